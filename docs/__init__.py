@@ -1,0 +1,1 @@
+"""The spec pages, shipped for `lorelint schema show --page` and `lorelint site`."""

@@ -1,0 +1,1 @@
+"""Bytes to values with spans, text edits, and the recovery of broken files."""

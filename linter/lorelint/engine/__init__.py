@@ -1,0 +1,1 @@
+"""Runs the rules, compares two states, applies fixes and writes safely."""

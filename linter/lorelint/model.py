@@ -1,0 +1,84 @@
+"""Plain data that every layer shares."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal, NamedTuple
+
+VERSION = "0.1.0"
+
+KeyPath = tuple[str | int, ...]
+"""The way to a value in a document: `("lived", "wounds", 0, "event_ref")`."""
+
+Span = tuple[int, int]
+"""Start and end offsets, in code points, in a document's text."""
+
+
+class Severity(StrEnum):
+    """How much a finding matters. `OFF` is only ever a setting."""
+
+    ERROR = "error"
+    WARNING = "warning"
+    NOTE = "note"
+    OFF = "off"
+
+
+class Finding(NamedTuple):
+    """One thing that is wrong, at one place.
+
+    Lines and columns count from 1, columns in code points; `end_column` is one past the last.
+    `excerpt` is the source line at `line`, or empty when there is none to show. `offending` is the
+    text at fault: with `rule`, `path` and `field` it identifies the finding when lines shift.
+    """
+
+    path: str
+    line: int
+    column: int
+    rule: str
+    severity: Severity
+    end_line: int
+    end_column: int
+    message: str
+    hint: str | None = None
+    field: str | None = None
+    fix: Literal["safe", "unsafe"] | None = None
+    excerpt: str = ""
+    offending: str = ""
+
+
+@dataclass(frozen=True)
+class Report:
+    """The findings, sorted by path, line, column and rule, and how many files were read."""
+
+    files: int
+    findings: tuple[Finding, ...]
+
+    def passed(self, strict: bool = False) -> bool:
+        """Whether there is no error and, if `strict`, no warning."""
+        failing = (Severity.ERROR, Severity.WARNING) if strict else (Severity.ERROR,)
+        return not any(finding.severity in failing for finding in self.findings)
+
+
+class LoreError(Exception):
+    """lorelint could not run: bad usage, settings or git state, or something that does not exist."""
+
+    exit_code = 2
+
+
+class Refused(LoreError):
+    """The content is at fault, and nothing was written. `findings` may say where."""
+
+    exit_code = 1
+
+    def __init__(self, message: str, findings: tuple[Finding, ...] = ()) -> None:
+        super().__init__(message)
+        self.findings = findings
+
+
+def dotted(keys: KeyPath) -> str:
+    """A key path as findings name it: `lived.wounds[0].event_ref`."""
+    return "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in keys).removeprefix(".")
+
+
+def in_order(findings: list[Finding]) -> tuple[Finding, ...]:
+    """Findings sorted by path, line, column and rule."""
+    return tuple(sorted(findings, key=lambda finding: finding[:4]))

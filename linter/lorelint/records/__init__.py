@@ -1,0 +1,1 @@
+"""A world as records: where each kind of file lives, and how it is read."""

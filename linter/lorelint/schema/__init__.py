@@ -1,0 +1,1 @@
+"""JSON Schemas: derived from the spec, loaded, and applied."""

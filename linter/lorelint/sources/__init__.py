@@ -1,0 +1,1 @@
+"""Snapshots: the work tree, the index, a commit, and an overlay in memory."""

@@ -1,0 +1,1 @@
+"""The JSON Schemas derived from the spec pages."""
