@@ -1,0 +1,26 @@
+"""What a report needs to know besides its findings."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Context:
+    """The circumstances of a run.
+
+    `rules` maps each rule's name to its description, whose first line is a summary. `prefix` is the
+    root's path from the top of the repository, empty or ending in `/`: code hosts count from the top.
+    """
+
+    rules: Mapping[str, str]
+    prefix: str = ""
+    color: bool = False
+    strict: bool = False
+
+    def description(self, rule: str) -> str:
+        """All that is known about a rule: at the least, its name."""
+        return self.rules.get(rule) or rule
+
+    def summary(self, rule: str) -> str:
+        """What a rule finds, in one line."""
+        return self.description(rule).partition("\n")[0]

@@ -1,0 +1,21 @@
+"""Names by which a code host knows a finding again after lines have moved."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from hashlib import sha256
+from json import dumps
+
+from lorelint.model import Finding, Report
+
+_POSITION = re.compile(r"\[\d+\]")
+
+
+def fingerprinted(report: Report, prefix: str) -> Iterator[tuple[Finding, str]]:
+    """Each finding with its fingerprint. Hosts merge equal ones, so repeats of a fault are numbered."""
+    seen: Counter[str] = Counter()
+    for finding in report.findings:
+        field = _POSITION.sub("[]", finding.field or "")
+        identity = dumps([finding.rule, prefix + finding.path, field, finding.offending])
+        seen[identity] += 1
+        yield finding, sha256(f"{identity}{seen[identity]}".encode()).hexdigest()[:32]

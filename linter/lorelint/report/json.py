@@ -1,0 +1,28 @@
+"""The findings as data, for scripts."""
+
+import json
+
+from lorelint.model import Finding, Report
+from lorelint.report.context import Context
+from lorelint.report.plain import encodable
+
+
+def render(report: Report, context: Context) -> str:
+    findings = ",".join(f"\n  {json.dumps(_entry(finding))}" for finding in report.findings)
+    return f'{{"version": 1, "files": {report.files}, "findings": [{findings}]}}\n'
+
+
+def _entry(finding: Finding) -> dict[str, str | int | None]:
+    return {
+        "rule": finding.rule,
+        "severity": finding.severity,
+        "path": encodable(finding.path),
+        "line": finding.line,
+        "column": finding.column,
+        "end_line": finding.end_line,
+        "end_column": finding.end_column,
+        "field": finding.field and encodable(finding.field),
+        "message": encodable(finding.message),
+        "hint": finding.hint and encodable(finding.hint),
+        "fix": finding.fix,
+    }

@@ -1,0 +1,39 @@
+"""Making anyone's text harmless to show."""
+
+import re
+
+# The joiners U+200C and U+200D are left alone: Persian, Indic scripts and emoji are spelled with them.
+_UNSAFE = re.compile(
+    r"""
+      [\x00-\x1f\x7f-\x9f\u2028\u2029]                # controls and line separators
+    | [\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]  # reorder the text around them
+    | [\u200b\u2060\ufeff\ufff9-\ufffb]               # invisible, so a wrong value would look right
+    | [\ud800-\udfff\ufffe\uffff]                     # UTF-8 or XML cannot hold them
+    | (?<=\#\#)\[                                     # CI runners obey ##[command] even in mid-line
+    """,
+    re.VERBOSE,
+)
+
+
+def printable(text: str) -> str:
+    """The text on one line, with whatever a terminal would obey or hide written as a visible escape."""
+    if text.isprintable() and "##[" not in text:
+        return text
+    return _UNSAFE.sub(_escape, text)
+
+
+def _escape(match: re.Match[str]) -> str:
+    return r"\x5b" if match[0] == "[" else match[0].encode("unicode_escape").decode()
+
+
+def encodable(text: str) -> str:
+    """The text unchanged but for lone surrogates, which strict JSON readers refuse even when escaped."""
+    return text.encode(errors="backslashreplace").decode()
+
+
+def shortened(text: str, limit: int) -> str:
+    """At most `limit` characters of the text, from its start and its end."""
+    if len(text) <= limit:
+        return text
+    tail = limit // 3
+    return f"{text[: limit - tail - 1]}…{text[len(text) - tail :]}"

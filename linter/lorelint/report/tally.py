@@ -1,0 +1,68 @@
+"""Counting findings by rule, so that many findings read as a few problems."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+from lorelint.model import Finding, Report, Severity
+from lorelint.report.wording import counted
+
+GRAVEST_FIRST = (Severity.ERROR, Severity.WARNING, Severity.NOTE)
+
+
+@dataclass(frozen=True)
+class Tally:
+    """One rule's findings of one severity. `safe` and `unsafe` count those with such a fix."""
+
+    rule: str
+    severity: Severity
+    findings: int
+    files: int
+    safe: int
+    unsafe: int
+
+    @property
+    def fixable(self) -> str:
+        """How many `lorelint fix` can mend, in words; empty if none."""
+        kinds = ((self.safe, "fixable"), (self.unsafe, "fixable with --unsafe"))
+        return ", ".join(f"{number:,} {words}" for number, words in kinds if number)
+
+
+def by_rule(report: Report) -> list[Tally]:
+    """Errors first, then the most frequent."""
+    groups: defaultdict[tuple[str, Severity], list[Finding]] = defaultdict(list)
+    for finding in report.findings:
+        groups[finding.rule, finding.severity].append(finding)
+    tallies = []
+    for (rule, severity), findings in groups.items():
+        files = len({finding.path for finding in findings})
+        fixes = Counter(finding.fix for finding in findings)
+        tallies.append(Tally(rule, severity, len(findings), files, fixes["safe"], fixes["unsafe"]))
+    return sorted(tallies, key=lambda each: (GRAVEST_FIRST.index(each.severity), -each.findings, each.rule))
+
+
+def headline(report: Report) -> str:
+    """The whole run in one sentence."""
+    totals = Counter(finding.severity for finding in report.findings)
+    parts = [counted(totals[severity], severity) for severity in GRAVEST_FIRST if totals[severity]]
+    *others, last = parts or ["no problems"]
+    found = f"{', '.join(others)} and {last}" if others else last
+    return f"Checked {counted(report.files, 'file')}: {found}."
+
+
+def closing(tallies: list[Tally], strict: bool) -> list[str]:
+    """Whether the run failed, where the counts leave that in doubt, and which commands help."""
+    severities = {tally.severity for tally in tallies}
+    lines = []
+    if strict and Severity.WARNING in severities:
+        also = "also " if Severity.ERROR in severities else ""
+        lines.append(f"The warnings {also}failed this run, because of `--strict`.")
+    elif Severity.ERROR not in severities:
+        lines.append("The check passed: there are no errors.")
+    safe, unsafe = sum(tally.safe for tally in tallies), sum(tally.unsafe for tally in tallies)
+    if safe:
+        lines.append(f"Run `lorelint fix` to mend {safe:,} of these.")
+    if unsafe:
+        which = "more" if safe else "of these"
+        lines.append(f"Run `lorelint fix --unsafe` to mend {unsafe:,} {which}, and read the result.")
+    lines.append(f"`lorelint rules NAME` explains a rule: try `lorelint rules {tallies[0].rule}`.")
+    return lines
