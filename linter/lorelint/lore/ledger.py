@@ -1,0 +1,131 @@
+"""What a ledger's entries mean: their hashes, times and constraints, and the persona's protocol."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator, Mapping
+from datetime import datetime, timedelta
+from decimal import Decimal
+from unicodedata import normalize
+
+from lorelint.lore.prose import visible
+from lorelint.model import LoreError
+
+REPEAT_WINDOW = timedelta(hours=24)
+"""The same outcome and learnings, less than this apart, are a repeat."""
+
+_STEPS = ("session start", "before every response", "session end")
+
+_canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), ensure_ascii=False).encode
+_RFC_3339 = re.compile(
+    r"\d{4}-\d\d-\d\d[Tt](?:[01]\d|2[0-3]):[0-5]\d:(?:[0-5]\d|60)(?:\.\d+)?"
+    r"([Zz]|[+-](?:[01]\d|2[0-3]):[0-5]\d)",
+    re.ASCII,
+)
+_FRONT_MATTER = re.compile(r"\ufeff?(?:---[ \t]*\n(?:.*\n)*?(?:---|\.\.\.)[ \t]*(?:\n|\Z))?")
+_MARKUP = re.compile(
+    r"(?:^|(?<=\A\ufeff)) {0,3}"
+    r"(?:(?P<heading>##?)(?=[ \t]|$)|(?P<fence>`{3,}+(?!.*`)|~{3,})|(?P<comment><!--))"
+    r"|`[^`\n]++`|(?P<aside><!--)",
+    re.MULTILINE,
+)
+
+
+def content_hash(outcome: object, learnings: object) -> str:
+    """The MD5 of an entry's content, which is how repeats are recognised."""
+    text = _canonical(_with_whole_numbers({"learnings": learnings, "outcome": outcome}))
+    # JSON can spell half of a surrogate pair, which UTF-8 proper cannot hold.
+    return hashlib.md5(text.encode("utf-8", "surrogatepass"), usedforsecurity=False).hexdigest()
+
+
+def session_id(timestamp: str, digest: str) -> str:
+    """The id of the entry with this timestamp and content hash, by the timestamp's own clock."""
+    if instant(timestamp) is None:
+        raise LoreError(f"{timestamp!r} is not a time with an offset, such as 2025-11-21T02:40:45+07:00")
+    return f"{timestamp[:10].replace('-', '')}_{timestamp[11:19].replace(':', '')}_{digest[:8]}"
+
+
+def instant(timestamp: str) -> datetime | None:
+    """The moment that an RFC 3339 time names, or None if it is not one.
+
+    Compare and subtract the results as they are: adding to one, or moving it to UTC, can leave the
+    years that Python has. A leap second is the last microsecond of its minute.
+    """
+    match = _RFC_3339.fullmatch(timestamp)
+    if match is None:
+        return None
+    leap = timestamp[17] == "6"
+    if leap:
+        timestamp = f"{timestamp[:17]}59.999999{match[1]}"
+    try:
+        moment = datetime.fromisoformat(timestamp.upper())
+    except ValueError:
+        return None
+    return None if leap and not _ends_utc_day(moment) else moment
+
+
+def constraint_key(text: str) -> str:
+    """A key that is equal for constraints that differ only in case, spaces and a final full stop."""
+    folded = normalize("NFC", normalize("NFD", text).casefold())
+    return " ".join(folded.split()).removesuffix(".").rstrip()
+
+
+def holds_protocol(persona_text: str) -> bool:
+    """Whether the first `##` section is headed "protocol" and names the three steps."""
+    marks = _outline(persona_text)
+    start = next((offset for offset, mark in marks if mark == "##"), None)
+    if start is None:
+        return False
+    end = next((offset for offset, mark in marks if mark in ("#", "##")), len(persona_text))
+    section = persona_text[start:end].casefold()
+    words = " ".join(visible(section).split())
+    return "protocol" in visible(section.partition("\n")[0]) and all(step in words for step in _STEPS)
+
+
+def protocol_offset(persona_text: str) -> int:
+    """Where a section must go to become the first `##` section.
+
+    That is the start of a line, or the end of the text, which may lack its line break.
+    """
+    return next((offset for offset, mark in _outline(persona_text) if mark != "#"), len(persona_text))
+
+
+def _with_whole_numbers(value: object) -> object:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, float):
+        # By its decimal digits, so that 1e23 is a one and zeros.
+        return int(Decimal(repr(value))) if value.is_integer() else value
+    if isinstance(value, list | tuple):
+        return [_with_whole_numbers(item) for item in value]
+    if isinstance(value, Mapping):
+        return {key: _with_whole_numbers(item) for key, item in value.items()}
+    return value
+
+
+def _ends_utc_day(moment: datetime) -> bool:
+    clock = timedelta(hours=moment.hour, minutes=moment.minute + 1)
+    return not (clock - (moment.utcoffset() or timedelta())) % timedelta(days=1)
+
+
+def _outline(text: str) -> Iterator[tuple[int, str]]:
+    """The offset and mark of each `#` and `##` heading, then of any fence or comment left unclosed."""
+    front_matter = _FRONT_MATTER.match(text)
+    position = front_matter.end() if front_matter else 0
+    last_comment_end = text.rfind("-->")
+    while found := _MARKUP.search(text, position):
+        position = found.end()
+        if found["heading"]:
+            yield found.start(), found["heading"]
+        elif fence := found["fence"]:
+            closer = re.compile(rf"^ {{0,3}}{fence[0]}{{{len(fence)},}}+[ \t]*$", re.MULTILINE)
+            if not (closing := closer.search(text, position)):
+                yield found.start(), fence
+                return
+            position = closing.end()
+        elif found["comment"] or found["aside"]:
+            if last_comment_end >= position - 2:
+                position = text.index("-->", position - 2) + 3
+            elif found["comment"]:
+                yield found.start(), "<!--"
+                return
