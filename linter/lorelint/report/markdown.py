@@ -47,7 +47,7 @@ def _listing(findings: list[Finding], context: Context, room: int, lengths: Sequ
             break
     blocks = [_table(("Severity", "Rule", "Where", "What"), rows)]
     if left := len(findings) - len(rows):
-        blocks.append(f"**{left:,} more did not fit on this page.** The job's log has them all.")
+        blocks.append(f"**{left:,} more did not fit on this page.** The full report has them all.")
     return blocks
 
 

@@ -62,7 +62,7 @@ def _summary(report: Report, context: Context, paint: Paint) -> Iterator[str]:
     yield paint(headline(report), "strong")
     yield ""
     for tally, count in zip(tallies, counts, strict=True):
-        extent = ", ".join(filter(None, (counted(tally.files, "file"), tally.fixable)))
+        extent = "; ".join(filter(None, (counted(tally.files, "file"), tally.fixable)))
         yield f"  {paint(count.ljust(width), tally.severity)}  {paint(tally.rule, 'strong')} (in {extent})"
         yield f"  {' ' * width}  {context.summary(tally.rule)}"
     yield ""
