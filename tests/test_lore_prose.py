@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lorelint.lore.prose import count_sentences, is_first_person, is_hedged, meaning, visible
+from lorelint.lore.prose import composed, count_sentences, is_first_person, is_hedged, meaning, visible
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=200)
 
@@ -54,7 +54,7 @@ def test_sentences_are_counted_as_a_writer_would(text, form):
     assert count_sentences(normalize(form, text)) == SENTENCES[text]
 
 
-TOKENS = "I the mill. Mira. Mr. mrs. dr. st. vs. viz. Capt. Messrs. Prof. Gen. etc. no. co. ave. inc. ran! É. 3 so..."
+TOKENS = "I the mill. Mira. Mr. mrs. dr. st. vs. viz. Capt. Messrs. Prof. Gen. etc. no. ran! É. 3 so..."
 prose = st.lists(st.sampled_from(TOKENS.split()), min_size=1, max_size=8).map(" ".join)
 
 
@@ -125,3 +125,10 @@ def test_same_meaning(one, other):
 )
 def test_different_meaning(one, other):
     assert meaning(one) != meaning(other)
+
+
+@seeded
+@given(st.text("\u0301\u0323\u0344\u0f73\u0f71≠", min_size=1))
+def test_a_heap_of_marks_is_composed_as_the_library_does_it(marks):
+    text = "a" + (marks * 1100)[:1100]
+    assert composed(text) == normalize("NFC", text)

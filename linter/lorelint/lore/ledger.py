@@ -6,9 +6,8 @@ import re
 from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
 from decimal import Decimal
-from unicodedata import normalize
 
-from lorelint.lore.prose import visible
+from lorelint.lore.prose import composed, visible
 from lorelint.model import LoreError
 
 REPEAT_WINDOW = timedelta(hours=24)
@@ -66,7 +65,7 @@ def instant(timestamp: str) -> datetime | None:
 
 def constraint_key(text: str) -> str:
     """A key that is equal for constraints that differ only in case, spaces and a final full stop."""
-    folded = normalize("NFC", normalize("NFD", text).casefold())
+    folded = composed(composed(text).casefold())
     return " ".join(folded.split()).removesuffix(".").rstrip()
 
 

@@ -4,7 +4,8 @@ These run on every memory, so each function first tries a cheap test that settle
 """
 
 import re
-from unicodedata import normalize
+from itertools import groupby
+from unicodedata import combining, normalize
 
 
 def _words(text: str) -> frozenset[str]:
@@ -36,7 +37,7 @@ _NOT_SHORTENED = "".join(
     for size in sorted(set(map(len, _SHORTENED)))
 )
 # Any line break or stop, but for a full stop between an ordinary word and a capital or the end.
-_NEEDS_CARE = re.compile(rf"[{_STOPS}\n](?!(?<=[a-z][a-z]\.)(?: [A-Z]|\Z)(?i:{_NOT_SHORTENED}))")
+_NEEDS_CARE = re.compile(rf"[{_STOPS}\n](?!(?<=[a-z][a-z]\.)(?= [A-Z]|\Z)(?i:{_NOT_SHORTENED}))")
 _OPENERS = _words(
     "I A An The He She It We They You My Our His Her Their Your This That These Those There Then Now But "
     "And So Yet Still No Not Nobody Nothing Everyone Someone What Why How Who When Where If After Before "
@@ -66,12 +67,13 @@ _HEDGE = re.compile(
     | purported(?:ly)? | reputed(?:ly)? | maybe | perhaps | perchance | mayhap | possibl[ey] | probabl[ey]
     | (?:un)?likely | might | may | could\ (?:be|have) | (?:might|could|must)'ve | must\ have | whether
     | un(?:sure|certain|confirmed|proven|verified|clear) | dubious | s[ck]eptical | suspicions?
-    | word\ (?:is|was|has|had|of|from|came|comes|goes|went|got|gets|reached|around|about|on|in|going|spread\w*)
-    | word's | (?:the|their|his|her|\w+'s)\ word | tales? | stor(?:y|ies) | news | tidings | grapevine | chatter
-    | scuttlebutt | (?:second|third)[-\ ]?hand | wind\ of | (?:going|goes|went)\ a?round | ha(?:s|ve)\ it\ that
+    | word\ (?:is|was|has|had|of|from|came|comes|goes|went|got|gets|reached|around|about|on|in)
+    | word\ (?:going|spread\w*) | word's | (?:the|their|his|her|\w+'s)\ word
+    | tales? | stor(?:y|ies) | news | tidings | grapevine | chatter | scuttlebutt
+    | (?:second|third)[-\ ]?hand | wind\ of | (?:going|goes|went)\ a?round | ha(?:s|ve)\ it\ that
     | i\ (?:think|gather|gathered|imagine|understand) | (?:appears?|sounds?)\ (?:that|like|as|to)
     | it\ appears | by\ (?:all|some|most|\w+'s|his|her|their)\ accounts? | who\ knows | if\ so
-    | (?:if|true\ or|or\ not)\ (?:[\w']+\ ){0,4}(?:true|right|false) | true\ or\ not | (?:grain|pinch)\ of\ salt
+    | true\ or\ (?:not|false) | if\ (?:[\w']+\ ){0,4}(?:true|right|false) | (?:grain|pinch)\ of\ salt
     | (?:not|never|cannot|\w+n't|hardly)\ (?:\w+\ ){0,2}(?:sure|certain|know|convinced|confirm|vouch|prove)
     | no\ (?:proof|idea) | (?:is|can)\ (?:it|that|this)\ (?:be\ )?true
     )(?![^\W_])""",
@@ -86,6 +88,15 @@ _UNSPACED = (
 _IDLE_SPACE = re.compile(rf" (?:(?=[{_UNSPACED}])|(?<=[{_UNSPACED}] ))")
 # Latin letters and punctuation are their own normal form.
 _BEYOND_LATIN = re.compile("[^ -~\u00a1-\u02ff\u2010-\u2027]")
+_HEAP_OF_MARKS = re.compile(r"[^\w\x00-\u02ff]{64,}")
+
+
+def composed(text: str) -> str:
+    """The text in Unicode's normal form C."""
+    if len(text) > 1000 and not text.isascii():
+        # The library sorts a letter's marks in quadratic time, unless they are in order already.
+        text = _HEAP_OF_MARKS.sub(_in_canonical_order, text)
+    return normalize("NFC", text)
 
 
 def visible(body: str) -> str:
@@ -97,7 +108,7 @@ def count_sentences(text: str) -> int:
     """How many sentences a writer would count. Headings and rule lines are none."""
     if text[:1].isalpha() and not _NEEDS_CARE.search(text):
         return text.count(". ") + 1
-    return sum(map(_count_in_paragraph, _paragraphs(normalize("NFC", text))))
+    return sum(map(_count_in_paragraph, _paragraphs(composed(text))))
 
 
 def is_first_person(text: str) -> bool:
@@ -118,11 +129,17 @@ def meaning(text: str) -> str:
     if spaced.isascii():
         return spaced
     # Closing a gap can bring a letter and its mark together, so the form is settled again.
-    return normalize("NFC", _IDLE_SPACE.sub("", normalize("NFC", spaced)))
+    return composed(_IDLE_SPACE.sub("", composed(spaced)))
+
+
+def _in_canonical_order(heap: re.Match[str]) -> str:
+    apart = "".join(normalize("NFD", character) for character in heap[0])
+    runs = groupby(apart, lambda character: combining(character) > 0)
+    return "".join("".join(sorted(run, key=combining)) for _, run in runs)
 
 
 def _folded(text: str) -> str:
-    return " ".join(normalize("NFC", text).lower().replace("’", "'").replace("ʼ", "'").split())
+    return " ".join(composed(text).lower().replace("’", "'").replace("ʼ", "'").split())
 
 
 def _paragraphs(text: str) -> list[str]:
