@@ -56,8 +56,9 @@ def field_tables(page_text: str) -> list[Table]:
                 rows = tuple(_row(at, cells, columns, lines[at - 1]) for at, cells in body)
                 after_paragraph = index > 0 and tokens[index - 1].type == "paragraph_close"
                 tables.append(Table(line, _plain(tokens[index - 2], "`") if after_paragraph else "", rows))
-        elif token.type == "inline" and tokens[index - 1].type not in ("th_open", "td_open"):
-            _refuse_stray_rows(token)
+        elif token.type in ("paragraph_open", "heading_open"):
+            # A header row above a bare line of dashes is a heading to Markdown.
+            _refuse_stray_rows(tokens[index + 1])
         elif token.type in ("code_block", "html_block") or _is_unclosed_fence(token):
             _refuse_stray_rows(token)
     return tables
