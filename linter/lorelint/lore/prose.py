@@ -30,14 +30,14 @@ _ABBREVIATIONS = _words("st dr mt ft jr sr esq ave rd co ltd inc bros ph.d")
 _CAPITALISED_ABBREVIATIONS = _words("Col Gen Gov Hon Rev Maj Adm Cpl Pvt Sen Br Ste Wm")
 _TRAILING_ABBREVIATIONS = _words("etc approx ca lb lbs oz hr hrs yr yrs gp pp vol ch al")
 _BEFORE_NUMBERS = _words("no nos fig jan feb mar apr jun jul aug sep sept oct nov dec")
-_SHORTENED = _TITLES | _ABBREVIATIONS | _TRAILING_ABBREVIATIONS | _CAPITALISED_ABBREVIATIONS
+_SHORTENED = _TITLES | _ABBREVIATIONS | _TRAILING_ABBREVIATIONS
 # A look-behind has one width, so there is one for each length of abbreviation.
-_NOT_SHORTENED = "".join(
+_NOT_SHORTENED = r"(?<![A-Z]..\.)(?<![A-Z]...\.)(?<![A-Z].....\.)" + "".join(
     rf"(?<!(?<![a-z])(?:{'|'.join(sorted(re.escape(word) for word in _SHORTENED if len(word) == size))})\.)"
     for size in sorted(set(map(len, _SHORTENED)))
 )
-# Any line break or stop, but for a full stop between an ordinary word and a capital or the end.
-_NEEDS_CARE = re.compile(rf"[{_STOPS}\n](?!(?<=[a-z][a-z]\.)(?= [A-Z]|\Z)(?i:{_NOT_SHORTENED}))")
+# Any full stop but one between an ordinary word and a capital or the end.
+_DOUBTFUL_STOP = re.compile(rf"\.(?!(?<=[a-z][a-z]\.)(?= [A-Z]|\Z){_NOT_SHORTENED})")
 _OPENERS = _words(
     "I A An The He She It We They You My Our His Her Their Your This That These Those There Then Now But "
     "And So Yet Still No Not Nobody Nothing Everyone Someone What Why How Who When Where If After Before "
@@ -56,9 +56,9 @@ _SPEAKER = re.compile(
 )
 _INTRODUCED = re.compile(rf"\b{_SAID}")
 
-_FIRST_PERSON = re.compile(r"(?<![^\W_])(?:i(?!\.e\.)|me|my|mine|myself|we|us|ours?|ourselves)(?![^\W_])")
+_FIRST_PERSON = re.compile(r"\b(?:i(?!\.e\.)|me|my|mine|myself|we|us|ours?|ourselves)\b")
 _HEDGE = re.compile(
-    r"""(?<![^\W_])(?:
+    r"""\b(?:
     (?:over)?hear(?:d|s|ing|say)? | sa(?:y|ys|id|ying) | t(?:old|ell|ells|elling) | rumou?r\w* | gossip\w*
     | (?:whisper|murmur|mutter|claim|insist|reckon|report|mention|suggest|hint|suspect|doubt|wonder|seem
         |guess|talk|recount|repeat|assert|accus|alleg|suppos|presum|assum|believ|confid|speculat|inform)
@@ -76,7 +76,7 @@ _HEDGE = re.compile(
     | true\ or\ (?:not|false) | if\ (?:[\w']+\ ){0,4}(?:true|right|false) | (?:grain|pinch)\ of\ salt
     | (?:not|never|cannot|\w+n't|hardly)\ (?:\w+\ ){0,2}(?:sure|certain|know|convinced|confirm|vouch|prove)
     | no\ (?:proof|idea) | (?:is|can)\ (?:it|that|this)\ (?:be\ )?true
-    )(?![^\W_])""",
+    )\b""",
     re.VERBOSE,
 )
 
@@ -86,8 +86,9 @@ _UNSPACED = (
     "\uff00-\uff9f\U00020000-\U0003ffff"
 )
 _IDLE_SPACE = re.compile(rf" (?:(?=[{_UNSPACED}])|(?<=[{_UNSPACED}] ))")
-# Latin letters and punctuation are their own normal form.
-_BEYOND_LATIN = re.compile("[^ -~\u00a1-\u02ff\u2010-\u2027]")
+_PLAIN_ASCII = bytes(range(32, 127)).translate(None, b"!?")
+# In UTF-8: U+00C0 to U+02BF, which are Latin letters, and U+2010 to U+201F, dashes and quotation marks.
+_PLAIN_BEYOND_ASCII = re.compile(rb"(?:[\xc3-\xca].|\xe2\x80[\x90-\x9f])*+")
 _HEAP_OF_MARKS = re.compile(r"[^\w\x00-\u02ff]{64,}")
 
 
@@ -106,7 +107,7 @@ def visible(body: str) -> str:
 
 def count_sentences(text: str) -> int:
     """How many sentences a writer would count. Headings and rule lines are none."""
-    if text[:1].isalpha() and not _NEEDS_CARE.search(text):
+    if text[:1].isalpha() and not _DOUBTFUL_STOP.search(text) and _is_plain(text):
         return text.count(". ") + 1
     return sum(map(_count_in_paragraph, _paragraphs(composed(text))))
 
@@ -123,13 +124,20 @@ def is_hedged(text: str) -> bool:
 
 def meaning(text: str) -> str:
     """A key that is equal for texts that differ only in white space and Unicode normal form."""
-    if "  " not in text and not _BEYOND_LATIN.search(text):
+    if "  " not in text and _is_plain(text):
         return text.strip()
     spaced = " ".join(text.split())
     if spaced.isascii():
         return spaced
     # Closing a gap can bring a letter and its mark together, so the form is settled again.
     return composed(_IDLE_SPACE.sub("", composed(spaced)))
+
+
+def _is_plain(text: str) -> bool:
+    """Whether this is one line of Latin script, in normal form, with no stops but full stops."""
+    # Deleting bytes is several times quicker than a search for a class of characters.
+    rest = text.encode("utf-8", "surrogatepass").translate(None, _PLAIN_ASCII)
+    return not rest or _PLAIN_BEYOND_ASCII.fullmatch(rest) is not None
 
 
 def _in_canonical_order(heap: re.Match[str]) -> str:
@@ -139,7 +147,7 @@ def _in_canonical_order(heap: re.Match[str]) -> str:
 
 
 def _folded(text: str) -> str:
-    return " ".join(composed(text).lower().replace("’", "'").replace("ʼ", "'").split())
+    return " ".join(composed(text).lower().replace("’", "'").replace("_", " ").split())
 
 
 def _paragraphs(text: str) -> list[str]:
