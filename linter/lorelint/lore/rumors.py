@@ -1,0 +1,85 @@
+"""What a memory becomes when it is passed on: the rumor's slug, weight and wording."""
+
+import hashlib
+import re
+from decimal import ROUND_HALF_UP, Decimal
+from functools import cache
+from typing import Any
+from unicodedata import category
+
+from lorelint.lore.prose import composed, count_sentences
+
+_HEARD = re.compile(r"\A(?:heard-)+")
+# An engine's clock reading, or the number that tells files of one name apart.
+_SERIAL = re.compile(r"[0-9]{6,}|[2-9]|[1-9][0-9]")
+_BEFORE_A_REAL_NUMBER = frozenset({"of", "in", "at", "by", "to", "for", "day", "year", "number"})
+# What would open a comment, a tag, code or a front matter, or is no text at all.
+_NOT_IN_A_NAME = re.compile(r"<!--|-{2,}>?|[<>`\x00-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
+_DENIED = re.compile(r"\b(?:not|never)\s+(?:(?:very|so|at all)\s+)?\w+")
+
+
+def rumor_slug(slug: str) -> str:
+    """The slug of a rumor of the memory with this slug."""
+    return "heard-" + _HEARD.sub("", slug)
+
+
+def rumor_weight(weight: float, factor: float) -> float:
+    """The weight times the factor, in decimal, rounded half up to two places."""
+    exact = Decimal(str(weight)) * Decimal(str(factor))
+    return float(exact.quantize(Decimal("0.01"), ROUND_HALF_UP))
+
+
+def rumor_body(*, teller: str, slug: str, temperament: str, valence: str, hearer: str, retold: bool) -> str:
+    """The hearer's own hedged thought, on one line. The same input always gives the same one.
+
+    `teller` is a display name, `slug` that of the teller's memory, and `hearer` an NPC id.
+    `retold` means that the teller only heard it too.
+    """
+    voice = _voice(temperament)
+    choices = (
+        _wordings()["arrival"]["retold" if retold else "firsthand"],
+        voice[valence if valence in ("positive", "negative") else "neutral"],
+        voice["doubt"],
+    )
+    dice = hashlib.sha256(f"{hearer}/{slug}".encode(errors="replace")).digest()
+    arrival, feeling, doubt = (lines[die % len(lines)] for lines, die in zip(choices, dice, strict=False))
+
+    event = f"“{_event(slug)}”"
+    name = " ".join(_NOT_IN_A_NAME.sub(" ", composed(teller)).split())
+    opening = arrival.format(teller=name or "someone", event=event)
+    if count_sentences(opening) != 1:
+        # "Dr. Ames" keeps its stop; a name that would end the sentence loses its punctuation.
+        opening = arrival.format(teller=_without_stops(name) or "someone", event=event)
+    return f"{opening} {feeling} {doubt}"
+
+
+@cache
+def _wordings() -> dict[str, Any]:
+    import tomllib
+    from importlib.resources import files
+
+    return tomllib.loads(files("lorelint.templates").joinpath("rumors.toml").read_text(encoding="utf-8"))
+
+
+def _voice(temperament: str) -> dict[str, list[str]]:
+    """The wordings of the first temperament that the text names, or else hints at."""
+    voices: dict[str, dict[str, list[str]]] = _wordings()["temperament"]
+    words = re.findall(r"[^\W_]+", _DENIED.sub("", temperament.casefold()))
+    named = [voices[word] for word in words if word in voices and word != "other"]
+    hinted = [voice for word in words for voice in voices.values() if word in voice.get("also", ())]
+    return (named or hinted or [voices["other"]])[0]
+
+
+def _event(slug: str) -> str:
+    words = _without_stops(_HEARD.sub("", slug).replace("-", " ").replace("_", " ")).split()
+    while len(words) > 1 and _SERIAL.fullmatch(words[-1]) and words[-2] not in _BEFORE_A_REAL_NUMBER:
+        words.pop()
+    if len(words) > 1 and words[0] in ("the", "a", "an"):
+        del words[0]  # The wordings bring their own article.
+    return " ".join("I" if word == "i" else word for word in words) or "untitled"
+
+
+def _without_stops(text: str) -> str:
+    """Only letters with their marks, digits, and the punctuation that is usual inside a name."""
+    kept = (char if category(char)[0] in "LMN" or char in "'’\"“”-,:()" else " " for char in text)
+    return " ".join("".join(kept).split())
