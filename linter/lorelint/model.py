@@ -22,6 +22,27 @@ class Severity(StrEnum):
     OFF = "off"
 
 
+class Place(NamedTuple):
+    """Where in a document something is wrong, before lines and columns are worked out.
+
+    `keys` name a field, and `part` says what to point at: its value, its key, or (when the field
+    is absent) its parent. A `span` points at text directly. With neither, it is the whole file.
+    """
+
+    keys: KeyPath = ()
+    part: Literal["value", "key", "parent"] = "value"
+    span: Span | None = None
+
+
+class Fault(NamedTuple):
+    """Something that went wrong in reading a file or holding it to its schema."""
+
+    rule: str
+    place: Place
+    message: str
+    hint: str
+
+
 class Finding(NamedTuple):
     """One thing that is wrong, at one place.
 

@@ -1,1 +1,83 @@
-"""Commands."""
+"""The command line: arguments and exit codes."""
+
+import io
+import os
+import sys
+from importlib import import_module
+
+import click
+
+from lorelint.cli.console import change_directory, complain, warn
+from lorelint.model import VERSION, LoreError
+
+# Each command's module, imported only when it runs.
+_COMMANDS = {
+    "check": "check",
+    "hook": "check",
+    "amend": "check",
+    "fix": "fix",
+    "fade": "fades",
+    "advance": "fades",
+    "reactivate": "fades",
+    "rumor": "authoring",
+    "new": "authoring",
+    "rename": "authoring",
+    "show": "authoring",
+    "template": "authoring",
+    "init": "setup",
+    "recall": "recall",
+    "prompt": "recall",
+    "ledger": "ledger",
+    "anchor": "anchor",
+    "rules": "reference",
+    "schema": "reference",
+    "site": "site",
+    "server": "server",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            from lorelint.wording import suggestion
+
+            ctx.fail(f"No such command {cmd_name!r}. {suggestion(cmd_name, _COMMANDS)}".strip())
+        command: click.Command = getattr(import_module(f"lorelint.cli.{_COMMANDS[cmd_name]}"), cmd_name)
+        return command
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@change_directory
+@click.version_option(VERSION, prog_name="lorelint")
+def lorelint() -> None:
+    """Keep a world's memories, souls and ledgers sound, and their history append-only.
+
+    \b
+    Example:
+      lorelint check
+    """
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        sys.exit(lorelint.main(prog_name="lorelint", standalone_mode=False))
+    except click.ClickException as error:
+        error.show()
+        sys.exit(2)
+    except click.Abort:
+        sys.exit(130)
+    except LoreError as error:
+        complain(error)
+        sys.exit(error.exit_code)
+    except OSError as error:
+        where = f"{os.fsdecode(error.filename)}: " if isinstance(error.filename, str | bytes) else ""
+        warn(f"lorelint: {where}{error.strerror or error}")
+        sys.exit(2)

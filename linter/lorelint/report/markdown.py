@@ -7,7 +7,8 @@ from lorelint.model import Finding, Report, Severity
 from lorelint.report.context import Context
 from lorelint.report.plain import printable, shortened
 from lorelint.report.tally import GRAVEST_FIRST, Tally, by_rule, closing, headline
-from lorelint.report.wording import advice, counted, place
+from lorelint.report.wording import advice, place
+from lorelint.wording import counted
 
 # GitHub drops the whole of a summary over 1 MiB. These leave room for the headings and the counts.
 _NOTE_BYTES = 700_000

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from lorelint.model import Finding, Report, Severity
-from lorelint.report.wording import counted
+from lorelint.wording import counted
 
 GRAVEST_FIRST = (Severity.ERROR, Severity.WARNING, Severity.NOTE)
 

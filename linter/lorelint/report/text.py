@@ -7,7 +7,8 @@ from lorelint.report.context import Context
 from lorelint.report.excerpt import excerpt
 from lorelint.report.plain import printable
 from lorelint.report.tally import by_rule, closing, headline
-from lorelint.report.wording import advice, counted, place
+from lorelint.report.wording import advice, place
+from lorelint.wording import counted
 
 Paint = Callable[[str, str], str]
 """Takes text and its role, a key of `_STYLES`, and gives the text as it is to be printed."""

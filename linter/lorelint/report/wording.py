@@ -9,11 +9,6 @@ _FIXES = {
 }
 
 
-def counted(number: int, noun: str) -> str:
-    """`1 file`, `1,200 files`."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def place(finding: Finding, prefix: str = "") -> str:
     """`path:line:column`, which editors and terminals can open."""
     return f"{printable(prefix + finding.path)}:{finding.line}:{finding.column}"

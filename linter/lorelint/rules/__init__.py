@@ -1,1 +1,24 @@
-"""Rules."""
+"""Every rule, in the order of the manual."""
+
+from lorelint.rules import (
+    anchors,
+    bodies,
+    collections,
+    fades,
+    fields,
+    files,
+    history,
+    ledgers,
+    memories,
+    souls,
+)
+from lorelint.rules.rule import Rule
+
+TOPICS: dict[str, tuple[Rule, ...]] = {
+    "Files and fields": (*files.RULES, *fields.RULES),
+    "Memories": (*memories.RULES, *bodies.RULES, *fades.RULES),
+    "Souls": souls.RULES,
+    "Ledgers, anchors and collections": (*ledgers.RULES, *anchors.RULES, *collections.RULES),
+    "History": history.RULES,
+}
+RULES: dict[str, Rule] = {rule.name: rule for rules in TOPICS.values() for rule in rules}

@@ -1,0 +1,3 @@
+from lorelint.cli import main
+
+main()

@@ -1,0 +1,50 @@
+"""Judges a world as it is on disk."""
+
+from collections.abc import Sequence
+
+from lorelint.engine.project import Folderish, Project
+from lorelint.engine.run import Progress, check_world
+from lorelint.model import LoreError, Report
+from lorelint.records.world import World
+from lorelint.sources.overlay import Overlay
+
+
+def check(
+    root: Folderish = ".",
+    paths: Sequence[Folderish] = (),
+    *,
+    cache: bool = False,
+    jobs: int | None = 1,
+    progress: Progress | None = None,
+) -> Report:
+    """Checks the world that the folder `root` belongs to.
+
+    `paths`, counted from `root`, narrow what is reported; references still resolve against the
+    whole world. `cache` keeps results in `.lorelint/`. `jobs` above 1 forks that many processes, and
+    None as many as pay. Raises `LoreError` if the check cannot run, or finds nothing to check.
+    """
+    project = Project(root)
+    asked = [project.existing(path) for path in paths]
+    world = project.world()
+    report = check_world(world, [] if "" in asked else asked, cache=cache, jobs=jobs, progress=progress)
+    if not report.files and not report.findings and not (asked and world.has_content()):
+        raise project.no_content(world)
+    return report
+
+
+def check_text(root: Folderish, path: Folderish, text: str | bytes) -> Report:
+    """Checks a text as if it were saved at `path`, which is counted from `root`. Nothing is written."""
+    project = Project(root)
+    relative = project.relative(path)
+    if (project.root / relative).is_dir():
+        raise LoreError(f"{path} is a folder. Name the file that the text would be saved as.")
+    unsaved = Overlay(project.disk())
+    unsaved.write(relative, text if isinstance(text, bytes) else text.encode(errors="surrogatepass"))
+    world = World(unsaved, project.config)
+    report = check_world(world, [relative])
+    if not report.files and not project.config.excludes(relative):
+        raise LoreError(
+            f"lorelint reads no file at {relative}, so the text was not checked. "
+            f"A memory's path is `{world.settings.world}/<town>/npcs/<npc>/memories/<date>_<slug>.md`."
+        )
+    return report

@@ -1,0 +1,121 @@
+"""`check`, `hook` and `amend`."""
+
+import os
+
+import click
+
+from lorelint.cli.console import change_directory, deliver, progress_bar, read_bytes, report_format, say, warn
+
+_strict = click.option("--strict", is_flag=True, help="Fail on warnings too.")
+
+
+@click.command()
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@report_format
+@click.option("--output", metavar="FILE", help="Write the report to this file.")
+@_strict
+@click.option("--no-cache", is_flag=True, help="Neither read nor write .lorelint/cache.")
+@click.option("--jobs", type=click.IntRange(1, 256), metavar="N", help="How many processes to use.")
+@click.option("--stdin-path", metavar="PATH", help="Judge standard input as if it were saved at this path.")
+@click.option("--staged", is_flag=True, help="Judge the change that is staged for the next commit.")
+@click.option("--base", metavar="REV", help="Judge the change since the merge base with this commit.")
+@click.option("--head", metavar="REV", help="With --base: the change is this commit, not the work tree.")
+@click.option(
+    "--exact", is_flag=True, help="With --base: compare with that very commit, to catch a force-push."
+)
+@click.option("--all", "everything", is_flag=True, help="With a change: report the old findings too.")
+def check(
+    paths: tuple[str, ...],
+    format_: str,
+    output: str | None,
+    strict: bool,
+    no_cache: bool,
+    jobs: int | None,
+    stdin_path: str | None,
+    staged: bool,
+    base: str | None,
+    head: str | None,
+    exact: bool,
+    everything: bool,
+) -> int:
+    """Check the world, or a change to it.
+
+    Alone, it judges the files as they are on disk; PATHs narrow what is reported. With --staged or
+    --base it judges a change: history must stay append-only, and only new findings count.
+
+    \b
+    Examples:
+      lorelint check
+      lorelint check world/town/npcs/mira-holt
+      lorelint check --base origin/main
+    """
+    is_change = staged or base is not None
+    if stdin_path is not None and (paths or is_change):
+        raise click.UsageError("--stdin-path goes with no PATH, --staged or --base.")
+    if base is None and (head is not None or exact):
+        raise click.UsageError("--head and --exact need --base.")
+    if staged and head is not None:
+        raise click.UsageError("The change is either --staged or --head, not both.")
+    if everything and not is_change:
+        raise click.UsageError("--all goes with --staged or --base. Without them, every finding is reported.")
+    with progress_bar("Checking") as progress:
+        if is_change:
+            from lorelint.actions.gate import check_change
+
+            report = check_change(
+                ".",
+                paths,
+                staged=staged,
+                base=base,
+                head=head,
+                exact=exact,
+                everything=everything,
+                progress=progress,
+            )
+        else:
+            from lorelint.actions import check as action
+
+            if stdin_path is not None:
+                report = action.check_text(".", stdin_path, read_bytes("-"))
+            else:
+                report = action.check(".", paths, cache=not no_cache, jobs=jobs, progress=progress)
+    return deliver(report, format_, output, strict)
+
+
+@click.command()
+@change_directory
+@report_format
+@_strict
+def hook(format_: str, strict: bool) -> int:
+    """Check what is being committed or pushed. pre-commit runs this.
+
+    It judges the range that pre-commit names, or else what is staged, or else the whole world.
+
+    \b
+    Example:
+      lorelint hook
+    """
+    from lorelint.actions.gate import check_for_hook
+
+    return deliver(check_for_hook(".", os.environ), format_, strict=strict)
+
+
+@click.command()
+@click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+@click.option("--reason", required=True, metavar="TEXT", help="Why. Reviewers see it with the change.")
+def amend(paths: tuple[str, ...], reason: str) -> None:
+    """Record a deliberate change to published history.
+
+    Make the change first. Each file under the PATHs that history would refuse gets an amendment,
+    which lets this one change through and shows reviewers the reason.
+
+    \b
+    Example:
+      lorelint amend world/town/npcs/mira-holt/soul.md --reason "Her backstory named the wrong river"
+    """
+    from lorelint.actions.amend import amend as action
+
+    amended, log = action(".", paths, reason)
+    for path in amended:
+        say(path)
+    warn(f"Recorded in {log}. Commit that file with the change." if amended else "That is amended already.")

@@ -1,0 +1,156 @@
+"""What every command needs to read its input and to print."""
+
+import os
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING, TextIO
+
+import click
+
+from lorelint.model import LoreError, Refused, Report
+from lorelint.report import FORMATS, Context, render
+from lorelint.report.plain import printable
+
+if TYPE_CHECKING:
+    from lorelint.engine.run import Progress
+
+_LARGEST_INPUT = 1024 * 1024
+
+
+def _enter(_: click.Context, __: click.Parameter, folder: str | None) -> None:
+    if folder:
+        os.chdir(folder)
+
+
+change_directory = click.option(
+    "-C",
+    type=click.Path(exists=True, file_okay=False),
+    metavar="DIR",
+    callback=_enter,
+    expose_value=False,
+    is_eager=True,
+    help="Start from this folder.",
+)
+report_format = click.option(
+    "--format", "format_", type=click.Choice(FORMATS), default="text", help="How to write the findings."
+)
+
+
+def _write(stream: TextIO | None, text: str) -> None:
+    if stream is None:
+        return
+    try:
+        stream.write(text)
+        stream.flush()
+    except BrokenPipeError:
+        # The reader has had enough. The exit code still gives the verdict.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def emit(text: str) -> None:
+    """Writes a result to standard output, exactly as given."""
+    _write(sys.stdout, text)
+
+
+def say(line: str) -> None:
+    """Writes one line of result, in which a writer's text can do nothing to a terminal."""
+    emit(printable(line) + "\n")
+
+
+def warn(line: str) -> None:
+    """Writes one line to standard error, likewise."""
+    _write(sys.stderr, printable(line) + "\n")
+
+
+def is_colorful(stream: TextIO | None) -> bool:
+    return bool(
+        stream and stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    )
+
+
+def report_context(color: bool, prefix: str = "", strict: bool = False) -> Context:
+    from lorelint.rules import RULES
+
+    return Context({name: rule.doc for name, rule in RULES.items()}, prefix, color, strict)
+
+
+def complain(error: LoreError) -> None:
+    if isinstance(error, Refused) and error.findings:
+        report = Report(len({finding.path for finding in error.findings}), error.findings)
+        _write(sys.stderr, render(report, "concise", report_context(False)))
+        for hint in dict.fromkeys(finding.hint for finding in error.findings[:10] if finding.hint):
+            warn(f"  = {hint}")
+    warn(f"lorelint: {error}".replace("\n", " "))
+
+
+def read_bytes(source: str) -> bytes:
+    """A file, or standard input for `-`. Of one past 1 MiB, only enough to refuse it."""
+    if source == "-":
+        return sys.stdin.buffer.read(_LARGEST_INPUT + 1) if sys.stdin else b""
+    with open(source, "rb") as stream:
+        return stream.read(_LARGEST_INPUT + 1)
+
+
+def read_text(source: str) -> str:
+    from lorelint.documents.text import Malformed, decode
+
+    try:
+        return decode(read_bytes(source))
+    except Malformed as error:
+        raise LoreError(
+            f"{'standard input' if source == '-' else source}: {error.message}. {error.hint}"
+        ) from None
+
+
+@contextmanager
+def progress_bar(doing: str) -> Iterator["Progress | None"]:
+    """A bar that appears on a terminal once the work has taken a second."""
+    if not (sys.stderr and sys.stderr.isatty()):
+        yield None
+        return
+    due, bar = time.monotonic() + 1, None
+    with ExitStack() as stack:
+
+        def advance(done: int, total: int) -> None:
+            nonlocal due, bar
+            if time.monotonic() < due:
+                return
+            due = time.monotonic() + 0.1
+            if bar is None:
+                from rich.console import Console
+                from rich.progress import Progress
+
+                bar = stack.enter_context(
+                    Progress(console=Console(stderr=True), transient=True, auto_refresh=False)
+                )
+                bar.add_task(doing)
+            bar.update(bar.task_ids[0], completed=done, total=total, refresh=True)
+
+        yield advance
+
+
+def deliver(report: Report, format_: str, output: str | None = None, strict: bool = False) -> int:
+    """Writes a report where it is wanted, and gives the exit code."""
+    from pathlib import Path
+
+    from lorelint.settings.find import find_root
+    from lorelint.sources.git import find_repository
+
+    repository = find_repository(find_root(Path()))
+    to_file = output not in (None, "-")
+    context = report_context(
+        not to_file and is_colorful(sys.stdout), repository.prefix if repository else "", strict
+    )
+    text = render(report, format_, context)
+    if to_file:
+        Path(str(output)).write_text(text, encoding="utf-8", errors="backslashreplace")
+    else:
+        emit(text)
+    if format_ == "github" and (summary := os.environ.get("GITHUB_STEP_SUMMARY")):
+        from lorelint.report import step_summary
+
+        with open(summary, "a", encoding="utf-8") as stream:
+            stream.write(step_summary(report, context))
+    return 0 if report.passed(strict) else 1

@@ -1,0 +1,108 @@
+"""Edits to YAML text that leave every other byte alone.
+
+Each edit is read back and compared with what was meant, so an odd layout can refuse an edit but
+never corrupt one.
+"""
+
+import copy
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from lorelint.documents.fields import field_nodes, load_fields
+from lorelint.documents.layout import Bare, field_line, inline
+from lorelint.documents.text import Malformed, line_span
+from lorelint.documents.values import Node, Nodes, value_at
+from lorelint.model import KeyPath, Refused, dotted
+
+
+def _confirmed(text: str, meant: dict[str, Any], keys: KeyPath) -> str:
+    try:
+        if load_fields(text) == load_fields("\n".join(field_line(*pair) for pair in meant.items())):
+            return text
+    except Malformed:
+        pass
+    raise Refused(f"`{dotted(keys)}` is laid out in a way that lorelint cannot edit safely. Edit it by hand.")
+
+
+def _column(text: str, offset: int) -> int:
+    return offset - line_span(text, offset)[0]
+
+
+def _parent(text: str, keys: KeyPath) -> tuple[dict[str, Any], Any]:
+    """A copy of all the fields, and within it whatever holds the value at `keys`."""
+    fields = copy.deepcopy(load_fields(text))
+    parent = value_at(fields, keys[:-1])
+    if not isinstance(parent, dict | list):
+        raise Refused(f"There is no `{dotted(keys[:-1])}` to hold `{keys[-1]}`.")
+    return fields, parent
+
+
+def _replaced(text: str, node: Node, written: str) -> str:
+    start, end = node.value
+    if node.block and node.key:
+        start, written = text.index(":", node.key[1]) + 1, f" {written}"
+    elif start == end:
+        written = f" {written}"
+    return text[:start] + written + text[end:]
+
+
+def _inside_brackets(text: str, nodes: Nodes, last: KeyPath | None, holder: Node, written: str) -> str:
+    at = holder.value[0] + 1 if last is None else nodes[last].value[1]
+    return text[:at] + ("" if last is None else ", ") + written + text[at:]
+
+
+def _inserted(text: str, keys: KeyPath, siblings: list[str], line: str, order: Sequence[str]) -> str:
+    nodes, parent = field_nodes(text), keys[:-1]
+    if not siblings and not parent and not nodes.get((), Node(None, (0, 0))).value[1]:
+        return f"{text}\n{line}" if text else line
+    if not nodes[parent].block:
+        return _inside_brackets(
+            text, nodes, (*parent, siblings[-1]) if siblings else None, nodes[parent], line
+        )
+    earlier = order[: order.index(str(keys[-1]))] if keys[-1] in order else siblings
+    before = [name for name in siblings if name in earlier]
+    first = nodes[parent].value[0]
+    indent = " " * _column(text, first)
+    if not before:
+        return f"{text[:first]}{line}\n{indent}{text[first:]}"
+    at = line_span(text, nodes[(*parent, before[-1])].value[1])[1]
+    return f"{text[:at]}\n{indent}{line}{text[at:]}"
+
+
+def set_value(text: str, keys: KeyPath, value: object, order: Sequence[str] = ()) -> str:
+    """Replaces a value, or adds its field after those that precede it in `order`."""
+    fields, parent = _parent(text, keys)
+    if isinstance(parent, list) or keys[-1] in parent:
+        edited = _replaced(text, field_nodes(text)[keys], inline(value))
+    else:
+        edited = _inserted(text, keys, list(parent), field_line(str(keys[-1]), value), order)
+    parent[keys[-1]] = value
+    return _confirmed(edited, fields, keys)
+
+
+def rename_key(text: str, keys: KeyPath, name: str) -> str:
+    fields, parent = _parent(text, keys)
+    parent[name] = parent.pop(keys[-1])
+    start, end = field_nodes(text)[keys].key or (0, 0)
+    return _confirmed(text[:start] + inline(Bare(name)) + text[end:], fields, keys)
+
+
+def append_entry(text: str, keys: KeyPath, entry: Mapping[str, object]) -> str:
+    """Adds a mapping to the end of a list, in the style that the list has."""
+    fields, items = _parent(text, (*keys, 0))
+    nodes = field_nodes(text)
+    node, holder = nodes[keys], nodes[keys[:-1]]
+    start, end = node.value
+    if node.block or (not items and holder.block):
+        depth = _column(text, start) if node.block else _column(text, holder.value[0]) + 2
+        lines = [field_line(key, value) for key, value in entry.items()]
+        written = f"\n{' ' * depth}- " + f"\n{' ' * depth}  ".join(lines)
+        at = line_span(text, end)[1]
+        head = text[:at] if node.block else text[:start].rstrip() + text[end:at]
+        edited = head + written + text[at:]
+    else:
+        edited = _inside_brackets(
+            text, nodes, (*keys, len(items) - 1) if items else None, node, inline(entry)
+        )
+    items.append(dict(entry))
+    return _confirmed(edited, fields, keys)

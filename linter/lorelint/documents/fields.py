@@ -1,0 +1,65 @@
+"""A YAML text as a mapping of fields, by a shortcut when each line is a plain `key: value`."""
+
+import re
+from functools import lru_cache
+from typing import Any
+
+from lorelint.documents.scalars import resolve
+from lorelint.documents.text import Malformed, line_span
+from lorelint.documents.values import Nodes
+
+_ITEM = r'"[ !#-\[\]-~]*"|[A-Za-z0-9][A-Za-z0-9_./-]*(?: [A-Za-z0-9_./-]+)*'
+_FLAT_LINE = re.compile(
+    rf"([A-Za-z][A-Za-z0-9_-]{{0,99}}): +(?:({_ITEM})|\[((?:{_ITEM})(?:, ?(?:{_ITEM}))*)?\]) *"
+)
+_ITEMS = re.compile(_ITEM)
+
+
+def _item(text: str) -> object:
+    return text[1:-1] if text[0] == '"' else resolve(text)
+
+
+# Most lines of a world recur thousands of times. Lists are shared between records: never edit one.
+@lru_cache(maxsize=1 << 15)
+def _flat_line(line: str) -> Any:
+    match = _FLAT_LINE.fullmatch(line)
+    if not match:
+        return None
+    key, single, items = match.groups()
+    return key, _item(single) if single else [_item(item) for item in _ITEMS.findall(items or "")]
+
+
+def flat(text: str) -> dict[str, Any] | None:
+    """The fields, or None when only the parser can be sure of them."""
+    lines = text.split("\n")
+    try:
+        fields = dict(map(_flat_line, lines))
+    except TypeError:
+        return None
+    return fields if len(fields) == len(lines) else None
+
+
+def load_fields(text: str) -> dict[str, Any]:
+    if fields := flat(text):
+        return fields
+    from lorelint.documents import yaml
+
+    value = yaml.load(text + "\n")
+    if value is None:
+        return {}
+    if not isinstance(value, dict):
+        raise Malformed(
+            f"this is {'a list' if isinstance(value, list) else 'plain text'}, where fields should be",
+            "Write each field on a line of its own, as `name: value`, with a space after the colon.",
+            line_span(text, len(text) - len(text.lstrip())),
+        )
+    return value
+
+
+def field_nodes(text: str) -> Nodes:
+    """Where each value stands, in a text that `load_fields` reads."""
+    from lorelint.documents import yaml
+
+    nodes: Nodes = {}
+    yaml.load(text + "\n", nodes)
+    return nodes

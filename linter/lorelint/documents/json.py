@@ -1,0 +1,118 @@
+"""Strict JSON, for whole files and for the lines of a ledger."""
+
+import codecs
+import json
+import re
+from collections.abc import Iterator
+from typing import IO, Any
+
+from lorelint.documents.text import MAX_BYTES, MAX_DEPTH, Malformed, conflict_in, too_deep
+from lorelint.documents.values import Node, Nodes, finite, whole
+from lorelint.model import KeyPath, Span
+from lorelint.wording import quoted
+
+_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]|[^\s,:\[\]{}"]+', re.DOTALL)
+_DOUBLE_QUOTES = 'Put names and text in straight double quotes ("), with no comma after the last item.'
+_COMPLAINTS = (
+    ("Unterminated", "a piece of text starts here and is never closed", "It may be cut short: complete it."),
+    ("Extra data", "more text follows the end of the entry", "Give each entry a line of its own."),
+    ("control character", "text holds a raw tab or line break", "Write `\\t` or `\\n` in its place."),
+    ("escape", "a backslash here has no meaning", "Write `\\\\` for a backslash."),
+    (
+        "delimiter",
+        "a comma, colon or closing bracket is missing here",
+        "Add it, or complete what was cut short.",
+    ),
+)
+
+
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields = dict(pairs)
+    if len(fields) < len(pairs):
+        seen: set[str] = set()
+        for key, _ in pairs:
+            if key in seen:
+                raise Malformed(f"{quoted(key)} is given twice", "Keep the right one, and delete the other.")
+            seen.add(key)
+    return fields
+
+
+def _refuse(word: str) -> None:
+    raise Malformed(f"`{word}` is not a number that JSON allows", "Write an ordinary number.")
+
+
+_DECODER = json.JSONDecoder(
+    object_pairs_hook=_unique, parse_constant=_refuse, parse_float=finite, parse_int=whole
+)
+
+
+def load_json(text: str) -> Any:
+    if text.count("[") + text.count("{") > MAX_DEPTH:
+        depth = 0
+        for token in _TOKEN.finditer(text):
+            depth += (token[0] in ("[", "{")) - (token[0] in ("]", "}"))
+            if depth > MAX_DEPTH:
+                raise too_deep(token.span())
+    try:
+        return _DECODER.decode(text)
+    except json.JSONDecodeError as error:
+        unknown = ("this cannot be read as JSON", _DOUBLE_QUOTES)
+        message, hint = next((row[1:] for row in _COMPLAINTS if row[0] in error.msg), unknown)
+        start = max(min(error.pos, len(text.rstrip()) - 1), 0)
+        raise conflict_in(text) or Malformed(message, hint, (start, start + 1)) from None
+
+
+def load_object(text: str) -> dict[str, Any]:
+    value = load_json(text)
+    if not isinstance(value, dict):
+        raise Malformed(
+            "this is a lone value or a list, where fields should be", 'Write `{"name": value, …}`.'
+        )
+    return value
+
+
+def json_nodes(text: str) -> Nodes:
+    """Where each value stands, in a text that `load_json` reads."""
+    nodes: Nodes = {}
+    tokens = _TOKEN.finditer(text)
+
+    def walk(first: re.Match[str], keys: KeyPath, key: Span | None) -> None:
+        last, index = first, 0
+        while first[0] in ("[", "{") and (last := next(tokens))[0] not in ("]", "}"):
+            if first[0] == "{":
+                walk(next(tokens), (*keys, json.loads(last[0])), last.span())
+            else:
+                walk(last, (*keys, index), None)
+                index += 1
+        nodes[keys] = Node(key, (first.start(), last.end()))
+
+    walk(next(tokens), (), None)
+    return nodes
+
+
+def lines(stream: IO[bytes]) -> Iterator[tuple[int, bytes]]:
+    """Each line that is not blank, with its number. Of one past the limit, only enough to refuse it."""
+    number, most = 0, MAX_BYTES + 8
+    while line := stream.readline(most):
+        number += 1
+        rest = line
+        while len(rest) == most and not rest.endswith(b"\n"):
+            rest = stream.readline(most)
+        if len(line) < most:
+            # Joining two files leaves the second one's BOM at the start of a line.
+            line = line.removeprefix(codecs.BOM_UTF8).rstrip(b"\r\n")
+            if not line or line.isspace():
+                continue
+        yield number, line
+
+
+def decode_line(line: bytes) -> str:
+    if len(line) > MAX_BYTES:
+        raise Malformed(
+            "this line is longer than the limit of 1 MiB", "Shorten the entry, or remove the line."
+        )
+    try:
+        return line.decode()
+    except UnicodeDecodeError:
+        hint = "Save the file as UTF-8. If the line was cut short, complete it or remove it."
+        raise Malformed("this line holds a character that is not UTF-8", hint) from None

@@ -1,0 +1,29 @@
+"""What an unquoted YAML value means, by the 1.2 core schema."""
+
+import re
+from functools import lru_cache
+
+from lorelint.documents.values import NonFinite, finite, whole
+
+_WORDS = {
+    **dict.fromkeys(("", "~", "null", "Null", "NULL")),
+    **dict.fromkeys(("true", "True", "TRUE"), True),
+    **dict.fromkeys(("false", "False", "FALSE"), False),
+}
+_NUMBER = re.compile(
+    r"(?P<whole>[-+]?[0-9]+)|(?P<based>0o[0-7]+|0x[0-9a-fA-F]+)"
+    r"|(?P<fraction>[-+]?(?:\.[0-9]+|[0-9]++(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?)"
+    r"|[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN)"
+)
+
+
+@lru_cache(maxsize=4096)
+def resolve(text: str) -> object:
+    if text in _WORDS:
+        return _WORDS[text]
+    number = _NUMBER.fullmatch(text)
+    if not number:
+        return text
+    if number["whole"] or number["based"]:
+        return whole(text, 10 if number["whole"] else 0)
+    return finite(text) if number["fraction"] else NonFinite(text)

@@ -1,0 +1,160 @@
+"""YAML 1.2 core, built from parser events: no timestamps, anchors, aliases, tags or repeated keys."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from typing import Any
+
+from _ruamel_yaml import CParser
+from ruamel.yaml import YAML
+from ruamel.yaml import events as event_types
+from ruamel.yaml.error import YAMLError
+
+from lorelint.documents.scalars import resolve
+from lorelint.documents.text import MAX_DEPTH, Malformed, line_span, too_deep
+from lorelint.documents.values import Node, Nodes
+from lorelint.model import KeyPath, Span
+from lorelint.wording import quoted
+
+_QUOTE_IT = "Put the whole value in double quotes."
+_ONE_A_LINE = "Write each field on a line of its own, as `name: value`, with a space after the colon."
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_BLOCK_STYLES = ("|", ">")
+# Words in the parser's complaint, whether the fault is where the construct began, and our words.
+_COMPLAINTS = (
+    ("unknown escape", False, "a backslash here has no meaning", "Write `\\\\` for a backslash."),
+    ("quoted scalar", True, "this quotation mark is never closed", "Add the closing quotation mark."),
+    (
+        "flow sequence",
+        True,
+        "this `[` list cannot be read",
+        "Put commas between its items, and end it with `]`.",
+    ),
+    (
+        "flow mapping",
+        True,
+        "this `{` group cannot be read",
+        "Put commas between its items, and end it with `}`.",
+    ),
+    ("flow node", False, "a list or group in brackets breaks off here", "Finish it, and close its bracket."),
+    ("'\\t'", False, "this line holds a tab, where only spaces may stand", "Replace the tab with spaces."),
+    ("cannot start any token", False, "a value cannot start with this character", _QUOTE_IT),
+    ("special characters", False, "this line holds an invisible control character", "Type the line again."),
+    ("simple key", True, "this line is not a field", _ONE_A_LINE),
+    ("alias", True, "a value cannot start with `*`", _QUOTE_IT),
+    (
+        "mapping values",
+        False,
+        "this colon starts a field where none can start",
+        f"If it belongs to the value, put the whole value in double quotes. Otherwise: {_ONE_A_LINE}",
+    ),
+)
+
+
+def load(text: str, nodes: Nodes | None = None) -> Any:
+    """The value of a YAML text. Given `nodes`, also fills in where each value stands."""
+    try:
+        return _Builder(text, iter(CParser(text).get_event, None), nodes).document()
+    except (YAMLError, ValueError):
+        # The C parser predates YAML 1.2 and refuses some valid text, so the slow one has the last word.
+        if nodes is not None:
+            nodes.clear()
+    try:
+        return _Builder(text, iter(YAML(typ="safe", pure=True).parse(text)), nodes).document()
+    except (YAMLError, ValueError, AssertionError, OverflowError) as error:
+        raise _explained(error, text) from None
+
+
+def _explained(error: Exception, text: str) -> Malformed:
+    complaint = " ".join(str(getattr(error, part, "")) for part in ("context", "problem", "reason"))
+    unknown = (
+        False,
+        "this cannot be read as part of the fields around it",
+        "Check the spaces at the start of the line, and that no text follows a closing quotation mark.",
+    )
+    at_start, message, hint = next((row[1:] for row in _COMPLAINTS if row[0] in complaint), unknown)
+    mark = (at_start and getattr(error, "context_mark", None)) or getattr(error, "problem_mark", None)
+    offset = min(mark.index if mark else getattr(error, "position", 0), max(len(text.rstrip()) - 1, 0))
+    return Malformed(message, hint, (offset, line_span(text, offset)[1]))
+
+
+def _span(event: Any) -> Span:
+    return event.start_mark.index, event.end_mark.index
+
+
+class _Builder:
+    def __init__(self, text: str, events: Iterator[Any], nodes: Nodes | None) -> None:
+        self.text, self.next, self.nodes = text, events.__next__, nodes
+        self.end = 0
+
+    def document(self) -> Any:
+        self.next()
+        if type(self.next()) is event_types.StreamEndEvent:
+            return None
+        value = self.value(self.next(), (), None)
+        self.next()
+        if type(event := self.next()) is not event_types.StreamEndEvent:
+            raise Malformed("a second set of fields starts here", "Remove this `---` line.", _span(event))
+        return value
+
+    def refuse_features(self, event: Any) -> None:
+        if event.anchor is not None:
+            raise Malformed("a value cannot start with `&` or `*`", _QUOTE_IT, _span(event))
+        if event.ctag is not None:
+            raise Malformed("a value cannot start with `!`", _QUOTE_IT, _span(event))
+
+    def string(self, event: Any) -> str:
+        text: str = event.value
+        if text.isascii():
+            return text
+        if _SURROGATE.search(text):
+            # JSON writers spell an emoji as two escapes; half of one raises, and is reported.
+            text = text.encode("utf-16", "surrogatepass").decode("utf-16")
+        return unicodedata.normalize("NFC", text)
+
+    def value(self, event: Any, keys: KeyPath, key: Any) -> Any:
+        self.refuse_features(event)
+        kind = type(event)
+        value: Any
+        if kind is event_types.ScalarEvent:
+            value = self.string(event) if event.style else resolve(self.string(event))
+            if self.nodes is not None:
+                self.note_scalar(self.nodes, event, keys, key)
+            return value
+        if len(keys) >= MAX_DEPTH:
+            raise too_deep(_span(event))
+        if kind is event_types.SequenceStartEvent:
+            value = []
+            while type(inner := self.next()) is not event_types.SequenceEndEvent:
+                value.append(self.value(inner, (*keys, len(value)), None))
+        else:
+            value = {}
+            while type(inner := self.next()) is not event_types.MappingEndEvent:
+                name = self.key(inner, value)
+                value[name] = self.value(self.next(), (*keys, name), inner)
+        if self.nodes is not None:
+            # A block ends with its last value: the parser's own mark runs on past comments.
+            self.end = inner.end_mark.index if event.flow_style else self.end
+            span = (event.start_mark.index, self.end)
+            self.nodes[keys] = Node(key and _span(key), span, not event.flow_style)
+        return value
+
+    def key(self, event: Any, siblings: dict[str, Any]) -> str:
+        self.refuse_features(event)
+        if type(event) is not event_types.ScalarEvent:
+            raise Malformed("a list or group stands where a field's name should be", _QUOTE_IT, _span(event))
+        name = self.string(event)
+        if name in siblings:
+            hint = "Keep the line with the right value, and delete the other."
+            raise Malformed(f"{quoted(name)} is given twice", hint, _span(event))
+        return name
+
+    def note_scalar(self, nodes: Nodes, event: Any, keys: KeyPath, key: Any) -> None:
+        start, end = _span(event)
+        if event.style in _BLOCK_STYLES:
+            end = start + len(self.text[start:end].rstrip())
+        elif start == end and key is not None:
+            # The two parsers put an empty value in different places. Ours is just after the colon.
+            start = end = self.text.find(":", key.end_mark.index) + 1 or key.end_mark.index
+        self.end = end
+        nodes[keys] = Node(key and _span(key), (start, end))

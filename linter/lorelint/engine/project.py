@@ -1,0 +1,58 @@
+"""Opens the project that a folder belongs to."""
+
+import os
+from pathlib import Path
+
+from lorelint.model import LoreError
+from lorelint.records.config import Config
+from lorelint.records.world import World
+from lorelint.rules import RULES
+from lorelint.settings.find import find_root
+from lorelint.sources.disk import Disk
+from lorelint.sources.git import ignored_paths
+
+Folderish = str | os.PathLike[str]
+
+
+class Project:
+    """A root and its configuration. `start` is the folder that relative paths are counted from."""
+
+    def __init__(self, start: Folderish = ".") -> None:
+        self.root = find_root(Path(start))
+        self.start = Path(start).resolve()
+        self._config: Config | None = None
+
+    @property
+    def config(self) -> Config:
+        if self._config is None:
+            self._config = Config.of(Disk(self.root), RULES)
+        return self._config
+
+    def disk(self) -> Disk:
+        """The files as they are now, less those that git ignores."""
+        return Disk(self.root, ignored_paths(self.root))
+
+    def world(self) -> World:
+        return World(self.disk(), self.config)
+
+    def relative(self, path: Folderish) -> str:
+        """A path from an argument, as a path from the root."""
+        whole = Path(os.path.normpath(self.start / path))
+        # The way to the root may pass through a link, as /tmp does on macOS. Below it, none is followed.
+        for outer in (self.root, *reversed(whole.parents), whole):
+            if whole.is_relative_to(outer) and (outer == self.root or outer.resolve() == self.root):
+                return "/".join(whole.relative_to(outer).parts)
+        raise LoreError(f"{os.fspath(path)} is outside this project, whose root is {self.root}.")
+
+    def existing(self, path: Folderish) -> str:
+        relative = self.relative(path)
+        if not os.path.lexists(self.root / relative):
+            raise LoreError(f"There is no file or folder {os.fspath(path)}.")
+        return relative
+
+    def no_content(self, world: World) -> LoreError:
+        return LoreError(
+            f"Found nothing to check in {self.root}: no NPCs under "
+            f"`{world.settings.world or '.'}/<town>/npcs/`, no ledgers and no collections. "
+            "Check the `world` and `exclude` settings, or start with `lorelint init`."
+        )

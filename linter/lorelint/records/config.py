@@ -1,0 +1,71 @@
+"""Everything that decides a verdict besides the content: the settings and the schemas."""
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+
+from lorelint.lore.ledger import instant
+from lorelint.model import LoreError
+from lorelint.records.kinds import Kind, collection_kinds
+from lorelint.records.read import Reader
+from lorelint.schema.load import Schemas
+from lorelint.settings import Settings
+from lorelint.settings.find import load_settings
+from lorelint.sources.snapshot import Snapshot
+from lorelint.wording import quoted, suggestion
+
+
+class Config:
+    def __init__(self, snapshot: Snapshot, settings: Settings) -> None:
+        self.settings = settings
+        self.schemas = Schemas(snapshot, settings, lambda text: instant(text) is not None)
+        self.collections = [(declared, collection_kinds(declared)) for declared in settings.collections]
+        self._readers: dict[Kind, Reader] = {}
+        self._check_remedies()
+
+    @classmethod
+    def of(cls, snapshot: Snapshot, rule_names: Iterable[str]) -> "Config":
+        return cls(snapshot, load_settings(snapshot, rule_names))
+
+    def reader(self, kind: Kind) -> Reader:
+        if kind not in self._readers:
+            self._readers[kind] = Reader(kind, self.schemas)
+        return self._readers[kind]
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Equal for two configurations that give the same verdicts."""
+        settings = {name: value for name, value in vars(self.settings).items() if name != "file"}
+        return repr((settings, [schema.text for schema in self.schemas.own.values()]))
+
+    @cached_property
+    def excludes(self) -> Callable[[str], bool]:
+        """Whether a path is excluded. Such a file is not judged, but still exists for references."""
+        if not self.settings.exclude:
+            return lambda _: False
+        from pathspec import GitIgnoreSpec
+
+        try:
+            return GitIgnoreSpec.from_lines(self.settings.exclude).match_file
+        except ValueError:
+            raise LoreError(
+                f"{self.settings.file}: `exclude` holds a pattern that .gitignore would refuse."
+            ) from None
+
+    def _check_remedies(self) -> None:
+        settings = self.settings
+        remedies = [("defaults", name, value) for name, value in settings.defaults.items()]
+        remedies += [
+            ("aliases", name, value) for name, table in settings.aliases.items() for value in table.values()
+        ]
+        for table, name, value in remedies:
+            schema, where = self.schemas["memory"], f"{settings.file}: under `[{table}]`,"
+            if name not in schema.names:
+                hint = suggestion(name, schema.names)
+                raise LoreError(f"{where} {quoted(name)} is no field of a memory. {hint}".strip())
+            if not schema.accepts((name,), value) and (
+                table == "defaults" or not schema.accepts((name, 0), value)
+            ):
+                fault = next(
+                    fault for fault in schema.faults({name: value}) if fault.place.keys[:1] == (name,)
+                )
+                raise LoreError(f"{where} {fault.message}. {fault.hint}")

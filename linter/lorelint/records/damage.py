@@ -1,0 +1,55 @@
+"""Says what is wrong with a file's front matter or a soul's blocks."""
+
+from lorelint.documents.markdown import Block
+from lorelint.documents.recovery import Mended, Names, known_key
+from lorelint.documents.text import line_span
+from lorelint.model import Fault, Place
+
+_SHAPE = "A file starts with a `---` line, then one field on each line, then another `---` line."
+_CAUSES = {
+    "squashed": "the line breaks between the fields are lost",
+    "glued": "a `---` around the fields is not three dashes alone on their line",
+    "unclosed": "the `---` line that ends the fields is missing",
+    "unopened": "the `---` line above the fields is missing",
+    "late": "the `---` that starts the fields is not at the very start of the file",
+    "wrapped": "the whole file is wrapped in a code fence (```)",
+    "chatter": "other text stands before the `---` that starts the fields",
+    "long dash": "a long dash stands where `---` should, as word processors make it",
+}
+
+
+def front_matter_fault(text: str, mended: Mended | None, names: Names) -> Fault:
+    hint = _SHAPE
+    if mended:
+        message = _CAUSES[mended.cause]
+    elif not text.strip():
+        message = "this file is empty"
+    elif not text.lstrip().startswith("---") and not known_key(names).search(text):
+        message = "this file has no fields at its top"
+    else:
+        message = "it is not clear where the fields start and end"
+        hint = f"{_SHAPE} Put those line breaks in, and look for a field's name that is damaged."
+    return Fault("broken-front-matter", Place(), message, hint)
+
+
+def block_fault(name: str, found: list[Block], text: str) -> Fault:
+    """Why the blocks of one name are not exactly one, properly closed."""
+    if not found:
+        heading = text.find(f"## {name.title()}")
+        place = Place(span=line_span(text, heading)) if heading >= 0 else Place()
+        hint = f"Under `## {name.title()}`, start it with the line ```{name} and end it with the line ```."
+        return Fault(
+            "broken-soul",
+            place._replace(keys=(name,) if place.span else ()),
+            f"there is no `{name}` block",
+            hint,
+        )
+    if len(found) == 1:
+        hint = "End it with a line that holds only ```."
+        return Fault(
+            "broken-soul", Place((name,), span=found[0].opening), f"the `{name}` block is never closed", hint
+        )
+    inside = "" if all(block.closed for block in found) else ", some inside others"
+    message = f"there are {len(found)} `{name}` blocks{inside}, and a soul has only one"
+    hint = "Keep the one that is right, and move the others' text out of the blocks."
+    return Fault("broken-soul", Place((name,), span=found[1].opening), message, hint)

@@ -1,0 +1,56 @@
+"""Finds the files that a pattern from the settings names. `*` stays in a folder; `**` crosses them."""
+
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+
+from lorelint.documents.text import Malformed
+from lorelint.lore.names import is_left_alone
+from lorelint.sources.snapshot import Entry, Snapshot, join
+
+_STATE = (".git", ".lorelint")
+
+
+def matches(pattern: str, path: str) -> bool:
+    def rest(steps: list[str], names: list[str]) -> bool:
+        if not steps or not names:
+            return not steps and not names
+        if steps[0] == "**":
+            return rest(steps[1:], names) or len(steps) == 1 or rest(steps, names[1:])
+        return fnmatchcase(names[0], steps[0]) and rest(steps[1:], names[1:])
+
+    return rest(pattern.split("/"), path.split("/"))
+
+
+def _is_wild(step: str) -> bool:
+    return any(mark in step for mark in "*?[")
+
+
+def find(snapshot: Snapshot, pattern: str) -> Iterator[tuple[str, Entry, bool]]:
+    """Each match, with True, and each link or unreadable folder that may hide one, with False."""
+    steps = pattern.split("/")
+    if steps[-1] == "**":
+        steps.append("*")
+    # Until a plain name has matched, a link is most likely nothing to do with the pattern.
+    pending = [("", 0, False)]
+    while pending:
+        folder, index, named = pending.pop()
+        step, wild = steps[index], _is_wild(steps[index])
+        try:
+            entries = snapshot.list(folder)
+        except Malformed:
+            if named:
+                yield folder, Entry.FOLDER, False
+            continue
+        if step == "**":
+            pending.append((folder, index + 1, named))
+        for name in entries if wild else entries.keys() & {step}:
+            entry, path = entries[name], join(folder, name)
+            if name in _STATE or (name.startswith(".") if step == "**" else not fnmatchcase(name, step)):
+                continue
+            if index == len(steps) - 1:
+                if entry is not Entry.FOLDER and not (wild and is_left_alone(name)):
+                    yield path, entry, True
+            elif entry is Entry.FOLDER:
+                pending.append((path, index + (step != "**"), named or not wild))
+            elif entry in (Entry.LINK, Entry.SUBMODULE) and (not wild or (named and "." not in name)):
+                yield path, entry, False

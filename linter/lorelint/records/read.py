@@ -1,0 +1,201 @@
+"""Reads files into records: bytes to text, text to fields, and fields against their schema."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+from lorelint.documents import json
+from lorelint.documents.fields import load_fields
+from lorelint.documents.markdown import BLOCKS, blocks, front_matter
+from lorelint.documents.recovery import Mended, Names, further_memories, mend
+from lorelint.documents.text import MAX_BYTES, Malformed, conflict_in, decode, line_span
+from lorelint.lore.prose import visible
+from lorelint.model import Fault, KeyPath, Place, Span
+from lorelint.records.damage import block_fault, front_matter_fault
+from lorelint.records.kinds import Kind
+from lorelint.records.record import Record, Region
+from lorelint.records.usable import usable
+from lorelint.schema.load import Schemas
+from lorelint.sources.snapshot import Entry, Snapshot, base_name, refusal
+
+
+def _fault(rule: str, error: Malformed, offset: int = 0, otherwise: Span | None = None) -> Fault:
+    span = (error.span[0] + offset, error.span[1] + offset) if error.span else otherwise
+    return Fault(rule, Place(span=span), error.message, error.hint)
+
+
+def unreadable(path: str, kind: Kind, error: Malformed) -> Record:
+    record = Record(path, base_name(path), kind)
+    record.faults = (_fault("unreadable-file", error),)
+    return record
+
+
+class Reader:
+    """Reads files of one kind."""
+
+    def __init__(self, kind: Kind, schemas: Schemas) -> None:
+        self.kind = kind
+        own = kind.collection and kind.collection.schema
+        self.schema = schemas.own[own] if own else schemas[kind.schema] if kind.schema else None
+        self.shipped = schemas.shipped(kind.schema) if kind.schema else None
+        # Rules were written for the shipped schema, so under another only part of the data suits them.
+        self._retyped = self.shipped if self.shipped is not self.schema else None
+
+    @cached_property
+    def names(self) -> Names:
+        """The fields by which mangled front matter is recognised."""
+        schemas = [schema for schema in (self.schema, self.shipped) if schema]
+        return tuple(dict.fromkeys(name for schema in schemas for name in schema.names))
+
+    def file(self, snapshot: Snapshot, path: str, name: str, entry: Entry) -> Record:
+        try:
+            if entry is not Entry.FILE:
+                snapshot.list(path)  # A folder that cannot be listed says why.
+                raise refusal(entry)
+            if self.kind.form == "none":
+                return Record(path, name, self.kind)
+            return self.content(path, name, snapshot.read(path))
+        except Malformed as error:
+            return unreadable(path, self.kind, error)
+
+    def content(self, path: str, name: str, raw: bytes) -> Record:
+        try:
+            return self.text(path, name, decode(raw))
+        except Malformed as error:
+            return unreadable(path, self.kind, error)
+
+    def lines(self, snapshot: Snapshot, path: str, entry: Entry) -> Iterator[Record]:
+        """A record for each line that is not blank. The file is never in memory whole."""
+        name = base_name(path)
+        try:
+            if entry is not Entry.FILE:
+                raise refusal(entry)
+            with snapshot.open(path) as stream:
+                for number, line in json.lines(stream):
+                    if number == 1 and line.startswith((b"\xff\xfe", b"\xfe\xff")):
+                        decode(line[:2])
+                    yield self.line(path, name, number, line)
+        except Malformed as error:
+            yield unreadable(path, self.kind, error)
+
+    def line(self, path: str, name: str, number: int, line: bytes) -> Record:
+        record = Record(path, name, self.kind, line=number)
+        try:
+            record.text = json.decode_line(line)
+        except Malformed as error:
+            record.text = line[:1000].decode(errors="replace")
+            rule = "unreadable-file" if len(line) > MAX_BYTES else "invalid-json"
+            record.faults = (_fault(rule, error, otherwise=(0, len(record.text))),)
+            return record
+        self._json(record)
+        return record
+
+    def text(self, path: str, name: str, text: str) -> Record:
+        record, form = Record(path, name, self.kind, text), self.kind.form
+        if form == "text":
+            record.prose = text
+        elif "<<<<<<<" in text and form != "json" and (conflict := conflict_in(text)):
+            record.faults = (_fault("invalid-yaml", conflict),)
+        elif form == "front matter":
+            if (data := self._front_matter(record)) is not None:
+                self._validate(record, data)
+                self._body(record)
+        elif form == "yaml":
+            if (data := self._yaml(record, (), 0, len(text))) is not None:
+                self._validate(record, data)
+        elif form == "json":
+            self._json(record)
+        else:
+            self._soul(record)
+        return record
+
+    def mended(self, text: str) -> Mended | None:
+        """The text with sound front matter, if it needs no guess and is an improvement."""
+        mended = mend(text, self.names)
+        return mended if mended and mended.text != text and front_matter(mended.text) else None
+
+    def _front_matter(self, record: Record) -> dict[str, Any] | None:
+        text = record.text
+        if parts := front_matter(text):
+            start, end, record.body_start = parts
+            data = self._yaml(record, (), start, end)
+            if data is not None:
+                return data
+        mended = self.mended(text)
+        if mended or not parts:
+            record.faults, record.regions = (front_matter_fault(text, mended, self.names),), ()
+            record.body_start = 0
+        return None
+
+    def _yaml(self, record: Record, keys: KeyPath, start: int, end: int) -> dict[str, Any] | None:
+        try:
+            data = load_fields(record.text[start:end])
+        except Malformed as error:
+            record.faults += (_fault("invalid-yaml", error, start),)
+            data = None
+        record.regions += (Region(keys, start, end, data is not None),)
+        return data
+
+    def _json(self, record: Record) -> None:
+        try:
+            data = (json.load_json if self.kind.form == "json" else json.load_object)(record.text)
+        except Malformed as error:
+            record.faults = (_fault("invalid-json", error, otherwise=line_span(record.text, 0)),)
+            return
+        record.regions = (Region((), 0, len(record.text)),)
+        self._validate(record, data)
+
+    def _body(self, record: Record) -> None:
+        body = record.text[record.body_start :]
+        if "---" in body and self.kind.name == "memory" and (more := further_memories(body, self.names)):
+            start = record.body_start + more[0]
+            message = f"this file holds {len(more) + 1} memories, and each needs a file of its own"
+            hint = "The second starts here. Move it, and any after it, into new files."
+            record.faults += (Fault("multiple-memories", Place(span=(start, start + 3)), message, hint),)
+        else:
+            record.prose = visible(body)
+
+    def _soul(self, record: Record) -> None:
+        front = self._front_matter(record) if self.kind.form == "front matter and blocks" else {}
+        if not record.text.strip() and front is None:
+            return
+        data = {key: value for key, value in (front or {}).items() if key not in BLOCKS}
+        every = blocks(record.text, record.body_start)
+        for name in BLOCKS:
+            found = [block for block in every if block.name == name]
+            if len(found) == 1 and found[0].closed:
+                if (fields := self._yaml(record, (name,), *found[0].content)) is not None:
+                    data[name] = fields
+            elif found or "\n" in record.text.strip() or front is not None:
+                record.faults += (block_fault(name, found, record.text),)
+        self._validate(record, data)
+        # A part that could not be parsed has been reported once. Its fields are not missing as well.
+        record.faults = tuple(
+            fault
+            for fault in record.faults
+            if fault.rule != "missing-field"
+            or len(fault.place.keys) > 1
+            or (front is not None and fault.place.keys[0] not in BLOCKS)
+        )
+        for name in set(BLOCKS).intersection(front or ()):
+            hint = f"Move what it holds into the ```{name} block below."
+            message = f"`{name}` belongs in a block, not among the fields at the top"
+            record.faults += (Fault("unknown-field", Place(span=(0, 3)), message, hint),)
+
+    def _validate(self, record: Record, data: Any) -> None:
+        schema, without = self.schema, self.kind.without
+        if schema is None or (not self._retyped and not without and schema.surely_valid(data)):
+            record.data = record.fields = data
+            return
+        faults: list[Fault] = []
+        if self.kind.form not in ("json", "lines"):
+            data = schema.without_empty(data)
+        if not schema.surely_valid(data):
+            faults = schema.faults(data)
+        for name in without:
+            faults = [fault for fault in faults if fault.place.keys[:1] != (name,)]
+            if name in data:
+                message = f"a town's memory has no `{name}`"
+                faults.append(Fault("unknown-field", Place((name,), "key"), message, "Remove it."))
+        record.data, record.fields = data, usable(data, faults, schema, self._retyped)
+        record.faults += tuple(faults)

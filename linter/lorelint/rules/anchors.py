@@ -1,0 +1,58 @@
+"""An anchor's dense string."""
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from lorelint.model import Place, Severity
+from lorelint.records.record import Record
+from lorelint.records.units import Unit
+from lorelint.rules.rule import Problem, rule
+
+if TYPE_CHECKING:
+    from lorelint.lore.anchors import Parsed
+
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+
+
+def _parsed(anchor: Record, unit: Unit) -> "Parsed | None":
+    from lorelint.lore.anchors import parse
+
+    if anchor.prose is None or unit.world.lexicon is None:
+        return None
+    # Comments are blanked and not cut, so that offsets stay true.
+    dense = _COMMENT.sub(lambda comment: " " * len(comment[0]), anchor.text[anchor.body_start :])
+    return parse(dense, unit.world.lexicon)
+
+
+@rule("invalid-anchor", Severity.ERROR, "anchor")
+def invalid_anchor(anchor: Record, unit: Unit) -> Iterator[Problem]:
+    """An anchor's dense string cannot be decoded.
+
+    Its braces must pair up, each operator needs something after it, and each symbol must be in
+    `lexicon.yaml`.
+    """
+    parsed = _parsed(anchor, unit)
+    for (start, end), message, hint in parsed.faults if parsed else ():
+        yield Problem(Place(span=(anchor.body_start + start, anchor.body_start + end)), message, hint)
+
+
+@rule("long-anchor", Severity.WARNING, "anchor")
+def long_anchor(anchor: Record, unit: Unit) -> Iterator[Problem]:
+    """An anchor's dense string is too long to be compact.
+
+    An anchor earns its place in a prompt by being small: at most 150 words, symbols and operators.
+    """
+    from lorelint.lore.anchors import MAX_LENGTH
+
+    parsed = _parsed(anchor, unit)
+    if parsed and parsed.length > MAX_LENGTH:
+        message = (
+            f"this anchor has {parsed.length} words, symbols and operators, and {MAX_LENGTH} is the most"
+        )
+        yield Problem(
+            Place(span=anchor.body_span()), message, "Cut it, or split it into two anchors.", offending=""
+        )
+
+
+RULES = (invalid_anchor, long_anchor)

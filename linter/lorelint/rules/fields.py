@@ -1,0 +1,121 @@
+"""Fields against their schema."""
+
+from collections.abc import Iterable, Iterator
+
+from lorelint.documents.values import ABSENT, value_at
+from lorelint.model import Fault, KeyPath, Severity
+from lorelint.records.record import Record
+from lorelint.records.units import Folder, Unit
+from lorelint.rules.memories import is_known_subject
+from lorelint.rules.remedies import date_readings, from_settings, readings
+from lorelint.rules.rule import FAULT, Fix, Problem, RenameField, SetField, rule
+from lorelint.wording import nearest
+
+
+def _is_editable(record: Record, keys: KeyPath) -> bool:
+    # No published file may gain `generated`, so no fix gives it one.
+    return record.kind.form not in ("lines", "json") and bool(keys) and keys != ("generated",)
+
+
+def _remedy(fault: Fault, record: Record, unit: Unit, candidates: Iterable[object]) -> Problem:
+    keys, schema, fix = fault.place.keys, unit.world.config.reader(record.kind).schema, None
+    if schema and _is_editable(record, keys) and fault.place.part != "key":
+        fix = next(
+            (Fix((SetField(keys, value),)) for value in candidates if schema.accepts(keys, value)), None
+        )
+        if fix is None and isinstance(unit, Folder) and record.kind.name == "memory":
+            folder = unit
+
+            def is_valid(value: object) -> bool:
+                return schema.accepts(keys, value) and (
+                    keys != ("subject",) or is_known_subject(value, folder)
+                )
+
+            fix = from_settings(record, folder, keys, is_valid)
+    return Problem(fault.place, fault.message, fault.hint, fix)
+
+
+def _evident(keys: KeyPath, memory: Record, folder: Folder) -> list[object]:
+    shows_no_fade = value_at(memory.data, ("fade_date",)) in (ABSENT, None)
+    if keys == ("faded",) and shows_no_fade:
+        return [False]
+    faded = value_at(memory.data, ("faded",))
+    if keys == ("fade_date",) and (faded is ABSENT or faded is False):
+        return [None]
+    if keys == ("date",) and folder.world.is_date(memory.name[:10]) and not memory.name[10:11].isdigit():
+        return [memory.name[:10]]
+    return []
+
+
+def _misspelled(keys: KeyPath, record: Record) -> bool:
+    strangers = (fault.place.keys for fault in record.faults if fault.rule == "unknown-field")
+    names = [str(other[-1]) for other in strangers if other and other[:-1] == keys[:-1]]
+    return bool(names) and nearest(str(keys[-1]), names) is not None
+
+
+@rule("missing-field", Severity.ERROR, FAULT, fixes="safe")
+def missing_field(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]:
+    """A required field is missing.
+
+    An engine that reads the file expects every required field. `lorelint fix` adds a memory's
+    `faded` and `fade_date` when neither shows a fade, its `date` from the file's name, and any
+    field that `[defaults]` gives a value for.
+    """
+    keys = fault.place.keys
+    if _misspelled(keys, record):
+        # The value is probably there under the wrong name, and a default would bury it.
+        yield Problem(fault.place, fault.message, fault.hint)
+        return
+    evident = (
+        _evident(keys, record, unit) if isinstance(unit, Folder) and record.kind.name == "memory" else []
+    )
+    yield _remedy(fault, record, unit, evident)
+
+
+@rule("invalid-field", Severity.ERROR, FAULT, fixes="safe")
+def invalid_field(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]:
+    """A field holds a value that it may not have.
+
+    The value is of the wrong kind, out of range, or not among the choices. `lorelint fix` mends
+    letter case, stray spaces, a word processor's quotes and minus, quotes around a number, a decimal
+    comma, and `yes` or `no`. For other values in memories, say what was meant under `[aliases]`.
+    """
+    keys, schema = fault.place.keys, unit.world.config.reader(record.kind).schema
+    field = (schema and schema.at(keys)) or {}
+    yield _remedy(fault, record, unit, readings(value_at(record.data, keys), field))
+
+
+@rule("invalid-date", Severity.ERROR, FAULT, fixes="safe")
+def invalid_date(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]:
+    """A date is not a day of the world's calendar.
+
+    Dates are written `YYYY-MM-DD`. Unless `calendar` is set, a year has twelve months of 30 days.
+    `lorelint fix` respells a date that starts with a four-digit year, or that the file's name confirms.
+    """
+    keys = fault.place.keys
+    yield _remedy(fault, record, unit, date_readings(str(value_at(record.data, keys)), record, keys))
+
+
+@rule("unknown-field", Severity.WARNING, FAULT, fixes="unsafe")
+def unknown_field(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]:
+    """A field is not one that this kind of file has.
+
+    It is usually a misspelling, and an engine will not read it. A field whose name starts with `x-`
+    is your own, and is never reported. `lorelint fix --unsafe` renames it to a close, absent field.
+    """
+    keys, schema, fix = fault.place.keys, unit.world.config.reader(record.kind).schema, None
+    siblings = value_at(record.data, keys[:-1])
+    if (
+        schema
+        and _is_editable(record, keys)
+        and isinstance(siblings, dict)
+        and keys[-1] not in record.kind.without
+    ):
+        barred = ("generated", "core", "lived", *record.kind.without)
+        absent = [name for name in schema.names_at(keys[:-1]) if name not in siblings and name not in barred]
+        if close := nearest(str(keys[-1]), absent):
+            fix = Fix((RenameField(keys, close),), safe=False)
+    yield Problem(fault.place, fault.message, fault.hint, fix)
+
+
+RULES = (missing_field, invalid_field, invalid_date, unknown_field)

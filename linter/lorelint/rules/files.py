@@ -1,0 +1,150 @@
+"""Whole files: where they lie, what they are called, and whether they can be read."""
+
+from collections.abc import Iterator
+
+from lorelint.documents.recovery import split
+from lorelint.documents.text import line_span
+from lorelint.lore.names import MEMORY_NAME, date_in, is_id, slug_of, slugified
+from lorelint.model import Fault, Place, Severity
+from lorelint.records.parts import recovered
+from lorelint.records.record import Record
+from lorelint.records.units import Folder, Unit
+from lorelint.rules.remedies import date_readings
+from lorelint.rules.rule import FAULT, Fix, Problem, RenameMemory, Rewrite, SplitOff, rule
+from lorelint.sources.snapshot import Entry, parent
+from lorelint.wording import quoted
+
+_ID_FORM = "lower-case letters a to z and digits, joined by `-` or `_`"
+
+
+@rule("unreadable-file", Severity.ERROR, FAULT)
+def unreadable_file(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]:
+    """A file cannot be read as text.
+
+    Files are UTF-8 text of at most 1 MiB; in a ledger that limit is for each line. Symbolic links
+    are never followed. lorelint reports what it cannot read, so that nothing passes unseen.
+    """
+    # A submodule that moves to another commit brings new unseen content, so it is a new finding.
+    moved = unit.world.entry(record.path) is Entry.SUBMODULE and unit.world.snapshot.identity(record.path)
+    yield Problem(fault.place, fault.message, fault.hint, offending=moved or "")
+
+
+@rule("misplaced-file", Severity.ERROR, "misplaced")
+def misplaced_file(file: Record, folder: Folder) -> Iterator[Problem]:
+    """A file lies where no engine will find it.
+
+    Memories are `.md` files directly inside `memories/`. That folder holds nothing else, and a file
+    named like a memory belongs nowhere else.
+    """
+    if file.faults:
+        return
+    if parent(file.path) == folder.memory_folder:
+        message = "this file is in `memories/`, but its name does not end in `.md`"
+        hint = "If it is a memory, end its name with `.md`. If not, move it out of `memories/`."
+    else:
+        message = "this file is not directly inside `memories/`, so it is not read as a memory"
+        hint = f"If it is a memory, move it into {quoted(folder.memory_folder + '/', 300)}."
+    yield Problem(Place(), message, hint)
+
+
+def _memory_name(memory: Record, folder: Folder) -> Problem:
+    named, rest = date_in(memory.name.removesuffix(".md"))
+    date, slug = memory.fields.get("date"), slugified(rest)
+    message = "a memory's name is its date, `_`, and lower-case words joined by `-`, and this one is not"
+    if MEMORY_NAME.fullmatch(memory.name):
+        objection = folder.settings.calendar.objection(memory.name[:10])
+        message = f"the name starts with `{memory.name[:10]}`, which is not a date: {objection}"
+    better = f"{date or '0003-04-12'}_{slug or 'what-happened'}.md"
+    # Digits that could be a date in some other order may contradict the field.
+    agrees = named == date or (named is None and not rest[:1].isdigit())
+    if date and slug and agrees and len(better) < 250 and better not in folder.memory_names:
+        return Problem(Place(), message, f"Rename it to {quoted(better, 300)}.", Fix((RenameMemory(better),)))
+    return Problem(
+        Place(), message, f"Give it a name such as {quoted(better, 300)}, with the date that it has inside."
+    )
+
+
+@rule("bad-file-name", Severity.ERROR, "memory", "anchor", "soul", "absent soul", fixes="safe")
+def bad_file_name(record: Record, unit: Unit) -> Iterator[Problem]:
+    """A memory, an anchor or an NPC's folder is not named as it should be.
+
+    A memory is `<date>_<slug>.md`, where the slug is lower-case words joined by `-`. NPCs' folders
+    and anchors may join words with `_` too. `lorelint fix` renames a memory whose `date` agrees with
+    its name, and updates every reference to it.
+    """
+    if not isinstance(unit, Folder):
+        if not is_id(record.name.removesuffix(".md")):
+            yield Problem(
+                Place(), f"an anchor's name is {_ID_FORM}, then `.md`, and this one is not", "Rename it."
+            )
+    elif record.kind.name == "memory":
+        if record.name not in unit.name_dates:
+            yield _memory_name(record, unit)
+    elif not is_id(unit.id):
+        message = f"the folder {quoted(unit.id)} is not named as an NPC id: {_ID_FORM}"
+        hint = (
+            f"Rename it, for instance with `lorelint rename` to {quoted(slugified(unit.id) or 'mira-holt')}."
+        )
+        yield Problem(Place(), message, hint)
+
+
+@rule("broken-front-matter", Severity.ERROR, FAULT, fixes="safe")
+def broken_front_matter(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]:
+    """The fields at the top of a file are not set between two `---` lines.
+
+    Many parsers read such a file as having no fields at all, and say nothing. `lorelint fix` puts
+    back lost line breaks and fences wherever the border between fields and body is plain to see.
+    Dropping a model's chatter from above the first `---` needs `--unsafe`.
+    """
+    mended = unit.world.config.reader(record.kind).mended(record.text)
+    fix = Fix((Rewrite(mended.text),), safe=not mended.chatter) if mended else None
+    yield Problem(Place(span=line_span(record.text, 0)), fault.message, fault.hint, fix, offending="")
+
+
+@rule("multiple-memories", Severity.ERROR, FAULT, fixes="safe")
+def multiple_memories(fault: Fault, memory: Record, folder: Folder) -> Iterator[Problem]:
+    """One file holds several memories.
+
+    An engine reads only the first, and takes the rest for its text. `lorelint fix` leaves the first
+    where it is, and gives each of the others a file of its own.
+    """
+    reader = folder.world.config.reader(memory.kind)
+    first, *others = split(memory.text, memory.body_start, reader.names)
+
+    def stem(text: str) -> str:
+        part = recovered(reader, memory, text)
+        written = date_readings(str((part.data or {}).get("date")), part, ("date",))
+        dates = (*written, date_in(memory.name)[0], memory.fields.get("date"))
+        date = next((date for date in dates if isinstance(date, str) and folder.world.is_date(date)), None)
+        return f"{date}_{slug_of(memory.name)[:200]}" if date else slug_of(memory.name)[:200]
+
+    fix = Fix((Rewrite(first), *(SplitOff(stem(text), text) for text in others)))
+    yield Problem(fault.place, fault.message, fault.hint, fix)
+
+
+@rule("invalid-yaml", Severity.ERROR, FAULT)
+def invalid_yaml(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]:
+    """The fields cannot be read.
+
+    Fields are YAML: one `name: value` on each line. A colon or a special first character in a value
+    needs double quotes around it. A field given twice, anchors (`&`), aliases (`*`), tags (`!`), more
+    than 64 levels of nesting, and the markers of a merge conflict are all refused.
+    """
+    yield Problem(fault.place, fault.message, fault.hint)
+
+
+@rule("invalid-json", Severity.ERROR, FAULT)
+def invalid_json(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]:
+    """A line of a ledger, or a JSON file, cannot be read.
+
+    Each line of a ledger is one whole JSON object. A name given twice, `NaN` and `Infinity` are
+    refused. A line that is not JSON may be mended or removed even after it is published.
+    """
+    whole_line = record.text if record.kind.form == "lines" else None
+    yield Problem(fault.place, fault.message, fault.hint, offending=whole_line)
+
+
+RULES = (
+    *(unreadable_file, misplaced_file, bad_file_name, broken_front_matter),
+    *(multiple_memories, invalid_yaml, invalid_json),
+)

@@ -1,0 +1,113 @@
+"""What a wrong or missing value was surely meant to be, and what the settings say to make of it."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from lorelint.documents.scalars import resolve
+from lorelint.documents.values import ABSENT, value_at
+from lorelint.lore.names import date_in
+from lorelint.model import KeyPath
+from lorelint.records.record import Record
+from lorelint.records.units import Folder
+from lorelint.rules.rule import Fix, SetField
+from lorelint.schema.expected import allowed_values
+from lorelint.schema.outline import Outline
+from lorelint.wording import spelled
+
+WAS = "x-was-"
+_TYPOGRAPHY = str.maketrans({**dict.fromkeys("−–—‐‑", "-"), **dict.fromkeys("\u200b\ufeff\u2060")})
+_QUOTES = "\"'“”„‘’‚«»"
+_WORDS = {"true": True, "yes": True, "false": False, "no": False, "null": None}
+# Three digits after the comma may as well be thousands.
+_DECIMAL_COMMA = re.compile(r"[-+]?(?:0?,[0-9]+|[0-9]+,(?![0-9]{3}\Z)[0-9]+)")
+_THREE_NUMBERS = re.compile(r"([0-9]{1,4}) ?[-/._ ] ?([0-9]{1,2}) ?[-/._ ] ?([0-9]{1,4})")
+
+
+def untyped(text: str) -> str:
+    """Text less what a word processor does to it."""
+    return " ".join(text.translate(_TYPOGRAPHY).split()).strip(_QUOTES + " ")
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.casefold().split())
+
+
+def readings(value: object, field: Outline) -> Iterator[object]:
+    """What a value might be if only its spelling is wrong."""
+    if not isinstance(value, str):
+        return
+    text = untyped(value)
+    alike = [choice for choice in allowed_values(field) if _squeezed(str(choice)) == _squeezed(text)]
+    if len(alike) == 1:
+        yield alike[0]
+    if text.casefold() in _WORDS and (text.casefold() != "null" or "null" in field.get("type", ())):
+        yield _WORDS[text.casefold()]
+    digits = re.sub(r"^([-+]) ", r"\1", text)
+    number = resolve(digits.replace(",", ".") if _DECIMAL_COMMA.fullmatch(digits) else digits)
+    if isinstance(number, int | float):
+        yield number
+    if text and text != value:
+        yield text
+
+
+def date_readings(value: str, record: Record, keys: KeyPath) -> Iterator[object]:
+    text = untyped(value)
+    if text.casefold() == "null":
+        yield None
+    numbers = _THREE_NUMBERS.fullmatch(text)
+    if not numbers:
+        return
+    first, second, third = map(int, numbers.groups())
+    named = date_in(record.name)[0] if keys == ("date",) and record.kind.name == "memory" else None
+    if len(numbers[1]) == 4:
+        yield f"{first:04}-{second:02}-{third:02}"
+    elif named:
+        orders = ((first, second, third), (third, second, first), (third, first, second))
+        if any(f"{year:04}-{month:02}-{day:02}" == named for year, month, day in orders):
+            yield named
+
+
+def _fits(pattern: str, text: str) -> bool:
+    """Whether text matches a pattern in which `*` is any run of characters."""
+    first, *middle, last = pattern.split("*")
+    at = len(first)
+    for piece in middle:
+        at = text.find(piece, at)
+        if at < 0:
+            return False
+        at += len(piece)
+    return text.startswith(first) and text[at:].endswith(last)
+
+
+def _for_owner(value: object, folder: Folder) -> object:
+    return (
+        value.replace("{self}", "town" if folder.is_town else folder.id) if isinstance(value, str) else value
+    )
+
+
+def _stand_in(memory: Record, keys: KeyPath, value: object) -> Fix:
+    mark, original = f"{WAS}{keys[0]}", value_at(memory.data, keys[:1])
+    if value_at(memory.data, (mark,)) is not ABSENT:
+        return Fix((SetField(keys, value),))
+    return Fix((SetField(keys, value), SetField((mark,), None if original is ABSENT else original)))
+
+
+def from_settings(
+    memory: Record, folder: Folder, keys: KeyPath, is_valid: Callable[[object], bool]
+) -> Fix | None:
+    """The fix that `[aliases]` or `[defaults]` gives for a memory's field."""
+    name, value = str(keys[0]), value_at(memory.data, keys)
+    if any(isinstance(key, str) for key in keys[1:]):
+        return None
+    if value is not ABSENT:
+        text = "" if value is None else " ".join(spelled(value).casefold().split())
+        for alias, meant in folder.settings.aliases.get(name, {}).items():
+            pattern, meant = " ".join(alias.casefold().split()), _for_owner(meant, folder)
+            if "*" not in pattern and pattern in (text, untyped(text)):
+                return Fix((SetField(keys, meant),)) if is_valid(meant) else None
+            if "*" in pattern and _fits(pattern, text):
+                return _stand_in(memory, keys, meant) if is_valid(meant) else None
+    if value in (ABSENT, None) and len(keys) == 1 and name in folder.settings.defaults:
+        default = _for_owner(folder.settings.defaults[name], folder)
+        return _stand_in(memory, keys, default) if is_valid(default) else None
+    return None

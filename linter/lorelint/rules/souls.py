@@ -1,0 +1,191 @@
+"""NPCs' souls and the town's."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from lorelint.documents.markdown import blocks
+from lorelint.documents.set_aside import keep_one
+from lorelint.documents.values import is_own, value_at
+from lorelint.lore.names import is_id
+from lorelint.model import Fault, KeyPath, Place, Severity
+from lorelint.records.record import Record
+from lorelint.records.units import Folder
+from lorelint.rules.remedies import untyped
+from lorelint.rules.rule import FAULT, Fix, Problem, Rewrite, SetField, at, rule
+from lorelint.wording import choices, nearest, quoted, suggestion
+
+DRIFT_LISTS = ("wounds", "growth")
+_MOST_BLOCKS_TRIED = 50
+
+
+def drifts(soul: Record) -> Iterator[tuple[KeyPath, dict[str, Any]]]:
+    """Each wound and growth, with its valid fields."""
+    for name in DRIFT_LISTS:
+        for index, entry in enumerate(soul.get("lived", name) or ()):
+            if entry is not None:
+                yield ("lived", name, index), entry
+
+
+@rule("missing-soul", Severity.ERROR, "absent soul")
+def missing_soul(absent: Record, folder: Folder) -> Iterator[Problem]:
+    """An NPC's folder has no `soul.md`.
+
+    Without a soul the NPC has no name, character or today, so nothing can be made of their memories.
+    """
+    close = nearest("soul.md", folder.world.snapshot.list(folder.path), 75)
+    hint = (
+        f"Rename {quoted(close)} to `soul.md`."
+        if close
+        else f"Run `lorelint new npc {folder.id}` to start one."
+    )
+    yield Problem(Place(), f"the folder {quoted(folder.id)} holds files, but no `soul.md`", hint)
+
+
+@rule("broken-soul", Severity.ERROR, FAULT, fixes="unsafe")
+def broken_soul(fault: Fault, soul: Record, folder: Folder) -> Iterator[Problem]:
+    """A soul does not have exactly one `core` block and one `lived` block.
+
+    An engine that appends a new block each time soon leaves nobody able to tell which is current.
+    `lorelint fix --unsafe` keeps the last valid `lived` block, and moves the text of the others under
+    `## Set aside`.
+    """
+    found = [block for block in blocks(soul.text, soul.body_start) if block.name == "lived"]
+    reader, fix = folder.world.config.reader(soul.kind), None
+    for block in (
+        reversed(found[-_MOST_BLOCKS_TRIED:]) if fault.place.keys == ("lived",) and len(found) > 1 else ()
+    ):
+        result = reader.text(soul.path, soul.name, keep_one(soul.text, found, block))
+        wrong = (f for f in result.faults if f.place.keys[:1] == ("lived",) and f.rule != "unknown-field")
+        if result.get("lived") is not None and not any(wrong) and result.get("core") == soul.get("core"):
+            fix = Fix((Rewrite(result.text),), safe=False)
+            break
+    yield Problem(fault.place, fault.message, fault.hint, fix, offending=fault.message)
+
+
+@rule("id-mismatch", Severity.ERROR, "soul")
+def id_mismatch(soul: Record, folder: Folder) -> Iterator[Problem]:
+    """A soul's `id` is not its folder's name, or two towns have the same id.
+
+    Memories refer to an NPC by id alone, so it must lead to exactly one folder.
+    """
+    written, first = soul.fields.get("id"), folder.world.namesakes(folder.id)[0]
+    if written is not None and written != folder.id and is_id(folder.id):
+        message = f"`id` is {quoted(written)}, but the folder is named {quoted(folder.id)}"
+        yield Problem(
+            at("id"), message, f'Write `id: "{folder.id}"`. To change the id, use `lorelint rename`.'
+        )
+    elif first is not folder:
+        message = (
+            f"another town already has an NPC with the id {quoted(folder.id)}: {quoted(first.path, 300)}"
+        )
+        yield Problem(at("id"), message, "Give one of them another id, in the folder's name and in `id`.")
+
+
+def _meant(reference: str, folder: Folder) -> str | None:
+    """The memory that a reference names but for letter case, `.md`, or the path to its folder."""
+    place, _, name = untyped(reference).replace("\\", "/").casefold().rpartition("/")
+    place = place.removeprefix("./").strip("/")
+    if place not in ("", ".", folder.id) and not f"/{folder.memory_folder.casefold()}".endswith(f"/{place}"):
+        return None
+    same = [known for known in folder.memory_names if known.casefold() in (name, f"{name}.md")]
+    return same[0] if len(same) == 1 else None
+
+
+@rule("dangling-event-ref", Severity.ERROR, "soul", "town", fixes="safe")
+def dangling_event_ref(soul: Record, folder: Folder) -> Iterator[Problem]:
+    """A wound or growth names a memory that its owner does not have.
+
+    `event_ref` is exactly the file name of one of the owner's own memories: it is the evidence for the
+    change in them. `lorelint fix` mends letter case, a missing `.md`, and a path in front of the name.
+    """
+    for keys, entry in drifts(soul):
+        reference = entry.get("event_ref")
+        if reference is None or reference in folder.memory_names or folder.is_blocked:
+            continue
+        fix, meant = None, _meant(reference, folder)
+        if meant:
+            fix, hint = Fix((SetField((*keys, "event_ref"), meant),)), f"Did you mean {quoted(meant, 300)}?"
+        elif (other := folder.world.owner_of(reference.rpartition("/")[2])) and other is not folder:
+            hint = f"That memory belongs to {other.name}. Name one of this owner's own, or write it first."
+        else:
+            otherwise = (
+                f"Name a file in {quoted(folder.memory_folder + '/', 300)}, or write that memory first."
+            )
+            hint = suggestion(reference.rpartition("/")[2], folder.memory_names, otherwise)
+        message = f"{folder.name} has no memory named {quoted(reference, 200)}"
+        yield Problem(at(*keys, "event_ref"), message, hint, fix)
+
+
+def _unknown_traits(soul: Record) -> Iterator[tuple[KeyPath, str]]:
+    traits = soul.get("lived", "traits")
+    for keys, entry in drifts(soul) if traits is not None else ():
+        trait = entry.get("trait_affected")
+        if trait is not None and trait not in traits and not soul.is_spoiled("lived", "traits", trait):
+            yield (*keys, "trait_affected"), trait
+
+
+@rule("unknown-trait", Severity.ERROR, "soul", reads=("lived",))
+def unknown_trait(soul: Record, folder: Folder) -> Iterator[Problem]:
+    """A wound or growth names a trait that the NPC does not have.
+
+    `trait_affected` is one of the names under `traits`. You may add traits of your own there.
+    """
+    for keys, trait in _unknown_traits(soul):
+        names = [name for name in soul.get("lived", "traits") if not is_own(name)]
+        hint = suggestion(trait, names, f"Add it under `traits`, or use {choices(names[:20])}.")
+        yield Problem(Place(keys), f"{folder.name} has no trait named {quoted(trait)}", hint)
+
+
+@rule("placeholder-soul", Severity.WARNING, "soul", reads=("generated",))
+def placeholder_soul(soul: Record, folder: Folder) -> Iterator[Problem]:
+    """An NPC has begun to remember, but their soul is still a placeholder.
+
+    While a soul is `generated`, history does not guard its `core`, and anyone may rewrite it.
+    """
+    if soul.fields["generated"] and any(m.prose and not m.fields.get("generated") for m in folder.memories):
+        hint = "Write who they are, then delete the line `generated: true`. That makes their core permanent."
+        yield Problem(
+            at("generated"), f"{folder.name} has memories, but their soul is still a placeholder", hint
+        )
+
+
+@rule("early-drift", Severity.WARNING, "soul", "town", reads=("lived",))
+def early_drift(soul: Record, folder: Folder) -> Iterator[Problem]:
+    """A wound or growth starts before the memory that caused it.
+
+    `since_date` is on or after the date in the name that `event_ref` gives.
+    """
+    for keys, entry in drifts(soul):
+        since, happened = entry.get("since_date"), folder.name_dates.get(entry.get("event_ref", ""))
+        if isinstance(since, str) and happened and since < happened and folder.world.is_date(since):
+            message = f"this starts on {since}, but the memory that caused it is from {happened}"
+            yield Problem(at(*keys, "since_date"), message, f"Write {happened}, or a later day.")
+
+
+@rule("unexplained-drift", Severity.WARNING, "soul", reads=("lived",))
+def unexplained_drift(soul: Record, folder: Folder) -> Iterator[Problem]:
+    """A trait has moved from its seed, and nothing says why.
+
+    An NPC changes because of what they remember. Each trait that has moved is named by a wound or a
+    growth, which points at the memory.
+    """
+    lists = [soul.get("lived", name) for name in DRIFT_LISTS]
+    named = [value_at(entry, ("trait_affected",)) for entries in lists for entry in entries or ()]
+    if None in lists or not all(isinstance(name, str) for name in named) or any(_unknown_traits(soul)):
+        return
+    for name, trait in (soul.get("lived", "traits") or {}).items():
+        if is_own(name) or name in named or not {"seed", "current"} <= trait.keys():
+            continue
+        if trait["current"] != trait["seed"]:
+            seed, current = trait["seed"], trait["current"]
+            yield Problem(
+                at("lived", "traits", name, "current"),
+                f"{quoted(name)} has moved from {seed} to {current}, and no wound or growth names it",
+                f"Add a wound or a growth with the memory that caused it, or set it back to {seed}.",
+            )
+
+
+RULES = (
+    *(missing_soul, broken_soul, id_mismatch, dangling_event_ref, unknown_trait),
+    *(placeholder_soul, early_drift, unexplained_drift),
+)

@@ -1,0 +1,54 @@
+"""The schemas in force for a project: its own where it names them, and otherwise the shipped ones."""
+
+import json
+import pkgutil
+from collections.abc import Callable
+from typing import Any
+
+from lorelint.model import LoreError
+from lorelint.schema.bundle import bundle
+from lorelint.schema.validate import Schema
+from lorelint.settings import SCHEMA_KINDS, Settings
+from lorelint.settings.find import read_text
+from lorelint.sources.snapshot import Snapshot
+
+SHIPPED_KINDS = (*SCHEMA_KINDS, "lexicon", "amendment")
+
+
+def package_text(package: str, name: str) -> str:
+    """A data file of the installed package. importlib.resources would cost the hook 15 ms to import."""
+    return (pkgutil.get_data(f"lorelint.{package}", name) or b"").decode()
+
+
+def _own(snapshot: Snapshot, path: str) -> dict[str, Any]:
+    from lorelint.schema.explain import check_schema
+
+    document = bundle(path, lambda file: read_text(snapshot, file))
+    try:
+        check_schema(document, path, document.get("$defs", {}).values())
+    except RecursionError:
+        raise LoreError(f"{path}: this schema is nested too deeply.") from None
+    return document
+
+
+class Schemas:
+    """A project's own schemas are read at once, so that a bad one fails even if no file needs it."""
+
+    def __init__(self, snapshot: Snapshot, settings: Settings, is_time: Callable[[str], bool]) -> None:
+        self._settings, self._is_time = settings, is_time
+        self._shipped: dict[str, Schema] = {}
+        paths = [*settings.schemas.values(), *(kind.schema for kind in settings.collections if kind.schema)]
+        self.own = {
+            path: Schema(_own(snapshot, path), settings.calendar, is_time, path)
+            for path in dict.fromkeys(paths)
+        }
+
+    def shipped(self, kind: str) -> Schema:
+        if kind not in self._shipped:
+            document = json.loads(package_text("schemas", f"{kind}.schema.json"))
+            self._shipped[kind] = Schema(document, self._settings.calendar, self._is_time)
+        return self._shipped[kind]
+
+    def __getitem__(self, kind: str) -> Schema:
+        path = self._settings.schemas.get(kind)
+        return self.shipped(kind) if path is None else self.own[path]

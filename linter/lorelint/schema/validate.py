@@ -1,0 +1,121 @@
+"""A schema, ready to judge values."""
+
+import json
+import re
+from collections.abc import Callable
+from functools import cached_property, lru_cache
+from typing import Any
+
+from lorelint.calendar import Calendar
+from lorelint.documents.values import is_own
+from lorelint.model import Fault, KeyPath, LoreError
+from lorelint.schema.outline import Outline, outline
+
+DATE = "world-date"
+# The two validators may part ways over these, in the direction of a wrong "valid".
+_DOUBTFUL = re.compile(r'"(?:not|oneOf|multipleOf|maxContains|unevaluated\w+)":')
+
+
+class Schema:
+    """`source` is the project's own file, or None for a shipped schema."""
+
+    def __init__(
+        self,
+        document: dict[str, Any],
+        calendar: Calendar,
+        is_time: Callable[[str], bool],
+        source: str | None = None,
+    ) -> None:
+        self.document, self.calendar, self.source = document, calendar, source
+        self.formats: dict[str, Callable[[str], bool]] = {
+            DATE: lru_cache(maxsize=1 << 16)(calendar.is_date),
+            "date-time": is_time,
+        }
+        self._outlines: dict[KeyPath, Outline | None] = {}
+
+    @cached_property
+    def text(self) -> str:
+        return json.dumps(self.document)
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """The top-level fields, in order."""
+        return self.names_at(())
+
+    def names_at(self, keys: KeyPath) -> tuple[str, ...]:
+        return tuple((self.at(keys) or {}).get("properties", ()))
+
+    def at(self, keys: KeyPath) -> Outline | None:
+        """What the schema says of a field, or None if it does not declare it."""
+        keys = tuple(0 if isinstance(key, int) else key for key in keys)
+        if keys not in self._outlines:
+            self._outlines[keys] = outline(self.document, keys)
+        return self._outlines[keys]
+
+    @cached_property
+    def _quick(self) -> Callable[[Any], bool]:
+        if self.source and _DOUBTFUL.search(self.text):
+            return lambda _: False
+        import jsonschema_rs
+
+        try:
+            return jsonschema_rs.validator_for(
+                self.document, formats=self.formats, validate_formats=True
+            ).is_valid
+        except ValueError:
+            return lambda _: False
+
+    def surely_valid(self, data: object) -> bool:
+        """The quick validator's word. False only means that `faults` must decide."""
+        try:
+            return self._quick(data)
+        except ValueError:
+            return False
+
+    @cached_property
+    def _explain(self) -> Callable[[Any], list[Fault]]:
+        from lorelint.schema.explain import Explainer
+
+        return Explainer(self).faults
+
+    def faults(self, data: object) -> list[Fault]:
+        """What the validator of record finds, at most one fault for a field."""
+        try:
+            return self._explain(self._without_own_keys(data, ()))
+        except RecursionError:
+            raise LoreError(f"{self.source}: a `$ref` leads back to itself without end.") from None
+
+    def accepts(self, keys: KeyPath, value: object) -> bool:
+        """Whether a value would be valid at a place, whatever stands around it."""
+        for key in reversed(keys):
+            value = [value] if isinstance(key, int) else {key: value}
+        here = tuple(0 if isinstance(key, int) else key for key in keys)
+        return not any(fault.place.keys[: len(here)] == here for fault in self.faults(value))
+
+    def _without_own_keys(self, data: object, keys: KeyPath) -> object:
+        if isinstance(data, list):
+            return [self._without_own_keys(item, (*keys, 0)) for item in data]
+        if not isinstance(data, dict):
+            return data
+        return {
+            key: self._without_own_keys(value, (*keys, key))
+            for key, value in data.items()
+            if not is_own(key) or key in self.names_at(keys)
+        }
+
+    def without_empty(self, data: Any, keys: KeyPath = ()) -> Any:
+        """The data less its optional fields that were left empty, which count as absent."""
+        if isinstance(data, list):
+            return [self.without_empty(item, (*keys, 0)) for item in data]
+        if not isinstance(data, dict):
+            return data
+        here = self.at(keys) or {}
+        optional = set(here.get("properties", ())).difference(here.get("required", ()))
+        return {
+            key: self.without_empty(value, (*keys, key))
+            for key, value in data.items()
+            if value is not None
+            or key not in optional
+            or is_own(key)
+            or "null" in (self.at((*keys, key)) or {}).get("type", ())
+        }

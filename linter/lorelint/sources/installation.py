@@ -1,0 +1,48 @@
+"""Where this copy of lorelint came from. It is on no package index, so that is the only way to name it."""
+
+import json
+import shlex
+import sys
+from importlib import metadata, util
+from typing import NamedTuple
+
+from lorelint.model import LoreError
+
+_EXTRAS = {"site": ("mkdocs", "material"), "server": ("pygls",)}
+
+
+class Source(NamedTuple):
+    """`commit` is known only for an install from a git URL. Otherwise `url` is a folder's or a wheel's."""
+
+    url: str
+    commit: str | None = None
+    editable: bool = False
+
+
+def installed_from() -> Source | None:
+    try:
+        record = json.loads(metadata.distribution("lorelint").read_text("direct_url.json") or "{}")
+    except metadata.PackageNotFoundError:
+        return None
+    if "url" not in record:
+        return None
+    commit = record.get("vcs_info", {}).get("commit_id")
+    return Source(record["url"], commit, record.get("dir_info", {}).get("editable", False))
+
+
+def require_extra(extra: str) -> None:
+    """Says how to install an extra, unless it is there."""
+    if all(map(util.find_spec, _EXTRAS[extra])):
+        return
+    source, install = installed_from(), [sys.executable, "-m", "pip", "install"]
+    if source is None:
+        how = f"In a clone of lorelint, run: {shlex.join([*install, f'.[{extra}]'])}"
+    elif source.editable:
+        from urllib.parse import urlsplit
+        from urllib.request import url2pathname
+
+        how = f"Run: {shlex.join([*install, '-e', f'{url2pathname(urlsplit(source.url).path)}[{extra}]'])}"
+    else:
+        url = f"git+{source.url}@{source.commit}" if source.commit else source.url
+        how = f"Run: {shlex.join([*install, f'lorelint[{extra}] @ {url}'])}"
+    raise LoreError(f"`lorelint {extra}` needs the `{extra}` extra. {how}")

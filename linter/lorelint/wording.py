@@ -1,0 +1,46 @@
+"""How messages quote values, list choices and suggest the nearest name."""
+
+import json
+from collections.abc import Iterable, Sequence
+
+_LONGEST_QUOTE = 80
+
+
+def spelled(value: object) -> str:
+    """A value as a writer would type it."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+
+
+def quoted(value: object, longest: int = _LONGEST_QUOTE) -> str:
+    """A value in backticks, cut short if it is long."""
+    text = spelled(value) or '""'
+    return f"`{text if len(text) <= longest else text[: longest - 1] + '…'}`"
+
+
+def listed(items: Sequence[str], joiner: str = "or") -> str:
+    """`a, b or c`."""
+    return "".join(items) if len(items) < 2 else f"{', '.join(items[:-1])} {joiner} {items[-1]}"
+
+
+def choices(values: Iterable[object], joiner: str = "or") -> str:
+    return listed([quoted(value) for value in values], joiner)
+
+
+def counted(number: int, one: str, many: str = "") -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def nearest(word: str, names: Iterable[str], likeness: int = 70) -> str | None:
+    """The name most like a word, if any is at least `likeness` per cent alike."""
+    from rapidfuzz import fuzz, process
+
+    best = process.extractOne(
+        word[:300], sorted(names), scorer=fuzz.ratio, processor=str.casefold, score_cutoff=likeness
+    )
+    return best[0] if best else None
+
+
+def suggestion(word: str, names: Iterable[str], otherwise: str = "") -> str:
+    """`Did you mean …?` if a name is close."""
+    close = nearest(word, names)
+    return f"Did you mean {quoted(close, 300)}?" if close else otherwise
