@@ -1,0 +1,95 @@
+"""Turns a command's argument into the NPC, town or memory that it names."""
+
+import unicodedata
+
+from lorelint.engine.project import Folderish, Project
+from lorelint.lore.fading import tag_key
+from lorelint.model import LoreError
+from lorelint.records.record import Record
+from lorelint.records.units import Folder
+from lorelint.records.world import World
+from lorelint.sources.snapshot import base_name, join, parent
+from lorelint.wording import choices, quoted, suggestion
+
+_MOST_LISTED = 8
+
+
+def _some(names: list[str], joiner: str = "or") -> str:
+    more = len(names) - _MOST_LISTED
+    if more <= 0:
+        return choices(names, joiner)
+    return f"{', '.join(quoted(name) for name in names[:_MOST_LISTED])} {joiner} {more:,} more"
+
+
+def town_of(folder: Folder) -> str:
+    """The name of the town that a folder lies in."""
+    return folder.id if folder.is_town else base_name(parent(parent(folder.path)))
+
+
+def town_names(world: World) -> list[str]:
+    """Every town, whether it has files of its own or only NPCs."""
+    return sorted({town_of(folder) for folder in world.folders})
+
+
+def _town(world: World, name: str) -> Folder:
+    towns = town_names(world)
+    if not towns:
+        raise LoreError("This world has no town yet. Start one with `lorelint new npc ID`.")
+    if not name and len(towns) > 1:
+        raise LoreError(f"This world has several towns. Say which: {_some([f'town:{t}' for t in towns])}.")
+    if name and name not in towns:
+        hint = suggestion(name, towns, f"This world has {_some(towns, 'and')}.")
+        raise LoreError(f"There is no town {quoted(name)}. {hint}")
+    path = join(world.settings.world, f"{name or towns[0]}/environment")
+    return world.folder_of(path) or Folder(world, path, is_town=True)
+
+
+def folder_named(world: World, name: str, towns: bool = False) -> Folder:
+    """The folder of the NPC with this id. With `towns`, `town` and `town:NAME` name a town's."""
+    found = world.namesakes(name)
+    if len(found) > 1:
+        places = choices((folder.path for folder in found), "and")
+        raise LoreError(f"Two NPCs have the id {quoted(name)}: {places}. Give one of them another id.")
+    if found:
+        return found[0]
+    if towns and name.partition(":")[0] == "town":
+        return _town(world, name.partition(":")[2])
+    ids = world.npc_ids
+    meant = sorted(world.npcs_called(base_name(name.rstrip("/")))) or [
+        npc for npc in ids if name and tag_key(name) in npc.replace("_", "-").split("-")
+    ]
+    otherwise = f"This world has {_some(ids, 'and')}." if ids else "Start one with `lorelint new npc ID`."
+    hint = f"Did you mean {_some(meant)}?" if meant else suggestion(name, ids, otherwise)
+    raise LoreError(f"There is no NPC {quoted(name)}. {hint}")
+
+
+def memory_at(project: Project, world: World, path: Folderish) -> tuple[Record, Folder]:
+    """The memory at a path from an argument, and its owner's folder."""
+    relative = project.relative(path)
+    folder, name = world.folder_of(relative), unicodedata.normalize("NFC", base_name(relative))
+    is_in_place = folder is not None and parent(relative) == folder.memory_folder
+    if folder and is_in_place and (memory := folder.memory(name)):
+        return memory, folder
+    if world.entry(relative):
+        raise LoreError(f"{path} is not a memory. A memory is a `.md` file in a `memories` folder.")
+    if owner := world.owner_of(name):
+        hint = f"Did you mean {quoted(f'{owner.memory_folder}/{name}', 400)}?"
+    else:
+        hint = suggestion(name, folder.memory_names) if folder else ""
+    raise LoreError(f"There is no memory at {path}. {hint}".strip())
+
+
+def memory_like(folder: Folder, part: str) -> Record:
+    """The one memory of a folder whose name holds `part`. A whole name or slug wins over a part of one."""
+    place, _, wanted = unicodedata.normalize("NFC", part).replace("\\", "/").rpartition("/")
+    if place.endswith("/memories") and base_name(parent(place)) not in (base_name(folder.path), ".", ".."):
+        raise LoreError(f"{part} is not one of the memories of {folder.name}.")
+    wanted, names = tag_key(wanted), sorted(folder.memory_names)
+    holding = [name for name in names if wanted and wanted in tag_key(name)]
+    found = [name for name in holding if wanted in map(tag_key, (name, name[:-3], name[11:-3]))] or holding
+    if len(found) > 1:
+        raise LoreError(f"{quoted(part)} fits several memories of {folder.name}: {_some(found, 'and')}.")
+    if found and (memory := folder.memory(found[0])):
+        return memory
+    hint = suggestion(wanted, [*names, *(name[11:-3] for name in names)])
+    raise LoreError(f"No memory of {folder.name} has {quoted(part)} in its name. {hint}".strip())
