@@ -1,0 +1,130 @@
+"""The rules, explained for the terminal and for the manual, from their docstrings and first cases."""
+
+import re
+import textwrap
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from lorelint.model import LoreError, Severity
+from lorelint.rules import RULES, TOPICS
+from lorelint.rules.examples import Case, Section, cases
+from lorelint.rules.rule import HISTORY, Rule
+from lorelint.wording import quoted, suggestion
+
+_WIDTH = 100
+_LEVELS = {
+    Severity.ERROR: "This is an error",
+    Severity.WARNING: "This is a warning",
+    Severity.OFF: "This rule is off",
+}
+_COMMANDS = {"safe": "`lorelint fix`", "unsafe": "`lorelint fix --unsafe`", None: ""}
+
+
+class _Listing(NamedTuple):
+    language: str
+    text: str
+
+
+def _rule(name: str) -> Rule:
+    if name not in RULES:
+        hint = suggestion(name, RULES, "`lorelint rules` lists them.")
+        raise LoreError(f"There is no rule named {quoted(name)}. {hint}")
+    return RULES[name]
+
+
+def _edits(edits: list[Section]) -> Iterator[str | _Listing]:
+    for verb, path, text in edits:
+        if verb == "delete":
+            yield f"`{path}` is deleted."
+        elif verb == "move":
+            yield f"`{path}` becomes `{text.strip()}`."
+        elif verb == "edit":
+            yield from (f"In `{path}`:", _Listing("diff", text))
+        else:
+            yield f"`{path}`{'' if verb == 'file' else f', saved as {verb.title()}'}:"
+            yield _Listing("text", text)
+
+
+def _example(case: Case) -> Iterator[str | _Listing]:
+    yield case.caption
+    if case.published:
+        yield from _edits(case.published)
+        yield "That is published. Then comes this change."
+    yield from _edits(case.edits)
+    yield f"`lorelint check{'' if case.published is None else ' --staged'}` reports:"
+    yield _Listing("text", case.report)
+    if case.command or case.remedy:
+        yield f"`{case.command}` settles it." if case.command else "Here is one way to mend it."
+        yield from _edits(case.remedy)
+
+
+def _standing(rule: Rule) -> str:
+    said = f"{_LEVELS[rule.severity]}, unless `[rules]` in the settings says otherwise."
+    if HISTORY in rule.on:
+        said += " It judges a change, by the settings from before that change. No comment silences it."
+    elif rule.english:
+        said += " It reads English, so any other `language` turns it off."
+    return said
+
+
+def listing() -> str:
+    """Every rule on a line: its name, severity, fix and summary."""
+    width, lines = max(map(len, RULES)), []
+    for topic, rules in TOPICS.items():
+        lines.append(topic)
+        for rule in rules:
+            fix = {"safe": "fix", "unsafe": "fix*"}.get(rule.fixes or "", "")
+            lines.append(f"  {rule.name:{width}}  {rule.severity:7}  {fix:4}  {rule.summary}")
+        lines.append("")
+    lines.append(f"fix: {_COMMANDS['safe']} can often mend it. fix*: {_COMMANDS['unsafe']} can.")
+    return "\n".join([*lines, "`lorelint rules NAME` explains a rule, with an example.\n"])
+
+
+def explanation(name: str) -> str:
+    """One rule as plain text. Raises `LoreError`, with the nearest name, if there is no such rule."""
+    rule = _rule(name)
+    parts = [name, *rule.doc.split("\n\n"), _standing(rule), "Example", *_example(cases(name)[0])]
+    blocks = (
+        textwrap.fill(part, _WIDTH, break_long_words=False, break_on_hyphens=False)
+        if isinstance(part, str)
+        else textwrap.indent(part.text.rstrip("\n"), "    ")
+        for part in parts
+    )
+    return "\n\n".join(blocks) + "\n"
+
+
+def _fenced(listing: _Listing) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", listing.text))])
+    return f"{fence}{listing.language}\n{listing.text}{fence}"
+
+
+def page(name: str) -> str:
+    """One rule as the Markdown of `rules/<name>.md`."""
+    rule = _rule(name)
+    standing = _standing(rule).replace("the settings says", "[the settings](../settings.md) says")
+    parts = [f"# {name}", rule.doc, standing, "## Example", *_example(cases(name)[0])]
+    return "\n\n".join(part if isinstance(part, str) else _fenced(part) for part in parts) + "\n"
+
+
+def index_page() -> str:
+    """The Markdown of `rules/index.md`."""
+    lines = [
+        "# Rules",
+        "",
+        "An error fails the check. A warning fails it only with `--strict`. [The settings](../settings.md)",
+        "can change either, and say how to silence a rule for one file. `lorelint rules NAME` prints a",
+        "rule's page in the terminal.",
+    ]
+    for topic, rules in TOPICS.items():
+        lines += [
+            "",
+            f"## {topic}",
+            "",
+            "| Rule | Default | What it finds | Often mended by |",
+            "|---" * 4 + "|",
+        ]
+        lines += [
+            f"| [{rule.name}]({rule.name}.md) | {rule.severity} | {rule.summary} | {_COMMANDS[rule.fixes]} |"
+            for rule in rules
+        ]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,128 @@
+"""Runs each rule's cases. After a change of wording, `UPDATE_CASES=1 pytest` writes their reports anew."""
+
+import os
+import re
+import shlex
+
+import pytest
+from click.testing import CliRunner
+
+from lorelint.cli import lorelint as command_line
+from lorelint.model import Report
+from lorelint.report import Context, render
+from lorelint.report.rule_pages import explanation, index_page, page
+from lorelint.rules import RULES
+from lorelint.rules.examples import cases, sections
+from lorelint.rules.rule import HISTORY
+from worlds import CHECKOUT, Scratch, rules
+
+FOLDER = CHECKOUT / "linter/lorelint/rules/cases"
+NAMES = sorted(file.stem for file in FOLDER.glob("*.case") if file.stem in RULES)
+CASES = [(name, index) for name in NAMES for index in range(len(cases(name)))]
+REMEDIED = [(name, index) for name, index in CASES if any(cases(name)[index][-2:])]
+
+
+def apply(scratch, edits):
+    for verb, path, text in edits:
+        if verb == "edit":
+            lines = text.splitlines(keepends=True)
+            old, new = ("".join(line[1:] or "\n" for line in lines if line[0] != sign) for sign in "+-")
+            whole = "\n" + scratch.read(path)
+            assert whole.count("\n" + old) == 1, old
+            scratch.write(path, whole.replace("\n" + old, "\n" + new)[1:])
+        elif verb == "move":
+            os.renames(scratch.root / path, scratch.root / text.strip())
+        elif verb == "delete":
+            (scratch.root / path).unlink()
+        else:
+            scratch.write(path, text.encode("utf-8" if verb == "file" else verb))
+    return scratch
+
+
+def staged_for(case, folder):
+    scratch = apply(Scratch(folder), sections("base"))
+    if case.published is not None:
+        apply(scratch, case.published).commit()
+    return apply(scratch, case.edits)
+
+
+def findings_of(case, scratch):
+    return scratch.check() if case.published is None else scratch.staged()
+
+
+def update(name, index, report):
+    file = FOLDER / f"{name}.case"
+    text = file.read_text(encoding="utf-8")
+    old = list(re.finditer(r"^=== report\n(.*?)(?=\n=== |\Z)", text, re.MULTILINE | re.DOTALL))[index]
+    file.write_text(text[: old.start(1)] + report + text[old.end(1) :], encoding="utf-8")
+
+
+def test_every_rule_has_a_case_and_every_case_a_rule():
+    assert {file.stem for file in FOLDER.iterdir()} == {"base", *RULES}
+
+
+def test_the_base_world_has_no_finding(tmp_path):
+    assert apply(Scratch(tmp_path), sections("base")).check() == ()
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_rule_that_offers_a_fix_shows_one(name):
+    commands = {case.command for case in cases(name) if case.command.startswith("lorelint fix")}
+    promised = {"safe": "lorelint fix", "unsafe": "lorelint fix --unsafe"}.get(RULES[name].fixes)
+    assert promised in commands if promised else not commands
+
+
+@pytest.mark.parametrize(("name", "index"), CASES)
+def test_the_report_is_exact(name, index, tmp_path):
+    case = cases(name)[index]
+    findings = findings_of(case, staged_for(case, tmp_path))
+    assert rules(findings) == [name], "One mistake gives one finding."
+    assert (case.published is not None) == (HISTORY in RULES[name].on)
+    report = render(Report(0, findings), "text", Context({})).partition("\nChecked 0 files")[0]
+    if os.environ.get("UPDATE_CASES"):
+        update(name, index, report)
+    assert report == cases(name)[index].report
+    offered = {"lorelint fix": "safe", "lorelint fix --unsafe": "unsafe"}.get(case.command)
+    assert findings[0].fix == offered
+
+
+@pytest.mark.parametrize(("name", "index"), REMEDIED)
+def test_the_remedy_is_as_shown_and_leaves_nothing_to_report(name, index, tmp_path, monkeypatch):
+    case = cases(name)[index]
+    scratch = staged_for(case, tmp_path / "real")
+    monkeypatch.chdir(scratch.root)
+
+    def run():
+        done = CliRunner().invoke(command_line, shlex.split(case.command)[1:], catch_exceptions=False)
+        assert done.exit_code == 0, done.output
+        return scratch.files()
+
+    if not case.command:
+        apply(scratch, case.remedy)
+    elif case.published is not None:
+        run()
+    else:
+        scratch.commit()
+        before, after = scratch.files(), run()
+        assert after != before
+        if case.remedy:
+            assert after == apply(staged_for(case, tmp_path / "shown"), case.remedy).files()
+        assert run() == after, "A second run changes nothing."
+        assert scratch.staged() == (), "What a fix writes can be committed."
+    assert [finding for finding in findings_of(case, scratch) if finding.severity != "note"] == []
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_rule_is_explained_by_its_docstring_and_first_case(name):
+    rule, report = RULES[name], cases(name)[0].report
+    assert rule.summary.endswith(".") and rule.doc.startswith(rule.summary + "\n\n")
+    assert rule.doc in page(name) and report in page(name)
+    assert rule.summary in explanation(name) and report.splitlines()[0] in explanation(name)
+    assert f"[{name}]({name}.md)" in index_page()
+
+
+def test_the_rules_command(world):
+    assert re.findall(r"^  (\S+)", world.run("rules").stdout, re.MULTILINE) == list(RULES)
+    assert world.run("rules", "fade-due").stdout == explanation("fade-due")
+    assert "Did you mean `fade-due`?" in world.run("rules", "fade_due", code=2).stderr
+    assert "`lorelint rules` lists them" in world.run("rules", "../base", code=2).stderr
