@@ -1,0 +1,50 @@
+name: lorelint
+description: Check a change to a world's memories, souls and ledgers, and keep their history append-only.
+branding:
+  icon: book-open
+  color: green
+
+inputs:
+  working-directory:
+    description: The top of the checkout, or the subfolder that holds lorelint's settings.
+    default: .
+  strict:
+    description: Whether new warnings fail the check too, `true` or `false`.
+    default: "false"
+  all:
+    description: Whether findings that the base already had are reported too, `true` or `false`.
+    default: "false"
+  sarif-file:
+    description: A path from the workspace at which to write the findings as SARIF as well.
+    default: ""
+
+# Inputs reach the scripts only through `env`, so that no shell reads them as code.
+# Python always runs with -I, so that it imports nothing from the folder under review.
+runs:
+  using: composite
+  steps:
+    - id: python
+      uses: actions/setup-python@v6
+      with:
+        python-version: "3.12"
+        update-environment: false
+
+    - name: Install lorelint
+      shell: bash
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+      run: |
+        cd "$RUNNER_TEMP"
+        "$PYTHON" -I -m venv --without-pip lorelint-venv
+        "$PYTHON" -I -m pip --python lorelint-venv install --quiet --no-compile "$GITHUB_ACTION_PATH"
+
+    - name: Check the change
+      shell: bash
+      env:
+        LORELINT_DIRECTORY: ${{ inputs.working-directory }}
+        LORELINT_STRICT: ${{ inputs.strict }}
+        LORELINT_ALL: ${{ inputs.all }}
+        LORELINT_SARIF_FILE: ${{ inputs.sarif-file }}
+      run: |
+        if [ "$RUNNER_OS" = Windows ]; then bin=Scripts; else bin=bin; fi
+        "$RUNNER_TEMP/lorelint-venv/$bin/python" -I "$GITHUB_ACTION_PATH/scripts/github_action.py"

@@ -1,0 +1,151 @@
+"""What action.yml runs: finds the change that a GitHub event stands for, and judges it.
+
+The event is read from its JSON file and git is given lists of arguments, so no shell sees its text.
+"""
+
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from lorelint.actions.check import check
+from lorelint.actions.gate import check_change
+from lorelint.cli.console import deliver, say, warn
+from lorelint.model import LoreError, Report
+from lorelint.report.plain import printable
+from lorelint.rules import RULES
+from lorelint.settings.find import find_root, load_settings
+from lorelint.sources.git import Repository, repository
+from lorelint.sources.objects import Objects, Stored
+from lorelint.sources.revisions import is_nothing, resolve
+
+Event = dict[str, Any]
+
+
+class Change(NamedTuple):
+    base: str
+    head: str
+    exact: bool = False
+
+
+def switch(name: str) -> bool:
+    value = os.environ.get(f"LORELINT_{name.upper()}", "").strip().lower()
+    if value not in ("true", "false", ""):
+        raise LoreError(f"The action's input `{name}` must be `true` or `false`.")
+    return value == "true"
+
+
+def root_at(workspace: Path, name: str) -> Path:
+    """The workflow names the root, so that a change cannot offer another folder in its place."""
+    folder = Path(os.path.normpath(workspace / name))
+    if find_root(folder) != folder:
+        raise LoreError(
+            f"`{name}` is not a project's root. The action's `working-directory` must be the top of a "
+            "checkout or a folder with lorelint's settings, and no link. Did actions/checkout run first?"
+        )
+    return folder
+
+
+def remote(branch: str) -> str:
+    # In full, because a tag called `origin/main` would win over the branch.
+    return f"refs/remotes/origin/{branch}"
+
+
+def has(git: Repository, revision: str) -> bool:
+    return bool(git.ask("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}"))
+
+
+def fetched(git: Repository, commit: str) -> str:
+    """Makes sure of a commit that no branch may reach, such as the one that a force-push replaced."""
+    if not is_nothing(commit) and not has(git, commit):
+        try:
+            git.ask("fetch", "--quiet", "--no-tags", "--end-of-options", "origin", commit)
+        except LoreError:
+            raise LoreError(
+                f"The commit {commit} is not in this clone and could not be fetched, so nothing was judged. "
+                "In a private repository, leave `persist-credentials` on for actions/checkout."
+            ) from None
+    return commit
+
+
+def permanent_branch(git: Repository, default: str, settled: str) -> str:
+    """The `branch` setting at the commit `settled`, if there is such a branch; else the default one."""
+    if is_nothing(settled):
+        return default
+    commit = resolve(git, settled)
+    with Objects(git) as objects:
+        try:
+            settings = load_settings(Stored(objects, commit), RULES)
+        except LoreError:
+            return default  # The change may be the one that mends them.
+    return settings.branch if has(git, remote(settings.branch)) else default
+
+
+def pushed(git: Repository, event: Event, default: str) -> Change:
+    before, after = event["before"], event["after"]
+    settled = fetched(git, before) if event["ref"] == f"refs/heads/{default}" else remote(default)
+    permanent = permanent_branch(git, default, settled)
+    if event["ref"] == f"refs/heads/{permanent}":
+        if is_nothing(after):
+            raise LoreError(f"The branch `{permanent}` was deleted, and the world's history with it.")
+        return Change(fetched(git, before), fetched(git, after), exact=True)
+    # Anywhere else a memory is still a draft, so what this push replaced does not count.
+    return Change(remote(permanent), remote(permanent) if is_nothing(after) else fetched(git, after))
+
+
+def proposed(git: Repository, event: Event, default: str) -> Change:
+    tip = fetched(git, event["pull_request"]["head"]["sha"])
+    # The usual checkout is the merge that would land. For `pull_request_target` it lacks the change.
+    is_merged = git.ask("merge-base", "--is-ancestor", resolve(git, tip), "HEAD") is not None
+    return Change(remote(permanent_branch(git, default, remote(default))), "HEAD" if is_merged else tip)
+
+
+def queued(git: Repository, event: Event, default: str) -> Change:
+    group, permanent = event["merge_group"], permanent_branch(git, default, remote(default))
+    lands = group["base_ref"] == f"refs/heads/{permanent}"
+    base = fetched(git, group["base_sha"]) if lands else remote(permanent)
+    return Change(base, fetched(git, group["head_sha"]))
+
+
+CHANGES = {"push": pushed, "pull_request": proposed, "pull_request_target": proposed, "merge_group": queued}
+
+
+def judge(root: Path, name: str, event: Event, everything: bool) -> Report:
+    if name not in CHANGES:
+        say(f"A `{name}` event is no change, so the whole world is checked.")
+        return check(root)
+    git = repository(root)
+    if git.ask("rev-parse", "--is-shallow-repository") == "true\n":
+        raise LoreError("This clone has too little history. Give actions/checkout `fetch-depth: 0`.")
+    try:
+        base, head, exact = CHANGES[name](git, event, event["repository"]["default_branch"])
+    except KeyError as missing:
+        raise LoreError(f"The `{name}` event has no {missing}, so the change is unknown.") from None
+    say(f"lorelint check --base {base} --head {head}{' --exact' if exact else ''}")
+    return check_change(root, base=base, head=head, exact=exact, everything=everything)
+
+
+def main() -> int:
+    strict, everything = switch("strict"), switch("all")
+    workspace = Path(os.environ["GITHUB_WORKSPACE"]).resolve()
+    root = root_at(workspace, os.environ.get("LORELINT_DIRECTORY") or ".")
+    event = json.loads(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes())
+    os.chdir(root)
+    report = judge(root, os.environ["GITHUB_EVENT_NAME"], event, everything)
+    if name := os.environ.get("LORELINT_SARIF_FILE"):
+        file = workspace / name
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.unlink(missing_ok=True)  # The change could have put a link there.
+        deliver(report, "sarif", str(file), strict)
+    return deliver(report, "github", strict=strict)
+
+
+if __name__ == "__main__":
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        sys.exit(main())
+    except (LoreError, OSError) as error:
+        warn("::error title=lorelint::" + printable(" ".join(str(error).split())).replace("%", "%25"))
+        sys.exit(2)
