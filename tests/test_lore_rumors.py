@@ -93,6 +93,10 @@ def test_the_event_is_named_without_its_bookkeeping(slug, event):
     assert f"“{event}”" in body(slug=slug)
 
 
+def test_names_in_the_event_keep_their_capitals():
+    assert "“Åsa paid Mira at the mill”" in body(slug="asa-paid-mira-at-the-mill", about="Åsa The Red")
+
+
 @pytest.mark.parametrize(
     ("teller", "shown"),
     [('Åsa "Red": Lind',) * 2, ("Dr. J. Ames",) * 2, ("Bo.\nThe <!-- Bold!", "Bo The Bold"), ("", "someone")],

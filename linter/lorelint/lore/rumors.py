@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any
 from unicodedata import category
 
+from lorelint.lore.names import slugified
 from lorelint.lore.prose import composed, count_sentences
 
 _HEARD = re.compile(r"\A(?:heard-)+")
@@ -29,11 +30,13 @@ def rumor_weight(weight: float, factor: float) -> float:
     return float(exact.quantize(Decimal("0.01"), ROUND_HALF_UP))
 
 
-def rumor_body(*, teller: str, slug: str, temperament: str, valence: str, hearer: str, retold: bool) -> str:
+def rumor_body(
+    *, teller: str, slug: str, temperament: str, valence: str, hearer: str, retold: bool, about: str = ""
+) -> str:
     """The hearer's own hedged thought, on one line. The same input always gives the same one.
 
     `teller` is a display name, `slug` that of the teller's memory, and `hearer` an NPC id.
-    `retold` means that the teller only heard it too.
+    `retold` means that the teller only heard it too. `about` is the subject's name, if that is an NPC.
     """
     voice = _voice(temperament)
     choices = (
@@ -44,7 +47,7 @@ def rumor_body(*, teller: str, slug: str, temperament: str, valence: str, hearer
     dice = hashlib.sha256(f"{hearer}/{slug}".encode(errors="replace")).digest()
     arrival, feeling, doubt = (lines[die % len(lines)] for lines, die in zip(choices, dice, strict=False))
 
-    event = f"“{_event(slug)}”"
+    event = f"“{_event(slug, f'{teller} {about}')}”"
     name = " ".join(_NOT_IN_A_NAME.sub(" ", composed(teller)).split())
     opening = arrival.format(teller=name or "someone", event=event)
     if count_sentences(opening) != 1:
@@ -70,13 +73,17 @@ def _voice(temperament: str) -> dict[str, list[str]]:
     return (named or hinted or [voices["other"]])[0]
 
 
-def _event(slug: str) -> str:
+def _event(slug: str, names: str) -> str:
+    """A slug's words, with those that are in someone's name spelled as they are there."""
     words = _without_stops(_HEARD.sub("", slug).replace("-", " ").replace("_", " ")).split()
     while len(words) > 1 and _SERIAL.fullmatch(words[-1]) and words[-2] not in _BEFORE_A_REAL_NUMBER:
         words.pop()
     if len(words) > 1 and words[0] in ("the", "a", "an"):
         del words[0]  # The wordings bring their own article.
-    return " ".join("I" if word == "i" else word for word in words) or "untitled"
+    proper = {
+        slugified(word): word for word in _without_stops(names).split() if word.istitle() and word.isalpha()
+    }
+    return " ".join((proper | {"i": "I", "the": "the"}).get(word, word) for word in words) or "untitled"
 
 
 def _without_stops(text: str) -> str:
