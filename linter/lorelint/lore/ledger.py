@@ -44,6 +44,11 @@ def session_id(timestamp: str, digest: str) -> str:
     return f"{timestamp[:10].replace('-', '')}_{timestamp[11:19].replace(':', '')}_{digest[:8]}"
 
 
+def now() -> str:
+    """The present, as a timestamp by this machine's clock."""
+    return datetime.now().astimezone().isoformat(timespec="seconds")
+
+
 def instant(timestamp: str) -> datetime | None:
     """The moment that an RFC 3339 time names, or None if it is not one.
 
@@ -65,7 +70,7 @@ def instant(timestamp: str) -> datetime | None:
 
 def constraint_key(text: str) -> str:
     """A key that is equal for constraints that differ only in case, spaces and a final full stop."""
-    folded = composed(composed(text).casefold())
+    folded = text.lower() if text.isascii() else composed(composed(text).casefold())
     return " ".join(folded.split()).removesuffix(".").rstrip()
 
 

@@ -1,0 +1,169 @@
+"""`anchor`."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any
+
+import click
+
+from lorelint.cli.console import say
+from lorelint.cli.exchange import emit_json, warnings
+
+_Command = Callable[..., None]
+_conversation = click.option("--conversation", default="", metavar="ID", help="Whose short-term buffer.")
+
+
+def _pairs(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    pairs = [text.partition("=") for text in given]
+    if not all(name.strip() and sign for name, sign, _value in pairs):
+        raise click.BadParameter("write a name, `=` and a value, as in `voice=gruff`.")
+    return {name.strip(): value for name, _sign, value in pairs}
+
+
+def _watchers(command: _Command) -> _Command:
+    for name, example in (("location", "tower"), ("mood", "afraid"), ("time", "night")):
+        command = click.option(f"--{name}", metavar="W", help=f"A {name}, such as `{example}`.")(command)
+    return command
+
+
+def _fields(required: bool) -> Callable[[_Command], _Command]:
+    options = (
+        click.argument("key"),
+        click.option("--type", required=required, metavar="T", help="What it holds on to, such as `role`."),
+        click.option("--subject", required=required, metavar="S", help="Who or what it is about."),
+        click.option("--summary", required=required, metavar="TEXT", help="The gist in plain words."),
+        click.option("--text", required=required, metavar="DENSE", help="The dense string."),
+        click.option("--date", required=True, metavar="DATE", help="Today, in the world's calendar."),
+        click.option("--role", metavar="R", help="The part that the subject plays."),
+        click.option("--context", metavar="TEXT", help="Where or when it applies."),
+        click.option(
+            "--attr",
+            "attributes",
+            multiple=True,
+            metavar="K=V",
+            callback=_pairs,
+            help="A small fact. May be repeated.",
+        ),
+        _watchers,
+    )
+
+    def decorate(command: _Command) -> _Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+@click.group()
+def anchor() -> None:
+    """Store, find and decode anchors: compact notes of who someone is.
+
+    \b
+    Example:
+      lorelint anchor recall "Where is Osric Penn?" --time night
+    """
+
+
+@anchor.command()
+@_fields(required=True)
+def ingest(**fields: Any) -> None:
+    """Write a new anchor, and print its path.
+
+    \b
+    Example:
+      lorelint anchor ingest cook --type role --subject Bo --summary "Bo cooks." \\
+        --text "α cook ∇ sailor" --date 0012-07-01
+    """
+    from lorelint.actions.anchors import anchor_ingest
+
+    with warnings() as on_skip:
+        say(anchor_ingest(".", **fields, on_skip=on_skip))
+
+
+@anchor.command()
+@_fields(required=False)
+def update(**fields: Any) -> None:
+    """Change an anchor, and bring it back if it is archived.
+
+    \b
+    Example:
+      lorelint anchor update cook --date 0012-09-01 --mood proud
+    """
+    from lorelint.actions.anchors import anchor_update
+
+    with warnings() as on_skip:
+        say(anchor_update(".", **fields, on_skip=on_skip))
+
+
+@anchor.command()
+@click.argument("dense")
+def decode(dense: str) -> None:
+    """Spell out a dense string, by the world's lexicon.
+
+    \b
+    Example:
+      lorelint anchor decode "α cook Ψ galley ∇ sailor"
+    """
+    from lorelint.actions.anchor_store import anchor_decode
+
+    with warnings() as on_skip:
+        say(anchor_decode(".", dense, on_skip=on_skip))
+
+
+@anchor.command()
+@click.argument("text")
+@_watchers
+@_conversation
+@click.option("--date", metavar="DATE", help="Today, to be kept as the anchors' `last_used`.")
+def recall(text: str, **options: Any) -> None:
+    """Print the live anchors whose key, subject or role is in TEXT, as JSON.
+
+    \b
+    Example:
+      lorelint anchor recall "Where is Osric Penn?" --time night --date 0012-07-01
+    """
+    from lorelint.actions.anchors import anchor_recall
+
+    with warnings() as on_skip:
+        emit_json([asdict(found) for found in anchor_recall(".", text, **options, on_skip=on_skip)])
+
+
+@anchor.command()
+@_conversation
+@click.option(
+    "--last", type=click.IntRange(min=0), default=5, show_default=True, metavar="N", help="How many keys."
+)
+def recent(conversation: str, last: int) -> None:
+    """Print the keys that were recalled last, newest first, as JSON.
+
+    \b
+    Example:
+      lorelint anchor recent --last 3
+    """
+    from lorelint.actions.anchor_buffer import anchor_recent
+
+    emit_json(anchor_recent(".", conversation=conversation, last=last))
+
+
+@anchor.command()
+@click.option("--date", required=True, metavar="DATE", help="Today, in the world's calendar.")
+@click.option(
+    "--older-than",
+    required=True,
+    type=click.IntRange(min=0),
+    metavar="STEPS",
+    help="The idle months allowed.",
+)
+def expire(date: str, older_than: int) -> None:
+    """Archive the anchors neither updated nor used for more than STEPS, and print their keys.
+
+    \b
+    Example:
+      lorelint anchor expire --date 0014-01-01 --older-than 12
+    """
+    from lorelint.actions.anchors import anchor_expire
+
+    with warnings() as on_skip:
+        for key in anchor_expire(".", date=date, older_than=older_than, on_skip=on_skip):
+            say(key)

@@ -1,0 +1,50 @@
+"""What the commands that programs call have in common: JSON in, JSON out, and warnings on the side."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from lorelint.cli.console import emit, read_text, warn
+from lorelint.model import LoreError
+
+if TYPE_CHECKING:
+    from lorelint.actions.skipped import OnSkip, Skipped
+
+_MOST_WARNINGS = 100
+# JSON allows these unescaped, but a terminal, a CI runner or a reader of lines would obey them.
+_ACTIVE = re.compile(r"[\x7f-\x9f\u2028-\u202e\u2066-\u2069]|(?<=##)\[")
+
+
+def emit_json(value: object) -> None:
+    text = json.dumps(value, ensure_ascii=False, indent=2, default=str)
+    emit(_ACTIVE.sub(lambda found: f"\\u{ord(found[0]):04x}", text) + "\n")
+
+
+def read_json(source: str) -> Any:
+    """The JSON in a file, or on standard input for `-`."""
+    from lorelint.documents.json import load_json
+    from lorelint.documents.text import Malformed
+
+    try:
+        return load_json(read_text(source))
+    except Malformed as error:
+        name = "standard input" if source == "-" else source
+        raise LoreError(f"{name}: {error.message}. {error.hint}") from None
+
+
+@contextmanager
+def warnings() -> Iterator["OnSkip"]:
+    """Something to tell of what was skipped, which writes it to standard error."""
+    count = 0
+
+    def tell(skipped: "Skipped") -> None:
+        nonlocal count
+        count += 1
+        if count <= _MOST_WARNINGS:
+            warn(f"warning: {skipped}")
+
+    yield tell
+    if count > _MOST_WARNINGS:
+        warn(f"warning: {count - _MOST_WARNINGS:,} more were skipped. `lorelint check` lists them all.")

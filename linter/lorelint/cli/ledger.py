@@ -1,0 +1,111 @@
+"""`ledger`."""
+
+import os
+from dataclasses import asdict
+
+import click
+
+from lorelint.cli.console import read_bytes
+from lorelint.cli.exchange import emit_json, read_json, warnings
+
+_agent = click.argument("agent", required=False)
+
+
+@click.group()
+def ledger() -> None:
+    """Save what an agent learns, and hold it to that later.
+
+    AGENT names the file <agent>_memory.jsonl. Leave it out when there is only one ledger.
+
+    \b
+    Example:
+      lorelint ledger load chronicler
+    """
+
+
+@ledger.command()
+@_agent
+@click.option("--payload", required=True, metavar="JSON|-", help="The outcome and learnings; - reads stdin.")
+@click.option("--at", metavar="TIMESTAMP", help="When, such as 2026-03-02T09:15:00+01:00. Default: now.")
+def save(agent: str | None, payload: str, at: str | None) -> None:
+    """Add an entry and write its report, unless it repeats one within 24 hours.
+
+    \b
+    Example:
+      lorelint ledger save chronicler --payload \\
+        '{"outcome": {"result": "success", "confidence": 0.9}, "learnings": {"MUST_DO": ["Plan first"]}}'
+    """
+    from lorelint.actions.ledger_save import ledger_save
+
+    raw = read_bytes("-") if payload == "-" else os.fsencode(payload)
+    with warnings() as on_skip:
+        emit_json(asdict(ledger_save(".", agent, raw, at=at, on_skip=on_skip)))
+
+
+@ledger.command()
+@_agent
+@click.option(
+    "--last",
+    type=click.IntRange(min=1),
+    default=10,
+    show_default=True,
+    metavar="N",
+    help="How many entries of each shape to read.",
+)
+@click.option("--mode", metavar="AGENT-session", help="Another way to name the agent.")
+def load(agent: str | None, last: int, mode: str | None) -> None:
+    """Print the constraints in force and the recent context, as JSON.
+
+    \b
+    Example:
+      lorelint ledger load chronicler
+    """
+    from lorelint.actions.ledger import ledger_load
+
+    if mode is not None:
+        named = mode.removesuffix("-session")
+        if named == mode or agent not in (None, named):
+            raise click.UsageError(f"Name one agent, as in `--mode={agent or named}-session`.")
+        agent = named
+    with warnings() as on_skip:
+        emit_json(ledger_load(".", agent, last=last, on_skip=on_skip).as_json())
+
+
+@ledger.command()
+@_agent
+def checklist(agent: str | None) -> None:
+    """Print an item to answer for each constraint and recent failure pattern.
+
+    \b
+    Example:
+      lorelint ledger checklist chronicler > answers.json
+    """
+    from lorelint.actions.ledger import ledger_checklist
+
+    with warnings() as on_skip:
+        emit_json([asdict(item) for item in ledger_checklist(".", agent, on_skip=on_skip)])
+
+
+@ledger.command()
+@_agent
+@click.option("--action", required=True, metavar="TEXT", help="What the agent is about to do.")
+@click.option("--answers", metavar="FILE|-", help="The checklist, with each `compliant` filled in.")
+def verify(agent: str | None, action: str, answers: str | None) -> int:
+    """Say proceed (exit 0) or revise (exit 1).
+
+    It looks for the trigger phrases of each MUST_NOT_DO, and for answers that are missing or false. It
+    does not understand prose.
+
+    \b
+    Example:
+      lorelint ledger verify chronicler --action "retcon the flood"
+    """
+    from lorelint.actions.ledger import ledger_verify
+
+    given = None if answers is None else read_json(answers)
+    if answers is not None and given is None:
+        given = []  # A file that says `null` answers nothing.
+    with warnings() as on_skip:
+        verdict = ledger_verify(".", agent, action, answers=given, on_skip=on_skip)
+    emit_json(asdict(verdict))
+    return int(verdict.decision == "revise")

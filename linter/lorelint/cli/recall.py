@@ -1,0 +1,83 @@
+"""`recall` and `prompt`."""
+
+from dataclasses import asdict
+from typing import Any
+
+import click
+
+from lorelint.cli.console import emit, read_text
+from lorelint.cli.exchange import emit_json, read_json, warnings
+
+_perception = click.option("--perception", metavar="FILE|-", help="What the NPC sees, as JSON.")
+
+
+def _seen(source: str | None) -> Any:
+    return None if source is None else read_json(source)
+
+
+@click.command()
+@click.argument("npc")
+@click.option("--tag", "tags", multiple=True, metavar="T", help="A tag to look for. May be repeated.")
+@_perception
+@click.option(
+    "--limit",
+    type=click.IntRange(min=0),
+    default=3,
+    show_default=True,
+    metavar="N",
+    help="The most memories.",
+)
+@click.option(
+    "--budget",
+    type=click.IntRange(min=0),
+    default=150,
+    show_default=True,
+    metavar="TOKENS",
+    help="The size of the prompt section, at four characters a token.",
+)
+@click.option(
+    "--format",
+    "format_",
+    type=click.Choice(("prompt", "json")),
+    default="prompt",
+    help="A section for a prompt, or the whole memories as JSON.",
+)
+def recall(
+    npc: str, tags: tuple[str, ...], perception: str | None, limit: int, budget: int, format_: str
+) -> None:
+    """Print the memories that an NPC's surroundings bring to mind.
+
+    \b
+    Example:
+      lorelint recall mira-holt --tag mill --tag player
+    """
+    from lorelint.actions.recall import recall
+    from lorelint.lore.prompt import memory_section
+
+    with warnings() as on_skip:
+        found = recall(".", npc, tags, perception=_seen(perception), limit=limit, on_skip=on_skip)
+    if format_ == "json":
+        emit_json([{k: v for k, v in asdict(memory).items() if k != "hearsay"} for memory in found])
+    else:
+        emit(memory_section(found, budget))
+
+
+@click.command()
+@click.argument("npc")
+@_perception
+@click.option("--conversation", metavar="FILE", help="What has been said so far.")
+@click.option("--rules", metavar="FILE", help="How the model must answer.")
+def prompt(npc: str, perception: str | None, conversation: str | None, rules: str | None) -> None:
+    """Print an NPC's prompt: personality, perception, memories, conversation and rules.
+
+    \b
+    Example:
+      lorelint prompt mira-holt --perception seen.json --rules rules.txt
+    """
+    from lorelint.actions.recall import prompt
+
+    if (perception, conversation, rules).count("-") > 1:
+        raise click.UsageError("Only one of the files can be `-`, standard input.")
+    said, ruled = ("" if source is None else read_text(source) for source in (conversation, rules))
+    with warnings() as on_skip:
+        emit(prompt(".", npc, perception=_seen(perception), conversation=said, rules=ruled, on_skip=on_skip))

@@ -1,0 +1,203 @@
+"""What a ledger binds an agent to: the constraints in force, the checklist and the verdict on an action."""
+
+import hashlib
+import heapq
+from array import array
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal, NamedTuple
+
+from lorelint.lore.ledger import constraint_key
+from lorelint.lore.phrases import folded, mentions
+
+LAST = 10
+"""How many entries of each shape are in force."""
+
+DO, DO_NOT = "MUST_DO", "MUST_NOT_DO"
+_SESSIONS = 3
+
+
+class Entry(NamedTuple):
+    """A sound line. Entries sort by time and then by line. `fields` is what can be relied on in `data`."""
+
+    time: datetime
+    line: int
+    data: dict[str, Any]
+    fields: dict[str, Any]
+
+    @property
+    def is_short(self) -> bool:
+        return "learning" in self.data and "learnings" not in self.data
+
+    def texts(self, name: str) -> Iterable[str]:
+        """One of the lists under `learnings`."""
+        return filter(None, self.fields.get("learnings", {}).get(name, ()))
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """What an agent should know at the start of its work.
+
+    `must_do` and `must_not_do` run from the most often repeated. `sessions` (whole entries),
+    `failure_patterns` and `learnings` (the short entries' texts) run from the newest.
+    """
+
+    must_do: tuple[str, ...]
+    must_not_do: tuple[str, ...]
+    sessions: tuple[Mapping[str, Any], ...]
+    boss_preferences: Mapping[str, Any]
+    failure_patterns: tuple[str, ...]
+    learnings: tuple[str, ...]
+
+    def as_json(self) -> dict[str, Any]:
+        """What `lorelint ledger load` prints."""
+        return {
+            "constraints": {DO: list(self.must_do), DO_NOT: list(self.must_not_do)},
+            "recent_context": {
+                "last_3_sessions": list(self.sessions),
+                "boss_preferences": dict(self.boss_preferences),
+                "failure_patterns": list(self.failure_patterns),
+                "learnings": list(self.learnings),
+            },
+        }
+
+
+@dataclass(frozen=True)
+class Item:
+    """A line of the checklist. Its `id` depends only on its kind and text, so it outlives other saves."""
+
+    id: str
+    kind: str
+    text: str
+    compliant: bool | None = None
+
+
+@dataclass(frozen=True)
+class Violation:
+    """A constraint or failure pattern, and why it stands in the way."""
+
+    text: str
+    why: str
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`revise` if there is any violation, and otherwise `proceed`."""
+
+    decision: Literal["proceed", "revise"]
+    violations: tuple[Violation, ...]
+
+
+def _distinct(texts: Iterable[str]) -> dict[str, str]:
+    """The first spelling of each text, under its key."""
+    found: dict[str, str] = {}
+    for text in texts:
+        found.setdefault(constraint_key(text), text)
+    return found
+
+
+def _ranked(newest_first: Sequence[Entry]) -> dict[str, tuple[str, ...]]:
+    placed: dict[str, tuple[str, str]] = {}
+    repeats: Counter[tuple[str, str]] = Counter()
+    for entry in newest_first:
+        # Where one entry says both, the ban is the safer reading.
+        for name in (DO_NOT, DO):
+            for key, text in _distinct(entry.texts(name)).items():
+                placed.setdefault(key, (name, text))
+                repeats[name, key] += 1
+    order = [placed[key] for key in sorted(placed, key=lambda key: -repeats[placed[key][0], key])]
+    return {name: tuple(text for where, text in order if where == name) for name in (DO, DO_NOT)}
+
+
+def in_force(entries: Iterable[Entry], last: int = LAST) -> Loaded:
+    """What the newest `last` entries of each shape say. No others are kept in memory."""
+    kept: tuple[list[Entry], list[Entry]] = ([], [])
+    for entry in entries:
+        heap = kept[entry.is_short]
+        (heapq.heappush if len(heap) < last else heapq.heappushpop)(heap, entry)
+    full, short = (sorted(heap, reverse=True) for heap in kept)
+    constraints = _ranked(full)
+    preferences: dict[str, Any] = {}
+    for entry in reversed(full):
+        preferences |= entry.fields.get("learnings", {}).get("boss_preferences", {})
+    return Loaded(
+        constraints[DO],
+        constraints[DO_NOT],
+        tuple(entry.data for entry in full[:_SESSIONS]),
+        preferences,
+        tuple(_distinct(text for entry in full for text in entry.texts("failure_patterns")).values()),
+        tuple(entry.fields["learning"] for entry in short if "learning" in entry.fields),
+    )
+
+
+def checklist(loaded: Loaded) -> tuple[Item, ...]:
+    def item(kind: str, text: str) -> Item:
+        digest = hashlib.sha256(f"{kind} {constraint_key(text)}".encode(errors="surrogatepass"))
+        return Item(digest.hexdigest()[:10], kind, text)
+
+    lists = {DO: loaded.must_do, DO_NOT: loaded.must_not_do, "failure_pattern": loaded.failure_patterns}
+    return tuple(item(kind, text) for kind, texts in lists.items() for text in texts)
+
+
+def unmet(items: Sequence[Item], answers: Sequence[Mapping[str, Any]]) -> Iterator[Violation]:
+    """The items that are not answered `true`, and any `false` for an item that has since left the list."""
+    ids = {item.id for item in items}
+    given: dict[str, list[object]] = {}
+    denied = "the checklist's answer is false"
+    for answer in answers:
+        given.setdefault(name := str(answer.get("id")), []).append(answer.get("compliant"))
+        if name not in ids and answer.get("compliant") is False:
+            yield Violation(str(answer.get("text") or name), denied)
+    for item in items:
+        values = given.get(item.id, [None])
+        if any(value is False for value in values):
+            yield Violation(item.text, denied)
+        elif not all(value is True for value in values):
+            yield Violation(item.text, f"item {item.id} is unanswered: set its `compliant` to true or false")
+
+
+def triggers(entry: Entry) -> Iterator[tuple[str, str]]:
+    """Each constraint with each phrase that betrays it."""
+    for text, phrases in entry.fields.get("learnings", {}).get("triggers", {}).items():
+        # No schema vouches for what an `x-` key holds.
+        for phrase in phrases if isinstance(phrases, list) else ():
+            if isinstance(phrase, str):
+                yield text, phrase
+
+
+class Tripwire:
+    """Watches a whole ledger go by for the bans that one action trips.
+
+    A trigger may come long after its ban, so where every constraint was put must be remembered. That
+    takes three numbers each, and none of the text.
+    """
+
+    def __init__(self, action: str) -> None:
+        self._action = folded(action)
+        self._tripped: dict[int, Violation] = {}
+        self._keys, self._times, self._bans = array("q"), array("d"), bytearray()
+
+    def watch(self, entries: Iterable[Entry]) -> Iterator[Entry]:
+        for entry in entries:
+            for text, phrase in triggers(entry):
+                if mentions(self._action, phrase):
+                    key = constraint_key(text)
+                    text = _distinct(entry.texts(DO_NOT)).get(key, text)
+                    self._tripped[hash(key)] = Violation(text, f"the action contains the trigger `{phrase}`")
+            time = entry.time.timestamp()
+            for name in (DO, DO_NOT):
+                for text in entry.texts(name):
+                    self._keys.append(hash(constraint_key(text)))
+                    self._times.append(time)
+                    self._bans.append(name == DO_NOT)
+            yield entry
+
+    def violations(self) -> list[Violation]:
+        """The tripped constraints that the newest entry to name them forbids."""
+        newest: dict[int, tuple[float, int]] = {}
+        for key, time, is_ban in zip(self._keys, self._times, self._bans, strict=True):
+            if key in self._tripped and (key not in newest or time >= newest[key][0]):
+                newest[key] = time, is_ban
+        return [self._tripped[key] for key, (_, is_ban) in newest.items() if is_ban]

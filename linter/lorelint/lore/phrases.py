@@ -1,0 +1,38 @@
+"""Finding a phrase in a text as whole words, in any letter case."""
+
+import re
+from unicodedata import category
+
+from lorelint.lore.prose import _UNSPACED, composed
+
+_STRAIGHT = str.maketrans("‘’“”‐‑", "''\"\"--", "\u00ad\u200b\u2060\ufeff")
+_NEEDS_NO_SPACE = re.compile(f"[{_UNSPACED}]")
+
+
+def folded(text: str) -> str:
+    """A text as phrases are compared: without case, curly quotes or runs of white space."""
+    if not text.isascii():
+        text = composed(composed(text.translate(_STRAIGHT)).casefold())
+    return " ".join(text.lower().split())
+
+
+def _is_in_word(char: str) -> bool:
+    return (char.isalnum() or char == "_" or category(char)[0] == "M") and not _NEEDS_NO_SPACE.match(char)
+
+
+def _splits_word(text: str, at: int) -> bool:
+    return 0 < at < len(text) and _is_in_word(text[at - 1]) and _is_in_word(text[at])
+
+
+def mentions(folded_text: str, phrase: str) -> bool:
+    """Whether a phrase occurs with neither end inside a word.
+
+    Thai, Chinese and the like do not mark where words end, so in them any occurrence counts.
+    """
+    phrase = folded(phrase)
+    start = folded_text.find(phrase) if phrase else -1
+    while start >= 0:
+        if not _splits_word(folded_text, start) and not _splits_word(folded_text, start + len(phrase)):
+            return True
+        start = folded_text.find(phrase, start + 1)
+    return False
