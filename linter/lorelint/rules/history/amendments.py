@@ -1,0 +1,43 @@
+"""The amendments that a change adds."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from lorelint.lore.prose import composed
+from lorelint.records import kinds
+from lorelint.records.record import Record
+from lorelint.records.units import File
+from lorelint.records.world import World
+from lorelint.rules.history.meaning import canonical
+from lorelint.sources.snapshot import base_name
+
+
+class Amendment(NamedTuple):
+    path: str
+    reason: str
+    to: str | None
+
+
+def _entries(world: World, paths: Iterable[str]) -> Iterator[Record]:
+    for path in paths:
+        if entry := world.entry(path):
+            yield from world.lines(File(path, base_name(path), kinds.AMENDMENTS, entry))
+
+
+def _identity(entry: Record) -> object:
+    # Neither a copy of an older line nor the mending of its timestamp makes it new.
+    return canonical([entry.get(name) for name in ("path", "reason", "to")])
+
+
+def added(then: World, now: World, paths: Iterable[str]) -> list[Amendment]:
+    """The valid amendments, in the logs at `paths`, that the base lacks."""
+    paths = list(dict.fromkeys(paths))
+    older = {(_identity(entry), entry.get("timestamp")) for entry in _entries(then, paths)}
+    entries = list(_entries(now, paths))
+    mended = {key[0] for key in older - {(_identity(e), e.get("timestamp")) for e in entries} if key[1] is None}
+    found = []
+    for entry in entries:
+        identity, is_valid = _identity(entry), all(fault.rule == "unknown-field" for fault in entry.faults)
+        if is_valid and (identity, entry.get("timestamp")) not in older and identity not in mended:
+            found.append(Amendment(composed(entry.get("path")), entry.get("reason"), entry.get("to")))
+    return found

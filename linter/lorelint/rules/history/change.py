@@ -1,0 +1,129 @@
+"""A change: the base and what follows it, both under the base's settings, and what was renamed between."""
+
+from collections.abc import Callable, Iterator, Set
+from functools import cached_property
+
+from lorelint.lore.names import is_id, slugified
+from lorelint.lore.prose import composed
+from lorelint.records.config import Config
+from lorelint.records.references import Reference
+from lorelint.records.units import Folder, Unit
+from lorelint.records.world import World
+from lorelint.rules.history import amendments
+from lorelint.rules.history.meaning import is_same
+from lorelint.rules.history.succession import Succession
+from lorelint.sources.snapshot import base_name, parent, within
+
+
+class Change:
+    """`head` is the new state under its own settings. `touched` is every path that differs, if known.
+
+    `git_command` makes a command, for a hint, from a verb and a path.
+    """
+
+    def __init__(
+        self, then: World, head: World, touched: Set[str] | None, git_command: Callable[[str, str], str]
+    ) -> None:
+        self.then, self.head, self.git_command = then, head, git_command
+        self.config: Config = head.config
+        self.keeps_settings = then.config.fingerprint == head.config.fingerprint
+        self.now = head if self.keeps_settings else World(head.snapshot, then.config)
+        self.touched = touched
+        self._around: set[str] = set()
+        for path in touched or ():
+            while path not in self._around:
+                self._around.add(path)
+                path = parent(path)
+        self._successions: dict[str, Succession] = {}
+
+    def is_untouched(self, path: str) -> bool:
+        """Whether a file or folder is known to be as it was."""
+        return self.touched is not None and path not in self._around
+
+    def is_guarded(self, path: str) -> bool:
+        return not self.then.config.excludes(path)
+
+    @cached_property
+    def amendments(self) -> list[amendments.Amendment]:
+        logs = (self.then.amendments_path, self.head.amendments_path)
+        return [] if all(map(self.is_untouched, logs)) else amendments.added(self.then, self.now, logs)
+
+    @cached_property
+    def _renamings(self) -> list[tuple[str, str]]:
+        def is_npc_folder(path: str) -> bool:
+            return base_name(parent(path)) == "npcs" and parent(parent(parent(path))) == self.then.settings.world
+
+        def is_one(old: str, new: str) -> bool:
+            is_memory = base_name(parent(old)) == "memories" and parent(old) == parent(new)
+            return is_memory or (is_npc_folder(old) and is_npc_folder(new))
+
+        pairs = ((each.path.rstrip("/"), each.to.rstrip("/")) for each in self.amendments if each.to)
+        return [(old, composed(new)) for old, new in pairs if is_one(old, new)]
+
+    def _moved(self, path: str) -> str:
+        for old, new in self._renamings:
+            if within(path := composed(path), old):
+                path = new + path[len(old) :]
+        return path
+
+    def _touched_folders(self, world: World) -> list[Folder]:
+        return [folder for folder in world.candidates if not self.is_untouched(folder.path) and folder.exists]
+
+    @cached_property
+    def folders(self) -> dict[Folder, Folder]:
+        """Each touched folder of the base, and what it has become. One that is gone becomes an empty one."""
+        left = {composed(folder.path): folder for folder in self._touched_folders(self.now)}
+        olds, found = self._touched_folders(self.then), {}
+        for old in sorted(olds, key=lambda old: self._moved(old.path) != old.path):
+            if new := left.pop(composed(self._moved(old.path)), None) or left.pop(composed(old.path), None):
+                found[old] = new
+        for old in olds:
+            if old not in found and not old.is_town and not is_id(old.id):
+                beside = [new for new in left.values() if parent(new.path) == parent(old.path)]
+                best = max(beside, key=lambda new: _resemblance(old, new), default=None)
+                if best and _resemblance(old, best):
+                    found[old] = left.pop(composed(best.path))
+        return {old: found.get(old) or Folder(self.now, old.path, old.is_town, files=[]) for old in olds}
+
+    def succession(self, old: Folder) -> Succession:
+        if old.path not in self._successions:
+            self._successions[old.path] = Succession(old, self.folders[old], self._moved, self.is_untouched)
+        return self._successions[old.path]
+
+    @cached_property
+    def new_ids(self) -> dict[str, str]:
+        """The NPCs that were renamed."""
+        return {old.id: new.id for old, new in self.folders.items() if old.id != new.id}
+
+    def path_now(self, path: str) -> str:
+        """Where a file of the base stands in the change."""
+        folder = self.then.folder_of(path)
+        if folder is None or folder not in self.folders:
+            return path
+        return self.succession(folder).paths.get(path, self.folders[folder].path + path[len(folder.path) :])
+
+    def origin_now(self, origin: str) -> str:
+        npc, _, name = origin.partition("/")
+        owner = self.then.npc(npc)
+        if owner is None:
+            return origin
+        path = self.path_now(f"{owner.memory_folder}/{owner.memory_names.get(name, name)}")
+        return f"{self.new_ids.get(npc, npc)}/{base_name(path)}"
+
+    def reference_now(self, reference: Reference) -> str:
+        if reference.target == "npc":
+            return self.new_ids.get(reference.value, reference.value)
+        before, _, after = reference.target.partition("{}")
+        path = self.path_now(reference.path)
+        return path.removeprefix(before).removesuffix(after) if path != reference.path else reference.value
+
+    def other_units(self) -> Iterator[Unit]:
+        """The base's touched units that are not an NPC or a town."""
+        return (unit for unit in self.then.other_units if not self.is_untouched(unit.path))
+
+
+def _resemblance(old: Folder, new: Folder) -> int:
+    core = old.soul.get("core") if old.soul else None
+    has_core = core is not None and new.soul is not None and is_same(core, new.soul.get("core"))
+    shared = len(old.memory_names.keys() & new.memory_names.keys())
+    return shared + has_core + (slugified(old.id) == slugified(new.id))

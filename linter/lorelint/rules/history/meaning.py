@@ -1,0 +1,103 @@
+"""Compares two versions of a value by what they mean."""
+
+from collections.abc import Callable, Hashable, Iterator, Mapping, Set
+from typing import Any, NamedTuple
+
+from lorelint.documents.values import ABSENT, is_own
+from lorelint.lore.prose import composed, meaning
+from lorelint.model import KeyPath
+
+
+def canonical(value: object) -> Hashable:
+    """Equal for values that differ only in key order, wrapping, Unicode form or a number's spelling."""
+    if isinstance(value, str):
+        return meaning(value)
+    if isinstance(value, bool):
+        return str(value).encode()  # To Python, True is 1.
+    if isinstance(value, list):
+        return tuple(map(canonical, value))
+    if isinstance(value, dict):
+        return frozenset((composed(key), canonical(item)) for key, item in value.items())
+    return value
+
+
+def is_same(old: object, new: object) -> bool:
+    return canonical(old) == canonical(new)
+
+
+def squeezed(text: str) -> str:
+    """Text with no white space at all, for finding it in a file whose line breaks were lost."""
+    return composed("".join(text.split()))
+
+
+class Difference(NamedTuple):
+    """A value before and after. Either may be `ABSENT`."""
+
+    keys: KeyPath
+    old: object
+    new: object
+
+
+class Leeway(NamedTuple):
+    """What may differ between two versions of a record.
+
+    `faulty` and `unknown` are places in the old version, which are open to repair, and `spoiled` the
+    places at fault in the new one. `followed` is what references become after a renaming.
+    """
+
+    faulty: Set[KeyPath]
+    unknown: Set[KeyPath]
+    spoiled: Set[KeyPath]
+    followed: Mapping[KeyPath, object]
+    is_mutable: Callable[[KeyPath], bool]
+    accepts: Callable[[KeyPath, object], bool]
+
+    def is_newly_spoiled(self, keys: KeyPath) -> bool:
+        def holds(places: Set[KeyPath]) -> bool:
+            return any(place[: len(keys)] == keys for place in places)
+
+        return holds(self.spoiled) and not holds(self.faulty | self.unknown)
+
+
+def _fields(old: dict[str, Any], new: dict[str, Any], keys: KeyPath, leeway: Leeway) -> Iterator[Difference]:
+    old, new = ({composed(key): value for key, value in fields.items()} for fields in (old, new))
+    dropped = [key for key in old if key not in new and (*keys, key) in leeway.unknown]
+    spare = [old[key] for key in dropped]
+    for key in old | new:
+        here = (*keys, key)
+        if is_own(key) or key in dropped:
+            continue
+        if key not in old:
+            # An unknown field may take an absent one's name, and its value be mended if it is then wrong.
+            renamed = [v for v in spare if is_same(v, new[key]) or not leeway.accepts(here, v)]
+            if renamed:
+                spare.remove(renamed[0])
+                continue
+        yield from differences(old.get(key, ABSENT), new.get(key, ABSENT), leeway, here)
+
+
+def _keeps_its_items(old: list[Any], new: list[Any], keys: KeyPath, leeway: Leeway) -> bool:
+    def is_kept(index: int, item: object) -> bool:
+        return not any(differences(old[index], item, leeway, (*keys, index)))
+
+    if len(old) == len(new):
+        return all(is_kept(index, item) for index, item in enumerate(new))
+    rest = iter(new)
+    sound = (index for index in range(len(old)) if (*keys, index) not in leeway.faulty)
+    return len(new) < len(old) and all(any(is_kept(index, item) for item in rest) for index in sound)
+
+
+def differences(old: object, new: object, leeway: Leeway, keys: KeyPath = ()) -> Iterator[Difference]:
+    """The changes that the leeway does not allow. A list is one difference, however it changed."""
+    if keys in leeway.faulty or (keys in leeway.followed and leeway.followed[keys] == new):
+        return
+    if keys and leeway.is_mutable(keys):
+        if old != new and leeway.is_newly_spoiled(keys):
+            yield Difference(keys, old, new)
+    elif isinstance(old, dict) and isinstance(new, dict):
+        yield from _fields(old, new, keys, leeway)
+    elif isinstance(old, list) and isinstance(new, list):
+        if not _keeps_its_items(old, new, keys, leeway):
+            yield Difference(keys, old, new)
+    elif not is_same(old, new) or (old != new and leeway.is_newly_spoiled(keys)):
+        yield Difference(keys, old, new)

@@ -1,0 +1,194 @@
+"""Published memories."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from lorelint.documents.values import ABSENT
+from lorelint.lore.fading import added
+from lorelint.lore.prose import meaning, visible
+from lorelint.model import KeyPath, Place, Severity
+from lorelint.records.record import Record
+from lorelint.records.units import File
+from lorelint.rules.history import telling
+from lorelint.rules.history.change import Change
+from lorelint.rules.history.meaning import Difference, Leeway, differences, is_same
+from lorelint.rules.history.repairs import is_misdated, leeway
+from lorelint.rules.history.succession import Succession
+from lorelint.rules.history.telling import Breach
+from lorelint.rules.history.versions import Versions, legible, lost_sentence
+from lorelint.rules.remedies import WAS
+from lorelint.rules.rule import HISTORY, Problem, at, rule
+from lorelint.sources.snapshot import Entry
+from lorelint.wording import quoted
+
+MUTABLE = ("faded", "fade_date", "recalled", "tags")
+_LEAD = "this memory is published, but "
+
+
+def _guarded(change: Change) -> Iterator[tuple[Succession, File, File | None]]:
+    for folder in change.folders:
+        succession = change.succession(folder)
+        for old, new in succession.successors.items():
+            if change.is_guarded(old.path):
+                is_gone = new is None or (new.entry is not Entry.FILE and old.entry is Entry.FILE)
+                yield succession, old, None if is_gone else new
+
+
+@rule("memory-deleted", Severity.ERROR, HISTORY)
+def memory_deleted(change: Change) -> Iterator[Breach]:
+    """A published memory was deleted, moved or renamed.
+
+    What an NPC has lived through stays, since wounds and rumors rest on it. To make them forget, set
+    `faded: true` and a `fade_date`. To give a memory another name, use `lorelint rename`.
+    """
+    for _, old, new in _guarded(change):
+        if new is None:
+            record = legible(change.then, old)
+            said = f". It said {telling.what_it_held(record)}" if record.text else ""
+            message = f"this memory is published, but it was deleted, moved or renamed{said}"
+            yield Breach(telling.gone(old), Problem(Place(), message, telling.restoring(change, old.path)))
+
+
+class _Judge:
+    """Judges the memories of one folder."""
+
+    def __init__(self, change: Change, succession: Succession) -> None:
+        self.change, self.succession = change, succession
+        subjects = (memory.get("subject") for memory in succession.new_memories)
+        self._new_about = Counter(subject for subject in subjects if isinstance(subject, str))
+
+    def _may_weigh(self, old: Record, new: Record, allowed: Leeway) -> bool:
+        was, now = old.get("weight"), new.get("weight")
+        if was is None or now is None:
+            return False
+        bumps = self._new_about[new.get("subject")]
+        if old.get("faded") is True or ("faded",) in allowed.faulty:
+            faded_on = old.get("fade_date")
+            bumps += new.get("faded") is False or (
+                new.get("fade_date") != faded_on
+                and any(
+                    other.path != new.path
+                    and other.get("subject") == new.get("subject")
+                    and (other.get("date") or "") >= (faded_on or "")
+                    for other in self.succession.after.memories
+                )
+            )
+        return bool(was <= now <= added(was, self.change.then.settings.fade.bump, bumps))
+
+    def _keeps_witnesses(self, old: list[Any], new: object, allowed: Leeway) -> bool:
+        sound = [name for index, name in enumerate(old) if ("witnesses", index) not in allowed.faulty]
+        now = new if isinstance(new, list) else []
+        return all(name in now or self.change.new_ids.get(str(name), name) in now for name in sound)
+
+    def _leeway(self, old: Record, new: Record, is_first: bool) -> Leeway:
+        followed: dict[KeyPath, object] = {}
+        if subject := old.get("subject"):
+            followed["subject",] = self.change.new_ids.get(subject, subject)
+        if (origin := old.get("origin")) and origin != new.get("origin"):
+            followed["origin",] = self.change.origin_now(origin)
+        improved = [key.removeprefix(WAS) for key in (old.data or {}).keys() - (new.data or {}).keys() if key.startswith(WAS)]
+        free = {(name,) for name in (*MUTABLE, *improved)}
+        units = self.succession.before, self.succession.after
+        allowed = leeway(old, new, units, followed, free.__contains__)
+        if is_first and is_misdated(old, units[0]):
+            return allowed._replace(faulty={("date",), *allowed.faulty})
+        return allowed
+
+    def fields(self, old: Record, new: Record, is_rebuilt: bool, is_first: bool = True) -> Iterator[Difference]:
+        was, now = old.data or {}, new.data or {}
+        allowed = self._leeway(old, new, is_first)
+        for difference in differences(was, now, allowed):
+            keys, before, after = difference
+            if keys == ("weight",):
+                is_allowed = self._may_weigh(old, new, allowed)
+            elif keys == ("witnesses",):
+                is_allowed = before is ABSENT or (isinstance(before, list) and self._keeps_witnesses(before, after, allowed))
+            else:
+                is_allowed = keys == ("generated",) or (before is ABSENT and (is_rebuilt or keys == ("origin",)))
+            if not is_allowed:
+                yield difference
+        if now.get("generated") is True and was.get("generated") is not True:
+            yield Difference(("generated",), was.get("generated", ABSENT), True)
+        repaired = {place[0] for place in allowed.faulty}
+        for mark in (key for key in now if key.startswith(WAS)):
+            name = mark.removeprefix(WAS)
+            is_open = name in repaired or (name not in was and bool(allowed.unknown))
+            comes_with_repair = is_open and not is_same(was.get(name, ABSENT), now.get(name, ABSENT))
+            if not (is_same(was[mark], now[mark]) if mark in was else comes_with_repair):
+                yield Difference((mark,), was.get(mark, ABSENT), now[mark])
+
+    def sound(self, both: Versions, hint: str) -> Iterator[Problem]:
+        """What is wrong with the changes to a memory that could be read."""
+        old, new, _ = both
+        if new.data is None:
+            yield Problem(Place(), f"{_LEAD}it can no longer be read. It said {telling.what_it_held(old)}", hint)
+            return
+        for difference in self.fields(old, new, is_rebuilt=False):
+            mark = f"{WAS}{difference.keys[0]}"
+            advice = f"To improve on a stand-in, delete its `{mark}` line too. " if mark in new.data else ""
+            yield telling.field_changed(difference, advice + hint, _LEAD)
+        body = visible(new.text[new.body_start :])
+        is_generated = (old.data or {}).get("generated") is True
+        if old.prose and meaning(old.prose) != meaning(body):
+            if not is_generated:
+                yield telling.body_changed(old.prose, new, body, hint, _LEAD)
+            elif new.data.get("generated") is True or not body:
+                advice = "To put it in your own words, delete the line `generated: true` too. "
+                yield telling.body_changed(old.prose, new, body, advice + hint, _LEAD)
+
+    def rebuilt(self, file: File, both: Versions, hint: str) -> Iterator[Problem]:
+        """What was lost in rebuilding or splitting a broken file."""
+        succession, successor = self.succession, self.succession.successors[file]
+        for index, (old, heir) in enumerate(succession.heirs[file]):
+            if heir is None:
+                survivors = succession.survivors(both, filter(None, (successor, *succession.unclaimed)))
+                if lost := lost_sentence(old, survivors):
+                    yield Problem(Place(), f"{_LEAD}in rebuilding it, this was lost: {quoted(lost, 400)}", hint)
+                    continue
+                heir = succession.nearest(old, survivors)
+            for difference in self.fields(old, heir, is_rebuilt=True, is_first=index == 0):
+                is_here = heir.path == both.new.path and both.new.prose is not None
+                lead = _LEAD if is_here else f"{_LEAD}in the part of it that is now in {quoted(heir.name, 300)}, "
+                problem = telling.field_changed(difference, hint, lead)
+                yield problem if is_here else problem._replace(place=Place())
+
+
+@rule("memory-rewritten", Severity.ERROR, HISTORY)
+def memory_rewritten(change: Change) -> Iterator[Breach]:
+    """A published memory's text or one of its fields was changed.
+
+    The past stays as it was: if the NPC has changed their mind, write a new memory. A memory may still
+    fade and return, gain tags, witnesses and an origin, grow heavier when something stirs it, and be
+    repaired. A `generated` text or a stand-in value may be replaced once, if its mark goes with it.
+    """
+    judges: dict[Succession, _Judge] = {}
+    for succession, old, new in _guarded(change):
+        both = new and succession.versions(old)
+        if new and both:
+            if succession not in judges:
+                judges[succession] = _Judge(change, succession)
+            judge, hint = judges[succession], telling.restoring(change, old.path, new.path)
+            problems = judge.rebuilt(old, both, hint) if both.old.prose is None else judge.sound(both, hint)
+            yield from (Breach(both.new, problem) for problem in problems)
+
+
+@rule("memory-after-death", Severity.ERROR, HISTORY)
+def memory_after_death(change: Change) -> Iterator[Breach]:
+    """A dead NPC has a new memory from after their death.
+
+    The day of death is the soul's `died`, or else its `last_simulated`, as they were published. A memory
+    from their lifetime may still be added.
+    """
+    for before, after in change.folders.items():
+        soul = None if before.is_town or not before.soul else before.soul.data or {}
+        if not soul or soul.get("alive") is not False or (after.soul and (after.soul.data or {}).get("alive") is True):
+            continue
+        days = (soul.get(name) for name in ("died", "last_simulated"))
+        died = next((day for day in days if isinstance(day, str) and change.then.is_date(day)), None)
+        for memory in change.succession(before).new_memories if died else ():
+            date = max(memory.get("date") or "", after.name_dates.get(memory.name, ""))
+            if date > str(died) and change.is_guarded(memory.path):
+                message = f"{before.name} died on {died}, and this new memory is from {date}"
+                hint = f"Give it to someone who is alive, or date it in their lifetime. {telling.amending(memory.path)}"
+                yield Breach(memory, Problem(at("date"), message, hint))

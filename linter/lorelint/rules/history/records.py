@@ -1,0 +1,99 @@
+"""Published files of a project's own collections."""
+
+from collections.abc import Iterator
+
+from lorelint.documents.values import ABSENT, is_own
+from lorelint.lore.prose import meaning
+from lorelint.model import KeyPath, Place, Severity
+from lorelint.records.parts import parts, salvaged_fields
+from lorelint.records.record import Record
+from lorelint.records.references import is_within, references
+from lorelint.records.units import File, Unit
+from lorelint.rules.history import telling
+from lorelint.rules.history.change import Change
+from lorelint.rules.history.lines import Terms, lost_entries
+from lorelint.rules.history.meaning import Leeway, differences
+from lorelint.rules.history.repairs import leeway
+from lorelint.rules.history.telling import Breach
+from lorelint.rules.history.versions import Versions, legible, lost_sentence, versions
+from lorelint.rules.rule import HISTORY, Problem, rule
+from lorelint.sources.snapshot import Entry
+from lorelint.wording import quoted
+
+_LEAD = "this file is append-only, but "
+
+
+def is_mutable(record: Record | File, keys: KeyPath) -> bool:
+    declared = record.kind.collection
+    return declared is not None and any(is_within(keys, field) for field in declared.mutable)
+
+
+class _Judge:
+    def __init__(self, change: Change, unit: Unit) -> None:
+        self.change, self.units = change, (unit, Unit(change.now, unit.path))
+
+    def _followed(self, record: Record) -> dict[KeyPath, object]:
+        now = ((reference, self.change.reference_now(reference)) for reference in references(record))
+        return {reference.keys: value for reference, value in now if value != reference.value}
+
+    def leeway(self, old: Record, new: Record) -> Leeway:
+        return leeway(old, new, self.units, self._followed(old), lambda keys: is_mutable(old, keys))
+
+    def essence(self, entry: Record) -> object:
+        followed = self._followed(entry)
+
+        def fixed(value: object, keys: KeyPath) -> object:
+            if isinstance(value, dict):
+                kept = (key for key in value if not is_own(key) and not is_mutable(entry, (*keys, key)))
+                return {key: fixed(value[key], (*keys, key)) for key in kept}
+            if isinstance(value, list) and not is_mutable(entry, (*keys, 0)):
+                return [fixed(item, (*keys, index)) for index, item in enumerate(value)]
+            return [] if isinstance(value, list) else followed.get(keys, value)
+
+        return fixed(entry.data, ())
+
+    def problems(self, both: Versions, hint: str) -> Iterator[Problem]:
+        old, new, _ = both
+        reader, is_rebuilt = self.change.then.config.reader(old.kind), bool(old.faults) and old.data is None
+        if is_rebuilt and old.kind.form == "front matter":
+            old, new = parts(reader, old)[0], parts(reader, new)[0]
+            if lost := lost_sentence(old, [new]):
+                yield Problem(Place(), f"{_LEAD}in rebuilding it, this was lost: {quoted(lost, 400)}", hint)
+        elif is_rebuilt:
+            old, new = salvaged_fields(reader, old), salvaged_fields(reader, new)
+        elif new.data is None and new.faults:
+            yield Problem(Place(), f"{_LEAD}it can no longer be read. It held {telling.what_it_held(old)}", hint)
+            return
+        elif old.prose is not None and meaning(old.prose) != meaning(new.prose or ""):
+            yield telling.body_changed(old.prose, new, new.prose or "", hint, _LEAD)
+        if not is_rebuilt or old.data:
+            for difference in differences(old.data, new.data, self.leeway(old, new)):
+                if not is_rebuilt or difference.old is not ABSENT:
+                    problem = telling.field_changed(difference, hint, _LEAD)
+                    yield problem if new is both.new else problem._replace(place=Place())
+
+    def breaches(self, file: File) -> Iterator[Breach]:
+        change, entry = self.change, self.change.now.entry(file.path)
+        hint = telling.restoring(change, file.path)
+        if file.kind.form == "lines":
+            yield from lost_entries(change, self.units[0], file, Terms(self.essence, self.leeway), _LEAD)
+        elif entry is None or (file.entry is Entry.FILE and entry is not Entry.FILE):
+            message = f"{_LEAD}it was deleted or moved. It held {telling.what_it_held(legible(change.then, file))}"
+            yield Breach(telling.gone(file), Problem(Place(), message, hint))
+        elif both := versions(change.then, file, change.now, file._replace(entry=entry)):
+            yield from (Breach(both.new, problem) for problem in self.problems(both, hint))
+
+
+@rule("record-rewritten", Severity.ERROR, HISTORY)
+def record_rewritten(change: Change) -> Iterator[Breach]:
+    """A published file of an append-only collection was changed or deleted.
+
+    A `[[collections]]` entry with `append_only = true` gets the promises that memories and ledgers have.
+    The fields that it lists under `mutable` may change all the same, and faults may be repaired.
+    """
+    for unit in change.other_units():
+        judge = _Judge(change, unit)
+        for file in unit.files:
+            is_guarded = file.kind.name == "record" and file.kind.append_only and change.is_guarded(file.path)
+            if is_guarded and not change.is_untouched(file.path):
+                yield from judge.breaches(file)

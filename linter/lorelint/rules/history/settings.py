@@ -1,0 +1,161 @@
+"""A change to the settings that would let later changes through."""
+
+import re
+from collections.abc import Iterator
+
+from lorelint.documents.values import ABSENT, value_at
+from lorelint.model import KeyPath, Place, Severity, dotted
+from lorelint.records import kinds
+from lorelint.records.record import Record
+from lorelint.records.references import field_steps
+from lorelint.records.units import File, Folder, Unit
+from lorelint.records.world import World
+from lorelint.rules.history import memories, records, souls, telling
+from lorelint.rules.history.change import Change
+from lorelint.rules.history.ledgers import ledger_rewritten
+from lorelint.rules.history.repairs import faulty_places, unknown_places
+from lorelint.rules.history.succession import guarded_memories, parts_of
+from lorelint.rules.history.telling import Breach
+from lorelint.rules.history.versions import legible
+from lorelint.rules.rule import HISTORY, Problem, rule
+from lorelint.settings import Collection, Settings
+from lorelint.settings.find import OWN_FILE, read_text
+from lorelint.wording import counted, quoted
+
+Guarded = dict[str, list[tuple[Unit, File]]]
+Loosening = tuple[str, str]
+"""A pattern that finds the setting at fault, and what it does."""
+
+_STRICTNESS = (Severity.OFF, Severity.NOTE, Severity.WARNING, Severity.ERROR)
+
+
+def _guarded(world: World) -> Guarded:
+    found: Guarded = {}
+    for unit in world.units:
+        files = [file for file in unit.files if file.kind.append_only]
+        if isinstance(unit, Folder):
+            files = [file for file in files if file.path == unit.soul_path] + guarded_memories(unit)
+        for file in files:
+            if not world.config.excludes(file.path):
+                found.setdefault(file.path, []).append((unit, file))
+    return found
+
+
+def _some(paths: list[str]) -> str:
+    return quoted(paths[0], 300) + (f" and {counted(len(paths) - 1, 'other file')}" if paths[1:] else "")
+
+
+def _severities(was: Settings, now: Settings) -> Iterator[Loosening]:
+    for each in RULES:
+        before, after = (settings.rules.get(each.name, each.severity) for settings in (was, now))
+        if _STRICTNESS.index(after) < _STRICTNESS.index(before):
+            yield each.name, f"lowers `{each.name}` from `{before}` to `{after}`"
+
+
+def _mutable(was: Settings, now: Settings, before: Guarded, after: Guarded) -> Iterator[Loosening]:
+    def covers(declared: Collection | None, field: str) -> bool:
+        steps = field_steps(field)
+        return declared is not None and any(steps[: len(known)] == known for known in map(field_steps, declared.mutable))
+
+    groups = [
+        ([old], [new for new in now.collections if new.files == old.files and new.append_only])
+        for old in was.collections
+        if old.append_only
+    ]
+    for path in before.keys() & after.keys():
+        olds, news = ([file.kind.collection for _, file in guarded[path]] for guarded in (before, after))
+        if all(news):
+            groups.append((olds, news))  # type: ignore[arg-type]
+    freed = {
+        field
+        for olds, news in groups
+        for field in (news[0].mutable if news else ())
+        if all(covers(new, field) for new in news) and not all(covers(old, field) for old in olds)
+    }
+    for field in sorted(freed):
+        yield "mutable", f"adds {quoted(field)} to `mutable`"
+
+
+def _is_guarded_value(record: Record, keys: KeyPath) -> bool:
+    if value_at(record.data, keys) is ABSENT or records.is_mutable(record, keys):
+        return False
+    if record.kind.name in ("soul", "town"):
+        is_seed = keys[:2] == ("lived", "traits") and keys[3:] in ((), ("seed",))
+        return (keys[0] == "core" or is_seed) and not souls.is_placeholder(record)
+    return record.kind.name != "memory" or keys[0] not in memories.MUTABLE
+
+
+def _open_values(unit: Unit, file: File) -> set[tuple[int, KeyPath]]:
+    if file.kind.form == "lines":
+        entries = list(unit.world.lines(file))
+    elif isinstance(unit, Folder) and file.kind.name == "memory":
+        entries = parts_of(legible(unit.world, file), unit)
+    else:
+        entries = [legible(unit.world, file)]
+    return {
+        (index, keys)
+        for index, record in enumerate(entries)
+        for keys in faulty_places(record, unit) | unknown_places(record)
+        if _is_guarded_value(record, keys)
+    }
+
+
+def _opened(before: Guarded, after: Guarded) -> Iterator[Loosening]:
+    paths: dict[str, list[str]] = {}
+    for path in sorted(before.keys() & after.keys()):
+        if opened := set.intersection(*(_open_values(*pair) for pair in after[path])):
+            opened -= set.intersection(*(_open_values(*pair) for pair in before[path]))
+        for field in sorted({re.sub(r"\[\d+\]", "[]", dotted(keys)) for _, keys in opened}):
+            paths.setdefault(field, []).append(path)
+    for field, where in paths.items():
+        yield "schema|subjects|calendar|references", f"makes {quoted(field)} invalid or unknown in {_some(where)}, and so open to rewriting"
+
+
+def _loosenings(change: Change) -> Iterator[Loosening]:
+    then, later = change.then, World(change.then.snapshot, change.config)
+    was, now = then.settings, later.settings
+    yield from _severities(was, now)
+    if now.fade.bump > was.fade.bump:
+        yield "bump", f"raises `fade.bump` from {was.fade.bump} to {now.fade.bump}"
+    before, after = _guarded(then), _guarded(later)
+    unguarded = [
+        path
+        for path, [(_, file), *_] in before.items()
+        if path not in after and not (file.kind is kinds.SOUL and souls.is_placeholder(then.read(file)))
+    ]
+    if unguarded:
+        yield "exclude|ledgers|world|append_only|files", f"stops guarding {_some(sorted(unguarded))}"
+    yield from _mutable(was, now, before, after)
+
+    def validity(world: World) -> object:
+        settings, own = world.settings, world.config.schemas.own
+        declared = settings.schemas, settings.subjects, settings.calendar, settings.collections
+        return declared, [schema.text for schema in own.values()]
+
+    if validity(then) != validity(later):
+        yield from _opened(before, after)
+
+
+@rule("gate-loosened", Severity.ERROR, HISTORY)
+def gate_loosened(change: Change) -> Iterator[Breach]:
+    """A change to the settings makes history less safe.
+
+    A change is always judged by the settings that came before it, so it cannot excuse itself. This rule
+    stops it from excusing the next one: by leaving a published file unguarded, lowering a history rule,
+    adding to `mutable`, raising `fade.bump`, or making a published value invalid and so open to repair.
+    """
+    if change.keeps_settings:
+        return
+    file = change.config.settings.file
+    path = file or change.then.settings.file or OWN_FILE
+    record = Record(path, path, kinds.BLOCKED, read_text(change.head.snapshot, file) if file else "")
+    for pattern, what in _loosenings(change):
+        setting = re.search(rf"^[^#\n]*?((?:{pattern})\w*)", record.text, re.MULTILINE)
+        hint = f"Undo that change to the settings. {telling.amending(path)}"
+        yield Breach(record, Problem(Place(span=setting and setting.span(1)), f"this change {what}", hint))
+
+
+RULES = (
+    *(memories.memory_deleted, memories.memory_rewritten, souls.soul_deleted, souls.core_changed),
+    *(souls.soul_rewound, memories.memory_after_death, ledger_rewritten, records.record_rewritten, gate_loosened),
+)

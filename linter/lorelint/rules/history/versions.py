@@ -1,0 +1,95 @@
+"""The two versions of a file as records that can be compared, however the old one was saved."""
+
+import codecs
+import re
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from lorelint.documents.salvage import without_fences
+from lorelint.documents.text import MAX_BYTES, Malformed, normalized
+from lorelint.lore.prose import composed
+from lorelint.records.record import Record
+from lorelint.records.units import File
+from lorelint.records.world import World
+from lorelint.rules.history.meaning import squeezed
+from lorelint.sources.snapshot import Entry
+
+_SENTENCE_BREAK = re.compile(r"\n|(?<=[.!?。！？])")
+
+
+class Versions(NamedTuple):
+    """`is_lossy` means that the old file was not UTF-8, so both are cut down to their ASCII."""
+
+    old: Record
+    new: Record
+    is_lossy: bool = False
+
+
+def raw_bytes(world: World, file: File) -> bytes | None:
+    """A file's bytes, or None if it is a link, is over the limit or cannot be opened."""
+    try:
+        raw = world.snapshot.read(file.path) if file.entry is Entry.FILE else None
+    except Malformed:
+        return None
+    return raw if raw is not None and len(raw) <= MAX_BYTES else None
+
+
+def is_utf16(raw: bytes) -> bool:
+    return raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+
+
+def _ascii(text: str) -> str:
+    return normalized(composed(text).encode("ascii", "ignore").decode().replace("\0", ""))
+
+
+def legible(world: World, file: File) -> Record:
+    """A file's record. Of one that is not UTF-8, the record of the ASCII in it."""
+    record = world.read(file)
+    raw = raw_bytes(world, file) if record.has_fault("unreadable-file") else None
+    if raw is None:
+        return record
+    text = _ascii(raw.decode("utf-16" if is_utf16(raw) else "utf-8", "ignore"))
+    return world.config.reader(file.kind).text(file.path, file.name, text)
+
+
+def in_ascii(world: World, record: Record) -> Record:
+    if record.text.isascii():
+        return record
+    return world.config.reader(record.kind).text(record.path, record.name, _ascii(record.text))
+
+
+def letters(text: str) -> str:
+    return re.sub(r"[^A-Za-z0-9]+", "", composed(text))
+
+
+def versions(then: World, old: File, now: World, new: File) -> Versions | None:
+    """None if there is nothing to judge: the file is as it was, was saved as UTF-8, or held no text."""
+    before, after = raw_bytes(then, old), raw_bytes(now, new)
+    if before is None or (after is not None and before.splitlines() == after.splitlines()):
+        return None
+    earlier, later = then.read(old), now.read(new)
+    if not earlier.has_fault("unreadable-file"):
+        return Versions(earlier, later)
+    earlier = legible(then, old)
+    if not later.has_fault("unreadable-file") and letters(earlier.text) == letters(later.text):
+        return None
+    return Versions(earlier, in_ascii(now, later), is_lossy=True)
+
+
+def gist(record: Record) -> str:
+    """A record's prose, in the form in which it must survive a rebuilding."""
+    return squeezed(without_fences(record.prose or ""))
+
+
+def lost_sentence(old: Record, survivors: Iterable[Record]) -> str | None:
+    """The first sentence of a broken record's prose that is in none of the survivors."""
+    left = "\0".join(map(gist, survivors))
+    if gist(old) in left:
+        return None
+    needed: Counter[str] = Counter()
+    for sentence in _SENTENCE_BREAK.split(without_fences(old.prose or "")):
+        needed[key := squeezed(sentence)] += 1
+        if key and left.count(key) < needed[key]:
+            return sentence.strip()
+    return None
