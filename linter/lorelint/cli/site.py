@@ -1,11 +1,33 @@
 """`lorelint site`."""
 
+from pathlib import Path
+
 import click
 
-from lorelint.cli.console import change_directory
+from lorelint.cli.console import say, warn
 
 
 @click.command()
-@change_directory
-def site() -> None:
-    """Build the atlas: this world as pages for a browser."""
+@click.option("--out", required=True, metavar="DIR", help="A folder that is new, empty, or an earlier site.")
+def site(out: str) -> None:
+    """Build this world's atlas, with the spec and the rules, as pages for a browser.
+
+    It prints the page to open. The pages need no server and no network. A world with errors is
+    built too, with the errors marked.
+
+    \b
+    Example:
+      lorelint site --out site
+    """
+    from lorelint.sources.installation import require_extra
+
+    require_extra("site")
+    if not out:
+        raise click.BadParameter("name a folder.", param_hint="--out")
+
+    from lorelint.report.tally import headline
+    from lorelint.site.build import build_site
+
+    report = build_site(".", out)
+    warn(f"{headline(report)}{' The Health page lists them.' if report.findings else ''}")
+    say(str(Path(out, "index.html")))

@@ -1,0 +1,32 @@
+"""What each agent's ledger holds it to."""
+
+from typing import NamedTuple
+
+from lorelint.actions.ledger import load_file
+from lorelint.actions.ledger_files import agent_of
+from lorelint.lore.contract import Loaded
+from lorelint.model import Finding, LoreError
+from lorelint.records.units import File
+from lorelint.site.survey import Survey
+
+
+class Agent(NamedTuple):
+    """`loaded` is None if the ledger cannot be read at all, and then `findings` say why."""
+
+    name: str
+    path: str
+    loaded: Loaded | None
+    findings: list[Finding]
+
+
+def _agent(survey: Survey, file: File) -> Agent:
+    try:
+        loaded = load_file(survey.world, file)
+    except LoreError:
+        loaded = None
+    return Agent(agent_of(file), file.path, loaded, survey.findings.get(file.path, []))
+
+
+def agents(survey: Survey) -> list[Agent]:
+    world = survey.world
+    return [_agent(survey, file) for file in world.ledgers if not world.config.excludes(file.path)]

@@ -1,0 +1,54 @@
+# What the manual (mkdocs.yml) and `lorelint site` have in common.
+theme:
+  name: material
+  font: false
+  icon:
+    logo: material/book-open-page-variant
+  features:
+    - navigation.tabs
+    - navigation.sections
+    - navigation.indexes
+    - navigation.prune
+    - content.code.copy
+  palette:
+    - media: "(prefers-color-scheme: light)"
+      scheme: default
+      primary: custom
+      accent: custom
+      toggle: { icon: material/weather-night, name: Switch to dark }
+    - media: "(prefers-color-scheme: dark)"
+      scheme: slate
+      primary: custom
+      accent: custom
+      toggle: { icon: material/weather-sunny, name: Switch to light }
+
+plugins:
+  search:
+    # No stop words: an NPC may be called Will or May.
+    pipeline: []
+    separator: '[\s\-_,.:!?/()\[\]"“”‘—…。、]+'
+  offline: {}
+
+extra:
+  generator: false
+  polyfills: [assets/iframe-worker.js]
+extra_css: [assets/atlas.css]
+
+# mkdocs leaves out a folder of this name unless told otherwise.
+exclude_docs: |
+  !/templates/
+  *.py
+  __pycache__/
+
+markdown_extensions:
+  - admonition
+  - attr_list
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - toc: { permalink: true }
+
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn

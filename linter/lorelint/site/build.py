@@ -1,0 +1,72 @@
+"""`lorelint site`: the atlas, the spec and the rules of one project."""
+
+import tempfile
+from pathlib import Path
+
+from mkdocs.commands.build import build
+from mkdocs.config import load_config
+
+from lorelint.engine.project import Folderish, Project
+from lorelint.engine.run import check_world
+from lorelint.model import Refused, Report
+from lorelint.records.world import World
+from lorelint.site import folder, reference
+from lorelint.site.publisher import ASSETS, Publisher
+from lorelint.site.reference import Nav
+from lorelint.site.survey import Survey
+
+_REFERENCE = "reference/"
+
+
+def survey_of(project: Project) -> Survey:
+    """The world on disk, with its findings. Each file is read once, so the two cannot disagree."""
+    world = World(project.disk(), project.config, memo={})
+    report = check_world(world)
+    if not report.files and not report.findings:
+        raise project.no_content(world)
+    return Survey(world, report)
+
+
+def _require_apart(project: Project, out: Path) -> None:
+    """Among the world's own folders, a site would be taken for a town, an NPC or memories."""
+    target, world = out.resolve(), project.root / project.config.settings.world
+    is_at_root = world == project.root
+    if target.is_relative_to(world) and (
+        not is_at_root or {"npcs", "environment"}.intersection(target.relative_to(world).parts[1:2])
+    ):
+        raise Refused(f"{out} is inside the world. Give --out a folder beside it, such as `site`.")
+
+
+def _nav(files: dict[str, str]) -> Nav:
+    templates: Nav = [_REFERENCE + name for name in files if name.startswith("templates/")]
+    spec: Nav = [_REFERENCE + name for name in (*reference.SPEC, "schemas/index.md", "field-tables.md")]
+    return [
+        {"Atlas": "index.md"},
+        {"Spec": [*spec, f"{_REFERENCE}settings.md", {"Templates": templates}]},
+        {"Rules": f"{_REFERENCE}rules/index.md"},
+    ]
+
+
+def build_site(root: Folderish, out: Folderish) -> Report:
+    """Builds the site into the folder `out`, and gives the findings that it shows."""
+    project, target = Project(root), Path(out)
+    folder.require_ours(target)
+    _require_apart(project, target)
+    survey = survey_of(project)
+    files = reference.without_dead_links(
+        reference.shipped_pages() | reference.rule_files() | reference.schema_files(project.config.schemas)
+    )
+    with tempfile.TemporaryDirectory(prefix="lorelint-") as scratch:
+        docs, built = Path(scratch, "docs"), Path(scratch, "site")
+        docs.mkdir()
+        config = load_config(
+            str(ASSETS / "theme.yml"),
+            site_name="World atlas",
+            docs_dir=str(docs),
+            site_dir=str(built),
+            nav=_nav(files),
+        )
+        config.plugins["lorelint"] = Publisher(survey, files, atlas_at="", reference_at=_REFERENCE)
+        build(config)
+        folder.install(built, target)
+    return survey.report

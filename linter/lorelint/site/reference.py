@@ -1,0 +1,98 @@
+"""The generated reference: a page for each rule, the schemas as downloads, and the commands."""
+
+import json
+import posixpath
+import re
+from collections.abc import Iterator
+from importlib import resources
+
+import click
+
+from lorelint.report import rule_pages
+from lorelint.rules import RULES, TOPICS
+from lorelint.schema.derive import render
+from lorelint.schema.load import SHIPPED_KINDS, Schemas
+
+Nav = list[str | dict[str, "str | Nav"]]
+
+SPEC = tuple(f"{kind}-schema.md" for kind in SHIPPED_KINDS)
+_PAGE_LINK = re.compile(r"\[([^\]\[]+)\]\(([\w./-]+\.md)(?:#[\w-]+)?\)")
+
+
+def rule_files() -> dict[str, str]:
+    pages = {f"rules/{name}.md": rule_pages.page(name) for name in RULES}
+    return {"rules/index.md": rule_pages.index_page(), **pages}
+
+
+def rule_nav(at: str) -> Nav:
+    topics: Nav = [
+        {topic: [f"{at}rules/{rule.name}.md" for rule in rules]} for topic, rules in TOPICS.items()
+    ]
+    return [f"{at}rules/index.md", *topics]
+
+
+def schema_files(schemas: Schemas) -> dict[str, str]:
+    """The schemas in force, and the page that offers them."""
+    lines = [
+        "# Schemas",
+        "",
+        "These are the JSON Schemas that lorelint holds files to. Each stands alone, so an editor or a",
+        "game engine can use it as it is. `lorelint schema show KIND` prints the same.",
+        "",
+        "| Download | Its fields |",
+        "|---|---|",
+    ]
+    files = {}
+    for kind in SHIPPED_KINDS:
+        name, page = f"{kind}.schema.json", f"[{kind.title()}](../{kind}-schema.md)"
+        files[f"schemas/{name}"] = render(schemas[kind].document)
+        is_own = schemas[kind] is not schemas.shipped(kind)
+        fields = f"This project's own, which may differ from {page}" if is_own else page
+        lines.append(f"| [{name}]({name}){{ download={json.dumps(name)} }} | {fields} |")
+    return {"schemas/index.md": "\n".join(lines) + "\n", **files}
+
+
+def shipped_pages() -> dict[str, str]:
+    """The pages of the manual that come with the package."""
+    root = resources.files("lorelint.pages")
+    templates = sorted(f"templates/{page.name}" for page in root.joinpath("templates").iterdir())
+    names = [*SPEC, "field-tables.md", "settings.md", *(name for name in templates if name.endswith(".md"))]
+    return {name: root.joinpath(name).read_text(encoding="utf-8") for name in names}
+
+
+def without_dead_links(files: dict[str, str]) -> dict[str, str]:
+    """Links to the parts of the manual that are not among these files become plain words."""
+
+    def mended(name: str, text: str) -> str:
+        def link(match: re.Match[str]) -> str:
+            target = posixpath.normpath(posixpath.join(posixpath.dirname(name), match[2]))
+            return match[0] if target in files else match[1]
+
+        return _PAGE_LINK.sub(link, text) if name.endswith(".md") else text
+
+    return {name: mended(name, text) for name, text in files.items()}
+
+
+def _helps(context: click.Context) -> Iterator[str]:
+    command, depth = context.command, len(context.command_path.split())
+    heading = f"{'#' * depth} {context.command_path.partition(' ')[2]}\n\n" if context.parent else ""
+    yield f"{heading}````text\n{command.get_help(context)}\n````\n"
+    if isinstance(command, click.Group):
+        for name in command.list_commands(context):
+            inner = command.get_command(context, name)
+            if inner and not inner.hidden:
+                yield from _helps(click.Context(inner, context, name))
+
+
+def commands_page(program: click.Group) -> str:
+    """What `--help` prints, for the program and each of its commands."""
+    context = click.Context(program, info_name=program.name, terminal_width=88, **program.context_settings)
+    introduction = [
+        "# Commands\n",
+        "Results go to standard output, and everything else to standard error.\n",
+        "| Exit code | Meaning |\n|---|---|",
+        "| 0 | It is done. There were warnings at most. |",
+        "| 1 | The content is at fault: there are errors, or a write was refused. |",
+        "| 2 | It could not run: the arguments, the settings or the state of git are wrong. |\n",
+    ]
+    return "\n".join([*introduction, *_helps(context)])

@@ -1,0 +1,18 @@
+"""Gives the manual its generated pages: commands, rules, schemas and the example world's atlas."""
+
+from pathlib import Path
+
+from mkdocs.config.defaults import MkDocsConfig
+
+from lorelint.cli import lorelint
+from lorelint.engine.project import Project
+from lorelint.site import reference
+from lorelint.site.build import survey_of
+from lorelint.site.publisher import Publisher
+
+
+def on_config(config: MkDocsConfig) -> None:
+    project = Project(Path(config.config_file_path).parent)
+    files = reference.rule_files() | reference.schema_files(project.config.schemas)
+    files["commands.md"] = reference.commands_page(lorelint)
+    config.plugins["lorelint"] = Publisher(survey_of(project), files, atlas_at="atlas/", reference_at="")
