@@ -14,7 +14,7 @@ from lorelint.actions.ledger_files import (
     on_disk,
     reports_folder,
 )
-from lorelint.actions.skipped import OnSkip, Skipped, ignore
+from lorelint.actions.skipped import OnSkip, Skipped, ignore, reason_of
 from lorelint.engine.project import Folderish, Project
 from lorelint.lore.contract import LAST, Item, Loaded, Tripwire, Verdict, checklist, in_force, unmet
 from lorelint.lore.ledger import now
@@ -96,6 +96,4 @@ def _log(project: Project, ledger: File, action: str, verdict: Verdict, on_skip:
     try:
         append_line(made_way(project.root, path), line.encode(errors="backslashreplace"))
     except (OSError, Refused) as error:
-        on_skip(
-            Skipped(path, None, f"the violation was not logged: {getattr(error, 'strerror', None) or error}")
-        )
+        on_skip(Skipped(path, None, f"the violation was not logged: {reason_of(error)}"))

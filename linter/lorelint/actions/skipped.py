@@ -35,3 +35,8 @@ def described(fault: Fault) -> str:
 def breakage(record: Record) -> str | None:
     """Why a record cannot be trusted, if it cannot. A field too many does no harm."""
     return next((described(fault) for fault in record.faults if fault.rule != "unknown-field"), None)
+
+
+def reason_of(error: Exception) -> str:
+    """Why something could not be written, without Python's error number."""
+    return (error.strerror or "unknown cause").lower() if isinstance(error, OSError) else str(error)

@@ -1,4 +1,4 @@
-"""Finding a phrase in a text as whole words, in any letter case."""
+"""Text as words: finding a phrase in it, putting it on one line, and cutting it short."""
 
 import re
 from unicodedata import category
@@ -6,6 +6,7 @@ from unicodedata import category
 from lorelint.lore.prose import _UNSPACED, composed
 
 _STRAIGHT = str.maketrans("‘’“”‐‑", "''\"\"--", "\u00ad\u200b\u2060\ufeff")
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _NEEDS_NO_SPACE = re.compile(f"[{_UNSPACED}]")
 
 
@@ -36,3 +37,22 @@ def mentions(folded_text: str, phrase: str) -> bool:
             return True
         start = folded_text.find(phrase, start + 1)
     return False
+
+
+def one_line(text: str) -> str:
+    """A text without line breaks of any kind, or anything that a terminal would obey."""
+    return " ".join(_CONTROLS.sub(" ", text).split())
+
+
+def cut(line: str, room: int) -> str:
+    """At most `room` characters, ending with a whole word and `…`. Empty if the first word is too long."""
+    if len(line) <= room:
+        return line
+    end = room - 1
+    while end > 0 and line[end] != " " and not _may_break_before(line[end]):
+        end -= 1
+    return f"{line[:end].rstrip()}…" if end > 0 else ""
+
+
+def _may_break_before(char: str) -> bool:
+    return _NEEDS_NO_SPACE.match(char) is not None and category(char)[0] == "L"

@@ -1,0 +1,207 @@
+"""Adds an entry to an agent's ledger."""
+
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import count
+from typing import Any, Literal, NamedTuple
+
+from lorelint.actions.ledger_files import (
+    agent_of,
+    append_line,
+    find_ledger,
+    lines,
+    made_way,
+    on_disk,
+    reports_folder,
+)
+from lorelint.actions.locking import locked
+from lorelint.actions.skipped import OnSkip, Skipped, described, ignore, reason_of
+from lorelint.documents.json import load_object
+from lorelint.documents.text import Malformed, decode
+from lorelint.engine.lint import record_hits, severity
+from lorelint.engine.project import Folderish, Project
+from lorelint.engine.state import replace
+from lorelint.lore.contract import DO_NOT, Entry, triggers
+from lorelint.lore.ledger import REPEAT_WINDOW, constraint_key, content_hash, instant, now, session_id
+from lorelint.lore.names import free_name, is_left_alone
+from lorelint.lore.prose import composed
+from lorelint.lore.session_report import session_report
+from lorelint.model import Fault, LoreError, Refused, Severity
+from lorelint.records import globs, kinds
+from lorelint.records.ledger import Ledger, content_key, has_sound_content
+from lorelint.records.record import Record
+from lorelint.records.units import File
+from lorelint.records.world import LEDGER_SUFFIX, World
+from lorelint.sources import snapshot
+from lorelint.wording import quoted
+
+_CONTENT = ("outcome", "learnings")
+_MOST_TOLD = 5
+
+
+@dataclass(frozen=True)
+class Saved:
+    """What became of a payload. For a `duplicate`, `session_id` is that of the entry that it repeats."""
+
+    status: Literal["saved", "duplicate"]
+    session_id: str | None
+
+
+class _Past(NamedTuple):
+    """What a ledger already holds that bears on a new entry."""
+
+    repeated: Record | None
+    sessions_that_second: set[str]
+    idle_triggers: list[str]
+
+
+def ledger_save(
+    root: Folderish,
+    agent: str | None,
+    payload: Mapping[str, Any] | str | bytes,
+    *,
+    at: str | None = None,
+    on_skip: OnSkip = ignore,
+) -> Saved:
+    """Appends `{"outcome": …, "learnings": …}`, given as a mapping or as JSON, and writes its report.
+
+    `at` is an RFC 3339 time, by default now. A repeat within 24 hours writes nothing. Raises `Refused`,
+    naming the field, if the payload is at fault.
+    """
+    content, project = _parsed(payload), Project(root)
+    world = on_disk(project)
+    # Judged before the lock is taken, so that a refusal leaves no trace and waits for no one.
+    file = find_ledger(project, world, agent, ignore) or _first_ledger(world, agent)
+    _checked(world, file, content, now() if at is None else at)
+    with locked(project.root, "ledger"):
+        world = on_disk(project)
+        new, line = _checked(world, file, content, now() if at is None else at)
+        past = _past(world, file, new, on_skip)
+        if past.repeated:
+            return Saved("duplicate", past.repeated.fields.get("session_id"))
+        if new.data["session_id"] in past.sessions_that_second:
+            other = _free_id(new.data["session_id"], past.sessions_that_second)
+            new, line = _checked(world, file, content, new.data["timestamp"], other)
+        append_line(made_way(project.root, file.path), line)
+        _write_report(project, file, new.data, on_skip)
+    for text in past.idle_triggers:
+        reason = f"the triggers of {quoted(text)} do nothing until that text is saved as a `{DO_NOT}`"
+        on_skip(Skipped(file.path, None, reason))
+    return Saved("saved", new.data["session_id"])
+
+
+def _refusal(why: str) -> Refused:
+    return Refused(f"Nothing was saved: {why}")
+
+
+def _parsed(payload: Mapping[str, Any] | str | bytes) -> dict[str, Any]:
+    try:
+        if not isinstance(payload, str | bytes):
+            payload = json.dumps(payload, default=dict)
+        content = load_object(decode(payload if isinstance(payload, bytes) else payload.encode()))
+        # What JSON can spell but no ledger can hold: a number too large, or half a character.
+        json.dumps(content, ensure_ascii=False).encode()
+    except Malformed as error:
+        where = f" at character {error.span[0] + 1}" if error.span else ""
+        message = error.message.replace("this file", "it")
+        raise _refusal(f"the payload cannot be read{where}: {message}. {error.hint}") from None
+    except (TypeError, ValueError, RecursionError):
+        raise _refusal("the payload holds something that JSON in UTF-8 cannot, such as `1e999`.") from None
+    for name in _CONTENT:
+        if name not in content:
+            raise _refusal(f'`{name}` is missing. A payload is `{{"outcome": {{…}}, "learnings": {{…}}}}`.')
+    return content
+
+
+def _first_ledger(world: World, agent: str | None) -> File:
+    if agent is None:
+        raise LoreError("There is no ledger yet, so name the agent, as in `lorelint ledger save liam …`.")
+    name = agent + LEDGER_SUFFIX
+    path = snapshot.join(world.settings.world, f"memory/ledger/{name}")
+    if is_left_alone(name) or not any(globs.matches(pattern, path) for pattern in world.settings.ledgers):
+        raise _refusal(
+            f"a new ledger goes at {path}, which the `ledgers` setting does not match. "
+            f"Add that folder to `ledgers`, or make an empty `{name}` where it does match."
+        )
+    for other in world.ledgers:
+        if other.name.casefold() == name.casefold():
+            raise _refusal(f"{other.path} has this name but for letter case, which Windows and macOS ignore.")
+    return File(path, name, kinds.LEDGER, snapshot.Entry.FILE)
+
+
+def _checked(
+    world: World, file: File, content: dict[str, Any], timestamp: str, session: str | None = None
+) -> tuple[Entry, bytes]:
+    """The whole entry and its line, once `check` has nothing against that line on its own."""
+    if file.entry is not snapshot.Entry.FILE:
+        raise _refusal(f"{file.path} is {file.entry.value}, and lorelint writes only to plain files.")
+    digest = content_hash(*(content[name] for name in _CONTENT))
+    added = {"session_id": session or session_id(timestamp, digest), "content_hash": digest}
+    added["timestamp"] = timestamp
+    for name in added.keys() & content.keys():
+        raise _refusal(f"`{name}` is added on saving. Leave it out of the payload.")
+    line = json.dumps(added | content, ensure_ascii=False).encode()
+    record = world.config.reader(file.kind).line(file.path, file.name, 1, line)
+    # Even an unknown field is refused: a misspelled `MUST_DO` would bind no one, and stay for good.
+    faults = record.faults or _broken_rules(world, file, record)
+    time = instant(timestamp)
+    if faults or time is None:
+        raise _refusal(" Also, ".join(f"{described(fault)}. {fault.hint}" for fault in faults[:_MOST_TOLD]))
+    return Entry(time, 1, added | content, record.fields), line
+
+
+def _broken_rules(world: World, file: File, record: Record) -> list[Fault]:
+    alone = Ledger(world, file.path, [file])
+    alone.repeats = {}
+    return [
+        Fault(rule.name, problem.place, problem.message, problem.hint or "")
+        for rule, _, problem in record_hits(record, alone)
+        if severity(rule, world.settings) is Severity.ERROR
+    ]
+
+
+def _gist(data: Mapping[str, Any]) -> set[str]:
+    """Equal for entries that have the same content, and far quicker to work out than their hash."""
+    learnings = data.get("learnings")
+    lists = learnings.values() if isinstance(learnings, dict) else ()
+    return {composed(text) for items in lists if type(items) is list for text in items if type(text) is str}
+
+
+def _past(world: World, file: File, new: Entry, on_skip: OnSkip) -> _Past:
+    key, gist, second = content_key(new.data), _gist(new.data), new.data["session_id"][:-8]
+    idle = {constraint_key(text): text for text, _ in triggers(new)}
+    for text in new.texts(DO_NOT):
+        idle.pop(constraint_key(text), None)
+    sessions = set()
+    exists = world.entry(file.path) is snapshot.Entry.FILE
+    # As in `duplicate-entry`, a line with a fault elsewhere still counts.
+    for record, entry in lines(world, file, on_skip) if exists else ():
+        time = entry.time if entry else instant(record.fields.get("timestamp", ""))
+        is_near = time is not None and abs(time - new.time) < REPEAT_WINDOW
+        data = record.data or {}
+        if is_near and _gist(data) == gist and has_sound_content(record) and content_key(data) == key:
+            return _Past(record, set(), [])
+        if (session := record.fields.get("session_id", "")).startswith(second):
+            sessions.add(session)
+        for text in entry.texts(DO_NOT) if idle and entry else ():
+            idle.pop(constraint_key(text), None)
+    return _Past(None, sessions, list(idle.values()))
+
+
+def _free_id(session: str, taken: set[str]) -> str:
+    others = (f"{session[:-8]}{number % 16**8:08x}" for number in count(int(session[-8:], 16)))
+    return next(other for other in others if other not in taken)
+
+
+def _write_report(project: Project, ledger: File, entry: Mapping[str, Any], on_skip: OnSkip) -> None:
+    """The entry is safe by now, so a report that cannot be written fails nothing."""
+    folder = reports_folder(ledger.path)
+    # Agents share the folder, and two may save the same thing in the same second.
+    name = free_name(entry["session_id"], lambda name: os.path.lexists(project.root / folder / name))
+    try:
+        page = session_report(agent_of(ledger), entry)
+        replace(made_way(project.root, f"{folder}/{name}"), page.encode(errors="backslashreplace"))
+    except (OSError, Refused) as error:
+        on_skip(Skipped(f"{folder}/{name}", None, f"the report was not written: {reason_of(error)}"))

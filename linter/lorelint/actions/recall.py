@@ -1,0 +1,102 @@
+"""What an NPC remembers in given surroundings, and the prompt that is built around that."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from lorelint.actions.lookup import folder_named
+from lorelint.actions.skipped import OnSkip, Skipped, breakage, ignore
+from lorelint.engine.project import Folderish, Project
+from lorelint.lore.fading import tag_key
+from lorelint.lore.names import is_id
+from lorelint.lore.prompt import assemble
+from lorelint.lore.recall import LIMIT, Memory, Recalled, brought_to_mind, perception_tags
+from lorelint.model import LoreError
+from lorelint.records import kinds
+from lorelint.records.units import Folder
+from lorelint.records.world import World
+from lorelint.sources.disk import Disk
+from lorelint.sources.snapshot import Entry, base_name, entry_at, parent
+
+
+class _OneNpc(Disk):
+    """The disk with one NPC on it, so that finding it takes no longer in a world of thousands."""
+
+    def __init__(self, root: Path, world: str, npc: str) -> None:
+        super().__init__(root)
+        self._world, self._npc = world, npc
+
+    def list(self, folder: str) -> Mapping[str, Entry]:
+        if base_name(folder) != "npcs" or parent(parent(folder)) != self._world:
+            return super().list(folder)
+        path = self.root / folder / self._npc
+        is_there = entry_at(self, folder) is Entry.FOLDER and os.path.isdir(path) and not path.is_symlink()
+        return {self._npc: Entry.FOLDER} if is_there else {}
+
+
+def _folder(root: Folderish, npc: str) -> Folder:
+    project = Project(root)
+    if is_id(npc):
+        world = World(_OneNpc(project.root, project.config.settings.world, npc), project.config)
+        if world.is_npc(npc):
+            return folder_named(world, npc)
+    return folder_named(World(Disk(project.root), project.config), npc)
+
+
+def _memories(folder: Folder, on_skip: OnSkip) -> Iterator[Memory]:
+    for file in folder.files:
+        if file.kind is kinds.MISPLACED:
+            on_skip(Skipped(file.path, None, "skipped: only a `.md` file directly in `memories` is a memory"))
+        elif file.path != folder.soul_path:
+            record = folder.world.read(file)
+            reason = breakage(record) if record.faults else None
+            if reason or not record.prose:
+                on_skip(Skipped(file.path, None, f"skipped: {reason or 'it has no body'}"))
+            else:
+                yield Memory(file.name, record.fields, record.prose)
+
+
+def _seen(perception: object) -> Mapping[str, Any]:
+    if perception is None or isinstance(perception, Mapping):
+        return perception or {}
+    raise LoreError('A perception is a JSON object, such as `{"location": "Old Mill", "time": "dusk"}`.')
+
+
+def recall(
+    root: Folderish,
+    npc: str,
+    tags: Iterable[str] = (),
+    *,
+    perception: Mapping[str, Any] | None = None,
+    limit: int = LIMIT,
+    on_skip: OnSkip = ignore,
+) -> list[Recalled]:
+    """The NPC's memories that share the most with `tags` and the tags of `perception`, best first.
+
+    Faded memories and those that share nothing are left out. Raises `LoreError` if there is no such NPC.
+    """
+    if limit < 0:
+        raise LoreError("`limit` is the most memories to give, so it cannot be below 0.")
+    wanted = {tag_key(tag) for tag in ([tags] if isinstance(tags, str) else tags)}
+    wanted |= perception_tags(_seen(perception))
+    folder = _folder(root, npc)
+    return brought_to_mind(_memories(folder, on_skip), wanted, folder.settings, limit)
+
+
+def prompt(
+    root: Folderish,
+    npc: str,
+    *,
+    perception: Mapping[str, Any] | None = None,
+    conversation: str = "",
+    rules: str = "",
+    on_skip: OnSkip = ignore,
+) -> str:
+    """The NPC's personality, perception, memories, conversation and rules, less the empty ones."""
+    seen, folder = _seen(perception), _folder(root, npc)
+    soul = folder.soul
+    if reason := breakage(soul) if soul else "there is no such file":
+        on_skip(Skipped(folder.soul_path, None, f"the personality lacks what could not be read: {reason}"))
+    memories = brought_to_mind(_memories(folder, on_skip), perception_tags(seen), folder.settings)
+    return assemble(soul.fields if soul else {}, seen, memories, conversation, rules)
