@@ -56,6 +56,14 @@ def load_fields(text: str) -> dict[str, Any]:
     return value
 
 
+def load_list(text: str) -> Any:
+    """Like `load_fields`, for a file that may also be one list."""
+    from lorelint.documents import yaml
+
+    value = yaml.load(text + "\n")
+    return value if isinstance(value, list) else load_fields(text)
+
+
 def field_nodes(text: str) -> Nodes:
     """Where each value stands, in a text that `load_fields` reads."""
     from lorelint.documents import yaml

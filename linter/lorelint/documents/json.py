@@ -12,6 +12,7 @@ from lorelint.model import KeyPath, Span
 from lorelint.wording import quoted
 
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]|[^\s,:\[\]{}"]+', re.DOTALL)
+_COLON = re.compile(r"\s*+:")
 _DOUBLE_QUOTES = 'Put names and text in straight double quotes ("), with no comma after the last item.'
 _COMPLAINTS = (
     ("Unterminated", "a piece of text starts here and is never closed", "It may be cut short: complete it."),
@@ -46,6 +47,24 @@ _DECODER = json.JSONDecoder(
 )
 
 
+def _refused_token(text: str) -> Span | None:
+    """Where the decoder's hooks, which are told no position, found a repeated name or `NaN`."""
+    groups: list[tuple[set[str], list[Span]]] = []
+    for token in _TOKEN.finditer(text):
+        if token[0].lstrip("-").startswith(("NaN", "Infinity")):
+            return token.span()
+        if token[0] == "{":
+            groups.append((set(), []))
+        elif token[0] == "}" and (repeats := groups.pop()[1]):
+            return repeats[0]
+        elif token[0][0] == '"' and _COLON.match(text, token.end()):
+            names, repeats = groups[-1]
+            if (name := json.loads(token[0])) in names:
+                repeats.append(token.span())
+            names.add(name)
+    return None
+
+
 def load_json(text: str) -> Any:
     if text.count("[") + text.count("{") > MAX_DEPTH:
         depth = 0
@@ -55,16 +74,20 @@ def load_json(text: str) -> Any:
                 raise too_deep(token.span())
     try:
         return _DECODER.decode(text)
+    except Malformed as error:
+        raise Malformed(error.message, error.hint, _refused_token(text)) from None
     except json.JSONDecodeError as error:
         unknown = ("this cannot be read as JSON", _DOUBLE_QUOTES)
+        if not text.strip("\0 \n"):
+            unknown = ("there is nothing here, where JSON should be", "Write the entry, or remove this.")
         message, hint = next((row[1:] for row in _COMPLAINTS if row[0] in error.msg), unknown)
         start = max(min(error.pos, len(text.rstrip()) - 1), 0)
         raise conflict_in(text) or Malformed(message, hint, (start, start + 1)) from None
 
 
-def load_object(text: str) -> dict[str, Any]:
+def load_object(text: str, or_list: bool = False) -> Any:
     value = load_json(text)
-    if not isinstance(value, dict):
+    if not isinstance(value, dict) and not (or_list and isinstance(value, list)):
         raise Malformed(
             "this is a lone value or a list, where fields should be", 'Write `{"name": value, …}`.'
         )

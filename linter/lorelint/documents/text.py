@@ -3,13 +3,16 @@
 import codecs
 import re
 from collections import defaultdict, deque
+from itertools import groupby
+from unicodedata import combining, normalize
 
 from lorelint.model import Span
 
 MAX_BYTES = 1024 * 1024
 MAX_DEPTH = 64
 _LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
-_CONFLICT = re.compile(r"^<{7}(?: .*)?$", re.MULTILINE)
+_CONFLICT = re.compile(r"^(?:<{7}(?: .*)?|>{7} \S.*)$", re.MULTILINE)
+_HEAP_OF_MARKS = re.compile(r"[^\w\x00-\u02ff]{64,}")
 _RESAVE = "Open it in your editor and save it again with the encoding UTF-8."
 
 
@@ -47,7 +50,21 @@ def decode(raw: bytes) -> str:
 def normalized(text: str) -> str:
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return text.removeprefix("\ufeff")
+    return text.lstrip("\ufeff")
+
+
+def composed(text: str) -> str:
+    """The text in Unicode's normal form C."""
+    if len(text) > 1000 and not text.isascii():
+        # The library sorts a letter's marks in quadratic time, unless they are in order already.
+        text = _HEAP_OF_MARKS.sub(_in_canonical_order, text)
+    return normalize("NFC", text)
+
+
+def _in_canonical_order(heap: re.Match[str]) -> str:
+    apart = "".join(normalize("NFD", character) for character in heap[0])
+    runs = groupby(apart, lambda character: combining(character) > 0)
+    return "".join("".join(sorted(run, key=combining)) for _, run in runs)
 
 
 def encode_like(original: bytes, text: str) -> bytes:
@@ -74,7 +91,7 @@ def encode_like(original: bytes, text: str) -> bytes:
 
 def conflict_in(text: str) -> Malformed | None:
     """The first of git's merge-conflict markers, if the text has any."""
-    marker = _CONFLICT.search(text) if "<<<<<<<" in text else None
+    marker = _CONFLICT.search(text) if "<<<<<<<" in text or ">>>>>>>" in text else None
     if not marker:
         return None
     return Malformed(

@@ -2,8 +2,10 @@
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
+from unicodedata import normalize
 
+from lorelint.documents.text import composed
 from lorelint.model import KeyPath, Span
 
 
@@ -35,6 +37,15 @@ def finite(text: str) -> float | NonFinite:
 
 def whole(text: str, base: int = 10) -> int | NonFinite:
     return int(text, base) if len(text) < 250 else NonFinite(text)
+
+
+def in_form(value: Any, form: Literal["NFC", "NFD"]) -> Any:
+    """A value with all its text in one Unicode normal form."""
+    if isinstance(value, str):
+        return composed(value) if form == "NFC" else normalize(form, composed(value))
+    if isinstance(value, dict):
+        return {in_form(key, form): in_form(item, form) for key, item in value.items()}
+    return [in_form(item, form) for item in value] if isinstance(value, list) else value
 
 
 def is_own(key: object) -> bool:

@@ -1,7 +1,6 @@
 """YAML 1.2 core, built from parser events: no timestamps, anchors, aliases, tags or repeated keys."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,7 +10,7 @@ from ruamel.yaml import events as event_types
 from ruamel.yaml.error import YAMLError
 
 from lorelint.documents.scalars import resolve
-from lorelint.documents.text import MAX_DEPTH, Malformed, line_span, too_deep
+from lorelint.documents.text import MAX_DEPTH, Malformed, composed, line_span, too_deep
 from lorelint.documents.values import Node, Nodes
 from lorelint.model import KeyPath, Span
 from lorelint.wording import quoted
@@ -19,6 +18,8 @@ from lorelint.wording import quoted
 _QUOTE_IT = "Put the whole value in double quotes."
 _ONE_A_LINE = "Write each field on a line of its own, as `name: value`, with a space after the colon."
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_ODD_COLON = re.compile(r" *+[\w-]++(?:：|:[^\S \t\n])")
+_INDENTED_NAME = re.compile(r" ++[\w-]++")
 _BLOCK_STYLES = ("|", ">")
 # Words in the parser's complaint, whether the fault is where the construct began, and our words.
 _COMPLAINTS = (
@@ -46,7 +47,7 @@ _COMPLAINTS = (
         "mapping values",
         False,
         "this colon starts a field where none can start",
-        f"If it belongs to the value, put the whole value in double quotes. Otherwise: {_ONE_A_LINE}",
+        "If it belongs to the value, put the whole value in double quotes. If not, start a new line.",
     ),
 )
 
@@ -75,7 +76,14 @@ def _explained(error: Exception, text: str) -> Malformed:
     at_start, message, hint = next((row[1:] for row in _COMPLAINTS if row[0] in complaint), unknown)
     mark = (at_start and getattr(error, "context_mark", None)) or getattr(error, "problem_mark", None)
     offset = min(mark.index if mark else getattr(error, "position", 0), max(len(text.rstrip()) - 1, 0))
-    return Malformed(message, hint, (offset, line_span(text, offset)[1]))
+    start, end = line_span(text, offset)
+    if _ODD_COLON.match(text, start, end):
+        message = "a special space or colon, which only looks like the plain one, follows this field's name"
+        hint = "Delete the colon and the space, and type them again."
+    elif "mapping values" in complaint and _INDENTED_NAME.fullmatch(text, start, offset):
+        message, offset = "this field is indented further than the one above it", start
+        hint = "Line it up with the other fields. If it goes on from the line above, put the text in quotes."
+    return Malformed(message, hint, (offset, end))
 
 
 def _span(event: Any) -> Span:
@@ -110,7 +118,7 @@ class _Builder:
         if _SURROGATE.search(text):
             # JSON writers spell an emoji as two escapes; half of one raises, and is reported.
             text = text.encode("utf-16", "surrogatepass").decode("utf-16")
-        return unicodedata.normalize("NFC", text)
+        return composed(text)
 
     def value(self, event: Any, keys: KeyPath, key: Any) -> Any:
         self.refuse_features(event)

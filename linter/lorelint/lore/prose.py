@@ -4,8 +4,8 @@ These run on every memory, so each function first tries a cheap test that settle
 """
 
 import re
-from itertools import groupby
-from unicodedata import combining, normalize
+
+from lorelint.documents.text import composed as composed
 
 
 def _words(text: str) -> frozenset[str]:
@@ -13,6 +13,7 @@ def _words(text: str) -> frozenset[str]:
 
 
 _COMMENT = re.compile(r"<!--(?:-?>|.*?(?:-->|\Z))", re.DOTALL)
+_UNSEEN = " \n\u00ad\u200b\u200c\u200d\u2060\ufeff"
 
 # These stops end a sentence with or without a space after them.
 _FIRM_STOPS = "。．｡！？؟۔।॥։።፧။។៕།᙮"
@@ -89,20 +90,12 @@ _IDLE_SPACE = re.compile(rf" (?:(?=[{_UNSPACED}])|(?<=[{_UNSPACED}] ))")
 _PLAIN_ASCII = bytes(range(32, 127)).translate(None, b"!?")
 # In UTF-8: U+00C0 to U+02BF, which are Latin letters, and U+2010 to U+201F, dashes and quotation marks.
 _PLAIN_BEYOND_ASCII = re.compile(rb"(?:[\xc3-\xca].|\xe2\x80[\x90-\x9f])*+")
-_HEAP_OF_MARKS = re.compile(r"[^\w\x00-\u02ff]{64,}")
-
-
-def composed(text: str) -> str:
-    """The text in Unicode's normal form C."""
-    if len(text) > 1000 and not text.isascii():
-        # The library sorts a letter's marks in quadratic time, unless they are in order already.
-        text = _HEAP_OF_MARKS.sub(_in_canonical_order, text)
-    return normalize("NFC", text)
 
 
 def visible(body: str) -> str:
     """The body without HTML comments, stripped. An unclosed comment hides the rest."""
-    return (_COMMENT.sub("", body) if "<" in body else body).strip()
+    text = (_COMMENT.sub("", body) if "<" in body else body).strip()
+    return text if text.strip(_UNSEEN) else ""
 
 
 def count_sentences(text: str) -> int:
@@ -138,12 +131,6 @@ def _is_plain(text: str) -> bool:
     # Deleting bytes is several times quicker than a search for a class of characters.
     rest = text.encode("utf-8", "surrogatepass").translate(None, _PLAIN_ASCII)
     return not rest or _PLAIN_BEYOND_ASCII.fullmatch(rest) is not None
-
-
-def _in_canonical_order(heap: re.Match[str]) -> str:
-    apart = "".join(normalize("NFD", character) for character in heap[0])
-    runs = groupby(apart, lambda character: combining(character) > 0)
-    return "".join("".join(sorted(run, key=combining)) for _, run in runs)
 
 
 def _folded(text: str) -> str:

@@ -5,13 +5,13 @@ from functools import cached_property
 
 from lorelint.lore.ledger import instant
 from lorelint.model import LoreError
-from lorelint.records.kinds import Kind, collection_kinds
+from lorelint.records.kinds import FORMS, Kind, collection_kinds
 from lorelint.records.read import Reader
 from lorelint.schema.load import Schemas
 from lorelint.settings import Settings
 from lorelint.settings.find import load_settings
 from lorelint.sources.snapshot import Snapshot
-from lorelint.wording import quoted, suggestion
+from lorelint.wording import choices, quoted, suggestion
 
 
 class Config:
@@ -21,6 +21,7 @@ class Config:
         self.collections = [(declared, collection_kinds(declared)) for declared in settings.collections]
         self._readers: dict[Kind, Reader] = {}
         self._check_remedies()
+        self._check_collections()
 
     @classmethod
     def of(cls, snapshot: Snapshot, rule_names: Iterable[str]) -> "Config":
@@ -51,6 +52,16 @@ class Config:
                 f"{self.settings.file}: `exclude` holds a pattern that .gitignore would refuse."
             ) from None
 
+    def _check_collections(self) -> None:
+        """Refuses a pattern that can match nothing readable, which would let every file pass unseen."""
+        for declared in self.settings.collections:
+            ending = declared.files.rpartition("/")[2].rpartition(".")[2].lower()
+            if ending not in FORMS and not any(mark in ending for mark in "*?["):
+                raise LoreError(
+                    f"{self.settings.file}: the collection {quoted(declared.files)} names no files that "
+                    f"lorelint can read. End it with {choices(f'*.{end}' for end in FORMS)}."
+                )
+
     def _check_remedies(self) -> None:
         settings = self.settings
         remedies = [("defaults", name, value) for name, value in settings.defaults.items()]
@@ -62,9 +73,8 @@ class Config:
             if name not in schema.names:
                 hint = suggestion(name, schema.names)
                 raise LoreError(f"{where} {quoted(name)} is no field of a memory. {hint}".strip())
-            if not schema.accepts((name,), value) and (
-                table == "defaults" or not schema.accepts((name, 0), value)
-            ):
+            is_item = table == "aliases" and schema.at((name, 0)) and schema.accepts((name, 0), value)
+            if not is_item and not schema.accepts((name,), value):
                 fault = next(
                     fault for fault in schema.faults({name: value}) if fault.place.keys[:1] == (name,)
                 )

@@ -1,11 +1,14 @@
 """Says what is wrong with a file's front matter or a soul's blocks."""
 
+import re
+
 from lorelint.documents.markdown import Block
 from lorelint.documents.recovery import Mended, Names, known_key
 from lorelint.documents.text import line_span
 from lorelint.model import Fault, Place
 
 _SHAPE = "A file starts with a `---` line, then one field on each line, then another `---` line."
+_GLUED = re.compile(r"^(?!---[ \t]*$).*?---", re.MULTILINE)
 _CAUSES = {
     "squashed": "the line breaks between the fields are lost",
     "glued": "a `---` around the fields is not three dashes alone on their line",
@@ -22,6 +25,9 @@ def front_matter_fault(text: str, mended: Mended | None, names: Names) -> Fault:
     hint = _SHAPE
     if mended:
         message = _CAUSES[mended.cause]
+        if mended.cause == "glued" and (glued := _GLUED.search(text)):
+            line = text.count("\n", 0, glued.start()) + 1
+            message = f"the `---` on line {line} is not three dashes alone on their line"
     elif not text.strip():
         message = "this file is empty"
     elif not text.lstrip().startswith("---") and not known_key(names).search(text):

@@ -42,6 +42,7 @@ FORMS: dict[str, Form] = {
     "yml": "yaml",
     "json": "json",
     "jsonl": "lines",
+    "ndjson": "lines",
 }
 
 

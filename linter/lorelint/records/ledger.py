@@ -1,26 +1,17 @@
 """A ledger as a unit: which of its entries repeat others."""
 
-import unicodedata
 from bisect import bisect_left, insort
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
+from lorelint.documents.values import in_form
 from lorelint.lore.ledger import REPEAT_WINDOW, content_hash, instant
 from lorelint.records.record import Record
 from lorelint.records.units import File, Unit
 from lorelint.sources.snapshot import Entry
-
-
-def in_form(value: Any, form: Literal["NFC", "NFD"]) -> Any:
-    """A value with all its text in one Unicode normal form."""
-    if isinstance(value, str):
-        return unicodedata.normalize(form, value)
-    if isinstance(value, dict):
-        return {in_form(key, form): in_form(item, form) for key, item in value.items()}
-    return [in_form(item, form) for item in value] if isinstance(value, list) else value
 
 
 def content_key(entry: Mapping[str, Any]) -> str | None:

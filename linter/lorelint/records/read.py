@@ -5,10 +5,11 @@ from functools import cached_property
 from typing import Any
 
 from lorelint.documents import json
-from lorelint.documents.fields import load_fields
+from lorelint.documents.fields import load_fields, load_list
 from lorelint.documents.markdown import BLOCKS, blocks, front_matter
-from lorelint.documents.recovery import Mended, Names, further_memories, mend
+from lorelint.documents.recovery import Mended, Names, further_memories, known_key, mend
 from lorelint.documents.text import MAX_BYTES, Malformed, conflict_in, decode, line_span
+from lorelint.documents.values import in_form
 from lorelint.lore.prose import visible
 from lorelint.model import Fault, KeyPath, Place, Span
 from lorelint.records.damage import block_fault, front_matter_fault
@@ -40,6 +41,9 @@ class Reader:
         self.shipped = schemas.shipped(kind.schema) if kind.schema else None
         # Rules were written for the shipped schema, so under another only part of the data suits them.
         self._retyped = self.shipped if self.shipped is not self.schema else None
+        whole = (self.schema and self.schema.at(())) or {}
+        self._may_be_list = kind.form in ("yaml", "json") and "array" in whole.get("type", ())
+        self._needed_blocks = [name for name in BLOCKS if name in whole.get("required", ())]
 
     @cached_property
     def names(self) -> Names:
@@ -94,7 +98,7 @@ class Reader:
         record, form = Record(path, name, self.kind, text), self.kind.form
         if form == "text":
             record.prose = text
-        elif "<<<<<<<" in text and form != "json" and (conflict := conflict_in(text)):
+        elif ("<" in text or ">" in text) and form != "json" and (conflict := conflict_in(text)):
             record.faults = (_fault("invalid-yaml", conflict),)
         elif form == "front matter":
             if (data := self._front_matter(record)) is not None:
@@ -122,14 +126,20 @@ class Reader:
             if data is not None:
                 return data
         mended = self.mended(text)
+        if mended and parts and mended.cause == "unclosed" and self._is_closed(text, *parts):
+            return None
         if mended or not parts:
             record.faults, record.regions = (front_matter_fault(text, mended, self.names),), ()
             record.body_start = 0
         return None
 
+    def _is_closed(self, text: str, start: int, end: int, body_start: int) -> bool:
+        """Whether a second `---` ends the fields, and is no rule line in a body or another memory's start."""
+        return "\n\n" not in text[start:end] and not known_key(self.names).match(text, body_start)
+
     def _yaml(self, record: Record, keys: KeyPath, start: int, end: int) -> dict[str, Any] | None:
         try:
-            data = load_fields(record.text[start:end])
+            data = (load_list if self._may_be_list else load_fields)(record.text[start:end])
         except Malformed as error:
             record.faults += (_fault("invalid-yaml", error, start),)
             data = None
@@ -138,11 +148,14 @@ class Reader:
 
     def _json(self, record: Record) -> None:
         try:
-            data = (json.load_json if self.kind.form == "json" else json.load_object)(record.text)
+            data = json.load_object(record.text, self._may_be_list)
         except Malformed as error:
             record.faults = (_fault("invalid-json", error, otherwise=line_span(record.text, 0)),)
             return
         record.regions = (Region((), 0, len(record.text)),)
+        # A ledger's text stays as it was saved, because it is hashed.
+        if self.kind.collection and (not record.text.isascii() or "\\u" in record.text):
+            data = in_form(data, "NFC")
         self._validate(record, data)
 
     def _body(self, record: Record) -> None:
@@ -166,7 +179,9 @@ class Reader:
             if len(found) == 1 and found[0].closed:
                 if (fields := self._yaml(record, (name,), *found[0].content)) is not None:
                     data[name] = fields
-            elif found or "\n" in record.text.strip() or front is not None:
+            elif found or (
+                name in self._needed_blocks and ("\n" in record.text.strip() or front is not None)
+            ):
                 record.faults += (block_fault(name, found, record.text),)
         self._validate(record, data)
         # A part that could not be parsed has been reported once. Its fields are not missing as well.

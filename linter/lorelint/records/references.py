@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from lorelint.model import KeyPath
+from lorelint.model import KeyPath, Place
 from lorelint.records.record import Record
+from lorelint.wording import spelled
 
 
 class Reference(NamedTuple):
@@ -18,7 +19,9 @@ class Reference(NamedTuple):
 
     @property
     def path(self) -> str:
-        return posixpath.normpath(self.target.replace("{}", self.value))
+        path = self.target.replace("{}", self.value)
+        # With `..` a value could name any file at all, and not only one of its kind.
+        return path if ".." in path.split("/") else posixpath.normpath(path)
 
 
 def field_steps(field: str) -> tuple[str, ...]:
@@ -49,4 +52,6 @@ def references(record: Record) -> Iterator[Reference]:
     for field, target in record.kind.collection.references.items() if record.kind.collection else ():
         for keys, value in _values(record.fields, field_steps(field), ()):
             if value is not None:
-                yield Reference(keys, str(value), target)
+                # An unquoted `007` is read as a number, but names a file by the way that it is written.
+                span = record.span(Place(keys)) if isinstance(value, int | float) else None
+                yield Reference(keys, record.text[slice(*span)] if span else spelled(value), target)

@@ -1,6 +1,7 @@
 """The report for a writer: each finding in its line of source, then a count by rule."""
 
 from collections.abc import Callable, Iterator
+from itertools import groupby
 
 from lorelint.model import Finding, Report
 from lorelint.report.context import Context
@@ -27,7 +28,9 @@ def render(report: Report, context: Context) -> str:
     paint = _painter(context.color)
     if not report.findings:
         return paint(headline(report), "clean") + "\n"
-    blocks = ["\n".join(_block(finding, paint)) for finding in report.findings]
+    # Eight missing fields all point at one line, which is shown once.
+    runs = groupby(report.findings, lambda finding: finding[:7])
+    blocks = ["\n".join(_block(list(run), paint)) for _, run in runs]
     return "\n\n".join([*blocks, "\n".join(_summary(report, context, paint))]) + "\n"
 
 
@@ -41,10 +44,13 @@ def _painter(color: bool) -> Paint:
     return lambda text, role: styles[role].render(text)
 
 
-def _block(finding: Finding, paint: Paint) -> Iterator[str]:
+def _block(findings: list[Finding], paint: Paint) -> Iterator[str]:
+    finding, *others = findings
     margin = " " * len(str(finding.line))
-    title = paint(f"{finding.severity}[{finding.rule}]", finding.severity)
-    yield f"{title}: {paint(printable(finding.message), 'strong')}"
+    title = f"{finding.severity}[{finding.rule}]"
+    yield f"{paint(title, finding.severity)}: {paint(printable(finding.message), 'strong')}"
+    for other in others:
+        yield f"{'and':>{len(title) + 1}} {paint(printable(other.message), 'strong')}"
     yield f"{margin}{paint('-->', 'margin')} {place(finding)}"
     if finding.excerpt:
         text, indent, length = excerpt(finding)
@@ -52,7 +58,8 @@ def _block(finding: Finding, paint: Paint) -> Iterator[str]:
         yield bar
         yield f"{paint(f'{finding.line} |', 'margin')} {text}"
         yield f"{bar} {' ' * indent}{paint('^' * length, finding.severity)}"
-    for line in advice(finding):
+    lines = [" ".join(advice(each)) for each in findings] if others else advice(finding)
+    for line in filter(None, dict.fromkeys(lines)):
         yield f"{margin} {paint('=', 'margin')} {line}"
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from lorelint.model import Place, Severity
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 
 
+@lru_cache(maxsize=1)  # Both rules ask, one after the other.
 def _parsed(anchor: Record, unit: Unit) -> "Parsed | None":
     from lorelint.lore.anchors import parse
 

@@ -1,6 +1,7 @@
 """A project's own kinds of file."""
 
 from collections.abc import Iterator
+from unicodedata import normalize
 
 from lorelint.documents.text import Malformed
 from lorelint.model import Place, Severity
@@ -33,7 +34,9 @@ def possible_values(target: str, world: World) -> list[str]:
 def _exists(reference: Reference, world: World) -> bool:
     if reference.target == "npc":
         return world.is_npc(reference.value)
-    return world.entry(reference.path) is Entry.FILE
+    # macOS saves accented names in the decomposed form.
+    spellings = (reference.path, normalize("NFD", reference.path))
+    return any(world.entry(path) in (Entry.FILE, Entry.LINK) for path in spellings)
 
 
 @rule("dangling-reference", Severity.ERROR, "record")
@@ -42,6 +45,7 @@ def dangling_reference(record: Record, unit: Unit) -> Iterator[Problem]:
 
     The `references` of a `[[collections]]` entry say which fields must name an NPC, and which a file.
     """
+    possible: dict[str, list[str]] = {}
     for reference in references(record):
         if not _exists(reference, unit.world):
             if reference.target == "npc":
@@ -49,11 +53,16 @@ def dangling_reference(record: Record, unit: Unit) -> Iterator[Problem]:
                     f"there is no NPC {quoted(reference.value)}",
                     "Write the name of an NPC's folder.",
                 )
+            elif ".." in reference.path.split("/"):
+                message = f"{quoted(reference.value)} leads out of the folder that it should name a file in"
+                otherwise = "Write the name without `..`."
             else:
                 file = quoted(reference.path, 300)
                 message = f"{quoted(reference.value)} names the file {file}, which does not exist"
                 otherwise = "Correct the name, or add that file."
-            hint = suggestion(reference.value, possible_values(reference.target, unit.world), otherwise)
+            if reference.target not in possible:
+                possible[reference.target] = possible_values(reference.target, unit.world)
+            hint = suggestion(reference.value, possible[reference.target], otherwise)
             yield Problem(Place(reference.keys), message, hint)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from lorelint.documents.layout import Bare, field_line, inline
 from lorelint.documents.values import ABSENT, value_at
 from lorelint.model import Fault, KeyPath, Severity
 from lorelint.records.record import Record
@@ -9,12 +10,14 @@ from lorelint.records.units import Folder, Unit
 from lorelint.rules.memories import is_known_subject
 from lorelint.rules.remedies import date_readings, from_settings, readings
 from lorelint.rules.rule import FAULT, Fix, Problem, RenameField, SetField, rule
-from lorelint.wording import nearest
+from lorelint.schema.expected import allowed_values
+from lorelint.wording import nearest, quoted
 
 
 def _is_editable(record: Record, keys: KeyPath) -> bool:
     # No published file may gain `generated`, so no fix gives it one.
-    return record.kind.form not in ("lines", "json") and bool(keys) and keys != ("generated",)
+    is_yaml = record.kind.form not in ("lines", "json") and isinstance(record.data, dict)
+    return is_yaml and bool(keys) and keys != ("generated",)
 
 
 def _remedy(fault: Fault, record: Record, unit: Unit, candidates: Iterable[object]) -> Problem:
@@ -32,7 +35,13 @@ def _remedy(fault: Fault, record: Record, unit: Unit, candidates: Iterable[objec
                 )
 
             fix = from_settings(record, folder, keys, is_valid)
-    return Problem(fault.place, fault.message, fault.hint, fix)
+    hint = fault.hint
+    if schema and fix and isinstance(step := fix.steps[0], SetField):
+        is_word = isinstance(step.value, str) and allowed_values(schema.at(keys) or {})
+        value = Bare(step.value) if is_word else step.value
+        written = inline(value) if isinstance(keys[-1], int) else field_line(keys[-1], value)
+        hint = f"{'Add' if fault.rule == 'missing-field' else 'Write'} {quoted(written)}."
+    return Problem(fault.place, fault.message, hint, fix)
 
 
 def _evident(keys: KeyPath, memory: Record, folder: Folder) -> list[object]:

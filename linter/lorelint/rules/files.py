@@ -1,10 +1,11 @@
 """Whole files: where they lie, what they are called, and whether they can be read."""
 
+import shlex
 from collections.abc import Iterator
 
 from lorelint.documents.recovery import split
 from lorelint.documents.text import line_span
-from lorelint.lore.names import MEMORY_NAME, date_in, is_id, slug_of, slugified
+from lorelint.lore.names import MEMORY_NAME, date_in, free_name, is_id, slug_of, slugified
 from lorelint.model import Fault, Place, Severity
 from lorelint.records.parts import recovered
 from lorelint.records.record import Record
@@ -15,6 +16,8 @@ from lorelint.sources.snapshot import Entry, parent
 from lorelint.wording import quoted
 
 _ID_FORM = "lower-case letters a to z and digits, joined by `-` or `_`"
+# More than this cannot be real memories, within the limit on a file's size.
+_MOST_PARTS = 10_000
 
 
 @rule("unreadable-file", Severity.ERROR, FAULT)
@@ -49,18 +52,20 @@ def misplaced_file(file: Record, folder: Folder) -> Iterator[Problem]:
 
 def _memory_name(memory: Record, folder: Folder) -> Problem:
     named, rest = date_in(memory.name.removesuffix(".md"))
-    date, slug = memory.fields.get("date"), slugified(rest)
+    date, slug = memory.fields.get("date"), slugified(rest if rest.strip(" _-") else "memory")
     message = "a memory's name is its date, `_`, and lower-case words joined by `-`, and this one is not"
     if MEMORY_NAME.fullmatch(memory.name):
         objection = folder.settings.calendar.objection(memory.name[:10])
         message = f"the name starts with `{memory.name[:10]}`, which is not a date: {objection}"
-    better = f"{date or '0003-04-12'}_{slug or 'what-happened'}.md"
+    better = free_name(f"{date or '0003-04-12'}_{slug or 'what-happened'}", folder.memory_names.__contains__)
     # Digits that could be a date in some other order may contradict the field.
     agrees = named == date or (named is None and not rest[:1].isdigit())
-    if date and slug and agrees and len(better) < 250 and better not in folder.memory_names:
+    if date and slug and agrees and len(better) < 250:
         return Problem(Place(), message, f"Rename it to {quoted(better, 300)}.", Fix((RenameMemory(better),)))
     return Problem(
-        Place(), message, f"Give it a name such as {quoted(better, 300)}, with the date that it has inside."
+        Place(),
+        message,
+        f"Give it a name such as {quoted(better, 300)}. The date in it must be the same as `date`.",
     )
 
 
@@ -82,9 +87,8 @@ def bad_file_name(record: Record, unit: Unit) -> Iterator[Problem]:
             yield _memory_name(record, unit)
     elif not is_id(unit.id):
         message = f"the folder {quoted(unit.id)} is not named as an NPC id: {_ID_FORM}"
-        hint = (
-            f"Rename it, for instance with `lorelint rename` to {quoted(slugified(unit.id) or 'mira-holt')}."
-        )
+        command = shlex.join(("lorelint", "rename", unit.id, slugified(unit.id) or "new-id"))
+        hint = f"Rename it, and every reference to it: {quoted(command, 300)}."
         yield Problem(Place(), message, hint)
 
 
@@ -110,15 +114,18 @@ def multiple_memories(fault: Fault, memory: Record, folder: Folder) -> Iterator[
     """
     reader = folder.world.config.reader(memory.kind)
     first, *others = split(memory.text, memory.body_start, reader.names)
+    slug, usual = slug_of(memory.name)[:200], (date_in(memory.name)[0], memory.fields.get("date"))
 
     def stem(text: str) -> str:
         part = recovered(reader, memory, text)
         written = date_readings(str((part.data or {}).get("date")), part, ("date",))
-        dates = (*written, date_in(memory.name)[0], memory.fields.get("date"))
+        dates = (*written, *usual)
         date = next((date for date in dates if isinstance(date, str) and folder.world.is_date(date)), None)
-        return f"{date}_{slug_of(memory.name)[:200]}" if date else slug_of(memory.name)[:200]
+        return f"{date}_{slug}" if date else slug
 
-    fix = Fix((Rewrite(first), *(SplitOff(stem(text), text) for text in others)))
+    fix = None
+    if len(others) < _MOST_PARTS:
+        fix = Fix((Rewrite(first), *(SplitOff(stem(text), text) for text in others)))
     yield Problem(fault.place, fault.message, fault.hint, fix)
 
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from lorelint.documents.values import in_form
 from lorelint.lore.ledger import constraint_key, content_hash, holds_protocol, protocol_offset
 from lorelint.model import Place, Severity
-from lorelint.records.ledger import Ledger, has_sound_content, in_form
+from lorelint.records.ledger import Ledger, has_sound_content
 from lorelint.records.record import Record
 from lorelint.records.units import Unit
 from lorelint.rules.rule import Fix, Problem, Rewrite, at, rule

@@ -46,8 +46,11 @@ def _nobody(memory: Record, folder: Folder, keys: KeyPath, name: str, others: tu
         hint = f"Did you mean {choices(meant)}?"
     else:
         fix = from_settings(memory, folder, keys, lambda value: value in others or world.is_npc(str(value)))
-        allowed = f"{choices(others[:6], 'or')}, or " if others else ""
-        hint = suggestion(plain, (*world.npc_ids, *others), f"Write {allowed}the name of an NPC's folder.")
+        allowed = "".join(f"{quoted(other)}, " for other in others[:6])
+        otherwise = f"Write {allowed}{'or ' if allowed else ''}the name of an NPC's folder."
+        if keys == ("subject",):
+            otherwise = f"Say who it is about. {otherwise} A topic belongs in `tags`."
+        hint = suggestion(plain, (*world.npc_ids, *others), otherwise)
     role = "the subject" if others or keys == ("subject",) else "the witness"
     return Problem(Place(keys), f"{role} {quoted(name)} is nobody in this world", hint, fix)
 

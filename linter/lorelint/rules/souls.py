@@ -1,13 +1,15 @@
 """NPCs' souls and the town's."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
-from lorelint.documents.markdown import blocks
+from lorelint.documents.markdown import Block, blocks
 from lorelint.documents.set_aside import keep_one
 from lorelint.documents.values import is_own, value_at
 from lorelint.lore.names import is_id
 from lorelint.model import Fault, KeyPath, Place, Severity
+from lorelint.records.read import Reader
 from lorelint.records.record import Record
 from lorelint.records.units import Folder
 from lorelint.rules.remedies import untyped
@@ -15,7 +17,7 @@ from lorelint.rules.rule import FAULT, Fix, Problem, Rewrite, SetField, at, rule
 from lorelint.wording import choices, nearest, quoted, suggestion
 
 DRIFT_LISTS = ("wounds", "growth")
-_MOST_BLOCKS_TRIED = 50
+_MOST_BLOCKS_TRIED = 500
 
 
 def drifts(soul: Record) -> Iterator[tuple[KeyPath, dict[str, Any]]]:
@@ -41,6 +43,18 @@ def missing_soul(absent: Record, folder: Folder) -> Iterator[Problem]:
     yield Problem(Place(), f"the folder {quoted(folder.id)} holds files, but no `soul.md`", hint)
 
 
+def _has_sound_lived(soul: Record) -> bool:
+    wrong = (f for f in soul.faults if f.place.keys[:1] == ("lived",) and f.rule != "unknown-field")
+    return soul.get("lived") is not None and not any(wrong)
+
+
+def _is_sound(block: Block, soul: Record, reader: Reader) -> bool:
+    """Tries a block alone, so that the cost does not grow with the rest of the file."""
+    fence = soul.text[slice(*block.opening)].strip().removesuffix(block.name)
+    alone = f"---\n---\n{soul.text[block.opening[0] : block.content[1]]}\n{fence}\n"
+    return _has_sound_lived(reader.text(soul.path, soul.name, alone))
+
+
 @rule("broken-soul", Severity.ERROR, FAULT, fixes="unsafe")
 def broken_soul(fault: Fault, soul: Record, folder: Folder) -> Iterator[Problem]:
     """A soul does not have exactly one `core` block and one `lived` block.
@@ -51,12 +65,10 @@ def broken_soul(fault: Fault, soul: Record, folder: Folder) -> Iterator[Problem]
     """
     found = [block for block in blocks(soul.text, soul.body_start) if block.name == "lived"]
     reader, fix = folder.world.config.reader(soul.kind), None
-    for block in (
-        reversed(found[-_MOST_BLOCKS_TRIED:]) if fault.place.keys == ("lived",) and len(found) > 1 else ()
-    ):
+    tried = reversed(found[-_MOST_BLOCKS_TRIED:]) if fault.place.keys == ("lived",) and len(found) > 1 else ()
+    for block in islice((block for block in tried if _is_sound(block, soul, reader)), 3):
         result = reader.text(soul.path, soul.name, keep_one(soul.text, found, block))
-        wrong = (f for f in result.faults if f.place.keys[:1] == ("lived",) and f.rule != "unknown-field")
-        if result.get("lived") is not None and not any(wrong) and result.get("core") == soul.get("core"):
+        if _has_sound_lived(result) and result.get("core") == soul.get("core"):
             fix = Fix((Rewrite(result.text),), safe=False)
             break
     yield Problem(fault.place, fault.message, fault.hint, fix, offending=fault.message)

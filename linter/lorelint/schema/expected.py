@@ -18,7 +18,7 @@ _FORMATS = {
     "date": "a date such as `2025-04-12`",
     "date-time": "a time with its zone, such as `2025-11-21T02:40:45Z`",
 }
-_BOUNDS = {
+BOUNDS = {
     "minimum": "at least",
     "exclusiveMinimum": "above",
     "maximum": "at most",
@@ -30,7 +30,10 @@ _MOST_CHOICES = 12
 def _range(schema: Outline) -> str:
     if "minimum" in schema and "maximum" in schema:
         return f" from {schema['minimum']} to {schema['maximum']}"
-    bounds = [f"{words} {schema[word]}" for word, words in _BOUNDS.items() if word in schema]
+    # In draft 4, `exclusiveMinimum` is a flag and no number.
+    bounds = [
+        f"{words} {schema[word]}" for word, words in BOUNDS.items() if type(schema.get(word)) in (int, float)
+    ]
     if "multipleOf" in schema:
         bounds.append(f"a multiple of {schema['multipleOf']}")
     return f" that is {listed(bounds, 'and')}" if bounds else ""
@@ -54,7 +57,9 @@ def _of_type(kind: str, schema: Outline) -> str:
             + (", with no repeats" * bool(schema.get("uniqueItems")))
         )
     if kind == "object":
-        return _TYPES[kind] + _size(schema, "Properties", "field")
+        needed = schema.get("required") or ()
+        naming = f" with {choices(dict.fromkeys(needed), 'and')}" if 0 < len(needed) < 6 else ""
+        return _TYPES[kind] + (_size(schema, "Properties", "field").replace(" of ", " with ", 1) or naming)
     if kind != "string":
         return _TYPES.get(kind, kind)
     if schema.get("format") in _FORMATS:
@@ -78,9 +83,13 @@ def expected(schema: Outline) -> str:
         return choices(values)
     hints = (
         ("string", ("pattern", "format", "minLength", "maxLength")),
-        ("number", (*_BOUNDS, "multipleOf")),
+        ("number", (*BOUNDS, "multipleOf")),
     )
-    implied = (*hints, ("array", ("minItems", "maxItems", "uniqueItems")))
+    implied = (
+        *hints,
+        ("array", ("minItems", "maxItems", "uniqueItems")),
+        ("object", ("minProperties", "maxProperties")),
+    )
     kinds = types_of(schema) or [kind for kind, words in implied if any(word in schema for word in words)]
     return listed([_of_type(kind, schema) for kind in kinds])
 

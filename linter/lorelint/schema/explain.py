@@ -1,15 +1,15 @@
 """Turns jsonschema's errors into faults: one for a field, in a writer's words."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from functools import cache
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from jsonschema import Draft202012Validator, FormatChecker, ValidationError, validators
-from jsonschema.exceptions import best_match
+from jsonschema import ValidationError
 
-from lorelint.model import Fault, KeyPath, LoreError, Place, dotted
+from lorelint.documents.layout import inline
+from lorelint.model import Fault, KeyPath, Place, dotted
 from lorelint.schema.expected import allowed_values, described, expected
+from lorelint.schema.keywords import MOST_ITEM_ERRORS, TOO_MANY, validator_for
 from lorelint.schema.outline import Outline, types_of
 from lorelint.wording import choices, listed, nearest, quoted, suggestion
 
@@ -19,52 +19,32 @@ if TYPE_CHECKING:
 _DECIDING = ("const", "enum", "type")
 
 
-@cache
-def _compiled(pattern: str) -> re.Pattern[str]:
-    # In JSON Schema's dialect `$` is the very end, and `\d` and `\w` are ASCII. Python's differ.
-    ours = {"$": r"\Z", r"\d": "[0-9]", r"\w": "[0-9A-Za-z_]"}
-
-    def translated(token: re.Match[str]) -> str:
-        if token[0][0] == "[":
-            return re.sub(r"\\.", lambda escape: ours.get(escape[0], f"[{escape[0]}]")[1:-1], token[0])
-        return ours.get(token[0], token[0])
-
-    return re.compile(re.sub(r"\[(?:\\.|[^\]\\])*\]|\\.|\$", translated, pattern))
+def _rules_out(error: ValidationError) -> bool:
+    """Whether an error says that a value is not at all the kind of thing that its branch is about."""
+    if error.relative_path:
+        return False
+    if error.validator in ("anyOf", "oneOf") and error.context:
+        return all(any(map(_rules_out, errors)) for errors in _by_branch(error))
+    return error.validator in (*_DECIDING, None)
 
 
-def _pattern(_: Any, pattern: str, instance: object, schema: Any) -> Iterator[ValidationError]:
-    if isinstance(instance, str) and not _compiled(pattern).search(instance):
-        yield ValidationError("pattern")
+def _by_branch(error: ValidationError) -> list[list[ValidationError]]:
+    branches: dict[object, list[ValidationError]] = {}
+    for inner in error.context or ():
+        # A branch that is `false` has no path.
+        branches.setdefault(inner.relative_schema_path[0] if inner.relative_schema_path else None, []).append(
+            inner
+        )
+    return list(branches.values())
 
 
-def _properties(validator: Any, properties: Any, instance: object, schema: Any) -> Iterator[ValidationError]:
-    # jsonschema's own loses the path of a field whose schema is `false`.
-    for name, inner in properties.items() if isinstance(instance, dict) else ():
-        if name in instance:  # type: ignore[operator]
-            value = instance[name]  # type: ignore[index]
-            yield from validator.descend(value, {"not": {}} if inner is False else inner, name, name)
-
-
-def _dialect(document: dict[str, Any]) -> Any:
-    return validators.validator_for(document, default=Draft202012Validator)
-
-
-def check_schema(document: dict[str, Any], source: str, parts: Iterable[Any]) -> None:
-    """Refuses a project's schema that is no JSON Schema."""
-    if not isinstance(document.get("$schema", ""), str):
-        raise LoreError(f"{source}: `$schema` must be text.")
-    dialect = _dialect(document)
-    judge = dialect(dialect.META_SCHEMA, format_checker=FormatChecker(["regex"]))
-    for part in (document, *parts):
-        if error := best_match(judge.iter_errors(part)):
-            where, value = quoted(dotted(tuple(error.absolute_path))), quoted(error.instance)
-            raise LoreError(
-                f"{source}: this is not a JSON Schema that can be used: {where} cannot be {value}."
-            )
-
-
-def _only_for_text(check: Callable[[str], bool]) -> Callable[[object], bool]:
-    return lambda value: not isinstance(value, str) or check(value)
+def _choice_hint(value: object, values: list[object]) -> str | None:
+    """The one choice that a wordy value mentions, or else the one that it is nearly spelled as."""
+    words = set(re.findall(r"[\w-]+", str(value)[:60].casefold()))
+    named = [choice for choice in values if str(choice).casefold() in words]
+    return (
+        f"Did you mean {quoted(named[0])}?" if len(named) == 1 else suggestion(str(value), map(str, values))
+    )
 
 
 def _name(keys: KeyPath) -> str:
@@ -76,14 +56,7 @@ def _name(keys: KeyPath) -> str:
 class Explainer:
     def __init__(self, schema: "Schema") -> None:
         self.schema = schema
-        formats = FormatChecker(["date"])
-        for name, check in schema.formats.items():
-            formats.checks(name)(_only_for_text(check))
-        keywords = {"pattern": _pattern, "properties": _properties}
-        dialect = validators.extend(_dialect(schema.document), keywords)  # type: ignore[no-untyped-call]
-        # With `$schema` in it, jsonschema would swap our keywords for its own at a `$ref` to the top.
-        document = {word: value for word, value in schema.document.items() if word != "$schema"}
-        self.validator = dialect(document, format_checker=formats)
+        self.validator = validator_for(schema.document, schema.formats)
 
     def faults(self, data: object) -> list[Fault]:
         found: dict[KeyPath, Fault] = {}
@@ -103,33 +76,33 @@ class Explainer:
                     yield from self._missing(error, keys)
             elif error.validator in ("additionalProperties", "unevaluatedProperties"):
                 yield from list(self._unknown(error, keys)) or [self._invalid(error, keys)]
+            elif error.message == TOO_MANY:
+                message = f"{_name(keys)} has more faults than the {MOST_ITEM_ERRORS:,} that are shown"
+                yield Fault("invalid-field", Place(keys), message, "Mend those, and check again.")
             else:
                 yield self._invalid(error, keys)
 
     def _branches(self, error: ValidationError, keys: KeyPath) -> Iterator[Fault]:
-        branches: dict[object, list[ValidationError]] = {}
-        for inner in error.context or ():
-            branches.setdefault(
-                inner.relative_schema_path[0] if inner.relative_schema_path else 0, []
-            ).append(inner)
+        branches = _by_branch(error)
 
         def deciding(errors: list[ValidationError], words: tuple[str, ...]) -> list[ValidationError]:
-            own = [e for e in errors if not e.relative_path and e.validator in _DECIDING]
+            own = list(filter(_rules_out, errors))
             return own or [e for e in errors if len(e.relative_path) == 1 and e.validator in words]
 
         # A wrong type or enum in the one branch whose `const` fits is a fault of that branch.
         for words in (_DECIDING, ("const", "enum"), ("const",), ()):
-            left = [errors for errors in branches.values() if not deciding(errors, words)]
+            left = [errors for errors in branches if not deciding(errors, words)]
             if len(left) == 1 or (left and words):
                 fewest = min(left, key=len)
                 yield from self._all(fewest)
                 return
-        against = [deciding(errors, ("const", "enum"))[0] for errors in left or branches.values()]
+        against = [deciding(errors, ("const", "enum"))[0] for errors in left or branches]
         if against and len({tuple(inner.absolute_path) for inner in against}) == 1:
-            schemas: list[Any] = [inner.schema for inner in against]
+            schemas: list[Any] = [inner.schema for inner in against if isinstance(inner.schema, dict)]
             values = [value for schema in schemas for value in allowed_values(schema)]
             wanted = choices(values) if all(map(allowed_values, schemas)) else ""
-            wanted = wanted or listed(list(dict.fromkeys(map(expected, schemas))))
+            kinds = list(dict.fromkeys(map(expected, schemas)))
+            wanted = wanted or (listed(kinds) if all(kinds) else "")
             yield self._wrong(tuple(against[0].absolute_path), against[0].instance, {"enum": values}, wanted)
         else:
             message = (
@@ -140,7 +113,8 @@ class Explainer:
             )
 
     def _about(self, keys: KeyPath) -> str:
-        return str((self.schema.at(keys) or {}).get("description", "")) if keys else ""
+        about = " ".join(str((self.schema.at(keys) or {}).get("description", "")).split()) if keys else ""
+        return about and f"About this field: {about}"
 
     def _missing(self, error: ValidationError, keys: KeyPath) -> Iterator[Fault]:
         present: Any = error.instance
@@ -152,12 +126,20 @@ class Explainer:
                 if key in present and isinstance(names, list)
                 for name in names
             ]
-        strangers = [key for key in present if key not in self.schema.names_at(keys)]
+        strangers = set(present).difference(self.schema.names_at(keys))
+        # The branch that asks for a field knows best what it should hold.
+        beside: Any = error.schema
         for name in asked:
             if name in present:
                 continue
-            wanted = expected(self.schema.at((*keys, name)) or {})
+            own = beside.get("properties", {}).get(name)
+            field = own if isinstance(own, dict) and expected(own) else self.schema.at((*keys, name)) or {}
+            wanted = expected(field)
+            if wanted == "a list":
+                wanted += ", which may be empty: `[]`"
             hint = f"Add {quoted(name)}" + (f", with {wanted}." if wanted else ".")
+            if wanted in ("", "text") and (about := self._about((*keys, name))):
+                hint = f"Add {quoted(name)}. {about}"
             if close := strangers and nearest(name, strangers):
                 hint = f"Is {quoted(close)} a misspelling of it? If not: {hint[0].lower()}{hint[1:]}"
             message = f"{_name((*keys, name))} is missing"
@@ -190,26 +172,32 @@ class Explainer:
         is_dated = schema.get("format") == "world-date" and isinstance(value, str)
         if is_dated and (objection := self.schema.calendar.objection(str(value))):
             message = f"{_name(keys)} is {described(value, [])}, which is not a date: {objection}"
-            hint = "Write a day of this world, such as `0003-04-12`."
+            or_null = ", or `null` for none" if "null" in types_of(schema) else ""
+            hint = f"Write a day of this world, such as `0003-04-12`{or_null}."
             return Fault("invalid-date", Place(keys), message, hint)
         simple = error.validator not in ("not", "contains", "minContains", "maxContains", None)
         return self._wrong(keys, value, schema, expected(schema) if simple else "")
 
     def _wrong(self, keys: KeyPath, value: object, schema: Outline, wanted: str) -> Fault:
-        kinds, values = types_of(schema), allowed_values(schema)
+        kinds, values, about = types_of(schema), allowed_values(schema), self._about(keys)
         fact = f"{_name(keys)} is {described(value, [] if values else kinds)}"
         message = (
             f"{fact}, but must be {wanted}" if wanted else f"{fact}, which the schema does not allow here"
         )
-        hint = f"Write {wanted}." if wanted else "Change or remove it."
+        if fact.endswith(" is empty") and wanted == "text":
+            message = f"{fact}, but needs some text"
+        hint = "Change or remove it."
         if values:
-            hint = suggestion(str(value), map(str, values), "Choose the one that fits best.")
+            hint = _choice_hint(value, values) or f"Choose the one that fits best. {about}".strip()
         elif "string" in kinds and isinstance(value, int | float) and "format" not in schema:
             hint = "If it is meant as text, put it in double quotes."
         elif kinds == ["string"] and isinstance(value, dict):
             hint = "Write it as one piece of text. If it holds a colon, put it in double quotes."
-        elif kinds == ["array"] and isinstance(value, str) and len(value) < 60:
-            hint = f"Put it in square brackets: `[{value}]`."
-        elif about := self._about(keys):
-            hint = f"{hint} ({about})"
+        elif kinds == ["array"] and isinstance(value, str) and 0 < len(value.strip()) < 60:
+            items = [item.strip() for item in value.split(",") if item.strip()]
+            hint = f"Put it in square brackets: `{inline(items)}`."
+        elif wanted == "a list" and value is None:
+            hint = "Write `[]` for a list with nothing in it."
+        elif wanted:
+            hint = f"Write {wanted}. {about}".strip()
         return Fault("invalid-field", Place(keys), message, hint)

@@ -5,6 +5,7 @@ import pkgutil
 from collections.abc import Callable
 from typing import Any
 
+from lorelint.documents.text import composed
 from lorelint.model import LoreError
 from lorelint.schema.bundle import bundle
 from lorelint.schema.validate import Schema
@@ -21,9 +22,9 @@ def package_text(package: str, name: str) -> str:
 
 
 def _own(snapshot: Snapshot, path: str) -> dict[str, Any]:
-    from lorelint.schema.explain import check_schema
+    from lorelint.schema.keywords import check_schema
 
-    document = bundle(path, lambda file: read_text(snapshot, file))
+    document = bundle(path, lambda file: composed(read_text(snapshot, file)))
     try:
         check_schema(document, path, document.get("$defs", {}).values())
     except RecursionError:

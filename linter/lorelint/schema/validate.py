@@ -100,7 +100,9 @@ class Schema:
         return {
             key: self._without_own_keys(value, (*keys, key))
             for key, value in data.items()
-            if not is_own(key) or key in self.names_at(keys)
+            if not is_own(key)
+            or key in self.names_at(keys)
+            or key in (self.at(keys) or {}).get("required", ())
         }
 
     def without_empty(self, data: Any, keys: KeyPath = ()) -> Any:

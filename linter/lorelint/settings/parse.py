@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 from lorelint.calendar import GREGORIAN, Calendar
+from lorelint.documents.text import composed
 from lorelint.model import LoreError, Severity
 from lorelint.settings import SCHEMA_KINDS, Collection, Fade, Settings
 from lorelint.wording import choices, quoted, suggestion
@@ -48,6 +49,21 @@ def _path(name: str, value: Any) -> str:
     return "" if path == "." else path
 
 
+def _pattern(name: str, value: Any) -> str:
+    path = _path(name, value)
+    _must(not re.search(r"\{[^{}]*,", path), name, "one pattern, with no `{a,b}` choice in it", value)
+    return path
+
+
+def _name(name: str, value: Any) -> str:
+    return composed(_text(name, value))
+
+
+def _branch(name: str, value: Any) -> str:
+    _must(re.fullmatch(r"[^-\s]\S*", _text(name, value)), name, "the name of a branch", value)
+    return str(value)
+
+
 def _field(name: str, value: Any) -> str:
     _must(_FIELD.fullmatch(_text(name, value)), name, "a field, such as `status` or `steps[].done`", value)
     return str(value)
@@ -75,6 +91,8 @@ def _level(name: str, value: Any) -> Severity:
 def _calendar(name: str, value: Any) -> Calendar:
     if value == "gregorian":
         return GREGORIAN
+    if isinstance(value, str) and (hint := suggestion(value, ["gregorian"])):
+        raise LoreError(f"there is no calendar {quoted(value)}. {hint}")
     months = isinstance(value, list) and 0 < len(value) < 100
     wanted = '"gregorian", or a list of up to 99 month lengths from 1 to 99'
     _must(months and all(type(days) is int and 0 < days < 100 for days in value), name, wanted, value)
@@ -98,12 +116,16 @@ def _table(
             known = (
                 "`lorelint rules` lists them." if noun == "rule" else f"There are {choices(readers, 'and')}."
             )
-            where = f" under `[{name}]`" if name else ""
-            raise LoreError(f"there is no {noun} {quoted(key)}{where}. {suggestion(key, readers, known)}")
+            where, hint = f" under `[{name}]`" if name else "", suggestion(key, readers, known)
+            if name and key != "file" and key in vars(Settings()) and not isinstance(value[key], dict):
+                hint = "Move it above the first heading in square brackets, where it belongs to no table."
+            elif key == "tool" and not name:
+                hint = "`[tool.lorelint]` is only for pyproject.toml. Leave it out here."
+            raise LoreError(f"there is no {noun} {quoted(key)}{where}. {hint}")
     return {key: readers[key](f"{name}.{key}".lstrip("."), item) for key, item in value.items()}
 
 
-def _map(read: Reader[T], key_check: Reader[str] = lambda _, key: str(key)) -> Reader[dict[str, T]]:
+def _map(read: Reader[T], key_check: Reader[str] = lambda _, key: composed(key)) -> Reader[dict[str, T]]:
     def reader(name: str, value: Any) -> dict[str, T]:
         _must(isinstance(value, dict), name, "a table, such as `{ name = value }`", value)
         return {key_check(name, key): read(f"{name}.{key}", item) for key, item in value.items()}
@@ -115,13 +137,30 @@ def _fade(name: str, value: Any) -> Fade:
     return Fade(**_table(name, value, {key: _steps if "steps" in key else _share for key in vars(Fade())}))
 
 
+def _undotted(value: Any) -> Any:
+    """TOML reads `a.b = 1` as a table within a table. Here it is one name."""
+    if not isinstance(value, dict):
+        return value
+    flat = {}
+    for key, item in value.items():
+        nested = isinstance(item, dict) and item
+        flat |= {f"{key}.{inner}": end for inner, end in _undotted(item).items()} if nested else {key: item}
+    return flat
+
+
+def _collections(name: str, value: Any) -> tuple[Collection, ...]:
+    if isinstance(value, dict):
+        raise LoreError("each collection starts with `[[collections]]`, in double square brackets.")
+    return _list(_collection)(name, value)
+
+
 def _collection(name: str, value: Any) -> Collection:
     readers: dict[str, Reader[Any]] = {
-        "files": _path,
+        "files": _pattern,
         "schema": _path,
         "append_only": _flag,
         "mutable": _list(_field),
-        "references": _map(_target, _field),
+        "references": lambda name, value: _map(_target, _field)(name, _undotted(value)),
     }
     table = _table(name, value, readers)
     if not table.get("files"):
@@ -132,19 +171,19 @@ def _collection(name: str, value: Any) -> Collection:
 def parse(table: object, file: str, rule_names: Iterable[str]) -> Settings:
     readers: dict[str, Reader[Any]] = {
         "world": _path,
-        "ledgers": _list(_path),
+        "ledgers": _list(_pattern),
         "exclude": _list(_text),
-        "subjects": _list(_text),
+        "subjects": _list(_name),
         "language": _text,
         "calendar": _calendar,
-        "branch": _text,
+        "branch": _branch,
         "fade": _fade,
         "rumor": lambda name, value: _table(name, value, {"factor": _share}),
         "rules": lambda name, value: _table(name, value, dict.fromkeys(rule_names, _level), "rule"),
         "schemas": lambda name, value: _table(name, value, dict.fromkeys(SCHEMA_KINDS, _path)),
         "aliases": _map(_map(_plain)),
         "defaults": _map(_plain),
-        "collections": _list(_collection),
+        "collections": _collections,
     }
     try:
         values = _table("", table, readers)
