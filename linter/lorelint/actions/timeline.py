@@ -1,0 +1,144 @@
+"""An NPC's memories in order, each with what cites it and what will become of it."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from lorelint.actions.lookup import folder_named
+from lorelint.engine.project import Folderish, Project
+from lorelint.lore import fading
+from lorelint.model import KeyPath, Refused, dotted
+from lorelint.records.record import Record
+from lorelint.records.references import references
+from lorelint.records.units import Folder
+from lorelint.rules.fades import FADE_NEEDS, is_settled
+from lorelint.rules.souls import drifts
+from lorelint.wording import counted
+
+
+class Citation(NamedTuple):
+    path: str
+    field: str
+    text: str
+
+
+class Fate(NamedTuple):
+    """`state` is for programs and `why` for people. `due` is the day on which it is, or was, due to fade."""
+
+    state: str
+    why: str
+    due: str | None = None
+
+
+class Moment(NamedTuple):
+    name: str
+    path: str
+    fields: dict[str, Any]
+    body: str | None
+    cited_by: list[Citation]
+    fate: Fate
+
+
+class Life(NamedTuple):
+    id: str
+    name: str
+    is_town: bool
+    alive: bool | None
+    today: str | None
+    memories: list[Moment]
+
+
+_UNKNOWN = Fate("unknown", "Nothing can be said until its errors are mended. Run `lorelint check`.")
+
+
+def _after_fading(memory: Record, folder: Folder) -> Fate:
+    fields, since = memory.fields, f"Faded on {memory.fields['fade_date']}"
+    if fading.is_defining(fields, folder.settings):
+        return _UNKNOWN
+    if folder.today and (echo := folder.timeline.due_return(memory.name, fields)):
+        return Fate("due-to-return", f"{since}, and due to return, since {echo.name} echoes it.")
+    if folder.today and (sign := folder.timeline.possible_return(memory.name, fields)):
+        return Fate("may-return", f"{since}. `lorelint reactivate` may bring it back, given {sign.name}.")
+    waiting = f" A later memory about {fields['subject']} could bring it back." if folder.today else ""
+    return Fate("faded", f"{since}.{waiting}")
+
+
+def _counting_down(memory: Record, folder: Folder, today: str, steps: int) -> Fate:
+    fields, timeline = memory.fields, folder.timeline
+    start, echo = timeline.last_stirred(memory.name, fields), timeline.echo(memory.name, fields)
+    if start == fields["date"]:
+        event = "it happened" if not fading.is_hearsay(fields) else "it was heard"
+    else:
+        event = f"{echo.name} echoed it" if echo and echo.date == start else "it was recalled"
+    try:
+        due = folder.settings.calendar.after(start, steps)
+    except Refused:
+        return Fate("kept", "Will not fade before the calendar ends.")
+    when = f"{due}, {counted(steps, 'month')} after {event}"
+    if timeline.is_due_to_fade(memory.name, fields, today):
+        return Fate("due-to-fade", f"Due to fade since {when}. Run `lorelint fade`.", due)
+    return Fate("will-fade", f"Fades on {when}, unless something stirs it.", due)
+
+
+def fate(memory: Record, folder: Folder) -> Fate:
+    fields, settings = memory.fields, folder.settings
+    if not (fields.keys() >= set(FADE_NEEDS) and is_settled(memory, folder)):
+        return _UNKNOWN
+    if fields["faded"]:
+        return _after_fading(memory, folder)
+    if fading.is_defining(fields, settings):
+        return Fate("defining", f"Never fades: it weighs more than {settings.fade.never_above}.")
+    if folder.is_town:
+        return Fate("kept", "Will not fade: nothing falls due for a town.")
+    if folder.fact("alive") is False:
+        return Fate("kept", "Will not fade: nothing falls due for the dead.")
+    if (steps := fading.steps_to_fade(fields, settings)) is None:
+        limit = f"at least {settings.fade.below}"
+        if fading.is_hearsay(fields) and settings.fade.rumor_up_to >= settings.fade.below:
+            limit = f"more than {settings.fade.rumor_up_to}"
+        return Fate("kept", f"Will not fade unless a writer chooses: it weighs {limit}.")
+    if folder.today is None:
+        return Fate("unknown", "The soul needs a valid `alive` and `last_simulated`. Run `lorelint check`.")
+    return _counting_down(memory, folder, folder.today, steps)
+
+
+def _drift(keys: KeyPath, entry: dict[str, Any]) -> str:
+    amount = entry.get("drift_amount")
+    words = (entry.get("trait_affected"), f"{amount:+}" if isinstance(amount, int | float) else None)
+    moved = " ".join(str(word) for word in words if word)
+    return ("a wound" if keys[1] == "wounds" else "a growth") + (f" ({moved})" if moved else "")
+
+
+def _citations(folder: Folder) -> Iterator[tuple[str, Citation]]:
+    """Each reference to one of a folder's memories, with that memory's name."""
+    for keys, entry in drifts(folder.soul) if folder.soul else ():
+        if "event_ref" in entry:
+            field = dotted((*keys, "event_ref"))
+            yield entry["event_ref"], Citation(folder.soul_path, field, _drift(keys, entry))
+    for other in () if folder.is_town else folder.world.folders:
+        for memory in other.memories:
+            teller, _, name = memory.fields.get("origin", "").partition("/")
+            if teller == folder.id:
+                yield name, Citation(memory.path, "origin", f"{other.name}, in {memory.name}")
+        if other is not folder:
+            other.release()
+    for unit in folder.world.other_units:
+        for file in (file for file in unit.files if file.kind.collection):
+            records = folder.world.lines(file) if file.kind.form == "lines" else [unit.read(file)]
+            for reference in (found for record in records for found in references(record)):
+                place, _, name = reference.path.rpartition("/")
+                if place == folder.memory_folder:
+                    yield name, Citation(file.path, dotted(reference.keys), file.path)
+
+
+def timeline(root: Folderish, npc: str) -> Life:
+    folder = folder_named(Project(root).world(), npc, towns=True)
+    cited: defaultdict[str, list[Citation]] = defaultdict(list)
+    for name, citation in _citations(folder):
+        cited[folder.memory_names.get(name, name)].append(citation)
+    moments = [
+        Moment(memory.name, memory.path, memory.fields, memory.prose, cited[memory.name], fate(memory, folder))
+        for memory in sorted(folder.memories, key=lambda m: (m.fields.get("date", m.name[:10]), m.name))
+    ]
+    alive, today = folder.fact("alive"), folder.fact("last_simulated")
+    return Life(folder.id, folder.name, folder.is_town, alive, today, moments)

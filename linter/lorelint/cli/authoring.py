@@ -1,0 +1,197 @@
+"""`rumor`, `new`, `rename`, `show` and `template`."""
+
+from collections.abc import Callable
+
+import click
+
+from lorelint.cli.console import emit, read_bytes, say
+from lorelint.cli.fix import diff_option, tell
+from lorelint.settings import SCHEMA_KINDS
+
+
+@click.command()
+@click.argument("path", metavar="MEMORY_PATH")
+@click.option(
+    "--to", "hearers", multiple=True, required=True, metavar="NPC", help="Who hears it. Repeatable."
+)
+@click.option("--date", metavar="DATE", help="When they hear it. By default, the memory's own date.")
+@click.option("--body", metavar="TEXT", help="The hearer's thought. By default, lorelint words one.")
+@diff_option
+def rumor(path: str, hearers: tuple[str, ...], date: str | None, body: str | None, diff: bool) -> int:
+    """Pass a memory on to other NPCs, as a lighter memory that admits doubt.
+
+    Whoever has that rumor already is skipped. A rumor can be passed on in its turn.
+
+    \b
+    Example:
+      lorelint rumor world/town/npcs/mira-holt/memories/0003-04-12_barn-fire.md --to tomas-reed
+    """
+    from lorelint.actions.rumors import pass_on
+
+    return tell(pass_on(".", path, hearers, date=date, body=body, diff=diff))
+
+
+@click.group()
+def new() -> None:
+    """Write a new memory, NPC, wound or growth.
+
+    \b
+    Example:
+      lorelint new memory mira-holt barn-fire
+    """
+
+
+@new.command()
+@click.argument("npc")
+@click.argument("slug")
+@click.option("--date", metavar="DATE", help="When it happened. By default, the NPC's today.")
+@click.option("--type", metavar="TYPE", help="How close the NPC was to it. By default, interaction.")
+@click.option("--subject", metavar="WHO", help="Who it is about: an NPC's id, town or, by default, player.")
+@click.option("--valence", "emotional_valence", metavar="FEELING", help="How it felt. By default, neutral.")
+@click.option(
+    "--weight", metavar="NUMBER", help="How much it matters, 0 to 1. By default, usual for the type."
+)
+@click.option("--source", metavar="SOURCE", help="How the NPC came to know. By default, as the type implies.")
+@click.option("--tag", "tags", multiple=True, metavar="WORD", help="What brings it to mind. Repeatable.")
+@click.option("--witness", "witnesses", multiple=True, metavar="NPC", help="Who gets a rumor. Repeatable.")
+@click.option("--body", metavar="TEXT", help="The NPC's own thought, in 2 to 5 sentences.")
+@click.option("--from", "raw", metavar="FILE", help="Take it all from a model's output; - is standard input.")
+def memory(npc: str, slug: str, body: str | None, raw: str | None, **options: str | tuple[str, ...]) -> int:
+    """Write a memory, with its witnesses' rumors, and bring back what it echoes.
+
+    NPC is an id, or `town`, or `town:NAME`. SLUG names the event in the file's name. The paths are
+    printed, the memory's first. `lorelint template memory` explains the fields and their values.
+
+    \b
+    Examples:
+      lorelint new memory mira-holt barn-fire --valence negative --witness tomas-reed
+      lorelint new memory mira-holt barn-fire --from reply.txt
+    """
+    fields = {name: value for name, value in options.items() if value not in (None, ())}
+    if raw is not None and (fields or body is not None):
+        raise click.UsageError(
+            "--from takes the whole memory from the file, so it goes with no other option."
+        )
+    from lorelint.actions import memories
+
+    if raw is not None:
+        return tell(memories.take_in(".", npc, slug, read_bytes(raw)))
+    return tell(memories.new_memory(".", npc, slug, fields, body))
+
+
+@new.command()
+@click.argument("npc_id", metavar="ID")
+@click.option("--name", metavar="TEXT", help="What people call them. By default, made from the id.")
+@click.option(
+    "--town", metavar="TOWN", help="The town's folder. Needed only among several, or for a new one."
+)
+def npc(npc_id: str, name: str | None, town: str | None) -> int:
+    """Start an NPC with a placeholder soul, for you to fill in.
+
+    \b
+    Example:
+      lorelint new npc mira-holt --name "Mira Holt"
+    """
+    from lorelint.actions.souls import new_npc
+
+    return tell(new_npc(".", npc_id, name=name, town=town))
+
+
+def _drift_options(command: Callable[..., int]) -> Callable[..., int]:
+    for option in (
+        click.option("--drift", required=True, metavar="NUMBER", help="How far it moves, from -0.1 to 0.1."),
+        click.option("--trait", required=True, metavar="TRAIT", help="The trait that moves, such as trust."),
+        click.argument("memory"),
+        click.argument("npc"),
+    ):
+        command = option(command)
+    return command
+
+
+@new.command()
+@_drift_options
+def wound(npc: str, memory: str, trait: str, drift: str) -> int:
+    """Record the harm that a memory did, and move a trait.
+
+    MEMORY is any part of a file name that only one of the NPC's memories has.
+
+    \b
+    Example:
+      lorelint new wound mira-holt barn-fire --trait hope --drift -0.05
+    """
+    from lorelint.actions.souls import new_drift
+
+    return tell(new_drift(".", "wounds", npc, memory, trait, drift))
+
+
+@new.command()
+@_drift_options
+def growth(npc: str, memory: str, trait: str, drift: str) -> int:
+    """Record the good that a memory did, and move a trait.
+
+    MEMORY is any part of a file name that only one of the NPC's memories has.
+
+    \b
+    Example:
+      lorelint new growth mira-holt helped-harvest --trait trust --drift 0.05
+    """
+    from lorelint.actions.souls import new_drift
+
+    return tell(new_drift(".", "growth", npc, memory, trait, drift))
+
+
+@click.command()
+@click.argument("old", metavar="MEMORY_PATH|NPC")
+@click.argument("name", metavar="NEW_SLUG|NEW_ID")
+@click.option("--reason", metavar="TEXT", help="Why. If it is published, reviewers see this with the change.")
+@diff_option
+def rename(old: str, name: str, reason: str | None, diff: bool) -> int:
+    """Rename a memory or an NPC, and every reference to it.
+
+    If it is published, the renaming is recorded as an amendment, so that it can be committed.
+
+    \b
+    Examples:
+      lorelint rename mira-holt mira-reed --reason "She married"
+      lorelint rename world/town/npcs/mira-holt/memories/0003-04-12_fire.md barn-fire
+    """
+    from lorelint.actions.rename import rename as action
+
+    return tell(action(".", old, name, reason=reason, diff=diff))
+
+
+@click.command()
+@click.argument("npc")
+@click.option("--format", "format_", type=click.Choice(("text", "json")), default="text", help="For whom.")
+def show(npc: str, format_: str) -> None:
+    """Show an NPC's timeline: each memory, what cites it, and when it will fade.
+
+    NPC is an id, or `town`, or `town:NAME`.
+
+    \b
+    Example:
+      lorelint show mira-holt
+    """
+    from lorelint.actions.timeline import timeline
+    from lorelint.report.timeline import as_json, as_lines
+
+    found = timeline(".", npc)
+    if format_ == "json":
+        emit(as_json(found))
+    else:
+        for line in as_lines(found):
+            say(line)
+
+
+@click.command()
+@click.argument("kind", type=click.Choice((*SCHEMA_KINDS, "persona")))
+def template(kind: str) -> None:
+    """Print a blank file of some kind, with a note on every field.
+
+    \b
+    Example:
+      lorelint template town > world/town/environment/town.md
+    """
+    from lorelint.actions.templates import template_text
+
+    emit(template_text(".", kind))

@@ -1,0 +1,63 @@
+"""`fade`, `advance` and `reactivate`."""
+
+import click
+
+from lorelint.cli.fix import diff_option, tell
+
+
+@click.command()
+@click.argument("npcs", nargs=-1, metavar="[NPC]...")
+@click.option("--date", metavar="DATE", help="Take this as every NPC's today. No soul is changed.")
+@diff_option
+def fade(npcs: tuple[str, ...], date: str | None, diff: bool) -> int:
+    """Fade the memories that are due to fade, and bring back those that are due to return.
+
+    Each NPC's today is `last_simulated` in their soul. A faded memory keeps its file.
+
+    \b
+    Examples:
+      lorelint fade
+      lorelint fade mira-holt --date 0004-01-01 --diff
+    """
+    from lorelint.actions import fades
+
+    return tell(fades.fade(".", npcs, date=date, diff=diff), "Nothing is due to fade or to return.")
+
+
+@click.command()
+@click.option("--to", metavar="DATE", help="The new today.")
+@click.option("--steps", type=click.IntRange(min=0), metavar="N", help="How many months pass.")
+@diff_option
+def advance(to: str | None, steps: int | None, diff: bool) -> int:
+    """Make time pass for every living NPC, then fade what is due.
+
+    It moves `last_simulated` in each soul forward, and never back.
+
+    \b
+    Examples:
+      lorelint advance --steps 3
+      lorelint advance --to 0004-01-01
+    """
+    if (to is None) == (steps is None):
+        raise click.UsageError("Give either --to DATE or --steps N.")
+    from lorelint.actions import fades
+
+    return tell(fades.advance(".", to=to, steps=steps or 0, diff=diff), "No time had to pass.")
+
+
+@click.command()
+@click.argument("paths", nargs=-1, required=True, metavar="MEMORY_PATH...")
+@diff_option
+def reactivate(paths: tuple[str, ...], diff: bool) -> int:
+    """Bring faded memories back, a little heavier than they were.
+
+    A memory may return once its owner has another with the same subject, dated on or after the day
+    on which it faded.
+
+    \b
+    Example:
+      lorelint reactivate world/town/npcs/mira-holt/memories/0001-02-03_bridge-toll.md
+    """
+    from lorelint.actions import fades
+
+    return tell(fades.reactivate(".", paths, diff=diff))

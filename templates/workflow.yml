@@ -1,0 +1,41 @@
+# Judges each pull request and push: the files must be sound, and their history append-only.
+name: lorelint
+
+on:
+  pull_request:
+  push:
+    branches: ["<pattern>"]
+
+permissions:
+  contents: read
+
+jobs:
+  lorelint:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0
+
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+
+      - name: Install lorelint
+        env:
+          LORELINT_SOURCE: "<source>"
+        run: python -I -m pip install --quiet "$LORELINT_SOURCE"
+
+      - name: Check the change
+        env:
+          FOLDER: "<folder>"
+          BRANCH: "<branch>"
+          BEFORE: ${{ github.event.before }}
+        run: |
+          if [ "$GITHUB_EVENT_NAME" = push ]; then
+            # After a force-push, no branch leads to the commit that was replaced.
+            git cat-file -e "$BEFORE" 2>/dev/null || git fetch --quiet origin "$BEFORE" 2>/dev/null || true
+            lorelint -C "$FOLDER" check --base "$BEFORE" --exact --format github
+          else
+            lorelint -C "$FOLDER" check --base "refs/remotes/origin/$BRANCH" --format github
+          fi

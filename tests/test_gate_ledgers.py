@@ -1,0 +1,138 @@
+"""Ledgers only grow, and so do append-only collections."""
+
+import json
+
+import pytest
+
+from gates import AMENDMENTS, LEDGER, SETTINGS, amendment, change, errors, lesson, line, objections, session
+from worlds import MEMORY, rules
+
+A, B, C = lesson(1), lesson(2), lesson(3)
+TORN = '{"timestamp": "2025-'
+FAULTY = lesson(2, outcome="great")
+
+GROWS = {
+    "appended": (A, A + B),
+    "between, as a union merge leaves it": (A + C, A + B + C),
+    "another spelling": (A, "\ufeff\n" + json.dumps(json.loads(A), sort_keys=True, separators=(",", ":")) + "\r\n"),
+    "after a last line with no end": (A.rstrip(), A + B),
+    "a line that is not JSON removed": (A + TORN + "\n" + C, A + C),
+    "a line that is not JSON kept": (A + TORN, A + TORN + "\n" + C),
+    "a faulty field mended": (A + FAULTY + C, A + B + C),
+    "a missing field added": (line(outcome="success", learning="Lesson 2."), B),
+    "a repeat removed": (session(1) + session(2), session(1)),
+    "a doubled line removed": (session(1) + session(1), session(1)),
+}
+
+
+@pytest.mark.parametrize(("before", "after"), GROWS.values(), ids=GROWS)
+def test_a_ledger_may(world, before, after):
+    assert errors(change(world, {LEDGER: before}, {LEDGER: after})) == []
+
+
+LOSES = {
+    "deleted": (A, None),
+    "emptied": (A, ""),
+    "the first line gone": (A + B, B),
+    "the last line replaced": (A + B, A + C),
+    "reordered": (A + B, B + A),
+    "a word": (A, A.replace("Lesson", "Rule")),
+    "an added key": (A, lesson(1, **{"note": "withdrawn"})),
+    "a line broken": (A + B, A + B[:-3] + "\n"),
+    "two lines joined": (A + B, A.rstrip() + B),
+    "a bad byte": (A + B, A.encode() + B.encode().replace(b"L", b"\xff")),
+    "true for one": (lesson(1, **{"x-n": 1}), lesson(1, **{"x-n": True})),
+    "a faulty line removed": (A + FAULTY, A),
+    "more than the faulty field": (FAULTY, lesson(2, learning="Something else.")),
+    "a good line beside a torn one": (A + B + TORN, A),
+    "both repeats removed": (A + session(1) + session(2), A),
+    "a repeated id with other learnings": (session(1) + session(1, "Ask", session_id=json.loads(session(1))["session_id"]), session(1)),
+    "one mended line for two": (FAULTY + lesson(2, outcome="awful"), B),
+}
+
+
+@pytest.mark.parametrize(("before", "after"), LOSES.values(), ids=LOSES)
+def test_a_ledger_may_not(world, before, after):
+    assert objections(change(world, {LEDGER: before}, {LEDGER: after})) == ["ledger-rewritten"]
+
+
+def test_a_renamed_ledger_is_gone(world):
+    found = change(world, {LEDGER: A}, {LEDGER: None, LEDGER.replace("scribe", "clerk"): A})
+    assert [(one.rule, one.path) for one in found] == [("ledger-rewritten", LEDGER)]
+
+
+def test_a_ledger_past_the_size_of_a_page_is_guarded_to_its_end(world):
+    long = "".join(lesson(n, learning=f"{n} " + "x" * 400_000) for n in range(3))
+    assert objections(change(world, {LEDGER: long + C}, {LEDGER: long})) == ["ledger-rewritten"]
+
+
+def test_a_repeat_is_reported_at_the_line_that_the_base_lacks(world):
+    found = change(world, {LEDGER: session(2)}, {LEDGER: session(1) + session(2)})
+    assert [(one.rule, one.line) for one in found] == [("duplicate-entry", 1)]
+
+
+@pytest.mark.parametrize("after", [None, "", amendment(MEMORY, reason="Another story")])
+def test_amendments_are_guarded_as_a_ledger_is(world, after):
+    assert objections(change(world, {AMENDMENTS: amendment(MEMORY)}, {AMENDMENTS: after})) == ["ledger-rewritten"]
+
+
+SCHEMA = {
+    "type": "object",
+    "required": ["title"],
+    "properties": {"title": {"type": "string"}, "status": {"enum": ["open", "done"]}, "giver": {"type": "string"}},
+}
+QUEST, LOG = "world/quests/bell.md", "world/quests/log.jsonl"
+BELL = "---\ntitle: The bell\nstatus: open\ngiver: ada-reed\n---\n\nFind the clapper.\n"
+
+
+def collection(append_only="true", mutable='["status"]', files="world/quests/*"):
+    return (
+        f'[[collections]]\nfiles = "{files}"\nschema = "quest.json"\nappend_only = {append_only}\n'
+        f'mutable = {mutable}\nreferences = {{ giver = "npc" }}\n'
+    )
+
+
+@pytest.fixture
+def quests(world):
+    world.write(SETTINGS, collection())
+    world.write("quest.json", json.dumps(SCHEMA))
+    return world
+
+
+RECORDS = {
+    "a mutable field": (QUEST, BELL, BELL.replace("open", "done"), True),
+    "another style": (QUEST, BELL, BELL.replace("The bell", '"The bell"').replace("the c", "the\nc"), True),
+    "an invalid field mended": (QUEST, BELL.replace("The bell", "7"), BELL, True),
+    "a dangling reference mended": (QUEST, BELL.replace("ada-reed", "ada"), BELL, True),
+    "a fixed field": (QUEST, BELL, BELL.replace("The bell", "The gong"), False),
+    "the body": (QUEST, BELL, BELL.replace("Find", "Lose"), False),
+    "a mutable field made invalid": (QUEST, BELL, BELL.replace("open", "lost"), False),
+    "broken": (QUEST, BELL, BELL[4:], False),
+    "deleted": (QUEST, BELL, None, False),
+    "YAML": ("world/quests/a.yaml", "title: A\n", "title: B\n", False),
+    "JSON in another style": ("world/quests/a.json", '{"title":"A"}', '{\n "title": "A"\n}', True),
+    "JSON": ("world/quests/a.json", '{"title": "A"}', '{"title": "B"}', False),
+    "a line added": (LOG, line(title="A"), line(title="B") + line(title="A"), True),
+    "a line's mutable field": (LOG, line(title="A", status="open"), line(title="A", status="done"), True),
+    "a line lost": (LOG, line(title="A") + line(title="B"), line(title="B"), False),
+    "one of two equal lines lost": (LOG, line(title="A") * 2, line(title="A"), False),
+}
+
+
+@pytest.mark.parametrize(("path", "before", "after", "passes"), RECORDS.values(), ids=RECORDS)
+def test_an_append_only_collection(quests, path, before, after, passes):
+    found = change(quests, {path: before}, {path: after})
+    assert objections(found) == ([] if passes else ["record-rewritten"])
+
+
+def test_any_other_collection_is_free(quests):
+    assert change(quests, {SETTINGS: collection("false", "[]"), QUEST: BELL}, {QUEST: None}) == ()
+
+
+@pytest.mark.parametrize(
+    "settings",
+    ["", collection("false", "[]"), collection(mutable='["status", "title"]'), collection(files="world/quests/*.json")],
+)
+def test_a_change_cannot_unguard_a_collection(quests, settings):
+    found = change(quests, {QUEST: BELL}, {SETTINGS: settings, QUEST: BELL.replace("The bell", "The gong")})
+    assert rules(found) == ["gate-loosened", "record-rewritten"]
