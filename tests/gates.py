@@ -43,7 +43,9 @@ def session(number, rule="Plan first", **fields):
 
 
 def amendment(path, **fields):
-    return line(**{"path": path, "reason": "A real name slipped in", "timestamp": "2026-03-01T09:00:00Z"} | fields)
+    return line(
+        **{"path": path, "reason": "A real name slipped in", "timestamp": "2026-03-01T09:00:00Z"} | fields
+    )
 
 
 def apply(scratch, files):

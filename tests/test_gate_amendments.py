@@ -41,7 +41,10 @@ def test_an_amendment_that_waives_nothing(world, before, log):
 
 def test_an_amendment_waives_only_history(world):
     found = change(world, {}, {MEMORY: None, AMENDMENTS: amendment(MEMORY)})
-    assert {one.rule: one.severity for one in found} == {"memory-deleted": "note", "dangling-event-ref": "error"}
+    assert {one.rule: one.severity for one in found} == {
+        "memory-deleted": "note",
+        "dangling-event-ref": "error",
+    }
 
 
 def test_amend_records_each_file_with_a_finding_once(world):
@@ -49,7 +52,9 @@ def test_amend_records_each_file_with_a_finding_once(world):
     change(world, before, {MEMORY: WET, SOUL: soul(ADA, "cold", FLOOD), LEDGER: "", HEARD: None})
     world.run("amend", "world", "--reason", "The river never rose")
     log = world.read(AMENDMENTS)
-    assert sorted(json.loads(line)["path"] for line in log.splitlines()) == sorted([MEMORY, SOUL, LEDGER, HEARD])
+    assert sorted(json.loads(line)["path"] for line in log.splitlines()) == sorted(
+        [MEMORY, SOUL, LEDGER, HEARD]
+    )
     assert {one.severity for one in world.staged()} == {"note"}
     world.run("amend", "world", "--reason", "Again", code=None)
     assert world.read(AMENDMENTS) == log

@@ -14,7 +14,10 @@ FAULTY = lesson(2, outcome="great")
 GROWS = {
     "appended": (A, A + B),
     "between, as a union merge leaves it": (A + C, A + B + C),
-    "another spelling": (A, "\ufeff\n" + json.dumps(json.loads(A), sort_keys=True, separators=(",", ":")) + "\r\n"),
+    "another spelling": (
+        A,
+        "\ufeff\n" + json.dumps(json.loads(A), sort_keys=True, separators=(",", ":")) + "\r\n",
+    ),
     "after a last line with no end": (A.rstrip(), A + B),
     "a line that is not JSON removed": (A + TORN + "\n" + C, A + C),
     "a line that is not JSON kept": (A + TORN, A + TORN + "\n" + C),
@@ -37,7 +40,7 @@ LOSES = {
     "the last line replaced": (A + B, A + C),
     "reordered": (A + B, B + A),
     "a word": (A, A.replace("Lesson", "Rule")),
-    "an added key": (A, lesson(1, **{"note": "withdrawn"})),
+    "an added key": (A, lesson(1, note="withdrawn")),
     "a line broken": (A + B, A + B[:-3] + "\n"),
     "two lines joined": (A + B, A.rstrip() + B),
     "a bad byte": (A + B, A.encode() + B.encode().replace(b"L", b"\xff")),
@@ -46,7 +49,10 @@ LOSES = {
     "more than the faulty field": (FAULTY, lesson(2, learning="Something else.")),
     "a good line beside a torn one": (A + B + TORN, A),
     "both repeats removed": (A + session(1) + session(2), A),
-    "a repeated id with other learnings": (session(1) + session(1, "Ask", session_id=json.loads(session(1))["session_id"]), session(1)),
+    "a repeated id with other learnings": (
+        session(1) + session(1, "Ask", session_id=json.loads(session(1))["session_id"]),
+        session(1),
+    ),
     "one mended line for two": (FAULTY + lesson(2, outcome="awful"), B),
 }
 
@@ -73,13 +79,19 @@ def test_a_repeat_is_reported_at_the_line_that_the_base_lacks(world):
 
 @pytest.mark.parametrize("after", [None, "", amendment(MEMORY, reason="Another story")])
 def test_amendments_are_guarded_as_a_ledger_is(world, after):
-    assert objections(change(world, {AMENDMENTS: amendment(MEMORY)}, {AMENDMENTS: after})) == ["ledger-rewritten"]
+    assert objections(change(world, {AMENDMENTS: amendment(MEMORY)}, {AMENDMENTS: after})) == [
+        "ledger-rewritten"
+    ]
 
 
 SCHEMA = {
     "type": "object",
     "required": ["title"],
-    "properties": {"title": {"type": "string"}, "status": {"enum": ["open", "done"]}, "giver": {"type": "string"}},
+    "properties": {
+        "title": {"type": "string"},
+        "status": {"enum": ["open", "done"]},
+        "giver": {"type": "string"},
+    },
 }
 QUEST, LOG = "world/quests/bell.md", "world/quests/log.jsonl"
 BELL = "---\ntitle: The bell\nstatus: open\ngiver: ada-reed\n---\n\nFind the clapper.\n"
@@ -131,7 +143,12 @@ def test_any_other_collection_is_free(quests):
 
 @pytest.mark.parametrize(
     "settings",
-    ["", collection("false", "[]"), collection(mutable='["status", "title"]'), collection(files="world/quests/*.json")],
+    [
+        "",
+        collection("false", "[]"),
+        collection(mutable='["status", "title"]'),
+        collection(files="world/quests/*.json"),
+    ],
 )
 def test_a_change_cannot_unguard_a_collection(quests, settings):
     found = change(quests, {QUEST: BELL}, {SETTINGS: settings, QUEST: BELL.replace("The bell", "The gong")})

@@ -165,8 +165,18 @@ BUMPS = {
     "another NPC's memory": ({}, {LATER.replace(ADA, BRAM): later()}, "0.7", False),
     "an old memory": ({LATER: later()}, {}, "0.7", False),
     "the base's bump": ({SETTINGS: "fade.bump = 0.25"}, {LATER: later()}, "0.85", True),
-    "a renamed file": ({LATER.replace("came-", "Came "): later()}, {LATER.replace("came-", "Came "): None, LATER: later()}, "0.7", False),
-    "a split-off file": ({LATER: later() + memory()}, {LATER: later(), MEMORY.replace(FLOOD[11:], "player-came-back-2.md"): memory()}, "0.7", False),
+    "a renamed file": (
+        {LATER.replace("came-", "Came "): later()},
+        {LATER.replace("came-", "Came "): None, LATER: later()},
+        "0.7",
+        False,
+    ),
+    "a split-off file": (
+        {LATER: later() + memory()},
+        {LATER: later(), MEMORY.replace(FLOOD[11:], "player-came-back-2.md"): memory()},
+        "0.7",
+        False,
+    ),
 }
 
 

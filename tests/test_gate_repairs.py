@@ -55,7 +55,11 @@ ALLOWED = {
     "Latin-1": ({MEMORY: memory(f"{BODY} Café.").encode("latin-1")}, {MEMORY: memory(f"{BODY} Café.")}),
     "a split": ({MEMORY: memory() + memory(SECOND)}, {MEMORY: memory(), SPLIT: memory(SECOND)}),
     "a conflict resolved": (
-        {MEMORY: memory(tags="[a]").replace("tags: [a]", "<<<<<<< HEAD\ntags: [a]\n=======\ntags: [b]\n>>>>>>> topic")},
+        {
+            MEMORY: memory(tags="[a]").replace(
+                "tags: [a]", "<<<<<<< HEAD\ntags: [a]\n=======\ntags: [b]\n>>>>>>> topic"
+            )
+        },
         {MEMORY: memory(tags="[a, b]")},
     ),
 }
@@ -69,8 +73,14 @@ def test_rebuilding(world, before, after):
 TWO = memory() + memory(SECOND, emotional_valence="negative")
 COVERS = {
     "a field beside an empty body": ({MEMORY: memory("")}, {MEMORY: memory(weight="0.1")}),
-    "a good witness beside an unknown one": ({MEMORY: memory(witnesses=f"[{BRAM}, nobody]")}, {MEMORY: memory()}),
-    "an unknown key renamed over a present one": ({MEMORY: memory(wieght="0.1")}, {MEMORY: memory(weight="0.1")}),
+    "a good witness beside an unknown one": (
+        {MEMORY: memory(witnesses=f"[{BRAM}, nobody]")},
+        {MEMORY: memory()},
+    ),
+    "an unknown key renamed over a present one": (
+        {MEMORY: memory(wieght="0.1")},
+        {MEMORY: memory(weight="0.1")},
+    ),
     "the second memory dropped": ({MEMORY: TWO}, {MEMORY: memory()}),
     "the second memory's field": ({MEMORY: TWO}, {MEMORY: memory(), SPLIT: memory(SECOND)}),
     "the second memory given away": (
@@ -84,7 +94,10 @@ COVERS = {
     "a rebuilt file marked generated": ({MEMORY: GLUED}, {MEMORY: memory(generated="true")}),
     "a rebuilt file given a stand-in mark": ({MEMORY: GLUED}, {MEMORY: memory(**{"x-was-weight": "null"})}),
     "a bad mark mended to true": ({MEMORY: memory(generatd="true")}, {MEMORY: memory(SECOND)}),
-    "prose that is not Latin": ({MEMORY: memory("洪水が来た。私は見た。").replace("\n", "")}, {MEMORY: memory("何もない。")}),
+    "prose that is not Latin": (
+        {MEMORY: memory("洪水が来た。私は見た。").replace("\n", "")},
+        {MEMORY: memory("何もない。")},
+    ),
 }
 
 
@@ -104,7 +117,10 @@ MISNAMED = [
 
 @pytest.mark.parametrize("old", MISNAMED)
 def test_a_misnamed_file_may_be_put_right_but_not_changed_or_given_away(world, old):
-    assert errors(change(world, {MEMORY: None, SOUL: soul(ADA), old: memory()}, {old: None, MEMORY: memory()})) == []
+    assert (
+        errors(change(world, {MEMORY: None, SOUL: soul(ADA), old: memory()}, {old: None, MEMORY: memory()}))
+        == []
+    )
     world.write(MEMORY, memory(SECOND))
     assert objections(world.staged())
     (world.root / MEMORY).unlink()
@@ -115,7 +131,9 @@ def test_a_misnamed_file_may_be_put_right_but_not_changed_or_given_away(world, o
 def test_two_misnamed_files_cannot_become_one(world):
     one, other = f"{FOLDER}/One.md", f"{FOLDER}/Other.md"
     before = {one: memory(SECOND), other: memory(SECOND)}
-    assert objections(change(world, before, {one: None, other: None, SPLIT: memory(SECOND)})) == ["memory-deleted"]
+    assert objections(change(world, before, {one: None, other: None, SPLIT: memory(SECOND)})) == [
+        "memory-deleted"
+    ]
 
 
 def test_a_misnamed_file_cannot_vanish_into_an_old_one(world):
@@ -125,8 +143,18 @@ def test_a_misnamed_file_cannot_vanish_into_an_old_one(world):
 def test_references_follow_a_repaired_name(world):
     old, heard = MISNAMED[1], f"{NPCS}/{BRAM}/memories/0002-03-10_heard.md"
     name = old.split("/")[-1]
-    before = {MEMORY: None, old: memory(), SOUL: soul(ADA, growth=name), heard: memory(origin=f"{ADA}/{name}")}
-    after = {old: None, MEMORY: memory(), SOUL: soul(ADA, growth=FLOOD), heard: memory(origin=f"{ADA}/{FLOOD}")}
+    before = {
+        MEMORY: None,
+        old: memory(),
+        SOUL: soul(ADA, growth=name),
+        heard: memory(origin=f"{ADA}/{name}"),
+    }
+    after = {
+        old: None,
+        MEMORY: memory(),
+        SOUL: soul(ADA, growth=FLOOD),
+        heard: memory(origin=f"{ADA}/{FLOOD}"),
+    }
     assert objections(change(world, before, after)) == []
 
 
@@ -150,13 +178,24 @@ def test_a_link_may_be_replaced_by_a_file(world):
 
 def test_a_stray_file_that_is_no_memory_may_go(world):
     stray = f"{FOLDER}/portrait.png"
-    assert errors(change(world, {stray: b"\x89PNG\0"}, {stray: None, f"{NPCS}/{ADA}/portrait.png": b"\x89PNG\0"})) == []
+    assert (
+        errors(
+            change(world, {stray: b"\x89PNG\0"}, {stray: None, f"{NPCS}/{ADA}/portrait.png": b"\x89PNG\0"})
+        )
+        == []
+    )
 
 
 WRECKS = {
-    "glued and split": {MEMORY: (memory(type="Interaction") + memory(SECOND, date='"0002-03-12"')).replace("\n", "")},
-    "misnamed and glued": {f"{FOLDER}/Two Floods.md": (memory(SECOND) + memory(f"{SECOND} Again.")).replace("\n", "")},
-    "faults that nothing mends": {MEMORY: (memory(type="dream") + memory(SECOND, weight="9", subject="nobody")).replace("\n", "")},
+    "glued and split": {
+        MEMORY: (memory(type="Interaction") + memory(SECOND, date='"0002-03-12"')).replace("\n", "")
+    },
+    "misnamed and glued": {
+        f"{FOLDER}/Two Floods.md": (memory(SECOND) + memory(f"{SECOND} Again.")).replace("\n", "")
+    },
+    "faults that nothing mends": {
+        MEMORY: (memory(type="dream") + memory(SECOND, weight="9", subject="nobody")).replace("\n", "")
+    },
     "stand-ins": {
         SETTINGS: '[aliases]\ntype = { "*" = "observation" }\n[defaults]\nweight = 0.5\n',
         MEMORY: memory(type="dream", weight=None).replace("\n", ""),
@@ -181,7 +220,10 @@ def test_what_fix_writes_can_be_committed(world, wreck):
 
 def test_an_old_fault_stays_old_when_its_line_or_place_in_a_list_moves(world):
     before = {MEMORY: memory(type="dream", tags="[a, 7]"), LEDGER: "torn\n"}
-    after = {MEMORY: memory(date='"0002-03-10"\n# A note', type="'dream'", tags="[b, a, 7]"), LEDGER: lesson(1) + "torn\n"}
+    after = {
+        MEMORY: memory(date='"0002-03-10"\n# A note', type="'dream'", tags="[b, a, 7]"),
+        LEDGER: lesson(1) + "torn\n",
+    }
     assert change(world, before, after) == ()
     assert rules(world.staged(everything=True)) == ["invalid-field", "invalid-field", "invalid-json"]
 
@@ -191,7 +233,9 @@ def test_one_more_of_an_old_fault_is_new(world):
 
 
 def test_another_wrong_value_is_new(world):
-    assert rules(change(world, {MEMORY: memory(type="dream")}, {MEMORY: memory(type="vision")})) == ["invalid-field"]
+    assert rules(change(world, {MEMORY: memory(type="dream")}, {MEMORY: memory(type="vision")})) == [
+        "invalid-field"
+    ]
 
 
 def test_a_fault_that_the_change_causes_in_an_untouched_file_is_new(world):

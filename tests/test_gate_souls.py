@@ -18,7 +18,11 @@ def edited(old, new, text=GROWN):
 
 
 CASES = {
-    "the present": (GROWN, edited("Busy with", "Done with", soul(ADA, growth=FLOOD, age="42", home="Mill")), []),
+    "the present": (
+        GROWN,
+        edited("Busy with", "Done with", soul(ADA, growth=FLOOD, age="42", home="Mill")),
+        [],
+    ),
     "a trait's drift": (GROWN, edited("current: 0.5", "current: 0.55"), []),
     "a new trait": (GROWN, WIT, []),
     "prose around the blocks": (GROWN, edited("## Lived", "A note.\n\n## Lived"), []),
@@ -27,7 +31,11 @@ CASES = {
     "death": (GROWN, soul(ADA, growth=FLOOD, alive="false", died='"0002-05-01"'), []),
     "time passing": (GROWN, soul(ADA, growth=FLOOD, last_simulated='"0002-06-01"'), []),
     "a placeholder written out": (soul(ADA, generated="true"), soul(ADA, "stoic"), []),
-    "a placeholder still in the works": (soul(ADA, generated="true"), soul(ADA, "bold", generated="true"), []),
+    "a placeholder still in the works": (
+        soul(ADA, generated="true"),
+        soul(ADA, "bold", generated="true"),
+        [],
+    ),
     "the temperament": (GROWN, edited("warm", "cold"), ["core-changed"]),
     "the order of values": (GROWN, edited("thrift, kin", "kin, thrift"), ["core-changed"]),
     "a new quirk": (GROWN, edited("hums at work", "hums at work, spits"), ["core-changed"]),
@@ -51,10 +59,22 @@ CASES = {
     "an unreadable core rebuilt": (edited("[thrift, kin]", "[thrift, kin"), GROWN, []),
     "a broken lived block rebuilt": (NESTED, GROWN, []),
     "the core beside a broken lived block": (NESTED, edited("warm", "cold"), ["core-changed"]),
-    "a seed beside a broken core": (edited("kin]", "kin"), edited("seed: 0.5", "seed: 0.9"), ["core-changed"]),
-    "the core beside a broken header": (edited("age: 41", "age: ["), edited("warm", "cold"), ["core-changed"]),
+    "a seed beside a broken core": (
+        edited("kin]", "kin"),
+        edited("seed: 0.5", "seed: 0.9"),
+        ["core-changed"],
+    ),
+    "the core beside a broken header": (
+        edited("age: 41", "age: ["),
+        edited("warm", "cold"),
+        ["core-changed"],
+    ),
     "the core of an unfenced header": (GROWN[4:], edited("warm", "cold"), ["core-changed"]),
-    "a mark in a mended header": (edited("age: 41", "age: ["), soul(ADA, growth=FLOOD, generated="true"), ["core-changed"]),
+    "a mark in a mended header": (
+        edited("age: 41", "age: ["),
+        soul(ADA, growth=FLOOD, generated="true"),
+        ["core-changed"],
+    ),
     "an invalid mark is no mark": (soul(ADA, generated="maybe"), soul(ADA, "cold"), ["core-changed"]),
     "UTF-16 saved as UTF-8": (GROWN.encode("utf-16"), GROWN, []),
     "UTF-16 saved with another core": (GROWN.encode("utf-16"), edited("warm", "cold"), ["core-changed"]),
@@ -86,8 +106,12 @@ def test_a_placeholder_may_go(world):
 
 def test_the_town_s_core_is_written_once(world):
     town = (CHECKOUT / "templates/town.md").read_text(encoding="utf-8")
-    assert objections(change(world, {TOWN: town}, {TOWN: edited("## Lived", "## Lived\n\nA note.", town)})) == []
-    assert objections(change(world, {}, {TOWN: edited("archetype:", "x-archetype:", town)})) == ["core-changed"]
+    assert (
+        objections(change(world, {TOWN: town}, {TOWN: edited("## Lived", "## Lived\n\nA note.", town)})) == []
+    )
+    assert objections(change(world, {}, {TOWN: edited("archetype:", "x-archetype:", town)})) == [
+        "core-changed"
+    ]
     assert objections(change(world, {}, {TOWN: None})) == ["soul-deleted"]
 
 
@@ -101,17 +125,26 @@ DEAD = {"alive": "false", "died": '"0002-04-01"'}
         (DEAD, DEAD, "0002-04-02", ["memory-after-death"]),
         (DEAD, DEAD | {"died": '"0002-04-30"'}, "0002-04-02", ["memory-after-death"]),
         ({"alive": "false"}, {"alive": "false"}, "0002-05-01", []),
-        ({"alive": "false"}, {"alive": "false", "last_simulated": "0003-01-01"}, "0002-05-02", ["memory-after-death"]),
+        (
+            {"alive": "false"},
+            {"alive": "false", "last_simulated": "0003-01-01"},
+            "0002-05-02",
+            ["memory-after-death"],
+        ),
         ({}, DEAD, "0002-04-02", []),
         (DEAD, {}, "0002-04-02", ["soul-rewound"]),
     ],
 )
 def test_the_dead_remember_nothing_new(world, before, after, date, expected):
     new = {f"{NPCS}/{ADA}/memories/{date}_snow.md": memory("I saw snow. It lay.", date=date)}
-    assert objections(change(world, {SOUL: soul(ADA, **before)}, {SOUL: soul(ADA, **after)} | new)) == expected
+    assert (
+        objections(change(world, {SOUL: soul(ADA, **before)}, {SOUL: soul(ADA, **after)} | new)) == expected
+    )
 
 
 def test_a_renamed_memory_of_the_dead_is_not_new(world):
     text, folder = memory("I saw snow. It lay.", date="0002-06-01"), f"{NPCS}/{ADA}/memories"
     before = {SOUL: soul(ADA, **DEAD), f"{folder}/Snow.md": text}
-    assert errors(change(world, before, {f"{folder}/Snow.md": None, f"{folder}/0002-06-01_snow.md": text})) == []
+    assert (
+        errors(change(world, before, {f"{folder}/Snow.md": None, f"{folder}/0002-06-01_snow.md": text})) == []
+    )

@@ -16,13 +16,12 @@ from lorelint.actions.ledger_files import (
     on_disk,
     reports_folder,
 )
-from lorelint.actions.locking import locked
 from lorelint.actions.skipped import OnSkip, Skipped, described, ignore, reason_of
 from lorelint.documents.json import load_object
 from lorelint.documents.text import Malformed, decode
 from lorelint.engine.lint import record_hits, severity
 from lorelint.engine.project import Folderish, Project
-from lorelint.engine.state import replace
+from lorelint.engine.state import locked, replace
 from lorelint.lore.contract import DO_NOT, Entry, triggers
 from lorelint.lore.ledger import REPEAT_WINDOW, constraint_key, content_hash, instant, now, session_id
 from lorelint.lore.names import free_name, is_left_alone

@@ -137,7 +137,9 @@ def timeline(root: Folderish, npc: str) -> Life:
     for name, citation in _citations(folder):
         cited[folder.memory_names.get(name, name)].append(citation)
     moments = [
-        Moment(memory.name, memory.path, memory.fields, memory.prose, cited[memory.name], fate(memory, folder))
+        Moment(
+            memory.name, memory.path, memory.fields, memory.prose, cited[memory.name], fate(memory, folder)
+        )
         for memory in sorted(folder.memories, key=lambda m: (m.fields.get("date", m.name[:10]), m.name))
     ]
     alive, today = folder.fact("alive"), folder.fact("last_simulated")

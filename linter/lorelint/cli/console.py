@@ -4,7 +4,7 @@ import os
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING, TextIO
 
 import click
@@ -52,6 +52,13 @@ def _write(stream: TextIO | None, text: str) -> None:
 def emit(text: str) -> None:
     """Writes a result to standard output, exactly as given."""
     _write(sys.stdout, text)
+
+
+def emit_bytes(content: bytes) -> None:
+    """Writes a result in which every byte counts, such as a patch."""
+    if sys.stdout:
+        with suppress(BrokenPipeError), open(sys.stdout.fileno(), "wb", closefd=False) as stream:
+            stream.write(content)
 
 
 def say(line: str) -> None:

@@ -1,6 +1,8 @@
 """`.lorelint/`, where the cache, the lock and other local state live."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 STATE = ".lorelint"
@@ -38,3 +40,15 @@ def read_state(root: Path, name: str) -> bytes | None:
         )
     except OSError:
         return None
+
+
+@contextmanager
+def locked(root: Path, name: str) -> Iterator[None]:
+    """Holds a lock, which the system releases if its holder dies."""
+    from filelock import FileLock
+
+    file = state_folder(root) / f"{name}.lock"
+    if file.is_symlink():
+        raise OSError(0, "it is a symbolic link", str(file))
+    with FileLock(file):
+        yield

@@ -46,3 +46,12 @@ def parts(reader: Reader, record: Record) -> list[Record]:
         if part.prose is None:
             part.prose = visible(part.text[part.body_start :])
     return found
+
+
+def salvaged_fields(reader: Reader, record: Record) -> Record:
+    """A YAML or JSON file with its fields. Of broken YAML, those that can be read one by one."""
+    if record.data is not None or reader.kind.form != "yaml":
+        return record
+    fields, _ = salvage(f"---\n{record.text.removeprefix('---')}\n---\n", reader.names)
+    text = "".join(f"{field_line(key, value)}\n" for key, value in fields.items())
+    return reader.text(record.path, record.name, text)

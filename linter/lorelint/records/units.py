@@ -47,8 +47,8 @@ class Unit:
 class Folder(Unit):
     """An NPC's folder, or a town's `environment`: a soul and its memories."""
 
-    def __init__(self, world: "World", path: str, is_town: bool) -> None:
-        super().__init__(world, path)
+    def __init__(self, world: "World", path: str, is_town: bool, files: list[File] | None = None) -> None:
+        super().__init__(world, path, files)
         self.is_town = is_town
         self.id = base_name(parent(path) if is_town else path)
         self.soul_path = f"{path}/{'town' if is_town else 'soul'}.md"

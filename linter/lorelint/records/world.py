@@ -87,7 +87,7 @@ class World:
                 yield join(folder, name), entry
 
     @cached_property
-    def _candidates(self) -> list[Folder]:
+    def candidates(self) -> list[Folder]:
         found = []
         for town, _ in self._subfolders(self.settings.world):
             if self._list(f"{town}/environment"):
@@ -101,19 +101,19 @@ class World:
     @cached_property
     def _by_id(self) -> dict[str, list[Folder]]:
         found: dict[str, list[Folder]] = {}
-        for folder in self._candidates:
+        for folder in self.candidates:
             if not folder.is_town:
                 found.setdefault(folder.id, []).append(folder)
         return found
 
     @cached_property
     def _by_path(self) -> dict[str, Folder]:
-        return {folder.path: folder for folder in self._candidates}
+        return {folder.path: folder for folder in self.candidates}
 
     @cached_property
     def folders(self) -> list[Folder]:
         """Every NPC and town."""
-        return [folder for folder in self._candidates if folder.exists]
+        return [folder for folder in self.candidates if folder.exists]
 
     @cached_property
     def npc_ids(self) -> list[str]:
@@ -243,7 +243,7 @@ class World:
         def is_wanted(unit: Unit) -> bool:
             return unit.path in around or is_under(unit.path, asked)
 
-        folders = [folder for folder in self._candidates if is_wanted(folder) and folder.exists]
+        folders = [folder for folder in self.candidates if is_wanted(folder) and folder.exists]
         return [*folders, *filter(is_wanted, self.other_units)]
 
     def file(self, path: str) -> File | None:
@@ -252,7 +252,7 @@ class World:
         return next((file for unit in units for file in unit.files if file.path == path), None)
 
     def has_content(self) -> bool:
-        units = (*(folder for folder in self._candidates), *self.other_units)
+        units = (*(folder for folder in self.candidates), *self.other_units)
         return any(not self.config.excludes(file.path) for unit in units for file in unit.files) or any(
             not folder.is_town and not self.config.excludes(folder.soul_path) for folder in self.folders
         )

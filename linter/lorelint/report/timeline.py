@@ -11,7 +11,13 @@ if TYPE_CHECKING:
     from lorelint.actions.timeline import Life, Moment
 
 _WIDTH = 100
-_GIST = {"type": "{}", "subject": "about {}", "emotional_valence": "{}", "weight": "weight {}", "origin": "from {}"}
+_GIST = {
+    "type": "{}",
+    "subject": "about {}",
+    "emotional_valence": "{}",
+    "weight": "weight {}",
+    "origin": "from {}",
+}
 
 
 def _moment(moment: "Moment") -> Iterator[str]:

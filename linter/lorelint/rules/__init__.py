@@ -7,11 +7,11 @@ from lorelint.rules import (
     fades,
     fields,
     files,
-    history,
     ledgers,
     memories,
     souls,
 )
+from lorelint.rules.history.settings import RULES as HISTORY_RULES
 from lorelint.rules.rule import Rule
 
 TOPICS: dict[str, tuple[Rule, ...]] = {
@@ -19,6 +19,6 @@ TOPICS: dict[str, tuple[Rule, ...]] = {
     "Memories": (*memories.RULES, *bodies.RULES, *fades.RULES),
     "Souls": souls.RULES,
     "Ledgers, anchors and collections": (*ledgers.RULES, *anchors.RULES, *collections.RULES),
-    "History": history.RULES,
+    "History": HISTORY_RULES,
 }
 RULES: dict[str, Rule] = {rule.name: rule for rules in TOPICS.values() for rule in rules}

@@ -109,7 +109,10 @@ def has_heard(hearer: Folder, memory: Record, origin: str) -> bool:
     usual = hearer.memory(f"{memory.name[:10]}_{rumor_slug(memory.name[11:-3])}.md")
     if usual and "origin" in usual.fields:
         theirs = usual.fields["origin"]
-        if theirs == origin or not _names_a_memory(theirs, hearer.world):
+        teller = theirs.partition("/")[0]
+        # What a third NPC remembers must make no difference, or every new memory would bear on all.
+        is_of_a_third = teller != origin.partition("/")[0] and hearer.world.is_npc(teller)
+        if theirs == origin or not (is_of_a_third or _names_a_memory(theirs, hearer.world)):
             return True
     named, unparsed = hearer.origins
     return origin in named or origin in unparsed

@@ -14,6 +14,10 @@ _GIT = ("git", "--no-replace-objects", "--no-optional-locks", "--literal-pathspe
 _NO_GIT = "Judging a change needs git, and git is not installed or not on the PATH. Install it and try again."
 
 
+class GitError(LoreError):
+    """Git could not be read, which must never be taken for a file that is absent or invalid."""
+
+
 @dataclass(frozen=True)
 class Repository:
     """A work tree's top folder, and the root's path from there: empty, or ending in `/`."""
@@ -27,7 +31,7 @@ class Repository:
         try:
             return subprocess.Popen([*_GIT, *arguments], cwd=self.top, stdin=pipe, stdout=pipe, stderr=pipe)
         except OSError:
-            raise LoreError(_NO_GIT) from None
+            raise GitError(_NO_GIT) from None
 
     def ask(self, *arguments: str) -> str | None:
         """Git's answer, or None if it is a plain no."""
@@ -44,9 +48,9 @@ class Repository:
         return (self.ask(*arguments) or "").split("\0")[:-1]
 
 
-def failure(complaint: bytes) -> LoreError:
+def failure(complaint: bytes) -> GitError:
     said = " ".join(complaint.decode(errors="replace").split())
-    return LoreError(
+    return GitError(
         f"git could not read this repository, so nothing was judged. It said: {said or 'nothing'}\n"
         "Mend what it names. If objects are missing, `git fetch` may bring them back."
     )

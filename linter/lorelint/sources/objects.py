@@ -8,7 +8,7 @@ from typing import IO, NamedTuple, Self
 
 from lorelint.documents.text import MAX_BYTES
 from lorelint.model import LoreError
-from lorelint.sources.git import Repository, failure
+from lorelint.sources.git import GitError, Repository, failure
 from lorelint.sources.snapshot import Entry, Snapshot, base_name, entry_at, parent
 
 _MODES = {"40000": Entry.FOLDER, "120000": Entry.LINK, "160000": Entry.SUBMODULE}
@@ -49,7 +49,7 @@ class Objects:
         if not header:
             raise failure(self._process.communicate()[1])
         if len(header) != 3:
-            raise LoreError(
+            raise GitError(
                 f"The git object {name} is missing from this clone, so the change cannot be judged. "
                 "Run `git fetch --refetch`, or clone the repository again."
             )

@@ -2,7 +2,7 @@
 
 import io
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import IO
 
 from lorelint.sources.snapshot import Entry, Snapshot, base_name, entry_at, parent, walk
@@ -21,6 +21,11 @@ class Overlay:
     def origin(self, path: str) -> str:
         """The path that a file had before it was moved."""
         return self._origins.get(path, path)
+
+    @property
+    def moved(self) -> Collection[str]:
+        """The paths that files were moved to."""
+        return self._origins.keys()
 
     def write(self, path: str, content: bytes) -> None:
         self.written[path] = content

@@ -1,1 +1,1 @@
-RULES = ()
+"""The rules that compare two states of a repository."""

@@ -34,7 +34,9 @@ def added(then: World, now: World, paths: Iterable[str]) -> list[Amendment]:
     paths = list(dict.fromkeys(paths))
     older = {(_identity(entry), entry.get("timestamp")) for entry in _entries(then, paths)}
     entries = list(_entries(now, paths))
-    mended = {key[0] for key in older - {(_identity(e), e.get("timestamp")) for e in entries} if key[1] is None}
+    mended = {
+        key[0] for key in older - {(_identity(e), e.get("timestamp")) for e in entries} if key[1] is None
+    }
     found = []
     for entry in entries:
         identity, is_valid = _identity(entry), all(fault.rule == "unknown-field" for fault in entry.faults)

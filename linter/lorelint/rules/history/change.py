@@ -51,7 +51,9 @@ class Change:
     @cached_property
     def _renamings(self) -> list[tuple[str, str]]:
         def is_npc_folder(path: str) -> bool:
-            return base_name(parent(path)) == "npcs" and parent(parent(parent(path))) == self.then.settings.world
+            return (
+                base_name(parent(path)) == "npcs" and parent(parent(parent(path))) == self.then.settings.world
+            )
 
         def is_one(old: str, new: str) -> bool:
             is_memory = base_name(parent(old)) == "memories" and parent(old) == parent(new)
@@ -66,14 +68,14 @@ class Change:
                 path = new + path[len(old) :]
         return path
 
-    def _touched_folders(self, world: World) -> list[Folder]:
+    def touched_folders(self, world: World) -> list[Folder]:
         return [folder for folder in world.candidates if not self.is_untouched(folder.path) and folder.exists]
 
     @cached_property
     def folders(self) -> dict[Folder, Folder]:
         """Each touched folder of the base, and what it has become. One that is gone becomes an empty one."""
-        left = {composed(folder.path): folder for folder in self._touched_folders(self.now)}
-        olds, found = self._touched_folders(self.then), {}
+        left = {composed(folder.path): folder for folder in self.touched_folders(self.now)}
+        olds, found = self.touched_folders(self.then), {}
         for old in sorted(olds, key=lambda old: self._moved(old.path) != old.path):
             if new := left.pop(composed(self._moved(old.path)), None) or left.pop(composed(old.path), None):
                 found[old] = new
@@ -101,6 +103,20 @@ class Change:
         if folder is None or folder not in self.folders:
             return path
         return self.succession(folder).paths.get(path, self.folders[folder].path + path[len(folder.path) :])
+
+    @cached_property
+    def _by_new_path(self) -> dict[str, Folder]:
+        return {new.path: old for old, new in self.folders.items()}
+
+    def path_before(self, path: str) -> str | None:
+        """What a path of the change was renamed or split off from, or else itself if the base has it."""
+        new = self.now.folder_of(path)
+        if new and (old := self._by_new_path.get(new.path)):
+            if source := self.succession(old).sources.get(path):
+                return source.path
+            path = old.path + path[len(new.path) :]
+            return path if path == old.soul_path or self.then.entry(path) else None
+        return path if self.then.entry(path) else None
 
     def origin_now(self, origin: str) -> str:
         npc, _, name = origin.partition("/")

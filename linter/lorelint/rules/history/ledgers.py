@@ -23,5 +23,7 @@ def ledger_rewritten(change: Change) -> Iterator[Breach]:
         for file in unit.files:
             if file.kind.name in ("ledger", "amendment") and change.is_guarded(file.path):
                 terms = Terms(lambda entry: entry.data, partial(leeway, units=(unit, unit)))
-                lead = "a ledger only grows, but " if file.kind.name == "ledger" else "amendments are kept, but "
+                lead = (
+                    "a ledger only grows, but " if file.kind.name == "ledger" else "amendments are kept, but "
+                )
                 yield from lost_entries(change, unit, file, terms, lead)

@@ -36,12 +36,14 @@ class Terms(NamedTuple):
     leeway: Callable[[Record, Record], Leeway]
 
 
-def _lines(world: World, file: File) -> Iterator[Line]:
+def raw_lines(world: World, file: File) -> Iterator[Line]:
     try:
         with world.snapshot.open(file.path) as stream:
             wide = is_utf16(stream.read(2))
             stream.seek(0)
-            yield from json.lines(io.BytesIO(stream.read().decode("utf-16", "replace").encode()) if wide else stream)
+            yield from json.lines(
+                io.BytesIO(stream.read().decode("utf-16", "replace").encode()) if wide else stream
+            )
     except Malformed:
         return
 
@@ -63,7 +65,11 @@ def _ledger_faults(entry: Record, unit: Unit) -> set[KeyPath]:
     for problem in conflicting_constraints.check(entry, unit) if "learnings" in entry.fields else ():
         key, demands = constraint_key(entry.get(*problem.place.keys)), entry.get("learnings", "MUST_DO")
         places.add(problem.place.keys)
-        places |= {("learnings", "MUST_DO", i) for i, text in enumerate(demands) if text and constraint_key(text) == key}
+        places |= {
+            ("learnings", "MUST_DO", i)
+            for i, text in enumerate(demands)
+            if text and constraint_key(text) == key
+        }
     return places
 
 
@@ -71,7 +77,7 @@ class _Comparison:
     def __init__(self, change: Change, unit: Unit, file: File, terms: Terms) -> None:
         self.change, self.unit, self.file, self.terms = change, unit, file, terms
         self._reader = change.then.config.reader(file.kind)
-        self.old, self.new = _after_common_start(_lines(change.then, file), _lines(change.now, file))
+        self.old, self.new = _after_common_start(raw_lines(change.then, file), raw_lines(change.now, file))
         self._contents: set[str | None] | None = None
 
     def entry(self, line: Line) -> Record:
@@ -82,7 +88,7 @@ class _Comparison:
 
     def _content_survives(self, entry: Record) -> bool:
         if self._contents is None:
-            entries = map(self.entry, _lines(self.change.now, self.file))
+            entries = map(self.entry, raw_lines(self.change.now, self.file))
             self._contents = {content_key(other.data) for other in entries if other.data} - {None}
         return content_key(entry.data or {}) in self._contents
 
@@ -94,7 +100,9 @@ class _Comparison:
             opened = {*opened, ("content_hash",)}
         own = [{key: value for key, value in data.items() if is_own(key)} for data in (old.data, new.data)]
         keeps_own = all(is_same(value, own[1].get(key)) for key, value in own[0].items())
-        return keeps_own and not any(differences(old.data, new.data, allowed._replace(faulty=allowed.faulty | opened)))
+        return keeps_own and not any(
+            differences(old.data, new.data, allowed._replace(faulty=allowed.faulty | opened))
+        )
 
     def losses(self) -> Iterator[tuple[Record, int]]:
         """Each entry of the base that does not survive, and the index in `new` at which it is missed."""
@@ -113,7 +121,9 @@ class _Comparison:
             found = next(iter(same[bisect_left(same, cursor) :][:1]), None)
             if found is None and (opened or unknown_places(old)) and not has_lost:
                 later = range(cursor, len(self.new))
-                found = next((i for i in later if self._is_mended(old, self.entry(self.new[i]), opened)), None)
+                found = next(
+                    (i for i in later if self._is_mended(old, self.entry(self.new[i]), opened)), None
+                )
             if found is None:
                 has_lost = True
                 yield old, cursor
@@ -126,7 +136,11 @@ class _Comparison:
     def edited_version(self, old: Record, index: int) -> Record | None:
         """The line that stands in a lost entry's place, unless it is another of the base's."""
         new = self.entry(self.new[index]) if index < len(self.new) else None
-        known = new and any(letters(line.decode(errors="replace")) == letters(new.text) for number, line in self.old if number != old.line)
+        known = new and any(
+            letters(line.decode(errors="replace")) == letters(new.text)
+            for number, line in self.old
+            if number != old.line
+        )
         return None if known else new
 
 
@@ -135,7 +149,7 @@ def lost_entries(change: Change, unit: Unit, file: File, terms: Terms, lead: str
     if file.entry is not Entry.FILE:
         return
     if change.now.entry(file.path) is not Entry.FILE:
-        count = counted(sum(1 for _ in _lines(change.then, file)), "entry", "entries")
+        count = counted(sum(1 for _ in raw_lines(change.then, file)), "entry", "entries")
         message = f"{lead}this file, with its {count}, was deleted or moved"
         yield Breach(telling.gone(file), Problem(Place(), message, telling.restoring(change, file.path)))
         return
@@ -143,7 +157,12 @@ def lost_entries(change: Change, unit: Unit, file: File, terms: Terms, lead: str
     if first and first.has_fault("unreadable-file") and not first.text:
         earlier = next(change.then.lines(file), None)
         if earlier and earlier.text:
-            yield Breach(first, Problem(Place(), f"{lead}this file can no longer be read", telling.undoing(change, file.path)))
+            yield Breach(
+                first,
+                Problem(
+                    Place(), f"{lead}this file can no longer be read", telling.undoing(change, file.path)
+                ),
+            )
             return
     comparison = _Comparison(change, unit, file, terms)
     losses = list(comparison.losses())

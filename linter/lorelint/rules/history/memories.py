@@ -87,7 +87,11 @@ class _Judge:
             followed["subject",] = self.change.new_ids.get(subject, subject)
         if (origin := old.get("origin")) and origin != new.get("origin"):
             followed["origin",] = self.change.origin_now(origin)
-        improved = [key.removeprefix(WAS) for key in (old.data or {}).keys() - (new.data or {}).keys() if key.startswith(WAS)]
+        improved = [
+            key.removeprefix(WAS)
+            for key in (old.data or {}).keys() - (new.data or {}).keys()
+            if key.startswith(WAS)
+        ]
         free = {(name,) for name in (*MUTABLE, *improved)}
         units = self.succession.before, self.succession.after
         allowed = leeway(old, new, units, followed, free.__contains__)
@@ -95,7 +99,9 @@ class _Judge:
             return allowed._replace(faulty={("date",), *allowed.faulty})
         return allowed
 
-    def fields(self, old: Record, new: Record, is_rebuilt: bool, is_first: bool = True) -> Iterator[Difference]:
+    def fields(
+        self, old: Record, new: Record, is_rebuilt: bool, is_first: bool = True
+    ) -> Iterator[Difference]:
         was, now = old.data or {}, new.data or {}
         allowed = self._leeway(old, new, is_first)
         for difference in differences(was, now, allowed):
@@ -103,9 +109,13 @@ class _Judge:
             if keys == ("weight",):
                 is_allowed = self._may_weigh(old, new, allowed)
             elif keys == ("witnesses",):
-                is_allowed = before is ABSENT or (isinstance(before, list) and self._keeps_witnesses(before, after, allowed))
+                is_allowed = before is ABSENT or (
+                    isinstance(before, list) and self._keeps_witnesses(before, after, allowed)
+                )
             else:
-                is_allowed = keys == ("generated",) or (before is ABSENT and (is_rebuilt or keys == ("origin",)))
+                is_allowed = keys == ("generated",) or (
+                    before is ABSENT and (is_rebuilt or keys == ("origin",))
+                )
             if not is_allowed:
                 yield difference
         if now.get("generated") is True and was.get("generated") is not True:
@@ -122,7 +132,9 @@ class _Judge:
         """What is wrong with the changes to a memory that could be read."""
         old, new, _ = both
         if new.data is None:
-            yield Problem(Place(), f"{_LEAD}it can no longer be read. It said {telling.what_it_held(old)}", hint)
+            yield Problem(
+                Place(), f"{_LEAD}it can no longer be read. It said {telling.what_it_held(old)}", hint
+            )
             return
         for difference in self.fields(old, new, is_rebuilt=False):
             mark = f"{WAS}{difference.keys[0]}"
@@ -144,12 +156,18 @@ class _Judge:
             if heir is None:
                 survivors = succession.survivors(both, filter(None, (successor, *succession.unclaimed)))
                 if lost := lost_sentence(old, survivors):
-                    yield Problem(Place(), f"{_LEAD}in rebuilding it, this was lost: {quoted(lost, 400)}", hint)
+                    yield Problem(
+                        Place(), f"{_LEAD}in rebuilding it, this was lost: {quoted(lost, 400)}", hint
+                    )
                     continue
                 heir = succession.nearest(old, survivors)
             for difference in self.fields(old, heir, is_rebuilt=True, is_first=index == 0):
                 is_here = heir.path == both.new.path and both.new.prose is not None
-                lead = _LEAD if is_here else f"{_LEAD}in the part of it that is now in {quoted(heir.name, 300)}, "
+                lead = (
+                    _LEAD
+                    if is_here
+                    else f"{_LEAD}in the part of it that is now in {quoted(heir.name, 300)}, "
+                )
                 problem = telling.field_changed(difference, hint, lead)
                 yield problem if is_here else problem._replace(place=Place())
 
@@ -182,7 +200,11 @@ def memory_after_death(change: Change) -> Iterator[Breach]:
     """
     for before, after in change.folders.items():
         soul = None if before.is_town or not before.soul else before.soul.data or {}
-        if not soul or soul.get("alive") is not False or (after.soul and (after.soul.data or {}).get("alive") is True):
+        if (
+            not soul
+            or soul.get("alive") is not False
+            or (after.soul and (after.soul.data or {}).get("alive") is True)
+        ):
             continue
         days = (soul.get(name) for name in ("died", "last_simulated"))
         died = next((day for day in days if isinstance(day, str) and change.then.is_date(day)), None)

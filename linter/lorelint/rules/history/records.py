@@ -62,7 +62,9 @@ class _Judge:
         elif is_rebuilt:
             old, new = salvaged_fields(reader, old), salvaged_fields(reader, new)
         elif new.data is None and new.faults:
-            yield Problem(Place(), f"{_LEAD}it can no longer be read. It held {telling.what_it_held(old)}", hint)
+            yield Problem(
+                Place(), f"{_LEAD}it can no longer be read. It held {telling.what_it_held(old)}", hint
+            )
             return
         elif old.prose is not None and meaning(old.prose) != meaning(new.prose or ""):
             yield telling.body_changed(old.prose, new, new.prose or "", hint, _LEAD)
@@ -78,7 +80,9 @@ class _Judge:
         if file.kind.form == "lines":
             yield from lost_entries(change, self.units[0], file, Terms(self.essence, self.leeway), _LEAD)
         elif entry is None or (file.entry is Entry.FILE and entry is not Entry.FILE):
-            message = f"{_LEAD}it was deleted or moved. It held {telling.what_it_held(legible(change.then, file))}"
+            message = (
+                f"{_LEAD}it was deleted or moved. It held {telling.what_it_held(legible(change.then, file))}"
+            )
             yield Breach(telling.gone(file), Problem(Place(), message, hint))
         elif both := versions(change.then, file, change.now, file._replace(entry=entry)):
             yield from (Breach(both.new, problem) for problem in self.problems(both, hint))

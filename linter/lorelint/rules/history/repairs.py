@@ -29,7 +29,11 @@ def faulty_places(record: Record, unit: Unit) -> set[KeyPath]:
 def is_misdated(memory: Record, unit: Unit) -> bool:
     """Whether a memory's `date` contradicts the date that its file's name starts with."""
     named = memory.name[:10]
-    return bool(DATED.match(memory.name)) and unit.world.is_date(named) and memory.get("date") not in (None, named)
+    return (
+        bool(DATED.match(memory.name))
+        and unit.world.is_date(named)
+        and memory.get("date") not in (None, named)
+    )
 
 
 def leeway(

@@ -55,7 +55,9 @@ def _severities(was: Settings, now: Settings) -> Iterator[Loosening]:
 def _mutable(was: Settings, now: Settings, before: Guarded, after: Guarded) -> Iterator[Loosening]:
     def covers(declared: Collection | None, field: str) -> bool:
         steps = field_steps(field)
-        return declared is not None and any(steps[: len(known)] == known for known in map(field_steps, declared.mutable))
+        return declared is not None and any(
+            steps[: len(known)] == known for known in map(field_steps, declared.mutable)
+        )
 
     groups = [
         ([old], [new for new in now.collections if new.files == old.files and new.append_only])
@@ -108,7 +110,10 @@ def _opened(before: Guarded, after: Guarded) -> Iterator[Loosening]:
         for field in sorted({re.sub(r"\[\d+\]", "[]", dotted(keys)) for _, keys in opened}):
             paths.setdefault(field, []).append(path)
     for field, where in paths.items():
-        yield "schema|subjects|calendar|references", f"makes {quoted(field)} invalid or unknown in {_some(where)}, and so open to rewriting"
+        yield (
+            "schema|subjects|calendar|references",
+            f"makes {quoted(field)} invalid or unknown in {_some(where)}, and so open to rewriting",
+        )
 
 
 def _loosenings(change: Change) -> Iterator[Loosening]:
@@ -157,5 +162,11 @@ def gate_loosened(change: Change) -> Iterator[Breach]:
 
 RULES = (
     *(memories.memory_deleted, memories.memory_rewritten, souls.soul_deleted, souls.core_changed),
-    *(souls.soul_rewound, memories.memory_after_death, ledger_rewritten, records.record_rewritten, gate_loosened),
+    *(
+        souls.soul_rewound,
+        memories.memory_after_death,
+        ledger_rewritten,
+        records.record_rewritten,
+        gate_loosened,
+    ),
 )

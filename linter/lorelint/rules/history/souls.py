@@ -62,9 +62,13 @@ def soul_deleted(change: Change) -> Iterator[Breach]:
         if old and is_gone and change.is_guarded(old.path):
             if is_placeholder(_most_of(legible(change.then, old), before)):
                 continue
-            advice = "" if before.is_town else "If they have died or left, keep the file and set `alive: false`. "
+            advice = (
+                "" if before.is_town else "If they have died or left, keep the file and set `alive: false`. "
+            )
             message = f"the soul of {before.name} is published, but it was deleted or moved"
-            yield Breach(telling.gone(old), Problem(Place(), message, advice + telling.restoring(change, old.path)))
+            yield Breach(
+                telling.gone(old), Problem(Place(), message, advice + telling.restoring(change, old.path))
+            )
 
 
 def _traits(soul: Record) -> dict[str, Any]:
@@ -75,7 +79,11 @@ def _traits(soul: Record) -> dict[str, Any]:
 def _seeds(old: Record, new: Record, allowed: Leeway) -> Iterator[Difference]:
     was, now = _traits(old), _traits(new)
     # A required trait that was missing may have been there under a misspelled name.
-    respelled = [value_at(now[name], ("seed",)) for name in now if (*_TRAITS, name) in allowed.faulty and name not in was]
+    respelled = [
+        value_at(now[name], ("seed",))
+        for name in now
+        if (*_TRAITS, name) in allowed.faulty and name not in was
+    ]
     for name, trait in was.items():
         keys, seed = (*_TRAITS, name, "seed"), value_at(trait, ("seed",))
         if seed is ABSENT or any(keys[:length] in allowed.faulty for length in (3, 4)):
@@ -102,7 +110,11 @@ def _core_problems(old: Record, new: Record, folders: tuple[Folder, Folder], hin
     seeds = list(_seeds(old, new, allowed))
     if seeds and not _traits(new):
         told = quoted({keys[2]: seed for keys, seed, _ in seeds}, 400)
-        yield Problem(Place(), f"a trait's seed is written once, but the traits can no longer be read. Their seeds were {told}", hint)
+        yield Problem(
+            Place(),
+            f"a trait's seed is written once, but the traits can no longer be read. Their seeds were {told}",
+            hint,
+        )
     else:
         for difference in seeds:
             advice = "Move its `current` instead. " if ABSENT not in difference else ""
@@ -123,7 +135,9 @@ def core_changed(change: Change) -> Iterator[Breach]:
 
 
 def _lost_drifts(old: Record, new: Record, before: Folder, change: Change) -> Iterator[tuple[str, str]]:
-    left = Counter((keys[1], entry.get("event_ref"), entry.get("trait_affected")) for keys, entry in drifts(new))
+    left = Counter(
+        (keys[1], entry.get("event_ref"), entry.get("trait_affected")) for keys, entry in drifts(new)
+    )
     for keys, entry in drifts(old):
         cause, trait = entry.get("event_ref"), entry.get("trait_affected")
         if cause in before.memory_names and trait in _traits(old):

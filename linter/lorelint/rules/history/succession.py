@@ -153,7 +153,12 @@ class Succession:
             if both and both.old.prose is None:
                 own = _Pool(parts_of(both.new, self.after))
                 found[old] = [
-                    Heir(part, own.holder(part, again=False) or elsewhere(both, part, True) or elsewhere(both, part, False))
+                    Heir(
+                        part,
+                        own.holder(part, again=False)
+                        or elsewhere(both, part, True)
+                        or elsewhere(both, part, False),
+                    )
                     for part in parts_of(both.old, self.before)
                 ]
         return found

@@ -64,9 +64,13 @@ def field_changed(difference: Difference, hint: str, lead: str = "") -> Problem:
     keys, old, new = difference
     name = quoted(dotted(keys)) if keys else "it"
     if old is ABSENT:
-        return Problem(Place(keys, "key"), f"{lead}{name} was not there, and is now {quoted(new, _LONGEST)}", hint)
+        return Problem(
+            Place(keys, "key"), f"{lead}{name} was not there, and is now {quoted(new, _LONGEST)}", hint
+        )
     if new is ABSENT:
-        return Problem(Place(keys, "parent"), f"{lead}{name} was {quoted(old, _LONGEST)}, and is now gone", hint)
+        return Problem(
+            Place(keys, "parent"), f"{lead}{name} was {quoted(old, _LONGEST)}, and is now gone", hint
+        )
     was, now = contrast(spelled(old), spelled(new))
     if was == now:
         was, now = quoted([old], _LONGEST), quoted([new], _LONGEST)

@@ -1,0 +1,57 @@
+"""Records deliberate exceptions to append-only."""
+
+import json
+from collections.abc import Sequence
+from datetime import datetime
+
+from lorelint.actions.gate import opened
+from lorelint.engine.judging import history_findings
+from lorelint.engine.project import Folderish, Project
+from lorelint.engine.workspace import Workspace
+from lorelint.engine.writing import write
+from lorelint.model import LoreError, Refused, Severity
+from lorelint.records.world import is_under
+from lorelint.sources.git import find_repository
+
+
+def add_amendment(workspace: Workspace, path: str, reason: str, to: str | None = None) -> None:
+    """Adds a line to the log. With `to`, it records a renaming."""
+    if not reason.strip():
+        raise LoreError("--reason is empty. Say why: reviewers see it with the change.")
+    now = datetime.now().astimezone().isoformat(timespec="milliseconds")
+    entry = {"path": path, **({"to": to} if to else {}), "reason": reason.strip(), "timestamp": now}
+    workspace.append_line(workspace.before.amendments_path, json.dumps(entry, ensure_ascii=False))
+
+
+def is_published(project: Project, path: str) -> bool:
+    """Whether a memory or an NPC's folder on disk stands for one that history guards."""
+    if find_repository(project.root) is None:
+        return False
+    with opened(project) as change:
+        return change.path_before(path) is not None
+
+
+def amend(root: Folderish, paths: Sequence[Folderish], reason: str) -> tuple[list[str], str]:
+    """Amends each file under `paths` that has a history finding. Returns those, and the log's path."""
+    if not reason.strip():
+        raise LoreError("--reason is empty. Say why: reviewers see it with the change.")
+    project = Project(root)
+    asked, amended = {project.relative(path) for path in paths}, list[str]()
+
+    def plan(workspace: Workspace) -> None:
+        with opened(project) as change:
+            for path in paths:
+                if not change.then.entry(project.relative(path)):
+                    project.existing(path)
+            found = [each for each in history_findings(change) if is_under(each.path, asked)]
+        if not found:
+            raise Refused(
+                "There is nothing to amend: history has no objection to that as it is on disk. "
+                "Make the change first. What is not yet published may change without an amendment."
+            )
+        amended.extend(sorted({each.path for each in found if each.severity is not Severity.NOTE}))
+        for path in amended:
+            add_amendment(workspace, path, reason)
+
+    write(project, plan)
+    return amended, project.world().amendments_path

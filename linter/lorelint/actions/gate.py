@@ -1,0 +1,123 @@
+"""Judges a change that git holds: what is staged, a commit, or the work tree against a commit."""
+
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cache
+
+from lorelint.engine.judging import differing, judge
+from lorelint.engine.project import Folderish, Project
+from lorelint.engine.run import Progress
+from lorelint.model import LoreError, Report
+from lorelint.records.config import Config
+from lorelint.records.world import World, is_under
+from lorelint.rules import RULES
+from lorelint.rules.history.change import Change
+from lorelint.settings import Settings
+from lorelint.settings.find import load_settings
+from lorelint.sources import revisions
+from lorelint.sources.git import GitError, repository
+from lorelint.sources.objects import Objects, Sparse, Stored, index
+from lorelint.sources.snapshot import Snapshot
+
+
+def _base_config(snapshot: Snapshot) -> Config:
+    try:
+        config = Config.of(snapshot, RULES)
+        config.excludes("")
+        return config
+    except GitError:
+        raise
+    except LoreError:
+        return Config(snapshot, Settings())
+
+
+def _published(objects: Objects, heads: list[str]) -> str | None:
+    # The branch is the committed one, or a change could name its own and so call everything a draft.
+    try:
+        branch = load_settings(Stored(objects, heads[0] if heads else None), RULES).branch
+    except GitError:
+        raise
+    except LoreError:
+        branch = Settings().branch
+    return revisions.published(objects.repository, branch, heads)
+
+
+@contextmanager
+def opened(
+    project: Project,
+    *,
+    staged: bool = False,
+    base: str | None = None,
+    head: str | None = None,
+    exact: bool = False,
+) -> Iterator[Change]:
+    """A change, for as long as git can be read. By default, the work tree against what is published."""
+    git = repository(project.root)
+    heads = revisions.current_heads(git) if head is None else [revisions.resolve(git, head)]
+    with Objects(git) as objects:
+        commit = _published(objects, heads) if base is None else revisions.base_of(git, base, heads, exact)
+        before = Stored(objects, commit)
+        after: Snapshot = (
+            index(objects, commit)
+            if staged
+            else Stored(objects, heads[0])
+            if head is not None
+            else Sparse(project.disk(), objects)
+        )
+        then, now = World(before, _base_config(before)), World(after, Config.of(after, RULES))
+        if staged:
+            now.disk = cache(lambda: World(project.disk(), now.config))
+        name = "HEAD" if head is None and [commit] == heads[:1] else (commit or "")[:12]
+
+        def command(verb: str, path: str) -> str:
+            if verb == "show":
+                return shlex.join(("git", "show", f"{name}:{git.prefix}{path}"))
+            where = path if project.start == git.top and not git.prefix else f":/{git.prefix}{path}"
+            return shlex.join(("git", "restore", f"--source={name}", "--staged", "--worktree", "--", where))
+
+        yield Change(then, now, differing(before, after) if isinstance(after, Stored) else None, command)
+
+
+def check_change(
+    root: Folderish = ".",
+    paths: Sequence[Folderish] = (),
+    *,
+    staged: bool = False,
+    base: str | None = None,
+    head: str | None = None,
+    exact: bool = False,
+    everything: bool = False,
+    progress: Progress | None = None,
+) -> Report:
+    """Judges a change by the history rules, and by the findings that it adds.
+
+    The change is the index if `staged`, the commit `head`, or else the work tree. It is compared with
+    its merge base with `base` (with `base` itself if `exact`), or else with what is published.
+    `everything` adds the findings that the base had. Raises `LoreError` if git cannot be read.
+    """
+    project = Project(root)
+    with opened(project, staged=staged, base=base, head=head, exact=exact) as change:
+        asked = {project.relative(path) for path in paths}
+        for path in paths:
+            if not any(world.entry(project.relative(path)) for world in (change.then, change.head)):
+                project.existing(path)
+        if not (change.head.has_content() or change.then.has_content()):
+            raise project.no_content(change.head)
+        report = judge(change, everything, progress)
+    return Report(
+        report.files, tuple(each for each in report.findings if not asked or is_under(each.path, asked))
+    )
+
+
+def check_for_hook(root: Folderish, environment: Mapping[str, str]) -> Report:
+    """Judges the range that pre-commit names, or else what is staged, or else the whole world."""
+    start, end = environment.get("PRE_COMMIT_FROM_REF"), environment.get("PRE_COMMIT_TO_REF")
+    if start and end:
+        return check_change(root, base=start, head=end)
+    staged = ("diff", "--cached", "--quiet", "--no-ext-diff", "--no-textconv")
+    if environment.get("GIT_INDEX_FILE") or repository(Project(root).root).ask(*staged) is None:
+        return check_change(root, staged=True)
+    from lorelint.actions.check import check
+
+    return check(root, cache=True, jobs=None)

@@ -1,0 +1,85 @@
+"""`fix`, and what all the commands that write have in common."""
+
+import shlex
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+from lorelint.cli.console import change_directory, deliver, emit_bytes, progress_bar, report_format, say, warn
+
+if TYPE_CHECKING:
+    from lorelint.engine.writing import Outcome
+
+diff_option = click.option("--diff", is_flag=True, help="Write nothing, and print a patch for `git apply`.")
+
+
+def _show(patch: bytes) -> int:
+    if sys.stdout and sys.stdout.isatty():
+        for line in patch.splitlines():
+            say(line.decode(errors="replace"))
+    else:
+        emit_bytes(patch)
+    return 1 if patch else 0
+
+
+def tell(outcome: "Outcome", otherwise: str = "") -> int:
+    """Prints the patch, or else the paths written, and gives the exit code. `otherwise` is for no change."""
+    if outcome.patch is not None:
+        return _show(outcome.patch)
+    for path in outcome.paths:
+        say(path)
+    for line in outcome.notes or ([otherwise] if otherwise and not outcome.paths else ()):
+        warn(line)
+    return 0
+
+
+@click.command()
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@change_directory
+@click.option("--only", multiple=True, metavar="RULE", help="Apply only this rule's fix. Repeatable.")
+@click.option("--unsafe", is_flag=True, help="Also apply the fixes that guess, or drop a model's chatter.")
+@diff_option
+@report_format
+@click.option("--hook", is_flag=True, help="For pre-commit: fail just when something was written.")
+def fix(
+    paths: tuple[str, ...], only: tuple[str, ...], unsafe: bool, diff: bool, format_: str, hook: bool
+) -> int:
+    """Mend what needs no guess, write the rumors that are owed, and fade what is due.
+
+    It says what it did, then reports what is left as `check` would. It never edits a ledger.
+
+    \b
+    Examples:
+      lorelint fix
+      lorelint fix --unsafe --diff
+    """
+    from lorelint.actions.fix import fix as action
+
+    with progress_bar("Fixing") as progress:
+        outcome, report = action(".", paths, only=only, unsafe=unsafe, diff=diff, progress=progress)
+    for line in outcome.notes:
+        warn(line)
+    if outcome.patch is not None:
+        return _show(outcome.patch)
+    if hook:
+        # Faults that are left are for the checking hook, which knows the old ones from the new.
+        if outcome.paths:
+            warn(f"Look the changes over, then stage them and commit again: {_staging(outcome.paths)}")
+        return 1 if outcome.paths else 0
+    if not outcome.paths:
+        warn("There was nothing that lorelint could fix.")
+    return deliver(report, format_)
+
+
+def _staging(paths: tuple[str, ...]) -> str:
+    import os
+
+    from lorelint.engine.project import Project
+
+    root = Project().root
+    # Whole folders, so that a renamed file's old name is staged too.
+    folders = sorted({os.path.relpath((root / path).parent) for path in paths})
+    return shlex.join(
+        ("git", "add", *(folders if len(folders) <= 10 else [os.path.commonpath(folders) or "."]))
+    )

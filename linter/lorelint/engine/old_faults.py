@@ -1,0 +1,90 @@
+"""Tells the findings that a change adds from those that the base had."""
+
+import re
+from collections.abc import Hashable
+from functools import cached_property
+
+from lorelint.engine.lint import lint
+from lorelint.engine.uncovered import Uncovering
+from lorelint.lore.prose import meaning
+from lorelint.model import Finding
+from lorelint.records.units import Unit
+from lorelint.rules.history.change import Change
+from lorelint.sources.snapshot import base_name, parent
+
+
+class _Base:
+    """The base's findings, worked out only for the units that are asked about."""
+
+    def __init__(self, change: Change) -> None:
+        self._change, self._then = change, change.then
+        self._by_unit: dict[Unit, dict[str, list[Finding]]] = {}
+
+    @cached_property
+    def _others(self) -> dict[str, list[Unit]]:
+        found: dict[str, list[Unit]] = {}
+        for unit in self._then.other_units:
+            for file in unit.files:
+                found.setdefault(file.path, []).append(unit)
+        return found
+
+    def at(self, path: str) -> list[Finding]:
+        folder, found = self._then.folder_of(path), []
+        for unit in (
+            *([folder] if folder and folder.exists else ()),
+            *dict.fromkeys(self._others.get(path, ())),
+        ):
+            if unit not in self._by_unit:
+                self._by_unit[unit] = {}
+                for each in lint(unit).findings:
+                    self._by_unit[unit].setdefault(each.path, []).append(each)
+            found += self._by_unit[unit].get(path, ())
+        return list(dict.fromkeys(found))
+
+    def followed(self, finding: Finding) -> str:
+        """The offending text as it reads after the change's renamings."""
+        change, text = self._change, finding.offending
+        name = re.sub(r".*\.|\[\d+\]", "", finding.field or "")
+        if name == "origin":
+            return change.origin_now(text)
+        if name == "event_ref":
+            return base_name(change.path_now(f"{parent(finding.path)}/memories/{text}"))
+        return change.new_ids.get(text, text)
+
+
+def _key(finding: Finding, offending: str) -> Hashable:
+    return finding.rule, re.sub(r"\[\d+\]", "", finding.field or ""), meaning(offending)
+
+
+def _unmatched(now: list[Finding], before: list[Finding], base: _Base) -> list[Finding]:
+    """Each finding of the base answers for one of the change: if it can, one on a line that reads the same."""
+    left: dict[Hashable, list[int]] = {}
+    for index, old in enumerate(before):
+        for key in {_key(old, old.offending), _key(old, base.followed(old))}:
+            left.setdefault((key, old.excerpt.strip()), []).append(index)
+            left.setdefault(key, []).append(index)
+    used: set[int] = set()
+
+    def is_matched(key: Hashable) -> bool:
+        while candidates := left.get(key):
+            if (index := candidates.pop()) not in used:
+                used.add(index)
+                return True
+        return False
+
+    rest = [each for each in now if not is_matched((_key(each, each.offending), each.excerpt.strip()))]
+    return [each for each in rest if not is_matched(_key(each, each.offending))]
+
+
+def without_old(findings: list[Finding], change: Change) -> list[Finding]:
+    """The findings that the base neither had, nor hid behind a fault that is now repaired."""
+    base, by_source = _Base(change), dict[str, list[Finding]]()
+    for each in findings:
+        by_source.setdefault(change.path_before(each.path) or each.path, []).append(each)
+    found = []
+    for source, now in by_source.items():
+        before = base.at(source)
+        if rest := _unmatched(now, before, base):
+            uncovering = Uncovering(change, source, before)
+            found += [each for each in rest if not uncovering.explains(each)]
+    return found

@@ -1,0 +1,100 @@
+"""The one way in which a command changes the world: plan, check, then write or show a patch."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from lorelint.engine import journal
+from lorelint.engine.project import Project
+from lorelint.engine.run import check_world
+from lorelint.engine.state import locked
+from lorelint.engine.workspace import Workspace
+from lorelint.model import Finding, Refused, Severity
+from lorelint.records.world import World
+from lorelint.sources.git import find_repository
+from lorelint.sources.snapshot import entry_at
+
+_FINISHED = "Finished the work of a command that was interrupted."
+
+
+class Outcome(NamedTuple):
+    """The paths that were written, in order, and what to tell the user. With `diff`, a `patch` instead."""
+
+    paths: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    patch: bytes | None = None
+
+
+def _errors(world: World, paths: list[str]) -> list[Finding]:
+    findings = check_world(world, paths).findings if paths else ()
+    return [finding for finding in findings if finding.severity is Severity.ERROR]
+
+
+def new_errors(workspace: Workspace) -> list[Finding]:
+    """The errors in the changed files that those did not have before."""
+
+    def key(finding: Finding, path: str) -> tuple[str, str, str]:
+        return path, finding.rule, re.sub(r"\[\d+\]", "", finding.field or "")
+
+    origin = workspace.overlay.origin
+    errors = _errors(workspace.world, [*workspace.written(), *workspace.overlay.moved])
+    earlier = _errors(workspace.before, list({origin(finding.path) for finding in errors}))
+    old, found = Counter(key(finding, finding.path) for finding in earlier), []
+    for finding in errors:
+        old[key(finding, origin(finding.path))] -= 1
+        if old[key(finding, origin(finding.path))] < 0:
+            found.append(finding)
+    return found
+
+
+@contextmanager
+def turn(project: Project, diff: bool) -> Iterator[journal.Journal | None]:
+    """Waits for any other command that writes, and finishes one that was interrupted."""
+    if diff:
+        yield None
+    else:
+        with locked(project.root, "write"):
+            yield journal.finish(project.root)
+
+
+def conclude(project: Project, workspace: Workspace, diff: bool, purpose: str | None = None) -> Outcome:
+    """Writes a workspace, within a `turn`."""
+    changed = {*workspace.written(), *(new for _, new in workspace.moves)}
+    paths = [
+        path for path in dict.fromkeys(workspace.log) if path in changed and entry_at(workspace.overlay, path)
+    ]
+    if diff:
+        from lorelint.engine.patch import patch
+
+        repository = find_repository(project.root)
+        return Outcome(tuple(paths), (), patch(workspace, repository.prefix if repository else ""))
+    if changed:
+        journal.commit(project.root, workspace, purpose, paths)
+    return Outcome(tuple(paths), tuple(workspace.notes))
+
+
+def write(
+    project: Project,
+    plan: Callable[[Workspace], None],
+    *,
+    purpose: str | None = None,
+    diff: bool = False,
+    today: str | None = None,
+    tolerated: Collection[str] = (),
+) -> Outcome:
+    """Carries out a plan, all of it or none, unless it adds an error of a rule that is not `tolerated`.
+
+    `purpose` names the command with its arguments. If the same one was interrupted, it is finished
+    and not begun again, so that `advance --steps 1` never makes two months pass.
+    """
+    with turn(project, diff) as finished:
+        if finished and purpose is not None and finished.purpose == purpose:
+            return Outcome(tuple(finished.paths), (_FINISHED,))
+        workspace = Workspace(project.disk(), project.config, today)
+        workspace.notes += [_FINISHED] if finished else []
+        plan(workspace)
+        if errors := tuple(finding for finding in new_errors(workspace) if finding.rule not in tolerated):
+            raise Refused("Nothing was written, because the result would have the errors above.", errors)
+        return conclude(project, workspace, diff, purpose)
