@@ -57,7 +57,8 @@ def soul(npc, temperament="warm", growth=None, **fields):
         )
     return (
         f"---\n{header}---\n\n## Core\n\n```core\ntemperament: {temperament}\nvalues: [thrift, kin]\n"
-        "moral_grain: pragmatic\nquirks: [hums at work]\nbackstory: Born on a barge, and never left the quay.\n"
+        "moral_grain: pragmatic\nquirks: [hums at work]\n"
+        "backstory: Born on a barge, and never left the quay.\n"
         f"```\n\n## Lived\n\n```lived\ntraits:\n{traits}tendencies: [rises early]\nwounds: []\n"
         f"growth:{grown}\ncurrent_state: Busy with the spring orders.\n```\n"
     )

@@ -15,6 +15,7 @@ from lorelint.sources.snapshot import parent
 # is made of a sound memory, and nothing fades while something that echoes it is still to come.
 _LATER = ("bad-file-name", "missing-rumor", "reactivation-due", "fade-due")
 _MOST_FIXES_OF_A_PLACE = 12
+SPLIT_OFF = "split off"
 
 
 class _Seen(NamedTuple):
@@ -109,8 +110,9 @@ class Mending:
             self._asked.update(made)
         if rule == "bad-file-name":
             self.done[made[0]] = self.done.pop(path, [])
-        for changed in made if rule in ("bad-file-name", "missing-rumor") else (path, *made):
-            self.done.setdefault(changed, []).append(rule)
+        if rule == "multiple-memories":
+            self.done |= {part: [SPLIT_OFF] for part in made}
+        self.done.setdefault(made[0] if made and rule in _LATER else path, []).append(rule)
 
     def run(self) -> "Mending":
         self._look()

@@ -16,7 +16,7 @@ from lorelint.records.world import World
 from lorelint.sources.git import find_repository
 from lorelint.sources.snapshot import entry_at
 
-_FINISHED = "Finished the work of a command that was interrupted."
+FINISHED = "Finished the work of a command that was interrupted."
 
 
 class Outcome(NamedTuple):
@@ -91,9 +91,9 @@ def write(
     """
     with turn(project, diff) as finished:
         if finished and purpose is not None and finished.purpose == purpose:
-            return Outcome(tuple(finished.paths), (_FINISHED,))
+            return Outcome(tuple(finished.paths), (FINISHED,))
         workspace = Workspace(project.disk(), project.config, today)
-        workspace.notes += [_FINISHED] if finished else []
+        workspace.notes += [FINISHED] if finished else []
         plan(workspace)
         if errors := tuple(finding for finding in new_errors(workspace) if finding.rule not in tolerated):
             raise Refused("Nothing was written, because the result would have the errors above.", errors)

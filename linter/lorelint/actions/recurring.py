@@ -1,0 +1,79 @@
+"""The `[aliases]` and `[defaults]` lines that would mend the faults that recur."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from lorelint.documents.values import ABSENT, value_at
+from lorelint.engine.lint import Hit
+from lorelint.records.config import Config
+from lorelint.schema.expected import allowed_values
+from lorelint.settings.find import OWN_FILE, SHARED_FILE
+from lorelint.wording import choices, nearest, spelled
+
+_MOST_VALUES = 8
+
+
+def _tallied(hits: Iterable[Hit]) -> tuple[dict[str, Counter[str]], Counter[str]]:
+    """By field, the wrong values that no fix mends, and how often it is missing."""
+    wrong: dict[str, Counter[str]] = {}
+    missing: Counter[str] = Counter()
+    for rule, record, problem in hits:
+        keys = problem.place.keys
+        if record.kind.name != "memory" or problem.fix or not keys or keys[0] in ("date", "generated"):
+            continue
+        value = value_at(record.data, keys)
+        if rule.name in ("missing-field", "invalid-field") and value in (ABSENT, None):
+            missing[str(keys[0])] += len(keys) == 1
+        elif rule.name in ("invalid-field", "unknown-npc") and not isinstance(value, list | dict):
+            wrong.setdefault(str(keys[0]), Counter())[" ".join(spelled(value).casefold().split())] += 1
+    return wrong, missing
+
+
+def _options(name: str, config: Config) -> list[str]:
+    if name == "subject":
+        return [*config.settings.subjects, "{self}"]
+    return [str(word) for word in allowed_values(config.schemas["memory"].at((name,)) or {})]
+
+
+def _comment(count: int, options: list[str]) -> str:
+    return f"  # {count} times" + (f"; {choices(options).replace('`', '')}" if options else "")
+
+
+def _blank(name: str, config: Config) -> str:
+    kinds = (config.schemas["memory"].at((name,)) or {}).get("type", ("string",))
+    return '"…"' if "string" in kinds else "…"
+
+
+def _alias(name: str, values: Counter[str], config: Config) -> str | None:
+    # A phrase says something that a plain alias would drop, so it is left to `*`, which keeps it.
+    words = [
+        value
+        for value, count in values.most_common()
+        if count > 1 and len(value) < 40 and value.count(" ") < 2 and not {",", "*", "'"} & set(value)
+    ][:_MOST_VALUES]
+    options, blank = _options(name, config), _blank(name, config)
+    pairs = {word: f'"{close}"' if (close := nearest(word, options)) else blank for word in words}
+    if values.total() - sum(values[word] for word in words) > 1:
+        pairs["*"] = blank
+    inner = ", ".join(f"{json.dumps(old, ensure_ascii=False)} = {new}" for old, new in pairs.items())
+    return f"{name} = {{ {inner} }}{_comment(values.total(), options)}" if pairs else None
+
+
+def settings_to_add(hits: Iterable[Hit], config: Config) -> Iterator[str]:
+    wrong, missing = _tallied(hits)
+    tables = {
+        "aliases": [line for name, values in wrong.items() if (line := _alias(name, values, config))],
+        "defaults": [
+            f"{name} = {_blank(name, config)}{_comment(count, _options(name, config))}"
+            for name, count in missing.items()
+            if count > 1
+        ],
+    }
+    file = config.settings.file or OWN_FILE
+    if any(tables.values()):
+        yield f"Some faults recur. To mend them all, put this in {file}, fill in each …, and fix again:"
+    for table, lines in tables.items():
+        if lines:
+            yield f"  [{'tool.lorelint.' * (file == SHARED_FILE)}{table}]"
+            yield from (f"  {line}" for line in lines)
