@@ -1,12 +1,145 @@
+"""The fixes of `lorelint fix`, as edits for the editor to make. Nothing here writes to the disk."""
+
+import os
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-KINDS = ["quickfix"]
+from lsprotocol import types as lsp
+
+from lorelint.documents.text import normalized
+from lorelint.engine.fixing import Mending
+from lorelint.engine.judging import breaches
+from lorelint.engine.lint import Hit, finding, hits, severity
+from lorelint.engine.steps import Mender
+from lorelint.engine.workspace import Workspace
+from lorelint.model import Refused, dotted
+from lorelint.report.plain import printable
+from lorelint.rules import RULES
+from lorelint.rules.history.change import Change
+from lorelint.rules.rule import Fix, RenameField, RenameMemory, SetField, SplitOff, TellRumor
+from lorelint.server.diagnostics import diagnostic
+from lorelint.server.session import Page
+from lorelint.sources.snapshot import base_name, entry_at
+from lorelint.wording import quoted, spelled
+
+_ONE, _ALL = lsp.CodeActionKind.QuickFix.value, f"{lsp.CodeActionKind.SourceFixAll.value}.lorelint"
+KINDS = [_ONE, _ALL]
+_MOST_AT_ONCE = 20
+# Editors fix a whole file as they save it. That must not move it, or leave words in unsaved files.
+_BEYOND_THE_FILE = {"bad-file-name", "missing-rumor", "multiple-memories"}
 
 
 class Abilities(NamedTuple):
-    a: bool
-    b: tuple
+    """Whether the editor takes a list of versioned changes, and what it can do to files."""
+
+    lists_changes: bool
+    operations: tuple[str, ...]
 
 
-def code_actions(*a):
-    return []
+class _Draft(Workspace):
+    def __init__(self, page: Page) -> None:
+        super().__init__(page.world.snapshot, page.world.config)
+        self.view = page.view
+
+    def is_on_disk(self, path: str) -> bool:
+        return os.path.lexists(self.view.root / path)
+
+    def is_taken(self, path: str) -> bool:
+        return super().is_taken(path) or self.is_on_disk(path) or path in self.view.buffers
+
+    def is_sound(self) -> bool:
+        """As for `lorelint fix`: a change that history would refuse may have lost something."""
+        change = Change(self.before, self.world, set(self.log), lambda *_: "")
+        return bool(self.log) and not any(breaches(change))
+
+
+def _edit(draft: _Draft, abilities: Abilities) -> lsp.WorkspaceEdit | None:
+    """The draft's changes, or None if they are not for this editor to make."""
+    if not draft.is_sound() or not all(draft.is_on_disk(old) for old, _ in draft.moves):
+        return None
+    view = draft.view
+    texts = {draft.overlay.origin(path): normalized(raw.decode()) for path, raw in draft.written().items()}
+    edits = {path: view.sheet(path).edit_to(text) for path, text in texts.items()}
+    made = [lsp.CreateFile(view.uri(path)) for path in texts if entry_at(draft.held, path) is None]
+    moved = [lsp.RenameFile(view.uri(old), view.uri(new)) for old, new in draft.moves]
+    possible = abilities.operations if abilities.lists_changes else ()
+    if any(operation.kind not in possible for operation in (*made, *moved)):
+        return None
+    if not abilities.lists_changes:
+        return lsp.WorkspaceEdit(changes={view.uri(path): [edit] for path, edit in edits.items()})
+    # New files are filled first, so that an editor that gives up halfway has lost no words.
+    changed = [
+        lsp.TextDocumentEdit(
+            lsp.OptionalVersionedTextDocumentIdentifier(view.uri(path), view.version(path)), [edits[path]]
+        )
+        for path in sorted(edits, key=lambda path: entry_at(draft.held, path) is not None)
+    ]
+    return lsp.WorkspaceEdit(document_changes=[*made, *changed, *moved])
+
+
+def _title(hit: Hit, fix: Fix, made: list[str]) -> str:
+    match fix.steps:
+        case [RenameMemory()]:
+            return f"Rename this file to {quoted(base_name(made[0]), 300)}"
+        case [TellRumor(hearer)]:
+            return f"Write the rumor that {quoted(hearer)} hears"
+        case [RenameField(keys, name), *_]:
+            return f"Rename {quoted(dotted(keys))} to {quoted(name)}"
+        case [*_, SplitOff()]:
+            return "Give each memory a file of its own"
+        case [SetField(), *_]:
+            steps = (step for step in fix.steps if isinstance(step, SetField))
+            pairs = (f"{quoted(dotted(keys))} to {quoted(spelled(value), 100)}" for keys, value in steps)
+            return f"Set {', '.join(pairs)}"
+    return f"Mend this file ({hit.rule.name})"
+
+
+def _overlap(one: lsp.Range, other: lsp.Range) -> bool:
+    """Lines decide, so that the cursor need not be on the very word."""
+    return one.start.line <= other.end.line and other.start.line <= one.end.line
+
+
+def _quick_fixes(page: Page, found: list[Hit], where: lsp.Range, can: Abilities) -> Iterator[lsp.CodeAction]:
+    shown = (diagnostic(finding(hit, severity(hit.rule, page.world.settings)), page.sheet) for hit in found)
+    near = [(hit, seen) for hit, seen in zip(found, shown, strict=True) if _overlap(seen.range, where)]
+    for hit, seen in near[:_MOST_AT_ONCE]:
+        fix, draft = hit.problem.fix, _Draft(page)
+        assert fix is not None
+        try:
+            made = Mender(draft).apply(hit.record, fix)
+        except Refused:
+            continue
+        if edit := _edit(draft, can):
+            title = printable(_title(hit, fix, made)) + ("" if fix.safe else " (unsafe: read the result)")
+            yield lsp.CodeAction(title, _ONE, [seen], is_preferred=fix.safe, edit=edit)
+
+
+def _fix_all(page: Page, found: list[Hit], can: Abilities) -> Iterator[lsp.CodeAction]:
+    rules = RULES.keys() - _BEYOND_THE_FILE
+    if any(hit.rule.name in rules and hit.problem.fix and hit.problem.fix.safe for hit in found):
+        Mending(draft := _Draft(page), [page.file.path], only=rules).run()
+        if edit := _edit(draft, can):
+            yield lsp.CodeAction("Make every safe fix within this file", _ALL, edit=edit)
+
+
+def code_actions(
+    page: Page, where: lsp.Range, only: Sequence[str] | None, abilities: Abilities
+) -> list[lsp.CodeAction]:
+    """A fix for each finding on these lines, and one for the whole file. `only` names the kinds wanted."""
+
+    def is_wanted(kind: str) -> bool:
+        return not only or any(f"{kind}.".startswith(f"{asked}.") for asked in only)
+
+    path = page.file.path
+    if page.file.kind.form == "lines":
+        return []
+    found = [
+        hit
+        for unit in page.world.units_at([path])
+        for hit in hits(unit, lambda other: other == path)[1]
+        if hit.problem.fix
+    ]
+    return [
+        *(_quick_fixes(page, found, where, abilities) if is_wanted(_ONE) else ()),
+        *(_fix_all(page, found, abilities) if is_wanted(_ALL) else ()),
+    ]
