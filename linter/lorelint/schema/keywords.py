@@ -55,7 +55,8 @@ def _finite(usual: Keyword) -> Keyword:
 def _with_paths(usual: Keyword) -> Keyword:
     # jsonschema loses the path of a field whose schema is `false`.
     def keyword(validator: Any, inner: Any, instance: object, schema: Any) -> Iterator[ValidationError]:
-        spelled_out = {name: {"not": {}} if each is False else each for name, each in inner.items()}
+        never: dict[str, Any] = {"not": {}}
+        spelled_out = {name: never if each is False else each for name, each in inner.items()}
         return usual(validator, spelled_out, instance, schema)
 
     return keyword

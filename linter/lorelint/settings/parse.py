@@ -141,7 +141,7 @@ def _undotted(value: Any) -> Any:
     """TOML reads `a.b = 1` as a table within a table. Here it is one name."""
     if not isinstance(value, dict):
         return value
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, item in value.items():
         nested = isinstance(item, dict) and item
         flat |= {f"{key}.{inner}": end for inner, end in _undotted(item).items()} if nested else {key: item}
