@@ -1,18 +1,21 @@
-"""Reads the key store: the anchors that are sound, and the lexicon that decodes them."""
+"""The key store: the anchors that are sound, and the lexicon that decodes them."""
 
 from collections.abc import Iterator
 
 from lorelint.actions.skipped import OnSkip, Skipped, breakage, ignore
+from lorelint.calendar import Calendar
 from lorelint.documents.text import MAX_BYTES
 from lorelint.engine.project import Folderish, Project
+from lorelint.engine.workspace import Workspace
 from lorelint.lore.anchors import Lexicon, Parsed, decode, parse
 from lorelint.lore.prose import visible
-from lorelint.model import Refused
+from lorelint.model import LoreError, Refused
 from lorelint.records import kinds
 from lorelint.records.record import Record
 from lorelint.records.units import File
 from lorelint.records.world import World
 from lorelint.sources.snapshot import Entry
+from lorelint.wording import quoted
 
 _MOST_TOLD = 3
 
@@ -42,6 +45,25 @@ def live_anchors(world: World, on_skip: OnSkip) -> Iterator[Record]:
             on_skip(Skipped(file.path, None, f"skipped: {reason}"))
         elif not anchor.fields.get("archived"):
             yield anchor
+
+
+def require_date(project: Project, date: str) -> Calendar:
+    """The world's calendar, once a date from an argument is known to be in it."""
+    calendar = project.config.settings.calendar
+    if objection := calendar.objection(date):
+        raise LoreError(f"{quoted(date)} is no date: {objection}.")
+    return calendar
+
+
+def stamp(workspace: Workspace, anchor: Record, name: str, value: object, on_skip: OnSkip) -> bool:
+    """Sets one field, and says whether it could. An anchor that cannot be edited holds up no other."""
+    try:
+        if anchor.fields.get(name) != value:
+            workspace.set(anchor, {(name,): value})
+    except Refused as error:
+        on_skip(Skipped(anchor.path, None, f"skipped: {error}"))
+        return False
+    return True
 
 
 def decodable(dense: str, lexicon: Lexicon) -> Parsed:

@@ -99,7 +99,9 @@ def _parsed(payload: Mapping[str, Any] | str | bytes) -> dict[str, Any]:
     try:
         if not isinstance(payload, str | bytes):
             payload = json.dumps(payload, default=dict)
-        content = load_object(decode(payload if isinstance(payload, bytes) else payload.encode()))
+        content: dict[str, Any] = load_object(
+            decode(payload if isinstance(payload, bytes) else payload.encode())
+        )
         # What JSON can spell but no ledger can hold: a number too large, or half a character.
         json.dumps(content, ensure_ascii=False).encode()
     except Malformed as error:

@@ -123,7 +123,7 @@ def recall(text: str, **options: Any) -> None:
     Example:
       lorelint anchor recall "Where is Osric Penn?" --time night --date 0012-07-01
     """
-    from lorelint.actions.anchors import anchor_recall
+    from lorelint.actions.anchor_recall import anchor_recall
 
     with warnings() as on_skip:
         emit_json([asdict(found) for found in anchor_recall(".", text, **options, on_skip=on_skip)])

@@ -1,0 +1,138 @@
+"""Times the ledger's commands and `recall`, and exits 1 if any misses its target."""
+
+import argparse
+import json
+import os
+import random
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from itertools import count
+from pathlib import Path
+
+from generate import THINGS, make_world, npc_id
+
+import lorelint
+from lorelint.lore.ledger import content_hash, session_id
+
+ENTRIES, SECONDS = 10_000, 0.5
+MEMORIES, RECALL_SECONDS = 1_000, 0.05
+START = datetime(2026, 1, 1, tzinfo=UTC)
+
+
+def _content(dice: random.Random, number: int) -> dict[str, object]:
+    thing = dice.choice(THINGS)
+    ban = f"Close the {thing} without asking, as in session {number}"
+    return {
+        "outcome": {"result": dice.choice(("success", "partial")), "confidence": dice.randint(1, 99) / 100},
+        "learnings": {
+            "MUST_DO": ["Write a plan first", f"Inspect the {thing} before session {number + 1}"],
+            "MUST_NOT_DO": [ban],
+            "failure_patterns": [f"Forgot the {dice.choice(THINGS)} while writing about the {thing}"],
+            "boss_preferences": {"spelling": "British", "favourite": thing},
+            "triggers": {ban: [f"shut {thing} {number}", f"lock {thing} {number}"]},
+        },
+    }
+
+
+def make_ledger(root: Path, entries: int) -> Path:
+    """Full entries, ten minutes apart, each with a ban and two triggers of its own."""
+    dice, file = random.Random(1), root / "world/memory/ledger/scribe_memory.jsonl"
+    file.parent.mkdir(parents=True)
+    (root / "lorelint.toml").touch()
+    with file.open("w", encoding="utf-8") as stream:
+        for number in range(entries):
+            content, at = _content(dice, number), (START + timedelta(minutes=10 * number)).isoformat()
+            digest = content_hash(content["outcome"], content["learnings"])
+            added = {"session_id": session_id(at, digest), "content_hash": digest, "timestamp": at}
+            stream.write(json.dumps(added | content) + "\n")
+    return file
+
+
+def _run(root: Path, arguments: list[str], says: str) -> tuple[float, float]:
+    """The seconds and the peak megabytes of one whole process."""
+    start = time.perf_counter()
+    command = [sys.executable, "-m", "lorelint", "ledger", *arguments]
+    with subprocess.Popen(command, cwd=root, stdout=subprocess.PIPE, encoding="utf-8") as process:
+        output = process.stdout.read() if process.stdout else ""
+        usage = os.wait4(process.pid, 0)[2]
+    if says not in output:
+        sys.exit(f"`ledger {arguments[0]}` should say {says!r}, but said: {output}")
+    return time.perf_counter() - start, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+
+
+def time_ledger(root: Path, entries: int, runs: int) -> Iterator[tuple[str, float, float]]:
+    """Each command with its median seconds and its peak megabytes."""
+    dice, fresh = random.Random(2), count(entries)
+    at = (START + timedelta(minutes=10 * entries)).isoformat()
+    oldest_trigger = " ".join(f"shut {thing} 0" for thing in THINGS)
+    for name, says in (("load", "Write a plan first"), ("verify", "revise"), ("save", "saved")):
+        results = []
+        for _ in range(runs):
+            options = {
+                "verify": ["--action", oldest_trigger],
+                "save": ["--at", at, "--payload", json.dumps(_content(dice, next(fresh)))],
+            }
+            results.append(_run(root, [name, "scribe", *options.get(name, [])], says))
+        yield name, statistics.median(seconds for seconds, _ in results), max(peak for _, peak in results)
+
+
+def ledger_misses(scratch: Path, runs: int) -> Iterator[str]:
+    before: dict[str, tuple[float, float]] = {}
+    for entries in (ENTRIES, 10 * ENTRIES):
+        root = scratch / f"ledger-{entries}"
+        size = make_ledger(root, entries).stat().st_size / 1e6
+        for name, seconds, peak in time_ledger(root, entries, runs):
+            print(f"ledger {name}, {entries:,} entries ({size:.0f} MB): {seconds:.2f} s, peak {peak:.0f} MB")
+            small_seconds, small_peak = before.setdefault(name, (seconds, peak))
+            if entries == ENTRIES and seconds >= SECONDS:
+                yield f"`{name}` takes {SECONDS} s or more"
+            if seconds > 10 * small_seconds:
+                yield f"`{name}` slows faster than the ledger grows"
+            if peak - small_peak > size / 2:
+                yield f"`{name}` holds much of the ledger in memory"
+
+
+def recall_misses(scratch: Path, runs: int) -> Iterator[str]:
+    root = scratch / "recall"
+    make_world(root, MEMORIES, per_npc=MEMORIES)
+    npcs = root / "world/town/npcs"
+    soul = (npcs / npc_id(0) / "soul.md").read_text(encoding="utf-8")
+    seen = {"location": "Old Mill", "time": "dusk", "entities": [{"id": "player", "name": "Ferry Keeper"}]}
+    for population in (1, 10_000):
+        for npc in map(npc_id, range(1, population)):
+            (npcs / npc).mkdir()
+            (npcs / npc / "soul.md").write_text(soul.replace(npc_id(0), npc), encoding="utf-8")
+        times = []
+        for _ in range(1 + 5 * runs):
+            start = time.perf_counter()
+            found = lorelint.recall(root, npc_id(0), perception=seen)
+            times.append(time.perf_counter() - start)
+            if len(found) != 3:
+                sys.exit(f"`recall` should give 3 memories, but gave {found}")
+        seconds = statistics.median(times[1:])
+        first = f" (a process's first call, which loads lorelint: {times[0] * 1000:.0f} ms)" * (
+            population == 1
+        )
+        print(f"recall, {MEMORIES:,} memories, in a town of {population:,}: {seconds * 1000:.0f} ms{first}")
+        if seconds >= RECALL_SECONDS:
+            yield f"`recall` takes {RECALL_SECONDS * 1000:.0f} ms or more in a town of {population:,}"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=5)
+    runs = parser.parse_args().runs
+    with tempfile.TemporaryDirectory() as scratch:
+        misses = [*ledger_misses(Path(scratch), runs), *recall_misses(Path(scratch), runs)]
+    for miss in misses:
+        print(f"Missed: {miss}.")
+    return int(bool(misses))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
