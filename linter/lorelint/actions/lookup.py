@@ -1,10 +1,12 @@
-"""Turns a command's argument into the NPC, town or memory that it names."""
+"""Turns a command's argument into the NPC, town, memory, name or date that it stands for."""
 
 import unicodedata
 
+from lorelint.calendar import FIRST_DAY
 from lorelint.engine.project import Folderish, Project
 from lorelint.lore.fading import tag_key
-from lorelint.model import LoreError
+from lorelint.lore.names import is_id, is_slug, slugified
+from lorelint.model import LoreError, Refused
 from lorelint.records.record import Record
 from lorelint.records.units import Folder
 from lorelint.records.world import World
@@ -19,6 +21,57 @@ def _some(names: list[str], joiner: str = "or") -> str:
     if more <= 0:
         return choices(names, joiner)
     return f"{', '.join(quoted(name) for name in names[:_MOST_LISTED])} {joiner} {more:,} more"
+
+
+def peopled(root: Folderish) -> Project:
+    """The project at a folder, for a command that has nothing to work on in an empty one."""
+    project = Project(root)
+    if not (world := project.world()).has_content():
+        raise project.no_content(world)
+    return project
+
+
+def date_given(project: Project, option: str, text: str) -> str:
+    if objection := project.config.settings.calendar.objection(text):
+        raise LoreError(f"{option} {quoted(text)} is not a date: {objection}.")
+    return text
+
+
+def slug_given(text: str) -> str:
+    if not is_slug(text):
+        raise Refused(
+            f"{quoted(text)} cannot name a memory. Use lower-case letters a to z and digits, joined by `-`, "
+            f"such as {quoted(slugified(text) or 'barn-fire')}."
+        )
+    return text
+
+
+def id_given(text: str, what: str, example: str) -> str:
+    if not is_id(text):
+        raise Refused(
+            f"{quoted(text)} cannot be {what}. Use lower-case letters a to z and digits, joined by `-` or `_`, "
+            f"such as {quoted(slugified(text) or example)}."
+        )
+    return text
+
+
+def unused_id(world: World, text: str) -> str:
+    """An id that can be given to an NPC, since it means nobody else."""
+    if taken := world.namesakes(id_given(text, "an NPC's id", "mira-holt")):
+        raise Refused(f"There is an NPC {quoted(text)} already, in {taken[0].path}. Choose another id.")
+    if text in (*world.settings.subjects, "town"):
+        raise Refused(f"{quoted(text)} already means something as a memory's subject. Choose another id.")
+    return text
+
+
+def town_today(world: World, town: str) -> str:
+    """The latest today of a town's people, or else of anyone, or else the calendar's first day."""
+    days = [
+        (town_of(folder) == town, folder.today is not None, day)
+        for folder in world.folders
+        if (day := folder.fact("last_simulated"))
+    ]
+    return str(max(days)[2]) if days else FIRST_DAY
 
 
 def town_of(folder: Folder) -> str:

@@ -2,12 +2,12 @@
 
 import click
 
-from lorelint.cli.console import say, warn
+from lorelint.cli.fix import tell
 
 
 @click.command()
 @click.option("--source", metavar="URL", help="The git URL that the hook and workflow install lorelint from.")
-def init(source: str | None) -> None:
+def init(source: str | None) -> int:
     """Set up a repository: settings, the commit hook, a workflow and a first NPC.
 
     Whatever is there already is kept, so it is safe to run again.
@@ -18,8 +18,4 @@ def init(source: str | None) -> None:
     """
     from lorelint.actions.setup import set_up
 
-    done = set_up(".", source)
-    for path in done.paths:
-        say(path)
-    for line in done.notes:
-        warn(line)
+    return tell(set_up(".", source))

@@ -1,0 +1,147 @@
+"""Makes time pass, and fades and brings back memories."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from lorelint.actions.lookup import date_given, folder_named, memory_at, peopled
+from lorelint.engine.lint import Hit, hits
+from lorelint.engine.project import Folderish
+from lorelint.engine.steps import Mender
+from lorelint.engine.workspace import Workspace
+from lorelint.engine.writing import Outcome, write
+from lorelint.lore import fading
+from lorelint.model import Refused, Severity
+from lorelint.records.config import Config
+from lorelint.records.record import Record
+from lorelint.records.units import Folder
+from lorelint.records.world import World
+from lorelint.rules import RULES
+from lorelint.rules.fades import FADE_NEEDS, fade_due, is_settled, reactivation_due
+from lorelint.rules.rule import Rule
+from lorelint.wording import counted, listed, quoted
+
+
+def due(rule: Rule, world: World, folders: Sequence[Folder]) -> Iterator[Hit]:
+    """What one rule finds in some folders, even if the settings have turned its warning off.
+
+    A comment that silences the rule in one file still spares that file.
+    """
+    levels = dict.fromkeys(RULES, Severity.OFF) | {rule.name: Severity.WARNING}
+    config = Config(world.snapshot, replace(world.settings, rules=levels))
+    narrowed = World(world.snapshot, config, world.today)
+    for path in dict.fromkeys(folder.path for folder in folders):
+        if folder := narrowed.folder_of(path):
+            yield from hits(folder)[1]
+            folder.release()
+
+
+def echoed(world: World, paths: Sequence[str]) -> list[Hit]:
+    """The faded memories that are due to return because of the memories at `paths`."""
+    found: list[Hit] = []
+    for folder in dict.fromkeys(filter(None, map(world.folder_of, paths))):
+        fresh = ((memory.name, memory.fields) for memory in folder.memories if memory.path in paths)
+        signs = fading.Timeline(fresh, world.settings)
+        returning = due(reactivation_due, world, [folder])
+        found += (hit for hit in returning if signs.due_return(hit.record.name, hit.record.fields))
+    return found
+
+
+def _settle(workspace: Workspace, folders: Sequence[Folder]) -> None:
+    # Returns come first: what came back long ago may since have faded again.
+    for rule, outcome in ((reactivation_due, "came back"), (fade_due, "faded")):
+        mender, done = Mender(workspace), 0
+        for hit in list(due(rule, workspace.world, folders)):
+            assert hit.problem.fix is not None
+            try:
+                mender.apply(hit.record, hit.problem.fix)
+                done += 1
+            except Refused as refusal:
+                workspace.notes.append(f"{hit.record.path} is left as it was: {refusal}")
+        if done:
+            workspace.notes.append(f"{counted(done, 'memory', 'memories')} {outcome}.")
+
+
+def _living(workspace: Workspace, folders: Sequence[Folder]) -> list[Folder]:
+    """Those for whom time passes. Whoever has a soul too faulty to tell gets a note."""
+    people = [f for f in folders if not f.is_town and not workspace.config.excludes(f.soul_path)]
+    for folder in people:
+        if folder.today is None and folder.fact("alive") is not False:
+            workspace.notes.append(
+                f"{folder.name} is left out: {folder.soul_path} needs a valid `alive` and `last_simulated`."
+            )
+    return [folder for folder in people if folder.today]
+
+
+def fade(
+    root: Folderish, npcs: Sequence[str] = (), *, date: str | None = None, diff: bool = False
+) -> Outcome:
+    """Applies the fades and reactivations that are due for some NPCs, or for all."""
+    project = peopled(root)
+
+    def plan(workspace: Workspace) -> None:
+        world = workspace.world
+        _settle(workspace, _living(workspace, [folder_named(world, npc) for npc in npcs] or world.folders))
+
+    today = None if date is None else date_given(project, "--date", date)
+    return write(project, plan, purpose=repr(("fade", *npcs, date)), diff=diff, today=today)
+
+
+def advance(root: Folderish, *, to: str | None = None, steps: int = 0, diff: bool = False) -> Outcome:
+    """Moves each living NPC's today to a date, or else on by some steps, and then fades."""
+    project = peopled(root)
+    calendar, target = (
+        project.config.settings.calendar,
+        None if to is None else date_given(project, "--to", to),
+    )
+
+    def plan(workspace: Workspace) -> None:
+        living = _living(workspace, workspace.world.folders)
+        ahead = [folder for folder in living if target and str(folder.today) > target]
+        if ahead and len(ahead) == len(living):
+            earliest = min(str(folder.today) for folder in ahead)
+            raise Refused(f"Time only runs forward, and everyone has lived until {earliest} or later.")
+        days = []
+        for folder in living:
+            today = str(folder.today)
+            if folder.soul and (day := target or calendar.after(today, steps)) > today:
+                workspace.set(folder.soul, {("last_simulated",): day})
+                days.append(day)
+        if days:
+            when = days[0] if len(set(days)) == 1 else f"between {min(days)} and {max(days)}"
+            workspace.notes.append(f"It is now {when} for {counted(len(days), 'NPC')}.")
+        if ahead:
+            names = [folder.name for folder in ahead]
+            who = listed(names, "and") if len(names) <= 5 else counted(len(names), "NPC")
+            workspace.notes.append(f"It is later than that already for {who}.")
+        _settle(workspace, living)
+
+    return write(project, plan, purpose=repr(("advance", to, steps)), diff=diff)
+
+
+def _returned(memory: Record, folder: Folder) -> dict[str, object]:
+    """The fields that bring a memory back, if it may return."""
+    fields, name = memory.fields, quoted(memory.name, 300)
+    if not (fields.keys() >= set(FADE_NEEDS) and is_settled(memory, folder)):
+        raise Refused(f"{name} has errors to mend before it can return. `lorelint check` lists them.")
+    if not fields["faded"]:
+        raise Refused(f"{name} is not faded, so there is nothing to bring back.")
+    sign = folder.timeline.possible_return(memory.name, fields)
+    if sign is None:
+        raise Refused(
+            f"{name} cannot return yet: {folder.name} has no other memory about {quoted(fields['subject'])} "
+            f"from {fields['fade_date']}, when it faded, or later. Write that memory first."
+        )
+    is_echoed = folder.timeline.due_return(memory.name, fields)
+    return fading.reactivated(fields, folder.settings) | ({} if is_echoed else {"recalled": sign.date})
+
+
+def reactivate(root: Folderish, paths: Sequence[Folderish], *, diff: bool = False) -> Outcome:
+    """Brings back all of some faded memories, or none."""
+    project = peopled(root)
+
+    def plan(workspace: Workspace) -> None:
+        # Each is judged as it was, so one that is named twice gains weight once.
+        for memory, folder in [memory_at(project, workspace.before, path) for path in paths]:
+            workspace.set(memory, {(name,): value for name, value in _returned(memory, folder).items()})
+
+    return write(project, plan, purpose=repr(("reactivate", *map(project.relative, paths))), diff=diff)
