@@ -74,12 +74,12 @@ def fix(
             )
     project = Project(root)
     asked = [project.existing(path) for path in paths]
+    if not (world := project.world()).has_content():
+        raise project.no_content(world)
     spared: dict[str, str] = {}
     with turn(project, diff) as finished:
         while True:
             workspace = Workspace(project.disk(), project.config)
-            if not workspace.before.has_content():
-                raise project.no_content(workspace.before)
             scope = [] if "" in asked else asked
             mending = Mending(
                 workspace, scope, only=only, unsafe=unsafe, spared=spared.keys(), progress=progress

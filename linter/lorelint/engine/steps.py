@@ -7,6 +7,7 @@ from lorelint.lore.names import free_name, slug_of
 from lorelint.lore.rumors import rumor_body, rumor_weight
 from lorelint.model import Refused
 from lorelint.records import editing
+from lorelint.records.parts import recovered
 from lorelint.records.record import Record
 from lorelint.records.units import Folder
 from lorelint.rules.memories import origin_of, rumor_stem
@@ -74,23 +75,40 @@ class Mender:
         self.workspace, self.world = workspace, workspace.world
         self._renamer = Renamer(workspace)
         self._numbers: dict[str, int] = {}
+        self._by_prose: dict[str, dict[str, list[Record]]] = {}
 
     def _folder(self, record: Record) -> Folder:
         folder = self.world.folder_of(record.path)
         assert folder is not None
         return folder
 
+    def _is_split_off(self, record: Record, step: SplitOff) -> bool:
+        """Whether a run that was stopped halfway wrote this part already, perhaps with repairs."""
+        folder = self._folder(record)
+        if f"{step.stem}-2.md" not in folder.memory_names:
+            return False
+        if folder.path not in self._by_prose:
+            self._by_prose[folder.path] = {}
+            for memory in folder.memories:
+                self._by_prose[folder.path].setdefault(memory.prose or memory.text, []).append(memory)
+        part = recovered(self.workspace.config.reader(record.kind), record, step.text)
+        for key in (part.prose or step.text, step.text):
+            for sibling in (alike := self._by_prose[folder.path].get(key, [])):
+                is_numbered = sibling.name.removeprefix(f"{step.stem}-").removesuffix(".md").isdigit()
+                has_fields = all(sibling.fields.get(name) == value for name, value in part.fields.items())
+                if is_numbered and (has_fields or sibling.text == step.text):
+                    alike.remove(sibling)
+                    return True
+        return False
+
     def _split_off(self, record: Record, steps: list[SplitOff]) -> list[str]:
         folder, paths = parent(record.path), []
-        # A run that was stopped halfway may have written some of the parts already.
-        earlier = {
-            memory.text: memory.path for memory in self._folder(record).memories if memory is not record
-        }
-        for stem, text in steps:
-            if earlier.pop(text, None) is None:
-                name = _free(self.workspace, folder, stem, self._numbers.get(f"{folder}/{stem}", 2))
-                self._numbers[f"{folder}/{stem}"] = int(name[len(stem) + 1 : -3])
-                self.workspace.create(path := f"{folder}/{name}", text)
+        for step in steps:
+            if not self._is_split_off(record, step):
+                stem = f"{folder}/{step.stem}"
+                name = _free(self.workspace, folder, step.stem, self._numbers.get(stem, 2))
+                self._numbers[stem] = int(name[len(step.stem) + 1 : -3])
+                self.workspace.create(path := f"{folder}/{name}", step.text)
                 paths.append(path)
         return paths
 
