@@ -139,6 +139,21 @@ def test_an_invalid_value_is_shown_as_it_was_written(world):
     assert re.search(r'<dd class="broken"[^>]*>\s*<p[^>]*>grim resolve', pages(world)[ADAS])
 
 
+def test_a_towns_measures_are_drawn_and_a_wrong_one_is_marked(world):
+    town = "world/town/environment/town.md"
+    world.write(town, "```core\n{}\n```\n```lived\npopulation: 0.5\nprosperity: 0.25\n```\n")
+    page = pages(world)["town-town"]
+    assert '<strong>0.25</strong> prosperity<span class="gauge" style="--share: 25.0%">' in page
+    assert re.search(r'Population </dt>\s*<dd class="broken"[^>]*>\s*<p[^>]*>0.5', page)
+
+
+def test_the_health_page_names_a_file_once_for_each_rule(world):
+    world.write(MEMORY, memory(type="chat", weight="7"))
+    page = words(pages(world)["health"])
+    assert page.count(MEMORY) == 1
+    assert re.search(r"line 3 type is chat.* line 6 weight is 7", page)
+
+
 def test_excluded_files_and_comments_are_not_published(world):
     world.write("lorelint.toml", f'exclude = ["*draft*", "{NPCS}/{CORA}/"]')
     world.remember(ADA, "0002-04-01", "draft", "I am the secret heir. Tell nobody.")

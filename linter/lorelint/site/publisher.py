@@ -46,8 +46,9 @@ class Publisher(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
         self._pages = {f"{atlas_at}{page.name}.md": page for page in atlas.pages(survey, rules_at)}
 
     def _atlas_nav(self) -> Nav:
-        nav: Nav = []
-        for group, found in groupby(self._pages, lambda path: self._pages[path].group):
+        home, *others = self._pages
+        nav: Nav = [{"Overview": home}]
+        for group, found in groupby(others, lambda path: self._pages[path].group):
             paths: Nav = list(found)
             if group is None:
                 nav += paths

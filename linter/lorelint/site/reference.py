@@ -28,7 +28,7 @@ def rule_nav(at: str) -> Nav:
     topics: Nav = [
         {topic: [f"{at}rules/{rule.name}.md" for rule in rules]} for topic, rules in TOPICS.items()
     ]
-    return [f"{at}rules/index.md", *topics]
+    return [{"All rules": f"{at}rules/index.md"}, *topics]
 
 
 def schema_files(schemas: Schemas) -> dict[str, str]:
