@@ -29,7 +29,7 @@ class _Base:
         return found
 
     def at(self, path: str) -> list[Finding]:
-        folder, found = self._then.folder_of(path), []
+        folder, found = self._then.folder_of(path), list[Finding]()
         for unit in (
             *([folder] if folder and folder.exists else ()),
             *dict.fromkeys(self._others.get(path, ())),
@@ -57,7 +57,7 @@ def _key(finding: Finding, offending: str) -> Hashable:
 
 
 def _unmatched(now: list[Finding], before: list[Finding], base: _Base) -> list[Finding]:
-    """Each finding of the base answers for one of the change: if it can, one on a line that reads the same."""
+    """Each finding of the base answers for one of the change, by choice on a line that reads the same."""
     left: dict[Hashable, list[int]] = {}
     for index, old in enumerate(before):
         for key in {_key(old, old.offending), _key(old, base.followed(old))}:

@@ -1,14 +1,17 @@
-"""Whether a finding was in the base all along, hidden by a fault that the change repairs."""
+"""Whether a finding was in the base all along, hidden by a fault that the change repairs.
+
+That takes two things. A fault of the base kept the rule silent, in the file itself or in one that the
+rule consults. And the values that the finding rests on are the base's own, or only respelled.
+"""
 
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from os.path import commonprefix
 
 from lorelint.documents.salvage import without_fences
 from lorelint.documents.values import ABSENT, value_at
 from lorelint.lore.prose import composed
-from lorelint.model import Finding, KeyPath
+from lorelint.model import Finding, KeyPath, Place
 from lorelint.records import kinds
 from lorelint.records.parts import parts
 from lorelint.records.record import Record
@@ -17,23 +20,35 @@ from lorelint.rules import RULES
 from lorelint.rules.history.change import Change
 from lorelint.rules.history.lines import raw_lines
 from lorelint.rules.history.meaning import is_same
-from lorelint.rules.history.repairs import faulty_places, unknown_places
+from lorelint.rules.history.repairs import faulty_places, is_misdated, unknown_places
+from lorelint.rules.history.souls import most_of
 from lorelint.rules.history.versions import legible
-from lorelint.rules.remedies import date_readings, readings, untyped
+from lorelint.rules.remedies import WAS, date_readings, readings, untyped
+from lorelint.rules.souls import unknown_trait
+from lorelint.sources.snapshot import base_name
 
-_STRUCTURE = ("unreadable-file", "broken-front-matter", "invalid-yaml", "invalid-json", "multiple-memories")
-# Fields whose faults silence a rule, where they are not just those that it `reads`.
-_SILENCED_BY: dict[str, tuple[KeyPath, ...]] = {
-    "inconsistent-fade": (("faded",), ("fade_date",), ("date",)),
-    "unknown-trait": (("lived", "traits"),),
-    "missing-rumor": (),
+_UNREAD = (
+    *("unreadable-file", "broken-front-matter", "multiple-memories"),
+    *("invalid-yaml", "invalid-json", "broken-soul"),
+)
+_CONFLICT_MARKERS = ("<<<<<<<", ">>>>>>>")
+# The fields whose faults silence a rule, beside those that it `reads`.
+_ALSO_READS = {
+    "inconsistent-fade": ("date",),
+    "fade-due": ("tags", "recalled"),
+    "reactivation-due": ("tags", "recalled"),
 }
-_ABOUT_OTHER_MEMORIES = ("duplicate-memory", "placeholder-soul")
+# These weigh a file against the others in its folder.
+_NEIGHBOURLY = (
+    *("duplicate-memory", "fade-due", "reactivation-due", "future-fade"),
+    *("placeholder-soul", "early-drift"),
+)
+_LIKENESS_OF_A_MENDED_LINE, _COMPARED_OF_A_LINE = 80, 2000
 
 
-def _plain(text: str, only_ascii: bool = False) -> str:
-    """Letters and digits alone, which no repair of spelling changes."""
-    return re.sub(r"[^a-z0-9]+" if only_ascii else r"[\W_]+", "", composed(text).casefold())
+def _letters(text: str, only_ascii: bool) -> str:
+    """Letters and digits alone, which survive the loss of line breaks and quotes."""
+    return re.sub(r"[^a-z0-9]+" if only_ascii else r"[\W_]+", "", composed(without_fences(text)).casefold())
 
 
 def _keys(finding: Finding) -> KeyPath:
@@ -41,183 +56,192 @@ def _keys(finding: Finding) -> KeyPath:
     return tuple(int(index) if index else name for index, name in steps)
 
 
-def _overlap(one: KeyPath, other: KeyPath) -> bool:
-    return one[: len(other)] == other[: len(one)]
+def _overlaps(place: KeyPath, places: set[KeyPath]) -> bool:
+    return any(place[: len(other)] == other[: len(place)] for other in places)
+
+
+def _doubts(record: Record, unit: Unit) -> set[KeyPath]:
+    """The places that no rule may rely on."""
+    places = faulty_places(record, unit) | unknown_places(record)
+    if record.kind.name == "memory" and is_misdated(record, unit):
+        places.add(("date",))
+    if record.kind.name == "soul":
+        places.update(problem.place.keys for problem in unknown_trait.check(record, unit))
+    return places
 
 
 class Uncovering:
-    """Looks at one file of the base, which had the findings `before`."""
+    """Explains findings by the file `source` of the base, which had the findings `before`."""
 
     def __init__(self, change: Change, source: str, before: list[Finding]) -> None:
         self.change, self.source, self.before = change, source, before
         self.folder = change.then.folder_of(source)
-
-    @cached_property
-    def file(self) -> File | None:
-        then, folder = self.change.then, self.folder
-        file = then.file(self.source) if then.entry(self.source) else None
-        if file and folder and file.kind is kinds.MISPLACED:
-            return file._replace(kind=folder.memory_kind)
-        return file if file and file.kind.form != "none" else None
+        self._lines: dict[File, tuple[list[str], dict[int, str]]] = {}
 
     def explains(self, finding: Finding) -> bool:
-        if self.file is None or finding.rule == "unreadable-file":
+        then, head = self.change.then, self.change.head
+        file = then.file(self.source) if then.entry(self.source) else None
+        entry, is_misplaced = head.entry(finding.path), file is not None and file.kind is kinds.MISPLACED
+        if file is None or entry is None or finding.rule == "misplaced-file":
             return False
-        if self.file.kind.form == "lines":
-            return self._was_on_a_mended_line(finding)
-        if self._was_hidden_by_another_file(finding):
-            return True
-        entry = self.change.head.entry(finding.path)
-        if entry is None or (finding.path == self.source and self.change.is_untouched(self.source)):
-            return False
-        new = self.change.head.read(
-            File(finding.path, finding.path.rpartition("/")[2], self.file.kind, entry)
-        )
-        return self._was_hidden(finding, legible(self.change.then, self.file), new)
+        if is_misplaced and self.folder:
+            file = file._replace(kind=self.folder.memory_kind)
+        if file.kind.form == "lines":
+            return self._is_on_a_mended_line(finding, file)
+        if finding.rule == "bad-file-name":
+            return is_misplaced or any(old.rule == "bad-file-name" for old in self.before)
+        if finding.rule == "unreadable-file" or file.kind.form == "none":
+            return is_misplaced and then.read(file).has_fault("unreadable-file")
+        pair = _Pair(self, file, File(finding.path, base_name(finding.path), file.kind, entry), finding)
+        return (is_misplaced or pair.hid_it() or self._another_file_hid(finding)) and pair.is_inherited()
 
-    def _was_hidden_by_another_file(self, finding: Finding) -> bool:
-        change, folder = self.change, self.folder
-        if finding.rule == "missing-rumor" and self.file:
-            witness, listed = change.then.npc(finding.offending), change.then.read(self.file).get("witnesses")
-            was_in_doubt = witness and witness.soul and witness.fact("alive") is None
-            return bool(was_in_doubt and finding.offending in (listed or ()))
-        if finding.rule in _ABOUT_OTHER_MEMORIES and folder and folder in change.folders:
-            succession = change.succession(folder)
-            return bool(succession.heirs) and not succession.new_memories
-        return False
-
-    def _was_hidden(self, finding: Finding, old: Record, new: Record) -> bool:
-        assert self.file is not None
-        keys, then = _keys(finding), self.change.then
-        is_lossy = then.read(self.file).has_fault("unreadable-file")
-        is_misplaced = any(each.rule == "misplaced-file" for each in self.before)
-        is_soul = old.kind.name in ("soul", "town")
-        if is_soul:
-            unread = (fault.place.keys for fault in old.faults if fault.rule == "broken-soul")
-            block = keys[:1] if keys[:1] in (("core",), ("lived",)) else ()
-            was_broken = old.data is None or not any(r.keys == block and r.parsed for r in old.regions)
-            was_broken = was_broken or (not keys and any(True for _ in unread))
-        else:
-            was_broken = old.has_fault(*_STRUCTURE)
-        unit = self.folder or Unit(then, self.source)
-        faulty = faulty_places(old, unit) - faulty_places(
-            new,
-            Unit(self.change.head, new.path)
-            if not self.folder
-            else self.change.folders.get(self.folder, self.folder),
-        )
-        read = _SILENCED_BY.get(finding.rule, tuple((name,) for name in RULES[finding.rule].reads))
-        needed = (*read, keys) if keys else read
-        was_renamed = bool(unknown_places(old) - unknown_places(new)) and any(
-            value_at(old.data, each) is ABSENT and value_at(new.data, each) is not ABSENT for each in needed
-        )
-        if not (
-            was_broken
-            or is_lossy
-            or is_misplaced
-            or was_renamed
-            or any(_overlap(a, b) for a in faulty for b in needed)
-        ):
-            return False
-        text = _plain(without_fences(old.text), is_lossy)
-        if not keys or (was_broken and (is_soul or old.kind.form != "front matter")):
-            name = keys[-1] if keys and isinstance(keys[-1], str) and finding.rule != "unknown-field" else ""
-            written = (
-                finding.excerpt[finding.column - 1 : finding.end_column - 1] if keys else finding.offending
-            )
-            if finding.rule == "missing-field" or (
-                finding.rule in (*_STRUCTURE, "broken-soul")
-                and not finding.offending.startswith("<<<<<<<")
-                and finding.rule == "broken-soul"
-            ):
-                return True
-            if finding.offending.startswith(("<<<<<<<", ">>>>>>>")):
-                return finding.offending in old.text
-            return any(
-                _plain(name + without_fences(each), is_lossy) in text for each in (finding.offending, written)
-            )
-        olds = [old] if is_soul else parts(then.config.reader(old.kind), old)
-        return any(
-            self._comes_from(part, new, finding, read, is_lossy, text if was_broken else "") for part in olds
-        )
-
-    def _meanings(self, old: Record, keys: KeyPath) -> Iterator[object]:
-        """What a field held in the base, and all that `fix` could make of that."""
-        head = self.change.head
-        schema, settings = head.config.reader(old.kind).schema, head.settings
-        outline = (schema and schema.at(keys)) or {}
-        held = [value_at(old.data, keys)]
-        if held[0] is ABSENT:
-            held = [value_at(old.data, (*place, *keys[len(place) :])) for place in unknown_places(old)]
-        for value in held:
-            yield value
-            if isinstance(value, str):
-                yield from (*readings(value, outline), *date_readings(value, old, keys))
-                yield from head.npcs_called(untyped(value)) if keys[0] in ("subject", "witnesses") else ()
-        if old.kind.name == "memory" and (old.is_spoiled(*keys) or keys[0] in ("subject", "witnesses")):
-            yield from settings.aliases.get(str(keys[0]), {}).values()
-            yield settings.defaults.get(str(keys[0]), held)
-
-    def _comes_from(
-        self, old: Record, new: Record, finding: Finding, read: tuple[KeyPath, ...], is_lossy: bool, text: str
-    ) -> bool:
-        """Whether the values that the finding rests on are the base's own."""
-        keys = _keys(finding)
-
-        def is_inherited(place: KeyPath) -> bool:
-            now = value_at(new.data, place)
-            if now is ABSENT:
-                return value_at(old.data, place) is ABSENT
-            if is_lossy and _plain(str(now), True) == _plain(str(value_at(old.data, place)), True):
-                return True
-            # Of a line that could not be read, there is only the text to go by.
-            if text and value_at(old.data, place) is ABSENT:
-                name = next(str(key) for key in reversed(place) if isinstance(key, str))
-                start = text.find(_plain(name, is_lossy))
-                rest = text[start + len(_plain(name, is_lossy)) :]
-                value = _plain(
-                    finding.offending if place == keys and finding.rule != "unknown-field" else "", is_lossy
-                )
-                return start >= 0 and (
-                    value in rest if isinstance(place[-1], int) else rest.startswith(value)
-                )
-            return any(is_same(now, meant) for meant in self._meanings(old, place))
-
-        return is_inherited(keys) and all(
-            old.is_spoiled(*place)
-            or value_at(old.data, place) is ABSENT
-            or _overlap(place, keys)
-            or is_inherited(place)
-            for place in read
-        )
+    def _another_file_hid(self, finding: Finding) -> bool:
+        then = self.change.then
+        if finding.rule == "missing-rumor":
+            witness = then.npc(finding.offending)
+            return bool(witness and (witness.is_blocked or (witness.soul and witness.fact("alive") is None)))
+        if finding.rule in ("invalid-anchor", "long-anchor"):
+            return then.lexicon is None
+        if finding.rule in ("dangling-origin", "dangling-event-ref"):
+            is_own = finding.rule == "dangling-event-ref"
+            owner = self.folder if is_own else then.npc(finding.offending.partition("/")[0])
+            return bool(owner and owner.is_blocked)
+        return finding.rule in _NEIGHBOURLY and self._is_folder_only_repaired
 
     @cached_property
-    def _mended_lines(self) -> tuple[list[str], dict[int, str]]:
+    def _is_folder_only_repaired(self) -> bool:
+        """Whether a file in the folder was repaired or renamed, while no time passed and nothing happened."""
+        before = self.folder
+        if before is None or before not in self.change.folders:
+            return False
+        after, succession = self.change.folders[before], self.change.succession(before)
+        facts = ("alive", "last_simulated")
+        if any(before.fact(name) not in (None, after.fact(name)) for name in facts) or any(
+            not memory.get("generated") for memory in succession.new_memories
+        ):
+            return False
+        changed = filter(None, map(succession.versions, succession.successors))
+        return (
+            any(before.fact(name) != after.fact(name) for name in facts)
+            or any(new.name != old.name for old, new in succession.successors.items() if new)
+            or any(
+                is_lossy or old.prose is None or _doubts(old, before) - _doubts(new, after)
+                for old, new, is_lossy in changed
+            )
+        )
+
+    def _is_on_a_mended_line(self, finding: Finding, file: File) -> bool:
+        from rapidfuzz.fuzz import ratio
+
+        if file not in self._lines:
+            self._lines[file] = self._changed_lines(file)
+        gone, added = self._lines[file]
+        now, offending = added.get(finding.line), _letters(finding.offending, only_ascii=True)
+
+        def is_its_mending(old: str, new: str) -> bool:
+            likeness = ratio(old[:_COMPARED_OF_A_LINE], new[:_COMPARED_OF_A_LINE])
+            return new in old or likeness >= _LIKENESS_OF_A_MENDED_LINE
+
+        return bool(now) and any(offending in old and is_its_mending(old, now or "") for old in gone)
+
+    def _changed_lines(self, file: File) -> tuple[list[str], dict[int, str]]:
         """The base's faulty lines that are gone, and by number the change's lines that the base lacks."""
-        assert self.file is not None
         faulty = {each.line for each in self.before}
         if not faulty:
             return [], {}
-        is_unreadable = any(each.rule == "unreadable-file" and not each.excerpt for each in self.before)
-        old, new = (dict(raw_lines(world, self.file)) for world in (self.change.then, self.change.head))
-        kept = set() if is_unreadable else set(old.values()) & set(new.values())
-        gone = (
-            line for number, line in old.items() if (is_unreadable or number in faulty) and line not in kept
+        was_unread = any(each.rule == "unreadable-file" and not each.excerpt for each in self.before)
+        old, new = (dict(raw_lines(world, file)) for world in (self.change.then, self.change.head))
+        kept = set() if was_unread else set(old.values()) & set(new.values())
+
+        def changed(lines: dict[int, bytes]) -> dict[int, str]:
+            texts = ((number, line) for number, line in lines.items() if line not in kept)
+            return {number: _letters(line.decode(errors="ignore"), True) for number, line in texts}
+
+        return [text for number, text in changed(old).items() if was_unread or number in faulty], changed(new)
+
+
+class _Pair:
+    """A finding, the file that has it, and the file of the base that that one came from."""
+
+    def __init__(self, uncovering: Uncovering, old: File, new: File, finding: Finding) -> None:
+        change, self.folder = uncovering.change, uncovering.folder
+        self.change, self.finding, self.keys = change, finding, _keys(finding)
+        self.old, self.new = legible(change.then, old), change.head.read(new)
+        self.is_lossy = change.then.read(old).has_fault("unreadable-file")
+        self.was_unread = self.is_lossy or self.old.has_fault(*_UNREAD)
+        self.old_unit = self.folder or Unit(change.then, old.path)
+        self.new_unit = change.head.folder_of(new.path) or Unit(change.head, new.path)
+        names = (*RULES[finding.rule].reads, *_ALSO_READS.get(finding.rule, ()))
+        self.reads: list[KeyPath] = [(name,) for name in names]
+
+    def hid_it(self) -> bool:
+        """Whether the old file could not be read, or a field that the rule needs was at fault."""
+        repaired = _doubts(self.old, self.old_unit) - _doubts(self.new, self.new_unit)
+        needed = [*self.reads, self.keys] if self.keys else self.reads
+        was_respelled = bool(repaired & unknown_places(self.old))
+        return self.was_unread or any(
+            _overlaps(place, repaired) or (was_respelled and value_at(self.old.data, place) is ABSENT)
+            for place in needed
         )
 
-        def plain(line: bytes) -> str:
-            return _plain(line.decode(errors="ignore"), only_ascii=True)
+    def is_inherited(self) -> bool:
+        offending = self.finding.offending
+        if offending.startswith(_CONFLICT_MARKERS):
+            return offending in self.old.text
+        if self.finding.rule == "broken-soul":
+            return self.old.data is None or (bool(self.keys) and self.keys[0] not in self.old.data)
+        if self.finding.rule == "date-mismatch" and self.old.name[:10] != self.new.name[:10]:
+            return False
+        if not self.keys:
+            return self._was_written(offending)
+        if self.folder and self.old.kind.name in ("soul", "town"):
+            return self._has_own_value(most_of(self.old, self.folder), self.keys)
+        is_markdown = self.old.kind.form == "front matter"
+        olds = parts(self.change.then.config.reader(self.old.kind), self.old) if is_markdown else [self.old]
+        return any(self._has_own_value(old, self.keys) and self._keeps_the_rest(old) for old in olds)
 
-        return list(map(plain, gone)), {
-            number: plain(line) for number, line in new.items() if line not in kept
-        }
+    def _keeps_the_rest(self, old: Record) -> bool:
+        """Whether the other fields that the rule reads are as they were, unless they needed repair."""
+        doubts = _doubts(old, self.old_unit)
+        return all(
+            _overlaps(place, {self.keys, *doubts})
+            or value_at(old.data, place) is ABSENT
+            or self._has_own_value(old, place)
+            for place in self.reads
+        )
 
-    def _was_on_a_mended_line(self, finding: Finding) -> bool:
-        gone, added = self._mended_lines
-        now, offending = added.get(finding.line), _plain(finding.offending, only_ascii=True)
+    def _was_written(self, text: str) -> bool:
+        return _letters(text, self.is_lossy) in _letters(self.old.text, self.is_lossy)
 
-        def is_its_mending(old: str, new: str) -> bool:
-            shared = len(commonprefix((old, new))) + len(commonprefix((old[::-1], new[::-1])))
-            return shared >= 0.8 * max(len(old), len(new))
+    def _has_own_value(self, old: Record, place: KeyPath) -> bool:
+        was, now = value_at(old.data, place), value_at(self.new.data, place)
+        name = place[-1] if isinstance(place[-1], str) else ""
+        if now is ABSENT:
+            # In a block that could not be read, only a name that occurs once shows what was dropped.
+            is_hidden = value_at(old.data, place[:-1]) is ABSENT and len(place) <= 3
+            return was is ABSENT and not (is_hidden and re.search(rf"\b{re.escape(name)}:", self.old.text))
+        if self.is_lossy and was is not ABSENT and _letters(str(was), True) == _letters(str(now), True):
+            return True
+        if any(is_same(now, meant) for meant in self._meanings(old, place)):
+            return True
+        # Of a line that could not be read, there is only the text to go by.
+        start, end = self.new.span(Place(place)) or (0, 0)
+        return was is ABSENT and self.was_unread and self._was_written(name + self.new.text[start:end])
 
-        return now is not None and any(offending in old and is_its_mending(old, now) for old in gone)
+    def _meanings(self, old: Record, place: KeyPath) -> Iterator[object]:
+        """What a field held in the base, and all that `fix` could make of that."""
+        head, name = self.change.head, str(place[0])
+        schema = head.config.reader(old.kind).schema
+        held = [value_at(old.data, place)]
+        if held[0] is ABSENT:
+            held = [value_at(old.data, (*keys, *place[len(keys) :])) for keys in unknown_places(old)]
+        for value in held:
+            yield value
+            if isinstance(value, str):
+                yield from readings(value, (schema and schema.at(place)) or {})
+                yield from date_readings(value, old, place)
+                yield from head.npcs_called(untyped(value)) if name in ("subject", "witnesses") else ()
+        if old.kind.name == "memory" and _overlaps(place, _doubts(old, self.old_unit)):
+            yield from head.settings.aliases.get(name, {}).values()
+            if f"{WAS}{name}" in (self.new.data or {}):
+                yield value_at(self.new.data, place)

@@ -30,6 +30,12 @@ def squeezed(text: str) -> str:
     return composed("".join(text.split()))
 
 
+def common_start(one: str, other: str) -> int:
+    """How many characters two texts start with in common."""
+    unequal = (index for index, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(unequal, min(len(one), len(other)))
+
+
 class Difference(NamedTuple):
     """A value before and after. Either may be `ABSENT`."""
 

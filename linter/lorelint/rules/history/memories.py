@@ -212,5 +212,5 @@ def memory_after_death(change: Change) -> Iterator[Breach]:
             date = max(memory.get("date") or "", after.name_dates.get(memory.name, ""))
             if date > str(died) and change.is_guarded(memory.path):
                 message = f"{before.name} died on {died}, and this new memory is from {date}"
-                hint = f"Give it to someone who is alive, or date it in their lifetime. {telling.amending(memory.path)}"
-                yield Breach(memory, Problem(at("date"), message, hint))
+                advice = "Give it to someone who is alive, or date it in their lifetime. "
+                yield Breach(memory, Problem(at("date"), message, advice + telling.amending(memory.path)))

@@ -28,7 +28,7 @@ def _file(folder: Folder) -> File | None:
     return next((file for file in folder.files if file.path == folder.soul_path), None)
 
 
-def _most_of(soul: Record, folder: Folder) -> Record:
+def most_of(soul: Record, folder: Folder) -> Record:
     """A soul with all its parts that can be read, even beside a merge conflict or broken front matter."""
     if soul.has_fault("invalid-yaml", "broken-front-matter"):
         return recovered(folder.world.config.reader(soul.kind), soul, soul.text.replace("<<<<<<<", "<<<<<< "))
@@ -45,7 +45,7 @@ def _changed(change: Change) -> Iterator[tuple[Record, Record, Folder, Folder]]:
         if old and new and new.entry is Entry.FILE and change.is_guarded(old.path):
             is_same_file = old.path == new.path and change.is_untouched(old.path)
             both = None if is_same_file else versions(change.then, old, change.now, new)
-            if both and not is_placeholder(soul := _most_of(both.old, before)):
+            if both and not is_placeholder(soul := most_of(both.old, before)):
                 yield soul, both.new, before, after
 
 
@@ -60,7 +60,7 @@ def soul_deleted(change: Change) -> Iterator[Breach]:
         old, new = _file(before), _file(after)
         is_gone = old and (new is None or (old.entry is Entry.FILE and new.entry is not Entry.FILE))
         if old and is_gone and change.is_guarded(old.path):
-            if is_placeholder(_most_of(legible(change.then, old), before)):
+            if is_placeholder(most_of(legible(change.then, old), before)):
                 continue
             advice = (
                 "" if before.is_town else "If they have died or left, keep the file and set `alive: false`. "
@@ -129,7 +129,7 @@ def core_changed(change: Change) -> Iterator[Breach]:
     changes belongs under `lived`. Only a soul that is still `generated` may be rewritten freely.
     """
     for old, new, before, after in _changed(change):
-        most, hint = _most_of(new, after), telling.undoing(change, old.path, new.path)
+        most, hint = most_of(new, after), telling.undoing(change, old.path, new.path)
         for problem in _core_problems(old, most, (before, after), hint):
             yield Breach(new, problem if most is new else problem._replace(place=Place()))
 

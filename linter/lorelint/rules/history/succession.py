@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from os.path import commonprefix
 from typing import NamedTuple
 
 from lorelint.lore.names import DATED
@@ -11,7 +10,7 @@ from lorelint.records import kinds
 from lorelint.records.parts import parts
 from lorelint.records.record import Record
 from lorelint.records.units import File, Folder
-from lorelint.rules.history.meaning import is_same
+from lorelint.rules.history.meaning import common_start, is_same
 from lorelint.rules.history.repairs import is_misdated
 from lorelint.rules.history.versions import Versions, gist, in_ascii, legible, versions
 
@@ -185,6 +184,6 @@ class Succession:
         """Of the memories over which a part's prose was spread, the one that it starts in."""
 
         def shared_start(memory: Record) -> tuple[int, int]:
-            return len(commonprefix((gist(old), gist(memory)))), likeness(old, memory)
+            return common_start(gist(old), gist(memory)), likeness(old, memory)
 
         return max(survivors, key=shared_start)

@@ -1,7 +1,6 @@
 """How history findings show what a text was, and say how to get it back."""
 
 import shlex
-from os.path import commonprefix
 from typing import NamedTuple
 
 from lorelint.documents.values import ABSENT
@@ -10,7 +9,7 @@ from lorelint.model import Place, dotted
 from lorelint.records.record import Record
 from lorelint.records.units import File
 from lorelint.rules.history.change import Change
-from lorelint.rules.history.meaning import Difference
+from lorelint.rules.history.meaning import Difference, common_start
 from lorelint.rules.rule import Problem
 from lorelint.wording import quoted, spelled
 
@@ -49,8 +48,8 @@ def contrast(old: str, new: str) -> tuple[str, str]:
     old, new = meaning(old), meaning(new)
     if max(len(old), len(new)) <= _LONGEST // 2:
         return quoted(old, _LONGEST), quoted(new, _LONGEST)
-    head = len(commonprefix((old, new)))
-    tail = len(commonprefix((old[head:][::-1], new[head:][::-1])))
+    head = common_start(old, new)
+    tail = common_start(old[head:][::-1], new[head:][::-1])
     start = max(old.rfind(" ", 0, max(head - _CONTEXT, 0)) + 1, head - 2 * _CONTEXT)
 
     def cut(text: str) -> str:
