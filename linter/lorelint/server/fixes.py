@@ -62,10 +62,10 @@ def _edit(draft: _Draft, abilities: Abilities) -> lsp.WorkspaceEdit | None:
     edits = {path: view.sheet(path).edit_to(text) for path, text in texts.items()}
     made = [lsp.CreateFile(view.uri(path)) for path in texts if entry_at(draft.held, path) is None]
     moved = [lsp.RenameFile(view.uri(old), view.uri(new)) for old, new in draft.moves]
-    possible = abilities.operations if abilities.lists_changes else ()
-    if any(operation.kind not in possible for operation in (*made, *moved)):
+    if any(operation.kind not in abilities.operations for operation in (*made, *moved)):
         return None
-    if not abilities.lists_changes:
+    # Neovim says only that it can make and rename files, which takes such a list too.
+    if not abilities.lists_changes and not abilities.operations:
         return lsp.WorkspaceEdit(changes={view.uri(path): [edit] for path, edit in edits.items()})
     # New files are filled first, so that an editor that gives up halfway has lost no words.
     changed = [
