@@ -57,7 +57,9 @@ def _run(root: Path, arguments: list[str], says: str) -> tuple[float, float]:
     """The seconds and the peak megabytes of one whole process."""
     start = time.perf_counter()
     command = [sys.executable, "-m", "lorelint", "ledger", *arguments]
-    with subprocess.Popen(command, cwd=root, stdout=subprocess.PIPE, encoding="utf-8") as process:
+    # An installed copy has its bytecode, whatever this environment says of writing it.
+    env = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(root.parent / "bytecode")}
+    with subprocess.Popen(command, cwd=root, env=env, stdout=subprocess.PIPE, encoding="utf-8") as process:
         output = process.stdout.read() if process.stdout else ""
         usage = os.wait4(process.pid, 0)[2]
     if says not in output:
@@ -66,19 +68,19 @@ def _run(root: Path, arguments: list[str], says: str) -> tuple[float, float]:
 
 
 def time_ledger(root: Path, entries: int, runs: int) -> Iterator[tuple[str, float, float]]:
-    """Each command with its median seconds and its peak megabytes."""
+    """Each command with its median seconds and its peak megabytes. A first run writes the bytecode."""
     dice, fresh = random.Random(2), count(entries)
     at = (START + timedelta(minutes=10 * entries)).isoformat()
     oldest_trigger = " ".join(f"shut {thing} 0" for thing in THINGS)
     for name, says in (("load", "Write a plan first"), ("verify", "revise"), ("save", "saved")):
         results = []
-        for _ in range(runs):
+        for _ in range(1 + runs):
             options = {
                 "verify": ["--action", oldest_trigger],
                 "save": ["--at", at, "--payload", json.dumps(_content(dice, next(fresh)))],
             }
             results.append(_run(root, [name, "scribe", *options.get(name, [])], says))
-        yield name, statistics.median(seconds for seconds, _ in results), max(peak for _, peak in results)
+        yield name, statistics.median(seconds for seconds, _ in results[1:]), results[-1][1]
 
 
 def ledger_misses(scratch: Path, runs: int) -> Iterator[str]:
@@ -97,29 +99,37 @@ def ledger_misses(scratch: Path, runs: int) -> Iterator[str]:
                 yield f"`{name}` holds much of the ledger in memory"
 
 
+def _recall(root: Path) -> float:
+    seen = {"location": "Old Mill", "time": "dusk", "entities": [{"id": "player", "name": "Ferry Keeper"}]}
+    start = time.perf_counter()
+    found = lorelint.recall(root, npc_id(0), perception=seen)
+    if len(found) != 3:
+        sys.exit(f"`recall` should give 3 memories, but gave {found}")
+    return time.perf_counter() - start
+
+
 def recall_misses(scratch: Path, runs: int) -> Iterator[str]:
     root = scratch / "recall"
     make_world(root, MEMORIES, per_npc=MEMORIES)
     npcs = root / "world/town/npcs"
     soul = (npcs / npc_id(0) / "soul.md").read_text(encoding="utf-8")
-    seen = {"location": "Old Mill", "time": "dusk", "entities": [{"id": "player", "name": "Ferry Keeper"}]}
+    fresh = count()
     for population in (1, 10_000):
         for npc in map(npc_id, range(1, population)):
             (npcs / npc).mkdir()
             (npcs / npc / "soul.md").write_text(soul.replace(npc_id(0), npc), encoding="utf-8")
-        times = []
-        for _ in range(1 + 5 * runs):
-            start = time.perf_counter()
-            found = lorelint.recall(root, npc_id(0), perception=seen)
-            times.append(time.perf_counter() - start)
-            if len(found) != 3:
-                sys.exit(f"`recall` should give 3 memories, but gave {found}")
-        seconds = statistics.median(times[1:])
-        first = f" (a process's first call, which loads lorelint: {times[0] * 1000:.0f} ms)" * (
-            population == 1
+        first, again = [], []
+        for _ in range(3 * runs):
+            # Under settings that it has not seen, lorelint reuses nothing from earlier calls.
+            (root / "lorelint.toml").write_text(f'branch = "run-{next(fresh)}"\n', encoding="utf-8")
+            first.append(_recall(root))
+            again.append(_recall(root))
+        cold, warm = statistics.median(first), statistics.median(again)
+        print(
+            f"recall, {MEMORIES:,} memories, in a town of {population:,}: "
+            f"{cold * 1000:.0f} ms at an NPC's first call, {warm * 1000:.0f} ms after"
         )
-        print(f"recall, {MEMORIES:,} memories, in a town of {population:,}: {seconds * 1000:.0f} ms{first}")
-        if seconds >= RECALL_SECONDS:
+        if max(cold, warm) >= RECALL_SECONDS:
             yield f"`recall` takes {RECALL_SECONDS * 1000:.0f} ms or more in a town of {population:,}"
 
 

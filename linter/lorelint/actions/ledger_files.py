@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from lorelint.actions.skipped import OnSkip, Skipped, breakage
+from lorelint.documents import json
+from lorelint.documents.text import Malformed, composed
 from lorelint.engine.project import Project
 from lorelint.lore.contract import Entry
 from lorelint.lore.ledger import instant
-from lorelint.lore.prose import composed
 from lorelint.model import LoreError, Refused
 from lorelint.records import globs
 from lorelint.records.record import Record
@@ -69,22 +70,39 @@ def _tell_of_near_misses(world: World, agent: str | None, on_skip: OnSkip) -> No
         on_skip(Skipped(others[close].path, None, reason))
 
 
-def lines(world: World, file: File, on_skip: OnSkip) -> Iterator[tuple[Record, Entry | None]]:
-    """Each line, with its entry if it is sound. A ledger that cannot be read at all is an error."""
-    for record in world.lines(file):
-        reason = breakage(record) if record.faults else None
-        if reason and not record.text:
-            raise LoreError(f"{file.path}: {reason}. {record.faults[0].hint}")
-        time = None if reason else instant(record.fields.get("timestamp", ""))
-        if time and record.data:
-            yield record, Entry(time, record.line, record.data, record.fields)
-        else:
-            on_skip(Skipped(file.path, record.line, f"skipped: {reason or 'it has no `timestamp`'}"))
-            yield record, None
+def raw_lines(world: World, file: File) -> Iterator[tuple[int, bytes]]:
+    """Each line that is not blank, with its number. A ledger that cannot be read at all is an error."""
+    first = next(world.lines(file), None)
+    if first and first.faults and not first.text:
+        raise LoreError(f"{file.path}: {first.faults[0].message}. {first.faults[0].hint}")
+    with world.snapshot.open(file.path) as stream:
+        yield from json.lines(stream)
+
+
+def entry_of(record: Record, on_skip: OnSkip) -> Entry | None:
+    """A line's entry, if it is sound."""
+    reason = breakage(record)
+    time = None if reason else instant(record.fields.get("timestamp", ""))
+    if time and record.data:
+        return Entry(time, record.line, record.data, record.fields)
+    on_skip(Skipped(record.path, record.line, f"skipped: {reason or 'it has no `timestamp`'}"))
+    return None
 
 
 def entries(world: World, file: File, on_skip: OnSkip) -> Iterator[Entry]:
-    return (entry for _, entry in lines(world, file, on_skip) if entry)
+    """The sound entries, in the order of their lines."""
+    reader = world.config.reader(file.kind)
+    shipped = reader.schema if reader.schema is reader.shipped else None
+    for number, line in raw_lines(world, file):
+        # Nearly every line is sound, and needs no record of where its faults are.
+        try:
+            data = json.load_object(json.decode_line(line))
+        except Malformed:
+            data = None
+        if shipped and shipped.surely_valid(data) and (time := instant(data["timestamp"])):
+            yield Entry(time, number, data, data)
+        elif entry := entry_of(reader.line(file.path, file.name, number, line), on_skip):
+            yield entry
 
 
 def reports_folder(ledger_path: str) -> str:

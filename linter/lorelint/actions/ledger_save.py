@@ -2,18 +2,21 @@
 
 import json
 import os
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from datetime import date
 from itertools import count
 from typing import Any, Literal, NamedTuple
 
 from lorelint.actions.ledger_files import (
     agent_of,
     append_line,
+    entry_of,
     find_ledger,
-    lines,
     made_way,
     on_disk,
+    raw_lines,
     reports_folder,
 )
 from lorelint.actions.skipped import OnSkip, Skipped, described, ignore, reason_of
@@ -38,6 +41,10 @@ from lorelint.wording import quoted
 
 _CONTENT = ("outcome", "learnings")
 _MOST_TOLD = 5
+_MOST_WORDS = 20
+# Two offsets and the repeat window, each of a day at most.
+_DAYS_APART = 3
+_ESCAPED_ASCII = re.compile(rb"\\u00[2-7]")
 
 
 @dataclass(frozen=True)
@@ -170,15 +177,34 @@ def _gist(data: Mapping[str, Any]) -> set[str]:
     return {composed(text) for items in lists if type(items) is list for text in items if type(text) is str}
 
 
+def _sieve(new: Entry) -> Callable[[bytes], bool]:
+    """Tells from its bytes whether a line may have the new entry's content or its second, or is torn."""
+    second, day = new.data["session_id"][:-8].encode(), new.time.toordinal()
+    near = range(max(day - _DAYS_APART, 1), min(day + _DAYS_APART, date.max.toordinal()) + 1)
+    days = re.compile("|".join(date.fromordinal(other).isoformat() for other in near).encode())
+    # No Unicode normal form respells these characters.
+    words = sorted({word.encode() for text in _gist(new.data) for word in re.findall("[a-z0-9]+", text)})
+
+    def may_matter(line: bytes) -> bool:
+        if second in line or not line.endswith(b"}") or _ESCAPED_ASCII.search(line):
+            return True
+        return all(map(line.__contains__, words[:_MOST_WORDS])) and days.search(line) is not None
+
+    return may_matter
+
+
 def _past(world: World, file: File, new: Entry, on_skip: OnSkip) -> _Past:
     key, gist, second = content_key(new.data), _gist(new.data), new.data["session_id"][:-8]
     idle = {constraint_key(text): text for text, _ in triggers(new)}
     for text in new.texts(DO_NOT):
         idle.pop(constraint_key(text), None)
-    sessions = set()
-    exists = world.entry(file.path) is snapshot.Entry.FILE
-    # As in `duplicate-entry`, a line with a fault elsewhere still counts.
-    for record, entry in lines(world, file, on_skip) if exists else ():
+    sessions, may_matter, reader = set(), _sieve(new), world.config.reader(file.kind)
+    for number, line in raw_lines(world, file) if world.entry(file.path) is snapshot.Entry.FILE else ():
+        if not idle and not may_matter(line):
+            continue
+        record = reader.line(file.path, file.name, number, line)
+        entry = entry_of(record, on_skip)
+        # As in `duplicate-entry`, a line with a fault elsewhere still counts.
         time = entry.time if entry else instant(record.fields.get("timestamp", ""))
         is_near = time is not None and abs(time - new.time) < REPEAT_WINDOW
         data = record.data or {}

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,11 @@ from lorelint.lore.recall import LIMIT, Memory, Recalled, brought_to_mind, perce
 from lorelint.model import LoreError
 from lorelint.records import kinds
 from lorelint.records.units import Folder
-from lorelint.records.world import World
+from lorelint.records.world import Memo, World
 from lorelint.sources.disk import Disk
 from lorelint.sources.snapshot import Entry, base_name, entry_at, parent
+
+_NPCS_KEPT = 32
 
 
 class _OneNpc(Disk):
@@ -35,10 +38,17 @@ class _OneNpc(Disk):
         return {self._npc: Entry.FOLDER} if is_there else {}
 
 
+@lru_cache(maxsize=_NPCS_KEPT)
+def _memo(root: Path, npc: str, fingerprint: str) -> Memo:
+    """What was parsed in earlier calls. Each file is still read, and parsed again if a byte differs."""
+    return {}
+
+
 def _folder(root: Folderish, npc: str) -> Folder:
     project = Project(root)
     if is_id(npc):
-        world = World(_OneNpc(project.root, project.config.settings.world, npc), project.config)
+        disk = _OneNpc(project.root, project.config.settings.world, npc)
+        world = World(disk, project.config, memo=_memo(project.root, npc, project.config.fingerprint))
         if world.is_npc(npc):
             return folder_named(world, npc)
     return folder_named(World(Disk(project.root), project.config), npc)

@@ -180,22 +180,26 @@ class Tripwire:
         self._keys, self._times, self._bans = array("q"), array("d"), bytearray()
 
     def watch(self, entries: Iterable[Entry]) -> Iterator[Entry]:
+        keys, times, bans = self._keys, self._times, self._bans
         for entry in entries:
-            for text, phrase in triggers(entry):
+            learnings, time = entry.fields.get("learnings", {}), entry.time.timestamp()
+            for name in (DO, DO_NOT):
+                for text in learnings.get(name, ()):
+                    if text:
+                        keys.append(hash(constraint_key(text)))
+                        times.append(time)
+                        bans.append(name == DO_NOT)
+            for text, phrase in triggers(entry) if "triggers" in learnings else ():
                 if mentions(self._action, phrase):
                     key = constraint_key(text)
                     text = _distinct(entry.texts(DO_NOT)).get(key, text)
                     self._tripped[hash(key)] = Violation(text, f"the action contains the trigger `{phrase}`")
-            time = entry.time.timestamp()
-            for name in (DO, DO_NOT):
-                for text in entry.texts(name):
-                    self._keys.append(hash(constraint_key(text)))
-                    self._times.append(time)
-                    self._bans.append(name == DO_NOT)
             yield entry
 
     def violations(self) -> list[Violation]:
         """The tripped constraints that the newest entry to name them forbids."""
+        if not self._tripped:
+            return []
         newest: dict[int, tuple[float, int]] = {}
         for key, time, is_ban in zip(self._keys, self._times, self._bans, strict=True):
             if key in self._tripped and (key not in newest or time >= newest[key][0]):

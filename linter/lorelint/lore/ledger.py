@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
 from decimal import Decimal
+from functools import lru_cache
 
 from lorelint.lore.prose import composed, visible
 from lorelint.model import LoreError
@@ -49,6 +50,7 @@ def now() -> str:
     return datetime.now().astimezone().isoformat(timespec="seconds")
 
 
+@lru_cache(maxsize=1)  # The schema asks of each line, and then its reader does.
 def instant(timestamp: str) -> datetime | None:
     """The moment that an RFC 3339 time names, or None if it is not one.
 

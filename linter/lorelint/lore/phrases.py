@@ -7,7 +7,6 @@ from lorelint.lore.prose import _UNSPACED, composed
 
 _STRAIGHT = str.maketrans("‘’“”‐‑", "''\"\"--", "\u00ad\u200b\u2060\ufeff")
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_NEEDS_NO_SPACE = re.compile(f"[{_UNSPACED}]")
 
 
 def folded(text: str) -> str:
@@ -17,8 +16,13 @@ def folded(text: str) -> str:
     return " ".join(text.lower().split())
 
 
+def _needs_no_space(char: str) -> bool:
+    # The pattern takes milliseconds to compile, and most texts never need it.
+    return not char.isascii() and re.match(f"[{_UNSPACED}]", char) is not None
+
+
 def _is_in_word(char: str) -> bool:
-    return (char.isalnum() or char == "_" or category(char)[0] == "M") and not _NEEDS_NO_SPACE.match(char)
+    return (char.isalnum() or char == "_" or category(char)[0] == "M") and not _needs_no_space(char)
 
 
 def _splits_word(text: str, at: int) -> bool:
@@ -55,4 +59,4 @@ def cut(line: str, room: int) -> str:
 
 
 def _may_break_before(char: str) -> bool:
-    return _NEEDS_NO_SPACE.match(char) is not None and category(char)[0] == "L"
+    return _needs_no_space(char) and category(char)[0] == "L"
