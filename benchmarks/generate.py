@@ -31,7 +31,7 @@ def _day(dice: random.Random) -> str:
     return f"{dice.randint(1, 9):04}-{dice.randint(1, 12):02}-{dice.randint(1, 30):02}"
 
 
-def _text(fields: dict[str, object], body: str) -> str:
+def text_of(fields: dict[str, object], body: str) -> str:
     return "---\n" + "".join(f"{field_line(*pair)}\n" for pair in fields.items()) + f"---\n\n{body}\n"
 
 
@@ -125,7 +125,7 @@ def make_world(root: Path, memories: int, per_npc: int = 50) -> None:
                 fields["witnesses"] = [npc_id(index + 1)]
             files.append((name, fields, body))
         for name, fields, body in files:
-            (folder / name).write_text(_text(fields, body), encoding="utf-8")
+            (folder / name).write_text(text_of(fields, body), encoding="utf-8")
         (folder.parent / "soul.md").write_text(_soul(dice, npc, files[-1][0]), encoding="utf-8")
 
 
