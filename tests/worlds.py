@@ -66,7 +66,7 @@ def soul(npc, temperament="warm", growth=None, **fields):
 
 def environment():
     """The environment less the settings of the user's git and of any hook or CI job around the tests."""
-    outer = ("GIT_", "PRE_COMMIT", "GITHUB_", "FORCE_COLOR")
+    outer = ("GIT_", "PRE_COMMIT", "GITHUB_", "FORCE_COLOR", "PYTHONDONTWRITEBYTECODE")
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(outer)}
     identity = {"NAME": "Writer", "EMAIL": "writer@example.org"}
     return inherited | {
