@@ -66,6 +66,15 @@ def test_every_temperament_has_many_fit_wordings(temperament):
                 assert "Mira Holt" in text and "“bridge toll”" in text
 
 
+@pytest.mark.parametrize("retold", [False, True])
+def test_a_slug_that_may_be_a_clause_is_quoted_at_the_end_of_its_sentence(retold):
+    bodies = {body(slug="put-my-money-in", hearer=f"npc-{n}", retold=retold) for n in range(60)}
+    assert len({text.partition("“")[0] for text in bodies}) >= 5
+    for text in bodies:
+        assert_fit(text)
+        assert "Mira Holt" in text and "“put my money in”. " in text
+
+
 def test_temperament_valence_and_retelling_each_change_the_words():
     assert len({body(temperament=temperament) for temperament in [*TEN, "odd"]}) == 11
     assert len({body(), body(valence="positive"), body(valence="negative"), body(retold=True)}) == 4
@@ -85,7 +94,8 @@ def test_a_temperament_is_found_in_free_text(text, found):
         ("heard-mill-fire-2", "mill fire"),
         ("player-interaction-1772315577835", "player interaction"),
         ("flood-of-42", "flood of 42"),
-        ("the-mill-burned", "mill burned"),
+        ("the-mill-burned", "the mill burned"),
+        ("the-wedding", "wedding"),
         ("7", "7"),
     ],
 )

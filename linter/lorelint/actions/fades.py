@@ -1,6 +1,6 @@
 """Makes time pass, and fades and brings back memories."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 
 from lorelint.actions.lookup import date_given, folder_named, memory_at, peopled
@@ -35,15 +35,20 @@ def due(rule: Rule, world: World, folders: Sequence[Folder]) -> Iterator[Hit]:
             folder.release()
 
 
-def echoed(world: World, paths: Sequence[str]) -> list[Hit]:
+def echoed(world: World, paths: Set[str]) -> list[Hit]:
     """The faded memories that are due to return because of the memories at `paths`."""
-    found: list[Hit] = []
-    for folder in dict.fromkeys(filter(None, map(world.folder_of, paths))):
-        fresh = ((memory.name, memory.fields) for memory in folder.memories if memory.path in paths)
-        signs = fading.Timeline(fresh, world.settings)
-        returning = due(reactivation_due, world, [folder])
-        found += (hit for hit in returning if signs.due_return(hit.record.name, hit.record.fields))
-    return found
+    signs = {
+        folder: fading.Timeline(
+            ((m.name, m.fields) for m in folder.memories if m.path in paths), world.settings
+        )
+        for folder in set(filter(None, map(world.folder_of, paths)))
+    }
+    return [
+        hit
+        for hit in due(reactivation_due, world, sorted(signs, key=lambda folder: folder.path))
+        if (folder := world.folder_of(hit.record.path))
+        and signs[folder].due_return(hit.record.name, hit.record.fields)
+    ]
 
 
 def _settle(workspace: Workspace, folders: Sequence[Folder]) -> None:

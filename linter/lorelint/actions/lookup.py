@@ -49,8 +49,8 @@ def slug_given(text: str) -> str:
 def id_given(text: str, what: str, example: str) -> str:
     if not is_id(text):
         raise Refused(
-            f"{quoted(text)} cannot be {what}. Use lower-case letters a to z and digits, joined by `-` or `_`, "
-            f"such as {quoted(slugified(text) or example)}."
+            f"{quoted(text)} cannot be {what}. Use lower-case letters a to z and digits, "
+            f"joined by `-` or `_`, such as {quoted(slugified(text) or example)}."
         )
     return text
 

@@ -1,7 +1,7 @@
 """Writes a new memory, from options or from a model's output, with all that follows from it."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Set
 from decimal import Decimal
 from hashlib import sha256
 
@@ -64,7 +64,7 @@ def _laid_out(workspace: Workspace, fields: Mapping[str, object], body: str) -> 
     return document({name: as_written(schemas["memory"], (name,), fields[name]) for name in ordered}, body)
 
 
-def _follow_through(workspace: Workspace, owner: Folder, paths: Sequence[str]) -> None:
+def _follow_through(workspace: Workspace, owner: Folder, paths: Set[str]) -> None:
     """Tells the witnesses of the new memories at `paths`, and brings back what any of it echoes."""
     mender, settings, rumors = Mender(workspace), owner.settings, []
     folder = mender.world.folder_of(owner.path) or owner
@@ -77,12 +77,12 @@ def _follow_through(workspace: Workspace, owner: Folder, paths: Sequence[str]) -
         for witness in filter(None, map(mender.world.npc, memory.fields.get("witnesses", ()))):
             if witness.fact("alive") is False:
                 workspace.notes.append(f"{witness.name} is dead, and gets no rumor.")
-    for hit in echoed(workspace.world, [*paths, *rumors]):
+    for hit in echoed(workspace.world, {*paths, *rumors}):
         assert hit.problem.fix is not None
         mender.apply(hit.record, hit.problem.fix)
         workspace.notes.append(f"This brings back the faded memory {hit.record.path}.")
     # Now is the time to hear of these: once it is published, a memory's words are fixed.
-    for found in check_world(workspace.world, paths).findings:
+    for found in check_world(workspace.world, list(paths)).findings:
         if found.severity is Severity.WARNING:
             workspace.notes.append(f"{found.path}:{found.line}: warning {found.rule} {found.message}")
 
@@ -131,7 +131,7 @@ def new_memory(
     options: Mapping[str, str | tuple[str, ...]],
     body: str | None = None,
 ) -> Outcome:
-    """`options` are fields as they were typed. Without a body, the memory is a draft with a guiding comment."""
+    """`options` are fields as they were typed. Without a body, it gets a guiding comment."""
     project = peopled(root)
     given: dict[str, object] = {
         name: list(dict.fromkeys(value)) if isinstance(value, tuple) else value
@@ -154,7 +154,7 @@ def new_memory(
         fields |= _demanded(workspace, fields, is_draft=body is None)
         guidance = package_text("templates", "memory.md").rpartition("\n---\n")[2]
         workspace.create(path, _laid_out(workspace, fields, guidance if body is None else normalized(body)))
-        _follow_through(workspace, folder, [path])
+        _follow_through(workspace, folder, {path})
 
     purpose = repr(("new memory", npc, slug, given, body))
     return write(project, plan, purpose=purpose, tolerated=("empty-body",) if body is None else ())
@@ -208,6 +208,6 @@ def take_in(root: Folderish, npc: str, slug: str, raw: bytes) -> Outcome:
             _tidy(workspace, reader, each)
         if mended := sorted({rule for rules in mending.done.values() for rule in rules}):
             workspace.notes.append(f"Mended: {', '.join(mended)}.")
-        _follow_through(workspace, folder, paths)
+        _follow_through(workspace, folder, set(paths))
 
     return write(project, plan, purpose=repr(("new memory", npc, slug, sha256(raw).hexdigest())))

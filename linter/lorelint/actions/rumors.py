@@ -24,7 +24,8 @@ def _refuse_untellable(memory: Record, teller: Folder, hearers: Sequence[Folder]
         )
     if not can_be_told(memory, teller):
         raise Refused(
-            f"{quoted(memory.name, 300)} has errors to mend before it is passed on. `lorelint check` lists them."
+            f"{quoted(memory.name, 300)} has errors to mend before it is passed on. "
+            "`lorelint check` lists them."
         )
     if date and date < memory.fields["date"]:
         raise Refused(
@@ -59,7 +60,7 @@ def pass_on(
                 workspace.notes.append(f"{hearer.name} has heard it already.")
             else:
                 told.append(tell_rumor(workspace, memory, teller, hearer, date=day, body=text))
-        for hit in echoed(workspace.world, told):
+        for hit in echoed(workspace.world, set(told)):
             workspace.notes.append(f"It echoes {hit.record.path}, which `lorelint fade` will bring back.")
 
     purpose = repr(("rumor", project.relative(path), *hearers, date, body))

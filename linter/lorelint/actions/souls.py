@@ -12,7 +12,6 @@ from lorelint.actions.lookup import (
 )
 from lorelint.actions.templates import filled_template
 from lorelint.documents.layout import Bare, inline
-from lorelint.documents.scalars import resolve
 from lorelint.engine.project import Folderish, Project
 from lorelint.engine.workspace import Workspace
 from lorelint.engine.writing import Outcome, write
@@ -69,8 +68,7 @@ def new_npc(root: Folderish, npc: str, *, name: str | None = None, town: str | N
 
 
 def _amount(drift: str) -> float:
-    numbers = (each for each in (resolve(drift), *readings(drift, {})) if type(each) in (int, float))
-    amount = next(numbers, None)
+    amount = next(readings(drift, {"type": ["number"]}), None)
     if not isinstance(amount, int | float) or amount != amount:
         raise LoreError(f"--drift {quoted(drift)} is not a number. Write one such as 0.05 or -0.05.")
     if abs(amount) > _LARGEST_DRIFT:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from lorelint.actions.fades import due
 from lorelint.actions.lookup import folder_named
 from lorelint.engine.project import Folderish, Project
 from lorelint.lore import fading
@@ -11,7 +12,8 @@ from lorelint.model import KeyPath, Refused, dotted
 from lorelint.records.record import Record
 from lorelint.records.references import references
 from lorelint.records.units import Folder
-from lorelint.rules.fades import FADE_NEEDS, is_settled
+from lorelint.records.world import World
+from lorelint.rules.fades import FADE_NEEDS, fade_due, is_settled, reactivation_due
 from lorelint.rules.souls import drifts
 from lorelint.wording import counted
 
@@ -57,10 +59,9 @@ def _after_fading(memory: Record, folder: Folder) -> Fate:
         return _UNKNOWN
     if folder.today and (echo := folder.timeline.due_return(memory.name, fields)):
         return Fate("due-to-return", f"{since}, and due to return, since {echo.name} echoes it.")
-    if folder.today and (sign := folder.timeline.possible_return(memory.name, fields)):
+    if sign := folder.timeline.possible_return(memory.name, fields):
         return Fate("may-return", f"{since}. `lorelint reactivate` may bring it back, given {sign.name}.")
-    waiting = f" A later memory about {fields['subject']} could bring it back." if folder.today else ""
-    return Fate("faded", f"{since}.{waiting}")
+    return Fate("faded", f"{since}. A later memory with the same subject would let it return.")
 
 
 def _counting_down(memory: Record, folder: Folder, today: str, steps: int) -> Fate:
@@ -71,13 +72,13 @@ def _counting_down(memory: Record, folder: Folder, today: str, steps: int) -> Fa
     else:
         event = f"{echo.name} echoed it" if echo and echo.date == start else "it was recalled"
     try:
-        due = folder.settings.calendar.after(start, steps)
+        day = folder.settings.calendar.after(start, steps)
     except Refused:
         return Fate("kept", "Will not fade before the calendar ends.")
-    when = f"{due}, {counted(steps, 'month')} after {event}"
+    when = f"{day}, {counted(steps, 'month')} after {event}"
     if timeline.is_due_to_fade(memory.name, fields, today):
-        return Fate("due-to-fade", f"Due to fade since {when}. Run `lorelint fade`.", due)
-    return Fate("will-fade", f"Fades on {when}, unless something stirs it.", due)
+        return Fate("due-to-fade", f"Due to fade since {when}. Run `lorelint fade`.", day)
+    return Fate("will-fade", f"Fades on {when}, unless something stirs it.", day)
 
 
 def fate(memory: Record, folder: Folder) -> Fate:
@@ -100,6 +101,26 @@ def fate(memory: Record, folder: Folder) -> Fate:
     if folder.today is None:
         return Fate("unknown", "The soul needs a valid `alive` and `last_simulated`. Run `lorelint check`.")
     return _counting_down(memory, folder, folder.today, steps)
+
+
+def _fates(folder: Folder) -> dict[str, Fate]:
+    """Each memory's fate, allowing for the files that `lorelint fade` passes over."""
+    world, calendar = folder.world, folder.settings.calendar
+    # By the calendar's last month, all that will ever fade is due to.
+    at_the_end = World(
+        world.snapshot, world.config, f"9999-{len(calendar.months):02}-{calendar.months[-1]:02}"
+    )
+    moving = {
+        hit.record.name for rule in (fade_due, reactivation_due) for hit in due(rule, at_the_end, [folder])
+    }
+    fates = {memory.name: fate(memory, folder) for memory in folder.memories}
+    why = "by itself: a `lorelint: ignore` comment or the `exclude` setting spares it."
+    for name in fates.keys() - moving:
+        if fates[name].state in ("will-fade", "due-to-fade"):
+            fates[name] = Fate("kept", f"Will not fade {why}")
+        elif fates[name].state == "due-to-return":
+            fates[name] = Fate("may-return", f"Faded, and will not return {why}")
+    return fates
 
 
 def _drift(keys: KeyPath, entry: dict[str, Any]) -> str:
@@ -136,10 +157,9 @@ def timeline(root: Folderish, npc: str) -> Life:
     cited: defaultdict[str, list[Citation]] = defaultdict(list)
     for name, citation in _citations(folder):
         cited[folder.memory_names.get(name, name)].append(citation)
+    fates = _fates(folder)
     moments = [
-        Moment(
-            memory.name, memory.path, memory.fields, memory.prose, cited[memory.name], fate(memory, folder)
-        )
+        Moment(memory.name, memory.path, memory.fields, memory.prose, cited[memory.name], fates[memory.name])
         for memory in sorted(folder.memories, key=lambda m: (m.fields.get("date", m.name[:10]), m.name))
     ]
     alive, today = folder.fact("alive"), folder.fact("last_simulated")

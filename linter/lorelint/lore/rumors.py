@@ -10,6 +10,7 @@ from unicodedata import category
 from lorelint.lore.names import slugified
 from lorelint.lore.prose import composed, count_sentences
 
+_LONGEST_NAME = 2
 _HEARD = re.compile(r"\A(?:heard-)+")
 # An engine's clock reading, or the number that tells files of one name apart.
 _SERIAL = re.compile(r"[0-9]{6,}|[2-9]|[1-9][0-9]")
@@ -38,16 +39,17 @@ def rumor_body(
     `teller` is a display name, `slug` that of the teller's memory, and `hearer` an NPC id.
     `retold` means that the teller only heard it too. `about` is the subject's name, if that is an NPC.
     """
-    voice = _voice(temperament)
+    voice, words = _voice(temperament), _event(slug, f"{teller} {about}")
+    is_a_name = len(words) <= _LONGEST_NAME
     choices = (
-        _wordings()["arrival"]["retold" if retold else "firsthand"],
+        _wordings()["arrival"]["named" if is_a_name else "quoted"]["retold" if retold else "firsthand"],
         voice[valence if valence in ("positive", "negative") else "neutral"],
         voice["doubt"],
     )
     dice = hashlib.sha256(f"{hearer}/{slug}".encode(errors="replace")).digest()
     arrival, feeling, doubt = (lines[die % len(lines)] for lines, die in zip(choices, dice, strict=False))
 
-    event = f"“{_event(slug, f'{teller} {about}')}”"
+    event = f"“{' '.join(words)}”"
     name = " ".join(_NOT_IN_A_NAME.sub(" ", composed(teller)).split())
     opening = arrival.format(teller=name or "someone", event=event)
     if count_sentences(opening) != 1:
@@ -73,17 +75,17 @@ def _voice(temperament: str) -> dict[str, list[str]]:
     return (named or hinted or [voices["other"]])[0]
 
 
-def _event(slug: str, names: str) -> str:
+def _event(slug: str, names: str) -> list[str]:
     """A slug's words, with those that are in someone's name spelled as they are there."""
     words = _without_stops(_HEARD.sub("", slug).replace("-", " ").replace("_", " ")).split()
     while len(words) > 1 and _SERIAL.fullmatch(words[-1]) and words[-2] not in _BEFORE_A_REAL_NUMBER:
         words.pop()
-    if len(words) > 1 and words[0] in ("the", "a", "an"):
-        del words[0]  # The wordings bring their own article.
+    if 1 < len(words) <= _LONGEST_NAME and words[0] in ("the", "a", "an"):
+        del words[0]  # The wordings for a name bring their own article.
     proper = {
         slugified(word): word for word in _without_stops(names).split() if word.istitle() and word.isalpha()
     }
-    return " ".join((proper | {"i": "I", "the": "the"}).get(word, word) for word in words) or "untitled"
+    return [(proper | {"i": "I", "the": "the"}).get(word, word) for word in words] or ["untitled"]
 
 
 def _without_stops(text: str) -> str:
