@@ -32,10 +32,15 @@ def counted(number: int, one: str, many: str = "") -> str:
 
 def nearest(word: str, names: Iterable[str], likeness: int = 70) -> str | None:
     """The name most like a word, if any is at least `likeness` per cent alike."""
-    from rapidfuzz import fuzz, process
+    from rapidfuzz import distance, fuzz, process
 
-    best = process.extractOne(
-        word[:300], sorted(names), scorer=fuzz.ratio, processor=str.casefold, score_cutoff=likeness
+    word = word[:300].casefold()
+    close = process.extract(
+        word, sorted(names), scorer=fuzz.ratio, processor=str.casefold, score_cutoff=likeness
+    )
+    # Two swapped letters are one slip, so `opne` is nearer to `open` than to `done`.
+    best = min(
+        close, key=lambda match: (-match[1], distance.OSA.distance(word, match[0].casefold())), default=None
     )
     return best[0] if best else None
 

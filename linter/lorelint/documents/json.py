@@ -25,6 +25,17 @@ _COMPLAINTS = (
         "Add it, or complete what was cut short.",
     ),
 )
+_ONE_LINE = "Write each entry whole on one line, from its `{` to its `}`, with no list around them."
+# Tried at the place where the decoder gave up.
+_SLIPS = (
+    (r"\0", "this is not plain text: it holds NUL bytes", "Remove them, and save the file as UTF-8."),
+    (r"\A={7}\Z", "a merge left this line between two versions", "Delete it, and the other markers."),
+    (r"\A(?:```|~~~)", "this is a Markdown code fence, which is no part of JSON", "Delete the line."),
+    (r"//|/\*|#", "JSON cannot hold a comment", "Delete it, or keep it in a field named `x-note`."),
+    (r",\s*+(?:[\]}]|\Z)", "this comma has nothing after it", "Delete it, or complete what was cut short."),
+    (r"(?<=\r)\{", "the entries here are parted by old Mac line ends", "Save the file with LF line ends."),
+)
+_FRAGMENT = r'\s*+(?:[\[{\s]++|[\]},\s]++|"[^"]*+"\s*+(?:[:,].*)?)'
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -65,6 +76,19 @@ def _refused_token(text: str) -> Span | None:
     return None
 
 
+def _slip(text: str, offset: int) -> Malformed | None:
+    """A mistake that people often make, and that the decoder has no name for."""
+    if "\n" not in text and text.strip() and re.fullmatch(_FRAGMENT, text):
+        return Malformed("this line is only a part of an entry", _ONE_LINE, (0, len(text)))
+    # Of a last comma, Python blames the comma or the bracket after it, depending on its version.
+    before = len(text[:offset].rstrip()) - 1
+    for start in (offset, before) if text[before : before + 1] == "," else (offset,):
+        for pattern, message, hint in _SLIPS:
+            if re.compile(pattern).match(text, start):
+                return Malformed(message, hint, (start, start + 1))
+    return None
+
+
 def load_json(text: str) -> Any:
     if text.count("[") + text.count("{") > MAX_DEPTH:
         depth = 0
@@ -78,11 +102,13 @@ def load_json(text: str) -> Any:
         raise Malformed(error.message, error.hint, _refused_token(text)) from None
     except json.JSONDecodeError as error:
         unknown = ("this cannot be read as JSON", _DOUBLE_QUOTES)
-        if not text.strip("\0 \n"):
+        if not text.strip():
             unknown = ("there is nothing here, where JSON should be", "Write the entry, or remove this.")
         message, hint = next((row[1:] for row in _COMPLAINTS if row[0] in error.msg), unknown)
         start = max(min(error.pos, len(text.rstrip()) - 1), 0)
-        raise conflict_in(text) or Malformed(message, hint, (start, start + 1)) from None
+        raise (
+            conflict_in(text) or _slip(text, start) or Malformed(message, hint, (start, start + 1))
+        ) from None
 
 
 def load_object(text: str, or_list: bool = False) -> Any:

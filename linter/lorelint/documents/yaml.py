@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from _ruamel_yaml import CParser
@@ -20,6 +21,10 @@ _ONE_A_LINE = "Write each field on a line of its own, as `name: value`, with a s
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _ODD_COLON = re.compile(r" *+[\w-]++(?:：|:[^\S \t\n])")
 _INDENTED_NAME = re.compile(r" ++[\w-]++")
+_BLANK_WITH_TAB = re.compile(r"^ *+\t[ \t]*+(?=#|$)", re.MULTILINE)
+# YAML 1.1, and so both parsers, break lines at these. While parsing, noncharacters stand in for them.
+_OLD_BREAKS, _STAND_INS = "\x85\u2028\u2029", "\ufdd0\ufdd1\ufdd2"
+_HIDE, _RESTORE = str.maketrans(_OLD_BREAKS, _STAND_INS), str.maketrans(_STAND_INS, _OLD_BREAKS)
 _BLOCK_STYLES = ("|", ">")
 # Words in the parser's complaint, whether the fault is where the construct began, and our words.
 _COMPLAINTS = (
@@ -54,14 +59,20 @@ _COMPLAINTS = (
 
 def load(text: str, nodes: Nodes | None = None) -> Any:
     """The value of a YAML text. Given `nodes`, also fills in where each value stands."""
+    source = text.translate(_HIDE) if any(mark in text for mark in _OLD_BREAKS) else text
     try:
-        return _Builder(text, iter(CParser(text).get_event, None), nodes).document()
+        return _Builder(text, iter(CParser(source).get_event, None), nodes).document()
     except (YAMLError, ValueError):
         # The C parser predates YAML 1.2 and refuses some valid text, so the slow one has the last word.
         if nodes is not None:
             nodes.clear()
+    # Neither takes a tab on a line that holds nothing else, which a writer cannot even see.
+    spaced = _BLANK_WITH_TAB.sub(lambda blank: " " * len(blank[0]), source)
+    if spaced != source:
+        with suppress(YAMLError, ValueError):
+            return _Builder(text, iter(CParser(spaced).get_event, None), nodes).document()
     try:
-        return _Builder(text, iter(YAML(typ="safe", pure=True).parse(text)), nodes).document()
+        return _Builder(text, iter(YAML(typ="safe", pure=True).parse(spaced)), nodes).document()
     except (YAMLError, ValueError, AssertionError, OverflowError) as error:
         raise _explained(error, text) from None
 
@@ -93,7 +104,7 @@ def _span(event: Any) -> Span:
 class _Builder:
     def __init__(self, text: str, events: Iterator[Any], nodes: Nodes | None) -> None:
         self.text, self.next, self.nodes = text, events.__next__, nodes
-        self.end = 0
+        self.end, self.has_old_breaks = 0, any(mark in text for mark in _OLD_BREAKS)
 
     def document(self) -> Any:
         self.next()
@@ -118,7 +129,7 @@ class _Builder:
         if _SURROGATE.search(text):
             # JSON writers spell an emoji as two escapes; half of one raises, and is reported.
             text = text.encode("utf-16", "surrogatepass").decode("utf-16")
-        return composed(text)
+        return composed(text.translate(_RESTORE) if self.has_old_breaks else text)
 
     def value(self, event: Any, keys: KeyPath, key: Any) -> Any:
         self.refuse_features(event)

@@ -1,16 +1,18 @@
 """Everything that decides a verdict besides the content: the settings and the schemas."""
 
+import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
 
 from lorelint.lore.ledger import instant
 from lorelint.model import LoreError
+from lorelint.records import globs
 from lorelint.records.kinds import FORMS, Kind, collection_kinds
 from lorelint.records.read import Reader
 from lorelint.schema.load import Schemas
 from lorelint.settings import Settings
 from lorelint.settings.find import load_settings
-from lorelint.sources.snapshot import Snapshot
+from lorelint.sources.snapshot import Snapshot, entry_at
 from lorelint.wording import choices, quoted, suggestion
 
 
@@ -45,12 +47,28 @@ class Config:
             return lambda _: False
         from pathspec import GitIgnoreSpec
 
-        try:
-            return GitIgnoreSpec.from_lines(self.settings.exclude).match_file
-        except ValueError:
-            raise LoreError(
-                f"{self.settings.file}: `exclude` holds a pattern that .gitignore would refuse."
-            ) from None
+        for pattern in self.settings.exclude:
+            try:
+                GitIgnoreSpec.from_lines([pattern])
+            except (ValueError, re.error):
+                raise LoreError(
+                    f"{self.settings.file}: {quoted(pattern)} in `exclude` is not a pattern. "
+                    "Write it as in .gitignore, with `/` between folders."
+                ) from None
+        return GitIgnoreSpec.from_lines(self.settings.exclude).match_file
+
+    def unmatched(self, snapshot: Snapshot) -> list[str]:
+        """A sentence for each setting that finds no file. It may be early days, or a slip of the pen."""
+        settings, found = self.settings, []
+        if settings.world != Settings.world and entry_at(snapshot, settings.world) is None:
+            found.append(
+                f"{settings.file}: `world` is {quoted(settings.world)}, and there is no such folder."
+            )
+        for declared, by_ending in self.collections:
+            endings = (path.rpartition(".")[2].lower() for path, *_ in globs.find(snapshot, declared.files))
+            if not any(ending in by_ending for ending in endings):
+                found.append(f"{settings.file}: the collection {quoted(declared.files)} matches no file.")
+        return found
 
     def _check_collections(self) -> None:
         """Refuses a pattern that can match nothing readable, which would let every file pass unseen."""

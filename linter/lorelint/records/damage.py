@@ -10,21 +10,30 @@ from lorelint.model import Fault, Place
 _SHAPE = "A file starts with a `---` line, then one field on each line, then another `---` line."
 _GLUED = re.compile(r"^(?!---[ \t]*$).*?---", re.MULTILINE)
 _CAUSES = {
-    "squashed": "the line breaks between the fields are lost",
-    "glued": "a `---` around the fields is not three dashes alone on their line",
-    "unclosed": "the `---` line that ends the fields is missing",
-    "unopened": "the `---` line above the fields is missing",
-    "late": "the `---` that starts the fields is not at the very start of the file",
-    "wrapped": "the whole file is wrapped in a code fence (```)",
-    "chatter": "other text stands before the `---` that starts the fields",
-    "long dash": "a long dash stands where `---` should, as word processors make it",
+    "squashed": ("the line breaks between the fields are lost", _SHAPE),
+    "glued": ("a `---` around the fields is not three dashes alone on their line", _SHAPE),
+    "unclosed": ("the `---` line that ends the fields is missing", "Add it under the last field."),
+    "unopened": ("the `---` line above the fields is missing", "Add it as the file's first line."),
+    "late": (
+        "the `---` that starts the fields is not at the very start of the file",
+        "Delete the blank lines and spaces before it.",
+    ),
+    "wrapped": ("the whole file is wrapped in a code fence (```)", "Delete the two ``` lines."),
+    "chatter": (
+        "other text stands before the `---` that starts the fields",
+        "Delete that text, or move it below the second `---`.",
+    ),
+    "long dash": (
+        "a long dash stands where `---` should, as word processors make it",
+        "Type three plain hyphens in its place.",
+    ),
 }
 
 
 def front_matter_fault(text: str, mended: Mended | None, names: Names) -> Fault:
     hint = _SHAPE
     if mended:
-        message = _CAUSES[mended.cause]
+        message, hint = _CAUSES[mended.cause]
         if mended.cause == "glued" and (glued := _GLUED.search(text)):
             line = text.count("\n", 0, glued.start()) + 1
             message = f"the `---` on line {line} is not three dashes alone on their line"
@@ -41,6 +50,10 @@ def front_matter_fault(text: str, mended: Mended | None, names: Names) -> Fault:
 def block_fault(name: str, found: list[Block], text: str) -> Fault:
     """Why the blocks of one name are not exactly one, properly closed."""
     if not found:
+        if near := re.search(rf"(?im)^ {{0,3}}(`{{3,}}+|~{{3,}}+)[^\n]{{0,20}}?\b{name}\b.{{0,20}}$", text):
+            message = f"this line does not start a `{name}` block, so there is none"
+            hint = f"Make it exactly {near[1]}{name}, and see that the block above it is closed."
+            return Fault("broken-soul", Place((name,), span=near.span()), message, hint)
         heading = text.find(f"## {name.title()}")
         place = Place(span=line_span(text, heading)) if heading >= 0 else Place()
         hint = f"Under `## {name.title()}`, start it with the line ```{name} and end it with the line ```."
@@ -51,7 +64,8 @@ def block_fault(name: str, found: list[Block], text: str) -> Fault:
             hint,
         )
     if len(found) == 1:
-        hint = "End it with a line that holds only ```."
+        fence = text[slice(*found[0].opening)].strip().removesuffix(name).strip()
+        hint = f"End it with a line that holds only {fence}."
         return Fault(
             "broken-soul", Place((name,), span=found[0].opening), f"the `{name}` block is never closed", hint
         )

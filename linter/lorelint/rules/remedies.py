@@ -16,6 +16,7 @@ from lorelint.wording import spelled
 
 WAS = "x-was-"
 _TYPOGRAPHY = str.maketrans({**dict.fromkeys("−–—‐‑", "-"), **dict.fromkeys("\u200b\ufeff\u2060")})
+_ANY_KIND = ("boolean", "number", "null")
 _QUOTES = "\"'“”„‘’‚«»"
 _WORDS = {"true": True, "yes": True, "false": False, "no": False, "null": None}
 # Three digits after the comma may as well be thousands.
@@ -40,11 +41,13 @@ def readings(value: object, field: Outline) -> Iterator[object]:
     alike = [choice for choice in allowed_values(field) if _squeezed(str(choice)) == _squeezed(text)]
     if len(alike) == 1:
         yield alike[0]
-    if text.casefold() in _WORDS and (text.casefold() != "null" or "null" in field.get("type", ())):
+    # Where the schema names no type, a number would pass only by escaping what it asks of text.
+    kinds = field.get("type") or (_ANY_KIND if allowed_values(field) else ())
+    if text.casefold() in _WORDS and ("null" if text.casefold() == "null" else "boolean") in kinds:
         yield _WORDS[text.casefold()]
     digits = re.sub(r"^([-+]) ", r"\1", text)
     number = resolve(digits.replace(",", ".") if _DECIMAL_COMMA.fullmatch(digits) else digits)
-    if isinstance(number, int | float):
+    if type(number) in (int, float) and ("number" in kinds or "integer" in kinds):
         yield number
     if text and text != value:
         yield text

@@ -6,7 +6,7 @@ from typing import Any
 
 from lorelint.documents.markdown import Block, blocks
 from lorelint.documents.set_aside import keep_one
-from lorelint.documents.values import is_own, value_at
+from lorelint.documents.values import ABSENT, is_own, value_at
 from lorelint.lore.names import is_id
 from lorelint.model import Fault, KeyPath, Place, Severity
 from lorelint.records.read import Reader
@@ -129,10 +129,12 @@ def dangling_event_ref(soul: Record, folder: Folder) -> Iterator[Problem]:
 
 
 def _unknown_traits(soul: Record) -> Iterator[tuple[KeyPath, str]]:
-    traits = soul.get("lived", "traits")
-    for keys, entry in drifts(soul) if traits is not None else ():
+    for keys, entry in drifts(soul) if soul.get("lived", "traits") is not None else ():
         trait = entry.get("trait_affected")
-        if trait is not None and trait not in traits and not soul.is_spoiled("lived", "traits", trait):
+        if trait is None or soul.is_spoiled("lived", "traits", trait):
+            continue
+        # A trait that a project's schema retypes is not among the usable fields, but is there.
+        if value_at(soul.data, ("lived", "traits", trait)) is ABSENT:
             yield (*keys, "trait_affected"), trait
 
 
@@ -143,7 +145,7 @@ def unknown_trait(soul: Record, folder: Folder) -> Iterator[Problem]:
     `trait_affected` is one of the names under `traits`. You may add traits of your own there.
     """
     for keys, trait in _unknown_traits(soul):
-        names = [name for name in soul.get("lived", "traits") if not is_own(name)]
+        names = [name for name in (soul.data or {})["lived"]["traits"] if not is_own(name)]
         hint = suggestion(trait, names, f"Add it under `traits`, or use {choices(names[:20])}.")
         yield Problem(Place(keys), f"{folder.name} has no trait named {quoted(trait)}", hint)
 

@@ -28,12 +28,14 @@ _MOST_CHOICES = 12
 
 
 def _range(schema: Outline) -> str:
-    if "minimum" in schema and "maximum" in schema:
-        return f" from {schema['minimum']} to {schema['maximum']}"
-    # In draft 4, `exclusiveMinimum` is a flag and no number.
-    bounds = [
-        f"{words} {schema[word]}" for word, words in BOUNDS.items() if type(schema.get(word)) in (int, float)
-    ]
+    limits = {word: schema[word] for word in BOUNDS if type(schema.get(word)) in (int, float)}
+    # In draft 4, `exclusiveMinimum` is a flag on `minimum`.
+    for word in ("Minimum", "Maximum"):
+        if schema.get(f"exclusive{word}") is True and word.lower() in limits:
+            limits[f"exclusive{word}"] = limits.pop(word.lower())
+    if limits.keys() == {"minimum", "maximum"} and "multipleOf" not in schema:
+        return f" from {limits['minimum']} to {limits['maximum']}"
+    bounds = [f"{words} {limits[word]}" for word, words in BOUNDS.items() if word in limits]
     if "multipleOf" in schema:
         bounds.append(f"a multiple of {schema['multipleOf']}")
     return f" that is {listed(bounds, 'and')}" if bounds else ""
@@ -101,7 +103,7 @@ def described(value: object, wanted: list[str]) -> str:
     if isinstance(value, list):
         return f"a list of {counted(len(value), 'item')}" if value else "an empty list"
     if isinstance(value, dict):
-        return "a group of fields"
+        return f"a group of {counted(len(value), 'field')}" if "object" in wanted else "a group of fields"
     if isinstance(value, str):
         return f"the text {quoted(value)}" if wanted and "string" not in wanted else quoted(value)
     if isinstance(value, NonFinite):

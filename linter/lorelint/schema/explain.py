@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from lorelint.schema.validate import Schema
 
 _DECIDING = ("const", "enum", "type")
+_OTHER_FORMS = "Or use another of the forms that the schema allows here."
 
 
 def _rules_out(error: ValidationError) -> bool:
@@ -93,8 +94,7 @@ class Explainer:
         for words in (_DECIDING, ("const", "enum"), ("const",), ()):
             left = [errors for errors in branches if not deciding(errors, words)]
             if len(left) == 1 or (left and words):
-                fewest = min(left, key=len)
-                yield from self._all(fewest)
+                yield from self._likeliest(left)
                 return
         against = [deciding(errors, ("const", "enum"))[0] for errors in left or branches]
         if against and len({tuple(inner.absolute_path) for inner in against}) == 1:
@@ -111,6 +111,12 @@ class Explainer:
             yield Fault(
                 "invalid-field", Place(keys), message, self._about(keys) or "Compare it with the schema."
             )
+
+    def _likeliest(self, branches: list[list[ValidationError]]) -> Iterator[Fault]:
+        fewest, *others = sorted(branches, key=len)
+        is_tie = bool(others) and len(others[0]) == len(fewest)
+        for fault in self._all(fewest):
+            yield fault._replace(hint=f"{fault.hint} {_OTHER_FORMS}") if is_tie else fault
 
     def _about(self, keys: KeyPath) -> str:
         about = " ".join(str((self.schema.at(keys) or {}).get("description", "")).split()) if keys else ""
@@ -137,7 +143,8 @@ class Explainer:
             wanted = expected(field)
             if wanted == "a list":
                 wanted += ", which may be empty: `[]`"
-            hint = f"Add {quoted(name)}" + (f", with {wanted}." if wanted else ".")
+            joiner = "as" if " with " in wanted else "with"
+            hint = f"Add {quoted(name)}" + (f", {joiner} {wanted}." if wanted else ".")
             if wanted in ("", "text") and (about := self._about((*keys, name))):
                 hint = f"Add {quoted(name)}. {about}"
             if close := strangers and nearest(name, strangers):
@@ -171,10 +178,16 @@ class Explainer:
             )
         is_dated = schema.get("format") == "world-date" and isinstance(value, str)
         if is_dated and (objection := self.schema.calendar.objection(str(value))):
-            message = f"{_name(keys)} is {described(value, [])}, which is not a date: {objection}"
+            # Bare, `null` would be no text.
+            shown = described(value, ["null"] if str(value).casefold() == "null" else [])
+            message = f"{_name(keys)} is {shown}, which is not a date: {objection}"
             or_null = ", or `null` for none" if "null" in types_of(schema) else ""
             hint = f"Write a day of this world, such as `0003-04-12`{or_null}."
             return Fault("invalid-date", Place(keys), message, hint)
+        if error.validator == "uniqueItems":
+            return Fault(
+                "invalid-field", Place(keys), f"{_name(keys)} has an item twice", "Remove the repeat."
+            )
         simple = error.validator not in ("not", "contains", "minContains", "maxContains", None)
         return self._wrong(keys, value, schema, expected(schema) if simple else "")
 
@@ -184,10 +197,14 @@ class Explainer:
         message = (
             f"{fact}, but must be {wanted}" if wanted else f"{fact}, which the schema does not allow here"
         )
+        hint = "Change or remove it."
         if fact.endswith(" is empty") and wanted == "text":
             message = f"{fact}, but needs some text"
-        hint = "Change or remove it."
-        if values:
+            is_item = bool(keys) and isinstance(keys[-1], int)
+            hint = "Fill it in, or remove the item." if is_item else f"Fill it in. {about}".strip()
+        elif len(values) == 1:
+            hint = f"Write {quoted(values[0])}."
+        elif values:
             hint = _choice_hint(value, values) or f"Choose the one that fits best. {about}".strip()
         elif "string" in kinds and isinstance(value, int | float) and "format" not in schema:
             hint = "If it is meant as text, put it in double quotes."
@@ -196,7 +213,7 @@ class Explainer:
         elif kinds == ["array"] and isinstance(value, str) and 0 < len(value.strip()) < 60:
             items = [item.strip() for item in value.split(",") if item.strip()]
             hint = f"Put it in square brackets: `{inline(items)}`."
-        elif wanted == "a list" and value is None:
+        elif wanted == "a list" and value in (None, ""):
             hint = "Write `[]` for a list with nothing in it."
         elif wanted:
             hint = f"Write {wanted}. {about}".strip()

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any
 
 import jsonschema_rs
-from jsonschema import Draft202012Validator, FormatChecker, ValidationError, validators
+from jsonschema import Draft3Validator, Draft202012Validator, FormatChecker, ValidationError, validators
 from jsonschema.exceptions import best_match
 
 from lorelint.documents.values import NonFinite
@@ -81,7 +81,7 @@ def _only_for_text(check: Callable[[str], object]) -> Callable[[object], bool]:
 
 
 def validator_for(document: dict[str, Any], formats: Mapping[str, Callable[[str], bool]]) -> Any:
-    checker, dialect = FormatChecker(["date"]), _dialect(document)
+    checker, dialect = FormatChecker([]), _dialect(document)
     for name, check in formats.items():
         checker.checks(name)(_only_for_text(check))
     usual = dialect.VALIDATORS
@@ -104,6 +104,8 @@ def check_schema(document: dict[str, Any], source: str, parts: Iterable[Any]) ->
     if not isinstance(document.get("$schema", ""), str):
         raise LoreError(f"{source}: `$schema` must be text.")
     dialect, checker = _dialect(document), FormatChecker([])
+    if dialect is Draft3Validator:
+        raise LoreError(f"{source}: draft 3 of JSON Schema is too old. Use draft 4 or a later one.")
     checker.checks("regex", raises=(re.error, OverflowError))(_only_for_text(_matcher))
     judge = dialect(dialect.META_SCHEMA, format_checker=checker)
     unusable = f"{source}: this is not a JSON Schema that can be used:"

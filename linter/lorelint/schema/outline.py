@@ -9,6 +9,8 @@ from lorelint.model import KeyPath
 from lorelint.schema.bundle import pointed_at
 
 Outline = dict[str, Any]
+ALWAYS_REQUIRED = "always required"
+"""An outline's key for the fields that are required whichever branch of the schema applies."""
 
 
 def types_of(outline: Outline) -> list[str]:
@@ -54,7 +56,8 @@ def outline(document: Any, keys: KeyPath) -> Outline | None:
     for schema, _ in reversed(current):
         merged |= schema
     merged["properties"] = {name: None for schema, _ in current for name in schema.get("properties", ())}
-    required = (schema.get("required") for schema, _ in current)
-    merged["required"] = [name for names in required if isinstance(names, list) for name in names]
+    required = [(name, sure) for schema, sure in current for name in schema.get("required", ())]
+    merged["required"] = [name for name, _ in required]
+    merged[ALWAYS_REQUIRED] = [name for name, sure in required if sure]
     merged["type"] = list(dict.fromkeys(kind for schema, _ in current for kind in types_of(schema)))
     return merged

@@ -6,14 +6,14 @@ from collections.abc import Callable
 from functools import cached_property, lru_cache
 from typing import Any
 
-from lorelint.calendar import Calendar
+from lorelint.calendar import GREGORIAN, Calendar
 from lorelint.documents.values import is_own
 from lorelint.model import Fault, KeyPath, LoreError
-from lorelint.schema.outline import Outline, outline
+from lorelint.schema.outline import ALWAYS_REQUIRED, Outline, outline
 
 DATE = "world-date"
 # The two validators may part ways over these, in the direction of a wrong "valid".
-_DOUBTFUL = re.compile(r'"(?:not|oneOf|multipleOf|maxContains|unevaluated\w+)":')
+_DOUBTFUL = re.compile(r'"(?:not|if|oneOf|multipleOf|maxContains|minProperties|unevaluated\w+)":')
 
 
 class Schema:
@@ -29,6 +29,7 @@ class Schema:
         self.document, self.calendar, self.source = document, calendar, source
         self.formats: dict[str, Callable[[str], bool]] = {
             DATE: lru_cache(maxsize=1 << 16)(calendar.is_date),
+            "date": GREGORIAN.is_date,
             "date-time": is_time,
         }
         self._outlines: dict[KeyPath, Outline | None] = {}
@@ -111,13 +112,16 @@ class Schema:
             return [self.without_empty(item, (*keys, 0)) for item in data]
         if not isinstance(data, dict):
             return data
-        here = self.at(keys) or {}
-        optional = set(here.get("properties", ())).difference(here.get("required", ()))
         return {
             key: self.without_empty(value, (*keys, key))
             for key, value in data.items()
-            if value is not None
-            or key not in optional
-            or is_own(key)
-            or "null" in (self.at((*keys, key)) or {}).get("type", ())
+            if value is not None or not self._may_be_left_out(keys, key)
         }
+
+    def _may_be_left_out(self, keys: KeyPath, key: str) -> bool:
+        here = self.at(keys)
+        if not here or key not in here["properties"] or key in here[ALWAYS_REQUIRED] or is_own(key):
+            return False
+        kinds = (self.at((*keys, key)) or {}).get("type", ())
+        # Where some branch needs the field and names no type, `null` may be the very value that it wants.
+        return "null" not in kinds and (bool(kinds) or key not in here["required"])

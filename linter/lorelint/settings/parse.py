@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Mapping
+from datetime import date
 from typing import Any, TypeVar
 
 from lorelint.calendar import GREGORIAN, Calendar
@@ -14,7 +15,7 @@ from lorelint.wording import choices, quoted, suggestion
 T = TypeVar("T")
 Reader = Callable[[str, Any], T]
 _LEVELS = ("error", "warning", "off")
-_FIELD = re.compile(r"[^.\[\]]+(?:\[\])*(?:\.[^.\[\]]+(?:\[\])*)*")
+_FIELD = re.compile(r"(?:\[\]\.)?[^.\[\]]+(?:\[\])*(?:\.[^.\[\]]+(?:\[\])*)*")
 
 
 def _must(holds: object, name: str, wanted: str, value: object) -> None:
@@ -23,7 +24,8 @@ def _must(holds: object, name: str, wanted: str, value: object) -> None:
 
 
 def _text(name: str, value: Any) -> str:
-    _must(isinstance(value, str) and value.strip() and "\0" not in value, name, "text in quotes", value)
+    _must(isinstance(value, str), name, "one piece of text in quotes", value)
+    _must(value.strip() and "\0" not in value, name, "some text", value)
     return str(value)
 
 
@@ -76,6 +78,8 @@ def _target(name: str, value: Any) -> str:
 
 def _plain(name: str, value: Any) -> object:
     items = value if isinstance(value, list) else [value]
+    if any(isinstance(item, date) for item in items):
+        raise LoreError(f"`{name}` is a date, and needs double quotes around it.")
     plain = all(isinstance(item, str | int | float) and item == item for item in items)
     _must(plain, name, "text in quotes, a number, `true`, `false` or a list of those", value)
     return value
@@ -110,7 +114,7 @@ def _list(read: Reader[T]) -> Reader[tuple[T, ...]]:
 def _table(
     name: str, value: Any, readers: Mapping[str, Reader[Any]], noun: str = "setting"
 ) -> dict[str, Any]:
-    _must(isinstance(value, dict), name, "a table", value)
+    _must(isinstance(value, dict), name or "tool.lorelint", "a table", value)
     for key in value:
         if key not in readers:
             known = (
