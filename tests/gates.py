@@ -6,6 +6,11 @@ import shutil
 from pathspec import GitIgnoreSpec
 
 from lorelint.lore.ledger import content_hash
+from lorelint.records.config import Config
+from lorelint.records.world import World
+from lorelint.rules import RULES
+from lorelint.rules.history.change import Change
+from lorelint.sources.overlay import Overlay
 from worlds import CHECKOUT, Scratch
 
 HISTORY = {
@@ -63,6 +68,34 @@ def change(scratch, before, after, **options):
     scratch.commit()
     apply(scratch, after)
     return scratch.staged(**options)
+
+
+_configs = {}
+
+
+class _Nothing:
+    def list(self, folder):
+        return {}
+
+    def identity(self, path):
+        return None
+
+
+def in_memory(before, after, touched=None):
+    """The change between two mappings from path to content, with no disk and no git."""
+
+    def state(files):
+        snapshot = Overlay(_Nothing())
+        for path, content in files.items():
+            snapshot.write(path, content if isinstance(content, bytes) else content.encode())
+        key = tuple(
+            (path, content) for path, content in snapshot.written.items() if path.endswith((".toml", ".json"))
+        )
+        if key not in _configs:
+            _configs[key] = Config.of(snapshot, RULES)
+        return World(snapshot, _configs[key])
+
+    return Change(state(before), state(after), touched, lambda verb, path: f"git {verb} {path}")
 
 
 def objections(findings):

@@ -32,14 +32,18 @@ def _base_config(snapshot: Snapshot) -> Config:
         return Config(snapshot, Settings())
 
 
-def _published(objects: Objects, heads: list[str]) -> str | None:
-    # The branch is the committed one, or a change could name its own and so call everything a draft.
+def permanent_branch(objects: Objects, commit: str | None) -> str:
+    """The `branch` setting of a commit. A change could name its own, and so call everything a draft."""
     try:
-        branch = load_settings(Stored(objects, heads[0] if heads else None), RULES).branch
+        return load_settings(Stored(objects, commit), RULES).branch
     except GitError:
         raise
     except LoreError:
-        branch = Settings().branch
+        return Settings().branch
+
+
+def _published(objects: Objects, heads: list[str]) -> str | None:
+    branch = permanent_branch(objects, heads[0] if heads else None)
     return revisions.published(objects.repository, branch, heads)
 
 
@@ -110,10 +114,23 @@ def check_change(
     )
 
 
+def _check_push(root: Folderish, start: str, end: str, target: str) -> Report:
+    """Judges a push that would move the remote's ref `target` from `start` to `end`."""
+    git = repository(Project(root).root)
+    with Objects(git) as objects:
+        branch = permanent_branch(objects, revisions.resolve(git, start))
+    if target == f"refs/heads/{branch}":
+        return check_change(root, base=start, head=end, exact=True)
+    # What an earlier push put on any other branch is still a draft.
+    return check_change(root, base=revisions.tip(git, branch) or start, head=end)
+
+
 def check_for_hook(root: Folderish, environment: Mapping[str, str]) -> Report:
     """Judges the range that pre-commit names, or else what is staged, or else the whole world."""
     start, end = environment.get("PRE_COMMIT_FROM_REF"), environment.get("PRE_COMMIT_TO_REF")
     if start and end:
+        if (target := environment.get("PRE_COMMIT_REMOTE_BRANCH")) and not revisions.is_nothing(start):
+            return _check_push(root, start, end, target)
         return check_change(root, base=start, head=end)
     staged = ("diff", "--cached", "--quiet", "--no-ext-diff", "--no-textconv")
     if environment.get("GIT_INDEX_FILE") or repository(Project(root).root).ask(*staged) is None:

@@ -1,5 +1,8 @@
 """Which commit a change is compared with."""
 
+import os
+import re
+
 from lorelint.model import LoreError
 from lorelint.sources.git import Repository
 
@@ -17,7 +20,7 @@ def _is_shallow(git: Repository) -> bool:
 
 def is_nothing(revision: str) -> bool:
     """Whether this is the row of zeros that stands for no commit."""
-    return len(revision) in (40, 64) and not revision.strip("0")
+    return len(revision) >= 7 and not revision.strip("0")
 
 
 def resolve(git: Repository, revision: str) -> str:
@@ -42,7 +45,10 @@ def current_heads(git: Repository) -> list[str]:
             resolve(git, named.strip())  # HEAD names a commit that is missing, which is no fresh start.
         return []
     merging = git.top / (git.ask("rev-parse", "--git-path", "MERGE_HEAD") or "").rstrip("\n")
-    return [head, *(merging.read_text().split() if merging.is_file() else ())]
+    if merging.is_file():
+        return [head, *merging.read_text().split()]
+    # `git merge` runs the pre-merge-commit hook before it writes that file, and names the heads only so.
+    return [head, *(name[8:] for name in os.environ if re.fullmatch(r"GITHEAD_[0-9a-f]{40,64}", name))]
 
 
 def _merge_base(git: Repository, target: str, heads: list[str], name: str) -> str | None:
@@ -69,11 +75,16 @@ def base_of(git: Repository, revision: str, heads: list[str], exact: bool) -> st
     return found
 
 
+def tip(git: Repository, branch: str) -> str | None:
+    """The newest commit of a branch: on `origin` if it is there, or else in this clone."""
+    return _commit(git, f"refs/remotes/origin/{branch}") or _commit(git, f"refs/heads/{branch}")
+
+
 def published(git: Repository, branch: str, heads: list[str]) -> str | None:
     """The newest commit behind the heads that has reached the branch where history is permanent."""
     if not heads:
         return None
-    target = _commit(git, f"refs/remotes/origin/{branch}") or _commit(git, f"refs/heads/{branch}")
+    target = tip(git, branch)
     if target is None or target == heads[0]:
         return heads[0]
     return _merge_base(git, target, heads, branch) or heads[0]
