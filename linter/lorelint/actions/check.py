@@ -1,6 +1,6 @@
 """Judges a world as it is on disk."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from lorelint.engine.project import Folderish, Project
 from lorelint.engine.run import Progress, check_world
@@ -16,12 +16,14 @@ def check(
     cache: bool = False,
     jobs: int | None = 1,
     progress: Progress | None = None,
+    warn: Callable[[str], None] | None = None,
 ) -> Report:
     """Checks the world that the folder `root` belongs to.
 
     `paths`, counted from `root`, narrow what is reported; references still resolve against the
     whole world. `cache` keeps results in `.lorelint/`. `jobs` above 1 forks that many processes, and
-    None as many as pay. Raises `LoreError` if the check cannot run, or finds nothing to check.
+    None as many as pay. `warn` is told of each setting that matches no file.
+    Raises `LoreError` if the check cannot run, or finds nothing to check.
     """
     project = Project(root)
     asked = [project.existing(path) for path in paths]
@@ -29,6 +31,9 @@ def check(
     report = check_world(world, [] if "" in asked else asked, cache=cache, jobs=jobs, progress=progress)
     if not report.files and not report.findings and not (asked and world.has_content()):
         raise project.no_content(world)
+    if warn and not asked:
+        for line in project.config.unmatched(world.snapshot):
+            warn(line)
     return report
 
 

@@ -1,5 +1,6 @@
 """The command line: arguments and exit codes."""
 
+import gc
 import io
 import os
 import sys
@@ -64,6 +65,8 @@ def lorelint() -> None:
 
 
 def main() -> None:
+    # Records hold no cycles, and looking for some after every few files costs a tenth of the time.
+    gc.set_threshold(200_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -81,3 +84,5 @@ def main() -> None:
         where = f"{os.fsdecode(error.filename)}: " if isinstance(error.filename, str | bytes) else ""
         warn(f"lorelint: {where}{error.strerror or error}")
         sys.exit(2)
+    finally:
+        gc.freeze()  # Spares the interpreter a last look through everything on its way out.

@@ -1,6 +1,7 @@
 """`check`, `hook` and `amend`."""
 
 import os
+import sys
 
 import click
 
@@ -76,9 +77,19 @@ def check(
             from lorelint.actions import check as action
 
             if stdin_path is not None:
-                report = action.check_text(".", stdin_path, read_bytes("-"))
+                # A ledger may be any size. Of anything else, only enough is read to refuse it.
+                is_limited = stdin_path.lower().endswith((".md", ".yaml", ".yml", ".json"))
+                text = read_bytes("-") if is_limited or not sys.stdin else sys.stdin.buffer.read()
+                report = action.check_text(".", stdin_path, text)
             else:
-                report = action.check(".", paths, cache=not no_cache, jobs=jobs, progress=progress)
+                report = action.check(
+                    ".",
+                    paths,
+                    cache=not no_cache,
+                    jobs=jobs,
+                    progress=progress,
+                    warn=lambda line: warn(f"lorelint: {line}"),
+                )
     return deliver(report, format_, output, strict)
 
 

@@ -1,17 +1,24 @@
 """Opens the project that a folder belongs to."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 from lorelint.model import LoreError
 from lorelint.records.config import Config
 from lorelint.records.world import World
-from lorelint.rules import RULES
 from lorelint.settings.find import find_root
 from lorelint.sources.disk import Disk
 from lorelint.sources.git import ignored_paths
 
 Folderish = str | os.PathLike[str]
+
+
+def _rule_names() -> Iterator[str]:
+    """Loads the rules only if the settings name any: recall and the ledger have no use for them."""
+    from lorelint.rules import RULES
+
+    yield from RULES
 
 
 class Project:
@@ -25,7 +32,7 @@ class Project:
     @property
     def config(self) -> Config:
         if self._config is None:
-            self._config = Config.of(Disk(self.root), RULES)
+            self._config = Config.of(Disk(self.root), _rule_names())
         return self._config
 
     def disk(self) -> Disk:

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Iterator
 from functools import cached_property
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from lorelint.documents.text import Malformed
@@ -57,7 +58,7 @@ class Folder(Unit):
 
     @cached_property
     def files(self) -> list[File]:
-        return sorted(self._files(), key=lambda file: file.path)
+        return sorted(self._files(), key=itemgetter(0))
 
     def _files(self) -> Iterator[File]:
         snapshot = self.world.snapshot
@@ -93,8 +94,9 @@ class Folder(Unit):
         except Malformed:
             yield File(folder, "memories", kinds.BLOCKED, Entry.FOLDER)
             return
+        subfolder = Entry.FOLDER
         for name, entry in entries.items():
-            if name.endswith(".md") and entry is not Entry.FOLDER:
+            if name.endswith(".md") and entry is not subfolder:
                 if name[0].isdigit() or not is_left_alone(name):
                     yield File(f"{folder}/{name}", name, memory, entry)
             else:
@@ -157,8 +159,11 @@ class Folder(Unit):
 
     @cached_property
     def memories(self) -> list[Record]:
-        read, kind = self.world.read, self.memory_kind
-        return [read(file) for file in self.files if file.kind is kind]
+        return self._read_memories()
+
+    def _read_memories(self) -> list[Record]:
+        kind = self.memory_kind
+        return self.world.read_all([file for file in self.files if file.kind is kind])
 
     def read(self, file: File) -> Record:
         return (file.path == self.soul_path and self.soul) or self.world.read(file)
@@ -194,9 +199,7 @@ class Folder(Unit):
     @cached_property
     def origins(self) -> tuple[frozenset[str], str]:
         """The origins that the memories name, and the text of those that could not be parsed."""
-        memories = self.__dict__.get("memories") or [
-            self.read(f) for f in self.files if f.kind is self.memory_kind
-        ]
+        memories = self.__dict__.get("memories") or self._read_memories()
         named = frozenset(memory.fields["origin"] for memory in memories if "origin" in memory.fields)
         return named, "".join(memory.text for memory in memories if memory.prose is None)
 

@@ -1,6 +1,7 @@
 """One state of a project, under one configuration. Everything is listed and read only when asked for."""
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
@@ -60,6 +61,16 @@ class World:
         if known is None or known[0] != raw or known[1].kind is not file.kind:
             known = self._memo[file.path] = raw, reader.content(file.path, file.name, raw)
         return known[1]
+
+    def read_all(self, files: list[File]) -> list[Record]:
+        """Files of one kind. Reading them all before parsing any is quicker than taking turns."""
+        plain = Entry.FILE
+        if self._memo is None and files and all(file.entry is plain for file in files):
+            read, content = self.snapshot.read, self.config.reader(files[0].kind).content
+            with suppress(Malformed):
+                raws = [read(file.path) for file in files]
+                return [content(file.path, file.name, raw) for file, raw in zip(files, raws, strict=True)]
+        return [self.read(file) for file in files]
 
     def lines(self, file: File) -> Iterator[Record]:
         return self.config.reader(file.kind).lines(self.snapshot, file.path, file.entry)

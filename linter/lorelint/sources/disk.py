@@ -3,19 +3,18 @@
 import os
 import time
 from collections.abc import Callable, Mapping, Set
+from functools import cached_property
 from pathlib import Path
 from typing import IO
 
 from lorelint.documents.text import MAX_BYTES, Malformed
-from lorelint.sources.snapshot import Entry, base_name, join, parent
+from lorelint.sources.snapshot import Entry, base_name, parent
 
 _FLAGS = os.O_RDONLY | sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
 _FIRST_READ = 16 * 1024
 
 
-def _entry(item: os.DirEntry[str]) -> Entry:
-    if item.is_file(follow_symlinks=False):
-        return Entry.FILE
+def _other(item: os.DirEntry[str]) -> Entry:
     if item.is_symlink():
         return Entry.LINK
     return Entry.FOLDER if item.is_dir() else Entry.SPECIAL
@@ -35,17 +34,28 @@ class Disk:
         self._prefix = os.path.join(root, "")
         self._listings: dict[str, Mapping[str, Entry]] = {}
 
+    @cached_property
+    def _ignored_names(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for path in self.ignored():
+            found.setdefault(parent(path), []).append(base_name(path))
+        return found
+
     def list(self, folder: str) -> Mapping[str, Entry]:
         if folder not in self._listings:
             if folder and self.list(parent(folder)).get(base_name(folder)) is not Entry.FOLDER:
                 return {}
+            file = Entry.FILE
             try:
                 with os.scandir(self._prefix + folder) as items:
-                    listing = {item.name: _entry(item) for item in items}
+                    listing = {
+                        item.name: file if item.is_file(follow_symlinks=False) else _other(item)
+                        for item in items
+                    }
             except OSError as error:
                 raise _denied("folder", error) from None
-            if ignored := self.ignored():
-                listing = {name: kind for name, kind in listing.items() if join(folder, name) not in ignored}
+            for name in self._ignored_names.get(folder, ()):
+                listing.pop(name, None)
             self._listings[folder] = listing
         return self._listings[folder]
 
@@ -54,7 +64,7 @@ class Disk:
             descriptor = os.open(self._prefix + path, _FLAGS)
             try:
                 raw = os.read(descriptor, _FIRST_READ)
-                while len(raw) <= MAX_BYTES and (more := os.read(descriptor, _FIRST_READ * 4)):
+                while _FIRST_READ <= len(raw) <= MAX_BYTES and (more := os.read(descriptor, MAX_BYTES)):
                     raw += more
             finally:
                 os.close(descriptor)
