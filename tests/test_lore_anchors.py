@@ -26,6 +26,7 @@ LEXICON = Lexicon.of(
             "is devoted captain, containing (together with ship, connected to crew), not pirate",
         ),
         ("Inesα⚓/Ξports|;\nΔowes 3.5", "Ines is captain; in a network of ports; note: owes 3.5"),
+        ("α⚓🌙grr/🌙⛵ by ☀", "is captain (time: night) (mood: angry); night ship by day"),
         ("⚓⚓⚓", "admiral captain"),
         ("cpt, cpts café", "captain, cpts inn"),
         ("⚓,⛵ rum->ruin", "captain, ship rum leads to ruin"),

@@ -19,6 +19,8 @@ from lorelint.records.world import World
 from lorelint.wording import quoted, suggestion
 
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+# What Python makes of such a byte in an argument.
+_NOT_UTF_8 = re.compile("[\ud800-\udfff]")
 
 
 def anchor_ingest(
@@ -125,6 +127,10 @@ def anchor_expire(root: Folderish, *, date: str, older_than: int, on_skip: OnSki
 
 
 def _given(**values: object) -> dict[str, Any]:
+    for name, value in values.items():
+        for text in (*value, *value.values()) if isinstance(value, Mapping) else (value,):
+            if isinstance(text, str) and _NOT_UTF_8.search(text):
+                raise Refused(f"`{name}` holds a character that is not UTF-8, so nothing was written.")
     return {name: value for name, value in values.items() if value is not None and value != {}}
 
 

@@ -53,6 +53,12 @@ class Lexicon:
         return {symbol: meaning for table in tables for symbol, meaning in table.items()}
 
     @cached_property
+    def watches(self) -> Mapping[str, str]:
+        """For each symbol that means only a time, mood or location, which of those."""
+        pairs = ((symbol, kind) for kind, table in self.watchers.items() for symbol in table)
+        return {symbol: kind for symbol, kind in pairs if symbol not in self.symbols}
+
+    @cached_property
     def lengths(self) -> Mapping[str, Sequence[int]]:
         """The lengths of the symbols that start with each character, longest first."""
         found: dict[str, set[int]] = {}
@@ -62,12 +68,13 @@ class Lexicon:
 
 
 class Token(NamedTuple):
-    """One piece of a dense string: its `text` in plain form, and how it reads."""
+    """One piece of a dense string: its `text` in plain form, how it reads, and what it `watches`."""
 
     kind: Kind
     text: str
     reading: str
     span: Span
+    watches: str | None = None
 
 
 def tokenize(dense: str, lexicon: Lexicon) -> Iterator[Token]:
@@ -80,7 +87,8 @@ def tokenize(dense: str, lexicon: Lexicon) -> Iterator[Token]:
             continue
         kind, end = _token_at(text, start, lexicon)
         piece = text[start:end]
-        yield Token(kind, piece, _reading(kind, piece, lexicon), (offsets[start], offsets[end]))
+        span = offsets[start], offsets[end]
+        yield Token(kind, piece, _reading(kind, piece, lexicon), span, lexicon.watches.get(piece))
         start = end
 
 

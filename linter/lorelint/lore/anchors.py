@@ -73,7 +73,11 @@ def decode(parsed: Parsed) -> str:
             gap = "; "
         else:
             gap = _gap(previous, token, in_clause)
-        parts += (gap, {"{": "(", "}": ")", "Δ": "note:"}.get(token.text, token.reading))
+        reading = {"{": "(", "}": ")", "Δ": "note:"}.get(token.text, token.reading)
+        if token.watches and previous and previous.kind == "symbol" and not new_segment:
+            # Run together, a captain and a moon would read "captain night".
+            reading = f"({token.watches}: {reading})"
+        parts += (gap, reading)
         in_clause = token.kind != "open" and (in_clause or token.kind not in _TERMS)
         previous, new_segment = token, False
     return "".join(parts)
