@@ -8,6 +8,7 @@ import tomllib
 import pytest
 
 from lorelint.actions.fix import fix
+from transcripts import follow
 from worlds import ADA, BODY, BRAM, CORA, FLOOD, MEMORY, NPCS, SOUL, Scratch, memory, rules, soul
 
 OTHER = "I found the ferry rope cut. Nobody will say who did it."
@@ -210,3 +211,7 @@ def test_the_hook_fails_just_when_it_wrote(world):
 def test_no_world_is_an_error_and_leaves_no_trace(tmp_path):
     assert "nothing to check" in Scratch(tmp_path).run("fix", code=2).stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_the_rescue_guide(tmp_path):
+    follow("docs/guides/rescue.md", Scratch(tmp_path))

@@ -10,6 +10,7 @@ import json
 import os
 import shutil
 import stat
+from concurrent.futures import ThreadPoolExecutor
 from hashlib import sha256
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -17,6 +18,8 @@ from typing import NamedTuple
 from lorelint.engine.state import STATE, state_folder
 from lorelint.engine.workspace import Workspace
 from lorelint.model import LoreError
+
+_SYNCS_AT_ONCE = 16
 
 
 class Step(NamedTuple):
@@ -171,8 +174,9 @@ def _prepare(root: Path, pending: Path, workspace: Workspace) -> list[Step]:
             if os.name == "posix" and os.geteuid() == 0:
                 os.chown(draft, facts.st_uid, facts.st_gid)
             draft.chmod(stat.S_IMODE(facts.st_mode))
-    for number in range(len(steps)):
-        _sync(pending / str(number))
+    # A disk takes many requests together about as quickly as one.
+    with ThreadPoolExecutor(_SYNCS_AT_ONCE) as pool:
+        list(pool.map(_sync, (pending / str(number) for number in range(len(steps)))))
     return steps
 
 

@@ -1,6 +1,7 @@
 """A world with changes that have not reached the disk."""
 
 import os
+from collections import ChainMap
 from collections.abc import Mapping
 from typing import IO
 
@@ -57,8 +58,9 @@ class Workspace:
         """Each path that was changed, as often as it was, in order."""
         self._root = snapshot.root if isinstance(snapshot, Disk) else None
         self._moved_to: dict[str, str] = {}
-        self._memo: Memo = {}
-        self.before = World(self.held, config, today, self._memo)
+        originals: Memo = {}
+        self._memo = ChainMap({}, originals)
+        self.before = World(self.held, config, today, originals)
         self._world = 0, self.before
 
     @property

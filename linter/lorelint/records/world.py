@@ -1,6 +1,6 @@
 """One state of a project, under one configuration. Everything is listed and read only when asked for."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 LEDGER_SUFFIX = "_memory.jsonl"
 EVERYTHING = "*"
-Memo = dict[str, tuple[bytes, Record]]
+Memo = MutableMapping[str, tuple[bytes, Record]]
 
 
 class World:
