@@ -152,16 +152,19 @@ def test_a_first_ledger_is_not_put_where_no_one_would_look(world):
 @posix
 @pytest.mark.parametrize("different", [16, 1])
 def test_sixteen_savers_at_once(world, different):
+    # Near repeats take long to read through, which leaves the savers time to overtake one another.
+    world.write(LEDGER, old := "".join(full(MUST_DO=[f"Rule 0 of {number}"]) for number in range(500)))
     payloads = [payload(MUST_DO=[f"Rule {number % different}"]) for number in range(16)]
     done = world.execute(sys.executable, "-c", SIXTEEN, NOON, stdin=json.dumps(payloads))
     assert sorted(done.stdout.split()) == ["duplicate"] * (16 - different) + ["saved"] * different
-    assert sorted(world.read(LEDGER).splitlines(keepends=True)) == sorted(
+    assert sorted(world.read(LEDGER).removeprefix(old).splitlines(keepends=True)) == sorted(
         full(MUST_DO=[f"Rule {number}"]) for number in range(different)
     )
     assert len(list((world.root / REPORTS).iterdir())) == different
 
 
 def test_threads_take_turns_too(world):
+    world.write(LEDGER, "".join(full(MUST_DO=[f"Plan {number}"]) for number in range(500)))
     with ThreadPoolExecutor(8) as pool:
         statuses = list(pool.map(lambda _: save(world, MUST_DO=["Plan"]).status, range(8)))
     assert statuses.count("saved") == 1
