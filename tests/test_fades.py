@@ -1,6 +1,8 @@
 """`fade`, `advance`, `reactivate` and `show`."""
 
+import errno
 import json
+import os
 
 import pytest
 from hypothesis import given, settings
@@ -181,3 +183,19 @@ def test_show_check_and_fade_agree_and_the_gate_accepts_the_result(tmp_path_fact
     assert {finding.path for finding in world.check()} == shown == set(fade(world.root).paths)
     advance(world.root, steps=steps)
     assert rules(world.check()) == rules(world.staged()) == []
+
+
+@pytest.mark.parametrize("survived", [0, 1, 2])
+def test_a_step_that_was_interrupted_is_finished_and_not_taken_twice(world, monkeypatch, survived):
+    replace, left = os.replace, iter(range(survived))
+
+    def failing(source, target):
+        if str(target).endswith("soul.md") and next(left, None) is None:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        replace(source, target)
+
+    with monkeypatch.context() as patch, pytest.raises(LoreError, match="same command again"):
+        patch.setattr(os, "replace", failing)
+        advance(world.root, steps=1)
+    advance(world.root, steps=1)
+    assert [timeline(world.root, npc).today for npc in (ADA, BRAM, CORA)] == ["0002-06-01"] * 3
