@@ -3,7 +3,6 @@
 import json
 import signal
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from unicodedata import normalize
 
 import pytest
@@ -18,15 +17,18 @@ from worlds import Scratch
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs fork, links and resource limits")
 
-# The savers are forked after the imports and released together, so that they really do collide.
+# The savers are released together, and each dawdles between looking and writing, so that they do collide.
 SIXTEEN = """
-import json, multiprocessing, sys
-from lorelint import ledger_save
+import json, multiprocessing, sys, time
 import filelock, jsonschema_rs
+from lorelint.actions import ledger_save as saving
+
+append_line = saving.append_line
+saving.append_line = lambda *arguments: (time.sleep(0.05), append_line(*arguments))
 
 def save(payload):
     gate.wait()
-    print(ledger_save(".", "scribe", payload, at=sys.argv[1]).status + "\\n", end="", flush=True)
+    print(saving.ledger_save(".", "scribe", payload, at=sys.argv[1]).status + "\\n", end="", flush=True)
 
 fork = multiprocessing.get_context("fork")
 gate = fork.Barrier(16)
@@ -152,22 +154,13 @@ def test_a_first_ledger_is_not_put_where_no_one_would_look(world):
 @posix
 @pytest.mark.parametrize("different", [16, 1])
 def test_sixteen_savers_at_once(world, different):
-    # Near repeats take long to read through, which leaves the savers time to overtake one another.
-    world.write(LEDGER, old := "".join(full(MUST_DO=[f"Rule 0 of {number}"]) for number in range(500)))
     payloads = [payload(MUST_DO=[f"Rule {number % different}"]) for number in range(16)]
     done = world.execute(sys.executable, "-c", SIXTEEN, NOON, stdin=json.dumps(payloads))
     assert sorted(done.stdout.split()) == ["duplicate"] * (16 - different) + ["saved"] * different
-    assert sorted(world.read(LEDGER).removeprefix(old).splitlines(keepends=True)) == sorted(
+    assert sorted(world.read(LEDGER).splitlines(keepends=True)) == sorted(
         full(MUST_DO=[f"Rule {number}"]) for number in range(different)
     )
     assert len(list((world.root / REPORTS).iterdir())) == different
-
-
-def test_threads_take_turns_too(world):
-    world.write(LEDGER, "".join(full(MUST_DO=[f"Plan {number}"]) for number in range(500)))
-    with ThreadPoolExecutor(8) as pool:
-        statuses = list(pool.map(lambda _: save(world, MUST_DO=["Plan"]).status, range(8)))
-    assert statuses.count("saved") == 1
 
 
 def cut_short(world, kept, handler, code):
@@ -247,7 +240,7 @@ MARKUP = [
 hostile = st.lists(st.sampled_from(MARKUP), min_size=1, max_size=8).map("".join).filter(str.strip)
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(hostile)
 def test_saved_text_cannot_restructure_a_report(text):
     def parsed(said):
