@@ -1,4 +1,7 @@
-"""The time from an edit to its findings, as an editor sees it through `lorelint server`."""
+"""The time from an edit to its findings, as an editor sees it through `lorelint server`.
+
+Exits 1 if more than one edit in twenty misses the target.
+"""
 
 import asyncio
 import re
@@ -69,7 +72,7 @@ async def _measure(root: Path) -> dict[str, list[float]]:
     return times
 
 
-def main() -> None:
+def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         make_world(root := Path(folder).resolve(), MEMORIES)
         times = asyncio.run(_measure(root))
@@ -80,7 +83,8 @@ def main() -> None:
             f"95th percentile {statistics.quantiles(each, n=20)[-1]:.0f} ms, "
             f"slowest of {EDITS} {max(each):.0f} ms (target {TARGET_MS} ms)"
         )
+    return int(any(statistics.quantiles(each, n=20)[-1] > TARGET_MS for each in times.values()))
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -62,7 +62,7 @@ def _edit(draft: _Draft, abilities: Abilities) -> lsp.WorkspaceEdit | None:
     edits = {path: view.sheet(path).edit_to(text) for path, text in texts.items()}
     made = [lsp.CreateFile(view.uri(path)) for path in texts if entry_at(draft.held, path) is None]
     moved = [lsp.RenameFile(view.uri(old), view.uri(new)) for old, new in draft.moves]
-    if any(operation.kind not in abilities.operations for operation in (*made, *moved)):
+    if (made and "create" not in abilities.operations) or (moved and "rename" not in abilities.operations):
         return None
     # Neovim says only that it can make and rename files, which takes such a list too.
     if not abilities.lists_changes and not abilities.operations:

@@ -6,6 +6,7 @@ import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from importlib import import_module
 from operator import attrgetter
 from typing import Any
 
@@ -20,9 +21,16 @@ from lorelint.server.fixes import KINDS, Abilities, code_actions
 from lorelint.server.hover import hover
 from lorelint.server.session import Buffer, Page, Session
 
-_PIECE, _PAUSE = 0.01, 0.001
+_PIECE, _PAUSE, _LONG_CHECK = 0.01, 0.001, 0.5
 _LOOK_EVERY, _REST_FOR_EACH_SECOND = 1.0, 30
 _WATCHED = "**/*.{md,markdown,mdx,yaml,yml,json,jsonl,toml}"
+
+
+def _settle() -> None:
+    """Keeps what is loaded out of later collections, which would walk all of it in mid-keystroke."""
+    gc.unfreeze()
+    gc.collect()
+    gc.freeze()
 
 
 class Server(LanguageServer):
@@ -83,7 +91,8 @@ class Server(LanguageServer):
             while self.edited.is_set():
                 self.edited.clear()
                 await asyncio.sleep(2 * _PAUSE)
-            await self._in_pieces(self._checking())
+            if await self._in_pieces(self._checking()) > _LONG_CHECK:
+                _settle()
 
     async def keep_looking(self) -> None:
         """Looks for changes on disk, even if the editor watches files: some report only their own."""
@@ -183,6 +192,8 @@ def serve() -> None:
     server = Server()
     _follow_the_editor(server)
     _answer_questions(server)
-    # The protocol's many classes would otherwise be walked by each full collection, in mid-keystroke.
-    gc.freeze()
+    # These load with the first finding, which would make a sound world's first typo slow to show.
+    for module in ("lorelint.schema.explain", "lorelint.documents.yaml", "rapidfuzz"):
+        import_module(module)
+    _settle()
     server.start_io()

@@ -83,6 +83,9 @@ class Publisher(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
         ours = self._pages.get(page.file.src_uri)
         if ours is None:
             return html
+        # A page that is left out of a long menu still shows the rest of it.
+        home = files.src_uris[next(iter(self._pages))].page
+        page.parent = page.parent or (home.parent if home else None)
         # The theme writes titles as they are, into the menu and the window's title too.
         page.meta.update(title=str(as_html(ours.title)), hide=["toc"], search={"boost": 2})
         return f'<div class="atlas">{ours.html}</div>'
