@@ -92,12 +92,16 @@ MEMORY_DAMAGE = (
     _swap(r"\n---\n\n", "\n\n", "---", "\n---"),
     _swap(r"type: (\w+)", "type: Rumor", "type: dream", "type: vision", r"tpye: \1", "type: ["),
     _swap(r"subject: ([\w-]+)", "subject: Bram Tull", "subject: nobody", "subject: PLAYER", r"subjet: \1"),
-    _swap(r"weight: 0\.(\d+)\n", r'weight: "0.\1"\n', r"weight: 0,\1\n", "", r"wieght: 0.\1\n", "weight: 7\n"),
+    _swap(
+        r"weight: 0\.(\d+)\n", r'weight: "0.\1"\n', r"weight: 0,\1\n", "", r"wieght: 0.\1\n", "weight: 7\n"
+    ),
     _swap(r"source: (\w+)\n", "", "source: Rumor\n", "source: Direct\n"),
     _swap(r"faded: \w+\n", "", "faded: yes\n", "faded: No\n", 'faded: "true"\n'),
     _swap(r"fade_date: .*\n", "", "fade_date: 0001/1/1\n", 'fade_date: "null"\n', "fade_dat: 0002-02-02\n"),
     _swap(r'date: "(\d+)-(\d+)-10"\n', r"date: \1/\2/10\n", r"date: \1/\2/11\n", r"date: \1-\2-12\n", ""),
-    _swap(r"witnesses: .*", "witnesses: [Cora Reed]", "witnesses: [nobody, Bram Tull]", "witneses: [ada-reed]"),
+    _swap(
+        r"witnesses: .*", "witnesses: [Cora Reed]", "witnesses: [nobody, Bram Tull]", "witneses: [ada-reed]"
+    ),
     _swap(r"origin:", "orign:"),
     _swap(r"\n---\n", "\nmood: grim\n---\n", "\ntags: 7\n---\n", "\ntags: [a, 7]\n---\n"),
 )
@@ -154,7 +158,9 @@ def misname(random, files):
         npc = path.split("/")[3]
         for other, text in files.items():
             is_own_soul = other == f"{NPCS}/{npc}/soul.md"
-            files[other] = text.replace(name, bad) if is_own_soul else text.replace(f"{npc}/{name}", f"{npc}/{bad}")
+            files[other] = (
+                text.replace(name, bad) if is_own_soul else text.replace(f"{npc}/{name}", f"{npc}/{bad}")
+            )
 
 
 DAMAGE = (damage_memory, damage_memory, damage_memory, damage_soul, damage_soul, damage_other, misname)

@@ -4,8 +4,20 @@ import json
 
 import pytest
 
-from gates import AMENDMENTS, LEDGER, SETTINGS, amendment, change, errors, lesson, line, objections, session
-from worlds import MEMORY, rules
+from gates import (
+    AMENDMENTS,
+    LEDGER,
+    SETTINGS,
+    amendment,
+    apply,
+    change,
+    errors,
+    lesson,
+    line,
+    objections,
+    session,
+)
+from worlds import ADA, MEMORY, NPCS, Scratch, rules, soul
 
 A, B, C = lesson(1), lesson(2), lesson(3)
 TORN = '{"timestamp": "2025-'
@@ -53,6 +65,7 @@ LOSES = {
         session(1) + session(1, "Ask", session_id=json.loads(session(1))["session_id"]),
         session(1),
     ),
+    "one of two lines in another tool's shape": (line(note="a") + line(note="b"), line(note="b")),
     "one mended line for two": (FAULTY + lesson(2, outcome="awful"), B),
 }
 
@@ -124,6 +137,18 @@ RECORDS = {
     "YAML": ("world/quests/a.yaml", "title: A\n", "title: B\n", False),
     "JSON in another style": ("world/quests/a.json", '{"title":"A"}', '{\n "title": "A"\n}', True),
     "JSON": ("world/quests/a.json", '{"title": "A"}', '{"title": "B"}', False),
+    "broken JSON mended": (
+        "world/quests/a.json",
+        '{"title": "Caf\\u00e9", "status": "open", "titel": 1, "giver": 7,}',
+        '{"title": "Café", "status": "done"}',
+        True,
+    ),
+    "a stray quote in JSON": ("world/quests/a.json", '{"title": "A "b" c"}', '{"title": "A b c"}', True),
+    "broken JSON replaced": ("world/quests/a.json", '{"title": "A",}', '{"title": "B"}', False),
+    "broken YAML mended": ("world/quests/a.yaml", "title: A\nstatus: [\n", "title: A\n", True),
+    "broken YAML replaced": ("world/quests/a.yaml", "title: A\nstatus: [\n", "title: B\n", False),
+    "broken Markdown mended": (QUEST, BELL[4:], BELL, True),
+    "broken Markdown replaced": (QUEST, BELL[4:], BELL.replace("Find", "Lose"), False),
     "a line added": (LOG, line(title="A"), line(title="B") + line(title="A"), True),
     "a line's mutable field": (LOG, line(title="A", status="open"), line(title="A", status="done"), True),
     "a line lost": (LOG, line(title="A") + line(title="B"), line(title="B"), False),
@@ -153,3 +178,22 @@ def test_any_other_collection_is_free(quests):
 def test_a_change_cannot_unguard_a_collection(quests, settings):
     found = change(quests, {QUEST: BELL}, {SETTINGS: settings, QUEST: BELL.replace("The bell", "The gong")})
     assert rules(found) == ["gate-loosened", "record-rewritten"]
+
+
+def test_a_collection_needs_no_world_and_can_be_amended(tmp_path):
+    notes, path = Scratch(tmp_path), "decisions/0001.md"
+    settings = '[[collections]]\nfiles = "decisions/*.md"\nappend_only = true\n'
+    assert rules(change(notes, {SETTINGS: settings, path: BELL}, {path: None})) == ["record-rewritten"]
+    notes.run("amend", path, "--reason", "Withdrawn")
+    assert [one.severity for one in notes.staged()] == ["note"]
+
+
+def test_a_collection_s_references_follow_a_renaming_and_nothing_else(quests):
+    def giver(npc):
+        return {QUEST: BELL.replace(ADA, npc), LOG: line(title="A", giver=npc)}
+
+    before = giver("dot") | {f"{NPCS}/dot/soul.md": soul("dot")}
+    after = giver("dorothy") | {f"{NPCS}/dot/soul.md": None, f"{NPCS}/dorothy/soul.md": soul("dorothy")}
+    assert change(quests, before, after | {AMENDMENTS: amendment(f"{NPCS}/dot", to=f"{NPCS}/dorothy")}) == ()
+    apply(quests, giver(ADA))
+    assert rules(quests.staged()) == ["record-rewritten"] * 2

@@ -53,6 +53,11 @@ ALLOWED = {
     "an empty file filled": ({MEMORY: ""}, {MEMORY: memory()}),
     "a file over the limit replaced": ({MEMORY: "x" * (2**20 + 1)}, {MEMORY: memory()}),
     "Latin-1": ({MEMORY: memory(f"{BODY} Café.").encode("latin-1")}, {MEMORY: memory(f"{BODY} Café.")}),
+    "Shift JIS": ({MEMORY: memory("私は見た。ソ表。").encode("cp932")}, {MEMORY: memory("私は見た。ソ表。")}),
+    "a broken and misnamed file with an accent": (
+        {f"{FOLDER}/Cafe.md": memory(f"{SECOND} Café.")[4:]},
+        {f"{FOLDER}/Cafe.md": None, SPLIT: memory(f"{SECOND} Café.")},
+    ),
     "a split": ({MEMORY: memory() + memory(SECOND)}, {MEMORY: memory(), SPLIT: memory(SECOND)}),
     "a conflict resolved": (
         {
@@ -94,6 +99,22 @@ COVERS = {
     "a rebuilt file marked generated": ({MEMORY: GLUED}, {MEMORY: memory(generated="true")}),
     "a rebuilt file given a stand-in mark": ({MEMORY: GLUED}, {MEMORY: memory(**{"x-was-weight": "null"})}),
     "a bad mark mended to true": ({MEMORY: memory(generatd="true")}, {MEMORY: memory(SECOND)}),
+    "UTF-16 that is not Latin": (
+        {MEMORY: memory("私は見た。").encode("utf-16")},
+        {MEMORY: memory("何もない。")},
+    ),
+    "Latin-1 hidden in a comment": (
+        {MEMORY: memory(f"{BODY} Café.").encode("latin-1")},
+        {MEMORY: memory(f"<!-- {BODY} Café. -->")},
+    ),
+    "a generated text that keeps its mark": (
+        {MEMORY: memory(generated="true")[4:]},
+        {MEMORY: memory(SECOND, generated="true")},
+    ),
+    "the second memory put out of the gate's sight": (
+        {SETTINGS: 'exclude = ["*-2.md"]', MEMORY: TWO},
+        {MEMORY: memory(), SPLIT: memory(SECOND, emotional_valence="negative")},
+    ),
     "prose that is not Latin": (
         {MEMORY: memory("洪水が来た。私は見た。").replace("\n", "")},
         {MEMORY: memory("何もない。")},
@@ -138,6 +159,11 @@ def test_two_misnamed_files_cannot_become_one(world):
 
 def test_a_misnamed_file_cannot_vanish_into_an_old_one(world):
     assert objections(change(world, {MISNAMED[0]: memory()}, {MISNAMED[0]: None})) == ["memory-deleted"]
+
+
+def test_a_misnamed_file_cannot_be_put_out_of_the_gate_s_sight(world):
+    before = {SETTINGS: 'exclude = ["*-2.md"]', MISNAMED[0]: memory(SECOND)}
+    assert objections(change(world, before, {MISNAMED[0]: None, SPLIT: memory(SECOND)})) == ["memory-deleted"]
 
 
 def test_references_follow_a_repaired_name(world):

@@ -10,6 +10,7 @@ GROWN = soul(ADA, growth=FLOOD)
 TRUST = "  trust: {seed: 0.5, current: 0.5}\n"
 WIT = GROWN.replace(TRUST, TRUST + "  wit: {seed: 0.4, current: 0.4}\n")
 NESTED = GROWN.replace("current_state: Busy", "```lived\ncurrent_state: Busy")
+CONFLICT = GROWN.replace("age: 41", "<<<<<<< HEAD\nage: 41\n=======\nage: 42\n>>>>>>> topic")
 
 
 def edited(old, new, text=GROWN):
@@ -70,6 +71,8 @@ CASES = {
         ["core-changed"],
     ),
     "the core of an unfenced header": (GROWN[4:], edited("warm", "cold"), ["core-changed"]),
+    "the core beside a conflict": (CONFLICT, edited("warm", "cold"), ["core-changed"]),
+    "a conflict resolved": (CONFLICT, GROWN, []),
     "a mark in a mended header": (
         edited("age: 41", "age: ["),
         soul(ADA, growth=FLOOD, generated="true"),

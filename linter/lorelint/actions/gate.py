@@ -78,6 +78,8 @@ def opened(
             if verb == "show":
                 return shlex.join(("git", "show", f"{name}:{git.prefix}{path}"))
             where = path if project.start == git.top and not git.prefix else f":/{git.prefix}{path}"
+            if verb == "add":
+                return shlex.join(("git", "add", where))
             return shlex.join(("git", "restore", f"--source={name}", "--staged", "--worktree", "--", where))
 
         yield Change(then, now, differing(before, after) if isinstance(after, Stored) else None, command)

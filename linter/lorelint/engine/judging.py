@@ -7,6 +7,7 @@ from lorelint.lore.prose import composed
 from lorelint.model import Finding, Report, Severity, in_order
 from lorelint.records.ledger import Ledger
 from lorelint.records.units import Folder, Unit
+from lorelint.rules.history.amendments import added
 from lorelint.rules.history.change import Change
 from lorelint.rules.history.settings import RULES
 from lorelint.sources.snapshot import Entry, Snapshot, join
@@ -43,11 +44,16 @@ def history_findings(change: Change) -> list[Finding]:
     for hit in breaches(change):
         if (level := severity(hit.rule, change.then.settings)) is not Severity.OFF:
             found.append(finding(hit, level))
-    reasons = {each.path: each.reason for each in change.amendments if not each.to} if found else {}
+    if not found:
+        return []
+    reasons = {each.path: each.reason for each in change.amendments if not each.to}
+    log, disk = change.head.amendments_path, change.head.disk
+    on_disk = {each.path for each in added(change.then, disk(), [log]) if not each.to} if disk else set()
 
     def amended(each: Finding) -> Finding:
         if (reason := reasons.get(composed(each.path))) is None:
-            return each
+            hint = f"Its amendment is written, but not staged. Run `{change.git_command('add', log)}`."
+            return each._replace(hint=hint) if composed(each.path) in on_disk else each
         message = f"{each.message}. Amended, with the reason {quoted(reason, 1000)}"
         return each._replace(severity=Severity.NOTE, message=message, hint=None)
 

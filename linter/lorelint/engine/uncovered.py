@@ -5,7 +5,7 @@ rule consults. And the values that the finding rests on are the base's own, or o
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from lorelint.documents.salvage import without_fences
@@ -19,7 +19,7 @@ from lorelint.records.units import File, Unit
 from lorelint.rules import RULES
 from lorelint.rules.history.change import Change
 from lorelint.rules.history.lines import raw_lines
-from lorelint.rules.history.meaning import is_same
+from lorelint.rules.history.meaning import is_same, squeezed
 from lorelint.rules.history.repairs import faulty_places, is_misdated, unknown_places
 from lorelint.rules.history.souls import most_of
 from lorelint.rules.history.versions import legible
@@ -31,7 +31,6 @@ _UNREAD = (
     *("unreadable-file", "broken-front-matter", "multiple-memories"),
     *("invalid-yaml", "invalid-json", "broken-soul"),
 )
-_CONFLICT_MARKERS = ("<<<<<<<", ">>>>>>>")
 # The fields whose faults silence a rule, beside those that it `reads`.
 _ALSO_READS = {
     "inconsistent-fade": ("date",),
@@ -56,18 +55,34 @@ def _keys(finding: Finding) -> KeyPath:
     return tuple(int(index) if index else name for index, name in steps)
 
 
-def _overlaps(place: KeyPath, places: set[KeyPath]) -> bool:
+def _overlaps(place: KeyPath, places: Iterable[KeyPath]) -> bool:
     return any(place[: len(other)] == other[: len(place)] for other in places)
 
 
-def _doubts(record: Record, unit: Unit) -> set[KeyPath]:
-    """The places that no rule may rely on."""
-    places = faulty_places(record, unit) | unknown_places(record)
+def _doubts(record: Record, unit: Unit) -> dict[KeyPath, str]:
+    """The places that no rule may rely on, and why."""
+    found = dict.fromkeys(faulty_places(record, unit), "faulty") | dict.fromkeys(
+        unknown_places(record), "unknown"
+    )
     if record.kind.name == "memory" and is_misdated(record, unit):
-        places.add(("date",))
+        found["date",] = "misdated"
     if record.kind.name == "soul":
-        places.update(problem.place.keys for problem in unknown_trait.check(record, unit))
-    return places
+        found |= {problem.place.keys: "no trait" for problem in unknown_trait.check(record, unit)}
+    return found
+
+
+def _repaired(old: Record, old_unit: Unit, new: Record, new_unit: Unit) -> set[KeyPath]:
+    return {keys for keys, _ in _doubts(old, old_unit).items() - _doubts(new, new_unit).items()}
+
+
+def _values_at(data: object, place: KeyPath) -> list[object]:
+    """The values at a place, at any position in a list. Text where a list belongs stands for its items."""
+    if not place:
+        return [] if data is ABSENT else [data]
+    if isinstance(place[0], str):
+        return _values_at(value_at(data, place[:1]), place[1:])
+    items = data.split(",") if isinstance(data, str) else data if isinstance(data, list) else [data]
+    return [value for item in items for value in _values_at(item, place[1:])]
 
 
 class Uncovering:
@@ -125,7 +140,7 @@ class Uncovering:
             any(before.fact(name) != after.fact(name) for name in facts)
             or any(new.name != old.name for old, new in succession.successors.items() if new)
             or any(
-                is_lossy or old.prose is None or _doubts(old, before) - _doubts(new, after)
+                is_lossy or old.prose is None or _repaired(old, before, new, after)
                 for old, new, is_lossy in changed
             )
         )
@@ -176,7 +191,7 @@ class _Pair:
 
     def hid_it(self) -> bool:
         """Whether the old file could not be read, or a field that the rule needs was at fault."""
-        repaired = _doubts(self.old, self.old_unit) - _doubts(self.new, self.new_unit)
+        repaired = _repaired(self.old, self.old_unit, self.new, self.new_unit)
         needed = [*self.reads, self.keys] if self.keys else self.reads
         was_respelled = bool(repaired & unknown_places(self.old))
         return self.was_unread or any(
@@ -186,8 +201,10 @@ class _Pair:
 
     def is_inherited(self) -> bool:
         offending = self.finding.offending
-        if offending.startswith(_CONFLICT_MARKERS):
-            return offending in self.old.text
+        if self.finding.rule in ("invalid-yaml", "invalid-json") and not self.is_lossy:
+            return squeezed(offending) in squeezed(self.old.text)
+        if self.finding.rule == "broken-front-matter" and self.old.path == self.new.path:
+            return not self.old.body_start
         if self.finding.rule == "broken-soul":
             return self.old.data is None or (bool(self.keys) and self.keys[0] not in self.old.data)
         if self.finding.rule == "date-mismatch" and self.old.name[:10] != self.new.name[:10]:
@@ -226,16 +243,20 @@ class _Pair:
             return True
         # Of a line that could not be read, there is only the text to go by.
         start, end = self.new.span(Place(place)) or (0, 0)
-        return was is ABSENT and self.was_unread and self._was_written(name + self.new.text[start:end])
+        written, field = (
+            self.new.text[start:end],
+            next(key for key in reversed(place) if isinstance(key, str)),
+        )
+        return was is ABSENT and self.was_unread and all(map(self._was_written, (field, name + written)))
 
     def _meanings(self, old: Record, place: KeyPath) -> Iterator[object]:
         """What a field held in the base, and all that `fix` could make of that."""
         head, name = self.change.head, str(place[0])
         schema = head.config.reader(old.kind).schema
-        held = [value_at(old.data, place)]
-        if held[0] is ABSENT:
-            held = [value_at(old.data, (*keys, *place[len(keys) :])) for keys in unknown_places(old)]
-        for value in held:
+        misspelled = ((*keys, *place[len(keys) :]) for keys in unknown_places(old))
+        for value in _values_at(old.data, place) or [
+            value for keys in misspelled for value in _values_at(old.data, keys)
+        ]:
             yield value
             if isinstance(value, str):
                 yield from readings(value, (schema and schema.at(place)) or {})

@@ -18,7 +18,7 @@ from lorelint.sources.snapshot import base_name, parent, within
 class Change:
     """`head` is the new state under its own settings. `touched` is every path that differs, if known.
 
-    `git_command` makes a command, for a hint, from a verb and a path.
+    `git_command` makes a command, for a hint, from a verb (`show`, `restore` or `add`) and a path.
     """
 
     def __init__(

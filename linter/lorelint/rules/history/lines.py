@@ -4,7 +4,7 @@ import io
 from bisect import bisect_left
 from collections.abc import Callable, Hashable, Iterator
 from itertools import chain, islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lorelint.documents import json
 from lorelint.documents.text import Malformed
@@ -73,12 +73,17 @@ def _ledger_faults(entry: Record, unit: Unit) -> set[KeyPath]:
     return places
 
 
+def _content(entry: dict[str, Any]) -> Hashable:
+    """An entry's outcome and learnings. Without learnings, there is no telling which part matters."""
+    return content_key(entry) if entry.keys() & {"learning", "learnings"} else canonical(entry)
+
+
 class _Comparison:
     def __init__(self, change: Change, unit: Unit, file: File, terms: Terms) -> None:
         self.change, self.unit, self.file, self.terms = change, unit, file, terms
         self._reader = change.then.config.reader(file.kind)
         self.old, self.new = _after_common_start(raw_lines(change.then, file), raw_lines(change.now, file))
-        self._contents: set[str | None] | None = None
+        self._contents: set[Hashable] | None = None
 
     def entry(self, line: Line) -> Record:
         return self._reader.line(self.file.path, self.file.name, *line)
@@ -89,8 +94,8 @@ class _Comparison:
     def _content_survives(self, entry: Record) -> bool:
         if self._contents is None:
             entries = map(self.entry, raw_lines(self.change.now, self.file))
-            self._contents = {content_key(other.data) for other in entries if other.data} - {None}
-        return content_key(entry.data or {}) in self._contents
+            self._contents = {_content(other.data) for other in entries if other.data is not None} - {None}
+        return _content(entry.data or {}) in self._contents
 
     def _is_mended(self, old: Record, new: Record, opened: set[KeyPath]) -> bool:
         if old.data is None or new.data is None:

@@ -24,6 +24,7 @@ from lorelint.wording import quoted
 
 MUTABLE = ("faded", "fade_date", "recalled", "tags")
 _LEAD = "this memory is published, but "
+_OWN_WORDS = "To put it in your own words, delete the line `generated: true` too. "
 
 
 def _guarded(change: Change) -> Iterator[tuple[Succession, File, File | None]]:
@@ -146,8 +147,7 @@ class _Judge:
             if not is_generated:
                 yield telling.body_changed(old.prose, new, body, hint, _LEAD)
             elif new.data.get("generated") is True or not body:
-                advice = "To put it in your own words, delete the line `generated: true` too. "
-                yield telling.body_changed(old.prose, new, body, advice + hint, _LEAD)
+                yield telling.body_changed(old.prose, new, body, _OWN_WORDS + hint, _LEAD)
 
     def rebuilt(self, file: File, both: Versions, hint: str) -> Iterator[Problem]:
         """What was lost in rebuilding or splitting a broken file."""
@@ -161,6 +161,8 @@ class _Judge:
                     )
                     continue
                 heir = succession.nearest(old, survivors)
+            if old.get("generated") and heir.get("generated") and (lost := lost_sentence(old, [heir])):
+                yield Problem(Place(), f"{_LEAD}its text was {quoted(lost, 400)}", _OWN_WORDS + hint)
             for difference in self.fields(old, heir, is_rebuilt=True, is_first=index == 0):
                 is_here = heir.path == both.new.path and both.new.prose is not None
                 lead = (

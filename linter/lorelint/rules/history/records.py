@@ -1,6 +1,10 @@
 """Published files of a project's own collections."""
 
+import json
+import re
+from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 
 from lorelint.documents.values import ABSENT, is_own
 from lorelint.lore.prose import meaning
@@ -12,7 +16,7 @@ from lorelint.records.units import File, Unit
 from lorelint.rules.history import telling
 from lorelint.rules.history.change import Change
 from lorelint.rules.history.lines import Terms, lost_entries
-from lorelint.rules.history.meaning import Leeway, differences
+from lorelint.rules.history.meaning import Leeway, canonical, differences
 from lorelint.rules.history.repairs import leeway
 from lorelint.rules.history.telling import Breach
 from lorelint.rules.history.versions import Versions, legible, lost_sentence, versions
@@ -21,11 +25,22 @@ from lorelint.sources.snapshot import Entry
 from lorelint.wording import quoted
 
 _LEAD = "this file is append-only, but "
+_PAIR = re.compile(r'"[^"\\\n]{1,200}"\s*+:\s*+(?:"(?:[^"\\\n]|\\.)*+"(?=[ \t]*+(?:[,}\n]|\Z))|[-+.\w]++)')
 
 
 def is_mutable(record: Record | File, keys: KeyPath) -> bool:
     declared = record.kind.collection
     return declared is not None and any(is_within(keys, field) for field in declared.mutable)
+
+
+def _pairs(text: str) -> list[tuple[str, object, str]]:
+    """Each name in some JSON that has a plain value, with that value and the text of both."""
+    found = []
+    for pair in _PAIR.finditer(text):
+        with suppress(ValueError):
+            [(name, value)] = json.loads(f"{{{pair[0]}}}").items()
+            found.append((name, value, pair[0]))
+    return found
 
 
 class _Judge:
@@ -52,12 +67,27 @@ class _Judge:
 
         return fixed(entry.data, ())
 
+    def _lost_pair(self, old: Record, new: Record) -> str | None:
+        """Of broken JSON, the first name and value that could be read, was sound, and is gone."""
+        schema = self.change.then.config.reader(old.kind).schema
+        olds, news = _pairs(old.text), {(name, canonical(value)) for name, value, _ in _pairs(new.text)}
+        times = Counter(name for name, _, _ in olds)
+        for name, value, text in olds:
+            is_sound = schema is None or (name in schema.names and schema.accepts((name,), value))
+            is_fixed = times[name] == 1 and not is_own(name) and not is_mutable(old, (name,))
+            if is_sound and is_fixed and (name, canonical(value)) not in news:
+                return text
+        return None
+
     def problems(self, both: Versions, hint: str) -> Iterator[Problem]:
         old, new, _ = both
         reader, is_rebuilt = self.change.then.config.reader(old.kind), bool(old.faults) and old.data is None
         if is_rebuilt and old.kind.form == "front matter":
             old, new = parts(reader, old)[0], parts(reader, new)[0]
             if lost := lost_sentence(old, [new]):
+                yield Problem(Place(), f"{_LEAD}in rebuilding it, this was lost: {quoted(lost, 400)}", hint)
+        elif is_rebuilt and old.kind.form == "json":
+            if lost := self._lost_pair(old, new):
                 yield Problem(Place(), f"{_LEAD}in rebuilding it, this was lost: {quoted(lost, 400)}", hint)
         elif is_rebuilt:
             old, new = salvaged_fields(reader, old), salvaged_fields(reader, new)

@@ -31,7 +31,9 @@ def _file(folder: Folder) -> File | None:
 def most_of(soul: Record, folder: Folder) -> Record:
     """A soul with all its parts that can be read, even beside a merge conflict or broken front matter."""
     if soul.has_fault("invalid-yaml", "broken-front-matter"):
-        return recovered(folder.world.config.reader(soul.kind), soul, soul.text.replace("<<<<<<<", "<<<<<< "))
+        # Blunted markers spoil only the part that they stand in.
+        text = soul.text.replace("<<<<<<<", "<<<<<< ").replace(">>>>>>>", ">>>>>> ")
+        return recovered(folder.world.config.reader(soul.kind), soul, text)
     return soul
 
 

@@ -104,14 +104,18 @@ class Succession:
         return found
 
     def _is_in_memories(self, file: File) -> bool:
-        return file.path == f"{self.after.memory_folder}/{file.name}" and file.name.endswith(".md")
+        is_there = file.path == f"{self.after.memory_folder}/{file.name}" and file.name.endswith(".md")
+        return is_there and self._is_guarded(file)
+
+    def _is_guarded(self, file: File) -> bool:
+        return not self.before.world.config.excludes(file.path)
 
     @staticmethod
     def _first_part(folder: Folder, file: File) -> Record:
         record = legible(folder.world, file)
         # One side may have been saved in another encoding, and only the ASCII is common to both.
-        plain = in_ascii(folder.world, record)
-        return parts_of(plain if any(map(str.isalpha, plain.prose or "")) else record, folder)[0]
+        plain = parts_of(in_ascii(folder.world, record), folder)[0]
+        return plain if any(map(str.isalpha, plain.prose or "")) else parts_of(record, folder)[0]
 
     def _may_be_renamed(self, old: File) -> bool:
         if old.path != f"{self.before.memory_folder}/{old.name}" or old.name not in self.before.name_dates:
@@ -127,7 +131,7 @@ class Succession:
     @cached_property
     def unclaimed(self) -> list[File]:
         claimed = set(self.successors.values())
-        return [file for file in self._present.values() if file not in claimed]
+        return [file for file in self._present.values() if file not in claimed and self._is_guarded(file)]
 
     def survivors(self, both: Versions, files: Iterable[File]) -> list[Record]:
         """The memories in some files of the change, in the form in which `both` are compared."""
@@ -143,7 +147,7 @@ class Succession:
 
         def elsewhere(both: Versions, part: Record, is_new: bool) -> Record | None:
             if (both.is_lossy, is_new) not in pools:
-                files = self.unclaimed if is_new else self._present.values()
+                files = self.unclaimed if is_new else filter(self._is_guarded, self._present.values())
                 pools[both.is_lossy, is_new] = _Pool(self.survivors(both, files))
             return pools[both.is_lossy, is_new].holder(part, again=not is_new)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from lorelint.documents.salvage import without_fences
 from lorelint.documents.text import MAX_BYTES, Malformed, normalized
-from lorelint.lore.prose import composed
+from lorelint.lore.prose import composed, visible
 from lorelint.records.record import Record
 from lorelint.records.units import File
 from lorelint.records.world import World
@@ -19,7 +19,7 @@ _SENTENCE_BREAK = re.compile(r"\n|(?<=[.!?。！？])")
 
 
 class Versions(NamedTuple):
-    """`is_lossy` means that the old file was not UTF-8, so both are cut down to their ASCII."""
+    """`is_lossy` means that the old file's encoding is unknown, so both are cut down to their ASCII."""
 
     old: Record
     new: Record
@@ -44,12 +44,15 @@ def _ascii(text: str) -> str:
 
 
 def legible(world: World, file: File) -> Record:
-    """A file's record. Of one that is not UTF-8, the record of the ASCII in it."""
+    """A file's record. Of one that is neither UTF-8 nor UTF-16, the record of the ASCII in it."""
     record = world.read(file)
     raw = raw_bytes(world, file) if record.has_fault("unreadable-file") else None
     if raw is None:
         return record
-    text = _ascii(raw.decode("utf-16" if is_utf16(raw) else "utf-8", "ignore"))
+    if is_utf16(raw):
+        text = normalized(raw.decode("utf-16", "ignore").replace("\0", ""))
+    else:
+        text = _ascii(raw.decode(errors="ignore"))
     return world.config.reader(file.kind).text(file.path, file.name, text)
 
 
@@ -63,6 +66,12 @@ def letters(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9]+", "", composed(text))
 
 
+def _is_resaved(raw: bytes, its_ascii: str, text: str) -> bool:
+    # In these encodings, the second byte of a character may pass for an ASCII letter.
+    decoded = (raw.decode(encoding, "replace") for encoding in ("cp932", "gb18030", "big5", "cp949"))
+    return letters(visible(its_ascii)) == letters(visible(text)) or squeezed(text) in map(squeezed, decoded)
+
+
 def versions(then: World, old: File, now: World, new: File) -> Versions | None:
     """None if there is nothing to judge: the file is as it was, was saved as UTF-8, or held no text."""
     before, after = raw_bytes(then, old), raw_bytes(now, new)
@@ -72,7 +81,9 @@ def versions(then: World, old: File, now: World, new: File) -> Versions | None:
     if not earlier.has_fault("unreadable-file"):
         return Versions(earlier, later)
     earlier = legible(then, old)
-    if not later.has_fault("unreadable-file") and letters(earlier.text) == letters(later.text):
+    if is_utf16(before):
+        return Versions(earlier, later)
+    if not later.has_fault("unreadable-file") and _is_resaved(before, earlier.text, later.text):
         return None
     return Versions(earlier, in_ascii(now, later), is_lossy=True)
 
