@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import signal
 import subprocess
 import sys
 
@@ -13,6 +14,7 @@ from worlds import ADA, BRAM, FLOOD, MEMORY, NPCS, SOUL, Scratch, memory, soul
 
 RUMOR = f"{NPCS}/{BRAM}/memories/0002-03-10_heard-it.md"
 HEAVY = memory(weight="7")
+SERVER = [sys.executable, "-m", "lorelint", "server"]
 
 
 @pytest.fixture(scope="module")
@@ -244,6 +246,29 @@ def test_several_workspace_folders_each_with_its_own_settings(running, tmp_path)
     editor.switch_to(tmp_path, tmp_path / "b").expect({f"b/{MEMORY}": ["body-length"]})
 
 
+def framed(*texts):
+    return "".join(f"Content-Length: {len(text)}\r\n\r\n{text}" for text in texts).encode()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Ctrl-C cannot be sent to one process")
+@pytest.mark.parametrize(("how", "code"), [("exit", 0), ("Ctrl-C", -signal.SIGINT)])
+def test_it_ends_quietly_while_its_input_is_open(how, code):
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(SERVER, bufsize=0, **pipes) as server:
+
+        def send(**body):
+            server.stdin.write(framed(json.dumps({"jsonrpc": "2.0"} | body)))
+
+        send(id=1, method="initialize", params={"capabilities": {}})
+        assert server.stdout.readline().startswith(b"Content-Length")
+        if how == "exit":
+            send(id=2, method="shutdown")
+            send(method="exit")
+        else:
+            server.send_signal(signal.SIGINT)
+        assert (server.wait(30), server.stderr.read()) == (code, b"")
+
+
 def test_it_outlives_messages_that_make_no_sense_and_ends_with_its_input(world):
     hover = {
         "textDocument": {"uri": (world.root / MEMORY).as_uri()},
@@ -258,9 +283,6 @@ def test_it_outlives_messages_that_make_no_sense_and_ends_with_its_input(world):
     ]
     texts = [json.dumps({"jsonrpc": "2.0"} | body) for body in bodies]
     texts.insert(2, "{not json")
-    sent = "".join(f"Content-Length: {len(text)}\r\n\r\n{text}" for text in texts).encode()
-    done = subprocess.run(
-        [sys.executable, "-m", "lorelint", "server"], input=sent, capture_output=True, timeout=60
-    )
+    done = subprocess.run(SERVER, input=framed(*texts), capture_output=True, timeout=60)
     assert done.returncode == 0
     assert b"How close the NPC was" in done.stdout

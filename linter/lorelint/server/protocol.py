@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import logging
+import signal
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -189,6 +190,8 @@ def _answer_questions(server: Server) -> None:
 
 def serve() -> None:
     """Serves one editor on standard input and output, until it leaves."""
+    # Nothing needs tidying, and Python cannot end in good order while a thread waits for input.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     server = Server()
     _follow_the_editor(server)
     _answer_questions(server)

@@ -30,6 +30,7 @@ plugins:
 
 extra:
   generator: false
+  homepage: index.html
   polyfills: [assets/iframe-worker.js]
 extra_css: [assets/atlas.css]
 
