@@ -4,8 +4,15 @@ These run on every memory, so each function first tries a cheap test that settle
 """
 
 import re
+from collections.abc import Callable
+from functools import cache
 
 from lorelint.documents.text import composed as composed
+
+
+def _lazily(pattern: str, flags: int = 0) -> Callable[[], re.Pattern[str]]:
+    """Compiling the large patterns would cost every start-up, and ordinary prose needs none of them."""
+    return cache(lambda: re.compile(pattern, flags))
 
 
 def _words(text: str) -> frozenset[str]:
@@ -19,8 +26,8 @@ _UNSEEN = " \n\u00ad\u200b\u200c\u200d\u2060\ufeff"
 _FIRM_STOPS = "。．｡！？؟۔।॥։።፧။។៕།᙮"
 _STOPS = ".!?…‼⁇⁈⁉‽" + _FIRM_STOPS
 _QUOTES = "\"'“”‘’«»‹›」』"
-_STOP = re.compile(rf"([{_STOPS}][{_STOPS}]*+(?: \.(?!\w))*+)((?:[{_QUOTES})\]}}）】》*_~`]| [»›](?!\w))*+)")
-_LAYOUT = re.compile(r"^[ \t>]*+(?:#{1,6} .*+|[-*_=][-*_= \t]{2,}+\r?$|[-*+•] |\r?$)|^[ \t>]++", re.MULTILINE)
+_STOP = _lazily(rf"([{_STOPS}][{_STOPS}]*+(?: \.(?!\w))*+)((?:[{_QUOTES})\]}}）】》*_~`]| [»›](?!\w))*+)")
+_LAYOUT = _lazily(r"^[ \t>]*+(?:#{1,6} .*+|[-*_=][-*_= \t]{2,}+\r?$|[-*+•] |\r?$)|^[ \t>]++", re.MULTILINE)
 _LETTER = re.compile(r"[^\W_]")
 _LAST_WORD = re.compile(r"(?:[^\W_]|(?<=\w)[.'’](?=\w))*")
 _NEXT_WORD = re.compile(r"[\W_]{0,12}+([^\W_]{1,20})(\.?)")
@@ -52,13 +59,13 @@ _SAID = (
     r"(?:said|says?|ask(?:ed|s)?|cried|cries|told|tells|replied|(?:shout|yell|scream|whisper|mutter|call|"
     r"answer|demand|roar|hiss|snapp|bark|growl|gasp|bellow|exclaim|laugh|warn|plead|begg|wonder)(?:ed|s))\b"
 )
-_SPEAKER = re.compile(
+_SPEAKER = _lazily(
     rf" (?:I|(?!(?:He|She|They|We|It|The|Nobody)\b)(?:[^\W\d][\w'’.-]{{0,20}} ?){{1,2}}?) {_SAID}"
 )
-_INTRODUCED = re.compile(rf"\b{_SAID}")
+_INTRODUCED = _lazily(rf"\b{_SAID}")
 
 _FIRST_PERSON = re.compile(r"\b(?:i(?!\.e\.)|me|my|mine|myself|we|us|ours?|ourselves)\b")
-_HEDGE = re.compile(
+_HEDGE = _lazily(
     r"""\b(?:
     (?:over)?hear(?:d|s|ing|say)? | sa(?:y|ys|id|ying) | t(?:old|ell|ells|elling) | rumou?r\w* | gossip\w*
     | (?:whisper|murmur|mutter|claim|insist|reckon|report|mention|suggest|hint|suspect|doubt|wonder|seem
@@ -86,7 +93,7 @@ _UNSPACED = (
     "\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u2e80-\u312f\u31a0-\u9fff\uf900-\ufaff\ufe30-\ufe4f"
     "\uff00-\uff9f\U00020000-\U0003ffff"
 )
-_IDLE_SPACE = re.compile(rf" (?:(?=[{_UNSPACED}])|(?<=[{_UNSPACED}] ))")
+_IDLE_SPACE = _lazily(rf" (?:(?=[{_UNSPACED}])|(?<=[{_UNSPACED}] ))")
 _PLAIN_ASCII = bytes(range(32, 127)).translate(None, b"!?")
 # In UTF-8: U+00C0 to U+02BF, which are Latin letters, and U+2010 to U+201F, dashes and quotation marks.
 _PLAIN_BEYOND_ASCII = re.compile(rb"(?:[\xc3-\xca].|\xe2\x80[\x90-\x9f])*+")
@@ -112,7 +119,7 @@ def is_first_person(text: str) -> bool:
 
 def is_hedged(text: str) -> bool:
     """Whether anything in English text attributes it to someone, or doubts it."""
-    return " heard " in text or _HEDGE.search(_folded(text)) is not None
+    return " heard " in text or _HEDGE().search(_folded(text)) is not None
 
 
 def meaning(text: str) -> str:
@@ -123,7 +130,7 @@ def meaning(text: str) -> str:
     if spaced.isascii():
         return spaced
     # Closing a gap can bring a letter and its mark together, so the form is settled again.
-    return composed(_IDLE_SPACE.sub("", composed(spaced)))
+    return composed(_IDLE_SPACE().sub("", composed(spaced)))
 
 
 def _is_plain(text: str) -> bool:
@@ -140,7 +147,7 @@ def _folded(text: str) -> str:
 def _paragraphs(text: str) -> list[str]:
     """Each paragraph or list item on one line. One that breaks off in mid-sentence is joined to the next."""
     parts: list[str] = []
-    for block in _LAYOUT.sub(_break_or_indent, text).split("\0"):
+    for block in _LAYOUT().sub(_break_or_indent, text).split("\0"):
         if line := " ".join(block.split()):
             continues = not parts or parts[-1][-1] in ",:;" or line[0].islower()
             parts += (" " if continues else "\0", line)
@@ -154,7 +161,7 @@ def _break_or_indent(layout: re.Match[str]) -> str:
 
 def _count_in_paragraph(text: str) -> int:
     count = start = 0
-    for stop in _STOP.finditer(text):
+    for stop in _STOP().finditer(text):
         if _ends_sentence(text, start, stop):
             count += _LETTER.search(text, start, stop.start()) is not None
             start = stop.end()
@@ -191,7 +198,7 @@ def _ends_sentence(text: str, start: int, stop: re.Match[str]) -> bool:
         return word.lower() not in _UNFINISHED and bool(word or before.strip())
     if closers[-1:] == ")" and "(" in before.lstrip()[1:]:
         return False
-    return not (closers and _SPEAKER.match(text, stop.end()) and not _INTRODUCED.search(before))
+    return not (closers and _SPEAKER().match(text, stop.end()) and not _INTRODUCED().search(before))
 
 
 def _last_word(text: str) -> str:

@@ -19,6 +19,9 @@ from lorelint.wording import quoted
 
 MOST_ITEM_ERRORS = 1000
 TOO_MANY = "too many"
+# jsonschema loses the path of a field whose schema is `false`, so this stands in for it.
+_NEVER: dict[str, Any] = {"not": {}}
+_MOST_REMEMBERED = 1 << 16
 Keyword = Callable[[Any, Any, Any, Any], Iterator[ValidationError]]
 
 
@@ -53,11 +56,28 @@ def _finite(usual: Keyword) -> Keyword:
 
 
 def _with_paths(usual: Keyword) -> Keyword:
-    # jsonschema loses the path of a field whose schema is `false`.
     def keyword(validator: Any, inner: Any, instance: object, schema: Any) -> Iterator[ValidationError]:
-        never: dict[str, Any] = {"not": {}}
-        spelled_out = {name: never if each is False else each for name, each in inner.items()}
+        spelled_out = {name: _NEVER if each is False else each for name, each in inner.items()}
         return usual(validator, spelled_out, instance, schema)
+
+    return keyword
+
+
+def _properties() -> Keyword:
+    """Most fields of a faulty file hold a value that has passed before, and need no second look."""
+    passed: set[tuple[int, type, object]] = set()
+
+    def keyword(validator: Any, fields: Any, instance: object, schema: Any) -> Iterator[ValidationError]:
+        if not isinstance(instance, dict):
+            return
+        for name in filter(instance.__contains__, fields):
+            value, inner = instance[name], _NEVER if fields[name] is False else fields[name]
+            key = None if isinstance(value, list | dict) else (id(inner), type(value), value)
+            if key not in passed:
+                errors = list(validator.descend(value, inner, path=name, schema_path=name))
+                if key and not errors and len(passed) < _MOST_REMEMBERED:
+                    passed.add(key)
+                yield from errors
 
     return keyword
 
@@ -89,7 +109,8 @@ def validator_for(document: dict[str, Any], formats: Mapping[str, Callable[[str]
         "pattern": _pattern,
         "multipleOf": _finite(_multiple_of),
         **{word: _finite(usual[word]) for word in BOUNDS if word in usual},
-        **{word: _with_paths(usual[word]) for word in ("properties", "patternProperties")},
+        "properties": _properties(),
+        "patternProperties": _with_paths(usual["patternProperties"]),
     }
     # A file that is one long list has nothing else to report, so all its faults are shown.
     if document.get("type") == "object":

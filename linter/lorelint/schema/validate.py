@@ -33,6 +33,7 @@ class Schema:
             "date-time": is_time,
         }
         self._outlines: dict[KeyPath, Outline | None] = {}
+        self._accepted: dict[tuple[KeyPath, str], bool] = {}
 
     @cached_property
     def text(self) -> str:
@@ -88,10 +89,16 @@ class Schema:
 
     def accepts(self, keys: KeyPath, value: object) -> bool:
         """Whether a value would be valid at a place, whatever stands around it."""
-        for key in reversed(keys):
-            value = [value] if isinstance(key, int) else {key: value}
         here = tuple(0 if isinstance(key, int) else key for key in keys)
-        return not any(fault.place.keys[: len(here)] == here for fault in self.faults(value))
+        # By `repr`, because `True`, `1` and `1.0` are one key to a dictionary.
+        question = here, repr(value)
+        if question not in self._accepted:
+            for key in reversed(keys):
+                value = [value] if isinstance(key, int) else {key: value}
+            self._accepted[question] = all(
+                fault.place.keys[: len(here)] != here for fault in self.faults(value)
+            )
+        return self._accepted[question]
 
     def _without_own_keys(self, data: object, keys: KeyPath) -> object:
         if isinstance(data, list):
