@@ -190,6 +190,23 @@ def test_a_ban_stands_however_old_until_it_is_moved(world):
     assert len(broken_by(world, "wing it")) == 1
 
 
+@pytest.mark.parametrize("escaped", [False, True])
+@pytest.mark.parametrize(
+    "ban", ['Block the "A/B" STRASSE', 'block\tthe "a/b"\nstraße.', 'Bloc\u212a the "A/B" Strasse']
+)
+def test_a_ban_is_found_however_its_line_spells_it(world, ban, escaped):
+    line = json.dumps(json.loads(full(day(1), MUST_NOT_DO=[ban])), ensure_ascii=escaped).replace("/", "\\/")
+    world.write(LEDGER, line + "\n" + full(day(2), triggers={'block the "a/b" strasse': ["barricade"]}))
+    assert broken_by(world, "barricade") == [ban]
+
+
+def test_the_later_line_wins_a_tie_in_a_long_ledger(world):
+    world.write(
+        LEDGER, "".join(full(MUST_DO=[f"Rule {number}"]) for number in range(200)) + full(day(1)) * 200
+    )
+    assert load(world, last=2).must_do == ("Rule 199", "Rule 198")
+
+
 def test_only_true_answers_an_item(world):
     world.write(LEDGER, full(MUST_DO=["Plan"], MUST_NOT_DO=[BAN], failure_patterns=["Rushed"]))
     items = lorelint.ledger_checklist(world.root)

@@ -1,7 +1,8 @@
 """Holds an agent to its ledger: `load`, `checklist` and `verify`."""
 
 import json
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -16,12 +17,28 @@ from lorelint.actions.ledger_files import (
 )
 from lorelint.actions.skipped import OnSkip, Skipped, ignore, reason_of
 from lorelint.engine.project import Folderish, Project
-from lorelint.lore.contract import LAST, Item, Loaded, Tripwire, Verdict, checklist, in_force, unmet
+from lorelint.lore.contract import (
+    LAST,
+    Item,
+    Loaded,
+    Newest,
+    Verdict,
+    banned,
+    checklist,
+    in_force,
+    tripped_by,
+    unmet,
+)
 from lorelint.lore.ledger import now
 from lorelint.model import LoreError, Refused
 from lorelint.records.units import File
 from lorelint.records.world import World
 from lorelint.wording import quoted
+
+_MOST_SIEVED = 20
+_BACKSLASH = ord("\\")  # One byte is ten times quicker to look for than two.
+_WORD = re.compile(rb"[a-z0-9]+")
+_BETWEEN_WORDS = rb"(?:\\.|[^a-z0-9])++"
 
 
 def load_file(world: World, file: File, last: int = LAST, on_skip: OnSkip = ignore) -> Loaded:
@@ -72,13 +89,29 @@ def ledger_verify(
     if file is None:
         whose = "There is no ledger" if agent is None else f"{quoted(agent)} has no ledger"
         raise LoreError(f"{whose}, so nothing was verified. `lorelint ledger save` starts one.")
-    tripwire = Tripwire(action)
-    loaded = in_force(tripwire.watch(entries(world, file, on_skip)))
-    violations = (*tripwire.violations(), *(() if given is None else unmet(checklist(loaded), given)))
+    newest, every = Newest(), entries(world, file, on_skip)
+    tripped = tripped_by(action, every if given is None else map(newest.keep, every))
+    # A ban may stand far from its trigger, and a second look is cheaper than remembering every one.
+    naming = entries(world, file, ignore, _may_name(tripped)) if tripped else ()
+    violations = (*banned(tripped, naming), *unmet(checklist(newest.loaded()), given or ()))
     verdict = Verdict("revise" if violations else "proceed", violations)
     if violations:
         _log(project, file, action, verdict, on_skip)
     return verdict
+
+
+def _may_name(keys: Collection[str]) -> Callable[[bytes], bool] | None:
+    """Tells from its bytes whether a line may hold one of a few constraints, which spares parsing it."""
+    if len(keys) > _MOST_SIEVED:
+        return None
+    words = (_WORD.findall(key.encode(errors="surrogatepass"))[:_MOST_SIEVED] for key in keys)
+    search = re.compile(b"|".join(map(_BETWEEN_WORDS.join, words))).search
+
+    def may_name(line: bytes) -> bool:
+        # Beyond ASCII, or in an escape, a letter has too many spellings.
+        return not line.isascii() or (_BACKSLASH in line and b"\\u" in line) or bool(search(line.lower()))
+
+    return may_name
 
 
 def _answers(answers: object) -> list[Mapping[str, Any]]:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from lorelint.actions.skipped import OnSkip, Skipped, breakage
@@ -89,11 +89,15 @@ def entry_of(record: Record, on_skip: OnSkip) -> Entry | None:
     return None
 
 
-def entries(world: World, file: File, on_skip: OnSkip) -> Iterator[Entry]:
-    """The sound entries, in the order of their lines."""
+def entries(
+    world: World, file: File, on_skip: OnSkip, sieve: Callable[[bytes], bool] | None = None
+) -> Iterator[Entry]:
+    """The sound entries, in the order of their lines. With a `sieve`, only of the lines that it passes."""
     reader = world.config.reader(file.kind)
     shipped = reader.schema if reader.schema is reader.shipped else None
     for number, line in raw_lines(world, file):
+        if sieve and not sieve(line):
+            continue
         # Nearly every line is sound, and needs no record of where its faults are.
         try:
             data = json.load_object(json.decode_line(line))

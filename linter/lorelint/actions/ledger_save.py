@@ -25,7 +25,7 @@ from lorelint.documents.text import Malformed, decode
 from lorelint.engine.lint import record_hits, severity
 from lorelint.engine.project import Folderish, Project
 from lorelint.engine.state import locked, replace
-from lorelint.lore.contract import DO_NOT, Entry, triggers
+from lorelint.lore.contract import DO_NOT, Entry
 from lorelint.lore.ledger import REPEAT_WINDOW, constraint_key, content_hash, instant, now, session_id
 from lorelint.lore.names import free_name, is_left_alone
 from lorelint.lore.prose import composed
@@ -195,7 +195,7 @@ def _sieve(new: Entry) -> Callable[[bytes], bool]:
 
 def _past(world: World, file: File, new: Entry, on_skip: OnSkip) -> _Past:
     key, gist, second = content_key(new.data), _gist(new.data), new.data["session_id"][:-8]
-    idle = {constraint_key(text): text for text, _ in triggers(new)}
+    idle = {constraint_key(text): text for text, phrases in new.triggers.items() if phrases}
     for text in new.texts(DO_NOT):
         idle.pop(constraint_key(text), None)
     sessions, may_matter, reader = set(), _sieve(new), world.config.reader(file.kind)

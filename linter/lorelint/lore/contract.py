@@ -1,12 +1,11 @@
 """What a ledger binds an agent to: the constraints in force, the checklist and the verdict on an action."""
 
 import hashlib
-import heapq
-from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
 from lorelint.lore.ledger import constraint_key
@@ -17,10 +16,12 @@ LAST = 10
 
 DO, DO_NOT = "MUST_DO", "MUST_NOT_DO"
 _SESSIONS = 3
+_SPARE = 50
+_time = attrgetter("time")
 
 
 class Entry(NamedTuple):
-    """A sound line. Entries sort by time and then by line. `fields` is what can be relied on in `data`."""
+    """A sound line. `fields` is what can be relied on in `data`."""
 
     time: datetime
     line: int
@@ -30,6 +31,11 @@ class Entry(NamedTuple):
     @property
     def is_short(self) -> bool:
         return "learning" in self.data and "learnings" not in self.data
+
+    @property
+    def triggers(self) -> Mapping[str, object]:
+        found: Mapping[str, object] = self.fields.get("learnings", {}).get("triggers", {})
+        return found
 
     def texts(self, name: str) -> Iterable[str]:
         """One of the lists under `learnings`."""
@@ -111,13 +117,35 @@ def _ranked(newest_first: Sequence[Entry]) -> dict[str, tuple[str, ...]]:
     return {name: tuple(text for where, text in order if where == name) for name in (DO, DO_NOT)}
 
 
+class Newest:
+    """Keeps the newest `last` entries of each shape. Of two with one time, the later line is newer."""
+
+    def __init__(self, last: int = LAST) -> None:
+        self._last = last
+        self._kept: tuple[list[Entry], list[Entry]] = ([], [])
+
+    def keep(self, entry: Entry) -> Entry:
+        some = self._kept[entry.is_short]
+        some.append(entry)
+        # Sorting now and then takes far fewer comparisons than a heap, as most ledgers are in order.
+        if len(some) > 2 * self._last + _SPARE:
+            some[:] = sorted(some, key=_time)[-self._last :]
+        return entry
+
+    def loaded(self) -> Loaded:
+        return _loaded(*(sorted(some, key=_time)[-self._last :][::-1] for some in self._kept))
+
+
 def in_force(entries: Iterable[Entry], last: int = LAST) -> Loaded:
-    """What the newest `last` entries of each shape say. No others are kept in memory."""
-    kept: tuple[list[Entry], list[Entry]] = ([], [])
+    """What the newest `last` entries of each shape say. Few others are in memory at any time."""
+    newest = Newest(last)
     for entry in entries:
-        heap = kept[entry.is_short]
-        (heapq.heappush if len(heap) < last else heapq.heappushpop)(heap, entry)
-    full, short = (sorted(heap, reverse=True) for heap in kept)
+        newest.keep(entry)
+    return newest.loaded()
+
+
+def _loaded(full: Sequence[Entry], short: Sequence[Entry]) -> Loaded:
+    """What entries of the two shapes say, given the newest first."""
     constraints = _ranked(full)
     preferences: dict[str, Any] = {}
     for entry in reversed(full):
@@ -158,50 +186,30 @@ def unmet(items: Sequence[Item], answers: Sequence[Mapping[str, Any]]) -> Iterat
             yield Violation(item.text, f"item {item.id} is unanswered: set its `compliant` to true or false")
 
 
-def triggers(entry: Entry) -> Iterator[tuple[str, str]]:
-    """Each constraint with each phrase that betrays it."""
-    for text, phrases in entry.fields.get("learnings", {}).get("triggers", {}).items():
+def tripped_by(action: str, entries: Iterable[Entry]) -> dict[str, str]:
+    """Under each constraint's key, a trigger of it that the action contains."""
+    heard = folded(action)
+    return {
+        constraint_key(text): phrase
+        for entry in entries
+        for text, phrases in entry.triggers.items()
         # No schema vouches for what an `x-` key holds.
-        for phrase in phrases if isinstance(phrases, list) else ():
-            if isinstance(phrase, str):
-                yield text, phrase
+        if isinstance(phrases, list)
+        for phrase in phrases
+        if isinstance(phrase, str) and folded(phrase) in heard and mentions(heard, phrase)
+    }
 
 
-class Tripwire:
-    """Watches a whole ledger go by for the bans that one action trips.
-
-    A trigger may come long after its ban, so where every constraint was put must be remembered. That
-    takes three numbers each, and none of the text.
-    """
-
-    def __init__(self, action: str) -> None:
-        self._action = folded(action)
-        self._tripped: dict[int, Violation] = {}
-        self._keys, self._times, self._bans = array("q"), array("d"), bytearray()
-
-    def watch(self, entries: Iterable[Entry]) -> Iterator[Entry]:
-        keys, times, bans = self._keys, self._times, self._bans
-        for entry in entries:
-            learnings, time = entry.fields.get("learnings", {}), entry.time.timestamp()
-            for name in (DO, DO_NOT):
-                for text in learnings.get(name, ()):
-                    if text:
-                        keys.append(hash(constraint_key(text)))
-                        times.append(time)
-                        bans.append(name == DO_NOT)
-            for text, phrase in triggers(entry) if "triggers" in learnings else ():
-                if mentions(self._action, phrase):
-                    key = constraint_key(text)
-                    text = _distinct(entry.texts(DO_NOT)).get(key, text)
-                    self._tripped[hash(key)] = Violation(text, f"the action contains the trigger `{phrase}`")
-            yield entry
-
-    def violations(self) -> list[Violation]:
-        """The tripped constraints that the newest entry to name them forbids."""
-        if not self._tripped:
-            return []
-        newest: dict[int, tuple[float, int]] = {}
-        for key, time, is_ban in zip(self._keys, self._times, self._bans, strict=True):
-            if key in self._tripped and (key not in newest or time >= newest[key][0]):
-                newest[key] = time, is_ban
-        return [self._tripped[key] for key, (_, is_ban) in newest.items() if is_ban]
+def banned(tripped: Mapping[str, str], entries: Iterable[Entry]) -> list[Violation]:
+    """The tripped constraints that the newest entry to name them forbids."""
+    newest: dict[str, tuple[datetime, str, str]] = {}
+    for entry in entries:
+        for name in (DO, DO_NOT):
+            for key, text in _distinct(entry.texts(name)).items():
+                if key in tripped and (key not in newest or entry.time >= newest[key][0]):
+                    newest[key] = entry.time, name, text
+    return [
+        Violation(text, f"the action contains the trigger `{tripped[key]}`")
+        for key, (_, name, text) in newest.items()
+        if name == DO_NOT
+    ]
