@@ -200,6 +200,17 @@ def test_invalid_settings_in_the_base_stand_for_the_defaults(world):
     assert rules(change(world, before, {SETTINGS: "", MEMORY: WET})) == ["memory-rewritten"]
 
 
+@pytest.mark.parametrize("broken", ["{", '{"type": 7}', '{"$ref": "gone.json"}'])
+def test_a_broken_schema_in_the_base_may_be_mended(world, broken):
+    after = {"own.json": schema(), MEMORY: WET}
+    assert rules(change(world, OWN | {"own.json": broken}, after)) == ["memory-rewritten"]
+
+
+def test_a_schema_is_guarded_through_its_references(world):
+    before = OWN | {"own.json": schema(type={"$ref": "type.json"}), "type.json": '{"type": "string"}'}
+    assert objections(change(world, before, {"type.json": '{"const": "rumor"}'})) == ["gate-loosened"]
+
+
 def test_invalid_settings_in_the_change_stop_the_check(world):
     world.commit()
     world.write(SETTINGS, "wrold = 1\n")

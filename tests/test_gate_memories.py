@@ -83,6 +83,7 @@ REWRITTEN = {
     "a mark without a repair": (memory(), memory(**{"x-was-weight": "null"})),
     "a mark beside another repair": (memory(type="dream"), memory(**{"x-was-weight": "null"})),
     "an edited mark": (memory(**STAND_IN), memory(**STAND_IN | {"x-was-weight": "9"})),
+    "front matter in a comment": (memory(), memory(f"{BODY}\n<!--\n{memory('')}-->")),
     "a second memory glued on": (memory(), memory() + memory(OTHER_BODY)),
 }
 

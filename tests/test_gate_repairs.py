@@ -226,6 +226,10 @@ WRECKS = {
         SETTINGS: '[aliases]\ntype = { "*" = "observation" }\n[defaults]\nweight = 0.5\n',
         MEMORY: memory(type="dream", weight=None).replace("\n", ""),
     },
+    "misnamed twins, one with a stand-in": {
+        SETTINGS: '[aliases]\nsubject = { "*" = "player" }\n',
+        f"{FOLDER}/Twins.md": memory(SECOND, subject="nobody") + memory(SECOND),
+    },
     "a part that cannot be read": {MEMORY: memory() + memory(SECOND, weight="[")},
     "rumors and fades that are due": {
         MEMORY: memory(weight="0.2", witnesses=f"[Bram Tull, {CORA}]"),

@@ -13,6 +13,7 @@ SEEN = {MEMORY: memory(witnesses=f"[{BRAM}]")}
 RAINY = {ANCHOR: "---\ntype: fact\nsubject: Ada\nsummary: Ada\nupdated: 0002-01-01\n---\n\nada ☂\n"}
 SLIGHT = {MEMORY: memory(weight="0.1")}
 CITING = soul(ADA, growth="0001-01-01_nothing.md")
+EARLY = soul(ADA, growth=FLOOD).replace('since_date: "0002', 'since_date: "0001')
 NESTED = CITING.replace("```lived\n", "```lived\n```lived\n")
 
 
@@ -53,6 +54,11 @@ OLD = {
         "fade-due",
     ),
     "behind a broken twin": ({MEMORY: glued(), COPY: memory()}, memory(), "duplicate-memory"),
+    "behind a mended event": (
+        {SOUL: EARLY.replace(".md", "")},
+        {SOUL: EARLY},
+        "early-drift",
+    ),
     "behind the lexicon": (RAINY | {LEXICON: "symbols: ["}, {LEXICON: "symbols: {}\n"}, "invalid-anchor"),
     "on a mended line": (
         {LEDGER: lesson(1, outcome="great")[:-2] + "\n"},

@@ -24,7 +24,7 @@ from lorelint.rules.history.repairs import faulty_places, is_misdated, unknown_p
 from lorelint.rules.history.souls import most_of
 from lorelint.rules.history.versions import legible
 from lorelint.rules.remedies import WAS, date_readings, readings, untyped
-from lorelint.rules.souls import unknown_trait
+from lorelint.rules.souls import dangling_event_ref, unknown_trait
 from lorelint.sources.snapshot import base_name
 
 _UNREAD = (
@@ -66,8 +66,9 @@ def _doubts(record: Record, unit: Unit) -> dict[KeyPath, str]:
     )
     if record.kind.name == "memory" and is_misdated(record, unit):
         found["date",] = "misdated"
-    if record.kind.name == "soul":
-        found |= {problem.place.keys: "no trait" for problem in unknown_trait.check(record, unit)}
+    for rule in (unknown_trait, dangling_event_ref):
+        if record.kind.name in rule.on:
+            found |= {problem.place.keys: rule.name for problem in rule.check(record, unit)}
     return found
 
 
@@ -89,20 +90,19 @@ class Uncovering:
     """Explains findings by the file `source` of the base, which had the findings `before`."""
 
     def __init__(self, change: Change, source: str, before: list[Finding]) -> None:
-        self.change, self.source, self.before = change, source, before
+        self.change, self.before = change, before
         self.folder = change.then.folder_of(source)
-        self._lines: dict[File, tuple[list[str], dict[int, str]]] = {}
+        self.file = change.then.file(source) if change.then.entry(source) else None
 
     def explains(self, finding: Finding) -> bool:
-        then, head = self.change.then, self.change.head
-        file = then.file(self.source) if then.entry(self.source) else None
+        then, head, file = self.change.then, self.change.head, self.file
         entry, is_misplaced = head.entry(finding.path), file is not None and file.kind is kinds.MISPLACED
         if file is None or entry is None or finding.rule == "misplaced-file":
             return False
         if is_misplaced and self.folder:
             file = file._replace(kind=self.folder.memory_kind)
         if file.kind.form == "lines":
-            return self._is_on_a_mended_line(finding, file)
+            return self._is_on_a_mended_line(finding)
         if finding.rule == "bad-file-name":
             return is_misplaced or any(old.rule == "bad-file-name" for old in self.before)
         if finding.rule == "unreadable-file" or file.kind.form == "none":
@@ -145,12 +145,10 @@ class Uncovering:
             )
         )
 
-    def _is_on_a_mended_line(self, finding: Finding, file: File) -> bool:
+    def _is_on_a_mended_line(self, finding: Finding) -> bool:
         from rapidfuzz.fuzz import ratio
 
-        if file not in self._lines:
-            self._lines[file] = self._changed_lines(file)
-        gone, added = self._lines[file]
+        gone, added = self._changed_lines
         now, offending = added.get(finding.line), _letters(finding.offending, only_ascii=True)
 
         def is_its_mending(old: str, new: str) -> bool:
@@ -159,10 +157,11 @@ class Uncovering:
 
         return bool(now) and any(offending in old and is_its_mending(old, now or "") for old in gone)
 
-    def _changed_lines(self, file: File) -> tuple[list[str], dict[int, str]]:
+    @cached_property
+    def _changed_lines(self) -> tuple[list[str], dict[int, str]]:
         """The base's faulty lines that are gone, and by number the change's lines that the base lacks."""
-        faulty = {each.line for each in self.before}
-        if not faulty:
+        file, faulty = self.file, {each.line for each in self.before}
+        if not (file and faulty):
             return [], {}
         was_unread = any(each.rule == "unreadable-file" and not each.excerpt for each in self.before)
         old, new = (dict(raw_lines(world, file)) for world in (self.change.then, self.change.head))

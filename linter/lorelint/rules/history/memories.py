@@ -132,7 +132,9 @@ class _Judge:
     def sound(self, both: Versions, hint: str) -> Iterator[Problem]:
         """What is wrong with the changes to a memory that could be read."""
         old, new, _ = both
-        if new.data is None:
+        body = visible(new.text[new.body_start :])
+        # Front matter inside a comment changes no word, but would open the file to rebuilding.
+        if new.data is None or (new.prose is None and meaning(old.prose or "") == meaning(body)):
             yield Problem(
                 Place(), f"{_LEAD}it can no longer be read. It said {telling.what_it_held(old)}", hint
             )
@@ -141,7 +143,6 @@ class _Judge:
             mark = f"{WAS}{difference.keys[0]}"
             advice = f"To improve on a stand-in, delete its `{mark}` line too. " if mark in new.data else ""
             yield telling.field_changed(difference, advice + hint, _LEAD)
-        body = visible(new.text[new.body_start :])
         is_generated = (old.data or {}).get("generated") is True
         if old.prose and meaning(old.prose) != meaning(body):
             if not is_generated:

@@ -13,6 +13,7 @@ from lorelint.records.units import File, Folder
 from lorelint.rules.history.meaning import common_start, is_same
 from lorelint.rules.history.repairs import is_misdated
 from lorelint.rules.history.versions import Versions, gist, in_ascii, legible, versions
+from lorelint.rules.remedies import WAS
 
 
 class Heir(NamedTuple):
@@ -40,9 +41,11 @@ def parts_of(record: Record, folder: Folder) -> list[Record]:
 
 
 def likeness(old: Record, new: Record) -> int:
-    """How many fields two memories share."""
-    theirs = new.data or {}
-    return sum(key in theirs and is_same(value, theirs[key]) for key, value in (old.data or {}).items())
+    """How many fields two memories share. A stand-in counts as the value that it replaced."""
+    ours, theirs = old.data or {}, new.data or {}
+    marks = (key for key in theirs if key.startswith(WAS) and key not in ours)
+    theirs = theirs | {mark.removeprefix(WAS): theirs[mark] for mark in marks}
+    return sum(is_same(ours.get(key), theirs.get(key)) for key in ours)
 
 
 class _Pool:
