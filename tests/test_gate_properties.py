@@ -5,13 +5,15 @@ from random import Random
 
 import pytest
 
-from gate_worlds import EDITS, wrecked
-from gates import apply, in_memory
+from gate_worlds import EDITS, MEMORY_DAMAGE, memories, wrecked
+from gates import apply, in_memory, objections
 from lorelint.actions.fix import fix
 from lorelint.engine.judging import judge
-from worlds import Scratch
+from lorelint.sources.snapshot import parent
+from worlds import Scratch, memory
 
 SEEDS = int(os.environ.get("LORELINT_SEEDS", "40"))
+WORDS = ("hauled", "burned", "slept", "nothing", "ferryman", "ladder")
 
 
 def edited(seed):
@@ -34,6 +36,23 @@ def test_looking_only_at_touched_folders_equals_checking_both_states_whole():
         shortened += short.files < whole.files
         found += bool(whole.findings)
     assert min(shortened, found) > SEEDS // 2
+
+
+def test_no_text_leaves_a_folder_unnoticed_however_broken_its_file_was():
+    tried = 0
+    for seed in range(SEEDS * 2):
+        random = Random(seed)
+        before = wrecked(random)
+        path = random.choice(memories(before))
+        word = next((word for word in WORDS if word in before[path]), None)
+        others = [text for other, text in before.items() if other != path and parent(other) == parent(path)]
+        if word and word not in "".join(others):
+            # Whatever else happens to the file, a repair or more damage, is no cover.
+            edits = (lambda _, text: text, lambda *_: memory("I forget. So be it."), *MEMORY_DAMAGE)
+            after = before | {path: random.choice(edits)(random, before[path]).replace(word, "")}
+            assert objections(judge(in_memory(before, after, {path})).findings), seed
+            tried += 1
+    assert tried > SEEDS
 
 
 def test_a_world_that_is_left_alone_has_no_finding():

@@ -184,6 +184,16 @@ def test_references_follow_a_repaired_name(world):
     assert objections(change(world, before, after)) == []
 
 
+def test_references_may_follow_a_part_that_is_split_off(world):
+    def citing(name):
+        return {SOUL: soul(ADA, growth=name), MEMORY.replace(ADA, BRAM): memory(origin=f"{ADA}/{name}")}
+
+    before = citing(FLOOD) | {MEMORY: memory() + memory(SECOND)}
+    assert (
+        change(world, before, citing(SPLIT.split("/")[-1]) | {MEMORY: memory(), SPLIT: memory(SECOND)}) == ()
+    )
+
+
 def test_a_badly_named_folder_may_be_renamed_where_it_stands(world):
     def npc(folder, temperament="warm"):
         return {f"{folder}/soul.md": soul("dot-vane", temperament), f"{folder}/memories/{FLOOD}": memory()}
@@ -229,6 +239,11 @@ WRECKS = {
     "misnamed twins, one with a stand-in": {
         SETTINGS: '[aliases]\nsubject = { "*" = "player" }\n',
         f"{FOLDER}/Twins.md": memory(SECOND, subject="nobody") + memory(SECOND),
+    },
+    "misnamed twins that are cited": {
+        f"{FOLDER}/Twins.md": memory(SECOND) * 2,
+        SOUL: soul(ADA, growth=FLOOD).replace(FLOOD, "Twins.md"),
+        MEMORY.replace(ADA, BRAM): memory(origin=f"{ADA}/Twins.md"),
     },
     "a part that cannot be read": {MEMORY: memory() + memory(SECOND, weight="[")},
     "rumors and fades that are due": {

@@ -46,7 +46,7 @@ class _Base:
         change, text = self._change, finding.offending
         name = re.sub(r".*\.|\[\d+\]", "", finding.field or "")
         if name == "origin":
-            return change.origin_now(text)
+            return next(iter(change.origins_now(text)), text)
         if name == "event_ref":
             return base_name(change.path_now(f"{parent(finding.path)}/memories/{text}"))
         return change.new_ids.get(text, text)

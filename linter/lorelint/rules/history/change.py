@@ -118,13 +118,18 @@ class Change:
             return path if path == old.soul_path or self.then.entry(path) else None
         return path if self.then.entry(path) else None
 
-    def origin_now(self, origin: str) -> str:
+    def names_now(self, owner: Folder, name: str) -> list[str]:
+        """What a memory of the base is called in the change, then what the parts split off from it are."""
+        path = f"{owner.memory_folder}/{owner.memory_names.get(name, name)}"
+        split = self.succession(owner).heirs.items() if owner in self.folders else ()
+        heirs = [heir.new.path for old, heirs in split if old.path == path for heir in heirs if heir.new]
+        return [composed(base_name(each)) for each in (self.path_now(path), *heirs)]
+
+    def origins_now(self, origin: str) -> list[str]:
+        """What an `origin` of the base may have become."""
         npc, _, name = origin.partition("/")
         owner = self.then.npc(npc)
-        if owner is None:
-            return origin
-        path = self.path_now(f"{owner.memory_folder}/{owner.memory_names.get(name, name)}")
-        return f"{self.new_ids.get(npc, npc)}/{base_name(path)}"
+        return [f"{self.new_ids.get(npc, npc)}/{now}" for now in self.names_now(owner, name)] if owner else []
 
     def reference_now(self, reference: Reference) -> str:
         if reference.target == "npc":

@@ -86,8 +86,9 @@ class _Judge:
         followed: dict[KeyPath, object] = {}
         if subject := old.get("subject"):
             followed["subject",] = self.change.new_ids.get(subject, subject)
-        if (origin := old.get("origin")) and origin != new.get("origin"):
-            followed["origin",] = self.change.origin_now(origin)
+        origins = old.get("origin"), new.get("origin")
+        if origins[0] not in (None, origins[1]) and origins[1] in self.change.origins_now(origins[0]):
+            followed["origin",] = origins[1]
         improved = [
             key.removeprefix(WAS)
             for key in (old.data or {}).keys() - (new.data or {}).keys()

@@ -18,7 +18,7 @@ from lorelint.rules.history.telling import Breach
 from lorelint.rules.history.versions import legible, versions
 from lorelint.rules.rule import HISTORY, Problem, at, rule
 from lorelint.rules.souls import drifts
-from lorelint.sources.snapshot import Entry, base_name
+from lorelint.sources.snapshot import Entry
 from lorelint.wording import quoted
 
 _TRAITS = ("lived", "traits")
@@ -143,8 +143,8 @@ def _lost_drifts(old: Record, new: Record, before: Folder, change: Change) -> It
     for keys, entry in drifts(old):
         cause, trait = entry.get("event_ref"), entry.get("trait_affected")
         if cause in before.memory_names and trait in _traits(old):
-            renamed = base_name(change.path_now(f"{before.memory_folder}/{before.memory_names[cause]}"))
-            key = next((key for name in (renamed, cause) if left[key := (keys[1], name, trait)]), None)
+            names = (*change.names_now(before, cause), cause)
+            key = next((key for name in names if left[key := (keys[1], name, trait)]), None)
             if key:
                 left[key] -= 1
             else:

@@ -100,7 +100,9 @@ class Succession:
         strays = [old for old in olds if found[old] is None and self._may_be_renamed(old)]
         if strays:
             files = {file.path: file for file in left.values() if self._is_in_memories(file)}
-            pool = _Pool(self._first_part(self.after, file) for file in files.values())
+            # Of equal parts, the one without a number after its name is the first.
+            by_length = sorted(files.values(), key=lambda file: len(file.name))
+            pool = _Pool(self._first_part(self.after, file) for file in by_length)
             for old in sorted(strays, key=lambda old: not gist(self._first_part(self.before, old))):
                 heir = pool.holder(self._first_part(self.before, old), again=False)
                 found[old] = files[heir.path] if heir else None
