@@ -15,16 +15,19 @@ from lorelint.documents.fields import field_nodes, flat
 from lorelint.documents.json import json_nodes, load_json
 from lorelint.documents.text import Malformed, normalized
 from lorelint.documents.values import NonFinite, in_form, value_at
+from lorelint.engine.run import check_world
 from lorelint.lore.ledger import instant
 from lorelint.model import LoreError
 from lorelint.records.config import Config
+from lorelint.records.world import World
 from lorelint.report import FORMATS, Context, render
 from lorelint.rules import RULES
 from lorelint.schema.keywords import check_schema
 from lorelint.schema.validate import Schema
 from lorelint.settings.parse import parse
 from lorelint.sources.disk import Disk
-from worlds import ADA, BRAM, CHECKOUT, FLOOD, MEMORY, SOUL, Scratch, memory, soul
+from lorelint.sources.overlay import Overlay
+from worlds import ADA, BRAM, CHECKOUT, FLOOD, MEMORY, SOUL, Scratch, memory, rules, soul
 
 
 def joined(*pieces, most=4):
@@ -104,7 +107,10 @@ LIVED, CORE = (
     yaml.load(soul(ADA, growth=FLOOD).split(f"```{n}")[1].split("```")[0]) for n in ("lived", "core")
 )
 VALID = [
-    ("memory", yaml.load(memory(tags="[a]", witnesses="[b]", recalled="0002-04-01").split("---")[1])),
+    (
+        "memory",
+        yaml.load(memory(tags="[a]", witnesses=f"[{BRAM}]", origin="a/b", weight="0.1").split("---")[1]),
+    ),
     ("soul", {**yaml.load(soul(ADA).split("---")[1]), "core": CORE, "lived": LIVED}),
     *(("ledger", json.loads(line)) for line in template("ledger.jsonl").splitlines()),
     ("anchor", {"type": "fact", "subject": "a", "summary": "b", "updated": "0001-01-01", "watchers": {}}),
@@ -134,6 +140,44 @@ def test_the_quick_validator_passes_nothing_that_jsonschema_refuses(kind, valid)
     assert schema.surely_valid(valid)
     passed = {repr(d): d for odd in ODD.elements for d in spoilings(valid, odd) if schema.surely_valid(d)}
     assert [data for data in passed.values() if schema.faults(data)] == []
+
+
+def loosened(schema):
+    """A schema that declares the same fields, and asks nothing of them."""
+    kept = {word: loosened(schema[word]) for word in ("items", "then", "else") if word in schema}
+    if isinstance(schema.get("additionalProperties"), dict):
+        kept["additionalProperties"] = loosened(schema["additionalProperties"])
+    return kept | {
+        "properties": {name: loosened(inner) for name, inner in schema.get("properties", {}).items()}
+    }
+
+
+def saved(kind, data):
+    if kind == "ledger":
+        return "world/memory/ledger/a_memory.jsonl", f"{json.dumps(data)}\n" * 2
+    fenced = "".join(
+        f"```{name}\n{json.dumps(data[name])}\n```\n" for name in ("core", "lived") if name in data
+    )
+    front = json.dumps({name: value for name, value in data.items() if name not in ("core", "lived")})
+    path = {"memory": MEMORY, "soul": SOUL, "anchor": "world/anchors/a.md"}[kind]
+    return path, f"---\n{front}\n---\n{fenced or 'I left.'}"
+
+
+@pytest.mark.parametrize(("kind", "valid"), VALID[:-1])
+def test_no_rule_trips_over_what_a_projects_schema_lets_through(world, kind, valid):
+    shipped = json.loads((CHECKOUT / f"schemas/{kind}.schema.json").read_text(encoding="utf-8"))
+    world.write("own.json", json.dumps(loosened(shipped)))
+    world.write("lorelint.toml", f'schemas.{kind} = "own.json"\nrules.unusual-weight = "warning"')
+    disk = Disk(world.root)
+    config = Config.of(disk, RULES)
+    for odd in (None, True, -7.5, "", "a", [None, [1]], {"a": None}):
+        for data in spoilings(valid, odd):
+            if isinstance(data, dict):
+                path, text = saved(kind, data)
+                unsaved = Overlay(disk)
+                unsaved.write(path, text.encode())
+                report = check_world(World(unsaved, config), [path])
+                assert report.files == 1 and "invalid-field" not in rules(report.findings)
 
 
 LEAF = st.sampled_from(

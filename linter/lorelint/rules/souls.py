@@ -35,11 +35,14 @@ def missing_soul(absent: Record, folder: Folder) -> Iterator[Problem]:
     Without a soul the NPC has no name, character or today, so nothing can be made of their memories.
     """
     close = nearest("soul.md", folder.world.snapshot.list(folder.path), 75)
-    hint = (
-        f"Rename {quoted(close)} to `soul.md`."
-        if close
-        else f"Run `lorelint new npc {folder.id}` to start one."
-    )
+    if close:
+        hint = f"Rename {quoted(close)} to `soul.md`."
+    elif is_id(folder.id):
+        hint = f"Run `lorelint new npc {folder.id}` to start one."
+    else:
+        hint = (
+            "If it is an NPC, rename the folder and run `lorelint new npc`. If not, move it out of `npcs/`."
+        )
     yield Problem(Place(), f"the folder {quoted(folder.id)} holds files, but no `soul.md`", hint)
 
 
