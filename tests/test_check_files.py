@@ -8,7 +8,7 @@ import pytest
 
 import lorelint
 from lorelint.documents.text import MAX_BYTES, MAX_DEPTH
-from worlds import ADA, BODY, BRAM, FLOOD, MEMORY, NPCS, SOUL, memory, rules, soul
+from worlds import ADA, BODY, BRAM, FLOOD, MEMORY, NPCS, SOUL, Scratch, memory, rules, soul
 
 CLEAN = memory()
 LEDGER = "g/memory/ledger/scribe_memory.jsonl"
@@ -232,3 +232,15 @@ def test_names_and_places(world, path, expected):
     world.write(f"{NPCS}/{BRAM}/{path}", CLEAN)
     report = lorelint.check(world.root)
     assert (rules(report.findings), report.files) == (expected, 4 + len(expected))
+
+
+def test_a_submodule_is_checked_or_reported(world, tmp_path):
+    vale = Scratch(tmp_path / "vale")
+    vale.write(f"npcs/{BRAM}-jr/soul.md", soul(f"{BRAM}-jr", age="old"))
+    vale.commit()
+    world.commit()
+    world.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", vale.root, "world/vale")
+    world.commit()
+    assert rules(world.check()) == ["invalid-field"]
+    world.git("submodule", "deinit", "-q", "world/vale")
+    assert [(found.path, found.rule) for found in world.check()] == [("world/vale", "unreadable-file")]

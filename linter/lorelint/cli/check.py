@@ -129,4 +129,7 @@ def amend(paths: tuple[str, ...], reason: str) -> None:
     amended, log = action(".", paths, reason)
     for path in amended:
         say(path)
-    warn(f"Recorded in {log}. Commit that file with the change." if amended else "That is amended already.")
+    # pre-commit hides what is not staged, so whoever forgets this step is refused all over again.
+    warn(
+        f"{'Recorded' if amended else 'That is recorded already,'} in {log}. Stage that file with the change."
+    )

@@ -1,11 +1,11 @@
 """Runs the rules over one unit, and gives their problems lines and columns."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from lorelint.documents.text import line_span
 from lorelint.documents.values import ABSENT, value_at
 from lorelint.model import Finding, Severity, dotted
 from lorelint.records import kinds
@@ -61,14 +61,12 @@ def _silenced(record: Record) -> set[str]:
         found for _, start, end, _ in record.regions for found in _IGNORE.finditer(record.text, start, end)
     ]
     nodes = record.nodes().items() if comments else ()
-    texts = [node.value for keys, node in nodes if isinstance(value_at(record.data, keys), str)]
+    texts = sorted(node.value for keys, node in nodes if isinstance(value_at(record.data, keys), str))
     for comment in comments:
         # A block scalar's first line, `backstory: | # …`, may hold a real comment.
-        inside = ((start, end) for start, end in texts if start < comment.start() < end)
-        if all(
-            record.text[start] in "|>" and "\n" not in record.text[start : comment.start()]
-            for start, _ in inside
-        ):
+        at = comment.start()
+        start, end = texts[before - 1] if (before := bisect_left(texts, (at, 0))) else (0, 0)
+        if at >= end or (record.text[start] in "|>" and record.text.find("\n", start, at) < 0):
             names.update(re.findall(r"[\w-]+", comment[1]))
     return names
 
@@ -128,23 +126,29 @@ def _offending(record: Record, problem: Problem) -> str:
     return str(place.keys[-1]) if place.part == "key" else "" if value is ABSENT else spelled(value)
 
 
+@lru_cache(maxsize=1)
+def _line_starts(text: str) -> list[int]:
+    return [0, *(end.end() for end in re.finditer("\n", text))]
+
+
 def finding(hit: Hit, level: Severity) -> Finding:
     rule, record, problem = hit
     text, span = record.text, record.span(problem.place)
     if span is None and record.kind.form == "lines":
         span = (0, len(text))
     start, end = span or (0, 0)
-    first, last = line_span(text, start)
-    line = record.line + text.count("\n", 0, start)
+    starts = _line_starts(text)
+    row, end_row = bisect_right(starts, start) - 1, bisect_right(starts, end) - 1
+    first, last = starts[row], starts[row + 1] - 1 if row + 1 < len(starts) else len(text)
     shown = span is not None and start - first < _LONGEST_EXCERPT
     return Finding(
         path=record.path,
-        line=line,
+        line=record.line + row,
         column=start - first + 1,
         rule=rule.name,
         severity=level,
-        end_line=line + text.count("\n", start, end),
-        end_column=end - text.rfind("\n", 0, end),
+        end_line=record.line + end_row,
+        end_column=end - starts[end_row] + 1,
         message=problem.message,
         hint=problem.hint,
         field=dotted(problem.place.keys) or None,

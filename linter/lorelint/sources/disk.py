@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import IO
 
 from lorelint.documents.text import MAX_BYTES, Malformed
+from lorelint.sources.git import submodule_paths
 from lorelint.sources.snapshot import Entry, base_name, parent
 
 _FLAGS = os.O_RDONLY | sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
@@ -41,6 +42,10 @@ class Disk:
             found.setdefault(parent(path), []).append(base_name(path))
         return found
 
+    @cached_property
+    def _submodules(self) -> list[str]:
+        return submodule_paths(self.root)
+
     def list(self, folder: str) -> Mapping[str, Entry]:
         if folder not in self._listings:
             if folder and self.list(parent(folder)).get(base_name(folder)) is not Entry.FOLDER:
@@ -54,6 +59,11 @@ class Disk:
                     }
             except OSError as error:
                 raise _denied("folder", error) from None
+            # A submodule that is not checked out is an empty folder, which would pass unseen.
+            for path in self._submodules:
+                is_here = parent(path) == folder and listing.get(base_name(path)) is Entry.FOLDER
+                if is_here and not os.listdir(self._prefix + path):
+                    listing[base_name(path)] = Entry.SUBMODULE
             for name in self._ignored_names.get(folder, ()):
                 listing.pop(name, None)
             self._listings[folder] = listing

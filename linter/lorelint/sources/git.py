@@ -73,6 +73,18 @@ def repository(root: Path) -> Repository:
     return found
 
 
+def submodule_paths(root: Path) -> list[str]:
+    found = find_repository(root)
+    if found is None or not (found.top / ".gitmodules").is_file():
+        return []
+    try:
+        rows = found.fields("config", "-z", "--file", ".gitmodules", "--get-regexp", r"^submodule\..*\.path$")
+    except GitError:
+        return []  # Plain `check` needs no git.
+    paths = (row.partition("\n")[2] for row in rows)
+    return [path[len(found.prefix) :] for path in paths if path.startswith(found.prefix)]
+
+
 def ignored_paths(root: Path) -> Callable[[], Set[str]]:
     """Starts listing the untracked paths that git ignores; call the result to wait for them.
 

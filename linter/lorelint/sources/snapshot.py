@@ -78,7 +78,8 @@ def refusal(entry: Entry) -> Malformed:
     """Why something that is not a plain file is not read as one."""
     hints = {
         Entry.LINK: "Links are never followed. Put the real file or folder here.",
-        Entry.SUBMODULE: "Run lorelint inside the submodule, and list it under `exclude` here.",
+        Entry.SUBMODULE: "To check its files, run `git submodule update --init`. To guard their history, "
+        "run lorelint inside the submodule, and list it under `exclude` here.",
     }
     hint = hints.get(entry, "Put an ordinary text file here.")
     return Malformed(f"this is {entry.value}, so what it holds was not checked", hint)
