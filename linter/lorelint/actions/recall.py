@@ -8,6 +8,7 @@ from typing import Any
 
 from lorelint.actions.lookup import folder_named
 from lorelint.actions.skipped import OnSkip, Skipped, breakage, ignore
+from lorelint.documents.text import Malformed
 from lorelint.engine.project import Folderish, Project
 from lorelint.lore.fading import tag_key
 from lorelint.lore.names import is_id
@@ -15,10 +16,11 @@ from lorelint.lore.prompt import assemble
 from lorelint.lore.recall import LIMIT, Memory, Recalled, brought_to_mind, perception_tags
 from lorelint.model import LoreError
 from lorelint.records import kinds
-from lorelint.records.units import Folder
-from lorelint.records.world import Memo, World
+from lorelint.records.record import Record
+from lorelint.records.units import File, Folder
+from lorelint.records.world import World
 from lorelint.sources.disk import Disk
-from lorelint.sources.snapshot import Entry, base_name, entry_at, parent
+from lorelint.sources.snapshot import Entry, Snapshot, base_name, entry_at, parent
 
 _NPCS_KEPT = 32
 
@@ -38,33 +40,53 @@ class _OneNpc(Disk):
         return {self._npc: Entry.FOLDER} if is_there else {}
 
 
-@lru_cache(maxsize=_NPCS_KEPT)
-def _memo(root: Path, npc: str, fingerprint: str) -> Memo:
-    """What was parsed in earlier calls. Each file is still read, and parsed again if a byte differs."""
-    return {}
-
-
-def _folder(root: Folderish, npc: str) -> Folder:
-    project = Project(root)
+def _folder(project: Project, npc: str) -> Folder:
     if is_id(npc):
-        disk = _OneNpc(project.root, project.config.settings.world, npc)
-        world = World(disk, project.config, memo=_memo(project.root, npc, project.config.fingerprint))
+        world = World(_OneNpc(project.root, project.config.settings.world, npc), project.config)
         if world.is_npc(npc):
             return folder_named(world, npc)
     return folder_named(World(Disk(project.root), project.config), npc)
 
 
-def _memories(folder: Folder, on_skip: OnSkip) -> Iterator[Memory]:
-    for file in folder.files:
-        if file.kind is kinds.MISPLACED:
-            on_skip(Skipped(file.path, None, "skipped: only a `.md` file directly in `memories` is a memory"))
-        elif file.path != folder.soul_path:
-            record = folder.world.read(file)
-            reason = breakage(record) if record.faults else None
-            if reason or not record.prose:
-                on_skip(Skipped(file.path, None, f"skipped: {reason or 'it has no body'}"))
-            else:
-                yield Memory(file.name, record.fields, record.prose)
+@lru_cache(maxsize=_NPCS_KEPT)
+def _parsed_before(folder: Path, fingerprint: str) -> dict[str, tuple[bytes, Memory | Skipped]]:
+    """What earlier calls made of each file. It is still read, and parsed again if a byte differs."""
+    return {}
+
+
+def _bytes(disk: Snapshot, file: File) -> bytes | None:
+    try:
+        return disk.read(file.path) if file.entry is Entry.FILE else None
+    except Malformed:
+        return None
+
+
+def _memory(record: Record) -> Memory | Skipped:
+    if record.kind is kinds.MISPLACED:
+        return Skipped(record.path, None, "skipped: only a `.md` file directly in `memories` is a memory")
+    reason = breakage(record) if record.faults else None
+    if reason or not record.prose:
+        return Skipped(record.path, None, f"skipped: {reason or 'it has no body'}")
+    return Memory(record.name, record.fields, record.prose)
+
+
+def _memories(project: Project, folder: Folder, on_skip: OnSkip) -> Iterator[Memory]:
+    world, content = folder.world, project.config.reader(kinds.MEMORY).content
+    known = _parsed_before(project.root / folder.path, project.config.fingerprint)
+    # Reading them all before parsing any is quicker than taking turns.
+    files = [(file, _bytes(world.snapshot, file)) for file in folder.files if file.path != folder.soul_path]
+    for file, raw in files:
+        if raw is None or file.kind is not kinds.MEMORY:
+            found = _memory(world.read(file))
+        elif (before := known.get(file.name)) and before[0] == raw:
+            found = before[1]
+        else:
+            found = _memory(content(file.path, file.name, raw))
+            known[file.name] = raw, found
+        if isinstance(found, Memory):
+            yield found
+        else:
+            on_skip(found)
 
 
 def _seen(perception: object) -> Mapping[str, Any]:
@@ -90,8 +112,9 @@ def recall(
         raise LoreError("`limit` is the most memories to give, so it cannot be below 0.")
     wanted = {tag_key(tag) for tag in ([tags] if isinstance(tags, str) else tags)}
     wanted |= perception_tags(_seen(perception))
-    folder = _folder(root, npc)
-    return brought_to_mind(_memories(folder, on_skip), wanted, folder.settings, limit)
+    project = Project(root)
+    folder = _folder(project, npc)
+    return brought_to_mind(_memories(project, folder, on_skip), wanted, folder.settings, limit)
 
 
 def prompt(
@@ -104,9 +127,10 @@ def prompt(
     on_skip: OnSkip = ignore,
 ) -> str:
     """The NPC's personality, perception, memories, conversation and rules, less the empty ones."""
-    seen, folder = _seen(perception), _folder(root, npc)
+    seen, project = _seen(perception), Project(root)
+    folder = _folder(project, npc)
     soul = folder.soul
     if reason := breakage(soul) if soul else "there is no such file":
         on_skip(Skipped(folder.soul_path, None, f"the personality lacks what could not be read: {reason}"))
-    memories = brought_to_mind(_memories(folder, on_skip), perception_tags(seen), folder.settings)
+    memories = brought_to_mind(_memories(project, folder, on_skip), perception_tags(seen), folder.settings)
     return assemble(soul.fields if soul else {}, seen, memories, conversation, rules)
