@@ -5,6 +5,7 @@ rule consults. And the values that the finding rests on are the base's own, or o
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
@@ -25,7 +26,6 @@ from lorelint.rules.history.souls import most_of
 from lorelint.rules.history.versions import legible
 from lorelint.rules.remedies import WAS, date_readings, readings, untyped
 from lorelint.rules.souls import dangling_event_ref, unknown_trait
-from lorelint.sources.snapshot import base_name
 
 _UNREAD = (
     *("unreadable-file", "broken-front-matter", "multiple-memories"),
@@ -73,7 +73,14 @@ def _doubts(record: Record, unit: Unit) -> dict[KeyPath, str]:
 
 
 def _repaired(old: Record, old_unit: Unit, new: Record, new_unit: Unit) -> set[KeyPath]:
-    return {keys for keys, _ in _doubts(old, old_unit).items() - _doubts(new, new_unit).items()}
+    """The doubts that an edit or a new name has settled. Adding the NPC that a field names is no repair."""
+    settled = (keys for keys, _ in _doubts(old, old_unit).items() - _doubts(new, new_unit).items())
+    return {keys for keys in settled if old.name != new.name or old.data != new.data}
+
+
+def _unread(record: Record) -> Counter[object]:
+    """The faults that keep parts of a file from being read."""
+    return Counter((fault.rule, fault.place.keys) for fault in record.faults if fault.rule in _UNREAD)
 
 
 def _values_at(data: object, place: KeyPath) -> list[object]:
@@ -95,10 +102,11 @@ class Uncovering:
         self.file = change.then.file(source) if change.then.entry(source) else None
 
     def explains(self, finding: Finding) -> bool:
-        then, head, file = self.change.then, self.change.head, self.file
-        entry, is_misplaced = head.entry(finding.path), file is not None and file.kind is kinds.MISPLACED
-        if file is None or entry is None or finding.rule == "misplaced-file":
+        file = self.file
+        new = file and self.change.head.file(finding.path)
+        if not file or not new or finding.rule == "misplaced-file":
             return False
+        is_misplaced = file.kind is kinds.MISPLACED
         if is_misplaced and self.folder:
             file = file._replace(kind=self.folder.memory_kind)
         if file.kind.form == "lines":
@@ -106,8 +114,8 @@ class Uncovering:
         if finding.rule == "bad-file-name":
             return is_misplaced or any(old.rule == "bad-file-name" for old in self.before)
         if finding.rule == "unreadable-file" or file.kind.form == "none":
-            return is_misplaced and then.read(file).has_fault("unreadable-file")
-        pair = _Pair(self, file, File(finding.path, base_name(finding.path), file.kind, entry), finding)
+            return is_misplaced and self.change.then.read(file).has_fault("unreadable-file")
+        pair = _Pair(self, file, new, finding)
         return (is_misplaced or pair.hid_it() or self._another_file_hid(finding)) and pair.is_inherited()
 
     def _another_file_hid(self, finding: Finding) -> bool:
@@ -182,21 +190,30 @@ class _Pair:
         self.change, self.finding, self.keys = change, finding, _keys(finding)
         self.old, self.new = legible(change.then, old), change.head.read(new)
         self.is_lossy = change.then.read(old).has_fault("unreadable-file")
-        self.was_unread = self.is_lossy or self.old.has_fault(*_UNREAD)
+        self.was_unread = self.is_lossy or bool(_unread(self.old))
         self.old_unit = self.folder or Unit(change.then, old.path)
         self.new_unit = change.head.folder_of(new.path) or Unit(change.head, new.path)
         names = (*RULES[finding.rule].reads, *_ALSO_READS.get(finding.rule, ()))
         self.reads: list[KeyPath] = [(name,) for name in names]
 
     def hid_it(self) -> bool:
-        """Whether the old file could not be read, or a field that the rule needs was at fault."""
+        """Whether more of the file can be read now, or a field that the rule needs has been repaired."""
         repaired = _repaired(self.old, self.old_unit, self.new, self.new_unit)
         needed = [*self.reads, self.keys] if self.keys else self.reads
         was_respelled = bool(repaired & unknown_places(self.old))
-        return self.was_unread or any(
+        return self._reads_further() or any(
             _overlaps(place, repaired) or (was_respelled and value_at(self.old.data, place) is ABSENT)
             for place in needed
         )
+
+    def _reads_further(self) -> bool:
+        before, after = _unread(self.old), _unread(self.new)
+        if self.is_lossy or (before and self.old.name != self.new.name):
+            return True
+        if self.finding.rule in _UNREAD and before:
+            # A parser stops at the first mistake, so mending one shows the next.
+            return not self.old.data or after.total() <= before.total()
+        return bool(before - after)
 
     def is_inherited(self) -> bool:
         offending = self.finding.offending
@@ -242,11 +259,8 @@ class _Pair:
             return True
         # Of a line that could not be read, there is only the text to go by.
         start, end = self.new.span(Place(place)) or (0, 0)
-        written, field = (
-            self.new.text[start:end],
-            next(key for key in reversed(place) if isinstance(key, str)),
-        )
-        return was is ABSENT and self.was_unread and all(map(self._was_written, (field, name + written)))
+        texts = (*(key for key in place[-2:] if isinstance(key, str)), name + self.new.text[start:end])
+        return was is ABSENT and self.was_unread and all(map(self._was_written, texts))
 
     def _meanings(self, old: Record, place: KeyPath) -> Iterator[object]:
         """What a field held in the base, and all that `fix` could make of that."""
