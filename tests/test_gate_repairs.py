@@ -58,6 +58,14 @@ ALLOWED = {
         {f"{FOLDER}/Cafe.md": memory(f"{SECOND} Café.")[4:]},
         {f"{FOLDER}/Cafe.md": None, SPLIT: memory(f"{SECOND} Café.")},
     ),
+    "misnamed twins, one with a field fewer": (
+        {f"{FOLDER}/Twins.md": memory(SECOND, fade_date=None) + memory(SECOND)},
+        {
+            f"{FOLDER}/Twins.md": None,
+            SPLIT: memory(SECOND),
+            SPLIT.replace("-2", "-20"): memory(SECOND, fade_date=None),
+        },
+    ),
     "a split": ({MEMORY: memory() + memory(SECOND)}, {MEMORY: memory(), SPLIT: memory(SECOND)}),
     "a conflict resolved": (
         {
@@ -244,6 +252,9 @@ WRECKS = {
         f"{FOLDER}/Twins.md": memory(SECOND) * 2,
         SOUL: soul(ADA, growth=FLOOD).replace(FLOOD, "Twins.md"),
         MEMORY.replace(ADA, BRAM): memory(origin=f"{ADA}/Twins.md"),
+    },
+    "a part with stray fences in its text": {
+        MEMORY: memory("It rained.\n```\n```markdown\nSo") + memory(SECOND)
     },
     "a part that cannot be read": {MEMORY: memory() + memory(SECOND, weight="[")},
     "rumors and fades that are due": {

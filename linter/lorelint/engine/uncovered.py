@@ -47,7 +47,7 @@ _LIKENESS_OF_A_MENDED_LINE, _COMPARED_OF_A_LINE = 80, 2000
 
 def _letters(text: str, only_ascii: bool) -> str:
     """Letters and digits alone, which survive the loss of line breaks and quotes."""
-    return re.sub(r"[^a-z0-9]+" if only_ascii else r"[\W_]+", "", composed(without_fences(text)).casefold())
+    return re.sub(r"[^a-z0-9]+" if only_ascii else r"[\W_]+", "", composed(text).casefold())
 
 
 def _keys(finding: Finding) -> KeyPath:
@@ -244,7 +244,8 @@ class _Pair:
         )
 
     def _was_written(self, text: str) -> bool:
-        return _letters(text, self.is_lossy) in _letters(self.old.text, self.is_lossy)
+        olds = self.old.text, without_fences(self.old.text)
+        return any(_letters(text, self.is_lossy) in _letters(old, self.is_lossy) for old in olds)
 
     def _has_own_value(self, old: Record, place: KeyPath) -> bool:
         was, now = value_at(old.data, place), value_at(self.new.data, place)

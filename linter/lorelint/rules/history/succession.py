@@ -40,12 +40,12 @@ def parts_of(record: Record, folder: Folder) -> list[Record]:
     return parts(folder.world.config.reader(record.kind), record)
 
 
-def likeness(old: Record, new: Record) -> int:
-    """How many fields two memories share. A stand-in counts as the value that it replaced."""
+def likeness(old: Record, new: Record) -> tuple[int, int]:
+    """More for each field shared, then less for each added. A stand-in counts as the value it replaced."""
     ours, theirs = old.data or {}, new.data or {}
     marks = (key for key in theirs if key.startswith(WAS) and key not in ours)
     theirs = theirs | {mark.removeprefix(WAS): theirs[mark] for mark in marks}
-    return sum(is_same(ours.get(key), theirs.get(key)) for key in ours)
+    return sum(is_same(ours.get(key), theirs.get(key)) for key in ours), -len(theirs.keys() - ours.keys())
 
 
 class _Pool:
@@ -192,7 +192,7 @@ class Succession:
     def nearest(old: Record, survivors: list[Record]) -> Record:
         """Of the memories over which a part's prose was spread, the one that it starts in."""
 
-        def shared_start(memory: Record) -> tuple[int, int]:
-            return common_start(gist(old), gist(memory)), likeness(old, memory)
+        def shared_start(memory: Record) -> tuple[int, ...]:
+            return common_start(gist(old), gist(memory)), *likeness(old, memory)
 
         return max(survivors, key=shared_start)
