@@ -10,10 +10,10 @@ from lorelint.cli.console import say, warn
 @click.command()
 @click.option("--out", required=True, metavar="DIR", help="A folder that is new, empty, or an earlier site.")
 def site(out: str) -> None:
-    """Build this world's atlas, with the spec and the rules, as pages for a browser.
+    """Build this world's atlas, to read in a browser.
 
-    It prints the page to open. The pages need no server and no network. A world with errors is
-    built too, with the errors marked.
+    It prints the page to open. The pages, with the spec and the rules, need no server and no
+    network. A world with errors is built too, with the errors marked.
 
     \b
     Example:

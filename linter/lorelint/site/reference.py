@@ -86,7 +86,7 @@ def _helps(context: click.Context) -> Iterator[str]:
 
 def commands_page(program: click.Group) -> str:
     """What `--help` prints, for the program and each of its commands."""
-    context = click.Context(program, info_name=program.name, terminal_width=88, **program.context_settings)
+    context = click.Context(program, info_name=program.name, terminal_width=78, **program.context_settings)
     introduction = [
         "# Commands\n",
         "Results go to standard output, and everything else to standard error.\n",
