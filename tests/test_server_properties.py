@@ -4,7 +4,7 @@ import io
 import json
 import tempfile
 
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
@@ -82,6 +82,8 @@ DATA = st.dictionaries(
 )
 
 
+@example({"a": [{"b": "c"}, {"d": ["e"]}, "f"]}, True)
+@example({"a :-": "b :c"}, False)
 @given(DATA, st.sampled_from([True, False, None, "json"]))
 def test_words_agree_with_the_parser_on_sound_text(data, style):
     if style == "json":

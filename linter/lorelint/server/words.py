@@ -12,7 +12,7 @@ from lorelint.records.kinds import Form
 
 _CURSOR = "\0"
 _QUOTED = r"""(?:"(?:[^"\\\n]|\\.)*+"|'(?:[^'\n]|'')*+')"""
-_PLAIN = r"(?:[^\s:{0}]|:(?![\s\0{0}]|\Z)|[ \t]++(?![\s#:{0}]|\Z))++"
+_PLAIN = r"(?:[^\s:{0}]|:(?![\s\0{0}]|\Z)|[ \t]++(?![\s#{0}]|:[\s\0{0}]|:?\Z))++"
 _IN_BLOCK = re.compile(rf"{_QUOTED}|[\"'].*|(?![#\[{{]){_PLAIN.format('')}")
 _FLOW_PLAIN = _PLAIN.format(r",\[\]{}")
 _IN_FLOW = re.compile(
@@ -60,8 +60,13 @@ def _word(keys: KeyPath, role: str, found: re.Match[str]) -> Word:
 def _flow(text: str, start: int, end: int, keys: KeyPath, indent: int, found: list[Word]) -> int:
     """Reads brackets, up to the closing one or a line that is indented no more than their owner."""
     steps: list[str | int | None] = []
+    # In a list, `[a: b]` holds a mapping that has no braces to end it.
+    braceless: set[int] = set()
     for token in _IN_FLOW.finditer(text, start, end):
         mark = token[0]
+        if mark in (",", "]") and len(steps) in braceless:
+            braceless.remove(len(steps))
+            steps.pop()
         if mark[0] == "\n":
             if len(mark) - 1 <= indent and text[token.end() : token.end() + 1] not in "]}\n":
                 return token.start()
@@ -72,12 +77,16 @@ def _flow(text: str, start: int, end: int, keys: KeyPath, indent: int, found: li
         elif not steps:
             continue
         elif mark in ("]", "}"):
+            braceless.discard(len(steps))
             steps.pop()
             if not steps:
                 return token.end()
         elif mark == ",":
             steps[-1] = steps[-1] + 1 if isinstance(steps[-1], int) else None
         elif token["word"]:
+            if isinstance(steps[-1], int) and _COLON.match(text, token.end(), end):
+                steps.append(None)
+                braceless.add(len(steps))
             here = (*keys, *(step for step in steps if step is not None))
             found.append(word := _word(here, "key" if steps[-1] is None else "value", token))
             if word.role == "key":
