@@ -1,4 +1,4 @@
-"""The cache and parallel jobs change no result."""
+"""The cache, parallel jobs and the quick reading of a file change no result."""
 
 import os
 import random
@@ -9,10 +9,17 @@ import sys
 import time
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import lorelint
+from lorelint.documents.text import normalized
 from lorelint.engine import cache, parallel
-from worlds import ADA, BRAM, CORA, FLOOD, MEMORY, NPCS, memory, rules, soul
+from lorelint.records import kinds
+from lorelint.records.config import Config
+from lorelint.settings import Settings
+from lorelint.sources.disk import Disk
+from worlds import ADA, BRAM, CHECKOUT, CORA, FLOOD, MEMORY, NPCS, memory, rules, soul
 
 EVERYONE = (ADA, BRAM, CORA, "dov-lark")
 LEDGER = "world/memory/ledger/ash_memory.jsonl"
@@ -152,3 +159,35 @@ def test_ctrl_c_leaves_no_worker():
         parallel.run(task, 8, 2, lambda _: None)
     with pytest.raises(ProcessLookupError):
         os.kill(workers[0], 0)
+
+
+READER = Config(Disk(CHECKOUT), Settings()).reader(kinds.MEMORY)
+PIECES = (
+    "---",
+    "\n---\n",
+    "\n",
+    " ",
+    "<!-- -->",
+    "\n>>>>>>> a\n",
+    "\ndate: x",
+    "\r",
+    "\ufeff",
+    "é",
+    "tags: []\n",
+)
+
+
+@settings(max_examples=500)
+@given(
+    st.lists(
+        st.tuples(st.sampled_from((0, 3, 4, 23, -75, -74, -72, -71, -1)), st.sampled_from(PIECES)), max_size=2
+    )
+)
+def test_the_quick_reading_of_a_usual_file_equals_the_full_one(insertions):
+    text = memory()
+    for at, piece in insertions:
+        text = text[:at] + piece + text[at:]
+    quick, full = READER.content("p", "n", text.encode()), READER.text("p", "n", normalized(text))
+    assert [getattr(quick, name) for name in quick.__slots__] == [
+        getattr(full, name) for name in full.__slots__
+    ]

@@ -13,7 +13,7 @@ from lorelint.records.config import Config
 from lorelint.records.record import Record
 from lorelint.records.units import Folder, Unit
 from lorelint.rules import RULES
-from lorelint.rules.rule import Problem, Rule
+from lorelint.rules.rule import Check, Problem, Rule
 from lorelint.settings import Settings
 from lorelint.wording import spelled
 
@@ -48,8 +48,8 @@ def _rules_for(config: Config, kind: str) -> list[Rule]:
 
 
 @lru_cache(maxsize=1024)
-def _rules_reading(config: Config, kind: str, fields: tuple[str, ...]) -> list[Rule]:
-    return [rule for rule in _rules_for(config, kind) if rule.reads.issubset(fields)]
+def _rules_reading(config: Config, kind: str, fields: tuple[str, ...]) -> list[tuple[Rule, Check]]:
+    return [(rule, rule.check) for rule in _rules_for(config, kind) if rule.reads.issubset(fields)]
 
 
 def _silenced(record: Record) -> set[str]:
@@ -78,26 +78,22 @@ def record_hits(record: Record, unit: Unit) -> list[Hit]:
         if severity(rule, config.settings) is not Severity.OFF:
             found += [Hit(rule, record, problem) for problem in rule.check(fault, record, unit)]
     fields = tuple(record.fields) if type(record.fields) is dict else ()
-    for rule in _rules_reading(config, record.kind.name, fields):
-        for problem in rule.check(record, unit):
+    for rule, check in _rules_reading(config, record.kind.name, fields):
+        for problem in check(record, unit):
             found.append(Hit(rule, record, problem))
     if found and (silenced := _silenced(record)):
         return [hit for hit in found if hit.rule.name not in silenced]
     return found
 
 
-def _records(unit: Unit, is_wanted: Callable[[str], bool]) -> Iterator[tuple[Record, bool]]:
-    """Each record, and whether it is the first of a file that exists."""
-    memories = iter(unit.memories) if isinstance(unit, Folder) else iter(())
-    for file in unit.files:
-        memory = next(memories) if file.kind.name == "memory" else None
-        if not is_wanted(file.path):
-            continue
+def _others(unit: Unit, is_wanted: Callable[[str], bool]) -> Iterator[tuple[Record, bool]]:
+    """Each record that is no memory, and whether it is the first of a file that exists."""
+    for file in [file for file in unit.files if file.kind.name != "memory" and is_wanted(file.path)]:
         if file.kind.form == "lines":
             yield Record(file.path, file.name, kinds.BLOCKED), True
             yield from ((line, False) for line in unit.world.lines(file))
         else:
-            yield memory or unit.read(file), True
+            yield unit.read(file), True
     if isinstance(unit, Folder) and not unit.is_town and is_wanted(unit.soul_path) and unit.soul is None:
         hidden = any(file.path == unit.path for file in unit.files)
         if not hidden and (
@@ -109,8 +105,15 @@ def _records(unit: Unit, is_wanted: Callable[[str], bool]) -> Iterator[tuple[Rec
 def hits(unit: Unit, only: Callable[[str], bool] | None = None) -> tuple[int, list[Hit]]:
     """How many of a unit's files were checked, and what the rules found in them."""
     excludes = unit.world.config.excludes
-    files, found = 0, []
-    for record, is_file in _records(unit, lambda path: not excludes(path) and (only is None or only(path))):
+
+    def is_wanted(path: str) -> bool:
+        return not excludes(path) and (only is None or only(path))
+
+    memories = unit.memories if isinstance(unit, Folder) else []
+    if only or unit.settings.exclude:
+        memories = [memory for memory in memories if is_wanted(memory.path)]
+    files, found = len(memories), [hit for memory in memories for hit in record_hits(memory, unit)]
+    for record, is_file in _others(unit, is_wanted):
         files += is_file
         found += record_hits(record, unit)
     return files, found

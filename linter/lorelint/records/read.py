@@ -1,11 +1,11 @@
 """Reads files into records: bytes to text, text to fields, and fields against their schema."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from lorelint.documents import json
-from lorelint.documents.fields import load_fields, load_list
+from lorelint.documents.fields import flat, load_fields, load_list
 from lorelint.documents.markdown import BLOCKS, blocks, front_matter
 from lorelint.documents.recovery import Mended, Names, further_memories, known_key, mend
 from lorelint.documents.text import MAX_BYTES, Malformed, conflict_in, decode, line_span
@@ -25,6 +25,11 @@ def _fault(rule: str, error: Malformed, offset: int = 0, otherwise: Span | None 
     return Fault(rule, Place(span=span), error.message, error.hint)
 
 
+@lru_cache(maxsize=1024)
+def _header_region(end: int) -> tuple[Region]:
+    return (Region((), len("---\n"), end),)
+
+
 def unreadable(path: str, kind: Kind, error: Malformed) -> Record:
     record = Record(path, base_name(path), kind)
     record.faults = (_fault("unreadable-file", error),)
@@ -41,6 +46,7 @@ class Reader:
         self.shipped = schemas.shipped(kind.schema) if kind.schema else None
         # Rules were written for the shipped schema, so under another only part of the data suits them.
         self._retyped = self.shipped if self.shipped is not self.schema else None
+        self._is_plain = kind.form == "front matter" and not self._retyped and not kind.without
         whole = (self.schema and self.schema.at(())) or {}
         self._may_be_list = kind.form in ("yaml", "json") and "array" in whole.get("type", ())
         self._needed_blocks = [name for name in BLOCKS if name in whole.get("required", ())]
@@ -64,9 +70,26 @@ class Reader:
 
     def content(self, path: str, name: str, raw: bytes) -> Record:
         try:
-            return self.text(path, name, decode(raw))
+            text = decode(raw)
+            return self._usual(path, name, text) or self.text(path, name, text)
         except Malformed as error:
             return unreadable(path, self.kind, error)
+
+    def _usual(self, path: str, name: str, text: str) -> Record | None:
+        """What `text` gives for a valid file with plain fields and plain prose, in fewer steps."""
+        header, fence, body = text.partition("\n---\n")
+        if not (self._is_plain and fence and header.startswith("---\n")):
+            return None
+        if "---" in body or "<" in body or ">" in body:
+            return None
+        fields = flat(header[4:])
+        if not (fields and self.schema and self.schema.surely_valid(fields)):
+            return None
+        record = Record(path, name, self.kind, text)
+        record.data = record.fields = fields
+        record.regions, record.body_start = _header_region(len(header)), len(header) + len(fence)
+        record.prose = visible(body)
+        return record
 
     def lines(self, snapshot: Snapshot, path: str, entry: Entry) -> Iterator[Record]:
         """A record for each line that is not blank. The file is never in memory whole."""

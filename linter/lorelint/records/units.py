@@ -1,10 +1,10 @@
 """The units of work: an NPC's or a town's folder, or a group of other files."""
 
-import unicodedata
 from collections.abc import Iterator
 from functools import cached_property
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
+from unicodedata import normalize
 
 from lorelint.documents.text import Malformed
 from lorelint.lore.fading import Timeline
@@ -141,8 +141,8 @@ class Folder(Unit):
     @cached_property
     def memory_names(self) -> dict[str, str]:
         """Each memory's file name, under its composed Unicode form."""
-        names = (file.name for file in self.files if file.kind is self.memory_kind)
-        return {unicodedata.normalize("NFC", name): name for name in names}
+        kind = self.memory_kind
+        return {normalize("NFC", name): name for _, name, its_kind, _ in self.files if its_kind is kind}
 
     @cached_property
     def is_blocked(self) -> bool:
@@ -190,11 +190,13 @@ class Folder(Unit):
     def repeats(self) -> dict[str, str]:
         """For each memory whose body repeats another's, the name of the first."""
         first: dict[str, str] = {}
-        written = (memory for memory in self.memories if memory.prose and not memory.fields.get("generated"))
-        earlier = (
-            (memory.name, first.setdefault(meaning(memory.prose or ""), memory.name)) for memory in written
-        )
-        return {name: other for name, other in earlier if name != other}
+        return {
+            memory.name: earlier
+            for memory in self.memories
+            if memory.prose
+            and not memory.fields.get("generated")
+            and (earlier := first.setdefault(meaning(memory.prose), memory.name)) != memory.name
+        }
 
     @cached_property
     def origins(self) -> tuple[frozenset[str], str]:
