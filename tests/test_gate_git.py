@@ -376,6 +376,16 @@ def test_what_runs_no_hook_is_caught_by_the_range(published, command):
     assert [found["rule"] for found in json.loads(report.stdout)["findings"]] == ["memory-deleted"]
 
 
+def test_a_branch_with_no_history_in_common_may_be_pushed_but_not_over_main(published):
+    empty = published.git("mktree")
+    first = published.git("commit-tree", "-m", "Site", empty)
+    second = published.git("commit-tree", "-m", "Site", "-p", first, empty)
+    for start, branch, code in ((first, "gh-pages", 0), ("main", "main", 1)):
+        push = {"FROM_REF": start, "TO_REF": second, "REMOTE_BRANCH": f"refs/heads/{branch}"}
+        published.run("hook", env={f"PRE_COMMIT_{name}": value for name, value in push.items()}, code=code)
+    assert "no history in common" in published.run("check", "--base", second, code=2).stderr
+
+
 def test_the_whole_world_deleted(published):
     shutil.rmtree(published.root / "world")
     assert rules(published.staged()) == ["memory-deleted", *["soul-deleted"] * 3]

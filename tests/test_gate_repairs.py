@@ -66,6 +66,10 @@ ALLOWED = {
             SPLIT.replace("-2", "-20"): memory(SECOND, fade_date=None),
         },
     ),
+    "the first of two twins mended in place": (
+        {MEMORY: memory(fade_date=None, type="dream") + memory(type="dream")},
+        {MEMORY: memory(fade_date=None) + memory(type="dream")},
+    ),
     "a split": ({MEMORY: memory() + memory(SECOND)}, {MEMORY: memory(), SPLIT: memory(SECOND)}),
     "a conflict resolved": (
         {

@@ -124,7 +124,10 @@ def _check_push(root: Folderish, start: str, end: str, target: str) -> Report:
     if target == f"refs/heads/{branch}":
         return check_change(root, base=start, head=end, exact=True)
     # What an earlier push put on any other branch is still a draft.
-    return check_change(root, base=revisions.tip(git, branch) or start, head=end)
+    base = revisions.tip(git, branch)
+    if base and revisions.merge_base(git, base, [revisions.resolve(git, end)], branch) is None:
+        return Report(0, ())  # A branch such as gh-pages shares no history with the world.
+    return check_change(root, base=base or start, head=end)
 
 
 def check_for_hook(root: Folderish, environment: Mapping[str, str]) -> Report:

@@ -51,7 +51,7 @@ def current_heads(git: Repository) -> list[str]:
     return [head, *(name[8:] for name in os.environ if re.fullmatch(r"GITHEAD_[0-9a-f]{40,64}", name))]
 
 
-def _merge_base(git: Repository, target: str, heads: list[str], name: str) -> str | None:
+def merge_base(git: Repository, target: str, heads: list[str], name: str) -> str | None:
     # Given more than two commits, git takes the rest as already merged, which they are about to be.
     found = git.ask("merge-base", target, *heads)
     if found is None and _is_shallow(git):
@@ -66,7 +66,7 @@ def base_of(git: Repository, revision: str, heads: list[str], exact: bool) -> st
     target = resolve(git, revision)
     if exact or not heads:
         return target
-    found = _merge_base(git, target, heads, revision)
+    found = merge_base(git, target, heads, revision)
     if found is None:
         raise LoreError(
             f"The change and `{revision}` have no history in common. "
@@ -87,4 +87,4 @@ def published(git: Repository, branch: str, heads: list[str]) -> str | None:
     target = tip(git, branch)
     if target is None or target == heads[0]:
         return heads[0]
-    return _merge_base(git, target, heads, branch) or heads[0]
+    return merge_base(git, target, heads, branch) or heads[0]

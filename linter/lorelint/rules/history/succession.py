@@ -159,7 +159,11 @@ class Succession:
         for old in self.successors:
             both = self.versions(old)
             if both and both.old.prose is None:
-                own = _Pool(parts_of(both.new, self.after))
+                olds, news = parts_of(both.old, self.before), parts_of(both.new, self.after)
+                if list(map(gist, olds)) == list(map(gist, news)):
+                    found[old] = list(map(Heir, olds, news))
+                    continue
+                own = _Pool(news)
                 found[old] = [
                     Heir(
                         part,
@@ -167,7 +171,7 @@ class Succession:
                         or elsewhere(both, part, True)
                         or elsewhere(both, part, False),
                     )
-                    for part in parts_of(both.old, self.before)
+                    for part in olds
                 ]
         return found
 
