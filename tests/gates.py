@@ -70,6 +70,16 @@ def change(scratch, before, after, **options):
     return scratch.staged(**options)
 
 
+def diverged(world, on_main, on_topic):
+    """Leaves `topic` checked out, with a commit on each side."""
+    world.commit()
+    world.git("branch", "topic")
+    for branch, files in (("main", on_main), ("topic", on_topic)):
+        world.git("switch", "-q", branch)
+        apply(world, files)
+        world.commit()
+
+
 _configs = {}
 
 

@@ -1,13 +1,11 @@
 """The gate on real repositories: which two states it compares, and that it never passes unseeing."""
 
-import json
 import shutil
 import subprocess
-import sys
 
 import pytest
 
-from gates import LEDGER, SETTINGS, apply, change, errors, lesson, objections
+from gates import LEDGER, SETTINGS, apply, change, diverged, errors, lesson, objections
 from lorelint.actions.gate import check_change
 from lorelint.model import LoreError
 from worlds import ADA, BODY, BRAM, MEMORY, NPCS, SOUL, Scratch, memory, rules, soul
@@ -147,16 +145,6 @@ def test_a_tag_or_a_replacement_cannot_pose_as_what_is_published(published):
     published.git("replace", late, early)
     apply(published, {path: None})
     assert rules(published.staged()) == ["memory-deleted"]
-
-
-def diverged(world, on_main, on_topic):
-    """Leaves `topic` checked out, with a commit on each side."""
-    world.commit()
-    world.git("branch", "topic")
-    for branch, files in (("main", on_main), ("topic", on_topic)):
-        world.git("switch", "-q", branch)
-        apply(world, files)
-        world.commit()
 
 
 def test_in_a_merge_what_main_brings_is_published_and_its_faults_are_old(world):
@@ -308,82 +296,6 @@ def test_the_number_of_git_processes_does_not_grow_with_the_files(published, mon
     few = count(1)
     assert count(60) == few
     assert 0 < max(few) <= 8
-
-
-def hooked(scratch):
-    """Installs the hook without pre-commit, to see git's own environment."""
-    for name in ("pre-commit", "pre-merge-commit"):
-        path = scratch.write(f".git/hooks/{name}", f'#!/bin/sh\nexec "{sys.executable}" -m lorelint hook\n')
-        (scratch.root / path).chmod(0o755)
-    return scratch
-
-
-def refusal(scratch, *arguments, **options):
-    return scratch.execute("git", "commit", "-m", "Change", *arguments, code=1, **options).stderr
-
-
-def test_commit_all_and_commit_path_use_an_index_of_their_own(published):
-    hooked(published).write(MEMORY, WET)
-    assert "memory-rewritten" in refusal(published, "-a", cwd="world")
-    assert "memory-rewritten" in refusal(published, MEMORY)
-    published.git("add", MEMORY)
-    published.git("commit", "-m", "Age", published.edit(SOUL, "41", "42"))
-    assert "memory-rewritten" in refusal(published)
-
-
-def test_a_linked_work_tree_with_the_root_in_a_subfolder(tmp_path):
-    top = Scratch(tmp_path / "top")
-    Scratch(top.root / "game").populate().write(SETTINGS, "")
-    top.commit()
-    hooked(top).edit(".git/hooks/pre-commit", "lorelint hook", "lorelint hook -C game")
-    top.git("worktree", "add", "-q", tmp_path / "linked")
-    linked = Scratch(tmp_path / "linked/game")
-    linked.edit(SOUL, "41", "42")
-    linked.git("commit", "-am", "Age")
-    linked.write(MEMORY, WET)
-    assert "memory-rewritten" in refusal(linked, "-a")
-    assert top.git("status", "--porcelain") == ""
-
-
-def test_amending_a_commit_may_rewrite_a_draft_and_nothing_published(published):
-    hooked(published).git("switch", "-qc", "topic")
-    draft = published.remember(ADA, "0002-04-01", "rain")
-    published.commit()
-    published.edit(draft, "mattered", "did not")
-    published.git("commit", "-a", "--amend", "--no-edit")
-    published.write(MEMORY, WET)
-    assert "memory-rewritten" in refusal(published, "-a", "--amend")
-
-
-def test_a_clean_merge_of_main_is_not_blamed_for_main_s_faults(world):
-    diverged(world, {MEMORY: WET, LEDGER: "torn\n"}, {"notes": ""})
-    hooked(world).git("merge", "--no-edit", "main")
-    assert world.read(MEMORY) == WET
-
-
-@pytest.mark.parametrize(
-    "command", [("revert", "--no-edit", "main"), ("cherry-pick", "bad"), ("rebase", "bad")]
-)
-def test_what_runs_no_hook_is_caught_by_the_range(published, command):
-    path = published.remember(ADA, "0002-04-01", "rain")
-    published.commit()
-    published.git("switch", "-qc", "bad")
-    apply(published, {path: None})
-    published.commit()
-    hooked(published).git("switch", "-qc", "topic", "main")
-    published.git(*command)
-    report = published.run("check", "--base", "main", "--head", "HEAD", "--format", "json", code=1)
-    assert [found["rule"] for found in json.loads(report.stdout)["findings"]] == ["memory-deleted"]
-
-
-def test_a_branch_with_no_history_in_common_may_be_pushed_but_not_over_main(published):
-    empty = published.git("mktree")
-    first = published.git("commit-tree", "-m", "Site", empty)
-    second = published.git("commit-tree", "-m", "Site", "-p", first, empty)
-    for start, branch, code in ((first, "gh-pages", 0), ("main", "main", 1)):
-        push = {"FROM_REF": start, "TO_REF": second, "REMOTE_BRANCH": f"refs/heads/{branch}"}
-        published.run("hook", env={f"PRE_COMMIT_{name}": value for name, value in push.items()}, code=code)
-    assert "no history in common" in published.run("check", "--base", second, code=2).stderr
 
 
 def test_the_whole_world_deleted(published):

@@ -260,6 +260,10 @@ WRECKS = {
     "a part with stray fences in its text": {
         MEMORY: memory("It rained.\n```\n```markdown\nSo") + memory(SECOND)
     },
+    "misnamed twins, one with a default": {
+        SETTINGS: '[defaults]\nsource = "rumor"\n',
+        f"{FOLDER}/Twins.md": memory(SECOND, source=None) + memory(SECOND),
+    },
     "a part that cannot be read": {MEMORY: memory() + memory(SECOND, weight="[")},
     "rumors and fades that are due": {
         MEMORY: memory(weight="0.2", witnesses=f"[Bram Tull, {CORA}]"),
@@ -273,7 +277,7 @@ WRECKS = {
 def test_what_fix_writes_can_be_committed(world, wreck):
     assert change(world, wreck, {}) == ()
     before = world.files()
-    world.run("fix", "--unsafe", code=None)
+    assert "history would refuse" not in world.run("fix", "--unsafe", code=None).stderr
     assert world.files() != before
     assert errors(world.staged()) == []
 

@@ -45,7 +45,8 @@ def likeness(old: Record, new: Record) -> tuple[int, int]:
     ours, theirs = old.data or {}, new.data or {}
     marks = (key for key in theirs if key.startswith(WAS) and key not in ours)
     theirs = theirs | {mark.removeprefix(WAS): theirs[mark] for mark in marks}
-    return sum(is_same(ours.get(key), theirs.get(key)) for key in ours), -len(theirs.keys() - ours.keys())
+    added = sum(not key.startswith(WAS) and WAS + key not in theirs for key in theirs.keys() - ours.keys())
+    return sum(is_same(ours.get(key), theirs.get(key)) for key in ours), -added
 
 
 class _Pool:
