@@ -1,6 +1,5 @@
 """Writes a new memory, from options or from a model's output, with all that follows from it."""
 
-import re
 from collections.abc import Mapping, Set
 from decimal import Decimal
 from hashlib import sha256
@@ -8,11 +7,11 @@ from hashlib import sha256
 from lorelint.actions.fades import echoed
 from lorelint.actions.lookup import folder_named, peopled, slug_given, town_today
 from lorelint.actions.templates import as_written, blank_value
+from lorelint.documents.edits import comments
 from lorelint.documents.layout import document
 from lorelint.documents.scalars import resolve
 from lorelint.documents.text import Malformed, decode, normalized
-from lorelint.documents.values import value_at
-from lorelint.engine.fixing import Mending
+from lorelint.engine.fixing import SPLIT_OFF, Mending
 from lorelint.engine.lint import severity
 from lorelint.engine.project import Folderish
 from lorelint.engine.run import check_world
@@ -23,7 +22,6 @@ from lorelint.lore.fading import USUAL_WEIGHTS
 from lorelint.model import Refused, Severity
 from lorelint.records.parts import parts
 from lorelint.records.read import Reader
-from lorelint.records.record import Record
 from lorelint.records.units import Folder
 from lorelint.rules import RULES
 from lorelint.rules.memories import missing_rumor
@@ -169,22 +167,14 @@ def _date_in(text: str, reader: Reader, folder: Folder) -> str:
     )
 
 
-def _comments(memory: Record) -> list[str]:
-    """The comments among a memory's fields."""
-    header = list(memory.text[: memory.body_start])
-    for keys, node in memory.nodes().items():
-        is_text = isinstance(value_at(memory.data, keys), str)
-        for start, end in filter(None, (node.key, node.value if is_text else None)):
-            header[start:end] = " " * (end - start)
-    return re.findall(r"#.*", "".join(header))
-
-
 def _tidy(workspace: Workspace, reader: Reader, path: str) -> None:
     """Gives a sound memory the one layout, unless that would change what it says."""
     memory = reader.content(path, path.rpartition("/")[2], workspace.content(path))
     if memory.data is not None and memory.prose:
         text = _laid_out(workspace, memory.data, memory.text[memory.body_start :])
-        text = text.replace("\n---\n", "\n".join(("", *_comments(memory), "---\n")), 1)
+        _, start, end, _ = memory.regions[0]
+        kept = (comment for _, comment in comments(memory.text[start:end]))
+        text = text.replace("\n---\n", "\n".join(("", *kept, "---\n")), 1)
         if reader.text(path, memory.name, text).data == memory.data:
             workspace.rewrite(path, text)
 
@@ -206,7 +196,7 @@ def take_in(root: Folderish, npc: str, slug: str, raw: bytes) -> Outcome:
         paths = [path, *mending.made]
         for each in paths:
             _tidy(workspace, reader, each)
-        if mended := sorted({rule for rules in mending.done.values() for rule in rules}):
+        if mended := sorted({rule for rules in mending.done.values() for rule in rules} - {SPLIT_OFF}):
             workspace.notes.append(f"Mended: {', '.join(mended)}.")
         _follow_through(workspace, folder, set(paths))
 

@@ -18,9 +18,10 @@ from lorelint.settings import SCHEMA_KINDS
 @click.option("--body", metavar="TEXT", help="The hearer's thought. By default, lorelint words one.")
 @diff_option
 def rumor(path: str, hearers: tuple[str, ...], date: str | None, body: str | None, diff: bool) -> int:
-    """Pass a memory on to other NPCs, as a lighter memory that admits doubt.
+    """Pass a memory on to other NPCs, as a rumor.
 
-    Whoever has that rumor already is skipped. A rumor can be passed on in its turn.
+    Each gets a lighter memory that admits doubt. Whoever has that rumor already is skipped. A rumor
+    can be passed on in its turn.
 
     \b
     Example:
@@ -57,7 +58,9 @@ def new() -> None:
 @click.option("--body", metavar="TEXT", help="The NPC's own thought, in 2 to 5 sentences.")
 @click.option("--from", "raw", metavar="FILE", help="Take it all from a model's output; - is standard input.")
 def memory(npc: str, slug: str, body: str | None, raw: str | None, **options: str | tuple[str, ...]) -> int:
-    """Write a memory, with its witnesses' rumors, and bring back what it echoes.
+    """Write a memory, and its witnesses' rumors.
+
+    Faded memories that it echoes come back.
 
     NPC is an id, or `town`, or `town:NAME`. SLUG names the event in the file's name. The paths are
     printed, the memory's first. `lorelint template memory` explains the fields and their values.
@@ -164,7 +167,7 @@ def rename(old: str, name: str, reason: str | None, diff: bool) -> int:
 @click.argument("npc")
 @click.option("--format", "format_", type=click.Choice(("text", "json")), default="text", help="For whom.")
 def show(npc: str, format_: str) -> None:
-    """Show an NPC's timeline: each memory, what cites it, and when it will fade.
+    """Show an NPC's memories, what cites them and when they fade.
 
     NPC is an id, or `town`, or `town:NAME`.
 

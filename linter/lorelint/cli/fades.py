@@ -10,7 +10,7 @@ from lorelint.cli.fix import diff_option, tell
 @click.option("--date", metavar="DATE", help="Take this as every NPC's today. No soul is changed.")
 @diff_option
 def fade(npcs: tuple[str, ...], date: str | None, diff: bool) -> int:
-    """Fade the memories that are due to fade, and bring back those that are due to return.
+    """Fade old memories, and bring back those due to return.
 
     Each NPC's today is `last_simulated` in their soul. A faded memory keeps its file.
 

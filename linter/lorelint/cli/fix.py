@@ -45,9 +45,10 @@ def tell(outcome: "Outcome", otherwise: str = "") -> int:
 def fix(
     paths: tuple[str, ...], only: tuple[str, ...], unsafe: bool, diff: bool, format_: str, hook: bool
 ) -> int:
-    """Mend what needs no guess, write the rumors that are owed, and fade what is due.
+    """Mend faults, write missing rumors and fade what is due.
 
-    It says what it did, then reports what is left as `check` would. It never edits a ledger.
+    It mends only what needs no guess. It says what it did, then reports what is left as `check`
+    would. It never edits a ledger.
 
     \b
     Examples:

@@ -5,6 +5,7 @@ never corrupt one.
 """
 
 import copy
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -37,12 +38,28 @@ def _parent(text: str, keys: KeyPath) -> tuple[dict[str, Any], Any]:
     return fields, parent
 
 
+def comments(text: str) -> list[tuple[int, str]]:
+    """Each comment among some fields, and where it starts."""
+    if "#" not in text:
+        return []
+    fields, masked = load_fields(text), list(text)
+    for keys, node in field_nodes(text).items():
+        start, end = node.value if isinstance(value_at(fields, keys), str) else (0, 0)
+        if text[start:end].startswith(("|", ">")):
+            start = min(line_span(text, start)[1], end)
+        for first, last in ((start, end), node.key or (0, 0)):
+            masked[first:last] = (char if char == "\n" else " " for char in text[first:last])
+    return [(found.start(), found[0]) for found in re.finditer(r"#.*", "".join(masked))]
+
+
 def _replaced(text: str, node: Node, written: str) -> str:
     start, end = node.value
     if node.block and node.key:
         start, written = text.index(":", node.key[1]) + 1, f" {written}"
     elif start == end:
-        written = f" {written}"
+        written, end = f" {written}", end + (text[end : line_span(text, end)[1]] == " ")
+    if "#" in text[start:end]:
+        written += "".join(f"  {comment}" for offset, comment in comments(text) if start <= offset < end)
     return text[:start] + written + text[end:]
 
 

@@ -8,10 +8,11 @@ that the kind of file is known to have.
 import re
 from functools import cache
 from itertools import islice
+from textwrap import dedent
 from typing import Any, NamedTuple
 
 from lorelint.documents.fields import load_fields
-from lorelint.documents.markdown import FENCE_LINE
+from lorelint.documents.markdown import FENCE_LINE, front_matter
 from lorelint.documents.text import Malformed
 
 Names = tuple[str, ...]
@@ -24,8 +25,14 @@ SURE_VALUE = re.compile(
 _DASHES = re.compile(r"-{3,}+")
 # Word processors turn `---` into a long dash.
 _LONG_DASH_LINE = re.compile(r"^(?:[—–]-{0,2}|-[—–])[ \t]*$", re.MULTILINE)
-_WRAPPER = re.compile(r"(?<![`~])(`{3,}+|~{3,}+)[\w-]{0,20}?\s*+\Z")
+_WRAPPER = re.compile(r"(?<![`~])(`{3,}+|~{3,}+) ?[\w-]{0,20}?\s*+\Z")
 _BETWEEN_WRAPPERS = re.compile(r"^```[ \t]*\n\s*+```\w*[ \t]*\n(?=---)", re.MULTILINE)
+_LANGUAGE = re.compile(r"\A[ \t]*ya?ml[ \t]*(?=\n)", re.IGNORECASE)
+_UNSEEN = re.compile(r"\A[\s\u200b\u2060\ufeff]+")
+_RUN_ON_LIST = re.compile(r"([\w-]++:) *?(  - |- )(.+)")
+# These never hold words, so a letter straight after `null`, `true` or `false` starts the next field.
+_WORDLESS = ("faded", "fade_date", "generated", "alive", "recruitable")
+_SPACES = " \t"
 _LOOKAHEAD = 2000
 
 
@@ -47,7 +54,7 @@ class Opening(NamedTuple):
 
 @cache
 def known_key(names: Names) -> re.Pattern[str]:
-    return re.compile(f"(?:{'|'.join([*map(re.escape, names), r'x-[a-z][a-z_-]{0,60}'])}):")
+    return re.compile(f"(?:{'|'.join([*map(re.escape, names), r'x-[a-z][a-z0-9_-]{0,60}'])}):")
 
 
 def unsquashed(line: str, names: Names) -> list[str]:
@@ -56,7 +63,9 @@ def unsquashed(line: str, names: Names) -> list[str]:
     while key := KEY.match(line, start):
         sure = SURE_VALUE.match(line, key.end())
         after = sure.end() if sure else key.end()
-        if sure and line[after : after + 1] != "_" and KEY.match(line, after) and not sure[0][-1].isalpha():
+        next_letter = line[after : after + 1]
+        is_whole = sure and (not sure[0][-1].isalpha() or (key[1] in _WORDLESS and next_letter.islower()))
+        if is_whole and next_letter != "_" and KEY.match(line, after):
             end = after
         elif following := known_key(names).search(line, after):
             end = following.start()
@@ -75,16 +84,31 @@ def _readable(header: str, names: Names) -> bool:
     return bool(fields) and (not names or any(name in fields for name in names))
 
 
+def _with_items_apart(field: str) -> str:
+    """A field whose list has lost the line break before each dash, with those put back."""
+    run_on = _RUN_ON_LIST.fullmatch(field)
+    if not run_on:
+        return field
+    return run_on[1] + "".join(f"\n  - {item.strip()}" for item in run_on[3].split(run_on[2]))
+
+
+def _trimmed(header: str) -> str:
+    return dedent(header).strip() if header.lstrip("\n").startswith("  ") else header.strip()
+
+
 def _header(text: str, names: Names) -> str | None:
     """Text as fields that can be read, with lost line breaks put back."""
-    text = text.strip()
+    text = _trimmed(text)
     if _readable(text, names):
         return text
-    lines = []
+    lines: list[str] = []
     for line in text.split("\n"):
         pieces = unsquashed(line, names)
         # In `subject: my tags: none`, the second name may well be a word of the value.
-        lines += [line] if len(pieces) == 2 and f" {pieces[1]}" in line and "\n" in text else pieces
+        if len(pieces) == 1 or (len(pieces) == 2 and f" {pieces[1]}" in line and "\n" in text):
+            lines.append(line)
+        else:
+            lines += map(_with_items_apart, pieces)
     return "\n".join(lines) if _readable("\n".join(lines), names) else None
 
 
@@ -99,6 +123,9 @@ def _unwrapped(text: str, fence: str) -> str:
 def opening(text: str, names: Names) -> Opening | None:
     """Finds where the fields start, past blank lines, a code fence and a model's chatter."""
     known, cause = known_key(names), ""
+    if _UNSEEN.match(text):
+        is_all_indented = all(line[:1] in _SPACES for line in text.split("\n"))
+        text = "\n" + _UNSEEN.sub("", dedent(text) if is_all_indented else text)
     if _LONG_DASH_LINE.match(text.lstrip()):
         text, cause = _LONG_DASH_LINE.sub("---", text, count=2), "long dash"
     dashes, first_field = _DASHES.search(text), known.search(text)
@@ -109,7 +136,7 @@ def opening(text: str, names: Names) -> Opening | None:
         elif lead.endswith("\n"):
             return None
     if dashes:
-        lead, rest = text[: dashes.start()], text[dashes.end() :]
+        lead, rest = text[: dashes.start()], _LANGUAGE.sub("", text[dashes.end() :])
     elif cause == "unopened":
         rest = text[len(lead) :]
     else:
@@ -143,6 +170,8 @@ def _unclosed(rest: str, names: Names) -> tuple[str, str] | None:
         elif line.strip() and not line.startswith("#") and not KEY.match(line):
             break
     header = _header("\n".join(lines[:count]), names)
+    if lines[count : count + 1] == ["..."]:
+        lines[count] = ""  # YAML's own way to end the fields.
     body = "\n".join(lines[count:])
     if header is None or any(known.match(line) for line in _DASHES.split(body, 1)[0].split("\n")):
         return None
@@ -157,8 +186,34 @@ def _unclosed(rest: str, names: Names) -> tuple[str, str] | None:
 
 
 def _assembled(header: str, body: str) -> str:
-    body = body.strip("\n").lstrip(" \t")
+    body = body.strip(" \t\n")
     return f"---\n{header}\n---\n" + (f"\n{body}\n" if body else "")
+
+
+def _fenced(header: str, body: str) -> str:
+    """Fields whose lines are in order, between sound fences. `body` starts on the closing fence's line."""
+    lead, gap, rest = header.partition("\n")
+    if lead.strip(" \t") or not gap:
+        lead, rest = "", header.lstrip()
+    after, gap, body = body.partition("\n")
+    return f"---{lead}\n{rest}---{'' if after.strip(_SPACES) else after}{gap}{body}"
+
+
+def _is_alone(run: re.Match[str]) -> bool:
+    """Whether a run of dashes has its line to itself."""
+    before, after = run.string[: run.start()], run.string[run.end() :]
+    return before.endswith("\n") and not after.partition("\n")[0].strip()
+
+
+def _plainly_fenced(rest: str, names: Names) -> str | None:
+    """Sound fences around fields that cannot be read, if nothing but fields stands between them."""
+    run = next(iter(closings(rest)), None)
+    if run is None or not _is_alone(run) or known_key(names).match(rest[run.end() :].lstrip()):
+        return None
+    lines = rest[: run.start()].strip().split("\n")
+    if KEY.match(lines[0]) and all(KEY.match(line) or line.startswith((" ", "- ", "#")) for line in lines):
+        return _fenced(rest[: run.start()], rest[run.end() :])
+    return None
 
 
 def mend(text: str, names: Names) -> Mended | None:
@@ -174,12 +229,14 @@ def mend(text: str, names: Names) -> Mended | None:
         body = rest[run.end() :]
         if known_key(names).match(body.lstrip(" \t\n")) and not body.startswith("\n\n"):
             break  # These dashes open the next memory.
-        squashed = header != rest[: run.start()].strip()
-        own_line = rest[run.start() - 1] == "\n" and not body.split("\n", 1)[0].strip()
-        mended = f"---\n{header}\n---{body}" if own_line and not squashed else _assembled(header, body)
+        squashed = header != _trimmed(rest[: run.start()])
+        is_in_order = _is_alone(run) and not squashed
+        mended = _fenced(rest[: run.start()], body) if is_in_order else _assembled(header, body)
         return Mended(mended, "squashed" if squashed and not cause else cause or "glued", chatter)
-    parts = _unclosed(rest, names)
-    return Mended(_assembled(*parts), cause or "unclosed", chatter) if parts else None
+    if parts := _unclosed(rest, names):
+        return Mended(_assembled(*parts), cause or "unclosed", chatter)
+    fenced = None if front_matter(text) else _plainly_fenced(rest, names)
+    return Mended(fenced, cause or "glued", chatter) if fenced else None
 
 
 def further_memories(body: str, names: Names) -> list[int]:
@@ -203,12 +260,15 @@ def split(text: str, body_start: int, names: Names) -> list[str]:
     cuts = [0]
     for offset in further_memories(text[body_start:], names):
         start = body_start + offset
-        wrapper = re.search(r"\n(```\w+[ \t]*\n)\Z", text[max(start - 30, cuts[-1]) : start])
-        cuts.append(start - len(wrapper[1]) if wrapper else start)
+        wrapper = re.search(r"\n(```(\w*)[ \t]*\n)\Z", text[max(start - 30, cuts[-1]) : start])
+        # A bare fence may as well close something in the memory before.
+        opens = wrapper and (wrapper[2] or len(FENCE_LINE.findall(text[cuts[-1] : start])) % 2)
+        cuts.append(start - len(wrapper[1]) if wrapper and opens else start)
     parts = [text[start:end] for start, end in zip(cuts, [*cuts[1:], len(text)], strict=True)]
     for index, part in enumerate(parts[:-1]):
-        part = part.rstrip()
-        while part.endswith("---") and len(_DASHES.findall(part)) > 2:
+        part = part.removesuffix("\ufeff").rstrip()
+        # Dashes straight after a word are the writer's: "I said wait---".
+        while part.endswith("---") and len(_DASHES.findall(part)) > 2 and not part.rstrip("-")[-1:].isalnum():
             part = part.rstrip("-").rstrip()
         parts[index] = part + "\n"
     if not parts[-1].endswith("\n") and len(parts) > 1:

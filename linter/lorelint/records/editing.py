@@ -47,6 +47,9 @@ def with_value(reader: Reader, record: Record, keys: KeyPath, value: object) -> 
 
 
 def with_name(reader: Reader, record: Record, keys: KeyPath, name: str) -> Record:
+    if record.kind.form == "json" and (key := record.nodes()[keys].key):
+        text = record.text[: key[0]] + json.dumps(name, ensure_ascii=False) + record.text[key[1] :]
+        return reader.text(record.path, record.name, text)
     return _edited(reader, record, keys, lambda text, inner: edits.rename_key(text, inner, name))
 
 

@@ -34,7 +34,7 @@ def _moment(moment: "Moment") -> Iterator[str]:
 
 
 def as_lines(life: "Life") -> Iterator[str]:
-    title = f"The town {life.id}" if life.is_town else f"{life.name} ({life.id})"
+    title = f"The town `{life.id}`" if life.is_town else f"{life.name} ({life.id})"
     when = ", dead" if life.alive is False else f", today {life.today}" if life.today else ""
     yield f"{title}{when}: {counted(len(life.memories), 'memory', 'memories')}"
     for moment in life.memories:

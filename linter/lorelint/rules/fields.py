@@ -1,8 +1,10 @@
 """Fields against their schema."""
 
+import json
 from collections.abc import Iterable, Iterator
 
 from lorelint.documents.layout import Bare, field_line, inline
+from lorelint.documents.recovery import known_key
 from lorelint.documents.values import ABSENT, value_at
 from lorelint.model import Fault, KeyPath, Severity
 from lorelint.records.record import Record
@@ -16,8 +18,8 @@ from lorelint.wording import nearest, quoted
 
 def _is_editable(record: Record, keys: KeyPath) -> bool:
     # No published file may gain `generated`, so no fix gives it one.
-    is_yaml = record.kind.form not in ("lines", "json") and isinstance(record.data, dict)
-    return is_yaml and bool(keys) and keys != ("generated",)
+    has_fields = record.kind.form != "lines" and isinstance(record.data, dict)
+    return has_fields and bool(keys) and keys != ("generated",)
 
 
 def _remedy(fault: Fault, record: Record, unit: Unit, candidates: Iterable[object]) -> Problem:
@@ -40,6 +42,8 @@ def _remedy(fault: Fault, record: Record, unit: Unit, candidates: Iterable[objec
         is_word = isinstance(step.value, str) and allowed_values(schema.at(keys) or {})
         value = Bare(step.value) if is_word else step.value
         written = inline(value) if isinstance(keys[-1], int) else field_line(keys[-1], value)
+        if record.kind.form == "json":
+            written = json.dumps(step.value, ensure_ascii=False)
         hint = f"{'Add' if fault.rule == 'missing-field' else 'Write'} {quoted(written)}."
     return Problem(fault.place, fault.message, hint, fix)
 
@@ -74,6 +78,11 @@ def missing_field(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]
     if _misspelled(keys, record):
         # The value is probably there under the wrong name, and a default would bury it.
         yield Problem(fault.place, fault.message, fault.hint)
+        return
+    names = unit.world.config.reader(record.kind).names
+    if not record.data and record.body_start and known_key(names).match(record.text, record.body_span()[0]):
+        hint = "The fields stand below the second `---`, where they count as text. Delete that extra line."
+        yield Problem(fault.place, fault.message, hint)
         return
     evident = (
         _evident(keys, record, unit) if isinstance(unit, Folder) and record.kind.name == "memory" else []

@@ -1,5 +1,6 @@
 """Whole files: where they lie, what they are called, and whether they can be read."""
 
+import re
 import shlex
 from collections.abc import Iterator
 
@@ -10,12 +11,14 @@ from lorelint.model import Fault, Place, Severity
 from lorelint.records.parts import recovered
 from lorelint.records.record import Record
 from lorelint.records.units import Folder, Unit
-from lorelint.rules.remedies import date_readings
+from lorelint.rules.remedies import date_readings, dates_meant
 from lorelint.rules.rule import FAULT, Fix, Problem, RenameMemory, Rewrite, SplitOff, rule
 from lorelint.sources.snapshot import Entry, parent
 from lorelint.wording import quoted
 
 _ID_FORM = "lower-case letters a to z and digits, joined by `-` or `_`"
+# Three numbers anywhere; at the start also two, or one long enough to be a year.
+_DATE_LIKE = re.compile(r"\d+[-_. ]\d+[-_. ]\d+|^\s*(?:\d+[-_. ]\d+|\d{4,})")
 # More than this cannot be real memories, within the limit on a file's size.
 _MOST_PARTS = 10_000
 
@@ -50,17 +53,25 @@ def misplaced_file(file: Record, folder: Folder) -> Iterator[Problem]:
     yield Problem(Place(), message, hint)
 
 
+def _agrees(stem: str, memory: Record) -> bool:
+    """Whether no date in a name contradicts the memory's `date`."""
+    date, (named, _) = memory.fields.get("date"), date_in(stem)
+    numbers = _DATE_LIKE.search(stem)
+    if named == date or (named is None and numbers is None):
+        return True
+    return numbers is not None and date in dates_meant(numbers[0])
+
+
 def _memory_name(memory: Record, folder: Folder) -> Problem:
-    named, rest = date_in(memory.name.removesuffix(".md"))
+    stem = re.sub(r"(?:\.md)+\Z", "", memory.name)
+    rest = date_in(stem)[1]
     date, slug = memory.fields.get("date"), slugified(rest if rest.strip(" _-") else "memory")
     message = "a memory's name is its date, `_`, and lower-case words joined by `-`, and this one is not"
     if MEMORY_NAME.fullmatch(memory.name):
         objection = folder.settings.calendar.objection(memory.name[:10])
         message = f"the name starts with `{memory.name[:10]}`, which is not a date: {objection}"
     better = free_name(f"{date or '0003-04-12'}_{slug or 'what-happened'}", folder.memory_names.__contains__)
-    # Digits that could be a date in some other order may contradict the field.
-    agrees = named == date or (named is None and not rest[:1].isdigit())
-    if date and slug and agrees and len(better) < 250:
+    if date and slug and _agrees(stem, memory) and len(better) < 250:
         return Problem(Place(), message, f"Rename it to {quoted(better, 300)}.", Fix((RenameMemory(better),)))
     return Problem(
         Place(),

@@ -53,21 +53,27 @@ def readings(value: object, field: Outline) -> Iterator[object]:
         yield text
 
 
+def dates_meant(text: str) -> list[str]:
+    """The dates that three numbers may stand for: just one, if a year of four digits comes first."""
+    numbers = _THREE_NUMBERS.fullmatch(text)
+    if not numbers:
+        return []
+    first, second, third = map(int, numbers.groups())
+    orders = ((first, second, third), (third, second, first), (third, first, second))
+    dates = [f"{year:04}-{month:02}-{day:02}" for year, month, day in orders]
+    return dates[:1] if len(numbers[1]) == 4 else dates
+
+
 def date_readings(value: str, record: Record, keys: KeyPath) -> Iterator[object]:
     text = untyped(value)
     if text.casefold() == "null":
         yield None
-    numbers = _THREE_NUMBERS.fullmatch(text)
-    if not numbers:
-        return
-    first, second, third = map(int, numbers.groups())
     named = date_in(record.name)[0] if keys == ("date",) and record.kind.name == "memory" else None
-    if len(numbers[1]) == 4:
-        yield f"{first:04}-{second:02}-{third:02}"
-    elif named:
-        orders = ((first, second, third), (third, second, first), (third, first, second))
-        if any(f"{year:04}-{month:02}-{day:02}" == named for year, month, day in orders):
-            yield named
+    dates = dates_meant(text)
+    if len(dates) == 1:
+        yield dates[0]
+    elif named in dates:
+        yield named
 
 
 def _fits(pattern: str, text: str) -> bool:
@@ -88,10 +94,12 @@ def _for_owner(value: object, folder: Folder) -> object:
     )
 
 
-def _stand_in(memory: Record, keys: KeyPath, value: object) -> Fix:
+def _stand_in(memory: Record, keys: KeyPath, value: object) -> Fix | None:
     mark, original = f"{WAS}{keys[0]}", value_at(memory.data, keys[:1])
-    if value_at(memory.data, (mark,)) is not ABSENT:
-        return Fix((SetField(keys, value),))
+    if (kept := value_at(memory.data, (mark,))) is not ABSENT:
+        # A mark is never edited, so a second wrong value would have nowhere to be kept.
+        loses_nothing = value_at(memory.data, keys) in (ABSENT, None, value_at(kept, keys[1:]))
+        return Fix((SetField(keys, value),)) if loses_nothing else None
     return Fix((SetField(keys, value), SetField((mark,), None if original is ABSENT else original)))
 
 
