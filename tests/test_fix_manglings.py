@@ -6,7 +6,7 @@ import textwrap
 import pytest
 
 from test_fix import OTHER, mended
-from worlds import BODY, BRAM, MEMORY, NPCS, memory, rules
+from worlds import ADA, BODY, BRAM, MEMORY, NPCS, SOUL, Scratch, memory, rules
 
 SOUND = memory()
 SECOND = MEMORY.replace(".md", "-2.md")
@@ -130,3 +130,36 @@ def test_no_summary_of_a_writing_command_is_cut_off(world):
     lines = world.run("--help").stdout.split("\n  fix ")[1].split("\n  recall ")[0]
     assert lines.count("\n") == 9
     assert "..." not in lines + world.run("new", "--help").stdout.split("Commands:")[1]
+
+
+def test_fix_makes_no_file_that_git_would_ignore(world):
+    world.write(".gitignore", "*heard*\n*-2.md\n")
+    world.write(MEMORY, memory(type="Interaction", witnesses=f"[{BRAM}]") + memory(OTHER))
+    told = world.remember(BRAM, "0002-01-01", "thaw", type="Interaction")
+    outcome = mended(world)
+    assert told in outcome.paths
+    assert f"Git would ignore {SECOND}" in "".join(outcome.notes)
+    assert rules(world.check()) == ["missing-rumor", "multiple-memories"]
+
+
+def test_a_project_that_an_outer_repository_ignores_is_mended(tmp_path):
+    Scratch(tmp_path).write(".gitignore", "*\n")
+    Scratch(tmp_path).commit()
+    world = Scratch(tmp_path / "game").populate()
+    world.write("lorelint.toml", "")
+    world.write(MEMORY, SOUND + memory(OTHER))
+    world.run("fix")
+    assert world.read(SECOND) == memory(OTHER)
+
+
+def test_a_command_says_when_git_ignores_what_it_wrote(world):
+    world.write(".gitignore", "*secret*\n")
+    world.commit()
+    assert "Git ignores" in world.run("rename", MEMORY, "secret").stderr
+
+
+def test_a_first_wound_keeps_a_comment_between_the_brackets(world):
+    world.edit(SOUL, "wounds: []", "wounds: [\n  # none yet\n  ]")
+    world.run("new", "wound", ADA, "flood", "--trait", "hope", "--drift", "-0.05")
+    assert "# none yet" in world.read(SOUL)
+    assert world.check() == ()

@@ -10,7 +10,7 @@ from lorelint.engine.judging import breaches
 from lorelint.engine.project import Folderish, Project
 from lorelint.engine.run import Progress
 from lorelint.engine.workspace import Workspace
-from lorelint.engine.writing import FINISHED, Outcome, conclude, turn
+from lorelint.engine.writing import FINISHED, Outcome, conclude, out_of_sight, turn
 from lorelint.model import LoreError, Report
 from lorelint.rules import RULES
 from lorelint.rules.history.change import Change
@@ -77,13 +77,19 @@ def fix(
     if not (world := project.world()).has_content():
         raise project.no_content(world)
     spared: dict[str, str] = {}
+    ignored: set[str] = set()
     with turn(project, diff) as finished:
         while True:
             workspace = Workspace(project.disk(), project.config)
+            workspace.ignored = ignored
             scope = [] if "" in asked else asked
             mending = Mending(
                 workspace, scope, only=only, unsafe=unsafe, spared=spared.keys(), progress=progress
             ).run()
+            # A file that the next run cannot see would be made again by it.
+            if unseen := out_of_sight(project, workspace) - ignored:
+                ignored |= unseen
+                continue
             endangered = _endangered(mending)
             if not endangered:
                 break

@@ -110,7 +110,7 @@ def append_entry(text: str, keys: KeyPath, entry: Mapping[str, object]) -> str:
     nodes = field_nodes(text)
     node, holder = nodes[keys], nodes[keys[:-1]]
     start, end = node.value
-    if node.block or (not items and holder.block):
+    if node.block or (not items and holder.block and "#" not in text[start:end]):
         depth = _column(text, start) if node.block else _column(text, holder.value[0]) + 2
         lines = [field_line(key, value) for key, value in entry.items()]
         written = f"\n{' ' * depth}- " + f"\n{' ' * depth}  ".join(lines)

@@ -2,7 +2,7 @@
 
 import os
 from collections import ChainMap
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from typing import IO
 
 from lorelint.documents.text import MAX_BYTES, encode_like
@@ -56,6 +56,8 @@ class Workspace:
         self.notes: list[str] = []
         self.log: list[str] = []
         """Each path that was changed, as often as it was, in order."""
+        self.ignored: Set[str] = frozenset()
+        """Paths at which no file is made, since git would ignore it."""
         self._root = snapshot.root if isinstance(snapshot, Disk) else None
         self._moved_to: dict[str, str] = {}
         originals: Memo = {}
@@ -107,6 +109,8 @@ class Workspace:
         respelled = path.casefold() == instead_of.casefold() and entry_at(self.overlay, path) is None
         if self.is_taken(path) and not respelled:
             raise Refused(f"{path} exists already, and lorelint never overwrites it.")
+        if path in self.ignored:
+            raise Refused(f"Git would ignore {path}, so it would never be committed. Change `.gitignore`.")
         if len(os.fsencode(base_name(path))) > _LONGEST_NAME:
             raise Refused(f"A file's name may be {_LONGEST_NAME} bytes long, and this one would be longer.")
         folder = path

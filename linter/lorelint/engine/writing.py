@@ -14,6 +14,7 @@ from lorelint.engine.workspace import Workspace
 from lorelint.model import Finding, Refused, Severity
 from lorelint.records.world import World
 from lorelint.sources.git import find_repository
+from lorelint.sources.ignores import would_ignore
 from lorelint.sources.snapshot import entry_at
 
 FINISHED = "Finished the work of a command that was interrupted."
@@ -47,6 +48,13 @@ def new_errors(workspace: Workspace) -> list[Finding]:
         if old[key(finding, origin(finding.path))] < 0:
             found.append(finding)
     return found
+
+
+def out_of_sight(project: Project, workspace: Workspace) -> set[str]:
+    """The new and moved Markdown files that git would ignore, and that no check would see either."""
+    fresh = [path for path in workspace.overlay.written if workspace.original(path) is None]
+    paths = {path for path in (*fresh, *workspace.overlay.moved) if path.endswith(".md")}
+    return would_ignore(project.root, paths)
 
 
 @contextmanager
@@ -97,4 +105,8 @@ def write(
         plan(workspace)
         if errors := tuple(finding for finding in new_errors(workspace) if finding.rule not in tolerated):
             raise Refused("Nothing was written, because the result would have the errors above.", errors)
+        workspace.notes += [
+            f"Git ignores {path}, so it will be neither checked nor committed. Add it with `git add -f`."
+            for path in sorted(out_of_sight(project, workspace))
+        ]
         return conclude(project, workspace, diff, purpose)
