@@ -142,6 +142,12 @@ def test_fix_makes_no_file_that_git_would_ignore(world):
     assert rules(world.check()) == ["missing-rumor", "multiple-memories"]
 
 
+def test_a_split_is_made_whole_or_not_at_all(world):
+    world.write(".gitignore", "*-3.md\n")
+    world.write(MEMORY, SOUND + memory(OTHER) + memory("I slept. I woke."))
+    assert mended(world).paths == ()
+
+
 def test_a_project_that_an_outer_repository_ignores_is_mended(tmp_path):
     Scratch(tmp_path).write(".gitignore", "*\n")
     Scratch(tmp_path).commit()

@@ -102,15 +102,17 @@ class Mender:
         return False
 
     def _split_off(self, record: Record, steps: list[SplitOff]) -> list[str]:
-        folder, paths = parent(record.path), []
+        folder, texts = parent(record.path), {}
         for step in steps:
             if not self._is_split_off(record, step):
                 stem = f"{folder}/{step.stem}"
                 name = _free(self.workspace, folder, step.stem, self._numbers.get(stem, 2))
-                self._numbers[stem] = int(name[len(step.stem) + 1 : -3])
-                self.workspace.create(path := f"{folder}/{name}", step.text)
-                paths.append(path)
-        return paths
+                self._numbers[stem] = int(name[len(step.stem) + 1 : -3]) + 1
+                self.workspace.claim(path := f"{folder}/{name}")
+                texts[path] = step.text
+        for path, text in texts.items():
+            self.workspace.create(path, text)
+        return list(texts)
 
     def apply(self, record: Record, fix: Fix) -> list[str]:
         """Takes all of a fix's steps, or raises `Refused`. Returns the paths of the files that it made."""

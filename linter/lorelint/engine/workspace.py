@@ -104,7 +104,8 @@ class Workspace:
         on_disk = self._root is not None and os.path.lexists(self._root / path)
         return on_disk or entry_at(self.overlay, path) is not None or path in self._moved_to
 
-    def _claim(self, path: str, instead_of: str = "") -> None:
+    def claim(self, path: str, instead_of: str = "") -> None:
+        """Raises `Refused` unless a file can be made at a path."""
         # Where letter case makes no difference, a file is already at its own name in another case.
         respelled = path.casefold() == instead_of.casefold() and entry_at(self.overlay, path) is None
         if self.is_taken(path) and not respelled:
@@ -122,14 +123,14 @@ class Workspace:
         """Gives a file these bytes, whether or not it exists."""
         entry = entry_at(self.overlay, path)
         if entry is None:
-            self._claim(path)
+            self.claim(path)
         elif entry is not Entry.FILE:
             raise Refused(f"{path} is {entry.value}, so lorelint does not write to it.")
         self.overlay.write(path, content)
         self.log.append(path)
 
     def create(self, path: str, text: str) -> None:
-        self._claim(path)
+        self.claim(path)
         self.put(path, _encoded(b"", text))
 
     def rewrite(self, path: str, text: str) -> None:
@@ -152,7 +153,7 @@ class Workspace:
         """Moves a file, or a folder with all that it holds."""
         if within(new, old):
             raise Refused(f"{old} cannot be moved into itself.")
-        self._claim(new, instead_of=old)
+        self.claim(new, instead_of=old)
         if entry_at(self.held, self.overlay.origin(old)) is not None:
             self.moves.append((old, new))
         self.overlay.move(old, new)
