@@ -12,6 +12,7 @@ from markdown_it import MarkdownIt
 
 import lorelint
 from ledgers import LEDGER, NOON, OUTCOME, REPORTS, day, full, payload
+from lorelint.actions import ledger_reports
 from lorelint.lore.session_report import session_report
 from worlds import Scratch
 
@@ -123,7 +124,8 @@ def test_a_session_id_is_never_used_twice(world):
         ('{"outcome": 1, "outcome": 2}', "twice"),
         ("[" * 1000, "nested"),
         ("[]", "a list"),
-        ("", "nothing here"),
+        ("", "is empty"),
+        (payload(boss_preferences={"languages": {"en", "th"}}), "holds a `set`"),
     ],
     ids=lambda value: ascii(value)[-25:],
 )
@@ -179,7 +181,40 @@ def test_a_kill_in_mid_save_harms_no_other_entry(world, lost, survives):
     assert world.files()[LEDGER] == old.encode() + line[:-lost]
     save(world, "2026-03-02T13:00:00Z", MUST_DO=["After"])
     assert lorelint.ledger_load(world.root).must_do == ("After", *survives, "Before")
+    assert len(list((world.root / REPORTS).iterdir())) == 1 + len(survives)
     assert save(world, MUST_DO=["Déjà"]).status == ("duplicate" if survives else "saved")
+
+
+@pytest.mark.parametrize("is_written", [False, True])
+def test_a_retry_writes_the_report_that_an_interrupted_save_owes(world, monkeypatch, is_written):
+    write = ledger_reports._write
+
+    def interrupted(*arguments):
+        if is_written:
+            write(*arguments)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(ledger_reports, "_write", interrupted)
+        save(world, MUST_DO=["Plan"])
+    again = save(world, "2026-03-02T12:00:09Z", MUST_DO=["Plan"])
+    (report,) = (world.root / REPORTS).iterdir()
+    assert (again.status, report.name) == ("duplicate", f"{again.session_id}.md")
+    assert NOON in report.read_text(encoding="utf-8")
+    report.unlink()
+    assert (save(world, MUST_DO=["Plan"]).status, report.exists()) == ("duplicate", False)
+
+
+@pytest.mark.parametrize("agent", ["scribe_memory", "scribe_memory.jsonl"])
+def test_a_ledgers_file_name_starts_no_second_ledger(world, agent):
+    world.write(LEDGER, full())
+    with pytest.raises(lorelint.LoreError, match="name its agent, `scribe`"):
+        lorelint.ledger_save(world.root, agent, payload())
+
+
+def test_a_file_given_as_the_payload_is_told_how(world):
+    path = world.write("lesson.json", json.dumps(payload()))
+    assert "--payload - <" in world.run("ledger", "save", "scribe", "--payload", path, code=2).stderr
 
 
 @posix

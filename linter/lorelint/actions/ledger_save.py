@@ -1,7 +1,6 @@
 """Adds an entry to an agent's ledger."""
 
 import json
-import os
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -17,19 +16,18 @@ from lorelint.actions.ledger_files import (
     made_way,
     on_disk,
     raw_lines,
-    reports_folder,
 )
-from lorelint.actions.skipped import OnSkip, Skipped, described, ignore, reason_of
+from lorelint.actions.ledger_reports import reported, write_owed_report
+from lorelint.actions.skipped import OnSkip, Skipped, described, ignore
 from lorelint.documents.json import load_object
 from lorelint.documents.text import Malformed, decode
 from lorelint.engine.lint import record_hits, severity
 from lorelint.engine.project import Folderish, Project
-from lorelint.engine.state import locked, replace
+from lorelint.engine.state import locked
 from lorelint.lore.contract import DO_NOT, Entry
 from lorelint.lore.ledger import REPEAT_WINDOW, constraint_key, content_hash, instant, now, session_id
-from lorelint.lore.names import free_name, is_left_alone
+from lorelint.lore.names import is_left_alone
 from lorelint.lore.prose import composed
-from lorelint.lore.session_report import session_report
 from lorelint.model import Fault, LoreError, Refused, Severity
 from lorelint.records import globs, kinds
 from lorelint.records.ledger import Ledger, content_key, has_sound_content
@@ -40,6 +38,7 @@ from lorelint.sources import snapshot
 from lorelint.wording import quoted
 
 _CONTENT = ("outcome", "learnings")
+_SHAPE = 'A payload is `{"outcome": {…}, "learnings": {…}}`.'
 _MOST_TOLD = 5
 _MOST_WORDS = 20
 # Two offsets and the repeat window, each of a day at most.
@@ -83,6 +82,7 @@ def ledger_save(
     _checked(world, file, content, now() if at is None else at)
     with locked(project.root, "ledger"):
         world = on_disk(project)
+        write_owed_report(project.root, world, file, on_skip)
         new, line = _checked(world, file, content, now() if at is None else at)
         past = _past(world, file, new, on_skip)
         if past.repeated:
@@ -90,8 +90,8 @@ def ledger_save(
         if new.data["session_id"] in past.sessions_that_second:
             other = _free_id(new.data["session_id"], past.sessions_that_second)
             new, line = _checked(world, file, content, new.data["timestamp"], other)
-        append_line(made_way(project.root, file.path), line)
-        _write_report(project, file, new.data, on_skip)
+        with reported(project.root, file, new.data, line, on_skip):
+            append_line(made_way(project.root, file.path), line)
     for text in past.idle_triggers:
         reason = f"the triggers of {quoted(text)} do nothing until that text is saved as a `{DO_NOT}`"
         on_skip(Skipped(file.path, None, reason))
@@ -102,10 +102,20 @@ def _refusal(why: str) -> Refused:
     return Refused(f"Nothing was saved: {why}")
 
 
+def _as_dict(value: object) -> dict[str, Any]:
+    if not isinstance(value, Mapping):
+        raise _refusal(
+            f"the payload holds a `{type(value).__name__}`, which JSON cannot. Give text or a list."
+        )
+    return dict(value)
+
+
 def _parsed(payload: Mapping[str, Any] | str | bytes) -> dict[str, Any]:
+    if isinstance(payload, str | bytes) and not payload.strip():
+        raise _refusal(f"the payload is empty. {_SHAPE}")
     try:
         if not isinstance(payload, str | bytes):
-            payload = json.dumps(payload, default=dict)
+            payload = json.dumps(payload, default=_as_dict)
         content: dict[str, Any] = load_object(
             decode(payload if isinstance(payload, bytes) else payload.encode())
         )
@@ -119,7 +129,7 @@ def _parsed(payload: Mapping[str, Any] | str | bytes) -> dict[str, Any]:
         raise _refusal("the payload holds something that JSON in UTF-8 cannot, such as `1e999`.") from None
     for name in _CONTENT:
         if name not in content:
-            raise _refusal(f'`{name}` is missing. A payload is `{{"outcome": {{…}}, "learnings": {{…}}}}`.')
+            raise _refusal(f"`{name}` is missing. {_SHAPE}")
     return content
 
 
@@ -134,6 +144,8 @@ def _first_ledger(world: World, agent: str | None) -> File:
             f"Add that folder to `ledgers`, or make an empty `{name}` where it does match."
         )
     for other in world.ledgers:
+        if agent in (other.name, other.name.removesuffix(".jsonl")) and agent != agent_of(other):
+            raise LoreError(f"To add to {other.path}, name its agent, {quoted(agent_of(other))}.")
         if other.name.casefold() == name.casefold():
             raise _refusal(f"{other.path} has this name but for letter case, which Windows and macOS ignore.")
     return File(path, name, kinds.LEDGER, snapshot.Entry.FILE)
@@ -220,15 +232,3 @@ def _past(world: World, file: File, new: Entry, on_skip: OnSkip) -> _Past:
 def _free_id(session: str, taken: set[str]) -> str:
     others = (f"{session[:-8]}{number % 16**8:08x}" for number in count(int(session[-8:], 16)))
     return next(other for other in others if other not in taken)
-
-
-def _write_report(project: Project, ledger: File, entry: Mapping[str, Any], on_skip: OnSkip) -> None:
-    """The entry is safe by now, so a report that cannot be written fails nothing."""
-    folder = reports_folder(ledger.path)
-    # Agents share the folder, and two may save the same thing in the same second.
-    name = free_name(entry["session_id"], lambda name: os.path.lexists(project.root / folder / name))
-    try:
-        page = session_report(agent_of(ledger), entry)
-        replace(made_way(project.root, f"{folder}/{name}"), page.encode(errors="backslashreplace"))
-    except (OSError, Refused) as error:
-        on_skip(Skipped(f"{folder}/{name}", None, f"the report was not written: {reason_of(error)}"))

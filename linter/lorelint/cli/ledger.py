@@ -28,7 +28,9 @@ def ledger() -> None:
 @click.option("--payload", required=True, metavar="JSON|-", help="The outcome and learnings; - reads stdin.")
 @click.option("--at", metavar="TIMESTAMP", help="When, such as 2026-03-02T09:15:00+01:00. Default: now.")
 def save(agent: str | None, payload: str, at: str | None) -> None:
-    """Add an entry and write its report, unless it repeats one within 24 hours.
+    """Add an entry and write its report.
+
+    A repeat of an entry within 24 hours writes nothing.
 
     \b
     Example:
@@ -37,6 +39,10 @@ def save(agent: str | None, payload: str, at: str | None) -> None:
     """
     from lorelint.actions.ledger_save import ledger_save
 
+    if payload != "-" and os.path.isfile(payload):
+        raise click.UsageError(
+            "--payload takes the JSON itself. For a file, write `--payload - < FILE`. Nothing was saved."
+        )
     raw = read_bytes("-") if payload == "-" else os.fsencode(payload)
     with warnings() as on_skip:
         emit_json(asdict(ledger_save(".", agent, raw, at=at, on_skip=on_skip)))
@@ -54,7 +60,7 @@ def save(agent: str | None, payload: str, at: str | None) -> None:
 )
 @click.option("--mode", metavar="AGENT-session", help="Another way to name the agent.")
 def load(agent: str | None, last: int, mode: str | None) -> None:
-    """Print the constraints in force and the recent context, as JSON.
+    """Print the constraints and the recent context, as JSON.
 
     \b
     Example:
@@ -74,7 +80,9 @@ def load(agent: str | None, last: int, mode: str | None) -> None:
 @ledger.command()
 @_agent
 def checklist(agent: str | None) -> None:
-    """Print an item to answer for each constraint and recent failure pattern.
+    """Print the items to answer before a response, as JSON.
+
+    There is one for each constraint and recent failure pattern.
 
     \b
     Example:
