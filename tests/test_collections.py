@@ -111,6 +111,35 @@ def test_references(world, references, fields, dangling):
     assert [(f.rule, f.field) for f in world.check()] == [("dangling-reference", name) for name in dangling]
 
 
+@pytest.mark.parametrize(
+    ("target", "value", "says"),
+    [
+        ("items/{}.md", "egg.md", "Write only `egg`"),
+        ("items/{}.md", "items/egg.md", "Write only `egg`"),
+        ("items/{}.md", "secret", "git ignores"),
+        ("items/{}", "tools", "is a folder and not a file. Name a file."),
+        ("items/{}/index.md", "tools", "does not exist. Correct the name"),
+    ],
+)
+def test_a_reference_to_something_that_is_there_says_what_is_amiss(world, target, value, says):
+    declare(world, schema=None, references=f'item = "{target}"').write("quests/a.yaml", f"item: {value}")
+    for path in ("items/egg.md", "items/secret.md", "items/tools/saw.md", ".gitignore"):
+        world.write(path, "secret.md\n")
+    world.commit()
+    (finding,) = world.check()
+    assert says in f"{finding.message}. {finding.hint}"
+
+
+def test_a_target_that_is_not_staged_or_is_removed_stops_the_commit(world):
+    declare(world, schema=None, references='item = "items/{}.md"').commit()
+    world.write("items/an egg.md", "")
+    world.git("add", world.write("quests/a.yaml", "item: an egg"))
+    assert "`git add 'items/an egg.md'`" in world.run("check", "--staged", code=1).stdout
+    world.commit()
+    (world.root / "items/an egg.md").unlink()
+    assert rules(world.staged()) == ["dangling-reference"]
+
+
 def test_an_invalid_field_is_not_a_dangling_reference_too(world):
     declare(world, references='giver = "npc"').write("quests/a.yaml", "status: open\ngiver: 7\n")
     assert rules(world.check()) == ["invalid-field"]

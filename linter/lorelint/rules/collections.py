@@ -1,5 +1,6 @@
 """A project's own kinds of file."""
 
+import shlex
 from collections.abc import Iterator
 from unicodedata import normalize
 
@@ -24,11 +25,12 @@ def possible_values(target: str, world: World) -> list[str]:
         paths = [join(parent(before), name) for name in world.snapshot.list(parent(before))]
     except Malformed:
         return []
-    return [
+    values = (
         path[len(before) :].removesuffix(ending)
         for path in paths
         if path.startswith(before) and path.endswith(ending)
-    ]
+    )
+    return [value for value in values if _exists(Reference((), value, target), world)]
 
 
 def _exists(reference: Reference, world: World) -> bool:
@@ -37,6 +39,32 @@ def _exists(reference: Reference, world: World) -> bool:
     # macOS saves accented names in the decomposed form.
     spellings = (reference.path, normalize("NFD", reference.path))
     return any(world.entry(path) in (Entry.FILE, Entry.LINK) for path in spellings)
+
+
+def _no_file(reference: Reference, world: World) -> tuple[str, str]:
+    """Why a value names no file, and what to do if no other name is near."""
+    value, file = quoted(reference.value), quoted(reference.path, 300)
+    if ".." in reference.path.split("/"):
+        return (
+            f"{value} leads out of the folder that it should name a file in",
+            "Write the name without `..`.",
+        )
+    if world.entry(reference.path) is Entry.FOLDER:
+        return f"{value} names {file}, which is a folder and not a file", "Name a file."
+    hint = "Correct the name, or add that file. One that git ignores does not count."
+    return f"{value} names the file {file}, which does not exist", hint
+
+
+def _sure_hint(reference: Reference, world: World) -> str | None:
+    """The remedy, when what is meant can be told for certain."""
+    if world.disk and _exists(reference, world.disk()):
+        npc = world.disk().npc(reference.value) if reference.target == "npc" else None
+        return f"It is written, but not staged. Run `git add {shlex.quote(npc.path if npc else reference.path)}`."
+    before, _, after = reference.target.partition("{}")
+    bare = reference._replace(value=reference.value.removeprefix(before).removesuffix(after))
+    if reference.target != "npc" and _exists(bare, world):
+        return f"Write only {quoted(bare.value, 300)}: the settings add the rest of the path."
+    return None
 
 
 @rule("dangling-reference", Severity.ERROR, "record")
@@ -53,17 +81,12 @@ def dangling_reference(record: Record, unit: Unit) -> Iterator[Problem]:
                     f"there is no NPC {quoted(reference.value)}",
                     "Write the name of an NPC's folder.",
                 )
-            elif ".." in reference.path.split("/"):
-                message = f"{quoted(reference.value)} leads out of the folder that it should name a file in"
-                otherwise = "Write the name without `..`."
             else:
-                file = quoted(reference.path, 300)
-                message = f"{quoted(reference.value)} names the file {file}, which does not exist"
-                otherwise = "Correct the name, or add that file."
+                message, otherwise = _no_file(reference, unit.world)
             if reference.target not in possible:
                 possible[reference.target] = possible_values(reference.target, unit.world)
-            hint = suggestion(reference.value, possible[reference.target], otherwise)
-            yield Problem(Place(reference.keys), message, hint)
+            near = suggestion(reference.value, possible[reference.target], otherwise)
+            yield Problem(Place(reference.keys), message, _sure_hint(reference, unit.world) or near)
 
 
 RULES = (dangling_reference,)
