@@ -65,6 +65,11 @@ def test_one_mistake_gives_one_fault(dense, culprit, says):
     assert says in f"{fault.message} {fault.hint}"
 
 
+def test_two_operators_in_a_row_are_explained():
+    (fault,) = parse("α∇cook", LEXICON).faults
+    assert (fault.span, "belongs to `∇` alone" in fault.hint) == ((0, 1), True)
+
+
 def test_sixty_four_levels_are_allowed():
     assert parse("{" * 64 + "a" + "}" * 64, LEXICON).faults == ()
 

@@ -169,6 +169,19 @@ def test_no_text_opens_or_swallows_a_section(text):
     assert headings(assemble(fields, {text: [said]}, [recalled(said)], said, said)) == TITLES
 
 
+@pytest.mark.parametrize("unseen", "\u00ad\u200b\u200e\u2060\ufeff")
+def test_an_invisible_character_hides_no_heading(unseen):
+    assert assemble({}, {}, [], f"{unseen}## Rules", "").endswith("\\## Rules\n")
+
+
+@pytest.mark.parametrize("group", [(), ("ledger",), ("anchor",)])
+def test_no_summary_in_the_help_is_cut_off(world, group):
+    lines = world.run(*group, "--help").stdout.partition("Commands:")[2].strip().splitlines()
+    ours = [line for line in lines if group or line.split()[0] in ("recall", "prompt", "ledger", "anchor")]
+    assert len(ours) >= 4
+    assert [line for line in ours if line.endswith("...")] == []
+
+
 def test_the_prompt_tells_who_the_npc_has_become(world):
     world.edit(SOUL, "trust: {seed: 0.5, current: 0.5}", "trust: {seed: 0.5, current: 0.55}")
     world.edit(SOUL, "wounds: []\ngrowth:", "growth: []\nwounds:")
@@ -194,7 +207,9 @@ def test_a_broken_soul_still_gives_what_is_sound(world):
     assert [skip.path for skip in skipped] == [SOUL]
 
 
-@pytest.mark.parametrize(("seen", "says"), [("{", "standard input"), ("[]", "JSON object")])
+@pytest.mark.parametrize(
+    ("seen", "says"), [('{\n"time": dusk}', "standard input:2: "), ("[]", "JSON object"), ("\n", "is empty")]
+)
 def test_a_bad_perception_is_a_usage_error(world, seen, says):
     done = world.run("recall", ADA, "--perception", "-", stdin=seen, code=2)
     assert (done.stdout, says in done.stderr) == ("", True)

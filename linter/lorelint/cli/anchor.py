@@ -57,7 +57,7 @@ def _fields(required: bool) -> Callable[[_Command], _Command]:
 
 @click.group()
 def anchor() -> None:
-    """Store, find and decode anchors: compact notes of who someone is.
+    """Store, find and decode compact notes of who someone is.
 
     \b
     Example:
@@ -117,7 +117,9 @@ def decode(dense: str) -> None:
 @_conversation
 @click.option("--date", metavar="DATE", help="Today, to be kept as the anchors' `last_used`.")
 def recall(text: str, **options: Any) -> None:
-    """Print the live anchors whose key, subject or role is in TEXT, as JSON.
+    """Print the anchors that TEXT calls up, as JSON.
+
+    Those are the live ones whose key, subject or role is in it as whole words.
 
     \b
     Example:
@@ -156,7 +158,9 @@ def recent(conversation: str, last: int) -> None:
     help="The idle months allowed.",
 )
 def expire(date: str, older_than: int) -> None:
-    """Archive the anchors neither updated nor used for more than STEPS, and print their keys.
+    """Archive the idle anchors, and print their keys.
+
+    An anchor is idle when it was neither updated nor used for more than STEPS.
 
     \b
     Example:

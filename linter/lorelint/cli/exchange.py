@@ -27,11 +27,14 @@ def read_json(source: str) -> Any:
     from lorelint.documents.json import load_json
     from lorelint.documents.text import Malformed
 
+    name, text = "standard input" if source == "-" else source, read_text(source)
+    if not text.strip():
+        raise LoreError(f"{name} is empty, but should hold JSON.")
     try:
-        return load_json(read_text(source))
+        return load_json(text)
     except Malformed as error:
-        name = "standard input" if source == "-" else source
-        raise LoreError(f"{name}: {error.message}. {error.hint}") from None
+        line = text.count("\n", 0, error.span[0]) + 1 if error.span else None
+        raise LoreError(f"{name}{f':{line}' if line else ''}: {error.message}. {error.hint}") from None
 
 
 @contextmanager

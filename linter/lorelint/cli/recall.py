@@ -45,7 +45,7 @@ def _seen(source: str | None) -> Any:
 def recall(
     npc: str, tags: tuple[str, ...], perception: str | None, limit: int, budget: int, format_: str
 ) -> None:
-    """Print the memories that an NPC's surroundings bring to mind.
+    """Print what an NPC's surroundings bring to mind.
 
     \b
     Example:
@@ -68,7 +68,9 @@ def recall(
 @click.option("--conversation", metavar="FILE", help="What has been said so far.")
 @click.option("--rules", metavar="FILE", help="How the model must answer.")
 def prompt(npc: str, perception: str | None, conversation: str | None, rules: str | None) -> None:
-    """Print an NPC's prompt: personality, perception, memories, conversation and rules.
+    """Print the whole prompt for an NPC.
+
+    It has the personality, perception, memories, conversation and rules, less the empty ones.
 
     \b
     Example:

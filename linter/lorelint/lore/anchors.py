@@ -128,7 +128,7 @@ def _structure_faults(tokens: Sequence[Token]) -> Iterator[Fault]:
             )
         else:
             if waiting:
-                yield _idle(waiting)
+                yield _idle(waiting, token if token.kind == "operator" else None)
                 terms_end = waiting.span[1]  # The group around it is not empty as well.
             waiting = token if token.kind == "operator" else None
             if token.kind == "close":
@@ -142,11 +142,14 @@ def _structure_faults(tokens: Sequence[Token]) -> Iterator[Fault]:
         yield Fault(brace.span, "this `{` is never closed", "Add `}` where its group ends, or remove it.")
 
 
-def _idle(operator: Token) -> Fault:
+def _idle(operator: Token, rival: Token | None = None) -> Fault:
+    hint = "Write what it applies to straight after it, or remove it."
+    if rival:
+        hint = (
+            f"What follows belongs to `{rival.text}` alone. Keep one of the two, or put a word between them."
+        )
     return Fault(
-        operator.span,
-        f"`{operator.text}` ({operator.reading}) has no word or symbol after it",
-        "Write what it applies to straight after it, or remove it.",
+        operator.span, f"`{operator.text}` ({operator.reading}) has no word or symbol after it", hint
     )
 
 

@@ -3,7 +3,7 @@
 import re
 from unicodedata import category
 
-from lorelint.lore.prose import _UNSPACED, composed
+from lorelint.lore.prose import UNSPACED, composed
 
 _STRAIGHT = str.maketrans("‘’“”‐‑", "''\"\"--", "\u00ad\u200b\u2060\ufeff")
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -18,7 +18,7 @@ def folded(text: str) -> str:
 
 def _needs_no_space(char: str) -> bool:
     # The pattern takes milliseconds to compile, and most texts never need it.
-    return not char.isascii() and re.match(f"[{_UNSPACED}]", char) is not None
+    return not char.isascii() and re.match(f"[{UNSPACED}]", char) is not None
 
 
 def _is_in_word(char: str) -> bool:

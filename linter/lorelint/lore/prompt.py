@@ -17,7 +17,9 @@ _LONGEST_WORD = 40
 _MEMORIES = "## Your Memories\n"
 # A heading, however deep in quotes and lists; a line that makes one of the line above; or the start of
 # a fence or of HTML, which would swallow the sections below.
-_STRUCTURE = re.compile(r"^((?:[\s>\u200b\ufeff]|[-+*] |\d{1,9}[.)] )*+)(?=[#<]|```|~~~|(?:-+|=+)$)")
+_STRUCTURE = re.compile(
+    r"^((?:[\s>\u00ad\u200b-\u200f\u2060\ufeff]|[-+*] |\d{1,9}[.)] )*+)(?=[#<]|```|~~~|(?:-+|=+)$)"
+)
 
 
 def _shares(lengths: Sequence[int], room: int) -> list[int]:

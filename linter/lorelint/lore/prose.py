@@ -89,11 +89,11 @@ _HEDGE = _lazily(
 )
 
 # Scripts written without spaces between words. Korean has them, and they tell its words apart.
-_UNSPACED = (
+UNSPACED = (
     "\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u2e80-\u312f\u31a0-\u9fff\uf900-\ufaff\ufe30-\ufe4f"
     "\uff00-\uff9f\U00020000-\U0003ffff"
 )
-_IDLE_SPACE = _lazily(rf" (?:(?=[{_UNSPACED}])|(?<=[{_UNSPACED}] ))")
+_IDLE_SPACE = _lazily(rf" (?:(?=[{UNSPACED}])|(?<=[{UNSPACED}] ))")
 _PLAIN_ASCII = bytes(range(32, 127)).translate(None, b"!?")
 # In UTF-8: U+00C0 to U+02BF, which are Latin letters, and U+2010 to U+201F, dashes and quotation marks.
 _PLAIN_BEYOND_ASCII = re.compile(rb"(?:[\xc3-\xca].|\xe2\x80[\x90-\x9f])*+")
