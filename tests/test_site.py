@@ -302,6 +302,18 @@ def test_a_folder_that_is_not_the_sites_own_is_refused(world, out, target):
     assert (world.files(), out.files()) == (before, {})
 
 
+def test_a_project_with_only_its_own_files_says_why_the_atlas_is_bare(tmp_path):
+    scratch = Scratch(tmp_path)
+    scratch.write("lorelint.toml", '[[collections]]\nfiles = "notes/*.yaml"\n')
+    scratch.write("notes/a.yaml", "a: 1\n")
+    assert "no NPCs to show" in pages(scratch)["index"]
+
+
+def test_the_timelines_caption_reads_as_sentences(world):
+    world.remember(ADA, "0001-06-01", "weightless", weight="heavy")
+    assert "never fade. Those without" in words(pages(world)[ADAS])
+
+
 def test_an_empty_project_has_no_site(tmp_path):
     done = Scratch(tmp_path).run("site", "--out", "site", code=2)
     assert "Found nothing" in done.stderr
