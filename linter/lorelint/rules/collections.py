@@ -59,7 +59,8 @@ def _sure_hint(reference: Reference, world: World) -> str | None:
     """The remedy, when what is meant can be told for certain."""
     if world.disk and _exists(reference, world.disk()):
         npc = world.disk().npc(reference.value) if reference.target == "npc" else None
-        return f"It is written, but not staged. Run `git add {shlex.quote(npc.path if npc else reference.path)}`."
+        path = shlex.quote(npc.path if npc else reference.path)
+        return f"It is written, but not staged. Run `git add {path}`."
     before, _, after = reference.target.partition("{}")
     bare = reference._replace(value=reference.value.removeprefix(before).removesuffix(after))
     if reference.target != "npc" and _exists(bare, world):
