@@ -226,7 +226,9 @@ def test_paths_narrow_a_change_s_report_and_may_be_gone(published):
         published.staged(paths=["world/nowhere"])
 
 
-@pytest.mark.parametrize("revision", ["nowhere", "f" * 40, "", "--all", "HEAD:world", "main..main", "^main"])
+@pytest.mark.parametrize(
+    "revision", ["nowhere", "f" * 40, "HEAD~9", "--all", "HEAD:world", "main..main", "^main"]
+)
 @pytest.mark.parametrize("exact", [False, True])
 def test_an_unknown_revision(published, revision, exact):
     with pytest.raises(LoreError, match="git fetch"):
@@ -251,6 +253,14 @@ def test_a_missing_object(published, name):
     for options in ({"staged": True}, {"base": "HEAD"}):
         with pytest.raises(LoreError, match="git fetch"):
             judged(published, **options)
+
+
+@pytest.mark.parametrize(("branch", "text"), [("topic", ""), ("topic", "1" * 40), ("main", "1" * 40)])
+def test_a_damaged_branch_is_not_taken_for_an_absent_one(world, branch, text):
+    diverged(world, {}, {MEMORY: WET})
+    world.write(f".git/refs/heads/{branch}", text)
+    with pytest.raises(LoreError, match="nothing was judged"):
+        judged(world, staged=True)
 
 
 def test_no_repository_and_no_git(world):

@@ -83,6 +83,16 @@ def test_what_runs_no_hook_is_caught_by_the_range(published, command):
     assert [found["rule"] for found in json.loads(report.stdout)["findings"]] == ["memory-deleted"]
 
 
+def test_a_world_on_a_branch_with_no_history_in_common_is_judged(published):
+    published.git("checkout", "-q", "--orphan", "fresh")
+    published.write("notes", "")
+    start = published.commit()
+    published.remember(ADA, "0002-04-01", "rain", type="dream")
+    push = {"FROM_REF": start, "TO_REF": published.commit(), "REMOTE_BRANCH": "refs/heads/fresh"}
+    env = {f"PRE_COMMIT_{name}": value for name, value in push.items()}
+    assert "invalid-field" in published.run("hook", env=env, code=1).stdout
+
+
 def test_a_branch_with_no_history_in_common_may_be_pushed_but_not_over_main(published):
     empty = published.git("mktree")
     first = published.git("commit-tree", "-m", "Site", empty)

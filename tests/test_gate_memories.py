@@ -70,6 +70,12 @@ REWRITTEN = {
     ),
     "a lost witness": (memory(witnesses=f"[{BRAM}]"), memory()),
     "a swapped witness": (memory(witnesses=f"[{BRAM}]"), memory(witnesses="[cora-reed]")),
+    "witnesses made invalid": (memory(witnesses=f"[{BRAM}]"), memory(witnesses=f"[{BRAM}, 7]")),
+    "a bump for adding a missing `faded`": (memory(faded=None), memory(weight="0.7")),
+    "a mark beside an unknown field that stays": (
+        memory(mood="sad"),
+        memory(mood="sad", tags="[flood]", **{"x-was-tags": "null"}),
+    ),
     "invalid tags": (memory(tags="[flood]"), memory(tags="7")),
     "an invalid fade": (memory(), memory(faded="perhaps")),
     "a dropped fade field": (memory(), memory(faded=None)),
@@ -191,6 +197,20 @@ def test_a_memory_that_returned_and_faded_anew_keeps_its_bump(world):
     before = {MEMORY: memory(weight="0.1", **FADED), LATER: later()}
     after = {MEMORY: memory(weight="0.2", faded="true", fade_date='"0002-11-01"')}
     assert errors(change(world, before, after)) == []
+
+
+@pytest.mark.parametrize("day", ["0002-03-20", "0002-04-19"])
+def test_a_fade_before_the_later_memory_earns_no_bump(world, day):
+    before = {MEMORY: memory(weight="0.2", **FADED), LATER: later()}
+    after = {MEMORY: memory(weight="0.3", faded="true", fade_date=f'"{day}"')}
+    assert objections(change(world, before, after)) == ["memory-rewritten"]
+
+
+@pytest.mark.parametrize(("weight", "expected"), [("0.3", []), ("0.4", ["memory-rewritten"])])
+def test_a_bump_under_a_schema_that_names_no_field(world, weight, expected):
+    own = {SETTINGS: '[schemas]\nmemory = "any.json"\n', "any.json": "{}"}
+    found = change(world, own | {MEMORY: memory(weight="0.2", **FADED)}, {MEMORY: memory(weight=weight)})
+    assert objections(found) == expected
 
 
 def test_a_placeholder_s_memories_are_guarded(world):

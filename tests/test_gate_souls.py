@@ -48,6 +48,11 @@ CASES = {
     "the core unfenced": (GROWN, edited("```core", "```text"), ["core-changed"]),
     "bad YAML in the core": (GROWN, edited("[thrift, kin]", "[thrift"), ["core-changed"]),
     "gaining the generated mark": (GROWN, soul(ADA, growth=FLOOD, generated="true"), ["core-changed"]),
+    "gaining the mark in mending the front matter": (
+        soul(ADA, age="[", generated="false"),
+        soul(ADA, generated="true"),
+        ["core-changed"],
+    ),
     "a lost growth": (GROWN, soul(ADA), ["soul-rewound"]),
     "resurrection": (soul(ADA, alive="false"), soul(ADA), ["soul-rewound"]),
     "time running back": (soul(ADA), soul(ADA, last_simulated='"0002-04-30"'), ["soul-rewound"]),
@@ -94,6 +99,16 @@ def test_a_soul(world, before, after, expected):
 @pytest.mark.parametrize("after", ["", b"\xff" + GROWN.encode(), NESTED, edited("traits:", "traits: [")])
 def test_breaking_a_soul_is_no_way_out(world, after):
     assert "core-changed" in objections(change(world, {}, {SOUL: after}))
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+@pytest.mark.parametrize(
+    ("old", "new", "refused"), [("41", "42", False), ("warm", "cold", True), ("ä", "ö", True)]
+)
+def test_a_soul_that_stays_in_the_wrong_encoding(world, encoding, old, new, refused):
+    text = edited("barge", "bärge")
+    found = change(world, {SOUL: text.encode(encoding)}, {SOUL: edited(old, new, text).encode(encoding)})
+    assert (objections(found), bool(errors(found))) == (["core-changed"] * refused, refused)
 
 
 def test_a_deleted_soul_is_told_how_to_die(world):

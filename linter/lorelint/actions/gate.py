@@ -1,9 +1,11 @@
 """Judges a change that git holds: what is staged, a commit, or the work tree against a commit."""
 
+import os
+import posixpath
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 
 from lorelint.engine.judging import differing, judge
 from lorelint.engine.project import Folderish, Project
@@ -16,7 +18,7 @@ from lorelint.rules.history.change import Change
 from lorelint.settings import Settings
 from lorelint.settings.find import load_settings
 from lorelint.sources import revisions
-from lorelint.sources.git import GitError, repository
+from lorelint.sources.git import GitError, Repository, repository
 from lorelint.sources.objects import Objects, Sparse, Stored, index
 from lorelint.sources.snapshot import Snapshot
 
@@ -47,6 +49,25 @@ def _published(objects: Objects, heads: list[str]) -> str | None:
     return revisions.published(objects.repository, branch, heads)
 
 
+def _command(project: Project, git: Repository, base: str, verb: str, path: str) -> str:
+    """A command for a hint, which works in the folder where the writer stands."""
+    # Git runs a hook from the top, and says in this variable where its own command was typed.
+    here = git.top / os.environ["GIT_PREFIX"] if "GIT_PREFIX" in os.environ else project.start
+    if verb == "amend":
+        is_inside = here.is_relative_to(project.root)
+        way = () if is_inside else ("-C", os.path.relpath(project.root, here))
+        file = posixpath.relpath(path, here.relative_to(project.root).as_posix()) if is_inside else path
+        return shlex.join(("lorelint", *way, "amend", file))
+    if verb == "show":
+        return shlex.join(("git", "show", f"{base}:{git.prefix}{path}"))
+    where = path if here == git.top and not git.prefix else f":/{git.prefix}{path}"
+    if set(where) & set("*?[\\"):
+        where = f":(top,literal){git.prefix}{path}"  # As a pattern, it could take other files along.
+    if verb == "add":
+        return shlex.join(("git", "add", where))
+    return shlex.join(("git", "restore", f"--source={base}", "--staged", "--worktree", "--", where))
+
+
 @contextmanager
 def opened(
     project: Project,
@@ -73,15 +94,7 @@ def opened(
         if staged:
             now.disk = cache(lambda: World(project.disk(), now.config))
         name = "HEAD" if head is None and [commit] == heads[:1] else (commit or "")[:12]
-
-        def command(verb: str, path: str) -> str:
-            if verb == "show":
-                return shlex.join(("git", "show", f"{name}:{git.prefix}{path}"))
-            where = path if project.start == git.top and not git.prefix else f":/{git.prefix}{path}"
-            if verb == "add":
-                return shlex.join(("git", "add", where))
-            return shlex.join(("git", "restore", f"--source={name}", "--staged", "--worktree", "--", where))
-
+        command = partial(_command, project, git, name)
         yield Change(then, now, differing(before, after) if isinstance(after, Stored) else None, command)
 
 
@@ -126,7 +139,9 @@ def _check_push(root: Folderish, start: str, end: str, target: str) -> Report:
     # What an earlier push put on any other branch is still a draft.
     base = revisions.tip(git, branch)
     if base and revisions.merge_base(git, base, [revisions.resolve(git, end)], branch) is None:
-        return Report(0, ())  # A branch such as gh-pages shares no history with the world.
+        # A branch such as gh-pages shares no history with the world, and need not hold one.
+        with opened(Project(root), base=start, head=end, exact=True) as change:
+            return judge(change)
     return check_change(root, base=base or start, head=end)
 
 

@@ -52,7 +52,7 @@ def history_findings(change: Change) -> list[Finding]:
 
     def amended(each: Finding) -> Finding:
         if (reason := reasons.get(composed(each.path))) is None:
-            hint = f"Its amendment is written, but not staged. Run `{change.git_command('add', log)}`."
+            hint = f"Its amendment is written, but not staged. Run `{change.command('add', log)}`."
             return each._replace(hint=hint) if composed(each.path) in on_disk else each
         message = f"{each.message}. Amended, with the reason {quoted(reason, 1000)}"
         return each._replace(severity=Severity.NOTE, message=message, hint=None)

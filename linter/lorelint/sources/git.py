@@ -43,15 +43,20 @@ class Repository:
             return None
         raise failure(complaint)
 
+    def ignores(self, path: str) -> bool:
+        """Whether `git add` would leave out this path from the root."""
+        # This command takes no patterns, and refuses to be told so.
+        return self.ask("--no-literal-pathspecs", "check-ignore", "--", f"./{self.prefix}{path}") is not None
+
     def fields(self, *arguments: str) -> list[str]:
         """An answer asked for with `-z`, cut at its NULs."""
         return (self.ask(*arguments) or "").split("\0")[:-1]
 
 
 def failure(complaint: bytes) -> GitError:
-    said = " ".join(complaint.decode(errors="replace").split())
+    said = " ".join(complaint.decode(errors="replace").split()).rstrip(".")
     return GitError(
-        f"git could not read this repository, so nothing was judged. It said: {said or 'nothing'}\n"
+        f"git could not read this repository, so nothing was judged. It said: {said or 'nothing'}.\n"
         "Mend what it names. If objects are missing, `git fetch` may bring them back."
     )
 

@@ -6,7 +6,10 @@ import re
 from lorelint.model import LoreError
 from lorelint.sources.git import Repository
 
-_DEEPEN = "Run `git fetch --unshallow`; in GitHub Actions, give actions/checkout `fetch-depth: 0`."
+_DEEPEN = (
+    "To get the older history, run `git fetch --unshallow`; "
+    "in GitHub Actions, give actions/checkout `fetch-depth: 0`."
+)
 
 
 def _commit(git: Repository, revision: str) -> str | None:
@@ -23,26 +26,55 @@ def is_nothing(revision: str) -> bool:
     return len(revision) >= 7 and not revision.strip("0")
 
 
+def _how_to_get(git: Repository, revision: str) -> str:
+    name = re.split(r"[~^]", revision.removeprefix("refs/remotes/").removeprefix("origin/"))[0]
+    is_shallow = _is_shallow(git)
+    if re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", name) and not is_nothing(name):
+        fetch = f"To fetch it, run `git fetch origin {name}`."
+    elif re.fullmatch(r"\w[\w./+-]*", name) and not re.fullmatch(r".*\.\..*|HEAD|[0-9a-f]{7,}", name):
+        there = f"origin/{name}"
+        if _commit(git, f"refs/remotes/{there}"):
+            if revision == name:
+                return f"Did you mean `{there}`? To bring that up to date, run `git fetch`."
+            fetch = "" if is_shallow else "If it is new, run `git fetch`."
+        else:
+            # A clone of one branch keeps no name for another, unless it is told which.
+            fetch = f"To fetch that branch, run `git fetch origin {name}:refs/remotes/{there}`"
+            fetch += "." if there in revision else f", and call it `{there}`."
+    else:
+        fetch = "" if is_shallow else "If it is new, run `git fetch`."
+    return f"{fetch} {_DEEPEN}".strip() if is_shallow else f"Check the spelling. {fetch}"
+
+
 def resolve(git: Repository, revision: str) -> str:
+    if not revision:
+        raise LoreError("An empty name was given for a commit. Name a branch or a commit to compare with.")
     try:
         found = _commit(git, revision)
     except LoreError as error:
         raise LoreError(f"`{revision}` cannot be read as a commit. {error}") from None
     if found is None:
-        name = revision.removeprefix("origin/")
-        advice = _DEEPEN if _is_shallow(git) else "Check the spelling."
+        raise LoreError(f"This clone has no commit `{revision}`. {_how_to_get(git, revision)}")
+    return found
+
+
+def _behind(git: Repository, ref: str) -> str | None:
+    """The commit of a ref, or None if there is no such ref. One whose commit is missing is an error."""
+    found = _commit(git, ref)
+    if found is None and (named := git.ask("rev-parse", "-q", "--verify", ref)):
         raise LoreError(
-            f"This clone has no commit `{revision}`. {advice} To fetch it: `git fetch origin {name}`."
+            f"`{ref}` is the commit {named.strip()}, which is missing from this clone, so nothing was "
+            "judged. Run `git fetch --refetch`, or clone the repository again."
         )
     return found
 
 
 def current_heads(git: Repository) -> list[str]:
     """HEAD, and during a merge whatever is being merged; nothing before the first commit."""
-    head = _commit(git, "HEAD")
+    head = _behind(git, "HEAD")
     if head is None:
-        if named := git.ask("rev-parse", "-q", "--verify", "HEAD"):
-            resolve(git, named.strip())  # HEAD names a commit that is missing, which is no fresh start.
+        # A branch whose file was damaged looks like one with no commit yet, except to this command.
+        git.ask("symbolic-ref", "HEAD")
         return []
     merging = git.top / (git.ask("rev-parse", "--git-path", "MERGE_HEAD") or "").rstrip("\n")
     if merging.is_file():
@@ -77,7 +109,7 @@ def base_of(git: Repository, revision: str, heads: list[str], exact: bool) -> st
 
 def tip(git: Repository, branch: str) -> str | None:
     """The newest commit of a branch: on `origin` if it is there, or else in this clone."""
-    return _commit(git, f"refs/remotes/origin/{branch}") or _commit(git, f"refs/heads/{branch}")
+    return _behind(git, f"refs/remotes/origin/{branch}") or _behind(git, f"refs/heads/{branch}")
 
 
 def published(git: Repository, branch: str, heads: list[str]) -> str | None:

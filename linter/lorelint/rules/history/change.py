@@ -18,13 +18,13 @@ from lorelint.sources.snapshot import base_name, parent, within
 class Change:
     """`head` is the new state under its own settings. `touched` is every path that differs, if known.
 
-    `git_command` makes a command, for a hint, from a verb (`show`, `restore` or `add`) and a path.
+    `command` makes a command, for a hint, from a verb (`show`, `restore`, `add`, `amend`) and a path.
     """
 
     def __init__(
-        self, then: World, head: World, touched: Set[str] | None, git_command: Callable[[str, str], str]
+        self, then: World, head: World, touched: Set[str] | None, command: Callable[[str, str], str]
     ) -> None:
-        self.then, self.head, self.git_command = then, head, git_command
+        self.then, self.head, self.command = then, head, command
         self.config: Config = head.config
         self.keeps_settings = then.config.fingerprint == head.config.fingerprint
         self.now = head if self.keeps_settings else World(head.snapshot, then.config)

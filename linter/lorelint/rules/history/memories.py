@@ -43,12 +43,35 @@ def memory_deleted(change: Change) -> Iterator[Breach]:
     What an NPC has lived through stays, since wounds and rumors rest on it. To make them forget, set
     `faded: true` and a `fade_date`. To give a memory another name, use `lorelint rename`.
     """
-    for _, old, new in _guarded(change):
+    for succession, old, new in _guarded(change):
         if new is None:
             record = legible(change.then, old)
             said = f". It said {telling.what_it_held(record)}" if record.text else ""
             message = f"this memory is published, but it was deleted, moved or renamed{said}"
-            yield Breach(telling.gone(old), Problem(Place(), message, telling.restoring(change, old.path)))
+            hint = telling.restoring(change, old.path)
+            if record.prose and (twin := succession.new_by_prose.get(meaning(record.prose))):
+                hint = (
+                    f"To rename it, put it back, delete {quoted(twin, 300)} and use `lorelint rename`. {hint}"
+                )
+            yield Breach(telling.gone(old), Problem(Place(), message, hint))
+
+
+def _is_spoiled(name: object, old: Record, new: Record) -> bool:
+    """Whether the change made a field invalid. A name of something absent has a finding of its own."""
+
+    def is_invalid(record: Record) -> bool:
+        return any(
+            fault.rule == "invalid-field" and fault.place.keys[:1] == (name,) for fault in record.faults
+        )
+
+    return name in (old.data or {}) and is_invalid(new) and not is_invalid(old)
+
+
+def _held(memory: Record, name: str) -> Any:
+    """A sound value of the usual type, even if a project's own schema says nothing about the field."""
+    value = (memory.data or {}).get(name)
+    types = {"weight": (int, float), "faded": (bool,)}.get(name, (str,))
+    return value if type(value) in types and not memory.is_spoiled(name) else None
 
 
 class _Judge:
@@ -56,22 +79,23 @@ class _Judge:
 
     def __init__(self, change: Change, succession: Succession) -> None:
         self.change, self.succession = change, succession
-        subjects = (memory.get("subject") for memory in succession.new_memories)
+        subjects = (_held(memory, "subject") for memory in succession.new_memories)
         self._new_about = Counter(subject for subject in subjects if isinstance(subject, str))
 
     def _may_weigh(self, old: Record, new: Record, allowed: Leeway) -> bool:
-        was, now = old.get("weight"), new.get("weight")
+        was, now = _held(old, "weight"), _held(new, "weight")
         if was is None or now is None:
             return False
-        bumps = self._new_about[new.get("subject")]
-        if old.get("faded") is True or ("faded",) in allowed.faulty:
-            faded_on = old.get("fade_date")
-            bumps += new.get("faded") is False or (
-                new.get("fade_date") != faded_on
+        bumps = self._new_about[_held(new, "subject")]
+        shows_a_fade = (old.data or {}).get("fade_date") is not None or bool(allowed.unknown)
+        if _held(old, "faded") is True or (("faded",) in allowed.faulty and shows_a_fade):
+            first, second = _held(old, "fade_date") or "", _held(new, "fade_date") or ""
+            bumps += _held(new, "faded") is False or (
+                second > first
                 and any(
                     other.path != new.path
-                    and other.get("subject") == new.get("subject")
-                    and (other.get("date") or "") >= (faded_on or "")
+                    and _held(other, "subject") == _held(new, "subject")
+                    and first <= (_held(other, "date") or "") <= second
                     for other in self.succession.after.memories
                 )
             )
@@ -118,14 +142,15 @@ class _Judge:
                 is_allowed = keys == ("generated",) or (
                     before is ABSENT and (is_rebuilt or keys == ("origin",))
                 )
-            if not is_allowed:
+            if not is_allowed or _is_spoiled(keys[0], old, new):
                 yield difference
         if now.get("generated") is True and was.get("generated") is not True:
             yield Difference(("generated",), was.get("generated", ABSENT), True)
         repaired = {place[0] for place in allowed.faulty}
+        is_respelled = any(place[0] not in now for place in allowed.unknown)
         for mark in (key for key in now if key.startswith(WAS)):
             name = mark.removeprefix(WAS)
-            is_open = name in repaired or (name not in was and bool(allowed.unknown))
+            is_open = name in repaired or (name not in was and is_respelled)
             comes_with_repair = is_open and not is_same(was.get(name, ABSENT), now.get(name, ABSENT))
             if not (is_same(was[mark], now[mark]) if mark in was else comes_with_repair):
                 yield Difference((mark,), was.get(mark, ABSENT), now[mark])
@@ -217,4 +242,6 @@ def memory_after_death(change: Change) -> Iterator[Breach]:
             if date > str(died) and change.is_guarded(memory.path):
                 message = f"{before.name} died on {died}, and this new memory is from {date}"
                 advice = "Give it to someone who is alive, or date it in their lifetime. "
-                yield Breach(memory, Problem(at("date"), message, advice + telling.amending(memory.path)))
+                yield Breach(
+                    memory, Problem(at("date"), message, advice + telling.amending(change, memory.path))
+                )

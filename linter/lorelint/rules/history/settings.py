@@ -156,7 +156,7 @@ def gate_loosened(change: Change) -> Iterator[Breach]:
     record = Record(path, path, kinds.BLOCKED, read_text(change.head.snapshot, file) if file else "")
     for pattern, what in _loosenings(change):
         setting = re.search(rf"^[^#\n]*?((?:{pattern})\w*)", record.text, re.MULTILINE)
-        hint = f"Undo that change to the settings. {telling.amending(path)}"
+        hint = f"Undo that change to the settings. {telling.amending(change, path)}"
         yield Breach(record, Problem(Place(span=setting and setting.span(1)), f"this change {what}", hint))
 
 

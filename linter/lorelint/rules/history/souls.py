@@ -1,5 +1,6 @@
 """Published souls, NPCs' and towns'."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -22,6 +23,7 @@ from lorelint.sources.snapshot import Entry
 from lorelint.wording import quoted
 
 _TRAITS = ("lived", "traits")
+_MARK = re.compile(r"""generated["']?\s*:\s*true""", re.IGNORECASE)
 
 
 def _file(folder: Folder) -> File | None:
@@ -96,12 +98,14 @@ def _seeds(old: Record, new: Record, allowed: Leeway) -> Iterator[Difference]:
             yield Difference(keys, seed, later)
 
 
-def _core_problems(old: Record, new: Record, folders: tuple[Folder, Folder], hint: str) -> Iterator[Problem]:
-    was, now = old.data or {}, new.data or {}
+def _core_problems(
+    change: Change, old: Record, new: Record, folders: tuple[Folder, Folder]
+) -> Iterator[Problem]:
+    was, now, hint = old.data or {}, new.data or {}, telling.undoing(change, old.path, new.path)
     lead = "a soul's core is written once, but "
-    if is_placeholder(new) and (old.region_of(("generated",)) or "generated" not in old.text):
+    if is_placeholder(new) and (old.region_of(("generated",)) or not _MARK.search(old.text)):
         message = "a published soul cannot become a placeholder: it had no `generated: true`"
-        yield Problem(at("generated"), message, f"Delete that line. {telling.amending(new.path)}")
+        yield Problem(at("generated"), message, f"Delete that line. {telling.amending(change, new.path)}")
     if "core" in was and "core" not in now:
         yield Problem(Place(), f"{lead}it can no longer be read. It was {quoted(was['core'], 400)}", hint)
         return
@@ -131,8 +135,8 @@ def core_changed(change: Change) -> Iterator[Breach]:
     changes belongs under `lived`. Only a soul that is still `generated` may be rewritten freely.
     """
     for old, new, before, after in _changed(change):
-        most, hint = most_of(new, after), telling.undoing(change, old.path, new.path)
-        for problem in _core_problems(old, most, (before, after), hint):
+        most = most_of(new, after)
+        for problem in _core_problems(change, old, most, (before, after)):
             yield Breach(new, problem if most is new else problem._replace(place=Place()))
 
 

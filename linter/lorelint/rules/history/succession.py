@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from lorelint.lore.names import DATED
-from lorelint.lore.prose import composed
+from lorelint.lore.prose import composed, meaning
 from lorelint.records import kinds
 from lorelint.records.parts import parts
 from lorelint.records.record import Record
@@ -187,6 +187,11 @@ class Succession:
         """Those that are neither renamed nor split off."""
         files = (file for file in self.unclaimed if file.path not in self.sources)
         return [self.after.world.read(file) for file in files if self._is_in_memories(file)]
+
+    @cached_property
+    def new_by_prose(self) -> dict[str, str]:
+        """The new memories' names, by what they say."""
+        return {meaning(memory.prose): memory.name for memory in self.new_memories if memory.prose}
 
     @cached_property
     def paths(self) -> dict[str, str]:

@@ -1,6 +1,5 @@
 """How history findings show what a text was, and say how to get it back."""
 
-import shlex
 from typing import NamedTuple
 
 from lorelint.documents.values import ABSENT
@@ -27,20 +26,20 @@ def gone(file: File) -> Record:
     return Record(file.path, file.name, file.kind)
 
 
-def amending(path: str) -> str:
-    return f'If it is deliberate, run `lorelint amend {shlex.quote(path)} --reason "…"`.'
+def amending(change: Change, path: str) -> str:
+    return f'If it is deliberate, run `{change.command("amend", path)} --reason "…"`.'
 
 
 def restoring(change: Change, old: str, new: str | None = None) -> str:
     """A hint for a file that can be put back whole."""
     if new not in (None, old):
         return undoing(change, old, new)
-    return f"To put it back, run `{change.git_command('restore', old)}`. {amending(old)}"
+    return f"To put it back, run `{change.command('restore', old)}`. {amending(change, old)}"
 
 
 def undoing(change: Change, old: str, new: str | None = None) -> str:
     """A hint for a file that may hold honest changes too, which restoring it would lose."""
-    return f"Put the old text back: `{change.git_command('show', old)}` prints it. {amending(new or old)}"
+    return f"Put the old text back: `{change.command('show', old)}` prints it. {amending(change, new or old)}"
 
 
 def contrast(old: str, new: str) -> tuple[str, str]:

@@ -15,6 +15,7 @@ from lorelint.records.world import World
 from lorelint.rules.history.meaning import squeezed
 from lorelint.sources.snapshot import Entry
 
+_BEYOND_ASCII = re.compile(rb"[\x80-\xff]+")
 _SENTENCE_BREAK = re.compile(r"\n|(?<=[.!?。！？])")
 
 
@@ -82,7 +83,11 @@ def versions(then: World, old: File, now: World, new: File) -> Versions | None:
         return Versions(earlier, later)
     earlier = legible(then, old)
     if is_utf16(before):
-        return Versions(earlier, later)
+        return Versions(earlier, legible(now, new) if after and is_utf16(after) else later)
+    is_still_unreadable = after and not is_utf16(after) and later.has_fault("unreadable-file")
+    if is_still_unreadable and _BEYOND_ASCII.findall(before) == _BEYOND_ASCII.findall(after or b""):
+        # Edited and saved as it was before, with all that cannot be read intact.
+        return Versions(earlier, legible(now, new), is_lossy=True)
     if not later.has_fault("unreadable-file") and _is_resaved(before, earlier.text, later.text):
         return None
     return Versions(earlier, in_ascii(now, later), is_lossy=True)
