@@ -65,8 +65,9 @@ def test_a_late_start_costs_only_the_blank_line(world):
 
 def test_fields_under_a_doubled_fence_are_not_buried(world):
     world.write(MEMORY, "---\n" + SOUND)
+    assert [found.rule for found in world.check()] == ["broken-front-matter"]
     mended(world)
-    assert world.read(MEMORY).count("fade_date") == 1
+    assert world.read(MEMORY) == SOUND
 
 
 @pytest.mark.parametrize(

@@ -125,7 +125,7 @@ def test_a_session_id_is_never_used_twice(world):
         ("[" * 1000, "nested"),
         ("[]", "a list"),
         ("", "is empty"),
-        (payload(boss_preferences={"languages": {"en", "th"}}), "holds a `set`"),
+        (payload(boss_preferences={"languages": {"en"}}), "holds a `set`"),
     ],
     ids=lambda value: ascii(value)[-25:],
 )

@@ -65,7 +65,11 @@ def _tell_of_near_misses(world: World, agent: str | None, on_skip: OnSkip) -> No
             if not is_match:
                 on_skip(Skipped(path, None, "no ledger was looked for here: it is a link or cannot be read"))
     others = {agent_of(file): file for file in world.ledgers}
-    if agent and others and (close := nearest(agent, others, 75)):
+    if (
+        agent
+        and others
+        and (close := nearest(agent.removesuffix(".jsonl").removesuffix("_memory"), others, 75))
+    ):
         reason = f"not read, since it is not named {quoted(agent + LEDGER_SUFFIX)}. Is the name misspelled?"
         on_skip(Skipped(others[close].path, None, reason))
 

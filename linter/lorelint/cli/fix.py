@@ -77,10 +77,14 @@ def _staging(paths: tuple[str, ...]) -> str:
     import os
 
     from lorelint.engine.project import Project
+    from lorelint.sources.git import find_repository
 
     root = Project().root
+    repository = find_repository(root)
+    # git runs hooks from the top of the repository, whatever `-C` says.
+    top = repository.top if repository else root
     # Whole folders, so that a renamed file's old name is staged too.
-    folders = sorted({os.path.relpath((root / path).parent) for path in paths})
+    folders = sorted({os.path.relpath((root / path).parent, top) for path in paths})
     return shlex.join(
         ("git", "add", *(folders if len(folders) <= 10 else [os.path.commonpath(folders) or "."]))
     )

@@ -33,6 +33,7 @@ _RUN_ON_LIST = re.compile(r"([\w-]++:) *?(  - |- )(.+)")
 # These never hold words, so a letter straight after `null`, `true` or `false` starts the next field.
 _WORDLESS = ("faded", "fade_date", "generated", "alive", "recruitable")
 _SPACES = " \t"
+_DOUBLED = re.compile(r"---[ \t]*\n\s*+(?P<next>---[ \t]*\n)")
 _LOOKAHEAD = 2000
 
 
@@ -218,6 +219,11 @@ def _plainly_fenced(rest: str, names: Names) -> str | None:
 
 def mend(text: str, names: Names) -> Mended | None:
     """The file with its first front matter rebuilt, or None if that would take a guess."""
+    if (extra := _DOUBLED.match(text)) and known_key(names).match(text, extra.end("next")):
+        rest = text[extra.start("next") :]
+        inner = None if front_matter(rest) else mend(rest, names)
+        if inner or front_matter(rest):
+            return Mended(inner.text if inner else rest, "doubled", "")
     opened = opening(text, names)
     if opened is None:
         return None

@@ -13,6 +13,8 @@ def state_folder(root: Path) -> Path:
     folder = root / STATE
     if folder.is_symlink():
         raise OSError(0, "it is a symbolic link", str(folder))
+    if folder.is_file():
+        raise OSError(0, "lorelint needs this name for a folder of its own. Move the file away", str(folder))
     folder.mkdir(exist_ok=True)
     ignore = folder / ".gitignore"
     if not os.path.lexists(ignore) or ignore.lstat().st_size == 0:

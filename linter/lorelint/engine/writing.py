@@ -104,7 +104,7 @@ def write(
         workspace.notes += [FINISHED] if finished else []
         plan(workspace)
         if errors := tuple(finding for finding in new_errors(workspace) if finding.rule not in tolerated):
-            raise Refused("Nothing was written, because the result would have the errors above.", errors)
+            raise Refused("Nothing was written, because the result would have errors.", errors)
         workspace.notes += [
             f"Git ignores {path}, so it will be neither checked nor committed. Add it with `git add -f`."
             for path in sorted(out_of_sight(project, workspace))

@@ -14,6 +14,7 @@ _CAUSES = {
     "glued": ("a `---` around the fields is not three dashes alone on their line", _SHAPE),
     "unclosed": ("the `---` line that ends the fields is missing", "Add it under the last field."),
     "unopened": ("the `---` line above the fields is missing", "Add it as the file's first line."),
+    "doubled": ("there are two `---` lines above the fields, and one belongs there", "Delete the first."),
     "late": (
         "the `---` that starts the fields is not at the very start of the file",
         "Delete the blank lines and spaces before it.",

@@ -146,7 +146,7 @@ class Reader:
         if parts := front_matter(text):
             start, end, record.body_start = parts
             data = self._yaml(record, (), start, end)
-            if data is not None:
+            if data or (data is not None and not self._is_doubled(text)):
                 return data
         mended = self.mended(text)
         if mended and parts and mended.cause == "unclosed" and self._is_closed(text, *parts):
@@ -155,6 +155,10 @@ class Reader:
             record.faults, record.regions = (front_matter_fault(text, mended, self.names),), ()
             record.body_start = 0
         return None
+
+    def _is_doubled(self, text: str) -> bool:
+        mended = self.mended(text)
+        return mended is not None and mended.cause == "doubled"
 
     def _is_closed(self, text: str, start: int, end: int, body_start: int) -> bool:
         """Whether a second `---` ends the fields, and is no rule line in a body or another memory's start."""

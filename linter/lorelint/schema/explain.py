@@ -1,12 +1,12 @@
 """Turns jsonschema's errors into faults: one for a field, in a writer's words."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from jsonschema import ValidationError
 
-from lorelint.documents.layout import inline
 from lorelint.model import Fault, KeyPath, Place, dotted
 from lorelint.schema.expected import allowed_values, described, expected
 from lorelint.schema.keywords import MOST_ITEM_ERRORS, TOO_MANY, validator_for
@@ -212,7 +212,7 @@ class Explainer:
             hint = "Write it as one piece of text. If it holds a colon, put it in double quotes."
         elif kinds == ["array"] and isinstance(value, str) and 0 < len(value.strip()) < 60:
             items = [item.strip() for item in value.split(",") if item.strip()]
-            hint = f"Put it in square brackets: `{inline(items)}`."
+            hint = f"Put it in square brackets: `{json.dumps(items, ensure_ascii=False)}`."
         elif wanted == "a list" and value in (None, ""):
             hint = "Write `[]` for a list with nothing in it."
         elif wanted:
