@@ -101,6 +101,11 @@ def _span(event: Any) -> Span:
     return event.start_mark.index, event.end_mark.index
 
 
+def _feature(event: Any) -> Malformed:
+    mark = "`!`" if event.anchor is None else "`&` or `*`"
+    return Malformed(f"a value cannot start with {mark}", _QUOTE_IT, _span(event))
+
+
 class _Builder:
     def __init__(self, text: str, events: Iterator[Any], nodes: Nodes | None) -> None:
         self.text, self.next, self.nodes = text, events.__next__, nodes
@@ -116,12 +121,6 @@ class _Builder:
             raise Malformed("a second set of fields starts here", "Remove this `---` line.", _span(event))
         return value
 
-    def refuse_features(self, event: Any) -> None:
-        if event.anchor is not None:
-            raise Malformed("a value cannot start with `&` or `*`", _QUOTE_IT, _span(event))
-        if event.ctag is not None:
-            raise Malformed("a value cannot start with `!`", _QUOTE_IT, _span(event))
-
     def string(self, event: Any) -> str:
         text: str = event.value
         if text.isascii():
@@ -132,7 +131,8 @@ class _Builder:
         return composed(text.translate(_RESTORE) if self.has_old_breaks else text)
 
     def value(self, event: Any, keys: KeyPath, key: Any) -> Any:
-        self.refuse_features(event)
+        if event.anchor is not None or event.ctag is not None:
+            raise _feature(event)
         kind = type(event)
         value: Any
         if kind is event_types.ScalarEvent:
@@ -159,7 +159,8 @@ class _Builder:
         return value
 
     def key(self, event: Any, siblings: dict[str, Any]) -> str:
-        self.refuse_features(event)
+        if event.anchor is not None or event.ctag is not None:
+            raise _feature(event)
         if type(event) is not event_types.ScalarEvent:
             raise Malformed("a list or group stands where a field's name should be", _QUOTE_IT, _span(event))
         name = self.string(event)

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
@@ -71,19 +72,29 @@ def _silenced(record: Record) -> set[str]:
     return names
 
 
-def record_hits(record: Record, unit: Unit) -> list[Hit]:
+def _hits_in(records: list[Record], unit: Unit) -> list[Hit]:
+    """For records of one kind. Each rule runs over all of them in turn, which the interpreter does faster."""
     config, found = unit.world.config, []
-    for fault in record.faults:
-        rule = RULES[fault.rule]
-        if severity(rule, config.settings) is not Severity.OFF:
-            found += [Hit(rule, record, problem) for problem in rule.check(fault, record, unit)]
-    fields = tuple(record.fields) if type(record.fields) is dict else ()
-    for rule, check in _rules_reading(config, record.kind.name, fields):
-        for problem in check(record, unit):
-            found.append(Hit(rule, record, problem))
-    if found and (silenced := _silenced(record)):
-        return [hit for hit in found if hit.rule.name not in silenced]
-    return found
+    alike: defaultdict[tuple[str, ...], list[Record]] = defaultdict(list)
+    for record in records:
+        alike[tuple(record.fields) if type(record.fields) is dict else ()].append(record)
+        for fault in record.faults:
+            rule = RULES[fault.rule]
+            if severity(rule, config.settings) is not Severity.OFF:
+                found += [Hit(rule, record, problem) for problem in rule.check(fault, record, unit)]
+    for fields, group in alike.items():
+        for rule, check in _rules_reading(config, group[0].kind.name, fields):
+            for record in group:
+                for problem in check(record, unit):
+                    found.append(Hit(rule, record, problem))
+    if not found:
+        return found
+    silenced = {record: _silenced(record) for record in {hit.record for hit in found}}
+    return [hit for hit in found if hit.rule.name not in silenced[hit.record]]
+
+
+def record_hits(record: Record, unit: Unit) -> list[Hit]:
+    return _hits_in([record], unit)
 
 
 def _others(unit: Unit, is_wanted: Callable[[str], bool]) -> Iterator[tuple[Record, bool]]:
@@ -112,7 +123,7 @@ def hits(unit: Unit, only: Callable[[str], bool] | None = None) -> tuple[int, li
     memories = unit.memories if isinstance(unit, Folder) else []
     if only or unit.settings.exclude:
         memories = [memory for memory in memories if is_wanted(memory.path)]
-    files, found = len(memories), [hit for memory in memories for hit in record_hits(memory, unit)]
+    files, found = len(memories), sorted(_hits_in(memories, unit), key=lambda hit: hit.record.path)
     for record, is_file in _others(unit, is_wanted):
         files += is_file
         found += record_hits(record, unit)

@@ -1,8 +1,10 @@
 """When a memory fades and when it returns: decided here for the rules, the fixes and `show`."""
 
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from lorelint.settings import Settings
@@ -17,6 +19,7 @@ USUAL_WEIGHTS = {
 }
 
 
+@lru_cache(maxsize=4096)
 def tag_key(tag: str) -> str:
     """A tag as it is compared: case-folded and trimmed, with inner spaces as `-`."""
     return "-".join(unicodedata.normalize("NFC", tag.casefold()).split())
@@ -57,25 +60,30 @@ class Timeline:
 
     def __init__(self, memories: Iterable[tuple[str, Fields]], settings: Settings) -> None:
         self.settings = settings
-        self._about: dict[tuple[str, str | None], list[Sign]] = {}
-        for name, memory in memories:
-            if "date" in memory and "subject" in memory:
-                sign, subject = Sign(memory["date"], name), memory["subject"]
-                self._about.setdefault((subject, None), []).append(sign)
-                if "tags" in memory:
-                    for tag in self._tags(memory):
-                        self._about.setdefault((subject, tag), []).append(sign)
-        for signs in self._about.values():
-            signs.sort()
+        self._by_subject: defaultdict[object, list[tuple[str, Fields]]] = defaultdict(list)
+        self._indexes: dict[tuple[str, bool], dict[str | None, list[Sign]]] = {}
+        for pair in memories:
+            self._by_subject[pair[1].get("subject")].append(pair)
+
+    def _about(self, subject: str, tag: str | None) -> list[Sign]:
+        """Oldest first. A subject is indexed when it is first asked about, as most never are."""
+        key = subject, tag is not None
+        if key not in self._indexes:
+            index = self._indexes[key] = {}
+            for name, memory in self._by_subject.get(subject, ()):
+                if "date" in memory:
+                    for each in (None,) if tag is None else self._tags(memory):
+                        index.setdefault(each, []).append(Sign(memory["date"], name))
+            for signs in index.values():
+                signs.sort()
+        return self._indexes[key].get(tag, [])
 
     @staticmethod
     def _tags(memory: Fields) -> set[str]:
         return {tag_key(tag) for tag in memory.get("tags", ()) if tag}
 
     def _newest(self, name: str, subject: str, tags: Iterable[str | None]) -> Sign | None:
-        latest = [
-            sign for tag in tags for sign in self._about.get((subject, tag), ())[-2:] if sign.name != name
-        ]
+        latest = [sign for tag in tags for sign in self._about(subject, tag)[-2:] if sign.name != name]
         return max(latest) if latest else None
 
     def echo(self, name: str, memory: Fields) -> Sign | None:
