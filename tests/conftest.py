@@ -19,3 +19,12 @@ os.environ.update(_isolated)
 @pytest.fixture
 def world(tmp_path):
     return Scratch(tmp_path / "project").populate()
+
+
+@pytest.fixture(scope="module")
+def running(tmp_path_factory):
+    """One language server for a whole file of tests."""
+    from editors import Editor
+
+    with Editor(tmp_path_factory.mktemp("empty")) as editor:
+        yield editor

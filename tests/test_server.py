@@ -17,12 +17,6 @@ HEAVY = memory(weight="7")
 SERVER = [sys.executable, "-m", "lorelint", "server"]
 
 
-@pytest.fixture(scope="module")
-def running(tmp_path_factory):
-    with Editor(tmp_path_factory.mktemp("empty")) as editor:
-        yield editor
-
-
 @pytest.fixture
 def editor(running, world):
     return running.switch_to(world.root)

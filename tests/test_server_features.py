@@ -5,19 +5,13 @@ import json
 import pytest
 from lsprotocol import types as lsp
 
-from editors import Editor, at
+from editors import at
 from worlds import ADA, BODY, BRAM, CORA, FLOOD, MEMORY, NPCS, SOUL, TRAITS, memory, soul
 
 TYPES = ["interaction", "observation", "rumor", "secondhand"]
 CITING, BRAMS_SOUL = soul(ADA, growth=FLOOD), f"{NPCS}/{BRAM}/soul.md"
 RUMOR = f"{NPCS}/{BRAM}/memories/0002-03-10_heard-it.md"
 LEDGER = "g/memory/ledger/a_memory.jsonl"
-
-
-@pytest.fixture(scope="module")
-def running(tmp_path_factory):
-    with Editor(tmp_path_factory.mktemp("empty")) as editor:
-        yield editor
 
 
 @pytest.fixture

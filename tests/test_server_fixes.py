@@ -13,12 +13,6 @@ MISNAMED = f"{NPCS}/{ADA}/memories/0002-03-10_The Mill.md"
 SECOND = memory("Then I slept. I woke at noon.")
 
 
-@pytest.fixture(scope="module")
-def running(tmp_path_factory):
-    with Editor(tmp_path_factory.mktemp("empty")) as editor:
-        yield editor
-
-
 @pytest.fixture
 def editor(running, world):
     return running.switch_to(world.root)

@@ -15,10 +15,14 @@ from lorelint.sources.git import find_repository, repository
 from lorelint.sources.snapshot import base_name
 
 
-def add_amendment(workspace: Workspace, path: str, reason: str, to: str | None = None) -> None:
-    """Adds a line to the log. With `to`, it records a renaming."""
+def _require(reason: str) -> None:
     if not reason.strip():
         raise LoreError("--reason is empty. Say why: reviewers see it with the change.")
+
+
+def add_amendment(workspace: Workspace, path: str, reason: str, to: str | None = None) -> None:
+    """Adds a line to the log. With `to`, it records a renaming."""
+    _require(reason)
     now = datetime.now().astimezone().isoformat(timespec="milliseconds")
     entry = {"path": path, **({"to": to} if to else {}), "reason": reason.strip(), "timestamp": now}
     workspace.append_line(workspace.before.amendments_path, json.dumps(entry, ensure_ascii=False))
@@ -34,8 +38,7 @@ def is_published(project: Project, path: str) -> bool:
 
 def amend(root: Folderish, paths: Sequence[Folderish], reason: str) -> tuple[list[str], str]:
     """Amends each file under `paths` that has a history finding. Returns those, and the log's path."""
-    if not reason.strip():
-        raise LoreError("--reason is empty. Say why: reviewers see it with the change.")
+    _require(reason)
     project = Project(root)
     asked, amended = {project.relative(path) for path in paths}, list[str]()
 
