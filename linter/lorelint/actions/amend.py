@@ -63,4 +63,4 @@ def amend(root: Folderish, paths: Sequence[Folderish], reason: str) -> tuple[lis
             add_amendment(workspace, path, reason)
 
     write(project, plan)
-    return amended, project.world().amendments_path
+    return amended, project.whole_world().amendments_path

@@ -144,7 +144,7 @@ def _path(project: Project, key: str, date: str) -> str:
     if is_left_alone(f"{key}.md"):
         raise LoreError(f"lorelint never reads a file named `{key}.md`. Choose another key.")
     require_date(project, date)
-    return f"{project.world().anchor_folder}/{key}.md"
+    return f"{project.whole_world().anchor_folder}/{key}.md"
 
 
 def _dense(world: World, path: str, text: str, on_skip: OnSkip) -> str:

@@ -6,14 +6,13 @@ from typing import NamedTuple
 
 from lorelint.actions.recurring import settings_to_add
 from lorelint.engine.fixing import SPLIT_OFF, Mending
-from lorelint.engine.judging import breaches
+from lorelint.engine.judging import breaches_in
 from lorelint.engine.project import Folderish, Project
 from lorelint.engine.run import Progress
 from lorelint.engine.workspace import Workspace
 from lorelint.engine.writing import FINISHED, Outcome, conclude, out_of_sight, turn
 from lorelint.model import LoreError, Report
 from lorelint.rules import RULES
-from lorelint.rules.history.change import Change
 from lorelint.wording import counted, quoted, suggestion
 
 _MOST_FILES_NAMED = 40
@@ -35,12 +34,8 @@ class Fixed(NamedTuple):
 
 
 def _endangered(mending: Mending) -> dict[str, str]:
-    """The files whose mending history would refuse, with the reason. Such a fix may have lost something."""
-    workspace = mending.workspace
-    if not workspace.log:
-        return {}
-    change = Change(workspace.before, workspace.world, set(workspace.log), lambda *_: "")
-    return {mending.source(hit.record.path): hit.problem.message for hit in breaches(change)}
+    """The files whose mending history would refuse, with the reason."""
+    return {mending.source(hit.record.path): hit.problem.message for hit in breaches_in(mending.workspace)}
 
 
 def _deeds(mending: Mending) -> Iterator[str]:

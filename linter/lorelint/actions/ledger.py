@@ -12,7 +12,6 @@ from lorelint.actions.ledger_files import (
     entries,
     find_ledger,
     made_way,
-    on_disk,
     reports_folder,
 )
 from lorelint.actions.skipped import OnSkip, Skipped, ignore, reason_of
@@ -56,7 +55,7 @@ def ledger_load(
     if last < 1:
         raise LoreError("`last` is how many entries to read, so it is at least 1.")
     project = Project(root)
-    world = on_disk(project)
+    world = project.whole_world()
     file = find_ledger(project, world, agent, on_skip)
     return load_file(world, file, last, on_skip) if file else in_force(())
 
@@ -84,7 +83,7 @@ def ledger_verify(
     """
     given = None if answers is None else _answers(answers)
     project = Project(root)
-    world = on_disk(project)
+    world = project.whole_world()
     file = find_ledger(project, world, agent, on_skip)
     if file is None:
         whose = "There is no ledger" if agent is None else f"{quoted(agent)} has no ledger"

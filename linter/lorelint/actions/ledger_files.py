@@ -9,6 +9,7 @@ from lorelint.actions.skipped import OnSkip, Skipped, breakage
 from lorelint.documents import json
 from lorelint.documents.text import Malformed, composed
 from lorelint.engine.project import Project
+from lorelint.engine.state import sync
 from lorelint.lore.contract import Entry
 from lorelint.lore.ledger import instant
 from lorelint.model import LoreError, Refused
@@ -16,7 +17,6 @@ from lorelint.records import globs
 from lorelint.records.record import Record
 from lorelint.records.units import File
 from lorelint.records.world import LEDGER_SUFFIX, World
-from lorelint.sources.disk import Disk
 from lorelint.sources.snapshot import base_name, join, parent
 from lorelint.wording import choices, nearest, quoted
 
@@ -24,11 +24,6 @@ _NAME = re.compile(r'(?![.~\s])[^/\\:*?"<>|]+')
 _LONGEST_NAME = 200
 _APPEND = os.O_RDWR | os.O_APPEND | os.O_CREAT
 _APPEND |= sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
-
-
-def on_disk(project: Project) -> World:
-    """The files as they are. A ledger binds its agent even if git ignores it."""
-    return World(Disk(project.root), project.config)
 
 
 def agent_of(file: File) -> str:
@@ -150,9 +145,5 @@ def append_line(file: Path, line: bytes) -> None:
             if stream.seek(0, os.SEEK_END) == size + written:
                 stream.truncate(size)
             raise
-    if not size and os.name == "posix":
-        folder = os.open(file.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
+    if not size:
+        sync(file.parent)

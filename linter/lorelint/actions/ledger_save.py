@@ -14,7 +14,6 @@ from lorelint.actions.ledger_files import (
     entry_of,
     find_ledger,
     made_way,
-    on_disk,
     raw_lines,
 )
 from lorelint.actions.ledger_reports import reported, write_owed_report
@@ -76,12 +75,12 @@ def ledger_save(
     naming the field, if the payload is at fault.
     """
     content, project = _parsed(payload), Project(root)
-    world = on_disk(project)
+    world = project.whole_world()
     # Judged before the lock is taken, so that a refusal leaves no trace and waits for no one.
     file = find_ledger(project, world, agent, ignore) or _first_ledger(world, agent)
     _checked(world, file, content, now() if at is None else at)
     with locked(project.root, "ledger"):
-        world = on_disk(project)
+        world = project.whole_world()
         write_owed_report(project.root, world, file, on_skip)
         new, line = _checked(world, file, content, now() if at is None else at)
         past = _past(world, file, new, on_skip)

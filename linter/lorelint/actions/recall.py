@@ -45,7 +45,7 @@ def _folder(project: Project, npc: str) -> Folder:
         world = World(_OneNpc(project.root, project.config.settings.world, npc), project.config)
         if world.is_npc(npc):
             return folder_named(world, npc)
-    return folder_named(World(Disk(project.root), project.config), npc)
+    return folder_named(project.whole_world(), npc)
 
 
 @lru_cache(maxsize=_NPCS_KEPT)

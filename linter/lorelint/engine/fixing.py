@@ -9,7 +9,7 @@ from lorelint.engine.workspace import Workspace
 from lorelint.model import Refused, Report, in_order
 from lorelint.records.world import EVERYTHING, is_under
 from lorelint.rules.rule import RenameField, Rewrite
-from lorelint.sources.snapshot import parent
+from lorelint.sources.snapshot import with_parents
 
 # Each waits for those before it: a file is renamed once every reference to it can be read, a rumor
 # is made of a sound memory, and nothing fades while something that echoes it is still to come.
@@ -52,11 +52,9 @@ class Mending:
 
     def _look(self) -> None:
         """Checks each unit that the latest changes bear on."""
-        world, changed = self.workspace.world, set[str]()
-        for path in self.workspace.log[self._looked_at :]:
-            while path not in changed:
-                changed.update((path, EVERYTHING))
-                path = parent(path)
+        world, changed = self.workspace.world, with_parents(self.workspace.log[self._looked_at :])
+        if changed:
+            changed.add(EVERYTHING)
         self._looked_at = len(self.workspace.log)
         units = world.units_at(list(self._asked)) if self._asked else world.units
         for done, unit in enumerate(units):

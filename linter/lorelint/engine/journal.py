@@ -15,7 +15,7 @@ from hashlib import sha256
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from lorelint.engine.state import STATE, state_folder
+from lorelint.engine.state import STATE, state_folder, sync
 from lorelint.engine.workspace import Workspace
 from lorelint.model import LoreError
 
@@ -47,15 +47,6 @@ def _digest(content: bytes) -> str:
     return sha256(content).hexdigest()
 
 
-def _sync(path: Path) -> None:
-    if os.name == "posix" or path.is_file():
-        descriptor = os.open(path, os.O_RDONLY if os.name == "posix" else os.O_RDWR)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
-
-
 def _usable_folder(root: Path, folder: str) -> None:
     """Raises OSError unless files can be put in a folder, or it can be made, without following a link."""
     nearest = root
@@ -83,7 +74,7 @@ def _install(draft: Path, target: Path) -> None:
         beside = target.with_name(".lorelint-draft")
         beside.unlink(missing_ok=True)
         shutil.copy(draft, beside)
-        _sync(beside)
+        sync(beside)
         os.replace(beside, target)
         draft.unlink()
 
@@ -123,7 +114,7 @@ def _carry_out(root: Path, pending: Path, steps: list[Step]) -> Step | None:
             # After a power cut too, the new files must be there if an old one has been shortened.
             for folder in _folders(steps[:number]):
                 if (root / folder).is_dir():
-                    _sync(root / folder)
+                    sync(root / folder)
         if not _take(root, step, pending / str(number)):
             obstructed = step
             break
@@ -176,7 +167,7 @@ def _prepare(root: Path, pending: Path, workspace: Workspace) -> list[Step]:
             draft.chmod(stat.S_IMODE(facts.st_mode))
     # A disk takes many requests together about as quickly as one.
     with ThreadPoolExecutor(_SYNCS_AT_ONCE) as pool:
-        list(pool.map(_sync, (pending / str(number) for number in range(len(steps)))))
+        list(pool.map(sync, (pending / str(number) for number in range(len(steps)))))
     return steps
 
 
@@ -188,9 +179,9 @@ def commit(root: Path, workspace: Workspace, purpose: str | None, paths: list[st
         steps = _prepare(root, pending, workspace)
         draft = pending / "journal.draft"
         draft.write_text(json.dumps(Journal(_seal(pending), purpose, paths, steps)))
-        _sync(draft)
+        sync(draft)
         os.replace(draft, pending / "journal")
-        _sync(pending)
+        sync(pending)
     except BaseException as error:
         shutil.rmtree(pending, ignore_errors=True)
         if isinstance(error, OSError):

@@ -1,6 +1,7 @@
 """Judges a change: the history rules, and the findings that it adds."""
 
 from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
 
 from lorelint.engine.lint import Hit, finding, lint, severity
 from lorelint.lore.prose import composed
@@ -12,6 +13,9 @@ from lorelint.rules.history.change import Change
 from lorelint.rules.history.settings import RULES
 from lorelint.sources.snapshot import Entry, Snapshot, join
 from lorelint.wording import quoted
+
+if TYPE_CHECKING:
+    from lorelint.engine.workspace import Workspace
 
 
 def differing(old: Snapshot, new: Snapshot) -> set[str]:
@@ -36,6 +40,12 @@ def breaches(change: Change) -> Iterator[Hit]:
     """What the history rules find, whatever their severities."""
     for rule in RULES:
         yield from (Hit(rule, *breach) for breach in rule.check(change))
+
+
+def breaches_in(workspace: "Workspace") -> Iterator[Hit]:
+    """What history would refuse in a workspace's changes. A fix that it refuses may have lost something."""
+    if workspace.log:
+        yield from breaches(Change(workspace.before, workspace.world, set(workspace.log), lambda *_: ""))
 
 
 def history_findings(change: Change) -> list[Finding]:

@@ -42,6 +42,10 @@ class Project:
     def world(self) -> World:
         return World(self.disk(), self.config)
 
+    def whole_world(self) -> World:
+        """With the files that git ignores, so git is not asked. A ledger binds its agent even then."""
+        return World(Disk(self.root), self.config)
+
     def relative(self, path: Folderish) -> str:
         """A path from an argument, as a path from the root."""
         whole = Path(os.path.normpath(self.start / path))

@@ -43,6 +43,10 @@ class Renamer:
                     found.setdefault(key, []).append((record, reference))
         return found
 
+    def _is_meant(self, folder: Folder) -> bool:
+        """Where two towns have an NPC's id, references lead to the first, and stay with it."""
+        return self.world.namesakes(folder.id)[0].path == folder.path
+
     def _to_path(self, old: str, new: str) -> Iterator[Edit]:
         for record, reference in self._references.get(composed(old), ()):
             before, _, after = reference.target.partition("{}")
@@ -63,7 +67,7 @@ class Renamer:
         if soul := folder.soul:
             cited = (keys for keys, entry in drifts(soul) if entry.get("event_ref") == known)
             edits += [(soul, (*keys, "event_ref"), name) for keys in cited]
-        if not folder.is_town and self.world.npc(folder.id).path == folder.path:  # type: ignore[union-attr]
+        if not folder.is_town and self._is_meant(folder):
             heard = self._by_origin.get(f"{folder.id}/{known}", ())
             edits += [(memory, ("origin",), f"{folder.id}/{name}") for memory in heard]
         self._apply(old, new, edits)
@@ -88,9 +92,7 @@ class Renamer:
     def npc(self, folder: Folder, new_id: str) -> str:
         """Gives an NPC another id, and returns their folder's path."""
         new = folder.path.removesuffix(folder.id) + new_id
-        # Where two towns have the id, references lead to the first, and stay with it.
-        is_meant = self.world.namesakes(folder.id)[0].path == folder.path
-        edits = list(self._to_npc(composed(folder.id), new_id)) if is_meant else []
+        edits = list(self._to_npc(composed(folder.id), new_id)) if self._is_meant(folder) else []
         for path in [path for path in self._references if within(path, folder.path)]:
             edits += self._to_path(path, new + path[len(folder.path) :])
         if folder.soul:

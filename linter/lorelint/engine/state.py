@@ -33,6 +33,16 @@ def replace(file: Path, content: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
+def sync(path: Path) -> None:
+    """Waits until a file, or a folder's list of names, is on the disk."""
+    if os.name == "posix" or path.is_file():
+        descriptor = os.open(path, os.O_RDONLY if os.name == "posix" else os.O_RDWR)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
 def read_state(root: Path, name: str) -> bytes | None:
     """A state file's bytes, or None if there is no such plain file."""
     file = root / STATE / name

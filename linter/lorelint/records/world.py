@@ -14,7 +14,7 @@ from lorelint.records.kinds import Kind
 from lorelint.records.ledger import Ledger
 from lorelint.records.record import Record
 from lorelint.records.units import File, Folder, Unit
-from lorelint.sources.snapshot import Entry, Snapshot, base_name, entry_at, join, parent, within
+from lorelint.sources.snapshot import Entry, Snapshot, base_name, entry_at, join, parent, with_parents, within
 
 if TYPE_CHECKING:
     from lorelint.lore.anchors import Lexicon
@@ -244,12 +244,7 @@ class World:
 
     def units_at(self, paths: list[str]) -> list[Unit]:
         """The units that hold any of these paths, or lie within one."""
-        around = set()
-        for path in paths:
-            while path not in around:
-                around.add(path)
-                path = parent(path)
-        asked = set(paths)
+        around, asked = with_parents(paths), set(paths)
 
         def is_wanted(unit: Unit) -> bool:
             return unit.path in around or is_under(unit.path, asked)

@@ -8,14 +8,13 @@ from lsprotocol import types as lsp
 
 from lorelint.documents.text import normalized
 from lorelint.engine.fixing import Mending
-from lorelint.engine.judging import breaches
+from lorelint.engine.judging import breaches_in
 from lorelint.engine.lint import Hit, finding, hits, severity
 from lorelint.engine.steps import Mender
 from lorelint.engine.workspace import Workspace
 from lorelint.model import Refused, dotted
 from lorelint.report.plain import printable
 from lorelint.rules import RULES
-from lorelint.rules.history.change import Change
 from lorelint.rules.rule import Fix, RenameField, RenameMemory, SetField, SplitOff, TellRumor
 from lorelint.server.diagnostics import diagnostic
 from lorelint.server.session import Page
@@ -48,9 +47,7 @@ class _Draft(Workspace):
         return super().is_taken(path) or self.is_on_disk(path) or path in self.view.buffers
 
     def is_sound(self) -> bool:
-        """As for `lorelint fix`: a change that history would refuse may have lost something."""
-        change = Change(self.before, self.world, set(self.log), lambda *_: "")
-        return bool(self.log) and not any(breaches(change))
+        return bool(self.log) and not any(breaches_in(self))
 
 
 def _edit(draft: _Draft, abilities: Abilities) -> lsp.WorkspaceEdit | None:

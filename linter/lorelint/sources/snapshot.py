@@ -1,6 +1,6 @@
 """One state of a project's files. Paths run from the root, with `/`; the root itself is ``."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from enum import Enum
 from typing import IO, Protocol
 
@@ -46,6 +46,16 @@ def base_name(path: str) -> str:
 def within(path: str, folder: str) -> bool:
     """Whether a path is the folder or lies in it."""
     return not folder or path == folder or path.startswith(folder + "/")
+
+
+def with_parents(paths: Iterable[str]) -> set[str]:
+    """Some paths, and every folder above them."""
+    found: set[str] = set()
+    for path in paths:
+        while path not in found:
+            found.add(path)
+            path = parent(path)
+    return found
 
 
 def entry_at(snapshot: Snapshot, path: str) -> Entry | None:

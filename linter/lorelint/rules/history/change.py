@@ -12,7 +12,7 @@ from lorelint.records.world import World
 from lorelint.rules.history import amendments
 from lorelint.rules.history.meaning import is_same
 from lorelint.rules.history.succession import Succession
-from lorelint.sources.snapshot import base_name, parent, within
+from lorelint.sources.snapshot import base_name, parent, with_parents, within
 
 
 class Change:
@@ -29,11 +29,7 @@ class Change:
         self.keeps_settings = then.config.fingerprint == head.config.fingerprint
         self.now = head if self.keeps_settings else World(head.snapshot, then.config)
         self.touched = touched
-        self._around: set[str] = set()
-        for path in touched or ():
-            while path not in self._around:
-                self._around.add(path)
-                path = parent(path)
+        self._around = with_parents(touched or ())
         self._successions: dict[str, Succession] = {}
 
     def is_untouched(self, path: str) -> bool:
