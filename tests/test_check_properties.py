@@ -22,7 +22,7 @@ from lorelint.records.config import Config
 from lorelint.records.world import World
 from lorelint.report import FORMATS, Context, render
 from lorelint.rules import RULES
-from lorelint.schema.keywords import check_schema
+from lorelint.schema.dialects import check_schema
 from lorelint.schema.validate import Schema
 from lorelint.settings.parse import parse
 from lorelint.sources.disk import Disk
@@ -214,7 +214,7 @@ OWN = st.recursive(
 @example({"minProperties": 1})
 def test_nor_under_a_projects_own_schema(field):
     document = {"properties": {"field": field}}
-    check_schema(document, "own.json", ())
+    check_schema(document, "own.json")
     schema = schema_of(document, "own.json")
     for odd in ODD.elements:
         faults = schema.faults({"field": odd})

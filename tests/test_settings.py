@@ -41,7 +41,7 @@ def test_each_example_on_the_page_is_accepted(example):
         ('[schemas]\nmemroy = "a"', "Did you mean `memory`?"),
         ('calendar = "gregorain"', "Did you mean `gregorian`?"),
         ("calendar = []", "month lengths"),
-        ("calendar = [30, 0]", "month lengths"),
+        ("calendar = [30, 0]", "`calendar[1]` must be a month length"),
         ("[fade]\nbelow = 2", "from 0 to 1"),
         ("[fade]\nbelow = true", "from 0 to 1"),
         ("[rumor]\nfactor = nan", "from 0 to 1"),

@@ -41,7 +41,10 @@ def content_hash(outcome: object, learnings: object) -> str:
 def session_id(timestamp: str, digest: str) -> str:
     """The id of the entry with this timestamp and content hash, by the timestamp's own clock."""
     if instant(timestamp) is None:
-        raise LoreError(f"{timestamp!r} is not a time with an offset, such as 2025-11-21T02:40:45+07:00")
+        cause = ". It may have no space in it: a `T` joins the date and the time." * (" " in timestamp)
+        raise LoreError(
+            f"{timestamp!r} is not a time with an offset, such as 2025-11-21T02:40:45+07:00{cause}"
+        )
     return f"{timestamp[:10].replace('-', '')}_{timestamp[11:19].replace(':', '')}_{digest[:8]}"
 
 

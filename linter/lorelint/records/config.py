@@ -45,17 +45,17 @@ class Config:
         """Whether a path is excluded. Such a file is not judged, but still exists for references."""
         if not self.settings.exclude:
             return lambda _: False
-        from pathspec import GitIgnoreSpec
+        from lorelint.settings.exclude import matcher
 
         for pattern in self.settings.exclude:
             try:
-                GitIgnoreSpec.from_lines([pattern])
+                matcher([pattern])
             except (ValueError, re.error):
                 raise LoreError(
                     f"{self.settings.file}: {quoted(pattern)} in `exclude` is not a pattern. "
                     "Write it as in .gitignore, with `/` between folders."
                 ) from None
-        return GitIgnoreSpec.from_lines(self.settings.exclude).match_file
+        return matcher(self.settings.exclude)
 
     def unmatched(self, snapshot: Snapshot) -> list[str]:
         """A sentence for each setting that finds no file. It may be early days, or a slip of the pen."""

@@ -11,14 +11,17 @@ _STATE = (".git", ".lorelint")
 
 
 def matches(pattern: str, path: str) -> bool:
-    def rest(steps: list[str], names: list[str]) -> bool:
-        if not steps or not names:
-            return not steps and not names
-        if steps[0] == "**":
-            return rest(steps[1:], names) or len(steps) == 1 or rest(steps, names[1:])
-        return fnmatchcase(names[0], steps[0]) and rest(steps[1:], names[1:])
-
-    return rest(pattern.split("/"), path.split("/"))
+    steps, names = pattern.split("/"), path.split("/")
+    if steps[-1] == "**":
+        steps.append("*")
+    # How many of the names the steps so far may have used up.
+    used = {0}
+    for step in steps:
+        if step == "**":
+            used = set(range(min(used, default=len(names)), len(names)))
+        else:
+            used = {count + 1 for count in used if count < len(names) and fnmatchcase(names[count], step)}
+    return len(names) in used
 
 
 def _is_wild(step: str) -> bool:
@@ -31,9 +34,13 @@ def find(snapshot: Snapshot, pattern: str) -> Iterator[tuple[str, Entry, bool]]:
     if steps[-1] == "**":
         steps.append("*")
     # Until a plain name has matched, a link is most likely nothing to do with the pattern.
-    pending = [("", 0, False)]
+    pending, seen = [("", 0, False)], set()
     while pending:
-        folder, index, named = pending.pop()
+        # Several `**` reach one folder in very many ways.
+        if (state := pending.pop()) in seen:
+            continue
+        seen.add(state)
+        folder, index, named = state
         step, wild = steps[index], _is_wild(steps[index])
         try:
             entries = snapshot.list(folder)

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import PurePath
 
 from lorelint.model import LoreError, Refused
+from lorelint.schema.structure import LATEST_DRAFT
 from lorelint.schema.tables import Row, Table, TableFault, field_tables
 from lorelint.schema.vocabulary import Schema, base_type, field_schema
 
-_DIALECT = "https://json-schema.org/draft/2020-12/schema"
 _SUFFIX = "-schema.md"
 _MAX_BYTES = 1024 * 1024
 _MAX_DEPTH = 64
@@ -33,7 +33,7 @@ def derive(page_text: str, page_name: str) -> Schema:
     try:
         if len(page_text.encode(errors="replace")) > _MAX_BYTES:
             raise TableFault(1, "the page is larger than 1 MiB")
-        return {"$schema": _DIALECT} | _page(field_tables(page_text))
+        return {"$schema": LATEST_DRAFT} | _page(field_tables(page_text))
     except TableFault as fault:
         raise Refused(f"{page_name}:{fault.line}: {fault}") from None
 

@@ -1,5 +1,7 @@
 """What a schema asks of a value, in a writer's words."""
 
+import re
+
 from lorelint.documents.values import NonFinite
 from lorelint.schema.outline import Outline, types_of
 from lorelint.wording import choices, counted, listed, quoted
@@ -94,6 +96,12 @@ def expected(schema: Outline) -> str:
     )
     kinds = types_of(schema) or [kind for kind, words in implied if any(word in schema for word in words)]
     return listed([_of_type(kind, schema) for kind in kinds])
+
+
+def respelled_time(text: str) -> str:
+    """A time without the spaces that databases and people put in it."""
+    parts = re.fullmatch(r"(\d{4}-\d\d-\d\d)(?: +|[Tt])(\d\d:[\d:.]+) *(UTC|[Zz]|[+-][\d:]+|)", text.strip())
+    return f"{parts[1]}T{parts[2]}{parts[3].replace('UTC', 'Z')}" if parts and " " in text else text
 
 
 def described(value: object, wanted: list[str]) -> str:

@@ -2,31 +2,23 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
 
 from jsonschema import ValidationError
 
+from lorelint.calendar import Calendar
 from lorelint.model import Fault, KeyPath, Place, dotted
-from lorelint.schema.expected import allowed_values, described, expected
-from lorelint.schema.keywords import MOST_ITEM_ERRORS, TOO_MANY, validator_for
+from lorelint.schema.expected import allowed_values, described, expected, respelled_time
+from lorelint.schema.keywords import MOST_ITEM_ERRORS, TOO_MANY
 from lorelint.schema.outline import Outline, types_of
+from lorelint.schema.patterns import is_declared
+from lorelint.schema.validator import Validator
 from lorelint.wording import choices, listed, nearest, quoted, suggestion
 
-if TYPE_CHECKING:
-    from lorelint.schema.validate import Schema
-
 _DECIDING = ("const", "enum", "type")
+_NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 _OTHER_FORMS = "Or use another of the forms that the schema allows here."
-
-
-def _rules_out(error: ValidationError) -> bool:
-    """Whether an error says that a value is not at all the kind of thing that its branch is about."""
-    if error.relative_path:
-        return False
-    if error.validator in ("anyOf", "oneOf") and error.context:
-        return all(any(map(_rules_out, errors)) for errors in _by_branch(error))
-    return error.validator in (*_DECIDING, None)
 
 
 def _by_branch(error: ValidationError) -> list[list[ValidationError]]:
@@ -54,23 +46,54 @@ def _name(keys: KeyPath) -> str:
     return quoted(dotted(keys)) if keys else "this file"
 
 
+def _misnamed(error: ValidationError, keys: KeyPath) -> Fault:
+    name = str(error.instance)
+    wanted = expected(dict(error.schema)) if isinstance(error.schema, dict) else ""
+    message = f"{quoted(name)} is not a name that a field may have here"
+    return Fault("invalid-field", Place((*keys, name), "key"), message, f"Use {wanted or 'another'}.")
+
+
 class Explainer:
-    def __init__(self, schema: "Schema") -> None:
-        self.schema = schema
-        self.validator = validator_for(schema.document, schema.formats)
+    def __init__(
+        self,
+        document: dict[str, Any],
+        formats: Mapping[str, Callable[[str], bool]],
+        calendar: Calendar,
+        at: Callable[[KeyPath], Outline | None],
+    ) -> None:
+        self.validator = Validator(document, formats)
+        self.formats, self.calendar, self.at = formats, calendar, at
+        # Many errors may share one `context`, which is worked through once. These go by its id.
+        self._ruled_out: dict[int, bool] = {}
+        self._explained: set[tuple[KeyPath, int]] = set()
 
     def faults(self, data: object) -> list[Fault]:
+        self._ruled_out, self._explained = {}, set()
         found: dict[KeyPath, Fault] = {}
-        for fault in self._all(self.validator.iter_errors(data)):
+        for fault in self._all(self.validator.errors(data), ()):
             found.setdefault(fault.place.keys, fault)
         return list(found.values())
 
-    def _all(self, errors: Iterable[ValidationError]) -> Iterator[Fault]:
+    def _rules_out(self, error: ValidationError) -> bool:
+        """Whether an error says that a value is not at all the kind of thing that its branch is about."""
+        if error.relative_path:
+            return False
+        if not error.context:
+            return error.validator in (*_DECIDING, None)
+        if (key := id(error.context)) not in self._ruled_out:
+            self._ruled_out[key] = all(any(map(self._rules_out, errors)) for errors in _by_branch(error))
+        return self._ruled_out[key]
+
+    def _all(self, errors: Iterable[ValidationError], start: KeyPath) -> Iterator[Fault]:
         reported: set[tuple[KeyPath, int]] = set()
         for error in sorted(errors, key=lambda error: error.validator != "type"):
-            keys: KeyPath = tuple(error.absolute_path)
-            if error.validator in ("anyOf", "oneOf"):
-                yield from self._branches(error, keys)
+            keys: KeyPath = (*start, *error.relative_path)
+            if "propertyNames" in error.relative_schema_path and isinstance(error.instance, str):
+                yield _misnamed(error, keys)
+            elif error.validator in ("anyOf", "oneOf"):
+                if (keys, id(error.context)) not in self._explained:
+                    self._explained.add((keys, id(error.context)))
+                    yield from self._branches(error, keys)
             elif error.validator in ("required", "dependentRequired", "dependencies"):
                 if (keys, id(error.validator_value)) not in reported:
                     reported.add((keys, id(error.validator_value)))
@@ -87,23 +110,24 @@ class Explainer:
         branches = _by_branch(error)
 
         def deciding(errors: list[ValidationError], words: tuple[str, ...]) -> list[ValidationError]:
-            own = list(filter(_rules_out, errors))
+            own = list(filter(self._rules_out, errors))
             return own or [e for e in errors if len(e.relative_path) == 1 and e.validator in words]
 
         # A wrong type or enum in the one branch whose `const` fits is a fault of that branch.
         for words in (_DECIDING, ("const", "enum"), ("const",), ()):
             left = [errors for errors in branches if not deciding(errors, words)]
             if len(left) == 1 or (left and words):
-                yield from self._likeliest(left)
+                yield from self._likeliest(left, keys)
                 return
         against = [deciding(errors, ("const", "enum"))[0] for errors in left or branches]
-        if against and len({tuple(inner.absolute_path) for inner in against}) == 1:
+        if against and len({tuple(inner.relative_path) for inner in against}) == 1:
             schemas: list[Any] = [inner.schema for inner in against if isinstance(inner.schema, dict)]
             values = [value for schema in schemas for value in allowed_values(schema)]
             wanted = choices(values) if all(map(allowed_values, schemas)) else ""
             kinds = list(dict.fromkeys(map(expected, schemas)))
             wanted = wanted or (listed(kinds) if all(kinds) else "")
-            yield self._wrong(tuple(against[0].absolute_path), against[0].instance, {"enum": values}, wanted)
+            place = (*keys, *against[0].relative_path)
+            yield self._wrong(place, against[0].instance, {"enum": values}, wanted)
         else:
             message = (
                 f"{_name(keys)} fits {'none' if branches else 'more than one'} of the forms that it may take"
@@ -112,14 +136,15 @@ class Explainer:
                 "invalid-field", Place(keys), message, self._about(keys) or "Compare it with the schema."
             )
 
-    def _likeliest(self, branches: list[list[ValidationError]]) -> Iterator[Fault]:
+    def _likeliest(self, branches: list[list[ValidationError]], keys: KeyPath) -> Iterator[Fault]:
         fewest, *others = sorted(branches, key=len)
         is_tie = bool(others) and len(others[0]) == len(fewest)
-        for fault in self._all(fewest):
-            yield fault._replace(hint=f"{fault.hint} {_OTHER_FORMS}") if is_tie else fault
+        for fault in self._all(fewest, keys):
+            is_new = is_tie and _OTHER_FORMS not in str(fault.hint)
+            yield fault._replace(hint=f"{fault.hint} {_OTHER_FORMS}") if is_new else fault
 
     def _about(self, keys: KeyPath) -> str:
-        about = " ".join(str((self.schema.at(keys) or {}).get("description", "")).split()) if keys else ""
+        about = " ".join(str((self.at(keys) or {}).get("description", "")).split()) if keys else ""
         return about and f"About this field: {about}"
 
     def _missing(self, error: ValidationError, keys: KeyPath) -> Iterator[Fault]:
@@ -132,14 +157,14 @@ class Explainer:
                 if key in present and isinstance(names, list)
                 for name in names
             ]
-        strangers = set(present).difference(self.schema.names_at(keys))
+        strangers = set(present).difference((self.at(keys) or {}).get("properties", ()))
         # The branch that asks for a field knows best what it should hold.
         beside: Any = error.schema
         for name in asked:
             if name in present:
                 continue
             own = beside.get("properties", {}).get(name)
-            field = own if isinstance(own, dict) and expected(own) else self.schema.at((*keys, name)) or {}
+            field = own if isinstance(own, dict) and expected(own) else self.at((*keys, name)) or {}
             wanted = expected(field)
             if wanted == "a list":
                 wanted += ", which may be empty: `[]`"
@@ -156,10 +181,10 @@ class Explainer:
         present: Any = error.instance
         schema: Any = error.schema
         if error.validator == "unevaluatedProperties":
-            schema = self.schema.at(keys) or {}
-        known, patterns = schema.get("properties", {}), schema.get("patternProperties", {})
+            schema = self.at(keys) or {}
+        known = schema.get("properties", {})
         for name in present:
-            if name not in known and not any(re.search(pattern, name) for pattern in patterns):
+            if not is_declared(name, schema):
                 own = f"Remove it, or name it {quoted('x-' + name)} to keep it as a note of your own."
                 hint = suggestion(name, [other for other in known if other not in present], own)
                 message = f"{_name((*keys, name))} is not a field that lorelint knows here"
@@ -168,16 +193,12 @@ class Explainer:
     def _invalid(self, error: ValidationError, keys: KeyPath) -> Fault:
         value = error.instance
         schema: Outline = dict(error.schema) if isinstance(error.schema, dict) else {}
-        if "propertyNames" in error.absolute_schema_path and isinstance(value, str):
-            message = f"{quoted(value)} is not a name that a field may have here"
-            return Fault(
-                "invalid-field",
-                Place((*keys, value), "key"),
-                message,
-                f"Use {expected(schema) or 'another'}.",
-            )
+        if error.validator == "format" and schema["format"] == "date-time":
+            mended = respelled_time(str(value))
+            if mended != value:
+                return self._spaced_time(keys, str(value), mended)
         is_dated = schema.get("format") == "world-date" and isinstance(value, str)
-        if is_dated and (objection := self.schema.calendar.objection(str(value))):
+        if is_dated and (objection := self.calendar.objection(str(value))):
             # Bare, `null` would be no text.
             shown = described(value, ["null"] if str(value).casefold() == "null" else [])
             message = f"{_name(keys)} is {shown}, which is not a date: {objection}"
@@ -190,6 +211,13 @@ class Explainer:
             )
         simple = error.validator not in ("not", "contains", "minContains", "maxContains", None)
         return self._wrong(keys, value, schema, expected(schema) if simple else "")
+
+    def _spaced_time(self, keys: KeyPath, value: str, mended: str) -> Fault:
+        message = f"{_name(keys)} is {quoted(value)}, but a time may have no space in it"
+        hint = f"Write {quoted(mended)}."
+        if not self.formats["date-time"](mended):
+            hint = "Put `T` between the date and the time, and end with the zone: `2025-11-21T02:40:45Z`."
+        return Fault("invalid-field", Place(keys), message, hint)
 
     def _wrong(self, keys: KeyPath, value: object, schema: Outline, wanted: str) -> Fault:
         kinds, values, about = types_of(schema), allowed_values(schema), self._about(keys)
@@ -208,6 +236,8 @@ class Explainer:
             hint = _choice_hint(value, values) or f"Choose the one that fits best. {about}".strip()
         elif "string" in kinds and isinstance(value, int | float) and "format" not in schema:
             hint = "If it is meant as text, put it in double quotes."
+        elif isinstance(value, str) and {"number", "integer"} & set(kinds) and _NUMBER.fullmatch(value):
+            hint = f"Write {wanted or 'it'}, without quotation marks."
         elif kinds == ["string"] and isinstance(value, dict):
             hint = "Write it as one piece of text. If it holds a colon, put it in double quotes."
         elif kinds == ["array"] and isinstance(value, str) and 0 < len(value.strip()) < 60:

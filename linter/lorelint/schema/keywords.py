@@ -1,21 +1,15 @@
-"""jsonschema's validator, with the few keywords changed in which it would give a wrong answer."""
+"""The keywords in which jsonschema would give a wrong answer, or none in time."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
-from functools import cache
 from itertools import islice
 from typing import Any
 
-import jsonschema_rs
-from jsonschema import Draft3Validator, Draft202012Validator, FormatChecker, ValidationError, validators
-from jsonschema.exceptions import best_match
+from jsonschema import ValidationError
 
 from lorelint.documents.values import NonFinite
-from lorelint.model import LoreError, dotted
-from lorelint.schema.bundle import subschemas
 from lorelint.schema.expected import BOUNDS
-from lorelint.wording import quoted
+from lorelint.schema.patterns import is_declared, search
 
 MOST_ITEM_ERRORS = 1000
 TOO_MANY = "too many"
@@ -23,19 +17,12 @@ TOO_MANY = "too many"
 _NEVER: dict[str, Any] = {"not": {}}
 _MOST_REMEMBERED = 1 << 16
 Keyword = Callable[[Any, Any, Any, Any], Iterator[ValidationError]]
-
-
-@cache
-def _matcher(pattern: str) -> Callable[[str], object]:
-    # Python's dialect is not JSON Schema's: there `$` allows a final line break, and `\d` any digit.
-    try:
-        return jsonschema_rs.validator_for({"pattern": pattern}).is_valid
-    except ValueError:
-        return re.compile(pattern).search
+Follow = Callable[[str], tuple[Any, Any]]
+"""From a `$ref` to its validator and its schema."""
 
 
 def _pattern(_: Any, pattern: str, instance: object, schema: Any) -> Iterator[ValidationError]:
-    if isinstance(instance, str) and not _matcher(pattern)(instance.encode(errors="replace").decode()):
+    if isinstance(instance, str) and not search(pattern, instance):
         yield ValidationError("pattern")
 
 
@@ -55,10 +42,71 @@ def _finite(usual: Keyword) -> Keyword:
     return keyword
 
 
-def _with_paths(usual: Keyword) -> Keyword:
-    def keyword(validator: Any, inner: Any, instance: object, schema: Any) -> Iterator[ValidationError]:
-        spelled_out = {name: _NEVER if each is False else each for name, each in inner.items()}
-        return usual(validator, spelled_out, instance, schema)
+def _by_pattern(validator: Any, patterns: Any, instance: object, schema: Any) -> Iterator[ValidationError]:
+    for pattern, inner in patterns.items():
+        if inner is not True and isinstance(instance, dict):
+            for name in instance:
+                if search(pattern, name):
+                    yield from validator.descend(instance[name], _NEVER if inner is False else inner, name)
+
+
+def _additional(validator: Any, inner: Any, instance: object, schema: Any) -> Iterator[ValidationError]:
+    if inner is not True and isinstance(instance, dict):
+        others = [name for name in instance if not is_declared(name, schema)]
+        if inner is not False:
+            for name in others:
+                yield from validator.descend(instance[name], inner, name)
+        elif others:
+            yield ValidationError("additionalProperties")
+
+
+def _passes(validator: Any, value: object, schema: Any) -> bool:
+    return next(validator.descend(value, schema), None) is None
+
+
+def _in_force(validator: Any, schema: Any, instance: Any, follow: Follow) -> Iterator[tuple[Any, Any]]:
+    """A schema, and each that it brings to bear on the same value, once, with its validator."""
+    pending, seen = [(validator, schema)], set()
+    while pending:
+        validator, schema = pending.pop()
+        if not isinstance(schema, dict) or id(schema) in seen:
+            continue
+        seen.add(id(schema))
+        yield validator, schema
+        branches = [inner for word in ("allOf", "anyOf", "oneOf") for inner in schema.get(word, ())]
+        inner = [branch for branch in branches if _passes(validator, instance, branch)]
+        if "if" in schema:
+            holds = _passes(validator, instance, schema["if"])
+            inner += [schema["if"], schema.get("then")] if holds else [schema.get("else")]
+        if isinstance(instance, dict):
+            inner += [each for name, each in schema.get("dependentSchemas", {}).items() if name in instance]
+        pending += [(validator, each) for each in inner]
+        if "$ref" in schema:
+            pending.append(follow(schema["$ref"]))
+
+
+def _evaluates(validator: Any, schema: Any, key: str | int, value: object) -> bool:
+    if isinstance(key, str):
+        if is_declared(key, schema):
+            return True
+        rest = ("additionalProperties", "unevaluatedProperties")
+    else:
+        items = schema.get("items", [])
+        if not isinstance(items, list) or key < len(schema.get("prefixItems", items)):
+            return True
+        rest = ("additionalItems" if items else "contains", "unevaluatedItems")
+    return any(word in schema and _passes(validator, value, schema[word]) for word in rest)
+
+
+def _unevaluated(kind: type, follow: Follow) -> Keyword:
+    def keyword(validator: Any, _: Any, instance: Any, schema: Any) -> Iterator[ValidationError]:
+        if isinstance(instance, kind):
+            schemas = list(_in_force(validator, schema, instance, follow))
+            parts: Any = instance
+            for key, value in parts.items() if kind is dict else enumerate(parts):
+                if not any(_evaluates(*each, key, value) for each in schemas):
+                    yield ValidationError("unevaluated")
+                    return
 
     return keyword
 
@@ -92,50 +140,19 @@ def _limited(usual: Keyword) -> Keyword:
     return keyword
 
 
-def _dialect(document: dict[str, Any]) -> Any:
-    return validators.validator_for(document, default=Draft202012Validator)
-
-
-def _only_for_text(check: Callable[[str], object]) -> Callable[[object], bool]:
-    return lambda value: not isinstance(value, str) or bool(check(value))
-
-
-def validator_for(document: dict[str, Any], formats: Mapping[str, Callable[[str], bool]]) -> Any:
-    checker, dialect = FormatChecker([]), _dialect(document)
-    for name, check in formats.items():
-        checker.checks(name)(_only_for_text(check))
-    usual = dialect.VALIDATORS
+def corrected_keywords(
+    usual: Mapping[str, Keyword], follow: Follow, limits_items: bool
+) -> dict[str, Keyword]:
+    """What takes the place of some of a draft's `usual` keywords."""
     keywords = {
         "pattern": _pattern,
         "multipleOf": _finite(_multiple_of),
         **{word: _finite(usual[word]) for word in BOUNDS if word in usual},
         "properties": _properties(),
-        "patternProperties": _with_paths(usual["patternProperties"]),
+        "patternProperties": _by_pattern,
+        "additionalProperties": _additional,
+        "unevaluatedProperties": _unevaluated(dict, follow),
+        "unevaluatedItems": _unevaluated(list, follow),
+        "items": _limited(usual["items"]) if limits_items else usual["items"],
     }
-    # A file that is one long list has nothing else to report, so all its faults are shown.
-    if document.get("type") == "object":
-        keywords["items"] = _limited(usual["items"])
-    # With `$schema` in it, jsonschema would swap our keywords for its own at a `$ref` to the top.
-    plain = {word: value for word, value in document.items() if word != "$schema"}
-    return validators.extend(dialect, keywords)(plain, format_checker=checker)  # type: ignore[no-untyped-call]
-
-
-def check_schema(document: dict[str, Any], source: str, parts: Iterable[Any]) -> None:
-    """Refuses a project's schema that is no JSON Schema."""
-    if not isinstance(document.get("$schema", ""), str):
-        raise LoreError(f"{source}: `$schema` must be text.")
-    dialect, checker = _dialect(document), FormatChecker([])
-    if dialect is Draft3Validator:
-        raise LoreError(f"{source}: draft 3 of JSON Schema is too old. Use draft 4 or a later one.")
-    checker.checks("regex", raises=(re.error, OverflowError))(_only_for_text(_matcher))
-    judge = dialect(dialect.META_SCHEMA, format_checker=checker)
-    unusable = f"{source}: this is not a JSON Schema that can be used:"
-    for part in (document, *parts):
-        if error := best_match(judge.iter_errors(part)):
-            where, value = quoted(dotted(tuple(error.absolute_path))), quoted(error.instance)
-            raise LoreError(f"{unusable} {where} cannot be {value}.")
-        for pattern in (key for _, inner in subschemas(part) for key in inner.get("patternProperties", ())):
-            try:
-                re.compile(pattern)
-            except (re.error, OverflowError):
-                raise LoreError(f"{unusable} `patternProperties` cannot hold {quoted(pattern)}.") from None
+    return {word: keyword for word, keyword in keywords.items() if word in usual}

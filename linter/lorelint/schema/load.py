@@ -7,7 +7,6 @@ from typing import Any
 
 from lorelint.documents.text import composed
 from lorelint.model import LoreError
-from lorelint.schema.bundle import bundle
 from lorelint.schema.validate import Schema
 from lorelint.settings import SCHEMA_KINDS, Settings
 from lorelint.settings.find import read_text
@@ -22,14 +21,12 @@ def package_text(package: str, name: str) -> str:
 
 
 def _own(snapshot: Snapshot, path: str) -> dict[str, Any]:
-    from lorelint.schema.keywords import check_schema
+    from lorelint.schema.bundle import bundle
 
-    document = bundle(path, lambda file: composed(read_text(snapshot, file)))
     try:
-        check_schema(document, path, document.get("$defs", {}).values())
+        return bundle(path, lambda file: composed(read_text(snapshot, file)))
     except RecursionError:
         raise LoreError(f"{path}: this schema is nested too deeply.") from None
-    return document
 
 
 class Schemas:

@@ -1,12 +1,11 @@
 """What a schema says about one field, gathered from wherever it says it."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
-from urllib.parse import unquote
 
 from lorelint.model import KeyPath
-from lorelint.schema.bundle import pointed_at
+from lorelint.schema.patterns import search
+from lorelint.schema.structure import referred_to
 
 Outline = dict[str, Any]
 ALWAYS_REQUIRED = "always required"
@@ -26,7 +25,7 @@ def _applying(document: Any, schema: Any, seen: set[int], sure: bool) -> Iterato
     yield schema, sure
     always = list(schema.get("allOf", ()))
     if "$ref" in schema:
-        always.append(pointed_at(document, unquote(schema["$ref"][1:])))
+        always.append(referred_to(document, schema["$ref"]))
     for inner in always:
         yield from _applying(document, inner, seen, sure)
     for inner in (*schema.get("anyOf", ()), *schema.get("oneOf", ()), schema.get("else"), schema.get("then")):
@@ -39,7 +38,7 @@ def _children(schema: Outline, key: str | int) -> list[Any]:
     if key in schema.get("properties", ()):
         return [{} if schema["properties"][key] is True else schema["properties"][key]]
     patterns = schema.get("patternProperties", {})
-    matching = [inner for pattern, inner in patterns.items() if re.search(pattern, key)]
+    matching = [inner for pattern, inner in patterns.items() if search(pattern, key)]
     return matching or [schema.get("additionalProperties")]
 
 

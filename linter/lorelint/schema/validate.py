@@ -2,18 +2,35 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, NoReturn
 
 from lorelint.calendar import GREGORIAN, Calendar
 from lorelint.documents.values import is_own
 from lorelint.model import Fault, KeyPath, LoreError
 from lorelint.schema.outline import ALWAYS_REQUIRED, Outline, outline
+from lorelint.schema.patterns import Undecided
+from lorelint.schema.structure import subschemas
 
 DATE = "world-date"
 # The two validators may part ways over these, in the direction of a wrong "valid".
 _DOUBTFUL = re.compile(r'"(?:not|if|oneOf|multipleOf|maxContains|minProperties|unevaluated\w+)":')
+_MAY_GIVE_UP = re.compile(r"\(\?<?[=!>]|\\[1-9k]")
+
+
+def _is_doubtful(document: dict[str, Any], text: str) -> bool:
+    inner = [schema for _, schema in subschemas(document)]
+    return (
+        bool(_DOUBTFUL.search(text))
+        or any("$schema" in schema for schema in inner[1:])
+        or any(_MAY_GIVE_UP.search(key) for schema in inner for key in schema.get("patternProperties", ()))
+    )
+
+
+def _never_fetch(address: str) -> NoReturn:
+    raise ValueError(address)
 
 
 class Schema:
@@ -51,20 +68,21 @@ class Schema:
         """What the schema says of a field, or None if it does not declare it."""
         keys = tuple(0 if isinstance(key, int) else key for key in keys)
         if keys not in self._outlines:
-            self._outlines[keys] = outline(self.document, keys)
+            with self._naming_source():
+                self._outlines[keys] = outline(self.document, keys)
         return self._outlines[keys]
 
     @cached_property
     def _quick(self) -> Callable[[Any], bool]:
-        if self.source and _DOUBTFUL.search(self.text):
+        if self.source and _is_doubtful(self.document, self.text):
             return lambda _: False
         import jsonschema_rs
 
         try:
             return jsonschema_rs.validator_for(
-                self.document, formats=self.formats, validate_formats=True
+                self.document, formats=self.formats, validate_formats=True, retriever=_never_fetch
             ).is_valid
-        except ValueError:
+        except (ValueError, jsonschema_rs.ReferencingError):
             return lambda _: False
 
     def surely_valid(self, data: object) -> bool:
@@ -78,14 +96,21 @@ class Schema:
     def _explain(self) -> Callable[[Any], list[Fault]]:
         from lorelint.schema.explain import Explainer
 
-        return Explainer(self).faults
+        return Explainer(self.document, self.formats, self.calendar, self.at).faults
 
     def faults(self, data: object) -> list[Fault]:
         """What the validator of record finds, at most one fault for a field."""
-        try:
+        with self._naming_source():
             return self._explain(self._without_own_keys(data, ()))
+
+    @contextmanager
+    def _naming_source(self) -> Iterator[None]:
+        try:
+            yield
+        except Undecided as error:
+            raise LoreError(f"{self.source}: {error}") from None
         except RecursionError:
-            raise LoreError(f"{self.source}: a `$ref` leads back to itself without end.") from None
+            raise LoreError(f"{self.source}: too many `$ref`s lie within one another to follow.") from None
 
     def accepts(self, keys: KeyPath, value: object) -> bool:
         """Whether a value would be valid at a place, whatever stands around it."""

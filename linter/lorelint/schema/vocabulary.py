@@ -4,6 +4,7 @@ import re
 from difflib import get_close_matches
 from typing import Any
 
+from lorelint.schema.patterns import is_pattern
 from lorelint.schema.tables import Row, TableFault
 
 Schema = dict[str, Any]
@@ -133,8 +134,8 @@ def _choice(text: str, kind: str, row: Row) -> object:
 
 
 def _pattern(text: str, row: Row) -> str:
-    try:
-        re.compile(text)
-    except (re.error, OverflowError, RecursionError) as error:
-        raise TableFault(row.line, f"`{text}` is not a regular expression ({error})") from None
+    if not is_pattern(text):
+        raise TableFault(
+            row.line, f"`{text}` is not a regular expression. Check its brackets and backslashes."
+        )
     return text

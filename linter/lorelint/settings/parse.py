@@ -15,12 +15,20 @@ from lorelint.wording import choices, quoted, suggestion
 T = TypeVar("T")
 Reader = Callable[[str, Any], T]
 _LEVELS = ("error", "warning", "off")
+_BARE = re.compile(r"[-+]?[0-9.,]*[0-9]|true|false|\[.*\]", re.IGNORECASE)
 _FIELD = re.compile(r"(?:\[\]\.)?[^.\[\]]+(?:\[\])*(?:\.[^.\[\]]+(?:\[\])*)*")
 
 
 def _must(holds: object, name: str, wanted: str, value: object) -> None:
     if not holds:
         raise LoreError(f"`{name}` must be {wanted}, not {quoted(value)}.")
+
+
+def _must_be_bare(holds: object, name: str, wanted: str, value: object) -> None:
+    """For a number, a flag or a list, which look right in a message though they stand in quotes."""
+    if not holds and isinstance(value, str) and _BARE.fullmatch(value.strip()):
+        raise LoreError(f"`{name}` is the text {quoted(value)}. Write {wanted}, with no quotes around it.")
+    _must(holds, name, wanted, value)
 
 
 def _text(name: str, value: Any) -> str:
@@ -30,17 +38,17 @@ def _text(name: str, value: Any) -> str:
 
 
 def _flag(name: str, value: Any) -> bool:
-    _must(isinstance(value, bool), name, "`true` or `false`", value)
+    _must_be_bare(isinstance(value, bool), name, "`true` or `false`", value)
     return bool(value)
 
 
 def _share(name: str, value: Any) -> float:
-    _must(type(value) in (int, float) and 0 <= value <= 1, name, "a number from 0 to 1", value)
+    _must_be_bare(type(value) in (int, float) and 0 <= value <= 1, name, "a number from 0 to 1", value)
     return float(value)
 
 
 def _steps(name: str, value: Any) -> int:
-    _must(type(value) is int and value >= 1, name, "a whole number, 1 or more", value)
+    _must_be_bare(type(value) is int and value >= 1, name, "a whole number, 1 or more", value)
     return int(value)
 
 
@@ -99,13 +107,17 @@ def _calendar(name: str, value: Any) -> Calendar:
         raise LoreError(f"there is no calendar {quoted(value)}. {hint}")
     months = isinstance(value, list) and 0 < len(value) < 100
     wanted = '"gregorian", or a list of up to 99 month lengths from 1 to 99'
-    _must(months and all(type(days) is int and 0 < days < 100 for days in value), name, wanted, value)
+    for index, days in enumerate(value if months else ()):
+        _must_be_bare(
+            type(days) is int and 0 < days < 100, f"{name}[{index}]", "a month length from 1 to 99", days
+        )
+    _must_be_bare(months, name, wanted, value)
     return Calendar(tuple(value))
 
 
 def _list(read: Reader[T]) -> Reader[tuple[T, ...]]:
     def reader(name: str, value: Any) -> tuple[T, ...]:
-        _must(isinstance(value, list), name, "a list, in `[ ]`", value)
+        _must_be_bare(isinstance(value, list), name, "a list, in `[ ]`", value)
         return tuple(read(f"{name}[{index}]", item) for index, item in enumerate(value))
 
     return reader

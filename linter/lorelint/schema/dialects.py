@@ -1,0 +1,49 @@
+"""The drafts of JSON Schema, and the check that a project's schema follows its own."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import jsonschema
+from jsonschema.exceptions import best_match
+
+from lorelint.model import LoreError, dotted
+from lorelint.schema.patterns import is_pattern
+from lorelint.schema.structure import LATEST_DRAFT, subschemas
+from lorelint.wording import quoted
+
+DIALECTS: dict[str, Any] = {
+    "http://json-schema.org/draft-04/schema#": jsonschema.Draft4Validator,
+    "http://json-schema.org/draft-06/schema#": jsonschema.Draft6Validator,
+    "http://json-schema.org/draft-07/schema#": jsonschema.Draft7Validator,
+    "https://json-schema.org/draft/2019-09/schema": jsonschema.Draft201909Validator,
+    LATEST_DRAFT: jsonschema.Draft202012Validator,
+}
+
+
+def _only_for_text(check: Callable[[str], bool]) -> Callable[[object], bool]:
+    return lambda value: not isinstance(value, str) or check(value)
+
+
+def format_checker(formats: Mapping[str, Callable[[str], bool]]) -> jsonschema.FormatChecker:
+    checker = jsonschema.FormatChecker([])
+    for name, check in formats.items():
+        checker.checks(name)(_only_for_text(check))
+    return checker
+
+
+def check_schema(schema: Any, source: str, draft: str = LATEST_DRAFT, pointer: str = "") -> None:
+    """Refuses what is no JSON Schema. `pointer` is where it stands in the file `source`."""
+    if draft not in DIALECTS:
+        raise LoreError(f"{source}: draft 3 of JSON Schema is too old. Use draft 4 or a later one.")
+    dialect, unusable = DIALECTS[draft], f"{source}: this is not a JSON Schema that can be used:"
+    judge = dialect(dialect.META_SCHEMA, format_checker=format_checker({"regex": is_pattern}))
+    if not isinstance(schema, bool) and (error := best_match(judge.iter_errors(schema))):
+        where = dotted((*pointer.split("/")[1:], *error.absolute_path))
+        raise LoreError(f"{unusable} {quoted(where) if where else 'it'} cannot be {quoted(error.instance)}.")
+    # Draft 4's own schema looks at neither of these.
+    for _, inner in subschemas(schema):
+        if not isinstance(inner.get("$ref", ""), str):
+            raise LoreError(f"{unusable} `$ref` must be text. In YAML, put it in double quotes.")
+        for pattern in inner.get("patternProperties", ()):
+            if not is_pattern(pattern):
+                raise LoreError(f"{unusable} `patternProperties` cannot hold {quoted(pattern)}.")
