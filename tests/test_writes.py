@@ -1,14 +1,14 @@
 """No failure while writing loses a word, and the next run finishes the job."""
 
-import errno
 import itertools
 import os
-import shutil
 import subprocess
 import sys
+import threading
 
 import pytest
 
+from interruptions import copy, interrupted
 from lorelint import LoreError, Refused
 from lorelint.actions.fix import fix
 from lorelint.engine.project import Project
@@ -16,43 +16,6 @@ from lorelint.engine.writing import write
 from worlds import BODY, BRAM, CORA, FLOOD, MEMORY, NPCS, SOUL, Scratch, memory
 
 PARTS = (BODY, "I found the ferry rope cut. Nobody will say who.", "I sold the last cask. My shop is bare.")
-EFFECTS = ("open", "os.rename", "os.mkdir", "os.remove", "os.rmdir", "os.chmod")
-_trap = []
-
-
-def _watch(event, arguments):
-    is_reading = event == "open" and not arguments[2] & (os.O_WRONLY | os.O_RDWR)
-    if _trap and event in EFFECTS and not is_reading and not str(arguments[0]).endswith(".pyc"):
-        _trap[0]()
-
-
-sys.addaudithook(_watch)
-
-
-def interrupted(command, at, how):
-    """Runs a command in a process that fails at its nth effect on the disk. False if it has no such."""
-    pid = os.fork()
-    if pid == 0:
-        count, status = itertools.count(), [0]
-
-        def strike():
-            if next(count) >= at:
-                status[0] = 1
-                if how == "kill":
-                    os._exit(1)
-                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-
-        try:
-            _trap.append(strike)
-            command()
-        except (LoreError, OSError):
-            pass
-        except BaseException:
-            status[0] = 2
-        os._exit(status[0])
-    status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
-    assert status in (0, 1)
-    return status == 1
 
 
 @pytest.fixture
@@ -63,10 +26,6 @@ def wreck(world):
     world.write(MEMORY.replace("flood", "Flood"), text)
     world.edit(SOUL, "flood", "Flood")
     return world
-
-
-def copy(world, name):
-    return Scratch(shutil.copytree(world.root, world.root.with_name(name), symlinks=True))
 
 
 @pytest.mark.parametrize("how", ["kill", "full disk"])
@@ -93,8 +52,7 @@ def test_a_command_that_must_not_happen_twice_is_only_finished(world):
     write(Project(copy(world, "warm").root), plan)
     for at in itertools.count():
         trial = copy(world, str(at))
-        interrupted(lambda root=trial.root: write(Project(root), plan, purpose="count"), at, "kill")
-        if "world/b.txt" in trial.files():
+        if not interrupted(lambda root=trial.root: write(Project(root), plan, purpose="count"), at):
             break
         write(Project(trial.root), plan, purpose="count")
         assert trial.read("world/a.txt") == trial.read("world/b.txt") == "once\n"
@@ -180,3 +138,34 @@ def test_many_fixes_at_once_give_the_result_of_one(wreck):
     runs = [subprocess.Popen(command, cwd=wreck.root, stdout=subprocess.DEVNULL) for _ in range(4)]
     assert [run.wait() for run in runs] == [0] * 4
     assert wreck.files() == whole.files()
+
+
+def test_a_file_marked_read_only_is_never_rewritten(wreck):
+    (wreck.root / SOUL).chmod(0o444)
+    before = wreck.files()
+    assert f"marked read-only ({SOUL})" in wreck.run("advance", "--steps", "1", code=2).stderr
+    assert wreck.files() == before
+
+
+def test_writing_many_files_needs_no_thread(world, monkeypatch):
+    def plan(workspace):
+        for number in range(450):
+            workspace.create(f"world/notes/{number}.txt", "a note")
+
+    monkeypatch.delattr(threading.Thread, "start")
+    assert len(write(Project(world.root), plan).paths) == len(os.listdir(world.root / "world/notes")) == 450
+
+
+SAVE = """ledger save liam --payload '{"outcome": {"result": "success", "confidence": 1}, "learnings": {}}'"""
+
+
+@pytest.mark.parametrize("command", ["advance --steps 1", "fix", SAVE])
+@pytest.mark.parametrize("output", [">&-", "1</dev/null", "1</dev/null 2</dev/null"])
+def test_a_write_succeeds_though_it_cannot_be_told(wreck, command, output):
+    before = wreck.files()
+    wreck.execute("sh", "-c", f"lorelint {command} {output}")
+    assert wreck.files() != before
+
+
+def test_a_report_that_cannot_be_printed_is_a_failure(world):
+    assert "standard output" in world.execute("sh", "-c", "lorelint check 1</dev/null", code=2).stderr

@@ -10,7 +10,7 @@ from lorelint.engine.judging import breaches_in
 from lorelint.engine.project import Folderish, Project
 from lorelint.engine.run import Progress
 from lorelint.engine.workspace import Workspace
-from lorelint.engine.writing import FINISHED, Outcome, conclude, out_of_sight, turn
+from lorelint.engine.writing import Outcome, conclude, out_of_sight, turn
 from lorelint.model import LoreError, Report
 from lorelint.rules import RULES
 from lorelint.wording import counted, quoted, suggestion
@@ -73,7 +73,7 @@ def fix(
         raise project.no_content(world)
     spared: dict[str, str] = {}
     ignored: set[str] = set()
-    with turn(project, diff) as finished:
+    with turn(project, diff) as recovery:
         while True:
             workspace = Workspace(project.disk(), project.config)
             workspace.ignored = ignored
@@ -96,11 +96,11 @@ def fix(
                 )
             spared |= endangered
         outcome = conclude(project, workspace, diff)
-    notes = [FINISHED] if finished else []
+    notes = list(recovery.notes)
     notes += [] if diff else _deeds(mending)
     notes += [
         f"{path}: left as it is, since history would refuse the fix: {why}" for path, why in spared.items()
     ]
     notes += settings_to_add(mending.hits(), project.config)
-    written = (*(finished.paths if finished else ()), *outcome.paths)
+    written = (*recovery.paths, *outcome.paths)
     return Fixed(Outcome(written, tuple(notes), outcome.patch), mending.report())

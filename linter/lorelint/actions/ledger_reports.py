@@ -10,7 +10,8 @@ from typing import Any
 
 from lorelint.actions.ledger_files import agent_of, entries, made_way, reports_folder
 from lorelint.actions.skipped import OnSkip, Skipped, ignore, reason_of
-from lorelint.engine.state import STATE, read_state, replace
+from lorelint.engine.drafts import install, write_draft
+from lorelint.engine.state import STATE, read_state
 from lorelint.lore.names import free_name
 from lorelint.lore.session_report import session_report
 from lorelint.model import Refused
@@ -26,6 +27,14 @@ def _note(ledger: File) -> str:
     return f"saving-{hashlib.sha256(os.fsencode(ledger.path)).hexdigest()[:32]}"
 
 
+def _put(root: Path, file: Path, content: bytes) -> None:
+    """Through the one draft that the ledgers' lock guards, so a kill leaves nothing among the reports."""
+    draft = root / STATE / "ledger.draft"
+    draft.unlink(missing_ok=True)
+    write_draft(draft, content)
+    install(draft, file)
+
+
 @contextmanager
 def reported(
     root: Path, ledger: File, entry: Mapping[str, Any], line: bytes, on_skip: OnSkip
@@ -33,7 +42,7 @@ def reported(
     """Writes an entry's report once the block has added its line. The caller holds the ledgers' lock."""
     note = root / STATE / _note(ledger)
     with suppress(OSError):
-        replace(note, line)
+        _put(root, note, line)
     yield
     _write(root, ledger, entry, on_skip)
     with suppress(OSError):
@@ -70,6 +79,6 @@ def _write(root: Path, ledger: File, entry: Mapping[str, Any], on_skip: OnSkip) 
     try:
         # Agents share the folder, and two may save the same thing in the same second.
         name = free_name(entry["session_id"], is_another)
-        replace(made_way(root, f"{folder}/{name}"), page)
+        _put(root, made_way(root, f"{folder}/{name}"), page)
     except (OSError, Refused) as error:
         on_skip(Skipped(f"{folder}/{name}", None, f"the report was not written: {reason_of(error)}"))

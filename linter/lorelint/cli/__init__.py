@@ -4,11 +4,14 @@ import gc
 import io
 import os
 import sys
+from contextlib import ExitStack, suppress
 from importlib import import_module
+from pathlib import Path
 
 import click
 
-from lorelint.cli.console import change_directory, complain, warn
+from lorelint.cli.console import change_directory, complain, tell_notes, warn
+from lorelint.engine import receipts
 from lorelint.model import VERSION, LoreError
 
 # Each command's module, imported only when it runs.
@@ -35,6 +38,8 @@ _COMMANDS = {
     "site": "site",
     "server": "server",
 }
+# These report each piece of work as they go, and not by exiting.
+_SERVERS = ("server", "mcp")
 
 
 class _Commands(click.Group):
@@ -55,13 +60,38 @@ class _Commands(click.Group):
 )
 @change_directory
 @click.version_option(VERSION, prog_name="lorelint")
-def lorelint() -> None:
+@click.pass_context
+def lorelint(context: click.Context) -> None:
     """Keep a world's memories, souls and ledgers sound, and their history append-only.
 
     \b
     Example:
       lorelint check
     """
+    if context.obj is not None and context.invoked_subcommand not in _SERVERS:
+        context.obj.enter_context(receipts.reporting())
+
+
+def _tell_of_pending_work() -> None:
+    from lorelint.settings.find import find_root
+
+    with suppress(LoreError, OSError):
+        if notice := receipts.pending(find_root(Path())):
+            warn(f"lorelint: {notice}")
+
+
+def _run() -> int | None:
+    """Ends in `Abort` after Ctrl-C, having said if that came too late."""
+    with ExitStack() as until_exit:
+        try:
+            code: int | None = lorelint.main(prog_name="lorelint", standalone_mode=False, obj=until_exit)
+        except click.Abort as error:
+            tell_notes(error.__cause__)
+            if receipts.has_written():
+                warn("lorelint: Stopped, but all was written by then. A repeat will not do it twice.")
+            raise
+        _tell_of_pending_work()
+        return code
 
 
 def main() -> None:
@@ -71,18 +101,24 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        sys.exit(lorelint.main(prog_name="lorelint", standalone_mode=False))
+        sys.exit(_run())
     except click.ClickException as error:
         error.show()
         sys.exit(2)
-    except click.Abort:
+    except (click.Abort, KeyboardInterrupt):
+        _tell_of_pending_work()
         sys.exit(130)
     except LoreError as error:
         complain(error)
         sys.exit(error.exit_code)
     except OSError as error:
+        tell_notes(error)
         where = f"{os.fsdecode(error.filename)}: " if isinstance(error.filename, str | bytes) else ""
         warn(f"lorelint: {where}{error.strerror or error}")
+        sys.exit(2)
+    except MemoryError:
+        warn("lorelint: There is not enough memory. Raise the limit on it, or close other programs.")
+        _tell_of_pending_work()
         sys.exit(2)
     finally:
         gc.freeze()  # Spares the interpreter a last look through everything on its way out.

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, TextIO
 
 import click
 
+from lorelint.engine import receipts
 from lorelint.model import LoreError, Refused, Report
 from lorelint.report import FORMATS, Context, render
 from lorelint.report.plain import printable
@@ -44,9 +45,22 @@ def _write(stream: TextIO | None, text: str) -> None:
     try:
         stream.write(text)
         stream.flush()
-    except BrokenPipeError:
-        # The reader has had enough. The exit code still gives the verdict.
+    except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        # If the reader has had enough, or only a remark is lost, the exit code still gives the verdict.
+        if not isinstance(error, BrokenPipeError) and stream is not sys.stderr:
+            raise OSError(error.errno, error.strerror, "standard output") from None
+
+
+@contextmanager
+def after_writing(has_written: bool = False) -> Iterator[None]:
+    """For telling what was done. Once files have changed, a failure to print is no failure of the command."""
+    try:
+        yield
+    except OSError as error:
+        if not (has_written or receipts.has_written()):
+            raise
+        warn(f"lorelint: the work is done, but its result could not be printed: {error.strerror}.")
 
 
 def emit(text: str) -> None:
@@ -63,7 +77,8 @@ def emit_bytes(content: bytes) -> None:
 
 def say(line: str) -> None:
     """Writes one line of result, in which a writer's text can do nothing to a terminal."""
-    emit(printable(line) + "\n")
+    with after_writing():
+        emit(printable(line) + "\n")
 
 
 def warn(line: str) -> None:
@@ -83,7 +98,14 @@ def report_context(color: bool, prefix: str = "", strict: bool = False) -> Conte
     return Context({name: rule.doc for name, rule in RULES.items()}, prefix, color, strict)
 
 
+def tell_notes(error: BaseException | None) -> None:
+    """What a command had to say before it failed."""
+    for note in getattr(error, "__notes__", ()):
+        warn(note)
+
+
 def complain(error: LoreError) -> None:
+    tell_notes(error)
     if isinstance(error, Refused) and error.findings:
         report = Report(len({finding.path for finding in error.findings}), error.findings)
         _write(sys.stderr, render(report, "concise", report_context(False)))
@@ -154,7 +176,8 @@ def deliver(report: Report, format_: str, output: str | None = None, strict: boo
     if to_file:
         Path(str(output)).write_text(text, encoding="utf-8", errors="backslashreplace")
     else:
-        emit(text)
+        with after_writing():
+            emit(text)
     if format_ == "github" and (summary := os.environ.get("GITHUB_STEP_SUMMARY")):
         from lorelint.report import step_summary
 

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 import click
 
-from lorelint.cli.console import read_bytes
+from lorelint.cli.console import after_writing, read_bytes
 from lorelint.cli.exchange import emit_json, read_json, warnings
 
 _agent = click.argument("agent", required=False)
@@ -45,7 +45,9 @@ def save(agent: str | None, payload: str, at: str | None) -> None:
         )
     raw = read_bytes("-") if payload == "-" else os.fsencode(payload)
     with warnings() as on_skip:
-        emit_json(asdict(ledger_save(".", agent, raw, at=at, on_skip=on_skip)))
+        saved = ledger_save(".", agent, raw, at=at, on_skip=on_skip)
+        with after_writing(has_written=True):
+            emit_json(asdict(saved))
 
 
 @ledger.command()

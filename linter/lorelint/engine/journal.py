@@ -1,203 +1,159 @@
 """Brings a workspace's changes to the disk, so that no failure loses a word.
 
-All new content is first written to `.lorelint/pending/`, and then a list of the steps. Only after
-that does the world change, by renaming alone: moves, then new files, then edits. So text leaves a
-file only once it stands in another, and the next command that writes finishes an interrupted list.
+Each step first gets a numbered draft in `.lorelint/pending/`, and the journal there records what every
+file holds before and after. Only then does the world change, by renaming alone. A step uses up its
+draft, which is how `recovery` knows how far an interrupted command came.
 """
 
 import errno
-import json
 import os
 import shutil
-import stat
-from concurrent.futures import ThreadPoolExecutor
-from hashlib import sha256
-from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from pathlib import Path
 
-from lorelint.engine.state import STATE, state_folder, sync
+from lorelint.engine import receipts
+from lorelint.engine.drafts import install, sync_all, write_draft
+from lorelint.engine.state import state_folder, sync
+from lorelint.engine.transaction import (
+    Change,
+    Transaction,
+    content,
+    current_branch,
+    is_at,
+    require_writable,
+    save,
+)
+from lorelint.engine.undo import Undo
 from lorelint.engine.workspace import Workspace
 from lorelint.model import LoreError
-
-_SYNCS_AT_ONCE = 16
-
-
-class Step(NamedTuple):
-    """A move from `source`, or else new content. `replaces` is the digest of what the file must hold."""
-
-    path: str
-    source: str | None = None
-    replaces: str | None = None
+from lorelint.sources.snapshot import parent
 
 
-class Journal(NamedTuple):
-    """`seal` ties it to the folder that it was written in, so that a committed or copied one is void."""
-
-    seal: str
-    purpose: str | None
-    paths: list[str]
-    steps: list[Step]
+def cause(error: OSError) -> str:
+    where = error.filename2 or error.filename
+    return (error.strerror or str(error)).lower() + (f" ({where})" if where else "")
 
 
-def _seal(pending: Path) -> str:
-    return f"{pending.lstat().st_ino} {pending}"
+def _draft(root: Path, step: int) -> Path:
+    return (root / receipts.JOURNAL).with_name(str(step))
 
 
-def _digest(content: bytes) -> str:
-    return sha256(content).hexdigest()
+def steps_taken(root: Path, transaction: Transaction) -> int:
+    moves, steps = transaction.moves, transaction.steps
+    step = next((step for step in range(steps) if os.path.lexists(_draft(root, step))), steps)
+
+    def is_only_at(path: str, other: str) -> bool:
+        return is_at(root, path, other) and not is_at(root, other, path)
+
+    # A move and the removal of its draft are two acts, and so are those of a write to another disk.
+    if step < len(moves) and is_only_at(*reversed(moves[step])):
+        return step + 1
+    if 0 < step <= len(moves) and is_only_at(*moves[step - 1]):
+        return step - 1
+    if len(moves) <= step < steps:
+        path, _, _, after = transaction.writes[step - len(moves)]
+        return step + (content(root, path) == after and (root / path).stat().st_dev != root.stat().st_dev)
+    return step
 
 
-def _usable_folder(root: Path, folder: str) -> None:
-    """Raises OSError unless files can be put in a folder, or it can be made, without following a link."""
-    nearest = root
-    for name in PurePosixPath(folder).parts:
-        if name in ("..", "/", ".git") or (nearest / name).is_symlink():
-            raise OSError(errno.EPERM, "lorelint does not write through links or outside the root", folder)
-        if not (nearest / name).exists():
-            break
-        nearest /= name
-    if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
-        raise OSError(errno.EACCES, "this folder cannot be written to", str(nearest))
+def take_steps(root: Path, transaction: Transaction, start: int = 0) -> int:
+    """Goes on until someone else's change stands in the way, and gives the number of steps taken by then."""
+    for folder in transaction.folders:
+        require_writable(root, folder)
+    if start:
+        _draft(root, start - 1).unlink(missing_ok=True)
+    for step, (old, new) in list(enumerate(transaction.moves))[start:]:
+        if not is_at(root, old, new) or is_at(root, new, old):
+            return step
+        (root / new).parent.mkdir(parents=True, exist_ok=True)
+        # In this order, since a move that goes unrecorded would never be undone.
+        _draft(root, step).unlink(missing_ok=True)
+        os.rename(root / old, root / new)
+    unsynced = {parent(path) for move in transaction.moves for path in move}
+    for step, change in enumerate(transaction.writes, len(transaction.moves)):
+        if change.before is None:
+            unsynced.add(parent(change.path))
+        # After a power cut too, the new files must be there if an old one has been shortened.
+        while unsynced and change.before is not None:
+            if (place := root / unsynced.pop()).is_dir():
+                sync(place)
+        if step >= start:
+            is_free = not os.path.lexists(root / change.path)
+            if not (is_free if change.before is None else content(root, change.path) == change.before):
+                return step
+            install(_draft(root, step), root / change.path)
+    return transaction.steps
 
 
-def _holds(file: Path, digest: str) -> bool:
-    return not file.is_symlink() and file.is_file() and _digest(file.read_bytes()) == digest
+def discard(root: Path) -> None:
+    # The journal goes first, or a missing draft would pass for a step that was taken.
+    (root / receipts.JOURNAL).unlink(missing_ok=True)
+    shutil.rmtree((root / receipts.JOURNAL).parent, ignore_errors=True)
 
 
-def _install(draft: Path, target: Path) -> None:
-    try:
-        os.replace(draft, target)
-    except OSError as error:
-        if error.errno != errno.EXDEV:
-            raise
-        # The world is mounted apart from the root, as in some containers.
-        beside = target.with_name(".lorelint-draft")
-        beside.unlink(missing_ok=True)
-        shutil.copy(draft, beside)
-        sync(beside)
-        os.replace(beside, target)
-        draft.unlink()
+def close(root: Path) -> Path:
+    """Ends a transaction whose every step is taken, and gives its receipt."""
+    receipt = receipts.issue(root, root / receipts.JOURNAL)
+    discard(root)
+    return receipt
 
 
-def _take(root: Path, step: Step, draft: Path) -> bool:
-    """Takes a step unless it was taken before. False if someone else's change stands in its way."""
-    target = root / step.path
-    if not os.path.lexists(draft):
-        return True
-    if step.source is not None:
-        source = root / step.source
-        if os.path.lexists(source):
-            is_respelled = step.source.casefold() == step.path.casefold() and target.exists()
-            if os.path.lexists(target) and not (is_respelled and source.samefile(target)):
-                return False
-            target.parent.mkdir(parents=True, exist_ok=True)
-            os.rename(source, target)
-        draft.unlink()
-        return os.path.lexists(target)
-    if not (_holds(target, step.replaces) if step.replaces else not os.path.lexists(target)):
-        return _holds(target, _digest(draft.read_bytes()))
-    if not step.replaces:
-        target.parent.mkdir(parents=True, exist_ok=True)
-    _install(draft, target)
-    return True
+def _changed_meanwhile(path: str, *notes: str) -> LoreError:
+    told = f"{path} was changed while lorelint was working, so lorelint took its own changes back."
+    return LoreError(" ".join((told, *notes, "Run the command again.")))
 
 
-def _folders(steps: list[Step]) -> set[str]:
-    return {os.path.dirname(path) for step in steps for path in step[:2] if path}
+def _planned(root: Path, workspace: Workspace, purpose: str | None, paths: list[str]) -> Transaction:
+    written, origin = workspace.written(), workspace.overlay.origin
+    changes = [
+        Change(path, path if before is None else origin(path), before, written.get(path))
+        for path in dict.fromkeys((*written, *workspace.overlay.moved))
+        if (before := workspace.original(path)) is not None or path in written
+    ]
+    return Transaction(purpose, paths, current_branch(root), workspace.moves, changes)
 
 
-def _carry_out(root: Path, pending: Path, steps: list[Step]) -> Step | None:
-    """Takes the steps, up to one that is obstructed, which it returns."""
-    obstructed, first_edit = None, next((step for step in steps if step.replaces), None)
-    for number, step in enumerate(steps):
-        if step is first_edit:
-            # After a power cut too, the new files must be there if an old one has been shortened.
-            for folder in _folders(steps[:number]):
-                if (root / folder).is_dir():
-                    sync(root / folder)
-        if not _take(root, step, pending / str(number)):
-            obstructed = step
-            break
-    (pending / "journal").unlink()
-    shutil.rmtree(pending, ignore_errors=True)
-    return obstructed
-
-
-def finish(root: Path) -> Journal | None:
-    """Finishes what an interrupted command left. Returns its journal if all of it could be done."""
-    pending = root / STATE / "pending"
-    if pending.is_symlink() or pending.is_file():
-        pending.unlink()
-    try:
-        seal, purpose, paths, rows = json.loads((pending / "journal").read_bytes())
-        journal = Journal(seal, purpose, paths, [Step(*row) for row in rows])
-    except (OSError, ValueError, TypeError):
-        journal = None
-    if journal is None or journal.seal != _seal(pending):
-        shutil.rmtree(pending, ignore_errors=True)
-        return None
-    for folder in _folders(journal.steps):
-        _usable_folder(root, folder)
-    return None if _carry_out(root, pending, journal.steps) else journal
-
-
-def _changed_meanwhile(path: str) -> LoreError:
-    return LoreError(
-        f"{path} was changed while lorelint was working. Nothing is lost: run the command again."
-    )
-
-
-def _prepare(root: Path, pending: Path, workspace: Workspace) -> list[Step]:
-    steps, written = [Step(new, old) for old, new in workspace.moves], workspace.written()
-    originals = {path: workspace.original(path) for path in written}
-    steps += [Step(path) for path, old in originals.items() if old is None]
-    steps += [Step(path, None, _digest(old)) for path, old in originals.items() if old is not None]
-    for folder in _folders(steps):
-        _usable_folder(root, folder)
-    for number, step in enumerate(steps):
-        draft = pending / str(number)
-        draft.write_bytes(b"" if step.source else written[step.path])
-        if step.replaces:
-            old = root / workspace.overlay.origin(step.path)
-            if not _holds(old, step.replaces):
-                raise _changed_meanwhile(step.path)
-            facts = old.stat()
-            if os.name == "posix" and os.geteuid() == 0:
-                os.chown(draft, facts.st_uid, facts.st_gid)
-            draft.chmod(stat.S_IMODE(facts.st_mode))
-    # A disk takes many requests together about as quickly as one.
-    with ThreadPoolExecutor(_SYNCS_AT_ONCE) as pool:
-        list(pool.map(sync, (pending / str(number) for number in range(len(steps)))))
-    return steps
+def _prepare(root: Path, transaction: Transaction) -> None:
+    for folder in transaction.folders:
+        require_writable(root, folder)
+    for step in range(len(transaction.moves)):
+        write_draft(_draft(root, step), b"")
+    for step, (_, origin, before, after) in enumerate(transaction.writes, len(transaction.moves)):
+        old = None if before is None else root / origin
+        if old and content(root, origin) != before:
+            raise _changed_meanwhile(origin)
+        # A rename would replace it all the same, but someone has locked it for a reason.
+        if old and not old.stat().st_mode & 0o222:
+            raise OSError(errno.EACCES, "a file that must change is marked read-only", origin)
+        write_draft(_draft(root, step), after or b"", old)
+    sync_all([_draft(root, step) for step in range(transaction.steps)])
+    journal = root / receipts.JOURNAL
+    save(root, draft := journal.with_suffix(".draft"), transaction)
+    receipts.own(draft)
+    os.replace(draft, journal)
+    sync(journal.parent)
 
 
 def commit(root: Path, workspace: Workspace, purpose: str | None, paths: list[str]) -> None:
-    """The caller holds the lock, and has called `finish`."""
-    pending = state_folder(root) / "pending"
+    """The caller holds the write lock, and has called `recover`."""
+    transaction = _planned(root, workspace, purpose, paths)
     try:
-        pending.mkdir()
-        steps = _prepare(root, pending, workspace)
-        draft = pending / "journal.draft"
-        draft.write_text(json.dumps(Journal(_seal(pending), purpose, paths, steps)))
-        sync(draft)
-        os.replace(draft, pending / "journal")
-        sync(pending)
+        (state_folder(root) / "pending").mkdir()
+        _prepare(root, transaction)
     except BaseException as error:
-        shutil.rmtree(pending, ignore_errors=True)
+        discard(root)
         if isinstance(error, OSError):
-            raise LoreError(f"Nothing was written: {_cause(error)}.") from None
+            raise LoreError(f"Nothing was written: {cause(error)}.") from None
         raise
     try:
-        obstructed = _carry_out(root, pending, steps)
+        taken = take_steps(root, transaction)
+        if taken == transaction.steps:
+            receipts.settle(close(root))
+            return
+        notes = Undo(root, root / receipts.JOURNAL, transaction, taken).run()
+        discard(root)
     except OSError as error:
         raise LoreError(
-            f"Only part of the change was written: {_cause(error)}. "
+            f"Only part of the change was written: {cause(error)}. "
             "Nothing is lost. Mend that, and run the same command again to finish."
         ) from None
-    if obstructed:
-        raise _changed_meanwhile(obstructed.path)
-
-
-def _cause(error: OSError) -> str:
-    where = error.filename2 or error.filename
-    return (error.strerror or str(error)).lower() + (f" ({where})" if where else "")
+    raise _changed_meanwhile(transaction.targets[taken], *notes)

@@ -6,8 +6,9 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from lorelint.engine import journal
+from lorelint.engine import journal, receipts
 from lorelint.engine.project import Project
+from lorelint.engine.recovery import Recovery, recover
 from lorelint.engine.run import check_world
 from lorelint.engine.state import locked
 from lorelint.engine.workspace import Workspace
@@ -16,8 +17,6 @@ from lorelint.records.world import World
 from lorelint.sources.git import find_repository
 from lorelint.sources.ignores import would_ignore
 from lorelint.sources.snapshot import entry_at
-
-FINISHED = "Finished the work of a command that was interrupted."
 
 
 class Outcome(NamedTuple):
@@ -58,13 +57,19 @@ def out_of_sight(project: Project, workspace: Workspace) -> set[str]:
 
 
 @contextmanager
-def turn(project: Project, diff: bool) -> Iterator[journal.Journal | None]:
-    """Waits for any other command that writes, and finishes one that was interrupted."""
+def turn(project: Project, diff: bool, purpose: str | None = None) -> Iterator[Recovery]:
+    """Waits for any other command that writes, and finishes or undoes one that was interrupted."""
     if diff:
-        yield None
-    else:
-        with locked(project.root, "write"):
-            yield journal.finish(project.root)
+        yield Recovery()
+        return
+    with receipts.reporting(), locked(project.root, "write"):
+        recovery = recover(project.root, purpose)
+        try:
+            yield recovery
+        except BaseException as error:
+            for note in recovery.notes:
+                error.add_note(note)
+            raise
 
 
 def conclude(project: Project, workspace: Workspace, diff: bool, purpose: str | None = None) -> Outcome:
@@ -94,14 +99,14 @@ def write(
 ) -> Outcome:
     """Carries out a plan, all of it or none, unless it adds an error of a rule that is not `tolerated`.
 
-    `purpose` names the command with its arguments. If the same one was interrupted, it is finished
-    and not begun again, so that `advance --steps 1` never makes two months pass.
+    `purpose` names the command with its arguments. If the same one was interrupted, it is either
+    finished or undone and begun afresh, so that `advance --steps 1` never makes two months pass.
     """
-    with turn(project, diff) as finished:
-        if finished and purpose is not None and finished.purpose == purpose:
-            return Outcome(tuple(finished.paths), (FINISHED,))
+    with turn(project, diff, purpose) as recovery:
+        if recovery.is_repeat:
+            return Outcome(recovery.paths, recovery.notes)
         workspace = Workspace(project.disk(), project.config, today)
-        workspace.notes += [FINISHED] if finished else []
+        workspace.notes += recovery.notes
         plan(workspace)
         if errors := tuple(finding for finding in new_errors(workspace) if finding.rule not in tolerated):
             raise Refused("Nothing was written, because the result would have errors.", errors)
