@@ -6,10 +6,20 @@ from typing import Any
 
 from lorelint.documents.fields import load_fields
 from lorelint.documents.markdown import FENCE_LINE
-from lorelint.documents.recovery import KEY, SURE_VALUE, Names, closings, known_key, opening, unsquashed
+from lorelint.documents.recovery import (
+    KEY,
+    SURE_VALUE,
+    Names,
+    closings,
+    known_key,
+    opening,
+    split,
+    unsquashed,
+)
 from lorelint.documents.text import Malformed
 
 _NO_PROSE = re.compile(r"^(?:<{7}|={7}|>{7}|\|{7}).*$|-{3,}", re.MULTILINE)
+_NO_WORDS = re.compile(r"(?:\s|<!--(?>.*?-->))*+", re.DOTALL)
 
 
 def without_fences(text: str) -> str:
@@ -39,6 +49,24 @@ def salvage(text: str, names: Names) -> tuple[dict[str, Any], str]:
             in_field = False
             prose.append(line)
     return _readable(entries), "\n".join([*prose, body])
+
+
+def memories_in(text: str, body_start: int, names: Names) -> list[str]:
+    """A file's memories. The first is the one that its name stands for.
+
+    Fields with no prose are a false start of the next memory that has some, unless their date is another.
+    They then come last, or are left out if it repeats their every line.
+    """
+    texts = split(text, body_start, names)
+    has_prose = (not _NO_WORDS.fullmatch(without_fences(salvage(each, names)[1])) for each in texts)
+    first = next((index for index, found in enumerate(has_prose) if found), 0)
+    if not first or salvage(texts[0], names)[0].get("date") not in (
+        None,
+        salvage(texts[first], names)[0].get("date"),
+    ):
+        return texts
+    repeated = {"", *texts[first].split("\n")}
+    return [*texts[first:], *(each for each in texts[:first] if not repeated.issuperset(each.split("\n")))]
 
 
 def _cut_at_prose(entry: str) -> tuple[str, str]:

@@ -5,7 +5,8 @@ import re
 from lorelint.documents.markdown import Block
 from lorelint.documents.recovery import Mended, Names, known_key
 from lorelint.documents.text import line_span
-from lorelint.model import Fault, Place
+from lorelint.model import Fault, KeyPath, Place, Span
+from lorelint.wording import quoted
 
 _SHAPE = "A file starts with a `---` line, then one field on each line, then another `---` line."
 _GLUED = re.compile(r"^(?!---[ \t]*$).*?---", re.MULTILINE)
@@ -46,6 +47,18 @@ def front_matter_fault(text: str, mended: Mended | None, names: Names) -> Fault:
         message = "it is not clear where the fields start and end"
         hint = f"{_SHAPE} Put those line breaks in, and look for a field's name that is damaged."
     return Fault("broken-front-matter", Place(), message, hint)
+
+
+def wrapper_fault(keys: KeyPath, span: Span) -> Fault:
+    """The one fault of fields that all stand under the extra name at `keys`."""
+    line = quoted(f"{keys[-1]}:")
+    message = f"the fields stand under an extra {line}, where an engine will not find them"
+    hint = f"Keep every field. Take away only {line} itself, and move the lines under it to the left."
+    return Fault("missing-field", Place(keys, "key", span), message, hint)
+
+
+def is_wrapper(fault: Fault) -> bool:
+    return fault.rule == "missing-field" and fault.place.part == "key"
 
 
 def block_fault(name: str, found: list[Block], text: str) -> Fault:

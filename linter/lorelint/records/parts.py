@@ -1,8 +1,7 @@
 """The memories inside a broken file, each as the record that a repair would make of it."""
 
 from lorelint.documents.layout import field_line
-from lorelint.documents.recovery import split
-from lorelint.documents.salvage import salvage
+from lorelint.documents.salvage import memories_in, salvage
 from lorelint.lore.prose import visible
 from lorelint.records.read import Reader
 from lorelint.records.record import Record
@@ -40,7 +39,7 @@ def parts(reader: Reader, record: Record) -> list[Record]:
     texts = [whole.text]
     if reader.kind.name == "memory":
         # With no telling where the first body starts, skip only the opening dashes.
-        texts = split(whole.text, whole.body_start or whole.text.find("---") + 3, reader.names)
+        texts = memories_in(whole.text, whole.body_start or whole.text.find("---") + 3, reader.names)
     found = [recovered(reader, record, text) for text in texts]
     for part in found:
         if part.prose is None:

@@ -9,10 +9,11 @@ from lorelint.documents.fields import flat, load_fields, load_list
 from lorelint.documents.markdown import BLOCKS, blocks, front_matter
 from lorelint.documents.recovery import Mended, Names, further_memories, known_key, mend
 from lorelint.documents.text import MAX_BYTES, Malformed, conflict_in, decode, line_span
-from lorelint.documents.values import in_form
+from lorelint.documents.values import in_form, is_own
+from lorelint.documents.wrapping import wrapper
 from lorelint.lore.prose import visible
 from lorelint.model import Fault, KeyPath, Place, Span
-from lorelint.records.damage import block_fault, front_matter_fault
+from lorelint.records.damage import block_fault, front_matter_fault, wrapper_fault
 from lorelint.records.kinds import Kind
 from lorelint.records.record import Record, Region
 from lorelint.records.usable import usable
@@ -170,6 +171,13 @@ class Reader:
         except Malformed as error:
             record.faults += (_fault("invalid-yaml", error, start),)
             data = None
+        if self.schema and isinstance(data, dict) and len(data) == 1:
+            [name], required = data, (self.schema.at(keys) or {}).get("required", ())
+            is_known = is_own(name) or name in (*required, *self.schema.names_at(keys))
+            if span := not is_known and wrapper(record.text[start:end], data, required):
+                # Read through, so that the fields are checked, and guarded, as if they stood in place.
+                record.faults += (wrapper_fault((*keys, name), (start + span[0], start + span[1])),)
+                data, start = data[name], start + span[1]
         record.regions += (Region(keys, start, end, data is not None),)
         return data
 

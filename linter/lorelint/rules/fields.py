@@ -6,12 +6,14 @@ from collections.abc import Iterable, Iterator
 from lorelint.documents.layout import Bare, field_line, inline
 from lorelint.documents.recovery import known_key
 from lorelint.documents.values import ABSENT, value_at
+from lorelint.documents.wrapping import unwrapped
 from lorelint.model import Fault, KeyPath, Severity
+from lorelint.records.damage import is_wrapper
 from lorelint.records.record import Record
 from lorelint.records.units import Folder, Unit
 from lorelint.rules.memories import is_known_subject
 from lorelint.rules.remedies import date_readings, from_settings, readings
-from lorelint.rules.rule import FAULT, Fix, Problem, RenameField, SetField, rule
+from lorelint.rules.rule import FAULT, Fix, Problem, RenameField, Rewrite, SetField, rule
 from lorelint.schema.expected import allowed_values
 from lorelint.wording import nearest, quoted
 
@@ -60,10 +62,22 @@ def _evident(keys: KeyPath, memory: Record, folder: Folder) -> list[object]:
     return []
 
 
+def _strangers(keys: KeyPath, record: Record) -> list[str]:
+    """The unknown fields beside a field."""
+    places = (fault.place.keys for fault in record.faults if fault.rule == "unknown-field")
+    return [str(other[-1]) for other in places if other and other[:-1] == keys[:-1]]
+
+
 def _misspelled(keys: KeyPath, record: Record) -> bool:
-    strangers = (fault.place.keys for fault in record.faults if fault.rule == "unknown-field")
-    names = [str(other[-1]) for other in strangers if other and other[:-1] == keys[:-1]]
+    names = _strangers(keys, record)
     return bool(names) and nearest(str(keys[-1]), names) is not None
+
+
+def _holder(keys: KeyPath, record: Record) -> str | None:
+    """The unknown field under which a missing one stands."""
+    beside = value_at(record.data, keys[:-1])
+    names = (name for name in _strangers(keys, record) if value_at(beside, (name, keys[-1])) is not ABSENT)
+    return next(names, None)
 
 
 @rule("missing-field", Severity.ERROR, FAULT, fixes="safe")
@@ -72,9 +86,17 @@ def missing_field(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]
 
     An engine that reads the file expects every required field. `lorelint fix` adds a memory's
     `faded` and `fade_date` when neither shows a fade, its `date` from the file's name, and any
-    field that `[defaults]` gives a value for.
+    field that `[defaults]` gives a value for. It also lifts out fields that all stand under one extra
+    name, such as `lived:` inside the `lived` block.
     """
     keys = fault.place.keys
+    if is_wrapper(fault) and fault.place.span and (region := record.region_of(keys)):
+        text = unwrapped(record.text, fault.place.span, region.end)
+        yield Problem(fault.place, fault.message, fault.hint, Fix((Rewrite(text),)) if text else None)
+        return
+    if holder := _holder(keys, record):
+        yield Problem(fault.place, fault.message, f"It stands under {quoted(holder)}. Move it out of there.")
+        return
     if _misspelled(keys, record):
         # The value is probably there under the wrong name, and a default would bury it.
         yield Problem(fault.place, fault.message, fault.hint)
@@ -133,7 +155,12 @@ def unknown_field(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]
         absent = [name for name in schema.names_at(keys[:-1]) if name not in siblings and name not in barred]
         if close := nearest(str(keys[-1]), absent):
             fix = Fix((RenameField(keys, close),), safe=False)
-    yield Problem(fault.place, fault.message, fault.hint, fix)
+    held, hint = value_at(record.data, keys), fault.hint
+    if keys and isinstance(held, dict) and schema and held.keys() & schema.names_at(keys[:-1]):
+        hint, fix = f"Move the fields under {quoted(keys[-1])} out, so that they stand beside it.", None
+    elif keys and held and isinstance(held, dict | list) and hint.startswith("Remove it"):
+        hint = f"To keep what it holds as a note of your own, name it {quoted(f'x-{keys[-1]}')}."
+    yield Problem(fault.place, fault.message, hint, fix)
 
 
 RULES = (missing_field, invalid_field, invalid_date, unknown_field)

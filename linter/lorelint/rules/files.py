@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Iterator
 
-from lorelint.documents.recovery import split
+from lorelint.documents.salvage import memories_in
 from lorelint.documents.text import line_span
 from lorelint.lore.names import MEMORY_NAME, date_in, free_name, is_id, slug_of, slugified
 from lorelint.model import Fault, Place, Severity
@@ -121,10 +121,11 @@ def multiple_memories(fault: Fault, memory: Record, folder: Folder) -> Iterator[
     """One file holds several memories.
 
     An engine reads only the first, and takes the rest for its text. `lorelint fix` leaves the first
-    where it is, and gives each of the others a file of its own.
+    where it is, and gives each of the others a file of its own. Fields with no text, above a memory of the
+    same day, are a false start: that memory stays, and they are dropped if it repeats their every line.
     """
     reader = folder.world.config.reader(memory.kind)
-    first, *others = split(memory.text, memory.body_start, reader.names)
+    first, *others = memories_in(memory.text, memory.body_start, reader.names)
     slug, usual = slug_of(memory.name)[:200], (date_in(memory.name)[0], memory.fields.get("date"))
 
     def stem(text: str) -> str:
@@ -137,7 +138,13 @@ def multiple_memories(fault: Fault, memory: Record, folder: Folder) -> Iterator[
     fix = None
     if len(others) < _MOST_PARTS:
         fix = Fix((Rewrite(first), *(SplitOff(stem(text), text) for text in others)))
-    yield Problem(fault.place, fault.message, fault.hint, fix)
+    message, hint = fault.message, fault.hint
+    if not memory.text.startswith(first.rstrip()):
+        message = "this file starts with fields that have no text, and then starts again"
+        hint = "Keep the first memory that has text in this file, and move the rest into new files."
+        if not others:
+            hint = "The memory repeats those fields, so only one set is needed. Keep the last."
+    yield Problem(fault.place, message, hint, fix)
 
 
 @rule("invalid-yaml", Severity.ERROR, FAULT)

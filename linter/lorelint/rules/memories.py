@@ -1,6 +1,8 @@
 """A memory's fields, and what they refer to."""
 
 from collections.abc import Iterator
+from itertools import islice
+from zlib import crc32
 
 from lorelint.lore.fading import USUAL_WEIGHTS, tag_key
 from lorelint.lore.names import slug_of
@@ -14,6 +16,7 @@ from lorelint.rules.rule import Fix, Problem, SetField, TellRumor, at, rule, set
 from lorelint.wording import choices, quoted, suggestion
 
 RUMOR_NEEDS = frozenset(("date", "subject", "emotional_valence", "weight"))
+_MOST_STEPS_NAMED = 5
 
 
 def is_known_subject(subject: object, folder: Folder) -> bool:
@@ -102,6 +105,37 @@ def dangling_origin(memory: Record, folder: Folder) -> Iterator[Problem]:
         others = [name for name in known if name != origin_of(memory, folder)]
         hint = suggestion(origin, others, "Write the teller's id, `/`, and the file name of their memory.")
         yield Problem(at("origin"), f"there is no memory {quoted(origin, 200)}", hint)
+
+
+def _rank(origin: str) -> tuple[int, str]:
+    return crc32(origin.encode(errors="backslashreplace")), origin
+
+
+@rule("circular-origin", Severity.WARNING, "memory", reads=("origin",))
+def circular_origin(memory: Record, folder: Folder) -> Iterator[Problem]:
+    """Memories are each other's `origin`, so none of them leads back to an event.
+
+    Following `origin` from a rumor must end at a memory that has none. A circle of any length is
+    reported once, at one of its memories.
+    """
+    start, origin = origin_of(memory, folder), memory.fields["origin"]
+    way: dict[str, None] = {}
+    # Only the lowest rank gets all the way round. Ranks are as good as random, so other walks end soon.
+    while origin and origin not in way and _rank(origin) > _rank(start):
+        way[origin] = None
+        npc, _, name = origin.partition("/")
+        teller = folder.world.npc(npc)
+        told = teller and teller.memory(name)
+        origin = told and told.get("origin")
+    if way and origin == start:
+        steps = [quoted(step, 200) for step in islice(way, _MOST_STEPS_NAMED)]
+        more = f", and so on through {len(way) - len(steps):,} more" if len(way) > len(steps) else ""
+        yield Problem(
+            at("origin"),
+            f"this memory came from {', which came from '.join(steps)}{more}, which came from this one",
+            "Find who knew it first. Make their `origin` the memory of the event itself, or leave it out. "
+            + silence("circular-origin"),
+        )
 
 
 def has_heard(hearer: Folder, memory: Record, origin: str) -> bool:
@@ -194,4 +228,7 @@ def source_mismatch(memory: Record, folder: Folder) -> Iterator[Problem]:
         yield Problem(at("source"), "the NPC took part in an interaction, but `source` is `rumor`", hint)
 
 
-RULES = (date_mismatch, unknown_npc, dangling_origin, missing_rumor, unusual_weight, source_mismatch)
+RULES = (
+    *(date_mismatch, unknown_npc, dangling_origin, circular_origin),
+    *(missing_rumor, unusual_weight, source_mismatch),
+)

@@ -9,6 +9,7 @@ from lorelint.documents.set_aside import keep_one
 from lorelint.documents.values import ABSENT, is_own, value_at
 from lorelint.lore.names import is_id
 from lorelint.model import Fault, KeyPath, Place, Severity
+from lorelint.records.damage import is_wrapper
 from lorelint.records.read import Reader
 from lorelint.records.record import Record
 from lorelint.records.units import Folder
@@ -48,7 +49,7 @@ def missing_soul(absent: Record, folder: Folder) -> Iterator[Problem]:
 
 def _has_sound_lived(soul: Record) -> bool:
     wrong = (f for f in soul.faults if f.place.keys[:1] == ("lived",) and f.rule != "unknown-field")
-    return soul.get("lived") is not None and not any(wrong)
+    return soul.get("lived") is not None and all(map(is_wrapper, wrong))
 
 
 def _is_sound(block: Block, soul: Record, reader: Reader) -> bool:
