@@ -15,11 +15,13 @@ inputs:
     description: Whether findings that the base already had are reported too, `true` or `false`.
     default: "false"
   sarif-file:
-    description: A path from the workspace at which to write the findings as SARIF as well.
+    description: A path from the workspace at which to write all findings, old ones too, as SARIF.
     default: ""
 
 # Inputs reach the scripts only through `env`, so that no shell reads them as code.
 # Python always runs with -I, so that it imports nothing from the folder under review.
+# The job's environment is left alone, so each step tells Python where its library is: outside the hosted
+# tool cache, as on a self-hosted runner, it cannot start otherwise.
 runs:
   using: composite
   steps:
@@ -34,6 +36,7 @@ runs:
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
+        export LD_LIBRARY_PATH="${PYTHON%/*}/../lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         cd "$RUNNER_TEMP"
         "$PYTHON" -I -m venv --without-pip lorelint-venv
         "$PYTHON" -I -m pip --python lorelint-venv install --quiet --no-compile "$GITHUB_ACTION_PATH"
@@ -41,10 +44,12 @@ runs:
     - name: Check the change
       shell: bash
       env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
         LORELINT_DIRECTORY: ${{ inputs.working-directory }}
         LORELINT_STRICT: ${{ inputs.strict }}
         LORELINT_ALL: ${{ inputs.all }}
         LORELINT_SARIF_FILE: ${{ inputs.sarif-file }}
       run: |
+        export LD_LIBRARY_PATH="${PYTHON%/*}/../lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         if [ "$RUNNER_OS" = Windows ]; then bin=Scripts; else bin=bin; fi
         "$RUNNER_TEMP/lorelint-venv/$bin/python" -I "$GITHUB_ACTION_PATH/scripts/github_action.py"

@@ -6,6 +6,8 @@ The event is read from its JSON file and git is given lists of arguments, so no 
 import json
 import os
 import sys
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -111,10 +113,12 @@ def queued(git: Repository, event: Event, default: str) -> Change:
 CHANGES = {"push": pushed, "pull_request": proposed, "pull_request_target": proposed, "merge_group": queued}
 
 
-def judge(root: Path, name: str, event: Event, everything: bool) -> Report:
+def judge(root: Path, name: str, event: Event) -> Callable[[bool], Report]:
+    """What gives the event's report, with or without the findings that the base had."""
     if name not in CHANGES:
         say(f"A `{name}` event is no change, so the whole world is checked.")
-        return check(root)
+        report = check(root)
+        return lambda _: report
     git = repository(root)
     if git.ask("rev-parse", "--is-shallow-repository") == "true\n":
         raise LoreError("This clone has too little history. Give actions/checkout `fetch-depth: 0`.")
@@ -123,22 +127,25 @@ def judge(root: Path, name: str, event: Event, everything: bool) -> Report:
     except KeyError as missing:
         raise LoreError(f"The `{name}` event has no {missing}, so the change is unknown.") from None
     say(f"lorelint check --base {base} --head {head}{' --exact' if exact else ''}")
-    return check_change(root, base=base, head=head, exact=exact, everything=everything)
+    return cache(lambda old: check_change(root, base=base, head=head, exact=exact, everything=old))
 
 
 def main() -> int:
-    strict, everything = switch("strict"), switch("all")
     workspace = Path(os.environ["GITHUB_WORKSPACE"]).resolve()
+    file = workspace / name if (name := os.environ.get("LORELINT_SARIF_FILE")) else None
+    if file:
+        # The change could have put a link there, or a log to be uploaded if this run stops early.
+        file.unlink(missing_ok=True)
+    strict, everything = switch("strict"), switch("all")
     root = root_at(workspace, os.environ.get("LORELINT_DIRECTORY") or ".")
     event = json.loads(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes())
     os.chdir(root)
-    report = judge(root, os.environ["GITHUB_EVENT_NAME"], event, everything)
-    if name := os.environ.get("LORELINT_SARIF_FILE"):
-        file = workspace / name
+    report = judge(root, os.environ["GITHUB_EVENT_NAME"], event)
+    if file:
         file.parent.mkdir(parents=True, exist_ok=True)
-        file.unlink(missing_ok=True)  # The change could have put a link there.
-        deliver(report, "sarif", str(file), strict)
-    return deliver(report, "github", strict=strict)
+        # Code scanning closes every alert that an upload lacks, so old findings belong in it too.
+        deliver(report(True), "sarif", str(file), strict)
+    return deliver(report(everything), "github", strict=strict)
 
 
 if __name__ == "__main__":

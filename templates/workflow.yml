@@ -1,4 +1,6 @@
 # Judges each pull request and push: the files must be sound, and their history append-only.
+# GitHub starts no run for `[skip ci]`, nor for a push made with GITHUB_TOKEN. To judge those too, see
+# "Pushes that start no run" in lorelint's guide to pull requests.
 name: lorelint
 
 on:

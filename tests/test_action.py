@@ -26,9 +26,10 @@ def shown(title):
 )
 def test_files_match_their_published_schemas(tmp_path, schema, pattern):
     scratch = Scratch(tmp_path)
-    title = {"github-workflows": ".github/workflows/world.yml", "gitlab-ci": ".gitlab-ci.yml"}.get(schema)
+    workflows = [f".github/workflows/{name}.yml" for name in ("world", "catch-up", "scan")]
+    titles = {"github-workflows": workflows, "gitlab-ci": [".gitlab-ci.yml"]}.get(schema, [])
     files = list(CHECKOUT.glob(pattern)) if pattern else []
-    files += [scratch.write(title, shown(title))] if title else []
+    files += [scratch.write(title, shown(title)) for title in titles]
     scratch.execute("check-jsonschema", "--builtin-schema", f"vendor.{schema}", *files)
 
 
@@ -96,6 +97,56 @@ def test_the_action_s_own_steps_install_and_judge(world, tmp_path):
     (result,) = json.loads(runner.work.read("out/lore.sarif"))["runs"][0]["results"]
     assert result["ruleId"] == "memory-rewritten"
     assert runner.work.git("status", "--porcelain") == "?? out/"
+
+
+@pytest.mark.parametrize("before", ["", "/opt/lib"])
+def test_each_step_tells_python_where_its_library_is(tmp_path, before):
+    scratch = Scratch(tmp_path)
+    for name in ("tool cache/bin/python", "lorelint-venv/bin/python"):
+        (tmp_path / scratch.write(name, '#!/bin/sh\necho "$LD_LIBRARY_PATH"\n')).chmod(0o755)
+    python = tmp_path / "tool cache/bin/python"
+    for step in (step for step in STEPS if "run" in step):
+        assert step["env"]["PYTHON"] == "${{ steps.python.outputs.python-path }}"
+        env = {"PYTHON": str(python), "RUNNER_TEMP": str(tmp_path), "LD_LIBRARY_PATH": before}
+        seen = scratch.execute("bash", "-ec", step["run"], env=env).stdout.splitlines()
+        # An empty entry would stand for the folder under review.
+        assert set(seen) == {f"{python.parent}/../lib:{before}".rstrip(":")}
+
+
+def test_sarif_holds_the_old_findings_which_fail_nothing(world):
+    world.write(MEMORY, memory(type="dream"))
+    runner = proposal(world, {"notes.txt": "Unrelated."}, sarif_file="lore.sarif")
+    assert "invalid-field" not in runner.run(0)
+    (result,) = json.loads(runner.work.read("lore.sarif"))["runs"][0]["results"]
+    assert result["ruleId"] == "invalid-field"
+
+
+def test_a_run_that_stops_early_leaves_no_sarif_to_upload(world):
+    runner = proposal(world, {"lore.sarif": "{}"}, clone=["--depth=1"], sarif_file="lore.sarif")
+    runner.run(2)
+    assert not (runner.work.root / "lore.sarif").exists()
+
+
+def test_the_nightly_job_judges_pushes_that_started_no_run(world):
+    script = YAML(typ="safe").load(shown(".github/workflows/catch-up.yml"))["jobs"]["catch-up"]["steps"][-1]
+
+    def night(code):
+        return Runner(world, "schedule", {}).work.execute("bash", "-ec", script["run"], code=code).stdout
+
+    first = world.commit()
+    night(2)
+    world.git("branch", "lorelint-passed")
+    world.write(MEMORY, WET)
+    skipped = world.commit()
+    world.remember(ADA, "0002-04-01", "rain")
+    world.commit()
+    push(world, skipped).run(0)
+    assert "memory-rewritten" in night(1)
+    assert world.git("rev-parse", "lorelint-passed") == first
+    world.write(MEMORY, memory())
+    mended = world.commit()
+    night(0)
+    assert world.git("rev-parse", "lorelint-passed") == mended
 
 
 def test_an_amendment_is_a_notice_with_its_reason(world):
@@ -185,25 +236,45 @@ def test_a_root_in_a_subfolder(tmp_path):
     assert "not a project's root" in runner.run(2)
 
 
-def test_the_gitlab_job_s_script(world, tmp_path):
+def pipeline(origin, source, code, branch="main", before=ZEROS, **variables):
+    """Runs the guide's GitLab script in a clone, and gives the rules in its report."""
     job = YAML(typ="safe").load(shown(".gitlab-ci.yml"))["lorelint"]
+    clone = Runner(origin, "", {}, branch, clone=["--single-branch"]).work
+    env = {"CI_PIPELINE_SOURCE": source, "CI_COMMIT_BEFORE_SHA": before}
+    env |= {f"CI_MERGE_REQUEST_{name.upper()}_SHA": value for name, value in variables.items()}
+    clone.execute("sh", "-ec", "\n".join(job["script"]), env=env, code=code)
+    report = job["artifacts"]["reports"]["codequality"]
+    return None if code == 2 else [found["check_name"] for found in json.loads(clone.read(report))]
 
-    def run(branch, before, code):
-        clone = Runner(world, "", {}, branch, clone=["--single-branch"]).work
-        env = {"CI_DEFAULT_BRANCH": "main", "CI_COMMIT_BEFORE_SHA": before}
-        env |= {"CI_COMMIT_BRANCH": "main"} if branch == "main" else {}
-        clone.execute("sh", "-ec", "\n".join(job["script"]), env=env, code=code)
-        report = json.loads(clone.read(job["artifacts"]["reports"]["codequality"]))
-        return [found["check_name"] for found in report]
 
+def test_gitlab_judges_a_first_push_and_a_force_push(world):
     first = world.commit()
-    assert run("main", ZEROS, 0) == []
-    world.git("switch", "-qc", "topic")
-    world.write(MEMORY, WET)
-    world.commit()
-    assert run("topic", ZEROS, 1) == ["memory-rewritten"]
-    world.git("switch", "-q", "main")
+    assert pipeline(world, "push", 0) == []
     world.remember(ADA, "0002-04-01", "rain")
     second = world.commit()
     world.git("switch", "-qC", "main", first)
-    assert run("main", second, 1) == ["memory-deleted"]
+    assert pipeline(world, "push", 1, before=second) == ["memory-deleted"]
+
+
+def test_gitlab_refuses_a_rewrite_that_is_on_a_fork_s_own_main(world):
+    base = world.commit()
+    world.write(MEMORY, WET)
+    world.commit()
+    assert pipeline(world, "merge_request_event", 1, diff_base=base, target_branch="") == ["memory-rewritten"]
+    pipeline(world, "merge_request_event", 2)
+
+
+def test_gitlab_judges_a_merged_result_against_the_target_s_tip(world):
+    base = world.commit()
+    rain = world.remember(ADA, "0002-04-01", "rain")
+    tip = world.commit()
+    apply(world, {rain: None})
+    world.commit()
+    assert pipeline(world, "merge_request_event", 1, diff_base=base, target_branch=tip) == ["memory-deleted"]
+
+
+@pytest.mark.parametrize(("source", "code"), [("web", 0), ("schedule", 0), ("push", 1)])
+def test_gitlab_reports_faults_but_fails_only_the_push_that_brought_them(world, source, code):
+    world.write(MEMORY, memory(type="dream"))
+    world.commit()
+    assert pipeline(world, source, code) == ["invalid-field"]

@@ -1,6 +1,8 @@
 """Each format says what its reader expects."""
 
+import gzip
 import json
+import random
 import re
 import subprocess
 import sys
@@ -53,6 +55,7 @@ def fingerprints(*findings, **context):
     gitlab = [issue["fingerprint"] for issue in json.loads(show("gitlab", *findings, **context))]
     results = json.loads(show("sarif", *findings, **context))["runs"][0]["results"]
     assert gitlab == [result["partialFingerprints"]["lorelint/v1"] for result in results]
+    assert gitlab == [result["partialFingerprints"]["primaryLocationLineHash"] for result in results]
     return gitlab
 
 
@@ -212,6 +215,29 @@ def test_sarif():
         "artifactLocation": {"uri": "game/a%20b%23%C3%A9%FF.md"},
         "region": {"startLine": 41, "startColumn": 8, "endLine": 41, "endColumn": 14},
     }
+
+
+def test_sarif_keeps_the_gravest_results_that_code_scanning_takes():
+    [run] = json.loads(show("sarif", NOTE, *[WARNING] * 25_000, ERROR))["runs"]
+    assert [result["level"] for result in run["results"]] == ["warning"] * 24_999 + ["error"]
+    assert run["invocations"][0]["toolExecutionNotifications"][0]["message"]["text"].startswith("2 more")
+
+
+def test_sarif_stays_within_the_size_of_an_upload():
+    noise = random.Random(1)
+    log = show("sarif", *(WARNING._replace(message=noise.randbytes(2500).hex()) for _ in range(5000)))
+    assert 8_000_000 < len(gzip.compress(log.encode())) < 10_000_000
+
+
+def test_a_long_annotation_keeps_its_place_and_its_advice():
+    message = show("github", ERROR._replace(message="long " * 2000)).split("::")[2].replace("%0A", "\n")
+    assert len(message.rstrip()) == 4096
+    assert message.startswith("world/soul.md:41:8") and ERROR.hint in message
+
+
+def test_a_shortened_quotation_stays_code_in_the_step_summary():
+    page = summary(ERROR._replace(message=f"was `{'a' * 2000}` and is `b`"))
+    assert re.search(r"was `a+`…`a+` and is `b`", page)
 
 
 def test_gitlab():

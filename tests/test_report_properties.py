@@ -14,6 +14,7 @@ from markdown_it import MarkdownIt
 from lorelint.model import Finding, Report, Severity
 from lorelint.report import Context, render, step_summary
 from lorelint.report.plain import encodable, printable
+from lorelint.wording import quoted
 
 AWKWARD = [
     *"\n\r\t\x00\x1b\x85\u2028\u202e\udcff\ud800\uffff`|\\ %,:\"'<&*_{}字\u0301",
@@ -153,3 +154,12 @@ def test_step_summary(finding):
     assert where == f"{printable(finding.path)}:2:{finding.column}"
     expected = f"{printable(finding.message)}<br>{printable(finding.hint)}"
     assert what.replace("`", "").strip() == expected.replace("`", "").strip()
+
+
+@seeded
+@given(FINDINGS, *[st.lists(st.sampled_from(["`", "``", " ", "|", "a", "*b*"]), min_size=1).map("".join)] * 2)
+def test_a_quotation_is_one_code_span_in_the_step_summary(finding, old, new):
+    message = f"Ma`ra said {quoted(old, 999)}, and now {quoted(new, 999)}"
+    page = step_summary(Report(1, (finding._replace(message=message, hint=None),)), Context({}))
+    *_, cell = (token for token in MarkdownIt().enable("table").parse(page) if token.type == "inline")
+    assert [token.content for token in cell.children if token.type == "code_inline"] == [old, new]

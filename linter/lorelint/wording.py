@@ -1,6 +1,7 @@
 """How messages quote values, list choices and suggest the nearest name."""
 
 import json
+import re
 from collections.abc import Iterable, Sequence
 
 _LONGEST_QUOTE = 80
@@ -12,9 +13,13 @@ def spelled(value: object) -> str:
 
 
 def quoted(value: object, longest: int = _LONGEST_QUOTE) -> str:
-    """A value in backticks, cut short if it is long."""
+    """A value in backticks, cut short if it is long. As in Markdown, more of them enclose its own."""
     text = spelled(value) or '""'
-    return f"`{text if len(text) <= longest else text[: longest - 1] + '…'}`"
+    text = text if len(text) <= longest else text[: longest - 1] + "…"
+    if "`" not in text:
+        return f"`{text}`"
+    fence = "`" * (1 + max(map(len, re.findall("`+", text))))
+    return f"{fence} {text} {fence}"
 
 
 def listed(items: Sequence[str], joiner: str = "or") -> str:

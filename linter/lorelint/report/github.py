@@ -2,10 +2,12 @@
 
 from lorelint.model import Finding, Report, Severity
 from lorelint.report.context import Context
-from lorelint.report.plain import printable
+from lorelint.report.plain import printable, shortened
 from lorelint.report.wording import explanation, place
 
 _COMMANDS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.NOTE: "notice"}
+# GitHub cuts off the end of a longer annotation, which is where the advice stands.
+_LONGEST_MESSAGE = 4096
 
 
 def render(report: Report, context: Context) -> str:
@@ -18,7 +20,7 @@ def _command(finding: Finding, prefix: str) -> str:
     if finding.end_line == finding.line:
         where += f",col={finding.column},endColumn={finding.end_column}"
     # The job's log shows the message alone, so that names the place too.
-    message = _data(f"{place(finding, prefix)}: {explanation(finding)}")
+    message = _data(shortened(f"{place(finding, prefix)}: {explanation(finding)}", _LONGEST_MESSAGE))
     return f"::{_COMMANDS[finding.severity]} {where},title={_property(finding.rule)}::{message}\n"
 
 

@@ -17,7 +17,8 @@ _PROBLEM_BYTES = 200_000
 _NOTE_LENGTHS = (20_000, 2_000, 500, 150)
 _PROBLEM_LENGTHS = (1_000,)
 
-_QUOTED = re.compile(r"(?<!`)`([^`]+)`(?!`)")
+# The two forms that `quoted` writes. A backtick within a word, as in a name, opens nothing.
+_QUOTED = re.compile(r"(?<![`\w])(?:`(?P<plain>[^`]+)`|(?P<fence>``++) (?P<fenced>.+?) (?P=fence))(?!`)")
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 
 
@@ -69,7 +70,7 @@ def _tally_row(tally: Tally, context: Context) -> str:
 
 def _finding_row(finding: Finding, context: Context, length: int) -> str:
     lines = [printable(finding.message), *advice(finding)]
-    what = "<br>".join(_prose(shortened(line, length)) for line in lines)
+    what = "<br>".join(_prose(line, length) for line in lines)
     where = _code(shortened(place(finding, context.prefix), 1_000))
     return _row((finding.severity, _code(finding.rule), where, what))
 
@@ -82,10 +83,27 @@ def _row(cells: Sequence[str]) -> str:
     return f"| {' | '.join(cells)} |"
 
 
-def _prose(text: str) -> str:
-    """What is between backticks as code, and the rest with no character left that means anything."""
-    parts = enumerate(_QUOTED.split(text))
-    return "".join(_code(part) if n % 2 else _PUNCTUATION.sub(r"\\\g<0>", part) for n, part in parts)
+def _prose(text: str, length: int = 1_000) -> str:
+    """What is quoted as code, and the rest with no character left that means anything."""
+    if len(text) <= length:
+        return _between(text, 0, len(text))
+    # The quotations are found in the whole text, since a cut could part a pair of backticks.
+    tail = length // 3
+    return f"{_between(text, 0, length - tail - 1)}…{_between(text, len(text) - tail, len(text))}"
+
+
+def _between(text: str, start: int, end: int) -> str:
+    pieces, at = [], 0
+    for quote in _QUOTED.finditer(text):
+        first, last = quote.span("plain" if quote["plain"] else "fenced")
+        pieces += [(_escaped, at, quote.start()), (_code, first, last)]
+        at = quote.end()
+    pieces.append((_escaped, at, len(text)))
+    return "".join(show(part) for show, a, b in pieces if (part := text[max(a, start) : min(b, end)]))
+
+
+def _escaped(text: str) -> str:
+    return _PUNCTUATION.sub(r"\\\g<0>", text)
 
 
 def _code(text: str) -> str:

@@ -2,27 +2,47 @@
 
 import json
 import re
+import zlib
 from urllib.parse import quote
 
 from lorelint.model import VERSION, Finding, Report
 from lorelint.report.context import Context
 from lorelint.report.fingerprints import fingerprinted
 from lorelint.report.plain import encodable, shortened
+from lorelint.report.tally import GRAVEST_FIRST
 from lorelint.report.wording import explanation
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _DESCRIPTION_LIMIT = 1024
+_MESSAGE_LIMIT = 4096
+# Code scanning refuses the whole of a log with more results, or of over 10 MB once it is compressed.
+_MOST_RESULTS = 25_000
+_MOST_PACKED_BYTES = 9_000_000
 
 
 def render(report: Report, context: Context) -> str:
     names = sorted({finding.rule for finding in report.findings})
     driver = {"name": "lorelint", "version": VERSION, "rules": [_rule(name, context) for name in names]}
-    run = {
-        "tool": {"driver": driver},
-        "columnKind": "unicodeCodePoints",
-        "results": [_result(*pair, context.prefix) for pair in fingerprinted(report, context.prefix)],
-    }
+    results = _results(report, context.prefix)
+    run = {"tool": {"driver": driver}, "columnKind": "unicodeCodePoints", "results": results}
+    if left := len(report.findings) - len(results):
+        notice = {"level": "warning", "message": {"text": f"{left:,} more did not fit in this log."}}
+        run["invocations"] = [{"executionSuccessful": True, "toolExecutionNotifications": [notice]}]
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}) + "\n"
+
+
+def _results(report: Report, prefix: str) -> list[dict[str, object]]:
+    """As many as code scanning takes, the gravest by choice, in the report's order."""
+    found = list(fingerprinted(report, prefix))
+    gravest = sorted(range(len(found)), key=lambda index: GRAVEST_FIRST.index(found[index][0].severity))
+    kept, packer, size = {}, zlib.compressobj(), 0
+    for index in gravest[:_MOST_RESULTS]:
+        result = _result(*found[index], prefix)
+        size += len(packer.compress(json.dumps(result).encode()))
+        if size > _MOST_PACKED_BYTES:
+            break
+        kept[index] = result
+    return [kept[index] for index in sorted(kept)]
 
 
 def _rule(name: str, context: Context) -> dict[str, object]:
@@ -46,9 +66,10 @@ def _result(finding: Finding, fingerprint: str, prefix: str) -> dict[str, object
     return {
         "ruleId": finding.rule,
         "level": finding.severity,
-        "message": {"text": _literal(explanation(finding))},
+        "message": {"text": _literal(shortened(explanation(finding), _MESSAGE_LIMIT))},
         "locations": [{"physicalLocation": location}],
-        "partialFingerprints": {"lorelint/v1": fingerprint},
+        # GitHub knows an alert again by the second name alone.
+        "partialFingerprints": {"lorelint/v1": fingerprint, "primaryLocationLineHash": fingerprint},
     }
 
 
