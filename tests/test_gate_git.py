@@ -186,14 +186,15 @@ def test_a_line_that_a_union_merge_doubles_is_reported_and_may_go(world):
 def test_a_root_in_a_subfolder(tmp_path):
     top, game = Scratch(tmp_path), Scratch(tmp_path / "my game").populate()
     game.write(SETTINGS, "")
+    spare = game.remember(BRAM, "0002-04-01", "rain")
     top.write(MEMORY, "Not this project's.")
     top.commit()
-    game.write(MEMORY, WET)
+    apply(game, {spare: None})
     apply(top, {MEMORY: None})
     (found,) = game.staged()
-    assert found.path == MEMORY
+    assert found.path == spare
     annotation = top.run("-C", "my game", "check", "--staged", "--format", "github", code=1).stdout
-    assert f"file=my game/{MEMORY}," in annotation
+    assert f"file=my game/{spare}," in annotation
     game.execute("sh", "-c", found.hint.split("`")[1], cwd="world")
     assert game.staged() == ()
 
@@ -305,9 +306,18 @@ def test_the_number_of_git_processes_does_not_grow_with_the_files(published, mon
     monkeypatch.setattr(subprocess.Popen, "__init__", counting)
     few = count(1)
     assert count(60) == few
-    assert 0 < max(few) <= 8
+    assert 0 < max(few) <= 10
 
 
 def test_the_whole_world_deleted(published):
     shutil.rmtree(published.root / "world")
     assert rules(published.staged()) == ["memory-deleted", *["soul-deleted"] * 3]
+
+
+def test_no_hint_restores_over_a_file_that_is_still_on_disk(published):
+    path = published.remember(BRAM, "0002-04-01", "rain")
+    published.commit()
+    published.git("rm", "-q", "--cached", published.edit(path, "mattered", "mattered more than I said"))
+    (found,) = judged(published, staged=True)
+    assert "mattered." in published.execute("sh", "-c", found.hint.split("`")[1]).stdout
+    assert "more than I said" in published.read(path)

@@ -121,6 +121,54 @@ def test_pushes(hooked, tmp_path):
     assert "memory-rewritten" in push("topic", code=1)
 
 
+@pytest.fixture
+def pushed(hooked, tmp_path):
+    world = hooked()
+    world.git("init", "-q", "--bare", "-b", "main", tmp_path / "origin")
+    world.git("remote", "add", "origin", tmp_path / "origin")
+    world.git("push", "origin", "main")
+    return world
+
+
+def test_pushing_every_branch_judges_main_though_another_comes_first(pushed):
+    pushed.git("switch", "-qc", "art")
+    pushed.git("push", "origin", "art")
+    pushed.remember(ADA, "0002-04-01", "rain")
+    pushed.commit()
+    pushed.git("switch", "-q", "main")
+    apply(pushed, {SPARE: None})
+    commit(pushed, "-a", "--no-verify")
+    refusal = pushed.git("push", "--all", "origin", code=1)
+    assert "memory-deleted" in refusal
+    assert "your branch `main`" in refusal
+    pushed.git("revert", "--no-edit", "HEAD")
+    assert "Passed" in pushed.git("push", "--all", "origin")
+
+
+def test_a_forced_push_over_commits_that_were_never_fetched(pushed, tmp_path):
+    pushed.git("clone", "-q", tmp_path / "origin", tmp_path / "other")
+    other = Scratch(tmp_path / "other")
+    other.remember(ADA, "0002-04-01", "rain")
+    other.commit()
+    other.git("push")
+    pushed.edit(SOUL, "41", "42")
+    pushed.commit()
+    assert "that this clone lacks" in pushed.git("push", "-f", "origin", "main", code=1)
+    pushed.git("pull", "--rebase", "origin", "main")
+    assert "Passed" in pushed.git("push", "-f", "origin", "main")
+
+
+def test_a_forced_push_of_a_new_history_over_commits_that_were_never_fetched(pushed, tmp_path):
+    pushed.git("clone", "-q", tmp_path / "origin", tmp_path / "other")
+    other = Scratch(tmp_path / "other")
+    other.commit()
+    other.git("push")
+    pushed.git("checkout", "-q", "--orphan", "fresh")
+    pushed.git("rm", "-qf", SPARE)
+    commit(pushed, "--no-verify")
+    assert "that this clone lacks" in pushed.git("push", "-f", "origin", "fresh:main", code=1)
+
+
 def test_the_fixing_hook_stops_a_commit_for_each_thing_that_it_writes(hooked):
     world = hooked("lorelint-fix", "lorelint")
     path = world.remember(ADA, "0002-04-01", "rain", type="Interaction")

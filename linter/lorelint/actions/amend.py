@@ -11,7 +11,8 @@ from lorelint.engine.workspace import Workspace
 from lorelint.engine.writing import write
 from lorelint.model import LoreError, Refused, Severity
 from lorelint.records.world import is_under
-from lorelint.sources.git import find_repository, repository
+from lorelint.sources.git import find_repository
+from lorelint.sources.ignores import would_ignore
 from lorelint.sources.snapshot import base_name
 
 
@@ -53,7 +54,7 @@ def amend(root: Folderish, paths: Sequence[Folderish], reason: str) -> tuple[lis
                 "There is nothing to amend: history has no objection to that as it is on disk. "
                 "Make the change first. What is not yet published may change without an amendment."
             )
-        if repository(project.root).ignores(log := workspace.before.amendments_path):
+        if would_ignore(project.root, [log := workspace.before.amendments_path]):
             raise Refused(
                 f"Git is set to ignore {log}, so an amendment would never reach a commit. "
                 f"Add the line `!{base_name(log)}` at the end of .gitignore, and try again."

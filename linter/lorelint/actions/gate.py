@@ -3,10 +3,12 @@
 import os
 import posixpath
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
+from itertools import filterfalse
 
+from lorelint.actions.roots import config_of, root_in
 from lorelint.engine.judging import differing, judge
 from lorelint.engine.project import Folderish, Project
 from lorelint.engine.run import Progress
@@ -18,26 +20,25 @@ from lorelint.rules.history.change import Change
 from lorelint.settings import Settings
 from lorelint.settings.find import load_settings
 from lorelint.sources import revisions
-from lorelint.sources.git import GitError, Repository, repository
-from lorelint.sources.objects import Objects, Sparse, Stored, index
-from lorelint.sources.snapshot import Snapshot
+from lorelint.sources.checkout import Checkout, Sparse
+from lorelint.sources.disk import Disk
+from lorelint.sources.git import GitError, Repository, ignored_paths, repository
+from lorelint.sources.objects import Objects, hidden, index
+from lorelint.sources.snapshot import Entry, Snapshot, entry_at
 
 
-def _base_config(snapshot: Snapshot) -> Config:
-    try:
-        config = Config.of(snapshot, RULES)
-        config.excludes("")
-        return config
-    except GitError:
-        raise
-    except LoreError:
-        return Config(snapshot, Settings())
+def _project_in(objects: Objects, commit: str | None, later: Checkout | None = None) -> Checkout:
+    """The project's files in a commit, followed back from a later state, or else from the work tree."""
+    git, files = objects.repository, Checkout.of(objects, commit)
+    if later:
+        return files.at(root_in(files, later.prefix, lambda: later.at("")))
+    return files.at(root_in(files, git.prefix, lambda: Disk(git.top, ignored_paths(git.top))))
 
 
 def permanent_branch(objects: Objects, commit: str | None) -> str:
     """The `branch` setting of a commit. A change could name its own, and so call everything a draft."""
     try:
-        return load_settings(Stored(objects, commit), RULES).branch
+        return load_settings(_project_in(objects, commit), RULES).branch
     except GitError:
         raise
     except LoreError:
@@ -49,7 +50,7 @@ def _published(objects: Objects, heads: list[str]) -> str | None:
     return revisions.published(objects.repository, branch, heads)
 
 
-def _command(project: Project, git: Repository, base: str, verb: str, path: str) -> str:
+def _command(project: Project, git: Repository, before: Checkout, base: str, verb: str, path: str) -> str:
     """A command for a hint, which works in the folder where the writer stands."""
     # Git runs a hook from the top, and says in this variable where its own command was typed.
     here = git.top / os.environ["GIT_PREFIX"] if "GIT_PREFIX" in os.environ else project.start
@@ -58,14 +59,42 @@ def _command(project: Project, git: Repository, base: str, verb: str, path: str)
         way = () if is_inside else ("-C", os.path.relpath(project.root, here))
         file = posixpath.relpath(path, here.relative_to(project.root).as_posix()) if is_inside else path
         return shlex.join(("lorelint", *way, "amend", file))
+    holder, old = before.holder(path)
+    start, new = "git", git.prefix + path
+    if (inner := holder.stored.objects.repository).is_submodule:
+        start = shlex.join(("git", "-C", os.path.relpath(inner.top, here)))
+        base, new = str(holder.stored.commit)[:12], old
     if verb == "show":
-        return shlex.join(("git", "show", f"{base}:{git.prefix}{path}"))
-    where = path if here == git.top and not git.prefix else f":/{git.prefix}{path}"
-    if set(where) & set("*?[\\"):
-        where = f":(top,literal){git.prefix}{path}"  # As a pattern, it could take other files along.
+        return (
+            f"{start} {'cat-file --filters' if holder.filter(old) else 'show'} {shlex.quote(f'{base}:{old}')}"
+        )
+    is_pattern = bool(set(new) & set("*?[\\"))  # As a pattern, it could take other files along.
+    magic = ":(top,literal)" if is_pattern else "" if here == git.top and not git.prefix else ":/"
+    where = shlex.quote(magic + new)
     if verb == "add":
-        return shlex.join(("git", "add", where))
-    return shlex.join(("git", "restore", f"--source={base}", "--staged", "--worktree", "--", where))
+        return f"{start} add {where}"
+    if os.path.lexists(project.root / path):
+        return ""  # Restoring would overwrite what stands there.
+    if old == new:
+        return f"{start} restore --source={base} --staged --worktree -- {where}"
+    # The root has moved, and git restores a file only to the path that it has in its source.
+    way = ("-C", os.path.relpath(project.root, here), "--work-tree=.")
+    source, file = f"--source={base}:{before.prefix}", f":(literal){path}" if is_pattern else path
+    return f"{shlex.join(('git', *way, 'restore', source, '--', file))} && git add {where}"
+
+
+def _require_submodules(then: World, after: Snapshot, touched: set[str] | None) -> None:
+    """Refuses a change to a submodule with content, if what it held before cannot be read."""
+    if touched is not None and not any(then.entry(path) is Entry.SUBMODULE for path in touched):
+        return
+    paths = (file.path for unit in then.units for file in unit.files)
+    for path in filterfalse(then.config.excludes, paths):
+        if then.entry(path) is Entry.SUBMODULE and entry_at(after, path) is not Entry.SUBMODULE:
+            raise GitError(
+                f"What the submodule {path} held before this change is not in this clone, so the change "
+                "cannot be judged. Run `git fetch` inside it, with `--unshallow` if it is shallow. "
+                "To remove it, first publish a change that lists it under `exclude`."
+            )
 
 
 @contextmanager
@@ -82,20 +111,17 @@ def opened(
     heads = revisions.current_heads(git) if head is None else [revisions.resolve(git, head)]
     with Objects(git) as objects:
         commit = _published(objects, heads) if base is None else revisions.base_of(git, base, heads, exact)
-        before = Stored(objects, commit)
-        after: Snapshot = (
-            index(objects, commit)
-            if staged
-            else Stored(objects, heads[0])
-            if head is not None
-            else Sparse(project.disk(), objects)
-        )
-        then, now = World(before, _base_config(before)), World(after, Config.of(after, RULES))
+        in_index = cache(lambda: Checkout(index(objects, commit), git.prefix))
+        later = in_index() if staged else None if head is None else _project_in(objects, heads[0])
+        after: Snapshot = later or Sparse(project.disk(), hidden(objects), in_index)
+        before = _project_in(objects, commit, later)
+        then, now = World(before, config_of(before)), World(after, Config.of(after, RULES))
+        touched = differing(before, later) if later else None
+        _require_submodules(then, after, touched)
         if staged:
             now.disk = cache(lambda: World(project.disk(), now.config))
         name = "HEAD" if head is None and [commit] == heads[:1] else (commit or "")[:12]
-        command = partial(_command, project, git, name)
-        yield Change(then, now, differing(before, after) if isinstance(after, Stored) else None, command)
+        yield Change(then, now, touched, partial(_command, project, git, before, name))
 
 
 def check_change(
@@ -127,34 +153,3 @@ def check_change(
     return Report(
         report.files, tuple(each for each in report.findings if not asked or is_under(each.path, asked))
     )
-
-
-def _check_push(root: Folderish, start: str, end: str, target: str) -> Report:
-    """Judges a push that would move the remote's ref `target` from `start` to `end`."""
-    git = repository(Project(root).root)
-    with Objects(git) as objects:
-        branch = permanent_branch(objects, revisions.resolve(git, start))
-    if target == f"refs/heads/{branch}":
-        return check_change(root, base=start, head=end, exact=True)
-    # What an earlier push put on any other branch is still a draft.
-    base = revisions.tip(git, branch)
-    if base and revisions.merge_base(git, base, [revisions.resolve(git, end)], branch) is None:
-        # A branch such as gh-pages shares no history with the world, and need not hold one.
-        with opened(Project(root), base=start, head=end, exact=True) as change:
-            return judge(change)
-    return check_change(root, base=base or start, head=end)
-
-
-def check_for_hook(root: Folderish, environment: Mapping[str, str]) -> Report:
-    """Judges the range that pre-commit names, or else what is staged, or else the whole world."""
-    start, end = environment.get("PRE_COMMIT_FROM_REF"), environment.get("PRE_COMMIT_TO_REF")
-    if start and end:
-        if (target := environment.get("PRE_COMMIT_REMOTE_BRANCH")) and not revisions.is_nothing(start):
-            return _check_push(root, start, end, target)
-        return check_change(root, base=start, head=end)
-    staged = ("diff", "--cached", "--quiet", "--no-ext-diff", "--no-textconv")
-    if environment.get("GIT_INDEX_FILE") or repository(Project(root).root).ask(*staged) is None:
-        return check_change(root, staged=True)
-    from lorelint.actions.check import check
-
-    return check(root, cache=True, jobs=None)

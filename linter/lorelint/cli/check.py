@@ -106,7 +106,7 @@ def hook(format_: str, strict: bool) -> int:
     Example:
       lorelint hook
     """
-    from lorelint.actions.gate import check_for_hook
+    from lorelint.actions.hook import check_for_hook
 
     return deliver(check_for_hook(".", os.environ), format_, strict=strict)
 

@@ -1,17 +1,26 @@
 """Asks git questions. Nothing here changes the repository."""
 
 import os
+import re
+import shlex
 import subprocess
-from collections.abc import Callable, Set
+import unicodedata
+from collections.abc import Callable, Mapping, Set
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
+from typing import IO
 
 from lorelint.model import LoreError
 
 # Replacement refs would let one commit pose as another, and optional locks rewrite the index.
 _GIT = ("git", "--no-replace-objects", "--no-optional-locks", "--literal-pathspecs")
 _NO_GIT = "Judging a change needs git, and git is not installed or not on the PATH. Install it and try again."
+# Git also writes traces, warnings and a remote's banner to standard error. Only these lines are faults.
+_FAULT = re.compile(rb"^(?:fatal:|error:|warning: ignoring broken ref).*", re.MULTILINE)
+# A hook is given these for the repository that it runs in, and a submodule must not inherit them.
+_OUTER = ("GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY")
 
 
 class GitError(LoreError):
@@ -24,47 +33,75 @@ class Repository:
 
     top: Path
     prefix: str
+    is_submodule: bool = False
 
-    def start(self, *arguments: str) -> "subprocess.Popen[bytes]":
-        # Inside a hook, GIT_INDEX_FILE and GIT_DIR only make sense from the top.
+    def start(
+        self, *arguments: str, stderr: IO[bytes] | int = subprocess.PIPE, env: Mapping[str, str] = {}
+    ) -> "subprocess.Popen[bytes]":
+        inherited = {k: v for k, v in os.environ.items() if not (self.is_submodule and k in _OUTER)}
+        env = {**inherited, "LANGUAGE": "en", "GIT_FLUSH": "1", **env}
         pipe = subprocess.PIPE
         try:
-            return subprocess.Popen([*_GIT, *arguments], cwd=self.top, stdin=pipe, stdout=pipe, stderr=pipe)
+            # Inside a hook, GIT_INDEX_FILE and GIT_DIR only make sense from the top.
+            return subprocess.Popen(
+                [*_GIT, *arguments], cwd=self.top, env=env, stdin=pipe, stdout=pipe, stderr=stderr
+            )
         except OSError:
             raise GitError(_NO_GIT) from None
 
-    def ask(self, *arguments: str) -> str | None:
+    def ask(self, *arguments: str, stdin: str = "") -> str | None:
         """Git's answer, or None if it is a plain no."""
         process = self.start(*arguments)
-        answer, complaint = process.communicate()
+        answer, complaint = process.communicate(os.fsencode(stdin))
         if process.returncode == 0:
             return os.fsdecode(answer)
-        if process.returncode == 1 and not complaint:
+        if process.returncode == 1 and not _FAULT.search(complaint):
             return None
-        raise failure(complaint)
-
-    def ignores(self, path: str) -> bool:
-        """Whether `git add` would leave out this path from the root."""
-        # This command takes no patterns, and refuses to be told so.
-        return self.ask("--no-literal-pathspecs", "check-ignore", "--", f"./{self.prefix}{path}") is not None
+        raise self.failure(complaint)
 
     def fields(self, *arguments: str) -> list[str]:
         """An answer asked for with `-z`, cut at its NULs."""
         return (self.ask(*arguments) or "").split("\0")[:-1]
 
+    @cached_property
+    def config(self) -> dict[str, str]:
+        return dict(row.partition("\n")[::2] for row in self.fields("config", "-z", "--list"))
 
-def failure(complaint: bytes) -> GitError:
-    said = " ".join(complaint.decode(errors="replace").split()).rstrip(".")
-    return GitError(
-        f"git could not read this repository, so nothing was judged. It said: {said or 'nothing'}.\n"
-        "Mend what it names. If objects are missing, `git fetch` may bring them back."
-    )
+    def failure(self, complaint: bytes) -> GitError:
+        if b"safe.directory" in complaint:
+            trust = shlex.join(("git", "config", "--global", "--add", "safe.directory", self.top.as_posix()))
+            return GitError(
+                f"{self.top} belongs to another user, so git refuses to read it and nothing was judged.\n"
+                f"If you trust that folder, run `{trust}`."
+            )
+        return GitError(
+            f"git could not read this repository, so nothing was judged. It said: {summary(complaint)}.\n"
+            "Mend what it names. If objects are missing, `git fetch` may bring them back."
+        )
+
+
+def summary(complaint: bytes) -> str:
+    """The faults in what git wrote to standard error, on one line."""
+    faults = b" ".join(_FAULT.findall(complaint)) or complaint
+    return " ".join(faults[-1000:].decode(errors="replace").split()).rstrip(".") or "nothing"
+
+
+def _as_stored(top: Path, prefix: str) -> str:
+    """On macOS git stores a name composed, though the disk may give it decomposed."""
+    composed = unicodedata.normalize("NFC", prefix)
+    if composed != prefix:
+        with suppress(GitError):
+            paths = Repository(top, "").fields("ls-files", "-z", "--", prefix, composed)
+            if paths and not any(path.startswith(prefix) for path in paths):
+                return composed
+    return prefix
 
 
 def find_repository(root: Path) -> Repository | None:
     for top in (root, *root.parents):
         if os.path.lexists(top / ".git"):
-            return Repository(top, "" if top == root else root.relative_to(top).as_posix() + "/")
+            prefix = "" if top == root else root.relative_to(top).as_posix() + "/"
+            return Repository(top, _as_stored(top, prefix))
     return None
 
 

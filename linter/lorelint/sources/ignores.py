@@ -13,10 +13,11 @@ def would_ignore(root: Path, paths: Collection[str]) -> set[str]:
     if found is None:
         return set()
     top = f"./{found.prefix}"
+    asked = [top + path for path in paths] + [top.rstrip("/")] * bool(found.prefix)
     try:
+        # This command takes no patterns, and refuses to be told so.
         process = found.start("--no-literal-pathspecs", "check-ignore", "-z", "--stdin")
     except GitError:
         return set()
-    asked = [top + path for path in paths] + [top.rstrip("/")] * bool(found.prefix)
     ignored = os.fsdecode(process.communicate(os.fsencode("\0".join(asked)))[0]).split("\0")
     return set() if top.rstrip("/") in ignored else {path.removeprefix(top) for path in ignored if path}

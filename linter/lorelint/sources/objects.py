@@ -2,14 +2,16 @@
 
 import io
 import os
+import subprocess
 import tempfile
 from collections.abc import Mapping
+from contextlib import ExitStack
 from typing import IO, NamedTuple, Self
 
 from lorelint.documents.text import MAX_BYTES
 from lorelint.model import LoreError
-from lorelint.sources.git import GitError, Repository, failure
-from lorelint.sources.snapshot import Entry, Snapshot, base_name, entry_at, parent
+from lorelint.sources.git import GitError, Repository
+from lorelint.sources.snapshot import Entry, base_name, parent
 
 _MODES = {"40000": Entry.FOLDER, "120000": Entry.LINK, "160000": Entry.SUBMODULE}
 _UNMERGED = "unmerged"
@@ -23,19 +25,32 @@ class Item(NamedTuple):
 
 
 class Objects:
-    """Git's object store. Use it in a `with` block."""
+    """Git's object store. Use it in a `with` block, at whose end all that is in `cleanup` is closed."""
 
     def __init__(self, repository: Repository) -> None:
-        self.repository = repository
-        self._process = repository.start("cat-file", "--batch")
+        self.repository, self.cleanup = repository, ExitStack()
+        # A pipe that nobody reads would fill with traces or a remote's banner, and stop git.
+        self._complaints = self.cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        self._process = self.serve("cat-file", "--batch")
         self._trees: dict[str, dict[str, Item]] = {}
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._process.kill()
-        self._process.communicate()
+        self.cleanup.close()
+
+    def serve(self, *arguments: str, env: Mapping[str, str] = {}) -> "subprocess.Popen[bytes]":
+        """Starts a git command that answers questions for as long as the store is open."""
+        process = self.repository.start(*arguments, stderr=self._complaints, env=env)
+        self.cleanup.enter_context(process)
+        self.cleanup.callback(process.kill)
+        return process
+
+    def failure(self) -> GitError:
+        """Why such a command stopped."""
+        self._complaints.seek(0)
+        return self.repository.failure(self._complaints.read())
 
     def stream(self, name: str) -> tuple[str, IO[bytes]]:
         """An object's id and content. A large one waits in a temporary file."""
@@ -44,10 +59,10 @@ class Objects:
         try:
             os.write(requests.fileno(), name.encode() + b"\n")
         except BrokenPipeError:
-            raise failure(self._process.communicate()[1]) from None
+            raise self.failure() from None
         header = answers.readline().split()
         if not header:
-            raise failure(self._process.communicate()[1])
+            raise self.failure()
         if len(header) != 3:
             raise GitError(
                 f"The git object {name} is missing from this clone, so the change cannot be judged. "
@@ -58,7 +73,7 @@ class Objects:
         while left:
             chunk = answers.read(min(left, MAX_BYTES))
             if not chunk:
-                raise failure(self._process.communicate()[1])
+                raise self.failure()
             left -= content.write(chunk)
         answers.read(1)
         content.seek(0)
@@ -79,10 +94,20 @@ class Objects:
 
 
 class Stored:
-    """A commit's files (none, without a commit), with `changes` from the top of the repository."""
+    """A commit's blobs (none, without a commit), with `changes` from the top of the repository.
 
-    def __init__(self, objects: Objects, commit: str | None, changes: Mapping[str, Item | None] = {}) -> None:
-        self._objects, self._commit, self._prefix = objects, commit, objects.repository.prefix
+    Its root is the folder `prefix`, which is by default where the project is today.
+    """
+
+    def __init__(
+        self,
+        objects: Objects,
+        commit: str | None,
+        changes: Mapping[str, Item | None] = {},
+        prefix: str | None = None,
+    ) -> None:
+        self.objects, self.commit = objects, commit
+        self._prefix = objects.repository.prefix if prefix is None else prefix
         self._changes: dict[str, dict[str, Item | None]] = {}
         self._items: dict[str, dict[str, Item]] = {}
         self._listings: dict[str, Mapping[str, Entry]] = {}
@@ -96,9 +121,9 @@ class Stored:
 
     def _committed(self, folder: str) -> dict[str, Item]:
         if not folder:
-            return self._objects.tree(f"{self._commit}^{{tree}}") if self._commit else {}
+            return self.objects.tree(f"{self.commit}^{{tree}}") if self.commit else {}
         item = self._committed(parent(folder)).get(base_name(folder))
-        return self._objects.tree(item.oid) if item and item.oid and item.entry is Entry.FOLDER else {}
+        return self.objects.tree(item.oid) if item and item.oid and item.entry is Entry.FOLDER else {}
 
     def _folder(self, folder: str) -> dict[str, Item]:
         if folder not in self._items:
@@ -120,9 +145,12 @@ class Stored:
             self._listings[folder] = {name: item.entry for name, item in items.items()}
         return self._listings[folder]
 
-    def identity(self, path: str) -> str | None:
+    def item(self, path: str) -> Item | None:
         folder, _, name = (self._prefix + path).rpartition("/")
-        item = self._folder(folder).get(name)
+        return self._folder(folder).get(name)
+
+    def identity(self, path: str) -> str | None:
+        item = self.item(path)
         # A link and a file with the same bytes share an id.
         return f"{item.entry.name} {item.oid}" if item and item.oid else None
 
@@ -131,7 +159,7 @@ class Stored:
         oid = self._folder(folder)[name].oid
         if oid in (None, _UNMERGED):
             raise LoreError(f"{path} has a merge conflict. Resolve it and `git add` it, then try again.")
-        return self._objects.stream(str(oid))[1]
+        return self.objects.stream(str(oid))[1]
 
     def read(self, path: str) -> bytes:
         with self.open(path) as stream:
@@ -139,7 +167,7 @@ class Stored:
 
 
 def index(objects: Objects, base: str | None) -> Stored:
-    """The index, as its difference from a commit: that costs little however large the world is."""
+    """The whole index, as its difference from a commit: that costs little however large the world is."""
     git = objects.repository
     against = base or (git.ask("hash-object", "-t", "tree", "--stdin") or "").strip()
     options = (
@@ -150,40 +178,21 @@ def index(objects: Objects, base: str | None) -> Stored:
         "--ita-invisible-in-index",
         "--ignore-submodules=none",
     )
-    rows = git.fields("diff-index", "--cached", *options, against, "--", git.prefix or ".")
+    rows = git.fields("diff-index", "--cached", *options, against, "--")
     changes: dict[str, Item | None] = {}
     for row, path in zip(rows[::2], rows[1::2], strict=True):
         _, mode, _, oid, status = row.split()
         item = Item(_MODES.get(mode, Entry.FILE), _UNMERGED if status == "U" else oid)
         changes[path] = None if status == "D" else item
-    return Stored(objects, base, changes)
+    return Stored(objects, base, changes, prefix="")
 
 
-class Sparse:
-    """The work tree, with the files that a sparse checkout leaves in the index only."""
-
-    def __init__(self, disk: Snapshot, objects: Objects) -> None:
-        git = objects.repository
-        hidden: dict[str, Item | None] = {}
-        for row in git.fields("ls-files", "-zts", "--", git.prefix or "."):
-            if row[0] == "S":
-                facts, _, path = row.partition("\t")
-                _, mode, oid, _ = facts.split()
-                hidden[path] = Item(_MODES.get(mode, Entry.FILE), oid)
-        self._disk, self._hidden = disk, Stored(objects, None, hidden)
-
-    def _holder(self, path: str) -> Snapshot:
-        return self._disk if entry_at(self._disk, path) else self._hidden
-
-    def list(self, folder: str) -> Mapping[str, Entry]:
-        hidden = self._hidden.list(folder)
-        return {**hidden, **self._disk.list(folder)} if hidden else self._disk.list(folder)
-
-    def read(self, path: str) -> bytes:
-        return self._holder(path).read(path)
-
-    def open(self, path: str) -> IO[bytes]:
-        return self._holder(path).open(path)
-
-    def identity(self, path: str) -> str | None:
-        return None
+def hidden(objects: Objects) -> Stored:
+    """The project's files that a sparse checkout leaves in the index only."""
+    git, found = objects.repository, dict[str, Item | None]()
+    for row in git.fields("ls-files", "-zts", "--", git.prefix or "."):
+        if row[0] == "S":
+            facts, _, path = row.partition("\t")
+            _, mode, oid, _ = facts.split()
+            found[path] = Item(_MODES.get(mode, Entry.FILE), oid)
+    return Stored(objects, None, found)

@@ -27,30 +27,54 @@ def is_nothing(revision: str) -> bool:
 
 
 def _how_to_get(git: Repository, revision: str) -> str:
-    name = re.split(r"[~^]", revision.removeprefix("refs/remotes/").removeprefix("origin/"))[0]
+    short, remotes = revision.removeprefix("refs/remotes/"), _remotes(git)
+    usual = "origin" if "origin" in remotes or not remotes else remotes[0]
+    remote = next((each for each in remotes if short.startswith(f"{each}/")), usual)
+    name = re.split(r"[~^]", short.removeprefix(f"{remote}/"))[0]
     is_shallow = _is_shallow(git)
     if re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", name) and not is_nothing(name):
-        fetch = f"To fetch it, run `git fetch origin {name}`."
+        fetch = f"To fetch it, run `git fetch {remote} {name}`."
     elif re.fullmatch(r"\w[\w./+-]*", name) and not re.fullmatch(r".*\.\..*|HEAD|[0-9a-f]{7,}", name):
-        there = f"origin/{name}"
+        there = f"{remote}/{name}"
         if _commit(git, f"refs/remotes/{there}"):
             if revision == name:
                 return f"Did you mean `{there}`? To bring that up to date, run `git fetch`."
             fetch = "" if is_shallow else "If it is new, run `git fetch`."
         else:
             # A clone of one branch keeps no name for another, unless it is told which.
-            fetch = f"To fetch that branch, run `git fetch origin {name}:refs/remotes/{there}`"
+            fetch = f"To fetch that branch, run `git fetch {remote} {name}:refs/remotes/{there}`"
             fetch += "." if there in revision else f", and call it `{there}`."
     else:
         fetch = "" if is_shallow else "If it is new, run `git fetch`."
     return f"{fetch} {_DEEPEN}".strip() if is_shallow else f"Check the spelling. {fetch}"
 
 
+def _remotes(git: Repository) -> list[str]:
+    return [key[7:-4] for key in git.config if key.startswith("remote.") and key.endswith(".url")]
+
+
+def _unambiguous(git: Repository, revision: str) -> str:
+    """Spells a branch's name in full, because git would take a tag of that name in its place."""
+    name = re.split(r"[~^]|@\{", revision)[0]
+    if re.fullmatch(r"|HEAD|[0-9a-f]{40}|[0-9a-f]{64}", name):
+        return revision
+    branches, tag = (f"refs/remotes/{name}", f"refs/heads/{name}"), f"refs/tags/{name}"
+    remote = [f"refs/remotes/{each}/{name}" for each in _remotes(git)]
+    refs = (git.ask("for-each-ref", "--format=%(refname)", *branches, tag, *remote) or "").split("\n")
+    if tag not in refs:
+        return revision
+    if branch := next((each for each in branches if each in refs), None):
+        return branch + revision[len(name) :]
+    if branch := next((each for each in remote if each in refs), None):
+        raise LoreError(f"It names both a tag and a branch. Write `{branch}` or `{tag}`.")
+    return revision
+
+
 def resolve(git: Repository, revision: str) -> str:
     if not revision:
         raise LoreError("An empty name was given for a commit. Name a branch or a commit to compare with.")
     try:
-        found = _commit(git, revision)
+        found = _commit(git, _unambiguous(git, revision))
     except LoreError as error:
         raise LoreError(f"`{revision}` cannot be read as a commit. {error}") from None
     if found is None:
@@ -107,16 +131,56 @@ def base_of(git: Repository, revision: str, heads: list[str], exact: bool) -> st
     return found
 
 
-def tip(git: Repository, branch: str) -> str | None:
-    """The newest commit of a branch: on `origin` if it is there, or else in this clone."""
-    return _behind(git, f"refs/remotes/origin/{branch}") or _behind(git, f"refs/heads/{branch}")
+def tips(git: Repository, branch: str) -> list[str]:
+    """The newest commits of a branch: on the remotes that count, or else on any, or else in this clone."""
+    remotes = _remotes(git)
+    main = [each for each in remotes if each in (git.config.get(f"branch.{branch}.remote"), "upstream")]
+    for group in (["origin", *main], remotes):
+        found = (_behind(git, f"refs/remotes/{remote}/{branch}") for remote in dict.fromkeys(group))
+        if commits := list(dict.fromkeys(filter(None, found))):
+            return commits
+    return list(filter(None, [local_tip(git, branch)]))
+
+
+def local_tip(git: Repository, branch: str) -> str | None:
+    return _behind(git, f"refs/heads/{branch}")
+
+
+def remote_tip(git: Repository, remote: str, branch: str) -> str | None:
+    """Asks a remote where its branch is now. A commit that this clone has yet to fetch is an error."""
+    ref = f"refs/heads/{branch}"
+    rows = (git.ask("ls-remote", "--end-of-options", remote, ref) or "").splitlines()
+    found = next((row.split()[0] for row in rows if row.endswith(f"\t{ref}")), None)
+    if found and not _commit(git, found):
+        raise LoreError(
+            f"The remote's `{branch}` has commits that this clone lacks, which a forced push would erase. "
+            "Run `git pull`, then push again."
+        )
+    return found
+
+
+def once_held(git: Repository, branch: str) -> list[str]:
+    """The commits at which a local branch has lately stood, before a reset or an amended commit."""
+    return (git.ask("rev-list", "--walk-reflogs", "-n200", f"refs/heads/{branch}", "--") or "").split()
+
+
+def shared(git: Repository, targets: list[str], heads: list[str], name: str) -> str | None:
+    """The newest commit behind the heads that one of the targets has too."""
+    bases = [each if each in heads[:1] else merge_base(git, each, heads, name) for each in targets]
+    found = list(dict.fromkeys(filter(None, bases)))
+    if len(found) > 1:
+        newest = (git.ask("merge-base", "--independent", *found) or "").split()
+        found = [each for each in found if each in newest]
+    return found[0] if found else None
 
 
 def published(git: Repository, branch: str, heads: list[str]) -> str | None:
     """The newest commit behind the heads that has reached the branch where history is permanent."""
     if not heads:
         return None
-    target = tip(git, branch)
-    if target is None or target == heads[0]:
-        return heads[0]
-    return merge_base(git, target, heads, branch) or heads[0]
+    targets = tips(git, branch)
+    found = shared(git, targets, heads, branch)
+    if targets and targets != [found] and git.ask("symbolic-ref", "-q", "HEAD") == f"refs/heads/{branch}\n":
+        # Winding the branch back unpublishes nothing. What it has yet to pull is another matter.
+        found = shared(git, targets, [*heads, *once_held(git, branch)], branch)
+    return found or heads[0]
