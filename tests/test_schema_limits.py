@@ -135,6 +135,21 @@ def test_a_pattern_that_backtracks(world, schema, code, words):
     assert words in output
 
 
+def test_closed_schemas_within_one_another(world):
+    schema = {"properties": {"a": {}}}
+    for _ in range(30):
+        schema = {"allOf": [schema], "unevaluatedProperties": False}
+    assert "unknown-field" not in judged(world, schema, {"a": 1})[1]
+    assert "unknown-field" in judged(world, schema, {"b": 1})[1]
+
+
+def test_a_long_list_of_unique_items(world):
+    items = [{"n": number} for number in range(30_000)]
+    schema = {"properties": {"a": {"uniqueItems": True}}, "not": {"type": "null"}}
+    assert judged(world, schema, {"a": [*items, {"n": True}]})[0] == 0
+    assert "has an item twice" in judged(world, schema, {"a": [*items, {"n": 1.0}]})[1]
+
+
 def test_aliases_that_double_are_refused(world):
     world.write("lorelint.toml", '[schemas]\nmemory = "s.yaml"\n')
     world.write(

@@ -36,14 +36,14 @@ def check_schema(schema: Any, source: str, draft: str = LATEST_DRAFT, pointer: s
     if draft not in DIALECTS:
         raise LoreError(f"{source}: draft 3 of JSON Schema is too old. Use draft 4 or a later one.")
     dialect, unusable = DIALECTS[draft], f"{source}: this is not a JSON Schema that can be used:"
+    if any(not isinstance(inner.get("$ref", ""), str) for _, inner in subschemas(schema)):
+        raise LoreError(f"{unusable} `$ref` must be text. In YAML, put it in double quotes.")
     judge = dialect(dialect.META_SCHEMA, format_checker=format_checker({"regex": is_pattern}))
     if not isinstance(schema, bool) and (error := best_match(judge.iter_errors(schema))):
         where = dotted((*pointer.split("/")[1:], *error.absolute_path))
         raise LoreError(f"{unusable} {quoted(where) if where else 'it'} cannot be {quoted(error.instance)}.")
-    # Draft 4's own schema looks at neither of these.
+    # Draft 4's own schema does not look at these.
     for _, inner in subschemas(schema):
-        if not isinstance(inner.get("$ref", ""), str):
-            raise LoreError(f"{unusable} `$ref` must be text. In YAML, put it in double quotes.")
         for pattern in inner.get("patternProperties", ()):
             if not is_pattern(pattern):
                 raise LoreError(f"{unusable} `patternProperties` cannot hold {quoted(pattern)}.")

@@ -185,7 +185,7 @@ class Explainer:
         known = schema.get("properties", {})
         for name in present:
             if not is_declared(name, schema):
-                own = f"Remove it, or name it {quoted('x-' + name)} to keep it as a note of your own."
+                own = f"Name it {quoted('x-' + name)} to keep it as a note of your own."
                 hint = suggestion(name, [other for other in known if other not in present], own)
                 message = f"{_name((*keys, name))} is not a field that lorelint knows here"
                 yield Fault("unknown-field", Place((*keys, name), "key"), message, hint)

@@ -10,6 +10,7 @@ from jsonschema import ValidationError
 from lorelint.documents.values import NonFinite
 from lorelint.schema.expected import BOUNDS
 from lorelint.schema.patterns import is_declared, search
+from lorelint.schema.unevaluated import Unevaluated
 
 MOST_ITEM_ERRORS = 1000
 TOO_MANY = "too many"
@@ -17,8 +18,6 @@ TOO_MANY = "too many"
 _NEVER: dict[str, Any] = {"not": {}}
 _MOST_REMEMBERED = 1 << 16
 Keyword = Callable[[Any, Any, Any, Any], Iterator[ValidationError]]
-Follow = Callable[[str], tuple[Any, Any]]
-"""From a `$ref` to its validator and its schema."""
 
 
 def _pattern(_: Any, pattern: str, instance: object, schema: Any) -> Iterator[ValidationError]:
@@ -60,55 +59,19 @@ def _additional(validator: Any, inner: Any, instance: object, schema: Any) -> It
             yield ValidationError("additionalProperties")
 
 
-def _passes(validator: Any, value: object, schema: Any) -> bool:
-    return next(validator.descend(value, schema), None) is None
+def _comparable(value: object) -> object:
+    if isinstance(value, dict):
+        return frozenset((name, _comparable(item)) for name, item in value.items())
+    if isinstance(value, list):
+        return tuple(map(_comparable, value))
+    # To JSON Schema, `1` is `1.0`, but is not `true`.
+    return repr(value).encode() if isinstance(value, bool) else value
 
 
-def _in_force(validator: Any, schema: Any, instance: Any, follow: Follow) -> Iterator[tuple[Any, Any]]:
-    """A schema, and each that it brings to bear on the same value, once, with its validator."""
-    pending, seen = [(validator, schema)], set()
-    while pending:
-        validator, schema = pending.pop()
-        if not isinstance(schema, dict) or id(schema) in seen:
-            continue
-        seen.add(id(schema))
-        yield validator, schema
-        branches = [inner for word in ("allOf", "anyOf", "oneOf") for inner in schema.get(word, ())]
-        inner = [branch for branch in branches if _passes(validator, instance, branch)]
-        if "if" in schema:
-            holds = _passes(validator, instance, schema["if"])
-            inner += [schema["if"], schema.get("then")] if holds else [schema.get("else")]
-        if isinstance(instance, dict):
-            inner += [each for name, each in schema.get("dependentSchemas", {}).items() if name in instance]
-        pending += [(validator, each) for each in inner]
-        if "$ref" in schema:
-            pending.append(follow(schema["$ref"]))
-
-
-def _evaluates(validator: Any, schema: Any, key: str | int, value: object) -> bool:
-    if isinstance(key, str):
-        if is_declared(key, schema):
-            return True
-        rest = ("additionalProperties", "unevaluatedProperties")
-    else:
-        items = schema.get("items", [])
-        if not isinstance(items, list) or key < len(schema.get("prefixItems", items)):
-            return True
-        rest = ("additionalItems" if items else "contains", "unevaluatedItems")
-    return any(word in schema and _passes(validator, value, schema[word]) for word in rest)
-
-
-def _unevaluated(kind: type, follow: Follow) -> Keyword:
-    def keyword(validator: Any, _: Any, instance: Any, schema: Any) -> Iterator[ValidationError]:
-        if isinstance(instance, kind):
-            schemas = list(_in_force(validator, schema, instance, follow))
-            parts: Any = instance
-            for key, value in parts.items() if kind is dict else enumerate(parts):
-                if not any(_evaluates(*each, key, value) for each in schemas):
-                    yield ValidationError("unevaluated")
-                    return
-
-    return keyword
+def _unique(_: Any, is_asked: bool, instance: object, schema: Any) -> Iterator[ValidationError]:
+    # jsonschema compares each item with every other.
+    if is_asked and isinstance(instance, list) and len(set(map(_comparable, instance))) < len(instance):
+        yield ValidationError("uniqueItems")
 
 
 def _properties() -> Keyword:
@@ -141,7 +104,7 @@ def _limited(usual: Keyword) -> Keyword:
 
 
 def corrected_keywords(
-    usual: Mapping[str, Keyword], follow: Follow, limits_items: bool
+    usual: Mapping[str, Keyword], unevaluated: Unevaluated, limits_items: bool
 ) -> dict[str, Keyword]:
     """What takes the place of some of a draft's `usual` keywords."""
     keywords = {
@@ -151,8 +114,9 @@ def corrected_keywords(
         "properties": _properties(),
         "patternProperties": _by_pattern,
         "additionalProperties": _additional,
-        "unevaluatedProperties": _unevaluated(dict, follow),
-        "unevaluatedItems": _unevaluated(list, follow),
+        "unevaluatedProperties": unevaluated.properties,
+        "unevaluatedItems": unevaluated.items,
+        "uniqueItems": _unique,
         "items": _limited(usual["items"]) if limits_items else usual["items"],
     }
     return {word: keyword for word, keyword in keywords.items() if word in usual}

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, lru_cache
+from itertools import chain
 from typing import Any, NoReturn
 
 from lorelint.calendar import GREGORIAN, Calendar
@@ -22,11 +23,9 @@ _MAY_GIVE_UP = re.compile(r"\(\?<?[=!>]|\\[1-9k]")
 
 def _is_doubtful(document: dict[str, Any], text: str) -> bool:
     inner = [schema for _, schema in subschemas(document)]
-    return (
-        bool(_DOUBTFUL.search(text))
-        or any("$schema" in schema for schema in inner[1:])
-        or any(_MAY_GIVE_UP.search(key) for schema in inner for key in schema.get("patternProperties", ()))
-    )
+    maps = [each for schema in inner if isinstance(each := schema.get("patternProperties"), dict)]
+    has_two_drafts = any("$schema" in schema for schema in inner[1:])
+    return has_two_drafts or bool(_DOUBTFUL.search(text) or _MAY_GIVE_UP.search(" ".join(chain(*maps))))
 
 
 def _never_fetch(address: str) -> NoReturn:

@@ -13,6 +13,7 @@ from lorelint.schema.dialects import DIALECTS, format_checker
 from lorelint.schema.keywords import corrected_keywords
 from lorelint.schema.patterns import Undecided
 from lorelint.schema.structure import LATEST_DRAFT, referred_to
+from lorelint.schema.unevaluated import Unevaluated
 
 
 def _copy(error: ValidationError) -> ValidationError:
@@ -31,17 +32,19 @@ class Validator:
         self._document, self._checker = document, format_checker(formats)
         self._targets: dict[str, tuple[Any, Any]] = {}
         self._validators: dict[str, Any] = {}
+        self._unevaluated = Unevaluated(self._target)
         # By reference and the value's id. None while it is being worked out.
         self._found: dict[tuple[str, int], list[ValidationError] | None] = {}
 
     def errors(self, data: object) -> list[ValidationError]:
-        validator, schema = self.target("#")
+        validator, schema = self._target("#")
         try:
             return list(validator.descend(data, schema))
         finally:
             self._found.clear()
+            self._unevaluated.verdicts.clear()
 
-    def target(self, reference: str) -> tuple[Any, Any]:
+    def _target(self, reference: str) -> tuple[Any, Any]:
         """The validator for the draft of the file that a reference leads into, and the schema there."""
         if reference not in self._targets:
             schema, draft = referred_to(self._document, reference), self._document.get("$schema")
@@ -58,7 +61,7 @@ class Validator:
         if draft not in self._validators:
             # A file that is one long list has nothing else to report, so all its faults are shown.
             limits_items = self._document.get("type") == "object"
-            keywords = corrected_keywords(DIALECTS[draft].VALIDATORS, self.target, limits_items)
+            keywords = corrected_keywords(DIALECTS[draft].VALIDATORS, self._unevaluated, limits_items)
             extended = validators.extend(DIALECTS[draft], keywords | {"$ref": self._ref})  # type: ignore[no-untyped-call]
             self._validators[draft] = extended({}, format_checker=self._checker)
         return self._validators[draft]
@@ -67,7 +70,7 @@ class Validator:
         key = reference, id(instance)
         if key not in self._found:
             self._found[key] = None
-            validator, target = self.target(reference)
+            validator, target = self._target(reference)
             distinct = {}
             for error in validator.descend(instance, target):
                 distinct[
