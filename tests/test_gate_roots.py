@@ -50,7 +50,7 @@ def test_a_move_alone_passes_and_a_deletion_beside_it_does_not(top, old, new):
     found = check_change(moved.root, base=base, head=top.commit()).findings
     assert rules(found) == ["memory-deleted"] * 2
     for each in found:
-        moved.execute("sh", "-c", each.hint.split("`")[1])
+        top.execute("sh", "-c", each.hint.split("`")[1])
     assert check_change(moved.root, staged=True).findings == moved.staged() == ()
 
 

@@ -73,14 +73,16 @@ def _command(project: Project, git: Repository, before: Checkout, base: str, ver
     where = shlex.quote(magic + new)
     if verb == "add":
         return f"{start} add {where}"
-    if os.path.lexists(project.root / path):
-        return ""  # Restoring would overwrite what stands there.
+    nearest = next(filter(os.path.lexists, (project.root / path).parents))
+    if os.path.lexists(project.root / path) or not nearest.is_dir() or new in inner.staged_paths:
+        return ""  # Restoring would overwrite what stands there, on disk or in the index.
     if old == new:
         return f"{start} restore --source={base} --staged --worktree -- {where}"
     # The root has moved, and git restores a file only to the path that it has in its source.
-    way = ("-C", os.path.relpath(project.root, here), "--work-tree=.")
+    # The way is absolute: pasted in another folder, a relative one would write the file there.
+    in_root = ("git", "-C", project.root.as_posix(), "--work-tree=.")
     source, file = f"--source={base}:{before.prefix}", f":(literal){path}" if is_pattern else path
-    return f"{shlex.join(('git', *way, 'restore', source, '--', file))} && git add {where}"
+    return f"{shlex.join((*in_root, 'restore', source, '--', file))} && git add {where}"
 
 
 def _require_submodules(then: World, after: Snapshot, touched: set[str] | None) -> None:
