@@ -37,6 +37,13 @@ def test_a_false_start_that_says_more_is_kept_but_not_under_the_cited_name(world
     assert set(start.split("\n")) <= set(world.read(MEMORY.replace(".md", "-3.md")).split("\n"))
 
 
+@pytest.mark.parametrize("date", ["0002-3-10", "YYYY-MM-DD", "0002-03-11"])
+def test_a_false_start_with_a_wrong_date_does_not_take_the_name(world, date):
+    world.write(MEMORY, STUB.replace("0002-03-10", date) + memory())
+    mended(world)
+    assert world.read(MEMORY) == memory()
+
+
 def test_an_unwritten_memory_keeps_its_name_from_one_of_another_day(world):
     later = memory(OTHER, date='"0002-03-11"')
     world.write(MEMORY, memory("") + later)
@@ -113,6 +120,7 @@ def test_the_last_of_two_blocks_is_kept_though_it_is_wrapped(world):
     ("path", "old", "new"),
     [
         (SOUL, "current_state: Busy", "lived:\n  current_state: Busy"),
+        (MEMORY, "weight: 0.6", "weight: 0.6\nevents: The river rose twice."),
         (SOUL, "wounds: []", "wounds: []\ndreams: [the sea, a dry cellar]"),
         (MEMORY, "faded: false\nfade_date: null", 'state:\n  faded: true\n  fade_date: "0002-04-01"'),
     ],

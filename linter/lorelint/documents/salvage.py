@@ -51,19 +51,22 @@ def salvage(text: str, names: Names) -> tuple[dict[str, Any], str]:
     return _readable(entries), "\n".join([*prose, body])
 
 
-def memories_in(text: str, body_start: int, names: Names) -> list[str]:
+def _day(text: object) -> list[int]:
+    return [int(number) for number in re.findall(r"[0-9]{1,9}", str(text))[:3]]
+
+
+def memories_in(name: str, text: str, body_start: int, names: Names) -> list[str]:
     """A file's memories. The first is the one that its name stands for.
 
-    Fields with no prose are a false start of the next memory that has some, unless their date is another.
-    They then come last, or are left out if it repeats their every line.
+    Fields with no prose are a false start of the next memory that has some, unless they have the name's
+    date and it has another. A false start comes last, or is left out if that memory repeats its every line.
     """
     texts = split(text, body_start, names)
     has_prose = (not _NO_WORDS.fullmatch(without_fences(salvage(each, names)[1])) for each in texts)
-    first = next((index for index, found in enumerate(has_prose) if found), 0)
-    if not first or salvage(texts[0], names)[0].get("date") not in (
-        None,
-        salvage(texts[first], names)[0].get("date"),
-    ):
+    if not (first := next((index for index, found in enumerate(has_prose) if found), 0)):
+        return texts
+    empty, written = (_day(salvage(texts[index], names)[0].get("date")) for index in (0, first))
+    if empty == _day(name) and written not in ([], empty):
         return texts
     repeated = {"", *texts[first].split("\n")}
     return [*texts[first:], *(each for each in texts[:first] if not repeated.issuperset(each.split("\n")))]

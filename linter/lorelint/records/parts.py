@@ -39,7 +39,9 @@ def parts(reader: Reader, record: Record) -> list[Record]:
     texts = [whole.text]
     if reader.kind.name == "memory":
         # With no telling where the first body starts, skip only the opening dashes.
-        texts = memories_in(whole.text, whole.body_start or whole.text.find("---") + 3, reader.names)
+        texts = memories_in(
+            record.name, whole.text, whole.body_start or whole.text.find("---") + 3, reader.names
+        )
     found = [recovered(reader, record, text) for text in texts]
     for part in found:
         if part.prose is None:

@@ -246,6 +246,7 @@ class Reader:
             faults = [fault for fault in faults if fault.place.keys[:1] != (name,)]
             if name in data:
                 message = f"a town's memory has no `{name}`"
-                faults.append(Fault("unknown-field", Place((name,), "key"), message, "Remove it."))
+                hint = f"Name it `x-{name}` to keep it as a note of your own."
+                faults.append(Fault("unknown-field", Place((name,), "key"), message, hint))
         record.data, record.fields = data, usable(data, faults, schema, self._retyped)
         record.faults += tuple(faults)

@@ -158,8 +158,6 @@ def unknown_field(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]
     held, hint = value_at(record.data, keys), fault.hint
     if keys and isinstance(held, dict) and schema and held.keys() & schema.names_at(keys[:-1]):
         hint, fix = f"Move the fields under {quoted(keys[-1])} out, so that they stand beside it.", None
-    elif keys and held and isinstance(held, dict | list) and hint.startswith("Remove it"):
-        hint = f"To keep what it holds as a note of your own, name it {quoted(f'x-{keys[-1]}')}."
     yield Problem(fault.place, fault.message, hint, fix)
 
 

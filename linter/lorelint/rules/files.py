@@ -122,10 +122,10 @@ def multiple_memories(fault: Fault, memory: Record, folder: Folder) -> Iterator[
 
     An engine reads only the first, and takes the rest for its text. `lorelint fix` leaves the first
     where it is, and gives each of the others a file of its own. Fields with no text, above a memory of the
-    same day, are a false start: that memory stays, and they are dropped if it repeats their every line.
+    file's day, are a false start: that memory stays, and they are dropped if it repeats their every line.
     """
     reader = folder.world.config.reader(memory.kind)
-    first, *others = memories_in(memory.text, memory.body_start, reader.names)
+    first, *others = memories_in(memory.name, memory.text, memory.body_start, reader.names)
     slug, usual = slug_of(memory.name)[:200], (date_in(memory.name)[0], memory.fields.get("date"))
 
     def stem(text: str) -> str:
@@ -163,7 +163,7 @@ def invalid_json(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]:
     """A line of a ledger, or a JSON file, cannot be read.
 
     Each line of a ledger is one whole JSON object. A name given twice, `NaN` and `Infinity` are
-    refused. A line that is not JSON may be mended or removed even after it is published.
+    refused. Such a line may be mended or removed even after it is published, if no whole entry is lost.
     """
     whole_line = record.text if record.kind.form == "lines" else None
     yield Problem(fault.place, fault.message, fault.hint, offending=whole_line)
