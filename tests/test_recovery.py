@@ -126,6 +126,25 @@ def test_what_another_branch_has_committed_is_not_undone(world):
     assert world.git("status", "--porcelain") == ""
 
 
+def test_moved_files_that_were_cleaned_away_come_back_on_a_branch_that_has_them(world):
+    world.commit()
+    before = world.files()
+    stop(world, "soul.md", ("rename", ADA, "ada-tull"))
+    world.git("clean", "-fd")
+    world.git("switch", "-c", "other")
+    assert "undone" in next_command(world)
+    assert world.files() == before
+
+
+def test_half_that_was_committed_is_finished_on_a_branch_that_has_it(world):
+    world.commit()
+    stop(world, f"{CORA}/soul")
+    world.commit()
+    world.git("switch", "-c", "other")
+    assert "Finished" in next_command(world)
+    assert days(world) == [JUNE] * 3
+
+
 def test_no_rumor_lands_on_another_branch_and_the_memory_is_kept_as_a_copy(world):
     world.commit()
     world.write(".git/reply", memory(HEN, witnesses=f"[{BRAM}]"))

@@ -18,8 +18,9 @@ from lorelint.engine.transaction import (
     is_at,
     load,
 )
-from lorelint.engine.undo import Undo, some
+from lorelint.engine.undo import Undo, some, uncommitted
 from lorelint.model import LoreError
+from lorelint.sources.snapshot import within
 
 FINISHED = "Finished the work of a command that was interrupted."
 UNDONE = "A command was interrupted, and the files or the branch have changed since, so its work is undone."
@@ -35,6 +36,14 @@ class Recovery(NamedTuple):
     is_repeat: bool = False
 
 
+def _belongs_here(root: Path, transaction: Transaction, taken: int) -> bool:
+    """Whether this is the branch that it began on, or one on which its first part is committed."""
+    if current_branch(root) == transaction.branch:
+        return True
+    targets = transaction.targets[:taken]
+    return not any(within(path, target) for path in uncommitted(root) for target in targets)
+
+
 def _is_as_left(root: Path, transaction: Transaction, taken: int) -> bool:
     moves = transaction.moves
     made, owed = moves[:taken], moves[taken:]
@@ -47,7 +56,7 @@ def _is_as_left(root: Path, transaction: Transaction, taken: int) -> bool:
             return False
     writes = transaction.writes
     written = {change.path for change in writes[: taken - len(made)]}
-    return current_branch(root) == transaction.branch and all(
+    return _belongs_here(root, transaction, taken) and all(
         content(root, before_moves(change.path, owed))
         == (change.after if change.path in written else change.before)
         for change in transaction.changes

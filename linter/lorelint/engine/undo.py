@@ -32,14 +32,13 @@ def some(paths: list[str]) -> str:
     return listed([*paths[:_MOST_NAMED], *([f"{rest} more"] if rest > 0 else [])], "and")
 
 
-def _checked_out(root: Path, paths: list[str], since: int) -> set[str]:
-    """Those that git has written since a time: another branch's own, whatever they hold."""
+def uncommitted(root: Path) -> set[str]:
+    """The paths that differ from the last commit, counted from the root."""
     repository = find_repository(root)
     if repository is None:
         return set()
-    unclean = {row[3:] for row in repository.fields("status", "--porcelain", "-z", "-uall", "--no-renames")}
-    clean = (path for path in paths if repository.prefix + path not in unclean)
-    return {path for path in clean if (root / path).is_file() and (root / path).stat().st_mtime_ns > since}
+    rows = repository.fields("status", "--porcelain", "-z", "-uall", "--no-renames")
+    return {row[3:].removeprefix(repository.prefix) for row in rows if row[3:].startswith(repository.prefix)}
 
 
 class Undo:
@@ -59,7 +58,13 @@ class Undo:
         }
         since = journal.stat().st_mtime_ns
         self._switched = current_branch(root) != transaction.branch
-        self._foreign = _checked_out(root, list(self._touched), since) if self._switched else set()
+        self._uncommitted = uncommitted(root) if self._switched else set()
+        # What git has checked out since is another branch's own, whatever it holds.
+        self._foreign = {
+            path
+            for path in (self._touched.keys() - self._uncommitted if self._switched else ())
+            if (root / path).is_file() and (root / path).stat().st_mtime_ns > since
+        }
         self._copies = f"{STATE}/undone/{sha256(str(since).encode()).hexdigest()[:8]}"
         self._left: list[str] = []
 
@@ -78,7 +83,7 @@ class Undo:
                 self._move_back(target, source)
         for path, change in old.items():
             # Under its new name git did not know the file, so `git clean` may have taken it.
-            if path != change.origin and not self._switched and not self._is_anywhere(path, change):
+            if path != change.origin and self._is_missing(path, change.origin):
                 self._put(change.origin, change.before or b"")
         notes = []
         if self._left:
@@ -89,8 +94,9 @@ class Undo:
             notes.append(f"In case you miss any text, there are copies in {self._copies}.")
         return notes
 
-    def _is_anywhere(self, path: str, change: Change) -> bool:
-        return os.path.lexists(self._root / path) or os.path.lexists(self._root / change.origin)
+    def _is_missing(self, path: str, origin: str) -> bool:
+        belongs_here = not self._switched or origin in self._uncommitted
+        return belongs_here and not any(os.path.lexists(self._root / place) for place in (path, origin))
 
     def _restore(self, path: str, change: Change) -> bool:
         """Takes the change out of a file that was there before. False if the file may now lack some text."""
