@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from gates import AMENDMENTS, LEDGER, SETTINGS, amendment, change, errors, lesson, objections
+from gates import AMENDMENTS, LEDGER, SETTINGS, amendment, apply, change, errors, lesson, objections
 from worlds import ADA, BODY, BRAM, CHECKOUT, FLOOD, MEMORY, NPCS, SOUL, memory, rules, soul
 
 WET = memory(BODY.replace("stayed dry", "filled up"))
@@ -71,6 +71,66 @@ def test_amend_writes_nothing_without_a_finding_and_a_reason(world, arguments):
     change(world, {}, {MEMORY: WET})
     assert world.run("amend", *arguments, code=None).returncode
     assert AMENDMENTS not in world.files()
+
+
+A, B, C, D = map(lesson, range(1, 5))
+TYPO = B.replace("Lesson", "Lessons")
+COLD = soul(ADA, "cold", FLOOD)
+LATER = {
+    "a deletion": (HEARD, memory(), WET, None, False),
+    "another text": (HEARD, memory(), WET, memory("I was never there. I slept."), False),
+    "a field too": (HEARD, memory(), WET, WET.replace("0.6", "0.1"), False),
+    "another value": (HEARD, memory(), memory(weight="0.5"), memory(weight="0.1"), False),
+    "other text for a deleted one": (HEARD, memory(), None, WET, False),
+    "more lost in a rebuilding": (HEARD, memory()[4:], WET, memory("I slept. I woke."), False),
+    "a fade": (HEARD, memory(), WET, WET.replace("faded: false", "faded: true"), True),
+    "other line ends and wrapping": (
+        HEARD,
+        memory(),
+        WET,
+        WET.replace(". ", ".\n").replace("\n", "\r\n"),
+        True,
+    ),
+    "another core": (SOUL, soul(ADA, "warm", FLOOD), COLD, soul(ADA, "cruel", FLOOD), False),
+    "time passing": (SOUL, soul(ADA, "warm", FLOOD), COLD, COLD.replace("0002-05-01", "0002-06-01"), True),
+    "another entry lost": (LEDGER, A + B + C, A + TYPO + C, A + TYPO, False),
+    "the mended entry lost": (LEDGER, A + B + C, A + TYPO + C, A + C, False),
+    "the mended entry rewritten": (LEDGER, A + B, A + TYPO + C, A + lesson(2, learning="No.") + C, False),
+    "the ledger deleted": (LEDGER, A + B, A + TYPO, None, False),
+    "an entry after a mended one": (LEDGER, A + B, A + TYPO + C, A + TYPO + D, True),
+    "an entry after a removed one": (LEDGER, A + B, A, A + C, True),
+    "another loosening": (SETTINGS, "", "fade.bump = 0.2\n", "fade.bump = 0.9\n", False),
+}
+
+
+@pytest.mark.parametrize(("path", "first", "amended", "last", "passes"), LATER.values(), ids=LATER)
+def test_an_amendment_excuses_only_what_it_was_written_for(world, path, first, amended, last, passes):
+    change(world, {path: first}, {path: amended})
+    world.git("switch", "-qc", "topic")
+    world.run("amend", path, "--reason", "A typo")
+    assert errors(world.staged()) == []
+    world.commit()
+    apply(world, {path: last})
+    found = [one for one in world.staged() if objections([one])]
+    assert bool(found) != passes
+    if found:
+        assert "for another change" in found[0].hint
+        world.run("amend", path, "--reason", "On second thoughts")
+        assert errors(world.staged()) == []
+
+
+def test_the_digests_in_a_stored_amendment_keep_their_meaning(world):
+    log = amendment(MEMORY, covers=["1a66acb1f0a8af32"]) + amendment(
+        LEDGER, covers=["7ab2322c268ca0a0"], keeps=["e11da71bc8b8a4d7"]
+    )
+    found = change(world, {LEDGER: A + B}, {MEMORY: WET, LEDGER: A + TYPO, AMENDMENTS: log})
+    assert [one.severity for one in found] == ["note", "note"]
+
+
+def test_a_lost_amendment_can_be_amended(world):
+    change(world, {AMENDMENTS: amendment(MEMORY)}, {AMENDMENTS: ""})
+    world.run("amend", AMENDMENTS, "--reason", "Its reason gave the name away")
+    assert [one.severity for one in world.staged()] == ["note"]
 
 
 def renaming(text):

@@ -18,6 +18,16 @@ def test_a_page_on_the_example_world(tmp_path, page):
     follow(page, scratch)
 
 
+def test_no_page_gives_a_command_that_throws_work_away():
+    pages = [CHECKOUT / "README.md", *(CHECKOUT / "docs").rglob("*.md")]
+    text = "\n".join(page.read_text(encoding="utf-8") for page in pages)
+    commands = re.findall(
+        r"(?:^\$ |^|`)(git (?:restore|checkout|clean|reset --hard) [^`\n]+)", text, re.MULTILINE
+    )
+    assert commands
+    assert [command for command in commands if not command.endswith((".md", "…"))] == []
+
+
 @pytest.mark.parametrize("page", ["README.md", "CONTRIBUTING.md"])
 def test_links_outside_the_manual_lead_somewhere(page):
     links = re.findall(r"\]\((?!https:)([^)#]+)", (CHECKOUT / page).read_text(encoding="utf-8"))

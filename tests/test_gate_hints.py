@@ -32,12 +32,15 @@ def test_a_refused_commit_with_the_root_in_a_subfolder(tmp_path, cwd):
     top.commit()
     hook = top.write(".git/hooks/pre-commit", "#!/bin/sh\nexec lorelint hook -C game\n")
     (top.root / hook).chmod(0o755)
-    game.write(MEMORY, WET)
+    rain = game.write(f"{NPCS}/{BRAM}/memories/0002-03-10_rain.md", WET)
+    top.git("add", "-A")
+    top.git("commit", "-qnm", "Rain")
+    (game.root / rain).unlink()
     refusal = top.execute("git", "commit", "-am", "Change", code=1, cwd=cwd).stderr
     paste(top, refusal, "lorelint [^`]*amend", cwd)
     assert objections(game.staged()) == []
     paste(top, refusal, "git restore", cwd)
-    assert game.read(MEMORY) == memory()
+    assert game.read(rain) == WET
 
 
 def test_restoring_a_name_with_a_star_leaves_other_files_alone(world):
@@ -52,7 +55,30 @@ def test_restoring_a_name_with_a_star_leaves_other_files_alone(world):
 def test_a_memory_renamed_by_hand_is_pointed_to_rename(world):
     old, new = (f"{NPCS}/{BRAM}/memories/0002-03-10_{slug}.md" for slug in ("rian", "rain"))
     (found,) = change(world, {old: memory()}, {old: None, new: memory()})
-    assert "delete `0002-03-10_rain.md` and use `lorelint rename`" in found.hint
+    assert "give `0002-03-10_rain.md` its old name back, and use `lorelint rename`" in found.hint
+
+
+@pytest.mark.parametrize(
+    "work", ["an edit", "a file out of the index", "a staged edit", "a folder", "a file above"]
+)
+def test_no_hint_restores_over_other_work(world, work):
+    world.commit()
+    world.write(MEMORY, WET)
+    if work == "a staged edit":
+        world.git("add", MEMORY)
+    if work == "a file out of the index":
+        world.git("rm", "-q", "--cached", MEMORY)
+    elif work != "an edit":
+        (world.root / MEMORY).unlink()
+    if work == "a folder":
+        world.write(f"{MEMORY}/notes.txt", "Mine")
+    if work == "a file above":
+        (world.root / MEMORY).parent.rmdir()
+        (world.root / MEMORY).parent.write_text("Mine")
+    found = check_change(world.root, staged=work == "a file out of the index").findings
+    (hint,) = (one.hint for one in found if objections([one]))
+    assert "git show" in hint
+    assert "git restore" not in hint
 
 
 @pytest.mark.parametrize("depth", [(), ("--depth=1",)])

@@ -36,6 +36,13 @@ GROWS = {
     "a faulty field mended": (A + FAULTY + C, A + B + C),
     "a missing field added": (line(outcome="success", learning="Lesson 2."), B),
     "a repeat removed": (session(1) + session(2), session(1)),
+    "two entries parted": (A.rstrip() + B, A + B),
+    "a spoilt line kept below a repair": (FAULTY + A.rstrip() + C, B + A.rstrip() + C),
+    "a torn start dropped from an entry": (TORN + B, B),
+    "a torn entry with an object in it removed": (A + session(1).partition('"learnings"')[0], A),
+    "a repeat on its line removed": (session(1).rstrip() + session(1), session(1)),
+    "a faulty entry parted and mended": (A.rstrip() + FAULTY, A + B),
+    "a list made into lines": (f"[{A.rstrip()}, {B.rstrip()}]", A + B),
     "a doubled line removed": (session(1) + session(1), session(1)),
 }
 
@@ -55,6 +62,16 @@ LOSES = {
     "an added key": (A, lesson(1, note="withdrawn")),
     "a line broken": (A + B, A + B[:-3] + "\n"),
     "two lines joined": (A + B, A.rstrip() + B),
+    "a line of two entries removed": (A + B.rstrip() + C, A),
+    "one of two on a line": (A.rstrip() + B, A),
+    "a word on a spoilt line": (A.rstrip() + B, A + B.replace("Lesson", "Rule")),
+    "two on a line, swapped": (A.rstrip() + B, B + A),
+    "an entry before a torn one": (A + B.rstrip() + TORN, A),
+    "an entry after a torn one": (A + TORN + B, A),
+    "an entry after one torn at a colon": (A + '{"outcome": ' + B, A),
+    "an entry with a comma after it": (A + B.rstrip() + ",", A),
+    "an entry in a list": (f"[{A.rstrip()}, {B.rstrip()}]", A),
+    "entries with old Mac line ends": ((A + B).replace("\n", "\r"), A),
     "a bad byte": (A + B, A.encode() + B.encode().replace(b"L", b"\xff")),
     "true for one": (lesson(1, **{"x-n": 1}), lesson(1, **{"x-n": True})),
     "a faulty line removed": (A + FAULTY, A),
@@ -108,6 +125,7 @@ SCHEMA = {
 }
 QUEST, LOG = "world/quests/bell.md", "world/quests/log.jsonl"
 BELL = "---\ntitle: The bell\nstatus: open\ngiver: ada-reed\n---\n\nFind the clapper.\n"
+PLAIN = "# Monday\n\nWe *sold* the mill.\n"
 
 
 def collection(append_only="true", mutable='["status"]', files="world/quests/*"):
@@ -149,6 +167,18 @@ RECORDS = {
     "broken YAML replaced": ("world/quests/a.yaml", "title: A\nstatus: [\n", "title: B\n", False),
     "broken Markdown mended": (QUEST, BELL[4:], BELL, True),
     "broken Markdown replaced": (QUEST, BELL[4:], BELL.replace("Find", "Lose"), False),
+    "text added to broken Markdown": (QUEST, BELL[4:], BELL[4:] + "Or do not.\n", False),
+    "text added in mending it": (QUEST, BELL[4:], BELL + "Or do not.\n", False),
+    "a formatter's spelling": (QUEST, BELL + "* *a*\n", BELL + "\n- _a_\n", True),
+    "plain Markdown, added to": (QUEST, PLAIN, PLAIN + "That is a lie.\n", False),
+    "plain Markdown, a word put in": (QUEST, PLAIN, PLAIN.replace("We", "They say We"), False),
+    "plain Markdown, reordered": (QUEST, "One.\nTwo.\n", "Two.\nOne.\n", False),
+    "plain Markdown, code added": (QUEST, PLAIN, PLAIN + "```sh\n```\n", False),
+    "plain Markdown, emptied": (QUEST, PLAIN, "", False),
+    "plain Markdown, respelled": (QUEST, PLAIN, "Monday\n===\n\nWe _sold_\nthe mill.\n", True),
+    "plain Markdown, given fields": (QUEST, PLAIN, "---\ntitle: A\n---\n" + PLAIN, True),
+    "plain Markdown, given fields and text": (QUEST, PLAIN, BELL + PLAIN, False),
+    "one of two records on a line": (LOG, line(title="A").rstrip() + line(title="B"), line(title="A"), False),
     "a line added": (LOG, line(title="A"), line(title="B") + line(title="A"), True),
     "a line's mutable field": (LOG, line(title="A", status="open"), line(title="A", status="done"), True),
     "a line lost": (LOG, line(title="A") + line(title="B"), line(title="B"), False),

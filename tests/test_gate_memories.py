@@ -213,6 +213,59 @@ def test_a_bump_under_a_schema_that_names_no_field(world, weight, expected):
     assert objections(found) == expected
 
 
+RETURNS = {
+    "recalled by an old memory": ({}, {}, {"recalled": '"0002-04-20"'}, "0.3", True),
+    "twice": ({}, {}, {"recalled": '"0002-04-20"'}, "0.4", False),
+    "recalled by nothing": ({}, {}, {"recalled": '"0002-04-21"'}, "0.3", False),
+    "recalled before": ({"recalled": '"0002-04-20"'}, {}, {}, "0.3", False),
+    "an echo from today": ({"tags": "[rain]"}, {"date": '"0002-05-01"', "tags": "[rain]"}, {}, "0.3", True),
+    "an echo from before it could fade": ({"tags": "[rain]"}, {"tags": "[rain]"}, {}, "0.3", False),
+    "too heavy to fade": ({"weight": "0.8"}, {}, {"recalled": '"0002-04-20"'}, "0.9", False),
+}
+
+
+@pytest.mark.parametrize(("own", "other", "marks", "weight", "passes"), RETURNS.values(), ids=RETURNS)
+def test_fading_and_returning_in_one_change(world, own, other, marks, weight, passes):
+    sign = memory("I met the stranger again. We spoke of rain.", **{"date": '"0002-04-20"'} | other)
+    before = {MEMORY: memory(**{"weight": "0.2"} | own), LATER: sign}
+    found = change(world, before, {MEMORY: memory(**own | marks | {"weight": weight})})
+    assert objections(found) == ([] if passes else ["memory-rewritten"])
+
+
+def test_what_fade_and_reactivate_write_passes_together(world):
+    world.write(MEMORY, memory(weight="0.2"))
+    world.write(SOUL, soul(ADA, last_simulated='"0003-01-01"'))
+    world.write(LATER.replace("0002-04-20", "0003-01-01"), memory(OTHER_BODY, date='"0003-01-01"'))
+    world.commit()
+    world.run("fade")
+    world.run("reactivate", MEMORY)
+    assert "weight: 0.3" in world.read(MEMORY)
+    assert errors(world.staged()) == []
+
+
+GLUED = {
+    "a file of two": memory() + later(),
+    "a file with no line breaks": memory().replace("\n", ""),
+    "a file with bad YAML": memory(weight="["),
+}
+
+
+@pytest.mark.parametrize("before", GLUED.values(), ids=GLUED)
+def test_one_more_memory_in_a_broken_file_is_a_new_fault(world, before):
+    assert errors(change(world, {MEMORY: before}, {MEMORY: before + memory(OTHER_BODY)}))
+
+
+def test_a_file_of_three_may_be_split_a_part_at_a_time(world):
+    first = memory() + memory(OTHER_BODY)
+    assert errors(change(world, {MEMORY: first + later()}, {MEMORY: first, LATER: later()})) == []
+
+
+@pytest.mark.parametrize("broken", [lambda text: text, lambda text: text[4:], lambda text: text + later()])
+def test_a_formatter_may_follow_a_repair(world, broken):
+    before, after = (memory(f"I did {word} ask. They stayed.") for word in ("*not*", "_not_"))
+    assert errors(change(world, {MEMORY: broken(before)}, {MEMORY: after, LATER: later()})) == []
+
+
 def test_a_placeholder_s_memories_are_guarded(world):
     before = {SOUL: soul(ADA, generated="true")}
     assert objections(change(world, before, {SOUL: None, MEMORY: None})) == ["memory-deleted"]
@@ -222,5 +275,5 @@ def test_a_placeholder_s_memories_are_guarded(world):
 def test_a_finding_shows_what_was_there_and_both_ways_on(world, after, was):
     (found,) = change(world, {}, {MEMORY: after})
     assert was in found.message
-    assert "git restore" in found.hint
+    assert "git show" in found.hint
     assert "lorelint amend" in found.hint

@@ -9,8 +9,9 @@ from lorelint.engine.judging import history_findings
 from lorelint.engine.project import Folderish, Project
 from lorelint.engine.workspace import Workspace
 from lorelint.engine.writing import write
-from lorelint.model import LoreError, Refused, Severity
+from lorelint.model import LoreError, Refused
 from lorelint.records.world import is_under
+from lorelint.rules.history.excuses import scopes
 from lorelint.sources.git import find_repository
 from lorelint.sources.ignores import would_ignore
 from lorelint.sources.snapshot import base_name
@@ -21,12 +22,14 @@ def _require(reason: str) -> None:
         raise LoreError("--reason is empty. Say why: reviewers see it with the change.")
 
 
-def add_amendment(workspace: Workspace, path: str, reason: str, to: str | None = None) -> None:
+def add_amendment(
+    workspace: Workspace, path: str, reason: str, to: str | None = None, **limits: list[str]
+) -> None:
     """Adds a line to the log. With `to`, it records a renaming."""
     _require(reason)
     now = datetime.now().astimezone().isoformat(timespec="milliseconds")
     entry = {"path": path, **({"to": to} if to else {}), "reason": reason.strip(), "timestamp": now}
-    workspace.append_line(workspace.before.amendments_path, json.dumps(entry, ensure_ascii=False))
+    workspace.append_line(workspace.before.amendments_path, json.dumps(entry | limits, ensure_ascii=False))
 
 
 def is_published(project: Project, path: str) -> bool:
@@ -49,6 +52,7 @@ def amend(root: Folderish, paths: Sequence[Folderish], reason: str) -> tuple[lis
                 if not change.then.entry(project.relative(path)):
                     project.existing(path)
             found = [each for each in history_findings(change) if is_under(each.path, asked)]
+            limits = scopes(change, found)
         if not found:
             raise Refused(
                 "There is nothing to amend: history has no objection to that as it is on disk. "
@@ -59,9 +63,9 @@ def amend(root: Folderish, paths: Sequence[Folderish], reason: str) -> tuple[lis
                 f"Git is set to ignore {log}, so an amendment would never reach a commit. "
                 f"Add the line `!{base_name(log)}` at the end of .gitignore, and try again."
             )
-        amended.extend(sorted({each.path for each in found if each.severity is not Severity.NOTE}))
+        amended.extend(sorted(limits))
         for path in amended:
-            add_amendment(workspace, path, reason)
+            add_amendment(workspace, path, reason, None, **limits[path])
 
     write(project, plan)
     return amended, project.whole_world().amendments_path

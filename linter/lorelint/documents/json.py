@@ -12,6 +12,8 @@ from lorelint.model import KeyPath, Span
 from lorelint.wording import quoted
 
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]|[^\s,:\[\]{}"]+', re.DOTALL)
+_OBJECT = re.compile(r'\{\s*+"')
+_MOST_TORN = 1000
 _COLON = re.compile(r"\s*+:")
 _DOUBLE_QUOTES = 'Put names and text in straight double quotes ("), with no comma after the last item.'
 _COMPLAINTS = (
@@ -153,6 +155,24 @@ def lines(stream: IO[bytes]) -> Iterator[tuple[int, bytes]]:
             if not line or line.isspace():
                 continue
         yield number, line
+
+
+def objects_in(line: bytes) -> Iterator[tuple[bytes, bool]]:
+    """The whole objects on a line that is not JSON, each with whether it may be a part of a torn one."""
+    text, end, failures, is_inside = line.decode(errors="surrogateescape"), 0, 0, False
+    for opening in _OBJECT.finditer(text):
+        if (start := opening.start()) < end:
+            continue
+        try:
+            _, stop = json.JSONDecoder().raw_decode(text, start)
+        except (ValueError, RecursionError):
+            if (failures := failures + 1) > _MOST_TORN:
+                return
+            continue
+        before = text[end:start].rstrip()
+        is_inside = (is_inside or '"' in before) and before.endswith((":", "[", ","))
+        yield text[start:stop].encode(errors="surrogateescape"), is_inside
+        end = stop
 
 
 def decode_line(line: bytes) -> str:

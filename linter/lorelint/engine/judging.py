@@ -8,11 +8,10 @@ from lorelint.lore.prose import composed
 from lorelint.model import Finding, Report, Severity, in_order
 from lorelint.records.ledger import Ledger
 from lorelint.records.units import Folder, Unit
-from lorelint.rules.history.amendments import added
 from lorelint.rules.history.change import Change
+from lorelint.rules.history.excuses import amended
 from lorelint.rules.history.settings import RULES
 from lorelint.sources.snapshot import Entry, Snapshot, join
-from lorelint.wording import quoted
 
 if TYPE_CHECKING:
     from lorelint.engine.workspace import Workspace
@@ -54,20 +53,7 @@ def history_findings(change: Change) -> list[Finding]:
     for hit in breaches(change):
         if (level := severity(hit.rule, change.then.settings)) is not Severity.OFF:
             found.append(finding(hit, level))
-    if not found:
-        return []
-    reasons = {each.path: each.reason for each in change.amendments if not each.to}
-    log, disk = change.head.amendments_path, change.head.disk
-    on_disk = {each.path for each in added(change.then, disk(), [log]) if not each.to} if disk else set()
-
-    def amended(each: Finding) -> Finding:
-        if (reason := reasons.get(composed(each.path))) is None:
-            hint = f"Its amendment is written, but not staged. Run `{change.command('add', log)}`."
-            return each._replace(hint=hint) if composed(each.path) in on_disk else each
-        message = f"{each.message}. Amended, with the reason {quoted(reason, 1000)}"
-        return each._replace(severity=Severity.NOTE, message=message, hint=None)
-
-    return list(map(amended, found))
+    return amended(change, found) if found else []
 
 
 def _bears_on_others(change: Change, old: Folder, new: Folder) -> bool:
@@ -79,7 +65,7 @@ def _bears_on_others(change: Change, old: Folder, new: Folder) -> bool:
     for file in old.files:
         if file.kind is old.memory_kind and not change.is_untouched(file.path):
             was, now = old.read(file), new.memory(composed(file.name))
-            if now is None or was.prose is None or was.get("origin") not in (None, now.get("origin")):
+            if now is None or was.prose is None or was.get("origin") != now.get("origin"):
                 return True
     return False
 

@@ -9,8 +9,14 @@ from lorelint.engine.uncovered import Uncovering
 from lorelint.lore.prose import meaning
 from lorelint.model import Finding
 from lorelint.records.units import Unit
+from lorelint.records.world import World
 from lorelint.rules.history.change import Change
+from lorelint.rules.history.succession import parts_of
+from lorelint.rules.history.versions import legible
 from lorelint.sources.snapshot import base_name, parent
+
+# Each of these is reported once for a file, however many memories it holds.
+_HIDING_MEMORIES = ("multiple-memories", "broken-front-matter", "invalid-yaml")
 
 
 class _Base:
@@ -76,6 +82,22 @@ def _unmatched(now: list[Finding], before: list[Finding], base: _Base) -> list[F
     return [each for each in rest if not is_matched(_key(each, each.offending))]
 
 
+def _size(world: World, path: str) -> tuple[int, int]:
+    """How many memories a file holds, and how many letters."""
+    folder, file = world.folder_of(path), world.entry(path) and world.file(path)
+    if not (folder and file and file.kind.name == "memory"):
+        return 0, 0
+    record = legible(world, file)
+    return len(parts_of(record, folder)), sum(map(str.isalpha, record.text))
+
+
+def _gained_a_memory(change: Change, source: str, path: str) -> bool:
+    """Whether one more memory was glued onto a broken file, as against brought to light by a repair."""
+    return all(
+        0 < was < now for was, now in zip(_size(change.then, source), _size(change.head, path), strict=True)
+    )
+
+
 def without_old(findings: list[Finding], change: Change) -> list[Finding]:
     """The findings that the base neither had, nor hid behind a fault that is now repaired."""
     base, by_source = _Base(change), dict[str, list[Finding]]()
@@ -83,7 +105,13 @@ def without_old(findings: list[Finding], change: Change) -> list[Finding]:
         by_source.setdefault(change.path_before(each.path) or each.path, []).append(each)
     found = []
     for source, now in by_source.items():
-        before = base.at(source)
+        glued = [
+            each
+            for each in now
+            if each.rule in _HIDING_MEMORIES and _gained_a_memory(change, source, each.path)
+        ]
+        found += glued
+        before, now = base.at(source), [each for each in now if each not in glued]
         if rest := _unmatched(now, before, base):
             uncovering = Uncovering(change, source, before)
             found += [each for each in rest if not uncovering.explains(each)]

@@ -67,6 +67,13 @@ class Repository:
     def config(self) -> dict[str, str]:
         return dict(row.partition("\n")[::2] for row in self.fields("config", "-z", "--list"))
 
+    @cached_property
+    def staged_paths(self) -> frozenset[str]:
+        """The paths at which the index holds something that is not yet committed."""
+        return frozenset(
+            self.fields("diff", "--cached", "--name-only", "--no-renames", "--diff-filter=d", "-z")
+        )
+
     def failure(self, complaint: bytes) -> GitError:
         if b"safe.directory" in complaint:
             trust = shlex.join(("git", "config", "--global", "--add", "safe.directory", self.top.as_posix()))

@@ -13,9 +13,13 @@ from lorelint.sources.snapshot import base_name
 
 
 class Amendment(NamedTuple):
+    """One without `covers` excuses every finding at its path."""
+
     path: str
     reason: str
     to: str | None
+    covers: frozenset[str] | None
+    keeps: list[str]
 
 
 def _entries(world: World, paths: Iterable[str]) -> Iterator[Record]:
@@ -41,5 +45,7 @@ def added(then: World, now: World, paths: Iterable[str]) -> list[Amendment]:
     for entry in entries:
         identity, is_valid = _identity(entry), all(fault.rule == "unknown-field" for fault in entry.faults)
         if is_valid and (identity, entry.get("timestamp")) not in older and identity not in mended:
-            found.append(Amendment(composed(entry.get("path")), entry.get("reason"), entry.get("to")))
+            covers = None if entry.get("covers") is None else frozenset(entry.get("covers"))
+            path, keeps = composed(entry.get("path")), entry.get("keeps") or []
+            found.append(Amendment(path, entry.get("reason"), entry.get("to"), covers, keeps))
     return found

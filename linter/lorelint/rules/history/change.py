@@ -19,6 +19,7 @@ class Change:
     """`head` is the new state under its own settings. `touched` is every path that differs, if known.
 
     `command` makes a command, for a hint, from a verb (`show`, `restore`, `add`, `amend`) and a path.
+    For `restore` it gives none if that would overwrite anything.
     """
 
     def __init__(

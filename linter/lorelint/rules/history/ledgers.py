@@ -16,8 +16,8 @@ def ledger_rewritten(change: Change) -> Iterator[Breach]:
     """A published ledger lost an entry, or had one changed or moved.
 
     A ledger only grows: to take a lesson back, save a newer entry. New entries may stand between old
-    ones, as merges leave them. A faulty field may be mended, and a line may be removed if it is not
-    JSON or repeats another.
+    ones, as merges leave them. A faulty field may be mended, and a line may be removed if it holds no
+    whole entry or repeats another.
     """
     for unit in change.other_units():
         for file in unit.files:

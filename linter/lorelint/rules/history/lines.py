@@ -2,7 +2,9 @@
 
 import io
 from bisect import bisect_left
-from collections.abc import Callable, Hashable, Iterator
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from functools import cached_property
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
@@ -17,7 +19,7 @@ from lorelint.records.units import File, Unit
 from lorelint.records.world import World
 from lorelint.rules.history import telling
 from lorelint.rules.history.change import Change
-from lorelint.rules.history.meaning import Leeway, canonical, differences, is_same
+from lorelint.rules.history.meaning import Leeway, canonical, differences, digest, is_same
 from lorelint.rules.history.repairs import faulty_places, unknown_places
 from lorelint.rules.history.telling import Breach
 from lorelint.rules.history.versions import is_utf16, letters
@@ -27,6 +29,12 @@ from lorelint.sources.snapshot import Entry
 from lorelint.wording import counted, quoted
 
 Line = tuple[int, bytes]
+
+
+class _Piece(NamedTuple):
+    number: int
+    text: bytes
+    is_on_spoilt_line: bool = False
 
 
 class Terms(NamedTuple):
@@ -82,18 +90,34 @@ class _Comparison:
     def __init__(self, change: Change, unit: Unit, file: File, terms: Terms) -> None:
         self.change, self.unit, self.file, self.terms = change, unit, file, terms
         self._reader = change.then.config.reader(file.kind)
-        self.old, self.new = _after_common_start(raw_lines(change.then, file), raw_lines(change.now, file))
+        old, new = _after_common_start(raw_lines(change.then, file), raw_lines(change.now, file))
+        self.old, self.new = list(self._parted(old)), list(self._parted(new))
         self._contents: set[Hashable] | None = None
 
-    def entry(self, line: Line) -> Record:
-        return self._reader.line(self.file.path, self.file.name, *line)
+    def entry(self, line: Line | _Piece) -> Record:
+        return self._reader.line(self.file.path, self.file.name, line[0], line[1])
+
+    def _is_unmistakable(self, piece: Line) -> bool:
+        """Whether the schema tells that this is an entry, and no object from inside one."""
+        is_sound = all(fault.rule == "unknown-field" for fault in self.entry(piece).faults)
+        return is_sound and bool(self.entry((0, b"{}")).faults)
+
+    def _parted(self, lines: Iterable[Line]) -> Iterator[_Piece]:
+        """The lines, with one that is not JSON replaced by the whole entries on it, if it has any."""
+        for number, text in lines:
+            objects = json.objects_in(text) if self.entry((number, text)).data is None else ()
+            yield from [
+                _Piece(number, piece, is_on_spoilt_line=True)
+                for piece, is_inside in objects
+                if not is_inside or self._is_unmistakable((number, piece))
+            ] or [_Piece(number, text)]
 
     def _key(self, entry: Record) -> Hashable:
         return canonical(self.terms.essence(entry)), bool(entry.faults)
 
     def _content_survives(self, entry: Record) -> bool:
         if self._contents is None:
-            entries = map(self.entry, raw_lines(self.change.now, self.file))
+            entries = map(self.entry, self._parted(raw_lines(self.change.now, self.file)))
             self._contents = {_content(other.data) for other in entries if other.data is not None} - {None}
         return _content(entry.data or {}) in self._contents
 
@@ -113,7 +137,9 @@ class _Comparison:
         """Each entry of the base that does not survive, and the index in `new` at which it is missed."""
         positions: dict[Hashable, list[int]] = {}
         for index, line in enumerate(self.new):
-            positions.setdefault(self._key(self.entry(line)), []).append(index)
+            # An entry may stay on a spoilt line, but not be moved onto one, where nothing reads it.
+            for was_spoilt in {True, line.is_on_spoilt_line}:
+                positions.setdefault((self._key(self.entry(line)), was_spoilt), []).append(index)
         cursor, has_lost = 0, False
         for line in self.old:
             old = self.entry(line)
@@ -122,29 +148,42 @@ class _Comparison:
             opened = faulty_places(old, self.unit) | _ledger_faults(old, self.unit)
             if opened and isinstance(self.unit, Ledger) and self._content_survives(old):
                 continue
-            same = positions.get(self._key(old), [])
+            same = positions.get((self._key(old), line.is_on_spoilt_line), [])
             found = next(iter(same[bisect_left(same, cursor) :][:1]), None)
             if found is None and (opened or unknown_places(old)) and not has_lost:
                 later = range(cursor, len(self.new))
                 found = next(
                     (i for i in later if self._is_mended(old, self.entry(self.new[i]), opened)), None
                 )
-            if found is None:
+            if found is not None:
+                cursor = found + 1
+            elif not (line.is_on_spoilt_line and self._is_a_repeat(old)):
                 has_lost = True
                 yield old, cursor
-            else:
-                cursor = found + 1
+
+    def _is_a_repeat(self, old: Record) -> bool:
+        """Whether an entry that is missing from its place only repeated one that a ledger still has."""
+        return isinstance(self.unit, Ledger) and old.text in self._repeated and self._content_survives(old)
+
+    @cached_property
+    def _repeated(self) -> set[str]:
+        pieces = self._parted(raw_lines(self.change.then, self.file))
+        return {text.decode(errors="replace") for text, n in Counter(p.text for p in pieces).items() if n > 1}
+
+    @cached_property
+    def _present(self) -> set[Hashable]:
+        return {self._key(self.entry(line)) for line in self.new if not line.is_on_spoilt_line}
 
     def is_still_there(self, old: Record) -> bool:
-        return any(self._key(self.entry(line)) == self._key(old) for line in self.new)
+        return self._key(old) in self._present
 
     def edited_version(self, old: Record, index: int) -> Record | None:
         """The line that stands in a lost entry's place, unless it is another of the base's."""
         new = self.entry(self.new[index]) if index < len(self.new) else None
         known = new and any(
             letters(line.decode(errors="replace")) == letters(new.text)
-            for number, line in self.old
-            if number != old.line
+            for number, line, _ in self.old
+            if (number, line) != (old.line, old.text.encode())
         )
         return None if known else new
 
@@ -162,12 +201,8 @@ def lost_entries(change: Change, unit: Unit, file: File, terms: Terms, lead: str
     if first and first.has_fault("unreadable-file") and not first.text:
         earlier = next(change.then.lines(file), None)
         if earlier and earlier.text:
-            yield Breach(
-                first,
-                Problem(
-                    Place(), f"{lead}this file can no longer be read", telling.undoing(change, file.path)
-                ),
-            )
+            message = f"{lead}this file can no longer be read"
+            yield Breach(first, telling.unreadable(message, first, telling.undoing(change, file.path)))
             return
     comparison = _Comparison(change, unit, file, terms)
     losses = list(comparison.losses())
@@ -177,10 +212,14 @@ def lost_entries(change: Change, unit: Unit, file: File, terms: Terms, lead: str
     record, entry = telling.gone(file), f"the entry that was on line {old.line}"
     if comparison.is_still_there(old):
         message = f"{entry} is out of its order: {quoted(old.text, 400)}"
+    elif any(line.is_on_spoilt_line and line.text == old.text.encode() for line in comparison.new[index:]):
+        message = f"{entry} no longer has a line to itself: {quoted(old.text, 400)}"
     elif new := comparison.edited_version(old, index):
         was, now = telling.contrast(old.text, new.text)
         record, message = new, f"{entry} was {was}, and in its place is now {now}"
     else:
         message = f"{entry} is gone: {quoted(old.text, 400)}"
     more = f" ({counted(len(losses) - 1, 'more entry', 'more entries')} changed too)" if losses[1:] else ""
-    yield Breach(record, Problem(Place(), lead + message + more, telling.undoing(change, file.path)))
+    offending = digest([[lost.data, comparison.is_still_there(lost)] for lost, _ in losses])
+    hint = telling.undoing(change, file.path)
+    yield Breach(record, Problem(Place(), lead + message + more, hint, offending=offending))

@@ -1,8 +1,10 @@
 """Compares two versions of a value by what they mean."""
 
+import hashlib
 from collections.abc import Callable, Hashable, Iterator, Mapping, Set
 from typing import Any, NamedTuple
 
+from lorelint.documents.rendering import fenced_code, rendering, without_comments
 from lorelint.documents.values import ABSENT, is_own
 from lorelint.lore.prose import composed, meaning
 from lorelint.model import KeyPath
@@ -23,6 +25,33 @@ def canonical(value: object) -> Hashable:
 
 def is_same(old: object, new: object) -> bool:
     return canonical(old) == canonical(new)
+
+
+def digest(value: object) -> str:
+    """A short name for what a value means. Amendments store these, so it must never change."""
+
+    def spelled(part: object) -> str:
+        if isinstance(part, frozenset):
+            return "{" + ",".join(sorted(map(spelled, part))) + "}"
+        if isinstance(part, tuple):
+            return "[" + ",".join(map(spelled, part)) + "]"
+        return ascii(int(part) if isinstance(part, float) and part.is_integer() else part)
+
+    return hashlib.sha256(spelled(canonical(value)).encode()).hexdigest()[:16]
+
+
+def markdown_key(text: str) -> tuple[str, ...]:
+    """Equal for bodies that differ only in how their Markdown is spelled."""
+    text = composed(without_comments(text))
+    return meaning(rendering(text)), *fenced_code(text)
+
+
+def is_same_markdown(old: str, new: str) -> bool:
+    """Whether two bodies differ only in comments, wrapping and how their Markdown is spelled."""
+    was, now = (composed(without_comments(text)) for text in (old, new))
+    if meaning(was) == meaning(now):
+        return was == now or fenced_code(was) == fenced_code(now)
+    return markdown_key(old) == markdown_key(new)
 
 
 def squeezed(text: str) -> str:

@@ -12,11 +12,11 @@ from lorelint.records.record import Record
 from lorelint.records.units import File
 from lorelint.rules.history import telling
 from lorelint.rules.history.change import Change
-from lorelint.rules.history.meaning import Difference, Leeway, differences, is_same
+from lorelint.rules.history.meaning import Difference, Leeway, differences, is_same, is_same_markdown
 from lorelint.rules.history.repairs import is_misdated, leeway
 from lorelint.rules.history.succession import Succession
 from lorelint.rules.history.telling import Breach
-from lorelint.rules.history.versions import Versions, legible, lost_sentence
+from lorelint.rules.history.versions import Versions, body, legible, lost_sentences
 from lorelint.rules.remedies import WAS
 from lorelint.rules.rule import HISTORY, Problem, at, rule
 from lorelint.sources.snapshot import Entry
@@ -51,7 +51,8 @@ def memory_deleted(change: Change) -> Iterator[Breach]:
             hint = telling.restoring(change, old.path)
             if record.prose and (twin := succession.new_by_prose.get(meaning(record.prose))):
                 hint = (
-                    f"To rename it, put it back, delete {quoted(twin, 300)} and use `lorelint rename`. {hint}"
+                    f"To rename it, give {quoted(twin, 300)} its old name back, and use `lorelint rename`. "
+                    + telling.amending(change, old.path)
                 )
             yield Breach(telling.gone(old), Problem(Place(), message, hint))
 
@@ -82,6 +83,24 @@ class _Judge:
         subjects = (_held(memory, "subject") for memory in succession.new_memories)
         self._new_about = Counter(subject for subject in subjects if isinstance(subject, str))
 
+    def _faded_and_returned(self, old: Record, new: Record) -> bool:
+        """Whether a memory can have faded within the change, and come back as `reactivate` brings it."""
+        before, timeline = self.succession.before, self.succession.after.timeline
+        fields = new.fields
+        if (
+            not fields.keys() >= {"date", "subject"}
+            or _held(old, "weight") > before.settings.fade.never_above
+        ):
+            return False
+        since = max(fields["date"], _held(old, "recalled") or "")
+        faded = {**fields, "faded": True, "fade_date": since}
+        sign = timeline.possible_return(new.name, faded)
+        if sign and sign.date == _held(new, "recalled") != _held(old, "recalled"):
+            return True
+        # A return by an echo leaves no mark, so the echo must be as late as a fade in this change would be.
+        today = before.fact("last_simulated") or since
+        return timeline.due_return(new.name, faded | {"fade_date": max(since, today)}) is not None
+
     def _may_weigh(self, old: Record, new: Record, allowed: Leeway) -> bool:
         was, now = _held(old, "weight"), _held(new, "weight")
         if was is None or now is None:
@@ -99,6 +118,8 @@ class _Judge:
                     for other in self.succession.after.memories
                 )
             )
+        elif not bumps and now > was:
+            bumps = self._faded_and_returned(old, new)
         return bool(was <= now <= added(was, self.change.then.settings.fade.bump, bumps))
 
     def _keeps_witnesses(self, old: list[Any], new: object, allowed: Leeway) -> bool:
@@ -158,23 +179,22 @@ class _Judge:
     def sound(self, both: Versions, hint: str) -> Iterator[Problem]:
         """What is wrong with the changes to a memory that could be read."""
         old, new, _ = both
-        body = visible(new.text[new.body_start :])
+        is_kept = is_same_markdown(body(old), body(new))
         # Front matter inside a comment changes no word, but would open the file to rebuilding.
-        if new.data is None or (new.prose is None and meaning(old.prose or "") == meaning(body)):
-            yield Problem(
-                Place(), f"{_LEAD}it can no longer be read. It said {telling.what_it_held(old)}", hint
-            )
+        if new.data is None or (new.prose is None and is_kept):
+            message = f"{_LEAD}it can no longer be read. It said {telling.what_it_held(old)}"
+            yield telling.unreadable(message, new, hint)
             return
         for difference in self.fields(old, new, is_rebuilt=False):
             mark = f"{WAS}{difference.keys[0]}"
             advice = f"To improve on a stand-in, delete its `{mark}` line too. " if mark in new.data else ""
             yield telling.field_changed(difference, advice + hint, _LEAD)
         is_generated = (old.data or {}).get("generated") is True
-        if old.prose and meaning(old.prose) != meaning(body):
+        if old.prose and not is_kept:
             if not is_generated:
-                yield telling.body_changed(old.prose, new, body, hint, _LEAD)
-            elif new.data.get("generated") is True or not body:
-                yield telling.body_changed(old.prose, new, body, _OWN_WORDS + hint, _LEAD)
+                yield telling.body_changed(old, new, hint, _LEAD)
+            elif new.data.get("generated") is True or not visible(body(new)):
+                yield telling.body_changed(old, new, _OWN_WORDS + hint, _LEAD)
 
     def rebuilt(self, file: File, both: Versions, hint: str) -> Iterator[Problem]:
         """What was lost in rebuilding or splitting a broken file."""
@@ -182,14 +202,13 @@ class _Judge:
         for index, (old, heir) in enumerate(succession.heirs[file]):
             if heir is None:
                 survivors = succession.survivors(both, filter(None, (successor, *succession.unclaimed)))
-                if lost := lost_sentence(old, survivors):
-                    yield Problem(
-                        Place(), f"{_LEAD}in rebuilding it, this was lost: {quoted(lost, 400)}", hint
-                    )
+                if lost := lost_sentences(old, survivors):
+                    now = [succession.nearest(old, survivors)] if survivors else []
+                    yield telling.sentences_lost(lost, hint, f"{_LEAD}in rebuilding it, this was lost: ", now)
                     continue
                 heir = succession.nearest(old, survivors)
-            if old.get("generated") and heir.get("generated") and (lost := lost_sentence(old, [heir])):
-                yield Problem(Place(), f"{_LEAD}its text was {quoted(lost, 400)}", _OWN_WORDS + hint)
+            if old.get("generated") and heir.get("generated") and (lost := lost_sentences(old, [heir])):
+                yield telling.sentences_lost(lost, _OWN_WORDS + hint, f"{_LEAD}its text was ", [heir])
             for difference in self.fields(old, heir, is_rebuilt=True, is_first=index == 0):
                 is_here = heir.path == both.new.path and both.new.prose is not None
                 lead = (
@@ -215,7 +234,7 @@ def memory_rewritten(change: Change) -> Iterator[Breach]:
         if new and both:
             if succession not in judges:
                 judges[succession] = _Judge(change, succession)
-            judge, hint = judges[succession], telling.restoring(change, old.path, new.path)
+            judge, hint = judges[succession], telling.undoing(change, old.path, new.path)
             problems = judge.rebuilt(old, both, hint) if both.old.prose is None else judge.sound(both, hint)
             yield from (Breach(both.new, problem) for problem in problems)
 
@@ -242,6 +261,5 @@ def memory_after_death(change: Change) -> Iterator[Breach]:
             if date > str(died) and change.is_guarded(memory.path):
                 message = f"{before.name} died on {died}, and this new memory is from {date}"
                 advice = "Give it to someone who is alive, or date it in their lifetime. "
-                yield Breach(
-                    memory, Problem(at("date"), message, advice + telling.amending(change, memory.path))
-                )
+                hint = advice + telling.amending(change, memory.path)
+                yield Breach(memory, Problem(at("date"), message, hint, offending=date))

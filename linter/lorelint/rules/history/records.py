@@ -6,8 +6,9 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 
+from lorelint.documents.salvage import without_fences
 from lorelint.documents.values import ABSENT, is_own
-from lorelint.lore.prose import meaning
+from lorelint.lore.prose import visible
 from lorelint.model import KeyPath, Place, Severity
 from lorelint.records.parts import parts, salvaged_fields
 from lorelint.records.record import Record
@@ -16,15 +17,22 @@ from lorelint.records.units import File, Unit
 from lorelint.rules.history import telling
 from lorelint.rules.history.change import Change
 from lorelint.rules.history.lines import Terms, lost_entries
-from lorelint.rules.history.meaning import Leeway, canonical, differences
+from lorelint.rules.history.meaning import Leeway, canonical, differences, is_same_markdown, squeezed
 from lorelint.rules.history.repairs import leeway
 from lorelint.rules.history.telling import Breach
-from lorelint.rules.history.versions import Versions, legible, lost_sentence, versions
+from lorelint.rules.history.versions import (
+    Versions,
+    body,
+    legible,
+    lost_sentences,
+    sentences_missing,
+    versions,
+)
 from lorelint.rules.rule import HISTORY, Problem, rule
 from lorelint.sources.snapshot import Entry
-from lorelint.wording import quoted
 
 _LEAD = "this file is append-only, but "
+_LOST = f"{_LEAD}in rebuilding it, this was lost: "
 _PAIR = re.compile(r'"[^"\\\n]{1,200}"\s*+:\s*+(?:"(?:[^"\\\n]|\\.)*+"(?=[ \t]*+(?:[,}\n]|\Z))|[-+.\w]++)')
 
 
@@ -67,8 +75,8 @@ class _Judge:
 
         return fixed(entry.data, ())
 
-    def _lost_pair(self, old: Record, new: Record) -> str | None:
-        """Of broken JSON, the first name and value that could be read, was sound, and is gone."""
+    def _lost_pairs(self, old: Record, new: Record) -> Iterator[str]:
+        """Of broken JSON, each name and value that could be read, was sound, and is gone."""
         schema = self.change.then.config.reader(old.kind).schema
         olds, news = _pairs(old.text), {(name, canonical(value)) for name, value, _ in _pairs(new.text)}
         times = Counter(name for name, _, _ in olds)
@@ -76,28 +84,45 @@ class _Judge:
             is_sound = schema is None or (name in schema.names and schema.accepts((name,), value))
             is_fixed = times[name] == 1 and not is_own(name) and not is_mutable(old, (name,))
             if is_sound and is_fixed and (name, canonical(value)) not in news:
-                return text
-        return None
+                yield text
+
+    def _is_all_body(self, record: Record) -> bool:
+        """Whether Markdown has no front matter at all, as against a damaged one."""
+        reader = self.change.then.config.reader(record.kind)
+        return (
+            record.has_fault("broken-front-matter")
+            and bool(visible(record.text))
+            and not (record.text.lstrip().startswith("---") or reader.mended(record.text))
+            and not parts(reader, record)[0].data
+        )
 
     def problems(self, both: Versions, hint: str) -> Iterator[Problem]:
         old, new, _ = both
         reader, is_rebuilt = self.change.then.config.reader(old.kind), bool(old.faults) and old.data is None
         if is_rebuilt and old.kind.form == "front matter":
+            is_kept = is_same_markdown(old.text, new.text)
+            if self._is_all_body(old):
+                if not (is_kept or is_same_markdown(old.text, body(new))):
+                    yield telling.body_changed(old, new, hint, _LEAD)
+                return
+            had = squeezed(without_fences(old.text))
             old, new = parts(reader, old)[0], parts(reader, new)[0]
-            if lost := lost_sentence(old, [new]):
-                yield Problem(Place(), f"{_LEAD}in rebuilding it, this was lost: {quoted(lost, 400)}", hint)
+            if not (is_kept or (old.prose and is_same_markdown(old.prose, new.prose or ""))):
+                if lost := lost_sentences(old, [new]):
+                    yield telling.sentences_lost(lost, hint, _LOST, [new])
+                elif had and (more := sentences_missing(new, had)):
+                    yield telling.sentences_lost(more, hint, f"{_LEAD}this was added to it: ", [new])
         elif is_rebuilt and old.kind.form == "json":
-            if lost := self._lost_pair(old, new):
-                yield Problem(Place(), f"{_LEAD}in rebuilding it, this was lost: {quoted(lost, 400)}", hint)
+            if lost := list(self._lost_pairs(old, new)):
+                yield telling.sentences_lost(lost, hint, _LOST, [new])
         elif is_rebuilt:
             old, new = salvaged_fields(reader, old), salvaged_fields(reader, new)
         elif new.data is None and new.faults:
-            yield Problem(
-                Place(), f"{_LEAD}it can no longer be read. It held {telling.what_it_held(old)}", hint
-            )
+            message = f"{_LEAD}it can no longer be read. It held {telling.what_it_held(old)}"
+            yield telling.unreadable(message, new, hint)
             return
-        elif old.prose is not None and meaning(old.prose) != meaning(new.prose or ""):
-            yield telling.body_changed(old.prose, new, new.prose or "", hint, _LEAD)
+        elif old.prose is not None and not is_same_markdown(body(old), body(new)):
+            yield telling.body_changed(old, new, hint, _LEAD)
         if not is_rebuilt or old.data:
             for difference in differences(old.data, new.data, self.leeway(old, new)):
                 if not is_rebuilt or difference.old is not ABSENT:
@@ -106,15 +131,15 @@ class _Judge:
 
     def breaches(self, file: File) -> Iterator[Breach]:
         change, entry = self.change, self.change.now.entry(file.path)
-        hint = telling.restoring(change, file.path)
         if file.kind.form == "lines":
             yield from lost_entries(change, self.units[0], file, Terms(self.essence, self.leeway), _LEAD)
         elif entry is None or (file.entry is Entry.FILE and entry is not Entry.FILE):
             message = (
                 f"{_LEAD}it was deleted or moved. It held {telling.what_it_held(legible(change.then, file))}"
             )
-            yield Breach(telling.gone(file), Problem(Place(), message, hint))
+            yield Breach(telling.gone(file), Problem(Place(), message, telling.restoring(change, file.path)))
         elif both := versions(change.then, file, change.now, file._replace(entry=entry)):
+            hint = telling.undoing(change, file.path)
             yield from (Breach(both.new, problem) for problem in self.problems(both, hint))
 
 

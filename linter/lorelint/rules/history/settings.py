@@ -157,7 +157,8 @@ def gate_loosened(change: Change) -> Iterator[Breach]:
     for pattern, what in _loosenings(change):
         setting = re.search(rf"^[^#\n]*?((?:{pattern})\w*)", record.text, re.MULTILINE)
         hint = f"Undo that change to the settings. {telling.amending(change, path)}"
-        yield Breach(record, Problem(Place(span=setting and setting.span(1)), f"this change {what}", hint))
+        place = Place(span=setting and setting.span(1))
+        yield Breach(record, Problem(place, f"this change {what}", hint, offending=what))
 
 
 RULES = (

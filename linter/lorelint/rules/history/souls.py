@@ -107,7 +107,9 @@ def _core_problems(
         message = "a published soul cannot become a placeholder: it had no `generated: true`"
         yield Problem(at("generated"), message, f"Delete that line. {telling.amending(change, new.path)}")
     if "core" in was and "core" not in now:
-        yield Problem(Place(), f"{lead}it can no longer be read. It was {quoted(was['core'], 400)}", hint)
+        yield telling.unreadable(
+            f"{lead}it can no longer be read. It was {quoted(was['core'], 400)}", new, hint
+        )
         return
     allowed = leeway(old, new, folders)
     if "core" in was:
@@ -116,9 +118,9 @@ def _core_problems(
     seeds = list(_seeds(old, new, allowed))
     if seeds and not _traits(new):
         told = quoted({keys[2]: seed for keys, seed, _ in seeds}, 400)
-        yield Problem(
-            Place(),
+        yield telling.unreadable(
             f"a trait's seed is written once, but the traits can no longer be read. Their seeds were {told}",
+            new,
             hint,
         )
     else:
@@ -170,7 +172,7 @@ def soul_rewound(change: Change) -> Iterator[Breach]:
         was, now = old.get("last_simulated"), new.get("last_simulated")
         if was and now and now < was:
             message = f"time runs backward for {before.name}: `last_simulated` was {was}, and is now {now}"
-            yield Breach(new, Problem(at("last_simulated"), message, hint))
+            yield Breach(new, Problem(at("last_simulated"), message, hint, offending=now))
         for name, which in _lost_drifts(old, new, before, change) if new.get("lived") is not None else ():
             message = f"{before.name} has lost the {name.removesuffix('s')} {which}"
-            yield Breach(new, Problem(Place(("lived", name), "key"), message, hint))
+            yield Breach(new, Problem(Place(("lived", name), "key"), message, hint, offending=which))

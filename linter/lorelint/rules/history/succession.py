@@ -10,7 +10,7 @@ from lorelint.records import kinds
 from lorelint.records.parts import parts
 from lorelint.records.record import Record
 from lorelint.records.units import File, Folder
-from lorelint.rules.history.meaning import common_start, is_same
+from lorelint.rules.history.meaning import common_start, is_same, markdown_key
 from lorelint.rules.history.repairs import is_misdated
 from lorelint.rules.history.versions import Versions, gist, in_ascii, legible, versions
 from lorelint.rules.remedies import WAS
@@ -58,6 +58,13 @@ class _Pool:
         for memory in memories:
             self._by_gist.setdefault(gist(memory), []).append(memory)
 
+    @cached_property
+    def _by_markdown(self) -> dict[tuple[str, ...], list[Record]]:
+        found: dict[tuple[str, ...], list[Record]] = {}
+        for memory in (memory for same in self._by_gist.values() for memory in same):
+            found.setdefault(markdown_key(memory.prose or ""), []).append(memory)
+        return found
+
     def holder(self, old: Record, again: bool) -> Record | None:
         def free(memories: Iterable[Record]) -> list[Record]:
             return [memory for memory in memories if id(memory) not in self._given]
@@ -66,6 +73,7 @@ class _Pool:
         found = free(self._by_gist.get(wanted, ()))
         if not found:
             holding = [memory for text, same in self._by_gist.items() if wanted in text for memory in same]
+            holding = holding or self._by_markdown.get(markdown_key(old.prose or ""), [])
             found = free(holding) or (holding if again else [])
         best = max(found, key=lambda memory: likeness(old, memory), default=None)
         self._given.add(id(best))

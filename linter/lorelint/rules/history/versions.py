@@ -3,7 +3,6 @@
 import codecs
 import re
 from collections import Counter
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from lorelint.documents.salvage import without_fences
@@ -12,7 +11,7 @@ from lorelint.lore.prose import composed, visible
 from lorelint.records.record import Record
 from lorelint.records.units import File
 from lorelint.records.world import World
-from lorelint.rules.history.meaning import squeezed
+from lorelint.rules.history.meaning import is_same_markdown, squeezed
 from lorelint.sources.snapshot import Entry
 
 _BEYOND_ASCII = re.compile(rb"[\x80-\xff]+")
@@ -93,19 +92,30 @@ def versions(then: World, old: File, now: World, new: File) -> Versions | None:
     return Versions(earlier, in_ascii(now, later), is_lossy=True)
 
 
+def body(record: Record) -> str:
+    """All that follows the front matter, comments too."""
+    return record.text[record.body_start :]
+
+
 def gist(record: Record) -> str:
     """A record's prose, in the form in which it must survive a rebuilding."""
     return squeezed(without_fences(record.prose or ""))
 
 
-def lost_sentence(old: Record, survivors: Iterable[Record]) -> str | None:
-    """The first sentence of a broken record's prose that is in none of the survivors."""
-    left = "\0".join(map(gist, survivors))
-    if gist(old) in left:
-        return None
-    needed: Counter[str] = Counter()
-    for sentence in _SENTENCE_BREAK.split(without_fences(old.prose or "")):
+def sentences_missing(record: Record, text: str) -> list[str]:
+    """The sentences of a record's prose that some squeezed text lacks."""
+    if gist(record) in text:
+        return []
+    needed, missing = Counter[str](), []
+    for sentence in _SENTENCE_BREAK.split(without_fences(record.prose or "")):
         needed[key := squeezed(sentence)] += 1
-        if key and left.count(key) < needed[key]:
-            return sentence.strip()
-    return None
+        if key and text.count(key) < needed[key]:
+            missing.append(sentence.strip())
+    return missing
+
+
+def lost_sentences(old: Record, survivors: list[Record]) -> list[str]:
+    """The sentences of a broken record's prose that are in none of the survivors."""
+    lost = sentences_missing(old, "\0".join(map(gist, survivors)))
+    is_respelled = lost and any(is_same_markdown(old.prose or "", new.prose or "") for new in survivors)
+    return [] if is_respelled else lost

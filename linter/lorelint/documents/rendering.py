@@ -1,0 +1,109 @@
+"""What Markdown says, whichever way it is spelled: `*x*` or `_x_`, `-` or `*` for a list."""
+
+import html
+import re
+from collections.abc import Iterator
+from typing import Any
+
+_CODE_OR_COMMENT = re.compile(
+    r"((?<!`)(`++).*?(?<!`)\2(?!`)|^ {0,3}~~~.*?(?:^ {0,3}~~~|\Z))|<!--(?:-?>|.*?(?:-->|\Z))",
+    re.DOTALL | re.MULTILINE,
+)
+_DEFINITION = re.compile(r"\[[^\[\]]++\]:\s*+<?([^\s>]++)>?(?:\s++[\"'(](.*)[\"')])?")
+_LIST_NUMBER = re.compile(r"^[ \t>]*+\d{1,9}[.)](?=\s)", re.MULTILINE)
+_NUMBER = re.compile(rb"\s*+(\d+)")
+_WORD = re.compile(r"[^\W_]+")
+_STYLES = ("Emphasis", "Strong", "Strikethrough")
+_LAYOUT = ("Paragraph", "HtmlBlock", "SoftBreak", "HardBreak")
+
+
+def without_comments(text: str) -> str:
+    """Text less its HTML comments. What looks like one inside code is code."""
+    return _CODE_OR_COMMENT.sub(r"\1", text) if "<!--" in text else text
+
+
+def _named(tag: Any) -> tuple[str, Any]:
+    return (tag, None) if isinstance(tag, str) else next(iter(tag.items()))
+
+
+def _events(text: str) -> Iterator[tuple[str, str, Any, int, int]]:
+    """Each event's edge (`Start`, `End` or none), name and detail, and its range in bytes."""
+    from pyromark import Options, events_with_range
+
+    options = (
+        Options.ENABLE_TABLES
+        | Options.ENABLE_FOOTNOTES
+        | Options.ENABLE_STRIKETHROUGH
+        | Options.ENABLE_TASKLISTS
+        | Options.ENABLE_MATH
+        | Options.ENABLE_WIKILINKS
+    )
+    for event, span in events_with_range(text, options=options):
+        name, detail = _named(event)
+        edge, (name, detail) = (name, _named(detail)) if name in ("Start", "End") else ("", (name, detail))
+        yield edge, name, detail, span["start"], span["end"]
+
+
+def fenced_code(text: str) -> list[str]:
+    """The lines in code fences, where indentation and line breaks are no mere layout."""
+    if "```" not in text and "~~~" not in text:
+        return []
+    code, is_inside = [], False
+    for edge, name, detail, _, _ in _events(text):
+        if name == "CodeBlock":
+            is_inside = edge == "Start" and detail != "Indented"
+        elif is_inside:
+            code.append(detail)
+    return [line.rstrip() for line in "".join(code).split("\n") if line.strip()]
+
+
+def _mark(*parts: object) -> str:
+    return f"\0{parts}\0"
+
+
+def _rendered(text: str) -> Iterator[str]:
+    source, cell_end = text.encode(), 0
+    styles = dict.fromkeys(_STYLES, 0)
+    shown = dict(styles)
+    lists: list[list[int]] = []
+    for edge, name, detail, start, end in _events(text):
+        if name in _STYLES:
+            styles[name] += 1 if edge == "Start" else -1
+            continue
+        if styles != shown:  # `***x***` and `**_x_**` nest the same two in another order.
+            yield _mark(shown := dict(styles))
+        if name in ("Text", "Html", "InlineHtml"):
+            yield detail if name == "Text" else detail.replace("<", "\0<")
+        elif name in _LAYOUT:
+            yield " "
+        elif name in ("Link", "Image") and edge == "Start":
+            yield _mark(name, detail["dest_url"], detail["title"], isinstance(detail["link_type"], dict))
+        elif name == "CodeBlock":
+            yield f" {_mark(edge, name, detail['Fenced'] if isinstance(detail, dict) else '')} "
+        elif name == "Heading":
+            yield f" {_mark(name, detail['level'] if edge == 'Start' else '')} "
+        elif name in ("Link", "Image") or not edge:
+            yield _mark(name, detail)
+        else:
+            yield f" {_mark(edge, name, detail)} "
+        # A page leaves out the cells past a table's width, and the numbers of a list's later items.
+        if name == "TableCell":
+            cell_end = end
+        elif (edge, name) == ("End", "TableRow"):
+            yield source[cell_end:end].decode().strip("| \t\n")
+        elif (edge, name) == ("Start", "List"):
+            lists.append([])
+        elif (edge, name) == ("Start", "Item") and (number := _NUMBER.match(source, start)):
+            lists[-1].append(int(number[1]))
+        elif name == "List" and len(set(numbers := lists.pop())) > 1:
+            is_counted = numbers == list(range(numbers[0], numbers[0] + len(numbers)))
+            yield "" if is_counted else _mark(*numbers)
+
+
+def rendering(text: str) -> str:
+    """A key that, white space aside, is equal only for spellings of the same Markdown.
+
+    A model reads the source, so the key also holds what a page would not show, such as an unused link.
+    """
+    words = _WORD.findall(html.unescape(_LIST_NUMBER.sub("", text)))
+    return f"{''.join(_rendered(text)).strip()} {_mark(*_DEFINITION.findall(text))} {' '.join(words)}"

@@ -1,0 +1,86 @@
+"""Ties an amendment to the change that it was written for, so that it excuses no later one."""
+
+from collections.abc import Iterable
+from functools import cache
+
+from lorelint.lore.prose import composed
+from lorelint.model import Finding, Severity
+from lorelint.records.world import World
+from lorelint.rules.history.amendments import added
+from lorelint.rules.history.change import Change
+from lorelint.rules.history.meaning import digest
+from lorelint.wording import quoted
+
+_COMPARED_OF_A_LINE = 2000
+
+
+def _mark(finding: Finding) -> str:
+    return digest([finding.rule, finding.field, finding.offending])
+
+
+def _entries(world: World, path: str) -> dict[str, str]:
+    """The text of each line of a JSON Lines file, by its digest. Any other file has none."""
+    file = world.file(path) if world.entry(path) else None
+    lines = world.lines(file) if file and file.kind.form == "lines" else ()
+    return {digest(line.text if line.data is None else line.data): line.text for line in lines}
+
+
+def _replacements(change: Change, path: str) -> list[str]:
+    """The entries that stand for those that are gone. The base lacks them, so nothing else guards them."""
+    from rapidfuzz.fuzz import ratio
+    from rapidfuzz.process import extractOne
+
+    old, new = _entries(change.then, path), _entries(change.now, path)
+    gone = [text[:_COMPARED_OF_A_LINE] for key, text in old.items() if key not in new]
+    fresh = {key: text[:_COMPARED_OF_A_LINE] for key, text in new.items() if key not in old}
+    if len(fresh) <= len(gone):
+        return sorted(fresh)
+    found = []
+    for text in gone:
+        if closest := extractOne(text, fresh, scorer=ratio):
+            found.append(closest[2])
+            del fresh[closest[2]]
+    return sorted(found)
+
+
+def scopes(change: Change, findings: Iterable[Finding]) -> dict[str, dict[str, list[str]]]:
+    """For each path with findings that are not yet excused, the fields that limit an amendment to those."""
+    marks: dict[str, set[str]] = {}
+    for finding in findings:
+        if finding.severity is not Severity.NOTE:
+            marks.setdefault(finding.path, set()).add(_mark(finding))
+    return {
+        path: {"covers": sorted(covers)}
+        | ({"keeps": keeps} if (keeps := _replacements(change, path)) else {})
+        for path, covers in marks.items()
+    }
+
+
+def amended(change: Change, findings: list[Finding]) -> list[Finding]:
+    """The findings, with those that an amendment excuses as notes."""
+    log, disk = change.head.amendments_path, change.head.disk
+    unstaged = [each for each in added(change.then, disk(), [log]) if not each.to] if disk else []
+    by_path: dict[str, list[int]] = {}
+    # The staged come first, and among them the latest.
+    every = [*(each for each in reversed(change.amendments) if not each.to), *unstaged]
+    staged = len(every) - len(unstaged)
+    for index, each in enumerate(every):
+        by_path.setdefault(each.path, []).append(index)
+    entries = cache(lambda path: _entries(change.now, path))
+
+    def judged(finding: Finding) -> Finding:
+        candidates = by_path.get(composed(finding.path), ())
+        for index in candidates:
+            _, reason, _, covers, keeps = every[index]
+            is_covered = covers is None or _mark(finding) in covers
+            if not (is_covered and all(key in entries(finding.path) for key in keeps)):
+                continue
+            if index >= staged:
+                hint = f"Its amendment is written, but not staged. Run `{change.command('add', log)}`."
+                return finding._replace(hint=hint)
+            message = f"{finding.message}. Amended, with the reason {quoted(reason, 1000)}"
+            return finding._replace(severity=Severity.NOTE, message=message, hint=None)
+        lead = "This file has an amendment, but for another change to it. " if candidates else ""
+        return finding._replace(hint=f"{lead}{finding.hint}")
+
+    return list(map(judged, findings))
