@@ -1,6 +1,7 @@
 """What the tests of the history gate share."""
 
 import json
+import re
 import shutil
 
 from pathspec import GitIgnoreSpec
@@ -10,20 +11,11 @@ from lorelint.records.config import Config
 from lorelint.records.world import World
 from lorelint.rules import RULES
 from lorelint.rules.history.change import Change
+from lorelint.rules.rule import HistoryRule
 from lorelint.sources.overlay import Overlay
 from worlds import CHECKOUT, Scratch
 
-HISTORY = {
-    "memory-deleted",
-    "memory-rewritten",
-    "soul-deleted",
-    "core-changed",
-    "soul-rewound",
-    "memory-after-death",
-    "ledger-rewritten",
-    "record-rewritten",
-    "gate-loosened",
-}
+HISTORY = {name for name, rule in RULES.items() if isinstance(rule, HistoryRule)}
 LEDGER = "world/memory/ledger/scribe_memory.jsonl"
 AMENDMENTS = "world/amendments.jsonl"
 SETTINGS = "lorelint.toml"
@@ -105,7 +97,13 @@ def in_memory(before, after, touched=None):
             _configs[key] = Config.of(snapshot, RULES)
         return World(snapshot, _configs[key])
 
-    return Change(state(before), state(after), touched, lambda verb, path: f"git {verb} {path}")
+    def search(pattern):
+        found = re.compile(pattern.replace("[[:space:]]", r"\s").encode(), re.IGNORECASE | re.MULTILINE)
+        return {path for path, content in change.then.snapshot.written.items() if found.search(content)}
+
+    change = Change(state(before), state(after), touched, lambda verb, path: f"git {verb} {path}")
+    change.search = search
+    return change
 
 
 def objections(findings):

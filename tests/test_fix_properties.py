@@ -17,6 +17,11 @@ subject = { "*" = "{self}" }
 [defaults]
 weight = 0.2
 """
+QUESTS = f"""
+[[collections]]
+files = "quests/*.yaml"
+references = {{ about = "{NPCS}/{ADA}/memories/{{}}" }}
+"""
 VALUES = {
     "date": ['"0002-03-10"', "0002/03/10", '"2-3-10"', '"0002-03-11"', None],
     "type": ["interaction", "Rumor", "musing", "dream", "“observation”"],
@@ -66,8 +71,12 @@ def test_fixing_a_mangled_world(written, unsafe, aliased):
                 for index, (fields, mangle) in enumerate(memories)
             )
             world.write(f"{NPCS}/{npc}/memories/{name.format(number)}", mangle_all("".join(texts)))
+            # Its name as it is, and the one that `fix` may give it.
+            for index, known in enumerate((name, NAMES[0])):
+                world.write(f"quests/{number}-{index}.yaml", f'about: "{known.format(number)}"\n')
+        world.write("lorelint.toml", QUESTS)
         world.commit()
-        world.write("lorelint.toml", SETTINGS * aliased)
+        world.write("lorelint.toml", SETTINGS * aliased + QUESTS)
         before = sentences(world)
 
         outcome, report = fix(world.root, unsafe=unsafe)

@@ -13,7 +13,7 @@ from lorelint.report import Context, render
 from lorelint.report.rule_pages import explanation, index_page, page
 from lorelint.rules import RULES
 from lorelint.rules.examples import cases, sections
-from lorelint.rules.rule import HISTORY
+from lorelint.rules.rule import HistoryRule
 from worlds import CHECKOUT, Scratch, rules
 
 FOLDER = CHECKOUT / "linter/lorelint/rules/cases"
@@ -77,7 +77,7 @@ def test_the_report_is_exact(name, index, tmp_path):
     case = cases(name)[index]
     findings = findings_of(case, staged_for(case, tmp_path))
     assert rules(findings) == [name], "One mistake gives one finding."
-    assert (case.published is not None) == (HISTORY in RULES[name].on)
+    assert (case.published is not None) == isinstance(RULES[name], HistoryRule)
     report = render(Report(0, findings), "text", Context({})).partition("\nChecked 0 files")[0]
     if os.environ.get("UPDATE_CASES"):
         update(name, index, report)

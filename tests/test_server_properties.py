@@ -8,6 +8,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
+from lorelint.documents import formats
 from lorelint.documents.fields import field_nodes
 from lorelint.documents.text import normalized
 from lorelint.documents.values import value_at
@@ -98,7 +99,7 @@ def test_words_agree_with_the_parser_on_sound_text(data, style):
         for keys, node in field_nodes(text).items()
         if isinstance(value_at(data, keys), str)
     }
-    found = words(text, "json" if style == "json" else "yaml")
+    found = words(text, formats.JSON if style == "json" else formats.YAML)
     assert {word.keys: (word.span, word.text) for word in found if word.role != "key"} == parsed
 
 
@@ -109,7 +110,7 @@ PIECES = st.sampled_from([*"\n\n  :-[]{},\"'#|\\a😀", "---\n", "```lived\n", "
 @given(
     st.lists(PIECES).map("".join),
     st.lists(PIECES).map("".join),
-    st.sampled_from(["yaml", "lines", "front matter and blocks"]),
+    st.sampled_from([formats.YAML, formats.JSONL, formats.BLOCKS_UNDER_FIELDS]),
 )
 def test_the_word_being_typed_is_around_the_cursor_and_on_its_line(before, after, form):
     word, _ = being_typed(before + after, form, len(before))

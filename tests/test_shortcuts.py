@@ -23,6 +23,12 @@ from worlds import ADA, BRAM, CHECKOUT, CORA, FLOOD, MEMORY, NPCS, memory, rules
 
 EVERYONE = (ADA, BRAM, CORA, "dov-lark")
 LEDGER = "world/memory/ledger/ash_memory.jsonl"
+EXCLUDE = 'exclude = ["*thaw*"]'
+QUESTS = f"""
+[[collections]]
+files = "quests/*.yaml"
+references = {{ giver = "npc", next = "quests/{{}}.yaml", from = "{NPCS}/{BRAM}/memories/0002-01-01_{{}}.md" }}
+"""
 
 
 @pytest.fixture
@@ -56,7 +62,10 @@ def edit_at_random(world, dice):
             lambda: npc != ADA and shutil.rmtree(world.root / NPCS / npc, ignore_errors=True),
             lambda: world.write(LEDGER, line * dice.randint(1, 2)),
             lambda: world.write(".gitignore", dice.choice(("", "*heard*"))),
-            lambda: world.write("lorelint.toml", dice.choice(("", "subjects = []", 'exclude = ["*thaw*"]'))),
+            lambda: world.write("lorelint.toml", dice.choice(("", "subjects = []", EXCLUDE)) + QUESTS),
+            *[lambda: world.write(f"quests/{npc}.yaml", f"giver: {other}\nnext: {other}\nfrom: {slug}\n")]
+            * 2,
+            lambda: (world.root / f"quests/{npc}.yaml").unlink(missing_ok=True),
         )
     )()
 
@@ -64,6 +73,7 @@ def edit_at_random(world, dice):
 @pytest.mark.parametrize("seed", range(4))
 def test_cached_and_parallel_equal_plain_over_random_edits(world, no_waiting, seed):
     dice, seen = random.Random(seed), set()
+    world.write("lorelint.toml", QUESTS)
     world.commit()
     for _ in range(40):
         edit_at_random(world, dice)
@@ -73,10 +83,26 @@ def test_cached_and_parallel_equal_plain_over_random_edits(world, no_waiting, se
         assert lorelint.check(world.root, jobs=3) == plain
         seen.update(rules(plain.findings))
     assert len(seen) > 4
+    assert "dangling-reference" in seen
 
 
-def test_a_warm_cache_reads_no_memory(world, no_waiting, monkeypatch):
-    world.write(MEMORY, memory(weight="7"))
+def test_a_newcomer_leaves_the_cache_of_the_others_warm(world, no_waiting, monkeypatch):
+    world.write("lorelint.toml", QUESTS)
+    world.write("quests/bell.yaml", f"giver: {ADA}\n")
+    world.write("quests/rope.yaml", "giver: dov-lark\n")
+    no_waiting()
+    assert rules(lorelint.check(world.root, cache=True).findings) == ["dangling-reference"]
+    world.write(f"{NPCS}/dov-lark/soul.md", soul("dov-lark"))
+    checked, lint = [], cache.lint
+    monkeypatch.setattr(cache, "lint", lambda state, unit: checked.append(unit.path) or lint(state, unit))
+    assert lorelint.check(world.root, cache=True).findings == ()
+    assert checked == [f"{NPCS}/dov-lark", "quests/rope.yaml"]
+
+
+def test_a_warm_cache_reads_no_record(world, no_waiting, monkeypatch):
+    world.write(MEMORY, memory(weight="7", subject="nobody"))
+    world.write("lorelint.toml", QUESTS)
+    world.write("quests/bell.yaml", "next: nothing\n")
     no_waiting()
     cold = lorelint.check(world.root, cache=True)
     monkeypatch.setattr(cache, "lint", None)

@@ -35,12 +35,16 @@ class Place(NamedTuple):
 
 
 class Fault(NamedTuple):
-    """Something that went wrong in reading a file or holding it to its schema."""
+    """Something that went wrong in reading a file or holding it to its schema.
+
+    It `hides` if it keeps some of the file from being read.
+    """
 
     rule: str
     place: Place
     message: str
     hint: str
+    hides: bool = False
 
 
 class Finding(NamedTuple):

@@ -2,9 +2,12 @@
 
 import json
 import re
+from bisect import bisect
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 _LONGEST_QUOTE = 80
+_MOST_COMPARED = 400
 
 
 def spelled(value: object) -> str:
@@ -35,11 +38,39 @@ def counted(number: int, one: str, many: str = "") -> str:
     return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
+class Names(tuple[str, ...]):
+    """Names to suggest from, for a list that is asked often and may be long."""
+
+    @cached_property
+    def _orders(self) -> tuple[list[tuple[str, str]], ...]:
+        return tuple(sorted((name.casefold()[::way], name) for name in self) for way in (1, -1))
+
+    def around(self, word: str) -> Iterable[str]:
+        """The names worth comparing. A slip leaves a word's start or its end, so it sorts near its name."""
+        if len(self) <= _MOST_COMPARED:
+            return self
+        found, reach = set[str](), _MOST_COMPARED // 4
+        for way, order in zip((1, -1), self._orders, strict=True):
+            at = bisect(order, (word.casefold()[::way], ""))
+            found.update(name for _, name in order[max(at - reach, 0) : at + reach])
+        return found
+
+    @cached_property
+    def _digest(self) -> str:
+        from hashlib import blake2b
+
+        return blake2b(ascii(tuple(self)).encode(), digest_size=16).hexdigest()
+
+    def __repr__(self) -> str:
+        return f"Names({self._digest})"
+
+
 def nearest(word: str, names: Iterable[str], likeness: int = 70) -> str | None:
     """The name most like a word, if any is at least `likeness` per cent alike."""
     from rapidfuzz import distance, fuzz, process
 
     word = word[:300].casefold()
+    names = names.around(word) if isinstance(names, Names) else names
     close = process.extract(
         word, sorted(names), scorer=fuzz.ratio, processor=str.casefold, score_cutoff=likeness
     )

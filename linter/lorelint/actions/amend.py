@@ -10,11 +10,10 @@ from lorelint.engine.project import Folderish, Project
 from lorelint.engine.workspace import Workspace
 from lorelint.engine.writing import write
 from lorelint.model import LoreError, Refused
-from lorelint.records.world import is_under
 from lorelint.rules.history.excuses import scopes
 from lorelint.sources.git import find_repository
 from lorelint.sources.ignores import would_ignore
-from lorelint.sources.snapshot import base_name
+from lorelint.sources.snapshot import base_name, is_under
 
 
 def _require(reason: str) -> None:

@@ -11,8 +11,7 @@ from lorelint.lore.anchors import Lexicon, Parsed, decode, parse
 from lorelint.lore.prose import visible
 from lorelint.model import LoreError, Refused
 from lorelint.records import kinds
-from lorelint.records.record import Record
-from lorelint.records.units import File
+from lorelint.records.record import File, Record
 from lorelint.records.world import World
 from lorelint.sources.snapshot import Entry
 from lorelint.wording import quoted

@@ -1,23 +1,21 @@
 """Makes time pass, and fades and brings back memories."""
 
 from collections.abc import Iterator, Sequence, Set
-from dataclasses import replace
 
 from lorelint.actions.lookup import date_given, folder_named, memory_at, peopled
-from lorelint.engine.lint import Hit, hits
+from lorelint.engine.lint import Hit, check_unit
 from lorelint.engine.project import Folderish
 from lorelint.engine.steps import Mender
 from lorelint.engine.workspace import Workspace
 from lorelint.engine.writing import Outcome, write
 from lorelint.lore import fading
-from lorelint.model import Refused, Severity
-from lorelint.records.config import Config
+from lorelint.model import Refused
 from lorelint.records.record import Record
 from lorelint.records.units import Folder
 from lorelint.records.world import World
-from lorelint.rules import RULES
 from lorelint.rules.fades import FADE_NEEDS, fade_due, is_settled, reactivation_due
 from lorelint.rules.rule import Rule
+from lorelint.rules.ruleset import only
 from lorelint.wording import counted, listed, quoted
 
 
@@ -26,12 +24,9 @@ def due(rule: Rule, world: World, folders: Sequence[Folder]) -> Iterator[Hit]:
 
     A comment that silences the rule in one file still spares that file.
     """
-    levels = dict.fromkeys(RULES, Severity.OFF) | {rule.name: Severity.WARNING}
-    config = Config(world.snapshot, replace(world.settings, rules=levels))
-    narrowed = World(world.snapshot, config, world.today)
     for path in dict.fromkeys(folder.path for folder in folders):
-        if folder := narrowed.folder_of(path):
-            yield from hits(folder)[1]
+        if folder := world.folder_of(path):
+            yield from check_unit(world, folder, rules=only(rule)).hits
             folder.release()
 
 

@@ -13,17 +13,10 @@ from lorelint.engine.workspace import Workspace
 from lorelint.engine.writing import Outcome, conclude, out_of_sight, turn
 from lorelint.model import LoreError, Report
 from lorelint.rules import RULES
+from lorelint.rules.rule import Repair
 from lorelint.wording import counted, quoted, suggestion
 
 _MOST_FILES_NAMED = 40
-_TOLD = {
-    "bad-file-name": "renamed",
-    "multiple-memories": "split",
-    SPLIT_OFF: "split off",
-    "missing-rumor": "new rumor",
-    "reactivation-due": "brought back",
-    "fade-due": "faded",
-}
 
 
 class Fixed(NamedTuple):
@@ -38,10 +31,15 @@ def _endangered(mending: Mending) -> dict[str, str]:
     return {mending.source(hit.record.path): hit.problem.message for hit in breaches_in(mending.workspace)}
 
 
+def _deed(name: str) -> str:
+    repair = RULES[name].repair if name in RULES else Repair(deed=name)
+    return (repair and repair.deed) or f"mended {name}"
+
+
 def _deeds(mending: Mending) -> Iterator[str]:
     done = sorted(mending.done.items())
     for path, rules in done[:_MOST_FILES_NAMED]:
-        yield f"{path}: {', '.join(_TOLD.get(rule, f'mended {rule}') for rule in dict.fromkeys(rules))}"
+        yield f"{path}: {', '.join(map(_deed, dict.fromkeys(rules)))}"
     if len(done) > _MOST_FILES_NAMED:
         yield f"… and {counted(len(done) - _MOST_FILES_NAMED, 'more file')}."
     if done:
@@ -79,7 +77,12 @@ def fix(
             workspace.ignored = ignored
             scope = [] if "" in asked else asked
             mending = Mending(
-                workspace, scope, only=only, unsafe=unsafe, spared=spared.keys(), progress=progress
+                workspace,
+                scope,
+                only=lambda rule: not only or rule.name in only,
+                unsafe=unsafe,
+                spared=spared.keys(),
+                progress=progress,
             ).run()
             # A file that the next run cannot see would be made again by it.
             if unseen := out_of_sight(project, workspace) - ignored:

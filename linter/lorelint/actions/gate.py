@@ -14,7 +14,7 @@ from lorelint.engine.project import Folderish, Project
 from lorelint.engine.run import Progress
 from lorelint.model import LoreError, Report
 from lorelint.records.config import Config
-from lorelint.records.world import World, is_under
+from lorelint.records.world import World
 from lorelint.rules import RULES
 from lorelint.rules.history.change import Change
 from lorelint.settings import Settings
@@ -24,7 +24,7 @@ from lorelint.sources.checkout import Checkout, Sparse
 from lorelint.sources.disk import Disk
 from lorelint.sources.git import GitError, Repository, ignored_paths, repository
 from lorelint.sources.objects import Objects, hidden, index
-from lorelint.sources.snapshot import Entry, Snapshot, entry_at
+from lorelint.sources.snapshot import Entry, Snapshot, entry_at, is_under
 
 
 def _project_in(objects: Objects, commit: str | None, later: Checkout | None = None) -> Checkout:
@@ -123,7 +123,9 @@ def opened(
         if staged:
             now.disk = cache(lambda: World(project.disk(), now.config))
         name = "HEAD" if head is None and [commit] == heads[:1] else (commit or "")[:12]
-        yield Change(then, now, touched, partial(_command, project, git, before, name))
+        change = Change(then, now, touched, partial(_command, project, git, before, name))
+        change.search = before.search
+        yield change
 
 
 def check_change(

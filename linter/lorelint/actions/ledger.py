@@ -30,7 +30,7 @@ from lorelint.lore.contract import (
 )
 from lorelint.lore.ledger import now
 from lorelint.model import LoreError, Refused
-from lorelint.records.units import File
+from lorelint.records.record import File
 from lorelint.records.world import World
 from lorelint.wording import quoted
 

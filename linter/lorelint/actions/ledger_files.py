@@ -14,8 +14,7 @@ from lorelint.lore.contract import Entry
 from lorelint.lore.ledger import instant
 from lorelint.model import LoreError, Refused
 from lorelint.records import globs
-from lorelint.records.record import Record
-from lorelint.records.units import File
+from lorelint.records.record import File, Record
 from lorelint.records.world import LEDGER_SUFFIX, World
 from lorelint.sources.snapshot import base_name, join, parent
 from lorelint.wording import choices, nearest, quoted
@@ -71,7 +70,7 @@ def _tell_of_near_misses(world: World, agent: str | None, on_skip: OnSkip) -> No
 
 def raw_lines(world: World, file: File) -> Iterator[tuple[int, bytes]]:
     """Each line that is not blank, with its number. A ledger that cannot be read at all is an error."""
-    first = next(world.lines(file), None)
+    first = next(world.records(file), None)
     if first and first.faults and not first.text:
         raise LoreError(f"{file.path}: {first.faults[0].message}. {first.faults[0].hint}")
     with world.snapshot.open(file.path) as stream:

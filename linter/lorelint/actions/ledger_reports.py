@@ -15,7 +15,7 @@ from lorelint.engine.state import STATE, read_state
 from lorelint.lore.names import free_name
 from lorelint.lore.session_report import session_report
 from lorelint.model import Refused
-from lorelint.records.units import File
+from lorelint.records.record import File
 from lorelint.records.world import World
 from lorelint.sources.snapshot import Entry
 

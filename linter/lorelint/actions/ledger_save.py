@@ -20,7 +20,7 @@ from lorelint.actions.ledger_reports import reported, write_owed_report
 from lorelint.actions.skipped import OnSkip, Skipped, described, ignore
 from lorelint.documents.json import load_object
 from lorelint.documents.text import Malformed, decode
-from lorelint.engine.lint import record_hits, severity
+from lorelint.engine.lint import hits_in
 from lorelint.engine.project import Folderish, Project
 from lorelint.engine.state import locked
 from lorelint.lore.contract import DO_NOT, Entry
@@ -30,9 +30,9 @@ from lorelint.lore.prose import composed
 from lorelint.model import Fault, LoreError, Refused, Severity
 from lorelint.records import globs, kinds
 from lorelint.records.ledger import Ledger, content_key, has_sound_content
-from lorelint.records.record import Record
-from lorelint.records.units import File
+from lorelint.records.record import File, Record
 from lorelint.records.world import LEDGER_SUFFIX, World
+from lorelint.rules.ruleset import rules_of
 from lorelint.sources import snapshot
 from lorelint.wording import quoted
 
@@ -173,11 +173,11 @@ def _checked(
 
 def _broken_rules(world: World, file: File, record: Record) -> list[Fault]:
     alone = Ledger(world, file.path, [file])
-    alone.repeats = {}
+    alone.repeats, rules = {}, rules_of(world.config)
     return [
         Fault(rule.name, problem.place, problem.message, problem.hint or "")
-        for rule, _, problem in record_hits(record, alone)
-        if severity(rule, world.settings) is Severity.ERROR
+        for rule, _, problem in hits_in([record], alone, rules)
+        if rules.severity(rule.name) is Severity.ERROR
     ]
 
 

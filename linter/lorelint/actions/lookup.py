@@ -1,6 +1,7 @@
 """Turns a command's argument into the NPC, town, memory, name or date that it stands for."""
 
 import unicodedata
+from collections.abc import Sequence
 
 from lorelint.calendar import FIRST_DAY
 from lorelint.engine.project import Folderish, Project
@@ -16,7 +17,7 @@ from lorelint.wording import choices, quoted, suggestion
 _MOST_LISTED = 8
 
 
-def _some(names: list[str], joiner: str = "or") -> str:
+def _some(names: Sequence[str], joiner: str = "or") -> str:
     more = len(names) - _MOST_LISTED
     if more <= 0:
         return choices(names, joiner)

@@ -12,7 +12,6 @@ from lorelint.documents.layout import document
 from lorelint.documents.scalars import resolve
 from lorelint.documents.text import Malformed, decode, normalized
 from lorelint.engine.fixing import SPLIT_OFF, Mending
-from lorelint.engine.lint import severity
 from lorelint.engine.project import Folderish
 from lorelint.engine.run import check_world
 from lorelint.engine.steps import Mender
@@ -23,14 +22,14 @@ from lorelint.model import Refused, Severity
 from lorelint.records.parts import parts
 from lorelint.records.read import Reader
 from lorelint.records.units import Folder
-from lorelint.rules import RULES
+from lorelint.records.world import World
 from lorelint.rules.memories import missing_rumor
 from lorelint.rules.remedies import date_readings
+from lorelint.rules.ruleset import rules_of
 from lorelint.schema.load import package_text
 from lorelint.schema.validate import Schema
 from lorelint.wording import choices, quoted
 
-_NOT_REPAIRS = ("missing-rumor", "reactivation-due", "fade-due")
 _NO_WITNESSES = "A town's memory has no witnesses. Give an NPC a memory of the event, and name them in that."
 
 
@@ -39,9 +38,9 @@ def _last_day(folder: Folder) -> str | None:
     return (folder.fact("died") or folder.fact("last_simulated")) if folder.fact("alive") is False else None
 
 
-def _today(folder: Folder) -> str:
+def _today(world: World, folder: Folder) -> str:
     if folder.is_town:
-        return max(town_today(folder.world, folder.id), folder.newest_date)
+        return max(town_today(world, folder.id), folder.newest_date)
     if today := _last_day(folder) or folder.fact("last_simulated"):
         return str(today)
     raise Refused(f"The memory needs a date, since {folder.soul_path} has no valid `last_simulated`.")
@@ -64,9 +63,11 @@ def _laid_out(workspace: Workspace, fields: Mapping[str, object], body: str) -> 
 
 def _follow_through(workspace: Workspace, owner: Folder, paths: Set[str]) -> None:
     """Tells the witnesses of the new memories at `paths`, and brings back what any of it echoes."""
-    mender, settings, rumors = Mender(workspace), owner.settings, []
+    mender, rumors = Mender(workspace), []
     folder = mender.world.folder_of(owner.path) or owner
-    last_day = severity(RULES["memory-after-death"], settings) is Severity.ERROR and _last_day(folder)
+    last_day = rules_of(workspace.config).severity("memory-after-death") is Severity.ERROR and _last_day(
+        folder
+    )
     for memory in (memory for memory in folder.memories if memory.path in paths):
         if last_day and memory.fields.get("date", "") > last_day:
             raise Refused(f"{folder.name} died on {last_day}, and can have no memory from after that.")
@@ -144,7 +145,7 @@ def new_memory(
             if folder.is_town:
                 raise Refused(_NO_WITNESSES)
             folder_named(workspace.before, witness)
-        date = str(given["date"]) if "date" in given else _today(folder)
+        date = str(given["date"]) if "date" in given else _today(workspace.before, folder)
         path = _free_path(workspace, folder, date, slug_given(slug))
         fields = {"date": date} | _usual(workspace.config.schemas["memory"], given) | given
         if body is None:
@@ -158,13 +159,11 @@ def new_memory(
     return write(project, plan, purpose=purpose, tolerated=("empty-body",) if body is None else ())
 
 
-def _date_in(text: str, reader: Reader, folder: Folder) -> str:
-    """The date of the first memory in a model's output, however mangled, or else the owner's today."""
+def _date_in(text: str, reader: Reader, world: World) -> str | None:
+    """The date of the first memory in a model's output, however mangled."""
     first = parts(reader, reader.text("", "", text))[0]
     written = date_readings(str((first.data or {}).get("date")), first, ("date",))
-    return next((day for day in written if isinstance(day, str) and folder.world.is_date(day)), "") or _today(
-        folder
-    )
+    return next((day for day in written if isinstance(day, str) and world.is_date(day)), None)
 
 
 def _tidy(workspace: Workspace, reader: Reader, path: str) -> None:
@@ -172,7 +171,7 @@ def _tidy(workspace: Workspace, reader: Reader, path: str) -> None:
     memory = reader.content(path, path.rpartition("/")[2], workspace.content(path))
     if memory.data is not None and memory.prose:
         text = _laid_out(workspace, memory.data, memory.text[memory.body_start :])
-        _, start, end, _ = memory.regions[0]
+        start, end = memory.regions[0].start, memory.regions[0].end
         kept = (comment for _, comment in comments(memory.text[start:end]))
         text = text.replace("\n---\n", "\n".join(("", *kept, "---\n")), 1)
         if reader.text(path, memory.name, text).data == memory.data:
@@ -190,9 +189,12 @@ def take_in(root: Folderish, npc: str, slug: str, raw: bytes) -> Outcome:
             text = decode(raw)
         except Malformed as error:
             raise Refused(f"Nothing was written: {error.message}. {error.hint}") from None
-        path = _free_path(workspace, folder, _date_in(text, reader, folder), slug_given(slug))
+        date = _date_in(text, reader, workspace.before) or _today(workspace.before, folder)
+        path = _free_path(workspace, folder, date, slug_given(slug))
         workspace.create(path, text)
-        mending = Mending(workspace, [path], only=RULES.keys() - _NOT_REPAIRS).run()
+        mending = Mending(
+            workspace, [path], only=lambda rule: not (rule.repair and rule.repair.tells_story)
+        ).run()
         paths = [path, *mending.made]
         for each in paths:
             _tidy(workspace, reader, each)

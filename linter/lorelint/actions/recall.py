@@ -16,8 +16,8 @@ from lorelint.lore.prompt import assemble
 from lorelint.lore.recall import LIMIT, Memory, Recalled, brought_to_mind, perception_tags
 from lorelint.model import LoreError
 from lorelint.records import kinds
-from lorelint.records.record import Record
-from lorelint.records.units import File, Folder
+from lorelint.records.record import File, Record
+from lorelint.records.units import Folder
 from lorelint.records.world import World
 from lorelint.sources.disk import Disk
 from lorelint.sources.snapshot import Entry, Snapshot, base_name, entry_at, parent

@@ -1,6 +1,7 @@
 """Renames a memory or an NPC, and records that if history guards it."""
 
 import re
+from collections.abc import Callable
 
 from lorelint.actions.amend import add_amendment, is_published
 from lorelint.actions.lookup import folder_named, memory_at, peopled, slug_given, unused_id
@@ -9,36 +10,45 @@ from lorelint.engine.renaming import Renamer
 from lorelint.engine.workspace import Workspace
 from lorelint.engine.writing import Outcome, write
 from lorelint.model import Refused
-from lorelint.records.record import Record
+from lorelint.records.record import File, Record
 from lorelint.records.units import Folder
 from lorelint.records.world import World
+from lorelint.rules.history.versions import legible
+from lorelint.sources.snapshot import Entry, base_name, join, parent
 from lorelint.wording import listed, quoted
 
-_HIDING_FIELDS = ("broken-front-matter", "invalid-yaml", "multiple-memories", "broken-soul")
 
-
-def _refuse_stranded(records: list[Record | None], old: str, new: str) -> None:
+def _refuse_stranded(renamer: Renamer, old: str, new: str, among: Callable[[Record], bool]) -> None:
     """A reference in a file that cannot be parsed would be left behind, and no check would tell."""
     value = re.compile(rf"""[:"'\[,-]\s*{re.escape(old)}(?!-)""")
-    broken = (record for record in records if record and record.has_fault(*_HIDING_FIELDS))
-    paths = [record.path for record in broken if value.search(record.text.replace(f'"{new}', ""))]
+    workspace, world, paths = renamer.workspace, renamer.world, dict[str, None]()
+    for record in filter(among, renamer.index.damaged):
+        path, text = workspace.path_now(record.path), record.text
+        if record.has_fault("unreadable-file") and not text:
+            file = File(record.path, record.name, record.kind, world.entry(record.path) or Entry.FILE)
+            if not (text := legible(world, file).text):
+                note = f"{path} cannot be read. If it names the old name, put the new one there by hand."
+                workspace.notes += [] if note in workspace.notes else [note]
+        elif not record.kind.format.is_lines:
+            text = workspace.now(record).text
+        if value.search(text.replace(f'"{new}', "")):
+            paths[path] = None
     if paths:
-        some = listed([*paths[:3], *([f"{len(paths) - 3} more"] if paths[3:] else [])], "and")
+        some = listed([*list(paths)[:3], *([f"{len(paths) - 3} more"] if len(paths) > 3 else [])], "and")
         raise Refused(
             f"{quoted(old, 300)} is named in {some}, where the fields cannot be read, so the new name cannot "
             "be put there. Mend that first: `lorelint fix` may be able to."
         )
 
 
-def _memories(world: World) -> list[Record | None]:
-    return [memory for folder in world.folders for memory in folder.memories]
-
-
 def _rename_npc(workspace: Workspace, folder: Folder, new_id: str) -> str:
     if new_id == folder.id:
         return folder.path
-    path = Renamer(workspace).npc(folder, unused_id(workspace.before, new_id))
-    _refuse_stranded(_memories(workspace.world), folder.id, new_id)
+    path = join(parent(folder.path), unused_id(workspace.before, new_id))
+    (renamer := Renamer(workspace, folder)).move(folder.path, path)
+    if folder.soul:
+        workspace.set(folder.soul, {("id",): base_name(path)})
+    _refuse_stranded(renamer, folder.id, new_id, lambda record: record.path != folder.soul_path)
     workspace.notes.append(f"{folder.name}'s id is now {quoted(new_id)}. The soul's `name` is as it was.")
     return path
 
@@ -50,9 +60,12 @@ def _rename_memory(workspace: Workspace, memory: Record, folder: Folder, slug: s
     name = f"{date}_{slug_given(slug.removeprefix(f'{date}_').removesuffix('.md'))}.md"
     if name == memory.name:
         return memory.path
-    path = Renamer(workspace).memory(folder, memory.name, name)
-    _refuse_stranded([folder.soul and workspace.now(folder.soul)], memory.name, name)
-    _refuse_stranded(_memories(workspace.world), f"{folder.id}/{memory.name}", f"{folder.id}/{name}")
+    (renamer := Renamer(workspace, folder)).move(memory.path, path := f"{folder.memory_folder}/{name}")
+    stems = memory.name.removesuffix(".md"), name.removesuffix(".md")
+    _refuse_stranded(
+        renamer, *stems, lambda each: each.path == folder.soul_path or bool(each.kind.collection)
+    )
+    _refuse_stranded(renamer, f"{folder.id}/{memory.name}", f"{folder.id}/{name}", lambda _: True)
     return path
 
 

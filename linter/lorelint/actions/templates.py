@@ -7,7 +7,6 @@ from typing import Any
 
 from lorelint.calendar import FIRST_DAY
 from lorelint.documents.layout import Bare, field_line, inline
-from lorelint.documents.markdown import BLOCKS
 from lorelint.documents.values import ABSENT, value_at
 from lorelint.engine.project import Folderish, Project
 from lorelint.model import KeyPath
@@ -87,9 +86,9 @@ class _Form:
 
     def filled(self) -> str:
         text = self.text
-        for keys, start, end, _ in reversed(self.reader.text("", "", text).regions):
-            has_blocks = "blocks" in self.reader.kind.form and not keys
-            names = [name for name in self.schema.names_at(keys) if not (has_blocks and name in BLOCKS)]
+        for _, start, end, keys, _ in reversed(self.reader.text("", "", text).regions):
+            blocks = () if keys else self.reader.kind.format.blocks
+            names = [name for name in self.schema.names_at(keys) if name not in blocks]
             lines = (line for name in names for line in self._lines((*keys, name)))
             text = text[:start] + "\n".join(lines) + text[end:]
         return text

@@ -1,7 +1,5 @@
 """An NPC's memories in order, each with what cites it and what will become of it."""
 
-from collections import defaultdict
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from lorelint.actions.fades import due
@@ -9,12 +7,12 @@ from lorelint.actions.lookup import folder_named
 from lorelint.engine.project import Folderish, Project
 from lorelint.lore import fading
 from lorelint.model import KeyPath, Refused, dotted
+from lorelint.records.index import ReferenceIndex
 from lorelint.records.record import Record
-from lorelint.records.references import references
+from lorelint.records.references import EVENT, ORIGIN, Reference
 from lorelint.records.units import Folder
 from lorelint.records.world import World
 from lorelint.rules.fades import FADE_NEEDS, fade_due, is_settled, reactivation_due
-from lorelint.rules.souls import drifts
 from lorelint.wording import counted
 
 
@@ -130,36 +128,27 @@ def _drift(keys: KeyPath, entry: dict[str, Any]) -> str:
     return ("a wound" if keys[1] == "wounds" else "a growth") + (f" ({moved})" if moved else "")
 
 
-def _citations(folder: Folder) -> Iterator[tuple[str, Citation]]:
-    """Each reference to one of a folder's memories, with that memory's name."""
-    for keys, entry in drifts(folder.soul) if folder.soul else ():
-        if "event_ref" in entry:
-            field = dotted((*keys, "event_ref"))
-            yield entry["event_ref"], Citation(folder.soul_path, field, _drift(keys, entry))
-    for other in () if folder.is_town else folder.world.folders:
-        for memory in other.memories:
-            teller, _, name = memory.fields.get("origin", "").partition("/")
-            if teller == folder.id:
-                yield name, Citation(memory.path, "origin", f"{other.name}, in {memory.name}")
-        if other is not folder:
-            other.release()
-    for unit in folder.world.other_units:
-        for file in (file for file in unit.files if file.kind.collection):
-            records = folder.world.lines(file) if file.kind.form == "lines" else [unit.read(file)]
-            for reference in (found for record in records for found in references(record)):
-                place, _, name = reference.path.rpartition("/")
-                if place == folder.memory_folder:
-                    yield name, Citation(file.path, dotted(reference.keys), file.path)
+def _citation(reference: Reference, world: World) -> Citation:
+    record, keys = reference.record, reference.keys
+    text, owner = record.path, world.folder_of(record.path)
+    if reference.target is EVENT:
+        text = _drift(keys, record.get(*keys[:-1]) or {})
+    elif reference.target is ORIGIN and owner:
+        text = f"{owner.name}, in {record.name}"
+    return Citation(record.path, dotted(keys), text)
 
 
 def timeline(root: Folderish, npc: str) -> Life:
-    folder = folder_named(Project(root).world(), npc, towns=True)
-    cited: defaultdict[str, list[Citation]] = defaultdict(list)
-    for name, citation in _citations(folder):
-        cited[folder.memory_names.get(name, name)].append(citation)
-    fates = _fates(folder)
+    world = Project(root).world()
+    folder = folder_named(world, npc, towns=True)
+    fates, index = _fates(folder), ReferenceIndex(world, folder)
+
+    def cited(memory: Record) -> list[Citation]:
+        found = sorted(index.to(memory.path), key=lambda reference: reference.target is not EVENT)
+        return [_citation(reference, world) for reference in found]
+
     moments = [
-        Moment(memory.name, memory.path, memory.fields, memory.prose, cited[memory.name], fates[memory.name])
+        Moment(memory.name, memory.path, memory.fields, memory.prose, cited(memory), fates[memory.name])
         for memory in sorted(folder.memories, key=lambda m: (m.fields.get("date", m.name[:10]), m.name))
     ]
     alive, today = folder.fact("alive"), folder.fact("last_simulated")

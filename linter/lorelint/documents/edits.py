@@ -6,14 +6,14 @@ never corrupt one.
 
 import copy
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from lorelint.documents.fields import field_nodes, load_fields
 from lorelint.documents.layout import Bare, field_line, inline
-from lorelint.documents.text import Malformed, line_span
+from lorelint.documents.text import Malformed, line_span, spliced
 from lorelint.documents.values import Node, Nodes, value_at
-from lorelint.model import KeyPath, Refused, dotted
+from lorelint.model import KeyPath, Refused, Span, dotted
 
 
 def _confirmed(text: str, meant: dict[str, Any], keys: KeyPath) -> str:
@@ -29,13 +29,17 @@ def _column(text: str, offset: int) -> int:
     return offset - line_span(text, offset)[0]
 
 
-def _parent(text: str, keys: KeyPath) -> tuple[dict[str, Any], Any]:
-    """A copy of all the fields, and within it whatever holds the value at `keys`."""
-    fields = copy.deepcopy(load_fields(text))
+def _holder(fields: dict[str, Any], keys: KeyPath) -> Any:
     parent = value_at(fields, keys[:-1])
     if not isinstance(parent, dict | list):
         raise Refused(f"There is no `{dotted(keys[:-1])}` to hold `{keys[-1]}`.")
-    return fields, parent
+    return parent
+
+
+def _parent(text: str, keys: KeyPath) -> tuple[dict[str, Any], Any]:
+    """A copy of all the fields, and within it whatever holds the value at `keys`."""
+    fields = copy.deepcopy(load_fields(text))
+    return fields, _holder(fields, keys)
 
 
 def comments(text: str) -> list[tuple[int, str]]:
@@ -52,7 +56,7 @@ def comments(text: str) -> list[tuple[int, str]]:
     return [(found.start(), found[0]) for found in re.finditer(r"#.*", "".join(masked))]
 
 
-def _replaced(text: str, node: Node, written: str) -> str:
+def _replacement(text: str, node: Node, written: str) -> tuple[Span, str]:
     start, end = node.value
     if node.block and node.key:
         start, written = text.index(":", node.key[1]) + 1, f" {written}"
@@ -60,7 +64,7 @@ def _replaced(text: str, node: Node, written: str) -> str:
         written, end = f" {written}", end + (text[end : line_span(text, end)[1]] == " ")
     if "#" in text[start:end]:
         written += "".join(f"  {comment}" for offset, comment in comments(text) if start <= offset < end)
-    return text[:start] + written + text[end:]
+    return (start, end), written
 
 
 def _inside_brackets(text: str, nodes: Nodes, last: KeyPath | None, holder: Node, written: str) -> str:
@@ -86,15 +90,17 @@ def _inserted(text: str, keys: KeyPath, siblings: list[str], line: str, order: S
     return f"{text[:at]}\n{indent}{line}{text[at:]}"
 
 
-def set_value(text: str, keys: KeyPath, value: object, order: Sequence[str] = ()) -> str:
-    """Replaces a value, or adds its field after those that precede it in `order`."""
-    fields, parent = _parent(text, keys)
-    if isinstance(parent, list) or keys[-1] in parent:
-        edited = _replaced(text, field_nodes(text)[keys], inline(value))
-    else:
-        edited = _inserted(text, keys, list(parent), field_line(str(keys[-1]), value), order)
-    parent[keys[-1]] = value
-    return _confirmed(edited, fields, keys)
+def set_values(text: str, values: Mapping[KeyPath, object], order: Callable[[KeyPath], Sequence[str]]) -> str:
+    """Replaces values, and adds each absent field after those that precede it in its mapping's `order`."""
+    fields, nodes = copy.deepcopy(load_fields(text)), field_nodes(text)
+    there = (keys for keys in values if keys in nodes)
+    text = spliced(text, [_replacement(text, nodes[keys], inline(values[keys])) for keys in there])
+    for keys, value in values.items():
+        parent = _holder(fields, keys)
+        if keys not in nodes:
+            text = _inserted(text, keys, list(parent), field_line(str(keys[-1]), value), order(keys[:-1]))
+        parent[keys[-1]] = value
+    return _confirmed(text, fields, next(iter(values)))
 
 
 def rename_key(text: str, keys: KeyPath, name: str) -> str:

@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections import defaultdict, deque
+from collections.abc import Iterable
 from itertools import groupby
 from unicodedata import combining, normalize
 
@@ -99,6 +100,15 @@ def conflict_in(text: str) -> Malformed | None:
         "Keep the right text, and delete the `<<<<<<<`, `=======` and `>>>>>>>` lines.",
         marker.span(),
     )
+
+
+def spliced(text: str, edits: Iterable[tuple[Span, str]]) -> str:
+    """The text with each of some spans, which do not overlap, replaced."""
+    pieces, at = list[str](), 0
+    for (start, end), written in sorted(edits):
+        pieces += (text[at:start], written)
+        at = end
+    return "".join((*pieces, text[at:]))
 
 
 def line_span(text: str, offset: int) -> Span:

@@ -1,21 +1,23 @@
-"""Remembers each unit's findings for as long as its files, and those it consulted, are untouched."""
+"""Remembers each unit's findings for as long as nothing that they rest on has changed."""
 
 import json
 import marshal
 import os
 import stat
 from contextlib import suppress
+from functools import cache
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
 import lorelint
-from lorelint.engine.lint import Result, lint
+from lorelint.engine.lint import lint
 from lorelint.engine.state import STATE, read_state, replace, state_folder
 from lorelint.model import VERSION, Finding, Severity
-from lorelint.records.ledger import Ledger
-from lorelint.records.units import Folder, Unit
-from lorelint.records.world import EVERYTHING, World
+from lorelint.records.dependencies import Dependencies, staleness
+from lorelint.records.units import Unit
+from lorelint.records.world import World
+from lorelint.schema.load import SHIPPED_KINDS, package_text
 from lorelint.sources.disk import Disk
 from lorelint.sources.snapshot import within
 
@@ -23,8 +25,8 @@ _FILE = "cache"
 # A second edit within one tick of the file system's clock leaves the times as they were.
 _FINE_TICK_NS, _COARSE_TICK_NS = 100_000_000, 2_100_000_000
 
-Entry = tuple[dict[str, str], int, list[Any]]
-"""The signatures that a result rests on, its count of files, and its findings."""
+Entry = tuple[list[str], list[str], int, list[Any]]
+"""The signed paths and the answers that a result rests on, its count of files, and its findings."""
 
 
 def _digest(content: bytes) -> str:
@@ -71,34 +73,24 @@ def signature(path: str, started: int) -> str | None:
     return _digest(marshal.dumps(found, 2))
 
 
-def _program_stamp(world: World) -> object:
+def _program_stamp() -> object:
     """Installs from git share a version number, so the code's own files count too."""
-    home = Path(lorelint.__file__).parent
-    sources = sorted(
-        (file.name, file.stat().st_mtime_ns) for file in (*home.glob("*.py"), *home.glob("*/*.py"))
-    )
-    return (
-        VERSION,
-        sources,
-        [world.config.schemas.shipped(kind).text for kind in ("memory", "soul", "town", "ledger")],
-    )
+    sources: list[tuple[Any, ...]] = []
+    _stats(str(Path(lorelint.__file__).parent), sources)
+    return VERSION, sources, [package_text("schemas", f"{kind}.schema.json") for kind in SHIPPED_KINDS]
 
 
 class Cache:
     def __init__(self, disk: Disk, world: World) -> None:
-        self.root, self.world, self._started = disk.root, world, disk.opened_at
+        self.root, self.world = disk.root, world
         ignored = sorted(
             path for path in disk.ignored() if within(path, world.settings.world) and not within(path, STATE)
         )
-        shared = (
-            _program_stamp(world),
-            world.config.fingerprint,
-            [f.path for f in world.folders],
-            ignored,
-            str(disk.root),
-        )
+        shared = _program_stamp(), world.config.fingerprint, ignored, str(disk.root)
         self._key = _digest(ascii(shared).encode())
-        self._signatures: dict[str, str | None] = {}
+        self._signature = cache(lambda path: signature(os.path.join(disk.root, path), disk.opened_at))
+        # A path is kept with its signature, so one record of it says whether it has changed.
+        self._is_stale = staleness(world, lambda known: self._signed(known.partition(" ")[2]) != known)
         self._stored = read_state(self.root, _FILE) or b""
         self.entries: dict[str, Entry] = {}
         seal, _, content = self._stored.partition(b"\n")
@@ -108,32 +100,24 @@ class Cache:
     def _seal(self, content: bytes) -> bytes:
         return _digest(self._key.encode() + content).encode()
 
-    def _signature(self, path: str) -> str | None:
-        if path not in self._signatures:
-            self._signatures[path] = (
-                None if path == EVERYTHING else signature(os.path.join(self.root, path), self._started)
-            )
-        return self._signatures[path]
+    def _signed(self, path: str) -> str | None:
+        return f"{known} {path}" if (known := self._signature(path)) else None
 
-    def lint(self, unit: Unit) -> tuple[Result, Entry | None]:
-        """A unit's result, and a new entry for it if it had to be checked and can be remembered."""
-        if not isinstance(unit, Folder | Ledger):
-            return lint(unit), None
-        if entry := self.entries.get(unit.path):
-            rests_on, files, rows = entry
-            if all(self._signature(path) == known for path, known in rests_on.items()):
-                findings = [Finding(*row) for row in rows]
-                return Result(
-                    files, [found._replace(severity=Severity(found.severity)) for found in findings]
-                ), None
-        self.world.consulted.clear()
-        result = lint(unit)
-        signatures = {path: self._signature(path) for path in (unit.path, *self.world.consulted)}
-        sure = {path: known for path, known in signatures.items() if known}
-        return result, (sure, *result) if len(sure) == len(signatures) else None
+    def lint(self, unit: Unit) -> tuple[int, list[Finding], Entry | None]:
+        """A unit's count of files and its findings, with a new entry if there is one to remember."""
+        if entry := self.entries.get(unit.key):
+            paths, answers, files, rows = entry
+            if not self._is_stale(Dependencies(set(paths), set(answers))):
+                findings = (Finding(*row) for row in rows)
+                return files, [found._replace(severity=Severity(found.severity)) for found in findings], None
+        files, found, (read, asked) = lint(self.world, unit)
+        signed = list(filter(None, map(self._signed, read)))
+        return files, found, (signed, list(asked), files, found) if len(signed) == len(read) else None
 
-    def save(self, fresh: dict[str, Entry]) -> None:
-        if fresh or not self._stored:
-            content = json.dumps(self.entries | fresh, separators=(",", ":")).encode()
+    def save(self, fresh: dict[str, Entry | None]) -> None:
+        """Takes each unit's key, with its new entry if it has one. A unit that is gone is forgotten."""
+        if any(fresh.values()) or not self._stored:
+            kept = {key: entry for key, new in fresh.items() if (entry := new or self.entries.get(key))}
+            content = json.dumps(kept, separators=(",", ":")).encode()
             with suppress(OSError):
                 replace(state_folder(self.root) / _FILE, self._seal(content) + b"\n" + content)

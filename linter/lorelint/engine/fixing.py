@@ -1,31 +1,22 @@
 """Applies fixes in rounds until none is left."""
 
 from collections.abc import Callable, Collection, Iterator, Set
-from typing import NamedTuple
 
-from lorelint.engine.lint import Hit, finding, hits, severity
+from lorelint.engine.lint import Checked, Hit, check_unit, findings
 from lorelint.engine.steps import Mender
 from lorelint.engine.workspace import Workspace
 from lorelint.model import Refused, Report, in_order
-from lorelint.records.world import EVERYTHING, is_under
-from lorelint.rules.rule import RenameField, Rewrite
-from lorelint.sources.snapshot import with_parents
+from lorelint.records.dependencies import changed_by, staleness
+from lorelint.rules.rule import RenameField, Rewrite, Rule, SAFE
+from lorelint.rules.ruleset import rules_of
+from lorelint.sources.snapshot import entry_at, is_under
 
-# Each waits for those before it: a file is renamed once every reference to it can be read, a rumor
-# is made of a sound memory, and nothing fades while something that echoes it is still to come.
-_LATER = ("bad-file-name", "missing-rumor", "reactivation-due", "fade-due")
 _MOST_FIXES_OF_A_PLACE = 12
 SPLIT_OFF = "split off"
 
 
-class _Seen(NamedTuple):
-    files: int
-    hits: list[Hit]
-    rests_on: set[str]
-
-
 class Mending:
-    """Mends a workspace at `paths`, or everywhere. `only` names rules; `spared` files are left as they are.
+    """Mends a workspace at `paths`, or everywhere. `only` picks rules; `spared` files are left as they are.
 
     Afterwards `done` has the rules that were applied at each path, `made` the file that each new or
     renamed one came from, and `failed` the reason for each fix that could not be made.
@@ -36,14 +27,14 @@ class Mending:
         workspace: Workspace,
         paths: Collection[str] = (),
         *,
-        only: Collection[str] = (),
+        only: Callable[[Rule], bool] = lambda _: True,
         unsafe: bool = False,
         spared: Set[str] = frozenset(),
         progress: Callable[[int, int], None] | None = None,
     ) -> None:
         self.workspace, self._asked, self._only, self._unsafe = workspace, set(paths), only, unsafe
         self._spared, self._progress = spared, progress
-        self._seen: dict[tuple[str, str], _Seen] = {}
+        self._seen: dict[str, Checked] = {}
         self._tries: dict[object, int] = {}
         self._looked_at = 0
         self.done: dict[str, list[str]] = {}
@@ -52,17 +43,15 @@ class Mending:
 
     def _look(self) -> None:
         """Checks each unit that the latest changes bear on."""
-        world, changed = self.workspace.world, with_parents(self.workspace.log[self._looked_at :])
-        if changed:
-            changed.add(EVERYTHING)
-        self._looked_at = len(self.workspace.log)
+        world, seen = self.workspace.world, self._seen
+        is_stale = staleness(world, changed_by(self.workspace.log[self._looked_at :]))
+        self._looked_at, self._seen = len(self.workspace.log), {}
         units = world.units_at(list(self._asked)) if self._asked else world.units
+        only = (lambda path: is_under(path, self._asked)) if self._asked else None
         for done, unit in enumerate(units):
-            key = type(unit).__name__, unit.path
-            if key not in self._seen or not changed.isdisjoint(self._seen[key].rests_on):
-                world.consulted.clear()
-                found = hits(unit, (lambda path: is_under(path, self._asked)) if self._asked else None)
-                self._seen[key] = _Seen(*found, {unit.path, *world.consulted})
+            known = seen.get(unit.key)
+            is_current = known and not is_stale(known.dependencies)
+            self._seen[unit.key] = known if known and is_current else check_unit(world, unit, only)
             if self._progress:
                 self._progress(done + 1, len(units))
 
@@ -80,7 +69,7 @@ class Mending:
         return (
             fix is not None
             and (fix.safe or self._unsafe)
-            and (not self._only or hit.rule.name in self._only)
+            and self._only(hit.rule)
             and self._tries.get(_place(hit), 0) < _MOST_FIXES_OF_A_PLACE
             and not (self._spared and self.source(hit.record.path) in self._spared)
         )
@@ -106,11 +95,11 @@ class Mending:
         self.made |= dict.fromkeys(made, path)
         if self._asked:
             self._asked.update(made)
-        if rule == "bad-file-name":
+        if made and entry_at(self.workspace.overlay, path) is None:
             self.done[made[0]] = self.done.pop(path, [])
-        if rule == "multiple-memories":
+        if _reshapes(hit):
             self.done |= {part: [SPLIT_OFF] for part in made}
-        self.done.setdefault(made[0] if made and rule in _LATER else path, []).append(rule)
+        self.done.setdefault(made[0] if made and not _reshapes(hit) else path, []).append(rule)
 
     def run(self) -> "Mending":
         self._look()
@@ -123,9 +112,8 @@ class Mending:
 
     def report(self) -> Report:
         """What `check` would say of the result."""
-        settings = self.workspace.config.settings
-        findings = dict.fromkeys(finding(hit, severity(hit.rule, settings)) for hit in self.hits())
-        return Report(sum(seen.files for seen in self._seen.values()), in_order(list(findings)))
+        found = dict.fromkeys(findings(self.hits(), rules_of(self.workspace.config)))
+        return Report(sum(seen.files for seen in self._seen.values()), in_order(list(found)))
 
 
 def _place(hit: Hit) -> object:
@@ -133,7 +121,7 @@ def _place(hit: Hit) -> object:
 
 
 def _stage(hit: Hit) -> int:
-    return _LATER.index(hit.rule.name) + 1 if hit.rule.name in _LATER else 0
+    return (hit.rule.repair or SAFE).stage
 
 
 def _reshapes(hit: Hit) -> bool:

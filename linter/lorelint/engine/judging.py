@@ -1,16 +1,18 @@
 """Judges a change: the history rules, and the findings that it adds."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from lorelint.engine.lint import Hit, finding, lint, severity
+from lorelint.engine.lint import Hit, findings, lint
 from lorelint.lore.prose import composed
 from lorelint.model import Finding, Report, Severity, in_order
-from lorelint.records.ledger import Ledger
-from lorelint.records.units import Folder, Unit
+from lorelint.records.dependencies import staleness
 from lorelint.rules.history.change import Change
 from lorelint.rules.history.excuses import amended
+from lorelint.rules.history.reach import altered_units, dependent_units
 from lorelint.rules.history.settings import RULES
+from lorelint.rules.rule import HistoryRule
+from lorelint.rules.ruleset import rules_of
 from lorelint.sources.snapshot import Entry, Snapshot, join
 
 if TYPE_CHECKING:
@@ -35,9 +37,9 @@ def differing(old: Snapshot, new: Snapshot) -> set[str]:
     return found
 
 
-def breaches(change: Change) -> Iterator[Hit]:
-    """What the history rules find, whatever their severities."""
-    for rule in RULES:
+def breaches(change: Change, rules: Iterable[HistoryRule] = RULES) -> Iterator[Hit]:
+    """What some history rules find: by default all of them, whatever their severities."""
+    for rule in rules:
         yield from (Hit(rule, *breach) for breach in rule.check(change))
 
 
@@ -49,59 +51,23 @@ def breaches_in(workspace: "Workspace") -> Iterator[Hit]:
 
 def history_findings(change: Change) -> list[Finding]:
     """Severities are the base's, and no comment silences them. Those that are amended are notes."""
-    found = []
-    for hit in breaches(change):
-        if (level := severity(hit.rule, change.then.settings)) is not Severity.OFF:
-            found.append(finding(hit, level))
+    rules = rules_of(change.then.config)
+    found = findings(breaches(change, rules.for_history), rules)
     return amended(change, found) if found else []
-
-
-def _bears_on_others(change: Change, old: Folder, new: Folder) -> bool:
-    """Whether a folder changed in a way that can give another folder a new finding."""
-    if old.path != new.path or not new.files or old.is_blocked:
-        return True
-    if not change.is_untouched(old.soul_path) and new.fact("alive") is True and old.fact("alive") is not True:
-        return True
-    for file in old.files:
-        if file.kind is old.memory_kind and not change.is_untouched(file.path):
-            was, now = old.read(file), new.memory(composed(file.name))
-            if now is None or was.prose is None or was.get("origin") != now.get("origin"):
-                return True
-    return False
-
-
-def _units_to_check(change: Change) -> list[Unit]:
-    """Every unit in which the change can have added a finding."""
-    head, touched = change.head, change.touched
-    if touched is None or not change.keeps_settings:
-        return head.units
-    folders = change.touched_folders(head)
-    if len(folders) != len(change.folders) or any(
-        _bears_on_others(change, *pair) for pair in change.folders.items()
-    ):
-        return head.units
-    has_removed = any(head.entry(path) is not Entry.FILE for path in touched)
-
-    def is_needed(unit: Unit) -> bool:
-        if unit.files[0].kind.collection:
-            return has_removed or not change.is_untouched(unit.path)
-        rests_on_itself = isinstance(unit, Ledger) or unit.path in (head.anchor_folder, head.amendments_path)
-        return not (rests_on_itself and change.is_untouched(unit.path))
-
-    return [*folders, *filter(is_needed, head.other_units)]
-
-
 def judge(
     change: Change, everything: bool = False, progress: Callable[[int, int], None] | None = None
 ) -> Report:
     """The history findings, and those that the base lacks. With `everything`, the old ones too."""
     change.head.base = change.then
-    units = change.head.units if everything else _units_to_check(change)
+    altered = change.head.units if everything else altered_units(change)
+    units = altered if everything else [*altered, *dependent_units(change, altered)]
+    is_stale = staleness(change.then, lambda path: not change.is_untouched(path))
     files, found = 0, []
     for done, unit in enumerate(units):
-        result = lint(unit)
+        result = lint(change.head, unit)
         files += result.files
-        found += result.findings
+        if done < len(altered) or (result.findings and is_stale(result.dependencies)):
+            found += result.findings
         if progress:
             progress(done + 1, len(units))
     found = list(dict.fromkeys(found))

@@ -3,19 +3,18 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
 from lorelint.documents.values import ABSENT, value_at
 from lorelint.model import Finding, Severity, dotted
-from lorelint.records import kinds
-from lorelint.records.config import Config
+from lorelint.records.dependencies import Dependencies
 from lorelint.records.record import Record
-from lorelint.records.units import Folder, Unit
-from lorelint.rules import RULES
-from lorelint.rules.rule import Check, Problem, Rule
-from lorelint.settings import Settings
+from lorelint.records.units import Unit, Wanted
+from lorelint.records.world import World
+from lorelint.rules.rule import Problem, Rule
+from lorelint.rules.ruleset import RuleSet, rules_of
 from lorelint.wording import spelled
 
 _IGNORE = re.compile(r"(?<!\S)#[ \t]*lorelint:[ \t]*ignore[ \t]*\[([^\]\n]*)\]")
@@ -28,39 +27,27 @@ class Hit(NamedTuple):
     problem: Problem
 
 
+class Checked(NamedTuple):
+    """How many of a unit's files were checked, what the rules found, and what that rests on."""
+
+    files: int
+    hits: list[Hit]
+    dependencies: Dependencies
+
+
 class Result(NamedTuple):
     files: int
     findings: list[Finding]
-
-
-def severity(rule: Rule, settings: Settings) -> Severity:
-    if rule.english and settings.language != "en":
-        return Severity.OFF
-    return settings.rules.get(rule.name, rule.severity)
-
-
-@lru_cache(maxsize=64)
-def _rules_for(config: Config, kind: str) -> list[Rule]:
-    return [
-        rule
-        for rule in RULES.values()
-        if kind in rule.on and severity(rule, config.settings) is not Severity.OFF
-    ]
-
-
-@lru_cache(maxsize=1024)
-def _rules_reading(config: Config, kind: str, fields: tuple[str, ...]) -> list[tuple[Rule, Check]]:
-    return [(rule, rule.check) for rule in _rules_for(config, kind) if rule.reads.issubset(fields)]
+    dependencies: Dependencies
 
 
 def _silenced(record: Record) -> set[str]:
-    """The rules that comments in the file's YAML name. The same words inside a value are only text."""
+    """The rules that comments in the file's fields name. The same words inside a value are only text."""
     names: set[str] = set()
-    if "lorelint:" not in record.text or record.kind.form in ("json", "lines"):
+    if "lorelint:" not in record.text:
         return names
-    comments = [
-        found for _, start, end, _ in record.regions for found in _IGNORE.finditer(record.text, start, end)
-    ]
+    regions = (region for region in record.regions if not region.syntax.is_strict)
+    comments = [found for each in regions for found in _IGNORE.finditer(record.text, each.start, each.end)]
     nodes = record.nodes().items() if comments else ()
     texts = sorted(node.value for keys, node in nodes if isinstance(value_at(record.data, keys), str))
     for comment in comments:
@@ -72,62 +59,42 @@ def _silenced(record: Record) -> set[str]:
     return names
 
 
-def _hits_in(records: list[Record], unit: Unit) -> list[Hit]:
+def hits_in(records: list[Record], unit: Unit, rules: RuleSet) -> list[Hit]:
     """For records of one kind. Each rule runs over all of them in turn, which the interpreter does faster."""
-    config, found = unit.world.config, []
+    found: list[Hit] = []
     alike: defaultdict[tuple[str, ...], list[Record]] = defaultdict(list)
     for record in records:
         alike[tuple(record.fields) if type(record.fields) is dict else ()].append(record)
         for fault in record.faults:
-            rule = RULES[fault.rule]
-            if severity(rule, config.settings) is not Severity.OFF:
-                found += [Hit(rule, record, problem) for problem in rule.check(fault, record, unit)]
+            if teller := rules.for_faults.get(fault.rule):
+                found += [Hit(teller, record, problem) for problem in teller.check(fault, record, unit)]
     for fields, group in alike.items():
-        for rule, check in _rules_reading(config, group[0].kind.name, fields):
+        for rule in rules.for_records(group[0].kind.name, fields):
+            check = rule.check
             for record in group:
                 for problem in check(record, unit):
                     found.append(Hit(rule, record, problem))
     if not found:
         return found
     silenced = {record: _silenced(record) for record in {hit.record for hit in found}}
-    return [hit for hit in found if hit.rule.name not in silenced[hit.record]]
+    found = [hit for hit in found if hit.rule.name not in silenced[hit.record]]
+    return sorted(found, key=lambda hit: hit.record.path)
 
 
-def record_hits(record: Record, unit: Unit) -> list[Hit]:
-    return _hits_in([record], unit)
-
-
-def _others(unit: Unit, is_wanted: Callable[[str], bool]) -> Iterator[tuple[Record, bool]]:
-    """Each record that is no memory, and whether it is the first of a file that exists."""
-    for file in [file for file in unit.files if file.kind.name != "memory" and is_wanted(file.path)]:
-        if file.kind.form == "lines":
-            yield Record(file.path, file.name, kinds.BLOCKED), True
-            yield from ((line, False) for line in unit.world.lines(file))
-        else:
-            yield unit.read(file), True
-    if isinstance(unit, Folder) and not unit.is_town and is_wanted(unit.soul_path) and unit.soul is None:
-        hidden = any(file.path == unit.path for file in unit.files)
-        if not hidden and (
-            not unit.files or any(not unit.world.config.excludes(file.path) for file in unit.files)
-        ):
-            yield Record(unit.soul_path, "soul.md", kinds.ABSENT_SOUL), False
-
-
-def hits(unit: Unit, only: Callable[[str], bool] | None = None) -> tuple[int, list[Hit]]:
-    """How many of a unit's files were checked, and what the rules found in them."""
-    excludes = unit.world.config.excludes
+def check_unit(world: World, unit: Unit, only: Wanted | None = None, rules: RuleSet | None = None) -> Checked:
+    """`only` picks files by their paths. `rules` stand in for those of the world's configuration."""
+    excludes, rules = world.config.excludes, rules or rules_of(world.config)
+    paths = {file.path for file in unit.files}
 
     def is_wanted(path: str) -> bool:
         return not excludes(path) and (only is None or only(path))
 
-    memories = unit.memories if isinstance(unit, Folder) else []
-    if only or unit.settings.exclude:
-        memories = [memory for memory in memories if is_wanted(memory.path)]
-    files, found = len(memories), sorted(_hits_in(memories, unit), key=lambda hit: hit.record.path)
-    for record, is_file in _others(unit, is_wanted):
-        files += is_file
-        found += record_hits(record, unit)
-    return files, found
+    if only or world.settings.exclude:
+        paths = set(filter(is_wanted, paths))
+    with world.recording(unit) as dependencies:
+        batches = unit.batches(lambda path: path in paths or is_wanted(path))
+        found = [hit for batch in batches for hit in hits_in(batch, unit, rules)]
+    return Checked(len(paths), found, dependencies)
 
 
 def _offending(record: Record, problem: Problem) -> str:
@@ -148,7 +115,7 @@ def _line_starts(text: str) -> list[int]:
 def finding(hit: Hit, level: Severity) -> Finding:
     rule, record, problem = hit
     text, span = record.text, record.span(problem.place)
-    if span is None and record.kind.form == "lines":
+    if span is None and record.kind.format.is_lines:
         span = (0, len(text))
     start, end = span or (0, 0)
     starts = _line_starts(text)
@@ -172,8 +139,11 @@ def finding(hit: Hit, level: Severity) -> Finding:
     )
 
 
-def lint(unit: Unit, only: Callable[[str], bool] | None = None) -> Result:
-    files, found = hits(unit, only)
-    findings = [finding(hit, severity(hit.rule, unit.settings)) for hit in found]
+def findings(hits: Iterable[Hit], rules: RuleSet) -> list[Finding]:
+    return [finding(hit, rules.severity(hit.rule.name)) for hit in hits]
+
+
+def lint(world: World, unit: Unit, only: Wanted | None = None) -> Result:
+    files, hits, dependencies = check_unit(world, unit, only)
     unit.release()
-    return Result(files, findings)
+    return Result(files, findings(hits, rules_of(world.config)), dependencies)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Hashable
-from functools import cached_property
 
 from lorelint.engine.lint import lint
 from lorelint.engine.uncovered import Uncovering
@@ -26,23 +25,12 @@ class _Base:
         self._change, self._then = change, change.then
         self._by_unit: dict[Unit, dict[str, list[Finding]]] = {}
 
-    @cached_property
-    def _others(self) -> dict[str, list[Unit]]:
-        found: dict[str, list[Unit]] = {}
-        for unit in self._then.other_units:
-            for file in unit.files:
-                found.setdefault(file.path, []).append(unit)
-        return found
-
     def at(self, path: str) -> list[Finding]:
-        folder, found = self._then.folder_of(path), list[Finding]()
-        for unit in (
-            *([folder] if folder and folder.exists else ()),
-            *dict.fromkeys(self._others.get(path, ())),
-        ):
+        found = list[Finding]()
+        for unit in self._then.units_holding(path):
             if unit not in self._by_unit:
                 self._by_unit[unit] = {}
-                for each in lint(unit).findings:
+                for each in lint(self._then, unit).findings:
                     self._by_unit[unit].setdefault(each.path, []).append(each)
             found += self._by_unit[unit].get(path, ())
         return list(dict.fromkeys(found))

@@ -4,12 +4,12 @@ import os
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from lorelint.documents.text import Malformed
-from lorelint.engine.lint import Result, lint
-from lorelint.model import Report, in_order
-from lorelint.records.units import Folder, Unit
-from lorelint.records.world import World, is_under
+from lorelint.engine.lint import lint
+from lorelint.model import Finding, Report, in_order
+from lorelint.records.units import Unit
+from lorelint.records.world import World
 from lorelint.sources.disk import Disk
+from lorelint.sources.snapshot import is_under
 
 if TYPE_CHECKING:
     from lorelint.engine.cache import Entry
@@ -21,13 +21,8 @@ _FILES_FOR_A_JOB = 750
 
 
 def _jobs_that_pay(units: Sequence[Unit]) -> int:
-    folders = [unit for unit in units if isinstance(unit, Folder)]
-    sample = folders[:: len(folders) // 8 + 1]
-    try:
-        files = sum(len(folder.world.snapshot.list(folder.memory_folder)) + 10 for folder in sample)
-    except Malformed:
-        return 1
-    worth = files * len(folders) // max(len(sample), 1) // _FILES_FOR_A_JOB
+    sample = units[:: len(units) // 8 + 1]
+    worth = sum(unit.size() for unit in sample) * len(units) // max(len(sample), 1) // _FILES_FOR_A_JOB
     if worth < 2:
         return 1
     from lorelint.engine.parallel import usable_cores
@@ -58,12 +53,10 @@ def check_world(
             world.entry(path) is not None and any(p.startswith(f"{path}/") for p in asked)
         )
 
-    def task(index: int) -> "tuple[Result, Entry | None]":
-        return (
-            remembered.lint(units[index])
-            if remembered
-            else (lint(units[index], is_asked if asked else None), None)
-        )
+    def task(index: int) -> "tuple[int, list[Finding], Entry | None]":
+        if remembered:
+            return remembered.lint(units[index])
+        return *lint(world, units[index], is_asked if asked else None)[:2], None
 
     def tell(done: int) -> None:
         if progress:
@@ -81,6 +74,6 @@ def check_world(
             results.append(task(index))
             tell(index + 1)
     if remembered:
-        remembered.save({unit.path: entry for unit, (_, entry) in zip(units, results, strict=True) if entry})
-    findings = [finding for result, _ in results for finding in result.findings]
-    return Report(sum(result.files for result, _ in results), in_order(list(dict.fromkeys(findings))))
+        remembered.save({unit.key: entry for unit, (*_, entry) in zip(units, results, strict=True)})
+    findings = dict.fromkeys(finding for _, found, _ in results for finding in found)
+    return Report(sum(files for files, *_ in results), in_order(list(findings)))

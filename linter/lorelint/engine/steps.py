@@ -126,12 +126,13 @@ class Mender:
             name = first.name
             if name != record.name.lower() or name in workspace.overlay.list(folder.memory_folder):
                 name = _free(workspace, folder.memory_folder, name.removesuffix(".md"))
-            return [self._renamer.memory(folder, record.name, name)]
+            self._renamer.move(record.path, path := f"{folder.memory_folder}/{name}")
+            return [path]
         reader, record = workspace.config.reader(record.kind), workspace.now(record)
         edited = record
         for step in fix.steps:
             if isinstance(step, SetField):
-                edited = editing.with_value(reader, edited, *step)
+                edited = editing.with_values(reader, edited, {step.keys: step.value})
             elif isinstance(step, RenameField):
                 edited = editing.with_name(reader, edited, *step)
         parts = [step for step in fix.steps if isinstance(step, SplitOff)]

@@ -15,9 +15,8 @@ from lorelint.lore.prose import composed
 from lorelint.model import Finding, KeyPath, Place
 from lorelint.records import kinds
 from lorelint.records.parts import parts
-from lorelint.records.record import Record
-from lorelint.records.units import File, Unit
-from lorelint.rules import RULES
+from lorelint.records.record import File, Record
+from lorelint.records.units import Unit
 from lorelint.rules.history.change import Change
 from lorelint.rules.history.lines import raw_lines
 from lorelint.rules.history.meaning import is_same, squeezed
@@ -25,23 +24,10 @@ from lorelint.rules.history.repairs import faulty_places, is_misdated, unknown_p
 from lorelint.rules.history.souls import most_of
 from lorelint.rules.history.versions import legible
 from lorelint.rules.remedies import WAS, date_readings, readings, untyped
+from lorelint.rules.rule import RecordRule
+from lorelint.rules.ruleset import rules_of
 from lorelint.rules.souls import dangling_event_ref, unknown_trait
 
-_UNREAD = (
-    *("unreadable-file", "broken-front-matter", "multiple-memories"),
-    *("invalid-yaml", "invalid-json", "broken-soul"),
-)
-# The fields whose faults silence a rule, beside those that it `reads`.
-_ALSO_READS = {
-    "inconsistent-fade": ("date",),
-    "fade-due": ("tags", "recalled"),
-    "reactivation-due": ("tags", "recalled"),
-}
-# These weigh a file against the others in its folder.
-_NEIGHBOURLY = (
-    *("duplicate-memory", "fade-due", "reactivation-due", "future-fade"),
-    *("placeholder-soul", "early-drift"),
-)
 _LIKENESS_OF_A_MENDED_LINE, _COMPARED_OF_A_LINE = 80, 2000
 
 
@@ -80,7 +66,7 @@ def _repaired(old: Record, old_unit: Unit, new: Record, new_unit: Unit) -> set[K
 
 def _unread(record: Record) -> Counter[object]:
     """The faults that keep parts of a file from being read."""
-    return Counter((fault.rule, fault.place.keys) for fault in record.faults if fault.rule in _UNREAD)
+    return Counter((fault.rule, fault.place.keys) for fault in record.faults if fault.hides)
 
 
 def _values_at(data: object, place: KeyPath) -> list[object]:
@@ -109,11 +95,11 @@ class Uncovering:
         is_misplaced = file.kind is kinds.MISPLACED
         if is_misplaced and self.folder:
             file = file._replace(kind=self.folder.memory_kind)
-        if file.kind.form == "lines":
+        if file.kind.format.is_lines:
             return self._is_on_a_mended_line(finding)
         if finding.rule == "bad-file-name":
             return is_misplaced or any(old.rule == "bad-file-name" for old in self.before)
-        if finding.rule == "unreadable-file" or file.kind.form == "none":
+        if finding.rule == "unreadable-file" or not file.kind.is_read:
             return is_misplaced and self.change.then.read(file).has_fault("unreadable-file")
         pair = _Pair(self, file, new, finding)
         return (is_misplaced or pair.hid_it() or self._another_file_hid(finding)) and pair.is_inherited()
@@ -129,7 +115,8 @@ class Uncovering:
             is_own = finding.rule == "dangling-event-ref"
             owner = self.folder if is_own else then.npc(finding.offending.partition("/")[0])
             return bool(owner and owner.is_blocked)
-        return finding.rule in _NEIGHBOURLY and self._is_folder_only_repaired
+        rule = rules_of(self.change.config).by_name[finding.rule]
+        return isinstance(rule, RecordRule) and rule.compares and self._is_folder_only_repaired
 
     @cached_property
     def _is_folder_only_repaired(self) -> bool:
@@ -193,7 +180,8 @@ class _Pair:
         self.was_unread = self.is_lossy or bool(_unread(self.old))
         self.old_unit = self.folder or Unit(change.then, old.path)
         self.new_unit = change.head.folder_of(new.path) or Unit(change.head, new.path)
-        names = (*RULES[finding.rule].reads, *_ALSO_READS.get(finding.rule, ()))
+        rule = rules_of(change.config).by_name[finding.rule]
+        names = (*rule.reads, *rule.also_reads) if isinstance(rule, RecordRule) else ()
         self.reads: list[KeyPath] = [(name,) for name in names]
 
     def hid_it(self) -> bool:
@@ -210,7 +198,7 @@ class _Pair:
         before, after = _unread(self.old), _unread(self.new)
         if self.is_lossy or (before and self.old.name != self.new.name):
             return True
-        if self.finding.rule in _UNREAD and before:
+        if before and any(fault.hides and fault.rule == self.finding.rule for fault in self.new.faults):
             # A parser stops at the first mistake, so mending one shows the next.
             return not self.old.data or after.total() <= before.total()
         return bool(before - after)
@@ -229,7 +217,7 @@ class _Pair:
             return self._was_written(offending)
         if self.folder and self.old.kind.name in ("soul", "town"):
             return self._has_own_value(most_of(self.old, self.folder), self.keys)
-        is_markdown = self.old.kind.form == "front matter"
+        is_markdown = self.old.kind.format.has_prose
         olds = parts(self.change.then.config.reader(self.old.kind), self.old) if is_markdown else [self.old]
         return any(self._has_own_value(old, self.keys) and self._keeps_the_rest(old) for old in olds)
 

@@ -10,7 +10,6 @@ from lorelint.model import KeyPath, Refused
 from lorelint.records import editing
 from lorelint.records.config import Config
 from lorelint.records.record import Record
-from lorelint.records.units import File
 from lorelint.records.world import Memo, World
 from lorelint.sources.disk import Disk
 from lorelint.sources.overlay import Overlay
@@ -91,13 +90,11 @@ class Workspace:
         return {path: raw for path, raw in self.overlay.written.items() if raw != self.original(path)}
 
     def now(self, record: Record) -> Record:
+        """A record that is a whole file, as that file is now."""
         path = self.path_now(record.path)
         if path == record.path and path not in self.overlay.written:
             return record
-        file = File(path, base_name(path), record.kind, Entry.FILE)
-        if record.kind.form == "lines":
-            return next(line for line in self.world.lines(file) if line.line == record.line)
-        return self.config.reader(record.kind).content(path, file.name, self.overlay.read(path))
+        return self.config.reader(record.kind).content(path, base_name(path), self.overlay.read(path))
 
     def is_taken(self, path: str) -> bool:
         """Whether anything is or was at a path, even a file that git ignores."""
@@ -160,20 +157,35 @@ class Workspace:
         self._moved_to[old] = new
         self.log += (old, new)
 
+    def edited(self, edits: Mapping[Record, Mapping[KeyPath, object]]) -> dict[str, bytes]:
+        """What each file would hold with these fields replaced or added. Nothing is changed."""
+        by_path: dict[str, list[Record]] = {}
+        for record in edits:
+            by_path.setdefault(self.path_now(record.path), []).append(record)
+        return {path: self._edited_file(path, records, edits) for path, records in by_path.items()}
+
+    def _edited_file(
+        self, path: str, records: list[Record], edits: Mapping[Record, Mapping[KeyPath, object]]
+    ) -> bytes:
+        # A file in two collections has a record in each, and both stand for the same text.
+        by_line: dict[int, dict[KeyPath, object]] = {}
+        for record in records:
+            by_line.setdefault(record.line, {}).update(edits[record])
+        reader = self.config.reader(records[0].kind)
+        if not reader.kind.format.is_lines:
+            text = editing.with_values(reader, self.now(records[0]), by_line[1]).text
+            return _encoded(self.overlay.read(path), text)
+        lines = self.content(path).split(b"\n")
+        for entry in reader.lines(self.overlay, path, Entry.FILE):
+            if entry.line in by_line:
+                text = editing.with_values(reader, entry, by_line[entry.line]).text
+                lines[entry.line - 1] = lines[entry.line - 1].replace(entry.text.encode(), text.encode())
+        return b"\n".join(lines)
+
     def set(self, record: Record, values: Mapping[KeyPath, object]) -> None:
         """Replaces or adds fields, and leaves every other byte alone."""
-        record = self.now(record)
-        reader, edited = self.config.reader(record.kind), record
-        for keys, value in values.items():
-            edited = editing.with_value(reader, edited, keys, value)
-        if record.kind.form == "lines":
-            lines = self.content(record.path).split(b"\n")
-            lines[record.line - 1] = lines[record.line - 1].replace(
-                record.text.encode(), edited.text.encode()
-            )
-            self.put(record.path, b"\n".join(lines))
-        else:
-            self.rewrite(record.path, edited.text)
+        for path, content in self.edited({record: values}).items():
+            self.put(path, content)
 
     def append_entry(self, record: Record, keys: KeyPath, entry: Mapping[str, object]) -> None:
         record = self.now(record)

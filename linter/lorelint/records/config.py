@@ -4,10 +4,11 @@ import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
 
+from lorelint.documents.formats import BY_ENDING
 from lorelint.lore.ledger import instant
 from lorelint.model import LoreError
 from lorelint.records import globs
-from lorelint.records.kinds import FORMS, Kind, collection_kinds
+from lorelint.records.kinds import Kind, collection_kinds
 from lorelint.records.read import Reader
 from lorelint.schema.load import Schemas
 from lorelint.settings import Settings
@@ -74,10 +75,10 @@ class Config:
         """Refuses a pattern that can match nothing readable, which would let every file pass unseen."""
         for declared in self.settings.collections:
             ending = declared.files.rpartition("/")[2].rpartition(".")[2].lower()
-            if ending not in FORMS and not any(mark in ending for mark in "*?["):
+            if ending not in BY_ENDING and not any(mark in ending for mark in "*?["):
                 raise LoreError(
                     f"{self.settings.file}: the collection {quoted(declared.files)} names no files that "
-                    f"lorelint can read. End it with {choices(f'*.{end}' for end in FORMS)}."
+                    f"lorelint can read. End it with {choices(f'*.{end}' for end in BY_ENDING)}."
                 )
 
     def _check_remedies(self) -> None:

@@ -1,53 +1,92 @@
-"""The kinds of file. A project's collections are declared with the same type as the built-in kinds."""
+"""The kinds of file. The game's own are declared with the same type as a project's collections."""
 
-from dataclasses import dataclass
-from typing import Literal
+import glob
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 
-from lorelint.settings import Collection
+from lorelint.documents import formats
+from lorelint.documents.field_path import FieldPath
+from lorelint.documents.formats.format import Format
+from lorelint.model import KeyPath
+from lorelint.settings import Collection, Settings
+from lorelint.sources.snapshot import join
 
-Form = Literal["front matter", "front matter and blocks", "blocks", "yaml", "json", "lines", "text", "none"]
+
+class Lore(Enum):
+    """What only the game's own fields can refer to."""
+
+    SUBJECT = auto()
+    ORIGIN = auto()
+    EVENT = auto()
 
 
 @dataclass(frozen=True, eq=False)
 class Kind:
-    """How a kind of file is read. Rules pick kinds by `name`; `schema` is a shipped schema's name."""
+    """A kind of file. Rules pick kinds by `name`."""
 
     name: str
-    form: Form
+    format: Format
+    files: Callable[[Settings], tuple[str, ...]] = lambda _: ()
+    """Patterns from the root. A `Folder` finds its own files, since it reports what lies beside them too."""
     schema: str | None = None
-    append_only: bool = False
-    collection: Collection | None = None
+    """The name of a shipped schema, which the settings may replace."""
     without: tuple[str, ...] = ()
+    """Fields of the schema that this kind does not have."""
+    references: Mapping[FieldPath, Lore | str] = field(default_factory=dict)
+    append_only: bool = False
+    mutable: tuple[FieldPath, ...] = ()
+    may_run_together: bool = False
+    """Whether engines are known to write several into one file."""
+    is_read: bool = True
+    collection: Collection | None = None
+
+    def is_mutable(self, keys: KeyPath) -> bool:
+        return any(path.holds(keys) for path in self.mutable)
 
 
-MEMORY = Kind("memory", "front matter", "memory", append_only=True)
-TOWN_MEMORY = Kind("memory", "front matter", "memory", append_only=True, without=("witnesses",))
-SOUL = Kind("soul", "front matter and blocks", "soul", append_only=True)
-TOWN = Kind("town", "blocks", "town", append_only=True)
-LEDGER = Kind("ledger", "lines", "ledger", append_only=True)
-AMENDMENTS = Kind("amendment", "lines", "amendment", append_only=True)
-ANCHOR = Kind("anchor", "front matter", "anchor")
-LEXICON = Kind("lexicon", "yaml", "lexicon")
-PERSONA = Kind("persona", "text")
-MISPLACED = Kind("misplaced", "none", append_only=True)
-ABSENT_SOUL = Kind("absent soul", "none")
-BLOCKED = Kind("blocked", "none")
+def _in_world(pattern: str) -> Callable[[Settings], tuple[str, ...]]:
+    return lambda settings: (join(glob.escape(settings.world), pattern),)
+
+
+def _references(targets: Mapping[str, Lore | str]) -> dict[FieldPath, Lore | str]:
+    return {FieldPath.of(path): target for path, target in targets.items()}
+
+
+_EVENTS = _references({"lived.wounds[].event_ref": Lore.EVENT, "lived.growth[].event_ref": Lore.EVENT})
+
+MEMORY = Kind(
+    "memory",
+    formats.MARKDOWN,
+    schema="memory",
+    references=_references({"subject": Lore.SUBJECT, "witnesses": "npc", "origin": Lore.ORIGIN}),
+    append_only=True,
+    mutable=tuple(map(FieldPath.of, ("faded", "fade_date", "recalled", "tags"))),
+    may_run_together=True,
+)
+TOWN_MEMORY = replace(MEMORY, without=("witnesses",))
+SOUL = Kind("soul", formats.BLOCKS_UNDER_FIELDS, schema="soul", references=_EVENTS, append_only=True)
+TOWN = Kind("town", formats.BLOCKS_ALONE, schema="town", references=_EVENTS, append_only=True)
+LEDGER = Kind("ledger", formats.JSONL, lambda settings: settings.ledgers, "ledger", append_only=True)
+AMENDMENTS = Kind("amendment", formats.JSONL, _in_world("amendments.jsonl"), "amendment", append_only=True)
+ANCHOR = Kind("anchor", formats.MARKDOWN, _in_world("anchors/*.[mM][dD]"), "anchor")
+LEXICON = Kind("lexicon", formats.YAML, _in_world("anchors/lexicon.yaml"), "lexicon")
+PERSONA = Kind("persona", formats.TEXT)
+MISPLACED = Kind("misplaced", formats.TEXT, append_only=True, is_read=False)
+ABSENT_SOUL = Kind("absent soul", formats.TEXT, is_read=False)
+BLOCKED = Kind("blocked", formats.TEXT, is_read=False)
 """A link, submodule or unreadable folder that stands where content might be."""
-
-FORMS: dict[str, Form] = {
-    "md": "front matter",
-    "markdown": "front matter",
-    "mdx": "front matter",
-    "yaml": "yaml",
-    "yml": "yaml",
-    "json": "json",
-    "jsonl": "lines",
-    "ndjson": "lines",
-}
 
 
 def collection_kinds(collection: Collection) -> dict[str, Kind]:
     """A collection's kind for each file name ending."""
-    return {
-        end: Kind("record", form, None, collection.append_only, collection) for end, form in FORMS.items()
-    }
+    kind = Kind(
+        "record",
+        formats.TEXT,
+        lambda _: (collection.files,),
+        references=_references(collection.references),
+        append_only=collection.append_only,
+        mutable=tuple(map(FieldPath.of, collection.mutable)),
+        collection=collection,
+    )
+    return {ending: replace(kind, format=each) for ending, each in formats.BY_ENDING.items()}

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from lorelint.documents.values import in_form
 from lorelint.lore.ledger import REPEAT_WINDOW, content_hash, instant
-from lorelint.records.record import Record
-from lorelint.records.units import File, Unit
+from lorelint.records.record import File, Record
+from lorelint.records.units import Unit
 from lorelint.sources.snapshot import Entry
 
 
@@ -46,7 +46,7 @@ class _Facts(NamedTuple):
 
 class Ledger(Unit):
     def _facts(self, file: File) -> Iterator[_Facts]:
-        for entry in self.world.lines(file):
+        for entry in self.world.records(file):
             content = content_key(entry.data) if entry.data and has_sound_content(entry) else None
             time = instant(entry.fields["timestamp"]) if "timestamp" in entry.fields else None
             yield _Facts(entry.line, entry.fields.get("session_id"), content, time)

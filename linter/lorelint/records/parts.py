@@ -1,5 +1,6 @@
 """The memories inside a broken file, each as the record that a repair would make of it."""
 
+from lorelint.documents import formats
 from lorelint.documents.layout import field_line
 from lorelint.documents.salvage import memories_in, salvage
 from lorelint.lore.prose import visible
@@ -22,7 +23,7 @@ def _mended(reader: Reader, like: Record, text: str) -> Record:
 def recovered(reader: Reader, like: Record, text: str) -> Record:
     """A text as a record with its front matter mended, or else with whatever can be salvaged."""
     record = _mended(reader, like, text)
-    if record.data is not None or reader.kind.form != "front matter":
+    if record.data is not None or not reader.kind.format.has_prose:
         return record
     fields, prose = salvage(record.text, reader.names)
     header = "".join(f"{field_line(key, value)}\n" for key, value in fields.items())
@@ -37,7 +38,7 @@ def parts(reader: Reader, record: Record) -> list[Record]:
         return [record]
     whole = _mended(reader, record, record.text)
     texts = [whole.text]
-    if reader.kind.name == "memory":
+    if reader.kind.may_run_together:
         # With no telling where the first body starts, skip only the opening dashes.
         texts = memories_in(
             record.name, whole.text, whole.body_start or whole.text.find("---") + 3, reader.names
@@ -51,7 +52,7 @@ def parts(reader: Reader, record: Record) -> list[Record]:
 
 def salvaged_fields(reader: Reader, record: Record) -> Record:
     """A YAML or JSON file with its fields. Of broken YAML, those that can be read one by one."""
-    if record.data is not None or reader.kind.form != "yaml":
+    if record.data is not None or reader.kind.format is not formats.YAML:
         return record
     fields, _ = salvage(f"---\n{record.text.removeprefix('---')}\n---\n", reader.names)
     text = "".join(f"{field_line(key, value)}\n" for key, value in fields.items())

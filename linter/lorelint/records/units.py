@@ -1,9 +1,9 @@
 """The units of work: an NPC's or a town's folder, or a group of other files."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from operator import itemgetter
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 from unicodedata import normalize
 
 from lorelint.documents.text import Malformed
@@ -11,25 +11,19 @@ from lorelint.lore.fading import Timeline
 from lorelint.lore.names import DATED, MEMORY_NAME, is_left_alone
 from lorelint.lore.prose import meaning
 from lorelint.records import kinds
+from lorelint.records.context import Context
 from lorelint.records.kinds import Kind
-from lorelint.records.record import Record
-from lorelint.sources.snapshot import Entry, base_name, parent, walk, within
+from lorelint.records.record import File, Record
+from lorelint.sources.snapshot import Entry, base_name, entry_at, parent, walk, within
+from lorelint.wording import Names
 
-if TYPE_CHECKING:
-    from lorelint.records.world import World
-
-
-class File(NamedTuple):
-    path: str
-    name: str
-    kind: Kind
-    entry: Entry
+Wanted = Callable[[str], bool]
 
 
 class Unit:
     """Files that are checked together. `path` is the folder that holds them, or the one file."""
 
-    def __init__(self, world: "World", path: str, files: list[File] | None = None) -> None:
+    def __init__(self, world: "Context[Folder]", path: str, files: list[File] | None = None) -> None:
         self.world, self.path, self.settings = world, path, world.settings
         if files is not None:
             self.files = files
@@ -38,8 +32,28 @@ class Unit:
     def files(self) -> list[File]:
         return []
 
+    @property
+    def key(self) -> str:
+        """Tells it from the other units, and is the same in every state that has it."""
+        return f"{self.files[0].kind.name}:{self.path}"
+
+    @property
+    def has_references(self) -> bool:
+        return any(file.kind.references for file in self.files)
+
+    def size(self) -> int:
+        """Roughly how many files' worth of work it is."""
+        return len(self.files)
+
     def read(self, file: File) -> Record:
         return self.world.read(file)
+
+    def records(self, file: File) -> Iterator[Record]:
+        return self.world.records(file)
+
+    def batches(self, is_wanted: Wanted) -> Iterator[list[Record]]:
+        """The records to check, in lists that are each of one kind."""
+        return ([record] for file in self.files if is_wanted(file.path) for record in self.records(file))
 
     def release(self) -> None:
         """Forgets what was read, so that a large world is never in memory whole."""
@@ -48,13 +62,28 @@ class Unit:
 class Folder(Unit):
     """An NPC's folder, or a town's `environment`: a soul and its memories."""
 
-    def __init__(self, world: "World", path: str, is_town: bool, files: list[File] | None = None) -> None:
+    def __init__(
+        self, world: "Context[Folder]", path: str, is_town: bool, files: list[File] | None = None
+    ) -> None:
         super().__init__(world, path, files)
         self.is_town = is_town
         self.id = base_name(parent(path) if is_town else path)
         self.soul_path = f"{path}/{'town' if is_town else 'soul'}.md"
         self.memory_folder = f"{path}/memories"
         self.memory_kind = kinds.TOWN_MEMORY if is_town else kinds.MEMORY
+
+    def __repr__(self) -> str:
+        return self.key
+
+    @property
+    def key(self) -> str:
+        return f"folder:{self.path}"
+
+    def size(self) -> int:
+        try:
+            return len(self.world.snapshot.list(self.memory_folder)) + 10
+        except Malformed:
+            return 1
 
     @cached_property
     def files(self) -> list[File]:
@@ -115,7 +144,7 @@ class Folder(Unit):
         return "soul.md" in entries or any(self._below(self.path, Entry.FOLDER))
 
     def _file(self, path: str, kind: Kind) -> Record | None:
-        entry = self.world.entry(path)
+        entry = entry_at(self.world.snapshot, path)
         return self.world.read(File(path, base_name(path), kind, entry)) if entry else None
 
     @cached_property
@@ -167,6 +196,33 @@ class Folder(Unit):
 
     def read(self, file: File) -> Record:
         return (file.path == self.soul_path and self.soul) or self.world.read(file)
+
+    def records(self, file: File) -> Iterator[Record]:
+        yield self.read(file)
+
+    def batches(self, is_wanted: Wanted) -> Iterator[list[Record]]:
+        yield [memory for memory in self.memories if is_wanted(memory.path)]
+        kind = self.memory_kind
+        yield from (
+            [self.read(file)] for file in self.files if file.kind is not kind and is_wanted(file.path)
+        )
+        if not self.is_town and is_wanted(self.soul_path) and self.soul is None:
+            paths = [file.path for file in self.files]
+            if self.path not in paths and not (paths and all(map(self.world.config.excludes, paths))):
+                yield [Record(self.soul_path, "soul.md", kinds.ABSENT_SOUL)]
+
+    @cached_property
+    def spellings(self) -> Names:
+        """The memories' names, to suggest from."""
+        return Names(self.memory_names)
+
+    @cached_property
+    def folded_names(self) -> dict[str, list[str]]:
+        """The memories' names, under their lower-case form."""
+        found: dict[str, list[str]] = {}
+        for name in self.memory_names:
+            found.setdefault(name.casefold(), []).append(name)
+        return found
 
     @cached_property
     def name_dates(self) -> dict[str, str]:

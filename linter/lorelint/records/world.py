@@ -1,7 +1,7 @@
 """One state of a project, under one configuration. Everything is listed and read only when asked for."""
 
-from collections.abc import Callable, Iterator, Mapping, MutableMapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, MutableMapping, Set
+from contextlib import contextmanager, suppress
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
@@ -10,22 +10,32 @@ from lorelint.lore.fading import tag_key
 from lorelint.lore.names import is_left_alone
 from lorelint.records import globs, kinds
 from lorelint.records.config import Config
+from lorelint.records.dependencies import Dependencies, changed_by, lookup
 from lorelint.records.kinds import Kind
 from lorelint.records.ledger import Ledger
-from lorelint.records.record import Record
-from lorelint.records.units import File, Folder, Unit
-from lorelint.sources.snapshot import Entry, Snapshot, base_name, entry_at, join, parent, with_parents, within
+from lorelint.records.record import File, Record
+from lorelint.records.references import Files
+from lorelint.records.units import Folder, Unit
+from lorelint.sources.snapshot import (
+    Entry,
+    Snapshot,
+    base_name,
+    entry_at,
+    join,
+    parent,
+)
+from lorelint.wording import Names
 
 if TYPE_CHECKING:
     from lorelint.lore.anchors import Lexicon
 
 LEDGER_SUFFIX = "_memory.jsonl"
-EVERYTHING = "*"
+_PERSONA = "PERSONA_PROMPT.md"
 Memo = MutableMapping[str, tuple[bytes, Record]]
 
 
 class World:
-    """A world's files as records.
+    """A project's files as records, and the `Context` in which rules read them.
 
     `today` stands in for every NPC's own. `memo` keeps records from one state to the next, for as
     long as a file's bytes stay the same. When this state is a change, `base` is the one before it,
@@ -39,19 +49,34 @@ class World:
         self.today, self._memo = today, memo
         self.base: World | None = None
         self.disk: Callable[[], World] | None = None
-        self.consulted: set[str] = set()
-        """The folders whose content a rule has asked about, which is what a cached result rests on."""
+        self.dependencies: Dependencies | None = None
         self.is_date: Callable[[str], bool] = lru_cache(maxsize=1 << 16)(config.settings.calendar.is_date)
         self.amendments_path = join(self.settings.world, "amendments.jsonl")
         self.anchor_folder = join(self.settings.world, "anchors")
         self._blocked: dict[str, Entry] = {}
+        self._values: dict[str, Names] = {}
 
+    @contextmanager
+    def recording(self, unit: Unit) -> Iterator[Dependencies]:
+        """What the checking of a unit comes to rest on."""
+        self.dependencies = Dependencies({unit.path}, set())
+        try:
+            yield self.dependencies
+        finally:
+            self.dependencies = None
+
+    def _looked_into(self, folder: Folder | None) -> Folder | None:
+        if folder and self.dependencies:
+            self.dependencies.paths.add(folder.path)
+        return folder
+
+    @lookup
     def entry(self, path: str) -> Entry | None:
         return entry_at(self.snapshot, path)
 
     def read(self, file: File) -> Record:
         reader = self.config.reader(file.kind)
-        if self._memo is None or file.entry is not Entry.FILE or file.kind.form == "none":
+        if self._memo is None or file.entry is not Entry.FILE or not file.kind.is_read:
             return reader.file(self.snapshot, file.path, file.name, file.entry)
         try:
             raw = self.snapshot.read(file.path)
@@ -72,15 +97,23 @@ class World:
                 return [content(file.path, file.name, raw) for file, raw in zip(files, raws, strict=True)]
         return [self.read(file) for file in files]
 
-    def lines(self, file: File) -> Iterator[Record]:
-        return self.config.reader(file.kind).lines(self.snapshot, file.path, file.entry)
+    def records(self, file: File) -> Iterator[Record]:
+        if file.kind.format.is_lines:
+            return self.config.reader(file.kind).lines(self.snapshot, file.path, file.entry)
+        return iter([self.read(file)])
+
+    @lookup
+    def values_for(self, target: str) -> Names:
+        if target not in self._values:
+            ids = (npc for npc in self._by_id if self.namesakes(npc))
+            self._values[target] = Names(ids if target == "npc" else Files(target).find(self))
+        return self._values[target]
 
     def _list(self, folder: str) -> Mapping[str, Entry]:
         """A folder's entries. If something hides them, that is noted, to be reported."""
         path = folder
-        while path and self.entry(path) is None:
+        while (entry := entry_at(self.snapshot, path)) is None:
             path = parent(path)
-        entry = self.entry(path)
         if entry in (Entry.LINK, Entry.SUBMODULE):
             self._blocked[path] = entry
         try:
@@ -126,29 +159,27 @@ class World:
         """Every NPC and town."""
         return [folder for folder in self.candidates if folder.exists]
 
-    @cached_property
-    def npc_ids(self) -> list[str]:
-        return [name for name in self._by_id if self.is_npc(name)]
+    @property
+    def npc_ids(self) -> Names:
+        return self.values_for("npc")
 
     def namesakes(self, npc: str) -> list[Folder]:
         """The NPCs with this id: one, unless two towns have it."""
         return [folder for folder in self._by_id.get(npc, ()) if folder.exists]
 
+    @lookup
     def is_npc(self, npc: str) -> bool:
         folders = self._by_id.get(npc)
         return folders is not None and (folders[0].exists or bool(self.namesakes(npc)))
 
+    @lookup
     def npc(self, npc: str) -> Folder | None:
-        """Another NPC's folder, to look inside it."""
-        found = self.namesakes(npc)
-        self.consulted.update(folder.path for folder in found)
-        return found[0] if found else None
+        return self._looked_into(next(iter(self.namesakes(npc)), None))
 
     def folder_of(self, path: str) -> Folder | None:
-        """The NPC's or town's folder that a path lies in, or is."""
         while path and path not in self._by_path:
             path = parent(path)
-        return self._by_path.get(path)
+        return self._looked_into(self._by_path.get(path))
 
     @cached_property
     def _ids_by_name(self) -> dict[str, set[str]]:
@@ -158,53 +189,42 @@ class World:
                 found.setdefault(tag_key(name), set()).add(folder.id)
         return found
 
-    def npcs_called(self, name: str) -> set[str]:
-        """The ids of the NPCs who have this id or name, in any letter case."""
-        self.consulted.add(EVERYTHING)
+    @lookup
+    def npcs_called(self, name: str) -> Set[str]:
         return self._ids_by_name.get(tag_key(name), set())
 
     @cached_property
     def _owners(self) -> dict[str, Folder]:
         return {name: folder for folder in reversed(self.folders) for name in folder.memory_names}
 
+    @lookup
     def owner_of(self, memory_name: str) -> Folder | None:
-        """Whoever has a memory with this file name."""
-        self.consulted.add(EVERYTHING)
-        return self._owners.get(memory_name)
+        return self._looked_into(self._owners.get(memory_name))
 
-    def _glob(self, pattern: str) -> Iterator[tuple[str, Entry]]:
-        for path, entry, is_match in globs.find(self.snapshot, pattern):
-            if is_match:
-                yield path, entry
-            else:
-                self._blocked[path] = entry
+    def _matches(self, kind: Kind) -> list[tuple[str, Entry]]:
+        found: dict[str, Entry] = {}
+        for pattern in kind.files(self.settings):
+            for path, entry, is_match in globs.find(self.snapshot, pattern):
+                (found if is_match else self._blocked)[path] = entry
+        return sorted(found.items())
 
-    def _single(self, path: str, kind: Kind) -> list[File]:
-        entry = self.entry(path)
-        return [File(path, base_name(path), kind, entry)] if entry else []
+    def files_of(self, kind: Kind) -> list[File]:
+        return [File(path, base_name(path), kind, entry) for path, entry in self._matches(kind)]
 
     @cached_property
     def ledgers(self) -> list[File]:
-        found = {path: entry for pattern in self.settings.ledgers for path, entry in self._glob(pattern)}
-        found.pop(self.amendments_path, None)
-        return [File(path, base_name(path), kinds.LEDGER, found[path]) for path in sorted(found)]
+        return [file for file in self.files_of(kinds.LEDGER) if file.path != self.amendments_path]
 
     @cached_property
     def anchors(self) -> list[File]:
-        return [
-            File(join(self.anchor_folder, name), name, kinds.ANCHOR, entry)
-            for name, entry in sorted(self._list(self.anchor_folder).items())
-            if name.lower().endswith(".md") and entry is not Entry.FOLDER and not is_left_alone(name)
-        ]
+        return self.files_of(kinds.ANCHOR)
 
     @cached_property
     def lexicon(self) -> "Lexicon | None":
-        """The anchors' lexicon, which is empty without a file, or None if the file has an error."""
+        """It is in one unit with the anchors, so asking for it needs no record."""
         from lorelint.lore.anchors import Lexicon
 
-        records = [
-            self.read(file) for file in self._single(f"{self.anchor_folder}/lexicon.yaml", kinds.LEXICON)
-        ]
+        records = self.read_all(self.files_of(kinds.LEXICON))
         if any(fault.rule != "unknown-field" for record in records for fault in record.faults):
             return None
         return Lexicon.of(records[0].fields if records else {})
@@ -213,24 +233,25 @@ class World:
         agents = {file.name.removesuffix(LEDGER_SUFFIX) for file in self.ledgers}
         for folder in dict.fromkeys(("agents", join(self.settings.world, "agents"))):
             for agent in sorted(agents):
-                self._list(f"{folder}/{agent}")
-                yield from self._single(f"{folder}/{agent}/PERSONA_PROMPT.md", kinds.PERSONA)
+                if entry := self._list(f"{folder}/{agent}").get(_PERSONA):
+                    yield File(f"{folder}/{agent}/{_PERSONA}", _PERSONA, kinds.PERSONA, entry)
 
     def _collections(self) -> Iterator[Unit]:
-        groups: dict[str, list[File]] = {}
-        for declared, by_ending in self.config.collections:
-            for path, entry in sorted(dict(self._glob(declared.files)).items()):
+        """A unit for each file, in which that file stands once for each collection that has it."""
+        by_path: dict[str, list[File]] = {}
+        for _, by_ending in self.config.collections:
+            for path, entry in self._matches(next(iter(by_ending.values()))):
                 if kind := by_ending.get(path.rpartition(".")[2].lower()):
-                    groups.setdefault(parent(path), []).append(File(path, base_name(path), kind, entry))
-        return (Unit(self, folder, files) for folder, files in groups.items())
+                    by_path.setdefault(path, []).append(File(path, base_name(path), kind, entry))
+        return (Unit(self, path, files) for path, files in by_path.items())
 
     @cached_property
     def other_units(self) -> list[Unit]:
         """Everything that is not an NPC or a town."""
         units: list[Unit] = [Ledger(self, file.path, [file]) for file in self.ledgers]
-        alone = [*self._single(self.amendments_path, kinds.AMENDMENTS), *self._personas()]
+        alone = [*self.files_of(kinds.AMENDMENTS), *self._personas()]
         units += [*(Unit(self, file.path, [file]) for file in alone), *self._collections()]
-        if anchors := self.anchors + self._single(f"{self.anchor_folder}/lexicon.yaml", kinds.LEXICON):
+        if anchors := self.anchors + self.files_of(kinds.LEXICON):
             units.append(Unit(self, self.anchor_folder, anchors))
         known = self._by_path
         for path, entry in sorted(self._blocked.items()):
@@ -244,30 +265,31 @@ class World:
 
     def units_at(self, paths: list[str]) -> list[Unit]:
         """The units that hold any of these paths, or lie within one."""
-        around, asked = with_parents(paths), set(paths)
+        is_wanted = changed_by(paths)
+        folders = [folder for folder in self.candidates if is_wanted(folder.path) and folder.exists]
+        return [*folders, *(unit for unit in self.other_units if is_wanted(unit.path))]
 
-        def is_wanted(unit: Unit) -> bool:
-            return unit.path in around or is_under(unit.path, asked)
+    @cached_property
+    def _others_by_file(self) -> dict[str, list[Unit]]:
+        found: dict[str, list[Unit]] = {}
+        for unit in self.other_units:
+            for path in {file.path for file in unit.files}:
+                found.setdefault(path, []).append(unit)
+        return found
 
-        folders = [folder for folder in self.candidates if is_wanted(folder) and folder.exists]
-        return [*folders, *filter(is_wanted, self.other_units)]
+    def units_holding(self, path: str) -> list[Unit]:
+        """The units that check the file at a path."""
+        folder = self.folder_of(path)
+        return [*([folder] if folder and folder.exists else ()), *self._others_by_file.get(path, ())]
 
     def file(self, path: str) -> File | None:
         """The file at a path, if it is one that lorelint reads."""
-        units = (unit for unit in self.units_at([path]) if within(path, unit.path))
-        return next((file for unit in units for file in unit.files if file.path == path), None)
+        return next(
+            (file for unit in self.units_holding(path) for file in unit.files if file.path == path), None
+        )
 
     def has_content(self) -> bool:
         units = (*(folder for folder in self.candidates), *self.other_units)
         return any(not self.config.excludes(file.path) for unit in units for file in unit.files) or any(
             not folder.is_town and not self.config.excludes(folder.soul_path) for folder in self.folders
         )
-
-
-def is_under(path: str, folders: set[str]) -> bool:
-    """Whether a path is one of `folders`, or lies in one."""
-    while path not in folders:
-        if not path:
-            return False
-        path = parent(path)
-    return True

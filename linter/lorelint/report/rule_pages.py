@@ -8,7 +8,7 @@ from typing import NamedTuple
 from lorelint.model import LoreError, Severity
 from lorelint.rules import RULES, TOPICS
 from lorelint.rules.examples import Case, Section, cases
-from lorelint.rules.rule import HISTORY, Rule
+from lorelint.rules.rule import HistoryRule, Rule
 from lorelint.wording import quoted, suggestion
 
 _WIDTH = 100
@@ -60,7 +60,7 @@ def _example(case: Case) -> Iterator[str | _Listing]:
 
 def _standing(rule: Rule) -> str:
     said = f"{_LEVELS[rule.severity]}, unless `[rules]` in the settings says otherwise."
-    if HISTORY in rule.on:
+    if isinstance(rule, HistoryRule):
         said += " It judges a change, by the settings from before that change. No comment silences it."
     elif rule.english:
         said += " It reads English, so any other `language` turns it off."

@@ -75,7 +75,7 @@ def unhedged_rumor(memory: Record, folder: Folder) -> Iterator[Problem]:
         yield _at_body(memory, "this rumor is told as plain fact", hint)
 
 
-@rule("duplicate-memory", Severity.WARNING, "memory")
+@rule("duplicate-memory", Severity.WARNING, "memory", compares=True)
 def duplicate_memory(memory: Record, folder: Folder) -> Iterator[Problem]:
     """An NPC has the same memory twice.
 

@@ -5,12 +5,16 @@ from collections.abc import Iterator
 from lorelint.lore import fading
 from lorelint.model import Severity
 from lorelint.records.record import Record
+from lorelint.records.references import is_known_subject
 from lorelint.records.units import Folder
-from lorelint.rules.memories import is_known_subject
-from lorelint.rules.rule import Problem, at, rule, setting
+from lorelint.rules.rule import Problem, Repair, at, rule, setting
 from lorelint.wording import counted, quoted
 
 FADE_NEEDS = ("date", "type", "subject", "weight", "source", "faded", "fade_date")
+_STIRRED_BY = ("tags", "recalled")
+# Nothing fades while something that echoes it is still to come.
+_RETURN = Repair(stage=3, deed="brought back", tells_story=True)
+_FADE = Repair(stage=4, deed="faded", tells_story=True)
 _UNFADE = "`faded: false` and `fade_date: null`"
 
 
@@ -26,7 +30,7 @@ def is_settled(memory: Record, folder: Folder) -> bool:
     )
 
 
-@rule("inconsistent-fade", Severity.ERROR, "memory", reads=("faded", "fade_date"))
+@rule("inconsistent-fade", Severity.ERROR, "memory", reads=("faded", "fade_date"), also_reads=("date",))
 def inconsistent_fade(memory: Record, folder: Folder) -> Iterator[Problem]:
     """A memory's `faded` and `fade_date` disagree.
 
@@ -61,7 +65,15 @@ def defining_memory_faded(memory: Record, folder: Folder) -> Iterator[Problem]:
         yield Problem(at("faded"), message, f"Set {_UNFADE}.")
 
 
-@rule("fade-due", Severity.WARNING, "memory", reads=FADE_NEEDS, fixes="safe")
+@rule(
+    "fade-due",
+    Severity.WARNING,
+    "memory",
+    reads=FADE_NEEDS,
+    also_reads=_STIRRED_BY,
+    compares=True,
+    repair=_FADE,
+)
 def fade_due(memory: Record, folder: Folder) -> Iterator[Problem]:
     """A slight memory has been quiet for long enough to fade.
 
@@ -82,7 +94,15 @@ def fade_due(memory: Record, folder: Folder) -> Iterator[Problem]:
         )
 
 
-@rule("reactivation-due", Severity.WARNING, "memory", reads=FADE_NEEDS, fixes="safe")
+@rule(
+    "reactivation-due",
+    Severity.WARNING,
+    "memory",
+    reads=FADE_NEEDS,
+    also_reads=_STIRRED_BY,
+    compares=True,
+    repair=_RETURN,
+)
 def reactivation_due(memory: Record, folder: Folder) -> Iterator[Problem]:
     """A later memory brings a faded one back.
 
@@ -98,7 +118,7 @@ def reactivation_due(memory: Record, folder: Folder) -> Iterator[Problem]:
         yield Problem(at("faded"), message, f"Set {_UNFADE}, and `weight: {back['weight']}`.", setting(back))
 
 
-@rule("future-fade", Severity.WARNING, "memory", reads=("faded", "fade_date"))
+@rule("future-fade", Severity.WARNING, "memory", reads=("faded", "fade_date"), compares=True)
 def future_fade(memory: Record, folder: Folder) -> Iterator[Problem]:
     """A memory faded on a day that is far in the future.
 

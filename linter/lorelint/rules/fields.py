@@ -1,26 +1,25 @@
 """Fields against their schema."""
 
-import json
 from collections.abc import Iterable, Iterator
 
-from lorelint.documents.layout import Bare, field_line, inline
+from lorelint.documents.formats.damage import is_wrapper
+from lorelint.documents.layout import Bare
 from lorelint.documents.recovery import known_key
 from lorelint.documents.values import ABSENT, value_at
 from lorelint.documents.wrapping import unwrapped
 from lorelint.model import Fault, KeyPath, Severity
-from lorelint.records.damage import is_wrapper
 from lorelint.records.record import Record
+from lorelint.records.references import is_known_subject
 from lorelint.records.units import Folder, Unit
-from lorelint.rules.memories import is_known_subject
 from lorelint.rules.remedies import date_readings, from_settings, readings
-from lorelint.rules.rule import FAULT, Fix, Problem, RenameField, Rewrite, SetField, rule
+from lorelint.rules.rule import Fix, Problem, RenameField, Rewrite, SAFE, SetField, UNSAFE, fault_rule
 from lorelint.schema.expected import allowed_values
 from lorelint.wording import nearest, quoted
 
 
 def _is_editable(record: Record, keys: KeyPath) -> bool:
     # No published file may gain `generated`, so no fix gives it one.
-    has_fields = record.kind.form != "lines" and isinstance(record.data, dict)
+    has_fields = not record.kind.format.is_lines and isinstance(record.data, dict)
     return has_fields and bool(keys) and keys != ("generated",)
 
 
@@ -43,9 +42,7 @@ def _remedy(fault: Fault, record: Record, unit: Unit, candidates: Iterable[objec
     if schema and fix and isinstance(step := fix.steps[0], SetField):
         is_word = isinstance(step.value, str) and allowed_values(schema.at(keys) or {})
         value = Bare(step.value) if is_word else step.value
-        written = inline(value) if isinstance(keys[-1], int) else field_line(keys[-1], value)
-        if record.kind.form == "json":
-            written = json.dumps(step.value, ensure_ascii=False)
+        written = record.kind.format.syntax.spell(value, None if isinstance(keys[-1], int) else keys[-1])
         hint = f"{'Add' if fault.rule == 'missing-field' else 'Write'} {quoted(written)}."
     return Problem(fault.place, fault.message, hint, fix)
 
@@ -80,7 +77,7 @@ def _holder(keys: KeyPath, record: Record) -> str | None:
     return next(names, None)
 
 
-@rule("missing-field", Severity.ERROR, FAULT, fixes="safe")
+@fault_rule("missing-field", Severity.ERROR, repair=SAFE)
 def missing_field(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]:
     """A required field is missing.
 
@@ -112,7 +109,7 @@ def missing_field(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]
     yield _remedy(fault, record, unit, evident)
 
 
-@rule("invalid-field", Severity.ERROR, FAULT, fixes="safe")
+@fault_rule("invalid-field", Severity.ERROR, repair=SAFE)
 def invalid_field(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]:
     """A field holds a value that it may not have.
 
@@ -125,7 +122,7 @@ def invalid_field(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]
     yield _remedy(fault, record, unit, readings(value_at(record.data, keys), field))
 
 
-@rule("invalid-date", Severity.ERROR, FAULT, fixes="safe")
+@fault_rule("invalid-date", Severity.ERROR, repair=SAFE)
 def invalid_date(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]:
     """A date is not a day of the world's calendar.
 
@@ -136,7 +133,7 @@ def invalid_date(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]:
     yield _remedy(fault, record, unit, date_readings(str(value_at(record.data, keys)), record, keys))
 
 
-@rule("unknown-field", Severity.WARNING, FAULT, fixes="unsafe")
+@fault_rule("unknown-field", Severity.WARNING, repair=UNSAFE)
 def unknown_field(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]:
     """A field is not one that this kind of file has.
 

@@ -12,7 +12,7 @@ from lorelint.records.parts import recovered
 from lorelint.records.record import Record
 from lorelint.records.units import Folder, Unit
 from lorelint.rules.remedies import date_readings, dates_meant
-from lorelint.rules.rule import FAULT, Fix, Problem, RenameMemory, Rewrite, SplitOff, rule
+from lorelint.rules.rule import Fix, Problem, RenameMemory, Repair, Rewrite, SAFE, SplitOff, fault_rule, rule
 from lorelint.sources.snapshot import Entry, parent
 from lorelint.wording import quoted
 
@@ -21,9 +21,11 @@ _ID_FORM = "lower-case letters a to z and digits, joined by `-` or `_`"
 _DATE_LIKE = re.compile(r"\d+[-_. ]\d+[-_. ]\d+|^\s*(?:\d+[-_. ]\d+|\d{4,})")
 # More than this cannot be real memories, within the limit on a file's size.
 _MOST_PARTS = 10_000
+# A file is renamed once every reference to it can be read.
+_RENAME = Repair(stage=1, deed="renamed", leaves_file=True)
 
 
-@rule("unreadable-file", Severity.ERROR, FAULT)
+@fault_rule("unreadable-file", Severity.ERROR)
 def unreadable_file(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]:
     """A file cannot be read as text.
 
@@ -80,7 +82,7 @@ def _memory_name(memory: Record, folder: Folder) -> Problem:
     )
 
 
-@rule("bad-file-name", Severity.ERROR, "memory", "anchor", "soul", "absent soul", fixes="safe")
+@rule("bad-file-name", Severity.ERROR, "memory", "anchor", "soul", "absent soul", repair=_RENAME)
 def bad_file_name(record: Record, unit: Unit) -> Iterator[Problem]:
     """A memory, an anchor or an NPC's folder is not named as it should be.
 
@@ -103,7 +105,7 @@ def bad_file_name(record: Record, unit: Unit) -> Iterator[Problem]:
         yield Problem(Place(), message, hint)
 
 
-@rule("broken-front-matter", Severity.ERROR, FAULT, fixes="safe")
+@fault_rule("broken-front-matter", Severity.ERROR, repair=SAFE)
 def broken_front_matter(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]:
     """The fields at the top of a file are not set between two `---` lines.
 
@@ -116,7 +118,7 @@ def broken_front_matter(fault: Fault, record: Record, unit: Unit) -> Iterator[Pr
     yield Problem(Place(span=line_span(record.text, 0)), fault.message, fault.hint, fix, offending="")
 
 
-@rule("multiple-memories", Severity.ERROR, FAULT, fixes="safe")
+@fault_rule("multiple-memories", Severity.ERROR, Repair(deed="split", leaves_file=True))
 def multiple_memories(fault: Fault, memory: Record, folder: Folder) -> Iterator[Problem]:
     """One file holds several memories.
 
@@ -147,7 +149,7 @@ def multiple_memories(fault: Fault, memory: Record, folder: Folder) -> Iterator[
     yield Problem(fault.place, message, hint, fix)
 
 
-@rule("invalid-yaml", Severity.ERROR, FAULT)
+@fault_rule("invalid-yaml", Severity.ERROR)
 def invalid_yaml(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]:
     """The fields cannot be read.
 
@@ -158,14 +160,14 @@ def invalid_yaml(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]:
     yield Problem(fault.place, fault.message, fault.hint)
 
 
-@rule("invalid-json", Severity.ERROR, FAULT)
+@fault_rule("invalid-json", Severity.ERROR)
 def invalid_json(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]:
     """A line of a ledger, or a JSON file, cannot be read.
 
     Each line of a ledger is one whole JSON object. A name given twice, `NaN` and `Infinity` are
     refused. Such a line may be mended or removed even after it is published, if no whole entry is lost.
     """
-    whole_line = record.text if record.kind.form == "lines" else None
+    whole_line = record.text if record.kind.format.is_lines else None
     yield Problem(fault.place, fault.message, fault.hint, offending=whole_line)
 
 

@@ -8,7 +8,7 @@ from lorelint.model import Place, Severity
 from lorelint.records.ledger import Ledger, has_sound_content
 from lorelint.records.record import Record
 from lorelint.records.units import Unit
-from lorelint.rules.rule import Fix, Problem, Rewrite, at, rule
+from lorelint.rules.rule import Fix, Problem, Rewrite, SAFE, at, rule
 from lorelint.schema.load import package_text
 from lorelint.sources.snapshot import base_name, parent
 from lorelint.wording import quoted
@@ -76,15 +76,15 @@ def protocol_for(agent: str) -> str:
     return package_text("templates", "persona.md").replace("{agent}", agent)
 
 
-@rule("missing-protocol", Severity.WARNING, "persona", fixes="safe")
+@rule("missing-protocol", Severity.WARNING, "persona", repair=SAFE)
 def missing_protocol(persona: Record, unit: Unit) -> Iterator[Problem]:
     """An agent has a ledger, but its persona does not tell it to use it.
 
     The persona's first `##` section has "protocol" in its heading, and names the three steps: session
     start, before every response, and session end. `lorelint fix` inserts one.
     """
-    text, agent = persona.prose, base_name(parent(persona.path))
-    if text is None or holds_protocol(text):
+    text, agent = persona.text, base_name(parent(persona.path))
+    if persona.faults or holds_protocol(text):
         return
     before, after = text[: protocol_offset(text)], text[protocol_offset(text) :]
     gap = "" if not before or before.endswith("\n\n") else "\n" if before.endswith("\n") else "\n\n"

@@ -9,21 +9,19 @@ from lorelint.lore.names import slug_of
 from lorelint.lore.rumors import rumor_slug
 from lorelint.model import KeyPath, Place, Severity
 from lorelint.records.record import Record
+from lorelint.records.references import ORIGIN, is_known_subject
 from lorelint.records.units import Folder
-from lorelint.records.world import World
 from lorelint.rules.remedies import from_settings, untyped
-from lorelint.rules.rule import Fix, Problem, SetField, TellRumor, at, rule, setting, silence
+from lorelint.rules.rule import Fix, Problem, Repair, SAFE, SetField, TellRumor, UNSAFE, at, rule, setting, silence
 from lorelint.wording import choices, quoted, suggestion
 
 RUMOR_NEEDS = frozenset(("date", "subject", "emotional_valence", "weight"))
 _MOST_STEPS_NAMED = 5
+# A rumor is made of a memory that is sound, and has its final name.
+_TELL = Repair(stage=2, deed="new rumor", leaves_file=True, tells_story=True)
 
 
-def is_known_subject(subject: object, folder: Folder) -> bool:
-    return folder.is_town or subject in folder.settings.subjects or folder.world.is_npc(str(subject))
-
-
-@rule("date-mismatch", Severity.ERROR, "memory", reads=("date",), fixes="unsafe")
+@rule("date-mismatch", Severity.ERROR, "memory", reads=("date",), repair=UNSAFE)
 def date_mismatch(memory: Record, folder: Folder) -> Iterator[Problem]:
     """A memory's `date` differs from the date in its file name.
 
@@ -53,12 +51,12 @@ def _nobody(memory: Record, folder: Folder, keys: KeyPath, name: str, others: tu
         otherwise = f"Write {allowed}{'or ' if allowed else ''}the name of an NPC's folder."
         if keys == ("subject",):
             otherwise = f"Say who it is about. {otherwise} A topic belongs in `tags`."
-        hint = suggestion(plain, (*world.npc_ids, *others), otherwise)
+        hint = suggestion(plain, (*world.values_for("npc").around(plain), *others), otherwise)
     role = "the subject" if others or keys == ("subject",) else "the witness"
     return Problem(Place(keys), f"{role} {quoted(name)} is nobody in this world", hint, fix)
 
 
-@rule("unknown-npc", Severity.ERROR, "memory", fixes="safe")
+@rule("unknown-npc", Severity.ERROR, "memory", repair=SAFE)
 def unknown_npc(memory: Record, folder: Folder) -> Iterator[Problem]:
     """A memory's subject or witness is nobody in this world.
 
@@ -80,12 +78,6 @@ def origin_of(memory: Record, folder: Folder) -> str:
     return f"{folder.id}/{memory.name}"
 
 
-def _names_a_memory(origin: str, world: World) -> bool:
-    npc, _, name = origin.partition("/")
-    owner = world.npc(npc)
-    return owner is not None and (name in owner.memory_names or owner.is_blocked)
-
-
 @rule("dangling-origin", Severity.ERROR, "memory", reads=("origin",))
 def dangling_origin(memory: Record, folder: Folder) -> Iterator[Problem]:
     """A memory's `origin` names no other memory.
@@ -98,10 +90,11 @@ def dangling_origin(memory: Record, folder: Folder) -> Iterator[Problem]:
         yield Problem(
             at("origin"), "a memory cannot be its own origin", "Name the teller's memory, or remove `origin`."
         )
-    elif not _names_a_memory(origin, folder.world):
+    elif not ORIGIN.exists(origin, memory.path, folder.world):
         npc = origin.partition("/")[0]
         owner = folder.world.owner_of(origin.rpartition("/")[2]) or folder.world.npc(npc)
-        known = [f"{owner.id}/{name}" for name in owner.memory_names] if owner and not owner.is_town else []
+        near = owner.spellings.around(origin.rpartition("/")[2]) if owner and not owner.is_town else ()
+        known = [f"{owner and owner.id}/{name}" for name in near]
         others = [name for name in known if name != origin_of(memory, folder)]
         hint = suggestion(origin, others, "Write the teller's id, `/`, and the file name of their memory.")
         yield Problem(at("origin"), f"there is no memory {quoted(origin, 200)}", hint)
@@ -146,7 +139,7 @@ def has_heard(hearer: Folder, memory: Record, origin: str) -> bool:
         teller = theirs.partition("/")[0]
         # What a third NPC remembers must make no difference, or every new memory would bear on all.
         is_of_a_third = teller != origin.partition("/")[0] and hearer.world.is_npc(teller)
-        if theirs == origin or not (is_of_a_third or _names_a_memory(theirs, hearer.world)):
+        if theirs == origin or not (is_of_a_third or ORIGIN.exists(theirs, usual.path, hearer.world)):
             return True
     named, unparsed = hearer.origins
     return origin in named or origin in unparsed
@@ -166,7 +159,7 @@ def can_be_told(memory: Record, folder: Folder) -> bool:
     )
 
 
-@rule("missing-rumor", Severity.ERROR, "memory", reads=("witnesses",), fixes="safe")
+@rule("missing-rumor", Severity.ERROR, "memory", reads=("witnesses",), repair=_TELL)
 def missing_rumor(memory: Record, folder: Folder) -> Iterator[Problem]:
     """A witness has no memory of the event.
 

@@ -14,7 +14,7 @@ from lorelint.records.read import Reader
 from lorelint.records.record import Record
 from lorelint.records.units import Folder
 from lorelint.rules.remedies import untyped
-from lorelint.rules.rule import FAULT, Fix, Problem, Rewrite, SetField, at, rule
+from lorelint.rules.rule import Fix, Problem, Rewrite, SAFE, SetField, UNSAFE, at, fault_rule, rule
 from lorelint.wording import choices, nearest, quoted, suggestion
 
 DRIFT_LISTS = ("wounds", "growth")
@@ -59,7 +59,7 @@ def _is_sound(block: Block, soul: Record, reader: Reader) -> bool:
     return _has_sound_lived(reader.text(soul.path, soul.name, alone))
 
 
-@rule("broken-soul", Severity.ERROR, FAULT, fixes="unsafe")
+@fault_rule("broken-soul", Severity.ERROR, repair=UNSAFE)
 def broken_soul(fault: Fault, soul: Record, folder: Folder) -> Iterator[Problem]:
     """A soul does not have exactly one `core` block and one `lived` block.
 
@@ -84,13 +84,13 @@ def id_mismatch(soul: Record, folder: Folder) -> Iterator[Problem]:
 
     Memories refer to an NPC by id alone, so it must lead to exactly one folder.
     """
-    written, first = soul.fields.get("id"), folder.world.namesakes(folder.id)[0]
+    written, first = soul.fields.get("id"), folder.world.npc(folder.id)
     if written is not None and written != folder.id and is_id(folder.id):
         message = f"`id` is {quoted(written)}, but the folder is named {quoted(folder.id)}"
         yield Problem(
             at("id"), message, f'Write `id: "{folder.id}"`. To change the id, use `lorelint rename`.'
         )
-    elif first is not folder:
+    elif first and first is not folder:
         message = (
             f"another town already has an NPC with the id {quoted(folder.id)}: {quoted(first.path, 300)}"
         )
@@ -103,11 +103,11 @@ def _meant(reference: str, folder: Folder) -> str | None:
     place = place.removeprefix("./").strip("/")
     if place not in ("", ".", folder.id) and not f"/{folder.memory_folder.casefold()}".endswith(f"/{place}"):
         return None
-    same = [known for known in folder.memory_names if known.casefold() in (name, f"{name}.md")]
+    same = [known for each in (name, f"{name}.md") for known in folder.folded_names.get(each, ())]
     return same[0] if len(same) == 1 else None
 
 
-@rule("dangling-event-ref", Severity.ERROR, "soul", "town", fixes="safe")
+@rule("dangling-event-ref", Severity.ERROR, "soul", "town", repair=SAFE)
 def dangling_event_ref(soul: Record, folder: Folder) -> Iterator[Problem]:
     """A wound or growth names a memory that its owner does not have.
 
@@ -127,7 +127,7 @@ def dangling_event_ref(soul: Record, folder: Folder) -> Iterator[Problem]:
             otherwise = (
                 f"Name a file in {quoted(folder.memory_folder + '/', 300)}, or write that memory first."
             )
-            hint = suggestion(reference.rpartition("/")[2], folder.memory_names, otherwise)
+            hint = suggestion(reference.rpartition("/")[2], folder.spellings, otherwise)
         message = f"{folder.name} has no memory named {quoted(reference, 200)}"
         yield Problem(at(*keys, "event_ref"), message, hint, fix)
 
@@ -154,7 +154,7 @@ def unknown_trait(soul: Record, folder: Folder) -> Iterator[Problem]:
         yield Problem(Place(keys), f"{folder.name} has no trait named {quoted(trait)}", hint)
 
 
-@rule("placeholder-soul", Severity.WARNING, "soul", reads=("generated",))
+@rule("placeholder-soul", Severity.WARNING, "soul", reads=("generated",), compares=True)
 def placeholder_soul(soul: Record, folder: Folder) -> Iterator[Problem]:
     """An NPC has begun to remember, but their soul is still a placeholder.
 
@@ -167,7 +167,7 @@ def placeholder_soul(soul: Record, folder: Folder) -> Iterator[Problem]:
         )
 
 
-@rule("early-drift", Severity.WARNING, "soul", "town", reads=("lived",))
+@rule("early-drift", Severity.WARNING, "soul", "town", reads=("lived",), compares=True)
 def early_drift(soul: Record, folder: Folder) -> Iterator[Problem]:
     """A wound or growth starts before the memory that caused it.
 

@@ -8,13 +8,12 @@ from typing import NamedTuple
 from lsprotocol import types as lsp
 
 from lorelint.documents.layout import Bare, inline
-from lorelint.documents.markdown import BLOCKS
 from lorelint.model import KeyPath
 from lorelint.report.plain import printable
 from lorelint.schema.expected import allowed_values, expected
 from lorelint.schema.validate import Schema
 from lorelint.server.hover import about_target, plain
-from lorelint.server.links import follow, link_at, names_for
+from lorelint.server.links import follow, names_a_trait, names_for
 from lorelint.server.session import Page
 from lorelint.server.words import Word, being_typed
 from lorelint.wording import spelled
@@ -33,7 +32,7 @@ class _Offer(NamedTuple):
 def _fields(page: Page, schema: Schema, keys: KeyPath, others: list[Word]) -> Iterator[_Offer]:
     taken = {word.text for word in others if word.role == "key" and word.keys == keys}
     if not keys:
-        taken.update(page.file.kind.without, BLOCKS if page.file.kind.form.endswith("blocks") else ())
+        taken.update(page.file.kind.without, page.file.kind.format.blocks)
     required = (schema.at(keys) or {}).get("required", ())
     for name in sorted(schema.names_at(keys), key=lambda name: name not in required):
         if name not in taken:
@@ -55,10 +54,8 @@ def _values(schema: Schema, keys: KeyPath) -> Iterator[_Offer]:
 
 
 def _names(page: Page, word: Word, others: list[Word], typed: str) -> Iterator[_Offer]:
-    link = link_at(page.file, word.keys)
-    if link is None:
-        return
-    names, in_list = names_for(link, page, others), isinstance(word.keys[-1], int)
+    names = names_for(page, word.keys, others)
+    in_list = bool(names) and isinstance(word.keys[-1], int)
     if in_list:
         taken = {other.text for other in others if other.role != "key" and other.keys[:-1] == word.keys[:-1]}
         names = [name for name in names if name not in taken]
@@ -66,8 +63,8 @@ def _names(page: Page, word: Word, others: list[Word], typed: str) -> Iterator[_
     if len(names) > _MOST:
         names = [name for name in names if typed.casefold() in name.casefold()]
     for index, name in enumerate(names):
-        target = follow(link, name, page.world, page.file) if index < _MOST_EXPLAINED else None
-        value = Bare(name) if in_list or link.to == "trait" else name
+        target = follow(page.world, page.file, word.keys, name) if index < _MOST_EXPLAINED else None
+        value = Bare(name) if in_list or names_a_trait(page.file, word.keys) else name
         yield _Offer(value, _KIND.Reference, about=target and about_target(page, target))
 
 
@@ -76,7 +73,7 @@ def _spelling(page: Page, word: Word, offer: _Offer, as_list: bool) -> str:
     text, (start, end) = page.sheet.text, word.span
     if word.quote == "'" and isinstance(offer.value, str):
         new = "'" + offer.value.replace("'", "''") + "'"
-    elif word.quote or page.file.kind.form in ("json", "lines"):
+    elif word.quote or page.file.kind.format.syntax.is_strict:
         new = json.dumps(offer.value, ensure_ascii=False)
     else:
         new = inline(offer.value)
@@ -88,7 +85,7 @@ def _spelling(page: Page, word: Word, offer: _Offer, as_list: bool) -> str:
 
 
 def complete(page: Page, offset: int) -> lsp.CompletionList:
-    word, others = being_typed(page.sheet.text, page.file.kind.form, offset)
+    word, others = being_typed(page.sheet.text, page.file.kind.format, offset)
     schema = page.world.config.reader(page.file.kind).schema
     if word is None or (word.is_closed and offset == word.span[1]):
         return lsp.CompletionList(False, [])

@@ -9,13 +9,13 @@ from lsprotocol import types as lsp
 from lorelint.documents.text import normalized
 from lorelint.engine.fixing import Mending
 from lorelint.engine.judging import breaches_in
-from lorelint.engine.lint import Hit, finding, hits, severity
+from lorelint.engine.lint import Hit, check_unit, findings
 from lorelint.engine.steps import Mender
 from lorelint.engine.workspace import Workspace
 from lorelint.model import Refused, dotted
 from lorelint.report.plain import printable
-from lorelint.rules import RULES
-from lorelint.rules.rule import Fix, RenameField, RenameMemory, SetField, SplitOff, TellRumor
+from lorelint.rules.rule import Fix, RenameField, RenameMemory, Rule, SetField, SplitOff, TellRumor
+from lorelint.rules.ruleset import rules_of
 from lorelint.server.diagnostics import diagnostic
 from lorelint.server.session import Page
 from lorelint.sources.snapshot import base_name, entry_at
@@ -24,8 +24,6 @@ from lorelint.wording import quoted, spelled
 _ONE, _ALL = lsp.CodeActionKind.QuickFix.value, f"{lsp.CodeActionKind.SourceFixAll.value}.lorelint"
 KINDS = [_ONE, _ALL]
 _MOST_AT_ONCE = 20
-# Editors fix a whole file as they save it. That must not move it, or leave words in unsaved files.
-_BEYOND_THE_FILE = {"bad-file-name", "missing-rumor", "multiple-memories"}
 
 
 class Abilities(NamedTuple):
@@ -97,7 +95,7 @@ def _overlap(one: lsp.Range, other: lsp.Range) -> bool:
 
 
 def _quick_fixes(page: Page, found: list[Hit], where: lsp.Range, can: Abilities) -> Iterator[lsp.CodeAction]:
-    shown = (diagnostic(finding(hit, severity(hit.rule, page.world.settings)), page.sheet) for hit in found)
+    shown = (diagnostic(each, page.sheet) for each in findings(found, rules_of(page.world.config)))
     near = [(hit, seen) for hit, seen in zip(found, shown, strict=True) if _overlap(seen.range, where)]
     for hit, seen in near[:_MOST_AT_ONCE]:
         fix, draft = hit.problem.fix, _Draft(page)
@@ -111,10 +109,14 @@ def _quick_fixes(page: Page, found: list[Hit], where: lsp.Range, can: Abilities)
             yield lsp.CodeAction(title, _ONE, [seen], is_preferred=fix.safe, edit=edit)
 
 
+def _stays_in_file(rule: Rule) -> bool:
+    """Editors fix a whole file as they save it. That must not move it, or leave words in unsaved files."""
+    return not (rule.repair and rule.repair.leaves_file)
+
+
 def _fix_all(page: Page, found: list[Hit], can: Abilities) -> Iterator[lsp.CodeAction]:
-    rules = RULES.keys() - _BEYOND_THE_FILE
-    if any(hit.rule.name in rules and hit.problem.fix and hit.problem.fix.safe for hit in found):
-        Mending(draft := _Draft(page), [page.file.path], only=rules).run()
+    if any(_stays_in_file(hit.rule) and hit.problem.fix and hit.problem.fix.safe for hit in found):
+        Mending(draft := _Draft(page), [page.file.path], only=_stays_in_file).run()
         if edit := _edit(draft, can):
             yield lsp.CodeAction("Make every safe fix within this file", _ALL, edit=edit)
 
@@ -128,12 +130,12 @@ def code_actions(
         return not only or any(f"{kind}.".startswith(f"{asked}.") for asked in only)
 
     path = page.file.path
-    if page.file.kind.form == "lines":
+    if page.file.kind.format.is_lines:
         return []
     found = [
         hit
         for unit in page.world.units_at([path])
-        for hit in hits(unit, lambda other: other == path)[1]
+        for hit in check_unit(page.world, unit, lambda other: other == path).hits
         if hit.problem.fix
     ]
     return [

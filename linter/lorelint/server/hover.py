@@ -6,7 +6,7 @@ from lorelint.model import KeyPath, dotted
 from lorelint.records.record import Record
 from lorelint.report.plain import printable, shortened
 from lorelint.schema.expected import expected
-from lorelint.server.links import TRAITS, Target, target_of
+from lorelint.server.links import TRAITS, Destination, target_of
 from lorelint.server.session import Page
 from lorelint.server.words import word_at
 from lorelint.wording import spelled
@@ -35,9 +35,9 @@ def _facts(record: Record, *names: str) -> str:
     return ", ".join(f"{name}: {spelled(record.fields[name])}" for name in names if name in record.fields)
 
 
-def about_target(page: Page, target: Target) -> lsp.MarkupContent:
+def about_target(page: Page, target: Destination) -> lsp.MarkupContent:
     file = page.world.file(target.path)
-    if file is None or file.kind.form == "lines":
+    if file is None or file.kind.format.is_lines:
         return plain(target.path, page.view.sheet(target.path).text)
     record = page.world.read(file)
     if target.trait:
@@ -52,7 +52,7 @@ def about_target(page: Page, target: Target) -> lsp.MarkupContent:
 
 
 def hover(page: Page, offset: int) -> lsp.Hover | None:
-    word = word_at(page.sheet.text, page.file.kind.form, offset)
+    word = word_at(page.sheet.text, page.file.kind.format, offset)
     if word is None:
         return None
     target = target_of(word, page.world, page.file)

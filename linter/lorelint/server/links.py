@@ -1,168 +1,99 @@
 """The fields that name something else: what each could name, where it leads, and what leads to a file."""
 
-import unicodedata
-from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from lsprotocol import types as lsp
 
-from lorelint.documents.text import Malformed
+from lorelint.documents.field_path import FieldPath
+from lorelint.documents.text import composed
 from lorelint.documents.values import is_own
 from lorelint.model import KeyPath
-from lorelint.records.references import Reference, field_steps
-from lorelint.records.units import File, Folder
+from lorelint.records import kinds
+from lorelint.records.index import referrers
+from lorelint.records.record import File
+from lorelint.records.references import NPC, SUBJECT, target_at
 from lorelint.records.world import World
-from lorelint.rules.collections import possible_values
-from lorelint.rules.souls import DRIFT_LISTS
 from lorelint.server.session import Page
 from lorelint.server.words import Word, word_at, words
-from lorelint.sources.snapshot import Entry, base_name
+from lorelint.sources.snapshot import Entry
 
 TRAITS = ("lived", "traits")
+_TRAIT_FIELDS = (FieldPath.of("lived.wounds[].trait_affected"), FieldPath.of("lived.growth[].trait_affected"))
 
 
-class Link(NamedTuple):
-    """What a field names. For `file`, `pattern` is a path with `{}` in it."""
-
-    to: Literal["subject", "npc", "origin", "event", "trait", "file"]
-    pattern: str = ""
-
-
-class Target(NamedTuple):
+class Destination(NamedTuple):
     """A file, or one trait in a soul."""
 
     path: str
     trait: str | None = None
 
 
-def link_at(file: File, keys: KeyPath) -> Link | None:
-    names = tuple(key for key in keys if isinstance(key, str))
-    if file.kind.collection:
-        for field, target in file.kind.collection.references.items():
-            if names == tuple(step for step in field_steps(field) if step != "[]"):
-                return Link("npc") if target == "npc" else Link("file", target)
-    match file.kind.name, *names:
-        case "memory", "subject":
-            return Link("subject")
-        case "memory", "witnesses":
-            return Link("npc")
-        case "memory", "origin":
-            return Link("origin")
-        case "soul" | "town", "lived", drifts, "event_ref" if drifts in DRIFT_LISTS:
-            return Link("event")
-        case "soul", "lived", drifts, "trait_affected" if drifts in DRIFT_LISTS:
-            return Link("trait")
-    return None
+def names_a_trait(file: File, keys: KeyPath) -> bool:
+    return file.kind is kinds.SOUL and any(field.names(keys) for field in _TRAIT_FIELDS)
 
 
 def _traits(found: list[Word]) -> list[Word]:
     return [word for word in found if word.role == "key" and word.keys == TRAITS and not is_own(word.text)]
 
 
-def names_for(link: Link, page: Page, found: list[Word]) -> list[str]:
-    """The values that a link could have, the likeliest first. `found` is the page's words."""
-    world, folder = page.world, page.world.folder_of(page.file.path)
-    match link.to:
-        case "subject":
-            return [*world.settings.subjects, *world.npc_ids]
-        case "npc":
-            owner = folder.id if folder and page.file.kind.name == "memory" else None
-            return [npc for npc in world.npc_ids if npc != owner]
-        case "event":
-            return sorted(folder.memory_names if folder else (), reverse=True)
-        case "trait":
-            return [word.text for word in _traits(found)]
-        case "origin":
-            day, npcs = page.file.name[:10], (npc for npc in world.folders if not npc.is_town)
-            told = [
-                (name.startswith(day), name, npc.id)
-                for npc in npcs
-                for name in npc.memory_names
-                if npc is not folder or name != page.file.name
-            ]
-            return [f"{npc}/{name}" for _, name, npc in sorted(told, reverse=True)]
-        case "file":
-            return sorted(possible_values(link.pattern, world))
+def names_for(page: Page, keys: KeyPath, found: list[Word]) -> Sequence[str]:
+    """What the field at `keys` could name, the likeliest first. `found` is the page's words."""
+    file, target = page.file, target_at(page.file.kind, keys)
+    if target is None:
+        return [word.text for word in _traits(found)] if names_a_trait(file, keys) else []
+    names, owner = target.values(file.path, page.world), page.world.folder_of(file.path)
+    is_witness = target is NPC and not file.kind.collection
+    return [name for name in names if name != owner.id] if is_witness and owner else names
 
 
-def _memory(owner: Folder | None, name: str) -> Target | None:
-    if owner is None or name not in owner.memory_names:
-        return None
-    return Target(f"{owner.memory_folder}/{owner.memory_names[name]}")
+def follow(world: World, file: File, keys: KeyPath, value: str) -> Destination | None:
+    if names_a_trait(file, keys):
+        return Destination(file.path, composed(value))
+    target = target_at(file.kind, keys)
+    path = target.path_of(composed(value), file.path, world) if target else None
+    if path and (npc := world.folder_of(path)) and npc.path == path:
+        path = npc.soul_path
+    return Destination(path) if path and world.entry(path) is Entry.FILE else None
 
 
-def follow(link: Link, value: str, world: World, file: File) -> Target | None:
-    value, target = unicodedata.normalize("NFC", value), None
-    match link.to:
-        case "subject" | "npc":
-            target = Target(npc.soul_path) if (npc := world.npc(value)) else None
-        case "event":
-            target = _memory(world.folder_of(file.path), value)
-        case "origin":
-            teller, _, name = value.partition("/")
-            target = _memory(world.npc(teller), name)
-        case "trait":
-            target = Target(file.path, value)
-        case "file":
-            target = Target(Reference((), value, link.pattern).path)
-    return target if target and world.entry(target.path) is Entry.FILE else None
+def target_of(word: Word, world: World, file: File) -> Destination | None:
+    return follow(world, file, word.keys, word.text) if word.role != "key" else None
 
 
-def target_of(word: Word, world: World, file: File) -> Target | None:
-    link = link_at(file, word.keys) if word.role != "key" else None
-    return link and follow(link, word.text, world, file)
-
-
-def _locations(page: Page, target: Target) -> list[lsp.Location]:
+def _locations(page: Page, target: Destination) -> list[lsp.Location]:
     sheet, uri = page.view.sheet(target.path), page.view.uri(target.path)
     if target.trait is None:
         return [lsp.Location(uri, sheet.range((0, 0)))]
-    traits = _traits(words(sheet.text, page.file.kind.form))
+    traits = _traits(words(sheet.text, page.file.kind.format))
     return [lsp.Location(uri, sheet.range(word.span)) for word in traits if word.text == target.trait]
 
 
 def definition(page: Page, offset: int) -> list[lsp.Location]:
-    word = word_at(page.sheet.text, page.file.kind.form, offset)
+    word = word_at(page.sheet.text, page.file.kind.format, offset)
     target = word and target_of(word, page.world, page.file)
     return _locations(page, target) if target else []
 
 
-def _might_name(world: World, target: Target) -> Iterator[File]:
-    """The files worth reading word by word."""
-    folder = world.folder_of(target.path)
-    name = folder.id if folder and folder.soul_path == target.path else base_name(target.path)
-    # A name outside ASCII may be written in another normal form, or with escapes.
-    needle = name.encode() if name.isascii() and not target.trait else b""
-    files = {file.path: file for unit in world.units for file in unit.files if file.entry is Entry.FILE}
-    for path, file in sorted(files.items()):
-        if target.trait and path != target.path:
-            continue
-        try:
-            if (file.kind.collection and file.kind.collection.references) or (
-                file.kind.name in ("memory", "soul", "town") and needle in world.snapshot.read(path)
-            ):
-                yield file
-        except Malformed:
-            continue
-
-
 def references(page: Page, offset: int, with_declaration: bool) -> list[lsp.Location]:
     """What names the thing at the cursor, or else this file."""
-    word = word_at(page.sheet.text, page.file.kind.form, offset)
-    if word and word.role != "key" and link_at(page.file, word.keys) and word.keys != ("subject",):
+    word = word_at(page.sheet.text, page.file.kind.format, offset)
+    keys = word.keys if word and word.role != "key" else ()
+    if word and (names_a_trait(page.file, keys) or target_at(page.file.kind, keys) not in (None, SUBJECT)):
         target = target_of(word, page.world, page.file)
     elif word and _traits([word]):
-        target = Target(page.file.path, word.text)
+        target = Destination(page.file.path, word.text)
     else:
-        target = (word and target_of(word, page.world, page.file)) or Target(page.file.path)
+        target = (word and target_of(word, page.world, page.file)) or Destination(page.file.path)
     if target is None:
         return []
     found = _locations(page, target) if with_declaration else []
-    for file in _might_name(page.world, target):
+    files = [page.file] if target.trait else referrers(page.world, page.world.folder_of(target.path))
+    for _, file in sorted({file.path: file for file in files if file.entry is Entry.FILE}.items()):
         sheet = page.view.sheet(file.path)
         found += [
             lsp.Location(page.view.uri(file.path), sheet.range(word.span))
-            for word in words(sheet.text, file.kind.form)
+            for word in words(sheet.text, file.kind.format)
             if target_of(word, page.world, file) == target
         ]
     return found

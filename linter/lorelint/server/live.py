@@ -8,18 +8,18 @@ from lorelint.documents.text import MAX_BYTES, Malformed, decode
 from lorelint.engine.lint import lint
 from lorelint.model import Finding, LoreError, in_order
 from lorelint.records.config import Config
-from lorelint.records.ledger import Ledger
-from lorelint.records.units import Folder, Unit
-from lorelint.records.world import EVERYTHING, Memo, World, is_under
+from lorelint.records.dependencies import Dependencies, changed_by, staleness
+from lorelint.records.units import Unit
+from lorelint.records.world import Memo, World
 from lorelint.rules import RULES
 from lorelint.server.watched import Watched
 from lorelint.sources.overlay import Overlay
-from lorelint.sources.snapshot import Entry, entry_at, parent, within
+from lorelint.sources.snapshot import Entry, entry_at, is_under, parent, within
 
 
 class _Checked(NamedTuple):
     findings: dict[str, list[Finding]]
-    consulted: frozenset[str]
+    dependencies: dict[str, Dependencies]
 
 
 class Live:
@@ -84,11 +84,10 @@ class Live:
         for gone in self._checked.keys() - self._units.keys():
             self.touched.update(self._checked.pop(gone).findings)
             self._troubles.pop(gone, None)
-        if before is None or before.config is not config or _cast(before) != _cast(world):
+        if before is None or before.config is not config:
             self._due = set(self._units)
         else:
-            moved = stale | {path for path in edited if before.entry(path) is not world.entry(path)}
-            self._due = (self._due & self._units.keys()) | self._reached(world, edited | stale, bool(moved))
+            self._due = (self._due & self._units.keys()) | self._reached(world, edited | stale)
         for path in stale:
             self._memo.pop(path, None)
         self.touched |= {path for path in edited if not self._due.intersection(_upward(path))}
@@ -129,21 +128,15 @@ class Live:
             return False
         return True
 
-    def _reached(self, world: World, paths: set[str], files_moved: bool) -> set[str]:
-        """The units that hold one of these paths, or whose findings rest on one."""
-        around = {folder for path in paths for folder in _upward(path)}
-        changed = {unit for unit in self._units if unit in around or is_under(unit, paths)}
-        # What rules ask of the whole world is the NPCs' names and who has which file.
-        if files_moved or any(folder.soul_path in paths for folder in world.folders):
-            changed.add(EVERYTHING)
-        return {
-            path
-            for path, units in self._units.items()
-            if path in changed
-            or path not in self._checked
-            or not changed.isdisjoint(self._checked[path].consulted)
-            or (files_moved and not all(isinstance(unit, Folder | Ledger) for unit in units))
-        }
+    def _reached(self, world: World, paths: set[str]) -> set[str]:
+        """The paths of the units that are new, or whose findings rest on something that has changed."""
+        is_stale = staleness(world, changed_by(paths))
+
+        def is_due(path: str, units: list[Unit]) -> bool:
+            known = self._checked[path].dependencies if path in self._checked else {}
+            return list(known) != [unit.key for unit in units] or any(map(is_stale, known.values()))
+
+        return {path for path, units in self._units.items() if is_due(path, units)}
 
     def step(self) -> bool:
         """Checks the unit that is most pressing, and says whether there was one."""
@@ -155,18 +148,20 @@ class Live:
         path = min(self._due) if path is None else path
         self._due.remove(path)
         self._troubles.pop(path, None)
-        world.consulted.clear()
+        dependencies: dict[str, Dependencies] = {}
         findings: dict[str, list[Finding]] = {}
         try:
             for unit in self._units[path]:
-                for found in lint(unit).findings:
+                result = lint(world, unit)
+                dependencies[unit.key] = result.dependencies
+                for found in result.findings:
                     findings.setdefault(found.path, []).append(found)
         except LoreError as error:
             # Some faults of a schema show only when a file is held to it.
             self._troubles[path] = str(error)
         old = self._checked[path].findings if path in self._checked else {}
         self.touched.update(old, findings, (file for file in self._unsaved if within(file, path)))
-        self._checked[path] = _Checked(findings, frozenset(world.consulted))
+        self._checked[path] = _Checked(findings, dependencies)
         return True
 
 
@@ -176,7 +171,3 @@ def _upward(path: str) -> list[str]:
     while path:
         found.append(path := parent(path))
     return found
-
-
-def _cast(world: World) -> list[str]:
-    return [folder.path for folder in world.folders]

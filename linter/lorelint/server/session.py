@@ -9,7 +9,7 @@ from pygls.uris import to_fs_path
 
 from lorelint.documents.text import Malformed
 from lorelint.model import LoreError
-from lorelint.records.units import File
+from lorelint.records.record import File
 from lorelint.records.world import World
 from lorelint.server.live import Live
 from lorelint.server.sheet import Sheet

@@ -8,10 +8,9 @@ from typing import IO
 
 from lorelint.documents.text import Malformed
 from lorelint.engine.cache import signature
-from lorelint.records.world import is_under
 from lorelint.sources.disk import Disk
 from lorelint.sources.git import ignored_paths
-from lorelint.sources.snapshot import Entry, join, parent
+from lorelint.sources.snapshot import Entry, is_under, join, parent
 
 Listing = Mapping[str, Entry]
 

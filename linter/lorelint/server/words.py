@@ -2,13 +2,11 @@
 
 import json
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
-from lorelint.documents.markdown import blocks, front_matter
+from lorelint.documents.formats.format import Format
 from lorelint.documents.text import MAX_BYTES, MAX_DEPTH, line_span
 from lorelint.model import KeyPath, Span
-from lorelint.records.kinds import Form
 
 _CURSOR = "\0"
 _QUOTED = r"""(?:"(?:[^"\\\n]|\\.)*+"|'(?:[^'\n]|'')*+')"""
@@ -139,42 +137,31 @@ def _block(text: str, start: int, end: int, prefix: KeyPath, found: list[Word]) 
             position = line_span(text, _flow(text, at, end, keys(), owner, found))[1] + 1
 
 
-def _yaml_regions(text: str, form: Form) -> Iterator[tuple[int, int, KeyPath]]:
-    body = 0
-    if form == "yaml":
-        yield 0, len(text), ()
-    elif form.startswith("front matter") and (parts := front_matter(text)):
-        body = parts[2]
-        yield parts[0], parts[1], ()
-    elif form.startswith("front matter") and (unclosed := re.match(r"---[ \t]*\n((?:.+\n?)*)", text)):
-        yield *unclosed.span(1), ()
-    for block in blocks(text, body) if form.endswith("blocks") else ():
-        yield *block.content, (block.name,)
-
-
-def words(text: str, form: Form, near: int | None = None) -> list[Word]:
+def words(text: str, format: Format, near: int | None = None) -> list[Word]:
     """Every word of a file's fields. Of a file with a record to a line, `near` picks one line."""
     found: list[Word] = []
-    if form == "lines":
+    if format.is_lines:
         lines = (line.span() for line in re.finditer(".+", text)) if near is None else [line_span(text, near)]
         for start, end in lines:
             _flow(text, start, min(end, start + MAX_BYTES), (), -1, found)
-    elif len(text) > MAX_BYTES:
-        return found
-    elif form == "json":
-        _flow(text, 0, len(text), (), -1, found)
-    for start, end, prefix in _yaml_regions(text, form):
-        _block(text, start, end, prefix, found)
+    elif len(text) <= MAX_BYTES:
+        for syntax, start, end, keys, _ in format.draft_regions(text):
+            if syntax.is_strict:
+                _flow(text, start, end, keys, -1, found)
+            else:
+                _block(text, start, end, keys, found)
     return found
 
 
-def word_at(text: str, form: Form, offset: int) -> Word | None:
-    return next((word for word in words(text, form, offset) if word.span[0] <= offset <= word.span[1]), None)
+def word_at(text: str, format: Format, offset: int) -> Word | None:
+    return next(
+        (word for word in words(text, format, offset) if word.span[0] <= offset <= word.span[1]), None
+    )
 
 
-def being_typed(text: str, form: Form, offset: int) -> tuple[Word | None, list[Word]]:
+def being_typed(text: str, format: Format, offset: int) -> tuple[Word | None, list[Word]]:
     """The word at the cursor, which may have no letter yet, and all the others."""
-    others = words(text[:offset] + _CURSOR + text[offset:], form, offset)
+    others = words(text[:offset] + _CURSOR + text[offset:], format, offset)
     word = next((word for word in others if word.span[0] <= offset < word.span[1]), None)
     if word is None:
         return None, others

@@ -6,7 +6,7 @@ from lorelint.actions.ledger import load_file
 from lorelint.actions.ledger_files import agent_of
 from lorelint.lore.contract import Loaded
 from lorelint.model import Finding, LoreError
-from lorelint.records.units import File
+from lorelint.records.record import File
 from lorelint.site.survey import Survey
 
 

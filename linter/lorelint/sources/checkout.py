@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import IO, Self
 
 from lorelint.documents.text import MAX_BYTES
-from lorelint.sources.filters import Filters
+from lorelint.sources.filters import LFS_POINTER, Filters
 from lorelint.sources.git import GitError, Repository
 from lorelint.sources.objects import Objects, Stored
 from lorelint.sources.partial import Missing
@@ -89,6 +89,22 @@ class Checkout:
     def read(self, path: str) -> bytes:
         with self.open(path) as stream:
             return stream.read(MAX_BYTES + 1)
+
+    def search(self, pattern: str) -> set[str] | None:
+        """The files of the commit that may match an extended regular expression, in any letter case.
+
+        None if git cannot tell from its blobs: in a partial clone, under a filter or with a submodule.
+        """
+        git, commit, folder = self.stored.objects.repository, self.stored.commit, self.prefix or "."
+        if commit is None:
+            return set()
+        if self._missing.remote or self._filters.are_opaque:
+            return None
+        if any(row.startswith("160000") for row in git.fields("ls-tree", "-rdz", commit, "--", folder)):
+            return None
+        options = "--text", "--no-textconv", "--no-color", "--no-recurse-submodules", "--full-name", "-ziEl"
+        rows = git.fields("grep", *options, f"{pattern}|^{LFS_POINTER.decode()}", commit, "--", folder)
+        return {row[len(f"{commit}:{self.prefix}") :] for row in rows}
 
 
 class Sparse:

@@ -13,7 +13,7 @@ from lorelint.sources.git import GitError, summary
 from lorelint.sources.objects import Stored
 from lorelint.sources.snapshot import Entry, entry_at, join, parent
 
-_POINTER = b"version https://git-lfs.github.com/spec/"
+LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 
 
 class Filters:
@@ -26,6 +26,13 @@ class Filters:
     @cached_property
     def _is_any_set_up(self) -> bool:
         return any(key.startswith("filter.") for key in self._git.config)
+
+    @property
+    def are_opaque(self) -> bool:
+        """Whether a filter is set up whose blobs, unlike those of LFS, cannot be told from plain ones."""
+        return any(
+            key.startswith("filter.") and not key.startswith("filter.lfs.") for key in self._git.config
+        )
 
     @cached_property
     def _scratch(self) -> Path:
@@ -68,13 +75,13 @@ class Filters:
 
     def open(self, path: str) -> IO[bytes]:
         blob, name = self._stored.open(path), self.name(path)
-        is_pointer = blob.read(len(_POINTER)) == _POINTER
+        is_pointer = blob.read(len(LFS_POINTER)) == LFS_POINTER
         blob.seek(0)
         if not is_pointer and name in (None, "lfs"):
             return blob
         with blob:
             text = self._smudge("lfs" if is_pointer else str(name), path, blob.read())
-        if text.startswith(_POINTER):
+        if text.startswith(LFS_POINTER):
             raise _unjudged(
                 path, "lfs", "did not fetch it", "Run `git lfs install`, and unset GIT_LFS_SKIP_SMUDGE."
             )

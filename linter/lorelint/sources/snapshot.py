@@ -1,6 +1,6 @@
 """One state of a project's files. Paths run from the root, with `/`; the root itself is ``."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from enum import Enum
 from typing import IO, Protocol
 
@@ -46,6 +46,15 @@ def base_name(path: str) -> str:
 def within(path: str, folder: str) -> bool:
     """Whether a path is the folder or lies in it."""
     return not folder or path == folder or path.startswith(folder + "/")
+
+
+def is_under(path: str, folders: Container[str]) -> bool:
+    """Whether a path is one of `folders`, or lies in one."""
+    while path not in folders:
+        if not path:
+            return False
+        path = parent(path)
+    return True
 
 
 def with_parents(paths: Iterable[str]) -> set[str]:

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from lorelint.lore.prose import composed
 from lorelint.records import kinds
-from lorelint.records.record import Record
-from lorelint.records.units import File
+from lorelint.records.record import File, Record
 from lorelint.records.world import World
 from lorelint.rules.history.meaning import canonical
 from lorelint.sources.snapshot import base_name
@@ -25,7 +24,7 @@ class Amendment(NamedTuple):
 def _entries(world: World, paths: Iterable[str]) -> Iterator[Record]:
     for path in paths:
         if entry := world.entry(path):
-            yield from world.lines(File(path, base_name(path), kinds.AMENDMENTS, entry))
+            yield from world.records(File(path, base_name(path), kinds.AMENDMENTS, entry))
 
 
 def _identity(entry: Record) -> object:

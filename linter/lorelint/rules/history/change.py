@@ -30,6 +30,8 @@ class Change:
         self.keeps_settings = then.config.fingerprint == head.config.fingerprint
         self.now = head if self.keeps_settings else World(head.snapshot, then.config)
         self.touched = touched
+        self.search: Callable[[str], Set[str] | None] = lambda _: None
+        """The files of the base that match an extended regular expression in any letter case, if known."""
         self._around = with_parents(touched or ())
         self._successions: dict[str, Succession] = {}
 
@@ -129,11 +131,11 @@ class Change:
         return [f"{self.new_ids.get(npc, npc)}/{now}" for now in self.names_now(owner, name)] if owner else []
 
     def reference_now(self, reference: Reference) -> str:
-        if reference.target == "npc":
-            return self.new_ids.get(reference.value, reference.value)
-        before, _, after = reference.target.partition("{}")
-        path = self.path_now(reference.path)
-        return path.removeprefix(before).removesuffix(after) if path != reference.path else reference.value
+        """What a reference of the base reads as, once it has followed the change's renamings."""
+        path = reference.path_in(self.then)
+        if path is None or (now := self.path_now(path)) == path:
+            return reference.value
+        return composed(reference.target.value_of(now) or reference.value)
 
     def other_units(self) -> Iterator[Unit]:
         """The base's touched units that are not an NPC or a town."""

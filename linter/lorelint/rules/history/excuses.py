@@ -21,7 +21,7 @@ def _mark(finding: Finding) -> str:
 def _entries(world: World, path: str) -> dict[str, str]:
     """The text of each line of a JSON Lines file, by its digest. Any other file has none."""
     file = world.file(path) if world.entry(path) else None
-    lines = world.lines(file) if file and file.kind.form == "lines" else ()
+    lines = world.records(file) if file and file.kind.format.is_lines else ()
     return {digest(line.text if line.data is None else line.data): line.text for line in lines}
 
 

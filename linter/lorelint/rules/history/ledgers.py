@@ -7,11 +7,10 @@ from lorelint.model import Severity
 from lorelint.rules.history.change import Change
 from lorelint.rules.history.lines import Terms, lost_entries
 from lorelint.rules.history.repairs import leeway
-from lorelint.rules.history.telling import Breach
-from lorelint.rules.rule import HISTORY, rule
+from lorelint.rules.rule import Breach, history_rule
 
 
-@rule("ledger-rewritten", Severity.ERROR, HISTORY)
+@history_rule("ledger-rewritten", Severity.ERROR)
 def ledger_rewritten(change: Change) -> Iterator[Breach]:
     """A published ledger lost an entry, or had one changed or moved.
 

@@ -14,17 +14,16 @@ from lorelint.documents.values import is_own
 from lorelint.lore.ledger import constraint_key
 from lorelint.model import KeyPath, Place
 from lorelint.records.ledger import Ledger, content_key
-from lorelint.records.record import Record
-from lorelint.records.units import File, Unit
+from lorelint.records.record import File, Record
+from lorelint.records.units import Unit
 from lorelint.records.world import World
 from lorelint.rules.history import telling
 from lorelint.rules.history.change import Change
 from lorelint.rules.history.meaning import Leeway, canonical, differences, digest, is_same
 from lorelint.rules.history.repairs import faulty_places, unknown_places
-from lorelint.rules.history.telling import Breach
 from lorelint.rules.history.versions import is_utf16, letters
 from lorelint.rules.ledgers import conflicting_constraints
-from lorelint.rules.rule import Problem
+from lorelint.rules.rule import Breach, Problem
 from lorelint.sources.snapshot import Entry
 from lorelint.wording import counted, quoted
 
@@ -197,9 +196,9 @@ def lost_entries(change: Change, unit: Unit, file: File, terms: Terms, lead: str
         message = f"{lead}this file, with its {count}, was deleted or moved"
         yield Breach(telling.gone(file), Problem(Place(), message, telling.restoring(change, file.path)))
         return
-    first = next(change.now.lines(file), None)
+    first = next(change.now.records(file), None)
     if first and first.has_fault("unreadable-file") and not first.text:
-        earlier = next(change.then.lines(file), None)
+        earlier = next(change.then.records(file), None)
         if earlier and earlier.text:
             message = f"{lead}this file can no longer be read"
             yield Breach(first, telling.unreadable(message, first, telling.undoing(change, file.path)))

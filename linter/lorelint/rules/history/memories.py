@@ -8,21 +8,19 @@ from lorelint.documents.values import ABSENT
 from lorelint.lore.fading import added
 from lorelint.lore.prose import meaning, visible
 from lorelint.model import KeyPath, Place, Severity
-from lorelint.records.record import Record
-from lorelint.records.units import File
+from lorelint.records.record import File, Record
 from lorelint.rules.history import telling
 from lorelint.rules.history.change import Change
 from lorelint.rules.history.meaning import Difference, Leeway, differences, is_same, is_same_markdown
 from lorelint.rules.history.repairs import is_misdated, leeway
 from lorelint.rules.history.succession import Succession
-from lorelint.rules.history.telling import Breach
+from lorelint.rules.rule import Breach
 from lorelint.rules.history.versions import Versions, body, legible, lost_sentences
 from lorelint.rules.remedies import WAS
-from lorelint.rules.rule import HISTORY, Problem, at, rule
+from lorelint.rules.rule import Breach, Problem, at, history_rule
 from lorelint.sources.snapshot import Entry
 from lorelint.wording import quoted
 
-MUTABLE = ("faded", "fade_date", "recalled", "tags")
 _LEAD = "this memory is published, but "
 _OWN_WORDS = "To put it in your own words, delete the line `generated: true` too. "
 
@@ -36,7 +34,7 @@ def _guarded(change: Change) -> Iterator[tuple[Succession, File, File | None]]:
                 yield succession, old, None if is_gone else new
 
 
-@rule("memory-deleted", Severity.ERROR, HISTORY)
+@history_rule("memory-deleted", Severity.ERROR)
 def memory_deleted(change: Change) -> Iterator[Breach]:
     """A published memory was deleted, moved or renamed.
 
@@ -139,7 +137,7 @@ class _Judge:
             for key in (old.data or {}).keys() - (new.data or {}).keys()
             if key.startswith(WAS)
         ]
-        free = {(name,) for name in (*MUTABLE, *improved)}
+        free = {(name,) for name in improved} | {path.steps for path in old.kind.mutable}
         units = self.succession.before, self.succession.after
         allowed = leeway(old, new, units, followed, free.__contains__)
         if is_first and is_misdated(old, units[0]):
@@ -220,7 +218,7 @@ class _Judge:
                 yield problem if is_here else problem._replace(place=Place())
 
 
-@rule("memory-rewritten", Severity.ERROR, HISTORY)
+@history_rule("memory-rewritten", Severity.ERROR)
 def memory_rewritten(change: Change) -> Iterator[Breach]:
     """A published memory's text or one of its fields was changed.
 
@@ -239,7 +237,7 @@ def memory_rewritten(change: Change) -> Iterator[Breach]:
             yield from (Breach(both.new, problem) for problem in problems)
 
 
-@rule("memory-after-death", Severity.ERROR, HISTORY)
+@history_rule("memory-after-death", Severity.ERROR)
 def memory_after_death(change: Change) -> Iterator[Breach]:
     """A dead NPC has a new memory from after their death.
 

@@ -11,15 +11,15 @@ from lorelint.documents.values import ABSENT, is_own
 from lorelint.lore.prose import visible
 from lorelint.model import KeyPath, Place, Severity
 from lorelint.records.parts import parts, salvaged_fields
-from lorelint.records.record import Record
-from lorelint.records.references import is_within, references
-from lorelint.records.units import File, Unit
+from lorelint.records.record import File, Record
+from lorelint.records.references import references
+from lorelint.records.units import Unit
 from lorelint.rules.history import telling
 from lorelint.rules.history.change import Change
 from lorelint.rules.history.lines import Terms, lost_entries
 from lorelint.rules.history.meaning import Leeway, canonical, differences, is_same_markdown, squeezed
 from lorelint.rules.history.repairs import leeway
-from lorelint.rules.history.telling import Breach
+from lorelint.rules.rule import Breach
 from lorelint.rules.history.versions import (
     Versions,
     body,
@@ -28,17 +28,12 @@ from lorelint.rules.history.versions import (
     sentences_missing,
     versions,
 )
-from lorelint.rules.rule import HISTORY, Problem, rule
+from lorelint.rules.rule import Problem, history_rule, rule
 from lorelint.sources.snapshot import Entry
 
 _LEAD = "this file is append-only, but "
 _LOST = f"{_LEAD}in rebuilding it, this was lost: "
 _PAIR = re.compile(r'"[^"\\\n]{1,200}"\s*+:\s*+(?:"(?:[^"\\\n]|\\.)*+"(?=[ \t]*+(?:[,}\n]|\Z))|[-+.\w]++)')
-
-
-def is_mutable(record: Record | File, keys: KeyPath) -> bool:
-    declared = record.kind.collection
-    return declared is not None and any(is_within(keys, field) for field in declared.mutable)
 
 
 def _pairs(text: str) -> list[tuple[str, object, str]]:
@@ -60,16 +55,16 @@ class _Judge:
         return {reference.keys: value for reference, value in now if value != reference.value}
 
     def leeway(self, old: Record, new: Record) -> Leeway:
-        return leeway(old, new, self.units, self._followed(old), lambda keys: is_mutable(old, keys))
+        return leeway(old, new, self.units, self._followed(old), old.kind.is_mutable)
 
     def essence(self, entry: Record) -> object:
         followed = self._followed(entry)
 
         def fixed(value: object, keys: KeyPath) -> object:
             if isinstance(value, dict):
-                kept = (key for key in value if not is_own(key) and not is_mutable(entry, (*keys, key)))
+                kept = (key for key in value if not is_own(key) and not entry.kind.is_mutable((*keys, key)))
                 return {key: fixed(value[key], (*keys, key)) for key in kept}
-            if isinstance(value, list) and not is_mutable(entry, (*keys, 0)):
+            if isinstance(value, list) and not entry.kind.is_mutable((*keys, 0)):
                 return [fixed(item, (*keys, index)) for index, item in enumerate(value)]
             return [] if isinstance(value, list) else followed.get(keys, value)
 
@@ -82,7 +77,7 @@ class _Judge:
         times = Counter(name for name, _, _ in olds)
         for name, value, text in olds:
             is_sound = schema is None or (name in schema.names and schema.accepts((name,), value))
-            is_fixed = times[name] == 1 and not is_own(name) and not is_mutable(old, (name,))
+            is_fixed = times[name] == 1 and not is_own(name) and not old.kind.is_mutable((name,))
             if is_sound and is_fixed and (name, canonical(value)) not in news:
                 yield text
 
@@ -99,7 +94,7 @@ class _Judge:
     def problems(self, both: Versions, hint: str) -> Iterator[Problem]:
         old, new, _ = both
         reader, is_rebuilt = self.change.then.config.reader(old.kind), bool(old.faults) and old.data is None
-        if is_rebuilt and old.kind.form == "front matter":
+        if is_rebuilt and old.kind.format.has_prose:
             is_kept = is_same_markdown(old.text, new.text)
             if self._is_all_body(old):
                 if not (is_kept or is_same_markdown(old.text, body(new))):
@@ -112,7 +107,7 @@ class _Judge:
                     yield telling.sentences_lost(lost, hint, _LOST, [new])
                 elif had and (more := sentences_missing(new, had)):
                     yield telling.sentences_lost(more, hint, f"{_LEAD}this was added to it: ", [new])
-        elif is_rebuilt and old.kind.form == "json":
+        elif is_rebuilt and old.kind.format.syntax.is_strict:
             if lost := list(self._lost_pairs(old, new)):
                 yield telling.sentences_lost(lost, hint, _LOST, [new])
         elif is_rebuilt:
@@ -131,7 +126,7 @@ class _Judge:
 
     def breaches(self, file: File) -> Iterator[Breach]:
         change, entry = self.change, self.change.now.entry(file.path)
-        if file.kind.form == "lines":
+        if file.kind.format.is_lines:
             yield from lost_entries(change, self.units[0], file, Terms(self.essence, self.leeway), _LEAD)
         elif entry is None or (file.entry is Entry.FILE and entry is not Entry.FILE):
             message = (
@@ -143,7 +138,7 @@ class _Judge:
             yield from (Breach(both.new, problem) for problem in self.problems(both, hint))
 
 
-@rule("record-rewritten", Severity.ERROR, HISTORY)
+@history_rule("record-rewritten", Severity.ERROR)
 def record_rewritten(change: Change) -> Iterator[Breach]:
     """A published file of an append-only collection was changed or deleted.
 

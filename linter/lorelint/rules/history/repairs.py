@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 
 from lorelint.lore.names import DATED
 from lorelint.model import KeyPath
-from lorelint.records.record import FIELD_FAULTS, Record
+from lorelint.records.record import Record
 from lorelint.records.units import Unit
 from lorelint.rules.collections import dangling_reference
 from lorelint.rules.history.meaning import Leeway
@@ -19,7 +19,7 @@ def unknown_places(record: Record) -> set[KeyPath]:
 
 def faulty_places(record: Record, unit: Unit) -> set[KeyPath]:
     """The fields that are missing or invalid, or that name nothing."""
-    places = {fault.place.keys for fault in record.faults if fault.rule in FIELD_FAULTS}
+    places = {fault.place.keys for fault in record.faults if not fault.hides}
     for rule in _REFERENCES:
         if record.kind.name in rule.on and all(name in record.fields for name in rule.reads):
             places.update(problem.place.keys for problem in rule.check(record, unit))

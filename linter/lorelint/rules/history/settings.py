@@ -3,21 +3,20 @@
 import re
 from collections.abc import Iterator
 
+from lorelint.documents.field_path import FieldPath
 from lorelint.documents.values import ABSENT, value_at
 from lorelint.model import KeyPath, Place, Severity, dotted
 from lorelint.records import kinds
-from lorelint.records.record import Record
-from lorelint.records.references import field_steps
-from lorelint.records.units import File, Folder, Unit
+from lorelint.records.record import File, Record
+from lorelint.records.units import Folder, Unit
 from lorelint.records.world import World
 from lorelint.rules.history import memories, records, souls, telling
 from lorelint.rules.history.change import Change
 from lorelint.rules.history.ledgers import ledger_rewritten
 from lorelint.rules.history.repairs import faulty_places, unknown_places
 from lorelint.rules.history.succession import guarded_memories, parts_of
-from lorelint.rules.history.telling import Breach
 from lorelint.rules.history.versions import legible
-from lorelint.rules.rule import HISTORY, Problem, rule
+from lorelint.rules.rule import Breach, Problem, history_rule
 from lorelint.settings import Collection, Settings
 from lorelint.settings.find import OWN_FILE, read_text
 from lorelint.wording import counted, quoted
@@ -54,10 +53,8 @@ def _severities(was: Settings, now: Settings) -> Iterator[Loosening]:
 
 def _mutable(was: Settings, now: Settings, before: Guarded, after: Guarded) -> Iterator[Loosening]:
     def covers(declared: Collection | None, field: str) -> bool:
-        steps = field_steps(field)
-        return declared is not None and any(
-            steps[: len(known)] == known for known in map(field_steps, declared.mutable)
-        )
+        known = map(FieldPath.of, declared.mutable if declared else ())
+        return any(path.covers(FieldPath.of(field)) for path in known)
 
     groups = [
         ([old], [new for new in now.collections if new.files == old.files and new.append_only])
@@ -79,17 +76,17 @@ def _mutable(was: Settings, now: Settings, before: Guarded, after: Guarded) -> I
 
 
 def _is_guarded_value(record: Record, keys: KeyPath) -> bool:
-    if value_at(record.data, keys) is ABSENT or records.is_mutable(record, keys):
+    if value_at(record.data, keys) is ABSENT or record.kind.is_mutable(keys):
         return False
     if record.kind.name in ("soul", "town"):
         is_seed = keys[:2] == ("lived", "traits") and keys[3:] in ((), ("seed",))
         return (keys[0] == "core" or is_seed) and not souls.is_placeholder(record)
-    return record.kind.name != "memory" or keys[0] not in memories.MUTABLE
+    return True
 
 
 def _open_values(unit: Unit, file: File) -> set[tuple[int, KeyPath]]:
-    if file.kind.form == "lines":
-        entries = list(unit.world.lines(file))
+    if file.kind.format.is_lines:
+        entries = list(unit.world.records(file))
     elif isinstance(unit, Folder) and file.kind.name == "memory":
         entries = parts_of(legible(unit.world, file), unit)
     else:
@@ -141,7 +138,7 @@ def _loosenings(change: Change) -> Iterator[Loosening]:
         yield from _opened(before, after)
 
 
-@rule("gate-loosened", Severity.ERROR, HISTORY)
+@history_rule("gate-loosened", Severity.ERROR)
 def gate_loosened(change: Change) -> Iterator[Breach]:
     """A change to the settings makes history less safe.
 

@@ -9,15 +9,14 @@ from lorelint.documents.values import ABSENT, is_own, value_at
 from lorelint.lore.prose import composed
 from lorelint.model import Place, Severity
 from lorelint.records.parts import recovered
-from lorelint.records.record import Record
-from lorelint.records.units import File, Folder
+from lorelint.records.record import File, Record
+from lorelint.records.units import Folder
 from lorelint.rules.history import telling
 from lorelint.rules.history.change import Change
 from lorelint.rules.history.meaning import Difference, Leeway, differences, is_same
 from lorelint.rules.history.repairs import leeway
-from lorelint.rules.history.telling import Breach
 from lorelint.rules.history.versions import legible, versions
-from lorelint.rules.rule import HISTORY, Problem, at, rule
+from lorelint.rules.rule import Breach, Problem, at, history_rule
 from lorelint.rules.souls import drifts
 from lorelint.sources.snapshot import Entry
 from lorelint.wording import quoted
@@ -53,7 +52,7 @@ def _changed(change: Change) -> Iterator[tuple[Record, Record, Folder, Folder]]:
                 yield soul, both.new, before, after
 
 
-@rule("soul-deleted", Severity.ERROR, HISTORY)
+@history_rule("soul-deleted", Severity.ERROR)
 def soul_deleted(change: Change) -> Iterator[Breach]:
     """A published soul was deleted.
 
@@ -129,7 +128,7 @@ def _core_problems(
             yield telling.field_changed(difference, advice + hint, "a trait's seed is written once, but ")
 
 
-@rule("core-changed", Severity.ERROR, HISTORY)
+@history_rule("core-changed", Severity.ERROR)
 def core_changed(change: Change) -> Iterator[Breach]:
     """A published soul's `core`, or a trait's `seed`, was changed.
 
@@ -157,7 +156,7 @@ def _lost_drifts(old: Record, new: Record, before: Folder, change: Change) -> It
                 yield str(keys[1]), f"of {quoted(trait)} from {quoted(cause, 300)}"
 
 
-@rule("soul-rewound", Severity.WARNING, HISTORY)
+@history_rule("soul-rewound", Severity.WARNING)
 def soul_rewound(change: Change) -> Iterator[Breach]:
     """An NPC lost a wound or a growth, came back to life, or went back in time.
 

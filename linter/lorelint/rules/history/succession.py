@@ -9,7 +9,8 @@ from lorelint.lore.prose import composed, meaning
 from lorelint.records import kinds
 from lorelint.records.parts import parts
 from lorelint.records.record import Record
-from lorelint.records.units import File, Folder
+from lorelint.records.record import File
+from lorelint.records.units import Folder
 from lorelint.rules.history.meaning import common_start, is_same, markdown_key
 from lorelint.rules.history.repairs import is_misdated
 from lorelint.rules.history.versions import Versions, gist, in_ascii, legible, versions

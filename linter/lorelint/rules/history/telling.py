@@ -7,8 +7,7 @@ from lorelint.documents.rendering import without_comments
 from lorelint.documents.values import ABSENT
 from lorelint.lore.prose import meaning
 from lorelint.model import Place, dotted
-from lorelint.records.record import Record
-from lorelint.records.units import File
+from lorelint.records.record import File, Record
 from lorelint.rules.history.change import Change
 from lorelint.rules.history.meaning import Difference, common_start, digest, markdown_key
 from lorelint.rules.history.versions import body
@@ -16,16 +15,6 @@ from lorelint.rules.rule import Problem
 from lorelint.wording import quoted, spelled
 
 _LONGEST, _CONTEXT = 400, 30
-
-
-class Breach(NamedTuple):
-    """What a history rule found, and in which record.
-
-    An amendment is tied to the problem's `offending`, so that must tell this breach from any other.
-    """
-
-    record: Record
-    problem: Problem
 
 
 def gone(file: File) -> Record:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from lorelint.documents.salvage import without_fences
 from lorelint.documents.text import MAX_BYTES, Malformed, normalized
 from lorelint.lore.prose import composed, visible
-from lorelint.records.record import Record
-from lorelint.records.units import File
-from lorelint.records.world import World
+from lorelint.records.context import Context
+from lorelint.records.record import File, Record
+from lorelint.records.units import Folder
 from lorelint.rules.history.meaning import is_same_markdown, squeezed
 from lorelint.sources.snapshot import Entry
 
@@ -26,7 +26,7 @@ class Versions(NamedTuple):
     is_lossy: bool = False
 
 
-def raw_bytes(world: World, file: File) -> bytes | None:
+def raw_bytes(world: Context[Folder], file: File) -> bytes | None:
     """A file's bytes, or None if it is a link, is over the limit or cannot be opened."""
     try:
         raw = world.snapshot.read(file.path) if file.entry is Entry.FILE else None
@@ -43,7 +43,7 @@ def _ascii(text: str) -> str:
     return normalized(composed(text).encode("ascii", "ignore").decode().replace("\0", ""))
 
 
-def legible(world: World, file: File) -> Record:
+def legible(world: Context[Folder], file: File) -> Record:
     """A file's record. Of one that is neither UTF-8 nor UTF-16, the record of the ASCII in it."""
     record = world.read(file)
     raw = raw_bytes(world, file) if record.has_fault("unreadable-file") else None
@@ -56,7 +56,7 @@ def legible(world: World, file: File) -> Record:
     return world.config.reader(file.kind).text(file.path, file.name, text)
 
 
-def in_ascii(world: World, record: Record) -> Record:
+def in_ascii(world: Context[Folder], record: Record) -> Record:
     if record.text.isascii():
         return record
     return world.config.reader(record.kind).text(record.path, record.name, _ascii(record.text))
@@ -72,7 +72,7 @@ def _is_resaved(raw: bytes, its_ascii: str, text: str) -> bool:
     return letters(visible(its_ascii)) == letters(visible(text)) or squeezed(text) in map(squeezed, decoded)
 
 
-def versions(then: World, old: File, now: World, new: File) -> Versions | None:
+def versions(then: Context[Folder], old: File, now: Context[Folder], new: File) -> Versions | None:
     """None if there is nothing to judge: the file is as it was, was saved as UTF-8, or held no text."""
     before, after = raw_bytes(then, old), raw_bytes(now, new)
     if before is None or (after is not None and before.splitlines() == after.splitlines()):

@@ -46,7 +46,28 @@ def front_matter_fault(text: str, mended: Mended | None, names: Names) -> Fault:
     else:
         message = "it is not clear where the fields start and end"
         hint = f"{_SHAPE} Put those line breaks in, and look for a field's name that is damaged."
-    return Fault("broken-front-matter", Place(), message, hint)
+    return Fault("broken-front-matter", Place(), message, hint, hides=True)
+
+
+def _block_damage(name: str, found: list[Block], text: str) -> tuple[Span | None, str, str]:
+    if not found:
+        if near := re.search(rf"(?im)^ {{0,3}}(`{{3,}}+|~{{3,}}+)[^\n]{{0,20}}?\b{name}\b.{{0,20}}$", text):
+            hint = f"Make it exactly {near[1]}{name}, and see that the block above it is closed."
+            return near.span(), f"this line does not start a `{name}` block, so there is none", hint
+        heading = text.find(f"## {name.title()}")
+        hint = f"Under `## {name.title()}`, start it with the line ```{name} and end it with the line ```."
+        return line_span(text, heading) if heading >= 0 else None, f"there is no `{name}` block", hint
+    if len(found) == 1:
+        fence = text[slice(*found[0].opening)].strip().removesuffix(name).strip()
+        hint = f"End it with a line that holds only {fence}."
+        return found[0].opening, f"the `{name}` block is never closed", hint
+    inside = "" if all(block.closed for block in found) else ", some inside others"
+    message = f"there are {len(found)} `{name}` blocks{inside}, and a soul has only one"
+    return (
+        found[1].opening,
+        message,
+        "Keep the one that is right, and move the others' text out of the blocks.",
+    )
 
 
 def wrapper_fault(keys: KeyPath, span: Span) -> Fault:
@@ -63,27 +84,5 @@ def is_wrapper(fault: Fault) -> bool:
 
 def block_fault(name: str, found: list[Block], text: str) -> Fault:
     """Why the blocks of one name are not exactly one, properly closed."""
-    if not found:
-        if near := re.search(rf"(?im)^ {{0,3}}(`{{3,}}+|~{{3,}}+)[^\n]{{0,20}}?\b{name}\b.{{0,20}}$", text):
-            message = f"this line does not start a `{name}` block, so there is none"
-            hint = f"Make it exactly {near[1]}{name}, and see that the block above it is closed."
-            return Fault("broken-soul", Place((name,), span=near.span()), message, hint)
-        heading = text.find(f"## {name.title()}")
-        place = Place(span=line_span(text, heading)) if heading >= 0 else Place()
-        hint = f"Under `## {name.title()}`, start it with the line ```{name} and end it with the line ```."
-        return Fault(
-            "broken-soul",
-            place._replace(keys=(name,) if place.span else ()),
-            f"there is no `{name}` block",
-            hint,
-        )
-    if len(found) == 1:
-        fence = text[slice(*found[0].opening)].strip().removesuffix(name).strip()
-        hint = f"End it with a line that holds only {fence}."
-        return Fault(
-            "broken-soul", Place((name,), span=found[0].opening), f"the `{name}` block is never closed", hint
-        )
-    inside = "" if all(block.closed for block in found) else ", some inside others"
-    message = f"there are {len(found)} `{name}` blocks{inside}, and a soul has only one"
-    hint = "Keep the one that is right, and move the others' text out of the blocks."
-    return Fault("broken-soul", Place((name,), span=found[1].opening), message, hint)
+    span, message, hint = _block_damage(name, found, text)
+    return Fault("broken-soul", Place((name,) if span else (), span=span), message, hint, hides=True)

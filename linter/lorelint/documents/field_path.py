@@ -1,0 +1,54 @@
+"""How settings and kinds name fields: `a.b` nests, `a[]` is each item, and `a.*` each value."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple, Self
+
+from lorelint.documents.values import is_own
+from lorelint.model import KeyPath
+
+_ITEM, _ANY = "[]", "*"
+
+
+def _fits(step: str, key: str | int) -> bool:
+    return step == _ITEM if isinstance(key, int) else step in (key, _ANY)
+
+
+def _values(data: object, steps: tuple[str, ...], keys: KeyPath) -> Iterator[tuple[KeyPath, object]]:
+    if isinstance(data, list):
+        # A list is entered with or without `[]`: either way, skipping it would pass it unchecked.
+        for index, item in enumerate(data):
+            yield from _values(item, steps[1:] if steps[:1] == (_ITEM,) else steps, (*keys, index))
+    elif not steps:
+        yield keys, data
+    elif steps[0] == _ITEM:
+        yield from _values(data, steps[1:], keys)
+    elif isinstance(data, dict):
+        for key in (key for key in data if not is_own(key)) if steps[0] == _ANY else data.keys() & steps[:1]:
+            yield from _values(data[key], steps[1:], (*keys, key))
+
+
+class FieldPath(NamedTuple):
+    steps: tuple[str, ...]
+
+    @classmethod
+    def of(cls, text: str) -> Self:
+        return cls(tuple(re.findall(r"\[\]|[^.\[\]]+", text)))
+
+    def values(self, data: object) -> Iterator[tuple[KeyPath, object]]:
+        """Each value that this names, and where it is. A list is its items."""
+        return _values(data, self.steps, ())
+
+    def names(self, keys: KeyPath) -> bool:
+        """Whether `values` would give the value at a key path."""
+        steps = [step for step in self.steps if step != _ITEM]
+        names = [key for key in keys if isinstance(key, str)]
+        return len(steps) == len(names) and all(map(_fits, steps, names))
+
+    def holds(self, keys: KeyPath) -> bool:
+        """Whether a key path is this field, or lies inside it."""
+        return len(keys) >= len(self.steps) and all(map(_fits, self.steps, keys))
+
+    def covers(self, other: "FieldPath") -> bool:
+        """Whether this holds all that another does."""
+        return self.holds(tuple(0 if step == _ITEM else step for step in other.steps))

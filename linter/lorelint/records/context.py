@@ -1,0 +1,69 @@
+"""All that a rule may ask of the project around its record."""
+
+from collections.abc import Callable, Iterator, Set
+from typing import TYPE_CHECKING, Protocol, Self, TypeVar
+
+from lorelint.records.config import Config
+from lorelint.records.record import File, Record
+from lorelint.settings import Settings
+from lorelint.sources.snapshot import Entry, Snapshot
+from lorelint.wording import Names
+
+if TYPE_CHECKING:
+    from lorelint.lore.anchors import Lexicon
+
+Npc = TypeVar("Npc", covariant=True)
+
+
+class Context(Protocol[Npc]):
+    """Each lookup is recorded in the `Dependencies` of the unit that is being checked.
+
+    So whatever a rule learns in this way is safe to cache. `World` is the implementation.
+    """
+
+    config: Config
+    settings: Settings
+    today: str | None
+    is_date: Callable[[str], bool]
+    snapshot: Snapshot
+    """Nothing read from here is recorded, so it is only for a unit's own files."""
+
+    @property
+    def base(self) -> Self | None:
+        """When this state is a change, the one before it."""
+
+    @property
+    def disk(self) -> Callable[[], Self] | None:
+        """When this state is the index, gives the work tree. It is only for hints."""
+
+    def read(self, file: File) -> Record:
+        """A file as one record."""
+
+    def read_all(self, files: list[File]) -> list[Record]:
+        """Files of one kind, each as one record."""
+
+    def records(self, file: File) -> Iterator[Record]:
+        """Each record that a file holds."""
+
+    def entry(self, path: str) -> Entry | None: ...
+
+    def values_for(self, target: str) -> Names:
+        """The values that a reference to `npc`, or to a path with `{}` in it, could have."""
+
+    def is_npc(self, npc: str) -> bool: ...
+
+    def npc(self, npc: str) -> Npc | None:
+        """An NPC's folder, to look inside it. Where two towns have the id, it is the first's."""
+
+    def npcs_called(self, name: str) -> Set[str]:
+        """The ids of the NPCs who have this id or name, in any letter case."""
+
+    def owner_of(self, memory_name: str) -> Npc | None:
+        """Whoever has a memory with this file name."""
+
+    def folder_of(self, path: str) -> Npc | None:
+        """The NPC's or town's folder that a path lies in, or is."""
+
+    @property
+    def lexicon(self) -> "Lexicon | None":
+        """The anchors' lexicon, which is empty without a file, or None if the file has an error."""
