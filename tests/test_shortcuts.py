@@ -27,7 +27,10 @@ EXCLUDE = 'exclude = ["*thaw*"]'
 QUESTS = f"""
 [[collections]]
 files = "quests/*.yaml"
-references = {{ giver = "npc", next = "quests/{{}}.yaml", from = "{NPCS}/{BRAM}/memories/0002-01-01_{{}}.md" }}
+[collections.references]
+giver = "npc"
+next = "quests/{{}}.yaml"
+from = "{NPCS}/{BRAM}/memories/0002-01-01_{{}}.md"
 """
 
 

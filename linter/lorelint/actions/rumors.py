@@ -6,13 +6,13 @@ from lorelint.actions.fades import echoed
 from lorelint.actions.lookup import date_given, folder_named, memory_at, peopled
 from lorelint.documents.text import normalized
 from lorelint.engine.project import Folderish
-from lorelint.engine.steps import tell_rumor
 from lorelint.engine.workspace import Workspace
 from lorelint.engine.writing import Outcome, write
 from lorelint.model import Refused
 from lorelint.records.record import Record
 from lorelint.records.units import Folder
-from lorelint.rules.memories import can_be_told, has_heard, origin_of
+from lorelint.rules.memories import can_be_told, has_heard
+from lorelint.rules.memory_steps import origin_of, tell_rumor
 from lorelint.wording import quoted
 
 

@@ -7,7 +7,7 @@ from lorelint.engine.steps import Mender
 from lorelint.engine.workspace import Workspace
 from lorelint.model import Refused, Report, in_order
 from lorelint.records.dependencies import changed_by, staleness
-from lorelint.rules.rule import RenameField, Rewrite, Rule, SAFE
+from lorelint.rules.rule import SAFE, Rule
 from lorelint.rules.ruleset import rules_of
 from lorelint.sources.snapshot import entry_at, is_under
 
@@ -81,7 +81,6 @@ class Mending:
         for hit in wanted:
             if _stage(hit) == stage:
                 by_file.setdefault(hit.record.path, []).append(hit)
-        # After a file is rebuilt or a field renamed, its other fixes may no longer be right.
         return [hit for found in by_file.values() for hit in [*filter(_reshapes, found)][:1] or found]
 
     def _apply(self, mender: Mender, hit: Hit) -> None:
@@ -125,4 +124,4 @@ def _stage(hit: Hit) -> int:
 
 
 def _reshapes(hit: Hit) -> bool:
-    return bool(hit.problem.fix and isinstance(hit.problem.fix.steps[0], Rewrite | RenameField))
+    return bool(hit.problem.fix and hit.problem.fix.reshapes)

@@ -121,8 +121,9 @@ def _prepare(root: Path, transaction: Transaction) -> None:
         old = None if before is None else root / origin
         if old and content(root, origin) != before:
             raise _changed_meanwhile(origin)
-        # A rename would replace it all the same, but someone has locked it for a reason.
-        if old and not old.stat().st_mode & 0o222:
+        # A rename would replace it all the same, but someone has locked it for a reason. If its folder
+        # is marked too, as in a copy from a read-only disk, the system decides.
+        if old and not old.stat().st_mode & 0o222 and old.parent.stat().st_mode & 0o222:
             raise OSError(errno.EACCES, "a file that must change is marked read-only", origin)
         write_draft(_draft(root, step), after or b"", old)
     sync_all([_draft(root, step) for step in range(transaction.steps)])

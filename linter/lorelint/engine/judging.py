@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from lorelint.engine.lint import Hit, findings, lint
-from lorelint.lore.prose import composed
-from lorelint.model import Finding, Report, Severity, in_order
+from lorelint.model import Finding, Report, in_order
 from lorelint.records.dependencies import staleness
 from lorelint.rules.history.change import Change
 from lorelint.rules.history.excuses import amended
@@ -54,6 +53,8 @@ def history_findings(change: Change) -> list[Finding]:
     rules = rules_of(change.then.config)
     found = findings(breaches(change, rules.for_history), rules)
     return amended(change, found) if found else []
+
+
 def judge(
     change: Change, everything: bool = False, progress: Callable[[int, int], None] | None = None
 ) -> Report:

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
+from lorelint.engine.fix_steps import setting
 from lorelint.lore import fading
 from lorelint.model import Severity
 from lorelint.records.record import Record
 from lorelint.records.references import is_known_subject
 from lorelint.records.units import Folder
-from lorelint.rules.rule import Problem, Repair, at, rule, setting
+from lorelint.rules.rule import Problem, Repair, at, rule
 from lorelint.wording import counted, quoted
 
 FADE_NEEDS = ("date", "type", "subject", "weight", "source", "faded", "fade_date")

@@ -7,12 +7,13 @@ from lorelint.documents.layout import Bare
 from lorelint.documents.recovery import known_key
 from lorelint.documents.values import ABSENT, value_at
 from lorelint.documents.wrapping import unwrapped
+from lorelint.engine.fix_steps import Fix, RenameField, Rewrite, SetField
 from lorelint.model import Fault, KeyPath, Severity
 from lorelint.records.record import Record
 from lorelint.records.references import is_known_subject
 from lorelint.records.units import Folder, Unit
 from lorelint.rules.remedies import date_readings, from_settings, readings
-from lorelint.rules.rule import Fix, Problem, RenameField, Rewrite, SAFE, SetField, UNSAFE, fault_rule
+from lorelint.rules.rule import SAFE, UNSAFE, Problem, fault_rule
 from lorelint.schema.expected import allowed_values
 from lorelint.wording import nearest, quoted
 

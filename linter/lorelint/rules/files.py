@@ -6,13 +6,15 @@ from collections.abc import Iterator
 
 from lorelint.documents.salvage import memories_in
 from lorelint.documents.text import line_span
+from lorelint.engine.fix_steps import Fix, Rewrite
 from lorelint.lore.names import MEMORY_NAME, date_in, free_name, is_id, slug_of, slugified
 from lorelint.model import Fault, Place, Severity
 from lorelint.records.parts import recovered
 from lorelint.records.record import Record
 from lorelint.records.units import Folder, Unit
+from lorelint.rules.memory_steps import Part, RenameMemory, SplitUp
 from lorelint.rules.remedies import date_readings, dates_meant
-from lorelint.rules.rule import Fix, Problem, RenameMemory, Repair, Rewrite, SAFE, SplitOff, fault_rule, rule
+from lorelint.rules.rule import SAFE, Problem, Repair, fault_rule, rule
 from lorelint.sources.snapshot import Entry, parent
 from lorelint.wording import quoted
 
@@ -139,7 +141,7 @@ def multiple_memories(fault: Fault, memory: Record, folder: Folder) -> Iterator[
 
     fix = None
     if len(others) < _MOST_PARTS:
-        fix = Fix((Rewrite(first), *(SplitOff(stem(text), text) for text in others)))
+        fix = Fix((SplitUp(first, tuple(Part(stem(text), text) for text in others)),))
     message, hint = fault.message, fault.hint
     if not memory.text.startswith(first.rstrip()):
         message = "this file starts with fields that have no text, and then starts again"

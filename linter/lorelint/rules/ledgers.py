@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 from lorelint.documents.values import in_form
+from lorelint.engine.fix_steps import Fix, Rewrite
 from lorelint.lore.ledger import constraint_key, content_hash, holds_protocol, protocol_offset
 from lorelint.model import Place, Severity
 from lorelint.records.ledger import Ledger, has_sound_content
 from lorelint.records.record import Record
 from lorelint.records.units import Unit
-from lorelint.rules.rule import Fix, Problem, Rewrite, SAFE, at, rule
+from lorelint.rules.rule import SAFE, Problem, at, rule
 from lorelint.schema.load import package_text
 from lorelint.sources.snapshot import base_name, parent
 from lorelint.wording import quoted

@@ -4,15 +4,16 @@ from collections.abc import Iterator
 from itertools import islice
 from zlib import crc32
 
+from lorelint.engine.fix_steps import Fix, SetField, setting
 from lorelint.lore.fading import USUAL_WEIGHTS, tag_key
-from lorelint.lore.names import slug_of
 from lorelint.lore.rumors import rumor_slug
 from lorelint.model import KeyPath, Place, Severity
 from lorelint.records.record import Record
 from lorelint.records.references import ORIGIN, is_known_subject
 from lorelint.records.units import Folder
+from lorelint.rules.memory_steps import TellRumor, origin_of
 from lorelint.rules.remedies import from_settings, untyped
-from lorelint.rules.rule import Fix, Problem, Repair, SAFE, SetField, TellRumor, UNSAFE, at, rule, setting, silence
+from lorelint.rules.rule import SAFE, UNSAFE, Problem, Repair, at, rule, silence
 from lorelint.wording import choices, quoted, suggestion
 
 RUMOR_NEEDS = frozenset(("date", "subject", "emotional_valence", "weight"))
@@ -71,11 +72,6 @@ def unknown_npc(memory: Record, folder: Folder) -> Iterator[Problem]:
         for index, witness in enumerate(fields["witnesses"]):
             if witness is not None and not folder.world.is_npc(witness):
                 yield _nobody(memory, folder, ("witnesses", index), witness, ())
-
-
-def origin_of(memory: Record, folder: Folder) -> str:
-    """What another memory's `origin` is when it came from this one."""
-    return f"{folder.id}/{memory.name}"
 
 
 @rule("dangling-origin", Severity.ERROR, "memory", reads=("origin",))
@@ -143,10 +139,6 @@ def has_heard(hearer: Folder, memory: Record, origin: str) -> bool:
             return True
     named, unparsed = hearer.origins
     return origin in named or origin in unparsed
-
-
-def rumor_stem(memory: Record, date: str) -> str:
-    return f"{date}_{rumor_slug(slug_of(memory.name))[:230].rstrip('-')}"
 
 
 def can_be_told(memory: Record, folder: Folder) -> bool:

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 
 from lorelint.documents.scalars import resolve
 from lorelint.documents.values import ABSENT, value_at
+from lorelint.engine.fix_steps import Fix, SetField
 from lorelint.lore.names import date_in
 from lorelint.model import KeyPath
 from lorelint.records.record import Record
 from lorelint.records.units import Folder
-from lorelint.rules.rule import Fix, SetField
 from lorelint.schema.expected import allowed_values
 from lorelint.schema.outline import Outline
 from lorelint.wording import spelled

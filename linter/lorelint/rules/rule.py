@@ -4,55 +4,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from lorelint.model import Fault, KeyPath, Place, Severity
+from lorelint.engine.fix_steps import Fix
+from lorelint.model import Fault, Place, Severity
 from lorelint.records.record import Record
 from lorelint.records.units import Unit
 
 if TYPE_CHECKING:
     from lorelint.rules.history.change import Change
-
-
-class SetField(NamedTuple):
-    keys: KeyPath
-    value: object
-
-
-class RenameField(NamedTuple):
-    keys: KeyPath
-    name: str
-
-
-class Rewrite(NamedTuple):
-    text: str
-
-
-class SplitOff(NamedTuple):
-    """A new memory beside this one, named `<stem>-2.md` or the next that is free."""
-
-    stem: str
-    text: str
-
-
-class RenameMemory(NamedTuple):
-    name: str
-
-
-class TellRumor(NamedTuple):
-    hearer: str
-
-
-Step = SetField | RenameField | Rewrite | SplitOff | RenameMemory | TellRumor
-
-
-class Fix(NamedTuple):
-    """Steps to take on the file that has the problem, all or none."""
-
-    steps: tuple[Step, ...]
-    safe: bool = True
-
-
-def setting(values: dict[str, object]) -> Fix:
-    return Fix(tuple(SetField((name,), value) for name, value in values.items()))
 
 
 class Problem(NamedTuple):

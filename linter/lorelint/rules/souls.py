@@ -4,17 +4,18 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
+from lorelint.documents.formats.damage import is_wrapper
 from lorelint.documents.markdown import Block, blocks
 from lorelint.documents.set_aside import keep_one
 from lorelint.documents.values import ABSENT, is_own, value_at
+from lorelint.engine.fix_steps import Fix, Rewrite, SetField
 from lorelint.lore.names import is_id
 from lorelint.model import Fault, KeyPath, Place, Severity
-from lorelint.records.damage import is_wrapper
 from lorelint.records.read import Reader
 from lorelint.records.record import Record
 from lorelint.records.units import Folder
 from lorelint.rules.remedies import untyped
-from lorelint.rules.rule import Fix, Problem, Rewrite, SAFE, SetField, UNSAFE, at, fault_rule, rule
+from lorelint.rules.rule import SAFE, UNSAFE, Problem, at, fault_rule, rule
 from lorelint.wording import choices, nearest, quoted, suggestion
 
 DRIFT_LISTS = ("wounds", "growth")

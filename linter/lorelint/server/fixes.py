@@ -7,6 +7,7 @@ from typing import NamedTuple
 from lsprotocol import types as lsp
 
 from lorelint.documents.text import normalized
+from lorelint.engine.fix_steps import FileStep, Fix, RenameField, SetField
 from lorelint.engine.fixing import Mending
 from lorelint.engine.judging import breaches_in
 from lorelint.engine.lint import Hit, check_unit, findings
@@ -14,11 +15,11 @@ from lorelint.engine.steps import Mender
 from lorelint.engine.workspace import Workspace
 from lorelint.model import Refused, dotted
 from lorelint.report.plain import printable
-from lorelint.rules.rule import Fix, RenameField, RenameMemory, Rule, SetField, SplitOff, TellRumor
+from lorelint.rules.rule import Rule
 from lorelint.rules.ruleset import rules_of
 from lorelint.server.diagnostics import diagnostic
 from lorelint.server.session import Page
-from lorelint.sources.snapshot import base_name, entry_at
+from lorelint.sources.snapshot import entry_at
 from lorelint.wording import quoted, spelled
 
 _ONE, _ALL = lsp.CodeActionKind.QuickFix.value, f"{lsp.CodeActionKind.SourceFixAll.value}.lorelint"
@@ -74,14 +75,10 @@ def _edit(draft: _Draft, abilities: Abilities) -> lsp.WorkspaceEdit | None:
 
 def _title(hit: Hit, fix: Fix, made: list[str]) -> str:
     match fix.steps:
-        case [RenameMemory()]:
-            return f"Rename this file to {quoted(base_name(made[0]), 300)}"
-        case [TellRumor(hearer)]:
-            return f"Write the rumor that {quoted(hearer)} hears"
+        case [FileStep() as step]:
+            return step.title(made)
         case [RenameField(keys, name), *_]:
             return f"Rename {quoted(dotted(keys))} to {quoted(name)}"
-        case [*_, SplitOff()]:
-            return "Give each memory a file of its own"
         case [SetField(), *_]:
             steps = (step for step in fix.steps if isinstance(step, SetField))
             pairs = (f"{quoted(dotted(keys))} to {quoted(spelled(value), 100)}" for keys, value in steps)

@@ -14,7 +14,6 @@ from lorelint.rules.history.change import Change
 from lorelint.rules.history.meaning import Difference, Leeway, differences, is_same, is_same_markdown
 from lorelint.rules.history.repairs import is_misdated, leeway
 from lorelint.rules.history.succession import Succession
-from lorelint.rules.rule import Breach
 from lorelint.rules.history.versions import Versions, body, legible, lost_sentences
 from lorelint.rules.remedies import WAS
 from lorelint.rules.rule import Breach, Problem, at, history_rule

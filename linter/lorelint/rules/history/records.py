@@ -19,7 +19,6 @@ from lorelint.rules.history.change import Change
 from lorelint.rules.history.lines import Terms, lost_entries
 from lorelint.rules.history.meaning import Leeway, canonical, differences, is_same_markdown, squeezed
 from lorelint.rules.history.repairs import leeway
-from lorelint.rules.rule import Breach
 from lorelint.rules.history.versions import (
     Versions,
     body,
@@ -28,7 +27,7 @@ from lorelint.rules.history.versions import (
     sentences_missing,
     versions,
 )
-from lorelint.rules.rule import Problem, history_rule, rule
+from lorelint.rules.rule import Breach, Problem, history_rule
 from lorelint.sources.snapshot import Entry
 
 _LEAD = "this file is append-only, but "

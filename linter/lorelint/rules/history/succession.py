@@ -8,8 +8,7 @@ from lorelint.lore.names import DATED
 from lorelint.lore.prose import composed, meaning
 from lorelint.records import kinds
 from lorelint.records.parts import parts
-from lorelint.records.record import Record
-from lorelint.records.record import File
+from lorelint.records.record import File, Record
 from lorelint.records.units import Folder
 from lorelint.rules.history.meaning import common_start, is_same, markdown_key
 from lorelint.rules.history.repairs import is_misdated

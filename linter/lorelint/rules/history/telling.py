@@ -1,7 +1,6 @@
 """How history findings show what a text was, and say how to get it back."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from lorelint.documents.rendering import without_comments
 from lorelint.documents.values import ABSENT
