@@ -12,15 +12,15 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from lorelint.actions.check import check
-from lorelint.actions.gate import check_change
+from lorelint.actions.history.gate import check_change
 from lorelint.cli.console import deliver, say, warn
 from lorelint.model import LoreError, Report
 from lorelint.report.plain import printable
 from lorelint.rules import RULES
 from lorelint.settings.find import find_root, load_settings
-from lorelint.sources.git import Repository, repository
-from lorelint.sources.objects import Objects, Stored
-from lorelint.sources.revisions import is_nothing, resolve
+from lorelint.sources.git.objects import Objects, Stored
+from lorelint.sources.git.repository import Repository, repository
+from lorelint.sources.git.revisions import is_nothing, resolve
 
 Event = dict[str, Any]
 

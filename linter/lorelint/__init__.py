@@ -7,14 +7,14 @@ from lorelint.model import VERSION as __version__
 from lorelint.model import Finding, LoreError, Refused, Report, Severity
 
 if TYPE_CHECKING:
-    from lorelint.actions.anchor_buffer import anchor_recent
-    from lorelint.actions.anchor_recall import Anchor, anchor_recall
-    from lorelint.actions.anchor_store import anchor_decode
-    from lorelint.actions.anchors import anchor_expire, anchor_ingest, anchor_update
+    from lorelint.actions.anchors.buffer import anchor_recent
+    from lorelint.actions.anchors.recall import Anchor, anchor_recall
+    from lorelint.actions.anchors.store import anchor_decode
+    from lorelint.actions.anchors.writing import anchor_expire, anchor_ingest, anchor_update
     from lorelint.actions.check import check, check_text
-    from lorelint.actions.ledger import ledger_checklist, ledger_load, ledger_verify
-    from lorelint.actions.ledger_save import Saved, ledger_save
-    from lorelint.actions.recall import prompt, recall
+    from lorelint.actions.ledger.contract import ledger_checklist, ledger_load, ledger_verify
+    from lorelint.actions.ledger.save import Saved, ledger_save
+    from lorelint.actions.recall.prompt import prompt, recall
     from lorelint.actions.skipped import Skipped
     from lorelint.lore.contract import Item, Loaded, Verdict, Violation
     from lorelint.lore.prompt import memory_section
@@ -22,14 +22,14 @@ if TYPE_CHECKING:
 
 # Loaded on first use, so that each command imports only what it needs.
 _MODULES = {
-    "actions.anchor_buffer": ("anchor_recent",),
-    "actions.anchor_recall": ("Anchor", "anchor_recall"),
-    "actions.anchor_store": ("anchor_decode",),
-    "actions.anchors": ("anchor_expire", "anchor_ingest", "anchor_update"),
+    "actions.anchors.buffer": ("anchor_recent",),
+    "actions.anchors.recall": ("Anchor", "anchor_recall"),
+    "actions.anchors.store": ("anchor_decode",),
+    "actions.anchors.writing": ("anchor_expire", "anchor_ingest", "anchor_update"),
     "actions.check": ("check", "check_text"),
-    "actions.ledger": ("ledger_checklist", "ledger_load", "ledger_verify"),
-    "actions.ledger_save": ("Saved", "ledger_save"),
-    "actions.recall": ("prompt", "recall"),
+    "actions.ledger.contract": ("ledger_checklist", "ledger_load", "ledger_verify"),
+    "actions.ledger.save": ("Saved", "ledger_save"),
+    "actions.recall.prompt": ("prompt", "recall"),
     "actions.skipped": ("Skipped",),
     "lore.contract": ("Item", "Loaded", "Verdict", "Violation"),
     "lore.prompt": ("memory_section",),

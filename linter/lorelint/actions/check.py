@@ -2,16 +2,16 @@
 
 from collections.abc import Callable, Sequence
 
-from lorelint.engine.project import Folderish, Project
-from lorelint.engine.run import Progress, check_world
+from lorelint.engine.checking.run import Progress, check_world
+from lorelint.engine.project import Project, StrPath
 from lorelint.model import LoreError, Report
 from lorelint.records.world import World
 from lorelint.sources.overlay import Overlay
 
 
 def check(
-    root: Folderish = ".",
-    paths: Sequence[Folderish] = (),
+    root: StrPath = ".",
+    paths: Sequence[StrPath] = (),
     *,
     cache: bool = False,
     jobs: int | None = 1,
@@ -37,7 +37,7 @@ def check(
     return report
 
 
-def check_text(root: Folderish, path: Folderish, text: str | bytes) -> Report:
+def check_text(root: StrPath, path: StrPath, text: str | bytes) -> Report:
     """Checks a text as if it were saved at `path`, which is counted from `root`. Nothing is written."""
     project = Project(root)
     relative = project.relative(path)

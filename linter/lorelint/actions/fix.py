@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from lorelint.actions.recurring import settings_to_add
-from lorelint.engine.fixing import SPLIT_OFF, Mending
-from lorelint.engine.judging import breaches_in
-from lorelint.engine.project import Folderish, Project
-from lorelint.engine.run import Progress
-from lorelint.engine.workspace import Workspace
-from lorelint.engine.writing import Outcome, conclude, out_of_sight, turn
+from lorelint.editing.workspace import Workspace
+from lorelint.engine.checking.run import Progress
+from lorelint.engine.fixing.loop import SPLIT_OFF, FixLoop
+from lorelint.engine.gating.judging import breaches_in
+from lorelint.engine.project import Project, StrPath
+from lorelint.engine.writing.write import Outcome, conclude, out_of_sight, write_lock
 from lorelint.model import LoreError, Report
 from lorelint.rules import RULES
 from lorelint.rules.rule import Repair
@@ -26,9 +26,9 @@ class Fixed(NamedTuple):
     report: Report
 
 
-def _endangered(mending: Mending) -> dict[str, str]:
+def _endangered(loop: FixLoop) -> dict[str, str]:
     """The files whose mending history would refuse, with the reason."""
-    return {mending.source(hit.record.path): hit.problem.message for hit in breaches_in(mending.workspace)}
+    return {loop.source(hit.record.path): hit.problem.message for hit in breaches_in(loop.workspace)}
 
 
 def _deed(name: str) -> str:
@@ -36,8 +36,8 @@ def _deed(name: str) -> str:
     return (repair and repair.deed) or f"mended {name}"
 
 
-def _deeds(mending: Mending) -> Iterator[str]:
-    done = sorted(mending.done.items())
+def _deeds(loop: FixLoop) -> Iterator[str]:
+    done = sorted(loop.done.items())
     for path, rules in done[:_MOST_FILES_NAMED]:
         yield f"{path}: {', '.join(map(_deed, dict.fromkeys(rules)))}"
     if len(done) > _MOST_FILES_NAMED:
@@ -46,13 +46,13 @@ def _deeds(mending: Mending) -> Iterator[str]:
         tally = Counter(rule for _, rules in done for rule in dict.fromkeys(rules) if rule != SPLIT_OFF)
         rules_told = ", ".join(f"{rule} in {n}" for rule, n in tally.most_common())
         yield f"Wrote {counted(len(done), 'file')}. Fixed {rules_told}."
-    for (path, rule), reason in mending.failed.items():
+    for (path, rule), reason in loop.failed.items():
         yield f"{path}: could not fix {rule}. {reason}"
 
 
 def fix(
-    root: Folderish = ".",
-    paths: Sequence[Folderish] = (),
+    root: StrPath = ".",
+    paths: Sequence[StrPath] = (),
     *,
     only: Sequence[str] = (),
     unsafe: bool = False,
@@ -71,12 +71,12 @@ def fix(
         raise project.no_content(world)
     spared: dict[str, str] = {}
     ignored: set[str] = set()
-    with turn(project, diff) as recovery:
+    with write_lock(project, diff) as recovery:
         while True:
             workspace = Workspace(project.disk(), project.config)
             workspace.ignored = ignored
             scope = [] if "" in asked else asked
-            mending = Mending(
+            loop = FixLoop(
                 workspace,
                 scope,
                 only=lambda rule: not only or rule.name in only,
@@ -88,7 +88,7 @@ def fix(
             if unseen := out_of_sight(project, workspace) - ignored:
                 ignored |= unseen
                 continue
-            endangered = _endangered(mending)
+            endangered = _endangered(loop)
             if not endangered:
                 break
             if endangered.keys() <= spared.keys():
@@ -100,10 +100,10 @@ def fix(
             spared |= endangered
         outcome = conclude(project, workspace, diff)
     notes = list(recovery.notes)
-    notes += [] if diff else _deeds(mending)
+    notes += [] if diff else _deeds(loop)
     notes += [
         f"{path}: left as it is, since history would refuse the fix: {why}" for path, why in spared.items()
     ]
-    notes += settings_to_add(mending.hits(), project.config)
+    notes += settings_to_add(loop.hits(), project.config)
     written = (*recovery.paths, *outcome.paths)
-    return Fixed(Outcome(written, tuple(notes), outcome.patch), mending.report())
+    return Fixed(Outcome(written, tuple(notes), outcome.patch), loop.report())

@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Sequence
 
 from lorelint.calendar import FIRST_DAY
-from lorelint.engine.project import Folderish, Project
+from lorelint.engine.project import Project, StrPath
 from lorelint.lore.fading import tag_key
 from lorelint.lore.names import is_id, is_slug, slugified
 from lorelint.model import LoreError, Refused
@@ -24,7 +24,7 @@ def _some(names: Sequence[str], joiner: str = "or") -> str:
     return f"{', '.join(quoted(name) for name in names[:_MOST_LISTED])} {joiner} {more:,} more"
 
 
-def peopled(root: Folderish) -> Project:
+def open_project(root: StrPath) -> Project:
     """The project at a folder, for a command that has nothing to work on in an empty one."""
     project = Project(root)
     if not (world := project.world()).has_content():
@@ -117,7 +117,7 @@ def folder_named(world: World, name: str, towns: bool = False) -> Folder:
     raise LoreError(f"There is no NPC {quoted(name)}. {hint}")
 
 
-def memory_at(project: Project, world: World, path: Folderish) -> tuple[Record, Folder]:
+def memory_at(project: Project, world: World, path: StrPath) -> tuple[Record, Folder]:
     """The memory at a path from an argument, and its owner's folder."""
     relative = project.relative(path)
     folder, name = world.folder_of(relative), unicodedata.normalize("NFC", base_name(relative))

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from lorelint.documents.values import ABSENT, value_at
-from lorelint.engine.lint import Hit
+from lorelint.engine.checking.lint import Hit
 from lorelint.records.config import Config
 from lorelint.schema.expected import allowed_values
 from lorelint.settings.find import OWN_FILE, SHARED_FILE

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from lorelint.documents.text import MAX_BYTES, Malformed, decode
-from lorelint.engine.project import Folderish, Project
+from lorelint.engine.project import Project, StrPath
 from lorelint.engine.state import replace
 from lorelint.model import LoreError, Refused
 from lorelint.schema.derive import derive, kind_of, render
@@ -44,7 +44,7 @@ def derive_pages(pages: Sequence[str], out: str, write: bool) -> list[str]:
     return [file.as_posix() for file in differing]
 
 
-def schema_text(root: Folderish, kind: str) -> str:
+def schema_text(root: StrPath, kind: str) -> str:
     return render(Project(root).config.schemas[kind].document)
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import click
 
 from lorelint.cli.console import change_directory, complain, tell_notes, warn
-from lorelint.engine import receipts
+from lorelint.engine.writing import receipts
 from lorelint.model import VERSION, LoreError
 
 # Each command's module, imported only when it runs.

@@ -75,7 +75,7 @@ def ingest(**fields: Any) -> None:
       lorelint anchor ingest cook --type role --subject Bo --summary "Bo cooks." \\
         --text "α cook ∇ sailor" --date 0012-07-01
     """
-    from lorelint.actions.anchors import anchor_ingest
+    from lorelint.actions.anchors.writing import anchor_ingest
 
     with warnings() as on_skip:
         say(anchor_ingest(".", **fields, on_skip=on_skip))
@@ -90,7 +90,7 @@ def update(**fields: Any) -> None:
     Example:
       lorelint anchor update cook --date 0012-09-01 --mood proud
     """
-    from lorelint.actions.anchors import anchor_update
+    from lorelint.actions.anchors.writing import anchor_update
 
     with warnings() as on_skip:
         say(anchor_update(".", **fields, on_skip=on_skip))
@@ -105,7 +105,7 @@ def decode(dense: str) -> None:
     Example:
       lorelint anchor decode "α cook Ψ galley ∇ sailor"
     """
-    from lorelint.actions.anchor_store import anchor_decode
+    from lorelint.actions.anchors.store import anchor_decode
 
     with warnings() as on_skip:
         say(anchor_decode(".", dense, on_skip=on_skip))
@@ -125,7 +125,7 @@ def recall(text: str, **options: Any) -> None:
     Example:
       lorelint anchor recall "Where is Osric Penn?" --time night --date 0012-07-01
     """
-    from lorelint.actions.anchor_recall import anchor_recall
+    from lorelint.actions.anchors.recall import anchor_recall
 
     with warnings() as on_skip:
         emit_json([asdict(found) for found in anchor_recall(".", text, **options, on_skip=on_skip)])
@@ -143,7 +143,7 @@ def recent(conversation: str, last: int) -> None:
     Example:
       lorelint anchor recent --last 3
     """
-    from lorelint.actions.anchor_buffer import anchor_recent
+    from lorelint.actions.anchors.buffer import anchor_recent
 
     emit_json(anchor_recent(".", conversation=conversation, last=last))
 
@@ -166,7 +166,7 @@ def expire(date: str, older_than: int) -> None:
     Example:
       lorelint anchor expire --date 0014-01-01 --older-than 12
     """
-    from lorelint.actions.anchors import anchor_expire
+    from lorelint.actions.anchors.writing import anchor_expire
 
     with warnings() as on_skip:
         for key in anchor_expire(".", date=date, older_than=older_than, on_skip=on_skip):

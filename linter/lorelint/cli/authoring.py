@@ -27,9 +27,9 @@ def rumor(path: str, hearers: tuple[str, ...], date: str | None, body: str | Non
     Example:
       lorelint rumor world/town/npcs/mira-holt/memories/0003-04-12_barn-fire.md --to tomas-reed
     """
-    from lorelint.actions.rumors import pass_on
+    from lorelint.actions.authoring.rumors import rumor
 
-    return tell(pass_on(".", path, hearers, date=date, body=body, diff=diff))
+    return tell(rumor(".", path, hearers, date=date, body=body, diff=diff))
 
 
 @click.group()
@@ -75,10 +75,10 @@ def memory(npc: str, slug: str, body: str | None, raw: str | None, **options: st
         raise click.UsageError(
             "--from takes the whole memory from the file, so it goes with no other option."
         )
-    from lorelint.actions import memories
+    from lorelint.actions.authoring import memories
 
     if raw is not None:
-        return tell(memories.take_in(".", npc, slug, read_bytes(raw)))
+        return tell(memories.memory_from_reply(".", npc, slug, read_bytes(raw)))
     return tell(memories.new_memory(".", npc, slug, fields, body))
 
 
@@ -95,7 +95,7 @@ def npc(npc_id: str, name: str | None, town: str | None) -> int:
     Example:
       lorelint new npc mira-holt --name "Mira Holt"
     """
-    from lorelint.actions.souls import new_npc
+    from lorelint.actions.authoring.souls import new_npc
 
     return tell(new_npc(".", npc_id, name=name, town=town))
 
@@ -122,7 +122,7 @@ def wound(npc: str, memory: str, trait: str, drift: str) -> int:
     Example:
       lorelint new wound mira-holt barn-fire --trait hope --drift -0.05
     """
-    from lorelint.actions.souls import new_drift
+    from lorelint.actions.authoring.souls import new_drift
 
     return tell(new_drift(".", "wounds", npc, memory, trait, drift))
 
@@ -138,7 +138,7 @@ def growth(npc: str, memory: str, trait: str, drift: str) -> int:
     Example:
       lorelint new growth mira-holt helped-harvest --trait trust --drift 0.05
     """
-    from lorelint.actions.souls import new_drift
+    from lorelint.actions.authoring.souls import new_drift
 
     return tell(new_drift(".", "growth", npc, memory, trait, drift))
 
@@ -158,7 +158,7 @@ def rename(old: str, name: str, reason: str | None, diff: bool) -> int:
       lorelint rename mira-holt mira-reed --reason "She married"
       lorelint rename world/town/npcs/mira-holt/memories/0003-04-12_fire.md barn-fire
     """
-    from lorelint.actions.rename import rename as action
+    from lorelint.actions.authoring.rename import rename as action
 
     return tell(action(".", old, name, reason=reason, diff=diff))
 
@@ -175,7 +175,7 @@ def show(npc: str, format_: str) -> None:
     Example:
       lorelint show mira-holt
     """
-    from lorelint.actions.timeline import timeline
+    from lorelint.actions.recall.timeline import timeline
     from lorelint.report.timeline import as_json, as_lines
 
     found = timeline(".", npc)
@@ -195,6 +195,6 @@ def template(kind: str) -> None:
     Example:
       lorelint template town > world/town/environment/town.md
     """
-    from lorelint.actions.templates import template_text
+    from lorelint.actions.authoring.templates import template_text
 
     emit(template_text(".", kind))

@@ -61,7 +61,7 @@ def check(
         raise click.UsageError("--all goes with --staged or --base. Without them, every finding is reported.")
     with progress_bar("Checking") as progress:
         if is_change:
-            from lorelint.actions.gate import check_change
+            from lorelint.actions.history.gate import check_change
 
             report = check_change(
                 ".",
@@ -106,7 +106,7 @@ def hook(format_: str, strict: bool) -> int:
     Example:
       lorelint hook
     """
-    from lorelint.actions.hook import check_for_hook
+    from lorelint.actions.history.hook import check_for_hook
 
     return deliver(check_for_hook(".", os.environ), format_, strict=strict)
 
@@ -124,7 +124,7 @@ def amend(paths: tuple[str, ...], reason: str) -> None:
     Example:
       lorelint amend world/town/npcs/mira-holt/soul.md --reason "Her backstory named the wrong river"
     """
-    from lorelint.actions.amend import amend as action
+    from lorelint.actions.history.amend import amend as action
 
     amended, log = action(".", paths, reason)
     for path in amended:

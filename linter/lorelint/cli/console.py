@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, TextIO
 
 import click
 
-from lorelint.engine import receipts
+from lorelint.engine.writing import receipts
 from lorelint.model import LoreError, Refused, Report
 from lorelint.report import FORMATS, Context, render
 from lorelint.report.plain import printable
 
 if TYPE_CHECKING:
-    from lorelint.engine.run import Progress
+    from lorelint.engine.checking.run import Progress
 
 _LARGEST_INPUT = 1024 * 1024
 
@@ -165,7 +165,7 @@ def deliver(report: Report, format_: str, output: str | None = None, strict: boo
     from pathlib import Path
 
     from lorelint.settings.find import find_root
-    from lorelint.sources.git import find_repository
+    from lorelint.sources.git.repository import find_repository
 
     repository = find_repository(find_root(Path()))
     to_file = output not in (None, "-")

@@ -19,7 +19,7 @@ def fade(npcs: tuple[str, ...], date: str | None, diff: bool) -> int:
       lorelint fade
       lorelint fade mira-holt --date 0004-01-01 --diff
     """
-    from lorelint.actions import fades
+    from lorelint.actions.authoring import fades
 
     return tell(fades.fade(".", npcs, date=date, diff=diff), "Nothing is due to fade or to return.")
 
@@ -40,7 +40,7 @@ def advance(to: str | None, steps: int | None, diff: bool) -> int:
     """
     if (to is None) == (steps is None):
         raise click.UsageError("Give either --to DATE or --steps N.")
-    from lorelint.actions import fades
+    from lorelint.actions.authoring import fades
 
     return tell(fades.advance(".", to=to, steps=steps or 0, diff=diff), "No time had to pass.")
 
@@ -58,6 +58,6 @@ def reactivate(paths: tuple[str, ...], diff: bool) -> int:
     Example:
       lorelint reactivate world/town/npcs/mira-holt/memories/0001-02-03_bridge-toll.md
     """
-    from lorelint.actions import fades
+    from lorelint.actions.authoring import fades
 
     return tell(fades.reactivate(".", paths, diff=diff))

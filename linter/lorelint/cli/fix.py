@@ -9,7 +9,7 @@ import click
 from lorelint.cli.console import change_directory, deliver, emit_bytes, progress_bar, report_format, say, warn
 
 if TYPE_CHECKING:
-    from lorelint.engine.writing import Outcome
+    from lorelint.engine.writing.write import Outcome
 
 diff_option = click.option("--diff", is_flag=True, help="Write nothing, and print a patch for `git apply`.")
 
@@ -77,7 +77,7 @@ def _staging(paths: tuple[str, ...]) -> str:
     import os
 
     from lorelint.engine.project import Project
-    from lorelint.sources.git import find_repository
+    from lorelint.sources.git.repository import find_repository
 
     root = Project().root
     repository = find_repository(root)

@@ -37,7 +37,7 @@ def save(agent: str | None, payload: str, at: str | None) -> None:
       lorelint ledger save chronicler --payload \\
         '{"outcome": {"result": "success", "confidence": 0.9}, "learnings": {"MUST_DO": ["Plan first"]}}'
     """
-    from lorelint.actions.ledger_save import ledger_save
+    from lorelint.actions.ledger.save import ledger_save
 
     if payload != "-" and os.path.isfile(payload):
         raise click.UsageError(
@@ -68,7 +68,7 @@ def load(agent: str | None, last: int, mode: str | None) -> None:
     Example:
       lorelint ledger load chronicler
     """
-    from lorelint.actions.ledger import ledger_load
+    from lorelint.actions.ledger.contract import ledger_load
 
     if mode is not None:
         named = mode.removesuffix("-session")
@@ -90,7 +90,7 @@ def checklist(agent: str | None) -> None:
     Example:
       lorelint ledger checklist chronicler > answers.json
     """
-    from lorelint.actions.ledger import ledger_checklist
+    from lorelint.actions.ledger.contract import ledger_checklist
 
     with warnings() as on_skip:
         emit_json([asdict(item) for item in ledger_checklist(".", agent, on_skip=on_skip)])
@@ -110,7 +110,7 @@ def verify(agent: str | None, action: str, answers: str | None) -> int:
     Example:
       lorelint ledger verify chronicler --action "retcon the flood"
     """
-    from lorelint.actions.ledger import ledger_verify
+    from lorelint.actions.ledger.contract import ledger_verify
 
     given = None if answers is None else read_json(answers)
     if answers is not None and given is None:

@@ -51,7 +51,7 @@ def recall(
     Example:
       lorelint recall mira-holt --tag mill --tag player
     """
-    from lorelint.actions.recall import recall
+    from lorelint.actions.recall.prompt import recall
     from lorelint.lore.prompt import memory_section
 
     with warnings() as on_skip:
@@ -76,7 +76,7 @@ def prompt(npc: str, perception: str | None, conversation: str | None, rules: st
     Example:
       lorelint prompt mira-holt --perception seen.json --rules rules.txt
     """
-    from lorelint.actions.recall import prompt
+    from lorelint.actions.recall.prompt import prompt
 
     if (perception, conversation, rules).count("-") > 1:
         raise click.UsageError("Only one of the files can be `-`, standard input.")

@@ -17,6 +17,6 @@ def init(source: str | None) -> int:
     Example:
       lorelint init
     """
-    from lorelint.actions.setup import set_up
+    from lorelint.actions.setup.init import set_up
 
     return tell(set_up(".", source))

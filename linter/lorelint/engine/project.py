@@ -9,9 +9,9 @@ from lorelint.records.config import Config
 from lorelint.records.world import World
 from lorelint.settings.find import find_root
 from lorelint.sources.disk import Disk
-from lorelint.sources.git import ignored_paths
+from lorelint.sources.git.repository import ignored_paths
 
-Folderish = str | os.PathLike[str]
+StrPath = str | os.PathLike[str]
 
 
 def _rule_names() -> Iterator[str]:
@@ -24,7 +24,7 @@ def _rule_names() -> Iterator[str]:
 class Project:
     """A root and its configuration. `start` is the folder that relative paths are counted from."""
 
-    def __init__(self, start: Folderish = ".") -> None:
+    def __init__(self, start: StrPath = ".") -> None:
         self.root = find_root(Path(start))
         self.start = Path(start).resolve()
         self._config: Config | None = None
@@ -46,7 +46,7 @@ class Project:
         """With the files that git ignores, so git is not asked. A ledger binds its agent even then."""
         return World(Disk(self.root), self.config)
 
-    def relative(self, path: Folderish) -> str:
+    def relative(self, path: StrPath) -> str:
         """A path from an argument, as a path from the root."""
         whole = Path(os.path.normpath(self.start / path))
         # The way to the root may pass through a link, as /tmp does on macOS. Below it, none is followed.
@@ -55,7 +55,7 @@ class Project:
                 return "/".join(whole.relative_to(outer).parts)
         raise LoreError(f"{os.fspath(path)} is outside this project, whose root is {self.root}.")
 
-    def existing(self, path: Folderish) -> str:
+    def existing(self, path: StrPath) -> str:
         relative = self.relative(path)
         if not os.path.lexists(self.root / relative):
             raise LoreError(f"There is no file or folder {os.fspath(path)}.")

@@ -20,7 +20,7 @@ _SPARE = 50
 _time = attrgetter("time")
 
 
-class Entry(NamedTuple):
+class LedgerEntry(NamedTuple):
     """A sound line. `fields` is what can be relied on in `data`."""
 
     time: datetime
@@ -104,7 +104,7 @@ def _distinct(texts: Iterable[str]) -> dict[str, str]:
     return found
 
 
-def _ranked(newest_first: Sequence[Entry]) -> dict[str, tuple[str, ...]]:
+def _ranked(newest_first: Sequence[LedgerEntry]) -> dict[str, tuple[str, ...]]:
     placed: dict[str, tuple[str, str]] = {}
     repeats: Counter[tuple[str, str]] = Counter()
     for entry in newest_first:
@@ -122,9 +122,9 @@ class Newest:
 
     def __init__(self, last: int = LAST) -> None:
         self._last = last
-        self._kept: tuple[list[Entry], list[Entry]] = ([], [])
+        self._kept: tuple[list[LedgerEntry], list[LedgerEntry]] = ([], [])
 
-    def keep(self, entry: Entry) -> Entry:
+    def keep(self, entry: LedgerEntry) -> LedgerEntry:
         some = self._kept[entry.is_short]
         some.append(entry)
         # Sorting now and then takes far fewer comparisons than a heap, as most ledgers are in order.
@@ -136,7 +136,7 @@ class Newest:
         return _loaded(*(sorted(some, key=_time)[-self._last :][::-1] for some in self._kept))
 
 
-def in_force(entries: Iterable[Entry], last: int = LAST) -> Loaded:
+def in_force(entries: Iterable[LedgerEntry], last: int = LAST) -> Loaded:
     """What the newest `last` entries of each shape say. Few others are in memory at any time."""
     newest = Newest(last)
     for entry in entries:
@@ -144,7 +144,7 @@ def in_force(entries: Iterable[Entry], last: int = LAST) -> Loaded:
     return newest.loaded()
 
 
-def _loaded(full: Sequence[Entry], short: Sequence[Entry]) -> Loaded:
+def _loaded(full: Sequence[LedgerEntry], short: Sequence[LedgerEntry]) -> Loaded:
     """What entries of the two shapes say, given the newest first."""
     constraints = _ranked(full)
     preferences: dict[str, Any] = {}
@@ -186,7 +186,7 @@ def unmet(items: Sequence[Item], answers: Sequence[Mapping[str, Any]]) -> Iterat
             yield Violation(item.text, f"item {item.id} is unanswered: set its `compliant` to true or false")
 
 
-def tripped_by(action: str, entries: Iterable[Entry]) -> dict[str, str]:
+def tripped_by(action: str, entries: Iterable[LedgerEntry]) -> dict[str, str]:
     """Under each constraint's key, a trigger of it that the action contains."""
     heard = folded(action)
     return {
@@ -200,7 +200,7 @@ def tripped_by(action: str, entries: Iterable[Entry]) -> dict[str, str]:
     }
 
 
-def banned(tripped: Mapping[str, str], entries: Iterable[Entry]) -> list[Violation]:
+def banned(tripped: Mapping[str, str], entries: Iterable[LedgerEntry]) -> list[Violation]:
     """The tripped constraints that the newest entry to name them forbids."""
     newest: dict[str, tuple[datetime, str, str]] = {}
     for entry in entries:

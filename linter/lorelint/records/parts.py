@@ -2,7 +2,7 @@
 
 from lorelint.documents import formats
 from lorelint.documents.layout import field_line
-from lorelint.documents.salvage import memories_in, salvage
+from lorelint.documents.recovery.salvage import memories_in, salvage
 from lorelint.lore.prose import visible
 from lorelint.records.read import Reader
 from lorelint.records.record import Record

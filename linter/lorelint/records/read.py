@@ -9,14 +9,14 @@ from lorelint.documents.document import Region, unparsed
 from lorelint.documents.fields import flat
 from lorelint.documents.formats.format import Shape
 from lorelint.documents.formats.front_matter import mended
-from lorelint.documents.recovery import Mended, Names
+from lorelint.documents.recovery.mending import Mended, Names
 from lorelint.documents.text import MAX_BYTES, Malformed, decode
 from lorelint.documents.values import in_form
 from lorelint.lore.prose import visible
 from lorelint.model import Fault, Place
 from lorelint.records.kinds import Kind
 from lorelint.records.record import Record
-from lorelint.records.usable import usable
+from lorelint.records.valid_fields import valid_fields
 from lorelint.schema.load import Schemas
 from lorelint.sources.snapshot import Entry, Snapshot, base_name, refusal
 
@@ -151,5 +151,5 @@ class Reader:
                 message = f"a town's memory has no `{name}`"
                 hint = f"Name it `x-{name}` to keep it as a note of your own."
                 faults.append(Fault("unknown-field", Place((name,), "key"), message, hint))
-        record.data, record.fields = data, usable(data, faults, schema, self._retyped)
+        record.data, record.fields = data, valid_fields(data, faults, schema, self._retyped)
         record.faults += tuple(fault for fault in faults if not format.has_reported(record, fault))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from lorelint.wording import counted
 
 if TYPE_CHECKING:
-    from lorelint.actions.timeline import Life, Moment
+    from lorelint.actions.recall.timeline import Life, Moment
 
 _WIDTH = 100
 _GIST = {

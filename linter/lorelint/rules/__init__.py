@@ -1,17 +1,10 @@
 """Every rule, in the order of the manual."""
 
-from lorelint.rules import (
-    anchors,
-    bodies,
-    collections,
-    fades,
-    fields,
-    files,
-    ledgers,
-    memories,
-    souls,
-)
+from lorelint.rules import anchors, fields, files, ledgers, souls
+from lorelint.rules.collections import references as collections
 from lorelint.rules.history.settings import RULES as HISTORY_RULES
+from lorelint.rules.memories import bodies, fades
+from lorelint.rules.memories import fields as memories
 from lorelint.rules.rule import Rule
 
 TOPICS: dict[str, tuple[Rule, ...]] = {

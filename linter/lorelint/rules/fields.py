@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 
 from lorelint.documents.formats.damage import is_wrapper
 from lorelint.documents.layout import Bare
-from lorelint.documents.recovery import known_key
+from lorelint.documents.recovery.mending import known_key
+from lorelint.documents.recovery.wrapping import unwrapped
 from lorelint.documents.values import ABSENT, value_at
-from lorelint.documents.wrapping import unwrapped
-from lorelint.engine.fix_steps import Fix, RenameField, Rewrite, SetField
+from lorelint.editing.steps import Fix, RenameField, Rewrite, SetField
 from lorelint.model import Fault, KeyPath, Severity
 from lorelint.records.record import Record
 from lorelint.records.references import is_known_subject

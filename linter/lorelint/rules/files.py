@@ -4,15 +4,15 @@ import re
 import shlex
 from collections.abc import Iterator
 
-from lorelint.documents.salvage import memories_in
+from lorelint.documents.recovery.salvage import memories_in
 from lorelint.documents.text import line_span
-from lorelint.engine.fix_steps import Fix, Rewrite
+from lorelint.editing.steps import Fix, Rewrite
 from lorelint.lore.names import MEMORY_NAME, date_in, free_name, is_id, slug_of, slugified
 from lorelint.model import Fault, Place, Severity
 from lorelint.records.parts import recovered
 from lorelint.records.record import Record
 from lorelint.records.units import Folder, Unit
-from lorelint.rules.memory_steps import Part, RenameMemory, SplitUp
+from lorelint.rules.memories.steps import Part, RenameMemory, SplitUp
 from lorelint.rules.remedies import date_readings, dates_meant
 from lorelint.rules.rule import SAFE, Problem, Repair, fault_rule, rule
 from lorelint.sources.snapshot import Entry, parent

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from lorelint.documents.values import in_form
-from lorelint.engine.fix_steps import Fix, Rewrite
+from lorelint.editing.steps import Fix, Rewrite
 from lorelint.lore.ledger import constraint_key, content_hash, holds_protocol, protocol_offset
 from lorelint.model import Place, Severity
 from lorelint.records.ledger import Ledger, has_sound_content

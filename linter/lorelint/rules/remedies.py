@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 from lorelint.documents.scalars import resolve
 from lorelint.documents.values import ABSENT, value_at
-from lorelint.engine.fix_steps import Fix, SetField
+from lorelint.editing.steps import Fix, SetField
 from lorelint.lore.names import date_in
 from lorelint.model import KeyPath
 from lorelint.records.record import Record

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from lorelint.engine.fix_steps import Fix
+from lorelint.editing.steps import Fix
 from lorelint.model import Fault, Place, Severity
 from lorelint.records.record import Record
 from lorelint.records.units import Unit
 
 if TYPE_CHECKING:
-    from lorelint.rules.history.change import Change
+    from lorelint.changes.change import Change
 
 
 class Problem(NamedTuple):

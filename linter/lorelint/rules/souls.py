@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
+from lorelint.documents.fences import Block, blocks
 from lorelint.documents.formats.damage import is_wrapper
-from lorelint.documents.markdown import Block, blocks
-from lorelint.documents.set_aside import keep_one
+from lorelint.documents.recovery.set_aside import keep_one
 from lorelint.documents.values import ABSENT, is_own, value_at
-from lorelint.engine.fix_steps import Fix, Rewrite, SetField
+from lorelint.editing.steps import Fix, Rewrite, SetField
 from lorelint.lore.names import is_id
 from lorelint.model import Fault, KeyPath, Place, Severity
 from lorelint.records.read import Reader

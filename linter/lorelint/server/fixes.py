@@ -7,12 +7,12 @@ from typing import NamedTuple
 from lsprotocol import types as lsp
 
 from lorelint.documents.text import normalized
-from lorelint.engine.fix_steps import FileStep, Fix, RenameField, SetField
-from lorelint.engine.fixing import Mending
-from lorelint.engine.judging import breaches_in
-from lorelint.engine.lint import Hit, check_unit, findings
-from lorelint.engine.steps import Mender
-from lorelint.engine.workspace import Workspace
+from lorelint.editing.steps import FileStep, Fix, RenameField, SetField
+from lorelint.editing.workspace import Workspace
+from lorelint.engine.checking.lint import Hit, check_unit, findings
+from lorelint.engine.fixing.applier import FixApplier
+from lorelint.engine.fixing.loop import FixLoop
+from lorelint.engine.gating.judging import breaches_in
 from lorelint.model import Refused, dotted
 from lorelint.report.plain import printable
 from lorelint.rules.rule import Rule
@@ -98,7 +98,7 @@ def _quick_fixes(page: Page, found: list[Hit], where: lsp.Range, can: Abilities)
         fix, draft = hit.problem.fix, _Draft(page)
         assert fix is not None
         try:
-            made = Mender(draft).apply(hit.record, fix)
+            made = FixApplier(draft).apply(hit.record, fix)
         except Refused:
             continue
         if edit := _edit(draft, can):
@@ -113,7 +113,7 @@ def _stays_in_file(rule: Rule) -> bool:
 
 def _fix_all(page: Page, found: list[Hit], can: Abilities) -> Iterator[lsp.CodeAction]:
     if any(_stays_in_file(hit.rule) and hit.problem.fix and hit.problem.fix.safe for hit in found):
-        Mending(draft := _Draft(page), [page.file.path], only=_stays_in_file).run()
+        FixLoop(draft := _Draft(page), [page.file.path], only=_stays_in_file).run()
         if edit := _edit(draft, can):
             yield lsp.CodeAction("Make every safe fix within this file", _ALL, edit=edit)
 

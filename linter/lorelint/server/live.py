@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lorelint.documents.text import MAX_BYTES, Malformed, decode
-from lorelint.engine.lint import lint
+from lorelint.engine.checking.lint import lint
 from lorelint.model import Finding, LoreError, in_order
 from lorelint.records.config import Config
 from lorelint.records.dependencies import Dependencies, changed_by, staleness

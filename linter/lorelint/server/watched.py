@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import IO
 
 from lorelint.documents.text import Malformed
-from lorelint.engine.cache import signature
+from lorelint.engine.checking.cache import signature
 from lorelint.sources.disk import Disk
-from lorelint.sources.git import ignored_paths
+from lorelint.sources.git.repository import ignored_paths
 from lorelint.sources.snapshot import Entry, is_under, join, parent
 
 Listing = Mapping[str, Entry]

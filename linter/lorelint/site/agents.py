@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from lorelint.actions.ledger import load_file
-from lorelint.actions.ledger_files import agent_of
+from lorelint.actions.ledger.contract import load_file
+from lorelint.actions.ledger.files import agent_of
 from lorelint.lore.contract import Loaded
 from lorelint.model import Finding, LoreError
 from lorelint.records.record import File

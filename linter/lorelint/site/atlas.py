@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from lorelint.actions.timeline import fate
+from lorelint.actions.recall.timeline import fate
 from lorelint.report import tally
 from lorelint.report.excerpt import excerpt
-from lorelint.report.wording import advice, place
+from lorelint.report.phrases import advice, place
 from lorelint.rules import RULES
 from lorelint.site import facts, plots, rumors, text
 from lorelint.site.agents import agents

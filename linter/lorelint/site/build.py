@@ -6,8 +6,8 @@ from pathlib import Path
 from mkdocs.commands.build import build
 from mkdocs.config import load_config
 
-from lorelint.engine.project import Folderish, Project
-from lorelint.engine.run import check_world
+from lorelint.engine.checking.run import check_world
+from lorelint.engine.project import Project, StrPath
 from lorelint.model import Refused, Report
 from lorelint.records.world import World
 from lorelint.site import folder, reference
@@ -47,7 +47,7 @@ def _nav(files: dict[str, str]) -> Nav:
     ]
 
 
-def build_site(root: Folderish, out: Folderish) -> Report:
+def build_site(root: StrPath, out: StrPath) -> Report:
     """Builds the site into the folder `out`, and gives the findings that it shows."""
     project, target = Project(root), Path(out)
     folder.require_ours(target)

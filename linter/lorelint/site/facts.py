@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
-from lorelint.documents.markdown import BLOCKS, blocks
+from lorelint.documents.fences import BLOCKS, blocks
 from lorelint.documents.values import value_at
 from lorelint.lore.prose import visible
 from lorelint.model import KeyPath

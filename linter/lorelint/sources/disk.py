@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO
 
 from lorelint.documents.text import MAX_BYTES, Malformed
-from lorelint.sources.git import submodule_paths
+from lorelint.sources.git.repository import submodule_paths
 from lorelint.sources.snapshot import Entry, base_name, parent
 
 _FLAGS = os.O_RDONLY | sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))

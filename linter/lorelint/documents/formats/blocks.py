@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from lorelint.documents.document import Document, Region
+from lorelint.documents.fences import BLOCKS, blocks, front_matter
 from lorelint.documents.formats.damage import block_fault
 from lorelint.documents.formats.format import Format, Shape
 from lorelint.documents.formats.front_matter import FrontMatter
-from lorelint.documents.markdown import BLOCKS, blocks, front_matter
 from lorelint.model import Fault, Place
 
 

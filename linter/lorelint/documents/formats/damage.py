@@ -2,8 +2,8 @@
 
 import re
 
-from lorelint.documents.markdown import Block
-from lorelint.documents.recovery import Mended, Names, known_key
+from lorelint.documents.fences import Block
+from lorelint.documents.recovery.mending import Mended, Names, known_key
 from lorelint.documents.text import line_span
 from lorelint.model import Fault, KeyPath, Place, Span
 from lorelint.wording import quoted

@@ -6,11 +6,11 @@ from typing import Any, ClassVar, NamedTuple
 
 from lorelint.documents.document import Document, Region, unparsed
 from lorelint.documents.formats.damage import wrapper_fault
-from lorelint.documents.recovery import Names
+from lorelint.documents.recovery.mending import Names
+from lorelint.documents.recovery.wrapping import wrapper
 from lorelint.documents.syntax import YAML_SYNTAX, Syntax
 from lorelint.documents.text import Malformed, conflict_in
 from lorelint.documents.values import is_own
-from lorelint.documents.wrapping import wrapper
 from lorelint.model import Fault, KeyPath
 
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from lorelint.documents.document import Document, Region
+from lorelint.documents.fences import front_matter
 from lorelint.documents.formats.damage import front_matter_fault
 from lorelint.documents.formats.format import Format, Shape
-from lorelint.documents.markdown import front_matter
-from lorelint.documents.recovery import Mended, Names, further_memories, known_key, mend
+from lorelint.documents.recovery.mending import Mended, Names, further_memories, known_key, mend
 from lorelint.model import Fault, Place
 
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from functools import cache
 
+from lorelint.changes.amendments import added
+from lorelint.changes.change import Change
+from lorelint.changes.differences import digest
 from lorelint.lore.prose import composed
 from lorelint.model import Finding, Severity
 from lorelint.records.world import World
-from lorelint.rules.history.amendments import added
-from lorelint.rules.history.change import Change
-from lorelint.rules.history.meaning import digest
 from lorelint.wording import quoted
 
 _COMPARED_OF_A_LINE = 2000
@@ -30,7 +30,7 @@ def _replacements(change: Change, path: str) -> list[str]:
     from rapidfuzz.fuzz import ratio
     from rapidfuzz.process import extractOne
 
-    old, new = _entries(change.then, path), _entries(change.now, path)
+    old, new = _entries(change.base, path), _entries(change.head_as_base, path)
     gone = [text[:_COMPARED_OF_A_LINE] for key, text in old.items() if key not in new]
     fresh = {key: text[:_COMPARED_OF_A_LINE] for key, text in new.items() if key not in old}
     if len(fresh) <= len(gone):
@@ -59,14 +59,14 @@ def scopes(change: Change, findings: Iterable[Finding]) -> dict[str, dict[str, l
 def amended(change: Change, findings: list[Finding]) -> list[Finding]:
     """The findings, with those that an amendment excuses as notes."""
     log, disk = change.head.amendments_path, change.head.disk
-    unstaged = [each for each in added(change.then, disk(), [log]) if not each.to] if disk else []
+    unstaged = [each for each in added(change.base, disk(), [log]) if not each.to] if disk else []
     by_path: dict[str, list[int]] = {}
     # The staged come first, and among them the latest.
     every = [*(each for each in reversed(change.amendments) if not each.to), *unstaged]
     staged = len(every) - len(unstaged)
     for index, each in enumerate(every):
         by_path.setdefault(each.path, []).append(index)
-    entries = cache(lambda path: _entries(change.now, path))
+    entries = cache(lambda path: _entries(change.head_as_base, path))
 
     def judged(finding: Finding) -> Finding:
         candidates = by_path.get(composed(finding.path), ())

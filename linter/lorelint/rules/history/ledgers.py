@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from functools import partial
 
+from lorelint.changes.change import Change
+from lorelint.changes.repairs import leeway
 from lorelint.model import Severity
-from lorelint.rules.history.change import Change
 from lorelint.rules.history.lines import Terms, lost_entries
-from lorelint.rules.history.repairs import leeway
 from lorelint.rules.rule import Breach, history_rule
 
 

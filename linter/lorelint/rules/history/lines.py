@@ -8,6 +8,10 @@ from functools import cached_property
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
+from lorelint.changes.change import Change
+from lorelint.changes.differences import Leeway, canonical, differences, digest, is_same
+from lorelint.changes.repairs import faulty_places, unknown_places
+from lorelint.changes.versions import is_utf16, letters
 from lorelint.documents import json
 from lorelint.documents.text import Malformed
 from lorelint.documents.values import is_own
@@ -17,11 +21,7 @@ from lorelint.records.ledger import Ledger, content_key
 from lorelint.records.record import File, Record
 from lorelint.records.units import Unit
 from lorelint.records.world import World
-from lorelint.rules.history import telling
-from lorelint.rules.history.change import Change
-from lorelint.rules.history.meaning import Leeway, canonical, differences, digest, is_same
-from lorelint.rules.history.repairs import faulty_places, unknown_places
-from lorelint.rules.history.versions import is_utf16, letters
+from lorelint.rules.history import messages
 from lorelint.rules.ledgers import conflicting_constraints
 from lorelint.rules.rule import Breach, Problem
 from lorelint.sources.snapshot import Entry
@@ -88,8 +88,8 @@ def _content(entry: dict[str, Any]) -> Hashable:
 class _Comparison:
     def __init__(self, change: Change, unit: Unit, file: File, terms: Terms) -> None:
         self.change, self.unit, self.file, self.terms = change, unit, file, terms
-        self._reader = change.then.config.reader(file.kind)
-        old, new = _after_common_start(raw_lines(change.then, file), raw_lines(change.now, file))
+        self._reader = change.base.config.reader(file.kind)
+        old, new = _after_common_start(raw_lines(change.base, file), raw_lines(change.head_as_base, file))
         self.old, self.new = list(self._parted(old)), list(self._parted(new))
         self._contents: set[Hashable] | None = None
 
@@ -116,7 +116,7 @@ class _Comparison:
 
     def _content_survives(self, entry: Record) -> bool:
         if self._contents is None:
-            entries = map(self.entry, self._parted(raw_lines(self.change.now, self.file)))
+            entries = map(self.entry, self._parted(raw_lines(self.change.head_as_base, self.file)))
             self._contents = {_content(other.data) for other in entries if other.data is not None} - {None}
         return _content(entry.data or {}) in self._contents
 
@@ -166,7 +166,7 @@ class _Comparison:
 
     @cached_property
     def _repeated(self) -> set[str]:
-        pieces = self._parted(raw_lines(self.change.then, self.file))
+        pieces = self._parted(raw_lines(self.change.base, self.file))
         return {text.decode(errors="replace") for text, n in Counter(p.text for p in pieces).items() if n > 1}
 
     @cached_property
@@ -191,34 +191,34 @@ def lost_entries(change: Change, unit: Unit, file: File, terms: Terms, lead: str
     """At most one breach for a file: its first lost entry."""
     if file.entry is not Entry.FILE:
         return
-    if change.now.entry(file.path) is not Entry.FILE:
-        count = counted(sum(1 for _ in raw_lines(change.then, file)), "entry", "entries")
+    if change.head_as_base.entry(file.path) is not Entry.FILE:
+        count = counted(sum(1 for _ in raw_lines(change.base, file)), "entry", "entries")
         message = f"{lead}this file, with its {count}, was deleted or moved"
-        yield Breach(telling.gone(file), Problem(Place(), message, telling.restoring(change, file.path)))
+        yield Breach(messages.gone(file), Problem(Place(), message, messages.restoring(change, file.path)))
         return
-    first = next(change.now.records(file), None)
+    first = next(change.head_as_base.records(file), None)
     if first and first.has_fault("unreadable-file") and not first.text:
-        earlier = next(change.then.records(file), None)
+        earlier = next(change.base.records(file), None)
         if earlier and earlier.text:
             message = f"{lead}this file can no longer be read"
-            yield Breach(first, telling.unreadable(message, first, telling.undoing(change, file.path)))
+            yield Breach(first, messages.unreadable(message, first, messages.undoing(change, file.path)))
             return
     comparison = _Comparison(change, unit, file, terms)
     losses = list(comparison.losses())
     if not losses:
         return
     old, index = losses[0]
-    record, entry = telling.gone(file), f"the entry that was on line {old.line}"
+    record, entry = messages.gone(file), f"the entry that was on line {old.line}"
     if comparison.is_still_there(old):
         message = f"{entry} is out of its order: {quoted(old.text, 400)}"
     elif any(line.is_on_spoilt_line and line.text == old.text.encode() for line in comparison.new[index:]):
         message = f"{entry} no longer has a line to itself: {quoted(old.text, 400)}"
     elif new := comparison.edited_version(old, index):
-        was, now = telling.contrast(old.text, new.text)
+        was, now = messages.contrast(old.text, new.text)
         record, message = new, f"{entry} was {was}, and in its place is now {now}"
     else:
         message = f"{entry} is gone: {quoted(old.text, 400)}"
     more = f" ({counted(len(losses) - 1, 'more entry', 'more entries')} changed too)" if losses[1:] else ""
     offending = digest([[lost.data, comparison.is_still_there(lost)] for lost, _ in losses])
-    hint = telling.undoing(change, file.path)
+    hint = messages.undoing(change, file.path)
     yield Breach(record, Problem(Place(), lead + message + more, hint, offending=offending))

@@ -4,17 +4,17 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from lorelint.changes.change import Change
+from lorelint.changes.differences import Difference, Leeway, differences, is_same, is_same_markdown
+from lorelint.changes.matching import Matching
+from lorelint.changes.repairs import is_misdated, leeway
+from lorelint.changes.versions import Versions, body, legible, lost_sentences
 from lorelint.documents.values import ABSENT
 from lorelint.lore.fading import added
 from lorelint.lore.prose import meaning, visible
 from lorelint.model import KeyPath, Place, Severity
 from lorelint.records.record import File, Record
-from lorelint.rules.history import telling
-from lorelint.rules.history.change import Change
-from lorelint.rules.history.meaning import Difference, Leeway, differences, is_same, is_same_markdown
-from lorelint.rules.history.repairs import is_misdated, leeway
-from lorelint.rules.history.succession import Succession
-from lorelint.rules.history.versions import Versions, body, legible, lost_sentences
+from lorelint.rules.history import messages
 from lorelint.rules.remedies import WAS
 from lorelint.rules.rule import Breach, Problem, at, history_rule
 from lorelint.sources.snapshot import Entry
@@ -24,13 +24,13 @@ _LEAD = "this memory is published, but "
 _OWN_WORDS = "To put it in your own words, delete the line `generated: true` too. "
 
 
-def _guarded(change: Change) -> Iterator[tuple[Succession, File, File | None]]:
+def _guarded(change: Change) -> Iterator[tuple[Matching, File, File | None]]:
     for folder in change.folders:
-        succession = change.succession(folder)
-        for old, new in succession.successors.items():
+        matching = change.matching(folder)
+        for old, new in matching.successors.items():
             if change.is_guarded(old.path):
                 is_gone = new is None or (new.entry is not Entry.FILE and old.entry is Entry.FILE)
-                yield succession, old, None if is_gone else new
+                yield matching, old, None if is_gone else new
 
 
 @history_rule("memory-deleted", Severity.ERROR)
@@ -40,18 +40,18 @@ def memory_deleted(change: Change) -> Iterator[Breach]:
     What an NPC has lived through stays, since wounds and rumors rest on it. To make them forget, set
     `faded: true` and a `fade_date`. To give a memory another name, use `lorelint rename`.
     """
-    for succession, old, new in _guarded(change):
+    for matching, old, new in _guarded(change):
         if new is None:
-            record = legible(change.then, old)
-            said = f". It said {telling.what_it_held(record)}" if record.text else ""
+            record = legible(change.base, old)
+            said = f". It said {messages.what_it_held(record)}" if record.text else ""
             message = f"this memory is published, but it was deleted, moved or renamed{said}"
-            hint = telling.restoring(change, old.path)
-            if record.prose and (twin := succession.new_by_prose.get(meaning(record.prose))):
+            hint = messages.restoring(change, old.path)
+            if record.prose and (twin := matching.new_by_prose.get(meaning(record.prose))):
                 hint = (
                     f"To rename it, give {quoted(twin, 300)} its old name back, and use `lorelint rename`. "
-                    + telling.amending(change, old.path)
+                    + messages.amending(change, old.path)
                 )
-            yield Breach(telling.gone(old), Problem(Place(), message, hint))
+            yield Breach(messages.gone(old), Problem(Place(), message, hint))
 
 
 def _is_spoiled(name: object, old: Record, new: Record) -> bool:
@@ -75,14 +75,14 @@ def _held(memory: Record, name: str) -> Any:
 class _Judge:
     """Judges the memories of one folder."""
 
-    def __init__(self, change: Change, succession: Succession) -> None:
-        self.change, self.succession = change, succession
-        subjects = (_held(memory, "subject") for memory in succession.new_memories)
+    def __init__(self, change: Change, matching: Matching) -> None:
+        self.change, self.matching = change, matching
+        subjects = (_held(memory, "subject") for memory in matching.new_memories)
         self._new_about = Counter(subject for subject in subjects if isinstance(subject, str))
 
     def _faded_and_returned(self, old: Record, new: Record) -> bool:
         """Whether a memory can have faded within the change, and come back as `reactivate` brings it."""
-        before, timeline = self.succession.before, self.succession.after.timeline
+        before, timeline = self.matching.before, self.matching.after.timeline
         fields = new.fields
         if (
             not fields.keys() >= {"date", "subject"}
@@ -112,12 +112,12 @@ class _Judge:
                     other.path != new.path
                     and _held(other, "subject") == _held(new, "subject")
                     and first <= (_held(other, "date") or "") <= second
-                    for other in self.succession.after.memories
+                    for other in self.matching.after.memories
                 )
             )
         elif not bumps and now > was:
             bumps = self._faded_and_returned(old, new)
-        return bool(was <= now <= added(was, self.change.then.settings.fade.bump, bumps))
+        return bool(was <= now <= added(was, self.change.base.settings.fade.bump, bumps))
 
     def _keeps_witnesses(self, old: list[Any], new: object, allowed: Leeway) -> bool:
         sound = [name for index, name in enumerate(old) if ("witnesses", index) not in allowed.faulty]
@@ -137,7 +137,7 @@ class _Judge:
             if key.startswith(WAS)
         ]
         free = {(name,) for name in improved} | {path.steps for path in old.kind.mutable}
-        units = self.succession.before, self.succession.after
+        units = self.matching.before, self.matching.after
         allowed = leeway(old, new, units, followed, free.__contains__)
         if is_first and is_misdated(old, units[0]):
             return allowed._replace(faulty={("date",), *allowed.faulty})
@@ -179,33 +179,35 @@ class _Judge:
         is_kept = is_same_markdown(body(old), body(new))
         # Front matter inside a comment changes no word, but would open the file to rebuilding.
         if new.data is None or (new.prose is None and is_kept):
-            message = f"{_LEAD}it can no longer be read. It said {telling.what_it_held(old)}"
-            yield telling.unreadable(message, new, hint)
+            message = f"{_LEAD}it can no longer be read. It said {messages.what_it_held(old)}"
+            yield messages.unreadable(message, new, hint)
             return
         for difference in self.fields(old, new, is_rebuilt=False):
             mark = f"{WAS}{difference.keys[0]}"
             advice = f"To improve on a stand-in, delete its `{mark}` line too. " if mark in new.data else ""
-            yield telling.field_changed(difference, advice + hint, _LEAD)
+            yield messages.field_changed(difference, advice + hint, _LEAD)
         is_generated = (old.data or {}).get("generated") is True
         if old.prose and not is_kept:
             if not is_generated:
-                yield telling.body_changed(old, new, hint, _LEAD)
+                yield messages.body_changed(old, new, hint, _LEAD)
             elif new.data.get("generated") is True or not visible(body(new)):
-                yield telling.body_changed(old, new, _OWN_WORDS + hint, _LEAD)
+                yield messages.body_changed(old, new, _OWN_WORDS + hint, _LEAD)
 
     def rebuilt(self, file: File, both: Versions, hint: str) -> Iterator[Problem]:
         """What was lost in rebuilding or splitting a broken file."""
-        succession, successor = self.succession, self.succession.successors[file]
-        for index, (old, heir) in enumerate(succession.heirs[file]):
+        matching, successor = self.matching, self.matching.successors[file]
+        for index, (old, heir) in enumerate(matching.heirs[file]):
             if heir is None:
-                survivors = succession.survivors(both, filter(None, (successor, *succession.unclaimed)))
+                survivors = matching.survivors(both, filter(None, (successor, *matching.unclaimed)))
                 if lost := lost_sentences(old, survivors):
-                    now = [succession.nearest(old, survivors)] if survivors else []
-                    yield telling.sentences_lost(lost, hint, f"{_LEAD}in rebuilding it, this was lost: ", now)
+                    now = [matching.nearest(old, survivors)] if survivors else []
+                    yield messages.sentences_lost(
+                        lost, hint, f"{_LEAD}in rebuilding it, this was lost: ", now
+                    )
                     continue
-                heir = succession.nearest(old, survivors)
+                heir = matching.nearest(old, survivors)
             if old.get("generated") and heir.get("generated") and (lost := lost_sentences(old, [heir])):
-                yield telling.sentences_lost(lost, _OWN_WORDS + hint, f"{_LEAD}its text was ", [heir])
+                yield messages.sentences_lost(lost, _OWN_WORDS + hint, f"{_LEAD}its text was ", [heir])
             for difference in self.fields(old, heir, is_rebuilt=True, is_first=index == 0):
                 is_here = heir.path == both.new.path and both.new.prose is not None
                 lead = (
@@ -213,7 +215,7 @@ class _Judge:
                     if is_here
                     else f"{_LEAD}in the part of it that is now in {quoted(heir.name, 300)}, "
                 )
-                problem = telling.field_changed(difference, hint, lead)
+                problem = messages.field_changed(difference, hint, lead)
                 yield problem if is_here else problem._replace(place=Place())
 
 
@@ -225,13 +227,13 @@ def memory_rewritten(change: Change) -> Iterator[Breach]:
     fade and return, gain tags, witnesses and an origin, grow heavier when something stirs it, and be
     repaired. A `generated` text or a stand-in value may be replaced once, if its mark goes with it.
     """
-    judges: dict[Succession, _Judge] = {}
-    for succession, old, new in _guarded(change):
-        both = new and succession.versions(old)
+    judges: dict[Matching, _Judge] = {}
+    for matching, old, new in _guarded(change):
+        both = new and matching.versions(old)
         if new and both:
-            if succession not in judges:
-                judges[succession] = _Judge(change, succession)
-            judge, hint = judges[succession], telling.undoing(change, old.path, new.path)
+            if matching not in judges:
+                judges[matching] = _Judge(change, matching)
+            judge, hint = judges[matching], messages.undoing(change, old.path, new.path)
             problems = judge.rebuilt(old, both, hint) if both.old.prose is None else judge.sound(both, hint)
             yield from (Breach(both.new, problem) for problem in problems)
 
@@ -252,11 +254,11 @@ def memory_after_death(change: Change) -> Iterator[Breach]:
         ):
             continue
         days = (soul.get(name) for name in ("died", "last_simulated"))
-        died = next((day for day in days if isinstance(day, str) and change.then.is_date(day)), None)
-        for memory in change.succession(before).new_memories if died else ():
+        died = next((day for day in days if isinstance(day, str) and change.base.is_date(day)), None)
+        for memory in change.matching(before).new_memories if died else ():
             date = max(memory.get("date") or "", after.name_dates.get(memory.name, ""))
             if date > str(died) and change.is_guarded(memory.path):
                 message = f"{before.name} died on {died}, and this new memory is from {date}"
                 advice = "Give it to someone who is alive, or date it in their lifetime. "
-                hint = advice + telling.amending(change, memory.path)
+                hint = advice + messages.amending(change, memory.path)
                 yield Breach(memory, Problem(at("date"), message, hint, offending=date))

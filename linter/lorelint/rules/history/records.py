@@ -6,20 +6,10 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 
-from lorelint.documents.salvage import without_fences
-from lorelint.documents.values import ABSENT, is_own
-from lorelint.lore.prose import visible
-from lorelint.model import KeyPath, Place, Severity
-from lorelint.records.parts import parts, salvaged_fields
-from lorelint.records.record import File, Record
-from lorelint.records.references import references
-from lorelint.records.units import Unit
-from lorelint.rules.history import telling
-from lorelint.rules.history.change import Change
-from lorelint.rules.history.lines import Terms, lost_entries
-from lorelint.rules.history.meaning import Leeway, canonical, differences, is_same_markdown, squeezed
-from lorelint.rules.history.repairs import leeway
-from lorelint.rules.history.versions import (
+from lorelint.changes.change import Change
+from lorelint.changes.differences import Leeway, canonical, differences, is_same_markdown, squeezed
+from lorelint.changes.repairs import leeway
+from lorelint.changes.versions import (
     Versions,
     body,
     legible,
@@ -27,6 +17,16 @@ from lorelint.rules.history.versions import (
     sentences_missing,
     versions,
 )
+from lorelint.documents.recovery.salvage import without_fences
+from lorelint.documents.values import ABSENT, is_own
+from lorelint.lore.prose import visible
+from lorelint.model import KeyPath, Place, Severity
+from lorelint.records.parts import parts, salvaged_fields
+from lorelint.records.record import File, Record
+from lorelint.records.references import references
+from lorelint.records.units import Unit
+from lorelint.rules.history import messages
+from lorelint.rules.history.lines import Terms, lost_entries
 from lorelint.rules.rule import Breach, Problem, history_rule
 from lorelint.sources.snapshot import Entry
 
@@ -47,7 +47,7 @@ def _pairs(text: str) -> list[tuple[str, object, str]]:
 
 class _Judge:
     def __init__(self, change: Change, unit: Unit) -> None:
-        self.change, self.units = change, (unit, Unit(change.now, unit.path))
+        self.change, self.units = change, (unit, Unit(change.head_as_base, unit.path))
 
     def _followed(self, record: Record) -> dict[KeyPath, object]:
         now = ((reference, self.change.reference_now(reference)) for reference in references(record))
@@ -71,7 +71,7 @@ class _Judge:
 
     def _lost_pairs(self, old: Record, new: Record) -> Iterator[str]:
         """Of broken JSON, each name and value that could be read, was sound, and is gone."""
-        schema = self.change.then.config.reader(old.kind).schema
+        schema = self.change.base.config.reader(old.kind).schema
         olds, news = _pairs(old.text), {(name, canonical(value)) for name, value, _ in _pairs(new.text)}
         times = Counter(name for name, _, _ in olds)
         for name, value, text in olds:
@@ -82,7 +82,7 @@ class _Judge:
 
     def _is_all_body(self, record: Record) -> bool:
         """Whether Markdown has no front matter at all, as against a damaged one."""
-        reader = self.change.then.config.reader(record.kind)
+        reader = self.change.base.config.reader(record.kind)
         return (
             record.has_fault("broken-front-matter")
             and bool(visible(record.text))
@@ -92,48 +92,50 @@ class _Judge:
 
     def problems(self, both: Versions, hint: str) -> Iterator[Problem]:
         old, new, _ = both
-        reader, is_rebuilt = self.change.then.config.reader(old.kind), bool(old.faults) and old.data is None
+        reader, is_rebuilt = self.change.base.config.reader(old.kind), bool(old.faults) and old.data is None
         if is_rebuilt and old.kind.format.has_prose:
             is_kept = is_same_markdown(old.text, new.text)
             if self._is_all_body(old):
                 if not (is_kept or is_same_markdown(old.text, body(new))):
-                    yield telling.body_changed(old, new, hint, _LEAD)
+                    yield messages.body_changed(old, new, hint, _LEAD)
                 return
             had = squeezed(without_fences(old.text))
             old, new = parts(reader, old)[0], parts(reader, new)[0]
             if not (is_kept or (old.prose and is_same_markdown(old.prose, new.prose or ""))):
                 if lost := lost_sentences(old, [new]):
-                    yield telling.sentences_lost(lost, hint, _LOST, [new])
+                    yield messages.sentences_lost(lost, hint, _LOST, [new])
                 elif had and (more := sentences_missing(new, had)):
-                    yield telling.sentences_lost(more, hint, f"{_LEAD}this was added to it: ", [new])
+                    yield messages.sentences_lost(more, hint, f"{_LEAD}this was added to it: ", [new])
         elif is_rebuilt and old.kind.format.syntax.is_strict:
             if lost := list(self._lost_pairs(old, new)):
-                yield telling.sentences_lost(lost, hint, _LOST, [new])
+                yield messages.sentences_lost(lost, hint, _LOST, [new])
         elif is_rebuilt:
             old, new = salvaged_fields(reader, old), salvaged_fields(reader, new)
         elif new.data is None and new.faults:
-            message = f"{_LEAD}it can no longer be read. It held {telling.what_it_held(old)}"
-            yield telling.unreadable(message, new, hint)
+            message = f"{_LEAD}it can no longer be read. It held {messages.what_it_held(old)}"
+            yield messages.unreadable(message, new, hint)
             return
         elif old.prose is not None and not is_same_markdown(body(old), body(new)):
-            yield telling.body_changed(old, new, hint, _LEAD)
+            yield messages.body_changed(old, new, hint, _LEAD)
         if not is_rebuilt or old.data:
             for difference in differences(old.data, new.data, self.leeway(old, new)):
                 if not is_rebuilt or difference.old is not ABSENT:
-                    problem = telling.field_changed(difference, hint, _LEAD)
+                    problem = messages.field_changed(difference, hint, _LEAD)
                     yield problem if new is both.new else problem._replace(place=Place())
 
     def breaches(self, file: File) -> Iterator[Breach]:
-        change, entry = self.change, self.change.now.entry(file.path)
+        change, entry = self.change, self.change.head_as_base.entry(file.path)
         if file.kind.format.is_lines:
             yield from lost_entries(change, self.units[0], file, Terms(self.essence, self.leeway), _LEAD)
         elif entry is None or (file.entry is Entry.FILE and entry is not Entry.FILE):
             message = (
-                f"{_LEAD}it was deleted or moved. It held {telling.what_it_held(legible(change.then, file))}"
+                f"{_LEAD}it was deleted or moved. It held {messages.what_it_held(legible(change.base, file))}"
             )
-            yield Breach(telling.gone(file), Problem(Place(), message, telling.restoring(change, file.path)))
-        elif both := versions(change.then, file, change.now, file._replace(entry=entry)):
-            hint = telling.undoing(change, file.path)
+            yield Breach(
+                messages.gone(file), Problem(Place(), message, messages.restoring(change, file.path))
+            )
+        elif both := versions(change.base, file, change.head_as_base, file._replace(entry=entry)):
+            hint = messages.undoing(change, file.path)
             yield from (Breach(both.new, problem) for problem in self.problems(both, hint))
 
 

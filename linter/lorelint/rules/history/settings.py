@@ -3,6 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from lorelint.changes.change import Change
+from lorelint.changes.matching import guarded_memories, parts_of
+from lorelint.changes.repairs import faulty_places, unknown_places
+from lorelint.changes.versions import legible
 from lorelint.documents.field_path import FieldPath
 from lorelint.documents.values import ABSENT, value_at
 from lorelint.model import KeyPath, Place, Severity, dotted
@@ -10,12 +14,8 @@ from lorelint.records import kinds
 from lorelint.records.record import File, Record
 from lorelint.records.units import Folder, Unit
 from lorelint.records.world import World
-from lorelint.rules.history import memories, records, souls, telling
-from lorelint.rules.history.change import Change
+from lorelint.rules.history import memories, messages, records, souls
 from lorelint.rules.history.ledgers import ledger_rewritten
-from lorelint.rules.history.repairs import faulty_places, unknown_places
-from lorelint.rules.history.succession import guarded_memories, parts_of
-from lorelint.rules.history.versions import legible
 from lorelint.rules.rule import Breach, Problem, history_rule
 from lorelint.settings import Collection, Settings
 from lorelint.settings.find import OWN_FILE, read_text
@@ -114,7 +114,7 @@ def _opened(before: Guarded, after: Guarded) -> Iterator[Loosening]:
 
 
 def _loosenings(change: Change) -> Iterator[Loosening]:
-    then, later = change.then, World(change.then.snapshot, change.config)
+    then, later = change.base, World(change.base.snapshot, change.config)
     was, now = then.settings, later.settings
     yield from _severities(was, now)
     if now.fade.bump > was.fade.bump:
@@ -149,11 +149,11 @@ def gate_loosened(change: Change) -> Iterator[Breach]:
     if change.keeps_settings:
         return
     file = change.config.settings.file
-    path = file or change.then.settings.file or OWN_FILE
+    path = file or change.base.settings.file or OWN_FILE
     record = Record(path, path, kinds.BLOCKED, read_text(change.head.snapshot, file) if file else "")
     for pattern, what in _loosenings(change):
         setting = re.search(rf"^[^#\n]*?((?:{pattern})\w*)", record.text, re.MULTILINE)
-        hint = f"Undo that change to the settings. {telling.amending(change, path)}"
+        hint = f"Undo that change to the settings. {messages.amending(change, path)}"
         place = Place(span=setting and setting.span(1))
         yield Breach(record, Problem(place, f"this change {what}", hint, offending=what))
 

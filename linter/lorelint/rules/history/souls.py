@@ -5,17 +5,17 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from lorelint.changes.change import Change
+from lorelint.changes.differences import Difference, Leeway, differences, is_same
+from lorelint.changes.repairs import leeway
+from lorelint.changes.versions import legible, versions
 from lorelint.documents.values import ABSENT, is_own, value_at
 from lorelint.lore.prose import composed
 from lorelint.model import Place, Severity
 from lorelint.records.parts import recovered
 from lorelint.records.record import File, Record
 from lorelint.records.units import Folder
-from lorelint.rules.history import telling
-from lorelint.rules.history.change import Change
-from lorelint.rules.history.meaning import Difference, Leeway, differences, is_same
-from lorelint.rules.history.repairs import leeway
-from lorelint.rules.history.versions import legible, versions
+from lorelint.rules.history import messages
 from lorelint.rules.rule import Breach, Problem, at, history_rule
 from lorelint.rules.souls import drifts
 from lorelint.sources.snapshot import Entry
@@ -47,7 +47,7 @@ def _changed(change: Change) -> Iterator[tuple[Record, Record, Folder, Folder]]:
         old, new = _file(before), _file(after)
         if old and new and new.entry is Entry.FILE and change.is_guarded(old.path):
             is_same_file = old.path == new.path and change.is_untouched(old.path)
-            both = None if is_same_file else versions(change.then, old, change.now, new)
+            both = None if is_same_file else versions(change.base, old, change.head_as_base, new)
             if both and not is_placeholder(soul := most_of(both.old, before)):
                 yield soul, both.new, before, after
 
@@ -63,14 +63,14 @@ def soul_deleted(change: Change) -> Iterator[Breach]:
         old, new = _file(before), _file(after)
         is_gone = old and (new is None or (old.entry is Entry.FILE and new.entry is not Entry.FILE))
         if old and is_gone and change.is_guarded(old.path):
-            if is_placeholder(most_of(legible(change.then, old), before)):
+            if is_placeholder(most_of(legible(change.base, old), before)):
                 continue
             advice = (
                 "" if before.is_town else "If they have died or left, keep the file and set `alive: false`. "
             )
             message = f"the soul of {before.name} is published, but it was deleted or moved"
             yield Breach(
-                telling.gone(old), Problem(Place(), message, advice + telling.restoring(change, old.path))
+                messages.gone(old), Problem(Place(), message, advice + messages.restoring(change, old.path))
             )
 
 
@@ -100,24 +100,24 @@ def _seeds(old: Record, new: Record, allowed: Leeway) -> Iterator[Difference]:
 def _core_problems(
     change: Change, old: Record, new: Record, folders: tuple[Folder, Folder]
 ) -> Iterator[Problem]:
-    was, now, hint = old.data or {}, new.data or {}, telling.undoing(change, old.path, new.path)
+    was, now, hint = old.data or {}, new.data or {}, messages.undoing(change, old.path, new.path)
     lead = "a soul's core is written once, but "
     if is_placeholder(new) and (old.region_of(("generated",)) or not _MARK.search(old.text)):
         message = "a published soul cannot become a placeholder: it had no `generated: true`"
-        yield Problem(at("generated"), message, f"Delete that line. {telling.amending(change, new.path)}")
+        yield Problem(at("generated"), message, f"Delete that line. {messages.amending(change, new.path)}")
     if "core" in was and "core" not in now:
-        yield telling.unreadable(
+        yield messages.unreadable(
             f"{lead}it can no longer be read. It was {quoted(was['core'], 400)}", new, hint
         )
         return
     allowed = leeway(old, new, folders)
     if "core" in was:
         for difference in differences(was["core"], now["core"], allowed, ("core",)):
-            yield telling.field_changed(difference, hint, lead)
+            yield messages.field_changed(difference, hint, lead)
     seeds = list(_seeds(old, new, allowed))
     if seeds and not _traits(new):
         told = quoted({keys[2]: seed for keys, seed, _ in seeds}, 400)
-        yield telling.unreadable(
+        yield messages.unreadable(
             f"a trait's seed is written once, but the traits can no longer be read. Their seeds were {told}",
             new,
             hint,
@@ -125,7 +125,7 @@ def _core_problems(
     else:
         for difference in seeds:
             advice = "Move its `current` instead. " if ABSENT not in difference else ""
-            yield telling.field_changed(difference, advice + hint, "a trait's seed is written once, but ")
+            yield messages.field_changed(difference, advice + hint, "a trait's seed is written once, but ")
 
 
 @history_rule("core-changed", Severity.ERROR)
@@ -165,7 +165,7 @@ def soul_rewound(change: Change) -> Iterator[Breach]:
     for old, new, before, _ in _changed(change):
         if before.is_town:
             continue
-        hint = telling.undoing(change, old.path, new.path)
+        hint = messages.undoing(change, old.path, new.path)
         if value_at(old.data, ("alive",)) is False and value_at(new.data, ("alive",)) is True:
             yield Breach(new, Problem(at("alive"), f"{before.name} was dead, and is now alive", hint))
         was, now = old.get("last_simulated"), new.get("last_simulated")

@@ -1,0 +1,190 @@
+"""Writes anchors: `ingest`, `update` and `expire`."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from lorelint.actions.anchors.store import decodable, key_of, lexicon_of, live_anchors, require_date, stamp
+from lorelint.actions.skipped import OnSkip, Skipped, breakage, ignore
+from lorelint.documents.layout import Bare, document
+from lorelint.documents.text import normalized
+from lorelint.editing.workspace import Workspace
+from lorelint.engine.project import Project, StrPath
+from lorelint.engine.writing.write import write
+from lorelint.lore.anchors import MAX_LENGTH
+from lorelint.lore.names import is_id, is_left_alone
+from lorelint.model import KeyPath, LoreError, Refused
+from lorelint.records.record import Record
+from lorelint.records.world import World
+from lorelint.wording import quoted, suggestion
+
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+# What Python makes of such a byte in an argument.
+_NOT_UTF_8 = re.compile("[\ud800-\udfff]")
+
+
+def anchor_ingest(
+    root: StrPath,
+    key: str,
+    *,
+    type: str,
+    subject: str,
+    summary: str,
+    text: str,
+    date: str,
+    role: str | None = None,
+    context: str | None = None,
+    attributes: Mapping[str, str] | None = None,
+    time: str | None = None,
+    mood: str | None = None,
+    location: str | None = None,
+    on_skip: OnSkip = ignore,
+) -> str:
+    """Writes a new anchor, whose dense string is `text`, and gives its path from the root.
+
+    Raises `Refused` if the key exists, or if the anchor would have an error.
+    """
+    project = Project(root)
+    path = _path(project, key, date)
+    fields = _given(type=Bare(type), subject=subject, summary=summary, updated=date)
+    fields |= _given(role=role, context=context, attributes=attributes)
+    fields |= _given(watchers=_given(time=time, mood=mood, location=location))
+
+    def plan(workspace: Workspace) -> None:
+        world = workspace.world
+        # To Windows and macOS, a name in another letter case is the same file.
+        if workspace.is_taken(path) or any(file.name.lower() == f"{key}.md" for file in world.anchors):
+            raise Refused(
+                f"The anchor {quoted(key)} exists already. Change it with `lorelint anchor update`."
+            )
+        workspace.create(path, document(fields, _dense(world, path, text, on_skip)))
+
+    write(project, plan, purpose=ascii(("anchor ingest", key, fields, text)))
+    return path
+
+
+def anchor_update(
+    root: StrPath,
+    key: str,
+    *,
+    date: str,
+    type: str | None = None,
+    subject: str | None = None,
+    summary: str | None = None,
+    text: str | None = None,
+    role: str | None = None,
+    context: str | None = None,
+    attributes: Mapping[str, str] | None = None,
+    time: str | None = None,
+    mood: str | None = None,
+    location: str | None = None,
+    on_skip: OnSkip = ignore,
+) -> str:
+    """Changes what is given, sets `updated`, and brings back an archived anchor. Gives its path.
+
+    Attributes and watchers that are not named stay. Raises `LoreError` if there is no such anchor,
+    and `Refused` if it would have an error.
+    """
+    project = Project(root)
+    path = _path(project, key, date)
+    plain = _given(type=type, subject=subject, summary=summary, updated=date, role=role, context=context)
+    groups = _given(attributes=attributes, watchers=_given(time=time, mood=mood, location=location))
+
+    def plan(workspace: Workspace) -> None:
+        world = workspace.world
+        anchor = _existing(world, key)
+        workspace.set(anchor, _changes(anchor, plain, groups))
+        if text is not None:
+            workspace.rewrite(path, _with_body(workspace.now(anchor), _dense(world, path, text, on_skip)))
+        # An old fault would keep the anchor out of every recall, so it is not tolerated either.
+        if reason := breakage(workspace.now(anchor)):
+            raise Refused(f"Nothing was written, because {path} would have an error: {reason}")
+        if text is None:
+            decodable(anchor.prose or "", lexicon_of(world, on_skip))
+
+    write(project, plan)
+    return path
+
+
+def anchor_expire(root: StrPath, *, date: str, older_than: int, on_skip: OnSkip = ignore) -> list[str]:
+    """Archives the anchors neither updated nor used for more than `older_than` steps. Gives their keys."""
+    if older_than < 0:
+        raise LoreError("`older_than` is a number of steps, so it cannot be below 0.")
+    project = Project(root)
+    calendar = require_date(project, date)
+    keys: list[str] = []
+
+    def is_idle(anchor: Record) -> bool:
+        latest = max(anchor.fields.get(name, "") for name in ("updated", "last_used"))
+        return bool(latest) and calendar.steps(latest, date) > older_than
+
+    def plan(workspace: Workspace) -> None:
+        idle = [anchor for anchor in live_anchors(workspace.world, on_skip) if is_idle(anchor)]
+        keys.extend(key_of(anchor) for anchor in idle if stamp(workspace, anchor, "archived", True, on_skip))
+
+    write(project, plan)
+    return keys
+
+
+def _given(**values: object) -> dict[str, Any]:
+    for name, value in values.items():
+        for text in (*value, *value.values()) if isinstance(value, Mapping) else (value,):
+            if isinstance(text, str) and _NOT_UTF_8.search(text):
+                raise Refused(f"`{name}` holds a character that is not UTF-8, so nothing was written.")
+    return {name: value for name, value in values.items() if value is not None and value != {}}
+
+
+def _path(project: Project, key: str, date: str) -> str:
+    """Where a key's file is, once the key and the date are known to be well formed."""
+    if not is_id(key):
+        raise LoreError(
+            f"{quoted(key)} cannot be an anchor's key. "
+            "Use lower-case letters and digits joined by `-` or `_`, as in `night-watch`."
+        )
+    if is_left_alone(f"{key}.md"):
+        raise LoreError(f"lorelint never reads a file named `{key}.md`. Choose another key.")
+    require_date(project, date)
+    return f"{project.whole_world().anchor_folder}/{key}.md"
+
+
+def _dense(world: World, path: str, text: str, on_skip: OnSkip) -> str:
+    text = normalized(text).strip()
+    length = decodable(text, lexicon_of(world, on_skip)).length
+    if not length:
+        raise Refused("The dense string is empty. Give at least a word, as in `α cook`.")
+    if length > MAX_LENGTH:
+        reason = f"{length:,} words, symbols and operators are more than the {MAX_LENGTH} of a compact anchor"
+        on_skip(Skipped(path, None, reason))
+    return text
+
+
+def _existing(world: World, key: str) -> Record:
+    files = {file.name.removesuffix(".md"): file for file in world.anchors}
+    if key not in files:
+        hint = suggestion(key, files, "Write it with `lorelint anchor ingest`.")
+        raise LoreError(f"There is no anchor {quoted(key)}. {hint}")
+    anchor = world.read(files[key])
+    if anchor.data is None:
+        raise Refused(f"{anchor.path} cannot be changed until it is mended: {breakage(anchor)}")
+    return anchor
+
+
+def _changes(anchor: Record, plain: Mapping[str, Any], groups: Mapping[str, Any]) -> dict[KeyPath, object]:
+    written = anchor.data or {}
+    changes: dict[KeyPath, object] = {(name,): value for name, value in plain.items()}
+    for name, group in groups.items():
+        if name in written:
+            changes |= {(name, inner): value for inner, value in group.items()}
+        else:
+            changes[name,] = group
+    if "archived" in written:
+        changes["archived",] = False
+    # A value that stays the same keeps its spelling.
+    return {keys: value for keys, value in changes.items() if anchor.get(*keys) != value}
+
+
+def _with_body(anchor: Record, dense: str) -> str:
+    """The anchor's text with another dense string. The writer's comments stay, below it."""
+    header, body = anchor.text[: anchor.body_start], anchor.text[anchor.body_start :]
+    notes = [note.rstrip() for note in _COMMENT.findall(body) if note.rstrip() not in dense]
+    return "\n\n".join([header.removesuffix("\n"), dense, *notes]) + "\n"

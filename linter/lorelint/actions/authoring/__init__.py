@@ -1,0 +1,1 @@
+"""The commands that add to a world, or move it on."""

@@ -1,0 +1,70 @@
+"""Records deliberate exceptions to append-only."""
+
+import json
+from collections.abc import Sequence
+from datetime import datetime
+
+from lorelint.actions.history.gate import open_change
+from lorelint.editing.workspace import Workspace
+from lorelint.engine.gating.judging import history_findings
+from lorelint.engine.project import Project, StrPath
+from lorelint.engine.writing.write import write
+from lorelint.model import LoreError, Refused
+from lorelint.rules.history.excuses import scopes
+from lorelint.sources.git.ignores import would_ignore
+from lorelint.sources.git.repository import find_repository
+from lorelint.sources.snapshot import base_name, is_under
+
+
+def _require(reason: str) -> None:
+    if not reason.strip():
+        raise LoreError("--reason is empty. Say why: reviewers see it with the change.")
+
+
+def add_amendment(
+    workspace: Workspace, path: str, reason: str, to: str | None = None, **limits: list[str]
+) -> None:
+    """Adds a line to the log. With `to`, it records a renaming."""
+    _require(reason)
+    now = datetime.now().astimezone().isoformat(timespec="milliseconds")
+    entry = {"path": path, **({"to": to} if to else {}), "reason": reason.strip(), "timestamp": now}
+    workspace.append_line(workspace.before.amendments_path, json.dumps(entry | limits, ensure_ascii=False))
+
+
+def is_published(project: Project, path: str) -> bool:
+    """Whether a memory or an NPC's folder on disk stands for one that history guards."""
+    if find_repository(project.root) is None:
+        return False
+    with open_change(project) as change:
+        return change.path_before(path) is not None
+
+
+def amend(root: StrPath, paths: Sequence[StrPath], reason: str) -> tuple[list[str], str]:
+    """Amends each file under `paths` that has a history finding. Returns those, and the log's path."""
+    _require(reason)
+    project = Project(root)
+    asked, amended = {project.relative(path) for path in paths}, list[str]()
+
+    def plan(workspace: Workspace) -> None:
+        with open_change(project) as change:
+            for path in paths:
+                if not change.base.entry(project.relative(path)):
+                    project.existing(path)
+            found = [each for each in history_findings(change) if is_under(each.path, asked)]
+            limits = scopes(change, found)
+        if not found:
+            raise Refused(
+                "There is nothing to amend: history has no objection to that as it is on disk. "
+                "Make the change first. What is not yet published may change without an amendment."
+            )
+        if would_ignore(project.root, [log := workspace.before.amendments_path]):
+            raise Refused(
+                f"Git is set to ignore {log}, so an amendment would never reach a commit. "
+                f"Add the line `!{base_name(log)}` at the end of .gitignore, and try again."
+            )
+        amended.extend(sorted(limits))
+        for path in amended:
+            add_amendment(workspace, path, reason, None, **limits[path])
+
+    write(project, plan)
+    return amended, project.whole_world().amendments_path

@@ -1,0 +1,159 @@
+"""Judges a change that git holds: what is staged, a commit, or the work tree against a commit."""
+
+import os
+import posixpath
+import shlex
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache, partial
+from itertools import filterfalse
+
+from lorelint.actions.history.roots import config_of, root_in
+from lorelint.changes.change import Change
+from lorelint.engine.checking.run import Progress
+from lorelint.engine.gating.judging import changed_paths, judge
+from lorelint.engine.project import Project, StrPath
+from lorelint.model import LoreError, Report
+from lorelint.records.config import Config
+from lorelint.records.world import World
+from lorelint.rules import RULES
+from lorelint.settings import Settings
+from lorelint.settings.find import load_settings
+from lorelint.sources.disk import Disk
+from lorelint.sources.git import revisions
+from lorelint.sources.git.checkout import Checkout, Sparse
+from lorelint.sources.git.objects import Objects, hidden, index
+from lorelint.sources.git.repository import GitError, Repository, ignored_paths, repository
+from lorelint.sources.snapshot import Entry, Snapshot, entry_at, is_under
+
+
+def _project_in(objects: Objects, commit: str | None, later: Checkout | None = None) -> Checkout:
+    """The project's files in a commit, followed back from a later state, or else from the work tree."""
+    git, files = objects.repository, Checkout.of(objects, commit)
+    if later:
+        return files.at(root_in(files, later.prefix, lambda: later.at("")))
+    return files.at(root_in(files, git.prefix, lambda: Disk(git.top, ignored_paths(git.top))))
+
+
+def permanent_branch(objects: Objects, commit: str | None) -> str:
+    """The `branch` setting of a commit. A change could name its own, and so call everything a draft."""
+    try:
+        return load_settings(_project_in(objects, commit), RULES).branch
+    except GitError:
+        raise
+    except LoreError:
+        return Settings().branch
+
+
+def _published(objects: Objects, heads: list[str]) -> str | None:
+    branch = permanent_branch(objects, heads[0] if heads else None)
+    return revisions.published(objects.repository, branch, heads)
+
+
+def _command(project: Project, git: Repository, before: Checkout, base: str, verb: str, path: str) -> str:
+    """A command for a hint, which works in the folder where the writer stands."""
+    # Git runs a hook from the top, and says in this variable where its own command was typed.
+    here = git.top / os.environ["GIT_PREFIX"] if "GIT_PREFIX" in os.environ else project.start
+    if verb == "amend":
+        is_inside = here.is_relative_to(project.root)
+        way = () if is_inside else ("-C", os.path.relpath(project.root, here))
+        file = posixpath.relpath(path, here.relative_to(project.root).as_posix()) if is_inside else path
+        return shlex.join(("lorelint", *way, "amend", file))
+    holder, old = before.holder(path)
+    start, new = "git", git.prefix + path
+    if (inner := holder.stored.objects.repository).is_submodule:
+        start = shlex.join(("git", "-C", os.path.relpath(inner.top, here)))
+        base, new = str(holder.stored.commit)[:12], old
+    if verb == "show":
+        return (
+            f"{start} {'cat-file --filters' if holder.filter(old) else 'show'} {shlex.quote(f'{base}:{old}')}"
+        )
+    is_pattern = bool(set(new) & set("*?[\\"))  # As a pattern, it could take other files along.
+    magic = ":(top,literal)" if is_pattern else "" if here == git.top and not git.prefix else ":/"
+    where = shlex.quote(magic + new)
+    if verb == "add":
+        return f"{start} add {where}"
+    nearest = next(filter(os.path.lexists, (project.root / path).parents))
+    if os.path.lexists(project.root / path) or not nearest.is_dir() or new in inner.staged_paths:
+        return ""  # Restoring would overwrite what stands there, on disk or in the index.
+    if old == new:
+        return f"{start} restore --source={base} --staged --worktree -- {where}"
+    # The root has moved, and git restores a file only to the path that it has in its source.
+    # The way is absolute: pasted in another folder, a relative one would write the file there.
+    in_root = ("git", "-C", project.root.as_posix(), "--work-tree=.")
+    source, file = f"--source={base}:{before.prefix}", f":(literal){path}" if is_pattern else path
+    return f"{shlex.join((*in_root, 'restore', source, '--', file))} && git add {where}"
+
+
+def _require_submodules(then: World, after: Snapshot, touched: set[str] | None) -> None:
+    """Refuses a change to a submodule with content, if what it held before cannot be read."""
+    if touched is not None and not any(then.entry(path) is Entry.SUBMODULE for path in touched):
+        return
+    paths = (file.path for unit in then.units for file in unit.files)
+    for path in filterfalse(then.config.excludes, paths):
+        if then.entry(path) is Entry.SUBMODULE and entry_at(after, path) is not Entry.SUBMODULE:
+            raise GitError(
+                f"What the submodule {path} held before this change is not in this clone, so the change "
+                "cannot be judged. Run `git fetch` inside it, with `--unshallow` if it is shallow. "
+                "To remove it, first publish a change that lists it under `exclude`."
+            )
+
+
+@contextmanager
+def open_change(
+    project: Project,
+    *,
+    staged: bool = False,
+    base: str | None = None,
+    head: str | None = None,
+    exact: bool = False,
+) -> Iterator[Change]:
+    """A change, for as long as git can be read. By default, the work tree against what is published."""
+    git = repository(project.root)
+    heads = revisions.current_heads(git) if head is None else [revisions.resolve(git, head)]
+    with Objects(git) as objects:
+        commit = _published(objects, heads) if base is None else revisions.base_of(git, base, heads, exact)
+        in_index = cache(lambda: Checkout(index(objects, commit), git.prefix))
+        later = in_index() if staged else None if head is None else _project_in(objects, heads[0])
+        after: Snapshot = later or Sparse(project.disk(), hidden(objects), in_index)
+        before = _project_in(objects, commit, later)
+        then, now = World(before, config_of(before)), World(after, Config.of(after, RULES))
+        touched = changed_paths(before, later) if later else None
+        _require_submodules(then, after, touched)
+        if staged:
+            now.disk = cache(lambda: World(project.disk(), now.config))
+        name = "HEAD" if head is None and [commit] == heads[:1] else (commit or "")[:12]
+        change = Change(then, now, touched, partial(_command, project, git, before, name))
+        change.search = before.search
+        yield change
+
+
+def check_change(
+    root: StrPath = ".",
+    paths: Sequence[StrPath] = (),
+    *,
+    staged: bool = False,
+    base: str | None = None,
+    head: str | None = None,
+    exact: bool = False,
+    everything: bool = False,
+    progress: Progress | None = None,
+) -> Report:
+    """Judges a change by the history rules, and by the findings that it adds.
+
+    The change is the index if `staged`, the commit `head`, or else the work tree. It is compared with
+    its merge base with `base` (with `base` itself if `exact`), or else with what is published.
+    `everything` adds the findings that the base had. Raises `LoreError` if git cannot be read.
+    """
+    project = Project(root)
+    with open_change(project, staged=staged, base=base, head=head, exact=exact) as change:
+        asked = {project.relative(path) for path in paths}
+        for path in paths:
+            if not any(world.entry(project.relative(path)) for world in (change.base, change.head)):
+                project.existing(path)
+        if not (change.head.has_content() or change.base.has_content()):
+            raise project.no_content(change.head)
+        report = judge(change, everything, progress)
+    return Report(
+        report.files, tuple(each for each in report.findings if not asked or is_under(each.path, asked))
+    )

@@ -1,0 +1,136 @@
+"""What an NPC remembers in given surroundings, and the prompt that is built around that."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from lorelint.actions.lookup import folder_named
+from lorelint.actions.skipped import OnSkip, Skipped, breakage, ignore
+from lorelint.documents.text import Malformed
+from lorelint.engine.project import Project, StrPath
+from lorelint.lore.fading import tag_key
+from lorelint.lore.names import is_id
+from lorelint.lore.prompt import assemble
+from lorelint.lore.recall import LIMIT, Memory, Recalled, brought_to_mind, perception_tags
+from lorelint.model import LoreError
+from lorelint.records import kinds
+from lorelint.records.record import File, Record
+from lorelint.records.units import Folder
+from lorelint.records.world import World
+from lorelint.sources.disk import Disk
+from lorelint.sources.snapshot import Entry, Snapshot, base_name, entry_at, parent
+
+_NPCS_KEPT = 32
+
+
+class _OneNpc(Disk):
+    """The disk with one NPC on it, so that finding it takes no longer in a world of thousands."""
+
+    def __init__(self, root: Path, world: str, npc: str) -> None:
+        super().__init__(root)
+        self._world, self._npc = world, npc
+
+    def list(self, folder: str) -> Mapping[str, Entry]:
+        if base_name(folder) != "npcs" or parent(parent(folder)) != self._world:
+            return super().list(folder)
+        path = self.root / folder / self._npc
+        is_there = entry_at(self, folder) is Entry.FOLDER and os.path.isdir(path) and not path.is_symlink()
+        return {self._npc: Entry.FOLDER} if is_there else {}
+
+
+def _folder(project: Project, npc: str) -> Folder:
+    if is_id(npc):
+        world = World(_OneNpc(project.root, project.config.settings.world, npc), project.config)
+        if world.is_npc(npc):
+            return folder_named(world, npc)
+    return folder_named(project.whole_world(), npc)
+
+
+@lru_cache(maxsize=_NPCS_KEPT)
+def _parsed_before(folder: Path, fingerprint: str) -> dict[str, tuple[bytes, Memory | Skipped]]:
+    """What earlier calls made of each file. It is still read, and parsed again if a byte differs."""
+    return {}
+
+
+def _bytes(disk: Snapshot, file: File) -> bytes | None:
+    try:
+        return disk.read(file.path) if file.entry is Entry.FILE else None
+    except Malformed:
+        return None
+
+
+def _memory(record: Record) -> Memory | Skipped:
+    if record.kind is kinds.MISPLACED:
+        return Skipped(record.path, None, "skipped: only a `.md` file directly in `memories` is a memory")
+    reason = breakage(record) if record.faults else None
+    if reason or not record.prose:
+        return Skipped(record.path, None, f"skipped: {reason or 'it has no body'}")
+    return Memory(record.name, record.fields, record.prose)
+
+
+def _memories(project: Project, folder: Folder, on_skip: OnSkip) -> Iterator[Memory]:
+    world, content = folder.world, project.config.reader(kinds.MEMORY).content
+    known = _parsed_before(project.root / folder.path, project.config.fingerprint)
+    # Reading them all before parsing any is quicker than taking turns.
+    files = [(file, _bytes(world.snapshot, file)) for file in folder.files if file.path != folder.soul_path]
+    for file, raw in files:
+        if raw is None or file.kind is not kinds.MEMORY:
+            found = _memory(world.read(file))
+        elif (before := known.get(file.name)) and before[0] == raw:
+            found = before[1]
+        else:
+            found = _memory(content(file.path, file.name, raw))
+            known[file.name] = raw, found
+        if isinstance(found, Memory):
+            yield found
+        else:
+            on_skip(found)
+
+
+def _seen(perception: object) -> Mapping[str, Any]:
+    if perception is None or isinstance(perception, Mapping):
+        return perception or {}
+    raise LoreError('A perception is a JSON object, such as `{"location": "Old Mill", "time": "dusk"}`.')
+
+
+def recall(
+    root: StrPath,
+    npc: str,
+    tags: Iterable[str] = (),
+    *,
+    perception: Mapping[str, Any] | None = None,
+    limit: int = LIMIT,
+    on_skip: OnSkip = ignore,
+) -> list[Recalled]:
+    """The NPC's memories that share the most with `tags` and the tags of `perception`, best first.
+
+    Faded memories and those that share nothing are left out. Raises `LoreError` if there is no such NPC.
+    """
+    if limit < 0:
+        raise LoreError("`limit` is the most memories to give, so it cannot be below 0.")
+    wanted = {tag_key(tag) for tag in ([tags] if isinstance(tags, str) else tags)}
+    wanted |= perception_tags(_seen(perception))
+    project = Project(root)
+    folder = _folder(project, npc)
+    return brought_to_mind(_memories(project, folder, on_skip), wanted, folder.settings, limit)
+
+
+def prompt(
+    root: StrPath,
+    npc: str,
+    *,
+    perception: Mapping[str, Any] | None = None,
+    conversation: str = "",
+    rules: str = "",
+    on_skip: OnSkip = ignore,
+) -> str:
+    """The NPC's personality, perception, memories, conversation and rules, less the empty ones."""
+    seen, project = _seen(perception), Project(root)
+    folder = _folder(project, npc)
+    soul = folder.soul
+    if reason := breakage(soul) if soul else "there is no such file":
+        on_skip(Skipped(folder.soul_path, None, f"the personality lacks what could not be read: {reason}"))
+    memories = brought_to_mind(_memories(project, folder, on_skip), perception_tags(seen), folder.settings)
+    return assemble(soul.fields if soul else {}, seen, memories, conversation, rules)

@@ -1,0 +1,155 @@
+"""An NPC's memories in order, each with what cites it and what will become of it."""
+
+from typing import Any, NamedTuple
+
+from lorelint.actions.authoring.fades import due
+from lorelint.actions.lookup import folder_named
+from lorelint.engine.project import Project, StrPath
+from lorelint.lore import fading
+from lorelint.model import KeyPath, Refused, dotted
+from lorelint.records.index import ReferenceIndex
+from lorelint.records.record import Record
+from lorelint.records.references import EVENT, ORIGIN, Reference
+from lorelint.records.units import Folder
+from lorelint.records.world import World
+from lorelint.rules.memories.fades import FADE_NEEDS, fade_due, is_settled, reactivation_due
+from lorelint.wording import counted
+
+
+class Citation(NamedTuple):
+    path: str
+    field: str
+    text: str
+
+
+class Fate(NamedTuple):
+    """`state` is for programs and `why` for people. `due` is the day on which it is, or was, due to fade."""
+
+    state: str
+    why: str
+    due: str | None = None
+
+
+class Moment(NamedTuple):
+    name: str
+    path: str
+    fields: dict[str, Any]
+    body: str | None
+    cited_by: list[Citation]
+    fate: Fate
+
+
+class Life(NamedTuple):
+    id: str
+    name: str
+    is_town: bool
+    alive: bool | None
+    today: str | None
+    memories: list[Moment]
+
+
+_UNKNOWN = Fate("unknown", "Nothing can be said until its errors are mended. Run `lorelint check`.")
+
+
+def _after_fading(memory: Record, folder: Folder) -> Fate:
+    fields, since = memory.fields, f"Faded on {memory.fields['fade_date']}"
+    if fading.is_defining(fields, folder.settings):
+        return _UNKNOWN
+    if folder.today and (echo := folder.timeline.due_return(memory.name, fields)):
+        return Fate("due-to-return", f"{since}, and due to return, since {echo.name} echoes it.")
+    if sign := folder.timeline.possible_return(memory.name, fields):
+        return Fate("may-return", f"{since}. `lorelint reactivate` may bring it back, given {sign.name}.")
+    return Fate("faded", f"{since}. A later memory with the same subject would let it return.")
+
+
+def _counting_down(memory: Record, folder: Folder, today: str, steps: int) -> Fate:
+    fields, timeline = memory.fields, folder.timeline
+    start, echo = timeline.last_stirred(memory.name, fields), timeline.echo(memory.name, fields)
+    if start == fields["date"]:
+        event = "it happened" if not fading.is_hearsay(fields) else "it was heard"
+    else:
+        event = f"{echo.name} echoed it" if echo and echo.date == start else "it was recalled"
+    try:
+        day = folder.settings.calendar.after(start, steps)
+    except Refused:
+        return Fate("kept", "Will not fade before the calendar ends.")
+    when = f"{day}, {counted(steps, 'month')} after {event}"
+    if timeline.is_due_to_fade(memory.name, fields, today):
+        return Fate("due-to-fade", f"Due to fade since {when}. Run `lorelint fade`.", day)
+    return Fate("will-fade", f"Fades on {when}, unless something stirs it.", day)
+
+
+def fate(memory: Record, folder: Folder) -> Fate:
+    fields, settings = memory.fields, folder.settings
+    if not (fields.keys() >= set(FADE_NEEDS) and is_settled(memory, folder)):
+        return _UNKNOWN
+    if fields["faded"]:
+        return _after_fading(memory, folder)
+    if fading.is_defining(fields, settings):
+        return Fate("defining", f"Never fades: it weighs more than {settings.fade.never_above}.")
+    if folder.is_town:
+        return Fate("kept", "Will not fade: nothing falls due for a town.")
+    if folder.fact("alive") is False:
+        return Fate("kept", "Will not fade: nothing falls due for the dead.")
+    if (steps := fading.steps_to_fade(fields, settings)) is None:
+        limit = f"at least {settings.fade.below}"
+        if fading.is_hearsay(fields) and settings.fade.rumor_up_to >= settings.fade.below:
+            limit = f"more than {settings.fade.rumor_up_to}"
+        return Fate("kept", f"Will not fade unless a writer chooses: it weighs {limit}.")
+    if folder.today is None:
+        return Fate("unknown", "The soul needs a valid `alive` and `last_simulated`. Run `lorelint check`.")
+    return _counting_down(memory, folder, folder.today, steps)
+
+
+def _fates(folder: Folder) -> dict[str, Fate]:
+    """Each memory's fate, allowing for the files that `lorelint fade` passes over."""
+    world, calendar = folder.world, folder.settings.calendar
+    # By the calendar's last month, all that will ever fade is due to.
+    at_the_end = World(
+        world.snapshot, world.config, f"9999-{len(calendar.months):02}-{calendar.months[-1]:02}"
+    )
+    moving = {
+        hit.record.name for rule in (fade_due, reactivation_due) for hit in due(rule, at_the_end, [folder])
+    }
+    fates = {memory.name: fate(memory, folder) for memory in folder.memories}
+    why = "by itself: a `lorelint: ignore` comment or the `exclude` setting spares it."
+    for name in fates.keys() - moving:
+        if fates[name].state in ("will-fade", "due-to-fade"):
+            fates[name] = Fate("kept", f"Will not fade {why}")
+        elif fates[name].state == "due-to-return":
+            fates[name] = Fate("may-return", f"Faded, and will not return {why}")
+    return fates
+
+
+def _drift(keys: KeyPath, entry: dict[str, Any]) -> str:
+    amount = entry.get("drift_amount")
+    words = (entry.get("trait_affected"), f"{amount:+}" if isinstance(amount, int | float) else None)
+    moved = " ".join(str(word) for word in words if word)
+    return ("a wound" if keys[1] == "wounds" else "a growth") + (f" ({moved})" if moved else "")
+
+
+def _citation(reference: Reference, world: World) -> Citation:
+    record, keys = reference.record, reference.keys
+    text, owner = record.path, world.folder_of(record.path)
+    if reference.target is EVENT:
+        text = _drift(keys, record.get(*keys[:-1]) or {})
+    elif reference.target is ORIGIN and owner:
+        text = f"{owner.name}, in {record.name}"
+    return Citation(record.path, dotted(keys), text)
+
+
+def timeline(root: StrPath, npc: str) -> Life:
+    world = Project(root).world()
+    folder = folder_named(world, npc, towns=True)
+    fates, index = _fates(folder), ReferenceIndex(world, folder)
+
+    def cited(memory: Record) -> list[Citation]:
+        found = sorted(index.to(memory.path), key=lambda reference: reference.target is not EVENT)
+        return [_citation(reference, world) for reference in found]
+
+    moments = [
+        Moment(memory.name, memory.path, memory.fields, memory.prose, cited(memory), fates[memory.name])
+        for memory in sorted(folder.memories, key=lambda m: (m.fields.get("date", m.name[:10]), m.name))
+    ]
+    alive, today = folder.fact("alive"), folder.fact("last_simulated")
+    return Life(folder.id, folder.name, folder.is_town, alive, today, moments)

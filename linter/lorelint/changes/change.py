@@ -1,0 +1,153 @@
+"""A change: the base and what follows it, both under the base's settings, and what was renamed between."""
+
+from collections.abc import Callable, Iterator, Set
+from functools import cached_property
+
+from lorelint.changes import amendments
+from lorelint.changes.differences import is_same
+from lorelint.changes.matching import Matching
+from lorelint.lore.names import is_id, slugified
+from lorelint.lore.prose import composed
+from lorelint.records.config import Config
+from lorelint.records.references import Reference
+from lorelint.records.units import Folder, Unit
+from lorelint.records.world import World
+from lorelint.sources.snapshot import base_name, parent, with_parents, within
+
+
+class Change:
+    """`head` is the new state under its own settings. `touched` is every path that differs, if known.
+
+    `command` makes a command, for a hint, from a verb (`show`, `restore`, `add`, `amend`) and a path.
+    For `restore` it gives none if that would overwrite anything.
+    """
+
+    def __init__(
+        self, base: World, head: World, touched: Set[str] | None, command: Callable[[str, str], str]
+    ) -> None:
+        self.base, self.head, self.command = base, head, command
+        self.config: Config = head.config
+        self.keeps_settings = base.config.fingerprint == head.config.fingerprint
+        self.head_as_base = head if self.keeps_settings else World(head.snapshot, base.config)
+        self.touched = touched
+        self.search: Callable[[str], Set[str] | None] = lambda _: None
+        """The files of the base that match an extended regular expression in any letter case, if known."""
+        self._around = with_parents(touched or ())
+        self._matchings: dict[str, Matching] = {}
+
+    def is_untouched(self, path: str) -> bool:
+        """Whether a file or folder is known to be as it was."""
+        return self.touched is not None and path not in self._around
+
+    def is_guarded(self, path: str) -> bool:
+        return not self.base.config.excludes(path)
+
+    @cached_property
+    def amendments(self) -> list[amendments.Amendment]:
+        logs = (self.base.amendments_path, self.head.amendments_path)
+        return (
+            [] if all(map(self.is_untouched, logs)) else amendments.added(self.base, self.head_as_base, logs)
+        )
+
+    @cached_property
+    def _renamings(self) -> list[tuple[str, str]]:
+        def is_npc_folder(path: str) -> bool:
+            return (
+                base_name(parent(path)) == "npcs" and parent(parent(parent(path))) == self.base.settings.world
+            )
+
+        def is_one(old: str, new: str) -> bool:
+            is_memory = base_name(parent(old)) == "memories" and parent(old) == parent(new)
+            return is_memory or (is_npc_folder(old) and is_npc_folder(new))
+
+        pairs = ((each.path.rstrip("/"), each.to.rstrip("/")) for each in self.amendments if each.to)
+        return [(old, composed(new)) for old, new in pairs if is_one(old, new)]
+
+    def _moved(self, path: str) -> str:
+        for old, new in self._renamings:
+            if within(path := composed(path), old):
+                path = new + path[len(old) :]
+        return path
+
+    def touched_folders(self, world: World) -> list[Folder]:
+        return [folder for folder in world.candidates if not self.is_untouched(folder.path) and folder.exists]
+
+    @cached_property
+    def folders(self) -> dict[Folder, Folder]:
+        """Each touched folder of the base, and what it has become. One that is gone becomes an empty one."""
+        left = {composed(folder.path): folder for folder in self.touched_folders(self.head_as_base)}
+        olds, found = self.touched_folders(self.base), {}
+        for old in sorted(olds, key=lambda old: self._moved(old.path) != old.path):
+            if new := left.pop(composed(self._moved(old.path)), None) or left.pop(composed(old.path), None):
+                found[old] = new
+        for old in olds:
+            if old not in found and not old.is_town and not is_id(old.id):
+                beside = [new for new in left.values() if parent(new.path) == parent(old.path)]
+                best = max(beside, key=lambda new: _resemblance(old, new), default=None)
+                if best and _resemblance(old, best):
+                    found[old] = left.pop(composed(best.path))
+        return {
+            old: found.get(old) or Folder(self.head_as_base, old.path, old.is_town, files=[]) for old in olds
+        }
+
+    def matching(self, old: Folder) -> Matching:
+        if old.path not in self._matchings:
+            self._matchings[old.path] = Matching(old, self.folders[old], self._moved, self.is_untouched)
+        return self._matchings[old.path]
+
+    @cached_property
+    def new_ids(self) -> dict[str, str]:
+        """The NPCs that were renamed."""
+        return {old.id: new.id for old, new in self.folders.items() if old.id != new.id}
+
+    def path_now(self, path: str) -> str:
+        """Where a file of the base stands in the change."""
+        folder = self.base.folder_of(path)
+        if folder is None or folder not in self.folders:
+            return path
+        return self.matching(folder).paths.get(path, self.folders[folder].path + path[len(folder.path) :])
+
+    @cached_property
+    def _by_new_path(self) -> dict[str, Folder]:
+        return {new.path: old for old, new in self.folders.items()}
+
+    def path_before(self, path: str) -> str | None:
+        """What a path of the change was renamed or split off from, or else itself if the base has it."""
+        new = self.head_as_base.folder_of(path)
+        if new and (old := self._by_new_path.get(new.path)):
+            if source := self.matching(old).sources.get(path):
+                return source.path
+            path = old.path + path[len(new.path) :]
+            return path if path == old.soul_path or self.base.entry(path) else None
+        return path if self.base.entry(path) else None
+
+    def names_now(self, owner: Folder, name: str) -> list[str]:
+        """What a memory of the base is called in the change, then what the parts split off from it are."""
+        path = f"{owner.memory_folder}/{owner.memory_names.get(name, name)}"
+        split = self.matching(owner).heirs.items() if owner in self.folders else ()
+        heirs = [heir.new.path for old, heirs in split if old.path == path for heir in heirs if heir.new]
+        return [composed(base_name(each)) for each in (self.path_now(path), *heirs)]
+
+    def origins_now(self, origin: str) -> list[str]:
+        """What an `origin` of the base may have become."""
+        npc, _, name = origin.partition("/")
+        owner = self.base.npc(npc)
+        return [f"{self.new_ids.get(npc, npc)}/{now}" for now in self.names_now(owner, name)] if owner else []
+
+    def reference_now(self, reference: Reference) -> str:
+        """What a reference of the base reads as, once it has followed the change's renamings."""
+        path = reference.path_in(self.base)
+        if path is None or (now := self.path_now(path)) == path:
+            return reference.value
+        return composed(reference.target.value_of(now) or reference.value)
+
+    def other_units(self) -> Iterator[Unit]:
+        """The base's touched units that are not an NPC or a town."""
+        return (unit for unit in self.base.other_units if not self.is_untouched(unit.path))
+
+
+def _resemblance(old: Folder, new: Folder) -> int:
+    core = old.soul.get("core") if old.soul else None
+    has_core = core is not None and new.soul is not None and is_same(core, new.soul.get("core"))
+    shared = len(old.memory_names.keys() & new.memory_names.keys())
+    return shared + has_core + (slugified(old.id) == slugified(new.id))

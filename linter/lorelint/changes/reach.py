@@ -1,0 +1,99 @@
+"""Finds the units in which a change can have added a finding, without reading the others.
+
+A unit can only look up what its own text or path names. So it is enough to work out which names now
+lead to something else, and to search the base for them.
+"""
+
+import re
+from collections.abc import Iterator, Set
+
+from lorelint.changes.change import Change
+from lorelint.documents.text import composed
+from lorelint.records.references import Files, target_named
+from lorelint.records.units import Folder, Unit
+from lorelint.sources.snapshot import Entry, base_name
+
+# With an escape, YAML and JSON can spell any name without its letters.
+_ESCAPE = r"\\([xuU]|[[:space:]]*$)"
+_MOST_NAMES = 200
+
+
+def _bears_on_others(change: Change, old: Folder, new: Folder) -> bool:
+    """Whether a folder changed in a way that can give another folder a new finding."""
+    if old.path != new.path or not new.files or old.is_blocked:
+        return True
+    if not change.is_untouched(old.soul_path) and new.fact("alive") is True and old.fact("alive") is not True:
+        return True
+    for file in old.files:
+        if file.kind is old.memory_kind and not change.is_untouched(file.path):
+            was, now = old.read(file), new.memory(composed(file.name))
+            if now is None or was.prose is None or was.get("origin") not in (None, now.get("origin")):
+                return True
+    return False
+
+
+def _names_of_removed_files(change: Change) -> Iterator[str]:
+    declared = {to for each in change.head.settings.collections for to in each.references.values()}
+    patterns = [target for target in map(target_named, declared) if isinstance(target, Files)]
+    for path in change.touched or () if patterns else ():
+        if change.head.entry(path) is not Entry.FILE:
+            values = (pattern.value_of(composed(path)) for pattern in patterns)
+            yield from (base_name(value) for value in values if value is not None)
+
+
+def _circles(change: Change, folder: Folder) -> Iterator[Folder]:
+    """The owners on each circle of origins that one of a folder's new or edited memories closes."""
+    seen: set[str] = set()
+    for start in (memory for memory in folder.memories if not change.is_untouched(memory.path)):
+        way, memory = dict[str, Folder](), start
+        while memory.path not in seen:
+            seen.add(memory.path)
+            npc, _, name = memory.fields.get("origin", "").partition("/")
+            if not (teller := change.head.npc(npc)) or not (told := teller.memory(name)):
+                break
+            way[memory.path], memory = teller, told
+        else:
+            yield from way.values() if memory.path in way else ()
+
+
+def _naming(change: Change, names: Set[str]) -> list[Unit]:
+    """The units that may name any of these."""
+    if not names:
+        return []
+    # Quoting, folding and Unicode's normal forms all leave a name's longest plain stretch as it is.
+    words = {max(re.split(r"[^a-z0-9_-]+", composed(name).lower()), key=len) for name in names}
+    head, is_searchable = change.head, all(words) and len(words) <= _MOST_NAMES
+    paths = change.search("|".join((_ESCAPE, *sorted(words)))) if is_searchable else None
+    if paths is None:
+        return head.units
+    found = [unit for path in paths for unit in head.units_holding(path) if unit.has_references]
+    return [*found, *(folder for name in names for folder in head.namesakes(name))]
+
+
+def altered_units(change: Change) -> list[Unit]:
+    """The units that differ from the base's, or that it lacks."""
+    head = change.head
+    if change.touched is None or not change.keeps_settings:
+        return head.units
+    old = {unit.key for unit in change.base.other_units}
+    others = (unit for unit in head.other_units if unit.key not in old or not change.is_untouched(unit.path))
+    return [*change.touched_folders(head), *others]
+
+
+def dependent_units(change: Change, altered: list[Unit]) -> list[Unit]:
+    """The other units whose findings may rest on something that was altered."""
+    if change.touched is None or not change.keeps_settings:
+        return []
+    known = {new.path for new in change.folders.values()}
+    found = _naming(
+        change, {unit.id for unit in altered if isinstance(unit, Folder) and unit.path not in known}
+    )
+    # A rumor that cites a newcomer no longer counts as one of another teller's, who names only its hearer.
+    names = {unit.id for unit in found if isinstance(unit, Folder) and change.is_untouched(unit.path)}
+    for old, new in change.folders.items():
+        if _bears_on_others(change, old, new):
+            names |= {old.id, new.id}
+    found += _naming(change, names.union(_names_of_removed_files(change)))
+    found += (owner for unit in altered if isinstance(unit, Folder) for owner in _circles(change, unit))
+    done = set(altered)
+    return [unit for unit in dict.fromkeys(found) if unit not in done]

@@ -1,0 +1,121 @@
+"""The two versions of a file as records that can be compared, however the old one was saved."""
+
+import codecs
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from lorelint.changes.differences import is_same_markdown, squeezed
+from lorelint.documents.recovery.salvage import without_fences
+from lorelint.documents.text import MAX_BYTES, Malformed, normalized
+from lorelint.lore.prose import composed, visible
+from lorelint.records.context import Context
+from lorelint.records.record import File, Record
+from lorelint.records.units import Folder
+from lorelint.sources.snapshot import Entry
+
+_BEYOND_ASCII = re.compile(rb"[\x80-\xff]+")
+_SENTENCE_BREAK = re.compile(r"\n|(?<=[.!?。！？])")
+
+
+class Versions(NamedTuple):
+    """`is_lossy` means that the old file's encoding is unknown, so both are cut down to their ASCII."""
+
+    old: Record
+    new: Record
+    is_lossy: bool = False
+
+
+def raw_bytes(world: Context[Folder], file: File) -> bytes | None:
+    """A file's bytes, or None if it is a link, is over the limit or cannot be opened."""
+    try:
+        raw = world.snapshot.read(file.path) if file.entry is Entry.FILE else None
+    except Malformed:
+        return None
+    return raw if raw is not None and len(raw) <= MAX_BYTES else None
+
+
+def is_utf16(raw: bytes) -> bool:
+    return raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+
+
+def _ascii(text: str) -> str:
+    return normalized(composed(text).encode("ascii", "ignore").decode().replace("\0", ""))
+
+
+def legible(world: Context[Folder], file: File) -> Record:
+    """A file's record. Of one that is neither UTF-8 nor UTF-16, the record of the ASCII in it."""
+    record = world.read(file)
+    raw = raw_bytes(world, file) if record.has_fault("unreadable-file") else None
+    if raw is None:
+        return record
+    if is_utf16(raw):
+        text = normalized(raw.decode("utf-16", "ignore").replace("\0", ""))
+    else:
+        text = _ascii(raw.decode(errors="ignore"))
+    return world.config.reader(file.kind).text(file.path, file.name, text)
+
+
+def in_ascii(world: Context[Folder], record: Record) -> Record:
+    if record.text.isascii():
+        return record
+    return world.config.reader(record.kind).text(record.path, record.name, _ascii(record.text))
+
+
+def letters(text: str) -> str:
+    return re.sub(r"[^A-Za-z0-9]+", "", composed(text))
+
+
+def _is_resaved(raw: bytes, its_ascii: str, text: str) -> bool:
+    # In these encodings, the second byte of a character may pass for an ASCII letter.
+    decoded = (raw.decode(encoding, "replace") for encoding in ("cp932", "gb18030", "big5", "cp949"))
+    return letters(visible(its_ascii)) == letters(visible(text)) or squeezed(text) in map(squeezed, decoded)
+
+
+def versions(then: Context[Folder], old: File, now: Context[Folder], new: File) -> Versions | None:
+    """None if there is nothing to judge: the file is as it was, was saved as UTF-8, or held no text."""
+    before, after = raw_bytes(then, old), raw_bytes(now, new)
+    if before is None or (after is not None and before.splitlines() == after.splitlines()):
+        return None
+    earlier, later = then.read(old), now.read(new)
+    if not earlier.has_fault("unreadable-file"):
+        return Versions(earlier, later)
+    earlier = legible(then, old)
+    if is_utf16(before):
+        return Versions(earlier, legible(now, new) if after and is_utf16(after) else later)
+    is_still_unreadable = after and not is_utf16(after) and later.has_fault("unreadable-file")
+    if is_still_unreadable and _BEYOND_ASCII.findall(before) == _BEYOND_ASCII.findall(after or b""):
+        # Edited and saved as it was before, with all that cannot be read intact.
+        return Versions(earlier, legible(now, new), is_lossy=True)
+    if not later.has_fault("unreadable-file") and _is_resaved(before, earlier.text, later.text):
+        return None
+    return Versions(earlier, in_ascii(now, later), is_lossy=True)
+
+
+def body(record: Record) -> str:
+    """All that follows the front matter, comments too."""
+    return record.text[record.body_start :]
+
+
+def gist(record: Record) -> str:
+    """A record's prose, in the form in which it must survive a rebuilding."""
+    return squeezed(without_fences(record.prose or ""))
+
+
+def sentences_missing(record: Record, text: str) -> list[str]:
+    """The sentences of a record's prose that some squeezed text lacks."""
+    if gist(record) in text:
+        return []
+    needed, missing = Counter[str](), []
+    for sentence in _SENTENCE_BREAK.split(without_fences(record.prose or "")):
+        needed[key := squeezed(sentence)] += 1
+        if key and text.count(key) < needed[key]:
+            missing.append(sentence.strip())
+    return missing
+
+
+def lost_sentences(old: Record, survivors: list[Record]) -> list[str]:
+    """The sentences of a broken record's prose that are in none of the survivors."""
+    lost = sentences_missing(old, "\0".join(map(gist, survivors)))
+    is_respelled = lost and any(is_same_markdown(old.prose or "", new.prose or "") for new in survivors)
+    return [] if is_respelled else lost

@@ -1,0 +1,34 @@
+"""Reduces a soul's nested or repeated blocks to one, and keeps the others' text."""
+
+import re
+
+from lorelint.documents.fences import Block
+
+_HEADING = "## Set aside"
+_STRAY_CLOSINGS = re.compile(r"(?:\s*\n {0,3}(?:`{3,}|~{3,})[ \t]*(?=\n|\Z))*")
+_FENCE_RUN = re.compile(r"`+")
+
+
+def keep_one(text: str, found: list[Block], kept: Block) -> str:
+    """The text with `kept` where the first block stood, and the other blocks' text at the end, inert."""
+    pieces, aside, position = [], [], 0
+    for block in found:
+        pieces.append(text[position : block.opening[0]])
+        if block is found[0]:
+            fence = text[slice(*kept.opening)].strip().removesuffix(kept.name).strip()
+            pieces.append(f"{text[kept.opening[0] : kept.content[1]].rstrip()}\n{fence}\n")
+        content = text[slice(*block.content)]
+        if block is not kept and content.strip():
+            aside.append(content.strip("\n"))
+        position = block.end
+        if block.closed:
+            # Nesting leaves its closing fences in a row after the innermost block.
+            stray = _STRAY_CLOSINGS.match(text, position) if not all(b.closed for b in found) else None
+            position = (stray.end() if stray else position) + 1
+    result = ("".join(pieces) + text[position:]).rstrip("\n") + "\n"
+    if aside and f"\n{_HEADING}\n" not in result:
+        result += f"\n{_HEADING}\n\nText from other `{kept.name}` blocks. Nothing reads it.\n"
+    for content in aside:
+        fence = "`" * max(3, 1 + max(map(len, _FENCE_RUN.findall(content)), default=0))
+        result += f"\n{fence}text\n{content}\n{fence}\n"
+    return result

@@ -1,0 +1,1 @@
+"""Changes to a project that are planned in memory."""

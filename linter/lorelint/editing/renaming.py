@@ -1,0 +1,46 @@
+"""Moves files and folders in a workspace, and carries every reference along."""
+
+from functools import cached_property
+
+from lorelint.documents.text import composed
+from lorelint.editing.workspace import Workspace
+from lorelint.model import KeyPath, Refused, dotted
+from lorelint.records.index import ReferenceIndex
+from lorelint.records.record import Record
+from lorelint.records.units import Folder
+from lorelint.sources.snapshot import Entry, entry_at
+
+
+class Renamer:
+    """Looks through the world once, however many things are renamed. Each renaming is whole or refused.
+
+    `about` is the one folder in which all of them lie, if there is one.
+    """
+
+    def __init__(self, workspace: Workspace, about: Folder | None = None) -> None:
+        self.workspace, self.world, self._about = workspace, workspace.world, about
+
+    @cached_property
+    def index(self) -> ReferenceIndex:
+        """The references as they were before any of the renamings."""
+        return ReferenceIndex(self.world, self._about)
+
+    def move(self, old: str, new: str) -> None:
+        is_folder = entry_at(self.workspace.overlay, old) is Entry.FOLDER
+        incoming = (
+            self.index.into(old) if is_folder else ((composed(old), each) for each in self.index.to(old))
+        )
+        edits: dict[Record, dict[KeyPath, object]] = {}
+        for path, (record, keys, was, target) in incoming:
+            value = target.value_of(new + path[len(composed(old)) :])
+            if value is None:
+                raise Refused(
+                    f"`{dotted(keys)}` in {record.path} names {path}, and has no way to name it at {new}. "
+                    "Change that field's `references` in the settings first."
+                )
+            if composed(value) != was:
+                edits.setdefault(record, {})[keys] = value
+        contents = self.workspace.edited(edits)
+        self.workspace.move(old, new)
+        for path, content in contents.items():
+            self.workspace.put(self.workspace.path_now(path), content)

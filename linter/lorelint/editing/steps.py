@@ -1,0 +1,55 @@
+"""Fixes as data: what a rule would have done to a file."""
+
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
+
+from lorelint.model import KeyPath
+from lorelint.records.record import Record
+
+if TYPE_CHECKING:
+    from lorelint.editing.renaming import Renamer
+
+
+class SetField(NamedTuple):
+    keys: KeyPath
+    value: object
+
+
+class RenameField(NamedTuple):
+    keys: KeyPath
+    name: str
+
+
+class Rewrite(NamedTuple):
+    text: str
+
+
+class FileStep(ABC):
+    """A step that moves the file or writes another. It is the only step of its fix."""
+
+    reshapes: ClassVar[bool] = False
+
+    @abstractmethod
+    def take(self, renamer: "Renamer", record: Record) -> list[str]:
+        """Returns the paths of the files that it made, or raises `Refused`."""
+
+    @abstractmethod
+    def title(self, made: list[str]) -> str:
+        """What an editor calls it."""
+
+
+class Fix(NamedTuple):
+    """Steps to take on the file that has the problem, all or none."""
+
+    steps: tuple[SetField | RenameField | Rewrite | FileStep, ...]
+    safe: bool = True
+
+    @property
+    def reshapes(self) -> bool:
+        """Whether the file's other fixes may no longer be right after this one."""
+        first = self.steps[0]
+        return first.reshapes if isinstance(first, FileStep) else not isinstance(first, SetField)
+
+
+def setting(values: dict[str, object]) -> Fix:
+    return Fix(tuple(SetField((name,), value) for name, value in values.items()))

@@ -1,0 +1,201 @@
+"""A world with changes that have not reached the disk."""
+
+import os
+from collections import ChainMap
+from collections.abc import Mapping, Set
+from typing import IO
+
+from lorelint.documents.text import MAX_BYTES, encode_like
+from lorelint.editing import fields as editing
+from lorelint.model import KeyPath, Refused
+from lorelint.records.config import Config
+from lorelint.records.record import Record
+from lorelint.records.world import Memo, World
+from lorelint.sources.disk import Disk
+from lorelint.sources.overlay import Overlay
+from lorelint.sources.snapshot import Entry, Snapshot, base_name, entry_at, parent, within
+
+_LONGEST_NAME = 255
+
+
+class Held:
+    """Reads each file once, so that an edit is known to rest on exactly these bytes."""
+
+    def __init__(self, under: Snapshot) -> None:
+        self._under, self.list, self.identity = under, under.list, under.identity
+        self._read: dict[str, bytes] = {}
+
+    def read(self, path: str) -> bytes:
+        if path not in self._read:
+            self._read[path] = self._under.read(path)
+        return self._read[path]
+
+    def open(self, path: str) -> IO[bytes]:
+        return self._under.open(path)
+
+    def whole(self, path: str) -> bytes:
+        """A file of any size."""
+        if len(self.read(path)) > MAX_BYTES:
+            with self.open(path) as stream:
+                self._read[path] = stream.read()
+        return self._read[path]
+
+
+class Workspace:
+    """Where a command makes its changes. A method that raises `Refused` has changed nothing.
+
+    A record from an earlier `world` may still be passed: it stands for its file as that is now.
+    `notes` are lines for the person who ran the command.
+    """
+
+    def __init__(self, snapshot: Snapshot, config: Config, today: str | None = None) -> None:
+        self.config, self.today, self.held = config, today, Held(snapshot)
+        self.overlay = Overlay(self.held)
+        self.moves: list[tuple[str, str]] = []
+        self.notes: list[str] = []
+        self.log: list[str] = []
+        """Each path that was changed, as often as it was, in order."""
+        self.ignored: Set[str] = frozenset()
+        """Paths at which no file is made, since git would ignore it."""
+        self._root = snapshot.root if isinstance(snapshot, Disk) else None
+        self._moved_to: dict[str, str] = {}
+        originals: Memo = {}
+        self._memo = ChainMap({}, originals)
+        self.before = World(self.held, config, today, originals)
+        self._world = 0, self.before
+
+    @property
+    def world(self) -> World:
+        """The world with the changes so far. Ask once for many edits: each new one lists the NPCs again."""
+        if self._world[0] != len(self.log):
+            self._world = len(self.log), World(self.overlay, self.config, self.today, self._memo)
+        return self._world[1]
+
+    def path_now(self, path: str) -> str:
+        """Where a path leads after the moves."""
+        outer = path
+        while outer and self._moved_to:
+            if outer in self._moved_to:
+                return self.path_now(self._moved_to[outer] + path[len(outer) :])
+            outer = parent(outer)
+        return path
+
+    def original(self, path: str) -> bytes | None:
+        """What a file held before any change, or None if it is new."""
+        origin = self.overlay.origin(path)
+        return self.held.whole(origin) if entry_at(self.held, origin) is Entry.FILE else None
+
+    def written(self) -> dict[str, bytes]:
+        """The files that are new, or differ from what they were."""
+        return {path: raw for path, raw in self.overlay.written.items() if raw != self.original(path)}
+
+    def now(self, record: Record) -> Record:
+        """A record that is a whole file, as that file is now."""
+        path = self.path_now(record.path)
+        if path == record.path and path not in self.overlay.written:
+            return record
+        return self.config.reader(record.kind).content(path, base_name(path), self.overlay.read(path))
+
+    def is_taken(self, path: str) -> bool:
+        """Whether anything is or was at a path, even a file that git ignores."""
+        on_disk = self._root is not None and os.path.lexists(self._root / path)
+        return on_disk or entry_at(self.overlay, path) is not None or path in self._moved_to
+
+    def claim(self, path: str, instead_of: str = "") -> None:
+        """Raises `Refused` unless a file can be made at a path."""
+        # Where letter case makes no difference, a file is already at its own name in another case.
+        respelled = path.casefold() == instead_of.casefold() and entry_at(self.overlay, path) is None
+        if self.is_taken(path) and not respelled:
+            raise Refused(f"{path} exists already, and lorelint never overwrites it.")
+        if path in self.ignored:
+            raise Refused(f"Git would ignore {path}, so it would never be committed. Change `.gitignore`.")
+        if len(os.fsencode(base_name(path))) > _LONGEST_NAME:
+            raise Refused(f"A file's name may be {_LONGEST_NAME} bytes long, and this one would be longer.")
+        folder = path
+        while folder := parent(folder):
+            if (entry := entry_at(self.overlay, folder)) not in (None, Entry.FOLDER):
+                raise Refused(f"{folder} is {entry and entry.value}, so lorelint writes nothing in it.")
+
+    def put(self, path: str, content: bytes) -> None:
+        """Gives a file these bytes, whether or not it exists."""
+        entry = entry_at(self.overlay, path)
+        if entry is None:
+            self.claim(path)
+        elif entry is not Entry.FILE:
+            raise Refused(f"{path} is {entry.value}, so lorelint does not write to it.")
+        self.overlay.write(path, content)
+        self.log.append(path)
+
+    def create(self, path: str, text: str) -> None:
+        self.claim(path)
+        self.put(path, _encoded(b"", text))
+
+    def rewrite(self, path: str, text: str) -> None:
+        """Gives a file new text, in the BOM and line ends that it has."""
+        self.put(path, _encoded(self.overlay.read(path), text))
+
+    def content(self, path: str) -> bytes:
+        """A file's bytes, however many, or none if there is no such plain file."""
+        if entry_at(self.overlay, path) is not Entry.FILE:
+            return b""
+        return self.overlay.written.get(path) or self.original(path) or b""
+
+    def append_line(self, path: str, line: str) -> None:
+        old = self.content(path)
+        end = b"\r\n" if b"\r\n" in old[-2000:] else b"\n"
+        gap = end if old and not old.endswith(b"\n") else b""
+        self.put(path, old + gap + _encoded(b"", line) + end)
+
+    def move(self, old: str, new: str) -> None:
+        """Moves a file, or a folder with all that it holds."""
+        if within(new, old):
+            raise Refused(f"{old} cannot be moved into itself.")
+        self.claim(new, instead_of=old)
+        if entry_at(self.held, self.overlay.origin(old)) is not None:
+            self.moves.append((old, new))
+        self.overlay.move(old, new)
+        self._moved_to[old] = new
+        self.log += (old, new)
+
+    def edited(self, edits: Mapping[Record, Mapping[KeyPath, object]]) -> dict[str, bytes]:
+        """What each file would hold with these fields replaced or added. Nothing is changed."""
+        by_path: dict[str, list[Record]] = {}
+        for record in edits:
+            by_path.setdefault(self.path_now(record.path), []).append(record)
+        return {path: self._edited_file(path, records, edits) for path, records in by_path.items()}
+
+    def _edited_file(
+        self, path: str, records: list[Record], edits: Mapping[Record, Mapping[KeyPath, object]]
+    ) -> bytes:
+        # A file in two collections has a record in each, and both stand for the same text.
+        by_line: dict[int, dict[KeyPath, object]] = {}
+        for record in records:
+            by_line.setdefault(record.line, {}).update(edits[record])
+        reader = self.config.reader(records[0].kind)
+        if not reader.kind.format.is_lines:
+            text = editing.with_values(reader, self.now(records[0]), by_line[1]).text
+            return _encoded(self.overlay.read(path), text)
+        lines = self.content(path).split(b"\n")
+        for entry in reader.lines(self.overlay, path, Entry.FILE):
+            if entry.line in by_line:
+                text = editing.with_values(reader, entry, by_line[entry.line]).text
+                lines[entry.line - 1] = lines[entry.line - 1].replace(entry.text.encode(), text.encode())
+        return b"\n".join(lines)
+
+    def set(self, record: Record, values: Mapping[KeyPath, object]) -> None:
+        """Replaces or adds fields, and leaves every other byte alone."""
+        for path, content in self.edited({record: values}).items():
+            self.put(path, content)
+
+    def append_entry(self, record: Record, keys: KeyPath, entry: Mapping[str, object]) -> None:
+        record = self.now(record)
+        self.rewrite(
+            record.path, editing.with_entry(self.config.reader(record.kind), record, keys, entry).text
+        )
+
+
+def _encoded(like: bytes, text: str) -> bytes:
+    try:
+        return encode_like(like, text)
+    except UnicodeError:
+        raise Refused("The text is not valid UTF-8, so nothing was written.") from None

@@ -1,0 +1,123 @@
+"""Remembers each unit's findings for as long as nothing that they rest on has changed."""
+
+import json
+import marshal
+import os
+import stat
+from contextlib import suppress
+from functools import cache
+from hashlib import blake2b
+from pathlib import Path
+from typing import Any
+
+import lorelint
+from lorelint.engine.checking.lint import lint
+from lorelint.engine.state import STATE, read_state, replace, state_folder
+from lorelint.model import VERSION, Finding, Severity
+from lorelint.records.dependencies import Dependencies, staleness
+from lorelint.records.units import Unit
+from lorelint.records.world import World
+from lorelint.schema.load import SHIPPED_KINDS, package_text
+from lorelint.sources.disk import Disk
+from lorelint.sources.snapshot import within
+
+_FILE = "cache"
+# A second edit within one tick of the file system's clock leaves the times as they were.
+_FINE_TICK_NS, _COARSE_TICK_NS = 100_000_000, 2_100_000_000
+
+Remembered = tuple[list[str], list[str], int, list[Any]]
+"""The signed paths and the answers that a result rests on, its count of files, and its findings."""
+
+
+def _digest(content: bytes) -> str:
+    return blake2b(content, digest_size=16).hexdigest()
+
+
+def _stats(path: str, found: list[tuple[Any, ...]]) -> None:
+    # Through a descriptor, the system does not walk the whole path again for each file.
+    handle = os.open(path, os.O_RDONLY) if os.scandir in os.supports_fd else None
+    try:
+        with os.scandir(path if handle is None else handle) as items:
+            for item in items:
+                if item.name != "__pycache__":
+                    facts = item.stat(follow_symlinks=False)
+                    found.append(
+                        (facts.st_ctime_ns, facts.st_mtime_ns, facts.st_size, facts.st_ino, item.name)
+                    )
+                    if stat.S_ISDIR(facts.st_mode):
+                        _stats(f"{path}/{item.name}", found)
+    finally:
+        if handle is not None:
+            os.close(handle)
+
+
+def signature(path: str, started: int) -> str | None:
+    """What git's index would know of a file, or of all in a folder.
+
+    None if any of it changed near or after `started`, when the run began, since it may have been
+    read before that change.
+    """
+    try:
+        facts = os.lstat(path)
+        found: list[tuple[Any, ...]] = [
+            (facts.st_ctime_ns, facts.st_mtime_ns, facts.st_size, facts.st_ino, "")
+        ]
+        if stat.S_ISDIR(facts.st_mode):
+            _stats(path, found)
+    except (OSError, RecursionError):
+        return None
+    # On Windows the first time is the file's creation, so the second has to be looked at too.
+    newest = max(found)[0] if os.name == "posix" else max(max(facts[:2]) for facts in found)
+    if started - newest < (_FINE_TICK_NS if newest % 10_000_000 else _COARSE_TICK_NS):
+        return None
+    return _digest(marshal.dumps(found, 2))
+
+
+def _program_stamp() -> object:
+    """Installs from git share a version number, so the code's own files count too."""
+    sources: list[tuple[Any, ...]] = []
+    _stats(str(Path(lorelint.__file__).parent), sources)
+    return VERSION, sources, [package_text("schemas", f"{kind}.schema.json") for kind in SHIPPED_KINDS]
+
+
+class Cache:
+    def __init__(self, disk: Disk, world: World) -> None:
+        self.root, self.world = disk.root, world
+        ignored = sorted(
+            path for path in disk.ignored() if within(path, world.settings.world) and not within(path, STATE)
+        )
+        shared = _program_stamp(), world.config.fingerprint, ignored, str(disk.root)
+        self._key = _digest(ascii(shared).encode())
+        self._signature = cache(lambda path: signature(os.path.join(disk.root, path), disk.opened_at))
+        # A path is kept with its signature, so one record of it says whether it has changed.
+        self._is_stale = staleness(world, lambda known: self._signed(known.partition(" ")[2]) != known)
+        self._stored = read_state(self.root, _FILE) or b""
+        self.entries: dict[str, Remembered] = {}
+        seal, _, content = self._stored.partition(b"\n")
+        if seal == self._seal(content):
+            self.entries = json.loads(content)
+
+    def _seal(self, content: bytes) -> bytes:
+        return _digest(self._key.encode() + content).encode()
+
+    def _signed(self, path: str) -> str | None:
+        return f"{known} {path}" if (known := self._signature(path)) else None
+
+    def lint(self, unit: Unit) -> tuple[int, list[Finding], Remembered | None]:
+        """A unit's count of files and its findings, with a new entry if there is one to remember."""
+        if entry := self.entries.get(unit.key):
+            paths, answers, files, rows = entry
+            if not self._is_stale(Dependencies(set(paths), set(answers))):
+                findings = (Finding(*row) for row in rows)
+                return files, [found._replace(severity=Severity(found.severity)) for found in findings], None
+        files, found, (read, asked) = lint(self.world, unit)
+        signed = list(filter(None, map(self._signed, read)))
+        return files, found, (signed, list(asked), files, found) if len(signed) == len(read) else None
+
+    def save(self, fresh: dict[str, Remembered | None]) -> None:
+        """Takes each unit's key, with its new entry if it has one. A unit that is gone is forgotten."""
+        if any(fresh.values()) or not self._stored:
+            kept = {key: entry for key, new in fresh.items() if (entry := new or self.entries.get(key))}
+            content = json.dumps(kept, separators=(",", ":")).encode()
+            with suppress(OSError):
+                replace(state_folder(self.root) / _FILE, self._seal(content) + b"\n" + content)

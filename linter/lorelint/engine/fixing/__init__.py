@@ -1,0 +1,1 @@
+"""Applies the fixes that the rules offer."""

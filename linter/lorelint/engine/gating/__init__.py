@@ -1,0 +1,1 @@
+"""Judges a change from one state to another."""

@@ -1,0 +1,79 @@
+"""Judges a change: the history rules, and the findings that it adds."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from lorelint.changes.change import Change
+from lorelint.changes.reach import altered_units, dependent_units
+from lorelint.engine.checking.lint import Hit, findings, lint
+from lorelint.model import Finding, Report, in_order
+from lorelint.records.dependencies import staleness
+from lorelint.rules.history.excuses import amended
+from lorelint.rules.history.settings import RULES
+from lorelint.rules.rule import HistoryRule
+from lorelint.rules.ruleset import rules_of
+from lorelint.sources.snapshot import Entry, Snapshot, join
+
+if TYPE_CHECKING:
+    from lorelint.editing.workspace import Workspace
+
+
+def changed_paths(old: Snapshot, new: Snapshot) -> set[str]:
+    """The paths that differ between two snapshots from git. A folder that both have is not looked into."""
+    found, pending = set(), [""]
+    while pending:
+        folder = pending.pop()
+        before, after = old.list(folder), new.list(folder)
+        for name in before.keys() | after.keys():
+            path = join(folder, name)
+            identity = old.identity(path)
+            if identity is None or identity != new.identity(path):
+                entries = {before.get(name), after.get(name)}
+                if Entry.FOLDER in entries:
+                    pending.append(path)
+                if entries != {Entry.FOLDER}:
+                    found.add(path)
+    return found
+
+
+def breaches(change: Change, rules: Iterable[HistoryRule] = RULES) -> Iterator[Hit]:
+    """What some history rules find: by default all of them, whatever their severities."""
+    for rule in rules:
+        yield from (Hit(rule, *breach) for breach in rule.check(change))
+
+
+def breaches_in(workspace: "Workspace") -> Iterator[Hit]:
+    """What history would refuse in a workspace's changes. A fix that it refuses may have lost something."""
+    if workspace.log:
+        yield from breaches(Change(workspace.before, workspace.world, set(workspace.log), lambda *_: ""))
+
+
+def history_findings(change: Change) -> list[Finding]:
+    """Severities are the base's, and no comment silences them. Those that are amended are notes."""
+    rules = rules_of(change.base.config)
+    found = findings(breaches(change, rules.for_history), rules)
+    return amended(change, found) if found else []
+
+
+def judge(
+    change: Change, everything: bool = False, progress: Callable[[int, int], None] | None = None
+) -> Report:
+    """The history findings, and those that the base lacks. With `everything`, the old ones too."""
+    change.head.base = change.base
+    altered = change.head.units if everything else altered_units(change)
+    units = altered if everything else [*altered, *dependent_units(change, altered)]
+    is_stale = staleness(change.base, lambda path: not change.is_untouched(path))
+    files, found = 0, []
+    for done, unit in enumerate(units):
+        result = lint(change.head, unit)
+        files += result.files
+        if done < len(altered) or (result.findings and is_stale(result.dependencies)):
+            found += result.findings
+        if progress:
+            progress(done + 1, len(units))
+    found = list(dict.fromkeys(found))
+    if found and not everything:
+        from lorelint.engine.gating.baseline import new_findings
+
+        found = new_findings(found, change)
+    return Report(files, in_order(found + history_findings(change)))

@@ -1,0 +1,1 @@
+"""Brings a workspace to the disk, whole or not at all."""

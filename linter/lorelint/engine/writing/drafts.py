@@ -1,0 +1,55 @@
+"""Puts new content in a file's place in one step."""
+
+import errno
+import os
+import shutil
+import stat
+from pathlib import Path
+
+from lorelint.engine.checking import parallel
+from lorelint.engine.state import sync
+
+_FILES_TO_A_PROCESS = 200
+_MOST_PROCESSES = 8
+
+
+def write_draft(draft: Path, content: bytes, like: Path | None = None) -> None:
+    """`like` is the file that it will replace, whose owner and permissions it takes."""
+    draft.write_bytes(content)
+    if like:
+        facts = like.stat()
+        if os.name == "posix" and os.geteuid() == 0:
+            os.chown(draft, facts.st_uid, facts.st_gid)
+        draft.chmod(stat.S_IMODE(facts.st_mode))
+
+
+def sync_all(drafts: list[Path]) -> None:
+    """A disk takes many requests together about as quickly as one."""
+
+    def failure(index: int) -> OSError | None:
+        try:
+            sync(drafts[index])
+        except OSError as error:
+            return error
+        return None
+
+    # Not threads: each reserves so much address space that a few exhaust a modest `ulimit -v`.
+    jobs = min(len(drafts) // _FILES_TO_A_PROCESS, _MOST_PROCESSES) if hasattr(os, "fork") else 1
+    for error in filter(None, parallel.run(failure, len(drafts), jobs, lambda _: None)):
+        raise error
+
+
+def install(draft: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        os.replace(draft, target)
+    except OSError as error:
+        if error.errno != errno.EXDEV:
+            raise
+        # The world is mounted apart from the root, as in some containers.
+        beside = target.with_name(".lorelint-draft")
+        beside.unlink(missing_ok=True)
+        shutil.copy(draft, beside)
+        sync(beside)
+        os.replace(beside, target)
+        draft.unlink()

@@ -1,0 +1,1 @@
+"""The rules for a project's own kinds of file."""

@@ -1,0 +1,102 @@
+"""How history findings show what a text was, and say how to get it back."""
+
+from collections.abc import Iterable
+
+from lorelint.changes.change import Change
+from lorelint.changes.differences import Difference, common_start, digest, markdown_key
+from lorelint.changes.versions import body
+from lorelint.documents.rendering import without_comments
+from lorelint.documents.values import ABSENT
+from lorelint.lore.prose import meaning
+from lorelint.model import Place, dotted
+from lorelint.records.record import File, Record
+from lorelint.rules.rule import Problem
+from lorelint.wording import quoted, spelled
+
+_LONGEST, _CONTEXT = 400, 30
+
+
+def gone(file: File) -> Record:
+    return Record(file.path, file.name, file.kind)
+
+
+def amending(change: Change, path: str) -> str:
+    return f'If it is deliberate, run `{change.command("amend", path)} --reason "…"`.'
+
+
+def restoring(change: Change, path: str) -> str:
+    """A hint for a file that is gone."""
+    command = change.command("restore", path)
+    return f"To put it back, run `{command}`. {amending(change, path)}" if command else undoing(change, path)
+
+
+def undoing(change: Change, old: str, new: str | None = None) -> str:
+    """A hint for a file that may hold honest changes too, which restoring it would lose."""
+    return f"Put the old text back: `{change.command('show', old)}` prints it. {amending(change, new or old)}"
+
+
+def contrast(old: str, new: str) -> tuple[str, str]:
+    """Two texts, quoted, less most of what they start and end with in common."""
+    old, new = meaning(old), meaning(new)
+    if max(len(old), len(new)) <= _LONGEST // 2:
+        return quoted(old, _LONGEST), quoted(new, _LONGEST)
+    head = common_start(old, new)
+    tail = common_start(old[head:][::-1], new[head:][::-1])
+    start = max(old.rfind(" ", 0, max(head - _CONTEXT, 0)) + 1, head - 2 * _CONTEXT)
+
+    def cut(text: str) -> str:
+        end = text.find(" ", len(text) - tail + _CONTEXT, len(text) - tail + 2 * _CONTEXT)
+        return quoted(("…" if start else "") + (text[start:] if end < 0 else f"{text[start:end]}…"), _LONGEST)
+
+    return cut(old), cut(new)
+
+
+def field_changed(difference: Difference, hint: str, lead: str = "") -> Problem:
+    keys, old, new = difference
+    name = quoted(dotted(keys)) if keys else "it"
+    offending = digest([list(keys), *([] if value is ABSENT else [value] for value in (old, new))])
+    if old is ABSENT:
+        message = f"{lead}{name} was not there, and is now {quoted(new, _LONGEST)}"
+        return Problem(Place(keys, "key"), message, hint, offending=offending)
+    if new is ABSENT:
+        message = f"{lead}{name} was {quoted(old, _LONGEST)}, and is now gone"
+        return Problem(Place(keys, "parent"), message, hint, offending=offending)
+    was, now = contrast(spelled(old), spelled(new))
+    if was == now:
+        was, now = quoted([old], _LONGEST), quoted([new], _LONGEST)
+        was, now = (f"`{text[2:-2]}`" for text in (was, now))
+    return Problem(Place(keys), f"{lead}{name} was {was}, and is now {now}", hint, offending=offending)
+
+
+def body_changed(before: Record, record: Record, hint: str, lead: str) -> Problem:
+    old, new = (without_comments(body(each)).strip() for each in (before, record))
+    was, now = contrast(old, new)
+    start, end = record.body_span()
+    for word, after in zip(old.split(), new.split(), strict=False):
+        found = record.text.find(after, start)
+        if found >= 0 and word != after:
+            start, end = found, found + len(after)
+        if found < 0 or word != after:
+            break
+        start = found + len(after)
+    else:
+        start = record.body_span()[0] if start >= end else start + 1
+    message = f"{lead}its text was {was}, and is now {now if new else 'gone'}"
+    if was == now:
+        message = f"{lead}the lines of its code were broken or indented in another way"
+    place = Place(span=(start, end) if start < end else None)
+    return Problem(place, message, hint, offending=digest([part.encode() for part in markdown_key(new)]))
+
+
+def sentences_lost(lost: list[str], hint: str, lead: str, now: Iterable[Record]) -> Problem:
+    """`now` holds what stands in their place."""
+    offending = digest([lost, [record.prose or record.text for record in now]])
+    return Problem(Place(), lead + quoted(lost[0], _LONGEST), hint, offending=offending)
+
+
+def unreadable(message: str, record: Record, hint: str) -> Problem:
+    return Problem(Place(), message, hint, offending=digest(["unreadable", record.text]))
+
+
+def what_it_held(record: Record) -> str:
+    return quoted(meaning(record.prose or record.text), _LONGEST)

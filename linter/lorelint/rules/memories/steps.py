@@ -1,0 +1,173 @@
+"""The fixes that write a memory's file, or move one."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple
+
+from lorelint.documents.layout import Bare, document
+from lorelint.editing.steps import FileStep
+from lorelint.lore.names import free_name, slug_of
+from lorelint.lore.rumors import rumor_body, rumor_slug, rumor_weight
+from lorelint.model import Refused
+from lorelint.records.parts import recovered
+from lorelint.records.record import Record
+from lorelint.records.units import Folder
+from lorelint.sources.snapshot import base_name, parent
+from lorelint.wording import quoted
+
+if TYPE_CHECKING:
+    from lorelint.editing.renaming import Renamer
+    from lorelint.editing.workspace import Workspace
+
+
+def origin_of(memory: Record, folder: Folder) -> str:
+    """What another memory's `origin` is when it came from this one."""
+    return f"{folder.id}/{memory.name}"
+
+
+def rumor_stem(memory: Record, date: str) -> str:
+    return f"{date}_{rumor_slug(slug_of(memory.name))[:230].rstrip('-')}"
+
+
+def _free(workspace: "Workspace", folder: str, stem: str, first: int = 1) -> str:
+    return free_name(stem, lambda name: workspace.is_taken(f"{folder}/{name}"), first)
+
+
+def tell_rumor(
+    workspace: "Workspace",
+    memory: Record,
+    teller: Folder,
+    hearer: Folder,
+    *,
+    date: str | None = None,
+    body: str | None = None,
+) -> str:
+    """Writes a rumor of a memory that `can_be_told`, and returns its path."""
+    heard, settings = memory.fields, workspace.config.settings
+    fields: dict[str, object] = {
+        "date": date or heard["date"],
+        "type": Bare("rumor"),
+        "subject": heard["subject"],
+        "emotional_valence": Bare(heard["emotional_valence"]),
+        "weight": rumor_weight(heard["weight"], settings.rumor_factor),
+        "source": Bare("rumor"),
+        "faded": False,
+        "fade_date": None,
+        **({"tags": heard["tags"]} if heard.get("tags") else {}),
+        "origin": origin_of(memory, teller),
+    }
+    if body is None:
+        about = teller.world.npc(heard["subject"])
+        fields["generated"] = True
+        body = rumor_body(
+            teller=teller.name,
+            slug=slug_of(memory.name),
+            temperament=(hearer.soul and hearer.soul.get("core", "temperament")) or "",
+            valence=heard["emotional_valence"],
+            hearer=hearer.id,
+            retold=heard.get("source") == "rumor",
+            about=about.name if about else "",
+        )
+    reader = workspace.config.reader(hearer.memory_kind)
+    # What a project's own schema demands besides, a rumor has from the memory that it is of.
+    for name in ((reader.schema and reader.schema.at(())) or {}).get("required", ()):
+        if name not in fields and name != "witnesses" and name in (memory.data or {}):
+            fields[name] = (memory.data or {})[name]
+    name = _free(workspace, hearer.memory_folder, rumor_stem(memory, str(fields["date"])))
+    path, text = f"{hearer.memory_folder}/{name}", document(fields, body)
+    for fault in reader.text(path, name, text).faults:
+        if fault.rule != "unknown-field":
+            raise Refused(f"A rumor for {hearer.name} would not be a valid memory: {fault.message}.")
+    workspace.create(path, text)
+    return path
+
+
+@dataclass(frozen=True)
+class TellRumor(FileStep):
+    hearer: str
+
+    def take(self, renamer: "Renamer", record: Record) -> list[str]:
+        teller, hearer = renamer.world.folder_of(record.path), renamer.world.npc(self.hearer)
+        assert teller and hearer
+        return [tell_rumor(renamer.workspace, record, teller, hearer)]
+
+    def title(self, made: list[str]) -> str:
+        return f"Write the rumor that {quoted(self.hearer)} hears"
+
+
+@dataclass(frozen=True)
+class RenameMemory(FileStep):
+    name: str
+
+    def take(self, renamer: "Renamer", record: Record) -> list[str]:
+        folder, name = parent(record.path), self.name
+        if name != record.name.lower() or name in renamer.workspace.overlay.list(folder):
+            name = _free(renamer.workspace, folder, name.removesuffix(".md"))
+        renamer.move(record.path, path := f"{folder}/{name}")
+        return [path]
+
+    def title(self, made: list[str]) -> str:
+        return f"Rename this file to {quoted(base_name(made[0]), 300)}"
+
+
+class Part(NamedTuple):
+    """A new memory beside another, named `<stem>-2.md` or the next that is free."""
+
+    stem: str
+    text: str
+
+
+class _Siblings:
+    """What one round of fixes knows of a folder, so that it is not worked out again for each part."""
+
+    def __init__(self, folder: Folder) -> None:
+        self.numbers: dict[str, int] = {}
+        self._folder, self._by_prose = folder, dict[str, list[Record]]()
+        for memory in folder.memories:
+            self._by_prose.setdefault(memory.prose or memory.text, []).append(memory)
+
+    def have(self, part: Part, record: Record) -> bool:
+        """Whether a run that was stopped halfway wrote this part already, perhaps with repairs."""
+        if f"{part.stem}-2.md" not in self._folder.memory_names:
+            return False
+        read = recovered(self._folder.world.config.reader(record.kind), record, part.text)
+        for key in (read.prose or part.text, part.text):
+            for sibling in (alike := self._by_prose.get(key, [])):
+                is_numbered = sibling.name.removeprefix(f"{part.stem}-").removesuffix(".md").isdigit()
+                has_fields = all(sibling.fields.get(name) == value for name, value in read.fields.items())
+                if is_numbered and (has_fields or sibling.text == part.text):
+                    alike.remove(sibling)
+                    return True
+        return False
+
+
+@lru_cache(maxsize=1)
+def _siblings(renamer: "Renamer", folder: str) -> _Siblings:
+    owner = renamer.world.folder_of(folder)
+    assert owner
+    return _Siblings(owner)
+
+
+@dataclass(frozen=True)
+class SplitUp(FileStep):
+    """Leaves the text `first` in a file, and gives each of the `others` a file of its own."""
+
+    first: str
+    others: tuple[Part, ...]
+    reshapes = True
+
+    def take(self, renamer: "Renamer", record: Record) -> list[str]:
+        workspace, folder, texts = renamer.workspace, parent(record.path), {}
+        siblings = _siblings(renamer, folder)
+        for part in (part for part in self.others if not siblings.have(part, record)):
+            name = _free(workspace, folder, part.stem, siblings.numbers.get(part.stem, 2))
+            siblings.numbers[part.stem] = int(name[len(part.stem) + 1 : -3]) + 1
+            workspace.claim(path := f"{folder}/{name}")
+            texts[path] = part.text
+        for path, text in texts.items():
+            workspace.create(path, text)
+        workspace.rewrite(workspace.path_now(record.path), self.first)
+        return list(texts)
+
+    def title(self, made: list[str]) -> str:
+        return "Give each memory a file of its own"

@@ -1,0 +1,1 @@
+"""Commits and the index as snapshots, and all else that is asked of git."""

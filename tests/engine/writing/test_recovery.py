@@ -1,0 +1,229 @@
+"""What the next command does, and says, after one was interrupted."""
+
+import itertools
+import json
+import os
+import sys
+from hashlib import sha256
+
+import pytest
+
+from interruptions import copy, interrupted
+from lorelint import LoreError, ledger_save
+from lorelint.actions.authoring.fades import advance
+from lorelint.actions.authoring.memories import memory_from_reply
+from lorelint.actions.fix import fix
+from lorelint.engine.project import Project
+from lorelint.engine.writing import journal, receipts
+from lorelint.engine.writing.write import write
+from worlds import ADA, BRAM, CORA, MEMORY, NPCS, SOUL, memory
+
+SOULS = [f"{NPCS}/{npc}/soul.md" for npc in (ADA, BRAM, CORA)]
+MAY, JUNE, JULY = "0002-05-01", "0002-06-01", "0002-07-01"
+HEN = "I lost a hen last night. I blame the fox."
+STOPS = """
+import os, runpy, sys
+event, word, deed = (sys.argv.pop(1) for _ in range(3))
+sys.addaudithook(lambda name, given: name == event and word in str(given) and eval(deed))
+runpy.run_module("lorelint", run_name="__main__")
+"""
+KILL, CTRL_C = "os._exit(9)", "os.kill(os.getpid(), 2)"
+ADVANCE = ("advance", "--steps", "1")
+
+
+def stop(world, word, command=ADVANCE, deed=KILL, event="os.rename"):
+    """Runs a command up to its first effect of a kind that names a word."""
+    code = 9 if deed == KILL else 130
+    return world.execute(sys.executable, "-c", STOPS, event, word, deed, *command, code=code)
+
+
+def days(world):
+    return [world.read(path).partition("last_simulated: ")[2][1:11] for path in SOULS]
+
+
+def next_command(world):
+    return " ".join(write(Project(world.root), lambda _: None).notes)
+
+
+def test_ctrl_c_and_commands_that_only_read_tell_of_pending_work(world):
+    assert "only part of its change" in stop(world, f"{CORA}/soul", deed=CTRL_C).stderr
+    for command in (["check"], ["show", ADA], ["fade", "--diff"]):
+        assert "only part of its change" in world.run(*command).stderr
+    assert days(world) == [JUNE, JUNE, MAY]
+    assert "only part" not in world.run(*ADVANCE).stderr + world.run("check").stderr
+    assert days(world) == [JUNE] * 3
+
+
+def test_a_command_that_still_runs_is_not_called_interrupted(world, monkeypatch):
+    told, install = [], journal.install
+    monkeypatch.setattr(
+        journal, "install", lambda *it: (told.append(receipts.pending(world.root)), install(*it))
+    )
+    advance(world.root, steps=1)
+    assert told == [None] * 3
+
+
+@pytest.mark.parametrize("between", [(), ("new", "npc", "dan-roe")])
+def test_a_kill_at_the_very_end_does_not_double_the_work(world, between):
+    stop(world, "receipt", event="os.remove")
+    world.edit(SOUL, "Busy", "Idle")
+    if between:
+        world.run(*between)
+    assert world.run(*ADVANCE).stdout.split() == SOULS
+    assert days(world) == [JUNE] * 3
+    world.run(*ADVANCE)
+    assert days(world) == [JULY] * 3
+
+
+def test_the_receipt_of_a_command_that_still_runs_stops_no_other(world):
+    with receipts.reporting():
+        advance(world.root, steps=1)
+        world.run(*ADVANCE)
+    assert days(world) == [JULY] * 3
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("alive: true", "alive: true  # so far"), (f'"{JUNE}"', f'"{JUNE}"  # summer'), ("\n", "\r\n")],
+)
+def test_an_edit_beside_the_change_survives_its_undoing(world, old, new):
+    stop(world, f"{CORA}/soul")
+    edited = world.read(world.write(SOUL, world.read(SOUL).replace(old, new)))
+    assert "undone" in world.run(*ADVANCE).stderr
+    assert (days(world), world.read(SOUL)) == ([JUNE] * 3, edited)
+
+
+def test_an_edit_of_the_change_itself_is_kept_and_named(world):
+    stop(world, f"{CORA}/soul")
+    world.edit(SOUL, JUNE, JULY)
+    assert f"may remain in {SOUL}" in next_command(world)
+    assert days(world) == [JULY, MAY, MAY]
+
+
+def test_an_edit_while_the_files_are_written_takes_all_of_it_back(world, monkeypatch):
+    install = journal.install
+
+    def meddling(*arguments):
+        install(*arguments)
+        world.write(SOULS[2], world.read(SOULS[2]).replace("Busy", "Idle"))
+
+    with monkeypatch.context() as patch, pytest.raises(LoreError, match="changed while"):
+        patch.setattr(journal, "install", meddling)
+        advance(world.root, steps=1)
+    assert days(world) == [MAY] * 3
+    assert "Idle" in world.read(SOULS[2])
+
+
+def test_what_another_branch_has_committed_is_not_undone(world):
+    world.commit()
+    world.git("switch", "-c", "later")
+    advance(world.root, steps=1)
+    world.commit()
+    world.git("switch", "main")
+    stop(world, f"{CORA}/soul")
+    world.git("switch", "-f", "later")
+    next_command(world)
+    assert world.git("status", "--porcelain") == ""
+
+
+def test_moved_files_that_were_cleaned_away_come_back_on_a_branch_that_has_them(world):
+    world.commit()
+    before = world.files()
+    stop(world, "soul.md", ("rename", ADA, "ada-tull"))
+    world.git("clean", "-fd")
+    world.git("switch", "-c", "other")
+    assert "undone" in next_command(world)
+    assert world.files() == before
+
+
+def test_half_that_was_committed_is_finished_on_a_branch_that_has_it(world):
+    world.commit()
+    stop(world, f"{CORA}/soul")
+    world.commit()
+    world.git("switch", "-c", "other")
+    assert "Finished" in next_command(world)
+    assert days(world) == [JUNE] * 3
+
+
+def test_no_rumor_lands_on_another_branch_and_the_memory_is_kept_as_a_copy(world):
+    world.commit()
+    world.write(".git/reply", memory(HEN, witnesses=f"[{BRAM}]"))
+    stop(world, "heard-hen", ("new", "memory", ADA, "hen", "--from", ".git/reply"))
+    world.git("switch", "-c", "other")
+    refusal = world.run("new", "npc", ADA, code=None)
+    assert refusal.returncode and "undone" in refusal.stderr
+    assert world.git("status", "--porcelain") == ""
+    assert [HEN in file.read_text() for file in world.root.glob(".lorelint/undone/**/*.copy")] == [True]
+    assert len(memory_from_reply(world.root, ADA, "hen", world.read(".git/reply").encode()).paths) == 2
+
+
+def test_split_off_parts_stay_if_the_shortened_file_cannot_be_restored(world):
+    world.write(MEMORY, memory() + memory(HEN))
+    world.edit(SOULS[2], "modest", "Modest")
+    stop(world, f"{CORA}/soul", ["fix"])
+    world.write(MEMORY, "All new.")
+    next_command(world)
+    assert (world.read(MEMORY), HEN in world.read(MEMORY.replace(".md", "-2.md"))) == ("All new.", True)
+
+
+def old_journal(world, purpose, steps, taken):
+    """A journal of the first format, after some of its steps. Each is a path and its new text."""
+    pending, rows = world.root / ".lorelint/pending", []
+    world.write(".lorelint/.gitignore", "*\n")
+    for number, (path, text) in enumerate(steps):
+        world.write(f".lorelint/pending/{number}", text)
+        old = world.files().get(path)
+        rows.append([path, None, old and sha256(old).hexdigest()])
+    seal = f"{pending.stat().st_ino} {pending}"
+    (pending / "journal").write_text(json.dumps([seal, purpose, [path for path, _ in steps], rows]))
+    for number in range(taken):
+        os.replace(pending / str(number), world.root / steps[number][0])
+
+
+def old_advance(world):
+    steps = [(path, world.read(path).replace(MAY, JUNE)) for path in SOULS]
+    old_journal(world, repr(("advance", None, 1)), steps, 2)
+
+
+def test_an_old_journal_is_finished_if_nothing_has_changed(world):
+    world.commit()
+    old_advance(world)
+    advance(world.root, steps=1)
+    assert days(world) == [JUNE] * 3
+
+
+@pytest.mark.parametrize("deed", ["reset --hard", "switch -c other"])
+def test_an_old_journal_stops_its_command_once_if_anything_has_changed(world, deed):
+    world.commit()
+    old_advance(world)
+    world.git("status")
+    world.git(*deed.split())
+    before = world.files()
+    with pytest.raises(LoreError, match=f"It had written {SOUL}"):
+        advance(world.root, steps=1)
+    assert (next_command(world), world.files()) == ("", before)
+
+
+def test_an_old_journal_shortens_no_file_whose_parts_are_gone(world):
+    world.write(MEMORY, memory() + memory(HEN))
+    world.commit()
+    old_journal(world, None, [(MEMORY.replace(".md", "-2.md"), memory(HEN)), (MEMORY, memory())], 1)
+    world.git("clean", "-fd")
+    fix(world.root)
+    assert b"".join(world.files().values()).count(HEN.encode()) == 1
+
+
+def test_a_killed_ledger_save_leaves_no_stray_file(world):
+    def save(root):
+        payload = {"outcome": {"result": "success", "confidence": 1}, "learnings": {}}
+        ledger_save(root, "liam", payload, at="2026-03-02T12:00:00Z")
+
+    save((whole := copy(world, "whole")).root)
+    for at in itertools.count():
+        trial = copy(world, str(at))
+        if not interrupted(lambda root=trial.root: save(root), at):
+            break
+        assert trial.files().keys() <= whole.files().keys()
+        save(trial.root)
+        assert trial.files() == whole.files()
+    assert at > 5
