@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import forks
 import lorelint
 
 CHECKOUT = Path(__file__).parents[2]
@@ -72,8 +73,18 @@ def environment():
     return inherited | {
         "PATH": os.pathsep.join((str(Path(sys.executable).parent), os.environ["PATH"])),
         "GIT_CONFIG_GLOBAL": os.devnull,
+        # Every commit would start one more process, to find nothing to tidy.
+        "GIT_CONFIG_COUNT": "1",
+        "GIT_CONFIG_KEY_0": "maintenance.auto",
+        "GIT_CONFIG_VALUE_0": "false",
         **{f"GIT_{who}_{what}": value for who in ("AUTHOR", "COMMITTER") for what, value in identity.items()},
     }
+
+
+def _ended(done, code):
+    assert "Traceback" not in done.stderr, done.stderr
+    assert code in (None, done.returncode), done.stdout + done.stderr
+    return done
 
 
 class Scratch:
@@ -133,12 +144,18 @@ class Scratch:
             capture_output=True,
             encoding="utf-8",
         )
-        assert "Traceback" not in done.stderr, done.stderr
-        assert code in (None, done.returncode), done.stdout + done.stderr
-        return done
+        return _ended(done, code)
 
-    def run(self, *arguments, **options):
+    def spawn(self, *arguments, **options):
+        """Runs lorelint in a new interpreter, for a test of what it inherits or imports."""
         return self.execute(sys.executable, "-m", "lorelint", *arguments, **options)
+
+    def run(self, *arguments, code=0, stdin="", env=None, cwd="."):
+        """Runs lorelint, in a fork that has its imports behind it wherever that comes to the same."""
+        whole = environment() | (env or {})
+        if not forks.can_run(whole):
+            return self.spawn(*arguments, code=code, stdin=stdin, env=env, cwd=cwd)
+        return _ended(forks.run([str(part) for part in arguments], self.root / cwd, whole, stdin), code)
 
     def git(self, *arguments, **options):
         return self.execute("git", *arguments, **options).stdout.strip()
