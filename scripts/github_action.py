@@ -12,14 +12,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from lorelint.actions.check import check
-from lorelint.actions.history.gate import check_change
+from lorelint.actions.history.gate import check_change, project_in
 from lorelint.cli.console import deliver, say, warn
 from lorelint.model import LoreError, Report
 from lorelint.report.plain import printable
 from lorelint.rules import RULES
 from lorelint.settings.find import find_root, load_settings
-from lorelint.sources.git.objects import Objects, Stored
-from lorelint.sources.git.repository import Repository, repository
+from lorelint.sources.git.objects import Objects
+from lorelint.sources.git.repository import GitError, Repository, repository
 from lorelint.sources.git.revisions import is_nothing, resolve
 
 Event = dict[str, Any]
@@ -78,7 +78,9 @@ def permanent_branch(git: Repository, default: str, settled: str) -> str:
     commit = resolve(git, settled)
     with Objects(git) as objects:
         try:
-            settings = load_settings(Stored(objects, commit), RULES)
+            settings = load_settings(project_in(objects, commit), RULES)
+        except GitError:
+            raise
         except LoreError:
             return default  # The change may be the one that mends them.
     return settings.branch if has(git, remote(settings.branch)) else default

@@ -236,6 +236,24 @@ def test_a_root_in_a_subfolder(tmp_path):
     assert "not a project's root" in runner.run(2)
 
 
+def test_the_permanent_branch_is_read_from_where_the_root_was(tmp_path):
+    top = Scratch(tmp_path / "origin")
+    game = Scratch(top.root / "game").populate()
+    game.write(SETTINGS, 'branch = "live"\n')
+    top.commit()
+    top.git("switch", "-qc", "live")
+    rain = game.remember(ADA, "0002-04-01", "rain")
+    top.commit()
+    top.git("switch", "-qc", "topic")
+    top.git("mv", "game", "lore")
+    top.edit(f"lore/{rain}", "Maybe it mattered", "It never mattered")
+    event = {"pull_request": {"head": {"sha": top.commit()}}}
+    top.git("switch", "-q", "main")
+    log = Runner(top, "pull_request", event, "topic", directory="lore").run(1)
+    assert "--base refs/remotes/origin/live" in log
+    assert "memory-rewritten" in log
+
+
 def pipeline(origin, source, code, branch="main", before=ZEROS, **variables):
     """Runs the guide's GitLab script in a clone, and gives the rules in its report."""
     job = YAML(typ="safe").load(shown(".gitlab-ci.yml"))["lorelint"]

@@ -27,7 +27,7 @@ from lorelint.sources.git.repository import GitError, Repository, ignored_paths,
 from lorelint.sources.snapshot import Entry, Snapshot, entry_at, is_under
 
 
-def _project_in(objects: Objects, commit: str | None, later: Checkout | None = None) -> Checkout:
+def project_in(objects: Objects, commit: str | None, later: Checkout | None = None) -> Checkout:
     """The project's files in a commit, followed back from a later state, or else from the work tree."""
     git, files = objects.repository, Checkout.of(objects, commit)
     if later:
@@ -38,7 +38,7 @@ def _project_in(objects: Objects, commit: str | None, later: Checkout | None = N
 def permanent_branch(objects: Objects, commit: str | None) -> str:
     """The `branch` setting of a commit. A change could name its own, and so call everything a draft."""
     try:
-        return load_settings(_project_in(objects, commit), RULES).branch
+        return load_settings(project_in(objects, commit), RULES).branch
     except GitError:
         raise
     except LoreError:
@@ -114,9 +114,9 @@ def open_change(
     with Objects(git) as objects:
         commit = _published(objects, heads) if base is None else revisions.base_of(git, base, heads, exact)
         in_index = cache(lambda: Checkout(index(objects, commit), git.prefix))
-        later = in_index() if staged else None if head is None else _project_in(objects, heads[0])
+        later = in_index() if staged else None if head is None else project_in(objects, heads[0])
         after: Snapshot = later or Sparse(project.disk(), hidden(objects), in_index)
-        before = _project_in(objects, commit, later)
+        before = project_in(objects, commit, later)
         then, now = World(before, config_of(before)), World(after, Config.of(after, RULES))
         touched = changed_paths(before, later) if later else None
         _require_submodules(then, after, touched)
