@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import sys
 import threading
 from functools import cache, partial
@@ -17,6 +16,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from lorelint.cli import lorelint
 from lorelint.rules import RULES
+from programs import required
 from worlds import ADA, BRAM, CHECKOUT, FLOOD, NPCS, Scratch, memory, soul
 
 OFFLINE = (
@@ -61,9 +61,7 @@ def manual(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def browser():
-    chromium = shutil.which("chromium")
-    if not chromium:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no chromium on PATH")
+    chromium = required("chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=OFFLINE.split())
 

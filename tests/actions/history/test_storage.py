@@ -1,12 +1,11 @@
 """The gate where a blob is not simply there: under filters, in submodules and in partial clones."""
 
-import shutil
-
 import pytest
 
 from gates import LEDGER, SETTINGS, apply, lesson
 from lorelint.actions.history.gate import check_change
 from lorelint.model import LoreError
+from programs import required
 from worlds import ADA, BRAM, MEMORY, Scratch, memory, rules, soul
 
 ONE, TWO, THREE = map(lesson, (1, 2, 3))
@@ -27,10 +26,9 @@ def filtered(world, request):
     if request.param == "pack":
         world.git("config", "filter.pack.clean", "base64")
         world.git("config", "filter.pack.smudge", "test -n %f && base64 -d")
-    elif shutil.which("git-lfs"):
-        world.git("lfs", "install", "--local", "--skip-repo")
     else:
-        pytest.skip("Git LFS is not installed")
+        required("git-lfs")
+        world.git("lfs", "install", "--local", "--skip-repo")
     apply(world, {".gitattributes": f"*.jsonl filter={request.param}\n", LEDGER: ONE + TWO})
     world.commit()
     assert ONE.strip() not in world.git("show", f"HEAD:{LEDGER}")
