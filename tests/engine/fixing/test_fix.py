@@ -7,24 +7,12 @@ import tomllib
 
 import pytest
 
+from fixes import OTHER, mended
 from lorelint.actions.fix import fix
 from transcripts import follow
 from worlds import ADA, BODY, BRAM, CORA, FLOOD, MEMORY, NPCS, SOUL, Scratch, memory, rules, soul
 
-OTHER = "I found the ferry rope cut. Nobody will say who did it."
 BAD_NAME = "0002-03-10_Player Fought the Flood.md"
-
-
-def mended(world, **options):
-    """Fixes a committed world. A second run must change nothing, and the gate must pass the result."""
-    world.commit()
-    outcome, report = fix(world.root, **options)
-    assert report.findings == world.check()
-    files = world.files()
-    assert fix(world.root, **options).outcome.paths == ()
-    assert world.files() == files
-    assert world.staged() == ()
-    return outcome
 
 
 def misname(world):

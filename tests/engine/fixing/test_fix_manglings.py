@@ -4,8 +4,8 @@ import json
 import textwrap
 
 import pytest
-from test_fix import OTHER, mended
 
+from fixes import OTHER, mended
 from worlds import ADA, BODY, BRAM, MEMORY, NPCS, SOUL, Scratch, memory, rules
 
 SOUND = memory()

@@ -4,8 +4,8 @@ import re
 from textwrap import indent
 
 import pytest
-from test_fix import OTHER, mended
 
+from fixes import OTHER, mended
 from lorelint.actions.fix import fix
 from worlds import ADA, BRAM, CORA, MEMORY, SOUL, memory, rules
 
