@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lorelint.actions.check import check
+from lorelint import check
 from lorelint.actions.history.gate import check_change, project_in
 from lorelint.cli.console import deliver, say, warn
 from lorelint.model import LoreError, Report

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from lorelint.site.build import build_site
+from lorelint import build_site
 
 ROOT = Path(__file__).parent.parent
 OFFLINE = (

@@ -3,22 +3,9 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from lorelint.model import VERSION as __version__
-from lorelint.model import Finding, LoreError, Refused, Report, Severity
+from lorelint.model import VERSION
 
-if TYPE_CHECKING:
-    from lorelint.actions.anchors.buffer import anchor_recent
-    from lorelint.actions.anchors.recall import Anchor, anchor_recall
-    from lorelint.actions.anchors.store import anchor_decode
-    from lorelint.actions.anchors.writing import anchor_expire, anchor_ingest, anchor_update
-    from lorelint.actions.check import check, check_text
-    from lorelint.actions.ledger.contract import ledger_checklist, ledger_load, ledger_verify
-    from lorelint.actions.ledger.save import Saved, ledger_save
-    from lorelint.actions.recall.prompt import prompt, recall
-    from lorelint.actions.skipped import Skipped
-    from lorelint.lore.contract import Item, Loaded, Verdict, Violation
-    from lorelint.lore.prompt import memory_section
-    from lorelint.lore.recall import Recalled
+__version__ = VERSION
 
 # Loaded on first use, so that each command imports only what it needs.
 _MODULES = {
@@ -26,55 +13,99 @@ _MODULES = {
     "actions.anchors.recall": ("Anchor", "anchor_recall"),
     "actions.anchors.store": ("anchor_decode",),
     "actions.anchors.writing": ("anchor_expire", "anchor_ingest", "anchor_update"),
+    "actions.authoring.fades": ("advance", "fade", "reactivate"),
+    "actions.authoring.memories": ("memory_from_reply", "new_memory"),
+    "actions.authoring.rename": ("rename",),
+    "actions.authoring.rumors": ("rumor",),
+    "actions.authoring.souls": ("new_growth", "new_npc", "new_wound"),
+    "actions.authoring.templates": ("template",),
     "actions.check": ("check", "check_text"),
+    "actions.fix": ("Fixed", "fix"),
+    "actions.history.amend": ("amend",),
+    "actions.history.gate": ("check_change",),
+    "actions.history.hook": ("check_for_hook",),
     "actions.ledger.contract": ("ledger_checklist", "ledger_load", "ledger_verify"),
     "actions.ledger.save": ("Saved", "ledger_save"),
     "actions.recall.prompt": ("prompt", "recall"),
+    "actions.recall.timeline": ("Citation", "Fate", "Life", "Moment", "show"),
+    "actions.schemas": ("schema_derive", "schema_show"),
+    "actions.setup.init": ("init",),
     "actions.skipped": ("Skipped",),
+    "editing.events": ("Event",),
+    "engine.writing.write": ("Outcome",),
     "lore.contract": ("Item", "Loaded", "Verdict", "Violation"),
     "lore.prompt": ("memory_section",),
     "lore.recall": ("Recalled",),
+    "model": ("Finding", "LoreError", "Refused", "Report", "Severity"),
+    "report.notes": ("describe",),
+    "report.rule_pages": ("rules_text",),
+    "site.command": ("build_site",),
 }
 
-__all__ = [
-    "Anchor",
-    "Finding",
-    "Item",
-    "Loaded",
-    "LoreError",
-    "Recalled",
-    "Refused",
-    "Report",
-    "Saved",
-    "Severity",
-    "Skipped",
-    "Verdict",
-    "Violation",
-    "__version__",
-    "anchor_decode",
-    "anchor_expire",
-    "anchor_ingest",
-    "anchor_recall",
-    "anchor_recent",
-    "anchor_update",
-    "check",
-    "check_text",
-    "ledger_checklist",
-    "ledger_load",
-    "ledger_save",
-    "ledger_verify",
-    "memory_section",
-    "prompt",
-    "recall",
-]
+if TYPE_CHECKING:
+    from lorelint.actions.anchors.buffer import anchor_recent as anchor_recent
+    from lorelint.actions.anchors.recall import Anchor as Anchor
+    from lorelint.actions.anchors.recall import anchor_recall as anchor_recall
+    from lorelint.actions.anchors.store import anchor_decode as anchor_decode
+    from lorelint.actions.anchors.writing import anchor_expire as anchor_expire
+    from lorelint.actions.anchors.writing import anchor_ingest as anchor_ingest
+    from lorelint.actions.anchors.writing import anchor_update as anchor_update
+    from lorelint.actions.authoring.fades import advance as advance
+    from lorelint.actions.authoring.fades import fade as fade
+    from lorelint.actions.authoring.fades import reactivate as reactivate
+    from lorelint.actions.authoring.memories import memory_from_reply as memory_from_reply
+    from lorelint.actions.authoring.memories import new_memory as new_memory
+    from lorelint.actions.authoring.rename import rename as rename
+    from lorelint.actions.authoring.rumors import rumor as rumor
+    from lorelint.actions.authoring.souls import new_growth as new_growth
+    from lorelint.actions.authoring.souls import new_npc as new_npc
+    from lorelint.actions.authoring.souls import new_wound as new_wound
+    from lorelint.actions.authoring.templates import template as template
+    from lorelint.actions.check import check as check
+    from lorelint.actions.check import check_text as check_text
+    from lorelint.actions.fix import Fixed as Fixed
+    from lorelint.actions.fix import fix as fix
+    from lorelint.actions.history.amend import amend as amend
+    from lorelint.actions.history.gate import check_change as check_change
+    from lorelint.actions.history.hook import check_for_hook as check_for_hook
+    from lorelint.actions.ledger.contract import ledger_checklist as ledger_checklist
+    from lorelint.actions.ledger.contract import ledger_load as ledger_load
+    from lorelint.actions.ledger.contract import ledger_verify as ledger_verify
+    from lorelint.actions.ledger.save import Saved as Saved
+    from lorelint.actions.ledger.save import ledger_save as ledger_save
+    from lorelint.actions.recall.prompt import prompt as prompt
+    from lorelint.actions.recall.prompt import recall as recall
+    from lorelint.actions.recall.timeline import Citation as Citation
+    from lorelint.actions.recall.timeline import Fate as Fate
+    from lorelint.actions.recall.timeline import Life as Life
+    from lorelint.actions.recall.timeline import Moment as Moment
+    from lorelint.actions.recall.timeline import show as show
+    from lorelint.actions.schemas import schema_derive as schema_derive
+    from lorelint.actions.schemas import schema_show as schema_show
+    from lorelint.actions.setup.init import init as init
+    from lorelint.actions.skipped import Skipped as Skipped
+    from lorelint.editing.events import Event as Event
+    from lorelint.engine.writing.write import Outcome as Outcome
+    from lorelint.lore.contract import Item as Item
+    from lorelint.lore.contract import Loaded as Loaded
+    from lorelint.lore.contract import Verdict as Verdict
+    from lorelint.lore.contract import Violation as Violation
+    from lorelint.lore.prompt import memory_section as memory_section
+    from lorelint.lore.recall import Recalled as Recalled
+    from lorelint.model import Finding as Finding
+    from lorelint.model import LoreError as LoreError
+    from lorelint.model import Refused as Refused
+    from lorelint.model import Report as Report
+    from lorelint.model import Severity as Severity
+    from lorelint.report.notes import describe as describe
+    from lorelint.report.rule_pages import rules_text as rules_text
+    from lorelint.site.command import build_site as build_site
+else:
+    # Hidden from type checkers, which would otherwise accept any misspelled name.
+    __all__ = sorted(["__version__", *(name for names in _MODULES.values() for name in names)])
 
-
-def __dir__() -> list[str]:
-    return __all__
-
-
-# Hidden from type checkers, which would otherwise accept any misspelled name.
-if not TYPE_CHECKING:
+    def __dir__() -> list[str]:
+        return __all__
 
     def __getattr__(name: str) -> object:
         for module, names in _MODULES.items():

@@ -1,5 +1,7 @@
 """Plain data that every layer shares."""
 
+import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal, NamedTuple
@@ -83,10 +85,35 @@ class Report:
         return not any(finding.severity in failing for finding in self.findings)
 
 
+def argument(name: str) -> str:
+    """Names an argument in an error, for each caller to spell in its own way: `date`, or --date."""
+    return f"\0{name}\0"
+
+
+def _spelled(text: str, spell: Callable[[str], str] = "`{}`".format) -> str:
+    return re.sub(r"\0(\w+)\0", lambda found: spell(found[1]), text)
+
+
 class LoreError(Exception):
-    """lorelint could not run: bad usage, settings or git state, or something that does not exist."""
+    """lorelint could not run: bad usage, settings or git state, or something that does not exist.
+
+    `field` names the argument at fault, if one is. As text, it is its `message` and then its `hint`.
+    """
 
     exit_code = 2
+
+    def __init__(self, message: str = "", *, field: str | None = None, hint: str = "") -> None:
+        self._text = f"{message} {hint}" if hint else str(message)
+        super().__init__(_spelled(self._text))
+        self.message, self.field, self.hint = _spelled(str(message)), field, _spelled(hint) or None
+
+    def worded(self, spell: Callable[[str], str]) -> str:
+        """The text, with each argument's name as `spell` gives it."""
+        return _spelled(self._text, spell)
+
+
+class UsageError(LoreError):
+    """The arguments do not go together."""
 
 
 class Refused(LoreError):
@@ -94,8 +121,10 @@ class Refused(LoreError):
 
     exit_code = 1
 
-    def __init__(self, message: str, findings: tuple[Finding, ...] = ()) -> None:
-        super().__init__(message)
+    def __init__(
+        self, message: str, findings: tuple[Finding, ...] = (), *, field: str | None = None, hint: str = ""
+    ) -> None:
+        super().__init__(message, field=field, hint=hint)
         self.findings = findings
 
 

@@ -2,12 +2,16 @@
 
 import dataclasses
 import inspect
+import pkgutil
 import re
 import shutil
+import typing
 
 import pytest
 
 import lorelint
+from lorelint.cli import lorelint as command_line
+from lorelint.editing.events import EventKind
 from lorelint.lore.ledger import holds_protocol
 from transcripts import follow
 from worlds import CHECKOUT, Scratch
@@ -62,6 +66,33 @@ def test_each_public_name_is_documented_as_it_is(name):
             [field.name for field in dataclasses.fields(thing)] if is_data else getattr(thing, "_fields", ())
         )
         assert [field for field in fields if f"`{field}`" not in row] == []
+
+
+def commands(group, prefix=""):
+    for name in group.list_commands(None):
+        command = group.get_command(None, name)
+        is_group = hasattr(command, "list_commands")
+        yield from commands(command, f"{name} ") if is_group else [prefix + name]
+
+
+def test_the_page_the_public_names_and_the_commands_agree():
+    functions = set(re.findall(r"^[- ] `(\w+)\(.*`<br>$", PAGE, re.MULTILINE))
+    classes = set(re.findall(r"^\| `([A-Z]\w+)` \|", PAGE, re.MULTILINE))
+    assert {*functions, *classes, "__version__"} == set(lorelint.__all__)
+    table = PAGE.partition("| Command | Function |")[2].partition("\n\n")[0]
+    named = {row: re.findall(r"`(\w+)`", rest) for row, rest in re.findall(r"\| `([\w ]+)` \|(.*)", table)}
+    behind = {name for each in commands(command_line) for name in named.get(each, [each.replace(" ", "_")])}
+    assert behind == functions - {"describe", "memory_section"}
+    assert [command for command, names in named.items() if not names] == ["server"]
+
+
+def test_each_kind_of_event_is_documented():
+    table = PAGE.partition("| `kind` |")[2].partition("\n\n")[0]
+    assert set(re.findall(r'`"([\w-]+)"`', table)) == set(typing.get_args(EventKind))
+
+
+def test_no_module_hides_a_public_name():
+    assert not {module.name for module in pkgutil.iter_modules(lorelint.__path__)} & set(lorelint.__all__)
 
 
 def test_no_other_name_is_offered():

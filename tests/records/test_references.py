@@ -4,9 +4,7 @@ import json
 
 import pytest
 
-from lorelint.actions.authoring.rename import rename
-from lorelint.actions.fix import fix
-from lorelint.actions.history.gate import check_change
+from lorelint import check_change, describe, fix, rename
 from lorelint.model import Refused
 from lorelint.wording import Names, nearest
 from worlds import ADA, BRAM, CORA, FLOOD, MEMORY, NPCS, memory, rules, soul
@@ -63,7 +61,7 @@ def test_rename_refuses_to_strand_a_reference_on_a_broken_line(world):
 
 def test_rename_names_a_file_of_which_it_can_read_nothing(world):
     path = world.write(f"{NPCS}/{BRAM}/memories/0002-03-10_talk.md", memory("Long. " * 200_000, subject=ADA))
-    assert [note for note in rename(world.root, ADA, "ada-tull").notes if note.startswith(path)]
+    assert [note for note in describe(rename(world.root, ADA, "ada-tull")) if note.startswith(path)]
 
 
 def test_rename_refuses_a_reference_that_could_not_follow(world):

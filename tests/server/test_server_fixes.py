@@ -4,7 +4,7 @@ import pytest
 from lsprotocol import types as lsp
 
 from editors import Editor, at
-from lorelint.actions.fix import fix
+from lorelint import fix
 from worlds import ADA, BRAM, FLOOD, MEMORY, NPCS, SOUL, Scratch, memory, soul
 
 ALL = "Make every safe fix within this file"

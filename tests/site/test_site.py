@@ -297,7 +297,7 @@ def test_a_folder_that_is_not_the_sites_own_is_refused(world, out, target):
     world.write("notes/plan.txt", "mine")
     (world.root / "link").symlink_to(out.root)
     before = world.files()
-    with pytest.raises(Refused, match="Give --out a folder"):
+    with pytest.raises(Refused, match="Give `out` a folder"):
         build.build_site(world.root, world.root / target)
     assert (world.files(), out.files()) == (before, {})
 

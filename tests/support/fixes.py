@@ -1,6 +1,6 @@
 """What the tests of `lorelint fix` share."""
 
-from lorelint.actions.fix import fix
+from lorelint import fix
 
 OTHER = "I found the ferry rope cut. Nobody will say who did it."
 

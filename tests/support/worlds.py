@@ -173,7 +173,7 @@ class Scratch:
 
     def staged(self, **options):
         """The findings in committing everything now."""
-        from lorelint.actions.history.gate import check_change
+        from lorelint import check_change
 
         self.git("add", "-A")
         return check_change(self.root, staged=True, **options).findings

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from lorelint.actions.arguments import checked, require_range
 from lorelint.engine.checking.run import Progress, check_world
 from lorelint.engine.project import Project, StrPath
 from lorelint.model import LoreError, Report
@@ -9,6 +10,7 @@ from lorelint.records.world import World
 from lorelint.sources.overlay import Overlay
 
 
+@checked
 def check(
     root: StrPath = ".",
     paths: Sequence[StrPath] = (),
@@ -25,6 +27,7 @@ def check(
     None as many as pay. `warn` is told of each setting that matches no file.
     Raises `LoreError` if the check cannot run, or finds nothing to check.
     """
+    require_range("jobs", jobs, 1, 256)
     project = Project(root)
     asked = [project.existing(path) for path in paths]
     world = project.world()
@@ -37,12 +40,15 @@ def check(
     return report
 
 
+@checked
 def check_text(root: StrPath, path: StrPath, text: str | bytes) -> Report:
     """Checks a text as if it were saved at `path`, which is counted from `root`. Nothing is written."""
     project = Project(root)
-    relative = project.relative(path)
+    relative = project.relative(path, "path")
     if (project.root / relative).is_dir():
-        raise LoreError(f"{path} is a folder. Name the file that the text would be saved as.")
+        raise LoreError(
+            f"{path} is a folder.", field="path", hint="Name the file that the text would be saved as."
+        )
     unsaved = Overlay(project.disk())
     unsaved.write(relative, text if isinstance(text, bytes) else text.encode(errors="surrogatepass"))
     world = World(unsaved, project.config)

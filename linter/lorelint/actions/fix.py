@@ -1,22 +1,23 @@
 """`fix`: mends what can be mended without a guess, and says what it did."""
 
-from collections import Counter
+import os
+import shlex
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from lorelint.actions.arguments import checked
 from lorelint.actions.recurring import settings_to_add
+from lorelint.editing.events import Event
 from lorelint.editing.workspace import Workspace
 from lorelint.engine.checking.run import Progress
-from lorelint.engine.fixing.loop import SPLIT_OFF, FixLoop
+from lorelint.engine.fixing.loop import FixLoop
 from lorelint.engine.gating.judging import breaches_in
 from lorelint.engine.project import Project, StrPath
-from lorelint.engine.writing.write import Outcome, conclude, out_of_sight, write_lock
+from lorelint.engine.writing.write import Outcome, conclude, out_of_sight, recovered, write_lock
 from lorelint.model import LoreError, Report
 from lorelint.rules import RULES
-from lorelint.rules.rule import Repair
-from lorelint.wording import counted, quoted, suggestion
-
-_MOST_FILES_NAMED = 40
+from lorelint.sources.git.repository import find_repository
+from lorelint.wording import quoted, suggestion
 
 
 class Fixed(NamedTuple):
@@ -31,25 +32,14 @@ def _endangered(loop: FixLoop) -> dict[str, str]:
     return {loop.source(hit.record.path): hit.problem.message for hit in breaches_in(loop.workspace)}
 
 
-def _deed(name: str) -> str:
-    repair = RULES[name].repair if name in RULES else Repair(deed=name)
-    return (repair and repair.deed) or f"mended {name}"
-
-
-def _deeds(loop: FixLoop) -> Iterator[str]:
-    done = sorted(loop.done.items())
-    for path, rules in done[:_MOST_FILES_NAMED]:
-        yield f"{path}: {', '.join(map(_deed, dict.fromkeys(rules)))}"
-    if len(done) > _MOST_FILES_NAMED:
-        yield f"… and {counted(len(done) - _MOST_FILES_NAMED, 'more file')}."
-    if done:
-        tally = Counter(rule for _, rules in done for rule in dict.fromkeys(rules) if rule != SPLIT_OFF)
-        rules_told = ", ".join(f"{rule} in {n}" for rule, n in tally.most_common())
-        yield f"Wrote {counted(len(done), 'file')}. Fixed {rules_told}."
+def _deeds(loop: FixLoop) -> Iterator[Event]:
+    for path, rules in sorted(loop.done.items()):
+        yield from (Event("fixed", path, rule=rule) for rule in dict.fromkeys(rules))
     for (path, rule), reason in loop.failed.items():
-        yield f"{path}: could not fix {rule}. {reason}"
+        yield Event("unfixed", path, rule=rule, detail=reason)
 
 
+@checked
 def fix(
     root: StrPath = ".",
     paths: Sequence[StrPath] = (),
@@ -62,9 +52,8 @@ def fix(
     """Applies the fixes at `paths`, or everywhere. `only` names the rules whose fixes are wanted."""
     for name in only:
         if name not in RULES:
-            raise LoreError(
-                f"There is no rule {quoted(name)}. {suggestion(name, RULES, '`lorelint rules` lists them.')}"
-            )
+            hint = suggestion(name, RULES, "`lorelint rules` lists them.")
+            raise LoreError(f"There is no rule {quoted(name)}.", field="only", hint=hint)
     project = Project(root)
     asked = [project.existing(path) for path in paths]
     if not (world := project.world()).has_content():
@@ -99,11 +88,22 @@ def fix(
                 )
             spared |= endangered
         outcome = conclude(project, workspace, diff)
-    notes = list(recovery.notes)
-    notes += [] if diff else _deeds(loop)
-    notes += [
-        f"{path}: left as it is, since history would refuse the fix: {why}" for path, why in spared.items()
-    ]
-    notes += settings_to_add(loop.hits(), project.config)
-    written = (*recovery.paths, *outcome.paths)
-    return Fixed(Outcome(written, tuple(notes), outcome.patch), loop.report())
+    events = (
+        *recovered(recovery),
+        *_deeds(loop),
+        *(Event("spared", path, detail=why) for path, why in spared.items()),
+        *(Event("advice", detail=line) for line in settings_to_add(loop.hits(), project.config)),
+    )
+    return Fixed(outcome._replace(paths=(*recovery.paths, *outcome.paths), events=events), loop.report())
+
+
+def staging_command(root: StrPath, paths: Sequence[str]) -> str:
+    """What stages the files that `fix` wrote, typed at the top of the repository, where git runs hooks."""
+    root = Project(root).root
+    repository = find_repository(root)
+    top = repository.top if repository else root
+    # Whole folders, so that a renamed file's old name is staged too.
+    folders = sorted({os.path.relpath((root / path).parent, top) for path in paths})
+    return shlex.join(
+        ("git", "add", *(folders if len(folders) <= 10 else [os.path.commonpath(folders) or "."]))
+    )

@@ -1,16 +1,19 @@
 """Derives schemas from spec pages, and gives the ones in force."""
 
 import json
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from lorelint.actions.arguments import checked
+from lorelint.actions.lookup import require_choice
 from lorelint.documents.text import MAX_BYTES, Malformed, decode
 from lorelint.engine.project import Project, StrPath
 from lorelint.engine.state import replace
 from lorelint.model import LoreError, Refused
 from lorelint.schema.derive import derive, kind_of, render
-from lorelint.schema.load import package_text
+from lorelint.schema.load import SHIPPED_KINDS, package_text
 
 
 def _text(file: Path) -> str:
@@ -26,10 +29,11 @@ def _holds(file: Path, schema: object) -> bool:
         return False
 
 
-def derive_pages(pages: Sequence[str], out: str, write: bool) -> list[str]:
-    """The schema files that differ from their pages. If any page is at fault, none is written."""
+@checked
+def schema_derive(pages: Sequence[StrPath], out: StrPath, *, check: bool = False) -> list[str]:
+    """The schema files that differ from their pages. They are written, all or none, unless `check`."""
     derived: dict[Path, dict[str, Any]] = {}
-    for page in pages:
+    for page in (os.fspath(each) for each in pages):
         file = Path(out, f"{kind_of(page)}.schema.json")
         try:
             schema = derive(_text(Path(page)), page)
@@ -38,15 +42,16 @@ def derive_pages(pages: Sequence[str], out: str, write: bool) -> list[str]:
         if derived.setdefault(file, schema) != schema:
             raise LoreError(f"Two of the pages would both become {file}.")
     differing = [file for file, schema in derived.items() if not _holds(file, schema)]
-    for file in differing if write else ():
+    for file in () if check else differing:
         file.parent.mkdir(parents=True, exist_ok=True)
         replace(file, render(derived[file]).encode())
     return [file.as_posix() for file in differing]
 
 
-def schema_text(root: StrPath, kind: str) -> str:
+@checked
+def schema_show(root: StrPath, kind: str, *, page: bool = False) -> str:
+    """The schema in force for a kind of file, as JSON, or with `page` the shipped spec page."""
+    require_choice("kind", kind, SHIPPED_KINDS)
+    if page:
+        return package_text("pages", f"{kind}-schema.md")
     return render(Project(root).config.schemas[kind].document)
-
-
-def spec_page(kind: str) -> str:
-    return package_text("pages", f"{kind}-schema.md")

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+import lorelint
 from lorelint.cli.console import say
 from lorelint.cli.exchange import emit_json, warnings
 
@@ -75,10 +76,8 @@ def ingest(**fields: Any) -> None:
       lorelint anchor ingest cook --type role --subject Bo --summary "Bo cooks." \\
         --text "α cook ∇ sailor" --date 0012-07-01
     """
-    from lorelint.actions.anchors.writing import anchor_ingest
-
     with warnings() as on_skip:
-        say(anchor_ingest(".", **fields, on_skip=on_skip))
+        say(lorelint.anchor_ingest(".", **fields, on_skip=on_skip))
 
 
 @anchor.command()
@@ -90,10 +89,8 @@ def update(**fields: Any) -> None:
     Example:
       lorelint anchor update cook --date 0012-09-01 --mood proud
     """
-    from lorelint.actions.anchors.writing import anchor_update
-
     with warnings() as on_skip:
-        say(anchor_update(".", **fields, on_skip=on_skip))
+        say(lorelint.anchor_update(".", **fields, on_skip=on_skip))
 
 
 @anchor.command()
@@ -105,10 +102,8 @@ def decode(dense: str) -> None:
     Example:
       lorelint anchor decode "α cook Ψ galley ∇ sailor"
     """
-    from lorelint.actions.anchors.store import anchor_decode
-
     with warnings() as on_skip:
-        say(anchor_decode(".", dense, on_skip=on_skip))
+        say(lorelint.anchor_decode(".", dense, on_skip=on_skip))
 
 
 @anchor.command()
@@ -125,10 +120,8 @@ def recall(text: str, **options: Any) -> None:
     Example:
       lorelint anchor recall "Where is Osric Penn?" --time night --date 0012-07-01
     """
-    from lorelint.actions.anchors.recall import anchor_recall
-
     with warnings() as on_skip:
-        emit_json([asdict(found) for found in anchor_recall(".", text, **options, on_skip=on_skip)])
+        emit_json([asdict(found) for found in lorelint.anchor_recall(".", text, **options, on_skip=on_skip)])
 
 
 @anchor.command()
@@ -143,9 +136,7 @@ def recent(conversation: str, last: int) -> None:
     Example:
       lorelint anchor recent --last 3
     """
-    from lorelint.actions.anchors.buffer import anchor_recent
-
-    emit_json(anchor_recent(".", conversation=conversation, last=last))
+    emit_json(lorelint.anchor_recent(".", conversation=conversation, last=last))
 
 
 @anchor.command()
@@ -166,8 +157,6 @@ def expire(date: str, older_than: int) -> None:
     Example:
       lorelint anchor expire --date 0014-01-01 --older-than 12
     """
-    from lorelint.actions.anchors.writing import anchor_expire
-
     with warnings() as on_skip:
-        for key in anchor_expire(".", date=date, older_than=older_than, on_skip=on_skip):
+        for key in lorelint.anchor_expire(".", date=date, older_than=older_than, on_skip=on_skip):
             say(key)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import click
 
+import lorelint
 from lorelint.cli.console import emit, read_bytes, say
 from lorelint.cli.fix import diff_option, tell
 from lorelint.settings import SCHEMA_KINDS
@@ -27,9 +28,7 @@ def rumor(path: str, hearers: tuple[str, ...], date: str | None, body: str | Non
     Example:
       lorelint rumor world/town/npcs/mira-holt/memories/0003-04-12_barn-fire.md --to tomas-reed
     """
-    from lorelint.actions.authoring.rumors import rumor
-
-    return tell(rumor(".", path, hearers, date=date, body=body, diff=diff))
+    return tell(lorelint.rumor(".", path, hearers, date=date, body=body, diff=diff))
 
 
 @click.group()
@@ -75,11 +74,9 @@ def memory(npc: str, slug: str, body: str | None, raw: str | None, **options: st
         raise click.UsageError(
             "--from takes the whole memory from the file, so it goes with no other option."
         )
-    from lorelint.actions.authoring import memories
-
     if raw is not None:
-        return tell(memories.memory_from_reply(".", npc, slug, read_bytes(raw)))
-    return tell(memories.new_memory(".", npc, slug, fields, body))
+        return tell(lorelint.memory_from_reply(".", npc, slug, read_bytes(raw)))
+    return tell(lorelint.new_memory(".", npc, slug, fields, body))
 
 
 @new.command()
@@ -95,9 +92,7 @@ def npc(npc_id: str, name: str | None, town: str | None) -> int:
     Example:
       lorelint new npc mira-holt --name "Mira Holt"
     """
-    from lorelint.actions.authoring.souls import new_npc
-
-    return tell(new_npc(".", npc_id, name=name, town=town))
+    return tell(lorelint.new_npc(".", npc_id, name=name, town=town))
 
 
 def _drift_options(command: Callable[..., int]) -> Callable[..., int]:
@@ -122,9 +117,7 @@ def wound(npc: str, memory: str, trait: str, drift: str) -> int:
     Example:
       lorelint new wound mira-holt barn-fire --trait hope --drift -0.05
     """
-    from lorelint.actions.authoring.souls import new_drift
-
-    return tell(new_drift(".", "wounds", npc, memory, trait, drift))
+    return tell(lorelint.new_wound(".", npc, memory, trait, drift))
 
 
 @new.command()
@@ -138,9 +131,7 @@ def growth(npc: str, memory: str, trait: str, drift: str) -> int:
     Example:
       lorelint new growth mira-holt helped-harvest --trait trust --drift 0.05
     """
-    from lorelint.actions.authoring.souls import new_drift
-
-    return tell(new_drift(".", "growth", npc, memory, trait, drift))
+    return tell(lorelint.new_growth(".", npc, memory, trait, drift))
 
 
 @click.command()
@@ -158,9 +149,7 @@ def rename(old: str, name: str, reason: str | None, diff: bool) -> int:
       lorelint rename mira-holt mira-reed --reason "She married"
       lorelint rename world/town/npcs/mira-holt/memories/0003-04-12_fire.md barn-fire
     """
-    from lorelint.actions.authoring.rename import rename as action
-
-    return tell(action(".", old, name, reason=reason, diff=diff))
+    return tell(lorelint.rename(".", old, name, reason=reason, diff=diff))
 
 
 @click.command()
@@ -175,10 +164,9 @@ def show(npc: str, format_: str) -> None:
     Example:
       lorelint show mira-holt
     """
-    from lorelint.actions.recall.timeline import timeline
     from lorelint.report.timeline import as_json, as_lines
 
-    found = timeline(".", npc)
+    found = lorelint.show(".", npc)
     if format_ == "json":
         emit(as_json(found))
     else:
@@ -195,6 +183,4 @@ def template(kind: str) -> None:
     Example:
       lorelint template town > world/town/environment/town.md
     """
-    from lorelint.actions.authoring.templates import template_text
-
-    emit(template_text(".", kind))
+    emit(lorelint.template(".", kind))

@@ -5,7 +5,17 @@ import sys
 
 import click
 
-from lorelint.cli.console import change_directory, deliver, progress_bar, read_bytes, report_format, say, warn
+import lorelint
+from lorelint.cli.console import (
+    change_directory,
+    deliver,
+    progress_bar,
+    read_bytes,
+    report_format,
+    say,
+    usage,
+    warn,
+)
 
 _strict = click.option("--strict", is_flag=True, help="Fail on warnings too.")
 
@@ -50,20 +60,14 @@ def check(
       lorelint check world/town/npcs/mira-holt
       lorelint check --base origin/main
     """
-    is_change = staged or base is not None
+    is_change = staged or base is not None or head is not None or exact
     if stdin_path is not None and (paths or is_change):
         raise click.UsageError("--stdin-path goes with no PATH, --staged or --base.")
-    if base is None and (head is not None or exact):
-        raise click.UsageError("--head and --exact need --base.")
-    if staged and head is not None:
-        raise click.UsageError("The change is either --staged or --head, not both.")
     if everything and not is_change:
         raise click.UsageError("--all goes with --staged or --base. Without them, every finding is reported.")
-    with progress_bar("Checking") as progress:
+    with usage(), progress_bar("Checking") as progress:
         if is_change:
-            from lorelint.actions.history.gate import check_change
-
-            report = check_change(
+            report = lorelint.check_change(
                 ".",
                 paths,
                 staged=staged,
@@ -73,23 +77,20 @@ def check(
                 everything=everything,
                 progress=progress,
             )
+        elif stdin_path is not None:
+            # A ledger may be any size. Of anything else, only enough is read to refuse it.
+            is_limited = stdin_path.lower().endswith((".md", ".yaml", ".yml", ".json"))
+            text = read_bytes("-") if is_limited or not sys.stdin else sys.stdin.buffer.read()
+            report = lorelint.check_text(".", stdin_path, text)
         else:
-            from lorelint.actions import check as action
-
-            if stdin_path is not None:
-                # A ledger may be any size. Of anything else, only enough is read to refuse it.
-                is_limited = stdin_path.lower().endswith((".md", ".yaml", ".yml", ".json"))
-                text = read_bytes("-") if is_limited or not sys.stdin else sys.stdin.buffer.read()
-                report = action.check_text(".", stdin_path, text)
-            else:
-                report = action.check(
-                    ".",
-                    paths,
-                    cache=not no_cache,
-                    jobs=jobs,
-                    progress=progress,
-                    warn=lambda line: warn(f"lorelint: {line}"),
-                )
+            report = lorelint.check(
+                ".",
+                paths,
+                cache=not no_cache,
+                jobs=jobs,
+                progress=progress,
+                warn=lambda line: warn(f"lorelint: {line}"),
+            )
     return deliver(report, format_, output, strict)
 
 
@@ -106,9 +107,7 @@ def hook(format_: str, strict: bool) -> int:
     Example:
       lorelint hook
     """
-    from lorelint.actions.history.hook import check_for_hook
-
-    return deliver(check_for_hook(".", os.environ), format_, strict=strict)
+    return deliver(lorelint.check_for_hook(".", os.environ), format_, strict=strict)
 
 
 @click.command()
@@ -124,12 +123,12 @@ def amend(paths: tuple[str, ...], reason: str) -> None:
     Example:
       lorelint amend world/town/npcs/mira-holt/soul.md --reason "Her backstory named the wrong river"
     """
-    from lorelint.actions.history.amend import amend as action
-
-    amended, log = action(".", paths, reason)
+    outcome = lorelint.amend(".", paths, reason)
+    amended = [event.path for event in outcome.events if event.kind == "amended"]
     for path in amended:
         say(path)
+    for line in lorelint.describe(outcome):
+        warn(line)
     # pre-commit hides what is not staged, so whoever forgets this step is refused all over again.
-    warn(
-        f"{'Recorded' if amended else 'That is recorded already,'} in {log}. Stage that file with the change."
-    )
+    done = "Recorded" if amended else "That is recorded already,"
+    warn(f"{done} in {outcome.paths[0]}. Stage that file with the change.")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TextIO
 import click
 
 from lorelint.engine.writing import receipts
-from lorelint.model import LoreError, Refused, Report
+from lorelint.model import LoreError, Refused, Report, UsageError
 from lorelint.report import FORMATS, Context, render
 from lorelint.report.plain import printable
 
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from lorelint.engine.checking.run import Progress
 
 _LARGEST_INPUT = 1024 * 1024
+# The flags that are not named after their arguments.
+_FLAGS = {"hearers": "--to", "reply": "--from", "tags": "--tag", "witnesses": "--witness"}
 
 
 def _enter(_: click.Context, __: click.Parameter, folder: str | None) -> None:
@@ -104,6 +106,19 @@ def tell_notes(error: BaseException | None) -> None:
         warn(note)
 
 
+def _flag(field: str) -> str:
+    return _FLAGS.get(field, f"--{field.replace('_', '-')}")
+
+
+@contextmanager
+def usage() -> Iterator[None]:
+    """Shows the command's usage if its function finds that the arguments do not go together."""
+    try:
+        yield
+    except UsageError as error:
+        raise click.UsageError(error.worded(_flag)) from None
+
+
 def complain(error: LoreError) -> None:
     tell_notes(error)
     if isinstance(error, Refused) and error.findings:
@@ -111,7 +126,7 @@ def complain(error: LoreError) -> None:
         _write(sys.stderr, render(report, "concise", report_context(False)))
         for hint in dict.fromkeys(finding.hint for finding in error.findings[:10] if finding.hint):
             warn(f"  = {hint}")
-    warn(f"lorelint: {error}".replace("\n", " "))
+    warn(f"lorelint: {error.worded(_flag)}".replace("\n", " "))
 
 
 def read_bytes(source: str) -> bytes:

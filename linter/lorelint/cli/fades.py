@@ -2,6 +2,8 @@
 
 import click
 
+import lorelint
+from lorelint.cli.console import usage
 from lorelint.cli.fix import diff_option, tell
 
 
@@ -19,9 +21,7 @@ def fade(npcs: tuple[str, ...], date: str | None, diff: bool) -> int:
       lorelint fade
       lorelint fade mira-holt --date 0004-01-01 --diff
     """
-    from lorelint.actions.authoring import fades
-
-    return tell(fades.fade(".", npcs, date=date, diff=diff), "Nothing is due to fade or to return.")
+    return tell(lorelint.fade(".", npcs, date=date, diff=diff), "Nothing is due to fade or to return.")
 
 
 @click.command()
@@ -38,11 +38,8 @@ def advance(to: str | None, steps: int | None, diff: bool) -> int:
       lorelint advance --steps 3
       lorelint advance --to 0004-01-01
     """
-    if (to is None) == (steps is None):
-        raise click.UsageError("Give either --to DATE or --steps N.")
-    from lorelint.actions.authoring import fades
-
-    return tell(fades.advance(".", to=to, steps=steps or 0, diff=diff), "No time had to pass.")
+    with usage():
+        return tell(lorelint.advance(".", to=to, steps=steps, diff=diff), "No time had to pass.")
 
 
 @click.command()
@@ -58,6 +55,4 @@ def reactivate(paths: tuple[str, ...], diff: bool) -> int:
     Example:
       lorelint reactivate world/town/npcs/mira-holt/memories/0001-02-03_bridge-toll.md
     """
-    from lorelint.actions.authoring import fades
-
-    return tell(fades.reactivate(".", paths, diff=diff))
+    return tell(lorelint.reactivate(".", paths, diff=diff))

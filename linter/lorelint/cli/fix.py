@@ -1,15 +1,11 @@
 """`fix`, and what all the commands that write have in common."""
 
-import shlex
 import sys
-from typing import TYPE_CHECKING
 
 import click
 
+import lorelint
 from lorelint.cli.console import change_directory, deliver, emit_bytes, progress_bar, report_format, say, warn
-
-if TYPE_CHECKING:
-    from lorelint.engine.writing.write import Outcome
 
 diff_option = click.option("--diff", is_flag=True, help="Write nothing, and print a patch for `git apply`.")
 
@@ -23,13 +19,13 @@ def _show(patch: bytes) -> int:
     return 1 if patch else 0
 
 
-def tell(outcome: "Outcome", otherwise: str = "") -> int:
+def tell(outcome: "lorelint.Outcome", otherwise: str = "") -> int:
     """Prints the patch, or else the paths written, and gives the exit code. `otherwise` is for no change."""
     if outcome.patch is not None:
         return _show(outcome.patch)
     for path in outcome.paths:
         say(path)
-    for line in outcome.notes or ([otherwise] if otherwise and not outcome.paths else ()):
+    for line in lorelint.describe(outcome) or ([otherwise] if otherwise and not outcome.paths else ()):
         warn(line)
     return 0
 
@@ -55,36 +51,22 @@ def fix(
       lorelint fix
       lorelint fix --unsafe --diff
     """
-    from lorelint.actions.fix import fix as action
-
     with progress_bar("Fixing") as progress:
-        outcome, report = action(".", paths, only=only, unsafe=unsafe, diff=diff, progress=progress)
-    for line in outcome.notes:
+        outcome, report = lorelint.fix(".", paths, only=only, unsafe=unsafe, diff=diff, progress=progress)
+    # A patch shows what is fixed.
+    told = [event for event in outcome.events if not (diff and event.kind in ("fixed", "unfixed"))]
+    for line in lorelint.describe(outcome._replace(events=tuple(told))):
         warn(line)
     if outcome.patch is not None:
         return _show(outcome.patch)
     if hook:
         # Faults that are left are for the checking hook, which knows the old ones from the new.
         if outcome.paths:
-            warn(f"Look the changes over, then stage them and commit again: {_staging(outcome.paths)}")
+            from lorelint.actions.fix import staging_command
+
+            staging = staging_command(".", outcome.paths)
+            warn(f"Look the changes over, then stage them and commit again: {staging}")
         return 1 if outcome.paths else 0
     if not outcome.paths:
         warn("There was nothing that lorelint could fix.")
     return deliver(report, format_)
-
-
-def _staging(paths: tuple[str, ...]) -> str:
-    import os
-
-    from lorelint.engine.project import Project
-    from lorelint.sources.git.repository import find_repository
-
-    root = Project().root
-    repository = find_repository(root)
-    # git runs hooks from the top of the repository, whatever `-C` says.
-    top = repository.top if repository else root
-    # Whole folders, so that a renamed file's old name is staged too.
-    folders = sorted({os.path.relpath((root / path).parent, top) for path in paths})
-    return shlex.join(
-        ("git", "add", *(folders if len(folders) <= 10 else [os.path.commonpath(folders) or "."]))
-    )

@@ -5,6 +5,7 @@ from dataclasses import asdict
 
 import click
 
+import lorelint
 from lorelint.cli.console import after_writing, read_bytes
 from lorelint.cli.exchange import emit_json, read_json, warnings
 
@@ -37,15 +38,13 @@ def save(agent: str | None, payload: str, at: str | None) -> None:
       lorelint ledger save chronicler --payload \\
         '{"outcome": {"result": "success", "confidence": 0.9}, "learnings": {"MUST_DO": ["Plan first"]}}'
     """
-    from lorelint.actions.ledger.save import ledger_save
-
     if payload != "-" and os.path.isfile(payload):
         raise click.UsageError(
             "--payload takes the JSON itself. For a file, write `--payload - < FILE`. Nothing was saved."
         )
     raw = read_bytes("-") if payload == "-" else os.fsencode(payload)
     with warnings() as on_skip:
-        saved = ledger_save(".", agent, raw, at=at, on_skip=on_skip)
+        saved = lorelint.ledger_save(".", agent, raw, at=at, on_skip=on_skip)
         with after_writing(has_written=True):
             emit_json(asdict(saved))
 
@@ -68,15 +67,13 @@ def load(agent: str | None, last: int, mode: str | None) -> None:
     Example:
       lorelint ledger load chronicler
     """
-    from lorelint.actions.ledger.contract import ledger_load
-
     if mode is not None:
         named = mode.removesuffix("-session")
         if named == mode or agent not in (None, named):
             raise click.UsageError(f"Name one agent, as in `--mode={agent or named}-session`.")
         agent = named
     with warnings() as on_skip:
-        emit_json(ledger_load(".", agent, last=last, on_skip=on_skip).as_json())
+        emit_json(lorelint.ledger_load(".", agent, last=last, on_skip=on_skip).as_json())
 
 
 @ledger.command()
@@ -90,10 +87,8 @@ def checklist(agent: str | None) -> None:
     Example:
       lorelint ledger checklist chronicler > answers.json
     """
-    from lorelint.actions.ledger.contract import ledger_checklist
-
     with warnings() as on_skip:
-        emit_json([asdict(item) for item in ledger_checklist(".", agent, on_skip=on_skip)])
+        emit_json([asdict(item) for item in lorelint.ledger_checklist(".", agent, on_skip=on_skip)])
 
 
 @ledger.command()
@@ -110,12 +105,10 @@ def verify(agent: str | None, action: str, answers: str | None) -> int:
     Example:
       lorelint ledger verify chronicler --action "retcon the flood"
     """
-    from lorelint.actions.ledger.contract import ledger_verify
-
     given = None if answers is None else read_json(answers)
     if answers is not None and given is None:
         given = []  # A file that says `null` answers nothing.
     with warnings() as on_skip:
-        verdict = ledger_verify(".", agent, action, answers=given, on_skip=on_skip)
+        verdict = lorelint.ledger_verify(".", agent, action, answers=given, on_skip=on_skip)
     emit_json(asdict(verdict))
     return int(verdict.decision == "revise")

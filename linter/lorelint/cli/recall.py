@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+import lorelint
 from lorelint.cli.console import emit, read_text
 from lorelint.cli.exchange import emit_json, read_json, warnings
 
@@ -51,15 +52,12 @@ def recall(
     Example:
       lorelint recall mira-holt --tag mill --tag player
     """
-    from lorelint.actions.recall.prompt import recall
-    from lorelint.lore.prompt import memory_section
-
     with warnings() as on_skip:
-        found = recall(".", npc, tags, perception=_seen(perception), limit=limit, on_skip=on_skip)
+        found = lorelint.recall(".", npc, tags, perception=_seen(perception), limit=limit, on_skip=on_skip)
     if format_ == "json":
         emit_json([{k: v for k, v in asdict(memory).items() if k != "hearsay"} for memory in found])
     else:
-        emit(memory_section(found, budget))
+        emit(lorelint.memory_section(found, budget))
 
 
 @click.command()
@@ -76,10 +74,12 @@ def prompt(npc: str, perception: str | None, conversation: str | None, rules: st
     Example:
       lorelint prompt mira-holt --perception seen.json --rules rules.txt
     """
-    from lorelint.actions.recall.prompt import prompt
-
     if (perception, conversation, rules).count("-") > 1:
         raise click.UsageError("Only one of the files can be `-`, standard input.")
     said, ruled = ("" if source is None else read_text(source) for source in (conversation, rules))
     with warnings() as on_skip:
-        emit(prompt(".", npc, perception=_seen(perception), conversation=said, rules=ruled, on_skip=on_skip))
+        emit(
+            lorelint.prompt(
+                ".", npc, perception=_seen(perception), conversation=said, rules=ruled, on_skip=on_skip
+            )
+        )

@@ -2,6 +2,7 @@
 
 import click
 
+import lorelint
 from lorelint.cli.console import emit, say, warn
 from lorelint.schema.load import SHIPPED_KINDS
 
@@ -15,9 +16,7 @@ def rules(name: str | None) -> None:
     Example:
       lorelint rules dangling-event-ref
     """
-    from lorelint.report.rule_pages import explanation, listing
-
-    emit(listing() if name is None else explanation(name))
+    emit(lorelint.rules_text(name))
 
 
 @click.group()
@@ -41,9 +40,7 @@ def derive(pages: tuple[str, ...], out: str, check: bool) -> int:
     Example:
       lorelint schema derive docs/memory-schema.md --out schemas
     """
-    from lorelint.actions.schemas import derive_pages
-
-    differing = derive_pages(pages, out, write=not check)
+    differing = lorelint.schema_derive(pages, out, check=check)
     for file in differing:
         if check:
             warn(f"{file} is not what its page says. Derive it again.")
@@ -62,6 +59,4 @@ def show(kind: str, page: bool) -> None:
     Example:
       lorelint schema show memory --page > docs/memory-schema.md
     """
-    from lorelint.actions.schemas import schema_text, spec_page
-
-    emit(spec_page(kind) if page else schema_text(".", kind))
+    emit(lorelint.schema_show(".", kind, page=page))

@@ -2,6 +2,7 @@
 
 import click
 
+import lorelint
 from lorelint.cli.fix import tell
 
 
@@ -17,6 +18,4 @@ def init(source: str | None) -> int:
     Example:
       lorelint init
     """
-    from lorelint.actions.setup.init import set_up
-
-    return tell(set_up(".", source))
+    return tell(lorelint.init(".", source))

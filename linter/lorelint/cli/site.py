@@ -4,7 +4,8 @@ from pathlib import Path
 
 import click
 
-from lorelint.cli.console import say, warn
+import lorelint
+from lorelint.cli.console import say, usage, warn
 
 
 @click.command()
@@ -19,15 +20,9 @@ def site(out: str) -> None:
     Example:
       lorelint site --out site
     """
-    from lorelint.sources.installation import require_extra
-
-    require_extra("site")
-    if not out:
-        raise click.BadParameter("name a folder.", param_hint="--out")
-
     from lorelint.report.tally import headline
-    from lorelint.site.build import build_site
 
-    report = build_site(".", out)
+    with usage():
+        report = lorelint.build_site(".", out)
     warn(f"{headline(report)}{' The Health page lists them.' if report.findings else ''}")
     say(str(Path(out, "index.html")))

@@ -7,6 +7,7 @@ from typing import IO
 
 from lorelint.documents.text import MAX_BYTES, encode_like
 from lorelint.editing import fields as editing
+from lorelint.editing.events import Event
 from lorelint.model import KeyPath, Refused
 from lorelint.records.config import Config
 from lorelint.records.record import Record
@@ -45,14 +46,14 @@ class Workspace:
     """Where a command makes its changes. A method that raises `Refused` has changed nothing.
 
     A record from an earlier `world` may still be passed: it stands for its file as that is now.
-    `notes` are lines for the person who ran the command.
+    `events` are what the steps did and left undone, in order.
     """
 
     def __init__(self, snapshot: Snapshot, config: Config, today: str | None = None) -> None:
         self.config, self.today, self.held = config, today, Held(snapshot)
         self.overlay = Overlay(self.held)
         self.moves: list[tuple[str, str]] = []
-        self.notes: list[str] = []
+        self.events: list[Event] = []
         self.log: list[str] = []
         """Each path that was changed, as often as it was, in order."""
         self.ignored: Set[str] = frozenset()

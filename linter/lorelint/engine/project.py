@@ -46,19 +46,19 @@ class Project:
         """With the files that git ignores, so git is not asked. A ledger binds its agent even then."""
         return World(Disk(self.root), self.config)
 
-    def relative(self, path: StrPath) -> str:
+    def relative(self, path: StrPath, field: str = "paths") -> str:
         """A path from an argument, as a path from the root."""
         whole = Path(os.path.normpath(self.start / path))
         # The way to the root may pass through a link, as /tmp does on macOS. Below it, none is followed.
         for outer in (self.root, *reversed(whole.parents), whole):
             if whole.is_relative_to(outer) and (outer == self.root or outer.resolve() == self.root):
                 return "/".join(whole.relative_to(outer).parts)
-        raise LoreError(f"{os.fspath(path)} is outside this project, whose root is {self.root}.")
+        raise LoreError(f"{os.fspath(path)} is outside this project, whose root is {self.root}.", field=field)
 
     def existing(self, path: StrPath) -> str:
         relative = self.relative(path)
         if not os.path.lexists(self.root / relative):
-            raise LoreError(f"There is no file or folder {os.fspath(path)}.")
+            raise LoreError(f"There is no file or folder {os.fspath(path)}.", field="paths")
         return relative
 
     def no_content(self, world: World) -> LoreError:

@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from lorelint.actions.arguments import require_type
 from lorelint.model import LoreError, Severity
 from lorelint.rules import RULES, TOPICS
 from lorelint.rules.examples import Case, Section, cases
@@ -78,6 +79,12 @@ def listing() -> str:
         lines.append("")
     lines.append(f"fix: {_COMMANDS['safe']} can often mend it. fix*: {_COMMANDS['unsafe']} can.")
     return "\n".join([*lines, "`lorelint rules NAME` explains a rule, with an example.\n"])
+
+
+def rules_text(name: str | None = None) -> str:
+    """The list of rules, or one rule explained, as plain text."""
+    require_type("name", name, str | None)
+    return listing() if name is None else explanation(name)
 
 
 def explanation(name: str) -> str:

@@ -8,7 +8,7 @@ from mkdocs.config import load_config
 
 from lorelint.engine.checking.run import check_world
 from lorelint.engine.project import Project, StrPath
-from lorelint.model import Refused, Report
+from lorelint.model import Refused, Report, argument
 from lorelint.records.world import World
 from lorelint.site import folder, reference
 from lorelint.site.publisher import ASSETS, Publisher
@@ -34,7 +34,11 @@ def _require_apart(project: Project, out: Path) -> None:
     if target.is_relative_to(world) and (
         not is_at_root or {"npcs", "environment"}.intersection(target.relative_to(world).parts[1:2])
     ):
-        raise Refused(f"{out} is inside the world. Give --out a folder beside it, such as `site`.")
+        raise Refused(
+            f"{out} is inside the world.",
+            field="out",
+            hint=f"Give {argument('out')} a folder beside it, such as `site`.",
+        )
 
 
 def _nav(files: dict[str, str]) -> Nav:
@@ -47,8 +51,7 @@ def _nav(files: dict[str, str]) -> Nav:
     ]
 
 
-def build_site(root: StrPath, out: StrPath) -> Report:
-    """Builds the site into the folder `out`, and gives the findings that it shows."""
+def build_into(root: StrPath, out: StrPath) -> Report:
     project, target = Project(root), Path(out)
     folder.require_ours(target)
     _require_apart(project, target)

@@ -9,12 +9,12 @@ from pathlib import Path
 from filelock import FileLock
 
 from lorelint.engine.state import replace
-from lorelint.model import Refused
+from lorelint.model import Refused, argument
 
 MARK = ".lorelint-site"
 """A folder in the site, which holds the list of the files that lorelint wrote."""
 _LIST = "files.json"
-_ELSEWHERE = "Give --out a folder that is new or empty."
+_ELSEWHERE = f"Give {argument('out')} a folder that is new or empty."
 
 
 def _files(folder: Path) -> set[str]:
@@ -34,14 +34,20 @@ def _listed(out: Path) -> set[str]:
 def require_ours(out: Path) -> None:
     """Refuses anything but a folder that is absent, empty, or an earlier site."""
     if out.is_symlink():
-        raise Refused(f"{out} is a symbolic link, and lorelint writes through none. {_ELSEWHERE}")
+        raise Refused(
+            f"{out} is a symbolic link, and lorelint writes through none.", field="out", hint=_ELSEWHERE
+        )
     if not out.exists():
         return
     if not out.is_dir():
-        raise Refused(f"{out} is a file. {_ELSEWHERE}")
+        raise Refused(f"{out} is a file.", field="out", hint=_ELSEWHERE)
     mark = out / MARK
     if any(out.iterdir()) and (mark.is_symlink() or not mark.is_dir()):
-        raise Refused(f"{out} holds files that lorelint did not make, so it was left alone. {_ELSEWHERE}")
+        raise Refused(
+            f"{out} holds files that lorelint did not make, so it was left alone.",
+            field="out",
+            hint=_ELSEWHERE,
+        )
 
 
 def _obstacle(out: Path, name: str, ours: set[str]) -> Path | None:

@@ -8,8 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lorelint.actions.authoring.fades import advance, fade, reactivate
-from lorelint.actions.recall.timeline import timeline
+from lorelint import advance, describe, fade, reactivate, show
 from lorelint.model import LoreError, Refused
 from worlds import ADA, BRAM, CORA, FLOOD, MEMORY, NPCS, SOUL, Scratch, rules, soul
 
@@ -47,7 +46,7 @@ def test_fade_works_with_the_warning_off_but_spares_a_silenced_or_excluded_file(
     path = world.remember(BRAM, "0001-01-01", "lost-hat", weight="0.1")
     world.remember(BRAM, "0001-01-02", "pinned", weight="0.1  # lorelint: ignore[fade-due] a plot point")
     world.remember(BRAM, "0001-01-03", "kept-out", weight="0.1")
-    assert [each.fate.state for each in timeline(world.root, BRAM).memories] == [
+    assert [each.fate.state for each in show(world.root, BRAM).memories] == [
         "due-to-fade",
         "kept",
         "kept",
@@ -62,7 +61,7 @@ def test_time_passes_for_the_living_and_says_who_was_left_out(world):
     outcome = advance(world.root, steps=9)
     assert outcome.paths == (SOUL,)
     assert world.read(SOUL) == soul(ADA, growth=FLOOD, last_simulated='"0003-02-01"')
-    assert "Cora Reed is left out" in outcome.notes[0]
+    assert "Cora Reed is left out" in describe(outcome)[0]
 
 
 def test_time_never_runs_back(world):
@@ -155,7 +154,7 @@ def test_show_tells_what_cites_a_memory_and_when_it_fades(world):
 
 def test_show_lists_a_broken_memory_too(world):
     world.write(MEMORY, b"\xff")
-    [moment] = timeline(world.root, ADA).memories
+    [moment] = show(world.root, ADA).memories
     assert (moment.fate.state, len(moment.cited_by)) == ("unknown", 1)
 
 
@@ -179,7 +178,7 @@ def test_show_check_and_fade_agree_and_the_gate_accepts_the_result(tmp_path_fact
         fields = {"type": "observation", "weight": weight, "source": source, "subject": subject, "tags": tags}
         world.remember(BRAM, date, f"event-{number}", **fields, **gone)
     world.commit()
-    shown = {each.path for each in timeline(world.root, BRAM).memories if each.fate.state.startswith("due")}
+    shown = {each.path for each in show(world.root, BRAM).memories if each.fate.state.startswith("due")}
     assert {finding.path for finding in world.check()} == shown == set(fade(world.root).paths)
     advance(world.root, steps=steps)
     assert rules(world.check()) == rules(world.staged()) == []
@@ -198,4 +197,4 @@ def test_a_step_that_was_interrupted_is_finished_and_not_taken_twice(world, monk
         patch.setattr(os, "replace", failing)
         advance(world.root, steps=1)
     advance(world.root, steps=1)
-    assert [timeline(world.root, npc).today for npc in (ADA, BRAM, CORA)] == ["0002-06-01"] * 3
+    assert [show(world.root, npc).today for npc in (ADA, BRAM, CORA)] == ["0002-06-01"] * 3

@@ -8,8 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lorelint.actions.authoring.memories import memory_from_reply, new_memory
-from lorelint.actions.authoring.rumors import rumor
+from lorelint import describe, memory_from_reply, new_memory, rumor
 from lorelint.model import LoreError, Refused
 from worlds import ADA, BODY, BRAM, CHECKOUT, CORA, FLOOD, MEMORY, NPCS, Scratch, memory, rules, soul
 
@@ -64,7 +63,7 @@ def test_a_draft_is_reported_until_it_is_written(world):
 
 
 def test_a_warning_is_given_while_the_memory_can_still_be_changed(world):
-    assert "body-length" in new_memory(world.root, BRAM, "roof", {}, "I slept.").notes[0]
+    assert "body-length" in describe(new_memory(world.root, BRAM, "roof", {}, "I slept."))[0]
 
 
 def test_a_town_remembers_on_its_peoples_today(world):
@@ -230,7 +229,7 @@ def test_a_rumor_is_told_once_and_can_be_passed_on(world):
     assert [loaded(world, path)["weight"] for path in (first, second)] == [0.24, 0.1]
     assert "Bram Tull" in loaded(world, second).content
     again = rumor(world.root, first, [CORA])
-    assert (again.paths, again.notes) == ((), ("Cora Reed has heard it already.",))
+    assert (again.paths, describe(again)) == ((), ("Cora Reed has heard it already.",))
     assert not world.staged()
 
 
@@ -247,7 +246,7 @@ def test_a_rumor_in_the_writers_words_is_not_marked_generated(world):
         (ADA, {}, "Ada Reed's own"),
         (CORA, {}, "is dead"),
         ("nobody", {}, "no NPC"),
-        (BRAM, {"date": "0002-03-09"}, "later --date"),
+        (BRAM, {"date": "0002-03-09"}, "later `date`"),
         (BRAM, {"body": ""}, "Nothing was written"),
     ],
 )

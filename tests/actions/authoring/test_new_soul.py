@@ -5,8 +5,7 @@ import json
 import frontmatter
 import pytest
 
-from lorelint.actions.authoring.souls import new_drift, new_npc
-from lorelint.actions.authoring.templates import template_text
+from lorelint import new_growth, new_npc, new_wound, template
 from lorelint.model import LoreError
 from worlds import ADA, CHECKOUT, FLOOD, NPCS, SOUL, rules, soul
 
@@ -27,7 +26,7 @@ def test_a_new_npc_is_a_clean_placeholder_who_lives_in_the_present(world, name):
 
 def test_among_several_towns_one_must_be_named(world):
     assert new_npc(world.root, "dov", town="port").paths == ("world/port/npcs/dov/soul.md",)
-    with pytest.raises(LoreError, match="--town: `port` or `town`"):
+    with pytest.raises(LoreError, match="`town`: `port` or `town`"):
         new_npc(world.root, "eli")
 
 
@@ -63,9 +62,7 @@ def test_a_soul_and_its_template_follow_a_projects_own_schema(world):
     world.write("lorelint.toml", '[schemas]\nsoul = "own.json"\n')
     [path] = new_npc(world.root, "dov").paths
     assert path not in [finding.path for finding in world.check()]
-    assert "# guild - Who trained them. Coopers or smiths\nguild: coopers\n" in template_text(
-        world.root, "soul"
-    )
+    assert "# guild - Who trained them. Coopers or smiths\nguild: coopers\n" in template(world.root, "soul")
 
 
 @pytest.mark.parametrize("kind", ["memory", "soul", "town", "ledger", "anchor"])
@@ -73,10 +70,10 @@ def test_a_template_shows_a_field_that_the_project_added(world, kind):
     schema = json.loads((CHECKOUT / f"schemas/{kind}.schema.json").read_text(encoding="utf-8"))
     holder = schema["properties"]["core"] if kind == "town" else schema
     holder.setdefault("properties", {})["omen"] = {"type": "string", "description": "What foretold it."}
-    assert "omen" not in template_text(world.root, kind)
+    assert "omen" not in template(world.root, kind)
     world.write("own.json", json.dumps(schema))
     world.write("lorelint.toml", f'[schemas]\n{kind} = "own.json"\n')
-    text = template_text(world.root, kind)
+    text = template(world.root, kind)
     assert "omen" in text and "What foretold it" in text
 
 
@@ -98,7 +95,7 @@ def test_a_wound_adds_its_entry_and_moves_one_number(world):
 )
 def test_a_trait_moves_in_decimal_and_stays_within_bounds(world, was, drift, now):
     world.edit(SOUL, "hope: {seed: 0.5, current: 0.5}", f"hope: {{seed: 0.5, current: {was}}}")
-    new_drift(world.root, "growth", ADA, FLOOD, "hope", drift)
+    new_growth(world.root, ADA, FLOOD, "hope", drift)
     assert f"hope: {{seed: 0.5, current: {now}}}" in world.read(SOUL)
     assert not world.check()
 
@@ -117,6 +114,6 @@ def test_a_trait_moves_in_decimal_and_stays_within_bounds(world, was, drift, now
 def test_a_refused_wound_leaves_the_soul_alone(world, part, trait, drift, code, reason):
     world.remember(ADA, "0002-04-01", "player-left")
     with pytest.raises(LoreError, match=reason) as refusal:
-        new_drift(world.root, "wounds", ADA, part, trait, drift)
+        new_wound(world.root, ADA, part, trait, drift)
     assert refusal.value.exit_code == code
     assert world.read(SOUL) == soul(ADA, growth=FLOOD)

@@ -4,8 +4,7 @@ import json
 
 import pytest
 
-from lorelint.actions.authoring.rename import rename
-from lorelint.actions.authoring.rumors import rumor
+from lorelint import rename, rumor
 from lorelint.model import LoreError, Refused
 from worlds import ADA, BRAM, CORA, FLOOD, MEMORY, NPCS, SOUL, memory, rules, soul
 

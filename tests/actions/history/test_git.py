@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from gates import LEDGER, SETTINGS, apply, change, diverged, errors, lesson, objections
-from lorelint.actions.history.gate import check_change
+from lorelint import check_change
 from lorelint.model import LoreError
 from worlds import ADA, BODY, BRAM, MEMORY, NPCS, SOUL, Scratch, memory, rules, soul
 

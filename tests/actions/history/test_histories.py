@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 from gates import AMENDMENTS, LEDGER, amendment, apply, errors, lesson, objections
-from lorelint.actions.fix import fix
-from lorelint.actions.history.gate import check_change
+from lorelint import check_change, fix
 from worlds import ADA, BRAM, CORA, MEMORY, NPCS, Scratch
 
 npcs, picks = st.sampled_from((ADA, BRAM, CORA)), st.integers(0, 99)

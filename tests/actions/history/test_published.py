@@ -3,7 +3,7 @@
 import pytest
 
 from gates import LEDGER, apply, lesson
-from lorelint.actions.history.gate import check_change
+from lorelint import check_change
 from lorelint.model import LoreError
 from worlds import ADA, MEMORY, rules
 
@@ -36,6 +36,48 @@ def test_winding_main_back_unpublishes_nothing(world, rain):
     world.run("amend", rain, "--reason", "A slip")
     world.git("add", "-A")
     world.run("check", "--staged")
+
+
+@pytest.mark.parametrize(
+    "deeds",
+    [
+        ["switch -c topic", "reset --soft HEAD~"],
+        ["switch -c topic", "reset HEAD~"],
+        ["switch --detach", "reset --soft HEAD~"],
+        ["reset --soft HEAD~", "switch -c topic"],
+        ["switch -c topic", "commit --amend -m Again", "switch main", "switch topic"],
+    ],
+)
+def test_winding_another_branch_back_unpublishes_nothing_that_it_keeps(world, rain, deeds):
+    push(world, "origin")
+    for deed in deeds:
+        world.git(*deed.split())
+    assert world.staged() == ()
+    world.edit(rain, "mattered", "did not")
+    assert rules(world.staged()) == ["memory-rewritten"]
+
+
+def test_another_branch_may_begin_again_from_an_older_commit(world, rain):
+    push(world, "origin")
+    world.git("switch", "-c", "topic")
+    world.git("reset", "--hard", "HEAD~")
+    world.remember(ADA, "0002-04-02", "hail")
+    assert world.staged() == ()
+
+
+def test_an_old_branch_may_pick_one_of_the_newer_commits(world, rain):
+    world.remember(ADA, "0002-04-02", "hail")
+    push(world, "origin", world.commit())
+    world.git("switch", "-c", "topic", "HEAD~2")
+    world.git("cherry-pick", "-n", "main")
+    assert world.staged() == ()
+
+
+def test_a_local_branch_does_not_stand_in_for_the_remote_one_of_its_name(world, rain):
+    push(world, "origin")
+    world.edit(rain, "mattered", "did not")
+    world.git("branch", "origin/main", world.commit())
+    assert rules(check_change(world.root, base="origin/main").findings) == ["memory-rewritten"]
 
 
 def test_winding_back_over_a_draft_frees_it(world, rain):

@@ -6,7 +6,7 @@ import unicodedata
 import pytest
 
 from gates import SETTINGS, apply
-from lorelint.actions.history.gate import check_change
+from lorelint import check_change
 from worlds import ADA, BRAM, MEMORY, Scratch, memory, rules
 
 SPARE = MEMORY.replace(ADA, BRAM)

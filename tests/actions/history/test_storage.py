@@ -3,7 +3,7 @@
 import pytest
 
 from gates import LEDGER, SETTINGS, apply, lesson
-from lorelint.actions.history.gate import check_change
+from lorelint import check_change
 from lorelint.model import LoreError
 from programs import required
 from worlds import ADA, BRAM, MEMORY, Scratch, memory, rules, soul

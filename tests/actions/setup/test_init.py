@@ -7,8 +7,8 @@ import tomllib
 import pytest
 from ruamel.yaml import YAML
 
+from lorelint import describe, init
 from lorelint.actions.setup import provenance
-from lorelint.actions.setup.init import set_up
 from lorelint.model import LoreError
 from worlds import BODY, CHECKOUT, MEMORY, Scratch
 
@@ -57,7 +57,7 @@ def test_pre_commit_installs_the_hook_and_it_guards_real_commits(empty, source, 
 
 
 def test_the_workflow_is_valid_and_its_script_judges_pushes_and_pull_requests(world):
-    set_up(world.root, PINNED)
+    init(world.root, PINNED)
     world.execute(sys.executable, "-m", "check_jsonschema", "--builtin-schema", "github-workflows", WORKFLOW)
     *_, install, check = parsed(world, WORKFLOW)["jobs"]["lorelint"]["steps"]
     assert install["env"] == {"LORELINT_SOURCE": f"git+{PINNED}"}
@@ -76,7 +76,7 @@ def test_the_workflow_is_valid_and_its_script_judges_pushes_and_pull_requests(wo
 
 
 def test_an_empty_repository_gets_a_clean_world_once(empty):
-    paths = set_up(empty.root, PINNED).paths
+    paths = init(empty.root, PINNED).paths
     assert paths == (
         "lorelint.toml",
         CONFIG,
@@ -87,13 +87,13 @@ def test_an_empty_repository_gets_a_clean_world_once(empty):
     assert tomllib.loads(empty.read("lorelint.toml")) == {"branch": "trunk"}
     assert parsed(empty, WORKFLOW)["on"]["push"] == {"branches": ["trunk"]}
     assert not empty.check() and not empty.staged()
-    assert set_up(empty.root, PINNED).paths == set_up(empty.root).paths == ()
+    assert init(empty.root, PINNED).paths == init(empty.root).paths == ()
 
 
 def test_a_feature_branch_is_not_taken_for_the_main_one(world):
     world.commit()
     world.git("switch", "-qc", "idea")
-    set_up(world.root, PINNED)
+    init(world.root, PINNED)
     assert tomllib.loads(world.read("lorelint.toml")) == {"branch": "main"}
 
 
@@ -102,13 +102,13 @@ def test_what_is_there_is_kept(world):
     world.write(".gitattributes", "*.png binary")
     world.write(WORKFLOW, "name: Something else\n")
     world.commit()
-    paths = set_up(world.root, PINNED).paths
+    paths = init(world.root, PINNED).paths
     assert paths == (CONFIG, ".github/workflows/lorelint-check.yml", ".gitattributes")
     assert world.read(".gitattributes").startswith("*.png binary\n")
     for path in ("agent logs/a.jsonl", "a.jsonl", "world/amendments.jsonl"):
         assert world.git("check-attr", "merge", path).endswith("union")
     assert world.git("check-attr", "merge", "data/a.jsonl").endswith("unspecified")
-    assert set_up(world.root, PINNED).paths == ()
+    assert init(world.root, PINNED).paths == ()
 
 
 @pytest.mark.parametrize(
@@ -126,25 +126,25 @@ def test_what_is_there_is_kept(world):
 def test_the_hook_joins_any_configuration(empty, text):
     empty.write(CONFIG, text)
     was = parsed(empty, CONFIG) or {}
-    set_up(empty.root, PINNED)
+    init(empty.root, PINNED)
     ours = {"repo": URL, "rev": "v1", "hooks": [{"id": "lorelint"}]}
     assert parsed(empty, CONFIG) == was | {"repos": [*(was.get("repos") or ()), ours]}
     assert empty.read(CONFIG).count("#") == text.count("#")
     assert ("\r" in text) == ("lorelint\r\n" in empty.read(CONFIG))
-    assert set_up(empty.root, PINNED).paths == ()
+    assert init(empty.root, PINNED).paths == ()
 
 
 @pytest.mark.parametrize("content", [b"repos: [", b"- a list\n", b"repos: 7\n", b"\xff\xfe"])
 def test_a_configuration_that_cannot_be_read_refuses_all(empty, content):
     empty.write(CONFIG, content)
     with pytest.raises(LoreError, match=CONFIG):
-        set_up(empty.root, PINNED)
+        init(empty.root, PINNED)
     assert empty.files() == {CONFIG: content}
 
 
 def test_a_source_on_this_computer_gives_way_to_a_shared_one(empty, source):
-    assert "only this computer" in set_up(empty.root, str(source.root)).notes[0]
-    assert set_up(empty.root, PINNED).paths == (CONFIG, WORKFLOW)
+    assert "only this computer" in describe(init(empty.root, str(source.root)))[0]
+    assert init(empty.root, PINNED).paths == (CONFIG, WORKFLOW)
     assert not any(b"file:" in content for content in empty.files().values())
 
 
@@ -154,14 +154,14 @@ def test_by_default_the_source_is_where_this_copy_came_from(empty, monkeypatch):
     monkeypatch.setattr(
         provenance, "installed_from", lambda: Source(URL.replace("//", "//me:token@"), "abc123")
     )
-    assert "left out" in set_up(empty.root).notes[0]
+    assert "left out" in describe(init(empty.root))[0]
     assert parsed(empty, CONFIG)["repos"] == [{"repo": URL, "rev": "abc123", "hooks": [{"id": "lorelint"}]}]
     assert not any(b"token" in content for content in empty.files().values())
 
 
 def test_a_wheel_is_installed_by_a_local_hook(empty, tmp_path):
     (wheel := tmp_path / "lorelint-0.1.0-py3-none-any.whl").touch()
-    set_up(empty.root, str(wheel))
+    init(empty.root, str(wheel))
     empty.execute(
         sys.executable, "-m", "pre_commit", "validate-config", env={"PRE_COMMIT_HOME": str(tmp_path)}
     )
@@ -170,13 +170,13 @@ def test_a_wheel_is_installed_by_a_local_hook(empty, tmp_path):
 
 def test_a_bare_name_is_no_source(empty):
     with pytest.raises(LoreError, match="neither a URL"):
-        set_up(empty.root, "lorelint")
+        init(empty.root, "lorelint")
     assert empty.files() == {}
 
 
 def test_in_a_subfolder_nothing_is_written_above_the_root(empty):
     empty.write("lore/lorelint.toml", "")
-    notes = set_up(empty.root / "lore", PINNED).notes
+    notes = describe(init(empty.root / "lore", PINNED))
     assert all(path.startswith("lore/") for path in empty.files())
     assert parsed(empty, f"lore/{CONFIG}")["repos"][0]["hooks"] == [
         {"id": "lorelint", "args": ["-C", "lore"]}
@@ -184,4 +184,4 @@ def test_in_a_subfolder_nothing_is_written_above_the_root(empty):
     assert f"pre-commit install --config lore/{CONFIG}" in notes[0]
     for name in (CONFIG, ".github"):
         (empty.root / "lore" / name).rename(empty.root / name)
-    assert set_up(empty.root / "lore", PINNED).paths == ()
+    assert init(empty.root / "lore", PINNED).paths == ()

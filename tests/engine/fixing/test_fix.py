@@ -8,7 +8,7 @@ import tomllib
 import pytest
 
 from fixes import OTHER, mended
-from lorelint.actions.fix import fix
+from lorelint import describe, fix
 from transcripts import follow
 from worlds import ADA, BODY, BRAM, CORA, FLOOD, MEMORY, NPCS, SOUL, Scratch, memory, rules, soul
 
@@ -171,7 +171,7 @@ def test_the_suggested_settings_mend_what_recurs(world):
         world.remember(
             BRAM, "0002-01-01", f"day-{number}", type="musing", emotional_valence=feeling, weight=None
         )
-    suggested = "\n".join(line for line in fix(world.root).outcome.notes if line.startswith("  "))
+    suggested = "\n".join(line for line in describe(fix(world.root).outcome) if line.startswith("  "))
     filled = re.sub(r'"…"(.*; )(\w+)', r'"\2"\1', suggested).replace("…", "0.5")
     assert tomllib.loads(filled) == {
         "aliases": {"type": {"musing": "interaction"}, "emotional_valence": {"*": "positive"}},

@@ -6,6 +6,7 @@ import textwrap
 import pytest
 
 from fixes import OTHER, mended
+from lorelint import describe
 from worlds import ADA, BODY, BRAM, MEMORY, NPCS, SOUL, Scratch, memory, rules
 
 SOUND = memory()
@@ -139,7 +140,7 @@ def test_fix_makes_no_file_that_git_would_ignore(world):
     told = world.remember(BRAM, "0002-01-01", "thaw", type="Interaction")
     outcome = mended(world)
     assert told in outcome.paths
-    assert f"Git would ignore {SECOND}" in "".join(outcome.notes)
+    assert f"Git would ignore {SECOND}" in "".join(describe(outcome))
     assert rules(world.check()) == ["missing-rumor", "multiple-memories"]
 
 

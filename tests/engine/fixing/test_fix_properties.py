@@ -6,7 +6,7 @@ import tempfile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lorelint.actions.fix import fix
+from lorelint import describe, fix
 from worlds import ADA, BRAM, CORA, NPCS, Scratch, memory
 
 SETTINGS = """
@@ -82,7 +82,9 @@ def test_fixing_a_mangled_world(written, unsafe, aliased):
         outcome, report = fix(world.root, unsafe=unsafe)
 
         assert sentences(world) == before
-        assert not [note for note in outcome.notes if "history would refuse" in note or "could not" in note]
+        assert not [
+            note for note in describe(outcome) if "history would refuse" in note or "could not" in note
+        ]
         assert report.findings == world.check()
         assert not {found.fix for found in report.findings} & {"safe", unsafe and "unsafe"}
         assert fix(world.root, unsafe=unsafe).outcome.paths == ()

@@ -6,7 +6,7 @@ from textwrap import indent
 import pytest
 
 from fixes import OTHER, mended
-from lorelint.actions.fix import fix
+from lorelint import fix
 from worlds import ADA, BRAM, CORA, MEMORY, SOUL, memory, rules
 
 SECOND = MEMORY.replace(".md", "-2.md")
@@ -35,6 +35,18 @@ def test_a_false_start_that_says_more_is_kept_but_not_under_the_cited_name(world
     assert world.read(MEMORY) == memory()
     assert world.read(SECOND) == memory(OTHER)
     assert set(start.split("\n")) <= set(world.read(MEMORY.replace(".md", "-3.md")).split("\n"))
+
+
+@pytest.mark.parametrize(
+    "start", ["---\n---\n\n# Flood\n\n", STUB + "# Flood\n\n", memory("## Flood"), memory("Flood\n=====")]
+)
+def test_a_false_start_with_only_a_heading_does_not_take_the_name(world, start):
+    world.write(MEMORY, start + memory())
+    world.commit()
+    fix(world.root)
+    assert world.read(MEMORY) == memory()
+    assert "Flood" in world.read(SECOND)
+    assert world.staged() == ()
 
 
 @pytest.mark.parametrize("date", ["0002-3-10", "YYYY-MM-DD", "0002-03-11"])

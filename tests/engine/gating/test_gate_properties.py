@@ -7,7 +7,7 @@ import pytest
 
 from gate_worlds import EDITS, MEMORY_DAMAGE, memories, wrecked
 from gates import apply, in_memory, objections
-from lorelint.actions.fix import fix
+from lorelint import describe, fix
 from lorelint.engine.gating.judging import judge
 from lorelint.sources.snapshot import parent
 from worlds import Scratch, memory
@@ -71,7 +71,7 @@ def test_whatever_fix_writes_adds_no_finding(tmp_path, unsafe):
         outcome, _ = fix(scratch.root, unsafe=unsafe)
         written += bool(outcome.paths)
         # `fix` holds back what history would refuse, which would hide a gate that is too strict.
-        failures += [f"{seed}: {note}" for note in outcome.notes if "history would refuse" in note]
+        failures += [f"{seed}: {note}" for note in describe(outcome) if "history would refuse" in note]
         findings = judge(in_memory(before, scratch.files())).findings
         failures += [f"{seed}: {each.rule} {each.path}: {each.message}" for each in findings]
     assert not failures, "\n".join(failures)

@@ -9,10 +9,7 @@ from hashlib import sha256
 import pytest
 
 from interruptions import copy, interrupted
-from lorelint import LoreError, ledger_save
-from lorelint.actions.authoring.fades import advance
-from lorelint.actions.authoring.memories import memory_from_reply
-from lorelint.actions.fix import fix
+from lorelint import LoreError, advance, describe, fix, ledger_save, memory_from_reply
 from lorelint.engine.project import Project
 from lorelint.engine.writing import journal, receipts
 from lorelint.engine.writing.write import write
@@ -42,7 +39,7 @@ def days(world):
 
 
 def next_command(world):
-    return " ".join(write(Project(world.root), lambda _: None).notes)
+    return " ".join(describe(write(Project(world.root), lambda _: None)))
 
 
 def test_ctrl_c_and_commands_that_only_read_tell_of_pending_work(world):
@@ -112,6 +109,22 @@ def test_an_edit_while_the_files_are_written_takes_all_of_it_back(world, monkeyp
         advance(world.root, steps=1)
     assert days(world) == [MAY] * 3
     assert "Idle" in world.read(SOULS[2])
+
+
+def test_work_that_was_interrupted_in_another_folder_stops_its_command_once(world):
+    stop(world, f"{CORA}/soul")
+    moved = copy(world, "moved")
+    assert "moved or copied" in moved.run(*ADVANCE, code=2).stderr
+    assert (days(moved), next_command(moved)) == ([JUNE, JUNE, MAY], "")
+    assert "moved or copied" in next_command(copy(world, "again"))
+
+
+@pytest.mark.parametrize("deed", ["stash", "stash -u", "reset --hard"])
+def test_half_that_was_stashed_is_told_of(world, deed):
+    world.commit()
+    stop(world, f"{CORA}/soul")
+    world.git(*deed.split())
+    assert ("git stash" in next_command(world)) == deed.startswith("stash")
 
 
 def test_what_another_branch_has_committed_is_not_undone(world):

@@ -9,10 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from interruptions import copy, interrupted
-from lorelint.actions.authoring.fades import advance
-from lorelint.actions.authoring.memories import memory_from_reply
-from lorelint.actions.authoring.rename import rename
-from lorelint.actions.fix import fix
+from lorelint import advance, describe, fix, memory_from_reply, rename
 from lorelint.engine.project import Project
 from lorelint.engine.writing.merge import reverted
 from lorelint.engine.writing.write import write
@@ -99,7 +96,7 @@ def test_a_kill_at_every_step_and_then_any_meddling(world, name, seed):
                     lambda root=trial.root: write(Project(root), lambda _: None), chance.randrange(25)
                 )
             elif chance.random() < 0.6:
-                notes = write(Project(trial.root), lambda _: None).notes
+                notes = describe(write(Project(trial.root), lambda _: None))
                 assert notes or trial.files() == before, story
                 assert before != ends[0] or trial.files() == before, story
                 if "may remain" not in " ".join(notes):

@@ -9,8 +9,7 @@ import threading
 import pytest
 
 from interruptions import copy, interrupted
-from lorelint import LoreError, Refused
-from lorelint.actions.fix import fix
+from lorelint import LoreError, Refused, fix
 from lorelint.engine.project import Project
 from lorelint.engine.writing.write import write
 from worlds import BODY, BRAM, CORA, FLOOD, MEMORY, NPCS, SOUL, Scratch, memory

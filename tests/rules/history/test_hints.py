@@ -5,8 +5,7 @@ import re
 import pytest
 
 from gates import AMENDMENTS, SETTINGS, change, diverged, objections
-from lorelint.actions.history.amend import amend
-from lorelint.actions.history.gate import check_change
+from lorelint import amend, check_change
 from lorelint.model import LoreError, Refused
 from worlds import BODY, BRAM, MEMORY, NPCS, Scratch, memory
 

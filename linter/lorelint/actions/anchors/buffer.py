@@ -5,6 +5,7 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
+from lorelint.actions.arguments import checked
 from lorelint.engine.project import Project, StrPath
 from lorelint.engine.state import locked, read_state, replace, state_folder
 from lorelint.model import LoreError
@@ -32,8 +33,9 @@ def push(root: Path, conversation: str, keys: Sequence[str]) -> None:
         replace(state_folder(root) / _file_name(conversation), json.dumps(kept).encode())
 
 
+@checked
 def anchor_recent(root: StrPath, *, conversation: str = "", last: int = 5) -> list[str]:
     """The `last` keys that `anchor_recall` gave in a conversation, newest first. Twenty are kept."""
     if last < 0:
-        raise LoreError("`last` is the most keys to give, so it cannot be below 0.")
+        raise LoreError("`last` is the most keys to give, so it cannot be below 0.", field="last")
     return _keys(Project(root).root, conversation)[:last]

@@ -3,7 +3,15 @@
 from dataclasses import dataclass
 
 from lorelint.actions.anchors.buffer import push
-from lorelint.actions.anchors.store import key_of, lexicon_of, live_anchors, require_date, stamp
+from lorelint.actions.anchors.store import (
+    key_of,
+    lexicon_of,
+    live_anchors,
+    require_date,
+    stamp,
+    tell_of_recovery,
+)
+from lorelint.actions.arguments import checked
 from lorelint.actions.skipped import OnSkip, Skipped, ignore, reason_of
 from lorelint.editing.workspace import Workspace
 from lorelint.engine.project import Project, StrPath
@@ -25,6 +33,7 @@ class Anchor:
     decoded: str
 
 
+@checked
 def anchor_recall(
     root: StrPath,
     text: str,
@@ -53,8 +62,8 @@ def anchor_recall(
     if date is None:
         found = _called_up(project.world(), text, present, on_skip)
     else:
-        require_date(project, date)
-        write(project, plan)
+        require_date(project.config, date)
+        tell_of_recovery(write(project, plan), on_skip)
     anchors = [Anchor(key_of(anchor), anchor.fields.get("summary", ""), words) for anchor, words in found]
     try:
         if anchors:

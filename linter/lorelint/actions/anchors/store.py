@@ -2,15 +2,19 @@
 
 from collections.abc import Iterator
 
+from lorelint.actions.arguments import checked
 from lorelint.actions.skipped import OnSkip, Skipped, breakage, ignore
 from lorelint.calendar import Calendar
 from lorelint.documents.text import MAX_BYTES
 from lorelint.editing.workspace import Workspace
 from lorelint.engine.project import Project, StrPath
+from lorelint.engine.state import STATE
+from lorelint.engine.writing.write import Outcome
 from lorelint.lore.anchors import Lexicon, Parsed, decode, parse
 from lorelint.lore.prose import visible
 from lorelint.model import LoreError, Refused
 from lorelint.records import kinds
+from lorelint.records.config import Config
 from lorelint.records.record import File, Record
 from lorelint.records.world import World
 from lorelint.sources.snapshot import Entry
@@ -46,12 +50,19 @@ def live_anchors(world: World, on_skip: OnSkip) -> Iterator[Record]:
             yield anchor
 
 
-def require_date(project: Project, date: str) -> Calendar:
+def require_date(config: Config, date: str) -> Calendar:
     """The world's calendar, once a date from an argument is known to be in it."""
-    calendar = project.config.settings.calendar
+    calendar = config.settings.calendar
     if objection := calendar.objection(date):
-        raise LoreError(f"{quoted(date)} is no date: {objection}.")
+        raise LoreError(f"{quoted(date)} is no date: {objection}.", field="date")
     return calendar
+
+
+def tell_of_recovery(outcome: Outcome, on_skip: OnSkip) -> None:
+    """Passes on what became of an interrupted command's work."""
+    for event in outcome.events:
+        if event.kind == "recovered":
+            on_skip(Skipped(STATE, None, event.detail))
 
 
 def stamp(workspace: Workspace, anchor: Record, name: str, value: object, on_skip: OnSkip) -> bool:
@@ -76,6 +87,7 @@ def decodable(dense: str, lexicon: Lexicon) -> Parsed:
     return parsed
 
 
+@checked
 def anchor_decode(root: StrPath, dense: str, *, on_skip: OnSkip = ignore) -> str:
     """A dense string in words, by the project's lexicon. Raises `Refused` if it cannot be decoded."""
     return decode(decodable(dense, lexicon_of(Project(root).world(), on_skip)))

@@ -2,9 +2,19 @@
 
 import re
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
-from lorelint.actions.anchors.store import decodable, key_of, lexicon_of, live_anchors, require_date, stamp
+from lorelint.actions.anchors.store import (
+    decodable,
+    key_of,
+    lexicon_of,
+    live_anchors,
+    require_date,
+    stamp,
+    tell_of_recovery,
+)
+from lorelint.actions.arguments import checked
 from lorelint.actions.skipped import OnSkip, Skipped, breakage, ignore
 from lorelint.documents.layout import Bare, document
 from lorelint.documents.text import normalized
@@ -23,6 +33,7 @@ _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _NOT_UTF_8 = re.compile("[\ud800-\udfff]")
 
 
+@checked
 def anchor_ingest(
     root: StrPath,
     key: str,
@@ -45,24 +56,17 @@ def anchor_ingest(
     Raises `Refused` if the key exists, or if the anchor would have an error.
     """
     project = Project(root)
-    path = _path(project, key, date)
+    path = _path(project.whole_world(), key)
+    require_date(project.config, date)
     fields = _given(type=Bare(type), subject=subject, summary=summary, updated=date)
     fields |= _given(role=role, context=context, attributes=attributes)
     fields |= _given(watchers=_given(time=time, mood=mood, location=location))
-
-    def plan(workspace: Workspace) -> None:
-        world = workspace.world
-        # To Windows and macOS, a name in another letter case is the same file.
-        if workspace.is_taken(path) or any(file.name.lower() == f"{key}.md" for file in world.anchors):
-            raise Refused(
-                f"The anchor {quoted(key)} exists already. Change it with `lorelint anchor update`."
-            )
-        workspace.create(path, document(fields, _dense(world, path, text, on_skip)))
-
-    write(project, plan, purpose=ascii(("anchor ingest", key, fields, text)))
+    plan = partial(add_anchor, key=key, fields=fields, text=text, on_skip=on_skip)
+    tell_of_recovery(write(project, plan, purpose=ascii(("anchor ingest", key, fields, text))), on_skip)
     return path
 
 
+@checked
 def anchor_update(
     root: StrPath,
     key: str,
@@ -86,65 +90,93 @@ def anchor_update(
     and `Refused` if it would have an error.
     """
     project = Project(root)
-    path = _path(project, key, date)
+    path = _path(project.whole_world(), key)
+    require_date(project.config, date)
     plain = _given(type=type, subject=subject, summary=summary, updated=date, role=role, context=context)
     groups = _given(attributes=attributes, watchers=_given(time=time, mood=mood, location=location))
-
-    def plan(workspace: Workspace) -> None:
-        world = workspace.world
-        anchor = _existing(world, key)
-        workspace.set(anchor, _changes(anchor, plain, groups))
-        if text is not None:
-            workspace.rewrite(path, _with_body(workspace.now(anchor), _dense(world, path, text, on_skip)))
-        # An old fault would keep the anchor out of every recall, so it is not tolerated either.
-        if reason := breakage(workspace.now(anchor)):
-            raise Refused(f"Nothing was written, because {path} would have an error: {reason}")
-        if text is None:
-            decodable(anchor.prose or "", lexicon_of(world, on_skip))
-
-    write(project, plan)
+    plan = partial(change_anchor, key=key, plain=plain, groups=groups, text=text, on_skip=on_skip)
+    tell_of_recovery(write(project, plan), on_skip)
     return path
 
 
+@checked
 def anchor_expire(root: StrPath, *, date: str, older_than: int, on_skip: OnSkip = ignore) -> list[str]:
     """Archives the anchors neither updated nor used for more than `older_than` steps. Gives their keys."""
-    if older_than < 0:
-        raise LoreError("`older_than` is a number of steps, so it cannot be below 0.")
-    project = Project(root)
-    calendar = require_date(project, date)
     keys: list[str] = []
+    outcome = write(Project(root), lambda work: keys.extend(archive_anchors(work, date, older_than, on_skip)))
+    tell_of_recovery(outcome, on_skip)
+    return keys
+
+
+def add_anchor(
+    workspace: Workspace, key: str, fields: Mapping[str, object], text: str, on_skip: OnSkip = ignore
+) -> None:
+    world = workspace.world
+    path = _path(world, key)
+    # To Windows and macOS, a name in another letter case is the same file.
+    if workspace.is_taken(path) or any(file.name.lower() == f"{key}.md" for file in world.anchors):
+        hint = "Change it with `lorelint anchor update`."
+        raise Refused(f"The anchor {quoted(key)} exists already.", field="key", hint=hint)
+    workspace.create(path, document(fields, _dense(world, path, text, on_skip)))
+
+
+def change_anchor(
+    workspace: Workspace,
+    key: str,
+    plain: Mapping[str, Any],
+    groups: Mapping[str, Any],
+    text: str | None = None,
+    on_skip: OnSkip = ignore,
+) -> None:
+    """`plain` fields are replaced, and each of the `groups` is merged into the mapping of its name."""
+    world = workspace.world
+    anchor, path = _existing(world, key), _path(world, key)
+    workspace.set(anchor, _changes(anchor, plain, groups))
+    if text is not None:
+        workspace.rewrite(path, _with_body(workspace.now(anchor), _dense(world, path, text, on_skip)))
+    # An old fault would keep the anchor out of every recall, so it is not tolerated either.
+    if reason := breakage(workspace.now(anchor)):
+        raise Refused(f"Nothing was written, because {path} would have an error: {reason}")
+    if text is None:
+        decodable(anchor.prose or "", lexicon_of(world, on_skip))
+
+
+def archive_anchors(workspace: Workspace, date: str, older_than: int, on_skip: OnSkip = ignore) -> list[str]:
+    if older_than < 0:
+        raise LoreError("`older_than` is a number of steps, so it cannot be below 0.", field="older_than")
+    calendar = require_date(workspace.config, date)
 
     def is_idle(anchor: Record) -> bool:
         latest = max(anchor.fields.get(name, "") for name in ("updated", "last_used"))
         return bool(latest) and calendar.steps(latest, date) > older_than
 
-    def plan(workspace: Workspace) -> None:
-        idle = [anchor for anchor in live_anchors(workspace.world, on_skip) if is_idle(anchor)]
-        keys.extend(key_of(anchor) for anchor in idle if stamp(workspace, anchor, "archived", True, on_skip))
-
-    write(project, plan)
-    return keys
+    idle = [anchor for anchor in live_anchors(workspace.world, on_skip) if is_idle(anchor)]
+    return [key_of(anchor) for anchor in idle if stamp(workspace, anchor, "archived", True, on_skip)]
 
 
 def _given(**values: object) -> dict[str, Any]:
     for name, value in values.items():
         for text in (*value, *value.values()) if isinstance(value, Mapping) else (value,):
             if isinstance(text, str) and _NOT_UTF_8.search(text):
-                raise Refused(f"`{name}` holds a character that is not UTF-8, so nothing was written.")
+                raise Refused(
+                    f"`{name}` holds a character that is not UTF-8, so nothing was written.", field=name
+                )
     return {name: value for name, value in values.items() if value is not None and value != {}}
 
 
-def _path(project: Project, key: str, date: str) -> str:
-    """Where a key's file is, once the key and the date are known to be well formed."""
+def _path(world: World, key: str) -> str:
+    """Where a key's file is, once the key is known to be well formed."""
     if not is_id(key):
         raise LoreError(
-            f"{quoted(key)} cannot be an anchor's key. "
-            "Use lower-case letters and digits joined by `-` or `_`, as in `night-watch`."
+            f"{quoted(key)} cannot be an anchor's key.",
+            field="key",
+            hint="Use lower-case letters and digits joined by `-` or `_`, as in `night-watch`.",
         )
     if is_left_alone(f"{key}.md"):
-        raise LoreError(f"lorelint never reads a file named `{key}.md`. Choose another key.")
-    require_date(project, date)
-    return f"{project.whole_world().anchor_folder}/{key}.md"
+        raise LoreError(
+            f"lorelint never reads a file named `{key}.md`.", field="key", hint="Choose another key."
+        )
+    return f"{world.anchor_folder}/{key}.md"
 
 
 def _dense(world: World, path: str, text: str, on_skip: OnSkip) -> str:
@@ -162,7 +194,7 @@ def _existing(world: World, key: str) -> Record:
     files = {file.name.removesuffix(".md"): file for file in world.anchors}
     if key not in files:
         hint = suggestion(key, files, "Write it with `lorelint anchor ingest`.")
-        raise LoreError(f"There is no anchor {quoted(key)}. {hint}")
+        raise LoreError(f"There is no anchor {quoted(key)}.", field="key", hint=hint)
     anchor = world.read(files[key])
     if anchor.data is None:
         raise Refused(f"{anchor.path} cannot be changed until it is mended: {breakage(anchor)}")

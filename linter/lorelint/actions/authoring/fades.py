@@ -1,22 +1,25 @@
 """Makes time pass, and fades and brings back memories."""
 
 from collections.abc import Iterator, Sequence, Set
+from functools import partial
 
+from lorelint.actions.arguments import checked, require_range
 from lorelint.actions.lookup import date_given, folder_named, memory_at, open_project
+from lorelint.editing.events import Event, EventKind
 from lorelint.editing.workspace import Workspace
 from lorelint.engine.checking.lint import Hit, check_unit
 from lorelint.engine.fixing.applier import FixApplier
 from lorelint.engine.project import StrPath
-from lorelint.engine.writing.write import Outcome, write
+from lorelint.engine.writing.write import Outcome, ProjectWorkspace, write
 from lorelint.lore import fading
-from lorelint.model import Refused
+from lorelint.model import Refused, UsageError, argument
 from lorelint.records.record import Record
 from lorelint.records.units import Folder
 from lorelint.records.world import World
 from lorelint.rules.memories.fades import FADE_NEEDS, fade_due, is_settled, reactivation_due
 from lorelint.rules.rule import Rule
 from lorelint.rules.ruleset import only
-from lorelint.wording import counted, listed, quoted
+from lorelint.wording import quoted
 
 
 def due(rule: Rule, world: World, folders: Sequence[Folder]) -> Iterator[Hit]:
@@ -46,74 +49,73 @@ def echoed(world: World, paths: Set[str]) -> list[Hit]:
     ]
 
 
+def _apply_due(workspace: Workspace, folders: Sequence[Folder], rule: Rule, kind: EventKind) -> None:
+    applier, done = FixApplier(workspace), []
+    for hit in list(due(rule, workspace.world, folders)):
+        assert hit.problem.fix is not None
+        try:
+            applier.apply(hit.record, hit.problem.fix)
+            done.append(Event(kind, hit.record.path))
+        except Refused as refusal:
+            workspace.events.append(Event("left", hit.record.path, detail=str(refusal)))
+    workspace.events += done
+
+
 def _settle(workspace: Workspace, folders: Sequence[Folder]) -> None:
     # Returns come first: what came back long ago may since have faded again.
-    for rule, outcome in ((reactivation_due, "came back"), (fade_due, "faded")):
-        applier, done = FixApplier(workspace), 0
-        for hit in list(due(rule, workspace.world, folders)):
-            assert hit.problem.fix is not None
-            try:
-                applier.apply(hit.record, hit.problem.fix)
-                done += 1
-            except Refused as refusal:
-                workspace.notes.append(f"{hit.record.path} is left as it was: {refusal}")
-        if done:
-            workspace.notes.append(f"{counted(done, 'memory', 'memories')} {outcome}.")
+    _apply_due(workspace, folders, reactivation_due, "returned")
+    _apply_due(workspace, folders, fade_due, "faded")
 
 
 def _living(workspace: Workspace, folders: Sequence[Folder]) -> list[Folder]:
-    """Those for whom time passes. Whoever has a soul too faulty to tell gets a note."""
+    """Those for whom time passes. Whoever has a soul too faulty to tell is left out."""
     people = [f for f in folders if not f.is_town and not workspace.config.excludes(f.soul_path)]
     for folder in people:
         if folder.today is None and folder.fact("alive") is not False:
-            workspace.notes.append(
-                f"{folder.name} is left out: {folder.soul_path} needs a valid `alive` and `last_simulated`."
-            )
+            workspace.events.append(Event("left-out", folder.soul_path, folder.name))
     return [folder for folder in people if folder.today]
 
 
+def fade_memories(workspace: Workspace, npcs: Sequence[str] = ()) -> None:
+    world = workspace.world
+    folders = [folder_named(world, npc, field="npcs") for npc in npcs] or world.folders
+    _settle(workspace, _living(workspace, folders))
+
+
+@checked
 def fade(root: StrPath, npcs: Sequence[str] = (), *, date: str | None = None, diff: bool = False) -> Outcome:
     """Applies the fades and reactivations that are due for some NPCs, or for all."""
     project = open_project(root)
-
-    def plan(workspace: Workspace) -> None:
-        world = workspace.world
-        _settle(workspace, _living(workspace, [folder_named(world, npc) for npc in npcs] or world.folders))
-
-    today = None if date is None else date_given(project, "--date", date)
+    plan, today = partial(fade_memories, npcs=npcs), date_given(project.config, "date", date)
     return write(project, plan, purpose=repr(("fade", *npcs, date)), diff=diff, today=today)
 
 
-def advance(root: StrPath, *, to: str | None = None, steps: int = 0, diff: bool = False) -> Outcome:
-    """Moves each living NPC's today to a date, or else on by some steps, and then fades."""
-    project = open_project(root)
-    calendar, target = (
-        project.config.settings.calendar,
-        None if to is None else date_given(project, "--to", to),
-    )
+def advance_time(workspace: Workspace, *, to: str | None = None, steps: int = 0) -> None:
+    require_range("steps", steps, 0)
+    date_given(workspace.config, "to", to)
+    living = _living(workspace, workspace.world.folders)
+    ahead = [folder for folder in living if to and str(folder.today) > to]
+    if ahead and len(ahead) == len(living):
+        earliest = min(str(folder.today) for folder in ahead)
+        raise Refused(
+            f"Time only runs forward, and everyone has lived until {earliest} or later.", field="to"
+        )
+    for folder in living:
+        today = str(folder.today)
+        if folder.soul and (day := to or folder.settings.calendar.after(today, steps)) > today:
+            workspace.set(folder.soul, {("last_simulated",): day})
+            workspace.events.append(Event("advanced", folder.soul_path, folder.name, before=today, after=day))
+    workspace.events += [Event("ahead", folder.soul_path, folder.name) for folder in ahead]
+    _settle(workspace, living)
 
-    def plan(workspace: Workspace) -> None:
-        living = _living(workspace, workspace.world.folders)
-        ahead = [folder for folder in living if target and str(folder.today) > target]
-        if ahead and len(ahead) == len(living):
-            earliest = min(str(folder.today) for folder in ahead)
-            raise Refused(f"Time only runs forward, and everyone has lived until {earliest} or later.")
-        days = []
-        for folder in living:
-            today = str(folder.today)
-            if folder.soul and (day := target or calendar.after(today, steps)) > today:
-                workspace.set(folder.soul, {("last_simulated",): day})
-                days.append(day)
-        if days:
-            when = days[0] if len(set(days)) == 1 else f"between {min(days)} and {max(days)}"
-            workspace.notes.append(f"It is now {when} for {counted(len(days), 'NPC')}.")
-        if ahead:
-            names = [folder.name for folder in ahead]
-            who = listed(names, "and") if len(names) <= 5 else counted(len(names), "NPC")
-            workspace.notes.append(f"It is later than that already for {who}.")
-        _settle(workspace, living)
 
-    return write(project, plan, purpose=repr(("advance", to, steps)), diff=diff)
+@checked
+def advance(root: StrPath, *, to: str | None = None, steps: int | None = None, diff: bool = False) -> Outcome:
+    """Moves each living NPC's today to a date, or on by some steps, and then fades."""
+    if (to is None) == (steps is None):
+        raise UsageError(f"Give either {argument('to')} DATE or {argument('steps')} N.", field="steps")
+    plan = partial(advance_time, to=to, steps=steps or 0)
+    return write(open_project(root), plan, purpose=repr(("advance", to, steps or 0)), diff=diff)
 
 
 def _returned(memory: Record, folder: Folder) -> dict[str, object]:
@@ -133,13 +135,16 @@ def _returned(memory: Record, folder: Folder) -> dict[str, object]:
     return fading.reactivated(fields, folder.settings) | ({} if is_echoed else {"recalled": sign.date})
 
 
+def reactivate_memories(workspace: ProjectWorkspace, paths: Sequence[StrPath]) -> None:
+    # All are judged before any is changed, so one that is named twice gains weight once.
+    found = [memory_at(workspace, path, "paths") for path in paths]
+    for memory, fields in {memory: _returned(memory, folder) for memory, folder in found}.items():
+        workspace.set(memory, {(name,): value for name, value in fields.items()})
+        workspace.events.append(Event("reactivated", memory.path))
+
+
+@checked
 def reactivate(root: StrPath, paths: Sequence[StrPath], *, diff: bool = False) -> Outcome:
     """Brings back all of some faded memories, or none."""
-    project = open_project(root)
-
-    def plan(workspace: Workspace) -> None:
-        # Each is judged as it was, so one that is named twice gains weight once.
-        for memory, folder in [memory_at(project, workspace.before, path) for path in paths]:
-            workspace.set(memory, {(name,): value for name, value in _returned(memory, folder).items()})
-
+    project, plan = open_project(root), partial(reactivate_memories, paths=paths)
     return write(project, plan, purpose=repr(("reactivate", *map(project.relative, paths))), diff=diff)

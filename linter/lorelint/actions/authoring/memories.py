@@ -1,9 +1,12 @@
 """Writes a new memory, from options or from a model's output, with all that follows from it."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Mapping, Sequence, Set
 from decimal import Decimal
+from functools import partial
 from hashlib import sha256
+from typing import cast
 
+from lorelint.actions.arguments import checked, require_type
 from lorelint.actions.authoring.fades import echoed
 from lorelint.actions.authoring.templates import as_written, blank_value
 from lorelint.actions.lookup import folder_named, open_project, slug_given, town_today
@@ -11,14 +14,15 @@ from lorelint.documents.edits import comments
 from lorelint.documents.layout import document
 from lorelint.documents.scalars import resolve
 from lorelint.documents.text import Malformed, decode, normalized
+from lorelint.editing.events import Event
 from lorelint.editing.workspace import Workspace
 from lorelint.engine.checking.run import check_world
 from lorelint.engine.fixing.applier import FixApplier
 from lorelint.engine.fixing.loop import SPLIT_OFF, FixLoop
 from lorelint.engine.project import StrPath
-from lorelint.engine.writing.write import Outcome, write
+from lorelint.engine.writing.write import Outcome, ProjectWorkspace, write
 from lorelint.lore.fading import USUAL_WEIGHTS
-from lorelint.model import Refused, Severity
+from lorelint.model import Refused, Severity, argument
 from lorelint.records.parts import parts
 from lorelint.records.read import Reader
 from lorelint.records.units import Folder
@@ -48,9 +52,13 @@ def _today(world: World, folder: Folder) -> str:
 
 def _free_path(workspace: Workspace, folder: Folder, date: str, slug: str) -> str:
     if objection := folder.settings.calendar.objection(date):
-        raise Refused(f"{quoted(date)} is not a date: {objection}.")
+        raise Refused(f"{quoted(date)} is not a date: {objection}.", field="date")
     if workspace.is_taken(path := f"{folder.memory_folder}/{date}_{slug}.md"):
-        raise Refused(f"{path} exists already, and a memory is never overwritten. Choose another slug.")
+        raise Refused(
+            f"{path} exists already, and a memory is never overwritten.",
+            field="slug",
+            hint="Choose another slug.",
+        )
     return path
 
 
@@ -70,20 +78,22 @@ def _follow_through(workspace: Workspace, owner: Folder, paths: Set[str]) -> Non
     )
     for memory in (memory for memory in folder.memories if memory.path in paths):
         if last_day and memory.fields.get("date", "") > last_day:
-            raise Refused(f"{folder.name} died on {last_day}, and can have no memory from after that.")
+            raise Refused(
+                f"{folder.name} died on {last_day}, and can have no memory from after that.", field="date"
+            )
         for problem in missing_rumor.check(memory, folder) if "witnesses" in memory.fields else ():
             rumors += applier.apply(memory, problem.fix) if problem.fix else []
         for witness in filter(None, map(applier.world.npc, memory.fields.get("witnesses", ()))):
             if witness.fact("alive") is False:
-                workspace.notes.append(f"{witness.name} is dead, and gets no rumor.")
+                workspace.events.append(Event("dead-witness", witness.soul_path, witness.name))
     for hit in echoed(workspace.world, {*paths, *rumors}):
         assert hit.problem.fix is not None
         applier.apply(hit.record, hit.problem.fix)
-        workspace.notes.append(f"This brings back the faded memory {hit.record.path}.")
+        workspace.events.append(Event("echoed", hit.record.path))
     # Now is the time to hear of these: once it is published, a memory's words are fixed.
     for found in check_world(workspace.world, list(paths)).findings:
         if found.severity is Severity.WARNING:
-            workspace.notes.append(f"{found.path}:{found.line}: warning {found.rule} {found.message}")
+            workspace.events.append(Event("warning", found.path, rule=found.rule, finding=found))
 
 
 def _usual(schema: Schema, given: Mapping[str, object]) -> dict[str, object]:
@@ -106,7 +116,9 @@ def _usual(schema: Schema, given: Mapping[str, object]) -> dict[str, object]:
     return {name: default(name, usual[name]) for name in usual if name in schema.names and name not in given}
 
 
-def _demanded(workspace: Workspace, fields: Mapping[str, object], is_draft: bool) -> dict[str, object]:
+def _demanded(
+    workspace: Workspace, path: str, fields: Mapping[str, object], is_draft: bool
+) -> dict[str, object]:
     """What a project's own schema requires besides: its default, or in a draft a blank to fill in."""
     schema, defaults = workspace.config.schemas["memory"], workspace.config.settings.defaults
     names = [name for name in (schema.at(()) or {}).get("required", ()) if name not in fields]
@@ -115,48 +127,61 @@ def _demanded(workspace: Workspace, fields: Mapping[str, object], is_draft: bool
     ]
     if open_names and not is_draft:
         raise Refused(
-            f"{schema.source} requires {choices(open_names, 'and')}, which no option gives. Leave out --body "
-            "and fill the file in, or use --from, or add a value under `[defaults]` in the settings."
+            f"{schema.source} requires {choices(open_names, 'and')}, which no option gives.",
+            field=open_names[0],
+            hint=f"Leave out {argument('body')} and fill the file in, or use {argument('reply')}, "
+            "or add a value under `[defaults]` in the settings.",
         )
-    if open_names:
-        workspace.notes.append(f"Fill in {choices(open_names, 'and')} too.")
+    workspace.events += [Event("blank-field", path, field=name) for name in open_names]
     return {name: defaults[name] if name in defaults else blank_value(schema, (name,)) for name in names}
 
 
+def _given(fields: Mapping[str, object]) -> dict[str, object]:
+    """Fields as they may be typed: None is absent, a list may repeat itself, and a weight may be text."""
+    given = {name: value for name, value in fields.items() if value is not None}
+    for name, value in given.items():
+        require_type("fields", name, str)
+        is_list = name in ("tags", "witnesses")
+        require_type(name, value, Sequence[str] if is_list else str | float | bool | Sequence[str] | Mapping)
+        if isinstance(value, list | tuple | Set):
+            given[name] = list(dict.fromkeys(value))
+        elif name == "weight" and isinstance(value, str):
+            given[name] = resolve(value)
+    return given
+
+
+def add_memory(
+    workspace: ProjectWorkspace, npc: str, slug: str, fields: Mapping[str, object], body: str | None = None
+) -> str:
+    """Writes a memory and all that follows from it, and gives its path."""
+    world, given = workspace.world, _given(fields)
+    folder = folder_named(world, npc, towns=True)
+    for witness in cast(list[str], given.get("witnesses", ())):
+        if folder.is_town:
+            raise Refused(_NO_WITNESSES, field="witnesses")
+        folder_named(world, witness, field="witnesses")
+    date = str(given["date"]) if "date" in given else _today(world, folder)
+    path = _free_path(workspace, folder, date, slug_given(slug))
+    whole = {"date": date} | _usual(workspace.config.schemas["memory"], given) | given
+    if body is None:
+        workspace.events.append(Event("blank-body", path))
+        workspace.tolerated.add((path, "empty-body"))
+    whole |= _demanded(workspace, path, whole, is_draft=body is None)
+    guidance = package_text("templates", "memory.md").rpartition("\n---\n")[2]
+    workspace.create(path, _laid_out(workspace, whole, guidance if body is None else normalized(body)))
+    _follow_through(workspace, folder, {path})
+    return path
+
+
+@checked
 def new_memory(
-    root: StrPath,
-    npc: str,
-    slug: str,
-    options: Mapping[str, str | tuple[str, ...]],
-    body: str | None = None,
+    root: StrPath, npc: str, slug: str, fields: Mapping[str, object] | None = None, body: str | None = None
 ) -> Outcome:
-    """`options` are fields as they were typed. Without a body, it gets a guiding comment."""
-    project = open_project(root)
-    given: dict[str, object] = {
-        name: list(dict.fromkeys(value)) if isinstance(value, tuple) else value
-        for name, value in options.items()
-    }
-    if "weight" in options:
-        given["weight"] = resolve(str(options["weight"]))
-
-    def plan(workspace: Workspace) -> None:
-        folder = folder_named(workspace.before, npc, towns=True)
-        for witness in options.get("witnesses", ()):
-            if folder.is_town:
-                raise Refused(_NO_WITNESSES)
-            folder_named(workspace.before, witness)
-        date = str(given["date"]) if "date" in given else _today(workspace.before, folder)
-        path = _free_path(workspace, folder, date, slug_given(slug))
-        fields = {"date": date} | _usual(workspace.config.schemas["memory"], given) | given
-        if body is None:
-            workspace.notes.append("Open the file and write the memory in place of the comment.")
-        fields |= _demanded(workspace, fields, is_draft=body is None)
-        guidance = package_text("templates", "memory.md").rpartition("\n---\n")[2]
-        workspace.create(path, _laid_out(workspace, fields, guidance if body is None else normalized(body)))
-        _follow_through(workspace, folder, {path})
-
-    purpose = repr(("new memory", npc, slug, given, body))
-    return write(project, plan, purpose=purpose, tolerated=("empty-body",) if body is None else ())
+    """Writes a memory, with usual values for the fields not given. Without a body, it is a draft."""
+    plan = partial(add_memory, npc=npc, slug=slug, fields=fields or {}, body=body)
+    return write(
+        open_project(root), plan, purpose=repr(("new memory", npc, slug, _given(fields or {}), body))
+    )
 
 
 def _date_in(text: str, reader: Reader, world: World) -> str | None:
@@ -178,28 +203,31 @@ def _tidy(workspace: Workspace, reader: Reader, path: str) -> None:
             workspace.rewrite(path, text)
 
 
-def memory_from_reply(root: StrPath, npc: str, slug: str, raw: bytes) -> Outcome:
+def add_reply(workspace: Workspace, npc: str, slug: str, reply: bytes) -> list[str]:
+    """Writes the memories in a model's output, with the safe repairs, and gives their paths."""
+    world = workspace.world
+    folder = folder_named(world, npc, towns=True)
+    reader = workspace.config.reader(folder.memory_kind)
+    try:
+        text = decode(reply)
+    except Malformed as error:
+        raise Refused(f"Nothing was written: {error.message}.", field="reply", hint=error.hint) from None
+    date = _date_in(text, reader, world) or _today(world, folder)
+    path = _free_path(workspace, folder, date, slug_given(slug))
+    workspace.create(path, text)
+    loop = FixLoop(workspace, [path], only=lambda rule: not (rule.repair and rule.repair.tells_story)).run()
+    paths = [path, *loop.made]
+    for each in paths:
+        _tidy(workspace, reader, each)
+    mended = {rule for rules in loop.done.values() for rule in rules} - {SPLIT_OFF}
+    workspace.events += [Event("mended", workspace.path_now(path), rule=rule) for rule in sorted(mended)]
+    _follow_through(workspace, folder, set(paths))
+    return list(dict.fromkeys(map(workspace.path_now, paths)))
+
+
+@checked
+def memory_from_reply(root: StrPath, npc: str, slug: str, reply: str | bytes) -> Outcome:
     """Writes the memories in a model's output, if the safe repairs leave no error in them."""
-    project = open_project(root)
-
-    def plan(workspace: Workspace) -> None:
-        folder = folder_named(workspace.before, npc, towns=True)
-        reader = workspace.config.reader(folder.memory_kind)
-        try:
-            text = decode(raw)
-        except Malformed as error:
-            raise Refused(f"Nothing was written: {error.message}. {error.hint}") from None
-        date = _date_in(text, reader, workspace.before) or _today(workspace.before, folder)
-        path = _free_path(workspace, folder, date, slug_given(slug))
-        workspace.create(path, text)
-        loop = FixLoop(
-            workspace, [path], only=lambda rule: not (rule.repair and rule.repair.tells_story)
-        ).run()
-        paths = [path, *loop.made]
-        for each in paths:
-            _tidy(workspace, reader, each)
-        if mended := sorted({rule for rules in loop.done.values() for rule in rules} - {SPLIT_OFF}):
-            workspace.notes.append(f"Mended: {', '.join(mended)}.")
-        _follow_through(workspace, folder, set(paths))
-
-    return write(project, plan, purpose=repr(("new memory", npc, slug, sha256(raw).hexdigest())))
+    raw = reply if isinstance(reply, bytes) else reply.encode(errors="surrogatepass")
+    plan = partial(add_reply, npc=npc, slug=slug, reply=raw)
+    return write(open_project(root), plan, purpose=repr(("new memory", npc, slug, sha256(raw).hexdigest())))

@@ -1,15 +1,20 @@
 """Renames a memory or an NPC, and records that if history guards it."""
 
+import os
 import re
 from collections.abc import Callable
+from functools import partial
 
+from lorelint.actions.arguments import checked
 from lorelint.actions.history.amend import add_amendment, is_published
 from lorelint.actions.lookup import folder_named, memory_at, open_project, slug_given, unused_id
 from lorelint.changes.versions import legible
+from lorelint.editing.events import Event
 from lorelint.editing.renaming import Renamer
 from lorelint.editing.workspace import Workspace
 from lorelint.engine.project import Project, StrPath
-from lorelint.engine.writing.write import Outcome, write
+from lorelint.engine.writing.transaction import before_moves
+from lorelint.engine.writing.write import Outcome, ProjectWorkspace, write
 from lorelint.model import Refused
 from lorelint.records.record import File, Record
 from lorelint.records.units import Folder
@@ -26,9 +31,9 @@ def _refuse_stranded(renamer: Renamer, old: str, new: str, among: Callable[[Reco
         path, text = workspace.path_now(record.path), record.text
         if record.has_fault("unreadable-file") and not text:
             file = File(record.path, record.name, record.kind, world.entry(record.path) or Entry.FILE)
-            if not (text := legible(world, file).text):
-                note = f"{path} cannot be read. If it names the old name, put the new one there by hand."
-                workspace.notes += [] if note in workspace.notes else [note]
+            text, event = legible(world, file).text, Event("unreadable", path)
+            if not text and event not in workspace.events:
+                workspace.events.append(event)
         elif not record.kind.format.is_lines:
             text = workspace.now(record).text
         if value.search(text.replace(f'"{new}', "")):
@@ -44,12 +49,12 @@ def _refuse_stranded(renamer: Renamer, old: str, new: str, among: Callable[[Reco
 def _rename_npc(workspace: Workspace, folder: Folder, new_id: str) -> str:
     if new_id == folder.id:
         return folder.path
-    path = join(parent(folder.path), unused_id(workspace.before, new_id))
+    path = join(parent(folder.path), unused_id(workspace.world, new_id, "new"))
     (renamer := Renamer(workspace, folder)).move(folder.path, path)
     if folder.soul:
         workspace.set(folder.soul, {("id",): base_name(path)})
     _refuse_stranded(renamer, folder.id, new_id, lambda record: record.path != folder.soul_path)
-    workspace.notes.append(f"{folder.name}'s id is now {quoted(new_id)}. The soul's `name` is as it was.")
+    workspace.events.append(Event("new-id", path, folder.name, before=folder.id, after=new_id))
     return path
 
 
@@ -57,7 +62,7 @@ def _rename_memory(workspace: Workspace, memory: Record, folder: Folder, slug: s
     date = folder.name_dates.get(memory.name) or memory.fields.get("date")
     if date is None:
         raise Refused(f"{memory.path} needs a valid `date` first, since its name begins with that.")
-    name = f"{date}_{slug_given(slug.removeprefix(f'{date}_').removesuffix('.md'))}.md"
+    name = f"{date}_{slug_given(slug.removeprefix(f'{date}_').removesuffix('.md'), 'new')}.md"
     if name == memory.name:
         return memory.path
     (renamer := Renamer(workspace, folder)).move(memory.path, path := f"{folder.memory_folder}/{name}")
@@ -72,31 +77,32 @@ def _rename_memory(workspace: Workspace, memory: Record, folder: Folder, slug: s
 def _npc_meant(project: Project, world: World, argument: str) -> Folder | None:
     """The NPC that an id, or the path of their folder, names. None for any other path."""
     if world.is_npc(argument) or not re.search(r"[/\\]|\.md$|^\.+$", argument):
-        return folder_named(world, argument)
-    folder = world.folder_of(path := project.relative(argument))
+        return folder_named(world, argument, field="old")
+    folder = world.folder_of(path := project.relative(argument, "old"))
     if folder and folder.path == path and folder.exists and not folder.is_town:
         return folder
     return folder_named(world, argument[:-1]) if world.is_npc(argument[:-1]) and argument[-1] == "/" else None
 
 
-def rename(root: StrPath, old: str, new: str, *, reason: str | None = None, diff: bool = False) -> Outcome:
+def give_name(workspace: ProjectWorkspace, old: str, new: str, reason: str | None = None) -> str:
+    """Gives the path that the memory, or the NPC's folder, has afterwards."""
+    if folder := _npc_meant(workspace.project, workspace.world, old):
+        was, rename_it = folder.path, partial(_rename_npc, workspace, folder)
+    else:
+        memory, folder = memory_at(workspace, old, "old")
+        was, rename_it = memory.path, partial(_rename_memory, workspace, memory, folder)
+    on_disk, now = before_moves(was, workspace.moves), rename_it(new)
+    workspace.events.append(Event("already-named" if was == now else "renamed", now, before=was, after=now))
+    if was != now and is_published(workspace.project, on_disk):
+        add_amendment(workspace, was, "Renamed with `lorelint rename`." if reason is None else reason, now)
+        workspace.events.append(Event("renaming-recorded", now))
+    return now
+
+
+@checked
+def rename(
+    root: StrPath, old: StrPath, new: str, *, reason: str | None = None, diff: bool = False
+) -> Outcome:
     """Gives the memory at a path a new slug, or an NPC a new id."""
-    project = open_project(root)
-
-    def plan(workspace: Workspace) -> None:
-        if folder := _npc_meant(project, workspace.before, old):
-            was, now = folder.path, _rename_npc(workspace, folder, new)
-        else:
-            memory, folder = memory_at(project, workspace.before, old)
-            was, now = memory.path, _rename_memory(workspace, memory, folder, new)
-        if was == now:
-            workspace.notes.append("That is its name already.")
-        elif is_published(project, was):
-            add_amendment(
-                workspace, was, "Renamed with `lorelint rename`." if reason is None else reason, now
-            )
-            workspace.notes.append(
-                "It is published, so the renaming is recorded. Commit all of this together."
-            )
-
-    return write(project, plan, purpose=repr(("rename", old, new)), diff=diff)
+    plan = partial(give_name, old=os.fspath(old), new=new, reason=reason)
+    return write(open_project(root), plan, purpose=repr(("rename", os.fspath(old), new)), diff=diff)

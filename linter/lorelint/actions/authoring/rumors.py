@@ -1,14 +1,16 @@
 """Passes a memory on."""
 
 from collections.abc import Sequence
+from functools import partial
 
+from lorelint.actions.arguments import checked
 from lorelint.actions.authoring.fades import echoed
 from lorelint.actions.lookup import date_given, folder_named, memory_at, open_project
 from lorelint.documents.text import normalized
-from lorelint.editing.workspace import Workspace
+from lorelint.editing.events import Event
 from lorelint.engine.project import StrPath
-from lorelint.engine.writing.write import Outcome, write
-from lorelint.model import Refused
+from lorelint.engine.writing.write import Outcome, ProjectWorkspace, write
+from lorelint.model import Refused, argument
 from lorelint.records.record import Record
 from lorelint.records.units import Folder
 from lorelint.rules.memories.fields import can_be_told, has_heard
@@ -29,15 +31,45 @@ def _refuse_untellable(memory: Record, teller: Folder, hearers: Sequence[Folder]
         )
     if date and date < memory.fields["date"]:
         raise Refused(
-            f"Nobody can hear on {date} of a memory from {memory.fields['date']}. Give a later --date."
+            f"Nobody can hear on {date} of a memory from {memory.fields['date']}.",
+            field="date",
+            hint=f"Give a later {argument('date')}.",
         )
     for hearer in hearers:
         if hearer.path == teller.path:
-            raise Refused(f"This memory is {hearer.name}'s own. Name someone else after --to.")
+            raise Refused(
+                f"This memory is {hearer.name}'s own.",
+                field="hearers",
+                hint=f"Name someone else after {argument('hearers')}.",
+            )
         if hearer.fact("alive") is False:
-            raise Refused(f"{hearer.name} is dead, and hears no rumors.")
+            raise Refused(f"{hearer.name} is dead, and hears no rumors.", field="hearers")
 
 
+def add_rumors(
+    workspace: ProjectWorkspace,
+    path: StrPath,
+    hearers: Sequence[str],
+    *,
+    date: str | None = None,
+    body: str | None = None,
+) -> list[str]:
+    """Gives the paths of the rumors that it wrote."""
+    date_given(workspace.config, "date", date)
+    memory, teller = memory_at(workspace, path, "path")
+    folders = [folder_named(workspace.world, npc, field="hearers") for npc in dict.fromkeys(hearers)]
+    _refuse_untellable(memory, teller, folders, date)
+    text, told = body and normalized(body), []
+    for hearer in folders:
+        if has_heard(hearer, memory, origin_of(memory, teller)):
+            workspace.events.append(Event("already-heard", hearer.soul_path, hearer.name))
+        else:
+            told.append(tell_rumor(workspace, memory, teller, hearer, date=date, body=text))
+    workspace.events += [Event("stirred", hit.record.path) for hit in echoed(workspace.world, set(told))]
+    return told
+
+
+@checked
 def rumor(
     root: StrPath,
     path: StrPath,
@@ -49,19 +81,6 @@ def rumor(
 ) -> Outcome:
     """Gives each hearer who lacks one a rumor of the memory at `path`."""
     project = open_project(root)
-    day, text = None if date is None else date_given(project, "--date", date), body and normalized(body)
-
-    def plan(workspace: Workspace) -> None:
-        memory, teller = memory_at(project, workspace.before, path)
-        folders, told = [folder_named(workspace.before, npc) for npc in dict.fromkeys(hearers)], []
-        _refuse_untellable(memory, teller, folders, day)
-        for hearer in folders:
-            if has_heard(hearer, memory, origin_of(memory, teller)):
-                workspace.notes.append(f"{hearer.name} has heard it already.")
-            else:
-                told.append(tell_rumor(workspace, memory, teller, hearer, date=day, body=text))
-        for hit in echoed(workspace.world, set(told)):
-            workspace.notes.append(f"It echoes {hit.record.path}, which `lorelint fade` will bring back.")
-
-    purpose = repr(("rumor", project.relative(path), *hearers, date, body))
+    plan = partial(add_rumors, path=path, hearers=hearers, date=date, body=body)
+    purpose = repr(("rumor", project.relative(path, "path"), *hearers, date, body))
     return write(project, plan, purpose=purpose, diff=diff)

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from lorelint.actions.arguments import checked
+from lorelint.actions.lookup import require_choice
 from lorelint.calendar import FIRST_DAY
 from lorelint.documents.layout import Bare, field_line, inline
 from lorelint.documents.values import ABSENT, value_at
@@ -16,6 +18,7 @@ from lorelint.schema.expected import allowed_values, expected
 from lorelint.schema.load import package_text
 from lorelint.schema.outline import Outline
 from lorelint.schema.validate import DATE, Schema
+from lorelint.settings import SCHEMA_KINDS
 
 _KINDS = {kind.name: kind for kind in (kinds.MEMORY, kinds.SOUL, kinds.TOWN, kinds.ANCHOR)}
 _NOTE = re.compile(r"^ *# (\w+) - (.*)$", re.MULTILINE)
@@ -159,7 +162,10 @@ def _ledger(schema: Schema) -> str:
     return "".join(json.dumps(entry, ensure_ascii=False) + "\n" for entry in entries)
 
 
-def template_text(root: StrPath, kind: str) -> str:
+@checked
+def template(root: StrPath, kind: str) -> str:
+    """A blank file of some kind, with a note on every field."""
+    require_choice("kind", kind, (*SCHEMA_KINDS, "persona"))
     if kind == "persona":
         return package_text("templates", "persona.md")
     config = Project(root).config

@@ -3,13 +3,16 @@
 import json
 from collections.abc import Sequence
 from datetime import datetime
+from functools import partial
 
+from lorelint.actions.arguments import checked
 from lorelint.actions.history.gate import open_change
+from lorelint.editing.events import Event
 from lorelint.editing.workspace import Workspace
 from lorelint.engine.gating.judging import history_findings
 from lorelint.engine.project import Project, StrPath
-from lorelint.engine.writing.write import write
-from lorelint.model import LoreError, Refused
+from lorelint.engine.writing.write import Outcome, ProjectWorkspace, write
+from lorelint.model import LoreError, Refused, argument
 from lorelint.rules.history.excuses import scopes
 from lorelint.sources.git.ignores import would_ignore
 from lorelint.sources.git.repository import find_repository
@@ -18,7 +21,11 @@ from lorelint.sources.snapshot import base_name, is_under
 
 def _require(reason: str) -> None:
     if not reason.strip():
-        raise LoreError("--reason is empty. Say why: reviewers see it with the change.")
+        raise LoreError(
+            f"{argument('reason')} is empty.",
+            field="reason",
+            hint="Say why: reviewers see it with the change.",
+        )
 
 
 def add_amendment(
@@ -39,32 +46,35 @@ def is_published(project: Project, path: str) -> bool:
         return change.path_before(path) is not None
 
 
-def amend(root: StrPath, paths: Sequence[StrPath], reason: str) -> tuple[list[str], str]:
-    """Amends each file under `paths` that has a history finding. Returns those, and the log's path."""
+def add_amendments(workspace: ProjectWorkspace, paths: Sequence[StrPath], reason: str) -> None:
+    """Excuses what history refuses under `paths`, the earlier steps' changes included."""
     _require(reason)
+    project = workspace.project
+    asked = {project.relative(path) for path in paths}
+    with open_change(project, unsaved=workspace.overlay) as change:
+        for path in paths:
+            if not any(world.entry(project.relative(path)) for world in (change.base, change.head)):
+                project.existing(path)
+        found = [each for each in history_findings(change) if is_under(each.path, asked)]
+        limits = scopes(change, found)
+    if not found:
+        raise Refused(
+            "There is nothing to amend: history has no objection to that as it is on disk. "
+            "Make the change first. What is not yet published may change without an amendment."
+        )
+    if would_ignore(project.root, [log := workspace.before.amendments_path]):
+        raise Refused(
+            f"Git is set to ignore {log}, so an amendment would never reach a commit. "
+            f"Add the line `!{base_name(log)}` at the end of .gitignore, and try again."
+        )
+    for path in sorted(limits):
+        add_amendment(workspace, path, reason, None, **limits[path])
+        workspace.events.append(Event("amended", path))
+
+
+@checked
+def amend(root: StrPath, paths: Sequence[StrPath], reason: str) -> Outcome:
+    """Amends each file under `paths` that has a history finding. The outcome's one path is the log's."""
     project = Project(root)
-    asked, amended = {project.relative(path) for path in paths}, list[str]()
-
-    def plan(workspace: Workspace) -> None:
-        with open_change(project) as change:
-            for path in paths:
-                if not change.base.entry(project.relative(path)):
-                    project.existing(path)
-            found = [each for each in history_findings(change) if is_under(each.path, asked)]
-            limits = scopes(change, found)
-        if not found:
-            raise Refused(
-                "There is nothing to amend: history has no objection to that as it is on disk. "
-                "Make the change first. What is not yet published may change without an amendment."
-            )
-        if would_ignore(project.root, [log := workspace.before.amendments_path]):
-            raise Refused(
-                f"Git is set to ignore {log}, so an amendment would never reach a commit. "
-                f"Add the line `!{base_name(log)}` at the end of .gitignore, and try again."
-            )
-        amended.extend(sorted(limits))
-        for path in amended:
-            add_amendment(workspace, path, reason, None, **limits[path])
-
-    write(project, plan)
-    return amended, project.whole_world().amendments_path
+    outcome = write(project, partial(add_amendments, paths=paths, reason=reason))
+    return outcome._replace(paths=(project.whole_world().amendments_path,))

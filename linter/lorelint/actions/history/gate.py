@@ -8,12 +8,13 @@ from contextlib import contextmanager
 from functools import cache, partial
 from itertools import filterfalse
 
+from lorelint.actions.arguments import checked
 from lorelint.actions.history.roots import config_of, root_in
 from lorelint.changes.change import Change
 from lorelint.engine.checking.run import Progress
 from lorelint.engine.gating.judging import changed_paths, judge
 from lorelint.engine.project import Project, StrPath
-from lorelint.model import LoreError, Report
+from lorelint.model import LoreError, Report, UsageError, argument
 from lorelint.records.config import Config
 from lorelint.records.world import World
 from lorelint.rules import RULES
@@ -107,15 +108,19 @@ def open_change(
     base: str | None = None,
     head: str | None = None,
     exact: bool = False,
+    unsaved: Snapshot | None = None,
 ) -> Iterator[Change]:
-    """A change, for as long as git can be read. By default, the work tree against what is published."""
+    """A change, for as long as git can be read. By default, the work tree against what is published.
+
+    `unsaved` stands in for the work tree.
+    """
     git = repository(project.root)
     heads = revisions.current_heads(git) if head is None else [revisions.resolve(git, head)]
     with Objects(git) as objects:
         commit = _published(objects, heads) if base is None else revisions.base_of(git, base, heads, exact)
         in_index = cache(lambda: Checkout(index(objects, commit), git.prefix))
         later = in_index() if staged else None if head is None else project_in(objects, heads[0])
-        after: Snapshot = later or Sparse(project.disk(), hidden(objects), in_index)
+        after: Snapshot = later or Sparse(unsaved or project.disk(), hidden(objects), in_index)
         before = project_in(objects, commit, later)
         then, now = World(before, config_of(before)), World(after, Config.of(after, RULES))
         touched = changed_paths(before, later) if later else None
@@ -128,6 +133,7 @@ def open_change(
         yield change
 
 
+@checked
 def check_change(
     root: StrPath = ".",
     paths: Sequence[StrPath] = (),
@@ -145,6 +151,11 @@ def check_change(
     its merge base with `base` (with `base` itself if `exact`), or else with what is published.
     `everything` adds the findings that the base had. Raises `LoreError` if git cannot be read.
     """
+    if base is None and (head is not None or exact):
+        raise UsageError(f"{argument('head')} and {argument('exact')} need {argument('base')}.", field="base")
+    if staged and head is not None:
+        message = f"The change is either {argument('staged')} or {argument('head')}, not both."
+        raise UsageError(message, field="head")
     project = Project(root)
     with open_change(project, staged=staged, base=base, head=head, exact=exact) as change:
         asked = {project.relative(path) for path in paths}

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 
+from lorelint.actions.arguments import checked
 from lorelint.actions.history.gate import check_change, open_change, permanent_branch
 from lorelint.engine.gating.judging import history_findings, judge
 from lorelint.engine.project import Project, StrPath
@@ -58,6 +59,7 @@ def _check_push(root: StrPath, push: Mapping[str, str]) -> Report | None:
     return Report(report.files, in_order([*report.findings, *_unpushed_breaches(root, git, branch)]))
 
 
+@checked
 def check_for_hook(root: StrPath, environment: Mapping[str, str]) -> Report:
     """Judges the push or range that pre-commit names, or else what is staged, or else the whole world."""
     told = {name[11:]: value for name, value in environment.items() if name.startswith("PRE_COMMIT_")}

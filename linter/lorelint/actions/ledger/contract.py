@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
+from lorelint.actions.arguments import checked
 from lorelint.actions.ledger.files import (
     agent_of,
     append_line,
@@ -45,6 +46,7 @@ def load_file(world: World, file: File, last: int = LAST, on_skip: OnSkip = igno
     return in_force(entries(world, file, on_skip), last)
 
 
+@checked
 def ledger_load(
     root: StrPath, agent: str | None = None, *, last: int = LAST, on_skip: OnSkip = ignore
 ) -> Loaded:
@@ -53,13 +55,14 @@ def ledger_load(
     `agent` may be None when the project has one ledger.
     """
     if last < 1:
-        raise LoreError("`last` is how many entries to read, so it is at least 1.")
+        raise LoreError("`last` is how many entries to read, so it is at least 1.", field="last")
     project = Project(root)
     world = project.whole_world()
     file = find_ledger(project, world, agent, on_skip)
     return load_file(world, file, last, on_skip) if file else in_force(())
 
 
+@checked
 def ledger_checklist(
     root: StrPath, agent: str | None = None, *, on_skip: OnSkip = ignore
 ) -> tuple[Item, ...]:
@@ -67,6 +70,7 @@ def ledger_checklist(
     return checklist(ledger_load(root, agent, on_skip=on_skip))
 
 
+@checked
 def ledger_verify(
     root: StrPath,
     agent: str | None,
@@ -117,7 +121,8 @@ def _answers(answers: object) -> list[Mapping[str, Any]]:
     if not isinstance(answers, list | tuple) or not all(isinstance(item, Item | Mapping) for item in answers):
         raise LoreError(
             "The answers must be the list that `lorelint ledger checklist` gives, "
-            "with each item's `compliant` set to true or false."
+            "with each item's `compliant` set to true or false.",
+            field="answers",
         )
     return [asdict(item) if isinstance(item, Item) else item for item in answers]
 

@@ -35,7 +35,9 @@ def find_ledger(project: Project, world: World, agent: str | None, on_skip: OnSk
     if agent is not None:
         if not (_NAME.fullmatch(agent) and agent.isprintable() and len(agent.encode()) <= _LONGEST_NAME):
             raise LoreError(
-                f"{quoted(agent)} cannot be an agent's name. Give a short one with no folder, as in `liam`."
+                f"{quoted(agent)} cannot be an agent's name.",
+                field="agent",
+                hint="Give a short one with no folder, as in `liam`.",
             )
         found = [file for file in found if composed(file.name) == composed(agent + LEDGER_SUFFIX)]
     if len(found) > 1:

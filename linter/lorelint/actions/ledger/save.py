@@ -8,6 +8,7 @@ from datetime import date
 from itertools import count
 from typing import Any, Literal, NamedTuple
 
+from lorelint.actions.arguments import checked
 from lorelint.actions.ledger.files import (
     agent_of,
     append_line,
@@ -61,6 +62,7 @@ class _Past(NamedTuple):
     idle_triggers: list[str]
 
 
+@checked
 def ledger_save(
     root: StrPath,
     agent: str | None,

@@ -6,6 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from lorelint.actions.arguments import checked
 from lorelint.actions.lookup import folder_named
 from lorelint.actions.skipped import OnSkip, Skipped, breakage, ignore
 from lorelint.documents.text import Malformed
@@ -92,9 +93,13 @@ def _memories(project: Project, folder: Folder, on_skip: OnSkip) -> Iterator[Mem
 def _seen(perception: object) -> Mapping[str, Any]:
     if perception is None or isinstance(perception, Mapping):
         return perception or {}
-    raise LoreError('A perception is a JSON object, such as `{"location": "Old Mill", "time": "dusk"}`.')
+    raise LoreError(
+        'A perception is a JSON object, such as `{"location": "Old Mill", "time": "dusk"}`.',
+        field="perception",
+    )
 
 
+@checked
 def recall(
     root: StrPath,
     npc: str,
@@ -109,7 +114,7 @@ def recall(
     Faded memories and those that share nothing are left out. Raises `LoreError` if there is no such NPC.
     """
     if limit < 0:
-        raise LoreError("`limit` is the most memories to give, so it cannot be below 0.")
+        raise LoreError("`limit` is the most memories to give, so it cannot be below 0.", field="limit")
     wanted = {tag_key(tag) for tag in ([tags] if isinstance(tags, str) else tags)}
     wanted |= perception_tags(_seen(perception))
     project = Project(root)
@@ -117,6 +122,7 @@ def recall(
     return brought_to_mind(_memories(project, folder, on_skip), wanted, folder.settings, limit)
 
 
+@checked
 def prompt(
     root: StrPath,
     npc: str,

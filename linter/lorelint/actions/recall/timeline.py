@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from lorelint.actions.arguments import checked
 from lorelint.actions.authoring.fades import due
 from lorelint.actions.lookup import folder_named
 from lorelint.engine.project import Project, StrPath
@@ -17,6 +18,8 @@ from lorelint.wording import counted
 
 
 class Citation(NamedTuple):
+    """A reference to a memory: the file and field that hold it, and what it is in words."""
+
     path: str
     field: str
     text: str
@@ -31,6 +34,8 @@ class Fate(NamedTuple):
 
 
 class Moment(NamedTuple):
+    """One memory. `fields` are those that are valid."""
+
     name: str
     path: str
     fields: dict[str, Any]
@@ -40,6 +45,8 @@ class Moment(NamedTuple):
 
 
 class Life(NamedTuple):
+    """An NPC or a town, with its memories, oldest first."""
+
     id: str
     name: str
     is_town: bool
@@ -138,7 +145,9 @@ def _citation(reference: Reference, world: World) -> Citation:
     return Citation(record.path, dotted(keys), text)
 
 
-def timeline(root: StrPath, npc: str) -> Life:
+@checked
+def show(root: StrPath, npc: str) -> Life:
+    """The memories of an NPC or a town, each with what cites it and what will become of it."""
     world = Project(root).world()
     folder = folder_named(world, npc, towns=True)
     fates, index = _fates(folder), ReferenceIndex(world, folder)

@@ -5,10 +5,12 @@ import re
 import shlex
 from pathlib import Path
 
+from lorelint.actions.arguments import checked
 from lorelint.actions.authoring.souls import add_npc
 from lorelint.actions.setup.hook_config import CONFIG, with_hook
 from lorelint.actions.setup.provenance import UNPINNED, Provenance, is_on_this_machine, provenance
 from lorelint.documents.text import Malformed, decode
+from lorelint.editing.events import Event
 from lorelint.editing.workspace import Workspace
 from lorelint.engine.project import Project, StrPath
 from lorelint.engine.writing.write import Outcome, write
@@ -133,25 +135,27 @@ def _add_gates(
         _add_workflow(workspace, root, source, is_chosen, branch=branch, folder=folder or ".")
 
 
-def set_up(root: StrPath, source: str | None = None) -> Outcome:
+@checked
+def init(root: StrPath, source: str | None = None) -> Outcome:
     """Adds whatever is missing. `source` is where others are to install lorelint from."""
     project, origin = Project(root), provenance(source)
     git, settings = find_repository(project.root), project.config.settings
     branch = _main_branch(git) if git and settings.file is None else settings.branch
 
     def plan(workspace: Workspace) -> None:
-        world = workspace.before
+        world = workspace.world
         if settings.file is None:
             workspace.create(OWN_FILE, _filled("settings.toml", branch=branch))
         _add_gates(workspace, project.root, origin, source is not None, branch)
         _add_merge_rules(workspace)
         if not (world.has_content() and (world.folders or world.entry(settings.world))):
             add_npc(workspace, FIRST_NPC, "Example NPC")
-        written = workspace.written()
+        written, advice = workspace.written(), []
         if any(path == CONFIG or path.startswith(WORKFLOWS) for path in written):
-            workspace.notes += _about_source(origin)
+            advice += _about_source(origin)
         elif source is not None:
-            workspace.notes.append("The hook and the workflow name a source already, and it is kept.")
-        workspace.notes += _next_steps(git, written) if written else ["Everything is set up already."]
+            advice.append("The hook and the workflow name a source already, and it is kept.")
+        advice += _next_steps(git, written) if written else ["Everything is set up already."]
+        workspace.events += [Event("advice", detail=line) for line in advice]
 
     return write(project, plan, purpose=repr(("init", origin)))

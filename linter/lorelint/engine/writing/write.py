@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from lorelint.editing.events import Event
 from lorelint.editing.workspace import Workspace
 from lorelint.engine.checking.run import check_world
 from lorelint.engine.project import Project
@@ -20,11 +21,28 @@ from lorelint.sources.snapshot import entry_at
 
 
 class Outcome(NamedTuple):
-    """The paths that were written, in order, and what to tell the user. With `diff`, a `patch` instead."""
+    """The paths that were written, in order, those of them that were `made` anew, and what happened.
+
+    With `diff`, nothing was written, and `patch` holds what would have been.
+    """
 
     paths: tuple[str, ...] = ()
-    notes: tuple[str, ...] = ()
+    made: tuple[str, ...] = ()
+    events: tuple[Event, ...] = ()
     patch: bytes | None = None
+
+
+class ProjectWorkspace(Workspace):
+    """What the steps of one transaction share. `tolerated` has the path and rule of each error meant."""
+
+    def __init__(self, project: Project, today: str | None = None) -> None:
+        super().__init__(project.disk(), project.config, today)
+        self.project = project
+        self.tolerated: set[tuple[str, str]] = set()
+
+
+def recovered(recovery: Recovery) -> tuple[Event, ...]:
+    return tuple(Event("recovered", detail=note) for note in recovery.notes)
 
 
 def _errors(world: World, paths: list[str]) -> list[Finding]:
@@ -74,44 +92,45 @@ def write_lock(project: Project, diff: bool, purpose: str | None = None) -> Iter
 
 def conclude(project: Project, workspace: Workspace, diff: bool, purpose: str | None = None) -> Outcome:
     """Writes a workspace, within a `write_lock`."""
-    changed = {*workspace.written(), *(new for _, new in workspace.moves)}
+    written = workspace.written()
+    changed = {*written, *(new for _, new in workspace.moves)}
     paths = [
         path for path in dict.fromkeys(workspace.log) if path in changed and entry_at(workspace.overlay, path)
     ]
+    made = tuple(path for path in written if workspace.original(path) is None)
+    outcome = Outcome(tuple(paths), made, tuple(workspace.events))
     if diff:
         from lorelint.engine.writing.patch import patch
 
         repository = find_repository(project.root)
-        return Outcome(tuple(paths), (), patch(workspace, repository.prefix if repository else ""))
+        return outcome._replace(patch=patch(workspace, repository.prefix if repository else ""))
     if changed:
         journal.commit(project.root, workspace, purpose, paths)
-    return Outcome(tuple(paths), tuple(workspace.notes))
+    return outcome
 
 
 def write(
     project: Project,
-    plan: Callable[[Workspace], None],
+    plan: Callable[[ProjectWorkspace], object],
     *,
     purpose: str | None = None,
     diff: bool = False,
     today: str | None = None,
-    tolerated: Collection[str] = (),
 ) -> Outcome:
-    """Carries out a plan, all of it or none, unless it adds an error of a rule that is not `tolerated`.
+    """Carries out a plan, all of it or none, unless it adds an error.
 
+    A plan calls steps on its workspace, one after another, and each sees what the earlier ones did.
     `purpose` names the command with its arguments. If the same one was interrupted, it is either
     finished or undone and begun afresh, so that `advance --steps 1` never makes two months pass.
     """
     with write_lock(project, diff, purpose) as recovery:
         if recovery.is_repeat:
-            return Outcome(recovery.paths, recovery.notes)
-        workspace = Workspace(project.disk(), project.config, today)
-        workspace.notes += recovery.notes
+            return Outcome(recovery.paths, events=recovered(recovery))
+        workspace = ProjectWorkspace(project, today)
+        workspace.events += recovered(recovery)
         plan(workspace)
-        if errors := tuple(finding for finding in new_errors(workspace) if finding.rule not in tolerated):
+        tolerated = {(workspace.path_now(path), rule) for path, rule in workspace.tolerated}
+        if errors := tuple(each for each in new_errors(workspace) if (each.path, each.rule) not in tolerated):
             raise Refused("Nothing was written, because the result would have errors.", errors)
-        workspace.notes += [
-            f"Git ignores {path}, so it will be neither checked nor committed. Add it with `git add -f`."
-            for path in sorted(out_of_sight(project, workspace))
-        ]
+        workspace.events += [Event("ignored", path) for path in sorted(out_of_sight(project, workspace))]
         return conclude(project, workspace, diff, purpose)

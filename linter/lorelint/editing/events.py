@@ -1,0 +1,52 @@
+"""What a command did or left undone, as data. `report/notes.py` puts it into words."""
+
+from typing import Literal, NamedTuple
+
+from lorelint.model import Finding
+
+EventKind = Literal[
+    "advanced",
+    "advice",
+    "ahead",
+    "already-heard",
+    "already-named",
+    "amended",
+    "blank-body",
+    "blank-field",
+    "blank-soul",
+    "dead-witness",
+    "drifted",
+    "echoed",
+    "faded",
+    "fixed",
+    "ignored",
+    "left",
+    "left-out",
+    "mended",
+    "new-id",
+    "new-town",
+    "reactivated",
+    "recovered",
+    "renamed",
+    "renaming-recorded",
+    "returned",
+    "spared",
+    "stirred",
+    "unfixed",
+    "unreadable",
+    "warning",
+]
+
+
+class Event(NamedTuple):
+    """One thing that happened to the file or folder at `path`. Its `kind` says which other fields are set."""
+
+    kind: EventKind
+    path: str = ""
+    name: str = ""
+    field: str = ""
+    rule: str = ""
+    before: str | float | None = None
+    after: str | float | None = None
+    detail: str = ""
+    finding: Finding | None = None
