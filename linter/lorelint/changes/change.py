@@ -9,7 +9,7 @@ from lorelint.changes.matching import Matching
 from lorelint.lore.names import is_id, slugified
 from lorelint.lore.prose import composed
 from lorelint.records.config import Config
-from lorelint.records.references import Reference
+from lorelint.records.references import Event, Npc, Target
 from lorelint.records.units import Folder, Unit
 from lorelint.records.world import World
 from lorelint.sources.snapshot import base_name, parent, with_parents, within
@@ -121,25 +121,19 @@ class Change:
             return path if path == old.soul_path or self.base.entry(path) else None
         return path if self.base.entry(path) else None
 
-    def names_now(self, owner: Folder, name: str) -> list[str]:
-        """What a memory of the base is called in the change, then what the parts split off from it are."""
-        path = f"{owner.memory_folder}/{owner.memory_names.get(name, name)}"
-        split = self.matching(owner).heirs.items() if owner in self.folders else ()
-        heirs = [heir.new.path for old, heirs in split if old.path == path for heir in heirs if heir.new]
-        return [composed(base_name(each)) for each in (self.path_now(path), *heirs)]
+    def values_now(self, target: Target, value: str, source: str) -> list[str]:
+        """What a reference in the base's file `source` may read as, once it has followed the renamings.
 
-    def origins_now(self, origin: str) -> list[str]:
-        """What an `origin` of the base may have become."""
-        npc, _, name = origin.partition("/")
-        owner = self.base.npc(npc)
-        return [f"{self.new_ids.get(npc, npc)}/{now}" for now in self.names_now(owner, name)] if owner else []
-
-    def reference_now(self, reference: Reference) -> str:
-        """What a reference of the base reads as, once it has followed the change's renamings."""
-        path = reference.path_in(self.base)
-        if path is None or (now := self.path_now(path)) == path:
-            return reference.value
-        return composed(reference.target.value_of(now) or reference.value)
+        After its target's own name come those of the memories that were split off from it.
+        """
+        if (path := target.path_of(value, source, self.base)) is None:
+            return [value]
+        paths, owner = [self.path_now(path)], self.base.folder_of(path)
+        if isinstance(target, Event) and owner and owner in self.folders:
+            split = (heirs for old, heirs in self.matching(owner).heirs.items() if old.path == path)
+            paths += (heir.new.path for heirs in split for heir in heirs if heir.new)
+        values = [value if now == path else composed(target.value_of(now) or value) for now in paths]
+        return [*values, self.new_ids.get(value, value)] if isinstance(target, Npc) else values
 
     def other_units(self) -> Iterator[Unit]:
         """The base's touched units that are not an NPC or a town."""

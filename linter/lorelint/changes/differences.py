@@ -1,10 +1,9 @@
 """Compares two versions of a value by what they mean."""
 
-import hashlib
 from collections.abc import Callable, Hashable, Iterator, Mapping, Set
 from typing import Any, NamedTuple
 
-from lorelint.documents.rendering import fenced_code, rendering, without_comments
+from lorelint.documents.rendering import fenced_code, is_nested_alike, rendering, without_comments
 from lorelint.documents.values import ABSENT, is_own
 from lorelint.lore.prose import composed, meaning
 from lorelint.model import KeyPath
@@ -37,6 +36,8 @@ def digest(value: object) -> str:
             return "[" + ",".join(map(spelled, part)) + "]"
         return ascii(int(part) if isinstance(part, float) and part.is_integer() else part)
 
+    import hashlib
+
     return hashlib.sha256(spelled(canonical(value)).encode()).hexdigest()[:16]
 
 
@@ -50,7 +51,7 @@ def is_same_markdown(old: str, new: str) -> bool:
     """Whether two bodies differ only in comments, wrapping and how their Markdown is spelled."""
     was, now = (composed(without_comments(text)) for text in (old, new))
     if meaning(was) == meaning(now):
-        return was == now or fenced_code(was) == fenced_code(now)
+        return was == now or (fenced_code(was) == fenced_code(now) and is_nested_alike(was, now))
     return markdown_key(old) == markdown_key(new)
 
 
@@ -77,13 +78,13 @@ class Leeway(NamedTuple):
     """What may differ between two versions of a record.
 
     `faulty` and `unknown` are places in the old version, which are open to repair, and `spoiled` the
-    places at fault in the new one. `followed` is what references become after a renaming.
+    places at fault in the new one. `followed` is what references may become after a renaming.
     """
 
     faulty: Set[KeyPath]
     unknown: Set[KeyPath]
     spoiled: Set[KeyPath]
-    followed: Mapping[KeyPath, object]
+    followed: Mapping[KeyPath, list[str]]
     is_mutable: Callable[[KeyPath], bool]
     accepts: Callable[[KeyPath, object], bool]
 
@@ -124,7 +125,7 @@ def _keeps_its_items(old: list[Any], new: list[Any], keys: KeyPath, leeway: Leew
 
 def differences(old: object, new: object, leeway: Leeway, keys: KeyPath = ()) -> Iterator[Difference]:
     """The changes that the leeway does not allow. A list is one difference, however it changed."""
-    if keys in leeway.faulty or (keys in leeway.followed and leeway.followed[keys] == new):
+    if keys in leeway.faulty or new in leeway.followed.get(keys, ()):
         return
     if keys and leeway.is_mutable(keys):
         if old != new and leeway.is_newly_spoiled(keys):

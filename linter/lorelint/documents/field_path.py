@@ -28,6 +28,12 @@ def _values(data: object, steps: tuple[str, ...], keys: KeyPath) -> Iterator[tup
             yield from _values(data[key], steps[1:], (*keys, key))
 
 
+def undotted(field: str | None) -> KeyPath:
+    """The key path of a finding's `field`."""
+    steps = re.findall(r"\[(\d{1,9})\]|([^.\[\]]+)", field or "")
+    return tuple(int(index) if index else name for index, name in steps)
+
+
 class FieldPath(NamedTuple):
     steps: tuple[str, ...]
 

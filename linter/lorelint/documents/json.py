@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 from lorelint.documents.text import MAX_BYTES, MAX_DEPTH, Malformed, conflict_in, too_deep
-from lorelint.documents.values import Node, Nodes, finite, whole
+from lorelint.documents.values import Node, Nodes, NonFinite, finite, whole
 from lorelint.model import KeyPath, Span
 from lorelint.wording import quoted
 
@@ -173,6 +173,40 @@ def objects_in(line: bytes) -> Iterator[tuple[bytes, bool]]:
         is_inside = (is_inside or '"' in before) and before.endswith((":", "[", ","))
         yield text[start:stop].encode(errors="surrogateescape"), is_inside
         end = stop
+
+
+def legible_object(line: bytes) -> tuple[str, list[KeyPath]] | None:
+    """Of a whole object that is spoilt inside, sound JSON for what it says, and the spoilt places.
+
+    A bad byte reads as U+FFFD, `NaN` as text, and a name that is given twice as a list of its values.
+    """
+    spoilt: list[KeyPath] = []
+
+    def read(value: object, keys: KeyPath) -> object:
+        if isinstance(value, tuple):
+            given: dict[str, list[object]] = {}
+            for name, item in value:
+                given.setdefault(name, []).append(read(item, (*keys, name)))
+            spoilt.extend((*keys, name) for name, items in given.items() if items[1:] or "\ufffd" in name)
+            return {
+                name: items if items.count(items[0]) < len(items) else items[0]
+                for name, items in given.items()
+            }
+        if isinstance(value, list):
+            return [read(item, (*keys, index)) for index, item in enumerate(value)]
+        if isinstance(value, NonFinite) or (isinstance(value, str) and "\ufffd" in value):
+            spoilt.append(keys)
+            return str(value)
+        return value
+
+    decoder = json.JSONDecoder(
+        object_pairs_hook=tuple, parse_constant=NonFinite, parse_float=finite, parse_int=whole, strict=False
+    )
+    try:
+        data = read(decoder.decode(line.decode(errors="replace")), ())
+        return (json.dumps(data), spoilt) if isinstance(data, dict) else None
+    except (ValueError, RecursionError):
+        return None
 
 
 def decode_line(line: bytes) -> str:

@@ -1,16 +1,19 @@
 """What Markdown says, whichever way it is spelled: `*x*` or `_x_`, `-` or `*` for a list."""
 
-import html
 import re
 from collections.abc import Iterator
 from typing import Any
 
 _CODE_OR_COMMENT = re.compile(
-    r"((?<!`)(`++).*?(?<!`)\2(?!`)|^ {0,3}~~~.*?(?:^ {0,3}~~~|\Z))|<!--(?:-?>|.*?(?:-->|\Z))",
+    r"((?<!`)(`++).*?(?<!`)\2(?!`)|^ {0,3}~~~.*?(?:^ {0,3}~~~|\Z)"
+    # A page shows an opening that is escaped, or that stands within a line and is never closed.
+    r"|\\[\\<]|(?<!^)<!--(?!-?>|.*?-->).*)"
+    r"|<!--(?:-?>|.*?(?:-->|\Z))",
     re.DOTALL | re.MULTILINE,
 )
 _DEFINITION = re.compile(r"\[[^\[\]]++\]:\s*+<?([^\s>]++)>?(?:\s++[\"'(](.*)[\"')])?")
 _LIST_NUMBER = re.compile(r"^[ \t>]*+\d{1,9}[.)](?=\s)", re.MULTILINE)
+_LIST_MARK = re.compile(r"^[ \t>]*+(?:[-+*]|\d{1,9}[.)])(?!\S)", re.MULTILINE)
 _NUMBER = re.compile(rb"\s*+(\d+)")
 _WORD = re.compile(r"[^\W_]+")
 _STYLES = ("Emphasis", "Strong", "Strikethrough")
@@ -55,6 +58,31 @@ def fenced_code(text: str) -> list[str]:
         elif is_inside:
             code.append(detail)
     return [line.rstrip() for line in "".join(code).split("\n") if line.strip()]
+
+
+def _depths(text: str) -> dict[tuple[str, int], int]:
+    """How many list items each item and paragraph lies in, by how much text stands before it."""
+    source, found = text.encode(), {}
+    depth = read = before = 0
+    for edge, name, _, start, _ in _events(text):
+        if edge == "Start" and name in ("Item", "Paragraph") and start >= read:
+            before, read = before + len("".join(source[read:start].decode().split())), start
+            found[name, before] = depth
+        if name == "Item":
+            depth += 1 if edge == "Start" else -1
+    return found
+
+
+def is_nested_alike(one: str, other: str) -> bool:
+    """Whether two texts that differ only in white space nest their lists in the same way."""
+    if not _LIST_MARK.search(one):
+        return True
+    ours, theirs = _depths(one), _depths(other)
+    compared = ours.keys() & theirs.keys()
+    # Wrapping may bring a dash to the start of a line. With the same lines, an item must stay an item.
+    if [*map(str.strip, one.strip().split("\n"))] == [*map(str.strip, other.strip().split("\n"))]:
+        compared |= {key for key in ours | theirs if key[0] == "Item"}
+    return all(ours.get(key) == theirs.get(key) for key in compared)
 
 
 def _mark(*parts: object) -> str:
@@ -105,5 +133,7 @@ def rendering(text: str) -> str:
 
     A model reads the source, so the key also holds what a page would not show, such as an unused link.
     """
-    words = _WORD.findall(html.unescape(_LIST_NUMBER.sub("", text)))
+    from html import unescape
+
+    words = _WORD.findall(unescape(_LIST_NUMBER.sub("", text)))
     return f"{''.join(_rendered(text)).strip()} {_mark(*_DEFINITION.findall(text))} {' '.join(words)}"

@@ -48,6 +48,10 @@ def in_form(value: Any, form: Literal["NFC", "NFD"]) -> Any:
     return [in_form(item, form) for item in value] if isinstance(value, list) else value
 
 
+WAS = "x-was-"
+"""Starts the key that keeps what a field held before a stand-in replaced it."""
+
+
 def is_own(key: object) -> bool:
     """Whether a key is the writer's own, and so never reported."""
     return isinstance(key, str) and key.startswith("x-")

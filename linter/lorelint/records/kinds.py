@@ -36,6 +36,8 @@ class Kind:
     references: Mapping[FieldPath, Lore | str] = field(default_factory=dict)
     append_only: bool = False
     mutable: tuple[FieldPath, ...] = ()
+    policy: str | None = None
+    """The name of its policy in `changes/policies`, if `append_only` and `mutable` do not say it all."""
     may_run_together: bool = False
     """Whether engines are known to write several into one file."""
     is_read: bool = True
@@ -62,13 +64,20 @@ MEMORY = Kind(
     references=_references({"subject": Lore.SUBJECT, "witnesses": "npc", "origin": Lore.ORIGIN}),
     append_only=True,
     mutable=tuple(map(FieldPath.of, ("faded", "fade_date", "recalled", "tags"))),
+    policy="memory",
     may_run_together=True,
 )
 TOWN_MEMORY = replace(MEMORY, without=("witnesses",))
-SOUL = Kind("soul", formats.BLOCKS_UNDER_FIELDS, schema="soul", references=_EVENTS, append_only=True)
-TOWN = Kind("town", formats.BLOCKS_ALONE, schema="town", references=_EVENTS, append_only=True)
-LEDGER = Kind("ledger", formats.JSONL, lambda settings: settings.ledgers, "ledger", append_only=True)
-AMENDMENTS = Kind("amendment", formats.JSONL, _in_world("amendments.jsonl"), "amendment", append_only=True)
+SOUL = Kind(
+    "soul", formats.BLOCKS_UNDER_FIELDS, schema="soul", references=_EVENTS, append_only=True, policy="soul"
+)
+TOWN = Kind("town", formats.BLOCKS_ALONE, schema="town", references=_EVENTS, append_only=True, policy="soul")
+LEDGER = Kind(
+    "ledger", formats.JSONL, lambda settings: settings.ledgers, "ledger", append_only=True, policy="ledger"
+)
+AMENDMENTS = Kind(
+    "amendment", formats.JSONL, _in_world("amendments.jsonl"), "amendment", append_only=True, policy="log"
+)
 ANCHOR = Kind("anchor", formats.MARKDOWN, _in_world("anchors/*.[mM][dD]"), "anchor")
 LEXICON = Kind("lexicon", formats.YAML, _in_world("anchors/lexicon.yaml"), "lexicon")
 PERSONA = Kind("persona", formats.TEXT)

@@ -2,7 +2,7 @@
 
 from lorelint.rules import anchors, fields, files, ledgers, souls
 from lorelint.rules.collections import references as collections
-from lorelint.rules.history.settings import RULES as HISTORY_RULES
+from lorelint.rules.history import HISTORY_RULES
 from lorelint.rules.memories import bodies, fades
 from lorelint.rules.memories import fields as memories
 from lorelint.rules.rule import Rule

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from lorelint.model import Place, Severity
 from lorelint.records.record import Record
 from lorelint.records.units import Unit
+from lorelint.rules import masking
 from lorelint.rules.rule import Problem, rule
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ def _parsed(anchor: Record, unit: Unit) -> "Parsed | None":
     return parse(dense, unit.world.lexicon)
 
 
-@rule("invalid-anchor", Severity.ERROR, "anchor")
+@rule("invalid-anchor", Severity.ERROR, "anchor", masking=masking.LEXICON)
 def invalid_anchor(anchor: Record, unit: Unit) -> Iterator[Problem]:
     """An anchor's dense string cannot be decoded.
 
@@ -39,7 +40,7 @@ def invalid_anchor(anchor: Record, unit: Unit) -> Iterator[Problem]:
         yield Problem(Place(span=(anchor.body_start + start, anchor.body_start + end)), message, hint)
 
 
-@rule("long-anchor", Severity.WARNING, "anchor")
+@rule("long-anchor", Severity.WARNING, "anchor", masking=masking.LEXICON)
 def long_anchor(anchor: Record, unit: Unit) -> Iterator[Problem]:
     """An anchor's dense string is too long to be compact.
 

@@ -12,6 +12,7 @@ from lorelint.model import Fault, Place, Severity
 from lorelint.records.parts import recovered
 from lorelint.records.record import Record
 from lorelint.records.units import Folder, Unit
+from lorelint.rules import masking
 from lorelint.rules.memories.steps import Part, RenameMemory, SplitUp
 from lorelint.rules.remedies import date_readings, dates_meant
 from lorelint.rules.rule import SAFE, Problem, Repair, fault_rule, rule
@@ -27,7 +28,7 @@ _MOST_PARTS = 10_000
 _RENAME = Repair(stage=1, deed="renamed", leaves_file=True)
 
 
-@fault_rule("unreadable-file", Severity.ERROR)
+@fault_rule("unreadable-file", Severity.ERROR, masking=masking.BYTES)
 def unreadable_file(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]:
     """A file cannot be read as text.
 
@@ -39,7 +40,7 @@ def unreadable_file(fault: Fault, record: Record, unit: Unit) -> Iterator[Proble
     yield Problem(fault.place, fault.message, fault.hint, offending=moved or "")
 
 
-@rule("misplaced-file", Severity.ERROR, "misplaced")
+@rule("misplaced-file", Severity.ERROR, "misplaced", masking=masking.PLACE)
 def misplaced_file(file: Record, folder: Folder) -> Iterator[Problem]:
     """A file lies where no engine will find it.
 
@@ -84,7 +85,16 @@ def _memory_name(memory: Record, folder: Folder) -> Problem:
     )
 
 
-@rule("bad-file-name", Severity.ERROR, "memory", "anchor", "soul", "absent soul", repair=_RENAME)
+@rule(
+    "bad-file-name",
+    Severity.ERROR,
+    "memory",
+    "anchor",
+    "soul",
+    "absent soul",
+    repair=_RENAME,
+    masking=masking.NAME,
+)
 def bad_file_name(record: Record, unit: Unit) -> Iterator[Problem]:
     """A memory, an anchor or an NPC's folder is not named as it should be.
 
@@ -107,7 +117,7 @@ def bad_file_name(record: Record, unit: Unit) -> Iterator[Problem]:
         yield Problem(Place(), message, hint)
 
 
-@fault_rule("broken-front-matter", Severity.ERROR, repair=SAFE)
+@fault_rule("broken-front-matter", Severity.ERROR, repair=SAFE, masking=masking.FRONT_MATTER)
 def broken_front_matter(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]:
     """The fields at the top of a file are not set between two `---` lines.
 
@@ -120,7 +130,9 @@ def broken_front_matter(fault: Fault, record: Record, unit: Unit) -> Iterator[Pr
     yield Problem(Place(span=line_span(record.text, 0)), fault.message, fault.hint, fix, offending="")
 
 
-@fault_rule("multiple-memories", Severity.ERROR, Repair(deed="split", leaves_file=True))
+@fault_rule(
+    "multiple-memories", Severity.ERROR, Repair(deed="split", leaves_file=True), masking=masking.RUN_TOGETHER
+)
 def multiple_memories(fault: Fault, memory: Record, folder: Folder) -> Iterator[Problem]:
     """One file holds several memories.
 
@@ -151,7 +163,7 @@ def multiple_memories(fault: Fault, memory: Record, folder: Folder) -> Iterator[
     yield Problem(fault.place, message, hint, fix)
 
 
-@fault_rule("invalid-yaml", Severity.ERROR)
+@fault_rule("invalid-yaml", Severity.ERROR, masking=masking.YAML)
 def invalid_yaml(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]:
     """The fields cannot be read.
 
@@ -162,7 +174,7 @@ def invalid_yaml(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]:
     yield Problem(fault.place, fault.message, fault.hint)
 
 
-@fault_rule("invalid-json", Severity.ERROR)
+@fault_rule("invalid-json", Severity.ERROR, masking=masking.JSON)
 def invalid_json(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]:
     """A line of a ledger, or a JSON file, cannot be read.
 

@@ -4,17 +4,18 @@ import re
 from collections.abc import Callable, Iterator
 
 from lorelint.documents.scalars import resolve
-from lorelint.documents.values import ABSENT, value_at
+from lorelint.documents.values import ABSENT, WAS, value_at
 from lorelint.editing.steps import Fix, SetField
 from lorelint.lore.names import date_in
 from lorelint.model import KeyPath
+from lorelint.records.context import Context
 from lorelint.records.record import Record
 from lorelint.records.units import Folder
 from lorelint.schema.expected import allowed_values
 from lorelint.schema.outline import Outline
+from lorelint.settings import Settings
 from lorelint.wording import spelled
 
-WAS = "x-was-"
 _TYPOGRAPHY = str.maketrans({**dict.fromkeys("−–—‐‑", "-"), **dict.fromkeys("\u200b\ufeff\u2060")})
 _ANY_KIND = ("boolean", "number", "null")
 _QUOTES = "\"'“”„‘’‚«»"
@@ -74,6 +75,22 @@ def date_readings(value: str, record: Record, keys: KeyPath) -> Iterator[object]
         yield dates[0]
     elif named in dates:
         yield named
+
+
+def respellings(value: str, record: Record, keys: KeyPath, world: Context[Folder]) -> Iterator[object]:
+    """All that a fix could make of a field's text."""
+    schema = world.config.reader(record.kind).schema
+    yield from readings(value, (schema and schema.at(keys)) or {})
+    yield from date_readings(value, record, keys)
+    yield from world.npcs_called(untyped(value)) if keys[0] in ("subject", "witnesses") else ()
+
+
+def stand_ins(record: Record, keys: KeyPath, settings: Settings) -> Iterator[object]:
+    """What `from_settings` may have put in a field, whatever it held."""
+    if record.kind.name == "memory":
+        yield from settings.aliases.get(str(keys[0]), {}).values()
+        if f"{WAS}{keys[0]}" in (record.data or {}):
+            yield value_at(record.data, keys)
 
 
 def _fits(pattern: str, text: str) -> bool:

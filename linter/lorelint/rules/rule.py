@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from lorelint.editing.steps import Fix
-from lorelint.model import Fault, Place, Severity
+from lorelint.model import Fault, Finding, Place, Severity
 from lorelint.records.record import Record
 from lorelint.records.units import Unit
 
 if TYPE_CHECKING:
-    from lorelint.changes.change import Change
+    from lorelint.changes.comparison import Comparison
+    from lorelint.changes.lineage import Lineage
 
 
 class Problem(NamedTuple):
@@ -43,6 +44,25 @@ class Repair(NamedTuple):
 SAFE, UNSAFE = Repair(), Repair(safe=False)
 
 
+class Masking(NamedTuple):
+    """What is special about a rule when the gate asks whether a finding was in the base, but hidden.
+
+    `engine/gating/unmasked.py` explains the two questions, and gives the usual answers.
+    """
+
+    was_hidden: Callable[["Lineage", Finding], bool] = lambda *_: False
+    """Whether a fault in some other file kept the rule silent."""
+    is_inherited: Callable[["Lineage", Finding], bool | None] = lambda *_: None
+    """Whether the base had what is at fault. None leaves that to a comparison of the values."""
+    was_there: Callable[["Lineage", bool], bool] | None = None
+    """Answers both, for a rule about a file's name, place or bytes, given whether the base broke it too."""
+    is_once_per_file: bool = False
+    """Whether one finding stands for all the records that have run together in a file."""
+
+
+USUAL = Masking()
+
+
 class Breach(NamedTuple):
     """What a history rule found, and the record at which to report it.
 
@@ -62,6 +82,7 @@ class Rule:
     doc: str
     repair: Repair | None = None
     english: bool = False
+    masking: Masking = USUAL
 
     @property
     def summary(self) -> str:
@@ -101,9 +122,9 @@ class FaultRule(Rule):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class HistoryRule(Rule):
-    """Is called once for a change."""
+    """Is called once for a change, with the comparison of its two states."""
 
-    check: Callable[["Change"], Iterator[Breach]]
+    check: Callable[["Comparison"], Iterator[Breach]]
 
 
 def _doc(check: object) -> str:
@@ -119,6 +140,7 @@ def rule(
     compares: bool = False,
     english: bool = False,
     repair: Repair | None = None,
+    masking: Masking = USUAL,
 ) -> Callable[[RecordCheck[_Unit]], RecordRule]:
     return lambda check: RecordRule(
         name=name,
@@ -126,6 +148,7 @@ def rule(
         doc=_doc(check),
         repair=repair,
         english=english,
+        masking=masking,
         check=check,
         on=on,
         reads=frozenset(reads),
@@ -135,14 +158,16 @@ def rule(
 
 
 def fault_rule(
-    name: str, severity: Severity, repair: Repair | None = None
+    name: str, severity: Severity, repair: Repair | None = None, masking: Masking = USUAL
 ) -> Callable[[FaultCheck[_Unit]], FaultRule]:
-    return lambda check: FaultRule(name=name, severity=severity, doc=_doc(check), repair=repair, check=check)
+    return lambda check: FaultRule(
+        name=name, severity=severity, doc=_doc(check), repair=repair, masking=masking, check=check
+    )
 
 
 def history_rule(
     name: str, severity: Severity
-) -> Callable[[Callable[["Change"], Iterator[Breach]]], HistoryRule]:
+) -> Callable[[Callable[["Comparison"], Iterator[Breach]]], HistoryRule]:
     return lambda check: HistoryRule(name=name, severity=severity, doc=_doc(check), check=check)
 
 

@@ -2,32 +2,24 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import Any
 
 from lorelint.documents.fences import Block, blocks
 from lorelint.documents.formats.damage import is_wrapper
 from lorelint.documents.recovery.set_aside import keep_one
-from lorelint.documents.values import ABSENT, is_own, value_at
+from lorelint.documents.values import is_own, value_at
 from lorelint.editing.steps import Fix, Rewrite, SetField
 from lorelint.lore.names import is_id
-from lorelint.model import Fault, KeyPath, Place, Severity
+from lorelint.model import Fault, Place, Severity
 from lorelint.records.read import Reader
 from lorelint.records.record import Record
+from lorelint.records.souls import DRIFT_LISTS, drifts, unknown_traits
 from lorelint.records.units import Folder
+from lorelint.rules import masking
 from lorelint.rules.remedies import untyped
 from lorelint.rules.rule import SAFE, UNSAFE, Problem, at, fault_rule, rule
 from lorelint.wording import choices, nearest, quoted, suggestion
 
-DRIFT_LISTS = ("wounds", "growth")
 _MOST_BLOCKS_TRIED = 500
-
-
-def drifts(soul: Record) -> Iterator[tuple[KeyPath, dict[str, Any]]]:
-    """Each wound and growth, with its valid fields."""
-    for name in DRIFT_LISTS:
-        for index, entry in enumerate(soul.get("lived", name) or ()):
-            if entry is not None:
-                yield ("lived", name, index), entry
 
 
 @rule("missing-soul", Severity.ERROR, "absent soul")
@@ -60,7 +52,7 @@ def _is_sound(block: Block, soul: Record, reader: Reader) -> bool:
     return _has_sound_lived(reader.text(soul.path, soul.name, alone))
 
 
-@fault_rule("broken-soul", Severity.ERROR, repair=UNSAFE)
+@fault_rule("broken-soul", Severity.ERROR, repair=UNSAFE, masking=masking.BLOCKS)
 def broken_soul(fault: Fault, soul: Record, folder: Folder) -> Iterator[Problem]:
     """A soul does not have exactly one `core` block and one `lived` block.
 
@@ -108,7 +100,7 @@ def _meant(reference: str, folder: Folder) -> str | None:
     return same[0] if len(same) == 1 else None
 
 
-@rule("dangling-event-ref", Severity.ERROR, "soul", "town", repair=SAFE)
+@rule("dangling-event-ref", Severity.ERROR, "soul", "town", repair=SAFE, masking=masking.OWN_MEMORIES)
 def dangling_event_ref(soul: Record, folder: Folder) -> Iterator[Problem]:
     """A wound or growth names a memory that its owner does not have.
 
@@ -133,23 +125,13 @@ def dangling_event_ref(soul: Record, folder: Folder) -> Iterator[Problem]:
         yield Problem(at(*keys, "event_ref"), message, hint, fix)
 
 
-def _unknown_traits(soul: Record) -> Iterator[tuple[KeyPath, str]]:
-    for keys, entry in drifts(soul) if soul.get("lived", "traits") is not None else ():
-        trait = entry.get("trait_affected")
-        if trait is None or soul.is_spoiled("lived", "traits", trait):
-            continue
-        # A trait that a project's schema retypes is not among the usable fields, but is there.
-        if value_at(soul.data, ("lived", "traits", trait)) is ABSENT:
-            yield (*keys, "trait_affected"), trait
-
-
 @rule("unknown-trait", Severity.ERROR, "soul", reads=("lived",))
 def unknown_trait(soul: Record, folder: Folder) -> Iterator[Problem]:
     """A wound or growth names a trait that the NPC does not have.
 
     `trait_affected` is one of the names under `traits`. You may add traits of your own there.
     """
-    for keys, trait in _unknown_traits(soul):
+    for keys, trait in unknown_traits(soul):
         names = [name for name in (soul.data or {})["lived"]["traits"] if not is_own(name)]
         hint = suggestion(trait, names, f"Add it under `traits`, or use {choices(names[:20])}.")
         yield Problem(Place(keys), f"{folder.name} has no trait named {quoted(trait)}", hint)
@@ -190,7 +172,7 @@ def unexplained_drift(soul: Record, folder: Folder) -> Iterator[Problem]:
     """
     lists = [soul.get("lived", name) for name in DRIFT_LISTS]
     named = [value_at(entry, ("trait_affected",)) for entries in lists for entry in entries or ()]
-    if None in lists or not all(isinstance(name, str) for name in named) or any(_unknown_traits(soul)):
+    if None in lists or not all(isinstance(name, str) for name in named) or any(unknown_traits(soul)):
         return
     for name, trait in (soul.get("lived", "traits") or {}).items():
         if is_own(name) or name in named or not {"seed", "current"} <= trait.keys():

@@ -12,11 +12,13 @@ from gates import (
     apply,
     change,
     errors,
+    in_memory,
     lesson,
     line,
     objections,
     session,
 )
+from lorelint.engine.gating.judging import judge
 from worlds import ADA, MEMORY, NPCS, Scratch, rules, soul
 
 A, B, C = lesson(1), lesson(2), lesson(3)
@@ -90,6 +92,35 @@ LOSES = {
 @pytest.mark.parametrize(("before", "after"), LOSES.values(), ids=LOSES)
 def test_a_ledger_may_not(world, before, after):
     assert objections(change(world, {LEDGER: before}, {LEDGER: after})) == ["ledger-rewritten"]
+
+
+SPOILT = {
+    "a bad byte in the lesson": B.encode().replace(b"Lesson", b"Le\xe7on"),
+    "a bad byte in a name": B.encode().replace(b"learning", b"le\xe4rning"),
+    "a bad byte in a note": lesson(2, **{"x-by": "?"}).encode().replace(b"?", b"\xe9"),
+    "NaN": B.replace('"success"', "NaN").encode(),
+    "a name given twice": B.replace("{", '{"outcome": "failure", ').encode(),
+    "a raw tab": B.replace("Lesson ", "Lesson\t").encode(),
+}
+
+
+@pytest.mark.parametrize("spoilt", SPOILT.values(), ids=SPOILT)
+def test_an_entry_that_is_spoilt_inside_may_be_mended_but_not_lost(spoilt):
+    def refused(before, after):
+        return objections(judge(in_memory({LEDGER: before}, {LEDGER: after})).findings)
+
+    a, b, c = A.encode(), B.encode(), C.encode()
+    assert not refused(a + spoilt + c, a + b + c)
+    assert not refused(spoilt + c, a + spoilt + c)
+    assert not refused(spoilt + spoilt, spoilt)
+    assert refused(a + spoilt + c, a + c) == ["ledger-rewritten"]
+    assert refused(a + spoilt, a + c) == ["ledger-rewritten"]
+    assert refused(a + b, a + spoilt) == ["ledger-rewritten"]
+
+
+def test_a_faulty_entry_cannot_be_mended_into_one_that_nothing_reads(world):
+    found = change(world, {LEDGER: FAULTY}, {LEDGER: SPOILT["NaN"]})
+    assert objections(found) == ["ledger-rewritten"]
 
 
 def test_a_renamed_ledger_is_gone(world):
@@ -179,6 +210,9 @@ RECORDS = {
     "plain Markdown, given fields": (QUEST, PLAIN, "---\ntitle: A\n---\n" + PLAIN, True),
     "plain Markdown, given fields and text": (QUEST, PLAIN, BELL + PLAIN, False),
     "one of two records on a line": (LOG, line(title="A").rstrip() + line(title="B"), line(title="A"), False),
+    "a line with NaN removed": (LOG, '{"title": "A", "x-n": NaN}\n', "", False),
+    "a line with NaN mended": (LOG, '{"title": "A", "x-n": NaN}\n', line(title="A"), True),
+    "a list nested anew": (QUEST, BELL + "- a\n- b\n", BELL + "- a\n  - b\n", False),
     "a line added": (LOG, line(title="A"), line(title="B") + line(title="A"), True),
     "a line's mutable field": (LOG, line(title="A", status="open"), line(title="A", status="done"), True),
     "a line lost": (LOG, line(title="A") + line(title="B"), line(title="B"), False),

@@ -22,9 +22,9 @@ from lorelint.engine.writing.write import Outcome, write
 from lorelint.lore.fading import added
 from lorelint.lore.prose import composed
 from lorelint.model import LoreError, Refused, argument
+from lorelint.records.souls import drifts
 from lorelint.records.world import World
 from lorelint.rules.remedies import readings
-from lorelint.rules.souls import drifts
 from lorelint.sources.snapshot import join
 from lorelint.wording import choices, quoted, suggestion
 

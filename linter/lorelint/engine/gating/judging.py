@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from lorelint.changes.change import Change
+from lorelint.changes.comparison import Comparison
 from lorelint.changes.reach import altered_units, dependent_units
 from lorelint.engine.checking.lint import Hit, findings, lint
 from lorelint.model import Finding, Report, in_order
 from lorelint.records.dependencies import staleness
+from lorelint.rules.history import HISTORY_RULES
 from lorelint.rules.history.excuses import amended
-from lorelint.rules.history.settings import RULES
 from lorelint.rules.rule import HistoryRule
 from lorelint.rules.ruleset import rules_of
 from lorelint.sources.snapshot import Entry, Snapshot, join
@@ -36,10 +37,10 @@ def changed_paths(old: Snapshot, new: Snapshot) -> set[str]:
     return found
 
 
-def breaches(change: Change, rules: Iterable[HistoryRule] = RULES) -> Iterator[Hit]:
+def breaches(change: Change, rules: Iterable[HistoryRule] = HISTORY_RULES) -> Iterator[Hit]:
     """What some history rules find: by default all of them, whatever their severities."""
-    for rule in rules:
-        yield from (Hit(rule, *breach) for breach in rule.check(change))
+    comparison = Comparison(change)
+    return (Hit(rule, *breach) for rule in rules for breach in rule.check(comparison))
 
 
 def breaches_in(workspace: "Workspace") -> Iterator[Hit]:

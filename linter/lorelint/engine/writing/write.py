@@ -1,20 +1,17 @@
 """The one way in which a command changes the world: plan, check, then write or show a patch."""
 
-import re
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
 from lorelint.editing.events import Event
 from lorelint.editing.workspace import Workspace
-from lorelint.engine.checking.run import check_world
+from lorelint.engine.gating.baseline import new_errors
 from lorelint.engine.project import Project
 from lorelint.engine.state import locked
 from lorelint.engine.writing import journal, receipts
 from lorelint.engine.writing.recovery import Recovery, recover
-from lorelint.model import Finding, Refused, Severity
-from lorelint.records.world import World
+from lorelint.model import Refused
 from lorelint.sources.git.ignores import would_ignore
 from lorelint.sources.git.repository import find_repository
 from lorelint.sources.snapshot import entry_at
@@ -43,28 +40,6 @@ class ProjectWorkspace(Workspace):
 
 def recovered(recovery: Recovery) -> tuple[Event, ...]:
     return tuple(Event("recovered", detail=note) for note in recovery.notes)
-
-
-def _errors(world: World, paths: list[str]) -> list[Finding]:
-    findings = check_world(world, paths).findings if paths else ()
-    return [finding for finding in findings if finding.severity is Severity.ERROR]
-
-
-def new_errors(workspace: Workspace) -> list[Finding]:
-    """The errors in the changed files that those did not have before."""
-
-    def key(finding: Finding, path: str) -> tuple[str, str, str]:
-        return path, finding.rule, re.sub(r"\[\d+\]", "", finding.field or "")
-
-    origin = workspace.overlay.origin
-    errors = _errors(workspace.world, [*workspace.written(), *workspace.overlay.moved])
-    earlier = _errors(workspace.before, list({origin(finding.path) for finding in errors}))
-    old, found = Counter(key(finding, finding.path) for finding in earlier), []
-    for finding in errors:
-        old[key(finding, origin(finding.path))] -= 1
-        if old[key(finding, origin(finding.path))] < 0:
-            found.append(finding)
-    return found
 
 
 def out_of_sight(project: Project, workspace: Workspace) -> set[str]:

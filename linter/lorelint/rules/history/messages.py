@@ -1,19 +1,31 @@
-"""How history findings show what a text was, and say how to get it back."""
+"""Puts a loss into words: what a text was, and how to get it back.
 
-from collections.abc import Iterable
+Amendments store a digest of each problem's place and `offending`, so those must never change.
+"""
 
 from lorelint.changes.change import Change
 from lorelint.changes.differences import Difference, common_start, digest, markdown_key
+from lorelint.changes.losses import BodyChanged, Edit, EntryLost, Fate, FieldChanged, TextChanged
 from lorelint.changes.versions import body
-from lorelint.documents.rendering import without_comments
+from lorelint.documents.rendering import fenced_code, without_comments
 from lorelint.documents.values import ABSENT
 from lorelint.lore.prose import meaning
 from lorelint.model import Place, dotted
 from lorelint.records.record import File, Record
 from lorelint.rules.rule import Problem
-from lorelint.wording import quoted, spelled
+from lorelint.wording import counted, quoted, spelled
 
 _LONGEST, _CONTEXT = 400, 30
+_TEXT = {
+    "lost": "in rebuilding it, this was lost: ",
+    "added": "this was added to it: ",
+    "replaced": "its text was ",
+}
+_FATES = {
+    Fate.GONE: "is gone",
+    Fate.MOVED: "is out of its order",
+    Fate.JOINED: "no longer has a line to itself",
+}
 
 
 def gone(file: File) -> Record:
@@ -51,7 +63,7 @@ def contrast(old: str, new: str) -> tuple[str, str]:
     return cut(old), cut(new)
 
 
-def field_changed(difference: Difference, hint: str, lead: str = "") -> Problem:
+def _field_changed(difference: Difference, hint: str, lead: str) -> Problem:
     keys, old, new = difference
     name = quoted(dotted(keys)) if keys else "it"
     offending = digest([list(keys), *([] if value is ABSENT else [value] for value in (old, new))])
@@ -68,7 +80,7 @@ def field_changed(difference: Difference, hint: str, lead: str = "") -> Problem:
     return Problem(Place(keys), f"{lead}{name} was {was}, and is now {now}", hint, offending=offending)
 
 
-def body_changed(before: Record, record: Record, hint: str, lead: str) -> Problem:
+def _body_changed(before: Record, record: Record, hint: str, lead: str) -> Problem:
     old, new = (without_comments(body(each)).strip() for each in (before, record))
     was, now = contrast(old, new)
     start, end = record.body_span()
@@ -82,16 +94,39 @@ def body_changed(before: Record, record: Record, hint: str, lead: str) -> Proble
     else:
         start = record.body_span()[0] if start >= end else start + 1
     message = f"{lead}its text was {was}, and is now {now if new else 'gone'}"
-    if was == now:
+    if was == now and fenced_code(old) == fenced_code(new):
+        message = f"{lead}a list in it was indented in another way, which changes what belongs under what"
+    elif was == now:
         message = f"{lead}the lines of its code were broken or indented in another way"
     place = Place(span=(start, end) if start < end else None)
     return Problem(place, message, hint, offending=digest([part.encode() for part in markdown_key(new)]))
 
 
-def sentences_lost(lost: list[str], hint: str, lead: str, now: Iterable[Record]) -> Problem:
-    """`now` holds what stands in their place."""
-    offending = digest([lost, [record.prose or record.text for record in now]])
-    return Problem(Place(), lead + quoted(lost[0], _LONGEST), hint, offending=offending)
+def edited(edit: Edit, lead: str, hint: str, verb: str = "held") -> Problem:
+    if isinstance(edit, FieldChanged):
+        return _field_changed(edit.difference, hint, lead)
+    if isinstance(edit, BodyChanged):
+        return _body_changed(edit.old, edit.new, hint, lead)
+    if isinstance(edit, TextChanged):
+        offending = digest([edit.sentences, [record.prose or record.text for record in edit.survivors]])
+        message = lead + _TEXT[edit.how] + quoted(edit.sentences[0], _LONGEST)
+        return Problem(Place(), message, hint, offending=offending)
+    held = quoted(edit.held, _LONGEST) if edit.keys else what_it_held(edit.old)
+    return unreadable(f"{lead}it can no longer be read. It {verb} {held}", edit.new, hint)
+
+
+def entries_lost(losses: list[EntryLost], lead: str, hint: str) -> Problem:
+    """Tells of the first, and counts the others."""
+    old, fate, new = losses[0]
+    if new:
+        what = "was {}, and in its place is now {}".format(*contrast(old.text, new.text))
+    else:
+        what = f"{_FATES[fate]}: {quoted(old.text, _LONGEST)}"
+    more = f" ({counted(len(losses) - 1, 'more entry', 'more entries')} changed too)" if losses[1:] else ""
+    offending = digest([[each.old.data, each.fate is Fate.MOVED] for each in losses])
+    return Problem(
+        Place(), f"{lead}the entry that was on line {old.line} {what}{more}", hint, offending=offending
+    )
 
 
 def unreadable(message: str, record: Record, hint: str) -> Problem:

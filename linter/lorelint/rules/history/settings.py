@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from lorelint.changes.change import Change
+from lorelint.changes.comparison import Comparison
 from lorelint.changes.matching import guarded_memories, parts_of
 from lorelint.changes.repairs import faulty_places, unknown_places
 from lorelint.changes.versions import legible
@@ -12,10 +13,10 @@ from lorelint.documents.values import ABSENT, value_at
 from lorelint.model import KeyPath, Place, Severity, dotted
 from lorelint.records import kinds
 from lorelint.records.record import File, Record
+from lorelint.records.souls import is_placeholder
 from lorelint.records.units import Folder, Unit
 from lorelint.records.world import World
-from lorelint.rules.history import memories, messages, records, souls
-from lorelint.rules.history.ledgers import ledger_rewritten
+from lorelint.rules.history import content, messages
 from lorelint.rules.rule import Breach, Problem, history_rule
 from lorelint.settings import Collection, Settings
 from lorelint.settings.find import OWN_FILE, read_text
@@ -45,7 +46,7 @@ def _some(paths: list[str]) -> str:
 
 
 def _severities(was: Settings, now: Settings) -> Iterator[Loosening]:
-    for each in RULES:
+    for each in (*content.RULES, gate_loosened):
         before, after = (settings.rules.get(each.name, each.severity) for settings in (was, now))
         if _STRICTNESS.index(after) < _STRICTNESS.index(before):
             yield each.name, f"lowers `{each.name}` from `{before}` to `{after}`"
@@ -80,7 +81,7 @@ def _is_guarded_value(record: Record, keys: KeyPath) -> bool:
         return False
     if record.kind.name in ("soul", "town"):
         is_seed = keys[:2] == ("lived", "traits") and keys[3:] in ((), ("seed",))
-        return (keys[0] == "core" or is_seed) and not souls.is_placeholder(record)
+        return (keys[0] == "core" or is_seed) and not is_placeholder(record)
     return True
 
 
@@ -123,7 +124,7 @@ def _loosenings(change: Change) -> Iterator[Loosening]:
     unguarded = [
         path
         for path, [(_, file), *_] in before.items()
-        if path not in after and not (file.kind is kinds.SOUL and souls.is_placeholder(then.read(file)))
+        if path not in after and not (file.kind is kinds.SOUL and is_placeholder(then.read(file)))
     ]
     if unguarded:
         yield "exclude|ledgers|world|append_only|files", f"stops guarding {_some(sorted(unguarded))}"
@@ -139,14 +140,14 @@ def _loosenings(change: Change) -> Iterator[Loosening]:
 
 
 @history_rule("gate-loosened", Severity.ERROR)
-def gate_loosened(change: Change) -> Iterator[Breach]:
+def gate_loosened(comparison: Comparison) -> Iterator[Breach]:
     """A change to the settings makes history less safe.
 
     A change is always judged by the settings that came before it, so it cannot excuse itself. This rule
     stops it from excusing the next one: by leaving a published file unguarded, lowering a history rule,
     adding to `mutable`, raising `fade.bump`, or making a published value invalid and so open to repair.
     """
-    if change.keeps_settings:
+    if (change := comparison.change).keeps_settings:
         return
     file = change.config.settings.file
     path = file or change.base.settings.file or OWN_FILE
@@ -156,15 +157,3 @@ def gate_loosened(change: Change) -> Iterator[Breach]:
         hint = f"Undo that change to the settings. {messages.amending(change, path)}"
         place = Place(span=setting and setting.span(1))
         yield Breach(record, Problem(place, f"this change {what}", hint, offending=what))
-
-
-RULES = (
-    *(memories.memory_deleted, memories.memory_rewritten, souls.soul_deleted, souls.core_changed),
-    *(
-        souls.soul_rewound,
-        memories.memory_after_death,
-        ledger_rewritten,
-        records.record_rewritten,
-        gate_loosened,
-    ),
-)

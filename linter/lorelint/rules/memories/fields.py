@@ -11,6 +11,7 @@ from lorelint.model import KeyPath, Place, Severity
 from lorelint.records.record import Record
 from lorelint.records.references import ORIGIN, is_known_subject
 from lorelint.records.units import Folder
+from lorelint.rules import masking
 from lorelint.rules.memories.steps import TellRumor, origin_of
 from lorelint.rules.remedies import from_settings, untyped
 from lorelint.rules.rule import SAFE, UNSAFE, Problem, Repair, at, rule, silence
@@ -22,7 +23,7 @@ _MOST_STEPS_NAMED = 5
 _TELL = Repair(stage=2, deed="new rumor", leaves_file=True, tells_story=True)
 
 
-@rule("date-mismatch", Severity.ERROR, "memory", reads=("date",), repair=UNSAFE)
+@rule("date-mismatch", Severity.ERROR, "memory", reads=("date",), repair=UNSAFE, masking=masking.DATE_IN_NAME)
 def date_mismatch(memory: Record, folder: Folder) -> Iterator[Problem]:
     """A memory's `date` differs from the date in its file name.
 
@@ -74,7 +75,7 @@ def unknown_npc(memory: Record, folder: Folder) -> Iterator[Problem]:
                 yield _nobody(memory, folder, ("witnesses", index), witness, ())
 
 
-@rule("dangling-origin", Severity.ERROR, "memory", reads=("origin",))
+@rule("dangling-origin", Severity.ERROR, "memory", reads=("origin",), masking=masking.TELLER)
 def dangling_origin(memory: Record, folder: Folder) -> Iterator[Problem]:
     """A memory's `origin` names no other memory.
 
@@ -151,7 +152,7 @@ def can_be_told(memory: Record, folder: Folder) -> bool:
     )
 
 
-@rule("missing-rumor", Severity.ERROR, "memory", reads=("witnesses",), repair=_TELL)
+@rule("missing-rumor", Severity.ERROR, "memory", reads=("witnesses",), repair=_TELL, masking=masking.WITNESS)
 def missing_rumor(memory: Record, folder: Folder) -> Iterator[Problem]:
     """A witness has no memory of the event.
 

@@ -1,0 +1,77 @@
+"""The one comparison of two states: which files were lost, changed and added."""
+
+from collections.abc import Iterator
+from functools import cache, cached_property
+
+from lorelint.changes.change import Change
+from lorelint.changes.entries import Entries
+from lorelint.changes.losses import Changed, Lost
+from lorelint.changes.policies import policy_of
+from lorelint.changes.versions import legible, versions
+from lorelint.records.record import File
+from lorelint.records.units import Folder, Unit
+from lorelint.sources.snapshot import Entry
+
+
+def _soul(folder: Folder) -> File | None:
+    return next((file for file in folder.files if file.path == folder.soul_path), None)
+
+
+class Comparison:
+    """Covers the files that the base's settings guard. Each list is worked out when it is asked for."""
+
+    def __init__(self, change: Change) -> None:
+        self.change = change
+
+    def _is_guarded(self, file: File) -> bool:
+        return file.kind.append_only and self.change.is_guarded(file.path)
+
+    def _pairs(self) -> Iterator[tuple[Unit, Unit, File, File | None]]:
+        """Each touched unit before and after, with each of its files and what stands for that now."""
+        change = self.change
+        for before, after in change.folders.items():
+            yield from ((before, after, *pair) for pair in change.matching(before).successors.items())
+            if soul := _soul(before):
+                yield before, after, soul, _soul(after)
+        for unit in change.other_units():
+            now = Unit(change.head_as_base, unit.path)
+            for file in filter(self._is_guarded, unit.files):
+                entry = now.world.entry(file.path)
+                yield unit, now, file, file._replace(entry=entry) if entry else None
+
+    @cached_property
+    def _outcomes(self) -> list[Lost | Changed]:
+        change, policies, found = self.change, cache(policy_of), list[Lost | Changed]()
+        for before, after, old, new in self._pairs():
+            is_moved, is_lines = new is not None and new.path != old.path, old.kind.format.is_lines
+            if (new and not is_moved and change.is_untouched(old.path)) or not self._is_guarded(old):
+                continue
+            if is_lines and old.entry is not Entry.FILE:
+                continue
+            policy = policies(old.kind, change, before, after)
+            if new is None or (old.entry is Entry.FILE and new.entry is not Entry.FILE):
+                found.append(Lost(old, before, policy.is_draft(legible(change.base, old))))
+            elif is_lines:
+                if (entries := Entries(policy, old)).differ:
+                    found.append(Changed(old, new, before, None, list(entries.losses())))
+            elif (both := versions(change.base, old, change.head_as_base, new)) or is_moved:
+                losses = list(policy.losses(old, both)) if both else []
+                found.append(Changed(old, new, before, both, losses))
+        return found
+
+    def lost(self, *kinds: str) -> list[Lost]:
+        """Those of the kinds with these names, or else all."""
+        return [each for each in self._of(kinds) if isinstance(each, Lost)]
+
+    def changed(self, *kinds: str) -> list[Changed]:
+        return [each for each in self._of(kinds) if isinstance(each, Changed)]
+
+    def _of(self, kinds: tuple[str, ...]) -> Iterator[Lost | Changed]:
+        return (each for each in self._outcomes if not kinds or each.old.kind.name in kinds)
+
+    def added(self) -> list[File]:
+        """The files that are neither renamed nor split off from one of the base."""
+        change, now = self.change, self.change.head_as_base
+        files = (file for unit in (*change.touched_folders(now), *now.other_units) for file in unit.files)
+        sources = ((file, change.path_before(file.path)) for file in files if self._is_guarded(file))
+        return [file for file, source in sources if not (source and change.base.entry(source))]

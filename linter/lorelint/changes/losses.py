@@ -1,0 +1,92 @@
+"""What a comparison gives: what became of each file, and what it lost that its kind's policy guards.
+
+In each loss, `old` and `new` are the records that were compared. Of a broken file, those are its parts.
+"""
+
+from enum import Enum, auto
+from typing import Any, Literal, NamedTuple
+
+from lorelint.changes.differences import Difference
+from lorelint.changes.versions import Versions
+from lorelint.model import KeyPath
+from lorelint.records.record import File, Record
+from lorelint.records.units import Unit
+
+
+class Unreadable(NamedTuple):
+    """A file can no longer be read, or only its part at `keys`, which `held` these guarded values."""
+
+    old: Record
+    new: Record
+    keys: KeyPath = ()
+    held: object = None
+
+
+class BodyChanged(NamedTuple):
+    old: Record
+    new: Record
+
+
+class FieldChanged(NamedTuple):
+    old: Record
+    new: Record
+    difference: Difference
+
+
+class TextChanged(NamedTuple):
+    """Sentences that differ after a broken file was rebuilt. `survivors` stand in its place."""
+
+    old: Record
+    survivors: list[Record]
+    sentences: list[str]
+    how: Literal["lost", "added", "replaced"] = "lost"
+
+
+class ItemLost(NamedTuple):
+    """An item is gone from the list at `keys`, which may only grow."""
+
+    old: Record
+    new: Record
+    keys: KeyPath
+    item: Any
+
+
+class Fate(Enum):
+    GONE = auto()
+    REPLACED = auto()
+    MOVED = auto()
+    JOINED = auto()
+    """It shares a line with something else, where nothing reads it."""
+
+
+class EntryLost(NamedTuple):
+    """One of a file's many records is not in its place. If it was replaced, then by `new`."""
+
+    old: Record
+    fate: Fate
+    new: Record | None = None
+
+
+Edit = Unreadable | BodyChanged | FieldChanged | TextChanged
+Loss = Edit | ItemLost | EntryLost
+
+
+class Lost(NamedTuple):
+    """A file of the base that is gone, or has given way to a link. A draft was free to go."""
+
+    old: File
+    unit: Unit
+    is_draft: bool
+
+
+class Changed(NamedTuple):
+    """A file that was edited or moved. If it has no `losses`, its policy allows all that happened to it.
+
+    `versions` is None for a file of lines, and where no text changed.
+    """
+
+    old: File
+    new: File
+    unit: Unit
+    versions: Versions | None
+    losses: list[Loss]

@@ -1,0 +1,21 @@
+"""What may happen to a published file of each kind."""
+
+from lorelint.changes.change import Change
+from lorelint.changes.policies.ledgers import LedgerPolicy, LogPolicy
+from lorelint.changes.policies.memories import MemoryPolicy
+from lorelint.changes.policies.policy import Policy
+from lorelint.changes.policies.souls import SoulPolicy
+from lorelint.records.kinds import Kind
+from lorelint.records.units import Unit
+
+_BY_NAME: dict[str | None, type[Policy]] = {
+    None: Policy,
+    "memory": MemoryPolicy,
+    "soul": SoulPolicy,
+    "log": LogPolicy,
+    "ledger": LedgerPolicy,
+}
+
+
+def policy_of(kind: Kind, change: Change, before: Unit, after: Unit) -> Policy:
+    return _BY_NAME[kind.policy](change, before, after)

@@ -1,0 +1,165 @@
+"""What may happen to a published memory."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+from lorelint.changes.differences import Difference, Leeway, is_same, is_same_markdown
+from lorelint.changes.losses import FieldChanged, Loss, TextChanged
+from lorelint.changes.policies.policy import Policy
+from lorelint.changes.repairs import is_misdated
+from lorelint.changes.versions import Versions, body, lost_sentences
+from lorelint.documents.values import ABSENT, WAS
+from lorelint.lore.fading import added
+from lorelint.lore.prose import visible
+from lorelint.model import KeyPath
+from lorelint.records.record import File, Record
+from lorelint.records.units import Folder, Unit
+
+
+def _is_spoiled(name: object, old: Record, new: Record) -> bool:
+    """Whether the change made a field invalid. A name of something absent has a finding of its own."""
+
+    def is_invalid(record: Record) -> bool:
+        return any(
+            fault.rule == "invalid-field" and fault.place.keys[:1] == (name,) for fault in record.faults
+        )
+
+    return name in (old.data or {}) and is_invalid(new) and not is_invalid(old)
+
+
+def _held(memory: Record, name: str) -> Any:
+    """A sound value of the usual type, even if a project's own schema says nothing about the field."""
+    value = (memory.data or {}).get(name)
+    types = {"weight": (int, float), "faded": (bool,)}.get(name, (str,))
+    return value if type(value) in types and not memory.is_spoiled(name) else None
+
+
+def _is_generated(memory: Record) -> bool:
+    return (memory.data or {}).get("generated") is True
+
+
+def _marks(was: dict[str, Any], now: dict[str, Any], leeway: Leeway) -> Iterator[Difference]:
+    """A mark that would free a body or a value is never gained, unless with that value's repair."""
+    if now.get("generated") is True and was.get("generated") is not True:
+        yield Difference(("generated",), was.get("generated", ABSENT), True)
+    repaired = {place[0] for place in leeway.faulty}
+    is_respelled = any(place[0] not in now for place in leeway.unknown)
+    for mark in (key for key in now if key.startswith(WAS)):
+        name = mark.removeprefix(WAS)
+        is_open = name in repaired or (name not in was and is_respelled)
+        comes_with_repair = is_open and not is_same(was.get(name, ABSENT), now.get(name, ABSENT))
+        if not (is_same(was[mark], now[mark]) if mark in was else comes_with_repair):
+            yield Difference((mark,), was.get(mark, ABSENT), now[mark])
+
+
+class MemoryPolicy(Policy):
+    """A memory may also grow heavier, gain witnesses and an origin, lose its stand-ins, and be split."""
+
+    before: Folder
+    after: Folder
+
+    def doubts(self, record: Record, unit: Unit) -> dict[KeyPath, str]:
+        found = super().doubts(record, unit)
+        return {**found, ("date",): "misdated"} if is_misdated(record, unit) else found
+
+    def is_broken(self, old: Record) -> bool:
+        return old.prose is None
+
+    def is_unreadable(self, old: Record, new: Record) -> bool:
+        # Front matter inside a comment changes no word, but would open the file to rebuilding.
+        return new.data is None or (new.prose is None and is_same_markdown(body(old), body(new)))
+
+    def frees_body(self, old: Record, new: Record) -> bool:
+        return not old.prose or (_is_generated(old) and not _is_generated(new) and bool(visible(body(new))))
+
+    def leeway(self, old: Record, new: Record, is_first: bool = True) -> Leeway:
+        """Only the first memory in a file is held to the date in its name."""
+        dropped = (old.data or {}).keys() - (new.data or {}).keys()
+        improved = {(key.removeprefix(WAS),) for key in dropped if key.startswith(WAS)}
+        free = improved | {path.steps for path in old.kind.mutable}
+        leeway = super().leeway(old, new)._replace(is_mutable=free.__contains__)
+        if is_first and is_misdated(old, self.before):
+            return leeway._replace(faulty={("date",), *leeway.faulty})
+        return leeway
+
+    def fields(self, old: Record, new: Record, leeway: Leeway, is_rebuilt: bool = False) -> Iterator[Loss]:
+        yield from super().fields(old, new, leeway, is_rebuilt)
+        yield from (FieldChanged(old, new, each) for each in _marks(old.data or {}, new.data or {}, leeway))
+
+    def allows(self, edit: FieldChanged, leeway: Leeway, is_rebuilt: bool) -> bool:
+        old, new, (keys, was, now) = edit
+        if _is_spoiled(keys[0], old, new):
+            return False
+        if keys == ("weight",):
+            return self._may_weigh(old, new, leeway)
+        if was is ABSENT and keys in (("witnesses",), ("origin",)):
+            return True
+        if keys == ("witnesses",):
+            return isinstance(was, list) and self._keeps_witnesses(was, now, leeway)
+        return keys == ("generated",) or super().allows(edit, leeway, is_rebuilt)
+
+    def rebuilt(self, file: File, both: Versions) -> Iterator[Loss]:
+        matching = self.change.matching(self.before)
+        for index, (old, heir) in enumerate(matching.heirs[file]):
+            if heir is None:
+                files = filter(None, (matching.successors[file], *matching.unclaimed))
+                survivors = matching.survivors(both, files)
+                if lost := lost_sentences(old, survivors):
+                    yield TextChanged(old, [matching.nearest(old, survivors)] if survivors else [], lost)
+                    continue
+                heir = matching.nearest(old, survivors)
+            if old.get("generated") and heir.get("generated") and (lost := lost_sentences(old, [heir])):
+                yield TextChanged(old, [heir], lost, "replaced")
+            yield from self.fields(old, heir, self.leeway(old, heir, index == 0), is_rebuilt=True)
+
+    @cached_property
+    def _new_about(self) -> Counter[str]:
+        return Counter(
+            filter(None, (_held(each, "subject") for each in self.change.matching(self.before).new_memories))
+        )
+
+    def _faded_and_returned(self, old: Record, new: Record) -> bool:
+        """Whether a memory can have faded within the change, and come back as `reactivate` brings it."""
+        before, timeline = self.before, self.after.timeline
+        fields = new.fields
+        if (
+            not fields.keys() >= {"date", "subject"}
+            or _held(old, "weight") > before.settings.fade.never_above
+        ):
+            return False
+        since = max(fields["date"], _held(old, "recalled") or "")
+        faded = {**fields, "faded": True, "fade_date": since}
+        sign = timeline.possible_return(new.name, faded)
+        if sign and sign.date == _held(new, "recalled") != _held(old, "recalled"):
+            return True
+        # A return by an echo leaves no mark, so the echo must be as late as a fade in this change would be.
+        today = before.fact("last_simulated") or since
+        return timeline.due_return(new.name, faded | {"fade_date": max(since, today)}) is not None
+
+    def _may_weigh(self, old: Record, new: Record, leeway: Leeway) -> bool:
+        was, now = _held(old, "weight"), _held(new, "weight")
+        if was is None or now is None:
+            return False
+        bumps = self._new_about[_held(new, "subject")]
+        shows_a_fade = (old.data or {}).get("fade_date") is not None or bool(leeway.unknown)
+        if _held(old, "faded") is True or (("faded",) in leeway.faulty and shows_a_fade):
+            first, second = _held(old, "fade_date") or "", _held(new, "fade_date") or ""
+            bumps += _held(new, "faded") is False or (
+                second > first
+                and any(
+                    other.path != new.path
+                    and _held(other, "subject") == _held(new, "subject")
+                    and first <= (_held(other, "date") or "") <= second
+                    for other in self.after.memories
+                )
+            )
+        elif not bumps and now > was:
+            bumps = self._faded_and_returned(old, new)
+        return bool(was <= now <= added(was, self.change.base.settings.fade.bump, bumps))
+
+    def _keeps_witnesses(self, old: list[Any], new: object, leeway: Leeway) -> bool:
+        sound = [name for index, name in enumerate(old) if ("witnesses", index) not in leeway.faulty]
+        now = new if isinstance(new, list) else []
+        return all(name in now or self.change.new_ids.get(str(name), name) in now for name in sound)

@@ -1,0 +1,237 @@
+"""The rules that put a comparison's losses into words."""
+
+from collections.abc import Iterator
+
+from lorelint.changes.comparison import Comparison
+from lorelint.changes.entries import raw_lines
+from lorelint.changes.losses import (
+    BodyChanged,
+    Changed,
+    Edit,
+    EntryLost,
+    FieldChanged,
+    ItemLost,
+    Loss,
+    TextChanged,
+    Unreadable,
+)
+from lorelint.changes.versions import legible
+from lorelint.documents.values import ABSENT, WAS
+from lorelint.lore.prose import meaning
+from lorelint.model import Place, Severity
+from lorelint.records.record import File, Record
+from lorelint.records.units import Folder
+from lorelint.rules.history import messages
+from lorelint.rules.rule import Breach, Problem, at, history_rule
+from lorelint.wording import counted, quoted
+
+_MEMORY = "this memory is published, but "
+_OWN_WORDS = "To put it in your own words, delete the line `generated: true` too. "
+_SEED = "a trait's seed is written once, but "
+
+
+def _losses(comparison: Comparison, *kinds: str) -> Iterator[tuple[Changed, Record, Loss, str]]:
+    """Each loss in a file that is one record, with that record as it is now and the usual hint."""
+    for file in comparison.changed(*kinds):
+        if file.versions and file.losses:
+            hint = messages.undoing(comparison.change, file.old.path, file.new.path)
+            yield from ((file, file.versions.new, loss, hint) for loss in file.losses)
+
+
+def _deleted(file: File, message: str, hint: str) -> Breach:
+    return Breach(messages.gone(file), Problem(Place(), message, hint))
+
+
+def _placed(record: Record, edit: Edit, problem: Problem) -> Breach:
+    """A field that was salvaged from a broken file has no place in it."""
+    is_salvaged = isinstance(edit, FieldChanged) and edit.new is not record
+    return Breach(record, problem._replace(place=Place()) if is_salvaged else problem)
+
+
+@history_rule("memory-deleted", Severity.ERROR)
+def memory_deleted(comparison: Comparison) -> Iterator[Breach]:
+    """A published memory was deleted, moved or renamed.
+
+    What an NPC has lived through stays, since wounds and rumors rest on it. To make them forget, set
+    `faded: true` and a `fade_date`. To give a memory another name, use `lorelint rename`.
+    """
+    change = comparison.change
+    for old, folder, _ in comparison.lost("memory"):
+        assert isinstance(folder, Folder)
+        record, hint = legible(change.base, old), messages.restoring(change, old.path)
+        said = f". It said {messages.what_it_held(record)}" if record.text else ""
+        if record.prose and (twin := change.matching(folder).new_by_prose.get(meaning(record.prose))):
+            hint = f"To rename it, give {quoted(twin, 300)} its old name back, and use `lorelint rename`. "
+            hint += messages.amending(change, old.path)
+        yield _deleted(old, f"{_MEMORY}it was deleted, moved or renamed{said}", hint)
+
+
+@history_rule("memory-rewritten", Severity.ERROR)
+def memory_rewritten(comparison: Comparison) -> Iterator[Breach]:
+    """A published memory's text or one of its fields was changed.
+
+    The past stays as it was: if the NPC has changed their mind, write a new memory. A memory may still
+    fade and return, gain tags, witnesses and an origin, grow heavier when something stirs it, and be
+    repaired. A `generated` text or a stand-in value may be replaced once, if its mark goes with it.
+    """
+    for file, new, loss, hint in _losses(comparison, "memory"):
+        assert file.versions and isinstance(loss, Edit)
+        if isinstance(loss, FieldChanged):
+            if file.versions.old.prose is not None:
+                if (mark := f"{WAS}{loss.difference.keys[0]}") in (new.data or {}):
+                    hint = f"To improve on a stand-in, delete its `{mark}` line too. {hint}"
+            elif loss.new.path != new.path or new.prose is None:
+                lead = f"{_MEMORY}in the part of it that is now in {quoted(loss.new.name, 300)}, "
+                yield Breach(new, messages.edited(loss, lead, hint)._replace(place=Place()))
+                continue
+        elif (isinstance(loss, TextChanged) and loss.how == "replaced") or (
+            isinstance(loss, BodyChanged) and (loss.old.data or {}).get("generated") is True
+        ):
+            hint = _OWN_WORDS + hint
+        yield Breach(new, messages.edited(loss, _MEMORY, hint, "said"))
+
+
+@history_rule("soul-deleted", Severity.ERROR)
+def soul_deleted(comparison: Comparison) -> Iterator[Breach]:
+    """A published soul was deleted.
+
+    Other NPCs remember them, so the dead and the departed keep their folders. Set `alive: false`. To
+    give an NPC another id, use `lorelint rename`.
+    """
+    for old, folder, is_draft in comparison.lost("soul", "town"):
+        if isinstance(folder, Folder) and not is_draft:
+            advice = (
+                "" if folder.is_town else "If they have died or left, keep the file and set `alive: false`. "
+            )
+            message = f"the soul of {folder.name} is published, but it was deleted or moved"
+            yield _deleted(old, message, advice + messages.restoring(comparison.change, old.path))
+
+
+@history_rule("core-changed", Severity.ERROR)
+def core_changed(comparison: Comparison) -> Iterator[Breach]:
+    """A published soul's `core`, or a trait's `seed`, was changed.
+
+    The core is who they were at the start, and all that they have lived is measured against it. What
+    changes belongs under `lived`. Only a soul that is still `generated` may be rewritten freely.
+    """
+    for _, new, loss, hint in _losses(comparison, "soul", "town"):
+        match loss:
+            case Unreadable(keys=("core",)) | FieldChanged(difference=(("core", *_), _, _)):
+                problem = messages.edited(loss, "a soul's core is written once, but ", hint, "was")
+            case Unreadable():
+                message = (
+                    f"{_SEED}the traits can no longer be read. Their seeds were {quoted(loss.held, 400)}"
+                )
+                problem = messages.unreadable(message, loss.new, hint)
+            case FieldChanged(difference=(("lived", *_), _, _)):
+                advice = "Move its `current` instead. " if ABSENT not in loss.difference else ""
+                problem = messages.edited(loss, _SEED, advice + hint)
+            case FieldChanged(difference=(("generated",), _, _)):
+                message = "a published soul cannot become a placeholder: it had no `generated: true`"
+                hint = f"Delete that line. {messages.amending(comparison.change, new.path)}"
+                problem = Problem(at("generated"), message, hint)
+            case _:
+                continue
+        yield _placed(new, loss, problem)
+
+
+@history_rule("soul-rewound", Severity.WARNING)
+def soul_rewound(comparison: Comparison) -> Iterator[Breach]:
+    """An NPC lost a wound or a growth, came back to life, or went back in time.
+
+    It may be the story. More often an engine or a merge has put an old copy of the soul over a newer one.
+    """
+    for file, new, loss, hint in _losses(comparison, "soul"):
+        assert isinstance(file.unit, Folder)
+        name = file.unit.name
+        match loss:
+            case FieldChanged(difference=(("alive",), _, _)):
+                yield Breach(new, Problem(at("alive"), f"{name} was dead, and is now alive", hint))
+            case FieldChanged(difference=(("last_simulated",), was, now)):
+                message = f"time runs backward for {name}: `last_simulated` was {was}, and is now {now}"
+                yield Breach(new, Problem(at("last_simulated"), message, hint, offending=str(now)))
+            case ItemLost(keys=keys, item=item):
+                which = f"of {quoted(item['trait_affected'])} from {quoted(item['event_ref'], 300)}"
+                message = f"{name} has lost the {str(keys[-1]).removesuffix('s')} {which}"
+                yield Breach(new, Problem(Place(keys, "key"), message, hint, offending=which))
+
+
+@history_rule("memory-after-death", Severity.ERROR)
+def memory_after_death(comparison: Comparison) -> Iterator[Breach]:
+    """A dead NPC has a new memory from after their death.
+
+    The day of death is the soul's `died`, or else its `last_simulated`, as they were published. A memory
+    from their lifetime may still be added.
+    """
+    change = comparison.change
+    for before, after in change.folders.items():
+        soul = None if before.is_town or not before.soul else before.soul.data or {}
+        if (
+            not soul
+            or soul.get("alive") is not False
+            or (after.soul and (after.soul.data or {}).get("alive") is True)
+        ):
+            continue
+        days = (soul.get(name) for name in ("died", "last_simulated"))
+        died = next((day for day in days if isinstance(day, str) and change.base.is_date(day)), None)
+        for memory in change.matching(before).new_memories if died else ():
+            date = max(memory.get("date") or "", after.name_dates.get(memory.name, ""))
+            if date > str(died) and change.is_guarded(memory.path):
+                message = f"{before.name} died on {died}, and this new memory is from {date}"
+                advice = "Give it to someone who is alive, or date it in their lifetime. "
+                hint = advice + messages.amending(change, memory.path)
+                yield Breach(memory, Problem(at("date"), message, hint, offending=date))
+
+
+def _rewritten(comparison: Comparison, kind: str, lead: str) -> Iterator[Breach]:
+    """A file of lines has one breach at most."""
+    change = comparison.change
+    for old, _, is_draft in comparison.lost(kind):
+        if is_draft:
+            continue
+        if old.kind.format.is_lines:
+            count = counted(sum(1 for _ in raw_lines(change.base, old)), "entry", "entries")
+            what = f"this file, with its {count}, was deleted or moved"
+        else:
+            what = f"it was deleted or moved. It held {messages.what_it_held(legible(change.base, old))}"
+        yield _deleted(old, lead + what, messages.restoring(change, old.path))
+    for file in (file for file in comparison.changed(kind) if file.losses):
+        hint = messages.undoing(change, file.old.path)
+        if entries := [loss for loss in file.losses if isinstance(loss, EntryLost)]:
+            yield Breach(
+                entries[0].new or messages.gone(file.old), messages.entries_lost(entries, lead, hint)
+            )
+        for loss in file.losses:
+            if file.versions and isinstance(loss, Edit):
+                yield _placed(file.versions.new, loss, messages.edited(loss, lead, hint))
+            elif isinstance(loss, Unreadable):
+                message = f"{lead}this file can no longer be read"
+                yield Breach(loss.new, messages.unreadable(message, loss.new, hint))
+
+
+@history_rule("ledger-rewritten", Severity.ERROR)
+def ledger_rewritten(comparison: Comparison) -> Iterator[Breach]:
+    """A published ledger lost an entry, or had one changed or moved.
+
+    A ledger only grows: to take a lesson back, save a newer entry. New entries may stand between old
+    ones, as merges leave them. A faulty field may be mended, and a line may be removed if it holds no
+    whole entry or repeats another.
+    """
+    yield from _rewritten(comparison, "ledger", "a ledger only grows, but ")
+    yield from _rewritten(comparison, "amendment", "amendments are kept, but ")
+
+
+@history_rule("record-rewritten", Severity.ERROR)
+def record_rewritten(comparison: Comparison) -> Iterator[Breach]:
+    """A published file of an append-only collection was changed or deleted.
+
+    A `[[collections]]` entry with `append_only = true` gets the promises that memories and ledgers have.
+    The fields that it lists under `mutable` may change all the same, and faults may be repaired.
+    """
+    yield from _rewritten(comparison, "record", "this file is append-only, but ")
+
+
+RULES = (
+    *(memory_deleted, memory_rewritten, soul_deleted, core_changed, soul_rewound, memory_after_death),
+    *(ledger_rewritten, record_rewritten),
+)
