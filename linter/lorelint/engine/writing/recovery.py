@@ -16,14 +16,20 @@ from lorelint.engine.writing.transaction import (
     content,
     current_branch,
     is_at,
+    is_for,
     load,
 )
-from lorelint.engine.writing.undo import Undo, some, uncommitted
+from lorelint.engine.writing.undo import Undo, is_stashed, some, uncommitted
 from lorelint.model import LoreError
 from lorelint.sources.snapshot import within
 
 FINISHED = "Finished the work of a command that was interrupted."
 UNDONE = "A command was interrupted, and the files or the branch have changed since, so its work is undone."
+_VOID = (
+    "A command was interrupted before this folder was moved or copied, so it is neither finished nor undone. "
+    "Part of its change may be in the files."
+)
+_STASHED = "Part of that work is in your newest `git stash`, and will come back if you apply that."
 _SEEN = ".seen"
 _RECEIPT_SECONDS = 24 * 60 * 60
 
@@ -89,6 +95,23 @@ def _give_up(root: Path, transaction: Transaction, taken: int, purpose: str | No
     return Recovery(notes=(note,))
 
 
+def _drop_void(file: Path, purpose: str | None) -> Recovery:
+    """A journal from another folder is never acted on, but half of its work may have come along."""
+    was_there = file.is_file()
+    is_repeat = was_there and purpose is not None and is_for(file, purpose)
+    shutil.rmtree(file.parent, ignore_errors=True)
+    if is_repeat:
+        raise LoreError(f"{_VOID} Look at `git status`, and take that back before you run the command again.")
+    return Recovery(notes=(_VOID,) if was_there else ())
+
+
+def _undo(root: Path, file: Path, transaction: Transaction, taken: int) -> tuple[str, ...]:
+    stashed = [_STASHED] if is_stashed(root, file, transaction.targets[:taken]) else []
+    notes = Undo(root, file, transaction, taken).run()
+    journal.discard(root)
+    return (UNDONE, *notes, *stashed)
+
+
 def _resolve(root: Path, purpose: str | None) -> Recovery:
     """Finishes or undoes the journal."""
     file = root / receipts.JOURNAL
@@ -97,8 +120,7 @@ def _resolve(root: Path, purpose: str | None) -> Recovery:
     current = load(root, file) if file.is_file() else None
     transaction = current or (load_old(root, file) if file.is_file() else None)
     if transaction is None:
-        shutil.rmtree(file.parent, ignore_errors=True)
-        return Recovery()
+        return _drop_void(file, purpose)
     taken = journal.steps_taken(root, transaction)
     if not taken:
         journal.discard(root)
@@ -116,9 +138,7 @@ def _resolve(root: Path, purpose: str | None) -> Recovery:
         return Recovery(tuple(transaction.paths), (FINISHED,), is_repeat)
     if current is None:
         return _give_up(root, transaction, taken, purpose)
-    notes = Undo(root, file, transaction, taken).run()
-    journal.discard(root)
-    return Recovery(notes=(UNDONE, *notes))
+    return Recovery(notes=_undo(root, file, transaction, taken))
 
 
 def _redeem(root: Path, receipt: Path, purpose: str | None, so_far: Recovery) -> Recovery:
@@ -126,9 +146,8 @@ def _redeem(root: Path, receipt: Path, purpose: str | None, so_far: Recovery) ->
     transaction = load(root, receipt)
     if transaction and not _still_stands(root, transaction):
         if receipt.suffix != _SEEN:
-            notes = Undo(root, receipt, transaction, transaction.steps).run()
-            journal.discard(root)
-            so_far = so_far._replace(notes=(*so_far.notes, UNDONE, *notes))
+            notes = _undo(root, receipt, transaction, transaction.steps)
+            so_far = so_far._replace(notes=(*so_far.notes, *notes))
     elif transaction and transaction.purpose is not None:
         if transaction.purpose != purpose:
             # From here on other commands build on it, so it is never undone.

@@ -88,6 +88,13 @@ def load(root: Path, journal: Path) -> Transaction | None:
         return None
 
 
+def is_for(journal: Path, purpose: str) -> bool:
+    """Whether a journal, even a void one, was written by this command."""
+    with suppress(ValueError, TypeError, LookupError), open(journal, "rb") as stream:
+        return bool(json.loads(stream.readline())[2] == purpose)
+    return False
+
+
 def current_branch(root: Path) -> str | None:
     """The branch that is checked out, or else the commit."""
     with suppress(GitError):

@@ -21,7 +21,7 @@ from lorelint.engine.writing.transaction import (
     require_writable,
 )
 from lorelint.sources.git.repository import find_repository
-from lorelint.sources.snapshot import parent, within
+from lorelint.sources.snapshot import is_under, parent, within
 from lorelint.wording import listed
 
 _MOST_NAMED = 5
@@ -39,6 +39,20 @@ def uncommitted(root: Path) -> set[str]:
         return set()
     rows = repository.fields("status", "--porcelain", "-z", "-uall", "--no-renames")
     return {row[3:].removeprefix(repository.prefix) for row in rows if row[3:].startswith(repository.prefix)}
+
+
+def is_stashed(root: Path, journal: Path, paths: list[str]) -> bool:
+    """Whether the newest stash was made after a journal, and holds any of these files or folders."""
+    git = find_repository(root)
+    if git is None or not git.ask("rev-parse", "-q", "--verify", "refs/stash"):
+        return False
+    if int(git.ask("log", "-1", "--format=%ct", "refs/stash", "--") or 0) < int(journal.stat().st_mtime):
+        return False
+    held = git.fields("diff-tree", "-r", "-z", "--name-only", "refs/stash^", "refs/stash", "--")
+    if git.ask("rev-parse", "-q", "--verify", "refs/stash^3"):  # The files that git did not know.
+        held += git.fields("ls-tree", "-r", "-z", "--name-only", "--full-tree", "refs/stash^3")
+    asked = {git.prefix + path for path in paths}
+    return any(is_under(path, asked) for path in held)
 
 
 class Undo:
