@@ -2,6 +2,7 @@
 
 import os
 import re
+from itertools import pairwise
 
 from lorelint.model import LoreError
 from lorelint.sources.git.repository import Repository
@@ -54,18 +55,17 @@ def _remotes(git: Repository) -> list[str]:
 
 
 def _unambiguous(git: Repository, revision: str) -> str:
-    """Spells a branch's name in full, because git would take a tag of that name in its place."""
+    """Spells a branch's name in full, because git would prefer a tag, or a local `origin/main`."""
     name = re.split(r"[~^]|@\{", revision)[0]
     if re.fullmatch(r"|HEAD|[0-9a-f]{40}|[0-9a-f]{64}", name):
         return revision
     branches, tag = (f"refs/remotes/{name}", f"refs/heads/{name}"), f"refs/tags/{name}"
     remote = [f"refs/remotes/{each}/{name}" for each in _remotes(git)]
     refs = (git.ask("for-each-ref", "--format=%(refname)", *branches, tag, *remote) or "").split("\n")
-    if tag not in refs:
-        return revision
     if branch := next((each for each in branches if each in refs), None):
-        return branch + revision[len(name) :]
-    if branch := next((each for each in remote if each in refs), None):
+        is_shadowed = tag in refs or all(each in refs for each in branches)
+        return branch + revision[len(name) :] if is_shadowed else revision
+    if tag in refs and (branch := next((each for each in remote if each in refs), None)):
         raise LoreError(f"It names both a tag and a branch. Write `{branch}` or `{tag}`.")
     return revision
 
@@ -164,6 +164,25 @@ def once_held(git: Repository, branch: str) -> list[str]:
     return (git.ask("rev-list", "--walk-reflogs", "-n200", f"refs/heads/{branch}", "--") or "").split()
 
 
+def _wound_back_from(git: Repository, head: str) -> list[str]:
+    """The commits at which HEAD has lately stood, since it last switched to other work."""
+    log = git.ask("log", "--walk-reflogs", "-n200", "--no-show-signature", "--format=%H %gs", "HEAD", "--")
+    rows = [row.partition(" ") for row in (log or "").splitlines()]
+    held = []
+    for (commit, _, deed), (earlier, _, _) in pairwise(rows if rows and rows[0][0] == head else ()):
+        if deed.startswith("checkout:") and commit != earlier:
+            break
+        held.append(earlier)
+    return held
+
+
+def _stages_files_of(git: Repository, base: str, later: str) -> bool:
+    """Whether the index holds a file that a later commit has and the base lacks."""
+    added = "--name-only", "-z", "--no-renames", "--diff-filter=A"
+    staged = git.fields("diff-index", "--cached", *added, base, "--")
+    return not set(staged).isdisjoint(git.fields("diff-tree", "-r", *added, base, later, "--"))
+
+
 def shared(git: Repository, targets: list[str], heads: list[str], name: str) -> str | None:
     """The newest commit behind the heads that one of the targets has too."""
     bases = [each if each in heads[:1] else merge_base(git, each, heads, name) for each in targets]
@@ -180,7 +199,15 @@ def published(git: Repository, branch: str, heads: list[str]) -> str | None:
         return None
     targets = tips(git, branch)
     found = shared(git, targets, heads, branch)
-    if targets and targets != [found] and git.ask("symbolic-ref", "-q", "HEAD") == f"refs/heads/{branch}\n":
+    if not targets or targets == [found]:
+        return found or heads[0]
+    current = (git.ask("symbolic-ref", "-q", "HEAD") or "").strip().removeprefix("refs/heads/")
+    held = once_held(git, current) if current else []
+    if current == branch:
         # Winding the branch back unpublishes nothing. What it has yet to pull is another matter.
-        found = shared(git, targets, [*heads, *once_held(git, branch)], branch)
+        return shared(git, targets, [*heads, *held], branch) or heads[0]
+    # Any other branch may begin again from an older commit, unless it takes the newer files along.
+    later = found and shared(git, targets, [*heads, *held, *_wound_back_from(git, heads[0])], branch)
+    if found and later and later != found and _stages_files_of(git, found, later):
+        return later
     return found or heads[0]
