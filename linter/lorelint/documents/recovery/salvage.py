@@ -19,7 +19,7 @@ from lorelint.documents.recovery.mending import (
 from lorelint.documents.text import Malformed
 
 _NO_PROSE = re.compile(r"^(?:<{7}|={7}|>{7}|\|{7}).*$|-{3,}", re.MULTILINE)
-_NO_WORDS = re.compile(r"(?:\s|<!--(?>.*?-->))*+", re.DOTALL)
+_ONLY_HEADINGS = re.compile(r"(?:\s|<!--(?s:(?>.*?-->))|#{1,6} .*+|.++\n=++(?!\S))*+")
 
 
 def without_fences(text: str) -> str:
@@ -58,11 +58,12 @@ def _day(text: object) -> list[int]:
 def memories_in(name: str, text: str, body_start: int, names: Names) -> list[str]:
     """A file's memories. The first is the one that its name stands for.
 
-    Fields with no prose are a false start of the next memory that has some, unless they have the name's
-    date and it has another. A false start comes last, or is left out if that memory repeats its every line.
+    Fields with no prose, or only a heading, are a false start of the next memory that has some, unless they
+    have the name's date and it has another. A false start comes last, or is left out if that memory repeats
+    its every line.
     """
     texts = split(text, body_start, names)
-    has_prose = (not _NO_WORDS.fullmatch(without_fences(salvage(each, names)[1])) for each in texts)
+    has_prose = (not _ONLY_HEADINGS.fullmatch(without_fences(salvage(each, names)[1])) for each in texts)
     if not (first := next((index for index, found in enumerate(has_prose) if found), 0)):
         return texts
     empty, written = (_day(salvage(texts[index], names)[0].get("date")) for index in (0, first))
