@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import lorelint
 from lorelint.engine.project import Project
 from lorelint.model import LoreError, Refused
 from lorelint.site import atlas, build, folder, reference, rumors
@@ -287,7 +288,7 @@ def test_a_failed_build_leaves_the_old_site_and_makes_no_new_folder(out, world):
     world.write("lorelint.toml", "wrold = 1")
     for target in (out.root, out.root / "fresh"):
         with pytest.raises(LoreError, match="wrold"):
-            build.build_site(world.root, target)
+            lorelint.build_site(world.root, target)
     assert contents(out) == {"index.html": b"old"}
     assert not (out.root / "fresh").exists()
 
@@ -298,7 +299,7 @@ def test_a_folder_that_is_not_the_sites_own_is_refused(world, out, target):
     (world.root / "link").symlink_to(out.root)
     before = world.files()
     with pytest.raises(Refused, match="Give `out` a folder"):
-        build.build_site(world.root, world.root / target)
+        lorelint.build_site(world.root, world.root / target)
     assert (world.files(), out.files()) == (before, {})
 
 
