@@ -1,5 +1,6 @@
 """Compares two versions of a value by what they mean."""
 
+import hashlib
 from collections.abc import Callable, Hashable, Iterator, Mapping, Set
 from typing import Any, NamedTuple
 
@@ -35,8 +36,6 @@ def digest(value: object) -> str:
         if isinstance(part, tuple):
             return "[" + ",".join(map(spelled, part)) + "]"
         return ascii(int(part) if isinstance(part, float) and part.is_integer() else part)
-
-    import hashlib
 
     return hashlib.sha256(spelled(canonical(value)).encode()).hexdigest()[:16]
 

@@ -11,18 +11,18 @@ from lorelint.lore.names import slugified
 from lorelint.lore.prose import composed, count_sentences
 
 _LONGEST_NAME = 2
-_HEARD = re.compile(r"\A(?:heard-)+")
+_HEARD = r"\A(?:heard-)+"
 # An engine's clock reading, or the number that tells files of one name apart.
-_SERIAL = re.compile(r"[0-9]{6,}|[2-9]|[1-9][0-9]")
+_SERIAL = r"[0-9]{6,}|[2-9]|[1-9][0-9]"
 _BEFORE_A_REAL_NUMBER = frozenset({"of", "in", "at", "by", "to", "for", "day", "year", "number"})
 # What would open a comment, a tag, code or a front matter, or is no text at all.
-_NOT_IN_A_NAME = re.compile(r"<!--|-{2,}>?|[<>`\x00-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
-_DENIED = re.compile(r"\b(?:not|never)\s+(?:(?:very|so|at all)\s+)?\w+")
+_NOT_IN_A_NAME = r"<!--|-{2,}>?|[<>`\x00-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]"
+_DENIED = r"\b(?:not|never)\s+(?:(?:very|so|at all)\s+)?\w+"
 
 
 def rumor_slug(slug: str) -> str:
     """The slug of a rumor of the memory with this slug."""
-    return "heard-" + _HEARD.sub("", slug)
+    return "heard-" + re.sub(_HEARD, "", slug)
 
 
 def rumor_weight(weight: float, factor: float) -> float:
@@ -50,7 +50,7 @@ def rumor_body(
     arrival, feeling, doubt = (lines[die % len(lines)] for lines, die in zip(choices, dice, strict=False))
 
     event = f"“{' '.join(words)}”"
-    name = " ".join(_NOT_IN_A_NAME.sub(" ", composed(teller)).split())
+    name = " ".join(re.sub(_NOT_IN_A_NAME, " ", composed(teller)).split())
     opening = arrival.format(teller=name or "someone", event=event)
     if count_sentences(opening) != 1:
         # "Dr. Ames" keeps its stop; a name that would end the sentence loses its punctuation.
@@ -69,7 +69,7 @@ def _wordings() -> dict[str, Any]:
 def _voice(temperament: str) -> dict[str, list[str]]:
     """The wordings of the first temperament that the text names, or else hints at."""
     voices: dict[str, dict[str, list[str]]] = _wordings()["temperament"]
-    words = re.findall(r"[^\W_]+", _DENIED.sub("", temperament.casefold()))
+    words = re.findall(r"[^\W_]+", re.sub(_DENIED, "", temperament.casefold()))
     named = [voices[word] for word in words if word in voices and word != "other"]
     hinted = [voice for word in words for voice in voices.values() if word in voice.get("also", ())]
     return (named or hinted or [voices["other"]])[0]
@@ -77,8 +77,8 @@ def _voice(temperament: str) -> dict[str, list[str]]:
 
 def _event(slug: str, names: str) -> list[str]:
     """A slug's words, with those that are in someone's name spelled as they are there."""
-    words = _without_stops(_HEARD.sub("", slug).replace("-", " ").replace("_", " ")).split()
-    while len(words) > 1 and _SERIAL.fullmatch(words[-1]) and words[-2] not in _BEFORE_A_REAL_NUMBER:
+    words = _without_stops(re.sub(_HEARD, "", slug).replace("-", " ").replace("_", " ")).split()
+    while len(words) > 1 and re.fullmatch(_SERIAL, words[-1]) and words[-2] not in _BEFORE_A_REAL_NUMBER:
         words.pop()
     if 1 < len(words) <= _LONGEST_NAME and words[0] in ("the", "a", "an"):
         del words[0]  # The wordings for a name bring their own article.

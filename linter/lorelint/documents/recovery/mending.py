@@ -24,12 +24,12 @@ SURE_VALUE = re.compile(
 )
 _DASHES = re.compile(r"-{3,}+")
 # Word processors turn `---` into a long dash.
-_LONG_DASH_LINE = re.compile(r"^(?:[—–]-{0,2}|-[—–])[ \t]*$", re.MULTILINE)
-_WRAPPER = re.compile(r"(?<![`~])(`{3,}+|~{3,}+) ?[\w-]{0,20}?\s*+\Z")
-_BETWEEN_WRAPPERS = re.compile(r"^```[ \t]*\n\s*+```\w*[ \t]*\n(?=---)", re.MULTILINE)
-_LANGUAGE = re.compile(r"\A[ \t]*ya?ml[ \t]*(?=\n)", re.IGNORECASE)
-_UNSEEN = re.compile(r"\A[\s\u200b\u2060\ufeff]+")
-_RUN_ON_LIST = re.compile(r"([\w-]++:) *?(  - |- )(.+)")
+_LONG_DASH_LINE = r"(?m)^(?:[—–]-{0,2}|-[—–])[ \t]*$"
+_WRAPPER = r"(?<![`~])(`{3,}+|~{3,}+) ?[\w-]{0,20}?\s*+\Z"
+_BETWEEN_WRAPPERS = r"(?m)^```[ \t]*\n\s*+```\w*[ \t]*\n(?=---)"
+_LANGUAGE = r"(?i)\A[ \t]*ya?ml[ \t]*(?=\n)"
+_UNSEEN = r"\A[\s\u200b\u2060\ufeff]+"
+_RUN_ON_LIST = r"([\w-]++:) *?(  - |- )(.+)"
 # These never hold words, so a letter straight after `null`, `true` or `false` starts the next field.
 _WORDLESS = ("faded", "fade_date", "generated", "alive", "recruitable")
 _SPACES = " \t"
@@ -87,7 +87,7 @@ def _readable(header: str, names: Names) -> bool:
 
 def _with_items_apart(field: str) -> str:
     """A field whose list has lost the line break before each dash, with those put back."""
-    run_on = _RUN_ON_LIST.fullmatch(field)
+    run_on = re.fullmatch(_RUN_ON_LIST, field)
     if not run_on:
         return field
     return run_on[1] + "".join(f"\n  - {item.strip()}" for item in run_on[3].split(run_on[2]))
@@ -114,7 +114,7 @@ def _header(text: str, names: Names) -> str | None:
 
 
 def _unwrapped(text: str, fence: str) -> str:
-    text = _BETWEEN_WRAPPERS.sub("", text)
+    text = re.sub(_BETWEEN_WRAPPERS, "", text)
     fences = list(FENCE_LINE.finditer(text))
     if len(fences) % 2 and not fences[-1][2].strip():
         return text[: fences[-1].start()] + text[fences[-1].end() + 1 :]
@@ -124,25 +124,25 @@ def _unwrapped(text: str, fence: str) -> str:
 def opening(text: str, names: Names) -> Opening | None:
     """Finds where the fields start, past blank lines, a code fence and a model's chatter."""
     known, cause = known_key(names), ""
-    if _UNSEEN.match(text):
+    if re.match(_UNSEEN, text):
         is_all_indented = all(line[:1] in _SPACES for line in text.split("\n"))
-        text = "\n" + _UNSEEN.sub("", dedent(text) if is_all_indented else text)
-    if _LONG_DASH_LINE.match(text.lstrip()):
-        text, cause = _LONG_DASH_LINE.sub("---", text, count=2), "long dash"
+        text = "\n" + re.sub(_UNSEEN, "", dedent(text) if is_all_indented else text)
+    if re.match(_LONG_DASH_LINE, text.lstrip()):
+        text, cause = re.sub(_LONG_DASH_LINE, "---", text, count=2), "long dash"
     dashes, first_field = _DASHES.search(text), known.search(text)
     if first_field and not (dashes and dashes.start() < first_field.start()):
         lead = text[: first_field.start()]
-        if not lead.strip() or _WRAPPER.fullmatch(lead.lstrip()):
+        if not lead.strip() or re.fullmatch(_WRAPPER, lead.lstrip()):
             dashes, cause = None, "unopened"
         elif lead.endswith("\n"):
             return None
     if dashes:
-        lead, rest = text[: dashes.start()], _LANGUAGE.sub("", text[dashes.end() :])
+        lead, rest = text[: dashes.start()], re.sub(_LANGUAGE, "", text[dashes.end() :])
     elif cause == "unopened":
         rest = text[len(lead) :]
     else:
         return None
-    if wrapper := _WRAPPER.search(lead[-200:]):
+    if wrapper := re.search(_WRAPPER, lead[-200:]):
         lead, rest, cause = lead[: -len(wrapper[0])], _unwrapped(rest, wrapper[1]), "wrapped"
     if lead.strip():
         return Opening(rest, "chatter", lead) if known.search(rest[:_LOOKAHEAD]) else None

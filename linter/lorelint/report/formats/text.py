@@ -5,7 +5,6 @@ from itertools import groupby
 
 from lorelint.model import Finding, Report
 from lorelint.report.context import Context
-from lorelint.report.excerpt import excerpt
 from lorelint.report.phrases import advice, place
 from lorelint.report.plain import printable
 from lorelint.report.tally import by_rule, closing, headline
@@ -53,6 +52,8 @@ def _block(findings: list[Finding], paint: Paint) -> Iterator[str]:
         yield f"{'and':>{len(title) + 1}} {paint(printable(other.message), 'strong')}"
     yield f"{margin}{paint('-->', 'margin')} {place(finding)}"
     if finding.excerpt:
+        from lorelint.report.excerpt import excerpt
+
         text, indent, length = excerpt(finding)
         bar = paint(f"{margin} |", "margin")
         yield bar
