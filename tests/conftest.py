@@ -1,3 +1,5 @@
+import gc
+import itertools
 import os
 
 import pytest
@@ -14,6 +16,27 @@ settings.load_profile("seeded")
 _isolated = environment()
 os.environ.clear()
 os.environ.update(_isolated)
+
+_numbers = itertools.count()
+
+
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="leave out the tests that are marked slow")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.option.quick:
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("slow")])
+        items[:] = [item for item in items if not item.get_closest_marker("slow")]
+    # What was imported and collected lives to the end, so the collector need not look through it again.
+    gc.freeze()
+
+
+@pytest.fixture
+def tmp_path(tmp_path):
+    """pytest reuses the name of a folder that it has removed, which a shared server may still remember."""
+    (folder := tmp_path / str(next(_numbers))).mkdir()
+    return folder
 
 
 @pytest.fixture

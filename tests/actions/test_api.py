@@ -26,6 +26,7 @@ def example(tmp_path):
     return Scratch(tmp_path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("guide", ["ledger", "anchors"])
 def test_a_guide_works_in_an_empty_repository(tmp_path, guide):
     scratch = Scratch(tmp_path)

@@ -9,6 +9,7 @@ from transcripts import follow
 from worlds import CHECKOUT, Scratch
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", ["docs/tutorial.md", "docs/guides/engine.md"])
 def test_a_page_can_be_followed_in_an_empty_folder(page, tmp_path):
     follow(page, Scratch(tmp_path))

@@ -163,6 +163,7 @@ def saved(kind, data):
     return path, f"---\n{front}\n---\n{fenced or 'I left.'}"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("kind", "valid"), VALID[:-1])
 def test_no_rule_trips_over_what_a_projects_schema_lets_through(world, kind, valid):
     shipped = json.loads((CHECKOUT / f"schemas/{kind}.schema.json").read_text(encoding="utf-8"))
@@ -207,6 +208,7 @@ OWN = st.recursive(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=200)
 @given(OWN)
 @example({"if": {"format": "email"}, "then": {"type": "null"}})
@@ -247,6 +249,7 @@ def root(tmp_path_factory):
     return scratch.root
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", SAMPLES)
 @settings(max_examples=60)
 @given(data=st.data())

@@ -85,6 +85,7 @@ def push(origin, before, branch="main", **options):
     return Runner(origin, "push", event, branch, **options)
 
 
+@pytest.mark.slow
 def test_the_action_s_own_steps_install_and_judge(world, tmp_path):
     source = copy_of_checkout(tmp_path / "the action")
     runner = proposal(world, {MEMORY: WET}, "a$(touch${IFS}ran)'`b", sarif_file="out/lore.sarif")
@@ -127,6 +128,7 @@ def test_a_run_that_stops_early_leaves_no_sarif_to_upload(world):
     assert not (runner.work.root / "lore.sarif").exists()
 
 
+@pytest.mark.slow
 def test_the_nightly_job_judges_pushes_that_started_no_run(world):
     script = YAML(typ="safe").load(shown(".github/workflows/catch-up.yml"))["jobs"]["catch-up"]["steps"][-1]
 
@@ -174,6 +176,7 @@ def test_a_pull_request_is_judged_as_merged(world):
     assert "memory-deleted" in Runner(world, "pull_request", event, "merged").run(1)
 
 
+@pytest.mark.slow
 def test_strict_and_all(world):
     world.write(MEMORY, memory(type="dream"))
     runner = proposal(world, {MEMORY.replace("flood", "fire"): memory("I ran.")})
@@ -184,6 +187,7 @@ def test_strict_and_all(world):
         runner.env = usual
 
 
+@pytest.mark.slow
 def test_a_first_push_a_push_and_a_force_push(world):
     first = world.commit()
     push(world, ZEROS).run(0)
@@ -291,6 +295,7 @@ def test_gitlab_judges_a_merged_result_against_the_target_s_tip(world):
     assert pipeline(world, "merge_request_event", 1, diff_base=base, target_branch=tip) == ["memory-deleted"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("source", "code"), [("web", 0), ("schedule", 0), ("push", 1)])
 def test_gitlab_reports_faults_but_fails_only_the_push_that_brought_them(world, source, code):
     world.write(MEMORY, memory(type="dream"))

@@ -10,6 +10,8 @@ import pytest
 from gates import copy_of_checkout
 from worlds import CHECKOUT, Scratch
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):

@@ -217,12 +217,14 @@ def test_sarif():
     }
 
 
+@pytest.mark.slow
 def test_sarif_keeps_the_gravest_results_that_code_scanning_takes():
     [run] = json.loads(show("sarif", NOTE, *[WARNING] * 25_000, ERROR))["runs"]
     assert [result["level"] for result in run["results"]] == ["warning"] * 24_999 + ["error"]
     assert run["invocations"][0]["toolExecutionNotifications"][0]["message"]["text"].startswith("2 more")
 
 
+@pytest.mark.slow
 def test_sarif_stays_within_the_size_of_an_upload():
     noise = random.Random(1)
     log = show("sarif", *(WARNING._replace(message=noise.randbytes(2500).hex()) for _ in range(5000)))
@@ -283,6 +285,7 @@ def test_no_flood_crowds_notes_or_errors_out_of_the_step_summary():
     assert page.count("One sentence") + left == 20_000
 
 
+@pytest.mark.slow
 def test_long_notes_are_shortened_before_any_is_left_out():
     notes = [NOTE._replace(path=f"{n}.md", hint=f"Was {'🔥' * 30_000} is new") for n in range(200)]
     page = summary(*notes)
@@ -290,6 +293,7 @@ def test_long_notes_are_shortened_before_any_is_left_out():
     assert page.count("typo") == page.count("is new") == 200
 
 
+@pytest.mark.slow
 def test_the_step_summary_fits_whatever_the_findings():
     page = summary(*[NOTE._replace(hint="<" * 200)] * 5000, *[ERROR._replace(message="🔥" * 2000)] * 500)
     assert len(page.encode()) < 2**20

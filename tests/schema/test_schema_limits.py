@@ -91,6 +91,7 @@ def talk(last, depth=60):
     return last
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("word", ["oneOf", "anyOf"])
 @pytest.mark.parametrize("closed", [{}, {"unevaluatedProperties": False}])
 def test_a_deep_tree_under_a_recursive_choice(world, word, closed):
@@ -102,6 +103,7 @@ def test_a_deep_tree_under_a_recursive_choice(world, word, closed):
     assert output.count("is `sing`, but must be `ask`, `end` or `say`") == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("word", ["allOf", "anyOf"])
 @pytest.mark.parametrize("closed", [{}, {"unevaluatedProperties": False}])
 def test_a_schema_that_doubles_at_each_step(world, word, closed):
@@ -116,6 +118,7 @@ def test_a_schema_that_doubles_at_each_step(world, word, closed):
     assert (code, output.count("must be a whole number")) == (1, 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("schema", "code", "words"),
     [
@@ -143,6 +146,7 @@ def test_closed_schemas_within_one_another(world):
     assert "unknown-field" in judged(world, schema, {"b": 1})[1]
 
 
+@pytest.mark.slow
 def test_a_long_list_of_unique_items(world):
     items = [{"n": number} for number in range(30_000)]
     schema = {"properties": {"a": {"uniqueItems": True}}, "not": {"type": "null"}}

@@ -67,6 +67,7 @@ def test_edits_in_a_witness_s_folder_reach_the_teller_s_closed_memory(running, w
 AWKWARD = memory(tags='["é😀\u2028日本\u2029", 7]', body="I saw\x0cit. We\x85all did.").replace("\n", "\r\n")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-32"])
 def test_positions_are_in_the_negotiated_units(world, encoding):
     world.write(MEMORY, "\ufeff" + AWKWARD)
@@ -161,6 +162,7 @@ def test_files_changed_on_disk_with_a_client_that_watches(editor, world):
     editor.expect({SOUL: ["dangling-event-ref"]})
 
 
+@pytest.mark.slow
 def test_files_changed_on_disk_with_a_client_that_can_do_nothing(world):
     world.write(MEMORY, HEAVY)
     with Editor(world.root, capabilities=lsp.ClientCapabilities()) as editor:
@@ -244,6 +246,7 @@ def framed(*texts):
     return "".join(f"Content-Length: {len(text)}\r\n\r\n{text}" for text in texts).encode()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="Ctrl-C cannot be sent to one process")
 @pytest.mark.parametrize(("how", "code"), [("exit", 0), ("Ctrl-C", -signal.SIGINT)])
 def test_it_ends_quietly_while_its_input_is_open(how, code):

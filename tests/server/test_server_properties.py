@@ -4,6 +4,7 @@ import io
 import json
 import tempfile
 
+import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
@@ -37,6 +38,7 @@ MOVES = st.sampled_from(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=60)
 @given(st.lists(st.tuples(MOVES, st.sampled_from([0, 1, 99, 99])), min_size=5, max_size=14))
 def test_live_findings_are_those_of_checking_everything(moves):

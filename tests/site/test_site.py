@@ -195,6 +195,7 @@ def test_no_text_becomes_markup(text):
 VALUES = ["null", "[]", "true", "-1", "1e999", ".nan", '""', "<b>", "[", "[1, {a: b}]", "{a: [b]}", "9" * 400]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("own_schemas", [False, True])
 def test_any_value_in_any_field_still_gives_pages(tmp_path, own_schemas):
     world = Scratch(tmp_path).populate()

@@ -19,6 +19,8 @@ from lorelint.rules import RULES
 from programs import required
 from worlds import ADA, BRAM, CHECKOUT, FLOOD, NPCS, Scratch, memory, soul
 
+pytestmark = pytest.mark.slow
+
 OFFLINE = (
     "--disable-background-networking --disable-component-update --disable-sync --disable-quic --no-first-run"
 )

@@ -10,16 +10,11 @@ from lorelint import LoreError
 from worlds import Scratch
 
 EFFECTS = ("open", "os.rename", "os.mkdir", "os.remove", "os.rmdir", "os.chmod")
-_trap = []
 
 
-def _watch(event, arguments):
+def _is_effect(event, arguments):
     is_reading = event == "open" and not arguments[2] & (os.O_WRONLY | os.O_RDWR)
-    if _trap and event in EFFECTS and not is_reading and not str(arguments[0]).endswith(".pyc"):
-        _trap[0]()
-
-
-sys.addaudithook(_watch)
+    return event in EFFECTS and not is_reading and not str(arguments[0]).endswith(".pyc")
 
 
 def interrupted(command, at, how="kill"):
@@ -28,15 +23,15 @@ def interrupted(command, at, how="kill"):
     if pid == 0:
         count, status = itertools.count(), [0]
 
-        def strike():
-            if next(count) >= at:
+        def strike(event, arguments):
+            if _is_effect(event, arguments) and next(count) >= at:
                 status[0] = 1
                 if how == "kill":
                     os._exit(1)
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
         try:
-            _trap.append(strike)
+            sys.addaudithook(strike)
             command()
         except (LoreError, OSError):
             pass

@@ -163,7 +163,10 @@ class Scratch:
     def commit(self):
         """Commits everything, in a new repository if there is none, and gives the commit's id."""
         if not (self.root / ".git").exists():
-            self.git("init", "-q", "-b", "main")
+            # The sample hooks would be half the files that a test writes and removes.
+            self.git("init", "-q", "-b", "main", "--template=")
+            for folder in ("hooks", "info"):
+                (self.root / ".git" / folder).mkdir()
         self.git("add", "-A")
         self.git("commit", "-q", "--allow-empty", "-m", "Change")
         return self.git("rev-parse", "HEAD")

@@ -168,6 +168,7 @@ memories = st.tuples(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=15)
 @given(st.lists(memories, max_size=6), st.integers(0, 9))
 def test_show_check_and_fade_agree_and_the_gate_accepts_the_result(tmp_path_factory, drawn, steps):

@@ -4,6 +4,7 @@ import re
 import shutil
 import tempfile
 
+import pytest
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
@@ -11,6 +12,8 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 from gates import AMENDMENTS, LEDGER, amendment, apply, errors, lesson, objections
 from lorelint import check_change, fix
 from worlds import ADA, BRAM, CORA, MEMORY, NPCS, Scratch
+
+pytestmark = pytest.mark.slow
 
 npcs, picks = st.sampled_from((ADA, BRAM, CORA)), st.integers(0, 99)
 

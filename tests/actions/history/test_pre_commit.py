@@ -5,6 +5,8 @@ import pytest
 from gates import apply, copy_of_checkout
 from worlds import ADA, BODY, BRAM, MEMORY, NPCS, SOUL, Scratch, memory, soul
 
+pytestmark = pytest.mark.slow
+
 WET = memory(BODY.replace("stayed dry", "filled up"))
 SPARE = MEMORY.replace(ADA, BRAM)
 

@@ -35,6 +35,7 @@ def top(tmp_path):
     return Scratch(tmp_path / "top")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new"), [("game", "lore"), ("", "game"), ("game", ""), ("game", "game/my lore"), ("a/b", "a")]
 )

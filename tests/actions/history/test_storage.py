@@ -36,6 +36,7 @@ def filtered(world, request):
     return world
 
 
+@pytest.mark.slow
 def test_a_filtered_ledger_may_grow_and_not_shrink(filtered):
     filtered.write(LEDGER, ONE + TWO + THREE)
     assert everywhere(filtered) == []
@@ -45,6 +46,7 @@ def test_a_filtered_ledger_may_grow_and_not_shrink(filtered):
     assert filtered.execute("sh", "-c", hint.split("`")[1]).stdout == ONE + TWO
 
 
+@pytest.mark.slow
 def test_taking_the_filter_off_hides_nothing(filtered):
     apply(filtered, {".gitattributes": None, LEDGER: ONE + TWO + THREE})
     assert everywhere(filtered) == []
@@ -52,6 +54,7 @@ def test_taking_the_filter_off_hides_nothing(filtered):
     assert everywhere(filtered) == ["ledger-rewritten"]
 
 
+@pytest.mark.slow
 def test_putting_a_filter_on_hides_nothing(filtered):
     filtered.write(".gitattributes", f"*.jsonl filter={filtered.filter}\n*.md filter={filtered.filter}\n")
     filtered.git("add", "--renormalize", ".")

@@ -153,6 +153,7 @@ def test_a_first_ledger_is_not_put_where_no_one_would_look(world):
     assert world.read("logs/scribe_memory.jsonl") == full()
 
 
+@pytest.mark.slow
 @posix
 @pytest.mark.parametrize("different", [16, 1])
 def test_sixteen_savers_at_once(world, different):

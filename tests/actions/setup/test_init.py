@@ -43,6 +43,7 @@ def source(tmp_path_factory):
     return scratch
 
 
+@pytest.mark.slow
 def test_pre_commit_installs_the_hook_and_it_guards_real_commits(empty, source, tmp_path):
     env = {"PRE_COMMIT_HOME": str(tmp_path / "hooks")}
     empty.run("init", "--source", source.root)

@@ -73,6 +73,7 @@ def edit_at_random(world, dice):
     )()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_cached_and_parallel_equal_plain_over_random_edits(world, no_waiting, seed):
     dice, seen = random.Random(seed), set()

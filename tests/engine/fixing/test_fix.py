@@ -201,5 +201,6 @@ def test_no_world_is_an_error_and_leaves_no_trace(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_the_rescue_guide(tmp_path):
     follow("docs/guides/rescue.md", Scratch(tmp_path))

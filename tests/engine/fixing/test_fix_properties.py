@@ -3,6 +3,7 @@
 import re
 import tempfile
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -59,6 +60,7 @@ def sentences(world):
     return sorted(re.findall(r"I kept tally \d+ of \d+\. It was: mine - all of it\.", text))
 
 
+@pytest.mark.slow
 @settings(max_examples=60)
 @given(st.lists(files, min_size=1, max_size=3), st.booleans(), st.booleans())
 def test_fixing_a_mangled_world(written, unsafe, aliased):

@@ -26,6 +26,7 @@ def edited(seed):
     return (before, after) if random.random() < 0.6 else (after, before)
 
 
+@pytest.mark.slow
 def test_looking_only_at_touched_folders_equals_checking_both_states_whole():
     shortened = found = 0
     for seed in range(SEEDS * 2):
@@ -61,6 +62,7 @@ def test_a_world_that_is_left_alone_has_no_finding():
         assert judge(in_memory(files, files)).findings == (), seed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("unsafe", [False, True])
 def test_whatever_fix_writes_adds_no_finding(tmp_path, unsafe):
     written, failures = 0, []

@@ -226,6 +226,7 @@ def test_an_old_journal_shortens_no_file_whose_parts_are_gone(world):
     assert b"".join(world.files().values()).count(HEN.encode()) == 1
 
 
+@pytest.mark.slow
 def test_a_killed_ledger_save_leaves_no_stray_file(world):
     def save(root):
         payload = {"outcome": {"result": "success", "confidence": 1}, "learnings": {}}

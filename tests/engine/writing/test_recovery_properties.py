@@ -69,6 +69,7 @@ def edits(world):
     return b"".join(world.files().values()).count(EDIT)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", COMMANDS)
 @pytest.mark.parametrize("seed", range(ROUNDS))
 def test_a_kill_at_every_step_and_then_any_meddling(world, name, seed):

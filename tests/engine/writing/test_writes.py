@@ -27,6 +27,7 @@ def wreck(world):
     return world
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["kill", "full disk"])
 def test_a_failure_at_any_write_loses_nothing(wreck, how):
     whole = copy(wreck, "whole")
@@ -43,6 +44,7 @@ def test_a_failure_at_any_write_loses_nothing(wreck, how):
     assert partial >= 3
 
 
+@pytest.mark.slow
 def test_a_command_that_must_not_happen_twice_is_only_finished(world):
     def plan(workspace):
         for name in ("a", "b"):
@@ -67,6 +69,7 @@ def stopped_halfway(wreck):
     return world
 
 
+@pytest.mark.slow
 def test_an_edit_made_after_an_interruption_survives(wreck):
     world = stopped_halfway(wreck)
     world.edit(MEMORY, "My cellar", "My own cellar")
@@ -75,6 +78,7 @@ def test_an_edit_made_after_an_interruption_survives(wreck):
     assert [everything.count(text) for text in ("My own cellar", *PARTS[1:])] == [1, 1, 1]
 
 
+@pytest.mark.slow
 def test_a_journal_that_came_from_elsewhere_is_void(wreck):
     world = copy(stopped_halfway(wreck), "clone")
     before = world.files()
@@ -158,6 +162,7 @@ def test_writing_many_files_needs_no_thread(world, monkeypatch):
 SAVE = """ledger save liam --payload '{"outcome": {"result": "success", "confidence": 1}, "learnings": {}}'"""
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["advance --steps 1", "fix", SAVE])
 @pytest.mark.parametrize("output", [">&-", "1</dev/null", "1</dev/null 2</dev/null"])
 def test_a_write_succeeds_though_it_cannot_be_told(wreck, command, output):

@@ -103,6 +103,7 @@ LATER = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("path", "first", "amended", "last", "passes"), LATER.values(), ids=LATER)
 def test_an_amendment_excuses_only_what_it_was_written_for(world, path, first, amended, last, passes):
     change(world, {path: first}, {path: amended})

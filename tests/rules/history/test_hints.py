@@ -23,6 +23,7 @@ def test_amending_from_a_subfolder(world):
     assert objections(world.staged()) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cwd", [".", "art", "game", "game/world"])
 def test_a_refused_commit_with_the_root_in_a_subfolder(tmp_path, cwd):
     top, game = Scratch(tmp_path), Scratch(tmp_path / "game").populate()
