@@ -35,7 +35,7 @@ def test_each_function_refuses_a_first_argument_of_the_wrong_type(name):
         ("advance", {"steps": 1, "to": "0003-01-01"}, "steps"),
         ("advance", {"to": "soon"}, "to"),
         ("advance", {"steps": 1, "diff": "no"}, "diff"),
-        ("check", {"jobs": 0}, "jobs"),
+        ("check", {"jobs": -1}, "jobs"),
         ("check", {"paths": "world"}, "paths"),
         ("check_change", {"staged": True, "base": "HEAD", "head": "HEAD"}, "head"),
         ("check_change", {"staged": True, "head": "HEAD"}, "base"),

@@ -27,7 +27,7 @@ def check(
     None as many as pay. `warn` is told of each setting that matches no file.
     Raises `LoreError` if the check cannot run, or finds nothing to check.
     """
-    require_range("jobs", jobs, 1, 256)
+    require_range("jobs", jobs, 0)
     project = Project(root)
     asked = [project.existing(path) for path in paths]
     world = project.world()
