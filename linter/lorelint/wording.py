@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 _LONGEST_QUOTE = 80
+_PLURAL = re.compile(r"(?<=ss|sh|ch)es$|(?<=[^sui])s$")
 _MOST_COMPARED = 400
 
 
@@ -38,12 +39,29 @@ def counted(number: int, one: str, many: str = "") -> str:
     return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
+def singular(noun: str) -> str:
+    """`item` for `items`. It only has to read well, and leaves alone what it is unsure of."""
+    return (
+        re.sub(r"(?<!spec)(?<!ser)(?<!mov)(?<!omb)ies$", "y", noun)
+        if noun.endswith("ies")
+        else _PLURAL.sub("", noun)
+    )
+
+
 class Names(tuple[str, ...]):
     """Names to suggest from, for a list that is asked often and may be long."""
 
     @cached_property
     def _orders(self) -> tuple[list[tuple[str, str]], ...]:
         return tuple(sorted((name.casefold()[::way], name) for name in self) for way in (1, -1))
+
+    @cached_property
+    def folded(self) -> dict[str, list[str]]:
+        """The names, under their lower-case form."""
+        found: dict[str, list[str]] = {}
+        for name in self:
+            found.setdefault(name.casefold(), []).append(name)
+        return found
 
     def around(self, word: str) -> Iterable[str]:
         """The names worth comparing. A slip leaves a word's start or its end, so it sorts near its name."""

@@ -20,7 +20,7 @@ TERSE = "It rained."
 def test_the_page_gives_every_default():
     rows = re.findall(r"^\| `([\w.]+)` \| `(.+?)` \|", PAGE.partition("## Rules")[0], re.MULTILINE)
     assert parse(tomllib.loads("\n".join(map(" = ".join, rows))), "", RULES) == Settings()
-    tables = {"file", "fade", "rules", "schemas", "aliases", "defaults", "collections"}
+    tables = {"file", "text", "fade", "rules", "schemas", "aliases", "defaults", "collections"}
     names = vars(Settings()).keys() - tables | {f"fade_{name}" for name in vars(Settings().fade)}
     assert {name.replace(".", "_") for name, _ in rows} == names
 

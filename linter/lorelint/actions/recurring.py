@@ -8,7 +8,7 @@ from lorelint.documents.values import ABSENT, value_at
 from lorelint.engine.checking.lint import Hit
 from lorelint.records.config import Config
 from lorelint.schema.expected import allowed_values
-from lorelint.settings.find import OWN_FILE, SHARED_FILE
+from lorelint.settings import OWN_FILE, SHARED_FILE
 from lorelint.wording import choices, nearest, spelled
 
 _MOST_VALUES = 8

@@ -139,7 +139,7 @@ class Change:
         path = reference.path_in(self.base)
         if path is None or (now := self.path_now(path)) == path:
             return reference.value
-        return composed(reference.target.value_of(now) or reference.value)
+        return composed(reference.target.value_of(now, reference.value) or reference.value)
 
     def other_units(self) -> Iterator[Unit]:
         """The base's touched units that are not an NPC or a town."""

@@ -8,8 +8,9 @@ import re
 from collections.abc import Iterator, Set
 
 from lorelint.changes.change import Change
+from lorelint.documents.field_path import FieldPath
 from lorelint.documents.text import composed
-from lorelint.records.references import Files, target_named
+from lorelint.records.references import Files, target_of
 from lorelint.records.units import Folder, Unit
 from lorelint.sources.snapshot import Entry, base_name
 
@@ -33,12 +34,37 @@ def _bears_on_others(change: Change, old: Folder, new: Folder) -> bool:
 
 
 def _names_of_removed_files(change: Change) -> Iterator[str]:
-    declared = {to for each in change.head.settings.collections for to in each.references.values()}
-    patterns = [target for target in map(target_named, declared) if isinstance(target, Files)]
+    declared = {naming for each in change.head.settings.collections for naming in each.references.values()}
+    patterns = [target for target in map(target_of, declared) if isinstance(target, Files)]
     for path in change.touched or () if patterns else ():
         if change.head.entry(path) is not Entry.FILE:
             values = (pattern.value_of(composed(path)) for pattern in patterns)
             yield from (base_name(value) for value in values if value is not None)
+
+
+def _names_of_records(change: Change) -> Iterator[str]:
+    """The ids and unique values of the records that came, went or changed, where others may rest on them."""
+    namings = [naming for each in change.head.settings.collections for naming in each.references.values()]
+    for key, new in change.head.catalogs.items():
+        old, declared = change.base.catalogs[key], new.declared
+        paths = [path for path in change.touched or () if path in old.files or path in new.files]
+        if declared.id or declared.unique or any(naming.to == key for naming in namings):
+            fields = [FieldPath.of(name) for names in declared.unique for name in names[:1]]
+            sides = [
+                {
+                    (record.path, record.id, repr(record.data)): record
+                    for path in paths
+                    if path in catalog.files
+                    for record in catalog.records(catalog.files[path])
+                }
+                for catalog in (old, new)
+            ]
+            for state in sides[0].keys() ^ sides[1].keys():
+                record = sides[0].get(state) or sides[1][state]
+                # A file that cannot be read may hold any id.
+                yield from [""] if record.is_damaged else [] if record.id is None else [record.id]
+                values = (found for field in fields for found in field.values(record.fields))
+                yield from (record.as_text(*found) for found in values if found[1] is not None)
 
 
 def _circles(change: Change, folder: Folder) -> Iterator[Folder]:
@@ -93,7 +119,7 @@ def dependent_units(change: Change, altered: list[Unit]) -> list[Unit]:
     for old, new in change.folders.items():
         if _bears_on_others(change, old, new):
             names |= {old.id, new.id}
-    found += _naming(change, names.union(_names_of_removed_files(change)))
+    found += _naming(change, names.union(_names_of_removed_files(change), _names_of_records(change)))
     found += (owner for unit in altered if isinstance(unit, Folder) for owner in _circles(change, unit))
     done = set(altered)
     return [unit for unit in dict.fromkeys(found) if unit not in done]

@@ -44,6 +44,11 @@ class Document:
         """Whether a fault keeps some of the text from being read."""
         return any(fault.hides for fault in self.faults)
 
+    @property
+    def is_strict(self) -> bool:
+        """Whether its fields are in a strict `Syntax`."""
+        return bool(self.regions) and self.regions[0].syntax.is_strict
+
     def body_span(self) -> Span:
         """The body, from its first character that is not white space."""
         body = self.text[self.body_start :]
@@ -64,6 +69,10 @@ class Document:
                     span = (value[0] + start, min(value[1] + start, end))
                     self._nodes[(*prefix, *keys)] = Node(key, span, block)
         return self._nodes
+
+    def extent(self) -> Span:
+        """The part of `text` that is its own."""
+        return 0, len(self.text)
 
     def span(self, place: Place) -> Span | None:
         """The text that a place points at, or None for the whole file."""

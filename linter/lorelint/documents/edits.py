@@ -9,16 +9,22 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from lorelint.documents.fields import field_nodes, load_fields
+from lorelint.documents.fields import field_nodes, load_list
 from lorelint.documents.layout import Bare, field_line, inline
 from lorelint.documents.text import Malformed, line_span, spliced
 from lorelint.documents.values import Node, Nodes, value_at
 from lorelint.model import KeyPath, Refused, Span, dotted
 
 
-def _confirmed(text: str, meant: dict[str, Any], keys: KeyPath) -> str:
+def _written(values: Any) -> str:
+    if isinstance(values, list):
+        return inline(values)
+    return "\n".join(field_line(*pair) for pair in values.items())
+
+
+def _confirmed(text: str, meant: Any, keys: KeyPath) -> str:
     try:
-        if load_fields(text) == load_fields("\n".join(field_line(*pair) for pair in meant.items())):
+        if load_list(text) == load_list(_written(meant)):
             return text
     except Malformed:
         pass
@@ -38,7 +44,7 @@ def _holder(fields: dict[str, Any], keys: KeyPath) -> Any:
 
 def _parent(text: str, keys: KeyPath) -> tuple[dict[str, Any], Any]:
     """A copy of all the fields, and within it whatever holds the value at `keys`."""
-    fields = copy.deepcopy(load_fields(text))
+    fields = copy.deepcopy(load_list(text))
     return fields, _holder(fields, keys)
 
 
@@ -46,7 +52,7 @@ def comments(text: str) -> list[tuple[int, str]]:
     """Each comment among some fields, and where it starts."""
     if "#" not in text:
         return []
-    fields, masked = load_fields(text), list(text)
+    fields, masked = load_list(text), list(text)
     for keys, node in field_nodes(text).items():
         start, end = node.value if isinstance(value_at(fields, keys), str) else (0, 0)
         if text[start:end].startswith(("|", ">")):
@@ -92,7 +98,7 @@ def _inserted(text: str, keys: KeyPath, siblings: list[str], line: str, order: S
 
 def set_values(text: str, values: Mapping[KeyPath, object], order: Callable[[KeyPath], Sequence[str]]) -> str:
     """Replaces values, and adds each absent field after those that precede it in its mapping's `order`."""
-    fields, nodes = copy.deepcopy(load_fields(text)), field_nodes(text)
+    fields, nodes = copy.deepcopy(load_list(text)), field_nodes(text)
     there = (keys for keys in values if keys in nodes)
     text = spliced(text, [_replacement(text, nodes[keys], inline(values[keys])) for keys in there])
     for keys, value in values.items():
@@ -105,6 +111,8 @@ def set_values(text: str, values: Mapping[KeyPath, object], order: Callable[[Key
 
 def rename_key(text: str, keys: KeyPath, name: str) -> str:
     fields, parent = _parent(text, keys)
+    if name in parent:
+        raise Refused(f"`{dotted(keys)}` cannot be renamed, since `{name}` stands beside it already.")
     parent[name] = parent.pop(keys[-1])
     start, end = field_nodes(text)[keys].key or (0, 0)
     return _confirmed(text[:start] + inline(Bare(name)) + text[end:], fields, keys)

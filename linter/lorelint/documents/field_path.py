@@ -1,4 +1,7 @@
-"""How settings and kinds name fields: `a.b` nests, `a[]` is each item, and `a.*` each value."""
+"""How settings and kinds name fields: `a.b` nests, `a[]` is each item, and `a.*` each value.
+
+As the last step, `~` is each key.
+"""
 
 import re
 from collections.abc import Iterator
@@ -7,11 +10,11 @@ from typing import NamedTuple, Self
 from lorelint.documents.values import is_own
 from lorelint.model import KeyPath
 
-_ITEM, _ANY = "[]", "*"
+_ITEM, _ANY, _KEY = "[]", "*", "~"
 
 
 def _fits(step: str, key: str | int) -> bool:
-    return step == _ITEM if isinstance(key, int) else step in (key, _ANY)
+    return step == _ITEM if isinstance(key, int) else step in (key, _ANY, _KEY)
 
 
 def _values(data: object, steps: tuple[str, ...], keys: KeyPath) -> Iterator[tuple[KeyPath, object]]:
@@ -23,6 +26,8 @@ def _values(data: object, steps: tuple[str, ...], keys: KeyPath) -> Iterator[tup
         yield keys, data
     elif steps[0] == _ITEM:
         yield from _values(data, steps[1:], keys)
+    elif isinstance(data, dict) and steps == (_KEY,):
+        yield from (((*keys, key), key) for key in data if not is_own(key))
     elif isinstance(data, dict):
         for key in (key for key in data if not is_own(key)) if steps[0] == _ANY else data.keys() & steps[:1]:
             yield from _values(data[key], steps[1:], (*keys, key))
@@ -35,9 +40,26 @@ class FieldPath(NamedTuple):
     def of(cls, text: str) -> Self:
         return cls(tuple(re.findall(r"\[\]|[^.\[\]]+", text)))
 
+    @property
+    def is_of_keys(self) -> bool:
+        return self.steps[-1:] == (_KEY,)
+
     def values(self, data: object) -> Iterator[tuple[KeyPath, object]]:
         """Each value that this names, and where it is. A list is its items."""
-        return _values(data, self.steps, ())
+        steps = self.steps
+        if len(steps) == 1 and isinstance(data, dict) and type(value := data.get(steps[0])) in (str, int):
+            return iter([(steps, value)])
+        return _values(data, steps, ())
+
+    def is_in(self, data: object) -> bool:
+        """Whether the data has this field, though it may be an empty list or group."""
+        if any(True for _ in self.values(data)):
+            return True
+        steps = [step for step in self.steps if step != _ITEM]
+        while steps and steps[-1] in (_ANY, _KEY):
+            steps.pop()
+        holders = (holder for _, holder in _values(data, tuple(steps[:-1]), ()))
+        return not steps or any(isinstance(holder, dict) and steps[-1] in holder for holder in holders)
 
     def names(self, keys: KeyPath) -> bool:
         """Whether `values` would give the value at a key path."""

@@ -39,7 +39,7 @@ def flat(text: str) -> dict[str, Any] | None:
     return fields if len(fields) == len(lines) else None
 
 
-def load_fields(text: str) -> dict[str, Any]:
+def load_fields(text: str, or_list: bool = False) -> Any:
     if fields := flat(text):
         return fields
     from lorelint.documents import yaml
@@ -47,7 +47,7 @@ def load_fields(text: str) -> dict[str, Any]:
     value = yaml.load(text + "\n")
     if value is None:
         return {}
-    if not isinstance(value, dict):
+    if not isinstance(value, dict) and not (or_list and isinstance(value, list)):
         raise Malformed(
             f"this is {'a list' if isinstance(value, list) else 'plain text'}, where fields should be",
             "Write each field on a line of its own, as `name: value`, with a space after the colon.",
@@ -58,10 +58,7 @@ def load_fields(text: str) -> dict[str, Any]:
 
 def load_list(text: str) -> Any:
     """Like `load_fields`, for a file that may also be one list."""
-    from lorelint.documents import yaml
-
-    value = yaml.load(text + "\n")
-    return value if isinstance(value, list) else load_fields(text)
+    return load_fields(text, or_list=True)
 
 
 def field_nodes(text: str) -> Nodes:

@@ -4,9 +4,10 @@ import codecs
 import json
 import re
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import IO, Any
 
-from lorelint.documents.text import MAX_BYTES, MAX_DEPTH, Malformed, conflict_in, too_deep
+from lorelint.documents.text import MAX_BYTES, MAX_DEPTH, Malformed, composed, conflict_in, too_deep
 from lorelint.documents.values import Node, Nodes, finite, whole
 from lorelint.model import KeyPath, Span
 from lorelint.wording import quoted
@@ -14,6 +15,7 @@ from lorelint.wording import quoted
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]|[^\s,:\[\]{}"]+', re.DOTALL)
 _OBJECT = re.compile(r'\{\s*+"')
 _MOST_TORN = 1000
+_NO_BRACKET = re.compile(r'(?:"(?:[^"\\]++|\\.)*+"?|[^\[\]{}"]++)++', re.DOTALL)
 _COLON = re.compile(r"\s*+:")
 _DOUBLE_QUOTES = 'Put names and text in straight double quotes ("), with no comma after the last item.'
 _COMPLAINTS = (
@@ -58,6 +60,7 @@ def _refuse(word: str) -> None:
 _DECODER = json.JSONDecoder(
     object_pairs_hook=_unique, parse_constant=_refuse, parse_float=finite, parse_int=whole
 )
+_SKIPPER = json.JSONDecoder(parse_int=str, parse_float=str)
 
 
 def _refused_token(text: str) -> Span | None:
@@ -91,8 +94,13 @@ def _slip(text: str, offset: int) -> Malformed | None:
     return None
 
 
+def _depth(text: str) -> int:
+    brackets = _NO_BRACKET.sub("", text)
+    return max(accumulate(1 if mark in "[{" else -1 for mark in brackets), default=0)
+
+
 def load_json(text: str) -> Any:
-    if text.count("[") + text.count("{") > MAX_DEPTH:
+    if text.count("[") + text.count("{") > MAX_DEPTH and _depth(text) > MAX_DEPTH:
         depth = 0
         for token in _TOKEN.finditer(text):
             depth += (token[0] in ("[", "{")) - (token[0] in ("]", "}"))
@@ -122,22 +130,30 @@ def load_object(text: str, or_list: bool = False) -> Any:
     return value
 
 
-def json_nodes(text: str) -> Nodes:
-    """Where each value stands, in a text that `load_json` reads."""
+def json_nodes(text: str, start: int = 0, depth: int = MAX_DEPTH) -> Nodes:
+    """Where the value at `start` and all in it stand, down to a depth, in a text that `load_json` reads."""
     nodes: Nodes = {}
-    tokens = _TOKEN.finditer(text)
 
-    def walk(first: re.Match[str], keys: KeyPath, key: Span | None) -> None:
-        last, index = first, 0
-        while first[0] in ("[", "{") and (last := next(tokens))[0] not in ("]", "}"):
-            if first[0] == "{":
-                walk(next(tokens), (*keys, json.loads(last[0])), last.span())
-            else:
-                walk(last, (*keys, index), None)
-                index += 1
-        nodes[keys] = Node(key, (first.start(), last.end()))
+    def token(at: int) -> re.Match[str]:
+        found = _TOKEN.search(text, at)
+        assert found
+        return found
 
-    walk(next(tokens), (), None)
+    def walk(first: re.Match[str], keys: KeyPath, key: Span | None) -> int:
+        end, index = first.end(), 0
+        if first[0] in ("[", "{") and len(keys) >= depth:
+            end = _SKIPPER.raw_decode(text, first.start())[1]
+        elif first[0] in ("[", "{"):
+            while (last := token(end))[0] not in ("]", "}"):
+                if first[0] == "{":
+                    end = walk(token(last.end()), (*keys, composed(json.loads(last[0]))), last.span())
+                else:
+                    end, index = walk(last, (*keys, index), None), index + 1
+            end = last.end()
+        nodes[keys] = Node(key, (first.start(), end))
+        return end
+
+    walk(token(start), (), None)
     return nodes
 
 

@@ -1,8 +1,9 @@
 """The notations in which fields are written. Each reads values, says where they stand, and edits them."""
 
 import json
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Protocol
+from typing import Any
 
 from lorelint.documents import edits
 from lorelint.documents.fields import field_nodes, load_fields, load_list
@@ -16,32 +17,55 @@ Order = Callable[[KeyPath], Sequence[str]]
 """The usual order of the fields in the mapping at a key path."""
 
 
-class Syntax(Protocol):
+class Syntax(ABC):
     """An edit leaves every other byte alone, or raises `Refused`."""
 
     fault: str
     """The rule that reports text which cannot be read."""
-    is_strict: bool
-    """Whether text is always quoted, no value can be left empty, and there are no comments."""
+    is_strict = True
+    """Whether text is always quoted, and no value can be left empty."""
+    has_comments = True
 
+    @abstractmethod
     def load(self, text: str, may_be_list: bool) -> Any:
         """Raises `Malformed`."""
 
+    @abstractmethod
     def nodes(self, text: str) -> Nodes: ...
 
-    def set_values(self, text: str, values: Mapping[KeyPath, object], order: Order) -> str: ...
+    def locator(self, text: str, depth: int) -> Callable[[KeyPath], Nodes]:
+        """Gives the nodes of any one value at a depth, by their key paths from that value."""
+        groups: dict[KeyPath, Nodes] = {}
+        for keys, node in self.nodes(text).items():
+            groups.setdefault(keys[:depth], {})[keys[depth:]] = node
+        return lambda keys: groups.get(keys, {})
 
-    def rename_key(self, text: str, keys: KeyPath, name: str) -> str: ...
+    def set_values(self, text: str, values: Mapping[KeyPath, object], order: Order) -> str:
+        nodes = self.nodes(text)
+        for keys in values:
+            if keys not in nodes or nodes[keys].block:
+                raise Refused(f"There is no `{dotted(keys)}` that lorelint can change. Edit it by hand.")
+        return spliced(text, [(nodes[keys].value, self.spell(value)) for keys, value in values.items()])
+
+    def rename_key(self, text: str, keys: KeyPath, name: str) -> str:
+        return spliced(text, [(self.nodes(text)[keys].key or (0, 0), self.spell(name))])
 
     def spell(self, value: object, name: str | None = None) -> str:
         """What to type for a value, or for the field `name` that holds it."""
+        return json.dumps(value, ensure_ascii=False)
 
 
-class _Yaml:
+class _Yaml(Syntax):
     fault, is_strict = "invalid-yaml", False
-    nodes = staticmethod(field_nodes)
-    set_values = staticmethod(edits.set_values)
-    rename_key = staticmethod(edits.rename_key)
+
+    def nodes(self, text: str) -> Nodes:
+        return field_nodes(text)
+
+    def set_values(self, text: str, values: Mapping[KeyPath, object], order: Order) -> str:
+        return edits.set_values(text, values, order)
+
+    def rename_key(self, text: str, keys: KeyPath, name: str) -> str:
+        return edits.rename_key(text, keys, name)
 
     def load(self, text: str, may_be_list: bool) -> Any:
         return load_list(text) if may_be_list else load_fields(text)
@@ -50,9 +74,8 @@ class _Yaml:
         return inline(value) if name is None else field_line(name, value)
 
 
-class _Json:
-    fault, is_strict = "invalid-json", True
-    nodes = staticmethod(json_nodes)
+class _Json(Syntax):
+    fault, has_comments = "invalid-json", False
 
     def load(self, text: str, may_be_list: bool) -> Any:
         try:
@@ -60,18 +83,43 @@ class _Json:
         except Malformed as error:
             raise Malformed(error.message, error.hint, error.span or line_span(text, 0)) from None
 
-    def set_values(self, text: str, values: Mapping[KeyPath, object], order: Order) -> str:
-        nodes = json_nodes(text)
-        for keys in values.keys() - nodes.keys():
-            raise Refused(f"There is no `{dotted(keys)}` to change. Add it by hand.")
-        return spliced(text, [(nodes[keys].value, self.spell(value)) for keys, value in values.items()])
+    def nodes(self, text: str) -> Nodes:
+        return json_nodes(text)
+
+    def locator(self, text: str, depth: int) -> Callable[[KeyPath], Nodes]:
+        """Looks inside only the values that are asked for, since a database may hold millions."""
+        outer = json_nodes(text, depth=depth)
+        return lambda keys: json_nodes(text, outer[keys].value[0]) | {(): outer[keys]}
+
+
+class _Toml(Syntax):
+    fault = "invalid-toml"
+
+    def load(self, text: str, may_be_list: bool) -> Any:
+        from lorelint.documents import toml
+
+        return toml.load(text)
+
+    def nodes(self, text: str) -> Nodes:
+        from lorelint.documents.toml import toml_nodes
+
+        return toml_nodes(text)
 
     def rename_key(self, text: str, keys: KeyPath, name: str) -> str:
-        return spliced(text, [(json_nodes(text)[keys].key or (0, 0), self.spell(name))])
+        from lorelint.documents.toml import spell_key
+
+        # A table's name may stand in several headings, of which only one would change.
+        if (node := self.nodes(text)[keys]).block or node.key is None:
+            raise Refused(
+                f"`{dotted(keys)}` is a table's name, which lorelint does not change. Edit it by hand."
+            )
+        return spliced(text, [(node.key, spell_key(name))])
 
     def spell(self, value: object, name: str | None = None) -> str:
-        return json.dumps(value, ensure_ascii=False)
+        from lorelint.documents.toml import spell_key
+
+        written = super().spell(value)
+        return written if name is None else f"{spell_key(name)} = {written}"
 
 
-YAML_SYNTAX: Syntax = _Yaml()
-JSON_SYNTAX: Syntax = _Json()
+YAML_SYNTAX, JSON_SYNTAX, TOML_SYNTAX = _Yaml(), _Json(), _Toml()

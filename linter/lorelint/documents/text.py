@@ -33,9 +33,10 @@ def too_deep(span: Span | None) -> Malformed:
     )
 
 
-def decode(raw: bytes) -> str:
-    if len(raw) > MAX_BYTES:
-        raise Malformed("this file is larger than the limit of 1 MiB", "Shorten it, or move it elsewhere.")
+def decode(raw: bytes, limit: int = MAX_BYTES, remedy: str = "move it elsewhere") -> str:
+    if len(raw) > limit:
+        message = f"this file is larger than the limit of {limit / MAX_BYTES:.3g} MiB"
+        raise Malformed(message, f"Shorten it, or {remedy}.")
     try:
         text = raw.decode()
     except UnicodeDecodeError as error:

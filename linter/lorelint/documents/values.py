@@ -26,6 +26,10 @@ class Node(NamedTuple):
     value: Span
     block: bool = False
 
+    def shifted(self, by: int) -> "Node":
+        key = self.key and (self.key[0] + by, self.key[1] + by)
+        return Node(key, (self.value[0] + by, self.value[1] + by), self.block)
+
 
 Nodes = dict[KeyPath, Node]
 
@@ -59,6 +63,8 @@ class _Absent:
 
 
 ABSENT = _Absent()
+KEY = "\0key"
+"""As the last step of a key path that is being edited, stands for the key before it, not for its value."""
 
 
 def value_at(data: object, keys: KeyPath) -> object:

@@ -6,6 +6,7 @@ from functools import partial
 from lorelint.documents import edits
 from lorelint.documents.document import Region
 from lorelint.documents.layout import Bare
+from lorelint.documents.values import KEY
 from lorelint.model import KeyPath, Refused, dotted
 from lorelint.records.read import Reader
 from lorelint.records.record import Record
@@ -40,18 +41,27 @@ def _as_written(schema: Schema | None, keys: KeyPath, value: object) -> object:
 
 
 def with_values(reader: Reader, record: Record, values: Mapping[KeyPath, object]) -> Record:
-    """Replaces or adds fields. Each region is parsed a few times, however many of its values change."""
+    """Replaces or adds fields, by their key paths from the top of the file, and renames each `KEY`.
+
+    Each region is parsed a few times, however many of its values change.
+    """
     schema, by_region = reader.schema, dict[Region, dict[KeyPath, object]]()
+    depth = len(record.items[0].keys) if record.items else 0
     for keys, value in values.items():
-        region = _region(record, keys)
-        by_region.setdefault(region, {})[keys[len(region.keys) :]] = _as_written(schema, keys, value)
+        if keys[-1] != KEY:
+            region = _region(record, keys)
+            by_region.setdefault(region, {})[keys[len(region.keys) :]] = _as_written(
+                schema, keys[depth:], value
+            )
 
     def order(prefix: KeyPath, keys: KeyPath) -> Sequence[str]:
-        return schema.names_at((*prefix, *keys)) if schema else ()
+        return schema.names_at((*prefix, *keys)[depth:]) if schema else ()
 
     for region, inner in by_region.items():
         edit = partial(region.syntax.set_values, values=inner, order=partial(order, region.keys))
         record = _edited(reader, record, (*region.keys, *next(iter(inner))), edit)
+    for keys in sorted((keys for keys in values if keys[-1] == KEY), key=len, reverse=True):
+        record = with_name(reader, record, keys[:-1], str(values[keys]))
     return record
 
 

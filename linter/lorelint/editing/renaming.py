@@ -4,9 +4,10 @@ from functools import cached_property
 
 from lorelint.documents.text import composed
 from lorelint.editing.workspace import Workspace
-from lorelint.model import KeyPath, Refused, dotted
+from lorelint.model import Refused, dotted
 from lorelint.records.index import ReferenceIndex
 from lorelint.records.record import Record
+from lorelint.records.references import Reference, retargeted
 from lorelint.records.units import Folder
 from lorelint.sources.snapshot import Entry, entry_at
 
@@ -30,17 +31,18 @@ class Renamer:
         incoming = (
             self.index.into(old) if is_folder else ((composed(old), each) for each in self.index.to(old))
         )
-        edits: dict[Record, dict[KeyPath, object]] = {}
-        for path, (record, keys, was, target) in incoming:
-            value = target.value_of(new + path[len(composed(old)) :])
+        changes: dict[Record, list[tuple[Reference, str]]] = {}
+        for path, reference in incoming:
+            record, keys, was = reference.record, reference.keys, reference.value
+            value = reference.target.value_of(new + path[len(composed(old)) :], was)
             if value is None:
                 raise Refused(
                     f"`{dotted(keys)}` in {record.path} names {path}, and has no way to name it at {new}. "
                     "Change that field's `references` in the settings first."
                 )
             if composed(value) != was:
-                edits.setdefault(record, {})[keys] = value
-        contents = self.workspace.edited(edits)
+                changes.setdefault(record, []).append((reference, value))
+        contents = self.workspace.edited({record: retargeted(found) for record, found in changes.items()})
         self.workspace.move(old, new)
         for path, content in contents.items():
             self.workspace.put(self.workspace.path_now(path), content)

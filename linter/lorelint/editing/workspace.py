@@ -90,11 +90,11 @@ class Workspace:
         return {path: raw for path, raw in self.overlay.written.items() if raw != self.original(path)}
 
     def now(self, record: Record) -> Record:
-        """A record that is a whole file, as that file is now."""
+        """The whole file that a record is, or is in, as it is now. It is not for a file of lines."""
         path = self.path_now(record.path)
-        if path == record.path and path not in self.overlay.written:
+        if path == record.path and path not in self.overlay.written and not record.keys:
             return record
-        return self.config.reader(record.kind).content(path, base_name(path), self.overlay.read(path))
+        return self.config.reader(record.kind).content(path, base_name(path), self.content(path))
 
     def is_taken(self, path: str) -> bool:
         """Whether anything is or was at a path, even a file that git ignores."""
@@ -132,7 +132,7 @@ class Workspace:
 
     def rewrite(self, path: str, text: str) -> None:
         """Gives a file new text, in the BOM and line ends that it has."""
-        self.put(path, _encoded(self.overlay.read(path), text))
+        self.put(path, _encoded(self.content(path), text))
 
     def content(self, path: str) -> bytes:
         """A file's bytes, however many, or none if there is no such plain file."""
@@ -170,11 +170,13 @@ class Workspace:
         # A file in two collections has a record in each, and both stand for the same text.
         by_line: dict[int, dict[KeyPath, object]] = {}
         for record in records:
-            by_line.setdefault(record.line, {}).update(edits[record])
+            by_line.setdefault(record.line, {}).update(
+                {(*record.keys, *keys): value for keys, value in edits[record].items()}
+            )
         reader = self.config.reader(records[0].kind)
         if not reader.kind.format.is_lines:
             text = editing.with_values(reader, self.now(records[0]), by_line[1]).text
-            return _encoded(self.overlay.read(path), text)
+            return _encoded(self.content(path), text)
         lines = self.content(path).split(b"\n")
         for entry in reader.lines(self.overlay, path, Entry.FILE):
             if entry.line in by_line:

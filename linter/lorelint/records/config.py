@@ -4,9 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
 
-from lorelint.documents.formats import BY_ENDING
 from lorelint.lore.ledger import instant
-from lorelint.model import LoreError
 from lorelint.records import globs
 from lorelint.records.kinds import Kind, collection_kinds
 from lorelint.records.read import Reader
@@ -14,17 +12,18 @@ from lorelint.schema.load import Schemas
 from lorelint.settings import Settings
 from lorelint.settings.find import load_settings
 from lorelint.sources.snapshot import Snapshot, entry_at
-from lorelint.wording import choices, quoted, suggestion
+from lorelint.wording import quoted, suggestion
 
 
 class Config:
     def __init__(self, snapshot: Snapshot, settings: Settings) -> None:
         self.settings = settings
         self.schemas = Schemas(snapshot, settings, lambda text: instant(text) is not None)
-        self.collections = [(declared, collection_kinds(declared)) for declared in settings.collections]
+        self.collections = [
+            (each, collection_kinds(each, number)) for number, each in enumerate(settings.collections)
+        ]
         self._readers: dict[Kind, Reader] = {}
         self._check_remedies()
-        self._check_collections()
 
     @classmethod
     def of(cls, snapshot: Snapshot, rule_names: Iterable[str]) -> "Config":
@@ -38,8 +37,7 @@ class Config:
     @cached_property
     def fingerprint(self) -> str:
         """Equal for two configurations that give the same verdicts."""
-        settings = {name: value for name, value in vars(self.settings).items() if name != "file"}
-        return repr((settings, [schema.text for schema in self.schemas.own.values()]))
+        return repr((self.settings, [schema.text for schema in self.schemas.own.values()]))
 
     @cached_property
     def excludes(self) -> Callable[[str], bool]:
@@ -48,13 +46,14 @@ class Config:
             return lambda _: False
         from lorelint.settings.exclude import matcher
 
-        for pattern in self.settings.exclude:
+        for index, pattern in enumerate(self.settings.exclude):
             try:
                 matcher([pattern])
             except (ValueError, re.error):
-                raise LoreError(
-                    f"{self.settings.file}: {quoted(pattern)} in `exclude` is not a pattern. "
-                    "Write it as in .gitignore, with `/` between folders."
+                raise self.settings.refusal(
+                    f"exclude[{index}]",
+                    f"{quoted(pattern)} in `exclude` is not a pattern. "
+                    "Write it as in .gitignore, with `/` between folders.",
                 ) from None
         return matcher(self.settings.exclude)
 
@@ -66,20 +65,12 @@ class Config:
                 f"{settings.file}: `world` is {quoted(settings.world)}, and there is no such folder."
             )
         for declared, by_ending in self.collections:
-            endings = (path.rpartition(".")[2].lower() for path, *_ in globs.find(snapshot, declared.files))
-            if not any(ending in by_ending for ending in endings):
-                found.append(f"{settings.file}: the collection {quoted(declared.files)} matches no file.")
+            for pattern in declared.patterns:
+                if not any(
+                    path.rpartition(".")[2].lower() in by_ending for path, *_ in globs.find(snapshot, pattern)
+                ):
+                    found.append(f"{settings.file}: the collection {quoted(pattern)} matches no file.")
         return found
-
-    def _check_collections(self) -> None:
-        """Refuses a pattern that can match nothing readable, which would let every file pass unseen."""
-        for declared in self.settings.collections:
-            ending = declared.files.rpartition("/")[2].rpartition(".")[2].lower()
-            if ending not in BY_ENDING and not any(mark in ending for mark in "*?["):
-                raise LoreError(
-                    f"{self.settings.file}: the collection {quoted(declared.files)} names no files that "
-                    f"lorelint can read. End it with {choices(f'*.{end}' for end in BY_ENDING)}."
-                )
 
     def _check_remedies(self) -> None:
         settings = self.settings
@@ -88,13 +79,15 @@ class Config:
             ("aliases", name, value) for name, table in settings.aliases.items() for value in table.values()
         ]
         for table, name, value in remedies:
-            schema, where = self.schemas["memory"], f"{settings.file}: under `[{table}]`,"
+            schema, where = self.schemas["memory"], f"under `[{table}]`,"
             if name not in schema.names:
                 hint = suggestion(name, schema.names)
-                raise LoreError(f"{where} {quoted(name)} is no field of a memory. {hint}".strip())
+                raise settings.refusal(
+                    f"{table}.{name}", f"{where} {quoted(name)} is no field of a memory. {hint}".strip()
+                )
             is_item = table == "aliases" and schema.at((name, 0)) and schema.accepts((name, 0), value)
             if not is_item and not schema.accepts((name,), value):
                 fault = next(
                     fault for fault in schema.faults({name: value}) if fault.place.keys[:1] == (name,)
                 )
-                raise LoreError(f"{where} {fault.message}. {fault.hint}")
+                raise settings.refusal(f"{table}.{name}", f"{where} {fault.message}. {fault.hint}")

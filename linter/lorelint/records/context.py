@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Set
 from typing import TYPE_CHECKING, Protocol, Self, TypeVar
 
+from lorelint.records.catalog import Repeats
 from lorelint.records.config import Config
 from lorelint.records.record import File, Record
 from lorelint.settings import Settings
@@ -48,7 +49,16 @@ class Context(Protocol[Npc]):
     def entry(self, path: str) -> Entry | None: ...
 
     def values_for(self, target: str) -> Names:
-        """The values that a reference to `npc`, or to a path with `{}` in it, could have."""
+        """The values that a reference could have to `npc`, a path with `{}` in it, or a collection."""
+
+    def record_path(self, address: str) -> str | None:
+        """The file that holds a record. An `address` is a collection's `key`, `/`, and the record's id."""
+
+    def record(self, address: str) -> Record | None:
+        """A record of a collection, to look inside it."""
+
+    def repeats_in(self, address: str) -> Repeats:
+        """The values that an earlier record has too, in the file whose path follows a collection's `key`."""
 
     def is_npc(self, npc: str) -> bool: ...
 

@@ -3,22 +3,17 @@
 import glob
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from enum import Enum, auto
 
 from lorelint.documents import formats
 from lorelint.documents.field_path import FieldPath
 from lorelint.documents.formats.format import Format
+from lorelint.documents.text import MAX_BYTES
 from lorelint.model import KeyPath
-from lorelint.settings import Collection, Settings
+from lorelint.settings import Collection, Naming, Settings
 from lorelint.sources.snapshot import join
 
-
-class Lore(Enum):
-    """What only the game's own fields can refer to."""
-
-    SUBJECT = auto()
-    ORIGIN = auto()
-    EVENT = auto()
+SUBJECT, ORIGIN, EVENT = "<subject>", "<origin>", "<event>"
+"""What only the game's own fields can name. No collection can have such a name."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,13 +28,19 @@ class Kind:
     """The name of a shipped schema, which the settings may replace."""
     without: tuple[str, ...] = ()
     """Fields of the schema that this kind does not have."""
-    references: Mapping[FieldPath, Lore | str] = field(default_factory=dict)
+    references: Mapping[FieldPath, Naming] = field(default_factory=dict)
     append_only: bool = False
     mutable: tuple[FieldPath, ...] = ()
     may_run_together: bool = False
     """Whether engines are known to write several into one file."""
     is_read: bool = True
     collection: Collection | None = None
+    key: str = ""
+    """What tells a collection from the others: its name, or else its number."""
+    records: FieldPath | None = None
+    """Where the records stand in a file that holds many."""
+    id: FieldPath | None = None
+    max_bytes: int = MAX_BYTES
 
     def is_mutable(self, keys: KeyPath) -> bool:
         return any(path.holds(keys) for path in self.mutable)
@@ -49,17 +50,17 @@ def _in_world(pattern: str) -> Callable[[Settings], tuple[str, ...]]:
     return lambda settings: (join(glob.escape(settings.world), pattern),)
 
 
-def _references(targets: Mapping[str, Lore | str]) -> dict[FieldPath, Lore | str]:
-    return {FieldPath.of(path): target for path, target in targets.items()}
+def _references(targets: Mapping[str, str]) -> dict[FieldPath, Naming]:
+    return {FieldPath.of(path): Naming(target) for path, target in targets.items()}
 
 
-_EVENTS = _references({"lived.wounds[].event_ref": Lore.EVENT, "lived.growth[].event_ref": Lore.EVENT})
+_EVENTS = _references({"lived.wounds[].event_ref": EVENT, "lived.growth[].event_ref": EVENT})
 
 MEMORY = Kind(
     "memory",
     formats.MARKDOWN,
     schema="memory",
-    references=_references({"subject": Lore.SUBJECT, "witnesses": "npc", "origin": Lore.ORIGIN}),
+    references=_references({"subject": SUBJECT, "witnesses": "npc", "origin": ORIGIN}),
     append_only=True,
     mutable=tuple(map(FieldPath.of, ("faded", "fade_date", "recalled", "tags"))),
     may_run_together=True,
@@ -74,19 +75,27 @@ LEXICON = Kind("lexicon", formats.YAML, _in_world("anchors/lexicon.yaml"), "lexi
 PERSONA = Kind("persona", formats.TEXT)
 MISPLACED = Kind("misplaced", formats.TEXT, append_only=True, is_read=False)
 ABSENT_SOUL = Kind("absent soul", formats.TEXT, is_read=False)
+UNKNOWN = Kind("unknown", formats.TEXT, is_read=False)
+"""A text file that a collection matches, in no format that is known."""
 BLOCKED = Kind("blocked", formats.TEXT, is_read=False)
 """A link, submodule or unreadable folder that stands where content might be."""
 
 
-def collection_kinds(collection: Collection) -> dict[str, Kind]:
-    """A collection's kind for each file name ending."""
+def collection_kinds(collection: Collection, number: int) -> dict[str, Kind]:
+    """A collection's kind for each file name ending. With a `format`, the ending `""` has one too."""
     kind = Kind(
         "record",
-        formats.TEXT,
-        lambda _: (collection.files,),
-        references=_references(collection.references),
+        formats.BY_NAME.get(collection.format or "", formats.TEXT),
+        lambda _: collection.patterns,
+        references={FieldPath.of(path): naming for path, naming in collection.references.items()},
         append_only=collection.append_only,
         mutable=tuple(map(FieldPath.of, collection.mutable)),
         collection=collection,
+        key=collection.name or f"#{number}",
+        records=FieldPath.of(collection.records) if collection.records else None,
+        id=FieldPath.of(collection.id) if collection.id else None,
+        max_bytes=int(collection.max_size * MAX_BYTES),
     )
+    if collection.format:
+        return dict.fromkeys(("", *formats.BY_ENDING), kind)
     return {ending: replace(kind, format=each) for ending, each in formats.BY_ENDING.items()}

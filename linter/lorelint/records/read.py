@@ -6,19 +6,21 @@ from typing import Any
 
 from lorelint.documents import formats, json
 from lorelint.documents.document import Region, unparsed
+from lorelint.documents.field_path import FieldPath
 from lorelint.documents.fields import flat
 from lorelint.documents.formats.format import Shape
 from lorelint.documents.formats.front_matter import mended
 from lorelint.documents.recovery.mending import Mended, Names
 from lorelint.documents.text import MAX_BYTES, Malformed, decode
-from lorelint.documents.values import in_form
+from lorelint.documents.values import Nodes, in_form
 from lorelint.lore.prose import visible
-from lorelint.model import Fault, Place
+from lorelint.model import Fault, KeyPath, Place
 from lorelint.records.kinds import Kind
-from lorelint.records.record import Record
+from lorelint.records.record import Item, Record
 from lorelint.records.valid_fields import valid_fields
 from lorelint.schema.load import Schemas
 from lorelint.sources.snapshot import Entry, Snapshot, base_name, refusal
+from lorelint.wording import quoted, suggestion
 
 
 @lru_cache(maxsize=1024)
@@ -42,7 +44,10 @@ class Reader:
         self.shipped = schemas.shipped(kind.schema) if kind.schema else None
         # Rules were written for the shipped schema, so under another only part of the data suits them.
         self._retyped = self.shipped if self.shipped is not self.schema else None
-        self._is_plain = kind.format is formats.MARKDOWN and not self._retyped and not kind.without
+        self._is_plain = kind.format is formats.MARKDOWN and not (
+            self._retyped or kind.without or kind.records
+        )
+        self._if_too_large = "raise the collection's `max_size`" if kind.collection else "move it elsewhere"
 
     @cached_property
     def names(self) -> Names:
@@ -52,16 +57,29 @@ class Reader:
 
     @cached_property
     def _shape(self) -> Shape:
-        schema = self.schema
-        if schema is None:
-            return Shape()
-        return Shape(
+        schema, kind = self.schema, self.kind
+        shape = Shape(
             self.names,
-            may_be_list="array" in (schema.at(()) or {}).get("type", ()),
-            may_run_together=self.kind.may_run_together,
+            may_be_list=kind.records is not None,
+            may_run_together=kind.may_run_together,
+            may_be_toml=kind.collection is not None,
+            may_lack_fields=kind.collection is not None and kind.collection.front_matter == "optional",
+        )
+        if schema is None or kind.records:
+            return shape
+        return shape._replace(
+            may_be_list=not kind.format.is_lines and "array" in (schema.at(()) or {}).get("type", ()),
             known=schema.names_at,
             required=cache(lambda keys: (schema.at(keys) or {}).get("required", ())),
         )
+
+    def raw(self, snapshot: Snapshot, path: str) -> bytes:
+        """A file's bytes. Of one past this kind's limit, only enough to refuse it."""
+        raw = snapshot.read(path)
+        if MAX_BYTES < len(raw) <= self.kind.max_bytes:
+            with snapshot.open(path) as stream:
+                return stream.read(self.kind.max_bytes + 1)
+        return raw
 
     def file(self, snapshot: Snapshot, path: str, name: str, entry: Entry) -> Record:
         try:
@@ -70,26 +88,26 @@ class Reader:
                 raise refusal(entry)
             if not self.kind.is_read:
                 return Record(path, name, self.kind)
-            return self.content(path, name, snapshot.read(path))
+            return self.content(path, name, self.raw(snapshot, path))
         except Malformed as error:
             return unreadable(path, self.kind, error)
 
     def content(self, path: str, name: str, raw: bytes) -> Record:
         try:
-            text = decode(raw)
+            text = decode(raw, self.kind.max_bytes, self._if_too_large)
             return self._usual(path, name, text) or self.text(path, name, text)
         except Malformed as error:
             return unreadable(path, self.kind, error)
 
     def _usual(self, path: str, name: str, text: str) -> Record | None:
         """What `text` gives for a valid file with plain fields and plain prose, in fewer steps."""
-        header, fence, body = text.partition("\n---\n")
-        if not (self._is_plain and fence and header.startswith("---\n")):
+        if not (self._is_plain and text.startswith("---\n")):
             return None
-        if "---" in body or "<" in body or ">" in body:
+        header, fence, body = text.partition("\n---\n")
+        if not fence or "---" in body or "<" in body or ">" in body:
             return None
         fields = flat(header[4:])
-        if not (fields and self.schema and self.schema.surely_valid(fields)):
+        if not fields or (self.schema and not self.schema.surely_valid(fields)):
             return None
         record = Record(path, name, self.kind, text)
         record.data = record.fields = fields
@@ -127,10 +145,42 @@ class Reader:
             record.prose = visible(text[record.body_start :])
         if (data := record.data) is not None:
             # A ledger's text stays as it was saved, because it is hashed.
-            if self.kind.collection and format.syntax.is_strict and (not text.isascii() or "\\u" in text):
+            if self.kind.collection and record.is_strict and (not text.isascii() or "\\u" in text):
                 data = in_form(data, "NFC")
-            self._validate(record, data)
+            if self.kind.records:
+                record.data, record.items = {}, list(self._items(record, data, self.kind.records))
+            else:
+                self._validate(record, data)
         return record
+
+    def _items(self, whole: Record, data: Any, path: FieldPath) -> Iterator[Item]:
+        found = list(path.values(data))
+        if not found and data and not path.is_in(data):
+            said = quoted(self.kind.collection and self.kind.collection.records)
+            hint = suggestion(
+                path.steps[0], data if isinstance(data, dict) else (), "Check `records` in the settings."
+            )
+            whole.faults += (Fault("missing-field", Place(), f"this file holds no records at {said}", hint),)
+        if not found:
+            return
+        syntax, start, end, *_ = whole.regions[0]
+        text = whole.text
+        locator = cache(lambda depth: syntax.locator(text[start:end], depth))
+
+        def locate(keys: KeyPath) -> Nodes:
+            return locator(len(keys))(keys)
+
+        for keys, value in found:
+            item = Item(whole, keys, locate)
+            if isinstance(value, dict):
+                self._validate(item, value)
+            else:
+                message = f"this is {quoted(value)}, where a record with fields should be"
+                item.data, item.faults = (
+                    {},
+                    (Fault("invalid-field", Place(), message, "Give it its fields."),),
+                )
+            yield item
 
     def mended(self, text: str) -> Mended | None:
         return mended(text, self.names)
@@ -141,7 +191,7 @@ class Reader:
             record.data = record.fields = data
             return
         faults: list[Fault] = []
-        if not format.syntax.is_strict:
+        if not record.is_strict:
             data = schema.without_empty(data)
         if not schema.surely_valid(data):
             faults = schema.faults(data)

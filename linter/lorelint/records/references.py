@@ -1,21 +1,27 @@
 """The values that name something else, and what each sort of them leads to."""
 
 import posixpath
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from typing import NamedTuple, Protocol
 from unicodedata import normalize
 
-from lorelint.documents.text import Malformed, composed
-from lorelint.model import KeyPath, Place
+from lorelint.documents.field_path import FieldPath
+from lorelint.documents.text import Malformed, spliced
+from lorelint.documents.values import KEY, value_at
+from lorelint.model import KeyPath, Place, Span
+from lorelint.records import kinds
 from lorelint.records.context import Context
-from lorelint.records.kinds import Kind, Lore
+from lorelint.records.kinds import Kind
 from lorelint.records.record import Record
 from lorelint.records.units import Folder
+from lorelint.settings import Naming
 from lorelint.sources.snapshot import Entry, base_name, entry_at, join, parent
-from lorelint.wording import spelled
 
 _World = Context[Folder]
+_WIKILINK = re.compile(r"!?\[\[\s*+([^\[\]|#]*[^\[\]|#\s])[^\[\]]*\]\]")
 
 
 class Target(Protocol):
@@ -24,8 +30,8 @@ class Target(Protocol):
     def path_of(self, value: str, source: str, world: _World) -> str | None:
         """Where the thing is, or would be if it were there."""
 
-    def value_of(self, path: str) -> str | None:
-        """The value that names what is at a path, if one can."""
+    def value_of(self, path: str, was: str = "") -> str | None:
+        """The value that names what is at a path, if one can. `was` named it before it was moved."""
 
     def exists(self, value: str, source: str, world: _World) -> bool: ...
 
@@ -39,7 +45,7 @@ class Npc:
     def path_of(self, value: str, source: str, world: _World) -> str | None:
         return folder.path if (folder := world.npc(value)) else None
 
-    def value_of(self, path: str) -> str | None:
+    def value_of(self, path: str, was: str = "") -> str | None:
         return base_name(path)
 
     def exists(self, value: str, source: str, world: _World) -> bool:
@@ -73,7 +79,7 @@ class Event:
         owner, name = self._owner(value, source, world)
         return f"{owner.memory_folder}/{owner.memory_names.get(name, name)}" if owner else None
 
-    def value_of(self, path: str) -> str | None:
+    def value_of(self, path: str, was: str = "") -> str | None:
         return base_name(path)
 
     def exists(self, value: str, source: str, world: _World) -> bool:
@@ -91,7 +97,7 @@ class Origin(Event):
         npc, _, name = value.partition("/")
         return world.npc(npc), name
 
-    def value_of(self, path: str) -> str | None:
+    def value_of(self, path: str, was: str = "") -> str | None:
         return f"{base_name(parent(parent(path)))}/{base_name(path)}"
 
     def values(self, source: str, world: _World) -> Sequence[str]:
@@ -112,7 +118,7 @@ class Files:
         # With `..` a value could name any file at all, and not only one of its kind.
         return path if ".." in path.split("/") else posixpath.normpath(path)
 
-    def value_of(self, path: str) -> str | None:
+    def value_of(self, path: str, was: str = "") -> str | None:
         before, *between, after = posixpath.normpath(self.pattern).split("{}")
         length = (len(path) - len("".join((before, *between, after)))) // (len(between) + 1)
         value = path[len(before) : len(before) + length]
@@ -141,29 +147,67 @@ class Files:
                     yield value
 
 
+@dataclass(frozen=True)
+class Records:
+    """The id of a record in a collection."""
+
+    collection: str
+
+    def path_of(self, value: str, source: str, world: _World) -> str | None:
+        return world.record_path(f"{self.collection}/{value}")
+
+    def value_of(self, path: str, was: str = "") -> str | None:
+        return was
+
+    def exists(self, value: str, source: str, world: _World) -> bool:
+        return self.path_of(value, source, world) is not None
+
+    def values(self, source: str, world: _World) -> Sequence[str]:
+        return world.values_for(self.collection)
+
+
+class NamedFiles(Records):
+    """The name, less its ending, of a file in a collection that has no `id`."""
+
+    def value_of(self, path: str, was: str = "") -> str | None:
+        return posixpath.splitext(base_name(path))[0]
+
+
 NPC, SUBJECT, EVENT, ORIGIN = Npc(), Subject(), Event(), Origin()
-_TARGETS: dict[Lore | str, Target] = {
-    "npc": NPC,
-    Lore.SUBJECT: SUBJECT,
-    Lore.EVENT: EVENT,
-    Lore.ORIGIN: ORIGIN,
-}
+_TARGETS: dict[str, Target] = {"npc": NPC, kinds.SUBJECT: SUBJECT, kinds.EVENT: EVENT, kinds.ORIGIN: ORIGIN}
 
 
-def target_named(declared: Lore | str) -> Target:
-    return _TARGETS.get(declared) or Files(str(declared))
+def target_of(naming: Naming) -> Target:
+    if naming.to in _TARGETS or "{}" in naming.to:
+        return _TARGETS.get(naming.to) or Files(naming.to)
+    return NamedFiles(naming.to) if naming.by_file_name else Records(naming.to)
+
+
+def naming_at(kind: Kind, keys: KeyPath, is_key: bool = False) -> Naming | None:
+    """What the value, or the key, at a key path from a file's top names in files of a kind."""
+    for field, naming in kind.references.items():
+        steps = (*(kind.records.steps if kind.records else ()), *field.steps)
+        paths = [steps, *([(*steps, "to")] if naming.or_its_to else ())]
+        if field.is_of_keys == is_key and any(FieldPath(each).names(keys) for each in paths):
+            return naming
+    return None
 
 
 def target_at(kind: Kind, keys: KeyPath) -> Target | None:
-    """What the field at a key path names in files of a kind."""
-    return next((target_named(to) for field, to in kind.references.items() if field.names(keys)), None)
+    return target_of(naming) if (naming := naming_at(kind, keys)) else None
 
 
 class Reference(NamedTuple):
+    """A `value` that names something. It is the `part` of the text `written` at `keys`, or of its key."""
+
     record: Record
     keys: KeyPath
     value: str
     target: Target
+    naming: Naming
+    written: str
+    part: Span
+    is_key: bool
 
     def path_in(self, world: _World) -> str | None:
         return self.target.path_of(self.value, self.record.path, world)
@@ -171,13 +215,72 @@ class Reference(NamedTuple):
     def exists_in(self, world: _World) -> bool:
         return self.target.exists(self.value, self.record.path, world)
 
+    @property
+    def place(self) -> Place:
+        place = Place(self.keys, "key" if self.is_key else "value")
+        if self.value != self.written and (span := self.record.span(place)):
+            at = self.record.text.find(self.written, *span)
+            return place._replace(span=(at + self.part[0], at + self.part[1])) if at >= 0 else place
+        return place
+
+
+def retargeted(changes: Iterable[tuple[Reference, str]]) -> dict[KeyPath, object]:
+    """The new content of each field of one record, when some of its references get new values."""
+    by_field: dict[tuple[KeyPath, bool], dict[Span, str]] = {}
+    held = {}
+    for reference, value in changes:
+        by_field.setdefault((reference.keys, reference.is_key), {})[reference.part] = value
+        held[reference.keys, reference.is_key] = reference
+    found: dict[KeyPath, object] = {}
+    for (keys, is_key), parts in by_field.items():
+        reference = held[keys, is_key]
+        text = spliced(reference.written, parts.items())
+        is_number = type(value_at(reference.record.data, keys)) is int and re.fullmatch(
+            r"0|[1-9][0-9]*", text
+        )
+        found[(*keys, KEY) if is_key else keys] = int(text) if is_number and not is_key else text
+    return found
+
+
+def names_in(text: str, naming: Naming) -> Iterator[Span]:
+    """Where the names stand in a field's text."""
+    at = 0
+    for piece in _pieces(text, naming.split) if naming.split else [text]:
+        start, end = at, at + len(piece)
+        at = end + len(naming.split or "")
+        if naming.split:
+            start, end = end - len(piece.lstrip()), start + len(piece.rstrip())
+        if link := "[[" in piece and _WIKILINK.fullmatch(text, start, end):
+            start, end = link.span(1)
+            if naming.by_file_name:
+                start = max(start, text.rfind("/", start, end) + 1)
+                end -= len(".md") * text.endswith(".md", start, end)
+        is_blank = start >= end and (naming.split or isinstance(target_of(naming), Records))
+        if not is_blank and not any(fnmatchcase(text[start:end], pattern) for pattern in naming.skip):
+            yield start, end
+
+
+def _pieces(text: str, separator: str) -> Iterator[str]:
+    """A separator inside `[[…]]` is part of the name."""
+    masked = re.sub(r"\[\[[^\[\]]*\]\]", lambda link: "\0" * len(link[0]), text)
+    at = 0
+    for piece in masked.split(separator):
+        yield text[at : at + len(piece)]
+        at += len(piece) + len(separator)
+
+
+def references_at(record: Record, field: FieldPath, naming: Naming, data: object) -> Iterator[Reference]:
+    target, is_key = target_of(naming), field.is_of_keys
+    for outer, held in field.values(data):
+        is_group = naming.or_its_to and isinstance(held, dict)
+        for inner, value in FieldPath(("to",)).values(held) if is_group else [((), held)]:
+            if value is not None:
+                text = record.as_text(keys := (*outer, *inner), value)
+                for part in names_in(text, naming):
+                    yield Reference(record, keys, text[slice(*part)], target, naming, text, part, is_key)
+
 
 def references(record: Record, *, invalid_too: bool = False) -> Iterator[Reference]:
     """The references that a record's kind declares, among its valid fields unless `invalid_too`."""
-    for field, declared in record.kind.references.items():
-        for keys, value in field.values(record.data if invalid_too else record.fields):
-            if value is not None:
-                # An unquoted `007` is read as a number, but names a file by the way that it is written.
-                span = record.span(Place(keys)) if isinstance(value, int | float) else None
-                text = record.text[slice(*span)] if span else composed(spelled(value))
-                yield Reference(record, keys, text, target_named(declared))
+    for field, naming in record.kind.references.items():
+        yield from references_at(record, field, naming, record.data if invalid_too else record.fields)

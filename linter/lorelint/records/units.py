@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import islice
 from operator import itemgetter
 from typing import Any
 from unicodedata import normalize
@@ -17,6 +18,7 @@ from lorelint.records.record import File, Record
 from lorelint.sources.snapshot import Entry, base_name, entry_at, parent, walk, within
 from lorelint.wording import Names
 
+_BATCH = 256
 Wanted = Callable[[str], bool]
 
 
@@ -39,7 +41,8 @@ class Unit:
 
     @property
     def has_references(self) -> bool:
-        return any(file.kind.references for file in self.files)
+        """Whether what it holds can give it a finding because of what another unit holds."""
+        return any(file.kind.references or file.kind.collection for file in self.files)
 
     def size(self) -> int:
         """Roughly how many files' worth of work it is."""
@@ -53,7 +56,10 @@ class Unit:
 
     def batches(self, is_wanted: Wanted) -> Iterator[list[Record]]:
         """The records to check, in lists that are each of one kind."""
-        return ([record] for file in self.files if is_wanted(file.path) for record in self.records(file))
+        for file in (file for file in self.files if is_wanted(file.path)):
+            records = self.records(file)
+            while batch := list(islice(records, _BATCH)):
+                yield batch
 
     def release(self) -> None:
         """Forgets what was read, so that a large world is never in memory whole."""
@@ -215,14 +221,6 @@ class Folder(Unit):
     def spellings(self) -> Names:
         """The memories' names, to suggest from."""
         return Names(self.memory_names)
-
-    @cached_property
-    def folded_names(self) -> dict[str, list[str]]:
-        """The memories' names, under their lower-case form."""
-        found: dict[str, list[str]] = {}
-        for name in self.memory_names:
-            found.setdefault(name.casefold(), []).append(name)
-        return found
 
     @cached_property
     def name_dates(self) -> dict[str, str]:

@@ -9,6 +9,8 @@ from lorelint.documents.text import Malformed
 from lorelint.lore.fading import tag_key
 from lorelint.lore.names import is_left_alone
 from lorelint.records import globs, kinds
+from lorelint.records.catalog import Catalog, Repeats
+from lorelint.records.collections import collection_files
 from lorelint.records.config import Config
 from lorelint.records.dependencies import Dependencies, changed_by, lookup
 from lorelint.records.kinds import Kind
@@ -54,6 +56,7 @@ class World:
         self.amendments_path = join(self.settings.world, "amendments.jsonl")
         self.anchor_folder = join(self.settings.world, "anchors")
         self._blocked: dict[str, Entry] = {}
+        self._repeats: dict[str, dict[str, Repeats]] = {}
         self._values: dict[str, Names] = {}
 
     @contextmanager
@@ -79,7 +82,7 @@ class World:
         if self._memo is None or file.entry is not Entry.FILE or not file.kind.is_read:
             return reader.file(self.snapshot, file.path, file.name, file.entry)
         try:
-            raw = self.snapshot.read(file.path)
+            raw = reader.raw(self.snapshot, file.path)
         except Malformed:
             return reader.file(self.snapshot, file.path, file.name, file.entry)
         known = self._memo.get(file.path)
@@ -97,13 +100,24 @@ class World:
                 return [content(file.path, file.name, raw) for file, raw in zip(files, raws, strict=True)]
         return [self.read(file) for file in files]
 
+    def _read_records(self, file: File) -> Iterator[Record]:
+        is_lines, reader = file.kind.format.is_lines, self.config.reader(file.kind)
+        for record in reader.lines(self.snapshot, file.path, file.entry) if is_lines else [self.read(file)]:
+            yield record
+            yield from record.items
+
     def records(self, file: File) -> Iterator[Record]:
-        if file.kind.format.is_lines:
-            return self.config.reader(file.kind).lines(self.snapshot, file.path, file.entry)
-        return iter([self.read(file)])
+        catalog = self.catalogs.get(file.kind.key) if file.kind.collection else None
+        return (
+            catalog.records(file)
+            if catalog and catalog.files.get(file.path) == file
+            else self._read_records(file)
+        )
 
     @lookup
     def values_for(self, target: str) -> Names:
+        if "{}" not in target and target != "npc":
+            return self.catalogs[target].ids
         if target not in self._values:
             ids = (npc for npc in self._by_id if self.namesakes(npc))
             self._values[target] = Names(ids if target == "npc" else Files(target).find(self))
@@ -236,14 +250,52 @@ class World:
                 if entry := self._list(f"{folder}/{agent}").get(_PERSONA):
                     yield File(f"{folder}/{agent}/{_PERSONA}", _PERSONA, kinds.PERSONA, entry)
 
+    @cached_property
+    def _collection_files(self) -> dict[str, list[File]]:
+        """By each collection's `key`."""
+        found = {}
+        for declared, by_ending in self.config.collections:
+            kind = next(iter(by_ending.values()))
+            found[kind.key] = list(collection_files(self.snapshot, declared, by_ending, self._matches(kind)))
+        return found
+
+    @cached_property
+    def catalogs(self) -> dict[str, Catalog]:
+        """By each collection's `key`."""
+        return {
+            key: Catalog(declared, [file for file in files if file.kind.collection], self._read_records)
+            for declared, (key, files) in zip(
+                self.settings.collections, self._collection_files.items(), strict=True
+            )
+        }
+
+    @lookup
+    def record_path(self, address: str) -> str | None:
+        collection, _, name = address.partition("/")
+        return self.catalogs[collection].path_of(name)
+
+    @lookup
+    def record(self, address: str) -> Record | None:
+        collection, _, name = address.partition("/")
+        found = self.catalogs[collection].find(name)
+        if found and self.dependencies:
+            self.dependencies.paths.add(found.path)
+        return found
+
+    @lookup
+    def repeats_in(self, address: str) -> Repeats:
+        collection, _, path = address.partition("/")
+        if collection not in self._repeats:
+            self._repeats[collection] = self.catalogs[collection].repeats(self.config.excludes)
+        return self._repeats[collection].get(path, Repeats())
+
     def _collections(self) -> Iterator[Unit]:
         """A unit for each file, in which that file stands once for each collection that has it."""
         by_path: dict[str, list[File]] = {}
-        for _, by_ending in self.config.collections:
-            for path, entry in self._matches(next(iter(by_ending.values()))):
-                if kind := by_ending.get(path.rpartition(".")[2].lower()):
-                    by_path.setdefault(path, []).append(File(path, base_name(path), kind, entry))
-        return (Unit(self, path, files) for path, files in by_path.items())
+        for file in (file for files in self._collection_files.values() for file in files):
+            by_path.setdefault(file.path, []).append(file)
+        for path, files in by_path.items():
+            yield Unit(self, path, [file for file in files if file.kind.collection] or files[:1])
 
     @cached_property
     def other_units(self) -> list[Unit]:

@@ -21,7 +21,8 @@ from lorelint.wording import nearest, quoted
 def _is_editable(record: Record, keys: KeyPath) -> bool:
     # No published file may gain `generated`, so no fix gives it one.
     has_fields = not record.kind.format.is_lines and isinstance(record.data, dict)
-    return has_fields and bool(keys) and keys != ("generated",)
+    is_addable = not record.is_strict or value_at(record.data, keys) is not ABSENT
+    return has_fields and is_addable and bool(record.regions and keys) and keys != ("generated",)
 
 
 def _remedy(fault: Fault, record: Record, unit: Unit, candidates: Iterable[object]) -> Problem:
@@ -43,7 +44,7 @@ def _remedy(fault: Fault, record: Record, unit: Unit, candidates: Iterable[objec
     if schema and fix and isinstance(step := fix.steps[0], SetField):
         is_word = isinstance(step.value, str) and allowed_values(schema.at(keys) or {})
         value = Bare(step.value) if is_word else step.value
-        written = record.kind.format.syntax.spell(value, None if isinstance(keys[-1], int) else keys[-1])
+        written = record.regions[0].syntax.spell(value, None if isinstance(keys[-1], int) else keys[-1])
         hint = f"{'Add' if fault.rule == 'missing-field' else 'Write'} {quoted(written)}."
     return Problem(fault.place, fault.message, hint, fix)
 

@@ -173,7 +173,16 @@ def invalid_json(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]:
     yield Problem(fault.place, fault.message, fault.hint, offending=whole_line)
 
 
+@fault_rule("invalid-toml", Severity.ERROR)
+def invalid_toml(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]:
+    """A TOML file, or the fields between two `+++` lines, cannot be read.
+
+    Each field is `name = value` on a line of its own, with text in straight quotes.
+    """
+    yield Problem(fault.place, fault.message, fault.hint)
+
+
 RULES = (
     *(unreadable_file, misplaced_file, bad_file_name, broken_front_matter),
-    *(multiple_memories, invalid_yaml, invalid_json),
+    *(multiple_memories, invalid_yaml, invalid_json, invalid_toml),
 )

@@ -1,7 +1,7 @@
 """What a wrong or missing value was surely meant to be, and what the settings say to make of it."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from lorelint.documents.scalars import resolve
 from lorelint.documents.values import ABSENT, value_at
@@ -76,9 +76,11 @@ def date_readings(value: str, record: Record, keys: KeyPath) -> Iterator[object]
         yield named
 
 
-def _fits(pattern: str, text: str) -> bool:
-    """Whether text matches a pattern in which `*` is any run of characters."""
-    first, *middle, last = pattern.split("*")
+def fits(pieces: Sequence[str], text: str) -> bool:
+    """Whether a text is these pieces in their order, with anything between them."""
+    if len(pieces) == 1:
+        return pieces[0] == text
+    first, *middle, last = pieces
     at = len(first)
     for piece in middle:
         at = text.find(piece, at)
@@ -116,7 +118,7 @@ def from_settings(
             pattern, meant = " ".join(alias.casefold().split()), _for_owner(meant, folder)
             if "*" not in pattern and pattern in (text, untyped(text)):
                 return Fix((SetField(keys, meant),)) if is_valid(meant) else None
-            if "*" in pattern and _fits(pattern, text):
+            if "*" in pattern and fits(pattern.split("*"), text):
                 return _stand_in(memory, keys, meant) if is_valid(meant) else None
     if value in (ABSENT, None) and len(keys) == 1 and name in folder.settings.defaults:
         default = _for_owner(folder.settings.defaults[name], folder)

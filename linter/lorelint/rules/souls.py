@@ -104,7 +104,7 @@ def _meant(reference: str, folder: Folder) -> str | None:
     place = place.removeprefix("./").strip("/")
     if place not in ("", ".", folder.id) and not f"/{folder.memory_folder.casefold()}".endswith(f"/{place}"):
         return None
-    same = [known for each in (name, f"{name}.md") for known in folder.folded_names.get(each, ())]
+    same = [known for each in (name, f"{name}.md") for known in folder.spellings.folded.get(each, ())]
     return same[0] if len(same) == 1 else None
 
 

@@ -9,7 +9,7 @@ from lorelint.model import Finding, Severity, Span
 from lorelint.report.plain import printable
 from lorelint.server.session import Session, View
 from lorelint.server.sheet import Sheet
-from lorelint.settings.find import OWN_FILE, SHARED_FILE
+from lorelint.settings import OWN_FILE, SHARED_FILE
 from lorelint.sources.snapshot import entry_at
 from lorelint.wording import counted
 

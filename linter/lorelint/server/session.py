@@ -13,8 +13,8 @@ from lorelint.records.record import File
 from lorelint.records.world import World
 from lorelint.server.live import Live
 from lorelint.server.sheet import Sheet
-from lorelint.settings import Settings
-from lorelint.settings.find import OWN_FILE, SHARED_FILE, find_root
+from lorelint.settings import OWN_FILE, SHARED_FILE, Settings
+from lorelint.settings.find import find_root
 from lorelint.sources.snapshot import Entry
 
 

@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 from lorelint.documents.formats.format import Format
+from lorelint.documents.syntax import JSON_SYNTAX, YAML_SYNTAX
 from lorelint.documents.text import MAX_BYTES, MAX_DEPTH, line_span
 from lorelint.model import KeyPath, Span
 
@@ -146,9 +147,9 @@ def words(text: str, format: Format, near: int | None = None) -> list[Word]:
             _flow(text, start, min(end, start + MAX_BYTES), (), -1, found)
     elif len(text) <= MAX_BYTES:
         for syntax, start, end, keys, _ in format.draft_regions(text):
-            if syntax.is_strict:
+            if syntax is JSON_SYNTAX:
                 _flow(text, start, end, keys, -1, found)
-            else:
+            elif syntax is YAML_SYNTAX:
                 _block(text, start, end, keys, found)
     return found
 

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from lorelint.calendar import Calendar
-from lorelint.model import Severity
+from lorelint.model import LoreError, Severity, Span, dotted
 
+OWN_FILE, SHARED_FILE = "lorelint.toml", "pyproject.toml"
 SCHEMA_KINDS = ("memory", "soul", "town", "ledger", "anchor")
 """The kinds of file whose schema a project may replace."""
 
@@ -21,21 +22,53 @@ class Fade:
 
 
 @dataclass(frozen=True)
-class Collection:
-    """A kind of file of the project's own."""
+class Naming:
+    """What a field's values name: `to` is `npc`, a path with `{}` in it, or a collection's name."""
 
-    files: str
+    to: str
+    split: str | None = None
+    skip: tuple[str, ...] = ()
+    back: str | None = None
+    by_file_name: bool = False
+    """Whether `to` is a collection whose records go by their files' names."""
+    or_its_to: bool = False
+    """`letter.to = "npc"` reads as this table too, so where the field holds a group, its `to` is meant."""
+
+
+@dataclass(frozen=True)
+class Collection:
+    """A kind of file of the project's own. docs/settings.md explains each key."""
+
+    files: tuple[str, ...]
+    name: str | None = None
+    format: str | None = None
+    front_matter: str = "required"
+    records: str | None = None
     schema: str | None = None
+    max_size: float = 1
+    id: str | None = None
+    unique: tuple[tuple[str, ...], ...] = ()
+    file_name: str | None = None
+    references: Mapping[str, Naming] = field(default_factory=dict)
+    links: bool = False
+    headings: tuple[str, ...] = ()
     append_only: bool = False
     mutable: tuple[str, ...] = ()
-    references: Mapping[str, str] = field(default_factory=dict)
+    grows: tuple[str, ...] = ()
+    frozen_when: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+    @property
+    def patterns(self) -> tuple[str, ...]:
+        """Those of `files` that take files in."""
+        return tuple(pattern for pattern in self.files if not pattern.startswith("!"))
 
 
 @dataclass(frozen=True)
 class Settings:
-    """`file` is where they were read from, or None for the defaults."""
+    """`file` is where they were read from, or None for the defaults, and `text` is what that holds."""
 
-    file: str | None = field(default=None, compare=False)
+    file: str | None = field(default=None, compare=False, repr=False)
+    text: str = field(default="", compare=False, repr=False)
     world: str = "world"
     ledgers: tuple[str, ...] = ("*/memory/ledger/*.jsonl",)
     exclude: tuple[str, ...] = ()
@@ -50,3 +83,19 @@ class Settings:
     aliases: Mapping[str, Mapping[str, object]] = field(default_factory=dict)
     defaults: Mapping[str, object] = field(default_factory=dict)
     collections: tuple[Collection, ...] = ()
+
+    def span(self, setting: str) -> Span | None:
+        """Where a setting such as `collections[0].files` is written, or else the nearest one around it."""
+        from lorelint.documents.toml import toml_nodes
+
+        spans = {dotted(keys): node.key or node.value for keys, node in toml_nodes(self.text).items()}
+        name = f"tool.lorelint.{setting}" if self.file == SHARED_FILE else setting
+        while name and name not in spans:
+            name = name[: max(name.rfind("."), name.rfind("["), 0)]
+        return spans.get(name)
+
+    def refusal(self, setting: str, message: str) -> LoreError:
+        """The error for a bad setting, at its line."""
+        span = self.span(setting)
+        line = span and self.text.count("\n", 0, span[0]) + 1
+        return LoreError(f"{self.file}:{line}: {message}" if line else f"{self.file}: {message}")

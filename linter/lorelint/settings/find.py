@@ -7,11 +7,9 @@ from typing import Any
 
 from lorelint.documents.text import Malformed, decode
 from lorelint.model import LoreError
-from lorelint.settings import Settings
+from lorelint.settings import OWN_FILE, SHARED_FILE, Settings
 from lorelint.sources.disk import Disk
 from lorelint.sources.snapshot import Entry, Snapshot, entry_at, refusal
-
-OWN_FILE, SHARED_FILE = "lorelint.toml", "pyproject.toml"
 
 
 def read_text(snapshot: Snapshot, path: str) -> str:
@@ -27,7 +25,7 @@ def read_text(snapshot: Snapshot, path: str) -> str:
         raise LoreError(f"{path}: {error.message}. {error.hint}") from None
 
 
-def _table(snapshot: Snapshot) -> tuple[Any, str] | None:
+def _table(snapshot: Snapshot) -> tuple[Any, str, str] | None:
     for file in (OWN_FILE, SHARED_FILE):
         if entry_at(snapshot, file) is None:
             continue
@@ -44,9 +42,9 @@ def _table(snapshot: Snapshot) -> tuple[Any, str] | None:
                 'Each line is `name = value`, with text in straight double quotes (").'
             ) from None
         if file == OWN_FILE:
-            return table, file
+            return table, file, text
         if isinstance(table.get("tool"), dict) and "lorelint" in table["tool"]:
-            return table["tool"]["lorelint"], file
+            return table["tool"]["lorelint"], file, text
     return None
 
 
@@ -56,7 +54,8 @@ def load_settings(snapshot: Snapshot, rule_names: Iterable[str]) -> Settings:
         return Settings()
     from lorelint.settings.parse import parse
 
-    return parse(*found, rule_names)
+    table, file, text = found
+    return parse(table, file, rule_names, text)
 
 
 def find_root(start: Path) -> Path:

@@ -6,8 +6,7 @@ from lorelint.model import LoreError
 from lorelint.records.config import Config
 from lorelint.records.world import World
 from lorelint.rules import RULES
-from lorelint.settings import Settings
-from lorelint.settings.find import OWN_FILE, SHARED_FILE
+from lorelint.settings import OWN_FILE, SHARED_FILE, Settings
 from lorelint.sources.git.checkout import Checkout
 from lorelint.sources.git.repository import GitError
 from lorelint.sources.snapshot import Snapshot, base_name, walk

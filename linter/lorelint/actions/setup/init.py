@@ -14,7 +14,7 @@ from lorelint.engine.project import Project, StrPath
 from lorelint.engine.writing.write import Outcome, write
 from lorelint.model import Refused
 from lorelint.schema.load import package_text
-from lorelint.settings.find import OWN_FILE
+from lorelint.settings import OWN_FILE
 from lorelint.sources.git.repository import Repository, find_repository
 
 WORKFLOWS = ".github/workflows"

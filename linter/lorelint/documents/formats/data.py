@@ -9,8 +9,9 @@ from lorelint.documents.formats.format import Format, Shape
 class DataFile(Format):
     def parse(self, document: Document, shape: Shape) -> None:
         if self.syntax.is_strict or not self._has_conflict(document):
-            may_be_list = shape.may_be_list and not self.is_lines
-            document.data = self._load(document, self._region(0, len(document.text)), shape, may_be_list)
+            document.data = self._load(
+                document, self._region(0, len(document.text)), shape, shape.may_be_list
+            )
 
     def draft_regions(self, text: str) -> Iterator[Region]:
         yield self._region(0, len(text))

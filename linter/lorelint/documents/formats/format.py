@@ -20,6 +20,8 @@ class Shape(NamedTuple):
     names: Names = ()
     may_be_list: bool = False
     may_run_together: bool = False
+    may_be_toml: bool = False
+    may_lack_fields: bool = False
     known: Callable[[KeyPath], Collection[str]] = lambda _: ()
     required: Callable[[KeyPath], Collection[str]] = lambda _: ()
 

@@ -1,4 +1,4 @@
-"""Markdown with fields at its top, between two `---` lines."""
+"""Markdown with fields at its top, in YAML between `---` lines or in TOML between `+++` lines."""
 
 import re
 from collections.abc import Iterator
@@ -9,7 +9,12 @@ from lorelint.documents.fences import front_matter
 from lorelint.documents.formats.damage import front_matter_fault
 from lorelint.documents.formats.format import Format, Shape
 from lorelint.documents.recovery.mending import Mended, Names, further_memories, known_key, mend
+from lorelint.documents.syntax import TOML_SYNTAX
 from lorelint.model import Fault, Place
+
+_TOML_OPENING = re.compile(r"\s*+\+\+\+[ \t]*\n")
+_TOML_FIELDS = re.compile(r"\+\+\+[ \t]*\n(.*?)^\+\+\+[ \t]*(?:\n|\Z)", re.DOTALL | re.MULTILINE)
+_MEANT_AS_FIELDS = re.compile(r"\s*+(?:-{3,}+|[—–]++-*+)\s*+[\w-]++:(?!//)")
 
 
 def mended(text: str, names: Names) -> Mended | None:
@@ -40,12 +45,16 @@ class FrontMatter(Format):
             place = Place(span=(start, start + 3))
             document.faults += (Fault("multiple-memories", place, message, hint, hides=True),)
 
-    def fields(self, document: Document, shape: Shape) -> dict[str, Any] | None:
+    def fields(self, document: Document, shape: Shape) -> Any:
         text, names, data = document.text, shape.names, None
+        if shape.may_be_toml and _TOML_OPENING.match(text):
+            return self._toml_fields(document, shape)
+        if shape.may_lack_fields and not front_matter(text) and not _MEANT_AS_FIELDS.match(text):
+            return {}
         if parts := front_matter(text):
             start, end, document.body_start = parts
             if data := self._load(document, self._region(start, end), shape):
-                return data  # type: ignore[no-any-return]
+                return data
         repair = mended(text, names)
         cause = repair and repair.cause
         if data is not None and cause != "doubled":
@@ -55,8 +64,19 @@ class FrontMatter(Format):
             document.regions, document.body_start = (), 0
         return None
 
+    def _toml_fields(self, document: Document, shape: Shape) -> Any:
+        if found := _TOML_FIELDS.match(document.text):
+            document.body_start = found.end()
+            return self._load(document, Region(TOML_SYNTAX, *found.span(1)), shape)
+        message = "the fields do not stand between two `+++` lines at the very start of the file"
+        hint = "Make `+++` the first line, and put another on a line of its own under the last field."
+        document.faults = (Fault("broken-front-matter", Place(), message, hint, hides=True),)
+        return None
+
     def draft_regions(self, text: str) -> Iterator[Region]:
-        if parts := front_matter(text):
+        if found := _TOML_FIELDS.match(text):
+            yield Region(TOML_SYNTAX, *found.span(1))
+        elif parts := front_matter(text):
             yield self._region(*parts[:2])
         elif unclosed := re.match(r"---[ \t]*\n((?:.+\n?)*)", text):
             yield self._region(*unclosed.span(1))

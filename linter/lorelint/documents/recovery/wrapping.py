@@ -13,7 +13,7 @@ _INDENT = re.compile(r"^ *(?=[^\s#])", re.MULTILINE)
 
 def _reads_as(text: str, fields: object) -> bool:
     try:
-        return load_fields(text) == fields
+        return bool(load_fields(text) == fields)
     except Malformed:
         return False
 

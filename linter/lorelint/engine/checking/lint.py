@@ -10,7 +10,7 @@ from typing import NamedTuple
 from lorelint.documents.values import ABSENT, value_at
 from lorelint.model import Finding, Severity, dotted
 from lorelint.records.dependencies import Dependencies
-from lorelint.records.record import Record
+from lorelint.records.record import Record, line_starts
 from lorelint.records.units import Unit, Wanted
 from lorelint.records.world import World
 from lorelint.rules.rule import Problem, Rule
@@ -41,13 +41,23 @@ class Result(NamedTuple):
     dependencies: Dependencies
 
 
+@lru_cache(maxsize=1)  # The records of one file share its text.
+def _has_ignores(text: str) -> bool:
+    return "lorelint:" in text
+
+
 def _silenced(record: Record) -> set[str]:
     """The rules that comments in the file's fields name. The same words inside a value are only text."""
     names: set[str] = set()
-    if "lorelint:" not in record.text:
+    regions = [region for region in record.regions if region.syntax.has_comments]
+    if not regions or not _has_ignores(record.text):
         return names
-    regions = (region for region in record.regions if not region.syntax.is_strict)
-    comments = [found for each in regions for found in _IGNORE.finditer(record.text, each.start, each.end)]
+    first, last = record.extent()
+    comments = [
+        found
+        for each in regions
+        for found in _IGNORE.finditer(record.text, max(each.start, first), min(each.end, last))
+    ]
     nodes = record.nodes().items() if comments else ()
     texts = sorted(node.value for keys, node in nodes if isinstance(value_at(record.data, keys), str))
     for comment in comments:
@@ -107,18 +117,13 @@ def _offending(record: Record, problem: Problem) -> str:
     return str(place.keys[-1]) if place.part == "key" else "" if value is ABSENT else spelled(value)
 
 
-@lru_cache(maxsize=1)
-def _line_starts(text: str) -> list[int]:
-    return [0, *(end.end() for end in re.finditer("\n", text))]
-
-
 def finding(hit: Hit, level: Severity) -> Finding:
     rule, record, problem = hit
     text, span = record.text, record.span(problem.place)
     if span is None and record.kind.format.is_lines:
         span = (0, len(text))
     start, end = span or (0, 0)
-    starts = _line_starts(text)
+    starts = line_starts(text)
     row, end_row = bisect_right(starts, start) - 1, bisect_right(starts, end) - 1
     first, last = starts[row], starts[row + 1] - 1 if row + 1 < len(starts) else len(text)
     shown = span is not None and start - first < _LONGEST_EXCERPT
@@ -130,7 +135,7 @@ def finding(hit: Hit, level: Severity) -> Finding:
         severity=level,
         end_line=record.line + end_row,
         end_column=end - starts[end_row] + 1,
-        message=problem.message,
+        message=f"{record.label}: {problem.message}" if record.label else problem.message,
         hint=problem.hint,
         field=dotted(problem.place.keys) or None,
         fix=problem.fix and ("safe" if problem.fix.safe else "unsafe"),

@@ -1,9 +1,12 @@
 """Takes the steps of a fix in a workspace."""
 
-from lorelint.editing import fields as editing
+from collections.abc import Iterable
+
+from lorelint.documents.values import KEY
 from lorelint.editing.renaming import Renamer
-from lorelint.editing.steps import FileStep, Fix, RenameField, SetField
+from lorelint.editing.steps import FileStep, Fix, RenameField, Rewrite, SetField
 from lorelint.editing.workspace import Workspace
+from lorelint.model import KeyPath
 from lorelint.records.record import Record
 
 
@@ -16,15 +19,23 @@ class FixApplier:
 
     def apply(self, record: Record, fix: Fix) -> list[str]:
         """Takes all of a fix's steps, or raises `Refused`. Returns the paths of the files that it made."""
-        reader, edited = self.workspace.config.reader(record.kind), self.workspace.now(record)
-        for step in fix.steps:
-            if isinstance(step, FileStep):
+        match fix.steps[0]:
+            case FileStep() as step:
                 return step.take(self._renamer, record)
-            if isinstance(step, SetField):
-                edited = editing.with_values(reader, edited, {step.keys: step.value})
-            elif isinstance(step, RenameField):
-                edited = editing.with_name(reader, edited, *step)
-            else:
-                edited = reader.text(edited.path, edited.name, step.text)
-        self.workspace.rewrite(edited.path, edited.text)
+            case Rewrite(text):
+                self.workspace.rewrite(self.workspace.path_now(record.path), text)
+            case _:
+                self.apply_together([(record, fix)])
         return []
+
+    def apply_together(self, fixes: Iterable[tuple[Record, Fix]]) -> None:
+        """Makes fixes that only set or rename fields, all or none, with one editing of each file."""
+        edits: dict[Record, dict[KeyPath, object]] = {}
+        for record, fix in fixes:
+            for step in fix.steps:
+                if isinstance(step, SetField):
+                    edits.setdefault(record, {})[step.keys] = step.value
+                elif isinstance(step, RenameField):
+                    edits.setdefault(record, {})[(*step.keys, KEY)] = step.name
+        for path, content in self.workspace.edited(edits).items():
+            self.workspace.put(path, content)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Set
 
+from lorelint.editing.steps import SetField
 from lorelint.editing.workspace import Workspace
 from lorelint.engine.checking.lint import Checked, Hit, check_unit, findings
 from lorelint.engine.fixing.applier import FixApplier
@@ -74,14 +75,32 @@ class FixLoop:
             and not (self._spared and self.source(hit.record.path) in self._spared)
         )
 
-    def _round(self) -> list[Hit]:
+    def _round(self) -> list[list[Hit]]:
+        """The fixes that are due, by file."""
         wanted = [hit for hit in self.hits() if self._is_wanted(hit)]
         stage = min(map(_stage, wanted), default=0)
         by_file: dict[str, list[Hit]] = {}
         for hit in wanted:
             if _stage(hit) == stage:
                 by_file.setdefault(hit.record.path, []).append(hit)
-        return [hit for found in by_file.values() for hit in [*filter(_reshapes, found)][:1] or found]
+        return [[*filter(_reshapes, found)][:1] or found for found in by_file.values()]
+
+    def _apply_together(self, applier: FixApplier, hits: list[Hit]) -> bool:
+        """Whether a file's fixes could be made in one go, which a file of many records needs to be quick."""
+        fixes = [
+            (hit.record, fix)
+            for hit in hits
+            if (fix := hit.problem.fix) and isinstance(fix.steps[0], SetField)
+        ]
+        if not hits[0].record.kind.collection or len(fixes) < len(hits):
+            return False
+        try:
+            applier.apply_together(fixes)
+        except Refused:
+            return False
+        self._tries.update({place: self._tries.get(place, 0) + 1 for place in map(_place, hits)})
+        self.done.setdefault(hits[0].record.path, []).extend(hit.rule.name for hit in hits)
+        return True
 
     def _apply(self, applier: FixApplier, hit: Hit) -> None:
         path, rule = hit.record.path, hit.rule.name
@@ -104,8 +123,9 @@ class FixLoop:
         self._look()
         while due := self._round():
             applier = FixApplier(self.workspace)
-            for hit in due:
-                self._apply(applier, hit)
+            for hits in due:
+                for hit in () if self._apply_together(applier, hits) else hits:
+                    self._apply(applier, hit)
             self._look()
         return self
 
@@ -116,7 +136,7 @@ class FixLoop:
 
 
 def _place(hit: Hit) -> object:
-    return hit.record.path, hit.rule.name, hit.problem.place.keys
+    return hit.record.path, hit.record.position, hit.rule.name, hit.problem.place.keys
 
 
 def _stage(hit: Hit) -> int:

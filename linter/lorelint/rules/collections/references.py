@@ -1,21 +1,28 @@
-"""A project's own kinds of file."""
+"""References from a project's own kinds of file."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
-from lorelint.model import Place, Severity
+from lorelint.documents.field_path import FieldPath
+from lorelint.editing.steps import Fix, RenameField, SetField
+from lorelint.model import Severity
 from lorelint.records.context import Context
 from lorelint.records.record import Record
-from lorelint.records.references import Files, Reference, references
+from lorelint.records.references import Files, Records, Reference, references, references_at, retargeted
 from lorelint.records.units import Folder, Unit
-from lorelint.rules.rule import Problem, rule
+from lorelint.rules.rule import SAFE, Problem, rule
+from lorelint.settings import Naming
 from lorelint.sources.snapshot import Entry
-from lorelint.wording import quoted, suggestion
+from lorelint.wording import Names, quoted, singular, suggestion
 
 
 def _nothing_there(reference: Reference, world: Context[Folder]) -> tuple[str, str]:
     """Why a value names nothing, and what to do if no other name is near."""
     value, path = quoted(reference.value), reference.path_in(world)
+    if isinstance(reference.target, Records):
+        noun = singular(reference.target.collection)
+        return f"there is no {noun} {value}", f"Correct the name, or add that {noun}."
     if path is None:
         return f"there is no NPC {value}", "Write the name of an NPC's folder."
     if ".." in path.split("/"):
@@ -42,18 +49,64 @@ def _sure_hint(reference: Reference, world: Context[Folder]) -> str | None:
     return None
 
 
-@rule("dangling-reference", Severity.ERROR, "record")
-def dangling_reference(record: Record, unit: Unit) -> Iterator[Problem]:
-    """A reference in one of the project's own files names no NPC or file.
+def _respelling(reference: Reference, values: Sequence[str]) -> str | None:
+    """The one value that differs from a reference's only in letter case."""
+    alike = values.folded.get(reference.value.casefold(), []) if isinstance(values, Names) else []
+    return alike[0] if len(alike) == 1 else None
 
-    The `references` of a `[[collections]]` entry say which fields must name an NPC, and which a file.
+
+def _fix(reference: Reference, meant: str) -> Fix:
+    [value] = retargeted([(reference, meant)]).values()
+    return Fix(
+        (RenameField(reference.keys, str(value)) if reference.is_key else SetField(reference.keys, value),)
+    )
+
+
+@rule("dangling-reference", Severity.ERROR, "record", repair=SAFE)
+def dangling_reference(record: Record, unit: Unit) -> Iterator[Problem]:
+    """A reference in one of the project's own files names no NPC, file or record.
+
+    The `references` of a `[[collections]]` entry say which fields must name what. `lorelint fix` mends
+    a name that is wrong only in its letter case.
     """
     world = unit.world
     for reference in references(record):
         if not reference.exists_in(world):
             message, otherwise = _nothing_there(reference, world)
-            near = suggestion(reference.value, reference.target.values(record.path, world), otherwise)
-            yield Problem(Place(reference.keys), message, _sure_hint(reference, world) or near)
+            values, hint = reference.target.values(record.path, world), _sure_hint(reference, world)
+            meant = None if hint else _respelling(reference, values)
+            hint = hint or suggestion(reference.value, [meant] if meant else values, otherwise)
+            place = reference.place
+            offending = reference.value if place.span or reference.value != reference.written else None
+            yield Problem(place, message, hint, _fix(reference, meant) if meant else None, offending)
 
 
-RULES = (dangling_reference,)
+@lru_cache(maxsize=256)  # Many records may name the same one.
+def _named_by(record: Record, back: str) -> frozenset[str]:
+    field = FieldPath.of(back)
+    naming = record.kind.references.get(field) or Naming("npc")
+    return frozenset(each.value for each in references_at(record, field, naming, record.data))
+
+
+@rule("one-sided-reference", Severity.ERROR, "record")
+def one_sided_reference(record: Record, unit: Unit) -> Iterator[Problem]:
+    """A record names another, which does not name it in return.
+
+    A reference with `back` is one half of a pair, such as `replaces` and `replaced_by`. A reader who
+    starts from the other record would never learn of this one.
+    """
+    if not any(naming.back for naming in record.kind.references.values()) or (own := record.id) is None:
+        return
+    for reference in references(record):
+        back, to = reference.naming.back, reference.naming.to
+        other = unit.world.record(f"{to}/{reference.value}") if back else None
+        if back and other and not other.is_damaged and own not in _named_by(other, back):
+            yield Problem(
+                reference.place,
+                f"the {singular(to)} {quoted(reference.value)} does not name {quoted(own)} in return",
+                f"Add {quoted(own)} to its `{back}`, in {quoted(other.path, 300)}.",
+                offending=reference.value,
+            )
+
+
+RULES = (dangling_reference, one_sided_reference)

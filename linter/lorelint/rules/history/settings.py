@@ -17,8 +17,8 @@ from lorelint.records.world import World
 from lorelint.rules.history import memories, messages, records, souls
 from lorelint.rules.history.ledgers import ledger_rewritten
 from lorelint.rules.rule import Breach, Problem, history_rule
-from lorelint.settings import Collection, Settings
-from lorelint.settings.find import OWN_FILE, read_text
+from lorelint.settings import OWN_FILE, Collection, Settings
+from lorelint.settings.find import read_text
 from lorelint.wording import counted, quoted
 
 Guarded = dict[str, list[tuple[Unit, File]]]

@@ -1,0 +1,85 @@
+"""What tells one record of a collection from another: its id, its unique values and its file's name."""
+
+import re
+from collections.abc import Iterator
+
+from lorelint.documents.field_path import FieldPath
+from lorelint.documents.formats import BY_NAME
+from lorelint.documents.text import composed
+from lorelint.model import Place, Severity, dotted
+from lorelint.records.record import Record
+from lorelint.records.units import Unit
+from lorelint.rules.remedies import fits
+from lorelint.rules.rule import Problem, rule
+from lorelint.wording import choices, listed, quoted
+
+_SLOT = re.compile(r"\{([^{}]+)\}")
+
+
+@rule("unknown-format", Severity.WARNING, "unknown")
+def unknown_format(file: Record, unit: Unit) -> Iterator[Problem]:
+    """A collection matches a text file whose ending names no format, so the file is not checked.
+
+    Pictures and other files that are not text are passed over without a word.
+    """
+    hint = (
+        f"Correct its ending, or give the collection a `format` ({choices(BY_NAME)}), "
+        f"or add {quoted(f'!{file.path}', 300)} to its `files`."
+    )
+    yield Problem(
+        Place(), "lorelint cannot tell this file's format from its name, so it was not checked", hint
+    )
+
+
+@rule("duplicate-value", Severity.ERROR, "record")
+def duplicate_value(record: Record, unit: Unit) -> Iterator[Problem]:
+    """Two records have the same `id`, or the same value in a field that is `unique`.
+
+    A reference to an id must lead to one record. Values are compared as text, so `2` is `"2"`. The
+    first record, by path and line, keeps the value, and each later one is reported.
+    """
+    declared = record.kind.collection
+    if not (declared and record.fields and (declared.id or declared.unique)):
+        return
+    for keys, path, line, label in unit.world.repeats_in(f"{record.kind.key}/{record.path}").get(
+        record.position, ()
+    ):
+        values = [record.as_text(each, record.get(*each)) for each in keys]
+        said = listed(
+            [f"`{dotted(each)}` is {quoted(value)}" for each, value in zip(keys, values, strict=True)], "and"
+        )
+        place = f"on line {line}" if path == record.path else f"in {quoted(path, 300)}, line {line}"
+        other = f"in {label}, {place}" if label and label != record.label else place
+        hint = "Give one of the two another value. If one is a copy, keep the better one."
+        yield Problem(Place(keys[0]), f"{said} here, and also {other}", hint, offending=" ".join(values))
+
+
+@rule("name-mismatch", Severity.ERROR, "record")
+def name_mismatch(record: Record, unit: Unit) -> Iterator[Problem]:
+    """A file's name is not what its fields say that it should be.
+
+    A collection's `file_name` gives the name, with `{field}` for a field's value and `*` for any text.
+    Letter case makes no difference. Either the name or the field may be the wrong one.
+    """
+    template = record.kind.collection and record.kind.collection.file_name
+    if not template or not record.fields:
+        return
+    found = {
+        name: next(FieldPath.of(name).values(record.fields), ((), None)) for name in _SLOT.findall(template)
+    }
+    if any(value is None for _, value in found.values()):
+        return
+    pieces = [_SLOT.sub(lambda slot: record.as_text(*found[slot[1]]), piece) for piece in template.split("*")]
+    wanted = "*".join(pieces)
+    name = "/".join(composed(record.path).split("/")[-wanted.count("/") - 1 :])
+    if not fits([piece.casefold() for piece in pieces], name.casefold()):
+        fields = choices(found, "and")
+        message = f"this file is named {quoted(name, 300)}, but should be {quoted(wanted, 300)}"
+        hint = "Rename it with `lorelint rename`" + (f", or correct {fields}." if found else ".")
+        keys = next((keys for keys, _ in found.values()), ())
+        yield Problem(
+            Place(keys), message + (f", going by {fields}" if found else ""), hint, offending=wanted
+        )
+
+
+RULES = (unknown_format, duplicate_value, name_mismatch)
