@@ -54,3 +54,15 @@ class Calendar:
 
 
 GREGORIAN = Calendar(_GREGORIAN, leap_years=True)
+_MONTHS = "January February March April May June July August September October November December"
+
+
+def real_objection(text: str) -> str | None:
+    """Why the text is no real date, or None if it is one."""
+    objection = GREGORIAN.objection(text)
+    if not objection or not _SHAPE.fullmatch(text) or text.startswith("0000"):
+        return objection
+    year, month = int(text[:4]), int(text[5:7])
+    if not 1 <= month <= 12:
+        return "the month comes before the day, and runs from 01 to 12"
+    return f"{_MONTHS.split()[month - 1]} {year} has the days 01 to {GREGORIAN.days_in(year, month)}"

@@ -1,5 +1,6 @@
 """Everything that decides a verdict besides the content: the settings and the schemas."""
 
+import glob
 import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
@@ -11,14 +12,26 @@ from lorelint.records.read import Reader
 from lorelint.schema.load import Schemas
 from lorelint.settings import Settings
 from lorelint.settings.find import load_settings
-from lorelint.sources.snapshot import Snapshot, entry_at
+from lorelint.sources.snapshot import Snapshot, entry_at, join
 from lorelint.wording import quoted, suggestion
+
+_SIGNS_OF_A_WORLD = ("*/npcs/*/**", "*/environment/**", "anchors/*")
+
+
+def _has_real_dates(snapshot: Snapshot, settings: Settings) -> bool:
+    """Whether there are collections to ask, and neither a `calendar` nor a world. An empty folder is none."""
+    if settings.names_calendar or not any(each.schema for each in settings.collections):
+        return False
+    patterns = (join(glob.escape(settings.world), inner) for inner in _SIGNS_OF_A_WORLD)
+    return not any(any(globs.find(snapshot, pattern)) for pattern in patterns)
 
 
 class Config:
     def __init__(self, snapshot: Snapshot, settings: Settings) -> None:
         self.settings = settings
-        self.schemas = Schemas(snapshot, settings, lambda text: instant(text) is not None)
+        self.schemas = Schemas(
+            snapshot, settings, lambda text: instant(text) is not None, _has_real_dates(snapshot, settings)
+        )
         self.collections = [
             (each, collection_kinds(each, number)) for number, each in enumerate(settings.collections)
         ]

@@ -126,9 +126,10 @@ def invalid_field(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]
 
 @fault_rule("invalid-date", Severity.ERROR, repair=SAFE)
 def invalid_date(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]:
-    """A date is not a day of the world's calendar.
+    """A date is not a day of the calendar.
 
-    Dates are written `YYYY-MM-DD`. Unless `calendar` is set, a year has twelve months of 30 days.
+    Dates are written `YYYY-MM-DD`. Unless `calendar` is set, a world's year has twelve months of 30
+    days, and a project with no world has real dates.
     `lorelint fix` respells a date that starts with a four-digit year, or that the file's name confirms.
     """
     keys = fault.place.keys

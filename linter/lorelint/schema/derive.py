@@ -3,19 +3,19 @@
 import json
 import re
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 
 from lorelint.model import LoreError, Refused
 from lorelint.schema.structure import LATEST_DRAFT
 from lorelint.schema.tables import Row, Table, TableFault, field_tables
-from lorelint.schema.vocabulary import Schema, base_type, field_schema
+from lorelint.schema.vocabulary import Schema, alternatives, base_type, field_schema
 
 _SUFFIX = "-schema.md"
 _MAX_BYTES = 1024 * 1024
 _MAX_DEPTH = 64
 _ITEM, _ANY = "[]", "*"
-_STEP = r"(?:[\w$@-]+|\*)(?:\[\])*"
+_STEP = r"(?:[\w$@-]++(?:[ :/][\w$@-]++)*+|\*)(?:\[\])*"
 _TEST = r"`([^`]+)` is (present|absent)"
 
 
@@ -121,17 +121,19 @@ def _schema(name: str, node: _Node, promised: Schema | None = None) -> Schema:
         schema = (promised or {}) | schema
     else:
         schema = promised or {"type": "array" if _ITEM in node.children else "object"}
-    kind = base_type(schema)
+    kinds = [base_type(each) for each in alternatives(schema)]
     for step, child in node.children.items():
         needed = "array" if step == _ITEM else "object"
-        if kind != needed:
+        if needed not in kinds:
             parent = "the list's item" if name == _ITEM else f"`{name}`"
             what = "a list" if step == _ITEM else "an object"
             raise TableFault(child.first_line, f"this row needs {parent} to be {what}, and it is not one")
-    if kind == "object":
-        schema = _with_keys(schema, node)
-    elif kind == "array" and (_ITEM in node.children or "items" in schema):
-        schema["items"] = _schema(_ITEM, node.children.get(_ITEM, _Node()), schema.get("items"))
+    fields = {step: child for step, child in node.children.items() if step != _ITEM}
+    for each, kind in zip(alternatives(schema), kinds, strict=True):
+        if kind == "object":
+            _with_keys(each, replace(node, children=fields))
+        elif kind == "array" and (_ITEM in node.children or "items" in each):
+            each["items"] = _schema(_ITEM, node.children.get(_ITEM, _Node()), each.get("items"))
     description = node.row.description if node.row else ""
     if not description and name != _ITEM:
         description = "Any other entry." if name == _ANY else f"The {name} field."

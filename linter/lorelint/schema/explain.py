@@ -7,7 +7,7 @@ from typing import Any
 
 from jsonschema import ValidationError
 
-from lorelint.calendar import Calendar
+from lorelint.calendar import Calendar, real_objection
 from lorelint.model import Fault, KeyPath, Place, dotted
 from lorelint.schema.expected import allowed_values, described, expected, respelled_time
 from lorelint.schema.keywords import MOST_ITEM_ERRORS, TOO_MANY
@@ -197,13 +197,21 @@ class Explainer:
             mended = respelled_time(str(value))
             if mended != value:
                 return self._spaced_time(keys, str(value), mended)
-        is_dated = schema.get("format") == "world-date" and isinstance(value, str)
-        if is_dated and (objection := self.calendar.objection(str(value))):
+        is_real = schema.get("format") == "date" and "x-calendar" in schema
+        is_dated = (is_real or schema.get("format") == "world-date") and isinstance(value, str)
+        if is_dated and (objection := (real_objection if is_real else self.calendar.objection)(str(value))):
             # Bare, `null` would be no text.
             shown = described(value, ["null"] if str(value).casefold() == "null" else [])
             message = f"{_name(keys)} is {shown}, which is not a date: {objection}"
             or_null = ", or `null` for none" if "null" in types_of(schema) else ""
-            hint = f"Write a day of this world, such as `0003-04-12`{or_null}."
+            day = (
+                "a real date, such as `2025-04-12`"
+                if is_real
+                else "a day of this world, such as `0003-04-12`"
+            )
+            hint = f"Write {day}{or_null}."
+            if schema.get("x-calendar") == "presumed" and self.calendar.is_date(str(value)):
+                hint += " If your dates are a game's, list its months' lengths as `calendar` in the settings."
             return Fault("invalid-date", Place(keys), message, hint)
         if error.validator == "uniqueItems":
             return Fault(

@@ -1,4 +1,4 @@
-"""One file of a project's schema, in JSON or YAML: its draft, and the names that it gives its parts."""
+"""One file of a project's schema, in JSON, YAML or field tables: its draft, and its parts' names."""
 
 import json
 from itertools import count
@@ -8,7 +8,7 @@ from urllib.parse import urljoin
 from lorelint.documents.json import load_json
 from lorelint.documents.scalars import resolve
 from lorelint.documents.text import Malformed
-from lorelint.model import LoreError
+from lorelint.model import LoreError, Refused
 from lorelint.schema.structure import draft_named, subschemas
 from lorelint.wording import quoted
 
@@ -59,7 +59,18 @@ def _load_yaml(path: str, text: str) -> Any:
         raise
 
 
+def _derived(path: str, text: str) -> Any:
+    from lorelint.schema.derive import derive
+
+    try:
+        return derive(text, path)
+    except Refused as refusal:
+        raise LoreError(str(refusal)) from None
+
+
 def parse(path: str, text: str) -> Any:
+    if path.lower().endswith((".md", ".markdown")):
+        return _derived(path, text)
     try:
         document = _load_yaml(path, text) if path.lower().endswith((".yaml", ".yml")) else load_json(text)
     except Malformed as error:

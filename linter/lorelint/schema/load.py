@@ -7,7 +7,7 @@ from typing import Any
 
 from lorelint.documents.text import composed
 from lorelint.model import LoreError
-from lorelint.schema.validate import Schema
+from lorelint.schema.validate import DATE, Schema
 from lorelint.settings import SCHEMA_KINDS, Settings
 from lorelint.settings.find import read_text
 from lorelint.sources.snapshot import Snapshot
@@ -29,17 +29,38 @@ def _own(snapshot: Snapshot, path: str) -> dict[str, Any]:
         raise LoreError(f"{path}: this schema is nested too deeply.") from None
 
 
-class Schemas:
-    """A project's own schemas are read at once, so that a bad one fails even if no file needs it."""
+def _with_real_dates(document: Any) -> Any:
+    """The schema itself changes, so that whatever compares schemas sees a world come or go."""
+    if isinstance(document, list):
+        return list(map(_with_real_dates, document))
+    if not isinstance(document, dict):
+        return document
+    real = {"format": "date", "x-calendar": "presumed"} if document.get("format") == DATE else {}
+    return {word: _with_real_dates(inner) for word, inner in document.items()} | real
 
-    def __init__(self, snapshot: Snapshot, settings: Settings, is_time: Callable[[str], bool]) -> None:
+
+class Schemas:
+    """A project's own schemas are read at once, so that a bad one fails even if no file needs it.
+
+    `has_real_dates` says whether a collection's `date` is a real one.
+    """
+
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        settings: Settings,
+        is_time: Callable[[str], bool],
+        has_real_dates: bool = False,
+    ) -> None:
         self._settings, self._is_time = settings, is_time
         self._shipped: dict[str, Schema] = {}
         paths = [*settings.schemas.values(), *(kind.schema for kind in settings.collections if kind.schema)]
-        self.own = {
-            path: Schema(_own(snapshot, path), settings.calendar, is_time, path)
-            for path in dict.fromkeys(paths)
-        }
+        self.own: dict[str, Schema] = {}
+        for path in dict.fromkeys(paths):
+            document = _own(snapshot, path)
+            if has_real_dates and path not in settings.schemas.values():
+                document = _with_real_dates(document)
+            self.own[path] = Schema(document, settings.calendar, is_time, path)
 
     def shipped(self, kind: str) -> Schema:
         if kind not in self._shipped:

@@ -75,6 +75,7 @@ class Settings:
     subjects: tuple[str, ...] = ("player", "town")
     language: str = "en"
     calendar: Calendar = field(default_factory=Calendar)
+    names_calendar: bool = field(default=False, compare=False, repr=False)
     branch: str = "main"
     fade: Fade = field(default_factory=Fade)
     rumor_factor: float = 0.4

@@ -75,4 +75,4 @@ def parse(table: object, file: str, rule_names: Iterable[str], text: str = "") -
         setting = error.setting if isinstance(error, BadSetting) else ""
         raise Settings(file, text).refusal(setting, str(error)) from None
     factor = found.pop("rumor", {}).get("factor", Settings.rumor_factor)
-    return Settings(file, text, rumor_factor=factor, **found)
+    return Settings(file, text, rumor_factor=factor, names_calendar="calendar" in found, **found)
