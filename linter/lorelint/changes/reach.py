@@ -10,12 +10,15 @@ from collections.abc import Iterator, Set
 from lorelint.changes.change import Change
 from lorelint.documents.field_path import FieldPath
 from lorelint.documents.text import composed
+from lorelint.records.links import link_key
 from lorelint.records.references import Files, target_of
 from lorelint.records.units import Folder, Unit
-from lorelint.sources.snapshot import Entry, base_name
+from lorelint.sources.snapshot import Entry, base_name, with_parents
 
 # With an escape, YAML and JSON can spell any name without its letters.
 _ESCAPE = r"\\([xuU]|[[:space:]]*$)"
+# So can a link, with percent signs, entities or backslashes.
+_LINK_ESCAPE = r"%(2d|3[0-9]|[4-7][0-9a-f])|&#|\\[_-]"
 _MOST_NAMES = 200
 
 
@@ -67,6 +70,21 @@ def _names_of_records(change: Change) -> Iterator[str]:
                 yield from (record.as_text(*found) for found in values if found[1] is not None)
 
 
+def _names_of_link_targets(change: Change) -> Iterator[str]:
+    """The names of the files and folders that came or went, and of the files whose headings changed."""
+    if any(each.links for each in change.head.settings.collections):
+        for path in with_parents(change.touched or ()) - {""}:
+            old, new = (
+                (
+                    world.link_targets.holds(path) and world.entry(path),
+                    (headings := world.link_targets.headings(path)) and list(headings.outline()),
+                )
+                for world in (change.base, change.head)
+            )
+            if old != new:
+                yield link_key(path)
+
+
 def _circles(change: Change, folder: Folder) -> Iterator[Folder]:
     """The owners on each circle of origins that one of a folder's new or edited memories closes."""
     seen: set[str] = set()
@@ -82,14 +100,14 @@ def _circles(change: Change, folder: Folder) -> Iterator[Folder]:
             yield from way.values() if memory.path in way else ()
 
 
-def _naming(change: Change, names: Set[str]) -> list[Unit]:
+def _naming(change: Change, names: Set[str], escape: str = _ESCAPE) -> list[Unit]:
     """The units that may name any of these."""
     if not names:
         return []
     # Quoting, folding and Unicode's normal forms all leave a name's longest plain stretch as it is.
     words = {max(re.split(r"[^a-z0-9_-]+", composed(name).lower()), key=len) for name in names}
     head, is_searchable = change.head, all(words) and len(words) <= _MOST_NAMES
-    paths = change.search("|".join((_ESCAPE, *sorted(words)))) if is_searchable else None
+    paths = change.search("|".join((escape, *sorted(words)))) if is_searchable else None
     if paths is None:
         return head.units
     found = [unit for path in paths for unit in head.units_holding(path) if unit.has_references]
@@ -120,6 +138,7 @@ def dependent_units(change: Change, altered: list[Unit]) -> list[Unit]:
         if _bears_on_others(change, old, new):
             names |= {old.id, new.id}
     found += _naming(change, names.union(_names_of_removed_files(change), _names_of_records(change)))
+    found += _naming(change, set(_names_of_link_targets(change)), _LINK_ESCAPE)
     found += (owner for unit in altered if isinstance(unit, Folder) for owner in _circles(change, unit))
     done = set(altered)
     return [unit for unit in dict.fromkeys(found) if unit not in done]

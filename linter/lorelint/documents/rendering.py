@@ -26,7 +26,7 @@ def _named(tag: Any) -> tuple[str, Any]:
     return (tag, None) if isinstance(tag, str) else next(iter(tag.items()))
 
 
-def _events(text: str) -> Iterator[tuple[str, str, Any, int, int]]:
+def events(text: str) -> Iterator[tuple[str, str, Any, int, int]]:
     """Each event's edge (`Start`, `End` or none), name and detail, and its range in bytes."""
     from pyromark import Options, events_with_range
 
@@ -49,7 +49,7 @@ def fenced_code(text: str) -> list[str]:
     if "```" not in text and "~~~" not in text:
         return []
     code, is_inside = [], False
-    for edge, name, detail, _, _ in _events(text):
+    for edge, name, detail, _, _ in events(text):
         if name == "CodeBlock":
             is_inside = edge == "Start" and detail != "Indented"
         elif is_inside:
@@ -66,7 +66,7 @@ def _rendered(text: str) -> Iterator[str]:
     styles = dict.fromkeys(_STYLES, 0)
     shown = dict(styles)
     lists: list[list[int]] = []
-    for edge, name, detail, start, end in _events(text):
+    for edge, name, detail, start, end in events(text):
         if name in _STYLES:
             styles[name] += 1 if edge == "Start" else -1
             continue

@@ -1,15 +1,16 @@
-"""Moves files and folders in a workspace, and carries every reference along."""
+"""Moves files and folders in a workspace, and carries every reference and link along."""
 
 from functools import cached_property
 
-from lorelint.documents.text import composed
+from lorelint.documents.text import composed, decode, encode_like
+from lorelint.editing.relinking import Relinker
 from lorelint.editing.workspace import Workspace
 from lorelint.model import Refused, dotted
 from lorelint.records.index import ReferenceIndex
 from lorelint.records.record import Record
 from lorelint.records.references import Reference, retargeted
 from lorelint.records.units import Folder
-from lorelint.sources.snapshot import Entry, entry_at
+from lorelint.sources.snapshot import Entry, entry_at, walk, with_parents
 
 
 class Renamer:
@@ -43,6 +44,27 @@ class Renamer:
             if composed(value) != was:
                 changes.setdefault(record, []).append((reference, value))
         contents = self.workspace.edited({record: retargeted(found) for record, found in changes.items()})
+        contents |= self._relinked(old, new, contents)
         self.workspace.move(old, new)
         for path, content in contents.items():
             self.workspace.put(self.workspace.path_now(path), content)
+
+    def _relinked(self, old: str, new: str, contents: dict[str, bytes]) -> dict[str, bytes]:
+        """What the files whose links must change would hold. `contents` are edits that are yet to be made."""
+        workspace, found = self.workspace, dict[str, bytes]()
+        if not any(each.links for each in self.world.settings.collections):
+            return found
+        relinker = Relinker(workspace.overlay, old, new)
+        olds = {old, *(path for path, _ in walk(workspace.overlay, old))}
+        news = with_parents(map(relinker.moved, olds))
+        for source in sorted(self.index.linking(with_parents(olds) | news)):
+            path = workspace.path_now(source)
+            raw = contents.get(path) or workspace.content(path)
+            text = decode(raw, len(raw))
+            if (relinked := relinker.relinked(path, text)) != text:
+                found[path] = encode_like(raw, relinked)
+            self.index.add_links(source, news)
+        for path in self.index.unread:
+            note = f"{path} cannot be read. If it links to the old name, put the new one there by hand."
+            workspace.notes += [] if note in workspace.notes else [note]
+        return found

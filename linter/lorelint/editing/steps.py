@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
-from lorelint.model import KeyPath
+from lorelint.model import KeyPath, Span
 from lorelint.records.record import Record
 
 if TYPE_CHECKING:
@@ -18,6 +18,13 @@ class SetField(NamedTuple):
 class RenameField(NamedTuple):
     keys: KeyPath
     name: str
+
+
+class ReplaceText(NamedTuple):
+    """Other text for a span of the body."""
+
+    span: Span
+    text: str
 
 
 class Rewrite(NamedTuple):
@@ -41,14 +48,16 @@ class FileStep(ABC):
 class Fix(NamedTuple):
     """Steps to take on the file that has the problem, all or none."""
 
-    steps: tuple[SetField | RenameField | Rewrite | FileStep, ...]
+    steps: tuple[SetField | RenameField | ReplaceText | Rewrite | FileStep, ...]
     safe: bool = True
 
     @property
     def reshapes(self) -> bool:
         """Whether the file's other fixes may no longer be right after this one."""
         first = self.steps[0]
-        return first.reshapes if isinstance(first, FileStep) else not isinstance(first, SetField)
+        if isinstance(first, FileStep):
+            return first.reshapes
+        return not isinstance(first, SetField | ReplaceText)
 
 
 def setting(values: dict[str, object]) -> Fix:

@@ -3,9 +3,11 @@
 from collections.abc import Callable, Iterator, Set
 from typing import TYPE_CHECKING, Protocol, Self, TypeVar
 
+from lorelint.documents.headings import Headings
 from lorelint.records.catalog import Repeats
 from lorelint.records.config import Config
 from lorelint.records.record import File, Record
+from lorelint.records.usage import Unused
 from lorelint.settings import Settings
 from lorelint.sources.snapshot import Entry, Snapshot
 from lorelint.wording import Names
@@ -59,6 +61,33 @@ class Context(Protocol[Npc]):
 
     def repeats_in(self, address: str) -> Repeats:
         """The values that an earlier record has too, in the file whose path follows a collection's `key`."""
+
+    def wikilink_target(self, address: str) -> str | None:
+        """The file that a wikilink leads to. The `address` is the folder that it is in, NUL, and its name."""
+
+    def path_target(self, address: str) -> str | None:
+        """The same for any other link, which may also lead to a folder."""
+
+    def only_file(self, name: str) -> str | None:
+        """The one file anywhere that has a name, in any letter case and with or without `.md`."""
+
+    def file_names(self, _: str) -> Names:
+        """Every file's name, less any `.md`."""
+
+    def headings_in(self, path: str) -> Headings | None:
+        """None unless it is a Markdown file that can be read."""
+
+    def unused_patterns(self, collection: str) -> Unused:
+        """Those of a collection's `files` that match nothing."""
+
+    def unused_records(self, collection: str) -> Unused:
+        """A collection's `records`, with a hint, if none of its files has that path."""
+
+    def unused_fields(self, collection: str) -> Unused:
+        """The fields that the settings name, and that neither a collection's records nor its schema have."""
+
+    def lacks_markdown(self, collection: str) -> bool:
+        """Whether a collection has files, and none of them has a body."""
 
     def is_npc(self, npc: str) -> bool: ...
 

@@ -1,8 +1,11 @@
 """Who refers to what, across a whole world."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 
+from lorelint.documents.links import links_in
 from lorelint.documents.text import Malformed, composed
+from lorelint.records.links import has_links, link_key
 from lorelint.records.record import File, Record
 from lorelint.records.references import Reference, references
 from lorelint.records.units import Folder
@@ -29,12 +32,24 @@ def referrers(world: World, about: Folder | None) -> Iterator[File]:
                 yield file
 
 
+def linking_files(world: World) -> dict[str, File]:
+    """The files whose links count, by path."""
+    files = (file for catalog in world.catalogs.values() for file in catalog.files.values())
+    return {file.path: file for file in files if has_links(file.kind) and file.entry is Entry.FILE}
+
+
 class ReferenceIndex:
-    """Reads the `referrers` once. `damaged` are the records whose references cannot all be read."""
+    """The references in fields, and the links in bodies.
+
+    It reads the `referrers` once. `damaged` are the records whose references cannot all be read.
+    """
 
     def __init__(self, world: World, about: Folder | None = None) -> None:
+        self._world = world
         self._by_path: dict[str, list[Reference]] = {}
         self.damaged: list[Record] = []
+        self.unread: list[str] = []
+        """Once links have been asked for, the files whose own could not be read."""
         for record in (record for file in referrers(world, about) for record in world.records(file)):
             if record.is_damaged:
                 self.damaged.append(record)
@@ -52,3 +67,25 @@ class ReferenceIndex:
         for path, found in self._by_path.items():
             if within(path, folder):
                 yield from ((path, reference) for reference in found)
+
+    @cached_property
+    def _by_link(self) -> dict[str, set[str]]:
+        """A file is also under its own name, since its links depend on where it is."""
+        found: dict[str, set[str]] = {}
+        for path, file in linking_files(self._world).items():
+            record = next(self._world.records(file))
+            if record.has_fault("unreadable-file"):
+                self.unread.append(path)
+                continue
+            for name in (path, *(link.name for link in links_in(record.text, record.body_start))):
+                found.setdefault(link_key(name), set()).add(path)
+        return found
+
+    def linking(self, paths: Iterable[str]) -> set[str]:
+        """The files with a link that may lead elsewhere if something comes or goes at one of these paths."""
+        return {source for key in set(map(link_key, paths)) for source in self._by_link.get(key, ())}
+
+    def add_links(self, source: str, paths: Iterable[str]) -> None:
+        """Notes that a file may now link to these paths."""
+        for key in map(link_key, paths):
+            self._by_link.setdefault(key, set()).add(source)

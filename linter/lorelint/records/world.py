@@ -5,19 +5,21 @@ from contextlib import contextmanager, suppress
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
+from lorelint.documents.headings import Headings
 from lorelint.documents.text import Malformed
 from lorelint.lore.fading import tag_key
 from lorelint.lore.names import is_left_alone
-from lorelint.records import globs, kinds
+from lorelint.records import globs, kinds, usage
 from lorelint.records.catalog import Catalog, Repeats
 from lorelint.records.collections import collection_files
 from lorelint.records.config import Config
 from lorelint.records.dependencies import Dependencies, changed_by, lookup
 from lorelint.records.kinds import Kind
 from lorelint.records.ledger import Ledger
+from lorelint.records.links import LinkTargets
 from lorelint.records.record import File, Record
 from lorelint.records.references import Files
-from lorelint.records.units import Folder, Unit
+from lorelint.records.units import Folder, SettingsUnit, Unit
 from lorelint.sources.snapshot import (
     Entry,
     Snapshot,
@@ -34,6 +36,14 @@ if TYPE_CHECKING:
 LEDGER_SUFFIX = "_memory.jsonl"
 _PERSONA = "PERSONA_PROMPT.md"
 Memo = MutableMapping[str, tuple[bytes, Record]]
+
+
+def is_about_collections(answer: str) -> bool:
+    """Whether a recorded answer rests on nothing but the collections' files and the configuration."""
+    name, _, text = answer.split("\0", 2)
+    if name == "values_for":
+        return "{}" not in text and text != "npc"
+    return name in ("record_path", "record", "repeats_in", "unused_records", "unused_fields")
 
 
 class World:
@@ -58,6 +68,7 @@ class World:
         self._blocked: dict[str, Entry] = {}
         self._repeats: dict[str, dict[str, Repeats]] = {}
         self._values: dict[str, Names] = {}
+        self.link_targets = LinkTargets(snapshot)
 
     @contextmanager
     def recording(self, unit: Unit) -> Iterator[Dependencies]:
@@ -289,6 +300,52 @@ class World:
             self._repeats[collection] = self.catalogs[collection].repeats(self.config.excludes)
         return self._repeats[collection].get(path, Repeats())
 
+    @lookup
+    def wikilink_target(self, address: str) -> str | None:
+        folder, _, name = address.partition("\0")
+        return self.link_targets.find(folder, name, is_wiki=True)
+
+    @lookup
+    def path_target(self, address: str) -> str | None:
+        folder, _, name = address.partition("\0")
+        return self.link_targets.find(folder, name, is_wiki=False)
+
+    @lookup
+    def only_file(self, name: str) -> str | None:
+        return self.link_targets.only(name)
+
+    @lookup
+    def file_names(self, _: str) -> Names:
+        return self.link_targets.names
+
+    def headings_in(self, path: str) -> Headings | None:
+        headings = self.link_targets.headings(path)
+        if self.dependencies and self.entry(path) is Entry.FILE:
+            self.dependencies.paths.add(path)
+        return headings
+
+    @lookup
+    def unused_patterns(self, collection: str) -> usage.Unused:
+        kept = {file.path for file in self._collection_files[collection]}
+        return usage.unused_patterns(self.snapshot, self.catalogs[collection].declared, kept)
+
+    @lookup
+    def unused_records(self, collection: str) -> usage.Unused:
+        catalog = self.catalogs[collection]
+        return usage.unused_records(path, catalog.all()) if (path := catalog.declared.records) else {}
+
+    @lookup
+    def unused_fields(self, collection: str) -> usage.Unused:
+        catalog = self.catalogs[collection]
+        paths = [path for _, path in usage.named_fields(self.settings, catalog.declared)]
+        schema = self.config.schemas.own.get(catalog.declared.schema or "")
+        return usage.unused_fields(paths, schema, catalog.all()) if catalog.files else {}
+
+    @lookup
+    def lacks_markdown(self, collection: str) -> bool:
+        files = self.catalogs[collection].files.values()
+        return bool(files) and not any(file.kind.format.has_prose for file in files)
+
     def _collections(self) -> Iterator[Unit]:
         """A unit for each file, in which that file stands once for each collection that has it."""
         by_path: dict[str, list[File]] = {}
@@ -311,21 +368,26 @@ class World:
                 units.append(Unit(self, path, [File(path, base_name(path), kinds.BLOCKED, entry)]))
         return units
 
+    @cached_property
+    def _other_units_and_settings(self) -> list[Unit]:
+        file = self.settings.file
+        return [*self.other_units, *([SettingsUnit(self, file)] if file else ())]
+
     @property
     def units(self) -> list[Unit]:
-        return [*self.folders, *self.other_units]
+        return [*self.folders, *self._other_units_and_settings]
 
     def units_at(self, paths: list[str]) -> list[Unit]:
         """The units that hold any of these paths, or lie within one."""
         is_wanted = changed_by(paths)
         folders = [folder for folder in self.candidates if is_wanted(folder.path) and folder.exists]
-        return [*folders, *(unit for unit in self.other_units if is_wanted(unit.path))]
+        return [*folders, *(unit for unit in self._other_units_and_settings if is_wanted(unit.path))]
 
     @cached_property
     def _others_by_file(self) -> dict[str, list[Unit]]:
         found: dict[str, list[Unit]] = {}
-        for unit in self.other_units:
-            for path in {file.path for file in unit.files}:
+        for unit in self._other_units_and_settings:
+            for path in {file.path for file in unit.files} or {unit.path}:
                 found.setdefault(path, []).append(unit)
         return found
 

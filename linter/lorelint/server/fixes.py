@@ -7,7 +7,7 @@ from typing import NamedTuple
 from lsprotocol import types as lsp
 
 from lorelint.documents.text import normalized
-from lorelint.editing.steps import FileStep, Fix, RenameField, SetField
+from lorelint.editing.steps import FileStep, Fix, RenameField, ReplaceText, SetField
 from lorelint.editing.workspace import Workspace
 from lorelint.engine.checking.lint import Hit, check_unit, findings
 from lorelint.engine.fixing.applier import FixApplier
@@ -79,6 +79,8 @@ def _title(hit: Hit, fix: Fix, made: list[str]) -> str:
             return step.title(made)
         case [RenameField(keys, name), *_]:
             return f"Rename {quoted(dotted(keys))} to {quoted(name)}"
+        case [ReplaceText(_, text)]:
+            return f"Change to {quoted(text, 100)}"
         case [SetField(), *_]:
             steps = (step for step in fix.steps if isinstance(step, SetField))
             pairs = (f"{quoted(dotted(keys))} to {quoted(spelled(value), 100)}" for keys, value in steps)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Set
 
-from lorelint.editing.steps import SetField
+from lorelint.editing.steps import ReplaceText, SetField
 from lorelint.editing.workspace import Workspace
 from lorelint.engine.checking.lint import Checked, Hit, check_unit, findings
 from lorelint.engine.fixing.applier import FixApplier
@@ -90,7 +90,7 @@ class FixLoop:
         fixes = [
             (hit.record, fix)
             for hit in hits
-            if (fix := hit.problem.fix) and isinstance(fix.steps[0], SetField)
+            if (fix := hit.problem.fix) and isinstance(fix.steps[0], SetField | ReplaceText)
         ]
         if not hits[0].record.kind.collection or len(fixes) < len(hits):
             return False

@@ -1,5 +1,5 @@
 """The rules for a project's own kinds of file."""
 
-from lorelint.rules.collections import identity, references
+from lorelint.rules.collections import bodies, identity, references, usage
 
-RULES = (*identity.RULES, *references.RULES)
+RULES = (*identity.RULES, *references.RULES, *usage.RULES, *bodies.RULES)

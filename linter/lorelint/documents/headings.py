@@ -1,0 +1,145 @@
+"""The places in a Markdown body that a link can lead to, as GitHub and Obsidian name them."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+from unicodedata import category
+
+from lorelint.documents.rendering import events, without_comments
+from lorelint.documents.text import composed
+from lorelint.wording import Names
+
+_OWN_ID = re.compile(r"\{:?\s*#([^\s{}]+)[^{}]*\}")
+_HTML_ID = re.compile(r"""(?i)\s(?:id|name)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"'>]+))""")
+_HTML_HEADING = re.compile(r"(?is)<h([1-6])\b[^<>]*>(.{0,1000}?)</h\1>")
+_BLOCK_ID = re.compile(r"(?m)(?<!\w)\^[A-Za-z0-9-]+(?=[ \t|]*$)")
+_PUNCTUATION = re.compile(r"""[!"#$%&()*+,.:;<=>?@^`{|}~/\[\]\\]""")
+_ON_EVERY_PAGE = re.compile(r"top|readme|l\d+(?:c\d+)?(?:-l\d+(?:c\d+)?)?|:~:.*|fn(?:ref)?[-:].+")
+_INVISIBLE = dict.fromkeys((0xFE0F, 0x200D))
+
+
+class Heading(NamedTuple):
+    """`text` is what a reader sees, and `written` is its Markdown."""
+
+    level: int
+    text: str
+    written: str
+    offset: int
+
+
+def slug(heading: str) -> str:
+    """What GitHub calls a heading, before it numbers those that repeat."""
+    kept = (mark for mark in heading.lower() if mark in " -_" or category(mark)[0] in "LMN")
+    return "".join(kept).replace(" ", "-").translate(_INVISIBLE)
+
+
+def _words(heading: str) -> str:
+    """Obsidian takes most punctuation for a space."""
+    return " ".join(_PUNCTUATION.sub(" ", heading).lower().split())
+
+
+class Headings:
+    """A body's headings, and its other anchors. Offsets are in `text`."""
+
+    def __init__(self, text: str, body_start: int = 0) -> None:
+        self.all: list[Heading] = []
+        self._ids: dict[str, int] = {}
+        body = text[body_start:]
+        source, byte, offset = body.encode(), 0, body_start
+        shown, images = list[str](), 0
+        for edge, name, detail, start, end in events(body):
+            if name in ("Heading", "HtmlBlock", "InlineHtml") and edge != "End" and start >= byte:
+                byte, offset = start, offset + len(source[byte:start].decode())
+            if (name, edge) == ("Heading", "Start"):
+                shown, level, heading_at = [], int(detail["level"][1]), offset
+            elif name == "Heading":
+                written = source[start:end].decode().strip().removesuffix("\n").rstrip("=-")
+                self._add(level, "".join(shown), written.strip("# \t\n"), heading_at)
+            elif name == "Image":
+                images += 1 if edge == "Start" else -1
+            elif name in ("Text", "Code", "InlineMath", "SoftBreak") and not images:
+                shown.append(detail or " ")
+            elif name == "InlineHtml" or (name, edge) == ("HtmlBlock", "Start"):
+                self._add_html(without_comments(source[start:end].decode()), offset)
+        for found in _BLOCK_ID.finditer(text, body_start) if "^" in body else ():
+            self._ids.setdefault(found[0].lower(), found.start())
+        for found in _OWN_ID.finditer(text, body_start) if "{" in body else ():
+            self._ids.setdefault(composed(found[1]).lower(), found.start())
+
+    def _add(self, level: int, text: str, written: str, offset: int) -> None:
+        self.all.append(Heading(level, composed(text), composed(written), offset))
+
+    def _add_html(self, html: str, offset: int) -> None:
+        for found in _HTML_ID.finditer(html):
+            self._ids.setdefault(composed(found[found.lastindex or 0]).lower(), offset)
+        for found in _HTML_HEADING.finditer(html):
+            text = re.sub("<[^<>]*>", "", found[2]).strip()
+            self._add(int(found[1]), text, text, offset)
+
+    @cached_property
+    def _by_slug(self) -> dict[str, int]:
+        found, repeats = dict[str, int](), dict[str, int]()
+        for heading in self.all:
+            name = first = slug(heading.text)
+            while name in found:
+                repeats[first] = repeats.get(first, 0) + 1
+                name = f"{first}-{repeats[first]}"
+            found[name] = heading.offset
+        return found
+
+    @cached_property
+    def _by_words(self) -> dict[str, list[Heading]]:
+        found: dict[str, list[Heading]] = {}
+        for heading in self.all:
+            for words in {_words(heading.written), _words(heading.text), _words(title(heading))}:
+                found.setdefault(words, []).append(heading)
+        return found
+
+    @cached_property
+    def titles(self) -> Names:
+        """What a wikilink can have after its `#`."""
+        titles = (" ".join(re.sub(r"[#|^\[\]\\]", " ", each.written).split()) for each in self.all)
+        return Names(dict.fromkeys((*titles, *(name for name in self._ids if name.startswith("^")))))
+
+    @cached_property
+    def slugs(self) -> Names:
+        """What any other link can have there."""
+        return Names(dict.fromkeys((*self._by_slug, *(name for name in self._ids if name[:1] != "^"))))
+
+    def outline(self) -> Iterator[object]:
+        """Two bodies with equal outlines answer the same links."""
+        yield from (heading[:3] for heading in self.all)
+        yield from self._ids
+
+    def find(self, fragment: str, is_wiki: bool) -> int | None:
+        """Where a link's `#fragment` leads."""
+        name = fragment.strip().lower()
+        if not name or (is_wiki and name.startswith("[^")):
+            return 0
+        if not is_wiki:
+            name = name.removeprefix("user-content-")
+            if (offset := self._by_slug.get(name.translate(_INVISIBLE), self._ids.get(name))) is not None:
+                return offset
+            if _ON_EVERY_PAGE.fullmatch(name):
+                return 0
+        if (block := name.rpartition("#")[2]).startswith("^"):
+            return self._ids.get(block)
+        # Told to write ordinary links, Obsidian still puts a heading's own words in them.
+        return self._nested(name) if is_wiki or " " in name else None
+
+    def _nested(self, names: str) -> int | None:
+        """In `A#B`, the heading B comes after A and is of a deeper level."""
+        level, offset = 0, -1
+        for words in map(_words, filter(None, names.split("#"))):
+            later = (each for each in self._by_words.get(words, ()) if each.offset > offset)
+            if (found := next((each for each in later if each.level > level), None)) is None:
+                whole = self._by_words.get(_words(names))
+                return whole[0].offset if whole else None
+            level, offset = found.level, found.offset
+        return max(offset, 0)
+
+
+def title(heading: Heading) -> str:
+    """A heading's words, less any `{#id}`."""
+    return " ".join(_OWN_ID.sub("", heading.text).split())

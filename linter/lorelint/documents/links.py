@@ -1,0 +1,139 @@
+"""The links in a Markdown body, each with the place where its destination is written."""
+
+import html
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from typing import NamedTuple
+from urllib.parse import quote, unquote
+
+from lorelint.documents.rendering import events
+from lorelint.documents.text import composed
+from lorelint.model import Span
+
+_WIKILINK = re.compile(r"\[\[([^\[\]\n]*+)\]\](?=(\([^\s()./#:]*+[./#:][^\s]{0,2000}\))?)")
+_WIKI_TARGET = re.compile(rb"!?\[\[[ \t]*+([^|\n]*?)[ \t]*(?:\\?\||\]\]\Z)")
+_DESTINATION = rb"[ \t]*+(?:\n[ \t>]*+)?(?:<((?:\\.|[^>\n])*+)>|(\S*+))"
+_INLINE = re.compile(rb"\]\(" + _DESTINATION)
+_DEFINITION = re.compile(rb"(?m)^[ \t>*+\-\d.)]*+\[(?!\^)((?:\\.|[^\[\]])++)\]:" + _DESTINATION)
+_ATTRIBUTE = re.compile(rb"""(?is)<!--.*?(?:-->|\Z)|\s(?:href|src)=(?:"([^"<>]*+)"|'([^'<>]*+)')""")
+_ELSEWHERE = re.compile(r"/|[a-zA-Z][a-zA-Z0-9+.-]*:")
+_PLACEHOLDER = re.compile(r"\{.*\}|\{[{%]|<%|^<.*>$|^\$[A-Z_]+|^(?:\.\.\.|…)$")
+_CONTENTS = ("toc", "_toc_", "_tosp_")
+_ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])|&#?\w+;")
+_PATH = re.compile(r"(?:&#\w+;|[^?#])*")
+
+
+class Link(NamedTuple):
+    """`name` is the file's part, decoded, and is written from `start` to `name_end`. The rest ends at `end`.
+
+    One that `is_idle` follows a renamed file but is never reported, since it may not be meant to work:
+    a placeholder, an unused definition, one in an Obsidian comment or in an HTML tag.
+    """
+
+    is_wiki: bool
+    name: str
+    fragment: str
+    start: int
+    name_end: int
+    end: int
+    is_idle: bool = False
+
+    @property
+    def span(self) -> Span:
+        return self.start, self.end
+
+    def spelled(self, name: str, text: str) -> str:
+        """Another name, encoded as this link needs it in `text`."""
+        if self.is_wiki:
+            return name
+        unsafe = r"%#?<>:|\\\"\x00-\x1f" + {"<": "", "'": " '"}.get(text[self.start - 1], " ()")
+        if re.search("%[C-Fc-f]", text[self.start : self.name_end]):
+            unsafe += "\x80-\U0010ffff"
+        return re.sub(rf"[{unsafe}]|&(?=\w+;)", lambda mark: quote(mark[0], "", errors="replace"), name)
+
+
+def _decoded(written: str) -> str:
+    return composed(unquote(_ESCAPE.sub(lambda found: found[1] or html.unescape(found[0]), written)))
+
+
+def link_at(text: str, span: Span, is_wiki: bool, is_idle: bool = False) -> Link | None:
+    """The link whose destination is written at a span, unless it is a URL or starts with `/`."""
+    written = text[slice(*span)]
+    if is_wiki:
+        name, _, fragment = written.partition("#")
+        length = len(name.rstrip())
+        name, fragment = composed(name.rstrip()), composed(fragment)
+        if name.startswith("/") or "://" in name:
+            return None
+    elif _ELSEWHERE.match(written):
+        return None
+    else:
+        length = path.end() if (path := _PATH.match(written)) else 0
+        name, fragment = _decoded(written[:length]), _decoded(written[length:].partition("#")[2])
+    is_idle = is_idle or bool(_PLACEHOLDER.search(written[:300])) or (is_wiki and name.lower() in _CONTENTS)
+    return Link(is_wiki, name, fragment, span[0], span[0] + length, span[1], is_idle)
+
+
+def _masked(found: re.Match[str]) -> str:
+    """`[[1]](a.md)` is an ordinary link, and a wikilink's `|` does not end a table's cell."""
+    return f"[({found[1]})]" if found[2] else found[0].replace("|", "!")
+
+
+def _label(written: str) -> str:
+    return " ".join(written.casefold().split())
+
+
+def _group(found: re.Match[bytes]) -> Span:
+    return found.span(found.lastindex or 0)
+
+
+def _destinations(body: str) -> Iterator[tuple[Span, bool, bool]]:
+    """Each one's range in bytes, whether it is a wikilink's, and whether it is idle."""
+    source, opened, used = body.encode(), list[tuple[object, bool]](), set[str]()
+    leaves, reached, in_comment, in_code = list[Span](), 0, False, False
+    last_mark = source.rfind(b"%%")
+    for edge, name, detail, start, end in events(_WIKILINK.sub(_masked, body)):
+        if name in ("Link", "Image") and edge == "Start":
+            opened.append((detail["link_type"], in_comment))
+            used.add("" if in_comment else _label(detail["id"]))
+        elif name in ("Link", "Image"):
+            style, is_idle = opened.pop()
+            if isinstance(style, dict):
+                if b"\n" not in source[start:end] and (found := _WIKI_TARGET.match(source, start, end)):
+                    yield found.span(1), True, is_idle
+            elif style == "Inline" and (found := _INLINE.search(source, reached, end - 1)):
+                yield _group(found), False, is_idle
+        elif name == "CodeBlock":
+            in_code = edge == "Start"
+        elif name == "InlineHtml" or (name, edge) == ("HtmlBlock", "Start"):
+            tags = _ATTRIBUTE.finditer(source, start, end)
+            yield from ((_group(found), False, True) for found in tags if found.lastindex)
+        elif name == "Text" and not in_code and detail.count("%%") % 2:
+            in_comment = not in_comment and end <= last_mark
+        reached = start if edge == "Start" else end
+        if not edge:
+            leaves.append((start, end))
+    # The parser tells nothing of a definition, so one is what looks like it where nothing else is.
+    leaves.sort()
+    for found in _DEFINITION.finditer(source) if b"]:" in source else ():
+        colon = found.end(1) + 1
+        before = bisect_right(leaves, (colon, len(source)))
+        if not before or leaves[before - 1][1] <= colon:
+            label = _label(found[1].decode())
+            yield _group(found), False, label not in used
+            used.discard(label)
+
+
+def links_in(text: str, body_start: int = 0) -> list[Link]:
+    """The links to other files, or within this one, in the order in which they are written."""
+    body = text[body_start:]
+    if "[" not in body and "<" not in body:
+        return []
+    source, found, byte, offset = body.encode(), [], 0, body_start
+    for (start, end), is_wiki, is_idle in sorted(_destinations(body)):
+        if byte <= start < end:
+            first = offset + len(source[byte:start].decode())
+            byte, offset = end, first + len(source[start:end].decode())
+            found.append(link_at(text, (first, offset), is_wiki, is_idle))
+    return list(filter(None, found))

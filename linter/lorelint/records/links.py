@@ -1,0 +1,179 @@
+"""Which file a link leads to: a wikilink as in Obsidian, and any other as on GitHub."""
+
+import posixpath
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from functools import cached_property
+from unicodedata import normalize
+
+from lorelint.documents import formats
+from lorelint.documents.document import Document
+from lorelint.documents.formats.format import Shape
+from lorelint.documents.headings import Headings
+from lorelint.documents.links import Link
+from lorelint.documents.text import MAX_BYTES, Malformed, composed, decode
+from lorelint.records.kinds import Kind
+from lorelint.sources.snapshot import Entry, Snapshot, base_name, entry_at, join, parent, walk
+from lorelint.wording import Names
+
+_NOT_CONTENT = (".git", ".lorelint")
+_LARGEST = 64 * MAX_BYTES
+_ANY_PAGE = Shape(may_be_toml=True, may_lack_fields=True)
+
+
+def has_links(kind: Kind) -> bool:
+    return bool(kind.collection and kind.collection.links and kind.format.has_prose)
+
+
+def _folded(name: str) -> str:
+    return composed(name).lower()
+
+
+def link_key(name: str) -> str:
+    """What a link's name and any path that it could lead to have in common."""
+    return re.sub(r"(?:\.md)+$", "", _folded(base_name(posixpath.normpath(name))))
+
+
+def is_relative(link: Link) -> bool:
+    return not link.is_wiki or link.name.startswith(("./", "../"))
+
+
+def from_folder(folder: str, name: str) -> str:
+    """The path from the root, which starts with `..` if it leaves the root."""
+    path = posixpath.normpath(join(folder, name))
+    return "" if path == "." else path
+
+
+def is_outside(path: str) -> bool:
+    return path == ".." or path.startswith("../")
+
+
+def body_start(text: str) -> int:
+    """Where the body begins in any Markdown file, whether or not it is in a collection."""
+    page = Document()
+    page.text, page.body_start, page.regions, page.faults, page.data = text, 0, (), (), None
+    if text.lstrip().startswith(("---", "+++")):
+        formats.MARKDOWN.parse(page, _ANY_PAGE)
+    return page.body_start
+
+
+class LinkTargets:
+    """All of a snapshot's files. They are listed only when a name has to be searched for."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        self._nearest: dict[tuple[str, str], str] = {}
+        self._headings: dict[str, Headings | None] = {}
+
+    @cached_property
+    def paths(self) -> Names:
+        found: list[str] = []
+        for name, entry in self._snapshot.list("").items():
+            if name not in _NOT_CONTENT:
+                below = walk(self._snapshot, name) if entry is Entry.FOLDER else [(name, entry)]
+                found += (path for path, _ in below if "/.git/" not in path)
+        return Names(sorted(found))
+
+    @cached_property
+    def names(self) -> Names:
+        """Each file's name, as a wikilink has it."""
+        return Names(sorted({composed(base_name(path)).removesuffix(".md") for path in self.paths}))
+
+    @cached_property
+    def _by_ending(self) -> dict[str, list[str]]:
+        """The paths, in order, under each tail of theirs. A whole path is also there after a `/`."""
+        found: dict[str, list[str]] = {}
+        for path in self.paths:
+            tail = "/" + _folded(path)
+            while tail and "/.trash/" not in f"/{path}":  # Obsidian keeps deleted notes there.
+                found.setdefault(tail, []).append(path)
+                tail = tail.partition("/")[2]
+        return found
+
+    def _ending_in(self, name: str) -> tuple[str, list[str]]:
+        tail = _folded(name)
+        if "." not in base_name(tail) or tail not in self._by_ending:
+            tail += ".md" if f"{tail}.md" in self._by_ending else ""
+        return tail, self._by_ending.get(tail, [])
+
+    def only(self, name: str) -> str | None:
+        """The one file with a name, in any letter case and with or without `.md`."""
+        _, paths = self._ending_in(name)
+        return paths[0] if len(paths) == 1 else None
+
+    def _by_wikilink(self, folder: str, name: str) -> str | None:
+        """Of several, the one at that very path wins, then one in the note's folder, then the shortest."""
+        if name.startswith(("./", "../")):
+            path = from_folder(folder, name)
+            return path if is_outside(path) else next(iter(self._ending_in(f"/{path}")[1]), None)
+        tail, paths = self._ending_in(name)
+        if len(paths) < 2:
+            return next(iter(paths), None)
+        if whole := self._by_ending.get(f"/{tail}"):
+            return next((path for path in whole if path in (name, f"{name}.md")), whole[0])
+        near = range(bisect_left(paths, f"{folder}/"), bisect_left(paths, f"{folder}0"))
+        key = tail, folder if near else ""
+        if key not in self._nearest:
+            self._nearest[key] = min(paths[near.start : near.stop] or paths, key=len)
+        return self._nearest[key]
+
+    def holds(self, path: str) -> bool:
+        """Git keeps no empty folder, so on disk one does not count either."""
+        entry = entry_at(self._snapshot, path)
+        return any(walk(self._snapshot, path)) if entry is Entry.FOLDER else entry is not None
+
+    def _by_path(self, path: str) -> str | None:
+        if is_outside(path) or self.holds(path):
+            return path
+        found = ""
+        for name in path.split("/"):
+            if entry_at(self._snapshot, found) in (Entry.LINK, Entry.SUBMODULE):
+                return path  # What lies behind it is not known.
+            # macOS saves accented names in the decomposed form.
+            forms = (join(found, normalize(form, name)) for form in ("NFC", "NFD"))
+            if not (found := next((each for each in forms if entry_at(self._snapshot, each)), "")):
+                return None
+        return found if self.holds(found) else None
+
+    def find(self, folder: str, name: str, is_wiki: bool) -> str | None:
+        """Where a name leads from a folder. One that leaves the root is taken on trust."""
+        if is_wiki:
+            return self._by_wikilink(folder, name)
+        path = from_folder(folder, name)
+        return found if (found := self._by_path(path)) is not None else self._by_path(f"{path}.md")
+
+    def of(self, link: Link, source: str) -> str | None:
+        return self.find(parent(source), link.name, link.is_wiki) if link.name else source
+
+    def headings(self, path: str) -> Headings | None:
+        """None unless it is a Markdown file that can be read."""
+        if path not in self._headings:
+            self._headings[path] = None
+            is_page = path.rpartition(".")[2].lower() in formats.MARKDOWN.endings
+            if is_page and entry_at(self._snapshot, path) is Entry.FILE:
+                try:
+                    with self._snapshot.open(path) as stream:
+                        text = decode(stream.read(_LARGEST + 1), _LARGEST)
+                except Malformed:
+                    return None
+                self._headings[path] = Headings(text, body_start(text))
+        return self._headings[path]
+
+
+def names_for(path: str, source: str, like: Link) -> Iterator[str]:
+    """The names that a link in `source` could give a path, those most `like` its present one first."""
+    # `relpath` would look at the working folder, and could not keep a path that leaves the root.
+    up, down = parent(source).split("/") if parent(source) else [], path.split("/") if path else []
+    while up and down and up[0] == down[0]:
+        del up[0], down[0]
+    relative = "/".join([".."] * len(up) + down) or "."
+    if not up and down and down[0] != ".." and (like.is_wiki or like.name.startswith("./")):
+        relative = f"./{relative}"
+    parts = path.split("/")
+    depths = range(min(like.name.count("/") + 1, len(parts)), len(parts) + 1)
+    tails = [] if is_relative(like) else ["/".join(parts[-depth:]) for depth in depths]
+    for name in map(composed, (*tails, relative)):
+        if name.endswith(".md") and not like.name.lower().endswith(".md"):
+            yield name.removesuffix(".md")
+        yield name + "/" * (like.name.endswith("/") and not name.endswith(".md"))

@@ -1,0 +1,111 @@
+"""The links and headings in a body."""
+
+import shlex
+from collections.abc import Iterator
+
+from lorelint.documents.headings import Headings, slug, title
+from lorelint.documents.links import Link, links_in
+from lorelint.editing.steps import Fix, ReplaceText
+from lorelint.model import Place, Severity
+from lorelint.records.context import Context
+from lorelint.records.links import has_links, names_for
+from lorelint.records.record import Record
+from lorelint.records.units import Folder, Unit
+from lorelint.rules.rule import Problem, Repair, rule
+from lorelint.sources.snapshot import base_name, parent
+from lorelint.wording import nearest, quoted, suggestion
+
+_World = Context[Folder]
+
+
+def _target(link: Link, source: str, world: _World) -> str | None:
+    ask = world.wikilink_target if link.is_wiki else world.path_target
+    return ask(f"{parent(source)}\0{link.name}") if link.name else source
+
+
+def _name_for(path: str | None, link: Link, record: Record, world: _World) -> str | None:
+    """What the link would have to say to lead to a file."""
+    for name in names_for(path, record.path, link) if path else ():
+        if _target(link._replace(name=name), record.path, world) == path:
+            return None if link.is_wiki and set(name) & set("#|[]") else link.spelled(name, record.text)
+    return None
+
+
+def _no_file(link: Link, record: Record, world: _World) -> Problem:
+    place, name = Place(span=link.span), base_name(link.name.rstrip("/"))
+    message = f"there is no file {quoted(link.name, 300)} for this link to lead to"
+    if world.disk and (unstaged := _target(link, record.path, world.disk())):
+        return Problem(
+            place, message, f"It is written, but not staged. Run `git add {shlex.quote(unstaged)}`."
+        )
+    only = world.only_file(name)
+    # A link to a missing `README.md` does not mean the one that it stands in.
+    if only != record.path and (meant := _name_for(only, link, record, world)):
+        fix = None if link.name.endswith("/") else Fix((ReplaceText((link.start, link.name_end), meant),))
+        return Problem(place, message, f"Did you mean {quoted(meant, 300)}?", fix)
+    hint = "Correct the link, or add that file. One that git ignores does not count."
+    if link.name.startswith("www."):
+        hint = "If it is a web address, put `https://` before it."
+    elif close := nearest(name.removesuffix(".md"), world.file_names("")):
+        path = world.wikilink_target(f"{parent(record.path)}\0{close}")
+        if path != record.path and (meant := _name_for(path, link, record, world)):
+            hint = f"Did you mean {quoted(meant, 300)}?"
+    return Problem(place, message, hint)
+
+
+def _no_heading(link: Link, path: str, headings: Headings) -> Problem:
+    where = quoted(path, 300) if link.name else "this file"
+    thing = "block" if link.fragment.startswith("^") else "heading"
+    otherwise = f"Name a {thing} that it has, or take away the part from `#` on."
+    return Problem(
+        Place(span=link.span),
+        f"{where} has no {thing} {quoted(link.fragment)} for this link to lead to",
+        suggestion(link.fragment, headings.titles if link.is_wiki else headings.slugs, otherwise),
+    )
+
+
+# Its fixes go by offsets, so they wait for those that move text or files.
+@rule("broken-link", Severity.ERROR, "record", repair=Repair(stage=9))
+def broken_link(record: Record, unit: Unit) -> Iterator[Problem]:
+    """A link or picture in a body leads to no file, or to no heading in it.
+
+    With `links = true`, a `[[wikilink]]` is followed as Obsidian follows it, and any other link as
+    GitHub does. Web addresses are left alone. `lorelint fix` mends a link when exactly one file has
+    that name, in another folder or in another letter case.
+    """
+    if not has_links(record.kind) or record.prose is None or record.keys:
+        return
+    world = unit.world
+    for link in (link for link in links_in(record.text, record.body_start) if not link.is_idle):
+        if (path := _target(link, record.path, world)) is None:
+            yield _no_file(link, record, world)
+        elif link.fragment and (headings := world.headings_in(path)):
+            if headings.find(link.fragment, link.is_wiki) is None:
+                yield _no_heading(link, path, headings)
+
+
+def _plain(heading: str) -> str:
+    """A colon or an emoji does not make it another heading. `C++` and `C#` are two."""
+    return "-".join(slug(heading.replace("+", "p").replace("#", "s")).replace("-", " ").split()) or heading
+
+
+@rule("missing-heading", Severity.ERROR, "record")
+def missing_heading(record: Record, unit: Unit) -> Iterator[Problem]:
+    """A body lacks a heading that its collection asks for.
+
+    `headings` lists the sections that every file must have, such as a decision's context and its
+    outcome. They may be of any level, in any order and in any letter case.
+    """
+    wanted = record.kind.collection.headings if record.kind.collection else ()
+    if not wanted or record.prose is None or record.keys:
+        return
+    found = {_plain(title(each)): each for each in Headings(record.text, record.body_start).all}
+    names = {_plain(name.lstrip("# ")): name.lstrip("# ") for name in wanted}
+    spare = [title(each) for key, each in found.items() if key not in names]
+    for name in (name for key, name in names.items() if key not in found):
+        close = nearest(name, spare)
+        hint = f"Is {quoted(close)} meant to be it?" if close else f"Add the line {quoted(f'## {name}')}."
+        yield Problem(Place(), f"the heading {quoted(name)} is missing", hint, offending=name)
+
+
+RULES = (broken_link, missing_heading)
