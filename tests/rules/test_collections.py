@@ -5,7 +5,6 @@ import json
 import pytest
 
 import lorelint
-from lorelint.engine.project import Project
 from lorelint.model import LoreError
 from transcripts import follow
 from worlds import ADA, Scratch, rules
@@ -178,9 +177,6 @@ def test_unsaved_text_is_judged_as_a_record(world):
 def test_a_pattern_that_matches_nothing_is_not_passed_over(world, tmp_path):
     with pytest.raises(LoreError, match="nothing to check"):
         declare(Scratch(tmp_path / "alone")).check()
-    project = Project(declare(world).root)
-    assert project.config.unmatched(project.disk()) == [
-        "lorelint.toml: the collection `quests/**` matches no file."
-    ]
+    assert "the pattern `quests/**` matches no file" in [each.message for each in declare(world).check()]
     world.write("quests/a.yaml", "status: open")
-    assert project.config.unmatched(project.disk()) == []
+    assert not any("pattern" in each.message for each in world.check())

@@ -151,7 +151,7 @@ def test_how_a_page_is_typed_changes_nothing(page):
         (HEADER + "| `a` | string | yes | A. |\n", 3, "has 4"),
         (HEADER + "| `a` | string | yes | | A | B. |\n", 3, "has 6"),
         (HEADER + ROW + ROW, 4, "already has a row, on line 3"),
-        (HEADER + ROW.replace("`a`", "`a b`"), 3, "not a field's name"),
+        (HEADER + ROW.replace("`a`", "`a, b`"), 3, "not a field's name"),
         (HEADER + ROW.replace("`a`", "a" + ".a" * 64), 3, "64 levels"),
         (HEADER + ROW.replace("string", "strng"), 3, "Did you mean `string`?"),
         (HEADER + ROW.replace("yes", "maybe"), 3, "yes or no"),

@@ -22,15 +22,17 @@ def check(
 
     `paths`, counted from `root`, narrow what is reported; references still resolve against the
     whole world. `cache` keeps results in `.lorelint/`. `jobs` above 1 forks that many processes, and
-    None as many as pay. `warn` is told of each setting that matches no file.
+    None as many as pay. `warn` is told if the `world` setting names no folder.
     Raises `LoreError` if the check cannot run, or finds nothing to check.
     """
     project = Project(root)
     asked = [project.existing(path) for path in paths]
     world = project.world()
     report = check_world(world, [] if "" in asked else asked, cache=cache, jobs=jobs, progress=progress)
-    if not report.files and not report.findings and not (asked and world.has_content()):
-        raise project.no_content(world)
+    is_empty = not report.files and all(each.path == world.settings.file for each in report.findings)
+    if is_empty and not (asked and world.has_content()):
+        causes = (f"{each.path}:{each.line}: {each.message}. {each.hint}" for each in report.findings)
+        raise LoreError(" ".join((str(project.no_content(world)), *causes)))
     if warn and not asked:
         for line in project.config.unmatched(world.snapshot):
             warn(line)

@@ -67,13 +67,13 @@ class Catalog:
             self._kept[file.path] = list(self._read(file))
         return iter(self._kept[file.path])
 
-    def _all(self) -> Iterator[Record]:
+    def all(self) -> Iterator[Record]:
         return (record for file in self.files.values() for record in self.records(file))
 
     @cached_property
     def _by_id(self) -> dict[str, File | Record]:
         found: dict[str, File | Record] = {}
-        for each in self.files.values() if self.is_by_file_name else self._all():
+        for each in self.files.values() if self.is_by_file_name else self.all():
             if (name := each.id) is not None:
                 found.setdefault(name, each)
             elif isinstance(each, Record) and each.is_damaged and self.declared.id:
@@ -97,7 +97,7 @@ class Catalog:
     def repeats(self, is_excluded: Callable[[str], bool]) -> dict[str, Repeats]:
         """By path."""
         declared, found = self.declared, dict[str, Repeats]()
-        records = [record for record in self._all() if record.fields and not is_excluded(record.path)]
+        records = [record for record in self.all() if record.fields and not is_excluded(record.path)]
         for names in dict.fromkeys((*([(declared.id,)] if declared.id else ()), *declared.unique)):
             fields, first = list(map(FieldPath.of, names)), dict[object, tuple[Record, KeyPath]]()
             for record in records:

@@ -71,18 +71,12 @@ class Config:
         return matcher(self.settings.exclude)
 
     def unmatched(self, snapshot: Snapshot) -> list[str]:
-        """A sentence for each setting that finds no file. It may be early days, or a slip of the pen."""
+        """A sentence if `world` names no folder. It may be early days, or a slip of the pen."""
         settings, found = self.settings, []
         if settings.world != Settings.world and entry_at(snapshot, settings.world) is None:
             found.append(
                 f"{settings.file}: `world` is {quoted(settings.world)}, and there is no such folder."
             )
-        for declared, by_ending in self.collections:
-            for pattern in declared.patterns:
-                if not any(
-                    path.rpartition(".")[2].lower() in by_ending for path, *_ in globs.find(snapshot, pattern)
-                ):
-                    found.append(f"{settings.file}: the collection {quoted(pattern)} matches no file.")
         return found
 
     def _check_remedies(self) -> None:

@@ -42,6 +42,10 @@ class Kind:
     id: FieldPath | None = None
     max_bytes: int = MAX_BYTES
 
+    def is_called(self, name: str) -> bool:
+        """Whether the settings mean this kind by a name: a collection's own, or one such as `memory`."""
+        return name == (self.key if self.collection else self.name)
+
     def is_mutable(self, keys: KeyPath) -> bool:
         return any(path.holds(keys) for path in self.mutable)
 
@@ -77,6 +81,7 @@ MISPLACED = Kind("misplaced", formats.TEXT, append_only=True, is_read=False)
 ABSENT_SOUL = Kind("absent soul", formats.TEXT, is_read=False)
 UNKNOWN = Kind("unknown", formats.TEXT, is_read=False)
 """A text file that a collection matches, in no format that is known."""
+SETTINGS = Kind("settings", formats.TEXT, is_read=False)
 BLOCKED = Kind("blocked", formats.TEXT, is_read=False)
 """A link, submodule or unreadable folder that stands where content might be."""
 

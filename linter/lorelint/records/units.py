@@ -65,6 +65,18 @@ class Unit:
         """Forgets what was read, so that a large world is never in memory whole."""
 
 
+class SettingsUnit(Unit):
+    """The settings, held against what they name. They are not content, so this has no `files`."""
+
+    @property
+    def key(self) -> str:
+        return f"settings:{self.path}"
+
+    def batches(self, is_wanted: Wanted) -> Iterator[list[Record]]:
+        if is_wanted(self.path):
+            yield [Record(self.path, self.path, kinds.SETTINGS, self.settings.text)]
+
+
 class Folder(Unit):
     """An NPC's folder, or a town's `environment`: a soul and its memories."""
 

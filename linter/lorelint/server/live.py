@@ -12,6 +12,7 @@ from lorelint.records.dependencies import Dependencies, changed_by, staleness
 from lorelint.records.units import Unit
 from lorelint.records.world import Memo, World
 from lorelint.rules import RULES
+from lorelint.rules.ruleset import rules_of
 from lorelint.server.watched import Watched
 from lorelint.sources.overlay import Overlay
 from lorelint.sources.snapshot import Entry, entry_at, is_under, parent, within
@@ -97,11 +98,15 @@ class Live:
         try:
             config = Config.of(self.disk, RULES)
             config.excludes("")
+            rules_of(config)
         except LoreError as error:
             self._troubles[None] = str(error)
             return before
         self._troubles.pop(None, None)
-        if before and before.fingerprint == config.fingerprint:
+        if before and (before.fingerprint, before.settings.text) == (
+            config.fingerprint,
+            config.settings.text,
+        ):
             return before
         self._memo.clear()
         return config

@@ -22,7 +22,7 @@ def survey_of(project: Project) -> Survey:
     """The world on disk, with its findings. Each file is read once, so the two cannot disagree."""
     world = World(project.disk(), project.config, memo={})
     report = check_world(world)
-    if not report.files and not report.findings:
+    if not report.files and all(each.path == world.settings.file for each in report.findings):
         raise project.no_content(world)
     return Survey(world, report)
 

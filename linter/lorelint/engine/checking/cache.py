@@ -5,8 +5,9 @@ import marshal
 import os
 import stat
 from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property
 from hashlib import blake2b
+from itertools import filterfalse, starmap
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from lorelint.engine.state import STATE, read_state, replace, state_folder
 from lorelint.model import VERSION, Finding, Severity
 from lorelint.records.dependencies import Dependencies, staleness
 from lorelint.records.units import Unit
-from lorelint.records.world import World
+from lorelint.records.world import World, is_about_collections
 from lorelint.schema.load import SHIPPED_KINDS, package_text
 from lorelint.sources.disk import Disk
 from lorelint.sources.snapshot import within
@@ -25,8 +26,11 @@ _FILE = "cache"
 # A second edit within one tick of the file system's clock leaves the times as they were.
 _FINE_TICK_NS, _COARSE_TICK_NS = 100_000_000, 2_100_000_000
 
-Remembered = tuple[list[str], list[str], int, list[Any]]
-"""The signed paths and the answers that a result rests on, its count of files, and its findings."""
+Remembered = tuple[list[str], list[str], int, list[Any], str | None]
+"""The signed paths and the answers that a result rests on, its count of files, and its findings.
+
+Last, if it asked about collections, is their stamp at the time when the answers were last seen to hold.
+"""
 
 
 def _digest(content: bytes) -> str:
@@ -103,16 +107,30 @@ class Cache:
     def _signed(self, path: str) -> str | None:
         return f"{known} {path}" if (known := self._signature(path)) else None
 
+    @cached_property
+    def _stamp(self) -> str | None:
+        """Stays the same for as long as the collections' files do. None if one has only just changed."""
+        signed = [list(map(self._signed, catalog.files)) for catalog in self.world.catalogs.values()]
+        return _digest(ascii(signed).encode()) if all(map(all, signed)) else None
+
     def lint(self, unit: Unit) -> tuple[int, list[Finding], Remembered | None]:
         """A unit's count of files and its findings, with a new entry if there is one to remember."""
         if entry := self.entries.get(unit.key):
-            paths, answers, files, rows = entry
-            if not self._is_stale(Dependencies(set(paths), set(answers))):
-                findings = (Finding(*row) for row in rows)
-                return files, [found._replace(severity=Severity(found.severity)) for found in findings], None
+            paths, answers, files, rows, stamp = entry
+            # To ask these again, the collections would have to be parsed.
+            doubted = (
+                filterfalse(is_about_collections, answers) if stamp and stamp == self._stamp else answers
+            )
+            if not self._is_stale(Dependencies(set(paths), set(doubted))):
+                findings = [
+                    each._replace(severity=Severity(each.severity)) for each in starmap(Finding, rows)
+                ]
+                is_restamped = stamp not in ("", self._stamp) and self._stamp is not None
+                return files, findings, (paths, answers, files, rows, self._stamp) if is_restamped else None
         files, found, (read, asked) = lint(self.world, unit)
         signed = list(filter(None, map(self._signed, read)))
-        return files, found, (signed, list(asked), files, found) if len(signed) == len(read) else None
+        stamp = self._stamp if any(map(is_about_collections, asked)) else ""
+        return files, found, (signed, list(asked), files, found, stamp) if len(signed) == len(read) else None
 
     def save(self, fresh: dict[str, Remembered | None]) -> None:
         """Takes each unit's key, with its new entry if it has one. A unit that is gone is forgotten."""

@@ -8,6 +8,7 @@ from lorelint.changes.reach import altered_units, dependent_units
 from lorelint.engine.checking.lint import Hit, findings, lint
 from lorelint.model import Finding, Report, in_order
 from lorelint.records.dependencies import staleness
+from lorelint.records.units import SettingsUnit
 from lorelint.rules.history.excuses import amended
 from lorelint.rules.history.settings import RULES
 from lorelint.rules.rule import HistoryRule
@@ -65,6 +66,8 @@ def judge(
     is_stale = staleness(change.base, lambda path: not change.is_untouched(path))
     files, found = 0, []
     for done, unit in enumerate(units):
+        if isinstance(unit, SettingsUnit) and change.keeps_settings and not everything:
+            continue  # It may read a whole collection.
         result = lint(change.head, unit)
         files += result.files
         if done < len(altered) or (result.findings and is_stale(result.dependencies)):

@@ -1,0 +1,80 @@
+"""Settings that do nothing."""
+
+import re
+from collections.abc import Iterator
+
+from lorelint.model import Place, Severity
+from lorelint.records.context import Context
+from lorelint.records.kinds import Kind
+from lorelint.records.record import Record
+from lorelint.records.units import Folder, Unit
+from lorelint.records.usage import named_fields
+from lorelint.rules.rule import Problem, rule
+from lorelint.settings import Collection
+from lorelint.wording import quoted
+
+Slip = tuple[str, str, str, str]
+"""A setting, the text at fault in it, a message and a hint."""
+
+
+def _hint(meant: str | None, otherwise: str) -> str:
+    return f"Did you mean {quoted(meant, 300)}?" if meant else otherwise
+
+
+def _patterns(here: str, declared: Collection, key: str, world: Context[Folder]) -> Iterator[Slip]:
+    otherwise = "Write it from the root, or remove it. Pictures, and files that git ignores, do not count."
+    for pattern, meant in world.unused_patterns(key).items():
+        message = f"the pattern {quoted(pattern, 300)} matches no file"
+        yield f"{here}.files[{declared.files.index(pattern)}]", pattern, message, _hint(meant, otherwise)
+
+
+def _fields(here: str, declared: Collection, key: str, world: Context[Folder]) -> Iterator[Slip]:
+    name = quoted(declared.name or declared.patterns[0])
+    for path, hint in world.unused_records(key).items():
+        yield f"{here}.records", path, f"no file of {name} holds records at {quoted(path)}", hint or ""
+    unused = world.unused_fields(key)
+    for setting, path in named_fields(world.settings, declared):
+        if path in unused:
+            word = re.sub(r"^\w+\[\d+\]\.(\w+).*", r"\1", setting)
+            message = f"`{'back' if setting.endswith('.back') else word}` names {quoted(path)}, which no record of {name} has"
+            otherwise = "Correct it, or remove it. If it is for records yet to come, add it to the collection's `schema`."
+            yield (
+                setting,
+                path,
+                message + ", nor its schema" * bool(declared.schema),
+                _hint(unused[path], otherwise),
+            )
+
+
+def _slips(here: str, declared: Collection, kind: Kind, world: Context[Folder]) -> Iterator[Slip]:
+    yield from _patterns(here, declared, kind.key, world)
+    yield from _fields(here, declared, kind.key, world)
+    for word, is_set in (("links", declared.links), ("headings", declared.headings)):
+        if is_set and world.lacks_markdown(kind.key):
+            message = f"`{word}` is about the body of a Markdown file, and this collection has none"
+            yield (
+                f"{here}.{word}",
+                word,
+                message,
+                "Remove it, or correct the collection's `files` or `format`.",
+            )
+
+
+@rule("unused-setting", Severity.WARNING, "settings")
+def unused_setting(file: Record, unit: Unit) -> Iterator[Problem]:
+    """A setting does nothing: a pattern matches no file, or a field is in no record and no schema.
+
+    It is usually a slip of the pen, and what it was meant to check goes unchecked. `links` and
+    `headings` do nothing in a collection without Markdown. The hook and the gate look for these when
+    the settings or a schema change, and `lorelint check` always does.
+    """
+    world = unit.world
+    for number, (declared, by_ending) in enumerate(world.config.collections):
+        kind = next(iter(by_ending.values()))
+        for setting, text, message, hint in _slips(f"collections[{number}]", declared, kind, world):
+            yield Problem(
+                Place(span=world.settings.span(setting)), message, hint, offending=f"{message} {text}"
+            )
+
+
+RULES = (unused_setting,)
