@@ -132,7 +132,7 @@ class Change:
         if isinstance(target, Event) and owner and owner in self.folders:
             split = (heirs for old, heirs in self.matching(owner).heirs.items() if old.path == path)
             paths += (heir.new.path for heirs in split for heir in heirs if heir.new)
-        values = [value if now == path else composed(target.value_of(now) or value) for now in paths]
+        values = [value if now == path else composed(target.value_of(now, value) or value) for now in paths]
         return [*values, self.new_ids.get(value, value)] if isinstance(target, Npc) else values
 
     def other_units(self) -> Iterator[Unit]:

@@ -29,7 +29,7 @@ def _named(tag: Any) -> tuple[str, Any]:
     return (tag, None) if isinstance(tag, str) else next(iter(tag.items()))
 
 
-def _events(text: str) -> Iterator[tuple[str, str, Any, int, int]]:
+def events(text: str) -> Iterator[tuple[str, str, Any, int, int]]:
     """Each event's edge (`Start`, `End` or none), name and detail, and its range in bytes."""
     from pyromark import Options, events_with_range
 
@@ -52,7 +52,7 @@ def fenced_code(text: str) -> list[str]:
     if "```" not in text and "~~~" not in text:
         return []
     code, is_inside = [], False
-    for edge, name, detail, _, _ in _events(text):
+    for edge, name, detail, _, _ in events(text):
         if name == "CodeBlock":
             is_inside = edge == "Start" and detail != "Indented"
         elif is_inside:
@@ -64,7 +64,7 @@ def _depths(text: str) -> dict[tuple[str, int], int]:
     """How many list items each item and paragraph lies in, by how much text stands before it."""
     source, found = text.encode(), {}
     depth = read = before = 0
-    for edge, name, _, start, _ in _events(text):
+    for edge, name, _, start, _ in events(text):
         if edge == "Start" and name in ("Item", "Paragraph") and start >= read:
             before, read = before + len("".join(source[read:start].decode().split())), start
             found[name, before] = depth
@@ -94,7 +94,7 @@ def _rendered(text: str) -> Iterator[str]:
     styles = dict.fromkeys(_STYLES, 0)
     shown = dict(styles)
     lists: list[list[int]] = []
-    for edge, name, detail, start, end in _events(text):
+    for edge, name, detail, start, end in events(text):
         if name in _STYLES:
             styles[name] += 1 if edge == "Start" else -1
             continue

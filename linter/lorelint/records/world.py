@@ -5,17 +5,21 @@ from contextlib import contextmanager, suppress
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
+from lorelint.documents.headings import Headings
 from lorelint.documents.text import Malformed
 from lorelint.lore.fading import tag_key
 from lorelint.lore.names import is_left_alone
-from lorelint.records import globs, kinds
+from lorelint.records import globs, kinds, usage
+from lorelint.records.catalog import Catalog, Repeats
+from lorelint.records.collections import collection_files
 from lorelint.records.config import Config
 from lorelint.records.dependencies import Dependencies, changed_by, lookup
 from lorelint.records.kinds import Kind
 from lorelint.records.ledger import Ledger
+from lorelint.records.links import LinkTargets
 from lorelint.records.record import File, Record
 from lorelint.records.references import Files
-from lorelint.records.units import Folder, Unit
+from lorelint.records.units import Folder, SettingsUnit, Unit
 from lorelint.sources.snapshot import (
     Entry,
     Snapshot,
@@ -32,6 +36,14 @@ if TYPE_CHECKING:
 LEDGER_SUFFIX = "_memory.jsonl"
 _PERSONA = "PERSONA_PROMPT.md"
 Memo = MutableMapping[str, tuple[bytes, Record]]
+
+
+def is_about_collections(answer: str) -> bool:
+    """Whether a recorded answer rests on nothing but the collections' files and the configuration."""
+    name, _, text = answer.split("\0", 2)
+    if name == "values_for":
+        return "{}" not in text and text != "npc"
+    return name in ("record_path", "record", "repeats_in", "unused_records", "unused_fields")
 
 
 class World:
@@ -54,7 +66,9 @@ class World:
         self.amendments_path = join(self.settings.world, "amendments.jsonl")
         self.anchor_folder = join(self.settings.world, "anchors")
         self._blocked: dict[str, Entry] = {}
+        self._repeats: dict[str, dict[str, Repeats]] = {}
         self._values: dict[str, Names] = {}
+        self.link_targets = LinkTargets(snapshot)
 
     @contextmanager
     def recording(self, unit: Unit) -> Iterator[Dependencies]:
@@ -79,7 +93,7 @@ class World:
         if self._memo is None or file.entry is not Entry.FILE or not file.kind.is_read:
             return reader.file(self.snapshot, file.path, file.name, file.entry)
         try:
-            raw = self.snapshot.read(file.path)
+            raw = reader.raw(self.snapshot, file.path)
         except Malformed:
             return reader.file(self.snapshot, file.path, file.name, file.entry)
         known = self._memo.get(file.path)
@@ -97,13 +111,24 @@ class World:
                 return [content(file.path, file.name, raw) for file, raw in zip(files, raws, strict=True)]
         return [self.read(file) for file in files]
 
+    def _read_records(self, file: File) -> Iterator[Record]:
+        is_lines, reader = file.kind.format.is_lines, self.config.reader(file.kind)
+        for record in reader.lines(self.snapshot, file.path, file.entry) if is_lines else [self.read(file)]:
+            yield record
+            yield from record.items
+
     def records(self, file: File) -> Iterator[Record]:
-        if file.kind.format.is_lines:
-            return self.config.reader(file.kind).lines(self.snapshot, file.path, file.entry)
-        return iter([self.read(file)])
+        catalog = self.catalogs.get(file.kind.key) if file.kind.collection else None
+        return (
+            catalog.records(file)
+            if catalog and catalog.files.get(file.path) == file
+            else self._read_records(file)
+        )
 
     @lookup
     def values_for(self, target: str) -> Names:
+        if "{}" not in target and target != "npc":
+            return self.catalogs[target].ids
         if target not in self._values:
             ids = (npc for npc in self._by_id if self.namesakes(npc))
             self._values[target] = Names(ids if target == "npc" else Files(target).find(self))
@@ -236,14 +261,98 @@ class World:
                 if entry := self._list(f"{folder}/{agent}").get(_PERSONA):
                     yield File(f"{folder}/{agent}/{_PERSONA}", _PERSONA, kinds.PERSONA, entry)
 
+    @cached_property
+    def _collection_files(self) -> dict[str, list[File]]:
+        """By each collection's `key`."""
+        found = {}
+        for declared, by_ending in self.config.collections:
+            kind = next(iter(by_ending.values()))
+            found[kind.key] = list(collection_files(self.snapshot, declared, by_ending, self._matches(kind)))
+        return found
+
+    @cached_property
+    def catalogs(self) -> dict[str, Catalog]:
+        """By each collection's `key`."""
+        return {
+            key: Catalog(declared, [file for file in files if file.kind.collection], self._read_records)
+            for declared, (key, files) in zip(
+                self.settings.collections, self._collection_files.items(), strict=True
+            )
+        }
+
+    @lookup
+    def record_path(self, address: str) -> str | None:
+        collection, _, name = address.partition("/")
+        return self.catalogs[collection].path_of(name)
+
+    @lookup
+    def record(self, address: str) -> Record | None:
+        collection, _, name = address.partition("/")
+        found = self.catalogs[collection].find(name)
+        if found and self.dependencies:
+            self.dependencies.paths.add(found.path)
+        return found
+
+    @lookup
+    def repeats_in(self, address: str) -> Repeats:
+        collection, _, path = address.partition("/")
+        if collection not in self._repeats:
+            self._repeats[collection] = self.catalogs[collection].repeats(self.config.excludes)
+        return self._repeats[collection].get(path, Repeats())
+
+    @lookup
+    def wikilink_target(self, address: str) -> str | None:
+        folder, _, name = address.partition("\0")
+        return self.link_targets.find(folder, name, is_wiki=True)
+
+    @lookup
+    def path_target(self, address: str) -> str | None:
+        folder, _, name = address.partition("\0")
+        return self.link_targets.find(folder, name, is_wiki=False)
+
+    @lookup
+    def only_file(self, name: str) -> str | None:
+        return self.link_targets.only(name)
+
+    @lookup
+    def file_names(self, _: str) -> Names:
+        return self.link_targets.names
+
+    def headings_in(self, path: str) -> Headings | None:
+        headings = self.link_targets.headings(path)
+        if self.dependencies and self.entry(path) is Entry.FILE:
+            self.dependencies.paths.add(path)
+        return headings
+
+    @lookup
+    def unused_patterns(self, collection: str) -> usage.Unused:
+        kept = {file.path for file in self._collection_files[collection]}
+        return usage.unused_patterns(self.snapshot, self.catalogs[collection].declared, kept)
+
+    @lookup
+    def unused_records(self, collection: str) -> usage.Unused:
+        catalog = self.catalogs[collection]
+        return usage.unused_records(path, catalog.all()) if (path := catalog.declared.records) else {}
+
+    @lookup
+    def unused_fields(self, collection: str) -> usage.Unused:
+        catalog = self.catalogs[collection]
+        paths = [path for _, path in usage.named_fields(self.settings, catalog.declared)]
+        schema = self.config.schemas.own.get(catalog.declared.schema or "")
+        return usage.unused_fields(paths, schema, catalog.all()) if catalog.files else {}
+
+    @lookup
+    def lacks_markdown(self, collection: str) -> bool:
+        files = self.catalogs[collection].files.values()
+        return bool(files) and not any(file.kind.format.has_prose for file in files)
+
     def _collections(self) -> Iterator[Unit]:
         """A unit for each file, in which that file stands once for each collection that has it."""
         by_path: dict[str, list[File]] = {}
-        for _, by_ending in self.config.collections:
-            for path, entry in self._matches(next(iter(by_ending.values()))):
-                if kind := by_ending.get(path.rpartition(".")[2].lower()):
-                    by_path.setdefault(path, []).append(File(path, base_name(path), kind, entry))
-        return (Unit(self, path, files) for path, files in by_path.items())
+        for file in (file for files in self._collection_files.values() for file in files):
+            by_path.setdefault(file.path, []).append(file)
+        for path, files in by_path.items():
+            yield Unit(self, path, [file for file in files if file.kind.collection] or files[:1])
 
     @cached_property
     def other_units(self) -> list[Unit]:
@@ -259,21 +368,26 @@ class World:
                 units.append(Unit(self, path, [File(path, base_name(path), kinds.BLOCKED, entry)]))
         return units
 
+    @cached_property
+    def _other_units_and_settings(self) -> list[Unit]:
+        file = self.settings.file
+        return [*self.other_units, *([SettingsUnit(self, file)] if file else ())]
+
     @property
     def units(self) -> list[Unit]:
-        return [*self.folders, *self.other_units]
+        return [*self.folders, *self._other_units_and_settings]
 
     def units_at(self, paths: list[str]) -> list[Unit]:
         """The units that hold any of these paths, or lie within one."""
         is_wanted = changed_by(paths)
         folders = [folder for folder in self.candidates if is_wanted(folder.path) and folder.exists]
-        return [*folders, *(unit for unit in self.other_units if is_wanted(unit.path))]
+        return [*folders, *(unit for unit in self._other_units_and_settings if is_wanted(unit.path))]
 
     @cached_property
     def _others_by_file(self) -> dict[str, list[Unit]]:
         found: dict[str, list[Unit]] = {}
-        for unit in self.other_units:
-            for path in {file.path for file in unit.files}:
+        for unit in self._other_units_and_settings:
+            for path in {file.path for file in unit.files} or {unit.path}:
                 found.setdefault(path, []).append(unit)
         return found
 

@@ -1,7 +1,7 @@
 """What a wrong or missing value was surely meant to be, and what the settings say to make of it."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from lorelint.documents.scalars import resolve
 from lorelint.documents.values import ABSENT, WAS, value_at
@@ -93,9 +93,11 @@ def stand_ins(record: Record, keys: KeyPath, settings: Settings) -> Iterator[obj
             yield value_at(record.data, keys)
 
 
-def _fits(pattern: str, text: str) -> bool:
-    """Whether text matches a pattern in which `*` is any run of characters."""
-    first, *middle, last = pattern.split("*")
+def fits(pieces: Sequence[str], text: str) -> bool:
+    """Whether a text is these pieces in their order, with anything between them."""
+    if len(pieces) == 1:
+        return pieces[0] == text
+    first, *middle, last = pieces
     at = len(first)
     for piece in middle:
         at = text.find(piece, at)
@@ -133,7 +135,7 @@ def from_settings(
             pattern, meant = " ".join(alias.casefold().split()), _for_owner(meant, folder)
             if "*" not in pattern and pattern in (text, untyped(text)):
                 return Fix((SetField(keys, meant),)) if is_valid(meant) else None
-            if "*" in pattern and _fits(pattern, text):
+            if "*" in pattern and fits(pattern.split("*"), text):
                 return _stand_in(memory, keys, meant) if is_valid(meant) else None
     if value in (ABSENT, None) and len(keys) == 1 and name in folder.settings.defaults:
         default = _for_owner(folder.settings.defaults[name], folder)

@@ -82,7 +82,7 @@ class Policy:
         now = self.change.values_now
         return {
             keys: values
-            for _, keys, value, target in references(record)
+            for _, keys, value, target, *_ in references(record)
             if (values := [each for each in now(target, value, record.path) if each != value])
         }
 
