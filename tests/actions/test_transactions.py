@@ -105,6 +105,7 @@ def test_what_the_gate_refuses_already_holds_up_no_other_work(world):
     assert outcome.made == (f"{NPCS}/dov/soul.md",)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "command",
     [

@@ -7,6 +7,7 @@ from html import unescape
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
@@ -114,6 +115,7 @@ def test_json(finding):
         assert entry[key] == encodable(getattr(finding, key))
 
 
+@pytest.mark.slow
 @seeded
 @given(FINDINGS)
 def test_sarif(finding):
@@ -126,6 +128,7 @@ def test_sarif(finding):
     assert not re.search(r"[{}]|\]\(", re.sub(r"\{\{|\}\}|\\[\\\[\]]", " ", text))
 
 
+@pytest.mark.slow
 @seeded
 @given(FINDINGS)
 def test_gitlab(finding):
@@ -143,6 +146,7 @@ def test_junit(finding):
     assert outcome.text.endswith(f"{printable(finding.message)}\n{printable(finding.hint)}")
 
 
+@pytest.mark.slow
 @seeded
 @given(FINDINGS)
 def test_step_summary(finding):
@@ -156,6 +160,7 @@ def test_step_summary(finding):
     assert what.replace("`", "").strip() == expected.replace("`", "").strip()
 
 
+@pytest.mark.slow
 @seeded
 @given(FINDINGS, *[st.lists(st.sampled_from(["`", "``", " ", "|", "a", "*b*"]), min_size=1).map("".join)] * 2)
 def test_a_quotation_is_one_code_span_in_the_step_summary(finding, old, new):

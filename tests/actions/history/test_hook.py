@@ -29,6 +29,7 @@ def refusal(scratch, *arguments, **options):
     return scratch.execute("git", "commit", "-m", "Change", *arguments, code=1, **options).stderr
 
 
+@pytest.mark.slow
 def test_commit_all_and_commit_path_use_an_index_of_their_own(published):
     hooked(published).write(MEMORY, WET)
     assert "memory-rewritten" in refusal(published, "-a", cwd="world")

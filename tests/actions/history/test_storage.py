@@ -87,6 +87,7 @@ def vale(world, tmp_path):
     return Scratch(world.root / "world/vale")
 
 
+@pytest.mark.slow
 def test_a_submodule_s_history_is_guarded(world, vale):
     vale.write(FAR.replace("flood", "mud"), memory("I saw the mud come after. It stank."))
     vale.commit()

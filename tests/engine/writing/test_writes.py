@@ -134,6 +134,7 @@ def test_nothing_is_written_outside_the_root_or_through_a_link(world, path):
     assert not (world.root / ".git").exists()
 
 
+@pytest.mark.slow
 def test_many_fixes_at_once_give_the_result_of_one(wreck):
     whole = copy(wreck, "whole")
     fix(whole.root)
