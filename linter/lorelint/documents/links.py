@@ -1,6 +1,5 @@
 """The links in a Markdown body, each with the place where its destination is written."""
 
-import html
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
@@ -54,7 +53,9 @@ class Link(NamedTuple):
 
 
 def _decoded(written: str) -> str:
-    return composed(unquote(_ESCAPE.sub(lambda found: found[1] or html.unescape(found[0]), written)))
+    from html import unescape
+
+    return composed(unquote(_ESCAPE.sub(lambda found: found[1] or unescape(found[0]), written)))
 
 
 def link_at(text: str, span: Span, is_wiki: bool, is_idle: bool = False) -> Link | None:
