@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import IO, Self
 
-from lorelint.documents.text import MAX_BYTES
 from lorelint.sources.git.filters import LFS_POINTER, Filters
 from lorelint.sources.git.objects import Objects, Stored
 from lorelint.sources.git.partial import Missing
@@ -87,8 +86,9 @@ class Checkout:
         return holder._filters.open(inner)
 
     def read(self, path: str) -> bytes:
-        with self.open(path) as stream:
-            return stream.read(MAX_BYTES + 1)
+        holder, inner = self.holder(path)
+        holder._missing.fetch_like(inner)
+        return holder._filters.read(inner)
 
     def search(self, pattern: str) -> set[str] | None:
         """The files of the commit that may match an extended regular expression, in any letter case.

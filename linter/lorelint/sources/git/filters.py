@@ -4,11 +4,12 @@ import io
 import os
 import shlex
 import tempfile
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from subprocess import Popen
 from typing import IO
 
+from lorelint.documents.text import MAX_BYTES
 from lorelint.sources.git.objects import Stored
 from lorelint.sources.git.repository import GitError, summary
 from lorelint.sources.snapshot import Entry, entry_at, join, parent
@@ -22,12 +23,14 @@ class Filters:
     def __init__(self, stored: Stored) -> None:
         self._stored, self._objects, self._git = stored, stored.objects, stored.objects.repository
         self._named: dict[str, bool] = {}
+        # A comparison reads a file several times running, and each time would wait for git.
+        self.read = lru_cache(maxsize=32)(self._read)
 
     @cached_property
     def _is_any_set_up(self) -> bool:
         return any(key.startswith("filter.") for key in self._git.config)
 
-    @property
+    @cached_property
     def are_opaque(self) -> bool:
         """Whether a filter is set up whose blobs, unlike those of LFS, cannot be told from plain ones."""
         return any(
@@ -74,7 +77,8 @@ class Filters:
         return None if name in ("unspecified", "unset", "set") else name
 
     def open(self, path: str) -> IO[bytes]:
-        blob, name = self._stored.open(path), self.name(path)
+        blob = self._stored.open(path)
+        name = self.name(path) if self._copy_attributes(parent(path)) or self.are_opaque else None
         is_pointer = blob.read(len(LFS_POINTER)) == LFS_POINTER
         blob.seek(0)
         if not is_pointer and name in (None, "lfs"):
@@ -86,6 +90,10 @@ class Filters:
                 path, "lfs", "did not fetch it", "Run `git lfs install`, and unset GIT_LFS_SKIP_SMUDGE."
             )
         return io.BytesIO(text)
+
+    def _read(self, path: str) -> bytes:
+        with self.open(path) as stream:
+            return stream.read(MAX_BYTES + 1)
 
     def _smudge(self, name: str, path: str, blob: bytes) -> bytes:
         smudge, server, clean = (
