@@ -1,11 +1,11 @@
 """The in-world calendar. A date is its `YYYY-MM-DD` text, so dates compare as strings do."""
 
-import re
 from dataclasses import dataclass
 
 from lorelint.model import Refused
+from lorelint.regex import regex
 
-_SHAPE = re.compile(r"([0-9]{4})-([0-9]{2})-([0-9]{2})")
+_SHAPE = regex(r"([0-9]{4})-([0-9]{2})-([0-9]{2})")
 _GREGORIAN = (31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)
 FIRST_DAY = "0001-01-01"
 

@@ -6,8 +6,10 @@ from bisect import bisect
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
+from lorelint.regex import regex
+
 _LONGEST_QUOTE = 80
-_PLURAL = re.compile(r"(?<=ss|sh|ch)es$|(?<=[^sui])s$")
+_PLURAL = regex(r"(?<=ss|sh|ch)es$|(?<=[^sui])s$")
 _MOST_COMPARED = 400
 
 

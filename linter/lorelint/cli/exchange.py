@@ -1,20 +1,20 @@
 """What the commands that programs call have in common: JSON in, JSON out, and warnings on the side."""
 
 import json
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from lorelint.cli.console import emit, read_text, warn
 from lorelint.model import LoreError
+from lorelint.regex import regex
 
 if TYPE_CHECKING:
     from lorelint.actions.skipped import OnSkip, Skipped
 
 _MOST_WARNINGS = 100
 # JSON allows these unescaped, but a terminal, a CI runner or a reader of lines would obey them.
-_ACTIVE = re.compile(r"[\x7f-\x9f\u2028-\u202e\u2066-\u2069]|(?<=##)\[")
+_ACTIVE = regex(r"[\x7f-\x9f\u2028-\u202e\u2066-\u2069]|(?<=##)\[")
 
 
 def emit_json(value: object) -> None:

@@ -4,10 +4,11 @@ import re
 from typing import NamedTuple
 
 from lorelint.model import Span
+from lorelint.regex import regex
 
-_OPENING = re.compile(r"---[ \t]*(?=\n)")
-_CLOSING = re.compile(r"\n---[ \t]*(?:\n|\Z)")
-FENCE_LINE = re.compile(r"^ {0,3}(`{3,}+|~{3,}+)([^`\n]*)$", re.MULTILINE)
+_OPENING = regex(r"---[ \t]*(?=\n)")
+_CLOSING = regex(r"\n---[ \t]*(?:\n|\Z)")
+FENCE_LINE = regex(r"^ {0,3}(`{3,}+|~{3,}+)([^`\n]*)$", re.MULTILINE)
 BLOCKS = ("core", "lived")
 
 

@@ -8,14 +8,15 @@ from unicodedata import category
 
 from lorelint.documents.rendering import events, without_comments
 from lorelint.documents.text import composed
+from lorelint.regex import regex
 from lorelint.wording import Names
 
-_OWN_ID = re.compile(r"\{:?\s*#([^\s{}]+)[^{}]*\}")
-_HTML_ID = re.compile(r"""(?i)\s(?:id|name)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"'>]+))""")
-_HTML_HEADING = re.compile(r"(?is)<h([1-6])\b[^<>]*>(.{0,1000}?)</h\1>")
-_BLOCK_ID = re.compile(r"(?m)(?<!\w)\^[A-Za-z0-9-]+(?=[ \t|]*$)")
-_PUNCTUATION = re.compile(r"""[!"#$%&()*+,.:;<=>?@^`{|}~/\[\]\\]""")
-_ON_EVERY_PAGE = re.compile(r"top|readme|l\d+(?:c\d+)?(?:-l\d+(?:c\d+)?)?|:~:.*|fn(?:ref)?[-:].+")
+_OWN_ID = regex(r"\{:?\s*#([^\s{}]+)[^{}]*\}")
+_HTML_ID = regex(r"""(?i)\s(?:id|name)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"'>]+))""")
+_HTML_HEADING = regex(r"(?is)<h([1-6])\b[^<>]*>(.{0,1000}?)</h\1>")
+_BLOCK_ID = regex(r"(?m)(?<!\w)\^[A-Za-z0-9-]+(?=[ \t|]*$)")
+_PUNCTUATION = regex(r"""[!"#$%&()*+,.:;<=>?@^`{|}~/\[\]\\]""")
+_ON_EVERY_PAGE = regex(r"top|readme|l\d+(?:c\d+)?(?:-l\d+(?:c\d+)?)?|:~:.*|fn(?:ref)?[-:].+")
 _INVISIBLE = dict.fromkeys((0xFE0F, 0x200D))
 
 

@@ -10,13 +10,14 @@ from typing import IO, Any
 from lorelint.documents.text import MAX_BYTES, MAX_DEPTH, Malformed, composed, conflict_in, too_deep
 from lorelint.documents.values import Node, Nodes, NonFinite, finite, whole
 from lorelint.model import KeyPath, Span
+from lorelint.regex import regex
 from lorelint.wording import quoted
 
-_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]|[^\s,:\[\]{}"]+', re.DOTALL)
-_OBJECT = re.compile(r'\{\s*+"')
+_TOKEN = regex(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]|[^\s,:\[\]{}"]+', re.DOTALL)
+_OBJECT = regex(r'\{\s*+"')
 _MOST_TORN = 1000
-_NO_BRACKET = re.compile(r'(?:"(?:[^"\\]++|\\.)*+"?|[^\[\]{}"]++)++', re.DOTALL)
-_COLON = re.compile(r"\s*+:")
+_NO_BRACKET = regex(r'(?:"(?:[^"\\]++|\\.)*+"?|[^\[\]{}"]++)++', re.DOTALL)
+_COLON = regex(r"\s*+:")
 _DOUBLE_QUOTES = 'Put names and text in straight double quotes ("), with no comma after the last item.'
 _COMPLAINTS = (
     ("Unterminated", "a piece of text starts here and is never closed", "It may be cut short: complete it."),

@@ -1,13 +1,14 @@
 """The one layout in which lorelint writes values and new documents."""
 
 import io
-import re
 from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
-_WORD = re.compile(r"[a-z][a-z0-9_-]*")
-_NEEDS_NO_ESCAPE = re.compile(r"[ !#-\[\]-~]*")
+from lorelint.regex import regex
+
+_WORD = regex(r"[a-z][a-z0-9_-]*")
+_NEEDS_NO_ESCAPE = regex(r"[ !#-\[\]-~]*")
 # Game engines may read YAML 1.1, where these words are not text.
 _RESERVED = frozenset(("null", "true", "false", "yes", "no", "on", "off", "y", "n"))
 

@@ -9,18 +9,19 @@ from urllib.parse import quote, unquote
 from lorelint.documents.rendering import events
 from lorelint.documents.text import composed
 from lorelint.model import Span
+from lorelint.regex import regex
 
-_WIKILINK = re.compile(r"\[\[([^\[\]\n]*+)\]\](?=(\([^\s()./#:]*+[./#:][^\s]{0,2000}\))?)")
-_WIKI_TARGET = re.compile(rb"!?\[\[[ \t]*+([^|\n]*?)[ \t]*(?:\\?\||\]\]\Z)")
+_WIKILINK = regex(r"\[\[([^\[\]\n]*+)\]\](?=(\([^\s()./#:]*+[./#:][^\s]{0,2000}\))?)")
+_WIKI_TARGET = regex(rb"!?\[\[[ \t]*+([^|\n]*?)[ \t]*(?:\\?\||\]\]\Z)")
 _DESTINATION = rb"[ \t]*+(?:\n[ \t>]*+)?(?:<((?:\\.|[^>\n])*+)>|(\S*+))"
-_INLINE = re.compile(rb"\]\(" + _DESTINATION)
-_DEFINITION = re.compile(rb"(?m)^[ \t>*+\-\d.)]*+\[(?!\^)((?:\\.|[^\[\]])++)\]:" + _DESTINATION)
-_ATTRIBUTE = re.compile(rb"""(?is)<!--.*?(?:-->|\Z)|\s(?:href|src)=(?:"([^"<>]*+)"|'([^'<>]*+)')""")
-_ELSEWHERE = re.compile(r"/|[a-zA-Z][a-zA-Z0-9+.-]*:")
-_PLACEHOLDER = re.compile(r"\{.*\}|\{[{%]|<%|^<.*>$|^\$[A-Z_]+|^(?:\.\.\.|…)$")
+_INLINE = regex(rb"\]\(" + _DESTINATION)
+_DEFINITION = regex(rb"(?m)^[ \t>*+\-\d.)]*+\[(?!\^)((?:\\.|[^\[\]])++)\]:" + _DESTINATION)
+_ATTRIBUTE = regex(rb"""(?is)<!--.*?(?:-->|\Z)|\s(?:href|src)=(?:"([^"<>]*+)"|'([^'<>]*+)')""")
+_ELSEWHERE = regex(r"/|[a-zA-Z][a-zA-Z0-9+.-]*:")
+_PLACEHOLDER = regex(r"\{.*\}|\{[{%]|<%|^<.*>$|^\$[A-Z_]+|^(?:\.\.\.|…)$")
 _CONTENTS = ("toc", "_toc_", "_tosp_")
-_ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])|&#?\w+;")
-_PATH = re.compile(r"(?:&#\w+;|[^?#])*")
+_ESCAPE = regex(r"\\([!-/:-@\[-`{-~])|&#?\w+;")
+_PATH = regex(r"(?:&#\w+;|[^?#])*")
 
 
 class Link(NamedTuple):

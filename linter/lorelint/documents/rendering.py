@@ -4,18 +4,20 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-_CODE_OR_COMMENT = re.compile(
+from lorelint.regex import regex
+
+_CODE_OR_COMMENT = regex(
     r"((?<!`)(`++).*?(?<!`)\2(?!`)|^ {0,3}~~~.*?(?:^ {0,3}~~~|\Z)"
     # A page shows an opening that is escaped, or that stands within a line and is never closed.
     r"|\\[\\<]|(?<!^)<!--(?!-?>|.*?-->).*)"
     r"|<!--(?:-?>|.*?(?:-->|\Z))",
     re.DOTALL | re.MULTILINE,
 )
-_DEFINITION = re.compile(r"\[[^\[\]]++\]:\s*+<?([^\s>]++)>?(?:\s++[\"'(](.*)[\"')])?")
-_LIST_NUMBER = re.compile(r"^[ \t>]*+\d{1,9}[.)](?=\s)", re.MULTILINE)
-_LIST_MARK = re.compile(r"^[ \t>]*+(?:[-+*]|\d{1,9}[.)])(?!\S)", re.MULTILINE)
-_NUMBER = re.compile(rb"\s*+(\d+)")
-_WORD = re.compile(r"[^\W_]+")
+_DEFINITION = regex(r"\[[^\[\]]++\]:\s*+<?([^\s>]++)>?(?:\s++[\"'(](.*)[\"')])?")
+_LIST_NUMBER = regex(r"^[ \t>]*+\d{1,9}[.)](?=\s)", re.MULTILINE)
+_LIST_MARK = regex(r"^[ \t>]*+(?:[-+*]|\d{1,9}[.)])(?!\S)", re.MULTILINE)
+_NUMBER = regex(rb"\s*+(\d+)")
+_WORD = regex(r"[^\W_]+")
 _STYLES = ("Emphasis", "Strong", "Strikethrough")
 _LAYOUT = ("Paragraph", "HtmlBlock", "SoftBreak", "HardBreak")
 

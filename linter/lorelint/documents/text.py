@@ -8,12 +8,13 @@ from itertools import groupby
 from unicodedata import combining, normalize
 
 from lorelint.model import Span
+from lorelint.regex import regex
 
 MAX_BYTES = 1024 * 1024
 MAX_DEPTH = 64
-_LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
-_CONFLICT = re.compile(r"^(?:<{7}(?: .*)?|>{7} \S.*)$", re.MULTILINE)
-_HEAP_OF_MARKS = re.compile(r"[^\w\x00-\u02ff]{64,}")
+_LINE = regex(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
+_CONFLICT = regex(r"^(?:<{7}(?: .*)?|>{7} \S.*)$", re.MULTILINE)
+_HEAP_OF_MARKS = regex(r"[^\w\x00-\u02ff]{64,}")
 _RESAVE = "Open it in your editor and save it again with the encoding UTF-8."
 
 

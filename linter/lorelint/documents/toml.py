@@ -9,15 +9,16 @@ from typing import Any
 from lorelint.documents.text import MAX_DEPTH, Malformed, conflict_in, line_span, too_deep
 from lorelint.documents.values import Node, Nodes, finite
 from lorelint.model import KeyPath, Span
+from lorelint.regex import regex
 
-_BLANK = re.compile(r"(?:[\s,]++|#.*)*+")
+_BLANK = regex(r"(?:[\s,]++|#.*)*+")
 _STRING = r""""(?:[^"\\\n]|\\.)*+"|'[^'\n]*+\'"""
-_KEY = re.compile(rf"[ \t]*+({_STRING}|[\w-]++)[ \t]*+([.=\]])[ \t]*+")
-_SCALAR = re.compile(
+_KEY = regex(rf"[ \t]*+({_STRING}|[\w-]++)[ \t]*+([.=\]])[ \t]*+")
+_SCALAR = regex(
     rf'''"""(?:[^"\\]++|\\[\s\S]|"(?!""))*+"{{3,5}}|\'\'\'(?:[^']++|'(?!''))*+'{{3,5}}|{_STRING}'''
     r"|[^\s,\]}#]++(?: \d\d:[^\s,\]}#]++)?"
 )
-_PLACE = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)")
+_PLACE = regex(r" \(at (?:line (\d+), column (\d+)|end of document)\)")
 _QUOTES = 'Write each field as `name = value`, with text in straight double quotes (").'
 _COMPLAINTS = (
     ("Cannot", "this name is given twice", "Keep the right one, and delete or rename the other."),

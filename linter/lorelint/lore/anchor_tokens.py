@@ -1,6 +1,5 @@
 """An anchor's lexicon, and the cutting of a dense string into words, symbols and operators."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,6 +8,7 @@ from unicodedata import category
 
 from lorelint.lore.prose import composed
 from lorelint.model import Span
+from lorelint.regex import regex
 
 OPERATORS = {
     "α": "is",
@@ -25,10 +25,10 @@ Kind = Literal["word", "symbol", "unknown", "operator", "separator", "open", "cl
 
 _GRAMMAR: dict[str, Kind] = {"{": "open", "}": "close", "/": "separator", "|": "separator", ";": "separator"}
 _GRAMMAR.update(dict.fromkeys(OPERATORS, "operator"))
-_SELECTORS = re.compile("[\ufe00-\ufe0f\U000e0100-\U000e01ef]")
+_SELECTORS = regex("[\ufe00-\ufe0f\U000e0100-\U000e01ef]")
 _JOINER = "\u200d"
-_SKIN_TONES_AND_TAGS = re.compile("[\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f]")
-_FLAG = re.compile("[\U0001f1e6-\U0001f1ff]{2}")
+_SKIN_TONES_AND_TAGS = regex("[\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f]")
+_FLAG = regex("[\U0001f1e6-\U0001f1ff]{2}")
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from functools import lru_cache
 
 from lorelint.lore.prose import composed, visible
 from lorelint.model import LoreError
+from lorelint.regex import regex
 
 REPEAT_WINDOW = timedelta(hours=24)
 """The same outcome and learnings, less than this apart, are a repeat."""
@@ -17,13 +18,13 @@ REPEAT_WINDOW = timedelta(hours=24)
 _STEPS = ("session start", "before every response", "session end")
 
 _canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), ensure_ascii=False).encode
-_RFC_3339 = re.compile(
+_RFC_3339 = regex(
     r"\d{4}-\d\d-\d\d[Tt](?:[01]\d|2[0-3]):[0-5]\d:(?:[0-5]\d|60)(?:\.\d+)?"
     r"([Zz]|[+-](?:[01]\d|2[0-3]):[0-5]\d)",
     re.ASCII,
 )
-_FRONT_MATTER = re.compile(r"\ufeff?(?:---[ \t]*\n(?:.*\n)*?(?:---|\.\.\.)[ \t]*(?:\n|\Z))?")
-_MARKUP = re.compile(
+_FRONT_MATTER = regex(r"\ufeff?(?:---[ \t]*\n(?:.*\n)*?(?:---|\.\.\.)[ \t]*(?:\n|\Z))?")
+_MARKUP = regex(
     r"(?:^|(?<=\A\ufeff)) {0,3}"
     r"(?:(?P<heading>##?)(?=[ \t]|$)|(?P<fence>`{3,}+(?!.*`)|~{3,})|(?P<comment><!--))"
     r"|`[^`\n]++`|(?P<aside><!--)",

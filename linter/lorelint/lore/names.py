@@ -4,11 +4,13 @@ import re
 import unicodedata
 from collections.abc import Callable
 
-_ID = re.compile(r"[a-z0-9]+(?:[-_][a-z0-9]+)*")
-_SLUG = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
-MEMORY_NAME = re.compile(rf"([0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}})_({_SLUG.pattern})\.md")
-DATED = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}_")
-_LEADING_NUMBERS = re.compile(r"\s*(\d+)[-_./ ](\d+)[-_./ ](\d+)|\s*(\d{4})(\d\d)(\d\d)(?!\d)")
+from lorelint.regex import regex
+
+_ID = regex(r"[a-z0-9]+(?:[-_][a-z0-9]+)*")
+_SLUG = regex(r"[a-z0-9]+(?:-[a-z0-9]+)*")
+MEMORY_NAME = regex(rf"([0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}})_({_SLUG.pattern})\.md")
+DATED = regex(r"[0-9]{4}-[0-9]{2}-[0-9]{2}_")
+_LEADING_NUMBERS = regex(r"\s*(\d+)[-_./ ](\d+)[-_./ ](\d+)|\s*(\d{4})(\d\d)(\d\d)(?!\d)")
 _UNACCENTED = str.maketrans(
     {"ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "ð": "d", "þ": "th", "ł": "l", "đ": "d"}
 )

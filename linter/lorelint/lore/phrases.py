@@ -4,9 +4,10 @@ import re
 from unicodedata import category
 
 from lorelint.lore.prose import UNSPACED, composed
+from lorelint.regex import regex
 
 _STRAIGHT = str.maketrans("‘’“”‐‑", "''\"\"--", "\u00ad\u200b\u2060\ufeff")
-_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_CONTROLS = regex("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def folded(text: str) -> str:

@@ -1,6 +1,5 @@
 """The sections of an NPC's prompt. No text that goes into one can open another."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -9,6 +8,7 @@ from lorelint.lore.names import slug_of
 from lorelint.lore.phrases import cut, one_line
 from lorelint.lore.prose import composed
 from lorelint.lore.recall import Recalled
+from lorelint.regex import regex
 from lorelint.wording import spelled
 
 BUDGET = 150
@@ -17,7 +17,7 @@ _LONGEST_WORD = 40
 _MEMORIES = "## Your Memories\n"
 # A heading, however deep in quotes and lists; a line that makes one of the line above; or the start of
 # a fence or of HTML, which would swallow the sections below.
-_STRUCTURE = re.compile(
+_STRUCTURE = regex(
     r"^((?:[\s>\u00ad\u200b-\u200f\u2060\ufeff]|[-+*] |\d{1,9}[.)] )*+)(?=[#<]|```|~~~|(?:-+|=+)$)"
 )
 

@@ -4,34 +4,28 @@ These run on every memory, so each function first tries a cheap test that settle
 """
 
 import re
-from collections.abc import Callable
-from functools import cache
 
 from lorelint.documents.text import composed as composed
-
-
-def _lazily(pattern: str, flags: int = 0) -> Callable[[], re.Pattern[str]]:
-    """Compiling the large patterns would cost every start-up, and ordinary prose needs none of them."""
-    return cache(lambda: re.compile(pattern, flags))
+from lorelint.regex import regex
 
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_COMMENT = re.compile(r"<!--(?:-?>|.*?(?:-->|\Z))", re.DOTALL)
+_COMMENT = regex(r"<!--(?:-?>|.*?(?:-->|\Z))", re.DOTALL)
 _UNSEEN = " \n\u00ad\u200b\u200c\u200d\u2060\ufeff"
 
 # These stops end a sentence with or without a space after them.
 _FIRM_STOPS = "。．｡！？؟۔।॥։።፧။។៕།᙮"
 _STOPS = ".!?…‼⁇⁈⁉‽" + _FIRM_STOPS
 _QUOTES = "\"'“”‘’«»‹›」』"
-_STOP = _lazily(rf"([{_STOPS}][{_STOPS}]*+(?: \.(?!\w))*+)((?:[{_QUOTES})\]}}）】》*_~`]| [»›](?!\w))*+)")
-_LAYOUT = _lazily(r"^[ \t>]*+(?:#{1,6} .*+|[-*_=][-*_= \t]{2,}+\r?$|[-*+•] |\r?$)|^[ \t>]++", re.MULTILINE)
-_LETTER = re.compile(r"[^\W_]")
-_LAST_WORD = re.compile(r"(?:[^\W_]|(?<=\w)[.'’](?=\w))*")
-_NEXT_WORD = re.compile(r"[\W_]{0,12}+([^\W_]{1,20})(\.?)")
-_INITIALS = re.compile(r"(?:[^\W\d_]\.)*[^\W\d_]")
+_STOP = regex(rf"([{_STOPS}][{_STOPS}]*+(?: \.(?!\w))*+)((?:[{_QUOTES})\]}}）】》*_~`]| [»›](?!\w))*+)")
+_LAYOUT = regex(r"^[ \t>]*+(?:#{1,6} .*+|[-*_=][-*_= \t]{2,}+\r?$|[-*+•] |\r?$)|^[ \t>]++", re.MULTILINE)
+_LETTER = regex(r"[^\W_]")
+_LAST_WORD = regex(r"(?:[^\W_]|(?<=\w)[.'’](?=\w))*")
+_NEXT_WORD = regex(r"[\W_]{0,12}+([^\W_]{1,20})(\.?)")
+_INITIALS = regex(r"(?:[^\W\d_]\.)*[^\W\d_]")
 
 _TITLES = _words("mr mrs ms mx messrs mme mlle prof capt cpt sgt lt cmdr fr e.g i.e vs cf viz")
 _ABBREVIATIONS = _words("st dr mt ft jr sr esq ave rd co ltd inc bros ph.d")
@@ -45,7 +39,7 @@ _NOT_SHORTENED = r"(?<![A-Z]..\.)(?<![A-Z]...\.)(?<![A-Z].....\.)" + "".join(
     for size in sorted(set(map(len, _SHORTENED)))
 )
 # Any full stop but one between an ordinary word and a capital or the end.
-_DOUBTFUL_STOP = re.compile(rf"\.(?!(?<=[a-z][a-z]\.)(?= [A-Z]|\Z){_NOT_SHORTENED})")
+_DOUBTFUL_STOP = regex(rf"\.(?!(?<=[a-z][a-z]\.)(?= [A-Z]|\Z){_NOT_SHORTENED})")
 _OPENERS = _words(
     "I A An The He She It We They You My Our His Her Their Your This That These Those There Then Now But "
     "And So Yet Still No Not Nobody Nothing Everyone Someone What Why How Who When Where If After Before "
@@ -59,13 +53,13 @@ _SAID = (
     r"(?:said|says?|ask(?:ed|s)?|cried|cries|told|tells|replied|(?:shout|yell|scream|whisper|mutter|call|"
     r"answer|demand|roar|hiss|snapp|bark|growl|gasp|bellow|exclaim|laugh|warn|plead|begg|wonder)(?:ed|s))\b"
 )
-_SPEAKER = _lazily(
+_SPEAKER = regex(
     rf" (?:I|(?!(?:He|She|They|We|It|The|Nobody)\b)(?:[^\W\d][\w'’.-]{{0,20}} ?){{1,2}}?) {_SAID}"
 )
-_INTRODUCED = _lazily(rf"\b{_SAID}")
+_INTRODUCED = regex(rf"\b{_SAID}")
 
-_FIRST_PERSON = re.compile(r"\b(?:i(?!\.e\.)|me|my|mine|myself|we|us|ours?|ourselves)\b")
-_HEDGE = _lazily(
+_FIRST_PERSON = regex(r"\b(?:i(?!\.e\.)|me|my|mine|myself|we|us|ours?|ourselves)\b")
+_HEDGE = regex(
     r"""\b(?:
     (?:over)?hear(?:d|s|ing|say)? | sa(?:y|ys|id|ying) | t(?:old|ell|ells|elling) | rumou?r\w* | gossip\w*
     | (?:whisper|murmur|mutter|claim|insist|reckon|report|mention|suggest|hint|suspect|doubt|wonder|seem
@@ -93,10 +87,10 @@ UNSPACED = (
     "\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u2e80-\u312f\u31a0-\u9fff\uf900-\ufaff\ufe30-\ufe4f"
     "\uff00-\uff9f\U00020000-\U0003ffff"
 )
-_IDLE_SPACE = _lazily(rf" (?:(?=[{UNSPACED}])|(?<=[{UNSPACED}] ))")
+_IDLE_SPACE = regex(rf" (?:(?=[{UNSPACED}])|(?<=[{UNSPACED}] ))")
 _PLAIN_ASCII = bytes(range(32, 127)).translate(None, b"!?")
 # In UTF-8: U+00C0 to U+02BF, which are Latin letters, and U+2010 to U+201F, dashes and quotation marks.
-_PLAIN_BEYOND_ASCII = re.compile(rb"(?:[\xc3-\xca].|\xe2\x80[\x90-\x9f])*+")
+_PLAIN_BEYOND_ASCII = regex(rb"(?:[\xc3-\xca].|\xe2\x80[\x90-\x9f])*+")
 
 
 def visible(body: str) -> str:
@@ -119,7 +113,7 @@ def is_first_person(text: str) -> bool:
 
 def is_hedged(text: str) -> bool:
     """Whether anything in English text attributes it to someone, or doubts it."""
-    return " heard " in text or _HEDGE().search(_folded(text)) is not None
+    return " heard " in text or _HEDGE.search(_folded(text)) is not None
 
 
 def meaning(text: str) -> str:
@@ -130,7 +124,7 @@ def meaning(text: str) -> str:
     if spaced.isascii():
         return spaced
     # Closing a gap can bring a letter and its mark together, so the form is settled again.
-    return composed(_IDLE_SPACE().sub("", composed(spaced)))
+    return composed(_IDLE_SPACE.sub("", composed(spaced)))
 
 
 def _is_plain(text: str) -> bool:
@@ -147,7 +141,7 @@ def _folded(text: str) -> str:
 def _paragraphs(text: str) -> list[str]:
     """Each paragraph or list item on one line. One that breaks off in mid-sentence is joined to the next."""
     parts: list[str] = []
-    for block in _LAYOUT().sub(_break_or_indent, text).split("\0"):
+    for block in _LAYOUT.sub(_break_or_indent, text).split("\0"):
         if line := " ".join(block.split()):
             continues = not parts or parts[-1][-1] in ",:;" or line[0].islower()
             parts += (" " if continues else "\0", line)
@@ -161,7 +155,7 @@ def _break_or_indent(layout: re.Match[str]) -> str:
 
 def _count_in_paragraph(text: str) -> int:
     count = start = 0
-    for stop in _STOP().finditer(text):
+    for stop in _STOP.finditer(text):
         if _ends_sentence(text, start, stop):
             count += _LETTER.search(text, start, stop.start()) is not None
             start = stop.end()
@@ -198,7 +192,7 @@ def _ends_sentence(text: str, start: int, stop: re.Match[str]) -> bool:
         return word.lower() not in _UNFINISHED and bool(word or before.strip())
     if closers[-1:] == ")" and "(" in before.lstrip()[1:]:
         return False
-    return not (closers and _SPEAKER().match(text, stop.end()) and not _INTRODUCED().search(before))
+    return not (closers and _SPEAKER.match(text, stop.end()) and not _INTRODUCED.search(before))
 
 
 def _last_word(text: str) -> str:

@@ -1,6 +1,5 @@
 """Which memories a set of tags brings to mind, and the tags that a memory and a perception have."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass
 from functools import lru_cache
@@ -8,6 +7,7 @@ from typing import Any, NamedTuple
 
 from lorelint.lore.fading import Fields, is_defining, is_hearsay, tag_key
 from lorelint.lore.prose import composed
+from lorelint.regex import regex
 from lorelint.settings import Settings
 
 LIMIT = 3
@@ -19,8 +19,8 @@ _IDLE = """
 IDLE_WORDS = frozenset(_IDLE.split())
 """The words of a slug that say nothing of what a memory is about."""
 
-_BETWEEN_WORDS = re.compile(r"[-_/,;:.!?()\"“”]+|['’]s\b")
-_DATE = re.compile(r"^[0-9]{4}-[0-9]{2}-[0-9]{2}")
+_BETWEEN_WORDS = regex(r"[-_/,;:.!?()\"“”]+|['’]s\b")
+_DATE = regex(r"^[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _key = lru_cache(maxsize=4096)(tag_key)
 
 

@@ -1,15 +1,15 @@
 """The page that tells a person what an agent saved."""
 
-import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from lorelint.lore.phrases import one_line
+from lorelint.regex import regex
 from lorelint.wording import spelled
 
 _HEADINGS = {"MUST_DO": "Must do", "MUST_NOT_DO": "Must not do"}
 # What has a meaning anywhere in a line, and what has one only at its start.
-_MARKUP = re.compile(r"[\\`*\[\]<|~$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|^[-+#>=]|(?<=\d)[.)](?=\s|$)")
+_MARKUP = regex(r"[\\`*\[\]<|~$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|^[-+#>=]|(?<=\d)[.)](?=\s|$)")
 
 
 def _text(value: object) -> str:

@@ -17,11 +17,12 @@ from lorelint.records.context import Context
 from lorelint.records.kinds import Kind
 from lorelint.records.record import Record
 from lorelint.records.units import Folder
+from lorelint.regex import regex
 from lorelint.settings import Naming
 from lorelint.sources.snapshot import Entry, base_name, entry_at, join, parent
 
 _World = Context[Folder]
-_WIKILINK = re.compile(r"!?\[\[\s*+([^\[\]|#]*[^\[\]|#\s])[^\[\]]*\]\]")
+_WIKILINK = regex(r"!?\[\[\s*+([^\[\]|#]*[^\[\]|#\s])[^\[\]]*\]\]")
 
 
 class Target(Protocol):

@@ -1,11 +1,11 @@
 """Fitting a source line on the screen, and finding the cells that a finding covers."""
 
-import re
 from functools import cache
 from typing import NamedTuple
 from unicodedata import category, east_asian_width
 
 from lorelint.model import Finding
+from lorelint.regex import regex
 from lorelint.report.plain import printable
 
 WIDTH = 100
@@ -13,7 +13,7 @@ WIDTH = 100
 
 _PICTURE = r"[\u2190-\u2bff\U0001f000-\U0001faff]"
 # An emoji with its skin tone, its "draw in colour" selector or those joined to it fills two cells.
-_EMOJI = re.compile(rf"{_PICTURE}(?:[\ufe0f\U0001f3fb-\U0001f3ff]|\u200d{_PICTURE})+")
+_EMOJI = regex(rf"{_PICTURE}(?:[\ufe0f\U0001f3fb-\U0001f3ff]|\u200d{_PICTURE})+")
 
 
 class Excerpt(NamedTuple):

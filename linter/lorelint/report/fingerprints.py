@@ -1,14 +1,14 @@
 """Names by which a code host knows a finding again after lines have moved."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from hashlib import sha256
 from json import dumps
 
 from lorelint.model import Finding, Report
+from lorelint.regex import regex
 
-_POSITION = re.compile(r"\[\d+\]")
+_POSITION = regex(r"\[\d+\]")
 
 
 def fingerprinted(report: Report, prefix: str) -> Iterator[tuple[Finding, str]]:

@@ -2,8 +2,10 @@
 
 import re
 
+from lorelint.regex import regex
+
 # The joiners U+200C and U+200D are left alone: Persian, Indic scripts and emoji are spelled with them.
-_UNSAFE = re.compile(
+_UNSAFE = regex(
     r"""
       [\x00-\x1f\x7f-\x9f\u2028\u2029]                # controls and line separators
     | [\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]  # reorder the text around them

@@ -1,7 +1,7 @@
 """Counting findings by rule, so that many findings read as a few problems."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from lorelint.model import Finding, Report, Severity
 from lorelint.wording import counted
@@ -9,8 +9,7 @@ from lorelint.wording import counted
 GRAVEST_FIRST = (Severity.ERROR, Severity.WARNING, Severity.NOTE)
 
 
-@dataclass(frozen=True)
-class Tally:
+class Tally(NamedTuple):
     """One rule's findings of one severity. `safe` and `unsafe` count those with such a fix."""
 
     rule: str

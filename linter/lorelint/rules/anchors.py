@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING
 from lorelint.model import Place, Severity
 from lorelint.records.record import Record
 from lorelint.records.units import Unit
+from lorelint.regex import regex
 from lorelint.rules import masking
 from lorelint.rules.rule import Problem, rule
 
 if TYPE_CHECKING:
     from lorelint.lore.anchors import Parsed
 
-_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+_COMMENT = regex(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 
 
 @lru_cache(maxsize=1)  # Both rules ask, one after the other.

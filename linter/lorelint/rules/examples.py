@@ -17,9 +17,10 @@ import re
 from itertools import takewhile
 from typing import NamedTuple
 
+from lorelint.regex import regex
 from lorelint.schema.load import package_text
 
-_HEADING = re.compile(r"^=== ([\w-]+)(?:: (.+))?\n", re.MULTILINE)
+_HEADING = regex(r"^=== ([\w-]+)(?:: (.+))?\n", re.MULTILINE)
 
 
 class Section(NamedTuple):

@@ -12,6 +12,7 @@ from lorelint.model import Fault, Place, Severity
 from lorelint.records.parts import recovered
 from lorelint.records.record import Record
 from lorelint.records.units import Folder, Unit
+from lorelint.regex import regex
 from lorelint.rules import masking
 from lorelint.rules.memories.steps import Part, RenameMemory, SplitUp
 from lorelint.rules.remedies import date_readings, dates_meant
@@ -21,7 +22,7 @@ from lorelint.wording import quoted
 
 _ID_FORM = "lower-case letters a to z and digits, joined by `-` or `_`"
 # Three numbers anywhere; at the start also two, or one long enough to be a year.
-_DATE_LIKE = re.compile(r"\d+[-_. ]\d+[-_. ]\d+|^\s*(?:\d+[-_. ]\d+|\d{4,})")
+_DATE_LIKE = regex(r"\d+[-_. ]\d+[-_. ]\d+|^\s*(?:\d+[-_. ]\d+|\d{4,})")
 # More than this cannot be real memories, within the limit on a file's size.
 _MOST_PARTS = 10_000
 # A file is renamed once every reference to it can be read.

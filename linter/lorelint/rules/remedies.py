@@ -11,6 +11,7 @@ from lorelint.model import KeyPath
 from lorelint.records.context import Context
 from lorelint.records.record import Record
 from lorelint.records.units import Folder
+from lorelint.regex import regex
 from lorelint.schema.expected import allowed_values
 from lorelint.schema.outline import Outline
 from lorelint.settings import Settings
@@ -21,8 +22,8 @@ _ANY_KIND = ("boolean", "number", "null")
 _QUOTES = "\"'“”„‘’‚«»"
 _WORDS = {"true": True, "yes": True, "false": False, "no": False, "null": None}
 # Three digits after the comma may as well be thousands.
-_DECIMAL_COMMA = re.compile(r"[-+]?(?:0?,[0-9]+|[0-9]+,(?![0-9]{3}\Z)[0-9]+)")
-_THREE_NUMBERS = re.compile(r"([0-9]{1,4}) ?[-/._ ] ?([0-9]{1,2}) ?[-/._ ] ?([0-9]{1,4})")
+_DECIMAL_COMMA = regex(r"[-+]?(?:0?,[0-9]+|[0-9]+,(?![0-9]{3}\Z)[0-9]+)")
+_THREE_NUMBERS = regex(r"([0-9]{1,4}) ?[-/._ ] ?([0-9]{1,2}) ?[-/._ ] ?([0-9]{1,4})")
 
 
 def untyped(text: str) -> str:

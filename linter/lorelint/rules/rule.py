@@ -73,7 +73,7 @@ class Breach(NamedTuple):
     problem: Problem
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Rule:
     """A rule. Its function's docstring is its page: a summary line, then why it matters."""
 
@@ -98,7 +98,7 @@ RecordCheck = Callable[[Record, _Unit], Iterator[Problem]]
 FaultCheck = Callable[[Fault, Record, _Unit], Iterator[Problem]]
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class RecordRule(Rule):
     """Is called for each record of the kinds in `on`, unless a field that it `reads` is missing or invalid.
 
@@ -113,14 +113,14 @@ class RecordRule(Rule):
     compares: bool = False
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class FaultRule(Rule):
     """Is called for each fault of its name that reading a record gave."""
 
     check: FaultCheck[Any]
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class HistoryRule(Rule):
     """Is called once for a change, with the comparison of its two states."""
 

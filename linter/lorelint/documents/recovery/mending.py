@@ -14,15 +14,16 @@ from typing import Any, NamedTuple
 from lorelint.documents.fences import FENCE_LINE, front_matter
 from lorelint.documents.fields import load_fields
 from lorelint.documents.text import Malformed
+from lorelint.regex import regex
 
 Names = tuple[str, ...]
 
-KEY = re.compile(r"[ \t]*([A-Za-z_][\w-]{0,99}):[ \t]*")
-SURE_VALUE = re.compile(
+KEY = regex(r"[ \t]*([A-Za-z_][\w-]{0,99}):[ \t]*")
+SURE_VALUE = regex(
     r""""(?:[^"\\\n]++|\\.)*+"|'(?:[^'\n]++|'')*+'|\[[^\[\]\n]*+\]"""
     r"|(?:null|true|false|[0-9]++(?:[.,-][0-9]++)*+)"
 )
-_DASHES = re.compile(r"-{3,}+")
+_DASHES = regex(r"-{3,}+")
 # Word processors turn `---` into a long dash.
 _LONG_DASH_LINE = r"(?m)^(?:[—–]-{0,2}|-[—–])[ \t]*$"
 _WRAPPER = r"(?<![`~])(`{3,}+|~{3,}+) ?[\w-]{0,20}?\s*+\Z"
@@ -33,7 +34,7 @@ _RUN_ON_LIST = r"([\w-]++:) *?(  - |- )(.+)"
 # These never hold words, so a letter straight after `null`, `true` or `false` starts the next field.
 _WORDLESS = ("faded", "fade_date", "generated", "alive", "recruitable")
 _SPACES = " \t"
-_DOUBLED = re.compile(r"---[ \t]*\n\s*+(?P<next>---[ \t]*\n)")
+_DOUBLED = regex(r"---[ \t]*\n\s*+(?P<next>---[ \t]*\n)")
 _LOOKAHEAD = 2000
 
 

@@ -17,9 +17,10 @@ from lorelint.documents.recovery.mending import (
     unsquashed,
 )
 from lorelint.documents.text import Malformed
+from lorelint.regex import regex
 
-_NO_PROSE = re.compile(r"^(?:<{7}|={7}|>{7}|\|{7}).*$|-{3,}", re.MULTILINE)
-_ONLY_HEADINGS = re.compile(r"(?:\s|<!--(?s:(?>.*?-->))|#{1,6} .*+|.++\n=++(?!\S))*+")
+_NO_PROSE = regex(r"^(?:<{7}|={7}|>{7}|\|{7}).*$|-{3,}", re.MULTILINE)
+_ONLY_HEADINGS = regex(r"(?:\s|<!--(?s:(?>.*?-->))|#{1,6} .*+|.++\n=++(?!\S))*+")
 
 
 def without_fences(text: str) -> str:

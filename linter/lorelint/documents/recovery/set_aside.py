@@ -1,12 +1,11 @@
 """Reduces a soul's nested or repeated blocks to one, and keeps the others' text."""
 
-import re
-
 from lorelint.documents.fences import Block
+from lorelint.regex import regex
 
 _HEADING = "## Set aside"
-_STRAY_CLOSINGS = re.compile(r"(?:\s*\n {0,3}(?:`{3,}|~{3,})[ \t]*(?=\n|\Z))*")
-_FENCE_RUN = re.compile(r"`+")
+_STRAY_CLOSINGS = regex(r"(?:\s*\n {0,3}(?:`{3,}|~{3,})[ \t]*(?=\n|\Z))*")
+_FENCE_RUN = regex(r"`+")
 
 
 def keep_one(text: str, found: list[Block], kept: Block) -> str:

@@ -7,8 +7,9 @@ from typing import Any
 from lorelint.documents.fields import field_nodes, load_fields
 from lorelint.documents.text import Malformed, line_span
 from lorelint.model import Span
+from lorelint.regex import regex
 
-_INDENT = re.compile(r"^ *(?=[^\s#])", re.MULTILINE)
+_INDENT = regex(r"^ *(?=[^\s#])", re.MULTILINE)
 
 
 def _reads_as(text: str, fields: object) -> bool:

@@ -13,11 +13,12 @@ from lorelint.records.dependencies import Dependencies
 from lorelint.records.record import Record, line_starts
 from lorelint.records.units import Unit, Wanted
 from lorelint.records.world import World
+from lorelint.regex import regex
 from lorelint.rules.rule import Problem, Rule
 from lorelint.rules.ruleset import RuleSet, rules_of
 from lorelint.wording import spelled
 
-_IGNORE = re.compile(r"(?<!\S)#[ \t]*lorelint:[ \t]*ignore[ \t]*\[([^\]\n]*)\]")
+_IGNORE = regex(r"(?<!\S)#[ \t]*lorelint:[ \t]*ignore[ \t]*\[([^\]\n]*)\]")
 _LONGEST_EXCERPT = 4000
 
 

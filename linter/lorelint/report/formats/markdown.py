@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from lorelint.model import Finding, Report, Severity
+from lorelint.regex import regex
 from lorelint.report.context import Context
 from lorelint.report.phrases import advice, place
 from lorelint.report.plain import printable, shortened
@@ -18,8 +19,8 @@ _NOTE_LENGTHS = (20_000, 2_000, 500, 150)
 _PROBLEM_LENGTHS = (1_000,)
 
 # The two forms that `quoted` writes. A backtick within a word, as in a name, opens nothing.
-_QUOTED = re.compile(r"(?<![`\w])(?:`(?P<plain>[^`]+)`|(?P<fence>``++) (?P<fenced>.+?) (?P=fence))(?!`)")
-_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+_QUOTED = regex(r"(?<![`\w])(?:`(?P<plain>[^`]+)`|(?P<fence>``++) (?P<fenced>.+?) (?P=fence))(?!`)")
+_PUNCTUATION = regex(r"[!-/:-@\[-`{-~]")
 
 
 def render(report: Report, context: Context) -> str:

@@ -1,6 +1,5 @@
 """What tells one record of a collection from another: its id, its unique values and its file's name."""
 
-import re
 from collections.abc import Iterator
 
 from lorelint.documents.field_path import FieldPath
@@ -9,11 +8,12 @@ from lorelint.documents.text import composed
 from lorelint.model import Place, Severity, dotted
 from lorelint.records.record import Record
 from lorelint.records.units import Unit
+from lorelint.regex import regex
 from lorelint.rules.remedies import fits
 from lorelint.rules.rule import Problem, rule
 from lorelint.wording import choices, listed, quoted
 
-_SLOT = re.compile(r"\{([^{}]+)\}")
+_SLOT = regex(r"\{([^{}]+)\}")
 
 
 @rule("unknown-format", Severity.WARNING, "unknown")

@@ -13,12 +13,13 @@ from pathlib import Path
 from typing import IO
 
 from lorelint.model import LoreError
+from lorelint.regex import regex
 
 # Replacement refs would let one commit pose as another, and optional locks rewrite the index.
 _GIT = ("git", "--no-replace-objects", "--no-optional-locks", "--literal-pathspecs")
 _NO_GIT = "Judging a change needs git, and git is not installed or not on the PATH. Install it and try again."
 # Git also writes traces, warnings and a remote's banner to standard error. Only these lines are faults.
-_FAULT = re.compile(rb"^(?:fatal:|error:|warning: ignoring broken ref).*", re.MULTILINE)
+_FAULT = regex(rb"^(?:fatal:|error:|warning: ignoring broken ref).*", re.MULTILINE)
 # A hook is given these for the repository that it runs in, and a submodule must not inherit them.
 _OUTER = ("GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY")
 
