@@ -91,7 +91,7 @@ def argument(name: str) -> str:
 
 
 def _spelled(text: str, spell: Callable[[str], str] = "`{}`".format) -> str:
-    return re.sub(r"\0(\w+)\0", lambda found: spell(found[1]), text)
+    return re.sub(r"\0([\w-]+)\0", lambda found: spell(found[1]), text)
 
 
 class LoreError(Exception):

@@ -10,7 +10,7 @@ from worlds import ADA, BODY, BRAM, FLOOD, MEMORY
 FUNCTIONS = [
     name
     for name in lorelint.__all__
-    if inspect.isfunction(getattr(lorelint, name)) and name not in ("describe", "memory_section")
+    if inspect.isfunction(getattr(lorelint, name)) and name != "memory_section"
 ]
 
 
@@ -35,7 +35,7 @@ def test_each_function_refuses_a_first_argument_of_the_wrong_type(name):
         ("advance", {"steps": 1, "to": "0003-01-01"}, "steps"),
         ("advance", {"to": "soon"}, "to"),
         ("advance", {"steps": 1, "diff": "no"}, "diff"),
-        ("check", {"jobs": -1}, "jobs"),
+        ("check", {"jobs": "2"}, "jobs"),
         ("check", {"paths": "world"}, "paths"),
         ("check_change", {"staged": True, "base": "HEAD", "head": "HEAD"}, "head"),
         ("check_change", {"staged": True, "head": "HEAD"}, "base"),
@@ -50,6 +50,7 @@ def test_each_function_refuses_a_first_argument_of_the_wrong_type(name):
         ("new_memory", {"npc": ADA, "slug": "A b"}, "slug"),
         ("new_memory", {"npc": ADA, "slug": "a", "fields": {"witnesses": BRAM}}, "witnesses"),
         ("new_memory", {"npc": ADA, "slug": "a", "fields": {"subject": object()}}, "subject"),
+        ("new_memory", {"npc": ADA, "slug": "a", "fields": {"x-mood": object()}}, "x-mood"),
         ("new_wound", {"npc": ADA, "memory": FLOOD, "trait": "hope", "drift": float("nan")}, "drift"),
         ("new_wound", {"npc": ADA, "memory": FLOOD, "trait": "hoop", "drift": 0.05}, "trait"),
         ("rename", {"old": ADA, "new": BRAM}, "new"),
@@ -68,7 +69,13 @@ def test_a_bad_argument_is_named_and_nothing_is_written(world, name, arguments, 
     assert error.field == field
     assert str(error) == f"{error.message} {error.hint or ''}".strip()
     assert "--" not in str(error)
+    assert str(error).isprintable()
     assert world.files() == before
+
+
+@pytest.mark.parametrize("jobs", [-1, 0, 1000])
+def test_any_number_of_jobs_gives_the_same_report(world, jobs):
+    assert lorelint.check(world.root, jobs=jobs) == lorelint.check(world.root)
 
 
 def test_none_is_the_default_and_any_iterable_is_a_list(world):

@@ -22,6 +22,7 @@ _WANTED = {
     "Mapping": "a mapping",
     "Callable": "a function",
     "NoneType": "None",
+    "Outcome": "an `Outcome`, such as the `outcome` of what `fix` returns",
 }
 # These take many shapes, and have messages of their own that say which.
 _CHECKED_IN_PLACE = ("payload", "answers", "perception")

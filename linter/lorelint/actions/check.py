@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from lorelint.actions.arguments import checked, require_range
+from lorelint.actions.arguments import checked
 from lorelint.engine.checking.run import Progress, check_world
 from lorelint.engine.project import Project, StrPath
 from lorelint.model import LoreError, Report
@@ -27,7 +27,6 @@ def check(
     None as many as pay. `warn` is told if the `world` setting names no folder.
     Raises `LoreError` if the check cannot run, or finds nothing to check.
     """
-    require_range("jobs", jobs, 0)
     project = Project(root)
     asked = [project.existing(path) for path in paths]
     world = project.world()

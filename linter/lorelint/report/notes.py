@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 
+from lorelint.actions.arguments import checked
 from lorelint.documents.layout import inline
 from lorelint.editing.events import Event, EventKind
 from lorelint.engine.fixing.loop import SPLIT_OFF
@@ -83,6 +84,7 @@ _TOGETHER: dict[EventKind, Callable[[list[Event]], Iterable[str]]] = {
 }
 
 
+@checked
 def describe(outcome: Outcome) -> tuple[str, ...]:
     """An outcome's events as lines for a person to read."""
     lines: list[str] = []
