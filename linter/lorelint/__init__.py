@@ -22,8 +22,10 @@ _MODULES = {
     "actions.check": ("check", "check_text"),
     "actions.fix": ("Fixed", "fix"),
     "actions.history.amend": ("amend",),
+    "actions.history.diff": ("diff",),
     "actions.history.gate": ("check_change",),
     "actions.history.hook": ("check_for_hook",),
+    "actions.history.merge": ("Merged", "merge"),
     "actions.ledger.contract": ("ledger_checklist", "ledger_load", "ledger_verify"),
     "actions.ledger.save": ("Saved", "ledger_save"),
     "actions.recall.prompt": ("prompt", "recall"),
@@ -31,6 +33,7 @@ _MODULES = {
     "actions.schemas": ("schema_derive", "schema_show"),
     "actions.setup.init": ("init",),
     "actions.skipped": ("Skipped",),
+    "changes.story": ("Arc", "Drift", "FieldEdit", "Highlight", "NewMemory", "RecordEdit", "Story"),
     "editing.events": ("Event",),
     "engine.writing.write": ("Outcome",),
     "lore.contract": ("Item", "Loaded", "Verdict", "Violation"),
@@ -66,8 +69,11 @@ if TYPE_CHECKING:
     from lorelint.actions.fix import Fixed as Fixed
     from lorelint.actions.fix import fix as fix
     from lorelint.actions.history.amend import amend as amend
+    from lorelint.actions.history.diff import diff as diff
     from lorelint.actions.history.gate import check_change as check_change
     from lorelint.actions.history.hook import check_for_hook as check_for_hook
+    from lorelint.actions.history.merge import Merged as Merged
+    from lorelint.actions.history.merge import merge as merge
     from lorelint.actions.ledger.contract import ledger_checklist as ledger_checklist
     from lorelint.actions.ledger.contract import ledger_load as ledger_load
     from lorelint.actions.ledger.contract import ledger_verify as ledger_verify
@@ -84,6 +90,13 @@ if TYPE_CHECKING:
     from lorelint.actions.schemas import schema_show as schema_show
     from lorelint.actions.setup.init import init as init
     from lorelint.actions.skipped import Skipped as Skipped
+    from lorelint.changes.story import Arc as Arc
+    from lorelint.changes.story import Drift as Drift
+    from lorelint.changes.story import FieldEdit as FieldEdit
+    from lorelint.changes.story import Highlight as Highlight
+    from lorelint.changes.story import NewMemory as NewMemory
+    from lorelint.changes.story import RecordEdit as RecordEdit
+    from lorelint.changes.story import Story as Story
     from lorelint.editing.events import Event as Event
     from lorelint.engine.writing.write import Outcome as Outcome
     from lorelint.lore.contract import Item as Item

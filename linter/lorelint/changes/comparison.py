@@ -18,13 +18,17 @@ def _soul(folder: Folder) -> File | None:
 
 
 class Comparison:
-    """Covers the files that the base's settings guard. Each list is worked out when it is asked for."""
+    """Covers the files that the base's settings guard. Each list is worked out when it is asked for.
 
-    def __init__(self, change: Change) -> None:
-        self.change = change
+    With `everything`, it covers the files that are free to change too, as if they were guarded.
+    """
+
+    def __init__(self, change: Change, everything: bool = False) -> None:
+        self.change, self._everything = change, everything
 
     def _is_guarded(self, file: File) -> bool:
-        return file.kind.append_only and self.change.is_guarded(file.path)
+        is_covered = file.kind.append_only or (self._everything and file.kind.is_read)
+        return is_covered and self.change.is_guarded(file.path)
 
     def _pairs(self) -> Iterator[tuple[Unit, Unit, File, File | None]]:
         """Each touched unit before and after, with each of its files and what stands for that now."""

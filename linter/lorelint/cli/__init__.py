@@ -19,6 +19,8 @@ _COMMANDS = {
     "check": "check",
     "hook": "check",
     "amend": "check",
+    "diff": "diff",
+    "merge": "merge",
     "fix": "fix",
     "fade": "fades",
     "advance": "fades",

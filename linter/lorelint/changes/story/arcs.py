@@ -1,0 +1,172 @@
+"""What a change does to an NPC or a town."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from lorelint.changes.change import Change
+from lorelint.changes.losses import Changed, Lost
+from lorelint.changes.matching import parts_of
+from lorelint.changes.policies import policy_of
+from lorelint.changes.story import Arc, Drift, FieldEdit, Highlight, NewMemory
+from lorelint.changes.story.fields import field_edits, is_broken, number, plain, text
+from lorelint.changes.story.losses import rewritings
+from lorelint.changes.versions import legible
+from lorelint.documents.values import value_at
+from lorelint.records.record import File
+from lorelint.records.references import EVENT
+from lorelint.records.souls import DRIFT_LISTS
+from lorelint.records.units import Folder
+
+_IDENTITY = ("name", "age", "occupation", "home", "faction")
+_TOLD_APART = {
+    *_IDENTITY,
+    *DRIFT_LISTS,
+    "id",
+    "alive",
+    "died",
+    "last_simulated",
+    "generated",
+    "core",
+    "lived",
+    "traits",
+}
+Soul = dict[str, Any]
+
+
+def _group(data: object, *keys: str) -> Soul:
+    found = value_at(data, keys)
+    return found if isinstance(found, dict) else {}
+
+
+def _drifts(soul: Soul) -> Iterator[Drift]:
+    for name in DRIFT_LISTS:
+        entries = _group(soul, "lived").get(name)
+        for entry in map(_group, entries if isinstance(entries, list) else ()):
+            cause, trait, effect = (text(entry.get(key)) for key in ("event_ref", "trait_affected", "effect"))
+            kind = "wound" if name == "wounds" else "growth"
+            yield Drift(kind, cause or "", trait, number(entry.get("drift_amount")), effect)  # type: ignore[arg-type]
+
+
+def _traits(was: Soul, now: Soul) -> Iterator[FieldEdit]:
+    for name, trait in _group(now, "lived", "traits").items():
+        before = number(_group(was, "lived", "traits", name).get("current"))
+        after = number(_group(trait).get("current"))
+        if None not in (before, after) and before != after:
+            yield FieldEdit(name, before, after)
+
+
+def _other_fields(was: Soul, now: Soul) -> Iterator[FieldEdit]:
+    for old, new in ((was, now), (_group(was, "lived"), _group(now, "lived"))):
+        if old and new:  # A part that cannot be read has not lost its fields one by one.
+            yield from field_edits(
+                *({k: v for k, v in each.items() if k not in _TOLD_APART} for each in (old, new))
+            )
+
+
+class Owner:
+    """An NPC or a town `before` and `after`, with the files of theirs that were lost, changed and added."""
+
+    def __init__(self, change: Change, before: Folder, after: Folder) -> None:
+        self.change, self.before, self.after = change, before, after
+        self.lost, self.changed, self.added = list[Lost](), list[Changed](), list[File]()
+        self.what = "town" if after.is_town else "soul"
+
+    def _soul(self, folder: Folder) -> Soul:
+        """All that can be read of it."""
+        file = next((file for file in folder.files if file.path == folder.soul_path), None)
+        if file is None:
+            return {}
+        policy = policy_of(file.kind, self.change, self.before, self.after)
+        return _group(policy.parts(legible(folder.world, file))[0].data)
+
+    def tell(self) -> tuple[list[Highlight], Arc]:
+        was, now = self._soul(self.before), self._soul(self.after)
+        name = text(now.get("name")) or text(was.get("name")) or self.after.id
+        name = (
+            f"The town ({name})"
+            if self.after.is_town and name != "town"
+            else "The town"
+            if self.after.is_town
+            else name
+        )
+        about = Highlight("rewritten", self.after.soul_path, name, self.what)
+        highlights = [*self._losses(about), *self._life(about, was, now)]
+        if was.get("generated") is True:
+            was = {}
+        fades: dict[object, list[str]] = {True: [], False: [], None: []}
+        for file in self.changed:
+            if file.versions and file.old.kind.name == "memory" and not file.losses:
+                old, new = (_group(record.data).get("faded") is True for record in file.versions[:2])  # type: ignore[attr-defined]
+                fades[None if old == new else new].append(file.new.path)
+        memories = sorted(self._memories(), key=lambda memory: -(memory.weight or 0))
+        traits, fields = list(_traits(was, now)), list(_other_fields(was, now))
+        drifts = list(self._new_drifts(was, now))
+        return highlights, Arc(name, self.after.path, traits, drifts, fields, memories, *fades.values())
+
+    def _losses(self, about: Highlight) -> Iterator[Highlight]:
+        for old, _, _ in self.lost:
+            what, said = old.kind.name, None
+            if what == "memory":
+                said = text(parts_of(legible(self.change.base, old), self.before)[0].prose)
+            yield Highlight("deleted", old.path, about.name, what, before=said)
+        for file in self.changed:
+            here = about._replace(path=file.new.path, what=file.old.kind.name)
+            yield from rewritings(file, here)
+            if file.old.path[len(self.before.path) :] != file.new.path[len(self.after.path) :]:
+                yield here._replace(kind="renamed", before=file.old.path, after=file.new.path)
+            if file.versions and is_broken(file.versions.new):
+                yield here._replace(kind="broken")
+        for new in self.added:
+            if is_broken(self.after.read(new)):
+                yield Highlight("broken", new.path, about.name, new.kind.name)
+
+    def _life(self, about: Highlight, was: Soul, now: Soul) -> Iterator[Highlight]:
+        if self.before.path != self.after.path:
+            yield about._replace(
+                kind="renamed", path=self.after.path, before=self.before.path, after=self.after.path
+            )
+        is_new = any(file.path == self.after.soul_path for file in self.added)
+        is_placeholder = now.get("generated") is True
+        if is_new or (was.get("generated") is True and now and not is_placeholder):
+            facts = {name: plain(now[name]) for name in (*_IDENTITY, "alive") if name in now}
+            kind = "arrived" if is_new else "written"
+            yield about._replace(kind=kind, after=facts, detail="placeholder" if is_placeholder else None)  # type: ignore[arg-type]
+            return
+        if was and was.get("alive") is not False and now.get("alive") is False:
+            yield about._replace(kind="died", after=text(now.get("died")))
+        elif was.get("alive") is False and now.get("alive") is True:
+            yield about._replace(kind="returned")
+        shared = [name for name in (*_IDENTITY, "last_simulated") if name in was and name in now]
+        for name, before, after in field_edits(
+            *({name: each[name] for name in shared} for each in (was, now))
+        ):
+            here = about._replace(kind="identity", field=name, before=before, after=after)
+            is_date = self.change.head.is_date
+            if name == "last_simulated" and is_date(str(before)) and is_date(str(after)):
+                here = here._replace(kind="time", detail=self._passed(before, after))
+            yield here
+
+    def _passed(self, *dates: Any) -> str:
+        """As an ISO 8601 duration, in the world's own years and months."""
+        calendar = self.change.head.settings.calendar
+        years, months = divmod(calendar.steps(*sorted(dates)), len(calendar.months))
+        return f"P{years}Y{months}M"
+
+    def _new_drifts(self, was: Soul, now: Soul) -> Iterator[Drift]:
+        def followed(drift: Drift) -> Drift:
+            return drift._replace(
+                memory=self.change.values_now(EVENT, drift.memory, self.before.soul_path)[0]
+            )
+
+        yield from (Counter(_drifts(now)) - Counter(map(followed, _drifts(was)))).elements()
+
+    def _memories(self) -> Iterator[NewMemory]:
+        for file in self.added:
+            if file.kind.name == "memory":
+                for part in parts_of(legible(self.after.world, file), self.after):
+                    data = _group(part.data)
+                    date, weight = text(data.get("date")), number(data.get("weight"))
+                    yield NewMemory(
+                        file.path, date, weight, data.get("type") == "rumor", text(part.prose) or ""
+                    )

@@ -1,0 +1,55 @@
+"""Renamings made by hand. The gate sees a deletion in each, but a reader wants to know where it went."""
+
+from collections.abc import Iterator
+
+from lorelint.changes.amendments import Amendment
+from lorelint.changes.change import Change
+from lorelint.changes.differences import canonical
+from lorelint.lore.prose import meaning
+from lorelint.records.souls import is_placeholder
+from lorelint.records.units import Folder
+
+UNRECORDED = "unrecorded"
+
+
+def new_folders(change: Change) -> list[Folder]:
+    known = {folder.path for folder in change.folders.values()}
+    return [folder for folder in change.touched_folders(change.head_as_base) if folder.path not in known]
+
+
+def _core(npc: Folder) -> object:
+    soul = None if npc.is_town else npc.soul
+    return canonical((soul.data or {}).get("core")) if soul and not is_placeholder(soul) else None
+
+
+def _npcs(change: Change) -> Iterator[tuple[str, str]]:
+    gone = [old for old, new in change.folders.items() if not new.files and _core(old)]
+    arrived = {_core(new): new for new in new_folders(change)} if gone else {}
+    for old in gone:
+        new = arrived.get(_core(old))
+        if new and old.memory_names.keys() <= new.memory_names.keys():
+            yield old.path, arrived.pop(_core(old)).path
+
+
+def _memories(change: Change) -> Iterator[tuple[str, str]]:
+    for before, after in change.folders.items():
+        matching = change.matching(before)
+        gone = [old for old, new in matching.successors.items() if new is None]
+        twins = dict(matching.new_by_prose) if gone else {}
+        for old in gone if twins else ():
+            memory = change.base.read(old)
+            # Generated rumors of different events can have the same words.
+            if not memory.get("generated") and (twin := twins.pop(meaning(memory.prose or ""), None)):
+                yield f"{after.memory_folder}/{old.name}", f"{after.memory_folder}/{twin}"
+
+
+def with_renamings(change: Change) -> Change:
+    """The change as if `lorelint rename` had recorded them, each with the reason `UNRECORDED`."""
+    for find in (_npcs, _memories):
+        if found := [Amendment(old, UNRECORDED, new, None, []) for old, new in find(change)]:
+            known, change = (
+                change.amendments,
+                Change(change.base, change.head, change.touched, change.command),
+            )
+            change.amendments = [*known, *found]
+    return change

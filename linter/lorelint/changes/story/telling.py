@@ -1,0 +1,101 @@
+"""Makes the story of a change out of its comparison."""
+
+import tomllib
+from collections.abc import Iterator
+from typing import Any, get_args
+
+from lorelint.changes.change import Change
+from lorelint.changes.comparison import Comparison
+from lorelint.changes.story import Arc, Highlight, HighlightKind, RecordEdit, Story
+from lorelint.changes.story.arcs import Owner
+from lorelint.changes.story.fields import field_edits
+from lorelint.changes.story.records import tell_records
+from lorelint.changes.story.renamings import UNRECORDED, new_folders, with_renamings
+from lorelint.records.units import Folder
+from lorelint.records.world import World
+from lorelint.settings import OWN_FILE, SHARED_FILE, Settings
+
+_ORDER = get_args(HighlightKind)
+
+
+def _table(settings: Settings) -> dict[str, Any]:
+    """The settings as they were typed, with each collection under its name or its files."""
+    table = tomllib.loads(settings.text)
+    table = table["tool"]["lorelint"] if settings.file == SHARED_FILE else table
+    typed = zip(settings.collections, table.pop("collections", ()), strict=True)
+    named = {f"collection {each.name or each.files[0]}": keys for each, keys in typed}
+    return {"rules": {}, "fade": {}} | table | named
+
+
+def _settings(change: Change) -> Iterator[Highlight]:
+    was, now = change.base.config, change.head.config
+    path = now.settings.file or was.settings.file or OWN_FILE
+    for field, before, after in field_edits(_table(was.settings), _table(now.settings)):
+        yield Highlight("setting", path, what="setting", field=field, before=before, after=after)
+    for path, schema in now.schemas.own.items():
+        if path in was.schemas.own and was.schemas.own[path].text != schema.text:
+            yield Highlight("setting", path, what="schema")
+
+
+def _parts(change: Change, told: set[str]) -> Iterator[Highlight | Arc | RecordEdit]:
+    """All that happened to the files that are not yet `told`, which then are."""
+
+    def is_fresh(path: str) -> bool:
+        is_told = path in told
+        told.add(path)
+        return not is_told
+
+    comparison = Comparison(change, everything=True)
+    pairs = [*change.folders.items()]
+    pairs += ((Folder(change.base, new.path, new.is_town, files=[]), new) for new in new_folders(change))
+    owners = {after.path: Owner(change, before, after) for before, after in pairs}
+    by_old_path = {owner.before.path: owner for owner in owners.values()}
+    lost, changed, added = [], [], []
+    # A file that two collections have is told once, as the one that guards it.
+    for gone in sorted(comparison.lost(), key=lambda each: not each.old.kind.append_only):
+        if is_fresh(gone.old.path):
+            (by_old_path[gone.unit.path].lost if isinstance(gone.unit, Folder) else lost).append(gone)
+    for file in sorted(comparison.changed(), key=lambda each: not each.old.kind.append_only):
+        if is_fresh(file.new.path):
+            (by_old_path[file.unit.path].changed if isinstance(file.unit, Folder) else changed).append(file)
+    for new in comparison.added():
+        if is_fresh(new.path):
+            folder = None if new.kind.collection else change.head_as_base.folder_of(new.path)
+            (owners[folder.path].added if folder and folder.path in owners else added).append(new)
+    for path, owner in owners.items():
+        if (owner.lost or owner.changed or owner.added) and is_fresh(path):
+            highlights, arc = owner.tell()
+            yield from highlights
+            yield from [arc] if any(arc[2:]) else []
+    yield from tell_records(change, lost, changed, added)
+
+
+def _stir(arc: Arc) -> tuple[float, int]:
+    """The heaviest new memory, and more for each wound and growth."""
+    heaviest = arc.memories[0].weight or 0 if arc.memories else 0
+    return heaviest + max(len(arc.drifts), len(arc.traits)) / 2, len(arc.memories)
+
+
+def story_of(change: Change, base: str | None) -> Story:
+    change, told = with_renamings(change), set[str]()
+    parts = list(_parts(change, told))
+    if not change.keeps_settings:
+        # The base's settings say nothing of a world or a collection that this change declares.
+        then = World(change.base.snapshot, change.config)
+        parts += _parts(with_renamings(Change(then, change.head, change.touched, change.command)), told)
+        parts += _settings(change)
+    parts += (
+        Highlight("amended", each.path, detail=each.reason) for each in change.amendments if not each.to
+    )
+    by_hand = {each.to for each in change.amendments if each.reason is UNRECORDED}
+    highlights = [
+        part._replace(detail=UNRECORDED) if part.kind == "renamed" and part.path in by_hand else part
+        for part in parts
+        if isinstance(part, Highlight)
+    ]
+    return Story(
+        base,
+        sorted(highlights, key=lambda each: _ORDER.index(each.kind)),
+        sorted((part for part in parts if isinstance(part, Arc)), key=_stir, reverse=True),
+        [part for part in parts if isinstance(part, RecordEdit)],
+    )

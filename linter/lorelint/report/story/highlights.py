@@ -1,0 +1,185 @@
+"""What a reviewer must not miss, with whatever happened to many told once."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any
+
+from lorelint.report.story.phrases import Line, Room, brief, contrast, grouped, said, stem
+from lorelint.wording import counted, listed
+
+if TYPE_CHECKING:
+    from lorelint.changes.story import Highlight
+
+Highlights = list["Highlight"]
+_MOST_LINES = 8
+_PLURALS = {"memory": "memories", "entry": "entries", "growth": "growth entries"}
+_DETAILS = {
+    "unreadable": "can no longer be read",
+    "moved": "is out of its order",
+    "joined": "no longer has a line to itself",
+}
+
+
+def _names(found: Highlights, room: Room, most: int = 3) -> str:
+    return room.some([brief(name) for name in dict.fromkeys(each.name for each in found)], most)
+
+
+def _subject(each: "Highlight") -> str:
+    if each.what == "memory":
+        return f"{brief(each.name)}'s memory {stem(each.path)}"
+    if each.what in ("soul", "town"):
+        return f"{brief(each.name)}'s soul"
+    return ("an entry of " if each.what == "entry" else "") + brief(each.path, 120)
+
+
+def _deleted(found: Highlights, room: Room) -> Iterator[str]:
+    def owner(each: "Highlight") -> str:
+        return each.path if each.what == "entry" else each.name
+
+    groups = grouped(found, owner).items()
+    for name, lost in sorted(groups, key=lambda group: all(each.what != "soul" for each in group[1])):
+        kinds = grouped(lost, lambda each: each.what)
+        whole = ["the soul"] if kinds.pop("soul", None) or kinds.pop("town", None) else []
+        counts = [counted(len(some), what, _PLURALS.get(what, "")) for what, some in kinds.items()]
+        items = [_lost(each, len(lost) < 3 or room.everything) for some in kinds.values() for each in some]
+        yield f"{listed(whole + counts, 'and')} of {brief(name, 120)}: {room.some(items, 3)}".rstrip(": ")
+
+
+def _lost(each: "Highlight", in_full: bool) -> str:
+    if each.what in ("wound", "growth"):
+        return f"{brief(each.field)} from {stem(str(each.before))}"
+    if each.what == "entry":
+        return brief(each.field) if each.field else said(each.before, 70)
+    name = stem(each.path) if each.what == "memory" else brief(each.path, 120)
+    if isinstance(each.before, int):
+        return f"{name} (with {counted(each.before, 'entry', 'entries')})"
+    return f"{name} {said(each.before)}" if each.before and in_full else name
+
+
+def _rewriting(each: "Highlight") -> str:
+    if each.detail in _DETAILS:
+        what = f"{said(each.before)} {_DETAILS[each.detail]}"
+    elif each.after is None:
+        what = f"lost {said(each.before)}"
+    else:
+        what = contrast(each.before, each.after)
+    return f"{brief(each.field)} {what}" if each.field else what
+
+
+def _rewritten(found: Highlights, room: Room) -> Iterator[str]:
+    files = grouped(found, lambda each: (each.path, each.what)).values()
+    for edits in sorted(files, key=lambda edits: edits[0].what != "soul"):
+        yield f"{_subject(edits[0])}: {room.some(list(map(_rewriting, edits)), 2)}"
+
+
+def _short(path: str) -> str:
+    return brief(re.sub(r".*/npcs/", "", path).replace("/memories/", "/"), 120)
+
+
+def _amended(found: Highlights, room: Room) -> Iterator[str]:
+    for reason, same in grouped(found, lambda each: each.detail).items():
+        yield f"{room.some([_short(each.path) for each in same], 2)}, because {said(reason, 300)}"
+
+
+def _died(found: Highlights, room: Room) -> Iterator[str]:
+    yield room.some(
+        [brief(each.name) + (f" (on {brief(each.after)})" if each.after else "") for each in found], 40
+    )
+
+
+def _returned(found: Highlights, room: Room) -> Iterator[str]:
+    yield _names(found, room, 40)
+
+
+def _introduced(each: "Highlight") -> str:
+    facts: Any = each.after
+    known = [brief(facts[name], 40) for name in ("age", "occupation") if facts.get(name) is not None]
+    known = ["a placeholder"] if each.detail else known + ["dead"] * (facts.get("alive") is False)
+    return brief(each.name) + (f" ({', '.join(known)})" if known else "")
+
+
+def _arrived(found: Highlights, room: Room) -> Iterator[str]:
+    yield room.some(list(map(_introduced, found)), 20)
+
+
+def _renamed(found: Highlights, _: Room) -> Iterator[str]:
+    for each in sorted(found, key=lambda each: each.what != "soul"):
+        old, new = str(each.before), str(each.after)
+        is_short = each.what != "file" and stem(old) != stem(new)
+        old, new = (stem(path) if is_short else brief(path, 120) for path in (old, new))
+        lead = {"soul": f"{brief(each.name)}, ", "memory": f"{brief(each.name)}'s memory "}.get(each.what, "")
+        yield f"{lead}{old} → {new}{', by hand and not with lorelint rename' if each.detail else ''}"
+
+
+def _aging(each: "Highlight") -> int:
+    before, after = each.before, each.after
+    return after - before if each.field == "age" and isinstance(before, int) and isinstance(after, int) else 0
+
+
+def _identity(found: Highlights, room: Room) -> Iterator[str]:
+    together = {years: same for years, same in grouped(found, _aging).items() if years > 0 and len(same) > 2}
+    alone = (each for each in found if _aging(each) not in together)
+    for edits in grouped(alone, lambda each: each.path).values():
+        told = (f"{brief(each.field)} {contrast(each.before, each.after)}" for each in edits)
+        yield f"{brief(edits[0].name)}, {'; '.join(told)}"
+    for years, same in together.items():
+        yield f"{_names(same, room)} are {counted(years, 'year')} older"
+
+
+def _span(each: "Highlight") -> tuple[bool, int, int]:
+    years, months = map(int, re.findall(r"\d+", str(each.detail)))
+    return str(each.after) < str(each.before), years, months
+
+
+def _time(found: Highlights, room: Room) -> Iterator[str]:
+    """NPCs whose clocks moved by about as much are told together."""
+    groups = grouped(found, lambda each: _span(each)[:2])
+    for _, same in sorted(groups.items(), reverse=True):
+        is_backward, years, months = _span(longest := max(same, key=_span))
+        parts = [counted(number, unit) for number, unit in ((years, "year"), (months, "month")) if number]
+        length = "up to " * (len(set(map(_span, same))) > 1) + (" and ".join(parts) or "less than a month")
+        who = _names(same, room) if len(same) < 4 or room.everything else counted(len(same), "NPC")
+        yield f"{length} {'BACKWARD' if is_backward else 'passed'} for {who} ({longest.before} → {longest.after})"
+
+
+def _setting(found: Highlights, _: Room) -> Iterator[str]:
+    for each in found:
+        if each.what == "schema":
+            yield f"the schema {brief(each.path, 120)} was edited"
+        elif each.before is None:
+            yield f"{brief(each.field)} is new: {brief(each.after, 90)}"
+        elif each.after is None:
+            yield f"{brief(each.field)} is gone. It was {brief(each.before, 90)}"
+        else:
+            yield f"{brief(each.field)} {contrast(each.before, each.after)}"
+
+
+def _broken(found: Highlights, room: Room) -> Iterator[str]:
+    paths = list(map(_short, dict.fromkeys(each.path for each in found)))
+    yield f"{room.some(paths, 2)}. Only what can be read is told; lorelint check says what is wrong"
+
+
+_KINDS: dict[str, tuple[str, Callable[[Highlights, Room], Iterator[str]]]] = {
+    "deleted": ("Deleted", _deleted),
+    "rewritten": ("Rewritten", _rewritten),
+    "amended": ("Amended", _amended),
+    "died": ("Died", _died),
+    "returned": ("Back from the dead", _returned),
+    "arrived": ("New", _arrived),
+    "written": ("No longer a placeholder", _arrived),
+    "renamed": ("Renamed", _renamed),
+    "identity": ("Changed", _identity),
+    "time": ("Time", _time),
+    "setting": ("Settings", _setting),
+    "broken": ("Broken", _broken),
+}
+
+
+def highlight_lines(highlights: Highlights, room: Room) -> Iterator[Line]:
+    for kind, found in grouped(highlights, lambda each: each.kind).items():
+        label, tell = _KINDS[kind]
+        shown, rest = room.split(list(tell(found, room)), _MOST_LINES)
+        yield from (Line(label, text) for text in shown)
+        if rest:
+            files = counted(len({each.path for each in found}), "file")
+            yield Line(label, f"{len(rest):,} more like these, in {files} altogether")

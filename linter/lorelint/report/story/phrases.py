@@ -1,0 +1,81 @@
+"""The pieces that a story's lines are made of. Each has a bounded length, and so has the story."""
+
+import os
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import NamedTuple, TypeVar
+
+from lorelint.wording import listed, spelled
+
+_T = TypeVar("_T")
+_K = TypeVar("_K", bound=Hashable)
+
+
+class Line(NamedTuple):
+    """Plain text: each format escapes all of it. An inner line belongs to the one above."""
+
+    label: str
+    text: str
+    is_inner: bool = False
+
+
+class Room:
+    """Decides how much of a list is told, and remembers whether anything was left out."""
+
+    def __init__(self, everything: bool) -> None:
+        self.everything, self.has_cut = everything, False
+
+    def split(self, items: Sequence[_T], most: int) -> tuple[Sequence[_T], Sequence[_T]]:
+        most = len(items) if self.everything else most
+        self.has_cut |= len(items) > most
+        return items[:most], items[most:]
+
+    def some(self, items: Sequence[str], most: int) -> str:
+        """`a, b and 7 more`."""
+        shown, rest = self.split(items, most)
+        return listed([*shown, f"{len(rest):,} more"] if rest else shown, "and")
+
+
+def grouped(items: Iterable[_T], key: Callable[[_T], _K]) -> dict[_K, list[_T]]:
+    groups: dict[_K, list[_T]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
+
+
+def brief(value: object, longest: int = 60) -> str:
+    """A value on one line, cut at a sentence's end or else a word's."""
+    text = "none" if value is None else " ".join(spelled(value).split())
+    if len(text) <= longest:
+        return text
+    if (end := max(text.rfind(mark, 0, longest) for mark in (". ", "! ", "? "))) > longest // 2:
+        return f"{text[: end + 1]} …"
+    end = text.rfind(" ", 0, longest)
+    return text[: end if end > longest // 2 else longest].rstrip(",;:") + "…"
+
+
+def said(value: object, longest: int = 90) -> str:
+    return f"“{brief(value, longest)}”" if isinstance(value, str) else brief(value, longest)
+
+
+def stem(path: str) -> str:
+    return brief(path.rpartition("/")[2].removesuffix(".md"), 80)
+
+
+def contrast(before: object, after: object) -> str:
+    """Two values, with long texts and lists cut down to where they differ."""
+    if isinstance(before, list) and isinstance(after, list):
+        old, new = (dict.fromkeys(map(spelled, each)) for each in (before, after))
+        moves = {"lost": [x for x in old if x not in new], "gained": [x for x in new if x not in old]}
+        told = (f"{verb} {said(', '.join(items))}" for verb, items in moves.items() if items)
+        return " and ".join(told) or "reordered"
+    if isinstance(before, str) and isinstance(after, str):
+        old_words, new_words = before.split(), after.split()
+        if max(len(before), len(after)) <= 40:
+            return f"{brief(before)} → {brief(after)}"
+        start = max(len(os.path.commonprefix([old_words, new_words])) - 3, 0)
+        end = max(len(os.path.commonprefix([old_words[start:][::-1], new_words[start:][::-1]])) - 3, 0)
+        before, after = (
+            "…" * bool(start) + " ".join(words[start : len(words) - end]) + "…" * bool(end)
+            for words in (old_words, new_words)
+        )
+    return f"{said(before)} → {said(after)}"
