@@ -104,7 +104,8 @@ def set_values(text: str, values: Mapping[KeyPath, object], order: Callable[[Key
     for keys, value in values.items():
         parent = _holder(fields, keys)
         if keys not in nodes:
-            text = _inserted(text, keys, list(parent), field_line(str(keys[-1]), value), order(keys[:-1]))
+            siblings = list(_holder(load_list(text), keys))  # In the text's order, with those just added.
+            text = _inserted(text, keys, siblings, field_line(str(keys[-1]), value), order(keys[:-1]))
         parent[keys[-1]] = value
     return _confirmed(text, fields, next(iter(values)))
 
