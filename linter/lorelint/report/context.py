@@ -1,11 +1,10 @@
 """What a report needs to know besides its findings."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class Context:
+class Context(NamedTuple):
     """The circumstances of a run.
 
     `rules` maps each rule's name to its description, whose first line is a summary. `prefix` is the

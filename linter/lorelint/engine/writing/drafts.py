@@ -2,11 +2,9 @@
 
 import errno
 import os
-import shutil
 import stat
 from pathlib import Path
 
-from lorelint.engine.checking import parallel
 from lorelint.engine.state import sync
 
 _FILES_TO_A_PROCESS = 200
@@ -25,6 +23,7 @@ def write_draft(draft: Path, content: bytes, like: Path | None = None) -> None:
 
 def sync_all(drafts: list[Path]) -> None:
     """A disk takes many requests together about as quickly as one."""
+    from lorelint.engine.checking import parallel
 
     def failure(index: int) -> OSError | None:
         try:
@@ -46,6 +45,8 @@ def install(draft: Path, target: Path) -> None:
     except OSError as error:
         if error.errno != errno.EXDEV:
             raise
+        import shutil
+
         # The world is mounted apart from the root, as in some containers.
         beside = target.with_name(".lorelint-draft")
         beside.unlink(missing_ok=True)
