@@ -50,12 +50,6 @@ def require_type(field: str, value: object, annotation: object) -> None:
             require_type(field, item, get_args(kinds[kind])[0])
 
 
-def require_range(field: str, value: int | None, least: int, most: int | None = None) -> None:
-    if value is not None and (value < least or (most is not None and value > most)):
-        wanted = f"{least} or more" if most is None else f"from {least} to {most}"
-        raise LoreError(f"{argument(field)} cannot be {value}.", field=field, hint=f"Give {wanted}.")
-
-
 def checked(function: Callable[_P, _R]) -> Callable[_P, _R]:
     """Refuses an argument of the wrong type, and a required list that is empty.
 

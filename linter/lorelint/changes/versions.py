@@ -12,10 +12,11 @@ from lorelint.lore.prose import composed, visible
 from lorelint.records.context import Context
 from lorelint.records.record import File, Record
 from lorelint.records.units import Folder
+from lorelint.regex import regex
 from lorelint.sources.snapshot import Entry
 
-_BEYOND_ASCII = re.compile(rb"[\x80-\xff]+")
-_SENTENCE_BREAK = re.compile(r"\n|(?<=[.!?。！？])")
+_BEYOND_ASCII = regex(rb"[\x80-\xff]+")
+_SENTENCE_BREAK = regex(r"\n|(?<=[.!?。！？])")
 
 
 class Versions(NamedTuple):

@@ -1,18 +1,18 @@
 """A YAML text as a mapping of fields, by a shortcut when each line is a plain `key: value`."""
 
-import re
 from functools import lru_cache
 from typing import Any
 
 from lorelint.documents.scalars import resolve
 from lorelint.documents.text import Malformed, line_span
 from lorelint.documents.values import Nodes
+from lorelint.regex import regex
 
 _ITEM = r'"[ !#-\[\]-~]*"|[A-Za-z0-9][A-Za-z0-9_./-]*(?: [A-Za-z0-9_./-]+)*'
-_FLAT_LINE = re.compile(
+_FLAT_LINE = regex(
     rf"([A-Za-z][A-Za-z0-9_-]{{0,99}}): +(?:({_ITEM})|\[((?:{_ITEM})(?:, ?(?:{_ITEM}))*)?\]) *"
 )
-_ITEMS = re.compile(_ITEM)
+_ITEMS = regex(_ITEM)
 
 
 def _item(text: str) -> object:

@@ -14,14 +14,15 @@ from lorelint.documents.scalars import resolve
 from lorelint.documents.text import MAX_DEPTH, Malformed, composed, line_span, too_deep
 from lorelint.documents.values import Node, Nodes
 from lorelint.model import KeyPath, Span
+from lorelint.regex import regex
 from lorelint.wording import quoted
 
 _QUOTE_IT = "Put the whole value in double quotes."
 _ONE_A_LINE = "Write each field on a line of its own, as `name: value`, with a space after the colon."
-_SURROGATE = re.compile("[\ud800-\udfff]")
-_ODD_COLON = re.compile(r" *+[\w-]++(?:：|:[^\S \t\n])")
-_INDENTED_NAME = re.compile(r" ++[\w-]++")
-_BLANK_WITH_TAB = re.compile(r"^ *+\t[ \t]*+(?=#|$)", re.MULTILINE)
+_SURROGATE = regex("[\ud800-\udfff]")
+_ODD_COLON = regex(r" *+[\w-]++(?:：|:[^\S \t\n])")
+_INDENTED_NAME = regex(r" ++[\w-]++")
+_BLANK_WITH_TAB = regex(r"^ *+\t[ \t]*+(?=#|$)", re.MULTILINE)
 # YAML 1.1, and so both parsers, break lines at these. While parsing, noncharacters stand in for them.
 _OLD_BREAKS, _STAND_INS = "\x85\u2028\u2029", "\ufdd0\ufdd1\ufdd2"
 _HIDE, _RESTORE = str.maketrans(_OLD_BREAKS, _STAND_INS), str.maketrans(_STAND_INS, _OLD_BREAKS)

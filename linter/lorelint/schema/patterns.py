@@ -10,10 +10,11 @@ from functools import cache
 from typing import Any
 
 from lorelint.model import LoreError
+from lorelint.regex import regex
 from lorelint.wording import quoted
 
-_TOKEN = re.compile(r"\\[pPu]\{[^{}]*\}|\\.|\[\^?\]?(?:\\.|[^]\\])*+\]|\{(?:\d+,?\d*|,\d+)\}|[{}]", re.DOTALL)
-_IN_CLASS = re.compile(r"\\[dswDSW]-|-\\[dswDSW]|\\.", re.DOTALL)
+_TOKEN = regex(r"\\[pPu]\{[^{}]*\}|\\.|\[\^?\]?(?:\\.|[^]\\])*+\]|\{(?:\d+,?\d*|,\d+)\}|[{}]", re.DOTALL)
+_IN_CLASS = regex(r"\\[dswDSW]-|-\\[dswDSW]|\\.", re.DOTALL)
 _STRICTLY = {"{": r"\{", "}": r"\}", r"\Z": "$"}
 
 

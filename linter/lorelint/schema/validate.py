@@ -1,7 +1,6 @@
 """A schema, ready to judge values."""
 
 import json
-import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, lru_cache
@@ -11,14 +10,15 @@ from typing import Any, NoReturn
 from lorelint.calendar import GREGORIAN, Calendar
 from lorelint.documents.values import is_own
 from lorelint.model import Fault, KeyPath, LoreError
+from lorelint.regex import regex
 from lorelint.schema.outline import ALWAYS_REQUIRED, Outline, outline
 from lorelint.schema.patterns import Undecided
 from lorelint.schema.structure import subschemas
 
 DATE = "world-date"
 # The two validators may part ways over these, in the direction of a wrong "valid".
-_DOUBTFUL = re.compile(r'"(?:not|if|oneOf|multipleOf|maxContains|minProperties|unevaluated\w+)":')
-_MAY_GIVE_UP = re.compile(r"\(\?<?[=!>]|\\[1-9k]")
+_DOUBTFUL = regex(r'"(?:not|if|oneOf|multipleOf|maxContains|minProperties|unevaluated\w+)":')
+_MAY_GIVE_UP = regex(r"\(\?<?[=!>]|\\[1-9k]")
 
 
 def _is_doubtful(document: dict[str, Any], text: str) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence, Set
 from functools import partial
 
-from lorelint.actions.arguments import checked, require_range
+from lorelint.actions.arguments import checked
 from lorelint.actions.lookup import date_given, folder_named, memory_at, open_project
 from lorelint.editing.events import Event, EventKind
 from lorelint.editing.workspace import Workspace
@@ -12,7 +12,7 @@ from lorelint.engine.fixing.applier import FixApplier
 from lorelint.engine.project import StrPath
 from lorelint.engine.writing.write import Outcome, ProjectWorkspace, write
 from lorelint.lore import fading
-from lorelint.model import Refused, UsageError, argument
+from lorelint.model import LoreError, Refused, UsageError, argument
 from lorelint.records.record import Record
 from lorelint.records.units import Folder
 from lorelint.records.world import World
@@ -91,7 +91,8 @@ def fade(root: StrPath, npcs: Sequence[str] = (), *, date: str | None = None, di
 
 
 def advance_time(workspace: Workspace, *, to: str | None = None, steps: int = 0) -> None:
-    require_range("steps", steps, 0)
+    if steps < 0:
+        raise LoreError(f"{argument('steps')} cannot be {steps}.", field="steps", hint="Give 0 or more.")
     date_given(workspace.config, "to", to)
     living = _living(workspace, workspace.world.folders)
     ahead = [folder for folder in living if to and str(folder.today) > to]

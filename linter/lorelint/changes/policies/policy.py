@@ -1,7 +1,6 @@
 """What may happen to a file of any append-only kind. The game's kinds override single steps of it."""
 
 import json
-import re
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from contextlib import suppress
@@ -19,8 +18,9 @@ from lorelint.records.parts import parts, salvaged_fields
 from lorelint.records.record import File, Record
 from lorelint.records.references import references
 from lorelint.records.units import Unit
+from lorelint.regex import regex
 
-_PAIR = re.compile(r'"[^"\\\n]{1,200}"\s*+:\s*+(?:"(?:[^"\\\n]|\\.)*+"(?=[ \t]*+(?:[,}\n]|\Z))|[-+.\w]++)')
+_PAIR = regex(r'"[^"\\\n]{1,200}"\s*+:\s*+(?:"(?:[^"\\\n]|\\.)*+"(?=[ \t]*+(?:[,}\n]|\Z))|[-+.\w]++)')
 
 
 def _pairs(text: str) -> list[tuple[str, object, str]]:

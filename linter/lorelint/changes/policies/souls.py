@@ -17,9 +17,10 @@ from lorelint.records.record import File, Record
 from lorelint.records.references import EVENT, references
 from lorelint.records.souls import drifts, is_placeholder, unknown_traits
 from lorelint.records.units import Folder, Unit
+from lorelint.regex import regex
 
 _TRAITS = ("lived", "traits")
-_MARK = re.compile(r"""generated["']?\s*:\s*true""", re.IGNORECASE)
+_MARK = regex(r"""generated["']?\s*:\s*true""", re.IGNORECASE)
 
 
 def _traits(soul: Record) -> dict[str, Any]:

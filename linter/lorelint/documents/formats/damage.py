@@ -6,10 +6,11 @@ from lorelint.documents.fences import Block
 from lorelint.documents.recovery.mending import Mended, Names, known_key
 from lorelint.documents.text import line_span
 from lorelint.model import Fault, KeyPath, Place, Span
+from lorelint.regex import regex
 from lorelint.wording import quoted
 
 _SHAPE = "A file starts with a `---` line, then one field on each line, then another `---` line."
-_GLUED = re.compile(r"^(?!---[ \t]*$).*?---", re.MULTILINE)
+_GLUED = regex(r"^(?!---[ \t]*$).*?---", re.MULTILINE)
 _CAUSES = {
     "squashed": ("the line breaks between the fields are lost", _SHAPE),
     "glued": ("a `---` around the fields is not three dashes alone on their line", _SHAPE),

@@ -11,10 +11,11 @@ from lorelint.documents.formats.format import Format, Shape
 from lorelint.documents.recovery.mending import Mended, Names, further_memories, known_key, mend
 from lorelint.documents.syntax import TOML_SYNTAX
 from lorelint.model import Fault, Place
+from lorelint.regex import regex
 
-_TOML_OPENING = re.compile(r"\s*+\+\+\+[ \t]*\n")
-_TOML_FIELDS = re.compile(r"\+\+\+[ \t]*\n(.*?)^\+\+\+[ \t]*(?:\n|\Z)", re.DOTALL | re.MULTILINE)
-_MEANT_AS_FIELDS = re.compile(r"\s*+(?:-{3,}+|[—–]++-*+)\s*+[\w-]++:(?!//)")
+_TOML_OPENING = regex(r"\s*+\+\+\+[ \t]*\n")
+_TOML_FIELDS = regex(r"\+\+\+[ \t]*\n(.*?)^\+\+\+[ \t]*(?:\n|\Z)", re.DOTALL | re.MULTILINE)
+_MEANT_AS_FIELDS = regex(r"\s*+(?:-{3,}+|[—–]++-*+)\s*+[\w-]++:(?!//)")
 
 
 def mended(text: str, names: Names) -> Mended | None:
