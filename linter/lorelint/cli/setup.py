@@ -11,8 +11,8 @@ from lorelint.cli.fix import tell
 def init(source: str | None) -> int:
     """Set up a repository to hold a world and check its commits.
 
-    It adds settings, the commit hook, a workflow and a first NPC. Whatever is there already is kept,
-    so it is safe to run again.
+    It adds settings, the commit hook, a workflow, the merge driver and a first NPC. Whatever is there
+    already is kept, so it is safe to run again. In another clone, it adds just the driver.
 
     \b
     Example:

@@ -1,9 +1,10 @@
 """What a soul's record holds."""
 
 from collections.abc import Iterator
+from decimal import Decimal
 from typing import Any
 
-from lorelint.documents.values import ABSENT, value_at
+from lorelint.documents.values import ABSENT, is_own, value_at
 from lorelint.model import KeyPath
 from lorelint.records.record import Record
 
@@ -16,6 +17,21 @@ def drifts(soul: Record) -> Iterator[tuple[KeyPath, dict[str, Any]]]:
         for index, entry in enumerate(soul.get("lived", name) or ()):
             if entry is not None:
                 yield ("lived", name, index), entry
+
+
+def traits(soul: Record) -> dict[str, dict[str, Any]]:
+    """Each trait, with its valid fields."""
+    return {name: trait for name, trait in (soul.get("lived", "traits") or {}).items() if not is_own(name)}
+
+
+def drift_amounts(soul: Record, trait: str) -> dict[tuple[object, ...], Decimal]:
+    """How far each wound and growth moves a trait, by its list and its cause."""
+    found: dict[tuple[object, ...], Decimal] = {}
+    for keys, entry in drifts(soul):
+        if entry.get("trait_affected") == trait and "drift_amount" in entry:
+            key = keys[1], entry.get("event_ref")
+            found[key] = found.get(key, 0) + Decimal(repr(entry["drift_amount"]))
+    return found
 
 
 def unknown_traits(soul: Record) -> Iterator[tuple[KeyPath, str]]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from lorelint.actions.arguments import checked
 from lorelint.actions.authoring.souls import add_npc
 from lorelint.actions.setup.hook_config import CONFIG, with_hook
+from lorelint.actions.setup.merging import add_driver, missing_attributes
 from lorelint.actions.setup.provenance import UNPINNED, Provenance, is_on_this_machine, provenance
 from lorelint.documents.text import Malformed, decode
 from lorelint.editing.events import Event
@@ -55,16 +56,6 @@ def _main_branch(git: Repository) -> str:
     return (git.ask("symbolic-ref", "-q", "HEAD") or "main").strip().removeprefix("refs/heads/")
 
 
-def _add_merge_rules(workspace: Workspace) -> None:
-    """Two branches that each add a line to a ledger then merge without a conflict."""
-    for pattern in (*workspace.config.settings.ledgers, workspace.before.amendments_path):
-        anchored = pattern if "/" in pattern and pattern[0] not in '!#"' else f"/{pattern}"
-        spelled = json.dumps(anchored, ensure_ascii=False) if re.search(r"\s", anchored) else anchored
-        line = re.compile(rf"^\s*/?{re.escape(spelled)}\s.*\bmerge\b", re.MULTILINE)
-        if not line.search(_text(workspace, ".gitattributes")):
-            workspace.append_line(".gitattributes", f"{spelled} merge=union")
-
-
 def _workflows(top: Path) -> dict[str, str]:
     files = (file for file in sorted((top / WORKFLOWS).glob("*.y*ml")) if file.is_file())
     return {file.name: file.read_text(encoding="utf-8", errors="replace") for file in files}
@@ -108,7 +99,11 @@ def _about_source(source: Provenance | None) -> list[str]:
 
 
 def _next_steps(git: Repository | None, written: dict[str, bytes]) -> list[str]:
-    steps = [] if git else ["This folder is not a git repository yet. Run `git init -b main`."]
+    steps = (
+        []
+        if git
+        else ["This folder is not a git repository yet. Run `git init -b main`, and then this again."]
+    )
     prefix = git.prefix if git else ""
     if CONFIG in written:
         command = shlex.join(("pre-commit", "install", *(("--config", prefix + CONFIG) if prefix else ())))
@@ -147,7 +142,8 @@ def init(root: StrPath, source: str | None = None) -> Outcome:
         if settings.file is None:
             workspace.create(OWN_FILE, _filled("settings.toml", branch=branch))
         _add_gates(workspace, project.root, origin, source is not None, branch)
-        _add_merge_rules(workspace)
+        for line in missing_attributes(workspace.before, _text(workspace, ".gitattributes")):
+            workspace.append_line(".gitattributes", line)
         if not (world.has_content() and (world.folders or world.entry(settings.world))):
             add_npc(workspace, FIRST_NPC, "Example NPC")
         written, advice = workspace.written(), []
@@ -155,7 +151,10 @@ def init(root: StrPath, source: str | None = None) -> Outcome:
             advice += _about_source(origin)
         elif source is not None:
             advice.append("The hook and the workflow name a source already, and it is kept.")
-        advice += _next_steps(git, written) if written else ["Everything is set up already."]
+        advice += _next_steps(git, written) if written else []
         workspace.events += [Event("advice", detail=line) for line in advice]
 
-    return write(project, plan, purpose=repr(("init", origin)))
+    outcome = write(project, plan, purpose=repr(("init", origin)))
+    if last := (git and add_driver(git)) or (not outcome.paths and "Everything is set up already."):
+        return outcome._replace(events=(*outcome.events, Event("advice", detail=last)))
+    return outcome

@@ -10,7 +10,7 @@ from lorelint.engine.checking.lint import Hit, findings, lint
 from lorelint.model import Finding, Report, in_order
 from lorelint.records.dependencies import staleness
 from lorelint.records.units import SettingsUnit
-from lorelint.rules.history import HISTORY_RULES
+from lorelint.rules.history import GUARDS
 from lorelint.rules.history.excuses import amended
 from lorelint.rules.rule import HistoryRule
 from lorelint.rules.ruleset import rules_of
@@ -38,8 +38,8 @@ def changed_paths(old: Snapshot, new: Snapshot) -> set[str]:
     return found
 
 
-def breaches(change: Change, rules: Iterable[HistoryRule] = HISTORY_RULES) -> Iterator[Hit]:
-    """What some history rules find: by default all of them, whatever their severities."""
+def breaches(change: Change, rules: Iterable[HistoryRule] = GUARDS) -> Iterator[Hit]:
+    """What some history rules find: by default all the guards, whatever their severities."""
     comparison = Comparison(change)
     return (Hit(rule, *breach) for rule in rules for breach in rule.check(comparison))
 

@@ -1,5 +1,7 @@
 """The rules that compare two states of a repository."""
 
-from lorelint.rules.history import content, settings
+from lorelint.rules.history import content, drift, settings
 
-HISTORY_RULES = (*content.RULES, settings.gate_loosened)
+GUARDS = (*content.RULES, settings.gate_loosened)
+"""Those that keep what is published. The others find nothing that was lost, and so hold up no fix."""
+HISTORY_RULES = (*GUARDS, drift.drift_mismatch)

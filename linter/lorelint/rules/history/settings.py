@@ -16,7 +16,7 @@ from lorelint.records.record import File, Record
 from lorelint.records.souls import is_placeholder
 from lorelint.records.units import Folder, Unit
 from lorelint.records.world import World
-from lorelint.rules.history import content, messages
+from lorelint.rules.history import content, drift, messages
 from lorelint.rules.rule import Breach, Problem, history_rule
 from lorelint.settings import OWN_FILE, Collection, Settings
 from lorelint.settings.find import read_text
@@ -46,7 +46,7 @@ def _some(paths: list[str]) -> str:
 
 
 def _severities(was: Settings, now: Settings) -> Iterator[Loosening]:
-    for each in (*content.RULES, gate_loosened):
+    for each in (*content.RULES, drift.drift_mismatch, gate_loosened):
         before, after = (settings.rules.get(each.name, each.severity) for settings in (was, now))
         if _STRICTNESS.index(after) < _STRICTNESS.index(before):
             yield each.name, f"lowers `{each.name}` from `{before}` to `{after}`"

@@ -1,0 +1,94 @@
+"""Git's merge driver for souls, towns and memories."""
+
+import os
+from codecs import BOM_UTF8
+from pathlib import Path
+from typing import NamedTuple
+
+from lorelint.actions.arguments import checked
+from lorelint.actions.history.roots import config_of
+from lorelint.changes.merge_text import TextMerge, changed_one
+from lorelint.changes.merge_values import agrees, keyed, merged_values
+from lorelint.documents.text import conflict_in, encode_like
+from lorelint.engine.project import StrPath
+from lorelint.model import Refused
+from lorelint.records import kinds
+from lorelint.records.record import Record
+from lorelint.settings.find import find_root
+from lorelint.sources.disk import Disk
+from lorelint.sources.git.merge_file import merge_file
+
+
+class Merged(NamedTuple):
+    """Whether a merge is `clean`. If it went line by line, as git's own does, `fallback` says why."""
+
+    clean: bool
+    fallback: str | None = None
+
+
+def _kind(path: Path) -> kinds.Kind:
+    """Told by the path alone, since the work tree need not have the file or its folder yet."""
+    if path.parent.name == "memories":
+        return kinds.TOWN_MEMORY if path.parent.parent.name == "environment" else kinds.MEMORY
+    if kind := {"soul.md": kinds.SOUL, "town.md": kinds.TOWN}.get(path.name):
+        return kind
+    raise Refused("it is not a soul, a town or a memory")
+
+
+def _by_lines(*texts: str) -> str:
+    return merge_file(*(text.encode() for text in texts))[0].decode()
+
+
+def _encoded(text: str, versions: list[bytes]) -> bytes:
+    """With our BOM and line ends, unless only the other side has changed them."""
+    has_bom = changed_one(*(raw.startswith(BOM_UTF8) for raw in versions))
+    base, ours, theirs = (b"\r" in raw for raw in versions)
+    model = versions[2 if base == ours != theirs else 1].removeprefix(BOM_UTF8)
+    return encode_like(BOM_UTF8 * bool(has_bom) + model, text)
+
+
+def _faults(*records: Record) -> set[object]:
+    """Without the numbers of list items, which a merge shifts."""
+    faults = (fault for record in records for fault in record.faults)
+    return {(fault.rule, *(key for key in fault.place.keys if isinstance(key, str))) for fault in faults}
+
+
+def _by_fields(versions: list[bytes], path: Path) -> tuple[bytes, bool]:
+    config = config_of(Disk(find_root(next(filter(os.path.isdir, path.parents)))))
+    reader = config.reader(_kind(path))
+    base, ours, theirs = records = [reader.content(path.as_posix(), path.name, raw) for raw in versions]
+    written = records if versions[0] else records[1:]
+    if any(record.data is None or record.is_damaged for record in written):
+        raise Refused("one of its versions cannot be read")
+    if len({tuple(region.keys for region in record.regions) for record in written}) > 1:
+        raise Refused("its blocks were rearranged")
+    wanted = merged_values(base, ours, theirs, config.settings)
+    text = TextMerge(_by_lines).file(records, wanted)
+    if conflict_in(text):
+        if not versions[0]:
+            # They may be two memories with one name, whose fields must not be blended.
+            raise Refused("both sides added it, and they differ")
+        return _encoded(text, versions), False
+    merged = reader.text(ours.path, ours.name, text)
+    if not (agrees(wanted, keyed(merged.data)) and _faults(merged) <= _faults(ours, theirs)):
+        raise Refused("its fields would not be valid together")
+    return _encoded(text, versions), True
+
+
+@checked
+def merge(base: StrPath, ours: StrPath, theirs: StrPath, path: StrPath) -> Merged:
+    """Merges three versions of the file at `path` into the file `ours`, with any conflicts marked."""
+    versions, fallback = [Path(file).read_bytes() for file in (base, ours, theirs)], None
+    try:
+        content, is_clean = _by_fields(versions, Path(path).absolute())
+    except Exception as error:  # Whatever went wrong, git's own merge is still to be had.
+        fallback = str(error) if isinstance(error, Refused) else f"its fields could not be merged ({error})"
+        content, is_clean = merge_file(*versions)
+    # All at once: the driver's command takes an untouched file as the sign to let git merge it.
+    draft = Path(f"{os.fspath(ours)}.{os.getpid()}")
+    try:
+        draft.write_bytes(content)
+        draft.replace(ours)
+    finally:
+        draft.unlink(missing_ok=True)
+    return Merged(is_clean, fallback)

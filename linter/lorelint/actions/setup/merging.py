@@ -1,0 +1,50 @@
+"""Tells git how to merge a world's files: attributes for everyone, and the driver for this clone."""
+
+import glob
+import json
+import re
+from collections.abc import Iterator
+
+from lorelint.records.world import World
+from lorelint.sources.git.merge_file import LABELS
+from lorelint.sources.git.repository import Repository, summary
+from lorelint.sources.snapshot import join
+
+_SETTING = "merge.lorelint.driver"
+# If a driver fails, git keeps our side with no marks, which looks like a finished merge. So when lorelint
+# is missing, too old or broken, and has left our file untouched, git merges it. Git quotes %P itself.
+_DRIVER = (
+    "ours=$(git hash-object --no-filters %A); lorelint merge %O %A %B %P || "
+    '{ test "$ours" = "$(git hash-object --no-filters %A)" && '
+    f"git merge-file {' '.join(LABELS)} %A %O %B; }} || exit 1"
+)
+_BY_FIELDS = (
+    "*/npcs/*/soul.md",
+    "*/npcs/*/memories/*.md",
+    "*/environment/town.md",
+    "*/environment/memories/*.md",
+)
+
+
+def missing_attributes(world: World, text: str) -> Iterator[str]:
+    """The lines that a `.gitattributes` at the root lacks. A pattern that has a way to merge keeps it."""
+    ways = dict.fromkeys((*world.settings.ledgers, world.amendments_path), "union")
+    ways |= {join(glob.escape(world.settings.world), pattern): "lorelint" for pattern in _BY_FIELDS}
+    for pattern, way in ways.items():
+        anchored = pattern if "/" in pattern and pattern[0] not in '!#"' else f"/{pattern}"
+        spelled = json.dumps(anchored, ensure_ascii=False) if re.search(r"\s", anchored) else anchored
+        if not re.search(rf"^\s*/?{re.escape(spelled)}\s.*\bmerge\b", text, re.MULTILINE):
+            yield f"{spelled} merge={way}"
+
+
+def add_driver(git: Repository) -> str | None:
+    """Sets the clone's git config, unless it names a driver already, and says what it did."""
+    if _SETTING in git.config:
+        return None
+    process = git.start("config", "--local", _SETTING, _DRIVER)
+    complaint = process.communicate()[1]
+    if process.returncode:
+        return f"Git could not save the merge driver: {summary(complaint)}. Run `lorelint init` again."
+    return (
+        "Git now merges souls and memories field by field here. Run `lorelint init` in each other clone too."
+    )
