@@ -11,11 +11,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lorelint import check
+from lorelint import check, diff
 from lorelint.actions.history.gate import check_change, project_in
 from lorelint.cli.console import deliver, say, warn
 from lorelint.model import LoreError, Report
 from lorelint.report.plain import printable
+from lorelint.report.story import as_markdown
 from lorelint.rules import RULES
 from lorelint.settings.find import find_root, load_settings
 from lorelint.sources.git.objects import Objects
@@ -23,6 +24,7 @@ from lorelint.sources.git.repository import GitError, Repository, repository
 from lorelint.sources.git.revisions import is_nothing, resolve
 
 Event = dict[str, Any]
+_SUMMARY_BYTES = 1024 * 1024
 
 
 class Change(NamedTuple):
@@ -115,21 +117,48 @@ def queued(git: Repository, event: Event, default: str) -> Change:
 CHANGES = {"push": pushed, "pull_request": proposed, "pull_request_target": proposed, "merge_group": queued}
 
 
-def judge(root: Path, name: str, event: Event) -> Callable[[bool], Report]:
-    """What gives the event's report, with or without the findings that the base had."""
+def change_of(root: Path, name: str, event: Event) -> Change | None:
     if name not in CHANGES:
         say(f"A `{name}` event is no change, so the whole world is checked.")
-        report = check(root)
-        return lambda _: report
+        return None
     git = repository(root)
     if git.ask("rev-parse", "--is-shallow-repository") == "true\n":
         raise LoreError("This clone has too little history. Give actions/checkout `fetch-depth: 0`.")
     try:
-        base, head, exact = CHANGES[name](git, event, event["repository"]["default_branch"])
+        return CHANGES[name](git, event, event["repository"]["default_branch"])
     except KeyError as missing:
         raise LoreError(f"The `{name}` event has no {missing}, so the change is unknown.") from None
+
+
+def judge(root: Path, change: Change | None) -> Callable[[bool], Report]:
+    """What gives the report, with or without the findings that the base had."""
+    if change is None:
+        report = check(root)
+        return lambda _: report
+    base, head, exact = change
     say(f"lorelint check --base {base} --head {head}{' --exact' if exact else ''}")
     return cache(lambda old: check_change(root, base=base, head=head, exact=exact, everything=old))
+
+
+def tell(root: Path, change: Change, summary: Path) -> None:
+    """Adds the story to the summary, in the room that the findings leave. It never decides the job."""
+    try:
+        page = as_markdown(diff(root, change.base, head=change.head, exact=change.exact)).encode()
+        # GitHub drops the whole of a summary that is too long.
+        room, cut = (
+            _SUMMARY_BYTES - summary.stat().st_size,
+            b"\n\nThe rest does not fit: run `lorelint diff`.\n",
+        )
+        if len(page) > room:
+            page = page[: room - len(cut)].rpartition(b"\n")[0] + cut if room > len(cut) else b""
+        with summary.open("ab") as stream:
+            stream.write(page)
+    except Exception as error:
+        announce("warning", f"The story of this change could not be told: {error}")
+
+
+def announce(level: str, message: str) -> None:
+    warn(f"::{level} title=lorelint::" + printable(" ".join(message.split())).replace("%", "%25"))
 
 
 def main() -> int:
@@ -142,12 +171,16 @@ def main() -> int:
     root = root_at(workspace, os.environ.get("LORELINT_DIRECTORY") or ".")
     event = json.loads(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes())
     os.chdir(root)
-    report = judge(root, os.environ["GITHUB_EVENT_NAME"], event)
+    change = change_of(root, os.environ["GITHUB_EVENT_NAME"], event)
+    report = judge(root, change)
     if file:
         file.parent.mkdir(parents=True, exist_ok=True)
         # Code scanning closes every alert that an upload lacks, so old findings belong in it too.
         deliver(report(True), "sarif", str(file), strict)
-    return deliver(report(everything), "github", strict=strict)
+    code = deliver(report(everything), "github", strict=strict)
+    if change and (summary := os.environ.get("GITHUB_STEP_SUMMARY")):
+        tell(root, change, Path(summary))
+    return code
 
 
 if __name__ == "__main__":
@@ -156,5 +189,5 @@ if __name__ == "__main__":
     try:
         sys.exit(main())
     except (LoreError, OSError) as error:
-        warn("::error title=lorelint::" + printable(" ".join(str(error).split())).replace("%", "%25"))
+        announce("error", str(error))
         sys.exit(2)

@@ -8,7 +8,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from gates import AMENDMENTS, SETTINGS, amendment, apply, copy_of_checkout
-from worlds import ADA, BODY, CHECKOUT, MEMORY, Scratch, memory
+from worlds import ADA, BODY, CHECKOUT, MEMORY, Scratch, memory, soul
 
 WET = memory(BODY.replace("stayed dry", "filled up"))
 ZEROS = "0" * 40
@@ -155,6 +155,26 @@ def test_an_amendment_is_a_notice_with_its_reason(world):
     runner = proposal(world, {MEMORY: WET, AMENDMENTS: amendment(MEMORY)}, strict="true")
     assert re.search(r"^::notice .*A real name slipped in", runner.run(0), re.MULTILINE)
     assert "A real name slipped in" in runner.temp.read("summary.md")
+
+
+def test_the_summary_tells_the_story_below_the_findings(world):
+    runner = proposal(world, {MEMORY: None})
+    runner.run(1)
+    findings, _, story = runner.temp.read("summary.md").partition("## The story of this change")
+    assert "memory-deleted" in findings
+    assert "**Deleted:** 1 memory of Ada" in story
+
+
+@pytest.mark.parametrize("room", [20, 300])
+def test_the_story_takes_only_the_room_that_is_left(world, room):
+    runner = proposal(world, {f"world/town/npcs/new-{n}/soul.md": soul(f"new-{n}") for n in range(20)})
+    runner.run(0)
+    findings = runner.temp.read("summary.md").index("## The story")
+    runner.temp.write("summary.md", "x" * (2**20 - findings - room))
+    runner.run(0)
+    summary = runner.temp.read("summary.md")
+    assert len(summary.encode()) <= 2**20
+    assert ("The rest does not fit" in summary) == (room == 300)
 
 
 def test_a_pull_request_is_judged_though_its_target_is_checked_out(world):

@@ -19,18 +19,8 @@ from lorelint.records.souls import DRIFT_LISTS
 from lorelint.records.units import Folder
 
 _IDENTITY = ("name", "age", "occupation", "home", "faction")
-_TOLD_APART = {
-    *_IDENTITY,
-    *DRIFT_LISTS,
-    "id",
-    "alive",
-    "died",
-    "last_simulated",
-    "generated",
-    "core",
-    "lived",
-    "traits",
-}
+_LIFE = ("id", "alive", "died", "last_simulated", "generated")
+_TOLD_APART = {*_IDENTITY, *_LIFE, *DRIFT_LISTS, "core", "lived", "traits"}
 Soul = dict[str, Any]
 
 
@@ -44,8 +34,22 @@ def _drifts(soul: Soul) -> Iterator[Drift]:
         entries = _group(soul, "lived").get(name)
         for entry in map(_group, entries if isinstance(entries, list) else ()):
             cause, trait, effect = (text(entry.get(key)) for key in ("event_ref", "trait_affected", "effect"))
-            kind = "wound" if name == "wounds" else "growth"
-            yield Drift(kind, cause or "", trait, number(entry.get("drift_amount")), effect)  # type: ignore[arg-type]
+            amount = number(entry.get("drift_amount"))
+            yield Drift("wound" if name == "wounds" else "growth", cause or "", trait, amount, effect)
+
+
+def _undone(about: Highlight, gone: list[Drift], new: list[Drift]) -> Iterator[Highlight]:
+    """Each wound or growth that is gone. One that was only altered is taken out of the `new`."""
+    for old in gone:
+        altered = (
+            each for each in new if each[:2] == old[:2] or (each.kind, *each[2:]) == (old.kind, *old[2:])
+        )
+        if heir := next(altered, None):
+            new.remove(heir)
+            for field, before, after in field_edits(old._asdict(), heir._asdict()):
+                yield about._replace(field=f"a {old.kind}'s {field}", before=before, after=after)
+        else:
+            yield about._replace(kind="deleted", what=old.kind, field=old.trait, before=old.memory)
 
 
 def _traits(was: Soul, now: Soul) -> Iterator[FieldEdit]:
@@ -83,25 +87,22 @@ class Owner:
     def tell(self) -> tuple[list[Highlight], Arc]:
         was, now = self._soul(self.before), self._soul(self.after)
         name = text(now.get("name")) or text(was.get("name")) or self.after.id
-        name = (
-            f"The town ({name})"
-            if self.after.is_town and name != "town"
-            else "The town"
-            if self.after.is_town
-            else name
-        )
+        if self.after.is_town:
+            name = "The town" if name == "town" else f"The town of {name}"
         about = Highlight("rewritten", self.after.soul_path, name, self.what)
         highlights = [*self._losses(about), *self._life(about, was, now)]
         if was.get("generated") is True:
             was = {}
-        fades: dict[object, list[str]] = {True: [], False: [], None: []}
+        gone, drifts = self._drifts(was, now)
+        highlights += _undone(about, gone, drifts) if _group(now, "lived") else ()
+        fades: dict[bool | None, list[str]] = {True: [], False: [], None: []}
         for file in self.changed:
-            if file.versions and file.old.kind.name == "memory" and not file.losses:
-                old, new = (_group(record.data).get("faded") is True for record in file.versions[:2])  # type: ignore[attr-defined]
-                fades[None if old == new else new].append(file.new.path)
+            if file.versions and file.old.kind.name == "memory":
+                old, new = (_group(record.data).get("faded") is True for record in file.versions[:2])
+                if (old != new and not is_broken(file.versions.new)) or not file.losses:
+                    fades[None if old == new else new].append(file.new.path)
         memories = sorted(self._memories(), key=lambda memory: -(memory.weight or 0))
         traits, fields = list(_traits(was, now)), list(_other_fields(was, now))
-        drifts = list(self._new_drifts(was, now))
         return highlights, Arc(name, self.after.path, traits, drifts, fields, memories, *fades.values())
 
     def _losses(self, about: Highlight) -> Iterator[Highlight]:
@@ -118,7 +119,7 @@ class Owner:
             if file.versions and is_broken(file.versions.new):
                 yield here._replace(kind="broken")
         for new in self.added:
-            if is_broken(self.after.read(new)):
+            if not new.kind.is_read or is_broken(self.after.read(new)):
                 yield Highlight("broken", new.path, about.name, new.kind.name)
 
     def _life(self, about: Highlight, was: Soul, now: Soul) -> Iterator[Highlight]:
@@ -130,14 +131,15 @@ class Owner:
         is_placeholder = now.get("generated") is True
         if is_new or (was.get("generated") is True and now and not is_placeholder):
             facts = {name: plain(now[name]) for name in (*_IDENTITY, "alive") if name in now}
-            kind = "arrived" if is_new else "written"
-            yield about._replace(kind=kind, after=facts, detail="placeholder" if is_placeholder else None)  # type: ignore[arg-type]
+            about = about._replace(after=facts, detail="placeholder" if is_placeholder else None)
+            yield about._replace(kind="arrived" if is_new else "written")
             return
         if was and was.get("alive") is not False and now.get("alive") is False:
             yield about._replace(kind="died", after=text(now.get("died")))
         elif was.get("alive") is False and now.get("alive") is True:
             yield about._replace(kind="returned")
-        shared = [name for name in (*_IDENTITY, "last_simulated") if name in was and name in now]
+        names = (*_IDENTITY, "last_simulated", *(["died"] if was.get("alive") is False else []))
+        shared = [name for name in names if name in was and name in now]
         for name, before, after in field_edits(
             *({name: each[name] for name in shared} for each in (was, now))
         ):
@@ -153,13 +155,16 @@ class Owner:
         years, months = divmod(calendar.steps(*sorted(dates)), len(calendar.months))
         return f"P{years}Y{months}M"
 
-    def _new_drifts(self, was: Soul, now: Soul) -> Iterator[Drift]:
+    def _drifts(self, was: Soul, now: Soul) -> tuple[list[Drift], list[Drift]]:
+        """Those that are gone, and those that are new."""
+
         def followed(drift: Drift) -> Drift:
             return drift._replace(
                 memory=self.change.values_now(EVENT, drift.memory, self.before.soul_path)[0]
             )
 
-        yield from (Counter(_drifts(now)) - Counter(map(followed, _drifts(was)))).elements()
+        old, new = Counter(map(followed, _drifts(was))), Counter(_drifts(now))
+        return list((old - new).elements()), list((new - old).elements())
 
     def _memories(self) -> Iterator[NewMemory]:
         for file in self.added:

@@ -6,6 +6,7 @@ from lorelint.changes.losses import (
     BodyChanged,
     Changed,
     EntryLost,
+    Fate,
     FieldChanged,
     ItemLost,
     TextChanged,
@@ -35,11 +36,12 @@ def gist(record: Record) -> str | None:
         lessons = [lead + spelled(each) for lead, items in lists if isinstance(items, list) for each in items]
         return text("; ".join(lessons) or spelled(learnings))
     title = next(filter(None, (text(data.get(name)) for name in _TITLES)), None)
-    return title or text(record.prose) or text(spelled(data) if data else "" if record.keys else record.text)
+    fields = ", ".join(f"{name}: {spelled(value)}" for name, value in data.items() if name != "id")
+    return title or text(record.prose) or text(fields if data or record.keys else record.text)
 
 
 def rewritings(file: Changed, about: Highlight) -> Iterator[Highlight]:
-    """The losses of a guarded file, as `about` with what was there. A soul's life and time are told apart."""
+    """The losses of a guarded file, as `about` with what was there. `arcs` tells of a soul's life."""
     for loss in file.losses:
         match loss:
             case FieldChanged(difference=(("alive" | "last_simulated",), _, _)) if about.what == "soul":
@@ -55,16 +57,15 @@ def rewritings(file: Changed, about: Highlight) -> Iterator[Highlight]:
             case Unreadable(old=old, keys=keys, held=held):
                 was = plain(held) if keys else gist(old)
                 yield about._replace(field=dotted(keys) or None, before=was, detail="unreadable")
-            case ItemLost(keys=keys, item=item) if about.what == "soul":
-                what = str(keys[-1]).removesuffix("s")
-                yield about._replace(
-                    kind="deleted", what=what, field=item["trait_affected"], before=item["event_ref"]
-                )
+            case ItemLost() if about.what == "soul":
+                pass
             case ItemLost(keys=keys, item=item):
-                yield about._replace(field=dotted(keys), before=plain(item))
+                yield about._replace(field=dotted(keys), before=plain(item), detail="item")
             case EntryLost(old, fate, new):
-                kind = "deleted" if fate.name == "GONE" else "rewritten"
-                detail = fate.name.lower() if fate.name in ("MOVED", "JOINED") else None
-                yield Highlight(
-                    kind, about.path, about.name, "entry", None, gist(old), new and gist(new), detail
+                yield about._replace(
+                    kind="deleted" if fate is Fate.GONE else "rewritten",
+                    what="entry",
+                    before=gist(old),
+                    after=new and gist(new),
+                    detail=fate.name.lower() if fate in (Fate.MOVED, Fate.JOINED) else None,
                 )

@@ -6,14 +6,13 @@ from collections.abc import Iterator
 from lorelint.changes.change import Change
 from lorelint.changes.differences import canonical, is_same_markdown
 from lorelint.changes.entries import raw_lines
-from lorelint.changes.losses import Changed, Lost
+from lorelint.changes.losses import Changed, EntryLost, Lost
 from lorelint.changes.story import FieldEdit, Highlight, RecordEdit
 from lorelint.changes.story.fields import field_edits, is_broken, text
 from lorelint.changes.story.losses import gist, rewritings
 from lorelint.changes.versions import body, raw_bytes
 from lorelint.records.record import File, Record
 from lorelint.records.world import LEDGER_SUFFIX, World
-
 
 Told = Iterator[Highlight | RecordEdit]
 
@@ -80,7 +79,7 @@ def _many(change: Change, file: Changed, about: Highlight) -> Told:
     for record in _records(then, file.old, now):
         olds.setdefault(_identity(record), []).append(record)
     losses = file.losses if is_guarded else []
-    told = {record.position for loss in losses if (record := getattr(loss, "new", None))}
+    told = {loss.new.position for loss in losses if isinstance(loss, EntryLost) and loss.new}
     for record in _records(now, file.new, then):
         old = same.pop() if (same := olds.get(_identity(record))) else None
         if is_broken(record):

@@ -1,6 +1,7 @@
 """Renamings made by hand. The gate sees a deletion in each, but a reader wants to know where it went."""
 
 from collections.abc import Iterator
+from functools import cache
 
 from lorelint.changes.amendments import Amendment
 from lorelint.changes.change import Change
@@ -22,13 +23,22 @@ def _core(npc: Folder) -> object:
     return canonical((soul.data or {}).get("core")) if soul and not is_placeholder(soul) else None
 
 
+def _marks(npc: Folder) -> set[object]:
+    """Souls made from one template share a core, but not a name or a memory as well."""
+    return {npc.name, *(meaning(memory.prose) for memory in npc.memories if memory.prose)}
+
+
 def _npcs(change: Change) -> Iterator[tuple[str, str]]:
     gone = [old for old, new in change.folders.items() if not new.files and _core(old)]
-    arrived = {_core(new): new for new in new_folders(change)} if gone else {}
+    arrived: dict[object, list[Folder]] = {}
+    for folder in new_folders(change) if gone else ():
+        arrived.setdefault(_core(folder), []).append(folder)
+    marks = cache(_marks)
     for old in gone:
-        new = arrived.get(_core(old))
-        if new and old.memory_names.keys() <= new.memory_names.keys():
-            yield old.path, arrived.pop(_core(old)).path
+        alike = arrived.get(_core(old), [])
+        if new := next((each for each in alike if not marks(old).isdisjoint(marks(each))), None):
+            alike.remove(new)
+            yield old.path, new.path
 
 
 def _memories(change: Change) -> Iterator[tuple[str, str]]:

@@ -6,11 +6,13 @@ from typing import Any, get_args
 
 from lorelint.changes.change import Change
 from lorelint.changes.comparison import Comparison
+from lorelint.changes.losses import Changed, Lost
 from lorelint.changes.story import Arc, Highlight, HighlightKind, RecordEdit, Story
 from lorelint.changes.story.arcs import Owner
 from lorelint.changes.story.fields import field_edits
 from lorelint.changes.story.records import tell_records
 from lorelint.changes.story.renamings import UNRECORDED, new_folders, with_renamings
+from lorelint.records.record import File
 from lorelint.records.units import Folder
 from lorelint.records.world import World
 from lorelint.settings import OWN_FILE, SHARED_FILE, Settings
@@ -50,7 +52,7 @@ def _parts(change: Change, told: set[str]) -> Iterator[Highlight | Arc | RecordE
     pairs += ((Folder(change.base, new.path, new.is_town, files=[]), new) for new in new_folders(change))
     owners = {after.path: Owner(change, before, after) for before, after in pairs}
     by_old_path = {owner.before.path: owner for owner in owners.values()}
-    lost, changed, added = [], [], []
+    lost, changed, added = list[Lost](), list[Changed](), list[File]()
     # A file that two collections have is told once, as the one that guards it.
     for gone in sorted(comparison.lost(), key=lambda each: not each.old.kind.append_only):
         if is_fresh(gone.old.path):
@@ -71,9 +73,10 @@ def _parts(change: Change, told: set[str]) -> Iterator[Highlight | Arc | RecordE
 
 
 def _stir(arc: Arc) -> tuple[float, int]:
-    """The heaviest new memory, and more for each wound and growth."""
+    """The heaviest new memory, and more for each change to the soul."""
     heaviest = arc.memories[0].weight or 0 if arc.memories else 0
-    return heaviest + max(len(arc.drifts), len(arc.traits)) / 2, len(arc.memories)
+    moves = max(len(arc.drifts), len(arc.traits))
+    return heaviest + min(moves, 3) / 2 + bool(arc.fields) * 0.6, len(arc.memories)
 
 
 def story_of(change: Change, base: str | None) -> Story:

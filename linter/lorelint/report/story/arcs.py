@@ -10,9 +10,9 @@ from lorelint.wording import counted
 if TYPE_CHECKING:
     from lorelint.changes.story import Arc, Drift, FieldEdit, RecordEdit, Story
 
-_MOST_NPCS, _MOST_GROUPS = 6, 8
-_SLIGHT = 0.5
-"""Below this weight, a memory is quoted only if its NPC has no heavier one."""
+_FEWEST_NPCS, _MOST_NPCS, _MOST_GROUPS = 3, 6, 8
+_HEAVY = 0.7
+"""From this weight on, a memory is worth a second quotation, and its NPC a place among many."""
 
 
 def _counts(arcs: Sequence["Arc"]) -> list[str]:
@@ -20,9 +20,9 @@ def _counts(arcs: Sequence["Arc"]) -> list[str]:
     counts = [
         (sum(len(arc.memories) for arc in arcs) - rumors, "new memory", "new memories"),
         (rumors, "rumor", "rumors"),
-        (sum(len(arc.faded) for arc in arcs), "memory faded", "faded"),
-        (sum(len(arc.returned) for arc in arcs), "memory came back", "came back"),
-        (sum(len(arc.edited) for arc in arcs), "memory touched up", "touched up"),
+        (sum(len(arc.faded) for arc in arcs), "faded", "faded"),
+        (sum(len(arc.returned) for arc in arcs), "came back", "came back"),
+        (sum(len(arc.edited) for arc in arcs), "memory touched up", "memories touched up"),
     ]
     return [counted(*each) for each in counts if each[0]]
 
@@ -31,7 +31,7 @@ def totals(story: "Story") -> str:
     """The whole change in a line, losses first."""
     kinds = grouped(story.highlights, lambda each: each.kind)
     nouns = (("deleted", "deletion"), ("rewritten", "rewrite"), ("died", "death"))
-    grave = [counted(len(kinds[kind]), noun) for kind, noun in nouns if kind in kinds]  # type: ignore[index]
+    grave = [counted(len(kinds[kind]), noun) for kind, noun in nouns if kind in kinds]
     records = [counted(len(story.records), "other record")] if story.records else []
     return ", ".join([*grave, *_counts(story.arcs), *records])
 
@@ -52,27 +52,35 @@ def _moves(arc: "Arc", room: Room) -> Iterator[str]:
 
 def _field(edit: "FieldEdit") -> str:
     if edit.field == "current_state" and edit.after:
-        return f"now {said(edit.after)}"
+        return f"now {said(edit.after, 70)}"
     return f"{brief(edit.field)} {contrast(edit.before, edit.after)}"
 
 
-def _arc(arc: "Arc", room: Room) -> Iterator[Line]:
+def _heavy(arc: "Arc") -> int:
+    return sum((memory.weight or 0) >= _HEAVY for memory in arc.memories)
+
+
+def _arc(arc: "Arc", room: Room, is_crowded: bool) -> Iterator[Line]:
+    """Among many NPCs, everyday memories are only counted."""
     yield Line(brief(arc.name), ", ".join(_counts([arc])))
     for told in (list(_moves(arc, room)), list(map(_field, arc.fields))):
         if told:
-            yield Line("", room.some(told, 3), True)
+            yield Line("", room.some(told, 3, are_clauses=True), True)
     own = [memory for memory in arc.memories if memory.text and (room.everything or not memory.is_rumor)]
-    heavy = sum((memory.weight or 0) >= _SLIGHT for memory in own)
-    for memory in room.split(own, 2 if heavy > 1 else 1)[0]:
-        facts = [brief(fact, 20) for fact in (memory.date, memory.weight) if fact is not None]
-        quote = said(memory.text, 2000 if room.everything else 130)
+    is_told = bool(arc.traits or arc.drifts or arc.fields)
+    for memory in room.split(own, min(_heavy(arc), 2) or not is_told if is_crowded else 3)[0]:
+        facts = [brief(memory.date, 20)] if memory.date else []
+        facts += [] if memory.weight is None else [f"weight {memory.weight:.3g}"]
+        quote = said(memory.text, 2000 if room.everything else 140 if is_crowded else 200)
         yield Line("", f"{quote} ({', '.join(facts)})" if facts else quote, True)
 
 
 def arc_lines(arcs: list["Arc"], room: Room) -> Iterator[Line]:
-    shown, rest = room.split(arcs, _MOST_NPCS + (len(arcs) == _MOST_NPCS + 1))
+    stirred = sum(bool(arc.traits or arc.drifts or arc.fields or _heavy(arc)) for arc in arcs)
+    most = min(max(stirred, _FEWEST_NPCS), _MOST_NPCS)
+    shown, rest = room.split(arcs, most + (len(arcs) == most + 1))
     for arc in shown:
-        yield from _arc(arc, room)
+        yield from _arc(arc, room, is_crowded=len(arcs) > _FEWEST_NPCS)
     if rest:
         moves = sum(len(arc.traits) for arc in rest)
         counts = [counted(moves, "trait moved", "traits moved")] * bool(moves) + _counts(rest)
@@ -86,7 +94,7 @@ def _record(record: "RecordEdit", room: Room) -> str:
     if record.how == "added":
         text = said(record.text, 110) if record.text and record.text != record.id else ""
         return f"{'new ' + name if name else ''} {text}".strip() or f"new in {brief(record.path, 120)}"
-    return f"{name or brief(record.path, 120)}: {room.some(list(map(_field, record.fields)), 2) or 'edited'}"
+    return f"{name or brief(record.path, 120)}: {room.some(list(map(_field, record.fields)), 2, True) or 'edited'}"
 
 
 def record_lines(records: list["RecordEdit"], room: Room) -> Iterator[Line]:
@@ -97,7 +105,8 @@ def record_lines(records: list["RecordEdit"], room: Room) -> Iterator[Line]:
         counts = ", ".join(f"{len(same):,} {how}" for how, same in hows.items())
         yield Line(brief(name) + "'s ledger" * is_ledger, counts)
         for same in hows.values():
-            yield from (Line("", _record(record, room), True) for record in room.split(same, 2)[0])
+            most = 1 if len(groups) > 2 else 3
+            yield from (Line("", _record(record, room), True) for record in room.split(same, most)[0])
     if rest:
         names = room.some([brief(name) for (_, name), _ in rest], 6)
         yield Line(names, f"{sum(len(found) for _, found in rest):,} added or changed")

@@ -24,6 +24,10 @@ def _names(found: Highlights, room: Room, most: int = 3) -> str:
     return room.some([brief(name) for name in dict.fromkeys(each.name for each in found)], most)
 
 
+def _who(found: Highlights, room: Room) -> str:
+    return counted(len(found), "NPC") if room.split(found, 3)[1] else _names(found, room)
+
+
 def _subject(each: "Highlight") -> str:
     if each.what == "memory":
         return f"{brief(each.name)}'s memory {stem(each.path)}"
@@ -47,29 +51,33 @@ def _deleted(found: Highlights, room: Room) -> Iterator[str]:
 
 def _lost(each: "Highlight", in_full: bool) -> str:
     if each.what in ("wound", "growth"):
-        return f"{brief(each.field)} from {stem(str(each.before))}"
+        return f"{brief(each.field or each.what)} from {stem(str(each.before))}"
     if each.what == "entry":
         return brief(each.field) if each.field else said(each.before, 70)
     name = stem(each.path) if each.what == "memory" else brief(each.path, 120)
     if isinstance(each.before, int):
         return f"{name} (with {counted(each.before, 'entry', 'entries')})"
-    return f"{name} {said(each.before)}" if each.before and in_full else name
+    return f"{name} {said(each.before, 70)}" if each.before and in_full else name
 
 
 def _rewriting(each: "Highlight") -> str:
+    subject = brief(each.field) if each.field else said(each.before)
     if each.detail in _DETAILS:
-        what = f"{said(each.before)} {_DETAILS[each.detail]}"
-    elif each.after is None:
-        what = f"lost {said(each.before)}"
-    else:
-        what = contrast(each.before, each.after)
-    return f"{brief(each.field)} {what}" if each.field else what
+        return f"{subject} {_DETAILS[each.detail]}"
+    if each.after is None:
+        return f"{subject} lost {said(each.before)}" if each.detail else f"{subject} is gone{_was(each)}"
+    return f"{brief(each.field or '')} {contrast(each.before, each.after)}".strip()
+
+
+def _was(each: "Highlight") -> str:
+    return f" (it was {said(each.before)})" if each.field else ""
 
 
 def _rewritten(found: Highlights, room: Room) -> Iterator[str]:
-    files = grouped(found, lambda each: (each.path, each.what)).values()
-    for edits in sorted(files, key=lambda edits: edits[0].what != "soul"):
-        yield f"{_subject(edits[0])}: {room.some(list(map(_rewriting, edits)), 2)}"
+    """Souls come first, and then texts before fields."""
+    found = sorted(found, key=lambda each: (each.what != "soul", each.field is not None))
+    for edits in grouped(found, lambda each: (each.path, each.what)).values():
+        yield f"{_subject(edits[0])}: {room.some(list(map(_rewriting, edits)), 2, are_clauses=True)}"
 
 
 def _short(path: str) -> str:
@@ -119,11 +127,14 @@ def _aging(each: "Highlight") -> int:
 def _identity(found: Highlights, room: Room) -> Iterator[str]:
     together = {years: same for years, same in grouped(found, _aging).items() if years > 0 and len(same) > 2}
     alone = (each for each in found if _aging(each) not in together)
-    for edits in grouped(alone, lambda each: each.path).values():
+    # A birthday is the least of these, so it is the first to be left out.
+    for edits in sorted(
+        grouped(alone, lambda each: each.path).values(), key=lambda all_: all(map(_aging, all_))
+    ):
         told = (f"{brief(each.field)} {contrast(each.before, each.after)}" for each in edits)
         yield f"{brief(edits[0].name)}, {'; '.join(told)}"
     for years, same in together.items():
-        yield f"{_names(same, room)} are {counted(years, 'year')} older"
+        yield f"{_who(same, room)} are {counted(years, 'year')} older"
 
 
 def _span(each: "Highlight") -> tuple[bool, int, int]:
@@ -138,8 +149,8 @@ def _time(found: Highlights, room: Room) -> Iterator[str]:
         is_backward, years, months = _span(longest := max(same, key=_span))
         parts = [counted(number, unit) for number, unit in ((years, "year"), (months, "month")) if number]
         length = "up to " * (len(set(map(_span, same))) > 1) + (" and ".join(parts) or "less than a month")
-        who = _names(same, room) if len(same) < 4 or room.everything else counted(len(same), "NPC")
-        yield f"{length} {'BACKWARD' if is_backward else 'passed'} for {who} ({longest.before} → {longest.after})"
+        dates = f"{longest.before} → {longest.after}"
+        yield f"{length} {'BACKWARD' if is_backward else 'passed'} for {_who(same, room)} ({dates})"
 
 
 def _setting(found: Highlights, _: Room) -> Iterator[str]:
@@ -147,7 +158,7 @@ def _setting(found: Highlights, _: Room) -> Iterator[str]:
         if each.what == "schema":
             yield f"the schema {brief(each.path, 120)} was edited"
         elif each.before is None:
-            yield f"{brief(each.field)} is new: {brief(each.after, 90)}"
+            yield f"{brief(each.field)} is set to {brief(each.after, 90)}"
         elif each.after is None:
             yield f"{brief(each.field)} is gone. It was {brief(each.before, 90)}"
         else:

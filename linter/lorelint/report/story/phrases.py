@@ -1,6 +1,5 @@
 """The pieces that a story's lines are made of. Each has a bounded length, and so has the story."""
 
-import os
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import NamedTuple, TypeVar
 
@@ -29,10 +28,11 @@ class Room:
         self.has_cut |= len(items) > most
         return items[:most], items[most:]
 
-    def some(self, items: Sequence[str], most: int) -> str:
+    def some(self, items: Sequence[str], most: int, are_clauses: bool = False) -> str:
         """`a, b and 7 more`."""
         shown, rest = self.split(items, most)
-        return listed([*shown, f"{len(rest):,} more"] if rest else shown, "and")
+        told = [*shown, f"{len(rest):,} more"] if rest else shown
+        return "; ".join(told) if are_clauses else listed(told, "and")
 
 
 def grouped(items: Iterable[_T], key: Callable[[_T], _K]) -> dict[_K, list[_T]]:
@@ -61,6 +61,12 @@ def stem(path: str) -> str:
     return brief(path.rpartition("/")[2].removesuffix(".md"), 80)
 
 
+def _in_common(one: list[str], other: list[str]) -> int:
+    return next(
+        (index for index, (a, b) in enumerate(zip([*one, ""], [*other, " "], strict=False)) if a != b)
+    )
+
+
 def contrast(before: object, after: object) -> str:
     """Two values, with long texts and lists cut down to where they differ."""
     if isinstance(before, list) and isinstance(after, list):
@@ -72,8 +78,8 @@ def contrast(before: object, after: object) -> str:
         old_words, new_words = before.split(), after.split()
         if max(len(before), len(after)) <= 40:
             return f"{brief(before)} → {brief(after)}"
-        start = max(len(os.path.commonprefix([old_words, new_words])) - 3, 0)
-        end = max(len(os.path.commonprefix([old_words[start:][::-1], new_words[start:][::-1]])) - 3, 0)
+        start = max(_in_common(old_words, new_words) - 3, 0)
+        end = max(_in_common(old_words[start:][::-1], new_words[start:][::-1]) - 3, 0)
         before, after = (
             "…" * bool(start) + " ".join(words[start : len(words) - end]) + "…" * bool(end)
             for words in (old_words, new_words)
