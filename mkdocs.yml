@@ -14,6 +14,7 @@ nav:
           - tutorial.md
           - guides/refused.md
           - guides/append-only.md
+          - guides/branches.md
           - guides/atlas.md
           - guides/editor.md
       - Setting up:

@@ -18,6 +18,16 @@ def test_a_page_on_the_example_world(tmp_path, page):
     follow(page, scratch)
 
 
+@pytest.mark.slow
+def test_the_guide_to_branches(tmp_path):
+    shutil.copytree(CHECKOUT / "world", tmp_path / "world")
+    scratch = Scratch(tmp_path)
+    scratch.commit()
+    follow("docs/guides/branches.md", scratch)
+    merged = scratch.read("world/town/npcs/pim/soul.md")
+    assert "_fire.md" in merged and "_theft.md" in merged
+
+
 def test_no_page_gives_a_command_that_throws_work_away():
     pages = [CHECKOUT / "README.md", *(CHECKOUT / "docs").rglob("*.md")]
     text = "\n".join(page.read_text(encoding="utf-8") for page in pages)

@@ -37,11 +37,16 @@ def _members(text: str) -> list[tuple[str, Node]]:
     return list(zip(labels(load_list(text)), nodes, strict=True))
 
 
+def _notes(text: str, at: int = 0) -> str:
+    """The comments and blank lines from some place on."""
+    return next(_NOTES.finditer(text, at))[0]
+
+
 def _rows(text: str) -> list[tuple[str, str]]:
     """The label and the lines of each member of a block, and of each line between them."""
     rows, at = list[tuple[str, str]](), 0
     for label, node in _members(text):
-        notes = _NOTES.findall(text, at)[0]
+        notes = _notes(text, at)
         start, at = at + len(notes), line_span(text, node.value[1])[1] + 1
         rows += [*((_NOTE + line.strip(), line) for line in _LINE.findall(notes)), (label, text[start:at])]
     return rows + [(_NOTE + line.strip(), line) for line in _LINE.findall(text, at)]
@@ -49,7 +54,7 @@ def _rows(text: str) -> list[tuple[str, str]]:
 
 def _numbered(rows: list[tuple[str, str]], base: list[tuple[str, str]]) -> dict[str, str]:
     """Comments and blank lines recur, so each is told from its like by its place in the base."""
-    matcher = SequenceMatcher(None, *([label for label, _ in each] for each in (base, rows)), autojunk=False)
+    matcher = SequenceMatcher(None, [label for label, _ in base], [label for label, _ in rows])
     places = {new + n: old + n for old, new, size in matcher.get_matching_blocks() for n in range(size)}
     seen, found = Counter[str](), {}
     for index, (label, lines) in enumerate(rows):
@@ -60,9 +65,9 @@ def _numbered(rows: list[tuple[str, str]], base: list[tuple[str, str]]) -> dict[
 
 def _order(base: Sequence[str], ours: Sequence[str], theirs: Sequence[str]) -> Iterator[str]:
     """What only one side has stays behind what it followed. It comes to the same with the sides swapped."""
-    shared = set(ours) & set(theirs)
+    shared, old = set(ours) & set(theirs), set(base)
     was, *orders = ([label for label in each if label in shared] for each in (base, ours, theirs))
-    moved = [order for order in orders if [label for label in order if label in was] != was]
+    moved = [order for order in orders if [label for label in order if label in old] != was]
     runs: dict[str | None, tuple[list[str], list[str]]] = {
         label: ([], []) for label in (None, *min(moved or orders))
     }
@@ -75,13 +80,13 @@ def _order(base: Sequence[str], ours: Sequence[str], theirs: Sequence[str]) -> I
                 runs[last][index].append(label)
     for last, both in runs.items():
         yield from () if last is None else (last,)
-        # What the base had comes first, and then the new by name, which for a wound is by day.
-        for run in sorted(both, key=lambda run: [(x not in base, x) for x in run if x[:1] != _NOTE]):
+        # By the names of what is new, which for a wound is by day.
+        for run in sorted(both, key=lambda run: [x for x in run if x[:1] != _NOTE and x not in old]):
             yield from run
 
 
 def _column(block: str) -> int:
-    first = block[len(_NOTES.findall(block)[0]) :]
+    first = block[len(_notes(block)) :]
     return len(first) - len(first.lstrip(" "))
 
 

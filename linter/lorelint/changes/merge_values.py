@@ -65,13 +65,17 @@ def _current(name: str, *souls: Record) -> object:
     """Where a trait stands after both sides' moves. `ABSENT` if there are not two moves to add up."""
     base, ours, theirs = (traits(soul).get(name, {}) for soul in souls)
     was, *now = (drift_amounts(soul, name) for soul in souls)
-    start = base.get("current", ours.get("seed"))
-    ends = [ours.get("current"), theirs.get("current")]
-    if start is None or None in ends or start in ends:
+    start = base.get("current") if base else ours.get("seed")
+    ends: list[Any] = [ours.get("current"), theirs.get("current")]
+    if start is None or None in ends:
         return ABSENT
+    dues = (added(start, float(sum(amounts.values()) - sum(was.values()))) for amounts in now)
+    if any(end == start != due for end, due in zip(ends, dues, strict=True)):
+        return ABSENT  # One side has not made the move that its wounds call for.
     if base.get("seed") not in (ours.get("seed"), theirs.get("seed")) and (base or now[0] == now[1]):
         return ABSENT  # Both wrote the trait afresh.
     shared = [key for key in was | now[0] if was.get(key) not in (now[0].get(key), now[1].get(key))]
+    # A cause of two sizes is a conflict, and the very same work on both sides is done once.
     if any(now[0].get(key) != now[1].get(key) for key in shared) or (
         shared and now[0] == now[1] and ends[0] == ends[1]
     ):
@@ -79,6 +83,10 @@ def _current(name: str, *souls: Record) -> object:
     counted_twice = sum((now[0].get(key, 0) - was.get(key, 0) for key in shared), Decimal())
     their_move = Decimal(repr(ends[1])) - Decimal(repr(added(start, float(counted_twice))))
     return added(ends[0], float(their_move))
+
+
+def _is_fade_sound(fields: dict[str, Any]) -> bool:
+    return "fade_date" in fields and fields.get("faded") is (fields["fade_date"] is not None)
 
 
 def _disputed(merged: dict[str, Any], base: Record, sides: list[Record], settings: Settings) -> Iterator[str]:
@@ -91,10 +99,10 @@ def _disputed(merged: dict[str, Any], base: Record, sides: list[Record], setting
     drafts = [side for side in sides if side.get("generated")]
     if len(drafts) == 1 and not is_same(fixed(drafts[0]), fixed(base)) and not is_same(*map(fixed, sides)):
         yield "generated"
-    if any(side.get("faded") is None or side.get("weight") is None for side in sides):
+    if not all(_is_fade_sound(side.fields) and side.get("weight") is not None for side in sides):
         return
     is_open = any(merged.get(name) is CONFLICT for name in _FADING)
-    if is_open or merged["faded"] != (merged.get("fade_date") is not None):
+    if is_open or not _is_fade_sound(merged):
         yield from ("faded", "fade_date")
     elif merged["faded"]:
         # Weight that was gained by coming back would have no reason on a memory that stays faded.
