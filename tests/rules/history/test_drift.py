@@ -2,7 +2,9 @@
 
 import pytest
 
-import lorelint
+from lorelint.engine.gating.judging import breaches_in
+from lorelint.engine.project import Project
+from lorelint.engine.writing.write import ProjectWorkspace
 from worlds import ADA, FLOOD, SOUL, rules, soul
 
 OTHER = "0002-03-11_storm.md"
@@ -46,10 +48,12 @@ def test_a_move_is_held_to_its_causes(world, case):
 
 
 def test_it_holds_up_no_fix(world):
-    world.remember(ADA, "0002-03-11", "storm")
-    world.write(SOUL, ada(0.5, -0.1, -0.1, causes=(FLOOD.upper(), OTHER.removesuffix(".md"))))
-    assert lorelint.fix(world.root).outcome.paths == (SOUL,)
-    assert not world.check()
+    world.write(SOUL, ada(0.4, -0.1))
+    workspace = ProjectWorkspace(Project(world.root))
+    workspace.rewrite(SOUL, ada(0.3, -0.1))
+    assert not list(breaches_in(workspace))
+    workspace.rewrite(SOUL, ada(0.3, -0.1, seed=0.4))
+    assert [hit.rule.name for hit in breaches_in(workspace)] == ["core-changed"]
 
 
 def test_lowering_it_loosens_the_gate(world):
