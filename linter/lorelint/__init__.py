@@ -22,10 +22,12 @@ _MODULES = {
     "actions.check": ("check", "check_text"),
     "actions.fix": ("Fixed", "fix"),
     "actions.history.amend": ("amend",),
+    "actions.history.audit": ("Audit", "AuditedCommit", "PastFinding", "audit"),
     "actions.history.diff": ("diff",),
     "actions.history.gate": ("check_change",),
     "actions.history.hook": ("check_for_hook",),
     "actions.history.merge": ("Merged", "merge"),
+    "actions.history.restore": ("restore",),
     "actions.ledger.contract": ("ledger_checklist", "ledger_load", "ledger_verify"),
     "actions.ledger.save": ("Saved", "ledger_save"),
     "actions.recall.prompt": ("prompt", "recall"),
@@ -69,11 +71,16 @@ if TYPE_CHECKING:
     from lorelint.actions.fix import Fixed as Fixed
     from lorelint.actions.fix import fix as fix
     from lorelint.actions.history.amend import amend as amend
+    from lorelint.actions.history.audit import Audit as Audit
+    from lorelint.actions.history.audit import AuditedCommit as AuditedCommit
+    from lorelint.actions.history.audit import PastFinding as PastFinding
+    from lorelint.actions.history.audit import audit as audit
     from lorelint.actions.history.diff import diff as diff
     from lorelint.actions.history.gate import check_change as check_change
     from lorelint.actions.history.hook import check_for_hook as check_for_hook
     from lorelint.actions.history.merge import Merged as Merged
     from lorelint.actions.history.merge import merge as merge
+    from lorelint.actions.history.restore import restore as restore
     from lorelint.actions.ledger.contract import ledger_checklist as ledger_checklist
     from lorelint.actions.ledger.contract import ledger_load as ledger_load
     from lorelint.actions.ledger.contract import ledger_verify as ledger_verify

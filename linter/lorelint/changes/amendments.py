@@ -32,6 +32,12 @@ def _identity(entry: Record) -> object:
     return canonical([entry.get(name) for name in ("path", "reason", "to")])
 
 
+def renamings(world: World) -> list[tuple[str, str]]:
+    """Each old and new path that a state's log records, oldest first."""
+    pairs = ((entry.get("path"), entry.get("to")) for entry in _entries(world, [world.amendments_path]))
+    return [(composed(old).rstrip("/"), composed(new).rstrip("/")) for old, new in pairs if old and new]
+
+
 def added(then: World, now: World, paths: Iterable[str]) -> list[Amendment]:
     """The valid amendments, in the logs at `paths`, that the base lacks."""
     paths = list(dict.fromkeys(paths))

@@ -32,6 +32,8 @@ class Change:
         self.touched = touched
         self.search: Callable[[str], Set[str] | None] = lambda _: None
         """The files of the base that match an extended regular expression in any letter case, if known."""
+        self.past: Callable[[Set[str]], Iterator[tuple[World, str]]] = lambda _: iter(())
+        """The versions of some files that were published before the base, each as a state and a path."""
         self._around = with_parents(touched or ())
         self._matchings: dict[str, Matching] = {}
 

@@ -63,6 +63,12 @@ class Comparison:
                 found.append(Changed(old, new, before, both, losses))
         return found
 
+    def only(self, outcomes: list[Lost | Changed]) -> "Comparison":
+        """The comparison as if nothing else had happened to any file."""
+        other = Comparison(self.change)
+        other._outcomes = outcomes
+        return other
+
     def lost(self, *kinds: str) -> list[Lost]:
         """Those of the kinds with these names, or else all."""
         return [each for each in self._of(kinds) if isinstance(each, Lost)]

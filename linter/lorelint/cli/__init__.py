@@ -19,6 +19,8 @@ _COMMANDS = {
     "check": "check",
     "hook": "check",
     "amend": "check",
+    "audit": "audit",
+    "restore": "audit",
     "diff": "diff",
     "merge": "merge",
     "fix": "fix",

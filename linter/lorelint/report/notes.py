@@ -28,6 +28,7 @@ _EACH: dict[EventKind, str] = {
     "left": "{path} is left as it was: {detail}",
     "left-out": "{name} is left out: {path} needs a valid `alive` and `last_simulated`.",
     "new-id": "{name}'s id is now `{after}`. The soul's `name` is as it was.",
+    "objection": "Mend this before you commit: {path}:{finding.line}: {rule} {finding.message}",
     "recovered": "{detail}",
     "renaming-recorded": "It is published, so the renaming is recorded. Commit all of this together.",
     "spared": "{path}: left as it is, since history would refuse the fix: {detail}",
@@ -68,6 +69,19 @@ def _fixed(events: list[Event]) -> Iterator[str]:
     yield f"Wrote {counted(len(files), 'file')}. Fixed {rules_told}."
 
 
+def _restored(events: list[Event]) -> Iterator[str]:
+    for event in (event for event in events if event.after):
+        yield f"Another text stands at {event.before} now, so the old one is back as {event.path}."
+    yield f"Brought back {counted(len(events), 'file')}."
+
+
+def _not_restored(events: list[Event]) -> Iterator[str]:
+    for event in events:
+        what = " ".join(filter(None, (event.name, event.field and quoted(event.field)))) or "the old text"
+        yield f"{event.path}: {what} is not restored. {event.detail} It was:"
+        yield from (f"    {line}" for line in str(event.before).splitlines())
+
+
 # Lines for a run of events of one kind. The kinds in neither table need no word beyond their paths.
 _TOGETHER: dict[EventKind, Callable[[list[Event]], Iterable[str]]] = {
     "advanced": _advanced,
@@ -79,7 +93,13 @@ _TOGETHER: dict[EventKind, Callable[[list[Event]], Iterable[str]]] = {
     "faded": lambda run: [f"{counted(len(run), 'memory', 'memories')} faded."],
     "fixed": _fixed,
     "mended": lambda run: [f"Mended: {', '.join(e.rule for e in run)}."],
+    "meant": lambda run: [
+        f"Left out {counted(len(run), 'file')} that the commit amended, such as {run[0].path}. "
+        "To bring one back, name it."
+    ],
+    "not-restored": _not_restored,
     "new-town": lambda run: (f"{quoted(e.name)} is a new town. {e.detail}".strip() for e in run),
+    "restored": _restored,
     "returned": lambda run: [f"{counted(len(run), 'memory', 'memories')} came back."],
 }
 

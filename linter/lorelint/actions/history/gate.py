@@ -9,6 +9,7 @@ from functools import cache, partial
 from itertools import filterfalse
 
 from lorelint.actions.arguments import checked
+from lorelint.actions.history.past import earlier_versions
 from lorelint.actions.history.roots import config_of, root_in
 from lorelint.changes.change import Change
 from lorelint.engine.checking.run import Progress
@@ -130,6 +131,7 @@ def open_change(
         name = "HEAD" if head is None and [commit] == heads[:1] else (commit or "")[:12]
         change = Change(then, now, touched, partial(_command, project, git, before, name))
         change.search = before.search
+        change.past = partial(earlier_versions, before, then.config)
         yield change
 
 

@@ -24,8 +24,8 @@ if TYPE_CHECKING:
     from lorelint.editing.workspace import Workspace
 
 
-class _Base:
-    """The base's findings, worked out only for the units that are asked about."""
+class OldFindings:
+    """An earlier state's findings, worked out only for the units that are asked about."""
 
     def __init__(self, world: World) -> None:
         self._then = world
@@ -83,7 +83,11 @@ def _offending_now(change: Change, file: File | None, old: Finding) -> Iterable[
 
 def new_findings(findings: list[Finding], change: Change) -> list[Finding]:
     """The findings that the base neither had, nor hid behind a fault that is now repaired."""
-    base, rules, by_source = _Base(change.base), rules_of(change.config).by_name, dict[str, list[Finding]]()
+    base, rules, by_source = (
+        OldFindings(change.base),
+        rules_of(change.config).by_name,
+        dict[str, list[Finding]](),
+    )
     for each in findings:
         by_source.setdefault(change.path_before(each.path) or each.path, []).append(each)
     found = []

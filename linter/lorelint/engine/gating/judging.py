@@ -50,10 +50,15 @@ def breaches_in(workspace: "Workspace") -> Iterator[Hit]:
         yield from breaches(Change(workspace.before, workspace.world, set(workspace.log), lambda *_: ""))
 
 
-def history_findings(change: Change) -> list[Finding]:
+def history_findings(change: Change, only_guards: bool = False) -> list[Finding]:
     """Severities are the base's, and no comment silences them. Those that are amended are notes."""
     rules = rules_of(change.base.config)
-    found = findings(breaches(change, rules.for_history), rules)
+    active = [rule for rule in rules.for_history if not only_guards or rule in GUARDS]
+    found = findings(breaches(change, active), rules)
+    if late := [each for each in found if each.rule == "memory-after-death"]:
+        from lorelint.engine.gating.returned import without_returned
+
+        found = [each for each in found if each.rule != "memory-after-death"] + without_returned(late, change)
     return amended(change, found) if found else []
 
 
@@ -78,6 +83,7 @@ def judge(
     found = list(dict.fromkeys(found))
     if found and not everything:
         from lorelint.engine.gating.baseline import new_findings
+        from lorelint.engine.gating.returned import without_returned
 
-        found = new_findings(found, change)
+        found = without_returned(new_findings(found, change), change)
     return Report(files, in_order(found + history_findings(change)))

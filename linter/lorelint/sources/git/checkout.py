@@ -39,6 +39,11 @@ class Checkout:
         )
         return other
 
+    def on_demand(self) -> Self:
+        """For reading a few files: a partial clone then fetches no others along with them."""
+        self._missing = Missing(self.stored.objects.repository, None, self.prefix)
+        return self
+
     def _open_submodule(self, path: str) -> Entry:
         objects, item = self.stored.objects, self.stored.item(path)
         git = Repository(objects.repository.top / path, "", is_submodule=True)

@@ -4,8 +4,8 @@ import io
 import os
 import subprocess
 import tempfile
-from collections.abc import Mapping
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from typing import IO, NamedTuple, Self
 
 from lorelint.documents.text import MAX_BYTES
@@ -15,6 +15,7 @@ from lorelint.sources.snapshot import Entry, base_name, parent
 
 _MODES = {"40000": Entry.FOLDER, "120000": Entry.LINK, "160000": Entry.SUBMODULE}
 _UNMERGED = "unmerged"
+_MOST_TREES_KEPT = 200
 
 
 class Item(NamedTuple):
@@ -22,6 +23,11 @@ class Item(NamedTuple):
 
     entry: Entry
     oid: str | None
+
+
+def item_of(mode: str, oid: str) -> Item | None:
+    """One side of a row of `--raw` output."""
+    return Item(_MODES.get(mode.lstrip("0"), Entry.FILE), oid) if mode.strip("0") else None
 
 
 class Objects:
@@ -32,13 +38,25 @@ class Objects:
         # A pipe that nobody reads would fill with traces or a remote's banner, and stop git.
         self._complaints = self.cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         self._process = self.serve("cat-file", "--batch")
-        self._trees: dict[str, dict[str, Item]] = {}
+        self.trees: dict[str, dict[str, Item]] = {}
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.cleanup.close()
+
+    @contextmanager
+    def briefly(self) -> Iterator[None]:
+        """For one of many commits: what is opened meanwhile is closed after, and few trees are kept."""
+        outer = self.cleanup
+        try:
+            with ExitStack() as self.cleanup:
+                yield
+        finally:
+            self.cleanup = outer
+        for name in list(self.trees)[:-_MOST_TREES_KEPT]:
+            del self.trees[name]
 
     def serve(self, *arguments: str, env: Mapping[str, str] = {}) -> "subprocess.Popen[bytes]":
         """Starts a git command that answers questions for as long as the store is open."""
@@ -80,7 +98,7 @@ class Objects:
         return header[0].decode(), content
 
     def tree(self, name: str) -> dict[str, Item]:
-        if name not in self._trees:
+        if name not in self.trees:
             oid, stream = self.stream(name)
             with stream:
                 raw, items, at = stream.read(), {}, 0
@@ -89,8 +107,8 @@ class Objects:
                 mode, _, file = os.fsdecode(raw[at:end]).partition(" ")
                 at = end + 1 + len(oid) // 2
                 items[file] = Item(_MODES.get(mode.lstrip("0"), Entry.FILE), raw[end + 1 : at].hex())
-            self._trees[name] = items
-        return self._trees[name]
+            self.trees[name] = items
+        return self.trees[name]
 
 
 class Stored:

@@ -44,6 +44,15 @@ class Missing:
     def fetch_like(self, path: str) -> None:
         """Fetches the files with this one's ending, and so leaves pictures and sounds where they are."""
         if self._by_ending and (oids := self._by_ending.pop(posixpath.splitext(path)[1], None)):
+            self._fetch(oids)
+
+    def fetch_among(self, oids: set[str], commit: str) -> None:
+        """Fetches those of some blobs, from a commit's history, that are missing."""
+        listed = self._git.ask("rev-list", "--objects", "--quiet", "--missing=print", commit, "--") or ""
+        self._fetch(oids & {line[1:] for line in listed.split("\n") if line.startswith("?")})
+
+    def _fetch(self, oids: set[str]) -> None:
+        if oids and not os.environ.get("GIT_NO_LAZY_FETCH"):
             command = ("-c", "fetch.negotiationAlgorithm=noop", "fetch", *_OPTIONS, "--stdin")
             with suppress(GitError):  # Reading the file tries again, and reports the cause.
                 self._git.ask(*command, "--", str(self.remote), stdin="\n".join(oids) + "\n")

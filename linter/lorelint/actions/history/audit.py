@@ -1,0 +1,158 @@
+"""Finds the commits that lost or rewrote something."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from lorelint.actions.arguments import checked
+from lorelint.actions.history.commits import Step, steps
+from lorelint.actions.history.gate import project_in
+from lorelint.changes.comparison import Comparison
+from lorelint.changes.gaps import Outcome, Since, harms, reported_path
+from lorelint.engine.checking.lint import Hit, findings
+from lorelint.engine.checking.run import Progress
+from lorelint.engine.gating.judging import history_findings
+from lorelint.engine.project import Project, StrPath
+from lorelint.model import Finding, LoreError, Severity, in_order
+from lorelint.records.config import Config
+from lorelint.records.world import Memo, World
+from lorelint.rules.history import GUARDS
+from lorelint.rules.ruleset import rules_of
+from lorelint.sources.git.checkout import Checkout
+from lorelint.sources.git.log import is_cut_off, log
+from lorelint.sources.git.objects import Objects
+from lorelint.sources.git.partial import Missing
+from lorelint.sources.git.repository import Repository, repository
+from lorelint.sources.git.revisions import current_heads, is_nothing, resolve
+
+
+class PastFinding(NamedTuple):
+    """What history objects to in a commit, and whether that is still lost at the last one examined."""
+
+    finding: Finding
+    still_lost: bool
+
+    @property
+    def is_open(self) -> bool:
+        return self.still_lost and self.finding.severity is not Severity.NOTE
+
+
+class AuditedCommit(NamedTuple):
+    commit: str
+    date: str
+    author: str
+    subject: str
+    findings: tuple[PastFinding, ...]
+
+
+class Audit(NamedTuple):
+    """How many commits were examined, and those with findings, oldest first.
+
+    `is_shallow` means that the clone lacks the commits before the oldest one examined.
+    """
+
+    examined: int
+    commits: tuple[AuditedCommit, ...]
+    is_shallow: bool = False
+
+    def passed(self) -> bool:
+        """Whether all that is still lost was amended."""
+        return not any(each.is_open for commit in self.commits for each in commit.findings)
+
+
+def _range(git: Repository, text: str | None) -> list[str]:
+    """The last commit, and then what to leave out. Nothing, before the first commit."""
+    if text is None:
+        return current_heads(git)[:1]
+    if "..." in text:
+        raise LoreError(f"`{text}` has three dots.", field="revisions", hint="Write BASE..HEAD, with two.")
+    base, dots, head = text.rpartition("..")
+    last = resolve(git, head or ("HEAD" if dots else ""))
+    is_bounded = dots and not is_nothing(base)
+    return [last, *([f"^{resolve(git, base or 'HEAD')}"] if is_bounded else ())]
+
+
+def _fetch_ahead(git: Repository, commits: list[str]) -> None:
+    """In a partial clone, fetches at once the versions that will be compared, but no picture or sound."""
+    missing = Missing(git, None, "")
+    if missing.remote:
+        endings = (".md", ".markdown", ".jsonl", ".ndjson", ".json", ".yaml", ".yml", ".toml")
+        touches = (each for commit in log(git, *commits) for each in commit.touches)
+        items = (item for path, *both in touches if path.lower().endswith(endings) for item in both)
+        missing.fetch_among({str(item.oid) for item in items if item}, commits[0])
+
+
+def _mark(finding: Finding) -> object:
+    return finding.rule, finding.path, finding.field, finding.offending
+
+
+def _judged(step: Step, found: list[Finding], lasting: list[Outcome]) -> Iterator[PastFinding]:
+    """A finding is still lost if the rules make it of the lasting losses alone."""
+    rules, comparison = rules_of(step.change.config), Comparison(step.change).only(lasting)
+    hits = (Hit(rule, *breach) for rule in GUARDS for breach in rule.check(comparison))
+    paths, marks = set(map(reported_path, lasting)), set(map(_mark, found))
+    again = [each for each in findings(hits, rules) if each.path in paths]
+    # One finding tells of all the entries that a file lost, and reads otherwise once some are back.
+    in_part = {(each.rule, each.path) for each in again if _mark(each) not in marks}
+    whole = set(map(_mark, again))
+    for each in in_order(found):
+        yield PastFinding(each, _mark(each) in whole or (each.rule, each.path) in in_part)
+
+
+class _Auditor:
+    """Takes the commits newest first, and so knows what was later removed on purpose."""
+
+    def __init__(self, objects: Objects, config: Config, last: str) -> None:
+        self._objects, self._config = objects, config
+        self._last = last, project_in(objects, last).prefix
+        self.prefix = self._last[1]
+        self._before_amending: dict[str, tuple[str, str]] = {}
+
+    def _lasting(self, step: Step, outcomes: list[Outcome], state: tuple[str, str]) -> list[Outcome]:
+        today = World(Checkout.of(self._objects, state[0]).at(state[1]).on_demand(), self._config)
+        return [gap.outcome for gap in Since(step.change.base, today, outcomes).gaps()]
+
+    def judge(self, step: Step) -> Iterator[AuditedCommit]:
+        if not (found := history_findings(step.change, only_guards=True)):
+            return
+        lasting = []
+        for outcome in self._lasting(step, harms(step.change), self._last):
+            state = self._before_amending.get(outcome.old.path)
+            lasting += self._lasting(step, [outcome], state) if state else [outcome]
+        commit, amended = step.commit, (each.path for each in found if each.severity is Severity.NOTE)
+        self._before_amending |= dict.fromkeys(amended, (str(commit.parent), step.before.prefix))
+        judged = []
+        for finding, is_lost in _judged(step, found, lasting):
+            hint = f"To bring it back, run `lorelint restore {commit.id[:12]}`."
+            is_open = PastFinding(finding, is_lost).is_open
+            judged.append(PastFinding(finding._replace(hint=hint if is_open else None), is_lost))
+        yield AuditedCommit(commit.id, commit.date, commit.author, commit.subject, tuple(judged))
+
+
+@checked
+def audit(root: StrPath = ".", revisions: str | None = None, *, progress: Progress | None = None) -> Audit:
+    """Judges each commit on the first-parent line by the history rules, with the work tree's settings.
+
+    `revisions` is the last commit, or `BASE..HEAD`. Raises `LoreError` if git cannot be read.
+    """
+    project = Project(root)
+    git, config = repository(project.root), project.config
+    commits = _range(git, revisions)
+    if not commits:
+        return Audit(0, ())
+    total = int(git.ask("rev-list", "--first-parent", "--count", *commits, "--") or 0)
+    _fetch_ahead(git, commits)
+    found, is_shallow = list[AuditedCommit](), False
+    memo: Memo = {}
+    with Objects(git) as objects:
+        auditor = _Auditor(objects, config, commits[0])
+        for done, step in enumerate(steps(objects, config, auditor.prefix, *commits), 1):
+            if step is None:
+                is_shallow = is_cut_off(git, commits[0])
+            elif not step.is_harmless(memo):
+                found += auditor.judge(step)
+            if progress:
+                progress(done, total)
+        last = World(Checkout.of(objects, commits[0]).at(auditor.prefix), config)
+        if not (found or last.has_content() or project.world().has_content()):
+            raise project.no_content(last)
+    return Audit(total, tuple(reversed(found)), is_shallow)

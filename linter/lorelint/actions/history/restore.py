@@ -1,0 +1,77 @@
+"""Brings back what a commit lost."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from functools import partial
+
+from lorelint.actions.arguments import checked
+from lorelint.actions.history.commits import Step, steps
+from lorelint.actions.history.gate import project_in
+from lorelint.actions.history.putting_back import put_back
+from lorelint.actions.history.require_gate import gate_errors
+from lorelint.changes import gaps
+from lorelint.editing.events import Event
+from lorelint.engine.gating.baseline import new_errors
+from lorelint.engine.gating.judging import history_findings
+from lorelint.engine.project import Project, StrPath
+from lorelint.engine.writing.write import Outcome, ProjectWorkspace, write
+from lorelint.model import LoreError, Severity
+from lorelint.sources.git.log import is_cut_off
+from lorelint.sources.git.objects import Objects
+from lorelint.sources.git.repository import repository
+from lorelint.sources.git.revisions import resolve
+from lorelint.sources.snapshot import is_under
+
+
+def _chosen(workspace: ProjectWorkspace, step: Step, paths: Sequence[StrPath]) -> list[gaps.Outcome]:
+    """The commit's losses under `paths`, as they were then or are now. An amended one must be named."""
+    change, project = step.change, workspace.project
+    asked = {project.relative(path): path for path in paths}
+    found, harms = history_findings(change, only_guards=True), gaps.harms(change)
+    objected = {each.path for each in found if each.severity is not Severity.NOTE}
+    amended = {each.path for each in found} - objected
+    since = gaps.Since(change.base, workspace.world, harms).change
+    for path, given in asked.items():
+        if not any(world.entry(path) for world in (change.base, change.head)):
+            project.existing(given)
+    chosen = []
+    for each in harms:
+        path = gaps.reported_path(each)
+        names = {path, each.old.path, since.path_now(each.old.path)}
+        if asked and not any(is_under(name, asked) for name in names):
+            continue
+        if path in objected or names & asked.keys():
+            chosen.append(each)
+        elif path in amended:
+            workspace.events.append(Event("meant", path))
+    return chosen
+
+
+def add_restored(workspace: ProjectWorkspace, commit: str, paths: Sequence[StrPath] = ()) -> None:
+    """Adds what a commit lost and the workspace lacks. What cannot be added is told in events."""
+    git = repository(workspace.project.root)
+    target = resolve(git, commit)
+    with Objects(git) as objects:
+        prefix = project_in(objects, target).prefix
+        with closing(steps(objects, workspace.config, prefix, "-1", target)) as line:
+            if step := next(line):
+                since = gaps.Since(step.change.base, workspace.world, _chosen(workspace, step, paths))
+                since.change.past = step.change.past
+                put_back(workspace, since)
+            elif is_cut_off(git, target):
+                raise LoreError(
+                    f"This clone is shallow, and lacks the commit before `{commit}`.",
+                    field="commit",
+                    hint="To get it, run `git fetch --unshallow`.",
+                )
+    # Words that are back matter more than their faults, so even what the gate would refuse is written.
+    workspace.tolerated |= {(each.path, each.rule) for each in new_errors(workspace)}
+    workspace.events += (
+        Event("objection", each.path, rule=each.rule, finding=each) for each in gate_errors(workspace)
+    )
+
+
+@checked
+def restore(root: StrPath, commit: str, paths: Sequence[StrPath] = (), *, diff: bool = False) -> Outcome:
+    """Brings back into the work tree what `commit` lost under `paths`. It removes and overwrites nothing."""
+    return write(Project(root), partial(add_restored, commit=commit, paths=paths), diff=diff)

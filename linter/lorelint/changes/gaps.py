@@ -1,0 +1,187 @@
+"""Which of a change's losses a later state still lacks, under any name."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator
+from functools import cache
+from typing import NamedTuple
+
+from lorelint.changes.change import Change
+from lorelint.changes.comparison import Comparison
+from lorelint.changes.differences import canonical, is_same_markdown, squeezed
+from lorelint.changes.losses import (
+    Changed,
+    EntryLost,
+    Fate,
+    FieldChanged,
+    ItemLost,
+    Loss,
+    Lost,
+    Unreadable,
+)
+from lorelint.changes.matching import likeness, parts_of
+from lorelint.changes.policies import policy_of
+from lorelint.changes.policies.policy import Policy
+from lorelint.changes.versions import body, gist, legible, lost_sentences, raw_bytes, versions
+from lorelint.records.record import File, Record
+from lorelint.records.units import Folder, Unit
+from lorelint.records.world import World
+
+Outcome = Lost | Changed
+
+
+class Gap(NamedTuple):
+    """`outcome` is the change's, with only the losses that last. Today, its file belongs at `path`.
+
+    `losses` are the same ones as seen from today, or None if the whole file is wanting.
+    """
+
+    outcome: Outcome
+    path: str
+    losses: list[Loss] | None
+
+
+def harms(change: Change) -> list[Outcome]:
+    comparison = Comparison(change)
+    lost = (each for each in comparison.lost() if not each.is_draft)
+    return [*lost, *(each for each in comparison.changed() if each.losses)]
+
+
+def reported_path(outcome: Outcome) -> str:
+    return outcome.new.path if isinstance(outcome, Changed) else outcome.old.path
+
+
+def _subject(loss: Loss) -> Hashable:
+    """What was lost, whatever stands in its place."""
+    match loss:
+        case EntryLost(old):
+            return "entry", canonical(old.data)
+        case ItemLost(old, _, keys, item):
+            return "item", old.position, keys, canonical(item)
+        case FieldChanged(old, _, (keys, _, _)):
+            return "field", old.position, keys
+        case Unreadable(keys=keys) if keys:
+            return "part", keys
+    return "text"
+
+
+def _is_about(earlier: Loss, later: Loss) -> bool:
+    """Whether a later state's loss is an earlier one, or a part of it, or takes it in."""
+    if isinstance(earlier, Unreadable) or isinstance(later, Unreadable):
+        one, other = (
+            each.difference.keys if isinstance(each, FieldChanged) else getattr(each, "keys", ())
+            for each in (earlier, later)
+        )
+        return bool(one[: len(other)] == other[: len(one)])
+    is_in_a_lost_record = isinstance(earlier, EntryLost) != isinstance(later, EntryLost)
+    return is_in_a_lost_record and earlier.old.position == later.old.position
+
+
+def _among(losses: list[Loss], others: list[Loss]) -> list[Loss]:
+    subjects = set(map(_subject, others))
+    wide = [each for each in others if not (isinstance(each, EntryLost) and each.old.kind.format.is_lines)]
+    return [each for each in losses if _subject(each) in subjects or any(_is_about(each, o) for o in wide)]
+
+
+def _loses_text(outcome: Outcome) -> bool:
+    return isinstance(outcome, Lost) or any(
+        not isinstance(loss, FieldChanged)
+        and not (isinstance(loss, Unreadable) and gist(loss.old) in squeezed(loss.new.text))
+        for loss in outcome.losses
+    )
+
+
+class Since:
+    """Some files of a change's base, compared with `today` as the gate would compare them."""
+
+    def __init__(self, base: World, today: World, outcomes: Iterable[Outcome]) -> None:
+        self._outcomes = list(outcomes)
+        # A folder that only one of the two has may have been renamed.
+        touched = {each.path for each in base.candidates} ^ {each.path for each in today.candidates}
+        touched |= {base.amendments_path, *(each.old.path for each in self._outcomes)}
+        self.change = Change(base, today, touched, lambda *_: "")
+        self._twins = cache(self._by_gist)
+
+    def policy(self, file: File) -> Policy:
+        change, folder = self.change, self.change.base.folder_of(file.path)
+        if folder in change.folders and not file.kind.collection:
+            return policy_of(file.kind, change, folder, change.folders[folder])
+        return policy_of(file.kind, change, Unit(change.base, file.path), Unit(change.head, file.path))
+
+    def gaps(self) -> Iterator[Gap]:
+        later = {(each.old.path, each.old.kind): each for each in harms(self.change)}
+        for outcome in self._outcomes:
+            if now := later.get((outcome.old.path, outcome.old.kind)):
+                yield from filter(None, [self._gap(outcome, now)])
+
+    def _gap(self, outcome: Outcome, now: Outcome) -> Gap | None:
+        old, folder = outcome.old, outcome.unit
+        path = self.change.path_now(old.path)
+        if old.kind.name == "memory" and isinstance(folder, Folder):
+            losses = self._of_memory(now, folder) if _loses_text(now) else getattr(now, "losses", [])
+            if losses is None and _loses_text(outcome):
+                return Gap(outcome, path, None)
+            if losses is not None and isinstance(outcome, Lost):
+                return None
+        else:
+            losses = self._absent(old, now.losses) if isinstance(now, Changed) else None
+        if isinstance(outcome, Lost):
+            return Gap(outcome, path, losses) if losses != [] else None
+        if losses is None:
+            return Gap(outcome, path, outcome.losses)
+        lasting = _among(outcome.losses, losses)
+        return Gap(outcome._replace(losses=lasting), path, _among(losses, lasting)) if lasting else None
+
+    def _absent(self, file: File, losses: list[Loss]) -> list[Loss]:
+        """Less the entries that are only out of their order. Of equal ones, too few may be left."""
+        if not any(isinstance(each, EntryLost) and each.fate is Fate.MOVED for each in losses):
+            return losses
+        policy = self.policy(file)
+
+        def key(entry: Record) -> Hashable:
+            return canonical(policy.essence(entry))
+
+        short = Counter(map(key, self.change.base.records(file)))
+        short.subtract(map(key, self.change.head.records(file)))
+        found = []
+        for loss in losses:
+            if isinstance(loss, EntryLost) and loss.fate is Fate.MOVED:
+                short[key(loss.old)] -= 1
+                if short[key(loss.old)] < 0:
+                    continue
+            found.append(loss)
+        return found
+
+    def _by_gist(self, folder: Folder) -> dict[str, list[File]]:
+        """The memories that have come since, by their prose."""
+        found: dict[str, list[File]] = {}
+        for file in self.change.matching(folder).unclaimed:
+            first = parts_of(legible(self.change.head, file), self.change.folders[folder])[0]
+            found.setdefault(gist(first), []).append(file)
+        return found
+
+    def _of_memory(self, now: Outcome, folder: Folder) -> list[Loss] | None:
+        """What a memory has lost in the file that holds its text under another name. None if none does."""
+        base, today, matching = self.change.base, self.change.head, self.change.matching(folder)
+        old, raw = legible(base, now.old), raw_bytes(base, now.old)
+        parts = parts_of(old, folder)
+        twins = self._twins(folder).get(gist(parts[0]), [])
+        for twin in sorted(twins, key=lambda twin: likeness(old, legible(today, twin)), reverse=True):
+            new = legible(today, twin)
+            is_copy = raw is not None and raw.splitlines() == (raw_bytes(today, twin) or b"").splitlines()
+            # Rumors and drafts have the same words for different events.
+            is_same = (
+                old.prose
+                and old.get("date") in (None, new.get("date"))
+                and not (old.get("generated") and old.get("origin") != new.get("origin"))
+                and is_same_markdown(body(old), body(new))
+            )
+            if is_copy or is_same:
+                twins.remove(twin)
+                both = versions(base, now.old, today, twin)
+                return list(self.policy(now.old).losses(now.old, both)) if both else []
+        if old.prose is None and all(map(gist, parts)) and twins:
+            survivors = [legible(today, file) for file in matching.unclaimed]
+            if not any(lost_sentences(part, survivors) for part in parts):
+                twins.pop()
+                return []
+        return None

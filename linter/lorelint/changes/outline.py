@@ -1,0 +1,74 @@
+"""A world cut down to what a change touches, to tell quickly that history has no objection to it."""
+
+from collections.abc import Iterator, Mapping, Set
+from functools import cached_property
+from typing import IO
+
+from lorelint.records.config import Config
+from lorelint.records.record import File, Record
+from lorelint.records.units import Folder, Unit
+from lorelint.records.world import Memo, World
+from lorelint.sources.snapshot import Entry, Snapshot, base_name, join, parent, with_parents
+
+
+class Only:
+    """Some paths of a snapshot, and the folders above them."""
+
+    def __init__(self, under: Snapshot, paths: Set[str]) -> None:
+        self._under, self._names = under, dict[str, list[str]]()
+        for path in with_parents(paths) - {""}:
+            self._names.setdefault(parent(path), []).append(base_name(path))
+
+    def list(self, folder: str) -> Mapping[str, Entry]:
+        entries = self._under.list(folder) if folder in self._names else {}
+        return {name: entries[name] for name in self._names.get(folder, ()) if name in entries}
+
+    def read(self, path: str) -> bytes:
+        return self._under.read(path)
+
+    def open(self, path: str) -> IO[bytes]:
+        return self._under.open(path)
+
+    def identity(self, path: str) -> str | None:
+        return None
+
+
+class _Folder(Folder):
+    @cached_property
+    def memory_names(self) -> dict[str, str]:
+        return Folder(self.world, self.path, self.is_town).memory_names
+
+
+class Outline(World):
+    """It lists only the touched files, though any name leads to what it does in the whole world.
+
+    An untouched file can excuse a change, but never be a loss. So if the history rules find nothing between
+    two outlines, they find nothing between the worlds.
+    """
+
+    def __init__(self, snapshot: Snapshot, config: Config, touched: Set[str], memo: Memo) -> None:
+        super().__init__(snapshot, config, memo=memo)
+        self._listed, self._named = World(Only(snapshot, touched), config), dict[str, list[Folder]]()
+
+    @cached_property
+    def candidates(self) -> list[Folder]:
+        return [_Folder(self, each.path, each.is_town, each.files) for each in self._listed.candidates]
+
+    @cached_property
+    def other_units(self) -> list[Unit]:
+        return [type(unit)(self, unit.path, unit.files) for unit in self._listed.other_units]
+
+    def records(self, file: File) -> Iterator[Record]:
+        return self._read_records(file)
+
+    def namesakes(self, npc: str) -> list[Folder]:
+        if npc not in self._named:
+            top = self.settings.world
+            paths = {join(top, f"{town}/npcs/{npc}") for town in self.snapshot.list(top)}
+            found = World(Only(self.snapshot, paths), self.config).candidates
+            folders = (Folder(self, each.path, False) for each in found if each.id == npc)
+            self._named[npc] = [folder for folder in folders if folder.exists]
+        return self._named[npc]
+
+    def is_npc(self, npc: str) -> bool:
+        return bool(self.namesakes(npc))

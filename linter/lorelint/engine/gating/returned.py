@@ -1,0 +1,149 @@
+"""Tells the findings in content that comes back: it was published once, and the base lacks it."""
+
+import re
+from collections import Counter
+from collections.abc import Hashable, Iterator
+
+from lorelint.changes import amendments
+from lorelint.changes.change import Change
+from lorelint.changes.entries import raw_lines
+from lorelint.changes.versions import gist, legible, raw_bytes
+from lorelint.documents.field_path import undotted
+from lorelint.documents.values import value_at
+from lorelint.engine.gating.baseline import OldFindings
+from lorelint.model import Finding
+from lorelint.records.record import File, Record, line_starts
+from lorelint.records.souls import DRIFT_LISTS
+from lorelint.records.world import World
+from lorelint.sources.snapshot import Entry, base_name, parent, within
+
+# These are no faults of the content alone, but clashes with what is there today.
+_CLASHES = ("duplicate-value", "duplicate-entry")
+
+
+def _content(world: World, file: File) -> Hashable:
+    """All of a file, but for the line ends that git may convert."""
+    with world.snapshot.open(file.path) as stream:
+        return tuple(stream.read().splitlines())
+
+
+def _drifts(soul: Record) -> Iterator[Hashable]:
+    for name in DRIFT_LISTS:
+        entries = value_at(soul.data, ("lived", name))
+        yield from ((name, repr(each)) for each in (entries if isinstance(entries, list) else ()))
+
+
+def _item(record: Record) -> Hashable:
+    return None if record.kind.id else record.id, repr(record.data)
+
+
+def _pieces(world: World, file: File) -> Counter[Hashable]:
+    """The parts of a file that can come back by themselves."""
+    if world.entry(file.path) is not Entry.FILE:
+        return Counter()
+    if file.kind.format.is_lines:
+        return Counter(line for _, line in raw_lines(world, file))
+    record = world.read(file)
+    return Counter(map(_item, record.items) if file.kind.records else _drifts(record))
+
+
+class _File:
+    """A file of the change with findings. `wanted` is what an earlier version must hold to excuse each."""
+
+    def __init__(self, change: Change, file: File, findings: list[Finding]) -> None:
+        self.change, self.file, self.findings = change, file, findings
+        self.source = change.path_before(file.path)
+        self.content = (
+            _content(change.head, file) if self.source is None or not change.base.entry(self.source) else None
+        )
+        self.wanted: dict[Finding, Hashable] = {}
+        if file.kind.format.is_lines or file.kind.records or file.kind.name in ("soul", "town"):
+            before = _pieces(change.base, file._replace(path=self.source or file.path))
+            self._now = _pieces(change.head, file)
+            pieces = self._located().items()
+            self.wanted = {each: piece for each, piece in pieces if self._now[piece] > before[piece]}
+
+    def _located(self) -> dict[Finding, Hashable]:
+        world, file = self.change.head, self.file
+        if file.kind.format.is_lines:
+            lines = dict(raw_lines(world, file))
+            return {each: lines.get(each.line) for each in self.findings}
+        record, found = world.read(file), dict[Finding, Hashable]()
+        starts, nodes = line_starts(record.text), [(item.nodes()[()], item) for item in record.items]
+        for each in self.findings:
+            keys = undotted(each.field)[:3]
+            if not file.kind.records and len(keys) == 3 and keys[0] == "lived":
+                found[each] = keys[1], repr(value_at(record.data, keys))
+            at = starts[min(each.line, len(starts)) - 1] + each.column - 1
+            inside = (item for node, item in nodes if (node.key or node.value)[0] <= at < node.value[1])
+            if item := next(inside, None):
+                found[each] = _item(item)
+        return found
+
+    def paths(self) -> list[str]:
+        """Where it may have stood: at its own path, or at the one that it is the next free name after."""
+        file, head = self.file, self.change.head
+        if self.content is None:
+            return [self.source or file.path] if self.wanted else []
+        first, folder = re.sub(r"-[0-9]+\.md$", ".md", file.path), head.folder_of(file.path)
+        if file.kind.name != "memory" or first == file.path or not folder or not head.entry(first):
+            return [file.path]
+        # A second copy of a memory is new, and so is one whose text was never overwritten.
+        said = gist(legible(head, file))
+        kin = (each for each in folder.files if each.path.startswith(first[:-3]) and each.path != file.path)
+        raw = raw_bytes(head, file)
+        is_copy = any(
+            raw == raw_bytes(head, each) or (said and said == gist(legible(head, each))) for each in kin
+        )
+        return [file.path] if is_copy else [file.path, first]
+
+    def excused_by(self, world: World, path: str) -> list[Finding]:
+        old = self.file._replace(path=path, name=base_name(path))
+        if self.content is not None and self.content == _content(world, old):
+            soul = (folder := world.folder_of(path)) and folder.soul
+            found = [each for each in self.findings if each.path == self.file.path or not soul]
+        else:
+            had = _pieces(world, old) if self.wanted else Counter()
+            found = [each for each, piece in self.wanted.items() if had[piece] >= self._now[piece]]
+        if any(each.rule in _CLASHES for each in found):
+            known = {(each.rule, each.field, each.offending) for each in OldFindings(world).at(path)}
+            return [e for e in found if e.rule not in _CLASHES or (e.rule, e.field, e.offending) in known]
+        return found
+
+
+def _subjects(change: Change, path: str, findings: list[Finding]) -> list[_File]:
+    """A soul that is missing has no file, but the memories that come back may have lacked it before."""
+    file, folder = change.head.file(path), change.head.folder_of(path)
+    is_soulless = folder and path == folder.soul_path and not change.base.entry(folder.path)
+    files = [file] if file else folder.files if folder and is_soulless else []
+    return [_File(change, each, findings) for each in files if each.entry is Entry.FILE]
+
+
+def without_returned(findings: list[Finding], change: Change) -> list[Finding]:
+    """Less the findings in a file, a line, a record or a wound that an ancestor of the base had.
+
+    Only what is added can come back. An old version in place of what the base has now is judged as any other.
+    """
+    by_path: dict[str, list[Finding]] = {}
+    for each in findings:
+        by_path.setdefault(each.path, []).append(each)
+    asked: dict[str, list[_File]] = {}
+    recorded = amendments.renamings(change.base) if findings else []
+    renamings = [
+        pair for pair in reversed(recorded) if {base_name(parent(each)) for each in pair} == {"npcs"}
+    ]
+    for path, found in by_path.items():
+        for subject in _subjects(change, path, found):
+            for earlier in subject.paths():
+                asked.setdefault(earlier, []).append(subject)
+                for old, new in renamings:
+                    if within(earlier, new):
+                        asked.setdefault(earlier := old + earlier[len(new) :], []).append(subject)
+    left = set(findings)
+    in_question = {each for same in asked.values() for subject in same for each in subject.findings}
+    for world, path in change.past(asked.keys()):
+        for subject in asked[path]:
+            left.difference_update(subject.excused_by(world, path))
+        if left.isdisjoint(in_question):
+            break
+    return [each for each in findings if each in left]

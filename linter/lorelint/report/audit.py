@@ -1,0 +1,67 @@
+"""An audit as text, a few lines for each commit, and as JSON."""
+
+import json
+from collections.abc import Iterator
+
+from lorelint.actions.history.audit import Audit, AuditedCommit, PastFinding
+from lorelint.model import Severity
+from lorelint.report.formats.json import entry
+from lorelint.report.plain import encodable, printable, shortened
+from lorelint.wording import counted
+
+SHALLOW = (
+    "This clone is shallow, so older commits were not examined. To get them, run `git fetch --unshallow`; "
+    "in GitHub Actions, give actions/checkout `fetch-depth: 0`."
+)
+_LONGEST_MESSAGE, _LONGEST_SUBJECT = 240, 100
+
+
+def _state(findings: list[PastFinding]) -> str:
+    lost = len({each.finding.path for each in findings if each.still_lost})
+    if findings[0].finding.severity is Severity.NOTE:
+        return "amended"
+    if all(each.still_lost for each in findings):
+        return "still lost"
+    return f"still lost in {lost:,}" if lost else "nothing still lost"
+
+
+def _commit(commit: AuditedCommit) -> Iterator[str]:
+    subject = shortened(commit.subject, _LONGEST_SUBJECT)
+    yield f"{commit.commit[:12]}  {commit.date[:10]}  {commit.author}: {subject}"
+    groups: dict[tuple[Severity, str], list[PastFinding]] = {}
+    for each in commit.findings:
+        groups.setdefault((each.finding.severity, each.finding.rule), []).append(each)
+    for (severity, rule), same in groups.items():
+        files = len({each.finding.path for each in same})
+        shown = max(same, key=lambda each: each.still_lost).finding
+        yield f"  {severity} {rule} in {counted(files, 'file')}, {_state(same)}"
+        example = f"{'such as ' * (len(same) > 1)}{shown.path}"
+        yield f"    {example}: {shortened(shown.message, _LONGEST_MESSAGE)}"
+    if hint := next((each.finding.hint for each in commit.findings if each.is_open), None):
+        yield f"  = {hint}"
+    yield ""
+
+
+def _summary(audit: Audit) -> str:
+    examined, found = f"Examined {counted(audit.examined, 'commit')}", len(audit.commits)
+    if not found:
+        return f"{examined}: nothing was lost or rewritten."
+    left = sum(any(each.is_open for each in commit.findings) for commit in audit.commits)
+    state = f"Something is still lost from {left:,}" if left else "Nothing is still lost, unless on purpose"
+    return f"{examined}: history objects to {found:,}. {state}."
+
+
+def as_text(audit: Audit) -> str:
+    lines = [line for commit in audit.commits for line in _commit(commit)]
+    lines += [_summary(audit), *([SHALLOW] if audit.is_shallow else ())]
+    return "".join(f"{printable(line)}\n" for line in lines)
+
+
+def as_json(audit: Audit) -> str:
+    def data(commit: AuditedCommit) -> dict[str, object]:
+        facts = {name: encodable(getattr(commit, name)) for name in ("commit", "date", "author", "subject")}
+        return {**facts, "findings": [{**entry(each), "still_lost": lost} for each, lost in commit.findings]}
+
+    commits = ",".join(f"\n  {json.dumps(data(commit))}" for commit in audit.commits)
+    facts = f'"examined": {audit.examined}, "shallow": {json.dumps(audit.is_shallow)}'
+    return f'{{"version": 1, {facts}, "commits": [{commits}]}}\n'
