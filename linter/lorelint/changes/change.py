@@ -5,14 +5,16 @@ from functools import cached_property
 
 from lorelint.changes import amendments
 from lorelint.changes.differences import is_same
+from lorelint.changes.guarded import collected, moves
 from lorelint.changes.matching import Matching
 from lorelint.lore.names import is_id, slugified
 from lorelint.lore.prose import composed
 from lorelint.records.config import Config
+from lorelint.records.record import File
 from lorelint.records.references import Event, Npc, Target
 from lorelint.records.units import Folder, Unit
 from lorelint.records.world import World
-from lorelint.sources.snapshot import base_name, parent, with_parents, within
+from lorelint.sources.snapshot import Entry, base_name, parent, with_parents, within
 
 
 class Change:
@@ -51,6 +53,13 @@ class Change:
             [] if all(map(self.is_untouched, logs)) else amendments.added(self.base, self.head_as_base, logs)
         )
 
+    def _may_be_collected(self, path: str) -> bool:
+        folder = self.base.folder_of(path)
+        is_own = folder is not None and path in (folder.path, folder.soul_path, folder.memory_folder)
+        return (
+            bool(self.base.settings.collections) and not is_own and self.base.entry(path) is not Entry.FOLDER
+        )
+
     @cached_property
     def _renamings(self) -> list[tuple[str, str]]:
         def is_npc_folder(path: str) -> bool:
@@ -60,12 +69,14 @@ class Change:
 
         def is_one(old: str, new: str) -> bool:
             is_memory = base_name(parent(old)) == "memories" and parent(old) == parent(new)
-            return is_memory or (is_npc_folder(old) and is_npc_folder(new))
+            is_collected = parent(old) == parent(new) and self._may_be_collected(old)
+            return is_memory or is_collected or (is_npc_folder(old) and is_npc_folder(new))
 
         pairs = ((each.path.rstrip("/"), each.to.rstrip("/")) for each in self.amendments if each.to)
         return [(old, composed(new)) for old, new in pairs if is_one(old, new)]
 
-    def _moved(self, path: str) -> str:
+    def moved(self, path: str) -> str:
+        """A path after the recorded renamings."""
         for old, new in self._renamings:
             if within(path := composed(path), old):
                 path = new + path[len(old) :]
@@ -79,8 +90,8 @@ class Change:
         """Each touched folder of the base, and what it has become. One that is gone becomes an empty one."""
         left = {composed(folder.path): folder for folder in self.touched_folders(self.head_as_base)}
         olds, found = self.touched_folders(self.base), {}
-        for old in sorted(olds, key=lambda old: self._moved(old.path) != old.path):
-            if new := left.pop(composed(self._moved(old.path)), None) or left.pop(composed(old.path), None):
+        for old in sorted(olds, key=lambda old: self.moved(old.path) != old.path):
+            if new := left.pop(composed(self.moved(old.path)), None) or left.pop(composed(old.path), None):
                 found[old] = new
         for old in olds:
             if old not in found and not old.is_town and not is_id(old.id):
@@ -94,7 +105,7 @@ class Change:
 
     def matching(self, old: Folder) -> Matching:
         if old.path not in self._matchings:
-            self._matchings[old.path] = Matching(old, self.folders[old], self._moved, self.is_untouched)
+            self._matchings[old.path] = Matching(old, self.folders[old], self.moved, self.is_untouched)
         return self._matchings[old.path]
 
     @cached_property
@@ -106,8 +117,26 @@ class Change:
         """Where a file of the base stands in the change."""
         folder = self.base.folder_of(path)
         if folder is None or folder not in self.folders:
-            return path
-        return self.matching(folder).paths.get(path, self.folders[folder].path + path[len(folder.path) :])
+            return self._moves.get(path, path)
+        inside = self.folders[folder].path + path[len(folder.path) :]
+        return self.matching(folder).paths.get(path) or self._moves.get(path, inside)
+
+    @cached_property
+    def collected(self) -> tuple[list[File], list[File]]:
+        """The collections' touched files, before and after."""
+        olds, news = (
+            [file for file in collected(world) if not self.is_untouched(file.path)]
+            for world in (self.base, self.head_as_base)
+        )
+        return olds, news
+
+    @cached_property
+    def _moves(self) -> dict[str, str]:
+        return moves(*self.collected, self.base, self.head_as_base, self.moved)
+
+    @cached_property
+    def _origins(self) -> dict[str, str]:
+        return {new: old for old, new in self._moves.items()}
 
     @cached_property
     def _by_new_path(self) -> dict[str, Folder]:
@@ -115,6 +144,8 @@ class Change:
 
     def path_before(self, path: str) -> str | None:
         """What a path of the change was renamed or split off from, or else itself if the base has it."""
+        if path in self._origins:
+            return self._origins[path]
         new = self.head_as_base.folder_of(path)
         if new and (old := self._by_new_path.get(new.path)):
             if source := self.matching(old).sources.get(path):

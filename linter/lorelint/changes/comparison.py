@@ -5,10 +5,13 @@ from functools import cache, cached_property
 
 from lorelint.changes.change import Change
 from lorelint.changes.entries import Entries
-from lorelint.changes.losses import Changed, Lost
+from lorelint.changes.items import Items, has_items, items_in
+from lorelint.changes.lines import newly_unreadable
+from lorelint.changes.losses import Changed, EntryLost, Lost, Unreadable
 from lorelint.changes.policies import policy_of
+from lorelint.changes.policies.policy import Policy
 from lorelint.changes.versions import legible, versions
-from lorelint.records.record import File
+from lorelint.records.record import File, Record
 from lorelint.records.units import Folder, Unit
 from lorelint.sources.snapshot import Entry
 
@@ -39,13 +42,63 @@ class Comparison:
                 yield before, after, soul, _soul(after)
         for unit in change.other_units():
             now = Unit(change.head_as_base, unit.path)
-            for file in filter(self._is_guarded, unit.files):
+            for file in (file for file in unit.files if not file.kind.collection):
                 entry = now.world.entry(file.path)
                 yield unit, now, file, file._replace(entry=entry) if entry else None
+        olds, news = change.collected
+        present = {(file.kind.key, file.path): file for file in news if change.is_guarded(file.path)}
+        for file in olds:
+            before, after = (
+                Unit(change.base, file.path),
+                Unit(change.head_as_base, change.path_now(file.path)),
+            )
+            new, entry = present.get((file.kind.key, after.path)), after.world.entry(file.path)
+            if new is None and entry and after.path == file.path:
+                new = file._replace(entry=entry)  # It is no longer text.
+            yield before, after, file, new
+
+    def _items(self, key: str) -> tuple[Items, dict[str, list[Record]]]:
+        """The matching of a collection's records, and those of the base by their files."""
+        change, then, now = self.change, self.change.base, self.change.head_as_base
+        olds, news = (
+            [
+                file
+                for file in files
+                if file.kind.key == key and has_items(file.kind) and self._is_guarded(file)
+            ]
+            for files in change.collected
+        )
+        before = {file.path: items_in(then, file) for file in olds}
+        sources = {change.path_now(path): records for path, records in before.items()}
+        after = {file.path: items_in(now, file, sources.get(file.path, ())) for file in news}
+        pairs = ((sources.get(path, []), after.get(path, [])) for path in sources | after)
+        return Items(policy_of(olds[0].kind, change, Unit(then, ""), Unit(now, "")), pairs), before
+
+    def _of_many(
+        self, policy: Policy, old: File, new: File | None, items: Items, records: list[Record]
+    ) -> Lost | Changed:
+        """What became of a file of many records. One that is gone as a whole is a single loss."""
+        then, now, losses = self.change.base, self.change.head_as_base, items.losses.get(old.path, [])
+        whole = None if old.kind.format.is_lines else legible(then, old)
+        if new is None or new.entry is not Entry.FILE:
+            has_more = bool(whole and (whole.prose or whole.is_damaged) and not policy.is_draft(whole))
+            gone = sum(isinstance(loss, EntryLost) for loss in losses)
+            if has_more or not losses or gone == len(records):
+                return Lost(old, policy.before, not (has_more or losses))
+            return Changed(old, old, policy.before, None, losses)
+        if whole is None:
+            unreadable = newly_unreadable(then, old, now, new)
+            return Changed(old, new, policy.before, None, [unreadable] if unreadable else losses)
+        both = versions(then, old, now, new)
+        own = list(policy.losses(old, both)) if both else []
+        if any(isinstance(loss, Unreadable) for loss in own):
+            losses = []
+        return Changed(old, new, policy.before, both, own + losses)
 
     @cached_property
     def _outcomes(self) -> list[Lost | Changed]:
         change, policies, found = self.change, cache(policy_of), list[Lost | Changed]()
+        items = cache(self._items)
         for before, after, old, new in self._pairs():
             is_moved, is_lines = new is not None and new.path != old.path, old.kind.format.is_lines
             if (new and not is_moved and change.is_untouched(old.path)) or not self._is_guarded(old):
@@ -53,10 +106,13 @@ class Comparison:
             if is_lines and old.entry is not Entry.FILE:
                 continue
             policy = policies(old.kind, change, before, after)
-            if new is None or (old.entry is Entry.FILE and new.entry is not Entry.FILE):
+            if has_items(old.kind) and old.entry is Entry.FILE:
+                matching, records = items(old.kind.key)
+                found.append(self._of_many(policy, old, new, matching, records[old.path]))
+            elif new is None or (old.entry is Entry.FILE and new.entry is not Entry.FILE):
                 found.append(Lost(old, before, policy.is_draft(legible(change.base, old))))
             elif is_lines:
-                if (entries := Entries(policy, old)).differ:
+                if (entries := Entries(policy, old, new)).differ or is_moved:
                     found.append(Changed(old, new, before, None, list(entries.losses())))
             elif (both := versions(change.base, old, change.head_as_base, new)) or is_moved:
                 losses = list(policy.losses(old, both)) if both else []

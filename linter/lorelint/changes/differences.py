@@ -4,8 +4,9 @@ import hashlib
 from collections.abc import Callable, Hashable, Iterator, Mapping, Set
 from typing import Any, NamedTuple
 
+from lorelint.changes.growth import survives, words
 from lorelint.documents.rendering import fenced_code, is_nested_alike, rendering, without_comments
-from lorelint.documents.values import ABSENT, is_own
+from lorelint.documents.values import ABSENT, KEY, is_own
 from lorelint.lore.prose import composed, meaning
 from lorelint.model import KeyPath
 
@@ -83,9 +84,10 @@ class Leeway(NamedTuple):
     faulty: Set[KeyPath]
     unknown: Set[KeyPath]
     spoiled: Set[KeyPath]
-    followed: Mapping[KeyPath, list[str]]
+    followed: Mapping[KeyPath, list[object]]
     is_mutable: Callable[[KeyPath], bool]
     accepts: Callable[[KeyPath, object], bool]
+    grows: Callable[[KeyPath], bool] = lambda _: False
 
     def is_newly_spoiled(self, keys: KeyPath) -> bool:
         def holds(places: Set[KeyPath]) -> bool:
@@ -96,13 +98,19 @@ class Leeway(NamedTuple):
 
 def _fields(old: dict[str, Any], new: dict[str, Any], keys: KeyPath, leeway: Leeway) -> Iterator[Difference]:
     old, new = ({composed(key): value for key, value in fields.items()} for fields in (old, new))
+    for key in [key for key in old if key not in new] if leeway.followed else ():
+        for name in map(str, leeway.followed.get((*keys, key, KEY), ())):
+            if name in new and name not in old:
+                new[key] = new.pop(name)
     dropped = [key for key in old if key not in new and (*keys, key) in leeway.unknown]
     spare = [old[key] for key in dropped]
     for key in old | new:
         here = (*keys, key)
-        if is_own(key) or key in dropped:
+        if (is_own(key) and not leeway.grows(here)) or key in dropped:
             continue
         if key not in old:
+            if leeway.grows(keys):
+                continue
             # An unknown field may take an absent one's name, and its value be mended if it is then wrong.
             renamed = [v for v in spare if is_same(v, new[key]) or not leeway.accepts(here, v)]
             if renamed:
@@ -115,11 +123,21 @@ def _keeps_its_items(old: list[Any], new: list[Any], keys: KeyPath, leeway: Leew
     def is_kept(index: int, item: object) -> bool:
         return not any(differences(old[index], item, leeway, (*keys, index)))
 
-    if len(old) == len(new):
+    if len(old) == len(new) and not leeway.grows(keys):
         return all(is_kept(index, item) for index, item in enumerate(new))
     rest = iter(new)
     sound = (index for index in range(len(old)) if (*keys, index) not in leeway.faulty)
-    return len(new) < len(old) and all(any(is_kept(index, item) for item in rest) for index in sound)
+    is_allowed = len(new) < len(old) or leeway.grows(keys)
+    return is_allowed and all(any(is_kept(index, item) for item in rest) for index in sound)
+
+
+def _has_grown(old: object, new: object, keys: KeyPath, leeway: Leeway) -> bool:
+    """For what is not a list both times: nothing may become anything, a text longer, a value a list."""
+    texts = [old, *leeway.followed.get(keys, ())]
+    if isinstance(old, str) and isinstance(new, str):
+        return any(survives(words(str(text)), words(new)) for text in texts)
+    is_listed = isinstance(new, list) and any(is_same(text, item) for text in texts for item in new)
+    return is_listed or old in (ABSENT, None, [])
 
 
 def differences(old: object, new: object, leeway: Leeway, keys: KeyPath = ()) -> Iterator[Difference]:
@@ -134,5 +152,7 @@ def differences(old: object, new: object, leeway: Leeway, keys: KeyPath = ()) ->
     elif isinstance(old, list) and isinstance(new, list):
         if not _keeps_its_items(old, new, keys, leeway):
             yield Difference(keys, old, new)
+    elif leeway.grows(keys) and _has_grown(old, new, keys, leeway):
+        return
     elif not is_same(old, new) or (old != new and leeway.is_newly_spoiled(keys)):
         yield Difference(keys, old, new)

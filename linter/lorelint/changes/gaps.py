@@ -8,6 +8,8 @@ from typing import NamedTuple
 from lorelint.changes.change import Change
 from lorelint.changes.comparison import Comparison
 from lorelint.changes.differences import canonical, is_same_markdown, squeezed
+from lorelint.changes.growth import words
+from lorelint.changes.items import items_in
 from lorelint.changes.losses import (
     Changed,
     EntryLost,
@@ -16,12 +18,14 @@ from lorelint.changes.losses import (
     ItemLost,
     Loss,
     Lost,
+    PassageLost,
     Unreadable,
 )
 from lorelint.changes.matching import likeness, parts_of
 from lorelint.changes.policies import policy_of
 from lorelint.changes.policies.policy import Policy
 from lorelint.changes.versions import body, gist, legible, lost_sentences, raw_bytes, versions
+from lorelint.model import KeyPath
 from lorelint.records.record import File, Record
 from lorelint.records.units import Folder, Unit
 from lorelint.records.world import World
@@ -54,7 +58,9 @@ def _subject(loss: Loss) -> Hashable:
     """What was lost, whatever stands in its place."""
     match loss:
         case EntryLost(old):
-            return "entry", canonical(old.data)
+            return "entry", old.keys and old.id, canonical(old.data)
+        case PassageLost(text=text, words_before=start):
+            return "passage", start, text
         case ItemLost(old, _, keys, item):
             return "item", old.position, keys, canonical(item)
         case FieldChanged(old, _, (keys, _, _)):
@@ -64,22 +70,36 @@ def _subject(loss: Loss) -> Hashable:
     return "text"
 
 
+def _keys(loss: Loss) -> KeyPath:
+    return loss.difference.keys if isinstance(loss, FieldChanged) else getattr(loss, "keys", ())
+
+
 def _is_about(earlier: Loss, later: Loss) -> bool:
     """Whether a later state's loss is an earlier one, or a part of it, or takes it in."""
     if isinstance(earlier, Unreadable) or isinstance(later, Unreadable):
-        one, other = (
-            each.difference.keys if isinstance(each, FieldChanged) else getattr(each, "keys", ())
-            for each in (earlier, later)
-        )
-        return bool(one[: len(other)] == other[: len(one)])
+        one, other = _keys(earlier), _keys(later)
+        return one[: len(other)] == other[: len(one)]
+    if isinstance(earlier, PassageLost) and isinstance(later, PassageLost):
+        starts = earlier.words_before, later.words_before
+        return max(starts) < min(each.words_before + len(words(each.text)) for each in (earlier, later))
+    if isinstance(earlier, ItemLost) != isinstance(later, ItemLost) and _keys(earlier) == _keys(later):
+        return earlier.old.position == later.old.position
     is_in_a_lost_record = isinstance(earlier, EntryLost) != isinstance(later, EntryLost)
     return is_in_a_lost_record and earlier.old.position == later.old.position
 
 
 def _among(losses: list[Loss], others: list[Loss]) -> list[Loss]:
     subjects = set(map(_subject, others))
-    wide = [each for each in others if not (isinstance(each, EntryLost) and each.old.kind.format.is_lines)]
-    return [each for each in losses if _subject(each) in subjects or any(_is_about(each, o) for o in wide)]
+    whole_file = [each for each in others if isinstance(each, Unreadable)]
+    by_record: dict[object, list[Loss]] = {}
+    for each in others:
+        by_record.setdefault(each.old.position, []).append(each)
+
+    def is_among(loss: Loss) -> bool:
+        near = others if isinstance(loss, Unreadable) else whole_file + by_record.get(loss.old.position, [])
+        return _subject(loss) in subjects or any(_is_about(loss, other) for other in near)
+
+    return list(filter(is_among, losses))
 
 
 def _loses_text(outcome: Outcome) -> bool:
@@ -90,6 +110,14 @@ def _loses_text(outcome: Outcome) -> bool:
     )
 
 
+def _possible_homes(base: World, today: World, key: str) -> set[str]:
+    """The files of a collection between which a record may have moved."""
+    olds, news = ({file.path: file for file in world.collection_files[key]} for world in (base, today))
+    shared = (path for path in olds.keys() & news.keys() if olds[path].kind.id or olds[path].kind.records)
+    edited = {path for path in shared if base.snapshot.identity(path) != today.snapshot.identity(path)}
+    return (olds.keys() ^ news.keys()) | edited
+
+
 class Since:
     """Some files of a change's base, compared with `today` as the gate would compare them."""
 
@@ -98,6 +126,8 @@ class Since:
         # A folder that only one of the two has may have been renamed.
         touched = {each.path for each in base.candidates} ^ {each.path for each in today.candidates}
         touched |= {base.amendments_path, *(each.old.path for each in self._outcomes)}
+        for key in {each.old.kind.key for each in self._outcomes} - {""}:
+            touched |= _possible_homes(base, today, key)
         self.change = Change(base, today, touched, lambda *_: "")
         self._twins = cache(self._by_gist)
 
@@ -123,7 +153,7 @@ class Since:
             if losses is not None and isinstance(outcome, Lost):
                 return None
         else:
-            losses = self._absent(old, now.losses) if isinstance(now, Changed) else None
+            losses = self._absent(now) if isinstance(now, Changed) else None
         if isinstance(outcome, Lost):
             return Gap(outcome, path, losses) if losses != [] else None
         if losses is None:
@@ -131,8 +161,9 @@ class Since:
         lasting = _among(outcome.losses, losses)
         return Gap(outcome._replace(losses=lasting), path, _among(losses, lasting)) if lasting else None
 
-    def _absent(self, file: File, losses: list[Loss]) -> list[Loss]:
+    def _absent(self, now: Changed) -> list[Loss]:
         """Less the entries that are only out of their order. Of equal ones, too few may be left."""
+        file, losses = now.old, now.losses
         if not any(isinstance(each, EntryLost) and each.fate is Fate.MOVED for each in losses):
             return losses
         policy = self.policy(file)
@@ -140,8 +171,8 @@ class Since:
         def key(entry: Record) -> Hashable:
             return canonical(policy.essence(entry))
 
-        short = Counter(map(key, self.change.base.records(file)))
-        short.subtract(map(key, self.change.head.records(file)))
+        short = Counter(map(key, items_in(self.change.base, file)))
+        short.subtract(map(key, items_in(self.change.head, now.new)))
         found = []
         for loss in losses:
             if isinstance(loss, EntryLost) and loss.fate is Fate.MOVED:

@@ -43,12 +43,24 @@ class TextChanged(NamedTuple):
 
 
 class ItemLost(NamedTuple):
-    """An item is gone from the list at `keys`, which may only grow."""
+    """An item is gone from its `position` in the list at `keys`, which may only grow."""
 
     old: Record
     new: Record
     keys: KeyPath
     item: Any
+    position: int | None = None
+
+
+class PassageLost(NamedTuple):
+    """Words are gone from a text that may only grow. They began on `line`, after `words_before` others."""
+
+    old: Record
+    new: Record
+    text: str
+    line: int
+    words_before: int
+    instead: str
 
 
 class Fate(Enum):
@@ -68,7 +80,7 @@ class EntryLost(NamedTuple):
 
 
 Edit = Unreadable | BodyChanged | FieldChanged | TextChanged
-Loss = Edit | ItemLost | EntryLost
+Loss = Edit | ItemLost | PassageLost | EntryLost
 
 
 class Lost(NamedTuple):
@@ -82,7 +94,8 @@ class Lost(NamedTuple):
 class Changed(NamedTuple):
     """A file that was edited or moved. If it has no `losses`, its policy allows all that happened to it.
 
-    `versions` is None for a file of lines, and where no text changed.
+    `versions` is None for a file of lines, and where no text changed. If a file of many records is gone, but
+    some of them stand elsewhere, `new` is `old`.
     """
 
     old: File

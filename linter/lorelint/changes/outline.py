@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Set
 from functools import cached_property
 from typing import IO
 
+from lorelint.records.catalog import Catalog
 from lorelint.records.config import Config
 from lorelint.records.record import File, Record
 from lorelint.records.units import Folder, Unit
@@ -57,6 +58,14 @@ class Outline(World):
     @cached_property
     def other_units(self) -> list[Unit]:
         return [type(unit)(self, unit.path, unit.files) for unit in self._listed.other_units]
+
+    @cached_property
+    def collection_files(self) -> dict[str, list[File]]:
+        return self._listed.collection_files
+
+    @cached_property
+    def catalogs(self) -> dict[str, Catalog]:
+        return World(self.snapshot, self.config).catalogs
 
     def records(self, file: File) -> Iterator[Record]:
         return self._read_records(file)

@@ -3,11 +3,12 @@
 import codecs
 import re
 from collections import Counter
+from contextlib import suppress
 from typing import NamedTuple
 
 from lorelint.changes.differences import is_same_markdown, squeezed
 from lorelint.documents.recovery.salvage import without_fences
-from lorelint.documents.text import MAX_BYTES, Malformed, normalized
+from lorelint.documents.text import MAX_BYTES, Malformed, decode, normalized
 from lorelint.lore.prose import composed, visible
 from lorelint.records.context import Context
 from lorelint.records.record import File, Record
@@ -27,13 +28,31 @@ class Versions(NamedTuple):
     is_lossy: bool = False
 
 
+def _limit(file: File) -> int:
+    """A file past its collection's `max_size` is guarded all the same, up to the most that this can be."""
+    return 64 * MAX_BYTES if file.kind.collection else MAX_BYTES
+
+
 def raw_bytes(world: Context[Folder], file: File) -> bytes | None:
     """A file's bytes, or None if it is a link, is over the limit or cannot be opened."""
     try:
         raw = world.snapshot.read(file.path) if file.entry is Entry.FILE else None
+        if raw and MAX_BYTES < len(raw) <= _limit(file):
+            with world.snapshot.open(file.path) as stream:
+                raw = stream.read(_limit(file) + 1)
     except Malformed:
         return None
-    return raw if raw is not None and len(raw) <= MAX_BYTES else None
+    return raw if raw is not None and len(raw) <= _limit(file) else None
+
+
+def _read(world: Context[Folder], file: File) -> Record:
+    is_kept = file.kind.records and not file.kind.format.is_lines
+    record = next(world.records(file)) if is_kept else world.read(file)
+    raw = raw_bytes(world, file) if record.has_fault("unreadable-file") else None
+    if raw and len(raw) > file.kind.max_bytes:
+        with suppress(Malformed):
+            return world.config.reader(file.kind).text(file.path, file.name, decode(raw, len(raw)))
+    return record
 
 
 def is_utf16(raw: bytes) -> bool:
@@ -46,7 +65,7 @@ def _ascii(text: str) -> str:
 
 def legible(world: Context[Folder], file: File) -> Record:
     """A file's record. Of one that is neither UTF-8 nor UTF-16, the record of the ASCII in it."""
-    record = world.read(file)
+    record = _read(world, file)
     raw = raw_bytes(world, file) if record.has_fault("unreadable-file") else None
     if raw is None:
         return record
@@ -78,7 +97,7 @@ def versions(then: Context[Folder], old: File, now: Context[Folder], new: File) 
     before, after = raw_bytes(then, old), raw_bytes(now, new)
     if before is None or (after is not None and before.splitlines() == after.splitlines()):
         return None
-    earlier, later = then.read(old), now.read(new)
+    earlier, later = _read(then, old), _read(now, new)
     if not earlier.has_fault("unreadable-file"):
         return Versions(earlier, later)
     earlier = legible(then, old)

@@ -27,6 +27,13 @@ def without_comments(text: str) -> str:
     return _CODE_OR_COMMENT.sub(r"\1", text) if "<!--" in text else text
 
 
+def with_blank_comments(text: str) -> str:
+    """The same, but that each line keeps its number."""
+    return (
+        _CODE_OR_COMMENT.sub(lambda it: it[1] or "\n" * it[0].count("\n"), text) if "<!--" in text else text
+    )
+
+
 def _named(tag: Any) -> tuple[str, Any]:
     return (tag, None) if isinstance(tag, str) else next(iter(tag.items()))
 
@@ -62,29 +69,63 @@ def fenced_code(text: str) -> list[str]:
     return [line.rstrip() for line in "".join(code).split("\n") if line.strip()]
 
 
-def _depths(text: str) -> dict[tuple[str, int], int]:
-    """How many list items each item and paragraph lies in, by how much text stands before it."""
-    source, found = text.encode(), {}
-    depth = read = before = 0
-    for edge, name, _, start, _ in events(text):
-        if edge == "Start" and name in ("Item", "Paragraph") and start >= read:
-            before, read = before + len("".join(source[read:start].decode().split())), start
-            found[name, before] = depth
+class _Block(NamedTuple):
+    """`start` and `end` count the characters before them, less white space."""
+
+    name: str
+    start: int
+    end: int
+    depth: int
+    """How many list items it lies in."""
+    opens_list: bool
+    lines: tuple[str, ...]
+
+
+def _blocks(text: str) -> list[_Block]:
+    source, found, depth, last = text.encode(), [], 0, ""
+    for edge, name, detail, start, end in events(text):
+        if edge == "Start" and name in (
+            "Item",
+            "Paragraph",
+            "BlockQuote",
+            "Heading",
+            "CodeBlock",
+            "TableRow",
+        ):
+            code = textwrap.dedent("    " + source[start:end].decode()) if detail == "Indented" else ""
+            lines = tuple(line.rstrip() for line in code.split("\n") if line.strip())
+            found.append(_Block(name, start, end, depth, name == "Item" and last == "List", lines))
         if name == "Item":
             depth += 1 if edge == "Start" else -1
-    return found
+        last = name if edge == "Start" else ""
+    before = {0: 0}
+    for read, offset in pairwise(sorted({0, *(at for each in found for at in (each.start, each.end))})):
+        before[offset] = before[read] + len("".join(source[read:offset].decode(errors="ignore").split()))
+    return [each._replace(start=before[each.start], end=before[each.end]) for each in found]
 
 
 def is_nested_alike(one: str, other: str) -> bool:
-    """Whether two texts that differ only in white space nest their lists in the same way."""
-    if not _LIST_MARK.search(one):
+    """Whether two texts that differ only in white space have the same lists, quotes, headings and code."""
+    if not (_BLOCK_MARK.search(one) or _BLOCK_MARK.search(other)):
         return True
-    ours, theirs = _depths(one), _depths(other)
-    compared = ours.keys() & theirs.keys()
+    sides = _blocks(one), _blocks(other)
+    ours, theirs = ({each.start: each for each in side if each.name == "Item"} for side in sides)
     # Wrapping may bring a dash to the start of a line. With the same lines, an item must stay an item.
-    if [*map(str.strip, one.strip().split("\n"))] == [*map(str.strip, other.strip().split("\n"))]:
-        compared |= {key for key in ours | theirs if key[0] == "Item"}
-    return all(ours.get(key) == theirs.get(key) for key in compared)
+    if [*map(str.strip, one.strip().split("\n"))] != [*map(str.strip, other.strip().split("\n"))]:
+        wrapped = {at for at, each in (ours | theirs).items() if each.opens_list} - (
+            ours.keys() & theirs.keys()
+        )
+    else:
+        wrapped = set()
+    first, second = (
+        [
+            (each.name, each.start, each.end, each.depth, each.lines)
+            for each in side
+            if each.name != "Paragraph" and not (each.name == "Item" and each.start in wrapped)
+        ]
+        for side in sides
+    )
+    return first == second
 
 
 def _mark(*parts: object) -> str:

@@ -31,6 +31,7 @@ class Kind:
     references: Mapping[FieldPath, Naming] = field(default_factory=dict)
     append_only: bool = False
     mutable: tuple[FieldPath, ...] = ()
+    grows: tuple[FieldPath, ...] = ()
     policy: str | None = None
     """The name of its policy in `changes/policies`, if `append_only` and `mutable` do not say it all."""
     may_run_together: bool = False
@@ -50,6 +51,11 @@ class Kind:
 
     def is_mutable(self, keys: KeyPath) -> bool:
         return any(path.holds(keys) for path in self.mutable)
+
+    def is_growing(self, keys: KeyPath) -> bool:
+        """Whether a key path is one of the fields that may only grow. `a[]` is the list `a`."""
+        paths = (FieldPath(path.steps[:-1]) if path.steps[-1] == "[]" else path for path in self.grows)
+        return any(path.holds(keys) and len(keys) == len(path.steps) for path in paths)
 
 
 def _in_world(pattern: str) -> Callable[[Settings], tuple[str, ...]]:
@@ -104,6 +110,8 @@ def collection_kinds(collection: Collection, number: int) -> dict[str, Kind]:
         references={FieldPath.of(path): naming for path, naming in collection.references.items()},
         append_only=collection.append_only,
         mutable=tuple(map(FieldPath.of, collection.mutable)),
+        grows=tuple(map(FieldPath.of, collection.grows)),
+        policy="collection",
         collection=collection,
         key=collection.name or f"#{number}",
         records=FieldPath.of(collection.records) if collection.records else None,

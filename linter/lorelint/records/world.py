@@ -262,7 +262,7 @@ class World:
                     yield File(f"{folder}/{agent}/{_PERSONA}", _PERSONA, kinds.PERSONA, entry)
 
     @cached_property
-    def _collection_files(self) -> dict[str, list[File]]:
+    def collection_files(self) -> dict[str, list[File]]:
         """By each collection's `key`."""
         found = {}
         for declared, by_ending in self.config.collections:
@@ -276,7 +276,7 @@ class World:
         return {
             key: Catalog(declared, [file for file in files if file.kind.collection], self._read_records)
             for declared, (key, files) in zip(
-                self.settings.collections, self._collection_files.items(), strict=True
+                self.settings.collections, self.collection_files.items(), strict=True
             )
         }
 
@@ -326,7 +326,7 @@ class World:
 
     @lookup
     def unused_patterns(self, collection: str) -> usage.Unused:
-        kept = {file.path for file in self._collection_files[collection]}
+        kept = {file.path for file in self.collection_files[collection]}
         return usage.unused_patterns(self.snapshot, self.catalogs[collection].declared, kept)
 
     @lookup
@@ -349,7 +349,7 @@ class World:
     def _collections(self) -> Iterator[Unit]:
         """A unit for each file, in which that file stands once for each collection that has it."""
         by_path: dict[str, list[File]] = {}
-        for file in (file for files in self._collection_files.values() for file in files):
+        for file in (file for files in self.collection_files.values() for file in files):
             by_path.setdefault(file.path, []).append(file)
         for path, files in by_path.items():
             yield Unit(self, path, [file for file in files if file.kind.collection] or files[:1])

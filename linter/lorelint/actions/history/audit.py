@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from lorelint.actions.arguments import checked
-from lorelint.actions.history.commits import Step, steps
+from lorelint.actions.history.commits import Screen, Step, steps
 from lorelint.actions.history.gate import project_in
 from lorelint.changes.comparison import Comparison
 from lorelint.changes.gaps import Outcome, Since, harms, reported_path
@@ -14,7 +14,7 @@ from lorelint.engine.gating.judging import history_findings
 from lorelint.engine.project import Project, StrPath
 from lorelint.model import Finding, LoreError, Severity, in_order
 from lorelint.records.config import Config
-from lorelint.records.world import Memo, World
+from lorelint.records.world import World
 from lorelint.rules.history import GUARDS
 from lorelint.rules.ruleset import rules_of
 from lorelint.sources.git.checkout import Checkout
@@ -141,14 +141,13 @@ def audit(root: StrPath = ".", revisions: str | None = None, *, progress: Progre
         return Audit(0, ())
     total = int(git.ask("rev-list", "--first-parent", "--count", *commits, "--") or 0)
     _fetch_ahead(git, commits)
-    found, is_shallow = list[AuditedCommit](), False
-    memo: Memo = {}
+    found, screen, is_shallow = list[AuditedCommit](), Screen(config), False
     with Objects(git) as objects:
         auditor = _Auditor(objects, config, commits[0])
         for done, step in enumerate(steps(objects, config, auditor.prefix, *commits), 1):
             if step is None:
                 is_shallow = is_cut_off(git, commits[0])
-            elif not step.is_harmless(memo):
+            elif not screen.passes(step):
                 found += auditor.judge(step)
             if progress:
                 progress(done, total)

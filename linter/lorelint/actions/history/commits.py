@@ -1,5 +1,6 @@
 """Each commit as a change from its first parent, under one configuration, wherever the project then was."""
 
+import gc
 from collections.abc import Iterator, Set
 from contextlib import closing
 from functools import cached_property, partial
@@ -16,9 +17,9 @@ from lorelint.rules.ruleset import rules_of
 from lorelint.sources.git.checkout import Checkout
 from lorelint.sources.git.log import Commit, derive_trees, log
 from lorelint.sources.git.objects import Objects
-from lorelint.sources.snapshot import Entry, base_name
+from lorelint.sources.snapshot import Entry, base_name, entry_at, join, parent
 
-_MOST_REMEMBERED = 500
+_MOST_REMEMBERED, _COMMITS_PER_SWEEP = 300, 100
 
 
 class Step:
@@ -41,17 +42,11 @@ class Step:
             return changed_paths(self.before, self.after)
         return {path[len(prefix) :] for path, _, _ in self._files if path.startswith(prefix)}
 
-    def is_harmless(self, memo: Memo) -> bool:
-        """Whether the touched files alone show that no history rule objects."""
-        if not self.touched:
-            return True
-        if len(memo) > _MOST_REMEMBERED:
-            memo.clear()
-        states = (Outline(each, self._config, self.touched, memo) for each in (self.before, self.after))
-        change = Change(next(states), next(states), self.touched, lambda *_: "")
-        return not any(
-            breaches(change, [rule for rule in rules_of(self._config).for_history if rule in GUARDS])
-        )
+    @property
+    def added(self) -> Set[str]:
+        prefix = self.after.prefix
+        new = (path for path, old, _ in self._files if old is None and path.startswith(prefix))
+        return self.touched & {path[len(prefix) :] for path in new if self.before.prefix == prefix}
 
     @cached_property
     def change(self) -> Change:
@@ -61,10 +56,52 @@ class Step:
         return change
 
 
+class Screen:
+    """Tells from the touched files alone that no history rule objects. It takes each step, newest first."""
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        self._rules = [rule for rule in rules_of(config).for_history if rule in GUARDS]
+        self._memo: Memo = {}
+        self._is_dead: dict[str, bool] = {}
+
+    def _may_come_late(self, step: Step, path: str) -> bool:
+        """Whether a new file may be a memory after death, which is all that can be held against it."""
+        if base_name(parent(path)) != "memories":
+            return False
+        if (soul := join(parent(parent(path)), "soul.md")) not in self._is_dead:
+            is_file = entry_at(step.before, soul) is Entry.FILE
+            self._is_dead[soul] = is_file and b"false" in step.before.read(soul).lower()
+        return self._is_dead[soul]
+
+    def passes(self, step: Step) -> bool:
+        for path in step.touched:
+            self._is_dead.pop(path, None)
+        # A renaming makes a new file stand for an old one.
+        if any(base_name(path) == "amendments.jsonl" for path in step.touched):
+            return False
+        added = step.added
+        touched = {path for path in step.touched if path not in added or self._may_come_late(step, path)}
+        if not touched:
+            return True
+        earlier: Memo = {}
+        base, head = (
+            Outline(files, self._config, touched, memo)
+            for files, memo in ((step.before, earlier), (step.after, self._memo))
+        )
+        has_breach = any(breaches(Change(base, head, touched, lambda *_: ""), self._rules))
+        if len(self._memo) > _MOST_REMEMBERED:
+            self._memo.clear()
+        self._memo.update(earlier)
+        return not has_breach
+
+
 def steps(objects: Objects, config: Config, prefix: str, *revisions: str) -> Iterator[Step | None]:
     """Newest first, with None for a commit with no parent. Each can be read until the next is asked for."""
     with closing(log(objects.repository, "-t", *revisions)) as commits:
-        for commit in commits:
+        for count, commit in enumerate(commits, 1):
+            if not count % _COMMITS_PER_SWEEP:
+                gc.collect()  # A world and its folders hold each other.
             with objects.briefly():
                 if commit.parent is None:
                     yield None

@@ -1,21 +1,26 @@
 """Fills the gaps that a commit left, by adding alone."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import groupby
 
 from lorelint.changes.gaps import Gap, Since
-from lorelint.changes.losses import EntryLost, FieldChanged, ItemLost, Loss, Unreadable
-from lorelint.changes.reinserting import with_entries
+from lorelint.changes.losses import EntryLost, FieldChanged, ItemLost, Loss, PassageLost, Unreadable
+from lorelint.changes.reinserting import clashes, with_lines, with_passages, with_values
 from lorelint.changes.versions import legible
 from lorelint.documents.values import ABSENT
 from lorelint.editing.events import Event
 from lorelint.editing.workspace import Workspace
 from lorelint.lore.names import free_name
 from lorelint.model import Refused, dotted
+from lorelint.records.record import Record
 from lorelint.records.references import EVENT
 from lorelint.sources.snapshot import Entry, base_name, entry_at, parent
 from lorelint.wording import spelled
 
 _OVERWRITES = "Putting it back would overwrite what is there now."
+_GONE = "A later change removed its file. Restore that first."
+_Step = tuple[Sequence[Loss], Callable[[], None]]
 
 
 def _left(path: str, loss: Loss, why: str) -> Event:
@@ -27,6 +32,8 @@ def _left(path: str, loss: Loss, why: str) -> Event:
             field, text = dotted(keys), "(not there)" if was is ABSENT else spelled(was)
         case ItemLost(keys=keys, item=was) | Unreadable(keys=keys, held=was) if keys:
             field, text = dotted(keys), spelled(was)
+        case PassageLost(text=passage):
+            text = passage
     return Event("not-restored", path, old.label or "", field, before=text, detail=why)
 
 
@@ -45,32 +52,63 @@ def _file(workspace: Workspace, since: Since, gap: Gap) -> None:
     )
 
 
-def _item(workspace: Workspace, since: Since, gap: Gap, loss: ItemLost) -> None:
+def _drift(workspace: Workspace, since: Since, loss: ItemLost) -> None:
     cause = since.change.values_now(EVENT, loss.item["event_ref"], loss.old.path)[0]
     workspace.append_entry(loss.new, loss.keys, loss.item | {"event_ref": cause})
 
 
-def _parts(workspace: Workspace, since: Since, gap: Gap, losses: list[Loss]) -> Iterator[Event]:
-    path, entries = gap.path, [each for each in losses if isinstance(each, EntryLost)]
-    is_there = entry_at(workspace.overlay, path) is Entry.FILE
-    if entries and (is_there or gap.outcome.old.kind.format.is_lines):
+def _in_line(workspace: Workspace, since: Since, losses: list[ItemLost]) -> None:
+    old, new = losses[0].old, losses[0].new
+    lines, text = workspace.content(new.path).split(b"\n"), with_values(since, old, new, losses)
+    lines[new.line - 1] = lines[new.line - 1].replace(new.text.encode(), text.encode())
+    workspace.put(new.path, b"\n".join(lines))
+
+
+def _steps(workspace: Workspace, since: Since, gap: Gap, losses: list[Loss]) -> Iterator[_Step]:
+    """The ways to add a file's lost parts, each with the losses that it makes good."""
+    file, path = gap.outcome.old, gap.path
+    entries = [each for each in losses if isinstance(each, EntryLost)]
+    clashing = set(map(id, clashes(since, file._replace(path=path), entries) if entries else ()))
+    entries = [each for each in entries if id(each) not in clashing]
+    items = [each for each in losses if isinstance(each, ItemLost) and each.new.path == path]
+    passages = [each for each in losses if isinstance(each, PassageLost)]
+
+    def edit(change: Callable[[Record, Record], str]) -> None:
+        new = workspace.config.reader(file.kind).content(path, base_name(path), workspace.content(path))
+        if new.has_fault("unreadable-file"):
+            raise Refused("The file cannot be read. Mend it first.")
+        workspace.rewrite(path, change(legible(since.change.base, file), new))
+
+    if not file.kind.collection:
+        yield from (([each], partial(_drift, workspace, since, each)) for each in items)
+    elif file.kind.format.is_lines:
+        for _, run in groupby(items, lambda each: each.old.position):
+            yield (same := list(run)), partial(_in_line, workspace, since, same)
+    else:
+        both: list[EntryLost | ItemLost] = [*entries, *items]
+        yield both, partial(edit, partial(with_values, since, losses=both))
+        if file.kind.is_growing(("body",)) and not any(each.old.is_damaged for each in passages):
+            yield passages, partial(edit, partial(with_passages, losses=passages))
+    if file.kind.format.is_lines and not file.kind.records:
+        lost = [each.old for each in entries]
+        yield entries, lambda: workspace.put(path, with_lines(since, file, workspace.content(path), lost))
+
+
+def _parts(workspace: Workspace, since: Since, gap: Gap, losses: list[Loss]) -> None:
+    is_there = entry_at(workspace.overlay, gap.path) is Entry.FILE
+    why = dict.fromkeys(map(id, losses), _OVERWRITES if is_there else _GONE)
+    # A file of lines can begin again with any of them.
+    addable = (
+        losses if is_there else [each for each in losses if isinstance(each, EntryLost) and not each.old.keys]
+    )
+    for covered, add in _steps(workspace, since, gap, addable):
         try:
-            content, clashing = with_entries(since, gap.outcome.old, workspace.content(path), entries)
-            if len(clashing) < len(entries):
-                workspace.put(path, content)
-            yield from (_left(path, each, _OVERWRITES) for each in clashing)
+            if covered:
+                add()
+            why |= dict.fromkeys(map(id, covered), "")
         except Refused as refusal:
-            yield from (_left(path, each, str(refusal)) for each in entries)
-        losses = [each for each in losses if not isinstance(each, EntryLost)]
-    for loss in losses:
-        try:
-            if not is_there:
-                raise Refused("A later change removed its file. Restore that first.")
-            if not isinstance(loss, ItemLost):
-                raise Refused(_OVERWRITES)
-            _item(workspace, since, gap, loss)
-        except Refused as refusal:
-            yield _left(path, loss, str(refusal))
+            why |= dict.fromkeys(map(id, covered), str(refusal))
+    workspace.events += (_left(gap.path, each, why[id(each)]) for each in losses if why[id(each)])
 
 
 def put_back(workspace: Workspace, since: Since) -> None:
@@ -78,7 +116,7 @@ def put_back(workspace: Workspace, since: Since) -> None:
     # Files whose own paths are free go first, so that no other takes one as its next free name.
     for gap in sorted(since.gaps(), key=lambda gap: workspace.is_taken(gap.path)):
         if gap.losses is not None:
-            workspace.events += list(_parts(workspace, since, gap, gap.losses))
+            _parts(workspace, since, gap, gap.losses)
             continue
         try:
             _file(workspace, since, gap)

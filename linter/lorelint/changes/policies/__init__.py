@@ -1,6 +1,7 @@
 """What may happen to a published file of each kind."""
 
 from lorelint.changes.change import Change
+from lorelint.changes.policies.collections import CollectionPolicy
 from lorelint.changes.policies.ledgers import LedgerPolicy, LogPolicy
 from lorelint.changes.policies.memories import MemoryPolicy
 from lorelint.changes.policies.policy import Policy
@@ -10,6 +11,7 @@ from lorelint.records.units import Unit
 
 _BY_NAME: dict[str | None, type[Policy]] = {
     None: Policy,
+    "collection": CollectionPolicy,
     "memory": MemoryPolicy,
     "soul": SoulPolicy,
     "log": LogPolicy,

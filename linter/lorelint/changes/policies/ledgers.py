@@ -13,7 +13,7 @@ from lorelint.records.record import Record
 class LogPolicy(Policy):
     """Even an entry's `x-` keys stay."""
 
-    def essence(self, entry: Record) -> object:
+    def essence(self, entry: Record, but: KeyPath = ()) -> object:
         return entry.data
 
 

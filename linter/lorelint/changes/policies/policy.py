@@ -7,16 +7,16 @@ from contextlib import suppress
 
 from lorelint.changes.change import Change
 from lorelint.changes.differences import Leeway, canonical, differences, is_same_markdown, squeezed
+from lorelint.changes.following import followed
 from lorelint.changes.losses import BodyChanged, FieldChanged, Loss, TextChanged, Unreadable
 from lorelint.changes.repairs import faulty_places, unknown_places
 from lorelint.changes.versions import Versions, body, lost_sentences, sentences_missing
 from lorelint.documents.recovery.salvage import without_fences
-from lorelint.documents.values import ABSENT, is_own
+from lorelint.documents.values import ABSENT, KEY, is_own
 from lorelint.lore.prose import visible
 from lorelint.model import KeyPath
 from lorelint.records.parts import parts, salvaged_fields
 from lorelint.records.record import File, Record
-from lorelint.records.references import references
 from lorelint.records.units import Unit
 from lorelint.regex import regex
 
@@ -66,8 +66,11 @@ class Policy:
             yield Unreadable(old, new)
         else:
             yield from self.fields(old, new, self.leeway(old, new))
-            if not self.frees_body(old, new) and not is_same_markdown(body(old), body(new)):
-                yield BodyChanged(old, new)
+            yield from self.body_losses(old, new)
+
+    def body_losses(self, old: Record, new: Record) -> Iterator[Loss]:
+        if not self.frees_body(old, new) and not is_same_markdown(body(old), body(new)):
+            yield BodyChanged(old, new)
 
     def is_broken(self, old: Record) -> bool:
         return old.data is None and bool(old.faults)
@@ -78,21 +81,13 @@ class Policy:
     def frees_body(self, old: Record, new: Record) -> bool:
         return old.prose is None
 
-    def _followed(self, record: Record) -> dict[KeyPath, list[str]]:
-        now = self.change.values_now
-        return {
-            keys: values
-            for _, keys, value, target, *_ in references(record)
-            if (values := [each for each in now(target, value, record.path) if each != value])
-        }
-
     def leeway(self, old: Record, new: Record) -> Leeway:
         schema = self.change.base.config.reader(old.kind).schema
         return Leeway(
             faulty=faulty_places(old, self.before),
             unknown=unknown_places(old),
             spoiled=faulty_places(new, self.after) | unknown_places(new),
-            followed=self._followed(old),
+            followed=followed(self.change, old),
             is_mutable=old.kind.is_mutable,
             accepts=schema.accepts if schema else lambda *_: True,
         )
@@ -113,8 +108,7 @@ class Policy:
         if old.kind.format.has_prose:
             is_kept = is_same_markdown(old.text, new.text)
             if self._is_all_body(old):
-                if not (is_kept or is_same_markdown(old.text, body(new))):
-                    yield BodyChanged(old, new)
+                yield from () if is_kept else self.body_losses(old, new)
                 return
             had = squeezed(without_fences(old.text))
             old, new = self.parts(old)[0], self.parts(new)[0]
@@ -151,17 +145,23 @@ class Policy:
             if is_sound and is_fixed and (name, canonical(value)) not in news:
                 yield text
 
-    def essence(self, entry: Record) -> object:
-        """What must stay of one of a file's many records, and by which it is found again."""
-        followed = self._followed(entry)
+    def essence(self, entry: Record, but: KeyPath = ()) -> object:
+        """What must stay of one of a file's many records, and by which it is found again.
+
+        What grows is left out, `but` for one field.
+        """
+        kind, now = entry.kind, followed(self.change, entry)
+
+        def is_fixed(keys: KeyPath) -> bool:
+            return not (is_own(keys[-1]) or kind.is_mutable(keys) or (keys != but and kind.is_growing(keys)))
 
         def fixed(value: object, keys: KeyPath) -> object:
             if isinstance(value, dict):
-                kept = (key for key in value if not is_own(key) and not entry.kind.is_mutable((*keys, key)))
-                return {key: fixed(value[key], (*keys, key)) for key in kept}
-            if isinstance(value, list) and not entry.kind.is_mutable((*keys, 0)):
+                kept = (key for key in value if is_fixed((*keys, key)))
+                return {now.get((*keys, key, KEY), [key])[0]: fixed(value[key], (*keys, key)) for key in kept}
+            if isinstance(value, list) and not kind.is_mutable((*keys, 0)):
                 return [fixed(item, (*keys, index)) for index, item in enumerate(value)]
-            return [] if isinstance(value, list) else followed.get(keys, [value])[0]
+            return [] if isinstance(value, list) else now.get(keys, [value])[0]
 
         return fixed(entry.data, ())
 

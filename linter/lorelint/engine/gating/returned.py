@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator
 
 from lorelint.changes import amendments
 from lorelint.changes.change import Change
-from lorelint.changes.entries import raw_lines
+from lorelint.changes.lines import raw_lines
 from lorelint.changes.versions import gist, legible, raw_bytes
 from lorelint.documents.field_path import undotted
 from lorelint.documents.values import value_at

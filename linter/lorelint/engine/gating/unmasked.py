@@ -18,8 +18,8 @@ from itertools import islice
 
 from lorelint.changes.change import Change
 from lorelint.changes.differences import is_same
-from lorelint.changes.entries import raw_lines
 from lorelint.changes.lineage import Lineage, is_only_repaired
+from lorelint.changes.lines import raw_lines
 from lorelint.changes.repairs import unknown_places
 from lorelint.documents.field_path import undotted
 from lorelint.documents.recovery.salvage import without_fences

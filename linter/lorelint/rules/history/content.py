@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from lorelint.changes.comparison import Comparison
-from lorelint.changes.entries import raw_lines
+from lorelint.changes.lines import raw_lines
 from lorelint.changes.losses import (
     BodyChanged,
     Changed,

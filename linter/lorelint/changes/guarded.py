@@ -1,0 +1,59 @@
+"""The files of collections that history guards, and where each of them stands after a change."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import lru_cache
+
+from lorelint.changes.versions import legible
+from lorelint.documents import formats
+from lorelint.lore.prose import composed
+from lorelint.records.kinds import Kind
+from lorelint.records.record import File
+from lorelint.records.world import World
+
+
+@lru_cache(maxsize=64)
+def _as_text(kind: Kind) -> Kind:
+    return replace(kind, format=formats.TEXT, records=None, id=None)
+
+
+def collected(world: World) -> Iterator[File]:
+    """Each file, once for each collection that has it. One in no known format is all body."""
+    for (_, by_ending), files in zip(world.config.collections, world.collection_files.values(), strict=True):
+        for file in files:
+            yield file if file.kind.collection else file._replace(kind=_as_text(by_ending["md"]))
+
+
+def moves(
+    olds: list[File], news: list[File], then: World, now: World, moved: Callable[[str], str]
+) -> dict[str, str]:
+    """The new path of each touched file that was renamed, or that is one record and is known by its id."""
+
+    def by_id(world: World, files: list[File]) -> dict[tuple[str, str], list[str]]:
+        found: dict[tuple[str, str], list[str]] = {}
+        for file in files:
+            kind = file.kind
+            is_one = kind.id and kind.append_only and not (kind.records or kind.format.is_lines)
+            if is_one and (name := legible(world, file).id) is not None:
+                found.setdefault((kind.key, name), []).append(file.path)
+        return found
+
+    found, before, after = {}, by_id(then, olds), by_id(now, news)
+    for name, paths in before.items():
+        was, come = set(paths), set(after.get(name, ()))
+        found.update(zip(sorted(was - come), sorted(come - was), strict=False))
+    present = {composed(file.path): file.path for file in news}
+    for path in (file.path for file in olds):
+        if (new := composed(moved(path))) != composed(path) and new in present:
+            found[path] = present[new]
+    # A move cannot fold two files into one.
+    while True:
+        times = Counter(found.values())
+        folded = [
+            old for old, new in found.items() if times[new] > 1 or (new not in found and then.entry(new))
+        ]
+        if not folded:
+            return found
+        for old in folded:
+            del found[old]

@@ -1,0 +1,166 @@
+"""Which record stands for each of the base's, in a collection whose files hold many."""
+
+from bisect import bisect_left
+from collections import deque
+from collections.abc import Hashable, Iterable, Iterator
+from itertools import islice
+
+from lorelint.changes.differences import canonical
+from lorelint.changes.growth import survives, words
+from lorelint.changes.lines import LineReader, raw_lines
+from lorelint.changes.losses import EntryLost, Fate, Loss
+from lorelint.changes.policies.policy import Policy
+from lorelint.changes.repairs import unknown_places
+from lorelint.changes.versions import legible
+from lorelint.records.kinds import Kind
+from lorelint.records.record import File, Record
+from lorelint.records.world import World
+from lorelint.sources.snapshot import Entry
+
+_MOST_TRIES = 50
+"""How many records one is tried against, where nothing tells which it has become."""
+
+
+def has_items(kind: Kind) -> bool:
+    """Whether its records are matched here. Plain lines are matched by `Entries`, without reading all."""
+    declared = kind.collection
+    is_special = bool(declared and (declared.id or declared.grows or declared.frozen_when))
+    return bool(kind.records) or (kind.format.is_lines and is_special)
+
+
+def items_in(world: World, file: File, like: Iterable[Record] | None = None) -> list[Record]:
+    """With `like`, those on spoilt lines count only if they are among these, since nothing reads them."""
+    if file.entry is not Entry.FILE:
+        return []
+    if not file.kind.format.is_lines:
+        return list(legible(world, file).items)
+    reader, found = LineReader(world, file), list[Record]()
+    known = None if like is None else {each.text for each in like}
+    for piece in reader.pieces(raw_lines(world, file)):
+        entry = reader.entry(piece)
+        if entry.data is not None and (not piece.is_on_spoilt_line or known is None or entry.text in known):
+            found += entry.items if file.kind.records else [entry]
+    return found
+
+
+def held(record: Record) -> object:
+    """A record's fields, or the text of a lone value that stands where they should."""
+    is_lone = not record.data and record.keys and record.faults
+    return record.text[slice(*record.nodes()[()].value)] if is_lone else record.data
+
+
+class Items:
+    """Matches the records of one collection's touched files. One of the change stands for one at most."""
+
+    def __init__(self, policy: Policy, files: Iterable[tuple[list[Record], list[Record]]]) -> None:
+        """`files` gives each file's records before and after."""
+        self._policy, self._taken = policy, set[Record]()
+        self.losses: dict[str, list[Loss]] = {}
+        """By the path in the base."""
+        named, present = list[Record](), list[Record]()
+        for olds, news in files:
+            guarded = [old for old in olds if not policy.is_draft(old)]
+            named += filter(self._has_name, guarded)
+            present += filter(self._has_name, news)
+            sides = ([each for each in side if not self._has_name(each)] for side in (guarded, news))
+            self._note(self._in_order(*sides))
+        self._note(self._by_name(named, present))
+
+    @staticmethod
+    def _has_name(record: Record) -> bool:
+        return bool(record.kind.id) or record.id is not None
+
+    def _note(self, losses: Iterable[Loss]) -> None:
+        for loss in losses:
+            self.losses.setdefault(loss.old.path, []).append(loss)
+
+    def _key(self, record: Record) -> Hashable:
+        return canonical(self._policy.essence(record) if record.data else held(record))
+
+    def _edits(self, old: Record, new: Record, frees_id: bool = False) -> list[Loss]:
+        if isinstance(was := held(old), str):
+            is_kept = survives(words(was), words(str(held(new))))
+            return [] if is_kept else [EntryLost(old, Fate.REPLACED, new)]
+        if repr(old.data) == repr(new.data):
+            return []
+        leeway = self._policy.leeway(old, new)
+        if frees_id and old.kind.id:
+            leeway = leeway._replace(faulty={*leeway.faulty, *(k for k, _ in old.kind.id.values(old.data))})
+        return list(self._policy.fields(old, new, leeway))
+
+    def _is_faulty(self, old: Record) -> bool:
+        return bool(old.faults or self._policy.open_places(old) or unknown_places(old))
+
+    def _in_order(self, olds: list[Record], news: list[Record]) -> Iterator[Loss]:
+        cursor = 0
+        while cursor < min(len(olds), len(news)) and repr(held(olds[cursor])) == repr(held(news[cursor])):
+            cursor += 1
+        if not (olds := olds[cursor:]):
+            return
+        positions: dict[Hashable, list[int]] = {}
+        for index in range(cursor, len(news)):
+            positions.setdefault(self._key(news[index]), []).append(index)
+        keys, most = list(map(self._key, olds)), len(news)
+        wanted = {index for key in set(keys) for index in positions.get(key, ())}
+        for old, key in zip(olds, keys, strict=True):
+            same = positions.get(key, [])
+            first = bisect_left(same, cursor)
+            later: Iterable[int] = map(same.__getitem__, range(first, len(same)))
+            if self._is_faulty(old):
+                later = range(cursor, len(news))
+            found = next((i for i in islice(later, most) if not self._edits(old, news[i])), None)
+            if found is not None:
+                cursor = found + 1
+                continue
+            most = 2  # A search that fails has passed over all the rest, which only one may do.
+            if first < len(same) or (not same and cursor < len(news) and cursor not in wanted):
+                yield from self._edits(old, news[cursor]) or [EntryLost(old, Fate.GONE)]
+                cursor += 1
+            else:
+                is_moved = bool(same) and keys.count(key) <= len(same) if len(keys) < 1000 else False
+                yield EntryLost(old, Fate.MOVED if is_moved else Fate.GONE)
+
+    def _take(self, old: Record, among: deque[Record] | None, frees_id: bool = False) -> bool:
+        """Claims the first of some records that has lost nothing of `old`."""
+        while among and among[0] in self._taken:
+            among.popleft()
+        for new in islice(among or (), _MOST_TRIES):
+            if new not in self._taken and not self._edits(old, new, frees_id):
+                self._taken.add(new)
+                return True
+        return False
+
+    def _by_name(self, olds: list[Record], news: list[Record]) -> Iterator[Loss]:
+        def spot(record: Record) -> Hashable:
+            return record.path, record.keys[:-1], record.id, repr(held(record))
+
+        # Of exact copies side by side, one is enough.
+        left, unmatched = {spot(old): old for old in reversed(olds)}, list[Record]()
+        kept = set[str | None]()
+        for new in news:
+            if left.pop(spot(new), None):
+                kept.add(new.id)
+            else:
+                unmatched.append(new)
+        rest, pools = list(reversed(left.values())), dict[Hashable, deque[Record]]()
+        for name in (lambda each: (each.id, self._key(each)), lambda each: each.id):
+            pools = {}
+            for new in unmatched if rest else ():
+                if new not in self._taken:
+                    pools.setdefault(name(new), deque()).append(new)
+            rest = [old for old in rest if not self._take(old, pools.get(name(old)))]
+        kept.update(new.id for new in self._taken)
+        known = {old.id for old in olds} if rest else set()
+        renamed = deque(new for new in unmatched if new.id not in known)
+        for old in rest:
+            # An id may be mended if it is invalid or repeats another, and follows what it names.
+            if old.kind.id and self._take(old, renamed, frees_id=old.id in kept):
+                continue
+            namesakes = pools.get(old.id, deque()) if old.id is not None else deque()
+            while namesakes and namesakes[0] in self._taken:
+                namesakes.popleft()
+            if namesakes:
+                self._taken.add(namesakes[0])
+                yield from self._edits(old, namesakes[0])
+            else:
+                yield EntryLost(old, Fate.GONE)

@@ -1,0 +1,127 @@
+"""What may happen to a published record of a project's own collection."""
+
+import re
+from collections.abc import Iterator
+
+from lorelint.changes.differences import Difference, Leeway, canonical, is_same, is_same_markdown
+from lorelint.changes.following import relinked
+from lorelint.changes.growth import gaps, lost_passages, survives, words
+from lorelint.changes.losses import BodyChanged, FieldChanged, ItemLost, Loss, PassageLost, TextChanged
+from lorelint.changes.policies.policy import Policy
+from lorelint.changes.versions import Versions, body
+from lorelint.documents import formats
+from lorelint.documents.field_path import FieldPath
+from lorelint.documents.rendering import with_blank_comments
+from lorelint.documents.text import composed, spliced
+from lorelint.documents.values import ABSENT, value_at
+from lorelint.model import KeyPath, Span
+from lorelint.records.record import File, Record
+from lorelint.records.references import references
+from lorelint.wording import spelled
+
+_BODY = FieldPath(("body",))
+_NO_VALUES = re.compile(r"^(?:<{7}|>{7}|\|{7}|[ \t]*+//).*", re.MULTILINE)
+_NOTE = re.compile(r"^[ \t]*+#.*", re.MULTILINE)
+
+
+def _frozen_by(record: Record) -> Iterator[tuple[str, KeyPath]]:
+    """Each field of `frozen_when` that has one of its values, and where."""
+    for name, states in record.kind.collection.frozen_when.items() if record.kind.collection else ():
+        for keys, value in FieldPath.of(name).values(record.data):
+            if composed(spelled(value)) in states or record.as_text(keys, value) in states:
+                yield name, keys
+
+
+def _passages(old: Record, new: Record, was: str, now: str, start: int) -> Iterator[PassageLost]:
+    first = old.line + old.text.count("\n", 0, start)
+    for text, lines, before, instead in lost_passages(was, now):
+        yield PassageLost(old, new, text, first + lines, before, instead)
+
+
+class CollectionPolicy(Policy):
+    """A record may also be a draft, grow where its collection says so, and have its links follow."""
+
+    def is_draft(self, old: Record) -> bool:
+        states = old.kind.collection.frozen_when if old.kind.collection else {}
+        if not states or old.kind.format is formats.TEXT:
+            return False
+        if old.items:
+            return all(map(self.is_draft, old.items))
+        if old.data is None:
+            text = composed(old.text)
+            return bool(text) and not any(state in text for each in states.values() for state in each)
+        return not any(_frozen_by(old))
+
+    def leeway(self, old: Record, new: Record) -> Leeway:
+        leeway = super().leeway(old, new)
+        faulty, unknown = set(leeway.faulty), set(leeway.unknown)
+        invalid = {fault.place.keys for fault in old.faults}
+        dangling: dict[KeyPath, tuple[str, list[Span]]] = {}
+        for each in references(old) if faulty else ():
+            if each.keys not in invalid and not each.exists_in(self.before.world):
+                if each.is_key:
+                    # What is wrong is the name, and not the value under it.
+                    faulty.discard(each.keys)
+                    unknown.add(each.keys)
+                elif each.naming.split:
+                    dangling.setdefault(each.keys, (each.written, []))[1].append(each.part)
+        for keys, (text, parts) in dangling.items():
+            now = value_at(new.data, keys)
+            sound = words(spliced(text, [(part, "") for part in parts]))
+            if not survives(sound, [] if now is ABSENT else words(spelled(now))):
+                faulty.discard(keys)
+        return leeway._replace(faulty=faulty, unknown=unknown, grows=old.kind.is_growing)
+
+    def fields(self, old: Record, new: Record, leeway: Leeway, is_rebuilt: bool = False) -> Iterator[Loss]:
+        # Markdown that is all text may gain front matter.
+        is_all_text = old.kind.format.has_prose and not old.regions
+        told = []
+        for loss in super().fields(old, new, leeway, is_rebuilt or is_all_text):
+            assert isinstance(loss, FieldChanged)
+            told.append(loss.difference.keys)
+            yield from (leeway.grows(told[-1]) and list(self._items_lost(loss, leeway))) or [loss]
+        still = {name for name, _ in _frozen_by(new)}
+        for name, keys in _frozen_by(old):
+            if name not in still and not any(keys[: len(each)] == each for each in told):
+                thawed = Difference(keys, value_at(old.data, keys), value_at(new.data, keys))
+                yield FieldChanged(old, new, thawed)
+
+    def _items_lost(self, edit: FieldChanged, leeway: Leeway) -> Iterator[ItemLost]:
+        old, new, (keys, was, now) = edit
+        if isinstance(was, list) and isinstance(now, list):
+            sides = (value_at(self.essence(record, keys), keys) for record in (old, new))
+            olds, news = (list(map(canonical, side)) if isinstance(side, list) else [] for side in sides)
+            for lost, _ in gaps(olds, news):
+                for index in range(lost.start, lost.stop):
+                    yield ItemLost(old, new, keys, was[index], index)
+
+    def body_losses(self, old: Record, new: Record) -> Iterator[Loss]:
+        kind, was, now = old.kind, body(old), body(new)
+        is_plain = kind.format is formats.TEXT
+        if was == now or _BODY in kind.mutable or not (kind.format.has_prose or is_plain):
+            return
+        if _BODY not in kind.grows:
+            if is_plain:
+                is_kept = is_same(was, now)
+            else:
+                is_kept = is_same_markdown(was, now) or is_same_markdown(relinked(self.change, old, new), now)
+            yield from () if is_kept else [BodyChanged(old, new)]
+        elif is_plain:
+            yield from _passages(old, new, was, now, 0)
+        elif not survives(words(with_blank_comments(was)), words(shown := with_blank_comments(now))):
+            if not is_same_markdown(was := relinked(self.change, old, new), now):
+                yield from _passages(old, new, with_blank_comments(was), shown, old.body_start)
+
+    def rebuilt(self, file: File, both: Versions) -> Iterator[Loss]:
+        old, new, _ = both
+        kind = old.kind
+        if kind.records or kind.format is formats.TOML or old.text.lstrip().startswith("+++"):
+            # No single values can be picked out of these, so all the words must stay.
+            was = _NO_VALUES.sub("", old.text if kind.format.has_prose else _NOTE.sub("", old.text))
+            yield from _passages(old, new, was, new.text, 0)
+            return
+        for loss in super().rebuilt(file, both):
+            is_in_body = isinstance(loss, TextChanged) and kind.format.has_prose
+            is_gain = isinstance(loss, TextChanged) and loss.how == "added"
+            if not (is_in_body and (_BODY in kind.mutable or (is_gain and _BODY in kind.grows))):
+                yield loss

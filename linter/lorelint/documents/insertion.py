@@ -1,0 +1,139 @@
+"""Copies items of lists and mappings from an old text into a new one, as they were written if that can be."""
+
+import copy
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from lorelint.documents.syntax import Syntax
+from lorelint.documents.text import Malformed, line_span, spliced
+from lorelint.documents.values import Nodes, value_at
+from lorelint.model import KeyPath, Refused, Span
+
+
+class Insertion(NamedTuple):
+    """The old text's item at `keys` goes into the new text's `holder`, `before` the one at an index."""
+
+    keys: KeyPath
+    holder: KeyPath
+    before: int
+
+
+class _Text:
+    def __init__(self, syntax: Syntax, text: str) -> None:
+        self.text, self.data = text, syntax.load(text, True)
+        self.nodes: Nodes = syntax.nodes(text)
+        self._ends: dict[KeyPath, int] = {}
+        # A table of TOML ends with the last table inside it.
+        for keys, node in self.nodes.items():
+            for length in range(1, len(keys) + 1):
+                self._ends[keys[:length]] = max(self._ends.get(keys[:length], 0), node.value[1])
+
+    def span(self, keys: KeyPath) -> Span:
+        node = self.nodes[keys]
+        return min((node.key or node.value)[0], node.value[0]), self._ends[keys]
+
+    def lines(self, keys: KeyPath) -> Span:
+        start, end = self.span(keys)
+        end = len(self.text[:end].rstrip())
+        return line_span(self.text, start)[0], line_span(self.text, max(start, end))[1]
+
+    def indent(self, at: int) -> str:
+        line = self.text[slice(*line_span(self.text, at))]
+        return line[: len(line) - len(line.lstrip())]
+
+    def items(self, holder: KeyPath) -> list[KeyPath]:
+        held = value_at(self.data, holder)
+        names = range(len(held)) if isinstance(held, list) else held if isinstance(held, dict) else ()
+        return [(*holder, name) for name in names]
+
+
+def _spelled(old: _Text, keys: KeyPath) -> str:
+    value = json.dumps(value_at(old.data, keys), ensure_ascii=False, default=str)
+    return value if isinstance(keys[-1], int) else f"{json.dumps(keys[-1], ensure_ascii=False)}: {value}"
+
+
+def _in_brackets(
+    old: _Text, new: _Text, holder: KeyPath, at: int, lost: list[KeyPath], plain: bool
+) -> tuple[Span, str]:
+    items = new.items(holder)
+    texts = [_spelled(old, keys) if plain else old.text[slice(*old.span(keys))] for keys in lost]
+    like, start = (new, new.span(items[min(at, len(items) - 1)])[0]) if items else (old, old.span(lost[0])[0])
+    has_own_line = not like.text[line_span(like.text, start)[0] : start].strip()
+    gap = f"\n{like.indent(start)}" if has_own_line else " "
+    if not items:
+        start = new.nodes[holder].value[0] + 1
+        after = f"\n{new.indent(start)}" if has_own_line else ""
+        return (start, start), gap.lstrip(" ") + f",{gap}".join(texts) + after
+    if at < len(items):
+        return (start, start), "".join(f"{text},{gap}" for text in texts)
+    end = new.span(items[-1])[1]
+    return (end, end), "".join(f",{gap}{text}" for text in texts)
+
+
+def _as_lines(
+    old: _Text, new: _Text, holder: KeyPath, at: int, lost: list[KeyPath], plain: bool
+) -> tuple[Span, str]:
+    items, lines = new.items(holder), list[str]()
+    for keys in lost:
+        start, end = old.lines(keys)
+        was = old.indent(start)
+        indent = new.indent(new.lines(items[0])[0]) if items else was
+        text = "- " * isinstance(keys[-1], int) + _spelled(old, keys) if plain else old.text[start:end]
+        lines += (line and indent + line.removeprefix(was) for line in text.split("\n"))
+    text = "\n".join(lines)
+    if items and at == 0:
+        start = new.lines(items[0])[0]
+        return (start, start), f"{text}\n"
+    if items:
+        end = new.lines(items[at - 1])[1]
+        return (end, end), f"\n{text}"
+    if holder in new.nodes and new.text:
+        start, end = new.nodes[holder].value
+        return (len(new.text[:start].rstrip(" ")), end), "\n" * bool(holder) + text
+    return (len(new.text), len(new.text)), "\n" * (new.text[-1:] not in "\n") + f"{text}\n"
+
+
+def _meant(old: _Text, new: _Text, insertions: list[Insertion]) -> Any:
+    top = {"": copy.deepcopy(new.data)}
+    holders = []
+    for keys, holder, _ in insertions:
+        place: Any = top
+        for depth, key in enumerate(("", *holder)):
+            if not (place.get(key) if isinstance(place, dict) else place[key]):
+                place[key] = [] if isinstance((*holder, keys[-1])[depth], int) else {}
+            place = place[key]
+        holders.append(place)
+    for (keys, _, index), place in reversed(list(zip(insertions, holders, strict=True))):
+        if isinstance(place, list):
+            place.insert(index, value_at(old.data, keys))
+        else:
+            place.setdefault(keys[-1], value_at(old.data, keys))
+    return top[""]
+
+
+def _attempts(old: _Text, new: _Text, insertions: list[Insertion]) -> Iterator[str]:
+    groups: dict[tuple[KeyPath, int], list[KeyPath]] = {}
+    for keys, holder, index in insertions:
+        groups.setdefault((holder, index), []).append(keys)
+    for plain in (False, True):
+        edits = []
+        for (holder, index), lost in groups.items():
+            node, was_block = new.nodes.get(holder), old.nodes[lost[0][:-1]].block
+            is_bracketed = node and not node.block and new.text[slice(*node.value)].startswith(("[", "{"))
+            stays_so = is_bracketed and (plain or new.items(holder) or not was_block)
+            edits.append((_in_brackets if stays_so else _as_lines)(old, new, holder, index, lost, plain))
+        yield spliced(new.text, edits)
+
+
+def with_items(syntax: Syntax, old: str, new: str, insertions: list[Insertion]) -> str:
+    """The insertions are in their order. The result is read back, so an odd layout can only refuse them."""
+    with suppress(Malformed, LookupError, TypeError, AttributeError):
+        texts = _Text(syntax, old), _Text(syntax, new)
+        meant = _meant(*texts, insertions)
+        for text in _attempts(*texts, insertions):
+            with suppress(Malformed):
+                if syntax.load(text, True) == meant:
+                    return text
+    raise Refused("The file is laid out in a way that lorelint cannot add to safely. Add it by hand.")

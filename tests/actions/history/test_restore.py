@@ -1,0 +1,174 @@
+"""`restore` on real repositories."""
+
+import json
+
+import pytest
+
+import lorelint
+from gates import LEDGER, SETTINGS, apply, errors, lesson, session
+from worlds import BODY, BRAM, FLOOD, MEMORY, SOUL, Scratch, memory
+
+
+def restored(scratch, path, *versions):
+    """Commits each version, and restores what the second lost. The result is final, and can be committed."""
+    commits = [(scratch.write(path, text), scratch.commit())[1] for text in versions]
+    assert not lorelint.audit(scratch.root, commits[1]).passed()
+    outcome = lorelint.restore(scratch.root, commits[1])
+    assert outcome.paths == (path,) and outcome.events == ()
+    assert lorelint.restore(scratch.root, commits[1]) == lorelint.Outcome()
+    assert errors(scratch.staged()) == []
+    scratch.commit()
+    assert lorelint.audit(scratch.root).passed()
+    return scratch.read(path)
+
+
+def collection(folder, path, *keys):
+    scratch = Scratch(folder)
+    scratch.write(SETTINGS, "\n".join(("[[collections]]", f'files = "{path}"', "append_only = true", *keys)))
+    return scratch
+
+
+def lessons(numbers):
+    return "".join(lesson(int(number)) for number in numbers)
+
+
+@pytest.mark.parametrize(
+    ("versions", "expected"),
+    [
+        (("123", "13", "134"), "1234"),
+        (("12", "", "3"), "123"),
+        (("12", "13"), "123"),
+        (("123", "3", "43"), "1243"),
+    ],
+)
+def test_lines_come_back_in_their_old_order(world, versions, expected):
+    assert restored(world, LEDGER, *map(lessons, versions)) == lessons(expected)
+
+
+def test_line_ends_and_a_byte_order_mark_are_todays(world):
+    today = "\ufeff" + lessons("23").replace("\n", "\r\n").rstrip()
+    assert restored(world, LEDGER, lessons("12"), lessons("2"), today) == "\ufeff" + lessons("123").replace(
+        "\n", "\r\n"
+    )
+
+
+@pytest.mark.parametrize("way", [1, -1])
+def test_a_log_that_was_emptied_again_and_again(world, way):
+    commits = [(world.write(LEDGER, lessons(each)), world.commit())[1] for each in ("12", "34", "56", "7")]
+    for commit in commits[1:][::way]:
+        lorelint.restore(world.root, commit)
+    assert world.read(LEDGER) == lessons("1234567")
+
+
+def test_equal_lines_come_back_as_often_as_they_were_there(tmp_path):
+    ping = '{"event": "ping"}\n'
+    assert restored(collection(tmp_path, "log.jsonl"), "log.jsonl", ping * 3, "", ping) == ping * 3
+
+
+def test_an_entry_that_was_edited_under_its_id_is_printed(world):
+    world.write(LEDGER, session(1))
+    world.commit()
+    world.edit(LEDGER, "Plan first", "Act first")
+    commit, before = world.commit(), world.files()
+    assert "Plan first" in world.run("restore", commit, code=1).stderr and world.files() == before
+
+
+def test_a_wound_comes_back_and_follows_its_memory(world):
+    text = world.read(SOUL)
+    world.commit()
+    world.write(SOUL, text[: text.index("growth:")] + "growth: []\n" + text[text.index("current_state") :])
+    commit = world.commit()
+    lorelint.rename(world.root, MEMORY, "sandbags")
+    world.commit()
+    assert lorelint.restore(world.root, commit).paths == (SOUL,)
+    assert FLOOD not in world.read(SOUL) and "_sandbags.md" in world.read(SOUL)
+    world.commit()
+    assert lorelint.audit(world.root).passed()
+
+
+def test_paths_a_patch_and_amendments(world):
+    kept, meant, other = (world.remember(BRAM, "0002-04-01", slug) for slug in ("a", "b", "c"))
+    world.commit()
+    whole = world.files()
+    apply(world, dict.fromkeys((kept, meant, other)))
+    lorelint.amend(world.root, [meant], "It names a real person.")
+    commit, before = world.commit(), world.files()
+    assert kept in world.run("restore", commit, "--diff", code=1).stdout and world.files() == before
+    assert lorelint.restore(world.root, commit, [kept]).paths == (kept,)
+    done = world.run("restore", commit)
+    assert done.stdout.split() == [other] and meant in done.stderr
+    assert lorelint.restore(world.root, commit, [meant]).paths == (meant,)
+    assert whole.items() <= world.files().items()
+    assert "no file or folder" in world.run("restore", commit, "nowhere", code=2).stderr
+
+
+def test_an_overwritten_memory_takes_no_name_that_another_lost_one_had(world):
+    second = world.write(MEMORY.replace(".md", "-2.md"), memory("I dug a ditch."))
+    world.commit()
+    apply(world, {MEMORY: memory("I lost a hen."), second: None})
+    lorelint.restore(world.root, world.commit())
+    assert "ditch" in world.read(second) and BODY in world.read(MEMORY.replace(".md", "-3.md"))
+
+
+LAYOUTS = {
+    "json": lambda ids: json.dumps({"items": [{"id": each, "n": [1]} for each in ids]}, indent=2) + "\n",
+    "min.json": lambda ids: json.dumps({"items": [{"id": each} for each in ids]}),
+    "yaml": lambda ids: (
+        "items:" + ("".join(f"\n  - id: {each}\n    n: 1  # why" for each in ids) or " []") + "\n"
+    ),
+    "flow.yaml": lambda ids: f"items: [{', '.join(f'{{id: {each}}}' for each in ids)}]\n",
+    "toml": lambda ids: "".join(f'[[items]]\nid = "{each}"\n[items.cost]\ngold = 1\n' for each in ids),
+}
+
+
+@pytest.mark.parametrize("keys", ["", 'id = "id"'])
+@pytest.mark.parametrize("ending", LAYOUTS)
+@pytest.mark.parametrize("versions", [("abcd", "b", "be"), ("abcde", "")])
+def test_records_come_back_as_they_were_written(tmp_path, ending, keys, versions):
+    scratch = collection(tmp_path, path := f"items.{ending}", 'records = "items[]"', keys)
+    assert restored(scratch, path, *map(LAYOUTS[ending], versions)) == LAYOUTS[ending]("abcde")
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        ("a.yaml", "egg:\n  n: 1\nham:\n  n: 2\n", "ham:\n  n: 2\n"),
+        ("a.json", '{"egg": {"n": 1}, "ham": {"n": 2}}', '{"egg": {"n": 1}}'),
+        ("a.toml", "[egg]\nn = 1\n[ham]\nn = 2\n", "[egg]\nn = 1\n"),
+    ],
+)
+def test_records_under_their_keys(tmp_path, path, old, new):
+    assert restored(collection(tmp_path, path, 'records = "*"'), path, old, new) == old
+
+
+def test_a_faulty_record_comes_back_and_can_be_committed(tmp_path):
+    scratch = collection(tmp_path, "a.json", 'records = "[]"', 'id = "id"', 'schema = "item.json"')
+    scratch.write("item.json", '{"properties": {"n": {"type": "number"}}}')
+    old = '[{"id": "a", "n": "x"}, {"id": "b"}]'
+    assert restored(scratch, "a.json", old, '[{"id": "b"}]') == old
+    scratch.write("a.json", old.replace("]", ', {"id": "c", "n": "x"}]'))
+    assert len(errors(scratch.staged())) == 1
+
+
+@pytest.mark.parametrize(
+    ("path", "layout"),
+    [("a.md", "---\nseen: [{}]\n---\n\nText.\n"), ("a.jsonl", '{{"id": 1, "seen": [{}]}}\n')],
+)
+def test_items_of_a_list_that_grows(tmp_path, path, layout):
+    versions = (layout.format(each) for each in ("1, 2, 3", "1, 3", "1, 3, 4"))
+    assert restored(collection(tmp_path, path, 'grows = ["seen"]'), path, *versions) == layout.format(
+        "1, 2, 3, 4"
+    )
+
+
+@pytest.mark.parametrize(
+    "versions", [("123", "13", "134"), ("123", "23", "234"), ("123", "12", "124"), ("1234", "")]
+)
+def test_passages_of_a_journal(tmp_path, versions):
+    def journal(days):
+        return "---\ntitle: Log\n---\n" + "".join(
+            f"\n## Day {day}\n\nWe sailed {day} leagues.\n" for day in days
+        )
+
+    text = restored(collection(tmp_path, "log.md", 'grows = ["body"]'), "log.md", *map(journal, versions))
+    assert text.split() == journal("1234").split()
