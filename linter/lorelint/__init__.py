@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from lorelint.actions.anchors.store import anchor_decode
     from lorelint.actions.anchors.writing import anchor_expire, anchor_ingest, anchor_update
     from lorelint.actions.check import check, check_text
+    from lorelint.actions.infer.proposal import Inferred, infer
     from lorelint.actions.ledger.contract import ledger_checklist, ledger_load, ledger_verify
     from lorelint.actions.ledger.save import Saved, ledger_save
     from lorelint.actions.recall.prompt import prompt, recall
@@ -27,6 +28,7 @@ _MODULES = {
     "actions.anchors.store": ("anchor_decode",),
     "actions.anchors.writing": ("anchor_expire", "anchor_ingest", "anchor_update"),
     "actions.check": ("check", "check_text"),
+    "actions.infer.proposal": ("Inferred", "infer"),
     "actions.ledger.contract": ("ledger_checklist", "ledger_load", "ledger_verify"),
     "actions.ledger.save": ("Saved", "ledger_save"),
     "actions.recall.prompt": ("prompt", "recall"),
@@ -39,6 +41,7 @@ _MODULES = {
 __all__ = [
     "Anchor",
     "Finding",
+    "Inferred",
     "Item",
     "Loaded",
     "LoreError",
@@ -59,6 +62,7 @@ __all__ = [
     "anchor_update",
     "check",
     "check_text",
+    "infer",
     "ledger_checklist",
     "ledger_load",
     "ledger_save",

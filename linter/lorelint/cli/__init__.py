@@ -29,6 +29,7 @@ _COMMANDS = {
     "show": "authoring",
     "template": "authoring",
     "init": "setup",
+    "infer": "infer",
     "recall": "recall",
     "prompt": "recall",
     "ledger": "ledger",

@@ -30,6 +30,7 @@ TYPES: dict[str, Schema] = {
     "object": {"type": "object"},
     "open object": {"type": "object", "additionalProperties": True},
     "list": {"type": "array"},
+    "any": {"type": ["string", "number", "boolean", "array", "object", "null"]},
 }
 
 _SCALARS = {"string", "number", "integer", "boolean"}
@@ -82,7 +83,7 @@ def _typed(row: Row) -> Schema:
             found[-1]["items"] = {"anyOf": [*alternatives(found[-1]["items"]), _named(name, row, True)]}
         else:
             found.append(_named(name, row))
-    if "null" in names:
+    if "null" in names and "any" not in names:
         found[-1]["type"] = [found[-1]["type"], "null"]
     return found[0] if len(found) == 1 else {"anyOf": found}
 

@@ -43,7 +43,7 @@ def _save(workspace: Workspace, path: str, text: str) -> None:
         workspace.put(path, text.encode())
 
 
-def _main_branch(git: Repository) -> str:
+def main_branch(git: Repository) -> str:
     """The remote's default branch, or else the usual one if it exists, or else the current one."""
     if remote := git.ask("symbolic-ref", "-q", "refs/remotes/origin/HEAD"):
         return remote.strip().removeprefix("refs/remotes/origin/")
@@ -137,7 +137,7 @@ def set_up(root: StrPath, source: str | None = None) -> Outcome:
     """Adds whatever is missing. `source` is where others are to install lorelint from."""
     project, origin = Project(root), provenance(source)
     git, settings = find_repository(project.root), project.config.settings
-    branch = _main_branch(git) if git and settings.file is None else settings.branch
+    branch = main_branch(git) if git and settings.file is None else settings.branch
 
     def plan(workspace: Workspace) -> None:
         world = workspace.before

@@ -1,0 +1,171 @@
+"""Turns groups of files into collections, each with its page."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from lorelint.actions.infer import fields, identity
+from lorelint.actions.infer.content import common_folder, ending, is_site, stem
+from lorelint.actions.infer.grouping import LARGEST, Group
+from lorelint.actions.infer.references import Finder, Target
+from lorelint.documents.text import MAX_BYTES
+from lorelint.engine.checking.run import check_world
+from lorelint.records.config import Config
+from lorelint.records.record import Record
+from lorelint.records.world import World
+from lorelint.settings import Collection
+from lorelint.sources.snapshot import base_name, join, parent, walk
+
+_LOCAL_LINK = re.compile(r"\[\[[^\[\]\n]+\]\]|(?:\]\(|^\[[^\]\n]+\]: +)(?![a-z]+:|/|\{)", re.MULTILINE)
+_ROUTE = re.compile(r"\]\((?:@/|(?![a-z]+:|/)[^)\s#]*(?:/|\.html|\.\./[\w-]+)[)#])")
+_SAYS_NOTHING = ("data", "records", "entries", "list", "results", "rows", "values", "index", "src", "content")
+
+
+@dataclass
+class Draft:
+    """A collection in the making. `remarks` are what its owner should know of it."""
+
+    group: Group
+    collection: Collection
+    records: list[Record] = field(default_factory=list)
+    page: str | None = None
+    remarks: list[str] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return self.collection.name or ""
+
+    @property
+    def is_markdown(self) -> bool:
+        return any(each.is_markdown for each in self.group.samples)
+
+
+def name_for(group: Group, taken: Container[str | None]) -> str:
+    """After the key that holds the records, or their file, or its folder."""
+    paths = group.paths
+    steps = common_folder(paths).split("/")
+    if (
+        not group.samples[0].is_markdown
+        and len(set(map(base_name, paths))) == 1
+        and stem(paths[0]) != "index"
+    ):
+        steps.append(stem(paths[0]))
+    steps += re.findall(r"[^.*\[\]]+", group.records or "")
+    slugs = [slug for step in steps if (slug := "-".join(re.findall(r"[^\W_]+", step.lower()))[:50])]
+    slugs = [slug for slug in slugs if slug not in _SAYS_NOTHING] or slugs
+    if group.is_loose or not slugs:
+        slugs = ["other", "notes"] if group.samples[0].is_markdown else ["records"]
+    names = [slugs[-1] + "s" * (slugs[-1] == "npc"), "-".join(slugs[-2:]), "-".join(slugs[-3:])]
+    names = [name for name in names if name != "npc" and name not in taken]
+    return next(iter(names), None) or next(
+        name for number in range(2, 1 << 30) if (name := f"{slugs[-1]}-{number}") not in taken
+    )
+
+
+def begin(group: Group, name: str, files: tuple[str, ...]) -> Draft:
+    largest = max(each.size for each in group.samples) / MAX_BYTES
+    # Twice what is needed leaves room to grow.
+    size = 1 if largest <= 0.8 else min(LARGEST, math.ceil(largest * 2))
+    return Draft(
+        group, Collection(files, name, front_matter="optional", records=group.records, max_size=size)
+    )
+
+
+def _with(world: World, collections: Sequence[Collection]) -> World:
+    return World(
+        world.snapshot, Config(world.snapshot, replace(world.settings, collections=tuple(collections)))
+    )
+
+
+def _identify(draft: Draft) -> None:
+    group, records = draft.group, draft.records
+    are_files = group.is_of_files
+    may_lack = draft.is_markdown and (group.is_loose or not all(each.regions for each in records))
+    draft.collection = replace(draft.collection, front_matter="optional" if may_lack else "required")
+    if not group.is_loose and not (group.records or "").endswith("*"):
+        key = identity.id_field(records, draft.name, are_files)
+        template = identity.file_name(records, key) if key and are_files else None
+        draft.collection = replace(draft.collection, id=key, file_name=template)
+
+
+def _targets(world: World, drafts: Sequence[Draft]) -> Iterator[Target]:
+    if world.npc_ids:
+        yield Target("npc", "npc", set(world.npc_ids))
+    for name, catalog in world.catalogs.items():
+        if catalog.declared.name:
+            yield Target(name, name, set(catalog.ids), next(iter(catalog.files), ""), catalog.is_by_file_name)
+    for draft in drafts:
+        key, paths = draft.collection.id, draft.group.paths
+        are_files = draft.group.is_of_files
+        if key:
+            ids = {each.as_text((key,), each.get(key)) for each in draft.records if each.get(key) is not None}
+        else:
+            ids = (
+                set(map(stem, paths))
+                if are_files
+                else {each.id for each in draft.records if each.keys and each.id}
+            )
+        yield Target(draft.name, draft.name, ids, paths[0], are_files and not key)
+        places = {join(parent(path), "{}." + ending(path)) for path in paths}
+        if (
+            key
+            and are_files
+            and len(places) == 1
+            and re.fullmatch(r"[\w /-]*\{\}\.\w+", place := places.pop())
+        ):
+            yield Target(place, draft.name, set(map(stem, paths)), paths[0])
+
+
+def _describe(draft: Draft, finder: Finder) -> None:
+    records = draft.records
+    if draft.group.is_loose or not any(each.fields for each in records):
+        return
+    references = finder.references(draft.name, records, draft.collection.id)
+    draft.collection = replace(draft.collection, references=references)
+    # A few notes with fields among many without are no convention.
+    if sum(bool(each.fields) for each in records) * 3 >= len(records):
+        naming = {path.replace("[]", "") for path in (*references, draft.collection.id or "")}
+        rows, odd = fields.describe(fields.Field(each.fields for each in records), naming)
+        draft.page = fields.page(draft.name, rows) if rows else None
+        draft.remarks += [f"{each}, which `check` will report." for each in odd]
+
+
+def _decide_links(world: World, drafts: Sequence[Draft]) -> None:
+    """Links are checked unless so many would be broken that they must follow other rules."""
+    trial = [replace(each.collection, links=True, references={}, id=None, file_name=None) for each in drafts]
+    paths = [path for each in drafts for path in each.group.paths]
+    findings = check_world(_with(world, trial), paths).findings if paths else ()
+    by_path = Counter(each.path for each in findings if each.rule == "broken-link")
+    for draft in drafts:
+        total = sum(len(_LOCAL_LINK.findall(each.text, each.body_start)) for each in draft.records)
+        broken = sum(by_path[path] for path in draft.group.paths)
+        routes = min(broken, sum(len(_ROUTE.findall(each.text)) for each in draft.records))
+        are_routes = routes >= (1 if is_site(world.snapshot) else 3) and routes * 4 > total
+        if are_routes or (broken >= 5 and broken > total * 0.85):
+            draft.remarks.append(
+                f"links are not checked, because {broken:,} of about {max(total, broken):,} lead to no file. "
+                "They may be a site's routes. To see them, add `links = true`."
+            )
+        else:
+            draft.collection = replace(draft.collection, links=True)
+
+
+def complete(world: World, drafts: Sequence[Draft]) -> None:
+    """Reads the records as `check` will, and fills in all that they show."""
+    reading = _with(world, [draft.collection for draft in drafts])
+    for draft in drafts:
+        catalog = reading.catalogs[draft.name]
+        read = (record for file in catalog.files.values() for record in catalog.records(file))
+        draft.records = [
+            each for each in read if each.data is not None and (each.keys or not draft.group.records)
+        ]
+        _identify(draft)
+    names = (
+        base_name(path).casefold() for path, _ in walk(world.snapshot, "") if not path.startswith(".git/")
+    )
+    finder = Finder(list(_targets(world, drafts)), {name.removesuffix(".md") for name in names})
+    for draft in drafts:
+        _describe(draft, finder)
+    _decide_links(world, [draft for draft in drafts if draft.is_markdown])

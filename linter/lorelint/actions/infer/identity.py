@@ -1,0 +1,61 @@
+"""Finds the field that names each record, and how files are named after it."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from lorelint.actions.infer.fields import Field, is_date, is_plain_name
+from lorelint.actions.infer.spellings import words
+from lorelint.records.record import Record
+
+_IDS = ("id", "uid", "uuid", "guid", "slug", "key", "identifier", "index", "code", "number")
+
+
+def _slips(total: int) -> int:
+    """How many of so many records may break a convention that still is one."""
+    return max(total // 25, min(total // 8, 2), total > 3)
+
+
+def _texts(records: Sequence[Record], key: str) -> list[tuple[Record, str]]:
+    return [(each, each.as_text((key,), each.get(key))) for each in records if each.get(key) is not None]
+
+
+def file_name(records: Sequence[Record], key: str) -> str | None:
+    """The template that nearly all the files' names follow, such as `adr-{number}.md`."""
+    exact, loose = Counter[str](), Counter[str]()
+    for record, text in _texts(records, key):
+        name, _, end = record.name.rpartition(".")
+        found = re.fullmatch(
+            rf"(|[\w -]*?(?:[ _-]|(?<=[a-z])(?=\d))){re.escape(text)}(?:([ _-]).+)?", name, re.I
+        )
+        if found:
+            exact[f"{found[1]}{{{key}}}{found[2] + '*' if found[2] else ''}.{end}"] += 1
+            loose[f"{found[1]}{{{key}}}*.{end}"] += 1
+    for template, count in (*loose.most_common(1), *exact.most_common(1)):
+        # A looser template is for when the exact one would refuse names that do hold the id.
+        is_needless = template.endswith("}*." + template.rpartition(".")[2]) and max(exact.values()) == count
+        if count >= max(2, len(records) - _slips(len(records))) and not is_needless:
+            return template
+    return None
+
+
+def id_field(records: Sequence[Record], name: str, are_files: bool) -> str | None:
+    """A repeat or two do not stop a field being the id: they are what `check` is to find."""
+    noun, total, candidates = words(name)[-1:], len(records), {}
+    for key, field in Field(record.fields for record in records).keys().items():
+        values = [value for value in field.values if value is not None]
+        is_token = set(field.types()) <= {"integer", "string"} and "" not in values and is_plain_name(key)
+        if is_token and total > 1 and len(values) >= total - _slips(total):
+            repeats = len(values) - len(set(map(str, values)))
+            if repeats <= max(_slips(total), total > 2) and not is_date(str(values[0])):
+                candidates[key] = repeats
+    for wanted in ([_IDS[0]], [*noun, "id"], *([each] for each in _IDS[1:]), [*noun, "number"]):
+        for key, repeats in candidates.items():
+            # `code`, `key` and `number` mean other things too, so they need more records to go by.
+            if words(key) == wanted and (wanted[-1] in _IDS[:5] or repeats * 5 <= total):
+                return key
+    if are_files:
+        is_numbered = (key for key in candidates if any(type(each.get(key)) is int for each in records))
+        return next((key for key in is_numbered if words(key) == noun or file_name(records, key)), None)
+    names = (key for key in candidates if words(key) in (["name"], noun))
+    return next((key for key in names if candidates[key] * 10 <= total and candidates[key] <= 2), None)
