@@ -39,7 +39,7 @@ runs:
         export LD_LIBRARY_PATH="${PYTHON%/*}/../lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         cd "$RUNNER_TEMP"
         "$PYTHON" -I -m venv --without-pip lorelint-venv
-        "$PYTHON" -I -m pip --python lorelint-venv install --quiet --no-compile "$GITHUB_ACTION_PATH"
+        "$PYTHON" -I -m pip --python lorelint-venv install --quiet --no-compile "${GITHUB_ACTION_PATH}[rules]"
 
     - name: Check the change
       shell: bash

@@ -47,6 +47,7 @@ nav:
   - Reference:
       - commands.md
       - settings.md
+      - house-rules.md
       - reports.md
       - api.md
       - performance.md

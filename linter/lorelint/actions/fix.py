@@ -14,6 +14,7 @@ from lorelint.engine.writing.write import Outcome, conclude, out_of_sight, write
 from lorelint.model import LoreError, Report
 from lorelint.rules import RULES
 from lorelint.rules.rule import Repair
+from lorelint.rules.ruleset import rules_of
 from lorelint.wording import counted, quoted, suggestion
 
 _MOST_FILES_NAMED = 40
@@ -60,12 +61,12 @@ def fix(
     progress: Progress | None = None,
 ) -> Fixed:
     """Applies the fixes at `paths`, or everywhere. `only` names the rules whose fixes are wanted."""
-    for name in only:
-        if name not in RULES:
-            raise LoreError(
-                f"There is no rule {quoted(name)}. {suggestion(name, RULES, '`lorelint rules` lists them.')}"
-            )
     project = Project(root)
+    for name in only:
+        if name not in (known := rules_of(project.config).by_name):
+            raise LoreError(
+                f"There is no rule {quoted(name)}. {suggestion(name, known, '`lorelint rules` lists them.')}"
+            )
     asked = [project.existing(path) for path in paths]
     if not (world := project.world()).has_content():
         raise project.no_content(world)

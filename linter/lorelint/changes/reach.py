@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator, Set
 
 from lorelint.changes.change import Change
+from lorelint.changes.finders import finding_units
 from lorelint.documents.field_path import FieldPath
 from lorelint.documents.text import composed
 from lorelint.records.links import link_key
@@ -140,5 +141,6 @@ def dependent_units(change: Change, altered: list[Unit]) -> list[Unit]:
     found += _naming(change, names.union(_names_of_removed_files(change), _names_of_records(change)))
     found += _naming(change, set(_names_of_link_targets(change)), _LINK_ESCAPE)
     found += (owner for unit in altered if isinstance(unit, Folder) for owner in _circles(change, unit))
+    found += finding_units(change)
     done = set(altered)
     return [unit for unit in dict.fromkeys(found) if unit not in done]

@@ -92,10 +92,18 @@ def is_colorful(stream: TextIO | None) -> bool:
     )
 
 
-def report_context(color: bool, prefix: str = "", strict: bool = False) -> Context:
+def report_context(
+    color: bool, prefix: str = "", strict: bool = False, found: Report | None = None
+) -> Context:
+    from lorelint.engine.project import Project
     from lorelint.rules import RULES
+    from lorelint.rules.ruleset import rules_of
 
-    return Context({name: rule.doc for name, rule in RULES.items()}, prefix, color, strict)
+    rules = RULES
+    if found and any(finding.rule not in RULES for finding in found.findings):
+        with suppress(LoreError):  # What was judged may be a commit, and the settings on disk half written.
+            rules = rules_of(Project().config).by_name
+    return Context({name: rule.doc for name, rule in rules.items()}, prefix, color, strict)
 
 
 def tell_notes(error: BaseException | None) -> None:
@@ -170,7 +178,7 @@ def deliver(report: Report, format_: str, output: str | None = None, strict: boo
     repository = find_repository(find_root(Path()))
     to_file = output not in (None, "-")
     context = report_context(
-        not to_file and is_colorful(sys.stdout), repository.prefix if repository else "", strict
+        not to_file and is_colorful(sys.stdout), repository.prefix if repository else "", strict, report
     )
     text = render(report, format_, context)
     if to_file:

@@ -3,6 +3,7 @@
 import click
 
 from lorelint.cli.console import emit, say, warn
+from lorelint.model import LoreError
 from lorelint.schema.load import SHIPPED_KINDS
 
 
@@ -15,9 +16,18 @@ def rules(name: str | None) -> None:
     Example:
       lorelint rules dangling-event-ref
     """
+    from lorelint.engine.project import Project
     from lorelint.report.rule_pages import explanation, listing
+    from lorelint.rules import RULES
+    from lorelint.rules.ruleset import rules_of
 
-    emit(listing() if name is None else explanation(name))
+    own = []
+    try:
+        own = [] if name in RULES else rules_of(Project().config).own
+    except LoreError as error:
+        # The list is what mends a misspelt rule in the settings.
+        warn(f"lorelint: any house rules are left out. {error}")
+    emit(listing(own) if name is None else explanation(name, own))
 
 
 @click.group()

@@ -105,6 +105,11 @@ def visible(body: str) -> str:
     return text if text.strip(_UNSEEN) else ""
 
 
+def comments_blanked(body: str) -> str:
+    """The body with spaces for its HTML comments, so that all else keeps its place."""
+    return _COMMENT.sub(lambda comment: " " * len(comment[0]), body)
+
+
 def count_sentences(text: str) -> int:
     """How many sentences a writer would count. Headings and rule lines are none."""
     if text[:1].isalpha() and not _DOUBTFUL_STOP.search(text) and _is_plain(text):

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from lorelint.report.plain import printable
+
 
 @dataclass(frozen=True)
 class Context:
@@ -23,4 +25,4 @@ class Context:
 
     def summary(self, rule: str) -> str:
         """What a rule finds, in one line."""
-        return self.description(rule).partition("\n")[0]
+        return printable(self.description(rule).partition("\n")[0])

@@ -1,11 +1,13 @@
 """The rules, explained for the terminal and for the manual, from their docstrings and first cases."""
 
+import html
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from lorelint.model import LoreError, Severity
+from lorelint.report.plain import printable
 from lorelint.rules import RULES, TOPICS
 from lorelint.rules.examples import Case, Section, cases
 from lorelint.rules.rule import HistoryRule, Rule
@@ -25,11 +27,24 @@ class _Listing(NamedTuple):
     text: str
 
 
-def _rule(name: str) -> Rule:
-    if name not in RULES:
-        hint = suggestion(name, RULES, "`lorelint rules` lists them.")
+def topics(own: Sequence[Rule]) -> dict[str, Sequence[Rule]]:
+    """Every rule, with a project's `own` last."""
+    return {**TOPICS, **({"House rules": own} if own else {})}
+
+
+def _rule(name: str, own: Sequence[Rule]) -> Rule:
+    rules = RULES | {rule.name: rule for rule in own}
+    if name not in rules:
+        hint = suggestion(name, rules, "`lorelint rules` lists them.")
         raise LoreError(f"There is no rule named {quoted(name)}. {hint}")
-    return RULES[name]
+    return rules[name]
+
+
+def _markdown(rule: Rule, text: str) -> str:
+    """Some of a rule's description. A house rule's is only text, whatever marks it holds."""
+    if not rule.is_own:
+        return text
+    return re.sub(r"[\\`*_{}\[\]|!~+=:-]|(?<!&)#", lambda mark: f"&#{ord(mark[0])};", html.escape(text))
 
 
 def _edits(edits: list[Section]) -> Iterator[str | _Listing]:
@@ -67,23 +82,25 @@ def _standing(rule: Rule) -> str:
     return said
 
 
-def listing() -> str:
+def listing(own: Sequence[Rule] = ()) -> str:
     """Every rule on a line: its name, severity, fix and summary."""
-    width, lines = max(map(len, RULES)), []
-    for topic, rules in TOPICS.items():
+    width, lines = max(len(rule.name) for rule in (*RULES.values(), *own)), []
+    for topic, rules in topics(own).items():
         lines.append(topic)
         for rule in rules:
             fix = {"safe": "fix", "unsafe": "fix*"}.get(rule.fixes or "", "")
-            lines.append(f"  {rule.name:{width}}  {rule.severity:7}  {fix:4}  {rule.summary}")
+            lines.append(f"  {rule.name:{width}}  {rule.severity:7}  {fix:4}  {printable(rule.summary)}")
         lines.append("")
     lines.append(f"fix: {_COMMANDS['safe']} can often mend it. fix*: {_COMMANDS['unsafe']} can.")
     return "\n".join([*lines, "`lorelint rules NAME` explains a rule, with an example.\n"])
 
 
-def explanation(name: str) -> str:
+def explanation(name: str, own: Sequence[Rule] = ()) -> str:
     """One rule as plain text. Raises `LoreError`, with the nearest name, if there is no such rule."""
-    rule = _rule(name)
-    parts = [name, *rule.doc.split("\n\n"), _standing(rule), "Example", *_example(cases(name)[0])]
+    rule = _rule(name, own)
+    example = () if rule.is_own else ("Example", *_example(cases(name)[0]))
+    paragraphs = (printable(each.replace("\n", " ")) for each in rule.doc.split("\n\n"))
+    parts = [name, *paragraphs, _standing(rule), *example]
     blocks = (
         textwrap.fill(part, _WIDTH, break_long_words=False, break_on_hyphens=False)
         if isinstance(part, str)
@@ -98,15 +115,16 @@ def _fenced(listing: _Listing) -> str:
     return f"{fence}{listing.language}\n{listing.text}{fence}"
 
 
-def page(name: str) -> str:
+def page(name: str, own: Sequence[Rule] = ()) -> str:
     """One rule as the Markdown of `rules/<name>.md`."""
-    rule = _rule(name)
+    rule = _rule(name, own)
     standing = _standing(rule).replace("the settings says", "[the settings](../settings.md) says")
-    parts = [f"# {name}", rule.doc, standing, "## Example", *_example(cases(name)[0])]
+    example = () if rule.is_own else ("## Example", *_example(cases(name)[0]))
+    parts = [f"# {name}", _markdown(rule, rule.doc), standing, *example]
     return "\n\n".join(part if isinstance(part, str) else _fenced(part) for part in parts) + "\n"
 
 
-def index_page() -> str:
+def index_page(own: Sequence[Rule] = ()) -> str:
     """The Markdown of `rules/index.md`."""
     lines = [
         "# Rules",
@@ -115,7 +133,7 @@ def index_page() -> str:
         "can change either, and say how to silence a rule for one file. `lorelint rules NAME` prints a",
         "rule's page in the terminal.",
     ]
-    for topic, rules in TOPICS.items():
+    for topic, rules in topics(own).items():
         lines += [
             "",
             f"## {topic}",
@@ -124,7 +142,8 @@ def index_page() -> str:
             "|---" * 4 + "|",
         ]
         lines += [
-            f"| [{rule.name}]({rule.name}.md) | {rule.severity} | {rule.summary} | {_COMMANDS[rule.fixes]} |"
+            f"| [{rule.name}]({rule.name}.md) | {rule.severity} | {_markdown(rule, rule.summary)} "
+            f"| {_COMMANDS[rule.fixes]} |"
             for rule in rules
         ]
     return "\n".join(lines) + "\n"

@@ -62,6 +62,8 @@ class Rule:
     doc: str
     repair: Repair | None = None
     english: bool = False
+    is_own: bool = False
+    """Whether it is a house rule, whose `doc` is the project's text and which has no example."""
 
     @property
     def summary(self) -> str:

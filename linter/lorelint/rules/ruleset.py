@@ -6,12 +6,14 @@ from functools import cache, lru_cache
 from lorelint.model import Severity
 from lorelint.records.config import Config
 from lorelint.rules import RULES
+from lorelint.rules.house.build import rule_from
 from lorelint.rules.rule import FaultRule, HistoryRule, RecordRule, Rule
 
 
 class RuleSet:
     def __init__(self, rules: Iterable[Rule], levels: Mapping[str, Severity]) -> None:
         self.by_name = {rule.name: rule for rule in rules}
+        self.own = [rule for rule in self.by_name.values() if rule.is_own]
         self._levels = levels
         active = [rule for name, rule in self.by_name.items() if self.severity(name) is not Severity.OFF]
         self._for_records = [rule for rule in active if isinstance(rule, RecordRule)]
@@ -31,7 +33,8 @@ class RuleSet:
 def rules_of(config: Config) -> RuleSet:
     settings = config.settings
     foreign = (name for name, rule in RULES.items() if rule.english and settings.language != "en")
-    return RuleSet(RULES.values(), {**settings.rules, **dict.fromkeys(foreign, Severity.OFF)})
+    rules = (*RULES.values(), *map(rule_from, settings.house_rules))
+    return RuleSet(rules, {**settings.rules, **dict.fromkeys(foreign, Severity.OFF)})
 
 
 def only(rule: Rule) -> RuleSet:

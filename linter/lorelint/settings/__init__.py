@@ -64,6 +64,20 @@ class Collection:
 
 
 @dataclass(frozen=True)
+class HouseRule:
+    """A rule of the project's own. docs/house-rules.md explains each key."""
+
+    name: str
+    on: str
+    message: str
+    forbid_words: tuple[str, ...] = ()
+    require: str | None = None
+    field: str | None = None
+    hint: str | None = None
+    severity: Severity = Severity.ERROR
+
+
+@dataclass(frozen=True)
 class Settings:
     """`file` is where they were read from, or None for the defaults, and `text` is what that holds."""
 
@@ -84,6 +98,7 @@ class Settings:
     aliases: Mapping[str, Mapping[str, object]] = field(default_factory=dict)
     defaults: Mapping[str, object] = field(default_factory=dict)
     collections: tuple[Collection, ...] = ()
+    house_rules: tuple[HouseRule, ...] = ()
 
     def span(self, setting: str) -> Span | None:
         """Where a setting such as `collections[0].files` is written, or else the nearest one around it."""

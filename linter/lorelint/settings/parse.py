@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
 from lorelint.calendar import GREGORIAN, Calendar
-from lorelint.model import LoreError, Severity
-from lorelint.settings import SCHEMA_KINDS, Fade, Settings, values
+from lorelint.model import LoreError
+from lorelint.settings import SCHEMA_KINDS, Fade, Settings, house_rules, values
 from lorelint.settings.collections import collections
 from lorelint.settings.values import BadSetting, Reader, must, must_be_bare
 from lorelint.wording import quoted, suggestion
@@ -25,10 +26,6 @@ def _steps(name: str, value: Any) -> int:
 def _branch(name: str, value: Any) -> str:
     must(re.fullmatch(r"[^-\s]\S*", values.text(name, value)), name, "the name of a branch", value)
     return str(value)
-
-
-def _level(name: str, value: Any) -> Severity:
-    return Severity(values.choice(("error", "warning", "off"))(name, value))
 
 
 def _calendar(name: str, value: Any) -> Calendar:
@@ -53,6 +50,12 @@ def _fade(name: str, value: Any) -> Fade:
 
 
 def parse(table: object, file: str, rule_names: Iterable[str], text: str = "") -> Settings:
+    built_in = cache(lambda: list(rule_names))
+
+    def levels(name: str, value: Any) -> dict[str, Any]:
+        names = (*built_in(), *house_rules.written_names(table))
+        return values.table(name, value, dict.fromkeys(names, values.level), "rule")
+
     readers: dict[str, Reader[Any]] = {
         "world": values.path,
         "ledgers": values.listing(values.pattern),
@@ -63,11 +66,12 @@ def parse(table: object, file: str, rule_names: Iterable[str], text: str = "") -
         "branch": _branch,
         "fade": _fade,
         "rumor": lambda name, value: values.table(name, value, {"factor": _share}),
-        "rules": lambda name, value: values.table(name, value, dict.fromkeys(rule_names, _level), "rule"),
+        "rules": levels,
         "schemas": lambda name, value: values.table(name, value, dict.fromkeys(SCHEMA_KINDS, values.path)),
         "aliases": values.mapping(values.mapping(values.plain)),
         "defaults": values.mapping(values.plain),
         "collections": collections,
+        "house_rules": house_rules.house_rules,
     }
     try:
         found = values.table("", table, readers)
@@ -75,4 +79,7 @@ def parse(table: object, file: str, rule_names: Iterable[str], text: str = "") -
         setting = error.setting if isinstance(error, BadSetting) else ""
         raise Settings(file, text).refusal(setting, str(error)) from None
     factor = found.pop("rumor", {}).get("factor", Settings.rumor_factor)
-    return Settings(file, text, rumor_factor=factor, names_calendar="calendar" in found, **found)
+    settings = Settings(file, text, rumor_factor=factor, names_calendar="calendar" in found, **found)
+    if settings.house_rules:
+        house_rules.check(settings, built_in())
+    return settings

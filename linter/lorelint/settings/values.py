@@ -7,7 +7,7 @@ from datetime import date
 from typing import Any, TypeVar
 
 from lorelint.documents.text import composed
-from lorelint.model import LoreError
+from lorelint.model import LoreError, Severity
 from lorelint.settings import Settings
 from lorelint.wording import choices, quoted, suggestion
 
@@ -126,6 +126,10 @@ def choice(words: Sequence[str]) -> Reader[str]:
         return str(value)
 
     return reader
+
+
+def level(name: str, value: Any) -> Severity:
+    return Severity(choice(("error", "warning", "off"))(name, value))
 
 
 def one_or_list(read: Reader[T]) -> Reader[tuple[T, ...]]:

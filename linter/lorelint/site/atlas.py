@@ -9,7 +9,7 @@ from lorelint.actions.recall.timeline import fate
 from lorelint.report import tally
 from lorelint.report.excerpt import excerpt
 from lorelint.report.phrases import advice, place
-from lorelint.rules import RULES
+from lorelint.rules.ruleset import rules_of
 from lorelint.site import facts, plots, rumors, text
 from lorelint.site.agents import agents
 from lorelint.site.survey import Survey, has_error
@@ -43,7 +43,8 @@ def _templates(survey: Survey, rules_at: str) -> Environment:
         *(has_error, excerpt, advice, place, tally.by_rule, tally.headline),
     ]
     templates.globals.update({function.__name__: function for function in functions})
-    templates.globals.update(survey=survey, settings=survey.world.settings, rules=RULES, rules_at=rules_at)
+    rules = rules_of(survey.world.config).by_name
+    templates.globals.update(survey=survey, settings=survey.world.settings, rules=rules, rules_at=rules_at)
     return templates
 
 

@@ -10,6 +10,7 @@ from lorelint.engine.checking.run import check_world
 from lorelint.engine.project import Project, StrPath
 from lorelint.model import Refused, Report
 from lorelint.records.world import World
+from lorelint.rules.ruleset import rules_of
 from lorelint.site import folder, reference
 from lorelint.site.publisher import ASSETS, Publisher
 from lorelint.site.reference import Nav
@@ -52,9 +53,11 @@ def build_site(root: StrPath, out: StrPath) -> Report:
     project, target = Project(root), Path(out)
     folder.require_ours(target)
     _require_apart(project, target)
-    survey = survey_of(project)
+    survey, own_rules = survey_of(project), rules_of(project.config).own
     files = reference.without_dead_links(
-        reference.shipped_pages() | reference.rule_files() | reference.schema_files(project.config.schemas)
+        reference.shipped_pages()
+        | reference.rule_files(own_rules)
+        | reference.schema_files(project.config.schemas)
     )
     with tempfile.TemporaryDirectory(prefix="lorelint-") as scratch:
         docs, built = Path(scratch, "docs"), Path(scratch, "site")

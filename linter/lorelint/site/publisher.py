@@ -10,6 +10,7 @@ from mkdocs.plugins import BasePlugin
 from mkdocs.structure.files import File, Files, InclusionLevel
 from mkdocs.structure.pages import Page
 
+from lorelint.rules.ruleset import rules_of
 from lorelint.site import atlas
 from lorelint.site.reference import Nav, rule_nav
 from lorelint.site.survey import Survey
@@ -42,6 +43,7 @@ class Publisher(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
 
     def __init__(self, survey: Survey, reference: dict[str, str], atlas_at: str, reference_at: str) -> None:
         self._reference, self._reference_at = reference, reference_at
+        self._own_rules = rules_of(survey.world.config).own
         rules_at = f"{'../' * atlas_at.count('/')}{reference_at}rules/"
         self._pages = {f"{atlas_at}{page.name}.md": page for page in atlas.pages(survey, rules_at)}
 
@@ -71,7 +73,7 @@ class Publisher(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
             files.append(File.generated(config, path, content=content, inclusion=inclusion))
         sections = {
             next(iter(self._pages)): self._atlas_nav(),
-            f"{self._reference_at}rules/index.md": rule_nav(self._reference_at),
+            f"{self._reference_at}rules/index.md": rule_nav(self._reference_at, self._own_rules),
         }
         config.nav = _filled(config.nav or [], sections)
         if not config.site_url:

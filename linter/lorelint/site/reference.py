@@ -3,13 +3,14 @@
 import json
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from importlib import resources
 
 import click
 
 from lorelint.report import rule_pages
-from lorelint.rules import RULES, TOPICS
+from lorelint.rules import RULES
+from lorelint.rules.rule import Rule
 from lorelint.schema.derive import render
 from lorelint.schema.load import SHIPPED_KINDS, Schemas
 
@@ -19,14 +20,15 @@ SPEC = tuple(f"{kind}-schema.md" for kind in SHIPPED_KINDS)
 _PAGE_LINK = re.compile(r"\[([^\]\[]+)\]\(([\w./-]+\.md)(?:#[\w-]+)?\)")
 
 
-def rule_files() -> dict[str, str]:
-    pages = {f"rules/{name}.md": rule_pages.page(name) for name in RULES}
-    return {"rules/index.md": rule_pages.index_page(), **pages}
+def rule_files(own: Sequence[Rule] = ()) -> dict[str, str]:
+    pages = {f"rules/{rule.name}.md": rule_pages.page(rule.name, own) for rule in (*RULES.values(), *own)}
+    return {"rules/index.md": rule_pages.index_page(own), **pages}
 
 
-def rule_nav(at: str) -> Nav:
+def rule_nav(at: str, own: Sequence[Rule]) -> Nav:
     topics: Nav = [
-        {topic: [f"{at}rules/{rule.name}.md" for rule in rules]} for topic, rules in TOPICS.items()
+        {topic: [f"{at}rules/{rule.name}.md" for rule in rules]}
+        for topic, rules in rule_pages.topics(own).items()
     ]
     return [{"All rules": f"{at}rules/index.md"}, *topics]
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from lorelint.model import LoreError
 
-_EXTRAS = {"site": ("mkdocs", "material"), "server": ("pygls",)}
+_EXTRAS = {"site": ("mkdocs", "material"), "server": ("pygls",), "rules": ("cel_expr_python",)}
 
 
 class Source(NamedTuple):
@@ -30,9 +30,13 @@ def installed_from() -> Source | None:
     return Source(record["url"], commit, record.get("dir_info", {}).get("editable", False))
 
 
+def has_extra(extra: str) -> bool:
+    return all(map(util.find_spec, _EXTRAS[extra]))
+
+
 def require_extra(extra: str) -> None:
     """Says how to install an extra, unless it is there."""
-    if all(map(util.find_spec, _EXTRAS[extra])):
+    if has_extra(extra):
         return
     source, install = installed_from(), [sys.executable, "-m", "pip", "install"]
     if source is None:
@@ -45,4 +49,9 @@ def require_extra(extra: str) -> None:
     else:
         url = f"git+{source.url}@{source.commit}" if source.commit else source.url
         how = f"Run: {shlex.join([*install, f'lorelint[{extra}] @ {url}'])}"
+    if extra == "rules":
+        raise LoreError(
+            f"A house rule with `require` needs the `rules` extra. {how} "
+            "(For the hook, add `cel-expr-python` to its `additional_dependencies` in .pre-commit-config.yaml.)"
+        )
     raise LoreError(f"`lorelint {extra}` needs the `{extra}` extra. {how}")

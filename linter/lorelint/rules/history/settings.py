@@ -16,6 +16,7 @@ from lorelint.records.units import Folder, Unit
 from lorelint.records.world import World
 from lorelint.rules.history import memories, messages, records, souls
 from lorelint.rules.history.ledgers import ledger_rewritten
+from lorelint.rules.house import history as house
 from lorelint.rules.rule import Breach, Problem, history_rule
 from lorelint.settings import OWN_FILE, Collection, Settings
 from lorelint.settings.find import read_text
@@ -117,6 +118,7 @@ def _loosenings(change: Change) -> Iterator[Loosening]:
     then, later = change.base, World(change.base.snapshot, change.config)
     was, now = then.settings, later.settings
     yield from _severities(was, now)
+    yield from house.loosenings(then, later)
     if now.fade.bump > was.fade.bump:
         yield "bump", f"raises `fade.bump` from {was.fade.bump} to {now.fade.bump}"
     before, after = _guarded(then), _guarded(later)

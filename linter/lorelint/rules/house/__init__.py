@@ -1,0 +1,1 @@
+"""A project's own rules, made from `[[house_rules]]`."""

@@ -1,0 +1,127 @@
+"""House rules that use `old`: what they find in a change, and the changes that would loosen them."""
+
+import re
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable, Iterator
+from typing import NamedTuple
+
+from lorelint.changes.change import Change
+from lorelint.changes.differences import canonical, digest
+from lorelint.lore.prose import meaning
+from lorelint.model import Severity
+from lorelint.records.record import File, Record
+from lorelint.records.units import Unit
+from lorelint.records.world import World
+from lorelint.rules.history.messages import amending
+from lorelint.rules.house.records import has_fields, unmet
+from lorelint.rules.rule import Breach
+from lorelint.settings import HouseRule
+from lorelint.settings.expressions import uses
+from lorelint.wording import counted, quoted
+
+_STRICTNESS = (Severity.OFF, Severity.WARNING, Severity.ERROR)
+
+
+class _Version(NamedTuple):
+    """`path` is where the record's file stands after the change."""
+
+    record: Record
+    unit: Unit
+    path: str
+
+    def content(self) -> Hashable:
+        return self.path, self.record.id, canonical(self.record.data), meaning(self.record.prose or "")
+
+    def place(self) -> Hashable:
+        return self.path, self.record.id if self.record.kind.id or self.record.kind.records else None
+
+    def name(self) -> Hashable:
+        """A collection's record stays the same one when it moves to another file or folder."""
+        return (self.record.kind.collection and self.record.id) or self.place()
+
+    def says(self) -> object:
+        return [self.record.data, meaning(self.record.prose or "")]
+
+
+def is_about_history(rule: HouseRule) -> bool:
+    if rule.require is None:
+        return False
+    from lorelint.sources.installation import require_extra
+
+    require_extra("rules")
+    return uses(rule.require, "old")
+
+
+def _files(world: World, on: str, is_skipped: Callable[[str], bool]) -> Iterator[tuple[Unit, File]]:
+    for unit in (*world.candidates, *world.other_units):
+        for file in () if is_skipped(unit.path) else unit.files:
+            if file.kind.is_called(on) and not is_skipped(file.path):
+                yield unit, file
+
+
+def _versions(change: Change, world: World, on: str) -> list[_Version]:
+    is_base = world is change.base
+    return [
+        _Version(record, unit, change.path_now(file.path) if is_base else file.path)
+        for unit, file in _files(world, on, change.is_untouched)
+        if not (is_base and world.config.excludes(file.path))
+        for record in world.records(file)
+        if has_fields(record)
+    ]
+
+
+def _pairs(olds: list[_Version], news: list[_Version]) -> Iterator[tuple[_Version, _Version]]:
+    """The surest matches are made first. Records that nothing tells apart are matched in their order."""
+    for key in (_Version.content, _Version.place, _Version.name):
+        waiting, left = defaultdict[Hashable, deque[_Version]](deque), []
+        for old in olds:
+            waiting[key(old)].append(old)
+        for new in news:
+            if alike := waiting.get(key(new)):
+                yield alike.popleft(), new
+            else:
+                left.append(new)
+        olds, news = [old for alike in waiting.values() for old in alike], left
+
+
+def breaches(rule: HouseRule, change: Change) -> Iterator[Breach]:
+    olds = _versions(change, change.base, rule.on)
+    for old, new in _pairs(olds, _versions(change, change.head_as_base, rule.on) if olds else []):
+        if canonical(old.says()) != canonical(new.says()):
+            for problem in unmet(rule, new.record, new.unit, old.record):
+                hint = f"{problem.hint or ''} {amending(change, new.path)}".strip()
+                yield Breach(
+                    new.record, problem._replace(hint=hint, offending=digest([old.says(), new.says()]))
+                )
+
+
+def _judged(world: World, on: str) -> set[tuple[str, object]]:
+    """The files that a rule judges, each with what decides which records it holds."""
+    return {
+        (file.path, (file.kind.format, file.kind.records, file.kind.id))
+        for _, file in _files(world, on, lambda _: False)
+        if not world.config.excludes(file.path)
+    }
+
+
+def loosenings(then: World, later: World) -> Iterator[tuple[str, str]]:
+    """Given the base's files under the old and the new settings: a pattern for the setting, and its effect."""
+    now = {rule.name: rule for rule in later.settings.house_rules}
+    for rule in filter(is_about_history, then.settings.house_rules):
+        before, new = then.settings.rules.get(rule.name, rule.severity), now.get(rule.name)
+        where, named = re.escape(rule.name), f"the house rule `{rule.name}`"
+        if before is Severity.OFF:
+            continue
+        if new is None:
+            yield where, f"removes {named}"
+            continue
+        after = later.settings.rules.get(new.name, new.severity)
+        if _STRICTNESS.index(after) < _STRICTNESS.index(before):
+            yield where, f"lowers `{rule.name}` from `{before}` to `{after}`"
+        if new.require != rule.require:
+            yield where, f"alters what {named} requires, to {quoted(new.require or 'nothing', 4000)}"
+        if new.on != rule.on:
+            yield where, f"moves {named} from {quoted(rule.on)} to {quoted(new.on)}"
+        elif lost := sorted(path for path, _ in _judged(then, rule.on) - _judged(later, rule.on)):
+            others = f" and {counted(len(lost) - 1, 'other file')}" if lost[1:] else ""
+            yield where, f"keeps {named} from judging {quoted(lost[0], 300)}{others} as it did"
