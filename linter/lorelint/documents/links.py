@@ -13,6 +13,7 @@ from lorelint.model import Span
 
 _WIKILINK = re.compile(r"\[\[([^\[\]\n]*+)\]\](?=(\([^\s()./#:]*+[./#:][^\s]{0,2000}\))?)")
 _WIKI_TARGET = re.compile(rb"!?\[\[[ \t]*+([^|\n]*?)[ \t]*(?:\\?\||\]\]\Z)")
+_LABEL = re.compile(rb"\[([^\[\]]++)\]")
 _DESTINATION = rb"[ \t]*+(?:\n[ \t>]*+)?(?:<((?:\\.|[^>\n])*+)>|(\S*+))"
 _INLINE = re.compile(rb"\]\(" + _DESTINATION)
 _DEFINITION = re.compile(rb"(?m)^[ \t>*+\-\d.)]*+\[(?!\^)((?:\\.|[^\[\]])++)\]:" + _DESTINATION)
@@ -93,6 +94,8 @@ def _destinations(body: str) -> Iterator[tuple[Span, bool, bool]]:
     source, opened, used = body.encode(), list[tuple[object, bool]](), set[str]()
     leaves, reached, in_comment, in_code = list[Span](), 0, False, False
     last_mark = source.rfind(b"%%")
+    definitions = list(_DEFINITION.finditer(source)) if b"]:" in source else []
+    defined = {_label(found[1].decode()) for found in definitions}
     for edge, name, detail, start, end in events(_WIKILINK.sub(_masked, body)):
         if name in ("Link", "Image") and edge == "Start":
             opened.append((detail["link_type"], in_comment))
@@ -101,7 +104,10 @@ def _destinations(body: str) -> Iterator[tuple[Span, bool, bool]]:
             style, is_idle = opened.pop()
             if isinstance(style, dict):
                 if b"\n" not in source[start:end] and (found := _WIKI_TARGET.match(source, start, end)):
-                    yield found.span(1), True, is_idle
+                    # With a definition, `[[RFC 1]]` and `[[1]][rfc]` are citations in square brackets.
+                    label = _label((_LABEL.match(source, end) or found)[1].decode())
+                    used.add("" if is_idle else label)
+                    yield found.span(1), True, is_idle or label in defined
             elif style == "Inline" and (found := _INLINE.search(source, reached, end - 1)):
                 yield _group(found), False, is_idle
         elif name == "CodeBlock":
@@ -116,7 +122,7 @@ def _destinations(body: str) -> Iterator[tuple[Span, bool, bool]]:
             leaves.append((start, end))
     # The parser tells nothing of a definition, so one is what looks like it where nothing else is.
     leaves.sort()
-    for found in _DEFINITION.finditer(source) if b"]:" in source else ():
+    for found in definitions:
         colon = found.end(1) + 1
         before = bisect_right(leaves, (colon, len(source)))
         if not before or leaves[before - 1][1] <= colon:
@@ -127,7 +133,7 @@ def _destinations(body: str) -> Iterator[tuple[Span, bool, bool]]:
 
 def links_in(text: str, body_start: int = 0) -> list[Link]:
     """The links to other files, or within this one, in the order in which they are written."""
-    body = text[body_start:]
+    body = text[body_start:].encode(errors="replace").decode()  # An editor may send half of an emoji.
     if "[" not in body and "<" not in body:
         return []
     source, found, byte, offset = body.encode(), [], 0, body_start
@@ -137,3 +143,9 @@ def links_in(text: str, body_start: int = 0) -> list[Link]:
             byte, offset = end, first + len(source[start:end].decode())
             found.append(link_at(text, (first, offset), is_wiki, is_idle))
     return list(filter(None, found))
+
+
+def link_in_field(value: str) -> Link | None:
+    """Obsidian takes a field's value for a link if it is one wikilink and nothing else."""
+    found = links_in(value) if _WIKILINK.fullmatch(value) else []
+    return found[0] if found else None

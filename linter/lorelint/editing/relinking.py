@@ -1,5 +1,8 @@
 """Keeps the links in bodies leading where they did, when a file or folder moves."""
 
+from collections.abc import Callable
+from functools import partial
+
 from lorelint.documents.links import Link, links_in
 from lorelint.documents.text import spliced
 from lorelint.model import Refused
@@ -40,10 +43,8 @@ class Relinker:
             )
         raise Refused(f"The link to {quoted(link.name)} in {source} would have no way to name {wanted}.")
 
-    def relinked(self, source: str, text: str) -> str:
-        """A file's text as it must be after the move. Only the names in its links differ."""
-        start = body_start(text)
-        links = links_in(text, start)
+    def _rewritten(self, source: str, text: str, find: Callable[[str], list[Link]]) -> str:
+        links = find(text)
         names = [self._name(link, source) for link in links]
         edits = [
             ((link.start, link.name_end), link.spelled(name, text))
@@ -51,9 +52,17 @@ class Relinker:
             if name != link.name
         ]
         text = spliced(text, edits)
-        if edits and [link.name for link in links_in(text, start)] != names:
+        if edits and [link.name for link in find(text)] != names:
             raise Refused(
                 f"The links in {source} cannot be written to name {self._new}. "
-                "Choose a name without `#`, `|` or square brackets."
+                "Choose a name without `#`, `|`, backticks or square brackets."
             )
         return text
+
+    def body(self, source: str, text: str) -> str:
+        """A file's text as it must be after the move. Only the names in its body's links differ."""
+        return self._rewritten(source, text, partial(links_in, body_start=body_start(text)))
+
+    def field(self, source: str, value: str) -> str:
+        """The same for the value of one of its fields."""
+        return self._rewritten(source, value, links_in)

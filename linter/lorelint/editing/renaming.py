@@ -5,8 +5,9 @@ from functools import cached_property
 from lorelint.documents.text import composed, decode, encode_like
 from lorelint.editing.relinking import Relinker
 from lorelint.editing.workspace import Workspace
-from lorelint.model import Refused, dotted
+from lorelint.model import KeyPath, Refused, dotted
 from lorelint.records.index import ReferenceIndex
+from lorelint.records.links import links_in_fields
 from lorelint.records.record import Record
 from lorelint.records.references import Reference, retargeted
 from lorelint.records.units import Folder
@@ -43,28 +44,33 @@ class Renamer:
                 )
             if composed(value) != was:
                 changes.setdefault(record, []).append((reference, value))
-        contents = self.workspace.edited({record: retargeted(found) for record, found in changes.items()})
-        contents |= self._relinked(old, new, contents)
+        edits = {record: retargeted(found) for record, found in changes.items()}
+        has_links = any(each.links for each in self.world.settings.collections)
+        contents = self._with_links(old, new, edits) if has_links else self.workspace.edited(edits)
         self.workspace.move(old, new)
         for path, content in contents.items():
             self.workspace.put(self.workspace.path_now(path), content)
 
-    def _relinked(self, old: str, new: str, contents: dict[str, bytes]) -> dict[str, bytes]:
-        """What the files whose links must change would hold. `contents` are edits that are yet to be made."""
-        workspace, found = self.workspace, dict[str, bytes]()
-        if not any(each.links for each in self.world.settings.collections):
-            return found
+    def _with_links(self, old: str, new: str, edits: dict[Record, dict[KeyPath, object]]) -> dict[str, bytes]:
+        """What each file would hold with these edits of its fields, and with its links carried along."""
+        workspace, index = self.workspace, self.index
         relinker = Relinker(workspace.overlay, old, new)
         olds = {old, *(path for path, _ in walk(workspace.overlay, old))}
         news = with_parents(map(relinker.moved, olds))
-        for source in sorted(self.index.linking(with_parents(olds) | news)):
-            path = workspace.path_now(source)
+        files = {workspace.path_now(file.path): file for file in index.linking(with_parents(olds) | news)}
+        for path, file in files.items():
+            index.add_links(file.path, news)
+            record = workspace.config.reader(file.kind).content(path, file.name, workspace.content(path))
+            for keys, text, _ in links_in_fields(record.data):
+                if not index.is_reference(file.path, keys) and (now := relinker.field(path, text)) != text:
+                    edits.setdefault(record, {})[keys] = now
+        contents = workspace.edited(edits)
+        for path in files:
             raw = contents.get(path) or workspace.content(path)
             text = decode(raw, len(raw))
-            if (relinked := relinker.relinked(path, text)) != text:
-                found[path] = encode_like(raw, relinked)
-            self.index.add_links(source, news)
-        for path in self.index.unread:
+            if (now := relinker.body(path, text)) != text:
+                contents[path] = encode_like(raw, now)
+        for path in index.unread:
             note = f"{path} cannot be read. If it links to the old name, put the new one there by hand."
             workspace.notes += [] if note in workspace.notes else [note]
-        return found
+        return contents

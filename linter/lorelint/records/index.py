@@ -5,7 +5,8 @@ from functools import cached_property
 
 from lorelint.documents.links import links_in
 from lorelint.documents.text import Malformed, composed
-from lorelint.records.links import has_links, link_key
+from lorelint.model import KeyPath
+from lorelint.records.links import has_links, link_key, links_in_fields
 from lorelint.records.record import File, Record
 from lorelint.records.references import Reference, references
 from lorelint.records.units import Folder
@@ -47,6 +48,7 @@ class ReferenceIndex:
     def __init__(self, world: World, about: Folder | None = None) -> None:
         self._world = world
         self._by_path: dict[str, list[Reference]] = {}
+        self._fields: set[tuple[str, KeyPath]] = set()
         self.damaged: list[Record] = []
         self.unread: list[str] = []
         """Once links have been asked for, the files whose own could not be read."""
@@ -54,6 +56,7 @@ class ReferenceIndex:
             if record.is_damaged:
                 self.damaged.append(record)
             for reference in references(record, invalid_too=True):
+                self._fields.add((record.path, (*record.keys, *reference.keys)))
                 if (path := reference.path_in(world)) is not None:
                     self._by_path.setdefault(composed(path), []).append(reference)
 
@@ -68,22 +71,33 @@ class ReferenceIndex:
             if within(path, folder):
                 yield from ((path, reference) for reference in found)
 
+    def is_reference(self, path: str, keys: KeyPath) -> bool:
+        """Whether the settings say what a field names."""
+        return (path, keys) in self._fields
+
+    @cached_property
+    def _linking(self) -> dict[str, File]:
+        return linking_files(self._world)
+
     @cached_property
     def _by_link(self) -> dict[str, set[str]]:
         """A file is also under its own name, since its links depend on where it is."""
         found: dict[str, set[str]] = {}
-        for path, file in linking_files(self._world).items():
+        for path, file in self._linking.items():
             record = next(self._world.records(file))
             if record.has_fault("unreadable-file"):
                 self.unread.append(path)
                 continue
-            for name in (path, *(link.name for link in links_in(record.text, record.body_start))):
+            links = links_in(record.text, record.body_start)
+            links += (link for *_, link in links_in_fields(record.data))
+            for name in (path, *(link.name for link in links)):
                 found.setdefault(link_key(name), set()).add(path)
         return found
 
-    def linking(self, paths: Iterable[str]) -> set[str]:
+    def linking(self, paths: Iterable[str]) -> list[File]:
         """The files with a link that may lead elsewhere if something comes or goes at one of these paths."""
-        return {source for key in set(map(link_key, paths)) for source in self._by_link.get(key, ())}
+        found = {source for key in set(map(link_key, paths)) for source in self._by_link.get(key, ())}
+        return [self._linking[source] for source in sorted(found)]
 
     def add_links(self, source: str, paths: Iterable[str]) -> None:
         """Notes that a file may now link to these paths."""

@@ -11,23 +11,33 @@ from lorelint.documents import formats
 from lorelint.documents.document import Document
 from lorelint.documents.formats.format import Shape
 from lorelint.documents.headings import Headings
-from lorelint.documents.links import Link
+from lorelint.documents.links import Link, link_in_field
 from lorelint.documents.text import MAX_BYTES, Malformed, composed, decode
+from lorelint.model import KeyPath
 from lorelint.records.kinds import Kind
 from lorelint.sources.snapshot import Entry, Snapshot, base_name, entry_at, join, parent, walk
 from lorelint.wording import Names
 
 _NOT_CONTENT = (".git", ".lorelint")
 _LARGEST = 64 * MAX_BYTES
-_ANY_PAGE = Shape(may_be_toml=True, may_lack_fields=True)
+_ANY_PAGE = Shape(is_collection=True, may_lack_fields=True)
 
 
 def has_links(kind: Kind) -> bool:
     return bool(kind.collection and kind.collection.links and kind.format.has_prose)
 
 
+def links_in_fields(data: object, keys: KeyPath = ()) -> Iterator[tuple[KeyPath, str, Link]]:
+    """Each field that is a wikilink, with its text."""
+    if isinstance(data, dict | list):
+        for key, value in data.items() if isinstance(data, dict) else enumerate(data):
+            yield from links_in_fields(value, (*keys, key))
+    elif isinstance(data, str) and (link := link_in_field(data)):
+        yield keys, data, link
+
+
 def _folded(name: str) -> str:
-    return composed(name).lower()
+    return composed(name).lower().replace("\N{NO-BREAK SPACE}", " ")
 
 
 def link_key(name: str) -> str:

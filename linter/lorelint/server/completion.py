@@ -1,19 +1,21 @@
 """What could be typed at the cursor: a field, one of its values, or the name of something."""
 
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lsprotocol import types as lsp
 
 from lorelint.documents.layout import Bare, inline
-from lorelint.model import KeyPath
+from lorelint.documents.syntax import TOML_SYNTAX
+from lorelint.model import KeyPath, Span
 from lorelint.report.plain import printable
 from lorelint.schema.expected import allowed_values, expected
-from lorelint.schema.validate import Schema
-from lorelint.server.hover import about_target, plain
-from lorelint.server.links import follow, names_a_trait, names_for
+from lorelint.server.body_links import complete_link
+from lorelint.server.hover import about_target, plain, schema_at
+from lorelint.server.links import follow, names_a_trait, names_for, naming_of
 from lorelint.server.session import Page
 from lorelint.server.words import Word, being_typed
 from lorelint.wording import spelled
@@ -29,8 +31,11 @@ class _Offer(NamedTuple):
     about: lsp.MarkupContent | None = None
 
 
-def _fields(page: Page, schema: Schema, keys: KeyPath, others: list[Word]) -> Iterator[_Offer]:
-    taken = {word.text for word in others if word.role == "key" and word.keys == keys}
+def _fields(page: Page, path: KeyPath, others: list[Word]) -> Iterator[_Offer]:
+    schema, keys = schema_at(page, path)
+    if schema is None:
+        return
+    taken = {word.text for word in others if word.role == "key" and word.keys == path}
     if not keys:
         taken.update(page.file.kind.without, page.file.kind.format.blocks)
     required = (schema.at(keys) or {}).get("required", ())
@@ -41,8 +46,12 @@ def _fields(page: Page, schema: Schema, keys: KeyPath, others: list[Word]) -> It
             yield _Offer(Bare(name), _KIND.Field, detail or None, plain(outline.get("description")))
 
 
-def _values(schema: Schema, keys: KeyPath) -> Iterator[_Offer]:
-    outline = schema.at(keys) or {}
+def _outline(page: Page, path: KeyPath) -> Mapping[str, Any]:
+    schema, keys = schema_at(page, path)
+    return (schema.at(keys) if schema else None) or {}
+
+
+def _values(outline: Mapping[str, Any]) -> Iterator[_Offer]:
     branches = [branch for name in ("anyOf", "oneOf") for branch in outline.get(name, ())]
     values = [
         value for part in (*branches, outline) if isinstance(part, dict) for value in allowed_values(part)
@@ -54,8 +63,8 @@ def _values(schema: Schema, keys: KeyPath) -> Iterator[_Offer]:
 
 
 def _names(page: Page, word: Word, others: list[Word], typed: str) -> Iterator[_Offer]:
-    names = names_for(page, word.keys, others)
-    in_list = bool(names) and isinstance(word.keys[-1], int)
+    names = names_for(page, word, others)
+    in_list = bool(names) and word.role != "key" and isinstance(word.keys[-1], int)
     if in_list:
         taken = {other.text for other in others if other.role != "key" and other.keys[:-1] == word.keys[:-1]}
         names = [name for name in names if name not in taken]
@@ -63,42 +72,60 @@ def _names(page: Page, word: Word, others: list[Word], typed: str) -> Iterator[_
     if len(names) > _MOST:
         names = [name for name in names if typed.casefold() in name.casefold()]
     for index, name in enumerate(names):
-        target = follow(page.world, page.file, word.keys, name) if index < _MOST_EXPLAINED else None
+        target = follow(page.world, page.file, word, name) if index < _MOST_EXPLAINED else None
         value = Bare(name) if in_list or names_a_trait(page.file, word.keys) else name
         yield _Offer(value, _KIND.Reference, about=target and about_target(page, target))
 
 
-def _spelling(page: Page, word: Word, offer: _Offer, as_list: bool) -> str:
+def _spelling(page: Page, word: Word, offer: _Offer, as_list: bool, is_toml: bool) -> str:
     """The text that takes the word's place, in the quotes that the writer has begun."""
     text, (start, end) = page.sheet.text, word.span
-    if word.quote == "'" and isinstance(offer.value, str):
+    is_key, mark = offer.kind is _KIND.Field, " = " if is_toml else ": "
+    if word.quote == "'" and isinstance(offer.value, str) and not is_toml:
         new = "'" + offer.value.replace("'", "''") + "'"
-    elif word.quote or page.file.kind.format.syntax.is_strict:
+    elif is_toml and is_key and not word.quote and re.fullmatch(r"[A-Za-z0-9_-]+", str(offer.value)):
+        new = str(offer.value)
+    elif word.quote or is_toml or page.file.kind.format.syntax.is_strict:
         new = json.dumps(offer.value, ensure_ascii=False)
     else:
         new = inline(offer.value)
-    if offer.kind is _KIND.Field and not text[end : end + 80].lstrip(" \t").startswith(":"):
-        new += ": "
+    if is_key:
+        new += "" if text[end : end + 80].lstrip(" \t").startswith((":", "=", "]", ".")) else mark
     elif as_list:
         new = f"[{new}]"
     return f" {new}" if text[start - 1 : start] == ":" else new
 
 
+def _one_of_several(page: Page, word: Word, offset: int) -> Span | None:
+    """The name at the cursor, if the word holds more: it is a wikilink, or a text that is split."""
+    naming, text = naming_of(word, page.file), page.sheet.text
+    start, end = word.span[0] + len(word.quote), word.span[1] - word.is_closed
+    marks = "|".join(map(re.escape, ("[[", "]]", *([naming.split] if naming and naming.split else ()))))
+    if not naming or not re.search(marks, text[start:end]):
+        return None
+    before = re.split(marks, text[start:offset])[-1].lstrip()
+    return offset - len(before), offset + len(re.split(rf"{marks}|[|#]", text[offset:end])[0].rstrip())
+
+
 def complete(page: Page, offset: int) -> lsp.CompletionList:
+    if in_link := complete_link(page, offset):
+        return in_link
     word, others = being_typed(page.sheet.text, page.file.kind.format, offset)
-    schema = page.world.config.reader(page.file.kind).schema
     if word is None or (word.is_closed and offset == word.span[1]):
         return lsp.CompletionList(False, [])
-    typed = page.sheet.text[word.span[0] + len(word.quote) : offset]
-    wants_list = schema is not None and (schema.at(word.keys) or {}).get("type") == ["array"]
-    as_list = word.role != "key" and wants_list
+    part = _one_of_several(page, word, offset)
+    typed = page.sheet.text[part[0] if part else word.span[0] + len(word.quote) : offset]
+    as_list = word.role != "key" and _outline(page, word.keys).get("type") == ["array"]
     value = word._replace(keys=(*word.keys, 0)) if as_list else word
     offers: list[_Offer] = []
-    if schema and word.role != "value":
-        offers += _fields(page, schema, word.keys, others)
+    if word.role != "value":
+        offers += _fields(page, word.keys, others)
+        names = islice(_names(page, word._replace(role="key"), others, typed), _MOST + 1)
+        offers += (offer._replace(value=Bare(str(offer.value)), kind=_KIND.Field) for offer in names)
     if word.role != "key":
         offers += islice(_names(page, value, others, typed), _MOST + 1)
-        offers += _values(schema, value.keys) if schema else ()
+        offers += _values(_outline(page, value.keys))
+    is_toml = any(each.syntax is TOML_SYNTAX for each in page.file.kind.format.draft_regions(page.sheet.text))
     items = [
         lsp.CompletionItem(
             label=printable(spelled(offer.value)),
@@ -106,8 +133,10 @@ def complete(page: Page, offset: int) -> lsp.CompletionList:
             detail=offer.detail,
             documentation=offer.about,
             sort_text=f"{index:04}",
-            filter_text=word.quote + spelled(offer.value),
-            text_edit=lsp.TextEdit(page.sheet.range(word.span), _spelling(page, word, offer, as_list)),
+            filter_text=("" if part else word.quote) + spelled(offer.value),
+            text_edit=lsp.TextEdit(page.sheet.range(part), spelled(offer.value))
+            if part
+            else lsp.TextEdit(page.sheet.range(word.span), _spelling(page, word, offer, as_list, is_toml)),
         )
         for index, offer in enumerate(offers)
     ]

@@ -6,7 +6,8 @@ from lorelint.model import KeyPath, dotted
 from lorelint.records.record import Record
 from lorelint.report.plain import printable, shortened
 from lorelint.schema.expected import expected
-from lorelint.server.links import TRAITS, Destination, target_of
+from lorelint.schema.validate import Schema
+from lorelint.server.links import TRAITS, Destination, target_under
 from lorelint.server.session import Page
 from lorelint.server.words import word_at
 from lorelint.wording import spelled
@@ -19,12 +20,21 @@ def plain(*paragraphs: object) -> lsp.MarkupContent:
     return lsp.MarkupContent(lsp.MarkupKind.PlainText, "\n".join(map(printable, text.split("\n"))))
 
 
-def about_field(page: Page, keys: KeyPath) -> lsp.MarkupContent | None:
-    schema = page.world.config.reader(page.file.kind).schema
+def schema_at(page: Page, keys: KeyPath) -> tuple[Schema | None, KeyPath]:
+    """The schema of the record that a key path from the file's top leads into, and the rest of that path."""
+    records = page.file.kind.records
+    depth = len(records.steps) if records else 0
+    if records and not records.names(keys[:depth]):
+        return None, ()
+    return page.world.config.reader(page.file.kind).schema, keys[depth:]
+
+
+def about_field(page: Page, path: KeyPath) -> lsp.MarkupContent | None:
+    schema, keys = schema_at(page, path)
     if schema is None or not keys or (outline := schema.at(keys)) is None:
         return None
     if isinstance(keys[-1], int) and "description" not in outline:
-        return about_field(page, keys[:-1])
+        return about_field(page, path[:-1])
     wanted = expected(outline).replace("`", "")
     required = keys[-1] in (schema.at(keys[:-1]) or {}).get("required", ())
     heading = f"{dotted(keys)} ({'required' if required else 'optional'})"
@@ -36,9 +46,14 @@ def _facts(record: Record, *names: str) -> str:
 
 
 def about_target(page: Page, target: Destination) -> lsp.MarkupContent:
+    if target.record:
+        return plain(target.record.label or target.path, _facts(target.record, *target.record.fields))
     file = page.world.file(target.path)
+    if target.offset:
+        return plain(target.path, page.view.sheet(target.path).text[target.offset :])
     if file is None or file.kind.format.is_lines:
-        return plain(target.path, page.view.sheet(target.path).text)
+        text = page.view.sheet(target.path).text
+        return plain(target.path, "" if "\0" in text else text)
     record = page.world.read(file)
     if target.trait:
         trait = record.get(*TRAITS, target.trait)
@@ -52,10 +67,11 @@ def about_target(page: Page, target: Destination) -> lsp.MarkupContent:
 
 
 def hover(page: Page, offset: int) -> lsp.Hover | None:
+    if found := target_under(page, offset):
+        return lsp.Hover(about_target(page, found[1]), page.sheet.range(found[0]))
     word = word_at(page.sheet.text, page.file.kind.format, offset)
     if word is None:
         return None
-    target = target_of(word, page.world, page.file)
     keys = (*word.keys, word.text) if word.role == "key" else word.keys
-    content = about_target(page, target) if target else about_field(page, keys)
+    content = about_field(page, keys)
     return lsp.Hover(content, page.sheet.range(word.span)) if content else None

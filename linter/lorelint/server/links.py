@@ -1,21 +1,25 @@
-"""The fields that name something else: what each could name, where it leads, and what leads to a file."""
+"""The fields and links that name something: what each could name, where it leads, and what leads here."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from lsprotocol import types as lsp
 
 from lorelint.documents.field_path import FieldPath
+from lorelint.documents.links import Link, links_in
 from lorelint.documents.text import composed
 from lorelint.documents.values import is_own
-from lorelint.model import KeyPath
+from lorelint.model import KeyPath, Place, Span
 from lorelint.records import kinds
-from lorelint.records.index import referrers
-from lorelint.records.record import File
-from lorelint.records.references import NPC, SUBJECT, target_at
+from lorelint.records.index import linking_files, referrers
+from lorelint.records.links import body_start
+from lorelint.records.record import File, Record
+from lorelint.records.references import NPC, SUBJECT, Records, names_in, naming_at, target_at, target_of
 from lorelint.records.world import World
+from lorelint.server.body_links import link_under
 from lorelint.server.session import Page
 from lorelint.server.words import Word, word_at, words
+from lorelint.settings import Naming
 from lorelint.sources.snapshot import Entry
 
 TRAITS = ("lived", "traits")
@@ -23,10 +27,12 @@ _TRAIT_FIELDS = (FieldPath.of("lived.wounds[].trait_affected"), FieldPath.of("li
 
 
 class Destination(NamedTuple):
-    """A file, or one trait in a soul."""
+    """A file, or in it one trait of a soul, one record of many, or the `offset` of a heading."""
 
     path: str
     trait: str | None = None
+    record: Record | None = None
+    offset: int = 0
 
 
 def names_a_trait(file: File, keys: KeyPath) -> bool:
@@ -37,63 +43,136 @@ def _traits(found: list[Word]) -> list[Word]:
     return [word for word in found if word.role == "key" and word.keys == TRAITS and not is_own(word.text)]
 
 
-def names_for(page: Page, keys: KeyPath, found: list[Word]) -> Sequence[str]:
-    """What the field at `keys` could name, the likeliest first. `found` is the page's words."""
-    file, target = page.file, target_at(page.file.kind, keys)
-    if target is None:
-        return [word.text for word in _traits(found)] if names_a_trait(file, keys) else []
+def naming_of(word: Word, file: File) -> Naming | None:
+    if word.role == "key":
+        return naming_at(file.kind, (*word.keys, word.text), is_key=True)
+    return naming_at(file.kind, word.keys)
+
+
+def names_for(page: Page, word: Word, found: list[Word]) -> Sequence[str]:
+    """What a word could name, the likeliest first. `found` is the page's words."""
+    file, naming = page.file, naming_of(word, page.file)
+    if naming is None:
+        is_trait = word.role != "key" and names_a_trait(file, word.keys)
+        return [trait.text for trait in _traits(found)] if is_trait else []
+    target = target_of(naming)
     names, owner = target.values(file.path, page.world), page.world.folder_of(file.path)
     is_witness = target is NPC and not file.kind.collection
     return [name for name in names if name != owner.id] if is_witness and owner else names
 
 
-def follow(world: World, file: File, keys: KeyPath, value: str) -> Destination | None:
-    if names_a_trait(file, keys):
+def _of_record(record: Record) -> Destination:
+    return Destination(record.path, record=record if record.keys or record.kind.format.is_lines else None)
+
+
+def follow(world: World, file: File, word: Word, value: str) -> Destination | None:
+    """Where a value leads, if it stands in a word's place."""
+    if word.role != "key" and names_a_trait(file, word.keys):
         return Destination(file.path, composed(value))
-    target = target_at(file.kind, keys)
+    target = target_of(naming) if (naming := naming_of(word, file)) else None
+    if isinstance(target, Records):
+        record = world.record(f"{target.collection}/{composed(value)}")
+        return _of_record(record) if record else None
     path = target.path_of(composed(value), file.path, world) if target else None
     if path and (npc := world.folder_of(path)) and npc.path == path:
         path = npc.soul_path
     return Destination(path) if path and world.entry(path) is Entry.FILE else None
 
 
-def target_of(word: Word, world: World, file: File) -> Destination | None:
-    return follow(world, file, word.keys, word.text) if word.role != "key" else None
+def _named_in(word: Word, world: World, file: File) -> Iterator[tuple[Span, Destination | None]]:
+    naming, text, at = naming_of(word, file), word.text, word.span[0] + len(word.quote)
+    for start, end in names_in(text, naming) if naming else [(0, len(text))]:
+        is_part = end - start < len(text) and word.typed.startswith(word.quote + text)
+        yield (at + start, at + end) if is_part else word.span, follow(world, file, word, text[start:end])
+
+
+def _of_link(link: Link, world: World, source: str) -> Destination | None:
+    path = world.link_targets.of(link, source)
+    if not path or world.entry(path) is not Entry.FILE:
+        return None
+    headings = world.link_targets.headings(path) if link.fragment else None
+    return Destination(path, offset=(headings and headings.find(link.fragment, link.is_wiki)) or 0)
+
+
+def target_under(page: Page, offset: int) -> tuple[Span, Destination] | None:
+    """The link or the name at the cursor, and where it leads."""
+    if link := link_under(page, offset):
+        target = _of_link(link, page.world, page.file.path)
+        return target and (link.span, target)
+    word = word_at(page.sheet.text, page.file.kind.format, offset)
+    named = list(_named_in(word, page.world, page.file)) if word else []
+    under = [each for each in named if len(named) == 1 or each[0][0] <= offset <= each[0][1]]
+    return next(((span, target) for span, target in under if target), None)
 
 
 def _locations(page: Page, target: Destination) -> list[lsp.Location]:
     sheet, uri = page.view.sheet(target.path), page.view.uri(target.path)
+    if record := target.record:
+        keys = next(record.kind.id.values(record.data), ((), None))[0] if record.kind.id else ()
+        start, end = record.span(Place(keys)) or (0, 0)
+        line = sheet.line(record.line - 1)[0]
+        return [lsp.Location(uri, sheet.range((line + start, line + end)))]
     if target.trait is None:
-        return [lsp.Location(uri, sheet.range((0, 0)))]
+        return [lsp.Location(uri, sheet.range((target.offset, target.offset)))]
     traits = _traits(words(sheet.text, page.file.kind.format))
     return [lsp.Location(uri, sheet.range(word.span)) for word in traits if word.text == target.trait]
 
 
 def definition(page: Page, offset: int) -> list[lsp.Location]:
+    found = target_under(page, offset)
+    return _locations(page, found[1]) if found else []
+
+
+def _around(page: Page, offset: int, word: Word | None) -> Destination:
+    """The heading on the cursor's line, or the record that it is in, or else the file."""
+    file, row = page.file, page.sheet.position(offset).line
+    if file.kind.collection:
+        for record in page.world.records(file):
+            keys = (*word.keys, word.text) if word else ()
+            is_item = record.keys and keys[: len(record.keys)] == record.keys
+            if is_item or (file.kind.format.is_lines and not record.items and record.line == row + 1):
+                return _of_record(record)
+    headings, (start, end) = page.world.link_targets.headings(file.path), page.sheet.line(row)
+    offsets = (each.offset for each in (headings.all if headings else ()) if each.level > 1)
+    return Destination(file.path, offset=next((at for at in offsets if start <= at <= end), 0))
+
+
+def _asked_about(page: Page, offset: int) -> Destination | None:
+    if found := target_under(page, offset):
+        return found[1]
     word = word_at(page.sheet.text, page.file.kind.format, offset)
-    target = word and target_of(word, page.world, page.file)
-    return _locations(page, target) if target else []
+    keys = word.keys if word and word.role != "key" else ()
+    if word and target_at(page.file.kind, keys) not in (None, SUBJECT):
+        return None
+    return Destination(page.file.path, word.text) if word and _traits([word]) else _around(page, offset, word)
+
+
+def _identity(target: Destination | None) -> object:
+    return target and (target.path, target.trait, target.record and target.record.position, target.offset)
 
 
 def references(page: Page, offset: int, with_declaration: bool) -> list[lsp.Location]:
-    """What names the thing at the cursor, or else this file."""
-    word = word_at(page.sheet.text, page.file.kind.format, offset)
-    keys = word.keys if word and word.role != "key" else ()
-    if word and (names_a_trait(page.file, keys) or target_at(page.file.kind, keys) not in (None, SUBJECT)):
-        target = target_of(word, page.world, page.file)
-    elif word and _traits([word]):
-        target = Destination(page.file.path, word.text)
-    else:
-        target = (word and target_of(word, page.world, page.file)) or Destination(page.file.path)
+    """What names the thing at the cursor, or else this file. A link to a heading names its file too."""
+    world, target = page.world, _asked_about(page, offset)
     if target is None:
         return []
     found = _locations(page, target) if with_declaration else []
-    files = [page.file] if target.trait else referrers(page.world, page.world.folder_of(target.path))
-    for _, file in sorted({file.path: file for file in files if file.entry is Entry.FILE}.items()):
-        sheet = page.view.sheet(file.path)
-        found += [
-            lsp.Location(page.view.uri(file.path), sheet.range(word.span))
-            for word in words(sheet.text, file.kind.format)
-            if target_of(word, page.world, file) == target
+    files = [page.file] if target.trait else referrers(world, world.folder_of(target.path))
+    naming = {file.path: file for file in files if file.entry is Entry.FILE}
+    linking = {} if target.trait or target.record else linking_files(world)
+    for path in sorted(naming.keys() | linking.keys()):
+        sheet = page.view.sheet(path)
+        spans = [
+            span
+            for word in (words(sheet.text, naming[path].kind.format) if path in naming else ())
+            for span, named in _named_in(word, world, naming[path])
+            if _identity(named) == _identity(target)
         ]
+        spans += [
+            link.span
+            for link in (links_in(sheet.text, body_start(sheet.text)) if path in linking else ())
+            if world.link_targets.of(link, path) == target.path
+            and (not target.offset or _of_link(link, world, path) == target)
+        ]
+        found += [lsp.Location(page.view.uri(path), sheet.range(span)) for span in spans]
     return found

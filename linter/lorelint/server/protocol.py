@@ -174,7 +174,7 @@ def _answer_questions(server: Server) -> None:
         )
         return code_actions(page, params.range, params.context.only, abilities)
 
-    triggers = lsp.CompletionOptions(trigger_characters=[" ", '"', "[", "/"])
+    triggers = lsp.CompletionOptions(trigger_characters=[" ", '"', "[", "/", "(", "#"])
     answer(
         lsp.TEXT_DOCUMENT_COMPLETION,
         lambda page, at: complete(page, page.sheet.offset(at.position)),

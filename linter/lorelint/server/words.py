@@ -1,13 +1,14 @@
-"""The keys and values in YAML or JSON that may be half typed, where a parser would only give up."""
+"""The keys and values in YAML, JSON or TOML that may be half typed, where a parser would only give up."""
 
 import json
 import re
 from typing import NamedTuple
 
 from lorelint.documents.formats.format import Format
-from lorelint.documents.syntax import JSON_SYNTAX, YAML_SYNTAX
+from lorelint.documents.syntax import JSON_SYNTAX, TOML_SYNTAX, YAML_SYNTAX
 from lorelint.documents.text import MAX_BYTES, MAX_DEPTH, line_span
 from lorelint.model import KeyPath, Span
+from lorelint.server.toml_words import toml_words
 
 _CURSOR = "\0"
 _QUOTED = r"""(?:"(?:[^"\\\n]|\\.)*+"|'(?:[^'\n]|'')*+')"""
@@ -151,6 +152,8 @@ def words(text: str, format: Format, near: int | None = None) -> list[Word]:
                 _flow(text, start, end, keys, -1, found)
             elif syntax is YAML_SYNTAX:
                 _block(text, start, end, keys, found)
+            elif syntax is TOML_SYNTAX:
+                found += (_word(*each) for each in toml_words(text, start, end))
     return found
 
 

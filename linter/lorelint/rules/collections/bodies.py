@@ -79,9 +79,10 @@ def broken_link(record: Record, unit: Unit) -> Iterator[Problem]:
     for link in (link for link in links_in(record.text, record.body_start) if not link.is_idle):
         if (path := _target(link, record.path, world)) is None:
             yield _no_file(link, record, world)
-        elif link.fragment and (headings := world.headings_in(path)):
-            if headings.find(link.fragment, link.is_wiki) is None:
-                yield _no_heading(link, path, headings)
+            continue
+        headings = world.headings_in(path) if link.fragment else None
+        if headings and headings.find(link.fragment, link.is_wiki) is None:
+            yield _no_heading(link, path, headings)
 
 
 def _plain(heading: str) -> str:

@@ -1,0 +1,75 @@
+"""The links in a page's body: the one at the cursor, and what could be typed in one."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from lsprotocol import types as lsp
+
+from lorelint.documents.links import Link, link_at, links_in
+from lorelint.documents.text import line_span
+from lorelint.records.links import body_start, has_links, names_for
+from lorelint.report.plain import printable
+from lorelint.server.session import Page
+from lorelint.sources.snapshot import parent
+
+_MOST = 200
+_OPEN = re.compile(r"\[\[(?P<wiki>[^\[\]|]*)\Z|\]\((?:<(?P<angled>[^<>]*)|(?P<plain>[^\s()<]*))\Z")
+_REST = {
+    "wiki": re.compile(r"[^\[\]|#\\\n]*+(?=[\]|#\\])|"),
+    "angled": re.compile(r"[^<>#\n]*+(?=[>#])|"),
+    "plain": re.compile(r"[^\s()#]*+(?=[)#])|"),
+}
+
+
+def link_under(page: Page, offset: int) -> Link | None:
+    """The cursor may also be on a wikilink's label, or on the label of an inline link."""
+    text = page.sheet.text
+    links = links_in(text, body_start(text)) if has_links(page.file.kind) else []
+    for link in links:
+        first, last = line_span(text, link.start)
+        if first <= offset <= last:
+            start = text.rfind("[[" if link.is_wiki else "[", first, link.start)
+            end = text.find("]]", link.end, last) + 1 if link.is_wiki else link.end
+            if (start if start >= 0 else link.start) <= offset <= max(end, link.end):
+                return link
+    return None
+
+
+def _file_names(page: Page, link: Link) -> Iterator[str]:
+    targets, source, typed = page.world.link_targets, page.file.path, link.name.lower().lstrip("./")
+    like = link if link.is_wiki else link._replace(name=f"{link.name}.md")
+    for path in targets.paths:
+        if path != source and typed in path.lower() and (typed or "/." not in f"/{path}"):
+            names = names_for(path, source, like)
+            name = next(
+                (each for each in names if targets.find(parent(source), each, link.is_wiki) == path), ""
+            )
+            if name:
+                yield link.spelled(name, page.sheet.text)
+
+
+def _heading_names(page: Page, link: Link) -> Iterable[str]:
+    targets = page.world.link_targets
+    headings = targets.headings(targets.of(link, page.file.path) or "")
+    return (headings.titles if link.is_wiki else headings.slugs) if headings else ()
+
+
+def complete_link(page: Page, offset: int) -> lsp.CompletionList | None:
+    """None unless the cursor is in a link's destination, which need not be closed yet."""
+    text = page.sheet.text
+    begun = _OPEN.search(text, max(line_span(text, offset)[0], offset - 1000), offset)
+    if not begun or not has_links(page.file.kind) or begun.start() < body_start(text):
+        return None
+    style = begun.lastgroup or ""
+    if (link := link_at(text, begun.span(style), style == "wiki")) is None:
+        return None
+    is_heading = "#" in begun[style]
+    start = text.rfind("#", 0, offset) + 1 if is_heading else link.start
+    where = page.sheet.range((start, rest.end() if (rest := _REST[style].match(text, offset)) else offset))
+    names = _heading_names(page, link) if is_heading else _file_names(page, link)
+    kind = lsp.CompletionItemKind.Reference if is_heading else lsp.CompletionItemKind.File
+    items = [
+        lsp.CompletionItem(printable(name), kind=kind, text_edit=lsp.TextEdit(where, name))
+        for name, _ in zip(names, range(_MOST), strict=False)
+    ]
+    return lsp.CompletionList(not is_heading, items)
