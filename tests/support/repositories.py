@@ -63,7 +63,7 @@ def proposals():
 
 def decisions():
     files = {
-        f"docs/decisions/000{n}-choice-{n}.md": f"# Choice {n}\n\n## Context\n\nAfter [it](000{n - 1}-choice-{n - 1}.md).\n"
+        f"docs/decisions/000{n}-choice-{n}.md": f"# Choice {n}\n\nAfter [it](000{n - 1}-choice-{n - 1}.md).\n"
         for n in range(1, 6)
     }
     return files | {

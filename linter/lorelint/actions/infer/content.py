@@ -91,8 +91,8 @@ def content_paths(world: World) -> Iterator[str]:
 
 def literal(path: str) -> str:
     """The pattern for one path. `?` stands in for what the settings would read as something else."""
-    escaped = re.sub(r"[*?\[{]", r"[\g<0>]", path)
-    return re.sub(r"^!|(?<=^.):|[\\\x00-\x1f\x7f\ud800-\udfff]", "?", escaped)
+    escaped = re.sub(r"[*?\[]", r"[\g<0>]", path)
+    return re.sub(r"^!|(?<=^.):|[{\\\x00-\x1f\x7f\ud800-\udfff]", "?", escaped)
 
 
 def common_folder(paths: Sequence[str]) -> str:
@@ -116,7 +116,7 @@ def exclusions(snapshot: Snapshot, patterns: Sequence[str], paths: Sequence[str]
 
 
 def patterns_for(snapshot: Snapshot, paths: Sequence[str], is_open: bool) -> tuple[str, ...]:
-    """A `files` for these paths. If it `is_open`, it takes in new files beside them at some cost in length."""
+    """A `files` for these paths. If it `is_open`, it would rather be long than miss new files."""
     if len(paths) == 1 and not is_open:
         return (literal(paths[0]),)
     folder, names = common_folder(paths), set(map(base_name, paths))

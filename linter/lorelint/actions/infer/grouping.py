@@ -148,12 +148,16 @@ def _are_records(values: Sequence[object], fewest: int) -> bool:
 
 def tables(data: object, path: str = "") -> Iterator[str]:
     """The paths at which a file holds many records."""
-    if isinstance(data, list) and _are_records(data, 2 if path else 1):
+    # Deep in a file, a short list is more likely some tool's options.
+    fewest = 5 if "." in path else 2
+    if isinstance(data, list) and _are_records(data, fewest if path else 1):
         yield f"{path}[]"
     if not isinstance(data, dict) or path.count(".") > 2:
         return
     values, dot = list(data.values()), "." * bool(path)
-    if _are_records(values, 2) and any(not isinstance(v, dict) for each in values for v in each.values()):
+    if _are_records(values, fewest) and any(
+        not isinstance(v, dict) for each in values for v in each.values()
+    ):
         shared = _usual(values)
         if sum(len(shared & each.keys()) for each in values) * 3 >= sum(map(len, values)):
             yield f"{path}{dot}*"

@@ -114,6 +114,9 @@ def _drafts(workspace: Workspace, given: Collection, notes: list[str]) -> list[D
     notes += [
         f"Left out {each.path}: {each.fault}." for each in samples if each.fault and each.path not in held
     ]
+    if rest := [each.path for each in samples if not each.fault and each.path not in held]:
+        some = ", ".join(rest[:3]) + ", …" * (len(rest) > 3)
+        notes.append(f"Left out {counted(len(rest), 'file')} in which no records alike were found: {some}")
     return drafts
 
 

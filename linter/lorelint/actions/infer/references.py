@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Iterator, Sequence, Set
-from os.path import commonprefix
 from typing import NamedTuple
 
+from lorelint.actions.infer.content import common_folder, stem
 from lorelint.actions.infer.fields import Field, is_plain_name
 from lorelint.actions.infer.spellings import words
 from lorelint.documents.field_path import FieldPath
 from lorelint.records.record import Record
 from lorelint.records.references import names_in, references_at
 from lorelint.settings import Naming
+from lorelint.wording import nearest
 
 _TO_ITS_OWN_KIND = re.compile(
     r"requir|replac|super[sc]ed|obsolet|depend|parent|child|relat|extend|amend|block(s|ed)|prereq"
@@ -76,9 +77,14 @@ def _are_sparse(hits: Set[str], ids: Set[str]) -> bool:
 
 def _is_convincing(path: str, hits: Set[str], misses: Set[str], target: Target, is_named: bool) -> bool:
     if is_named:
-        return len(hits) >= len(misses) and bool(hits)
-    if _LABELS.intersection(words(path)[-1:]) or len(misses) > max(len(hits) // 5, len(hits) > 2):
+        # Words may name things that were never meant to be here, such as packages that a record depends on.
+        share = 1 if all(each.isdigit() for each in hits) else 3
+        return bool(hits) and len(misses) <= max(len(hits) // share, 1)
+    if _LABELS.intersection(words(path)[-1:]) or len(misses) > max(len(hits) // 10, min(len(hits) // 3, 3)):
         return False
+    is_of_titles = target.by_file_name and all(each[:1].isupper() for each in hits)
+    if is_of_titles and not all(nearest(each, target.ids, 80) for each in misses):
+        return False  # Plain words may tell of a place or person that has no note, as a link would not.
     if all(each.isdigit() for each in hits):
         return _are_sparse(hits, target.ids)
     are_words = all(each.isalpha() for each in hits)
@@ -112,7 +118,7 @@ class Finder:
         found = {}
         for path, texts in _leaves(Field(record.fields for record in records), ""):
             rivals = [] if path == id else list(self._rivals(name, records, path, texts))
-            if rivals:
+            if rivals and not _repeats_own_name(records, path, id):
                 found[path] = max(rivals, key=lambda rival: rival[0])[1]
         return found
 
@@ -132,13 +138,14 @@ class Finder:
                 names = {reference.value for each in held for reference in each} - {""}
             hits, skipped = names & target.ids, _skipped(names - target.ids)
             misses = names - hits - skipped.keys()
-            if not _is_convincing(path, hits, misses, target, is_named or has_links):
+            are_links = has_links and len(hits) >= max(len(misses), 1)
+            if not (are_links or _is_convincing(path, hits, misses, target, is_named)):
                 continue
-            if self._lead_elsewhere(misses, texts, has_links) or _repeats_own_name(records, path):
+            if self._lead_elsewhere(misses, texts, has_links):
                 continue
             if "" in texts and "{}" in target.to:
                 continue
-            nearness = len(commonprefix([target.path, records[0].path]))
+            nearness = len(common_folder([target.path, records[0].path]))
             naming = Naming(naming.to, naming.split, tuple(sorted(set(skipped.values()))))
             yield (len(hits), is_named, "{}" not in target.to, nearness, -len(target.ids)), naming
 
@@ -149,10 +156,11 @@ class Finder:
         return any(each in other.ids for each in misses if not each.isdigit() for other in self.targets)
 
 
-def _repeats_own_name(records: Sequence[Record], path: str) -> bool:
+def _repeats_own_name(records: Sequence[Record], path: str, id: str | None) -> bool:
+    """Whether a field mostly holds its own record's name, as that of its picture may."""
     field = FieldPath.of(path)
     same = [
-        str(value) in (each.id, each.name.rpartition(".")[0])
+        str(value) in (each.id, stem(each.name), id and str(each.get(id)))
         for each in records[:200]
         for _, value in field.values(each.fields)
     ]
