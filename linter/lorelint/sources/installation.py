@@ -52,6 +52,7 @@ def require_extra(extra: str) -> None:
     if extra == "rules":
         raise LoreError(
             f"A house rule with `require` needs the `rules` extra. {how} "
-            "(For the hook, add `cel-expr-python` to its `additional_dependencies` in .pre-commit-config.yaml.)"
+            "(For the hook, add `cel-expr-python` to its `additional_dependencies` "
+            "in .pre-commit-config.yaml.)"
         )
     raise LoreError(f"`lorelint {extra}` needs the `{extra}` extra. {how}")

@@ -229,8 +229,13 @@ def test_history_ignores_how_a_file_is_saved_and_follows_a_rename(world):
     world.commit()
     world.write(SOUL, unicodedata.normalize("NFD", world.read(SOUL)).replace("\n", "\r\n"))
     assert world.staged() == ()
+    declare(world, on="soul", require="self.age >= old.age")
+    world.commit()
     world.run("rename", ADA, "ada-moss")
-    assert "ours" in rules(world.staged())
+    assert "ours" not in rules(world.staged())
+    moved = SOUL.replace(ADA, "ada-moss")
+    world.write(moved, re.sub(r"\bage: \d+", "age: 3", world.read(moved)))
+    assert [found.path for found in world.staged() if found.rule == "ours"] == [moved]
 
 
 @pytest.mark.parametrize(

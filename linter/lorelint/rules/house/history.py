@@ -105,7 +105,7 @@ def _judged(world: World, on: str) -> set[tuple[str, object]]:
 
 
 def loosenings(then: World, later: World) -> Iterator[tuple[str, str]]:
-    """Given the base's files under the old and the new settings: a pattern for the setting, and its effect."""
+    """Both hold the base's files. Gives a pattern that finds each setting at fault, and what it does."""
     now = {rule.name: rule for rule in later.settings.house_rules}
     for rule in filter(is_about_history, then.settings.house_rules):
         before, new = then.settings.rules.get(rule.name, rule.severity), now.get(rule.name)

@@ -66,7 +66,7 @@ def unmet(rule: HouseRule, record: Record, unit: Unit, old: Record | None = None
     def find(kind: str, name: str) -> object:
         if kind == "npc":
             npc = world.npc(composed(name))
-            return fields(npc and npc.soul)
+            return fields(npc.soul if npc else None)
         if all(kind != each.name for each in world.settings.collections):
             raise Failure(f"`find` cannot look in {quoted(kind)}")
         return fields(world.record(f"{kind}/{composed(name)}"))
