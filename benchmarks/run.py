@@ -19,6 +19,7 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
+from databases import FRAMES, make_database
 from generate import make_world, memory, text_of
 from rivals import Rivals
 
@@ -178,6 +179,21 @@ class Bench:
         ):
             yield self.row(f"Ten times the {what}", job(10), job(1), at_most=12)
 
+    def databases(self) -> Iterator[str]:
+        for ending in FRAMES:
+            large, small = (
+                self.ours(make_database(self.folder / f"{ending}-{size}", ending, size), code=1)
+                for size in (50, 5)
+            )
+            what = f"50 MB of records in {ending.upper()}"
+            yield self.row(f"{what}, against 5 MB", large, small, at_most=12)
+            yield self.row(
+                f"{what}, cached, against not", self.ours(large.folder, "check", code=1), large, faster=5
+            )
+            most, least = measure(large)[1], measure(small)[1]
+            target = "at most 12×" + ", **missed**" * (most > 12 * least)
+            yield f"| {what}, memory against 5 MB | {most:.0f} MB | {least:.0f} MB | {most / least:.2f}× | {target} |"
+
     def fix(self) -> Iterator[str]:
         def fixing(count: int) -> Job:
             root = self.world(10_000, 100, f"{count}-fixes", editing(count, "faded: ", "faded: \u00a0"))
@@ -189,7 +205,7 @@ class Bench:
         yield self.row("`fix` of ten times the faults (10,000)", fixing(10_000), some, at_most=12)
 
 
-GROUPS = ("small", "large", "warm", "hook", "growth", "fix")
+GROUPS = ("small", "large", "warm", "hook", "growth", "databases", "fix")
 
 
 def main() -> None:

@@ -119,3 +119,13 @@ def test_the_editor_follows_the_records_and_the_setting(tmp_path):
     assert lines() == [6]
     live.edit("quests/fox.yaml", "stauts: open\n")
     assert lines() == []
+
+
+@pytest.mark.parametrize(
+    ("on", "wrong", "right"), [("quests", "stauts", "status"), ("soul", "alvie", "alive")]
+)
+def test_a_house_rule_points_at_a_field_that_exists(tmp_path, on, wrong, right):
+    rule = f'[[house_rules]]\nname = "ours"\non = "{on}"\nfield = "%s"\nrequire = "true"\nmessage = "No."\n'
+    assert project(tmp_path, rule % right + START + FILES).check() == ()
+    [found] = project(tmp_path, rule % wrong + START + FILES).check()
+    assert (found.line, found.hint) == (4, f"Did you mean `{right}`?")

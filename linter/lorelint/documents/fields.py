@@ -44,7 +44,10 @@ def load_fields(text: str, or_list: bool = False) -> Any:
         return fields
     from lorelint.documents import yaml
 
-    value = yaml.load(text + "\n")
+    return as_fields(yaml.load(text + "\n"), text, or_list)
+
+
+def as_fields(value: Any, text: str, or_list: bool) -> Any:
     if value is None:
         return {}
     if not isinstance(value, dict) and not (or_list and isinstance(value, list)):

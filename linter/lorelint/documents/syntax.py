@@ -2,15 +2,16 @@
 
 import json
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from lorelint.documents import edits
-from lorelint.documents.fields import field_nodes, load_fields, load_list
+from lorelint.documents.fields import as_fields, field_nodes, load_fields, load_list
 from lorelint.documents.json import json_nodes, load_object
 from lorelint.documents.layout import field_line, inline
 from lorelint.documents.text import Malformed, line_span, spliced
-from lorelint.documents.values import Nodes
+from lorelint.documents.values import Node, Nodes
 from lorelint.model import KeyPath, Refused, dotted
 
 Order = Callable[[KeyPath], Sequence[str]]
@@ -73,6 +74,53 @@ class _Yaml(Syntax):
     def spell(self, value: object, name: str | None = None) -> str:
         return inline(value) if name is None else field_line(name, value)
 
+    def locator(self, text: str, depth: int) -> Callable[[KeyPath], Nodes]:
+        """Keeps only the outer nodes, and parses a value's own text again when it is asked for."""
+        from lorelint.documents import yaml
+
+        class Outer(Nodes):
+            def __setitem__(self, keys: KeyPath, node: Node) -> None:
+                if len(keys) == depth:
+                    super().__setitem__(keys, node)
+
+        yaml.load(text + "\n", outer := Outer())
+
+        def locate(keys: KeyPath) -> Nodes:
+            start, end = outer[keys].value
+            is_group = outer[keys].block or text.startswith(("{", "["), start)
+            indent = start - text.rfind("\n", 0, start) - 1 if outer[keys].block else 0
+            inner = field_nodes(" " * indent + text[start:end]) if is_group else {}
+            return {at: node.shifted(start - indent) for at, node in inner.items()} | {(): outer[keys]}
+
+        return locate
+
+
+class _FullYaml(_Yaml):
+    """For a collection's text that the plain YAML refuses."""
+
+    locator = Syntax.locator
+
+    def load(self, text: str, may_be_list: bool, nodes: Nodes | None = None) -> Any:
+        from lorelint.documents import full_yaml, yaml
+
+        return as_fields(yaml.load(text + "\n", nodes, full_yaml.FullBuilder), text, may_be_list)
+
+    def nodes(self, text: str) -> Nodes:
+        self.load(text, True, nodes := Nodes())
+        return nodes
+
+    def set_values(self, text: str, values: Mapping[KeyPath, object], order: Order) -> str:
+        nodes = self.nodes(text)
+        uses = Counter(node.value for node in nodes.values())
+        if any(keys in nodes and uses[nodes[keys].value] > 1 for keys in values):
+            raise Refused("An alias repeats this value, so it would change elsewhere too. Edit it by hand.")
+        if any(keys in nodes and nodes[keys].value[0] == nodes[keys].value[1] for keys in values):
+            raise Refused("This value is empty. Fill it in by hand.")
+        return Syntax.set_values(self, text, values, order)
+
+    def rename_key(self, text: str, keys: KeyPath, name: str) -> str:
+        raise Refused("lorelint renames no field among YAML's aliases or documents. Edit it by hand.")
+
 
 class _Json(Syntax):
     fault, has_comments = "invalid-json", False
@@ -123,3 +171,4 @@ class _Toml(Syntax):
 
 
 YAML_SYNTAX, JSON_SYNTAX, TOML_SYNTAX = _Yaml(), _Json(), _Toml()
+FULL_YAML_SYNTAX = _FullYaml()

@@ -57,11 +57,12 @@ _COMPLAINTS = (
 )
 
 
-def load(text: str, nodes: Nodes | None = None) -> Any:
+def load(text: str, nodes: Nodes | None = None, builder: "type[Builder] | None" = None) -> Any:
     """The value of a YAML text. Given `nodes`, also fills in where each value stands."""
+    build = builder or Builder
     source = text.translate(_HIDE) if any(mark in text for mark in _OLD_BREAKS) else text
     try:
-        return _Builder(text, iter(CParser(source).get_event, None), nodes).document()
+        return build(text, iter(CParser(source).get_event, None), nodes).document()
     except (YAMLError, ValueError):
         # The C parser predates YAML 1.2 and refuses some valid text, so the slow one has the last word.
         if nodes is not None:
@@ -70,9 +71,9 @@ def load(text: str, nodes: Nodes | None = None) -> Any:
     spaced = _BLANK_WITH_TAB.sub(lambda blank: " " * len(blank[0]), source)
     if spaced != source:
         with suppress(YAMLError, ValueError):
-            return _Builder(text, iter(CParser(spaced).get_event, None), nodes).document()
+            return build(text, iter(CParser(spaced).get_event, None), nodes).document()
     try:
-        return _Builder(text, iter(YAML(typ="safe", pure=True).parse(spaced)), nodes).document()
+        return build(text, iter(YAML(typ="safe", pure=True).parse(spaced)), nodes).document()
     except (YAMLError, ValueError, AssertionError, OverflowError) as error:
         raise _explained(error, text) from None
 
@@ -97,16 +98,16 @@ def _explained(error: Exception, text: str) -> Malformed:
     return Malformed(message, hint, (offset, end))
 
 
-def _span(event: Any) -> Span:
+def span_of(event: Any) -> Span:
     return event.start_mark.index, event.end_mark.index
 
 
 def _feature(event: Any) -> Malformed:
     mark = "`!`" if event.anchor is None else "`&` or `*`"
-    return Malformed(f"a value cannot start with {mark}", _QUOTE_IT, _span(event))
+    return Malformed(f"a value cannot start with {mark}", _QUOTE_IT, span_of(event))
 
 
-class _Builder:
+class Builder:
     def __init__(self, text: str, events: Iterator[Any], nodes: Nodes | None) -> None:
         self.text, self.next, self.nodes = text, events.__next__, nodes
         self.end, self.has_old_breaks = 0, any(mark in text for mark in _OLD_BREAKS)
@@ -118,7 +119,7 @@ class _Builder:
         value = self.value(self.next(), (), None)
         self.next()
         if type(event := self.next()) is not event_types.StreamEndEvent:
-            raise Malformed("a second set of fields starts here", "Remove this `---` line.", _span(event))
+            raise Malformed("a second set of fields starts here", "Remove this `---` line.", span_of(event))
         return value
 
     def string(self, event: Any) -> str:
@@ -141,7 +142,7 @@ class _Builder:
                 self.note_scalar(self.nodes, event, keys, key)
             return value
         if len(keys) >= MAX_DEPTH:
-            raise too_deep(_span(event))
+            raise too_deep(span_of(event))
         if kind is event_types.SequenceStartEvent:
             value = []
             while type(inner := self.next()) is not event_types.SequenceEndEvent:
@@ -155,26 +156,28 @@ class _Builder:
             # A block ends with its last value: the parser's own mark runs on past comments.
             self.end = inner.end_mark.index if event.flow_style else self.end
             span = (event.start_mark.index, self.end)
-            self.nodes[keys] = Node(key and _span(key), span, not event.flow_style)
+            self.nodes[keys] = Node(key and span_of(key), span, not event.flow_style)
         return value
 
     def key(self, event: Any, siblings: dict[str, Any]) -> str:
         if event.anchor is not None or event.ctag is not None:
             raise _feature(event)
         if type(event) is not event_types.ScalarEvent:
-            raise Malformed("a list or group stands where a field's name should be", _QUOTE_IT, _span(event))
+            raise Malformed(
+                "a list or group stands where a field's name should be", _QUOTE_IT, span_of(event)
+            )
         name = self.string(event)
         if name in siblings:
             hint = "Keep the line with the right value, and delete the other."
-            raise Malformed(f"{quoted(name)} is given twice", hint, _span(event))
+            raise Malformed(f"{quoted(name)} is given twice", hint, span_of(event))
         return name
 
     def note_scalar(self, nodes: Nodes, event: Any, keys: KeyPath, key: Any) -> None:
-        start, end = _span(event)
+        start, end = span_of(event)
         if event.style in _BLOCK_STYLES:
             end = start + len(self.text[start:end].rstrip())
         elif start == end and key is not None:
             # The two parsers put an empty value in different places. Ours is just after the colon.
             start = end = self.text.find(":", key.end_mark.index) + 1 or key.end_mark.index
         self.end = end
-        nodes[keys] = Node(key and _span(key), (start, end))
+        nodes[keys] = Node(key and span_of(key), (start, end))

@@ -10,37 +10,8 @@ from lorelint.settings import Collection
 from lorelint.sources.snapshot import Entry, Snapshot, base_name
 
 # These are known without reading them, which under LFS would mean fetching them.
-_NOT_TEXT = frozenset(
-    [
-        "png",
-        "jpg",
-        "jpeg",
-        "gif",
-        "webp",
-        "avif",
-        "bmp",
-        "ico",
-        "svg",
-        "tif",
-        "tiff",
-        "psd",
-        "mp3",
-        "ogg",
-        "wav",
-        "flac",
-        "m4a",
-        "mp4",
-        "mov",
-        "webm",
-        "pdf",
-        "zip",
-        "gz",
-        "ttf",
-        "otf",
-        "woff",
-        "woff2",
-    ]
-)
+_PICTURES = "png jpg jpeg gif webp avif bmp ico svg tif tiff psd"
+_NOT_TEXT = frozenset(f"{_PICTURES} mp3 ogg wav flac m4a mp4 mov webm pdf zip gz ttf otf woff woff2".split())
 
 
 def _is_text(snapshot: Snapshot, path: str, entry: Entry) -> bool:

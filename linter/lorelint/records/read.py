@@ -20,7 +20,7 @@ from lorelint.records.record import Item, Record
 from lorelint.records.valid_fields import valid_fields
 from lorelint.schema.load import Schemas
 from lorelint.sources.snapshot import Entry, Snapshot, base_name, refusal
-from lorelint.wording import quoted, suggestion
+from lorelint.wording import nearest, quoted
 
 
 @lru_cache(maxsize=1024)
@@ -32,6 +32,33 @@ def unreadable(path: str, kind: Kind, error: Malformed) -> Record:
     record = Record(path, base_name(path), kind)
     record.faults = (unparsed("unreadable-file", error),)
     return record
+
+
+def _is_no_list(found: list[tuple[KeyPath, object]], path: FieldPath, whole: Record) -> bool:
+    """Whether `[]` met a group that holds the records. A group may also be a lone record."""
+    if len(found) != 1 or path.steps[-1] != "[]":
+        return False
+    [(keys, group)] = found
+    if not isinstance(group, dict) or (keys and isinstance(keys[-1], int)) or whole.kind.format.is_lines:
+        return False
+    return (whole.is_strict and not keys) or all(isinstance(each, dict | list) for each in group.values())
+
+
+def _places_of_records(data: object, path: str = "") -> Iterator[str]:
+    if isinstance(data, list) and any(isinstance(each, dict) for each in data):
+        yield f"{path}[]"
+    elif isinstance(data, dict) and data:
+        if all(isinstance(each, dict) for each in data.values()) and (path or len(data) > 1):
+            yield f"{path}.*".lstrip(".")
+        elif "." not in path:
+            for name, inner in data.items():
+                yield from _places_of_records(inner, f"{path}.{name}".lstrip("."))
+
+
+def _records_hint(data: object, path: FieldPath) -> str:
+    places = list(_places_of_records(data))
+    meant = places[0] if len(places) == 1 else nearest(".".join(path.steps).replace(".[]", "[]"), places)
+    return f"Did you mean {quoted(meant)}?" if meant else "Check `records` in the settings."
 
 
 class Reader:
@@ -62,7 +89,7 @@ class Reader:
             self.names,
             may_be_list=kind.records is not None,
             may_run_together=kind.may_run_together,
-            may_be_toml=kind.collection is not None,
+            is_collection=kind.collection is not None,
             may_lack_fields=kind.collection is not None and kind.collection.front_matter == "optional",
         )
         if schema is None or kind.records:
@@ -154,14 +181,12 @@ class Reader:
         return record
 
     def _items(self, whole: Record, data: Any, path: FieldPath) -> Iterator[Item]:
-        found = list(path.values(data))
-        if not found and data and not path.is_in(data):
-            said = quoted(self.kind.collection and self.kind.collection.records)
-            hint = suggestion(
-                path.steps[0], data if isinstance(data, dict) else (), "Check `records` in the settings."
-            )
-            whole.faults += (Fault("missing-field", Place(), f"this file holds no records at {said}", hint),)
-        if not found:
+        found = list(path.values(data)) if data else []
+        if (not found and data and not path.is_in(data)) or _is_no_list(found, path, whole):
+            said, found = quoted(self.kind.collection and self.kind.collection.records), []
+            message = f"this file holds no records at {said}"
+            whole.faults += (Fault("missing-field", Place(), message, _records_hint(data, path)),)
+        if not found or not whole.regions:
             return
         syntax, start, end, *_ = whole.regions[0]
         text = whole.text

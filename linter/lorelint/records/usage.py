@@ -8,7 +8,7 @@ from lorelint.documents.field_path import FieldPath
 from lorelint.documents.text import Malformed
 from lorelint.model import KeyPath
 from lorelint.records import globs
-from lorelint.records.record import Record
+from lorelint.records.record import Item, Record
 from lorelint.schema.validate import Schema
 from lorelint.settings import Collection, Settings
 from lorelint.sources.snapshot import Snapshot
@@ -50,6 +50,9 @@ def unused_patterns(snapshot: Snapshot, declared: Collection, kept: Set[str]) ->
 
 def named_fields(settings: Settings, declared: Collection) -> Iterator[tuple[str, str]]:
     """Each setting that names a field of a collection's records, with that field's path."""
+    for number, rule in enumerate(settings.house_rules):
+        if rule.field and rule.on == declared.name:
+            yield f"house_rules[{number}].field", rule.field
     for number, each in enumerate(settings.collections):
         here = f"collections[{number}]"
         for path, naming in each.references.items():
@@ -115,7 +118,7 @@ def unused_fields(paths: Iterable[str], schema: Schema | None, records: Iterable
         if record.is_damaged:
             # A file that cannot be read may hold the field.
             left = {path: field for path, field in left.items() if record.text and _may_lack(record, path)}
-        elif record.keys or not record.kind.records:
+        elif isinstance(record, Item) or not record.kind.records:
             left = _unseen(left, record)
             values.append(record.data)
         if not left:

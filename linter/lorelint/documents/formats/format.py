@@ -8,7 +8,7 @@ from lorelint.documents.document import Document, Region, unparsed
 from lorelint.documents.formats.damage import wrapper_fault
 from lorelint.documents.recovery.mending import Names
 from lorelint.documents.recovery.wrapping import wrapper
-from lorelint.documents.syntax import YAML_SYNTAX, Syntax
+from lorelint.documents.syntax import FULL_YAML_SYNTAX, YAML_SYNTAX, Syntax
 from lorelint.documents.text import Malformed, conflict_in
 from lorelint.documents.values import is_own
 from lorelint.model import Fault, KeyPath
@@ -20,7 +20,7 @@ class Shape(NamedTuple):
     names: Names = ()
     may_be_list: bool = False
     may_run_together: bool = False
-    may_be_toml: bool = False
+    is_collection: bool = False
     may_lack_fields: bool = False
     known: Callable[[KeyPath], Collection[str]] = lambda _: ()
     required: Callable[[KeyPath], Collection[str]] = lambda _: ()
@@ -55,7 +55,8 @@ class Format:
         """The values in a region, or None. The region is noted in the document, with its fault."""
         syntax, start, end, keys, _ = region
         try:
-            data = syntax.load(document.text[start:end], may_be_list)
+            data, syntax = self._read(syntax, document.text[start:end], shape, may_be_list)
+            region = region._replace(syntax=syntax)
         except Malformed as error:
             document.faults += (unparsed(syntax.fault, error, start),)
             data, region = None, region._replace(parsed=False)
@@ -68,6 +69,16 @@ class Format:
                 data, region = data[name], region._replace(start=start + span[1])
         document.regions += (region,)
         return data
+
+    def _read(self, syntax: Syntax, text: str, shape: Shape, may_be_list: bool) -> tuple[Any, Syntax]:
+        """A text's values, and the syntax that could read them."""
+        try:
+            return syntax.load(text, may_be_list), syntax
+        except Malformed as error:
+            is_full = error.span and text.startswith(("&", "*", "---"), error.span[0])
+            if not (shape.is_collection and syntax is YAML_SYNTAX and is_full):
+                raise
+        return FULL_YAML_SYNTAX.load(text, may_be_list), FULL_YAML_SYNTAX
 
     def _region(self, start: int, end: int, keys: KeyPath = ()) -> Region:
         return Region(self.syntax, start, end, keys)

@@ -47,7 +47,7 @@ class FrontMatter(Format):
 
     def fields(self, document: Document, shape: Shape) -> Any:
         text, names, data = document.text, shape.names, None
-        if shape.may_be_toml and _TOML_OPENING.match(text):
+        if shape.is_collection and _TOML_OPENING.match(text):
             return self._toml_fields(document, shape)
         if shape.may_lack_fields and not front_matter(text) and not _MEANT_AS_FIELDS.match(text):
             return {}

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator
 
+from lorelint.documents.values import is_own
 from lorelint.model import Place, Severity
 from lorelint.records.context import Context
 from lorelint.records.kinds import Kind
 from lorelint.records.record import Record
 from lorelint.records.units import Folder, Unit
-from lorelint.records.usage import named_fields
+from lorelint.records.usage import named_fields, unused_fields
 from lorelint.rules.rule import Problem, rule
 from lorelint.settings import Collection
 from lorelint.wording import quoted
@@ -60,6 +61,18 @@ def _slips(here: str, declared: Collection, kind: Kind, world: Context[Folder]) 
             )
 
 
+def _all_slips(world: Context[Folder]) -> Iterator[Slip]:
+    for number, (declared, by_ending) in enumerate(world.config.collections):
+        yield from _slips(f"collections[{number}]", declared, next(iter(by_ending.values())), world)
+    names = {each.name for each in world.settings.collections}
+    for number, house in enumerate(world.settings.house_rules):
+        # Apart from `x-` fields, which are the writer's own, the game's kinds have what their schemas say.
+        if house.field and house.on not in names and not any(map(is_own, house.field.split("."))):
+            for path, meant in unused_fields([house.field], world.config.schemas[house.on], ()).items():
+                message = f"`field` names {quoted(path)}, which no {house.on} has"
+                yield f"house_rules[{number}].field", path, message, _hint(meant, "Correct it, or remove it.")
+
+
 @rule("unused-setting", Severity.WARNING, "settings")
 def unused_setting(file: Record, unit: Unit) -> Iterator[Problem]:
     """A setting does nothing: a pattern matches no file, or a field is in no record and no schema.
@@ -68,13 +81,8 @@ def unused_setting(file: Record, unit: Unit) -> Iterator[Problem]:
     `headings` do nothing in a collection without Markdown. The hook and the gate look for these when
     the settings or a schema change, and `lorelint check` always does.
     """
-    world = unit.world
-    for number, (declared, by_ending) in enumerate(world.config.collections):
-        kind = next(iter(by_ending.values()))
-        for setting, text, message, hint in _slips(f"collections[{number}]", declared, kind, world):
-            yield Problem(
-                Place(span=world.settings.span(setting)), message, hint, offending=f"{message} {text}"
-            )
+    for setting, text, message, hint in _all_slips(unit.world):
+        yield Problem(Place(span=unit.settings.span(setting)), message, hint, offending=f"{message} {text}")
 
 
 RULES = (unused_setting,)
