@@ -192,7 +192,8 @@ class Bench:
             )
             most, least = measure(large)[1], measure(small)[1]
             target = "at most 12×" + ", **missed**" * (most > 12 * least)
-            yield f"| {what}, memory against 5 MB | {most:.0f} MB | {least:.0f} MB | {most / least:.2f}× | {target} |"
+            sizes = f"{most:.0f} MB | {least:.0f} MB | {most / least:.2f}× the memory"
+            yield f"| {what}, memory against 5 MB | {sizes} | {target} |"
 
     def fix(self) -> Iterator[str]:
         def fixing(count: int) -> Job:

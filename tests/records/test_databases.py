@@ -79,3 +79,17 @@ def test_numbers_as_keys_are_ids_and_a_fault_is_at_its_own_column(tmp_path):
         tmp_path, "a.yaml", text, 'name = "items"\nrecords = "*"\nreferences.needs = "items"\n'
     )
     assert places(scratch) == [("dangling-reference", 6, 3)]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "line", "said"),
+    [
+        ("a.yaml", "```yaml\nkey: egg\n```\n", 1, "code fence"),
+        ("a.toml", "```toml\nkey = 1\n```\n", 1, "code fence"),
+        ("a.yaml", "items:\n  - key:\u00a0egg\n    price: 1\n", 2, "special space"),
+        ("a.toml", "price = 1\nkey =\u00a01\n", 2, "special space"),
+    ],
+)
+def test_what_pasting_leaves_behind_is_named(tmp_path, name, text, line, said):
+    [found] = database(tmp_path, name, text).check()
+    assert found.line == line and said in found.message

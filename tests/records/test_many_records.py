@@ -66,7 +66,9 @@ def test_records_under_their_keys_go_by_those(repo):
     assert "    egg: 2\n" in repo.read("items.yaml")
 
 
-@pytest.mark.parametrize(("text", "found"), [("itme: []", ["missing-field"]), ("item: []", []), ("", [])])
+@pytest.mark.parametrize(
+    ("text", "found"), [("itme: []", ["missing-field", "unused-setting"]), ("item: []", []), ("", [])]
+)
 def test_a_file_without_its_records_is_reported(repo, text, found):
     declare(repo, "items.yaml", 'records = "item[]"')
     repo.write("items.yaml", text)
@@ -75,7 +77,9 @@ def test_a_file_without_its_records_is_reported(repo, text, found):
 
 def test_a_comment_silences_only_its_own_record(repo):
     declare(repo, "items.yaml", LAYS)
-    repo.write("items.yaml", "item:\n- lays: a  # lorelint: ignore[dangling-reference]\n- lays: b\n")
+    repo.write(
+        "items.yaml", "item:\n- lays: a  # lorelint: ignore[dangling-reference]\n- lays: b\n  key: c\n"
+    )
     assert places(repo) == [("dangling-reference", "items.yaml", 3)]
 
 

@@ -35,7 +35,12 @@ def _refusal(text: str, error: Exception) -> Malformed:
         at = sum(len(line) + 1 for line in text.split("\n")[: int(place[1]) - 1]) + int(place[2]) - 1
     unknown = "this cannot be read as TOML", _QUOTES
     message, hint = next((row[1:] for row in _COMPLAINTS if str(error).startswith(row[0])), unknown)
-    return conflict_in(text) or Malformed(message, hint, line_span(text, max(at, 0)))
+    start, end = line_span(text, max(at, 0))
+    if text.startswith("```", start):
+        message, hint = "this is a Markdown code fence, which is no part of TOML", "Delete the line."
+    elif re.match(r"[^\S \t\n]|\u200b", text[at : at + 1]):
+        message, hint = "this line holds a special space, which only looks like a plain one", "Type it again."
+    return conflict_in(text) or Malformed(message, hint, (start, end))
 
 
 def load(text: str) -> dict[str, Any]:

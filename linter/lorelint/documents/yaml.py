@@ -19,7 +19,7 @@ from lorelint.wording import quoted
 _QUOTE_IT = "Put the whole value in double quotes."
 _ONE_A_LINE = "Write each field on a line of its own, as `name: value`, with a space after the colon."
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_ODD_COLON = re.compile(r" *+[\w-]++(?:：|:[^\S \t\n])")
+_ODD_COLON = re.compile(r" *+(?:- ++)?[\w-]++(?:：|:[^\S \t\n]|[^\S \t\n]:)")
 _INDENTED_NAME = re.compile(r" ++[\w-]++")
 _BLANK_WITH_TAB = re.compile(r"^ *+\t[ \t]*+(?=#|$)", re.MULTILINE)
 # YAML 1.1, and so both parsers, break lines at these. While parsing, noncharacters stand in for them.
@@ -89,7 +89,13 @@ def _explained(error: Exception, text: str) -> Malformed:
     mark = (at_start and getattr(error, "context_mark", None)) or getattr(error, "problem_mark", None)
     offset = min(mark.index if mark else getattr(error, "position", 0), max(len(text.rstrip()) - 1, 0))
     start, end = line_span(text, offset)
-    if _ODD_COLON.match(text, start, end):
+    above = line_span(text, max(start - 1, 0))
+    if "mapping values" in complaint and _ODD_COLON.match(text, *above):
+        # That line was taken for text, and this one for more of it.
+        (start, end), offset = above, above[0]
+    if text.startswith("```", start):
+        message, hint = "this is a Markdown code fence, which is no part of YAML", "Delete the line."
+    elif _ODD_COLON.match(text, start, end):
         message = "a special space or colon, which only looks like the plain one, follows this field's name"
         hint = "Delete the colon and the space, and type them again."
     elif "mapping values" in complaint and _INDENTED_NAME.fullmatch(text, start, offset):

@@ -36,15 +36,11 @@ def _fields(here: str, declared: Collection, key: str, world: Context[Folder]) -
     unused = world.unused_fields(key)
     for setting, path in named_fields(world.settings, declared):
         if path in unused:
-            word = re.sub(r"^\w+\[\d+\]\.(\w+).*", r"\1", setting)
-            message = f"`{'back' if setting.endswith('.back') else word}` names {quoted(path)}, which no record of {name} has"
-            otherwise = "Correct it, or remove it. If it is for records yet to come, add it to the collection's `schema`."
-            yield (
-                setting,
-                path,
-                message + ", nor its schema" * bool(declared.schema),
-                _hint(unused[path], otherwise),
-            )
+            word = "back" if setting.endswith(".back") else re.findall(r"\w+", setting)[2]
+            nor = ", nor its schema" * bool(declared.schema)
+            message = f"`{word}` names {quoted(path)}, which no record of {name} has{nor}"
+            otherwise = "Correct it, or remove it. If records will have it later, add it to a `schema`."
+            yield setting, path, message, _hint(unused[path], otherwise)
 
 
 def _slips(here: str, declared: Collection, kind: Kind, world: Context[Folder]) -> Iterator[Slip]:
