@@ -90,7 +90,7 @@ def test_cached_and_parallel_equal_plain_over_random_edits(world, no_waiting, se
 
 
 def test_a_newcomer_leaves_the_cache_of_the_others_warm(world, no_waiting, monkeypatch):
-    world.write("lorelint.toml", QUESTS)
+    world.write("lorelint.toml", '[[collections]]\nfiles = "quests/*.yaml"\nreferences.giver = "npc"\n')
     world.write("quests/bell.yaml", f"giver: {ADA}\n")
     world.write("quests/rope.yaml", "giver: dov-lark\n")
     no_waiting()

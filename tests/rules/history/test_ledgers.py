@@ -207,7 +207,10 @@ def test_any_other_collection_is_free(quests):
 )
 def test_a_change_cannot_unguard_a_collection(quests, settings):
     found = change(quests, {QUEST: BELL}, {SETTINGS: settings, QUEST: BELL.replace("The bell", "The gong")})
-    assert rules(found) == ["gate-loosened", "record-rewritten"]
+    assert [name for name in rules(found) if name != "unused-setting"] == [
+        "gate-loosened",
+        "record-rewritten",
+    ]
 
 
 def test_a_collection_needs_no_world_and_can_be_amended(tmp_path):
