@@ -21,6 +21,7 @@ nav:
           - guides/pull-requests.md
           - guides/rescue.md
           - guides/collections.md
+          - guides/infer.md
       - Engines and agents:
           - guides/engine.md
           - guides/recall.md

@@ -65,5 +65,6 @@ class Project:
         return LoreError(
             f"Found nothing to check in {self.root}: no NPCs under "
             f"`{world.settings.world or '.'}/<town>/npcs/`, no ledgers and no collections. "
-            "Check the `world` and `exclude` settings, or start with `lorelint init`."
+            "Run `lorelint infer` to describe the files that are here, or `lorelint init` to start a world, "
+            "or check the `world` and `exclude` settings."
         )

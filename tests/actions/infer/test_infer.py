@@ -183,3 +183,11 @@ def test_it_says_what_only_grew_and_guesses_no_more(repo):
     assert "append_only" not in repo.read("lorelint.toml") and 'branch = "trunk"' in repo.read(
         "lorelint.toml"
     )
+
+
+def test_init_and_check_offer_it_among_other_content(repo):
+    assert "lorelint infer" in quests(repo).run("check", code=2).stderr
+    assert "lorelint infer" in repo.run("init", "--source", repo.root).stderr
+    repo.run("infer", "--write")
+    repo.run("init")
+    assert not (repo.root / "world").exists() and not repo.check()

@@ -93,7 +93,7 @@ def _usual_in(samples: Iterable[Sample]) -> set[str]:
 
 def _by_folder(samples: list[Sample], depth: int = 0) -> tuple[list[list[Sample]], list[Sample]]:
     """The subfolders that are collections, and the files left over. Folders that are alike stay together."""
-    below, rest, groups = defaultdict(list), [], []
+    below, rest, groups = defaultdict[str, list[Sample]](list), list[Sample](), []
     for each in samples:
         steps = each.path.split("/")
         (below[steps[depth]] if len(steps) > depth + 1 else rest).append(each)

@@ -57,7 +57,7 @@ def _patterns(project: Project, workspace: Workspace, given: Sequence[str]) -> I
 
 def _matched(workspace: Workspace, files: Collection) -> list[str]:
     """The files that some patterns name. A wildcard passes over templates and tooling."""
-    found = set()
+    found = set[str]()
     for pattern in files.patterns:
         matches = [
             path

@@ -6,6 +6,7 @@ import shlex
 from pathlib import Path
 
 from lorelint.actions.authoring.souls import add_npc
+from lorelint.actions.infer.content import content_paths
 from lorelint.actions.setup.hook_config import CONFIG, with_hook
 from lorelint.actions.setup.provenance import UNPINNED, Provenance, is_on_this_machine, provenance
 from lorelint.documents.text import Malformed, decode
@@ -145,7 +146,9 @@ def set_up(root: StrPath, source: str | None = None) -> Outcome:
             workspace.create(OWN_FILE, _filled("settings.toml", branch=branch))
         _add_gates(workspace, project.root, origin, source is not None, branch)
         _add_merge_rules(workspace)
-        if not (world.has_content() and (world.folders or world.entry(settings.world))):
+        has_world = world.has_content() and (world.folders or world.entry(settings.world))
+        needs_settings = not (has_world or settings.collections) and any(content_paths(world))
+        if not (has_world or settings.collections or needs_settings):
             add_npc(workspace, FIRST_NPC, "Example NPC")
         written = workspace.written()
         if any(path == CONFIG or path.startswith(WORKFLOWS) for path in written):
@@ -153,5 +156,9 @@ def set_up(root: StrPath, source: str | None = None) -> Outcome:
         elif source is not None:
             workspace.notes.append("The hook and the workflow name a source already, and it is kept.")
         workspace.notes += _next_steps(git, written) if written else ["Everything is set up already."]
+        if needs_settings:
+            workspace.notes.append(
+                "Nothing is checked yet. To describe your files, run `lorelint infer --write`."
+            )
 
     return write(project, plan, purpose=repr(("init", origin)))
