@@ -160,7 +160,7 @@ def _repeats_own_name(records: Sequence[Record], path: str, id: str | None) -> b
     """Whether a field mostly holds its own record's name, as that of its picture may."""
     field = FieldPath.of(path)
     same = [
-        str(value) in (each.id, stem(each.name), id and str(each.get(id)))
+        isinstance(value, str) and value in (each.id, stem(each.name), id and each.get(id))
         for each in records[:200]
         for _, value in field.values(each.fields)
     ]
