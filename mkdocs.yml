@@ -22,6 +22,7 @@ nav:
           - guides/pull-requests.md
           - guides/rescue.md
           - guides/collections.md
+          - guides/infer.md
       - Engines and agents:
           - guides/engine.md
           - guides/recall.md
@@ -48,6 +49,7 @@ nav:
   - Reference:
       - commands.md
       - settings.md
+      - house-rules.md
       - reports.md
       - api.md
       - performance.md

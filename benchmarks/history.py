@@ -41,7 +41,8 @@ def make_history(root: Path, commits: int) -> None:
     dice, npcs, script = random.Random(3), MEMORIES // PER_NPC, []
     for number in range(commits):
         script += (
-            f"commit refs/heads/main\ncommitter Benchmark <benchmark@example.org> {1_800_000_000 + number} +0000\n",
+            "commit refs/heads/main\n",
+            f"committer Benchmark <benchmark@example.org> {1_800_000_000 + number} +0000\n",
             _data(LOST if number == commits // 2 else "An evening's play"),
             "" if number else "from refs/heads/main^0\n",
         )

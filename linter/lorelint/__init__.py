@@ -28,6 +28,7 @@ _MODULES = {
     "actions.history.hook": ("check_for_hook",),
     "actions.history.merge": ("Merged", "merge"),
     "actions.history.restore": ("restore",),
+    "actions.infer.proposal": ("Inferred", "infer"),
     "actions.ledger.contract": ("ledger_checklist", "ledger_load", "ledger_verify"),
     "actions.ledger.save": ("Saved", "ledger_save"),
     "actions.recall.prompt": ("prompt", "recall"),
@@ -81,6 +82,8 @@ if TYPE_CHECKING:
     from lorelint.actions.history.merge import Merged as Merged
     from lorelint.actions.history.merge import merge as merge
     from lorelint.actions.history.restore import restore as restore
+    from lorelint.actions.infer.proposal import Inferred as Inferred
+    from lorelint.actions.infer.proposal import infer as infer
     from lorelint.actions.ledger.contract import ledger_checklist as ledger_checklist
     from lorelint.actions.ledger.contract import ledger_load as ledger_load
     from lorelint.actions.ledger.contract import ledger_verify as ledger_verify

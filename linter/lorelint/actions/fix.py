@@ -15,7 +15,7 @@ from lorelint.engine.gating.judging import breaches_in
 from lorelint.engine.project import Project, StrPath
 from lorelint.engine.writing.write import Outcome, conclude, out_of_sight, recovered, write_lock
 from lorelint.model import LoreError, Report
-from lorelint.rules import RULES
+from lorelint.rules.ruleset import rules_of
 from lorelint.sources.git.repository import find_repository
 from lorelint.wording import quoted, suggestion
 
@@ -50,11 +50,12 @@ def fix(
     progress: Progress | None = None,
 ) -> Fixed:
     """Applies the fixes at `paths`, or everywhere. `only` names the rules whose fixes are wanted."""
-    for name in only:
-        if name not in RULES:
-            hint = suggestion(name, RULES, "`lorelint rules` lists them.")
-            raise LoreError(f"There is no rule {quoted(name)}.", field="only", hint=hint)
     project = Project(root)
+    for name in only:
+        if name not in (known := rules_of(project.config).by_name):
+            raise LoreError(
+                f"There is no rule {quoted(name)}. {suggestion(name, known, '`lorelint rules` lists them.')}"
+            )
     asked = [project.existing(path) for path in paths]
     if not (world := project.world()).has_content():
         raise project.no_content(world)

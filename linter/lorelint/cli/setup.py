@@ -9,10 +9,11 @@ from lorelint.cli.fix import tell
 @click.command()
 @click.option("--source", metavar="URL", help="The git URL that the hook and workflow install lorelint from.")
 def init(source: str | None) -> int:
-    """Set up a repository to hold a world and check its commits.
+    """Set up a repository to check its commits.
 
-    It adds settings, the commit hook, a workflow, the merge driver and a first NPC. Whatever is there
-    already is kept, so it is safe to run again. In another clone, it adds just the driver.
+    It adds settings, the commit hook, a workflow, the merge driver and, if there is no content yet, a
+    first NPC. Whatever is there is kept, so it is safe to run again. In another clone, it adds just the
+    driver.
 
     \b
     Example:

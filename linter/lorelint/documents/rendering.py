@@ -1,8 +1,10 @@
 """What Markdown says, whichever way it is spelled: `*x*` or `_x_`, `-` or `*` for a list."""
 
 import re
+import textwrap
 from collections.abc import Iterator
-from typing import Any
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 from lorelint.regex import regex
 
@@ -16,6 +18,7 @@ _CODE_OR_COMMENT = regex(
 _DEFINITION = regex(r"\[[^\[\]]++\]:\s*+<?([^\s>]++)>?(?:\s++[\"'(](.*)[\"')])?")
 _LIST_NUMBER = regex(r"^[ \t>]*+\d{1,9}[.)](?=\s)", re.MULTILINE)
 _LIST_MARK = regex(r"^[ \t>]*+(?:[-+*]|\d{1,9}[.)])(?!\S)", re.MULTILINE)
+_BLOCK_MARK = regex(r"^(?:[ \t]*+[-+*>#|~`\d]| {4}| *\t)", re.MULTILINE)
 _NUMBER = regex(rb"\s*+(\d+)")
 _WORD = regex(r"[^\W_]+")
 _STYLES = ("Emphasis", "Strong", "Strikethrough")

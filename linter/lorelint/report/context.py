@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from lorelint.report.plain import printable
+
 
 class Context(NamedTuple):
     """The circumstances of a run.
@@ -22,4 +24,4 @@ class Context(NamedTuple):
 
     def summary(self, rule: str) -> str:
         """What a rule finds, in one line."""
-        return self.description(rule).partition("\n")[0]
+        return printable(self.description(rule).partition("\n")[0])

@@ -83,6 +83,8 @@ class Rule:
     repair: Repair | None = None
     english: bool = False
     masking: Masking = USUAL
+    is_own: bool = False
+    """Whether it is a house rule, whose `doc` is the project's text and which has no example."""
 
     @property
     def summary(self) -> str:

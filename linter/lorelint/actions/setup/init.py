@@ -7,6 +7,7 @@ from pathlib import Path
 
 from lorelint.actions.arguments import checked
 from lorelint.actions.authoring.souls import add_npc
+from lorelint.actions.infer.content import content_paths
 from lorelint.actions.setup.hook_config import CONFIG, with_hook
 from lorelint.actions.setup.merging import add_driver, missing_attributes
 from lorelint.actions.setup.provenance import UNPINNED, Provenance, is_on_this_machine, provenance
@@ -46,7 +47,7 @@ def _save(workspace: Workspace, path: str, text: str) -> None:
         workspace.put(path, text.encode())
 
 
-def _main_branch(git: Repository) -> str:
+def main_branch(git: Repository) -> str:
     """The remote's default branch, or else the usual one if it exists, or else the current one."""
     if remote := git.ask("symbolic-ref", "-q", "refs/remotes/origin/HEAD"):
         return remote.strip().removeprefix("refs/remotes/origin/")
@@ -135,7 +136,7 @@ def init(root: StrPath, source: str | None = None) -> Outcome:
     """Adds whatever is missing. `source` is where others are to install lorelint from."""
     project, origin = Project(root), provenance(source)
     git, settings = find_repository(project.root), project.config.settings
-    branch = _main_branch(git) if git and settings.file is None else settings.branch
+    branch = main_branch(git) if git and settings.file is None else settings.branch
 
     def plan(workspace: Workspace) -> None:
         world = workspace.world
@@ -144,7 +145,9 @@ def init(root: StrPath, source: str | None = None) -> Outcome:
         _add_gates(workspace, project.root, origin, source is not None, branch)
         for line in missing_attributes(workspace.before, _text(workspace, ".gitattributes")):
             workspace.append_line(".gitattributes", line)
-        if not (world.has_content() and (world.folders or world.entry(settings.world))):
+        has_world = world.has_content() and (world.folders or world.entry(settings.world))
+        needs_settings = not (has_world or settings.collections) and any(content_paths(world))
+        if not (has_world or settings.collections or needs_settings):
             add_npc(workspace, FIRST_NPC, "Example NPC")
         written, advice = workspace.written(), []
         if any(path == CONFIG or path.startswith(WORKFLOWS) for path in written):
@@ -152,6 +155,8 @@ def init(root: StrPath, source: str | None = None) -> Outcome:
         elif source is not None:
             advice.append("The hook and the workflow name a source already, and it is kept.")
         advice += _next_steps(git, written) if written else []
+        if needs_settings:
+            advice.append("Nothing is checked yet. To describe your files, run `lorelint infer --write`.")
         workspace.events += [Event("advice", detail=line) for line in advice]
 
     outcome = write(project, plan, purpose=repr(("init", origin)))

@@ -109,7 +109,8 @@ class CollectionPolicy(Policy):
         elif is_plain:
             yield from _passages(old, new, was, now, 0)
         elif not survives(words(with_blank_comments(was)), words(shown := with_blank_comments(now))):
-            if not is_same_markdown(was := relinked(self.change, old, new), now):
+            was = relinked(self.change, old, new)
+            if not is_same_markdown(was, now):
                 yield from _passages(old, new, with_blank_comments(was), shown, old.body_start)
 
     def rebuilt(self, file: File, both: Versions) -> Iterator[Loss]:
