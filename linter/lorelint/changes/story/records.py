@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from lorelint.changes.change import Change
 from lorelint.changes.differences import canonical, is_same_markdown
-from lorelint.changes.entries import raw_lines
+from lorelint.changes.lines import raw_lines
 from lorelint.changes.losses import Changed, EntryLost, Lost
 from lorelint.changes.story import FieldEdit, Highlight, RecordEdit
 from lorelint.changes.story.fields import field_edits, is_broken, text

@@ -94,7 +94,8 @@ def _record(record: "RecordEdit", room: Room) -> str:
     if record.how == "added":
         text = said(record.text, 110) if record.text and record.text != record.id else ""
         return f"{'new ' + name if name else ''} {text}".strip() or f"new in {brief(record.path, 120)}"
-    return f"{name or brief(record.path, 120)}: {room.some(list(map(_field, record.fields)), 2, True) or 'edited'}"
+    edits = room.some(list(map(_field, record.fields)), 2, are_clauses=True)
+    return f"{name or brief(record.path, 120)}: {edits or 'edited'}"
 
 
 def record_lines(records: list["RecordEdit"], room: Room) -> Iterator[Line]:
