@@ -54,6 +54,7 @@ def new() -> None:
 @click.option("--source", metavar="SOURCE", help="How the NPC came to know. By default, as the type implies.")
 @click.option("--tag", "tags", multiple=True, metavar="WORD", help="What brings it to mind. Repeatable.")
 @click.option("--witness", "witnesses", multiple=True, metavar="NPC", help="Who gets a rumor. Repeatable.")
+@click.option("--gist", metavar="TEXT", help="The event in a few words, in the third person, for rumors.")
 @click.option("--body", metavar="TEXT", help="The NPC's own thought, in 2 to 5 sentences.")
 @click.option("--from", "raw", metavar="FILE", help="Take it all from a model's output; - is standard input.")
 def memory(npc: str, slug: str, body: str | None, raw: str | None, **options: str | tuple[str, ...]) -> int:

@@ -264,3 +264,17 @@ def test_a_faulty_memory_or_a_towns_is_not_passed_on(world):
     for path, reason in ((towns, "no teller"), (MEMORY, "errors to mend")):
         with pytest.raises(Refused, match=reason):
             rumor(world.root, path, [BRAM])
+
+
+@pytest.mark.parametrize("is_known", [True, False])
+def test_a_rumor_carries_its_origins_gist_if_the_schema_has_that_field(world, is_known):
+    schema = json.loads((CHECKOUT / "schemas/memory.schema.json").read_text(encoding="utf-8"))
+    if not is_known:
+        del schema["properties"]["gist"]
+    world.write("own.json", json.dumps(schema))
+    world.write("lorelint.toml", '[schemas]\nmemory = "own.json"\n')
+    options = ("--gist", "the roof fell in", "--witness", CORA, "--body", OTHER)
+    own, heard = world.run("new", "memory", BRAM, "roof", *options).stdout.split()
+    assert 'gist: "the roof fell in"\n' in world.read(own)
+    assert ("the roof fell in" in world.read(heard)) is is_known
+    assert rules(world.check()) == ([] if is_known else ["unknown-field"])

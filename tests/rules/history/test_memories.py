@@ -277,3 +277,9 @@ def test_a_finding_shows_what_was_there_and_both_ways_on(world, after, was):
     assert was in found.message
     assert "git show" in found.hint
     assert "lorelint amend" in found.hint
+
+
+def test_a_gist_may_be_added_but_not_changed_or_dropped(world):
+    assert errors(change(world, {}, {MEMORY: memory(gist="the river rose")})) == []
+    assert objections(change(world, {}, {MEMORY: memory(gist="the river fell")})) == ["memory-rewritten"]
+    assert objections(change(world, {}, {MEMORY: memory()})) == ["memory-rewritten"]

@@ -55,7 +55,7 @@ def _marks(was: dict[str, Any], now: dict[str, Any], leeway: Leeway) -> Iterator
 
 
 class MemoryPolicy(Policy):
-    """A memory may also grow heavier, gain witnesses and an origin, lose its stand-ins, and be split."""
+    """A memory may also grow heavier, gain witnesses, a gist and an origin, lose stand-ins, and be split."""
 
     before: Folder
     after: Folder
@@ -96,6 +96,8 @@ class MemoryPolicy(Policy):
             return self._may_weigh(old, new, leeway)
         if was is ABSENT and keys in (("witnesses",), ("origin",)):
             return True
+        if keys == ("gist",) and (was is ABSENT or (isinstance(was, str) and not was.strip())):
+            return is_rebuilt or "gist" in self.change.head.config.schemas["memory"].names
         if keys == ("witnesses",):
             return isinstance(was, list) and self._keeps_witnesses(was, now, leeway)
         return keys == ("generated",) or super().allows(edit, leeway, is_rebuilt)

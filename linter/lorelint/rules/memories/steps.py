@@ -44,6 +44,7 @@ def tell_rumor(
 ) -> str:
     """Writes a rumor of a memory that `can_be_told`, and returns its path."""
     heard, settings = memory.fields, workspace.config.settings
+    gist = heard.get("gist") if "gist" in workspace.config.schemas["memory"].names else None
     fields: dict[str, object] = {
         "date": date or heard["date"],
         "type": Bare("rumor"),
@@ -54,6 +55,7 @@ def tell_rumor(
         "faded": False,
         "fade_date": None,
         **({"tags": heard["tags"]} if heard.get("tags") else {}),
+        **({"gist": gist} if gist else {}),
         "origin": origin_of(memory, teller),
     }
     if body is None:
