@@ -36,6 +36,9 @@ _MODULES = {
     "actions.schemas": ("schema_derive", "schema_show"),
     "actions.setup.init": ("init",),
     "actions.skipped": ("Skipped",),
+    "actions.turns.apply": ("Applied", "apply"),
+    "actions.turns.errors": ("TurnError", "TurnRefused"),
+    "actions.turns.schema": ("turn_schema",),
     "changes.story": ("Arc", "Drift", "FieldEdit", "Highlight", "NewMemory", "RecordEdit", "Story"),
     "editing.events": ("Event",),
     "engine.writing.write": ("Outcome",),
@@ -100,6 +103,11 @@ if TYPE_CHECKING:
     from lorelint.actions.schemas import schema_show as schema_show
     from lorelint.actions.setup.init import init as init
     from lorelint.actions.skipped import Skipped as Skipped
+    from lorelint.actions.turns.apply import Applied as Applied
+    from lorelint.actions.turns.apply import apply as apply
+    from lorelint.actions.turns.errors import TurnError as TurnError
+    from lorelint.actions.turns.errors import TurnRefused as TurnRefused
+    from lorelint.actions.turns.schema import turn_schema as turn_schema
     from lorelint.changes.story import Arc as Arc
     from lorelint.changes.story import Drift as Drift
     from lorelint.changes.story import FieldEdit as FieldEdit

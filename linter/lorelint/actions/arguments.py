@@ -25,7 +25,7 @@ _WANTED = {
     "Outcome": "an `Outcome`, such as the `outcome` of what `fix` returns",
 }
 # These take many shapes, and have messages of their own that say which.
-_CHECKED_IN_PLACE = ("payload", "answers", "perception")
+_CHECKED_IN_PLACE = ("payload", "answers", "perception", "turn")
 
 
 def _fits(value: object, kind: type) -> bool:

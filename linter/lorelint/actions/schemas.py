@@ -11,7 +11,7 @@ from lorelint.actions.lookup import require_choice
 from lorelint.documents.text import MAX_BYTES, Malformed, decode
 from lorelint.engine.project import Project, StrPath
 from lorelint.engine.state import replace
-from lorelint.model import LoreError, Refused
+from lorelint.model import LoreError, Refused, UsageError, argument
 from lorelint.schema.derive import derive, kind_of, render
 from lorelint.schema.load import SHIPPED_KINDS, package_text
 
@@ -49,9 +49,19 @@ def schema_derive(pages: Sequence[StrPath], out: StrPath, *, check: bool = False
 
 
 @checked
-def schema_show(root: StrPath, kind: str, *, page: bool = False) -> str:
-    """The schema in force for a kind of file, as JSON, or with `page` the shipped spec page."""
-    require_choice("kind", kind, SHIPPED_KINDS)
+def schema_show(root: StrPath, kind: str, *, page: bool = False, npc: str | None = None) -> str:
+    """The schema in force for a kind of file or a `turn`, as JSON, or with `page` the shipped spec page."""
+    require_choice("kind", kind, (*SHIPPED_KINDS, "turn"))
+    if kind == "turn":
+        from lorelint.actions.turns.schema import turn_schema
+
+        if page:
+            raise UsageError(
+                f"A turn has no {argument('page')}: its schema comes from the others.", field="page"
+            )
+        return render(turn_schema(root, npc))
+    if npc is not None:
+        raise UsageError(f"{argument('npc')} goes only with `turn`.", field="npc")
     if page:
         return package_text("pages", f"{kind}-schema.md")
     return render(Project(root).config.schemas[kind].document)

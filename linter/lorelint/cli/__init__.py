@@ -27,6 +27,7 @@ _COMMANDS = {
     "fade": "fades",
     "advance": "fades",
     "reactivate": "fades",
+    "apply": "apply",
     "rumor": "authoring",
     "new": "authoring",
     "rename": "authoring",

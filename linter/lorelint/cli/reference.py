@@ -3,7 +3,7 @@
 import click
 
 import lorelint
-from lorelint.cli.console import emit, say, warn
+from lorelint.cli.console import emit, say, usage, warn
 from lorelint.schema.load import SHIPPED_KINDS
 
 
@@ -50,13 +50,16 @@ def derive(pages: tuple[str, ...], out: str, check: bool) -> int:
 
 
 @schema.command()
-@click.argument("kind", type=click.Choice(SHIPPED_KINDS))
+@click.argument("kind", type=click.Choice((*SHIPPED_KINDS, "turn")))
 @click.option("--page", is_flag=True, help="Print the shipped spec page instead, to edit a copy of it.")
-def show(kind: str, page: bool) -> None:
-    """Print the schema in force for a kind of file.
+@click.option("--npc", metavar="NPC", help="Whose turn it is, for their own traits and witnesses.")
+def show(kind: str, page: bool, npc: str | None) -> None:
+    """Print the schema in force for a kind of file, or for the turn that `apply` takes.
 
     \b
-    Example:
+    Examples:
       lorelint schema show memory --page > docs/memory-schema.md
+      lorelint schema show turn --npc mira-holt
     """
-    emit(lorelint.schema_show(".", kind, page=page))
+    with usage():
+        emit(lorelint.schema_show(".", kind, page=page, npc=npc))

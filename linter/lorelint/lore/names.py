@@ -14,6 +14,7 @@ _LEADING_NUMBERS = regex(r"\s*(\d+)[-_./ ](\d+)[-_./ ](\d+)|\s*(\d{4})(\d\d)(\d\
 _UNACCENTED = str.maketrans(
     {"ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "ð": "d", "þ": "th", "ł": "l", "đ": "d"}
 )
+_LONGEST_SLUG = 60
 _CLUTTER = frozenset(("readme.md", "thumbs.db", "desktop.ini"))
 
 
@@ -36,6 +37,17 @@ def slugified(text: str) -> str | None:
     plain = "".join(char for char in letters if not unicodedata.combining(char) and char not in "'’")
     slug = "-".join(re.findall(r"[^\W_]+", plain))
     return slug if is_slug(slug) else None
+
+
+def slug_from(text: str) -> str:
+    """A short slug from the first words of any text. It is empty if none is in Latin letters."""
+    sentence = re.split(r"(?<=\w{4})[.!?]\s", text[:300], maxsplit=1)[0]
+    slug = "-".join(
+        filter(None, map(slugified, re.findall(r"[\w'’]+", unicodedata.normalize("NFC", sentence))))
+    )
+    if len(slug) > _LONGEST_SLUG:
+        slug = slug[: _LONGEST_SLUG + 1].rpartition("-")[0] or slug[:_LONGEST_SLUG]
+    return slug
 
 
 def date_in(name: str) -> tuple[str | None, str]:

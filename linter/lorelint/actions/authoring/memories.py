@@ -42,7 +42,7 @@ def _last_day(folder: Folder) -> str | None:
     return (folder.fact("died") or folder.fact("last_simulated")) if folder.fact("alive") is False else None
 
 
-def _today(world: World, folder: Folder) -> str:
+def today_of(world: World, folder: Folder) -> str:
     if folder.is_town:
         return max(town_today(world, folder.id), folder.newest_date)
     if today := _last_day(folder) or folder.fact("last_simulated"):
@@ -96,7 +96,7 @@ def _follow_through(workspace: Workspace, owner: Folder, paths: Set[str]) -> Non
             workspace.events.append(Event("warning", found.path, rule=found.rule, finding=found))
 
 
-def _usual(schema: Schema, given: Mapping[str, object]) -> dict[str, object]:
+def usual_fields(schema: Schema, given: Mapping[str, object]) -> dict[str, object]:
     """A value for each field that the schema in force has kept, and that was not given."""
 
     def default(name: str, usual: object) -> object:
@@ -160,9 +160,9 @@ def add_memory(
         if folder.is_town:
             raise Refused(_NO_WITNESSES, field="witnesses")
         folder_named(world, witness, field="witnesses")
-    date = str(given["date"]) if "date" in given else _today(world, folder)
+    date = str(given["date"]) if "date" in given else today_of(world, folder)
     path = _free_path(workspace, folder, date, slug_given(slug))
-    whole = {"date": date} | _usual(workspace.config.schemas["memory"], given) | given
+    whole = {"date": date} | usual_fields(workspace.config.schemas["memory"], given) | given
     if body is None:
         workspace.events.append(Event("blank-body", path))
         workspace.tolerated.add((path, "empty-body"))
@@ -212,7 +212,7 @@ def add_reply(workspace: Workspace, npc: str, slug: str, reply: bytes) -> list[s
         text = decode(reply)
     except Malformed as error:
         raise Refused(f"Nothing was written: {error.message}.", field="reply", hint=error.hint) from None
-    date = _date_in(text, reader, world) or _today(world, folder)
+    date = _date_in(text, reader, world) or today_of(world, folder)
     path = _free_path(workspace, folder, date, slug_given(slug))
     workspace.create(path, text)
     loop = FixLoop(workspace, [path], only=lambda rule: not (rule.repair and rule.repair.tells_story)).run()

@@ -28,7 +28,7 @@ from lorelint.rules.remedies import readings
 from lorelint.sources.snapshot import join
 from lorelint.wording import choices, quoted, suggestion
 
-_LARGEST_DRIFT = 0.1
+LARGEST_DRIFT = 0.1
 
 
 def _home(world: World, town: str | None) -> str:
@@ -88,9 +88,9 @@ def _amount(drift: str | float) -> float:
             field="drift",
             hint="Write one such as 0.05 or -0.05.",
         )
-    if abs(amount) > _LARGEST_DRIFT:
+    if abs(amount) > LARGEST_DRIFT:
         raise Refused(
-            f"One step moves a trait by {_LARGEST_DRIFT} at most, up or down, and {drift} is more.",
+            f"One step moves a trait by {LARGEST_DRIFT} at most, up or down, and {drift} is more.",
             field="drift",
         )
     return amount

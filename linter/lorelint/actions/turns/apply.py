@@ -1,0 +1,164 @@
+"""Writes a turn's memories, rumors, drifts and state: all of them, or none."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from hashlib import sha256
+from typing import Any, NamedTuple
+
+from lorelint.actions.arguments import checked
+from lorelint.actions.authoring.memories import add_memory, today_of
+from lorelint.actions.authoring.souls import add_drift
+from lorelint.actions.history.require_gate import require_gate
+from lorelint.actions.lookup import date_given, folder_named, open_project
+from lorelint.actions.turns.drafts import repaired
+from lorelint.actions.turns.errors import CANNOT_APPLY, TurnError, TurnRefused, error_at, of_memory, refusal
+from lorelint.actions.turns.reading import parsed, well_formed
+from lorelint.actions.turns.schema import state_fields
+from lorelint.documents.field_path import undotted
+from lorelint.engine.project import StrPath
+from lorelint.engine.writing.write import ProjectWorkspace, write
+from lorelint.lore.names import free_name, slug_from
+from lorelint.lore.prose import meaning
+from lorelint.model import Finding, KeyPath, LoreError, Refused
+from lorelint.records.souls import DRIFT_LISTS
+from lorelint.records.units import Folder
+from lorelint.sources.snapshot import base_name
+from lorelint.wording import quoted
+
+
+class Applied(NamedTuple):
+    """The paths that were `written`, the turn's memories first, and the rules whose faults were `mended`."""
+
+    written: tuple[str, ...] = ()
+    mended: tuple[str, ...] = ()
+
+
+@contextmanager
+def _blaming(keys: KeyPath, rule: str) -> Iterator[None]:
+    """Lays a step's refusal at a place in the turn."""
+    try:
+        yield
+    except LoreError as error:
+        raise refusal([error_at(keys, rule, error.message, error.hint)]) from None
+
+
+class _Turn:
+    """The steps of one turn. It keeps what they made, so that a finding can be traced to its cause."""
+
+    def __init__(self, npc: str, data: dict[str, Any], date: str | None) -> None:
+        self.npc, self.data, self.date = npc, data, date
+        self.mended: set[str] = set()
+        self.memories: dict[str, int] = {}
+        self.soul_path = ""
+
+    def plan(self, workspace: ProjectWorkspace) -> None:
+        with _blaming((), CANNOT_APPLY):
+            folder = folder_named(workspace.world, self.npc, towns=True)
+            date = date_given(workspace.config, "date", self.date) or today_of(workspace.world, folder)
+        self.soul_path = folder.soul_path
+        turn = well_formed(self.data, workspace.config, folder, self.mended)
+        memories = _new_memories(folder, date, turn.get("memories", ()))
+        fields = repaired(workspace, folder, date, memories, self.mended)
+        for index, memory in memories.items():
+            path = self._add_memory(workspace, folder, index, memory, fields[index])
+            self._add_drifts(workspace, path, index, memory)
+        for name in (name for name in state_fields(workspace.config, folder) if name in turn):
+            with _blaming((), CANNOT_APPLY):
+                _set_state(workspace, folder, name, turn[name])
+        require_gate(workspace)
+
+    def _add_memory(
+        self,
+        workspace: ProjectWorkspace,
+        folder: Folder,
+        index: int,
+        memory: dict[str, Any],
+        fields: dict[str, Any],
+    ) -> str:
+        slugs = (slug_from(memory.get(name, "")) for name in ("slug", "gist", "body"))
+        stem = f"{fields['date']}_{next(filter(None, slugs), 'memory')}"
+        name = free_name(stem, lambda name: workspace.is_taken(f"{folder.memory_folder}/{name}"))
+        try:
+            path = add_memory(workspace, self.npc, name[11:-3], fields, memory["body"])
+        except LoreError as error:
+            if error.field in memory:
+                raise refusal(
+                    [error_at(("memories", index, str(error.field)), "invalid-field", error.message)]
+                ) from None
+            rule = "memory-after-death" if error.field == "date" else CANNOT_APPLY
+            raise refusal([TurnError(None, rule, error.message)]) from None
+        self.memories[path] = index
+        return path
+
+    def _add_drifts(self, workspace: ProjectWorkspace, path: str, index: int, memory: dict[str, Any]) -> None:
+        moved: dict[str, float] = {}
+        for kind in DRIFT_LISTS:
+            for number, entry in enumerate(memory.get(kind, ())):
+                trait, drift = entry["trait"], entry["drift"]
+                if trait not in moved:
+                    with _blaming((), CANNOT_APPLY):
+                        add_drift(workspace, kind, self.npc, base_name(path), trait, drift)
+                elif moved[trait] == drift:
+                    self.mended.add("duplicate-entry")
+                else:
+                    keys, message = (
+                        ("memories", index, kind, number, "trait"),
+                        f"{quoted(trait)} is moved twice",
+                    )
+                    hint = "Name each trait once at most, under either `wounds` or `growth`."
+                    raise refusal([error_at(keys, "duplicate-entry", message, hint)])
+                moved[trait] = drift
+
+    def error(self, finding: Finding) -> TurnError:
+        """A finding in what would have been written, as a fault of the turn."""
+        if finding.path in self.memories:
+            return of_memory(self.memories[finding.path], finding)
+        keys = undotted(finding.field)
+        if finding.path == self.soul_path and keys[1:2] in (("current_state",), ("tendencies",)):
+            return error_at(keys[1:], finding.rule, finding.message.replace("`lived.", "`"), finding.hint)
+        whose = "the soul" if finding.path == self.soul_path else "a rumor or an older memory"
+        return TurnError(None, finding.rule, f"in {whose}, as this turn would leave it: {finding.message}")
+
+
+def _new_memories(folder: Folder, date: str, memories: list[dict[str, Any]]) -> dict[int, dict[str, Any]]:
+    """By their places in the turn, the memories that the owner does not have on that day."""
+    of_the_day = (folder.memory(name) for name in folder.memory_names if name.startswith(date))
+    known, found = {meaning(each.prose) for each in of_the_day if each and each.prose}, {}
+    for index, memory in enumerate(memories):
+        if (body := meaning(memory["body"])) not in known:
+            known.add(body)
+            found[index] = memory
+    return found
+
+
+def _set_state(workspace: ProjectWorkspace, folder: Folder, name: str, value: object) -> None:
+    if folder.soul is None:
+        raise Refused(f"There is no {folder.soul_path} to keep {quoted(name)} in.")
+    if folder.soul.get("lived", name) != value:
+        workspace.set(folder.soul, {("lived", name): value})
+
+
+@checked
+def apply(
+    root: StrPath,
+    npc: str,
+    turn: Mapping[str, Any] | str | bytes,
+    *,
+    date: str | None = None,
+    dry_run: bool = False,
+) -> Applied:
+    """Writes all that one scene does to an NPC or a town, or raises `TurnRefused` and writes nothing.
+
+    `turn` is a model's reply, or the JSON in it. A memory that the NPC has on that day is not written again.
+    """
+    steps = _Turn(npc, parsed(turn), date)
+    purpose = repr(("apply", npc, date, sha256(ascii(steps.data).encode()).hexdigest()))
+    try:
+        outcome = write(open_project(root), steps.plan, purpose=purpose, diff=dry_run)
+    except TurnRefused:
+        raise
+    except Refused as refused:
+        errors = [steps.error(each) for each in refused.findings]
+        raise refusal(errors or [TurnError(None, CANNOT_APPLY, refused.message, refused.hint)]) from None
+    written = sorted(outcome.paths, key=lambda path: (path not in steps.memories, path not in outcome.made))
+    return Applied(tuple(written), tuple(sorted(steps.mended)))
