@@ -49,15 +49,16 @@ class Outline(World):
 
     def __init__(self, snapshot: Snapshot, config: Config, touched: Set[str], memo: Memo) -> None:
         super().__init__(snapshot, config, memo=memo)
+        self._world: World = self
         self._listed, self._named = World(Only(snapshot, touched), config), dict[str, list[Folder]]()
 
     @cached_property
     def candidates(self) -> list[Folder]:
-        return [_Folder(self, each.path, each.is_town, each.files) for each in self._listed.candidates]
+        return [_Folder(self._world, each.path, each.is_town, each.files) for each in self._listed.candidates]
 
     @cached_property
     def other_units(self) -> list[Unit]:
-        return [type(unit)(self, unit.path, unit.files) for unit in self._listed.other_units]
+        return [type(unit)(self._world, unit.path, unit.files) for unit in self._listed.other_units]
 
     @cached_property
     def collection_files(self) -> dict[str, list[File]]:
@@ -75,7 +76,7 @@ class Outline(World):
             top = self.settings.world
             paths = {join(top, f"{town}/npcs/{npc}") for town in self.snapshot.list(top)}
             found = World(Only(self.snapshot, paths), self.config).candidates
-            folders = (Folder(self, each.path, False) for each in found if each.id == npc)
+            folders = (Folder(self._world, each.path, False) for each in found if each.id == npc)
             self._named[npc] = [folder for folder in folders if folder.exists]
         return self._named[npc]
 

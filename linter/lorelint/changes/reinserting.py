@@ -4,6 +4,7 @@ import codecs
 from bisect import bisect_left
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cache
+from typing import cast
 
 from lorelint.changes.differences import canonical
 from lorelint.changes.gaps import Since
@@ -111,7 +112,9 @@ def _of_lists(losses: list[ItemLost]) -> Iterator[Insertion]:
         by_list.setdefault((*loss.old.keys, *loss.keys), []).append(loss)
     for place, same in by_list.items():
         old, new, keys, *_ = same[0]
-        olds, news = (list(map(canonical, value_at(each.data, keys))) for each in (old, new))
+        olds, news = (
+            list(map(canonical, cast(list[object], value_at(each.data, keys)))) for each in (old, new)
+        )
         for index, at in places(olds, news, {each.position or 0 for each in same}, lambda _: False):
             yield Insertion((*place, index), (*new.keys, *keys), at)
 

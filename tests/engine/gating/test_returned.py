@@ -49,13 +49,13 @@ def test_an_old_version_may_not_overwrite_a_mended_one(world):
     assert history(world, {SNOW: mended, SECOND: FAULTY}) == ["invalid-field"]
 
 
-def test_what_a_merged_branch_held_on_its_way_was_never_published(world):
+def test_an_ancestor_behind_a_merges_second_parent_counts(world):
     world.commit()
     world.git("switch", "-qc", "topic")
     history(world, {SNOW: FAULTY}, {SNOW: None}, {})
     world.git("switch", "-q", "main")
     world.git("merge", "--no-ff", "--no-edit", "topic")
-    assert history(world, {SNOW: FAULTY}) == ["invalid-field"]
+    assert history(world, {SNOW: FAULTY}) == []
 
 
 def test_what_a_draft_held_is_new(world):

@@ -76,7 +76,7 @@ def _fetch_ahead(git: Repository, commits: list[str]) -> None:
     missing = Missing(git, None, "")
     if missing.remote:
         endings = (".md", ".markdown", ".jsonl", ".ndjson", ".json", ".yaml", ".yml", ".toml")
-        touches = (each for commit in log(git, *commits) for each in commit.touches)
+        touches = (each for commit in log(git, "--first-parent", *commits) for each in commit.touches)
         items = (item for path, *both in touches if path.lower().endswith(endings) for item in both)
         missing.fetch_among({str(item.oid) for item in items if item}, commits[0])
 

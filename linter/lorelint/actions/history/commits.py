@@ -1,7 +1,7 @@
 """Each commit as a change from its first parent, under one configuration, wherever the project then was."""
 
 import gc
-from collections.abc import Iterator, Set
+from collections.abc import Generator, Set
 from contextlib import closing
 from functools import cached_property, partial
 
@@ -15,11 +15,11 @@ from lorelint.records.world import Memo, World
 from lorelint.rules.history import GUARDS
 from lorelint.rules.ruleset import rules_of
 from lorelint.sources.git.checkout import Checkout
-from lorelint.sources.git.log import Commit, derive_trees, log
+from lorelint.sources.git.log import Commit, log, stepping_back
 from lorelint.sources.git.objects import Objects
 from lorelint.sources.snapshot import Entry, base_name, entry_at, join, parent
 
-_MOST_REMEMBERED, _COMMITS_PER_SWEEP = 300, 100
+_MOST_REMEMBERED, _COMMITS_PER_SWEEP = 300, 250
 
 
 class Step:
@@ -63,20 +63,20 @@ class Screen:
         self._config = config
         self._rules = [rule for rule in rules_of(config).for_history if rule in GUARDS]
         self._memo: Memo = {}
-        self._is_dead: dict[str, bool] = {}
+        self._may_be_dead: dict[str, bool] = {}
 
     def _may_come_late(self, step: Step, path: str) -> bool:
         """Whether a new file may be a memory after death, which is all that can be held against it."""
         if base_name(parent(path)) != "memories":
             return False
-        if (soul := join(parent(parent(path)), "soul.md")) not in self._is_dead:
+        if (soul := join(parent(parent(path)), "soul.md")) not in self._may_be_dead:
             is_file = entry_at(step.before, soul) is Entry.FILE
-            self._is_dead[soul] = is_file and b"false" in step.before.read(soul).lower()
-        return self._is_dead[soul]
+            self._may_be_dead[soul] = is_file and b"false" in step.before.read(soul).lower()
+        return self._may_be_dead[soul]
 
     def passes(self, step: Step) -> bool:
         for path in step.touched:
-            self._is_dead.pop(path, None)
+            self._may_be_dead.pop(path, None)
         # A renaming makes a new file stand for an old one.
         if any(base_name(path) == "amendments.jsonl" for path in step.touched):
             return False
@@ -96,16 +96,17 @@ class Screen:
         return not has_breach
 
 
-def steps(objects: Objects, config: Config, prefix: str, *revisions: str) -> Iterator[Step | None]:
+def steps(
+    objects: Objects, config: Config, prefix: str, *revisions: str
+) -> Generator[Step | None, None, None]:
     """Newest first, with None for a commit with no parent. Each can be read until the next is asked for."""
-    with closing(log(objects.repository, "-t", *revisions)) as commits:
+    with closing(log(objects.repository, "--first-parent", "-t", *revisions)) as commits:
         for count, commit in enumerate(commits, 1):
             if not count % _COMMITS_PER_SWEEP:
                 gc.collect()  # A world and its folders hold each other.
-            with objects.briefly():
-                if commit.parent is None:
-                    yield None
-                    continue
-                derive_trees(objects, commit)
+            if commit.parent is None:
+                yield None
+                continue
+            with stepping_back(objects, commit):
                 yield (step := Step(objects, config, commit, prefix))
                 prefix = step.before.prefix

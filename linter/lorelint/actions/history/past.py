@@ -29,15 +29,16 @@ def _before_a_move(state: Checkout, tops: Set[str]) -> Checkout | None:
 def earlier_versions(start: Checkout, config: Config, paths: Set[str]) -> Iterator[tuple[World, str]]:
     """Newest first, each state that held such a version, under `config`, and the version's path.
 
-    Only the first-parent line counts, since what a merged branch held on its way was never published. Nor
-    was a file that the settings of its day excluded. A state can be read until the next is asked for.
+    Every ancestor counts, since after a `git pull` what was published is a merge's second parent. A file that
+    the settings of its day excluded does not. A state can be read until the next is asked for.
     """
     objects, state = start.stored.objects, start if paths and start.stored.commit else None
     while state:
         prefix, tops = state.prefix, {state.prefix + path.partition("/")[0] for path in paths}
         folders = {prefix + (parent(path) or path) for path in paths}
         named = folders if len(folders) <= _MOST_FOLDERS_NAMED else {prefix or "."}
-        for commit in log(objects.repository, "--diff-filter=DMT", str(state.stored.commit), paths=named):
+        options = "--full-history", "--diff-filter=DMT", str(state.stored.commit)
+        for commit in log(objects.repository, *options, paths=named):
             had = (path[len(prefix) :] for path, old, _ in commit.touches if old and old.entry is Entry.FILE)
             if found := [path for path in had if path in paths]:
                 with objects.briefly():

@@ -98,9 +98,7 @@ def _parts(workspace: Workspace, since: Since, gap: Gap, losses: list[Loss]) -> 
     is_there = entry_at(workspace.overlay, gap.path) is Entry.FILE
     why = dict.fromkeys(map(id, losses), _OVERWRITES if is_there else _GONE)
     # A file of lines can begin again with any of them.
-    addable = (
-        losses if is_there else [each for each in losses if isinstance(each, EntryLost) and not each.old.keys]
-    )
+    addable = [each for each in losses if is_there or (isinstance(each, EntryLost) and not each.old.keys)]
     for covered, add in _steps(workspace, since, gap, addable):
         try:
             if covered:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from lorelint.changes.differences import Difference, Leeway, differences, is_same
+from lorelint.changes.growth import survives
 from lorelint.changes.losses import FieldChanged, ItemLost, Loss, Unreadable
 from lorelint.changes.policies.policy import Policy
 from lorelint.changes.versions import Versions
@@ -26,6 +27,11 @@ _MARK = regex(r"""generated["']?\s*:\s*true""", re.IGNORECASE)
 def _traits(soul: Record) -> dict[str, Any]:
     traits = value_at(soul.data, _TRAITS)
     return {composed(k): v for k, v in traits.items() if not is_own(k)} if isinstance(traits, dict) else {}
+
+
+def _fixed(soul: Record) -> object:
+    seeds = {name: value_at(trait, ("seed",)) for name, trait in _traits(soul).items()}
+    return value_at(soul.data, ("core",)), seeds
 
 
 def _seeds(old: Record, new: Record, leeway: Leeway) -> Iterator[Difference]:
@@ -80,6 +86,8 @@ class SoulPolicy(Policy):
         if "core" in was and "core" not in now:
             yield Unreadable(old, new, ("core",), was["core"])
             return
+        if repr(_fixed(old)) == repr(_fixed(new)):
+            return  # The usual case, and working out the leeway lists the NPC's memories.
         leeway = self.leeway(old, new)
         for difference in differences(was["core"], now["core"], leeway, ("core",)) if "core" in was else ():
             yield FieldChanged(old, new, difference)
@@ -95,6 +103,8 @@ class SoulPolicy(Policy):
         was, now = old.get("last_simulated"), new.get("last_simulated")
         if was and now and now < was:
             yield FieldChanged(old, new, Difference(("last_simulated",), was, now))
+        if survives(*(((keys[1], repr(each)) for keys, each in drifts(soul)) for soul in (old, new))):
+            return
         left = Counter(
             (keys[1], each.get("event_ref"), each.get("trait_affected")) for keys, each in drifts(new)
         )

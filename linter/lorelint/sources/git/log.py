@@ -1,8 +1,9 @@
-"""The first-parent line of commits, newest first, read from one `git log` as it is written."""
+"""Commits, newest first, read from one `git log` as it is written."""
 
 import os
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import contextmanager
 from typing import IO, NamedTuple
 
 from lorelint.sources.git.objects import Item, Objects, item_of
@@ -11,7 +12,7 @@ from lorelint.sources.snapshot import Entry, base_name, parent
 
 # Each of these overrides something that a user's configuration could change.
 _LOG = (
-    *("-c", "log.showRoot=false", "-c", "log.follow=false", "log", "--first-parent", "--raw", "-z"),
+    *("-c", "log.showRoot=false", "-c", "log.follow=false", "log", "--raw", "-z"),
     *("--diff-merges=first-parent", "--no-abbrev", "--no-renames", "--no-relative", "--no-color"),
     *("--no-show-signature", "--ignore-submodules=none", "--encoding=UTF-8"),
     "--format=%H %P%x00%aI%x00%an%x00%s",
@@ -62,8 +63,11 @@ def _commits(fields: Iterator[bytes]) -> Iterator[Commit]:
     yield from [commit] if commit else ()
 
 
-def log(git: Repository, *arguments: str, paths: Iterable[str] = ()) -> Iterator[Commit]:
-    """`arguments` are commits and options. With `-t`, the folders that changed are among the touches."""
+def log(git: Repository, *arguments: str, paths: Iterable[str] = ()) -> Generator[Commit, None, None]:
+    """`arguments` are commits and options. With `-t`, the folders that changed are among the touches.
+
+    A merge is compared with its first parent.
+    """
     with tempfile.TemporaryFile() as complaints:
         process = git.start(*_LOG, *arguments, "--", *paths, stderr=complaints, env={"GIT_FLUSH": "0"})
         with process:
@@ -84,8 +88,12 @@ def is_cut_off(git: Repository, commit: str) -> bool:
     return "\nparent " in (git.ask("cat-file", "commit", oldest) or "").partition("\n\n")[0]
 
 
-def derive_trees(objects: Objects, commit: Commit) -> None:
-    """Works out the parent's folders from those of the commit that are at hand, to save reading them."""
+@contextmanager
+def stepping_back(objects: Objects, commit: Commit) -> Iterator[None]:
+    """Works out the parent's folders from those of the commit that are at hand, to save reading them.
+
+    The commit's own are forgotten afterwards.
+    """
     by_folder: dict[str, list[Touch]] = {}
     names = {"": (f"{commit.parent}^{{tree}}", f"{commit.id}^{{tree}}")}
     for touch in commit.touches:
@@ -102,3 +110,7 @@ def derive_trees(objects: Objects, commit: Commit) -> None:
                     items[base_name(path)] = old
                 else:
                     items.pop(base_name(path), None)
+    with objects.briefly():
+        yield
+    for _, after in names.values():
+        objects.trees.pop(after, None)

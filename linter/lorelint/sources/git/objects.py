@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from itertools import islice
 from typing import IO, NamedTuple, Self
 
 from lorelint.documents.text import MAX_BYTES
@@ -15,7 +16,7 @@ from lorelint.sources.snapshot import Entry, base_name, parent
 
 _MODES = {"40000": Entry.FOLDER, "120000": Entry.LINK, "160000": Entry.SUBMODULE}
 _UNMERGED = "unmerged"
-_MOST_TREES_KEPT = 200
+_MOST_TREES_KEPT = 1000
 
 
 class Item(NamedTuple):
@@ -55,7 +56,7 @@ class Objects:
                 yield
         finally:
             self.cleanup = outer
-        for name in list(self.trees)[:-_MOST_TREES_KEPT]:
+        for name in list(islice(self.trees, max(0, len(self.trees) - _MOST_TREES_KEPT))):
             del self.trees[name]
 
     def serve(self, *arguments: str, env: Mapping[str, str] = {}) -> "subprocess.Popen[bytes]":
