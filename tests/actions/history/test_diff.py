@@ -51,7 +51,7 @@ def test_losses_come_first_and_the_exit_code_is_still_0(world):
     assert [each.kind for each in story.highlights] == kinds
     text = " ".join(world.run("diff").stdout.split())
     parts = ["It rained.", "stayed wet", "A real name", "Died: Bram", "New: Dov", "cooper → reeve"]
-    places = [text.index(part) for part in (*parts, "100 years and 2 months passed")]
+    places = [text.rindex(part) for part in (*parts, "100 years and 2 months passed")]
     assert places == sorted(places)
 
 
@@ -157,6 +157,83 @@ def test_an_append_only_collection_names_the_records_that_it_loses(world, form):
         ("rewritten", "entry", "rope: price", 1, 9),
     ]
     assert [(each.how, each.id) for each in story.records] == [("added", "tin")]
+
+
+def test_what_grows_tells_its_gains_apart_from_its_losses(world):
+    journal = '[[collections]]\nname = "diary"\nfiles = "diary/*.md"\nappend_only = true\ngrows = ["body"]\n'
+    settings = journal + ITEMS + 'append_only = true\nmutable = ["price"]\ngrows = ["lore"]\n'
+    page, first, more = (
+        "---\nyear: 1\n---\n{}\n".format,
+        "The eels left early that year.",
+        "So the reeve left too.",
+    )
+
+    def oar(price, *lore):
+        return json.dumps([{"id": "oar", "price": price, "lore": lore}])
+
+    before = {
+        "diary/a.md": page(first),
+        "diary/b.md": page(f"{first} {more}"),
+        "items.json": oar(1, "Ash.", "Old."),
+    }
+    after = {"diary/a.md": page(f"{first} {more}"), "diary/b.md": page(first), "items.json": oar(2, "Ash.")}
+    story = told(world, before | {SETTINGS: settings}, after)
+    assert set(gists(story)) == {
+        ("rewritten", "file", None, more[:-1], None),
+        ("rewritten", "entry", "oar: lore", "Old.", None),
+    }
+    assert [(each.id, [edit.field for edit in each.fields]) for each in story.records] == [
+        ("a", ["(text)"]),
+        ("oar", ["price"]),
+    ]
+    assert f"text gained “{more}”" in as_text(story)
+
+
+@pytest.mark.parametrize("guard", ["", "append_only = true\n"])
+@pytest.mark.parametrize("left", [None, items(rope=1)])
+def test_a_record_that_moves_to_another_file_is_neither_lost_nor_new(world, guard, left):
+    before = {SETTINGS: ITEMS.replace("items.json", "items/*.json") + guard, "items/b.json": items(tin=4)}
+    before["items/a.json"] = items(rope=1, eel=2) if left else items(eel=2)
+    story = told(world, before, {"items/a.json": left, "items/b.json": items(tin=4, eel=2)})
+    assert (story.highlights, story.records) == ([], [])
+
+
+def test_a_draft_is_free_to_change_and_is_called_one_when_it_goes(world):
+    def write(**states):
+        return json.dumps([{"id": name, "state": state} for name, state in states.items()])
+
+    settings = ITEMS + 'append_only = true\nfrozen_when = {state = ["sold"]}\n'
+    before = {SETTINGS: settings, "items.json": write(rope="idea", eel="idea", bell="sold")}
+    story = told(world, before, {"items.json": write(rope="sold")})
+    assert [(each.kind, each.field, each.detail) for each in story.highlights] == [
+        ("deleted", "bell", None),
+        ("deleted", "eel", "draft"),
+    ]
+    assert [each.fields for each in story.records] == [[("state", "idea", "sold")]]
+
+
+def test_a_field_or_a_trait_that_a_soul_gains_is_told(world):
+    before = soul(ADA, growth=FLOOD, faction=None)
+    after = soul(ADA, growth=FLOOD, faction="wardens").replace(
+        "traits:", "traits:\n  awe: {seed: 0.2, current: 0.2}"
+    )
+    story = told(world, {SOUL: before}, {SOUL: after})
+    assert ("identity", "soul", "faction", None, "wardens") in gists(story)
+    assert story.arcs[0].traits == [("awe", None, 0.2)]
+
+
+def test_in_a_crowd_every_trait_move_is_told_and_the_widest_first():
+    arcs = [
+        Arc(f"N{n}", "", [FieldEdit("hope", 0.5, 0.4), FieldEdit("awe", 0, 1)], *[[]] * 6) for n in range(15)
+    ]
+    assert as_text(Story(None, [], arcs, [])).count("awe 0 → 1 (no cause given); hope 0.5 → 0.4") == 15
+
+
+def test_a_state_is_quoted_where_it_is_new(world):
+    state = "Busy with the spring orders, as she has been in every year since her father left her the yard."
+    before = world.read(SOUL).replace("Busy with the spring orders.", state)
+    story = told(world, {SOUL: before}, {SOUL: before.replace(state, f"{state} She limps.")})
+    assert "now “She limps.”" in as_text(story)
 
 
 def test_settings_are_told_with_what_they_bring_in(world):

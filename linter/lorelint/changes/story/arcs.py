@@ -53,10 +53,12 @@ def _undone(about: Highlight, gone: list[Drift], new: list[Drift]) -> Iterator[H
 
 
 def _traits(was: Soul, now: Soul) -> Iterator[FieldEdit]:
+    known = _group(was, "lived", "traits")
     for name, trait in _group(now, "lived", "traits").items():
-        before = number(_group(was, "lived", "traits", name).get("current"))
+        before = number(_group(known, name).get("current"))
         after = number(_group(trait).get("current"))
-        if None not in (before, after) and before != after:
+        is_new = bool(known) and name not in known
+        if after is not None and before != after and (before is not None or is_new):
             yield FieldEdit(name, before, after)
 
 
@@ -113,7 +115,7 @@ class Owner:
             yield Highlight("deleted", old.path, about.name, what, before=said)
         for file in self.changed:
             here = about._replace(path=file.new.path, what=file.old.kind.name)
-            yield from rewritings(file, here)
+            yield from rewritings(file.losses, here)
             if file.old.path[len(self.before.path) :] != file.new.path[len(self.after.path) :]:
                 yield here._replace(kind="renamed", before=file.old.path, after=file.new.path)
             if file.versions and is_broken(file.versions.new):
@@ -139,10 +141,10 @@ class Owner:
         elif was.get("alive") is False and now.get("alive") is True:
             yield about._replace(kind="returned")
         names = (*_IDENTITY, "last_simulated", *(["died"] if was.get("alive") is False else []))
-        shared = [name for name in names if name in was and name in now]
-        for name, before, after in field_edits(
-            *({name: each[name] for name in shared} for each in (was, now))
-        ):
+        # Fields that cannot be read have not gone one by one.
+        is_readable = all(not each.keys().isdisjoint(("id", *_IDENTITY)) for each in (was, now))
+        facts_before, facts = ({name: each.get(name) for name in names} for each in (was, now))
+        for name, before, after in field_edits(facts_before, facts) if is_readable else ():
             here = about._replace(kind="identity", field=name, before=before, after=after)
             is_date = self.change.head.is_date
             if name == "last_simulated" and is_date(str(before)) and is_date(str(after)):

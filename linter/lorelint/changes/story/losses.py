@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from lorelint.changes.losses import (
     BodyChanged,
-    Changed,
     EntryLost,
     Fate,
     FieldChanged,
     ItemLost,
+    Loss,
+    PassageLost,
     TextChanged,
     Unreadable,
 )
@@ -40,32 +41,45 @@ def gist(record: Record) -> str | None:
     return title or text(record.prose) or text(fields if data or record.keys else record.text)
 
 
-def rewritings(file: Changed, about: Highlight) -> Iterator[Highlight]:
+def entry_id(record: Record) -> str | None:
+    """What one of a file's many records is called, if anything."""
+    return record.id if record.keys or (record.kind.format.is_lines and record.kind.id) else None
+
+
+def _rewriting(loss: Loss, about: Highlight) -> Highlight:
+    match loss:
+        case FieldChanged(difference=(keys, was, now)):
+            return about._replace(field=dotted(keys), before=plain(was), after=plain(now))
+        case BodyChanged(old, new):
+            return about._replace(before=text(body(old)), after=text(body(new)))
+        case TextChanged(sentences=sentences, how="added"):
+            return about._replace(after=" ".join(sentences))
+        case TextChanged(sentences=sentences):
+            return about._replace(before=" ".join(sentences))
+        case PassageLost(text=passage, instead=instead):
+            return about._replace(before=text(passage), after=instead or None)
+        case Unreadable(old=old, keys=keys, held=held):
+            was = plain(held) if keys else gist(old)
+            return about._replace(field=dotted(keys) or None, before=was, detail="unreadable")
+        case ItemLost(keys=keys, item=item):
+            return about._replace(field=dotted(keys), before=plain(item), detail="item")
+        case EntryLost(old, fate, new):
+            return about._replace(
+                kind="deleted" if fate is Fate.GONE else "rewritten",
+                what="entry",
+                field=entry_id(old),
+                before=gist(old),
+                after=new and gist(new),
+                detail=fate.name.lower() if fate in (Fate.MOVED, Fate.JOINED) else None,
+            )
+
+
+def rewritings(losses: list[Loss], about: Highlight) -> Iterator[Highlight]:
     """The losses of a guarded file, as `about` with what was there. `arcs` tells of a soul's life."""
-    for loss in file.losses:
-        match loss:
-            case FieldChanged(difference=(("alive" | "last_simulated",), _, _)) if about.what == "soul":
-                pass
-            case FieldChanged(difference=(keys, was, now)):
-                yield about._replace(field=dotted(keys), before=plain(was), after=plain(now))
-            case BodyChanged(old, new):
-                yield about._replace(before=text(body(old)), after=text(body(new)))
-            case TextChanged(sentences=sentences, how="added"):
-                yield about._replace(after=" ".join(sentences))
-            case TextChanged(sentences=sentences):
-                yield about._replace(before=" ".join(sentences))
-            case Unreadable(old=old, keys=keys, held=held):
-                was = plain(held) if keys else gist(old)
-                yield about._replace(field=dotted(keys) or None, before=was, detail="unreadable")
-            case ItemLost() if about.what == "soul":
-                pass
-            case ItemLost(keys=keys, item=item):
-                yield about._replace(field=dotted(keys), before=plain(item), detail="item")
-            case EntryLost(old, fate, new):
-                yield about._replace(
-                    kind="deleted" if fate is Fate.GONE else "rewritten",
-                    what="entry",
-                    before=gist(old),
-                    after=new and gist(new),
-                    detail=fate.name.lower() if fate in (Fate.MOVED, Fate.JOINED) else None,
-                )
+    for loss in losses:
+        told = _rewriting(loss, about)
+        if about.what == "soul" and (isinstance(loss, ItemLost) or told.field in ("alive", "last_simulated")):
+            continue
+        if isinstance(loss, FieldChanged | ItemLost) and (name := entry_id(loss.old)):
+            told = told._replace(what="entry", field=f"{name}: {told.field}")
+        yield told

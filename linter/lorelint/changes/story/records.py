@@ -1,113 +1,177 @@
-"""What a change does to ledgers, anchors and collections."""
+"""What a change does to ledgers, anchors and collections.
 
-from collections import Counter
-from collections.abc import Iterator
+The comparison says what history has lost. The rest is told here: what is new, and what was free to change.
+"""
+
+from collections import Counter, deque
+from collections.abc import Hashable, Iterator
 
 from lorelint.changes.change import Change
 from lorelint.changes.differences import canonical, is_same_markdown
-from lorelint.changes.lines import raw_lines
-from lorelint.changes.losses import Changed, EntryLost, Lost
+from lorelint.changes.items import held, items_in
+from lorelint.changes.lines import LineReader, raw_lines
+from lorelint.changes.losses import Changed, EntryLost, FieldChanged, ItemLost, Loss, Lost, TextChanged
+from lorelint.changes.policies import policy_of
+from lorelint.changes.policies.policy import Policy
 from lorelint.changes.story import FieldEdit, Highlight, RecordEdit
 from lorelint.changes.story.fields import field_edits, is_broken, text
-from lorelint.changes.story.losses import gist, rewritings
+from lorelint.changes.story.losses import entry_id, gist, rewritings
 from lorelint.changes.versions import body, raw_bytes
+from lorelint.model import dotted
+from lorelint.records.kinds import Kind
 from lorelint.records.record import File, Record
+from lorelint.records.units import Unit
 from lorelint.records.world import LEDGER_SUFFIX, World
+from lorelint.sources.snapshot import Entry
 
 Told = Iterator[Highlight | RecordEdit]
+_TEXT = "(text)"
 
 
-def _group(file: File) -> str:
-    if declared := file.kind.collection:
+def _group(each: File | Record) -> str:
+    if declared := each.kind.collection:
         return declared.name or declared.patterns[0]
-    return file.name.removesuffix(LEDGER_SUFFIX) if file.kind.name == "ledger" else f"{file.kind.name}s"
+    return each.name.removesuffix(LEDGER_SUFFIX) if each.kind.name == "ledger" else f"{each.kind.name}s"
 
 
-def _holds_many(file: File) -> bool:
-    return file.kind.format.is_lines or file.kind.records is not None
+def _holds_many(kind: Kind) -> bool:
+    return kind.format.is_lines or kind.records is not None
 
 
-def _records(world: World, file: File, other: World | None = None) -> Iterator[Record]:
-    """A file's records, less the lines that it has in an `other` state too."""
+def _entries(world: World, file: File, twin: tuple[World, File] | None = None) -> Iterator[Record]:
+    """The records of a file of many, less the lines that it shares with its `twin` in the other state."""
     if not file.kind.format.is_lines:
-        whole = world.read(file)
-        yield from whole.items if file.kind.records else [whole]
+        yield from items_in(world, file)
         return
-    shared = Counter(line for _, line in raw_lines(other, file)) if other else Counter()
+    shared, reader = Counter(line for _, line in (raw_lines(*twin) if twin else ())), LineReader(world, file)
     for number, line in raw_lines(world, file):
         shared[line] -= 1
         if shared[line] < 0:
-            yield world.config.reader(file.kind).line(file.path, file.name, number, line)
+            entry = reader.entry((number, line))
+            yield from entry.items if file.kind.records and not is_broken(entry) else [entry]
 
 
-def _name(record: Record) -> str | None:
-    return None if record.kind.format.is_lines and not record.kind.id else record.id
+def _added(record: Record) -> RecordEdit:
+    name = entry_id(record) if _holds_many(record.kind) else record.id
+    return RecordEdit(_group(record), record.kind.name, "added", record.path, name, [], gist(record))
 
 
-def _new(file: File, record: Record) -> RecordEdit:
-    return RecordEdit(_group(file), file.kind.name, "added", file.path, _name(record), [], gist(record))
-
-
-def _edited(file: File, old: Record, new: Record) -> Iterator[RecordEdit]:
+def _edited(old: Record, new: Record, losses: list[Loss]) -> Iterator[RecordEdit]:
+    """All that differs, but for the `losses`, which are told as such."""
     fields = [] if is_broken(old) or is_broken(new) else list(field_edits(old.data or {}, new.data or {}))
-    if file.kind.format.has_prose and not is_same_markdown(body(old), body(new)):
-        fields.append(FieldEdit("(text)", text(body(old)), text(body(new))))
-    if fields or not _holds_many(file):
-        yield _new(file, new)._replace(how="changed", fields=fields)
+    if new.kind.format.has_prose and not is_same_markdown(body(old), body(new)):
+        fields.append(FieldEdit(_TEXT, text(body(old)), text(body(new))))
+    told = set(map(_field_of, losses))
+    fields = [edit for edit in fields if edit.field not in told]
+    if fields or not (losses or _holds_many(new.kind) or is_broken(new)):
+        yield _added(new)._replace(how="changed", fields=fields)
 
 
-def _identity(record: Record) -> object:
-    return _name(record) or (canonical(record.text if record.data is None else record.data),)
+def _field_of(loss: Loss) -> str:
+    if isinstance(loss, FieldChanged):
+        return dotted(loss.difference.keys)
+    return dotted(loss.keys) if isinstance(loss, ItemLost) else _TEXT
 
 
-def _changed(change: Change, file: Changed, about: Highlight) -> Told:
-    is_guarded, new = file.old.kind.append_only, file.new
-    if is_guarded:
-        yield from rewritings(file, about)
-    if file.versions and is_broken(file.versions.new):
+class _Entries:
+    """The records of the touched files that hold many. One with an id is the same in whichever file."""
+
+    def __init__(self, change: Change) -> None:
+        self._change, self._then, self._now = change, change.base, change.head_as_base
+        self._olds, self._news = list[Record](), list[Record]()
+        self._losses: dict[Hashable, list[Loss]] = {}
+        """By the place of the record that stands there after the change."""
+
+    def take(self, old: File | None, new: File | None, losses: list[Loss] | None = None) -> Told:
+        then, now = old and (self._then, old), new and (self._now, new)
+        self._olds += _entries(*then, now) if then else ()
+        news = list(_entries(*now, then)) if now else []
+        self._news += (record for record in news if not is_broken(record))
+        for loss in losses or ():
+            if not isinstance(loss, TextChanged) and loss.new:
+                self._losses.setdefault((loss.new.path, loss.new.position), []).append(loss)
+        if new and any(map(is_broken, news if new.kind.format.is_lines and news else self._first(new))):
+            yield Highlight("broken", new.path, _group(new), "file")
+
+    def _first(self, file: File) -> list[Record]:
+        """What stands for a whole file, if it cannot be read at all."""
+        first = next(self._now.records(file), None) if file.kind.format.is_lines else self._now.read(file)
+        return [first] if first else []
+
+    def _policy(self, kind: Kind) -> Policy:
+        return policy_of(kind, self._change, Unit(self._then, ""), Unit(self._now, ""))
+
+    def _identity(self, record: Record, is_local: bool) -> Hashable:
+        path = self._change.path_now(record.path)
+        if name := entry_id(record):
+            return record.kind.key, name, is_local and path
+        content = self._policy(record.kind).essence(record) if record.data else held(record) or record.text
+        return record.kind.key, path, canonical(content)
+
+    def tell(self) -> Told:
+        heirs: dict[Record, Record] = {}
+        for is_local in (True, False):
+            left, pools = set(self._olds).difference(heirs.values()), dict[Hashable, deque[Record]]()
+            for old in filter(left.__contains__, self._olds):
+                pools.setdefault(self._identity(old, is_local), deque()).append(old)
+            for new in self._news if pools else ():
+                if new not in heirs and (same := pools.get(self._identity(new, is_local))):
+                    heirs[new] = same.popleft()
+        for new in self._news:
+            losses = self._losses.get((new.path, new.position), [])
+            if new in heirs and not any(isinstance(loss, EntryLost) for loss in losses):
+                yield from _edited(heirs[new], new, losses)
+            elif not losses:
+                yield _added(new)
+        kept = set(heirs.values())
+        for old in (old for old in self._olds if old not in kept):
+            is_draft = self._policy(old.kind).is_draft(old)
+            if is_draft or not old.kind.append_only:
+                about = Highlight("deleted", old.path, _group(old), "entry", entry_id(old), gist(old))
+                yield about._replace(detail="draft" if is_draft else None)
+
+
+def _changed(change: Change, file: Changed, entries: _Entries) -> Told:
+    old, new, _, both, losses = file
+    losses = losses if old.kind.append_only else []
+    about = Highlight("rewritten", new.path, _group(new), "file")
+    yield from rewritings(losses, about)
+    if old.path != new.path:
+        yield about._replace(kind="renamed", before=old.path, after=new.path)
+    if both and is_broken(both.new):
         yield about._replace(kind="broken")
-    elif not _holds_many(new):
-        if file.versions and not (is_guarded and file.losses):
-            yield from _edited(new, file.versions.old, file.versions.new)
-    elif new.kind.name != "amendment":
-        yield from _many(change, file, about)
-
-
-def _many(change: Change, file: Changed, about: Highlight) -> Told:
-    then, now, is_guarded = change.base, change.head_as_base, file.old.kind.append_only
-    olds: dict[object, list[Record]] = {}
-    for record in _records(then, file.old, now):
-        olds.setdefault(_identity(record), []).append(record)
-    losses = file.losses if is_guarded else []
-    told = {loss.new.position for loss in losses if isinstance(loss, EntryLost) and loss.new}
-    for record in _records(now, file.new, then):
-        old = same.pop() if (same := olds.get(_identity(record))) else None
-        if is_broken(record):
-            yield about._replace(kind="broken")
-        elif record.position not in told:
-            yield from _edited(file.new, old, record) if old else [_new(file.new, record)]
-    for old in () if is_guarded else (record for same in olds.values() for record in same):
-        yield about._replace(kind="deleted", what="entry", field=_name(old), before=gist(old))
+    if not _holds_many(new.kind):
+        if both and (is_broken(both.old) or not is_broken(both.new)):
+            yield from _edited(both.old, both.new, losses)
+    elif new.kind.name != "amendment" and not (both and is_broken(both.new)):
+        is_there = change.head.entry(new.path) is Entry.FILE
+        yield from entries.take(old, new if is_there else None, losses)
 
 
 def tell_records(change: Change, lost: list[Lost], changed: list[Changed], added: list[File]) -> Told:
-    then, now = change.base, change.head_as_base
+    then, now, entries = change.base, change.head_as_base, _Entries(change)
     twins = {raw: file for file in (added if lost else ()) if (raw := raw_bytes(now, file))}
     moved = set()
-    for old, _, _ in lost:
+    for old, _, is_draft in lost:
         about = Highlight("deleted", old.path, _group(old), "file")
         if twin := twins.pop(raw_bytes(then, old) or b"", None):
             moved.add(twin)
             yield about._replace(kind="renamed", path=twin.path, before=old.path, after=twin.path)
-        elif _holds_many(old):
-            yield about._replace(before=sum(1 for _ in _records(then, old)))
+        elif not _holds_many(old.kind):
+            yield about._replace(before=gist(then.read(old)), detail="draft" if is_draft else None)
+        elif is_draft:  # Its records were drafts, or stand in other files.
+            yield from entries.take(old, None)
         else:
-            yield about._replace(before=gist(then.read(old)))
+            yield about._replace(before=sum(1 for _ in _entries(then, old)))
     for file in changed:
-        yield from _changed(change, file, Highlight("rewritten", file.new.path, _group(file.new), "file"))
+        yield from _changed(change, file, entries)
     for new in added:
-        if new not in moved and new.kind.name != "amendment":
-            records = list(_records(now, new))
-            if any(map(is_broken, records or now.records(new))):
+        if new in moved or new.kind.name == "amendment":
+            continue
+        if _holds_many(new.kind):
+            yield from entries.take(None, new)
+        else:
+            yield _added(record := now.read(new))
+            if is_broken(record):
                 yield Highlight("broken", new.path, _group(new), "file")
-            yield from (_new(new, record) for record in records)
+    yield from entries.tell()

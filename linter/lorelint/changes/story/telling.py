@@ -9,7 +9,7 @@ from lorelint.changes.comparison import Comparison
 from lorelint.changes.losses import Changed, Lost
 from lorelint.changes.story import Arc, Highlight, HighlightKind, RecordEdit, Story
 from lorelint.changes.story.arcs import Owner
-from lorelint.changes.story.fields import field_edits
+from lorelint.changes.story.fields import field_edits, number
 from lorelint.changes.story.records import tell_records
 from lorelint.changes.story.renamings import UNRECORDED, new_folders, with_renamings
 from lorelint.records.record import File
@@ -73,10 +73,11 @@ def _parts(change: Change, told: set[str]) -> Iterator[Highlight | Arc | RecordE
 
 
 def _stir(arc: Arc) -> tuple[float, int]:
-    """The heaviest new memory, and more for each change to the soul."""
+    """The heaviest new memory, and more for each change to the soul and for how far its traits went."""
     heaviest = arc.memories[0].weight or 0 if arc.memories else 0
     moves = max(len(arc.drifts), len(arc.traits))
-    return heaviest + min(moves, 3) / 2 + bool(arc.fields) * 0.6, len(arc.memories)
+    distance = sum(abs((number(after) or 0) - (number(before) or 0)) for _, before, after in arc.traits)
+    return heaviest + min(moves, 3) / 2 + distance * 2 + bool(arc.fields) * 0.6, len(arc.memories)
 
 
 def story_of(change: Change, base: str | None) -> Story:

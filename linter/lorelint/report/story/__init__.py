@@ -47,7 +47,7 @@ def _sections(story: "Story", everything: bool) -> Iterator[tuple[str, list[Line
 def as_text(story: "Story", everything: bool = False) -> str:
     rows = []
     for title, lines in _sections(story, everything):
-        rows += ["", title.upper() if lines else title]
+        rows += ["", *textwrap.wrap(title.upper() if lines else title, _WIDTH)]
         for label, text, is_inner in lines:
             indent, row = "    " if is_inner else "  ", printable(f"{label}: {text}" if label else text)
             rows += textwrap.wrap(

@@ -4,13 +4,16 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from lorelint.report.story.phrases import Line, Room, brief, contrast, grouped, said, stem
+from lorelint.report.story.highlights import longest_time
+from lorelint.report.story.phrases import Line, Room, brief, contrast, grouped, news, said, stem, titled
 from lorelint.wording import counted
 
 if TYPE_CHECKING:
     from lorelint.changes.story import Arc, Drift, FieldEdit, RecordEdit, Story
 
-_FEWEST_NPCS, _MOST_NPCS, _MOST_GROUPS = 3, 6, 8
+_FEWEST_NPCS, _MOST_NPCS, _MOST_GROUPS = 3, 5, 8
+_MOST_IN_BRIEF = 12
+"""So many more NPCs whose souls changed get a line each."""
 _HEAVY = 0.7
 """From this weight on, a memory is worth a second quotation, and its NPC a place among many."""
 
@@ -30,8 +33,9 @@ def _counts(arcs: Sequence["Arc"]) -> list[str]:
 def totals(story: "Story") -> str:
     """The whole change in a line, losses first."""
     kinds = grouped(story.highlights, lambda each: each.kind)
-    nouns = (("deleted", "deletion"), ("rewritten", "rewrite"), ("died", "death"))
+    nouns = (("deleted", "deletion"), ("rewritten", "rewrite"), ("died", "death"), ("arrived", "newcomer"))
     grave = [counted(len(kinds[kind]), noun) for kind, noun in nouns if kind in kinds]
+    grave += [longest_time(kinds["time"])] if "time" in kinds else []
     records = [counted(len(story.records), "other record")] if story.records else []
     return ", ".join([*grave, *_counts(story.arcs), *records])
 
@@ -40,19 +44,26 @@ def _cause(drift: "Drift") -> str:
     return f"{drift.kind}: {re.sub(r'^[0-9-]{10}_', '', stem(drift.memory))}"
 
 
+def _distance(move: "FieldEdit") -> float:
+    _, before, after = move
+    return abs(after - before) if isinstance(before, int | float) and isinstance(after, int | float) else 1
+
+
 def _moves(arc: "Arc", room: Room) -> Iterator[str]:
     causes = grouped(arc.drifts, lambda drift: drift.trait)
-    for trait, before, after in sorted(arc.traits, key=lambda move: move.field not in causes):
+    for trait, before, after in sorted(arc.traits, key=_distance, reverse=True):
         why = room.some(list(map(_cause, causes.pop(trait, []))), 2) or "no cause given"
-        yield f"{brief(trait)} {before} → {after} ({why})"
+        yield f"{brief(trait)} {brief(before)} → {brief(after)} ({why})"
     for drift in (drift for same in causes.values() for drift in same):
         moved = f"{brief(drift.trait)} {drift.amount:+g}" if drift.amount else brief(drift.trait or "")
         yield f"{said(drift.effect) if drift.effect else moved} ({_cause(drift)})"
 
 
 def _field(edit: "FieldEdit") -> str:
-    if edit.field == "current_state" and edit.after:
-        return f"now {said(edit.after, 70)}"
+    if edit.field == "current_state" and isinstance(edit.after, str):
+        return f"now {said(news(edit.before, edit.after))}"
+    if edit.field == "(text)":
+        return f"text {contrast(edit.before, edit.after)}"
     return f"{brief(edit.field)} {contrast(edit.before, edit.after)}"
 
 
@@ -71,29 +82,41 @@ def _arc(arc: "Arc", room: Room, is_crowded: bool) -> Iterator[Line]:
     for memory in room.split(own, min(_heavy(arc), 2) or not is_told if is_crowded else 3)[0]:
         facts = [brief(memory.date, 20)] if memory.date else []
         facts += [] if memory.weight is None else [f"weight {memory.weight:.3g}"]
-        quote = said(memory.text, 2000 if room.everything else 140 if is_crowded else 200)
+        quote = said(memory.text, 2000 if room.everything else 200)
         yield Line("", f"{quote} ({', '.join(facts)})" if facts else quote, True)
 
 
+def _is_stirred(arc: "Arc") -> bool:
+    return bool(arc.traits or arc.drifts or arc.fields or _heavy(arc))
+
+
+def _in_brief(arc: "Arc", room: Room) -> Line:
+    """What happened to the soul, or else the heaviest memory."""
+    told = [*_moves(arc, room), *map(_field, arc.fields)] or [said(arc.memories[0].text, 70)]
+    return Line(brief(arc.name), room.some(told, 2, are_clauses=True))
+
+
 def arc_lines(arcs: list["Arc"], room: Room) -> Iterator[Line]:
-    stirred = sum(bool(arc.traits or arc.drifts or arc.fields or _heavy(arc)) for arc in arcs)
-    most = min(max(stirred, _FEWEST_NPCS), _MOST_NPCS)
+    most = min(max(sum(map(_is_stirred, arcs)), _FEWEST_NPCS), _MOST_NPCS)
     shown, rest = room.split(arcs, most + (len(arcs) == most + 1))
     for arc in shown:
         yield from _arc(arc, room, is_crowded=len(arcs) > _FEWEST_NPCS)
+    in_brief = room.split(list(filter(_is_stirred, rest)), _MOST_IN_BRIEF)[0]
+    yield from (_in_brief(arc, room) for arc in in_brief)
     if rest:
-        moves = sum(len(arc.traits) for arc in rest)
+        moves = sum(len(arc.traits) for arc in rest) - sum(len(arc.traits) for arc in in_brief)
         counts = [counted(moves, "trait moved", "traits moved")] * bool(moves) + _counts(rest)
-        yield Line(
-            room.some([brief(arc.name) for arc in rest], 6), ", ".join(counts) or "changes to their souls"
-        )
+        names = room.some([brief(arc.name) for arc in rest], 4)
+        if counts or len(rest) > len(in_brief):
+            yield Line(f"{names}, in all", ", ".join(counts) or "changes to their souls")
 
 
 def _record(record: "RecordEdit", room: Room) -> str:
     name = brief(record.id) if record.id else ""
     if record.how == "added":
-        text = said(record.text, 110) if record.text and record.text != record.id else ""
-        return f"{'new ' + name if name else ''} {text}".strip() or f"new in {brief(record.path, 120)}"
+        return (
+            "new " * bool(name) + titled(record.id, record.text, 110) or f"new in {brief(record.path, 120)}"
+        )
     edits = room.some(list(map(_field, record.fields)), 2, are_clauses=True)
     return f"{name or brief(record.path, 120)}: {edits or 'edited'}"
 
@@ -106,8 +129,10 @@ def record_lines(records: list["RecordEdit"], room: Room) -> Iterator[Line]:
         counts = ", ".join(f"{len(same):,} {how}" for how, same in hows.items())
         yield Line(brief(name) + "'s ledger" * is_ledger, counts)
         for same in hows.values():
-            most = 1 if len(groups) > 2 else 3
-            yield from (Line("", _record(record, room), True) for record in room.split(same, most)[0])
+            told, others = room.split(same, 3 if len(groups) < 3 else 2 if len(groups) < 6 else 1)
+            yield from (Line("", _record(record, room), True) for record in told)
+            if ids := [brief(record.id, 40) for record in others if record.id]:
+                yield Line("", f"also {same[0].how}: {room.some(ids, 6)}", True)
     if rest:
         names = room.some([brief(name) for (_, name), _ in rest], 6)
         yield Line(names, f"{sum(len(found) for _, found in rest):,} added or changed")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from lorelint.report.story.phrases import Line, Room, brief, contrast, grouped, said, stem
+from lorelint.report.story.phrases import Line, Room, brief, contrast, grouped, said, stem, titled
 from lorelint.wording import counted, listed
 
 if TYPE_CHECKING:
@@ -33,7 +33,16 @@ def _subject(each: "Highlight") -> str:
         return f"{brief(each.name)}'s memory {stem(each.path)}"
     if each.what in ("soul", "town"):
         return f"{brief(each.name)}'s soul"
-    return ("an entry of " if each.what == "entry" else "") + brief(each.path, 120)
+    return ("an entry of " if each.what == "entry" and not each.field else "") + brief(each.path, 120)
+
+
+def _rank(each: "Highlight") -> tuple[bool, bool]:
+    """A soul is the worst loss, and a draft the least."""
+    return each.what not in ("soul", "town"), each.detail == "draft"
+
+
+def _draft(each: "Highlight") -> str:
+    return " (a draft)" if each.detail == "draft" else ""
 
 
 def _deleted(found: Highlights, room: Room) -> Iterator[str]:
@@ -41,19 +50,23 @@ def _deleted(found: Highlights, room: Room) -> Iterator[str]:
         return each.path if each.what == "entry" else each.name
 
     groups = grouped(found, owner).items()
-    for name, lost in sorted(groups, key=lambda group: all(each.what != "soul" for each in group[1])):
+    for name, lost in sorted(groups, key=lambda group: min(map(_rank, group[1]))):
         kinds = grouped(lost, lambda each: each.what)
         whole = ["the soul"] if kinds.pop("soul", None) or kinds.pop("town", None) else []
         counts = [counted(len(some), what, _PLURALS.get(what, "")) for what, some in kinds.items()]
-        items = [_lost(each, len(lost) < 3 or room.everything) for some in kinds.values() for each in some]
-        yield f"{listed(whole + counts, 'and')} of {brief(name, 120)}: {room.some(items, 3)}".rstrip(": ")
+        in_full = len(lost) < 3 or room.everything
+        items = [_lost(each, in_full) + _draft(each) for some in kinds.values() for each in some]
+        if len(lost) == 1 and lost[0].what == "file":
+            yield items[0]
+        else:
+            yield f"{listed(whole + counts, 'and')} of {brief(name, 120)}: {room.some(items, 3)}".rstrip(": ")
 
 
 def _lost(each: "Highlight", in_full: bool) -> str:
     if each.what in ("wound", "growth"):
         return f"{brief(each.field or each.what)} from {stem(str(each.before))}"
     if each.what == "entry":
-        return brief(each.field) if each.field else said(each.before, 70)
+        return titled(each.field, each.before if in_full or not each.field else None, 70)
     name = stem(each.path) if each.what == "memory" else brief(each.path, 120)
     if isinstance(each.before, int):
         return f"{name} (with {counted(each.before, 'entry', 'entries')})"
@@ -77,7 +90,7 @@ def _rewritten(found: Highlights, room: Room) -> Iterator[str]:
     """Souls come first, and then texts before fields."""
     found = sorted(found, key=lambda each: (each.what != "soul", each.field is not None))
     for edits in grouped(found, lambda each: (each.path, each.what)).values():
-        yield f"{_subject(edits[0])}: {room.some(list(map(_rewriting, edits)), 2, are_clauses=True)}"
+        yield f"{_subject(edits[0])}, {room.some(list(map(_rewriting, edits)), 2, are_clauses=True)}"
 
 
 def _short(path: str) -> str:
@@ -142,15 +155,19 @@ def _span(each: "Highlight") -> tuple[bool, int, int]:
     return str(each.after) < str(each.before), years, months
 
 
+def longest_time(found: Highlights) -> str:
+    """How far the clock that went furthest has moved."""
+    is_backward, years, months = max(map(_span, found), key=lambda span: span[1:])
+    parts = [counted(number, unit) for number, unit in ((years, "year"), (months, "month")) if number]
+    return f"{' and '.join(parts) or 'less than a month'} {'BACKWARD' if is_backward else 'passed'}"
+
+
 def _time(found: Highlights, room: Room) -> Iterator[str]:
     """NPCs whose clocks moved by about as much are told together."""
     groups = grouped(found, lambda each: _span(each)[:2])
     for _, same in sorted(groups.items(), reverse=True):
-        is_backward, years, months = _span(longest := max(same, key=_span))
-        parts = [counted(number, unit) for number, unit in ((years, "year"), (months, "month")) if number]
-        length = "up to " * (len(set(map(_span, same))) > 1) + (" and ".join(parts) or "less than a month")
-        dates = f"{longest.before} → {longest.after}"
-        yield f"{length} {'BACKWARD' if is_backward else 'passed'} for {_who(same, room)} ({dates})"
+        longest, bound = max(same, key=_span), "up to " * (len(set(map(_span, same))) > 1)
+        yield f"{bound}{longest_time(same)} for {_who(same, room)} ({longest.before} → {longest.after})"
 
 
 def _setting(found: Highlights, _: Room) -> Iterator[str]:

@@ -3,10 +3,14 @@
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import NamedTuple, TypeVar
 
+from lorelint.regex import regex
 from lorelint.wording import listed, spelled
 
 _T = TypeVar("_T")
 _K = TypeVar("_K", bound=Hashable)
+_CONTEXT = 3
+"""How many unchanged words stand on each side of a changed one."""
+_SENTENCE_END = regex(r"(?<=[.!?]) ")
 
 
 class Line(NamedTuple):
@@ -76,12 +80,34 @@ def contrast(before: object, after: object) -> str:
         return " and ".join(told) or "reordered"
     if isinstance(before, str) and isinstance(after, str):
         old_words, new_words = before.split(), after.split()
-        if max(len(before), len(after)) <= 40:
+        if max(len(before), len(after)) <= 40 and len(old_words) == len(new_words) == 1:
             return f"{brief(before)} → {brief(after)}"
-        start = max(_in_common(old_words, new_words) - 3, 0)
-        end = max(_in_common(old_words[start:][::-1], new_words[start:][::-1]) - 3, 0)
-        before, after = (
-            "…" * bool(start) + " ".join(words[start : len(words) - end]) + "…" * bool(end)
-            for words in (old_words, new_words)
-        )
+        if max(len(before), len(after)) > 40:
+            return _difference(old_words, new_words)
     return f"{said(before)} → {said(after)}"
+
+
+def _difference(old: list[str], new: list[str]) -> str:
+    start = _in_common(old, new)
+    end = _in_common(old[start:][::-1], new[start:][::-1])
+    gone, come = (" ".join(words[start : len(words) - end]) for words in (old, new))
+    if bool(gone) != bool(come) and len((gone or come).split()) > _CONTEXT:
+        return f"lost {said(gone)}" if gone else f"gained {said(come)}"
+    start, end = max(start - _CONTEXT, 0), max(end - _CONTEXT, 0)
+    before, after = (
+        "…" * bool(start) + " ".join(words[start : len(words) - end]) + "…" * bool(end)
+        for words in (old, new)
+    )
+    return f"{said(before)} → {said(after)}"
+
+
+def news(before: object, after: str) -> str:
+    """The new sentences of a text, or else all of it."""
+    old, new = (_SENTENCE_END.split(" ".join(str(each).split())) for each in (before, after))
+    return " ".join(sentence for sentence in new if sentence not in old) or after
+
+
+def titled(name: str | None, text: object, longest: int) -> str:
+    """A record's id, and its own words unless they only repeat that."""
+    adds_more = text and str(text).casefold() != (name or "").casefold().replace("-", " ") and text != name
+    return f"{brief(name or '')} {said(text, longest) if adds_more else ''}".strip()
