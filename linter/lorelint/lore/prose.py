@@ -58,6 +58,14 @@ _SPEAKER = regex(
 )
 _INTRODUCED = regex(rf"\b{_SAID}")
 
+_COMMAS = (",", "、", "，", "،")
+_LEADS_ON = _words("the a an and or but my our your their whose because than")
+# A list, a heading, a quotation, a table, code, a signature, or `Mood: grim`.
+_NO_SENTENCE = regex(r"\s*+(?:[-*+•#>|—–~\[]|[0-9]{1,3}[.)] |\w+(?: \w+)?: )|    |\t")
+_PLAIN_WORD = regex(r"(?![xX]D\Z)[\"“‘'(]?[^\W\d_]++(?:['’-][^\W\d_]++)*+")
+_SIGNED = regex(r" ?(?:—|–|--?|~) ?[A-Z][\w .'’-]{0,40}\Z|\w")
+_SHORTEST_WRAP, _LONGEST_CAPTION = 60, 3
+
 _FIRST_PERSON = regex(r"\b(?:i(?!\.e\.)|me|my|mine|myself|we|us|ours?|ourselves)\b")
 _HEDGE = regex(
     r"""\b(?:
@@ -109,6 +117,26 @@ def count_sentences(text: str) -> int:
     if text[:1].isalpha() and not _DOUBTFUL_STOP.search(text) and _is_plain(text):
         return text.count(". ") + 1
     return sum(map(_count_in_paragraph, _paragraphs(composed(text))))
+
+
+def is_unfinished(text: str) -> bool:
+    """Whether text stops in the middle of a sentence. Verse, lists and captions need no full stop."""
+    if not (text[-1:].isalnum() or text.endswith(_COMMAS)):
+        return False
+    *above, line = text.rpartition("\n\n")[2].split("\n")
+    if any(map(_NO_SENTENCE.match, (*above[:1], line))):
+        return False
+    *earlier, word = line.split()
+    if word.endswith(_COMMAS) or (earlier and word in _LEADS_ON):
+        return True
+    is_verse = " / " in line or (bool(above) and max(map(len, above)) < _SHORTEST_WRAP)
+    # Scripts without capitals often go without a last stop.
+    if is_verse or not _PLAIN_WORD.fullmatch(word) or word.lower() == word.upper():
+        return False
+    stops = list(_STOP.finditer(" ".join((*above, line))))
+    if not stops:
+        return len(earlier) > _LONGEST_CAPTION and _STOP.search(text) is not None
+    return not _SIGNED.match(stops[-1].string, stops[-1].end())
 
 
 def is_first_person(text: str) -> bool:

@@ -21,7 +21,9 @@ from lorelint.engine.fixing.applier import FixApplier
 from lorelint.engine.fixing.loop import SPLIT_OFF, FixLoop
 from lorelint.engine.project import StrPath
 from lorelint.engine.writing.write import Outcome, ProjectWorkspace, write
+from lorelint.lore.debris import without_debris
 from lorelint.lore.fading import USUAL_WEIGHTS
+from lorelint.lore.replies import opened
 from lorelint.model import Refused, Severity, argument
 from lorelint.records.parts import parts
 from lorelint.records.read import Reader
@@ -203,23 +205,37 @@ def _tidy(workspace: Workspace, reader: Reader, path: str) -> None:
             workspace.rewrite(path, text)
 
 
+def _clear(workspace: Workspace, reader: Reader, path: str, is_fenced: bool) -> bool:
+    """Takes the debris out of a memory, and says whether it had any."""
+    memory = reader.content(path, path.rpartition("/")[2], workspace.content(path))
+    if memory.prose:
+        body = memory.text[memory.body_start :]
+        if (clear := without_debris(body, field="reply", is_fenced=is_fenced)) != body:
+            workspace.rewrite(path, f"{memory.text[: memory.body_start]}\n{clear}\n")
+            return True
+    return False
+
+
 def add_reply(workspace: Workspace, npc: str, slug: str, reply: bytes) -> list[str]:
     """Writes the memories in a model's output, with the safe repairs, and gives their paths."""
     world = workspace.world
     folder = folder_named(world, npc, towns=True)
     reader = workspace.config.reader(folder.memory_kind)
     try:
-        text = decode(reply)
+        whole = decode(reply)
     except Malformed as error:
         raise Refused(f"Nothing was written: {error.message}.", field="reply", hint=error.hint) from None
+    text, is_fenced = opened(whole)
     date = _date_in(text, reader, world) or today_of(world, folder)
     path = _free_path(workspace, folder, date, slug_given(slug))
     workspace.create(path, text)
     loop = FixLoop(workspace, [path], only=lambda rule: not (rule.repair and rule.repair.tells_story)).run()
     paths = [path, *loop.made]
-    for each in paths:
-        _tidy(workspace, reader, each)
     mended = {rule for rules in loop.done.values() for rule in rules} - {SPLIT_OFF}
+    for each in paths:
+        if _clear(workspace, reader, each, is_fenced) or text.strip() != whole.strip():
+            mended.add("model-debris")
+        _tidy(workspace, reader, each)
     workspace.events += [Event("mended", workspace.path_now(path), rule=rule) for rule in sorted(mended)]
     _follow_through(workspace, folder, set(paths))
     return list(dict.fromkeys(map(workspace.path_now, paths)))

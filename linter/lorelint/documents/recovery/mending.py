@@ -114,11 +114,15 @@ def _header(text: str, names: Names) -> str | None:
     return "\n".join(lines) if _readable("\n".join(lines), names) else None
 
 
-def _unwrapped(text: str, fence: str) -> str:
+def _unwrapped(text: str, fence: str, names: Names) -> str:
     text = re.sub(_BETWEEN_WRAPPERS, "", text)
     fences = list(FENCE_LINE.finditer(text))
     if len(fences) % 2 and not fences[-1][2].strip():
-        return text[: fences[-1].start()] + text[fences[-1].end() + 1 :]
+        before, after = text[: fences[-1].start()], text[fences[-1].end() + 1 :]
+        # Between a body and a model's chatter, the fence is all that shows the border.
+        _, dashes, body = before.rpartition("---")
+        is_chatter = after.strip() and 0 not in further_memories(after.lstrip(), names)
+        return text if dashes and body.strip() and is_chatter else before + after
     return text if fences else text.rstrip().removesuffix(fence) + "\n"
 
 
@@ -144,7 +148,7 @@ def opening(text: str, names: Names) -> Opening | None:
     else:
         return None
     if wrapper := re.search(_WRAPPER, lead[-200:]):
-        lead, rest, cause = lead[: -len(wrapper[0])], _unwrapped(rest, wrapper[1]), "wrapped"
+        lead, rest, cause = lead[: -len(wrapper[0])], _unwrapped(rest, wrapper[1], names), "wrapped"
     if lead.strip():
         return Opening(rest, "chatter", lead) if known.search(rest[:_LOOKAHEAD]) else None
     return Opening(rest, cause or ("late" if lead else ""), "")
