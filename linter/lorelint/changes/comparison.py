@@ -48,14 +48,11 @@ class Comparison:
         olds, news = change.collected
         present = {(file.kind.key, file.path): file for file in news if change.is_guarded(file.path)}
         for file in olds:
-            before, after = (
-                Unit(change.base, file.path),
-                Unit(change.head_as_base, change.path_now(file.path)),
-            )
-            new, entry = present.get((file.kind.key, after.path)), after.world.entry(file.path)
-            if new is None and entry and after.path == file.path:
+            now = Unit(change.head_as_base, change.path_now(file.path))
+            new, entry = present.get((file.kind.key, now.path)), now.world.entry(file.path)
+            if new is None and entry and now.path == file.path:
                 new = file._replace(entry=entry)  # It is no longer text.
-            yield before, after, file, new
+            yield Unit(change.base, file.path), now, file, new
 
     def _items(self, key: str) -> tuple[Items, dict[str, list[Record]]]:
         """The matching of a collection's records, and those of the base by their files."""

@@ -1,6 +1,7 @@
 """What a text or a list that may only grow has lost."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import count
 
@@ -55,12 +56,20 @@ def gaps(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[slice, 
     return found
 
 
-def lost_passages(old: str, new: str) -> Iterator[tuple[str, int, int, str]]:
-    """Each one's text, how many lines and words stood before it, and the words in its place."""
-    old, now = composed(old), words(new)
+def _spans(text: str) -> list[tuple[int, int]]:
+    return [word.span() for word in _WORD.finditer(text) if word[1]]
+
+
+def lost_passages(old: str, new: str) -> Iterator[tuple[str, int, int, str, int]]:
+    """Each one's text, the lines and words before it, what is in its place, and the lines before that."""
+    old, new, now = composed(old), composed(new), words(new)
     if found := gaps(words(old), now):
-        spans, lines, read = [word.span() for word in _WORD.finditer(old) if word[1]], 0, 0
+        spans, places = _spans(old), [start for start, _ in _spans(new)] or [0]
+        breaks = [[end.start() for end in re.finditer("\n", text)] for text in (old, new)]
         for lost, instead in found:
             start, end = spans[lost.start][0], spans[lost.stop - 1][1]
-            lines, read = lines + old.count("\n", read, start), start
-            yield old[start:end], lines, lost.start, " ".join(now[instead])
+            # Within a line, the gap is beside the word before it.
+            is_inside = lost.start and instead.start and "\n" not in old[spans[lost.start - 1][1] : start]
+            at = places[min(instead.start - bool(is_inside), len(places) - 1)]
+            lines, lines_now = bisect_left(breaks[0], start), bisect_left(breaks[1], at)
+            yield old[start:end], lines, lost.start, " ".join(now[instead]), lines_now

@@ -39,7 +39,7 @@ def moves(
                 found.setdefault((kind.key, name), []).append(file.path)
         return found
 
-    found, before, after = {}, by_id(then, olds), by_id(now, news)
+    found, before, after = dict[str, str](), by_id(then, olds), by_id(now, news)
     for name, paths in before.items():
         was, come = set(paths), set(after.get(name, ()))
         found.update(zip(sorted(was - come), sorted(come - was), strict=False))

@@ -5,16 +5,17 @@ from collections import deque
 from collections.abc import Hashable, Iterable, Iterator
 from itertools import islice
 
-from lorelint.changes.differences import canonical
+from lorelint.changes.differences import canonical, is_same
 from lorelint.changes.growth import survives, words
 from lorelint.changes.lines import LineReader, raw_lines
 from lorelint.changes.losses import EntryLost, Fate, Loss
 from lorelint.changes.policies.policy import Policy
 from lorelint.changes.repairs import unknown_places
 from lorelint.changes.versions import legible
+from lorelint.records.context import Context
 from lorelint.records.kinds import Kind
 from lorelint.records.record import File, Record
-from lorelint.records.world import World
+from lorelint.records.units import Folder
 from lorelint.sources.snapshot import Entry
 
 _MOST_TRIES = 50
@@ -28,7 +29,7 @@ def has_items(kind: Kind) -> bool:
     return bool(kind.records) or (kind.format.is_lines and is_special)
 
 
-def items_in(world: World, file: File, like: Iterable[Record] | None = None) -> list[Record]:
+def items_in(world: Context[Folder], file: File, like: Iterable[Record] | None = None) -> list[Record]:
     """With `like`, those on spoilt lines count only if they are among these, since nothing reads them."""
     if file.entry is not Entry.FILE:
         return []
@@ -47,6 +48,12 @@ def held(record: Record) -> object:
     """A record's fields, or the text of a lone value that stands where they should."""
     is_lone = not record.data and record.keys and record.faults
     return record.text[slice(*record.nodes()[()].value)] if is_lone else record.data
+
+
+def _resembles(old: Record, new: Record) -> bool:
+    """Whether a record without an id is more likely an edit of another than a newcomer in its place."""
+    was, now = old.data or {}, new.data or {}
+    return 2 * sum(key in now and is_same(was[key], now[key]) for key in was) > len(was)
 
 
 class Items:
@@ -113,7 +120,9 @@ class Items:
                 cursor = found + 1
                 continue
             most = 2  # A search that fails has passed over all the rest, which only one may do.
-            if first < len(same) or (not same and cursor < len(news) and cursor not in wanted):
+            if first < len(same) or (
+                not same and cursor < len(news) and cursor not in wanted and _resembles(old, news[cursor])
+            ):
                 yield from self._edits(old, news[cursor]) or [EntryLost(old, Fate.GONE)]
                 cursor += 1
             else:

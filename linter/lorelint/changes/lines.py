@@ -11,7 +11,9 @@ from lorelint.changes.versions import is_utf16
 from lorelint.documents import json
 from lorelint.documents.text import Malformed
 from lorelint.model import Fault, Place
+from lorelint.records.context import Context
 from lorelint.records.record import File, Record
+from lorelint.records.units import Folder
 from lorelint.records.world import World
 
 Line = tuple[int, bytes]
@@ -27,7 +29,7 @@ class Piece(NamedTuple):
     is_on_spoilt_line: bool = False
 
 
-def raw_lines(world: World, file: File) -> Iterator[Line]:
+def raw_lines(world: Context[Folder], file: File) -> Iterator[Line]:
     try:
         with world.snapshot.open(file.path) as stream:
             wide = is_utf16(stream.read(2))
@@ -60,7 +62,7 @@ def _closings(lines: list[Line]) -> dict[int, int]:
 
 
 class LineReader:
-    def __init__(self, world: World, file: File) -> None:
+    def __init__(self, world: Context[Folder], file: File) -> None:
         self._file, self._reader = file, world.config.reader(file.kind)
 
     def entry(self, line: Line | Piece) -> Record:

@@ -53,7 +53,10 @@ class ItemLost(NamedTuple):
 
 
 class PassageLost(NamedTuple):
-    """Words are gone from a text that may only grow. They began on `line`, after `words_before` others."""
+    """Words are gone from a text that may only grow. They began on `line`, after `words_before` others.
+
+    `line_now` is where they would stand in the new text.
+    """
 
     old: Record
     new: Record
@@ -61,6 +64,11 @@ class PassageLost(NamedTuple):
     line: int
     words_before: int
     instead: str
+    line_now: int
+
+    @property
+    def last_line(self) -> int:
+        return self.line + self.text.count("\n")
 
 
 class Fate(Enum):

@@ -32,10 +32,12 @@ def _frozen_by(record: Record) -> Iterator[tuple[str, KeyPath]]:
                 yield name, keys
 
 
-def _passages(old: Record, new: Record, was: str, now: str, start: int) -> Iterator[PassageLost]:
-    first = old.line + old.text.count("\n", 0, start)
-    for text, lines, before, instead in lost_passages(was, now):
-        yield PassageLost(old, new, text, first + lines, before, instead)
+def _passages(old: Record, new: Record, was: str, now: str, in_body: bool = False) -> Iterator[PassageLost]:
+    first, first_now = (
+        each.line + (each.text.count("\n", 0, each.body_start) if in_body else 0) for each in (old, new)
+    )
+    for text, lines, before, instead, lines_now in lost_passages(was, now):
+        yield PassageLost(old, new, text, first + lines, before, instead, first_now + lines_now)
 
 
 class CollectionPolicy(Policy):
@@ -79,14 +81,15 @@ class CollectionPolicy(Policy):
         for loss in super().fields(old, new, leeway, is_rebuilt or is_all_text):
             assert isinstance(loss, FieldChanged)
             told.append(loss.difference.keys)
-            yield from (leeway.grows(told[-1]) and list(self._items_lost(loss, leeway))) or [loss]
+            items = list(self._items_lost(loss)) if leeway.grows(told[-1]) else []
+            yield from items or (loss,)
         still = {name for name, _ in _frozen_by(new)}
         for name, keys in _frozen_by(old):
             if name not in still and not any(keys[: len(each)] == each for each in told):
                 thawed = Difference(keys, value_at(old.data, keys), value_at(new.data, keys))
                 yield FieldChanged(old, new, thawed)
 
-    def _items_lost(self, edit: FieldChanged, leeway: Leeway) -> Iterator[ItemLost]:
+    def _items_lost(self, edit: FieldChanged) -> Iterator[ItemLost]:
         old, new, (keys, was, now) = edit
         if isinstance(was, list) and isinstance(now, list):
             sides = (value_at(self.essence(record, keys), keys) for record in (old, new))
@@ -107,11 +110,11 @@ class CollectionPolicy(Policy):
                 is_kept = is_same_markdown(was, now) or is_same_markdown(relinked(self.change, old, new), now)
             yield from () if is_kept else [BodyChanged(old, new)]
         elif is_plain:
-            yield from _passages(old, new, was, now, 0)
+            yield from _passages(old, new, was, now)
         elif not survives(words(with_blank_comments(was)), words(shown := with_blank_comments(now))):
             was = relinked(self.change, old, new)
             if not is_same_markdown(was, now):
-                yield from _passages(old, new, with_blank_comments(was), shown, old.body_start)
+                yield from _passages(old, new, with_blank_comments(was), shown, in_body=True)
 
     def rebuilt(self, file: File, both: Versions) -> Iterator[Loss]:
         old, new, _ = both
@@ -119,7 +122,7 @@ class CollectionPolicy(Policy):
         if kind.records or kind.format is formats.TOML or old.text.lstrip().startswith("+++"):
             # No single values can be picked out of these, so all the words must stay.
             was = _NO_VALUES.sub("", old.text if kind.format.has_prose else _NOTE.sub("", old.text))
-            yield from _passages(old, new, was, new.text, 0)
+            yield from _passages(old, new, was, new.text)
             return
         for loss in super().rebuilt(file, both):
             is_in_body = isinstance(loss, TextChanged) and kind.format.has_prose

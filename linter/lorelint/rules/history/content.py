@@ -3,12 +3,10 @@
 from collections.abc import Iterator
 
 from lorelint.changes.comparison import Comparison
-from lorelint.changes.lines import raw_lines
 from lorelint.changes.losses import (
     BodyChanged,
     Changed,
     Edit,
-    EntryLost,
     FieldChanged,
     ItemLost,
     Loss,
@@ -19,11 +17,11 @@ from lorelint.changes.versions import legible
 from lorelint.documents.values import ABSENT, WAS
 from lorelint.lore.prose import meaning
 from lorelint.model import Place, Severity
-from lorelint.records.record import File, Record
+from lorelint.records.record import Record
 from lorelint.records.units import Folder
-from lorelint.rules.history import messages
+from lorelint.rules.history import files, messages
 from lorelint.rules.rule import Breach, Problem, at, history_rule
-from lorelint.wording import counted, quoted
+from lorelint.wording import quoted
 
 _MEMORY = "this memory is published, but "
 _OWN_WORDS = "To put it in your own words, delete the line `generated: true` too. "
@@ -36,16 +34,6 @@ def _losses(comparison: Comparison, *kinds: str) -> Iterator[tuple[Changed, Reco
         if file.versions and file.losses:
             hint = messages.undoing(comparison.change, file.old.path, file.new.path)
             yield from ((file, file.versions.new, loss, hint) for loss in file.losses)
-
-
-def _deleted(file: File, message: str, hint: str) -> Breach:
-    return Breach(messages.gone(file), Problem(Place(), message, hint))
-
-
-def _placed(record: Record, edit: Edit, problem: Problem) -> Breach:
-    """A field that was salvaged from a broken file has no place in it."""
-    is_salvaged = isinstance(edit, FieldChanged) and edit.new is not record
-    return Breach(record, problem._replace(place=Place()) if is_salvaged else problem)
 
 
 @history_rule("memory-deleted", Severity.ERROR)
@@ -63,7 +51,7 @@ def memory_deleted(comparison: Comparison) -> Iterator[Breach]:
         if record.prose and (twin := change.matching(folder).new_by_prose.get(meaning(record.prose))):
             hint = f"To rename it, give {quoted(twin, 300)} its old name back, and use `lorelint rename`. "
             hint += messages.amending(change, old.path)
-        yield _deleted(old, f"{_MEMORY}it was deleted, moved or renamed{said}", hint)
+        yield messages.deleted(old, f"{_MEMORY}it was deleted, moved or renamed{said}", hint)
 
 
 @history_rule("memory-rewritten", Severity.ERROR)
@@ -104,7 +92,7 @@ def soul_deleted(comparison: Comparison) -> Iterator[Breach]:
                 "" if folder.is_town else "If they have died or left, keep the file and set `alive: false`. "
             )
             message = f"the soul of {folder.name} is published, but it was deleted or moved"
-            yield _deleted(old, message, advice + messages.restoring(comparison.change, old.path))
+            yield messages.deleted(old, message, advice + messages.restoring(comparison.change, old.path))
 
 
 @history_rule("core-changed", Severity.ERROR)
@@ -132,7 +120,7 @@ def core_changed(comparison: Comparison) -> Iterator[Breach]:
                 problem = Problem(at("generated"), message, hint)
             case _:
                 continue
-        yield _placed(new, loss, problem)
+        yield messages.placed(new, loss, problem)
 
 
 @history_rule("soul-rewound", Severity.WARNING)
@@ -183,32 +171,6 @@ def memory_after_death(comparison: Comparison) -> Iterator[Breach]:
                 yield Breach(memory, Problem(at("date"), message, hint, offending=date))
 
 
-def _rewritten(comparison: Comparison, kind: str, lead: str) -> Iterator[Breach]:
-    """A file of lines has one breach at most."""
-    change = comparison.change
-    for old, _, is_draft in comparison.lost(kind):
-        if is_draft:
-            continue
-        if old.kind.format.is_lines:
-            count = counted(sum(1 for _ in raw_lines(change.base, old)), "entry", "entries")
-            what = f"this file, with its {count}, was deleted or moved"
-        else:
-            what = f"it was deleted or moved. It held {messages.what_it_held(legible(change.base, old))}"
-        yield _deleted(old, lead + what, messages.restoring(change, old.path))
-    for file in (file for file in comparison.changed(kind) if file.losses):
-        hint = messages.undoing(change, file.old.path)
-        if entries := [loss for loss in file.losses if isinstance(loss, EntryLost)]:
-            yield Breach(
-                entries[0].new or messages.gone(file.old), messages.entries_lost(entries, lead, hint)
-            )
-        for loss in file.losses:
-            if file.versions and isinstance(loss, Edit):
-                yield _placed(file.versions.new, loss, messages.edited(loss, lead, hint))
-            elif isinstance(loss, Unreadable):
-                message = f"{lead}this file can no longer be read"
-                yield Breach(loss.new, messages.unreadable(message, loss.new, hint))
-
-
 @history_rule("ledger-rewritten", Severity.ERROR)
 def ledger_rewritten(comparison: Comparison) -> Iterator[Breach]:
     """A published ledger lost an entry, or had one changed or moved.
@@ -217,8 +179,8 @@ def ledger_rewritten(comparison: Comparison) -> Iterator[Breach]:
     ones, as merges leave them. A faulty field may be mended, and a line may be removed if it holds no
     whole entry or repeats another.
     """
-    yield from _rewritten(comparison, "ledger", "a ledger only grows, but ")
-    yield from _rewritten(comparison, "amendment", "amendments are kept, but ")
+    yield from files.rewritten(comparison, "ledger", "a ledger only grows, but ")
+    yield from files.rewritten(comparison, "amendment", "amendments are kept, but ")
 
 
 @history_rule("record-rewritten", Severity.ERROR)
@@ -226,9 +188,10 @@ def record_rewritten(comparison: Comparison) -> Iterator[Breach]:
     """A published file of an append-only collection was changed or deleted.
 
     A `[[collections]]` entry with `append_only = true` gets the promises that memories and ledgers have.
-    The fields that it lists under `mutable` may change all the same, and faults may be repaired.
+    What it lists under `mutable` may change all the same, what it lists under `grows` may gain, a draft
+    is free until `frozen_when` holds, and faults may be repaired. To rename a file, use `lorelint rename`.
     """
-    yield from _rewritten(comparison, "record", "this file is append-only, but ")
+    yield from files.rewritten(comparison, "record", "this file is append-only, but ")
 
 
 RULES = (

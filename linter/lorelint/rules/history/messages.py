@@ -5,14 +5,23 @@ Amendments store a digest of each problem's place and `offending`, so those must
 
 from lorelint.changes.change import Change
 from lorelint.changes.differences import Difference, common_start, digest, markdown_key
-from lorelint.changes.losses import BodyChanged, Edit, EntryLost, Fate, FieldChanged, TextChanged
+from lorelint.changes.losses import (
+    BodyChanged,
+    Edit,
+    EntryLost,
+    Fate,
+    FieldChanged,
+    ItemLost,
+    Loss,
+    TextChanged,
+)
 from lorelint.changes.versions import body
 from lorelint.documents.rendering import fenced_code, without_comments
 from lorelint.documents.values import ABSENT
 from lorelint.lore.prose import meaning
 from lorelint.model import Place, dotted
 from lorelint.records.record import File, Record
-from lorelint.rules.rule import Problem
+from lorelint.rules.rule import Breach, Problem
 from lorelint.wording import counted, quoted, spelled
 
 _LONGEST, _CONTEXT = 400, 30
@@ -30,6 +39,16 @@ _FATES = {
 
 def gone(file: File) -> Record:
     return Record(file.path, file.name, file.kind)
+
+
+def deleted(file: File, message: str, hint: str) -> Breach:
+    return Breach(gone(file), Problem(Place(), message, hint))
+
+
+def placed(record: Record, loss: Loss, problem: Problem) -> Breach:
+    """A field that was salvaged from a broken file has no place in it."""
+    is_salvaged = isinstance(loss, FieldChanged | ItemLost) and loss.new is not record
+    return Breach(record, problem._replace(place=Place()) if is_salvaged else problem)
 
 
 def amending(change: Change, path: str) -> str:
@@ -95,7 +114,7 @@ def _body_changed(before: Record, record: Record, hint: str, lead: str) -> Probl
         start = record.body_span()[0] if start >= end else start + 1
     message = f"{lead}its text was {was}, and is now {now if new else 'gone'}"
     if was == now and fenced_code(old) == fenced_code(new):
-        message = f"{lead}a list in it was indented in another way, which changes what belongs under what"
+        message = f"{lead}its line breaks or indentation changed what belongs to a list, quote or heading"
     elif was == now:
         message = f"{lead}the lines of its code were broken or indented in another way"
     place = Place(span=(start, end) if start < end else None)

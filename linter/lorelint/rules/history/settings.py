@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from lorelint.changes.change import Change
 from lorelint.changes.comparison import Comparison
+from lorelint.changes.items import has_items, items_in
 from lorelint.changes.matching import guarded_memories, parts_of
 from lorelint.changes.repairs import faulty_places, unknown_places
 from lorelint.changes.versions import legible
-from lorelint.documents.field_path import FieldPath
 from lorelint.documents.values import ABSENT, value_at
 from lorelint.model import KeyPath, Place, Severity, dotted
 from lorelint.records import kinds
@@ -17,15 +17,12 @@ from lorelint.records.souls import is_placeholder
 from lorelint.records.units import Folder, Unit
 from lorelint.records.world import World
 from lorelint.rules.history import content, drift, messages
+from lorelint.rules.history.weakening import Guarded, Loosening, weakenings
 from lorelint.rules.house import history as house
 from lorelint.rules.rule import Breach, Problem, history_rule
-from lorelint.settings import OWN_FILE, Collection, Settings
+from lorelint.settings import OWN_FILE, Settings
 from lorelint.settings.find import read_text
 from lorelint.wording import counted, quoted
-
-Guarded = dict[str, list[tuple[Unit, File]]]
-Loosening = tuple[str, str]
-"""A pattern that finds the setting at fault, and what it does."""
 
 _STRICTNESS = (Severity.OFF, Severity.NOTE, Severity.WARNING, Severity.ERROR)
 
@@ -53,30 +50,6 @@ def _severities(was: Settings, now: Settings) -> Iterator[Loosening]:
             yield each.name, f"lowers `{each.name}` from `{before}` to `{after}`"
 
 
-def _mutable(was: Settings, now: Settings, before: Guarded, after: Guarded) -> Iterator[Loosening]:
-    def covers(declared: Collection | None, field: str) -> bool:
-        known = map(FieldPath.of, declared.mutable if declared else ())
-        return any(path.covers(FieldPath.of(field)) for path in known)
-
-    groups = [
-        ([old], [new for new in now.collections if new.files == old.files and new.append_only])
-        for old in was.collections
-        if old.append_only
-    ]
-    for path in before.keys() & after.keys():
-        olds, news = ([file.kind.collection for _, file in guarded[path]] for guarded in (before, after))
-        if all(news):
-            groups.append((olds, news))  # type: ignore[arg-type]
-    freed = {
-        field
-        for olds, news in groups
-        for field in (news[0].mutable if news else ())
-        if all(covers(new, field) for new in news) and not all(covers(old, field) for old in olds)
-    }
-    for field in sorted(freed):
-        yield "mutable", f"adds {quoted(field)} to `mutable`"
-
-
 def _is_guarded_value(record: Record, keys: KeyPath) -> bool:
     if value_at(record.data, keys) is ABSENT or record.kind.is_mutable(keys):
         return False
@@ -87,7 +60,9 @@ def _is_guarded_value(record: Record, keys: KeyPath) -> bool:
 
 
 def _open_values(unit: Unit, file: File) -> set[tuple[int, KeyPath]]:
-    if file.kind.format.is_lines:
+    if has_items(file.kind):
+        entries = items_in(unit.world, file)
+    elif file.kind.format.is_lines:
         entries = list(unit.world.records(file))
     elif isinstance(unit, Folder) and file.kind.name == "memory":
         entries = parts_of(legible(unit.world, file), unit)
@@ -130,7 +105,7 @@ def _loosenings(change: Change) -> Iterator[Loosening]:
     ]
     if unguarded:
         yield "exclude|ledgers|world|append_only|files", f"stops guarding {_some(sorted(unguarded))}"
-    yield from _mutable(was, now, before, after)
+    yield from weakenings(was, now, before, after)
 
     def validity(world: World) -> object:
         settings, own = world.settings, world.config.schemas.own
@@ -147,7 +122,8 @@ def gate_loosened(comparison: Comparison) -> Iterator[Breach]:
 
     A change is always judged by the settings that came before it, so it cannot excuse itself. This rule
     stops it from excusing the next one: by leaving a published file unguarded, lowering a history rule,
-    adding to `mutable`, raising `fade.bump`, or making a published value invalid and so open to repair.
+    adding to `mutable` or `grows`, freezing less, raising `fade.bump`, or making a published value invalid
+    and so open to repair.
     """
     if (change := comparison.change).keeps_settings:
         return
