@@ -13,14 +13,17 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from itertools import count
 from pathlib import Path
+from typing import Any
 
-from generate import THINGS, make_world, npc_id
+from generate import THINGS, make_world, memory, npc_id, text_of
 
 import lorelint
 from lorelint.lore.ledger import content_hash, session_id
 
 ENTRIES, SECONDS = 10_000, 0.5
 MEMORIES, RECALL_SECONDS = 1_000, 0.05
+QUERY = "Do you remember the frost on the bridge, and what those pennies cost us at the mill?"
+QUERY_RATIO = 2
 START = datetime(2026, 1, 1, tzinfo=UTC)
 
 
@@ -133,12 +136,54 @@ def recall_misses(scratch: Path, runs: int) -> Iterator[str]:
             yield f"`recall` takes {RECALL_SECONDS * 1000:.0f} ms or more in a town of {population:,}"
 
 
+def query_misses(scratch: Path, runs: int) -> Iterator[str]:
+    """Holds recall by words to recall by tags, in processor time, with the two taking turns."""
+    fresh = count()
+
+    def seconds(root: Path, **wanted: Any) -> float:
+        start = time.process_time()
+        if len(found := lorelint.recall(root, npc_id(0), **wanted)) != 3:
+            sys.exit(f"`recall` should give 3 memories, but gave {found}")
+        return time.process_time() - start
+
+    def unseen() -> Path:
+        make_world(root := scratch / f"query-{next(fresh)}", MEMORIES, per_npc=MEMORIES)
+        return root
+
+    def added_to(root: Path) -> Path:
+        name, fields, body = memory(random.Random(number := next(fresh)), MEMORIES + number, 1)
+        (root / "world/town/npcs" / npc_id(0) / "memories" / name).write_text(text_of(fields, body), "utf-8")
+        return root
+
+    seconds(known := unseen(), query=QUERY)
+    cases = {
+        "with nothing changed": (lambda: known, 10 * runs),
+        "after a new memory": (lambda: added_to(known), 10 * runs),
+        "at an NPC's first call": (unseen, 2 * runs),
+    }
+    for case, (root, pairs) in cases.items():
+        times = [
+            (seconds(root(), tags=["bridge", "mill"]), seconds(root(), query=QUERY)) for _ in range(pairs)
+        ]
+        tags, words = (1000 * statistics.median(side) for side in zip(*times, strict=True))
+        ratio = statistics.median(by_words / by_tags for by_tags, by_words in times)
+        print(
+            f"recall, {MEMORIES:,} memories, {case}: {tags:.0f} ms by tags, {words:.0f} ms by words, {ratio:.2f}×"
+        )
+        if ratio > QUERY_RATIO:
+            yield f"`recall` by words takes more than {QUERY_RATIO} times one by tags {case}"
+
+
+PARTS = {"ledger": ledger_misses, "recall": recall_misses, "query": query_misses}
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=5)
-    runs = parser.parse_args().runs
+    parser.add_argument("--only", action="append", choices=PARTS)
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        misses = [*ledger_misses(Path(scratch), runs), *recall_misses(Path(scratch), runs)]
+        misses = [miss for part in options.only or PARTS for miss in PARTS[part](Path(scratch), options.runs)]
     for miss in misses:
         print(f"Missed: {miss}.")
     return int(bool(misses))

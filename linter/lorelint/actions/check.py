@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from lorelint.actions.arguments import checked
 from lorelint.engine.checking.run import Progress, check_world
 from lorelint.engine.project import Project, StrPath
-from lorelint.model import LoreError, Report
+from lorelint.model import LoreError, Report, UsageError, argument
 from lorelint.records.world import World
 from lorelint.sources.overlay import Overlay
 
@@ -42,21 +42,42 @@ def check(
 
 
 @checked
-def check_text(root: StrPath, path: StrPath, text: str | bytes) -> Report:
-    """Checks a text as if it were saved at `path`, which is counted from `root`. Nothing is written."""
+def check_text(
+    root: StrPath,
+    path: StrPath,
+    text: str | bytes,
+    *,
+    staged: bool = False,
+    base: str | None = None,
+    exact: bool = False,
+    everything: bool = False,
+) -> Report:
+    """Checks a text as if it were saved at `path`, which is counted from `root`. Nothing is written.
+
+    With `staged` or `base`, the text is judged as a change, and the options are those of `check_change`.
+    """
+    if exact and base is None:
+        raise UsageError(f"{argument('exact')} needs {argument('base')}.", field="base")
     project = Project(root)
     relative = project.relative(path, "path")
     if (project.root / relative).is_dir():
         raise LoreError(
             f"{path} is a folder.", field="path", hint="Name the file that the text would be saved as."
         )
-    unsaved = Overlay(project.disk())
-    unsaved.write(relative, text if isinstance(text, bytes) else text.encode(errors="surrogatepass"))
-    world = World(unsaved, project.config)
-    report = check_world(world, [relative])
+    content = text if isinstance(text, bytes) else text.encode(errors="surrogatepass")
+    if staged or base is not None:
+        from lorelint.actions.history.gate import judge_text
+
+        report = judge_text(
+            project, relative, content, staged=staged, base=base, exact=exact, everything=everything
+        )
+    else:
+        unsaved = Overlay(project.disk())
+        unsaved.write(relative, content)
+        report = check_world(World(unsaved, project.config), [relative])
     if not report.files and not project.config.excludes(relative):
         raise LoreError(
             f"lorelint reads no file at {relative}, so the text was not checked. "
-            f"A memory's path is `{world.settings.world}/<town>/npcs/<npc>/memories/<date>_<slug>.md`."
+            f"A memory's path is `{project.config.settings.world}/<town>/npcs/<npc>/memories/<date>_<slug>.md`."
         )
     return report

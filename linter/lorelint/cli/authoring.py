@@ -5,9 +5,13 @@ from collections.abc import Callable
 import click
 
 import lorelint
-from lorelint.cli.console import emit, read_bytes, say
+from lorelint.cli.console import emit, read_bytes, read_text, say
 from lorelint.cli.fix import diff_option, tell
 from lorelint.settings import SCHEMA_KINDS
+
+
+def _body(given: str | None) -> str | None:
+    return read_text("-") if given == "-" else given
 
 
 @click.command()
@@ -16,7 +20,11 @@ from lorelint.settings import SCHEMA_KINDS
     "--to", "hearers", multiple=True, required=True, metavar="NPC", help="Who hears it. Repeatable."
 )
 @click.option("--date", metavar="DATE", help="When they hear it. By default, the memory's own date.")
-@click.option("--body", metavar="TEXT", help="The hearer's thought. By default, lorelint words one.")
+@click.option(
+    "--body",
+    metavar="TEXT|-",
+    help="The hearer's thought; - is standard input. By default, lorelint words one.",
+)
 @diff_option
 def rumor(path: str, hearers: tuple[str, ...], date: str | None, body: str | None, diff: bool) -> int:
     """Pass a memory on to other NPCs, as a rumor.
@@ -28,7 +36,7 @@ def rumor(path: str, hearers: tuple[str, ...], date: str | None, body: str | Non
     Example:
       lorelint rumor world/town/npcs/mira-holt/memories/0003-04-12_barn-fire.md --to tomas-reed
     """
-    return tell(lorelint.rumor(".", path, hearers, date=date, body=body, diff=diff))
+    return tell(lorelint.rumor(".", path, hearers, date=date, body=_body(body), diff=diff))
 
 
 @click.group()
@@ -55,8 +63,12 @@ def new() -> None:
 @click.option("--tag", "tags", multiple=True, metavar="WORD", help="What brings it to mind. Repeatable.")
 @click.option("--witness", "witnesses", multiple=True, metavar="NPC", help="Who gets a rumor. Repeatable.")
 @click.option("--gist", metavar="TEXT", help="The event in a few words, in the third person, for rumors.")
-@click.option("--body", metavar="TEXT", help="The NPC's own thought, in 2 to 5 sentences.")
-@click.option("--from", "raw", metavar="FILE", help="Take it all from a model's output; - is standard input.")
+@click.option(
+    "--body", metavar="TEXT|-", help="The NPC's own thought, in 2 to 5 sentences; - is standard input."
+)
+@click.option(
+    "--from", "raw", metavar="FILE|-", help="Take it from a model's output. The other options win over that."
+)
 def memory(npc: str, slug: str, body: str | None, raw: str | None, **options: str | tuple[str, ...]) -> int:
     """Write a memory, and its witnesses' rumors.
 
@@ -68,16 +80,14 @@ def memory(npc: str, slug: str, body: str | None, raw: str | None, **options: st
     \b
     Examples:
       lorelint new memory mira-holt barn-fire --valence negative --witness tomas-reed
-      lorelint new memory mira-holt barn-fire --from reply.txt
+      lorelint new memory mira-holt barn-fire --from reply.txt --subject player
     """
     fields = {name: value for name, value in options.items() if value not in (None, ())}
-    if raw is not None and (fields or body is not None):
-        raise click.UsageError(
-            "--from takes the whole memory from the file, so it goes with no other option."
-        )
+    if raw is not None and body is not None:
+        raise click.UsageError("--from and --body both give the memory's words. Leave one out.")
     if raw is not None:
-        return tell(lorelint.memory_from_reply(".", npc, slug, read_bytes(raw)))
-    return tell(lorelint.new_memory(".", npc, slug, fields, body))
+        return tell(lorelint.memory_from_reply(".", npc, slug, read_bytes(raw), fields))
+    return tell(lorelint.new_memory(".", npc, slug, fields, _body(body)))
 
 
 @new.command()

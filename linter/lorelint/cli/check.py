@@ -52,7 +52,8 @@ def check(
     """Check the world, or a change to it.
 
     Alone, it judges the files as they are on disk; PATHs narrow what is reported. With --staged or
-    --base it judges a change: history must stay append-only, and only new findings count.
+    --base it judges a change: history must stay append-only, and only new findings count. With
+    --stdin-path too, it reports what that text would do to the change.
 
     \b
     Examples:
@@ -61,12 +62,19 @@ def check(
       lorelint check --base origin/main
     """
     is_change = staged or base is not None or head is not None or exact
-    if stdin_path is not None and (paths or is_change):
-        raise click.UsageError("--stdin-path goes with no PATH, --staged or --base.")
+    if stdin_path is not None and (paths or head is not None):
+        raise click.UsageError("--stdin-path goes with no PATH and no --head.")
     if everything and not is_change:
         raise click.UsageError("--all goes with --staged or --base. Without them, every finding is reported.")
     with usage(), progress_bar("Checking") as progress:
-        if is_change:
+        if stdin_path is not None:
+            # A ledger may be any size. Of anything else, only enough is read to refuse it.
+            is_limited = stdin_path.lower().endswith((".md", ".yaml", ".yml", ".json"))
+            text = read_bytes("-") if is_limited or not sys.stdin else sys.stdin.buffer.read()
+            report = lorelint.check_text(
+                ".", stdin_path, text, staged=staged, base=base, exact=exact, everything=everything
+            )
+        elif is_change:
             report = lorelint.check_change(
                 ".",
                 paths,
@@ -77,11 +85,6 @@ def check(
                 everything=everything,
                 progress=progress,
             )
-        elif stdin_path is not None:
-            # A ledger may be any size. Of anything else, only enough is read to refuse it.
-            is_limited = stdin_path.lower().endswith((".md", ".yaml", ".yml", ".json"))
-            text = read_bytes("-") if is_limited or not sys.stdin else sys.stdin.buffer.read()
-            report = lorelint.check_text(".", stdin_path, text)
         else:
             report = lorelint.check(
                 ".",

@@ -27,8 +27,9 @@ def fade(npcs: tuple[str, ...], date: str | None, diff: bool) -> int:
 @click.command()
 @click.option("--to", metavar="DATE", help="The new today.")
 @click.option("--steps", type=click.IntRange(min=0), metavar="N", help="How many months pass.")
+@click.option("--age", is_flag=True, help="Add a year to `age` for each new year that an NPC passes.")
 @diff_option
-def advance(to: str | None, steps: int | None, diff: bool) -> int:
+def advance(to: str | None, steps: int | None, age: bool, diff: bool) -> int:
     """Make time pass for every living NPC, then fade what is due.
 
     It moves `last_simulated` in each soul forward, and never back.
@@ -36,10 +37,10 @@ def advance(to: str | None, steps: int | None, diff: bool) -> int:
     \b
     Examples:
       lorelint advance --steps 3
-      lorelint advance --to 0004-01-01
+      lorelint advance --to 0004-01-01 --age
     """
     with usage():
-        return tell(lorelint.advance(".", to=to, steps=steps, diff=diff), "No time had to pass.")
+        return tell(lorelint.advance(".", to=to, steps=steps, age=age, diff=diff), "No time had to pass.")
 
 
 @click.command()

@@ -10,6 +10,9 @@ from lorelint.cli.console import emit, read_text
 from lorelint.cli.exchange import emit_json, read_json, warnings
 
 _perception = click.option("--perception", metavar="FILE|-", help="What the NPC sees, as JSON.")
+_query = click.option(
+    "--query", default="", metavar="TEXT", help="Plain words to look for, such as what the player said."
+)
 
 
 def _seen(source: str | None) -> Any:
@@ -20,6 +23,7 @@ def _seen(source: str | None) -> Any:
 @click.argument("npc")
 @click.option("--tag", "tags", multiple=True, metavar="T", help="A tag to look for. May be repeated.")
 @_perception
+@_query
 @click.option(
     "--limit",
     type=click.IntRange(min=0),
@@ -44,16 +48,19 @@ def _seen(source: str | None) -> Any:
     help="A section for a prompt, or the whole memories as JSON.",
 )
 def recall(
-    npc: str, tags: tuple[str, ...], perception: str | None, limit: int, budget: int, format_: str
+    npc: str, tags: tuple[str, ...], perception: str | None, query: str, limit: int, budget: int, format_: str
 ) -> None:
-    """Print what an NPC's surroundings bring to mind.
+    """Print what an NPC's surroundings, or some words, bring to mind.
 
     \b
-    Example:
+    Examples:
       lorelint recall mira-holt --tag mill --tag player
+      lorelint recall mira-holt --query "Do you remember the bridge?"
     """
     with warnings() as on_skip:
-        found = lorelint.recall(".", npc, tags, perception=_seen(perception), limit=limit, on_skip=on_skip)
+        found = lorelint.recall(
+            ".", npc, tags, perception=_seen(perception), query=query, limit=limit, on_skip=on_skip
+        )
     if format_ == "json":
         emit_json([{k: v for k, v in asdict(memory).items() if k != "hearsay"} for memory in found])
     else:
@@ -63,9 +70,10 @@ def recall(
 @click.command()
 @click.argument("npc")
 @_perception
+@_query
 @click.option("--conversation", metavar="FILE", help="What has been said so far.")
 @click.option("--rules", metavar="FILE", help="How the model must answer.")
-def prompt(npc: str, perception: str | None, conversation: str | None, rules: str | None) -> None:
+def prompt(npc: str, perception: str | None, query: str, conversation: str | None, rules: str | None) -> None:
     """Print the whole prompt for an NPC.
 
     It has the personality, perception, memories, conversation and rules, less the empty ones.
@@ -80,6 +88,12 @@ def prompt(npc: str, perception: str | None, conversation: str | None, rules: st
     with warnings() as on_skip:
         emit(
             lorelint.prompt(
-                ".", npc, perception=_seen(perception), conversation=said, rules=ruled, on_skip=on_skip
+                ".",
+                npc,
+                perception=_seen(perception),
+                query=query,
+                conversation=said,
+                rules=ruled,
+                on_skip=on_skip,
             )
         )

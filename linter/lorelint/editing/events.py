@@ -7,6 +7,8 @@ from lorelint.model import Finding
 EventKind = Literal[
     "advanced",
     "advice",
+    "aged",
+    "ageless",
     "ahead",
     "already-heard",
     "already-named",

@@ -28,6 +28,7 @@ _key = lru_cache(maxsize=4096)(tag_key)
 class Recalled:
     """A memory that came to mind. `id` is its file name, and `relevance` the number of tags shared.
 
+    One that only a query's words found has a `relevance` of 1.
     `type`, `date` and `weight` are None only where a project's own schema does without them.
     """
 
@@ -77,20 +78,21 @@ def perception_tags(perception: Mapping[str, Any]) -> set[str]:
 
 
 def brought_to_mind(
-    memories: Iterable[Memory], tags: Set[str], settings: Settings, limit: int = LIMIT
+    memories: Iterable[Memory], tags: Set[str], scores: Mapping[str, float], settings: Settings, limit: int
 ) -> list[Recalled]:
-    """The best `limit` of the memories that have not faded and share a tag."""
+    """The best `limit` of the memories that have not faded and share a tag or have a score for their words."""
     tags = tags - {""}
     found = [
         (shared, memory)
         for memory in memories
-        if not memory.fields.get("faded") and (shared := len(tags & memory_tags(memory.name, memory.fields)))
+        if not memory.fields.get("faded")
+        and ((shared := len(tags & memory_tags(memory.name, memory.fields))) or memory.name in scores)
     ]
 
-    def rank(match: tuple[int, Memory]) -> tuple[int, bool, str, float]:
-        shared, (_, fields, _) = match
+    def rank(match: tuple[int, Memory]) -> tuple[int, float, bool, str, float]:
+        shared, (name, fields, _) = match
         defining = "weight" in fields and is_defining(fields, settings)
-        return shared, defining, fields.get("date", ""), fields.get("weight", 0)
+        return shared, scores.get(name, 0), defining, fields.get("date", ""), fields.get("weight", 0)
 
     found.sort(key=lambda match: match[1].name)
     found.sort(key=rank, reverse=True)
@@ -99,7 +101,7 @@ def brought_to_mind(
             name,
             fields.get("type"),
             composed(body),
-            shared,
+            max(shared, 1),
             fields.get("date"),
             fields.get("weight"),
             is_hearsay(fields) or fields.get("type") == "rumor",

@@ -18,6 +18,7 @@ _MOST_NPCS_NAMED = 5
 # A line for each event.
 _EACH: dict[EventKind, str] = {
     "advice": "{detail}",
+    "ageless": "{name} grows no older: {path} has no valid `age`.",
     "already-heard": "{name} has heard it already.",
     "already-named": "That is its name already.",
     "blank-body": "Open the file and write the memory in place of the comment.",
@@ -85,6 +86,7 @@ def _not_restored(events: list[Event]) -> Iterator[str]:
 # Lines for a run of events of one kind. The kinds in neither table need no word beyond their paths.
 _TOGETHER: dict[EventKind, Callable[[list[Event]], Iterable[str]]] = {
     "advanced": _advanced,
+    "aged": lambda run: [f"{counted(len(run), 'NPC')} grew older."],
     "ahead": _ahead,
     "blank-field": lambda run: [f"Fill in {choices((e.field for e in run), 'and')} too."],
     "drifted": lambda run: (

@@ -90,7 +90,15 @@ def fade(root: StrPath, npcs: Sequence[str] = (), *, date: str | None = None, di
     return write(project, plan, purpose=repr(("fade", *npcs, date)), diff=diff, today=today)
 
 
-def advance_time(workspace: Workspace, *, to: str | None = None, steps: int = 0) -> None:
+def _grow_older(workspace: Workspace, folder: Folder, years: int) -> Event:
+    age = folder.fact("age")
+    if folder.soul is None or not isinstance(age, int | float):
+        return Event("ageless", folder.soul_path, folder.name)
+    workspace.set(folder.soul, {("age",): age + years})
+    return Event("aged", folder.soul_path, folder.name, before=age, after=age + years)
+
+
+def advance_time(workspace: Workspace, *, to: str | None = None, steps: int = 0, age: bool = False) -> None:
     if steps < 0:
         raise LoreError(f"{argument('steps')} cannot be {steps}.", field="steps", hint="Give 0 or more.")
     date_given(workspace.config, "to", to)
@@ -101,22 +109,32 @@ def advance_time(workspace: Workspace, *, to: str | None = None, steps: int = 0)
         raise Refused(
             f"Time only runs forward, and everyone has lived until {earliest} or later.", field="to"
         )
+    aged = []
     for folder in living:
         today = str(folder.today)
         if folder.soul and (day := to or folder.settings.calendar.after(today, steps)) > today:
             workspace.set(folder.soul, {("last_simulated",): day})
             workspace.events.append(Event("advanced", folder.soul_path, folder.name, before=today, after=day))
+            if age and (years := int(day[:4]) - int(today[:4])):
+                aged.append(_grow_older(workspace, folder, years))
+    workspace.events += sorted(aged, key=lambda event: event.kind)
     workspace.events += [Event("ahead", folder.soul_path, folder.name) for folder in ahead]
     _settle(workspace, living)
 
 
 @checked
-def advance(root: StrPath, *, to: str | None = None, steps: int | None = None, diff: bool = False) -> Outcome:
-    """Moves each living NPC's today to a date, or on by some steps, and then fades."""
+def advance(
+    root: StrPath, *, to: str | None = None, steps: int | None = None, age: bool = False, diff: bool = False
+) -> Outcome:
+    """Moves each living NPC's today to a date, or on by some steps, and then fades.
+
+    With `age`, each new year that an NPC passes adds one to their `age`.
+    """
     if (to is None) == (steps is None):
         raise UsageError(f"Give either {argument('to')} DATE or {argument('steps')} N.", field="steps")
-    plan = partial(advance_time, to=to, steps=steps or 0)
-    return write(open_project(root), plan, purpose=repr(("advance", to, steps or 0)), diff=diff)
+    plan = partial(advance_time, to=to, steps=steps or 0, age=age)
+    purpose = ("advance", to, steps or 0, *(["age"] if age else []))
+    return write(open_project(root), plan, purpose=repr(purpose), diff=diff)
 
 
 def _returned(memory: Record, folder: Folder) -> dict[str, object]:

@@ -216,7 +216,20 @@ def _clear(workspace: Workspace, reader: Reader, path: str, is_fenced: bool) -> 
     return False
 
 
-def add_reply(workspace: Workspace, npc: str, slug: str, reply: bytes) -> list[str]:
+def _overrule(workspace: Workspace, reader: Reader, path: str, fields: Mapping[str, object]) -> str:
+    """Puts the caller's fields in place of a reply's, and gives the path, whose name follows the date."""
+    folder, _, name = path.rpartition("/")
+    memory = reader.content(path, name, workspace.content(path))
+    if fields and memory.data is not None:
+        workspace.set(memory, {(field,): value for field, value in fields.items()})
+    if "date" in fields and not name.startswith(f"{fields['date']}_"):
+        workspace.move(path, f"{folder}/{fields['date']}_{name.partition('_')[2]}")
+    return workspace.path_now(path)
+
+
+def add_reply(
+    workspace: Workspace, npc: str, slug: str, reply: bytes, fields: Mapping[str, object]
+) -> list[str]:
     """Writes the memories in a model's output, with the safe repairs, and gives their paths."""
     world = workspace.world
     folder = folder_named(world, npc, towns=True)
@@ -226,11 +239,13 @@ def add_reply(workspace: Workspace, npc: str, slug: str, reply: bytes) -> list[s
     except Malformed as error:
         raise Refused(f"Nothing was written: {error.message}.", field="reply", hint=error.hint) from None
     text, is_fenced = opened(whole)
-    date = _date_in(text, reader, world) or today_of(world, folder)
+    date = (
+        str(fields["date"]) if "date" in fields else _date_in(text, reader, world) or today_of(world, folder)
+    )
     path = _free_path(workspace, folder, date, slug_given(slug))
     workspace.create(path, text)
     loop = FixLoop(workspace, [path], only=lambda rule: not (rule.repair and rule.repair.tells_story)).run()
-    paths = [path, *loop.made]
+    paths = [_overrule(workspace, reader, workspace.path_now(each), fields) for each in (path, *loop.made)]
     mended = {rule for rules in loop.done.values() for rule in rules} - {SPLIT_OFF}
     for each in paths:
         if _clear(workspace, reader, each, is_fenced) or text.strip() != whole.strip():
@@ -242,8 +257,15 @@ def add_reply(workspace: Workspace, npc: str, slug: str, reply: bytes) -> list[s
 
 
 @checked
-def memory_from_reply(root: StrPath, npc: str, slug: str, reply: str | bytes) -> Outcome:
-    """Writes the memories in a model's output, if the safe repairs leave no error in them."""
+def memory_from_reply(
+    root: StrPath, npc: str, slug: str, reply: str | bytes, fields: Mapping[str, object] | None = None
+) -> Outcome:
+    """Writes the memories in a model's output, if the safe repairs leave no error in them.
+
+    `fields` win over those that the output gives.
+    """
     raw = reply if isinstance(reply, bytes) else reply.encode(errors="surrogatepass")
-    plan = partial(add_reply, npc=npc, slug=slug, reply=raw)
-    return write(open_project(root), plan, purpose=repr(("new memory", npc, slug, sha256(raw).hexdigest())))
+    given = _given(fields or {})
+    plan = partial(add_reply, npc=npc, slug=slug, reply=raw, fields=given)
+    purpose = ("new memory", npc, slug, sha256(raw).hexdigest(), *given.items())
+    return write(open_project(root), plan, purpose=repr(purpose))

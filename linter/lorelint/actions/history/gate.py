@@ -3,7 +3,7 @@
 import os
 import posixpath
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
 from itertools import filterfalse
@@ -12,7 +12,7 @@ from lorelint.actions.arguments import checked
 from lorelint.actions.history.past import earlier_versions
 from lorelint.actions.history.roots import config_of, root_in
 from lorelint.changes.change import Change
-from lorelint.engine.checking.run import Progress
+from lorelint.engine.checking.run import Progress, check_world
 from lorelint.engine.gating.judging import changed_paths, judge
 from lorelint.engine.project import Project, StrPath
 from lorelint.model import LoreError, Report, UsageError, argument
@@ -26,6 +26,7 @@ from lorelint.sources.git import revisions
 from lorelint.sources.git.checkout import Checkout, Sparse
 from lorelint.sources.git.objects import Objects, hidden, index
 from lorelint.sources.git.repository import GitError, Repository, ignored_paths, repository
+from lorelint.sources.overlay import Overlay
 from lorelint.sources.snapshot import Entry, Snapshot, entry_at, is_under
 
 
@@ -110,10 +111,11 @@ def open_change(
     head: str | None = None,
     exact: bool = False,
     unsaved: Snapshot | None = None,
+    texts: Mapping[str, bytes] | None = None,
 ) -> Iterator[Change]:
     """A change, for as long as git can be read. By default, the work tree against what is published.
 
-    `unsaved` stands in for the work tree.
+    `unsaved` stands in for the work tree. `texts` take the place of some files, in whatever the change is.
     """
     git = repository(project.root)
     heads = revisions.current_heads(git) if head is None else [revisions.resolve(git, head)]
@@ -122,9 +124,13 @@ def open_change(
         in_index = cache(lambda: Checkout(index(objects, commit), git.prefix))
         later = in_index() if staged else None if head is None else project_in(objects, heads[0])
         after: Snapshot = later or Sparse(unsaved or project.disk(), hidden(objects), in_index)
+        if texts:
+            after = overlay = Overlay(after)
+            for path, content in texts.items():
+                overlay.write(path, content)
         before = project_in(objects, commit, later)
         then, now = World(before, config_of(before)), World(after, Config.of(after, RULES))
-        touched = changed_paths(before, later) if later else None
+        touched = changed_paths(before, later).union(texts or ()) if later else None
         _require_submodules(then, after, touched)
         if staged:
             now.disk = cache(lambda: World(project.disk(), now.config))
@@ -133,6 +139,31 @@ def open_change(
         change.search = before.search
         change.past = partial(earlier_versions, before, then.config)
         yield change
+
+
+def judge_text(
+    project: Project,
+    path: str,
+    content: bytes,
+    *,
+    staged: bool,
+    base: str | None,
+    exact: bool,
+    everything: bool,
+) -> Report:
+    """A change's findings in one file, given these bytes, and those that the bytes cause in other files.
+
+    The report counts no file if lorelint reads none at that path.
+    """
+    opened = partial(open_change, project, staged=staged, base=base, exact=exact)
+    with opened(texts={path: content}) as change:
+        found = judge(change, everything).findings
+        files = check_world(change.head, [path]).files
+    if any(each.path != path for each in found):
+        with opened() as change:
+            anyway = set(judge(change, everything).findings)
+        found = tuple(each for each in found if each.path == path or each not in anyway)
+    return Report(files, found)
 
 
 @checked

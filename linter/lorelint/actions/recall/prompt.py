@@ -1,10 +1,10 @@
 """What an NPC remembers in given surroundings, and the prompt that is built around that."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Set
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lorelint.actions.arguments import checked
 from lorelint.actions.lookup import folder_named
@@ -15,7 +15,7 @@ from lorelint.lore.fading import tag_key
 from lorelint.lore.names import is_id
 from lorelint.lore.prompt import assemble
 from lorelint.lore.recall import LIMIT, Memory, Recalled, brought_to_mind, perception_tags
-from lorelint.model import LoreError
+from lorelint.model import LoreError, argument
 from lorelint.records import kinds
 from lorelint.records.record import File, Record
 from lorelint.records.units import Folder
@@ -23,7 +23,11 @@ from lorelint.records.world import World
 from lorelint.sources.disk import Disk
 from lorelint.sources.snapshot import Entry, Snapshot, base_name, entry_at, parent
 
+if TYPE_CHECKING:
+    from lorelint.actions.recall.word_index import WordIndex
+
 _NPCS_KEPT = 32
+_LONGEST_QUERY = 10_000
 
 
 class _OneNpc(Disk):
@@ -53,6 +57,13 @@ def _folder(project: Project, npc: str) -> Folder:
 def _parsed_before(folder: Path, fingerprint: str) -> dict[str, tuple[bytes, Memory | Skipped]]:
     """What earlier calls made of each file. It is still read, and parsed again if a byte differs."""
     return {}
+
+
+@lru_cache(maxsize=_NPCS_KEPT)
+def _word_index(folder: Path) -> "WordIndex":
+    from lorelint.actions.recall.word_index import WordIndex
+
+    return WordIndex()
 
 
 def _bytes(disk: Snapshot, file: File) -> bytes | None:
@@ -90,6 +101,20 @@ def _memories(project: Project, folder: Folder, on_skip: OnSkip) -> Iterator[Mem
             on_skip(found)
 
 
+def _recalled(
+    project: Project, folder: Folder, tags: Set[str], query: str, limit: int, on_skip: OnSkip
+) -> list[Recalled]:
+    if len(query) > _LONGEST_QUERY:
+        raise LoreError(
+            f"{argument('query')} is longer than {_LONGEST_QUERY:,} characters.",
+            field="query",
+            hint="Give only what was said last.",
+        )
+    memories = list(_memories(project, folder, on_skip))
+    scores = _word_index(project.root / folder.path).scores(memories, query) if query else {}
+    return brought_to_mind(memories, tags, scores, folder.settings, limit)
+
+
 def _seen(perception: object) -> Mapping[str, Any]:
     if perception is None or isinstance(perception, Mapping):
         return perception or {}
@@ -106,11 +131,13 @@ def recall(
     tags: Iterable[str] = (),
     *,
     perception: Mapping[str, Any] | None = None,
+    query: str = "",
     limit: int = LIMIT,
     on_skip: OnSkip = ignore,
 ) -> list[Recalled]:
     """The NPC's memories that share the most with `tags` and the tags of `perception`, best first.
 
+    After those come the memories whose body or gist has words of `query`, which also breaks ties.
     Faded memories and those that share nothing are left out. Raises `LoreError` if there is no such NPC.
     """
     if limit < 0:
@@ -118,8 +145,7 @@ def recall(
     wanted = {tag_key(tag) for tag in ([tags] if isinstance(tags, str) else tags)}
     wanted |= perception_tags(_seen(perception))
     project = Project(root)
-    folder = _folder(project, npc)
-    return brought_to_mind(_memories(project, folder, on_skip), wanted, folder.settings, limit)
+    return _recalled(project, _folder(project, npc), wanted, query, limit, on_skip)
 
 
 @checked
@@ -128,6 +154,7 @@ def prompt(
     npc: str,
     *,
     perception: Mapping[str, Any] | None = None,
+    query: str = "",
     conversation: str = "",
     rules: str = "",
     on_skip: OnSkip = ignore,
@@ -138,5 +165,5 @@ def prompt(
     soul = folder.soul
     if reason := breakage(soul) if soul else "there is no such file":
         on_skip(Skipped(folder.soul_path, None, f"the personality lacks what could not be read: {reason}"))
-    memories = brought_to_mind(_memories(project, folder, on_skip), perception_tags(seen), folder.settings)
+    memories = _recalled(project, folder, perception_tags(seen), query, LIMIT, on_skip)
     return assemble(soul.fields if soul else {}, seen, memories, conversation, rules)
