@@ -168,7 +168,8 @@ def query_misses(scratch: Path, runs: int) -> Iterator[str]:
         tags, words = (1000 * statistics.median(side) for side in zip(*times, strict=True))
         ratio = statistics.median(by_words / by_tags for by_tags, by_words in times)
         print(
-            f"recall, {MEMORIES:,} memories, {case}: {tags:.0f} ms by tags, {words:.0f} ms by words, {ratio:.2f}×"
+            f"recall, {MEMORIES:,} memories, {case}: "
+            f"{tags:.0f} ms by tags, {words:.0f} ms by words, {ratio:.2f}×"
         )
         if ratio > QUERY_RATIO:
             yield f"`recall` by words takes more than {QUERY_RATIO} times one by tags {case}"

@@ -104,7 +104,7 @@ def test_a_text_is_judged_as_a_change(world, change):
 def test_a_text_answers_for_what_it_breaks_elsewhere(world):
     world.write(
         "lorelint.toml",
-        '[collections.items]\nfiles = "items/*.md"\nid = "id"\nreferences = {needs = "items"}\n',
+        '[[collections]]\nname = "items"\nfiles = "items/*.md"\nid = "id"\nreferences = {needs = "items"}\n',
     )
     world.write("items/axe.md", "---\nid: axe\n---\nAn axe.\n")
     world.write("items/log.md", "---\nid: log\nneeds: axe\n---\nA log.\n")

@@ -76,8 +76,9 @@ def check_text(
         unsaved.write(relative, content)
         report = check_world(World(unsaved, project.config), [relative])
     if not report.files and not project.config.excludes(relative):
+        world = project.config.settings.world
         raise LoreError(
             f"lorelint reads no file at {relative}, so the text was not checked. "
-            f"A memory's path is `{project.config.settings.world}/<town>/npcs/<npc>/memories/<date>_<slug>.md`."
+            f"A memory's path is `{world}/<town>/npcs/<npc>/memories/<date>_<slug>.md`."
         )
     return report

@@ -50,7 +50,7 @@ def _seen(source: str | None) -> Any:
 def recall(
     npc: str, tags: tuple[str, ...], perception: str | None, query: str, limit: int, budget: int, format_: str
 ) -> None:
-    """Print what an NPC's surroundings, or some words, bring to mind.
+    """Print what a scene or some words bring to an NPC's mind.
 
     \b
     Examples:

@@ -46,7 +46,7 @@ _WINDOWS = {"han": (1, 2), "hangul": (2,), "hiragana": (3,), "katakana": (3,), "
 
 
 class _Spacing(dict[int, int]):
-    """For `str.translate`: a space for whatever is no part of a word. `\\w` would split Hindi at its vowels."""
+    """For `str.translate`: a space for what is no part of a word. `\\w` would split Hindi at its vowels."""
 
     def __missing__(self, code: int) -> int:
         self[code] = code if category(chr(code))[0] in "LMN" else ord(" ")

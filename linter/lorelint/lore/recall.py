@@ -80,7 +80,7 @@ def perception_tags(perception: Mapping[str, Any]) -> set[str]:
 def brought_to_mind(
     memories: Iterable[Memory], tags: Set[str], scores: Mapping[str, float], settings: Settings, limit: int
 ) -> list[Recalled]:
-    """The best `limit` of the memories that have not faded and share a tag or have a score for their words."""
+    """The best `limit` of the memories that have not faded, and share a tag or score by their words."""
     tags = tags - {""}
     found = [
         (shared, memory)

@@ -122,6 +122,11 @@ def test_an_edit_on_disk_is_seen_and_a_comment_is_not(world):
     assert slugs(world, "stoat") == []
 
 
+def test_a_gist_is_searched(world):
+    world.remember(BRAM, "0001-01-01", "note", "I could not move.", gist='"the stranger burned the barn"')
+    assert slugs(world, "burning barns") == ["note"]
+
+
 _TEXTS = st.lists(st.sampled_from(["mill", "weir", "otter", "桥"]), max_size=4).map(" ".join)
 
 
