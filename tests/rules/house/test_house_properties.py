@@ -6,7 +6,6 @@ from random import Random
 
 import pytest
 
-import lorelint.rules  # noqa: F401 (`changes` can only be imported after it)
 from gates import in_memory
 from lorelint.engine.checking import cache
 from lorelint.engine.checking.run import check_world

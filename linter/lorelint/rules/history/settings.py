@@ -16,9 +16,8 @@ from lorelint.records.record import File, Record
 from lorelint.records.souls import is_placeholder
 from lorelint.records.units import Folder, Unit
 from lorelint.records.world import World
-from lorelint.rules.history import content, drift, messages
+from lorelint.rules.history import content, drift, house, messages
 from lorelint.rules.history.weakening import Guarded, Loosening, weakenings
-from lorelint.rules.house import history as house
 from lorelint.rules.rule import Breach, Problem, history_rule
 from lorelint.settings import OWN_FILE, Settings
 from lorelint.settings.find import read_text

@@ -4,7 +4,7 @@ import re
 from functools import partial
 from typing import Any
 
-from lorelint.rules.house.history import breaches, is_about_history
+from lorelint.rules.history.house import breaches, is_about_history
 from lorelint.rules.house.records import forbidden_words, unmet
 from lorelint.rules.rule import HistoryRule, RecordRule, Rule
 from lorelint.settings import HouseRule
