@@ -95,13 +95,14 @@ def _slip(text: str, offset: int) -> Malformed | None:
     return None
 
 
-def _depth(text: str) -> int:
+def nesting(text: str) -> list[int]:
+    """How many lists and objects are open: at the start, and after each bracket."""
     brackets = _NO_BRACKET.sub("", text)
-    return max(accumulate(1 if mark in "[{" else -1 for mark in brackets), default=0)
+    return list(accumulate((1 if mark in "[{" else -1 for mark in brackets), initial=0))
 
 
 def load_json(text: str) -> Any:
-    if text.count("[") + text.count("{") > MAX_DEPTH and _depth(text) > MAX_DEPTH:
+    if text.count("[") + text.count("{") > MAX_DEPTH and max(nesting(text)) > MAX_DEPTH:
         depth = 0
         for token in _TOKEN.finditer(text):
             depth += (token[0] in ("[", "{")) - (token[0] in ("]", "}"))

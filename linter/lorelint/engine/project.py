@@ -22,9 +22,13 @@ def _rule_names() -> Iterator[str]:
 
 
 class Project:
-    """A root and its configuration. `start` is the folder that relative paths are counted from."""
+    """A root and its configuration. `start` is the folder that relative paths are counted from.
 
-    def __init__(self, start: StrPath = ".") -> None:
+    One that `sees_ignored` files spares git a walk through the whole tree.
+    """
+
+    def __init__(self, start: StrPath = ".", *, sees_ignored: bool = False) -> None:
+        self._sees_ignored = sees_ignored
         self.root = find_root(Path(start))
         self.start = Path(start).resolve()
         self._config: Config | None = None
@@ -37,7 +41,7 @@ class Project:
 
     def disk(self) -> Disk:
         """The files as they are now, less those that git ignores."""
-        return Disk(self.root, ignored_paths(self.root))
+        return Disk(self.root) if self._sees_ignored else Disk(self.root, ignored_paths(self.root))
 
     def world(self) -> World:
         return World(self.disk(), self.config)

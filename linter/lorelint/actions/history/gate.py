@@ -3,7 +3,7 @@
 import os
 import posixpath
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
 from itertools import filterfalse
@@ -27,7 +27,7 @@ from lorelint.sources.git.checkout import Checkout, Sparse
 from lorelint.sources.git.objects import Objects, hidden, index
 from lorelint.sources.git.repository import GitError, Repository, ignored_paths, repository
 from lorelint.sources.overlay import Overlay
-from lorelint.sources.snapshot import Entry, Snapshot, entry_at, is_under
+from lorelint.sources.snapshot import Entry, Snapshot, entry_at, is_under, walk
 
 
 def project_in(objects: Objects, commit: str | None, later: Checkout | None = None) -> Checkout:
@@ -112,10 +112,12 @@ def open_change(
     exact: bool = False,
     unsaved: Snapshot | None = None,
     texts: Mapping[str, bytes] | None = None,
+    within: Collection[str] = (),
 ) -> Iterator[Change]:
     """A change, for as long as git can be read. By default, the work tree against what is published.
 
     `unsaved` stands in for the work tree. `texts` take the place of some files, in whatever the change is.
+    With `within`, all but those paths counts as unchanged.
     """
     git = repository(project.root)
     heads = revisions.current_heads(git) if head is None else [revisions.resolve(git, head)]
@@ -123,7 +125,9 @@ def open_change(
         commit = _published(objects, heads) if base is None else revisions.base_of(git, base, heads, exact)
         in_index = cache(lambda: Checkout(index(objects, commit), git.prefix))
         later = in_index() if staged else None if head is None else project_in(objects, heads[0])
-        after: Snapshot = later or Sparse(unsaved or project.disk(), hidden(objects), in_index)
+        after: Snapshot = later or unsaved or project.disk()
+        if not later and not within:
+            after = Sparse(after, hidden(objects), in_index)
         if texts:
             after = overlay = Overlay(after)
             for path, content in texts.items():
@@ -131,6 +135,9 @@ def open_change(
         before = project_in(objects, commit, later)
         then, now = World(before, config_of(before)), World(after, Config.of(after, RULES))
         touched = changed_paths(before, later).union(texts or ()) if later else None
+        if within:
+            inside = (file for state in (before, after) for path in within for file, _ in walk(state, path))
+            touched = {*within, *inside}
         _require_submodules(then, after, touched)
         if staged:
             now.disk = cache(lambda: World(project.disk(), now.config))

@@ -1,6 +1,7 @@
 """The last step of a transaction whose result must pass the gate."""
 
 from collections import Counter
+from collections.abc import Collection
 
 from lorelint.actions.history.gate import open_change
 from lorelint.engine.gating.judging import judge
@@ -10,14 +11,14 @@ from lorelint.sources.git.repository import find_repository
 from lorelint.sources.snapshot import Snapshot
 
 
-def gate_errors(workspace: ProjectWorkspace) -> list[Finding]:
+def gate_errors(workspace: ProjectWorkspace, within: Collection[str] = ()) -> list[Finding]:
     """The errors that the gate would find once the workspace is written, and does not find on disk now.
 
-    Outside git there is no gate, and so none.
+    Outside git there is no gate, and so none. `within` has all the paths to judge, if they are known.
     """
 
     def errors(files: Snapshot) -> list[Finding]:
-        with open_change(workspace.project, unsaved=files) as change:
+        with open_change(workspace.project, unsaved=files, within=within) as change:
             return [each for each in judge(change).findings if each.severity is Severity.ERROR]
 
     def key(finding: Finding, path: str) -> object:
@@ -37,5 +38,8 @@ def gate_errors(workspace: ProjectWorkspace) -> list[Finding]:
 
 
 def require_gate(workspace: ProjectWorkspace) -> None:
-    if errors := gate_errors(workspace):
+    """For steps that write only in NPCs' and towns' folders. Others are not read, however many there are."""
+    world = workspace.world
+    folders = {folder.path for folder in map(world.folder_of, workspace.log) if folder}
+    if errors := gate_errors(workspace, {*folders, world.amendments_path}):
         raise Refused("Nothing was written, because the result could not be committed.", tuple(errors))

@@ -1,6 +1,6 @@
 """Writes a turn's memories, rumors, drifts and state: all of them, or none."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from hashlib import sha256
 from typing import Any, NamedTuple
@@ -9,19 +9,20 @@ from lorelint.actions.arguments import checked
 from lorelint.actions.authoring.memories import add_memory, today_of
 from lorelint.actions.authoring.souls import add_drift
 from lorelint.actions.history.require_gate import require_gate
-from lorelint.actions.lookup import date_given, folder_named, open_project
+from lorelint.actions.lookup import date_given, folder_named
 from lorelint.actions.turns.drafts import repaired
 from lorelint.actions.turns.errors import CANNOT_APPLY, TurnError, TurnRefused, error_at, of_memory, refusal
 from lorelint.actions.turns.reading import parsed, well_formed
 from lorelint.actions.turns.schema import state_fields
 from lorelint.documents.field_path import undotted
-from lorelint.engine.project import StrPath
+from lorelint.engine.project import Project, StrPath
 from lorelint.engine.writing.write import ProjectWorkspace, write
 from lorelint.lore.names import free_name, slug_from
 from lorelint.lore.prose import meaning
 from lorelint.model import Finding, KeyPath, LoreError, Refused
 from lorelint.records.souls import DRIFT_LISTS
 from lorelint.records.units import Folder
+from lorelint.sources.git.ignores import would_ignore
 from lorelint.sources.snapshot import base_name
 from lorelint.wording import quoted
 
@@ -65,6 +66,7 @@ class _Turn:
         for name in (name for name in state_fields(workspace.config, folder) if name in turn):
             with _blaming((), CANNOT_APPLY):
                 _set_state(workspace, folder, name, turn[name])
+        _require_kept_by_git(workspace, [each.get("subject") for each in fields.values()])
         require_gate(workspace)
 
     def _add_memory(
@@ -131,6 +133,13 @@ def _new_memories(folder: Folder, date: str, memories: list[dict[str, Any]]) -> 
     return found
 
 
+def _require_kept_by_git(workspace: ProjectWorkspace, subjects: Iterable[object]) -> None:
+    """What cites a file that git ignores would be left dangling in the commit."""
+    named = (folder.soul_path for each in subjects for folder in workspace.before.namesakes(str(each)))
+    if ignored := would_ignore(workspace.project.root, {*workspace.log, *named}):
+        raise Refused(f"Git ignores {min(ignored)}, so the turn could not be committed. Change `.gitignore`.")
+
+
 def _set_state(workspace: ProjectWorkspace, folder: Folder, name: str, value: object) -> None:
     if folder.soul is None:
         raise Refused(f"There is no {folder.soul_path} to keep {quoted(name)} in.")
@@ -154,7 +163,7 @@ def apply(
     steps = _Turn(npc, parsed(turn), date)
     purpose = repr(("apply", npc, date, sha256(ascii(steps.data).encode()).hexdigest()))
     try:
-        outcome = write(open_project(root), steps.plan, purpose=purpose, diff=dry_run)
+        outcome = write(Project(root, sees_ignored=True), steps.plan, purpose=purpose, diff=dry_run)
     except TurnRefused:
         raise
     except Refused as refused:

@@ -7,7 +7,7 @@ from typing import Any
 from lorelint.actions.authoring.souls import LARGEST_DRIFT
 from lorelint.actions.turns.errors import TurnError, error_at, refusal
 from lorelint.actions.turns.schema import memory_fields, state_fields
-from lorelint.documents.json import load_json
+from lorelint.documents.json import load_json, nesting
 from lorelint.documents.text import Malformed, composed, normalized
 from lorelint.documents.values import ABSENT, is_own, value_at
 from lorelint.lore.prose import visible
@@ -24,9 +24,10 @@ LARGEST_TURN = 64 * 1024
 MOST_MEMORIES = 20
 MOST_ITEMS = 50
 
-_FENCE = regex(r"(?m)^ {0,3}(?:```|~~~).*\n?")
+_FENCE = regex(r"(`{3,}+|~{3,}+)[ \t]*+\w*+\s*+")
 _UNSAVABLE = regex("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _MARKUP = regex(r"(?m)^[ \t]*+(?:---|\+\+\+|#{1,6} |<{7}|>{7})|```|~~~|<!--")
+_SHORTER = "Answer again with fewer and shorter memories, and finish the JSON."
 _ONE_OBJECT = 'Answer with one JSON object and nothing else: `{"memories": [{"body": "…"}]}`.'
 
 
@@ -42,7 +43,7 @@ def _as_text(turn: object) -> str:
     raw = text if isinstance(text, bytes) else text[: LARGEST_TURN + 1].encode(errors="surrogatepass")
     if len(raw) > LARGEST_TURN:
         message = f"it is larger than the limit of {LARGEST_TURN // 1024} KiB"
-        raise _unreadable(message, "Write fewer and shorter memories.", "turn-too-large")
+        raise _unreadable(message, _SHORTER, "turn-too-large")
     try:
         return normalized(raw.decode()).strip()
     except UnicodeDecodeError:
@@ -52,25 +53,26 @@ def _as_text(turn: object) -> str:
 def parsed(turn: object) -> dict[str, Any]:
     """A turn's values, from a mapping, from JSON, or from JSON in a code fence."""
     text = _as_text(turn)
-    pieces = _FENCE.split(text)
-    if len(pieces) == 2:
-        raise _unreadable("its code fence is never closed, so it may be cut off")
+    if not text.startswith("{") and (fence := _FENCE.search(text)):
+        text, closing, _ = text[fence.end() :].rpartition(fence[1])
+        if not closing:
+            raise _unreadable("its code fence is never closed, so it may be cut off", _SHORTER)
     try:
-        data = load_json(pieces[1] if len(pieces) == 3 else text)
+        data = load_json(text)
     except Malformed as error:
-        raise _unreadable(_complaint(error, pieces[1] if len(pieces) == 3 else text)) from None
+        raise _not_json(error, text.rstrip()) from None
     if not isinstance(data, dict):
         raise _unreadable("it is not a JSON object")
     return data
 
 
-def _complaint(error: Malformed, text: str) -> str:
+def _not_json(error: Malformed, text: str) -> Exception:
     if not text:
-        return "it is empty"
-    if text.lstrip().startswith("{") and ("never closed" in error.message or "}" not in text.rstrip()[-1:]):
-        return "it stops before its last `}`, or goes on after it"
-    near = f", at {quoted(text[error.span[0] :], 40)}" if error.span else ""
-    return f"it is not valid JSON{near}: {error.message}"
+        return _unreadable("it is empty")
+    if text.startswith("{") and nesting(text)[-1] > 0:
+        return _unreadable("it is cut off before its last `}`", _SHORTER)
+    near = f", at {quoted(' '.join(text[error.span[0] :][:200].split()), 40)}" if error.span else ""
+    return _unreadable(f"it is not valid JSON{near}: {error.message}")
 
 
 def _group(fields: dict[str, Any], *required: str) -> dict[str, Any]:

@@ -4,7 +4,16 @@ import os
 from collections.abc import Collection
 from pathlib import Path
 
-from lorelint.sources.git.repository import GitError, find_repository
+from lorelint.sources.git.repository import GitError, Repository, find_repository
+
+
+def _check_ignore(git: Repository, paths: list[str], *options: str) -> list[str]:
+    try:
+        # This command takes no patterns, and refuses to be told so.
+        process = git.start("--no-literal-pathspecs", "check-ignore", *options, "-z", "--stdin")
+    except GitError:
+        return []
+    return os.fsdecode(process.communicate(os.fsencode("\0".join(paths)))[0]).split("\0")[:-1]
 
 
 def would_ignore(root: Path, paths: Collection[str]) -> set[str]:
@@ -14,10 +23,6 @@ def would_ignore(root: Path, paths: Collection[str]) -> set[str]:
         return set()
     top = f"./{found.prefix}"
     asked = [top + path for path in paths] + [top.rstrip("/")] * bool(found.prefix)
-    try:
-        # This command takes no patterns, and refuses to be told so.
-        process = found.start("--no-literal-pathspecs", "check-ignore", "-z", "--stdin")
-    except GitError:
-        return set()
-    ignored = os.fsdecode(process.communicate(os.fsencode("\0".join(asked)))[0]).split("\0")
-    return set() if top.rstrip("/") in ignored else {path.removeprefix(top) for path in ignored if path}
+    # A tracked file is never ignored, but a large index is slow to read, and mostly no pattern matches.
+    ignored = _check_ignore(found, asked, "--no-index") and _check_ignore(found, asked)
+    return set() if top.rstrip("/") in ignored else {path.removeprefix(top) for path in ignored}
