@@ -29,7 +29,7 @@ def _cut_off(inside: str) -> Refused:
     )
 
 
-def _after_reasoning(text: str) -> str:
+def after_reasoning(text: str) -> str:
     """The opening tag is often part of the prompt, and the reasoning may hold a draft of the memory."""
     tags = list(_REASONING_TAG.finditer(text))
     if tags and not tags[0][1] and not text[: tags[0].start()].strip():
@@ -49,7 +49,7 @@ def opened(reply: str) -> Reply:
 
     Raises `Refused` if it was cut off inside its reasoning or a fence.
     """
-    text = _after_reasoning(reply)
+    text = after_reasoning(reply)
     if tags := _OPENING_TAGS.match(text):
         text = text[tags.end() :]
     fences, fields = list(_FENCE.finditer(text)), _FIELDS.search(text)

@@ -95,7 +95,13 @@ def test_slips_and_aliases_are_mended(world):
 
 @pytest.mark.parametrize(
     "form",
-    ["\ufeff{}\r\n", "```json\n{}\n```", "Here it is:\n~~~\n{}\n~~~\nAnything else?", "```json {} ```"],
+    [
+        "\ufeff{}\r\n",
+        "```json\n{}\n```",
+        "Here it is:\n~~~\n{}\n~~~\nAnything else?",
+        "```json {} ```",
+        "<think>Use ``` and {{.</think>\n{}",
+    ],
 )
 def test_the_forms_of_a_reply(world, form):
     assert apply(world, form.format(WHOLE).encode(), dry_run=True).written == (OWN, RUMOR, SOUL)
@@ -109,6 +115,7 @@ def test_the_forms_of_a_reply(world, form):
         (WHOLE[:60], "cut off"),
         (WHOLE[:-1], "cut off"),
         (f"```json\n{WHOLE}", "cut off"),
+        ("<think>They want {", "cut off"),
         (WHOLE * 2, "more text"),
         (WHOLE.replace("0.8", "NaN"), "NaN"),
         (turn(weight=float("inf")), "Infinity"),
@@ -134,6 +141,8 @@ def test_a_reply_that_is_no_turn(world, reply, words):
         (turn(body="\u200b"), "memories[0].body", "empty-body"),
         (turn(body="I\0 wept."), "memories[0].body", "invalid-field"),
         (WHOLE.replace("lantern", "\\ud800"), "memories[0].body", "invalid-field"),
+        (turn(body=FIRE[:-10]), "memories[0].body", "unfinished-body"),
+        (turn(body="I wept. <think> I ran."), "memories[0].body", "model-debris"),
         (turn(type="daydream"), "memories[0].type", "invalid-field"),
         (turn(weight=8), "memories[0].weight", "invalid-field"),
         (WHOLE.replace("0.8", "1e999"), "memories[0].weight", "invalid-field"),
@@ -203,7 +212,15 @@ def test_text_stays_text(world, place, text):
     assert len(re.findall("(?m)^```", world.read(SOUL))) == 4 and fields(world, SOUL)["alive"] is True
     for path in (own, rumor):
         assert not re.search("(?m)^#|---|```|<!--", frontmatter.loads(world.read(path)).content)
-    assert place != "tags" or fields(world, own)["tags"] == value
+    assert place != "tags" or fields(world, own)["tags"] == [" ".join(text.split())]
+
+
+@pytest.mark.parametrize("form", ["{}</content>", "<think>Be sad.</think>\n{}", "```\n{}\n```", "{}\\n"])
+def test_debris_is_left_out(world, form):
+    reply = turn(body=form.format(FIRE), gist=form.format(GIST)) | {"current_state": form.format("Sad.")}
+    assert apply(world, reply) == ((OWN, RUMOR, SOUL), ("model-debris",))
+    assert world.read(OWN).endswith(f"---\n\n{FIRE}\n") and fields(world, OWN)["gist"] == GIST
+    assert 'current_state: "Sad."' in world.read(SOUL) and apply(world, reply).written == ()
 
 
 def test_the_dead(world):

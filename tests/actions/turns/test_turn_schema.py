@@ -8,9 +8,9 @@ import pytest
 
 import lorelint
 from turns import refused, turn
-from worlds import ADA, BRAM, CORA, NPCS, SOUL, TRAITS, soul
+from worlds import ADA, BRAM, CORA, MEMORY, NPCS, SOUL, TRAITS, soul
 
-# Anthropic has no `minimum`, `maxItems` or `maxLength`, Gemini no `pattern` or `const`, and OpenAI no `allOf`.
+# Anthropic has no `minimum`, `maxItems` or `maxLength`, Gemini no `pattern` or `const`, OpenAI no `allOf`.
 KEYWORDS = {"type", "description", "enum", "items", "minItems", "anyOf"}
 KEYWORDS |= {"properties", "required", "additionalProperties"}
 
@@ -102,7 +102,7 @@ def test_a_projects_own_fields(world):
     assert refused(world, turn())[0][:2] == ("memories[0].mood", "missing-field")
     own, *_ = lorelint.apply(world.root, ADA, turn(mood="Dark", place={"name": None}, danger=2)).written
     assert "mood: dark" in world.read(own) and "gist" not in world.read(own) and "burned" in own
-    assert world.check() == ()
+    assert {each.path for each in world.check()} == {MEMORY}
 
 
 def test_a_sprawling_own_schema(world):

@@ -1,7 +1,6 @@
 """Writes a turn's memories, rumors, drifts and state: all of them, or none."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from hashlib import sha256
 from typing import Any, NamedTuple
 
@@ -12,14 +11,14 @@ from lorelint.actions.history.require_gate import require_gate
 from lorelint.actions.lookup import date_given, folder_named
 from lorelint.actions.turns.drafts import repaired
 from lorelint.actions.turns.errors import CANNOT_APPLY, TurnError, TurnRefused, error_at, of_memory, refusal
-from lorelint.actions.turns.reading import parsed, well_formed
-from lorelint.actions.turns.schema import state_fields
+from lorelint.actions.turns.reading import parsed
+from lorelint.actions.turns.shape import shaped
 from lorelint.documents.field_path import undotted
 from lorelint.engine.project import Project, StrPath
 from lorelint.engine.writing.write import ProjectWorkspace, write
 from lorelint.lore.names import free_name, slug_from
 from lorelint.lore.prose import meaning
-from lorelint.model import Finding, KeyPath, LoreError, Refused
+from lorelint.model import Finding, LoreError, Refused
 from lorelint.records.souls import DRIFT_LISTS
 from lorelint.records.units import Folder
 from lorelint.sources.git.ignores import would_ignore
@@ -34,15 +33,6 @@ class Applied(NamedTuple):
     mended: tuple[str, ...] = ()
 
 
-@contextmanager
-def _blaming(keys: KeyPath, rule: str) -> Iterator[None]:
-    """Lays a step's refusal at a place in the turn."""
-    try:
-        yield
-    except LoreError as error:
-        raise refusal([error_at(keys, rule, error.message, error.hint)]) from None
-
-
 class _Turn:
     """The steps of one turn. It keeps what they made, so that a finding can be traced to its cause."""
 
@@ -53,19 +43,21 @@ class _Turn:
         self.soul_path = ""
 
     def plan(self, workspace: ProjectWorkspace) -> None:
-        with _blaming((), CANNOT_APPLY):
-            folder = folder_named(workspace.world, self.npc, towns=True)
-            date = date_given(workspace.config, "date", self.date) or today_of(workspace.world, folder)
+        folder = folder_named(workspace.world, self.npc, towns=True)
+        date = date_given(workspace.config, "date", self.date) or today_of(workspace.world, folder)
         self.soul_path = folder.soul_path
-        turn = well_formed(self.data, workspace.config, folder, self.mended)
-        memories = _new_memories(folder, date, turn.get("memories", ()))
-        fields = repaired(workspace, folder, date, memories, self.mended)
+        memories, state, errors = shaped(self.data, workspace.config, folder, self.mended)
+        memories = _new_memories(folder, date, memories)
+        fields, more = repaired(workspace, folder, date, memories, self.mended)
+        if errors or more:
+            raise refusal([*errors, *more])
         for index, memory in memories.items():
             path = self._add_memory(workspace, folder, index, memory, fields[index])
-            self._add_drifts(workspace, path, index, memory)
-        for name in (name for name in state_fields(workspace.config, folder) if name in turn):
-            with _blaming((), CANNOT_APPLY):
-                _set_state(workspace, folder, name, turn[name])
+            for kind in DRIFT_LISTS:
+                for entry in memory.get(kind, ()):
+                    add_drift(workspace, kind, self.npc, base_name(path), entry["trait"], entry["drift"])
+        for name, value in state.items():
+            _set_state(workspace, folder, name, value)
         _require_kept_by_git(workspace, [each.get("subject") for each in fields.values()])
         require_gate(workspace)
 
@@ -92,25 +84,6 @@ class _Turn:
         self.memories[path] = index
         return path
 
-    def _add_drifts(self, workspace: ProjectWorkspace, path: str, index: int, memory: dict[str, Any]) -> None:
-        moved: dict[str, float] = {}
-        for kind in DRIFT_LISTS:
-            for number, entry in enumerate(memory.get(kind, ())):
-                trait, drift = entry["trait"], entry["drift"]
-                if trait not in moved:
-                    with _blaming((), CANNOT_APPLY):
-                        add_drift(workspace, kind, self.npc, base_name(path), trait, drift)
-                elif moved[trait] == drift:
-                    self.mended.add("duplicate-entry")
-                else:
-                    keys, message = (
-                        ("memories", index, kind, number, "trait"),
-                        f"{quoted(trait)} is moved twice",
-                    )
-                    hint = "Name each trait once at most, under either `wounds` or `growth`."
-                    raise refusal([error_at(keys, "duplicate-entry", message, hint)])
-                moved[trait] = drift
-
     def error(self, finding: Finding) -> TurnError:
         """A finding in what would have been written, as a fault of the turn."""
         if finding.path in self.memories:
@@ -122,12 +95,14 @@ class _Turn:
         return TurnError(None, finding.rule, f"in {whose}, as this turn would leave it: {finding.message}")
 
 
-def _new_memories(folder: Folder, date: str, memories: list[dict[str, Any]]) -> dict[int, dict[str, Any]]:
+def _new_memories(
+    folder: Folder, date: str, memories: dict[int, dict[str, Any]]
+) -> dict[int, dict[str, Any]]:
     """By their places in the turn, the memories that the owner does not have on that day."""
     of_the_day = (folder.memory(name) for name in folder.memory_names if name.startswith(date))
     known, found = {meaning(each.prose) for each in of_the_day if each and each.prose}, {}
-    for index, memory in enumerate(memories):
-        if (body := meaning(memory["body"])) not in known:
+    for index, memory in memories.items():
+        if not (body := meaning(memory.get("body", ""))) or body not in known:
             known.add(body)
             found[index] = memory
     return found
@@ -166,8 +141,8 @@ def apply(
         outcome = write(Project(root, sees_ignored=True), steps.plan, purpose=purpose, diff=dry_run)
     except TurnRefused:
         raise
-    except Refused as refused:
-        errors = [steps.error(each) for each in refused.findings]
-        raise refusal(errors or [TurnError(None, CANNOT_APPLY, refused.message, refused.hint)]) from None
+    except LoreError as error:
+        errors = list(map(steps.error, error.findings)) if isinstance(error, Refused) else []
+        raise refusal(errors or [TurnError(None, CANNOT_APPLY, error.message, error.hint)]) from error
     written = sorted(outcome.paths, key=lambda path: (path not in steps.memories, path not in outcome.made))
     return Applied(tuple(written), tuple(sorted(steps.mended)))

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from lorelint.actions.authoring.memories import usual_fields
-from lorelint.actions.turns.errors import TurnError, of_memory, refusal
+from lorelint.actions.turns.errors import TurnError, of_memory
 from lorelint.actions.turns.schema import memory_fields
 from lorelint.documents.layout import document
 from lorelint.documents.values import WAS
@@ -45,29 +45,30 @@ def _error(folder: Folder, index: int, finding: Finding) -> TurnError:
 
 def repaired(
     workspace: Workspace, folder: Folder, date: str, memories: Mapping[int, dict[str, Any]], mended: set[str]
-) -> dict[int, dict[str, Any]]:
-    """The fields that each memory gives, after the safe repairs, whose rules are added to `mended`."""
+) -> tuple[dict[int, dict[str, Any]], list[TurnError]]:
+    """The fields that each memory gives and the errors left, after repairs that `mended` is told of."""
     if not memories:
-        return {}
+        return {}, []
     config, names = workspace.config, memory_fields(workspace.config, folder)
     scratch, indexes = Workspace(workspace.overlay, config), {}
     for index, memory in memories.items():
         given = {"date": date} | {name: memory[name] for name in names if name in memory}
         name = free_name(f"{date}_draft", lambda name: scratch.is_taken(f"{folder.memory_folder}/{name}"))
         indexes[path := f"{folder.memory_folder}/{name}"] = index
-        scratch.create(path, document(usual_fields(config.schemas["memory"], given) | given, memory["body"]))
+        scratch.create(
+            path, document(usual_fields(config.schemas["memory"], given) | given, memory.get("body", ""))
+        )
     loop = FixLoop(scratch, list(indexes), only=lambda rule: rule.name in _REPAIRS).run()
     mended.update(*loop.done.values())
-    if errors := [
+    errors = [
         _error(folder, indexes[each.path], each)
         for each in loop.report().findings
         if each.severity is Severity.ERROR and each.rule in _SETTLED and not _has_default(workspace, each)
-    ]:
-        raise refusal(errors)
+    ]
     reader, found = config.reader(folder.memory_kind), {}
     for path, index in indexes.items():
         fields = reader.content(path, "", scratch.content(path)).data or {}
         found[index] = {"date": date} | {
             name: value for name, value in fields.items() if name.removeprefix(WAS) in memories[index]
         }
-    return found
+    return found, errors

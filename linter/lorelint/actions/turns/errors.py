@@ -31,7 +31,11 @@ class TurnRefused(Refused):
 
 
 def refusal(errors: Iterable[TurnError]) -> TurnRefused:
-    first = tuple(dict.fromkeys(errors))[:_MOST_ERRORS]
+    """It has the first error of each field: a value that was set aside is not called missing as well."""
+    distinct: dict[object, TurnError] = {}
+    for error in errors:
+        distinct.setdefault(error.field or error, error)
+    first = tuple(distinct.values())[:_MOST_ERRORS]
     refused = TurnRefused("\n".join(("Nothing was written.", *map(str, first))), field=first[0].field)
     refused.errors = first
     return refused

@@ -1,0 +1,177 @@
+"""Holds a turn's shape and its texts to what may be saved."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from lorelint.actions.authoring.souls import LARGEST_DRIFT
+from lorelint.actions.turns.errors import TurnError, error_at
+from lorelint.actions.turns.schema import memory_fields, state_fields
+from lorelint.documents.field_path import undotted
+from lorelint.documents.text import composed
+from lorelint.documents.values import ABSENT, is_own, value_at
+from lorelint.lore.debris import without_debris
+from lorelint.lore.prose import is_unfinished, visible
+from lorelint.model import KeyPath, Refused
+from lorelint.records.config import Config
+from lorelint.records.souls import DRIFT_LISTS, traits
+from lorelint.records.units import Folder
+from lorelint.regex import regex
+from lorelint.rules.remedies import readings
+from lorelint.schema.validate import Schema
+from lorelint.wording import choices, quoted, suggestion
+
+MOST_MEMORIES = 20
+MOST_ITEMS = 50
+_UNSAVABLE = regex("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_MARKUP = regex(r"(?m)^[ \t]*+(?:\+\+\+|#{1,6} |<{7}|>{7})|---|```|~~~|<!--")
+
+
+def _group(fields: dict[str, Any], *required: str) -> dict[str, Any]:
+    return {"type": "object", "properties": fields, "required": list(required), "additionalProperties": False}
+
+
+def _list(items: dict[str, Any], most: int = MOST_ITEMS) -> dict[str, Any]:
+    return {"type": "array", "items": items, "maxItems": most}
+
+
+def _shape(config: Config, folder: Folder) -> Schema:
+    """What `apply` reads. A memory's own fields are left to the rules, which know the aliases."""
+    text = {"type": "string"}
+    known = list(traits(folder.soul)) if folder.soul else []
+    step = {"type": "number", "minimum": -LARGEST_DRIFT, "maximum": LARGEST_DRIFT}
+    drift = _group({"trait": text | ({"enum": known} if known else {}), "drift": step}, "trait", "drift")
+    memory: dict[str, Any] = {name: {"maxItems": MOST_ITEMS} for name in memory_fields(config, folder)}
+    memory |= dict.fromkeys(("body", "gist", "slug"), text)
+    memory |= {} if folder.is_town else dict.fromkeys(DRIFT_LISTS, _list(drift))
+    state = {name: _list(text) if name == "tendencies" else text for name in state_fields(config, folder)}
+    document = _group({"memories": _list(_group(memory, "body"), MOST_MEMORIES), **state})
+    return Schema(document, config.settings.calendar, lambda _: False)
+
+
+def _is_blank(value: object) -> bool:
+    return value is None or value == [] or (isinstance(value, str) and not value.strip())
+
+
+def _without_blanks(value: Any, keys: KeyPath = ()) -> Any:
+    """A model that must write every key has these ways to say nothing. A field's own value is left whole."""
+    if isinstance(value, list):
+        return [_without_blanks(item, (*keys, index)) for index, item in enumerate(value)]
+    if isinstance(value, dict) and (len(keys) < 3 or keys[2] in DRIFT_LISTS):
+        return {
+            key: _without_blanks(item, (*keys, key)) for key, item in value.items() if not _is_blank(item)
+        }
+    return value
+
+
+def _places(value: object, keys: KeyPath = ()) -> Iterator[tuple[KeyPath, object]]:
+    yield keys, value
+    inner = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
+    for key, item in inner:
+        yield from _places(item, (*keys, key))
+
+
+def _put(turn: dict[str, Any], keys: KeyPath, value: object) -> None:
+    holder: Any = value_at(turn, keys[:-1])
+    holder[keys[-1]] = value
+
+
+def _unknown(shape: Schema, keys: KeyPath) -> TurnError:
+    name, known = str(keys[-1]), shape.names_at(keys[:-1])
+    hint = suggestion(name, known, f"Leave it out. The fields here are {choices(known, 'and')}.")
+    return error_at(keys, "unknown-field", f"{quoted(name)} is not a field of a turn here", hint)
+
+
+def _shape_errors(turn: dict[str, Any], shape: Schema, mended: set[str]) -> Iterator[TurnError]:
+    # A schema lets a writer's own `x-` fields pass, but they are not a model's to set.
+    for keys, _ in _places(turn):
+        if keys and is_own(keys[-1]) and shape.names_at(keys[:-1]) and shape.at(keys) is None:
+            yield _unknown(shape, keys)
+    for fault in () if shape.surely_valid(turn) else shape.faults(turn):
+        keys = fault.place.keys
+        meant = (
+            each for each in readings(value_at(turn, keys), shape.at(keys) or {}) if shape.accepts(keys, each)
+        )
+        if fault.rule == "unknown-field":
+            yield _unknown(shape, keys)
+        elif (value := next(meant, ABSENT)) is not ABSENT:
+            _put(turn, keys, value)
+            mended.add(fault.rule)
+        else:
+            yield error_at(keys, fault.rule, fault.message, fault.hint)
+
+
+def _plain(text: str, name: str | int, mended: set[str]) -> str:
+    """A model's text as it may be saved. The refusal's `field` is the rule that it breaks."""
+    if found := _UNSAVABLE.search(text):
+        message = f"this holds the character U+{ord(found[0]):04X}, which is not text"
+        raise Refused(message, field="invalid-field", hint="Leave it out.")
+    given = composed("\n".join(text.splitlines())).strip()
+    if (text := without_debris(given, field="model-debris")) != given:
+        mended.add("model-debris")
+    if name == "gist" or isinstance(name, int):
+        text = " ".join(text.split())
+    if name in ("body", "gist") and (found := _MARKUP.search(text)):
+        message = f"this holds {quoted(found[0].strip())}, which is markup"
+        raise Refused(message, field="invalid-field", hint="Write plain sentences only.")
+    if not visible(text) and (name == "body" or text != given):
+        raise Refused("this has no text", field="empty-body", hint="Write it in plain words.")
+    if name == "body" and is_unfinished(text):
+        hint = "Finish the sentence, and end it with a full stop."
+        raise Refused("this stops in the middle of a sentence", field="unfinished-body", hint=hint)
+    return text
+
+
+def _text_errors(turn: dict[str, Any], mended: set[str]) -> Iterator[TurnError]:
+    for keys, value in list(_places(turn)):
+        if isinstance(value, str) and keys[-1] != "slug":
+            try:
+                _put(turn, keys, _plain(value, keys[-1], mended))
+            except Refused as refused:
+                yield error_at(keys, str(refused.field), refused.message, refused.hint)
+
+
+def _repeat_errors(memory: dict[str, Any], index: int, mended: set[str]) -> Iterator[TurnError]:
+    """A memory moves each trait once. An entry that only repeats another is dropped."""
+    moved: dict[str, object] = {}
+    for kind in (kind for kind in DRIFT_LISTS if kind in memory):
+        entries, memory[kind] = memory[kind], []
+        for number, entry in enumerate(entries):
+            trait, drift = entry["trait"], entry["drift"]
+            if trait not in moved:
+                moved[trait] = drift
+                memory[kind].append(entry)
+            elif moved[trait] == drift:
+                mended.add("duplicate-entry")
+            else:
+                keys = "memories", index, kind, number, "trait"
+                hint = "Name each trait once at most, under either `wounds` or `growth`."
+                yield error_at(keys, "duplicate-entry", f"{quoted(trait)} is moved twice", hint)
+
+
+class Shaped(NamedTuple):
+    """The sound parts of a turn, with each memory under its index, and the `errors` of the rest."""
+
+    memories: dict[int, dict[str, Any]]
+    state: dict[str, object]
+    errors: list[TurnError]
+
+
+def shaped(data: dict[str, Any], config: Config, folder: Folder, mended: set[str]) -> Shaped:
+    """Leaves out what is absent, mends slips and debris, and adds their rules to `mended`."""
+    turn: dict[str, Any] = _without_blanks(data)
+    listed = turn["memories"] if isinstance(turn.get("memories"), list) else []
+    memories = {index: each for index, each in enumerate(listed[:MOST_MEMORIES]) if isinstance(each, dict)}
+    for holder in (turn, *memories.values()):
+        if holder.pop("date", None) is not None:
+            mended.add("date-mismatch")
+    errors = list(_text_errors(turn, mended))
+    errors += _shape_errors(turn, _shape(config, folder), mended)
+    faulty = {undotted(error.field)[:3] for error in errors}
+    for index, memory in memories.items():
+        memories[index] = {
+            key: value for key, value in memory.items() if ("memories", index, key) not in faulty
+        }
+        errors += _repeat_errors(memories[index], index, mended)
+    return Shaped(
+        memories, {name: turn[name] for name in state_fields(config, folder) if name in turn}, errors
+    )
