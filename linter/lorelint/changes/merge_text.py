@@ -53,14 +53,20 @@ def _rows(text: str) -> list[tuple[str, str]]:
 
 
 def _numbered(rows: list[tuple[str, str]], base: list[tuple[str, str]]) -> dict[str, str]:
-    """Comments and blank lines recur, so each is told from its like by its place in the base."""
+    """Comments and blank lines recur, so each is known by its place in the base, or else by what follows."""
     matcher = SequenceMatcher(None, [label for label, _ in base], [label for label, _ in rows])
     places = {new + n: old + n for old, new, size in matcher.get_matching_blocks() for n in range(size)}
-    seen, found = Counter[str](), {}
-    for index, (label, lines) in enumerate(rows):
-        seen[label] += index not in places
-        found[f"{label} {places.get(index, -seen[label])}" if label[:1] == _NOTE else label] = lines
-    return found
+    seen, below, found = Counter[tuple[str, str]](), "", []
+    for index, (label, lines) in reversed(list(enumerate(rows))):
+        if label[:1] != _NOTE:
+            below = name = label
+        elif index in places:
+            name = f"{label} {places[index]}"
+        else:
+            seen[label, below] += 1
+            name = f"{label} {seen[label, below]} above {below}"
+        found.append((name, lines))
+    return dict(reversed(found))
 
 
 def _order(base: Sequence[str], ours: Sequence[str], theirs: Sequence[str]) -> Iterator[str]:
@@ -203,7 +209,9 @@ class TextMerge:
         for text in self._attempts(texts, wanted, keys):
             if conflict_in(text):
                 return text
-            if is_same(wanted, value := _value(text, keys)) and _keeps_comments(texts, text):
+            value = _value(text, keys)
+            is_left_empty = wanted is ABSENT and value is None  # An optional field, which counts as absent.
+            if (is_left_empty or is_same(wanted, value)) and _keeps_comments(texts, text):
                 return text
             # Lines of one long value that git would merge are merged.
             is_open = value is not CONFLICT and not any(is_same(value, each) for each in (base, *sides))

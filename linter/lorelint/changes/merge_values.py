@@ -76,9 +76,8 @@ def _current(name: str, *souls: Record) -> object:
         return ABSENT  # Both wrote the trait afresh.
     shared = [key for key in was | now[0] if was.get(key) not in (now[0].get(key), now[1].get(key))]
     # A cause of two sizes is a conflict, and the very same work on both sides is done once.
-    if any(now[0].get(key) != now[1].get(key) for key in shared) or (
-        shared and now[0] == now[1] and ends[0] == ends[1]
-    ):
+    is_same_work = now[0] == now[1] and ends[0] == ends[1]
+    if is_same_work or any(now[0].get(key) != now[1].get(key) for key in shared):
         return ABSENT
     counted_twice = sum((now[0].get(key, 0) - was.get(key, 0) for key in shared), Decimal())
     their_move = Decimal(repr(ends[1])) - Decimal(repr(added(start, float(counted_twice))))

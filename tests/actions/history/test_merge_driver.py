@@ -48,6 +48,38 @@ def test_two_writers_wounds_meet(world, command):
     assert [lorelint.check_change(world.root, base=tip, exact=True).findings for tip in tips] == [(), ()]
 
 
+def test_branches_that_have_merged_each_other_count_each_wound_once(world):
+    world.commit()
+    for branch, other, slug in zip(
+        ("main", "topic"), two_wounds(world)[::-1], ("frost", "debt"), strict=True
+    ):
+        world.git("switch", "-q", branch)
+        world.git("merge", other)
+        wounding(world, slug, -0.05)()
+        world.commit()
+    assert len(world.git("merge-base", "--all", "main", "topic").split()) == 2
+    world.git("merge", "main")
+    assert "trust: {seed: 0.5, current: 0.25}" in world.read(SOUL)
+    assert [world.read(SOUL).count(slug) for slug in ("_fire", "_theft", "_frost", "_debt")] == [1] * 4
+
+
+def test_a_revert_takes_back_one_wound_and_its_move(world):
+    world.commit()
+    _, theft = two_wounds(world)
+    world.git("merge", "topic")
+    world.git("revert", "--no-edit", theft)
+    assert "trust: {seed: 0.5, current: 0.4}" in world.read(SOUL)
+    assert "_theft" not in world.read(SOUL)
+
+
+def test_a_windows_checkout_keeps_its_line_ends(world):
+    world.commit()
+    two_wounds(world)
+    world.git("-c", "core.autocrlf=true", "merge", "topic")
+    merged = world.files()[SOUL]
+    assert b"current: 0.35}\r\n" in merged and merged.count(b"\n") == merged.count(b"\r\n")
+
+
 def test_a_project_in_a_folder_whose_name_is_a_command(tmp_path):
     repository = Scratch(tmp_path)
     world = Scratch(tmp_path / "-C 'a' $(touch x) `touch y` %A").populate()

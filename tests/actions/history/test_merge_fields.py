@@ -79,6 +79,12 @@ MEMORIES = {
         {"x-at": "{a: 1, b: 2, c: 3}"},
         {"x-at": "{a: 2, b: 2, c: 3}"},
     ),
+    "a field left empty": (
+        {"tags": "~"},
+        {"tags": "~", "recalled": ""},
+        {"tags": "~", "weight": 0.7},
+        {"tags": "~", "recalled": "", "weight": 0.7},
+    ),
     "a field dropped beside a change": ({"x-a": 1, "x-b": 1}, {"x-b": 1}, {"x-a": 1, "x-b": 2}, {"x-b": 2}),
 }
 
@@ -107,6 +113,7 @@ TRAITS = {
     ),
     "a shared wound that one side has not counted": ((0.5,), (0.5, A), (0.45, A), (0.45, A)),
     "the same repair": (("high",), (0.4,), (0.4,), (0.4,)),
+    "the same move with no cause": ((0.5,), (0.6,), (0.6,), (0.6,)),
     "moves with no cause": ((0.5,), (0.6,), (0.7,), (0.8,)),
 }
 
@@ -126,6 +133,13 @@ def test_the_notes_of_a_template_are_neither_lost_nor_doubled(merged):
     base = template("memory")
     ours, theirs = ("# tags: [", "tags: ["), ("# witnesses: [", "witnesses: [")
     assert merged(base, edited(base, ours), edited(base, theirs), MEMORY) == edited(base, ours, theirs)
+
+
+@pytest.mark.parametrize("note", ["# TODO\n", "\n"])
+def test_the_same_note_in_two_places_is_two_notes(merged, note):
+    ours, theirs = ((f"\n{field}", f"\n{note}{field}") for field in ("age:", "alive:"))
+    assert merged(PLAIN, edited(PLAIN, ours), edited(PLAIN, theirs)) == edited(PLAIN, ours, theirs)
+    assert merged(PLAIN, edited(PLAIN, ours), edited(PLAIN, ours, theirs)) == edited(PLAIN, ours, theirs)
 
 
 def test_a_town(merged):
