@@ -222,6 +222,35 @@ def test_a_field_or_a_trait_that_a_soul_gains_is_told(world):
     assert story.arcs[0].traits == [("awe", None, 0.2)]
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("alive: true", "alive: no", "alive true → “no”"),
+        ("current: 0.5", "current: high", "0.5 → high (no cause given)"),
+        ("```lived", "She is the reeve's lost heir.\n\n```lived", "She is the reeve's lost heir."),
+    ],
+)
+def test_no_edit_to_a_soul_passes_for_none(world, old, new, words):
+    assert words in as_text(told(world, {}, {SOUL: world.read(SOUL).replace(old, new, 1)}))
+
+
+def test_a_field_that_cannot_be_read_has_not_gone(world):
+    story = told(world, {}, {SOUL: world.read(SOUL).replace("age: 41", "age: [")})
+    assert ([each.kind for each in story.highlights], story.arcs) == (["broken"], [])
+
+
+def test_a_persona_is_told_by_its_agent_and_its_words(world):
+    path = "world/agents/scribe/PERSONA_PROMPT.md"
+    story = told(world, {path: "Be brief.\n", LEDGER: lesson(1)}, {path: "Be kind.\n"})
+    assert "scribe: text “Be brief.” → “Be kind.”" in as_text(story)
+
+
+def test_each_of_many_deleted_npcs_is_named():
+    gone = [Highlight("deleted", f"{n}/soul.md", f"Npc{n}x", "soul") for n in range(30)]
+    text = as_text(Story(None, gone, [], []))
+    assert all(each.name in text for each in gone)
+
+
 def test_in_a_crowd_every_trait_move_is_told_and_the_widest_first():
     arcs = [
         Arc(f"N{n}", "", [FieldEdit("hope", 0.5, 0.4), FieldEdit("awe", 0, 1)], *[[]] * 6) for n in range(15)

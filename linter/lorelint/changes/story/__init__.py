@@ -7,6 +7,8 @@ HighlightKind = Literal[
     "renamed", "identity", "time", "setting", "broken",
 ]  # fmt: skip
 """In the order in which they are told."""
+TEXT = "(text)"
+"""What a file's prose is called among its fields."""
 
 
 class Highlight(NamedTuple):

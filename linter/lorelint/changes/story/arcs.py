@@ -2,25 +2,29 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 from lorelint.changes.change import Change
 from lorelint.changes.losses import Changed, Lost
 from lorelint.changes.matching import parts_of
 from lorelint.changes.policies import policy_of
-from lorelint.changes.story import Arc, Drift, FieldEdit, Highlight, NewMemory
+from lorelint.changes.story import TEXT, Arc, Drift, FieldEdit, Highlight, NewMemory
 from lorelint.changes.story.fields import field_edits, is_broken, number, plain, text
 from lorelint.changes.story.losses import rewritings
-from lorelint.changes.versions import legible
+from lorelint.changes.versions import Versions, legible
 from lorelint.documents.values import value_at
-from lorelint.records.record import File
+from lorelint.records.record import File, Record
 from lorelint.records.references import EVENT
 from lorelint.records.souls import DRIFT_LISTS
 from lorelint.records.units import Folder
+from lorelint.regex import regex
 
 _IDENTITY = ("name", "age", "occupation", "home", "faction")
 _LIFE = ("id", "alive", "died", "last_simulated", "generated")
 _TOLD_APART = {*_IDENTITY, *_LIFE, *DRIFT_LISTS, "core", "lived", "traits"}
+_FRAME = regex(r"(?m)^(?:---|```|~~~|#+ (?:Core|Lived)\b).*")
 Soul = dict[str, Any]
 
 
@@ -54,20 +58,25 @@ def _undone(about: Highlight, gone: list[Drift], new: list[Drift]) -> Iterator[H
 
 def _traits(was: Soul, now: Soul) -> Iterator[FieldEdit]:
     known = _group(was, "lived", "traits")
-    for name, trait in _group(now, "lived", "traits").items():
-        before = number(_group(known, name).get("current"))
-        after = number(_group(trait).get("current"))
-        is_new = bool(known) and name not in known
-        if after is not None and before != after and (before is not None or is_new):
+    for name, trait in _group(now, "lived", "traits").items() if known else ():
+        before, after = (plain(_group(each).get("current")) for each in (known.get(name), trait))
+        if before != after:
             yield FieldEdit(name, before, after)
 
 
 def _other_fields(was: Soul, now: Soul) -> Iterator[FieldEdit]:
     for old, new in ((was, now), (_group(was, "lived"), _group(now, "lived"))):
-        if old and new:  # A part that cannot be read has not lost its fields one by one.
+        if old and new:
             yield from field_edits(
                 *({k: v for k, v in each.items() if k not in _TOLD_APART} for each in (old, new))
             )
+
+
+def _notes(soul: Record) -> str:
+    """The prose around the fields."""
+    ends = (at for region in soul.regions for at in (region.start, region.end))
+    between = list(pairwise((0, *ends, len(soul.text))))[::2]
+    return " ".join(_FRAME.sub("", "\n".join(soul.text[start:end] for start, end in between)).split())
 
 
 class Owner:
@@ -77,6 +86,23 @@ class Owner:
         self.change, self.before, self.after = change, before, after
         self.lost, self.changed, self.added = list[Lost](), list[Changed](), list[File]()
         self.what = "town" if after.is_town else "soul"
+
+    @cached_property
+    def _versions(self) -> Versions | None:
+        """Those of the soul, if its text has changed."""
+        return next((file.versions for file in self.changed if file.new.path == self.after.soul_path), None)
+
+    def _is_told(self, edit: FieldEdit) -> bool:
+        """A field that cannot be read has neither come nor gone."""
+        sides = zip(self._versions[:2], edit[1:], strict=True) if self._versions else ()
+        return not any(is_broken(soul) and value is None for soul, value in sides)
+
+    def _fields(self, was: Soul, now: Soul) -> Iterator[FieldEdit]:
+        yield from filter(self._is_told, _other_fields(was, now))
+        if was and self._versions and not any(map(is_broken, souls := self._versions[:2])):
+            before, after = map(_notes, souls)
+            if before != after:
+                yield FieldEdit(TEXT, before or None, after or None)
 
     def _soul(self, folder: Folder) -> Soul:
         """All that can be read of it."""
@@ -104,7 +130,7 @@ class Owner:
                 if (old != new and not is_broken(file.versions.new)) or not file.losses:
                     fades[None if old == new else new].append(file.new.path)
         memories = sorted(self._memories(), key=lambda memory: -(memory.weight or 0))
-        traits, fields = list(_traits(was, now)), list(_other_fields(was, now))
+        traits, fields = list(filter(self._is_told, _traits(was, now))), list(self._fields(was, now))
         return highlights, Arc(name, self.after.path, traits, drifts, fields, memories, *fades.values())
 
     def _losses(self, about: Highlight) -> Iterator[Highlight]:
@@ -136,15 +162,15 @@ class Owner:
             about = about._replace(after=facts, detail="placeholder" if is_placeholder else None)
             yield about._replace(kind="arrived" if is_new else "written")
             return
+        names = [*_IDENTITY, "last_simulated"]
         if was and was.get("alive") is not False and now.get("alive") is False:
             yield about._replace(kind="died", after=text(now.get("died")))
         elif was.get("alive") is False and now.get("alive") is True:
             yield about._replace(kind="returned")
-        names = (*_IDENTITY, "last_simulated", *(["died"] if was.get("alive") is False else []))
-        # Fields that cannot be read have not gone one by one.
-        is_readable = all(not each.keys().isdisjoint(("id", *_IDENTITY)) for each in (was, now))
-        facts_before, facts = ({name: each.get(name) for name in names} for each in (was, now))
-        for name, before, after in field_edits(facts_before, facts) if is_readable else ():
+        else:
+            names += ["alive", "died"]  # As with `alive: no`, which is no death yet.
+        old, new = ({name: each.get(name) for name in names} for each in (was, now))
+        for name, before, after in filter(self._is_told, field_edits(old, new)) if was and now else ():
             here = about._replace(kind="identity", field=name, before=before, after=after)
             is_date = self.change.head.is_date
             if name == "last_simulated" and is_date(str(before)) and is_date(str(after)):

@@ -13,19 +13,19 @@ from lorelint.changes.lines import LineReader, raw_lines
 from lorelint.changes.losses import Changed, EntryLost, FieldChanged, ItemLost, Loss, Lost, TextChanged
 from lorelint.changes.policies import policy_of
 from lorelint.changes.policies.policy import Policy
-from lorelint.changes.story import FieldEdit, Highlight, RecordEdit
+from lorelint.changes.story import TEXT, FieldEdit, Highlight, RecordEdit
 from lorelint.changes.story.fields import field_edits, is_broken, text
 from lorelint.changes.story.losses import entry_id, gist, rewritings
 from lorelint.changes.versions import body, raw_bytes
+from lorelint.documents import formats
 from lorelint.model import dotted
 from lorelint.records.kinds import Kind
 from lorelint.records.record import File, Record
 from lorelint.records.units import Unit
 from lorelint.records.world import LEDGER_SUFFIX, World
-from lorelint.sources.snapshot import Entry
+from lorelint.sources.snapshot import Entry, base_name, parent
 
 Told = Iterator[Highlight | RecordEdit]
-_TEXT = "(text)"
 
 
 def _group(each: File | Record) -> str:
@@ -53,14 +53,17 @@ def _entries(world: World, file: File, twin: tuple[World, File] | None = None) -
 
 def _added(record: Record) -> RecordEdit:
     name = entry_id(record) if _holds_many(record.kind) else record.id
+    if record.kind.name == "persona":
+        name = base_name(parent(record.path))
     return RecordEdit(_group(record), record.kind.name, "added", record.path, name, [], gist(record))
 
 
 def _edited(old: Record, new: Record, losses: list[Loss]) -> Iterator[RecordEdit]:
     """All that differs, but for the `losses`, which are told as such."""
     fields = [] if is_broken(old) or is_broken(new) else list(field_edits(old.data or {}, new.data or {}))
-    if new.kind.format.has_prose and not is_same_markdown(body(old), body(new)):
-        fields.append(FieldEdit(_TEXT, text(body(old)), text(body(new))))
+    has_text = new.kind.format.has_prose or new.kind.format is formats.TEXT
+    if has_text and not is_same_markdown(body(old), body(new)):
+        fields.append(FieldEdit(TEXT, text(body(old)), text(body(new))))
     told = set(map(_field_of, losses))
     fields = [edit for edit in fields if edit.field not in told]
     if fields or not (losses or _holds_many(new.kind) or is_broken(new)):
@@ -70,7 +73,7 @@ def _edited(old: Record, new: Record, losses: list[Loss]) -> Iterator[RecordEdit
 def _field_of(loss: Loss) -> str:
     if isinstance(loss, FieldChanged):
         return dotted(loss.difference.keys)
-    return dotted(loss.keys) if isinstance(loss, ItemLost) else _TEXT
+    return dotted(loss.keys) if isinstance(loss, ItemLost) else TEXT
 
 
 class _Entries:

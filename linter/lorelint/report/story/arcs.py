@@ -2,14 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
+from lorelint.changes.story import TEXT, Arc, Drift, FieldEdit, RecordEdit, Story
 from lorelint.report.story.highlights import longest_time
 from lorelint.report.story.phrases import Line, Room, brief, contrast, grouped, news, said, stem, titled
 from lorelint.wording import counted
-
-if TYPE_CHECKING:
-    from lorelint.changes.story import Arc, Drift, FieldEdit, RecordEdit, Story
 
 _FEWEST_NPCS, _MOST_NPCS, _MOST_GROUPS = 3, 5, 8
 _MOST_IN_BRIEF = 12
@@ -18,7 +15,7 @@ _HEAVY = 0.7
 """From this weight on, a memory is worth a second quotation, and its NPC a place among many."""
 
 
-def _counts(arcs: Sequence["Arc"]) -> list[str]:
+def _counts(arcs: Sequence[Arc]) -> list[str]:
     rumors = sum(memory.is_rumor for arc in arcs for memory in arc.memories)
     counts = [
         (sum(len(arc.memories) for arc in arcs) - rumors, "new memory", "new memories"),
@@ -30,26 +27,28 @@ def _counts(arcs: Sequence["Arc"]) -> list[str]:
     return [counted(*each) for each in counts if each[0]]
 
 
-def totals(story: "Story") -> str:
+def totals(story: Story) -> str:
     """The whole change in a line, losses first."""
     kinds = grouped(story.highlights, lambda each: each.kind)
     nouns = (("deleted", "deletion"), ("rewritten", "rewrite"), ("died", "death"), ("arrived", "newcomer"))
     grave = [counted(len(kinds[kind]), noun) for kind, noun in nouns if kind in kinds]
     grave += [longest_time(kinds["time"])] if "time" in kinds else []
+    souls = sum(bool(arc.traits or arc.drifts or arc.fields) for arc in story.arcs)
+    grave += [counted(souls, "soul changed", "souls changed")] if souls else []
     records = [counted(len(story.records), "other record")] if story.records else []
     return ", ".join([*grave, *_counts(story.arcs), *records])
 
 
-def _cause(drift: "Drift") -> str:
+def _cause(drift: Drift) -> str:
     return f"{drift.kind}: {re.sub(r'^[0-9-]{10}_', '', stem(drift.memory))}"
 
 
-def _distance(move: "FieldEdit") -> float:
+def _distance(move: FieldEdit) -> float:
     _, before, after = move
     return abs(after - before) if isinstance(before, int | float) and isinstance(after, int | float) else 1
 
 
-def _moves(arc: "Arc", room: Room) -> Iterator[str]:
+def _moves(arc: Arc, room: Room) -> Iterator[str]:
     causes = grouped(arc.drifts, lambda drift: drift.trait)
     for trait, before, after in sorted(arc.traits, key=_distance, reverse=True):
         why = room.some(list(map(_cause, causes.pop(trait, []))), 2) or "no cause given"
@@ -59,19 +58,19 @@ def _moves(arc: "Arc", room: Room) -> Iterator[str]:
         yield f"{said(drift.effect) if drift.effect else moved} ({_cause(drift)})"
 
 
-def _field(edit: "FieldEdit") -> str:
+def _field(edit: FieldEdit) -> str:
     if edit.field == "current_state" and isinstance(edit.after, str):
         return f"now {said(news(edit.before, edit.after))}"
-    if edit.field == "(text)":
-        return f"text {contrast(edit.before, edit.after)}"
+    if edit.field == TEXT:
+        return f"text {contrast(edit.before or '', edit.after or '')}"
     return f"{brief(edit.field)} {contrast(edit.before, edit.after)}"
 
 
-def _heavy(arc: "Arc") -> int:
+def _heavy(arc: Arc) -> int:
     return sum((memory.weight or 0) >= _HEAVY for memory in arc.memories)
 
 
-def _arc(arc: "Arc", room: Room, is_crowded: bool) -> Iterator[Line]:
+def _arc(arc: Arc, room: Room, is_crowded: bool) -> Iterator[Line]:
     """Among many NPCs, everyday memories are only counted."""
     yield Line(brief(arc.name), ", ".join(_counts([arc])))
     for told in (list(_moves(arc, room)), list(map(_field, arc.fields))):
@@ -86,17 +85,17 @@ def _arc(arc: "Arc", room: Room, is_crowded: bool) -> Iterator[Line]:
         yield Line("", f"{quote} ({', '.join(facts)})" if facts else quote, True)
 
 
-def _is_stirred(arc: "Arc") -> bool:
+def _is_stirred(arc: Arc) -> bool:
     return bool(arc.traits or arc.drifts or arc.fields or _heavy(arc))
 
 
-def _in_brief(arc: "Arc", room: Room) -> Line:
+def _in_brief(arc: Arc, room: Room) -> Line:
     """What happened to the soul, or else the heaviest memory."""
     told = [*_moves(arc, room), *map(_field, arc.fields)] or [said(arc.memories[0].text, 70)]
     return Line(brief(arc.name), room.some(told, 2, are_clauses=True))
 
 
-def arc_lines(arcs: list["Arc"], room: Room) -> Iterator[Line]:
+def arc_lines(arcs: list[Arc], room: Room) -> Iterator[Line]:
     most = min(max(sum(map(_is_stirred, arcs)), _FEWEST_NPCS), _MOST_NPCS)
     shown, rest = room.split(arcs, most + (len(arcs) == most + 1))
     for arc in shown:
@@ -111,7 +110,7 @@ def arc_lines(arcs: list["Arc"], room: Room) -> Iterator[Line]:
             yield Line(f"{names}, in all", ", ".join(counts) or "changes to their souls")
 
 
-def _record(record: "RecordEdit", room: Room) -> str:
+def _record(record: RecordEdit, room: Room) -> str:
     name = brief(record.id) if record.id else ""
     if record.how == "added":
         return (
@@ -121,7 +120,7 @@ def _record(record: "RecordEdit", room: Room) -> str:
     return f"{name or brief(record.path, 120)}: {edits or 'edited'}"
 
 
-def record_lines(records: list["RecordEdit"], room: Room) -> Iterator[Line]:
+def record_lines(records: list[RecordEdit], room: Room) -> Iterator[Line]:
     groups = list(grouped(records, lambda record: (record.what == "ledger", record.group)).items())
     shown, rest = room.split(groups, _MOST_GROUPS)
     for (is_ledger, name), found in shown:

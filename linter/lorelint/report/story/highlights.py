@@ -49,6 +49,9 @@ def _deleted(found: Highlights, room: Room) -> Iterator[str]:
     def owner(each: "Highlight") -> str:
         return each.path if each.what == "entry" else each.name
 
+    souls = [each for each in found if each.what in ("soul", "town")]
+    if len(souls) > _MOST_LINES and not room.everything:
+        yield f"the souls of {_names(souls, room, 40)}"
     groups = grouped(found, owner).items()
     for name, lost in sorted(groups, key=lambda group: min(map(_rank, group[1]))):
         kinds = grouped(lost, lambda each: each.what)

@@ -91,7 +91,7 @@ def _difference(old: list[str], new: list[str]) -> str:
     start = _in_common(old, new)
     end = _in_common(old[start:][::-1], new[start:][::-1])
     gone, come = (" ".join(words[start : len(words) - end]) for words in (old, new))
-    if bool(gone) != bool(come) and len((gone or come).split()) > _CONTEXT:
+    if not (old and new) or (bool(gone) != bool(come) and len((gone or come).split()) > _CONTEXT):
         return f"lost {said(gone)}" if gone else f"gained {said(come)}"
     start, end = max(start - _CONTEXT, 0), max(end - _CONTEXT, 0)
     before, after = (
