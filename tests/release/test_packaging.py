@@ -8,6 +8,7 @@ import zipfile
 import pytest
 
 from gates import copy_of_checkout
+from mcp_client import connect
 from worlds import CHECKOUT, Scratch
 
 pytestmark = pytest.mark.slow
@@ -34,7 +35,7 @@ def installed(built, wheel):
     """Runs the installed program on a copy of the example world."""
     built.execute(sys.executable, "-m", "venv", "--without-pip", "venv")
     pip = (sys.executable, "-m", "pip", "--python", "venv")
-    built.execute(*pip, "install", "--no-compile", f"{wheel}[site,server]")
+    built.execute(*pip, "install", "--no-compile", f"{wheel}[site,server,mcp]")
     project = Scratch(built.root / "project")
     shutil.copytree(CHECKOUT / "world", project.root / "world")
     project.run = lambda *arguments, **options: project.execute(
@@ -78,3 +79,17 @@ def test_server(installed):
     start = {"processId": None, "rootUri": installed.root.as_uri(), "capabilities": {}}
     session = framed(id=1, method="initialize", params=start) + framed(id=2, method="shutdown")
     assert "completionProvider" in installed.run("server", stdin=session + framed(method="exit")).stdout
+
+
+def test_mcp(installed, built):
+    body = "I lent the stranger my ladder. It came back without a rung."
+    with connect(installed, program=built.root / "venv/bin/lorelint") as agent:
+        assert "maud-tarrow" in json.dumps(agent.tools()["apply"].input_schema)
+        assert "memories[0].type" in agent.refusal(
+            "apply", npc="pim", turn={"memories": [{"body": body, "type": "dream"}]}
+        )
+        [path] = agent.ask("apply", npc="pim", turn={"memories": [{"body": body}]})["written"]
+        assert body in installed.read(path)
+        assert agent.ask("recall", npc="pim", query="Rungs?")["memories"][0]["text"] == body
+        assert agent.ask("check")["passed"]
+    (installed.root / path).unlink()

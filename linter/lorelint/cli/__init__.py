@@ -43,6 +43,7 @@ _COMMANDS = {
     "schema": "reference",
     "site": "site",
     "server": "server",
+    "mcp": "mcp",
 }
 # These report each piece of work as they go, and not by exiting.
 _SERVERS = ("server", "mcp")

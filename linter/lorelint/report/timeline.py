@@ -42,7 +42,7 @@ def as_lines(life: "Life") -> Iterator[str]:
         yield from _moment(moment)
 
 
-def as_json(life: "Life") -> str:
+def as_data(life: "Life") -> dict[str, object]:
     memories = [
         {
             "id": moment.name,
@@ -54,4 +54,8 @@ def as_json(life: "Life") -> str:
         }
         for moment in life.memories
     ]
-    return json.dumps({"version": 1, **life._asdict(), "memories": memories}, indent=2, default=str) + "\n"
+    return {**life._asdict(), "memories": memories}
+
+
+def as_json(life: "Life") -> str:
+    return json.dumps({"version": 1, **as_data(life)}, indent=2, default=str) + "\n"

@@ -8,7 +8,12 @@ from typing import NamedTuple
 
 from lorelint.model import LoreError
 
-_EXTRAS = {"site": ("mkdocs", "material"), "server": ("pygls",), "rules": ("cel_expr_python",)}
+_EXTRAS = {
+    "site": ("mkdocs", "material"),
+    "server": ("pygls",),
+    "mcp": ("mcp", "mcp_types"),
+    "rules": ("cel_expr_python",),
+}
 
 
 class Source(NamedTuple):

@@ -43,12 +43,13 @@ def anchor_recall(
     location: str | None = None,
     conversation: str = "",
     date: str | None = None,
+    buffer: bool = True,
     on_skip: OnSkip = ignore,
 ) -> list[Anchor]:
     """The live anchors whose key, subject or role is in `text` as whole words.
 
     Those with the most matching watchers come first, and then the newest. Their keys go on the
-    conversation's short-term buffer. With `date`, that becomes their `last_used`.
+    conversation's short-term buffer, unless `buffer` is false. With `date`, that becomes their `last_used`.
     """
     project = Project(root)
     present = {"time": time, "mood": mood, "location": location}
@@ -66,7 +67,7 @@ def anchor_recall(
         tell_of_recovery(write(project, plan), on_skip)
     anchors = [Anchor(key_of(anchor), anchor.fields.get("summary", ""), words) for anchor, words in found]
     try:
-        if anchors:
+        if anchors and buffer:
             push(project.root, conversation, [anchor.key for anchor in anchors])
     except OSError as error:
         on_skip(Skipped(STATE, None, f"the short-term buffer was not updated: {reason_of(error)}"))

@@ -77,13 +77,14 @@ def ledger_verify(
     action: str,
     *,
     answers: Sequence[Item | Mapping[str, Any]] | None = None,
+    log: bool = True,
     on_skip: OnSkip = ignore,
 ) -> Verdict:
     """Whether an action may go ahead. It does not understand prose.
 
     It says `revise` when the action holds a trigger phrase of any standing `MUST_NOT_DO`, however old,
     or when `answers` is given and leaves an item of the checklist unanswered or false. Each `revise`
-    is logged. Raises `LoreError` if there is no ledger.
+    is logged, unless `log` is false. Raises `LoreError` if there is no ledger.
     """
     given = None if answers is None else _answers(answers)
     project = Project(root)
@@ -98,7 +99,7 @@ def ledger_verify(
     naming = entries(world, file, ignore, _may_name(tripped)) if tripped else ()
     violations = (*banned(tripped, naming), *unmet(checklist(newest.loaded()), given or ()))
     verdict = Verdict("revise" if violations else "proceed", violations)
-    if violations:
+    if violations and log:
         _log(project, file, action, verdict, on_skip)
     return verdict
 
