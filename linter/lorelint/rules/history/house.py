@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Iterator
 from typing import NamedTuple
 
 from lorelint.changes.change import Change
+from lorelint.changes.comparison import Comparison
 from lorelint.changes.differences import canonical, digest
 from lorelint.lore.prose import meaning
 from lorelint.model import Severity
@@ -84,7 +85,8 @@ def _pairs(olds: list[_Version], news: list[_Version]) -> Iterator[tuple[_Versio
         olds, news = [old for alike in waiting.values() for old in alike], left
 
 
-def breaches(rule: HouseRule, change: Change) -> Iterator[Breach]:
+def breaches(rule: HouseRule, comparison: Comparison) -> Iterator[Breach]:
+    change = comparison.change
     olds = _versions(change, change.base, rule.on)
     for old, new in _pairs(olds, _versions(change, change.head_as_base, rule.on) if olds else []):
         if canonical(old.says()) != canonical(new.says()):
