@@ -43,11 +43,23 @@ class Gap(NamedTuple):
     path: str
     losses: list[Loss] | None
 
+    @property
+    def needs_overwriting(self) -> bool:
+        """Whether adding could make good none of it."""
+        return self.losses is not None and not any(
+            isinstance(loss, EntryLost | ItemLost | PassageLost)
+            or (isinstance(loss, Unreadable) and not loss.new.text.strip())
+            for loss in self.losses
+        )
+
+
+def _harmed(comparison: Comparison) -> list[Changed]:
+    return [each for each in comparison.changed() if each.losses]
+
 
 def harms(change: Change) -> list[Outcome]:
     comparison = Comparison(change)
-    lost = (each for each in comparison.lost() if not each.is_draft)
-    return [*lost, *(each for each in comparison.changed() if each.losses)]
+    return [*(each for each in comparison.lost() if not each.is_draft), *_harmed(comparison)]
 
 
 def reported_path(outcome: Outcome) -> str:
@@ -138,7 +150,8 @@ class Since:
         return policy_of(file.kind, change, Unit(change.base, file.path), Unit(change.head, file.path))
 
     def gaps(self) -> Iterator[Gap]:
-        later = {(each.old.path, each.old.kind): each for each in harms(self.change)}
+        comparison = Comparison(self.change)
+        later = {(each.old.path, each.old.kind): each for each in [*comparison.lost(), *_harmed(comparison)]}
         for outcome in self._outcomes:
             if now := later.get((outcome.old.path, outcome.old.kind)):
                 yield from filter(None, [self._gap(outcome, now)])

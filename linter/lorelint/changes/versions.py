@@ -14,7 +14,7 @@ from lorelint.records.context import Context
 from lorelint.records.record import File, Record
 from lorelint.records.units import Folder
 from lorelint.regex import regex
-from lorelint.sources.snapshot import Entry
+from lorelint.sources.snapshot import Entry, Snapshot, entry_at
 
 _BEYOND_ASCII = regex(rb"[\x80-\xff]+")
 _SENTENCE_BREAK = regex(r"\n|(?<=[.!?。！？])")
@@ -53,6 +53,11 @@ def _read(world: Context[Folder], file: File) -> Record:
         with suppress(Malformed):
             return world.config.reader(file.kind).text(file.path, file.name, decode(raw, len(raw)))
     return record
+
+
+def is_blank(snapshot: Snapshot, path: str) -> bool:
+    """Whether a file holds nothing, so that writing it overwrites nothing."""
+    return entry_at(snapshot, path) is Entry.FILE and not snapshot.read(path).strip()
 
 
 def is_utf16(raw: bytes) -> bool:

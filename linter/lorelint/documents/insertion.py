@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from lorelint.documents.syntax import Syntax
 from lorelint.documents.text import Malformed, line_span, spliced
-from lorelint.documents.values import Nodes, value_at
+from lorelint.documents.values import ABSENT, Nodes, value_at
 from lorelint.model import KeyPath, Refused, Span
 
 
@@ -24,6 +24,7 @@ class _Text:
     def __init__(self, syntax: Syntax, text: str) -> None:
         self.text, self.data = text, syntax.load(text, True)
         self.nodes: Nodes = syntax.nodes(text)
+        self._items: dict[KeyPath, list[KeyPath]] = {}
         self._ends: dict[KeyPath, int] = {}
         # A table of TOML ends with the last table inside it.
         for keys, node in self.nodes.items():
@@ -34,19 +35,31 @@ class _Text:
         node = self.nodes[keys]
         return min((node.key or node.value)[0], node.value[0]), self._ends[keys]
 
+    def _before_blanks(self, at: int) -> int:
+        while at and self.text[at - 1].isspace():
+            at -= 1
+        return at
+
     def lines(self, keys: KeyPath) -> Span:
         start, end = self.span(keys)
-        end = len(self.text[:end].rstrip())
-        return line_span(self.text, start)[0], line_span(self.text, max(start, end))[1]
+        if isinstance(keys[-1], int) and self.text.endswith("-", 0, dash := self._before_blanks(start)):
+            start = dash - 1
+        return line_span(self.text, start)[0], line_span(self.text, max(start, self._before_blanks(end)))[1]
+
+    def is_bracketed(self, keys: KeyPath) -> bool:
+        node = self.nodes.get(keys)
+        return node is not None and not node.block and self.text.startswith(("[", "{"), node.value[0])
 
     def indent(self, at: int) -> str:
         line = self.text[slice(*line_span(self.text, at))]
         return line[: len(line) - len(line.lstrip())]
 
     def items(self, holder: KeyPath) -> list[KeyPath]:
-        held = value_at(self.data, holder)
-        names = range(len(held)) if isinstance(held, list) else held if isinstance(held, dict) else ()
-        return [(*holder, name) for name in names]
+        if holder not in self._items:
+            held = value_at(self.data, holder)
+            names = range(len(held)) if isinstance(held, list) else held if isinstance(held, dict) else ()
+            self._items[holder] = [(*holder, name) for name in names]
+        return self._items[holder]
 
 
 def _spelled(old: _Text, keys: KeyPath) -> str:
@@ -89,6 +102,10 @@ def _as_lines(
     if items:
         end = new.lines(items[at - 1])[1]
         return (end, end), f"\n{text}"
+    if holder in new.nodes and text.startswith("[["):
+        # TOML's tables cannot follow `name = []`, and would take in the fields below them.
+        start, end = new.span(holder)
+        return (start, len(new.text)), f"{new.text[end:].strip()}\n{text}\n".lstrip()
     if holder in new.nodes and new.text:
         start, end = new.nodes[holder].value
         return (len(new.text[:start].rstrip(" ")), end), "\n" * bool(holder) + text
@@ -101,7 +118,7 @@ def _meant(old: _Text, new: _Text, insertions: list[Insertion]) -> Any:
     for keys, holder, _ in insertions:
         place: Any = top
         for depth, key in enumerate(("", *holder)):
-            if not (place.get(key) if isinstance(place, dict) else place[key]):
+            if (place.get(key) if isinstance(place, dict) else place[key]) is None:
                 place[key] = [] if isinstance((*holder, keys[-1])[depth], int) else {}
             place = place[key]
         holders.append(place)
@@ -113,16 +130,22 @@ def _meant(old: _Text, new: _Text, insertions: list[Insertion]) -> Any:
     return top[""]
 
 
-def _attempts(old: _Text, new: _Text, insertions: list[Insertion]) -> Iterator[str]:
-    groups: dict[tuple[KeyPath, int], list[KeyPath]] = {}
+def _groups(new: _Text, insertions: list[Insertion]) -> dict[tuple[KeyPath, int], list[KeyPath]]:
+    """What goes in at each place. A list or mapping that went with its items comes back whole."""
+    groups: dict[tuple[KeyPath, int], dict[KeyPath, None]] = {}
     for keys, holder, index in insertions:
-        groups.setdefault((holder, index), []).append(keys)
+        while holder and value_at(new.data, holder) is ABSENT:
+            keys, holder, index = keys[:-1], holder[:-1], len(new.items(holder[:-1]))
+        groups.setdefault((holder, index), {})[keys] = None
+    return {place: list(lost) for place, lost in groups.items()}
+
+
+def _attempts(old: _Text, new: _Text, insertions: list[Insertion]) -> Iterator[str]:
     for plain in (False, True):
         edits = []
-        for (holder, index), lost in groups.items():
-            node, was_block = new.nodes.get(holder), old.nodes[lost[0][:-1]].block
-            is_bracketed = node and not node.block and new.text[slice(*node.value)].startswith(("[", "{"))
-            stays_so = is_bracketed and (plain or new.items(holder) or not was_block)
+        for (holder, index), lost in _groups(new, insertions).items():
+            was_bracketed = old.is_bracketed(lost[0][:-1])
+            stays_so = new.is_bracketed(holder) and (plain or new.items(holder) or was_bracketed)
             edits.append((_in_brackets if stays_so else _as_lines)(old, new, holder, index, lost, plain))
         yield spliced(new.text, edits)
 

@@ -32,6 +32,7 @@ EventKind = Literal[
     "objection",
     "reactivated",
     "recovered",
+    "reinserted",
     "renamed",
     "renaming-recorded",
     "restored",

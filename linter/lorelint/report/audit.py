@@ -1,10 +1,12 @@
 """An audit as text, a few lines for each commit, and as JSON."""
 
 import json
+import re
 from collections.abc import Iterator
 
 from lorelint.actions.history.audit import Audit, AuditedCommit, PastFinding
 from lorelint.model import Severity
+from lorelint.regex import regex
 from lorelint.report.formats.json import entry
 from lorelint.report.plain import encodable, printable, shortened
 from lorelint.wording import counted
@@ -13,7 +15,13 @@ SHALLOW = (
     "This clone is shallow, so older commits were not examined. To get them, run `git fetch --unshallow`; "
     "in GitHub Actions, give actions/checkout `fetch-depth: 0`."
 )
-_LONGEST_MESSAGE, _LONGEST_SUBJECT = 240, 100
+_LONGEST_QUOTE, _LONGEST_SUBJECT = 90, 100
+_QUOTE = regex(r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)", re.DOTALL)
+
+
+def _brief(message: str) -> str:
+    """Each quotation is cut by itself, or the start of the old text would run into the end of the new."""
+    return _QUOTE.sub(lambda quote: quote[1] + shortened(quote[2], _LONGEST_QUOTE) + quote[1], message)
 
 
 def _state(findings: list[PastFinding]) -> str:
@@ -28,17 +36,19 @@ def _state(findings: list[PastFinding]) -> str:
 def _commit(commit: AuditedCommit) -> Iterator[str]:
     subject = shortened(commit.subject, _LONGEST_SUBJECT)
     yield f"{commit.commit[:12]}  {commit.date[:10]}  {commit.author}: {subject}"
-    groups: dict[tuple[Severity, str], list[PastFinding]] = {}
+    groups, hints = dict[tuple[Severity, str], list[PastFinding]](), list[str]()
     for each in commit.findings:
         groups.setdefault((each.finding.severity, each.finding.rule), []).append(each)
     for (severity, rule), same in groups.items():
         files = len({each.finding.path for each in same})
         shown = max(same, key=lambda each: each.still_lost).finding
         yield f"  {severity} {rule} in {counted(files, 'file')}, {_state(same)}"
-        example = f"{'such as ' * (len(same) > 1)}{shown.path}"
-        yield f"    {example}: {shortened(shown.message, _LONGEST_MESSAGE)}"
-    if hint := next((each.finding.hint for each in commit.findings if each.is_open), None):
-        yield f"  = {hint}"
+        yield f"    {'such as ' * (files > 1)}{shown.path}"
+        more = sum(each.finding.path == shown.path for each in same) - 1
+        yield f"    {_brief(shown.message)}{f' (and {more:,} more)' if more else ''}"
+        if shown.hint:
+            hints.append(shown.hint)
+    yield from (f"  = {hint}" for hint in dict.fromkeys(hints))
     yield ""
 
 
@@ -47,8 +57,8 @@ def _summary(audit: Audit) -> str:
     if not found:
         return f"{examined}: nothing was lost or rewritten."
     left = sum(any(each.is_open for each in commit.findings) for commit in audit.commits)
-    state = f"Something is still lost from {left:,}" if left else "Nothing is still lost, unless on purpose"
-    return f"{examined}: history objects to {found:,}. {state}."
+    state = f"{left:,} {'is' if left == 1 else 'are'} left to undo" if left else "none is left to undo"
+    return f"{examined}: {found:,} lost or rewrote something, and {state}."
 
 
 def as_text(audit: Audit) -> str:

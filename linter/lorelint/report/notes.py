@@ -29,8 +29,8 @@ _EACH: dict[EventKind, str] = {
     "left": "{path} is left as it was: {detail}",
     "left-out": "{name} is left out: {path} needs a valid `alive` and `last_simulated`.",
     "new-id": "{name}'s id is now `{after}`. The soul's `name` is as it was.",
-    "objection": "Mend this before you commit: {path}:{finding.line}: {rule} {finding.message}",
     "recovered": "{detail}",
+    "reinserted": "{path}: put back {detail}.",
     "renaming-recorded": "It is published, so the renaming is recorded. Commit all of this together.",
     "spared": "{path}: left as it is, since history would refuse the fix: {detail}",
     "stirred": "It echoes {path}, which `lorelint fade` will bring back.",
@@ -83,6 +83,12 @@ def _not_restored(events: list[Event]) -> Iterator[str]:
         yield from (f"    {line}" for line in str(event.before).splitlines())
 
 
+def _objections(events: list[Event]) -> Iterator[str]:
+    yield "With that back, the gate would refuse this. Restore what later commits lost too, or mend it:"
+    for finding in (event.finding for event in events if event.finding):
+        yield f"  {finding.path}:{finding.line}: {finding.rule} {finding.message}. {finding.hint or ''}"
+
+
 # Lines for a run of events of one kind. The kinds in neither table need no word beyond their paths.
 _TOGETHER: dict[EventKind, Callable[[list[Event]], Iterable[str]]] = {
     "advanced": _advanced,
@@ -101,6 +107,7 @@ _TOGETHER: dict[EventKind, Callable[[list[Event]], Iterable[str]]] = {
     ],
     "not-restored": _not_restored,
     "new-town": lambda run: (f"{quoted(e.name)} is a new town. {e.detail}".strip() for e in run),
+    "objection": _objections,
     "restored": _restored,
     "returned": lambda run: [f"{counted(len(run), 'memory', 'memories')} came back."],
 }

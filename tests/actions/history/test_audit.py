@@ -31,7 +31,7 @@ def test_the_report_is_a_few_lines_for_a_commit_however_much_it_lost(world):
     world.git("commit", "-qam", "Tidy \x1b[2J up")
     commit = world.git("rev-parse", "HEAD")
     text = world.run("audit", code=1).stdout
-    assert len(text.splitlines()) == 6 and "\x1b" not in text
+    assert len(text.splitlines()) == 7 and "\x1b" not in text
     assert "memory-deleted in 30 files, still lost" in text and f"`lorelint restore {commit[:12]}`" in text
     report = json.loads(world.run("audit", "--format", "json", code=1).stdout)
     assert report["examined"] == 2 and [each["path"] for each in report["commits"][0]["findings"]] == paths

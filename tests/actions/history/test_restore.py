@@ -14,7 +14,7 @@ def restored(scratch, path, *versions):
     commits = [(scratch.write(path, text), scratch.commit())[1] for text in versions]
     assert not lorelint.audit(scratch.root, commits[1]).passed()
     outcome = lorelint.restore(scratch.root, commits[1])
-    assert outcome.paths == (path,) and outcome.events == ()
+    assert outcome.paths == (path,) and [event.kind for event in outcome.events] == ["reinserted"]
     assert lorelint.restore(scratch.root, commits[1]) == lorelint.Outcome()
     assert errors(scratch.staged()) == []
     scratch.commit()
@@ -84,6 +84,34 @@ def test_a_wound_comes_back_and_follows_its_memory(world):
     assert FLOOD not in world.read(SOUL) and "_sandbags.md" in world.read(SOUL)
     world.commit()
     assert lorelint.audit(world.root).passed()
+
+
+@pytest.mark.parametrize("path", [MEMORY, SOUL])
+def test_a_file_that_was_emptied_is_filled_again(world, path):
+    world.commit()
+    before = world.files()
+    world.write(path, "")
+    commit = world.commit()
+    assert "To bring it back" in world.run("audit", code=1).stdout
+    assert lorelint.restore(world.root, commit).paths == (path,)
+    assert world.files() == before and errors(world.staged()) == []
+
+
+def test_memories_bring_back_the_placeholder_soul_that_went_with_them(world):
+    [path] = lorelint.new_npc(world.root, "dot", name="Dot").paths
+    paths = (world.remember("dot", "0001-01-01", "snow"), path)
+    world.commit()
+    apply(world, dict.fromkeys(paths))
+    assert sorted(lorelint.restore(world.root, world.commit()).paths) == sorted(paths)
+    assert errors(world.staged()) == []
+
+
+def test_a_changed_core_is_shown_and_audit_promises_no_more(world):
+    world.commit()
+    world.edit(SOUL, "warm", "cold")
+    commit, before = world.commit(), world.files()
+    assert "To see the old text" in world.run("audit", code=1).stdout
+    assert "    warm\n" in world.run("restore", commit, code=1).stderr and world.files() == before
 
 
 def test_paths_a_patch_and_amendments(world):

@@ -40,6 +40,10 @@ def test_an_overwritten_memory_comes_back_once_under_the_next_name(world):
     assert history(world, {}, {SNOW.replace(".md", "-3.md"): FAULTY}) == ["invalid-field"]
 
 
+def test_a_file_that_was_emptied_comes_back_in_its_place(world):
+    assert history(world, {SNOW: FAULTY}, {SNOW: ""}, {SNOW: FAULTY}) == []
+
+
 def test_an_old_version_may_not_overwrite_a_mended_one(world):
     mended = memory("I saw the first snow.")
     assert history(world, {SNOW: FAULTY}, {SNOW: mended}, {SNOW: FAULTY}) == [
@@ -107,3 +111,10 @@ def test_what_comes_back_may_not_clash_with_what_is_there(world):
     assert history(world, {LEDGER: session(1)}, {LEDGER: later}, {LEDGER: later + session(1)}) == [
         "duplicate-entry"
     ]
+
+
+def test_a_lesson_that_was_learned_again_keeps_no_lost_one_out(world):
+    first, again, third = (lesson(1, timestamp=f"2025-01-01T0{hour}:00:00Z") for hour in (1, 2, 3))
+    assert history(world, {LEDGER: first}, {LEDGER: again}, {LEDGER: first + again}) == []
+    assert history(world, {LEDGER: first + again + third}) == ["duplicate-entry"]
+    assert history(world, {LEDGER: lesson(2)}, {LEDGER: lesson(2) + third + first}) == ["duplicate-entry"]

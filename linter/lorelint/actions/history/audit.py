@@ -7,7 +7,7 @@ from lorelint.actions.arguments import checked
 from lorelint.actions.history.commits import Screen, Step, steps
 from lorelint.actions.history.gate import project_in
 from lorelint.changes.comparison import Comparison
-from lorelint.changes.gaps import Outcome, Since, harms, reported_path
+from lorelint.changes.gaps import Gap, Outcome, Since, harms, reported_path
 from lorelint.engine.checking.lint import Hit, findings
 from lorelint.engine.checking.run import Progress
 from lorelint.engine.gating.judging import history_findings
@@ -23,6 +23,9 @@ from lorelint.sources.git.objects import Objects
 from lorelint.sources.git.partial import Missing
 from lorelint.sources.git.repository import Repository, repository
 from lorelint.sources.git.revisions import current_heads, is_nothing, resolve
+
+_BRING_BACK = "To bring it back, run `lorelint restore {}`."
+_SHOW = "Only overwriting could bring it back. To see the old text, run `lorelint restore {}`."
 
 
 class PastFinding(NamedTuple):
@@ -98,33 +101,46 @@ def _judged(step: Step, found: list[Finding], lasting: list[Outcome]) -> Iterato
         yield PastFinding(each, _mark(each) in whole or (each.rule, each.path) in in_part)
 
 
+class _State(NamedTuple):
+    """A commit, and where it has the project."""
+
+    commit: str
+    prefix: str
+
+
 class _Auditor:
     """Takes the commits newest first, and so knows what was later removed on purpose."""
 
     def __init__(self, objects: Objects, config: Config, last: str) -> None:
         self._objects, self._config = objects, config
-        self._last = last, project_in(objects, last).prefix
-        self.prefix = self._last[1]
-        self._before_amending: dict[str, tuple[str, str]] = {}
+        self.last = _State(last, project_in(objects, last).prefix)
+        self._before_amending: dict[str, _State] = {}
 
-    def _lasting(self, step: Step, outcomes: list[Outcome], state: tuple[str, str]) -> list[Outcome]:
-        today = World(Checkout.of(self._objects, state[0]).at(state[1]).on_demand(), self._config)
-        return [gap.outcome for gap in Since(step.change.base, today, outcomes).gaps()]
+    def _gaps(self, step: Step, outcomes: list[Outcome], state: _State) -> Iterator[Gap]:
+        later = World(Checkout.of(self._objects, state.commit).at(state.prefix).on_demand(), self._config)
+        return Since(step.change.base, later, outcomes).gaps()
+
+    def _lasting(self, step: Step) -> list[Gap]:
+        """What is lacking at the last commit, and was so already before any amendment to its file."""
+        lasting, by_state = [], dict[_State, list[Outcome]]()
+        for gap in self._gaps(step, harms(step.change), self.last):
+            if state := self._before_amending.get(gap.outcome.old.path):
+                by_state.setdefault(state, []).append(gap.outcome)
+            else:
+                lasting.append(gap)
+        return lasting + [gap for state, same in by_state.items() for gap in self._gaps(step, same, state)]
 
     def judge(self, step: Step) -> Iterator[AuditedCommit]:
         if not (found := history_findings(step.change, only_guards=True)):
             return
-        lasting = []
-        for outcome in self._lasting(step, harms(step.change), self._last):
-            state = self._before_amending.get(outcome.old.path)
-            lasting += self._lasting(step, [outcome], state) if state else [outcome]
-        commit, amended = step.commit, (each.path for each in found if each.severity is Severity.NOTE)
-        self._before_amending |= dict.fromkeys(amended, (str(commit.parent), step.before.prefix))
+        commit, gaps = step.commit, self._lasting(step)
+        amended = (each.path for each in found if each.severity is Severity.NOTE)
+        self._before_amending |= dict.fromkeys(amended, _State(str(commit.parent), step.before.prefix))
+        addable = {reported_path(gap.outcome) for gap in gaps if not gap.needs_overwriting}
         judged = []
-        for finding, is_lost in _judged(step, found, lasting):
-            hint = f"To bring it back, run `lorelint restore {commit.id[:12]}`."
-            is_open = PastFinding(finding, is_lost).is_open
-            judged.append(PastFinding(finding._replace(hint=hint if is_open else None), is_lost))
+        for each in _judged(step, found, [gap.outcome for gap in gaps]):
+            hint = (_BRING_BACK if each.finding.path in addable else _SHOW).format(commit.id[:12])
+            judged.append(each._replace(finding=each.finding._replace(hint=hint if each.is_open else None)))
         yield AuditedCommit(commit.id, commit.date, commit.author, commit.subject, tuple(judged))
 
 
@@ -144,14 +160,14 @@ def audit(root: StrPath = ".", revisions: str | None = None, *, progress: Progre
     found, screen, is_shallow = list[AuditedCommit](), Screen(config), False
     with Objects(git) as objects:
         auditor = _Auditor(objects, config, commits[0])
-        for done, step in enumerate(steps(objects, config, auditor.prefix, *commits), 1):
+        for done, step in enumerate(steps(objects, config, auditor.last.prefix, *commits), 1):
             if step is None:
                 is_shallow = is_cut_off(git, commits[0])
             elif not screen.passes(step):
                 found += auditor.judge(step)
             if progress:
                 progress(done, total)
-        last = World(Checkout.of(objects, commits[0]).at(auditor.prefix), config)
+        last = World(Checkout.of(objects, commits[0]).at(auditor.last.prefix), config)
         if not (found or last.has_content() or project.world().has_content()):
             raise project.no_content(last)
     return Audit(total, tuple(reversed(found)), is_shallow)

@@ -1,5 +1,6 @@
 """Fills the gaps that a commit left, by adding alone."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import groupby
@@ -7,7 +8,7 @@ from itertools import groupby
 from lorelint.changes.gaps import Gap, Since
 from lorelint.changes.losses import EntryLost, FieldChanged, ItemLost, Loss, PassageLost, Unreadable
 from lorelint.changes.reinserting import clashes, with_lines, with_passages, with_values
-from lorelint.changes.versions import legible
+from lorelint.changes.versions import is_blank, legible
 from lorelint.documents.values import ABSENT
 from lorelint.editing.events import Event
 from lorelint.editing.workspace import Workspace
@@ -16,17 +17,24 @@ from lorelint.model import Refused, dotted
 from lorelint.records.record import Record
 from lorelint.records.references import EVENT
 from lorelint.sources.snapshot import Entry, base_name, entry_at, parent
-from lorelint.wording import spelled
+from lorelint.wording import counted, listed, spelled
 
 _OVERWRITES = "Putting it back would overwrite what is there now."
 _GONE = "A later change removed its file. Restore that first."
 _Step = tuple[Sequence[Loss], Callable[[], None]]
 
 
+def _text_of(record: Record) -> str:
+    if not record.keys:
+        return record.text
+    _, value, is_block = record.nodes()[()]
+    return record.text[slice(*(record.extent() if is_block else value))]
+
+
 def _left(path: str, loss: Loss, why: str) -> Event:
     """Tells of a loss, with the old text."""
     old = loss.old
-    field, text = "", old.text[slice(*old.extent())] if old.keys else old.text
+    field, text = "", _text_of(old)
     match loss:
         case FieldChanged(difference=(keys, was, _)):
             field, text = dotted(keys), "(not there)" if was is ABSENT else spelled(was)
@@ -37,14 +45,26 @@ def _left(path: str, loss: Loss, why: str) -> Event:
     return Event("not-restored", path, old.label or "", field, before=text, detail=why)
 
 
+def _noun(loss: Loss) -> tuple[str, str]:
+    match loss:
+        case EntryLost(old):
+            return ("record", "records") if old.kind.collection else ("entry", "entries")
+        case ItemLost(old, keys=keys) if not old.kind.collection:
+            return ("wound", "wounds") if keys[-1] == "wounds" else ("growth", "growths")
+        case ItemLost():
+            return "item of a list", "items of lists"
+    return "passage", "passages"
+
+
 def _file(workspace: Workspace, since: Since, gap: Gap) -> None:
     old, path = gap.outcome.old, gap.path
     if old.entry is not Entry.FILE:
         raise Refused(f"It was {old.entry.value}, which lorelint does not make.")
-    if old.kind.name == "memory" and workspace.is_taken(path):
-        folder, stem = parent(path), base_name(path).removesuffix(".md")
-        path = f"{folder}/{free_name(stem, lambda name: workspace.is_taken(f'{folder}/{name}'), 2)}"
-    workspace.claim(path)
+    if not is_blank(workspace.overlay, path):
+        if old.kind.name == "memory" and workspace.is_taken(path):
+            folder, stem = parent(path), base_name(path).removesuffix(".md")
+            path = f"{folder}/{free_name(stem, lambda name: workspace.is_taken(f'{folder}/{name}'), 2)}"
+        workspace.claim(path)
     with since.change.base.snapshot.open(old.path) as stream:
         workspace.put(path, stream.read())
     workspace.events.append(
@@ -106,6 +126,9 @@ def _parts(workspace: Workspace, since: Since, gap: Gap, losses: list[Loss]) -> 
             why |= dict.fromkeys(map(id, covered), "")
         except Refused as refusal:
             why |= dict.fromkeys(map(id, covered), str(refusal))
+    if back := Counter(_noun(each) for each in losses if not why[id(each)]):
+        what = listed([counted(count, *noun) for noun, count in back.items()], "and")
+        workspace.events.append(Event("reinserted", gap.path, detail=what))
     workspace.events += (_left(gap.path, each, why[id(each)]) for each in losses if why[id(each)])
 
 
@@ -113,7 +136,8 @@ def put_back(workspace: Workspace, since: Since) -> None:
     """`since` leads to the workspace's world."""
     # Files whose own paths are free go first, so that no other takes one as its next free name.
     for gap in sorted(since.gaps(), key=lambda gap: workspace.is_taken(gap.path)):
-        if gap.losses is not None:
+        is_emptied = not gap.outcome.old.kind.format.is_lines and is_blank(workspace.overlay, gap.path)
+        if gap.losses is not None and not is_emptied:
             _parts(workspace, since, gap, gap.losses)
             continue
         try:

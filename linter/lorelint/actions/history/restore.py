@@ -10,12 +10,15 @@ from lorelint.actions.history.gate import project_in
 from lorelint.actions.history.putting_back import put_back
 from lorelint.actions.history.require_gate import gate_errors
 from lorelint.changes import gaps
+from lorelint.changes.change import Change
+from lorelint.changes.comparison import Comparison
 from lorelint.editing.events import Event
 from lorelint.engine.gating.baseline import new_errors
 from lorelint.engine.gating.judging import history_findings
 from lorelint.engine.project import Project, StrPath
 from lorelint.engine.writing.write import Outcome, ProjectWorkspace, write
 from lorelint.model import LoreError, Severity
+from lorelint.records.units import Folder
 from lorelint.sources.git.log import is_cut_off
 from lorelint.sources.git.objects import Objects
 from lorelint.sources.git.repository import repository
@@ -44,7 +47,13 @@ def _chosen(workspace: ProjectWorkspace, step: Step, paths: Sequence[StrPath]) -
             chosen.append(each)
         elif path in amended:
             workspace.events.append(Event("meant", path))
-    return chosen
+    return chosen + _drafted_souls(change, chosen)
+
+
+def _drafted_souls(change: Change, chosen: list[gaps.Outcome]) -> list[gaps.Outcome]:
+    """A placeholder was free to go, but the memories that went with it cannot come back without a soul."""
+    souls = {each.unit.soul_path for each in chosen if isinstance(each.unit, Folder)}
+    return [each for each in Comparison(change).lost("soul") if each.is_draft and each.old.path in souls]
 
 
 def add_restored(workspace: ProjectWorkspace, commit: str, paths: Sequence[StrPath] = ()) -> None:

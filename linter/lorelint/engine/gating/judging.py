@@ -62,6 +62,21 @@ def history_findings(change: Change, only_guards: bool = False) -> list[Finding]
     return amended(change, found) if found else []
 
 
+def _added(found: list[Finding], change: Change) -> list[Finding]:
+    """Less those that the base had, and those in what comes back."""
+    from lorelint.engine.gating.baseline import new_findings
+    from lorelint.engine.gating.returned import without_returned
+
+    new = new_findings(found, change)
+    # What comes back is taken out first, or its fault could use up the base's finding for a like one.
+    paths = {each.path for each in new}
+    suspects = [each for each in found if each.path in paths]
+    rest = without_returned(suspects, change)
+    if len(rest) == len(suspects):
+        return new
+    return new_findings([each for each in found if each.path not in paths] + rest, change)
+
+
 def judge(
     change: Change, everything: bool = False, progress: Callable[[int, int], None] | None = None
 ) -> Report:
@@ -82,8 +97,5 @@ def judge(
             progress(done + 1, len(units))
     found = list(dict.fromkeys(found))
     if found and not everything:
-        from lorelint.engine.gating.baseline import new_findings
-        from lorelint.engine.gating.returned import without_returned
-
-        found = without_returned(new_findings(found, change), change)
+        found = _added(found, change)
     return Report(files, in_order(found + history_findings(change)))

@@ -3,15 +3,17 @@
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterator
+from functools import cached_property
 
 from lorelint.changes import amendments
 from lorelint.changes.change import Change
 from lorelint.changes.lines import raw_lines
-from lorelint.changes.versions import gist, legible, raw_bytes
+from lorelint.changes.versions import gist, is_blank, legible, raw_bytes
 from lorelint.documents.field_path import undotted
 from lorelint.documents.values import value_at
 from lorelint.engine.gating.baseline import OldFindings
 from lorelint.model import Finding
+from lorelint.records.ledger import Ledger
 from lorelint.records.record import File, Record, line_starts
 from lorelint.records.souls import DRIFT_LISTS
 from lorelint.records.world import World
@@ -53,15 +55,17 @@ class _File:
     def __init__(self, change: Change, file: File, findings: list[Finding]) -> None:
         self.change, self.file, self.findings = change, file, findings
         self.source = change.path_before(file.path)
-        self.content = (
-            _content(change.head, file) if self.source is None or not change.base.entry(self.source) else None
+        is_there = (
+            self.source and change.base.entry(self.source) and not is_blank(change.base.snapshot, self.source)
         )
+        self.content = None if is_there else _content(change.head, file)
         self.wanted: dict[Finding, Hashable] = {}
         if file.kind.format.is_lines or file.kind.records or file.kind.name in ("soul", "town"):
-            before = _pieces(change.base, file._replace(path=self.source or file.path))
+            self._before = _pieces(change.base, file._replace(path=self.source or file.path))
             self._now = _pieces(change.head, file)
             pieces = self._located().items()
-            self.wanted = {each: piece for each, piece in pieces if self._now[piece] > before[piece]}
+            added = self._now - self._before
+            self.wanted = {each: piece for each, piece in pieces if added[piece]}
 
     def _located(self) -> dict[Finding, Hashable]:
         world, file = self.change.head, self.file
@@ -105,10 +109,23 @@ class _File:
         else:
             had = _pieces(world, old) if self.wanted else Counter()
             found = [each for each, piece in self.wanted.items() if had[piece] >= self._now[piece]]
-        if any(each.rule in _CLASHES for each in found):
+        if clashes := [each for each in found if each.rule in _CLASHES and not self._is_relearned(each)]:
             known = {(each.rule, each.field, each.offending) for each in OldFindings(world).at(path)}
-            return [e for e in found if e.rule not in _CLASHES or (e.rule, e.field, e.offending) in known]
+            new = {each for each in clashes if (each.rule, each.field, each.offending) not in known}
+            return [each for each in found if each not in new]
         return found
+
+    @cached_property
+    def _repeats_of_the_base(self) -> set[int]:
+        """The lines of a ledger that repeat one which the base has."""
+        head, file = self.change.head, self.file
+        lines, repeats = dict(raw_lines(head, file)), Ledger(head, file.path, [file]).repeats
+        return {line for line, repeat in repeats.items() if self._before[lines[repeat.line]]}
+
+    def _is_relearned(self, clash: Finding) -> bool:
+        """An agent whose ledger was emptied soon saves the same lesson again. The first may come back."""
+        is_lesson = clash.rule == "duplicate-entry" and clash.field == "timestamp"
+        return is_lesson and clash.line in self._repeats_of_the_base
 
 
 def _subjects(change: Change, path: str, findings: list[Finding]) -> list[_File]:
