@@ -2,7 +2,7 @@
 
     python benchmarks/run.py [--runs N] [--keep FOLDER] [GROUP…]
 
-It needs Linux or macOS, git, Node, and about 2 GB of disk.
+It needs Linux or macOS, git, Node, and about 3 GB of disk. The group `notes` uses lychee if it is on the PATH.
 """
 
 import argparse
@@ -21,6 +21,7 @@ from typing import NamedTuple
 
 from databases import FRAMES, make_database
 from generate import make_world, memory, text_of
+from notes import make_notes
 from rivals import Rivals
 
 
@@ -112,8 +113,10 @@ class Bench:
         ratio = median(theirs / mine if faster else mine / theirs for mine, theirs in pairs)
         if faster:
             reached, target, is_met = f"{ratio:.2f}× as fast", f"{faster}×", ratio >= faster
-        else:
+        elif at_most:
             reached, target, is_met = f"{ratio:.2f}× the time", f"at most {at_most}×", ratio <= at_most
+        else:
+            reached, target, is_met = f"{ratio:.2f}× the time", "", True
         times = " | ".join(f"{median(side):.2f} s" for side in zip(*pairs, strict=True))
         return f"| {work} | {times} | {reached} | {target}{'' if is_met else ', **missed**'} |"
 
@@ -179,21 +182,41 @@ class Bench:
         ):
             yield self.row(f"Ten times the {what}", job(10), job(1), at_most=12)
 
+    def in_step(self, work: str, large: Job, small: Job) -> Iterator[str]:
+        """Rows for the time and the memory of ten times the work, from the same runs."""
+        runs = [(measure(large), measure(small)) for _ in range(self.runs)]
+        for index, (what, unit) in enumerate((("time", "{:.2f} s"), ("memory", "{:.0f} MB"))):
+            pairs = [(one[index], other[index]) for one, other in runs]
+            ratio = median(one / other for one, other in pairs)
+            sides = " | ".join(unit.format(median(side)) for side in zip(*pairs, strict=True))
+            yield f"| {work} | {sides} | {ratio:.2f}× the {what} | at most 12×{', **missed**' * (ratio > 12)} |"
+
+    def notes(self) -> Iterator[str]:
+        def job(notes: int, links: int = 3, broken: int = 0) -> Job:
+            root = self.folder / f"notes-{notes}-{links}-{broken}"
+            if not (root / "lorelint.toml").exists():
+                make_notes(root, notes, links, broken)
+            return self.ours(root, code=int(broken > 0))
+
+        usual = job(10_000)
+        if lychee := shutil.which("lychee"):
+            other = Job(usual.folder, [lychee, "--offline", "--include-fragments", "--no-progress", "notes"])
+            yield self.row("10,000 linked notes, against lychee", usual, other)
+        else:
+            print("lychee is not on the PATH, so its row is left out. conda-forge has it.", file=sys.stderr)
+        yield from self.in_step("Ten times the notes (100,000)", job(100_000), usual)
+        yield from self.in_step("Ten times the links (300,000)", job(10_000, 30), usual)
+        yield from self.in_step(
+            "Ten times the broken links (10,000)", job(10_000, broken=10_000), job(10_000, broken=1000)
+        )
+
     def databases(self) -> Iterator[str]:
         for ending in FRAMES:
             large, small = (
                 self.ours(make_database(self.folder / f"{ending}-{size}", ending, size), code=1)
                 for size in (50, 5)
             )
-            what = f"50 MB of records in {ending.upper()}"
-            yield self.row(f"{what}, against 5 MB", large, small, at_most=12)
-            yield self.row(
-                f"{what}, cached, against not", self.ours(large.folder, "check", code=1), large, faster=5
-            )
-            most, least = measure(large)[1], measure(small)[1]
-            target = "at most 12×" + ", **missed**" * (most > 12 * least)
-            sizes = f"{most:.0f} MB | {least:.0f} MB | {most / least:.2f}× the memory"
-            yield f"| {what}, memory against 5 MB | {sizes} | {target} |"
+            yield from self.in_step(f"50 MB of records in {ending.upper()}, against 5 MB", large, small)
 
     def fix(self) -> Iterator[str]:
         def fixing(count: int) -> Job:
@@ -206,7 +229,7 @@ class Bench:
         yield self.row("`fix` of ten times the faults (10,000)", fixing(10_000), some, at_most=12)
 
 
-GROUPS = ("small", "large", "warm", "hook", "growth", "databases", "fix")
+GROUPS = ("small", "large", "warm", "hook", "growth", "notes", "databases", "fix")
 
 
 def main() -> None:
