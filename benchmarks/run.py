@@ -2,7 +2,8 @@
 
     python benchmarks/run.py [--runs N] [--keep FOLDER] [GROUP…]
 
-It needs Linux or macOS, git, Node, and about 3 GB of disk. The group `notes` uses lychee if it is on the PATH.
+It needs Linux or macOS, git, Node, and about 3 GB of disk.
+The group `notes` also runs lychee, if it is on the PATH.
 """
 
 import argparse
@@ -35,8 +36,15 @@ class Job(NamedTuple):
     before: Callable[[], object] = lambda: None
 
 
-def measure(job: Job) -> tuple[float, float]:
-    """Seconds of wall time, and the megabytes of the largest process."""
+class Cost(NamedTuple):
+    """Seconds by the clock, seconds of all the cores together, and the megabytes of the largest process."""
+
+    seconds: float
+    cpu: float
+    megabytes: float
+
+
+def measure(job: Job) -> Cost:
     job.before()
     start = time.perf_counter()
     quiet = subprocess.DEVNULL
@@ -49,7 +57,8 @@ def measure(job: Job) -> tuple[float, float]:
     seconds, process.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
     if process.returncode != job.code:
         sys.exit(f"{job.command} in {job.folder} exited with {process.returncode}, not {job.code}")
-    return seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return Cost(seconds, usage.ru_utime + usage.ru_stime, megabytes)
 
 
 def git(folder: Path, *arguments: str) -> None:
@@ -109,14 +118,12 @@ class Bench:
 
     def row(self, work: str, ours: Job, other: Job, *, faster: float = 0, at_most: float = 0) -> str:
         """After a run of each to warm up, the two run in turn. The ratio is the median of the pairs'."""
-        pairs = [(measure(ours)[0], measure(other)[0]) for _ in range(self.runs + 1)][1:]
+        pairs = [(measure(ours).seconds, measure(other).seconds) for _ in range(self.runs + 1)][1:]
         ratio = median(theirs / mine if faster else mine / theirs for mine, theirs in pairs)
         if faster:
             reached, target, is_met = f"{ratio:.2f}× as fast", f"{faster}×", ratio >= faster
-        elif at_most:
-            reached, target, is_met = f"{ratio:.2f}× the time", f"at most {at_most}×", ratio <= at_most
         else:
-            reached, target, is_met = f"{ratio:.2f}× the time", "", True
+            reached, target, is_met = f"{ratio:.2f}× the time", f"at most {at_most}×", ratio <= at_most
         times = " | ".join(f"{median(side):.2f} s" for side in zip(*pairs, strict=True))
         return f"| {work} | {times} | {reached} | {target}{'' if is_met else ', **missed**'} |"
 
@@ -137,7 +144,7 @@ class Bench:
         yield self.row("100,000, against the script", cold, Job(root, rivals.script()), faster=8)
         yield self.row("100,000, against ajv", cold, Job(root, rivals.ajv()), faster=1.5)
         yield self.row("100,000, against 10,000", cold, self.ours(self.world(10_000)), at_most=11)
-        yield f"| 100,000, memory of the largest process | | | {measure(cold)[1]:.0f} MB | under 300 MB |"
+        yield f"| 100,000, memory of the largest process | | | {measure(cold).megabytes:.0f} MB | under 300 MB |"
 
     def warm(self) -> Iterator[str]:
         root = self.world(100_000, staged="one", change=add_memory)
@@ -182,14 +189,15 @@ class Bench:
         ):
             yield self.row(f"Ten times the {what}", job(10), job(1), at_most=12)
 
-    def in_step(self, work: str, large: Job, small: Job) -> Iterator[str]:
-        """Rows for the time and the memory of ten times the work, from the same runs."""
-        runs = [(measure(large), measure(small)) for _ in range(self.runs)]
-        for index, (what, unit) in enumerate((("time", "{:.2f} s"), ("memory", "{:.0f} MB"))):
-            pairs = [(one[index], other[index]) for one, other in runs]
-            ratio = median(one / other for one, other in pairs)
+    def costs(self, work: str, ours: Job, other: Job, at_most: float = 12) -> Iterator[str]:
+        """A row for CPU time and a row for memory, from the same runs."""
+        runs = [(measure(ours), measure(other)) for _ in range(self.runs)]
+        for cost, what, unit in (("cpu", "CPU time", "{:.2f} s"), ("megabytes", "memory", "{:.0f} MB")):
+            pairs = [[getattr(side, cost) for side in run] for run in runs]
+            ratio = median(mine / theirs for mine, theirs in pairs)
             sides = " | ".join(unit.format(median(side)) for side in zip(*pairs, strict=True))
-            yield f"| {work} | {sides} | {ratio:.2f}× the {what} | at most 12×{', **missed**' * (ratio > 12)} |"
+            target = f"at most {at_most}×{', **missed**' * (ratio > at_most)}" if at_most else ""
+            yield f"| {work} | {sides} | {ratio:.2f}× the {what} | {target} |"
 
     def notes(self) -> Iterator[str]:
         def job(notes: int, links: int = 3, broken: int = 0) -> Job:
@@ -201,12 +209,12 @@ class Bench:
         usual = job(10_000)
         if lychee := shutil.which("lychee"):
             other = Job(usual.folder, [lychee, "--offline", "--include-fragments", "--no-progress", "notes"])
-            yield self.row("10,000 linked notes, against lychee", usual, other)
+            yield from self.costs("10,000 linked notes, against lychee", usual, other, at_most=0)
         else:
             print("lychee is not on the PATH, so its row is left out. conda-forge has it.", file=sys.stderr)
-        yield from self.in_step("Ten times the notes (100,000)", job(100_000), usual)
-        yield from self.in_step("Ten times the links (300,000)", job(10_000, 30), usual)
-        yield from self.in_step(
+        yield from self.costs("Ten times the notes (100,000)", job(100_000), usual)
+        yield from self.costs("Ten times the links (300,000)", job(10_000, 30), usual)
+        yield from self.costs(
             "Ten times the broken links (10,000)", job(10_000, broken=10_000), job(10_000, broken=1000)
         )
 
@@ -216,7 +224,7 @@ class Bench:
                 self.ours(make_database(self.folder / f"{ending}-{size}", ending, size), code=1)
                 for size in (50, 5)
             )
-            yield from self.in_step(f"50 MB of records in {ending.upper()}, against 5 MB", large, small)
+            yield from self.costs(f"50 MB of records in {ending.upper()}, against 5 MB", large, small)
 
     def fix(self) -> Iterator[str]:
         def fixing(count: int) -> Job:
