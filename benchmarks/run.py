@@ -144,7 +144,8 @@ class Bench:
         yield self.row("100,000, against the script", cold, Job(root, rivals.script()), faster=8)
         yield self.row("100,000, against ajv", cold, Job(root, rivals.ajv()), faster=1.5)
         yield self.row("100,000, against 10,000", cold, self.ours(self.world(10_000)), at_most=11)
-        yield f"| 100,000, memory of the largest process | | | {measure(cold).megabytes:.0f} MB | under 300 MB |"
+        most = measure(cold).megabytes
+        yield f"| 100,000, memory of the largest process | | | {most:.0f} MB | under 300 MB |"
 
     def warm(self) -> Iterator[str]:
         root = self.world(100_000, staged="one", change=add_memory)

@@ -180,3 +180,43 @@ def test_a_pattern_that_matches_nothing_is_not_passed_over(world, tmp_path):
     assert "the pattern `quests/**` matches no file" in [each.message for each in declare(world).check()]
     world.write("quests/a.yaml", "status: open")
     assert not any("pattern" in each.message for each in world.check())
+
+
+@pytest.mark.parametrize(
+    ("settings", "severity"),
+    [
+        ('files = "quests/*"', "warning"),
+        ('files = "quests/*.toml"', "error"),
+        ('files = "quests/*"\nname = "quests"', "error"),
+    ],
+)
+def test_toml_that_a_wide_pattern_may_hold_by_chance_is_only_warned_of(tmp_path, settings, severity):
+    scratch = Scratch(tmp_path)
+    scratch.write("lorelint.toml", f"[[collections]]\n{settings}\n")
+    scratch.write("quests/tool.toml", "a ==")
+    assert [(each.rule, each.severity) for each in scratch.check()] == [("invalid-toml", severity)]
+
+
+def test_a_symbolic_link_in_no_known_format_is_only_warned_of(tmp_path):
+    scratch = Scratch(tmp_path)
+    scratch.write("lorelint.toml", '[[collections]]\nfiles = "quests/*"\n')
+    scratch.write("quests/a.yaml", "a: 1")
+    (tmp_path / "quests/latest").symlink_to("a.yaml")
+    assert {each.severity for each in scratch.check()} == {"warning"}
+
+
+@pytest.mark.parametrize(
+    ("text", "hints"),
+    [
+        ("[[1,2],[3,4]], [[1, 2]], [[ -f a ]] and [[ $a == b ]]", []),
+        ("[[1]] and [[$5 Job]]", ["add that file", "add that file"]),
+        ("[it](src/a.py:12)", ["`src/a.py#L12`"]),
+        ("---\nallies: [[A]], [[B]]\n---\n", ['`["[[One]]", "[[Two]]"]`']),
+        ("---\n\nIt rained.\n\n---\n", ["`***`"]),
+    ],
+)
+def test_what_notes_really_hold(tmp_path, text, hints):
+    scratch = Scratch(tmp_path)
+    scratch.write("lorelint.toml", '[[collections]]\nfiles = "*.md"\nfront_matter = "optional"\nlinks = true')
+    scratch.write("note.md", text)
+    assert all(hint in each.hint for hint, each in zip(hints, scratch.check(), strict=True))

@@ -11,9 +11,9 @@ from lorelint.cli.fix import tell
 def init(source: str | None) -> int:
     """Set up a repository to check its commits.
 
-    It adds settings, the commit hook, a workflow, the merge driver and, if there is no content yet, a
-    first NPC. Whatever is there is kept, so it is safe to run again. In another clone, it adds just the
-    driver.
+    It adds settings, the commit hook and a workflow. A game's world also gets the merge driver, and a
+    repository with no content gets a first NPC. Whatever is there is kept, so it is safe to run again.
+    In another clone, it adds just the driver.
 
     \b
     Example:

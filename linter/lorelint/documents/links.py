@@ -20,6 +20,10 @@ _DEFINITION = regex(rb"(?m)^[ \t>*+\-\d.)]*+\[(?!\^)((?:\\.|[^\[\]])++)\]:" + _D
 _ATTRIBUTE = regex(rb"""(?is)<!--.*?(?:-->|\Z)|\s(?:href|src)=(?:"([^"<>]*+)"|'([^'<>]*+)')""")
 _ELSEWHERE = regex(r"/|[a-zA-Z][a-zA-Z0-9+.-]*:")
 _PLACEHOLDER = regex(r"\{.*\}|\{[{%]|<%|^<.*>$|^\$[A-Z_]+|^(?:\.\.\.|…)$")
+# Lists of lists, such as `[[1, 2], [3]]`, and the shell's `[[ -f a ]]`.
+_CODE = regex(
+    r"\],\s*\[|^-?[\d.]+(?:,\s*-?[\d.]+)+$|^(?:! )?(?:-[a-z] |\"?\$[\w{(].* (?:[=!]=?|=~|-[a-z]{2}) )"
+)
 _CONTENTS = ("toc", "_toc_", "_tosp_")
 _ESCAPE = regex(r"\\([!-/:-@\[-`{-~])|&#?\w+;")
 _PATH = regex(r"(?:&#\w+;|[^?#])*")
@@ -74,7 +78,8 @@ def link_at(text: str, span: Span, is_wiki: bool, is_idle: bool = False) -> Link
     else:
         length = path.end() if (path := _PATH.match(written)) else 0
         name, fragment = _decoded(written[:length]), _decoded(written[length:].partition("#")[2])
-    is_idle = is_idle or bool(_PLACEHOLDER.search(written[:300])) or (is_wiki and name.lower() in _CONTENTS)
+    is_no_name = is_wiki and (name.lower() in _CONTENTS or bool(_CODE.search(written[:300])))
+    is_idle = is_idle or is_no_name or bool(_PLACEHOLDER.search(written[:300]))
     return Link(is_wiki, name, fragment, span[0], span[0] + length, span[1], is_idle)
 
 

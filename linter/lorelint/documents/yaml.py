@@ -96,6 +96,9 @@ def _explained(error: Exception, text: str) -> Malformed:
         (start, end), offset = above, above[0]
     if text.startswith("```", start):
         message, hint = "this is a Markdown code fence, which is no part of YAML", "Delete the line."
+    elif text.endswith("]]", start, offset) and "[[" in text[offset:end]:
+        message = "several `[[links]]` stand in one field, without quotes"
+        hint = 'Write them as a list, each in double quotes: `["[[One]]", "[[Two]]"]`.'
     elif _ODD_COLON.match(text, start, end):
         message = "a special space or colon, which only looks like the plain one, follows this field's name"
         hint = "Delete the colon and the space, and type them again."

@@ -44,6 +44,8 @@ class Kind:
     """Where the records stand in a file that holds many."""
     id: FieldPath | None = None
     max_bytes: int = MAX_BYTES
+    is_bystander: bool = False
+    """Whether a wide pattern may have taken it in by chance, so that its faults are at most warnings."""
 
     def is_called(self, name: str) -> bool:
         """Whether the settings mean this kind by a name: a collection's own, or one such as `memory`."""
@@ -94,11 +96,18 @@ LEXICON = Kind("lexicon", formats.YAML, _in_world("anchors/lexicon.yaml"), "lexi
 PERSONA = Kind("persona", formats.TEXT)
 MISPLACED = Kind("misplaced", formats.TEXT, append_only=True, is_read=False)
 ABSENT_SOUL = Kind("absent soul", formats.TEXT, is_read=False)
-UNKNOWN = Kind("unknown", formats.TEXT, is_read=False)
+UNKNOWN = Kind("unknown", formats.TEXT, is_read=False, is_bystander=True)
 """A text file that a collection matches, in no format that is known."""
 SETTINGS = Kind("settings", formats.TEXT, is_read=False)
 BLOCKED = Kind("blocked", formats.TEXT, is_read=False)
 """A link, submodule or unreadable folder that stands where content might be."""
+
+
+def _may_predate_toml(collection: Collection) -> bool:
+    """Whether it could have been written for a lorelint that passed over TOML."""
+    keys = ("schema", "references", "append_only", "mutable")
+    basic = Collection(collection.files[:1], **{key: getattr(collection, key) for key in keys})
+    return collection == basic and not any(each.lower().endswith(".toml") for each in collection.files)
 
 
 def collection_kinds(collection: Collection, number: int) -> dict[str, Kind]:
@@ -120,4 +129,5 @@ def collection_kinds(collection: Collection, number: int) -> dict[str, Kind]:
     )
     if collection.format:
         return dict.fromkeys(("", *formats.BY_ENDING), kind)
-    return {ending: replace(kind, format=each) for ending, each in formats.BY_ENDING.items()}
+    found = {ending: replace(kind, format=each) for ending, each in formats.BY_ENDING.items()}
+    return found | {"toml": replace(found["toml"], is_bystander=_may_predate_toml(collection))}

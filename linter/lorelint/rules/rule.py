@@ -22,6 +22,8 @@ class Problem(NamedTuple):
     hint: str | None = None
     fix: Fix | None = None
     offending: str | None = None
+    may_be_right: bool = False
+    """Whether it is a warning even if its rule is an error."""
 
 
 def at(*keys: str | int) -> Place:

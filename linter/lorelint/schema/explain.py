@@ -210,9 +210,13 @@ class Explainer:
                 else "a day of this world, such as `0003-04-12`"
             )
             hint = f"Write {day}{or_null}."
-            if schema.get("x-calendar") == "presumed" and self.calendar.is_date(str(value)):
+            calendar = schema.get("x-calendar")
+            is_of_game = calendar in ("presumed", "either") and self.calendar.is_date(str(value))
+            if is_of_game:
                 hint += " If your dates are a game's, list its months' lengths as `calendar` in the settings."
-            return Fault("invalid-date", Place(keys), message, hint)
+            return Fault(
+                "invalid-date", Place(keys), message, hint, may_be_right=is_of_game and calendar == "either"
+            )
         if error.validator == "uniqueItems":
             return Fault(
                 "invalid-field", Place(keys), f"{_name(keys)} has an item twice", "Remove the repeat."

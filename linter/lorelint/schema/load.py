@@ -29,14 +29,17 @@ def _own(snapshot: Snapshot, path: str) -> dict[str, Any]:
         raise LoreError(f"{path}: this schema is nested too deeply.") from None
 
 
-def _with_real_dates(document: Any) -> Any:
-    """The schema itself changes, so that whatever compares schemas sees a world come or go."""
+def _with_real_dates(document: Any, calendar: str) -> Any:
+    """The schema itself changes, so that whatever compares schemas sees a world come or go.
+
+    A table's `date` is "presumed" real. A JSON Schema that says `world-date` may mean "either".
+    """
     if isinstance(document, list):
-        return list(map(_with_real_dates, document))
+        return [_with_real_dates(each, calendar) for each in document]
     if not isinstance(document, dict):
         return document
-    real = {"format": "date", "x-calendar": "presumed"} if document.get("format") == DATE else {}
-    return {word: _with_real_dates(inner) for word, inner in document.items()} | real
+    real = {"format": "date", "x-calendar": calendar} if document.get("format") == DATE else {}
+    return {word: _with_real_dates(inner, calendar) for word, inner in document.items()} | real
 
 
 class Schemas:
@@ -59,7 +62,8 @@ class Schemas:
         for path in dict.fromkeys(paths):
             document = _own(snapshot, path)
             if has_real_dates and path not in settings.schemas.values():
-                document = _with_real_dates(document)
+                is_page = path.lower().endswith((".md", ".markdown"))
+                document = _with_real_dates(document, "presumed" if is_page else "either")
             self.own[path] = Schema(document, settings.calendar, is_time, path)
 
     def shipped(self, kind: str) -> Schema:

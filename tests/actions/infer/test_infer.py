@@ -191,3 +191,32 @@ def test_init_and_check_offer_it_among_other_content(repo):
     repo.run("infer", "--write")
     repo.run("init")
     assert not (repo.root / "world").exists() and not repo.check()
+    assert "NPC" not in repo.read("lorelint.toml") and "soul" not in repo.read(".gitattributes")
+
+
+def test_an_empty_text_among_choices_is_no_slip(repo):
+    assert row(repo, "kind", ["magic"] * 9 + [""]) == ("string", "yes", "")
+
+
+def test_a_record_may_be_named_like_a_lock_file(repo):
+    filled(repo, {f"spells/{name}.json": '{"level": 1}' for name in ("arcane-lock", "light", "sleep")})
+    assert inferred(repo)["spells"]["files"] == "spells/*.json"
+
+
+def test_an_index_among_records_is_named_and_takes_no_new_record_in(repo):
+    filled(quests(repo), {"quests/index.md": "[[q1]]", "Home.md": "[[q2]]", "CLAUDE.md": "Hush."})
+    assert inferred(repo)["notes"]["files"] == ["*.md", "quests/index.md", "!CLAUDE.md"]
+
+
+def test_files_that_others_call_by_name_have_it_as_their_id(repo):
+    names = ("File Transfer", "Wikis", "Blogs")
+    filled(repo, {f"tags/t{n}.yml": f"name: {name}" for n, name in enumerate(names)})
+    filled(repo, {f"tools/{n}.yml": f"tags: [{name}]" for n, name in enumerate((*names, "Wiki"))})
+    repo.run("infer", "--write")
+    assert [each.message for each in repo.check()] == ["there is no tag `Wiki`"]
+
+
+def test_a_sites_output_and_settings_are_no_collections(repo):
+    records = '[[main]]\nname = "a"\n[[main]]\nname = "b"\n'
+    others = dict.fromkeys(("config/_default/menus.toml", "i18n/en.toml", "public/a.toml"), records)
+    assert list(inferred(filled(repo, repositories.site() | others))) == ["posts"]

@@ -1,7 +1,7 @@
 """Tells a repository's content from its tooling, and names a set of files with patterns."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from contextlib import suppress
 
 from lorelint.documents.formats import BY_ENDING
@@ -13,7 +13,7 @@ from lorelint.sources.snapshot import Entry, Snapshot, base_name, join, parent, 
 
 _TOOL_FOLDER = re.compile(
     r"\..*|node_modules|bower_components|vendor|third[-_]party|venv|site-packages|__\w+__|.*\.egg-info"
-    r"|dist|build|target|coverage|_site|_layouts|_includes|archetypes|schemas?|tests?|fixtures|testdata"
+    r"|dist|build|target|coverage|_site|_layouts|_includes|_default|archetypes|schemas?|tests?|fixtures|testdata"
     r"|(.*[\W_])?templat(es?|er)",
     re.IGNORECASE,
 )
@@ -21,7 +21,8 @@ _TOOL_FILE = re.compile(
     r"(package|composer|deno|bower|jsr|manifest|renovate|vercel|biome|turbo|nx|angular|firebase)\.json"
     r"|(pyproject|cargo|lorelint|netlify|hugo|book|ruff|rustfmt|wrangler|mise|lychee|_?typos)\.toml"
     r"|(mkdocs|action|codecov|environment|pubspec|pnpm-workspace|hugo|taskfile|crowdin)\.ya?ml"
-    r"|(.*[-_.])?(config|schema|shrinkwrap)\.(json|ya?ml|toml)|.*[-.]lock\.(json|ya?ml)"
+    r"|(.*[-_.])?(config|schema|shrinkwrap)\.(json|ya?ml|toml)"
+    r"|(.*\.|(packages?|pnpm|skills|conda)-)lock\.(json|ya?ml)"
     r"|([tj]sconfig|(docker-)?compose|openapi|swagger)([-.].*)?\.(json|ya?ml)"
     r"|(licen[cs]e|contributing|code[-_]of[-_]conduct|readme)([-_.]\w+)?\.md|.*\.excalidraw\.md",
     re.IGNORECASE,
@@ -77,12 +78,14 @@ def _is_passed_over(world: World, path: str) -> bool:
 def content_paths(world: World) -> Iterator[str]:
     """The files that could be in a new collection."""
     pending = [""]
+    is_hugo = is_site(world.snapshot) and "content" in world.snapshot.list("")
+    skipped = ("public", "resources", "i18n") if is_hugo else ()
     while pending:
         folder = pending.pop()
         with suppress(Malformed):
             for name, entry in world.snapshot.list(folder).items():
                 path = join(folder, name)
-                if entry is Entry.FOLDER and not is_tool_folder(path):
+                if entry is Entry.FOLDER and not is_tool_folder(path) and path not in skipped:
                     pending.append(path)
                 elif entry is Entry.FILE and ending(name).lower() in BY_ENDING and not is_left_alone(name):
                     is_new = is_free(world, path) and not _is_passed_over(world, path)
@@ -126,3 +129,15 @@ def patterns_for(snapshot: Snapshot, paths: Sequence[str], is_open: bool) -> tup
     patterns = [join(literal(folder), deep + end) for end in ends]
     found = (*patterns, *exclusions(snapshot, patterns, paths))
     return found if len(found) <= len(paths) + 20 * is_open else tuple(map(literal, paths))
+
+
+def patterns_for_loose(snapshot: Snapshot, paths: Sequence[str], held: Set[str]) -> tuple[str, ...]:
+    """A note that lies among the files `held` by another collection is named, since new ones there are its."""
+    shared = set(map(parent, held - set(paths))) - {""}
+    among = [path for path in paths if parent(path) in shared]
+    rest = [path for path in paths if parent(path) not in shared]
+    if not among:
+        return patterns_for(snapshot, paths, True)
+    # A `!` would take the named ones out too, so each folder of the rest has its own pattern.
+    patterns = sorted({join(literal(parent(path)), f"*.{ending(path)}") for path in rest})
+    return (*patterns, *map(literal, among), *exclusions(snapshot, patterns, paths))

@@ -17,10 +17,23 @@ from lorelint.records.record import Record
 from lorelint.records.world import World
 from lorelint.settings import Collection
 from lorelint.sources.snapshot import base_name, join, parent, walk
+from lorelint.wording import counted
 
 _LOCAL_LINK = re.compile(r"\[\[[^\[\]\n]+\]\]|(?:\]\(|^\[[^\]\n]+\]: +)(?![a-z]+:|/|\{)", re.MULTILINE)
 _ROUTE = re.compile(r"\]\((?:@/|(?![a-z]+:|/)[^)\s#]*(?:/|\.html|\.\./[\w-]+)[)#])")
-_SAYS_NOTHING = ("data", "records", "entries", "list", "results", "rows", "values", "index", "src", "content")
+_SAYS_NOTHING = (
+    "data",
+    "records",
+    "entries",
+    "list",
+    "results",
+    "rows",
+    "values",
+    "index",
+    "src",
+    "content",
+    "main",
+)
 
 
 @dataclass
@@ -90,6 +103,14 @@ def _identify(draft: Draft) -> None:
         draft.collection = replace(draft.collection, id=key, file_name=template)
 
 
+def _identify_by_name(draft: Draft, drafts: Sequence[Draft]) -> None:
+    """Files that others call by their `name`, as `tags: [File Transfer]` does, have that as their id."""
+    if not draft.collection.id and draft.group.is_of_files and not draft.group.is_loose:
+        others = (record for each in drafts if each is not draft for record in each.records)
+        if identity.is_called_by_name(draft.records, draft.name, others):
+            draft.collection = replace(draft.collection, id="name")
+
+
 def _targets(world: World, drafts: Sequence[Draft]) -> Iterator[Target]:
     if world.npc_ids:
         yield Target("npc", "npc", set(world.npc_ids))
@@ -145,7 +166,7 @@ def _decide_links(world: World, drafts: Sequence[Draft]) -> None:
         are_routes = routes >= (1 if is_site(world.snapshot) else 3) and routes * 4 > total
         if are_routes or (broken >= 5 and broken > total * 0.85):
             draft.remarks.append(
-                f"links are not checked, because {broken:,} of about {max(total, broken):,} lead to no file. "
+                f"links are not checked, because {counted(broken, 'link')} would count as broken. "
                 "They may be a site's routes. To see them, add `links = true`."
             )
         else:
@@ -162,6 +183,8 @@ def complete(world: World, drafts: Sequence[Draft]) -> None:
             each for each in read if each.data is not None and (each.keys or not draft.group.records)
         ]
         _identify(draft)
+    for draft in drafts:
+        _identify_by_name(draft, drafts)
     names = (
         base_name(path).casefold() for path, _ in walk(world.snapshot, "") if not path.startswith(".git/")
     )

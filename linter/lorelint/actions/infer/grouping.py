@@ -207,7 +207,8 @@ def _files_of_records(samples: list[Sample]) -> list[Group]:
             usual, names = _usual(records), _names(records, each.data, path)
             near = found[parent(each.path).partition("/")[0], each.is_lines, path]
             for group, its_usual, its_names in near:
-                is_telling = each.is_lines or (len(usual) > 3 and usual == its_usual) or len(near) > 8
+                is_one_of_many = len(near) > 8 and parent(each.path) == parent(group.samples[0].path)
+                is_telling = each.is_lines or (len(usual) > 3 and usual == its_usual) or is_one_of_many
                 if (
                     is_telling
                     and _are_alike(usual, its_usual)

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
+from lorelint.actions.infer.content import stem
 from lorelint.actions.infer.fields import Field, is_date, is_plain_name
 from lorelint.actions.infer.spellings import words
 from lorelint.records.record import Record
@@ -59,3 +60,14 @@ def id_field(records: Sequence[Record], name: str, are_files: bool) -> str | Non
         return next((key for key in is_numbered if words(key) == noun or file_name(records, key)), None)
     names = (key for key in candidates if words(key) in (["name"], noun))
     return next((key for key in names if candidates[key] * 10 <= total and candidates[key] <= 2), None)
+
+
+def is_called_by_name(records: Sequence[Record], collection: str, others: Iterable[Record]) -> bool:
+    """Whether the fields named after a collection hold its records' `name`s more than their files' names."""
+    names, noun = {text for _, text in _texts(records, "name")}, words(collection)[-1:]
+    if len(names) < len(records):
+        return False
+    fields = Field(each.fields for each in others).keys()
+    named = [field for key, field in fields.items() if words(key)[-1:] == noun]
+    said = {each for field in named for each in (*field.values, *field.items().values) if type(each) is str}
+    return len(said & names) > max(len(said & {stem(each.name) for each in records}), len(said) // 2)

@@ -78,12 +78,14 @@ def _matched(workspace: Workspace, files: Collection) -> list[str]:
     return sorted(path for path in found if not is_taken_out(files, path))
 
 
-def _files(world: World, group: grouping.Group, given: Collection | None) -> tuple[str, ...]:
+def _files(world: World, group: grouping.Group, given: Collection | None, held: set[str]) -> tuple[str, ...]:
     """The patterns that were given, if they are this group's alone, less what `infer` itself writes."""
     files = given.files if given else ()
     if given and files:
         others = content.exclusions(world.snapshot, given.patterns, group.paths)
         files += tuple(each for each in others if not is_taken_out(given, each[1:]))
+    elif group.is_loose:
+        files = content.patterns_for_loose(world.snapshot, group.paths, held)
     else:
         files = content.patterns_for(world.snapshot, group.paths, group.is_of_files)
     found = Collection(files)
@@ -107,11 +109,12 @@ def _drafts(workspace: Workspace, given: Collection, notes: list[str]) -> list[D
             f"these files make {len(groups)} collections" if groups[1:] else "a collection has it already"
         )
         raise LoreError(f"The name {quoted(given.name)} cannot be used, because {reason}. Leave out --name.")
+    held = {path for group in groups for path in group.paths}
+    are_one = len({tuple(each.paths) for each in groups}) == 1
     for group in groups:
-        files = _files(world, group, given if len({tuple(each.paths) for each in groups}) == 1 else None)
+        files = _files(world, group, given if are_one else None, held)
         drafts.append(begin(group, given.name or name_for(group, taken), files))
         taken.add(drafts[-1].name)
-    held = {path for group in groups for path in group.paths}
     notes += [
         f"Left out {each.path}: {each.fault}." for each in samples if each.fault and each.path not in held
     ]

@@ -25,7 +25,7 @@ def is_slip_for(rare: str, usual: str, count: int, usual_count: int) -> bool:
     if one == other:
         return True
     # `night` is no slip for `light`, nor `tier-b` for `tier-a`, nor `rarer` for `rare`.
-    if count > 1 or len(other) < 5 or not (one + other).isalpha() or one[0] != other[0]:
+    if count > 1 or len(other) < 5 or not (one + other).isalpha() or one[:1] != other[0]:
         return False
     if sorted(one) != sorted(other) and (one[-1] != other[-1] or len(one) == len(other) < 7):
         return False

@@ -17,8 +17,9 @@ from lorelint.editing.workspace import Workspace
 from lorelint.engine.project import Project, StrPath
 from lorelint.engine.writing.write import Outcome, write
 from lorelint.model import Refused
+from lorelint.records.world import World
 from lorelint.schema.load import package_text
-from lorelint.settings import OWN_FILE
+from lorelint.settings import OWN_FILE, Settings
 from lorelint.sources.git.repository import Repository, find_repository
 
 WORKFLOWS = ".github/workflows"
@@ -131,6 +132,11 @@ def _add_gates(
         _add_workflow(workspace, root, source, is_chosen, branch=branch, folder=folder or ".")
 
 
+def _is_game(world: World) -> bool:
+    """Whether there are souls or ledgers to merge, and not only collections."""
+    return bool(world.folders or world.ledgers) or world.settings.ledgers != Settings.ledgers
+
+
 @checked
 def init(root: StrPath, source: str | None = None) -> Outcome:
     """Adds whatever is missing. `source` is where others are to install lorelint from."""
@@ -140,14 +146,17 @@ def init(root: StrPath, source: str | None = None) -> Outcome:
 
     def plan(workspace: Workspace) -> None:
         world = workspace.world
-        if settings.file is None:
-            workspace.create(OWN_FILE, _filled("settings.toml", branch=branch))
-        _add_gates(workspace, project.root, origin, source is not None, branch)
-        for line in missing_attributes(workspace.before, _text(workspace, ".gitattributes")):
-            workspace.append_line(".gitattributes", line)
         has_world = world.has_content() and (world.folders or world.entry(settings.world))
         needs_settings = not (has_world or settings.collections) and any(content_paths(world))
-        if not (has_world or settings.collections or needs_settings):
+        is_empty = not (has_world or settings.collections or needs_settings)
+        is_game = is_empty or _is_game(world)
+        if settings.file is None:
+            template = "settings.toml" if is_game else "content-settings.toml"
+            workspace.create(OWN_FILE, _filled(template, branch=branch))
+        _add_gates(workspace, project.root, origin, source is not None, branch)
+        for line in missing_attributes(workspace.before, _text(workspace, ".gitattributes"), is_game):
+            workspace.append_line(".gitattributes", line)
+        if is_empty:
             add_npc(workspace, FIRST_NPC, "Example NPC")
         written, advice = workspace.written(), []
         if any(path == CONFIG or path.startswith(WORKFLOWS) for path in written):
@@ -160,6 +169,7 @@ def init(root: StrPath, source: str | None = None) -> Outcome:
         workspace.events += [Event("advice", detail=line) for line in advice]
 
     outcome = write(project, plan, purpose=repr(("init", origin)))
-    if last := (git and add_driver(git)) or (not outcome.paths and "Everything is set up already."):
+    driver = git and _is_game(World(project.disk(), project.config)) and add_driver(git)
+    if last := driver or (not outcome.paths and "Everything is set up already."):
         return outcome._replace(events=(*outcome.events, Event("advice", detail=last)))
     return outcome

@@ -26,10 +26,11 @@ _BY_FIELDS = (
 )
 
 
-def missing_attributes(world: World, text: str) -> Iterator[str]:
+def missing_attributes(world: World, text: str, is_game: bool) -> Iterator[str]:
     """The lines that a `.gitattributes` at the root lacks. A pattern that has a way to merge keeps it."""
-    ways = dict.fromkeys((*world.settings.ledgers, world.amendments_path), "union")
-    ways |= {join(glob.escape(world.settings.world), pattern): "lorelint" for pattern in _BY_FIELDS}
+    ways = dict.fromkeys((*(world.settings.ledgers if is_game else ()), world.amendments_path), "union")
+    if is_game:
+        ways |= {join(glob.escape(world.settings.world), pattern): "lorelint" for pattern in _BY_FIELDS}
     for pattern, way in ways.items():
         anchored = pattern if "/" in pattern and pattern[0] not in '!#"' else f"/{pattern}"
         spelled = json.dumps(anchored, ensure_ascii=False) if re.search(r"\s", anchored) else anchored

@@ -56,6 +56,9 @@ class FrontMatter(Format):
             start, end, document.body_start = parts
             if data := self._load(document, self._region(start, end), shape):
                 return data
+        if shape.may_lack_fields and document.faults and text.startswith("---\n\n"):
+            ruler = " If the first `---` is only a line across the page, write it as `***`."
+            document.faults = tuple(each._replace(hint=each.hint + ruler) for each in document.faults)
         repair = mended(text, names)
         cause = repair and repair.cause
         if data is not None and cause != "doubled":

@@ -14,7 +14,7 @@ from lorelint.records.record import Record, line_starts
 from lorelint.records.units import Unit, Wanted
 from lorelint.records.world import World
 from lorelint.regex import regex
-from lorelint.rules.rule import Problem, Rule
+from lorelint.rules.rule import HistoryRule, Problem, Rule
 from lorelint.rules.ruleset import RuleSet, rules_of
 from lorelint.wording import spelled
 
@@ -145,8 +145,13 @@ def finding(hit: Hit, level: Severity) -> Finding:
     )
 
 
+def _severity(hit: Hit, rules: RuleSet) -> Severity:
+    is_bystander = hit.record.kind.is_bystander and not isinstance(hit.rule, HistoryRule)
+    return Severity.WARNING if is_bystander or hit.problem.may_be_right else rules.severity(hit.rule.name)
+
+
 def findings(hits: Iterable[Hit], rules: RuleSet) -> list[Finding]:
-    return [finding(hit, rules.severity(hit.rule.name)) for hit in hits]
+    return [finding(hit, _severity(hit, rules)) for hit in hits]
 
 
 def lint(world: World, unit: Unit, only: Wanted | None = None) -> Result:

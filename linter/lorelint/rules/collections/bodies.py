@@ -1,5 +1,6 @@
 """The links and headings in a body."""
 
+import re
 import shlex
 from collections.abc import Iterator
 
@@ -46,6 +47,8 @@ def _no_file(link: Link, record: Record, world: _World) -> Problem:
     hint = "Correct the link, or add that file. One that git ignores does not count."
     if link.name.startswith("www."):
         hint = "If it is a web address, put `https://` before it."
+    elif not link.is_wiki and (line := re.fullmatch(r"(.+):(\d+)", link.name)):
+        hint = f"To link to a line, write {quoted(f'{line[1]}#L{line[2]}', 300)}."
     elif close := nearest(name.removesuffix(".md"), world.file_names("")):
         path = world.wikilink_target(f"{parent(record.path)}\0{close}")
         if path != record.path and (meant := _name_for(path, link, record, world)):
