@@ -21,7 +21,12 @@ nav:
           - guides/hook.md
           - guides/pull-requests.md
           - guides/rescue.md
+      - Any content:
           - guides/collections.md
+          - recipes/vault.md
+          - recipes/decisions.md
+          - recipes/database.md
+          - recipes/agent-notes.md
           - guides/infer.md
       - Engines and agents:
           - guides/engine.md

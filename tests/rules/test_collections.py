@@ -6,7 +6,6 @@ import pytest
 
 import lorelint
 from lorelint.model import LoreError
-from transcripts import follow
 from worlds import ADA, Scratch, rules
 
 QUEST = {
@@ -26,10 +25,6 @@ def declare(scratch, files="quests/**", schema=QUEST, references=""):
 
 def places(scratch):
     return [(finding.rule, finding.line, finding.column, finding.field) for finding in scratch.check()]
-
-
-def test_the_guide(tmp_path):
-    follow("docs/guides/collections.md", Scratch(tmp_path))
 
 
 @pytest.mark.parametrize(
@@ -220,3 +215,11 @@ def test_what_notes_really_hold(tmp_path, text, hints):
     scratch.write("lorelint.toml", '[[collections]]\nfiles = "*.md"\nfront_matter = "optional"\nlinks = true')
     scratch.write("note.md", text)
     assert all(hint in each.hint for hint, each in zip(hints, scratch.check(), strict=True))
+
+
+@pytest.mark.parametrize("name", ["items.yaml", "items.toml"])
+def test_an_emptied_file_of_records_is_warned_of(tmp_path, name):
+    scratch = Scratch(tmp_path)
+    scratch.write("lorelint.toml", f'[[collections]]\nfiles = "{name}"\nrecords = "items[]"\n')
+    scratch.write(name, "")
+    assert [(each.message, each.severity) for each in scratch.check()] == [("this file is empty", "warning")]

@@ -12,6 +12,15 @@ def note(body="Words.", **fields):
     return f"---\n{header}---\n\n{body}\n"
 
 
+def quests():
+    items = ("golden-egg", "lantern", "old-key", "rope")
+    files = {f"items/{name}.md": "Heavier than it looks.\n" for name in items}
+    for n in range(12):
+        fields = {"status": ("open", "done")[n % 2], "level": n + 1, "rewards": f"[{items[n % 4]}]"}
+        files[f"quests/act-{n % 2 + 1}/errand-{n}.md"] = note(**fields)
+    return files
+
+
 def vault():
     files = {
         ".obsidian/app.json": "{}",

@@ -186,6 +186,9 @@ class Reader:
             said, found = quoted(self.kind.collection and self.kind.collection.records), []
             message = f"this file holds no records at {said}"
             whole.faults += (Fault("missing-field", Place(), message, _records_hint(data, path)),)
+        elif not whole.text.strip():
+            hint = "If it has lost its records, put them back. If it has none yet, all is well."
+            whole.faults += (Fault("missing-field", Place(), "this file is empty", hint, may_be_right=True),)
         if not found or not whole.regions:
             return
         syntax, start, end, *_ = whole.regions[0]

@@ -133,8 +133,7 @@ def invalid_date(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]:
     `lorelint fix` respells a date that starts with a four-digit year, or that the file's name confirms.
     """
     keys = fault.place.keys
-    problem = _remedy(fault, record, unit, date_readings(str(value_at(record.data, keys)), record, keys))
-    yield problem._replace(may_be_right=fault.may_be_right)
+    yield _remedy(fault, record, unit, date_readings(str(value_at(record.data, keys)), record, keys))
 
 
 @fault_rule("unknown-field", Severity.WARNING, repair=UNSAFE)

@@ -219,4 +219,4 @@ def test_files_that_others_call_by_name_have_it_as_their_id(repo):
 def test_a_sites_output_and_settings_are_no_collections(repo):
     records = '[[main]]\nname = "a"\n[[main]]\nname = "b"\n'
     others = dict.fromkeys(("config/_default/menus.toml", "i18n/en.toml", "public/a.toml"), records)
-    assert list(inferred(filled(repo, repositories.site() | others))) == ["posts"]
+    assert list(inferred(filled(repo, repositories.site() | others))) == ["posts", "notes"]

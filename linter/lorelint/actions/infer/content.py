@@ -132,7 +132,7 @@ def patterns_for(snapshot: Snapshot, paths: Sequence[str], is_open: bool) -> tup
 
 
 def patterns_for_loose(snapshot: Snapshot, paths: Sequence[str], held: Set[str]) -> tuple[str, ...]:
-    """A note that lies among the files `held` by another collection is named, since new ones there are its."""
+    """A note among the files `held` by another collection is named, so that no new one is in both."""
     shared = set(map(parent, held - set(paths))) - {""}
     among = [path for path in paths if parent(path) in shared]
     rest = [path for path in paths if parent(path) not in shared]

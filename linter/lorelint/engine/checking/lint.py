@@ -78,7 +78,10 @@ def hits_in(records: list[Record], unit: Unit, rules: RuleSet) -> list[Hit]:
         alike[tuple(record.fields) if type(record.fields) is dict else ()].append(record)
         for fault in record.faults:
             if teller := rules.for_faults.get(fault.rule):
-                found += [Hit(teller, record, problem) for problem in teller.check(fault, record, unit)]
+                found += [
+                    Hit(teller, record, problem._replace(may_be_right=fault.may_be_right))
+                    for problem in teller.check(fault, record, unit)
+                ]
     for fields, group in alike.items():
         for rule in rules.for_records(group[0].kind.name, fields):
             check = rule.check
