@@ -10,8 +10,9 @@ from lorelint.changes.matching import Matching
 from lorelint.lore.names import is_id, slugified
 from lorelint.lore.prose import composed
 from lorelint.records.config import Config
+from lorelint.records.file_names import id_at
 from lorelint.records.record import File
-from lorelint.records.references import Event, Npc, Target
+from lorelint.records.references import Event, Npc, Records, Target
 from lorelint.records.units import Folder, Unit
 from lorelint.records.world import World
 from lorelint.sources.snapshot import Entry, base_name, parent, with_parents, within
@@ -135,6 +136,17 @@ class Change:
         return moves(*self.collected, self.base, self.head_as_base, self.moved)
 
     @cached_property
+    def record_ids(self) -> dict[tuple[str, str], str]:
+        """By collection and old path, the id that a record takes from its file's recorded renaming."""
+        files = (file for file in self.collected[0] if not (file.kind.records or file.kind.format.is_lines))
+        renamed = ((file, self._moves[file.path]) for file in files if file.path in self._moves)
+        return {
+            (file.kind.key, file.path): new_id
+            for file, path in renamed
+            if composed(path) == self.moved(file.path) and (new_id := id_at(self.base.read(file), path))
+        }
+
+    @cached_property
     def _origins(self) -> dict[str, str]:
         return {new: old for old, new in self._moves.items()}
 
@@ -161,6 +173,8 @@ class Change:
         """
         if (path := target.path_of(value, source, self.base)) is None:
             return [value]
+        if isinstance(target, Records) and (new_id := self.record_ids.get((target.collection, path))):
+            return [new_id]
         paths, owner = [self.path_now(path)], self.base.folder_of(path)
         if isinstance(target, Event) and owner and owner in self.folders:
             split = (heirs for old, heirs in self.matching(owner).heirs.items() if old.path == path)

@@ -1,13 +1,15 @@
 """What a record's references and links may become: they follow a renaming, and a safe fix mends them."""
 
 from collections.abc import Iterator
+from itertools import repeat
 
 from lorelint.changes.change import Change
 from lorelint.changes.versions import body
 from lorelint.documents.links import Link, links_in
 from lorelint.documents.text import spliced
 from lorelint.model import KeyPath
-from lorelint.records.links import names_for
+from lorelint.records.file_names import id_field
+from lorelint.records.links import has_links, links_in_fields, names_for
 from lorelint.records.record import Record
 from lorelint.records.references import Reference, references, retargeted
 from lorelint.sources.snapshot import base_name
@@ -36,13 +38,18 @@ def followed(change: Change, record: Record) -> dict[KeyPath, list[object]]:
             chosen = [(reference, values[min(choice, len(values) - 1)]) for reference, values in parts]
             for keys, value in retargeted(chosen).items():
                 found.setdefault(keys, []).append(value)
+    if record.kind.collection and (new_id := change.record_ids.get((record.kind.key, record.path))):
+        found |= {keys: [value] for keys, value in id_field(record, new_id).items()}
+    for keys, text, link in links_in_fields(record.data) if has_links(record.kind) else ():
+        for name in _names_now(change, link, record.path, change.path_now(record.path)):
+            found.setdefault(keys, []).append(spliced(text, [((link.start, link.name_end), name)]))
     return found
 
 
-def _destinations(change: Change, link: Link, old: Record, new: Record) -> Iterator[str]:
+def _destinations(change: Change, link: Link, source: str, source_now: str) -> Iterator[str]:
     """Where a link may be made to lead. Nowhere, if it still leads where it did."""
     then, now = change.base.link_targets, change.head_as_base.link_targets
-    was, reached = then.of(link, old.path), now.of(link, new.path)
+    was, reached = then.of(link, source), now.of(link, source_now)
     if was is not None and (moved := change.path_now(was)) != reached:
         yield moved
     if reached is None:
@@ -50,22 +57,27 @@ def _destinations(change: Change, link: Link, old: Record, new: Record) -> Itera
         yield from filter(None, (now.only(name), (only := then.only(name)) and change.path_now(only)))
 
 
+def _names_now(change: Change, link: Link, source: str, source_now: str) -> Iterator[str]:
+    """The names that a link may be given instead of its own."""
+    targets = change.head_as_base.link_targets
+    for path in _destinations(change, link, source, source_now) if link.name else ():
+        names = names_for(path, source_now, link)
+        yield from (name for name in names if targets.of(link._replace(name=name), source_now) == path)
+
+
 def relinked(change: Change, old: Record, new: Record) -> str:
     """The old body, with the new one's name in each link that followed its file."""
-    text, targets = body(old), change.head_as_base.link_targets
-    olds, news = links_in(text), links_in(now := body(new))
+    text, now, targets = body(old), body(new), change.head_as_base.link_targets
+    olds, news, edits = links_in(text), links_in(now), []
     written = {(link.is_wiki, link.name): now[link.start : link.name_end] for link in news}
-    edits = []
-    for index, link in enumerate(olds):
-        twin = news[index] if len(olds) == len(news) else None
+    # Links can be told by their order only if there are as many as before.
+    for link, twin in zip(olds, news if len(olds) == len(news) else repeat(None), strict=False):
         if not link.name or (twin and twin.name == link.name):
             continue
-        for path in _destinations(change, link, old, new):
-            if twin and targets.of(twin, new.path) == path:
-                edits.append(((link.start, link.name_end), now[twin.start : twin.name_end]))
-                break
-            names = (name for name in names_for(path, new.path, link) if (link.is_wiki, name) in written)
-            if name := next((n for n in names if targets.of(link._replace(name=n), new.path) == path), None):
-                edits.append(((link.start, link.name_end), written[link.is_wiki, name]))
-                break
+        if twin and targets.of(twin, new.path) in _destinations(change, link, old.path, new.path):
+            edits.append(((link.start, link.name_end), now[twin.start : twin.name_end]))
+            continue
+        names = (written.get((link.is_wiki, name)) for name in _names_now(change, link, old.path, new.path))
+        if name := next(filter(None, names), None):
+            edits.append(((link.start, link.name_end), name))
     return spliced(text, edits)

@@ -10,8 +10,8 @@ from lorelint.documents.text import composed
 _UNSPACED = r"\u0e00-\u0eff\u2e80-\u9fff"
 _WORD = re.compile(
     # A list's numbers move when it gains an item. A sign, an emoji and a Chinese character are words.
-    rf"^[ \t>]*+\d{{1,9}}[.)](?=\s)|((?:(?<![\w-])-(?=\d))?[^\W_{_UNSPACED}]++"
-    r"|[^\x00-\xbf\s\u2000-\u206f\u3000-\u303f\ufe0f-\uff20])",
+    rf"^[ \t>]*+\d{{1,3}}[.)](?=\s)|((?:(?<![\w-])-(?=\d))?[^\W_{_UNSPACED}]++"
+    r"|[$%¢£¥§°±]|[^\x00-\xbf\s\u2000-\u206f\u3000-\u303f\ufe0f-\uff20])",
     re.MULTILINE,
 )
 _MOST_PAIRS = 400_000_000

@@ -1,7 +1,7 @@
 """Which record stands for each of the base's, in a collection whose files hold many."""
 
 from bisect import bisect_left
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Hashable, Iterable, Iterator
 from itertools import islice
 
@@ -107,27 +107,25 @@ class Items:
         positions: dict[Hashable, list[int]] = {}
         for index in range(cursor, len(news)):
             positions.setdefault(self._key(news[index]), []).append(index)
-        keys, most = list(map(self._key, olds)), len(news)
-        wanted = {index for key in set(keys) for index in positions.get(key, ())}
+        keys, tries = list(map(self._key, olds)), len(news)
+        times = Counter(keys)
+        wanted = {index for key in times for index in positions.get(key, ())}
         for old, key in zip(olds, keys, strict=True):
             same = positions.get(key, [])
-            first = bisect_left(same, cursor)
-            later: Iterable[int] = map(same.__getitem__, range(first, len(same)))
-            if self._is_faulty(old):
-                later = range(cursor, len(news))
-            found = next((i for i in islice(later, most) if not self._edits(old, news[i])), None)
+            ahead = range(bisect_left(same, cursor), len(same))
+            later = range(cursor, len(news)) if self._is_faulty(old) else (same[at] for at in ahead)
+            found = next((at for at in islice(later, tries) if not self._edits(old, news[at])), None)
             if found is not None:
                 cursor = found + 1
                 continue
-            most = 2  # A search that fails has passed over all the rest, which only one may do.
-            if first < len(same) or (
-                not same and cursor < len(news) and cursor not in wanted and _resembles(old, news[cursor])
-            ):
+            tries = 2  # A search that fails passes over all the rest, and one loss refuses the change.
+            is_newcomer_next = not same and cursor < len(news) and cursor not in wanted
+            if ahead or (is_newcomer_next and _resembles(old, news[cursor])):
+                cursor = same[ahead[0]] if ahead else cursor
                 yield from self._edits(old, news[cursor]) or [EntryLost(old, Fate.GONE)]
                 cursor += 1
             else:
-                is_moved = bool(same) and keys.count(key) <= len(same) if len(keys) < 1000 else False
-                yield EntryLost(old, Fate.MOVED if is_moved else Fate.GONE)
+                yield EntryLost(old, Fate.MOVED if times[key] <= len(same) else Fate.GONE)
 
     def _take(self, old: Record, among: deque[Record] | None, frees_id: bool = False) -> bool:
         """Claims the first of some records that has lost nothing of `old`."""
@@ -141,9 +139,10 @@ class Items:
 
     def _by_name(self, olds: list[Record], news: list[Record]) -> Iterator[Loss]:
         def spot(record: Record) -> Hashable:
-            return record.path, record.keys[:-1], record.id, repr(held(record))
+            name = record.position if record.id is None else record.id
+            return record.path, record.keys[:-1], name, repr(held(record))
 
-        # Of exact copies side by side, one is enough.
+        # Of exact copies that repeat an id, one is enough.
         left, unmatched = {spot(old): old for old in reversed(olds)}, list[Record]()
         kept = set[str | None]()
         for new in news:

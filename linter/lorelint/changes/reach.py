@@ -20,6 +20,8 @@ from lorelint.sources.snapshot import Entry, base_name, with_parents
 _ESCAPE = r"\\([xuU]|[[:space:]]*$)"
 # So can a link, with percent signs, entities or backslashes.
 _LINK_ESCAPE = r"%(2d|3[0-9]|[4-7][0-9a-f])|&#|\\[_-]"
+# In lower case, `İ` is an `i` with a dot after it.
+_NOT_PLAIN = r"(?:i\u0307|[^a-z0-9_-])+"
 _MOST_NAMES = 200
 
 
@@ -106,7 +108,7 @@ def _naming(change: Change, names: Set[str], escape: str = _ESCAPE) -> list[Unit
     if not names:
         return []
     # Quoting, folding and Unicode's normal forms all leave a name's longest plain stretch as it is.
-    words = {max(re.split(r"[^a-z0-9_-]+", composed(name).lower()), key=len) for name in names}
+    words = {max(re.split(_NOT_PLAIN, composed(name).lower()), key=len) for name in names}
     head, is_searchable = change.head, all(words) and len(words) <= _MOST_NAMES
     paths = change.search("|".join((escape, *sorted(words)))) if is_searchable else None
     if paths is None:

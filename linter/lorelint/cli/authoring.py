@@ -146,12 +146,15 @@ def growth(npc: str, memory: str, trait: str, drift: str) -> int:
 
 
 @click.command()
-@click.argument("old", metavar="MEMORY_PATH|NPC")
-@click.argument("name", metavar="NEW_SLUG|NEW_ID")
+@click.argument("old", metavar="FILE|NPC")
+@click.argument("name", metavar="NEW_NAME")
 @click.option("--reason", metavar="TEXT", help="Why. If it is published, reviewers see this with the change.")
 @diff_option
 def rename(old: str, name: str, reason: str | None, diff: bool) -> int:
-    """Rename a memory or an NPC, and every reference to it.
+    """Rename a memory, an NPC or a collection's file, and every reference and link to it.
+
+    A memory takes a new slug, and an NPC a new id. A collection's file stays in its folder, and needs no
+    ending in NEW_NAME.
 
     If it is published, the renaming is recorded as an amendment, so that it can be committed.
 
@@ -159,6 +162,7 @@ def rename(old: str, name: str, reason: str | None, diff: bool) -> int:
     Examples:
       lorelint rename mira-holt mira-reed --reason "She married"
       lorelint rename world/town/npcs/mira-holt/memories/0003-04-12_fire.md barn-fire
+      lorelint rename places/Mire.md "The Fen"
     """
     return tell(lorelint.rename(".", old, name, reason=reason, diff=diff))
 

@@ -18,7 +18,7 @@ _CODE_OR_COMMENT = regex(
 _DEFINITION = regex(r"\[[^\[\]]++\]:\s*+<?([^\s>]++)>?(?:\s++[\"'(](.*)[\"')])?")
 _LIST_NUMBER = regex(r"^[ \t>]*+\d{1,9}[.)](?=\s)", re.MULTILINE)
 _LIST_MARK = regex(r"^[ \t>]*+(?:[-+*]|\d{1,9}[.)])(?!\S)", re.MULTILINE)
-_BLOCK_MARK = regex(r"^(?:[ \t]*+[-+*>#|~`\d]| {4}| *\t)", re.MULTILINE)
+_BLOCK_MARK = regex(r"^(?:[ \t]*+[-+*>#|~`=:\d]| {4}| *\t)", re.MULTILINE)
 _NUMBER = regex(rb"\s*+(\d+)")
 _WORD = regex(r"[^\W_]+")
 _STYLES = ("Emphasis", "Strong", "Strikethrough")

@@ -1,5 +1,6 @@
 """Moves files and folders in a workspace, and carries every reference and link along."""
 
+from collections.abc import Mapping
 from functools import cached_property
 
 from lorelint.documents.text import composed, decode, encode_like
@@ -29,7 +30,8 @@ class Renamer:
         """The references as they were before any of the renamings."""
         return ReferenceIndex(self.world, self._about)
 
-    def move(self, old: str, new: str) -> None:
+    def move(self, old: str, new: str, ids: Mapping[str, str] | None = None) -> None:
+        """`ids` has the new id of the file's record, by collection, if that changes with its name."""
         is_folder = entry_at(self.workspace.overlay, old) is Entry.FOLDER
         incoming = (
             self.index.into(old) if is_folder else ((composed(old), each) for each in self.index.to(old))
@@ -38,6 +40,7 @@ class Renamer:
         for path, reference in incoming:
             record, keys, was = reference.record, reference.keys, reference.value
             value = reference.target.value_of(new + path[len(composed(old)) :], was)
+            value = (ids or {}).get(reference.naming.to, value)
             if value is None:
                 raise Refused(
                     f"`{dotted(keys)}` in {record.path} names {path}, and has no way to name it at {new}. "

@@ -39,7 +39,7 @@ def add_amendment(
 
 
 def is_published(project: Project, path: str) -> bool:
-    """Whether a memory or an NPC's folder on disk stands for one that history guards."""
+    """Whether a file or an NPC's folder on disk stands for one that is published."""
     if find_repository(project.root) is None:
         return False
     with open_change(project) as change:

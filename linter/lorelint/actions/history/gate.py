@@ -10,7 +10,7 @@ from itertools import filterfalse
 
 from lorelint.actions.arguments import checked
 from lorelint.actions.history.past import earlier_versions
-from lorelint.actions.history.roots import config_of, root_in
+from lorelint.actions.history.roots import config_of, moved_into, root_in
 from lorelint.changes.change import Change
 from lorelint.engine.checking.run import Progress, check_world
 from lorelint.engine.gating.judging import changed_paths, judge
@@ -28,6 +28,7 @@ from lorelint.sources.git.objects import Objects, hidden, index
 from lorelint.sources.git.repository import GitError, Repository, ignored_paths, repository
 from lorelint.sources.overlay import Overlay
 from lorelint.sources.snapshot import Entry, Snapshot, entry_at, is_under, walk
+from lorelint.wording import quoted
 
 
 def project_in(objects: Objects, commit: str | None, later: Checkout | None = None) -> Checkout:
@@ -100,6 +101,19 @@ def _require_submodules(then: World, after: Snapshot, touched: set[str] | None) 
                 "cannot be judged. Run `git fetch` inside it, with `--unshallow` if it is shallow. "
                 "To remove it, first publish a change that lists it under `exclude`."
             )
+
+
+def _with_cause(report: Report, change: Change) -> Report:
+    """To a check that still looks at its old place, a project that has moved seems to be deleted."""
+    folder = moved_into(change.base, change.head) if report.findings else None
+    if folder is None:
+        return report
+    hint = (
+        f"The whole project has moved into the folder {quoted(folder, 300)}, and lorelint is looking at its "
+        f"old place. Run it with {quoted(shlex.join(('-C', folder)), 300)}, and add that to the hook's "
+        "`args` in .pre-commit-config.yaml."
+    )
+    return Report(report.files, tuple(each._replace(hint=hint) for each in report.findings))
 
 
 @contextmanager
@@ -204,7 +218,7 @@ def check_change(
                 project.existing(path)
         if not (change.head.has_content() or change.base.has_content()):
             raise project.no_content(change.head)
-        report = judge(change, everything, progress)
+        report = _with_cause(judge(change, everything, progress), change)
     return Report(
         report.files, tuple(each for each in report.findings if not asked or is_under(each.path, asked))
     )

@@ -1,5 +1,6 @@
 """Where the project was in an earlier commit, since its folder may have been renamed or moved."""
 
+from collections import Counter
 from collections.abc import Callable
 
 from lorelint.model import LoreError
@@ -9,7 +10,7 @@ from lorelint.rules import RULES
 from lorelint.settings import OWN_FILE, SHARED_FILE, Settings
 from lorelint.sources.git.checkout import Checkout
 from lorelint.sources.git.repository import GitError
-from lorelint.sources.snapshot import Snapshot, base_name, walk
+from lorelint.sources.snapshot import Snapshot, base_name, parent, walk, with_parents
 
 
 def config_of(snapshot: Snapshot) -> Config:
@@ -64,3 +65,15 @@ def root_in(commit: Checkout, prefix: str, later: Callable[[], Snapshot]) -> str
         if most < shares[prefix] == max(shares.values()):
             best, most = root, shares[prefix]
     return best
+
+
+def moved_into(then: World, now: World) -> str | None:
+    """The folder below the root to which most of a project's files went, if the root has none left."""
+    if now.has_content():
+        return None
+    olds = {file.path for unit in then.units for file in unit.files}
+    news = (path for path, _ in walk(now.snapshot, "") if not then.entry(path))
+    folders = Counter(
+        folder for path in news for folder in with_parents([parent(path)]) if path[len(folder) + 1 :] in olds
+    )
+    return next((folder for folder, count in folders.most_common(1) if 2 * count > len(olds)), None)

@@ -6,14 +6,12 @@ from lorelint.documents.field_path import FieldPath
 from lorelint.documents.formats import BY_NAME
 from lorelint.documents.text import composed
 from lorelint.model import Place, Severity, dotted
+from lorelint.records.file_names import SLOT
 from lorelint.records.record import Record
 from lorelint.records.units import Unit
-from lorelint.regex import regex
 from lorelint.rules.remedies import fits
 from lorelint.rules.rule import Problem, rule
 from lorelint.wording import choices, listed, quoted
-
-_SLOT = regex(r"\{([^{}]+)\}")
 
 
 @rule("unknown-format", Severity.WARNING, "unknown")
@@ -65,11 +63,11 @@ def name_mismatch(record: Record, unit: Unit) -> Iterator[Problem]:
     if not template or not record.fields:
         return
     found = {
-        name: next(FieldPath.of(name).values(record.fields), ((), None)) for name in _SLOT.findall(template)
+        name: next(FieldPath.of(name).values(record.fields), ((), None)) for name in SLOT.findall(template)
     }
     if any(value is None for _, value in found.values()):
         return
-    pieces = [_SLOT.sub(lambda slot: record.as_text(*found[slot[1]]), piece) for piece in template.split("*")]
+    pieces = [SLOT.sub(lambda slot: record.as_text(*found[slot[1]]), piece) for piece in template.split("*")]
     wanted = "*".join(pieces)
     name = "/".join(composed(record.path).split("/")[-wanted.count("/") - 1 :])
     if not fits([piece.casefold() for piece in pieces], name.casefold()):

@@ -30,7 +30,7 @@ def _replacements(change: Change, path: str) -> list[str]:
     from rapidfuzz.fuzz import ratio
     from rapidfuzz.process import extractOne
 
-    old, new = _entries(change.base, path), _entries(change.head_as_base, path)
+    old, new = _entries(change.base, change.path_before(path) or path), _entries(change.head_as_base, path)
     gone = [text[:_COMPARED_OF_A_LINE] for key, text in old.items() if key not in new]
     fresh = {key: text[:_COMPARED_OF_A_LINE] for key, text in new.items() if key not in old}
     if len(fresh) <= len(gone):
@@ -65,7 +65,9 @@ def amended(change: Change, findings: list[Finding]) -> list[Finding]:
     every = [*(each for each in reversed(change.amendments) if not each.to), *unstaged]
     staged = len(every) - len(unstaged)
     for index, each in enumerate(every):
-        by_path.setdefault(each.path, []).append(index)
+        # A file takes its amendments along when it is renamed.
+        for path in {each.path, change.moved(each.path)}:
+            by_path.setdefault(path, []).append(index)
     entries = cache(lambda path: _entries(change.head_as_base, path))
 
     def judged(finding: Finding) -> Finding:

@@ -40,6 +40,10 @@ class _Version(NamedTuple):
         """A collection's record stays the same one when it moves to another file or folder."""
         return (self.record.kind.collection and self.record.id) or self.place()
 
+    def file(self) -> Hashable:
+        """A file that is one record stays the same one under another id."""
+        return self.place() if self.record.kind.records or self.record.kind.format.is_lines else self.path
+
     def says(self) -> object:
         return [self.record.data, meaning(self.record.prose or "")]
 
@@ -73,7 +77,7 @@ def _versions(change: Change, world: World, on: str) -> list[_Version]:
 
 def _pairs(olds: list[_Version], news: list[_Version]) -> Iterator[tuple[_Version, _Version]]:
     """The surest matches are made first. Records that nothing tells apart are matched in their order."""
-    for key in (_Version.content, _Version.place, _Version.name):
+    for key in (_Version.content, _Version.place, _Version.name, _Version.file):
         waiting, left = defaultdict[Hashable, deque[_Version]](deque), []
         for old in olds:
             waiting[key(old)].append(old)
