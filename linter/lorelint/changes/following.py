@@ -74,7 +74,7 @@ def relinked(change: Change, old: Record, new: Record) -> str:
     for link, twin in zip(olds, news if len(olds) == len(news) else repeat(None), strict=False):
         if not link.name or (twin and twin.name == link.name):
             continue
-        if twin and targets.of(twin, new.path) in _destinations(change, link, old.path, new.path):
+        if twin and targets.of(twin, new.path) in set(_destinations(change, link, old.path, new.path)):
             edits.append(((link.start, link.name_end), now[twin.start : twin.name_end]))
             continue
         names = (written.get((link.is_wiki, name)) for name in _names_now(change, link, old.path, new.path))

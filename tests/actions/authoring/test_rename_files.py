@@ -43,6 +43,7 @@ def vault(tmp_path):
     scratch.write(SETTINGS, VAULT)
     scratch.write(MIRE, "# Mire\n\nSee [[Mire#Mire]] and [[Hill]].\n")
     scratch.write("places/Hill.md", "# Hill\n")
+    scratch.write("places/draft-bog.md", "# Bog\n")
     scratch.write(LOG, ENTRY.format("Mire", "Mire"))
     scratch.write(SHOPS, SHOP.format("Mire"))
     scratch.commit()

@@ -103,3 +103,13 @@ def test_a_root_whose_name_the_disk_gives_decomposed(top):
     root = game.root.rename(top.root / unicodedata.normalize("NFD", "café"))
     for options in ({"staged": True}, {"base": "main"}):
         assert rules(check_change(root, **options).findings) == ["memory-rewritten"]
+
+
+def test_a_check_at_the_old_place_says_where_the_project_went(top):
+    project(top, "")
+    top.commit()
+    move(top, "", "my game")
+    found = top.staged()
+    assert "memory-deleted" in rules(found) and all("`-C 'my game'`" in each.hint for each in found)
+    shutil.rmtree(top.root / "my game")
+    assert not any("has moved" in each.hint for each in top.staged())

@@ -6,7 +6,7 @@ import pytest
 
 import lorelint
 from gates import SETTINGS, change, errors, in_memory, objections
-from lorelint.engine.gating.judging import history_findings
+from lorelint.engine.gating.judging import history_findings, judge
 from worlds import Scratch
 
 
@@ -59,12 +59,10 @@ def test_records_in_a_file(keys, after, passes):
 
 def test_each_record_is_named_at_its_own_line():
     found = judged(BY_ID, {"a.yaml": items(EGG, HEN, FOX)}, {"a.yaml": items(FOX, EGG | {"price": 2})})
+    lead, held = "this record is append-only, but", json.dumps(HEN)
     assert sorted((each.line, each.message) for each in found) == [
-        (3, 'item "egg": this record is append-only, but `price` was `1`, and is now `2`'),
-        (
-            3,
-            f'this file is append-only, but item "hen" is gone. It was on line 3, and held `{json.dumps(HEN)}`',
-        ),
+        (3, f'item "egg": {lead} `price` was `1`, and is now `2`'),
+        (3, f'item "hen": {lead} it is gone. It was on line 3, and held `{held}`'),
     ]
 
 
@@ -99,7 +97,7 @@ def test_a_large_file_is_guarded_whether_or_not_it_is_within_the_limit(size):
 
     assert judged((*BY_ID, size), file(EGG, HEN), file(HEN, FOX, EGG)) == []
     [found] = judged((*BY_ID, size), file(EGG, HEN), file(HEN))
-    assert 'item "egg" is gone' in found.message
+    assert found.message.startswith('item "egg"') and "is gone" in found.message
 
 
 @pytest.mark.parametrize("fences", ["", "---\nby: Ada\n---\n", "+++\nby = 'Ada'\n+++\n"])
@@ -262,3 +260,11 @@ def test_a_house_rule_sees_each_record_beside_its_own_past(keys, before, after, 
     )
     found = judged((*keys, 'mutable = ["price", "id"]', rule), {"a.yaml": before}, {"a.yaml": after})
     assert [each.line for each in found if each.rule == "dearer"] == lines
+
+
+@pytest.mark.parametrize("naming", ["---\nat: İz\n---\n", "---\nn: 1\n---\n[[İz]]\n"])
+def test_the_gate_finds_what_names_a_deleted_file_with_a_dotted_capital(naming):
+    keys = 'name = "notes"\nfiles = "*.md"\nlinks = true\nreferences = { at = "notes" }'
+    after = {SETTINGS: f"[[collections]]\n{keys}", "a.md": naming}
+    found = judge(in_memory(after | {"İz.md": "---\nn: 1\n---\n"}, after, {"İz.md"})).findings
+    assert [each.path for each in found] == ["a.md"]

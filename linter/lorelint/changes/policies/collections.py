@@ -72,7 +72,18 @@ class CollectionPolicy(Policy):
             sound = words(spliced(text, [(part, "") for part in parts]))
             if not survives(sound, [] if now is ABSENT else words(spelled(now))):
                 faulty.discard(keys)
+        if old.kind.id and old.id != new.id and self._leaves_id_to_another(old):
+            faulty.update(keys for keys, _ in old.kind.id.values(old.data))
         return leeway._replace(faulty=faulty, unknown=unknown, grows=old.kind.is_growing)
+
+    def _leaves_id_to_another(self, old: Record) -> bool:
+        """Whether a file repeated another's id, which that one keeps. `Items` sees to many in one file."""
+        if old.id is None or old.kind.records or old.kind.format.is_lines:
+            return False
+        keeper = self.change.head_as_base.catalogs[old.kind.key].path_of(old.id)
+        catalog = self.change.base.catalogs[old.kind.key]
+        file = catalog.files.get(self.change.path_before(keeper) or "") if keeper else None
+        return file is not None and file.path != old.path and next(catalog.records(file)).id == old.id
 
     def fields(self, old: Record, new: Record, leeway: Leeway, is_rebuilt: bool = False) -> Iterator[Loss]:
         # Markdown that is all text may gain front matter.

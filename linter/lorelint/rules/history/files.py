@@ -62,7 +62,8 @@ def _record_lost(loss: EntryLost, path: str, last_line: int, lead: str, hint: st
     """It is reported where it stood, as far as the file still reaches."""
     old, line = loss.old, loss.old.line_of(Place())
     what = "is out of its order" if loss.fate is Fate.MOVED else "is gone"
-    message = f"{lead}{old.label or 'a record'} {what}. It was on line {line}, and held "
+    who = f"{old.label}: {_lead(old, lead)}it" if old.label else f"{lead}a record"
+    message = f"{who} {what}. It was on line {line}, and held "
     problem = Problem(Place(), message + quoted(held(old), _LONGEST), hint)
     offending = digest([held(old), old.label if old.id else None, loss.fate is Fate.MOVED])
     place = Record(path, old.name, old.kind, line=max(min(line, last_line), 1))
