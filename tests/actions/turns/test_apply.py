@@ -82,6 +82,14 @@ def test_what_is_absent_defaults_as_in_new_memory_even_after_a_repair(world):
     assert applied.mended == ("date-mismatch", "invalid-field")
 
 
+def test_a_blank_says_nothing(world):
+    reply = turn(tags=["", "barn", None], wounds=None, subject="") | {
+        "current_state": " ",
+        "tendencies": [""],
+    }
+    assert apply(world, reply).written == (OWN, RUMOR) and fields(world, OWN)["tags"] == ["barn"]
+
+
 def test_slips_and_aliases_are_mended(world):
     world.write("lorelint.toml", '[aliases]\ntype = { dream = "observation" }\nsubject = { "*" = "town" }\n')
     wound = {"trait": "Trust", "drift": "−0,05"}
@@ -159,7 +167,7 @@ def test_a_reply_that_is_no_turn(world, reply, words):
         ({"memories": [*turn()["memories"], 3]}, "memories[1]", "invalid-field"),
         ({"memories": turn()["memories"] * 21}, "memories", "invalid-field"),
         ({"current_state": 4}, "current_state", "invalid-field"),
-        ({"tendencies": ["hums", None]}, "tendencies[1]", "invalid-field"),
+        ({"tendencies": ["hums", 4]}, "tendencies[1]", "invalid-field"),
         ({"core": {"temperament": "cold"}}, "core", "unknown-field"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 40 else "",

@@ -78,6 +78,12 @@ def test_with_nobody_to_tell_there_are_no_witnesses(world):
     assert not {"witnesses", "wounds"} & set(accepted(lorelint.turn_schema(world.root, "town")))
 
 
+def test_a_broken_soul_is_offered_only_memories(world):
+    world.edit(SOUL, "```lived", "```lively")
+    schema = lorelint.turn_schema(world.root, ADA)
+    assert list(schema["properties"]) == ["memories"] and "wounds" not in accepted(schema)
+
+
 @pytest.mark.parametrize("count", [115, pytest.param(5000, marks=pytest.mark.slow)])
 def test_a_crowded_world(world, count):
     for number in range(count):

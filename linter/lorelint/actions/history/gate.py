@@ -13,7 +13,7 @@ from lorelint.actions.history.past import earlier_versions
 from lorelint.actions.history.roots import config_of, moved_into, root_in
 from lorelint.changes.change import Change
 from lorelint.engine.checking.run import Progress, check_world
-from lorelint.engine.gating.judging import changed_paths, judge
+from lorelint.engine.gating.judging import changed_files, changed_paths, judge
 from lorelint.engine.project import Project, StrPath
 from lorelint.model import LoreError, Report, UsageError, argument
 from lorelint.records.config import Config
@@ -27,7 +27,7 @@ from lorelint.sources.git.checkout import Checkout, Sparse
 from lorelint.sources.git.objects import Objects, hidden, index
 from lorelint.sources.git.repository import GitError, Repository, ignored_paths, repository
 from lorelint.sources.overlay import Overlay
-from lorelint.sources.snapshot import Entry, Snapshot, entry_at, is_under, walk
+from lorelint.sources.snapshot import Entry, Snapshot, entry_at, is_under
 from lorelint.wording import quoted
 
 
@@ -150,8 +150,7 @@ def open_change(
         then, now = World(before, config_of(before)), World(after, Config.of(after, RULES))
         touched = changed_paths(before, later).union(texts or ()) if later else None
         if within:
-            inside = (file for state in (before, after) for path in within for file, _ in walk(state, path))
-            touched = {*within, *inside}
+            touched = {*within, *(path for folder in within for path in changed_files(before, after, folder))}
         _require_submodules(then, after, touched)
         if staged:
             now.disk = cache(lambda: World(project.disk(), now.config))

@@ -116,8 +116,10 @@ def _require_kept_by_git(workspace: ProjectWorkspace, subjects: Iterable[object]
 
 
 def _set_state(workspace: ProjectWorkspace, folder: Folder, name: str, value: object) -> None:
-    if folder.soul is None:
-        raise Refused(f"There is no {folder.soul_path} to keep {quoted(name)} in.")
+    if folder.soul is None or folder.soul.get("lived") is None:
+        raise Refused(
+            f"{quoted(name)} cannot be set, since {folder.soul_path} has no readable `lived` block."
+        )
     if folder.soul.get("lived", name) != value:
         workspace.set(folder.soul, {("lived", name): value})
 

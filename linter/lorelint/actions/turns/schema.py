@@ -87,10 +87,14 @@ class _TurnSchema:
             f"What {self.who} will remember of the scene: usually one memory, and none if nothing mattered."
         )
         fields = {"memories": _told({"type": "array", "items": _group(self._memory())}, about)}
-        for name in state_fields(self.config, self.folder):
+        for name in state_fields(self.config, self.folder) if self._can_change() else ():
             node = self._field(_soul_schema(self.config, self.folder), ("lived", name)) or {"type": "string"}
             fields[name] = _or_null(node | {"description": _STATE[name].format(who=self.who)})
         return _told(_group(fields), f"All that one scene does to {self.who}.")
+
+    def _can_change(self, *keys: str) -> bool:
+        """Whether a part of the `lived` block can be read. An NPC with a broken soul still takes memories."""
+        return not self.folder or bool(self.folder.soul and self.folder.soul.get("lived", *keys) is not None)
 
     def _one_of(self, kind: str, values: Sequence[object]) -> Node:
         """Any value of the kind, if the choices are too many to list."""
@@ -146,7 +150,7 @@ class _TurnSchema:
         # The source follows from the type, and a model that is asked for both makes them disagree.
         names = [name for name in memory_fields(self.config, self.folder) if name != "source"]
         people = self._people(names)
-        drifts = {} if self.is_town else {name: self._drifts(name) for name in _DRIFTS}
+        drifts = {name: self._drifts(name) for name in _DRIFTS if not self.is_town and self._can_change(name)}
         fields |= self._fields(self.memory, (), names)
         for name, node in people.items():
             fields[name] = node

@@ -54,12 +54,13 @@ def _is_blank(value: object) -> bool:
 
 def _without_blanks(value: Any, keys: KeyPath = ()) -> Any:
     """A model that must write every key has these ways to say nothing. A field's own value is left whole."""
+    if isinstance(value, list) and keys[-1] in ("tags", "tendencies"):
+        return [item for item in value if not _is_blank(item)]
     if isinstance(value, list):
         return [_without_blanks(item, (*keys, index)) for index, item in enumerate(value)]
     if isinstance(value, dict) and (len(keys) < 3 or keys[2] in DRIFT_LISTS):
-        return {
-            key: _without_blanks(item, (*keys, key)) for key, item in value.items() if not _is_blank(item)
-        }
+        inner = {key: _without_blanks(item, (*keys, key)) for key, item in value.items()}
+        return {key: item for key, item in inner.items() if not _is_blank(item)}
     return value
 
 

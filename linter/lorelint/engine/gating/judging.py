@@ -1,11 +1,13 @@
 """Judges a change: the history rules, and the findings that it adds."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from lorelint.changes.change import Change
 from lorelint.changes.comparison import Comparison
 from lorelint.changes.reach import altered_units, dependent_units
+from lorelint.documents.text import Malformed
 from lorelint.engine.checking.lint import Hit, findings, lint
 from lorelint.model import Finding, Report, in_order
 from lorelint.records.dependencies import staleness
@@ -14,7 +16,7 @@ from lorelint.rules.history import GUARDS
 from lorelint.rules.history.excuses import amended
 from lorelint.rules.rule import HistoryRule
 from lorelint.rules.ruleset import rules_of
-from lorelint.sources.snapshot import Entry, Snapshot, join
+from lorelint.sources.snapshot import Entry, Snapshot, join, walk
 
 if TYPE_CHECKING:
     from lorelint.editing.workspace import Workspace
@@ -36,6 +38,18 @@ def changed_paths(old: Snapshot, new: Snapshot) -> set[str]:
                 if entries != {Entry.FOLDER}:
                     found.add(path)
     return found
+
+
+def changed_files(old: Snapshot, new: Snapshot, folder: str) -> set[str]:
+    """The files below a folder that may differ between any two snapshots, found by reading them."""
+    before, after = dict(walk(old, folder)), dict(walk(new, folder))
+
+    def is_same(path: str) -> bool:
+        with suppress(Malformed):
+            return before.get(path) is after.get(path) is Entry.FILE and old.read(path) == new.read(path)
+        return False
+
+    return {path for path in before.keys() | after.keys() if not is_same(path)}
 
 
 def breaches(change: Change, rules: Iterable[HistoryRule] = GUARDS) -> Iterator[Hit]:
