@@ -151,7 +151,8 @@ class Since:
 
     def gaps(self) -> Iterator[Gap]:
         comparison = Comparison(self.change)
-        later = {(each.old.path, each.old.kind): each for each in [*comparison.lost(), *_harmed(comparison)]}
+        lacking: list[Outcome] = [*comparison.lost(), *_harmed(comparison)]
+        later = {(each.old.path, each.old.kind): each for each in lacking}
         for outcome in self._outcomes:
             if now := later.get((outcome.old.path, outcome.old.kind)):
                 yield from filter(None, [self._gap(outcome, now)])
@@ -170,7 +171,9 @@ class Since:
         if isinstance(outcome, Lost):
             return Gap(outcome, path, losses) if losses != [] else None
         if losses is None:
-            return Gap(outcome, path, outcome.losses)
+            # A file of records that the change emptied may since have gone with nothing more to lose.
+            is_all = old.kind.records and outcome.versions and not outcome.versions.new.items
+            return Gap(outcome, path, None if is_all else outcome.losses)
         lasting = _among(outcome.losses, losses)
         return Gap(outcome._replace(losses=lasting), path, _among(losses, lasting)) if lasting else None
 

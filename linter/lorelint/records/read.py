@@ -182,6 +182,8 @@ class Reader:
 
     def _items(self, whole: Record, data: Any, path: FieldPath) -> Iterator[Item]:
         found = list(path.values(data)) if data else []
+        if path.steps[-1] == "[]":  # In YAML, a list whose last item is taken out is left as null.
+            found = [(keys, value) for keys, value in found if value is not None or isinstance(keys[-1], int)]
         if (not found and data and not path.is_in(data)) or _is_no_list(found, path, whole):
             said, found = quoted(self.kind.collection and self.kind.collection.records), []
             message = f"this file holds no records at {said}"

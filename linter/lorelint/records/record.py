@@ -128,9 +128,13 @@ class Item(Record):
             self._nodes = {keys: node.shifted(start) for keys, node in self._locate(self.keys).items()}
         return self._nodes
 
-    def extent(self) -> Span:
+    def bounds(self) -> Span:
         spans = [span for node in self.nodes().values() for span in (node.key, node.value) if span]
-        return line_span(self.text, min(spans)[0])[0], line_span(self.text, max(end for _, end in spans))[1]
+        return min(spans)[0], max(end for _, end in spans)
+
+    def extent(self) -> Span:
+        start, end = self.bounds()
+        return line_span(self.text, start)[0], line_span(self.text, end)[1]
 
     def span(self, place: Place) -> Span | None:
         """What is not in the record, or is about all of it, stands at its start."""

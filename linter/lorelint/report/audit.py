@@ -58,7 +58,9 @@ def _summary(audit: Audit) -> str:
         return f"{examined}: nothing was lost or rewritten."
     left = sum(any(each.is_open for each in commit.findings) for commit in audit.commits)
     state = f"{left:,} {'is' if left == 1 else 'are'} left to undo" if left else "none is left to undo"
-    return f"{examined}: {found:,} lost or rewrote something, and {state}."
+    return (
+        f"{examined}: {found:,} lost or rewrote something, and {state}.{' Start with the last.' * (left > 1)}"
+    )
 
 
 def as_text(audit: Audit) -> str:

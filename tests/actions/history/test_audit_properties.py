@@ -77,7 +77,8 @@ def test_restoring_only_adds_and_leaves_nothing_that_it_could_bring_back(tmp_pat
         assert again.paths == ()
         left[commit] = any(event.kind == "not-restored" for event in again.events)
     assert {each.rule for each in scratch.staged() if each.severity == "error"} <= objections
-    assert objections <= {"duplicate-entry", "missing-soul", "missing-rumor"}
+    # An NPC who was since renamed, or who comes back as the witness of a later event, needs a person.
+    assert objections <= {"missing-soul", "missing-rumor"}
     scratch.commit()
     for commit in lorelint.audit(scratch.root).commits:
         assert any(each.is_open for each in commit.findings) == left.get(commit.commit, False)

@@ -169,6 +169,14 @@ def test_records_under_their_keys(tmp_path, path, old, new):
     assert restored(collection(tmp_path, path, 'records = "*"'), path, old, new) == old
 
 
+def test_a_file_of_records_that_was_emptied_and_then_removed(tmp_path):
+    scratch = collection(tmp_path, "a.json", 'records = "[]"')
+    versions = '[{"n": 1}]', "[]", None
+    commits = [(apply(scratch, {"a.json": text}), scratch.commit())[1] for text in versions]
+    lorelint.restore(scratch.root, commits[1])
+    assert scratch.read("a.json") == versions[0]
+
+
 def test_a_faulty_record_comes_back_and_can_be_committed(tmp_path):
     scratch = collection(tmp_path, "a.json", 'records = "[]"', 'id = "id"', 'schema = "item.json"')
     scratch.write("item.json", '{"properties": {"n": {"type": "number"}}}')

@@ -78,7 +78,10 @@ def test_all_that_was_lost_comes_back_once(tmp_path, seed):
         assert [each._replace(hint=None) for each in found] == expected
         still_lost = {each.finding.path for each in audited.get(head, ()) if each.still_lost}
         assert {path for path in FILES if set(before[path]) - set(after[path])} <= still_lost
-    for commit in list(audited)[:: random.choice((1, -1))]:
+    # In any order, but that a part cannot come back while its file is gone.
+    for commit in random.sample(list(audited), len(audited) // 2):
+        lorelint.restore(scratch.root, commit)
+    for commit in reversed(audited):
         events = lorelint.restore(scratch.root, commit).events
         assert [event for event in events if event.kind not in ("restored", "reinserted")] == []
     for path in FILES:

@@ -20,7 +20,7 @@ from lorelint.sources.snapshot import Entry, base_name, entry_at, parent
 from lorelint.wording import counted, listed, spelled
 
 _OVERWRITES = "Putting it back would overwrite what is there now."
-_GONE = "A later change removed its file. Restore that first."
+_GONE = "Its file is gone. First restore what later commits lost."
 _Step = tuple[Sequence[Loss], Callable[[], None]]
 
 

@@ -1,9 +1,11 @@
 """Tells the findings in content that comes back: it was published once, and the base lacks it."""
 
 import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from functools import cached_property
+from operator import itemgetter
 
 from lorelint.changes import amendments
 from lorelint.changes.change import Change
@@ -49,6 +51,21 @@ def _pieces(world: World, file: File) -> Counter[Hashable]:
     return Counter(map(_item, record.items) if file.kind.records else _drifts(record))
 
 
+def _in_drifts(soul: Record, findings: list[Finding]) -> Iterator[tuple[Finding, Hashable]]:
+    for each in findings:
+        if len(keys := undotted(each.field)[:3]) == 3 and keys[0] == "lived":
+            yield each, (keys[1], repr(value_at(soul.data, keys)))
+
+
+def _in_records(whole: Record, findings: list[Finding]) -> Iterator[tuple[Finding, Hashable]]:
+    lines, items = line_starts(whole.text), {item.bounds(): item for item in whole.items}
+    spans = sorted(items)
+    for each in findings:
+        at = lines[min(each.line, len(lines)) - 1] + each.column - 1
+        if (after := bisect_right(spans, at, key=itemgetter(0))) and at <= spans[after - 1][1]:
+            yield each, _item(items[spans[after - 1]])
+
+
 class _File:
     """A file of the change with findings. `wanted` is what an earlier version must hold to excuse each."""
 
@@ -72,17 +89,8 @@ class _File:
         if file.kind.format.is_lines:
             lines = dict(raw_lines(world, file))
             return {each: lines.get(each.line) for each in self.findings}
-        record, found = world.read(file), dict[Finding, Hashable]()
-        starts, nodes = line_starts(record.text), [(item.nodes()[()], item) for item in record.items]
-        for each in self.findings:
-            keys = undotted(each.field)[:3]
-            if not file.kind.records and len(keys) == 3 and keys[0] == "lived":
-                found[each] = keys[1], repr(value_at(record.data, keys))
-            at = starts[min(each.line, len(starts)) - 1] + each.column - 1
-            inside = (item for node, item in nodes if (node.key or node.value)[0] <= at < node.value[1])
-            if item := next(inside, None):
-                found[each] = _item(item)
-        return found
+        record = world.read(file)
+        return dict((_in_records if file.kind.records else _in_drifts)(record, self.findings))
 
     def paths(self) -> list[str]:
         """Where it may have stood: at its own path, or at the one that it is the next free name after."""
