@@ -18,13 +18,20 @@ if TYPE_CHECKING:
     from lorelint.engine.checking.run import Progress
 
 _LARGEST_INPUT = 1024 * 1024
+_ENTERED = "lorelint.entered"
 # The flags that are not named after their arguments.
 _FLAGS = {"hearers": "--to", "reply": "--from", "tags": "--tag", "witnesses": "--witness"}
 
 
-def _enter(_: click.Context, __: click.Parameter, folder: str | None) -> None:
+def _enter(context: click.Context, _: click.Parameter, folder: str | None) -> None:
     if folder:
+        context.meta[_ENTERED] = os.path.join(context.meta.get(_ENTERED, ""), folder)
         os.chdir(folder)
+
+
+def from_start(path: str) -> str:
+    """A path as it is reached from where the command was typed, which `-C` has left."""
+    return os.path.join(click.get_current_context().meta.get(_ENTERED, ""), path)
 
 
 change_directory = click.option(

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 import lorelint
-from lorelint.cli.console import say, usage, warn
+from lorelint.cli.console import from_start, say, usage, warn
 
 
 @click.command()
@@ -25,4 +25,4 @@ def site(out: str) -> None:
     with usage():
         report = lorelint.build_site(".", out)
     warn(f"{headline(report)}{' The Health page lists them.' if report.findings else ''}")
-    say(str(Path(out, "index.html")))
+    say(str(Path(from_start(out), "index.html")))

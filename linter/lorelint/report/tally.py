@@ -57,11 +57,17 @@ def closing(tallies: list[Tally], strict: bool) -> list[str]:
         lines.append(f"The warnings {also}failed this run, because of `--strict`.")
     elif Severity.ERROR not in severities:
         lines.append("The check passed: there are no errors.")
+    explain = f"`lorelint rules NAME` explains a rule: try `lorelint rules {tallies[0].rule}`."
+    return [*lines, *remedies(tallies), explain]
+
+
+def remedies(tallies: list[Tally]) -> list[str]:
+    """What `lorelint fix` can do about the findings."""
+    lines = []
     safe, unsafe = sum(tally.safe for tally in tallies), sum(tally.unsafe for tally in tallies)
     if safe:
         lines.append(f"Run `lorelint fix` to mend {safe:,} of these.")
     if unsafe:
         which = "more" if safe else "of these"
         lines.append(f"Run `lorelint fix --unsafe` to mend {unsafe:,} {which}, and read the result.")
-    lines.append(f"`lorelint rules NAME` explains a rule: try `lorelint rules {tallies[0].rule}`.")
     return lines

@@ -1,17 +1,19 @@
 """The atlas's pages. They all stand in one folder, so each has one address from all the others."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from lorelint.actions.recall.timeline import fate
 from lorelint.report import tally
 from lorelint.report.excerpt import excerpt
 from lorelint.report.phrases import advice, place
 from lorelint.rules.ruleset import rules_of
-from lorelint.site import facts, plots, rumors, text
+from lorelint.site import bodies, entries, facts, filters, plots, rumors, text
 from lorelint.site.agents import agents
+from lorelint.site.collections import Collections, CollectionView
+from lorelint.site.rumors import Telling
+from lorelint.site.search import Entry
 from lorelint.site.survey import Survey, has_error
 from lorelint.wording import counted
 
@@ -25,9 +27,11 @@ class Page(NamedTuple):
     title: str
     html: str
     group: str | None = None
+    entries: Sequence[Entry] = ()
+    is_in_menu: bool = True
 
 
-def _templates(survey: Survey, rules_at: str) -> Environment:
+def _templates(survey: Survey, collections: Collections, rules_at: str) -> Environment:
     templates = Environment(
         loader=PackageLoader("lorelint.site", "assets"),
         autoescape=True,
@@ -38,19 +42,52 @@ def _templates(survey: Survey, rules_at: str) -> Environment:
     )
     functions: list[Any] = [
         *(text.label, text.paragraphs, text.in_words, text.with_code, counted),
-        *(facts.facts, facts.notes, facts.drifts, facts.is_whole, facts.linked, fate),
+        *(
+            facts.facts,
+            facts.notes,
+            facts.drifts,
+            facts.is_whole,
+            facts.linked,
+            filters.choices,
+            filters.marks,
+        ),
         *(plots.share, plots.traits, plots.chronology),
-        *(has_error, excerpt, advice, place, tally.by_rule, tally.headline),
+        *(has_error, excerpt, advice, place, tally.by_rule, tally.headline, tally.remedies),
+        *(bodies.pieces, bodies.blocks),
     ]
     templates.globals.update({function.__name__: function for function in functions})
     rules = rules_of(survey.world.config).by_name
     templates.globals.update(survey=survey, settings=survey.world.settings, rules=rules, rules_at=rules_at)
+    templates.globals.update(collections=collections)
     return templates
+
+
+def _collection_pages(collection: CollectionView, render: Callable[..., str]) -> Iterator[Page]:
+    title = collection.title
+    entry = Entry(f"{collection.page}.html", title, "Collection", counted(len(collection.records), "record"))
+    yield Page(collection.page, title, render("collection", collection=collection), "Collections", [entry])
+    for name, views in collection.sheets.items():
+        is_note = views[0].is_note
+        html = render("note" if is_note else "records", collection=collection, views=views, here=name)
+        found = list(map(entries.of_record, views))
+        yield Page(name, views[0].title if is_note else title, html, "Collections", found, is_in_menu=False)
+
+
+def _rumor_pages(survey: Survey, trees: list[list[Telling]], render: Callable[..., str]) -> Iterator[Page]:
+    starts = range(0, len(trees) or 1, _RUMORS_ON_A_PAGE)
+    names = ["rumors", *(f"rumors-{number}" for number in range(2, len(starts) + 1))]
+    for name, start in zip(names, starts, strict=True):
+        untraced = rumors.untraced(survey) if name == names[-1] else []
+        shown = trees[start : start + _RUMORS_ON_A_PAGE]
+        html = render("rumors", trees=shown, untraced=untraced, names=names, here=name)
+        found = [] if start else [Entry("rumors.html", "Rumors", "Atlas", "Who told whom.")]
+        yield Page(name, "Rumors", html, entries=found, is_in_menu=not start)
 
 
 def pages(survey: Survey, rules_at: str) -> Iterator[Page]:
     """Every page, in the menu's order. `rules_at` is the way from the atlas to the rules' pages."""
-    templates = _templates(survey, rules_at)
+    collections = Collections(survey)
+    templates = _templates(survey, collections, rules_at)
 
     def render(template: str, **values: object) -> str:
         return templates.get_template(f"{template}.jinja").render(values)
@@ -59,22 +96,14 @@ def pages(survey: Survey, rules_at: str) -> Iterator[Page]:
     yield Page("index", "Atlas", render("home", trees=trees, agents=minds))
     for group, owners in (("Towns" if len(survey.towns) > 1 else None, survey.towns), ("NPCs", survey.npcs)):
         for owner in owners:
-            yield Page(owner.page, owner.name, render("owner", owner=owner), group)
-
-    starts = range(0, len(trees) or 1, _RUMORS_ON_A_PAGE)
-    names = ["rumors", *(f"rumors-{number}" for number in range(2, len(starts) + 1))]
-    for number, (name, start) in enumerate(zip(names, starts, strict=True), 1):
-        untraced = rumors.untraced(survey) if name == names[-1] else []
-        html = render(
-            "rumors",
-            trees=trees[start : start + _RUMORS_ON_A_PAGE],
-            untraced=untraced,
-            names=names,
-            here=name,
-        )
-        yield (
-            Page(name, f"Rumors, page {number}", html, "Rumors") if names[1:] else Page(name, "Rumors", html)
-        )
+            found = list(entries.of_owner(owner))
+            yield Page(owner.page, owner.name, render("owner", owner=owner), group, found)
+    if survey.owners:
+        yield from _rumor_pages(survey, trees, render)
+    for collection in collections.all:
+        yield from _collection_pages(collection, render)
     if minds:
-        yield Page("agents", "Agents", render("agents", agents=minds))
-    yield Page("health", "Health", render("health"))
+        found = [entries.of_agent(agent, number) for number, agent in enumerate(minds, 1)]
+        yield Page("agents", "Agents", render("agents", agents=minds), entries=found)
+    health = Entry("health.html", "Health", "Atlas", tally.headline(survey.report))
+    yield Page("health", "Health", render("health"), entries=[health])

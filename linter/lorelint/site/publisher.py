@@ -1,8 +1,9 @@
 """Adds the atlas and the generated reference to a mkdocs site: the manual, or `lorelint site`'s."""
 
-import json
 from importlib import resources
 from itertools import groupby
+from math import isqrt
+from pathlib import Path
 
 from mkdocs.config.base import LegacyConfig
 from mkdocs.config.defaults import MkDocsConfig
@@ -11,15 +12,19 @@ from mkdocs.structure.files import File, Files, InclusionLevel
 from mkdocs.structure.pages import Page
 
 from lorelint.rules.ruleset import rules_of
-from lorelint.site import atlas
+from lorelint.site import atlas, search
 from lorelint.site.reference import Nav, rule_nav
 from lorelint.site.survey import Survey
 from lorelint.site.text import as_html
 
 ASSETS = resources.files("lorelint.site") / "assets"
 
-# Every page carries the whole menu, so its cost grows as the square of its length.
+# A page carries all of the menu but its folded parts, so an open list costs the square of its length.
 _MOST_IN_A_MENU = 100
+_IN_A_PART = 25
+_LONGEST_END = 20
+# In search, what a site is about counts for more than what comes with it.
+_SIDE_MATTER = 0.25
 
 
 def _filled(nav: Nav, sections: dict[str, Nav]) -> Nav:
@@ -43,30 +48,37 @@ class Publisher(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
 
     def __init__(self, survey: Survey, reference: dict[str, str], atlas_at: str, reference_at: str) -> None:
         self._reference, self._reference_at = reference, reference_at
+        self._atlas_at, self._entries = atlas_at, list[search.Entry]()
         self._own_rules = rules_of(survey.world.config).own
         rules_at = f"{'../' * atlas_at.count('/')}{reference_at}rules/"
         self._pages = {f"{atlas_at}{page.name}.md": page for page in atlas.pages(survey, rules_at)}
 
+    def _menu(self, paths: list[str]) -> Nav:
+        """A long list is folded into parts, each named for its first and last page."""
+        if len(paths) <= _MOST_IN_A_MENU:
+            return [*paths]
+        size = max(_IN_A_PART, isqrt(len(paths)))
+        nav: Nav = []
+        for start in range(0, len(paths), size):
+            part = paths[start : start + size]
+            ends = dict.fromkeys(self._pages[path].title[:_LONGEST_END] for path in (part[0], part[-1]))
+            nav.append({str(as_html(" – ".join(ends))): [*part]})
+        return nav
+
     def _atlas_nav(self) -> Nav:
-        home, *others = self._pages
+        home, *others = (path for path, page in self._pages.items() if page.is_in_menu)
         nav: Nav = [{"Overview": home}]
-        for group, found in groupby(others, lambda path: self._pages[path].group):
-            paths: Nav = list(found)
-            if group is None:
-                nav += paths
-            elif len(paths) <= _MOST_IN_A_MENU or group == "Rumors":
-                nav.append({group: paths[:_MOST_IN_A_MENU]})
+        for group, paths in groupby(others, lambda path: self._pages[path].group):
+            nav += paths if group is None else [{group: self._menu(list(paths))}]
         return nav
 
     def on_files(self, files: Files, /, *, config: MkDocsConfig) -> Files:
-        worker = next(f for f in files if "/workers/search." in f.src_uri and f.src_uri.endswith(".js"))
-        stand_in = (ASSETS / "iframe-worker.js").read_text(encoding="utf-8")
+        assets = [file for file in ASSETS.iterdir() if file.name.endswith((".css", ".js", ".txt"))]
         added = {
             **{self._reference_at + name: text for name, text in self._reference.items()},
             # The atlas is HTML already, and never passes through Markdown.
             **dict.fromkeys(self._pages, ""),
-            "assets/atlas.css": (ASSETS / "atlas.css").read_text(encoding="utf-8"),
-            "assets/iframe-worker.js": stand_in.replace('"SOURCE"', json.dumps(worker.content_string)),
+            **{f"assets/{file.name}": file.read_text(encoding="utf-8") for file in assets},
         }
         for path, content in added.items():
             inclusion = InclusionLevel.NOT_IN_NAV if path in self._pages else InclusionLevel.INCLUDED
@@ -84,10 +96,21 @@ class Publisher(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
     def on_page_content(self, html: str, /, *, page: Page, config: MkDocsConfig, files: Files) -> str:
         ours = self._pages.get(page.file.src_uri)
         if ours is None:
+            place = page.ancestors[-1].title if page.ancestors else ""
+            self._entries += search.sections(html, page.url, place, _SIDE_MATTER if self._reference_at else 1)
             return html
-        # A page that is left out of a long menu still shows the rest of it.
+        boost = _SIDE_MATTER if self._atlas_at else 1
+        self._entries += (
+            entry._replace(url=self._atlas_at + entry.url, boost=entry.boost * boost)
+            for entry in ours.entries
+        )
+        # A page that is not in the menu still shows it.
         home = files.src_uris[next(iter(self._pages))].page
         page.parent = page.parent or (home.parent if home else None)
         # The theme writes titles as they are, into the menu and the window's title too.
-        page.meta.update(title=str(as_html(ours.title)), hide=["toc"], search={"boost": 2})
+        page.meta.update(title=str(as_html(ours.title)), hide=["toc"])
         return f'<div class="atlas">{ours.html}</div>'
+
+    def on_post_build(self, *, config: MkDocsConfig) -> None:
+        script = search.index_script(self._entries)
+        Path(config.site_dir, "assets/search-index.js").write_text(script, encoding="utf-8")

@@ -1,6 +1,7 @@
 """A world as the atlas shows it: who there is, what they remember, and what is wrong where."""
 
 import hashlib
+import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -8,6 +9,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from lorelint.actions.recall.timeline import Fate, fates
+from lorelint.documents.text import Malformed, decode
 from lorelint.lore.names import MEMORY_NAME, date_in, is_id
 from lorelint.lore.prose import composed
 from lorelint.model import Finding, Report, Severity
@@ -16,15 +19,28 @@ from lorelint.records.record import Record
 from lorelint.records.units import Folder
 from lorelint.records.world import World
 from lorelint.site.text import label, title
-from lorelint.sources.snapshot import base_name, parent
+from lorelint.sources.snapshot import Entry, base_name, parent
 
 _TITLE = re.compile(r"\A\s*# +(\S.*)")
 _LONGEST_ID = 100
 
 
-def _digest(text: str) -> str:
+def digest(text: str) -> str:
     """A name for a page or an anchor, when the writer's own would not do in an address."""
     return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:12]
+
+
+def legible(world: World, record: Record) -> Record:
+    """Of a file that is not UTF-8, as much as can be made out. Any other record is returned as it is."""
+    if not record.has_fault("unreadable-file") or world.entry(record.path) is not Entry.FILE:
+        return record
+    reader = world.config.reader(record.kind)
+    try:
+        raw = reader.raw(world.snapshot, record.path)
+        text = decode(raw.decode(json.detect_encoding(raw), "replace").encode(), record.kind.max_bytes)
+        return reader.text(record.path, record.name, text)
+    except Malformed:
+        return record
 
 
 def has_error(findings: list[Finding]) -> bool:
@@ -44,7 +60,7 @@ class Memory:
     @cached_property
     def anchor(self) -> str:
         name = self.file.name
-        stem = name.removesuffix(".md") if MEMORY_NAME.fullmatch(name) else _digest(name)
+        stem = name.removesuffix(".md") if MEMORY_NAME.fullmatch(name) else digest(name)
         return stem if self.part == 1 else f"{stem}--{self.part}"
 
     @property
@@ -124,6 +140,7 @@ class Survey:
         for finding in report.findings:
             self.findings[finding.path].append(finding)
             within[world.folder_of(finding.path)].append(finding)
+        self.fates: dict[str, Fate] = fates(world, world.folders)
         owners = (self._owner(folder, within[folder]) for folder in world.folders)
         self.owners = {
             owner.folder: owner for owner in owners if owner.soul or owner.memories or owner.findings
@@ -136,8 +153,9 @@ class Survey:
     def _owner(self, folder: Folder, findings: list[Finding]) -> Owner:
         is_plain = is_id(folder.id) and len(folder.id) <= _LONGEST_ID
         is_first = folder.is_town or self.world.namesakes(folder.id)[0] is folder
-        name = folder.id if is_plain and is_first else _digest(folder.path)
-        soul = None if self.world.config.excludes(folder.soul_path) else folder.soul
+        name = folder.id if is_plain and is_first else digest(folder.path)
+        is_shown = folder.soul and not self.world.config.excludes(folder.soul_path)
+        soul = legible(self.world, folder.soul) if folder.soul and is_shown else None
         owner = Owner(folder, f"{'town' if folder.is_town else 'npc'}-{name}", soul, findings)
         owner.memories.extend(sorted(self._memories(owner), key=lambda memory: memory.date or "~"))
         return owner
@@ -147,7 +165,7 @@ class Survey:
         reader = config.reader(owner.folder.memory_kind)
         for file in owner.folder.memories:
             if not config.excludes(file.path):
-                for number, part in enumerate(parts(reader, file) or [file], 1):
+                for number, part in enumerate(parts(reader, legible(self.world, file)) or [file], 1):
                     yield Memory(owner, file, part, number, self.findings.get(file.path, []))
 
     def npc(self, npc: str | None) -> Owner | None:

@@ -9,7 +9,9 @@ from lorelint.wording import spelled
 
 # Unlike a terminal, a browser is not harmed by the marks that right-to-left text needs.
 _NO_TEXT = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
-_PARAGRAPH_BREAK = re.compile(r"\n[ \t]*\n|\n(?=[ \t]*(?:[-*>]|#{1,6}|[0-9]{1,3}\.) )")
+_PARAGRAPH_BREAK = re.compile(r"\n\s*\n|\n(?=#{1,6} )")
+# A long line that stops in mid-sentence was wrapped to fit an editor, and would be ragged on a phone.
+_WRAP = re.compile(r"(?<=[^\n]{59}[\w,;])\n(?=[^\W\d])")
 _MID_SENTENCE_CAPITAL = re.compile(r"(?<=[a-z,] )[A-Z][a-z]*\b")
 _LOWER_CASE_WORD = re.compile(r"\b[a-z]+\b")
 _CODE = re.compile(r"`([^`]+)`")
@@ -36,9 +38,14 @@ def title(slug: str, body: str) -> str:
     return " ".join(word if word in plain else names.get(word, word) for word in label(slug).split())
 
 
+def unwrapped(text: str) -> str:
+    """The text, at the same length, with only the line breaks that its writer meant."""
+    return _WRAP.sub(" ", text)
+
+
 def paragraphs(text: str | None) -> list[str]:
-    """Paragraphs and list items, each on one line."""
-    return [" ".join(words) for part in _PARAGRAPH_BREAK.split(text or "") if (words := part.split())]
+    """Paragraphs, with their line breaks."""
+    return [part.strip() for part in _PARAGRAPH_BREAK.split(unwrapped(text or "")) if part.strip()]
 
 
 def in_words(value: object) -> str:

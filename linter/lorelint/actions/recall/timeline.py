@@ -1,5 +1,6 @@
 """An NPC's memories in order, each with what cites it and what will become of it."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from lorelint.actions.arguments import checked
@@ -86,7 +87,7 @@ def _counting_down(memory: Record, folder: Folder, today: str, steps: int) -> Fa
     return Fate("will-fade", f"Fades on {when}, unless something stirs it.", day)
 
 
-def fate(memory: Record, folder: Folder) -> Fate:
+def _by_the_calendar(memory: Record, folder: Folder) -> Fate:
     fields, settings = memory.fields, folder.settings
     if not (fields.keys() >= set(FADE_NEEDS) and is_settled(memory, folder)):
         return _UNKNOWN
@@ -108,24 +109,23 @@ def fate(memory: Record, folder: Folder) -> Fate:
     return _counting_down(memory, folder, folder.today, steps)
 
 
-def _fates(folder: Folder) -> dict[str, Fate]:
-    """Each memory's fate, allowing for the files that `lorelint fade` passes over."""
-    world, calendar = folder.world, folder.settings.calendar
-    # By the calendar's last month, all that will ever fade is due to.
-    at_the_end = World(
-        world.snapshot, world.config, f"9999-{len(calendar.months):02}-{calendar.months[-1]:02}"
-    )
-    moving = {
-        hit.record.name for rule in (fade_due, reactivation_due) for hit in due(rule, at_the_end, [folder])
-    }
-    fates = {memory.name: fate(memory, folder) for memory in folder.memories}
+def fates(world: World, folders: Sequence[Folder]) -> dict[str, Fate]:
+    """Each memory's fate by its path, allowing for the files that `lorelint fade` passes over."""
+    found = {each.path: _by_the_calendar(each, folder) for folder in folders for each in folder.memories}
     why = "by itself: a `lorelint: ignore` comment or the `exclude` setting spares it."
-    for name in fates.keys() - moving:
-        if fates[name].state in ("will-fade", "due-to-fade"):
-            fates[name] = Fate("kept", f"Will not fade {why}")
-        elif fates[name].state == "due-to-return":
-            fates[name] = Fate("may-return", f"Faded, and will not return {why}")
-    return fates
+    if_spared = {
+        fade_due: (("will-fade", "due-to-fade"), Fate("kept", f"Will not fade {why}")),
+        reactivation_due: (("due-to-return",), Fate("may-return", f"Faded, and will not return {why}")),
+    }
+    # By the calendar's last month, all that will ever fade is due to.
+    months = world.settings.calendar.months
+    at_the_end = World(world.snapshot, world.config, f"9999-{len(months):02}-{months[-1]:02}")
+    for rule, (states, spared) in if_spared.items():
+        pending = {path for path, fate in found.items() if fate.state in states}
+        concerned = [folder for folder in folders if any(each.path in pending for each in folder.memories)]
+        moving = {hit.record.path for hit in due(rule, at_the_end, concerned)}
+        found.update(dict.fromkeys(pending - moving, spared))
+    return found
 
 
 def _drift(keys: KeyPath, entry: dict[str, Any]) -> str:
@@ -150,14 +150,14 @@ def show(root: StrPath, npc: str) -> Life:
     """The memories of an NPC or a town, each with what cites it and what will become of it."""
     world = Project(root).world()
     folder = folder_named(world, npc, towns=True)
-    fates, index = _fates(folder), ReferenceIndex(world, folder)
+    futures, index = fates(world, [folder]), ReferenceIndex(world, folder)
 
     def cited(memory: Record) -> list[Citation]:
         found = sorted(index.to(memory.path), key=lambda reference: reference.target is not EVENT)
         return [_citation(reference, world) for reference in found]
 
     moments = [
-        Moment(memory.name, memory.path, memory.fields, memory.prose, cited(memory), fates[memory.name])
+        Moment(memory.name, memory.path, memory.fields, memory.prose, cited(memory), futures[memory.path])
         for memory in sorted(folder.memories, key=lambda m: (m.fields.get("date", m.name[:10]), m.name))
     ]
     alive, today = folder.fact("alive"), folder.fact("last_simulated")

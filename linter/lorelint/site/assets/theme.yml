@@ -21,18 +21,16 @@ theme:
       accent: custom
       toggle: { icon: material/weather-sunny, name: Switch to light }
 
-plugins:
-  search:
-    # No stop words: an NPC may be called Will or May.
-    pipeline: []
-    separator: '[\s\-_,.:!?/()\[\]"“”‘—…。、]+'
-  offline: {}
+# Search is lorelint's own: see search.py.
+plugins: []
+# So that links work in pages opened from disk.
+use_directory_urls: false
 
 extra:
   generator: false
   homepage: index.html
-  polyfills: [assets/iframe-worker.js]
-extra_css: [assets/atlas.css]
+extra_css: [assets/page.css, assets/search.css, assets/atlas.css]
+extra_javascript: [assets/page.js, assets/search.js, assets/filters.js]
 
 # mkdocs leaves out a folder of this name unless told otherwise.
 exclude_docs: |
