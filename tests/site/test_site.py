@@ -3,6 +3,7 @@
 import json
 import re
 from html import unescape
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -13,7 +14,7 @@ from lorelint.engine.project import Project
 from lorelint.model import LoreError, Refused
 from lorelint.site import atlas, build, folder, reference, rumors
 from lorelint.site.plots import chronology
-from lorelint.site.text import as_html, title, with_code
+from lorelint.site.text import as_html, paragraphs, title, with_code
 from worlds import ADA, BODY, BRAM, CHECKOUT, CORA, FLOOD, MEMORY, NPCS, SOUL, Scratch, memory, soul
 
 HEARD = {"type": "rumor", "source": "rumor", "weight": "0.24"}
@@ -73,6 +74,39 @@ def test_a_memory_says_when_it_will_fade_and_links_its_echo(world):
     assert '“<a href="#0002-04-01_again">Again</a>”' in page
 
 
+def test_a_memory_that_a_comment_spares_has_the_fate_that_show_tells(world):
+    path = world.remember(ADA, "0002-01-01", "small-thing", weight="0.2", subject=BRAM)
+    world.edit(path, "faded: false", "faded: false  # lorelint: ignore[fade-due]")
+    [fate] = [each.fate for each in lorelint.show(world.root, ADA).memories if each.path == path]
+    page = words(pages(world)[ADAS])
+    assert fate.state == "kept"
+    assert fate.why.replace("`", "") in page
+    assert "Fades on" not in page
+
+
+@pytest.mark.parametrize(("encoding", "shown"), [("cp1252", "caf\ufffd"), ("utf-16", "café")])
+def test_a_memory_that_is_not_utf8_shows_what_can_be_made_out(world, encoding, shown):
+    world.write(MEMORY, memory("I sat in the café. It rained. <!-- secret -->").encode(encoding))
+    page = words(pages(world)[ADAS])
+    assert f"I sat in the {shown}. It rained." in page
+    assert "unreadable-file" in page
+    assert "secret" not in page
+
+
+def test_the_health_page_says_what_fix_can_mend(world):
+    assert "lorelint fix" not in words(pages(world)["health"])
+    world.edit(MEMORY, "positive", "Positive")
+    assert "Run lorelint fix to mend 1 of these." in words(pages(world)["health"])
+
+
+def test_line_breaks_are_kept_but_for_those_that_only_wrap_a_long_line():
+    long = "The river came up over the lower road before any of us had thought to"
+    assert paragraphs(f"Roses\nare red\n\n\n{long}\nmove the cart.\n{long}.\nSo\n{long}\n- a") == [
+        "Roses\nare red",
+        f"{long} move the cart.\n{long}.\nSo\n{long}\n- a",
+    ]
+
+
 def test_a_rumor_is_traced_through_every_teller(world):
     told = world.remember(BRAM, "0002-03-11", "heard-it", origin=f"{ADA}/{FLOOD}", **HEARD)
     world.remember(CORA, "0002-03-12", "heard-it", origin=f"{BRAM}/{told.rpartition('/')[2]}", **HEARD)
@@ -128,7 +162,7 @@ def test_an_agents_page_has_the_constraints_in_force_and_marks_a_bad_line(world)
 def test_what_a_mangled_file_holds_is_recovered_and_marked(world):
     world.write(MEMORY, memory().replace("\n", "") + "\n" + memory("Then I slept. I woke at noon."))
     found = pages(world)
-    assert found[ADAS].count('<article class="memory positive broken">') == 2
+    assert found[ADAS].count('<article class="memory positive broken"') == 2
     assert "The file as it stands" in found[ADAS]
     assert words(found[ADAS]).count("Then I slept.") == 2
     assert f'href="{ADAS}.html#{FLOOD.removesuffix(".md")}"' in found["health"]
@@ -304,13 +338,6 @@ def test_a_folder_that_is_not_the_sites_own_is_refused(world, out, target):
     assert (world.files(), out.files()) == (before, {})
 
 
-def test_a_project_with_only_its_own_files_says_why_the_atlas_is_bare(tmp_path):
-    scratch = Scratch(tmp_path)
-    scratch.write("lorelint.toml", '[[collections]]\nfiles = "notes/*.yaml"\n')
-    scratch.write("notes/a.yaml", "a: 1\n")
-    assert "no NPCs to show" in pages(scratch)["index"]
-
-
 def test_the_timelines_caption_reads_as_sentences(world):
     world.remember(ADA, "0001-06-01", "weightless", weight="heavy")
     assert "never fade. Those without" in words(pages(world)[ADAS])
@@ -320,3 +347,13 @@ def test_an_empty_project_has_no_site(tmp_path):
     done = Scratch(tmp_path).run("site", "--out", "site", code=2)
     assert "Found nothing" in done.stderr
     assert not (tmp_path / "site").exists()
+
+
+@pytest.mark.slow
+def test_the_command_prints_the_page_as_seen_from_where_it_was_typed(world):
+    world.edit(MEMORY, "positive", "grim")
+    done = world.run("-C", world.root.name, "site", "--out", "my site", cwd="..")
+    assert done.stdout == f"{Path(world.root.name, 'my site', 'index.html')}\n"
+    assert (world.root.parent / done.stdout.strip()).is_file()
+    assert done.stderr.endswith("1 error. The Health page lists them.\n")
+    assert done.stderr.count("\n") == 1

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 import threading
 from functools import cache, partial
@@ -14,10 +15,13 @@ from urllib.request import url2pathname
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from lorelint import build_site
 from lorelint.cli import lorelint
 from lorelint.rules import RULES
+from lorelint.site import publisher
 from programs import required
-from worlds import ADA, BRAM, CHECKOUT, FLOOD, NPCS, Scratch, memory, soul
+from transcripts import COMMAND
+from worlds import ADA, BRAM, CHECKOUT, CORA, FLOOD, NPCS, Scratch, memory, soul
 
 pytestmark = pytest.mark.slow
 
@@ -26,6 +30,40 @@ OFFLINE = (
 )
 MARKUP = "\"'></title></svg></pre><img class=evil src=x onerror=ran=1><script>ran=1</script>"
 BODY = f"I saw a zeppelin. {MARKUP}\n\n# [Click](javascript:ran=1) **me** {{{{ 6 * 7 }}}} &amp;"
+
+VERSE = "Row, my love\nthe tide is low."
+PHONE = {"width": 390, "height": 800}
+TOLD = {
+    "phrase": "I said that a memory was deleted by the sea. Nobody minded, and nobody asked why.",
+    "same-words": "A sea, a memory, the sea. Deleted, deleted was the memory by a sea.",
+    "curly": "I didn’t take O’Hara’s boat. It’s his.",
+    "accents": "Zoë kept a café on the Straße in Łódź. ΟΔΥΣΣΕΎΣ met her at the ﬁre, № ５.",
+    "chinese": "我在河边看见了一只白鹤。它飞走了。",
+    "chinese-apart": "白天的河很长。鹤在一边，我只看见山了。",
+    "japanese": "きのう水車小屋でカギをなくしました。ざんねんです。",
+    "hindi": "मैंने नदी के किनारे एक नाव देखी। वह खाली थी।",
+}
+FOUND_FIRST = {
+    "memory was deleted by the sea": "Phrase",
+    "a memory was del": "Phrase",
+    "didn't take o'hara's": "Curly",
+    "didnt take": "Curly",
+    "zoe kept a cafe": "Accents",
+    "Zoe\u0308 kept a café": "Accents",
+    "οδυσσευς met her at the fire no 5": "Accents",
+    "一只白鹤": "Chinese",
+    "水車小屋": "Japanese",
+    "ｶｷﾞをなくし": "Japanese",
+    "नदी के किनारे": "Hindi",
+    "zepelin": "Heard it",
+    "0002-04-01_curly.md": "Curly",
+    BRAM: "Bram Tull",
+    "index": "Will",
+    "Will": "Will",
+    "golden egg": "Golden egg",
+    "error[memory-deleted]:": "memory-deleted",
+    "warning[fade-due]: nothing has stirred Zoë's memory of the sea": "fade-due",
+}
 
 expect.set_options(timeout=30_000)
 
@@ -47,10 +85,25 @@ def site(tmp_path_factory):
     world.write(f"world/{odd}/environment/town.md", f"# {MARKUP}\n")
     lesson = {"timestamp": "2026-01-01T00:00:00Z", "outcome": "success", "learning": MARKUP}
     world.write(f"world/memory/ledger/{odd}_memory.jsonl", json.dumps(lesson))
-    done = world.run("site", "--out", "my site")
-    assert done.stdout == f"{Path('my site', 'index.html')}\n"
-    assert done.stderr.count("\n") == 1, done.stderr
-    assert "The Health page lists them." in done.stderr
+    for slug, body in TOLD.items():
+        world.remember(CORA, "0002-04-01", slug, body)
+    light = {"subject": BRAM, "type": "observation", "weight": "0.2", "tags": "[Old Hat]"}
+    world.remember(CORA, "0002-01-01", "hat", **light)
+    faded = {"subject": BRAM, "weight": "0.1", "faded": "true", "fade_date": '"0002-04-01"'}
+    world.remember(CORA, "0002-01-02", "song", VERSE, **faded)
+    world.write(
+        "lorelint.toml", '[[collections]]\nfiles = "notes/*"\nlinks = true\nreferences = { by = "npc" }'
+    )
+    world.write(
+        f"notes/{odd}.md",
+        f"---\ntitle: {text}\n{text}: [{text}]\nby: {ADA}\n---\n{BODY}\n[[egg.json|{MARKUP}]]",
+    )
+    world.write("notes/egg.json", json.dumps({"name": "Golden egg", MARKUP: {MARKUP: MARKUP}}))
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(publisher, "_MOST_IN_A_MENU", 4)
+        patch.setattr(publisher, "_IN_A_PART", 2)
+        build_site(world.root, world.root / "my site")
     return world.root / "my site"
 
 
@@ -90,10 +143,11 @@ def page(browser):
 
 
 def search(page, words):
-    box = page.get_by_role("textbox", name="Search")
-    box.click()
-    box.press_sequentially(words)
-    return page.locator(".md-search-result__link")
+    if not page.locator("dialog.search").is_visible():
+        page.get_by_role("button", name="Search").click()
+    page.get_by_role("searchbox").fill(words)
+    page.locator(".search ol[aria-busy=false]").wait_for(state="attached")
+    return page.locator(".search li a")
 
 
 class Addresses(HTMLParser):
@@ -133,13 +187,125 @@ def test_a_reader_can_follow_a_growth_to_its_memory_and_on_to_its_rumor(page, si
     expect(page.locator(".memory:has(:target)")).to_contain_text("zeppelin")
 
 
-@pytest.mark.parametrize(("words", "name"), [("ada reed", "Ada Reed"), ("Will", "Will")])
-def test_search_finds_an_npc_without_a_server(page, site, words, name):
+def test_search_puts_first_what_the_reader_means(page, site):
     page.goto((site / "health.html").as_uri())
-    first = search(page, words).first
-    expect(first.locator("h1")).to_have_text(name)
-    first.click()
-    expect(page.locator(".atlas h1")).to_have_text(name)
+    for query, title in FOUND_FIRST.items():
+        expect(search(page, query).first.locator("strong"), query).to_have_text(title)
+    search(page, "ada reed")
+    page.keyboard.press("Enter")
+    expect(page.locator(".atlas h1")).to_have_text("Ada Reed")
+
+
+def test_search_loads_nothing_until_it_is_opened_and_marks_what_it_finds(page, site):
+    loaded = []
+    page.on("request", lambda request: loaded.append(request.url.rpartition("/")[2]))
+    page.goto((site / "index.html").as_uri(), wait_until="networkidle")
+    assert [name for name in loaded if "search" in name] == ["search.css", "search.js"]
+    page.keyboard.press("/")
+    expect(search(page, "STRASSE in lodz").first.locator("mark")).to_have_text(["Straße in Łódź"])
+    expect(search(page, "qqqq")).to_have_count(0)
+    expect(page.locator(".search [role=status]")).to_have_text("Nothing was found.")
+
+
+def test_a_phrase_from_any_memory_of_the_example_world_gives_that_memory_first(page, manual):
+    bodies = {
+        file: file.read_text(encoding="utf-8").split("\n---\n")[1].split()
+        for file in sorted(CHECKOUT.glob("world/*/npcs/*/memories/*.md"))
+    }
+    assert len(bodies) > 20
+    page.goto((manual / "index.html").as_uri())
+    for file, words in bodies.items():
+        first = search(page, " ".join(words[len(words) // 2 :][:5])).first
+        assert first.get_attribute("href").endswith(f"npc-{file.parent.parent.name}.html#{file.stem}")
+
+
+def test_filters_narrow_the_memories_and_give_way_to_a_link(page, site):
+    page.goto((site / f"npc-{CORA}.html").as_uri())
+    shown = page.locator(".memory:visible h3")
+    everything = shown.all_inner_texts()
+    for field, value, titles in [
+        ("Type", "observation", ["Hat"]),
+        ("Subject", "Bram Tull", ["Hat", "Song"]),
+        ("Tag", "old-hat", ["Hat"]),
+        ("Fading", "faded", ["Song"]),
+        ("Fading", "will fade", ["Hat"]),
+    ]:
+        page.get_by_role("combobox", name=field).select_option(value)
+        expect(shown).to_have_text(titles)
+        page.get_by_role("button", name="Show all").click()
+    page.get_by_label("Weight up to").fill("0.2")
+    expect(shown).to_have_text(["Hat", "Song"])
+    page.get_by_label("Weight from").fill("0.15")
+    expect(shown).to_have_text(["Hat"])
+    expect(page.locator(".filters output")).to_have_text(f"1 of {len(everything)} shown.")
+    page.locator(".timeline a[href$=song] use").click()
+    expect(page.locator(".memory:has(:target)")).to_be_in_viewport()
+    expect(shown).to_have_text(everything)
+
+
+def test_a_verse_keeps_its_lines_and_a_rumor_can_be_read_on_a_phone(page, site):
+    page.set_viewport_size(PHONE)
+    page.goto((site / f"npc-{CORA}.html").as_uri())
+    assert page.locator(".memory.faded .voice").inner_text() == VERSE
+    page.goto((site / "rumors.html").as_uri())
+    names = [name.bounding_box() for name in page.locator(".spread .name:visible").all()]
+    assert len(names) == 3
+    assert all(box["height"] >= 14 and box["x"] + box["width"] <= PHONE["width"] for box in names)
+
+
+def test_a_long_menu_is_folded_and_loses_nobody(page, site):
+    page.goto((site / "index.html").as_uri())
+    everyone = page.locator(".card[href^=npc-]").evaluate_all("all => all.map(a => a.href)")
+    parts = page.locator(".md-nav--primary a", has_text="–").evaluate_all("all => all.map(a => a.href)")
+    assert len(parts) == 3
+    in_menu = set()
+    for part in parts:
+        page.goto(part)
+        in_menu.update(page.locator(".md-nav--primary a:visible").evaluate_all("all => all.map(a => a.href)"))
+    assert in_menu >= set(everyone)
+
+
+def test_copy_takes_the_commands_alone(page, manual):
+    page.add_init_script("addEventListener('copy', () => window.copied = document.activeElement.value)")
+    page.goto((manual / "guides/engine.html").as_uri())
+    source = (CHECKOUT / "docs/guides/engine.md").read_text(encoding="utf-8")
+    blocks = re.findall(r"```console\n(.*?)```", source, re.DOTALL)
+    buttons = page.locator(".language-console").get_by_title("Copy to clipboard")
+    assert buttons.count() == len(blocks) > 1
+    for block, button in zip(blocks, buttons.all(), strict=True):
+        button.click()
+        assert page.evaluate("copied") == re.sub(r" +# exits \d", "", "\n".join(COMMAND.findall(block)))
+
+
+SIDEWAYS = """[...document.querySelectorAll("html, .md-typeset__scrollwrap, table, .language-text code")]
+    .filter((each) => each.scrollWidth > each.clientWidth + 1).map((each) => each.innerText.slice(0, 60))"""
+
+
+def test_on_a_phone_no_table_or_report_runs_off_the_screen(page, manual):
+    page.set_viewport_size(PHONE)
+    for name in ("settings", "api", "rules/index", "rules/memory-deleted", "memory-schema"):
+        page.goto((manual / f"{name}.html").as_uri())
+        assert page.evaluate(SIDEWAYS) == [], name
+    row = page.locator("tr", has_text="How it felt")
+    row.scroll_into_view_if_needed()
+    for cell in (row.locator("td").first, row.locator("td").last):
+        expect(cell).to_be_in_viewport(ratio=1)
+
+
+def test_tab_enters_the_menu_only_when_it_is_open(page, manual):
+    def stops():
+        found = []
+        for _ in range(12):
+            page.keyboard.press("Tab")
+            found += page.locator(".md-sidebar--primary :focus").all_inner_texts()
+        return found
+
+    page.set_viewport_size(PHONE)
+    page.goto((manual / "tutorial.html").as_uri())
+    assert stops() == []
+    page.get_by_role("button", name="Menu").press("Enter")
+    expect(page.locator(".md-sidebar--primary")).to_be_visible()
+    assert stops()
 
 
 def test_search_finds_a_memory_in_the_served_manual(page, manual):
@@ -170,11 +336,11 @@ def test_a_writers_markup_stays_text_and_every_page_fits_a_phone(page, site):
     assert page.title().startswith(MARKUP[:79])
 
 
-@pytest.mark.parametrize("words", ["zeppelin", "src=x", "mallory"])
-def test_markup_stays_text_in_search_results(page, site, words):
+def test_markup_stays_text_in_search_results(page, site):
     page.goto((site / "index.html").as_uri())
-    expect(search(page, words).filter(has_text="<img").first).to_be_visible()
-    assert is_harmless(page)
+    for words in ("zeppelin", "mallory", MARKUP):
+        expect(search(page, words).filter(has_text="<img").first).to_be_visible()
+        assert is_harmless(page)
 
 
 def test_the_colours_follow_the_system_and_the_switch(page, site):

@@ -11,7 +11,7 @@ import re
 from worlds import CHECKOUT
 
 _BLOCK = re.compile(r"^(`{3,})(\w*)([^\n]*)\n(.*?)^\1$", re.MULTILINE | re.DOTALL)
-_COMMAND = re.compile(r"^\$ ([^\n]*<<'EOF'.*?\nEOF|(?:[^\n]*\\\n)*[^\n]*)\n", re.MULTILINE | re.DOTALL)
+COMMAND = re.compile(r"^\$ ([^\n]*<<'EOF'.*?\nEOF|(?:[^\n]*\\\n)*[^\n]*)\n", re.MULTILINE | re.DOTALL)
 
 
 def _squeezed(text):
@@ -25,7 +25,7 @@ def follow(page, scratch):
         if title := re.search(r'title="([^"]+)"', options):
             scratch.write(title[1], text)
         elif language == "console":
-            _, *pieces = _COMMAND.split(text)
+            _, *pieces = COMMAND.split(text)
             for command, shown in zip(pieces[::2], pieces[1::2], strict=True):
                 code = re.search(r"# exits (\d)$", command, re.MULTILINE)
                 done = scratch.execute(

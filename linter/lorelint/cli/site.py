@@ -11,7 +11,7 @@ from lorelint.cli.console import from_start, say, usage, warn
 @click.command()
 @click.option("--out", required=True, metavar="DIR", help="A folder that is new, empty, or an earlier site.")
 def site(out: str) -> None:
-    """Build this world's atlas, to read in a browser.
+    """Build this project's atlas, to read in a browser.
 
     It prints the page to open. The pages, with the spec and the rules, need no server and no
     network. A world with errors is built too, with the errors marked.

@@ -50,6 +50,8 @@ class ReferenceIndex:
         self._by_path: dict[str, list[Reference]] = {}
         self._fields: set[tuple[str, KeyPath]] = set()
         self.damaged: list[Record] = []
+        self.pathless: list[Reference] = []
+        """The references that name something of which no one can say where it would be."""
         self.unread: list[str] = []
         """Once links have been asked for, the files whose own could not be read."""
         for record in (record for file in referrers(world, about) for record in world.records(file)):
@@ -59,6 +61,8 @@ class ReferenceIndex:
                 self._fields.add((record.path, (*record.keys, *reference.keys)))
                 if (path := reference.path_in(world)) is not None:
                     self._by_path.setdefault(composed(path), []).append(reference)
+                else:
+                    self.pathless.append(reference)
 
     def to(self, path: str) -> list[Reference]:
         """The references that lead to a file, or to an NPC's folder."""

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from lorelint.documents.values import KEY
 from lorelint.report import tally
 from lorelint.report.excerpt import excerpt
 from lorelint.report.phrases import advice, place
@@ -42,23 +43,15 @@ def _templates(survey: Survey, collections: Collections, rules_at: str) -> Envir
     )
     functions: list[Any] = [
         *(text.label, text.paragraphs, text.in_words, text.with_code, counted),
-        *(
-            facts.facts,
-            facts.notes,
-            facts.drifts,
-            facts.is_whole,
-            facts.linked,
-            filters.choices,
-            filters.marks,
-        ),
+        *(facts.facts, facts.notes, facts.drifts, facts.is_whole, facts.linked),
         *(plots.share, plots.traits, plots.chronology),
         *(has_error, excerpt, advice, place, tally.by_rule, tally.headline, tally.remedies),
-        *(bodies.pieces, bodies.blocks),
+        *(bodies.pieces, bodies.blocks, filters.choices, filters.marks),
     ]
     templates.globals.update({function.__name__: function for function in functions})
     rules = rules_of(survey.world.config).by_name
     templates.globals.update(survey=survey, settings=survey.world.settings, rules=rules, rules_at=rules_at)
-    templates.globals.update(collections=collections)
+    templates.globals.update(collections=collections, KEY=KEY)
     return templates
 
 

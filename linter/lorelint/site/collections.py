@@ -9,6 +9,8 @@ from typing import NamedTuple
 from lorelint.documents import headings
 from lorelint.documents.headings import Heading, Headings
 from lorelint.documents.links import Link, links_in
+from lorelint.documents.text import line_span
+from lorelint.documents.values import KEY
 from lorelint.lore.names import is_id
 from lorelint.model import Finding, KeyPath, Place, Span, dotted
 from lorelint.records.catalog import Catalog
@@ -28,6 +30,14 @@ _LONGEST_NAME = 60
 
 def _is_note(kind: Kind) -> bool:
     return kind.format.has_prose and not kind.records
+
+
+def _start(record: Record) -> tuple[int, int]:
+    """The line and column at which a record begins in its file."""
+    if not record.keys:
+        return record.line, 0
+    offset, _ = record.span(Place(())) or (0, 0)
+    return record.line_of(Place(())), offset - line_span(record.text, offset)[0] + 1
 
 
 @dataclass(eq=False)
@@ -125,7 +135,8 @@ class Collections:
         self._leads: defaultdict[object, dict[Span, Lead]] = defaultdict(dict)
         self._incoming: defaultdict[str, dict[RecordView, dict[str, None]]] = defaultdict(dict)
         if views:
-            for path, reference in ReferenceIndex(self._world).into(""):
+            index = ReferenceIndex(self._world)
+            for path, reference in (*index.into(""), *(("", each) for each in index.pathless)):
                 self._add_reference(path, reference)
         for view in self._by_key.values():
             self._add_links(view)
@@ -142,10 +153,10 @@ class Collections:
         """A file's records. Each finding goes to the last one that starts at or before it."""
         views, findings = list(self._views(file, title)), self._survey.findings.get(file.path)
         if views and findings:
-            waiting = sorted(findings, key=lambda finding: finding.line)
+            waiting = sorted(findings, key=lambda finding: (finding.line, finding.column))
             for view in reversed(views):
-                start = 0 if view is views[0] else view.record.line_of(Place(()))
-                while waiting and waiting[-1].line >= start:
+                start = (0, 0) if view is views[0] else _start(view.record)
+                while waiting and (waiting[-1].line, waiting[-1].column) >= start:
                     view.findings.insert(0, waiting.pop())
         return views
 
@@ -171,7 +182,8 @@ class Collections:
         """`keys` are None for the body, and `target` is the address of the whole of what is named."""
         self._leads[view.key, keys].setdefault(lead.span, lead)
         if target and target != view.url:
-            field = dotted(tuple(key for key in keys or () if key and isinstance(key, str)))
+            path = keys[:-2] if keys and keys[-1] == KEY else keys or ()
+            field = dotted(tuple(key for key in path if isinstance(key, str)))
             self._incoming[target].setdefault(view, {})[field] = None
 
     def _add_reference(self, path: str, reference: Reference) -> None:
@@ -182,7 +194,7 @@ class Collections:
         named = self._by_key.get((found.path, found.position)) if found else None
         exists = reference.exists_in(self._world)
         url = named.url if named else self.url_of(path) if exists else None
-        keys = (*reference.keys, "") if reference.is_key else reference.keys
+        keys = (*reference.keys, KEY) if reference.is_key else reference.keys
         self._add(view, keys, Lead(reference.part, url, not exists), url)
 
     def _add_links(self, view: RecordView) -> None:
@@ -203,7 +215,7 @@ class Collections:
         return self._by_finding[finding].url if finding in self._by_finding else self.url_of(finding.path)
 
     def leads(self, view: RecordView, keys: KeyPath | None = None) -> list[Lead]:
-        """Those in the body, or in the value at `keys`. For its key, add an empty one to the `keys`."""
+        """Those in the body, or in the value at `keys`. For its key, end them with `KEY`."""
         return [lead for _, lead in sorted(self._leads.get((view.key, keys), {}).items())]
 
     def referrers(self, target: RecordView | Owner | Memory) -> list[tuple[RecordView, str]]:

@@ -14,7 +14,7 @@ def marks(survey: Survey, memory: Memory) -> dict[str, Any]:
     """A memory's weight, and under each other filter's name the choices that show it."""
     fields, subject = memory.fields, survey.npc(memory.fields.get("subject"))
     fading = "faded" if fields.get("faded") else _BY_FATE.get(survey.fates[memory.file.path].state)
-    found = {
+    found: dict[str, list[str | None]] = {
         "type": [fields.get("type")],
         "subject": [subject.name if subject else fields.get("subject")],
         "tag": [tag_key(tag) for tag in fields.get("tags", ()) if tag],

@@ -68,8 +68,9 @@ class Publisher(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
     def _atlas_nav(self) -> Nav:
         home, *others = (path for path, page in self._pages.items() if page.is_in_menu)
         nav: Nav = [{"Overview": home}]
-        for group, paths in groupby(others, lambda path: self._pages[path].group):
-            nav += paths if group is None else [{group: self._menu(list(paths))}]
+        for group, found in groupby(others, lambda path: self._pages[path].group):
+            paths = list(found)
+            nav += paths if group is None else [{group: self._menu(paths)}]
         return nav
 
     def on_files(self, files: Files, /, *, config: MkDocsConfig) -> Files:
@@ -96,14 +97,11 @@ class Publisher(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
     def on_page_content(self, html: str, /, *, page: Page, config: MkDocsConfig, files: Files) -> str:
         ours = self._pages.get(page.file.src_uri)
         if ours is None:
-            place = page.ancestors[-1].title if page.ancestors else ""
+            *_, place = ("", *(section.title or "" for section in page.ancestors))
             self._entries += search.sections(html, page.url, place, _SIDE_MATTER if self._reference_at else 1)
             return html
-        boost = _SIDE_MATTER if self._atlas_at else 1
-        self._entries += (
-            entry._replace(url=self._atlas_at + entry.url, boost=entry.boost * boost)
-            for entry in ours.entries
-        )
+        at, boost = self._atlas_at, _SIDE_MATTER if self._atlas_at else 1
+        self._entries += (each._replace(url=at + each.url, boost=each.boost * boost) for each in ours.entries)
         # A page that is not in the menu still shows it.
         home = files.src_uris[next(iter(self._pages))].page
         page.parent = page.parent or (home.parent if home else None)

@@ -133,7 +133,9 @@
   }
 
   function answer() {
-    if (!index || answered === box.value) return;
+    if (!index) return;
+    list.ariaBusy = false;
+    if (answered === box.value) return;
     answered = box.value;
     const { found, isExact } = index.search(answered);
     if (!answered.trim()) status.textContent = "Type a name, an id, or a few words that you remember.";
@@ -164,6 +166,7 @@
 
   let pause;
   box.addEventListener("input", () => {
+    list.ariaBusy = true;
     clearTimeout(pause);
     pause = setTimeout(answer, 60);
   });

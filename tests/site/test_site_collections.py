@@ -1,0 +1,139 @@
+"""The pages of a project's own collections."""
+
+import json
+import re
+from html import unescape
+
+import pytest
+
+from lorelint.engine.project import Project
+from lorelint.site import atlas, build, collections
+from worlds import ADA, Scratch
+
+SETTINGS = """
+exclude = ["*draft*"]
+
+[[collections]]
+name = "notes"
+files = "notes/**/*.md"
+front_matter = "optional"
+links = true
+references = { carries = { to = "items", split = "," }, by = "npc" }
+
+[[collections]]
+name = "items"
+files = "items.json"
+records = "[]"
+id = "id"
+references = { "recipe.~" = "items", upgrades = "items" }
+"""
+ITEMS = [
+    {"id": "egg", "name": "Egg"},
+    {"id": "pan", "name": "Pan", "upgrades": "wok"},
+    {"id": 7, "name": "Omelette", "recipe": {"egg": 2}},
+    {"id": "fork", "name": "Fork", "upgrades": 7},
+]
+
+
+@pytest.fixture
+def vault(tmp_path):
+    scratch = Scratch(tmp_path)
+    scratch.write("lorelint.toml", SETTINGS)
+    scratch.write("items.json", json.dumps(ITEMS))
+    scratch.write("notes/people/Zoë.md", "---\ncarries: egg, pan\n---\nHello.\n\n## Debts\n\nMany.\n")
+    return scratch
+
+
+class Site:
+    def __init__(self, project):
+        self.pages = list(atlas.pages(build.survey_of(Project(project.root)), "rules/"))
+        self.urls = {entry.title: entry.url for page in self.pages for entry in page.entries}
+
+    def html(self, title):
+        """The page of what has a title, or its part of a shared page."""
+        name, _, anchor = self.urls[title].partition("#")
+        [html] = [page.html for page in self.pages if f"{page.name}.html" == name]
+        return html.partition(f'id="{anchor}"')[2].partition("</article>")[0] if anchor else html
+
+    def words(self, title):
+        return " ".join(unescape(re.sub(r"<[^>]*>", "", self.html(title))).split())
+
+    def links(self, title):
+        found = re.findall(r'<a href="([^"]*)"[^>]*>([^<]*)</a>', self.html(title))
+        return {unescape(words): url for url, words in found}
+
+
+def test_a_project_without_a_world_has_its_collections_and_no_empty_pages(vault):
+    site = Site(vault)
+    assert [page.title for page in site.pages if page.is_in_menu] == ["Atlas", "Notes", "Items", "Health"]
+    assert "NPC" not in site.pages[0].html
+    assert site.links("Items") == {item["name"]: site.urls[item["name"]] for item in ITEMS}
+
+
+def test_links_of_each_style_lead_to_the_note_or_its_heading_and_are_listed_there(vault):
+    body = "[[zoë|She]] has [debts](people/Zo%C3%AB.md#debts), **not** [[Nobody]]. `[[Zoë]]` <!-- secret -->"
+    vault.write("notes/mill.md", f'---\nowner: "[[Zoë]]"\n---\n# Mill\n\n{body}\n')
+    site = Site(vault)
+    links, (page, _, anchor) = site.links("Mill"), site.links("Mill")["debts"].partition("#")
+    assert links["She"] == links["Zoë"] == page == site.urls["Zoë"]
+    assert re.search(rf'<h2 id="{anchor}"[^>]*>Debts</h2>', site.html("Zoë"))
+    assert site.words("Mill").endswith("She has debts, **not** [[Nobody]]. `[[Zoë]]`")
+    assert '[[<span class="broken">Nobody</span>]]' in site.html("Mill")
+    assert site.words("Zoë").endswith("Referred to by 1 record Mill Notes · owner")
+
+
+def test_a_reference_leads_to_one_record_among_those_of_a_file(vault):
+    site = Site(vault)
+    assert (site.links("Zoë")["egg"], site.links("Zoë")["pan"]) == (site.urls["Egg"], site.urls["Pan"])
+    assert site.links("Omelette")["egg"] == site.urls["Egg"]
+    assert site.links("Fork")["7"] == site.urls["Omelette"]
+    assert site.words("Egg").endswith("2 records Omelette Items · recipe Zoë Notes · carries")
+    assert "Referred" not in site.words("Fork")
+
+
+def test_a_finding_stands_by_its_own_record_even_on_a_shared_line(vault):
+    site = Site(vault)
+    assert [item["name"] for item in ITEMS if "dangling" in site.words(item["name"])] == ["Pan"]
+    assert '<span class="broken">wok</span>' in site.html("Pan")
+    assert f'href="{site.urls["Pan"]}"' in site.html("Health")
+
+
+def test_an_npc_lists_the_records_that_name_them(world):
+    world.write("lorelint.toml", SETTINGS)
+    world.write("notes/quest.md", f"---\nby: {ADA}\n---\n")
+    site = Site(world)
+    assert site.links("quest")[ADA] == site.urls["Ada Reed"]
+    assert site.links("Ada Reed")["quest"] == site.urls["quest"]
+
+
+def test_many_records_run_over_several_pages(vault, monkeypatch):
+    monkeypatch.setattr(collections, "_RECORDS_ON_A_PAGE", 3)
+    site = Site(vault)
+    assert site.urls["Fork"].startswith("collection-items.2.html#")
+    assert site.links("Omelette")["Fork"] == site.urls["Fork"]
+
+
+def test_an_excluded_note_is_in_no_page_and_no_search(vault):
+    vault.write("notes/draft.md", "A secret about [[Zoë]].")
+    vault.write("notes/mill.md", "See [[draft]].")
+    site = Site(vault)
+    assert "secret" not in repr(site.pages)
+    assert site.words("mill").endswith("See [[draft]].")
+
+
+@pytest.mark.parametrize(
+    ("content", "shown"),
+    [
+        ("---\na: [\n---\nThe wheel turns.", "The wheel turns."),
+        ("The café wheel".encode("cp1252"), "wheel"),
+        ("\ufeff---\r\na: 1\r\n---\r\nThe wheel\r\n===\r\nturns", "The wheel"),
+        (b"\0\1\2", "unreadable-file"),
+        ("", "mill"),
+        ("#\n> # a\n\n<h2>b</h2>\n\n# [[Zoë]] #\n[a [[Zoë]] b](mill.md#a)", "# a <h2>b</h2>"),
+    ],
+)
+def test_a_note_in_any_state_has_a_page(vault, content, shown):
+    vault.write("notes/mill.md", content)
+    site = Site(vault)
+    [title] = [entry.title for page in site.pages for entry in page.entries if entry.id == "mill"]
+    assert shown in site.words(title)
