@@ -6,39 +6,27 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from lorelint.lore.debris import find_debris
+from lorelint.lore.hearsay import News, Person, rumor_body
 from lorelint.lore.prose import count_sentences, is_first_person, is_hedged, visible
-from lorelint.lore.rumors import rumor_body, rumor_slug, rumor_weight
+from lorelint.lore.rumors import rumor_slug, rumor_weight
+from lorelint.lore.wordings import own_wordings, shipped
+from lorelint.model import LoreError
 
-TEN = [
-    "warm",
-    "suspicious",
-    "melancholic",
-    "bold",
-    "jovial",
-    "anxious",
-    "stoic",
-    "fiery",
-    "gentle",
-    "cunning",
-]
-USUAL = {
-    "teller": "Mira Holt",
-    "slug": "bridge-toll",
-    "temperament": "warm",
-    "valence": "neutral",
-    "hearer": "tomas",
-    "retold": False,
-}
+TEMPERAMENTS = list(shipped()["temperament"])
+MIRA, TOMAS, PLAYER = Person("mira", "Mira Holt"), Person("tomas", "Tomas Reed"), Person("player", "")
+USUAL = News(MIRA, PLAYER, "player-interaction-1772314737946")
+GIST = "the stranger burned the barn"
 
 
-def body(**changes):
-    return rumor_body(**USUAL | changes)
+def body(hearer=TOMAS, temperament="warm", wordings=None, **changes):
+    return rumor_body(USUAL._replace(**changes), hearer, temperament, wordings or shipped())
 
 
 def assert_fit(text):
-    assert count_sentences(text) == 3
+    assert count_sentences(text) == 2
     assert is_hedged(text) and is_first_person(text)
-    assert visible(text) == text and "---" not in text
+    assert visible(text) == text and "---" not in text and not find_debris(text)
     assert len(text.encode().decode().splitlines()) == 1
 
 
@@ -54,57 +42,100 @@ def test_weights_round_half_up_in_decimal(weight, factor, expected):
     assert rumor_weight(weight, factor) == expected
 
 
-@pytest.mark.parametrize("temperament", [*TEN, "odd"])
-def test_every_temperament_has_many_fit_wordings(temperament):
-    for valence in ("positive", "neutral", "negative"):
-        for retold in (False, True):
-            given = {"temperament": temperament, "valence": valence, "retold": retold}
-            bodies = {body(hearer=f"npc-{n}", **given) for n in range(60)}
-            assert len(bodies) > 20
-            for text in bodies:
-                assert_fit(text)
-                assert "Mira Holt" in text and "“bridge toll”" in text
+@pytest.mark.parametrize("temperament", TEMPERAMENTS)
+def test_every_wording_is_fit_and_names_the_teller(temperament):
+    kinds = ({"gist": GIST}, {"gist": "a quarrel"}, {"slug": "barn-fire"}, {}, {"subject": MIRA})
+    for changes in (kind | {"is_retold": is_retold} for kind in kinds for is_retold in (False, True)):
+        bodies = {body(Person(f"npc-{n}", "Bo"), temperament, **changes) for n in range(40)}
+        assert len(bodies) > 3
+        for text in bodies:
+            assert_fit(text)
+            assert "Mira Holt" in text and changes.get("gist", "") in text
 
 
-@pytest.mark.parametrize("retold", [False, True])
-def test_a_slug_that_may_be_a_clause_is_quoted_at_the_end_of_its_sentence(retold):
-    bodies = {body(slug="put-my-money-in", hearer=f"npc-{n}", retold=retold) for n in range(60)}
-    assert len({text.partition("“")[0] for text in bodies}) >= 5
-    for text in bodies:
-        assert_fit(text)
-        assert "Mira Holt" in text and "“put my money in”. " in text
+@pytest.mark.parametrize("temperament", TEMPERAMENTS)
+@pytest.mark.parametrize("changes", [{}, {"gist": "Tomas cheated"}, {"gist": "a bet"}, {"slug": "toll"}])
+def test_the_subject_hears_that_people_talk_of_them(temperament, changes):
+    for hearer in (Person(f"npc-{n}", "Tomas") for n in range(12)):
+        assert_fit(text := body(hearer, temperament, subject=hearer, **changes))
+        assert "about me" in text and changes.get("gist", "") in text
 
 
-def test_temperament_valence_and_retelling_each_change_the_words():
-    assert len({body(temperament=temperament) for temperament in [*TEN, "odd"]}) == 11
-    assert len({body(), body(valence="positive"), body(valence="negative"), body(retold=True)}) == 4
+def test_so_does_one_who_is_named_but_not_a_namesake():
+    assert "about me" in body(gist="the stranger argued with Tomas")
+    assert "about me" not in body(gist="Tomas cheated", subject=Person("tomas-ash", "Tomas Ash"))
+
+
+def test_temperament_and_retelling_each_change_the_words():
+    assert len({body(temperament=temperament) for temperament in TEMPERAMENTS}) == 11
+    assert body() != body(is_retold=True)
 
 
 @pytest.mark.parametrize(
     ("text", "found"),
-    [("Warm but wary", "warm"), ("wary", "suspicious"), ("not warm; stoic", "stoic"), ("lukewarm", "odd")],
+    [("Warm but wary", "warm"), ("wary", "suspicious"), ("not warm; stoic", "stoic"), ("lukewarm", "other")],
 )
 def test_a_temperament_is_found_in_free_text(text, found):
     assert body(temperament=text) == body(temperament=found)
 
 
+BARE = own_wordings(
+    "own.toml",
+    """
+    temperament.other.doubt = ["Hm."]
+    [firsthand]
+    event = ["that {event}."]
+    phrase = ["so: {event}."]
+    topic = ["of {event}."]
+    vague = ["{subject}?"]
+    """,
+)
+
+
 @pytest.mark.parametrize(
-    ("slug", "event"),
+    ("gist", "told"),
     [
-        ("heard-mill-fire-2", "mill fire"),
-        ("player-interaction-1772315577835", "player interaction"),
-        ("flood-of-42", "flood of 42"),
-        ("the-mill-burned", "the mill burned"),
-        ("the-wedding", "wedding"),
-        ("7", "7"),
+        ("The river took the bridge.", "that the river took the bridge."),
+        ("“Wren is leaving”", "that Wren is leaving."),
+        ("Dr. Ames set the bone", "that Dr. Ames set the bone."),
+        ("a fight over lost sheep", "so: a fight over lost sheep."),
+        ("Wren fell. Nobody came!", "so: Wren fell; nobody came."),
+        ("Wren\n---\nwrote <!-- {teller} [a](b)", "that Wren wrote {teller} (a)(b)."),
+        (" … ", "The stranger?"),
     ],
 )
-def test_the_event_is_named_without_its_bookkeeping(slug, event):
-    assert f"“{event}”" in body(slug=slug)
+def test_a_gist_is_fitted_into_its_sentence(gist, told):
+    assert body(gist=gist, wordings=BARE) == f"{told} Hm."
 
 
-def test_names_in_the_event_keep_their_capitals():
-    assert "“Åsa paid Mira at the mill”" in body(slug="asa-paid-mira-at-the-mill", about="Åsa The Red")
+@pytest.mark.parametrize(
+    ("slug", "told"),
+    [
+        ("heard-mill-fire-2", "of the mill fire."),
+        ("barn-fire-1772315577835", "of the barn fire."),
+        ("flood-of-42", "of the flood of 42."),
+        ("wren-wedding", "of Wren's wedding."),
+        ("the-mill-burned-down", "that the mill burned down."),
+        ("player-stole-from-merchant", "that the stranger stole from the merchant."),
+        ("asa-paid-the-player-at-dawn", "that Åsa paid the stranger at dawn."),
+        *(
+            (slug, "The stranger?")
+            for slug in (
+                "player-interaction-1772315577835",
+                "time-passage",
+                "note-1",
+                "7",
+                "a1b2c3",
+                "memory",
+            )
+        ),
+        *((slug, "The stranger?") for slug in ("put-my-money-in", "passed-the-stewpot", "player-helps-wren")),
+    ],
+)
+def test_a_slug_is_told_only_if_it_reads_as_an_event(slug, told):
+    names = {"body": "I saw Åsa there.", "others": (Person("wren", "Wren"),)}
+    assert body(slug=slug, wordings=BARE, **names) == f"{told} Hm."
+    assert body(slug=slug, wordings=BARE, is_english=False) == "The stranger? Hm."
 
 
 @pytest.mark.parametrize(
@@ -112,21 +143,46 @@ def test_names_in_the_event_keep_their_capitals():
     [('Åsa "Red": Lind',) * 2, ("Dr. J. Ames",) * 2, ("Bo.\nThe <!-- Bold!", "Bo The Bold"), ("", "someone")],
 )
 def test_the_teller_is_named(teller, shown):
-    assert shown in body(teller=teller)
+    assert shown in body(teller=Person("mira", teller))
 
 
-anything = st.text() | st.lists(st.sampled_from([*".!?。\n <>-#`A", "<!--", "Bo", "\ud800"])).map("".join)
+pieces = st.sampled_from([*".!?。\n <>-#`A\\n", "<!--", "Bo", "\ud800", "[INST]", "went"])
+anything = st.text() | st.lists(pieces).map("".join)
 
 
 @settings(derandomize=True, deadline=None, database=None, max_examples=300)
 @given(anything, anything, anything, anything, anything, st.booleans())
-def test_any_input_gives_a_fit_body(teller, slug, temperament, valence, hearer, retold):
-    assert_fit(
-        body(teller=teller, slug=slug, temperament=temperament, valence=valence, hearer=hearer, retold=retold)
-    )
+def test_any_input_gives_a_fit_body(teller, slug, gist, subject, hearer, is_retold):
+    people = {"teller": Person("a", teller), "subject": Person("b", subject), "hearer": Person("c", hearer)}
+    assert_fit(body(temperament=slug, slug=slug, gist=gist, is_retold=is_retold, **people))
 
 
 def test_another_process_chooses_the_same_words():
-    code = f"from lorelint.lore.rumors import rumor_body; print(ascii(rumor_body(**{USUAL})))"
+    code = (
+        "from lorelint.lore.hearsay import *; from lorelint.lore.wordings import shipped;"
+        f"print(ascii(rumor_body({USUAL!r}, {TOMAS!r}, 'warm', shipped())))"
+    )
     printed = subprocess.check_output([sys.executable, "-c", code], env=os.environ | {"PYTHONHASHSEED": "7"})
     assert printed.decode().strip() == ascii(body())
+
+
+@pytest.mark.parametrize(
+    ("text", "error"),
+    [
+        ('\n[firsthand]\nevent = ["a', "3: "),
+        ("\n[firsthnd]", "2: `firsthnd` is not a name that lorelint knows here. Did you mean `firsthand`?"),
+        ("firsthand = 3", "1: `firsthand` must be a heading"),
+        ('\n[retold]\nevent = ["{event}"]', "2: `retold` needs `vague`."),
+        ('[retold]\nvague = ["a"]\nevent = "{event}"', "3: `retold.event` must be a list"),
+        ('[retold]\nvague = ["a"]\nevent = [\n"{event}",\n"b"]', "5: `retold.event[1]` needs `{event}`"),
+        ('[temperament.other]\ndoubt = ["{teller.__class__}"]', "2: `temperament.other.doubt[0]` holds"),
+        ('[temperament.other]\ndoubt = ["a\\n---\\nb"]', "2: `temperament.other.doubt[0]` holds `---`"),
+        ("[temperament.other]\ndoubt = [7]", "2: `temperament.other.doubt[0]` must be some text"),
+        ('[temperament.warm]\ndoubt = ["a"]', "1: `temperament` needs `other`."),
+        ('[subjects]\nplayer = "<b>"', "2: `subjects.player` holds `<`"),
+    ],
+)
+def test_a_bad_file_of_wordings_is_refused_at_its_line(text, error):
+    with pytest.raises(LoreError) as refusal:
+        own_wordings("own.toml", text)
+    assert str(refusal.value).startswith(f"own.toml:{error}")

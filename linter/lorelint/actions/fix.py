@@ -35,6 +35,8 @@ def _endangered(loop: FixLoop) -> dict[str, str]:
 def _deeds(loop: FixLoop) -> Iterator[Event]:
     for path, rules in sorted(loop.done.items()):
         yield from (Event("fixed", path, rule=rule) for rule in dict.fromkeys(rules))
+    for path, field in dict.fromkeys(loop.stand_ins):
+        yield Event("stand-in", loop.workspace.path_now(path), field=field)
     for (path, rule), reason in loop.failed.items():
         yield Event("unfixed", path, rule=rule, detail=reason)
 
@@ -93,7 +95,7 @@ def fix(
         *recovered(recovery),
         *_deeds(loop),
         *(Event("spared", path, detail=why) for path, why in spared.items()),
-        *(Event("advice", detail=line) for line in settings_to_add(loop.hits(), project.config)),
+        *(Event("advice", detail=line) for line in settings_to_add(loop.hits(), workspace.world)),
     )
     return Fixed(outcome._replace(paths=(*recovery.paths, *outcome.paths), events=events), loop.report())
 

@@ -6,12 +6,16 @@ from collections.abc import Iterable, Iterator
 
 from lorelint.documents.values import ABSENT, value_at
 from lorelint.engine.checking.lint import Hit
+from lorelint.lore.names import TITLES
+from lorelint.lore.phrases import folded, mentions
 from lorelint.records.config import Config
+from lorelint.records.world import World
 from lorelint.schema.expected import allowed_values
 from lorelint.settings import OWN_FILE, SHARED_FILE
-from lorelint.wording import choices, nearest, spelled
+from lorelint.wording import choices, counted, nearest, spelled
 
 _MOST_VALUES = 8
+_MOST_NAMES = 40
 
 
 def _tallied(hits: Iterable[Hit]) -> tuple[dict[str, Counter[str]], Counter[str]]:
@@ -37,7 +41,7 @@ def _options(name: str, config: Config) -> list[str]:
 
 
 def _comment(count: int, options: list[str]) -> str:
-    return f"  # {count} times" + (f"; {choices(options).replace('`', '')}" if options else "")
+    return f"  # {counted(count, 'time')}" + (f"; {choices(options).replace('`', '')}" if options else "")
 
 
 def _blank(name: str, config: Config) -> str:
@@ -45,7 +49,39 @@ def _blank(name: str, config: Config) -> str:
     return '"…"' if "string" in kinds else "…"
 
 
-def _alias(name: str, values: Counter[str], config: Config) -> str | None:
+def _names(world: World) -> dict[str, str]:
+    """Each id, name and part of a name that only one subject has, with that subject. Parts come last."""
+    whole: dict[str, set[str]] = {}
+    parts: dict[str, set[str]] = {}
+    for folder in (folder for folder in world.folders if not folder.is_town):
+        for name in (folder.id, folded(folder.name)):
+            whole.setdefault(name, set()).add(folder.id)
+        # In `Edrew the Wise` and `Ada of Millbrook`, the rest is no name.
+        for word in folded(folder.name).partition(" the ")[0].partition(" of ")[0].split():
+            if len(word) > 2 and word.isalpha() and word not in TITLES:
+                parts.setdefault(word, set()).add(folder.id)
+    named = {name: min(ids) for name, ids in (whole | parts).items() if len(ids) == 1 and "*" not in name}
+    return named | ({"player": "player"} if "player" in world.settings.subjects else {})
+
+
+def _named(values: Counter[str], world: World) -> dict[str, str]:
+    """Aliases for the subjects that have someone's name in them."""
+    found: dict[str, str] = {}
+    left = set(values)
+    for name, subject in _names(world).items():
+        holding = sorted(value for value in left if name in value)
+        naming = [value for value in holding if mentions(folded(value), name)]
+        # `*ada*` would take in the armada too.
+        patterns = [name] if naming and naming == holding else naming
+        found |= {f"*{pattern}*": subject for pattern in patterns}
+        left -= set(naming)
+    return dict(list(found.items())[:_MOST_NAMES])
+
+
+def _alias(name: str, values: Counter[str], world: World) -> str | None:
+    config, total = world.config, values.total()
+    named = _named(values, world) if name == "subject" else {}
+    values = Counter({old: n for old, n in values.items() if not any(key[1:-1] in old for key in named)})
     # A phrase says something that a plain alias would drop, so it is left to `*`, which keeps it.
     words = [
         value
@@ -54,16 +90,17 @@ def _alias(name: str, values: Counter[str], config: Config) -> str | None:
     ][:_MOST_VALUES]
     options, blank = _options(name, config), _blank(name, config)
     pairs = {word: f'"{close}"' if (close := nearest(word, options)) else blank for word in words}
+    pairs |= {pattern: json.dumps(subject, ensure_ascii=False) for pattern, subject in named.items()}
     if values.total() - sum(values[word] for word in words) > 1:
         pairs["*"] = blank
     inner = ", ".join(f"{json.dumps(old, ensure_ascii=False)} = {new}" for old, new in pairs.items())
-    return f"{name} = {{ {inner} }}{_comment(values.total(), options)}" if pairs else None
+    return f"{name} = {{ {inner} }}{_comment(total, options)}" if pairs else None
 
 
-def settings_to_add(hits: Iterable[Hit], config: Config) -> Iterator[str]:
-    wrong, missing = _tallied(hits)
+def settings_to_add(hits: Iterable[Hit], world: World) -> Iterator[str]:
+    config, (wrong, missing) = world.config, _tallied(hits)
     tables = {
-        "aliases": [line for name, values in wrong.items() if (line := _alias(name, values, config))],
+        "aliases": [line for name, values in wrong.items() if (line := _alias(name, values, world))],
         "defaults": [
             f"{name} = {_blank(name, config)}{_comment(count, _options(name, config))}"
             for name, count in missing.items()

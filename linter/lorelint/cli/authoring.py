@@ -190,7 +190,7 @@ def show(npc: str, format_: str) -> None:
 
 
 @click.command()
-@click.argument("kind", type=click.Choice((*SCHEMA_KINDS, "persona")))
+@click.argument("kind", type=click.Choice((*SCHEMA_KINDS, "persona", "rumors")))
 def template(kind: str) -> None:
     """Print a blank file of some kind, with a note on every field.
 

@@ -54,7 +54,9 @@ def fix(
     with progress_bar("Fixing") as progress:
         outcome, report = lorelint.fix(".", paths, only=only, unsafe=unsafe, diff=diff, progress=progress)
     # A patch shows what is fixed.
-    told = [event for event in outcome.events if not (diff and event.kind in ("fixed", "unfixed"))]
+    told = [
+        event for event in outcome.events if not (diff and event.kind in ("fixed", "stand-in", "unfixed"))
+    ]
     for line in lorelint.describe(outcome._replace(events=tuple(told))):
         warn(line)
     if outcome.patch is not None:

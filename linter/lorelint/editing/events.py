@@ -38,6 +38,7 @@ EventKind = Literal[
     "restored",
     "returned",
     "spared",
+    "stand-in",
     "stirred",
     "unfixed",
     "unreadable",

@@ -5,6 +5,7 @@ plain: they stand between two tags, or between a mark and the body's edge and re
 """
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from itertools import product
 from typing import NamedTuple
@@ -62,9 +63,11 @@ _CHATS = regex(
       | i(?:'ve|\ have)?\ (?:set|kept|used|chose|chosen|written|created|saved)
         \ (?:the|a|this)\ (?:weight|{_MEMORY})
     )\b
-    | \A(?:notes?|explanation|rationale)\**:""",
+    | \A(?:notes?|explanation|rationale)\**:.*\b(?:memory|weight|sentences?|tone|voice|kept\ it)\b""",
     re.VERBOSE,
 )
+_ITEMS = ("- ", "* ", "1. ")
+_MOST_MARKS = 100
 _MOST_PIECES_APART = 4
 _MOST_LAYERS = 4
 
@@ -93,8 +96,16 @@ def _reads_as(talk: re.Pattern[str], text: str, start: int = 0) -> bool:
     return bool(sentence and talk.search(sentence[1].lower().replace("’", "'")))
 
 
-def _code_blocks(text: str) -> Iterator[Span]:
-    """Fenced code that a writer meant: it is closed, and is neither the whole memory nor chatter."""
+def _is_chatter(text: str, start: int) -> bool:
+    """Whether each paragraph from here on is the model's own talk, or a list that goes with it."""
+    if not _reads_as(_CHATS, text, start):
+        return False
+    paragraphs = filter(_LETTER.search, re.split(r"\n\s*\n", text[start:]))
+    return all(each.lstrip().startswith(_ITEMS) or _reads_as(_CHATS, each) for each in paragraphs)
+
+
+def _code_blocks(text: str, is_fenced: bool) -> Iterator[Span]:
+    """Fenced code that a writer meant: it is closed, and is not the whole memory."""
     opened, first, last = None, len(text) - len(text.lstrip()), len(text.rstrip())
     for fence in FENCE_LINE.finditer(text):
         if opened and not fence[1].startswith(opened[1]):
@@ -102,17 +113,18 @@ def _code_blocks(text: str) -> Iterator[Span]:
         if opened is None or fence[2].strip():
             opened = fence
             continue
-        is_all = opened.start(1) == first and (fence.end() >= last or _reads_as(_CHATS, text, fence.end()))
+        is_all = opened.start(1) == first and (fence.end() >= last or _is_chatter(text, fence.end()))
         is_wrapper = is_all and opened[2].strip().lower() in _PROSE_FENCES
-        if not is_wrapper and (opened[2].strip() or not _reads_as(_CHATS, text, opened.end())):
+        ends_reply = is_fenced and not opened[2].strip() and _reads_as(_CHATS, text, opened.end())
+        if not is_wrapper and not ends_reply:
             yield opened.start(), fence.end()
         opened = None
 
 
-def _without_code(body: str) -> str:
+def _without_code(body: str, is_fenced: bool) -> str:
     """What is in a comment or in code is no debris. Code counts as words, and a comment does not."""
     text = comments_blanked(body)
-    text = _blanked(text, _code_blocks(text), "x")
+    text = _blanked(text, _code_blocks(text, is_fenced), "x")
     return _CODE_SPAN.sub(lambda code: "x" * len(code[0]), text)
 
 
@@ -163,6 +175,9 @@ def _lone_marks(text: str, is_fenced: bool) -> Iterator[Debris]:
     words = _blanked(text, (mark.span() for mark in marks))
     letters = [letter.start() for letter in _LETTER.finditer(words)]
     first, last = (letters[0], letters[-1]) if letters else (len(text), -1)
+    if len(marks) > _MOST_MARKS:  # No border is plain among so many, and weighing each would take long.
+        yield from (Debris("tag" if mark.groupdict() else "fence", (mark.span(),), None) for mark in marks)
+        return
     for mark in marks:
         start, end = span = mark.span()
         tag = mark.groupdict()
@@ -172,10 +187,10 @@ def _lone_marks(text: str, is_fenced: bool) -> Iterator[Debris]:
         extent: Span | None = None
         if kind == "reasoning" and tag["closes"] and has_lead and _reads_as(_REASONS, words, first):
             if has_tail:
-                extent, first = (first, end), next(at for at in letters if at >= end)
+                extent, first = (first, end), letters[bisect_left(letters, end)]
         elif not has_tail or not (has_lead or opens_aside or (kind == "tag" and tag["struck"])):
             extent = span
-        elif has_lead and ((is_fenced and kind == "fence") or _reads_as(_CHATS, words, end)):
+        elif has_lead and ((is_fenced and kind == "fence") or _is_chatter(words, end)):
             yield Debris(kind, (span,), (start, len(text.rstrip())))
             return
         yield Debris(kind, (span,), extent)
@@ -188,7 +203,7 @@ def find_debris(body: str, *, is_fenced: bool = False) -> list[Debris]:
     """
     if "<" not in body and "\\" not in body and "`" not in body and "[" not in body:
         return []
-    text = _without_code(body)
+    text = _without_code(body, is_fenced)
     escapes = _escapes(text)
     text = _blanked(text, (piece.marks[0] for piece in escapes), "\n")
     blocks = list(_blocks(text, list(_TAG.finditer(text))))

@@ -15,6 +15,12 @@ _UNACCENTED = str.maketrans(
     {"ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "ð": "d", "þ": "th", "ł": "l", "đ": "d"}
 )
 _LONGEST_SLUG = 60
+TITLES = frozenset(
+    {"the", "old", "young", "little", "big", "mad", "lord", "lady", "sir", "dame", "king", "queen", "prince"}
+    | {"princess", "captain", "brother", "sister", "father", "mother", "elder", "master", "mistress"}
+    | {"doctor", "mayor", "aunt", "uncle", "mrs", "miss", "widow"}
+)
+"""Words at the start of a name that tell nobody apart."""
 _CLUTTER = frozenset(("readme.md", "thumbs.db", "desktop.ini"))
 
 

@@ -21,7 +21,7 @@ class Reply(NamedTuple):
     is_fenced: bool
 
 
-def _cut_off(inside: str) -> Refused:
+def cut_off(inside: str) -> Refused:
     return Refused(
         f"Nothing was written: the reply was cut off inside {inside}.",
         field="reply",
@@ -35,7 +35,7 @@ def after_reasoning(text: str) -> str:
     if tags and not tags[0][1] and not text[: tags[0].start()].strip():
         closing = next((tag for tag in tags if tag[1]), None)
         if closing is None:
-            raise _cut_off("the model's reasoning")
+            raise cut_off("the model's reasoning")
         return text[closing.end() :].lstrip()
     if tags and tags[0][1] and (fields := _FIELDS.search(text, tags[0].end())):
         is_next = not _OPENING_FENCE.sub("", text[tags[0].end() : fields.start()]).strip()
@@ -60,5 +60,5 @@ def opened(reply: str) -> Reply:
     alike = [fence for fence in fences if fence[0].strip()[0] == fences[0][0].strip()[0]]
     last = _OPENING_FENCE.match(text, alike[-1].start())
     if len(alike) % 2 and (is_fenced or (last and _FIELDS.match(text, last.end()))):
-        raise _cut_off("a code fence")
+        raise cut_off("a code fence")
     return Reply(text[first:] if is_fenced else text, is_fenced)

@@ -4,6 +4,7 @@ import glob
 import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from lorelint.lore.ledger import instant
 from lorelint.records import globs
@@ -11,9 +12,12 @@ from lorelint.records.kinds import Kind, collection_kinds
 from lorelint.records.read import Reader
 from lorelint.schema.load import Schemas
 from lorelint.settings import Settings
-from lorelint.settings.find import load_settings
+from lorelint.settings.find import load_settings, read_text
 from lorelint.sources.snapshot import Snapshot, entry_at, join
 from lorelint.wording import quoted, suggestion
+
+if TYPE_CHECKING:
+    from lorelint.lore.wordings import Wordings
 
 _SIGNS_OF_A_WORLD = ("*/npcs/*/**", "*/environment/**", "anchors/*")
 
@@ -26,6 +30,20 @@ def _has_real_dates(snapshot: Snapshot, settings: Settings) -> bool:
     return not any(any(globs.find(snapshot, pattern)) for pattern in patterns)
 
 
+def _own_wordings(snapshot: Snapshot, settings: Settings) -> "Wordings | None":
+    if (path := settings.rumor_wordings) is None:
+        return None
+    if entry_at(snapshot, path) is None:
+        raise settings.refusal(
+            "rumor.wordings",
+            f"`rumor.wordings` is {quoted(path)}, and there is no such file. "
+            "`lorelint template rumors` prints one to start from.",
+        )
+    from lorelint.lore.wordings import own_wordings
+
+    return own_wordings(path, read_text(snapshot, path))
+
+
 class Config:
     def __init__(self, snapshot: Snapshot, settings: Settings) -> None:
         self.settings = settings
@@ -35,6 +53,7 @@ class Config:
         self.collections = [
             (each, collection_kinds(each, number)) for number, each in enumerate(settings.collections)
         ]
+        self.wordings = _own_wordings(snapshot, settings)
         self._readers: dict[Kind, Reader] = {}
         self._check_remedies()
 
@@ -50,7 +69,7 @@ class Config:
     @cached_property
     def fingerprint(self) -> str:
         """Equal for two configurations that give the same verdicts."""
-        return repr((self.settings, [schema.text for schema in self.schemas.own.values()]))
+        return repr((self.settings, self.wordings, [schema.text for schema in self.schemas.own.values()]))
 
     @cached_property
     def excludes(self) -> Callable[[str], bool]:

@@ -70,6 +70,14 @@ def _fixed(events: list[Event]) -> Iterator[str]:
     yield f"Wrote {counted(len(files), 'file')}. Fixed {rules_told}."
 
 
+def _stand_ins(events: list[Event]) -> Iterator[str]:
+    memories = counted(len({event.path for event in events}), "memory", "memories")
+    yield (
+        f"Wrote {counted(len(events), 'stand-in')} in {memories}. Each is a guess. To list them, set "
+        '`stand-in = "warning"` under `[rules]` in the settings, and run `lorelint check`.'
+    )
+
+
 def _restored(events: list[Event]) -> Iterator[str]:
     for event in (event for event in events if event.after):
         yield f"Another text stands at {event.before} now, so the old one is back as {event.path}."
@@ -110,6 +118,7 @@ _TOGETHER: dict[EventKind, Callable[[list[Event]], Iterable[str]]] = {
     "objection": _objections,
     "restored": _restored,
     "returned": lambda run: [f"{counted(len(run), 'memory', 'memories')} came back."],
+    "stand-in": _stand_ins,
 }
 
 

@@ -1,6 +1,6 @@
 """Every rule, in the order of the manual."""
 
-from lorelint.rules import anchors, collections, fields, files, ledgers, souls
+from lorelint.rules import anchors, collections, debris, fields, files, ledgers, souls
 from lorelint.rules.history import HISTORY_RULES
 from lorelint.rules.memories import bodies, fades
 from lorelint.rules.memories import fields as memories
@@ -9,6 +9,7 @@ from lorelint.rules.rule import Rule
 TOPICS: dict[str, tuple[Rule, ...]] = {
     "Files and fields": (*files.RULES, *fields.RULES),
     "Memories": (*memories.RULES, *bodies.RULES, *fades.RULES),
+    "Debris": debris.RULES,
     "Souls": souls.RULES,
     "Ledgers and anchors": (*ledgers.RULES, *anchors.RULES),
     "Collections": collections.RULES,

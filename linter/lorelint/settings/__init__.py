@@ -93,6 +93,7 @@ class Settings:
     branch: str = "main"
     fade: Fade = field(default_factory=Fade)
     rumor_factor: float = 0.4
+    rumor_wordings: str | None = None
     rules: Mapping[str, Severity] = field(default_factory=dict)
     schemas: Mapping[str, str] = field(default_factory=dict)
     aliases: Mapping[str, Mapping[str, object]] = field(default_factory=dict)

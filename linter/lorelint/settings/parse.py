@@ -65,7 +65,7 @@ def parse(table: object, file: str, rule_names: Iterable[str], text: str = "") -
         "calendar": _calendar,
         "branch": _branch,
         "fade": _fade,
-        "rumor": lambda name, value: values.table(name, value, {"factor": _share}),
+        "rumor": lambda name, value: values.table(name, value, {"factor": _share, "wordings": values.path}),
         "rules": levels,
         "schemas": lambda name, value: values.table(name, value, dict.fromkeys(SCHEMA_KINDS, values.path)),
         "aliases": values.mapping(values.mapping(values.plain)),
@@ -78,8 +78,8 @@ def parse(table: object, file: str, rule_names: Iterable[str], text: str = "") -
     except LoreError as error:
         setting = error.setting if isinstance(error, BadSetting) else ""
         raise Settings(file, text).refusal(setting, str(error)) from None
-    factor = found.pop("rumor", {}).get("factor", Settings.rumor_factor)
-    settings = Settings(file, text, rumor_factor=factor, names_calendar="calendar" in found, **found)
+    found |= {f"rumor_{name}": value for name, value in found.pop("rumor", {}).items()}
+    settings = Settings(file, text, names_calendar="calendar" in found, **found)
     if settings.house_rules:
         house_rules.check(settings, built_in())
     return settings

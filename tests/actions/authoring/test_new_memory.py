@@ -217,6 +217,7 @@ def test_each_memory_in_the_output_gets_its_file_and_its_rumors(world):
         f"```markdown\n{memory()}".encode(),
         f"{memory()}\n```markdown\n{memory(OTHER)}".encode(),
         f"<think>\n{memory()}".encode(),
+        memory()[:-8].encode(),
         memory(f"{OTHER}\n</think>\n{BODY}").encode(),
         memory(BODY + "\\n" + memory(OTHER).replace("\n", "\\n")).encode(),
         memory("").encode(),
@@ -290,3 +291,24 @@ def test_a_rumor_carries_its_origins_gist_if_the_schema_has_that_field(world, is
     assert 'gist: "the roof fell in"\n' in world.read(own)
     assert ("the roof fell in" in world.read(heard)) is is_known
     assert rules(world.check()) == ([] if is_known else ["unknown-field"])
+
+
+def test_a_models_text_keeps_the_end_that_yaml_would_drop(world):
+    [path] = memory_from_reply(world.root, BRAM, "gate", memory(gist="gate #3 fell")).paths
+    assert loaded(world, path)["gist"] == "gate #3 fell"
+
+
+def test_a_rumor_does_not_know_how_the_teller_felt(world):
+    bodies = set()
+    for day, valence in enumerate(("positive", "neutral", "negative"), 1):
+        path = world.remember(ADA, f"0002-01-0{day}", "cora-won", emotional_valence=valence)
+        bodies.add(loaded(world, rumor(world.root, path, [BRAM]).paths[0]).content)
+    [body] = bodies
+    assert "Cora won" in body
+
+
+def test_a_project_words_its_own_rumors(world):
+    world.write("lorelint.toml", '\n[rumor]\nwordings = "words.toml"\n')
+    assert "lorelint.toml:3: `rumor.wordings` is `words.toml`" in world.run("check", code=2).stderr
+    world.write("words.toml", world.run("template", "rumors").stdout.replace("the stranger", "the pilgrim"))
+    assert "the pilgrim fought the flood" in world.read(rumor(world.root, MEMORY, [BRAM]).paths[0])

@@ -204,3 +204,29 @@ def test_no_world_is_an_error_and_leaves_no_trace(tmp_path):
 @pytest.mark.slow
 def test_the_rescue_guide(tmp_path):
     follow("docs/guides/rescue.md", Scratch(tmp_path))
+
+
+def test_subjects_that_name_someone_get_aliases_and_stand_ins_are_counted(world):
+    meant = {"Ada's cellar": ADA, "a talk with Cora Reed": CORA, "the armada": BRAM, "the Reed boats": BRAM}
+    paths = {
+        world.remember(BRAM, "0002-01-01", f"day-{number}", subject=f'"{subject}"'): npc
+        for number, (subject, npc) in enumerate(meant.items())
+    }
+    suggested = "\n".join(line for line in describe(fix(world.root).outcome) if line.startswith("  "))
+    world.write("lorelint.toml", suggested.replace("…", "{self}"))
+    assert "Wrote 4 stand-ins in 4 memories." in world.run("fix").stderr
+    assert all(f'subject: "{npc}"' in world.read(path) for path, npc in paths.items())
+    world.write("lorelint.toml", '[rules]\nstand-in = "warning"\n')
+    assert [(found.path, found.rule) for found in world.check()] == [(path, "stand-in") for path in paths]
+
+
+def test_every_cut_value_of_a_published_collection_is_quoted_and_its_code_is_no_debris(world):
+    world.write("lorelint.toml", '[[collections]]\nfiles = "db/*"\nappend_only = true\n')
+    kept = "c: 3 #three\nd: 'x' #y\ne: word # note\nf: |\n  a #b\ng: C#\n"
+    world.write("db/a.yaml", f"a: gate #3\nb:\n  - issue #12 and #13\n{kept}")
+    world.write("db/b.md", "---\na: 1\n---\nPrint \\n after </think>, and\n")
+    world.commit()
+    assert [found.field for found in world.check()] == ["a", "b[0]"]
+    fix(world.root, unsafe=True)
+    assert world.read("db/a.yaml") == f'a: "gate #3"\nb:\n  - "issue #12 and #13"\n{kept}'
+    assert world.staged() == ()

@@ -311,3 +311,38 @@ def test_a_fault_that_the_change_causes_in_an_untouched_file_is_new(world):
 def test_each_state_is_checked_with_its_own_settings(world):
     before = {SETTINGS: '[rules]\nsource-mismatch = "off"\n', MEMORY: memory(source="rumor")}
     assert rules(change(world, before, {SETTINGS: ""})) == ["source-mismatch"]
+
+
+CHATTER = "\n```\n\nLet me know if it suits!"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "passes"),
+    [
+        (memory(BODY + CHATTER), memory(), True),
+        (memory(BODY + CHATTER), memory(f"{BODY}\n\nLet me know if it suits!"), True),
+        (f"```markdown\n{memory(BODY + CHATTER)}", memory(), True),
+        (memory(f"<think>Be brief.</think> {BODY}").replace("\n", ""), memory(), True),
+        (memory(f"{BODY}\n</think>\n{SECOND}"), memory(f"{BODY} {SECOND}"), True),
+        (memory(f"{BODY}\n</think>\n{SECOND}"), memory(), False),
+        (memory(f"{BODY}\n</think>\n{SECOND}"), memory(SECOND), False),
+        (memory(f"{BODY}\n```\n{SECOND}"), memory(), False),
+        (memory(f"{BODY} {SECOND}{CHATTER}"), memory(), False),
+        (memory(f"{BODY} {SECOND}{CHATTER}").replace("---\n\n", "---"), memory(), False),
+        (memory(BODY + CHATTER), memory(f"{BODY} {SECOND}"), False),
+        (memory(f"{BODY} <!-- <think> --> {SECOND} <!-- </think> -->"), memory(), False),
+        (memory(f"{BODY} {SECOND}"), memory(f"{BODY} <think>{SECOND}</think>"), False),
+        (memory(f"{BODY}\n\n```\nLet me know.\n```\n\n{SECOND}"), memory(), False),
+        (memory(gist="gate #3 fell"), memory(gist='"gate #3 fell"'), True),
+        (memory(gist="gate #3 fell"), memory(gist='"gate #4 fell"'), False),
+        (memory(gist="the gate fell"), memory(gist="the gate fell # Ask Ada."), True),
+        (memory(gist="the gate fell"), memory(gist="the gate fell #on Bram"), False),
+    ],
+)
+def test_debris_may_be_taken_out_and_no_word_with_it(world, before, after, passes):
+    assert objections(change(world, {MEMORY: before}, {MEMORY: after})) == ["memory-rewritten"] * (not passes)
+
+
+def test_a_core_cannot_gain_an_end_for_a_repair_to_bring_in(world):
+    longer = world.read(SOUL).replace("the quay.", "the quay. #Nor paid his debts.")
+    assert objections(change(world, {}, {SOUL: longer})) == ["core-changed"]

@@ -23,12 +23,13 @@ from lorelint.engine.project import StrPath
 from lorelint.engine.writing.write import Outcome, ProjectWorkspace, write
 from lorelint.lore.debris import without_debris
 from lorelint.lore.fading import USUAL_WEIGHTS
-from lorelint.lore.replies import opened
+from lorelint.lore.replies import cut_off, opened
 from lorelint.model import Refused, Severity, argument
 from lorelint.records.parts import parts
 from lorelint.records.read import Reader
 from lorelint.records.units import Folder
 from lorelint.records.world import World
+from lorelint.rules.debris import cut_value, unfinished_body
 from lorelint.rules.memories.fields import missing_rumor
 from lorelint.rules.remedies import date_readings
 from lorelint.rules.ruleset import rules_of
@@ -227,6 +228,15 @@ def _overrule(workspace: Workspace, reader: Reader, path: str, fields: Mapping[s
     return workspace.path_now(path)
 
 
+def _refuse_unfinished(workspace: Workspace, paths: list[str], reply: str) -> None:
+    """A reply that ends with its last memory's last word, in the middle of a sentence, was cut off."""
+    if reply.rstrip().endswith((".", ">")):
+        return
+    for found in check_world(workspace.world, paths).findings:
+        if found.rule == unfinished_body.name and reply.rstrip().endswith(found.offending):
+            raise cut_off("a sentence")
+
+
 def add_reply(
     workspace: Workspace, npc: str, slug: str, reply: bytes, fields: Mapping[str, object]
 ) -> list[str]:
@@ -245,12 +255,17 @@ def add_reply(
     path = _free_path(workspace, folder, date, slug_given(slug))
     workspace.create(path, text)
     loop = FixLoop(workspace, [path], only=lambda rule: not (rule.repair and rule.repair.tells_story)).run()
-    paths = [_overrule(workspace, reader, workspace.path_now(each), fields) for each in (path, *loop.made)]
     mended = {rule for rules in loop.done.values() for rule in rules} - {SPLIT_OFF}
+    made = [workspace.path_now(each) for each in (path, *loop.made)]
+    if " #" in text and FixLoop(workspace, made, only=lambda rule: rule is cut_value, unsafe=True).run().done:
+        mended.add(cut_value.name)
+    paths = [_overrule(workspace, reader, each, fields) for each in made]
     for each in paths:
         if _clear(workspace, reader, each, is_fenced) or text.strip() != whole.strip():
             mended.add("model-debris")
         _tidy(workspace, reader, each)
+    if not is_fenced:
+        _refuse_unfinished(workspace, paths, text)
     workspace.events += [Event("mended", workspace.path_now(path), rule=rule) for rule in sorted(mended)]
     _follow_through(workspace, folder, set(paths))
     return list(dict.fromkeys(map(workspace.path_now, paths)))

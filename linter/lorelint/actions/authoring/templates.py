@@ -165,7 +165,9 @@ def _ledger(schema: Schema) -> str:
 @checked
 def template(root: StrPath, kind: str) -> str:
     """A blank file of some kind, with a note on every field."""
-    require_choice("kind", kind, (*SCHEMA_KINDS, "persona"))
+    require_choice("kind", kind, (*SCHEMA_KINDS, "persona", "rumors"))
+    if kind == "rumors":
+        return package_text("templates", "rumors.toml")
     if kind == "persona":
         return package_text("templates", "persona.md")
     config = Project(root).config

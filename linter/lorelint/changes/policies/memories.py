@@ -2,15 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from copy import copy
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 from lorelint.changes.differences import Difference, Leeway, is_same, is_same_markdown
-from lorelint.changes.losses import FieldChanged, Loss, TextChanged
+from lorelint.changes.losses import BodyChanged, FieldChanged, Loss, TextChanged
 from lorelint.changes.policies.policy import Policy
 from lorelint.changes.repairs import is_misdated
 from lorelint.changes.versions import Versions, body, lost_sentences
 from lorelint.documents.values import ABSENT, WAS
+from lorelint.lore.debris import find_debris, repairs, tidied
 from lorelint.lore.fading import added
 from lorelint.lore.prose import visible
 from lorelint.model import KeyPath
@@ -38,6 +41,23 @@ def _held(memory: Record, name: str) -> Any:
 
 def _is_generated(memory: Record) -> bool:
     return (memory.data or {}).get("generated") is True
+
+
+def _keeps_its_words(was: str, now: str) -> bool:
+    """Debris may go. None may be planted, as by respelling a `<`, for a later change to take words with."""
+    return any(
+        is_same_markdown(each, now) and (not find_debris(now) or is_same_markdown(tidied(each), tidied(now)))
+        for each in chain([was], repairs(was))
+    )
+
+
+def _lost(old: Record, survivors: list[Record]) -> list[str]:
+    """The sentences that a rebuilding lost. It may take debris out too."""
+    lost, clear = lost_sentences(old, survivors), copy(old)
+    for repair in repairs(old.prose or "") if lost else ():
+        clear.prose = repair
+        lost = min(lost, lost_sentences(clear, survivors), key=len)
+    return lost
 
 
 def _marks(was: dict[str, Any], now: dict[str, Any], leeway: Leeway) -> Iterator[Difference]:
@@ -74,6 +94,10 @@ class MemoryPolicy(Policy):
     def frees_body(self, old: Record, new: Record) -> bool:
         return not old.prose or (_is_generated(old) and not _is_generated(new) and bool(visible(body(new))))
 
+    def body_losses(self, old: Record, new: Record) -> Iterator[Loss]:
+        if not self.frees_body(old, new) and not _keeps_its_words(body(old), body(new)):
+            yield BodyChanged(old, new)
+
     def leeway(self, old: Record, new: Record, is_first: bool = True) -> Leeway:
         """Only the first memory in a file is held to the date in its name."""
         dropped = (old.data or {}).keys() - (new.data or {}).keys()
@@ -108,11 +132,11 @@ class MemoryPolicy(Policy):
             if heir is None:
                 files = filter(None, (matching.successors[file], *matching.unclaimed))
                 survivors = matching.survivors(both, files)
-                if lost := lost_sentences(old, survivors):
+                if lost := _lost(old, survivors):
                     yield TextChanged(old, [matching.nearest(old, survivors)] if survivors else [], lost)
                     continue
                 heir = matching.nearest(old, survivors)
-            if old.get("generated") and heir.get("generated") and (lost := lost_sentences(old, [heir])):
+            if old.get("generated") and heir.get("generated") and (lost := _lost(old, [heir])):
                 yield TextChanged(old, [heir], lost, "replaced")
             yield from self.fields(old, heir, self.leeway(old, heir, index == 0), is_rebuilt=True)
 

@@ -6,15 +6,23 @@ from collections.abc import Hashable, Iterator
 from contextlib import suppress
 
 from lorelint.changes.change import Change
-from lorelint.changes.differences import Leeway, canonical, differences, is_same_markdown, squeezed
+from lorelint.changes.differences import (
+    Difference,
+    Leeway,
+    canonical,
+    differences,
+    is_same_markdown,
+    squeezed,
+)
 from lorelint.changes.following import followed
 from lorelint.changes.losses import BodyChanged, FieldChanged, Loss, TextChanged, Unreadable
 from lorelint.changes.repairs import faulty_places, unknown_places
 from lorelint.changes.versions import Versions, body, lost_sentences, sentences_missing
 from lorelint.documents.recovery.salvage import without_fences
-from lorelint.documents.values import ABSENT, KEY, is_own
+from lorelint.documents.values import ABSENT, KEY, is_own, value_at
 from lorelint.lore.prose import visible
 from lorelint.model import KeyPath
+from lorelint.records.cuts import cut_values
 from lorelint.records.parts import parts, salvaged_fields
 from lorelint.records.record import File, Record
 from lorelint.records.units import Unit
@@ -31,6 +39,17 @@ def _pairs(text: str) -> list[tuple[str, object, str]]:
             [(name, value)] = json.loads(f"{{{pair[0]}}}").items()
             found.append((name, value, pair[0]))
     return found
+
+
+def lengthened(old: Record, new: Record, leeway: Leeway) -> Iterator[Difference]:
+    """The texts that gained an end which YAML drops. Quoting it would then pass as a repair."""
+    for keys, cut in cut_values(new).items():
+        was, places = value_at(old.data, keys), [keys[:depth] for depth in range(1, len(keys) + 1)]
+        is_free = any(
+            is_own(str(place[-1])) or leeway.is_mutable(place) or leeway.grows(place) for place in places
+        )
+        if was == value_at(new.data, keys) and not is_free and leeway.accepts(keys, cut.whole):
+            yield from differences(was, cut.whole, leeway, keys)
 
 
 class Policy:
@@ -83,17 +102,20 @@ class Policy:
 
     def leeway(self, old: Record, new: Record) -> Leeway:
         schema = self.change.base.config.reader(old.kind).schema
+        instead = followed(self.change, old)
+        for keys, cut in cut_values(old).items():
+            instead.setdefault(keys, []).append(cut.whole)
         return Leeway(
             faulty=faulty_places(old, self.before),
             unknown=unknown_places(old),
             spoiled=faulty_places(new, self.after) | unknown_places(new),
-            followed=followed(self.change, old),
+            followed=instead,
             is_mutable=old.kind.is_mutable,
             accepts=schema.accepts if schema else lambda *_: True,
         )
 
     def fields(self, old: Record, new: Record, leeway: Leeway, is_rebuilt: bool = False) -> Iterator[Loss]:
-        for difference in differences(old.data, new.data, leeway):
+        for difference in (*differences(old.data, new.data, leeway), *lengthened(old, new, leeway)):
             if not self.allows(FieldChanged(old, new, difference), leeway, is_rebuilt):
                 yield FieldChanged(old, new, difference)
 

@@ -8,11 +8,12 @@ from typing import Any
 from lorelint.changes.differences import Difference, Leeway, differences, is_same
 from lorelint.changes.growth import survives
 from lorelint.changes.losses import FieldChanged, ItemLost, Loss, Unreadable
-from lorelint.changes.policies.policy import Policy
+from lorelint.changes.policies.policy import Policy, lengthened
 from lorelint.changes.versions import Versions
 from lorelint.documents.values import ABSENT, is_own, value_at
 from lorelint.lore.prose import composed
 from lorelint.model import KeyPath
+from lorelint.records.cuts import cut_values
 from lorelint.records.parts import recovered
 from lorelint.records.record import File, Record
 from lorelint.records.references import EVENT, references
@@ -86,11 +87,14 @@ class SoulPolicy(Policy):
         if "core" in was and "core" not in now:
             yield Unreadable(old, new, ("core",), was["core"])
             return
-        if repr(_fixed(old)) == repr(_fixed(new)):
+        if repr(_fixed(old)) == repr(_fixed(new)) and not cut_values(new):
             return  # The usual case, and working out the leeway lists the NPC's memories.
         leeway = self.leeway(old, new)
         for difference in differences(was["core"], now["core"], leeway, ("core",)) if "core" in was else ():
             yield FieldChanged(old, new, difference)
+        yield from (
+            FieldChanged(old, new, each) for each in lengthened(old, new, leeway) if each.keys[0] == "core"
+        )
         seeds = list(_seeds(old, new, leeway))
         if seeds and not _traits(new):
             yield Unreadable(old, new, _TRAITS, {keys[2]: seed for keys, seed, _ in seeds})

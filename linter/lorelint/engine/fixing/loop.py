@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Set
 
+from lorelint.documents.values import WAS
 from lorelint.editing.steps import ReplaceText, SetField
 from lorelint.editing.workspace import Workspace
 from lorelint.engine.checking.lint import Checked, Hit, check_unit, findings
@@ -20,7 +21,8 @@ class FixLoop:
     """Mends a workspace at `paths`, or everywhere. `only` picks rules; `spared` files are left as they are.
 
     Afterwards `done` has the rules that were applied at each path, `made` the file that each new or
-    renamed one came from, and `failed` the reason for each fix that could not be made.
+    renamed one came from, and `failed` the reason for each fix that could not be made. `stand_ins` has
+    the path and field of each value that was guessed.
     """
 
     def __init__(
@@ -41,6 +43,7 @@ class FixLoop:
         self.done: dict[str, list[str]] = {}
         self.made: dict[str, str] = {}
         self.failed: dict[tuple[str, str], str] = {}
+        self.stand_ins: list[tuple[str, str]] = []
 
     def _look(self) -> None:
         """Checks each unit that the latest changes bear on."""
@@ -110,6 +113,7 @@ class FixLoop:
         except Refused as refusal:
             self._tries[_place(hit)], self.failed[path, rule] = _MOST_FIXES_OF_A_PLACE, str(refusal)
             return
+        self.stand_ins += ((path, field) for field in _guessed(hit))
         self.made |= dict.fromkeys(made, path)
         if self._asked:
             self._asked.update(made)
@@ -137,6 +141,12 @@ class FixLoop:
 
 def _place(hit: Hit) -> object:
     return hit.record.path, hit.record.position, hit.rule.name, hit.problem.place.keys
+
+
+def _guessed(hit: Hit) -> list[str]:
+    steps = hit.problem.fix.steps if hit.problem.fix else ()
+    names = (str(step.keys[0]) for step in steps if isinstance(step, SetField))
+    return [name.removeprefix(WAS) for name in names if name.startswith(WAS)]
 
 
 def _stage(hit: Hit) -> int:

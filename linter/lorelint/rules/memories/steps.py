@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from lorelint.documents.layout import Bare, document
 from lorelint.editing.steps import FileStep
-from lorelint.lore.names import free_name, slug_of
-from lorelint.lore.rumors import rumor_body, rumor_slug, rumor_weight
+from lorelint.lore.names import TITLES, free_name, slug_of
+from lorelint.lore.rumors import rumor_slug, rumor_weight
 from lorelint.model import Refused
 from lorelint.records.parts import recovered
 from lorelint.records.record import Record
@@ -31,6 +31,29 @@ def rumor_stem(memory: Record, date: str) -> str:
 
 def _free(workspace: "Workspace", folder: str, stem: str, first: int = 1) -> str:
     return free_name(stem, lambda name: workspace.is_taken(f"{folder}/{name}"), first)
+
+
+def _worded(memory: Record, gist: str, teller: Folder, hearer: Folder) -> str:
+    from lorelint.lore.hearsay import News, Person, rumor_body
+    from lorelint.lore.wordings import shipped
+
+    config, subject = teller.world.config, memory.fields["subject"]
+    about = teller.world.npc(subject)
+    slug = slug_of(memory.name)
+    words = set() if gist else set(slug.split("-")) - TITLES
+    others = [each for each in teller.world.folders if each.id.partition("-")[0] in words] if words else []
+    news = News(
+        teller=Person(teller.id, teller.name),
+        subject=Person(subject, about.name if about else ""),
+        slug=slug,
+        gist=gist,
+        body=memory.prose or "",
+        others=tuple(Person(each.id, each.name) for each in others if not each.is_town),
+        is_retold=memory.get("source") == "rumor",
+        is_english=config.settings.language == "en",
+    )
+    temperament = (hearer.soul and hearer.soul.get("core", "temperament")) or ""
+    return rumor_body(news, Person(hearer.id, hearer.name), temperament, config.wordings or shipped())
 
 
 def tell_rumor(
@@ -59,17 +82,8 @@ def tell_rumor(
         "origin": origin_of(memory, teller),
     }
     if body is None:
-        about = teller.world.npc(heard["subject"])
         fields["generated"] = True
-        body = rumor_body(
-            teller=teller.name,
-            slug=slug_of(memory.name),
-            temperament=(hearer.soul and hearer.soul.get("core", "temperament")) or "",
-            valence=heard["emotional_valence"],
-            hearer=hearer.id,
-            retold=heard.get("source") == "rumor",
-            about=about.name if about else "",
-        )
+        body = _worded(memory, gist or "", teller, hearer)
     reader = workspace.config.reader(hearer.memory_kind)
     # What a project's own schema demands besides, a rumor has from the memory that it is of.
     for name in ((reader.schema and reader.schema.at(())) or {}).get("required", ()):

@@ -1,0 +1,127 @@
+"""What a model, or a hasty hand, leaves behind in a file that is otherwise sound."""
+
+from collections.abc import Iterator
+
+from lorelint.documents.layout import inline
+from lorelint.documents.text import spliced
+from lorelint.documents.values import WAS, value_at
+from lorelint.editing.steps import Fix, ReplaceText, Rewrite
+from lorelint.lore.debris import find_debris, tidied
+from lorelint.lore.prose import comments_blanked, is_unfinished
+from lorelint.model import Place, Severity
+from lorelint.records.cuts import cut_values
+from lorelint.records.record import Record
+from lorelint.records.references import references
+from lorelint.records.units import Folder, Unit
+from lorelint.rules.rule import UNSAFE, Problem, Repair, at, rule, silence
+from lorelint.wording import quoted
+
+_WHAT = {
+    "reasoning": "a tag of a model's reasoning",
+    "tool call": "the start of a model's call to a tool",
+    "tag": "a tag that a model left behind",
+    "fence": "a stray code fence",
+    "escape": "where a line break was meant",
+}
+_BY_HAND = (
+    "Delete it, and any words that are the model's and not the NPC's. Once it is published, deleting words "
+    "needs `lorelint amend`."
+)
+
+
+@rule("model-debris", Severity.WARNING, "memory", repair=UNSAFE)
+def model_debris(memory: Record, folder: Folder) -> Iterator[Problem]:
+    """A memory's text holds a model's scaffolding.
+
+    That is a tag of its reasoning or of a call to a tool, a stray code fence and the chatter after it, or
+    `\\n` for a line break. The next model would read it as the NPC's thought. Comments, closed code blocks
+    and text in backticks are left alone. `lorelint fix --unsafe` takes it out, even of a published memory.
+    Words go too only if they stand between two tags, or are cut off by one and read as the model's own talk,
+    such as "The user wants…" or "Let me know if…".
+    """
+    if not memory.prose or not find_debris(memory.prose):
+        return
+    start, end = memory.body_span()
+    body = memory.text[start:end]
+    pieces, clear = find_debris(body), tidied(body)
+    for piece in [piece for piece in pieces if not piece.extent][:1] or pieces[:1]:
+        first, last = piece.marks[0]
+        hint, fix = _BY_HAND, None
+        if not find_debris(clear):
+            fix = Fix((Rewrite(spliced(memory.text, [((start, end), clear)])),), safe=False)
+            has_words = piece.extent != piece.marks[0]
+            hint = "Delete it, with the model's own words." if has_words else "Delete it."
+        if piece.kind == "escape":
+            hint = "Start a new line in its place. If it is part of a path, put that in backticks."
+        message = f"this memory holds {quoted(body[first:last])}, {_WHAT[piece.kind]}"
+        if piece.kind == "fence":
+            message = f"this memory holds {_WHAT['fence']}"
+        yield Problem(Place(span=(start + first, start + last)), message, hint, fix)
+
+
+@rule("unfinished-body", Severity.WARNING, "memory")
+def unfinished_body(memory: Record, folder: Folder) -> Iterator[Problem]:
+    """A memory stops in the middle of a sentence.
+
+    The model probably ran out of room. A text may end in any stop, dash, quotation mark or emoji, and
+    verse, lists, signatures and scripts without capital letters need none.
+    """
+    prose = memory.prose
+    if prose and prose[-1] != "." and is_unfinished(prose) and not find_debris(prose):
+        word = prose.split()[-1][-40:]
+        end = memory.body_start + len(comments_blanked(memory.text[memory.body_start :]).rstrip())
+        yield Problem(
+            Place(span=(max(end - len(word), memory.body_start), end)),
+            f"this memory stops in the middle of a sentence, at {quoted(word)}",
+            f"Finish the sentence, or end it with `…` if the NPC trails off. {silence('unfinished-body')}",
+        )
+
+
+# After the other fixes of fields, which move the text, and before a rumor copies the value.
+@rule("cut-value", Severity.WARNING, "memory", "soul", "town", "anchor", "record", repair=Repair(False, 1))
+def cut_value(record: Record, unit: Unit) -> Iterator[Problem]:
+    """A text loses its end, because YAML takes that for a comment.
+
+    Outside quotes, a space and `#` start a comment, so `keeper of gate #3` is read as `keeper of gate`.
+    `lorelint fix --unsafe` puts the whole text in quotes, even if it is published. A real comment is told
+    apart by a space after its `#`.
+    """
+    if not (cuts := cut_values(record)):
+        return
+    schema = unit.world.config.reader(record.kind).schema
+    names = {each.keys: each for each in references(record) if not each.is_key}
+    for keys, (span, whole) in cuts.items():
+        name = names.get(keys)
+        names_nothing = name and not name._replace(value=whole).exists_in(unit.world)
+        if names_nothing or (schema and not schema.accepts(keys, whole)):
+            continue  # The field could not hold the whole, so the rest is a comment.
+        written = inline(whole)
+        step = ReplaceText(span, written)
+        fix = Fix((step if record.kind.collection else Rewrite(spliced(record.text, [step])),), safe=False)
+        yield Problem(
+            Place(keys, span=span),
+            f"this is read as {quoted(value_at(record.data, keys))}, since `#` starts a comment",
+            f"Write {quoted(written, 300)}. If the rest is a comment, put a space after the `#`.",
+            fix,
+        )
+
+
+@rule("stand-in", Severity.OFF, "memory")
+def stand_in(memory: Record, folder: Folder) -> Iterator[Problem]:
+    """A memory holds a value that `lorelint fix` guessed.
+
+    A `*` under `[aliases]`, or an entry under `[defaults]`, writes a stand-in, and keeps what the field held
+    in an `x-was-` line. Turn this rule on to list them. A stand-in may be replaced even once it is published.
+    """
+    fields = memory.data or {}
+    for mark, was in fields.items():
+        if mark.startswith(WAS) and (name := mark.removeprefix(WAS)) in fields:
+            instead = "a missing value" if was is None else quoted(was)
+            yield Problem(
+                at(name),
+                f"{quoted(name)} is {quoted(fields[name])}, which only stands in for {instead}",
+                f"Choose a better value or keep this one, and delete the {quoted(mark)} line.",
+            )
+
+
+RULES = (model_debris, unfinished_body, cut_value, stand_in)
