@@ -33,6 +33,13 @@ def _free(workspace: "Workspace", folder: str, stem: str, first: int = 1) -> str
     return free_name(stem, lambda name: workspace.is_taken(f"{folder}/{name}"), first)
 
 
+def _named_in(slug: str, teller: Folder) -> list[Folder]:
+    """The NPCs whose id starts with one of a slug's words."""
+    world, words = teller.world, set(slug.split("-")) - TITLES
+    near = {npc for word in words for npc in world.values_for("npc").around(word)}
+    return [each for npc in sorted(near) if npc.partition("-")[0] in words and (each := world.npc(npc))]
+
+
 def _worded(memory: Record, gist: str, teller: Folder, hearer: Folder) -> str:
     from lorelint.lore.hearsay import News, Person, rumor_body
     from lorelint.lore.wordings import shipped
@@ -40,15 +47,13 @@ def _worded(memory: Record, gist: str, teller: Folder, hearer: Folder) -> str:
     config, subject = teller.world.config, memory.fields["subject"]
     about = teller.world.npc(subject)
     slug = slug_of(memory.name)
-    words = set() if gist else set(slug.split("-")) - TITLES
-    others = [each for each in teller.world.folders if each.id.partition("-")[0] in words] if words else []
     news = News(
         teller=Person(teller.id, teller.name),
         subject=Person(subject, about.name if about else ""),
         slug=slug,
         gist=gist,
         body=memory.prose or "",
-        others=tuple(Person(each.id, each.name) for each in others if not each.is_town),
+        others=() if gist else tuple(Person(each.id, each.name) for each in _named_in(slug, teller)),
         is_retold=memory.get("source") == "rumor",
         is_english=config.settings.language == "en",
     )
