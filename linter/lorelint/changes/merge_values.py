@@ -115,7 +115,10 @@ def _disputed(merged: dict[str, Any], base: Record, sides: list[Record], setting
 
 def merged_values(base: Record, ours: Record, theirs: Record, settings: Settings) -> dict[str, Any]:
     """The `keyed` fields of the merged file, with `CONFLICT` wherever the sides disagree."""
-    merged: dict[str, Any] = _plain(*(keyed(each.data) for each in (base, ours, theirs)))
+    was = base.data
+    if not base.text and _is_fade_sound(ours.fields) and _is_fade_sound(theirs.fields):
+        was = {"faded": False, "fade_date": None}  # Both sides added it, and every memory starts out so.
+    merged: dict[str, Any] = _plain(*map(keyed, (was, ours.data, theirs.data)))
     for name, winner in _WINNERS.items():
         if merged.get(name) is CONFLICT and None not in (values := (ours.get(name), theirs.get(name))):
             merged[name] = winner(values)

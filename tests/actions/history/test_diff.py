@@ -239,6 +239,21 @@ def test_a_field_that_cannot_be_read_has_not_gone(world):
     assert ([each.kind for each in story.highlights], story.arcs) == (["broken"], [])
 
 
+def test_the_first_line_sums_the_change_up(world):
+    after = world.read(SOUL).replace("cooper", "reeve").replace("0002-05-01", "0102-05-01")
+    story = told(
+        world,
+        {},
+        {SOUL: after.replace("current: 0.5", "current: 0.4", 1), f"{NPCS}/dov/soul.md": soul("dov")},
+    )
+    assert as_text(story).partition("\n")[0].endswith(": 1 newcomer, 100 years passed, 1 soul changed.")
+
+
+def test_a_lone_value_among_records_is_quoted(world):
+    story = told(world, {SETTINGS: ITEMS, "items.json": "[7]"}, {"items.json": "[8]"})
+    assert (story.highlights[0].before, story.records[0].text) == ("7", "8")
+
+
 def test_a_persona_is_told_by_its_agent_and_its_words(world):
     path = "world/agents/scribe/PERSONA_PROMPT.md"
     story = told(world, {path: "Be brief.\n", LEDGER: lesson(1)}, {path: "Be kind.\n"})

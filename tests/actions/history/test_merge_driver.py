@@ -63,6 +63,27 @@ def test_branches_that_have_merged_each_other_count_each_wound_once(world):
     assert [world.read(SOUL).count(slug) for slug in ("_fire", "_theft", "_frost", "_debt")] == [1] * 4
 
 
+def test_amendments_on_both_sides_still_cover_the_merged_files(world):
+    def amending(*edits):
+        def work():
+            for path, old, new in edits:
+                world.edit(path, old, new)
+            world.run("amend", *(path for path, _, _ in edits), "--reason", f"It should say {new}")
+
+        return work
+
+    def theirs():
+        amending((f"{NPCS}/{BRAM}/soul.md", "suspicious", "bold"))()
+        world.edit(MEMORY, "faded:", "tags: [flood]\nfaded:")
+        wounding(world, "fire", -0.1)()
+
+    world.commit()
+    lorelint.init(world.root, SOURCE)
+    tips = fork(world, amending((SOUL, "warm", "cold"), (MEMORY, "dry", "wet")), theirs)
+    world.git("merge", "topic")
+    assert [lorelint.check_change(world.root, base=tip, exact=True).passed() for tip in tips] == [True, True]
+
+
 def test_a_revert_takes_back_one_wound_and_its_move(world):
     world.commit()
     _, theft = two_wounds(world)

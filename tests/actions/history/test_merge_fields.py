@@ -231,9 +231,12 @@ def test_a_conflict_is_marked_around_the_lines_at_odds(merged, case):
 
 
 def test_a_file_that_both_sides_added(merged):
-    assert merged("", memory(tags="[a]"), memory(tags="[b]"), MEMORY) == memory(tags="[a, b]")
-    assert merged("", wounded(0.45, A), wounded(0.45, B)) == wounded(0.4, A, B)
     why = "both sides added it, and they differ"
+    assert merged("", memory(tags="[a]"), memory(tags="[b]"), MEMORY) == memory(tags="[a, b]")
+    for sides in ((memory(), memory(**FADED)), (memory(**FADED), memory())):
+        assert merged("", *sides, MEMORY) == memory(**FADED)
+    assert conflicts(merged("", memory(**FADED), memory(**RETURNED), MEMORY, why))
+    assert merged("", wounded(0.45, A), wounded(0.45, B)) == wounded(0.4, A, B)
     text = merged("", memory(weight=0.2), memory("I hid."), MEMORY, why)
     assert all(part in text for part in ("weight: 0.2", "weight: 0.6", BODY, "I hid."))
 

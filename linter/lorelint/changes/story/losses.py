@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from lorelint.changes.items import held
 from lorelint.changes.losses import (
     BodyChanged,
     EntryLost,
@@ -38,7 +39,9 @@ def gist(record: Record) -> str | None:
         return text("; ".join(lessons) or spelled(learnings))
     title = next(filter(None, (text(data.get(name)) for name in _TITLES)), None)
     fields = ", ".join(f"{name}: {spelled(value)}" for name, value in data.items() if name != "id")
-    return title or text(record.prose) or text(fields if data or record.keys else record.text)
+    return (
+        title or text(record.prose) or text(fields if data else held(record) if record.keys else record.text)
+    )
 
 
 def entry_id(record: Record) -> str | None:
@@ -58,8 +61,8 @@ def _rewriting(loss: Loss, about: Highlight) -> Highlight:
             return about._replace(before=" ".join(sentences))
         case PassageLost(text=passage, instead=instead):
             return about._replace(before=text(passage), after=instead or None)
-        case Unreadable(old=old, keys=keys, held=held):
-            was = plain(held) if keys else gist(old)
+        case Unreadable(old=old, keys=keys, held=values):
+            was = plain(values) if keys else gist(old)
             return about._replace(field=dotted(keys) or None, before=was, detail="unreadable")
         case ItemLost(keys=keys, item=item):
             return about._replace(field=dotted(keys), before=plain(item), detail="item")

@@ -33,7 +33,9 @@ def totals(story: Story) -> str:
     nouns = (("deleted", "deletion"), ("rewritten", "rewrite"), ("died", "death"), ("arrived", "newcomer"))
     grave = [counted(len(kinds[kind]), noun) for kind, noun in nouns if kind in kinds]
     grave += [longest_time(kinds["time"])] if "time" in kinds else []
-    souls = sum(bool(arc.traits or arc.drifts or arc.fields) for arc in story.arcs)
+    stirred = {arc.path for arc in story.arcs if arc.traits or arc.drifts or arc.fields}
+    owners = (each.path.rpartition("/")[0] for each in kinds.get("identity", ()))
+    souls = len(stirred.union(owners))
     grave += [counted(souls, "soul changed", "souls changed")] if souls else []
     records = [counted(len(story.records), "other record")] if story.records else []
     return ", ".join([*grave, *_counts(story.arcs), *records])
@@ -104,7 +106,7 @@ def arc_lines(arcs: list[Arc], room: Room) -> Iterator[Line]:
     yield from (_in_brief(arc, room) for arc in in_brief)
     if rest:
         moves = sum(len(arc.traits) for arc in rest) - sum(len(arc.traits) for arc in in_brief)
-        counts = [counted(moves, "trait moved", "traits moved")] * bool(moves) + _counts(rest)
+        counts = _counts(rest) + ([counted(moves, "more trait moved", "more traits moved")] if moves else [])
         names = room.some([brief(arc.name) for arc in rest], 4)
         if counts or len(rest) > len(in_brief):
             yield Line(f"{names}, in all", ", ".join(counts) or "changes to their souls")
