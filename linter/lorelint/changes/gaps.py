@@ -44,11 +44,18 @@ class Gap(NamedTuple):
     losses: list[Loss] | None
 
     @property
+    def was_emptied(self) -> bool:
+        """Whether the change itself left nothing of the file."""
+        if isinstance(self.outcome, Lost):
+            return True
+        return bool(self.outcome.versions and not self.outcome.versions.new.text.strip())
+
+    @property
     def needs_overwriting(self) -> bool:
         """Whether adding could make good none of it."""
         return self.losses is not None and not any(
             isinstance(loss, EntryLost | ItemLost | PassageLost)
-            or (isinstance(loss, Unreadable) and not loss.new.text.strip())
+            or (self.was_emptied and isinstance(loss, Unreadable) and not loss.new.text.strip())
             for loss in self.losses
         )
 

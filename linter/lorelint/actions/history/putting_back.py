@@ -136,8 +136,7 @@ def put_back(workspace: Workspace, since: Since) -> None:
     """`since` leads to the workspace's world."""
     # Files whose own paths are free go first, so that no other takes one as its next free name.
     for gap in sorted(since.gaps(), key=lambda gap: workspace.is_taken(gap.path)):
-        is_emptied = not gap.outcome.old.kind.format.is_lines and is_blank(workspace.overlay, gap.path)
-        if gap.losses is not None and not is_emptied:
+        if gap.losses is not None and not (gap.was_emptied and is_blank(workspace.overlay, gap.path)):
             _parts(workspace, since, gap, gap.losses)
             continue
         try:
