@@ -56,7 +56,9 @@ def fix(
     for name in only:
         if name not in (known := rules_of(project.config).by_name):
             raise LoreError(
-                f"There is no rule {quoted(name)}. {suggestion(name, known, '`lorelint rules` lists them.')}"
+                f"There is no rule {quoted(name)}.",
+                field="only",
+                hint=suggestion(name, known, "`lorelint rules` lists them."),
             )
     asked = [project.existing(path) for path in paths]
     if not (world := project.world()).has_content():

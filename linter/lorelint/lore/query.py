@@ -29,6 +29,8 @@ _COMMON_PIECES = regex(
 )
 _CONTRACTION = regex(r"'(?:s|d|m|ll|re|ve)\b")
 _NEGATION = regex(r"\b[a-z]{1,7}n't\b")
+# A village has a well, so that is a word, except in "Well, …" and "very well.".
+_INTERJECTION = regex(r"(?:^|[.,!?\"“]|\b(?:oh|ah|very|as))\s{0,3}well(?=[,.!]| then\b)")
 # Accents, the vowel points of Hebrew and Arabic, and what cannot be seen.
 _UNSPOKEN = regex("[\u0300-\u036f\u05b0-\u05bd\u064b-\u0652\u00ad\u200c\u200d\u2060\ufe00-\ufe0f\ufeff]")
 _PLAIN = str.maketrans("‘’ʼøłđı", "'''oldi")
@@ -61,6 +63,8 @@ def _plain(text: str) -> str:
         letters = normalize("NFKD", text.replace("´", "'")).casefold().translate(_PLAIN)
         text = normalize("NFC", _UNSPOKEN.sub("", letters))
     text = text.lower()
+    if "well" in text:
+        text = _INTERJECTION.sub(" ", text)
     if "'" in text:
         text = _CONTRACTION.sub("", _NEGATION.sub("", text))
     return text.translate(_SPACING)
