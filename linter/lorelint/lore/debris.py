@@ -24,7 +24,8 @@ _TAG = regex(
           | parameter | function | content | answer | response | output | result | memory )
         (?:=[\w.-]{{1,80}} | (?:\s{{1,8}}[\w-]{{1,40}}="[^"<>\n]{{0,300}}"){{0,8}}) \s?/?>
     | (?:<\|im_start\|>|<start_of_turn>) (?:(?:assistant|model)(?=\n))?
-    | <[|｜][\w▁]{{2,40}}[|｜]> | <(?:eos|bos|end_of_turn|unused[0-9]{{1,6}})>
+    | (?P<channel><\|channel\|?>) | <[|｜][\w▁]{{2,40}}[|｜]?> | <\w{{2,40}}\|>
+    | <(?:eos|bos|end_of_turn|unused[0-9]{{1,6}})>
     | (?-i:\[/?(?:INST|THINK|TOOL_CALLS)\]) | (?P<struck></s>)""",
     re.VERBOSE | re.IGNORECASE,
 )
@@ -183,7 +184,7 @@ def _lone_marks(text: str, is_fenced: bool) -> Iterator[Debris]:
         tag = mark.groupdict()
         kind = "fence" if not tag else "reasoning" if tag["reasoning"] else "tag"
         has_lead, has_tail = first < start, last >= end
-        opens_aside = tag and not tag["closes"] and (tag["reasoning"] or tag["call"] or tag["aside"])
+        opens_aside = not tag.get("closes") and any(map(tag.get, ("reasoning", "call", "aside", "channel")))
         extent: Span | None = None
         if kind == "reasoning" and tag["closes"] and has_lead and _reads_as(_REASONS, words, first):
             if has_tail:
