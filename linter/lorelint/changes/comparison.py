@@ -5,7 +5,7 @@ from functools import cache, cached_property
 
 from lorelint.changes.change import Change
 from lorelint.changes.entries import Entries
-from lorelint.changes.items import Items, has_items, items_in
+from lorelint.changes.items import Items, has_items, items_in, spoilt_entries
 from lorelint.changes.lines import newly_unreadable
 from lorelint.changes.losses import Changed, EntryLost, Lost, Unreadable
 from lorelint.changes.policies import policy_of
@@ -67,7 +67,8 @@ class Comparison:
         )
         before = {file.path: items_in(then, file) for file in olds}
         sources = {change.path_now(path): records for path, records in before.items()}
-        after = {file.path: items_in(now, file, sources.get(file.path, ())) for file in news}
+        was_spoilt = cache(lambda: {text for file in olds for text in spoilt_entries(then, file)})
+        after = {file.path: items_in(now, file, lambda text: text in was_spoilt()) for file in news}
         pairs = ((sources.get(path, []), after.get(path, [])) for path in sources | after)
         return Items(policy_of(olds[0].kind, change, Unit(then, ""), Unit(now, "")), pairs), before
 
@@ -78,7 +79,11 @@ class Comparison:
         then, now, losses = self.change.base, self.change.head_as_base, items.losses.get(old.path, [])
         whole = None if old.kind.format.is_lines else legible(then, old)
         if new is None or new.entry is not Entry.FILE:
-            has_more = bool(whole and (whole.prose or whole.is_damaged) and not policy.is_draft(whole))
+            has_more = bool(
+                whole
+                and (whole.prose or whole.is_damaged or policy.is_broken(whole))
+                and not policy.is_draft(whole)
+            )
             gone = sum(isinstance(loss, EntryLost) for loss in losses)
             if has_more or not losses or gone == len(records):
                 return Lost(old, policy.before, not (has_more or losses))

@@ -6,12 +6,13 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import count
 
 from lorelint.documents.text import composed
+from lorelint.regex import regex
 
 _UNSPACED = r"\u0e00-\u0eff\u2e80-\u9fff"
-_WORD = re.compile(
+_WORD = regex(
     # A list's numbers move when it gains an item. A sign, an emoji and a Chinese character are words.
     rf"^[ \t>]*+\d{{1,3}}[.)](?=\s)|((?:(?<![\w-])-(?=\d))?[^\W_{_UNSPACED}]++"
-    r"|[$%¢£¥§°±]|[^\x00-\xbf\s\u2000-\u206f\u3000-\u303f\ufe0f-\uff20])",
+    r"|[$%¢£¥§°±]|(?<=\w )[<>](?=\s)|[^\x00-\xbf\s\u2000-\u206f\u3000-\u303f\ufe0f-\uff20])",
     re.MULTILINE,
 )
 _MOST_PAIRS = 400_000_000

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter, deque
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import islice
 
 from lorelint.changes.differences import canonical, is_same
@@ -17,6 +17,7 @@ from lorelint.records.kinds import Kind
 from lorelint.records.record import File, Record
 from lorelint.records.units import Folder
 from lorelint.sources.snapshot import Entry
+from lorelint.wording import spelled
 
 _MOST_TRIES = 50
 """How many records one is tried against, where nothing tells which it has become."""
@@ -29,19 +30,26 @@ def has_items(kind: Kind) -> bool:
     return bool(kind.records) or (kind.format.is_lines and is_special)
 
 
-def items_in(world: Context[Folder], file: File, like: Iterable[Record] | None = None) -> list[Record]:
-    """With `like`, those on spoilt lines count only if they are among these, since nothing reads them."""
+def items_in(
+    world: Context[Folder], file: File, counts: Callable[[bytes], bool] = lambda _: True
+) -> list[Record]:
+    """A file's records. No check reads one on a spoilt line, so it is left out unless it `counts`."""
     if file.entry is not Entry.FILE:
         return []
     if not file.kind.format.is_lines:
         return list(legible(world, file).items)
     reader, found = LineReader(world, file), list[Record]()
-    known = None if like is None else {each.text for each in like}
     for piece in reader.pieces(raw_lines(world, file)):
         entry = reader.entry(piece)
-        if entry.data is not None and (not piece.is_on_spoilt_line or known is None or entry.text in known):
+        if entry.data is not None and (not piece.is_on_spoilt_line or counts(piece.text)):
             found += entry.items if file.kind.records else [entry]
     return found
+
+
+def spoilt_entries(world: Context[Folder], file: File) -> list[bytes]:
+    """The whole entries on a file's spoilt lines."""
+    lines = raw_lines(world, file) if file.kind.format.is_lines and file.entry is Entry.FILE else ()
+    return [piece.text for piece in LineReader(world, file).pieces(lines) if piece.is_on_spoilt_line]
 
 
 def held(record: Record) -> object:
@@ -86,7 +94,13 @@ class Items:
 
     def _edits(self, old: Record, new: Record, frees_id: bool = False) -> list[Loss]:
         if isinstance(was := held(old), str):
-            is_kept = survives(words(was), words(str(held(new))))
+            # A lone value may be given its fields, and is otherwise as fixed as they would be.
+            now = held(new)
+            is_kept = (
+                words(was) == words(now)
+                if isinstance(now, str)
+                else survives(words(was), words(spelled(now)))
+            )
             return [] if is_kept else [EntryLost(old, Fate.REPLACED, new)]
         if repr(old.data) == repr(new.data):
             return []
@@ -137,6 +151,14 @@ class Items:
                 return True
         return False
 
+    def _may_change_id(self, old: Record) -> bool:
+        """One that is missing or invalid may be mended, and one that is a reference follows a renaming."""
+        if not old.kind.id or old.id is None:
+            return bool(old.kind.id)
+        keys, _ = next(old.kind.id.values(old.data))
+        leeway = self._policy.leeway(old, old)
+        return keys in leeway.faulty or keys in leeway.followed or leeway.is_mutable(keys)
+
     def _by_name(self, olds: list[Record], news: list[Record]) -> Iterator[Loss]:
         def spot(record: Record) -> Hashable:
             name = record.position if record.id is None else record.id
@@ -161,8 +183,8 @@ class Items:
         known = {old.id for old in olds} if rest else set()
         renamed = deque(new for new in unmatched if new.id not in known)
         for old in rest:
-            # An id may be mended if it is invalid or repeats another, and follows what it names.
-            if old.kind.id and self._take(old, renamed, frees_id=old.id in kept):
+            is_repeat = bool(old.kind.id) and old.id is not None and old.id in kept
+            if (is_repeat or self._may_change_id(old)) and self._take(old, renamed, frees_id=is_repeat):
                 continue
             namesakes = pools.get(old.id, deque()) if old.id is not None else deque()
             while namesakes and namesakes[0] in self._taken:

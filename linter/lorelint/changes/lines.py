@@ -1,7 +1,6 @@
 """The entries of a JSON Lines file, even those on lines that cannot be read."""
 
 import io
-import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -15,11 +14,12 @@ from lorelint.records.context import Context
 from lorelint.records.record import File, Record
 from lorelint.records.units import Folder
 from lorelint.records.world import World
+from lorelint.regex import regex
 
 Line = tuple[int, bytes]
-_LAST_COMMA = re.compile(rb'("(?:[^"\\]++|\\.)*+"?)|,\s*+(?=[\]}])')
-_NO_BRACE = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[^{}"]++')
-_OPENING = re.compile(rb"[\s\[,]*+\{")
+_LAST_COMMA = regex(rb'("(?:[^"\\]++|\\.)*+"?)|,\s*+(?=[\]}])')
+_NO_BRACE = regex(rb'"(?:[^"\\]++|\\.)*+"?|[^{}"]++')
+_OPENING = regex(rb"[\s\[,]*+\{")
 _MOST_NESTED = 8
 
 

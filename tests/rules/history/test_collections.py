@@ -57,6 +57,33 @@ def test_records_in_a_file(keys, after, passes):
     assert objections(judged(keys, {"a.yaml": items(EGG, HEN)}, after)) == ["record-rewritten"] * (not passes)
 
 
+LIST = 'records = "[]"'
+
+
+@pytest.mark.parametrize(
+    ("keys", "before", "after", "passes"),
+    [
+        ([LIST], '["we won", "b"]', '["we never won", "b"]', False),
+        ([LIST], '["we won"]', '[{"text": "we won"}, "b"]', True),
+        ([], '[{"a": 1}, {"a": 2}]', '[{"a": 1}]', False),
+        ([], '[{"a": 1}]', '{"all": [{"a": 1}, {"a": 2}]}', True),
+        (MANY, '{"things": [{"a": 1}]}', '{"things": []}', False),
+        (MANY, '{"things": [{"a": 1}]}', None, False),
+        (MANY, '{"items": {"a": {"n": 1}, "b": {"n": 2}}}', '{"items": {"a": {"n": 1}}}', False),
+        (MANY, '{"items": [{"a": 1}, {"a": 2},]}', '{"items": [{"a": 1}]}', False),
+        (MANY, '{"items": [{"a": 1}, {"a": 2},]}', '{"items": [{"a": 1}, {"a": 2}]}', True),
+        ([LIST, 'id = "id"'], '[{"a": 1}]', '[{"id": "x", "a": 1}]', True),
+        ([LIST, 'id = "id"'], '[{"a": 1}, {"a": 1}]', '[{"a": 1}]', False),
+    ],
+)
+def test_a_file_of_the_wrong_shape_may_be_mended_but_lose_nothing(keys, before, after, passes):
+    assert bool(judged(keys, {"a.json": before}, {"a.json": after} if after else {})) != passes
+
+
+def test_an_entry_may_not_hide_on_a_spoilt_line():
+    assert judged(['id = "id"'], {"a.jsonl": '{"id": 1}\n{"id": 2}\n'}, {"a.jsonl": '{"id": 1}{"id": 2}\n'})
+
+
 def test_each_record_is_named_at_its_own_line():
     found = judged(BY_ID, {"a.yaml": items(EGG, HEN, FOX)}, {"a.yaml": items(FOX, EGG | {"price": 2})})
     lead, held = "this record is append-only, but", json.dumps(HEN)

@@ -17,11 +17,13 @@ from lorelint.documents.values import ABSENT, value_at
 from lorelint.model import KeyPath, Span
 from lorelint.records.record import File, Record
 from lorelint.records.references import references
+from lorelint.regex import regex
 from lorelint.wording import spelled
 
 _BODY = FieldPath(("body",))
-_NO_VALUES = re.compile(r"^(?:<{7}|>{7}|\|{7}|[ \t]*+//).*", re.MULTILINE)
-_NOTE = re.compile(r"^[ \t]*+#.*", re.MULTILINE)
+_NO_VALUES = regex(r"^(?:<{7}|>{7}|\|{7}|[ \t]*+//).*", re.MULTILINE)
+_LIST = regex(r"\s*+(?:---\s++)?(?:\[|-\s)")
+_NOTE = regex(r"^[ \t]*+#.*", re.MULTILINE)
 
 
 def _frozen_by(record: Record) -> Iterator[tuple[str, KeyPath]]:
@@ -49,10 +51,20 @@ class CollectionPolicy(Policy):
             return False
         if old.items:
             return all(map(self.is_draft, old.items))
-        if old.data is None:
+        if old.data is None or self.is_broken(old):
             text = composed(old.text)
             return bool(text) and not any(state in text for each in states.values() for state in each)
         return not any(_frozen_by(old))
+
+    def is_broken(self, old: Record) -> bool:
+        """So is a file whose records are not where the settings say, since none of them can be matched."""
+        is_whole = old.kind.records and not (old.keys or old.items)
+        return super().is_broken(old) or bool(
+            is_whole and old.has_fault("missing-field") and old.text.strip()
+        )
+
+    def is_unreadable(self, old: Record, new: Record) -> bool:
+        return super().is_broken(new)
 
     def leeway(self, old: Record, new: Record) -> Leeway:
         leeway = super().leeway(old, new)
@@ -72,18 +84,18 @@ class CollectionPolicy(Policy):
             sound = words(spliced(text, [(part, "") for part in parts]))
             if not survives(sound, [] if now is ABSENT else words(spelled(now))):
                 faulty.discard(keys)
-        if old.kind.id and old.id != new.id and self._leaves_id_to_another(old):
-            faulty.update(keys for keys, _ in old.kind.id.values(old.data))
+        if old.kind.id and old.id != new.id and (old.id is None or self._leaves_id_to_another(old, old.id)):
+            faulty.update(keys for keys, _ in old.kind.id.values(new.data))
         return leeway._replace(faulty=faulty, unknown=unknown, grows=old.kind.is_growing)
 
-    def _leaves_id_to_another(self, old: Record) -> bool:
+    def _leaves_id_to_another(self, old: Record, name: str) -> bool:
         """Whether a file repeated another's id, which that one keeps. `Items` sees to many in one file."""
-        if old.id is None or old.kind.records or old.kind.format.is_lines:
+        if old.kind.records or old.kind.format.is_lines:
             return False
-        keeper = self.change.head_as_base.catalogs[old.kind.key].path_of(old.id)
+        keeper = self.change.head_as_base.catalogs[old.kind.key].path_of(name)
         catalog = self.change.base.catalogs[old.kind.key]
         file = catalog.files.get(self.change.path_before(keeper) or "") if keeper else None
-        return file is not None and file.path != old.path and next(catalog.records(file)).id == old.id
+        return file is not None and file.path != old.path and next(catalog.records(file)).id == name
 
     def fields(self, old: Record, new: Record, leeway: Leeway, is_rebuilt: bool = False) -> Iterator[Loss]:
         # Markdown that is all text may gain front matter.
@@ -130,7 +142,8 @@ class CollectionPolicy(Policy):
     def rebuilt(self, file: File, both: Versions) -> Iterator[Loss]:
         old, new, _ = both
         kind = old.kind
-        if kind.records or kind.format is formats.TOML or old.text.lstrip().startswith("+++"):
+        is_list = not kind.format.has_prose and _LIST.match(_NOTE.sub("", old.text))
+        if is_list or kind.records or kind.format is formats.TOML or old.text.lstrip().startswith("+++"):
             # No single values can be picked out of these, so all the words must stay.
             was = _NO_VALUES.sub("", old.text if kind.format.has_prose else _NOTE.sub("", old.text))
             yield from _passages(old, new, was, new.text)
