@@ -224,3 +224,20 @@ def test_an_emptied_file_of_records_is_warned_of(tmp_path, name):
     scratch.write("data/a.yaml", "items: [{id: egg}]")
     scratch.write(name, "")
     assert [(each.message, each.severity) for each in scratch.check()] == [("this file is empty", "warning")]
+
+
+@pytest.mark.parametrize(
+    ("link", "fixes"),
+    [
+        ("../../blog/index.md", ["safe"]),
+        ("../../issues/new", []),
+        ("../api/index.md", [None]),
+        ("old/blog/index.md", ["safe"]),
+    ],
+)
+def test_a_link_is_led_only_to_the_page_that_it_means(tmp_path, link, fixes):
+    scratch = Scratch(tmp_path)
+    scratch.write("lorelint.toml", '[[collections]]\nfiles = "*/*"\nfront_matter = "optional"\nlinks = true')
+    scratch.write("blog/index.md", "News.")
+    scratch.write("notes/a.md", f"[it]({link})")
+    assert [each.fix for each in scratch.check()] == fixes

@@ -32,6 +32,13 @@ def _name_for(path: str | None, link: Link, record: Record, world: _World) -> st
     return None
 
 
+def _is_of_another_folder(name: str, path: str) -> bool:
+    """`api/index.md` is known by its folder, so `blog/index.md` is not that page moved."""
+    said, its = (base_name(parent(each)).lower() for each in (name, path))
+    is_index = base_name(name).lower().partition(".")[0] in ("index", "_index", "readme")
+    return is_index and said not in ("", ".", "..", its)
+
+
 def _no_file(link: Link, record: Record, world: _World) -> Problem:
     place, name = Place(span=link.span), base_name(link.name.rstrip("/"))
     message = f"there is no file {quoted(link.name, 300)} for this link to lead to"
@@ -42,7 +49,8 @@ def _no_file(link: Link, record: Record, world: _World) -> Problem:
     only = world.only_file(name)
     # A link to a missing `README.md` does not mean the one that it stands in.
     if only != record.path and (meant := _name_for(only, link, record, world)):
-        fix = None if link.name.endswith("/") else Fix((ReplaceText((link.start, link.name_end), meant),))
+        is_sure = not link.name.endswith("/") and not _is_of_another_folder(link.name, only or "")
+        fix = Fix((ReplaceText((link.start, link.name_end), meant),)) if is_sure else None
         return Problem(place, message, f"Did you mean {quoted(meant, 300)}?", fix)
     hint = "Correct the link, or add that file. One that git ignores does not count."
     if link.name.startswith("www."):
