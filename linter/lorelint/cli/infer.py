@@ -4,6 +4,11 @@ import click
 
 from lorelint.cli.console import change_directory, say, warn
 
+_NEXT = (
+    "Next, run `lorelint check`. If you leave faults for later, commit these settings with "
+    "`SKIP=lorelint git commit`: from then on, the hook refuses only new ones."
+)
+
 
 @click.command()
 @click.argument("patterns", nargs=-1, metavar="[PATTERN]...")
@@ -32,5 +37,5 @@ def infer(patterns: tuple[str, ...], name: str | None, write: bool) -> int:
     for note in found.notes:
         warn(note)
     if found.settings:
-        warn("Next, run `lorelint check`." if write else "Nothing was written. To save this, add --write.")
+        warn(_NEXT if write else "Nothing was written. To save this, add --write.")
     return 0

@@ -220,3 +220,15 @@ def test_a_sites_output_and_settings_are_no_collections(repo):
     records = '[[main]]\nname = "a"\n[[main]]\nname = "b"\n'
     others = dict.fromkeys(("config/_default/menus.toml", "i18n/en.toml", "public/a.toml"), records)
     assert list(inferred(filled(repo, repositories.site() | others))) == ["posts", "notes"]
+
+
+@pytest.mark.slow
+def test_old_faults_stop_only_the_change_that_adds_the_settings(repo):
+    filled(repo, repositories.database()).commit()
+    repo.run("infer", "--write")
+    repo.execute("git", "add", ".")
+    assert "duplicate-value" in repo.run("check", "--staged", code=1).stdout
+    repo.commit()
+    repo.write("data/items.json", repo.read("data/items.json").replace("cider", "perry"))
+    repo.execute("git", "add", ".")
+    repo.run("check", "--staged", code=0)

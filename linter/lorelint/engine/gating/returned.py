@@ -15,6 +15,7 @@ from lorelint.documents.field_path import undotted
 from lorelint.documents.values import value_at
 from lorelint.engine.gating.baseline import OldFindings
 from lorelint.model import Finding
+from lorelint.records.config import Config
 from lorelint.records.ledger import Ledger
 from lorelint.records.record import File, Record, line_starts
 from lorelint.records.souls import DRIFT_LISTS
@@ -41,13 +42,13 @@ def _item(record: Record) -> Hashable:
     return None if record.kind.id else record.id, repr(record.data)
 
 
-def _pieces(world: World, file: File) -> Counter[Hashable]:
-    """The parts of a file that can come back by themselves."""
+def _pieces(world: World, file: File, config: Config) -> Counter[Hashable]:
+    """The parts of a file that can come back by themselves. `config` is where its kind is declared."""
     if world.entry(file.path) is not Entry.FILE:
         return Counter()
     if file.kind.format.is_lines:
         return Counter(line for _, line in raw_lines(world, file))
-    record = world.read(file)
+    record = config.reader(file.kind).file(world.snapshot, file.path, file.name, Entry.FILE)
     return Counter(map(_item, record.items) if file.kind.records else _drifts(record))
 
 
@@ -78,8 +79,8 @@ class _File:
         self.content = None if is_there else _content(change.head, file)
         self.wanted: dict[Finding, Hashable] = {}
         if file.kind.format.is_lines or file.kind.records or file.kind.name in ("soul", "town"):
-            self._before = _pieces(change.base, file._replace(path=self.source or file.path))
-            self._now = _pieces(change.head, file)
+            self._before = _pieces(change.base, file._replace(path=self.source or file.path), change.config)
+            self._now = _pieces(change.head, file, change.config)
             pieces = self._located().items()
             added = self._now - self._before
             self.wanted = {each: piece for each, piece in pieces if added[piece]}
@@ -115,7 +116,7 @@ class _File:
             soul = (folder := world.folder_of(path)) and folder.soul
             found = [each for each in self.findings if each.path == self.file.path or not soul]
         else:
-            had = _pieces(world, old) if self.wanted else Counter()
+            had = _pieces(world, old, self.change.config) if self.wanted else Counter()
             found = [each for each, piece in self.wanted.items() if had[piece] >= self._now[piece]]
         if clashes := [each for each in found if each.rule in _CLASHES and not self._is_relearned(each)]:
             known = {(each.rule, each.field, each.offending) for each in OldFindings(world).at(path)}
