@@ -134,7 +134,7 @@ class LinkTargets:
         return any(walk(self._snapshot, path)) if entry is Entry.FOLDER else entry is not None
 
     def _by_path(self, path: str) -> str | None:
-        if self.holds(path):
+        if is_outside(path) or self.holds(path):
             return path
         found = ""
         for name in path.split("/"):
@@ -147,13 +147,10 @@ class LinkTargets:
         return found if self.holds(found) else None
 
     def find(self, folder: str, name: str, is_wiki: bool) -> str | None:
-        """Where a name leads from a folder. One that leaves the root is mostly taken on trust."""
+        """Where a name leads from a folder. One that leaves the root is taken on trust."""
         if is_wiki:
             return self._by_wikilink(folder, name)
-        if is_outside(path := from_folder(folder, name)):
-            # With a `..` too many, a link leaves the root and then names one of the root's own files.
-            inside = re.sub(r"^(?:\.\./)+", "", path)
-            return None if "/" in inside and entry_at(self._snapshot, inside) is Entry.FILE else path
+        path = from_folder(folder, name)
         return found if (found := self._by_path(path)) is not None else self._by_path(f"{path}.md")
 
     def of(self, link: Link, source: str) -> str | None:

@@ -13,7 +13,7 @@ from lorelint.records.links import has_links, names_for
 from lorelint.records.record import Record
 from lorelint.records.units import Folder, Unit
 from lorelint.rules.rule import Problem, Repair, rule
-from lorelint.sources.snapshot import base_name, parent
+from lorelint.sources.snapshot import Entry, base_name, parent
 from lorelint.wording import nearest, quoted, suggestion
 
 _World = Context[Folder]
@@ -21,7 +21,10 @@ _World = Context[Folder]
 
 def _target(link: Link, source: str, world: _World) -> str | None:
     ask = world.wikilink_target if link.is_wiki else world.path_target
-    return ask(f"{parent(source)}\0{link.name}") if link.name else source
+    path = ask(f"{parent(source)}\0{link.name}") if link.name else source
+    # With a `..` too many, a link leaves the root and then names one of the root's own files.
+    inside = re.fullmatch(r"(?:\.\./)++(.+/.+)", path or "")
+    return None if inside and world.entry(inside[1]) is Entry.FILE else path
 
 
 def _name_for(path: str | None, link: Link, record: Record, world: _World) -> str | None:
