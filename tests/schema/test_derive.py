@@ -9,6 +9,7 @@ from jsonschema import Draft202012Validator
 
 from lorelint.model import LoreError, Refused
 from lorelint.schema.derive import derive, kind_of, render
+from lorelint.schema.portable import portable
 from worlds import CHECKOUT
 
 PAGES = sorted((CHECKOUT / "docs").glob("*-schema.md"))
@@ -35,7 +36,7 @@ def accepts(page, value):
 
 def test_the_committed_schemas_are_those_of_the_pages():
     derived = {
-        f"{kind_of(page.name)}.schema.json": render(derive(page.read_text(encoding="utf-8"), page.name))
+        f"{kind_of(page.name)}.schema.json": render(portable(derive(page.read_text(encoding="utf-8"), page.name)))
         for page in PAGES
     }
     committed = {file.name: file.read_text(encoding="utf-8") for file in CHECKOUT.glob("schemas/*.json")}

@@ -14,6 +14,7 @@ from lorelint.engine.state import replace
 from lorelint.model import LoreError, Refused, UsageError, argument
 from lorelint.schema.derive import derive, kind_of, render
 from lorelint.schema.load import SHIPPED_KINDS, package_text
+from lorelint.schema.portable import portable
 
 
 def _text(file: Path) -> str:
@@ -21,10 +22,10 @@ def _text(file: Path) -> str:
         return decode(stream.read(MAX_BYTES + 1))
 
 
-def _holds(file: Path, schema: object) -> bool:
+def _holds(file: Path, *forms: object) -> bool:
     try:
         # Dumped again, so that layout makes no difference but the order of fields does.
-        return json.dumps(json.loads(_text(file))) == json.dumps(schema)
+        return json.dumps(json.loads(_text(file))) in map(json.dumps, forms)
     except (FileNotFoundError, Malformed, ValueError, RecursionError):
         return False
 
@@ -41,10 +42,15 @@ def schema_derive(pages: Sequence[StrPath], out: StrPath, *, check: bool = False
             raise Refused(f"{page}: {error.message}. {error.hint}") from None
         if derived.setdefault(file, schema) != schema:
             raise LoreError(f"Two of the pages would both become {file}.")
-    differing = [file for file, schema in derived.items() if not _holds(file, schema)]
+    # Older releases wrote the native form. It still says what its page says, so it passes the check.
+    differing = [
+        file
+        for file, schema in derived.items()
+        if not _holds(file, portable(schema), *([schema] if check else []))
+    ]
     for file in () if check else differing:
         file.parent.mkdir(parents=True, exist_ok=True)
-        replace(file, render(derived[file]).encode())
+        replace(file, render(portable(derived[file])).encode())
     return [file.as_posix() for file in differing]
 
 
@@ -64,4 +70,4 @@ def schema_show(root: StrPath, kind: str, *, page: bool = False, npc: str | None
         raise UsageError(f"{argument('npc')} goes only with `turn`.", field="npc")
     if page:
         return package_text("pages", f"{kind}-schema.md")
-    return render(Project(root).config.schemas[kind].document)
+    return render(Project(root).config.schemas.published(kind))

@@ -7,6 +7,7 @@ from typing import Any
 
 from lorelint.documents.text import composed
 from lorelint.model import LoreError
+from lorelint.schema.portable import native, portable
 from lorelint.schema.validate import DATE, Schema
 from lorelint.settings import SCHEMA_KINDS, Settings
 from lorelint.settings.find import read_text
@@ -18,6 +19,10 @@ SHIPPED_KINDS = (*SCHEMA_KINDS, "lexicon", "amendment")
 def package_text(package: str, name: str) -> str:
     """A data file of the installed package. importlib.resources would cost the hook 15 ms to import."""
     return (pkgutil.get_data(f"lorelint.{package}", name) or b"").decode()
+
+
+def _is_page(path: str) -> bool:
+    return path.lower().endswith((".md", ".markdown"))
 
 
 def _own(snapshot: Snapshot, path: str) -> dict[str, Any]:
@@ -59,18 +64,23 @@ class Schemas:
         self._shipped: dict[str, Schema] = {}
         paths = [*settings.schemas.values(), *(kind.schema for kind in settings.collections if kind.schema)]
         self.own: dict[str, Schema] = {}
-        for path in dict.fromkeys(paths):
-            document = _own(snapshot, path)
+        self._as_written = {path: _own(snapshot, path) for path in dict.fromkeys(paths)}
+        for path, written in self._as_written.items():
+            document = native(written)
             if has_real_dates and path not in settings.schemas.values():
-                is_page = path.lower().endswith((".md", ".markdown"))
-                document = _with_real_dates(document, "presumed" if is_page else "either")
+                document = _with_real_dates(document, "presumed" if _is_page(path) else "either")
             self.own[path] = Schema(document, settings.calendar, is_time, path)
 
     def shipped(self, kind: str) -> Schema:
         if kind not in self._shipped:
-            document = json.loads(package_text("schemas", f"{kind}.schema.json"))
+            document = native(json.loads(package_text("schemas", f"{kind}.schema.json")))
             self._shipped[kind] = Schema(document, self._settings.calendar, self._is_time)
         return self._shipped[kind]
+
+    def published(self, kind: str) -> dict[str, Any]:
+        """The schema in force, for other tools. A project's own JSON Schema stays as they wrote it."""
+        path = self._settings.schemas.get(kind)
+        return portable(self[kind].document) if path is None or _is_page(path) else self._as_written[path]
 
     def __getitem__(self, kind: str) -> Schema:
         path = self._settings.schemas.get(kind)

@@ -41,13 +41,18 @@ def schema_files(schemas: Schemas) -> dict[str, str]:
         "These are the JSON Schemas that lorelint holds files to. Each stands alone, so an editor or a",
         "game engine can use it as it is. `lorelint schema show KIND` prints the same.",
         "",
+        "They are of draft 2020-12, with no `format` and no keyword of lorelint's own. With ajv, import",
+        "`ajv/dist/2020`; it needs no option or plugin. An optional field may be `null`, which is how YAML",
+        "reads an empty `tags:`. Another tool checks only the shape of a date or a time, so `0003-14-40`",
+        "passes there. Keep each `$comment` in a copy: it tells lorelint to check the rest.",
+        "",
         "| Download | Its fields |",
         "|---|---|",
     ]
     files = {}
     for kind in SHIPPED_KINDS:
         name, page = f"{kind}.schema.json", f"[{kind.title()}](../{kind}-schema.md)"
-        files[f"schemas/{name}"] = render(schemas[kind].document)
+        files[f"schemas/{name}"] = render(schemas.published(kind))
         is_own = schemas[kind] is not schemas.shipped(kind)
         fields = f"This project's own, which may differ from {page}" if is_own else page
         lines.append(f"| [{name}]({name}){{ download={json.dumps(name)} }} | {fields} |")
