@@ -14,37 +14,48 @@ from lorelint.cli.console import change_directory, complain, tell_notes, warn
 from lorelint.engine.writing import receipts
 from lorelint.model import VERSION, LoreError
 
-# Each command's module, imported only when it runs.
-_COMMANDS = {
-    "check": "check",
-    "hook": "check",
-    "amend": "check",
-    "audit": "audit",
-    "restore": "audit",
-    "diff": "diff",
-    "merge": "merge",
-    "fix": "fix",
-    "fade": "fades",
-    "advance": "fades",
-    "reactivate": "fades",
-    "apply": "apply",
-    "rumor": "authoring",
-    "new": "authoring",
-    "rename": "authoring",
-    "show": "authoring",
-    "template": "authoring",
-    "init": "setup",
-    "infer": "infer",
-    "recall": "recall",
-    "prompt": "recall",
-    "ledger": "ledger",
-    "anchor": "anchor",
-    "rules": "reference",
-    "schema": "reference",
-    "site": "site",
-    "server": "server",
-    "mcp": "mcp",
+# The commands by who needs them. Each names its module, which is imported only when it runs.
+_GROUPS = {
+    "For everyone": {
+        "check": "check",
+        "fix": "fix",
+        "rules": "reference",
+        "rename": "authoring",
+        "amend": "check",
+        "site": "site",
+    },
+    "For a world's writers": {
+        "new": "authoring",
+        "rumor": "authoring",
+        "show": "authoring",
+        "advance": "fades",
+        "fade": "fades",
+        "reactivate": "fades",
+        "template": "authoring",
+    },
+    "For whoever looks after the repository": {
+        "init": "setup",
+        "infer": "infer",
+        "schema": "reference",
+        "diff": "diff",
+        "audit": "audit",
+        "restore": "audit",
+    },
+    "For engines and agents": {
+        "apply": "apply",
+        "recall": "recall",
+        "prompt": "recall",
+        "ledger": "ledger",
+        "anchor": "anchor",
+        "mcp": "mcp",
+    },
+    "Run by git, pre-commit or an editor": {
+        "hook": "check",
+        "merge": "merge",
+        "server": "server",
+    },
 }
+_COMMANDS = {name: module for group in _GROUPS.values() for name, module in group.items()}
 # These report each piece of work as they go, and not by exiting.
 _SERVERS = ("server", "mcp")
 
@@ -53,13 +64,22 @@ class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
 
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
         if cmd_name not in _COMMANDS:
             from lorelint.wording import suggestion
 
             ctx.fail(f"No such command {cmd_name!r}. {suggestion(cmd_name, _COMMANDS)}".strip())
         command: click.Command = getattr(import_module(f"lorelint.cli.{_COMMANDS[cmd_name]}"), cmd_name)
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, _COMMANDS))
+        for heading, names in _GROUPS.items():
+            rows = [
+                (name.ljust(width), self.get_command(ctx, name).get_short_help_str(200)) for name in names
+            ]
+            with formatter.section(heading):
+                formatter.write_dl(rows)
 
 
 @click.group(
@@ -69,7 +89,9 @@ class _Commands(click.Group):
 @click.version_option(VERSION, prog_name="lorelint")
 @click.pass_context
 def lorelint(context: click.Context) -> None:
-    """Keep a world's memories, souls and ledgers sound, and their history append-only.
+    """Keep a game's world, or any content in git, sound and append-only.
+
+    `lorelint COMMAND --help` explains a command.
 
     \b
     Example:

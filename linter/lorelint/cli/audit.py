@@ -18,7 +18,7 @@ from lorelint.cli.fix import diff_option, tell
     help="How to write the report.",
 )
 def audit(revisions: str | None, format_: str) -> int:
-    """List the commits that lost or rewrote something, and how to undo each.
+    """List what past commits lost or rewrote, and how to undo each.
 
     It judges each commit by the history rules, with today's settings. It exits 1 if anything that was
     not amended is still lost.

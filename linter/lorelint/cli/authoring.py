@@ -151,7 +151,7 @@ def growth(npc: str, memory: str, trait: str, drift: str) -> int:
 @click.option("--reason", metavar="TEXT", help="Why. If it is published, reviewers see this with the change.")
 @diff_option
 def rename(old: str, name: str, reason: str | None, diff: bool) -> int:
-    """Rename a memory, an NPC or a collection's file, and every reference and link to it.
+    """Rename a memory, an NPC or a file, and all that refers to it.
 
     A memory takes a new slug, and an NPC a new id. A collection's file stays in its folder, and needs no
     ending in NEW_NAME.

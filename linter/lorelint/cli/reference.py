@@ -54,7 +54,7 @@ def derive(pages: tuple[str, ...], out: str, check: bool) -> int:
 @click.option("--page", is_flag=True, help="Print the shipped spec page instead, to edit a copy of it.")
 @click.option("--npc", metavar="NPC", help="Whose turn it is, for their own traits and witnesses.")
 def show(kind: str, page: bool, npc: str | None) -> None:
-    """Print the schema in force for a kind of file, or for the turn that `apply` takes.
+    """Print the schema in force for a kind of file, or for a turn.
 
     \b
     Examples:

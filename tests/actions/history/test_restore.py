@@ -14,7 +14,10 @@ def restored(scratch, path, *versions):
     commits = [(scratch.write(path, text), scratch.commit())[1] for text in versions]
     assert not lorelint.audit(scratch.root, commits[1]).passed()
     outcome = lorelint.restore(scratch.root, commits[1])
-    assert outcome.paths == (path,) and [event.kind for event in outcome.events] in (["reinserted"], ["restored"])
+    assert outcome.paths == (path,) and [event.kind for event in outcome.events] in (
+        ["reinserted"],
+        ["restored"],
+    )
     assert lorelint.restore(scratch.root, commits[1]) == lorelint.Outcome()
     assert errors(scratch.staged()) == []
     scratch.commit()

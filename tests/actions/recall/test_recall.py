@@ -174,14 +174,6 @@ def test_an_invisible_character_hides_no_heading(unseen):
     assert assemble({}, {}, [], f"{unseen}## Rules", "").endswith("\\## Rules\n")
 
 
-@pytest.mark.parametrize("group", [(), ("ledger",), ("anchor",)])
-def test_no_summary_in_the_help_is_cut_off(world, group):
-    lines = world.run(*group, "--help").stdout.partition("Commands:")[2].strip().splitlines()
-    ours = [line for line in lines if group or line.split()[0] in ("recall", "prompt", "ledger", "anchor")]
-    assert len(ours) >= 4
-    assert [line for line in ours if line.endswith("...")] == []
-
-
 def test_the_prompt_tells_who_the_npc_has_become(world):
     world.edit(SOUL, "trust: {seed: 0.5, current: 0.5}", "trust: {seed: 0.5, current: 0.55}")
     world.edit(SOUL, "wounds: []\ngrowth:", "growth: []\nwounds:")

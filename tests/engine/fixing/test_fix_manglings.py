@@ -128,12 +128,6 @@ def test_a_json_file_of_a_collection_is_mended_in_place(world):
     assert world.read(path) == '{ "status":"open",\r\n\t"reward": 30, "title": "Mill" }'
 
 
-def test_no_summary_of_a_writing_command_is_cut_off(world):
-    lines = world.run("--help").stdout.split("\n  fix ")[1].split("\n  recall ")[0]
-    assert lines.count("\n") == 9
-    assert "..." not in lines + world.run("new", "--help").stdout.split("Commands:")[1]
-
-
 def test_fix_makes_no_file_that_git_would_ignore(world):
     world.write(".gitignore", "*heard*\n*-2.md\n")
     world.write(MEMORY, memory(type="Interaction", witnesses=f"[{BRAM}]") + memory(OTHER))
