@@ -115,8 +115,9 @@ def test_the_remedy_is_as_shown_and_leaves_nothing_to_report(name, index, tmp_pa
 @pytest.mark.parametrize("name", NAMES)
 def test_a_rule_is_explained_by_its_docstring_and_first_case(name):
     rule, report = RULES[name], cases(name)[0].report
-    assert rule.summary.endswith(".") and rule.doc.startswith(rule.summary + "\n\n")
-    assert rule.doc in page(name) and report in page(name)
+    summary, reason, remedy = rule.doc.split("\n\n")
+    assert summary == rule.summary and summary.endswith(".")
+    assert reason in page(name) and f"## What to do\n\n{remedy}" in page(name) and report in page(name)
     assert rule.summary in explanation(name) and report.splitlines()[0] in explanation(name)
     assert f"[{name}]({name}.md)" in index_page()
 

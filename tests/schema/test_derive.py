@@ -36,7 +36,9 @@ def accepts(page, value):
 
 def test_the_committed_schemas_are_those_of_the_pages():
     derived = {
-        f"{kind_of(page.name)}.schema.json": render(portable(derive(page.read_text(encoding="utf-8"), page.name)))
+        f"{kind_of(page.name)}.schema.json": render(
+            portable(derive(page.read_text(encoding="utf-8"), page.name))
+        )
         for page in PAGES
     }
     committed = {file.name: file.read_text(encoding="utf-8") for file in CHECKOUT.glob("schemas/*.json")}

@@ -136,8 +136,11 @@ def page(name: str, own: Sequence[Rule] = ()) -> str:
     """One rule as the Markdown of `rules/<name>.md`."""
     rule = _rule(name, own)
     standing = _standing(rule).replace("the settings says", "[the settings](../settings.md) says")
-    example = () if rule.is_own else ("## Example", *_example(cases(name)[0]))
-    parts = [f"# {name}", _markdown(rule, rule.doc), standing, *example]
+    if rule.is_own:
+        parts: list[str | _Listing] = [f"# {name}", _markdown(rule, rule.doc), standing]
+    else:
+        why, _, remedy = rule.doc.rpartition("\n\n")
+        parts = [f"# {name}", why, standing, "## What to do", remedy, "## Example", *_example(cases(name)[0])]
     return "\n\n".join(part if isinstance(part, str) else _fenced(part) for part in parts) + "\n"
 
 

@@ -35,6 +35,9 @@ def invalid_anchor(anchor: Record, unit: Unit) -> Iterator[Problem]:
 
     Its braces must pair up, each operator needs something after it, and each symbol must be in
     `lexicon.yaml`.
+
+    Correct the place that the report points at. Add a new symbol, with its meaning, under `symbols` in
+    `lexicon.yaml`.
     """
     parsed = _parsed(anchor, unit)
     for (start, end), message, hint in parsed.faults if parsed else ():
@@ -46,6 +49,8 @@ def long_anchor(anchor: Record, unit: Unit) -> Iterator[Problem]:
     """An anchor's dense string is too long to be compact.
 
     An anchor earns its place in a prompt by being small: at most 150 words, symbols and operators.
+
+    Cut it, or split it into two anchors.
     """
     from lorelint.lore.anchors import MAX_LENGTH
 

@@ -34,10 +34,12 @@ def model_debris(memory: Record, folder: Folder) -> Iterator[Problem]:
     """A memory's text holds a model's scaffolding.
 
     That is a tag of its reasoning or of a call to a tool, a stray code fence and the chatter after it, or
-    `\\n` for a line break. The next model would read it as the NPC's thought. Comments, closed code blocks
-    and text in backticks are left alone. `lorelint fix --unsafe` takes it out, even of a published memory.
-    Words go too only if they stand between two tags, or are cut off by one and read as the model's own talk,
-    such as "The user wants…" or "Let me know if…".
+    `\\n` for a line break. The next model would read it as the NPC's thought. Comments, closed code
+    blocks and text in backticks are left alone.
+
+    Delete the scaffolding. `lorelint fix --unsafe` takes it out, even of a published memory. Words go too
+    only if they stand between two tags, or are cut off by one and read as the model's own talk, such as
+    "The user wants…" or "Let me know if…".
     """
     if not memory.prose or not find_debris(memory.prose):
         return
@@ -65,6 +67,9 @@ def unfinished_body(memory: Record, folder: Folder) -> Iterator[Problem]:
 
     The model probably ran out of room. A text may end in any stop, dash, quotation mark or emoji, and
     verse, lists, signatures and scripts without capital letters need none.
+
+    Finish the sentence, or end it with `…` if the NPC trails off. Once it is published, that takes
+    `lorelint amend`.
     """
     prose = memory.prose
     if prose and prose[-1] != "." and is_unfinished(prose) and not find_debris(prose):
@@ -83,8 +88,9 @@ def cut_value(record: Record, unit: Unit) -> Iterator[Problem]:
     """A text loses its end, because YAML takes that for a comment.
 
     Outside quotes, a space and `#` start a comment, so `keeper of gate #3` is read as `keeper of gate`.
-    `lorelint fix --unsafe` puts the whole text in quotes, even if it is published. A real comment is told
-    apart by a space after its `#`.
+
+    Put double quotes around the text. `lorelint fix --unsafe` puts the whole text in quotes, even if it
+    is published. A real comment is told apart by a space after its `#`.
     """
     if not (cuts := cut_values(record)):
         return
@@ -110,8 +116,11 @@ def cut_value(record: Record, unit: Unit) -> Iterator[Problem]:
 def stand_in(memory: Record, folder: Folder) -> Iterator[Problem]:
     """A memory holds a value that `lorelint fix` guessed.
 
-    A `*` under `[aliases]`, or an entry under `[defaults]`, writes a stand-in, and keeps what the field held
-    in an `x-was-` line. Turn this rule on to list them. A stand-in may be replaced even once it is published.
+    A `*` under `[aliases]`, or an entry under `[defaults]`, writes a stand-in, and keeps what the field
+    held in an `x-was-` line. Turn this rule on to list them.
+
+    Choose a better value or keep this one, and delete the `x-was-` line. A stand-in may be replaced even
+    once it is published.
     """
     fields = memory.data or {}
     for mark, was in fields.items():

@@ -83,10 +83,11 @@ def _holder(keys: KeyPath, record: Record) -> str | None:
 def missing_field(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]:
     """A required field is missing.
 
-    An engine that reads the file expects every required field. `lorelint fix` adds a memory's
-    `faded` and `fade_date` when neither shows a fade, its `date` from the file's name, and any
-    field that `[defaults]` gives a value for. It also lifts out fields that all stand under one extra
-    name, such as `lived:` inside the `lived` block.
+    An engine that reads the file expects every required field.
+
+    Add the field, with a value. `lorelint fix` adds a memory's `faded` and `fade_date` when neither shows
+    a fade, its `date` from the file's name, and any field that `[defaults]` gives a value for. It also
+    lifts out fields that all stand under one extra name, such as `lived:` inside the `lived` block.
     """
     keys = fault.place.keys
     if is_wrapper(fault) and fault.place.span and (region := record.region_of(keys)):
@@ -115,9 +116,11 @@ def missing_field(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]
 def invalid_field(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]:
     """A field holds a value that it may not have.
 
-    The value is of the wrong kind, out of range, or not among the choices. `lorelint fix` mends
-    letter case, stray spaces, a word processor's quotes and minus, quotes around a number, a decimal
-    comma, and `yes` or `no`. For other values in memories, say what was meant under `[aliases]`.
+    The value is of the wrong kind, out of range, or not among the choices.
+
+    Write one of the values that the report allows. `lorelint fix` mends letter case, stray spaces, a word
+    processor's quotes and minus, quotes around a number, a decimal comma, and `yes` or `no`. For other
+    values in memories, say what was meant under `[aliases]`.
     """
     keys, schema = fault.place.keys, unit.world.config.reader(record.kind).schema
     field = (schema and schema.at(keys)) or {}
@@ -128,9 +131,11 @@ def invalid_field(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]
 def invalid_date(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]:
     """A date is not a day of the calendar.
 
-    Dates are written `YYYY-MM-DD`. Unless `calendar` is set, a world's year has twelve months of 30
-    days, and a project with no world has real dates.
-    `lorelint fix` respells a date that starts with a four-digit year, or that the file's name confirms.
+    Dates are written `YYYY-MM-DD`. Unless `calendar` is set, a world's year has twelve months of 30 days,
+    and a project with no world has real dates.
+
+    Write a day that the calendar has, such as `0003-04-12`. `lorelint fix` respells a date that starts
+    with a four-digit year, or that the file's name confirms.
     """
     keys = fault.place.keys
     yield _remedy(fault, record, unit, date_readings(str(value_at(record.data, keys)), record, keys))
@@ -140,8 +145,11 @@ def invalid_date(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]:
 def unknown_field(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]:
     """A field is not one that this kind of file has.
 
-    It is usually a misspelling, and an engine will not read it. A field whose name starts with `x-`
-    is your own, and is never reported. `lorelint fix --unsafe` renames it to a close, absent field.
+    It is usually a misspelling, and an engine will not read it. A field whose name starts with `x-` is
+    your own, and is never reported.
+
+    Correct the name, or put `x-` in front of it to keep it as a note. `lorelint fix --unsafe` renames it
+    to a close, absent field.
     """
     keys, schema, fix = fault.place.keys, unit.world.config.reader(record.kind).schema, None
     siblings = value_at(record.data, keys[:-1])

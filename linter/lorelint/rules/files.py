@@ -33,8 +33,10 @@ _RENAME = Repair(stage=1, deed="renamed", leaves_file=True)
 def unreadable_file(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]:
     """A file cannot be read as text.
 
-    Files are UTF-8 text of at most 1 MiB; in a ledger that limit is for each line. Symbolic links
-    are never followed. lorelint reports what it cannot read, so that nothing passes unseen.
+    Files are UTF-8 text of at most 1 MiB; in a ledger that limit is for each line. Symbolic links are
+    never followed. lorelint reports what it cannot read, so that nothing passes unseen.
+
+    Save the file again as UTF-8, split one that is too large, or replace a link with the file itself.
     """
     # A submodule that moves to another commit brings new unseen content, so it is a new finding.
     moved = unit.world.entry(record.path) is Entry.SUBMODULE and unit.world.snapshot.identity(record.path)
@@ -45,8 +47,11 @@ def unreadable_file(fault: Fault, record: Record, unit: Unit) -> Iterator[Proble
 def misplaced_file(file: Record, folder: Folder) -> Iterator[Problem]:
     """A file lies where no engine will find it.
 
-    Memories are `.md` files directly inside `memories/`. That folder holds nothing else, and a file
-    named like a memory belongs nowhere else.
+    Memories are `.md` files directly inside `memories/`. That folder holds nothing else, and a file named
+    like a memory belongs nowhere else.
+
+    If it is a memory, move it into its NPC's `memories/`, and end its name with `.md`. Move anything else
+    out of that folder.
     """
     if file.faults:
         return
@@ -99,9 +104,11 @@ def _memory_name(memory: Record, folder: Folder) -> Problem:
 def bad_file_name(record: Record, unit: Unit) -> Iterator[Problem]:
     """A memory, an anchor or an NPC's folder is not named as it should be.
 
-    A memory is `<date>_<slug>.md`, where the slug is lower-case words joined by `-`. NPCs' folders
-    and anchors may join words with `_` too. `lorelint fix` renames a memory whose `date` agrees with
-    its name, and updates every reference to it.
+    A memory is `<date>_<slug>.md`, where the slug is lower-case words joined by `-`. NPCs' folders and
+    anchors may join words with `_` too.
+
+    Rename it with `lorelint rename`, or by hand if nothing refers to it yet. `lorelint fix` renames a
+    memory whose `date` agrees with its name, and updates every reference to it.
     """
     if not isinstance(unit, Folder):
         if not is_id(record.name.removesuffix(".md")):
@@ -122,9 +129,11 @@ def bad_file_name(record: Record, unit: Unit) -> Iterator[Problem]:
 def broken_front_matter(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]:
     """The fields at the top of a file are not set between two `---` lines.
 
-    Many parsers read such a file as having no fields at all, and say nothing. `lorelint fix` puts
-    back lost line breaks and fences wherever the border between fields and body is plain to see.
-    Dropping a model's chatter from above the first `---` needs `--unsafe`.
+    Many parsers read such a file as having no fields at all, and say nothing.
+
+    Make the first line `---`, give each field a line of its own, and put another `---` below the last.
+    `lorelint fix` puts back lost line breaks and fences wherever the border between fields and body is
+    plain to see. Dropping a model's chatter from above the first `---` needs `--unsafe`.
     """
     mended = unit.world.config.reader(record.kind).mended(record.text)
     fix = Fix((Rewrite(mended.text),), safe=not mended.chatter) if mended else None
@@ -137,9 +146,11 @@ def broken_front_matter(fault: Fault, record: Record, unit: Unit) -> Iterator[Pr
 def multiple_memories(fault: Fault, memory: Record, folder: Folder) -> Iterator[Problem]:
     """One file holds several memories.
 
-    An engine reads only the first, and takes the rest for its text. `lorelint fix` leaves the first
-    where it is, and gives each of the others a file of its own. Fields with no text, above a memory of the
-    file's day, are a false start: that memory stays, and they are dropped if it repeats their every line.
+    An engine reads only the first, and takes the rest for its text.
+
+    Give each memory a file of its own. `lorelint fix` leaves the first where it is, and gives each of the
+    others a file of its own. Fields with no text, above a memory of the file's day, are a false start:
+    that memory stays, and they are dropped if it repeats their every line.
     """
     reader = folder.world.config.reader(memory.kind)
     first, *others = memories_in(memory.name, memory.text, memory.body_start, reader.names)
@@ -168,9 +179,12 @@ def multiple_memories(fault: Fault, memory: Record, folder: Folder) -> Iterator[
 def invalid_yaml(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]:
     """The fields cannot be read.
 
-    Fields are YAML: one `name: value` on each line. A colon or a special first character in a value
-    needs double quotes around it. A field given twice, anchors (`&`), aliases (`*`), tags (`!`), more
-    than 64 levels of nesting, and the markers of a merge conflict are all refused.
+    Fields are YAML: one `name: value` on each line. A colon or a special first character in a value needs
+    double quotes around it. A field given twice, anchors (`&`), aliases (`*`), tags (`!`), more than 64
+    levels of nesting, and the markers of a merge conflict are all refused.
+
+    Correct the line that the report points at. Most often, double quotes around the value are enough. Of
+    a field given twice, or the two sides of a conflict, keep one.
     """
     yield Problem(fault.place, fault.message, fault.hint)
 
@@ -179,8 +193,10 @@ def invalid_yaml(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]:
 def invalid_json(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]:
     """A line of a ledger, or a JSON file, cannot be read.
 
-    Each line of a ledger is one whole JSON object. A name given twice, `NaN` and `Infinity` are
-    refused. Such a line may be mended or removed even after it is published, if no whole entry is lost.
+    Each line of a ledger is one whole JSON object. A name given twice, `NaN` and `Infinity` are refused.
+
+    Correct the place that the report points at: look for a missing or extra quote, comma or bracket. Such
+    a line may be mended or removed even after it is published, if no whole entry is lost.
     """
     whole_line = record.text if record.kind.format.is_lines else None
     yield Problem(fault.place, fault.message, fault.hint, offending=whole_line)
@@ -191,6 +207,8 @@ def invalid_toml(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]:
     """A TOML file, or the fields between two `+++` lines, cannot be read.
 
     Each field is `name = value` on a line of its own, with text in straight quotes.
+
+    Correct the line that the report points at. Most often, a text lacks its quotes.
     """
     yield Problem(fault.place, fault.message, fault.hint)
 

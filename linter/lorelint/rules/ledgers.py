@@ -21,6 +21,8 @@ def duplicate_entry(entry: Record, ledger: Ledger) -> Iterator[Problem]:
 
     A repeat makes one lesson count double. Each `session_id` is used once, and the same outcome and
     learnings are saved at most once in 24 hours.
+
+    Remove the later line. If it is another lesson, give it a `session_id` of its own.
     """
     if repeat := ledger.repeats.get(entry.line):
         if repeat.field == "session_id":
@@ -37,6 +39,8 @@ def conflicting_constraints(entry: Record, ledger: Ledger) -> Iterator[Problem]:
     """One entry both demands and forbids the same thing.
 
     No agent can obey that. Letter case, spacing and a final full stop make no difference.
+
+    Take it out of `MUST_DO` or out of `MUST_NOT_DO`.
     """
     learnings = entry.fields["learnings"]
     if "MUST_DO" in learnings and "MUST_NOT_DO" in learnings:
@@ -52,6 +56,9 @@ def wrong_hash(entry: Record, ledger: Ledger) -> Iterator[Problem]:
     """An entry's `content_hash` does not match what it holds.
 
     The entry was edited after it was saved, or another tool hashed it in another way.
+
+    Undo the edit. If the entry is right, write the hash that the report gives. Once it is published, that
+    takes `lorelint amend`.
     """
     if entry.data is None or not has_sound_content(entry):
         return
@@ -82,7 +89,9 @@ def missing_protocol(persona: Record, unit: Unit) -> Iterator[Problem]:
     """An agent has a ledger, but its persona does not tell it to use it.
 
     The persona's first `##` section has "protocol" in its heading, and names the three steps: session
-    start, before every response, and session end. `lorelint fix` inserts one.
+    start, before every response, and session end.
+
+    Add that section to the persona. `lorelint fix` inserts one.
     """
     text, agent = persona.text, base_name(parent(persona.path))
     if persona.faults or holds_protocol(text):

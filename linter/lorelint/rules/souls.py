@@ -27,6 +27,9 @@ def missing_soul(absent: Record, folder: Folder) -> Iterator[Problem]:
     """An NPC's folder has no `soul.md`.
 
     Without a soul the NPC has no name, character or today, so nothing can be made of their memories.
+
+    Run `lorelint new npc` with the folder's name to start one. If the soul is there under another name,
+    rename it to `soul.md`.
     """
     close = nearest("soul.md", folder.world.snapshot.list(folder.path), 75)
     if close:
@@ -57,8 +60,9 @@ def broken_soul(fault: Fault, soul: Record, folder: Folder) -> Iterator[Problem]
     """A soul does not have exactly one `core` block and one `lived` block.
 
     An engine that appends a new block each time soon leaves nobody able to tell which is current.
-    `lorelint fix --unsafe` keeps the last valid `lived` block, and moves the text of the others under
-    `## Set aside`.
+
+    Keep one block of each, and close it with a line of three backticks. `lorelint fix --unsafe` keeps the
+    last valid `lived` block, and moves the text of the others under `## Set aside`.
     """
     found = [block for block in blocks(soul.text, soul.body_start) if block.name == "lived"]
     reader, fix = folder.world.config.reader(soul.kind), None
@@ -76,6 +80,9 @@ def id_mismatch(soul: Record, folder: Folder) -> Iterator[Problem]:
     """A soul's `id` is not its folder's name, or two towns have the same id.
 
     Memories refer to an NPC by id alone, so it must lead to exactly one folder.
+
+    Write the folder's name as the `id`. To give an NPC another id, use `lorelint rename`. Of two towns,
+    give one an id of its own.
     """
     written, first = soul.fields.get("id"), folder.world.npc(folder.id)
     if written is not None and written != folder.id and is_id(folder.id):
@@ -105,7 +112,10 @@ def dangling_event_ref(soul: Record, folder: Folder) -> Iterator[Problem]:
     """A wound or growth names a memory that its owner does not have.
 
     `event_ref` is exactly the file name of one of the owner's own memories: it is the evidence for the
-    change in them. `lorelint fix` mends letter case, a missing `.md`, and a path in front of the name.
+    change in them.
+
+    Correct the name, or write the memory. `lorelint show NPC` lists those that they have. `lorelint fix`
+    mends letter case, a missing `.md`, and a path in front of the name.
     """
     for keys, entry in drifts(soul):
         reference = entry.get("event_ref")
@@ -130,6 +140,8 @@ def unknown_trait(soul: Record, folder: Folder) -> Iterator[Problem]:
     """A wound or growth names a trait that the NPC does not have.
 
     `trait_affected` is one of the names under `traits`. You may add traits of your own there.
+
+    Correct the name, or add the trait with a `seed` and a `current`.
     """
     for keys, trait in unknown_traits(soul):
         names = [name for name in (soul.data or {})["lived"]["traits"] if not is_own(name)]
@@ -142,6 +154,8 @@ def placeholder_soul(soul: Record, folder: Folder) -> Iterator[Problem]:
     """An NPC has begun to remember, but their soul is still a placeholder.
 
     While a soul is `generated`, history does not guard its `core`, and anyone may rewrite it.
+
+    Fill in the soul, then delete its line `generated: true`.
     """
     if soul.fields["generated"] and any(m.prose and not m.fields.get("generated") for m in folder.memories):
         hint = "Write who they are, then delete the line `generated: true`. That makes their core permanent."
@@ -155,6 +169,8 @@ def early_drift(soul: Record, folder: Folder) -> Iterator[Problem]:
     """A wound or growth starts before the memory that caused it.
 
     `since_date` is on or after the date in the name that `event_ref` gives.
+
+    Move `since_date` to the memory's day or later, or name an earlier memory.
     """
     for keys, entry in drifts(soul):
         since, happened = entry.get("since_date"), folder.name_dates.get(entry.get("event_ref", ""))
@@ -169,6 +185,8 @@ def unexplained_drift(soul: Record, folder: Folder) -> Iterator[Problem]:
 
     An NPC changes because of what they remember. Each trait that has moved is named by a wound or a
     growth, which points at the memory.
+
+    Add a wound or a growth with the memory that caused it, or set `current` back to the seed.
     """
     lists = [soul.get("lived", name) for name in DRIFT_LISTS]
     named = [value_at(entry, ("trait_affected",)) for entries in lists for entry in entries or ()]

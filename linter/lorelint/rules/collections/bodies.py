@@ -83,9 +83,11 @@ def _no_heading(link: Link, path: str, headings: Headings) -> Problem:
 def broken_link(record: Record, unit: Unit) -> Iterator[Problem]:
     """A link or picture in a body leads to no file, or to no heading in it.
 
-    With `links = true`, a `[[wikilink]]` is followed as Obsidian follows it, and any other link as
-    GitHub does. Web addresses are left alone. `lorelint fix` mends a link when exactly one file has
-    that name, in another folder or in another letter case.
+    With `links = true`, a `[[wikilink]]` is followed as Obsidian follows it, and any other link as GitHub
+    does. Web addresses are left alone.
+
+    Correct the link, or add the file or the heading. `lorelint fix` mends a link when exactly one file
+    has that name, in another folder or in another letter case.
     """
     if not has_links(record.kind) or record.prose is None or record.keys:
         return
@@ -108,8 +110,10 @@ def _plain(heading: str) -> str:
 def missing_heading(record: Record, unit: Unit) -> Iterator[Problem]:
     """A body lacks a heading that its collection asks for.
 
-    `headings` lists the sections that every file must have, such as a decision's context and its
-    outcome. They may be of any level, in any order and in any letter case.
+    `headings` lists the sections that every file must have, such as a decision's context and its outcome.
+    They may be of any level, in any order and in any letter case.
+
+    Add the heading, or correct its spelling.
     """
     wanted = record.kind.collection.headings if record.kind.collection else ()
     if not wanted or record.prose is None or record.keys:

@@ -19,6 +19,9 @@ def unknown_format(file: Record, unit: Unit) -> Iterator[Problem]:
     """A collection matches a text file whose ending names no format, so the file is not checked.
 
     Pictures and other files that are not text are passed over without a word.
+
+    Correct the file's ending, or give the collection a `format`. To leave the file out, add its path to
+    `files`, with `!` in front.
     """
     hint = (
         f"Correct its ending, or give the collection a `format` ({choices(BY_NAME)}), "
@@ -33,8 +36,10 @@ def unknown_format(file: Record, unit: Unit) -> Iterator[Problem]:
 def duplicate_value(record: Record, unit: Unit) -> Iterator[Problem]:
     """Two records have the same `id`, or the same value in a field that is `unique`.
 
-    A reference to an id must lead to one record. Values are compared as text, so `2` is `"2"`. The
-    first record, by path and line, keeps the value, and each later one is reported.
+    A reference to an id must lead to one record. Values are compared as text, so `2` is `"2"`. The first
+    record, by path and line, keeps the value, and each later one is reported.
+
+    Give the later record a value of its own, or delete it if it is a copy.
     """
     declared = record.kind.collection
     if not (declared and record.fields and (declared.id or declared.unique)):
@@ -58,6 +63,9 @@ def name_mismatch(record: Record, unit: Unit) -> Iterator[Problem]:
 
     A collection's `file_name` gives the name, with `{field}` for a field's value and `*` for any text.
     Letter case makes no difference. Either the name or the field may be the wrong one.
+
+    Correct the field, or rename the file with `lorelint rename`, which carries links and references
+    along.
     """
     template = record.kind.collection and record.kind.collection.file_name
     if not template or not record.fields:

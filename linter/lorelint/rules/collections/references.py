@@ -66,8 +66,10 @@ def _fix(reference: Reference, meant: str) -> Fix:
 def dangling_reference(record: Record, unit: Unit) -> Iterator[Problem]:
     """A reference in one of the project's own files names no NPC, file or record.
 
-    The `references` of a `[[collections]]` entry say which fields must name what. `lorelint fix` mends
-    a name that is wrong only in its letter case.
+    The `references` of a `[[collections]]` entry say which fields must name what.
+
+    Correct the name, or add what it names. `lorelint fix` mends a name that is wrong only in its letter
+    case.
     """
     world = unit.world
     for reference in references(record):
@@ -94,6 +96,8 @@ def one_sided_reference(record: Record, unit: Unit) -> Iterator[Problem]:
 
     A reference with `back` is one half of a pair, such as `replaces` and `replaced_by`. A reader who
     starts from the other record would never learn of this one.
+
+    Add the missing half to the other record, or remove the reference.
     """
     if not any(naming.back for naming in record.kind.references.values()) or (own := record.id) is None:
         return

@@ -73,9 +73,11 @@ def _all_slips(world: Context[Folder]) -> Iterator[Slip]:
 def unused_setting(file: Record, unit: Unit) -> Iterator[Problem]:
     """A setting does nothing: a pattern matches no file, or a field is in no record and no schema.
 
-    It is usually a slip of the pen, and what it was meant to check goes unchecked. `links` and
-    `headings` do nothing in a collection without Markdown. The hook and the gate look for these when
-    the settings or a schema change, and `lorelint check` always does.
+    It is usually a slip of the pen, and what it was meant to check goes unchecked. `links` and `headings`
+    do nothing in a collection without Markdown. The hook and the gate look for these when the settings or
+    a schema change, and `lorelint check` always does.
+
+    Correct the pattern or the field's name in the settings, or remove it.
     """
     for setting, text, message, hint in _all_slips(unit.world):
         yield Problem(Place(span=unit.settings.span(setting)), message, hint, offending=f"{message} {text}")

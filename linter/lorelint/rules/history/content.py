@@ -40,8 +40,11 @@ def _losses(comparison: Comparison, *kinds: str) -> Iterator[tuple[Changed, Reco
 def memory_deleted(comparison: Comparison) -> Iterator[Breach]:
     """A published memory was deleted, moved or renamed.
 
-    What an NPC has lived through stays, since wounds and rumors rest on it. To make them forget, set
-    `faded: true` and a `fade_date`. To give a memory another name, use `lorelint rename`.
+    What an NPC has lived through stays, since wounds and rumors rest on it.
+
+    Put it back with the command that the report gives. If the change is deliberate, record why with
+    `lorelint amend`. To make them forget, set `faded: true` and a `fade_date`. To give a memory another
+    name, use `lorelint rename`.
     """
     change = comparison.change
     for old, folder, _ in comparison.lost("memory"):
@@ -61,6 +64,9 @@ def memory_rewritten(comparison: Comparison) -> Iterator[Breach]:
     The past stays as it was: if the NPC has changed their mind, write a new memory. A memory may still
     fade and return, gain tags, witnesses and an origin, grow heavier when something stirs it, and be
     repaired. A `generated` text or a stand-in value may be replaced once, if its mark goes with it.
+
+    Put the old text back: the report gives a command that prints it. If the change is deliberate, record
+    why with `lorelint amend`.
     """
     for file, new, loss, hint in _losses(comparison, "memory"):
         assert file.versions and isinstance(loss, Edit)
@@ -83,8 +89,10 @@ def memory_rewritten(comparison: Comparison) -> Iterator[Breach]:
 def soul_deleted(comparison: Comparison) -> Iterator[Breach]:
     """A published soul was deleted.
 
-    Other NPCs remember them, so the dead and the departed keep their folders. Set `alive: false`. To
-    give an NPC another id, use `lorelint rename`.
+    Other NPCs remember them, so the dead and the departed keep their folders.
+
+    Put it back with the command that the report gives, and set `alive: false`. To give an NPC another id,
+    use `lorelint rename`.
     """
     for old, folder, is_draft in comparison.lost("soul", "town"):
         if isinstance(folder, Folder) and not is_draft:
@@ -101,6 +109,9 @@ def core_changed(comparison: Comparison) -> Iterator[Breach]:
 
     The core is who they were at the start, and all that they have lived is measured against it. What
     changes belongs under `lived`. Only a soul that is still `generated` may be rewritten freely.
+
+    Put the old values back, and write the change under `lived`. If the change is deliberate, record why
+    with `lorelint amend`.
     """
     for _, new, loss, hint in _losses(comparison, "soul", "town"):
         match loss:
@@ -128,6 +139,9 @@ def soul_rewound(comparison: Comparison) -> Iterator[Breach]:
     """An NPC lost a wound or a growth, came back to life, or went back in time.
 
     It may be the story. More often an engine or a merge has put an old copy of the soul over a newer one.
+
+    Compare the soul with its published text, and put back what was lost. If it is the story, let it
+    stand.
     """
     for file, new, loss, hint in _losses(comparison, "soul"):
         assert isinstance(file.unit, Folder)
@@ -150,6 +164,9 @@ def memory_after_death(comparison: Comparison) -> Iterator[Breach]:
 
     The day of death is the soul's `died`, or else its `last_simulated`, as they were published. A memory
     from their lifetime may still be added.
+
+    Date it in their lifetime, or give it to someone who is alive. If the change is deliberate, record why
+    with `lorelint amend`.
     """
     change = comparison.change
     for before, after in change.folders.items():
@@ -178,6 +195,9 @@ def ledger_rewritten(comparison: Comparison) -> Iterator[Breach]:
     A ledger only grows: to take a lesson back, save a newer entry. New entries may stand between old
     ones, as merges leave them. A faulty field may be mended, and a line may be removed if it holds no
     whole entry or repeats another.
+
+    Put the old entries back in their order: the report gives a command that prints them. If the change is
+    deliberate, record why with `lorelint amend`.
     """
     yield from files.rewritten(comparison, "ledger", "a ledger only grows, but ")
     yield from files.rewritten(comparison, "amendment", "amendments are kept, but ")
@@ -189,7 +209,10 @@ def record_rewritten(comparison: Comparison) -> Iterator[Breach]:
 
     A `[[collections]]` entry with `append_only = true` gets the promises that memories and ledgers have.
     What it lists under `mutable` may change all the same, what it lists under `grows` may gain, a draft
-    is free until `frozen_when` holds, and faults may be repaired. To rename a file, use `lorelint rename`.
+    is free until `frozen_when` holds, and faults may be repaired.
+
+    Put the old text back, and write what is new in a new record. If the change is deliberate, record why
+    with `lorelint amend`. To rename a file, use `lorelint rename`.
     """
     yield from files.rewritten(comparison, "record", "this file is append-only, but ")
 

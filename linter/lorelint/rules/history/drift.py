@@ -63,9 +63,11 @@ def _mismatches(old: Record, new: Record) -> Iterator[Problem]:
 def drift_mismatch(comparison: Comparison) -> Iterator[Breach]:
     """A trait moved by more or less than its new wounds and growth add up to.
 
-    Each wound and growth moves its trait's `current` by its `drift_amount`, within 0 to 1. When the sum is
-    off, it is often because a merge kept both writers' wounds, and only one writer's number. A trait that
-    no wound or growth names is left to `unexplained-drift`.
+    Each wound and growth moves its trait's `current` by its `drift_amount`, within 0 to 1. When the sum
+    is off, it is often because a merge kept both writers' wounds, and only one writer's number. A trait
+    that no wound or growth names is left to `unexplained-drift`.
+
+    Write the `current` that the report gives, or add a wound or a growth for the difference.
     """
     for file in comparison.changed("soul"):
         if file.versions:

@@ -21,6 +21,8 @@ def empty_body(memory: Record, folder: Folder) -> Iterator[Problem]:
     """A memory has no text.
 
     The body is what a model reads when the NPC remembers. A comment (`<!-- … -->`) does not count.
+
+    Below the fields, write two to five sentences in the NPC's own voice.
     """
     if memory.prose == "":
         start, end = memory.body_span()
@@ -35,6 +37,8 @@ def body_length(memory: Record, folder: Folder) -> Iterator[Problem]:
     """A memory is shorter than 2 sentences, or longer than 5.
 
     One sentence gives a model little to go on, and a long memory crowds the others out of a prompt.
+
+    Add what the NPC felt or noticed to a short one. Cut a long one, or split it in two.
     """
     if memory.prose and not FEWEST_SENTENCES <= (count := count_sentences(memory.prose)) <= MOST_SENTENCES:
         action = (
@@ -53,6 +57,8 @@ def impersonal_body(memory: Record, folder: Folder) -> Iterator[Problem]:
 
     A memory is the NPC's own thought, not a log entry. One with `source: direct` should say I, me, my,
     mine, myself, we, us or our.
+
+    Rewrite it as the NPC would think it. If they only heard of it, change its `source`.
     """
     if (
         memory.prose
@@ -69,6 +75,8 @@ def unhedged_rumor(memory: Record, folder: Folder) -> Iterator[Problem]:
     """A rumor is told as plain fact.
 
     A model will repeat it as the truth unless the text says that it was only heard, or doubts it.
+
+    Add some doubt, such as "I heard that…" or "They say…".
     """
     if memory.fields["type"] == "rumor" and memory.prose and not is_hedged(memory.prose):
         hint = f"Say who told it, or doubt it: “I heard…”, “word is…”, “maybe…”. {silence('unhedged-rumor')}"
@@ -81,6 +89,8 @@ def duplicate_memory(memory: Record, folder: Folder) -> Iterator[Problem]:
 
     Two files with the same body usually mean that an engine saved twice, or that a copy was never
     rewritten. The one that sorts later is reported.
+
+    Rewrite or delete one of the two. Once it is published, that takes `lorelint amend`.
     """
     if memory.name in folder.repeats:
         message = f"this memory has the same text as {quoted(folder.repeats[memory.name], 300)}"

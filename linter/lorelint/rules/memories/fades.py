@@ -35,8 +35,11 @@ def is_settled(memory: Record, folder: Folder) -> bool:
 def inconsistent_fade(memory: Record, folder: Folder) -> Iterator[Problem]:
     """A memory's `faded` and `fade_date` disagree.
 
-    A faded memory has the date on which it faded, which is not before the memory's own date. Any
-    other memory has `fade_date: null`.
+    A faded memory has the date on which it faded, which is not before the memory's own date. Any other
+    memory has `fade_date: null`.
+
+    If it has faded, set `faded: true` and write the day in `fade_date`. If not, set `faded: false` and
+    `fade_date: null`.
     """
     faded, faded_on = memory.fields["faded"], memory.fields["fade_date"]
     if faded_on is None:
@@ -58,8 +61,10 @@ def inconsistent_fade(memory: Record, folder: Folder) -> Iterator[Problem]:
 def defining_memory_faded(memory: Record, folder: Folder) -> Iterator[Problem]:
     """A defining memory is marked as faded.
 
-    The heaviest memories make an NPC who they are, so one that weighs more than 0.7
-    (`fade.never_above`) never fades.
+    The heaviest memories make an NPC who they are, so one that weighs more than 0.7 (`fade.never_above`)
+    never fades.
+
+    Set `faded: false` and `fade_date: null`.
     """
     if memory.fields["faded"] and fading.is_defining(memory.fields, folder.settings):
         message = f"a memory of weight {memory.fields['weight']} never fades"
@@ -80,6 +85,9 @@ def fade_due(memory: Record, folder: Folder) -> Iterator[Problem]:
 
     A memory lighter than 0.3 fades after six steps with no echo, and hearsay of up to 0.4 after three.
     Steps are counted up to the NPC's `last_simulated`. Fading keeps the file, and only marks it.
+
+    Run `lorelint fade` or `lorelint fix`. To keep the memory fresh, add the line
+    `# lorelint: ignore[fade-due]` among its fields.
     """
     fields, today = memory.fields, folder.today
     if today is None or fields["faded"] or fading.steps_to_fade(fields, folder.settings) is None:
@@ -109,6 +117,9 @@ def reactivation_due(memory: Record, folder: Folder) -> Iterator[Problem]:
 
     A faded memory returns when an echo of it is dated on or after its `fade_date`: a memory about the
     same NPC, or about the player or the town with a tag in common. It gains 0.1 in weight.
+
+    Run `lorelint fade` or `lorelint fix`. By hand, set `faded: false`, `fade_date: null` and the weight
+    that the report gives.
     """
     fields = memory.fields
     if not fields["faded"] or folder.today is None or fading.is_defining(fields, folder.settings):
@@ -123,8 +134,10 @@ def reactivation_due(memory: Record, folder: Folder) -> Iterator[Problem]:
 def future_fade(memory: Record, folder: Folder) -> Iterator[Problem]:
     """A memory faded on a day that is far in the future.
 
-    `fade_date` records a fade that has happened; it does not schedule one. A date more than a year
-    after the NPC's today and their newest memory is probably a slip.
+    `fade_date` records a fade that has happened; it does not schedule one. A date more than a year after
+    the NPC's today and their newest memory is probably a slip.
+
+    Write the day on which it faded, or set `faded: false` and `fade_date: null`.
     """
     faded_on = memory.fields["fade_date"]
     if faded_on is None or not memory.fields["faded"]:

@@ -27,8 +27,10 @@ _TELL = Repair(stage=2, deed="new rumor", leaves_file=True, tells_story=True)
 def date_mismatch(memory: Record, folder: Folder) -> Iterator[Problem]:
     """A memory's `date` differs from the date in its file name.
 
-    Engines sort by the name and reckon by the field, so the two must agree. Either may be the wrong
-    one. `lorelint fix --unsafe` trusts the name.
+    Engines sort by the name and reckon by the field, so the two must agree. Either may be the wrong one.
+
+    Correct the `date`, or rename the file with `lorelint rename`. `lorelint fix --unsafe` trusts the
+    name.
     """
     date = memory.fields["date"]
     if not memory.name.startswith(date) and memory.name in folder.name_dates:
@@ -64,7 +66,9 @@ def unknown_npc(memory: Record, folder: Folder) -> Iterator[Problem]:
 
     A `subject` is an NPC's id, or one of the `subjects` in the settings: `player` and `town`, unless
     changed. A witness is always an NPC's id. What the memory is about in other ways belongs in `tags`.
-    `lorelint fix` mends an id in the wrong letter case, an NPC's full name, and what `[aliases]` names.
+
+    Correct the id. For someone new, run `lorelint new npc`, or add them to `subjects`. `lorelint fix`
+    mends an id in the wrong letter case, an NPC's full name, and what `[aliases]` names.
     """
     fields = memory.fields
     if "subject" in fields and not is_known_subject(fields["subject"], folder):
@@ -81,6 +85,9 @@ def dangling_origin(memory: Record, folder: Folder) -> Iterator[Problem]:
 
     `origin` is the teller's id, `/`, and the file name of the teller's memory. It is how a rumor is
     traced back to the event.
+
+    Correct the id or the file name, or leave `origin` out. `lorelint show NPC` lists the teller's
+    memories.
     """
     origin = memory.fields["origin"]
     if origin == origin_of(memory, folder):
@@ -105,8 +112,10 @@ def _rank(origin: str) -> tuple[int, str]:
 def circular_origin(memory: Record, folder: Folder) -> Iterator[Problem]:
     """Memories are each other's `origin`, so none of them leads back to an event.
 
-    Following `origin` from a rumor must end at a memory that has none. A circle of any length is
-    reported once, at one of its memories.
+    Following `origin` from a rumor must end at a memory that has none. A circle of any length is reported
+    once, at one of its memories.
+
+    Find who knew it first. Make their `origin` the memory of the event itself, or leave it out.
     """
     start, origin = origin_of(memory, folder), memory.fields["origin"]
     way: dict[str, None] = {}
@@ -156,8 +165,10 @@ def can_be_told(memory: Record, folder: Folder) -> bool:
 def missing_rumor(memory: Record, folder: Folder) -> Iterator[Problem]:
     """A witness has no memory of the event.
 
-    Each living NPC under `witnesses` is owed a memory whose `origin` names this one. `lorelint fix`
-    writes it as a rumor, in wording that suits their temperament and that you may replace.
+    Each living NPC under `witnesses` is owed a memory whose `origin` names this one.
+
+    Write the witness's memory, or take them off the list. `lorelint fix` writes it as a rumor, in wording
+    that suits their temperament and that you may replace.
     """
     origin, world, witnesses = origin_of(memory, folder), folder.world, memory.fields["witnesses"]
     for witness in dict.fromkeys(witnesses):
@@ -189,6 +200,9 @@ def unusual_weight(memory: Record, folder: Folder) -> Iterator[Problem]:
 
     The ranges are only a guide, so this rule is off until the settings turn it on. A memory with
     `source: rumor` may also use the range of a rumor.
+
+    Change the weight or the type. If both are what you mean, add the line
+    `# lorelint: ignore[unusual-weight]` among the fields.
     """
     kind, weight = memory.fields["type"], memory.fields["weight"]
     kinds = (kind, "rumor") if memory.fields["source"] == "rumor" else (kind,)
@@ -202,8 +216,10 @@ def unusual_weight(memory: Record, folder: Folder) -> Iterator[Problem]:
 def source_mismatch(memory: Record, folder: Folder) -> Iterator[Problem]:
     """A memory's `type` and `source` contradict each other.
 
-    A rumor is something heard, so its source is not `direct`. An interaction is something lived, so
-    its source is not `rumor`. The source decides how fast a memory fades.
+    A rumor is something heard, so its source is not `direct`. An interaction is something lived, so its
+    source is not `rumor`. The source decides how fast a memory fades.
+
+    Decide whether the NPC was there, and correct the `type` or the `source` to match.
     """
     pair = memory.fields["type"], memory.fields["source"]
     if pair == ("rumor", "direct"):
