@@ -53,6 +53,19 @@ HONEST = [
     "I <s>hate</s> like him. <sigh> He is <b>kind</b>, and 3 < 4 > 2.",
     "I slept. <!-- </think> ``` --> I woke.",
     "I [think] he lied. I saw [[Mira]] nod.",
+    "He carved <think> on my door and </think> on hers.",
+    "The user asked me to strip </think> from the logs. I did it with sed.",
+    "I opened the file and found <content>. Anything else would have been better.",
+    "I typed ``` and waited. Nothing came.",
+    "I ran ```git commit -m 'a message that is rather more than forty characters'``` first.",
+    "I ran this.\n\n- first\n\n      ```sh\n      ls\n      ```\n\nIt worked.",
+    "I ran this.\n\n> ```\n> ls\n> ```\n\nIt worked.",
+    r"""I added printf("done\n") and sep='\n\n'. It printed.""",
+    r"I split on \r\n and matched /\r?\n/ or [^\n]+ in sed 's/\n/ /g'. It worked.",
+    "I changed it to Task<Result>. It works.",
+    'I sent {"name": "Mira"}',
+    "I wrote to Ada.\n\nLet me know if you need more flour.",
+    'The bard bowed.\n\n"Would you like another version?" he asked.',
 ]
 
 
@@ -77,6 +90,13 @@ def test_honest_prose_is_left_alone(body):
         (f"{FIRE}<｜end▁of▁sentence｜>", FIRE),
         (f"{FIRE}</s>", FIRE),
         (f"{FIRE}<channel|>", FIRE),
+        (f"{FIRE}</final_answer>\n</body>", FIRE),
+        (f"{FIRE}\n</thi", FIRE),
+        (f"{FIRE} [end of text]", FIRE),
+        (f"◁think▷Grief.◁/think▷{FIRE}", FIRE),
+        (f'{FIRE}"\n}}', FIRE),
+        (f"```\n\n```\n{FIRE}", FIRE),
+        (r"I lent him my lantern\nand he burned my barn.", "I lent him my lantern\nand he burned my barn."),
         (f"{FIRE}\n```", FIRE),
         (f"{FIRE}```", FIRE),
         (f"```markdown\n{FIRE}\n```\n\nI hope this helps!", FIRE),
@@ -108,8 +128,16 @@ def test_debris_with_a_plain_border_is_left_out(body, clear):
         f"<think>{FIRE}</think>",
         "The user wants a memory.\n</think>",
         f'<invoke name="write"><parameter name="content">{FIRE}</parameter></invoke>',
-        "He carved <think> on my door and </think> on hers.",
-        r"I sang.\nThe mill is gone\nand so am I.",
+        r"I sang.\nThe mill is gone\nsilent and so cold.",
+        f"{ONE}\n```\nLet me know if it suits. {TWO}",
+        f"{ONE}\n```\n{'Let me know if it suits. ' * 20}{TWO}",
+        f"{ONE}\n```\nThe JSON export failed at midnight.",
+        f"The user wants tabs. {ONE}\n</think>\nSaved!",
+        f"{ONE} <think>At midnight,</think> it wrote on the door.",
+        "I went to the door and typed tool <input> <output>",
+        f"<memory> is the tag that I forgot. {TWO}",
+        f"{FIRE}\n\nWould you like another version? {ONE}",
+        f'{{"body": "{FIRE}"}}',
     ],
 )
 def test_no_word_goes_where_the_border_is_in_doubt(body):
@@ -122,6 +150,11 @@ def test_no_word_goes_where_the_border_is_in_doubt(body):
 
 def test_all_that_follows_a_fence_known_to_close_is_chatter():
     assert without_debris(f"{FIRE}\n```\nPoor Mira!", is_fenced=True) == FIRE
+
+
+def test_a_fence_among_others_is_not_known_to_close():
+    with pytest.raises(Refused):
+        without_debris(f"{ONE} ```\n{TWO} ```\nPoor Mira!", is_fenced=True)
 
 
 @pytest.mark.parametrize(

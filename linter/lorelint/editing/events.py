@@ -18,6 +18,7 @@ EventKind = Literal[
     "blank-soul",
     "dead-witness",
     "drifted",
+    "dropped",
     "echoed",
     "faded",
     "fixed",

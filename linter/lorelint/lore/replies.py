@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from lorelint.documents.text import spliced
 from lorelint.lore.debris import REASONING
 from lorelint.model import Refused
 from lorelint.regex import regex
@@ -12,6 +13,7 @@ _OPENING_TAGS = regex(r"(?:\s*+<(?:\|im_start\|>assistant|[\w|:][^<>\n]{0,200}>)
 _FENCE = regex(r"`{3,}+|^ {0,3}~{3,}+", re.MULTILINE)
 _OPENING_FENCE = regex(r"(?:`{3,}+|~{3,}+) ?(?:[A-Za-z]{1,20}+\s*+|\s*+(?=---|\w{1,40}:))")
 _FIELDS = regex(r"-{3}\s*+[\w-]{1,40}:|^[a-z_]{1,40}: ", re.MULTILINE)
+_LAST_FIELDS = regex(r"\n-{3}\s*+date:[^\n]*+(?:\n[a-z_]{1,40}(?::[^\n]*+)?)*+(?<!---)\s*+\Z")
 
 
 class Reply(NamedTuple):
@@ -47,11 +49,13 @@ def after_reasoning(text: str) -> str:
 def opened(reply: str) -> Reply:
     """A reply less the reasoning, tags and chatter above its memory, where a tag or a fence ends them.
 
-    Raises `Refused` if it was cut off inside its reasoning or a fence.
+    Raises `Refused` if it was cut off inside its reasoning, a fence, or the fields of a later memory.
     """
     text = after_reasoning(reply)
     if tags := _OPENING_TAGS.match(text):
         text = text[tags.end() :]
+    if _LAST_FIELDS.search(text[-2000:]) and _FIELDS.search(text):
+        raise cut_off("a memory's fields")
     fences, fields = list(_FENCE.finditer(text)), _FIELDS.search(text)
     if not fences or not fields:
         return Reply(text, False)
@@ -61,4 +65,6 @@ def opened(reply: str) -> Reply:
     last = _OPENING_FENCE.match(text, alike[-1].start())
     if len(alike) % 2 and (is_fenced or (last and _FIELDS.match(text, last.end()))):
         raise cut_off("a code fence")
+    if is_fenced and "~" in alike[0][0]:  # In a body, tildes alone are a break between scenes.
+        text = spliced(text, [(fence.span(), "`" * len(fence[0])) for fence in (alike[0], alike[-1])])
     return Reply(text[first:] if is_fenced else text, is_fenced)

@@ -106,6 +106,9 @@ _TOGETHER: dict[EventKind, Callable[[list[Event]], Iterable[str]]] = {
     "drifted": lambda run: (
         f"{e.name}'s {e.field} was {inline(e.before)}, and is now {inline(e.after)}." for e in run
     ),
+    "dropped": lambda run: (
+        f"Left out as the model's own: {quoted(' '.join(e.detail.strip('`').split()), 300)}" for e in run
+    ),
     "faded": lambda run: [f"{counted(len(run), 'memory', 'memories')} faded."],
     "fixed": _fixed,
     "mended": lambda run: [f"Mended: {', '.join(e.rule for e in run)}."],

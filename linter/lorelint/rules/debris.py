@@ -21,6 +21,8 @@ _WHAT = {
     "tool call": "the start of a model's call to a tool",
     "tag": "a tag that a model left behind",
     "fence": "a stray code fence",
+    "remark": "a model's remark to whoever asked it",
+    "json": "a piece of the JSON around a model's reply",
     "escape": "where a line break was meant",
 }
 _BY_HAND = (
@@ -34,8 +36,8 @@ def model_debris(memory: Record, folder: Folder) -> Iterator[Problem]:
     """A memory's text holds a model's scaffolding.
 
     That is a tag of its reasoning or of a call to a tool, a stray code fence and the chatter after it, or
-    `\\n` for a line break. The next model would read it as the NPC's thought. Comments, closed code
-    blocks and text in backticks are left alone.
+    `\\n` for a line break. The next model would read it as the NPC's thought. Comments, code, and a tag
+    that is a word in a sentence are left alone.
 
     Delete the scaffolding. `lorelint fix --unsafe` takes it out, even of a published memory. Words go too
     only if they stand between two tags, or are cut off by one and read as the model's own talk, such as

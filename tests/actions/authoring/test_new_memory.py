@@ -186,6 +186,23 @@ def test_a_models_output_gets_the_one_layout(world, raw):
     assert world.read(path) == memory()
 
 
+@pytest.mark.parametrize("fence", ["```", "~~~"])
+def test_the_words_left_out_of_a_reply_are_told(world, fence):
+    raw = memory(gist='"the cellar flooded</think>"')
+    outcome = memory_from_reply(world.root, BRAM, "flood", f"Sure!\n{fence}md\n{raw}{fence}\nPoor Bram!")
+    saved = loaded(world, outcome.paths[0])
+    assert (saved.content, saved["gist"]) == (BODY, "the cellar flooded")
+    assert describe(outcome)[:2] == tuple(
+        f"Left out as the model's own: `{words}`" for words in ("Sure!", "Poor Bram!")
+    )
+
+
+def test_code_in_a_fenced_reply_is_kept(world):
+    body = f"I read her note.\n\n```\nLet me know if you want more.\n```\n\n{OTHER}"
+    [path] = memory_from_reply(world.root, BRAM, "note", f"```md\n{memory(body)}```").paths
+    assert loaded(world, path).content == body
+
+
 def test_output_without_a_date_is_of_today_and_keeps_its_comments(world):
     raw = memory(date=None, weight="0.6 # a guess", tags='["a # b"]', **{"x-model": "\n  heat: 0.9"})
     [path] = memory_from_reply(world.root, BRAM, "flood", raw.encode()).paths
@@ -215,6 +232,7 @@ def test_each_memory_in_the_output_gets_its_file_and_its_rumors(world):
         BODY.encode(),
         f"Here it is:\n{memory()}".encode(),
         f"```markdown\n{memory()}".encode(),
+        f'{memory()}\n---\ndate: "0002-0'.encode(),
         f"{memory()}\n```markdown\n{memory(OTHER)}".encode(),
         f"<think>\n{memory()}".encode(),
         memory()[:-8].encode(),

@@ -21,7 +21,7 @@ from lorelint.engine.fixing.applier import FixApplier
 from lorelint.engine.fixing.loop import SPLIT_OFF, FixLoop
 from lorelint.engine.project import StrPath
 from lorelint.engine.writing.write import Outcome, ProjectWorkspace, write
-from lorelint.lore.debris import without_debris
+from lorelint.lore.debris import without_debris, words_left_out
 from lorelint.lore.fading import USUAL_WEIGHTS
 from lorelint.lore.replies import cut_off, opened
 from lorelint.model import Refused, Severity, argument
@@ -207,14 +207,19 @@ def _tidy(workspace: Workspace, reader: Reader, path: str) -> None:
 
 
 def _clear(workspace: Workspace, reader: Reader, path: str, is_fenced: bool) -> bool:
-    """Takes the debris out of a memory, and says whether it had any."""
-    memory = reader.content(path, path.rpartition("/")[2], workspace.content(path))
+    """Takes the debris out of a memory's body and gist, and says whether it had any."""
+    before = workspace.content(path)
+    memory = reader.content(path, path.rpartition("/")[2], before)
     if memory.prose:
         body = memory.text[memory.body_start :]
         if (clear := without_debris(body, field="reply", is_fenced=is_fenced)) != body:
             workspace.rewrite(path, f"{memory.text[: memory.body_start]}\n{clear}\n")
-            return True
-    return False
+            for words in words_left_out(body, is_fenced=is_fenced):
+                workspace.events.append(Event("dropped", path, detail=words))
+    gist = memory.fields.get("gist")
+    if isinstance(gist, str) and (clear := without_debris(gist, field="reply")) != gist:
+        workspace.set(reader.content(path, memory.name, workspace.content(path)), {("gist",): clear})
+    return workspace.content(path) != before
 
 
 def _overrule(workspace: Workspace, reader: Reader, path: str, fields: Mapping[str, object]) -> str:
@@ -260,6 +265,8 @@ def add_reply(
     if " #" in text and FixLoop(workspace, made, only=lambda rule: rule is cut_value, unsafe=True).run().done:
         mended.add(cut_value.name)
     paths = [_overrule(workspace, reader, each, fields) for each in made]
+    if above := whole.strip()[: -len(text.strip()) or None].strip():
+        workspace.events.append(Event("dropped", paths[0], detail=above))
     for each in paths:
         if _clear(workspace, reader, each, is_fenced) or text.strip() != whole.strip():
             mended.add("model-debris")
