@@ -109,6 +109,23 @@ def test_a_gist_is_fitted_into_its_sentence(gist, told):
 
 
 @pytest.mark.parametrize(
+    ("gist", "told"),
+    [
+        ("the stranger saved my son", ": “the stranger saved my son”."),
+        ("Player paid the lute player", " the stranger paid the lute player"),
+        ("a dog bit the player", " a dog bit the stranger"),
+        ("a dog bit mira-holt", " a dog bit Mira Holt"),
+        ("Wolves took three sheep", " wolves took three sheep"),
+        ("Rose took three sheep", " Rose took three sheep"),
+        ("who took the bell?", ": who took the bell."),
+    ],
+)
+def test_a_gist_is_told_as_its_hearer_would_put_it(gist, told):
+    teller = Person("mira-holt", "Mira Holt")
+    assert told in body(gist=gist, teller=teller, body="I saw the wolves, and gave Rose a rose.")
+
+
+@pytest.mark.parametrize(
     ("slug", "told"),
     [
         ("heard-mill-fire-2", "of the mill fire."),

@@ -1,7 +1,7 @@
 """What can be told of an event, from a memory's gist or else from its slug. The grammar is English."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
@@ -37,6 +37,8 @@ _BARE = _words(
     "town trouble water work spring summer autumn winter"
 )
 _TAKES_NO_THING = _words("helped was were became felt went came got grew fell seemed looked")
+_ASKING = _words("who what why how where when whether")
+_SAYS_I = r"\b(?:I|[Mm][ey]|[Ww]e|us|[Oo]ur|myself)\b(?!\.\w)"
 _FIRST_PERSON = _words("i im me my we us our")
 # An engine's words for a file, which say nothing of what is in it.
 _BOOKKEEPING = _words(
@@ -57,6 +59,8 @@ class Telling(NamedTuple):
 
     shape: Shape
     text: str
+    is_quotation: bool = False
+    """Whether it says `I`, which in the hearer's own sentence would be the hearer."""
 
 
 def _is_past(word: str) -> bool:
@@ -68,31 +72,36 @@ def _verb_in(words: list[str]) -> int | None:
     """Where the verb of a clause stands. In `the burned barn` and `a fight over lost sheep` there is none."""
     for index, (before, word) in enumerate(pairwise(words), 1):
         is_describing = before.lower() in _DETERMINERS | _PREPOSITIONS or before.endswith(("'s", "’s"))
-        if word in ("who", "which", "that"):
+        if word in ("who", "which", "that") or before.lower() in _ASKING:
             break
         if (_is_past(word) or word in _PRESENT) and not is_describing:
             return None if _is_past(words[0]) or words[index + 1 : index + 2] == ["by"] else index
     return None
 
 
-def _run_in(sentence: str) -> str:
-    """A sentence as part of another. A word that may be a name keeps its capital."""
+def _run_in(sentence: str, body: str, names: Collection[str]) -> str:
+    """A sentence as part of another. A word keeps its capital unless the body shows it to be no name."""
     word = sentence.partition(" ")[0]
-    is_common = word.istitle() and word.lower() in _DETERMINERS | _PRONOUNS
+    is_common = word.istitle() and (
+        word.lower() in _DETERMINERS | _PRONOUNS
+        or (word.lower() in re.findall(r"\w+", body) and word.lower() not in names)
+    )
     return sentence[0].lower() + sentence[1:] if is_common else sentence
 
 
-def from_gist(gist: str) -> Telling | None:
-    """`gist` is one line of plain text."""
+def from_gist(gist: str, body: str, names: Collection[str]) -> Telling | None:
+    """`gist` is one line of plain text. `names` are the words, in lower case, that are someone."""
     text = cut(gist, _LONGEST_GIST).strip(" .!?;:,。！？")
     if re.fullmatch(r"[\"“][^\"“”]*[\"”]", text):
         text = text[1:-1].strip(" .!?")
     if not any(map(str.isalnum, text)):
         return None
+    if re.search(_SAYS_I, re.sub(r"[\"“][^\"“”]*[\"”]", "", text)):
+        return Telling("phrase", text, is_quotation=True)
     # After a word as short as `Dr`, a stop may end no sentence.
     first, *more = re.split(r"(?:(?<=[a-z]{2}[^\W_])|(?<= [a-z]{2}))[.!?]+ ", text)
     shape: Shape = "phrase" if more or _verb_in(first.split()) is None else "event"
-    return Telling(shape, "; ".join(map(_run_in, (first, *more))))
+    return Telling(shape, "; ".join(_run_in(each, body, names) for each in (first, *more)))
 
 
 def names_in(text: str) -> dict[str, str]:

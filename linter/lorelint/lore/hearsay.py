@@ -37,7 +37,7 @@ class News(NamedTuple):
 
 def rumor_body(news: News, hearer: Person, temperament: str, wordings: Wordings) -> str:
     """Two sentences on one line. The same input always gives the same ones."""
-    telling = from_gist(_plain(news.gist)) or _told_slug(news, hearer, wordings)
+    telling = _told_gist(news, hearer, wordings) or _told_slug(news, hearer, wordings)
     is_talked_of = hearer.id == news.subject.id or bool(telling and _is_named(hearer, news, telling.text))
     subject = _subject(news.subject, wordings)
     is_private = not subject or news.subject.id == news.teller.id
@@ -54,6 +54,8 @@ def rumor_body(news: News, hearer: Person, temperament: str, wordings: Wordings)
     for name in words:
         if count_sentences(_filled(arrival, {name: words[name]})) > count_sentences(_filled(arrival, {})):
             words[name] = _without_stops(words[name], ";" if name == "event" else "")
+    if telling and telling.is_quotation and not re.search(r"[\"“«„]\s?\{event\}", arrival):
+        words["event"] = f"“{words['event']}”"
     return f"{_filled(arrival, words)} {_filled(thought, words)}"
 
 
@@ -79,11 +81,24 @@ def _subject(subject: Person, wordings: Wordings) -> str:
     return _plain(subject.name or wordings["subjects"].get(subject.id, ""))
 
 
+def _names(news: News, hearer: Person) -> dict[str, str]:
+    people = (person.name for person in (news.teller, news.subject, hearer, *news.others))
+    return names_in(_plain(f"{news.body} and {' '.join(people)}"))
+
+
+def _told_gist(news: News, hearer: Person, wordings: Wordings) -> Telling | None:
+    """A model may call someone by their id, which no NPC would."""
+    called = {each.id: each.name for each in (news.teller, news.subject, hearer) if "-" in each.id}
+    gist = re.sub(r"[\w-]+", lambda word: called.get(word[0]) or word[0], news.gist)
+    if news.is_english and news.subject.id == "player" and (player := wordings["subjects"].get("player")):
+        gist = re.sub(r"(?:\A|\b[Tt]he )[Pp]layer\b", lambda _: player, gist)
+    return from_gist(_plain(gist), news.body, _names(news, hearer)) if gist else None
+
+
 def _told_slug(news: News, hearer: Person, wordings: Wordings) -> Telling | None:
     if not news.is_english:
         return None
-    people = (person.name for person in (news.teller, news.subject, hearer, *news.others))
-    names = names_in(_plain(f"{news.body} and {' '.join(people)}"))
+    names = _names(news, hearer)
     names["player"] = wordings["subjects"].get("player", "player")
     return from_slug(rumor_slug(news.slug).removeprefix("heard-"), names)
 
