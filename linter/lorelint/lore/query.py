@@ -21,7 +21,7 @@ _COMMON = """
 _COMMON_WORDS = IDLE_WORDS | frozenset(_COMMON.split())
 # Chinese and Japanese pronouns, particles and endings. No space sets them apart, so they are cut out.
 _COMMON_PIECES = regex(
-    "[记記]得|知道|告[诉訴]|什[么麼]|怎[么麼]|[关關][于於]|可以|一[个個]|"
+    "[你您]好|[谢謝]{2}|再[见見]|[记記]得|知道|告[诉訴]|什[么麼]|怎[么麼]|[关關][于於]|可以|一[个個]|"
     "[我你您他她它们們的了吗嗎呢吧啊是在有没沒不也都还還就很这這那哪个個和把被请請]|"
     "覚え|教え|知っ|思[いうっ]|[私僕俺君彼何を]|あなた|わたし|について|ください|でしょう|ありがとう|こんにちは|"
     "(?:[てで]い?|あり)?ま(?:す|した|せん)|で(?:す|した)|[てで]い?(?:る|ない|た)|だった|なかった|"
@@ -31,6 +31,8 @@ _CONTRACTION = regex(r"'(?:s|d|m|ll|re|ve)\b")
 _NEGATION = regex(r"\b[a-z]{1,7}n't\b")
 # A village has a well, so that is a word, except in "Well, …" and "very well.".
 _INTERJECTION = regex(r"(?:^|[.,!?\"“]|\b(?:oh|ah|very|as))\s{0,3}well(?=[,.!]| then\b)")
+# Will and May are someone, unless they open a question or a wish.
+_NAMESAKE = regex(r"\b(Will|May)\b(?! (?:I|you|your|he|she|it|we|they|the|this|that|there|be|not)\b)")
 # Accents, the vowel points of Hebrew and Arabic, and what cannot be seen.
 _UNSPOKEN = regex("[\u0300-\u036f\u05b0-\u05bd\u064b-\u0652\u00ad\u200c\u200d\u2060\ufe00-\ufe0f\ufeff]")
 _PLAIN = str.maketrans("‘’ʼøłđı", "'''oldi")
@@ -59,6 +61,8 @@ _SPACING = _Spacing()
 
 
 def _plain(text: str) -> str:
+    if "Will" in text or "May" in text:
+        text = _NAMESAKE.sub(r"\g<1>0", text)
     if not text.isascii():
         letters = normalize("NFKD", text.replace("´", "'")).casefold().translate(_PLAIN)
         text = normalize("NFC", _UNSPOKEN.sub("", letters))
