@@ -83,6 +83,7 @@ def test_a_turn_is_refused_mended_written_and_recalled(agent, world):
     assert agent.ask("recall", npc=BRAM, query="leaking roofs", tags=None)["memories"][0]["text"] == ROOF
     assert all(part in agent.ask("prompt", npc=BRAM, query="roof") for part in ("Damp.", ROOF))
     assert agent.ask("check", base="HEAD")["passed"]
+    assert "Name a branch" in agent.refusal("check", base="a\0b")
 
 
 def test_check_judges_the_world_a_change_and_a_text(agent, world):
@@ -155,6 +156,7 @@ def test_edits_on_disk_are_seen_and_settings_too(agent, world):
         ("apply", {"npc": ADA, "turn": {"memories": [{"body": "I ran. " * 20_000}]}}, "limit"),
         ("check", {"text": "I ran."}, "exactly one path"),
         ("ledger_save", {"agent": "scribe", "payload": {"outcome": {}}}, "`learnings`"),
+        ("ledger_save", {"agent": "scribe", "payload": LESSON, "at": "9000-01-01T00:00:00Z"}, "`at`"),
         ("ledger_verify", {"action": "Rest"}, "`ledger_save`"),
         ("anchor_ingest", {"key": "cook", **COOK, "type": "poem"}, "`identity`"),
         ("amend", {"paths": [MEMORY]}, "no tool `amend`"),

@@ -65,14 +65,14 @@ def ledger_save(
     call: Call,
     payload: Annotated[dict[str, Any] | str, about(_PAYLOAD)],
     agent: Agent = None,
-    at: Annotated[str | None, about("When, in RFC 3339. By default, the present moment.")] = None,
 ) -> Answer:
     """Add what you learned to your ledger, to bind your later sessions. Call it when a session ends.
 
     An entry is never changed or removed. The first one starts the ledger, and needs `agent`. A repeat within
     24 hours writes nothing, and its `status` is `duplicate`.
     """
-    return asdict(lorelint.ledger_save(call.root, agent, payload, at=at, on_skip=call.skipped.append))
+    # The time is never the model's: an entry from the future would stay the newest for good.
+    return asdict(lorelint.ledger_save(call.root, agent, payload, on_skip=call.skipped.append))
 
 
 TOOLS = (

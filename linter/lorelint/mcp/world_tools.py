@@ -9,6 +9,7 @@ import lorelint
 from lorelint.mcp.tool import Answer, Call, Tool, about
 from lorelint.model import LoreError, Severity
 from lorelint.report.formats.json import entry
+from lorelint.report.plain import encodable
 from lorelint.report.timeline import as_data
 from lorelint.wording import quoted
 
@@ -95,7 +96,8 @@ def show(
 def _require_inside(call: Call, paths: Sequence[str]) -> None:
     """No link is ever followed, but a refusal could still tell what exists beyond one."""
     for path in paths:
-        if "\0" in path or not (call.root / os.path.realpath(call.root / path)).is_relative_to(call.root):
+        is_a_name = "\0" not in path and encodable(path) == path
+        if not is_a_name or not (call.root / os.path.realpath(call.root / path)).is_relative_to(call.root):
             hint = "Give a path from the project's root, with no `..` and through no link."
             raise LoreError(f"{quoted(path)} is outside this project.", hint=hint)
 

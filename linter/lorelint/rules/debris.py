@@ -35,9 +35,9 @@ _BY_HAND = (
 def model_debris(memory: Record, folder: Folder) -> Iterator[Problem]:
     """A memory's text holds a model's scaffolding.
 
-    That is a tag of its reasoning or of a call to a tool, a stray code fence and the chatter after it, or
-    `\\n` for a line break. The next model would read it as the NPC's thought. Comments, code, and a tag
-    that is a word in a sentence are left alone.
+    That is a tag of its reasoning or of a call to a tool, a stray code fence and the chatter after it, the
+    end of a JSON reply, an offer of another version, or `\\n` for a line break. The next model would read it
+    as the NPC's thought. Comments, code, and a tag that is a word in a sentence are left alone.
 
     Delete the scaffolding. `lorelint fix --unsafe` takes it out, even of a published memory. Words go too
     only if they stand between two tags, or are cut off by one and read as the model's own talk, such as

@@ -166,3 +166,10 @@ def test_the_commands_keep_to_the_budget(told):
     assert 0 < len(told.run("recall", BRAM, "--query", "bridge harvest", "--budget", "25").stdout) <= 100
     assert BODIES["bridge"] in told.run("prompt", BRAM, "--query", "bridge").stdout
     assert "Your Memories" not in told.run("prompt", BRAM).stdout
+
+
+def test_a_perception_without_end_is_refused(told):
+    perception = {}
+    perception["location"] = perception
+    with pytest.raises(lorelint.LoreError, match="nested"):
+        lorelint.prompt(told.root, BRAM, perception=perception, query="bridge")

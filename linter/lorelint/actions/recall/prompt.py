@@ -166,4 +166,7 @@ def prompt(
     if reason := breakage(soul) if soul else "there is no such file":
         on_skip(Skipped(folder.soul_path, None, f"the personality lacks what could not be read: {reason}"))
     memories = _recalled(project, folder, perception_tags(seen), query, LIMIT, on_skip)
-    return assemble(soul.fields if soul else {}, seen, memories, conversation, rules)
+    try:
+        return assemble(soul.fields if soul else {}, seen, memories, conversation, rules)
+    except RecursionError:
+        raise LoreError("The perception is nested too deeply, or holds itself.", field="perception") from None

@@ -77,6 +77,8 @@ def resolve(git: Repository, revision: str) -> str:
         found = _commit(git, _unambiguous(git, revision))
     except LoreError as error:
         raise LoreError(f"`{revision}` cannot be read as a commit. {error}") from None
+    except ValueError:  # A NUL, or half of a character, which no program can be given.
+        raise LoreError(f"{revision!a} cannot be a commit's name. Name a branch or a commit.") from None
     if found is None:
         raise LoreError(f"This clone has no commit `{revision}`. {_how_to_get(git, revision)}")
     return found
