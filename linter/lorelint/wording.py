@@ -2,6 +2,8 @@
 
 import json
 import re
+import shlex
+import sys
 from bisect import bisect
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -11,6 +13,7 @@ from lorelint.regex import regex
 _LONGEST_QUOTE = 80
 _PLURAL = regex(r"(?<=ss|sh|ch)es$|(?<=[^sui])s$")
 _MOST_COMPARED = 400
+_ACTIVE_IN_QUOTES = regex(r'[$`"“”„%!\n]|\\\\|\\\Z')
 
 
 def spelled(value: object) -> str:
@@ -26,6 +29,17 @@ def quoted(value: object, longest: int = _LONGEST_QUOTE) -> str:
         return f"`{text}`"
     fence = "`" * (1 + max(map(len, re.findall("`+", text))))
     return f"{fence} {text} {fence}"
+
+
+def command_line(*words: str) -> str:
+    """A command to paste. cmd.exe knows only double quotes, so Windows gets those where they are safe."""
+
+    def shown(word: str) -> str:
+        plain = shlex.quote(word)
+        is_double = sys.platform == "win32" and plain != word and not _ACTIVE_IN_QUOTES.search(word)
+        return f'"{word}"' if is_double else plain
+
+    return " ".join(map(shown, words))
 
 
 def listed(items: Sequence[str], joiner: str = "or") -> str:

@@ -94,6 +94,18 @@ def test_the_parsers_give_a_value_or_a_message(text):
             assert error.message and error.hint
 
 
+def test_valid_yaml_reads_the_same_by_either_parser(monkeypatch):
+    def read():
+        nodes = {}
+        return yaml.load(text, nodes), nodes
+
+    text = "a: [place:mill, who?, {é: 'it''s'}]\nb:\n  - 🐔: |\n      x\n    y:\nc: \"\\t\" # note\n"
+    fast = read()
+    monkeypatch.setattr("yaml.__with_libyaml__", False)
+    assert read() == fast
+    assert fast[0]["a"] == ["place:mill", "who?", {"é": "it's"}]
+
+
 ODD = st.sampled_from(
     [
         *(None, True, False, 0, 1, 2, -1, 1.0, 0.07, 1.0000000000000002, -5e-324, 1e308, 2**64 + 1),

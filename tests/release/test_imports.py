@@ -17,7 +17,7 @@ atexit.register(lambda: print(*set(sys.modules) - before, file=sys.stderr))
 from lorelint.cli import main
 main()
 """
-THIRD_PARTY = {"click", "jsonschema_rs", "ruamel", "_ruamel_yaml"}
+THIRD_PARTY = {"click", "jsonschema_rs", "yaml"}
 HEAVY = (
     "asyncio",
     "difflib",

@@ -6,6 +6,8 @@ import os
 import shutil
 import sys
 
+import pytest
+
 from lorelint import LoreError
 from worlds import Scratch
 
@@ -19,6 +21,8 @@ def _is_effect(event, arguments):
 
 def interrupted(command, at, how="kill"):
     """Runs a command in a process that fails at its nth effect on the disk. False if it has no such."""
+    if not hasattr(os, "fork"):
+        pytest.skip("Windows cannot fork; test_portability.py interrupts a command there")
     pid = os.fork()
     if pid == 0:
         count, status = itertools.count(), [0]

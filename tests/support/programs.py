@@ -2,12 +2,15 @@
 
 import os
 import shutil
+from functools import cache
 
 import pytest
+
+_which = cache(shutil.which)
 
 
 def required(name):
     """The program's path. Without it the test is skipped, or fails in CI, where a skip would go unseen."""
-    if not (path := shutil.which(name)):
+    if not (path := _which(name)):
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"there is no {name} on PATH")
     return path

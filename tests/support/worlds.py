@@ -1,5 +1,6 @@
 """Small worlds in real folders, and real git repositories, for tests to work on."""
 
+import io
 import os
 import subprocess
 import sys
@@ -7,6 +8,8 @@ from pathlib import Path
 
 import forks
 import lorelint
+from programs import required
+from systems import require_name
 
 CHECKOUT = Path(__file__).parents[2]
 NPCS = "world/town/npcs"
@@ -103,6 +106,7 @@ class Scratch:
         return self
 
     def write(self, path, content):
+        require_name(path)
         file = self.root / path
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(content if isinstance(content, bytes) else content.encode())
@@ -136,13 +140,17 @@ class Scratch:
 
     def execute(self, *command, code=0, stdin="", env=None, cwd="."):
         """Runs a program, which must exit with `code` unless that is None."""
+        program, *arguments = map(str, command)
         done = subprocess.run(
-            [str(part) for part in command],
+            # Left to itself, Windows would take the `bash` that starts its Linux.
+            [required(program) if program in ("git", "sh", "bash") else program, *arguments],
             cwd=self.root / cwd,
             env=environment() | (env or {}),
-            input=stdin,
+            input=stdin.encode(),
             capture_output=True,
-            encoding="utf-8",
+        )
+        done.stdout, done.stderr = (
+            io.TextIOWrapper(io.BytesIO(raw), "utf-8").read() for raw in (done.stdout, done.stderr)
         )
         return _ended(done, code)
 

@@ -1,7 +1,6 @@
 """`fix`: mends what can be mended without a guess, and says what it did."""
 
-import os
-import shlex
+import posixpath
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -17,7 +16,7 @@ from lorelint.engine.writing.write import Outcome, conclude, out_of_sight, recov
 from lorelint.model import LoreError, Report
 from lorelint.rules.ruleset import rules_of
 from lorelint.sources.git.repository import find_repository
-from lorelint.wording import quoted, suggestion
+from lorelint.wording import command_line, quoted, suggestion
 
 
 class Fixed(NamedTuple):
@@ -108,7 +107,7 @@ def staging_command(root: StrPath, paths: Sequence[str]) -> str:
     repository = find_repository(root)
     top = repository.top if repository else root
     # Whole folders, so that a renamed file's old name is staged too.
-    folders = sorted({os.path.relpath((root / path).parent, top) for path in paths})
-    return shlex.join(
-        ("git", "add", *(folders if len(folders) <= 10 else [os.path.commonpath(folders) or "."]))
+    folders = sorted({(root / path).parent.relative_to(top).as_posix() for path in paths})
+    return command_line(
+        "git", "add", *(folders if len(folders) <= 10 else [posixpath.commonpath(folders) or "."])
     )

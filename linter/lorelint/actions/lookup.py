@@ -13,6 +13,7 @@ from lorelint.records.config import Config
 from lorelint.records.record import Record
 from lorelint.records.units import Folder
 from lorelint.records.world import World
+from lorelint.sources.portability import objection
 from lorelint.sources.snapshot import base_name, join, parent
 from lorelint.wording import choices, quoted, suggestion
 
@@ -62,6 +63,9 @@ def id_given(text: str, field: str, what: str, example: str) -> str:
         example = quoted(slugified(text) or example)
         hint = f"Use lower-case letters a to z and digits, joined by `-` or `_`, such as {example}."
         raise Refused(f"{quoted(text)} cannot be {what}.", field=field, hint=hint)
+    if reason := objection(text):
+        hint = f"Add a word to it, as in {quoted(f'old-{text}')}."
+        raise Refused(f"{quoted(text)} cannot be {what}: {reason}.", field=field, hint=hint)
     return text
 
 

@@ -14,7 +14,7 @@ from lorelint.documents.text import composed
 from lorelint.records.links import link_key
 from lorelint.records.references import Files, target_of
 from lorelint.records.units import Folder, Unit
-from lorelint.sources.snapshot import Entry, base_name, with_parents
+from lorelint.sources.snapshot import Entry, base_name, parent, with_parents
 
 # With an escape, YAML and JSON can spell any name without its letters.
 _ESCAPE = r"\\([xuU]|[[:space:]]*$)"
@@ -88,6 +88,13 @@ def _names_of_link_targets(change: Change) -> Iterator[str]:
                 yield link_key(path)
 
 
+def _units_with_new_twins(change: Change) -> list[Unit]:
+    """Those at a name that a new one repeats in another letter case."""
+    folders = {parent(path) for path in change.touched or () if change.base.entry(path) is None}
+    paths = [path for folder in folders for path in change.head.twins_in(folder)]
+    return change.head.units_at(paths) if paths else []
+
+
 def _circles(change: Change, folder: Folder) -> Iterator[Folder]:
     """The owners on each circle of origins that one of a folder's new or edited memories closes."""
     seen: set[str] = set()
@@ -144,5 +151,6 @@ def dependent_units(change: Change, altered: list[Unit]) -> list[Unit]:
     found += _naming(change, set(_names_of_link_targets(change)), _LINK_ESCAPE)
     found += (owner for unit in altered if isinstance(unit, Folder) for owner in _circles(change, unit))
     found += finding_units(change)
+    found += _units_with_new_twins(change)
     done = set(altered)
     return [unit for unit in dict.fromkeys(found) if unit not in done]

@@ -113,7 +113,10 @@ def _run() -> int | None:
     """Ends in `Abort` after Ctrl-C, having said if that came too late."""
     with ExitStack() as until_exit:
         try:
-            code: int | None = lorelint.main(prog_name="lorelint", standalone_mode=False, obj=until_exit)
+            # On Windows click would expand `%TEMP%`, `$$`, `~` and wildcards, in a memory's text too.
+            code: int | None = lorelint.main(
+                prog_name="lorelint", standalone_mode=False, obj=until_exit, windows_expand_args=False
+            )
         except click.Abort as error:
             tell_notes(error.__cause__)
             if receipts.has_written():
@@ -128,7 +131,10 @@ def main() -> None:
     gc.set_threshold(200_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+    if sys.platform == "win32":
+        # Or Windows would run a `git.exe` that lies in the folder being checked.
+        os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
     try:
         sys.exit(_run())
     except click.ClickException as error:

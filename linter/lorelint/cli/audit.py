@@ -3,7 +3,7 @@
 import click
 
 import lorelint
-from lorelint.cli.console import change_directory, emit, progress_bar, warn
+from lorelint.cli.console import change_directory, emit, paths_argument, progress_bar, warn
 from lorelint.cli.fix import diff_option, tell
 
 
@@ -40,7 +40,7 @@ def audit(revisions: str | None, format_: str) -> int:
 
 @click.command()
 @click.argument("commit")
-@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@paths_argument("paths", "[PATH]...")
 @change_directory
 @diff_option
 def restore(commit: str, paths: tuple[str, ...], diff: bool) -> int:

@@ -9,6 +9,7 @@ import lorelint
 from lorelint.cli.console import (
     change_directory,
     deliver,
+    paths_argument,
     progress_bar,
     read_bytes,
     report_format,
@@ -21,7 +22,7 @@ _strict = click.option("--strict", is_flag=True, help="Fail on warnings too.")
 
 
 @click.command()
-@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@paths_argument("paths", "[PATH]...")
 @report_format
 @click.option("--output", metavar="FILE", help="Write the report to this file.")
 @_strict
@@ -114,7 +115,7 @@ def hook(format_: str, strict: bool) -> int:
 
 
 @click.command()
-@click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+@paths_argument("paths", "PATH...")
 @click.option("--reason", required=True, metavar="TEXT", help="Why. Reviewers see it with the change.")
 def amend(paths: tuple[str, ...], reason: str) -> None:
     """Record a deliberate change to published history.

@@ -1,11 +1,12 @@
 """What every command needs to read its input and to print."""
 
+import errno
 import os
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 import click
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from lorelint.engine.checking.run import Progress
 
 _LARGEST_INPUT = 1024 * 1024
+_OBEY_ESCAPE_CODES = 4
 _ENTERED = "lorelint.entered"
 # The flags that are not named after their arguments.
 _FLAGS = {"hearers": "--to", "reply": "--from", "tags": "--tag", "witnesses": "--witness"}
@@ -48,6 +50,30 @@ report_format = click.option(
 )
 
 
+def _matching(pattern: str) -> list[str]:
+    """No shell on Windows but Git Bash expands `*` and `?`, and no name there holds them."""
+    if sys.platform != "win32" or not {"*", "?"} & set(pattern):
+        return [pattern]
+    import glob
+
+    return sorted(glob.glob(pattern.replace("[", "[[]"), recursive=True)) or [pattern]
+
+
+def paths_argument(name: str, metavar: str) -> Callable[[Any], Any]:
+    """Any number of paths, or at least one if `metavar` is not in brackets."""
+    return click.argument(
+        name,
+        nargs=-1,
+        metavar=metavar,
+        required=not metavar.startswith("["),
+        callback=lambda _, __, given: tuple(path for each in given for path in _matching(each)),
+    )
+
+
+def _has_no_reader(error: OSError) -> bool:
+    return error.errno == errno.EPIPE or (sys.platform == "win32" and error.errno == errno.EINVAL)
+
+
 def _write(stream: TextIO | None, text: str) -> None:
     if stream is None:
         return
@@ -57,7 +83,7 @@ def _write(stream: TextIO | None, text: str) -> None:
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
         # If the reader has had enough, or only a remark is lost, the exit code still gives the verdict.
-        if not isinstance(error, BrokenPipeError) and stream is not sys.stderr:
+        if not _has_no_reader(error) and stream is not sys.stderr:
             raise OSError(error.errno, error.strerror, "standard output") from None
 
 
@@ -79,9 +105,16 @@ def emit(text: str) -> None:
 
 def emit_bytes(content: bytes) -> None:
     """Writes a result in which every byte counts, such as a patch."""
-    if sys.stdout:
-        with suppress(BrokenPipeError), open(sys.stdout.fileno(), "wb", closefd=False) as stream:
-            stream.write(content)
+    if sys.platform == "win32" and sys.stdout and sys.stdout.isatty():
+        # The console would read bytes in its old code page.
+        emit(content.decode(errors="replace"))
+    elif sys.stdout:
+        try:
+            with open(sys.stdout.fileno(), "wb", closefd=False) as stream:
+                stream.write(content)
+        except OSError as error:
+            if not _has_no_reader(error):
+                raise
 
 
 def say(line: str) -> None:
@@ -96,9 +129,18 @@ def warn(line: str) -> None:
 
 
 def is_colorful(stream: TextIO | None) -> bool:
-    return bool(
-        stream and stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    )
+    if not (stream and stream.isatty()) or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
+        return False
+    if sys.platform == "win32":
+        import ctypes
+        import msvcrt
+
+        # The console prints escape codes as they are, unless it can be told to obey them.
+        system, mode = ctypes.windll.kernel32, ctypes.c_ulong()
+        handle = ctypes.c_void_p(msvcrt.get_osfhandle(stream.fileno()))
+        is_console = system.GetConsoleMode(handle, ctypes.byref(mode))
+        return bool(is_console and system.SetConsoleMode(handle, mode.value | _OBEY_ESCAPE_CODES))
+    return True
 
 
 def report_context(
@@ -204,7 +246,7 @@ def deliver(report: Report, format_: str, output: str | None = None, strict: boo
     )
     text = render(report, format_, context)
     if to_file:
-        Path(str(output)).write_text(text, encoding="utf-8", errors="backslashreplace")
+        Path(str(output)).write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")
     else:
         with after_writing():
             emit(text)

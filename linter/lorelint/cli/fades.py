@@ -3,7 +3,7 @@
 import click
 
 import lorelint
-from lorelint.cli.console import usage
+from lorelint.cli.console import paths_argument, usage
 from lorelint.cli.fix import diff_option, tell
 
 
@@ -44,7 +44,7 @@ def advance(to: str | None, steps: int | None, age: bool, diff: bool) -> int:
 
 
 @click.command()
-@click.argument("paths", nargs=-1, required=True, metavar="MEMORY_PATH...")
+@paths_argument("paths", "MEMORY_PATH...")
 @diff_option
 def reactivate(paths: tuple[str, ...], diff: bool) -> int:
     """Bring faded memories back, a little heavier than they were.

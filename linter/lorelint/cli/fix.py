@@ -5,7 +5,16 @@ import sys
 import click
 
 import lorelint
-from lorelint.cli.console import change_directory, deliver, emit_bytes, progress_bar, report_format, say, warn
+from lorelint.cli.console import (
+    change_directory,
+    deliver,
+    emit_bytes,
+    paths_argument,
+    progress_bar,
+    report_format,
+    say,
+    warn,
+)
 
 diff_option = click.option("--diff", is_flag=True, help="Write nothing, and print a patch for `git apply`.")
 
@@ -31,7 +40,7 @@ def tell(outcome: "lorelint.Outcome", otherwise: str = "") -> int:
 
 
 @click.command()
-@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@paths_argument("paths", "[PATH]...")
 @change_directory
 @click.option("--only", multiple=True, metavar="RULE", help="Apply only this rule's fix. Repeatable.")
 @click.option("--unsafe", is_flag=True, help="Also apply the fixes that guess, or drop a model's chatter.")

@@ -3,7 +3,7 @@
 import click
 
 import lorelint
-from lorelint.cli.console import emit, say, usage, warn
+from lorelint.cli.console import emit, paths_argument, say, usage, warn
 from lorelint.schema.load import SHIPPED_KINDS
 
 
@@ -30,7 +30,7 @@ def schema() -> None:
 
 
 @schema.command()
-@click.argument("pages", nargs=-1, required=True, metavar="PAGE...")
+@paths_argument("pages", "PAGE...")
 @click.option("--out", required=True, metavar="DIR", help="The folder for the schemas.")
 @click.option("--check", is_flag=True, help="Write nothing, and exit 1 if the schemas there differ.")
 def derive(pages: tuple[str, ...], out: str, check: bool) -> int:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ruamel.yaml import events as event_types
+from yaml import events as event_types
 
 from lorelint.documents.text import MAX_DEPTH, Malformed, too_deep
 from lorelint.documents.values import Nodes

@@ -5,10 +5,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from _ruamel_yaml import CParser
-from ruamel.yaml import YAML
-from ruamel.yaml import events as event_types
-from ruamel.yaml.error import YAMLError
+import yaml
+from yaml import events as event_types
 
 from lorelint.documents.scalars import resolve
 from lorelint.documents.text import MAX_DEPTH, Malformed, composed, line_span, too_deep
@@ -58,23 +56,44 @@ _COMPLAINTS = (
 )
 
 
+def _fast_events(source: str) -> Iterator[Any]:
+    """From libyaml. PyYAML's wheels hold it, and come out for a new Python sooner than ruamel.yaml.clib's."""
+    if not yaml.__with_libyaml__:
+        raise yaml.YAMLError("PyYAML was built without libyaml")
+    return iter(yaml.cyaml.CParser(source).get_event, None)
+
+
+def _slow_events(source: str) -> Iterator[Any]:
+    """From ruamel.yaml, which knows YAML 1.2, but of the same types as the fast ones."""
+    from ruamel.yaml import YAML
+
+    for found in YAML(typ="safe", pure=True).parse(source):
+        event = object.__new__(getattr(event_types, type(found).__name__))
+        for name in ("start_mark", "end_mark", "anchor", "value", "style", "flow_style"):
+            setattr(event, name, getattr(found, name, None))
+        event.tag = getattr(found, "ctag", None)
+        yield event
+
+
 def load(text: str, nodes: Nodes | None = None, builder: "type[Builder] | None" = None) -> Any:
     """The value of a YAML text. Given `nodes`, also fills in where each value stands."""
     build = builder or Builder
     source = text.translate(_HIDE) if any(mark in text for mark in _OLD_BREAKS) else text
     try:
-        return build(text, iter(CParser(source).get_event, None), nodes).document()
-    except (YAMLError, ValueError):
+        return build(text, _fast_events(source), nodes).document()
+    except (yaml.YAMLError, ValueError):
         # The C parser predates YAML 1.2 and refuses some valid text, so the slow one has the last word.
         if nodes is not None:
             nodes.clear()
     # Neither takes a tab on a line that holds nothing else, which a writer cannot even see.
     spaced = _BLANK_WITH_TAB.sub(lambda blank: " " * len(blank[0]), source)
     if spaced != source:
-        with suppress(YAMLError, ValueError):
-            return build(text, iter(CParser(spaced).get_event, None), nodes).document()
+        with suppress(yaml.YAMLError, ValueError):
+            return build(text, _fast_events(spaced), nodes).document()
+    from ruamel.yaml.error import YAMLError
+
     try:
-        return build(text, iter(YAML(typ="safe", pure=True).parse(spaced)), nodes).document()
+        return build(text, _slow_events(spaced), nodes).document()
     except (YAMLError, ValueError, AssertionError, OverflowError) as error:
         raise _explained(error, text) from None
 
@@ -142,7 +161,7 @@ class Builder:
         return composed(text.translate(_RESTORE) if self.has_old_breaks else text)
 
     def value(self, event: Any, keys: KeyPath, key: Any) -> Any:
-        if event.anchor is not None or event.ctag is not None:
+        if event.anchor is not None or event.tag is not None:
             raise _feature(event)
         kind = type(event)
         value: Any
@@ -170,7 +189,7 @@ class Builder:
         return value
 
     def key(self, event: Any, siblings: dict[str, Any]) -> str:
-        if event.anchor is not None or event.ctag is not None:
+        if event.anchor is not None or event.tag is not None:
             raise _feature(event)
         if type(event) is not event_types.ScalarEvent:
             raise Malformed(

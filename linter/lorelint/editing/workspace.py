@@ -3,18 +3,22 @@
 import os
 from collections import ChainMap
 from collections.abc import Mapping, Set
+from contextlib import suppress
 from typing import IO
 
-from lorelint.documents.text import MAX_BYTES, encode_like
+from lorelint.documents.text import MAX_BYTES, Malformed, encode_like
 from lorelint.editing import fields as editing
 from lorelint.editing.events import Event
+from lorelint.lore.names import free_name
 from lorelint.model import KeyPath, Refused
 from lorelint.records.config import Config
 from lorelint.records.record import Record
 from lorelint.records.world import Memo, World
 from lorelint.sources.disk import Disk
 from lorelint.sources.overlay import Overlay
-from lorelint.sources.snapshot import Entry, Snapshot, base_name, entry_at, parent, within
+from lorelint.sources.portability import by_folded, folded, objection
+from lorelint.sources.snapshot import Entry, Snapshot, base_name, entry_at, join, parent, within
+from lorelint.wording import quoted
 
 _LONGEST_NAME = 255
 
@@ -60,6 +64,7 @@ class Workspace:
         """Paths at which no file is made, since git would ignore it."""
         self._root = snapshot.root if isinstance(snapshot, Disk) else None
         self._moved_to: dict[str, str] = {}
+        self._spellings: dict[str, dict[str, list[str]]] = {}
         originals: Memo = {}
         self._memo = ChainMap({}, originals)
         self.before = World(self.held, config, today, originals)
@@ -102,6 +107,45 @@ class Workspace:
         on_disk = self._root is not None and os.path.lexists(self._root / path)
         return on_disk or entry_at(self.overlay, path) is not None or path in self._moved_to
 
+    def _alike(self, path: str) -> list[str]:
+        """The names, past and present, in a path's folder that are its own but for letter case."""
+        if (folder := parent(path)) not in self._spellings:
+            self._spellings[folder] = {}
+            with suppress(Malformed):
+                self._spellings[folder] = by_folded(self.overlay.list(folder))
+        return self._spellings[folder].setdefault(folded(base_name(path)), [])
+
+    def _note_names(self, path: str) -> None:
+        while path:
+            if parent(path) in self._spellings and base_name(path) not in (alike := self._alike(path)):
+                alike.append(base_name(path))
+            path = parent(path)
+
+    def twin(self, path: str, instead_of: str = "") -> str | None:
+        """What stands at a path in another letter case, other than `instead_of`."""
+        alike = (join(parent(path), name) for name in self._alike(path))
+        return next((e for e in alike if e not in (path, instead_of) and entry_at(self.overlay, e)), None)
+
+    def unportable(self, path: str, instead_of: str = "") -> str | None:
+        """Why the names that a path would add could not be checked out on every system, if so."""
+        while entry_at(self.overlay, path) is None:
+            if reason := objection(base_name(path)):
+                return f"{reason}, so nobody could check out {quoted(path, 300)} there"
+            if other := self.twin(path, instead_of):
+                return f"To Windows and macOS, {quoted(path, 300)} is the same as {quoted(other, 300)}"
+            path = parent(path)
+        return None
+
+    def require_portable(self, path: str, instead_of: str = "") -> None:
+        if reason := self.unportable(path, instead_of):
+            raise Refused(f"{reason}.", hint="Choose another name.")
+
+    def free_name(self, folder: str, stem: str, first: int = 1) -> str:
+        """`<stem>.md`, or with `-2`, `-3`… if a folder has that name in any letter case."""
+        return free_name(
+            stem, lambda name: self.is_taken(path := join(folder, name)) or bool(self.twin(path)), first
+        )
+
     def claim(self, path: str, instead_of: str = "") -> None:
         """Raises `Refused` unless a file can be made at a path."""
         # Where letter case makes no difference, a file is already at its own name in another case.
@@ -122,12 +166,15 @@ class Workspace:
         entry = entry_at(self.overlay, path)
         if entry is None:
             self.claim(path)
+            self._note_names(path)
         elif entry is not Entry.FILE:
             raise Refused(f"{path} is {entry.value}, so lorelint does not write to it.")
         self.overlay.write(path, content)
         self.log.append(path)
 
     def create(self, path: str, text: str) -> None:
+        """Makes a file under a new name. `put` also takes one that is unportable, to bring a file back."""
+        self.require_portable(path)
         self.claim(path)
         self.put(path, _encoded(b"", text))
 
@@ -151,7 +198,11 @@ class Workspace:
         """Moves a file, or a folder with all that it holds."""
         if within(new, old):
             raise Refused(f"{old} cannot be moved into itself.")
+        self.require_portable(new, instead_of=old)
         self.claim(new, instead_of=old)
+        if entry_at(self.overlay, old) is Entry.FOLDER:
+            self._spellings.clear()
+        self._note_names(new)
         if entry_at(self.held, self.overlay.origin(old)) is not None:
             self.moves.append((old, new))
         self.overlay.move(old, new)

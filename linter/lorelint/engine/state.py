@@ -1,11 +1,15 @@
 """`.lorelint/`, where the cache, the lock and other local state live."""
 
 import os
-from collections.abc import Iterator
+import sys
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 STATE = ".lorelint"
+_PAUSES = (0.01, 0.03, 0.1, 0.2, 0.4, 0.6, 0.7)
+_IN_USE = "it or something in it is open in another program, or may not be changed"
 
 
 def state_folder(root: Path) -> Path:
@@ -22,13 +26,28 @@ def state_folder(root: Path) -> Path:
     return folder
 
 
+def move(old: Path, new: Path, how: Callable[[Path, Path], None] = os.replace) -> None:
+    """Windows moves and replaces nothing that is open, as a file briefly is to a virus scanner or editor."""
+    if sys.platform != "win32":
+        return how(old, new)
+    for pause in _PAUSES:
+        try:
+            return how(old, new)
+        except PermissionError:
+            time.sleep(pause)
+    try:
+        return how(old, new)
+    except PermissionError as error:
+        raise OSError(error.errno, _IN_USE, str(new if os.path.lexists(new) else old)) from None
+
+
 def replace(file: Path, content: bytes) -> None:
     """Writes a state file whole, so that a reader never sees half of it, and never through a link."""
     draft = file.with_name(f"{file.name}.{os.urandom(6).hex()}.tmp")
     try:
         with open(draft, "xb") as stream:
             stream.write(content)
-        os.replace(draft, file)
+        move(draft, file)
     finally:
         draft.unlink(missing_ok=True)
 
@@ -64,3 +83,13 @@ def locked(root: Path, name: str) -> Iterator[None]:
         raise OSError(0, "it is a symbolic link", str(file))
     with FileLock(file):
         yield
+
+
+def is_locked(root: Path, name: str) -> bool:
+    from filelock import FileLock, Timeout
+
+    try:
+        with FileLock(root / STATE / f"{name}.lock", timeout=0):
+            return False
+    except Timeout:
+        return True

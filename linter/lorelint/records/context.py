@@ -1,6 +1,6 @@
 """All that a rule may ask of the project around its record."""
 
-from collections.abc import Callable, Iterator, Set
+from collections.abc import Callable, Iterator, Mapping, Set
 from typing import TYPE_CHECKING, Protocol, Self, TypeVar
 
 from lorelint.documents.headings import Headings
@@ -49,6 +49,9 @@ class Context(Protocol[Npc]):
         """Each record that a file holds."""
 
     def entry(self, path: str) -> Entry | None: ...
+
+    def twins_in(self, folder: str) -> Mapping[str, str]:
+        """Each path in a folder, or on the way to it, that has a twin in another letter case, with that."""
 
     def values_for(self, target: str) -> Names:
         """The values that a reference could have to `npc`, a path with `{}` in it, or a collection."""

@@ -20,6 +20,7 @@ from lorelint.records.links import LinkTargets
 from lorelint.records.record import File, Record
 from lorelint.records.references import Files
 from lorelint.records.units import Folder, SettingsUnit, Unit
+from lorelint.sources.portability import twins
 from lorelint.sources.snapshot import (
     Entry,
     Snapshot,
@@ -27,6 +28,7 @@ from lorelint.sources.snapshot import (
     entry_at,
     join,
     parent,
+    within,
 )
 from lorelint.wording import Names
 
@@ -68,6 +70,7 @@ class World:
         self._blocked: dict[str, Entry] = {}
         self._repeats: dict[str, dict[str, Repeats]] = {}
         self._values: dict[str, Names] = {}
+        self._twins: dict[str, dict[str, str]] = {}
         self.link_targets = LinkTargets(snapshot)
 
     @contextmanager
@@ -87,6 +90,19 @@ class World:
     @lookup
     def entry(self, path: str) -> Entry | None:
         return entry_at(self.snapshot, path)
+
+    def _twins_in(self, folder: str) -> Mapping[str, str]:
+        if folder not in self._twins:
+            outer = self._twins_in(parent(folder)) if folder else {}
+            self._twins[folder] = found = {path: outer[path] for path in outer if within(folder, path)}
+            with suppress(Malformed):
+                names = twins(self.snapshot.list(folder))
+                found.update({join(folder, name): join(folder, other) for name, other in names.items()})
+        return self._twins[folder]
+
+    @lookup
+    def twins_in(self, folder: str) -> Mapping[str, str]:
+        return self._twins_in(folder)
 
     def read(self, file: File) -> Record:
         reader = self.config.reader(file.kind)

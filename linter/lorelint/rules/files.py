@@ -1,7 +1,6 @@
 """Whole files: where they lie, what they are called, and whether they can be read."""
 
 import re
-import shlex
 from collections.abc import Iterator
 
 from lorelint.documents.recovery.salvage import memories_in
@@ -17,8 +16,9 @@ from lorelint.rules import masking
 from lorelint.rules.memories.steps import Part, RenameMemory, SplitUp
 from lorelint.rules.remedies import date_readings, dates_meant
 from lorelint.rules.rule import SAFE, Problem, Repair, fault_rule, rule
-from lorelint.sources.snapshot import Entry, parent
-from lorelint.wording import quoted
+from lorelint.sources.portability import objection
+from lorelint.sources.snapshot import Entry, base_name, parent
+from lorelint.wording import command_line, quoted
 
 _ID_FORM = "lower-case letters a to z and digits, joined by `-` or `_`"
 # Three numbers anywhere; at the start also two, or one long enough to be a year.
@@ -91,6 +91,13 @@ def _memory_name(memory: Record, folder: Folder) -> Problem:
     )
 
 
+def _rename_hint(npc: Folder) -> str:
+    better = slugified(npc.id)
+    is_usable = better and better != npc.id and not objection(better)
+    command = command_line("lorelint", "rename", npc.id, better if better and is_usable else "new-id")
+    return f"Rename it, and every reference to it: {quoted(command, 300)}."
+
+
 @rule(
     "bad-file-name",
     Severity.ERROR,
@@ -120,9 +127,45 @@ def bad_file_name(record: Record, unit: Unit) -> Iterator[Problem]:
             yield _memory_name(record, unit)
     elif not is_id(unit.id):
         message = f"the folder {quoted(unit.id)} is not named as an NPC id: {_ID_FORM}"
-        command = shlex.join(("lorelint", "rename", unit.id, slugified(unit.id) or "new-id"))
-        hint = f"Rename it, and every reference to it: {quoted(command, 300)}."
-        yield Problem(Place(), message, hint)
+        yield Problem(Place(), message, _rename_hint(unit))
+
+
+@rule(
+    "unportable-name",
+    Severity.WARNING,
+    *("soul", "absent soul", "town", "anchor", "ledger", "record"),
+    masking=masking.NAME,
+)
+def unportable_name(record: Record, unit: Unit) -> Iterator[Problem]:
+    """A file or folder has a name that Windows or macOS cannot check out.
+
+    Windows keeps `con`, `prn`, `aux`, `nul`, `com1` and `lpt1` (up to 9) for devices, whatever the ending. It
+    allows no backslash or `< > : " | ? *` in a name, and no dot or space at the end. One such name stops
+    the whole checkout there. Of two names that differ only in letter case, Windows and macOS keep just one.
+
+    Give it another name. For an NPC or a collection's file, `lorelint rename` carries the references along.
+    """
+    if record.line > 1 or record.keys:
+        return
+    path, twins = record.path, unit.world.twins_in(parent(record.path))
+    while path:
+        name, is_file = base_name(path), path == record.path
+        if reason := objection(name):
+            message = f"{reason}, so nobody can check out this repository there"
+        elif path in twins:
+            other = quoted(base_name(twins[path]), 300)
+            message = f"to Windows and macOS, {quoted(name, 300)} and {other} beside it are the same name"
+        else:
+            path = parent(path)
+            continue
+        hint = f"Rename the {'file' if is_file else f'folder {quoted(path, 300)}'}."
+        if isinstance(unit, Folder) and path == unit.path and not unit.is_town:
+            hint = _rename_hint(unit)
+        elif is_file and record.kind.collection:
+            command = command_line("lorelint", "rename", path, "new-name")
+            hint = f"Rename it, and every reference to it: {quoted(command, 300)}."
+        yield Problem(Place(), message, hint, offending="")
+        return
 
 
 @fault_rule("broken-front-matter", Severity.ERROR, repair=SAFE, masking=masking.FRONT_MATTER)
@@ -214,6 +257,6 @@ def invalid_toml(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]:
 
 
 RULES = (
-    *(unreadable_file, misplaced_file, bad_file_name, broken_front_matter),
+    *(unreadable_file, misplaced_file, bad_file_name, unportable_name, broken_front_matter),
     *(multiple_memories, invalid_yaml, invalid_json, invalid_toml),
 )

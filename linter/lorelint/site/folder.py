@@ -8,7 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from lorelint.engine.state import replace
+from lorelint.engine.state import move, replace
 from lorelint.model import Refused, argument
 
 MARK = ".lorelint-site"
@@ -81,7 +81,7 @@ def install(built: Path, out: Path) -> None:
             replace(mark / _LIST, json.dumps(sorted(old | new), indent=0).encode())
             for name in new:
                 (out / name).parent.mkdir(parents=True, exist_ok=True)
-                os.replace(draft / name, out / name)
+                move(draft / name, out / name)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
         for name in old - new:

@@ -1,12 +1,13 @@
 """Where this copy of lorelint came from. It is on no package index, so that is the only way to name it."""
 
 import json
-import shlex
+import os
 import sys
 from importlib import metadata, util
 from typing import NamedTuple
 
 from lorelint.model import LoreError
+from lorelint.wording import command_line
 
 _EXTRAS = {
     "site": ("mkdocs", "material"),
@@ -43,17 +44,19 @@ def require_extra(extra: str) -> None:
     """Says how to install an extra, unless it is there."""
     if has_extra(extra):
         return
-    source, install = installed_from(), [sys.executable, "-m", "pip", "install"]
+    # PowerShell runs no program whose name is in quotes, which a backslash would need in Git Bash.
+    python = sys.executable.replace(os.sep, "/")
+    source, install = installed_from(), [python, "-m", "pip", "install"]
     if source is None:
-        how = f"In a clone of lorelint, run: {shlex.join([*install, f'.[{extra}]'])}"
+        how = f"In a clone of lorelint, run: {command_line(*install, f'.[{extra}]')}"
     elif source.editable:
         from urllib.parse import urlsplit
         from urllib.request import url2pathname
 
-        how = f"Run: {shlex.join([*install, '-e', f'{url2pathname(urlsplit(source.url).path)}[{extra}]'])}"
+        how = f"Run: {command_line(*install, '-e', f'{url2pathname(urlsplit(source.url).path)}[{extra}]')}"
     else:
         url = f"git+{source.url}@{source.commit}" if source.commit else source.url
-        how = f"Run: {shlex.join([*install, f'lorelint[{extra}] @ {url}'])}"
+        how = f"Run: {command_line(*install, f'lorelint[{extra}] @ {url}')}"
     if extra == "rules":
         raise LoreError(
             f"A house rule with `require` needs the `rules` extra. {how} "

@@ -26,6 +26,7 @@ from lorelint.lore.names import is_id, is_left_alone
 from lorelint.model import KeyPath, LoreError, Refused
 from lorelint.records.record import Record
 from lorelint.records.world import World
+from lorelint.sources.portability import objection
 from lorelint.wording import quoted, suggestion
 
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
@@ -113,8 +114,8 @@ def add_anchor(
 ) -> None:
     world = workspace.world
     path = _path(world, key)
-    # To Windows and macOS, a name in another letter case is the same file.
-    if workspace.is_taken(path) or any(file.name.lower() == f"{key}.md" for file in world.anchors):
+    # Windows would say that a file named after a device exists.
+    if not objection(key) and (workspace.is_taken(path) or workspace.twin(path)):
         hint = "Change it with `lorelint anchor update`."
         raise Refused(f"The anchor {quoted(key)} exists already.", field="key", hint=hint)
     workspace.create(path, document(fields, _dense(world, path, text, on_skip)))

@@ -2,11 +2,11 @@
 
 import os
 import posixpath
-import shlex
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
 from itertools import filterfalse
+from pathlib import Path
 
 from lorelint.actions.arguments import checked
 from lorelint.actions.history.past import earlier_versions
@@ -28,7 +28,7 @@ from lorelint.sources.git.objects import Objects, hidden, index
 from lorelint.sources.git.repository import GitError, Repository, ignored_paths, repository
 from lorelint.sources.overlay import Overlay
 from lorelint.sources.snapshot import Entry, Snapshot, entry_at, is_under
-from lorelint.wording import quoted
+from lorelint.wording import command_line, quoted
 
 
 def project_in(objects: Objects, commit: str | None, later: Checkout | None = None) -> Checkout:
@@ -54,27 +54,31 @@ def _published(objects: Objects, heads: list[str]) -> str | None:
     return revisions.published(objects.repository, branch, heads)
 
 
+def _way(start: Path, goal: Path) -> str:
+    """With `/`, which every shell on Windows takes too."""
+    return os.path.relpath(goal, start).replace(os.sep, "/")
+
+
 def _command(project: Project, git: Repository, before: Checkout, base: str, verb: str, path: str) -> str:
     """A command for a hint, which works in the folder where the writer stands."""
     # Git runs a hook from the top, and says in this variable where its own command was typed.
     here = git.top / os.environ["GIT_PREFIX"] if "GIT_PREFIX" in os.environ else project.start
     if verb == "amend":
         is_inside = here.is_relative_to(project.root)
-        way = () if is_inside else ("-C", os.path.relpath(project.root, here))
+        way = () if is_inside else ("-C", _way(here, project.root))
         file = posixpath.relpath(path, here.relative_to(project.root).as_posix()) if is_inside else path
-        return shlex.join(("lorelint", *way, "amend", file))
+        return command_line("lorelint", *way, "amend", file)
     holder, old = before.holder(path)
     start, new = "git", git.prefix + path
     if (inner := holder.stored.objects.repository).is_submodule:
-        start = shlex.join(("git", "-C", os.path.relpath(inner.top, here)))
+        start = command_line("git", "-C", _way(here, inner.top))
         base, new = str(holder.stored.commit)[:12], old
     if verb == "show":
-        return (
-            f"{start} {'cat-file --filters' if holder.filter(old) else 'show'} {shlex.quote(f'{base}:{old}')}"
-        )
+        how = "cat-file --filters" if holder.filter(old) else "show"
+        return f"{start} {how} {command_line(f'{base}:{old}')}"
     is_pattern = bool(set(new) & set("*?[\\"))  # As a pattern, it could take other files along.
     magic = ":(top,literal)" if is_pattern else "" if here == git.top and not git.prefix else ":/"
-    where = shlex.quote(magic + new)
+    where = command_line(magic + new)
     if verb == "add":
         return f"{start} add {where}"
     nearest = next(filter(os.path.lexists, (project.root / path).parents))
@@ -86,7 +90,7 @@ def _command(project: Project, git: Repository, before: Checkout, base: str, ver
     # The way is absolute: pasted in another folder, a relative one would write the file there.
     in_root = ("git", "-C", project.root.as_posix(), "--work-tree=.")
     source, file = f"--source={base}:{before.prefix}", f":(literal){path}" if is_pattern else path
-    return f"{shlex.join((*in_root, 'restore', source, '--', file))} && git add {where}"
+    return f"{command_line(*in_root, 'restore', source, '--', file)} && git add {where}"
 
 
 def _require_submodules(then: World, after: Snapshot, touched: set[str] | None) -> None:
@@ -110,7 +114,7 @@ def _with_cause(report: Report, change: Change) -> Report:
         return report
     hint = (
         f"The whole project has moved into the folder {quoted(folder, 300)}, and lorelint is looking at its "
-        f"old place. Run it with {quoted(shlex.join(('-C', folder)), 300)}, and add that to the hook's "
+        f"old place. Run it with {quoted(command_line('-C', folder), 300)}, and add that to the hook's "
         "`args` in .pre-commit-config.yaml."
     )
     return Report(report.files, tuple(each._replace(hint=hint) for each in report.findings))

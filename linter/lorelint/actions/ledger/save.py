@@ -35,6 +35,7 @@ from lorelint.records.record import File, Record
 from lorelint.records.world import LEDGER_SUFFIX, World
 from lorelint.rules.ruleset import rules_of
 from lorelint.sources import snapshot
+from lorelint.sources.portability import objection
 from lorelint.wording import quoted
 
 _CONTENT = ("outcome", "learnings")
@@ -144,6 +145,8 @@ def _first_ledger(world: World, agent: str | None) -> File:
             f"a new ledger goes at {path}, which the `ledgers` setting does not match. "
             f"Add that folder to `ledgers`, or make an empty `{name}` where it does match."
         )
+    if reason := objection(name):
+        raise _refusal(f"the ledger would be {quoted(name)}, and {reason}. Give the agent another name.")
     for other in world.ledgers:
         if agent in (other.name, other.name.removesuffix(".jsonl")) and agent != agent_of(other):
             raise LoreError(f"To add to {other.path}, name its agent, {quoted(agent_of(other))}.")

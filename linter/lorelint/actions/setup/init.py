@@ -2,7 +2,6 @@
 
 import json
 import re
-import shlex
 from pathlib import Path
 
 from lorelint.actions.arguments import checked
@@ -21,6 +20,7 @@ from lorelint.records.world import World
 from lorelint.schema.load import package_text
 from lorelint.settings import OWN_FILE, Settings
 from lorelint.sources.git.repository import Repository, find_repository
+from lorelint.wording import command_line
 
 WORKFLOWS = ".github/workflows"
 FIRST_NPC = "example_npc"
@@ -108,7 +108,7 @@ def _next_steps(git: Repository | None, written: dict[str, bytes]) -> list[str]:
     )
     prefix = git.prefix if git else ""
     if CONFIG in written:
-        command = shlex.join(("pre-commit", "install", *(("--config", prefix + CONFIG) if prefix else ())))
+        command = command_line("pre-commit", "install", *(("--config", prefix + CONFIG) if prefix else ()))
         steps.append(f"To turn the hook on, run `{command}`{' at the top of the repository' * bool(prefix)}.")
     if prefix and any(path.startswith(WORKFLOWS) for path in written):
         steps.append(f"GitHub looks for workflows only at the top of the repository: move {WORKFLOWS} there.")

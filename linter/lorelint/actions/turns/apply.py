@@ -16,7 +16,7 @@ from lorelint.actions.turns.shape import shaped
 from lorelint.documents.field_path import undotted
 from lorelint.engine.project import Project, StrPath
 from lorelint.engine.writing.write import ProjectWorkspace, write
-from lorelint.lore.names import free_name, slug_from
+from lorelint.lore.names import slug_from
 from lorelint.lore.prose import meaning
 from lorelint.model import Finding, LoreError, Refused
 from lorelint.records.souls import DRIFT_LISTS
@@ -71,7 +71,7 @@ class _Turn:
     ) -> str:
         slugs = (slug_from(memory.get(name, "")) for name in ("slug", "gist", "body"))
         stem = f"{fields['date']}_{next(filter(None, slugs), 'memory')}"
-        name = free_name(stem, lambda name: workspace.is_taken(f"{folder.memory_folder}/{name}"))
+        name = workspace.free_name(folder.memory_folder, stem)
         try:
             path = add_memory(workspace, self.npc, name[11:-3], fields, memory["body"])
         except LoreError as error:

@@ -10,7 +10,6 @@ from lorelint.documents.layout import document
 from lorelint.documents.values import WAS
 from lorelint.editing.workspace import Workspace
 from lorelint.engine.fixing.loop import FixLoop
-from lorelint.lore.names import free_name
 from lorelint.model import Finding, Severity
 from lorelint.records.units import Folder
 from lorelint.wording import choices
@@ -53,7 +52,7 @@ def repaired(
     scratch, indexes = Workspace(workspace.overlay, config), {}
     for index, memory in memories.items():
         given = {"date": date} | {name: memory[name] for name in names if name in memory}
-        name = free_name(f"{date}_draft", lambda name: scratch.is_taken(f"{folder.memory_folder}/{name}"))
+        name = scratch.free_name(folder.memory_folder, f"{date}_draft")
         indexes[path := f"{folder.memory_folder}/{name}"] = index
         scratch.create(
             path, document(usual_fields(config.schemas["memory"], given) | given, memory.get("body", ""))

@@ -5,7 +5,7 @@ import os
 import stat
 from pathlib import Path
 
-from lorelint.engine.state import sync
+from lorelint.engine.state import move, sync
 
 _FILES_TO_A_PROCESS = 200
 _MOST_PROCESSES = 8
@@ -41,7 +41,7 @@ def sync_all(drafts: list[Path]) -> None:
 def install(draft: Path, target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     try:
-        os.replace(draft, target)
+        move(draft, target)
     except OSError as error:
         if error.errno != errno.EXDEV:
             raise
@@ -52,5 +52,5 @@ def install(draft: Path, target: Path) -> None:
         beside.unlink(missing_ok=True)
         shutil.copy(draft, beside)
         sync(beside)
-        os.replace(beside, target)
+        move(beside, target)
         draft.unlink()

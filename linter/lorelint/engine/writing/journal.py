@@ -11,7 +11,7 @@ import shutil
 from pathlib import Path
 
 from lorelint.editing.workspace import Workspace
-from lorelint.engine.state import state_folder, sync
+from lorelint.engine.state import move, state_folder, sync
 from lorelint.engine.writing import receipts
 from lorelint.engine.writing.drafts import install, sync_all, write_draft
 from lorelint.engine.writing.transaction import (
@@ -67,8 +67,8 @@ def take_steps(root: Path, transaction: Transaction, start: int = 0) -> int:
         (root / new).parent.mkdir(parents=True, exist_ok=True)
         # In this order, since a move that goes unrecorded would never be undone.
         _draft(root, step).unlink(missing_ok=True)
-        os.rename(root / old, root / new)
-    unsynced = {parent(path) for move in transaction.moves for path in move}
+        move(root / old, root / new, os.rename)
+    unsynced = {parent(path) for pair in transaction.moves for path in pair}
     for step, change in enumerate(transaction.writes, len(transaction.moves)):
         if change.before is None:
             unsynced.add(parent(change.path))
@@ -130,7 +130,7 @@ def _prepare(root: Path, transaction: Transaction) -> None:
     journal = root / receipts.JOURNAL
     save(root, draft := journal.with_suffix(".draft"), transaction)
     receipts.own(draft)
-    os.replace(draft, journal)
+    move(draft, journal)
     sync(journal.parent)
 
 

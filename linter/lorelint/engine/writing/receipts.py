@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from lorelint.engine.state import STATE
+from lorelint.engine.state import STATE, is_locked, move
 
 JOURNAL = f"{STATE}/pending/journal"
 _RECEIPT = "receipt-"
@@ -27,25 +27,48 @@ class _Held(threading.local):
 _held = _Held()
 
 
-def _lock(file: Path, shared: bool = False) -> int | None:
-    """A descriptor that holds the lock. None on Windows, which cannot rename a file that is open."""
-    if sys.platform == "win32":
-        return None
-    import fcntl
+if sys.platform == "win32":
 
-    descriptor = os.open(file, os.O_RDWR | os.O_NOFOLLOW | os.O_NONBLOCK)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB if shared else fcntl.LOCK_EX)
-    except OSError:
-        os.close(descriptor)
-        raise
-    return descriptor
+    def _lock(file: Path, shared: bool = False) -> int:
+        import ctypes
+        import msvcrt
+        from ctypes import wintypes
+
+        # Unlike `os.open`, this lets the file be removed while it is open.
+        create_file = ctypes.WinDLL("kernel32", use_last_error=True).CreateFileW
+        create_file.restype = wintypes.HANDLE
+        to_read, share_all, if_it_exists = wintypes.DWORD(0x80000000), 7, 3
+        handle = create_file(str(file), to_read, share_all, None, if_it_exists, 0, None)
+        if handle == wintypes.HANDLE(-1).value:
+            raise ctypes.WinError(ctypes.get_last_error())
+        descriptor = msvcrt.open_osfhandle(handle, os.O_RDONLY | os.O_NOINHERIT)
+        try:
+            # Nobody else can read a byte that is locked, so it is one far past the end.
+            os.lseek(descriptor, 1 << 30, os.SEEK_SET)
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK if shared else msvcrt.LK_LOCK, 1)
+        except OSError:
+            os.close(descriptor)
+            raise BlockingIOError from None
+        return descriptor
+
+else:
+
+    def _lock(file: Path, shared: bool = False) -> int:
+        """A descriptor that holds the lock."""
+        import fcntl
+
+        descriptor = os.open(file, os.O_RDWR | os.O_NOFOLLOW | os.O_NONBLOCK)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB if shared else fcntl.LOCK_EX)
+        except OSError:
+            os.close(descriptor)
+            raise
+        return descriptor
 
 
 def is_abandoned(file: Path) -> bool:
     try:
-        if (descriptor := _lock(file, shared=True)) is not None:
-            os.close(descriptor)
+        os.close(_lock(file, shared=True))
     except BlockingIOError:
         return False
     except OSError:
@@ -60,21 +83,22 @@ def abandoned(root: Path) -> list[Path]:
 
 def own(journal: Path) -> None:
     """Marks a journal or receipt as this command's, until `reporting` ends."""
-    if (descriptor := _lock(journal)) is not None:
-        _held.locks.append(descriptor)
+    # On Windows an open journal may keep its folder from being removed, so the write lock stands for it.
+    if sys.platform != "win32":
+        _held.locks.append(_lock(journal))
 
 
 def issue(root: Path, journal: Path) -> Path:
     """Turns a journal whose every step is taken into a receipt."""
-    return journal.replace(root / STATE / f"{_RECEIPT}{os.urandom(6).hex()}")
+    move(journal, receipt := root / STATE / f"{_RECEIPT}{os.urandom(6).hex()}")
+    return receipt
 
 
 def settle(receipt: Path) -> None:
     """Removes a receipt that this command owns, once it has reported."""
     if sys.platform == "win32":
-        receipt.unlink()
-    else:
-        _held.receipts.append(receipt)
+        _held.locks.append(_lock(receipt))
+    _held.receipts.append(receipt)
 
 
 @contextmanager
@@ -96,7 +120,10 @@ def reporting() -> Iterator[None]:
 
 def pending(root: Path) -> str | None:
     """What to say if a command has died in the middle of its writing."""
-    if not is_abandoned(root / JOURNAL):
+    file = root / JOURNAL
+    if not (os.path.isfile(file) and is_abandoned(file)) or (
+        sys.platform == "win32" and is_locked(root, "write")
+    ):
         return None
     return (
         "A command was interrupted while it wrote, so only part of its change may be in the files. "

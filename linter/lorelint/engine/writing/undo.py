@@ -8,7 +8,7 @@ from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
-from lorelint.engine.state import STATE, sync
+from lorelint.engine.state import STATE, move, sync
 from lorelint.engine.writing.drafts import install, write_draft
 from lorelint.engine.writing.merge import reverted
 from lorelint.engine.writing.transaction import (
@@ -169,7 +169,7 @@ class Undo:
         require_writable(self._root, parent(origin))
         if not is_at(self._root, origin, path):
             there.parent.mkdir(parents=True, exist_ok=True)
-            os.rename(here, there)
+            move(here, there, os.rename)
             self._prune(parent(path))
         elif all(place.is_dir() and not place.is_symlink() for place in (here, there)):
             for name in os.listdir(here):

@@ -1,7 +1,6 @@
 """The links and headings in a body."""
 
 import re
-import shlex
 from collections.abc import Iterator
 
 from lorelint.documents.headings import Headings, slug, title
@@ -14,7 +13,7 @@ from lorelint.records.record import Record
 from lorelint.records.units import Folder, Unit
 from lorelint.rules.rule import Problem, Repair, rule
 from lorelint.sources.snapshot import Entry, base_name, parent
-from lorelint.wording import nearest, quoted, suggestion
+from lorelint.wording import command_line, nearest, quoted, suggestion
 
 _World = Context[Folder]
 
@@ -47,7 +46,7 @@ def _no_file(link: Link, record: Record, world: _World) -> Problem:
     message = f"there is no file {quoted(link.name, 300)} for this link to lead to"
     if world.disk and (unstaged := _target(link, record.path, world.disk())):
         return Problem(
-            place, message, f"It is written, but not staged. Run `git add {shlex.quote(unstaged)}`."
+            place, message, f"It is written, but not staged. Run `git add {command_line(unstaged)}`."
         )
     only = world.only_file(name)
     # A link to a missing `README.md` does not mean the one that it stands in.

@@ -1,6 +1,5 @@
 """References from a project's own kinds of file."""
 
-import shlex
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
@@ -14,7 +13,7 @@ from lorelint.records.units import Folder, Unit
 from lorelint.rules.rule import SAFE, Problem, rule
 from lorelint.settings import Naming
 from lorelint.sources.snapshot import Entry
-from lorelint.wording import Names, quoted, singular, suggestion
+from lorelint.wording import Names, command_line, quoted, singular, suggestion
 
 
 def _nothing_there(reference: Reference, world: Context[Folder]) -> tuple[str, str]:
@@ -39,7 +38,7 @@ def _nothing_there(reference: Reference, world: Context[Folder]) -> tuple[str, s
 def _sure_hint(reference: Reference, world: Context[Folder]) -> str | None:
     """The remedy, when what is meant can be told for certain."""
     if world.disk and reference.exists_in(world.disk()):
-        path = shlex.quote(reference.path_in(world.disk()) or "")
+        path = command_line(reference.path_in(world.disk()) or "")
         return f"It is written, but not staged. Run `git add {path}`."
     if isinstance(reference.target, Files):
         before, _, after = reference.target.pattern.partition("{}")

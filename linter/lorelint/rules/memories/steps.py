@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from lorelint.documents.layout import Bare, document
 from lorelint.editing.steps import FileStep
-from lorelint.lore.names import TITLES, free_name, slug_of
+from lorelint.lore.names import TITLES, slug_of
 from lorelint.lore.rumors import rumor_slug, rumor_weight
 from lorelint.model import Refused
 from lorelint.records.parts import recovered
@@ -27,10 +27,6 @@ def origin_of(memory: Record, folder: Folder) -> str:
 
 def rumor_stem(memory: Record, date: str) -> str:
     return f"{date}_{rumor_slug(slug_of(memory.name))[:230].rstrip('-')}"
-
-
-def _free(workspace: "Workspace", folder: str, stem: str, first: int = 1) -> str:
-    return free_name(stem, lambda name: workspace.is_taken(f"{folder}/{name}"), first)
 
 
 def _named_in(slug: str, teller: Folder) -> list[Folder]:
@@ -94,7 +90,7 @@ def tell_rumor(
     for name in ((reader.schema and reader.schema.at(())) or {}).get("required", ()):
         if name not in fields and name != "witnesses" and name in (memory.data or {}):
             fields[name] = (memory.data or {})[name]
-    name = _free(workspace, hearer.memory_folder, rumor_stem(memory, str(fields["date"])))
+    name = workspace.free_name(hearer.memory_folder, rumor_stem(memory, str(fields["date"])))
     path, text = f"{hearer.memory_folder}/{name}", document(fields, body)
     for fault in reader.text(path, name, text).faults:
         if fault.rule != "unknown-field":
@@ -122,8 +118,10 @@ class RenameMemory(FileStep):
 
     def take(self, renamer: "Renamer", record: Record) -> list[str]:
         folder, name = parent(record.path), self.name
-        if name != record.name.lower() or name in renamer.workspace.overlay.list(folder):
-            name = _free(renamer.workspace, folder, name.removesuffix(".md"))
+        workspace, path = renamer.workspace, f"{folder}/{name}"
+        is_blocked = name in workspace.overlay.list(folder) or workspace.unportable(path, record.path)
+        if name != record.name.lower() or is_blocked:
+            name = workspace.free_name(folder, name.removesuffix(".md"))
         renamer.move(record.path, path := f"{folder}/{name}")
         return [path]
 
@@ -181,7 +179,7 @@ class SplitUp(FileStep):
         workspace, folder, texts = renamer.workspace, parent(record.path), {}
         siblings = _siblings(renamer, folder)
         for part in (part for part in self.others if not siblings.have(part, record)):
-            name = _free(workspace, folder, part.stem, siblings.numbers.get(part.stem, 2))
+            name = workspace.free_name(folder, part.stem, siblings.numbers.get(part.stem, 2))
             siblings.numbers[part.stem] = int(name[len(part.stem) + 1 : -3]) + 1
             workspace.claim(path := f"{folder}/{name}")
             texts[path] = part.text

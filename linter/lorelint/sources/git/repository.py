@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 import subprocess
 import unicodedata
 from collections.abc import Callable, Mapping, Set
@@ -14,6 +13,7 @@ from typing import IO
 
 from lorelint.model import LoreError
 from lorelint.regex import regex
+from lorelint.wording import command_line
 
 # Replacement refs would let one commit pose as another, and optional locks rewrite the index.
 _GIT = ("git", "--no-replace-objects", "--no-optional-locks", "--literal-pathspecs")
@@ -77,7 +77,7 @@ class Repository:
 
     def failure(self, complaint: bytes) -> GitError:
         if b"safe.directory" in complaint:
-            trust = shlex.join(("git", "config", "--global", "--add", "safe.directory", self.top.as_posix()))
+            trust = command_line("git", "config", "--global", "--add", "safe.directory", self.top.as_posix())
             return GitError(
                 f"{self.top} belongs to another user, so git refuses to read it and nothing was judged.\n"
                 f"If you trust that folder, run `{trust}`."

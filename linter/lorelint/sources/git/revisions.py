@@ -106,7 +106,9 @@ def current_heads(git: Repository) -> list[str]:
     if merging.is_file():
         return [head, *merging.read_text().split()]
     # `git merge` runs the pre-merge-commit hook before it writes that file, and names the heads only so.
-    return [head, *(name[8:] for name in os.environ if re.fullmatch(r"GITHEAD_[0-9a-f]{40,64}", name))]
+    # On Windows, Python gives a variable's name in capitals.
+    named = (name for name in os.environ if re.fullmatch(r"GITHEAD_[0-9a-fA-F]{40,64}", name))
+    return [head, *(name[8:].lower() for name in named)]
 
 
 def merge_base(git: Repository, target: str, heads: list[str], name: str) -> str | None:
