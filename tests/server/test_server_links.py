@@ -12,6 +12,7 @@ SETTINGS = """
 files = "notes/**/*.md"
 front_matter = "optional"
 links = true
+field_links = true
 references = { sells = { to = "items", split = "," }, "prices.~" = "items" }
 
 [[collections]]
@@ -49,6 +50,7 @@ def editor(running, tmp_path):
         (NOTE, "## Here\n[a](#‸)", "here", "## Here\n[a](#here)"),
         (NOTE, "---\nsells: hen, e‸\n---\n", "egg", "---\nsells: hen, egg\n---\n"),
         (NOTE, '---\nsells: "[[‸]]"\n---\n', "egg", '---\nsells: "[[egg]]"\n---\n'),
+        (NOTE, '---\nat: "[[mi‸]]"\n---\n', "Old Mire", '---\nat: "[[Old Mire]]"\n---\n'),
         (NOTE, "---\nprices:\n  e‸\n---\n", "egg", "---\nprices:\n  egg: \n---\n"),
         (NOTE, "+++\nsells = ‸\n+++\n", "egg", '+++\nsells = "egg"\n+++\n'),
         (ITEMS, FARM + "s‸\n", "size", FARM + "size = \n"),
@@ -73,6 +75,11 @@ def test_a_link_is_followed_to_its_heading_and_found_from_there(editor):
     mire, links = editor.text(MIRE), [(NOTE, "Old Mire#the ford"), (NOTE, "places/Old%20Mire.md")]
     assert editor.references(MIRE, at(mire, "Wet")) == links
     assert editor.references(MIRE, at(mire, "Ford")) == links[:1]
+
+
+def test_a_link_in_a_field_is_followed(editor):
+    assert editor.definition(NOTE, at('---\nat: "[[Old Mire]]"\n---\n', "Mire")) == [(MIRE, "")]
+    assert editor.references(MIRE, at(editor.text(MIRE), "Wet")) == [(NOTE, "Old Mire")]
 
 
 def test_a_reference_is_followed_to_its_record_and_found_from_there(editor):

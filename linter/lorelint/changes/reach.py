@@ -148,7 +148,8 @@ def dependent_units(change: Change, altered: list[Unit]) -> list[Unit]:
         if _bears_on_others(change, old, new):
             names |= {old.id, new.id}
     found += _naming(change, names.union(_names_of_removed_files(change), _names_of_records(change)))
-    found += _naming(change, set(_names_of_link_targets(change)), _LINK_ESCAPE)
+    in_fields = any(each.field_links for each in change.head.settings.collections)
+    found += _naming(change, set(_names_of_link_targets(change)), _LINK_ESCAPE + f"|{_ESCAPE}" * in_fields)
     found += (owner for unit in altered if isinstance(unit, Folder) for owner in _circles(change, unit))
     found += finding_units(change)
     found += _units_with_new_twins(change)

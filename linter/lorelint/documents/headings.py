@@ -11,7 +11,7 @@ from lorelint.documents.text import composed
 from lorelint.regex import regex
 from lorelint.wording import Names
 
-_OWN_ID = regex(r"\{:?\s*#([^\s{}]+)[^{}]*\}")
+_OWN_ID = regex(r"\{(?::|/\*)?\s*#([^\s{}*]++)[^{}]*+\}")
 _HTML_ID = regex(r"""(?i)\s(?:id|name)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"'>]+))""")
 _HTML_HEADING = regex(r"(?is)<h([1-6])\b[^<>]*>(.{0,1000}?)</h\1>")
 _BLOCK_ID = regex(r"(?m)(?<!\w)\^[A-Za-z0-9-]+(?=[ \t|]*$)")

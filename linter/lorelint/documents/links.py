@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
@@ -24,6 +25,8 @@ _PLACEHOLDER = regex(r"\{.*\}|\{[{%]|<%|^<.*>$|^\$[A-Z_]+|^(?:\.\.\.|…)$")
 _CODE = regex(
     r"\],\s*\[|^-?[\d.]+(?:,\s*-?[\d.]+)+$|^(?:! )?(?:-[a-z] |\"?\$[\w{(].* (?:[=!]=?|=~|-[a-z]{2}) )"
 )
+# Hugo's and Jekyll's tags around code.
+_CODE_TAG = regex(rb"\{(?:\{[<%]|%-?) ?(/|end)?(?:highlight|code(?:block|-toggle)?|mermaid)[ >%]")
 _CONTENTS = ("toc", "_toc_", "_tosp_")
 _ESCAPE = regex(r"\\([!-/:-@\[-`{-~])|&#?\w+;")
 _PATH = regex(r"(?:&#\w+;|[^?#])*")
@@ -144,8 +147,10 @@ def links_in(text: str, body_start: int = 0) -> list[Link]:
     if "[" not in body and "<" not in body:
         return []
     source, found, byte, offset = body.encode(), [], 0, body_start
+    tags = pairwise(_CODE_TAG.finditer(source) if "{" in body else ())
+    code = [tag.start() for pair in tags if pair[1][1] and not pair[0][1] for tag in pair]
     for (start, end), is_wiki, is_idle in sorted(_destinations(body)):
-        if byte <= start < end:
+        if byte <= start < end and bisect_right(code, start) % 2 == 0:
             first = offset + len(source[byte:start].decode())
             byte, offset = end, first + len(source[start:end].decode())
             found.append(link_at(text, (first, offset), is_wiki, is_idle))

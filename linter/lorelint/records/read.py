@@ -184,6 +184,8 @@ class Reader:
         found = list(path.values(data)) if data else []
         if path.steps[-1] == "[]":  # In YAML, a list whose last item is taken out is left as null.
             found = [(keys, value) for keys, value in found if value is not None or isinstance(keys[-1], int)]
+        if found[1:] and found[0] == ((0,), None) and isinstance(found[1][1], dict):
+            del found[0]  # RPG Maker starts each list so, to make a record's place its id.
         if (not found and data and not path.is_in(data)) or _is_no_list(found, path, whole):
             said, found = quoted(self.kind.collection and self.kind.collection.records), []
             message = f"this file holds no records at {said}"

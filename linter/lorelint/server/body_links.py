@@ -7,13 +7,17 @@ from lsprotocol import types as lsp
 
 from lorelint.documents.links import Link, link_at, links_in
 from lorelint.documents.text import line_span
+from lorelint.records.kinds import Kind
 from lorelint.records.links import body_start, has_links, names_for
+from lorelint.records.references import naming_at
 from lorelint.report.plain import printable
 from lorelint.server.session import Page
+from lorelint.server.words import word_at
 from lorelint.sources.snapshot import parent
 
 _MOST = 200
 _OPEN = re.compile(r"\[\[(?P<wiki>[^\[\]|]*)\Z|\]\((?:<(?P<angled>[^<>]*)|(?P<plain>[^\s()<]*))\Z")
+_QUOTED = re.compile(r"""["']\[\[([^\[\]|\n]++)[^\[\]\n]*+\]\]["']""")
 _REST = {
     "wiki": re.compile(r"[^\[\]|#\\\n]*+(?=[\]|#\\])|"),
     "angled": re.compile(r"[^<>#\n]*+(?=[>#])|"),
@@ -21,11 +25,25 @@ _REST = {
 }
 
 
+def _is_link_field(text: str, kind: Kind, offset: int) -> bool:
+    """Whether a wikilink in the field at an offset is a link, and no reference."""
+    if not (kind.collection and kind.collection.field_links):
+        return False
+    word = word_at(text, kind.format, offset)
+    return not (word and naming_at(kind, word.keys))
+
+
+def links_of(text: str, kind: Kind) -> list[Link]:
+    start = body_start(text)
+    spans = (found.span(1) for found in _QUOTED.finditer(text, 0, start))
+    in_fields = (link_at(text, span, True) for span in spans if _is_link_field(text, kind, span[0]))
+    return [*filter(None, in_fields), *links_in(text, start)]
+
+
 def link_under(page: Page, offset: int) -> Link | None:
     """The cursor may also be on a wikilink's label, or on the label of an inline link."""
     text = page.sheet.text
-    links = links_in(text, body_start(text)) if has_links(page.file.kind) else []
-    for link in links:
+    for link in links_of(text, page.file.kind) if has_links(page.file.kind) else ():
         first, last = line_span(text, link.start)
         if first <= offset <= last:
             start = text.rfind("[[" if link.is_wiki else "[", first, link.start)
@@ -58,7 +76,9 @@ def complete_link(page: Page, offset: int) -> lsp.CompletionList | None:
     """None unless the cursor is in a link's destination, which need not be closed yet."""
     text = page.sheet.text
     begun = _OPEN.search(text, max(line_span(text, offset)[0], offset - 1000), offset)
-    if not begun or not has_links(page.file.kind) or begun.start() < body_start(text):
+    if not begun or not has_links(page.file.kind):
+        return None
+    if begun.start() < body_start(text) and not _is_link_field(text, page.file.kind, offset):
         return None
     style = begun.lastgroup or ""
     if (link := link_at(text, begun.span(style), style == "wiki")) is None:

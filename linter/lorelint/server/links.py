@@ -6,17 +6,16 @@ from typing import NamedTuple
 from lsprotocol import types as lsp
 
 from lorelint.documents.field_path import FieldPath
-from lorelint.documents.links import Link, links_in
+from lorelint.documents.links import Link
 from lorelint.documents.text import composed
 from lorelint.documents.values import is_own
 from lorelint.model import KeyPath, Place, Span
 from lorelint.records import kinds
 from lorelint.records.index import linking_files, referrers
-from lorelint.records.links import body_start
 from lorelint.records.record import File, Record
 from lorelint.records.references import NPC, SUBJECT, Records, names_in, naming_at, target_at, target_of
 from lorelint.records.world import World
-from lorelint.server.body_links import link_under
+from lorelint.server.body_links import link_under, links_of
 from lorelint.server.session import Page
 from lorelint.server.words import Word, word_at, words
 from lorelint.settings import Naming
@@ -170,7 +169,7 @@ def references(page: Page, offset: int, with_declaration: bool) -> list[lsp.Loca
         ]
         spans += [
             link.span
-            for link in (links_in(sheet.text, body_start(sheet.text)) if path in linking else ())
+            for link in (links_of(sheet.text, linking[path].kind) if path in linking else ())
             if world.link_targets.of(link, path) == target.path
             and (not target.offset or _of_link(link, world, path) == target)
         ]

@@ -56,6 +56,8 @@ class Collection:
     mutable: tuple[str, ...] = ()
     grows: tuple[str, ...] = ()
     frozen_when: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    field_links: bool = False
+    loose_links: bool = False
 
     @property
     def patterns(self) -> tuple[str, ...]:

@@ -14,7 +14,12 @@ from lorelint.wording import choices, quoted, spelled, suggestion
 
 _FIELD = re.compile(r"(?:\[\]\.)?[^.\[\]]+(?:\[\])*(?:\.[^.\[\]]+(?:\[\])*)*")
 _LARGEST = 64
-_HISTORY_KEYS = ("grows", "frozen_when")
+_NEEDS = {
+    "grows": "append_only",
+    "frozen_when": "append_only",
+    "field_links": "links",
+    "loose_links": "links",
+}
 
 
 def field(name: str, value: Any) -> str:
@@ -106,6 +111,8 @@ def _collection(name: str, value: Any) -> Collection:
         "file_name": values.name,
         "references": _by_field(_naming),
         "links": values.flag,
+        "field_links": values.flag,
+        "loose_links": values.flag,
         "headings": values.one_or_list(values.name),
         "append_only": values.flag,
         "mutable": values.listing(field),
@@ -115,11 +122,9 @@ def _collection(name: str, value: Any) -> Collection:
     table = values.table(name, value, readers)
     if not any(pattern[:1] not in ("", "!") for pattern in table.get("files", ())):
         raise LoreError(f'`{name}` needs `files`, such as `files = "quests/*.md"`.')
-    for key in _HISTORY_KEYS:
-        if table.get(key) and not table.get("append_only"):
-            raise BadSetting(
-                f"{name}.{key}", f"`{key}` guards nothing without `append_only = true`. Add that."
-            )
+    for key, needed in _NEEDS.items():
+        if table.get(key) and not table.get(needed):
+            raise BadSetting(f"{name}.{key}", f"`{key}` guards nothing without `{needed} = true`. Add that.")
     return Collection(**table)
 
 

@@ -1,6 +1,7 @@
 """Tells a repository's content from its tooling, and names a set of files with patterns."""
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence, Set
 from contextlib import suppress
 
@@ -9,13 +10,18 @@ from lorelint.documents.text import Malformed
 from lorelint.lore.names import is_left_alone
 from lorelint.records import globs
 from lorelint.records.world import World
-from lorelint.sources.snapshot import Entry, Snapshot, base_name, join, parent, with_parents, within
+from lorelint.sources.snapshot import Entry, Snapshot, base_name, join, parent, walk, with_parents, within
 
+_MANY = 3
 _TOOL_FOLDER = re.compile(
-    r"\..*|node_modules|bower_components|vendor|third[-_]party|venv|site-packages|__\w+__|.*\.egg-info"
-    r"|dist|build|target|coverage|_site|_layouts|_includes|_default|archetypes|schemas?|tests?|fixtures|testdata"
-    r"|(.*[\W_])?templat(es?|er)",
+    r"\..*|node_modules|bower_components|third[-_]party|venv|site-packages|__\w+__|.*\.egg-info|dist"
+    r"|_site|_layouts|_includes|_default|schemas?|testdata|(.*[\W_])?templat(es?|er)",
     re.IGNORECASE,
+)
+# In a vault, these are plain words.
+_CODE_FOLDER = re.compile(r"vendor|build|target|coverage|archetypes|tests?|fixtures", re.IGNORECASE)
+_NEVER_CONTENT = re.compile(
+    r"(?i)\.(git.*|lorelint|obsidian|trash|venv)|node_modules|schemas|archetypes|.*templat.*"
 )
 _TOOL_FILE = re.compile(
     r"(package|composer|deno|bower|jsr|manifest|renovate|vercel|biome|turbo|nx|angular|firebase)\.json"
@@ -35,6 +41,7 @@ _TEMPLATE = re.compile(
 )
 _SITE_SETTINGS = re.compile(
     r"(hugo|config)\.(toml|ya?ml)|_config\.yml|(astro|docusaurus|\.?eleventy)\..*[jt]s"
+    r"|mkdocs\.yml|book\.toml|docs\.json|\.vitepress|quartz\.config\.ts"
 )
 
 
@@ -46,19 +53,29 @@ def stem(path: str) -> str:
     return base_name(path).rpartition(".")[0]
 
 
-def is_tooling(path: str) -> bool:
+def is_readme(path: str) -> bool:
+    return base_name(path) == "README.md"
+
+
+def is_tooling(path: str, in_vault: bool = False) -> bool:
     """Whether a file is a template, or there for some tool, going by its own name."""
     name = base_name(path)
-    return bool(_TOOL_FILE.fullmatch(name) or _TEMPLATE.fullmatch(name) or _ABOUT_THE_PROJECT.fullmatch(path))
+    is_about = _ABOUT_THE_PROJECT.fullmatch(path) and (not in_vault or stem(path).isupper())
+    return bool(_TOOL_FILE.fullmatch(name) or _TEMPLATE.fullmatch(name) or is_about)
 
 
-def is_tool_folder(path: str) -> bool:
-    return path == "themes" or bool(_TOOL_FOLDER.fullmatch(base_name(path)))
+def is_tool_folder(path: str, in_vault: bool = False) -> bool:
+    is_for_code = path == "themes" or bool(_CODE_FOLDER.fullmatch(base_name(path)))
+    return bool(_TOOL_FOLDER.fullmatch(base_name(path))) or (is_for_code and not in_vault)
 
 
-def is_site(snapshot: Snapshot) -> bool:
+def is_vault(snapshot: Snapshot, folder: str = "") -> bool:
+    return ".obsidian" in snapshot.list(folder)
+
+
+def is_site(snapshot: Snapshot, folder: str = "") -> bool:
     """Whether a generator builds a site from the files, so that a link may be a route and not a path."""
-    return any(map(_SITE_SETTINGS.fullmatch, snapshot.list("")))
+    return any(map(_SITE_SETTINGS.fullmatch, snapshot.list(folder)))
 
 
 def is_free(world: World, path: str) -> bool:
@@ -75,9 +92,14 @@ def _is_passed_over(world: World, path: str) -> bool:
     return is_in_world or any(globs.matches(pattern, path) for pattern in patterns)
 
 
-def content_paths(world: World) -> Iterator[str]:
-    """The files that could be in a new collection."""
-    pending = [""]
+def _holds_notes(world: World, folder: str) -> bool:
+    paths = (path for path, _ in walk(world.snapshot, folder) if ending(path) in ("md", "jsonl"))
+    return any(is_free(world, path) and not is_tooling(path) for path in paths)
+
+
+def content_paths(world: World, passed: list[str]) -> Iterator[str]:
+    """The files that could be in a new collection. `passed` gains the tools' folders that may hold some."""
+    pending, in_vault = [""], is_vault(world.snapshot)
     is_hugo = is_site(world.snapshot) and "content" in world.snapshot.list("")
     skipped = ("public", "resources", "i18n") if is_hugo else ()
     while pending:
@@ -85,11 +107,18 @@ def content_paths(world: World) -> Iterator[str]:
         with suppress(Malformed):
             for name, entry in world.snapshot.list(folder).items():
                 path = join(folder, name)
-                if entry is Entry.FOLDER and not is_tool_folder(path) and path not in skipped:
+                if entry is Entry.FOLDER and not is_tool_folder(path, in_vault) and path not in skipped:
                     pending.append(path)
-                elif entry is Entry.FILE and ending(name).lower() in BY_ENDING and not is_left_alone(name):
-                    is_new = is_free(world, path) and not _is_passed_over(world, path)
-                    yield from [path] if is_new and not is_tooling(path) else ()
+                elif entry is Entry.FOLDER:
+                    passed += [path] * (not _NEVER_CONTENT.fullmatch(name) and _holds_notes(world, path))
+                elif entry is Entry.FILE and ending(name).lower() in BY_ENDING:
+                    is_content = is_readme(path) or not (is_left_alone(name) or is_tooling(path, in_vault))
+                    if is_content and is_free(world, path) and not _is_passed_over(world, path):
+                        yield path
+
+
+def has_content(world: World) -> bool:
+    return not all(map(is_readme, content_paths(world, [])))
 
 
 def literal(path: str) -> str:
@@ -106,16 +135,23 @@ def common_folder(paths: Sequence[str]) -> str:
 
 
 def exclusions(snapshot: Snapshot, patterns: Sequence[str], paths: Sequence[str]) -> list[str]:
-    """What takes out all that the patterns match besides `paths`: whole folders, where it can."""
-    kept, found = with_parents(paths), set()
+    """What takes out all that the patterns match besides `paths`: whole folders, or one name in many."""
+    kept, outers = with_parents(paths), dict[str, str]()
     for pattern in patterns:
         for path, *_ in globs.find(snapshot, pattern):
             outer = path
             while outer not in kept and parent(outer) not in kept:
                 outer = parent(outer)
             if outer not in kept:
-                found.add(f"!{literal(outer)}{'/**' * (outer != path)}")
-    return sorted(found)
+                outers[path] = f"!{literal(outer)}{'/**' * (outer != path)}"
+    by_name = defaultdict[str, list[str]](list)
+    for path in outers:
+        by_name[base_name(path)].append(path)
+    for name in by_name.keys() - set(map(base_name, paths)):
+        if len({outers[path] for path in by_name[name]}) >= _MANY:
+            pattern = join(literal(common_folder(by_name[name])), f"**/{literal(name)}")
+            outers.update(dict.fromkeys(by_name[name], f"!{pattern}"))
+    return sorted(set(outers.values()))
 
 
 def patterns_for(snapshot: Snapshot, paths: Sequence[str], is_open: bool) -> tuple[str, ...]:
@@ -124,7 +160,7 @@ def patterns_for(snapshot: Snapshot, paths: Sequence[str], is_open: bool) -> tup
         return (literal(paths[0]),)
     folder, names = common_folder(paths), set(map(base_name, paths))
     deep = "**/" * any(parent(path) != folder for path in paths)
-    is_one_name = len(names) == 1 and len(paths) > 1
+    is_one_name = len(names) == 1 and (len(paths) > 1 or is_readme(paths[0]))
     ends = map(literal, names) if is_one_name else sorted({f"*.{ending(name)}" for name in names})
     patterns = [join(literal(folder), deep + end) for end in ends]
     found = (*patterns, *exclusions(snapshot, patterns, paths))
@@ -133,10 +169,15 @@ def patterns_for(snapshot: Snapshot, paths: Sequence[str], is_open: bool) -> tup
 
 def patterns_for_loose(snapshot: Snapshot, paths: Sequence[str], held: Set[str]) -> tuple[str, ...]:
     """A note among the files `held` by another collection is named, so that no new one is in both."""
-    shared = set(map(parent, held - set(paths))) - {""}
+    others = held - set(paths)
+    # Files that all have one name are taken out by that name, and no wildcard matches a README.
+    names = Counter(map(base_name, others)) - Counter(dict.fromkeys(map(base_name, paths), len(held)))
+    shared = {parent(path) for path in others if names[base_name(path)] < _MANY and not is_readme(path)} - {
+        ""
+    }
     among = [path for path in paths if parent(path) in shared]
     rest = [path for path in paths if parent(path) not in shared]
-    if not among:
+    if not among or is_readme(paths[0]):
         return patterns_for(snapshot, paths, True)
     # A `!` would take the named ones out too, so each folder of the rest has its own pattern.
     patterns = sorted({join(literal(parent(path)), f"*.{ending(path)}") for path in rest})

@@ -2,25 +2,19 @@
 
 import math
 import re
-from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from lorelint.actions.infer import fields, identity
-from lorelint.actions.infer.content import common_folder, ending, is_site, stem
+from lorelint.actions.infer import fields, identity, links
+from lorelint.actions.infer.content import common_folder, ending, is_readme, is_vault, stem
 from lorelint.actions.infer.grouping import LARGEST, Group
 from lorelint.actions.infer.references import Finder, Target
 from lorelint.documents.text import MAX_BYTES
-from lorelint.engine.checking.run import check_world
-from lorelint.records.config import Config
 from lorelint.records.record import Record
 from lorelint.records.world import World
 from lorelint.settings import Collection
 from lorelint.sources.snapshot import base_name, join, parent, walk
-from lorelint.wording import counted
 
-_LOCAL_LINK = re.compile(r"\[\[[^\[\]\n]+\]\]|(?:\]\(|^\[[^\]\n]+\]: +)(?![a-z]+:|/|\{)", re.MULTILINE)
-_ROUTE = re.compile(r"\]\((?:@/|(?![a-z]+:|/)[^)\s#]*(?:/|\.html|\.\./[\w-]+)[)#])")
 _SAYS_NOTHING = (
     "data",
     "records",
@@ -33,6 +27,7 @@ _SAYS_NOTHING = (
     "src",
     "content",
     "main",
+    "body",
 )
 
 
@@ -67,9 +62,12 @@ def name_for(group: Group, taken: Container[str | None]) -> str:
         steps.append(stem(paths[0]))
     steps += re.findall(r"[^.*\[\]]+", group.records or "")
     slugs = [slug for step in steps if (slug := "-".join(re.findall(r"[^\W_]+", step.lower()))[:50])]
+    slugs = [re.sub(r"^\d{1,2}-(?=[^\W\d])", "", slug) for slug in slugs]  # It only puts folders in order.
     slugs = [slug for slug in slugs if slug not in _SAYS_NOTHING] or slugs
     if group.is_loose or not slugs:
         slugs = ["other", "notes"] if group.samples[0].is_markdown else ["records"]
+    if group.is_loose and all(map(is_readme, paths)):
+        slugs = ["other", "readmes"]
     names = [slugs[-1] + "s" * (slugs[-1] == "npc"), "-".join(slugs[-2:]), "-".join(slugs[-3:])]
     names = [name for name in names if name != "npc" and name not in taken]
     return next(iter(names), None) or next(
@@ -86,12 +84,6 @@ def begin(group: Group, name: str, files: tuple[str, ...]) -> Draft:
     )
 
 
-def _with(world: World, collections: Sequence[Collection]) -> World:
-    return World(
-        world.snapshot, Config(world.snapshot, replace(world.settings, collections=tuple(collections)))
-    )
-
-
 def _identify(draft: Draft) -> None:
     group, records = draft.group, draft.records
     are_files = group.is_of_files
@@ -103,11 +95,14 @@ def _identify(draft: Draft) -> None:
         draft.collection = replace(draft.collection, id=key, file_name=template)
 
 
-def _identify_by_name(draft: Draft, drafts: Sequence[Draft]) -> None:
+def _identify_by_name(world: World, draft: Draft, drafts: Sequence[Draft]) -> None:
     """Files that others call by their `name`, as `tags: [File Transfer]` does, have that as their id."""
     if not draft.collection.id and draft.group.is_of_files and not draft.group.is_loose:
         others = (record for each in drafts if each is not draft for record in each.records)
-        if identity.is_called_by_name(draft.records, draft.name, others):
+        is_linked = (
+            draft.is_markdown and not is_vault(world.snapshot) and links.are_linked_by("name", draft.records)
+        )
+        if is_linked or identity.is_called_by_name(draft.records, draft.name, others):
             draft.collection = replace(draft.collection, id="name")
 
 
@@ -146,36 +141,17 @@ def _describe(draft: Draft, finder: Finder) -> None:
     references = finder.references(draft.name, records, draft.collection.id)
     draft.collection = replace(draft.collection, references=references)
     # A few notes with fields among many without are no convention.
-    if sum(bool(each.fields) for each in records) * 3 >= len(records):
+    described = sum(bool(each.fields) for each in records)
+    if described * 3 >= len(records) and described >= min(2, len(records)):
         naming = {path.replace("[]", "") for path in (*references, draft.collection.id or "")}
         rows, odd = fields.describe(fields.Field(each.fields for each in records), naming)
         draft.page = fields.page(draft.name, rows) if rows else None
         draft.remarks += [f"{each}, which `check` will report." for each in odd]
 
 
-def _decide_links(world: World, drafts: Sequence[Draft]) -> None:
-    """Links are checked unless so many would be broken that they must follow other rules."""
-    trial = [replace(each.collection, links=True, references={}, id=None, file_name=None) for each in drafts]
-    paths = [path for each in drafts for path in each.group.paths]
-    findings = check_world(_with(world, trial), paths).findings if paths else ()
-    by_path = Counter(each.path for each in findings if each.rule == "broken-link")
-    for draft in drafts:
-        total = sum(len(_LOCAL_LINK.findall(each.text, each.body_start)) for each in draft.records)
-        broken = sum(by_path[path] for path in draft.group.paths)
-        routes = min(broken, sum(len(_ROUTE.findall(each.text)) for each in draft.records))
-        are_routes = routes >= (1 if is_site(world.snapshot) else 3) and routes * 4 > total
-        if are_routes or (broken >= 5 and broken > total * 0.85):
-            draft.remarks.append(
-                f"links are not checked, because {counted(broken, 'link')} would count as broken. "
-                "They may be a site's routes. To see them, add `links = true`."
-            )
-        else:
-            draft.collection = replace(draft.collection, links=True)
-
-
 def complete(world: World, drafts: Sequence[Draft]) -> None:
     """Reads the records as `check` will, and fills in all that they show."""
-    reading = _with(world, [draft.collection for draft in drafts])
+    reading = links.with_only(world, [draft.collection for draft in drafts])
     for draft in drafts:
         catalog = reading.catalogs[draft.name]
         read = (record for file in catalog.files.values() for record in catalog.records(file))
@@ -184,11 +160,15 @@ def complete(world: World, drafts: Sequence[Draft]) -> None:
         ]
         _identify(draft)
     for draft in drafts:
-        _identify_by_name(draft, drafts)
+        _identify_by_name(world, draft, drafts)
     names = (
         base_name(path).casefold() for path, _ in walk(world.snapshot, "") if not path.startswith(".git/")
     )
     finder = Finder(list(_targets(world, drafts)), {name.removesuffix(".md") for name in names})
     for draft in drafts:
         _describe(draft, finder)
-    _decide_links(world, [draft for draft in drafts if draft.is_markdown])
+        if draft.is_markdown:
+            draft.collection, remark = links.with_links(
+                world, draft.collection, draft.records, draft.group.paths
+            )
+            draft.remarks += [remark] if remark else []

@@ -12,6 +12,7 @@ from lorelint.lore.ledger import instant
 
 _DEEPEST, _MOST_FIELDS = 4, 100
 _TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", list: "list", dict: "object"}
+_SPELLINGS = {"integer": r"0|-?[1-9][0-9]*", "number": r"-?[0-9]+(\.[0-9]+)?", "boolean": "true|false"}
 _MEANT_AS_DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}")
 _URL = re.compile(r"https?://[a-z0-9]+(?:[.-][a-z0-9]+)*(?:[/?#][\w/?#&=.~:+,@!-]*)?", re.ASCII)
 _FREE_TEXT = frozenset(
@@ -90,6 +91,14 @@ def _text_type(texts: list[str]) -> str:
     return "url" if len(texts) > 2 and all(map(_URL.fullmatch, texts)) else "string"
 
 
+def _are_quoted_by_mistake(texts: list[str], field: Field) -> bool:
+    """Whether a text or two, among many numbers or among `true` and `false`, spell one of those."""
+    others = [name for name in field.types() if name != "string"]
+    spelling = _SPELLINGS.get(others[0]) if len(others) == 1 else None
+    is_rare = 0 < len(texts) <= min(2, sum(value is not None for value in field.values) // 10)
+    return is_rare and all(spelling and re.fullmatch(spelling, text) for text in texts)
+
+
 class _Describer:
     def __init__(self, naming: Container[str]) -> None:
         self.naming, self.odd = naming, list[str]()
@@ -97,7 +106,10 @@ class _Describer:
     def rows(self, path: str, field: Field, is_required: bool, note: str = "") -> Iterator[Row]:
         types, choices = field.types(), tuple[str, ...]()
         texts = [value for value in field.values if isinstance(value, str)]
-        if types == ["string"]:
+        if path.replace("[]", "") not in self.naming and _are_quoted_by_mistake(texts, field):
+            types.remove("string")
+            self.odd += [f"`{path}` is the text `{text}` where most have no quotes" for text in texts]
+        elif types == ["string"]:
             types = [_text_type(texts)]
             is_free = path.replace("[]", "") in self.naming or not _FREE_TEXT.isdisjoint(words(path)[-1:])
             if types == ["string"] and not is_free:

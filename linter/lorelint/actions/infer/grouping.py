@@ -6,15 +6,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
-from lorelint.actions.infer.content import common_folder, ending, stem
+from lorelint.actions.infer.content import common_folder, ending, is_readme, stem
 from lorelint.actions.infer.fields import is_plain_name
 from lorelint.documents.field_path import FieldPath
 from lorelint.documents.formats import BY_ENDING, MARKDOWN
+from lorelint.documents.links import links_in
 from lorelint.documents.text import MAX_BYTES, Malformed, decode
-from lorelint.records.kinds import collection_kinds
+from lorelint.records.kinds import Kind, collection_kinds
 from lorelint.records.world import World
 from lorelint.settings import Collection
-from lorelint.sources.snapshot import Entry, base_name, parent
+from lorelint.sources.snapshot import Entry, base_name, parent, within
 
 LARGEST = 64
 _FEWEST = 3
@@ -30,6 +31,7 @@ class Sample(NamedTuple):
     data: Any
     size: int = 0
     fault: str = ""
+    is_linking_readme: bool = False
 
     @property
     def fields(self) -> _Fields:
@@ -61,6 +63,18 @@ class Group(NamedTuple):
         return sorted(sample.path for sample in self.samples)
 
 
+def _values(kind: Kind, text: str) -> Any:
+    """A key that is given twice may be a repeated id, which `check` is to find, so it is read as another."""
+    for number in range(10):
+        try:
+            return kind.format.syntax.load(text, True)
+        except Malformed as error:
+            if not (error.message.endswith("` is given twice") and error.span):
+                raise
+            text = f"{text[: error.span[0] + 1]}_{number}{text[error.span[0] + 1 :]}"
+    return kind.format.syntax.load(text, True)
+
+
 def sample(world: World, path: str) -> Sample:
     kind = _KINDS[ending(path).lower()]
     reader = world.config.reader(kind)
@@ -70,9 +84,11 @@ def sample(world: World, path: str) -> Sample:
             return Sample(path, [line.data for line in lines if line.data])
         raw = reader.raw(world.snapshot, path)
         if kind.format is MARKDOWN:
-            return Sample(path, reader.content(path, base_name(path), raw).data, len(raw))
+            page = reader.content(path, base_name(path), raw)
+            links = links_in(page.text, page.body_start) if is_readme(path) else ()
+            return Sample(path, page.data, len(raw), "", any(not link.is_idle for link in links))
         text = decode(raw, LARGEST * MAX_BYTES, "split it")
-        return Sample(path, kind.format.syntax.load(text, True), len(raw))
+        return Sample(path, _values(kind, text), len(raw))
     except Malformed as error:
         return Sample(path, None, fault=error.message)
 
@@ -89,6 +105,22 @@ def _are_alike(one: set[str], other: set[str]) -> bool:
 
 def _usual_in(samples: Iterable[Sample]) -> set[str]:
     return _usual([each.fields for each in samples if each.data is not None])
+
+
+def _joined(parts: list[list[Sample]]) -> list[list[Sample]]:
+    """Folders beside a different one still belong together, if their files have one name or many fields."""
+    alike: list[tuple[set[str], list[list[Sample]]]] = []
+    for part in parts:
+        usual = _usual_in(part)
+        if (found := next((each for its, each in alike if usual and _are_alike(usual, its)), None)) is None:
+            alike.append((usual, found := []))
+        found.append(part)
+    joined = []
+    for usual, some in alike:
+        whole = [each for part in some for each in part]
+        is_one = len({base_name(each.path) for each in whole}) == 1 or min(len(some), len(usual)) > _FEWEST
+        joined += [whole] if is_one else some
+    return joined
 
 
 def _by_folder(samples: list[Sample], depth: int = 0) -> tuple[list[list[Sample]], list[Sample]]:
@@ -108,7 +140,7 @@ def _by_folder(samples: list[Sample], depth: int = 0) -> tuple[list[list[Sample]
         if not parts or (fits and len(compared) > 1) or (fits and _are_alike(_usual_in(left), whole)):
             groups.append(inside)
         else:
-            groups += parts + [left] * (len(left) >= _FEWEST)
+            groups += _joined(parts) + [left] * (len(left) >= _FEWEST)
             rest += left * (len(left) < _FEWEST)
     return groups, rest
 
@@ -129,12 +161,31 @@ def without_indexes(samples: list[Sample]) -> list[Sample]:
     return [each for each in samples if not is_index(each)] or samples
 
 
+def _without_attachments(samples: list[Sample]) -> list[Sample]:
+    """Where each record has a folder, as a `SKILL.md` has, less the plain pages beside it."""
+    described = [each for each in samples if each.data != {}]
+    names = {base_name(each.path) for each in described}
+    if len(names) > 1 or len(described) < _FEWEST:
+        return samples
+    return [each for each in samples if base_name(each.path) in names]
+
+
+def _readmes(samples: list[Sample], has_notes: bool) -> Iterator[Group]:
+    """No wildcard matches a README, so they get collections of their own, if they have fields or links."""
+    groups = [Group(part) for part in _by_folder(samples)[0] if _usual_in(part)]
+    yield from groups
+    taken = {path for group in groups for path in group.paths}
+    rest = [each for each in samples if each.path not in taken]
+    if any(each.is_linking_readme for each in rest) and (has_notes or len(rest) >= _FEWEST):
+        yield Group(rest, is_loose=True)
+
+
 def _notes(samples: list[Sample]) -> Iterator[Group]:
     parts, rest = _by_folder(samples)
     top = [each for each in rest if not parent(each.path)]
     if len(top) >= _FEWEST and _usual_in(top):
         parts.append(top)
-    groups = [Group(without_indexes(part)) for part in parts]
+    groups = [Group(without_indexes(_without_attachments(part))) for part in parts]
     yield from groups
     taken = {path for group in groups for path in group.paths}
     if loose := [each for each in samples if each.path not in taken]:
@@ -150,7 +201,8 @@ def tables(data: object, path: str = "") -> Iterator[str]:
     """The paths at which a file holds many records."""
     # Deep in a file, a short list is more likely some tool's options.
     fewest = 5 if "." in path else 2
-    if isinstance(data, list) and _are_records(data, fewest if path else 1):
+    items = data[1:] if not path and isinstance(data, list) and data[:1] == [None] else data
+    if isinstance(items, list) and _are_records(items, fewest if path else 1):
         yield f"{path}[]"
     if not isinstance(data, dict) or path.count(".") > 2:
         return
@@ -187,7 +239,8 @@ def _files_as_records(samples: list[Sample]) -> Iterator[Group]:
         if len(alike) >= (2 if held == {()} and part in parts else _FEWEST) and (
             len(held) < len(alike) or () in held
         ):
-            yield Group(alike + [each for each in part if each.fault])
+            folder = common_folder([each.path for each in alike])
+            yield Group(alike + [each for each in part if each.fault and within(each.path, folder)])
 
 
 def _names(records: Sequence[_Fields], data: object, path: str | None) -> set[str]:
@@ -203,7 +256,9 @@ def _files_of_records(samples: list[Sample]) -> list[Group]:
     found: dict[object, list[tuple[Group, set[str], set[str]]]] = defaultdict(list)
     for each in samples:
         for path in ([None] if each.data else []) if each.is_lines else tables(each.data):
-            records: list[Any] = [value for _, value in FieldPath.of(path or "[]").values(each.data)]
+            records: list[Any] = [
+                value for _, value in FieldPath.of(path or "[]").values(each.data) if value is not None
+            ]
             usual, names = _usual(records), _names(records, each.data, path)
             near = found[parent(each.path).partition("/")[0], each.is_lines, path]
             for group, its_usual, its_names in near:
@@ -223,7 +278,8 @@ def _files_of_records(samples: list[Sample]) -> list[Group]:
 
 
 def discovered(samples: list[Sample]) -> list[Group]:
-    groups = list(_notes([each for each in samples if each.is_markdown]))
+    groups = list(_notes([each for each in samples if each.is_markdown and not is_readme(each.path)]))
+    groups += _readmes([each for each in samples if is_readme(each.path)], bool(groups))
     data = [each for each in samples if not each.is_markdown]
     # What is left may look otherwise without the rest, and a second run must find nothing new.
     while True:

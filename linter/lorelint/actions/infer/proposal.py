@@ -1,6 +1,7 @@
 """Proposes collections for a repository, and adds them to its settings."""
 
 import re
+import shlex
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -95,12 +96,16 @@ def _files(world: World, group: grouping.Group, given: Collection | None, held: 
     return files
 
 
+def _some(paths: Sequence[str]) -> str:
+    return ", ".join(paths[:3]) + ", …" * (len(paths) > 3)
+
+
 def _drafts(workspace: Workspace, given: Collection, notes: list[str]) -> list[Draft]:
-    world, drafts = workspace.world, list[Draft]()
+    world, drafts, passed = workspace.world, list[Draft](), list[str]()
     if given.files:
         paths = [path for path in _matched(workspace, given) if content.is_free(world, path)]
     else:
-        paths = sorted(content.content_paths(world))
+        paths = sorted(content.content_paths(world, passed))
     samples = [grouping.sample(world, path) for path in paths]
     groups = grouping.as_one(samples) if given.files and samples else grouping.discovered(samples)
     taken = {each.name for each in world.settings.collections}
@@ -118,9 +123,16 @@ def _drafts(workspace: Workspace, given: Collection, notes: list[str]) -> list[D
     notes += [
         f"Left out {each.path}: {each.fault}." for each in samples if each.fault and each.path not in held
     ]
-    if rest := [each.path for each in samples if not each.fault and each.path not in held]:
-        some = ", ".join(rest[:3]) + ", …" * (len(rest) > 3)
-        notes.append(f"Left out {counted(len(rest), 'file')} in which no records alike were found: {some}")
+    left = (each.path for each in samples if not each.fault and each.path not in held)
+    if rest := [path for path in left if not content.is_readme(path)]:
+        notes.append(
+            f"Left out {counted(len(rest), 'file')} in which no records alike were found: {_some(rest)}"
+        )
+    if passed:
+        notes.append(
+            f"Left out what may be a tool's: {_some(sorted(passed))}. "
+            f"To describe such a folder, name it: `lorelint infer {shlex.quote(min(passed))}`."
+        )
     return drafts
 
 

@@ -8,7 +8,8 @@ import tomlkit
 
 from lorelint.settings import SHARED_FILE, Collection, Naming
 
-_KEYS = ("name", "files", "front_matter", "records", "max_size", "schema", "id", "file_name", "links")
+_LINK_KEYS = ("links", "field_links", "loose_links")
+_KEYS = ("name", "files", "front_matter", "records", "max_size", "schema", "id", "file_name", *_LINK_KEYS)
 
 
 def _one_or_list(values: Sequence[str]) -> Any:

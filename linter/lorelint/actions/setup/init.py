@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lorelint.actions.arguments import checked
 from lorelint.actions.authoring.souls import add_npc
-from lorelint.actions.infer.content import content_paths
+from lorelint.actions.infer.content import has_content
 from lorelint.actions.setup.hook_config import CONFIG, with_hook
 from lorelint.actions.setup.merging import add_driver, missing_attributes
 from lorelint.actions.setup.provenance import UNPINNED, Provenance, is_on_this_machine, provenance
@@ -147,7 +147,7 @@ def init(root: StrPath, source: str | None = None) -> Outcome:
     def plan(workspace: Workspace) -> None:
         world = workspace.world
         has_world = world.has_content() and (world.folders or world.entry(settings.world))
-        needs_settings = not (has_world or settings.collections) and any(content_paths(world))
+        needs_settings = not (has_world or settings.collections) and has_content(world)
         is_empty = not (has_world or settings.collections or needs_settings)
         is_game = is_empty or _is_game(world)
         if settings.file is None:

@@ -8,8 +8,9 @@ from lorelint.documents.links import Link, links_in
 from lorelint.editing.steps import Fix, ReplaceText
 from lorelint.model import Place, Severity
 from lorelint.records.context import Context
-from lorelint.records.links import has_links, names_for
+from lorelint.records.links import has_links, links_in_fields, names_for
 from lorelint.records.record import Record
+from lorelint.records.references import naming_at
 from lorelint.records.units import Folder, Unit
 from lorelint.rules.rule import Problem, Repair, rule
 from lorelint.sources.snapshot import Entry, base_name, parent
@@ -77,27 +78,49 @@ def _no_heading(link: Link, path: str, headings: Headings) -> Problem:
     )
 
 
+def _leads_loosely(link: Link, record: Record, world: _World) -> bool:
+    """Whether a link that names no file from its own folder may work in a site, in Obsidian or by an id."""
+    if link.is_wiki:
+        return bool(record.kind.id and world.record_path(f"{record.kind.key}/{link.name}"))
+    is_route = not re.search(r"(?i)\.(?!html?$)[a-z][a-z0-9]{0,7}$", link.name)
+    # `@site/` and `~/` stand for a folder that only the site's settings know.
+    tail = re.sub(r"^(?:(?:\.\.?|@\w*|~)/)+", "", link.name)
+    return is_route or world.wikilink_target(f"\0{tail}") is not None
+
+
+def _fault(link: Link, record: Record, world: _World) -> Problem | None:
+    if link.is_idle:
+        return None
+    if (path := _target(link, record.path, world)) is None:
+        is_loose = record.kind.collection and record.kind.collection.loose_links
+        return None if is_loose and _leads_loosely(link, record, world) else _no_file(link, record, world)
+    headings = world.headings_in(path) if link.fragment else None
+    if headings and headings.find(link.fragment, link.is_wiki) is None:
+        return _no_heading(link, path, headings)
+    return None
+
+
 # Its fixes go by offsets, so they wait for those that move text or files.
 @rule("broken-link", Severity.ERROR, "record", repair=Repair(stage=9))
 def broken_link(record: Record, unit: Unit) -> Iterator[Problem]:
     """A link or picture in a body leads to no file, or to no heading in it.
 
     With `links = true`, a `[[wikilink]]` is followed as Obsidian follows it, and any other link as GitHub
-    does. Web addresses are left alone.
+    does. Web addresses are left alone. `field_links` adds the wikilinks in fields, and `loose_links`
+    accepts what only a site or Obsidian could follow.
 
     Correct the link, or add the file or the heading. `lorelint fix` mends a link when exactly one file
     has that name, in another folder or in another letter case.
     """
     if not has_links(record.kind) or record.prose is None or record.keys:
         return
-    world = unit.world
-    for link in (link for link in links_in(record.text, record.body_start) if not link.is_idle):
-        if (path := _target(link, record.path, world)) is None:
-            yield _no_file(link, record, world)
-            continue
-        headings = world.headings_in(path) if link.fragment else None
-        if headings and headings.find(link.fragment, link.is_wiki) is None:
-            yield _no_heading(link, path, headings)
+    if record.kind.collection and record.kind.collection.field_links:
+        for keys, _, link in links_in_fields(record.data):
+            if not naming_at(record.kind, keys) and (problem := _fault(link, record, unit.world)):
+                yield problem._replace(place=Place(keys), fix=None)
+    for link in links_in(record.text, record.body_start):
+        if problem := _fault(link, record, unit.world):
+            yield problem
 
 
 def _plain(heading: str) -> str:

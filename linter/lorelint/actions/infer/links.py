@@ -1,0 +1,80 @@
+"""Decides how a collection's links are checked, by trying each way."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from lorelint.actions.infer.content import common_folder, is_site, is_vault, stem
+from lorelint.documents.field_path import FieldPath
+from lorelint.documents.links import links_in
+from lorelint.engine.checking.run import check_world
+from lorelint.records.config import Config
+from lorelint.records.links import links_in_fields
+from lorelint.records.record import Record
+from lorelint.records.world import World
+from lorelint.settings import Collection
+from lorelint.sources.snapshot import with_parents
+from lorelint.wording import counted
+
+_LOCAL_LINK = re.compile(r"\[\[[^\[\]\n]+\]\]|(?:\]\(|^\[[^\]\n]+\]: +)(?![a-z]+:|/|\{)", re.MULTILINE)
+_ROUTE = re.compile(r"\]\((?:(?:@\w*|~)/|(?![a-z]+:|/)[^)\s#]*(?:\.html|/[\w-]*)[)#])")
+
+
+def with_only(world: World, collections: Sequence[Collection]) -> World:
+    settings = replace(world.settings, collections=tuple(collections))
+    return World(world.snapshot, Config(world.snapshot, settings))
+
+
+def are_linked_by(key: str, records: Sequence[Record]) -> bool:
+    """Whether wikilinks call records by a field that is not their file's name, as an agent's notes do."""
+    names = [name for each in records if isinstance(name := each.get(key), str)]
+    others = {name for name in names if re.fullmatch(r"[a-z0-9]+(?:[-_][a-z0-9]+)+", name)}
+    others -= {stem(each.name).lower() for each in records}
+    if not others or len(set(names)) < len(names):
+        return False
+    links = (link for each in records for link in links_in(each.text, each.body_start) if link.is_wiki)
+    return len(others & {link.name for link in links}) > 1
+
+
+def _broken(world: World, collection: Collection, paths: list[str], is_loose: bool) -> int:
+    trial = replace(collection, links=True, loose_links=is_loose, references={}, file_name=None)
+    return sum(each.rule == "broken-link" for each in check_world(with_only(world, [trial]), paths).findings)
+
+
+def _has_field_links(world: World, collection: Collection, records: Sequence[Record]) -> bool:
+    """Whether fields hold wikilinks that no reference checks, and some of them lead somewhere."""
+    references = list(map(FieldPath.of, collection.references))
+    return any(
+        not any(field.names(keys) for field in references) and world.link_targets.of(link, each.path)
+        for each in records
+        for keys, _, link in links_in_fields(each.data)
+    )
+
+
+def with_links(
+    world: World, collection: Collection, records: Sequence[Record], paths: list[str]
+) -> tuple[Collection, str | None]:
+    """The collection with its links checked as strictly as suits them, and what its owner should know."""
+    folders = {"", *with_parents([common_folder(paths)])}
+    in_site, in_vault = (any(test(world.snapshot, each) for each in folders) for test in (is_site, is_vault))
+    total = sum(len(_LOCAL_LINK.findall(each.text, each.body_start)) for each in records)
+    broken = _broken(world, collection, paths, False) if total else 0
+    routes = sum(len(_ROUTE.findall(each.text, each.body_start)) for each in records) if broken else 0
+    by_id = bool(broken and collection.id and not in_vault and are_linked_by(collection.id, records))
+    is_loose, remark = False, None
+    if broken and (in_site or in_vault or by_id or routes * 4 > total):
+        spared = broken - _broken(world, collection, paths, True)
+        # One or two links that name a file in another folder are slips, and no way of writing.
+        if is_loose := spared >= (1 if by_id or (in_site and routes) else 3):
+            broken, total = broken - spared, total - spared
+            remark = (
+                f"`loose_links` accepts {counted(spared, 'link')} that GitHub could not follow, "
+                "but a site, Obsidian or an agent may. To see them, take it out."
+            )
+    if broken >= 5 and broken > total * 0.85 and not in_vault:
+        return collection, (
+            f"links are not checked, because {counted(broken, 'link')}, nearly all, would count as broken. "
+            "To see them, add `links = true`."
+        )
+    in_fields = _has_field_links(world, collection, records)
+    return replace(collection, links=True, field_links=in_fields, loose_links=is_loose), remark
