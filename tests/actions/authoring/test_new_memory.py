@@ -197,9 +197,16 @@ def test_the_words_left_out_of_a_reply_are_told(world, fence):
     )
 
 
-def test_code_in_a_fenced_reply_is_kept(world):
-    body = f"I read her note.\n\n```\nLet me know if you want more.\n```\n\n{OTHER}"
-    [path] = memory_from_reply(world.root, BRAM, "note", f"```md\n{memory(body)}```").paths
+@pytest.mark.parametrize(
+    ("body", "chatter"),
+    [
+        (f"I read her note.\n\n```\nLet me know if you want more.\n```\n\n{OTHER}", ""),
+        (f"{OTHER} I said wait---", "\nPoor Bram!"),
+        (f"{OTHER}\n\n---", "\nPoor Bram!"),
+    ],
+)
+def test_a_fenced_reply_ends_at_its_own_fence(world, body, chatter):
+    [path] = memory_from_reply(world.root, BRAM, "note", f"```md\n{memory(body)}```{chatter}").paths
     assert loaded(world, path).content == body
 
 

@@ -120,9 +120,9 @@ def _unwrapped(text: str, fence: str, names: Names) -> str:
     if len(fences) % 2 and not fences[-1][2].strip():
         before, after = text[: fences[-1].start()], text[fences[-1].end() + 1 :]
         # Between a body and a model's chatter, the fence is all that shows the border.
-        _, dashes, body = before.rpartition("---")
+        _, dashes, body = before.partition("---")
         is_chatter = after.strip() and 0 not in further_memories(after.lstrip(), names)
-        return text if dashes and body.strip() and is_chatter else before + after
+        return text if dashes and body.strip("- \t\n") and is_chatter else before + after
     return text if fences else text.rstrip().removesuffix(fence) + "\n"
 
 
