@@ -43,7 +43,10 @@ def parsed(monkeypatch):
         ('mutable = ["%s"]', "steps[].done", "steps[].dome"),
         ('grows = ["%s"]', "steps", "stesp"),
         ('frozen_when = { %s = "done" }', "status", "stauts"),
+        ('frozen_when = { status = ["%s", "lost"] }', "open", "Open"),
+        ('frozen_when = { status = "%s" }', "open", "opne"),
         ('files = ["quests/hen.yaml", "%s"]', "quests/*.yaml", "qests/*.yaml"),
+        ('files = ["quests/hen.yaml", "%s"]', "**/*.yaml", "**.yaml"),
         ('files = ["quests/*", "%s"]', "!quests/fox.yaml", "!quests/fxo.yaml"),
     ],
 )
@@ -68,6 +71,39 @@ def test_what_needs_a_body_needs_markdown(tmp_path, setting):
     assert rules(scratch.check()) == ["unused-setting"]
     scratch.write("quests/owl.md", "---\ntitle: owl\n---\n# Plot\n")
     assert scratch.check() == ()
+
+
+def test_a_state_that_the_schema_refuses_freezes_nothing(tmp_path):
+    scratch = project(tmp_path, START + FILES + 'schema = "q.json"\nfrozen_when.status = ["done", "shut"]\n')
+    scratch.write("q.json", '{"properties": {"status": {"enum": ["open", "done"]}}}')
+    assert [each.message.partition(",")[0] for each in scratch.check()] == ["`shut` freezes nothing"]
+
+
+def test_a_wildcard_that_finds_only_readmes_says_how_to_name_them(tmp_path):
+    scratch = project(tmp_path, START + 'files = ["quests/*.yaml", "rfd/**/*.md"]\n')
+    scratch.write("rfd/1/README.md", "Words.")
+    assert [each.hint for each in scratch.check()] == ["Did you mean `rfd/**/README.md`?"]
+
+
+@pytest.mark.parametrize(
+    ("setting", "said"),
+    [
+        ('schema = "quests/hne.yaml"', "no such file. Did you mean `hen.yaml`"),
+        ('file_name = "{title"', "between"),
+    ],
+)
+def test_a_setting_that_cannot_work_is_refused_at_its_line(tmp_path, setting, said):
+    with pytest.raises(LoreError, match=f"^lorelint.toml:5: .*{said}"):
+        lorelint.check(project(tmp_path, START + FILES + setting).root)
+
+
+def test_a_tables_hints_say_where_a_field_goes_and_nothing_empty(tmp_path):
+    scratch = project(tmp_path, START + 'files = "quests/fox.yaml"\nschema = "q.md"\n')
+    scratch.write(
+        "q.md", "| Field | Type | Required | Values | Description |\n|-|-|-|-|-|\n|`by`|string|yes|||"
+    )
+    missing, unknown = sorted(scratch.check(), key=lambda each: each.rule)
+    assert missing.hint == "Add `by`, with text." and unknown.hint.endswith("add it to `q.md`.")
 
 
 def test_the_settings_are_not_content(tmp_path):

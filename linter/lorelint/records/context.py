@@ -87,7 +87,10 @@ class Context(Protocol[Npc]):
         """A collection's `records`, with a hint, if none of its files has that path."""
 
     def unused_fields(self, collection: str) -> Unused:
-        """The fields that the settings name, and that neither a collection's records nor its schema have."""
+        """The fields that the settings name, and that neither a collection's records nor its schema have.
+
+        Such a value of `frozen_when` is there as `field=value`.
+        """
 
     def lacks_markdown(self, collection: str) -> bool:
         """Whether a collection has files, and none of them has a body."""

@@ -9,10 +9,11 @@ from lorelint.documents.text import Malformed
 from lorelint.model import KeyPath
 from lorelint.records import globs
 from lorelint.records.record import Item, Record
+from lorelint.schema.expected import allowed_values
 from lorelint.schema.validate import Schema
 from lorelint.settings import Collection, Settings
 from lorelint.sources.snapshot import Snapshot
-from lorelint.wording import nearest
+from lorelint.wording import nearest, spelled
 
 Unused = dict[str, str | None]
 """Each pattern or field path that finds nothing, with the nearest that would."""
@@ -22,6 +23,10 @@ _WILD = ("*", "~")
 
 def _respelled(snapshot: Snapshot, pattern: str) -> str | None:
     """The pattern with its first name that is not there put right."""
+    if (deep := re.sub(r"\*\*(?=[^/])", "**/*", pattern)) != pattern:
+        return deep
+    if pattern.endswith("/*.md") and any(globs.find(snapshot, named := f"{pattern[:-4]}README.md")):
+        return named
     steps = pattern.split("/")
     with suppress(Malformed):
         for index, step in enumerate(steps):
@@ -124,6 +129,31 @@ def unused_fields(paths: Iterable[str], schema: Schema | None, records: Iterable
         if not left:
             break
     return {path: _meant(path, schema, values) for path in left if values or schema}
+
+
+def unused_states(declared: Collection, schema: Schema | None, records: Iterable[Record]) -> Unused:
+    """By `field=value`, the values of `frozen_when` that the schema refuses, or that misspell a record's.
+
+    Any other may yet come, as `rejected` does when the first proposal is.
+    """
+    found: Unused = {}
+    records = list(records) if declared.frozen_when else []
+    for path, states in declared.frozen_when.items():
+        places = [schema.at(keys) or {} for keys in _declared(schema, _steps(path))] if schema else []
+        allowed = {spelled(value) for place in places for value in allowed_values(place)}
+        values = (each.as_text(*it) for each in records for it in FieldPath.of(path).values(each.data))
+        known = allowed or set(values)
+        for state in (state for state in states if state not in known):
+            close = (each for each in sorted(known.difference(states)) if _is_respelling(state, each))
+            if (meant := next(close, None)) or allowed:
+                found[f"{path}={state}"] = meant or nearest(state, allowed)
+    return found
+
+
+def _is_respelling(one: str, other: str) -> bool:
+    from rapidfuzz.distance import OSA
+
+    return OSA.distance(one.casefold(), other.casefold()) <= (len(one) > 3 and one.isalpha())
 
 
 def _may_lack(record: Record, path: str) -> bool:

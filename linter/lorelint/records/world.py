@@ -355,7 +355,8 @@ class World:
         catalog = self.catalogs[collection]
         paths = [path for _, path in usage.named_fields(self.settings, catalog.declared)]
         schema = self.config.schemas.own.get(catalog.declared.schema or "")
-        return usage.unused_fields(paths, schema, catalog.all()) if catalog.files else {}
+        states = usage.unused_states(catalog.declared, schema, catalog.all())
+        return usage.unused_fields(paths, schema, catalog.all()) | states if catalog.files else {}
 
     @lookup
     def lacks_markdown(self, collection: str) -> bool:

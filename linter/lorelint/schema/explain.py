@@ -60,9 +60,10 @@ class Explainer:
         formats: Mapping[str, Callable[[str], bool]],
         calendar: Calendar,
         at: Callable[[KeyPath], Outline | None],
+        source: str | None = None,
     ) -> None:
         self.validator = Validator(document, formats)
-        self.formats, self.calendar, self.at = formats, calendar, at
+        self.formats, self.calendar, self.at, self.source = formats, calendar, at, source
         # Many errors may share one `context`, which is worked through once. These go by its id.
         self._ruled_out: dict[int, bool] = {}
         self._explained: set[tuple[KeyPath, int]] = set()
@@ -145,7 +146,8 @@ class Explainer:
 
     def _about(self, keys: KeyPath) -> str:
         about = " ".join(str((self.at(keys) or {}).get("description", "")).split()) if keys else ""
-        return about and f"About this field: {about}"
+        # A table's row without a description is given one that says nothing.
+        return f"About this field: {about}" if about and about != f"The {keys[-1]} field." else ""
 
     def _missing(self, error: ValidationError, keys: KeyPath) -> Iterator[Fault]:
         present: Any = error.instance
@@ -186,6 +188,9 @@ class Explainer:
         for name in present:
             if not is_declared(name, schema):
                 own = f"Name it {quoted('x-' + name)} to keep it as a note of your own."
+                own += f" If others may have it too, add it to {quoted(self.source, 300)}." * bool(
+                    self.source
+                )
                 hint = suggestion(name, [other for other in known if other not in present], own)
                 message = f"{_name((*keys, name))} is not a field that lorelint knows here"
                 yield Fault("unknown-field", Place((*keys, name), "key"), message, hint)

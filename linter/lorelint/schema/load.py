@@ -11,7 +11,8 @@ from lorelint.schema.portable import native, portable
 from lorelint.schema.validate import DATE, Schema
 from lorelint.settings import SCHEMA_KINDS, Settings
 from lorelint.settings.find import read_text
-from lorelint.sources.snapshot import Snapshot
+from lorelint.sources.snapshot import Entry, Snapshot, base_name, entry_at, parent
+from lorelint.wording import suggestion
 
 SHIPPED_KINDS = (*SCHEMA_KINDS, "lexicon", "amendment")
 
@@ -32,6 +33,16 @@ def _own(snapshot: Snapshot, path: str) -> dict[str, Any]:
         return bundle(path, lambda file: composed(read_text(snapshot, file)))
     except RecursionError:
         raise LoreError(f"{path}: this schema is nested too deeply.") from None
+
+
+def _check_named(snapshot: Snapshot, settings: Settings) -> None:
+    named = {f"schemas.{kind}": path for kind, path in settings.schemas.items()}
+    named |= {f"collections[{n}].schema": it.schema for n, it in enumerate(settings.collections) if it.schema}
+    for setting, path in named.items():
+        if entry_at(snapshot, path) is None:
+            near = snapshot.list(parent(path)) if entry_at(snapshot, parent(path)) is Entry.FOLDER else ()
+            hint = suggestion(base_name(path), list(near))
+            raise settings.refusal(setting, f"{path}: there is no such file. {hint}".strip())
 
 
 def _with_real_dates(document: Any, calendar: str) -> Any:
@@ -64,6 +75,7 @@ class Schemas:
         self._shipped: dict[str, Schema] = {}
         paths = [*settings.schemas.values(), *(kind.schema for kind in settings.collections if kind.schema)]
         self.own: dict[str, Schema] = {}
+        _check_named(snapshot, settings)
         self._as_written = {path: _own(snapshot, path) for path in dict.fromkeys(paths)}
         for path, written in self._as_written.items():
             document = native(written)

@@ -95,7 +95,7 @@ class Schema:
     def _explain(self) -> Callable[[Any], list[Fault]]:
         from lorelint.schema.explain import Explainer
 
-        return Explainer(self.document, self.formats, self.calendar, self.at).faults
+        return Explainer(self.document, self.formats, self.calendar, self.at, self.source).faults
 
     def faults(self, data: object) -> list[Fault]:
         """What the validator of record finds, at most one fault for a field."""

@@ -43,6 +43,12 @@ def _pattern(name: str, value: Any) -> str:
     return "!" + values.pattern(name, value[1:]) if is_taken_out else values.pattern(name, value)
 
 
+def _file_name(name: str, value: Any) -> str:
+    is_paired = re.fullmatch(r"(?:[^{}]|\{[^{}]+\})*+", values.text(name, value))
+    must(is_paired, name, "a name with each field between `{` and `}`, such as `adr-{number}.md`", value)
+    return values.name(name, value)
+
+
 def _size(name: str, value: Any) -> float:
     is_size = type(value) in (int, float) and 0 < value <= _LARGEST
     values.must_be_bare(is_size, name, f"a number of MiB, up to {_LARGEST}", value)
@@ -108,7 +114,7 @@ def _collection(name: str, value: Any) -> Collection:
         "max_size": _size,
         "id": field,
         "unique": values.one_or_list(values.one_or_list(field)),
-        "file_name": values.name,
+        "file_name": _file_name,
         "references": _by_field(_naming),
         "links": values.flag,
         "field_links": values.flag,

@@ -41,6 +41,15 @@ def _fields(here: str, declared: Collection, key: str, world: Context[Folder]) -
             message = f"`{word}` names {quoted(path)}, which no record of {name} has{nor}"
             otherwise = "Correct it, or remove it. If records will have it later, add it to a `schema`."
             yield setting, path, message, _hint(unused[path], otherwise)
+    for path, states in declared.frozen_when.items():
+        for state in (state for state in states if f"{path}={state}" in unused):
+            message = (
+                f"{quoted(state)} freezes nothing, because no record of {name} has it as its {quoted(path)}"
+            )
+            hint = _hint(
+                unused[f"{path}={state}"], "Correct it, or add it to the field's values in the schema."
+            )
+            yield f"{here}.frozen_when.{path}", state, message, hint
 
 
 def _slips(here: str, declared: Collection, kind: Kind, world: Context[Folder]) -> Iterator[Slip]:
