@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cache, cached_property
 
 from lorelint.changes.change import Change
-from lorelint.changes.entries import Entries
+from lorelint.changes.entries import Entries, lost_unread
 from lorelint.changes.items import Items, has_items, items_in, spoilt_entries
 from lorelint.changes.lines import newly_unreadable
 from lorelint.changes.losses import Changed, EntryLost, Lost, Unreadable
@@ -78,6 +78,8 @@ class Comparison:
         """What became of a file of many records. One that is gone as a whole is a single loss."""
         then, now, losses = self.change.base, self.change.head_as_base, items.losses.get(old.path, [])
         whole = None if old.kind.format.is_lines else legible(then, old)
+        if whole is None:
+            losses = [*losses, *lost_unread(policy, old, new if new and new.entry is Entry.FILE else None)]
         if new is None or new.entry is not Entry.FILE:
             has_more = bool(
                 whole
@@ -85,7 +87,7 @@ class Comparison:
                 and not policy.is_draft(whole)
             )
             gone = sum(isinstance(loss, EntryLost) for loss in losses)
-            if has_more or not losses or gone == len(records):
+            if has_more or not losses or gone >= len(records):
                 return Lost(old, policy.before, not (has_more or losses))
             return Changed(old, old, policy.before, None, losses)
         if whole is None:

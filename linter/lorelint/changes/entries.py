@@ -11,6 +11,7 @@ from lorelint.changes.lines import Line, LineReader, Piece, newly_unreadable, ra
 from lorelint.changes.losses import EntryLost, Fate, Loss
 from lorelint.changes.policies.policy import Policy
 from lorelint.changes.repairs import unknown_places
+from lorelint.changes.unread import looks_whole, tally
 from lorelint.changes.versions import letters
 from lorelint.documents.values import is_own
 from lorelint.records.record import File, Record
@@ -32,6 +33,25 @@ def _after_common_start(old: Iterator[Line], new: Iterator[Line]) -> tuple[list[
         else:
             begun.append((line, other[0]))
     return [], list(islice(new, 1))
+
+
+def lost_unread(policy: Policy, file: File, now: File | None) -> Iterator[Loss]:
+    """A collection's lines that give no record but look whole, and whose words are gone."""
+    then, later = policy.change.base, policy.change.head_as_base
+    old, new = _after_common_start(raw_lines(then, file), raw_lines(later, now) if now else iter(()))
+    reader, still = LineReader(then, file), Counter(text for _, text in new)
+    if all(text in still for _, text in old):
+        return
+    entries = (reader.entry(piece) for piece in reader.pieces(old) if piece.text not in still)
+    if unread := [entry for entry in entries if looks_whole(entry) and not policy.is_draft(entry)]:
+        added = b"\n".join((still - Counter(text for _, text in old)).elements())
+        spare = tally(added.decode(errors="replace"))
+        for entry in unread:
+            needed = tally(entry.text)
+            if any(spare[word] < times for word, times in needed.items()):
+                yield EntryLost(entry, Fate.GONE)
+            else:
+                spare.subtract(needed)
 
 
 class Entries:
@@ -74,6 +94,8 @@ class Entries:
         if self._unreadable:
             yield self._unreadable
             return
+        if self._file.kind.collection and self._old:
+            yield from lost_unread(self._policy, self._file, self._file_now)
         positions: dict[Hashable, list[int]] = {}
         for index, line in enumerate(self._new):
             # An entry may stay on a spoilt line, but not be moved onto one, where nothing reads it.

@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import count
 
+from lorelint.documents.rendering import events
 from lorelint.documents.text import composed
 from lorelint.regex import regex
 
@@ -15,11 +16,25 @@ _WORD = regex(
     r"|[$%¢£¥§°±]|(?<=\w )[<>](?=\s)|[^\x00-\xbf\s\u2000-\u206f\u3000-\u303f\ufe0f-\uff20])",
     re.MULTILINE,
 )
+_NUMBERED = regex(rb"^[ \t>]*+\d{1,3}[.)](?=\s)", re.MULTILINE)
+_ITEM = regex(rb"[\s>]*+\d++[.)]")
 _MOST_PAIRS = 400_000_000
 
 
+def _with_sums(text: str) -> str:
+    """Text in which a number that only looks like a list's, where a sentence was wrapped, has no stop."""
+    source = text.encode(errors="replace")
+    if not _NUMBERED.search(source):
+        return text
+    starts = (
+        start for edge, name, _, start, _ in events(source.decode()) if (edge, name) == ("Start", "Item")
+    )
+    listed = {found.end() for start in starts if (found := _ITEM.match(source, start))}
+    return _NUMBERED.sub(lambda it: it[0] if it.end() in listed else it[0][:-1] + b" ", source).decode()
+
+
 def words(text: str) -> list[str]:
-    return list(filter(None, _WORD.findall(composed(text))))
+    return list(filter(None, _WORD.findall(_with_sums(composed(text)))))
 
 
 def survives(old: Iterable[Hashable], new: Iterable[Hashable]) -> bool:
@@ -58,7 +73,7 @@ def gaps(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[slice, 
 
 
 def _spans(text: str) -> list[tuple[int, int]]:
-    return [word.span() for word in _WORD.finditer(text) if word[1]]
+    return [word.span() for word in _WORD.finditer(_with_sums(text)) if word[1]]
 
 
 def lost_passages(old: str, new: str) -> Iterator[tuple[str, int, int, str, int]]:

@@ -1,9 +1,9 @@
 """Which record stands for each of the base's, in a collection whose files hold many."""
 
 from bisect import bisect_left
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from itertools import islice
+from itertools import filterfalse, islice
 
 from lorelint.changes.differences import canonical, is_same
 from lorelint.changes.growth import survives, words
@@ -12,9 +12,11 @@ from lorelint.changes.losses import EntryLost, Fate, Loss
 from lorelint.changes.policies.policy import Policy
 from lorelint.changes.repairs import unknown_places
 from lorelint.changes.versions import legible
+from lorelint.documents.values import ABSENT
 from lorelint.records.context import Context
+from lorelint.records.cuts import cut_values
 from lorelint.records.kinds import Kind
-from lorelint.records.record import File, Record
+from lorelint.records.record import File, Item, Record
 from lorelint.records.units import Folder
 from lorelint.sources.snapshot import Entry
 from lorelint.wording import spelled
@@ -52,10 +54,25 @@ def spoilt_entries(world: Context[Folder], file: File) -> list[bytes]:
     return [piece.text for piece in LineReader(world, file).pieces(lines) if piece.is_on_spoilt_line]
 
 
+def _is_lone(record: Record) -> bool:
+    return isinstance(record, Item) and record.lone is not ABSENT
+
+
 def held(record: Record) -> object:
-    """A record's fields, or the text of a lone value that stands where they should."""
-    is_lone = not record.data and record.keys and record.faults
-    return record.text[slice(*record.nodes()[()].value)] if is_lone else record.data
+    """A record's fields, or else the lone value or the unread line that stands where they should."""
+    if isinstance(record, Item):
+        return record.lone if _is_lone(record) else record.data
+    return record.data or (record.text if record.faults else record.data)
+
+
+def _spelling(record: Record) -> str:
+    """Equal for records that need no closer look. YAML may have dropped the end of a text."""
+    return repr((held(record), [cut.whole for cut in cut_values(record).values()]))
+
+
+def _list_of(record: Record) -> Hashable:
+    """The names on the way to a record, which tell its file's lists apart."""
+    return tuple(key for key in record.keys if isinstance(key, str))
 
 
 def _resembles(old: Record, new: Record) -> bool:
@@ -77,8 +94,12 @@ class Items:
             guarded = [old for old in olds if not policy.is_draft(old)]
             named += filter(self._has_name, guarded)
             present += filter(self._has_name, news)
-            sides = ([each for each in side if not self._has_name(each)] for side in (guarded, news))
-            self._note(self._in_order(*sides))
+            lists = defaultdict[Hashable, tuple[list[Record], list[Record]]](lambda: ([], []))
+            for index, side in enumerate((guarded, news)):
+                for record in filterfalse(self._has_name, side):
+                    lists[_list_of(record)][index].append(record)
+            for sides in lists.values():
+                self._note(self._in_order(*sides))
         self._note(self._by_name(named, present))
 
     @staticmethod
@@ -93,16 +114,14 @@ class Items:
         return canonical(self._policy.essence(record) if record.data else held(record))
 
     def _edits(self, old: Record, new: Record, frees_id: bool = False) -> list[Loss]:
-        if isinstance(was := held(old), str):
+        if _is_lone(old) or _is_lone(new):
             # A lone value may be given its fields, and is otherwise as fixed as they would be.
-            now = held(new)
+            was, now = held(old), held(new)
             is_kept = (
-                words(was) == words(now)
-                if isinstance(now, str)
-                else survives(words(was), words(spelled(now)))
+                is_same(was, now) if _is_lone(new) else survives(*(words(spelled(x)) for x in (was, now)))
             )
             return [] if is_kept else [EntryLost(old, Fate.REPLACED, new)]
-        if repr(old.data) == repr(new.data):
+        if _spelling(old) == _spelling(new):
             return []
         leeway = self._policy.leeway(old, new)
         if frees_id and old.kind.id:
@@ -114,7 +133,7 @@ class Items:
 
     def _in_order(self, olds: list[Record], news: list[Record]) -> Iterator[Loss]:
         cursor = 0
-        while cursor < min(len(olds), len(news)) and repr(held(olds[cursor])) == repr(held(news[cursor])):
+        while cursor < min(len(olds), len(news)) and _spelling(olds[cursor]) == _spelling(news[cursor]):
             cursor += 1
         if not (olds := olds[cursor:]):
             return
@@ -162,7 +181,7 @@ class Items:
     def _by_name(self, olds: list[Record], news: list[Record]) -> Iterator[Loss]:
         def spot(record: Record) -> Hashable:
             name = record.position if record.id is None else record.id
-            return record.path, record.keys[:-1], name, repr(held(record))
+            return record.path, record.keys[:-1], name, _spelling(record)
 
         # Of exact copies that repeat an id, one is enough.
         left, unmatched = {spot(old): old for old in reversed(olds)}, list[Record]()

@@ -13,10 +13,6 @@ from lorelint.model import KeyPath
 _ITEM, _ANY, _KEY = "[]", "*", "~"
 
 
-def _fits(step: str, key: str | int) -> bool:
-    return step == _ITEM if isinstance(key, int) else step in (key, _ANY, _KEY)
-
-
 def _values(data: object, steps: tuple[str, ...], keys: KeyPath) -> Iterator[tuple[KeyPath, object]]:
     if isinstance(data, list):
         # A list is entered with or without `[]`: either way, skipping it would pass it unchecked.
@@ -57,6 +53,12 @@ class FieldPath(NamedTuple):
             return iter([(steps, value)])
         return _values(data, steps, ())
 
+    def own_values(self, data: object) -> Iterator[tuple[KeyPath, object]]:
+        """Those that a last `*` passes over, since their names start with `x-`."""
+        for keys, group in _values(data, self.steps[:-1], ()) if self.steps[-1] == _ANY else ():
+            if isinstance(group, dict):
+                yield from (((*keys, key), value) for key, value in group.items() if is_own(key))
+
     def is_in(self, data: object) -> bool:
         """Whether the data has this field, though it may be an empty list or group."""
         if any(True for _ in self.values(data)):
@@ -67,16 +69,24 @@ class FieldPath(NamedTuple):
         holders = (holder for _, holder in _values(data, tuple(steps[:-1]), ()))
         return not steps or any(isinstance(holder, dict) and steps[-1] in holder for holder in holders)
 
-    def names(self, keys: KeyPath) -> bool:
-        """Whether `values` would give the value at a key path."""
+    def _excess(self, keys: KeyPath) -> int | None:
+        """How much deeper a key path goes, if the two agree as far as both reach. Lists do not count."""
         steps = [step for step in self.steps if step != _ITEM]
         names = [key for key in keys if isinstance(key, str)]
-        return len(steps) == len(names) and all(map(_fits, steps, names))
+        fits = all(step in (name, _ANY, _KEY) for step, name in zip(steps, names, strict=False))
+        return len(names) - len(steps) if fits else None
+
+    def names(self, keys: KeyPath) -> bool:
+        """Whether `values` would give the value at a key path."""
+        return self._excess(keys) == 0
 
     def holds(self, keys: KeyPath) -> bool:
         """Whether a key path is this field, or lies inside it."""
-        return len(keys) >= len(self.steps) and all(map(_fits, self.steps, keys))
+        return (excess := self._excess(keys)) is not None and excess >= 0
+
+    def lies_in(self, keys: KeyPath) -> bool:
+        return (self._excess(keys) or 0) < 0
 
     def covers(self, other: "FieldPath") -> bool:
         """Whether this holds all that another does."""
-        return self.holds(tuple(0 if step == _ITEM else step for step in other.steps))
+        return self.holds(tuple(step for step in other.steps if step != _ITEM))

@@ -50,7 +50,9 @@ class Renamer:
                 changes.setdefault(record, []).append((reference, value))
         edits = {record: retargeted(found) for record, found in changes.items()}
         has_links = any(each.links for each in self.world.settings.collections)
-        contents = self._with_links(old, new, edits) if has_links else self.workspace.edited(edits)
+        contents = (
+            self._with_links(old, new, edits) if has_links else self.workspace.edited(edits, names_files=True)
+        )
         self.workspace.move(old, new)
         for path, content in contents.items():
             self.workspace.put(self.workspace.path_now(path), content)
@@ -68,7 +70,7 @@ class Renamer:
             for keys, text, _ in links_in_fields(record.data):
                 if not index.is_reference(file.path, keys) and (now := relinker.field(path, text)) != text:
                     edits.setdefault(record, {})[keys] = now
-        contents = workspace.edited(edits)
+        contents = workspace.edited(edits, names_files=True)
         for path in files:
             raw = contents.get(path) or workspace.content(path)
             text = decode(raw, len(raw))

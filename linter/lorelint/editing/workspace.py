@@ -209,12 +209,25 @@ class Workspace:
         self._moved_to[old] = new
         self.log += (old, new)
 
-    def edited(self, edits: Mapping[Record, Mapping[KeyPath, object]]) -> dict[str, bytes]:
-        """What each file would hold with these fields replaced or added. Nothing is changed."""
+    def edited(
+        self, edits: Mapping[Record, Mapping[KeyPath, object]], names_files: bool = False
+    ) -> dict[str, bytes]:
+        """What each file would hold with these fields replaced or added. Nothing is changed.
+
+        With `names_files`, a refusal says which of them it is about.
+        """
         by_path: dict[str, list[Record]] = {}
         for record in edits:
             by_path.setdefault(self.path_now(record.path), []).append(record)
-        return {path: self._edited_file(path, records, edits) for path, records in by_path.items()}
+        found = {}
+        for path, records in by_path.items():
+            try:
+                found[path] = self._edited_file(path, records, edits)
+            except Refused as refusal:
+                if not names_files or records[0].path in refusal.message:
+                    raise
+                raise Refused(f"In {path}: {refusal.message}", hint=refusal.hint or "") from None
+        return found
 
     def _edited_file(
         self, path: str, records: list[Record], edits: Mapping[Record, Mapping[KeyPath, object]]

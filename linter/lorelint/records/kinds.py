@@ -56,8 +56,11 @@ class Kind:
 
     def is_growing(self, keys: KeyPath) -> bool:
         """Whether a key path is one of the fields that may only grow. `a[]` is the list `a`."""
-        paths = (FieldPath(path.steps[:-1]) if path.steps[-1] == "[]" else path for path in self.grows)
-        return any(path.holds(keys) and len(keys) == len(path.steps) for path in paths)
+        return any(path.names(keys) for path in self.grows) and isinstance(keys[-1], str)
+
+    def frees_within(self, keys: KeyPath) -> bool:
+        """Whether a field that is `mutable`, or that grows, lies inside the group at a key path."""
+        return any(path.lies_in(keys) for path in (*self.mutable, *self.grows))
 
 
 def _in_world(pattern: str) -> Callable[[Settings], tuple[str, ...]]:

@@ -182,6 +182,12 @@ class Reader:
 
     def _items(self, whole: Record, data: Any, path: FieldPath) -> Iterator[Item]:
         found = list(path.values(data)) if data else []
+        # `x-wing` is a record, and `x-notes` is not: what it holds tells them apart.
+        found += (
+            (keys, value)
+            for keys, value in path.own_values(data)
+            if value and isinstance(value, dict) and not (self.schema and self.schema.faults(value))
+        )
         if path.steps[-1] == "[]":  # In YAML, a list whose last item is taken out is left as null.
             found = [(keys, value) for keys, value in found if value is not None or isinstance(keys[-1], int)]
         if found[1:] and found[0] == ((0,), None) and isinstance(found[1][1], dict):
@@ -208,10 +214,8 @@ class Reader:
                 self._validate(item, value)
             else:
                 message = f"this is {quoted(value)}, where a record with fields should be"
-                item.data, item.faults = (
-                    {},
-                    (Fault("invalid-field", Place(), message, "Give it its fields."),),
-                )
+                item.data, item.lone = {}, value
+                item.faults = (Fault("invalid-field", Place(), message, "Give it its fields."),)
             yield item
 
     def mended(self, text: str) -> Mended | None:

@@ -116,11 +116,13 @@ class Record(Document):
 class Item(Record):
     """One of the records in a file that holds many. It shares that file's `text`."""
 
-    __slots__ = ("_locate", "keys")
+    __slots__ = ("_locate", "keys", "lone")
 
     def __init__(self, whole: Record, keys: KeyPath, locate: Callable[[KeyPath], Nodes]) -> None:
         super().__init__(whole.path, whole.name, whole.kind, whole.text, whole.line)
         self.keys, self.regions, self._locate = keys, whole.regions, locate
+        self.lone: object = ABSENT
+        """The value that stands where its fields should, if one does."""
 
     def nodes(self) -> Nodes:
         if self._nodes is None:

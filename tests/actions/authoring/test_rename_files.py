@@ -181,3 +181,16 @@ def test_an_id_that_the_name_holds_follows_it(decisions, name, number):
 def test_a_name_that_repeats_an_id_or_breaks_the_pattern_is_refused(decisions, name):
     with pytest.raises(lorelint.Refused):
         lorelint.rename(decisions.root, "adr/adr-1-mill.md", name)
+
+
+def test_a_link_follows_in_a_file_whose_fields_cannot_be_read(vault):
+    vault.write("log/two.md", "---\nby: a: b\n---\nInto [[Mire]].\n")
+    vault.commit()
+    lorelint.rename(vault.root, MIRE, "Fen")
+    assert "Into [[Fen]]." in vault.read("log/two.md") and errors(vault.staged()) == []
+
+
+def test_a_reference_that_cannot_be_edited_is_refused_with_its_file(vault):
+    vault.write("log/two.md", "---\nat: &it Mire\nby: *it\n---\n")
+    with pytest.raises(lorelint.Refused, match=r"In log/two\.md: An alias"):
+        lorelint.rename(vault.root, MIRE, "Fen")

@@ -1,37 +1,52 @@
 """What may happen to a published record of a project's own collection."""
 
-import re
 from collections.abc import Iterator
+from copy import copy
 
-from lorelint.changes.differences import Difference, Leeway, canonical, is_same, is_same_markdown
+from lorelint.changes.differences import Difference, Leeway, canonical, differences, is_same, is_same_markdown
 from lorelint.changes.following import relinked
 from lorelint.changes.growth import gaps, lost_passages, survives, words
 from lorelint.changes.losses import BodyChanged, FieldChanged, ItemLost, Loss, PassageLost, TextChanged
 from lorelint.changes.policies.policy import Policy
+from lorelint.changes.unread import has_words, header, unread_values, without_notes
 from lorelint.changes.versions import Versions, body
 from lorelint.documents import formats
 from lorelint.documents.field_path import FieldPath
 from lorelint.documents.rendering import with_blank_comments
-from lorelint.documents.text import composed, spliced
+from lorelint.documents.text import spliced
 from lorelint.documents.values import ABSENT, value_at
+from lorelint.lore.prose import meaning
 from lorelint.model import KeyPath, Span
+from lorelint.records.links import has_links
+from lorelint.records.parts import salvaged_fields
 from lorelint.records.record import File, Record
 from lorelint.records.references import references
 from lorelint.regex import regex
 from lorelint.wording import spelled
 
 _BODY = FieldPath(("body",))
-_NO_VALUES = regex(r"^(?:<{7}|>{7}|\|{7}|[ \t]*+//).*", re.MULTILINE)
 _LIST = regex(r"\s*+(?:---\s++)?(?:\[|-\s)")
-_NOTE = regex(r"^[ \t]*+#.*", re.MULTILINE)
+
+
+def _state(text: str) -> str:
+    """A slip of letter case or spacing must not leave a record a draft for ever."""
+    return meaning(text).casefold()
 
 
 def _frozen_by(record: Record) -> Iterator[tuple[str, KeyPath]]:
     """Each field of `frozen_when` that has one of its values, and where."""
     for name, states in record.kind.collection.frozen_when.items() if record.kind.collection else ():
+        wanted = set(map(_state, states))
         for keys, value in FieldPath.of(name).values(record.data):
-            if composed(spelled(value)) in states or record.as_text(keys, value) in states:
+            if _state(spelled(value)) in wanted or _state(record.as_text(keys, value)) in wanted:
                 yield name, keys
+
+
+def _with_body(record: Record) -> Record:
+    """Fenced Markdown, with its body told from its fields even if those cannot be read."""
+    page = copy(record)
+    page.body_start = (header(record.text) or (0, 0))[1] + len("+++")
+    return page
 
 
 def _passages(old: Record, new: Record, was: str, now: str, in_body: bool = False) -> Iterator[PassageLost]:
@@ -52,8 +67,8 @@ class CollectionPolicy(Policy):
         if old.items:
             return all(map(self.is_draft, old.items))
         if old.data is None or self.is_broken(old):
-            text = composed(old.text)
-            return bool(text) and not any(state in text for each in states.values() for state in each)
+            text = _state(old.text)
+            return bool(text) and not any(_state(state) in text for each in states.values() for state in each)
         return not any(_frozen_by(old))
 
     def is_broken(self, old: Record) -> bool:
@@ -106,11 +121,28 @@ class CollectionPolicy(Policy):
             told.append(loss.difference.keys)
             items = list(self._items_lost(loss)) if leeway.grows(told[-1]) else []
             yield from items or (loss,)
+        if old.kind.id and old.id is not None and old.id != new.id:
+            # To a reference, `1.10` is not `1.1`.
+            keys, _ = next(old.kind.id.values(old.data))
+            is_free = keys in leeway.faulty or keys in leeway.followed or leeway.is_mutable(keys)
+            if not (is_free or keys in leeway.unknown or any(keys[: len(each)] == each for each in told)):
+                yield FieldChanged(old, new, Difference(keys, old.id, ABSENT if new.id is None else new.id))
         still = {name for name, _ in _frozen_by(new)}
         for name, keys in _frozen_by(old):
             if name not in still and not any(keys[: len(each)] == each for each in told):
                 thawed = Difference(keys, value_at(old.data, keys), value_at(new.data, keys))
                 yield FieldChanged(old, new, thawed)
+
+    def allows(self, edit: FieldChanged, leeway: Leeway, is_rebuilt: bool) -> bool:
+        """Ids compare as text, and a group may come or go with the free fields that are all it holds."""
+        old, new, (keys, was, now) = edit
+        is_id = old.kind.id and (keys, was) == next(old.kind.id.values(old.data), None)
+        if is_id and old.id is not None and old.id == new.id and not isinstance(now, list | dict):
+            return True
+        sides = [{} if each is ABSENT or each is None else each for each in (was, now)]
+        if old.kind.frees_within(keys) and all(isinstance(each, dict) for each in sides) and any(sides):
+            return not any(differences(sides[0], sides[1], leeway, keys))
+        return super().allows(edit, leeway, is_rebuilt)
 
     def _items_lost(self, edit: FieldChanged) -> Iterator[ItemLost]:
         old, new, (keys, was, now) = edit
@@ -141,15 +173,27 @@ class CollectionPolicy(Policy):
 
     def rebuilt(self, file: File, both: Versions) -> Iterator[Loss]:
         old, new, _ = both
-        kind = old.kind
-        is_list = not kind.format.has_prose and _LIST.match(_NOTE.sub("", old.text))
+        kind, reader = old.kind, self.change.base.config.reader(old.kind)
+        if has_links(kind) and (linked := relinked(self.change, old, new)) != body(old):
+            old = reader.text(old.path, old.name, old.text[: old.body_start] + linked)
+        has_prose = kind.format.has_prose
+        is_list = not has_prose and _LIST.match(without_notes(old.text))
         if is_list or kind.records or kind.format is formats.TOML or old.text.lstrip().startswith("+++"):
             # No single values can be picked out of these, so all the words must stay.
-            was = _NO_VALUES.sub("", old.text if kind.format.has_prose else _NOTE.sub("", old.text))
+            fields = header(old.text) if has_prose and header(new.text) else None
+            was = without_notes(old.text[: fields[1]]) if fields else without_notes(old.text, has_prose)
             yield from _passages(old, new, was, new.text)
+            if fields:
+                yield from self.body_losses(*map(_with_body, (old, new)))
             return
-        for loss in super().rebuilt(file, both):
-            is_in_body = isinstance(loss, TextChanged) and kind.format.has_prose
+        losses = []
+        for loss in super().rebuilt(file, both._replace(old=old)):
+            is_in_body = isinstance(loss, TextChanged) and has_prose
             is_gain = isinstance(loss, TextChanged) and loss.how == "added"
             if not (is_in_body and (_BODY in kind.mutable or (is_gain and _BODY in kind.grows))):
-                yield loss
+                losses.append(loss)
+        if not losses and kind.format is not formats.TEXT:
+            read = self.parts(old)[0] if has_prose else salvaged_fields(reader, old)
+            if not has_words(new.text, was := unread_values(old, read.data or {})):
+                losses += _passages(old, new, was, new.text)
+        yield from losses

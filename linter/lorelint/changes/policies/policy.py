@@ -32,11 +32,11 @@ _PAIR = regex(r'"[^"\\\n]{1,200}"\s*+:\s*+(?:"(?:[^"\\\n]|\\.)*+"(?=[ \t]*+(?:[,
 
 
 def _pairs(text: str) -> list[tuple[str, object, str]]:
-    """Each name in some JSON that has a plain value, with that value and the text of both."""
+    """Each name in some JSON that has a plain value, with that value and the text of both. `NaN` is none."""
     found = []
     for pair in _PAIR.finditer(text):
         with suppress(ValueError):
-            [(name, value)] = json.loads(f"{{{pair[0]}}}").items()
+            [(name, value)] = json.loads(f"{{{pair[0]}}}", parse_constant=int).items()
             found.append((name, value, pair[0]))
     return found
 
@@ -179,11 +179,15 @@ class Policy:
 
         def fixed(value: object, keys: KeyPath) -> object:
             if isinstance(value, dict):
-                kept = (key for key in value if is_fixed((*keys, key)))
-                return {now.get((*keys, key, KEY), [key])[0]: fixed(value[key], (*keys, key)) for key in kept}
-            if isinstance(value, list) and not kind.is_mutable((*keys, 0)):
+                kept = ((key, fixed(value[key], (*keys, key))) for key in value if is_fixed((*keys, key)))
+                return {
+                    now.get((*keys, key, KEY), [key])[0]: inner
+                    for key, inner in kept
+                    if inner not in ({}, None) or not kind.frees_within((*keys, key))
+                }
+            if isinstance(value, list):
                 return [fixed(item, (*keys, index)) for index, item in enumerate(value)]
-            return [] if isinstance(value, list) else now.get(keys, [value])[0]
+            return now.get(keys, [value])[0]
 
         return fixed(entry.data, ())
 

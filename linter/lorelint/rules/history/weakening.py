@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from lorelint.documents import formats
 from lorelint.documents.field_path import FieldPath
+from lorelint.documents.values import is_own
 from lorelint.records.record import File
 from lorelint.records.units import Unit
 from lorelint.settings import Collection, Settings
@@ -15,6 +16,8 @@ Loosening = tuple[str, str]
 
 
 def _is_within(field: str, paths: tuple[str, ...]) -> bool:
+    if field == "body":  # It is no field, so `*` leaves it out.
+        return field in paths
     return any(FieldPath.of(path).covers(FieldPath.of(field)) for path in paths)
 
 
@@ -26,6 +29,9 @@ def _weaker(old: Collection, new: Collection) -> Iterator[Loosening]:
     for field in new.grows:
         if field.removesuffix("[]") not in growing and not _is_within(field, old.mutable):
             yield "grows", f"adds {quoted(field)} to `grows`"
+    for field in sorted(growing - {field.removesuffix("[]") for field in new.grows}):
+        if is_own(FieldPath.of(field).steps[-1]):
+            yield "grows|files", f"takes {quoted(field)} out of `grows`, which leaves it free"
     if new.frozen_when and not old.frozen_when:
         yield "frozen_when", "adds `frozen_when`, which makes drafts of records that were guarded"
     for field, states in old.frozen_when.items() if new.frozen_when else ():
