@@ -1,12 +1,15 @@
 """What a record's references and links may become: they follow a renaming, and a safe fix mends them."""
 
 from collections.abc import Iterator
+from copy import copy
 from itertools import repeat
+from typing import Any
 
 from lorelint.changes.change import Change
 from lorelint.changes.versions import body
 from lorelint.documents.links import Link, links_in
 from lorelint.documents.text import spliced
+from lorelint.documents.values import KEY, value_at
 from lorelint.model import KeyPath
 from lorelint.records.file_names import id_field
 from lorelint.records.links import has_links, links_in_fields, names_for
@@ -44,6 +47,27 @@ def followed(change: Change, record: Record) -> dict[KeyPath, list[object]]:
         for name in _names_now(change, link, record.path, change.path_now(record.path)):
             found.setdefault(keys, []).append(spliced(text, [((link.start, link.name_end), name)]))
     return found
+
+
+def caught_up(change: Change, old: Record, new: Record) -> Record:
+    """The old record, with the new one's value in each field that only followed what it names."""
+    instead = followed(change, old) if old.data != new.data else {}
+
+    def now(value: object, keys: KeyPath) -> Any:
+        if isinstance(value, list):
+            return [now(item, (*keys, index)) for index, item in enumerate(value)]
+        there = value_at(new.data, keys)
+        if not isinstance(value, dict):
+            return there if there in instead.get(keys, ()) else value
+        spare = there.keys() - value.keys() if isinstance(there, dict) else set()
+        names = (next(filter(spare.__contains__, instead.get((*keys, key, KEY), ())), key) for key in value)
+        return {name: now(value[key], (*keys, key)) for name, key in zip(names, value, strict=True)}
+
+    if not instead:
+        return old
+    record = copy(old)
+    record.data = now(old.data, ())
+    return record
 
 
 def _destinations(change: Change, link: Link, source: str, source_now: str) -> Iterator[str]:

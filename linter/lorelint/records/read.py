@@ -6,6 +6,7 @@ from typing import Any
 
 from lorelint.documents import formats, json
 from lorelint.documents.document import Region, unparsed
+from lorelint.documents.fences import front_matter
 from lorelint.documents.field_path import FieldPath
 from lorelint.documents.fields import flat
 from lorelint.documents.formats.format import Shape
@@ -219,7 +220,13 @@ class Reader:
             yield item
 
     def mended(self, text: str) -> Mended | None:
-        return mended(text, self.names)
+        """In a collection, what stood above the fields may be a title, so it goes to the top of the body."""
+        found = mended(text, self.names)
+        if not (found and found.chatter and self.kind.collection and (parts := front_matter(found.text))):
+            return found
+        fields, body = found.text[: parts[2]].rstrip(), found.text[parts[2] :].lstrip("\n")
+        lead = found.chatter.strip("\n").rstrip()
+        return found._replace(text=f"{fields}\n\n{lead}\n" + (body and f"\n{body}"))
 
     def _validate(self, record: Record, data: Any) -> None:
         schema, without, format = self.schema, self.kind.without, self.kind.format

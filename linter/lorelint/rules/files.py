@@ -176,7 +176,8 @@ def broken_front_matter(fault: Fault, record: Record, unit: Unit) -> Iterator[Pr
 
     Make the first line `---`, give each field a line of its own, and put another `---` below the last.
     `lorelint fix` puts back lost line breaks and fences wherever the border between fields and body is
-    plain to see. Dropping a model's chatter from above the first `---` needs `--unsafe`.
+    plain to see. Dropping a model's chatter from above the first `---` needs `--unsafe`. In a
+    collection, that moves the text below the fields instead.
     """
     mended = unit.world.config.reader(record.kind).mended(record.text)
     fix = Fix((Rewrite(mended.text),), safe=not mended.chatter) if mended else None

@@ -194,3 +194,21 @@ def test_a_reference_that_cannot_be_edited_is_refused_with_its_file(vault):
     vault.write("log/two.md", "---\nat: &it Mire\nby: *it\n---\n")
     with pytest.raises(lorelint.Refused, match=r"In log/two\.md: An alias"):
         lorelint.rename(vault.root, MIRE, "Fen")
+
+
+def test_a_house_rule_sees_no_change_in_a_reference_that_followed(vault):
+    rule = 'name = "fixed"\non = "shops"\nrequire = "self == old"\nmessage = "No."\n'
+    free = VAULT.replace('records = "shop[]"\nappend_only = true', 'name = "shops"\nrecords = "shop[]"')
+    vault.write(SETTINGS, f"{free}\n[[house_rules]]\n{rule}")
+    vault.commit()
+    lorelint.rename(vault.root, MIRE, "The Fen")
+    assert vault.staged() == ()
+    vault.edit(SHOPS, 'in = "The Fen"', 'in = "Hill"')
+    assert [each.rule for each in vault.staged()] == ["fixed"]
+
+
+def test_an_amendment_follows_a_file_that_moves_by_its_id(decisions):
+    decisions.edit("adr/adr-1-mill.md", "A mill", "A wheel")
+    lorelint.amend(decisions.root, ["adr/adr-1-mill.md"], "A slip")
+    (decisions.root / "adr/adr-1-mill.md").rename(decisions.root / "adr/adr-1-wheel.md")
+    assert [(each.path, each.severity) for each in decisions.staged()] == [("adr/adr-1-wheel.md", "note")]

@@ -109,7 +109,8 @@ def test_a_check_at_the_old_place_says_where_the_project_went(top):
     project(top, "")
     top.commit()
     move(top, "", "my game")
-    found = top.staged()
-    assert "memory-deleted" in rules(found) and all("`-C 'my game'`" in each.hint for each in found)
+    [found] = top.staged()
+    assert found.severity == "error" and "`-C 'my game'`" in found.hint
+    assert "has moved" in found.message and "deleted" not in found.message
     shutil.rmtree(top.root / "my game")
-    assert not any("has moved" in each.hint for each in top.staged())
+    assert not any("has moved" in each.message for each in top.staged())

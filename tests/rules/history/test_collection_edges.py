@@ -2,8 +2,10 @@
 
 import pytest
 
-from gates import SETTINGS, in_memory, objections
+import lorelint
+from gates import SETTINGS, apply, in_memory, objections
 from lorelint.engine.gating.judging import history_findings
+from worlds import Scratch
 
 BY_ID, JOURNAL = 'records = "[]"\nid = "id"', 'grows = ["body"]\nfront_matter = "optional"'
 
@@ -100,3 +102,14 @@ def test_a_loss_is_refused(keys, name, before, after):
 def test_freeing_the_body_or_an_own_field_loosens_the_gate(old, new):
     files = {"a.md": "---\nx-log: [1]\n---\nHi\n"}
     assert objections(history_findings(in_memory(state(old, files), state(new, files)))) == ["gate-loosened"]
+
+
+def test_a_title_above_the_fields_is_moved_below_them_and_never_dropped(tmp_path):
+    scratch, fields = Scratch(tmp_path), "---\nby: Ada\n---\n"
+    files = state('schema = "s.json"', {"a.md": f"# The mill\n\n{fields}It turns.\n"})
+    apply(scratch, files | {"s.json": '{"properties": {"by": {}}}'})
+    scratch.commit()
+    lorelint.fix(scratch.root, unsafe=True)
+    assert scratch.read("d/a.md") == f"{fields}\n# The mill\n\nIt turns.\n" and scratch.staged() == ()
+    scratch.write("d/a.md", f"{fields}It turns.\n")
+    assert objections(scratch.staged()) == ["record-rewritten"]

@@ -1,9 +1,11 @@
 """Random edits to collections, judged by the gate and by plain comparisons of what was generated."""
 
 import copy
+import itertools
 import json
 import os
 import random
+import re
 
 import pytest
 
@@ -114,3 +116,89 @@ def test_a_journal_passes_exactly_when_every_word_survives(fields):
         verdicts.add(expected := is_within(before, after))
         assert passes(['front_matter = "optional"', 'grows = ["body"]'], "a.md", *texts) == expected, seed
     assert verdicts == {True, False}
+
+
+def _page(fence, between):
+    def written(record):
+        fields = {key: value for key, value in record.items() if key != "log"}
+        return f"{fence}\n{''.join(_fields(fields, between))}{fence}\n{' '.join(record['log'])}\n"
+
+    return written
+
+
+SINGLE_FORMS = [
+    ("md", _page("---", ": ")),
+    ("md", _page("+++", " = ")),
+    ("json", json.dumps),
+    ("yaml", lambda record: "".join(_fields(record, ": "))),
+    ("toml", lambda record: "".join(_fields(record, " = "))),
+]
+
+
+@pytest.mark.parametrize("layout", ["pages", "data files", "lists"])
+def test_records_with_ids_may_change_file_format_and_spelling_but_lose_nothing(layout):
+    keys = ['files = "d/*"', "append_only = true", 'id = "id"', 'mutable = ["free", "state"]']
+    keys += ['frozen_when = { state = ["final"] }', f'grows = ["{"body" if layout == "pages" else "log"}"]']
+    settings = {SETTINGS: "\n".join(["[[collections]]", *keys, 'records = "items[]"' * (layout == "lists")])}
+
+    def saved(chance, records):
+        records = [dict(chance.sample(list(each.items()), len(each))) for each in records]
+        if layout == "lists":
+            homes = [chance.choice(["json", "yaml", "toml"]) for _ in records]
+            files = {
+                f"d/a.{ending}": FORMS[ending](
+                    [r for r, at in zip(records, homes, strict=True) if at == ending]
+                )
+                for ending in sorted(set(homes))
+            }
+        else:
+            forms = chance.choices(
+                SINGLE_FORMS[:2] if layout == "pages" else SINGLE_FORMS[2:], k=len(records)
+            )
+            files = {
+                f"d/{name}.{ending}": form(record)
+                for name, (ending, form), record in zip(
+                    chance.sample("abcdefghij", len(records)), forms, records, strict=True
+                )
+            }
+        return settings | {
+            path: text.replace("\n", chance.choice(["\n", "\r\n"])) for path, text in files.items()
+        }
+
+    verdicts = set()
+    for seed in SEEDS:
+        chance = random.Random(f"{layout} {seed}")
+        before = [new_record(chance, number) for number in range(chance.randint(1, 6))]
+        after = edited(chance, before)
+        verdicts.add(expected := keeps_all(before, after, has_id=True))
+        found = history_findings(in_memory(saved(chance, before), saved(chance, after)))
+        assert (not found) == expected, seed
+    assert verdicts == {True, False}
+
+
+def _nested(chance, depth, number):
+    if not depth or chance.random() < 0.3:
+        return f"w{next(number)}"
+    inner = [_nested(chance, depth - 1, number) for _ in range(chance.randint(1, 3))]
+    return inner if chance.random() < 0.5 else {f"k{next(number)}": each for each in inner}
+
+
+@pytest.mark.parametrize("ending", ["json", "jsonl", "yaml", "toml", "md"])
+def test_mending_a_typo_passes_exactly_when_every_value_survives(ending):
+    def toml(value):
+        return json.dumps(value).replace('": ', '" = ')
+
+    def written(record):
+        if ending == "toml":
+            return "".join(f"{key} = {toml(value)}\n" for key, value in record.items())
+        text = json.dumps(record) + "\n" if "json" in ending else "".join(_fields(record, ": "))
+        return f"---\n{text}---\nText.\n" if ending == "md" else text
+
+    for seed in SEEDS:
+        chance, number = random.Random(f"{ending} {seed}"), itertools.count(100)
+        sound = written({f"k{next(number)}": _nested(chance, 2, number) for _ in range(3)})
+        values = list(re.finditer(r'"w\d+"', sound))
+        at = chance.choice(values).end()
+        broken = sound[:at] + chance.choice([",,", ' ""', "]]]"]) + sound[at:]
+        assert passes([], f"a.{ending}", broken, sound), seed
+        assert not passes([], f"a.{ending}", broken, sound.replace(chance.choice(values)[0], '""')), seed

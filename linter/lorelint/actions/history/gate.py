@@ -15,7 +15,7 @@ from lorelint.changes.change import Change
 from lorelint.engine.checking.run import Progress, check_world
 from lorelint.engine.gating.judging import changed_files, changed_paths, judge
 from lorelint.engine.project import Project, StrPath
-from lorelint.model import LoreError, Report, UsageError, argument
+from lorelint.model import LoreError, Report, Severity, UsageError, argument
 from lorelint.records.config import Config
 from lorelint.records.world import World
 from lorelint.rules import RULES
@@ -112,12 +112,16 @@ def _with_cause(report: Report, change: Change) -> Report:
     folder = moved_into(change.base, change.head) if report.findings else None
     if folder is None:
         return report
-    hint = (
-        f"The whole project has moved into the folder {quoted(folder, 300)}, and lorelint is looking at its "
-        f"old place. Run it with {quoted(command_line('-C', folder), 300)}, and add that to the hook's "
-        "`args` in .pre-commit-config.yaml."
+    message = (
+        f"the whole project has moved into the folder {quoted(folder, 300)}, and lorelint is looking at its "
+        "old place, so this change cannot be judged"
     )
-    return Report(report.files, tuple(each._replace(hint=hint) for each in report.findings))
+    hint = (
+        f"Run it with {quoted(command_line('-C', folder), 300)}, and add that to the hook's `args` in "
+        ".pre-commit-config.yaml."
+    )
+    worst = max(report.findings, key=lambda each: each.severity is Severity.ERROR)
+    return Report(report.files, (worst._replace(message=message, hint=hint, excerpt=""),))
 
 
 @contextmanager

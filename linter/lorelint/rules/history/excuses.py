@@ -66,7 +66,7 @@ def amended(change: Change, findings: list[Finding]) -> list[Finding]:
     staged = len(every) - len(unstaged)
     for index, each in enumerate(every):
         # A file takes its amendments along when it is renamed.
-        for path in {each.path, change.moved(each.path)}:
+        for path in {each.path, change.moved(each.path), composed(change.path_now(each.path))}:
             by_path.setdefault(path, []).append(index)
     entries = cache(lambda path: _entries(change.head_as_base, path))
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from lorelint.changes.change import Change
 from lorelint.changes.comparison import Comparison
 from lorelint.changes.differences import canonical, digest
+from lorelint.changes.following import caught_up
 from lorelint.lore.prose import meaning
 from lorelint.model import Severity
 from lorelint.records.record import File, Record
@@ -93,6 +94,7 @@ def breaches(rule: HouseRule, comparison: Comparison) -> Iterator[Breach]:
     change = comparison.change
     olds = _versions(change, change.base, rule.on)
     for old, new in _pairs(olds, _versions(change, change.head_as_base, rule.on) if olds else []):
+        old = old._replace(record=caught_up(change, old.record, new.record))
         if canonical(old.says()) != canonical(new.says()):
             for problem in unmet(rule, new.record, new.unit, old.record):
                 hint = f"{problem.hint or ''} {amending(change, new.path)}".strip()
