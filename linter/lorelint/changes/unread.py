@@ -16,9 +16,10 @@ _NOTE = regex(r"^[ \t]*+#.*|(?<=[ \t])#[ \t][^\"'\n]*+$", re.MULTILINE)
 _HEADER = regex(r"\s*+(---|\+\+\+)[ \t]*+\n(.*?)^\1[ \t]*+$", re.MULTILINE | re.DOTALL)
 _YAML_FIELD = regex(r"^[^\n]*+(?:\n(?=[ \t\n]|-\s)[^\n]*+)*+", re.MULTILINE)
 _JSON_MARK = regex(r'"(?:[^"\\\n]++|\\.)*+"?|[][{},]')
+_JSON_NOTE = regex(r'("(?:[^"\\\n]++|\\.)*+"?)|(?<![:\w])//.*|/\*[^*]*+\*/')
 _NAME = regex(r"""\s*+["']?([^"':\n]++)["']?[ \t]*+:""")
 _JSON_VALUE = regex(r'\s*+(?:"(?:[^"\\\n]|\\.)*+"|[-+.\w]++)\s*+')
-_WHOLE_LINE = regex(r'\s*+(?:\{[^:]*+:.*\}|\[.+\]|".+")[\s,]*+')
+_WHOLE_LINE = regex(r'\s*+(?:\{[^:]*+:.*\}|\[.+\]|".+"|"[^"]*+"\s*+:.+)[\s,]*+')
 
 
 def _blank(text: str) -> str:
@@ -66,15 +67,16 @@ def _json_fields(text: str) -> Iterator[Span]:
 def unread_values(record: Record, read: Mapping[str, object]) -> str:
     """A file of one record, blank but for the guarded values that are not among those that were `read`.
 
-    JSON's plain values count as read. Of a name that is given twice, either value may go.
+    JSON's plain values count as read. Of a name that is given twice, as by a merge, either value may go.
     """
     kind, text = record.kind, without_notes(record.text)
-    is_json = kind.format.syntax.is_strict
+    if is_json := kind.format.syntax.is_strict:
+        text = _JSON_NOTE.sub(lambda found: found[1] or _blank(found[0]), text)
     first, last = (header(record.text) or (0, 0)) if kind.format.has_prose else (0, len(text))
     spans = _json_fields(text) if is_json else (it.span() for it in _YAML_FIELD.finditer(text, first, last))
     fields = [(_NAME.match(text, start, end), start, end) for start, end in spans]
     times = Counter(named[1] for named, _, _ in fields if named)
-    has_repeats = any(fault.message.endswith("is given twice") for fault in record.faults)
+    has_repeats = "\n=======" in text or any(each.message.endswith("given twice") for each in record.faults)
     kept, at = list[str](), 0
     for named, start, end in fields:
         if named:

@@ -81,12 +81,14 @@ class FieldPath(NamedTuple):
         return self._excess(keys) == 0
 
     def holds(self, keys: KeyPath) -> bool:
-        """Whether a key path is this field, or lies inside it."""
-        return (excess := self._excess(keys)) is not None and excess >= 0
+        """Whether a key path is this field, or lies inside it. `a[]` holds the items, and not the list."""
+        if (excess := self._excess(keys)) == 0 and self.steps[-1:] == (_ITEM,):
+            return bool(keys) and isinstance(keys[-1], int)
+        return excess is not None and excess >= 0
 
     def lies_in(self, keys: KeyPath) -> bool:
         return (self._excess(keys) or 0) < 0
 
     def covers(self, other: "FieldPath") -> bool:
         """Whether this holds all that another does."""
-        return self.holds(tuple(step for step in other.steps if step != _ITEM))
+        return self.holds(tuple(0 if step == _ITEM else step for step in other.steps))

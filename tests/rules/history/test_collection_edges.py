@@ -34,6 +34,7 @@ def passes(keys, name, before, after):
         ("a.md", "+++\nt = x\n+++\nHi\n", "+++\nt = 'x'\n+++\nHi\n", "+++\nt = 'x'\n+++\nHi, not\n"),
         ("a.jsonl", '["a", 1]\n{"id": 2}\n', '{"id": "a", "n": 1}\n{"id": 2}\n', '{"id": 2}\n'),
         ("a.jsonl", '{"id": 1 "t": "hi"}\n', '{"id": 1, "t": "hi"}\n', '{"id": 1}\n'),
+        ("a.jsonl", '{\n"id": 1\n"t": "hi"\n}\n', '{"id": 1, "t": "hi"}\n', '{"id": 1}\n'),
         ("a.jsonl", "{'id': 1}\n", '{"id": 1}\n', None),
     ],
 )
@@ -51,7 +52,11 @@ def test_what_cannot_be_read_may_be_mended_but_not_dropped(keys, name, broken, m
         ('mutable = ["t"]', "a.yaml", "t: x: y\nx-n: a: b\n", "t: z\n"),
         ('id = "id"', "a.jsonl", '{"id": 1}\n{"id": 2, "t": "cut sh', '{"id": 1}\n'),
         ('mutable = ["log.note"]', "a.yaml", "log: [{n: 1, note: a}]", "log: [{n: 1, note: b}]"),
-        ('mutable = ["tags[]"]', "a.yaml", "tags: [a]", "tags: [b, c]"),
+        ('mutable = ["tags[]"]', "a.yaml", "tags: [a]", "tags: [b]"),
+        ("", "a.yaml", "<<<<<<< HEAD\nn: 1\n=======\nn: 2\n>>>>>>> b\n", "n: 1\n"),
+        ("", "a.json", '{ // one\n"a": [1], /* two */ "b": "http://c"}', '{"a": [1], "b": "http://c"}'),
+        ('front_matter = "optional"', "a.md", "\n", "First text.\n"),
+        ("", "a.yaml", "", "n: 1"),
         ('mutable = ["m.seen"]', "a.yaml", "n: 1", "n: 1\nm: {seen: 1}"),
         ('mutable = ["m.*"]', "a.jsonl", '{"n": 1, "m": {"a": 1}}', '{"n": 1}'),
         ('grows = ["m.log"]\nrecords = "[]"', "a.yaml", "- n: 1", "- n: 1\n  m: {log: [1]}"),
@@ -75,6 +80,8 @@ def test_an_honest_change_passes(keys, name, before, after):
         ('mutable = ["m.seen"]', "a.yaml", "m: {seen: 1, by: Ada}", "{}"),
         ('grows = ["m.log"]', "a.yaml", "n: 1\nm: {log: [1]}", "n: 1"),
         ('grows = ["m.log"]\nrecords = "[]"', "a.yaml", "- n: 1\n  m: {log: [1]}", "- n: 1"),
+        ('grows = ["l"]\nmutable = ["l[]"]', "a.yaml", "l: [a, b]", "l: [a]"),
+        ('front_matter = "optional"', "a.md", "да".encode("cp1251"), "нет"),
         ('id = "id"', "a.yaml", "id: 1.10", "id: 1.1"),
         ('id = "x-id"', "a.yaml", "x-id: 1", "x-id: 2"),
         (BY_ID, "a.yaml", "- id: a\n  t: room", "- id: a\n  t: room #5"),
@@ -113,3 +120,20 @@ def test_a_title_above_the_fields_is_moved_below_them_and_never_dropped(tmp_path
     assert scratch.read("d/a.md") == f"{fields}\n# The mill\n\nIt turns.\n" and scratch.staged() == ()
     scratch.write("d/a.md", f"{fields}It turns.\n")
     assert objections(scratch.staged()) == ["record-rewritten"]
+
+
+@pytest.mark.parametrize(
+    ("limit", "mended", "shortened"),
+    [
+        ('"maxItems": 2', "[a, a]", None),
+        ('"uniqueItems": true', "[a, b]", "[a]"),
+        ('"minItems": 4', "[a, a, b, c]", "[w, x, y, z]"),
+    ],
+)
+def test_a_list_that_is_wrong_as_a_whole_keeps_its_items(limit, mended, shortened):
+    def saved(items):
+        schema = {"s.json": f'{{"properties": {{"l": {{"type": "array", {limit}}}}}}}'}
+        return state('schema = "s.json"', {"a.yaml": f"l: {items}"}) | schema
+
+    assert not history_findings(in_memory(saved("[a, a, b]"), saved(mended)))
+    assert shortened is None or history_findings(in_memory(saved("[a, a, b]"), saved(shortened)))

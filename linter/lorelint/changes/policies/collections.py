@@ -71,6 +71,11 @@ class CollectionPolicy(Policy):
             return bool(text) and not any(_state(state) in text for each in states.values() for state in each)
         return not any(_frozen_by(old))
 
+    def losses(self, file: File, both: Versions) -> Iterator[Loss]:
+        """An empty file has nothing to lose, and may be written."""
+        if both.is_lossy or both.old.text.strip():
+            yield from super().losses(file, both)
+
     def is_broken(self, old: Record) -> bool:
         """So is a file whose records are not where the settings say, since none of them can be matched."""
         is_whole = old.kind.records and not (old.keys or old.items)
@@ -99,9 +104,21 @@ class CollectionPolicy(Policy):
             sound = words(spliced(text, [(part, "") for part in parts]))
             if not survives(sound, [] if now is ABSENT else words(spelled(now))):
                 faulty.discard(keys)
+        faulty -= {keys for keys in faulty if self._drops_sound_items(old, new, keys, leeway)}
         if old.kind.id and old.id != new.id and (old.id is None or self._leaves_id_to_another(old, old.id)):
             faulty.update(keys for keys, _ in old.kind.id.values(new.data))
         return leeway._replace(faulty=faulty, unknown=unknown, grows=old.kind.is_growing)
+
+    def _drops_sound_items(self, old: Record, new: Record, keys: KeyPath, leeway: Leeway) -> bool:
+        """A list that is too short, or has repeats, is mended without losing an item."""
+        was, now = value_at(old.data, keys), value_at(new.data, keys)
+        schema = self.change.base.config.reader(old.kind).schema
+        if not (isinstance(was, list) and isinstance(now, list) and schema):
+            return False
+        at_fault = {each[: len(keys) + 1] for each in (*leeway.faulty, *leeway.unknown, *leeway.followed)}
+        sound = {canonical(item) for index, item in enumerate(was) if (*keys, index) not in at_fault}
+        is_too_long = len(was) > (schema.at(keys) or {}).get("maxItems", len(was))
+        return not (is_too_long or sound <= set(map(canonical, now)))
 
     def _leaves_id_to_another(self, old: Record, name: str) -> bool:
         """Whether a file repeated another's id, which that one keeps. `Items` sees to many in one file."""

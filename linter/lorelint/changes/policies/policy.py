@@ -185,9 +185,9 @@ class Policy:
                     for key, inner in kept
                     if inner not in ({}, None) or not kind.frees_within((*keys, key))
                 }
-            if isinstance(value, list):
+            if isinstance(value, list) and not kind.is_mutable((*keys, 0)):
                 return [fixed(item, (*keys, index)) for index, item in enumerate(value)]
-            return now.get(keys, [value])[0]
+            return [] if isinstance(value, list) else now.get(keys, [value])[0]
 
         return fixed(entry.data, ())
 

@@ -39,9 +39,8 @@ def gist(record: Record) -> str | None:
         return text("; ".join(lessons) or spelled(learnings))
     title = next(filter(None, (text(data.get(name)) for name in _TITLES)), None)
     fields = ", ".join(f"{name}: {spelled(value)}" for name, value in data.items() if name != "id")
-    return (
-        title or text(record.prose) or text(fields if data else held(record) if record.keys else record.text)
-    )
+    rest = fields if data else spelled(held(record)) if record.keys else record.text
+    return title or text(record.prose) or text(rest)
 
 
 def entry_id(record: Record) -> str | None:
