@@ -91,10 +91,20 @@ def letters(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9]+", "", composed(text))
 
 
-def _is_resaved(raw: bytes, its_ascii: str, text: str) -> bool:
+def _is_double_byte(raw: bytes, text: str) -> bool:
     # In these encodings, the second byte of a character may pass for an ASCII letter.
     decoded = (raw.decode(encoding, "replace") for encoding in ("cp932", "gb18030", "big5", "cp949"))
-    return letters(visible(its_ascii)) == letters(visible(text)) or squeezed(text) in map(squeezed, decoded)
+    return squeezed(text) in map(squeezed, decoded)
+
+
+def _is_resaved(raw: bytes, its_ascii: str, text: str) -> bool:
+    return letters(visible(its_ascii)) == letters(visible(text)) or _is_double_byte(raw, text)
+
+
+def _has_fewer_words(raw: bytes, text: str) -> bool:
+    """Words in another script cannot be read without their encoding, but they can be counted."""
+    before = sum("\ufffd\ufffd" in run for run in raw.decode(errors="replace").split())
+    return sum(not run.isascii() for run in text.split()) < before and not _is_double_byte(raw, text)
 
 
 def versions(then: Context[Folder], old: File, now: Context[Folder], new: File) -> Versions | None:
@@ -112,6 +122,13 @@ def versions(then: Context[Folder], old: File, now: Context[Folder], new: File) 
     if is_still_unreadable and _BEYOND_ASCII.findall(before) == _BEYOND_ASCII.findall(after or b""):
         # Edited and saved as it was before, with all that cannot be read intact.
         return Versions(earlier, legible(now, new), is_lossy=True)
+    if (
+        old.kind.collection
+        and not later.has_fault("unreadable-file")
+        and _has_fewer_words(before, later.text)
+    ):
+        marked = normalized(before.decode(errors="replace").replace("\0", ""))
+        return Versions(then.config.reader(old.kind).text(old.path, old.name, marked), later, is_lossy=True)
     if not later.has_fault("unreadable-file") and _is_resaved(before, earlier.text, later.text):
         return None
     return Versions(earlier, in_ascii(now, later), is_lossy=True)
