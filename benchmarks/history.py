@@ -1,6 +1,7 @@
-"""Times `audit` against `git log --first-parent -p`, and exits 1 if it misses a target."""
+"""Times `audit` against `git log --first-parent -p`, in CPU time, and exits 1 if it misses a target."""
 
 import argparse
+import multiprocessing
 import os
 import random
 import subprocess
@@ -88,6 +89,9 @@ main()
 def time_both(root: Path, runs: int) -> tuple[Cost, Cost]:
     """The medians of `audit` and of git, which run in turn."""
     ours, theirs = [], []
+    _cost(
+        root, [sys.executable, "-c", _AUDIT, "audit", f"HEAD^{{/{LOST}}}~1..HEAD^{{/{LOST}}}"], 1
+    )  # Warms up.
     for _ in range(runs):
         cost = _cost(root, [sys.executable, "-c", _AUDIT, "audit"], 1)
         peak = int((root.parent / "peak").read_text()) / (1e6 if sys.platform == "darwin" else 1e3)
@@ -103,7 +107,9 @@ def main() -> int:
     runs, misses, costs = parser.parse_args().runs, [], []
     with tempfile.TemporaryDirectory() as scratch:
         for commits in (COMMITS, 10 * COMMITS):
-            make_history(root := Path(scratch, str(commits)), commits)
+            # In a process of its own, since a child's peak memory starts from that of its parent.
+            with multiprocessing.Pool(1) as pool:
+                pool.apply(make_history, (root := Path(scratch, str(commits)), commits))
             audit, git = time_both(root, runs)
             costs.append(audit)
             print(
@@ -112,11 +118,11 @@ def main() -> int:
                 f"{git.seconds:.1f} s ({audit.cpu / git.cpu:.1f} times in CPU)",
                 flush=True,
             )
-            if commits == COMMITS and audit.seconds > MOST_TIMES_GIT * git.seconds:
+            if commits == COMMITS and audit.cpu > MOST_TIMES_GIT * git.cpu:
                 misses.append(f"`audit` takes over {MOST_TIMES_GIT} times as long as git")
     growth = Cost(*(large / small for small, large in zip(*costs, strict=True)))
     print(f"Ten times the commits: {growth.seconds:.1f} times as long ({growth.cpu:.1f} times in CPU)")
-    if growth.seconds > MOST_GROWTH:
+    if growth.cpu > MOST_GROWTH:
         misses.append(f"ten times the commits take over {MOST_GROWTH} times as long")
     if growth.megabytes > 1.25:
         misses.append("memory grows with the commits")

@@ -22,7 +22,7 @@ _MODULES = {
     "actions.check": ("check", "check_text"),
     "actions.fix": ("Fixed", "fix"),
     "actions.history.amend": ("amend",),
-    "actions.history.audit": ("Audit", "AuditedCommit", "PastFinding", "audit"),
+    "actions.history.audit": ("Audit", "AuditedCommit", "Move", "PastFinding", "audit"),
     "actions.history.diff": ("diff",),
     "actions.history.gate": ("check_change",),
     "actions.history.hook": ("check_for_hook",),
@@ -77,6 +77,7 @@ if TYPE_CHECKING:
     from lorelint.actions.history.amend import amend as amend
     from lorelint.actions.history.audit import Audit as Audit
     from lorelint.actions.history.audit import AuditedCommit as AuditedCommit
+    from lorelint.actions.history.audit import Move as Move
     from lorelint.actions.history.audit import PastFinding as PastFinding
     from lorelint.actions.history.audit import audit as audit
     from lorelint.actions.history.diff import diff as diff

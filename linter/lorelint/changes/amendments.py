@@ -12,13 +12,14 @@ from lorelint.sources.snapshot import base_name
 
 
 class Amendment(NamedTuple):
-    """One without `covers` excuses every finding at its path."""
+    """One without `covers` excuses every finding at its path. One that `is_inferred` is in no log."""
 
     path: str
     reason: str
     to: str | None
     covers: frozenset[str] | None
     keeps: list[str]
+    is_inferred: bool = False
 
 
 def _entries(world: World, paths: Iterable[str]) -> Iterator[Record]:

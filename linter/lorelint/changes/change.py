@@ -37,6 +37,8 @@ class Change:
         """The files of the base that match an extended regular expression in any letter case, if known."""
         self.past: Callable[[Set[str]], Iterator[tuple[World, str]]] = lambda _: iter(())
         """The versions of some files that were published before the base, each as a state and a path."""
+        self.forerunners: Callable[[Set[str]], Iterator[tuple[str, str]]] = lambda _: iter(())
+        """Given some souls' paths, the old and new folders of what may have been renamings, newest first."""
         self._around = with_parents(touched or ())
         self._matchings: dict[str, Matching] = {}
 
@@ -73,8 +75,8 @@ class Change:
             is_collected = parent(old) == parent(new) and self._may_be_collected(old)
             return is_memory or is_collected or (is_npc_folder(old) and is_npc_folder(new))
 
-        pairs = ((each.path.rstrip("/"), each.to.rstrip("/")) for each in self.amendments if each.to)
-        return [(old, composed(new)) for old, new in pairs if is_one(old, new)]
+        rows = ((each.path.rstrip("/"), each.to.rstrip("/"), each) for each in self.amendments if each.to)
+        return [(old, composed(new)) for old, new, each in rows if each.is_inferred or is_one(old, new)]
 
     def moved(self, path: str) -> str:
         """A path after the recorded renamings."""

@@ -24,6 +24,7 @@ from lorelint.changes.losses import (
 from lorelint.changes.matching import likeness, parts_of
 from lorelint.changes.policies import policy_of
 from lorelint.changes.policies.policy import Policy
+from lorelint.changes.renamings import with_renamings
 from lorelint.changes.versions import body, gist, legible, lost_sentences, raw_bytes, versions
 from lorelint.model import KeyPath
 from lorelint.records.record import File, Record
@@ -31,6 +32,11 @@ from lorelint.records.units import Folder, Unit
 from lorelint.records.world import World
 
 Outcome = Lost | Changed
+
+
+def can_regrow(loss: Loss) -> bool:
+    """Whether it is a passage of a journal. What a broken file lost has no place to go back to."""
+    return isinstance(loss, PassageLost) and loss.old.kind.is_growing(("body",)) and not loss.old.is_damaged
 
 
 class Gap(NamedTuple):
@@ -54,7 +60,8 @@ class Gap(NamedTuple):
     def needs_overwriting(self) -> bool:
         """Whether adding could make good none of it."""
         return self.losses is not None and not any(
-            isinstance(loss, EntryLost | ItemLost | PassageLost)
+            isinstance(loss, EntryLost | ItemLost)
+            or can_regrow(loss)
             or (self.was_emptied and isinstance(loss, Unreadable) and not loss.new.text.strip())
             for loss in self.losses
         )
@@ -147,7 +154,7 @@ class Since:
         touched |= {base.amendments_path, *(each.old.path for each in self._outcomes)}
         for key in {each.old.kind.key for each in self._outcomes} - {""}:
             touched |= _possible_homes(base, today, key)
-        self.change = Change(base, today, touched, lambda *_: "")
+        self.change = with_renamings(Change(base, today, touched, lambda *_: ""), memories_too=False)
         self._twins = cache(self._by_gist)
 
     def policy(self, file: File) -> Policy:

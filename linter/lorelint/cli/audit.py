@@ -28,13 +28,14 @@ def audit(revisions: str | None, format_: str) -> int:
       lorelint audit
       lorelint audit v1.0..HEAD --format json
     """
-    from lorelint.report.audit import SHALLOW, as_json, as_text
+    from lorelint.report.audit import as_json, as_text, blind_spots
+    from lorelint.report.plain import printable
 
     with progress_bar("Reading history") as progress:
         result = lorelint.audit(".", revisions, progress=progress)
     emit(as_json(result) if format_ == "json" else as_text(result))
-    if result.is_shallow and format_ == "json":
-        warn(SHALLOW)
+    for line in blind_spots(result) if format_ == "json" else ():
+        warn(printable(line))
     return 0 if result.passed() else 1
 
 

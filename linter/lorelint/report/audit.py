@@ -11,7 +11,7 @@ from lorelint.report.formats.json import entry
 from lorelint.report.plain import encodable, printable, shortened
 from lorelint.wording import counted
 
-SHALLOW = (
+_SHALLOW = (
     "This clone is shallow, so older commits were not examined. To get them, run `git fetch --unshallow`; "
     "in GitHub Actions, give actions/checkout `fetch-depth: 0`."
 )
@@ -63,9 +63,25 @@ def _summary(audit: Audit) -> str:
     )
 
 
+def blind_spots(audit: Audit) -> Iterator[str]:
+    """What was not examined, and how to examine it."""
+    if audit.is_shallow:
+        yield _SHALLOW
+    for commit, before, after in audit.moves:
+        yield (
+            f"{commit[:12]} moved `{before}` to `{after}`, so what was lost there earlier was not examined. "
+            f"To see that, name the old place in the settings, and run `lorelint audit {commit[:12]}~1`."
+        )
+    if audit.merges:
+        yield (
+            f"A merged branch counts as one commit ({audit.merges:,} here). To look inside the one that the "
+            "commit M merged, run `lorelint audit M~1..M^2`."
+        )
+
+
 def as_text(audit: Audit) -> str:
     lines = [line for commit in audit.commits for line in _commit(commit)]
-    lines += [_summary(audit), *([SHALLOW] if audit.is_shallow else ())]
+    lines += [_summary(audit), *blind_spots(audit)]
     return "".join(f"{printable(line)}\n" for line in lines)
 
 

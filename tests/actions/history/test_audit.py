@@ -119,7 +119,7 @@ def test_ranges_and_progress(world, loss):
 
 def test_no_commit_a_root_commit_and_commits_from_before_the_world(world, tmp_path):
     world.git("init", "-qb", "main")
-    assert lorelint.audit(world.root) == (0, (), False)
+    assert lorelint.audit(world.root) == lorelint.Audit(0, ())
     world.write("README.md", "A game.\n")
     world.git("add", "README.md")
     world.git("commit", "-qm", "Start")
@@ -190,3 +190,61 @@ def test_the_users_git_settings_change_nothing(world, loss):
     for pair in (settings | {"i18n.logOutputEncoding": "UTF-16", "log.diffMerges": "cc"}).items():
         world.git("config", *pair)
     assert summary(world) == [(loss[1], "memory-deleted", True)]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [(f"{NPCS}/{BRAM}", f"{NPCS}/bram-stone"), ("world/town", "world/hearth")]
+)
+def test_a_folder_that_was_renamed_by_hand_is_not_brought_back_as_a_double(world, old, new):
+    path = world.remember(BRAM, "0002-04-01", "snow", type="gossip")
+    world.remember(BRAM, "0002-04-02", "thaw")
+    world.commit()
+    apply(world, {path: None})
+    loss = world.commit()
+    world.git("mv", old, new)
+    renaming = world.commit()
+    assert {(commit, is_lost) for commit, _, is_lost in summary(world)} == {(loss, True), (renaming, False)}
+    assert lorelint.restore(world.root, renaming).paths == ()
+    assert lorelint.restore(world.root, loss).paths == (path.replace(old, new),)
+    assert world.staged() == ()
+
+
+def test_it_says_that_a_moved_world_hides_its_past(world, loss):
+    world.git("mv", "world", "realm")
+    world.write(SETTINGS, 'world = "realm"')
+    moving = world.commit()
+    assert lorelint.audit(world.root).moves == ((moving, "world", "realm"),)
+    assert f"`lorelint audit {moving[:12]}~1`" in world.run("audit").stdout
+    assert "moved `world` to `realm`" in world.run("audit", "--format", "json").stderr
+    world.write(SETTINGS, "")
+    assert summary(world, f"{moving}~1") == [(loss[1], "memory-deleted", True)]
+
+
+def test_it_says_how_to_look_inside_a_merged_branch(world):
+    world.commit()
+    world.git("switch", "-qc", "side")
+    path = world.remember(BRAM, "0002-04-01", "snow")
+    world.commit()
+    apply(world, {path: None})
+    loss = world.commit()
+    world.git("switch", "-q", "-")
+    world.git("merge", "-q", "--no-ff", "--no-edit", "side")
+    assert "`lorelint audit M~1..M^2`" in world.run("audit").stdout
+    assert summary(world, "HEAD~1..HEAD^2") == [(loss, "memory-deleted", True)]
+
+
+def test_it_gives_no_assurance_where_nothing_is_guarded(tmp_path):
+    scratch = Scratch(tmp_path)
+    apply(scratch, {SETTINGS: '[[collections]]\nfiles = "*.json"', "a.json": "{}"})
+    scratch.commit()
+    assert "append_only = true" in scratch.run("audit", code=2).stderr
+
+
+def test_what_a_broken_file_lost_is_shown_whole_and_not_promised(tmp_path):
+    scratch, broken = Scratch(tmp_path), '[{"a": "mill"}, {"a": "ford"}, {"a": "weir"}'
+    scratch.write(SETTINGS, '[[collections]]\nfiles = "*.json"\nrecords = "[]"\nappend_only = true')
+    for text in (broken, '[{"a": "ford"}]'):
+        scratch.write("a.json", text)
+        commit = scratch.commit()
+    assert "Only overwriting" in scratch.run("audit", code=1).stdout
+    assert [each.before for each in lorelint.restore(tmp_path, commit).events] == [broken]

@@ -225,6 +225,7 @@ def test_a_field_or_a_trait_that_a_soul_gains_is_told(world):
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
+        (ADA, "someone-else", "id ada-reed → someone-else"),
         ("alive: true", "alive: no", "alive true → “no”"),
         ("current: 0.5", "current: high", "0.5 → high (no cause given)"),
         ("```lived", "She is the reeve's lost heir.\n\n```lived", "She is the reeve's lost heir."),

@@ -26,6 +26,8 @@ from lorelint.sources.git.revisions import current_heads, is_nothing, resolve
 
 _BRING_BACK = "To bring it back, run `lorelint restore {}`."
 _SHOW = "Only overwriting could bring it back. To see the old text, run `lorelint restore {}`."
+_UNGUARDED = "No file here is append-only, so there is no loss to look for."
+_GUARD = "Give a collection `append_only = true` in the settings."
 
 
 class PastFinding(NamedTuple):
@@ -47,15 +49,26 @@ class AuditedCommit(NamedTuple):
     findings: tuple[PastFinding, ...]
 
 
+class Move(NamedTuple):
+    """A commit that brought files from a place that today's settings do not name, to one that they do."""
+
+    commit: str
+    before: str
+    after: str
+
+
 class Audit(NamedTuple):
     """How many commits were examined, and those with findings, oldest first.
 
-    `is_shallow` means that the clone lacks the commits before the oldest one examined.
+    `is_shallow` means that the clone lacks the commits before the oldest one examined. Nor does it see what
+    happened to some files before their `moves`, or within the branches that its `merges` took in.
     """
 
     examined: int
     commits: tuple[AuditedCommit, ...]
     is_shallow: bool = False
+    moves: tuple[Move, ...] = ()
+    merges: int = 0
 
     def passed(self) -> bool:
         """Whether all that is still lost was amended."""
@@ -82,6 +95,11 @@ def _fetch_ahead(git: Repository, commits: list[str]) -> None:
         touches = (each for commit in log(git, "--first-parent", *commits) for each in commit.touches)
         items = (item for path, *both in touches if path.lower().endswith(endings) for item in both)
         missing.fetch_among({str(item.oid) for item in items if item}, commits[0])
+
+
+def _has_history(world: World) -> bool:
+    files = (file for unit in (*world.candidates, *world.other_units) for file in unit.files)
+    return any(file.kind.append_only and not world.config.excludes(file.path) for file in files)
 
 
 def _mark(finding: Finding) -> object:
@@ -155,19 +173,23 @@ def audit(root: StrPath = ".", revisions: str | None = None, *, progress: Progre
     commits = _range(git, revisions)
     if not commits:
         return Audit(0, ())
-    total = int(git.ask("rev-list", "--first-parent", "--count", *commits, "--") or 0)
+    total, merges = (
+        int(git.ask("rev-list", "--first-parent", "--count", *only, *commits, "--") or 0)
+        for only in ((), ("--merges",))
+    )
     _fetch_ahead(git, commits)
-    found, screen, is_shallow = list[AuditedCommit](), Screen(config), False
+    found, moves, screen, is_shallow = list[AuditedCommit](), list[Move](), Screen(config), False
     with Objects(git) as objects:
         auditor = _Auditor(objects, config, commits[0])
         for done, step in enumerate(steps(objects, config, auditor.last.prefix, *commits), 1):
             if step is None:
                 is_shallow = is_cut_off(git, commits[0])
-            elif not screen.passes(step):
-                found += auditor.judge(step)
+            else:
+                found += () if screen.passes(step) else auditor.judge(step)
+                moves += [Move(step.commit.id, *names)] if (names := step.arrival()) else ()
             if progress:
                 progress(done, total)
         last = World(Checkout.of(objects, commits[0]).at(auditor.last.prefix), config)
-        if not (found or last.has_content() or project.world().has_content()):
-            raise project.no_content(last)
-    return Audit(total, tuple(reversed(found)), is_shallow)
+        if not (found or _has_history(last) or _has_history(today := project.world())):
+            raise LoreError(_UNGUARDED, hint=_GUARD) if today.has_content() else project.no_content(last)
+    return Audit(total, tuple(reversed(found)), is_shallow, tuple(reversed(moves)), merges)

@@ -5,7 +5,7 @@ from collections.abc import Generator, Set
 from contextlib import closing
 from functools import cached_property, partial
 
-from lorelint.actions.history.past import earlier_versions
+from lorelint.actions.history.past import earlier_versions, forerunners
 from lorelint.actions.history.roots import root_in
 from lorelint.changes.change import Change
 from lorelint.changes.outline import Outline
@@ -48,11 +48,27 @@ class Step:
         new = (path for path, old, _ in self._files if old is None and path.startswith(prefix))
         return self.touched & {path[len(prefix) :] for path in new if self.before.prefix == prefix}
 
+    def arrival(self) -> tuple[str, str] | None:
+        """The old and new names of a folder or file that the commit moved to where the settings look."""
+        was, now = self.before.prefix, self.after.prefix
+        gone = {old.oid: path for path, old, new in self._files if old and not new and path.startswith(was)}
+        for path, old, new in self._files if gone else ():
+            if new and not old and new.oid in gone and path.startswith(now):
+                source, target = gone[new.oid][len(was) :], path[len(now) :]
+                file, base = self.change.head.file(target), self.change.base
+                if file and file.kind.append_only and not base.file(source):
+                    while parent(source) and parent(target) and base_name(source) == base_name(target):
+                        source, target = parent(source), parent(target)
+                    if not base.entry(target):
+                        return source, target
+        return None
+
     @cached_property
     def change(self) -> Change:
         base, head = (World(each, self._config) for each in (self.before, self.after))
         change = Change(base, head, self.touched, lambda *_: "")
         change.past = partial(earlier_versions, self.before, self._config)
+        change.forerunners = partial(forerunners, self.before)
         return change
 
 

@@ -9,7 +9,7 @@ from itertools import filterfalse
 from pathlib import Path
 
 from lorelint.actions.arguments import checked
-from lorelint.actions.history.past import earlier_versions
+from lorelint.actions.history.past import earlier_versions, forerunners
 from lorelint.actions.history.roots import config_of, moved_into, root_in
 from lorelint.changes.change import Change
 from lorelint.engine.checking.run import Progress, check_world
@@ -166,6 +166,7 @@ def open_change(
         change = Change(then, now, touched, partial(_command, project, git, before, name))
         change.search = before.search
         change.past = partial(earlier_versions, before, then.config)
+        change.forerunners = partial(forerunners, before)
         yield change
 
 

@@ -7,7 +7,7 @@ from lorelint.records.config import Config
 from lorelint.records.world import World
 from lorelint.sources.git.checkout import Checkout
 from lorelint.sources.git.log import log
-from lorelint.sources.snapshot import Entry, parent
+from lorelint.sources.snapshot import Entry, base_name, parent
 
 _MOST_FOLDERS_NAMED = 50
 
@@ -46,3 +46,21 @@ def earlier_versions(start: Checkout, config: Config, paths: Set[str]) -> Iterat
                     world, excludes = World(files, config), config_of(files).excludes
                     yield from ((world, path) for path in found if not excludes(path))
         state = _before_a_move(state, tops if len(tops) <= _MOST_FOLDERS_NAMED else {prefix or "."})
+
+
+def forerunners(start: Checkout, souls: Set[str]) -> Iterator[tuple[str, str]]:
+    """Each folder that lost its soul in the commit that made one of these, with the folder that was made."""
+    git, prefix = start.stored.objects.repository, start.prefix
+    wanted, seen = {prefix + path for path in souls}, set[str]()
+    while start.stored.commit and (wanted := wanted - seen):
+        seen |= wanted
+        named = wanted if len(wanted) <= _MOST_FOLDERS_NAMED else {prefix or "."}
+        options = "--full-history", "--diff-filter=A", start.stored.commit
+        for arrival in log(git, *options, paths=named):
+            made = [path for path, _, _ in arrival.touches if path in seen]
+            touches = (each for commit in log(git, "-1", arrival.id) for each in commit.touches)
+            for path, _, new in touches if made else ():
+                if new is None and path.startswith(prefix):
+                    for heir in (each for each in made if base_name(each) == base_name(path)):
+                        wanted = wanted | {path}
+                        yield parent(path)[len(prefix) :], parent(heir)[len(prefix) :]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import groupby
 
-from lorelint.changes.gaps import Gap, Since
+from lorelint.changes.gaps import Gap, Since, can_regrow
 from lorelint.changes.losses import EntryLost, FieldChanged, ItemLost, Loss, PassageLost, Unreadable
 from lorelint.changes.reinserting import clashes, with_lines, with_passages, with_values
 from lorelint.changes.versions import is_blank, legible
@@ -40,7 +40,7 @@ def _left(path: str, loss: Loss, why: str) -> Event:
             field, text = dotted(keys), "(not there)" if was is ABSENT else spelled(was)
         case ItemLost(keys=keys, item=was) | Unreadable(keys=keys, held=was) if keys:
             field, text = dotted(keys), spelled(was)
-        case PassageLost(text=passage):
+        case PassageLost(text=passage) if not old.is_damaged:
             text = passage
     return Event("not-restored", path, old.label or "", field, before=text, detail=why)
 
@@ -91,7 +91,7 @@ def _steps(workspace: Workspace, since: Since, gap: Gap, losses: list[Loss]) -> 
     clashing = set(map(id, clashes(since, file._replace(path=path), entries) if entries else ()))
     entries = [each for each in entries if id(each) not in clashing]
     items = [each for each in losses if isinstance(each, ItemLost) and each.new.path == path]
-    passages = [each for each in losses if isinstance(each, PassageLost)]
+    passages = [each for each in losses if isinstance(each, PassageLost) and can_regrow(each)]
 
     def edit(change: Callable[[Record, Record], str]) -> None:
         new = workspace.config.reader(file.kind).content(path, base_name(path), workspace.content(path))
@@ -107,8 +107,7 @@ def _steps(workspace: Workspace, since: Since, gap: Gap, losses: list[Loss]) -> 
     else:
         both: list[EntryLost | ItemLost] = [*entries, *items]
         yield both, partial(edit, partial(with_values, since, losses=both))
-        if file.kind.is_growing(("body",)) and not any(each.old.is_damaged for each in passages):
-            yield passages, partial(edit, partial(with_passages, losses=passages))
+        yield passages, partial(edit, partial(with_passages, losses=passages))
     if file.kind.format.is_lines and not file.kind.records:
         lost = [each.old for each in entries]
         yield entries, lambda: workspace.put(path, with_lines(since, file, workspace.content(path), lost))
@@ -129,7 +128,9 @@ def _parts(workspace: Workspace, since: Since, gap: Gap, losses: list[Loss]) -> 
     if back := Counter(_noun(each) for each in losses if not why[id(each)]):
         what = listed([counted(count, *noun) for noun, count in back.items()], "and")
         workspace.events.append(Event("reinserted", gap.path, detail=what))
-    workspace.events += (_left(gap.path, each, why[id(each)]) for each in losses if why[id(each)])
+    workspace.events += dict.fromkeys(
+        _left(gap.path, each, why[id(each)]) for each in losses if why[id(each)]
+    )
 
 
 def put_back(workspace: Workspace, since: Since) -> None:

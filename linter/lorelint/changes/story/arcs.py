@@ -162,7 +162,7 @@ class Owner:
             about = about._replace(after=facts, detail="placeholder" if is_placeholder else None)
             yield about._replace(kind="arrived" if is_new else "written")
             return
-        names = [*_IDENTITY, "last_simulated"]
+        names = [*_IDENTITY, "last_simulated", *(["id"] if self.before.id == self.after.id else ())]
         if was and was.get("alive") is not False and now.get("alive") is False:
             yield about._replace(kind="died", after=text(now.get("died")))
         elif was.get("alive") is False and now.get("alive") is True:

@@ -7,11 +7,11 @@ from typing import Any, get_args
 from lorelint.changes.change import Change
 from lorelint.changes.comparison import Comparison
 from lorelint.changes.losses import Changed, Lost
+from lorelint.changes.renamings import new_folders, with_renamings
 from lorelint.changes.story import Arc, Highlight, HighlightKind, RecordEdit, Story
 from lorelint.changes.story.arcs import Owner
 from lorelint.changes.story.fields import field_edits, number
 from lorelint.changes.story.records import tell_records
-from lorelint.changes.story.renamings import UNRECORDED, new_folders, with_renamings
 from lorelint.records.record import File
 from lorelint.records.units import Folder
 from lorelint.records.world import World
@@ -91,9 +91,9 @@ def story_of(change: Change, base: str | None) -> Story:
     parts += (
         Highlight("amended", each.path, detail=each.reason) for each in change.amendments if not each.to
     )
-    by_hand = {each.to for each in change.amendments if each.reason is UNRECORDED}
+    by_hand = {each.to for each in change.amendments if each.is_inferred}
     highlights = [
-        part._replace(detail=UNRECORDED) if part.kind == "renamed" and part.path in by_hand else part
+        part._replace(detail="unrecorded") if part.kind == "renamed" and part.path in by_hand else part
         for part in parts
         if isinstance(part, Highlight)
     ]

@@ -158,13 +158,15 @@ def without_returned(findings: list[Finding], change: Change) -> list[Finding]:
     renamings = [
         pair for pair in reversed(recorded) if {base_name(parent(each)) for each in pair} == {"npcs"}
     ]
-    for path, found in by_path.items():
-        for subject in _subjects(change, path, found):
-            for earlier in subject.paths():
-                asked.setdefault(earlier, []).append(subject)
-                for old, new in renamings:
-                    if within(earlier, new):
-                        asked.setdefault(earlier := old + earlier[len(new) :], []).append(subject)
+    subjects = [each for path, found in by_path.items() for each in _subjects(change, path, found)]
+    owners = (change.base.folder_of(each.file.path) for each in subjects if each.content is not None)
+    renamings += change.forerunners({owner.soul_path for owner in owners if owner})
+    for subject in subjects:
+        paths = set(subject.paths())
+        for old, new in renamings:
+            paths |= {old + path[len(new) :] for path in paths if within(path, new)}
+        for path in paths:
+            asked.setdefault(path, []).append(subject)
     left = set(findings)
     in_question = {each for same in asked.values() for subject in same for each in subject.findings}
     for world, path in change.past(asked.keys()):

@@ -73,7 +73,7 @@ def amended(change: Change, findings: list[Finding]) -> list[Finding]:
     def judged(finding: Finding) -> Finding:
         candidates = by_path.get(composed(finding.path), ())
         for index in candidates:
-            _, reason, _, covers, keeps = every[index]
+            _, reason, _, covers, keeps, _ = every[index]
             is_covered = covers is None or _mark(finding) in covers
             if not (is_covered and all(key in entries(finding.path) for key in keeps)):
                 continue

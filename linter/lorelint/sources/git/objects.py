@@ -16,7 +16,7 @@ from lorelint.sources.snapshot import Entry, base_name, parent
 
 _MODES = {"40000": Entry.FOLDER, "120000": Entry.LINK, "160000": Entry.SUBMODULE}
 _UNMERGED = "unmerged"
-_MOST_TREES_KEPT = 1000
+_MOST_TREES_KEPT, _MOST_BLOBS_KEPT, _LARGEST_KEPT = 1000, 400, 1 << 14
 
 
 class Item(NamedTuple):
@@ -40,6 +40,7 @@ class Objects:
         self._complaints = self.cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         self._process = self.serve("cat-file", "--batch")
         self.trees: dict[str, dict[str, Item]] = {}
+        self._blobs: dict[str, bytes] | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -49,15 +50,19 @@ class Objects:
 
     @contextmanager
     def briefly(self) -> Iterator[None]:
-        """For one of many commits: what is opened meanwhile is closed after, and few trees are kept."""
-        outer = self.cleanup
+        """For one of many commits: what is opened meanwhile is closed after, and few objects are kept.
+
+        What one commit had before it, the next older one to touch the file has after it.
+        """
+        outer, self._blobs = self.cleanup, self._blobs or {}
         try:
             with ExitStack() as self.cleanup:
                 yield
         finally:
             self.cleanup = outer
-        for name in list(islice(self.trees, max(0, len(self.trees) - _MOST_TREES_KEPT))):
-            del self.trees[name]
+        for kept, most in ((self.trees, _MOST_TREES_KEPT), (self._blobs, _MOST_BLOBS_KEPT)):
+            for name in list(islice(kept, max(0, len(kept) - most))):
+                del kept[name]
 
     def serve(self, *arguments: str, env: Mapping[str, str] = {}) -> "subprocess.Popen[bytes]":
         """Starts a git command that answers questions for as long as the store is open."""
@@ -73,6 +78,8 @@ class Objects:
 
     def stream(self, name: str) -> tuple[str, IO[bytes]]:
         """An object's id and content. A large one waits in a temporary file."""
+        if self._blobs and name in self._blobs:
+            return name, io.BytesIO(self._blobs[name])
         requests, answers = self._process.stdin, self._process.stdout
         assert requests and answers
         try:
@@ -96,6 +103,9 @@ class Objects:
             left -= content.write(chunk)
         answers.read(1)
         content.seek(0)
+        if self._blobs is not None and header[1] == b"blob" and int(header[2]) <= _LARGEST_KEPT:
+            self._blobs[name] = content.read()
+            content.seek(0)
         return header[0].decode(), content
 
     def tree(self, name: str) -> dict[str, Item]:

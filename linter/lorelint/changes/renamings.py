@@ -1,4 +1,4 @@
-"""Renamings made by hand. The gate sees a deletion in each, but a reader wants to know where it went."""
+"""Renamings made by hand. The gate sees a deletion in each, though nothing is missing."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -10,25 +10,25 @@ from lorelint.lore.prose import meaning
 from lorelint.records.souls import is_placeholder
 from lorelint.records.units import Folder
 
-UNRECORDED = "unrecorded"
-
 
 def new_folders(change: Change) -> list[Folder]:
     known = {folder.path for folder in change.folders.values()}
     return [folder for folder in change.touched_folders(change.head_as_base) if folder.path not in known]
 
 
-def _core(npc: Folder) -> object:
-    soul = None if npc.is_town else npc.soul
-    return canonical((soul.data or {}).get("core")) if soul and not is_placeholder(soul) else None
+def _core(folder: Folder) -> object:
+    soul = folder.soul
+    core = (soul.data or {}).get("core") if soul and not is_placeholder(soul) else None
+    return core and (folder.is_town, canonical(core))
 
 
-def _marks(npc: Folder) -> set[object]:
+def _marks(folder: Folder) -> set[object]:
     """Souls made from one template share a core, but not a name or a memory as well."""
-    return {npc.name, *(meaning(memory.prose) for memory in npc.memories if memory.prose)}
+    name = folder.soul and folder.soul.get("name") if folder.is_town else folder.name
+    return {name, *(meaning(memory.prose) for memory in folder.memories if memory.prose)}
 
 
-def _npcs(change: Change) -> Iterator[tuple[str, str]]:
+def _folders(change: Change) -> Iterator[tuple[str, str]]:
     gone = [old for old, new in change.folders.items() if not new.files and _core(old)]
     arrived: dict[object, list[Folder]] = {}
     for folder in new_folders(change) if gone else ():
@@ -53,10 +53,10 @@ def _memories(change: Change) -> Iterator[tuple[str, str]]:
                 yield f"{after.memory_folder}/{old.name}", f"{after.memory_folder}/{twin}"
 
 
-def with_renamings(change: Change) -> Change:
-    """The change as if `lorelint rename` had recorded them, each with the reason `UNRECORDED`."""
-    for find in (_npcs, _memories):
-        if found := [Amendment(old, UNRECORDED, new, None, []) for old, new in find(change)]:
+def with_renamings(change: Change, memories_too: bool = True) -> Change:
+    """The change as if `lorelint rename` had recorded them."""
+    for find in (_folders, _memories) if memories_too else (_folders,):
+        if found := [Amendment(old, "", new, None, [], is_inferred=True) for old, new in find(change)]:
             known, change = (
                 change.amendments,
                 Change(change.base, change.head, change.touched, change.command),
