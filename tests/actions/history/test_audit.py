@@ -125,7 +125,7 @@ def test_no_commit_a_root_commit_and_commits_from_before_the_world(world, tmp_pa
     world.git("commit", "-qm", "Start")
     root = world.git("rev-parse", "HEAD")
     world.commit()
-    assert lorelint.audit(world.root) == (2, (), False)
+    assert lorelint.audit(world.root) == lorelint.Audit(2, ())
     assert lorelint.restore(world.root, root).paths == ()
 
 
