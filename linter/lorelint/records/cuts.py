@@ -20,7 +20,7 @@ class Cut(NamedTuple):
     whole: str
 
 
-@lru_cache(maxsize=1)  # The records of one file share its text.
+@lru_cache(maxsize=4)  # The records of one file share its text, and history reads two versions in turn.
 def _is_suspect(text: str) -> bool:
     return _SUSPECT.search(text) is not None
 
