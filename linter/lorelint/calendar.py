@@ -65,4 +65,4 @@ def real_objection(text: str) -> str | None:
     year, month = int(text[:4]), int(text[5:7])
     if not 1 <= month <= 12:
         return "the month comes before the day, and runs from 01 to 12"
-    return f"{_MONTHS.split()[month - 1]} {year} has the days 01 to {GREGORIAN.days_in(year, month)}"
+    return f"{_MONTHS.split()[month - 1]} {year:04} has the days 01 to {GREGORIAN.days_in(year, month)}"

@@ -103,7 +103,8 @@ def _explained(error: Exception, text: str) -> Malformed:
     unknown = (
         False,
         "this cannot be read as part of the fields around it",
-        "Check the spaces at the start of the line, and that no text follows a closing quotation mark.",
+        "Check the spaces at the start of the line. If text follows a closing quotation mark or bracket, "
+        "put the whole value in quotes.",
     )
     at_start, message, hint = next((row[1:] for row in _COMPLAINTS if row[0] in complaint), unknown)
     mark = (at_start and getattr(error, "context_mark", None)) or getattr(error, "problem_mark", None)

@@ -99,4 +99,22 @@ def test_a_games_tables_as_its_tools_save_them(found):
         ("data/Actors.json", "dangling-reference"),
         ("data/moves.json", "invalid-json"),
     ]
-    assert "Left out data/options.json" in found.notes
+    assert "Left out data/options.json: on line 1, JSON cannot" in found.notes
+
+
+def test_a_sites_few_dead_links_are_not_taken_for_routes(found):
+    files = {f"EIPS/eip-{n}.md": "[a](./eip-1.md) " * 4 for n in range(20)} | {"_config.yml": ""}
+    files["EIPS/eip-3.md"] = "[a](./eip-404) [b](./eip-405) [c](old/eip-1.md)"
+    assert found(files) == [("EIPS/eip-3.md", "broken-link")] * 3
+
+
+def test_one_route_that_names_a_page_shows_how_a_small_site_links(found):
+    assert found({"_config.yml": "", "docs/a.md": "[b](b.html)", "docs/b.md": "[a](a.md)"}) == []
+
+
+def test_notes_that_lie_where_a_world_would_are_told_of(found):
+    files = {"world/Coast/npcs/villains/Eve.md": "[[Nobody]]", "Home.md": "[[Eve]]"}
+    assert [rule for _, rule in found(files)] == ["missing-soul"] and '`world = "lorelint"`' in found.notes
+    assert found({"lorelint.toml": 'world = "lorelint"'}) == [
+        ("world/Coast/npcs/villains/Eve.md", "broken-link")
+    ]

@@ -77,7 +77,7 @@ def _values(kind: Kind, text: str) -> Any:
 
 def sample(world: World, path: str) -> Sample:
     kind = _KINDS[ending(path).lower()]
-    reader = world.config.reader(kind)
+    reader, text = world.config.reader(kind), ""
     try:
         if kind.format.is_lines:
             lines = islice(reader.lines(world.snapshot, path, Entry.FILE), 200)
@@ -90,7 +90,8 @@ def sample(world: World, path: str) -> Sample:
         text = decode(raw, LARGEST * MAX_BYTES, "split it")
         return Sample(path, _values(kind, text), len(raw))
     except Malformed as error:
-        return Sample(path, None, fault=error.message)
+        line = text.count("\n", 0, error.span[0]) + 1 if text and error.span else 0
+        return Sample(path, None, fault=f"on line {line}, " * bool(line) + error.message)
 
 
 def _usual(records: Sequence[_Fields]) -> set[str]:

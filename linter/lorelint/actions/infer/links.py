@@ -41,6 +41,19 @@ def _broken(world: World, collection: Collection, paths: list[str], is_loose: bo
     return sum(each.rule == "broken-link" for each in check_world(with_only(world, [trial]), paths).findings)
 
 
+def _has_route(world: World, records: Sequence[Record]) -> bool:
+    """Whether a link that GitHub could not follow names a page as a site would: `intro.html`, `../intro/`."""
+    targets = world.link_targets
+    return any(
+        (route := re.search(r"^[@~]\w*/(.+)|(?:^|/)([^/.]+)(?:/|\.html)?$", link.name))
+        and targets.of(link, each.path) is None
+        and targets.find("", route[1] or route[2], True)
+        for each in records
+        for link in links_in(each.text, each.body_start)
+        if not link.is_wiki
+    )
+
+
 def _has_field_links(world: World, collection: Collection, records: Sequence[Record]) -> bool:
     """Whether fields hold wikilinks that no reference checks, and some of them lead somewhere."""
     references = list(map(FieldPath.of, collection.references))
@@ -64,8 +77,9 @@ def with_links(
     is_loose, remark = False, None
     if broken and (in_site or in_vault or by_id or routes * 4 > total):
         spared = broken - _broken(world, collection, paths, True)
-        # One or two links that name a file in another folder are slips, and no way of writing.
-        if is_loose := spared >= (1 if by_id or (in_site and routes) else 3):
+        # A few such links among many are slips, and no way of writing.
+        is_habit = spared * 20 >= total and (spared > 2 or (in_site and _has_route(world, records)))
+        if is_loose := spared > 0 and (by_id or is_habit):
             broken, total = broken - spared, total - spared
             remark = (
                 f"`loose_links` accepts {counted(spared, 'link')} that GitHub could not follow, "

@@ -121,12 +121,19 @@ def _drafts(workspace: Workspace, given: Collection, notes: list[str]) -> list[D
         drafts.append(begin(group, given.name or name_for(group, taken), files))
         taken.add(drafts[-1].name)
     notes += [
-        f"Left out {each.path}: {each.fault}." for each in samples if each.fault and each.path not in held
+        f"Left out {each.path}: {each.fault}. Once that is mended, run `lorelint infer` again."
+        for each in samples
+        if each.fault and each.path not in held
     ]
     left = (each.path for each in samples if not each.fault and each.path not in held)
     if rest := [path for path in left if not content.is_readme(path)]:
         notes.append(
             f"Left out {counted(len(rest), 'file')} in which no records alike were found: {_some(rest)}"
+        )
+    if not given.files and world.folders and not any(world.entry(each.soul_path) for each in world.folders):
+        notes.append(
+            f"Left out {quoted(world.settings.world)}, which is read as a game's towns and NPCs. If it holds your own "
+            'notes, put `world = "lorelint"` at the top of the settings, and run `lorelint infer` again.'
         )
     if passed:
         notes.append(
