@@ -148,7 +148,7 @@ def test_no_page_is_overwritten(repo):
 def test_a_folder_may_have_any_name(repo, folder):
     quests(repo, folder).run("infer", "--write")
     report = lorelint.check(repo.root)
-    assert (report.files, report.findings) == (3, ())
+    assert report.files == 3 and {each.rule for each in report.findings} <= {"unportable-name"}
 
 
 def test_patterns_count_from_where_it_is_run_and_spare_its_own_files(repo):

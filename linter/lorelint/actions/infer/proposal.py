@@ -29,6 +29,7 @@ from lorelint.sources.snapshot import Entry, join, with_parents
 from lorelint.wording import choices, counted, quoted
 
 _PAGES = "schemas"
+_ALL_PAGES = f"{_PAGES}/*-schema.md"
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,7 @@ def _files(world: World, group: grouping.Group, given: Collection | None, held: 
     else:
         files = content.patterns_for(world.snapshot, group.paths, group.is_of_files)
     found = Collection(files)
-    for own in (OWN_FILE, f"{_PAGES}/*-schema.md"):
+    for own in (OWN_FILE, _ALL_PAGES):
         if any(globs.matches(each, own) for each in found.patterns) and not is_taken_out(found, own):
             files += (f"!{own}",)
     return files
@@ -130,10 +131,11 @@ def _drafts(workspace: Workspace, given: Collection, notes: list[str]) -> list[D
         notes.append(
             f"Left out {counted(len(rest), 'file')} in which no records alike were found: {_some(rest)}"
         )
-    if not given.files and world.folders and not any(world.entry(each.soul_path) for each in world.folders):
+    has_no_soul = world.folders and not any(world.entry(each.soul_path) for each in world.folders)
+    if has_no_soul and world.settings.world and not given.files:
         notes.append(
-            f"Left out {quoted(world.settings.world)}, which is read as a game's towns and NPCs. If it holds your own "
-            'notes, put `world = "lorelint"` at the top of the settings, and run `lorelint infer` again.'
+            f"Left out {quoted(world.settings.world)}, which is read as a game's towns and NPCs. If it holds "
+            'your own notes, put `world = "."` at the top of the settings, and run `lorelint infer` again.'
         )
     if passed:
         notes.append(
@@ -182,6 +184,12 @@ def _plan(project: Project, workspace: Workspace, patterns: Sequence[str], name:
     complete(workspace.world, drafts)
     pages = {_place_page(workspace, draft, draft.page): draft.page for draft in drafts if draft.page}
     collections = [draft.collection for draft in drafts]
+    if not pages and not any(globs.find(workspace.held, _ALL_PAGES)):
+        # With no page to take out, `check` would call that pattern unused.
+        collections = [
+            replace(each, files=tuple(it for it in each.files if it != f"!{_ALL_PAGES}"))
+            for each in collections
+        ]
     if settings.file:
         workspace.rewrite(settings.file, with_collections(settings.text, collections, settings.file))
     else:
