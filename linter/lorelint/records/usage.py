@@ -8,6 +8,7 @@ from lorelint.documents.field_path import FieldPath
 from lorelint.documents.text import Malformed
 from lorelint.model import KeyPath
 from lorelint.records import globs
+from lorelint.records.collections import is_taken_out
 from lorelint.records.record import Item, Record
 from lorelint.schema.expected import allowed_values
 from lorelint.schema.validate import Schema
@@ -47,6 +48,9 @@ def unused_patterns(snapshot: Snapshot, declared: Collection, kept: Set[str]) ->
             is_used = any(path in kept or not is_match for path, _, is_match in globs.find(snapshot, bare))
         else:
             is_used = any(globs.find(snapshot, bare)) or any(globs.find(snapshot, f"{bare}/**"))
+            # Its wildcard finds no README, and yet takes out those that another pattern names.
+            named = (path for each in declared.patterns for path, *_ in globs.find(snapshot, each))
+            is_used = is_used or any(is_taken_out(Collection((pattern,)), path) for path in named)
         if not is_used:
             close = _respelled(snapshot, bare)
             found[pattern] = close and pattern.removesuffix(bare) + close

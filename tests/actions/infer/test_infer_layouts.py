@@ -1,6 +1,7 @@
 """Layouts that public repositories have, and what `infer` and `check` then find in each."""
 
 import json
+import random
 
 import pytest
 
@@ -120,3 +121,16 @@ def test_notes_that_lie_where_a_world_would_are_told_of(found):
 
 def test_plain_notes_get_no_pattern_that_matches_nothing(found):
     assert found({"Home.md": "[[Eve]]", "people/Eve.md": "[[Home]]"}) == []
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_in_any_layout_each_dead_link_is_found_and_nothing_else(found, seed):
+    dice, files = random.Random(seed), {"Home.md": "[[Home]] [[Gone]]"}
+    for _ in range(5):
+        folder = "".join(dice.choices(["a/", "b/", "docs/"], k=dice.randint(0, 2)))
+        fields = dice.choice(["", "---\nt: 1\n---\n", "---\nu: x\nv: y\n---\n"])
+        usual = dice.choice(["n{}.md", "d{}/index.md", "d{}/README.md"])
+        for n in range(dice.randint(1, 5)):
+            name = dice.choice([usual] * 6 + ["_index.md", "README.md", "d{}/x.md"]).format(n)
+            files[folder + name] = f"{fields}[[Home]] [[Gone]]"
+    assert sorted(found(files)) == [(path, "broken-link") for path in sorted(files)]
