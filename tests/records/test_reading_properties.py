@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import lorelint
 from lorelint.calendar import Calendar
 from lorelint.documents import yaml
-from lorelint.documents.fields import field_nodes, flat
+from lorelint.documents.fields import field_nodes
 from lorelint.documents.json import json_nodes, load_json
 from lorelint.documents.text import Malformed, normalized
 from lorelint.documents.values import NonFinite, in_form, value_at
@@ -36,26 +36,6 @@ def joined(*pieces, most=4):
 
 def template(name):
     return (CHECKOUT / "templates" / name).read_text(encoding="utf-8")
-
-
-PLAIN = joined(*"aeExo019._-/ ", "true", "null", "No", "0x", "0o", "---", ".inf", "1e999")
-TRICKY = joined(*"a1 \t:#,\"'\\[]{}&*!|>%@?-~é\x85\u2028\n", ": ", " #")
-ITEM = st.one_of(PLAIN, PLAIN, TRICKY.map('"{}"'.format), TRICKY)
-LIST = st.builds(str.join, st.sampled_from([",", ", ", " ,"]), st.lists(ITEM, max_size=3)).map("[{}]".format)
-KEY = st.sampled_from(["a", "b", "x-c", "d_1", "null", "true", "e5", "1"])
-LINE = st.builds("{}{}{}".format, KEY, st.sampled_from([": ", ": ", ":  ", ":"]), ITEM | LIST)
-
-
-@settings(max_examples=600)
-@given(st.lists(LINE, min_size=1, max_size=2).map("\n".join))
-def test_the_shortcut_for_flat_fields_equals_the_parser(text):
-    if (fields := flat(text)) is not None:
-        assert repr(fields) == repr(yaml.load(text + "\n"))
-
-
-def test_the_shortcut_takes_what_lorelint_writes():
-    header = memory(tags='[mill, "old road"]', origin=f'"{ADA}/{FLOOD}"').split("---")[1].strip()
-    assert flat(header) == yaml.load(header)
 
 
 TEXT = st.text(st.characters(codec="utf-8"), max_size=6)

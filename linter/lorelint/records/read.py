@@ -8,10 +8,10 @@ from lorelint.documents import formats, json
 from lorelint.documents.document import Region, unparsed
 from lorelint.documents.fences import front_matter
 from lorelint.documents.field_path import FieldPath
-from lorelint.documents.fields import flat
 from lorelint.documents.formats.format import Shape
 from lorelint.documents.formats.front_matter import mended
 from lorelint.documents.recovery.mending import Mended, Names
+from lorelint.documents.simple_yaml import load_simple
 from lorelint.documents.text import MAX_BYTES, Malformed, decode
 from lorelint.documents.values import Nodes, in_form
 from lorelint.lore.prose import visible
@@ -134,8 +134,11 @@ class Reader:
         header, fence, body = text.partition("\n---\n")
         if not fence or "---" in body or "<" in body or ">" in body:
             return None
-        fields = flat(header[4:])
-        if not fields or (self.schema and not self.schema.surely_valid(fields)):
+        fields = load_simple(header[4:])
+        # A lone field may be a wrapper around the others.
+        if type(fields) is not dict or len(fields) < 2:
+            return None
+        if self.schema and not self.schema.surely_valid(fields):
             return None
         record = Record(path, name, self.kind, text)
         record.data = record.fields = fields
