@@ -17,7 +17,7 @@ from lorelint.cli.console import deliver, say, warn
 from lorelint.model import LoreError, Report
 from lorelint.report.plain import printable
 from lorelint.report.story import as_markdown
-from lorelint.rules import RULES
+from lorelint.rules.registry import RULES
 from lorelint.settings.find import find_root, load_settings
 from lorelint.sources.git.objects import Objects
 from lorelint.sources.git.repository import GitError, Repository, repository

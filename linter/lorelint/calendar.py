@@ -1,11 +1,13 @@
 """The in-world calendar. A date is its `YYYY-MM-DD` text, so dates compare as strings do."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from lorelint.model import Refused
 from lorelint.regex import regex
 
 _SHAPE = regex(r"([0-9]{4})-([0-9]{2})-([0-9]{2})")
+_YEAR = regex(r"(?!0000)[0-9]{4}")
 _GREGORIAN = (31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)
 FIRST_DAY = "0001-01-01"
 
@@ -35,8 +37,15 @@ class Calendar:
             return f"month {month:02} has the days 01 to {self.days_in(year, month):02} in this world"
         return None
 
+    @cached_property
+    def _common_days(self) -> frozenset[str]:
+        """How the dates end that every year has."""
+        months = enumerate(self.months, 1)
+        return frozenset(f"-{month:02}-{day:02}" for month, days in months for day in range(1, days + 1))
+
     def is_date(self, text: str) -> bool:
-        return self.objection(text) is None
+        is_common = text[4:] in self._common_days and _YEAR.match(text) is not None
+        return is_common or self.objection(text) is None
 
     def steps(self, start: str, end: str) -> int:
         """The whole months from one date to another; negative if `end` comes first."""

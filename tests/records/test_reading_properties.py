@@ -21,7 +21,7 @@ from lorelint.model import LoreError
 from lorelint.records.config import Config
 from lorelint.records.world import World
 from lorelint.report import FORMATS, Context, render
-from lorelint.rules import RULES
+from lorelint.rules.registry import RULES
 from lorelint.schema.dialects import check_schema
 from lorelint.schema.validate import Schema
 from lorelint.settings.parse import parse

@@ -17,7 +17,7 @@ atexit.register(lambda: print(*set(sys.modules) - before, file=sys.stderr))
 from lorelint.cli import main
 main()
 """
-THIRD_PARTY = {"click", "jsonschema_rs", "yaml"}
+THIRD_PARTY = {"click", "jsonschema_rs"}
 HEAVY = (
     "asyncio",
     "difflib",
@@ -26,10 +26,12 @@ HEAVY = (
     "importlib.resources",
     "logging",
     "multiprocessing",
+    "lorelint.changes",
     "lorelint.engine.fixing",
     "lorelint.engine.gating",
     "lorelint.engine.writing.transaction",
     "lorelint.report.formats.sarif",
+    "lorelint.rules.history",
     "lorelint.schema.derive",
     "lorelint.server",
     "lorelint.site",

@@ -17,7 +17,7 @@ from lorelint.engine.fixing.loop import FixLoop
 from lorelint.model import Refused
 from lorelint.records.config import Config
 from lorelint.records.world import World
-from lorelint.rules import RULES
+from lorelint.rules.registry import RULES
 from lorelint.sources.disk import Disk
 from worlds import Scratch, rules
 

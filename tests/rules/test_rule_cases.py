@@ -11,8 +11,8 @@ from lorelint.cli import lorelint as command_line
 from lorelint.model import Report
 from lorelint.report import Context, render
 from lorelint.report.rule_pages import explanation, index_page, page
-from lorelint.rules import RULES
 from lorelint.rules.examples import cases, sections
+from lorelint.rules.registry import RULES
 from lorelint.rules.rule import HistoryRule
 from worlds import CHECKOUT, Scratch, rules
 

@@ -8,7 +8,7 @@ import pytest
 import lorelint
 from lorelint.engine.project import Project
 from lorelint.model import LoreError
-from lorelint.rules import RULES
+from lorelint.rules.registry import RULES
 from lorelint.settings import Settings
 from lorelint.settings.parse import parse
 from worlds import ADA, BRAM, CHECKOUT, MEMORY, NPCS, SOUL, memory, rules
@@ -22,7 +22,7 @@ def test_the_page_gives_every_default():
     assert parse(tomllib.loads("\n".join(map(" = ".join, rows))), "", RULES) == Settings()
     tables = {"file", "text", "fade", "rules", "schemas", "aliases", "defaults", "collections"}
     tables |= {"house_rules", "names_calendar"}
-    names = vars(Settings()).keys() - tables | {f"fade_{name}" for name in vars(Settings().fade)}
+    names = vars(Settings()).keys() - tables | {f"fade_{name}" for name in Settings().fade._fields}
     assert {name.replace(".", "_") for name, _ in rows} == names
 
 

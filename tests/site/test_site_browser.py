@@ -17,7 +17,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from lorelint import build_site
 from lorelint.cli import lorelint
-from lorelint.rules import RULES
+from lorelint.rules.registry import RULES
 from lorelint.site import publisher
 from programs import required
 from transcripts import COMMAND

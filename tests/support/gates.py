@@ -10,7 +10,7 @@ from lorelint.changes.change import Change
 from lorelint.lore.ledger import content_hash
 from lorelint.records.config import Config
 from lorelint.records.world import World
-from lorelint.rules import RULES
+from lorelint.rules.registry import RULES
 from lorelint.rules.rule import HistoryRule
 from lorelint.sources.overlay import Overlay
 from worlds import CHECKOUT, Scratch

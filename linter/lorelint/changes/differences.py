@@ -1,6 +1,5 @@
 """Compares two versions of a value by what they mean."""
 
-import hashlib
 from collections.abc import Callable, Hashable, Iterator, Mapping, Set
 from typing import Any, NamedTuple
 
@@ -38,7 +37,9 @@ def digest(value: object) -> str:
             return "[" + ",".join(map(spelled, part)) + "]"
         return ascii(int(part) if isinstance(part, float) and part.is_integer() else part)
 
-    return hashlib.sha256(spelled(canonical(value)).encode()).hexdigest()[:16]
+    from hashlib import sha256
+
+    return sha256(spelled(canonical(value)).encode()).hexdigest()[:16]
 
 
 def markdown_key(text: str) -> tuple[str, ...]:
@@ -53,11 +54,6 @@ def is_same_markdown(old: str, new: str) -> bool:
     if meaning(was) == meaning(now):
         return was == now or (fenced_code(was) == fenced_code(now) and is_nested_alike(was, now))
     return markdown_key(old) == markdown_key(new)
-
-
-def squeezed(text: str) -> str:
-    """Text with no white space at all, for finding it in a file whose line breaks were lost."""
-    return composed("".join(text.split()))
 
 
 def common_start(one: str, other: str) -> int:

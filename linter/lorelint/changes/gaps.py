@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from lorelint.changes.change import Change
 from lorelint.changes.comparison import Comparison
-from lorelint.changes.differences import canonical, is_same_markdown, squeezed
+from lorelint.changes.differences import canonical, is_same_markdown
 from lorelint.changes.growth import words
 from lorelint.changes.items import items_in
 from lorelint.changes.losses import (
@@ -26,6 +26,7 @@ from lorelint.changes.policies import policy_of
 from lorelint.changes.policies.policy import Policy
 from lorelint.changes.renamings import with_renamings
 from lorelint.changes.versions import body, gist, legible, lost_sentences, raw_bytes, versions
+from lorelint.documents.text import squeezed
 from lorelint.model import KeyPath
 from lorelint.records.record import File, Record
 from lorelint.records.units import Folder, Unit

@@ -6,9 +6,9 @@ from collections import Counter
 from contextlib import suppress
 from typing import NamedTuple
 
-from lorelint.changes.differences import is_same_markdown, squeezed
+from lorelint.changes.differences import is_same_markdown
 from lorelint.documents.recovery.salvage import without_fences
-from lorelint.documents.text import MAX_BYTES, Malformed, decode, normalized
+from lorelint.documents.text import MAX_BYTES, Malformed, decode, normalized, squeezed
 from lorelint.lore.prose import composed, visible
 from lorelint.records.context import Context
 from lorelint.records.record import File, Record

@@ -146,8 +146,10 @@ def is_colorful(stream: TextIO | None) -> bool:
 def report_context(
     color: bool, prefix: str = "", strict: bool = False, found: Report | None = None
 ) -> Context:
+    if found and not found.findings:
+        return Context({}, prefix, color, strict)
     from lorelint.engine.project import Project
-    from lorelint.rules import RULES
+    from lorelint.rules.registry import RULES
     from lorelint.rules.ruleset import rules_of
 
     rules = RULES

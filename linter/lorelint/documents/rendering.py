@@ -1,11 +1,11 @@
 """What Markdown says, whichever way it is spelled: `*x*` or `_x_`, `-` or `*` for a list."""
 
 import re
-import textwrap
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+from lorelint.documents.text import dedented
 from lorelint.regex import regex
 
 _CODE_OR_COMMENT = regex(
@@ -95,7 +95,7 @@ def _blocks(text: str) -> list[_Block]:
             "CodeBlock",
             "TableRow",
         ):
-            code = textwrap.dedent("    " + source[start:end].decode()) if detail == "Indented" else ""
+            code = dedented("    " + source[start:end].decode()) if detail == "Indented" else ""
             lines = tuple(line.rstrip() for line in code.split("\n") if line.strip())
             found.append(_Block(name, start, end, depth, name == "Item" and last == "List", lines))
         if name == "Item":

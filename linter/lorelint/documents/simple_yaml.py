@@ -105,7 +105,7 @@ def _nested(lines: list[str]) -> Any:
     top: dict[str, Any] = {}
     holder: Any = top
     last: str | int = ""
-    depth, is_open, outer = -1, True, []
+    depth, is_open, outer = -1, True, list[tuple[int, Any]]()
     lines.reverse()
     while lines:
         if (steps := _steps(lines.pop())) is None:

@@ -64,6 +64,17 @@ def composed(text: str) -> str:
     return normalize("NFC", text)
 
 
+def squeezed(text: str) -> str:
+    """Text with no white space at all, for finding it in a file whose line breaks were lost."""
+    return composed("".join(text.split()))
+
+
+def dedented(text: str) -> str:
+    from textwrap import dedent  # Slow to import, and seldom needed.
+
+    return dedent(text)
+
+
 def _in_canonical_order(heap: re.Match[str]) -> str:
     apart = "".join(normalize("NFD", character) for character in heap[0])
     runs = groupby(apart, lambda character: combining(character) > 0)

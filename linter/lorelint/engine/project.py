@@ -16,7 +16,7 @@ StrPath = str | os.PathLike[str]
 
 def _rule_names() -> Iterator[str]:
     """Loads the rules only if the settings name any: recall and the ledger have no use for them."""
-    from lorelint.rules import RULES
+    from lorelint.rules.registry import RULES
 
     yield from RULES
 

@@ -1,6 +1,5 @@
 """What a ledger's entries mean: their hashes, times and constraints, and the persona's protocol."""
 
-import hashlib
 import json
 import re
 from collections.abc import Iterator, Mapping
@@ -34,6 +33,8 @@ _MARKUP = regex(
 
 def content_hash(outcome: object, learnings: object) -> str:
     """The MD5 of an entry's content, which is how repeats are recognised."""
+    import hashlib
+
     text = _canonical(_with_whole_numbers({"learnings": learnings, "outcome": outcome}))
     # JSON can spell half of a surrogate pair, which UTF-8 proper cannot hold.
     return hashlib.md5(text.encode("utf-8", "surrogatepass"), usedforsecurity=False).hexdigest()

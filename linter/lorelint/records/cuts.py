@@ -27,7 +27,7 @@ def _is_suspect(text: str) -> bool:
 
 def cut_values(record: Record) -> dict[KeyPath, Cut]:
     text = record.text
-    if not (record.keys or " #" in text) or record.is_strict or not record.data or not _is_suspect(text):
+    if not (record.keys or "#" in text) or record.is_strict or not record.data or not _is_suspect(text):
         return {}
     found, nodes = {}, record.nodes()
     for keys, node in nodes.items():

@@ -3,7 +3,6 @@
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import NamedTuple, Protocol
 from unicodedata import normalize
@@ -108,8 +107,7 @@ class Origin(Event):
         return [value for _, name, npc in sorted(told, reverse=True) if (value := f"{npc}/{name}") != own]
 
 
-@dataclass(frozen=True)
-class Files:
+class Files(NamedTuple):
     """What stands for `{}` in a path."""
 
     pattern: str
@@ -148,8 +146,7 @@ class Files:
                     yield value
 
 
-@dataclass(frozen=True)
-class Records:
+class Records(NamedTuple):
     """The id of a record in a collection."""
 
     collection: str

@@ -9,7 +9,7 @@ from lorelint.documents.layout import inline
 from lorelint.editing.events import Event, EventKind
 from lorelint.engine.fixing.loop import SPLIT_OFF
 from lorelint.engine.writing.write import Outcome
-from lorelint.rules import RULES
+from lorelint.rules.registry import RULES
 from lorelint.wording import choices, counted, listed, quoted
 
 _MOST_FILES_NAMED = 40

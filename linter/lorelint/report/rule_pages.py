@@ -10,8 +10,8 @@ from lorelint.actions.arguments import require_type
 from lorelint.engine.project import Project, StrPath
 from lorelint.model import LoreError, Severity
 from lorelint.report.plain import printable
-from lorelint.rules import RULES, TOPICS
 from lorelint.rules.examples import Case, Section, cases
+from lorelint.rules.registry import RULES, TOPICS
 from lorelint.rules.rule import HistoryRule, Rule
 from lorelint.rules.ruleset import rules_of
 from lorelint.wording import quoted, suggestion

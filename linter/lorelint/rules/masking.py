@@ -1,36 +1,40 @@
 """The rules whose findings a fault can hide in an unusual way. Each names one of these as its `masking`."""
 
-from lorelint.changes.differences import squeezed
-from lorelint.changes.lineage import Lineage
+from typing import TYPE_CHECKING
+
 from lorelint.documents.field_path import undotted
+from lorelint.documents.text import squeezed
 from lorelint.model import Finding
 from lorelint.rules.rule import Masking
 
+if TYPE_CHECKING:
+    from lorelint.changes.lineage import Lineage
 
-def _witness_was_unknown(lineage: Lineage, finding: Finding) -> bool:
+
+def _witness_was_unknown(lineage: "Lineage", finding: Finding) -> bool:
     witness = lineage.change.base.npc(finding.offending)
     return bool(witness and (witness.is_blocked or (witness.soul and witness.fact("alive") is None)))
 
 
-def _teller_was_blocked(lineage: Lineage, finding: Finding) -> bool:
+def _teller_was_blocked(lineage: "Lineage", finding: Finding) -> bool:
     teller = lineage.change.base.npc(finding.offending.partition("/")[0])
     return bool(teller and teller.is_blocked)
 
 
-def _had_the_text(lineage: Lineage, finding: Finding) -> bool | None:
+def _had_the_text(lineage: "Lineage", finding: Finding) -> bool | None:
     return None if lineage.was_unreadable else squeezed(finding.offending) in squeezed(lineage.old.text)
 
 
-def _lacked_the_block(lineage: Lineage, finding: Finding) -> bool:
+def _lacked_the_block(lineage: "Lineage", finding: Finding) -> bool:
     keys, data = undotted(finding.field), lineage.old.data
     return data is None or (bool(keys) and keys[0] not in data)
 
 
-def _lacked_front_matter(lineage: Lineage, _: Finding) -> bool | None:
+def _lacked_front_matter(lineage: "Lineage", _: Finding) -> bool | None:
     return not lineage.old.body_start if lineage.old.path == lineage.new.path else None
 
 
-def _has_its_day(lineage: Lineage, _: Finding) -> bool | None:
+def _has_its_day(lineage: "Lineage", _: Finding) -> bool | None:
     return None if lineage.old.name[:10] == lineage.new.name[:10] else False
 
 

@@ -11,7 +11,7 @@ from lorelint.records.config import Config
 from lorelint.records.dependencies import Dependencies, changed_by, staleness
 from lorelint.records.units import Unit
 from lorelint.records.world import Memo, World
-from lorelint.rules import RULES
+from lorelint.rules.registry import RULES
 from lorelint.rules.ruleset import rules_of
 from lorelint.server.watched import Watched
 from lorelint.sources.overlay import Overlay

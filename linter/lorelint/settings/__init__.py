@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from lorelint.calendar import Calendar
 from lorelint.model import LoreError, Severity, Span, dotted
@@ -11,8 +12,7 @@ SCHEMA_KINDS = ("memory", "soul", "town", "ledger", "anchor")
 """The kinds of file whose schema a project may replace."""
 
 
-@dataclass(frozen=True)
-class Fade:
+class Fade(NamedTuple):
     below: float = 0.3
     steps: int = 6
     rumor_up_to: float = 0.4
@@ -21,8 +21,7 @@ class Fade:
     bump: float = 0.1
 
 
-@dataclass(frozen=True)
-class Naming:
+class Naming(NamedTuple):
     """What a field's values name: `to` is `npc`, a path with `{}` in it, or a collection's name."""
 
     to: str
@@ -35,8 +34,7 @@ class Naming:
     """`letter.to = "npc"` reads as this table too, so where the field holds a group, its `to` is meant."""
 
 
-@dataclass(frozen=True)
-class Collection:
+class Collection(NamedTuple):
     """A kind of file of the project's own. docs/settings.md explains each key."""
 
     files: tuple[str, ...]
@@ -49,13 +47,13 @@ class Collection:
     id: str | None = None
     unique: tuple[tuple[str, ...], ...] = ()
     file_name: str | None = None
-    references: Mapping[str, Naming] = field(default_factory=dict)
+    references: Mapping[str, Naming] = {}
     links: bool = False
     headings: tuple[str, ...] = ()
     append_only: bool = False
     mutable: tuple[str, ...] = ()
     grows: tuple[str, ...] = ()
-    frozen_when: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    frozen_when: Mapping[str, tuple[str, ...]] = {}
     field_links: bool = False
     loose_links: bool = False
 
@@ -65,8 +63,7 @@ class Collection:
         return tuple(pattern for pattern in self.files if not pattern.startswith("!"))
 
 
-@dataclass(frozen=True)
-class HouseRule:
+class HouseRule(NamedTuple):
     """A rule of the project's own. docs/house-rules.md explains each key."""
 
     name: str

@@ -2,17 +2,17 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 from lorelint.documents.formats import BY_ENDING, BY_NAME
 from lorelint.documents.text import composed
 from lorelint.model import LoreError
+from lorelint.regex import regex
 from lorelint.settings import Collection, Naming, values
 from lorelint.settings.values import BadSetting, Reader, must
 from lorelint.wording import choices, quoted, spelled, suggestion
 
-_FIELD = re.compile(r"(?:\[\]\.)?[^.\[\]]+(?:\[\])*(?:\.[^.\[\]]+(?:\[\])*)*")
+_FIELD = regex(r"(?:\[\]\.)?[^.\[\]]+(?:\[\])*(?:\.[^.\[\]]+(?:\[\])*)*")
 _LARGEST = 64
 _NEEDS = {
     "grows": "append_only",
@@ -171,8 +171,8 @@ def collections(name: str, value: Any) -> tuple[Collection, ...]:
 
     def resolved(each: Collection) -> Collection:
         namings = each.references.items()
-        return replace(
-            each, references={key: replace(it, by_file_name=it.to in by_file_name) for key, it in namings}
+        return each._replace(
+            references={key: it._replace(by_file_name=it.to in by_file_name) for key, it in namings}
         )
 
     return tuple(map(resolved, found))

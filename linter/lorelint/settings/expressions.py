@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from lorelint.regex import regex
 from lorelint.wording import choices, quoted, suggestion
 
 NAMES = ("self", "body", "path", "owner", "old")
@@ -10,9 +11,9 @@ _FUNCTIONS = (
     "find has size all exists exists_one filter map contains startsWith endsWith matches lowerAscii "
     "upperAscii trim split join replace substring indexOf int double string timestamp duration type"
 )
-_ISSUE = re.compile(r"<input>:(\d+):(\d+): (.*)")
+_ISSUE = regex(r"<input>:(\d+):(\d+): (.*)")
 # The checker refuses `size(body) > 1.5`, which the evaluator gets right.
-_MIXED_NUMBERS = re.compile(r"overload for '(?:_[-+*/<>=!]+_|@in|_\?_:_)' (?=.*\bint\b)(?=.*\bdouble\b)")
+_MIXED_NUMBERS = regex(r"overload for '(?:_[-+*/<>=!]+_|@in|_\?_:_)' (?=.*\bint\b)(?=.*\bdouble\b)")
 _SYNTAX = "Write `==` for equals, `&&` for and, `||` for or, `!` for not, and text in straight quotes."
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from lorelint.documents.formats import BY_ENDING, BY_NAME
 from lorelint.model import LoreError
+from lorelint.regex import regex
 from lorelint.settings import SCHEMA_KINDS, Collection, HouseRule, Settings, expressions, values
 from lorelint.settings.collections import field
 from lorelint.settings.values import BadSetting, Reader, must
@@ -16,7 +17,7 @@ _NEEDED = {
     "on": 'on = "memory"',
     "message": 'message = "Nobody here knows this word."',
 }
-_FOUND_KIND = re.compile(r"""(?<![\w."'])find\(\s*(["'])([^"'\\]*)\1\s*,""")
+_FOUND_KIND = regex(r"""(?<![\w."'])find\(\s*(["'])([^"'\\]*)\1\s*,""")
 
 
 def _name(name: str, value: Any) -> str:

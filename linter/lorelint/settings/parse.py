@@ -45,7 +45,7 @@ def _calendar(name: str, value: Any) -> Calendar:
 
 def _fade(name: str, value: Any) -> Fade:
     return Fade(
-        **values.table(name, value, {key: _steps if "steps" in key else _share for key in vars(Fade())})
+        **values.table(name, value, {key: _steps if "steps" in key else _share for key in Fade._fields})
     )
 
 

@@ -8,12 +8,13 @@ from typing import Any, TypeVar
 
 from lorelint.documents.text import composed
 from lorelint.model import LoreError, Severity
+from lorelint.regex import regex
 from lorelint.settings import Settings
 from lorelint.wording import choices, quoted, suggestion
 
 T = TypeVar("T")
 Reader = Callable[[str, Any], T]
-_BARE = re.compile(r"[-+]?[0-9.,]*[0-9]|true|false|\[.*\]", re.IGNORECASE)
+_BARE = regex(r"[-+]?[0-9.,]*[0-9]|true|false|\[.*\]", re.IGNORECASE)
 
 
 class BadSetting(LoreError):

@@ -9,7 +9,7 @@ from importlib import resources
 import click
 
 from lorelint.report import rule_pages
-from lorelint.rules import RULES
+from lorelint.rules.registry import RULES
 from lorelint.rules.rule import Rule
 from lorelint.schema.derive import render
 from lorelint.schema.load import SHIPPED_KINDS, Schemas

@@ -18,7 +18,7 @@ from lorelint.engine.project import Project, StrPath
 from lorelint.model import LoreError, Report, Severity, UsageError, argument
 from lorelint.records.config import Config
 from lorelint.records.world import World
-from lorelint.rules import RULES
+from lorelint.rules.registry import RULES
 from lorelint.settings import Settings
 from lorelint.settings.find import load_settings
 from lorelint.sources.disk import Disk

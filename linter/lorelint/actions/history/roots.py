@@ -6,7 +6,7 @@ from collections.abc import Callable
 from lorelint.model import LoreError
 from lorelint.records.config import Config
 from lorelint.records.world import World
-from lorelint.rules import RULES
+from lorelint.rules.registry import RULES
 from lorelint.settings import OWN_FILE, SHARED_FILE, Settings
 from lorelint.sources.git.checkout import Checkout
 from lorelint.sources.git.repository import GitError

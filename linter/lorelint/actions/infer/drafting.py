@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Container, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from lorelint.actions.infer import fields, identity, links
 from lorelint.actions.infer.content import common_folder, ending, is_readme, is_vault, stem
@@ -88,11 +88,11 @@ def _identify(draft: Draft) -> None:
     group, records = draft.group, draft.records
     are_files = group.is_of_files
     may_lack = draft.is_markdown and (group.is_loose or not all(each.regions for each in records))
-    draft.collection = replace(draft.collection, front_matter="optional" if may_lack else "required")
+    draft.collection = draft.collection._replace(front_matter="optional" if may_lack else "required")
     if not group.is_loose and not (group.records or "").endswith("*"):
         key = identity.id_field(records, draft.name, are_files)
         template = identity.file_name(records, key) if key and are_files else None
-        draft.collection = replace(draft.collection, id=key, file_name=template)
+        draft.collection = draft.collection._replace(id=key, file_name=template)
 
 
 def _identify_by_name(world: World, draft: Draft, drafts: Sequence[Draft]) -> None:
@@ -103,7 +103,7 @@ def _identify_by_name(world: World, draft: Draft, drafts: Sequence[Draft]) -> No
             draft.is_markdown and not is_vault(world.snapshot) and links.are_linked_by("name", draft.records)
         )
         if is_linked or identity.is_called_by_name(draft.records, draft.name, others):
-            draft.collection = replace(draft.collection, id="name")
+            draft.collection = draft.collection._replace(id="name")
 
 
 def _targets(world: World, drafts: Sequence[Draft]) -> Iterator[Target]:
@@ -139,7 +139,7 @@ def _describe(draft: Draft, finder: Finder) -> None:
     if draft.group.is_loose or not any(each.fields for each in records):
         return
     references = finder.references(draft.name, records, draft.collection.id)
-    draft.collection = replace(draft.collection, references=references)
+    draft.collection = draft.collection._replace(references=references)
     # A few notes with fields among many without are no convention.
     described = sum(bool(each.fields) for each in records)
     if described * 3 >= len(records) and described >= min(2, len(records)):

@@ -156,7 +156,7 @@ def _place_page(workspace: Workspace, draft: Draft, page: str) -> str:
     path = next(each for each in paths if not is_taken(each) or workspace.content(each) == page.encode())
     if not workspace.is_taken(path):
         workspace.create(path, page)
-    draft.collection = replace(draft.collection, schema=path)
+    draft.collection = draft.collection._replace(schema=path)
     return path
 
 

@@ -12,13 +12,13 @@ from lorelint.changes.differences import (
     canonical,
     differences,
     is_same_markdown,
-    squeezed,
 )
 from lorelint.changes.following import followed
 from lorelint.changes.losses import BodyChanged, FieldChanged, Loss, TextChanged, Unreadable
 from lorelint.changes.repairs import faulty_places, unknown_places
 from lorelint.changes.versions import Versions, body, lost_sentences, sentences_missing
 from lorelint.documents.recovery.salvage import without_fences
+from lorelint.documents.text import squeezed
 from lorelint.documents.values import ABSENT, KEY, is_own, value_at
 from lorelint.lore.prose import visible
 from lorelint.model import KeyPath

@@ -8,12 +8,11 @@ that the kind of file is known to have.
 import re
 from functools import cache
 from itertools import islice
-from textwrap import dedent
 from typing import Any, NamedTuple
 
 from lorelint.documents.fences import FENCE_LINE, front_matter
 from lorelint.documents.fields import load_fields
-from lorelint.documents.text import Malformed
+from lorelint.documents.text import Malformed, dedented
 from lorelint.regex import regex
 
 Names = tuple[str, ...]
@@ -95,7 +94,7 @@ def _with_items_apart(field: str) -> str:
 
 
 def _trimmed(header: str) -> str:
-    return dedent(header).strip() if header.lstrip("\n").startswith("  ") else header.strip()
+    return dedented(header).strip() if header.lstrip("\n").startswith("  ") else header.strip()
 
 
 def _header(text: str, names: Names) -> str | None:
@@ -131,7 +130,7 @@ def opening(text: str, names: Names) -> Opening | None:
     known, cause = known_key(names), ""
     if re.match(_UNSEEN, text):
         is_all_indented = all(line[:1] in _SPACES for line in text.split("\n"))
-        text = "\n" + re.sub(_UNSEEN, "", dedent(text) if is_all_indented else text)
+        text = "\n" + re.sub(_UNSEEN, "", dedented(text) if is_all_indented else text)
     if re.match(_LONG_DASH_LINE, text.lstrip()):
         text, cause = re.sub(_LONG_DASH_LINE, "---", text, count=2), "long dash"
     dashes, first_field = _DASHES.search(text), known.search(text)
