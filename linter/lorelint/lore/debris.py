@@ -53,7 +53,6 @@ _STARTS_A_LINE = regex(r"(?:a|and|but|for|he|i|it|my|she|that|the|then|they|was|
 _PAUSES = tuple(".,;!?…")
 _SENTENCE_BEFORE = regex(r"[^\W_][,:>]? [(\"'“‘]?\Z")
 _SENTENCE_AFTER = regex(r"[)\"'”’]?(?:[.,;:!?](?!\S)|,? ([^\W\d_]))")
-_SUSPECT = regex(r"[<◁\\`\[{}]")
 _LETTER = regex(r"[^\W_]")
 _MOST_MARKS = 100
 _MOST_PIECES_APART = 4
@@ -218,7 +217,10 @@ def find_debris(body: str, *, is_fenced: bool = False) -> list[Debris]:
 
     `is_fenced` means that a code fence was opened above the body, so that chatter follows its closing.
     """
-    if "\n\n" not in body and not _SUSPECT.search(body):
+    for sign in "<◁\\`[{}\n":  # Several times quicker than a regular expression.
+        if sign in body and (sign != "\n" or "\n\n" in body):
+            break
+    else:
         return []
     text = _without_code(body, is_fenced)
     escapes = _escapes(text)

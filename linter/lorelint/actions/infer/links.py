@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 from lorelint.actions.infer.content import common_folder, is_site, is_vault, stem
 from lorelint.documents.field_path import FieldPath
@@ -21,7 +20,7 @@ _ROUTE = re.compile(r"\]\((?:(?:@\w*|~)/|(?![a-z]+:|/)[^)\s#]*(?:\.html|/[\w-]*)
 
 
 def with_only(world: World, collections: Sequence[Collection]) -> World:
-    settings = replace(world.settings, collections=tuple(collections))
+    settings = world.settings._replace(collections=tuple(collections))
     return World(world.snapshot, Config(world.snapshot, settings))
 
 
@@ -37,7 +36,7 @@ def are_linked_by(key: str, records: Sequence[Record]) -> bool:
 
 
 def _broken(world: World, collection: Collection, paths: list[str], is_loose: bool) -> int:
-    trial = replace(collection, links=True, loose_links=is_loose, references={}, file_name=None)
+    trial = collection._replace(links=True, loose_links=is_loose, references={}, file_name=None)
     return sum(each.rule == "broken-link" for each in check_world(with_only(world, [trial]), paths).findings)
 
 
@@ -91,4 +90,4 @@ def with_links(
             "To see them, add `links = true`."
         )
     in_fields = _has_field_links(world, collection, records)
-    return replace(collection, links=True, field_links=in_fields, loose_links=is_loose), remark
+    return collection._replace(links=True, field_links=in_fields, loose_links=is_loose), remark
