@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from lorelint.actions.infer.content import common_folder, is_site, is_vault, stem
 from lorelint.documents.field_path import FieldPath
@@ -20,7 +21,7 @@ _ROUTE = re.compile(r"\]\((?:(?:@\w*|~)/|(?![a-z]+:|/)[^)\s#]*(?:\.html|/[\w-]*)
 
 
 def with_only(world: World, collections: Sequence[Collection]) -> World:
-    settings = world.settings._replace(collections=tuple(collections))
+    settings = replace(world.settings, collections=tuple(collections))
     return World(world.snapshot, Config(world.snapshot, settings))
 
 

@@ -187,7 +187,7 @@ def _plan(project: Project, workspace: Workspace, patterns: Sequence[str], name:
     if not pages and not any(globs.find(workspace.held, _ALL_PAGES)):
         # With no page to take out, `check` would call that pattern unused.
         collections = [
-            replace(each, files=tuple(it for it in each.files if it != f"!{_ALL_PAGES}"))
+            each._replace(files=tuple(it for it in each.files if it != f"!{_ALL_PAGES}"))
             for each in collections
         ]
     if settings.file:
