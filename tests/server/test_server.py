@@ -266,6 +266,19 @@ def test_it_ends_quietly_while_its_input_is_open(how, code):
         assert (server.wait(30), server.stderr.read()) == (code, b"")
 
 
+@pytest.mark.slow
+def test_it_ends_when_the_editor_s_process_does():
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([sys.executable, "-c", "import sys; sys.stdin.read()"], **pipes) as editor:
+        command = [*SERVER, "--stdio", f"--clientProcessId={editor.pid}"]
+        with subprocess.Popen(command, bufsize=0, **pipes) as server:
+            hello = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {"capabilities": {}}}
+            server.stdin.write(framed(json.dumps(hello)))
+            assert server.stdout.readline().startswith(b"Content-Length")
+            editor.communicate()
+            assert (server.wait(30), server.stderr.read()) == (1, b"")
+
+
 def test_it_outlives_messages_that_make_no_sense_and_ends_with_its_input(world):
     hover = {
         "textDocument": {"uri": (world.root / MEMORY).as_uri()},

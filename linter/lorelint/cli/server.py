@@ -5,7 +5,14 @@ import click
 
 @click.command()
 @click.option("--stdio", is_flag=True, help="Changes nothing. Some editors pass it.")
-def server(stdio: bool) -> None:
+@click.option(
+    "--clientProcessId",
+    "client_process_id",
+    type=click.IntRange(1, 2**31 - 1),
+    metavar="PID",
+    help="End when this process does.",
+)
+def server(stdio: bool, client_process_id: int | None) -> None:
     """Run the language server for an editor.
 
     The editor starts this command and talks to it on standard input and output. It shows findings as
@@ -18,6 +25,9 @@ def server(stdio: bool) -> None:
     from lorelint.sources.installation import require_extra
 
     require_extra("server")
+    from lorelint.server.client_process import end_with
     from lorelint.server.protocol import serve
 
+    if client_process_id:
+        end_with(client_process_id)
     serve()

@@ -14,6 +14,7 @@ from typing import Any
 from lsprotocol import types as lsp
 from pygls.lsp.server import LanguageServer
 
+from lorelint.documents.formats import BY_ENDING
 from lorelint.model import VERSION
 from lorelint.server import links
 from lorelint.server.completion import complete
@@ -24,7 +25,7 @@ from lorelint.server.session import Buffer, Page, Session
 
 _PIECE, _PAUSE, _LONG_CHECK = 0.01, 0.001, 0.5
 _LOOK_EVERY, _REST_FOR_EACH_SECOND = 1.0, 30
-_WATCHED = "**/*.{md,markdown,mdx,yaml,yml,json,jsonl,toml}"
+_WATCHED = "**/*.{" + ",".join(BY_ENDING) + "}"
 
 
 def _settle() -> None:
