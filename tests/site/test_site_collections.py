@@ -3,11 +3,14 @@
 import json
 import re
 from html import unescape
+from types import SimpleNamespace
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from lorelint.engine.project import Project
-from lorelint.site import atlas, build, collections
+from lorelint.site import atlas, bodies, build, collections
 from worlds import ADA, Scratch
 
 SETTINGS = """
@@ -27,6 +30,10 @@ records = "[]"
 id = "id"
 references = { "recipe.~" = "items", upgrades = "items" }
 """
+MARKS = [
+    *"\n\"'<>[]()|`*$#é ",
+    *("<img src=x>", "[[", "]]", "![a](", "[^", "]: ", "http://", "javascript:", "&lt;", "\n\n", "\n-|-\n"),
+]
 ITEMS = [
     {"id": "egg", "name": "Egg"},
     {"id": "pan", "name": "Pan", "upgrades": "wok"},
@@ -77,9 +84,41 @@ def test_links_of_each_style_lead_to_the_note_or_its_heading_and_are_listed_ther
     links, (page, _, anchor) = site.links("Mill"), site.links("Mill")["debts"].partition("#")
     assert links["She"] == links["Zoë"] == page == site.urls["Zoë"]
     assert re.search(rf'<h2 id="{anchor}"[^>]*>Debts</h2>', site.html("Zoë"))
-    assert site.words("Mill").endswith("She has debts, **not** [[Nobody]]. `[[Zoë]]`")
+    assert site.words("Mill").endswith("She has debts, not [[Nobody]]. [[Zoë]]")
     assert '[[<span class="broken">Nobody</span>]]' in site.html("Mill")
     assert site.words("Zoë").endswith("Referred to by 1 record Mill Notes · owner")
+
+
+@pytest.mark.parametrize(
+    ("markdown", "html"),
+    [
+        ("é *a* **b** `[[c|d]]`\ne", "é <em>a</em> <strong>b</strong> <code>[[c|d]]</code><br>e"),
+        ("3. a\n   - [x] b", '<ol start="3"><li>a<ul><li>☑ b</li></ul></li></ol>'),
+        ("a|b\n-|-\n[[Zoë|c]]|d|e", '<td><a href="ZOE">c</a></td><td>d</td><td>e</td></tr>'),
+        ("é [a][z]\n\n[z]: people/Zoë.md", 'é <a href="ZOE">a</a>'),
+        ("[a](gone.md) $5 or 6$", 'a (<span class="broken">gone.md</span>) $5 or 6$'),
+        ("![a](https://example.org/a.png)", '<a href="https://example.org/a.png" rel="noreferrer">a</a>'),
+        ("[a](javascript:b) <i>c</i> &lt;d>", "a (javascript:b) &lt;i&gt;c&lt;/i&gt; &lt;d&gt;"),
+        ("```\n<b> [[Zoë]]\n```", "<pre>&lt;b&gt; [[Zoë]]</pre>"),
+    ],
+)
+def test_a_note_is_laid_out_as_its_markdown_says_and_its_html_stays_text(vault, markdown, html):
+    vault.write("notes/mill.md", markdown)
+    site = Site(vault)
+    assert html.replace("ZOE", site.urls["Zoë"]) in re.sub(r'\n| dir="auto"', "", site.html("mill"))
+
+
+@given(st.lists(st.sampled_from(MARKS), max_size=30).map("".join))
+def test_no_markdown_gives_a_tag_or_an_address_of_the_writers_own(markdown):
+    view = SimpleNamespace(body=markdown, outline=[])
+    for tag in re.findall(r"<[^>]*>?", bodies.rendered(view, [])):
+        assert re.fullmatch(r'</?(?!img)\w+( (dir|id|class|start|rel)="[\w-]+"| href="http://[^"<]*")*>', tag)
+
+
+def test_a_note_is_searched_as_it_is_read(vault):
+    vault.write("notes/mill.md", "# Mill\nAsk **about** [[Zoë|the miller]] & [her](people/Zoë.md).\n- a\n- b")
+    [text] = [entry.text for page in Site(vault).pages for entry in page.entries if entry.id == "mill"]
+    assert text == "Ask about the miller & her. a b"
 
 
 def test_a_reference_leads_to_one_record_among_those_of_a_file(vault):
@@ -129,7 +168,7 @@ def test_an_excluded_note_is_in_no_page_and_no_search(vault):
         ("\ufeff---\r\na: 1\r\n---\r\nThe wheel\r\n===\r\nturns", "The wheel"),
         (b"\0\1\2", "unreadable-file"),
         ("", "mill"),
-        ("#\n> # a\n\n<h2>b</h2>\n\n# [[Zoë]] #\n[a [[Zoë]] b](mill.md#a)", "# a <h2>b</h2>"),
+        ("#\n> # a\n\n<h2>b</h2>\n\n# [[Zoë]] #\n[a [[Zoë]] b](mill.md#a)", "a <h2>b</h2>"),
     ],
 )
 def test_a_note_in_any_state_has_a_page(vault, content, shown):

@@ -46,7 +46,7 @@ def _templates(survey: Survey, collections: Collections, rules_at: str) -> Envir
         *(facts.facts, facts.notes, facts.drifts, facts.is_whole, facts.linked),
         *(plots.share, plots.traits, plots.chronology),
         *(has_error, excerpt, advice, place, tally.by_rule, tally.headline, tally.remedies),
-        *(bodies.pieces, bodies.blocks, filters.choices, filters.marks),
+        *(bodies.as_typed, text.unwrapped, filters.choices, filters.marks),
     ]
     templates.globals.update({function.__name__: function for function in functions})
     rules = rules_of(survey.world.config).by_name
@@ -55,14 +55,19 @@ def _templates(survey: Survey, collections: Collections, rules_at: str) -> Envir
     return templates
 
 
-def _collection_pages(collection: CollectionView, render: Callable[..., str]) -> Iterator[Page]:
+def _collection_pages(
+    collections: Collections, collection: CollectionView, render: Callable[..., str]
+) -> Iterator[Page]:
     title = collection.title
     entry = Entry(f"{collection.page}.html", title, "Collection", counted(len(collection.records), "record"))
     yield Page(collection.page, title, render("collection", collection=collection), "Collections", [entry])
     for name, views in collection.sheets.items():
         is_note = views[0].is_note
-        html = render("note" if is_note else "records", collection=collection, views=views, here=name)
-        found = list(map(entries.of_record, views))
+        body = bodies.rendered(views[0], collections.leads(views[0]))
+        html = render(
+            "note" if is_note else "records", collection=collection, views=views, here=name, body=body
+        )
+        found = [entries.of_record(view, bodies.as_read(body)) for view in views]
         yield Page(name, views[0].title if is_note else title, html, "Collections", found, is_in_menu=False)
 
 
@@ -94,7 +99,7 @@ def pages(survey: Survey, rules_at: str) -> Iterator[Page]:
     if survey.owners:
         yield from _rumor_pages(survey, trees, render)
     for collection in collections.all:
-        yield from _collection_pages(collection, render)
+        yield from _collection_pages(collections, collection, render)
     if minds:
         found = [entries.of_agent(agent, number) for number, agent in enumerate(minds, 1)]
         yield Page("agents", "Agents", render("agents", agents=minds), entries=found)

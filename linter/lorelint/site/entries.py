@@ -44,7 +44,7 @@ def of_agent(agent: Agent, number: int) -> Entry:
     return Entry(f"agents.html#agent-{number}", agent.name, "Agent", text or "")
 
 
-def of_record(view: RecordView) -> Entry:
+def of_record(view: RecordView, body: str) -> Entry:
     record = view.record
-    text = _joined(view.body, record.data)
+    text = _joined(body, record.data)
     return Entry(view.url, view.title, view.collection, text, record.id or "", record.path)

@@ -70,7 +70,9 @@ class Memory:
     @cached_property
     def title(self) -> str:
         slug = date_in(self.file.name.removesuffix(".md"))[1]
-        words = title(slug, self.record.prose or "") or "Untitled"
+        subject = self.owner.folder.world.npc(self.fields["subject"]) if "subject" in self.fields else None
+        name = (subject and subject.name) or ""
+        words = title(slug, f"{self.record.prose or ''}, {name}") or "Untitled"
         return words if self.part == 1 else f"{words} ({self.part})"
 
     @cached_property

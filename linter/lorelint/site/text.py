@@ -1,4 +1,4 @@
-"""Writers' text, made fit for a page. None of it is ever read as Markdown or HTML."""
+"""Writers' text, made fit for a page. None of it is ever read as HTML."""
 
 import re
 
