@@ -57,6 +57,8 @@ FOUND_FIRST = {
     "नदी के किनारे": "Hindi",
     "zepelin": "Heard it",
     "0002-04-01_curly.md": "Curly",
+    f"{ADA}/{FLOOD}": "Player fought the flood",
+    f"--> {NPCS}/{ADA}/memories/{FLOOD}:3:7": "Player fought the flood",
     BRAM: "Bram Tull",
     "index": "Will",
     "Will": "Will",
@@ -98,6 +100,7 @@ def site(tmp_path_factory):
         f"notes/{odd}.md",
         f"---\ntitle: {text}\n{text}: [{text}]\nby: {ADA}\n---\n{BODY}\n[[egg.json|{MARKUP}]]",
     )
+    world.write("notes/loot.md", f"---\na: 1\n---\nRoll{'|Prize' * 9}\n-{'|-' * 9}\n6{'|Candlestick' * 9}\n")
     world.write("notes/egg.json", json.dumps({"name": "Golden egg", MARKUP: {MARKUP: MARKUP}}))
 
     with pytest.MonkeyPatch.context() as patch:
@@ -251,6 +254,13 @@ def test_a_verse_keeps_its_lines_and_a_rumor_can_be_read_on_a_phone(page, site):
     names = [name.bounding_box() for name in page.locator(".spread .name:visible").all()]
     assert len(names) == 3
     assert all(box["height"] >= 14 and box["x"] + box["width"] <= PHONE["width"] for box in names)
+
+
+def test_a_notes_table_keeps_its_heads_on_a_phone(page, site):
+    page.set_viewport_size(PHONE)
+    page.goto((site / "index.html").as_uri())
+    search(page, "candlestick").click()
+    expect(page.get_by_role("cell", name="Roll")).to_be_in_viewport(ratio=1)
 
 
 def test_a_long_menu_is_folded_and_loses_nobody(page, site):

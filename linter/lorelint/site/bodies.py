@@ -24,7 +24,7 @@ _TAGS = {
     "CodeBlock": ("<pre>", "</pre>"),
     "HtmlBlock": ('<p class="prose">', "</p>\n"),
     "Item": ("\n<li>", "</li>\n"),
-    "Table": ("<table>", "</table>"),
+    "Table": ('<div class="scroll"><table class="written">', "</table></div>"),
     "TableHead": ("<thead><tr>", "</tr></thead>"),
     "TableRow": ("<tr>", "</tr>"),
     "Emphasis": ("<em>", "</em>"),

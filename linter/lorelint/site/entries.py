@@ -31,9 +31,9 @@ def of_owner(owner: Owner) -> Iterator[Entry]:
     place = "Town" if owner.folder.is_town else "NPC"
     yield Entry(owner.url, owner.name, place, text, owner.folder.id, boost=_OWNER_BOOST)
     for memory in owner.memories:
-        keywords = _joined(owner.name, owner.folder.id, memory.record.data)
+        keywords, name = _joined(owner.name, memory.record.data), f"{owner.folder.id}/{memory.file.name}"
         place = _joined(owner.name, memory.date)
-        yield Entry(memory.url, memory.title, place, memory.record.prose or "", memory.file.name, keywords)
+        yield Entry(memory.url, memory.title, place, memory.record.prose or "", name, keywords)
 
 
 def of_agent(agent: Agent, number: int) -> Entry:

@@ -10,7 +10,7 @@
     if (lines.length) block.dataset.copy = lines.join("\n");
   }
 
-  for (const table of document.querySelectorAll(".md-typeset table")) {
+  for (const table of document.querySelectorAll(".md-typeset table:not(.written)")) {
     const labels = [...table.querySelectorAll("thead th")].map((cell) => cell.textContent.trim());
     for (const cell of table.querySelectorAll("td")) {
       if (labels[cell.cellIndex]) cell.dataset.label = labels[cell.cellIndex];

@@ -66,6 +66,7 @@
       entry.names ??= [entry.title, entry.id].map((name) => this.words(name).join(" "));
       if (entry.names.includes(phrase)) return 3;
       if (words.length === 1) return 0;
+      if (entry.id.endsWith(".md") && entry.names[1].endsWith(` ${phrase}`)) return 3;
       entry.plain ??= ` ${this.words(entry.text).join(" ")} | ${entry.names[0]} `;
       return entry.plain.includes(` ${phrase} `) ? 2 : Number(entry.plain.includes(` ${phrase}`));
     }
@@ -73,7 +74,9 @@
     search(query) {
       // In a line pasted from a report, the rest is about the reader's own files.
       const rule = query.match(/\b(?:error|warning|note)\[([\w-]+)\]/)?.[1];
-      const words = this.words(rule ?? query);
+      // A memory's id is its path from its NPC on, less `memories/`.
+      const memory = query.match(/([^\s/\\]+)[/\\]memories[/\\](\S+\.md)/)?.slice(1).join("/");
+      const words = this.words(rule ?? memory ?? query);
       if (!words.length) return { found: [], isExact: true };
       const { hits, isExact } = this.matches(words);
       const found = hits.map(({ id, score, terms }) => {
