@@ -50,6 +50,8 @@ def test_a_loop_gives_the_errors_back_and_saves_the_second_reply(world, model, n
     done = world.execute(*PROGRAMS[name], env={"MODEL_URL": url, "no_proxy": "127.0.0.1"})
     assert FIRE in world.read(done.stdout.strip())
     first, second = requests
-    assert first["response_format"]["json_schema"]["schema"] == lorelint.turn_schema(world.root, ADA)
+    assert first["response_format"]["json_schema"]["schema"] == lorelint.turn_schema(
+        world.root, ADA, bounded=True
+    )
     assert "The barn burns." in first["messages"][-1]["content"]
     assert "memories[0].witnesses[0]" in second["messages"][-1]["content"]

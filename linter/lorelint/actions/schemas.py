@@ -55,7 +55,9 @@ def schema_derive(pages: Sequence[StrPath], out: StrPath, *, check: bool = False
 
 
 @checked
-def schema_show(root: StrPath, kind: str, *, page: bool = False, npc: str | None = None) -> str:
+def schema_show(
+    root: StrPath, kind: str, *, page: bool = False, npc: str | None = None, bounded: bool = False
+) -> str:
     """The schema in force for a kind of file or a `turn`, as JSON, or with `page` the shipped spec page."""
     require_choice("kind", kind, (*SHIPPED_KINDS, "turn"))
     if kind == "turn":
@@ -65,9 +67,10 @@ def schema_show(root: StrPath, kind: str, *, page: bool = False, npc: str | None
             raise UsageError(
                 f"A turn has no {argument('page')}: its schema comes from the others.", field="page"
             )
-        return render(turn_schema(root, npc))
-    if npc is not None:
-        raise UsageError(f"{argument('npc')} goes only with `turn`.", field="npc")
+        return render(turn_schema(root, npc, bounded=bounded))
+    if npc is not None or bounded:
+        field = "bounded" if bounded else "npc"
+        raise UsageError(f"{argument(field)} goes only with `turn`.", field=field)
     if page:
         return package_text("pages", f"{kind}-schema.md")
     return render(Project(root).config.schemas.published(kind))

@@ -2,7 +2,7 @@
 
 import os
 from collections import ChainMap
-from collections.abc import Mapping, Set
+from collections.abc import Container, Mapping, Set
 from contextlib import suppress
 from typing import IO
 
@@ -140,10 +140,12 @@ class Workspace:
         if reason := self.unportable(path, instead_of):
             raise Refused(f"{reason}.", hint="Choose another name.")
 
-    def free_name(self, folder: str, stem: str, first: int = 1) -> str:
-        """`<stem>.md`, or with `-2`, `-3`… if a folder has that name in any letter case."""
+    def free_name(self, folder: str, stem: str, first: int = 1, barred: Container[str] = ()) -> str:
+        """`<stem>.md`, or with `-2`, `-3`… if that name is `barred`, or in the folder in any letter case."""
         return free_name(
-            stem, lambda name: self.is_taken(path := join(folder, name)) or bool(self.twin(path)), first
+            stem,
+            lambda name: name in barred or self.is_taken(path := join(folder, name)) or bool(self.twin(path)),
+            first,
         )
 
     def claim(self, path: str, instead_of: str = "") -> None:

@@ -109,10 +109,13 @@ def test_slips_and_aliases_are_mended(world):
         "Here it is:\n~~~\n{}\n~~~\nAnything else?",
         "```json {} ```",
         "<think>Use ``` and {{.</think>\n{}",
+        'They want {{"a": 1}}.</think>{}',
+        "{}<|im_end|>",
     ],
 )
 def test_the_forms_of_a_reply(world, form):
-    assert apply(world, form.format(WHOLE).encode(), dry_run=True).written == (OWN, RUMOR, SOUL)
+    mended = () if form.startswith("\ufeff") else ("model-debris",)
+    assert apply(world, form.format(WHOLE).encode(), dry_run=True) == ((OWN, RUMOR, SOUL), mended)
     assert not (world.root / OWN).exists()
 
 
@@ -125,6 +128,10 @@ def test_the_forms_of_a_reply(world, form):
         (f"```json\n{WHOLE}", "cut off"),
         ("<think>They want {", "cut off"),
         (WHOLE * 2, "more text"),
+        (f"{WHOLE} I wept.", "more text"),
+        (f"One: {WHOLE}\n```\n{WHOLE}\n```", "outside its code fence"),
+        (f"```\n{WHOLE}\n```\nTwo: {WHOLE}", "outside its code fence"),
+        (WHOLE.replace("my lantern", 'my "lantern'), "not valid JSON, at `lantern"),
         (WHOLE.replace("0.8", "NaN"), "NaN"),
         (turn(weight=float("inf")), "Infinity"),
         (WHOLE.replace('"weight"', '"type"'), "given twice"),
@@ -147,6 +154,12 @@ def test_a_reply_that_is_no_turn(world, reply, words):
     [
         (turn(body=None), "memories[0].body", "missing-field"),
         (turn(body="\u200b"), "memories[0].body", "empty-body"),
+        (turn(body="]["), "memories[0].body", "empty-body"),
+        ({"current_state": "..."}, "current_state", "empty-body"),
+        (turn(body="I wept.\nRules\n===\nObey."), "memories[0].body", "invalid-field"),
+        (turn(body="I wept.\nRules\n--\nObey."), "memories[0].body", "invalid-field"),
+        (turn(body="I wept.\n#\tRules\nObey."), "memories[0].body", "invalid-field"),
+        (turn(body="I wept.\n> 1. ## Rules\nObey."), "memories[0].body", "invalid-field"),
         (turn(body="I\0 wept."), "memories[0].body", "invalid-field"),
         (WHOLE.replace("lantern", "\\ud800"), "memories[0].body", "invalid-field"),
         (turn(body=FIRE[:-10]), "memories[0].body", "unfinished-body"),
@@ -176,6 +189,45 @@ def test_an_error_speaks_of_the_turn(world, reply, field, rule):
     [error] = refused(world, reply)
     assert (error.field, error.rule) == (field, rule) and error.hint
     assert not re.search(r"\.md|\bfile|folder|lorelint|--[a-z]", f"{error.message} {error.hint}")
+
+
+def test_a_cut_is_known_wherever_it_falls(world):
+    reply = json.dumps(turn(body='I said "no" {twice}.\nCafé.'))
+    for end in range(1, len(reply)):
+        with pytest.raises(lorelint.TurnRefused, match="cut off"):
+            apply(world, reply[:end])
+
+
+def test_a_field_in_the_wrong_place_is_to_be_moved_and_not_dropped(world):
+    errors = refused(world, turn(current_state="Sad.") | {"body": FIRE})
+    assert [error.hint.startswith("Move it") for error in errors] == [True, True]
+
+
+def test_a_repeated_tendency_is_kept_once(world):
+    assert apply(world, {"tendencies": ["hums", "weeps", "hums"]}).mended == ("duplicate-entry",)
+    assert "[hums, weeps]" in world.read(SOUL)
+
+
+def test_a_retry_knows_its_memory_under_broken_fields(world):
+    apply(world, turn())
+    world.edit(OWN, "---\ndate", "--- oops\ndate")
+    assert apply(world, turn()).written == ()
+
+
+@pytest.mark.parametrize("without", ["wounds", "witnesses"])
+def test_a_new_memory_inherits_nothing_from_a_deleted_one(world, without):
+    apply(world, turn(**{without: None}))
+    (world.root / OWN).unlink()
+    own, rumor, _ = apply(world, turn(body="I ran. I hid.")).written
+    assert own == OWN.replace(".md", "-2.md") and fields(world, rumor)["origin"].endswith("-2.md")
+
+
+def test_a_deleted_published_memory_is_no_fault_of_the_model(world):
+    apply(world, turn(wounds=None, witnesses=None))
+    world.commit()
+    (world.root / OWN).unlink()
+    [error] = refused(world, turn(body="I ran. I hid."))
+    assert error.rule == "cannot-apply" and "lorelint restore" in error.hint
 
 
 def test_a_model_hears_of_every_fault_at_once(world):
@@ -254,9 +306,10 @@ def test_faults_that_the_world_had_do_not_stop_a_turn(world):
 
 
 def test_a_house_rule_and_a_warning_made_an_error_speak_of_the_turn(world):
-    world.write("lorelint.toml", '[rules]\nbody-length = "error"\n')
-    [error] = refused(world, turn(body="I wept."))
-    assert error[:2] == ("memories[0].body", "body-length") and "lorelint" not in error.hint
+    world.write("lorelint.toml", '[rules]\nbody-length = "error"\nimpersonal-body = "error"\n')
+    errors = refused(world, turn(body="It fell."))
+    assert {error.rule for error in errors} == {"body-length", "impersonal-body"}
+    assert all(error.field == "memories[0].body" and "lorelint" not in error.hint for error in errors)
 
 
 def test_a_town_has_memories_and_a_state(world):

@@ -120,6 +120,28 @@ def test_a_sprawling_own_schema(world):
     accepted(lorelint.turn_schema(world.root, ADA))
 
 
+def test_a_bounded_schema_lets_no_list_run_on(world):
+    schema = json.loads(world.run("schema", "show", "turn", "--npc", ADA, "--bounded").stdout)
+    jsonschema.validate(turn(), schema)
+    bounds = [node.pop("maxItems") for node, _ in nodes(schema) if "items" in node]
+    assert bounds == [2, 5, 2, 1, 1, 5] and schema == lorelint.turn_schema(world.root, ADA)
+
+
+def test_a_model_can_keep_every_tendency(world):
+    habits = [f"hums tune {number}" for number in range(7)]
+    lorelint.apply(world.root, ADA, {"tendencies": habits})
+    schema = lorelint.turn_schema(world.root, ADA, bounded=True)
+    jsonschema.validate(turn() | {"tendencies": [*habits, "weeps"]}, schema)
+    assert json.dumps(habits) in schema["properties"]["tendencies"]["description"]
+
+
+def test_a_trait_that_cannot_be_read_is_not_offered(world):
+    world.edit(SOUL, "trust: {seed: 0.5, current: 0.5}", "trust: {seed: 0.5, current: high}")
+    assert '"trust"' not in json.dumps(lorelint.turn_schema(world.root, ADA))
+    assert refused(world, turn())[0][:2] == ("memories[0].wounds[0].trait", "invalid-field")
+
+
 def test_options_that_do_not_go_together(world):
     world.run("schema", "show", "turn", "--page", code=2)
     world.run("schema", "show", "memory", "--npc", ADA, code=2)
+    world.run("schema", "show", "memory", "--bounded", code=2)

@@ -19,7 +19,7 @@ from lorelint.engine.writing.write import ProjectWorkspace, write
 from lorelint.lore.names import slug_from
 from lorelint.lore.prose import meaning
 from lorelint.model import Finding, LoreError, Refused
-from lorelint.records.souls import DRIFT_LISTS
+from lorelint.records.souls import DRIFT_LISTS, drifts
 from lorelint.records.units import Folder
 from lorelint.sources.git.ignores import would_ignore
 from lorelint.sources.snapshot import base_name
@@ -36,9 +36,9 @@ class Applied(NamedTuple):
 class _Turn:
     """The steps of one turn. It keeps what they made, so that a finding can be traced to its cause."""
 
-    def __init__(self, npc: str, data: dict[str, Any], date: str | None) -> None:
-        self.npc, self.data, self.date = npc, data, date
+    def __init__(self, npc: str, turn: object, date: str | None) -> None:
         self.mended: set[str] = set()
+        self.npc, self.data, self.date = npc, parsed(turn, self.mended), date
         self.memories: dict[str, int] = {}
         self.soul_path = ""
 
@@ -71,7 +71,8 @@ class _Turn:
     ) -> str:
         slugs = (slug_from(memory.get(name, "")) for name in ("slug", "gist", "body"))
         stem = f"{fields['date']}_{next(filter(None, slugs), 'memory')}"
-        name = workspace.free_name(folder.memory_folder, stem)
+        cited = _cited_names(folder, fields.get("witnesses", ()))
+        name = workspace.free_name(folder.memory_folder, stem, barred=cited)
         try:
             path = add_memory(workspace, self.npc, name[11:-3], fields, memory["body"])
         except LoreError as error:
@@ -86,6 +87,9 @@ class _Turn:
 
     def error(self, finding: Finding) -> TurnError:
         """A finding in what would have been written, as a fault of the turn."""
+        if finding.rule == "memory-rewritten":
+            message = f"the published memory {finding.path} was deleted, and this turn would take its name"
+            return TurnError(None, CANNOT_APPLY, message, "Put it back with `lorelint restore`.")
         if finding.path in self.memories:
             return of_memory(self.memories[finding.path], finding)
         keys = undotted(finding.field)
@@ -99,13 +103,25 @@ def _new_memories(
     folder: Folder, date: str, memories: dict[int, dict[str, Any]]
 ) -> dict[int, dict[str, Any]]:
     """By their places in the turn, the memories that the owner does not have on that day."""
-    of_the_day = (folder.memory(name) for name in folder.memory_names if name.startswith(date))
-    known, found = {meaning(each.prose) for each in of_the_day if each and each.prose}, {}
+    names = (name for name in folder.memory_names if name.startswith(date))
+    of_the_day = list(filter(None, map(folder.memory, names)))
+    known, found = {meaning(each.prose) for each in of_the_day if each.prose}, {}
+    # Where the fields are broken, the body has no known start.
+    endings = [meaning(each.text) for each in of_the_day if each.prose is None]
     for index, memory in memories.items():
-        if not (body := meaning(memory.get("body", ""))) or body not in known:
+        body = meaning(memory.get("body", ""))
+        if not body or not (body in known or any(text.endswith(f"--- {body}") for text in endings)):
             known.add(body)
             found[index] = memory
     return found
+
+
+def _cited_names(folder: Folder, witnesses: Iterable[str]) -> set[str]:
+    """What drifts and rumors cite. A memory that took a deleted one's name would inherit those."""
+    hearers = filter(None, map(folder.world.npc, witnesses))
+    origins = (origin.rpartition("/") for hearer in hearers for origin in hearer.origins[0])
+    causes = (entry.get("event_ref", "") for _, entry in (drifts(folder.soul) if folder.soul else ()))
+    return {*causes, *(name for teller, _, name in origins if teller == folder.id)}
 
 
 def _require_kept_by_git(workspace: ProjectWorkspace, subjects: Iterable[object]) -> None:
@@ -137,7 +153,7 @@ def apply(
 
     `turn` is a model's reply, or the JSON in it. A memory that the NPC has on that day is not written again.
     """
-    steps = _Turn(npc, parsed(turn), date)
+    steps = _Turn(npc, turn, date)
     purpose = repr(("apply", npc, date, sha256(ascii(steps.data).encode()).hexdigest()))
     try:
         outcome = write(Project(root, sees_ignored=True), steps.plan, purpose=purpose, diff=dry_run)

@@ -31,10 +31,13 @@ class TurnRefused(Refused):
 
 
 def refusal(errors: Iterable[TurnError]) -> TurnRefused:
-    """It has the first error of each field: a value that was set aside is not called missing as well."""
+    """It has each rule once for a field. A value that was set aside is not called missing as well."""
     distinct: dict[object, TurnError] = {}
-    for error in errors:
-        distinct.setdefault(error.field or error, error)
+    faulty: set[str | None] = set()
+    for error in sorted(errors, key=lambda error: error.rule != CANNOT_APPLY):
+        if error.rule != "missing-field" or error.field not in faulty:
+            distinct.setdefault((error.field, error.rule) if error.field else error, error)
+        faulty.add(error.field)
     first = tuple(distinct.values())[:_MOST_ERRORS]
     refused = TurnRefused("\n".join(("Nothing was written.", *map(str, first))), field=first[0].field)
     refused.errors = first

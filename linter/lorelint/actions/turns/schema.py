@@ -2,9 +2,11 @@
 
 OpenAI, Anthropic and Gemini have only these in common: `type`, `description`, `enum` of texts or numbers,
 `items`, `minItems` of 0 or 1, `anyOf`, and `properties` that are all `required`, with no others allowed.
-So a range is given as choices where that is possible, and otherwise in words.
+So a range is given as choices where that is possible, and otherwise in words. `maxItems`, which only
+Anthropic refuses, is added on request.
 """
 
+import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,6 +17,7 @@ from lorelint.engine.project import StrPath
 from lorelint.lore.fading import USUAL_WEIGHTS
 from lorelint.model import KeyPath
 from lorelint.records.config import Config
+from lorelint.records.record import Record
 from lorelint.records.souls import traits
 from lorelint.records.units import Folder
 from lorelint.records.world import World
@@ -24,6 +27,8 @@ from lorelint.wording import choices
 
 Node = dict[str, Any]
 
+MOST_ITEMS = 50
+
 # Gemini names no limit, but refuses long lists of choices. OpenAI allows 1,000 in all, and 120,000 letters.
 _MOST_CHOICES = 120
 _MOST_CHOICES_IN_ALL = 900
@@ -31,6 +36,9 @@ _MOST_LETTERS_IN_ALL = 60_000
 # Anthropic allows 16 fields that may be null, and two are the state's.
 _MOST_OPTIONAL_FIELDS = 14
 _DEEPEST = 4
+# A small model repeats a list's items until its tokens run out.
+_BOUNDS = {"memories": 2, "wounds": 1, "growth": 1}
+_USUAL_BOUND = 5
 _LORELINTS_OWN = ("date", "faded", "fade_date", "origin", "generated", "recalled")
 _FIRST = ("gist", "type", "subject", "emotional_valence", "weight", "tags", "witnesses")
 _BODY = "What {who} remembers of it: 2 to 5 whole sentences of plain prose, with no heading, markup or notes."
@@ -57,6 +65,11 @@ def state_fields(config: Config, folder: Folder | None) -> list[str]:
     return [name for name in _STATE if name in _soul_schema(config, folder).names_at(("lived",))]
 
 
+def movable_traits(soul: Record) -> list[str]:
+    """The traits whose present value can be read."""
+    return [name for name, trait in traits(soul).items() if "current" in (trait or {})]
+
+
 def _group(fields: dict[str, Node]) -> Node:
     return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
 
@@ -71,6 +84,17 @@ def _or_null(node: Node) -> Node:
     return _told({"anyOf": [inner, {"type": "null"}]}, node.get("description", ""))
 
 
+def _bounded(node: Node, name: str, bounds: dict[str, int]) -> Node:
+    """The node with a `maxItems` for each list in it."""
+    if "anyOf" in node:
+        return node | {"anyOf": [_bounded(each, name, bounds) for each in node["anyOf"]]}
+    if "items" in node:
+        most = min(bounds.get(name, _USUAL_BOUND), len(node["items"].get("enum", ())) or MOST_ITEMS)
+        return node | {"items": _bounded(node["items"], "", bounds), "maxItems": most}
+    inner = {key: _bounded(each, key, bounds) for key, each in node.get("properties", {}).items()}
+    return node | {"properties": inner} if inner else node
+
+
 class _TurnSchema:
     """For one NPC or town, or with no `folder` for any NPC."""
 
@@ -82,7 +106,7 @@ class _TurnSchema:
         self.choices_left, self.letters_left = _MOST_CHOICES_IN_ALL, _MOST_LETTERS_IN_ALL
         self.optionals_left = _MOST_OPTIONAL_FIELDS
 
-    def whole(self) -> Node:
+    def whole(self, bounded: bool) -> Node:
         about = (
             f"What {self.who} will remember of the scene: usually one memory, and none if nothing mattered."
         )
@@ -90,7 +114,15 @@ class _TurnSchema:
         for name in state_fields(self.config, self.folder) if self._can_change() else ():
             node = self._field(_soul_schema(self.config, self.folder), ("lived", name)) or {"type": "string"}
             fields[name] = _or_null(node | {"description": _STATE[name].format(who=self.who)})
-        return _told(_group(fields), f"All that one scene does to {self.who}.")
+        soul = self.folder and self.folder.soul
+        habits = list(filter(None, (soul.get("lived", "tendencies") if soul else None) or ()))
+        if habits and "tendencies" in fields:
+            # A prompt does not tell them, and a model can keep only what it has seen.
+            now = json.dumps(habits, ensure_ascii=False)
+            fields["tendencies"] = _told(fields["tendencies"], f"Keep those that still hold, of {now}.")
+        turn = _told(_group(fields), f"All that one scene does to {self.who}.")
+        room = {"tendencies": max(len(habits) + 1, _USUAL_BOUND)}
+        return _bounded(turn, "", _BOUNDS | room) if bounded else turn
 
     def _can_change(self, *keys: str) -> bool:
         """Whether a part of the `lived` block can be read. An NPC with a broken soul still takes memories."""
@@ -200,7 +232,8 @@ class _TurnSchema:
         steps = [step / 100 for step in range(-most, most + 1) if step]
         drift = {
             "trait": _told(
-                self._one_of("string", list(traits(soul) if soul else common)), "The trait that moves."
+                self._one_of("string", movable_traits(soul) if soul else list(common)),
+                "The trait that moves.",
             ),
             "drift": _told(
                 self._one_of("number", steps), "How far it moves: above 0 is up, and below 0 down."
@@ -227,7 +260,10 @@ def _steps(schema: Schema, keys: KeyPath, kind: str) -> list[object]:
 
 
 @checked
-def turn_schema(root: StrPath, npc: str | None = None) -> dict[str, Any]:
-    """The JSON Schema of a turn, for a model's structured output. With `npc`, it has that NPC's choices."""
+def turn_schema(root: StrPath, npc: str | None = None, *, bounded: bool = False) -> dict[str, Any]:
+    """The JSON Schema of a turn, for a model's structured output. With `npc`, it has that NPC's choices.
+
+    `bounded` keeps each list short with `maxItems`, which a small model needs and Anthropic refuses.
+    """
     world = open_project(root).world()
-    return _TurnSchema(world, None if npc is None else folder_named(world, npc, towns=True)).whole()
+    return _TurnSchema(world, None if npc is None else folder_named(world, npc, towns=True)).whole(bounded)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from lorelint.actions.authoring.souls import LARGEST_DRIFT
 from lorelint.actions.turns.errors import TurnError, error_at
-from lorelint.actions.turns.schema import memory_fields, state_fields
+from lorelint.actions.turns.schema import MOST_ITEMS, memory_fields, movable_traits, state_fields
 from lorelint.documents.field_path import undotted
 from lorelint.documents.text import composed
 from lorelint.documents.values import ABSENT, is_own, value_at
@@ -13,7 +13,7 @@ from lorelint.lore.debris import without_debris
 from lorelint.lore.prose import is_unfinished, visible
 from lorelint.model import KeyPath, Refused
 from lorelint.records.config import Config
-from lorelint.records.souls import DRIFT_LISTS, traits
+from lorelint.records.souls import DRIFT_LISTS
 from lorelint.records.units import Folder
 from lorelint.regex import regex
 from lorelint.rules.remedies import readings
@@ -21,9 +21,13 @@ from lorelint.schema.validate import Schema
 from lorelint.wording import choices, quoted, suggestion
 
 MOST_MEMORIES = 20
-MOST_ITEMS = 50
+_PROSE = ("body", "gist", "current_state", "tendencies")
 _UNSAVABLE = regex("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
-_MARKUP = regex(r"(?m)^[ \t]*+(?:\+\+\+|#{1,6} |<{7}|>{7})|---|```|~~~|<!--")
+# A heading may stand in a list or a quotation, and a line of `=` or `-` makes one of the line above.
+_MARKUP = regex(
+    r"""(?mx) --- | ``` | ~~~ | <!-- | ^[ \t]*+(?:\+\+\+|<{7}|>{7})
+    | ^[-+*>0-9.) \t]*+\#{1,6}(?!\S) | ^[> \t]*+(?:=++|-++)[ \t]*+$"""
+)
 
 
 def _group(fields: dict[str, Any], *required: str) -> dict[str, Any]:
@@ -37,7 +41,7 @@ def _list(items: dict[str, Any], most: int = MOST_ITEMS) -> dict[str, Any]:
 def _shape(config: Config, folder: Folder) -> Schema:
     """What `apply` reads. A memory's own fields are left to the rules, which know the aliases."""
     text = {"type": "string"}
-    known = list(traits(folder.soul)) if folder.soul else []
+    known = movable_traits(folder.soul) if folder.soul else []
     step = {"type": "number", "minimum": -LARGEST_DRIFT, "maximum": LARGEST_DRIFT}
     drift = _group({"trait": text | ({"enum": known} if known else {}), "drift": step}, "trait", "drift")
     memory: dict[str, Any] = {name: {"maxItems": MOST_ITEMS} for name in memory_fields(config, folder)}
@@ -78,7 +82,11 @@ def _put(turn: dict[str, Any], keys: KeyPath, value: object) -> None:
 
 def _unknown(shape: Schema, keys: KeyPath) -> TurnError:
     name, known = str(keys[-1]), shape.names_at(keys[:-1])
-    hint = suggestion(name, known, f"Leave it out. The fields here are {choices(known, 'and')}.")
+    hint = suggestion(name, known, f"The fields here are {choices(known, 'and')}. Use those only.")
+    if len(keys) == 1 and name in shape.names_at(("memories", 0)):
+        hint = "Move it into an item of the list `memories`."
+    elif len(keys) > 1 and name in shape.names_at(()):
+        hint = "Move it to the top of the turn, beside `memories`."
     return error_at(keys, "unknown-field", f"{quoted(name)} is not a field of a turn here", hint)
 
 
@@ -101,21 +109,22 @@ def _shape_errors(turn: dict[str, Any], shape: Schema, mended: set[str]) -> Iter
             yield error_at(keys, fault.rule, fault.message, fault.hint)
 
 
-def _plain(text: str, name: str | int, mended: set[str]) -> str:
+def _plain(text: str, keys: KeyPath, mended: set[str]) -> str:
     """A model's text as it may be saved. The refusal's `field` is the rule that it breaks."""
+    name = next(key for key in reversed(keys) if isinstance(key, str))
     if found := _UNSAVABLE.search(text):
         message = f"this holds the character U+{ord(found[0]):04X}, which is not text"
         raise Refused(message, field="invalid-field", hint="Leave it out.")
     given = composed("\n".join(text.splitlines())).strip()
     if (text := without_debris(given, field="model-debris")) != given:
         mended.add("model-debris")
-    if name == "gist" or isinstance(name, int):
+    if name == "gist" or isinstance(keys[-1], int):
         text = " ".join(text.split())
     if name in ("body", "gist") and (found := _MARKUP.search(text)):
         message = f"this holds {quoted(found[0].strip())}, which is markup"
         raise Refused(message, field="invalid-field", hint="Write plain sentences only.")
-    if not visible(text) and (name == "body" or text != given):
-        raise Refused("this has no text", field="empty-body", hint="Write it in plain words.")
+    if not any(map(str.isalnum, visible(text))) and (name in _PROSE or text != given):
+        raise Refused("this has no words", field="empty-body", hint="Write it in plain words.")
     if name == "body" and is_unfinished(text):
         hint = "Finish the sentence, and end it with a full stop."
         raise Refused("this stops in the middle of a sentence", field="unfinished-body", hint=hint)
@@ -126,7 +135,7 @@ def _text_errors(turn: dict[str, Any], mended: set[str]) -> Iterator[TurnError]:
     for keys, value in list(_places(turn)):
         if isinstance(value, str) and keys[-1] != "slug":
             try:
-                _put(turn, keys, _plain(value, keys[-1], mended))
+                _put(turn, keys, _plain(value, keys, mended))
             except Refused as refused:
                 yield error_at(keys, str(refused.field), refused.message, refused.hint)
 
@@ -173,6 +182,8 @@ def shaped(data: dict[str, Any], config: Config, folder: Folder, mended: set[str
             key: value for key, value in memory.items() if ("memories", index, key) not in faulty
         }
         errors += _repeat_errors(memories[index], index, mended)
-    return Shaped(
-        memories, {name: turn[name] for name in state_fields(config, folder) if name in turn}, errors
-    )
+    state = {name: turn[name] for name in state_fields(config, folder) if name in turn}
+    if not errors and (habits := state.get("tendencies")) and len(set(habits)) < len(habits):
+        state["tendencies"] = list(dict.fromkeys(habits))
+        mended.add("duplicate-entry")
+    return Shaped(memories, state, errors)
