@@ -1,12 +1,10 @@
 import gc
 import itertools
 import os
-from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-from systems import WINDOWS, symlink
 from worlds import Scratch, environment
 
 settings.register_profile(
@@ -18,9 +16,6 @@ settings.load_profile("seeded")
 _isolated = environment()
 os.environ.clear()
 os.environ.update(_isolated)
-
-if WINDOWS:
-    Path.symlink_to = symlink
 
 _numbers = itertools.count()
 

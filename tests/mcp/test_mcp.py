@@ -12,6 +12,7 @@ import lorelint
 from lorelint.mcp.answers import LARGEST_ANSWER
 from lorelint.sources import installation
 from mcp_client import connect
+from systems import symlink
 from worlds import ADA, BODY, BRAM, CHECKOUT, CORA, MEMORY, NPCS, SOUL, Scratch, environment, memory, soul
 
 pytestmark = pytest.mark.slow
@@ -171,10 +172,10 @@ def test_a_refusal_says_what_to_do(agent, world, tool, arguments, said):
 def test_no_tool_reaches_outside_the_root(agent, world):
     outer = Scratch(world.root.parent)
     theirs = outer.root / NPCS / "outsider"
-    (world.root / NPCS / "outsider").symlink_to(theirs)
-    (world.root / NPCS / BRAM / "memories").symlink_to(theirs / "memories")
+    symlink(world.root / NPCS / "outsider", theirs)
+    symlink(world.root / NPCS / BRAM / "memories", theirs / "memories")
     for name in ("anchors", "memory"):
-        (world.root / "world" / name).symlink_to(theirs)
+        symlink(world.root / "world" / name, theirs)
     before = outer.files()
     assert "symbolic link" in agent.call("prompt", npc="outsider").content[1].text
     assert agent.ask("recall", npc="outsider", query="silver") == {"memories": []}

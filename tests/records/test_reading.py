@@ -8,6 +8,7 @@ import pytest
 
 import lorelint
 from lorelint.documents.text import MAX_BYTES, MAX_DEPTH
+from systems import symlink
 from worlds import ADA, BODY, BRAM, FLOOD, MEMORY, NPCS, SOUL, Scratch, memory, rules, soul
 
 CLEAN = memory()
@@ -182,7 +183,7 @@ def test_a_link_is_reported_once_and_never_followed(world, tmp_path, path):
     world.write(LEDGER, entry())
     world.write(MEMORY, memory(weight="2") if MEMORY.startswith(path) else CLEAN)
     (world.root / path).rename(tmp_path / "elsewhere")
-    (world.root / path).symlink_to(tmp_path / "elsewhere")
+    symlink(world.root / path, tmp_path / "elsewhere")
     assert [(finding.rule, finding.path) for finding in world.check()] == [("unreadable-file", path)]
 
 

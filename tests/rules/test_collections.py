@@ -6,6 +6,7 @@ import pytest
 
 import lorelint
 from lorelint.model import LoreError
+from systems import symlink
 from worlds import ADA, Scratch, rules
 
 QUEST = {
@@ -160,7 +161,7 @@ def test_a_reference_is_looked_up_anew_despite_the_cache(world):
 
 def test_a_linked_folder_of_records_is_reported(world, tmp_path):
     declare(world)
-    (world.root / "quests").symlink_to(tmp_path)
+    symlink(world.root / "quests", tmp_path)
     assert [(finding.rule, finding.path) for finding in world.check()] == [("unreadable-file", "quests")]
 
 
@@ -196,7 +197,7 @@ def test_a_symbolic_link_in_no_known_format_is_only_warned_of(tmp_path):
     scratch = Scratch(tmp_path)
     scratch.write("lorelint.toml", '[[collections]]\nfiles = "quests/*"\n')
     scratch.write("quests/a.yaml", "a: 1")
-    (tmp_path / "quests/latest").symlink_to("a.yaml")
+    symlink(tmp_path / "quests/latest", "a.yaml")
     assert {each.severity for each in scratch.check()} == {"warning"}
 
 

@@ -10,6 +10,7 @@ import pytest
 from lsprotocol import types as lsp
 
 from editors import Editor
+from systems import symlink
 from worlds import ADA, BRAM, FLOOD, MEMORY, NPCS, SOUL, Scratch, memory, soul
 
 RUMOR = f"{NPCS}/{BRAM}/memories/0002-03-10_heard-it.md"
@@ -197,7 +198,7 @@ def test_awkward_names_and_a_root_behind_a_link(running, tmp_path):
     world = Scratch(tmp_path / "real").populate()
     world.write("lorelint.toml", "")
     badly_named = world.write(f"{NPCS}/{ADA}/memories/café #1; 100%25?.md", memory("I ate. I left."))
-    (link := tmp_path / "мой мир 😀").symlink_to(world.root)
+    symlink(link := tmp_path / "мой мир 😀", world.root)
     editor = running.switch_to(link)
     editor.type(MEMORY, HEAVY)
     editor.expect({badly_named: ["bad-file-name"], MEMORY: ["invalid-field"]})

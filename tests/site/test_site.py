@@ -15,6 +15,7 @@ from lorelint.model import LoreError, Refused
 from lorelint.site import atlas, build, folder, reference, rumors
 from lorelint.site.plots import chronology
 from lorelint.site.text import as_html, paragraphs, title, with_code
+from systems import symlink
 from worlds import ADA, BODY, BRAM, CHECKOUT, CORA, FLOOD, MEMORY, NPCS, SOUL, Scratch, memory, soul
 
 HEARD = {"type": "rumor", "source": "rumor", "weight": "0.24"}
@@ -295,7 +296,7 @@ def test_a_file_in_the_way_stops_the_whole_rebuild(out, theirs):
 def test_a_doctored_list_or_a_link_reaches_nothing_outside(out, world):
     install(out, "index.html", text="old")
     before = world.files()
-    (out.root / "link").symlink_to(world.root)
+    symlink(out.root / "link", world.root)
     listed = ["index.html", f"../project/{SOUL}", str(world.root / SOUL), f"link/{SOUL}"]
     out.write(f"{folder.MARK}/files.json", json.dumps(listed))
     with pytest.raises(Refused):
@@ -331,7 +332,7 @@ def test_a_failed_build_leaves_the_old_site_and_makes_no_new_folder(out, world):
 @pytest.mark.parametrize("target", [".", "notes", "notes/plan.txt", "link", "world/site", f"{NPCS}/site"])
 def test_a_folder_that_is_not_the_sites_own_is_refused(world, out, target):
     world.write("notes/plan.txt", "mine")
-    (world.root / "link").symlink_to(out.root)
+    symlink(world.root / "link", out.root)
     before = world.files()
     with pytest.raises(Refused, match="Give `out` a folder"):
         lorelint.build_site(world.root, world.root / target)

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import lorelint
 from lorelint.documents.fields import load_fields
+from systems import symlink
 from worlds import Scratch
 
 LEXICON = "world/anchors/lexicon.yaml"
@@ -107,7 +108,7 @@ def test_a_long_anchor_is_written_with_a_warning(store):
 
 def test_nothing_is_written_through_a_link(store):
     outside = Scratch((store.root / "world/anchors").rename(store.root.parent / "outside"))
-    (store.root / "world/anchors").symlink_to(outside.root)
+    symlink(store.root / "world/anchors", outside.root)
     with pytest.raises(lorelint.Refused, match="symbolic link"):
         ingest(store)
     assert list(outside.files()) == ["lexicon.yaml"]

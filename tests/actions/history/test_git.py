@@ -8,6 +8,7 @@ import pytest
 from gates import LEDGER, SETTINGS, apply, change, diverged, errors, lesson, objections
 from lorelint import check_change
 from lorelint.model import LoreError
+from systems import symlink
 from worlds import ADA, BODY, BRAM, MEMORY, NPCS, SOUL, Scratch, memory, rules, soul
 
 WET = memory(BODY.replace("stayed dry", "filled up"))
@@ -95,7 +96,7 @@ def test_autocrlf(world, tmp_path):
 @pytest.mark.parametrize("path", [MEMORY, f"{NPCS}/{ADA}/memories", f"{NPCS}/{ADA}", "world/town", "world"])
 def test_a_link_in_the_place_of_a_file_or_of_a_folder_above_it(published, path):
     (published.root / path).rename(published.root / "attic")
-    (published.root / path).symlink_to(published.root / "attic")
+    symlink(published.root / path, published.root / "attic")
     for found in (judged(published, base="HEAD"), published.staged()):
         assert {"memory-deleted", "unreadable-file"} <= set(rules(found))
 

@@ -9,6 +9,7 @@ import pytest
 from ruamel.yaml import YAML
 
 import lorelint
+from systems import symlink
 from worlds import ADA, BRAM, CORA, MEMORY, NPCS, SOUL, Scratch, environment, soul
 
 pytestmark = pytest.mark.slow
@@ -120,7 +121,7 @@ def test_without_a_working_lorelint_git_merges_as_ever(world, tmp_path, stand_in
     world.commit()
     ours, _ = two_wounds(world)
     tools = Scratch(tmp_path / "bin")
-    (tools.root / "git").symlink_to(shutil.which("git", path=environment()["PATH"]))
+    symlink(tools.root / "git", shutil.which("git", path=environment()["PATH"]))
     if stand_in:
         (tools.root / tools.write("lorelint", f"#!/bin/sh\n{stand_in}\n")).chmod(0o755)
 

@@ -14,6 +14,7 @@ import lorelint
 from ledgers import LEDGER, NOON, OUTCOME, REPORTS, day, full, payload
 from lorelint.actions.ledger import reports as ledger_reports
 from lorelint.lore.session_report import session_report
+from systems import symlink
 from worlds import Scratch
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs fork, links and resource limits")
@@ -246,7 +247,7 @@ def test_no_entry_is_written_through_a_link(world, link):
     outside = Scratch(world.root.parent / "outside")
     outside.write("kept", "")
     (world.root / link).parent.mkdir(parents=True, exist_ok=True)
-    (world.root / link).symlink_to(outside.root / "kept" if link == LEDGER else outside.root)
+    symlink(world.root / link, outside.root / "kept" if link == LEDGER else outside.root)
     with pytest.raises(lorelint.Refused, match="symbolic link"):
         save(world)
     assert outside.files() == {"kept": b""}
@@ -256,7 +257,7 @@ def test_no_entry_is_written_through_a_link(world, link):
 def test_a_linked_report_folder_costs_only_the_report(world):
     outside, skipped = Scratch(world.root.parent / "outside"), []
     world.write(LEDGER, "")
-    (world.root / REPORTS).symlink_to(outside.root)
+    symlink(world.root / REPORTS, outside.root)
     assert lorelint.ledger_save(world.root, None, payload(), on_skip=skipped.append).status == "saved"
     assert (outside.files(), "report was not written" in skipped[0].reason) == ({}, True)
 

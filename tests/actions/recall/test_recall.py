@@ -11,6 +11,7 @@ from markdown_it import MarkdownIt
 import lorelint
 from lorelint.lore.prompt import assemble
 from lorelint.lore.recall import IDLE_WORDS, perception_tags
+from systems import symlink
 from worlds import ADA, BRAM, CHECKOUT, FLOOD, MEMORY, NPCS, SOUL, Scratch, soul
 
 TITLES = ["Personality", "Current Perception", "Your Memories", "Recent Conversation", "Rules"]
@@ -117,7 +118,7 @@ def test_a_name_cannot_lead_to_another_folder(world, npc):
 
 def test_a_linked_npc_is_not_followed(world):
     outside = (world.root / NPCS / ADA).rename(world.root.parent / "outside")
-    (world.root / NPCS / ADA).symlink_to(outside)
+    symlink(world.root / NPCS / ADA, outside)
     skipped = []
     assert lorelint.recall(world.root, ADA, ["flood"], on_skip=skipped.append) == []
     assert "symbolic link" in skipped[0].reason

@@ -19,6 +19,7 @@ from lorelint.records import kinds
 from lorelint.records.config import Config
 from lorelint.settings import Settings
 from lorelint.sources.disk import Disk
+from systems import symlink
 from worlds import ADA, BRAM, CHECKOUT, CORA, FLOOD, MEMORY, NPCS, memory, rules, soul
 
 EVERYONE = (ADA, BRAM, CORA, "dov-lark")
@@ -138,7 +139,7 @@ def test_a_damaged_cache_changes_nothing(world, no_waiting, tmp_path, damage):
         file.mkdir()
     else:
         shutil.rmtree(file.parent)
-        file.parent.touch() if damage.endswith("file") else file.parent.symlink_to(tmp_path)
+        file.parent.touch() if damage.endswith("file") else symlink(file.parent, tmp_path)
     assert lorelint.check(world.root, cache=True) == right
     assert not (tmp_path / "cache").exists()
 

@@ -12,6 +12,7 @@ from interruptions import copy, interrupted
 from lorelint import LoreError, Refused, fix
 from lorelint.engine.project import Project
 from lorelint.engine.writing.write import write
+from systems import symlink
 from worlds import BODY, BRAM, CORA, FLOOD, MEMORY, NPCS, SOUL, Scratch, memory
 
 PARTS = (BODY, "I found the ferry rope cut. Nobody will say who.", "I sold the last cask. My shop is bare.")
@@ -126,8 +127,8 @@ def test_a_result_with_a_new_error_is_refused(world):
 @pytest.mark.parametrize("path", ["../outside/a.md", f"{NPCS}/{BRAM}/memories/{FLOOD}", ".git/a", "link.md"])
 def test_nothing_is_written_outside_the_root_or_through_a_link(world, path):
     outside = Scratch(world.root.parent / "outside")
-    (world.root / NPCS / BRAM / "memories").symlink_to(outside.root)
-    (world.root / "link.md").symlink_to(outside.root / "a.md")
+    symlink(world.root / NPCS / BRAM / "memories", outside.root)
+    symlink(world.root / "link.md", outside.root / "a.md")
     with pytest.raises(LoreError):
         write(Project(world.root), lambda workspace: workspace.put(path, b"text"))
     assert outside.files() == {}

@@ -3,6 +3,7 @@
 import pytest
 
 from gates import LEDGER, SETTINGS, change, errors, lesson, objections
+from systems import symlink
 from worlds import ADA, BODY, BRAM, CORA, FLOOD, MEMORY, NPCS, SOUL, memory, rules, soul
 
 FOLDER = f"{NPCS}/{ADA}/memories"
@@ -217,7 +218,7 @@ def test_a_badly_named_folder_may_be_renamed_where_it_stands(world):
 
 
 def test_a_link_may_be_replaced_by_a_file(world):
-    (world.root / SPLIT).symlink_to(FLOOD)
+    symlink(world.root / SPLIT, FLOOD)
     world.commit()
     (world.root / SPLIT).unlink()
     world.write(SPLIT, memory(SECOND))
