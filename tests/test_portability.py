@@ -15,7 +15,7 @@ from lorelint.engine.writing import receipts
 from lorelint.sources.portability import objection
 from lorelint.wording import command_line
 from repositories import note
-from systems import WINDOWS, case_sensitive, posix
+from systems import WINDOWS, case_blind, case_sensitive, posix, respells
 from worlds import ADA, BRAM, MEMORY, NPCS, SOUL, environment, memory, rules, soul
 
 windows = pytest.mark.skipif(not WINDOWS, reason="only Windows does this")
@@ -108,17 +108,26 @@ def test_nor_is_an_anchor_or_a_ledger_named_after_a_device(world):
     assert world.files() == before
 
 
+@respells
 def test_a_file_can_be_renamed_to_another_letter_case(notes):
     lorelint.rename(notes.root, "notes/Mill.md", "mill")
     assert {path for path in notes.files() if path.startswith("notes")} == {"notes/mill.md", "notes/pond.md"}
 
 
+@respells
 def test_a_fix_avoids_a_name_that_is_taken_in_another_letter_case(world):
     world.remember(BRAM, "0002-03-11", "Fair")
     world.remember(BRAM, "0002-03-11", "fair!")
     lorelint.fix(world.root)
     names = sorted(file.name for file in (world.root / NPCS / BRAM / "memories").iterdir())
     assert names == ["0002-03-11_fair-2.md", "0002-03-11_fair.md"]
+
+
+@case_blind
+def test_a_path_typed_in_another_letter_case_is_checked_all_the_same(world):
+    world.edit(SOUL, "41", "old")
+    for path in (SOUL.upper(), "World"):
+        assert [found.path for found in lorelint.check(world.root, [path]).findings] == [SOUL]
 
 
 @posix("folder named `con`")

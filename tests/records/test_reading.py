@@ -8,7 +8,7 @@ import pytest
 
 import lorelint
 from lorelint.documents.text import MAX_BYTES, MAX_DEPTH
-from systems import symlink
+from systems import posix, symlink
 from worlds import ADA, BODY, BRAM, FLOOD, MEMORY, NPCS, SOUL, Scratch, memory, rules, soul
 
 CLEAN = memory()
@@ -187,6 +187,7 @@ def test_a_link_is_reported_once_and_never_followed(world, tmp_path, path):
     assert [(finding.rule, finding.path) for finding in world.check()] == [("unreadable-file", path)]
 
 
+@posix("pipes in folders")
 def test_a_named_pipe_is_not_waited_for(world):
     (world.root / MEMORY).unlink()
     os.mkfifo(world.root / MEMORY)

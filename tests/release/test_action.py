@@ -8,6 +8,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from gates import AMENDMENTS, SETTINGS, amendment, apply, copy_of_checkout
+from systems import linux
 from worlds import ADA, BODY, CHECKOUT, MEMORY, Scratch, memory, soul
 
 WET = memory(BODY.replace("stayed dry", "filled up"))
@@ -101,6 +102,7 @@ def test_the_action_s_own_steps_install_and_judge(world, tmp_path):
 
 
 @pytest.mark.parametrize("before", ["", "/opt/lib"])
+@linux("`LD_LIBRARY_PATH`")
 def test_each_step_tells_python_where_its_library_is(tmp_path, before):
     scratch = Scratch(tmp_path)
     for name in ("tool cache/bin/python", "lorelint-venv/bin/python"):

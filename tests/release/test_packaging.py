@@ -13,6 +13,8 @@ from worlds import CHECKOUT, Scratch
 
 pytestmark = pytest.mark.slow
 
+PROGRAM = "venv/Scripts/lorelint.exe" if sys.platform == "win32" else "venv/bin/lorelint"
+
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
@@ -38,9 +40,7 @@ def installed(built, wheel):
     built.execute(*pip, "install", "--no-compile", f"{wheel}[site,server,mcp]")
     project = Scratch(built.root / "project")
     shutil.copytree(CHECKOUT / "world", project.root / "world")
-    project.run = lambda *arguments, **options: project.execute(
-        built.root / "venv/bin/lorelint", *arguments, **options
-    )
+    project.run = lambda *arguments, **options: project.execute(built.root / PROGRAM, *arguments, **options)
     return project
 
 
@@ -83,7 +83,7 @@ def test_server(installed):
 
 def test_mcp(installed, built):
     body = "I lent the stranger my ladder. It came back without a rung."
-    with connect(installed, program=built.root / "venv/bin/lorelint") as agent:
+    with connect(installed, program=built.root / PROGRAM) as agent:
         assert "maud-tarrow" in json.dumps(agent.tools()["apply"].input_schema)
         assert "memories[0].type" in agent.refusal(
             "apply", npc="pim", turn={"memories": [{"body": body, "type": "dream"}]}

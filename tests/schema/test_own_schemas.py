@@ -74,7 +74,7 @@ def test_traits_may_be_plain_numbers(world):
     schema["properties"]["lived"]["properties"]["traits"] = {"additionalProperties": {"type": "number"}}
     adopt(world, schema, "soul")
     for path in world.root.glob("world/town/npcs/*/soul.md"):
-        path.write_text(path.read_text().replace("{seed: 0.5, current: 0.5}", "0.5"))
+        path.write_text(path.read_text("utf-8").replace("{seed: 0.5, current: 0.5}", "0.5"))
     assert world.check() == ()
     world.edit(SOUL, "trait_affected: trust", "trait_affected: trsut")
     assert [(f.rule, f.hint) for f in world.check()] == [("unknown-trait", "Did you mean `trust`?")]

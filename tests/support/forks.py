@@ -22,7 +22,10 @@ STREAMS = "stdin", "stdout", "stderr"
 # Python or the C library reads these only as a process starts.
 _AT_START = "PYTHON", "LC_", "LANG", "TZ"
 _LOADED_ON_USE = "filelock", "frontmatter", "jsonschema_rs", "pyromark", "rapidfuzz", "ruamel.yaml", "yaml"
-_NOT_PRELOADED = "lorelint.__main__", "lorelint.mcp", "lorelint.server", "lorelint.site"
+_NOT_PRELOADED = (
+    *("lorelint.__main__", "lorelint.mcp", "lorelint.server", "lorelint.site"),
+    "lorelint.rules.house.worker",
+)
 
 
 def _at_start(env):

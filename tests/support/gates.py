@@ -117,7 +117,7 @@ def errors(findings):
 
 def copy_of_checkout(folder):
     """This project as it stands, uncommitted work included, in a repository of its own."""
-    ignored = GitIgnoreSpec.from_lines([".git", *(CHECKOUT / ".gitignore").read_text().splitlines()])
+    ignored = GitIgnoreSpec.from_lines([".git", *(CHECKOUT / ".gitignore").read_text("utf-8").splitlines()])
 
     def leave_out(parent, names):
         paths = {name: CHECKOUT.joinpath(parent, name) for name in names}

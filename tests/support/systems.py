@@ -1,5 +1,6 @@
 """What some systems cannot do. A test that needs it is marked, or is skipped as soon as it tries."""
 
+import ctypes
 import os
 import re
 import sys
@@ -30,6 +31,11 @@ def linux(reason):
 
 
 case_sensitive = pytest.mark.skipif(not _keeps_apart("a", "A"), reason="this disk ignores letter case")
+case_blind = pytest.mark.skipif(_keeps_apart("a", "A"), reason="this disk tells letter case apart")
+respells = pytest.mark.skipif(
+    WINDOWS and hasattr(ctypes.cdll.ntdll, "wine_get_version"),
+    reason="Wine 8 does nothing when a file is renamed to another letter case",
+)
 
 
 def require_name(path):

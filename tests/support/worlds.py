@@ -75,7 +75,9 @@ def environment():
     identity = {"NAME": "Writer", "EMAIL": "writer@example.org"}
     return inherited | {
         "PATH": os.pathsep.join((str(Path(sys.executable).parent), os.environ["PATH"])),
-        "GIT_CONFIG_GLOBAL": os.devnull,
+        # Git for Windows knows this name too, and its system's settings turn on `autocrlf`.
+        "GIT_CONFIG_GLOBAL": "/dev/null",
+        "GIT_CONFIG_NOSYSTEM": "1",
         # Every commit would start one more process, to find nothing to tidy.
         "GIT_CONFIG_COUNT": "1",
         "GIT_CONFIG_KEY_0": "maintenance.auto",

@@ -4,12 +4,15 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from lorelint.documents.text import composed
 from lorelint.model import LoreError
 from lorelint.records.config import Config
 from lorelint.records.world import World
 from lorelint.settings.find import find_root
 from lorelint.sources.disk import Disk
 from lorelint.sources.git.repository import ignored_paths
+from lorelint.sources.portability import by_folded, folded
+from lorelint.sources.snapshot import join
 
 StrPath = str | os.PathLike[str]
 
@@ -32,6 +35,7 @@ class Project:
         self.root = find_root(Path(start))
         self.start = Path(start).resolve()
         self._config: Config | None = None
+        self._spellings: dict[str, dict[str, list[str]]] = {}
 
     @property
     def config(self) -> Config:
@@ -56,8 +60,23 @@ class Project:
         # The way to the root may pass through a link, as /tmp does on macOS. Below it, none is followed.
         for outer in (self.root, *reversed(whole.parents), whole):
             if whole.is_relative_to(outer) and (outer == self.root or outer.resolve() == self.root):
-                return "/".join(whole.relative_to(outer).parts)
+                return self._as_on_disk(whole.relative_to(outer).parts)
         raise LoreError(f"{os.fspath(path)} is outside this project, whose root is {self.root}.", field=field)
+
+    def _as_on_disk(self, names: tuple[str, ...]) -> str:
+        """Where letter case makes no difference, a path may be typed in another than its own."""
+        path = ""
+        for name in names:
+            here = self.root / path
+            if name != name.swapcase() and all(
+                os.path.lexists(here / each) for each in (name, name.swapcase())
+            ):
+                if path not in self._spellings:
+                    self._spellings[path] = by_folded(os.listdir(here))
+                alike = list(map(composed, self._spellings[path].get(folded(name), ())))
+                name = alike[0] if alike and composed(name) not in alike else name
+            path = join(path, name)
+        return path
 
     def existing(self, path: StrPath) -> str:
         relative = self.relative(path)

@@ -52,7 +52,8 @@ class History(RuleBasedStateMachine):
         self.count, self.year = 0, 2
 
     def teardown(self):
-        shutil.rmtree(self.world.root)
+        # Windows removes no read-only file, which git's objects are.
+        shutil.rmtree(self.world.root, ignore_errors=True)
 
     def number(self):
         self.count += 1

@@ -9,7 +9,7 @@ import pytest
 from ruamel.yaml import YAML
 
 import lorelint
-from systems import symlink
+from systems import posix, symlink
 from worlds import ADA, BRAM, CORA, MEMORY, NPCS, SOUL, Scratch, environment, soul
 
 pytestmark = pytest.mark.slow
@@ -117,6 +117,7 @@ def test_a_project_in_a_folder_whose_name_is_a_command(tmp_path):
 
 
 @pytest.mark.parametrize("stand_in", [None, "exit 2", "exit 1", "kill -9 $$"])
+@posix("git that runs from a link to it")
 def test_without_a_working_lorelint_git_merges_as_ever(world, tmp_path, stand_in):
     world.commit()
     ours, _ = two_wounds(world)

@@ -146,5 +146,5 @@ def test_a_partial_clone_fetches_in_bulk_past_a_banner_and_leaves_the_art(world,
     banner = "yes Welcome | head -n 20000 >&2"
     clone.git("config", "remote.origin.uploadpack", f"echo >> '{calls}'; {banner}; git-upload-pack")
     assert rules(check_change(clone.root, base=base, head="HEAD").findings) == ["memory-deleted"] * 30
-    assert len(calls.read_text()) <= 2
+    assert len(calls.read_text("utf-8")) <= 2
     assert f"?{art}" in clone.git("rev-list", "--objects", "--missing=print", base)

@@ -19,7 +19,7 @@ from lorelint.records import kinds
 from lorelint.records.config import Config
 from lorelint.settings import Settings
 from lorelint.sources.disk import Disk
-from systems import symlink
+from systems import posix, symlink
 from worlds import ADA, BRAM, CHECKOUT, CORA, FLOOD, MEMORY, NPCS, memory, rules, soul
 
 EVERYONE = (ADA, BRAM, CORA, "dov-lark")
@@ -115,6 +115,7 @@ def test_a_warm_cache_reads_no_record(world, no_waiting, monkeypatch):
 
 
 @pytest.mark.parametrize("is_settled", [True, False])
+@posix("`ctime` that an edit changes")
 def test_an_edit_that_keeps_size_and_time_is_seen(world, no_waiting, is_settled):
     if is_settled:
         no_waiting()
@@ -163,6 +164,7 @@ def test_runs_may_share_a_cache(world):
     assert {run.communicate()[0] for run in runs} == {world.run(*command[3:], "--no-cache", code=1).stdout}
 
 
+@posix("fork")
 def test_a_worker_that_dies_is_an_error():
     parent, (wait, go) = os.getpid(), os.pipe()
 
@@ -176,6 +178,7 @@ def test_a_worker_that_dies_is_an_error():
         parallel.run(task, 8, 2, lambda _: None)
 
 
+@posix("fork")
 def test_ctrl_c_leaves_no_worker():
     parent, (wait, go), workers = os.getpid(), os.pipe(), []
 

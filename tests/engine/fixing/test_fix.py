@@ -2,7 +2,6 @@
 
 import json
 import re
-import stat
 import tomllib
 
 import pytest
@@ -27,9 +26,10 @@ def test_only_the_faulty_value_changes(world, start, end):
     text = start + memory(type="Interaction  # she was there", weight="0.60", subject="'player'").rstrip()
     world.write(MEMORY, text.replace("\n", end))
     (world.root / MEMORY).chmod(0o640)
+    mode = (world.root / MEMORY).stat().st_mode
     mended(world)
     assert world.read(MEMORY) == text.replace("Interaction", "interaction").replace("\n", end)
-    assert stat.S_IMODE((world.root / MEMORY).stat().st_mode) == 0o640
+    assert (world.root / MEMORY).stat().st_mode == mode
 
 
 def test_a_split_off_memory_never_takes_a_name_in_use(world):

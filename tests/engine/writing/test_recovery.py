@@ -166,7 +166,9 @@ def test_no_rumor_lands_on_another_branch_and_the_memory_is_kept_as_a_copy(world
     refusal = world.run("new", "npc", ADA, code=None)
     assert refusal.returncode and "undone" in refusal.stderr
     assert world.git("status", "--porcelain") == ""
-    assert [HEN in file.read_text() for file in world.root.glob(".lorelint/undone/**/*.copy")] == [True]
+    assert [HEN in file.read_text("utf-8") for file in world.root.glob(".lorelint/undone/**/*.copy")] == [
+        True
+    ]
     assert len(memory_from_reply(world.root, ADA, "hen", world.read(".git/reply").encode()).paths) == 2
 
 

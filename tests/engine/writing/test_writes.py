@@ -12,7 +12,7 @@ from interruptions import copy, interrupted
 from lorelint import LoreError, Refused, fix
 from lorelint.engine.project import Project
 from lorelint.engine.writing.write import write
-from systems import symlink
+from systems import posix, symlink
 from worlds import BODY, BRAM, CORA, FLOOD, MEMORY, NPCS, SOUL, Scratch, memory
 
 PARTS = (BODY, "I found the ferry rope cut. Nobody will say who.", "I sold the last cask. My shop is bare.")
@@ -99,6 +99,7 @@ def test_an_edit_made_while_a_command_works_survives(world):
     assert "world/new.txt" not in world.files()
 
 
+@posix("folders that their mode makes read-only")
 def test_a_read_only_folder_stops_it_before_any_write(wreck, tmp_path):
     def as_a_user():
         os.chdir(wreck.root)
@@ -167,11 +168,13 @@ SAVE = """ledger save liam --payload '{"outcome": {"result": "success", "confide
 @pytest.mark.slow
 @pytest.mark.parametrize("command", ["advance --steps 1", "fix", SAVE])
 @pytest.mark.parametrize("output", [">&-", "1</dev/null", "1</dev/null 2</dev/null"])
+@posix("`/dev/null` to open for reading")
 def test_a_write_succeeds_though_it_cannot_be_told(wreck, command, output):
     before = wreck.files()
     wreck.execute("sh", "-c", f"lorelint {command} {output}")
     assert wreck.files() != before
 
 
+@posix("`/dev/null` to open for reading")
 def test_a_report_that_cannot_be_printed_is_a_failure(world):
     assert "standard output" in world.execute("sh", "-c", "lorelint check 1</dev/null", code=2).stderr

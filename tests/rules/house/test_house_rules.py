@@ -175,7 +175,7 @@ def test_the_site_gives_it_a_page_of_plain_text(world):
     declare(world, forbid_words=["cellar"], message="No <script>x</script> or [a](javascript:b), it's so.")
     world.run("site", "--out", "site")
     [page] = (world.root / "site").rglob("ours.html")
-    for text in (page.read_text(), page.with_name("index.html").read_text()):
+    for text in (page.read_text("utf-8"), page.with_name("index.html").read_text("utf-8")):
         assert "&lt;script&gt;x" in text
         assert "<script>x" not in text
         assert 'href="javascript:b' not in text
