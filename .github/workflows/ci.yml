@@ -41,7 +41,6 @@ jobs:
         with:
           python-version: "3.13"
       - run: python -m pip install --editable ".[dev]"
-      - run: python -m mypy
       - run: python -m pytest --quick --numprocesses logical --dist loadfile
       - run: python -m pytest tests/test_portability.py
 

@@ -3,7 +3,7 @@
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -26,8 +26,9 @@ def state_folder(root: Path) -> Path:
     return folder
 
 
-def move(old: Path, new: Path, how: Callable[[Path, Path], None] = os.replace) -> None:
+def move(old: Path, new: Path, overwrite: bool = True) -> None:
     """Windows moves and replaces nothing that is open, as a file briefly is to a virus scanner or editor."""
+    how = os.replace if overwrite else os.rename
     if sys.platform != "win32":
         return how(old, new)
     for pause in _PAUSES:

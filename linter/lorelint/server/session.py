@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 from pygls.uris import to_fs_path
 
@@ -74,6 +75,9 @@ def _local(uri: str) -> Path | None:
         path = to_fs_path(uri)
     except ValueError:
         return None
+    if path and os.path.splitdrive(path)[0].endswith(":"):
+        # pygls lowers the drive's letter, and some editors know a file only by their own spelling.
+        path = urlsplit(uri).path.lstrip("/")[0] + path[1:]
     return Path(os.path.normpath(path)) if path and "\0" not in path and os.path.isabs(path) else None
 
 

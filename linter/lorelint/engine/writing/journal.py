@@ -67,7 +67,7 @@ def take_steps(root: Path, transaction: Transaction, start: int = 0) -> int:
         (root / new).parent.mkdir(parents=True, exist_ok=True)
         # In this order, since a move that goes unrecorded would never be undone.
         _draft(root, step).unlink(missing_ok=True)
-        move(root / old, root / new, os.rename)
+        move(root / old, root / new, overwrite=False)
     unsynced = {parent(path) for pair in transaction.moves for path in pair}
     for step, change in enumerate(transaction.writes, len(transaction.moves)):
         if change.before is None:

@@ -169,7 +169,7 @@ class Undo:
         require_writable(self._root, parent(origin))
         if not is_at(self._root, origin, path):
             there.parent.mkdir(parents=True, exist_ok=True)
-            move(here, there, os.rename)
+            move(here, there, overwrite=False)
             self._prune(parent(path))
         elif all(place.is_dir() and not place.is_symlink() for place in (here, there)):
             for name in os.listdir(here):
