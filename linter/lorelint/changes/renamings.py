@@ -22,6 +22,19 @@ def _core(folder: Folder) -> object:
     return core and (folder.is_town, canonical(core))
 
 
+def _own_words(folder: Folder) -> set[object]:
+    return {meaning(each.prose) for each in folder.memories if each.prose and not each.get("generated")}
+
+
+def _has_most_memories(old: Folder, new: Folder) -> bool:
+    """This tells a folder whose core was rewritten too. Names go first, since they need no reading."""
+    names = old.memory_names.keys()
+    if old.is_town != new.is_town or 2 * len(names & new.memory_names.keys()) <= len(names):
+        return False
+    words = _own_words(old)
+    return 2 * len(words & _own_words(new)) > max(len(words), 2)
+
+
 def _marks(folder: Folder) -> set[object]:
     """Souls made from one template share a core, but not a name or a memory as well."""
     name = folder.soul and folder.soul.get("name") if folder.is_town else folder.name
@@ -29,15 +42,21 @@ def _marks(folder: Folder) -> set[object]:
 
 
 def _folders(change: Change) -> Iterator[tuple[str, str]]:
-    gone = [old for old, new in change.folders.items() if not new.files and _core(old)]
+    gone = [old for old, new in change.folders.items() if not new.files]
     arrived: dict[object, list[Folder]] = {}
     for folder in new_folders(change) if gone else ():
         arrived.setdefault(_core(folder), []).append(folder)
     marks = cache(_marks)
-    for old in gone:
-        alike = arrived.get(_core(old), [])
+    for old in list(gone):
+        alike = arrived.get(core, []) if (core := _core(old)) else []
         if new := next((each for each in alike if not marks(old).isdisjoint(marks(each))), None):
             alike.remove(new)
+            gone.remove(old)
+            yield old.path, new.path
+    left = [folder for same in arrived.values() for folder in same]
+    for old in gone:
+        if new := next((each for each in left if _has_most_memories(old, each)), None):
+            left.remove(new)
             yield old.path, new.path
 
 

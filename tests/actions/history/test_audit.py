@@ -248,3 +248,15 @@ def test_what_a_broken_file_lost_is_shown_whole_and_not_promised(tmp_path):
         commit = scratch.commit()
     assert "Only overwriting" in scratch.run("audit", code=1).stdout
     assert [each.before for each in lorelint.restore(tmp_path, commit).events] == [broken]
+
+
+def test_an_npc_who_was_renamed_and_then_rewritten_is_known_by_their_memories(world):
+    for day, words in enumerate(("I saw snow.", "I saw the thaw."), 1):
+        world.write(f"{NPCS}/{BRAM}/memories/0002-04-0{day}_a.md", memory(words, date=f"0002-04-0{day}"))
+    world.commit()
+    world.git("mv", f"{NPCS}/{BRAM}", f"{NPCS}/bram-stone")
+    renaming = world.commit()
+    world.write(f"{NPCS}/bram-stone/soul.md", soul("bram-stone", "bold"))
+    world.commit()
+    outcome = lorelint.restore(world.root, renaming)
+    assert outcome.paths == () and "suspicious" in [each.before for each in outcome.events]

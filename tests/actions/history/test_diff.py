@@ -385,3 +385,12 @@ def test_the_guide_prints_what_it_shows(tmp_path):
     scratch = Scratch(tmp_path)
     scratch.commit()
     follow("docs/guides/pull-requests.md", scratch)
+
+
+def test_a_renamed_town_is_one_line_and_the_first_line_counts_it(world):
+    town = "world/town/environment/town.md"
+    world.write(town, (CHECKOUT / town).read_bytes())
+    world.commit()
+    world.git("mv", "world/town", "world/hearth")
+    first, *rest = as_text(lorelint.diff(world.root)).splitlines()
+    assert "renamings" in first and rest == ["", "DO NOT MISS", "  Renamed: the town town → hearth"]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from lorelint.changes.story import TEXT, Arc, Drift, FieldEdit, RecordEdit, Story
+from lorelint.changes.story import TEXT, Arc, Drift, FieldEdit, HighlightKind, RecordEdit, Story
 from lorelint.report.story.highlights import longest_time
 from lorelint.report.story.phrases import Line, Room, brief, contrast, grouped, news, said, stem, titled
 from lorelint.wording import counted
@@ -13,6 +13,16 @@ _MOST_IN_BRIEF = 12
 """So many more NPCs whose souls changed get a line each."""
 _HEAVY = 0.7
 """From this weight on, a memory is worth a second quotation, and its NPC a place among many."""
+_NOUNS: dict[HighlightKind, tuple[str, str]] = {
+    "deleted": ("deletion", "deletions"),
+    "rewritten": ("rewrite", "rewrites"),
+    "amended": ("amendment", "amendments"),
+    "died": ("death", "deaths"),
+    "returned": ("back from the dead", "back from the dead"),
+    "arrived": ("newcomer", "newcomers"),
+    "renamed": ("renaming", "renamings"),
+    "setting": ("setting changed", "settings changed"),
+}
 
 
 def _counts(arcs: Sequence[Arc]) -> list[str]:
@@ -30,8 +40,7 @@ def _counts(arcs: Sequence[Arc]) -> list[str]:
 def totals(story: Story) -> str:
     """The whole change in a line, losses first."""
     kinds = grouped(story.highlights, lambda each: each.kind)
-    nouns = (("deleted", "deletion"), ("rewritten", "rewrite"), ("died", "death"), ("arrived", "newcomer"))
-    grave = [counted(len(kinds[kind]), noun) for kind, noun in nouns if kind in kinds]
+    grave = [counted(len(kinds[kind]), *noun) for kind, noun in _NOUNS.items() if kind in kinds]
     grave += [longest_time(kinds["time"])] if "time" in kinds else []
     stirred = {arc.path for arc in story.arcs if arc.traits or arc.drifts or arc.fields}
     owners = (each.path.rpartition("/")[0] for each in kinds.get("identity", ()))

@@ -127,12 +127,23 @@ def _arrived(found: Highlights, room: Room) -> Iterator[str]:
 
 
 def _renamed(found: Highlights, _: Room) -> Iterator[str]:
+    def towns(each: "Highlight") -> tuple[str, ...]:
+        return tuple(re.sub(r"/(environment|npcs/[^/]+)$", "", str(x)) for x in (each.before, each.after))
+
+    moved = {towns(each) for each in found if each.what == "town"}
     for each in sorted(found, key=lambda each: each.what != "soul"):
-        old, new = str(each.before), str(each.after)
+        old, new = towns(each) if each.what == "town" else (str(each.before), str(each.after))
+        if each.what == "soul" and towns(each) in moved and stem(old) == stem(new):
+            continue  # It went with its town.
         is_short = each.what != "file" and stem(old) != stem(new)
         old, new = (stem(path) if is_short else brief(path, 120) for path in (old, new))
-        lead = {"soul": f"{brief(each.name)}, ", "memory": f"{brief(each.name)}'s memory "}.get(each.what, "")
-        yield f"{lead}{old} → {new}{', by hand and not with lorelint rename' if each.detail else ''}"
+        leads = {
+            "soul": f"{brief(each.name)}, ",
+            "memory": f"{brief(each.name)}'s memory ",
+            "town": "the town ",
+        }
+        by_hand = ", by hand and not with lorelint rename" if each.detail and each.what != "town" else ""
+        yield f"{leads.get(each.what, '')}{old} → {new}{by_hand}"
 
 
 def _aging(each: "Highlight") -> int:
@@ -170,7 +181,9 @@ def _time(found: Highlights, room: Room) -> Iterator[str]:
     groups = grouped(found, lambda each: _span(each)[:2])
     for _, same in sorted(groups.items(), reverse=True):
         longest, bound = max(same, key=_span), "up to " * (len(set(map(_span, same))) > 1)
-        yield f"{bound}{longest_time(same)} for {_who(same, room)} ({longest.before} → {longest.after})"
+        example = "such as " * any(each.before != longest.before for each in same)
+        dates = f"{example}{longest.before} → {longest.after}"
+        yield f"{bound}{longest_time(same)} for {_who(same, room)} ({dates})"
 
 
 def _setting(found: Highlights, _: Room) -> Iterator[str]:
