@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import lru_cache
 
+from lorelint.changes.freezing import is_unfrozen
 from lorelint.changes.versions import legible
 from lorelint.documents import formats
 from lorelint.lore.prose import composed
@@ -47,11 +48,16 @@ def moves(
     for path in (file.path for file in olds):
         if (new := composed(moved(path))) != composed(path) and new in present:
             found[path] = present[new]
-    # A move cannot fold two files into one.
+    # A move cannot fold two files into one, but may take the place of a draft.
+    targets = set(found.values())
+    taken = {file.path for file in olds if file.path in targets and not is_unfrozen(legible(then, file))}
+    drafts = {file.path for file in olds} - taken
     while True:
         times = Counter(found.values())
         folded = [
-            old for old, new in found.items() if times[new] > 1 or (new not in found and then.entry(new))
+            old
+            for old, new in found.items()
+            if times[new] > 1 or (new not in found and new not in drafts and then.entry(new))
         ]
         if not folded:
             return found

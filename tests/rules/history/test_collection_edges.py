@@ -139,3 +139,10 @@ def test_a_list_that_is_wrong_as_a_whole_keeps_its_items(limit, mended, shortene
 
     assert not history_findings(in_memory(saved("[a, a, b]"), saved(mended)))
     assert shortened is None or history_findings(in_memory(saved("[a, a, b]"), saved(shortened)))
+
+
+@pytest.mark.parametrize(("status", "is_allowed"), [("draft", True), ("final", False)])
+def test_a_file_may_move_into_the_place_of_a_draft_and_no_other(status, is_allowed):
+    keys, moved = 'id = "id"\nmutable = ["id"]\nfrozen_when = { s = ["final"] }', "id: 1\ns: final\n"
+    before = state(keys, {"a.yaml": moved, "b.yaml": f"id: 2\ns: {status}\n"})
+    assert (not history_findings(in_memory(before, state(keys, {"b.yaml": moved})))) == is_allowed

@@ -5,6 +5,7 @@ from copy import copy
 
 from lorelint.changes.differences import Difference, Leeway, canonical, differences, is_same, is_same_markdown
 from lorelint.changes.following import relinked
+from lorelint.changes.freezing import frozen_by, state_key
 from lorelint.changes.growth import gaps, lost_passages, survives, words
 from lorelint.changes.losses import BodyChanged, FieldChanged, ItemLost, Loss, PassageLost, TextChanged
 from lorelint.changes.policies.policy import Policy
@@ -15,7 +16,6 @@ from lorelint.documents.field_path import FieldPath
 from lorelint.documents.rendering import with_blank_comments
 from lorelint.documents.text import spliced
 from lorelint.documents.values import ABSENT, value_at
-from lorelint.lore.prose import meaning
 from lorelint.model import KeyPath, Span
 from lorelint.records.links import has_links
 from lorelint.records.parts import salvaged_fields
@@ -26,20 +26,6 @@ from lorelint.wording import spelled
 
 _BODY = FieldPath(("body",))
 _LIST = regex(r"\s*+(?:---\s++)?(?:\[|-\s)")
-
-
-def _state(text: str) -> str:
-    """A slip of letter case or spacing must not leave a record a draft for ever."""
-    return meaning(text).casefold()
-
-
-def _frozen_by(record: Record) -> Iterator[tuple[str, KeyPath]]:
-    """Each field of `frozen_when` that has one of its values, and where."""
-    for name, states in record.kind.collection.frozen_when.items() if record.kind.collection else ():
-        wanted = set(map(_state, states))
-        for keys, value in FieldPath.of(name).values(record.data):
-            if _state(spelled(value)) in wanted or _state(record.as_text(keys, value)) in wanted:
-                yield name, keys
 
 
 def _with_body(record: Record) -> Record:
@@ -67,9 +53,11 @@ class CollectionPolicy(Policy):
         if old.items:
             return all(map(self.is_draft, old.items))
         if old.data is None or self.is_broken(old):
-            text = _state(old.text)
-            return bool(text) and not any(_state(state) in text for each in states.values() for state in each)
-        return not any(_frozen_by(old))
+            text = state_key(old.text)
+            return bool(text) and not any(
+                state_key(state) in text for each in states.values() for state in each
+            )
+        return not any(frozen_by(old))
 
     def losses(self, file: File, both: Versions) -> Iterator[Loss]:
         """An empty file has nothing to lose, and may be written."""
@@ -144,8 +132,8 @@ class CollectionPolicy(Policy):
             is_free = keys in leeway.faulty or keys in leeway.followed or leeway.is_mutable(keys)
             if not (is_free or keys in leeway.unknown or any(keys[: len(each)] == each for each in told)):
                 yield FieldChanged(old, new, Difference(keys, old.id, ABSENT if new.id is None else new.id))
-        still = {name for name, _ in _frozen_by(new)}
-        for name, keys in _frozen_by(old):
+        still = {name for name, _ in frozen_by(new)}
+        for name, keys in frozen_by(old):
             if name not in still and not any(keys[: len(each)] == each for each in told):
                 thawed = Difference(keys, value_at(old.data, keys), value_at(new.data, keys))
                 yield FieldChanged(old, new, thawed)
