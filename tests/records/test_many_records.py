@@ -67,7 +67,8 @@ def test_records_under_their_keys_go_by_those(repo):
 
 
 @pytest.mark.parametrize(
-    ("text", "found"), [("itme: []", ["missing-field", "unused-setting"]), ("item: []", []), ("", [])]
+    ("text", "found"),
+    [("itme: []", ["missing-field", "unused-setting"]), ("item: []", []), ("", ["missing-field"])],
 )
 def test_a_file_without_its_records_is_reported(repo, text, found):
     declare(repo, "items.yaml", 'records = "item[]"')
@@ -221,3 +222,11 @@ def test_the_gate_finds_what_a_change_adds_anywhere_in_a_collection(repo, seed):
         assert marks(repo.staged()) == added
         seen |= {rule for where, rule, _ in added if where != path}
     assert seen
+
+
+def test_mutable_does_nothing_where_history_is_not_guarded(repo):
+    declare(repo, "items.yaml", 'mutable = ["price"]')
+    repo.write("items.yaml", "price: 1\n")
+    [finding] = repo.check()
+    assert (finding.rule, finding.severity) == ("unused-setting", "warning")
+    assert "`append_only = true`" in finding.hint

@@ -176,3 +176,10 @@ def full(timestamp, session="0", **learnings):
 def test_a_second_entry_in_a_ledger(world, line, expected):
     world.write(LEDGER, f"{full('2026-01-02T00:00:00Z', MUST_DO=['Plan'])}\n{line}\n")
     assert [(finding.rule, finding.line) for finding in world.check()] == [(rule, 2) for rule in expected]
+
+
+@pytest.mark.parametrize("gist", ["[a, b]", "3", "{short: flood}"])
+def test_a_gist_in_a_sense_of_the_world_s_own_is_only_warned_of(world, gist):
+    world.write(MEMORY, memory(gist=gist))
+    [finding] = world.check()
+    assert (finding.rule, finding.field, finding.severity) == ("invalid-field", "gist", "warning")

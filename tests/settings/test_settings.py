@@ -21,7 +21,7 @@ def test_the_page_gives_every_default():
     rows = re.findall(r"^\| `([\w.]+)` \| `(.+?)` \|", PAGE.partition("## Rules")[0], re.MULTILINE)
     assert parse(tomllib.loads("\n".join(map(" = ".join, rows))), "", RULES) == Settings()
     tables = {"file", "text", "fade", "rules", "schemas", "aliases", "defaults", "collections"}
-    tables |= {"house_rules", "names_calendar"}
+    tables |= {"house_rules", "names_calendar", "rumor_wordings"}
     names = vars(Settings()).keys() - tables | {f"fade_{name}" for name in Settings().fade._fields}
     assert {name.replace(".", "_") for name, _ in rows} == names
 

@@ -28,6 +28,8 @@ class Kind:
     """The name of a shipped schema, which the settings may replace."""
     without: tuple[str, ...] = ()
     """Fields of the schema that this kind does not have."""
+    lenient: tuple[str, ...] = ()
+    """Fields that stored files may use in a sense of their own, so a fault there is at most a warning."""
     references: Mapping[FieldPath, Naming] = field(default_factory=dict)
     append_only: bool = False
     mutable: tuple[FieldPath, ...] = ()
@@ -77,6 +79,7 @@ MEMORY = Kind(
     "memory",
     formats.MARKDOWN,
     schema="memory",
+    lenient=("gist",),
     references=_references({"subject": SUBJECT, "witnesses": "npc", "origin": ORIGIN}),
     append_only=True,
     mutable=tuple(map(FieldPath.of, ("faded", "fade_date", "recalled", "tags"))),

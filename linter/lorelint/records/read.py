@@ -241,6 +241,13 @@ class Reader:
             data = schema.without_empty(data)
         if not schema.surely_valid(data):
             faults = schema.faults(data)
+        if not self._retyped and (lenient := self.kind.lenient):
+            faults = [
+                each._replace(may_be_right=True)
+                if each.place.keys[:1] and each.place.keys[0] in lenient
+                else each
+                for each in faults
+            ]
         for name in without:
             faults = [fault for fault in faults if fault.place.keys[:1] != (name,)]
             if name in data:

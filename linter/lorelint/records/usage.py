@@ -177,7 +177,7 @@ def unused_records(path: str, records: Iterable[Record]) -> Unused:
     """Whether `records` is a path that no file has. An empty file, or an empty list, may yet fill."""
     hints = []
     for record in records:
-        if not record.faults or record.is_damaged or record.items:
+        if all(fault.may_be_right for fault in record.faults) or record.is_damaged or record.items:
             return {}
         hints.append(record.faults[-1].hint)
     return {path: hints[0]} if hints else {}

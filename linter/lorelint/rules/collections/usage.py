@@ -55,6 +55,14 @@ def _fields(here: str, declared: Collection, key: str, world: Context[Folder]) -
 def _slips(here: str, declared: Collection, kind: Kind, world: Context[Folder]) -> Iterator[Slip]:
     yield from _patterns(here, declared, kind.key, world)
     yield from _fields(here, declared, kind.key, world)
+    if declared.mutable and not declared.append_only:
+        message = "`mutable` frees fields in a collection that is `append_only`, and this one is not"
+        yield (
+            f"{here}.mutable",
+            "mutable",
+            message,
+            "Add `append_only = true` to guard its history, or remove it.",
+        )
     for word, is_set in (("links", declared.links), ("headings", declared.headings)):
         if is_set and world.lacks_markdown(kind.key):
             message = f"`{word}` is about the body of a Markdown file, and this collection has none"
@@ -83,8 +91,8 @@ def unused_setting(file: Record, unit: Unit) -> Iterator[Problem]:
     """A setting does nothing: a pattern matches no file, or a field is in no record and no schema.
 
     It is usually a slip of the pen, and what it was meant to check goes unchecked. `links` and `headings`
-    do nothing in a collection without Markdown. The hook and the gate look for these when the settings or
-    a schema change, and `lorelint check` always does.
+    do nothing in a collection without Markdown, nor `mutable` in one that is not `append_only`. The hook and
+    the gate look for these when the settings or a schema change, and `lorelint check` always does.
 
     Correct the pattern or the field's name in the settings, or remove it.
     """
