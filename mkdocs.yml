@@ -9,12 +9,14 @@ watch: [world, schemas, linter/lorelint/site/assets]
 # The hook generates commands.md, schemas/, rules/ and atlas/, and fills in the last two menus.
 nav:
   - Home: index.md
+  - Install: install.md
   - Guides:
       - Writing:
           - tutorial.md
           - guides/refused.md
           - guides/append-only.md
           - guides/branches.md
+          - guides/review.md
           - guides/atlas.md
           - guides/editor.md
       - Setting up:
@@ -27,7 +29,6 @@ nav:
           - recipes/decisions.md
           - recipes/database.md
           - recipes/agent-notes.md
-          - guides/infer.md
       - Engines and agents:
           - guides/engine.md
           - guides/recall.md
@@ -55,6 +56,7 @@ nav:
       - commands.md
       - settings.md
       - house-rules.md
+      - guides/infer.md
       - reports.md
       - api.md
       - performance.md

@@ -13,9 +13,8 @@ from worlds import CHECKOUT, Scratch
 def test_a_page_on_the_example_world(tmp_path, page):
     shutil.copytree(CHECKOUT / "world", tmp_path / "world")
     scratch = Scratch(tmp_path)
-    scratch.remember("pim", "0012-03-09", "a-test")
     scratch.commit()
-    follow(page, scratch)
+    follow(page, scratch, anonymous=True)
 
 
 @pytest.mark.slow

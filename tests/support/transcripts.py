@@ -12,14 +12,18 @@ from worlds import CHECKOUT
 
 _BLOCK = re.compile(r"^(`{3,})(\w*)([^\n]*)\n(.*?)^\1$", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"^\$ ([^\n]*<<'EOF'.*?\nEOF|(?:[^\n]*\\\n)*[^\n]*)\n", re.MULTILINE | re.DOTALL)
+_NO_IDENTITY = """unset EMAIL GIT_{AUTHOR,COMMITTER}_{NAME,EMAIL}
+export GIT_CONFIG_NOSYSTEM=1 GIT_CONFIG_PARAMETERS="'user.useConfigOnly=true'"
+"""
 
 
 def _squeezed(text):
     return "\n".join(line.rstrip() for line in text.strip().splitlines())
 
 
-def follow(page, scratch):
-    """Follows a page, named from the top of the checkout, in a `Scratch`."""
+def follow(page, scratch, anonymous=False):
+    """Follows a page, named from the top of the checkout, in a `Scratch`. Git may not know who we are."""
+    start = "exec 2>&1\n" + _NO_IDENTITY * anonymous
     commands = 0
     for _, language, options, text in _BLOCK.findall((CHECKOUT / page).read_text(encoding="utf-8")):
         if title := re.search(r'title="([^"]+)"', options):
@@ -29,7 +33,7 @@ def follow(page, scratch):
             for command, shown in zip(pieces[::2], pieces[1::2], strict=True):
                 code = re.search(r"# exits (\d)$", command, re.MULTILINE)
                 done = scratch.execute(
-                    "bash", "-c", f"exec 2>&1\n{command}", code=int(code[1]) if code else 0
+                    "bash", "-c", start + command, code=int(code[1]) if code else 0
                 )
                 pattern = ".*".join(map(re.escape, _squeezed(shown).split("…")))
                 assert re.fullmatch(pattern, _squeezed(done.stdout), re.DOTALL), f"$ {command}\n{done.stdout}"

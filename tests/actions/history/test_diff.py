@@ -384,7 +384,7 @@ def test_the_guide_prints_what_it_shows(tmp_path):
     shutil.copytree(CHECKOUT / "world", tmp_path / "world")
     scratch = Scratch(tmp_path)
     scratch.commit()
-    follow("docs/guides/pull-requests.md", scratch)
+    follow("docs/guides/review.md", scratch)
 
 
 def test_a_renamed_town_is_one_line_and_the_first_line_counts_it(world):
