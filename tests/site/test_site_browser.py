@@ -275,31 +275,62 @@ def test_a_long_menu_is_folded_and_loses_nobody(page, site):
     assert in_menu >= set(everyone)
 
 
-def test_copy_takes_the_commands_alone(page, manual):
+@pytest.fixture(scope="module")
+def every_page(manual, tmp_path_factory):
+    """All of the manual on one page, without the theme's script, which would take minutes over it."""
+    article = re.compile(r"(?<=<article).*(?=</article>)", re.DOTALL)
+    files = [file for file in sorted(manual.rglob("*.html")) if "atlas" not in file.relative_to(manual).parts]
+    texts = [article.search(file.read_text(encoding="utf-8"))[0].partition(">")[2] for file in files]
+    content = re.sub("<img .*?>", "", "".join(texts))
+    home = re.sub(r'<script src="[^"]*bundle.*?</script>', "", (manual / "index.html").read_text("utf-8"))
+    whole = article.sub(lambda found: f"{found[0].partition('>')[0]}>{content}", home)
+    whole = whole.replace("<body", '<body style="display: none"')  # Or it is laid out anew as each part loads.
+    file = tmp_path_factory.mktemp("whole") / "index.html"
+    file.write_text(whole.replace("<head>", f'<head><base href="{manual.as_uri()}/">'), encoding="utf-8")
+    return file.as_uri()
+
+
+def test_copy_takes_the_commands_alone(page, manual, every_page):
     page.add_init_script("addEventListener('copy', () => window.copied = document.activeElement.value)")
-    page.goto((manual / "guides/engine.html").as_uri())
-    source = (CHECKOUT / "docs/guides/engine.md").read_text(encoding="utf-8")
+    page.goto((manual / "tutorial.html").as_uri())
+    page.locator(".language-console", has_text="empty-body").get_by_title("Copy to clipboard").click()
+    assert page.evaluate("copied") == "lorelint check"
+    page.goto((manual / "rules/dangling-event-ref.html").as_uri())
+    buttons = page.get_by_title("Copy to clipboard")
+    expect(buttons).not_to_have_count(0)
+    expect(buttons.filter(visible=True)).to_have_count(0)
+
+    source = "".join(file.read_text(encoding="utf-8") for file in (CHECKOUT / "docs").rglob("*.md"))
     blocks = re.findall(r"```console\n(.*?)```", source, re.DOTALL)
-    buttons = page.locator(".language-console").get_by_title("Copy to clipboard")
-    assert buttons.count() == len(blocks) > 1
-    for block, button in zip(blocks, buttons.all(), strict=True):
-        button.click()
-        assert page.evaluate("copied") == re.sub(r" +# exits \d", "", "\n".join(COMMAND.findall(block)))
+    commands = [re.sub(r" +# exits \d", "", "\n".join(COMMAND.findall(block))) for block in blocks]
+    page.goto(every_page)
+    offered = page.locator(".language-console").evaluate_all("all => all.map(each => each.dataset.copy)")
+    assert sorted(offered) == sorted(commands)
+    # zsh takes no comment at its prompt.
+    assert not re.search("[#$…]", "".join(page.locator(".language-sh").all_inner_texts()))
 
 
-SIDEWAYS = """[...document.querySelectorAll("html, .md-typeset__scrollwrap, table, .language-text code")]
+SIDEWAYS = """[...document.querySelectorAll("html, .md-typeset__scrollwrap, table, pre > code")]
     .filter((each) => each.scrollWidth > each.clientWidth + 1).map((each) => each.innerText.slice(0, 60))"""
 
 
-def test_on_a_phone_no_table_or_report_runs_off_the_screen(page, manual):
+def test_on_a_phone_no_table_or_report_runs_off_the_screen(page, manual, every_page):
     page.set_viewport_size(PHONE)
-    for name in ("settings", "api", "rules/index", "rules/memory-deleted", "memory-schema"):
-        page.goto((manual / f"{name}.html").as_uri())
-        assert page.evaluate(SIDEWAYS) == [], name
+    page.goto(every_page)
+    assert page.locator("h2", has_text="What to do").count() == len(RULES)
+    page.evaluate("document.body.removeAttribute('style')")
+    assert page.evaluate(SIDEWAYS) == []
+    page.goto((manual / "memory-schema.html").as_uri())
     row = page.locator("tr", has_text="How it felt")
     row.scroll_into_view_if_needed()
     for cell in (row.locator("td").first, row.locator("td").last):
         expect(cell).to_be_in_viewport(ratio=1)
+
+
+def test_a_pasted_report_finds_its_rule_in_the_manual(page, manual):
+    page.goto((manual / "index.html").as_uri())
+    search(page, "error[memory-deleted]:").first.click()
+    expect(page.locator("#what-to-do + p")).to_contain_text("Put it back")
 
 
 def test_tab_enters_the_menu_only_when_it_is_open(page, manual):

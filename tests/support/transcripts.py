@@ -32,9 +32,7 @@ def follow(page, scratch, anonymous=False):
             _, *pieces = COMMAND.split(text)
             for command, shown in zip(pieces[::2], pieces[1::2], strict=True):
                 code = re.search(r"# exits (\d)$", command, re.MULTILINE)
-                done = scratch.execute(
-                    "bash", "-c", start + command, code=int(code[1]) if code else 0
-                )
+                done = scratch.execute("bash", "-c", start + command, code=int(code[1]) if code else 0)
                 pattern = ".*".join(map(re.escape, _squeezed(shown).split("…")))
                 assert re.fullmatch(pattern, _squeezed(done.stdout), re.DOTALL), f"$ {command}\n{done.stdout}"
                 commands += 1

@@ -15,7 +15,7 @@ from lorelint.engine.writing import receipts
 from lorelint.model import VERSION, LoreError
 
 # The commands by who needs them. Each names its module, which is imported only when it runs.
-_GROUPS = {
+GROUPS = {
     "For everyone": {
         "check": "check",
         "fix": "fix",
@@ -55,7 +55,7 @@ _GROUPS = {
         "server": "server",
     },
 }
-_COMMANDS = {name: module for group in _GROUPS.values() for name, module in group.items()}
+_COMMANDS = {name: module for group in GROUPS.values() for name, module in group.items()}
 # These report each piece of work as they go, and not by exiting.
 _SERVERS = ("server", "mcp")
 
@@ -74,7 +74,7 @@ class _Commands(click.Group):
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, _COMMANDS))
-        for heading, names in _GROUPS.items():
+        for heading, names in GROUPS.items():
             rows = [
                 (name.ljust(width), self.get_command(ctx, name).get_short_help_str(200)) for name in names
             ]

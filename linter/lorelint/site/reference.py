@@ -1,12 +1,10 @@
-"""The generated reference: a page for each rule, the schemas as downloads, and the commands."""
+"""The generated reference: a page for each rule, and the schemas as downloads."""
 
 import json
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from importlib import resources
-
-import click
 
 from lorelint.report import rule_pages
 from lorelint.rules.registry import RULES
@@ -41,7 +39,7 @@ def schema_files(schemas: Schemas) -> dict[str, str]:
         "These are the JSON Schemas that lorelint holds files to. Each stands alone, so an editor or a",
         "game engine can use it as it is. `lorelint schema show KIND` prints the same.",
         "",
-        "They are of draft 2020-12, with no `format` and no keyword of lorelint's own. With ajv, import",
+        "The shipped ones are of draft 2020-12, with no `format` and no unusual keyword. With ajv, import",
         "`ajv/dist/2020`; it needs no option or plugin. An optional field may be `null`, which is how YAML",
         "reads an empty `tags:`. Another tool checks only the shape of a date or a time, so `0003-14-40`",
         "passes there. Keep each `$comment` in a copy: it tells lorelint to check the rest.",
@@ -78,28 +76,3 @@ def without_dead_links(files: dict[str, str]) -> dict[str, str]:
         return _PAGE_LINK.sub(link, text) if name.endswith(".md") else text
 
     return {name: mended(name, text) for name, text in files.items()}
-
-
-def _helps(context: click.Context) -> Iterator[str]:
-    command, depth = context.command, len(context.command_path.split())
-    heading = f"{'#' * depth} {context.command_path.partition(' ')[2]}\n\n" if context.parent else ""
-    yield f"{heading}````text\n{command.get_help(context)}\n````\n"
-    if isinstance(command, click.Group):
-        for name in command.list_commands(context):
-            inner = command.get_command(context, name)
-            if inner and not inner.hidden:
-                yield from _helps(click.Context(inner, context, name))
-
-
-def commands_page(program: click.Group) -> str:
-    """What `--help` prints, for the program and each of its commands."""
-    context = click.Context(program, info_name=program.name, terminal_width=78, **program.context_settings)
-    introduction = [
-        "# Commands\n",
-        "Results go to standard output, and everything else to standard error.\n",
-        "| Exit code | Meaning |\n|---|---|",
-        "| 0 | It is done. There were warnings at most. |",
-        "| 1 | The content is at fault: there are errors, or a write was refused. |",
-        "| 2 | It could not run: the arguments, the settings or the state of git are wrong. |\n",
-    ]
-    return "\n".join([*introduction, *_helps(context)])
