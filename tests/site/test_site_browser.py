@@ -284,7 +284,9 @@ def every_page(manual, tmp_path_factory):
     content = re.sub("<img .*?>", "", "".join(texts))
     home = re.sub(r'<script src="[^"]*bundle.*?</script>', "", (manual / "index.html").read_text("utf-8"))
     whole = article.sub(lambda found: f"{found[0].partition('>')[0]}>{content}", home)
-    whole = whole.replace("<body", '<body style="display: none"')  # Or it is laid out anew as each part loads.
+    whole = whole.replace(
+        "<body", '<body style="display: none"'
+    )  # Or it is laid out anew as each part loads.
     file = tmp_path_factory.mktemp("whole") / "index.html"
     file.write_text(whole.replace("<head>", f'<head><base href="{manual.as_uri()}/">'), encoding="utf-8")
     return file.as_uri()
