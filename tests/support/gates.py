@@ -97,9 +97,10 @@ def in_memory(before, after, touched=None):
             _configs[key] = Config.of(snapshot, RULES)
         return World(snapshot, _configs[key])
 
-    def search(pattern):
+    def search(pattern, tops):
         found = re.compile(pattern.replace("[[:space:]]", r"\s").encode(), re.IGNORECASE | re.MULTILINE)
-        return {path for path, content in change.base.snapshot.written.items() if found.search(content)}
+        files = change.base.snapshot.written
+        return {path for path in files if tops & {"", path.partition("/")[0]} and found.search(files[path])}
 
     change = Change(state(before), state(after), touched, lambda verb, path: f"git {verb} {path}")
     change.search = search

@@ -33,8 +33,8 @@ class Change:
         self.keeps_settings = base.config.fingerprint == head.config.fingerprint
         self.head_as_base = head if self.keeps_settings else World(head.snapshot, base.config)
         self.touched = touched
-        self.search: Callable[[str], Set[str] | None] = lambda _: None
-        """The files of the base that match an extended regular expression in any letter case, if known."""
+        self.search: Callable[[str, Set[str]], Set[str] | None] = lambda *_: None
+        """If known, the base's files that match an extended regular expression, as `Checkout.search` does."""
         self.past: Callable[[Set[str]], Iterator[tuple[World, str]]] = lambda _: iter(())
         """The versions of some files that were published before the base, each as a state and a path."""
         self.forerunners: Callable[[Set[str]], Iterator[tuple[str, str]]] = lambda _: iter(())

@@ -101,6 +101,9 @@ def _fields(old: dict[str, Any], new: dict[str, Any], keys: KeyPath, leeway: Lee
     dropped = [key for key in old if key not in new and (*keys, key) in leeway.unknown]
     spare = [old[key] for key in dropped]
     for key in old | new:
+        was, now = old.get(key, ABSENT), new.get(key, ABSENT)
+        if type(was) is type(now) and was == now and not isinstance(was, dict | list):
+            continue
         here = (*keys, key)
         if (is_own(key) and not leeway.grows(here)) or key in dropped:
             continue
@@ -112,7 +115,7 @@ def _fields(old: dict[str, Any], new: dict[str, Any], keys: KeyPath, leeway: Lee
             if renamed:
                 spare.remove(renamed[0])
                 continue
-        yield from differences(old.get(key, ABSENT), new.get(key, ABSENT), leeway, here)
+        yield from differences(was, now, leeway, here)
 
 
 def _keeps_its_items(old: list[Any], new: list[Any], keys: KeyPath, leeway: Leeway) -> bool:

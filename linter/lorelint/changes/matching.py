@@ -166,7 +166,8 @@ class Matching:
             return pools[both.is_lossy, is_new].holder(part, again=not is_new)
 
         for old in self.successors:
-            both = self.versions(old)
+            is_sound = not self._is_untouched(old.path) and self.before.read(old).prose is not None
+            both = None if is_sound else self.versions(old)
             if both and both.old.prose is None:
                 olds, news = parts_of(both.old, self.before), parts_of(both.new, self.after)
                 if list(map(gist, olds)) == list(map(gist, news)):

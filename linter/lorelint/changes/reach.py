@@ -6,6 +6,7 @@ lead to something else, and to search the base for them.
 
 import re
 from collections.abc import Iterator, Set
+from typing import NamedTuple
 
 from lorelint.changes.change import Change
 from lorelint.changes.finders import finding_units
@@ -22,21 +23,38 @@ _ESCAPE = r"\\([xuU]|[[:space:]]*$)"
 _LINK_ESCAPE = r"%(2d|3[0-9]|[4-7][0-9a-f])|&#|\\[_-]"
 # In lower case, `İ` is an `i` with a dot after it.
 _NOT_PLAIN = r"(?:i\u0307|[^a-z0-9_-])+"
-_MOST_NAMES = 200
+# In normal form, this is the letter K.
+_KELVIN = "\N{KELVIN SIGN}"
+_MOST_NAMES, _MOST_MEMORIES_NAMED = 200, 3
 
 
-def _bears_on_others(change: Change, old: Folder, new: Folder) -> bool:
-    """Whether a folder changed in a way that can give another folder a new finding."""
+class _Leads(NamedTuple):
+    """The names that a unit which is affected must hold, and the ids of those that are known to be."""
+
+    names: set[str]
+    ids: set[str]
+
+
+def _leads_from(change: Change, old: Folder, new: Folder) -> _Leads:
+    """To the other folders that a change to one can give a new finding."""
+    everyone, leads = _Leads({old.id, new.id}, set()), _Leads(set(), set())
     if old.path != new.path or not new.files or old.is_blocked:
-        return True
+        return everyone
     if not change.is_untouched(old.soul_path) and new.fact("alive") is True and old.fact("alive") is not True:
-        return True
+        return everyone
     for file in old.files:
         if file.kind is old.memory_kind and not change.is_untouched(file.path):
             was, now = old.read(file), new.memory(composed(file.name))
-            if now is None or was.prose is None or was.get("origin") not in (None, now.get("origin")):
-                return True
-    return False
+            if was.prose is None:
+                return everyone
+            if now is None:
+                leads.names.add(file.name)
+            if (origin := was.get("origin")) not in (None, now and now.get("origin")):
+                # The teller may be owed this rumor. If it names no NPC, it may have passed for anyone's.
+                if not change.base.is_npc(teller := origin.partition("/")[0]):
+                    return everyone
+                leads.ids.add(teller)
+    return leads if len(leads.names) <= _MOST_MEMORIES_NAMED else everyone
 
 
 def _names_of_removed_files(change: Change) -> Iterator[str]:
@@ -117,7 +135,9 @@ def _naming(change: Change, names: Set[str], escape: str = _ESCAPE) -> list[Unit
     # Quoting, folding and Unicode's normal forms all leave a name's longest plain stretch as it is.
     words = {max(re.split(_NOT_PLAIN, composed(name).lower()), key=len) for name in names}
     head, is_searchable = change.head, all(words) and len(words) <= _MOST_NAMES
-    paths = change.search("|".join((escape, *sorted(words)))) if is_searchable else None
+    others = (unit.path for unit in head.other_units if unit.has_references)
+    tops = {path.partition("/")[0] for path in (head.settings.world, *others)}
+    paths = change.search("|".join((escape, _KELVIN, *sorted(words))), tops) if is_searchable else None
     if paths is None:
         return head.units
     found = [unit for path in paths for unit in head.units_holding(path) if unit.has_references]
@@ -144,9 +164,10 @@ def dependent_units(change: Change, altered: list[Unit]) -> list[Unit]:
     )
     # A rumor that cites a newcomer no longer counts as one of another teller's, who names only its hearer.
     names = {unit.id for unit in found if isinstance(unit, Folder) and change.is_untouched(unit.path)}
-    for old, new in change.folders.items():
-        if _bears_on_others(change, old, new):
-            names |= {old.id, new.id}
+    leads = [_leads_from(change, old, new) for old, new in change.folders.items()]
+    names.update(*(each.names for each in leads))
+    if tellers := {teller for each in leads for teller in each.ids}:
+        found += (folder for folder in change.head.candidates if folder.id in tellers and folder.exists)
     found += _naming(change, names.union(_names_of_removed_files(change), _names_of_records(change)))
     in_fields = any(each.field_links for each in change.head.settings.collections)
     found += _naming(change, set(_names_of_link_targets(change)), _LINK_ESCAPE + f"|{_ESCAPE}" * in_fields)

@@ -89,12 +89,11 @@ def _range(git: Repository, text: str | None) -> list[str]:
 
 def _fetch_ahead(git: Repository, commits: list[str]) -> None:
     """In a partial clone, fetches at once the versions that will be compared, but no picture or sound."""
-    missing = Missing(git, None, "")
-    if missing.remote:
+    if git.promisor:
         endings = (".md", ".markdown", ".jsonl", ".ndjson", ".json", ".yaml", ".yml", ".toml")
         touches = (each for commit in log(git, "--first-parent", *commits) for each in commit.touches)
         items = (item for path, *both in touches if path.lower().endswith(endings) for item in both)
-        missing.fetch_among({str(item.oid) for item in items if item}, commits[0])
+        Missing(git, None, "").fetch_among({str(item.oid) for item in items if item}, commits[0])
 
 
 def _has_history(world: World) -> bool:

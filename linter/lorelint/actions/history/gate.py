@@ -17,6 +17,7 @@ from lorelint.engine.gating.judging import changed_files, changed_paths, judge
 from lorelint.engine.project import Project, StrPath
 from lorelint.model import LoreError, Report, Severity, UsageError, argument
 from lorelint.records.config import Config
+from lorelint.records.record import Record
 from lorelint.records.world import World
 from lorelint.rules.registry import RULES
 from lorelint.settings import Settings
@@ -29,6 +30,17 @@ from lorelint.sources.git.repository import GitError, Repository, ignored_paths,
 from lorelint.sources.overlay import Overlay
 from lorelint.sources.snapshot import Entry, Snapshot, entry_at, is_under
 from lorelint.wording import command_line, quoted
+
+
+class _Memo(dict[str, tuple[bytes, Record]]):
+    """Keeps the records of the edited files, which the comparison holds on to anyway."""
+
+    def __init__(self, edited: set[str]) -> None:
+        self._edited = edited
+
+    def __setitem__(self, path: str, known: tuple[bytes, Record]) -> None:
+        if path in self._edited:
+            super().__setitem__(path, known)
 
 
 def project_in(objects: Objects, commit: str | None, later: Checkout | None = None) -> Checkout:
@@ -155,10 +167,12 @@ def open_change(
             for path, content in texts.items():
                 overlay.write(path, content)
         before = project_in(objects, commit, later)
-        then, now = World(before, config_of(before)), World(after, Config.of(after, RULES))
         touched = changed_paths(before, later).union(texts or ()) if later else None
         if within:
             touched = {*within, *(path for folder in within for path in changed_files(before, after, folder))}
+        edited = {path for path in touched or () if entry_at(before, path) and entry_at(after, path)}
+        then = World(before, config_of(before), memo=_Memo(edited) if edited else None)
+        now = World(after, Config.of(after, RULES), memo=_Memo(edited) if edited else None)
         _require_submodules(then, after, touched)
         if staged:
             now.disk = cache(lambda: World(project.disk(), now.config))

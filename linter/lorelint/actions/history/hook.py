@@ -59,6 +59,15 @@ def _check_push(root: StrPath, push: Mapping[str, str]) -> Report | None:
     return Report(report.files, in_order([*report.findings, *_unpushed_breaches(root, git, branch)]))
 
 
+def _has_staged(git: Repository) -> bool:
+    try:
+        return git.ask("diff", "--cached", "--quiet", "--no-ext-diff", "--no-textconv") is None
+    except GitError:
+        # `git diff` takes a repository that it may not read for none, and only complains of its options.
+        git.ask("rev-parse", "--git-dir")
+        raise
+
+
 @checked
 def check_for_hook(root: StrPath, environment: Mapping[str, str]) -> Report:
     """Judges the push or range that pre-commit names, or else what is staged, or else the whole world."""
@@ -67,11 +76,7 @@ def check_for_hook(root: StrPath, environment: Mapping[str, str]) -> Report:
         return report
     if told.get("FROM_REF") and told.get("TO_REF"):
         return check_change(root, base=told["FROM_REF"], head=told["TO_REF"])
-    git = repository(Project(root).root)
-    # `git diff` takes a repository that it may not read for none, and only complains of its options.
-    git.ask("rev-parse", "--git-dir")
-    staged = ("diff", "--cached", "--quiet", "--no-ext-diff", "--no-textconv")
-    if environment.get("GIT_INDEX_FILE") or git.ask(*staged) is None:
+    if environment.get("GIT_INDEX_FILE") or _has_staged(repository(Project(root).root)):
         return check_change(root, staged=True)
     from lorelint.actions.check import check
 

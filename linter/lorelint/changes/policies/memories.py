@@ -17,8 +17,11 @@ from lorelint.lore.debris import find_debris, repairs, tidied
 from lorelint.lore.fading import added
 from lorelint.lore.prose import visible
 from lorelint.model import KeyPath
+from lorelint.records.cuts import cut_values
 from lorelint.records.record import File, Record
 from lorelint.records.units import Folder, Unit
+
+_NO_LEEWAY = Leeway(frozenset(), frozenset(), frozenset(), {}, lambda _: False, lambda *_: True)
 
 
 def _is_spoiled(name: object, old: Record, new: Record) -> bool:
@@ -45,7 +48,7 @@ def _is_generated(memory: Record) -> bool:
 
 def _keeps_its_words(was: str, now: str) -> bool:
     """Debris may go. None may be planted, as by respelling a `<`, for a later change to take words with."""
-    return any(
+    return was == now or any(
         is_same_markdown(each, now) and (not find_debris(now) or is_same_markdown(tidied(each), tidied(now)))
         for each in chain([was], repairs(was))
     )
@@ -72,6 +75,13 @@ def _marks(was: dict[str, Any], now: dict[str, Any], leeway: Leeway) -> Iterator
         comes_with_repair = is_open and not is_same(was.get(name, ABSENT), now.get(name, ABSENT))
         if not (is_same(was[mark], now[mark]) if mark in was else comes_with_repair):
             yield Difference((mark,), was.get(mark, ABSENT), now[mark])
+
+
+def _needs_no_leeway(old: Record, new: Record) -> bool:
+    """Whether there is no fault to repair and no reference to follow. Looking references up is slow."""
+    was, now = old.data or {}, new.data or {}
+    is_sound = not (old.faults or new.faults or cut_values(old) or cut_values(new))
+    return is_sound and all(was.get(path.steps[0]) == now.get(path.steps[0]) for path in old.kind.references)
 
 
 class MemoryPolicy(Policy):
@@ -103,7 +113,8 @@ class MemoryPolicy(Policy):
         dropped = (old.data or {}).keys() - (new.data or {}).keys()
         improved = {(key.removeprefix(WAS),) for key in dropped if key.startswith(WAS)}
         free = improved | {path.steps for path in old.kind.mutable}
-        leeway = super().leeway(old, new)._replace(is_mutable=free.__contains__)
+        leeway = _NO_LEEWAY if _needs_no_leeway(old, new) else super().leeway(old, new)
+        leeway = leeway._replace(is_mutable=free.__contains__)
         if is_first and is_misdated(old, self.before):
             return leeway._replace(faulty={("date",), *leeway.faulty})
         return leeway

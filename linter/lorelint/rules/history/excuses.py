@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import cache
 
-from lorelint.changes.amendments import added
+from lorelint.changes.amendments import Amendment, added
 from lorelint.changes.change import Change
 from lorelint.changes.differences import digest
 from lorelint.lore.prose import composed
@@ -59,30 +59,36 @@ def scopes(change: Change, findings: Iterable[Finding]) -> dict[str, dict[str, l
 def amended(change: Change, findings: list[Finding]) -> list[Finding]:
     """The findings, with those that an amendment excuses as notes."""
     log, disk = change.head.amendments_path, change.head.disk
-    unstaged = [each for each in added(change.base, disk(), [log]) if not each.to] if disk else []
-    by_path: dict[str, list[int]] = {}
-    # The staged come first, and among them the latest.
-    every = [*(each for each in reversed(change.amendments) if not each.to), *unstaged]
-    staged = len(every) - len(unstaged)
-    for index, each in enumerate(every):
-        # A file takes its amendments along when it is renamed.
-        for path in {each.path, change.moved(each.path), composed(change.path_now(each.path))}:
-            by_path.setdefault(path, []).append(index)
+
+    def by_path(amendments: Iterable[Amendment]) -> dict[str, list[Amendment]]:
+        found: dict[str, list[Amendment]] = {}
+        for each in (each for each in amendments if not each.to):
+            # A file takes its amendments along when it is renamed.
+            for path in {each.path, change.moved(each.path), composed(change.path_now(each.path))}:
+                found.setdefault(path, []).append(each)
+        return found
+
+    staged = by_path(reversed(change.amendments))
+    # To open the work tree, git has to walk through all of it.
+    unstaged = cache(lambda: by_path(added(change.base, disk(), [log]) if disk else ()))
     entries = cache(lambda path: _entries(change.head_as_base, path))
 
+    def excuse(finding: Finding, amendments: dict[str, list[Amendment]]) -> Amendment | None:
+        for each in amendments.get(composed(finding.path), ()):
+            is_covered = each.covers is None or _mark(finding) in each.covers
+            if is_covered and all(key in entries(finding.path) for key in each.keeps):
+                return each
+        return None
+
     def judged(finding: Finding) -> Finding:
-        candidates = by_path.get(composed(finding.path), ())
-        for index in candidates:
-            _, reason, _, covers, keeps, _ = every[index]
-            is_covered = covers is None or _mark(finding) in covers
-            if not (is_covered and all(key in entries(finding.path) for key in keeps)):
-                continue
-            if index >= staged:
-                hint = f"Its amendment is written, but not staged. Run `{change.command('add', log)}`."
-                return finding._replace(hint=hint)
-            message = f"{finding.message}. Amended, with the reason {quoted(reason, 1000)}"
+        if latest := excuse(finding, staged):
+            message = f"{finding.message}. Amended, with the reason {quoted(latest.reason, 1000)}"
             return finding._replace(severity=Severity.NOTE, message=message, hint=None)
-        lead = "This file has an amendment, but for another change to it. " if candidates else ""
+        if excuse(finding, unstaged()):
+            hint = f"Its amendment is written, but not staged. Run `{change.command('add', log)}`."
+            return finding._replace(hint=hint)
+        has_another = any(composed(finding.path) in each for each in (staged, unstaged()))
+        lead = "This file has an amendment, but for another change to it. " if has_another else ""
         return finding._replace(hint=f"{lead}{finding.hint}")
 
     return list(map(judged, findings))

@@ -2,15 +2,23 @@
 
 import copy
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Set
 from contextlib import suppress
 from typing import IO, Self
 
-from lorelint.sources.git.filters import LFS_POINTER, Filters
+from lorelint.sources.git.filters import Filters
 from lorelint.sources.git.objects import Objects, Stored
 from lorelint.sources.git.partial import Missing
 from lorelint.sources.git.repository import GitError, Repository
 from lorelint.sources.snapshot import Entry, Snapshot, entry_at, join, parent
+
+_GREP = (
+    *("grep", "--text", "--no-textconv", "--no-color", "--no-recurse-submodules", "--full-name"),
+    *("-ziEl", "-f", "-"),
+)
+# What Git LFS keeps in a file's place does not show what the file says.
+_IN_A_POINTER = "//git-lfs"
+_MOST_TOPS_NAMED = 50
 
 
 class Checkout:
@@ -76,7 +84,8 @@ class Checkout:
 
     def holder(self, path: str) -> "tuple[Checkout, str]":
         """This repository or the submodule that holds a path, and the path from its top."""
-        return self._holder(self.prefix + path)
+        path = self.prefix + path
+        return (self, path) if not self._submodules and parent(path) in self._listings else self._holder(path)
 
     def list(self, folder: str) -> Mapping[str, Entry]:
         return self._list((self.prefix + folder).rstrip("/"))
@@ -95,20 +104,25 @@ class Checkout:
         holder._missing.fetch_like(inner)
         return holder._filters.read(inner)
 
-    def search(self, pattern: str) -> set[str] | None:
-        """The files of the commit that may match an extended regular expression, in any letter case.
+    def search(self, pattern: str, tops: Set[str]) -> set[str] | None:
+        """The commit's files that may match an extended regular expression, whatever the case of A to Z.
 
-        None if git cannot tell from its blobs: in a partial clone, under a filter or with a submodule.
+        Only those under `tops`, which are names in the root, are sure to be searched. None if git cannot tell
+        from its blobs: in a partial clone, under a filter or with a submodule.
         """
-        git, commit, folder = self.stored.objects.repository, self.stored.commit, self.prefix or "."
+        git, commit = self.stored.objects.repository, self.stored.commit
         if commit is None:
             return set()
-        if self._missing.remote or self._filters.are_opaque:
+        if git.promisor or self._filters.are_opaque:
             return None
-        if any(row.startswith("160000") for row in git.fields("ls-tree", "-rdz", commit, "--", folder)):
+        # On macOS git composes the accents in an argument, which then misses a name that is stored apart.
+        can_be_named = 0 < len(tops) <= _MOST_TOPS_NAMED and all(top and top.isascii() for top in tops)
+        where = commit, "--", *([self.prefix + top for top in tops] if can_be_named else [self.prefix or "."])
+        if any(row.startswith("160000") for row in git.fields("ls-tree", "-rdz", *where)):
             return None
-        options = "--text", "--no-textconv", "--no-color", "--no-recurse-submodules", "--full-name", "-ziEl"
-        rows = git.fields("grep", *options, f"{pattern}|^{LFS_POINTER.decode()}", commit, "--", folder)
+        # In another locale it is slower, and in a Turkish one `I` is no `i`.
+        grep = git.start(*_GREP, *where, env={"LC_ALL": "C"})
+        rows = (git.answer(grep, f"{pattern}|{_IN_A_POINTER}".encode()) or "").split("\0")[:-1]
         return {row[len(f"{commit}:{self.prefix}") :] for row in rows}
 
 

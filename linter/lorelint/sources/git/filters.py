@@ -92,6 +92,9 @@ class Filters:
         return io.BytesIO(text)
 
     def _read(self, path: str) -> bytes:
+        is_plain = not (self._copy_attributes(parent(path)) or self.are_opaque)
+        if is_plain and not (raw := self._stored.read(path)).startswith(LFS_POINTER):
+            return raw
         with self.open(path) as stream:
             return stream.read(MAX_BYTES + 1)
 

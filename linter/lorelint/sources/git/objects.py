@@ -4,7 +4,8 @@ import io
 import os
 import subprocess
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from itertools import islice
 from typing import IO, NamedTuple, Self
@@ -16,7 +17,10 @@ from lorelint.sources.snapshot import Entry, base_name, parent
 
 _MODES = {"40000": Entry.FOLDER, "120000": Entry.LINK, "160000": Entry.SUBMODULE}
 _UNMERGED = "unmerged"
-_MOST_TREES_KEPT, _MOST_BLOBS_KEPT, _LARGEST_KEPT = 1000, 400, 1 << 14
+_MOST_TREES_KEPT, _MOST_BYTES_KEPT, _LARGEST_KEPT = 1000, 1 << 24, 1 << 15
+# So many ids fit in the smallest pipe, and git may read none of them until its answers are taken.
+_MOST_ASKED_AT_ONCE = 60
+_READS_BEFORE_READING_AHEAD = 3
 
 
 class Item(NamedTuple):
@@ -40,7 +44,9 @@ class Objects:
         self._complaints = self.cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         self._process = self.serve("cat-file", "--batch")
         self.trees: dict[str, dict[str, Item]] = {}
-        self._blobs: dict[str, bytes] | None = None
+        self.blobs: dict[str, bytes] = {}
+        """The small ones that were lately read."""
+        self._bytes_kept = 0
 
     def __enter__(self) -> Self:
         return self
@@ -50,19 +56,15 @@ class Objects:
 
     @contextmanager
     def briefly(self) -> Iterator[None]:
-        """For one of many commits: what is opened meanwhile is closed after, and few objects are kept.
-
-        What one commit had before it, the next older one to touch the file has after it.
-        """
-        outer, self._blobs = self.cleanup, self._blobs or {}
+        """For one of many commits: what is opened meanwhile is closed after, and few trees are kept."""
+        outer = self.cleanup
         try:
             with ExitStack() as self.cleanup:
                 yield
         finally:
             self.cleanup = outer
-        for kept, most in ((self.trees, _MOST_TREES_KEPT), (self._blobs, _MOST_BLOBS_KEPT)):
-            for name in list(islice(kept, max(0, len(kept) - most))):
-                del kept[name]
+        for name in list(islice(self.trees, max(0, len(self.trees) - _MOST_TREES_KEPT))):
+            del self.trees[name]
 
     def serve(self, *arguments: str, env: Mapping[str, str] = {}) -> "subprocess.Popen[bytes]":
         """Starts a git command that answers questions for as long as the store is open."""
@@ -76,25 +78,24 @@ class Objects:
         self._complaints.seek(0)
         return self.repository.failure(self._complaints.read())
 
-    def stream(self, name: str) -> tuple[str, IO[bytes]]:
-        """An object's id and content. A large one waits in a temporary file."""
-        if self._blobs and name in self._blobs:
-            return name, io.BytesIO(self._blobs[name])
-        requests, answers = self._process.stdin, self._process.stdout
-        assert requests and answers
+    def _ask(self, names: Iterable[str]) -> None:
+        assert self._process.stdin
         try:
-            os.write(requests.fileno(), name.encode() + b"\n")
+            os.write(self._process.stdin.fileno(), "".join(f"{name}\n" for name in names).encode())
         except BrokenPipeError:
             raise self.failure() from None
+
+    def _answer(self) -> tuple[str, IO[bytes]] | None:
+        """None for an object that is missing."""
+        answers = self._process.stdout
+        assert answers
         header = answers.readline().split()
         if not header:
             raise self.failure()
         if len(header) != 3:
-            raise GitError(
-                f"The git object {name} is missing from this clone, so the change cannot be judged. "
-                "Run `git fetch --refetch`, or clone the repository again."
-            )
-        left = int(header[2])
+            return None
+        oid, size = header[0].decode(), int(header[2])
+        left = size
         content: IO[bytes] = io.BytesIO() if left <= MAX_BYTES else tempfile.TemporaryFile()  # noqa: SIM115
         while left:
             chunk = answers.read(min(left, MAX_BYTES))
@@ -103,10 +104,33 @@ class Objects:
             left -= content.write(chunk)
         answers.read(1)
         content.seek(0)
-        if self._blobs is not None and header[1] == b"blob" and int(header[2]) <= _LARGEST_KEPT:
-            self._blobs[name] = content.read()
-            content.seek(0)
-        return header[0].decode(), content
+        if header[1] == b"blob" and size <= _LARGEST_KEPT and isinstance(content, io.BytesIO):
+            if self._bytes_kept > _MOST_BYTES_KEPT:
+                self.blobs, self._bytes_kept = {}, 0
+            self.blobs[oid] = content.getvalue()
+            self._bytes_kept += size + 200  # With what Python needs to hold it.
+        return oid, content
+
+    def stream(self, name: str) -> tuple[str, IO[bytes]]:
+        """An object's id and content. A large one waits in a temporary file."""
+        if name in self.blobs:
+            return name, io.BytesIO(self.blobs[name])
+        self._ask([name])
+        if answer := self._answer():
+            return answer
+        raise GitError(
+            f"The git object {name} is missing from this clone, so the change cannot be judged. "
+            "Run `git fetch --refetch`, or clone the repository again."
+        )
+
+    def read_ahead(self, oids: Iterator[str]) -> bool:
+        """Asks for the next few blobs together, and says whether all were small enough to keep."""
+        wanted = list(islice((oid for oid in oids if oid not in self.blobs), _MOST_ASKED_AT_ONCE))
+        self._ask(wanted)
+        for _ in wanted:
+            if answer := self._answer():
+                answer[1].close()
+        return all(oid in self.blobs for oid in wanted)
 
     def tree(self, name: str) -> dict[str, Item]:
         if name not in self.trees:
@@ -140,6 +164,8 @@ class Stored:
         self._changes: dict[str, dict[str, Item | None]] = {}
         self._items: dict[str, dict[str, Item]] = {}
         self._listings: dict[str, Mapping[str, Entry]] = {}
+        self._reads: Counter[tuple[str, str]] = Counter()
+        self._ahead: dict[tuple[str, str], Iterator[str]] = {}
         for path, item in changes.items():
             self._changes.setdefault(parent(path), {})[base_name(path)] = item
         self._changed_folders: dict[str, set[str]] = {}
@@ -183,14 +209,36 @@ class Stored:
         # A link and a file with the same bytes share an id.
         return f"{item.entry.name} {item.oid}" if item and item.oid else None
 
-    def open(self, path: str) -> IO[bytes]:
+    def _oid(self, path: str) -> str:
         folder, _, name = (self._prefix + path).rpartition("/")
         oid = self._folder(folder)[name].oid
-        if oid in (None, _UNMERGED):
+        if oid is None or oid == _UNMERGED:
             raise LoreError(f"{path} has a merge conflict. Resolve it and `git add` it, then try again.")
-        return self.objects.stream(str(oid))[1]
+        return oid
+
+    def _read_ahead(self, path: str) -> None:
+        """After a few small files of one folder and ending, the rest are likely to be wanted too."""
+        key = folder, ending = parent(self._prefix + path), path.rpartition(".")[2]
+        self._reads[key] += 1
+        if self._reads[key] == _READS_BEFORE_READING_AHEAD and not self.objects.repository.promisor:
+            self._ahead[key] = (
+                oid
+                for name, (entry, oid) in self._folder(folder).items()
+                if entry is Entry.FILE and oid and oid != _UNMERGED and name.endswith(ending)
+            )
+        if key in self._ahead and not self.objects.read_ahead(self._ahead[key]):
+            del self._ahead[key]
+
+    def open(self, path: str) -> IO[bytes]:
+        oid, objects = self._oid(path), self.objects
+        is_new, stream = oid not in objects.blobs, objects.stream(oid)[1]
+        if is_new and oid in objects.blobs:
+            self._read_ahead(path)
+        return stream
 
     def read(self, path: str) -> bytes:
+        if (kept := self.objects.blobs.get(self._oid(path))) is not None:
+            return kept
         with self.open(path) as stream:
             return stream.read(MAX_BYTES + 1)
 

@@ -23,15 +23,9 @@ class Missing:
         self._git, self._tree = git, commit and f"{commit}:{prefix}"
 
     @cached_property
-    def remote(self) -> str | None:
-        config = self._git.config
-        promisors = (key[7:-9] for key in config if key.endswith(".promisor") and config[key] == "true")
-        return next(promisors, config.get("extensions.partialclone"))
-
-    @cached_property
     def _by_ending(self) -> dict[str, set[str]]:
         found: dict[str, set[str]] = {}
-        if self._tree and self.remote and not os.environ.get("GIT_NO_LAZY_FETCH"):
+        if self._tree and self._git.promisor and not os.environ.get("GIT_NO_LAZY_FETCH"):
             with suppress(GitError):
                 rows = self._git.fields("ls-tree", "-rz", self._tree)
                 listed = self._git.ask("rev-list", "--objects", "--missing=print", self._tree, "--") or ""
@@ -55,4 +49,4 @@ class Missing:
         if oids and not os.environ.get("GIT_NO_LAZY_FETCH"):
             command = ("-c", "fetch.negotiationAlgorithm=noop", "fetch", *_OPTIONS, "--stdin")
             with suppress(GitError):  # Reading the file tries again, and reports the cause.
-                self._git.ask(*command, "--", str(self.remote), stdin="\n".join(oids) + "\n")
+                self._git.ask(*command, "--", str(self._git.promisor), stdin="\n".join(oids) + "\n")

@@ -52,8 +52,11 @@ class Repository:
 
     def ask(self, *arguments: str, stdin: str = "") -> str | None:
         """Git's answer, or None if it is a plain no."""
-        process = self.start(*arguments)
-        answer, complaint = process.communicate(os.fsencode(stdin))
+        return self.answer(self.start(*arguments), os.fsencode(stdin))
+
+    def answer(self, process: "subprocess.Popen[bytes]", stdin: bytes = b"") -> str | None:
+        """The same, from a command that is already started."""
+        answer, complaint = process.communicate(stdin)
         if process.returncode == 0:
             return os.fsdecode(answer)
         if process.returncode == 1 and not _FAULT.search(complaint):
@@ -67,6 +70,13 @@ class Repository:
     @cached_property
     def config(self) -> dict[str, str]:
         return dict(row.partition("\n")[::2] for row in self.fields("config", "-z", "--list"))
+
+    @cached_property
+    def promisor(self) -> str | None:
+        """In a partial clone, the remote that has the missing blobs."""
+        config = self.config
+        remotes = (key[7:-9] for key in config if key.endswith(".promisor") and config[key] == "true")
+        return next(remotes, config.get("extensions.partialclone"))
 
     @cached_property
     def staged_paths(self) -> frozenset[str]:

@@ -84,25 +84,32 @@ def resolve(git: Repository, revision: str) -> str:
     return found
 
 
-def _behind(git: Repository, ref: str) -> str | None:
-    """The commit of a ref, or None if there is no such ref. One whose commit is missing is an error."""
-    found = _commit(git, ref)
-    if found is None and (named := git.ask("rev-parse", "-q", "--verify", ref)):
+def _require_absent(git: Repository, ref: str) -> None:
+    """For a ref that leads to no commit. If it is there all the same, its commit is missing."""
+    if named := git.ask("rev-parse", "-q", "--verify", ref):
         raise LoreError(
             f"`{ref}` is the commit {named.strip()}, which is missing from this clone, so nothing was "
             "judged. Run `git fetch --refetch`, or clone the repository again."
         )
+
+
+def _behind(git: Repository, ref: str) -> str | None:
+    """The commit of a ref, or None if there is no such ref."""
+    if (found := _commit(git, ref)) is None:
+        _require_absent(git, ref)
     return found
 
 
 def current_heads(git: Repository) -> list[str]:
     """HEAD, and during a merge whatever is being merged; nothing before the first commit."""
-    head = _behind(git, "HEAD")
-    if head is None:
+    answer = git.ask("rev-parse", "--git-path", "MERGE_HEAD", "-q", "--verify", "HEAD^{commit}")
+    if answer is None:
+        _require_absent(git, "HEAD")
         # A branch whose file was damaged looks like one with no commit yet, except to this command.
         git.ask("symbolic-ref", "HEAD")
         return []
-    merging = git.top / (git.ask("rev-parse", "--git-path", "MERGE_HEAD") or "").rstrip("\n")
+    path, _, head = answer.rstrip("\n").rpartition("\n")
+    merging = git.top / path
     if merging.is_file():
         return [head, *merging.read_text().split()]
     # `git merge` runs the pre-merge-commit hook before it writes that file, and names the heads only so.
