@@ -20,7 +20,7 @@ folder. Results go to standard output, and everything else to standard error. Th
 
 def _prose(text: str) -> str:
     """Only backticks are marks in a help text."""
-    one_line = " ".join(text.split())
+    one_line = re.sub(r"(`[^`]*`)|--\w[\w-]*", lambda flag: flag[1] or f"`{flag[0]}`", " ".join(text.split()))
     return re.sub(r"(`[^`]*`)|[<&*_|\[\\]", lambda mark: mark[1] or f"&#{ord(mark[0])};", one_line)
 
 
@@ -31,7 +31,8 @@ def _section(context: click.Context) -> Iterator[str]:
     for paragraph in inspect.cleandoc(command.help or "").split("\n\n"):
         _, is_verbatim, lines = paragraph.partition("\b\n")
         yield f"````text\n{lines}\n````" if is_verbatim else _prose(paragraph)
-    if options := [record for each in command.params if (record := each.get_help_record(context))]:
+    records = (each.get_help_record(context) for each in command.params if isinstance(each, click.Option))
+    if options := list(filter(None, records)):
         rows = (f"| `{flags.replace('|', ', ')}` | {_prose(words)} |" for flags, words in options)
         yield "\n".join(["| Option | |", "|---|---|", *rows])
     if isinstance(command, click.Group):

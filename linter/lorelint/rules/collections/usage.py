@@ -94,7 +94,7 @@ def unused_setting(file: Record, unit: Unit) -> Iterator[Problem]:
     do nothing in a collection without Markdown, nor `mutable` in one that is not `append_only`. The hook and
     the gate look for these when the settings or a schema change, and `lorelint check` always does.
 
-    Correct the pattern or the field's name in the settings, or remove it.
+    Correct the pattern, the field's name or the value of `frozen_when` in the settings, or remove it.
     """
     for setting, text, message, hint in _all_slips(unit.world):
         yield Problem(Place(span=unit.settings.span(setting)), message, hint, offending=f"{message} {text}")
