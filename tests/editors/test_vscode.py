@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from programs import required
+from programs import chromium
 from worlds import CHECKOUT, MEMORY, Scratch, memory
 
 CODE_SERVER = os.environ.get("CODE_SERVER") or shutil.which("code-server")
@@ -22,9 +22,6 @@ pytestmark = [
     pytest.mark.skipif(not CODE_SERVER, reason="there is no code-server on PATH, and CODE_SERVER names none"),
 ]
 
-OFFLINE = (
-    "--disable-background-networking --disable-component-update --disable-sync --disable-quic --no-first-run"
-)
 EXTENSION = CHECKOUT / "editors/vscode"
 LORELINT = Path(sys.executable).with_name("lorelint")
 PATIENCE = 180_000
@@ -102,7 +99,7 @@ class Window:
 def window(address, tmp_path):
     """It leaves a picture of itself in the test's folder, which pytest keeps after a failure."""
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=required("chromium"), args=OFFLINE.split())
+        browser = chromium(playwright)
         page = browser.new_context(permissions=["clipboard-read", "clipboard-write"]).new_page()
         page.route(re.compile(r"^https?://(?!127\.0\.0\.1:)"), lambda route: route.abort())
         page.set_default_timeout(PATIENCE)

@@ -19,15 +19,12 @@ from lorelint import build_site
 from lorelint.cli import lorelint
 from lorelint.rules.registry import RULES
 from lorelint.site import publisher
-from programs import required
+from programs import chromium
 from transcripts import COMMAND
 from worlds import ADA, BRAM, CHECKOUT, CORA, FLOOD, NPCS, Scratch, memory, soul
 
 pytestmark = pytest.mark.slow
 
-OFFLINE = (
-    "--disable-background-networking --disable-component-update --disable-sync --disable-quic --no-first-run"
-)
 MARKUP = "\"'></title></svg></pre><img class=evil src=x onerror=ran=1><script>ran=1</script>"
 BODY = f"I saw a zeppelin. {MARKUP}\n\n# [Click](javascript:ran=1) **me** {{{{ 6 * 7 }}}} &amp;"
 
@@ -119,9 +116,8 @@ def manual(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def browser():
-    chromium = required("chromium")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=OFFLINE.split())
+        yield chromium(playwright)
 
 
 @pytest.fixture

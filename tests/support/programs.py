@@ -14,3 +14,11 @@ def required(name):
     if not (path := _which(name)):
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"there is no {name} on PATH")
     return path
+
+
+def chromium(playwright):
+    """The system's own, told to leave the network alone."""
+    flags = "--disable-background-networking --disable-component-update --disable-sync --disable-quic"
+    return playwright.chromium.launch(
+        executable_path=required("chromium"), args=[*flags.split(), "--no-first-run"]
+    )
