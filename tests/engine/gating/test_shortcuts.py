@@ -12,9 +12,11 @@ from lorelint.actions.history.gate import open_change
 from lorelint.changes.policies import memories as memory_policy
 from lorelint.engine.gating.judging import judge
 from lorelint.engine.project import Project
+from lorelint.sources.git import search
 from lorelint.sources.git.checkout import Checkout
 from lorelint.sources.git.objects import Objects
 from lorelint.sources.git.repository import GitError, repository
+from lorelint.sources.snapshot import join
 from worlds import NPCS, Scratch, memory, rules, soul
 
 SEEDS = int(os.environ.get("LORELINT_SEEDS", "40"))
@@ -97,6 +99,28 @@ def test_searching_for_names_however_they_are_spelled_equals_checking_everything
         shortened += short.files < plain.files
         elsewhere += any(before.get(each.path) == after.get(each.path) for each in plain.findings)
     assert min(elsewhere, shortened) > SEEDS // 4
+
+
+@pytest.mark.parametrize("prefix", ["", "game/", "gäme/lore/"])
+def test_a_search_that_is_shared_out_finds_what_reading_each_file_does(tmp_path, monkeypatch, prefix):
+    random, scratch = Random(1), Scratch(tmp_path)
+    folders = [join(top, "/".join(random.choices("ab", k=random.randrange(4)))) for top in "xyé" * 15]
+    files = {
+        f"{folder}/{random.choice('cd')}.md".replace("//", "/"): random.choice("Nno") for folder in folders
+    }
+    files |= {"top.md": "n", "x/same/c.md": "n", "y/same/c.md": "n"}
+    apply(scratch, {prefix + path: text for path, text in files.items()} | {"beside/c.md": "n"})
+    commit, wanted = scratch.commit(), {path for path in files if files[path] != "o"}
+    monkeypatch.setattr(search, "_TREES_FOR_A_PROCESS", 4)
+    with Objects(repository(scratch.root)) as objects:
+        state = Checkout.of(objects, commit).at(prefix)
+        assert state.search("n", {"x", "y", "top.md"}) == {path for path in wanted if path[0] != "é"}
+        assert (
+            state.search("n", {""})
+            == state.search("n", {"é"})
+            == wanted | ({"beside/c.md"} if not prefix else set())
+        )
+        assert state.at("nowhere/").search("n", {""}) is None
 
 
 @pytest.mark.slow

@@ -10,15 +10,8 @@ from lorelint.sources.git.filters import Filters
 from lorelint.sources.git.objects import Objects, Stored
 from lorelint.sources.git.partial import Missing
 from lorelint.sources.git.repository import GitError, Repository
+from lorelint.sources.git.search import search
 from lorelint.sources.snapshot import Entry, Snapshot, entry_at, join, parent
-
-_GREP = (
-    *("grep", "--text", "--no-textconv", "--no-color", "--no-recurse-submodules", "--full-name"),
-    *("-ziEl", "-f", "-"),
-)
-# What Git LFS keeps in a file's place does not show what the file says.
-_IN_A_POINTER = "//git-lfs"
-_MOST_TOPS_NAMED = 50
 
 
 class Checkout:
@@ -105,25 +98,17 @@ class Checkout:
         return holder._filters.read(inner)
 
     def search(self, pattern: str, tops: Set[str]) -> set[str] | None:
-        """The commit's files that may match an extended regular expression, whatever the case of A to Z.
+        """The commit's files that may match a pattern, as `search` finds them.
 
-        Only those under `tops`, which are names in the root, are sure to be searched. None if git cannot tell
-        from its blobs: in a partial clone, under a filter or with a submodule.
+        None if git cannot tell from its blobs: in a partial clone, under a filter or with a submodule.
         """
         git, commit = self.stored.objects.repository, self.stored.commit
         if commit is None:
             return set()
         if git.promisor or self._filters.are_opaque:
             return None
-        # On macOS git composes the accents in an argument, which then misses a name that is stored apart.
-        can_be_named = 0 < len(tops) <= _MOST_TOPS_NAMED and all(top and top.isascii() for top in tops)
-        where = commit, "--", *([self.prefix + top for top in tops] if can_be_named else [self.prefix or "."])
-        if any(row.startswith("160000") for row in git.fields("ls-tree", "-rdz", *where)):
-            return None
-        # In another locale it is slower, and in a Turkish one `I` is no `i`.
-        grep = git.start(*_GREP, *where, env={"LC_ALL": "C"})
-        rows = (git.answer(grep, f"{pattern}|{_IN_A_POINTER}".encode()) or "").split("\0")[:-1]
-        return {row[len(f"{commit}:{self.prefix}") :] for row in rows}
+        root = git.ask("rev-parse", "-q", "--verify", f"{commit}:{self.prefix}")
+        return search(git, root.strip(), pattern, tops) if root else None
 
 
 class Sparse:
