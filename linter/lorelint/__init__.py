@@ -43,8 +43,8 @@ _MODULES = {
     "editing.events": ("Event",),
     "engine.writing.write": ("Outcome",),
     "lore.contract": ("Item", "Loaded", "Verdict", "Violation"),
-    "lore.prompt": ("memory_section",),
-    "lore.recall": ("Recalled",),
+    "lore.recall.prompt": ("memory_section",),
+    "lore.recall.ranking": ("Recalled",),
     "model": ("Finding", "LoreError", "Refused", "Report", "Severity"),
     "report.notes": ("describe",),
     "report.rule_pages": ("rules_text",),
@@ -122,8 +122,8 @@ if TYPE_CHECKING:
     from lorelint.lore.contract import Loaded as Loaded
     from lorelint.lore.contract import Verdict as Verdict
     from lorelint.lore.contract import Violation as Violation
-    from lorelint.lore.prompt import memory_section as memory_section
-    from lorelint.lore.recall import Recalled as Recalled
+    from lorelint.lore.recall.prompt import memory_section as memory_section
+    from lorelint.lore.recall.ranking import Recalled as Recalled
     from lorelint.model import Finding as Finding
     from lorelint.model import LoreError as LoreError
     from lorelint.model import Refused as Refused

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lorelint.lore.debris import find_debris, repairs, tidied, without_debris
+from lorelint.lore.model_output.debris import find_debris, repairs, tidied, without_debris
 from lorelint.lore.prose import is_unfinished
 from lorelint.model import Refused
 

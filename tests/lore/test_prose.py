@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lorelint.lore.prose import composed, count_sentences, is_first_person, is_hedged, meaning, visible
+from lorelint.documents.text import composed
+from lorelint.lore.prose import count_sentences, is_first_person, is_hedged, meaning, visible
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=200)
 

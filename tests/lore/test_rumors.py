@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lorelint.lore.debris import find_debris
-from lorelint.lore.hearsay import News, Person, rumor_body
+from lorelint.lore.model_output.debris import find_debris
 from lorelint.lore.prose import count_sentences, is_first_person, is_hedged, visible
-from lorelint.lore.rumors import rumor_slug, rumor_weight
-from lorelint.lore.wordings import own_wordings, shipped
+from lorelint.lore.rumors.body import News, Person, rumor_body
+from lorelint.lore.rumors.passing_on import rumor_slug, rumor_weight
+from lorelint.lore.rumors.wordings import own_wordings, shipped
 from lorelint.model import LoreError
 
 TEMPERAMENTS = list(shipped()["temperament"])
@@ -176,7 +176,7 @@ def test_any_input_gives_a_fit_body(teller, slug, gist, subject, hearer, is_reto
 
 def test_another_process_chooses_the_same_words():
     code = (
-        "from lorelint.lore.hearsay import *; from lorelint.lore.wordings import shipped;"
+        "from lorelint.lore.rumors.body import *; from lorelint.lore.rumors.wordings import shipped;"
         f"print(ascii(rumor_body({USUAL!r}, {TOMAS!r}, 'warm', shipped())))"
     )
     printed = subprocess.check_output([sys.executable, "-c", code], env=os.environ | {"PYTHONHASHSEED": "7"})

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from lorelint.actions.arguments import checked
-from lorelint.actions.recurring import settings_to_add
+from lorelint.actions.suggested_settings import settings_to_add
 from lorelint.editing.events import Event
 from lorelint.editing.workspace import Workspace
 from lorelint.engine.checking.run import Progress

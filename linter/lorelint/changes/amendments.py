@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from lorelint.changes.differences import canonical
-from lorelint.lore.prose import composed
+from lorelint.documents.text import composed
 from lorelint.records import kinds
 from lorelint.records.record import File, Record
 from lorelint.records.world import World

@@ -7,8 +7,8 @@ from lorelint.changes import amendments
 from lorelint.changes.differences import is_same
 from lorelint.changes.guarded import collected, moves
 from lorelint.changes.matching import Matching
+from lorelint.documents.text import composed
 from lorelint.lore.names import is_id, slugified
-from lorelint.lore.prose import composed
 from lorelint.records.config import Config
 from lorelint.records.file_names import id_at
 from lorelint.records.record import File

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 
 from lorelint.changes.growth import survives, words
 from lorelint.documents.rendering import fenced_code, is_nested_alike, rendering, without_comments
+from lorelint.documents.text import composed
 from lorelint.documents.values import ABSENT, KEY, is_own
-from lorelint.lore.prose import composed, meaning
+from lorelint.lore.prose import meaning
 from lorelint.model import KeyPath
 
 

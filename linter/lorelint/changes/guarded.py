@@ -8,7 +8,7 @@ from functools import lru_cache
 from lorelint.changes.freezing import is_unfrozen
 from lorelint.changes.versions import legible
 from lorelint.documents import formats
-from lorelint.lore.prose import composed
+from lorelint.documents.text import composed
 from lorelint.records.kinds import Kind
 from lorelint.records.record import File
 from lorelint.records.world import World

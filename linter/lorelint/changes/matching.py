@@ -7,9 +7,10 @@ from typing import NamedTuple
 from lorelint.changes.differences import common_start, is_same, markdown_key
 from lorelint.changes.repairs import is_misdated
 from lorelint.changes.versions import Versions, gist, in_ascii, legible, versions
+from lorelint.documents.text import composed
 from lorelint.documents.values import WAS
 from lorelint.lore.names import DATED
-from lorelint.lore.prose import composed, meaning
+from lorelint.lore.prose import meaning
 from lorelint.records import kinds
 from lorelint.records.parts import parts
 from lorelint.records.record import File, Record

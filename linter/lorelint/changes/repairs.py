@@ -1,7 +1,7 @@
 """What is wrong in a record, and so open to repair whatever the rules' severities are."""
 
+from lorelint.documents.text import composed
 from lorelint.lore.names import DATED
-from lorelint.lore.prose import composed
 from lorelint.model import KeyPath
 from lorelint.records.record import Record
 from lorelint.records.references import ORIGIN, references

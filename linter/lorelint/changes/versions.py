@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from lorelint.changes.differences import is_same_markdown
 from lorelint.documents.recovery.salvage import without_fences
-from lorelint.documents.text import MAX_BYTES, Malformed, decode, normalized, squeezed
-from lorelint.lore.prose import composed, visible
+from lorelint.documents.text import MAX_BYTES, Malformed, composed, decode, normalized, squeezed
+from lorelint.lore.prose import visible
 from lorelint.records.context import Context
 from lorelint.records.record import File, Record
 from lorelint.records.units import Folder

@@ -7,7 +7,8 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from functools import lru_cache
 
-from lorelint.lore.prose import composed, visible
+from lorelint.documents.text import composed
+from lorelint.lore.prose import visible
 from lorelint.model import LoreError
 from lorelint.regex import regex
 

@@ -7,7 +7,8 @@ from functools import cache, lru_cache
 from itertools import accumulate
 from unicodedata import category, normalize
 
-from lorelint.lore.prose import UNSPACED, composed
+from lorelint.documents.text import composed
+from lorelint.lore.prose import UNSPACED
 from lorelint.regex import regex
 
 _STRAIGHT = str.maketrans("‘’“”‐‑", "''\"\"--", "\u00ad\u200b\u2060\ufeff")

@@ -5,7 +5,7 @@ These run on every memory, so each function first tries a cheap test that settle
 
 import re
 
-from lorelint.documents.text import composed as composed
+from lorelint.documents.text import composed
 from lorelint.regex import regex
 
 

@@ -13,7 +13,7 @@ from lorelint.sources.snapshot import Entry, Snapshot
 from lorelint.wording import Names
 
 if TYPE_CHECKING:
-    from lorelint.lore.anchors import Lexicon
+    from lorelint.lore.anchors.tokens import Lexicon
 
 Npc = TypeVar("Npc", covariant=True)
 

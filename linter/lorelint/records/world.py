@@ -33,7 +33,7 @@ from lorelint.sources.snapshot import (
 from lorelint.wording import Names
 
 if TYPE_CHECKING:
-    from lorelint.lore.anchors import Lexicon
+    from lorelint.lore.anchors.tokens import Lexicon
 
 LEDGER_SUFFIX = "_memory.jsonl"
 _PERSONA = "PERSONA_PROMPT.md"
@@ -263,7 +263,7 @@ class World:
     @cached_property
     def lexicon(self) -> "Lexicon | None":
         """It is in one unit with the anchors, so asking for it needs no record."""
-        from lorelint.lore.anchors import Lexicon
+        from lorelint.lore.anchors.tokens import Lexicon
 
         records = self.read_all(self.files_of(kinds.LEXICON))
         if any(fault.rule != "unknown-field" for record in records for fault in record.faults):

@@ -13,14 +13,14 @@ from lorelint.rules import masking
 from lorelint.rules.rule import Problem, rule
 
 if TYPE_CHECKING:
-    from lorelint.lore.anchors import Parsed
+    from lorelint.lore.anchors.grammar import Parsed
 
 _COMMENT = regex(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 
 
 @lru_cache(maxsize=1)  # Both rules ask, one after the other.
 def _parsed(anchor: Record, unit: Unit) -> "Parsed | None":
-    from lorelint.lore.anchors import parse
+    from lorelint.lore.anchors.grammar import parse
 
     if anchor.prose is None or unit.world.lexicon is None:
         return None
@@ -52,7 +52,7 @@ def long_anchor(anchor: Record, unit: Unit) -> Iterator[Problem]:
 
     Cut it, or split it into two anchors.
     """
-    from lorelint.lore.anchors import MAX_LENGTH
+    from lorelint.lore.anchors.grammar import MAX_LENGTH
 
     parsed = _parsed(anchor, unit)
     if parsed and parsed.length > MAX_LENGTH:

@@ -6,7 +6,7 @@ from lorelint.documents.layout import inline
 from lorelint.documents.text import spliced
 from lorelint.documents.values import WAS, value_at
 from lorelint.editing.steps import Fix, ReplaceText, Rewrite
-from lorelint.lore.debris import find_debris, tidied
+from lorelint.lore.model_output.debris import find_debris, tidied
 from lorelint.lore.prose import comments_blanked, is_unfinished
 from lorelint.model import Place, Severity
 from lorelint.records.cuts import cut_values

@@ -10,9 +10,8 @@ from functools import cached_property
 from typing import Any
 
 from lorelint.actions.recall.timeline import Fate, fates
-from lorelint.documents.text import Malformed, decode
+from lorelint.documents.text import Malformed, composed, decode
 from lorelint.lore.names import MEMORY_NAME, date_in, is_id
-from lorelint.lore.prose import composed
 from lorelint.model import Finding, Report, Severity
 from lorelint.records.parts import parts
 from lorelint.records.record import Record

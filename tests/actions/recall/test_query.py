@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import lorelint
 from lorelint.actions.recall.word_index import WordIndex
-from lorelint.lore.recall import Memory
+from lorelint.lore.recall.ranking import Memory
 from worlds import BRAM, Scratch
 
 BODIES = {

@@ -17,9 +17,9 @@ from lorelint.editing.workspace import Workspace
 from lorelint.engine.project import Project, StrPath
 from lorelint.engine.state import STATE
 from lorelint.engine.writing.write import write
-from lorelint.lore.anchors import decode, parse
+from lorelint.lore.anchors.grammar import decode, parse
+from lorelint.lore.anchors.watchers import is_named, matching_watchers
 from lorelint.lore.phrases import folded
-from lorelint.lore.watchers import is_named, matching_watchers
 from lorelint.records.record import Record
 from lorelint.records.world import World
 

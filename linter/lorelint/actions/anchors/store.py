@@ -10,7 +10,8 @@ from lorelint.editing.workspace import Workspace
 from lorelint.engine.project import Project, StrPath
 from lorelint.engine.state import STATE
 from lorelint.engine.writing.write import Outcome
-from lorelint.lore.anchors import Lexicon, Parsed, decode, parse
+from lorelint.lore.anchors.grammar import Parsed, decode, parse
+from lorelint.lore.anchors.tokens import Lexicon
 from lorelint.lore.prose import visible
 from lorelint.model import LoreError, Refused
 from lorelint.records import kinds

@@ -21,7 +21,7 @@ from lorelint.documents.text import normalized
 from lorelint.editing.workspace import Workspace
 from lorelint.engine.project import Project, StrPath
 from lorelint.engine.writing.write import write
-from lorelint.lore.anchors import MAX_LENGTH
+from lorelint.lore.anchors.grammar import MAX_LENGTH
 from lorelint.lore.names import is_id, is_left_alone
 from lorelint.model import KeyPath, LoreError, Refused
 from lorelint.records.record import Record

@@ -21,9 +21,9 @@ from lorelint.engine.fixing.applier import FixApplier
 from lorelint.engine.fixing.loop import SPLIT_OFF, FixLoop
 from lorelint.engine.project import StrPath
 from lorelint.engine.writing.write import Outcome, ProjectWorkspace, write
-from lorelint.lore.debris import without_debris, words_left_out
 from lorelint.lore.fading import USUAL_WEIGHTS
-from lorelint.lore.replies import cut_off, opened
+from lorelint.lore.model_output.debris import without_debris, words_left_out
+from lorelint.lore.model_output.replies import cut_off, opened
 from lorelint.model import Refused, Severity, argument
 from lorelint.records.parts import parts
 from lorelint.records.read import Reader

@@ -15,12 +15,12 @@ from lorelint.actions.lookup import (
     unused_id,
 )
 from lorelint.documents.layout import Bare
+from lorelint.documents.text import composed
 from lorelint.editing.events import Event
 from lorelint.editing.workspace import Workspace
 from lorelint.engine.project import Project, StrPath
 from lorelint.engine.writing.write import Outcome, write
 from lorelint.lore.fading import added
-from lorelint.lore.prose import composed
 from lorelint.model import LoreError, Refused, argument
 from lorelint.records.souls import drifts
 from lorelint.records.world import World

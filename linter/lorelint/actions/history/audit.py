@@ -7,7 +7,7 @@ from lorelint.actions.arguments import checked
 from lorelint.actions.history.commits import Screen, Step, steps
 from lorelint.actions.history.gate import project_in
 from lorelint.changes.comparison import Comparison
-from lorelint.changes.gaps import Gap, Outcome, Since, harms, reported_path
+from lorelint.changes.restoring.gaps import Gap, Outcome, Since, harms, reported_path
 from lorelint.engine.checking.lint import Hit, findings
 from lorelint.engine.checking.run import Progress
 from lorelint.engine.gating.judging import history_findings

@@ -5,7 +5,7 @@ from typing import cast
 from lorelint.actions.arguments import checked
 from lorelint.actions.history.gate import open_change
 from lorelint.changes.story import Story
-from lorelint.changes.story.telling import story_of
+from lorelint.changes.story.build import story_of
 from lorelint.engine.project import Project, StrPath
 from lorelint.model import UsageError, argument
 from lorelint.sources.git.checkout import Checkout

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from lorelint.actions.arguments import checked
 from lorelint.actions.history.roots import config_of
-from lorelint.changes.merge_text import TextMerge, changed_one
-from lorelint.changes.merge_values import agrees, keyed, merged_values
+from lorelint.changes.merging.text import TextMerge, changed_one
+from lorelint.changes.merging.values import agrees, keyed, merged_values
 from lorelint.documents.text import conflict_in, encode_like
 from lorelint.engine.project import StrPath
 from lorelint.model import Refused

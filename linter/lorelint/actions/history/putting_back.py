@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import groupby
 
-from lorelint.changes.gaps import Gap, Since, can_regrow
 from lorelint.changes.losses import EntryLost, FieldChanged, ItemLost, Loss, PassageLost, Unreadable
-from lorelint.changes.reinserting import clashes, with_lines, with_passages, with_values
+from lorelint.changes.restoring.gaps import Gap, Since, can_regrow
+from lorelint.changes.restoring.reinserting import clashes, with_lines, with_passages, with_values
 from lorelint.changes.versions import is_blank, legible
 from lorelint.documents.values import ABSENT
 from lorelint.editing.events import Event

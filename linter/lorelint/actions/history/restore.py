@@ -9,9 +9,9 @@ from lorelint.actions.history.commits import Step, steps
 from lorelint.actions.history.gate import project_in
 from lorelint.actions.history.putting_back import put_back
 from lorelint.actions.history.require_gate import gate_errors
-from lorelint.changes import gaps
 from lorelint.changes.change import Change
 from lorelint.changes.comparison import Comparison
+from lorelint.changes.restoring import gaps
 from lorelint.editing.events import Event
 from lorelint.engine.gating.baseline import new_errors
 from lorelint.engine.gating.judging import history_findings

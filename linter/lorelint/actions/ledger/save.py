@@ -20,14 +20,13 @@ from lorelint.actions.ledger.files import (
 from lorelint.actions.ledger.reports import reported, write_owed_report
 from lorelint.actions.skipped import OnSkip, Skipped, described, ignore
 from lorelint.documents.json import load_object
-from lorelint.documents.text import Malformed, decode
+from lorelint.documents.text import Malformed, composed, decode
 from lorelint.engine.checking.lint import hits_in
 from lorelint.engine.project import Project, StrPath
 from lorelint.engine.state import locked
 from lorelint.lore.contract import DO_NOT, LedgerEntry
 from lorelint.lore.ledger import REPEAT_WINDOW, constraint_key, content_hash, instant, now, session_id
 from lorelint.lore.names import is_left_alone
-from lorelint.lore.prose import composed
 from lorelint.model import Fault, LoreError, Refused, Severity
 from lorelint.records import globs, kinds
 from lorelint.records.ledger import Ledger, content_key, has_sound_content

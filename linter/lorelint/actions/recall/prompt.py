@@ -13,8 +13,8 @@ from lorelint.documents.text import Malformed
 from lorelint.engine.project import Project, StrPath
 from lorelint.lore.fading import tag_key
 from lorelint.lore.names import is_id
-from lorelint.lore.prompt import assemble
-from lorelint.lore.recall import LIMIT, Memory, Recalled, brought_to_mind, perception_tags
+from lorelint.lore.recall.prompt import assemble
+from lorelint.lore.recall.ranking import LIMIT, Memory, Recalled, brought_to_mind, perception_tags
 from lorelint.model import LoreError, argument
 from lorelint.records import kinds
 from lorelint.records.record import File, Record

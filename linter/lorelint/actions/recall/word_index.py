@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from threading import Lock
 from weakref import finalize
 
-from lorelint.lore.query import indexed, sought
-from lorelint.lore.recall import Memory
+from lorelint.lore.recall.query import indexed, sought
+from lorelint.lore.recall.ranking import Memory
 
 
 class WordIndex:

@@ -6,8 +6,8 @@ from typing import Any
 from lorelint.actions.turns.errors import TurnError, refusal
 from lorelint.documents.json import load_json, nesting
 from lorelint.documents.text import Malformed, normalized
-from lorelint.lore.debris import REASONING, tidied
-from lorelint.lore.replies import after_reasoning
+from lorelint.lore.model_output.debris import REASONING, tidied
+from lorelint.lore.model_output.replies import after_reasoning
 from lorelint.model import Refused
 from lorelint.regex import regex
 from lorelint.wording import quoted

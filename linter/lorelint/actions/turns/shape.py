@@ -9,7 +9,7 @@ from lorelint.actions.turns.schema import MOST_ITEMS, memory_fields, movable_tra
 from lorelint.documents.field_path import undotted
 from lorelint.documents.text import composed
 from lorelint.documents.values import ABSENT, is_own, value_at
-from lorelint.lore.debris import without_debris
+from lorelint.lore.model_output.debris import without_debris
 from lorelint.lore.prose import is_unfinished, visible
 from lorelint.model import KeyPath, Refused
 from lorelint.records.config import Config

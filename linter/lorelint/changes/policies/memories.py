@@ -13,8 +13,8 @@ from lorelint.changes.policies.policy import Policy
 from lorelint.changes.repairs import is_misdated
 from lorelint.changes.versions import Versions, body, lost_sentences
 from lorelint.documents.values import ABSENT, WAS
-from lorelint.lore.debris import find_debris, repairs, tidied
 from lorelint.lore.fading import added
+from lorelint.lore.model_output.debris import find_debris, repairs, tidied
 from lorelint.lore.prose import visible
 from lorelint.model import KeyPath
 from lorelint.records.cuts import cut_values

@@ -10,8 +10,8 @@ from lorelint.changes.growth import survives
 from lorelint.changes.losses import FieldChanged, ItemLost, Loss, Unreadable
 from lorelint.changes.policies.policy import Policy, lengthened
 from lorelint.changes.versions import Versions
+from lorelint.documents.text import composed
 from lorelint.documents.values import ABSENT, is_own, value_at
-from lorelint.lore.prose import composed
 from lorelint.model import KeyPath
 from lorelint.records.cuts import cut_values
 from lorelint.records.parts import recovered

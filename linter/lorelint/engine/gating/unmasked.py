@@ -23,8 +23,8 @@ from lorelint.changes.lines import raw_lines
 from lorelint.changes.repairs import unknown_places
 from lorelint.documents.field_path import undotted
 from lorelint.documents.recovery.salvage import without_fences
+from lorelint.documents.text import composed
 from lorelint.documents.values import ABSENT, value_at
-from lorelint.lore.prose import composed
 from lorelint.model import Finding, KeyPath, Place
 from lorelint.records.record import File, Record
 from lorelint.rules.remedies import respellings, stand_ins

@@ -6,7 +6,7 @@ from functools import cache
 from lorelint.changes.amendments import Amendment, added
 from lorelint.changes.change import Change
 from lorelint.changes.differences import digest
-from lorelint.lore.prose import composed
+from lorelint.documents.text import composed
 from lorelint.model import Finding, Severity
 from lorelint.records.world import World
 from lorelint.wording import quoted

@@ -6,7 +6,7 @@ from zlib import crc32
 
 from lorelint.editing.steps import Fix, SetField, setting
 from lorelint.lore.fading import USUAL_WEIGHTS, tag_key
-from lorelint.lore.rumors import rumor_slug
+from lorelint.lore.rumors.passing_on import rumor_slug
 from lorelint.model import KeyPath, Place, Severity
 from lorelint.records.record import Record
 from lorelint.records.references import ORIGIN, is_known_subject

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from lorelint.documents.layout import Bare, document
 from lorelint.editing.steps import FileStep
 from lorelint.lore.names import TITLES, slug_of
-from lorelint.lore.rumors import rumor_slug, rumor_weight
+from lorelint.lore.rumors.passing_on import rumor_slug, rumor_weight
 from lorelint.model import Refused
 from lorelint.records.parts import recovered
 from lorelint.records.record import Record
@@ -37,8 +37,8 @@ def _named_in(slug: str, teller: Folder) -> list[Folder]:
 
 
 def _worded(memory: Record, gist: str, teller: Folder, hearer: Folder) -> str:
-    from lorelint.lore.hearsay import News, Person, rumor_body
-    from lorelint.lore.wordings import shipped
+    from lorelint.lore.rumors.body import News, Person, rumor_body
+    from lorelint.lore.rumors.wordings import shipped
 
     config, subject = teller.world.config, memory.fields["subject"]
     about = teller.world.npc(subject)

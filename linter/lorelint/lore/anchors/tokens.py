@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple, Self
 from unicodedata import category
 
-from lorelint.lore.prose import composed
+from lorelint.documents.text import composed
 from lorelint.model import Span
 from lorelint.regex import regex
 

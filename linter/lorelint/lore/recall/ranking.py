@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from lorelint.documents.text import composed
 from lorelint.lore.fading import Fields, is_defining, is_hearsay, tag_key
-from lorelint.lore.prose import composed
 from lorelint.regex import regex
 from lorelint.settings import Settings
 

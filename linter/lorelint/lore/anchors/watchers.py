@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 
-from lorelint.lore.anchors import Lexicon, Parsed, decode, parse
+from lorelint.lore.anchors.grammar import Parsed, decode, parse
+from lorelint.lore.anchors.tokens import Lexicon
 from lorelint.lore.fading import Fields, tag_key
 from lorelint.lore.phrases import folded, mentions
 

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from lorelint.documents.text import spliced
-from lorelint.lore.debris import REASONING
+from lorelint.lore.model_output.debris import REASONING
 from lorelint.model import Refused
 from lorelint.regex import regex
 

@@ -1,4 +1,4 @@
-"""What a memory becomes when it is passed on: the rumor's slug and weight."""
+"""The slug and the weight of a rumor, from those of the memory that is passed on."""
 
 import re
 from decimal import ROUND_HALF_UP, Decimal

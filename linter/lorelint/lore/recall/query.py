@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from unicodedata import category, normalize
 
 from lorelint.lore.prose import UNSPACED
-from lorelint.lore.recall import IDLE_WORDS
+from lorelint.lore.recall.ranking import IDLE_WORDS
 from lorelint.regex import regex
 
 _COMMON = """

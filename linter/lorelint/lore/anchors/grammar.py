@@ -4,20 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from lorelint.lore.anchor_tokens import OPERATORS, WATCHERS, Lexicon, Token, tokenize
+from lorelint.lore.anchors.tokens import Lexicon, Token, tokenize
 from lorelint.model import Span
-
-__all__ = [
-    "MAX_DEPTH",
-    "MAX_LENGTH",
-    "OPERATORS",
-    "WATCHERS",
-    "Fault",
-    "Lexicon",
-    "Parsed",
-    "decode",
-    "parse",
-]
 
 MAX_DEPTH = 64
 MAX_LENGTH = 150

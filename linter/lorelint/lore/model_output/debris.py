@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from itertools import product
 from typing import NamedTuple
 
-from lorelint.lore.model_talk import is_chatter, is_reasoning, opens_as_chatter, sign_off
+from lorelint.lore.model_output.chatter import is_chatter, is_reasoning, opens_as_chatter, sign_off
 from lorelint.lore.prose import comments_blanked
 from lorelint.model import Refused, Span
 from lorelint.regex import regex

@@ -5,12 +5,13 @@ import re
 from typing import NamedTuple
 from unicodedata import category
 
-from lorelint.lore.events import Telling, from_gist, from_slug, names_in
+from lorelint.documents.text import composed
 from lorelint.lore.names import TITLES
 from lorelint.lore.phrases import one_line
-from lorelint.lore.prose import composed, count_sentences
-from lorelint.lore.rumors import rumor_slug
-from lorelint.lore.wordings import MARKUP, PLACEHOLDER, Wordings
+from lorelint.lore.prose import count_sentences
+from lorelint.lore.rumors.event_text import Telling, from_gist, from_slug, names_in
+from lorelint.lore.rumors.passing_on import rumor_slug
+from lorelint.lore.rumors.wordings import MARKUP, PLACEHOLDER, Wordings
 
 _DENIED = r"\b(?:not|never)\s+(?:(?:very|so|at all)\s+)?\w+"
 _INERT = str.maketrans("[]", "()", "\ufeff\ufffe\uffff")

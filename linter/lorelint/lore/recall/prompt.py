@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from lorelint.documents.text import composed
 from lorelint.lore.fading import Fields
 from lorelint.lore.names import slug_of
 from lorelint.lore.phrases import cut, one_line
-from lorelint.lore.prose import composed
-from lorelint.lore.recall import Recalled
+from lorelint.lore.recall.ranking import Recalled
 from lorelint.regex import regex
 from lorelint.wording import spelled
 

@@ -7,11 +7,11 @@ from functools import cache
 from typing import cast
 
 from lorelint.changes.differences import canonical
-from lorelint.changes.gaps import Since
 from lorelint.changes.growth import gaps, words
 from lorelint.changes.items import items_in
 from lorelint.changes.lines import raw_lines
 from lorelint.changes.losses import EntryLost, ItemLost, PassageLost
+from lorelint.changes.restoring.gaps import Since
 from lorelint.changes.versions import body, is_utf16
 from lorelint.documents.insertion import Insertion, with_items
 from lorelint.documents.rendering import with_blank_comments

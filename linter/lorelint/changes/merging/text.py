@@ -11,7 +11,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
 
 from lorelint.changes.differences import is_same
-from lorelint.changes.merge_values import CONFLICT, agrees, keyed, labels
+from lorelint.changes.merging.values import CONFLICT, agrees, keyed, labels
 from lorelint.documents.edits import comments
 from lorelint.documents.fields import field_nodes, load_list
 from lorelint.documents.layout import inline

@@ -1,0 +1,1 @@
+"""Tells a memory from what a language model wrote around it."""

@@ -1,0 +1,1 @@
+"""What a memory becomes when it is passed on."""
