@@ -16,7 +16,6 @@ LAST = 10
 
 DO, DO_NOT = "MUST_DO", "MUST_NOT_DO"
 _SESSIONS = 3
-_SPARE = 50
 _time = attrgetter("time")
 
 
@@ -36,6 +35,14 @@ class LedgerEntry(NamedTuple):
     def triggers(self) -> Mapping[str, object]:
         found: Mapping[str, object] = self.fields.get("learnings", {}).get("triggers", {})
         return found
+
+    def phrases(self) -> Iterator[tuple[str, str]]:
+        """Each constraint's text, with each of its triggers."""
+        for text, phrases in self.triggers.items():
+            # No schema vouches for what an `x-` key holds.
+            for phrase in phrases if isinstance(phrases, list) else ():
+                if isinstance(phrase, str):
+                    yield text, phrase
 
     def texts(self, name: str) -> Iterable[str]:
         """One of the lists under `learnings`."""
@@ -117,31 +124,11 @@ def _ranked(newest_first: Sequence[LedgerEntry]) -> dict[str, tuple[str, ...]]:
     return {name: tuple(text for where, text in order if where == name) for name in (DO, DO_NOT)}
 
 
-class Newest:
-    """Keeps the newest `last` entries of each shape. Of two with one time, the later line is newer."""
-
-    def __init__(self, last: int = LAST) -> None:
-        self._last = last
-        self._kept: tuple[list[LedgerEntry], list[LedgerEntry]] = ([], [])
-
-    def keep(self, entry: LedgerEntry) -> LedgerEntry:
-        some = self._kept[entry.is_short]
-        some.append(entry)
-        # Sorting now and then takes far fewer comparisons than a heap, as most ledgers are in order.
-        if len(some) > 2 * self._last + _SPARE:
-            some[:] = sorted(some, key=_time)[-self._last :]
-        return entry
-
-    def loaded(self) -> Loaded:
-        return _loaded(*(sorted(some, key=_time)[-self._last :][::-1] for some in self._kept))
-
-
 def in_force(entries: Iterable[LedgerEntry], last: int = LAST) -> Loaded:
-    """What the newest `last` entries of each shape say. Few others are in memory at any time."""
-    newest = Newest(last)
-    for entry in entries:
-        newest.keep(entry)
-    return newest.loaded()
+    """What the newest `last` entries of each shape say. Of two with one time, the later is newer."""
+    newest_first = sorted(entries, key=_time)[::-1]
+    full = [entry for entry in newest_first if not entry.is_short]
+    return _loaded(full[:last], [entry for entry in newest_first if entry.is_short][:last])
 
 
 def _loaded(full: Sequence[LedgerEntry], short: Sequence[LedgerEntry]) -> Loaded:
@@ -192,11 +179,8 @@ def tripped_by(action: str, entries: Iterable[LedgerEntry]) -> dict[str, str]:
     return {
         constraint_key(text): phrase
         for entry in entries
-        for text, phrases in entry.triggers.items()
-        # No schema vouches for what an `x-` key holds.
-        if isinstance(phrases, list)
-        for phrase in phrases
-        if isinstance(phrase, str) and folded(phrase) in heard and mentions(heard, phrase)
+        for text, phrase in entry.phrases()
+        if folded(phrase) in heard and mentions(heard, phrase)
     }
 
 

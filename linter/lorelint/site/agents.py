@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from lorelint.actions.ledger.contract import load_file
 from lorelint.actions.ledger.files import agent_of
+from lorelint.actions.ledger.standing import standing
 from lorelint.lore.contract import Loaded
 from lorelint.model import Finding, LoreError
 from lorelint.records.record import File
@@ -21,7 +21,7 @@ class Agent(NamedTuple):
 
 def _agent(survey: Survey, file: File) -> Agent:
     try:
-        loaded = load_file(survey.world, file)
+        loaded = standing(survey.world, file).loaded
     except LoreError:
         loaded = None
     return Agent(agent_of(file), file.path, loaded, survey.findings.get(file.path, []))

@@ -15,35 +15,28 @@ from lorelint.actions.ledger.files import (
     made_way,
     reports_folder,
 )
+from lorelint.actions.ledger.standing import standing
 from lorelint.actions.skipped import OnSkip, Skipped, ignore, reason_of
 from lorelint.engine.project import Project, StrPath
 from lorelint.lore.contract import (
     LAST,
     Item,
     Loaded,
-    Newest,
     Verdict,
     banned,
     checklist,
     in_force,
-    tripped_by,
     unmet,
 )
 from lorelint.lore.ledger import now
 from lorelint.model import LoreError, Refused
 from lorelint.records.record import File
-from lorelint.records.world import World
 from lorelint.wording import quoted
 
 _MOST_SIEVED = 20
 _BACKSLASH = ord("\\")  # One byte is ten times quicker to look for than two.
 _WORD = re.compile(rb"[a-z0-9]+")
 _BETWEEN_WORDS = rb"(?:\\.|[^a-z0-9])++"
-
-
-def load_file(world: World, file: File, last: int = LAST, on_skip: OnSkip = ignore) -> Loaded:
-    """What is in force in one of `world.ledgers`. Raises `LoreError` if it cannot be read at all."""
-    return in_force(entries(world, file, on_skip), last)
 
 
 @checked
@@ -59,7 +52,7 @@ def ledger_load(
     project = Project(root)
     world = project.whole_world()
     file = find_ledger(project, world, agent, on_skip)
-    return load_file(world, file, last, on_skip) if file else in_force(())
+    return standing(world, file, on_skip, last).loaded if file else in_force(())
 
 
 @checked
@@ -93,11 +86,10 @@ def ledger_verify(
     if file is None:
         whose = "There is no ledger" if agent is None else f"{quoted(agent)} has no ledger"
         raise LoreError(f"{whose}, so nothing was verified. `lorelint ledger save` starts one.")
-    newest, every = Newest(), entries(world, file, on_skip)
-    tripped = tripped_by(action, every if given is None else map(newest.keep, every))
+    loaded, tripped = standing(world, file, on_skip, action=action)
     # A ban may stand far from its trigger, and a second look is cheaper than remembering every one.
     naming = entries(world, file, ignore, _may_name(tripped)) if tripped else ()
-    violations = (*banned(tripped, naming), *unmet(checklist(newest.loaded()), given or ()))
+    violations = (*banned(tripped, naming), *(() if given is None else unmet(checklist(loaded), given)))
     verdict = Verdict("revise" if violations else "proceed", violations)
     if violations and log:
         _log(project, file, action, verdict, on_skip)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from lorelint.actions.skipped import OnSkip, Skipped, breakage
@@ -23,6 +23,7 @@ _NAME = re.compile(r'(?![.~\s])[^/\\:*?"<>|]+')
 _LONGEST_NAME = 200
 _APPEND = os.O_RDWR | os.O_APPEND | os.O_CREAT
 _APPEND |= sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
+Line = tuple[int, bytes]
 
 
 def agent_of(file: File) -> str:
@@ -70,7 +71,7 @@ def _tell_of_near_misses(world: World, agent: str | None, on_skip: OnSkip) -> No
         on_skip(Skipped(others[close].path, None, reason))
 
 
-def raw_lines(world: World, file: File) -> Iterator[tuple[int, bytes]]:
+def raw_lines(world: World, file: File) -> Iterator[Line]:
     """Each line that is not blank, with its number. A ledger that cannot be read at all is an error."""
     first = next(world.records(file), None)
     if first and first.faults and not first.text:
@@ -93,11 +94,14 @@ def entries(
     world: World, file: File, on_skip: OnSkip, sieve: Callable[[bytes], bool] | None = None
 ) -> Iterator[LedgerEntry]:
     """The sound entries, in the order of their lines. With a `sieve`, only of the lines that it passes."""
+    lines = raw_lines(world, file)
+    return entries_in(world, file, (each for each in lines if sieve(each[1])) if sieve else lines, on_skip)
+
+
+def entries_in(world: World, file: File, lines: Iterable[Line], on_skip: OnSkip) -> Iterator[LedgerEntry]:
     reader = world.config.reader(file.kind)
     shipped = reader.schema if reader.schema is reader.shipped else None
-    for number, line in raw_lines(world, file):
-        if sieve and not sieve(line):
-            continue
+    for number, line in lines:
         # Nearly every line is sound, and needs no record of where its faults are.
         try:
             data = json.load_object(json.decode_line(line))
