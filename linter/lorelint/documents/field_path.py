@@ -10,7 +10,8 @@ from typing import NamedTuple, Self
 from lorelint.documents.values import is_own
 from lorelint.model import KeyPath
 
-_ITEM, _ANY, _KEY = "[]", "*", "~"
+_SIGNS = _ITEM, _ANY, _KEY = "[]", "*", "~"
+_SIMPLE = (str, int)
 
 
 def _values(data: object, steps: tuple[str, ...], keys: KeyPath) -> Iterator[tuple[KeyPath, object]]:
@@ -49,8 +50,12 @@ class FieldPath(NamedTuple):
     def values(self, data: object) -> Iterator[tuple[KeyPath, object]]:
         """Each value that this names, and where it is. A list is its items."""
         steps = self.steps
-        if len(steps) == 1 and isinstance(data, dict) and type(value := data.get(steps[0])) in (str, int):
-            return iter([(steps, value)])
+        if steps and type(data) is dict and steps[1:] in ((), (_ITEM,)) and steps[0] not in _SIGNS:
+            # Most paths name a field at the top, which holds a word or a list of them.
+            if type(value := data.get(name := steps[0])) in _SIMPLE:
+                return iter([((name,), value)])
+            if type(value) is list and list not in map(type, value):
+                return iter([((name, index), item) for index, item in enumerate(value)])
         return _values(data, steps, ())
 
     def own_values(self, data: object) -> Iterator[tuple[KeyPath, object]]:

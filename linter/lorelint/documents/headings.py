@@ -17,6 +17,10 @@ _HTML_HEADING = regex(r"(?is)<h([1-6])\b[^<>]*>(.{0,1000}?)</h\1>")
 _BLOCK_ID = regex(r"(?m)(?<!\w)\^[A-Za-z0-9-]+(?=[ \t|]*$)")
 _PUNCTUATION = regex(r"""[!"#$%&()*+,.:;<=>?@^`{|}~/\[\]\\]""")
 _ON_EVERY_PAGE = regex(r"top|readme|l\d+(?:c\d+)?(?:-l\d+(?:c\d+)?)?|:~:.*|fn(?:ref)?[-:].+")
+# A line that starts with `#`. Or, uncaptured, what may be a heading of any other sort.
+_HEADING_LINE = regex(r"\n(?:(#.*)|[\0-\t\v- >*+\-\d.)]*+#|[\0-\t\v- >]*+[=-]++[\0-\t\v- ]*+(?!.))")
+# Each of these may start an anchor, hide a heading, or change what one says.
+_UNUSUAL = ("<", "^", "{", "\r", "```", "~~~", "]:")
 _INVISIBLE = dict.fromkeys((0xFE0F, 0x200D))
 
 
@@ -139,6 +143,15 @@ class Headings:
                 return whole[0].offset if whole else None
             level, offset = found.level, found.offset
         return max(offset, 0)
+
+
+def heading_lines(body: str) -> str | None:
+    """A short text with the same `outline` as a usual body, found without the parser. None for any other."""
+    for mark in _UNUSUAL:
+        if mark[0] in body and mark in body:  # One character is far quicker to look for.
+            return None
+    lines = _HEADING_LINE.findall(f"\n{body}")
+    return "\n".join(lines) if all(lines) else None
 
 
 def title(heading: Heading) -> str:

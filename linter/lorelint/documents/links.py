@@ -30,6 +30,14 @@ _CODE_TAG = regex(rb"\{(?:\{[<%]|%-?) ?(/|end)?(?:highlight|code(?:block|-toggle
 _CONTENTS = ("toc", "_toc_", "_tosp_")
 _ESCAPE = regex(r"\\([!-/:-@\[-`{-~])|&#?\w+;")
 _PATH = regex(r"(?:&#\w+;|[^?#])*")
+# Each of these may start code, a tag, a comment, a definition or an escape.
+_UNUSUAL = ("`", "<", "$", "{", "\\", "\t", "\r", "%%", "]:", "    ", "~~~")
+_USUAL_LINK = regex(
+    r"""\[(?:(?!\^)[^\[\]\n]*+\]\( (?:([\w.-][\w./-]*+)(?:\#([\w-]*+))? | ([^\0-\ \x7f()\[\]]++)) \)
+         | \[([^\0-\ \[\]|](?:\ *+[^\0-\ \[\]|]++)*+) (?:\|[^\[\]\n]++)? \]\](?!\()
+         | )""",
+    re.VERBOSE | re.ASCII,
+)
 
 
 class Link(NamedTuple):
@@ -141,8 +149,31 @@ def _destinations(body: str) -> Iterator[tuple[Span, bool, bool]]:
             used.discard(label)
 
 
+def _usual_links(text: str, body_start: int) -> list[Link] | None:
+    """The links in a body where each `[` opens a plain one and nothing can hide it, without the parser."""
+    body, links = text[body_start:], []
+    for mark in _UNUSUAL:
+        if mark[0] in body and mark in body:  # One character is far quicker to look for.
+            return None
+    if "|" in body and "|" in _WIKILINK.sub("", body):
+        return None
+    for found in _USUAL_LINK.finditer(text, body_start):
+        if not (group := found.lastindex):
+            return None
+        if (name := found[1]) and name != "...":
+            start, name_end = found.span(1)
+            links.append(Link(False, name, found[2] or "", start, name_end, found.end() - 1))
+        elif link := link_at(text, (found.start(1 if name else group), found.end(group)), group == 4):
+            links.append(link)
+    return links
+
+
 def links_in(text: str, body_start: int = 0) -> list[Link]:
     """The links to other files, or within this one, in the order in which they are written."""
+    return usual if (usual := _usual_links(text, body_start)) is not None else _parsed_links(text, body_start)
+
+
+def _parsed_links(text: str, body_start: int) -> list[Link]:
     body = text[body_start:].encode(errors="replace").decode()  # An editor may send half of an emoji.
     if "[" not in body and "<" not in body:
         return []

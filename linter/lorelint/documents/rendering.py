@@ -1,7 +1,8 @@
 """What Markdown says, whichever way it is spelled: `*x*` or `_x_`, `-` or `*` for a list."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -37,12 +38,8 @@ def with_blank_comments(text: str) -> str:
     )
 
 
-def _named(tag: Any) -> tuple[str, Any]:
-    return (tag, None) if isinstance(tag, str) else next(iter(tag.items()))
-
-
-def events(text: str) -> Iterator[tuple[str, str, Any, int, int]]:
-    """Each event's edge (`Start`, `End` or none), name and detail, and its range in bytes."""
+@cache
+def _parser() -> Callable[[str], Any]:
     from pyromark import Options, events_with_range
 
     options = (
@@ -53,9 +50,19 @@ def events(text: str) -> Iterator[tuple[str, str, Any, int, int]]:
         | Options.ENABLE_MATH
         | Options.ENABLE_WIKILINKS
     )
-    for event, span in events_with_range(text, options=options):
-        name, detail = _named(event)
-        edge, (name, detail) = (name, _named(detail)) if name in ("Start", "End") else ("", (name, detail))
+    return partial(events_with_range, options=options)
+
+
+def events(text: str) -> Iterator[tuple[str, str, Any, int, int]]:
+    """Each event's edge (`Start`, `End` or none), name and detail, and its range in bytes."""
+    for name, span in _parser()(text):
+        edge, detail = "", None
+        if type(name) is dict:
+            [(name, detail)] = name.items()
+            if name in ("Start", "End"):
+                edge, name, detail = name, detail, None
+                if type(name) is dict:
+                    [(name, detail)] = name.items()
         yield edge, name, detail, span["start"], span["end"]
 
 

@@ -17,10 +17,14 @@ _NUMBER = regex(
 )
 
 
-@lru_cache(maxsize=4096)
 def resolve(text: str) -> object:
     if text in _WORDS:
         return _WORDS[text]
+    return text if text[0] > "9" else _number_or_text(text)
+
+
+@lru_cache(maxsize=4096)
+def _number_or_text(text: str) -> object:
     number = _NUMBER.fullmatch(text)
     if not number:
         return text

@@ -12,10 +12,12 @@ from lorelint.documents.scalars import resolve
 from lorelint.documents.text import MAX_DEPTH, composed
 from lorelint.regex import regex
 
-_WORD = r'"[ !#-\[\]-~]*+"|[A-Za-z0-9][A-Za-z0-9_./-]*+(?: [A-Za-z0-9_./-]++)*+'
+_BARE = r"[A-Za-z0-9][A-Za-z0-9_./-]*+(?: [A-Za-z0-9_./-]++)*+"
+_WORD = rf'"[ !#-\[\]-~]*+"|{_BARE}'
 _KEY = r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}+"
 _LIST_ITEM = regex(rf"({_WORD})(?:, ?(?!\Z)|\Z)")
 _GROUP_ITEM = regex(rf"({_KEY}): ({_WORD})(?:, ?(?!\Z)|\Z)")
+_USUAL_FIELD = regex(rf"({_KEY}): (?:({_BARE})|\[({_BARE}(?:, {_BARE})*+)\])")
 _LINE = regex(
     rf"""(\ *+) (-\ ++)?+ (?:({_KEY}):(?:\ ++|\Z))?+
     (?: ("[^"\\]*+" | '[^']*+')
@@ -82,6 +84,9 @@ def _steps(line: str) -> tuple[_Step, ...] | None:
 
 @lru_cache(maxsize=1 << 15)
 def _field(line: str) -> Any:
+    if usual := _USUAL_FIELD.fullmatch(line):
+        key, word, words = usual.groups()
+        return key, resolve(word) if word else list(map(resolve, words.split(", ")))
     match _steps(line):
         case [(0, key, value)] if value is not _BELOW and type(value) is not _Block:
             return key, value

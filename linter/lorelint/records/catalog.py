@@ -1,7 +1,7 @@
 """A collection as a whole: which record has which id, and which values repeat."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,6 +11,9 @@ from lorelint.model import KeyPath, Place
 from lorelint.records.record import File, Record
 from lorelint.settings import Collection
 from lorelint.wording import Names
+
+_MOST_KEPT = 40_000_000
+"""Roughly how many bytes of records a catalog keeps, of files that hold one each."""
 
 
 class Repeat(NamedTuple):
@@ -33,55 +36,96 @@ class Repeats(dict[object, list[Repeat]]):
         return self._spelled
 
 
+_NO_REPEATS = Repeats()
+
+
 def _unique_values(record: Record, fields: list[FieldPath]) -> Iterator[tuple[tuple[KeyPath, ...], object]]:
     """Each value of one field, or the one combination of several."""
-    found = [
-        [
-            (keys, record.as_text(keys, value))
-            for keys, value in each.values(record.fields)
-            if value is not None
-        ]
-        for each in fields
-    ]
     if len(fields) == 1:
-        yield from (((keys,), text) for keys, text in found[0])
-    elif all(found):
-        yield tuple(each[0][0] for each in found), tuple(tuple(text for _, text in each) for each in found)
+        for keys, value in fields[0].values(record.fields):
+            if value is not None:
+                yield (keys,), record.as_text(keys, value)
+        return
+    found = [list(_unique_values(record, [each])) for each in fields]
+    if all(found):
+        yield tuple(each[0][0][0] for each in found), tuple(tuple(text for _, text in each) for each in found)
+
+
+class _Survey(NamedTuple):
+    """What one pass through a collection finds. A `File` stands for its one record."""
+
+    by_id: dict[str, File | Record]
+    repeats: dict[str, Repeats]
 
 
 class Catalog:
-    """Files are read only when a question needs what they hold, and then once."""
+    """Files are read only when a question needs what they hold, and then kept while there is room."""
 
     def __init__(
-        self, declared: Collection, files: list[File], read: Callable[[File], Iterator[Record]]
+        self,
+        declared: Collection,
+        files: list[File],
+        read: Callable[[File], Iterator[Record]],
+        is_excluded: Callable[[str], bool],
     ) -> None:
-        self.declared, self.files, self._read = declared, {file.path: file for file in files}, read
+        self.declared, self.files = declared, {file.path: file for file in files}
+        self._read, self._is_excluded = read, is_excluded
         self._kept: dict[str, list[Record]] = {}
+        self._room = _MOST_KEPT
         self.is_by_file_name = declared.id is None and declared.records is None
 
     def records(self, file: File, keep: bool = False) -> Iterator[Record]:
-        declared = self.declared
-        if file.path not in self._kept:
+        if (found := self._kept.get(file.path)) is None:
+            declared = self.declared
             if not (keep or declared.id or declared.unique or declared.records):
                 return self._read(file)
-            self._kept[file.path] = list(self._read(file))
-        return iter(self._kept[file.path])
+            found = list(self._read(file))
+            if keep or declared.records or file.kind.format.is_lines or self._room > 0:
+                self._kept[file.path] = found
+                self._room -= 2 * len(found[0].text) + 1000 if found else 0
+        return iter(found)
 
     def all(self) -> Iterator[Record]:
         return (record for file in self.files.values() for record in self.records(file))
 
+    def _record(self, holder: File | Record) -> Record:
+        return next(self.records(holder, keep=True)) if isinstance(holder, File) else holder
+
+    def _ids_written_in(self, damaged: Record) -> Iterator[str]:
+        """Otherwise one slip in a file would also be reported at all that refers to it."""
+        key = re.escape((self.declared.id or "").rpartition(".")[2])
+        for written in re.findall(rf"""\b{key}["']?[ \t]*[:=][ \t]*["']?([^"'\n,}}#]+)""", damaged.text):
+            yield composed(written.strip())
+
     @cached_property
-    def _by_id(self) -> dict[str, File | Record]:
-        found: dict[str, File | Record] = {}
-        for each in self.files.values() if self.is_by_file_name else self.all():
-            if (name := each.id) is not None:
-                found.setdefault(name, each)
-            elif isinstance(each, Record) and each.is_damaged and self.declared.id:
-                # Otherwise one slip in a file would also be reported at all that refers to it.
-                key = re.escape(self.declared.id.rpartition(".")[2])
-                for written in re.findall(rf"""\b{key}["']?[ \t]*[:=][ \t]*["']?([^"'\n,}}#]+)""", each.text):
-                    found.setdefault(composed(written.strip()), each)
-        return found
+    def _survey(self) -> _Survey:
+        declared, (by_id, repeats) = self.declared, (survey := _Survey({}, {}))
+        uniques = [
+            (list(map(FieldPath.of, names)), dict[object, tuple[File | Record, KeyPath]]())
+            for names in dict.fromkeys((*([(declared.id,)] if declared.id else ()), *declared.unique))
+        ]
+        for path, file in self.files.items():
+            for record in self.records(file):
+                holder = record if path in self._kept else file
+                if (name := record.id) is not None:
+                    by_id.setdefault(name, holder)
+                elif record.is_damaged and declared.id:
+                    for name in self._ids_written_in(record):
+                        by_id.setdefault(name, holder)
+                for fields, first in uniques if record.fields and not self._is_excluded(path) else ():
+                    for keys, value in _unique_values(record, fields):
+                        earlier, its_keys = first.setdefault(value, (holder, keys[0]))
+                        if earlier is not holder:
+                            other = self._record(earlier)
+                            repeat = Repeat(keys, other.path, other.line_of(Place(its_keys)), other.label)
+                            repeats.setdefault(path, Repeats()).setdefault(record.position, []).append(repeat)
+        return survey
+
+    @cached_property
+    def _by_id(self) -> Mapping[str, File | Record]:
+        if self.is_by_file_name:
+            return {file.id: file for file in reversed(self.files.values())}
+        return self._survey.by_id
 
     @cached_property
     def ids(self) -> Names:
@@ -94,18 +138,5 @@ class Catalog:
         found = self._by_id.get(name)
         return next(self.records(found, keep=True), None) if isinstance(found, File) else found
 
-    def repeats(self, is_excluded: Callable[[str], bool]) -> dict[str, Repeats]:
-        """By path."""
-        declared, found = self.declared, dict[str, Repeats]()
-        records = [record for record in self.all() if record.fields and not is_excluded(record.path)]
-        for names in dict.fromkeys((*([(declared.id,)] if declared.id else ()), *declared.unique)):
-            fields, first = list(map(FieldPath.of, names)), dict[object, tuple[Record, KeyPath]]()
-            for record in records:
-                for keys, value in _unique_values(record, fields):
-                    other, its_keys = first.setdefault(value, (record, keys[0]))
-                    if other is not record:
-                        repeat = Repeat(keys, other.path, other.line_of(Place(its_keys)), other.label)
-                        found.setdefault(record.path, Repeats()).setdefault(record.position, []).append(
-                            repeat
-                        )
-        return found
+    def repeats_in(self, path: str) -> Repeats:
+        return self._survey.repeats.get(path, _NO_REPEATS)

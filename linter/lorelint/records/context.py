@@ -78,7 +78,7 @@ class Context(Protocol[Npc]):
         """Every file's name, less any `.md`."""
 
     def headings_in(self, path: str) -> Headings | None:
-        """None unless it is a Markdown file that can be read."""
+        """None unless it is a Markdown file that can be read. Its offsets mean nothing."""
 
     def unused_patterns(self, collection: str) -> Unused:
         """Those of a collection's `files` that match nothing."""

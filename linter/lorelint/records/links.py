@@ -4,23 +4,26 @@ import posixpath
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from unicodedata import normalize
 
 from lorelint.documents import formats
 from lorelint.documents.document import Document
 from lorelint.documents.formats.format import Shape
-from lorelint.documents.headings import Headings
+from lorelint.documents.headings import Headings, heading_lines
 from lorelint.documents.links import Link, link_in_field
 from lorelint.documents.text import MAX_BYTES, Malformed, composed, decode
 from lorelint.model import KeyPath
 from lorelint.records.kinds import Kind
+from lorelint.records.record import Record
 from lorelint.sources.snapshot import Entry, Snapshot, base_name, entry_at, join, parent, walk
 from lorelint.wording import Names
 
 _NOT_CONTENT = (".git", ".lorelint")
+_FILE = Entry.FILE
 _LARGEST = 64 * MAX_BYTES
 _ANY_PAGE = Shape(is_collection=True, may_lack_fields=True)
+_headings_of = lru_cache(maxsize=1 << 14)(Headings)
 
 
 def has_links(kind: Kind) -> bool:
@@ -75,6 +78,7 @@ class LinkTargets:
         self._snapshot = snapshot
         self._nearest: dict[tuple[str, str], str] = {}
         self._headings: dict[str, Headings | None] = {}
+        self._heading_lines: dict[str, str] = {}
 
     @cached_property
     def paths(self) -> Names:
@@ -151,10 +155,24 @@ class LinkTargets:
         if is_wiki:
             return self._by_wikilink(folder, name)
         path = from_folder(folder, name)
+        if entry_at(self._snapshot, path) is _FILE:
+            return path
         return found if (found := self._by_path(path)) is not None else self._by_path(f"{path}.md")
 
     def of(self, link: Link, source: str) -> str | None:
         return self.find(parent(source), link.name, link.is_wiki) if link.name else source
+
+    def note(self, page: Record) -> None:
+        """Keeps what links may ask of a file that has been read for its fields."""
+        is_page = page.kind.format is formats.MARKDOWN and page.name.endswith(".md")
+        is_sound = is_page and page.fields and not page.faults
+        if is_sound and (lines := heading_lines(page.text[page.body_start :])) is not None:
+            self._heading_lines[page.path] = lines
+
+    def outline(self, path: str) -> Headings | None:
+        """As `headings`, but its offsets mean nothing."""
+        lines = self._heading_lines.get(path)
+        return self.headings(path) if lines is None else _headings_of(lines)
 
     def headings(self, path: str) -> Headings | None:
         """None unless it is a Markdown file that can be read."""

@@ -158,7 +158,7 @@ class Records(NamedTuple):
         return was
 
     def exists(self, value: str, source: str, world: _World) -> bool:
-        return self.path_of(value, source, world) is not None
+        return world.record_path(f"{self.collection}/{value}") is not None
 
     def values(self, source: str, world: _World) -> Sequence[str]:
         return world.values_for(self.collection)
@@ -269,7 +269,11 @@ def _pieces(text: str, separator: str) -> Iterator[str]:
 
 def references_at(record: Record, field: FieldPath, naming: Naming, data: object) -> Iterator[Reference]:
     target, is_key = target_of(naming), field.is_of_keys
+    is_whole = not (naming.split or naming.skip)
     for outer, held in field.values(data):
+        if is_whole and type(held) is str and held and held.isascii() and "[[" not in held:
+            yield Reference(record, outer, held, target, naming, held, (0, len(held)), is_key)
+            continue
         is_group = naming.or_its_to and isinstance(held, dict)
         for inner, value in FieldPath(("to",)).values(held) if is_group else [((), held)]:
             if value is not None:

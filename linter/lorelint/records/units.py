@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from itertools import islice
-from operator import itemgetter
+from itertools import chain, groupby, islice
+from operator import attrgetter, itemgetter
 from typing import Any
 from unicodedata import normalize
 
@@ -56,8 +56,8 @@ class Unit:
 
     def batches(self, is_wanted: Wanted) -> Iterator[list[Record]]:
         """The records to check, in lists that are each of one kind."""
-        for file in (file for file in self.files if is_wanted(file.path)):
-            records = self.records(file)
+        for _, files in groupby((file for file in self.files if is_wanted(file.path)), attrgetter("kind")):
+            records = chain.from_iterable(map(self.records, files))
             while batch := list(islice(records, _BATCH)):
                 yield batch
 

@@ -16,7 +16,7 @@ from lorelint.records.config import Config
 from lorelint.records.dependencies import Dependencies, changed_by, lookup
 from lorelint.records.kinds import Kind
 from lorelint.records.ledger import Ledger
-from lorelint.records.links import LinkTargets
+from lorelint.records.links import LinkTargets, has_links
 from lorelint.records.record import File, Record
 from lorelint.records.references import Files
 from lorelint.records.units import Folder, SettingsUnit, Unit
@@ -68,7 +68,6 @@ class World:
         self.amendments_path = join(self.settings.world, "amendments.jsonl")
         self.anchor_folder = join(self.settings.world, "anchors")
         self._blocked: dict[str, Entry] = {}
-        self._repeats: dict[str, dict[str, Repeats]] = {}
         self._values: dict[str, Names] = {}
         self._twins: dict[str, dict[str, str]] = {}
         self.link_targets = LinkTargets(snapshot)
@@ -128,10 +127,16 @@ class World:
         return [self.read(file) for file in files]
 
     def _read_records(self, file: File) -> Iterator[Record]:
-        is_lines, reader = file.kind.format.is_lines, self.config.reader(file.kind)
-        for record in reader.lines(self.snapshot, file.path, file.entry) if is_lines else [self.read(file)]:
-            yield record
-            yield from record.items
+        if file.kind.format.is_lines:
+            for record in self.config.reader(file.kind).lines(self.snapshot, file.path, file.entry):
+                yield record
+                yield from record.items
+            return
+        record = self.read(file)
+        if has_links(file.kind):
+            self.link_targets.note(record)
+        yield record
+        yield from record.items
 
     def records(self, file: File) -> Iterator[Record]:
         catalog = self.catalogs.get(file.kind.key) if file.kind.collection else None
@@ -290,7 +295,12 @@ class World:
     def catalogs(self) -> dict[str, Catalog]:
         """By each collection's `key`."""
         return {
-            key: Catalog(declared, [file for file in files if file.kind.collection], self._read_records)
+            key: Catalog(
+                declared,
+                [file for file in files if file.kind.collection],
+                self._read_records,
+                self.config.excludes,
+            )
             for declared, (key, files) in zip(
                 self.settings.collections, self.collection_files.items(), strict=True
             )
@@ -312,9 +322,7 @@ class World:
     @lookup
     def repeats_in(self, address: str) -> Repeats:
         collection, _, path = address.partition("/")
-        if collection not in self._repeats:
-            self._repeats[collection] = self.catalogs[collection].repeats(self.config.excludes)
-        return self._repeats[collection].get(path, Repeats())
+        return self.catalogs[collection].repeats_in(path)
 
     @lookup
     def wikilink_target(self, address: str) -> str | None:
@@ -335,7 +343,7 @@ class World:
         return self.link_targets.names
 
     def headings_in(self, path: str) -> Headings | None:
-        headings = self.link_targets.headings(path)
+        headings = self.link_targets.outline(path)
         if self.dependencies and self.entry(path) is Entry.FILE:
             self.dependencies.paths.add(path)
         return headings

@@ -1,6 +1,7 @@
 """Which names can be checked out on every system."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from unicodedata import normalize
 
 from lorelint.regex import regex
@@ -10,6 +11,7 @@ _DEVICE = regex(r"(?ai)(aux|con|conin\$|conout\$|nul|prn|com[1-9¹²³]|lpt[0-9�
 _FORBIDDEN = regex(r'[<>:"|?*\\\x00-\x1f]')
 
 
+@lru_cache(maxsize=64)  # Each file asks about the folders above it.
 def objection(name: str) -> str | None:
     """Why Windows can have no file or folder of this name, if it cannot."""
     if device := _DEVICE.match(name):

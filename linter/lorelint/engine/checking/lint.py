@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import nullcontext
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -95,8 +96,13 @@ def hits_in(records: list[Record], unit: Unit, rules: RuleSet) -> list[Hit]:
     return sorted(found, key=lambda hit: hit.record.path)
 
 
-def check_unit(world: World, unit: Unit, only: Wanted | None = None, rules: RuleSet | None = None) -> Checked:
-    """`only` picks files by their paths. `rules` stand in for those of the world's configuration."""
+def check_unit(
+    world: World, unit: Unit, only: Wanted | None = None, rules: RuleSet | None = None, recorded: bool = True
+) -> Checked:
+    """`only` picks files by their paths. `rules` stand in for those of the world's configuration.
+
+    Unless it is `recorded`, the result's dependencies are left empty.
+    """
     excludes, rules = world.config.excludes, rules or rules_of(world.config)
     paths = {file.path for file in unit.files}
 
@@ -105,7 +111,7 @@ def check_unit(world: World, unit: Unit, only: Wanted | None = None, rules: Rule
 
     if only or world.settings.exclude:
         paths = set(filter(is_wanted, paths))
-    with world.recording(unit) as dependencies:
+    with world.recording(unit) if recorded else nullcontext(Dependencies(set(), set())) as dependencies:
         batches = unit.batches(lambda path: path in paths or is_wanted(path))
         found = [hit for batch in batches for hit in hits_in(batch, unit, rules)]
     return Checked(len(paths), found, dependencies)
@@ -157,7 +163,7 @@ def findings(hits: Iterable[Hit], rules: RuleSet) -> list[Finding]:
     return [finding(hit, _severity(hit, rules)) for hit in hits]
 
 
-def lint(world: World, unit: Unit, only: Wanted | None = None) -> Result:
-    files, hits, dependencies = check_unit(world, unit, only)
+def lint(world: World, unit: Unit, only: Wanted | None = None, recorded: bool = True) -> Result:
+    files, hits, dependencies = check_unit(world, unit, only, recorded=recorded)
     unit.release()
     return Result(files, findings(hits, rules_of(world.config)), dependencies)

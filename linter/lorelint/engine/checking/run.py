@@ -1,7 +1,8 @@
 """Checks a world, or some paths in it."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby, islice
 from typing import TYPE_CHECKING
 
 from lorelint.engine.checking.lint import lint
@@ -18,6 +19,17 @@ Progress = Callable[[int, int], None]
 """Told how many units are done, and of how many."""
 
 _FILES_FOR_A_JOB = 750
+_UNITS_JOINED = 64
+
+
+def _joined(world: World, units: Sequence[Unit]) -> Iterator[Unit]:
+    """A collection has a unit for each file only so that each result can be remembered on its own."""
+    for is_plain, run in groupby(
+        units, lambda unit: type(unit) is Unit and unit.files[0].kind.name == "record"
+    ):
+        while is_plain and (some := list(islice(run, _UNITS_JOINED))):
+            yield Unit(world, "", [file for unit in some for file in unit.files])
+        yield from run
 
 
 def _jobs_that_pay(units: Sequence[Unit]) -> int:
@@ -46,6 +58,8 @@ def check_world(
         from lorelint.engine.checking.cache import Cache
 
         remembered = Cache(world.snapshot, world)
+    else:
+        units = list(_joined(world, units))
 
     def is_asked(path: str) -> bool:
         # What hides a path, such as a linked folder above it, is reported in its place.
@@ -56,7 +70,7 @@ def check_world(
     def task(index: int) -> "tuple[int, list[Finding], Remembered | None]":
         if remembered:
             return remembered.lint(units[index])
-        return *lint(world, units[index], is_asked if asked else None)[:2], None
+        return *lint(world, units[index], is_asked if asked else None, recorded=False)[:2], None
 
     def tell(done: int) -> None:
         if progress:

@@ -23,7 +23,7 @@ def _target(link: Link, source: str, world: _World) -> str | None:
     ask = world.wikilink_target if link.is_wiki else world.path_target
     path = ask(f"{parent(source)}\0{link.name}") if link.name else source
     # With a `..` too many, a link leaves the root and then names one of the root's own files.
-    inside = re.fullmatch(r"(?:\.\./)++(.+/.+)", path or "")
+    inside = path and path[0] == "." and re.fullmatch(r"(?:\.\./)++(.+/.+)", path)
     return None if inside and world.entry(inside[1]) is Entry.FILE else path
 
 
