@@ -31,6 +31,8 @@ nav:
           - recipes/agent-notes.md
       - Engines and agents:
           - guides/engine.md
+          - guides/engine-commands.md
+          - guides/mcp.md
           - guides/recall.md
           - guides/ledger.md
           - guides/anchors.md
@@ -58,6 +60,7 @@ nav:
       - house-rules.md
       - guides/infer.md
       - reports.md
+      - guides/interruptions.md
       - api.md
       - performance.md
   - Example world: atlas/index.md

@@ -10,9 +10,9 @@ from worlds import CHECKOUT, Scratch
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", ["docs/install.md", "docs/tutorial.md", "docs/guides/engine.md"])
+@pytest.mark.parametrize("page", ["install", "tutorial", "guides/engine", "guides/engine-commands"])
 def test_a_page_can_be_followed_in_an_empty_folder(page, tmp_path):
-    follow(page, Scratch(tmp_path), anonymous=True)
+    follow(f"docs/{page}.md", Scratch(tmp_path), anonymous=True)
 
 
 def test_the_picture_shows_todays_report():

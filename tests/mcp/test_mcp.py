@@ -65,7 +65,7 @@ def test_the_tools_are_named_as_in_python_and_explain_themselves(agent, reader):
     assert set(tools) - set(reader.tools()) == WRITERS
     assert all(tool.annotations.read_only_hint for tool in reader.tools().values())
     assert not any(tools[name].annotations.read_only_hint for name in WRITERS)
-    guide = (CHECKOUT / "docs/guides/engine.md").read_text(encoding="utf-8")
+    guide = (CHECKOUT / "docs/guides/mcp.md").read_text(encoding="utf-8")
     for tool in tools.values():
         jsonschema.Draft202012Validator.check_schema(tool.input_schema)
         assert tool.description and f"`{tool.name}`" in guide
