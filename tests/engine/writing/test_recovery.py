@@ -18,13 +18,15 @@ from worlds import ADA, BRAM, CORA, MEMORY, NPCS, SOUL, memory
 SOULS = [f"{NPCS}/{npc}/soul.md" for npc in (ADA, BRAM, CORA)]
 MAY, JUNE, JULY = "0002-05-01", "0002-06-01", "0002-07-01"
 HEN = "I lost a hen last night. I blame the fox."
-STOPS = """
-import os, runpy, sys
+STOPS = r"""
+import os, runpy, signal, sys
 event, word, deed = (sys.argv.pop(1) for _ in range(3))
-sys.addaudithook(lambda name, given: name == event and word in str(given) and eval(deed))
+# Python 3.13 takes a Ctrl-C inside the `eval` of a text for one that nobody handled.
+deed = compile(deed, "", "eval")
+sys.addaudithook(lambda name, given: name == event and word in str(given).replace(r"\\", "/") and eval(deed))
 runpy.run_module("lorelint", run_name="__main__")
 """
-KILL, CTRL_C = "os._exit(9)", "os.kill(os.getpid(), 2)"
+KILL, CTRL_C = "os._exit(9)", "signal.raise_signal(signal.SIGINT)"
 ADVANCE = ("advance", "--steps", "1")
 
 
