@@ -1,29 +1,25 @@
-"""Times the ledger's commands and `recall`, and exits 1 if any misses its target."""
+"""What an engine calls in a running process: the ledger, `recall` and `apply`."""
 
-import argparse
 import json
-import os
 import random
-import statistics
-import subprocess
-import sys
-import tempfile
-import time
-from collections.abc import Iterator
+import uuid
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
+from bench import Bench
 from generate import THINGS, make_world, memory, npc_id, text_of
+from measure import Cost, Row, timed
 
 import lorelint
 from lorelint.lore.ledger import content_hash, session_id
 
-ENTRIES, SECONDS = 10_000, 0.5
-MEMORIES, RECALL_SECONDS = 1_000, 0.05
+ENTRIES, MEMORIES = 10_000, 1_000
 QUERY = "Do you remember the frost on the bridge, and what those pennies cost us at the mill?"
-QUERY_RATIO = 2
 START = datetime(2026, 1, 1, tzinfo=UTC)
 
 
@@ -56,139 +52,82 @@ def make_ledger(root: Path, entries: int) -> Path:
     return file
 
 
-def _run(root: Path, arguments: list[str], says: str) -> tuple[float, float]:
-    """The seconds and the peak megabytes of one whole process."""
-    start = time.perf_counter()
-    command = [sys.executable, "-m", "lorelint", "ledger", *arguments]
-    # An installed copy has its bytecode, whatever this environment says of writing it.
-    env = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(root.parent / "bytecode")}
-    with subprocess.Popen(command, cwd=root, env=env, stdout=subprocess.PIPE, encoding="utf-8") as process:
-        output = process.stdout.read() if process.stdout else ""
-        usage = os.wait4(process.pid, 0)[2]
-    if says not in output:
-        sys.exit(f"`ledger {arguments[0]}` should say {says!r}, but said: {output}")
-    return time.perf_counter() - start, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+def ledger(bench: Bench) -> Iterator[Row]:
+    """An agent saves between its sessions, so each call follows a new entry."""
+    with TemporaryDirectory() as scratch:
+        file, fresh = make_ledger(root := Path(scratch), ENTRIES), count(ENTRIES)
+        oldest_trigger = " ".join(f"shut {thing} 0" for thing in THINGS)
+
+        def parse() -> None:
+            with file.open(encoding="utf-8") as stream:
+                for line in stream:
+                    json.loads(line)
+
+        def load() -> None:
+            assert "Write a plan first" in str(lorelint.ledger_load(root, "scribe"))
+
+        def verify() -> None:
+            assert lorelint.ledger_verify(root, "scribe", oldest_trigger).decision == "revise"
+
+        def after_saving(call: Callable[[], None]) -> Cost:
+            number = next(fresh)
+            at = (START + timedelta(minutes=10 * number)).isoformat()
+            lorelint.ledger_save(root, "scribe", _content(random.Random(number), number), at=at)
+            return timed(call)
+
+        for call in (load, verify):
+            race = bench.race(partial(after_saving, call), partial(timed, parse), 4)
+            yield race.row(
+                f"`ledger {call.__name__}` on 10,000 entries, against `json.loads` of each", at_most=2
+            )
 
 
-def time_ledger(root: Path, entries: int, runs: int) -> Iterator[tuple[str, float, float]]:
-    """Each command with its median seconds and its peak megabytes. A first run writes the bytecode."""
-    dice, fresh = random.Random(2), count(entries)
-    at = (START + timedelta(minutes=10 * entries)).isoformat()
-    oldest_trigger = " ".join(f"shut {thing} 0" for thing in THINGS)
-    for name, says in (("load", "Write a plan first"), ("verify", "revise"), ("save", "saved")):
-        results = []
-        for _ in range(1 + runs):
-            options = {
-                "verify": ["--action", oldest_trigger],
-                "save": ["--at", at, "--payload", json.dumps(_content(dice, next(fresh)))],
-            }
-            results.append(_run(root, [name, "scribe", *options.get(name, [])], says))
-        yield name, statistics.median(seconds for seconds, _ in results[1:]), results[-1][1]
+def recall(bench: Bench) -> Iterator[Row]:
+    with TemporaryDirectory() as scratch:
+        fresh = count()
+
+        def unseen() -> Path:
+            make_world(root := Path(scratch, str(next(fresh))), MEMORIES, per_npc=MEMORIES)
+            return root
+
+        def added_to(root: Path) -> Path:
+            name, fields, body = memory(random.Random(number := next(fresh)), MEMORIES + number, 1)
+            (root / "world/town/npcs" / npc_id(0) / "memories" / name).write_text(
+                text_of(fields, body), "utf-8"
+            )
+            return root
+
+        def cost(world: Callable[[], Path], **wanted: Any) -> Cost:
+            root, found = world(), []
+            spent = timed(lambda: found.extend(lorelint.recall(root, npc_id(0), **wanted)))
+            assert len(found) == 3
+            return spent
+
+        for case, world in (
+            ("at the first call", unseen),
+            ("after a new memory", partial(added_to, unseen())),
+        ):
+            race = bench.race(
+                partial(cost, world, query=QUERY), partial(cost, world, tags=["bridge", "mill"]), 4
+            )
+            yield race.row(f"`recall` by words among an NPC's 1,000 {case}, against one by tags", at_most=2)
 
 
-def ledger_misses(scratch: Path, runs: int) -> Iterator[str]:
-    before: dict[str, tuple[float, float]] = {}
-    for entries in (ENTRIES, 10 * ENTRIES):
-        root = scratch / f"ledger-{entries}"
-        size = make_ledger(root, entries).stat().st_size / 1e6
-        for name, seconds, peak in time_ledger(root, entries, runs):
-            print(f"ledger {name}, {entries:,} entries ({size:.0f} MB): {seconds:.2f} s, peak {peak:.0f} MB")
-            small_seconds, small_peak = before.setdefault(name, (seconds, peak))
-            if entries == ENTRIES and seconds >= SECONDS:
-                yield f"`{name}` takes {SECONDS} s or more"
-            if seconds > 10 * small_seconds:
-                yield f"`{name}` slows faster than the ledger grows"
-            if peak - small_peak > size / 2:
-                yield f"`{name}` holds much of the ledger in memory"
+def apply(bench: Bench) -> Iterator[Row]:
+    def turn(root: Path, numbers: Iterator[int]) -> Cost:
+        """A memory with a witness, a wound and a new state, which is three files to write."""
+        number, mark, written = next(numbers), uuid.uuid4(), []
+        told = {
+            "body": f"I lent out lantern {mark}. By midnight the barn was gone.",
+            "gist": "the stranger burned a barn",
+            "tags": ["barn"],
+            "witnesses": [npc_id((number + 1) % 10)],
+            "wounds": [{"trait": "hope", "drift": -0.01}],
+        }
+        scene = {"memories": [told], "current_state": f"At {mark}."}
+        spent = timed(lambda: written.extend(lorelint.apply(root, npc_id(number % 10), scene).written))
+        assert len(written) >= 3
+        return spent
 
-
-def _recall(root: Path) -> float:
-    seen = {"location": "Old Mill", "time": "dusk", "entities": [{"id": "player", "name": "Ferry Keeper"}]}
-    start = time.perf_counter()
-    found = lorelint.recall(root, npc_id(0), perception=seen)
-    if len(found) != 3:
-        sys.exit(f"`recall` should give 3 memories, but gave {found}")
-    return time.perf_counter() - start
-
-
-def recall_misses(scratch: Path, runs: int) -> Iterator[str]:
-    root = scratch / "recall"
-    make_world(root, MEMORIES, per_npc=MEMORIES)
-    npcs = root / "world/town/npcs"
-    soul = (npcs / npc_id(0) / "soul.md").read_text(encoding="utf-8")
-    fresh = count()
-    for population in (1, 10_000):
-        for npc in map(npc_id, range(1, population)):
-            (npcs / npc).mkdir()
-            (npcs / npc / "soul.md").write_text(soul.replace(npc_id(0), npc), encoding="utf-8")
-        first, again = [], []
-        for _ in range(3 * runs):
-            # Under settings that it has not seen, lorelint reuses nothing from earlier calls.
-            (root / "lorelint.toml").write_text(f'branch = "run-{next(fresh)}"\n', encoding="utf-8")
-            first.append(_recall(root))
-            again.append(_recall(root))
-        cold, warm = statistics.median(first), statistics.median(again)
-        print(
-            f"recall, {MEMORIES:,} memories, in a town of {population:,}: "
-            f"{cold * 1000:.0f} ms at an NPC's first call, {warm * 1000:.0f} ms after"
-        )
-        if max(cold, warm) >= RECALL_SECONDS:
-            yield f"`recall` takes {RECALL_SECONDS * 1000:.0f} ms or more in a town of {population:,}"
-
-
-def query_misses(scratch: Path, runs: int) -> Iterator[str]:
-    """Holds recall by words to recall by tags, in processor time, with the two taking turns."""
-    fresh = count()
-
-    def seconds(root: Path, **wanted: Any) -> float:
-        start = time.process_time()
-        if len(found := lorelint.recall(root, npc_id(0), **wanted)) != 3:
-            sys.exit(f"`recall` should give 3 memories, but gave {found}")
-        return time.process_time() - start
-
-    def unseen() -> Path:
-        make_world(root := scratch / f"query-{next(fresh)}", MEMORIES, per_npc=MEMORIES)
-        return root
-
-    def added_to(root: Path) -> Path:
-        name, fields, body = memory(random.Random(number := next(fresh)), MEMORIES + number, 1)
-        (root / "world/town/npcs" / npc_id(0) / "memories" / name).write_text(text_of(fields, body), "utf-8")
-        return root
-
-    seconds(known := unseen(), query=QUERY)
-    cases = {
-        "with nothing changed": (lambda: known, 10 * runs),
-        "after a new memory": (lambda: added_to(known), 10 * runs),
-        "at an NPC's first call": (unseen, 2 * runs),
-    }
-    for case, (root, pairs) in cases.items():
-        times = [
-            (seconds(root(), tags=["bridge", "mill"]), seconds(root(), query=QUERY)) for _ in range(pairs)
-        ]
-        tags, words = (1000 * statistics.median(side) for side in zip(*times, strict=True))
-        ratio = statistics.median(by_words / by_tags for by_tags, by_words in times)
-        print(
-            f"recall, {MEMORIES:,} memories, {case}: "
-            f"{tags:.0f} ms by tags, {words:.0f} ms by words, {ratio:.2f}×"
-        )
-        if ratio > QUERY_RATIO:
-            yield f"`recall` by words takes more than {QUERY_RATIO} times one by tags {case}"
-
-
-PARTS = {"ledger": ledger_misses, "recall": recall_misses, "query": query_misses}
-
-
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=5)
-    parser.add_argument("--only", action="append", choices=PARTS)
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        misses = [miss for part in options.only or PARTS for miss in PARTS[part](Path(scratch), options.runs)]
-    for miss in misses:
-        print(f"Missed: {miss}.")
-    return int(bool(misses))
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+    race = bench.race(*(partial(turn, bench.world(size), count()) for size in (100_000, 1000)), 4)
+    yield race.row("`apply` among 100,000 memories, against 1,000", at_most=2)

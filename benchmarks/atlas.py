@@ -1,24 +1,18 @@
-"""Times `lorelint site` on a generated world, and its search in Chromium, from disk.
+"""`lorelint site` on a generated world, and its search in Chromium, from disk."""
 
-Exits 1 if 10,000 memories would take over a minute to build, if a phrase from one memory does not give
-that memory first, or if an answer takes over a second.
-"""
-
-import argparse
 import random
 import re
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
+from collections.abc import Iterator
 from pathlib import Path
-from statistics import median
 
+from bench import Bench
 from generate import make_world
+from measure import Job, Row, limited
 from playwright.sync_api import sync_playwright
 
-SECONDS_FOR_10_000, SECONDS_TO_ANSWER = 60, 1
 PHRASES, WORDS_IN_A_PHRASE = 25, 4
 EXAMPLE_WORLD = Path(__file__).parent.parent / "world"
 OFFLINE = (
@@ -63,7 +57,7 @@ def phrases(sentences: dict[Path, str], dice: random.Random) -> dict[str, str]:
     return found
 
 
-def search(site: Path, wanted: dict[str, str]) -> bool:
+def search(site: Path, wanted: dict[str, str]) -> Iterator[Row]:
     chromium = shutil.which("chromium") or sys.exit("There is no `chromium` on PATH.")
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=chromium, args=OFFLINE.split()).new_page()
@@ -74,36 +68,19 @@ def search(site: Path, wanted: dict[str, str]) -> bool:
         common = [page.evaluate(ASK, query) for query in ("I", "the", "that I will not forget", "villager")]
         loaded = [page.evaluate(ASK, phrase) for phrase in wanted]
     first = sum(url.endswith(end) for (_, url), end in zip(fresh, wanted.values(), strict=True))
-    print(f"that memory first: {first} of {len(wanted)} phrases")
-    groups = {"a page's first search": fresh, "a later search": loaded, "words in most memories": common}
+    yield Row(
+        "Phrases that find their memory first", f"{first} of {PHRASES}", missed="all" * (first < PHRASES)
+    )
+    groups = {"a page's first search": fresh, "a later search": loaded, "a word in most memories": common}
     for name, answers in groups.items():
-        seconds = [each for each, _ in answers]
-        print(f"{name}: median {median(seconds):.2f} s, slowest {max(seconds):.2f} s")
-    return first == len(wanted) and max(each for each, _ in fresh + loaded + common) <= SECONDS_TO_ANSWER
+        yield limited(f"The slowest answer to {name}", max(seconds for seconds, _ in answers), 1)
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--memories", type=int, default=10_000)
-    parser.add_argument("--per-npc", type=int, default=50)
-    parser.add_argument("--out", type=Path, help="keep the site in this folder")
-    options, dice = parser.parse_args(), random.Random(1)
+def rows(_: Bench) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as scratch:
-        root, out = Path(scratch, "project"), (options.out or Path(scratch, "site")).resolve()
-        root.mkdir()
-        make_world(root, options.memories, options.per_npc)
+        root, out, dice = Path(scratch, "project"), Path(scratch, "site"), random.Random(1)
+        make_world(root, 10_000)
         wanted = phrases(vary(root, dice), dice)
-        start = time.perf_counter()
-        command = [sys.executable, "-m", "lorelint", "site", "--out", str(out)]
-        subprocess.run(command, cwd=root, check=True, stdout=subprocess.DEVNULL)
-        seconds = time.perf_counter() - start
-        pages = len(list(out.rglob("*.html")))
-        megabytes = sum(file.stat().st_size for file in out.rglob("*") if file.is_file()) / 1e6
-        print(f"{options.memories:,} memories: {seconds:.1f} s, {pages:,} pages, {megabytes:.0f} MB")
-        print(f"the search index: {(out / 'assets/search-index.js').stat().st_size / 1e6:.1f} MB")
-        is_quick = search(out, wanted)
-    return int(not is_quick or seconds > SECONDS_FOR_10_000 * max(1, options.memories / 10_000))
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+        build = Job(root, [sys.executable, "-m", "lorelint", "site", "--out", out])
+        yield limited("`site` on 10,000 memories", build().seconds, 60)
+        yield from search(out, wanted)

@@ -1,9 +1,13 @@
-"""Writes one file of records, with ids, references and a few faults, and the settings that check it."""
+"""`check` on one large file of records, with ids, references and a few faults."""
 
 import json
 import random
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
+
+from bench import Bench
+from measure import Row
 
 SETTINGS = """[[collections]]
 name = "items"
@@ -66,3 +70,14 @@ def make_database(root: Path, ending: str, megabytes: int) -> Path:
                 break
         stream.write(end)
     return root
+
+
+def rows(bench: Bench) -> Iterator[Row]:
+    for ending in FRAMES:
+        roots = (
+            bench.made(f"{ending}-{size}", partial(make_database, ending=ending, megabytes=size))
+            for size in (50, 5)
+        )
+        race = bench.race(*(bench.ours(root, code=1) for root in roots))
+        work = f"50 MB of records in {ending.upper()}, against 5 MB"
+        yield from (race.row(work, at_most=12, cost=cost) for cost in ("seconds", "megabytes"))
