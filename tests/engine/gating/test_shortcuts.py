@@ -20,13 +20,15 @@ from lorelint.sources.snapshot import join
 from worlds import NPCS, Scratch, memory, rules, soul
 
 SEEDS = int(os.environ.get("LORELINT_SEEDS", "40"))
-IDS = ("ada", "kit-irons", "zoë", "inés-k", "洪水")
-SLUGS = ("flood", "Kiln", "café-talk", "İz", "洪水", "o'hara said")
+IDS = ("ada", "Kit-irons", "zoë", "inés-k", "洪水")
+SLUGS = ("flood", "flood", "flood", "Kiln", "Kiln", "café-talk", "İz", "洪水", "o'hara said")
 
 
 def spelled(random, name):
     """One of the ways in which YAML can say a name, or nearly say it."""
     at = random.randrange(len(name))
+    if "K" in name and random.random() < 0.5:
+        return '"{}"'.format(name.replace("K", "\N{KELVIN SIGN}"))
     return random.choice(
         (
             f'"{name}"',
@@ -38,36 +40,37 @@ def spelled(random, name):
             f'"{name[:at]}\\\n    {name[at:]}"',
             f">-\n    {name}",
             '"{}"'.format(name.replace(" ", "\n    ")),
-            '"{}"'.format(name.replace("K", "\N{KELVIN SIGN}")),
             f'"{name.upper()}"',
         )
     )
 
 
 def gossip(random):
-    """NPCs who cite one another, and a collection outside the world that cites them."""
-    owned = [(npc, f"0002-03-10_{slug}.md") for npc in IDS for slug in random.sample(SLUGS, 2)]
-    owned += [(npc, "0002-03-10_heard-flood.md") for npc in IDS]
-    files = {
-        f"{NPCS}/{npc}/soul.md": soul(npc, alive=random.choice(("true", "true", "false"))) for npc in IDS
-    }
-    for index, (npc, name) in enumerate(owned):
-        fields = {}
-        if random.random() < (0.8 if "heard" in name else 0.2):
-            fields["origin"] = spelled(random, "/".join(random.choice([*owned, ("nobody", name)])))
-        if random.random() < 0.4:
-            fields["witnesses"] = f"\n  - {spelled(random, random.choice(IDS))}"
-        text = memory(f"I saw {index}. Maybe.", **fields)
-        files[f"{NPCS}/{npc}/memories/{name}"] = text.replace("\n", random.choice(("\n", "\n", "\r\n")))
+    """NPCs who each cite the one before them, and a collection outside the world that cites them."""
+    files, slugs = {}, [random.choice(SLUGS) for _ in IDS]
+    for index, npc in enumerate(IDS):
+        teller, hearer = (
+            random.choice((IDS[index - 1], IDS[index - 1], "nobody")),
+            IDS[(index + 1) % len(IDS)],
+        )
+        origin = spelled(random, f"{teller}/0002-03-10_{slugs[index - 1]}.md")
+        texts = {
+            "soul.md": soul(npc, alive=random.choice(("true", "true", "true", "false"))),
+            f"memories/0002-03-10_{slugs[index]}.md": memory(witnesses=f"\n  - {spelled(random, hearer)}"),
+            f"memories/0002-03-10_heard-{slugs[index - 1]}.md": memory("Maybe so.", origin=origin),
+        }
+        for name, text in texts.items():
+            files[f"{NPCS}/{npc}/{name}"] = text.replace("\n", random.choice(("\n", "\n", "\r\n")))
     files[SETTINGS] = '[[collections]]\nfiles = "quests/*.md"\nreferences = { giver = "npc" }\n'
-    files["quests/bell.md"] = f"---\ngiver: {spelled(random, random.choice(IDS))}\n---\n\nFind it.\n"
+    for index, npc in enumerate(IDS):
+        files[f"quests/{index}.md"] = f"---\ngiver: {spelled(random, npc)}\n---\n\nFind it.\n"
     return files
 
 
 def thinned(random, files):
-    """Without one or two memories, or one NPC."""
+    """Without two memories, or one NPC."""
     npc = f"/{random.choice(IDS)}/"
-    gone = random.choice(([path for path in files if npc in path], random.sample(memories(files), 2)))
+    gone = random.sample(memories(files), 2) if random.random() < 0.7 else [p for p in files if npc in p]
     return {path: text for path, text in files.items() if path not in gone}
 
 
