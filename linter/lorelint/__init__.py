@@ -14,8 +14,9 @@ _MODULES = {
     "actions.anchors.store": ("anchor_decode",),
     "actions.anchors.writing": ("anchor_expire", "anchor_ingest", "anchor_update"),
     "actions.authoring.fades": ("advance", "fade", "reactivate"),
-    "actions.authoring.memories": ("memory_from_reply", "new_memory"),
+    "actions.authoring.memories": ("new_memory",),
     "actions.authoring.rename": ("rename",),
+    "actions.authoring.replies": ("memory_from_reply",),
     "actions.authoring.rumors": ("rumor",),
     "actions.authoring.souls": ("new_growth", "new_npc", "new_wound"),
     "actions.authoring.templates": ("template",),
@@ -62,9 +63,9 @@ if TYPE_CHECKING:
     from lorelint.actions.authoring.fades import advance as advance
     from lorelint.actions.authoring.fades import fade as fade
     from lorelint.actions.authoring.fades import reactivate as reactivate
-    from lorelint.actions.authoring.memories import memory_from_reply as memory_from_reply
     from lorelint.actions.authoring.memories import new_memory as new_memory
     from lorelint.actions.authoring.rename import rename as rename
+    from lorelint.actions.authoring.replies import memory_from_reply as memory_from_reply
     from lorelint.actions.authoring.rumors import rumor as rumor
     from lorelint.actions.authoring.souls import new_growth as new_growth
     from lorelint.actions.authoring.souls import new_npc as new_npc

@@ -21,13 +21,18 @@ def spelled(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
 
 
+def fence_for(text: str, least: int = 1) -> str:
+    """Enough backticks to enclose a text in Markdown: more than it has in a row."""
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
 def quoted(value: object, longest: int = _LONGEST_QUOTE) -> str:
     """A value in backticks, cut short if it is long. As in Markdown, more of them enclose its own."""
     text = spelled(value) or '""'
     text = text if len(text) <= longest else text[: longest - 1] + "…"
     if "`" not in text:
         return f"`{text}`"
-    fence = "`" * (1 + max(map(len, re.findall("`+", text))))
+    fence = fence_for(text)
     return f"{fence} {text} {fence}"
 
 
@@ -45,6 +50,12 @@ def command_line(*words: str) -> str:
 def listed(items: Sequence[str], joiner: str = "or") -> str:
     """`a, b or c`."""
     return "".join(items) if len(items) < 2 else f"{', '.join(items[:-1])} {joiner} {items[-1]}"
+
+
+def first_few(items: Sequence[str], most: int, joiner: str = "and") -> str:
+    """`a, b and 7 more`."""
+    more = len(items) - most
+    return listed([*items[:most], f"{more:,} more"] if more > 0 else items, joiner)
 
 
 def choices(values: Iterable[object], joiner: str = "or") -> str:

@@ -1,10 +1,10 @@
 """Turns a command's argument into the NPC, town, memory, name or date that it stands for."""
 
-import unicodedata
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from lorelint.calendar import FIRST_DAY
+from lorelint.documents.text import composed
 from lorelint.engine.project import Project, StrPath
 from lorelint.lore.fading import tag_key
 from lorelint.lore.names import is_id, is_slug, slugified
@@ -15,7 +15,7 @@ from lorelint.records.units import Folder
 from lorelint.records.world import World
 from lorelint.sources.portability import objection
 from lorelint.sources.snapshot import base_name, join, parent
-from lorelint.wording import choices, quoted, suggestion
+from lorelint.wording import choices, first_few, quoted, suggestion
 
 if TYPE_CHECKING:
     from lorelint.engine.writing.write import ProjectWorkspace
@@ -24,10 +24,7 @@ _MOST_LISTED = 8
 
 
 def _some(names: Sequence[str], joiner: str = "or") -> str:
-    more = len(names) - _MOST_LISTED
-    if more <= 0:
-        return choices(names, joiner)
-    return f"{', '.join(quoted(name) for name in names[:_MOST_LISTED])} {joiner} {more:,} more"
+    return first_few([quoted(name) for name in names], _MOST_LISTED, joiner)
 
 
 def open_project(root: StrPath) -> Project:
@@ -36,6 +33,15 @@ def open_project(root: StrPath) -> Project:
     if not (world := project.world()).has_content():
         raise project.no_content(world)
     return project
+
+
+def paths_given(project: Project, paths: Sequence[StrPath], *states: World) -> set[str]:
+    """Paths from arguments, as paths from the root. Each must be on disk, or in one of the `states`."""
+    asked = {project.relative(path) for path in paths}
+    for path in paths:
+        if not any(world.entry(project.relative(path)) for world in states):
+            project.existing(path)
+    return asked
 
 
 def require_choice(field: str, value: str, allowed: Sequence[str]) -> None:
@@ -140,7 +146,7 @@ def folder_named(world: World, name: str, towns: bool = False, field: str = "npc
 def memory_at(workspace: "ProjectWorkspace", path: StrPath, field: str) -> tuple[Record, Folder]:
     """The memory at a path from an argument, and its owner's folder."""
     world, relative = workspace.world, workspace.project.relative(path, field)
-    folder, name = world.folder_of(relative), unicodedata.normalize("NFC", base_name(relative))
+    folder, name = world.folder_of(relative), composed(base_name(relative))
     is_in_place = folder is not None and parent(relative) == folder.memory_folder
     if folder and is_in_place and (memory := folder.memory(name)):
         return memory, folder
@@ -157,7 +163,7 @@ def memory_at(workspace: "ProjectWorkspace", path: StrPath, field: str) -> tuple
 
 def memory_like(folder: Folder, part: str) -> Record:
     """The one memory of a folder whose name holds `part`. A whole name or slug wins over a part of one."""
-    place, _, wanted = unicodedata.normalize("NFC", part).replace("\\", "/").rpartition("/")
+    place, _, wanted = composed(part).replace("\\", "/").rpartition("/")
     if place.endswith("/memories") and base_name(parent(place)) not in (base_name(folder.path), ".", ".."):
         raise LoreError(f"{part} is not one of the memories of {folder.name}.", field="memory")
     wanted, names = tag_key(wanted), sorted(folder.memory_names)

@@ -34,7 +34,8 @@ def _edited(reader: Reader, record: Record, keys: KeyPath, edit: Callable[[str],
     return result
 
 
-def _as_written(schema: Schema | None, keys: KeyPath, value: object) -> object:
+def as_written(schema: Schema | None, keys: KeyPath, value: object) -> object:
+    """A value marked for the one layout, in which an enum's and a list's item have no quotes."""
     if isinstance(value, str) and schema:
         return Bare(value) if isinstance(keys[-1], int) or allowed_values(schema.at(keys) or {}) else value
     return value
@@ -50,9 +51,8 @@ def with_values(reader: Reader, record: Record, values: Mapping[KeyPath, object]
     for keys, value in values.items():
         if keys[-1] != KEY:
             region = _region(record, keys)
-            by_region.setdefault(region, {})[keys[len(region.keys) :]] = _as_written(
-                schema, keys[depth:], value
-            )
+            written = as_written(schema, keys[depth:], value)
+            by_region.setdefault(region, {})[keys[len(region.keys) :]] = written
 
     def order(prefix: KeyPath, keys: KeyPath) -> Sequence[str]:
         return schema.names_at((*prefix, *keys)[depth:]) if schema else ()

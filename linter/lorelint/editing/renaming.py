@@ -66,7 +66,7 @@ class Renamer:
         files = {workspace.path_now(file.path): file for file in index.linking(with_parents(olds) | news)}
         for path, file in files.items():
             index.add_links(file.path, news)
-            record = workspace.config.reader(file.kind).content(path, file.name, workspace.content(path))
+            record = workspace.read(path, file.kind)
             for keys, text, _ in links_in_fields(record.data):
                 if not index.is_reference(file.path, keys) and (now := relinker.field(path, text)) != text:
                     edits.setdefault(record, {})[keys] = now
@@ -77,6 +77,10 @@ class Renamer:
             if (now := relinker.body(path, text)) != text:
                 contents[path] = encode_like(raw, now)
         for path in index.unread:
-            event = Event("unreadable", path)
-            workspace.events += [] if event in workspace.events else [event]
+            self.note_unreadable(path)
         return contents
+
+    def note_unreadable(self, path: str) -> None:
+        """Tells, once, of a file that may hold the old name unseen."""
+        if (event := Event("unreadable", path)) not in self.workspace.events:
+            self.workspace.events.append(event)

@@ -7,11 +7,13 @@ from contextlib import suppress
 from typing import IO
 
 from lorelint.documents.text import MAX_BYTES, Malformed, encode_like
-from lorelint.editing import fields as editing
 from lorelint.editing.events import Event
+from lorelint.editing.fields import with_entry, with_values
+from lorelint.groups import grouped
 from lorelint.lore.names import free_name
 from lorelint.model import KeyPath, Refused
 from lorelint.records.config import Config
+from lorelint.records.kinds import Kind
 from lorelint.records.record import Record
 from lorelint.records.world import Memo, World
 from lorelint.sources.disk import Disk
@@ -100,7 +102,11 @@ class Workspace:
         path = self.path_now(record.path)
         if path == record.path and path not in self.overlay.written and not record.keys:
             return record
-        return self.config.reader(record.kind).content(path, base_name(path), self.content(path))
+        return self.read(path, record.kind)
+
+    def read(self, path: str, kind: Kind) -> Record:
+        """The file at a path as it is now, even if no world lists it."""
+        return self.config.reader(kind).content(path, base_name(path), self.content(path))
 
     def is_taken(self, path: str) -> bool:
         """Whether anything is or was at a path, even a file that git ignores."""
@@ -126,6 +132,9 @@ class Workspace:
         alike = (join(parent(path), name) for name in self._alike(path))
         return next((e for e in alike if e not in (path, instead_of) and entry_at(self.overlay, e)), None)
 
+    def is_taken_in_any_case(self, path: str) -> bool:
+        return self.is_taken(path) or self.twin(path) is not None
+
     def unportable(self, path: str, instead_of: str = "") -> str | None:
         """Why the names that a path would add could not be checked out on every system, if so."""
         while entry_at(self.overlay, path) is None:
@@ -143,9 +152,7 @@ class Workspace:
     def free_name(self, folder: str, stem: str, first: int = 1, barred: Container[str] = ()) -> str:
         """`<stem>.md`, or with `-2`, `-3`… if that name is `barred`, or in the folder in any letter case."""
         return free_name(
-            stem,
-            lambda name: name in barred or self.is_taken(path := join(folder, name)) or bool(self.twin(path)),
-            first,
+            stem, lambda name: name in barred or self.is_taken_in_any_case(join(folder, name)), first
         )
 
     def claim(self, path: str, instead_of: str = "") -> None:
@@ -218,11 +225,8 @@ class Workspace:
 
         With `names_files`, a refusal says which of them it is about.
         """
-        by_path: dict[str, list[Record]] = {}
-        for record in edits:
-            by_path.setdefault(self.path_now(record.path), []).append(record)
         found = {}
-        for path, records in by_path.items():
+        for path, records in grouped(edits, lambda record: self.path_now(record.path)).items():
             try:
                 found[path] = self._edited_file(path, records, edits)
             except Refused as refusal:
@@ -242,12 +246,12 @@ class Workspace:
             )
         reader = self.config.reader(records[0].kind)
         if not reader.kind.format.is_lines:
-            text = editing.with_values(reader, self.now(records[0]), by_line[1]).text
+            text = with_values(reader, self.now(records[0]), by_line[1]).text
             return _encoded(self.content(path), text)
         lines = self.content(path).split(b"\n")
         for entry in reader.lines(self.overlay, path, Entry.FILE):
             if entry.line in by_line:
-                text = editing.with_values(reader, entry, by_line[entry.line]).text
+                text = with_values(reader, entry, by_line[entry.line]).text
                 lines[entry.line - 1] = lines[entry.line - 1].replace(entry.text.encode(), text.encode())
         return b"\n".join(lines)
 
@@ -258,9 +262,7 @@ class Workspace:
 
     def append_entry(self, record: Record, keys: KeyPath, entry: Mapping[str, object]) -> None:
         record = self.now(record)
-        self.rewrite(
-            record.path, editing.with_entry(self.config.reader(record.kind), record, keys, entry).text
-        )
+        self.rewrite(record.path, with_entry(self.config.reader(record.kind), record, keys, entry).text)
 
 
 def _encoded(like: bytes, text: str) -> bytes:

@@ -48,9 +48,8 @@ def slugified(text: str) -> str | None:
 def slug_from(text: str) -> str:
     """A short slug from the first words of any text. It is empty if none is in Latin letters."""
     sentence = re.split(r"(?<=\w{4})[.!?]\s", text[:300], maxsplit=1)[0]
-    slug = "-".join(
-        filter(None, map(slugified, re.findall(r"[\w'’]+", unicodedata.normalize("NFC", sentence))))
-    )
+    words = re.findall(r"[\w'’]+", unicodedata.normalize("NFC", sentence))
+    slug = "-".join(filter(None, map(slugified, words)))
     if len(slug) > _LONGEST_SLUG:
         slug = slug[: _LONGEST_SLUG + 1].rpartition("-")[0] or slug[:_LONGEST_SLUG]
     return slug

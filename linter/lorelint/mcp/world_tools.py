@@ -7,9 +7,10 @@ from typing import Annotated, Any
 
 import lorelint
 from lorelint.mcp.tool import Answer, Call, Tool, about
-from lorelint.model import LoreError, Severity
-from lorelint.report.formats.json import entry
+from lorelint.model import LoreError
+from lorelint.report.formats.json import finding_data
 from lorelint.report.plain import encodable
+from lorelint.report.tally import GRAVEST_FIRST
 from lorelint.report.timeline import as_data
 from lorelint.wording import quoted
 
@@ -128,12 +129,12 @@ def check(
         report = lorelint.check_change(call.root, paths, base=base)
     else:
         report = lorelint.check(call.root, paths)
-    findings = sorted(report.findings, key=lambda finding: list(Severity).index(finding.severity))
+    findings = sorted(report.findings, key=lambda finding: GRAVEST_FIRST.index(finding.severity))
     return {
         "passed": report.passed(),
         "files": report.files,
         "total": len(findings),
-        "findings": [entry(finding) for finding in findings[:_MOST_FINDINGS]],
+        "findings": [finding_data(finding) for finding in findings[:_MOST_FINDINGS]],
     }
 
 

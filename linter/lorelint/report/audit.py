@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterator
 
 from lorelint.actions.history.audit import Audit, AuditedCommit, PastFinding
+from lorelint.groups import grouped
 from lorelint.model import Severity
 from lorelint.regex import regex
-from lorelint.report.formats.json import entry
+from lorelint.report.formats.json import finding_data
 from lorelint.report.plain import encodable, printable, shortened
 from lorelint.wording import counted
 
@@ -36,9 +37,8 @@ def _state(findings: list[PastFinding]) -> str:
 def _commit(commit: AuditedCommit) -> Iterator[str]:
     subject = shortened(commit.subject, _LONGEST_SUBJECT)
     yield f"{commit.commit[:12]}  {commit.date[:10]}  {commit.author}: {subject}"
-    groups, hints = dict[tuple[Severity, str], list[PastFinding]](), list[str]()
-    for each in commit.findings:
-        groups.setdefault((each.finding.severity, each.finding.rule), []).append(each)
+    groups = grouped(commit.findings, lambda each: (each.finding.severity, each.finding.rule))
+    hints = []
     for (severity, rule), same in groups.items():
         files = len({each.finding.path for each in same})
         shown = max(same, key=lambda each: each.still_lost).finding
@@ -58,9 +58,8 @@ def _summary(audit: Audit) -> str:
         return f"{examined}: nothing was lost or rewritten."
     left = sum(any(each.is_open for each in commit.findings) for commit in audit.commits)
     state = f"{left:,} {'is' if left == 1 else 'are'} left to undo" if left else "none is left to undo"
-    return (
-        f"{examined}: {found:,} lost or rewrote something, and {state}.{' Start with the last.' * (left > 1)}"
-    )
+    advice = " Start with the last." if left > 1 else ""
+    return f"{examined}: {found:,} lost or rewrote something, and {state}.{advice}"
 
 
 def blind_spots(audit: Audit) -> Iterator[str]:
@@ -88,7 +87,8 @@ def as_text(audit: Audit) -> str:
 def as_json(audit: Audit) -> str:
     def data(commit: AuditedCommit) -> dict[str, object]:
         facts = {name: encodable(getattr(commit, name)) for name in ("commit", "date", "author", "subject")}
-        return {**facts, "findings": [{**entry(each), "still_lost": lost} for each, lost in commit.findings]}
+        findings = [{**finding_data(each), "still_lost": lost} for each, lost in commit.findings]
+        return {**facts, "findings": findings}
 
     commits = ",".join(f"\n  {json.dumps(data(commit))}" for commit in audit.commits)
     facts = f'"examined": {audit.examined}, "shallow": {json.dumps(audit.is_shallow)}'

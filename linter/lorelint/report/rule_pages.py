@@ -14,7 +14,7 @@ from lorelint.rules.examples import Case, Section, cases
 from lorelint.rules.registry import RULES, TOPICS
 from lorelint.rules.rule import HistoryRule, Rule
 from lorelint.rules.ruleset import rules_of
-from lorelint.wording import quoted, suggestion
+from lorelint.wording import fence_for, quoted, suggestion
 
 _WIDTH = 100
 _LEVELS = {
@@ -128,7 +128,7 @@ def explanation(name: str, own: Sequence[Rule] = ()) -> str:
 
 
 def _fenced(listing: _Listing) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", listing.text))])
+    fence = fence_for(listing.text, least=3)
     return f"{fence}{listing.language}\n{listing.text}{fence}"
 
 

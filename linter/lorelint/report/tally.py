@@ -1,10 +1,11 @@
 """Counting findings by rule, so that many findings read as a few problems."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from typing import NamedTuple
 
-from lorelint.model import Finding, Report, Severity
-from lorelint.wording import counted
+from lorelint.groups import grouped
+from lorelint.model import Report, Severity
+from lorelint.wording import counted, listed
 
 GRAVEST_FIRST = (Severity.ERROR, Severity.WARNING, Severity.NOTE)
 
@@ -28,9 +29,7 @@ class Tally(NamedTuple):
 
 def by_rule(report: Report) -> list[Tally]:
     """Errors first, then the most frequent."""
-    groups: defaultdict[tuple[str, Severity], list[Finding]] = defaultdict(list)
-    for finding in report.findings:
-        groups[finding.rule, finding.severity].append(finding)
+    groups = grouped(report.findings, lambda finding: (finding.rule, finding.severity))
     tallies = []
     for (rule, severity), findings in groups.items():
         files = len({finding.path for finding in findings})
@@ -43,8 +42,7 @@ def headline(report: Report) -> str:
     """The whole run in one sentence."""
     totals = Counter(finding.severity for finding in report.findings)
     parts = [counted(totals[severity], severity) for severity in GRAVEST_FIRST if totals[severity]]
-    *others, last = parts or ["no problems"]
-    found = f"{', '.join(others)} and {last}" if others else last
+    found = listed(parts, "and") or "no problems"
     return f"Checked {counted(report.files, 'file')}: {found}."
 
 

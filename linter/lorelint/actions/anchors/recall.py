@@ -9,14 +9,13 @@ from lorelint.actions.anchors.store import (
     live_anchors,
     require_date,
     stamp,
-    tell_of_recovery,
+    write_anchors,
 )
 from lorelint.actions.arguments import checked
 from lorelint.actions.skipped import OnSkip, Skipped, ignore, reason_of
 from lorelint.editing.workspace import Workspace
 from lorelint.engine.project import Project, StrPath
 from lorelint.engine.state import STATE
-from lorelint.engine.writing.write import write
 from lorelint.lore.anchors.grammar import decode, parse
 from lorelint.lore.anchors.watchers import is_named, matching_watchers
 from lorelint.lore.phrases import folded
@@ -64,7 +63,7 @@ def anchor_recall(
         found = _called_up(project.world(), text, present, on_skip)
     else:
         require_date(project.config, date)
-        tell_of_recovery(write(project, plan), on_skip)
+        write_anchors(project, plan, on_skip)
     anchors = [Anchor(key_of(anchor), anchor.fields.get("summary", ""), words) for anchor, words in found]
     try:
         if anchors and buffer:

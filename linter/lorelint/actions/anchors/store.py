@@ -1,6 +1,6 @@
 """The key store: the anchors that are sound, and the lexicon that decodes them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from lorelint.actions.arguments import checked
 from lorelint.actions.skipped import OnSkip, Skipped, breakage, ignore
@@ -9,7 +9,7 @@ from lorelint.documents.text import MAX_BYTES
 from lorelint.editing.workspace import Workspace
 from lorelint.engine.project import Project, StrPath
 from lorelint.engine.state import STATE
-from lorelint.engine.writing.write import Outcome
+from lorelint.engine.writing.write import write
 from lorelint.lore.anchors.grammar import Parsed, decode, parse
 from lorelint.lore.anchors.tokens import Lexicon
 from lorelint.lore.prose import visible
@@ -59,9 +59,11 @@ def require_date(config: Config, date: str) -> Calendar:
     return calendar
 
 
-def tell_of_recovery(outcome: Outcome, on_skip: OnSkip) -> None:
-    """Passes on what became of an interrupted command's work."""
-    for event in outcome.events:
+def write_anchors(
+    project: Project, plan: Callable[[Workspace], object], on_skip: OnSkip, purpose: str | None = None
+) -> None:
+    """Carries out a plan, and tells `on_skip` what became of an interrupted command's work."""
+    for event in write(project, plan, purpose=purpose).events:
         if event.kind == "recovered":
             on_skip(Skipped(STATE, None, event.detail))
 

@@ -12,7 +12,7 @@ from lorelint.actions.anchors.store import (
     live_anchors,
     require_date,
     stamp,
-    tell_of_recovery,
+    write_anchors,
 )
 from lorelint.actions.arguments import checked
 from lorelint.actions.skipped import OnSkip, Skipped, breakage, ignore
@@ -20,7 +20,6 @@ from lorelint.documents.layout import Bare, document
 from lorelint.documents.text import normalized
 from lorelint.editing.workspace import Workspace
 from lorelint.engine.project import Project, StrPath
-from lorelint.engine.writing.write import write
 from lorelint.lore.anchors.grammar import MAX_LENGTH
 from lorelint.lore.names import is_id, is_left_alone
 from lorelint.model import KeyPath, LoreError, Refused
@@ -63,7 +62,7 @@ def anchor_ingest(
     fields |= _given(role=role, context=context, attributes=attributes)
     fields |= _given(watchers=_given(time=time, mood=mood, location=location))
     plan = partial(add_anchor, key=key, fields=fields, text=text, on_skip=on_skip)
-    tell_of_recovery(write(project, plan, purpose=ascii(("anchor ingest", key, fields, text))), on_skip)
+    write_anchors(project, plan, on_skip, purpose=ascii(("anchor ingest", key, fields, text)))
     return path
 
 
@@ -96,7 +95,7 @@ def anchor_update(
     plain = _given(type=type, subject=subject, summary=summary, updated=date, role=role, context=context)
     groups = _given(attributes=attributes, watchers=_given(time=time, mood=mood, location=location))
     plan = partial(change_anchor, key=key, plain=plain, groups=groups, text=text, on_skip=on_skip)
-    tell_of_recovery(write(project, plan), on_skip)
+    write_anchors(project, plan, on_skip)
     return path
 
 
@@ -104,8 +103,11 @@ def anchor_update(
 def anchor_expire(root: StrPath, *, date: str, older_than: int, on_skip: OnSkip = ignore) -> list[str]:
     """Archives the anchors neither updated nor used for more than `older_than` steps. Gives their keys."""
     keys: list[str] = []
-    outcome = write(Project(root), lambda work: keys.extend(archive_anchors(work, date, older_than, on_skip)))
-    tell_of_recovery(outcome, on_skip)
+
+    def plan(workspace: Workspace) -> None:
+        keys.extend(archive_anchors(workspace, date, older_than, on_skip))
+
+    write_anchors(Project(root), plan, on_skip)
     return keys
 
 
@@ -115,7 +117,7 @@ def add_anchor(
     world = workspace.world
     path = _path(world, key)
     # Windows would say that a file named after a device exists.
-    if not objection(key) and (workspace.is_taken(path) or workspace.twin(path)):
+    if not objection(key) and workspace.is_taken_in_any_case(path):
         hint = "Change it with `lorelint anchor update`."
         raise Refused(f"The anchor {quoted(key)} exists already.", field="key", hint=hint)
     workspace.create(path, document(fields, _dense(world, path, text, on_skip)))

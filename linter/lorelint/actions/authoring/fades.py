@@ -33,14 +33,16 @@ def due(rule: Rule, world: World, folders: Sequence[Folder]) -> Iterator[Hit]:
             folder.release()
 
 
+def can_judge_fading(memory: Record, folder: Folder) -> bool:
+    return memory.fields.keys() >= set(FADE_NEEDS) and is_settled(memory, folder)
+
+
 def echoed(world: World, paths: Set[str]) -> list[Hit]:
     """The faded memories that are due to return because of the memories at `paths`."""
-    signs = {
-        folder: fading.Timeline(
-            ((m.name, m.fields) for m in folder.memories if m.path in paths), world.settings
-        )
-        for folder in set(filter(None, map(world.folder_of, paths)))
-    }
+    signs = {}
+    for owner in set(filter(None, map(world.folder_of, paths))):
+        new = ((each.name, each.fields) for each in owner.memories if each.path in paths)
+        signs[owner] = fading.Timeline(new, world.settings)
     return [
         hit
         for hit in due(reactivation_due, world, sorted(signs, key=lambda folder: folder.path))
@@ -140,7 +142,7 @@ def advance(
 def _returned(memory: Record, folder: Folder) -> dict[str, object]:
     """The fields that bring a memory back, if it may return."""
     fields, name = memory.fields, quoted(memory.name, 300)
-    if not (fields.keys() >= set(FADE_NEEDS) and is_settled(memory, folder)):
+    if not can_judge_fading(memory, folder):
         raise Refused(f"{name} has errors to mend before it can return. `lorelint check` lists them.")
     if not fields["faded"]:
         raise Refused(f"{name} is not faded, so there is nothing to bring back.")

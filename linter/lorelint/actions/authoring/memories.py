@@ -1,37 +1,29 @@
-"""Writes a new memory, from options or from a model's output, with all that follows from it."""
+"""Writes a new memory, with all that follows from it."""
 
 from collections.abc import Mapping, Sequence, Set
 from decimal import Decimal
 from functools import partial
-from hashlib import sha256
 from typing import cast
 
 from lorelint.actions.arguments import checked, require_type
 from lorelint.actions.authoring.fades import echoed
-from lorelint.actions.authoring.templates import as_written, blank_value
+from lorelint.actions.authoring.templates import blank_value
 from lorelint.actions.lookup import folder_named, open_project, slug_given, town_today
-from lorelint.documents.edits import comments
 from lorelint.documents.layout import document
 from lorelint.documents.scalars import resolve
-from lorelint.documents.text import Malformed, decode, normalized
+from lorelint.documents.text import normalized
 from lorelint.editing.events import Event
+from lorelint.editing.fields import as_written
 from lorelint.editing.workspace import Workspace
 from lorelint.engine.checking.run import check_world
 from lorelint.engine.fixing.applier import FixApplier
-from lorelint.engine.fixing.loop import SPLIT_OFF, FixLoop
 from lorelint.engine.project import StrPath
 from lorelint.engine.writing.write import Outcome, ProjectWorkspace, write
 from lorelint.lore.fading import USUAL_WEIGHTS
-from lorelint.lore.model_output.debris import without_debris, words_left_out
-from lorelint.lore.model_output.replies import cut_off, opened
 from lorelint.model import Refused, Severity, argument
-from lorelint.records.parts import parts
-from lorelint.records.read import Reader
 from lorelint.records.units import Folder
 from lorelint.records.world import World
-from lorelint.rules.debris import cut_value, unfinished_body
 from lorelint.rules.memories.fields import missing_rumor
-from lorelint.rules.remedies import date_readings
 from lorelint.rules.ruleset import rules_of
 from lorelint.schema.load import package_text
 from lorelint.schema.validate import Schema
@@ -53,7 +45,7 @@ def today_of(world: World, folder: Folder) -> str:
     raise Refused(f"The memory needs a date, since {folder.soul_path} has no valid `last_simulated`.")
 
 
-def _free_path(workspace: Workspace, folder: Folder, date: str, slug: str) -> str:
+def free_path(workspace: Workspace, folder: Folder, date: str, slug: str) -> str:
     if objection := folder.settings.calendar.objection(date):
         raise Refused(f"{quoted(date)} is not a date: {objection}.", field="date")
     if workspace.is_taken(path := f"{folder.memory_folder}/{date}_{slug}.md"):
@@ -65,20 +57,19 @@ def _free_path(workspace: Workspace, folder: Folder, date: str, slug: str) -> st
     return path
 
 
-def _laid_out(workspace: Workspace, fields: Mapping[str, object], body: str) -> str:
+def laid_out(workspace: Workspace, fields: Mapping[str, object], body: str) -> str:
     schemas = workspace.config.schemas
     known = [name for name in schemas.shipped("memory").names if name in fields]
     ordered = dict.fromkeys((*known, *fields))
     return document({name: as_written(schemas["memory"], (name,), fields[name]) for name in ordered}, body)
 
 
-def _follow_through(workspace: Workspace, owner: Folder, paths: Set[str]) -> None:
+def follow_through(workspace: Workspace, owner: Folder, paths: Set[str]) -> None:
     """Tells the witnesses of the new memories at `paths`, and brings back what any of it echoes."""
     applier, rumors = FixApplier(workspace), []
     folder = applier.world.folder_of(owner.path) or owner
-    last_day = rules_of(workspace.config).severity("memory-after-death") is Severity.ERROR and _last_day(
-        folder
-    )
+    is_death_final = rules_of(workspace.config).severity("memory-after-death") is Severity.ERROR
+    last_day = _last_day(folder) if is_death_final else None
     for memory in (memory for memory in folder.memories if memory.path in paths):
         if last_day and memory.fields.get("date", "") > last_day:
             raise Refused(
@@ -139,7 +130,7 @@ def _demanded(
     return {name: defaults[name] if name in defaults else blank_value(schema, (name,)) for name in names}
 
 
-def _given(fields: Mapping[str, object]) -> dict[str, object]:
+def fields_given(fields: Mapping[str, object]) -> dict[str, object]:
     """Fields as they may be typed: None is absent, a list may repeat itself, and a weight may be text."""
     given = {name: value for name, value in fields.items() if value is not None}
     for name, value in given.items():
@@ -157,22 +148,22 @@ def add_memory(
     workspace: ProjectWorkspace, npc: str, slug: str, fields: Mapping[str, object], body: str | None = None
 ) -> str:
     """Writes a memory and all that follows from it, and gives its path."""
-    world, given = workspace.world, _given(fields)
+    world, given = workspace.world, fields_given(fields)
     folder = folder_named(world, npc, towns=True)
     for witness in cast(list[str], given.get("witnesses", ())):
         if folder.is_town:
             raise Refused(_NO_WITNESSES, field="witnesses")
         folder_named(world, witness, field="witnesses")
     date = str(given["date"]) if "date" in given else today_of(world, folder)
-    path = _free_path(workspace, folder, date, slug_given(slug))
+    path = free_path(workspace, folder, date, slug_given(slug))
     whole = {"date": date} | usual_fields(workspace.config.schemas["memory"], given) | given
     if body is None:
         workspace.events.append(Event("blank-body", path))
         workspace.tolerated.add((path, "empty-body"))
     whole |= _demanded(workspace, path, whole, is_draft=body is None)
     guidance = package_text("templates", "memory.md").rpartition("\n---\n")[2]
-    workspace.create(path, _laid_out(workspace, whole, guidance if body is None else normalized(body)))
-    _follow_through(workspace, folder, {path})
+    workspace.create(path, laid_out(workspace, whole, guidance if body is None else normalized(body)))
+    follow_through(workspace, folder, {path})
     return path
 
 
@@ -182,112 +173,5 @@ def new_memory(
 ) -> Outcome:
     """Writes a memory, with usual values for the fields not given. Without a body, it is a draft."""
     plan = partial(add_memory, npc=npc, slug=slug, fields=fields or {}, body=body)
-    return write(
-        open_project(root), plan, purpose=repr(("new memory", npc, slug, _given(fields or {}), body))
-    )
-
-
-def _date_in(text: str, reader: Reader, world: World) -> str | None:
-    """The date of the first memory in a model's output, however mangled."""
-    first = parts(reader, reader.text("", "", text))[0]
-    written = date_readings(str((first.data or {}).get("date")), first, ("date",))
-    return next((day for day in written if isinstance(day, str) and world.is_date(day)), None)
-
-
-def _tidy(workspace: Workspace, reader: Reader, path: str) -> None:
-    """Gives a sound memory the one layout, unless that would change what it says."""
-    memory = reader.content(path, path.rpartition("/")[2], workspace.content(path))
-    if memory.data is not None and memory.prose:
-        text = _laid_out(workspace, memory.data, memory.text[memory.body_start :])
-        start, end = memory.regions[0].start, memory.regions[0].end
-        kept = (comment for _, comment in comments(memory.text[start:end]))
-        text = text.replace("\n---\n", "\n".join(("", *kept, "---\n")), 1)
-        if reader.text(path, memory.name, text).data == memory.data:
-            workspace.rewrite(path, text)
-
-
-def _clear(workspace: Workspace, reader: Reader, path: str, is_fenced: bool) -> bool:
-    """Takes the debris out of a memory's body and gist, and says whether it had any."""
-    before = workspace.content(path)
-    memory = reader.content(path, path.rpartition("/")[2], before)
-    if memory.prose:
-        body = memory.text[memory.body_start :]
-        if (clear := without_debris(body, field="reply", is_fenced=is_fenced)) != body:
-            workspace.rewrite(path, f"{memory.text[: memory.body_start]}\n{clear}\n")
-            for words in words_left_out(body, is_fenced=is_fenced):
-                workspace.events.append(Event("dropped", path, detail=words))
-    gist = memory.fields.get("gist")
-    if isinstance(gist, str) and (clear := without_debris(gist, field="reply")) != gist:
-        workspace.set(reader.content(path, memory.name, workspace.content(path)), {("gist",): clear})
-    return workspace.content(path) != before
-
-
-def _overrule(workspace: Workspace, reader: Reader, path: str, fields: Mapping[str, object]) -> str:
-    """Puts the caller's fields in place of a reply's, and gives the path, whose name follows the date."""
-    folder, _, name = path.rpartition("/")
-    memory = reader.content(path, name, workspace.content(path))
-    if fields and memory.data is not None:
-        workspace.set(memory, {(field,): value for field, value in fields.items()})
-    if "date" in fields and not name.startswith(f"{fields['date']}_"):
-        workspace.move(path, f"{folder}/{fields['date']}_{name.partition('_')[2]}")
-    return workspace.path_now(path)
-
-
-def _refuse_unfinished(workspace: Workspace, paths: list[str], reply: str) -> None:
-    """A reply that ends with its last memory's last word, in the middle of a sentence, was cut off."""
-    if reply.rstrip().endswith((".", ">")):
-        return
-    for found in check_world(workspace.world, paths).findings:
-        if found.rule == unfinished_body.name and reply.rstrip().endswith(found.offending):
-            raise cut_off("a sentence")
-
-
-def add_reply(
-    workspace: Workspace, npc: str, slug: str, reply: bytes, fields: Mapping[str, object]
-) -> list[str]:
-    """Writes the memories in a model's output, with the safe repairs, and gives their paths."""
-    world = workspace.world
-    folder = folder_named(world, npc, towns=True)
-    reader = workspace.config.reader(folder.memory_kind)
-    try:
-        whole = decode(reply)
-    except Malformed as error:
-        raise Refused(f"Nothing was written: {error.message}.", field="reply", hint=error.hint) from None
-    text, is_fenced = opened(whole)
-    date = (
-        str(fields["date"]) if "date" in fields else _date_in(text, reader, world) or today_of(world, folder)
-    )
-    path = _free_path(workspace, folder, date, slug_given(slug))
-    workspace.create(path, text)
-    loop = FixLoop(workspace, [path], only=lambda rule: not (rule.repair and rule.repair.tells_story)).run()
-    mended = {rule for rules in loop.done.values() for rule in rules} - {SPLIT_OFF}
-    made = [workspace.path_now(each) for each in (path, *loop.made)]
-    if " #" in text and FixLoop(workspace, made, only=lambda rule: rule is cut_value, unsafe=True).run().done:
-        mended.add(cut_value.name)
-    paths = [_overrule(workspace, reader, each, fields) for each in made]
-    if above := whole.strip()[: -len(text.strip()) or None].strip():
-        workspace.events.append(Event("dropped", paths[0], detail=above))
-    for each in paths:
-        if _clear(workspace, reader, each, is_fenced) or text.strip() != whole.strip():
-            mended.add("model-debris")
-        _tidy(workspace, reader, each)
-    if not is_fenced:
-        _refuse_unfinished(workspace, paths, text)
-    workspace.events += [Event("mended", workspace.path_now(path), rule=rule) for rule in sorted(mended)]
-    _follow_through(workspace, folder, set(paths))
-    return list(dict.fromkeys(map(workspace.path_now, paths)))
-
-
-@checked
-def memory_from_reply(
-    root: StrPath, npc: str, slug: str, reply: str | bytes, fields: Mapping[str, object] | None = None
-) -> Outcome:
-    """Writes the memories in a model's output, if the safe repairs leave no error in them.
-
-    `fields` win over those that the output gives.
-    """
-    raw = reply if isinstance(reply, bytes) else reply.encode(errors="surrogatepass")
-    given = _given(fields or {})
-    plan = partial(add_reply, npc=npc, slug=slug, reply=raw, fields=given)
-    purpose = ("new memory", npc, slug, sha256(raw).hexdigest(), *given.items())
-    return write(open_project(root), plan, purpose=repr(purpose))
+    project = open_project(root)
+    return write(project, plan, purpose=repr(("new memory", npc, slug, fields_given(fields or {}), body)))

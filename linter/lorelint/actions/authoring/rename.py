@@ -26,7 +26,7 @@ from lorelint.records.references import Files, NamedFiles, target_of
 from lorelint.records.units import Folder
 from lorelint.records.world import World
 from lorelint.sources.snapshot import Entry, base_name, join, parent
-from lorelint.wording import listed, quoted, suggestion
+from lorelint.wording import first_few, quoted, suggestion
 
 
 def _refuse_stranded(renamer: Renamer, old: str, new: str, among: Callable[[Record], bool]) -> None:
@@ -37,15 +37,14 @@ def _refuse_stranded(renamer: Renamer, old: str, new: str, among: Callable[[Reco
         path, text = workspace.path_now(record.path), record.text
         if record.has_fault("unreadable-file") and not text:
             file = File(record.path, record.name, record.kind, world.entry(record.path) or Entry.FILE)
-            text, event = legible(world, file).text, Event("unreadable", path)
-            if not text and event not in workspace.events:
-                workspace.events.append(event)
+            if not (text := legible(world, file).text):
+                renamer.note_unreadable(path)
         elif not record.kind.format.is_lines:
             text = workspace.now(record).text
         if value.search(text.replace(f'"{new}', "")):
             paths[path] = None
     if paths:
-        some = listed([*list(paths)[:3], *([f"{len(paths) - 3} more"] if len(paths) > 3 else [])], "and")
+        some = first_few(list(paths), 3)
         raise Refused(
             f"{quoted(old, 300)} is named in {some}, where the fields cannot be read, so the new name cannot "
             "be put there. Mend that first: `lorelint fix` may be able to."

@@ -10,6 +10,7 @@ from lorelint.actions.lookup import require_choice
 from lorelint.calendar import FIRST_DAY
 from lorelint.documents.layout import Bare, field_line, inline
 from lorelint.documents.values import ABSENT, value_at
+from lorelint.editing.fields import as_written
 from lorelint.engine.project import Project, StrPath
 from lorelint.model import KeyPath
 from lorelint.records import kinds
@@ -64,11 +65,6 @@ def blank_value(schema: Schema, keys: KeyPath, *preferred: object) -> object:
     tried = [value for value in preferred if value is not ABSENT]
     tried += _blanks(schema, keys, schema.at(keys) or {})
     return next((value for value in tried if schema.accepts(keys, value)), tried[0])
-
-
-def as_written(schema: Schema, keys: KeyPath, value: object) -> object:
-    """A value marked for the one layout, in which an enum's has no quotes."""
-    return Bare(value) if isinstance(value, str) and allowed_values(schema.at(keys) or {}) else value
 
 
 def _explained(field: Outline) -> str:

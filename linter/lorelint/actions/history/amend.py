@@ -7,6 +7,7 @@ from functools import partial
 
 from lorelint.actions.arguments import checked
 from lorelint.actions.history.gate import open_change
+from lorelint.actions.lookup import paths_given
 from lorelint.editing.events import Event
 from lorelint.editing.workspace import Workspace
 from lorelint.engine.gating.judging import history_findings
@@ -19,7 +20,7 @@ from lorelint.sources.git.repository import find_repository
 from lorelint.sources.snapshot import base_name, is_under
 
 
-def _require(reason: str) -> None:
+def _require_reason(reason: str) -> None:
     if not reason.strip():
         raise LoreError(
             f"{argument('reason')} is empty.",
@@ -32,7 +33,7 @@ def add_amendment(
     workspace: Workspace, path: str, reason: str, to: str | None = None, **limits: list[str]
 ) -> None:
     """Adds a line to the log. With `to`, it records a renaming."""
-    _require(reason)
+    _require_reason(reason)
     now = datetime.now().astimezone().isoformat(timespec="milliseconds")
     entry = {"path": path, **({"to": to} if to else {}), "reason": reason.strip(), "timestamp": now}
     workspace.append_line(workspace.before.amendments_path, json.dumps(entry | limits, ensure_ascii=False))
@@ -48,13 +49,10 @@ def is_published(project: Project, path: str) -> bool:
 
 def add_amendments(workspace: ProjectWorkspace, paths: Sequence[StrPath], reason: str) -> None:
     """Excuses what history refuses under `paths`, the earlier steps' changes included."""
-    _require(reason)
+    _require_reason(reason)
     project = workspace.project
-    asked = {project.relative(path) for path in paths}
     with open_change(project, unsaved=workspace.overlay) as change:
-        for path in paths:
-            if not any(world.entry(project.relative(path)) for world in (change.base, change.head)):
-                project.existing(path)
+        asked = paths_given(project, paths, change.base, change.head)
         found = [each for each in history_findings(change) if is_under(each.path, asked)]
         limits = scopes(change, found)
     if not found:

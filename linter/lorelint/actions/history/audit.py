@@ -7,7 +7,7 @@ from lorelint.actions.arguments import checked
 from lorelint.actions.history.commits import Screen, Step, steps
 from lorelint.actions.history.gate import project_in
 from lorelint.changes.comparison import Comparison
-from lorelint.changes.restoring.gaps import Gap, Outcome, Since, harms, reported_path
+from lorelint.changes.restoring.gaps import Gap, Harm, Since, harms, reported_path
 from lorelint.engine.checking.lint import Hit, findings
 from lorelint.engine.checking.run import Progress
 from lorelint.engine.gating.judging import history_findings
@@ -105,7 +105,7 @@ def _mark(finding: Finding) -> object:
     return finding.rule, finding.path, finding.field, finding.offending
 
 
-def _judged(step: Step, found: list[Finding], lasting: list[Outcome]) -> Iterator[PastFinding]:
+def _judged(step: Step, found: list[Finding], lasting: list[Harm]) -> Iterator[PastFinding]:
     """A finding is still lost if the rules make it of the lasting losses alone."""
     rules, comparison = rules_of(step.change.config), Comparison(step.change).only(lasting)
     hits = (Hit(rule, *breach) for rule in GUARDS for breach in rule.check(comparison))
@@ -133,16 +133,16 @@ class _Auditor:
         self.last = _State(last, project_in(objects, last).prefix)
         self._before_amending: dict[str, _State] = {}
 
-    def _gaps(self, step: Step, outcomes: list[Outcome], state: _State) -> Iterator[Gap]:
+    def _gaps(self, step: Step, sought: list[Harm], state: _State) -> Iterator[Gap]:
         later = World(Checkout.of(self._objects, state.commit).at(state.prefix).on_demand(), self._config)
-        return Since(step.change.base, later, outcomes).gaps()
+        return Since(step.change.base, later, sought).gaps()
 
     def _lasting(self, step: Step) -> list[Gap]:
         """What is lacking at the last commit, and was so already before any amendment to its file."""
-        lasting, by_state = [], dict[_State, list[Outcome]]()
+        lasting, by_state = [], dict[_State, list[Harm]]()
         for gap in self._gaps(step, harms(step.change), self.last):
-            if state := self._before_amending.get(gap.outcome.old.path):
-                by_state.setdefault(state, []).append(gap.outcome)
+            if state := self._before_amending.get(gap.harm.old.path):
+                by_state.setdefault(state, []).append(gap.harm)
             else:
                 lasting.append(gap)
         return lasting + [gap for state, same in by_state.items() for gap in self._gaps(step, same, state)]
@@ -153,9 +153,9 @@ class _Auditor:
         commit, gaps = step.commit, self._lasting(step)
         amended = (each.path for each in found if each.severity is Severity.NOTE)
         self._before_amending |= dict.fromkeys(amended, _State(str(commit.parent), step.before.prefix))
-        addable = {reported_path(gap.outcome) for gap in gaps if not gap.needs_overwriting}
+        addable = {reported_path(gap.harm) for gap in gaps if not gap.needs_overwriting}
         judged = []
-        for each in _judged(step, found, [gap.outcome for gap in gaps]):
+        for each in _judged(step, found, [gap.harm for gap in gaps]):
             hint = (_BRING_BACK if each.finding.path in addable else _SHOW).format(commit.id[:12])
             judged.append(each._replace(finding=each.finding._replace(hint=hint if each.is_open else None)))
         yield AuditedCommit(commit.id, commit.date, commit.author, commit.subject, tuple(judged))
@@ -184,8 +184,10 @@ def audit(root: StrPath = ".", revisions: str | None = None, *, progress: Progre
             if step is None:
                 is_shallow = is_cut_off(git, commits[0])
             else:
-                found += () if screen.passes(step) else auditor.judge(step)
-                moves += [Move(step.commit.id, *names)] if (names := step.arrival()) else ()
+                if not screen.passes(step):
+                    found += auditor.judge(step)
+                if names := step.arrival():
+                    moves.append(Move(step.commit.id, *names))
             if progress:
                 progress(done, total)
         last = World(Checkout.of(objects, commits[0]).at(auditor.last.prefix), config)

@@ -7,7 +7,12 @@ from itertools import groupby
 
 from lorelint.changes.losses import EntryLost, FieldChanged, ItemLost, Loss, PassageLost, Unreadable
 from lorelint.changes.restoring.gaps import Gap, Since, can_regrow
-from lorelint.changes.restoring.reinserting import clashes, with_lines, with_passages, with_values
+from lorelint.changes.restoring.reinserting import (
+    clashes,
+    with_lost_lines,
+    with_lost_passages,
+    with_lost_values,
+)
 from lorelint.changes.versions import is_blank, legible
 from lorelint.documents.values import ABSENT
 from lorelint.editing.events import Event
@@ -21,7 +26,7 @@ from lorelint.wording import counted, listed, spelled
 
 _OVERWRITES = "Putting it back would overwrite what is there now."
 _GONE = "Its file is gone. First restore what later commits lost."
-_Step = tuple[Sequence[Loss], Callable[[], None]]
+_Addition = tuple[Sequence[Loss], Callable[[], None]]
 
 
 def _text_of(record: Record) -> str:
@@ -31,7 +36,7 @@ def _text_of(record: Record) -> str:
     return record.text[slice(*(record.extent() if is_block else value))]
 
 
-def _left(path: str, loss: Loss, why: str) -> Event:
+def _not_restored(path: str, loss: Loss, why: str) -> Event:
     """Tells of a loss, with the old text."""
     old = loss.old
     field, text = "", _text_of(old)
@@ -56,8 +61,8 @@ def _noun(loss: Loss) -> tuple[str, str]:
     return "passage", "passages"
 
 
-def _file(workspace: Workspace, since: Since, gap: Gap) -> None:
-    old, path = gap.outcome.old, gap.path
+def _put_back_file(workspace: Workspace, since: Since, gap: Gap) -> None:
+    old, path = gap.harm.old, gap.path
     if old.entry is not Entry.FILE:
         raise Refused(f"It was {old.entry.value}, which lorelint does not make.")
     if not is_blank(workspace.overlay, path):
@@ -72,21 +77,21 @@ def _file(workspace: Workspace, since: Since, gap: Gap) -> None:
     )
 
 
-def _drift(workspace: Workspace, since: Since, loss: ItemLost) -> None:
+def _put_back_drift(workspace: Workspace, since: Since, loss: ItemLost) -> None:
     cause = since.change.values_now(EVENT, loss.item["event_ref"], loss.old.path)[0]
     workspace.append_entry(loss.new, loss.keys, loss.item | {"event_ref": cause})
 
 
-def _in_line(workspace: Workspace, since: Since, losses: list[ItemLost]) -> None:
+def _put_back_in_line(workspace: Workspace, since: Since, losses: list[ItemLost]) -> None:
     old, new = losses[0].old, losses[0].new
-    lines, text = workspace.content(new.path).split(b"\n"), with_values(since, old, new, losses)
+    lines, text = workspace.content(new.path).split(b"\n"), with_lost_values(since, old, new, losses)
     lines[new.line - 1] = lines[new.line - 1].replace(new.text.encode(), text.encode())
     workspace.put(new.path, b"\n".join(lines))
 
 
-def _steps(workspace: Workspace, since: Since, gap: Gap, losses: list[Loss]) -> Iterator[_Step]:
+def _additions(workspace: Workspace, since: Since, gap: Gap, losses: list[Loss]) -> Iterator[_Addition]:
     """The ways to add a file's lost parts, each with the losses that it makes good."""
-    file, path = gap.outcome.old, gap.path
+    file, path = gap.harm.old, gap.path
     entries = [each for each in losses if isinstance(each, EntryLost)]
     clashing = set(map(id, clashes(since, file._replace(path=path), entries) if entries else ()))
     entries = [each for each in entries if id(each) not in clashing]
@@ -94,31 +99,34 @@ def _steps(workspace: Workspace, since: Since, gap: Gap, losses: list[Loss]) -> 
     passages = [each for each in losses if isinstance(each, PassageLost) and can_regrow(each)]
 
     def edit(change: Callable[[Record, Record], str]) -> None:
-        new = workspace.config.reader(file.kind).content(path, base_name(path), workspace.content(path))
+        new = workspace.read(path, file.kind)
         if new.has_fault("unreadable-file"):
             raise Refused("The file cannot be read. Mend it first.")
         workspace.rewrite(path, change(legible(since.change.base, file), new))
 
     if not file.kind.collection:
-        yield from (([each], partial(_drift, workspace, since, each)) for each in items)
+        yield from (([each], partial(_put_back_drift, workspace, since, each)) for each in items)
     elif file.kind.format.is_lines:
         for _, run in groupby(items, lambda each: each.old.position):
-            yield (same := list(run)), partial(_in_line, workspace, since, same)
+            yield (same := list(run)), partial(_put_back_in_line, workspace, since, same)
     else:
         both: list[EntryLost | ItemLost] = [*entries, *items]
-        yield both, partial(edit, partial(with_values, since, losses=both))
-        yield passages, partial(edit, partial(with_passages, losses=passages))
+        yield both, partial(edit, partial(with_lost_values, since, losses=both))
+        yield passages, partial(edit, partial(with_lost_passages, losses=passages))
     if file.kind.format.is_lines and not file.kind.records:
         lost = [each.old for each in entries]
-        yield entries, lambda: workspace.put(path, with_lines(since, file, workspace.content(path), lost))
+        yield (
+            entries,
+            lambda: workspace.put(path, with_lost_lines(since, file, workspace.content(path), lost)),
+        )
 
 
-def _parts(workspace: Workspace, since: Since, gap: Gap, losses: list[Loss]) -> None:
+def _put_back_parts(workspace: Workspace, since: Since, gap: Gap, losses: list[Loss]) -> None:
     is_there = entry_at(workspace.overlay, gap.path) is Entry.FILE
     why = dict.fromkeys(map(id, losses), _OVERWRITES if is_there else _GONE)
     # A file of lines can begin again with any of them.
     addable = [each for each in losses if is_there or (isinstance(each, EntryLost) and not each.old.keys)]
-    for covered, add in _steps(workspace, since, gap, addable):
+    for covered, add in _additions(workspace, since, gap, addable):
         try:
             if covered:
                 add()
@@ -129,7 +137,7 @@ def _parts(workspace: Workspace, since: Since, gap: Gap, losses: list[Loss]) -> 
         what = listed([counted(count, *noun) for noun, count in back.items()], "and")
         workspace.events.append(Event("reinserted", gap.path, detail=what))
     workspace.events += dict.fromkeys(
-        _left(gap.path, each, why[id(each)]) for each in losses if why[id(each)]
+        _not_restored(gap.path, each, why[id(each)]) for each in losses if why[id(each)]
     )
 
 
@@ -138,10 +146,10 @@ def put_back(workspace: Workspace, since: Since) -> None:
     # Files whose own paths are free go first, so that no other takes one as its next free name.
     for gap in sorted(since.gaps(), key=lambda gap: workspace.is_taken(gap.path)):
         if gap.losses is not None and not (gap.was_emptied and is_blank(workspace.overlay, gap.path)):
-            _parts(workspace, since, gap, gap.losses)
+            _put_back_parts(workspace, since, gap, gap.losses)
             continue
         try:
-            _file(workspace, since, gap)
+            _put_back_file(workspace, since, gap)
         except Refused as refusal:
-            text = legible(since.change.base, gap.outcome.old).text
+            text = legible(since.change.base, gap.harm.old).text
             workspace.events.append(Event("not-restored", gap.path, before=text, detail=str(refusal)))

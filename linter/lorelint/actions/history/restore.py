@@ -9,6 +9,7 @@ from lorelint.actions.history.commits import Step, steps
 from lorelint.actions.history.gate import project_in
 from lorelint.actions.history.putting_back import put_back
 from lorelint.actions.history.require_gate import gate_errors
+from lorelint.actions.lookup import paths_given
 from lorelint.changes.change import Change
 from lorelint.changes.comparison import Comparison
 from lorelint.changes.restoring import gaps
@@ -26,31 +27,28 @@ from lorelint.sources.git.revisions import resolve
 from lorelint.sources.snapshot import is_under
 
 
-def _chosen(workspace: ProjectWorkspace, step: Step, paths: Sequence[StrPath]) -> list[gaps.Outcome]:
+def _chosen(workspace: ProjectWorkspace, step: Step, paths: Sequence[StrPath]) -> list[gaps.Harm]:
     """The commit's losses under `paths`, as they were then or are now. An amended one must be named."""
-    change, project = step.change, workspace.project
-    asked = {project.relative(path): path for path in paths}
+    change = step.change
+    asked = paths_given(workspace.project, paths, change.base, change.head)
     found, harms = history_findings(change, only_guards=True), gaps.harms(change)
     objected = {each.path for each in found if each.severity is not Severity.NOTE}
     amended = {each.path for each in found} - objected
     since = gaps.Since(change.base, workspace.world, harms).change
-    for path, given in asked.items():
-        if not any(world.entry(path) for world in (change.base, change.head)):
-            project.existing(given)
     chosen = []
     for each in harms:
         path = gaps.reported_path(each)
         names = {path, each.old.path, since.path_now(each.old.path)}
         if asked and not any(is_under(name, asked) for name in names):
             continue
-        if path in objected or names & asked.keys():
+        if path in objected or names & asked:
             chosen.append(each)
         elif path in amended:
             workspace.events.append(Event("meant", path))
     return chosen + _drafted_souls(change, chosen)
 
 
-def _drafted_souls(change: Change, chosen: list[gaps.Outcome]) -> list[gaps.Outcome]:
+def _drafted_souls(change: Change, chosen: list[gaps.Harm]) -> list[gaps.Harm]:
     """A placeholder was free to go, but the memories that went with it cannot come back without a soul."""
     souls = {each.unit.soul_path for each in chosen if isinstance(each.unit, Folder)}
     return [each for each in Comparison(change).lost("soul") if each.is_draft and each.old.path in souls]

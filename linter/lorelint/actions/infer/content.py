@@ -1,12 +1,13 @@
 """Tells a repository's content from its tooling, and names a set of files with patterns."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence, Set
 from contextlib import suppress
 
 from lorelint.documents.formats import BY_ENDING
 from lorelint.documents.text import Malformed
+from lorelint.groups import grouped
 from lorelint.lore.names import is_left_alone
 from lorelint.records import globs
 from lorelint.records.world import World
@@ -110,14 +111,15 @@ def content_paths(world: World, passed: list[str]) -> Iterator[str]:
                 if entry is Entry.FOLDER and not is_tool_folder(path, in_vault) and path not in skipped:
                     pending.append(path)
                 elif entry is Entry.FOLDER:
-                    passed += [path] * (not _NEVER_CONTENT.fullmatch(name) and _holds_notes(world, path))
+                    if not _NEVER_CONTENT.fullmatch(name) and _holds_notes(world, path):
+                        passed.append(path)
                 elif entry is Entry.FILE and ending(name).lower() in BY_ENDING:
                     is_content = is_readme(path) or not (is_left_alone(name) or is_tooling(path, in_vault))
                     if is_content and is_free(world, path) and not _is_passed_over(world, path):
                         yield path
 
 
-def has_content(world: World) -> bool:
+def has_unchecked_content(world: World) -> bool:
     return not all(map(is_readme, content_paths(world, [])))
 
 
@@ -144,9 +146,7 @@ def exclusions(snapshot: Snapshot, patterns: Sequence[str], paths: Sequence[str]
                 outer = parent(outer)
             if outer not in kept:
                 outers[path] = f"!{literal(outer)}{'/**' * (outer != path)}"
-    by_name = defaultdict[str, list[str]](list)
-    for path in outers:
-        by_name[base_name(path)].append(path)
+    by_name = grouped(outers, base_name)
     for name in by_name.keys() - set(map(base_name, paths)):
         if len({outers[path] for path in by_name[name]}) >= _MANY:
             pattern = join(literal(common_folder(by_name[name])), f"**/{literal(name)}")
@@ -164,7 +164,7 @@ def patterns_for(snapshot: Snapshot, paths: Sequence[str], is_open: bool) -> tup
     ends = map(literal, names) if is_one_name else sorted({f"*.{ending(name)}" for name in names})
     patterns = [join(literal(folder), deep + end) for end in ends]
     found = (*patterns, *exclusions(snapshot, patterns, paths))
-    return found if len(found) <= len(paths) + 20 * is_open else tuple(map(literal, paths))
+    return found if len(found) <= len(paths) + (20 if is_open else 0) else tuple(map(literal, paths))
 
 
 def patterns_for_loose(snapshot: Snapshot, paths: Sequence[str], held: Set[str]) -> tuple[str, ...]:
@@ -172,9 +172,8 @@ def patterns_for_loose(snapshot: Snapshot, paths: Sequence[str], held: Set[str])
     others = held - set(paths)
     # Files that all have one name are taken out by that name, and no wildcard matches a README.
     names = Counter(map(base_name, others)) - Counter(dict.fromkeys(map(base_name, paths), len(held)))
-    shared = {parent(path) for path in others if names[base_name(path)] < _MANY and not is_readme(path)} - {
-        ""
-    }
+    shared = {parent(path) for path in others if names[base_name(path)] < _MANY and not is_readme(path)}
+    shared.discard("")
     among = [path for path in paths if parent(path) in shared]
     rest = [path for path in paths if parent(path) not in shared]
     if not among or is_readme(paths[0]):

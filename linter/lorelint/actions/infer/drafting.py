@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, count
 
 from lorelint.actions.infer import fields, identity, links
 from lorelint.actions.infer.content import common_folder, ending, is_readme, is_vault, stem
@@ -16,19 +17,10 @@ from lorelint.settings import Collection
 from lorelint.sources.snapshot import base_name, join, parent, walk
 
 _SAYS_NOTHING = (
-    "data",
-    "records",
-    "entries",
-    "list",
-    "results",
-    "rows",
-    "values",
-    "index",
-    "src",
-    "content",
-    "main",
+    "data", "records", "entries", "list", "results", "rows", "values", "index", "src", "content", "main",
     "body",
-)
+)  # fmt: skip
+_PLAIN_PLACE = re.compile(r"[\w /-]*\{\}\.\w+")
 
 
 @dataclass
@@ -54,11 +46,8 @@ def name_for(group: Group, taken: Container[str | None]) -> str:
     """After the key that holds the records, or their file, or its folder."""
     paths = group.paths
     steps = common_folder(paths).split("/")
-    if (
-        not group.samples[0].is_markdown
-        and len(set(map(base_name, paths))) == 1
-        and stem(paths[0]) != "index"
-    ):
+    has_one_name = len(set(map(base_name, paths))) == 1
+    if has_one_name and not group.samples[0].is_markdown and stem(paths[0]) != "index":
         steps.append(stem(paths[0]))
     steps += re.findall(r"[^.*\[\]]+", group.records or "")
     slugs = [slug for step in steps if (slug := "-".join(re.findall(r"[^\W_]+", step.lower()))[:50])]
@@ -69,10 +58,8 @@ def name_for(group: Group, taken: Container[str | None]) -> str:
     if group.is_loose and all(map(is_readme, paths)):
         slugs = ["other", "readmes"]
     names = [slugs[-1] + "s" * (slugs[-1] == "npc"), "-".join(slugs[-2:]), "-".join(slugs[-3:])]
-    names = [name for name in names if name != "npc" and name not in taken]
-    return next(iter(names), None) or next(
-        name for number in range(2, 1 << 30) if (name := f"{slugs[-1]}-{number}") not in taken
-    )
+    numbered = (f"{slugs[-1]}-{number}" for number in count(2))
+    return next(name for name in chain(names, numbered) if name != "npc" and name not in taken)
 
 
 def begin(group: Group, name: str, files: tuple[str, ...]) -> Draft:
@@ -116,21 +103,14 @@ def _targets(world: World, drafts: Sequence[Draft]) -> Iterator[Target]:
         key, paths = draft.collection.id, draft.group.paths
         are_files = draft.group.is_of_files
         if key:
-            ids = {each.as_text((key,), each.get(key)) for each in draft.records if each.get(key) is not None}
+            ids = {text for _, text in identity.texts_of(draft.records, key)}
+        elif are_files:
+            ids = set(map(stem, paths))
         else:
-            ids = (
-                set(map(stem, paths))
-                if are_files
-                else {each.id for each in draft.records if each.keys and each.id}
-            )
+            ids = {each.id for each in draft.records if each.keys and each.id}
         yield Target(draft.name, draft.name, ids, paths[0], are_files and not key)
         places = {join(parent(path), "{}." + ending(path)) for path in paths}
-        if (
-            key
-            and are_files
-            and len(places) == 1
-            and re.fullmatch(r"[\w /-]*\{\}\.\w+", place := places.pop())
-        ):
+        if key and are_files and len(places) == 1 and _PLAIN_PLACE.fullmatch(place := places.pop()):
             yield Target(place, draft.name, set(map(stem, paths)), paths[0])
 
 

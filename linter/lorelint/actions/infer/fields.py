@@ -12,8 +12,10 @@ from lorelint.lore.ledger import instant
 
 _DEEPEST, _MOST_FIELDS = 4, 100
 _TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", list: "list", dict: "object"}
+_ITEM_TYPES = ("string", "integer", "number", "object", "url", "real date")
 _SPELLINGS = {"integer": r"0|-?[1-9][0-9]*", "number": r"-?[0-9]+(\.[0-9]+)?", "boolean": "true|false"}
 _MEANT_AS_DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}")
+_TIMESTAMP = re.compile(r"[\d-]{10}T[\d:]{8}(\.\d+)?(Z|[+-]\d\d:\d\d)")
 _URL = re.compile(r"https?://[a-z0-9]+(?:[.-][a-z0-9]+)*(?:[/?#][\w/?#&=.~:+,@!-]*)?", re.ASCII)
 _FREE_TEXT = frozenset(
     "name title label description desc summary text note comment message author by owner editor decider "  # noqa: SIM905
@@ -57,11 +59,9 @@ class Field:
 
     def types(self) -> list[str]:
         found = {_TYPES.get(each, "any") for each in set(map(type, self.values)) if each is not type(None)}
-        return [
-            name
-            for name in (*_TYPES.values(), "any")
-            if name in found - ({"integer"} if "number" in found else set())
-        ]
+        if "number" in found:
+            found.discard("integer")
+        return [name for name in (*_TYPES.values(), "any") if name in found]
 
     def is_map(self) -> bool:
         """Whether its keys are values themselves, such as the goods in a price list."""
@@ -83,10 +83,7 @@ def _text_type(texts: list[str]) -> str:
     others = [text for text in texts if not is_date(text)]
     if len(others) * 10 <= len(texts) and all(map(_MEANT_AS_DATE.fullmatch, others)):
         return "real date"
-    if all(
-        re.fullmatch(r"[\d-]{10}T[\d:]{8}(\.\d+)?(Z|[+-]\d\d:\d\d)", text) and instant(text)
-        for text in others
-    ):
+    if all(_TIMESTAMP.fullmatch(text) and instant(text) for text in others):
         return "timestamp" if len(others) == len(texts) else "string"
     return "url" if len(texts) > 2 and all(map(_URL.fullmatch, texts)) else "string"
 
@@ -103,7 +100,7 @@ class _Describer:
     def __init__(self, naming: Container[str]) -> None:
         self.naming, self.odd = naming, list[str]()
 
-    def rows(self, path: str, field: Field, is_required: bool, note: str = "") -> Iterator[Row]:
+    def rows(self, path: str, field: Field, is_required: bool) -> Iterator[Row]:
         types, choices = field.types(), tuple[str, ...]()
         texts = [value for value in field.values if isinstance(value, str)]
         if path.replace("[]", "") not in self.naming and _are_quoted_by_mistake(texts, field):
@@ -123,11 +120,9 @@ class _Describer:
                 below = list(self.keys(f"{path}.", field))
             elif types == ["list"] and (items := field.items()).types():
                 below = list(self.rows(f"{path}[]", items, False))
-                if name == "list" and re.fullmatch(
-                    "string|integer|number|object|url|real date", below[0].type
-                ):
+                if name == "list" and below[0].type in _ITEM_TYPES:
                     name, choices = f"list of {below[0].type}s", below.pop(0).choices
-        yield Row(path, name, is_required, choices, note)
+        yield Row(path, name, is_required, choices)
         yield from below
 
     def keys(self, prefix: str, field: Field) -> Iterator[Row]:
@@ -135,9 +130,8 @@ class _Describer:
             yield from self.rows(f"{prefix}*", field.entries(), False)
             return
         fields, total = field.keys(), len(field.groups)
-        common = sorted(filter(is_plain_name, fields), key=lambda key: -len(fields[key].values))[
-            :_MOST_FIELDS
-        ]
+        by_use = sorted(filter(is_plain_name, fields), key=lambda key: -len(fields[key].values))
+        common = by_use[:_MOST_FIELDS]
         for key in (key for key in fields if key in common):
             values = fields[key].values
             if meant := next((each for each in common if _is_misspelling(key, each, fields, field)), None):

@@ -141,8 +141,11 @@ def _by_folder(samples: list[Sample], depth: int = 0) -> tuple[list[list[Sample]
         if not parts or (fits and len(compared) > 1) or (fits and _are_alike(_usual_in(left), whole)):
             groups.append(inside)
         else:
-            groups += _joined(parts) + [left] * (len(left) >= _FEWEST)
-            rest += left * (len(left) < _FEWEST)
+            groups += _joined(parts)
+            if len(left) >= _FEWEST:
+                groups.append(left)
+            else:
+                rest += left
     return groups, rest
 
 
@@ -153,11 +156,8 @@ def without_indexes(samples: list[Sample]) -> list[Sample]:
     def is_index(each: Sample) -> bool:
         name = stem(each.path).casefold()
         is_named_so = name in ("index", "_index", "memory", "summary", base_name(folder).casefold())
-        return (
-            is_named_so
-            and (name == "_index" or parent(each.path) == folder)
-            and usual - each.fields.keys() != set()
-        )
+        is_placed_so = name == "_index" or parent(each.path) == folder
+        return is_named_so and is_placed_so and not usual <= each.fields.keys()
 
     return [each for each in samples if not is_index(each)] or samples
 
@@ -216,7 +216,8 @@ def tables(data: object, path: str = "") -> Iterator[str]:
             yield f"{path}{dot}*"
             return
     if len(values) > 12 and all(isinstance(each, list) for each in values):
-        yield from [f"{path}{dot}*[]"] * _are_records([item for each in values for item in each], 2)
+        if _are_records([item for each in values for item in each], 2):
+            yield f"{path}{dot}*[]"
         return
     for key in filter(is_plain_name, data if len(data) <= 40 else ()):
         yield from tables(data[key], f"{path}{dot}{key}")
@@ -237,9 +238,9 @@ def _files_as_records(samples: list[Sample]) -> Iterator[Group]:
         alike = [each for each in part if usual and len(usual & each.fields.keys()) * 2 >= len(usual)]
         held = {tuple(tables(each.data)) for each in alike}
         # Two files that each hold another list of records are two lists, whatever heads them.
-        if len(alike) >= (2 if held == {()} and part in parts else _FEWEST) and (
-            len(held) < len(alike) or () in held
-        ):
+        are_lists = len(held) == len(alike) and () not in held
+        fewest = 2 if held == {()} and part in parts else _FEWEST
+        if len(alike) >= fewest and not are_lists:
             folder = common_folder([each.path for each in alike])
             yield Group(alike + [each for each in part if each.fault and within(each.path, folder)])
 
@@ -265,11 +266,8 @@ def _files_of_records(samples: list[Sample]) -> list[Group]:
             for group, its_usual, its_names in near:
                 is_one_of_many = len(near) > 8 and parent(each.path) == parent(group.samples[0].path)
                 is_telling = each.is_lines or (len(usual) > 3 and usual == its_usual) or is_one_of_many
-                if (
-                    is_telling
-                    and _are_alike(usual, its_usual)
-                    and len(names & its_names) <= max(len(names) // 5, len(names) > 2)
-                ):
+                has_other_names = len(names & its_names) <= max(len(names) // 5, len(names) > 2)
+                if is_telling and has_other_names and _are_alike(usual, its_usual):
                     group.samples.append(each)
                     its_names |= names
                     break

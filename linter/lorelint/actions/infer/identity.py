@@ -9,7 +9,9 @@ from lorelint.actions.infer.fields import Field, is_date, is_plain_name
 from lorelint.actions.infer.spellings import words
 from lorelint.records.record import Record
 
-_IDS = ("id", "uid", "uuid", "guid", "slug", "key", "identifier", "index", "code", "number")
+_SURE_IDS = ("id", "uid", "uuid", "guid", "slug")
+# These mean other things too, so they need more records to go by.
+_POSSIBLE_IDS = ("key", "identifier", "index", "code", "number")
 
 
 def _slips(total: int) -> int:
@@ -17,14 +19,14 @@ def _slips(total: int) -> int:
     return max(total // 25, min(total // 8, 2), total > 3)
 
 
-def _texts(records: Sequence[Record], key: str) -> list[tuple[Record, str]]:
+def texts_of(records: Sequence[Record], key: str) -> list[tuple[Record, str]]:
     return [(each, each.as_text((key,), each.get(key))) for each in records if each.get(key) is not None]
 
 
 def file_name(records: Sequence[Record], key: str) -> str | None:
     """The template that nearly all the files' names follow, such as `adr-{number}.md`."""
     exact, loose = Counter[str](), Counter[str]()
-    for record, text in _texts(records, key):
+    for record, text in texts_of(records, key):
         name, _, end = record.name.rpartition(".")
         found = re.fullmatch(
             rf"(|[\w -]*?(?:[ _-]|(?<=[a-z])(?=\d))){re.escape(text)}(?:([ _-]).+)?", name, re.I
@@ -50,10 +52,10 @@ def id_field(records: Sequence[Record], name: str, are_files: bool) -> str | Non
             repeats = len(values) - len(set(map(str, values)))
             if repeats <= max(_slips(total), total > 2) and not is_date(str(values[0])):
                 candidates[key] = repeats
-    for wanted in ([_IDS[0]], [*noun, "id"], *([each] for each in _IDS[1:]), [*noun, "number"]):
+    best, *others = ([each] for each in (*_SURE_IDS, *_POSSIBLE_IDS))
+    for wanted in (best, [*noun, "id"], *others, [*noun, "number"]):
         for key, repeats in candidates.items():
-            # `code`, `key` and `number` mean other things too, so they need more records to go by.
-            if words(key) == wanted and (wanted[-1] in _IDS[:5] or repeats * 5 <= total):
+            if words(key) == wanted and (wanted[-1] in _SURE_IDS or repeats * 5 <= total):
                 return key
     if are_files:
         is_numbered = (key for key in candidates if any(type(each.get(key)) is int for each in records))
@@ -64,7 +66,7 @@ def id_field(records: Sequence[Record], name: str, are_files: bool) -> str | Non
 
 def is_called_by_name(records: Sequence[Record], collection: str, others: Iterable[Record]) -> bool:
     """Whether the fields named after a collection hold its records' `name`s more than their files' names."""
-    names, noun = {text for _, text in _texts(records, "name")}, words(collection)[-1:]
+    names, noun = {text for _, text in texts_of(records, "name")}, words(collection)[-1:]
     if len(names) < len(records):
         return False
     fields = Field(each.fields for each in others).keys()

@@ -148,11 +148,9 @@ def _drafts(workspace: Workspace, given: Collection, notes: list[str]) -> list[D
 def _place_page(workspace: Workspace, draft: Draft, page: str) -> str:
     """A page that says something else is never overwritten."""
 
-    def is_taken(path: str) -> bool:
-        return workspace.is_taken(path) or bool(workspace.twin(path))
-
     names = (draft.name + f"-{number}" * (number > 1) for number in count(1))
     paths = (f"{_PAGES}/{name}-schema.md" for name in names)
+    is_taken = workspace.is_taken_in_any_case
     path = next(each for each in paths if not is_taken(each) or workspace.content(each) == page.encode())
     if not workspace.is_taken(path):
         workspace.create(path, page)

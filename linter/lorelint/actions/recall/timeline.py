@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from lorelint.actions.arguments import checked
-from lorelint.actions.authoring.fades import due
+from lorelint.actions.authoring.fades import can_judge_fading, due
 from lorelint.actions.lookup import folder_named
 from lorelint.engine.project import Project, StrPath
 from lorelint.lore import fading
@@ -14,7 +14,7 @@ from lorelint.records.record import Record
 from lorelint.records.references import EVENT, ORIGIN, Reference
 from lorelint.records.units import Folder
 from lorelint.records.world import World
-from lorelint.rules.memories.fades import FADE_NEEDS, fade_due, is_settled, reactivation_due
+from lorelint.rules.memories.fades import fade_due, reactivation_due
 from lorelint.wording import counted
 
 
@@ -89,7 +89,7 @@ def _counting_down(memory: Record, folder: Folder, today: str, steps: int) -> Fa
 
 def _by_the_calendar(memory: Record, folder: Folder) -> Fate:
     fields, settings = memory.fields, folder.settings
-    if not (fields.keys() >= set(FADE_NEEDS) and is_settled(memory, folder)):
+    if not can_judge_fading(memory, folder):
         return _UNKNOWN
     if fields["faded"]:
         return _after_fading(memory, folder)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lorelint.actions.arguments import checked
 from lorelint.actions.authoring.souls import add_npc
-from lorelint.actions.infer.content import has_content
+from lorelint.actions.infer.content import has_unchecked_content
 from lorelint.actions.setup.hook_config import CONFIG, with_hook
 from lorelint.actions.setup.merging import add_driver, missing_attributes
 from lorelint.actions.setup.provenance import UNPINNED, Provenance, is_on_this_machine, provenance
@@ -101,11 +101,9 @@ def _about_source(source: Provenance | None) -> list[str]:
 
 
 def _next_steps(git: Repository | None, written: dict[str, bytes]) -> list[str]:
-    steps = (
-        []
-        if git
-        else ["This folder is not a git repository yet. Run `git init -b main`, and then this again."]
-    )
+    steps = []
+    if not git:
+        steps.append("This folder is not a git repository yet. Run `git init -b main`, and then this again.")
     prefix = git.prefix if git else ""
     if CONFIG in written:
         command = command_line("pre-commit", "install", *(("--config", prefix + CONFIG) if prefix else ()))
@@ -147,7 +145,7 @@ def init(root: StrPath, source: str | None = None) -> Outcome:
     def plan(workspace: Workspace) -> None:
         world = workspace.world
         has_world = world.has_content() and (world.folders or world.entry(settings.world))
-        needs_settings = not (has_world or settings.collections) and has_content(world)
+        needs_settings = not (has_world or settings.collections) and has_unchecked_content(world)
         is_empty = not (has_world or settings.collections or needs_settings)
         is_game = is_empty or _is_game(world)
         if settings.file is None:
@@ -169,7 +167,7 @@ def init(root: StrPath, source: str | None = None) -> Outcome:
         workspace.events += [Event("advice", detail=line) for line in advice]
 
     outcome = write(project, plan, purpose=repr(("init", origin)))
-    driver = git and _is_game(World(project.disk(), project.config)) and add_driver(git)
-    if last := driver or (not outcome.paths and "Everything is set up already."):
-        return outcome._replace(events=(*outcome.events, Event("advice", detail=last)))
-    return outcome
+    last = add_driver(git) if git and _is_game(project.world()) else None
+    if not last and not outcome.paths:
+        last = "Everything is set up already."
+    return outcome._replace(events=(*outcome.events, Event("advice", detail=last))) if last else outcome

@@ -59,10 +59,8 @@ def _git(*arguments: str) -> str | None:
 
 def _local(path: Path, revision: str | None) -> Provenance:
     """A clone counts as a git repository only if pre-commit would find the hooks committed in it."""
-    inside, wanted = (
-        ("--git-dir", str(path / ".git" if (path / ".git").exists() else path)),
-        revision or "HEAD",
-    )
+    inside = "--git-dir", str(path / ".git" if (path / ".git").exists() else path)
+    wanted = revision or "HEAD"
     if _git(*inside, "cat-file", "-e", f"{wanted}:.pre-commit-hooks.yaml") is not None:
         revision = _git(*inside, "rev-parse", f"{wanted}^{{commit}}")
     return Provenance(path.as_uri(), revision)

@@ -32,7 +32,7 @@ from lorelint.records.record import File, Record
 from lorelint.records.units import Folder, Unit
 from lorelint.records.world import World
 
-Outcome = Lost | Changed
+Harm = Lost | Changed
 
 
 def can_regrow(loss: Loss) -> bool:
@@ -41,21 +41,21 @@ def can_regrow(loss: Loss) -> bool:
 
 
 class Gap(NamedTuple):
-    """`outcome` is the change's, with only the losses that last. Today, its file belongs at `path`.
+    """`harm` is the change's, with only the losses that last. Today, its file belongs at `path`.
 
     `losses` are the same ones as seen from today, or None if the whole file is wanting.
     """
 
-    outcome: Outcome
+    harm: Harm
     path: str
     losses: list[Loss] | None
 
     @property
     def was_emptied(self) -> bool:
         """Whether the change itself left nothing of the file."""
-        if isinstance(self.outcome, Lost):
+        if isinstance(self.harm, Lost):
             return True
-        return bool(self.outcome.versions and not self.outcome.versions.new.text.strip())
+        return bool(self.harm.versions and not self.harm.versions.new.text.strip())
 
     @property
     def needs_overwriting(self) -> bool:
@@ -72,13 +72,13 @@ def _harmed(comparison: Comparison) -> list[Changed]:
     return [each for each in comparison.changed() if each.losses]
 
 
-def harms(change: Change) -> list[Outcome]:
+def harms(change: Change) -> list[Harm]:
     comparison = Comparison(change)
     return [*(each for each in comparison.lost() if not each.is_draft), *_harmed(comparison)]
 
 
-def reported_path(outcome: Outcome) -> str:
-    return outcome.new.path if isinstance(outcome, Changed) else outcome.old.path
+def reported_path(harm: Harm) -> str:
+    return harm.new.path if isinstance(harm, Changed) else harm.old.path
 
 
 def _subject(loss: Loss) -> Hashable:
@@ -129,11 +129,11 @@ def _among(losses: list[Loss], others: list[Loss]) -> list[Loss]:
     return list(filter(is_among, losses))
 
 
-def _loses_text(outcome: Outcome) -> bool:
-    return isinstance(outcome, Lost) or any(
+def _loses_text(harm: Harm) -> bool:
+    return isinstance(harm, Lost) or any(
         not isinstance(loss, FieldChanged)
         and not (isinstance(loss, Unreadable) and gist(loss.old) in squeezed(loss.new.text))
-        for loss in outcome.losses
+        for loss in harm.losses
     )
 
 
@@ -148,12 +148,12 @@ def _possible_homes(base: World, today: World, key: str) -> set[str]:
 class Since:
     """Some files of a change's base, compared with `today` as the gate would compare them."""
 
-    def __init__(self, base: World, today: World, outcomes: Iterable[Outcome]) -> None:
-        self._outcomes = list(outcomes)
+    def __init__(self, base: World, today: World, sought: Iterable[Harm]) -> None:
+        self._harms = list(sought)
         # A folder that only one of the two has may have been renamed.
         touched = {each.path for each in base.candidates} ^ {each.path for each in today.candidates}
-        touched |= {base.amendments_path, *(each.old.path for each in self._outcomes)}
-        for key in {each.old.kind.key for each in self._outcomes} - {""}:
+        touched |= {base.amendments_path, *(each.old.path for each in self._harms)}
+        for key in {each.old.kind.key for each in self._harms} - {""}:
             touched |= _possible_homes(base, today, key)
         self.change = with_renamings(Change(base, today, touched, lambda *_: ""), memories_too=False)
         self._twins = cache(self._by_gist)
@@ -166,31 +166,31 @@ class Since:
 
     def gaps(self) -> Iterator[Gap]:
         comparison = Comparison(self.change)
-        lacking: list[Outcome] = [*comparison.lost(), *_harmed(comparison)]
+        lacking: list[Harm] = [*comparison.lost(), *_harmed(comparison)]
         later = {(each.old.path, each.old.kind): each for each in lacking}
-        for outcome in self._outcomes:
-            if now := later.get((outcome.old.path, outcome.old.kind)):
-                yield from filter(None, [self._gap(outcome, now)])
+        for harm in self._harms:
+            if now := later.get((harm.old.path, harm.old.kind)):
+                yield from filter(None, [self._gap(harm, now)])
 
-    def _gap(self, outcome: Outcome, now: Outcome) -> Gap | None:
-        old, folder = outcome.old, outcome.unit
+    def _gap(self, harm: Harm, now: Harm) -> Gap | None:
+        old, folder = harm.old, harm.unit
         path = self.change.path_now(old.path)
         if old.kind.name == "memory" and isinstance(folder, Folder):
             losses = self._of_memory(now, folder) if _loses_text(now) else getattr(now, "losses", [])
-            if losses is None and _loses_text(outcome):
-                return Gap(outcome, path, None)
-            if losses is not None and isinstance(outcome, Lost):
+            if losses is None and _loses_text(harm):
+                return Gap(harm, path, None)
+            if losses is not None and isinstance(harm, Lost):
                 return None
         else:
             losses = self._absent(now) if isinstance(now, Changed) else None
-        if isinstance(outcome, Lost):
-            return Gap(outcome, path, losses) if losses != [] else None
+        if isinstance(harm, Lost):
+            return Gap(harm, path, losses) if losses != [] else None
         if losses is None:
             # A file of records that the change emptied may since have gone with nothing more to lose.
-            is_all = old.kind.records and outcome.versions and not outcome.versions.new.items
-            return Gap(outcome, path, None if is_all else outcome.losses)
-        lasting = _among(outcome.losses, losses)
-        return Gap(outcome._replace(losses=lasting), path, _among(losses, lasting)) if lasting else None
+            is_all = old.kind.records and harm.versions and not harm.versions.new.items
+            return Gap(harm, path, None if is_all else harm.losses)
+        lasting = _among(harm.losses, losses)
+        return Gap(harm._replace(losses=lasting), path, _among(losses, lasting)) if lasting else None
 
     def _absent(self, now: Changed) -> list[Loss]:
         """Less the entries that are only out of their order. Of equal ones, too few may be left."""
@@ -221,7 +221,7 @@ class Since:
             found.setdefault(gist(first), []).append(file)
         return found
 
-    def _of_memory(self, now: Outcome, folder: Folder) -> list[Loss] | None:
+    def _of_memory(self, now: Harm, folder: Folder) -> list[Loss] | None:
         """What a memory has lost in the file that holds its text under another name. None if none does."""
         base, today, matching = self.change.base, self.change.head, self.change.matching(folder)
         old, raw = legible(base, now.old), raw_bytes(base, now.old)

@@ -16,21 +16,20 @@ from lorelint.changes.versions import body, is_utf16
 from lorelint.documents.insertion import Insertion, with_items
 from lorelint.documents.rendering import with_blank_comments
 from lorelint.documents.values import value_at
+from lorelint.groups import grouped
 from lorelint.model import KeyPath, Refused
 from lorelint.records.record import File, Record
 from lorelint.sources.snapshot import Entry
 
 
-def places(
+def _places(
     olds: Sequence[Hashable], news: Sequence[Hashable], lost: set[int], is_older: Callable[[int], bool]
 ) -> Iterator[tuple[int, int]]:
     """For each `lost` index of `olds`, the index of `news` before which it belongs.
 
     That is after the last that came before it, and after any that `is_older`, having come back already.
     """
-    positions: dict[Hashable, list[int]] = {}
-    for index, key in enumerate(news):
-        positions.setdefault(key, []).append(index)
+    positions = grouped(range(len(news)), news.__getitem__)
     cursor, known = 0, set(olds)
     for index, key in enumerate(olds):
         if index in lost:
@@ -55,7 +54,7 @@ def clashes(since: Since, now: File, losses: list[EntryLost]) -> list[EntryLost]
     return [each for each in losses if _name(each.old) in taken]
 
 
-def with_lines(since: Since, file: File, content: bytes, lost: list[Record]) -> bytes:
+def with_lost_lines(since: Since, file: File, content: bytes, lost: list[Record]) -> bytes:
     """Today's content of the base's `file`, with some of its old lines."""
     change, policy = since.change, since.policy(file)
     if is_utf16(content):
@@ -80,7 +79,7 @@ def with_lines(since: Since, file: File, content: bytes, lost: list[Record]) -> 
         texts.setdefault(entry.line, []).append(raws[entry.line] if entry.is_damaged else entry.text.encode())
     wanted = {index for index, (number, _) in enumerate(olds) if number in texts}
     keys = [key(line) for _, line in olds], list(map(key, lines))
-    for index, at in reversed(list(places(*keys, wanted, lambda at: lines[at].rstrip(b"\r\n") in older()))):
+    for index, at in reversed(list(_places(*keys, wanted, lambda at: lines[at].rstrip(b"\r\n") in older()))):
         lines[at:at] = (text + end for text in texts[olds[index][0]])
     return mark + b"".join(lines)
 
@@ -102,24 +101,21 @@ def _of_records(since: Since, old: Record, new: Record, lost: set[KeyPath]) -> I
         olds, news = ([item for item in each.items if item.keys[:-1] == holder] for each in (old, new))
         wanted = {index for index, item in enumerate(olds) if item.keys in lost}
         sides = list(map(key, olds)), list(map(key, news))
-        for index, at in places(*sides, wanted, lambda at: repr(news[at].data) in older()):  # noqa: B023
+        for index, at in _places(*sides, wanted, lambda at: repr(news[at].data) in older()):  # noqa: B023
             yield Insertion(olds[index].keys, holder, at)
 
 
 def _of_lists(losses: list[ItemLost]) -> Iterator[Insertion]:
-    by_list: dict[KeyPath, list[ItemLost]] = {}
-    for loss in losses:
-        by_list.setdefault((*loss.old.keys, *loss.keys), []).append(loss)
-    for place, same in by_list.items():
+    for place, same in grouped(losses, lambda loss: (*loss.old.keys, *loss.keys)).items():
         old, new, keys, *_ = same[0]
         olds, news = (
             list(map(canonical, cast(list[object], value_at(each.data, keys)))) for each in (old, new)
         )
-        for index, at in places(olds, news, {each.position or 0 for each in same}, lambda _: False):
+        for index, at in _places(olds, news, {each.position or 0 for each in same}, lambda _: False):
             yield Insertion((*place, index), (*new.keys, *keys), at)
 
 
-def with_values(since: Since, old: Record, new: Record, losses: Sequence[EntryLost | ItemLost]) -> str:
+def with_lost_values(since: Since, old: Record, new: Record, losses: Sequence[EntryLost | ItemLost]) -> str:
     """The text of `new`, which is a whole file or a line, with records and items of lists that `old` had."""
     if not (old.regions and new.regions):
         raise Refused("The file cannot be read. Mend it first.")
@@ -131,7 +127,7 @@ def with_values(since: Since, old: Record, new: Record, losses: Sequence[EntryLo
     return new.text[: now.start] + text + new.text[now.end :]
 
 
-def with_passages(old: Record, new: Record, losses: list[PassageLost]) -> str:
+def with_lost_passages(old: Record, new: Record, losses: list[PassageLost]) -> str:
     """A journal's text with the old lines that held some lost words. A line that was edited stays too."""
     was, now = body(old).split("\n"), body(new).split("\n")
     olds, news = (

@@ -28,27 +28,29 @@ _FRAME = regex(r"(?m)^(?:---|```|~~~|#+ (?:Core|Lived)\b).*")
 Soul = dict[str, Any]
 
 
-def _group(data: object, *keys: str) -> Soul:
+def _mapping_at(data: object, *keys: str) -> Soul:
     found = value_at(data, keys)
     return found if isinstance(found, dict) else {}
 
 
 def _drifts(soul: Soul) -> Iterator[Drift]:
     for name in DRIFT_LISTS:
-        entries = _group(soul, "lived").get(name)
-        for entry in map(_group, entries if isinstance(entries, list) else ()):
+        entries = _mapping_at(soul, "lived").get(name)
+        for entry in map(_mapping_at, entries if isinstance(entries, list) else ()):
             cause, trait, effect = (text(entry.get(key)) for key in ("event_ref", "trait_affected", "effect"))
             amount = number(entry.get("drift_amount"))
             yield Drift("wound" if name == "wounds" else "growth", cause or "", trait, amount, effect)
 
 
+def _is_altered(old: Drift, new: Drift) -> bool:
+    """Whether it kept its memory, or else all but that."""
+    return new.kind == old.kind and (new.memory == old.memory or new._replace(memory=old.memory) == old)
+
+
 def _undone(about: Highlight, gone: list[Drift], new: list[Drift]) -> Iterator[Highlight]:
     """Each wound or growth that is gone. One that was only altered is taken out of the `new`."""
     for old in gone:
-        altered = (
-            each for each in new if each[:2] == old[:2] or (each.kind, *each[2:]) == (old.kind, *old[2:])
-        )
-        if heir := next(altered, None):
+        if heir := next((each for each in new if _is_altered(old, each)), None):
             new.remove(heir)
             for field, before, after in field_edits(old._asdict(), heir._asdict()):
                 yield about._replace(field=f"a {old.kind}'s {field}", before=before, after=after)
@@ -57,15 +59,15 @@ def _undone(about: Highlight, gone: list[Drift], new: list[Drift]) -> Iterator[H
 
 
 def _traits(was: Soul, now: Soul) -> Iterator[FieldEdit]:
-    known = _group(was, "lived", "traits")
-    for name, trait in _group(now, "lived", "traits").items() if known else ():
-        before, after = (plain(_group(each).get("current")) for each in (known.get(name), trait))
+    known = _mapping_at(was, "lived", "traits")
+    for name, trait in _mapping_at(now, "lived", "traits").items() if known else ():
+        before, after = (plain(_mapping_at(each).get("current")) for each in (known.get(name), trait))
         if before != after:
             yield FieldEdit(name, before, after)
 
 
 def _other_fields(was: Soul, now: Soul) -> Iterator[FieldEdit]:
-    for old, new in ((was, now), (_group(was, "lived"), _group(now, "lived"))):
+    for old, new in ((was, now), (_mapping_at(was, "lived"), _mapping_at(now, "lived"))):
         if old and new:
             yield from field_edits(
                 *({k: v for k, v in each.items() if k not in _TOLD_APART} for each in (old, new))
@@ -110,7 +112,7 @@ class Owner:
         if file is None:
             return {}
         policy = policy_of(file.kind, self.change, self.before, self.after)
-        return _group(policy.parts(legible(folder.world, file))[0].data)
+        return _mapping_at(policy.parts(legible(folder.world, file))[0].data)
 
     def tell(self) -> tuple[list[Highlight], Arc]:
         was, now = self._soul(self.before), self._soul(self.after)
@@ -121,17 +123,24 @@ class Owner:
         highlights = [*self._losses(about), *self._life(about, was, now)]
         if was.get("generated") is True:
             was = {}
-        gone, drifts = self._drifts(was, now)
-        highlights += _undone(about, gone, drifts) if _group(now, "lived") else ()
-        fades: dict[bool | None, list[str]] = {True: [], False: [], None: []}
-        for file in self.changed:
-            if file.versions and file.old.kind.name == "memory":
-                old, new = (_group(record.data).get("faded") is True for record in file.versions[:2])
-                if (old != new and not is_broken(file.versions.new)) or not file.losses:
-                    fades[None if old == new else new].append(file.new.path)
+        gone, drifts = self._drift_changes(was, now)
+        highlights += _undone(about, gone, drifts) if _mapping_at(now, "lived") else ()
         memories = sorted(self._memories(), key=lambda memory: -(memory.weight or 0))
         traits, fields = list(filter(self._is_told, _traits(was, now))), list(self._fields(was, now))
-        return highlights, Arc(name, self.after.path, traits, drifts, fields, memories, *fades.values())
+        return highlights, Arc(name, self.after.path, traits, drifts, fields, memories, *self._touched())
+
+    def _touched(self) -> tuple[list[str], list[str], list[str]]:
+        """The memories that faded, that returned, and that were edited with no loss."""
+        faded, returned, edited = list[str](), list[str](), list[str]()
+        for file in self.changed:
+            if file.versions and file.old.kind.name == "memory":
+                old, new, _ = file.versions
+                was_faded, is_faded = (_mapping_at(each.data).get("faded") is True for each in (old, new))
+                if was_faded != is_faded and not (is_broken(new) and file.losses):
+                    (faded if is_faded else returned).append(file.new.path)
+                elif not file.losses:
+                    edited.append(file.new.path)
+        return faded, returned, edited
 
     def _losses(self, about: Highlight) -> Iterator[Highlight]:
         for old, _, _ in self.lost:
@@ -183,7 +192,7 @@ class Owner:
         years, months = divmod(calendar.steps(*sorted(dates)), len(calendar.months))
         return f"P{years}Y{months}M"
 
-    def _drifts(self, was: Soul, now: Soul) -> tuple[list[Drift], list[Drift]]:
+    def _drift_changes(self, was: Soul, now: Soul) -> tuple[list[Drift], list[Drift]]:
         """Those that are gone, and those that are new."""
 
         def followed(drift: Drift) -> Drift:
@@ -198,7 +207,7 @@ class Owner:
         for file in self.added:
             if file.kind.name == "memory":
                 for part in parts_of(legible(self.after.world, file), self.after):
-                    data = _group(part.data)
+                    data = _mapping_at(part.data)
                     date, weight = text(data.get("date")), number(data.get("weight"))
                     yield NewMemory(
                         file.path, date, weight, data.get("type") == "rumor", text(part.prose) or ""

@@ -68,11 +68,12 @@ def _parts(change: Change, told: set[str]) -> Iterator[Highlight | Arc | RecordE
         if (owner.lost or owner.changed or owner.added) and is_fresh(path):
             highlights, arc = owner.tell()
             yield from highlights
-            yield from [arc] if any(arc[2:]) else []
+            if any(arc[2:]):  # It has more than a name and a path.
+                yield arc
     yield from tell_records(change, lost, changed, added)
 
 
-def _stir(arc: Arc) -> tuple[float, int]:
+def _importance(arc: Arc) -> tuple[float, int]:
     """The heaviest new memory, and more for each change to the soul and for how far its traits went."""
     heaviest = arc.memories[0].weight or 0 if arc.memories else 0
     moves = max(len(arc.drifts), len(arc.traits))
@@ -100,6 +101,6 @@ def story_of(change: Change, base: str | None) -> Story:
     return Story(
         base,
         sorted(highlights, key=lambda each: _ORDER.index(each.kind)),
-        sorted((part for part in parts if isinstance(part, Arc)), key=_stir, reverse=True),
+        sorted((part for part in parts if isinstance(part, Arc)), key=_importance, reverse=True),
         [part for part in parts if isinstance(part, RecordEdit)],
     )

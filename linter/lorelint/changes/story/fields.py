@@ -25,9 +25,9 @@ def plain(value: object) -> Any:
         return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, list):
         return list(map(plain, value))
-    return (
-        None if value is ABSENT or value is None else value if isinstance(value, int | float) else str(value)
-    )
+    if value is ABSENT or value is None:
+        return None
+    return value if isinstance(value, int | float) else str(value)
 
 
 def field_edits(old: object, new: object) -> Iterator[FieldEdit]:

@@ -22,19 +22,14 @@ from lorelint.records.record import Record
 from lorelint.wording import spelled
 
 _TITLES = ("learning", "summary", "title", "name", "reason")
+_LESSONS = {"MUST_DO": "Must: ", "MUST_NOT_DO": "Must not: ", "success_patterns": "", "failure_patterns": ""}
 
 
-def gist(record: Record) -> str | None:
+def summary_of(record: Record) -> str | None:
     """What a record says, in its own words."""
     data = record.data if isinstance(record.data, dict) else {}
     if record.kind.name == "ledger" and isinstance(learnings := data.get("learnings"), dict):
-        leads = {
-            "MUST_DO": "Must: ",
-            "MUST_NOT_DO": "Must not: ",
-            "success_patterns": "",
-            "failure_patterns": "",
-        }
-        lists = ((lead, learnings.get(name)) for name, lead in leads.items())
+        lists = ((lead, learnings.get(name)) for name, lead in _LESSONS.items())
         lessons = [lead + spelled(each) for lead, items in lists if isinstance(items, list) for each in items]
         return text("; ".join(lessons) or spelled(learnings))
     title = next(filter(None, (text(data.get(name)) for name in _TITLES)), None)
@@ -61,7 +56,7 @@ def _rewriting(loss: Loss, about: Highlight) -> Highlight:
         case PassageLost(text=passage, instead=instead):
             return about._replace(before=text(passage), after=instead or None)
         case Unreadable(old=old, keys=keys, held=values):
-            was = plain(values) if keys else gist(old)
+            was = plain(values) if keys else summary_of(old)
             return about._replace(field=dotted(keys) or None, before=was, detail="unreadable")
         case ItemLost(keys=keys, item=item):
             return about._replace(field=dotted(keys), before=plain(item), detail="item")
@@ -70,8 +65,8 @@ def _rewriting(loss: Loss, about: Highlight) -> Highlight:
                 kind="deleted" if fate is Fate.GONE else "rewritten",
                 what="entry",
                 field=entry_id(old),
-                before=gist(old),
-                after=new and gist(new),
+                before=summary_of(old),
+                after=new and summary_of(new),
                 detail=fate.name.lower() if fate in (Fate.MOVED, Fate.JOINED) else None,
             )
 

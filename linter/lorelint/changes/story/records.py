@@ -15,7 +15,7 @@ from lorelint.changes.policies import policy_of
 from lorelint.changes.policies.policy import Policy
 from lorelint.changes.story import TEXT, FieldEdit, Highlight, RecordEdit
 from lorelint.changes.story.fields import field_edits, is_broken, text
-from lorelint.changes.story.losses import entry_id, gist, rewritings
+from lorelint.changes.story.losses import entry_id, rewritings, summary_of
 from lorelint.changes.versions import body, raw_bytes
 from lorelint.documents import formats
 from lorelint.model import dotted
@@ -28,7 +28,7 @@ from lorelint.sources.snapshot import Entry, base_name, parent
 Told = Iterator[Highlight | RecordEdit]
 
 
-def _group(each: File | Record) -> str:
+def _group_name(each: File | Record) -> str:
     if declared := each.kind.collection:
         return declared.name or declared.patterns[0]
     return each.name.removesuffix(LEDGER_SUFFIX) if each.kind.name == "ledger" else f"{each.kind.name}s"
@@ -55,7 +55,9 @@ def _added(record: Record) -> RecordEdit:
     name = entry_id(record) if _holds_many(record.kind) else record.id
     if record.kind.name == "persona":
         name = base_name(parent(record.path))
-    return RecordEdit(_group(record), record.kind.name, "added", record.path, name, [], gist(record))
+    return RecordEdit(
+        _group_name(record), record.kind.name, "added", record.path, name, [], summary_of(record)
+    )
 
 
 def _edited(old: Record, new: Record, losses: list[Loss]) -> Iterator[RecordEdit]:
@@ -94,7 +96,7 @@ class _Entries:
             if not isinstance(loss, TextChanged) and loss.new:
                 self._losses.setdefault((loss.new.path, loss.new.position), []).append(loss)
         if new and any(map(is_broken, news if new.kind.format.is_lines and news else self._first(new))):
-            yield Highlight("broken", new.path, _group(new), "file")
+            yield Highlight("broken", new.path, _group_name(new), "file")
 
     def _first(self, file: File) -> list[Record]:
         """What stands for a whole file, if it cannot be read at all."""
@@ -130,14 +132,16 @@ class _Entries:
         for old in (old for old in self._olds if old not in kept):
             is_draft = self._policy(old.kind).is_draft(old)
             if is_draft or not old.kind.append_only:
-                about = Highlight("deleted", old.path, _group(old), "entry", entry_id(old), gist(old))
+                about = Highlight(
+                    "deleted", old.path, _group_name(old), "entry", entry_id(old), summary_of(old)
+                )
                 yield about._replace(detail="draft" if is_draft else None)
 
 
 def _changed(change: Change, file: Changed, entries: _Entries) -> Told:
     old, new, _, both, losses = file
     losses = losses if old.kind.append_only else []
-    about = Highlight("rewritten", new.path, _group(new), "file")
+    about = Highlight("rewritten", new.path, _group_name(new), "file")
     yield from rewritings(losses, about)
     if old.path != new.path:
         yield about._replace(kind="renamed", before=old.path, after=new.path)
@@ -156,12 +160,12 @@ def tell_records(change: Change, lost: list[Lost], changed: list[Changed], added
     twins = {raw: file for file in (added if lost else ()) if (raw := raw_bytes(now, file))}
     moved = set()
     for old, _, is_draft in lost:
-        about = Highlight("deleted", old.path, _group(old), "file")
+        about = Highlight("deleted", old.path, _group_name(old), "file")
         if twin := twins.pop(raw_bytes(then, old) or b"", None):
             moved.add(twin)
             yield about._replace(kind="renamed", path=twin.path, before=old.path, after=twin.path)
         elif not _holds_many(old.kind):
-            yield about._replace(before=gist(then.read(old)), detail="draft" if is_draft else None)
+            yield about._replace(before=summary_of(then.read(old)), detail="draft" if is_draft else None)
         elif is_draft:  # Its records were drafts, or stand in other files.
             yield from entries.take(old, None)
         else:
@@ -176,5 +180,5 @@ def tell_records(change: Change, lost: list[Lost], changed: list[Changed], added
         else:
             yield _added(record := now.read(new))
             if is_broken(record):
-                yield Highlight("broken", new.path, _group(new), "file")
+                yield Highlight("broken", new.path, _group_name(new), "file")
     yield from entries.tell()

@@ -16,7 +16,7 @@ _TERMS = ("word", "symbol", "unknown")
 _LOOKALIKES = {"∆": "Δ", "△": "Δ", "▽": "∇", "⍺": "α", "∝": "α", "≡": "Ξ", "｛": "{", "｝": "}", "；": ";"}
 
 
-class Fault(NamedTuple):
+class GrammarFault(NamedTuple):
     """One mistake, with its offsets in the dense string."""
 
     span: Span
@@ -33,7 +33,7 @@ class Parsed:
     """
 
     tokens: tuple[Token, ...]
-    faults: tuple[Fault, ...]
+    faults: tuple[GrammarFault, ...]
     length: int
     watchers: Mapping[str, tuple[str, ...]]
 
@@ -80,7 +80,7 @@ def _gap(previous: Token, token: Token, in_clause: bool) -> str:
     return ", " if pause and not previous.reading.endswith((",", ".")) else " "
 
 
-def _unknown_symbols(tokens: Sequence[Token]) -> Iterator[Fault]:
+def _unknown_symbols(tokens: Sequence[Token]) -> Iterator[GrammarFault]:
     # One line in the lexicon mends every use of a symbol, so only the first is reported.
     first_uses = {token.text: token.span for token in reversed(tokens) if token.kind == "unknown"}
     for symbol, span in first_uses.items():
@@ -92,10 +92,10 @@ def _unknown_symbols(tokens: Sequence[Token]) -> Iterator[Fault]:
             hint = f"Did you mean `{_LOOKALIKES[symbol]}`? The two only look alike."
         else:
             hint = "Add it with its meaning under `symbols` in `lexicon.yaml`, or write a word instead."
-        yield Fault(span, f"{shown} is not in the lexicon", hint)
+        yield GrammarFault(span, f"{shown} is not in the lexicon", hint)
 
 
-def _structure_faults(tokens: Sequence[Token]) -> Iterator[Fault]:
+def _structure_faults(tokens: Sequence[Token]) -> Iterator[GrammarFault]:
     # Each open brace, with the operator that applies to its group.
     groups: list[tuple[Token, Token | None]] = []
     waiting: Token | None = None
@@ -106,12 +106,12 @@ def _structure_faults(tokens: Sequence[Token]) -> Iterator[Fault]:
         elif token.kind == "open":
             if len(groups) == MAX_DEPTH:
                 message = f"braces are nested more than {MAX_DEPTH} deep"
-                yield Fault(token.span, message, "Close some groups before opening this one.")
+                yield GrammarFault(token.span, message, "Close some groups before opening this one.")
                 return
             groups.append((token, waiting))
             waiting = None
         elif token.kind == "close" and not groups:
-            yield Fault(
+            yield GrammarFault(
                 token.span, "this `}` closes nothing", "Remove it, or add `{` where its group starts."
             )
         else:
@@ -127,16 +127,18 @@ def _structure_faults(tokens: Sequence[Token]) -> Iterator[Fault]:
     if waiting:
         yield _idle(waiting)
     for brace, _ in groups:
-        yield Fault(brace.span, "this `{` is never closed", "Add `}` where its group ends, or remove it.")
+        yield GrammarFault(
+            brace.span, "this `{` is never closed", "Add `}` where its group ends, or remove it."
+        )
 
 
-def _idle(operator: Token, rival: Token | None = None) -> Fault:
+def _idle(operator: Token, rival: Token | None = None) -> GrammarFault:
     hint = "Write what it applies to straight after it, or remove it."
     if rival:
         hint = (
             f"What follows belongs to `{rival.text}` alone. Keep one of the two, or put a word between them."
         )
-    return Fault(
+    return GrammarFault(
         operator.span, f"`{operator.text}` ({operator.reading}) has no word or symbol after it", hint
     )
 

@@ -231,17 +231,19 @@ def find_debris(body: str, *, is_fenced: bool = False) -> list[Debris]:
         # The memory is inside, if it is anywhere.
         blocks = [block._replace(extent=None) for block in blocks]
     found: list[Debris] = []
-    for piece in sorted(
-        [*escapes, *blocks, *_lone_marks(rest, is_fenced), *_unmarked(body, text)], key=_reach
-    ):
-        if not found or _reach(piece)[0] >= -_reach(found[-1])[1]:
+    pieces = [*escapes, *blocks, *_lone_marks(rest, is_fenced), *_unmarked(body, text)]
+    for piece in sorted(pieces, key=_outermost_first):
+        if not found or _reach(piece)[0] >= _reach(found[-1])[1]:
             found.append(piece)
     return found
 
 
-def _reach(piece: Debris) -> tuple[int, int]:
-    """Sorts a piece before those inside it."""
-    start, end = piece.extent or (piece.marks[0][0], piece.marks[-1][1])
+def _reach(piece: Debris) -> Span:
+    return piece.extent or (piece.marks[0][0], piece.marks[-1][1])
+
+
+def _outermost_first(piece: Debris) -> tuple[int, int]:
+    start, end = _reach(piece)
     return start, -end
 
 

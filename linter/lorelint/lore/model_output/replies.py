@@ -46,7 +46,7 @@ def after_reasoning(text: str) -> str:
     return text
 
 
-def opened(reply: str) -> Reply:
+def from_memory_on(reply: str) -> Reply:
     """A reply less the reasoning, tags and chatter above its memory, where a tag or a fence ends them.
 
     Raises `Refused` if it was cut off inside its reasoning, a fence, or the fields of a later memory.

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 from lorelint.documents.text import composed
@@ -21,7 +20,6 @@ IDLE_WORDS = frozenset(_IDLE.split())
 
 _BETWEEN_WORDS = regex(r"[-_/,;:.!?()\"“”]+|['’]s\b")
 _DATE = regex(r"^[0-9]{4}-[0-9]{2}-[0-9]{2}")
-_key = lru_cache(maxsize=4096)(tag_key)
 
 
 @dataclass(frozen=True)
@@ -53,9 +51,9 @@ def _words(key: str) -> Set[str]:
 
 def memory_tags(name: str, fields: Fields) -> set[str]:
     """Its subject and its tags, or without any the words of its slug."""
-    tags = {_key(tag) for tag in fields.get("tags", ()) if tag}
+    tags = {tag_key(tag) for tag in fields.get("tags", ()) if tag}
     tags = tags or {*_words(tag_key(_DATE.sub("", name.removesuffix(".md")))) - IDLE_WORDS}
-    return tags | {_key(fields.get("subject", ""))}
+    return tags | {tag_key(fields.get("subject", ""))}
 
 
 def _listed(value: object) -> list[Any]:

@@ -120,7 +120,9 @@ def _with_articles(words: list[str], verb: int, names: Mapping[str, str]) -> lis
         is_whole = word in names or word in _DETERMINERS | _PRONOUNS | _PREPOSITIONS or word.isdigit()
         is_bare = index and (word.endswith("ly") or _is_past(word) or (word in _BARE and word == words[-1]))
         is_bare = is_bare or word in ("and", "away", "back", "down", "not")
-        told += ["the"] * (starts_a_thing and not is_whole and not is_bare) + [names.get(word, word)]
+        if starts_a_thing and not is_whole and not is_bare:
+            told.append("the")
+        told.append(names.get(word, word))
     return told
 
 

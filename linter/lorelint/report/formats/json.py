@@ -8,11 +8,11 @@ from lorelint.report.plain import encodable
 
 
 def render(report: Report, context: Context) -> str:
-    findings = ",".join(f"\n  {json.dumps(entry(finding))}" for finding in report.findings)
+    findings = ",".join(f"\n  {json.dumps(finding_data(finding))}" for finding in report.findings)
     return f'{{"version": 1, "files": {report.files}, "findings": [{findings}]}}\n'
 
 
-def entry(finding: Finding) -> dict[str, str | int | None]:
+def finding_data(finding: Finding) -> dict[str, str | int | None]:
     return {
         "rule": finding.rule,
         "severity": finding.severity,

@@ -1,6 +1,5 @@
 """The report as a page for reviewers: a GitHub job's summary."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 from lorelint.model import Finding, Report, Severity
@@ -9,7 +8,7 @@ from lorelint.report.context import Context
 from lorelint.report.phrases import advice, place
 from lorelint.report.plain import printable, shortened
 from lorelint.report.tally import GRAVEST_FIRST, Tally, by_rule, closing, headline
-from lorelint.wording import counted
+from lorelint.wording import counted, fence_for
 
 # GitHub drops the whole of a summary over 1 MiB. These leave room for the headings and the counts.
 _NOTE_BYTES = 700_000
@@ -108,7 +107,7 @@ def _escaped(text: str) -> str:
 
 
 def _code(text: str) -> str:
-    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    fence = fence_for(text)
     # Markdown takes one space off each end, unless there is nothing else.
     space = " " if text.strip() and text != text.strip(" `") else ""
     return fence + space + text.replace("|", r"\|") + space + fence

@@ -28,9 +28,13 @@ def render(report: Report, context: Context) -> str:
     if not report.findings:
         return paint(headline(report), "clean") + "\n"
     # Eight missing fields all point at one line, which is shown once.
-    runs = groupby(report.findings, lambda finding: finding[:7])
+    runs = groupby(report.findings, _rule_and_span)
     blocks = ["\n".join(_block(list(run), paint)) for _, run in runs]
     return "\n\n".join([*blocks, "\n".join(_summary(report, context, paint))]) + "\n"
+
+
+def _rule_and_span(each: Finding) -> object:
+    return each.rule, each.severity, each.path, each.line, each.column, each.end_line, each.end_column
 
 
 def _painter(color: bool) -> Paint:

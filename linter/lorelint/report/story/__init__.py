@@ -3,16 +3,13 @@
 import re
 import textwrap
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
+from lorelint.changes.story import Story
 from lorelint.regex import regex
 from lorelint.report.plain import encodable, printable
 from lorelint.report.story.arcs import arc_lines, record_lines, totals
 from lorelint.report.story.highlights import highlight_lines
 from lorelint.report.story.phrases import Line, Room
-
-if TYPE_CHECKING:
-    from lorelint.changes.story import Story
 
 _WIDTH = 110
 _MARKUP = regex(
@@ -26,14 +23,12 @@ _MARKUP = regex(
 _LIST_MARK = regex(r"^(\d*)([-+=.)])(?=[-=\s]|$)")
 
 
-def _sections(story: "Story", everything: bool) -> Iterator[tuple[str, list[Line]]]:
+def _sections(story: Story, everything: bool) -> Iterator[tuple[str, list[Line]]]:
     room = Room(everything)
     since = f"Since {story.base[:7]}" if story.base else "From the very start"
     is_empty = not (story.highlights or story.arcs or story.records)
-    yield (
-        f"{since}: {'nothing in the story has changed' if is_empty else totals(story)}".rstrip(": ") + ".",
-        [],
-    )
+    summary = "nothing in the story has changed" if is_empty else totals(story)
+    yield f"{since}: {summary}".rstrip(": ") + ".", []
     sections = {
         "Do not miss": highlight_lines(story.highlights, room),
         "Who lived through what": arc_lines(story.arcs, room),
@@ -44,7 +39,7 @@ def _sections(story: "Story", everything: bool) -> Iterator[tuple[str, list[Line
         yield "`lorelint diff --all` lists what is left out here.", []
 
 
-def as_text(story: "Story", everything: bool = False) -> str:
+def as_text(story: Story, everything: bool = False) -> str:
     rows = []
     for title, lines in _sections(story, everything):
         rows += ["", *textwrap.wrap(title.upper() if lines else title, _WIDTH)]
@@ -66,7 +61,7 @@ def _escaped(text: str) -> str:
     return _LIST_MARK.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", printable(text).strip()))
 
 
-def as_markdown(story: "Story", everything: bool = False) -> str:
+def as_markdown(story: Story, everything: bool = False) -> str:
     rows = ["## The story of this change"]
     for title, lines in _sections(story, everything):
         rows += ["", f"### {title}", ""] if lines else ["", title]
@@ -86,5 +81,5 @@ def _data(value: object) -> object:
     return encodable(value) if isinstance(value, str) else value
 
 
-def as_data(story: "Story") -> object:
+def as_data(story: Story) -> object:
     return _data({"version": 1, **story._asdict()})

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from lorelint.changes.story import TEXT, Arc, Drift, FieldEdit, HighlightKind, RecordEdit, Story
+from lorelint.groups import grouped
 from lorelint.report.story.highlights import longest_time
-from lorelint.report.story.phrases import Line, Room, brief, contrast, grouped, news, said, stem, titled
+from lorelint.report.story.phrases import Line, Room, brief, contrast, news, said, stem, titled
 from lorelint.wording import counted
 
 _FEWEST_NPCS, _MOST_NPCS, _MOST_GROUPS = 3, 5, 8
@@ -37,14 +38,18 @@ def _counts(arcs: Sequence[Arc]) -> list[str]:
     return [counted(*each) for each in counts if each[0]]
 
 
+def _changes_soul(arc: Arc) -> bool:
+    return bool(arc.traits or arc.drifts or arc.fields)
+
+
 def totals(story: Story) -> str:
     """The whole change in a line, losses first."""
     kinds = grouped(story.highlights, lambda each: each.kind)
     grave = [counted(len(kinds[kind]), *noun) for kind, noun in _NOUNS.items() if kind in kinds]
     grave += [longest_time(kinds["time"])] if "time" in kinds else []
-    stirred = {arc.path for arc in story.arcs if arc.traits or arc.drifts or arc.fields}
+    changed = {arc.path for arc in story.arcs if _changes_soul(arc)}
     owners = (each.path.rpartition("/")[0] for each in kinds.get("identity", ()))
-    souls = len(stirred.union(owners))
+    souls = len(changed.union(owners))
     grave += [counted(souls, "soul changed", "souls changed")] if souls else []
     records = [counted(len(story.records), "other record")] if story.records else []
     return ", ".join([*grave, *_counts(story.arcs), *records])
@@ -81,23 +86,28 @@ def _heavy(arc: Arc) -> int:
     return sum((memory.weight or 0) >= _HEAVY for memory in arc.memories)
 
 
+def _most_quoted(arc: Arc, is_crowded: bool) -> int:
+    """Among many NPCs, everyday memories are only counted, unless there is nothing else to tell."""
+    if not is_crowded:
+        return 3
+    return min(_heavy(arc), 2) or (0 if _changes_soul(arc) else 1)
+
+
 def _arc(arc: Arc, room: Room, is_crowded: bool) -> Iterator[Line]:
-    """Among many NPCs, everyday memories are only counted."""
     yield Line(brief(arc.name), ", ".join(_counts([arc])))
     for told in (list(_moves(arc, room)), list(map(_field, arc.fields))):
         if told:
             yield Line("", room.some(told, 3, are_clauses=True), True)
     own = [memory for memory in arc.memories if memory.text and (room.everything or not memory.is_rumor)]
-    is_told = bool(arc.traits or arc.drifts or arc.fields)
-    for memory in room.split(own, min(_heavy(arc), 2) or not is_told if is_crowded else 3)[0]:
+    for memory in room.split(own, _most_quoted(arc, is_crowded))[0]:
         facts = [brief(memory.date, 20)] if memory.date else []
         facts += [] if memory.weight is None else [f"weight {memory.weight:.3g}"]
         quote = said(memory.text, 2000 if room.everything else 200)
         yield Line("", f"{quote} ({', '.join(facts)})" if facts else quote, True)
 
 
-def _is_stirred(arc: Arc) -> bool:
-    return bool(arc.traits or arc.drifts or arc.fields or _heavy(arc))
+def _is_eventful(arc: Arc) -> bool:
+    return _changes_soul(arc) or _heavy(arc) > 0
 
 
 def _in_brief(arc: Arc, room: Room) -> Line:
@@ -107,11 +117,11 @@ def _in_brief(arc: Arc, room: Room) -> Line:
 
 
 def arc_lines(arcs: list[Arc], room: Room) -> Iterator[Line]:
-    most = min(max(sum(map(_is_stirred, arcs)), _FEWEST_NPCS), _MOST_NPCS)
+    most = min(max(sum(map(_is_eventful, arcs)), _FEWEST_NPCS), _MOST_NPCS)
     shown, rest = room.split(arcs, most + (len(arcs) == most + 1))
     for arc in shown:
         yield from _arc(arc, room, is_crowded=len(arcs) > _FEWEST_NPCS)
-    in_brief = room.split(list(filter(_is_stirred, rest)), _MOST_IN_BRIEF)[0]
+    in_brief = room.split(list(filter(_is_eventful, rest)), _MOST_IN_BRIEF)[0]
     yield from (_in_brief(arc, room) for arc in in_brief)
     if rest:
         moves = sum(len(arc.traits) for arc in rest) - sum(len(arc.traits) for arc in in_brief)

@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from lorelint.report.story.phrases import Line, Room, brief, contrast, grouped, said, stem, titled
+from lorelint.changes.story import Highlight
+from lorelint.groups import grouped
+from lorelint.report.story.phrases import Line, Room, brief, contrast, said, stem, titled
 from lorelint.wording import counted, listed
 
-if TYPE_CHECKING:
-    from lorelint.changes.story import Highlight
-
-Highlights = list["Highlight"]
+Highlights = list[Highlight]
 _MOST_LINES = 8
 _PLURALS = {"memory": "memories", "entry": "entries", "growth": "growth entries"}
 _DETAILS = {
@@ -28,28 +27,32 @@ def _who(found: Highlights, room: Room) -> str:
     return counted(len(found), "NPC") if room.split(found, 3)[1] else _names(found, room)
 
 
-def _subject(each: "Highlight") -> str:
+def _is_soul(each: Highlight) -> bool:
+    return each.what in ("soul", "town")
+
+
+def _subject(each: Highlight) -> str:
     if each.what == "memory":
         return f"{brief(each.name)}'s memory {stem(each.path)}"
-    if each.what in ("soul", "town"):
+    if _is_soul(each):
         return f"{brief(each.name)}'s soul"
     return ("an entry of " if each.what == "entry" and not each.field else "") + brief(each.path, 120)
 
 
-def _rank(each: "Highlight") -> tuple[bool, bool]:
+def _rank(each: Highlight) -> tuple[bool, bool]:
     """A soul is the worst loss, and a draft the least."""
-    return each.what not in ("soul", "town"), each.detail == "draft"
+    return not _is_soul(each), each.detail == "draft"
 
 
-def _draft(each: "Highlight") -> str:
+def _draft(each: Highlight) -> str:
     return " (a draft)" if each.detail == "draft" else ""
 
 
 def _deleted(found: Highlights, room: Room) -> Iterator[str]:
-    def owner(each: "Highlight") -> str:
+    def owner(each: Highlight) -> str:
         return each.path if each.what == "entry" else each.name
 
-    souls = [each for each in found if each.what in ("soul", "town")]
+    souls = list(filter(_is_soul, found))
     if len(souls) > _MOST_LINES and not room.everything:
         yield f"the souls of {_names(souls, room, 40)}"
     groups = grouped(found, owner).items()
@@ -65,7 +68,7 @@ def _deleted(found: Highlights, room: Room) -> Iterator[str]:
             yield f"{listed(whole + counts, 'and')} of {brief(name, 120)}: {room.some(items, 3)}".rstrip(": ")
 
 
-def _lost(each: "Highlight", in_full: bool) -> str:
+def _lost(each: Highlight, in_full: bool) -> str:
     if each.what in ("wound", "growth"):
         return f"{brief(each.field or each.what)} from {stem(str(each.before))}"
     if each.what == "entry":
@@ -76,7 +79,7 @@ def _lost(each: "Highlight", in_full: bool) -> str:
     return f"{name} {said(each.before, 70)}" if each.before and in_full else name
 
 
-def _rewriting(each: "Highlight") -> str:
+def _rewriting(each: Highlight) -> str:
     subject = brief(each.field) if each.field else said(each.before)
     if each.detail in _DETAILS:
         return f"{subject} {_DETAILS[each.detail]}"
@@ -85,7 +88,7 @@ def _rewriting(each: "Highlight") -> str:
     return f"{brief(each.field or '')} {contrast(each.before, each.after)}".strip()
 
 
-def _was(each: "Highlight") -> str:
+def _was(each: Highlight) -> str:
     return f" (it was {said(each.before)})" if each.field else ""
 
 
@@ -115,7 +118,7 @@ def _returned(found: Highlights, room: Room) -> Iterator[str]:
     yield _names(found, room, 40)
 
 
-def _introduced(each: "Highlight") -> str:
+def _introduced(each: Highlight) -> str:
     facts: Any = each.after
     known = [brief(facts[name], 40) for name in ("age", "occupation") if facts.get(name) is not None]
     known = ["a placeholder"] if each.detail else known + ["dead"] * (facts.get("alive") is False)
@@ -127,7 +130,7 @@ def _arrived(found: Highlights, room: Room) -> Iterator[str]:
 
 
 def _renamed(found: Highlights, _: Room) -> Iterator[str]:
-    def towns(each: "Highlight") -> tuple[str, ...]:
+    def towns(each: Highlight) -> tuple[str, ...]:
         return tuple(re.sub(r"/(environment|npcs/[^/]+)$", "", str(x)) for x in (each.before, each.after))
 
     moved = {towns(each) for each in found if each.what == "town"}
@@ -146,7 +149,7 @@ def _renamed(found: Highlights, _: Room) -> Iterator[str]:
         yield f"{leads.get(each.what, '')}{old} → {new}{by_hand}"
 
 
-def _aging(each: "Highlight") -> int:
+def _aging(each: Highlight) -> int:
     before, after = each.before, each.after
     return after - before if each.field == "age" and isinstance(before, int) and isinstance(after, int) else 0
 
@@ -154,17 +157,16 @@ def _aging(each: "Highlight") -> int:
 def _identity(found: Highlights, room: Room) -> Iterator[str]:
     together = {years: same for years, same in grouped(found, _aging).items() if years > 0 and len(same) > 2}
     alone = (each for each in found if _aging(each) not in together)
+    by_soul = grouped(alone, lambda each: each.path)
     # A birthday is the least of these, so it is the first to be left out.
-    for edits in sorted(
-        grouped(alone, lambda each: each.path).values(), key=lambda all_: all(map(_aging, all_))
-    ):
+    for edits in sorted(by_soul.values(), key=lambda edits: all(map(_aging, edits))):
         told = (f"{brief(each.field)} {contrast(each.before, each.after)}" for each in edits)
         yield f"{brief(edits[0].name)}, {'; '.join(told)}"
     for years, same in together.items():
         yield f"{_who(same, room)} are {counted(years, 'year')} older"
 
 
-def _span(each: "Highlight") -> tuple[bool, int, int]:
+def _span(each: Highlight) -> tuple[bool, int, int]:
     years, months = map(int, re.findall(r"\d+", str(each.detail)))
     return str(each.after) < str(each.before), years, months
 

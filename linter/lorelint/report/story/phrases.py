@@ -1,13 +1,12 @@
 """The pieces that a story's lines are made of. Each has a bounded length, and so has the story."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
 from lorelint.regex import regex
 from lorelint.wording import listed, spelled
 
 _T = TypeVar("_T")
-_K = TypeVar("_K", bound=Hashable)
 _CONTEXT = 3
 """How many unchanged words stand on each side of a changed one."""
 _SENTENCE_END = regex(r"(?<=[.!?]) ")
@@ -37,13 +36,6 @@ class Room:
         shown, rest = self.split(items, most)
         told = [*shown, f"{len(rest):,} more"] if rest else shown
         return "; ".join(told) if are_clauses else listed(told, "and")
-
-
-def grouped(items: Iterable[_T], key: Callable[[_T], _K]) -> dict[_K, list[_T]]:
-    groups: dict[_K, list[_T]] = {}
-    for item in items:
-        groups.setdefault(key(item), []).append(item)
-    return groups
 
 
 def brief(value: object, longest: int = 60) -> str:

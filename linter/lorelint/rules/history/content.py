@@ -171,12 +171,10 @@ def memory_after_death(comparison: Comparison) -> Iterator[Breach]:
     change = comparison.change
     for before, after in change.folders.items():
         soul = None if before.is_town or not before.soul else before.soul.data or {}
-        if (
-            not soul
-            or soul.get("alive") is not False
-            or (after.soul and (after.soul.data or {}).get("alive") is True)
-        ):
+        if not soul or soul.get("alive") is not False:
             continue
+        if after.soul and (after.soul.data or {}).get("alive") is True:
+            continue  # That is for `soul-rewound` to tell.
         days = (soul.get(name) for name in ("died", "last_simulated"))
         died = next((day for day in days if isinstance(day, str) and change.base.is_date(day)), None)
         for memory in change.matching(before).new_memories if died else ():

@@ -14,14 +14,13 @@ from lorelint.model import Severity
 from lorelint.records.record import File, Record
 from lorelint.records.units import Unit
 from lorelint.records.world import World
-from lorelint.rules.history.messages import amending
+from lorelint.rules.history.messages import amending, first_of
+from lorelint.rules.history.weakening import Loosening, lowering
 from lorelint.rules.house.records import has_fields, unmet
 from lorelint.rules.rule import Breach
 from lorelint.settings import HouseRule
 from lorelint.settings.expressions import uses
-from lorelint.wording import counted, quoted
-
-_STRICTNESS = (Severity.OFF, Severity.WARNING, Severity.ERROR)
+from lorelint.wording import quoted
 
 
 class _Version(NamedTuple):
@@ -112,8 +111,8 @@ def _judged(world: World, on: str) -> set[tuple[str, object]]:
     }
 
 
-def loosenings(then: World, later: World) -> Iterator[tuple[str, str]]:
-    """Both hold the base's files. Gives a pattern that finds each setting at fault, and what it does."""
+def loosenings(then: World, later: World) -> Iterator[Loosening]:
+    """Both hold the base's files."""
     now = {rule.name: rule for rule in later.settings.house_rules}
     for rule in filter(is_about_history, then.settings.house_rules):
         before, new = then.settings.rules.get(rule.name, rule.severity), now.get(rule.name)
@@ -123,13 +122,10 @@ def loosenings(then: World, later: World) -> Iterator[tuple[str, str]]:
         if new is None:
             yield where, f"removes {named}"
             continue
-        after = later.settings.rules.get(new.name, new.severity)
-        if _STRICTNESS.index(after) < _STRICTNESS.index(before):
-            yield where, f"lowers `{rule.name}` from `{before}` to `{after}`"
+        yield from lowering(rule.name, before, later.settings.rules.get(new.name, new.severity))
         if new.require != rule.require:
             yield where, f"alters what {named} requires, to {quoted(new.require or 'nothing', 4000)}"
         if new.on != rule.on:
             yield where, f"moves {named} from {quoted(rule.on)} to {quoted(new.on)}"
         elif lost := sorted(path for path, _ in _judged(then, rule.on) - _judged(later, rule.on)):
-            others = f" and {counted(len(lost) - 1, 'other file')}" if lost[1:] else ""
-            yield where, f"keeps {named} from judging {quoted(lost[0], 300)}{others} as it did"
+            yield where, f"keeps {named} from judging {first_of(lost)} as it did"

@@ -66,6 +66,10 @@ def undoing(change: Change, old: str, new: str | None = None) -> str:
     return f"Put the old text back: `{change.command('show', old)}` prints it. {amending(change, new or old)}"
 
 
+def first_of(paths: list[str]) -> str:
+    return quoted(paths[0], 300) + (f" and {counted(len(paths) - 1, 'other file')}" if paths[1:] else "")
+
+
 def contrast(old: str, new: str) -> tuple[str, str]:
     """Two texts, quoted, less most of what they start and end with in common."""
     old, new = meaning(old), meaning(new)

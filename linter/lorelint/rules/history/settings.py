@@ -17,13 +17,11 @@ from lorelint.records.souls import is_placeholder
 from lorelint.records.units import Folder, Unit
 from lorelint.records.world import World
 from lorelint.rules.history import content, drift, house, messages
-from lorelint.rules.history.weakening import Guarded, Loosening, weakenings
+from lorelint.rules.history.weakening import Guarded, Loosening, lowering, weakenings
 from lorelint.rules.rule import Breach, Problem, history_rule
 from lorelint.settings import OWN_FILE, Settings
 from lorelint.settings.find import read_text
-from lorelint.wording import counted, quoted
-
-_STRICTNESS = (Severity.OFF, Severity.NOTE, Severity.WARNING, Severity.ERROR)
+from lorelint.wording import quoted
 
 
 def _guarded(world: World) -> Guarded:
@@ -38,15 +36,10 @@ def _guarded(world: World) -> Guarded:
     return found
 
 
-def _some(paths: list[str]) -> str:
-    return quoted(paths[0], 300) + (f" and {counted(len(paths) - 1, 'other file')}" if paths[1:] else "")
-
-
 def _severities(was: Settings, now: Settings) -> Iterator[Loosening]:
     for each in (*content.RULES, drift.drift_mismatch, gate_loosened):
         before, after = (settings.rules.get(each.name, each.severity) for settings in (was, now))
-        if _STRICTNESS.index(after) < _STRICTNESS.index(before):
-            yield each.name, f"lowers `{each.name}` from `{before}` to `{after}`"
+        yield from lowering(each.name, before, after)
 
 
 def _is_guarded_value(record: Record, keys: KeyPath) -> bool:
@@ -83,10 +76,8 @@ def _opened(before: Guarded, after: Guarded) -> Iterator[Loosening]:
         for field in sorted({re.sub(r"\[\d+\]", "[]", dotted(keys)) for _, keys in opened}):
             paths.setdefault(field, []).append(path)
     for field, where in paths.items():
-        yield (
-            "schema|subjects|calendar|references",
-            f"makes {quoted(field)} invalid or unknown in {_some(where)}, and so open to rewriting",
-        )
+        what = f"makes {quoted(field)} invalid or unknown in {messages.first_of(where)}"
+        yield "schema|subjects|calendar|references", f"{what}, and so open to rewriting"
 
 
 def _loosenings(change: Change) -> Iterator[Loosening]:
@@ -103,7 +94,10 @@ def _loosenings(change: Change) -> Iterator[Loosening]:
         if path not in after and not (file.kind is kinds.SOUL and is_placeholder(then.read(file)))
     ]
     if unguarded:
-        yield "exclude|ledgers|world|append_only|files", f"stops guarding {_some(sorted(unguarded))}"
+        yield (
+            "exclude|ledgers|world|append_only|files",
+            f"stops guarding {messages.first_of(sorted(unguarded))}",
+        )
     yield from weakenings(was, now, before, after)
 
     def validity(world: World) -> object:

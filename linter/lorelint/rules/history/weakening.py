@@ -1,18 +1,26 @@
-"""The ways in which a collection's own keys can come to guard less."""
+"""The ways in which a rule's severity, or a collection's own keys, can come to guard less."""
 
+import re
 from collections.abc import Iterator
 
 from lorelint.documents import formats
 from lorelint.documents.field_path import FieldPath
 from lorelint.documents.values import is_own
+from lorelint.model import Severity
 from lorelint.records.record import File
 from lorelint.records.units import Unit
 from lorelint.settings import Collection, Settings
 from lorelint.wording import quoted
 
+_STRICTNESS = (Severity.OFF, Severity.NOTE, Severity.WARNING, Severity.ERROR)
 Guarded = dict[str, list[tuple[Unit, File]]]
 Loosening = tuple[str, str]
 """A pattern that finds the setting at fault, and what it does."""
+
+
+def lowering(rule: str, before: Severity, after: Severity) -> Iterator[Loosening]:
+    if _STRICTNESS.index(after) < _STRICTNESS.index(before):
+        yield re.escape(rule), f"lowers `{rule}` from `{before}` to `{after}`"
 
 
 def _is_within(field: str, paths: tuple[str, ...]) -> bool:
