@@ -80,7 +80,7 @@ class Catalog:
             if not (keep or declared.id or declared.unique or declared.records):
                 return self._read(file)
             found = list(self._read(file))
-            if keep or declared.records or file.kind.format.is_lines or self._room > 0:
+            if keep or self._room > 0 or not file.kind.is_one_record:
                 self._kept[file.path] = found
                 self._room -= 2 * len(found[0].text) + 1000 if found else 0
         return iter(found)

@@ -6,6 +6,8 @@ from typing import NamedTuple, Protocol, TypeVar, cast
 
 from lorelint.sources.snapshot import is_under, with_parents
 
+_MOST_CONFIRMED = 50_000
+
 
 class Dependencies(NamedTuple):
     """The files and folders that were looked into, and each `lookup` that was made, with its answer."""
@@ -42,6 +44,8 @@ def staleness(world: _Recorder, is_changed: Callable[[str], bool]) -> Callable[[
     def is_stale(dependencies: Dependencies) -> bool:
         if any(map(is_changed, dependencies.paths)):
             return True
+        if len(confirmed) > _MOST_CONFIRMED:
+            confirmed.clear()
         for recorded in dependencies.answers - confirmed:
             name, answer, text = recorded.split("\0", 2)
             if repr(getattr(world, name)(text)) != answer:

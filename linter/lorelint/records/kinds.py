@@ -3,6 +3,7 @@
 import glob
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from lorelint.documents import formats
 from lorelint.documents.field_path import FieldPath
@@ -48,6 +49,11 @@ class Kind:
     max_bytes: int = MAX_BYTES
     is_bystander: bool = False
     """Whether a wide pattern may have taken it in by chance, so that its faults are at most warnings."""
+
+    @cached_property
+    def is_one_record(self) -> bool:
+        """Whether each of its files is one record of a collection."""
+        return bool(self.collection) and not (self.records or self.format.is_lines)
 
     def is_called(self, name: str) -> bool:
         """Whether the settings mean this kind by a name: a collection's own, or one such as `memory`."""

@@ -40,6 +40,11 @@ class Unit:
         return f"{self.files[0].kind.name}:{self.path}"
 
     @property
+    def paths(self) -> set[str]:
+        """The files or the folder that it consists of."""
+        return {self.path}
+
+    @property
     def has_references(self) -> bool:
         """Whether what it holds can give it a finding because of what another unit holds."""
         return any(file.kind.references or file.kind.collection for file in self.files)
@@ -63,6 +68,18 @@ class Unit:
 
     def release(self) -> None:
         """Forgets what was read, so that a large world is never in memory whole."""
+
+
+class Batch(Unit):
+    """Some files of collections, which would each be a unit. `path` is the first's."""
+
+    @property
+    def key(self) -> str:
+        return "\0".join(f"{file.kind.key}:{file.path}" for file in self.files)
+
+    @property
+    def paths(self) -> set[str]:
+        return {file.path for file in self.files}
 
 
 class SettingsUnit(Unit):

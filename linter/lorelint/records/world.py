@@ -75,7 +75,7 @@ class World:
     @contextmanager
     def recording(self, unit: Unit) -> Iterator[Dependencies]:
         """What the checking of a unit comes to rest on."""
-        self.dependencies = Dependencies({unit.path}, set())
+        self.dependencies = Dependencies(unit.paths, set())
         try:
             yield self.dependencies
         finally:

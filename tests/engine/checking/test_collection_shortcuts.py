@@ -1,12 +1,13 @@
 """Checking a collection's files together, and keeping little of them, changes no finding."""
 
 import random
+import time
 
 import pytest
 
 from lorelint.documents import field_path
 from lorelint.documents.field_path import FieldPath
-from lorelint.engine.checking import run
+from lorelint.engine.checking import cache, run
 from lorelint.engine.checking.lint import lint
 from lorelint.engine.project import Project
 from lorelint.model import in_order
@@ -27,6 +28,12 @@ files = "notes/a/*.md"
 links = true
 """
 NAMES = ("n1", "n2", "n3", "N3", "7", "007", "é", '""', '"[[n1]]"', "null", "[n2]")
+
+
+@pytest.fixture(autouse=True)
+def small_batches(monkeypatch):
+    monkeypatch.setattr(run, "_FEW_UNITS", 0)
+    monkeypatch.setattr(run, "_UNITS_JOINED", 4)
 
 
 def any_note(dice):
@@ -53,13 +60,29 @@ def test_it_equals_checking_each_file_alone(world, monkeypatch, seed):
         results = [lint(plain, unit) for unit in plain.units]
     world.write("lorelint.toml", SETTINGS.replace("SKIP", ""))
     monkeypatch.setattr(catalog, "_MOST_KEPT", dice.choice((0, 4000)))
-    monkeypatch.setattr(run, "_UNITS_JOINED", 4)
 
     report = run.check_world(Project(world.root).whole_world(), jobs=1 + seed % 2)
 
     assert report.files == sum(each.files for each in results)
     assert report.findings == in_order(list(dict.fromkeys(it for each in results for it in each.findings)))
     assert len({each.rule for each in report.findings}) > 4
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_batches_in_the_cache_equal_a_plain_check_over_random_edits(world, monkeypatch, seed):
+    monkeypatch.setattr(cache, "_FINE_TICK_NS", 11_000_000)
+    dice, seen = random.Random(seed), set()
+    world.write("lorelint.toml", SETTINGS.replace("SKIP", ""))
+    for step in range(25):
+        path = f"notes/{dice.choice('aab')}/{dice.randrange(9)}.md"
+        world.write(path, any_note(dice))
+        if step % 5 == 4:
+            (world.root / path).unlink()
+        time.sleep(0.012)
+        report = run.check_world(Project(world.root).whole_world())
+        assert run.check_world(Project(world.root).whole_world(), cache=True) == report
+        seen.add(report.findings)
+    assert len(seen) > 10
 
 
 def test_a_field_at_the_top_is_found_as_any_other():

@@ -4,6 +4,8 @@ import json
 import marshal
 import os
 import stat
+import zlib
+from binascii import a2b_base64, b2a_base64
 from contextlib import suppress
 from functools import cache, cached_property
 from hashlib import blake2b
@@ -26,8 +28,8 @@ _FILE = "cache"
 # A second edit within one tick of the file system's clock leaves the times as they were.
 _FINE_TICK_NS, _COARSE_TICK_NS = 100_000_000, 2_100_000_000
 
-Remembered = tuple[list[str], list[str], int, list[Any], str | None]
-"""The signed paths and the answers that a result rests on, its count of files, and its findings.
+Remembered = tuple[str, int, list[Any], str | None]
+"""The signed paths and the answers that a result rests on, packed; its count of files; and its findings.
 
 Last, if it asked about collections, is their stamp at the time when the answers were last seen to hold.
 """
@@ -35,6 +37,11 @@ Last, if it asked about collections, is their stamp at the time when the answers
 
 def _digest(content: bytes) -> str:
     return blake2b(content, digest_size=16).hexdigest()
+
+
+def _packed(paths: list[str], answers: list[str]) -> str:
+    """As texts, those of many linked files would outweigh the files."""
+    return b2a_base64(zlib.compress(json.dumps((paths, answers)).encode(), 1), newline=False).decode()
 
 
 def _stats(path: str, found: list[tuple[Any, ...]]) -> None:
@@ -95,9 +102,9 @@ class Cache:
         self._signature = cache(lambda path: signature(os.path.join(disk.root, path), disk.opened_at))
         # A path is kept with its signature, so one record of it says whether it has changed.
         self._is_stale = staleness(world, lambda known: self._signed(known.partition(" ")[2]) != known)
-        self._stored = read_state(self.root, _FILE) or b""
+        seal, _, content = (read_state(self.root, _FILE) or b"").partition(b"\n")
+        self._is_stored = bool(seal)
         self.entries: dict[str, Remembered] = {}
-        seal, _, content = self._stored.partition(b"\n")
         if seal == self._seal(content):
             self.entries = json.loads(content)
 
@@ -116,7 +123,8 @@ class Cache:
     def lint(self, unit: Unit) -> tuple[int, list[Finding], Remembered | None]:
         """A unit's count of files and its findings, with a new entry if there is one to remember."""
         if entry := self.entries.get(unit.key):
-            paths, answers, files, rows, stamp = entry
+            packed, files, rows, stamp = entry
+            paths, answers = json.loads(zlib.decompress(a2b_base64(packed)))
             # To ask these again, the collections would have to be parsed.
             doubted = (
                 filterfalse(is_about_collections, answers) if stamp and stamp == self._stamp else answers
@@ -126,15 +134,16 @@ class Cache:
                     each._replace(severity=Severity(each.severity)) for each in starmap(Finding, rows)
                 ]
                 is_restamped = stamp not in ("", self._stamp) and self._stamp is not None
-                return files, findings, (paths, answers, files, rows, self._stamp) if is_restamped else None
+                return files, findings, (packed, files, rows, self._stamp) if is_restamped else None
         files, found, (read, asked) = lint(self.world, unit)
         signed = list(filter(None, map(self._signed, read)))
         stamp = self._stamp if any(map(is_about_collections, asked)) else ""
-        return files, found, (signed, list(asked), files, found, stamp) if len(signed) == len(read) else None
+        is_settled = len(signed) == len(read)
+        return files, found, (_packed(signed, sorted(asked)), files, found, stamp) if is_settled else None
 
     def save(self, fresh: dict[str, Remembered | None]) -> None:
         """Takes each unit's key, with its new entry if it has one. A unit that is gone is forgotten."""
-        if any(fresh.values()) or not self._stored:
+        if any(fresh.values()) or not self._is_stored:
             kept = {key: entry for key, new in fresh.items() if (entry := new or self.entries.get(key))}
             content = json.dumps(kept, separators=(",", ":")).encode()
             with suppress(OSError):

@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby, islice
 from typing import TYPE_CHECKING
+from zlib import crc32
 
 from lorelint.engine.checking.lint import lint
 from lorelint.model import Finding, Report, in_order
-from lorelint.records.units import Unit
+from lorelint.records.record import File
+from lorelint.records.units import Batch, Unit
 from lorelint.records.world import World
 from lorelint.sources.disk import Disk
 from lorelint.sources.snapshot import is_under
@@ -19,17 +20,24 @@ Progress = Callable[[int, int], None]
 """Told how many units are done, and of how many."""
 
 _FILES_FOR_A_JOB = 750
-_UNITS_JOINED = 64
+_FEW_UNITS, _UNITS_JOINED = 500, 64
 
 
 def _joined(world: World, units: Sequence[Unit]) -> Iterator[Unit]:
-    """A collection has a unit for each file only so that each result can be remembered on its own."""
-    for is_plain, run in groupby(
-        units, lambda unit: type(unit) is Unit and unit.files[0].kind.name == "record"
-    ):
-        while is_plain and (some := list(islice(run, _UNITS_JOINED))):
-            yield Unit(world, "", [file for unit in some for file in unit.files])
-        yield from run
+    """Among thousands, a unit for each small file costs more than checking it does."""
+    files: list[File] = []
+    for unit in units:
+        is_small = type(unit) is Unit and unit.files[0].kind.is_one_record
+        # The paths themselves say where a batch starts, so that a new file leaves the others as they were.
+        if files and not (is_small and crc32(unit.path.encode(errors="replace")) % _UNITS_JOINED):
+            yield Batch(world, files[0].path, files)
+            files = []
+        if is_small:
+            files += unit.files
+        else:
+            yield unit
+    if files:
+        yield Batch(world, files[0].path, files)
 
 
 def _jobs_that_pay(units: Sequence[Unit]) -> int:
@@ -53,13 +61,13 @@ def check_world(
     """The findings at `paths`, or everywhere. `jobs=None` takes as many processes as pay."""
     asked = set(paths)
     units = world.units_at(list(asked)) if asked else world.units
+    if len(units) > _FEW_UNITS:
+        units = list(_joined(world, units))
     remembered = None
     if cache and not asked and isinstance(world.snapshot, Disk):
         from lorelint.engine.checking.cache import Cache
 
         remembered = Cache(world.snapshot, world)
-    else:
-        units = list(_joined(world, units))
 
     def is_asked(path: str) -> bool:
         # What hides a path, such as a linked folder above it, is reported in its place.
