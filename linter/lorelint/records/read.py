@@ -11,11 +11,11 @@ from lorelint.documents.field_path import FieldPath
 from lorelint.documents.formats.format import Shape
 from lorelint.documents.formats.front_matter import mended
 from lorelint.documents.recovery.mending import Mended, Names
-from lorelint.documents.simple_yaml import load_simple
 from lorelint.documents.text import MAX_BYTES, Malformed, decode
 from lorelint.documents.values import Nodes, in_form
 from lorelint.lore.prose import visible
 from lorelint.model import Fault, KeyPath, Place
+from lorelint.records.headers import Headers
 from lorelint.records.kinds import Kind
 from lorelint.records.record import Item, Record
 from lorelint.records.valid_fields import valid_fields
@@ -75,6 +75,7 @@ class Reader:
         self._is_plain = kind.format is formats.MARKDOWN and not (
             self._retyped or kind.without or kind.records
         )
+        self._headers = Headers(self.schema)
         self._if_too_large = "raise the collection's `max_size`" if kind.collection else "move it elsewhere"
 
     @cached_property
@@ -134,11 +135,7 @@ class Reader:
         header, fence, body = text.partition("\n---\n")
         if not fence or "---" in body or "<" in body or ">" in body:
             return None
-        fields = load_simple(header[4:])
-        # A lone field may be a wrapper around the others.
-        if type(fields) is not dict or len(fields) < 2:
-            return None
-        if self.schema and not self.schema.surely_valid(fields):
+        if not (fields := self._headers.fields(header[4:])):
             return None
         record = Record(path, name, self.kind, text)
         record.data = record.fields = fields
