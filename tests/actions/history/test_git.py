@@ -57,7 +57,7 @@ def test_a_file_that_is_not_staged_resolves_no_reference(published, is_announced
     published.git("add", published.write(OTHER, soul(BRAM, "suspicious", path.rpartition("/")[2])))
     if is_announced:
         published.git("add", "-N", path)
-    assert rules(judged(published, staged=True)) == ["dangling-event-ref", "drift-mismatch"]
+    assert rules(judged(published, staged=True)) == ["dangling-event-ref"]
 
 
 def test_a_file_taken_out_of_the_index_is_gone_even_if_announced_again(published):

@@ -10,7 +10,8 @@ from lorelint.documents.layout import inline
 from lorelint.lore.fading import added
 from lorelint.model import Severity
 from lorelint.records.record import Record
-from lorelint.records.souls import DRIFT_LISTS, drift_amounts, is_placeholder, traits, unknown_traits
+from lorelint.records.souls import DRIFT_LISTS, drift_amounts, drifts, is_placeholder, traits, unknown_traits
+from lorelint.records.units import Folder
 from lorelint.rules.rule import Breach, Problem, at, history_rule
 from lorelint.wording import quoted
 
@@ -23,6 +24,12 @@ def _is_countable(soul: Record) -> bool:
         soul.get("lived", name) is not None and not soul.is_spoiled("lived", name) for name in DRIFT_LISTS
     )
     return is_sound and not any(unknown_traits(soul))
+
+
+def _has_its_causes(soul: Record, folder: Folder | None) -> bool:
+    """A wound that names no memory has its own error, and may yet be taken out."""
+    named = (entry.get("event_ref") for _, entry in drifts(soul))
+    return folder is not None and all(name is None or name in folder.memory_names for name in named)
 
 
 def _can_reach(start: float, end: float, steps: list[Decimal]) -> bool:
@@ -72,5 +79,7 @@ def drift_mismatch(comparison: Comparison) -> Iterator[Breach]:
     for file in comparison.changed("soul"):
         if file.versions:
             old, new, _ = file.versions
-            if not is_placeholder(old) and _is_countable(old) and _is_countable(new):
+            folder = comparison.change.head_as_base.folder_of(new.path)
+            is_countable = _is_countable(old) and _is_countable(new) and _has_its_causes(new, folder)
+            if is_countable and not is_placeholder(old):
                 yield from (Breach(new, problem) for problem in _mismatches(old, new))
