@@ -218,7 +218,7 @@ def test_what_notes_really_hold(tmp_path, text, hints):
     assert all(hint in each.hint for hint, each in zip(hints, scratch.check(), strict=True))
 
 
-@pytest.mark.parametrize("name", ["data/b.yaml", "data/b.toml"])
+@pytest.mark.parametrize("name", ["data/b.yaml", "data/b.toml", "data/b.jsonl"])
 def test_an_emptied_file_of_records_is_warned_of(tmp_path, name):
     scratch = Scratch(tmp_path)
     scratch.write("lorelint.toml", '[[collections]]\nfiles = "data/*"\nrecords = "items[]"\n')

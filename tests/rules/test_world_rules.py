@@ -183,3 +183,20 @@ def test_a_gist_in_a_sense_of_the_world_s_own_is_only_warned_of(world, gist):
     world.write(MEMORY, memory(gist=gist))
     [finding] = world.check()
     assert (finding.rule, finding.field, finding.severity) == ("invalid-field", "gist", "warning")
+
+
+@pytest.mark.parametrize(
+    ("body", "is_judged"),
+    [
+        ("磨坊昨夜烧毁了。我很害怕。", False),
+        ("Mira Holt的磨坊烧毁了。我很害怕。", False),
+        ("방앗간이 불탔다. 나는 무서웠다.", False),
+        ("Мельница сгорела. Я испугалась.", False),
+        ("The café burned. The sign read 水車.", True),
+    ],
+)
+def test_a_body_in_another_script_is_not_judged_as_english(world, body, is_judged):
+    world.remember(ADA, "0002-04-01", "mill", body, type="rumor")
+    assert ({"impersonal-body", "unhedged-rumor"} & set(rules(world.check()))) == (
+        {"impersonal-body", "unhedged-rumor"} if is_judged else set()
+    )

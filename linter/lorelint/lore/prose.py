@@ -66,6 +66,7 @@ _PLAIN_WORD = regex(r"(?![xX]D\Z)[\"“‘'(]?[^\W\d_]++(?:['’-][^\W\d_]++)*+"
 _SIGNED = regex(r" ?(?:—|–|--?|~) ?[A-Z][\w .'’-]{0,40}\Z|\w")
 _SHORTEST_WRAP, _LONGEST_CAPTION = 60, 3
 
+_LATIN_LETTER, _FOREIGN_LETTER = regex(r"[A-Za-z]"), regex(r"[^\W\d_\0-\u036f\u1e00-\u1eff]")
 _FIRST_PERSON = regex(r"\b(?:i(?!\.e\.)|me|my|mine|myself|we|us|ours?|ourselves)\b")
 _HEDGE = regex(
     r"""\b(?:
@@ -137,6 +138,15 @@ def is_unfinished(text: str) -> bool:
     if not stops:
         return len(earlier) > _LONGEST_CAPTION and _STOP.search(text) is not None
     return not _SIGNED.match(stops[-1].string, stops[-1].end())
+
+
+def may_be_english(text: str) -> bool:
+    """Whether Latin letters make up most of its words' length. A name among Chinese words does not."""
+    if text.isascii():
+        return True
+    # A sign of Chinese, Japanese or Korean says about as much as three letters.
+    other = sum(3 if letter >= "\u2e80" else 1 for letter in _FOREIGN_LETTER.findall(composed(text)))
+    return len(_LATIN_LETTER.findall(text)) >= other
 
 
 def is_first_person(text: str) -> bool:

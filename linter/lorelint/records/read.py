@@ -17,11 +17,14 @@ from lorelint.lore.prose import visible
 from lorelint.model import Fault, KeyPath, Place
 from lorelint.records.headers import Headers
 from lorelint.records.kinds import Kind
-from lorelint.records.record import Item, Record
+from lorelint.records.record import File, Item, Record
 from lorelint.records.valid_fields import valid_fields
 from lorelint.schema.load import Schemas
 from lorelint.sources.snapshot import Entry, Snapshot, base_name, refusal
 from lorelint.wording import nearest, quoted
+
+_IF_EMPTY = "If it has lost its records, put them back. If it has none yet, all is well."
+_EMPTY = Fault("missing-field", Place(), "this file is empty", _IF_EMPTY, may_be_right=True)
 
 
 @lru_cache(maxsize=1024)
@@ -32,6 +35,13 @@ def _header_region(end: int) -> tuple[Region]:
 def unreadable(path: str, kind: Kind, error: Malformed) -> Record:
     record = Record(path, base_name(path), kind)
     record.faults = (unparsed("unreadable-file", error),)
+    return record
+
+
+def emptied(file: File) -> Record:
+    """What stands for a file of lines that has none, so that it can be warned of."""
+    record = Record(file.path, file.name, file.kind)
+    record.faults = (_EMPTY,)
     return record
 
 
@@ -198,8 +208,7 @@ class Reader:
             message = f"this file holds no records at {said}"
             whole.faults += (Fault("missing-field", Place(), message, _records_hint(data, path)),)
         elif not whole.text.strip():
-            hint = "If it has lost its records, put them back. If it has none yet, all is well."
-            whole.faults += (Fault("missing-field", Place(), "this file is empty", hint, may_be_right=True),)
+            whole.faults += (_EMPTY,)
         if not found or not whole.regions:
             return
         syntax, start, end, *_ = whole.regions[0]

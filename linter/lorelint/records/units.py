@@ -14,6 +14,7 @@ from lorelint.lore.prose import meaning
 from lorelint.records import kinds
 from lorelint.records.context import Context
 from lorelint.records.kinds import Kind
+from lorelint.records.read import emptied
 from lorelint.records.record import File, Record
 from lorelint.sources.snapshot import Entry, base_name, entry_at, parent, walk, within
 from lorelint.wording import Names
@@ -59,10 +60,16 @@ class Unit:
     def records(self, file: File) -> Iterator[Record]:
         return self.world.records(file)
 
+    def _rows(self, file: File) -> Iterator[Record]:
+        records = self.records(file)
+        return chain([next(records, None) or emptied(file)], records)
+
     def batches(self, is_wanted: Wanted) -> Iterator[list[Record]]:
         """The records to check, in lists that are each of one kind."""
-        for _, files in groupby((file for file in self.files if is_wanted(file.path)), attrgetter("kind")):
-            records = chain.from_iterable(map(self.records, files))
+        for kind, files in groupby((file for file in self.files if is_wanted(file.path)), attrgetter("kind")):
+            # A log may well be empty, but a table whose records have ids seldom is.
+            is_table = kind.format.is_lines and (kind.id or kind.records)
+            records = chain.from_iterable(map(self._rows if is_table else self.records, files))
             while batch := list(islice(records, _BATCH)):
                 yield batch
 

@@ -81,7 +81,7 @@ def _standing(rule: Rule) -> str:
     if isinstance(rule, HistoryRule):
         said += " It judges a change, by the settings from before that change. No comment silences it."
     elif rule.english:
-        said += " It reads English, so any other `language` turns it off."
+        said += " It reads English, so it passes over other scripts, and any other `language` turns it off."
     return said
 
 

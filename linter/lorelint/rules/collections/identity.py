@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from lorelint.documents.field_path import FieldPath
 from lorelint.documents.formats import BY_NAME
 from lorelint.documents.text import composed
+from lorelint.documents.values import ABSENT
 from lorelint.model import Place, Severity, dotted
 from lorelint.records.file_names import SLOT
-from lorelint.records.record import Record
+from lorelint.records.record import Item, Record
 from lorelint.records.units import Unit
 from lorelint.rules.remedies import fits
 from lorelint.rules.rule import Problem, rule
@@ -30,6 +31,28 @@ def unknown_format(file: Record, unit: Unit) -> Iterator[Problem]:
     yield Problem(
         Place(), "lorelint cannot tell this file's format from its name, so it was not checked", hint
     )
+
+
+@rule("missing-id", Severity.WARNING, "record")
+def missing_id(record: Record, unit: Unit) -> Iterator[Problem]:
+    """A record lacks the field that its collection's `id` names, or has left it blank.
+
+    Nothing can refer to such a record, and a copy of it goes unnoticed. If the collection's schema has that
+    field, the schema alone says whether it is required.
+
+    Give the record an id of its own, or correct the field's name.
+    """
+    kind = record.kind
+    if not (kind.id and kind.collection) or (record.id or "").strip() or record.is_damaged:
+        return
+    is_record = isinstance(record, Item) and record.lone is ABSENT if kind.records else bool(record.regions)
+    schema, field = unit.world.config.reader(kind).schema, kind.collection.id
+    if not is_record or record.is_spoiled(name := kind.id.steps[0]) or (schema and name in schema.names):
+        return
+    # If no record has the field, the setting is at fault, and is reported once.
+    if field not in unit.world.unused_fields(kind.key):
+        hint = f"Give it a value for {quoted(field)} that no other record has."
+        yield Problem(Place(), f"this record has no {quoted(field)}, so nothing can refer to it", hint)
 
 
 @rule("duplicate-value", Severity.ERROR, "record")
@@ -88,4 +111,4 @@ def name_mismatch(record: Record, unit: Unit) -> Iterator[Problem]:
         )
 
 
-RULES = (unknown_format, duplicate_value, name_mismatch)
+RULES = (unknown_format, missing_id, duplicate_value, name_mismatch)

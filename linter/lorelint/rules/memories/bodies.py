@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from lorelint.lore.prose import count_sentences, is_first_person, is_hedged, meaning
+from lorelint.lore.prose import count_sentences, is_first_person, is_hedged, may_be_english, meaning
 from lorelint.model import Place, Severity
 from lorelint.records.record import Record
 from lorelint.records.units import Folder
@@ -65,6 +65,7 @@ def impersonal_body(memory: Record, folder: Folder) -> Iterator[Problem]:
         and memory.fields["source"] == "direct"
         and not folder.is_town
         and not is_first_person(memory.prose)
+        and may_be_english(memory.prose)
     ):
         hint = f"Tell it as {folder.name} would think it. {silence('impersonal-body')}"
         yield _at_body(memory, "this memory never says I, me, my or we, so it reads like a log", hint)
@@ -78,7 +79,8 @@ def unhedged_rumor(memory: Record, folder: Folder) -> Iterator[Problem]:
 
     Add some doubt, such as "I heard that…" or "They say…".
     """
-    if memory.fields["type"] == "rumor" and memory.prose and not is_hedged(memory.prose):
+    text = memory.prose
+    if memory.fields["type"] == "rumor" and text and not is_hedged(text) and may_be_english(text):
         hint = f"Say who told it, or doubt it: “I heard…”, “word is…”, “maybe…”. {silence('unhedged-rumor')}"
         yield _at_body(memory, "this rumor is told as plain fact", hint)
 
