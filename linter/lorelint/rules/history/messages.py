@@ -118,7 +118,7 @@ def _body_changed(before: Record, record: Record, hint: str, lead: str) -> Probl
         start = record.body_span()[0] if start >= end else start + 1
     message = f"{lead}its text was {was}, and is now {now if new else 'gone'}"
     if was == now and fenced_code(old) == fenced_code(new):
-        message = f"{lead}its line breaks or indentation changed what belongs to a list, quote or heading"
+        message = f"{lead}its line breaks or indentation changed what is a list, quote, heading or code"
     elif was == now:
         message = f"{lead}the lines of its code were broken or indented in another way"
     place = Place(span=(start, end) if start < end else None)
