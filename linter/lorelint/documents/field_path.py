@@ -86,10 +86,17 @@ class FieldPath(NamedTuple):
         return self._excess(keys) == 0
 
     def holds(self, keys: KeyPath) -> bool:
-        """Whether a key path is this field, or lies inside it. `a[]` holds the items, and not the list."""
-        if (excess := self._excess(keys)) == 0 and self.steps[-1:] == (_ITEM,):
-            return bool(keys) and isinstance(keys[-1], int)
-        return excess is not None and excess >= 0
+        """Whether a key path is this field, or lies inside it. `a[]` holds only the items of a list."""
+        rest = iter(keys)
+        for step in self.steps:
+            if step == _ITEM:
+                if not isinstance(next(rest, None), int):
+                    return False
+                continue
+            name = next((key for key in rest if isinstance(key, str)), None)
+            if name is None or step not in (name, _ANY, _KEY):
+                return False
+        return True
 
     def lies_in(self, keys: KeyPath) -> bool:
         return (self._excess(keys) or 0) < 0

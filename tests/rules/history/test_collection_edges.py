@@ -79,6 +79,8 @@ def test_an_honest_change_passes(keys, name, before, after):
     ("keys", "name", "before", "after"),
     [
         ('mutable = ["log.note"]', "a.yaml", "log: [{n: 1, note: a}]", "log: []"),
+        ('mutable = ["log[]"]', "a.yaml", "log: {n: 1, note: a}", "log: {n: 1, note: b}"),
+        ('mutable = ["log[].note"]', "a.yaml", "log: {n: 1, note: a}", "log: {n: 1, note: b}"),
         ('mutable = ["m.seen"]', "a.yaml", "m: {seen: 1, by: Ada}", "{}"),
         ('grows = ["m.log"]', "a.yaml", "n: 1\nm: {log: [1]}", "n: 1"),
         ('grows = ["m.log"]\nrecords = "[]"', "a.yaml", "- n: 1\n  m: {log: [1]}", "- n: 1"),
