@@ -165,8 +165,8 @@ class LinkTargets:
     def note(self, page: Record) -> None:
         """Keeps what links may ask of a file that has been read for its fields."""
         is_page = page.kind.format is formats.MARKDOWN and page.name.endswith(".md")
-        is_sound = is_page and page.fields and not page.faults
-        if is_sound and (lines := heading_lines(page.text[page.body_start :])) is not None:
+        is_wanted = is_page and page.fields and not page.faults and page.path not in self._heading_lines
+        if is_wanted and (lines := heading_lines(page.text[page.body_start :])) is not None:
             self._heading_lines[page.path] = lines
 
     def outline(self, path: str) -> Headings | None:
