@@ -57,6 +57,15 @@ def document(dice):
     return "\n".join(found) + dice.choice(("", "", "\n", "\n\n"))
 
 
+def test_a_usual_field_is_read_as_any_other_line():
+    dice = random.Random(1)
+    for _ in range(3000):
+        words = ", ".join(joined(dice, PLAIN) for _ in range(dice.randint(1, 2)))
+        line = f"{dice.choice(KEYS)}: {dice.choice((words, f'[{words}]'))}"
+        # A blank line below takes it the long way.
+        assert repr(load_simple(line)) == repr(load_simple(f"{line}\n"))
+
+
 def test_it_equals_the_parser():
     dice, taken = random.Random(1), 0
     for _ in range(count := 200 * int(os.environ.get("LORELINT_SEEDS", "30"))):

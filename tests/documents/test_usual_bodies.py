@@ -33,8 +33,22 @@ MARKS = (
     "-|-",
     "[^",
     "$$",
+    "{#a}",
+    "^a",
 )
-FORMS = ("{}", "[{}]({})", "[{}]({})", "![{}]({})", "[[{}]]", "[[{}#{}]]", "![[{}|{}]]", "*{}*")
+FORMS = (
+    "{}",
+    "[{}]({})",
+    "[{}]({})",
+    "![{}]({})",
+    "[[{}]]",
+    "[[{}#{}]]",
+    "![[{}|{}]]",
+    "*{}*",
+    "`{}`",
+    "[`{}`]({})",
+    "![[{}]]{}](a)",
+)
 
 
 def words(dice):
@@ -42,6 +56,9 @@ def words(dice):
 
 
 def line(dice):
+    if dice.random() < 0.08:
+        start, end = dice.choices(("```", "```", "```", "```a", " ```", "- ```", "````", "", "`"), k=2)
+        return f"{start}\n{line(dice)}\n{end}"
     if dice.random() < 0.25:
         return dice.choice(STARTS) + dice.choice((*[""] * 9, *MARKS, "a|b\n-|-", "[a]: b", "[a]", "= ", "-"))
     parts = (dice.choice(FORMS).format(words(dice), words(dice)) for _ in range(dice.randint(1, 2)))

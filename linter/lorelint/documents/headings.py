@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 from unicodedata import category
 
-from lorelint.documents.rendering import events, without_comments
+from lorelint.documents.rendering import PLAIN_FENCE, events, has_any, without_comments
 from lorelint.documents.text import composed
 from lorelint.regex import regex
 from lorelint.wording import Names
@@ -20,7 +20,8 @@ _ON_EVERY_PAGE = regex(r"top|readme|l\d+(?:c\d+)?(?:-l\d+(?:c\d+)?)?|:~:.*|fn(?:
 # A line that starts with `#`. Or, uncaptured, what may be a heading of any other sort.
 _HEADING_LINE = regex(r"\n(?:(#.*)|[\0-\t\v- >*+\-\d.)]*+#|[\0-\t\v- >]*+[=-]++[\0-\t\v- ]*+(?!.))")
 # Each of these may start an anchor, hide a heading, or change what one says.
-_UNUSUAL = ("<", "^", "{", "\r", "```", "~~~", "]:")
+_UNUSUAL = ("<", "```", "~~~", "]:")
+_PLAIN_FENCE = regex(PLAIN_FENCE)
 _INVISIBLE = dict.fromkeys((0xFE0F, 0x200D))
 
 
@@ -147,9 +148,10 @@ class Headings:
 
 def heading_lines(body: str) -> str | None:
     """A short text with the same `outline` as a usual body, found without the parser. None for any other."""
-    for mark in _UNUSUAL:
-        if mark[0] in body and mark in body:  # One character is far quicker to look for.
-            return None
+    if "^" in body or "\r" in body or ("{" in body and _OWN_ID.search(body)):
+        return None
+    if has_any(body := _PLAIN_FENCE.sub("", body) if "`" in body else body, _UNUSUAL):
+        return None
     lines = _HEADING_LINE.findall(f"\n{body}")
     return "\n".join(lines) if all(lines) else None
 

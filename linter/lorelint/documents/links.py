@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from lorelint.documents.rendering import events
+from lorelint.documents.rendering import PLAIN_FENCE, events, has_any
 from lorelint.documents.text import composed
 from lorelint.model import Span
 from lorelint.regex import regex
@@ -30,11 +30,13 @@ _CODE_TAG = regex(rb"\{(?:\{[<%]|%-?) ?(/|end)?(?:highlight|code(?:block|-toggle
 _CONTENTS = ("toc", "_toc_", "_tosp_")
 _ESCAPE = regex(r"\\([!-/:-@\[-`{-~])|&#?\w+;")
 _PATH = regex(r"(?:&#\w+;|[^?#])*")
-# Each of these may start code, a tag, a comment, a definition or an escape.
-_UNUSUAL = ("`", "<", "$", "{", "\\", "\t", "\r", "%%", "]:", "    ", "~~~")
+# A template's tags and definitions count even in code. The others may start code, HTML, math or a comment.
+_UNUSUAL = ("{{", "{%", "]:", "\r")
+_UNUSUAL_IN_PROSE = ("`", "<", "$", "\\", "\t", "%%", "    ", "~~~")
+_PLAIN_CODE = regex(rf"{PLAIN_FENCE}|`(?<!``)[^`\n]++`(?!`)")
 _USUAL_LINK = regex(
     r"""\[(?:(?!\^)[^\[\]\n]*+\]\( (?:([\w.-][\w./-]*+)(?:\#([\w-]*+))? | ([^\0-\ \x7f()\[\]]++)) \)
-         | \[([^\0-\ \[\]|](?:\ *+[^\0-\ \[\]|]++)*+) (?:\|[^\[\]\n]++)? \]\](?!\()
+         | \[([^\0-\ \[\]|](?:\ *+[^\0-\ \[\]|]++)*+) (?:\|[^\[\]\n\x01]++)? \]\](?!\()
          | )""",
     re.VERBOSE | re.ASCII,
 )
@@ -151,13 +153,17 @@ def _destinations(body: str) -> Iterator[tuple[Span, bool, bool]]:
 
 def _usual_links(text: str, body_start: int) -> list[Link] | None:
     """The links in a body where each `[` opens a plain one and nothing can hide it, without the parser."""
-    body, links = text[body_start:], []
-    for mark in _UNUSUAL:
-        if mark[0] in body and mark in body:  # One character is far quicker to look for.
-            return None
-    if "|" in body and "|" in _WIKILINK.sub("", body):
+    body, prose, links = text[body_start:], text, []
+    if has_any(body, _UNUSUAL):
         return None
-    for found in _USUAL_LINK.finditer(text, body_start):
+    if "`" in body:
+        body = _PLAIN_CODE.sub(lambda code: "\1" * len(code[0]), body)
+        prose = text[:body_start] + body
+    if has_any(body, _UNUSUAL_IN_PROSE) or ("|" in body and "|" in _WIKILINK.sub("", body)):
+        return None
+    if body.count("[") != body.count("]"):
+        return None
+    for found in _USUAL_LINK.finditer(prose, body_start):
         if not (group := found.lastindex):
             return None
         if (name := found[1]) and name != "...":

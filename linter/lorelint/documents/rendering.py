@@ -16,6 +16,8 @@ _CODE_OR_COMMENT = regex(
     r"|<!--(?:-?>|.*?(?:-->|\Z))",
     re.DOTALL | re.MULTILINE,
 )
+PLAIN_FENCE = r"`(?<![^\n]`)``[^`\n]*+\n[^`]*+(?<=\n)```(?![^\n])"
+"""Fenced code that starts and ends at the margin, and holds no backtick."""
 _DEFINITION = regex(r"\[[^\[\]]++\]:\s*+<?([^\s>]++)>?(?:\s++[\"'(](.*)[\"')])?")
 _LIST_NUMBER = regex(r"^[ \t>]*+\d{1,9}[.)](?=\s)", re.MULTILINE)
 _LIST_MARK = regex(r"^[ \t>]*+(?:[-+*]|\d{1,9}[.)])(?!\S)", re.MULTILINE)
@@ -24,6 +26,13 @@ _NUMBER = regex(rb"\s*+(\d+)")
 _WORD = regex(r"[^\W_]+")
 _STYLES = ("Emphasis", "Strong", "Strikethrough")
 _LAYOUT = ("Paragraph", "HtmlBlock", "SoftBreak", "HardBreak")
+
+
+def has_any(text: str, marks: tuple[str, ...]) -> bool:
+    for mark in marks:  # noqa: SIM110 (a generator takes twice as long)
+        if mark[0] in text and mark in text:  # One character is far quicker to look for.
+            return True
+    return False
 
 
 def without_comments(text: str) -> str:
