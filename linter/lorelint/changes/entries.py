@@ -73,16 +73,21 @@ class Entries:
 
     @cached_property
     def _lessons(self) -> set[tuple[Hashable, bool]]:
-        entries = map(self._entry, self._parted(raw_lines(self._now, self._file_now)))
-        return {(self._policy.lesson(entry), entry.is_damaged) for entry in entries if entry.data is not None}
+        """Each lesson, and whether it is on a spoilt line."""
+        pieces = self._parted(raw_lines(self._now, self._file_now))
+        entries = ((self._entry(piece), piece.is_on_spoilt_line) for piece in pieces)
+        return {(self._policy.lesson(entry), spoilt) for entry, spoilt in entries if entry.data is not None}
 
-    def _lesson_survives(self, old: Record) -> bool:
+    def _lesson_survives(self, line: Piece, old: Record) -> bool:
         lesson = self._policy.lesson(old)
         return lesson is not None and not self._lessons.isdisjoint(
-            {(lesson, False), (lesson, old.is_damaged)}
+            {(lesson, False), (lesson, line.is_on_spoilt_line)}
         )
 
-    def _is_mended(self, old: Record, new: Record) -> bool:
+    def _is_mended(self, line: Piece, old: Record, now: Piece) -> bool:
+        if now.is_on_spoilt_line and not line.is_on_spoilt_line:
+            return False
+        new = self._entry(now)
         if old.data is None or new.data is None or (new.is_damaged and not old.is_damaged):
             return False
         spoilt = {fault.place.keys[:1] for fault in old.faults if old.is_damaged}
@@ -107,16 +112,18 @@ class Entries:
             if old.data is None:
                 continue
             is_faulty = old.is_damaged or self._policy.open_places(old)
-            if is_faulty and self._lesson_survives(old):
+            if is_faulty and self._lesson_survives(line, old):
                 continue
             same = positions.get((self._key(old), line.is_on_spoilt_line), [])
             found = next(iter(same[bisect_left(same, cursor) :][:1]), None)
             if found is None and (is_faulty or unknown_places(old)) and not has_lost:
                 later = range(cursor, len(self._new))
-                found = next((i for i in later if self._is_mended(old, self._entry(self._new[i]))), None)
+                found = next((i for i in later if self._is_mended(line, old, self._new[i])), None)
             if found is not None:
                 cursor = found + 1
-            elif not (line.is_on_spoilt_line and self._lesson_survives(old) and line.text in self._repeated):
+            elif not (
+                line.is_on_spoilt_line and self._lesson_survives(line, old) and line.text in self._repeated
+            ):
                 has_lost = True
                 yield self._fate(line, old, cursor)
 

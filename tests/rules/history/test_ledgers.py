@@ -264,3 +264,10 @@ def test_a_collection_s_references_follow_a_renaming_and_nothing_else(quests):
     assert change(quests, before, after | {AMENDMENTS: amendment(f"{NPCS}/dot", to=f"{NPCS}/dorothy")}) == ()
     apply(quests, giver(ADA))
     assert rules(quests.staged()) == ["record-rewritten"] * 2
+
+
+@pytest.mark.parametrize("entry", [FAULTY, session(1, timestamp="soon"), session(1, mood="grim")])
+@pytest.mark.parametrize("spoilt", ["> {}\n", "{} x\n"])
+def test_a_fault_in_an_entry_is_no_leave_to_spoil_its_line(entry, spoilt):
+    found = judge(in_memory({LEDGER: entry + C}, {LEDGER: spoilt.format(entry.rstrip()) + C})).findings
+    assert {"invalid-json", "ledger-rewritten"} <= set(rules(found))

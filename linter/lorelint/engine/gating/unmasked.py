@@ -32,6 +32,7 @@ from lorelint.rules.rule import RecordRule, Rule
 from lorelint.rules.ruleset import rules_of
 
 _LIKENESS_OF_A_MENDED_LINE, _COMPARED_OF_A_LINE = 80, 2000
+_BREAKAGES = ("invalid-json", "unreadable-file")
 
 
 class Unmasking:
@@ -79,11 +80,13 @@ class Unmasking:
             likeness = ratio(old[:_COMPARED_OF_A_LINE], new[:_COMPARED_OF_A_LINE])
             return new in old or likeness >= _LIKENESS_OF_A_MENDED_LINE
 
-        return bool(now) and any(offending in old and is_its_mending(old, now or "") for old in gone)
+        # To break a line that could be read is no mending, whatever else was wrong with it.
+        olds = (old for old, was_broken in gone if was_broken or finding.rule not in _BREAKAGES)
+        return bool(now) and any(offending in old and is_its_mending(old, now or "") for old in olds)
 
     @cached_property
-    def _changed_lines(self) -> tuple[list[str], dict[int, str]]:
-        """The base's faulty lines that are gone, and by number the change's lines that the base lacks."""
+    def _changed_lines(self) -> tuple[list[tuple[str, bool]], dict[int, str]]:
+        """The base's faulty lines that are gone, each with whether it was unreadable; and the new lines."""
         file, faulty = self.file, {each.line for each in self.before}
         if not faulty:
             return [], {}
@@ -97,7 +100,9 @@ class Unmasking:
             texts = ((number, line) for number, line in lines.items() if line not in kept)
             return {number: _letters(line.decode(errors="ignore"), True) for number, line in texts}
 
-        return [text for number, text in changed(old).items() if was_unread or number in faulty], changed(new)
+        broken = {each.line for each in self.before if each.rule in _BREAKAGES}
+        gone = ((number, text) for number, text in changed(old).items() if was_unread or number in faulty)
+        return [(text, was_unread or number in broken) for number, text in gone], changed(new)
 
 
 def _letters(text: str, only_ascii: bool) -> str:
