@@ -1,6 +1,6 @@
 """Compares two versions of a value by what they mean."""
 
-from collections.abc import Callable, Hashable, Iterator, Mapping, Set
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence, Set
 from typing import Any, NamedTuple
 
 from lorelint.changes.growth import survives, words
@@ -57,8 +57,8 @@ def is_same_markdown(old: str, new: str) -> bool:
     return markdown_key(old) == markdown_key(new)
 
 
-def common_start(one: str, other: str) -> int:
-    """How many characters two texts start with in common."""
+def common_start(one: Sequence[str], other: Sequence[str]) -> int:
+    """How many characters two texts, or words two lists, start with in common."""
     unequal = (index for index, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
     return next(unequal, min(len(one), len(other)))
 

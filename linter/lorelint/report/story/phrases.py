@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
+from lorelint.changes.differences import common_start
 from lorelint.regex import regex
-from lorelint.wording import listed, spelled
+from lorelint.wording import first_few, spelled
 
 _T = TypeVar("_T")
 _CONTEXT = 3
@@ -34,8 +35,9 @@ class Room:
     def some(self, items: Sequence[str], most: int, are_clauses: bool = False) -> str:
         """`a, b and 7 more`."""
         shown, rest = self.split(items, most)
-        told = [*shown, f"{len(rest):,} more"] if rest else shown
-        return "; ".join(told) if are_clauses else listed(told, "and")
+        if are_clauses:
+            return "; ".join([*shown, f"{len(rest):,} more"] if rest else shown)
+        return first_few(items, len(shown))
 
 
 def brief(value: object, longest: int = 60) -> str:
@@ -57,12 +59,6 @@ def stem(path: str) -> str:
     return brief(path.rpartition("/")[2].removesuffix(".md"), 80)
 
 
-def _in_common(one: list[str], other: list[str]) -> int:
-    return next(
-        (index for index, (a, b) in enumerate(zip([*one, ""], [*other, " "], strict=False)) if a != b)
-    )
-
-
 def contrast(before: object, after: object) -> str:
     """Two values, with long texts and lists cut down to where they differ."""
     if isinstance(before, list) and isinstance(after, list):
@@ -80,8 +76,8 @@ def contrast(before: object, after: object) -> str:
 
 
 def _difference(old: list[str], new: list[str]) -> str:
-    start = _in_common(old, new)
-    end = _in_common(old[start:][::-1], new[start:][::-1])
+    start = common_start(old, new)
+    end = common_start(old[start:][::-1], new[start:][::-1])
     gone, come = (" ".join(words[start : len(words) - end]) for words in (old, new))
     if not (old and new) or (bool(gone) != bool(come) and len((gone or come).split()) > _CONTEXT):
         return f"lost {said(gone)}" if gone else f"gained {said(come)}"
