@@ -138,6 +138,49 @@ def test_a_projects_own_schema_decides_what_is_sound(world):
     assert load(world).must_do == ("Two",)
 
 
+NO_SHOUTING = {"MUST_NOT_DO": ["Shout"], "triggers": {"Shout": ["yell"]}}
+
+
+def use_schema(world, **schema):
+    world.write("own.json", json.dumps({"type": "object"} | schema))
+    world.write("lorelint.toml", '[schemas]\nledger = "own.json"\n')
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        {},
+        {"properties": {"timestamp": {"type": "string"}}},
+        {"properties": {"timestamp": {"type": "string"}}, "additionalProperties": False},
+        {"properties": {"timestamp": {"type": "string"}, "learnings": {"type": "object"}}},
+    ],
+)
+def test_a_ban_binds_though_the_projects_schema_does_not_declare_it(world, schema):
+    use_schema(world, **schema)
+    world.write(LEDGER, full(**NO_SHOUTING))
+    skipped = []
+    verdict = lorelint.ledger_verify(world.root, None, "I yell", log=False, on_skip=skipped.append)
+    assert (verdict.decision, skipped) == ("revise", [])
+    assert load(world).must_not_do == ("Shout",)
+
+
+@pytest.mark.parametrize(
+    ("learnings", "field"),
+    [
+        ([NO_SHOUTING], "learnings"),
+        (NO_SHOUTING | {"MUST_NOT_DO": "Shout"}, "learnings.MUST_NOT_DO"),
+        (NO_SHOUTING | {"MUST_NOT_DO": [{"text": "Shout"}]}, "learnings.MUST_NOT_DO"),
+        (NO_SHOUTING | {"triggers": {"Shout": "yell"}}, "learnings.triggers"),
+    ],
+)
+def test_a_ban_in_a_form_that_only_the_projects_schema_allows_is_warned_of(world, learnings, field):
+    use_schema(world)
+    world.write(LEDGER, json.dumps({"timestamp": day(1), "learnings": learnings}))
+    skipped = []
+    lorelint.ledger_verify(world.root, None, "I yell", log=False, on_skip=skipped.append)
+    assert [each.reason.partition(" binds only as ")[0] for each in skipped] == [f"`{field}`"]
+
+
 def test_without_a_ledger_load_is_empty_and_verify_cannot_run(world):
     world.write(LEDGER.replace("scribe", "scribes"), full(MUST_DO=["Plan"]))
     skipped = []

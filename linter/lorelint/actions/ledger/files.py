@@ -4,17 +4,21 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 from lorelint.actions.skipped import OnSkip, Skipped, breakage
 from lorelint.documents import json
 from lorelint.documents.text import Malformed, composed
+from lorelint.documents.values import ABSENT, value_at
 from lorelint.engine.project import Project
 from lorelint.engine.state import sync
-from lorelint.lore.contract import LedgerEntry
+from lorelint.lore.contract import DO, DO_NOT, LedgerEntry
 from lorelint.lore.ledger import instant
-from lorelint.model import LoreError, Refused
+from lorelint.model import LoreError, Refused, dotted
 from lorelint.records import globs
+from lorelint.records.read import Reader
 from lorelint.records.record import File, Record
+from lorelint.records.valid_fields import valid_fields
 from lorelint.records.world import LEDGER_SUFFIX, World
 from lorelint.sources.snapshot import base_name, join, parent
 from lorelint.wording import choices, nearest, quoted
@@ -23,6 +27,12 @@ _NAME = re.compile(r'(?![.~\s])[^/\\:*?"<>|]+')
 _LONGEST_NAME = 200
 _APPEND = os.O_RDWR | os.O_APPEND | os.O_CREAT
 _APPEND |= sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
+_BINDING = {
+    ("learnings",): "a group of fields",
+    ("learnings", DO): "a list of texts",
+    ("learnings", DO_NOT): "a list of texts",
+    ("learnings", "triggers"): "a list of phrases for each ban",
+}
 Line = tuple[int, bytes]
 
 
@@ -80,12 +90,25 @@ def raw_lines(world: World, file: File) -> Iterator[Line]:
         yield from json.lines(stream)
 
 
-def entry_of(record: Record, on_skip: OnSkip) -> LedgerEntry | None:
+def binding_fields(reader: Reader, record: Record, on_skip: OnSkip) -> dict[str, Any]:
+    """A sound line's fields that have their usual form, whether or not a project's schema declares them."""
+    if (shipped := reader.shipped) is None or shipped is reader.schema:
+        return record.fields
+    fields: dict[str, Any] = valid_fields(record.data, [], shipped, shipped)
+    for keys, form in _BINDING.items():
+        written, kept = value_at(record.data, keys), value_at(fields, keys)
+        if written not in (ABSENT, None) and (kept is ABSENT or (keys[1:] and kept != written)):
+            reason = f"`{dotted(keys)}` binds only as {form}, so what it holds in another form is left out"
+            on_skip(Skipped(record.path, record.line, reason))
+    return fields
+
+
+def entry_of(reader: Reader, record: Record, on_skip: OnSkip) -> LedgerEntry | None:
     """A line's entry, if it is sound."""
     reason = breakage(record)
-    time = None if reason else instant(record.fields.get("timestamp", ""))
-    if time and record.data:
-        return LedgerEntry(time, record.line, record.data, record.fields)
+    fields = {} if reason or not record.data else binding_fields(reader, record, on_skip)
+    if record.data and (time := instant(fields.get("timestamp", ""))):
+        return LedgerEntry(time, record.line, record.data, fields)
     on_skip(Skipped(record.path, record.line, f"skipped: {reason or 'it has no `timestamp`'}"))
     return None
 
@@ -109,7 +132,7 @@ def entries_in(world: World, file: File, lines: Iterable[Line], on_skip: OnSkip)
             data = None
         if shipped and shipped.surely_valid(data) and (time := instant(data["timestamp"])):
             yield LedgerEntry(time, number, data, data)
-        elif entry := entry_of(reader.line(file.path, file.name, number, line), on_skip):
+        elif entry := entry_of(reader, reader.line(file.path, file.name, number, line), on_skip):
             yield entry
 
 

@@ -12,6 +12,7 @@ from lorelint.actions.arguments import checked
 from lorelint.actions.ledger.files import (
     agent_of,
     append_line,
+    binding_fields,
     entry_of,
     find_ledger,
     made_way,
@@ -166,13 +167,14 @@ def _checked(
     for name in added.keys() & content.keys():
         raise _refusal(f"`{name}` is added on saving. Leave it out of the payload.")
     line = json.dumps(added | content, ensure_ascii=False).encode()
-    record = world.config.reader(file.kind).line(file.path, file.name, 1, line)
+    reader = world.config.reader(file.kind)
+    record = reader.line(file.path, file.name, 1, line)
     # Even an unknown field is refused: a misspelled `MUST_DO` would bind no one, and stay for good.
     faults = record.faults or _broken_rules(world, file, record)
     time = instant(timestamp)
     if faults or time is None:
         raise _refusal(" Also, ".join(f"{described(fault)}. {fault.hint}" for fault in faults[:_MOST_TOLD]))
-    return LedgerEntry(time, 1, added | content, record.fields), line
+    return LedgerEntry(time, 1, added | content, binding_fields(reader, record, ignore)), line
 
 
 def _broken_rules(world: World, file: File, record: Record) -> list[Fault]:
@@ -218,7 +220,7 @@ def _past(world: World, file: File, new: LedgerEntry, on_skip: OnSkip) -> _Past:
         if not idle and not may_matter(line):
             continue
         record = reader.line(file.path, file.name, number, line)
-        entry = entry_of(record, on_skip)
+        entry = entry_of(reader, record, on_skip)
         # As in `duplicate-entry`, a line with a fault elsewhere still counts.
         time = entry.time if entry else instant(record.fields.get("timestamp", ""))
         is_near = time is not None and abs(time - new.time) < REPEAT_WINDOW
