@@ -6,9 +6,10 @@ from typing import IO
 
 from lorelint.records.catalog import Catalog
 from lorelint.records.config import Config
+from lorelint.records.project_files import Memo
 from lorelint.records.record import File, Record
 from lorelint.records.units import Folder, Unit
-from lorelint.records.world import Memo, World
+from lorelint.records.world import World
 from lorelint.sources.snapshot import Entry, Snapshot, base_name, join, parent, with_parents
 
 

@@ -14,8 +14,9 @@ from lorelint.lore.names import free_name
 from lorelint.model import KeyPath, Refused
 from lorelint.records.config import Config
 from lorelint.records.kinds import Kind
+from lorelint.records.project_files import Memo
 from lorelint.records.record import Record
-from lorelint.records.world import Memo, World
+from lorelint.records.world import World
 from lorelint.sources.disk import Disk
 from lorelint.sources.overlay import Overlay
 from lorelint.sources.portability import by_folded, folded, objection

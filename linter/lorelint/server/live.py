@@ -9,8 +9,9 @@ from lorelint.engine.checking.lint import lint
 from lorelint.model import Finding, LoreError, in_order
 from lorelint.records.config import Config
 from lorelint.records.dependencies import Dependencies, changed_by, staleness
+from lorelint.records.project_files import Memo
 from lorelint.records.units import Unit
-from lorelint.records.world import Memo, World
+from lorelint.records.world import World
 from lorelint.rules.registry import RULES
 from lorelint.rules.ruleset import rules_of
 from lorelint.server.watched import Watched

@@ -11,7 +11,8 @@ from lorelint.changes.change import Change
 from lorelint.changes.outline import Outline
 from lorelint.engine.gating.judging import breaches, changed_paths
 from lorelint.records.config import Config
-from lorelint.records.world import Memo, World
+from lorelint.records.project_files import Memo
+from lorelint.records.world import World
 from lorelint.rules.history import GUARDS
 from lorelint.rules.ruleset import rules_of
 from lorelint.sources.git.checkout import Checkout

@@ -17,9 +17,10 @@ import lorelint
 from lorelint.engine.checking.lint import lint
 from lorelint.engine.state import STATE, read_state, replace, state_folder
 from lorelint.model import VERSION, Finding, Severity
+from lorelint.records.collection_lookups import is_about_collections
 from lorelint.records.dependencies import Dependencies, staleness
 from lorelint.records.units import Unit
-from lorelint.records.world import World, is_about_collections
+from lorelint.records.world import World
 from lorelint.schema.load import SHIPPED_KINDS, package_text
 from lorelint.sources.disk import Disk
 from lorelint.sources.snapshot import within
