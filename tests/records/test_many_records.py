@@ -79,9 +79,10 @@ def test_a_file_without_its_records_is_reported(repo, text, found):
 def test_a_comment_silences_only_its_own_record(repo):
     declare(repo, "items.yaml", LAYS)
     repo.write(
-        "items.yaml", "item:\n- lays: a  # lorelint: ignore[dangling-reference]\n- lays: b\n  key: c\n"
+        "items.yaml",
+        "item:\n- key: d\n  lays: a  # lorelint: ignore[dangling-reference]\n- lays: b\n  key: c\n",
     )
-    assert places(repo) == [("dangling-reference", "items.yaml", 3)]
+    assert places(repo) == [("dangling-reference", "items.yaml", 4)]
 
 
 def test_one_slip_in_a_file_is_not_reported_again_at_what_refers_to_it(repo):
@@ -111,7 +112,7 @@ def test_values_repeat_as_text_and_in_combination(repo):
     repo.write("a.yaml", "n: 2\naka: [p, q, q]\nx: 1\ny: 1\n")
     repo.write("b.yaml", 'n: "2"\naka: null\nx: 1\ny: 2\n')
     repo.write("c.yaml", "n: 02\naka: q\nx: 1\ny: 1\n")
-    repo.write("d.yaml", "x: 1\n")
+    repo.write("d.yaml", "n: 3\nx: 1\n")
     assert [place[1:] for place in places(repo)] == [("b.yaml", 1), ("c.yaml", 2), ("c.yaml", 3)]
 
 

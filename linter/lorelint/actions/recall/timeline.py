@@ -1,6 +1,7 @@
 """An NPC's memories in order, each with what cites it and what will become of it."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from typing import Any, NamedTuple
 
 from lorelint.actions.arguments import checked
@@ -156,9 +157,10 @@ def show(root: StrPath, npc: str) -> Life:
         found = sorted(index.to(memory.path), key=lambda reference: reference.target is not EVENT)
         return [_citation(reference, world) for reference in found]
 
+    # Files share the values of their equal lines, and the caller may edit what it gets.
     moments = [
-        Moment(memory.name, memory.path, memory.fields, memory.prose, cited(memory), futures[memory.path])
-        for memory in sorted(folder.memories, key=lambda m: (m.fields.get("date", m.name[:10]), m.name))
+        Moment(each.name, each.path, deepcopy(each.fields), each.prose, cited(each), futures[each.path])
+        for each in sorted(folder.memories, key=lambda m: (m.fields.get("date", m.name[:10]), m.name))
     ]
     alive, today = folder.fact("alive"), folder.fact("last_simulated")
     return Life(folder.id, folder.name, folder.is_town, alive, today, moments)
