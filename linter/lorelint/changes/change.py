@@ -140,7 +140,7 @@ class Change:
     @cached_property
     def record_ids(self) -> dict[tuple[str, str], str]:
         """By collection and old path, the id that a record takes from its file's recorded renaming."""
-        files = (file for file in self.collected[0] if not (file.kind.records or file.kind.format.is_lines))
+        files = (file for file in self.collected[0] if not file.kind.holds_many)
         renamed = ((file, self._moves[file.path]) for file in files if file.path in self._moves)
         return {
             (file.kind.key, file.path): new_id

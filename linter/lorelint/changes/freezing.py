@@ -26,7 +26,5 @@ def frozen_by(record: Record) -> Iterator[tuple[str, KeyPath]]:
 def is_unfrozen(record: Record) -> bool:
     """Whether it is one record, which can be read and is a draft."""
     kind = record.kind
-    may_freeze = (
-        kind.collection and kind.collection.frozen_when and not (kind.records or kind.format.is_lines)
-    )
+    may_freeze = kind.collection and kind.collection.frozen_when and not kind.holds_many
     return bool(may_freeze) and record.data is not None and not any(frozen_by(record))

@@ -35,7 +35,7 @@ def moves(
         found: dict[tuple[str, str], list[str]] = {}
         for file in files:
             kind = file.kind
-            is_one = kind.id and kind.append_only and not (kind.records or kind.format.is_lines)
+            is_one = kind.id and kind.append_only and not kind.holds_many
             if is_one and (name := legible(world, file).id) is not None:
                 found.setdefault((kind.key, name), []).append(file.path)
         return found

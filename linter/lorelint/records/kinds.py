@@ -51,9 +51,13 @@ class Kind:
     """Whether a wide pattern may have taken it in by chance, so that its faults are at most warnings."""
 
     @cached_property
+    def holds_many(self) -> bool:
+        return self.records is not None or self.format.is_lines
+
+    @property
     def is_one_record(self) -> bool:
         """Whether each of its files is one record of a collection."""
-        return bool(self.collection) and not (self.records or self.format.is_lines)
+        return bool(self.collection) and not self.holds_many
 
     def is_called(self, name: str) -> bool:
         """Whether the settings mean this kind by a name: a collection's own, or one such as `memory`."""

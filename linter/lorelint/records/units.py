@@ -204,6 +204,11 @@ class Folder(Unit):
             f"the town `{self.id}`" if self.is_town else " ".join((self.fact("name") or self.id).split())[:80]
         )
 
+    @property
+    def is_dead(self) -> bool:
+        """False too if the soul does not say."""
+        return self.fact("alive") is False
+
     @cached_property
     def today(self) -> str | None:
         """The date by which things fall due, or None if nothing ever does."""

@@ -59,7 +59,7 @@ class RecordView:
     def group(self) -> str:
         """Its file if that holds many, and otherwise its folder."""
         kind, path = self.record.kind, self.record.path
-        return path if kind.records or kind.format.is_lines else parent(path)
+        return path if kind.holds_many else parent(path)
 
     @property
     def url(self) -> str:

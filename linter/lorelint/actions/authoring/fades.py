@@ -73,7 +73,7 @@ def _living(workspace: Workspace, folders: Sequence[Folder]) -> list[Folder]:
     """Those for whom time passes. Whoever has a soul too faulty to tell is left out."""
     people = [f for f in folders if not f.is_town and not workspace.config.excludes(f.soul_path)]
     for folder in people:
-        if folder.today is None and folder.fact("alive") is not False:
+        if folder.today is None and not folder.is_dead:
             workspace.events.append(Event("left-out", folder.soul_path, folder.name))
     return [folder for folder in people if folder.today]
 

@@ -34,7 +34,7 @@ _NO_WITNESSES = "A town's memory has no witnesses. Give an NPC a memory of the e
 
 def _last_day(folder: Folder) -> str | None:
     """The day on which a dead NPC's memories end."""
-    return (folder.fact("died") or folder.fact("last_simulated")) if folder.fact("alive") is False else None
+    return (folder.fact("died") or folder.fact("last_simulated")) if folder.is_dead else None
 
 
 def today_of(world: World, folder: Folder) -> str:
@@ -78,7 +78,7 @@ def follow_through(workspace: Workspace, owner: Folder, paths: Set[str]) -> None
         for problem in missing_rumor.check(memory, folder) if "witnesses" in memory.fields else ():
             rumors += applier.apply(memory, problem.fix) if problem.fix else []
         for witness in filter(None, map(applier.world.npc, memory.fields.get("witnesses", ()))):
-            if witness.fact("alive") is False:
+            if witness.is_dead:
                 workspace.events.append(Event("dead-witness", witness.soul_path, witness.name))
     for hit in echoed(workspace.world, {*paths, *rumors}):
         assert hit.problem.fix is not None

@@ -130,7 +130,7 @@ def _rename_file(workspace: ProjectWorkspace, files: list[File], name: str) -> s
     if path == composed(old):
         return old
     renamer = Renamer(workspace)
-    records = (world.read(file) for file in files if not (file.kind.records or file.kind.format.is_lines))
+    records = (world.read(file) for file in files if not file.kind.holds_many)
     ids = {record: new_id for record in records if (new_id := id_at(record, path))}
     renamer.move(old, path, {record.kind.key: new_id for record, new_id in ids.items()})
     _refuse_misplaced(workspace, files, path)

@@ -42,7 +42,7 @@ def _refuse_untellable(memory: Record, teller: Folder, hearers: Sequence[Folder]
                 field="hearers",
                 hint=f"Name someone else after {argument('hearers')}.",
             )
-        if hearer.fact("alive") is False:
+        if hearer.is_dead:
             raise Refused(f"{hearer.name} is dead, and hears no rumors.", field="hearers")
 
 

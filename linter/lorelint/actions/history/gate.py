@@ -11,6 +11,7 @@ from pathlib import Path
 from lorelint.actions.arguments import checked
 from lorelint.actions.history.past import earlier_versions, forerunners
 from lorelint.actions.history.roots import config_of, moved_into, root_in
+from lorelint.actions.lookup import paths_given
 from lorelint.changes.change import Change
 from lorelint.engine.checking.run import Progress, check_world
 from lorelint.engine.gating.judging import changed_files, changed_paths, judge
@@ -234,10 +235,7 @@ def check_change(
         raise UsageError(message, field="head")
     project = Project(root)
     with open_change(project, staged=staged, base=base, head=head, exact=exact) as change:
-        asked = {project.relative(path) for path in paths}
-        for path in paths:
-            if not any(world.entry(project.relative(path)) for world in (change.base, change.head)):
-                project.existing(path)
+        asked = paths_given(project, paths, change.base, change.head)
         if not (change.head.has_content() or change.base.has_content()):
             raise project.no_content(change.head)
         report = _with_cause(judge(change, everything, progress), change)

@@ -98,7 +98,7 @@ def _by_the_calendar(memory: Record, folder: Folder) -> Fate:
         return Fate("defining", f"Never fades: it weighs more than {settings.fade.never_above}.")
     if folder.is_town:
         return Fate("kept", "Will not fade: nothing falls due for a town.")
-    if folder.fact("alive") is False:
+    if folder.is_dead:
         return Fate("kept", "Will not fade: nothing falls due for the dead.")
     if (steps := fading.steps_to_fade(fields, settings)) is None:
         limit = f"at least {settings.fade.below}"

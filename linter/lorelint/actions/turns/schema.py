@@ -213,7 +213,7 @@ class _TurnSchema:
                 npcs = [each for each in npcs if town_of(each) == town_of(self.folder)]
             others = [each for each in npcs if each is not self.folder]
             if len(others) <= _MOST_CHOICES:
-                others = [each for each in others if each.fact("alive") is not False]
+                others = [each for each in others if not each.is_dead]
             node = self._ids(("witnesses", 0), [each.id for each in others])
             about = "The other NPCs who get to hear of it, each as a rumor. Often empty."
             advice = "" if "enum" in node else example

@@ -110,7 +110,7 @@ class CollectionPolicy(Policy):
 
     def _leaves_id_to_another(self, old: Record, name: str) -> bool:
         """Whether a file repeated another's id, which that one keeps. `Items` sees to many in one file."""
-        if old.kind.records or old.kind.format.is_lines:
+        if old.kind.holds_many:
             return False
         keeper = self.change.head_as_base.catalogs[old.kind.key].path_of(name)
         catalog = self.change.base.catalogs[old.kind.key]

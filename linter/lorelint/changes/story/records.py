@@ -34,10 +34,6 @@ def _group_name(each: File | Record) -> str:
     return each.name.removesuffix(LEDGER_SUFFIX) if each.kind.name == "ledger" else f"{each.kind.name}s"
 
 
-def _holds_many(kind: Kind) -> bool:
-    return kind.format.is_lines or kind.records is not None
-
-
 def _entries(world: World, file: File, twin: tuple[World, File] | None = None) -> Iterator[Record]:
     """The records of a file of many, less the lines that it shares with its `twin` in the other state."""
     if not file.kind.format.is_lines:
@@ -52,7 +48,7 @@ def _entries(world: World, file: File, twin: tuple[World, File] | None = None) -
 
 
 def _added(record: Record) -> RecordEdit:
-    name = entry_id(record) if _holds_many(record.kind) else record.id
+    name = entry_id(record) if record.kind.holds_many else record.id
     if record.kind.name == "persona":
         name = base_name(parent(record.path))
     return RecordEdit(
@@ -68,7 +64,7 @@ def _edited(old: Record, new: Record, losses: list[Loss]) -> Iterator[RecordEdit
         fields.append(FieldEdit(TEXT, text(body(old)), text(body(new))))
     told = set(map(_field_of, losses))
     fields = [edit for edit in fields if edit.field not in told]
-    if fields or not (losses or _holds_many(new.kind) or is_broken(new)):
+    if fields or not (losses or new.kind.holds_many or is_broken(new)):
         yield _added(new)._replace(how="changed", fields=fields)
 
 
@@ -147,7 +143,7 @@ def _changed(change: Change, file: Changed, entries: _Entries) -> Told:
         yield about._replace(kind="renamed", before=old.path, after=new.path)
     if both and is_broken(both.new):
         yield about._replace(kind="broken")
-    if not _holds_many(new.kind):
+    if not new.kind.holds_many:
         if both and (is_broken(both.old) or not is_broken(both.new)):
             yield from _edited(both.old, both.new, losses)
     elif new.kind.name != "amendment" and not (both and is_broken(both.new)):
@@ -164,7 +160,7 @@ def tell_records(change: Change, lost: list[Lost], changed: list[Changed], added
         if twin := twins.pop(raw_bytes(then, old) or b"", None):
             moved.add(twin)
             yield about._replace(kind="renamed", path=twin.path, before=old.path, after=twin.path)
-        elif not _holds_many(old.kind):
+        elif not old.kind.holds_many:
             yield about._replace(before=summary_of(then.read(old)), detail="draft" if is_draft else None)
         elif is_draft:  # Its records were drafts, or stand in other files.
             yield from entries.take(old, None)
@@ -175,7 +171,7 @@ def tell_records(change: Change, lost: list[Lost], changed: list[Changed], added
     for new in added:
         if new in moved or new.kind.name == "amendment":
             continue
-        if _holds_many(new.kind):
+        if new.kind.holds_many:
             yield from entries.take(None, new)
         else:
             yield _added(record := now.read(new))

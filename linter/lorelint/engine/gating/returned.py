@@ -78,7 +78,7 @@ class _File:
         )
         self.content = None if is_there else _content(change.head, file)
         self.wanted: dict[Finding, Hashable] = {}
-        if file.kind.format.is_lines or file.kind.records or file.kind.name in ("soul", "town"):
+        if file.kind.holds_many or file.kind.name in ("soul", "town"):
             self._before = _pieces(change.base, file._replace(path=self.source or file.path), change.config)
             self._now = _pieces(change.head, file, change.config)
             pieces = self._located().items()

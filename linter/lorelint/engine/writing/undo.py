@@ -22,14 +22,13 @@ from lorelint.engine.writing.transaction import (
 )
 from lorelint.sources.git.repository import find_repository
 from lorelint.sources.snapshot import is_under, parent, within
-from lorelint.wording import listed
+from lorelint.wording import first_few
 
 _MOST_NAMED = 5
 
 
 def some(paths: list[str]) -> str:
-    rest = len(paths) - _MOST_NAMED
-    return listed([*paths[:_MOST_NAMED], *([f"{rest} more"] if rest > 0 else [])], "and")
+    return first_few(paths, _MOST_NAMED)
 
 
 def uncommitted(root: Path) -> set[str]:

@@ -42,7 +42,7 @@ class _Version(NamedTuple):
 
     def file(self) -> Hashable:
         """A file that is one record stays the same one under another id."""
-        return self.place() if self.record.kind.records or self.record.kind.format.is_lines else self.path
+        return self.place() if self.record.kind.holds_many else self.path
 
     def says(self) -> object:
         return [self.record.data, meaning(self.record.prose or "")]
