@@ -75,11 +75,18 @@ def ledger(bench: Bench) -> Iterator[Row]:
             lorelint.ledger_save(root, "scribe", _content(random.Random(number), number), at=at)
             return timed(call)
 
+        def unseen() -> Cost:
+            # Under settings that it has not seen, lorelint reuses nothing from earlier calls.
+            (root / "lorelint.toml").write_text(f'branch = "run-{uuid.uuid4()}"\n', encoding="utf-8")
+            return timed(load)
+
+        first = bench.race(unseen, partial(timed, parse))
+        yield first.row(
+            "A process's first `ledger load` on 10,000 entries, against `json.loads` of each", at_most=2
+        )
         for call in (load, verify):
             race = bench.race(partial(after_saving, call), partial(timed, parse), 4)
-            yield race.row(
-                f"`ledger {call.__name__}` on 10,000 entries, against `json.loads` of each", at_most=2
-            )
+            yield race.row(f"A later `ledger {call.__name__}`, against the same", at_most=2)
 
 
 def recall(bench: Bench) -> Iterator[Row]:
