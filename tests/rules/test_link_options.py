@@ -37,7 +37,7 @@ def test_a_link_in_a_field_is_reported_once_and_never_rewritten(tmp_path):
     assert repo.read("log/one.md") == text
 
 
-@pytest.mark.parametrize("text", ['---\nat: "[[\\x4dire]]"\n---\n', "[a](Mire.md)", "[[the-bog]]"])
+@pytest.mark.parametrize("text", ['---\nid: one\nat: "[[\\x4dire]]"\n---\n', "[a](Mire.md)", "[[the-bog]]"])
 def test_the_gate_sees_a_target_go(tmp_path, text):
     repo = project(tmp_path, 'id = "id"\nfield_links = true\nloose_links = true', text)
     assert not repo.check()

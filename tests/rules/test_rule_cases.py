@@ -31,7 +31,9 @@ def apply(scratch, edits):
             assert whole.count("\n" + old) == 1, old
             scratch.write(path, whole.replace("\n" + old, "\n" + new)[1:])
         elif verb == "move":
-            os.renames(scratch.root / path, scratch.root / text.strip())
+            # In two steps, since not every system takes a change of letter case for a move.
+            os.renames(scratch.root / path, scratch.root / "moving")
+            os.renames(scratch.root / "moving", scratch.root / text.strip())
         elif verb == "delete":
             (scratch.root / path).unlink()
         else:
