@@ -53,7 +53,7 @@ def derive(pages: tuple[str, ...], out: str, check: bool) -> int:
 @click.argument("kind", type=click.Choice((*SHIPPED_KINDS, "turn")))
 @click.option("--page", is_flag=True, help="Print the shipped spec page instead, to edit a copy of it.")
 @click.option("--npc", metavar="NPC", help="Whose turn it is, for their own traits and witnesses.")
-@click.option("--bounded", is_flag=True, help="Keep a turn's lists short. Anthropic refuses such a schema.")
+@click.option("--bounded", is_flag=True, help="Keep a turn short. Anthropic refuses such a schema.")
 def show(kind: str, page: bool, npc: str | None, bounded: bool) -> None:
     """Print the schema in force for a kind of file, or for a turn.
 

@@ -1,6 +1,7 @@
 """The turn's schema, against what OpenAI, Anthropic and Gemini document for structured output."""
 
 import json
+import re
 import shutil
 
 import jsonschema
@@ -124,7 +125,20 @@ def test_a_bounded_schema_lets_no_list_run_on(world):
     schema = json.loads(world.run("schema", "show", "turn", "--npc", ADA, "--bounded").stdout)
     jsonschema.validate(turn(), schema)
     bounds = [node.pop("maxItems") for node, _ in nodes(schema) if "items" in node]
+    patterns = [node.pop("pattern") for node, _ in nodes(schema) if "pattern" in node]
     assert bounds == [2, 5, 2, 1, 1, 5] and schema == lorelint.turn_schema(world.root, ADA)
+    samples = (
+        "It fell",
+        "It fell.",
+        "It fell. I ran!",
+        "雨。" * 5,
+        "No. " * 5 + "No.",
+        'A "b".',
+        "A\\b.",
+        "A\nb.",
+    )
+    taken = [[text for text in samples if re.search(pattern, text)] for pattern in patterns]
+    assert taken == [list(samples[1:4]), list(samples[:2]), list(samples[:3])]
 
 
 def test_a_model_can_keep_every_tendency(world):

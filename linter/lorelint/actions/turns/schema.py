@@ -2,8 +2,8 @@
 
 OpenAI, Anthropic and Gemini have only these in common: `type`, `description`, `enum` of texts or numbers,
 `items`, `minItems` of 0 or 1, `anyOf`, and `properties` that are all `required`, with no others allowed.
-So a range is given as choices where that is possible, and otherwise in words. `maxItems`, which only
-Anthropic refuses, is added on request.
+So a range is given as choices where that is possible, and otherwise in words. `maxItems` and
+`pattern`, which not all of them take, are added on request.
 """
 
 import json
@@ -39,6 +39,14 @@ _DEEPEST = 4
 # A small model repeats a list's items until its tokens run out.
 _BOUNDS = {"memories": 2, "wounds": 1, "growth": 1}
 _USUAL_BOUND = 5
+# It runs on in a text too. A bound on sentences, unlike one on letters, cuts no word. llama.cpp writes what a
+# pattern allows straight into the JSON, so this allows nothing that would need an escape.
+_WORDS, _STOP = r'[^.!?。！？"\\\x00-\x1F]+', "[.!?。！？]"
+_PATTERNS = {
+    "body": f"^({_WORDS}{_STOP}['’”」]?){{1,5}}$",
+    "gist": f"^{_WORDS}{_STOP}?$",
+    "current_state": f"^{_WORDS}({_STOP}{_WORDS})?{_STOP}?$",
+}
 _LORELINTS_OWN = ("date", "faded", "fade_date", "origin", "generated", "recalled")
 _FIRST = ("gist", "type", "subject", "emotional_valence", "weight", "tags", "witnesses")
 _BODY = "What {who} remembers of it: 2 to 5 whole sentences of plain prose, with no heading, markup or notes."
@@ -85,7 +93,9 @@ def _or_null(node: Node) -> Node:
 
 
 def _bounded(node: Node, name: str, bounds: dict[str, int]) -> Node:
-    """The node with a `maxItems` for each list in it."""
+    """The node with a `maxItems` for each list in it, and a `pattern` for its prose."""
+    if name in _PATTERNS and node.get("type") == "string" and "enum" not in node:
+        return node | {"pattern": _PATTERNS[name]}
     if "anyOf" in node:
         return node | {"anyOf": [_bounded(each, name, bounds) for each in node["anyOf"]]}
     if "items" in node:
@@ -263,7 +273,7 @@ def _steps(schema: Schema, keys: KeyPath, kind: str) -> list[object]:
 def turn_schema(root: StrPath, npc: str | None = None, *, bounded: bool = False) -> dict[str, Any]:
     """The JSON Schema of a turn, for a model's structured output. With `npc`, it has that NPC's choices.
 
-    `bounded` keeps each list short with `maxItems`, which a small model needs and Anthropic refuses.
+    `bounded` keeps lists and texts short, which a small model needs and Anthropic refuses.
     """
     world = open_project(root).world()
     return _TurnSchema(world, None if npc is None else folder_named(world, npc, towns=True)).whole(bounded)
