@@ -131,14 +131,16 @@ def test_a_bounded_schema_lets_no_list_run_on(world):
         "It fell",
         "It fell.",
         "It fell. I ran!",
-        "雨。" * 5,
+        "雨だ。" * 5,
         "No. " * 5 + "No.",
         'A "b".',
         "A\\b.",
         "A\nb.",
+        ", ",
+        "0.5.",
     )
     taken = [[text for text in samples if re.search(pattern, text)] for pattern in patterns]
-    assert taken == [list(samples[1:4]), list(samples[:2]), list(samples[:3])]
+    assert taken == [list(samples[1:4]), list(samples[:2]), list(samples[:3]), list(samples[:2])]
 
 
 def test_a_model_can_keep_every_tendency(world):

@@ -41,11 +41,13 @@ _BOUNDS = {"memories": 2, "wounds": 1, "growth": 1}
 _USUAL_BOUND = 5
 # It runs on in a text too. A bound on sentences, unlike one on letters, cuts no word. llama.cpp writes what a
 # pattern allows straight into the JSON, so this allows nothing that would need an escape.
-_WORDS, _STOP = r'[^.!?。！？"\\\x00-\x1F]+', "[.!?。！？]"
+_LETTER, _WORDS, _STOP = "[A-Za-zÀ-\u1fff\u3040-\ud7a3]", r'[^.!?。！？"\\\x00-\x1F]+', "[.!?。！？]"
+_STATEMENT = f"^{_LETTER}{_WORDS}{_STOP}?$"
 _PATTERNS = {
-    "body": f"^({_WORDS}{_STOP}['’”」]?){{1,5}}$",
-    "gist": f"^{_WORDS}{_STOP}?$",
-    "current_state": f"^{_WORDS}({_STOP}{_WORDS})?{_STOP}?$",
+    "body": f"^{_LETTER}({_WORDS}{_STOP}['’”」]?){{1,5}}$",
+    "gist": _STATEMENT,
+    "tendencies[]": _STATEMENT,
+    "current_state": f"^{_LETTER}{_WORDS}({_STOP}{_WORDS})?{_STOP}?$",
 }
 _LORELINTS_OWN = ("date", "faded", "fade_date", "origin", "generated", "recalled")
 _FIRST = ("gist", "type", "subject", "emotional_valence", "weight", "tags", "witnesses")
@@ -100,7 +102,7 @@ def _bounded(node: Node, name: str, bounds: dict[str, int]) -> Node:
         return node | {"anyOf": [_bounded(each, name, bounds) for each in node["anyOf"]]}
     if "items" in node:
         most = min(bounds.get(name, _USUAL_BOUND), len(node["items"].get("enum", ())) or MOST_ITEMS)
-        return node | {"items": _bounded(node["items"], "", bounds), "maxItems": most}
+        return node | {"items": _bounded(node["items"], f"{name}[]", bounds), "maxItems": most}
     inner = {key: _bounded(each, key, bounds) for key, each in node.get("properties", {}).items()}
     return node | {"properties": inner} if inner else node
 
