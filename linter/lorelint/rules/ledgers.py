@@ -9,13 +9,14 @@ from lorelint.model import Place, Severity
 from lorelint.records.ledger import Ledger, has_sound_content
 from lorelint.records.record import Record
 from lorelint.records.units import Unit
+from lorelint.rules import masking
 from lorelint.rules.rule import SAFE, Problem, at, rule
 from lorelint.schema.load import package_text
 from lorelint.sources.snapshot import base_name, parent
 from lorelint.wording import quoted
 
 
-@rule("duplicate-entry", Severity.ERROR, "ledger")
+@rule("duplicate-entry", Severity.ERROR, "ledger", masking=masking.CLASH)
 def duplicate_entry(entry: Record, ledger: Ledger) -> Iterator[Problem]:
     """A ledger has the same entry twice.
 

@@ -40,14 +40,17 @@ def _has_its_day(lineage: "Lineage", _: Finding) -> bool | None:
 
 PLACE = Masking(was_there=lambda *_: False)
 NAME = Masking(was_there=lambda lineage, had_one: lineage.was_misplaced or had_one)
-BYTES = Masking(was_there=lambda lineage, _: lineage.was_misplaced and lineage.was_unreadable)
+BYTES = Masking(
+    was_there=lambda lineage, _: lineage.was_misplaced and lineage.was_unreadable, is_breakage=True
+)
 
-JSON = Masking(is_inherited=_had_the_text)
+JSON = Masking(is_inherited=_had_the_text, is_breakage=True)
 YAML = Masking(is_inherited=_had_the_text, is_once_per_file=True)
 FRONT_MATTER = Masking(is_inherited=_lacked_front_matter, is_once_per_file=True)
 RUN_TOGETHER = Masking(is_once_per_file=True)
 BLOCKS = Masking(is_inherited=_lacked_the_block)
 DATE_IN_NAME = Masking(is_inherited=_has_its_day)
+CLASH = Masking(is_clash=True)
 
 WITNESS = Masking(was_hidden=_witness_was_unknown)
 TELLER = Masking(was_hidden=_teller_was_blocked)

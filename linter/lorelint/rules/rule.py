@@ -60,6 +60,10 @@ class Masking(NamedTuple):
     """Answers both, for a rule about a file's name, place or bytes, given whether the base broke it too."""
     is_once_per_file: bool = False
     """Whether one finding stands for all the records that have run together in a file."""
+    is_breakage: bool = False
+    """Whether nothing can be read of a line that has it."""
+    is_clash: bool = False
+    """Whether it rests on what else is there today, so that content which comes back need not have had it."""
 
 
 USUAL = Masking()
@@ -129,6 +133,8 @@ class HistoryRule(Rule):
     """Is called once for a change, with the comparison of its two states."""
 
     check: Callable[["Comparison"], Iterator[Breach]]
+    spares_returned: bool = False
+    """Whether it is silent about content that was published once, and comes back."""
 
 
 def _doc(check: object) -> str:
@@ -170,9 +176,11 @@ def fault_rule(
 
 
 def history_rule(
-    name: str, severity: Severity
+    name: str, severity: Severity, spares_returned: bool = False
 ) -> Callable[[Callable[["Comparison"], Iterator[Breach]]], HistoryRule]:
-    return lambda check: HistoryRule(name=name, severity=severity, doc=_doc(check), check=check)
+    return lambda check: HistoryRule(
+        name=name, severity=severity, doc=_doc(check), check=check, spares_returned=spares_returned
+    )
 
 
 def silence(name: str) -> str:

@@ -69,10 +69,11 @@ def history_findings(change: Change, only_guards: bool = False) -> list[Finding]
     rules = rules_of(change.base.config)
     active = [rule for rule in rules.for_history if not only_guards or rule in GUARDS]
     found = findings(breaches(change, active), rules)
-    if late := [each for each in found if each.rule == "memory-after-death"]:
+    sparing = {rule.name for rule in active if rule.spares_returned}
+    if doubtful := [each for each in found if each.rule in sparing]:
         from lorelint.engine.gating.returned import without_returned
 
-        found = [each for each in found if each.rule != "memory-after-death"] + without_returned(late, change)
+        found = [each for each in found if each.rule not in sparing] + without_returned(doubtful, change)
     return amended(change, found) if found else []
 
 

@@ -32,7 +32,6 @@ from lorelint.rules.rule import RecordRule, Rule
 from lorelint.rules.ruleset import rules_of
 
 _LIKENESS_OF_A_MENDED_LINE, _COMPARED_OF_A_LINE = 80, 2000
-_BREAKAGES = ("invalid-json", "unreadable-file")
 
 
 class Unmasking:
@@ -69,6 +68,11 @@ class Unmasking:
     def _is_unit_only_repaired(self) -> bool:
         return is_only_repaired(self.change, self.change.base.folder_of(self.file.path))
 
+    @cached_property
+    def _breakages(self) -> set[str]:
+        rules = rules_of(self.change.config).by_name
+        return {name for name, rule in rules.items() if rule.masking.is_breakage}
+
     def _is_on_a_mended_line(self, finding: Finding) -> bool:
         """Both questions, for a file of lines: whether the line resembles a faulty one that is gone."""
         from rapidfuzz.fuzz import ratio
@@ -81,7 +85,7 @@ class Unmasking:
             return new in old or likeness >= _LIKENESS_OF_A_MENDED_LINE
 
         # To break a line that could be read is no mending, whatever else was wrong with it.
-        olds = (old for old, was_broken in gone if was_broken or finding.rule not in _BREAKAGES)
+        olds = (old for old, was_broken in gone if was_broken or finding.rule not in self._breakages)
         return bool(now) and any(offending in old and is_its_mending(old, now or "") for old in olds)
 
     @cached_property
@@ -100,7 +104,7 @@ class Unmasking:
             texts = ((number, line) for number, line in lines.items() if line not in kept)
             return {number: _letters(line.decode(errors="ignore"), True) for number, line in texts}
 
-        broken = {each.line for each in self.before if each.rule in _BREAKAGES}
+        broken = {each.line for each in self.before if each.rule in self._breakages}
         gone = ((number, text) for number, text in changed(old).items() if was_unread or number in faulty)
         return [(text, was_unread or number in broken) for number, text in gone], changed(new)
 

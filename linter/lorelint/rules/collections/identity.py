@@ -10,6 +10,7 @@ from lorelint.model import Place, Severity, dotted
 from lorelint.records.file_names import SLOT
 from lorelint.records.record import Item, Record
 from lorelint.records.units import Unit
+from lorelint.rules import masking
 from lorelint.rules.remedies import fits
 from lorelint.rules.rule import Problem, rule
 from lorelint.wording import choices, listed, quoted
@@ -55,7 +56,7 @@ def missing_id(record: Record, unit: Unit) -> Iterator[Problem]:
         yield Problem(Place(), f"this record has no {quoted(field)}, so nothing can refer to it", hint)
 
 
-@rule("duplicate-value", Severity.ERROR, "record")
+@rule("duplicate-value", Severity.ERROR, "record", masking=masking.CLASH)
 def duplicate_value(record: Record, unit: Unit) -> Iterator[Problem]:
     """Two records have the same `id`, or the same value in a field that is `unique`.
 

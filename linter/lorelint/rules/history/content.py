@@ -158,7 +158,7 @@ def soul_rewound(comparison: Comparison) -> Iterator[Breach]:
                 yield Breach(new, Problem(Place(keys, "key"), message, hint, offending=which))
 
 
-@history_rule("memory-after-death", Severity.ERROR)
+@history_rule("memory-after-death", Severity.ERROR, spares_returned=True)
 def memory_after_death(comparison: Comparison) -> Iterator[Breach]:
     """A dead NPC has a new memory from after their death.
 
