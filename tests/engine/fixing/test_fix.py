@@ -223,10 +223,10 @@ def test_subjects_that_name_someone_get_aliases_and_stand_ins_are_counted(world)
 def test_every_cut_value_of_a_published_collection_is_quoted_and_its_code_is_no_debris(world):
     world.write("lorelint.toml", '[[collections]]\nfiles = "db/*"\nappend_only = true\n')
     kept = "c: 3 #three\nd: 'x' #y\ne: word # note\nf: |\n  a #b\ng: C#\n"
-    world.write("db/a.yaml", f"a: gate #3\nb:\n  - issue #12 and #13\n{kept}")
+    world.write("db/a.yaml", f"a: gate #3\nb:\n  - rooms #12 and #13\n{kept}")
     world.write("db/b.md", "---\na: 1\n---\nPrint \\n after </think>, and\n")
     world.commit()
     assert [found.field for found in world.check()] == ["a", "b[0]"]
     fix(world.root, unsafe=True)
-    assert world.read("db/a.yaml") == f'a: "gate #3"\nb:\n  - "issue #12 and #13"\n{kept}'
+    assert world.read("db/a.yaml") == f'a: "gate #3"\nb:\n  - "rooms #12 and #13"\n{kept}'
     assert world.staged() == ()
