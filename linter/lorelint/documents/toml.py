@@ -18,6 +18,15 @@ _SCALAR = regex(
     rf'''"""(?:[^"\\]++|\\[\s\S]|"(?!""))*+"{{3,5}}|\'\'\'(?:[^']++|'(?!''))*+'{{3,5}}|{_STRING}'''
     r"|[^\s,\]}#]++(?: \d\d:[^\s,\]}#]++)?"
 )
+# Strings and comments are matched only to step over them. Their ends are optional, so no text is read twice.
+_LONG_KEY_OR_TEXT = regex(
+    rf"(?P<key>(?:\.[ \t]*+(?:{_STRING}|[\w-]++)[ \t]*+){{{MAX_DEPTH}}})"
+    r'|"""(?:[^"\\]++|\\[\s\S]|"(?!""))*+"{0,5}'
+    r"|'''(?:[^']++|'(?!''))*+'{0,5}"
+    r'|"(?:[^"\\\n]++|\\.)*+"?'
+    r"|'[^'\n]*+'?"
+    r"|#.*"
+)
 _PLACE = regex(r" \(at (?:line (\d+), column (\d+)|end of document)\)")
 _QUOTES = 'Write each field as `name = value`, with text in straight double quotes (").'
 _COMPLAINTS = (
@@ -44,8 +53,22 @@ def _refusal(text: str, error: Exception) -> Malformed:
     return conflict_in(text) or Malformed(message, hint, (start, end))
 
 
+def refuse_long_keys(text: str) -> None:
+    """Raise `Malformed` for a dotted key with too many parts. Call it before tomllib reads a text.
+
+    The time and memory that tomllib needs grow with the square of a key's length.
+    """
+    if text.count(".") < MAX_DEPTH:
+        return
+    for match in _LONG_KEY_OR_TEXT.finditer(text):
+        if match["key"]:
+            message = f"a name with more than {MAX_DEPTH} parts between dots is nested too deeply"
+            raise Malformed(message, "Shorten it, or put the whole name in double quotes.", match.span())
+
+
 def load(text: str) -> dict[str, Any]:
     """Dates and times are the text that they are written as."""
+    refuse_long_keys(text)
     nodes: Nodes = {}
 
     def plain(value: Any, keys: KeyPath) -> Any:

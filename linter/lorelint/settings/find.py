@@ -34,8 +34,13 @@ def _table(snapshot: Snapshot) -> tuple[Any, str, str] | None:
             return None
         import tomllib
 
+        from lorelint.documents.toml import refuse_long_keys
+
         try:
+            refuse_long_keys(text)
             table = tomllib.loads(text)
+        except Malformed as error:
+            raise LoreError(f"{file}: {error.message}. {error.hint}") from None
         except (ValueError, RecursionError) as error:
             raise LoreError(
                 f"{file} cannot be read as TOML: {error}. "
