@@ -11,10 +11,10 @@ import pytest
 
 import lorelint
 from turns import FIRE, turn
-from worlds import ADA, CHECKOUT
+from worlds import ADA, BODY, CHECKOUT
 
 PAGE = (CHECKOUT / "docs/guides/engine.md").read_text(encoding="utf-8")
-PLAY = f"play('{ADA}', 'The barn burns.')"
+PLAY = f"play('{ADA}', 'The barn burns. The stranger runs for water.')"
 PROGRAMS = {
     "engine.py": (sys.executable, "-c", f"import engine; print(engine.{PLAY}[0])"),
     "engine.mjs": ("node", "-e", f"import('./engine.mjs').then(async e => console.log((await e.{PLAY})[0]))"),
@@ -54,4 +54,5 @@ def test_a_loop_gives_the_errors_back_and_saves_the_second_reply(world, model, n
         world.root, ADA, bounded=True
     )
     assert "The barn burns." in first["messages"][-1]["content"]
+    assert BODY in first["messages"][-1]["content"].partition("## Your Memories")[2]
     assert "memories[0].witnesses[0]" in second["messages"][-1]["content"]

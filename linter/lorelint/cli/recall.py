@@ -77,6 +77,7 @@ def prompt(npc: str, perception: str | None, query: str, conversation: str | Non
     """Print the whole prompt for an NPC.
 
     It has the personality, perception, memories, conversation and rules, less the empty ones.
+    Without --query, memories are recalled by the last lines of the conversation.
 
     \b
     Example:

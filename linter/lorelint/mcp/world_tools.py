@@ -65,7 +65,8 @@ def prompt(
     """Get what you need to play an NPC, as Markdown.
 
     It has their personality, present state and wounds, the few memories that `query` and `perception`
-    bring to mind, and the conversation and rules that you give. With `npc` alone, it tells who they are.
+    bring to mind, and the conversation and rules that you give. Without `query`, the last lines of
+    `conversation` bring memories to mind. With `npc` alone, it tells who they are.
     """
     return lorelint.prompt(
         call.root,

@@ -173,3 +173,22 @@ def test_a_perception_without_end_is_refused(told):
     perception["location"] = perception
     with pytest.raises(lorelint.LoreError, match="nested"):
         lorelint.prompt(told.root, BRAM, perception=perception, query="bridge")
+
+
+@pytest.mark.parametrize(
+    ("conversation", "query", "found"),
+    [
+        ("Player: The goats?\nBram: Hm.\nPlayer: Really?\n\n\n\n", "", ["harvest"]),
+        ("Player: The goats?\nPlayer: The cafe?", "", ["cafe", "harvest"]),
+        ("Player: The cafe?\nPlayer: The goats?", "", ["harvest", "cafe"]),
+        ("Player: The goats?\n" + "Bram: Hm.\n" * 4, "", []),
+        ("Player: The goats?", "cafe", ["cafe"]),
+        pytest.param("hm " * 9_000 + "goats", "", ["harvest"], id="longer than a query may be"),
+    ],
+)
+def test_a_prompt_without_a_query_recalls_by_the_last_lines(told, conversation, query, found):
+    prompt = lorelint.prompt(told.root, BRAM, conversation=conversation, query=query)
+    lines = [line for line in prompt.splitlines() if line.startswith("- (relevance")]
+    assert len(lines) == len(found)
+    for line, slug in zip(lines, found, strict=True):
+        assert BODIES[slug][:12] in line

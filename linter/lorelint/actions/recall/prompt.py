@@ -1,7 +1,7 @@
 """What an NPC remembers in given surroundings, and the prompt that is built around that."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 _NPCS_KEPT = 32
 _LONGEST_QUERY = 10_000
+_LINES_RECALLED_BY = 4
 
 
 class _OneNpc(Disk):
@@ -101,17 +102,31 @@ def _memories(project: Project, folder: Folder, on_skip: OnSkip) -> Iterator[Mem
             on_skip(found)
 
 
-def _recalled(
-    project: Project, folder: Folder, tags: Set[str], query: str, limit: int, on_skip: OnSkip
-) -> list[Recalled]:
+def _queries(query: str, conversation: str = "") -> list[str]:
+    """Return the texts to search by: the query, or else the conversation's last lines, newest first."""
     if len(query) > _LONGEST_QUERY:
         raise LoreError(
             f"{argument('query')} is longer than {_LONGEST_QUERY:,} characters.",
             field="query",
             hint="Give only what was said last.",
         )
+    if query:
+        return [query]
+    ending = conversation.rstrip()[-_LONGEST_QUERY:]
+    lines = [line for line in ending.splitlines() if line.strip()]
+    return list(reversed(lines[-_LINES_RECALLED_BY:]))
+
+
+def _recalled(
+    project: Project, folder: Folder, tags: Set[str], queries: Sequence[str], limit: int, on_skip: OnSkip
+) -> list[Recalled]:
+    """Return the best memories for some tags and queries. Each query counts half as much as the last."""
     memories = list(_memories(project, folder, on_skip))
-    scores = _word_index(project.root / folder.path).scores(memories, query) if query else {}
+    scores: dict[str, float] = {}
+    for position, query in enumerate(queries):
+        index = _word_index(project.root / folder.path)
+        for name, score in index.scores(memories, query).items():
+            scores[name] = scores.get(name, 0) + score / 2**position
     return brought_to_mind(memories, tags, scores, folder.settings, limit)
 
 
@@ -145,7 +160,7 @@ def recall(
     wanted = {tag_key(tag) for tag in ([tags] if isinstance(tags, str) else tags)}
     wanted |= perception_tags(_seen(perception))
     project = Project(root)
-    return _recalled(project, _folder(project, npc), wanted, query, limit, on_skip)
+    return _recalled(project, _folder(project, npc), wanted, _queries(query), limit, on_skip)
 
 
 @checked
@@ -159,13 +174,19 @@ def prompt(
     rules: str = "",
     on_skip: OnSkip = ignore,
 ) -> str:
-    """The NPC's personality, perception, memories, conversation and rules, less the empty ones."""
-    seen, project = _seen(perception), Project(root)
+    """The NPC's personality, perception, memories, conversation and rules, less the empty ones.
+
+    Memories are recalled by `perception` and `query`. Without a query, the conversation's last lines serve.
+    """
+    seen = _seen(perception)
+    project = Project(root)
     folder = _folder(project, npc)
     soul = folder.soul
-    if reason := breakage(soul) if soul else "there is no such file":
+    reason = breakage(soul) if soul else "there is no such file"
+    if reason:
         on_skip(Skipped(folder.soul_path, None, f"the personality lacks what could not be read: {reason}"))
-    memories = _recalled(project, folder, perception_tags(seen), query, LIMIT, on_skip)
+    queries = _queries(query, conversation)
+    memories = _recalled(project, folder, perception_tags(seen), queries, LIMIT, on_skip)
     try:
         return assemble(soul.fields if soul else {}, seen, memories, conversation, rules)
     except RecursionError:
