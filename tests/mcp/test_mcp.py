@@ -215,8 +215,10 @@ def test_answers_are_bounded_and_say_so(agent, world):
     assert "truncated" in saga and len(json.dumps(saga)) < LARGEST_ANSWER
     world.edit(SOUL, "Born on a barge", "Born on a barge " * 5_000)
     assert agent.ask("prompt", npc=ADA).endswith("the middle is left out.)")
-    warnings = agent.call("recall", npc=BRAM, query="note").content[1].text.splitlines()
-    assert "note-00" in warnings[1] and warnings[11:] == ["And 50 more."]
+    warnings = agent.call("recall", npc=BRAM, query="note").structured_content["warnings"]
+    assert "note-00" in warnings[0] and warnings[10:] == ["And 50 more."]
+    prompt = agent.call("prompt", npc=BRAM)
+    assert prompt.structured_content is None and "note-00" in prompt.content[1].text
 
 
 def test_standard_output_holds_only_the_protocol(world):

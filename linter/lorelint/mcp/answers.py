@@ -58,11 +58,18 @@ def _text(text: str) -> TextContent:
 
 
 def answered(answer: Answer, skipped: Sequence[Skipped]) -> CallToolResult:
-    warnings = [_text("\n".join(("Warnings:", *_lines(skipped))))] if skipped else []
+    """Return a tool's answer as a result, with a warning for each file or line that it skipped."""
+    warnings = _lines(skipped)
     if isinstance(answer, str):
-        return CallToolResult(content=[_text(answer), *warnings])
+        result = CallToolResult(content=[_text(answer)])
+        if warnings:
+            result.content.append(_text("\n".join(["Warnings:", *warnings])))
+        return result
+    if warnings:
+        # Where a result has structured content, many clients show the model nothing else.
+        answer = {"warnings": warnings, **answer}
     text = _dumped(_fitted(answer))
-    return CallToolResult(content=[_text(text), *warnings], structured_content=json.loads(text))
+    return CallToolResult(content=[_text(text)], structured_content=json.loads(text))
 
 
 def refused(error: Exception) -> CallToolResult:
