@@ -98,8 +98,8 @@ def checklist(agent: str | None) -> None:
 def verify(agent: str | None, action: str, answers: str | None) -> int:
     """Say proceed (exit 0) or revise (exit 1).
 
-    It looks for the trigger phrases of each MUST_NOT_DO, and for answers that are missing or false. It
-    does not understand prose.
+    It looks for the words and the trigger phrases of each MUST_NOT_DO, and for answers that are missing
+    or false. It does not understand prose.
 
     \b
     Example:

@@ -37,7 +37,9 @@ class LedgerEntry(NamedTuple):
         return found
 
     def phrases(self) -> Iterator[tuple[str, str]]:
-        """Each constraint's text, with each of its triggers."""
+        """Yield each constraint's text with each of its triggers. A ban's own words are one."""
+        for text in self.texts(DO_NOT):
+            yield text, constraint_key(text)
         for text, phrases in self.triggers.items():
             # No schema vouches for what an `x-` key holds.
             for phrase in phrases if isinstance(phrases, list) else ():
@@ -192,8 +194,12 @@ def banned(tripped: Mapping[str, str], entries: Iterable[LedgerEntry]) -> list[V
             for key, text in _distinct(entry.texts(name)).items():
                 if key in tripped and (key not in newest or entry.time >= newest[key][0]):
                     newest[key] = entry.time, name, text
-    return [
-        Violation(text, f"the action contains the trigger `{tripped[key]}`")
-        for key, (_, name, text) in newest.items()
-        if name == DO_NOT
-    ]
+    violations = []
+    for key, (_, name, text) in newest.items():
+        if name != DO_NOT:
+            continue
+        if tripped[key] == key:
+            violations.append(Violation(text, "the action contains this ban word for word"))
+        else:
+            violations.append(Violation(text, f"the action contains the trigger `{tripped[key]}`"))
+    return violations

@@ -277,3 +277,24 @@ def test_failing_to_log_changes_no_decision(world):
     skipped = []
     assert broken_by(world, "wing it", on_skip=skipped.append) == [BAN]
     assert "not logged" in skipped[0].reason
+
+
+@pytest.mark.parametrize(
+    ("action", "is_refused"),
+    [
+        ("Skip the plan.", True),
+        ("skip  the PLAN", True),
+        ("I will skip the plan, and code", True),
+        ("Skip the planning", False),
+        ("Write the plan", False),
+    ],
+)
+def test_a_ban_of_any_age_refuses_its_own_words(world, action, is_refused):
+    later = [full(day(number), MUST_DO=[f"Rule {number}"]) for number in range(2, 20)]
+    world.write(LEDGER, full(day(1), MUST_NOT_DO=[f"{BAN}."]) + "".join(later))
+    assert broken_by(world, action) == ([f"{BAN}."] if is_refused else [])
+
+
+def test_the_words_of_a_lifted_ban_are_allowed(world):
+    world.write(LEDGER, full(day(1), MUST_NOT_DO=[BAN]) + full(day(2), MUST_DO=[BAN]))
+    assert broken_by(world, BAN) == []

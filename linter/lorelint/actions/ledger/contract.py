@@ -75,7 +75,7 @@ def ledger_verify(
 ) -> Verdict:
     """Whether an action may go ahead. It does not understand prose.
 
-    It says `revise` when the action holds a trigger phrase of any standing `MUST_NOT_DO`, however old,
+    It says `revise` when the action holds the words or a trigger of any standing `MUST_NOT_DO`, however old,
     or when `answers` is given and leaves an item of the checklist unanswered or false. Each `revise`
     is logged, unless `log` is false. Raises `LoreError` if there is no ledger.
     """
