@@ -39,7 +39,11 @@ runs:
         export LD_LIBRARY_PATH="${PYTHON%/*}/../lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         cd "$RUNNER_TEMP"
         "$PYTHON" -I -m venv --without-pip lorelint-venv
-        "$PYTHON" -I -m pip --python lorelint-venv install --quiet --no-compile "${GITHUB_ACTION_PATH}[rules]"
+        install=("$PYTHON" -I -m pip --python lorelint-venv install --quiet --no-compile)
+        if ! "${install[@]}" --only-binary cel-expr-python "${GITHUB_ACTION_PATH}[rules]"; then
+          echo "Installing lorelint without the extra 'rules', which only house rules with 'require' need."
+          "${install[@]}" "$GITHUB_ACTION_PATH"
+        fi
 
     - name: Check the change
       shell: bash

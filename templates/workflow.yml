@@ -26,7 +26,10 @@ jobs:
       - name: Install lorelint
         env:
           LORELINT_SOURCE: "<source>"
-        run: python -I -m pip install --quiet "$LORELINT_SOURCE"
+        # Only house rules with `require` need the extra `rules`, which some runners cannot install.
+        run: |
+          python -I -m pip install --quiet "lorelint[rules] @ $LORELINT_SOURCE" ||
+            python -I -m pip install --quiet "lorelint @ $LORELINT_SOURCE"
 
       - name: Check the change
         env:

@@ -27,7 +27,7 @@ jobs:
       - run: '"$CONDA/bin/conda" create -qy -p "$RUNNER_TEMP/editor" --override-channels -c conda-forge code-server=4.114'
       # Named like this, a missing code-server fails the tests, and does not skip them.
       - run: CODE_SERVER="$RUNNER_TEMP/editor/bin/code-server" scripts/test tests/editors
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: lorelint.vsix
           path: editors/vscode/lorelint.vsix

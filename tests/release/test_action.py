@@ -116,6 +116,25 @@ def test_each_step_tells_python_where_its_library_is(tmp_path, before):
         assert set(seen) == {f"{python.parent}/../lib:{before}".rstrip(":")}
 
 
+@linux("a shell script that stands in for Python")
+@pytest.mark.parametrize("has_wheel", [True, False])
+@pytest.mark.parametrize("file", ["action.yml", "templates/workflow.yml"])
+def test_the_extra_rules_is_installed_where_it_can_be_and_left_out_elsewhere(tmp_path, file, has_wheel):
+    scratch = Scratch(tmp_path)
+    refusal = "" if has_wheel else 'case "$*" in *"[rules]"*) exit 1;; esac\n'
+    python = tmp_path / scratch.write("bin/python", f'#!/bin/sh\n{refusal}echo "$*" >> "$RUNNER_TEMP/log"\n')
+    python.chmod(0o755)
+    document = YAML(typ="safe").load(CHECKOUT / file)
+    job = document.get("runs") or document["jobs"]["lorelint"]
+    [script] = [step["run"] for step in job["steps"] if step.get("name") == "Install lorelint"]
+    env = {"PYTHON": str(python), "RUNNER_TEMP": str(tmp_path), "PATH": f"{python.parent}:/usr/bin:/bin"}
+    env |= {"GITHUB_ACTION_PATH": "/source", "LORELINT_SOURCE": "file:///source"}
+    scratch.execute("bash", "-ec", script, env=env)
+    [installed] = [line for line in scratch.read("log").splitlines() if " install " in line]
+    assert "/source" in installed
+    assert ("[rules]" in installed) == has_wheel
+
+
 def test_sarif_holds_the_old_findings_which_fail_nothing(world):
     world.write(MEMORY, memory(type="dream"))
     runner = proposal(world, {"notes.txt": "Unrelated."}, sarif_file="lore.sarif")

@@ -61,6 +61,7 @@ def require_extra(extra: str) -> None:
         raise LoreError(
             f"A house rule with `require` needs the `rules` extra. {how} "
             "(For the hook, add `cel-expr-python` to its `additional_dependencies` "
-            "in .pre-commit-config.yaml.)"
+            "in .pre-commit-config.yaml.) That package is not built for Windows on ARM, Alpine Linux or "
+            "Python 3.15 and later. There, use another system or Python, such as `ubuntu-latest` on GitHub."
         )
     raise LoreError(f"`lorelint {extra}` needs the `{extra}` extra. {how}")
