@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Set
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from lorelint.changes import amendments
 from lorelint.changes.differences import is_same
@@ -16,6 +17,9 @@ from lorelint.records.references import Event, Npc, Records, Target
 from lorelint.records.units import Folder, Unit
 from lorelint.records.world import World
 from lorelint.sources.snapshot import Entry, base_name, parent, with_parents, within
+
+if TYPE_CHECKING:
+    from lorelint.changes.losses import Changed, Lost
 
 
 class Change:
@@ -39,12 +43,20 @@ class Change:
         """The versions of some files that were published before the base, each as a state and a path."""
         self.forerunners: Callable[[Set[str]], Iterator[tuple[str, str]]] = lambda _: iter(())
         """Given some souls' paths, the old and new folders of what may have been renamings, newest first."""
+        self.other_bases: list[Change] = []
+        """The change from each further merge base, where there are several."""
+        self.merge_sides: Callable[[], Iterator[Change]] = lambda: iter(())
+        """The changes from each parent of which a merge within this change dropped an addition."""
         self._around = with_parents(touched or ())
         self._matchings: dict[str, Matching] = {}
 
     def is_untouched(self, path: str) -> bool:
         """Whether a file or folder is known to be as it was."""
         return self.touched is not None and path not in self._around
+
+    def in_scope(self, outcomes: "list[Lost | Changed]") -> "list[Lost | Changed]":
+        """Return the part of a comparison that this change answers for, which is usually all of it."""
+        return outcomes
 
     def is_guarded(self, path: str) -> bool:
         return not self.base.config.excludes(path)

@@ -121,7 +121,7 @@ class Comparison:
             elif (both := versions(change.base, old, change.head_as_base, new)) or is_moved:
                 losses = list(policy.losses(old, both)) if both else []
                 found.append(Changed(old, new, before, both, losses))
-        return found
+        return change.in_scope(found)
 
     def only(self, outcomes: list[Lost | Changed]) -> "Comparison":
         """The comparison as if nothing else had happened to any file."""

@@ -2,7 +2,7 @@
 
 import os
 import posixpath
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
 from itertools import filterfalse
@@ -62,9 +62,34 @@ def permanent_branch(objects: Objects, commit: str | None) -> str:
         return Settings().branch
 
 
-def _published(objects: Objects, heads: list[str]) -> str | None:
-    branch = permanent_branch(objects, heads[0] if heads else None)
-    return revisions.published(objects.repository, branch, heads)
+def _guards_files(objects: Objects, commit: str) -> bool:
+    """Tell whether a commit has a file that its own settings make append-only."""
+    files = project_in(objects, commit)
+    world = World(files, config_of(files))
+    for unit in (*world.candidates, *world.other_units):
+        for file in unit.files:
+            if file.kind.append_only and not world.config.excludes(file.path):
+                return True
+    return False
+
+
+def _published(project: Project, objects: Objects, heads: list[str]) -> list[str]:
+    """Return the published commits that a change builds on. Refuse a branch that leaves them all behind."""
+    git = objects.repository
+    branch = permanent_branch(objects, heads[0]) if heads else config_of(project.disk()).settings.branch
+    tips = revisions.tips(git, branch)
+    found = revisions.published(git, branch, tips, heads)
+    if found:
+        return found
+    for tip in tips:
+        if _guards_files(objects, tip):
+            start = command_line("git", "reset", "--soft", tip[:12])
+            raise LoreError(
+                f"This branch has no history in common with `{branch}`, so it would leave behind all that "
+                "is published there.",
+                hint=f"To continue from `{branch}` with your files as they are, run `{start}`.",
+            )
+    return heads[:1]
 
 
 def _way(start: Path, goal: Path) -> str:
@@ -137,6 +162,85 @@ def _with_cause(report: Report, change: Change) -> Report:
     return Report(report.files, (worst._replace(message=message, hint=hint, excerpt=""),))
 
 
+class _Ending:
+    """The state in which a change ends, which can be compared with any earlier commit."""
+
+    def __init__(
+        self,
+        project: Project,
+        objects: Objects,
+        files: Snapshot,
+        stored: Checkout | None,
+        *,
+        replaced: Collection[str],
+        within: Collection[str],
+        staged: bool,
+        current: str | None,
+    ) -> None:
+        """`stored` is what git holds of `files`, all but the `replaced` paths. `current` is HEAD's commit."""
+        self._project = project
+        self._objects = objects
+        self._files = files
+        self._stored = stored
+        self._replaced = replaced
+        self._within = within
+        self._staged = staged
+        self._current = current
+
+    def _touched(self, before: Checkout) -> set[str] | None:
+        if self._within:
+            touched = set(self._within)
+            for folder in self._within:
+                touched |= changed_files(before, self._files, folder)
+            return touched
+        if self._stored:
+            return changed_paths(before, self._stored).union(self._replaced)
+        return None
+
+    def _commands(self, before: Checkout) -> Callable[[str, str], str]:
+        commit = before.stored.commit or ""
+        name = "HEAD" if commit == self._current else commit[:12]
+        return partial(_command, self._project, self._objects.repository, before, name)
+
+    def change_from(self, commit: str | None) -> Change:
+        """Return the change from a commit, under that commit's settings."""
+        after = self._files
+        before = project_in(self._objects, commit, self._stored)
+        touched = self._touched(before)
+        edited = {path for path in touched or () if entry_at(before, path) and entry_at(after, path)}
+        then = World(before, config_of(before), memo=_Memo(edited) if edited else None)
+        now = World(after, Config.of(after, RULES), memo=_Memo(edited) if edited else None)
+        _require_submodules(then, after, touched)
+        if self._staged:
+            now.disk = cache(lambda: World(self._project.disk(), now.config))
+        change = Change(then, now, touched, self._commands(before))
+        change.search = before.search
+        change.past = partial(earlier_versions, before, then.config)
+        change.forerunners = partial(forerunners, before)
+        return change
+
+    def merge_sides(self, change: Change, bases: list[str], heads: list[str]) -> Iterator[Change]:
+        """Yield the change from each parent of which a merge since the bases dropped an addition."""
+        if self._within or not bases or set(heads) <= set(bases):
+            return
+        from lorelint.actions.history.merges import Merge, dropping_sides, merges_in
+
+        objects = self._objects
+        config = change.base.config
+        sides = []
+        if len(heads) > 1:
+            sides += dropping_sides(objects, config, Merge(None, heads), change.head, self._commands)
+        for merge in merges_in(objects.repository, *heads, "--not", *bases):
+            result = World(project_in(objects, merge.id, self._stored).on_demand(), config)
+            for side in dropping_sides(objects, config, merge, result):
+                parent = project_in(objects, side.parent, self._stored)
+                sides.append(side.until(change.head, self._touched(parent), self._commands(parent)))
+        for side in sides:
+            # The bases answer for a parent that is published.
+            if revisions.merge_bases(objects.repository, side.parent, bases) != [side.parent]:
+                yield side
+
+
 @contextmanager
 def open_change(
     project: Project,
@@ -145,44 +249,64 @@ def open_change(
     base: str | None = None,
     head: str | None = None,
     exact: bool = False,
+    bases: Sequence[str] = (),
     unsaved: Snapshot | None = None,
     texts: Mapping[str, bytes] | None = None,
     within: Collection[str] = (),
 ) -> Iterator[Change]:
-    """A change, for as long as git can be read. By default, the work tree against what is published.
+    """Open a change, for as long as git can be read. By default, the work tree against what is published.
 
-    `unsaved` stands in for the work tree. `texts` take the place of some files, in whatever the change is.
-    With `within`, all but those paths counts as unchanged.
+    `bases` are the commits to compare with, for a caller that knows them. `unsaved` stands in for the work
+    tree. `texts` take the place of some files, in whatever the change is. With `within`, all but those paths
+    counts as unchanged.
     """
     git = repository(project.root)
     heads = revisions.current_heads(git) if head is None else [revisions.resolve(git, head)]
     with Objects(git) as objects:
-        commit = _published(objects, heads) if base is None else revisions.base_of(git, base, heads, exact)
-        in_index = cache(lambda: Checkout(index(objects, commit), git.prefix))
-        later = in_index() if staged else None if head is None else project_in(objects, heads[0])
-        after: Snapshot = later or unsaved or project.disk()
-        if not later and not within:
+        if bases:
+            commits = list(bases)
+        elif base is None:
+            commits = _published(project, objects, heads)
+        else:
+            commits = revisions.bases_of(git, base, heads, exact)
+        first = commits[0] if commits else None
+        in_index = cache(lambda: Checkout(index(objects, first), git.prefix))
+        stored = None
+        if staged:
+            stored = in_index()
+        elif head is not None:
+            stored = project_in(objects, heads[0])
+        after: Snapshot = stored or unsaved or project.disk()
+        if not stored and not within:
             after = Sparse(after, hidden(objects), in_index)
         if texts:
             after = overlay = Overlay(after)
             for path, content in texts.items():
                 overlay.write(path, content)
-        before = project_in(objects, commit, later)
-        touched = changed_paths(before, later).union(texts or ()) if later else None
-        if within:
-            touched = {*within, *(path for folder in within for path in changed_files(before, after, folder))}
-        edited = {path for path in touched or () if entry_at(before, path) and entry_at(after, path)}
-        then = World(before, config_of(before), memo=_Memo(edited) if edited else None)
-        now = World(after, Config.of(after, RULES), memo=_Memo(edited) if edited else None)
-        _require_submodules(then, after, touched)
-        if staged:
-            now.disk = cache(lambda: World(project.disk(), now.config))
-        name = "HEAD" if head is None and [commit] == heads[:1] else (commit or "")[:12]
-        change = Change(then, now, touched, partial(_command, project, git, before, name))
-        change.search = before.search
-        change.past = partial(earlier_versions, before, then.config)
-        change.forerunners = partial(forerunners, before)
+        current = heads[0] if heads and head is None else None
+        ending = _Ending(
+            project,
+            objects,
+            after,
+            stored,
+            replaced=texts or (),
+            within=within,
+            staged=staged,
+            current=current,
+        )
+        change = ending.change_from(first)
+        change.other_bases = [ending.change_from(commit) for commit in commits[1:]]
+        change.merge_sides = partial(ending.merge_sides, change, commits, heads)
         yield change
+
+
+def report_on(
+    project: Project, change: Change, everything: bool = False, progress: Progress | None = None
+) -> Report:
+    """Judge an open change. Raise `LoreError` if neither of its states has anything to check."""
+    if not (change.head.has_content() or change.base.has_content()):
+        raise project.no_content(change.head)
+    return _with_cause(judge(change, everything, progress), change)
 
 
 def judge_text(
@@ -236,9 +360,7 @@ def check_change(
     project = Project(root)
     with open_change(project, staged=staged, base=base, head=head, exact=exact) as change:
         asked = paths_given(project, paths, change.base, change.head)
-        if not (change.head.has_content() or change.base.has_content()):
-            raise project.no_content(change.head)
-        report = _with_cause(judge(change, everything, progress), change)
+        report = report_on(project, change, everything, progress)
     return Report(
         report.files, tuple(each for each in report.findings if not asked or is_under(each.path, asked))
     )

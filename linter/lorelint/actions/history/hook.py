@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from lorelint.actions.arguments import checked
-from lorelint.actions.history.gate import check_change, open_change, permanent_branch
+from lorelint.actions.history.gate import check_change, open_change, permanent_branch, report_on
 from lorelint.engine.gating.judging import history_findings, judge
 from lorelint.engine.project import Project, StrPath
 from lorelint.model import Finding, Report, Severity, in_order
@@ -16,26 +16,31 @@ from lorelint.sources.git.repository import GitError, Repository, repository
 def _check_draft(root: StrPath, git: Repository, start: str, end: str, branch: str) -> Report:
     """Judges a push to a branch that is not the permanent one. What was pushed there before is a draft."""
     targets = revisions.tips(git, branch)
-    base = revisions.shared(git, targets, [revisions.resolve(git, end)], branch)
-    if targets and base is None:
+    if not targets:
+        return check_change(root, base=start, head=end)
+    project = Project(root)
+    bases = revisions.shared(git, targets, [revisions.resolve(git, end)], branch)
+    if not bases:
         # A branch such as gh-pages shares no history with the world, and need not hold one.
-        with open_change(Project(root), base=start, head=end, exact=True) as change:
+        with open_change(project, base=start, head=end, exact=True) as change:
             return judge(change)
-    return check_change(root, base=base or start, head=end)
+    with open_change(project, bases=bases, head=end) as change:
+        return report_on(project, change)
 
 
 def _unpushed_breaches(root: StrPath, git: Repository, branch: str) -> list[Finding]:
     """What history refuses on the local permanent branch, which a push may carry along unannounced."""
-    targets, local = revisions.tips(git, branch), revisions.local_tip(git, branch)
+    targets = revisions.tips(git, branch)
+    local = revisions.local_tip(git, branch)
     if local is None or local in targets:
         return []
-    base = revisions.shared(git, targets, [local, *revisions.once_held(git, branch)], branch)
-    if base in (None, local):
+    bases = revisions.shared(git, targets, [local, *revisions.once_held(git, branch)], branch)
+    if not bases or bases == [local]:
         return []
-    with open_change(Project(root), base=base, head=local, exact=True) as change:
-        found = [each for each in history_findings(change) if each.severity is Severity.ERROR]
+    with open_change(Project(root), bases=bases, head=local) as change:
+        errors = [finding for finding in history_findings(change) if finding.severity is Severity.ERROR]
     where = f"This is on your branch `{branch}`, which a push can take along. Switch to it first."
-    return [each._replace(hint=f"{where} {each.hint or ''}".strip()) for each in found]
+    return [error._replace(hint=f"{where} {error.hint or ''}".strip()) for error in errors]
 
 
 def _check_push(root: StrPath, push: Mapping[str, str]) -> Report | None:

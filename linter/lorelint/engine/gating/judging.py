@@ -1,18 +1,19 @@
 """Judges a change: the history rules, and the findings that it adds."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from lorelint.changes.change import Change
 from lorelint.changes.comparison import Comparison
+from lorelint.changes.merge_sides import MergeSide
 from lorelint.changes.reach import altered_units, dependent_units
 from lorelint.documents.text import Malformed
 from lorelint.engine.checking.lint import Hit, findings, lint
 from lorelint.model import Finding, Report, in_order
 from lorelint.records.dependencies import staleness
 from lorelint.records.units import SettingsUnit
-from lorelint.rules.history import GUARDS
+from lorelint.rules.history import GUARDS, LOSS_RULES
 from lorelint.rules.history.excuses import amended
 from lorelint.rules.rule import HistoryRule
 from lorelint.rules.ruleset import rules_of
@@ -64,17 +65,45 @@ def breaches_in(workspace: "Workspace") -> Iterator[Hit]:
         yield from breaches(Change(workspace.before, workspace.world, set(workspace.log), lambda *_: ""))
 
 
-def history_findings(change: Change, only_guards: bool = False) -> list[Finding]:
-    """Severities are the base's, and no comment silences them. Those that are amended are notes."""
+def _as_dropped(finding: Finding, side: MergeSide) -> Finding:
+    merge = f"the merge {side.merge[:12]}" if side.merge else "this merge"
+    lead = f"{merge} drops what was added on one of its sides ({side.parent[:12]})"
+    return finding._replace(message=f"{lead}: {finding.message}")
+
+
+def _against_base(change: Change, only_guards: bool) -> list[Finding]:
     rules = rules_of(change.base.config)
     active = [rule for rule in rules.for_history if not only_guards or rule in GUARDS]
+    if isinstance(change, MergeSide):
+        active = [rule for rule in active if rule in LOSS_RULES]
     found = findings(breaches(change, active), rules)
+    if isinstance(change, MergeSide):
+        found = [_as_dropped(finding, change) for finding in found]
     sparing = {rule.name for rule in active if rule.spares_returned}
-    if doubtful := [each for each in found if each.rule in sparing]:
+    doubtful = [finding for finding in found if finding.rule in sparing]
+    if doubtful:
         from lorelint.engine.gating.returned import without_returned
 
-        found = [each for each in found if each.rule not in sparing] + without_returned(doubtful, change)
+        found = [finding for finding in found if finding.rule not in sparing]
+        found += without_returned(doubtful, change)
     return amended(change, found) if found else []
+
+
+def _subject(finding: Finding) -> Hashable:
+    return finding.rule, finding.path, finding.field, finding.offending, finding.severity
+
+
+def history_findings(change: Change, only_guards: bool = False) -> list[Finding]:
+    """Run the history rules against every merge base, and against the sides of the change's merges.
+
+    Severities are the base's, and no comment silences them. Findings that are amended are notes.
+    """
+    found = _against_base(change, only_guards)
+    for other in (*change.other_bases, *change.merge_sides()):
+        known = set(map(_subject, found))
+        more = _against_base(other, only_guards=True)
+        found += [finding for finding in more if _subject(finding) not in known]
+    return found
 
 
 def _added(found: list[Finding], change: Change) -> list[Finding]:
@@ -111,6 +140,7 @@ def judge(
         if progress:
             progress(done + 1, len(units))
     found = list(dict.fromkeys(found))
-    if found and not everything:
-        found = _added(found, change)
+    for from_a_base in (change, *change.other_bases):
+        if found and not everything:
+            found = _added(found, from_a_base)
     return Report(files, in_order(found + history_findings(change)))

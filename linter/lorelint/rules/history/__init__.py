@@ -4,4 +4,6 @@ from lorelint.rules.history import content, drift, settings
 
 GUARDS = (*content.RULES, settings.gate_loosened)
 """Those that keep what is published. The others find nothing that was lost, and so hold up no fix."""
+LOSS_RULES = tuple(rule for rule in content.RULES if rule is not content.memory_after_death)
+"""Those that report only what a comparison lost."""
 HISTORY_RULES = (*GUARDS, drift.drift_mismatch)

@@ -13,6 +13,7 @@ from lorelint.changes.losses import (
     TextChanged,
     Unreadable,
 )
+from lorelint.changes.merge_sides import MergeSide
 from lorelint.changes.versions import legible
 from lorelint.documents.values import ABSENT, WAS
 from lorelint.lore.prose import meaning
@@ -23,9 +24,14 @@ from lorelint.rules.history import files, messages
 from lorelint.rules.rule import Breach, Problem, at, history_rule
 from lorelint.wording import quoted
 
-_MEMORY = "this memory is published, but "
 _OWN_WORDS = "To put it in your own words, delete the line `generated: true` too. "
 _SEED = "a trait's seed is written once, but "
+
+
+def _lead(comparison: Comparison, subject: str) -> str:
+    """Say why a file is guarded. What one side of a merge added need not be published."""
+    reason = "was committed" if isinstance(comparison.change, MergeSide) else "is published"
+    return f"{subject} {reason}, but "
 
 
 def _losses(comparison: Comparison, *kinds: str) -> Iterator[tuple[Changed, Record, Loss, str]]:
@@ -47,6 +53,7 @@ def memory_deleted(comparison: Comparison) -> Iterator[Breach]:
     name, use `lorelint rename`.
     """
     change = comparison.change
+    lead = _lead(comparison, "this memory")
     for old, folder, _ in comparison.lost("memory"):
         assert isinstance(folder, Folder)
         record, hint = legible(change.base, old), messages.restoring(change, old.path)
@@ -54,7 +61,7 @@ def memory_deleted(comparison: Comparison) -> Iterator[Breach]:
         if record.prose and (twin := change.matching(folder).new_by_prose.get(meaning(record.prose))):
             hint = f"To rename it, give {quoted(twin, 300)} its old name back, and use `lorelint rename`. "
             hint += messages.amending(change, old.path)
-        yield messages.deleted(old, f"{_MEMORY}it was deleted, moved or renamed{said}", hint)
+        yield messages.deleted(old, f"{lead}it was deleted, moved or renamed{said}", hint)
 
 
 @history_rule("memory-rewritten", Severity.ERROR)
@@ -68,6 +75,7 @@ def memory_rewritten(comparison: Comparison) -> Iterator[Breach]:
     Put the old text back: the report gives a command that prints it. If the change is deliberate, record
     why with `lorelint amend`.
     """
+    lead = _lead(comparison, "this memory")
     for file, new, loss, hint in _losses(comparison, "memory"):
         assert file.versions and isinstance(loss, Edit)
         if isinstance(loss, FieldChanged):
@@ -75,14 +83,14 @@ def memory_rewritten(comparison: Comparison) -> Iterator[Breach]:
                 if (mark := f"{WAS}{loss.difference.keys[0]}") in (new.data or {}):
                     hint = f"To improve on a stand-in, delete its `{mark}` line too. {hint}"
             elif loss.new.path != new.path or new.prose is None:
-                lead = f"{_MEMORY}in the part of it that is now in {quoted(loss.new.name, 300)}, "
-                yield Breach(new, messages.edited(loss, lead, hint)._replace(place=Place()))
+                where = f"{lead}in the part of it that is now in {quoted(loss.new.name, 300)}, "
+                yield Breach(new, messages.edited(loss, where, hint)._replace(place=Place()))
                 continue
         elif (isinstance(loss, TextChanged) and loss.how == "replaced") or (
             isinstance(loss, BodyChanged) and (loss.old.data or {}).get("generated") is True
         ):
             hint = _OWN_WORDS + hint
-        yield Breach(new, messages.edited(loss, _MEMORY, hint, "said"))
+        yield Breach(new, messages.edited(loss, lead, hint, "said"))
 
 
 @history_rule("soul-deleted", Severity.ERROR)
@@ -99,7 +107,7 @@ def soul_deleted(comparison: Comparison) -> Iterator[Breach]:
             advice = (
                 "" if folder.is_town else "If they have died or left, keep the file and set `alive: false`. "
             )
-            message = f"the soul of {folder.name} is published, but it was deleted or moved"
+            message = _lead(comparison, f"the soul of {folder.name}") + "it was deleted or moved"
             yield messages.deleted(old, message, advice + messages.restoring(comparison.change, old.path))
 
 

@@ -248,6 +248,7 @@ def index(objects: Objects, base: str | None) -> Stored:
     git = objects.repository
     against = base or (git.ask("hash-object", "-t", "tree", "--stdin") or "").strip()
     options = (
+        "-r",  # Without it, git 2.47 and later give a sparse index's folded folder as one row.
         "-z",
         "--raw",
         "--no-abbrev",

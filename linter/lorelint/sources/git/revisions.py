@@ -118,23 +118,29 @@ def current_heads(git: Repository) -> list[str]:
     return [head, *(name[8:].lower() for name in named)]
 
 
-def merge_base(git: Repository, target: str, heads: list[str], name: str) -> str | None:
+def merge_bases(git: Repository, target: str, heads: list[str]) -> list[str]:
+    """Return the newest commits that `target` shares with the heads. Crossed merges leave several."""
     # Given more than two commits, git takes the rest as already merged, which they are about to be.
-    found = git.ask("merge-base", target, *heads)
-    if found is None and _is_shallow(git):
+    return (git.ask("merge-base", "--all", target, *heads) or "").split()
+
+
+def _visible_merge_bases(git: Repository, target: str, heads: list[str], name: str) -> list[str]:
+    """Return the merge bases, and raise if a shallow clone may be hiding them."""
+    found = merge_bases(git, target, heads)
+    if not found and _is_shallow(git):
         raise LoreError(f"This clone is too shallow to see where the change left `{name}`. {_DEEPEN}")
-    return found.strip() if found else None
+    return found
 
 
-def base_of(git: Repository, revision: str, heads: list[str], exact: bool) -> str | None:
-    """The base for `--base`."""
+def bases_of(git: Repository, revision: str, heads: list[str], exact: bool) -> list[str]:
+    """Return the commits that `--base` compares a change with."""
     if is_nothing(revision):
-        return None
+        return []
     target = resolve(git, revision)
     if exact or not heads:
-        return target
-    found = merge_base(git, target, heads, revision)
-    if found is None:
+        return [target]
+    found = _visible_merge_bases(git, target, heads, revision)
+    if not found:
         raise LoreError(
             f"The change and `{revision}` have no history in common. "
             "Use `--exact` to compare with that commit itself, or fetch the missing history."
@@ -194,31 +200,41 @@ def _stages_files_of(git: Repository, base: str, later: str) -> bool:
     return not set(staged).isdisjoint(git.fields("diff-tree", "-r", *added, base, later, "--"))
 
 
-def shared(git: Repository, targets: list[str], heads: list[str], name: str) -> str | None:
-    """The newest commit behind the heads that one of the targets has too."""
-    bases = [each if each in heads[:1] else merge_base(git, each, heads, name) for each in targets]
-    found = list(dict.fromkeys(filter(None, bases)))
-    if len(found) > 1:
+def shared(git: Repository, targets: list[str], heads: list[str], name: str) -> list[str]:
+    """Return the newest commits behind the heads that one of the targets has too."""
+    found: list[str] = []
+    for target in targets:
+        if target in heads[:1]:
+            found.append(target)
+        else:
+            found += _visible_merge_bases(git, target, heads, name)
+    found = list(dict.fromkeys(found))
+    if len(targets) > 1 and len(found) > 1:
         newest = (git.ask("merge-base", "--independent", *found) or "").split()
-        found = [each for each in found if each in newest]
-    return found[0] if found else None
+        found = [commit for commit in found if commit in newest]
+    return found
 
 
-def published(git: Repository, branch: str, heads: list[str]) -> str | None:
-    """The newest commit behind the heads that has reached the branch where history is permanent."""
-    if not heads:
-        return None
-    targets = tips(git, branch)
+def published(git: Repository, branch: str, targets: list[str], heads: list[str]) -> list[str]:
+    """Return the newest commits behind the heads that have reached `targets`, the permanent branch's tips.
+
+    There are none if the heads have no history in common with that branch.
+    """
+    if not heads or not targets:
+        return []
     found = shared(git, targets, heads, branch)
-    if not targets or targets == [found]:
-        return found or heads[0]
+    if found == targets:
+        return found
     current = (git.ask("symbolic-ref", "-q", "HEAD") or "").strip().removeprefix("refs/heads/")
     held = once_held(git, current) if current else []
     if current == branch:
         # Winding the branch back unpublishes nothing. What it has yet to pull is another matter.
-        return shared(git, targets, [*heads, *held], branch) or heads[0]
+        return shared(git, targets, [*heads, *held], branch)
+    if not found:
+        return []
     # Any other branch may begin again from an older commit, unless it takes the newer files along.
-    later = found and shared(git, targets, [*heads, *held, *_wound_back_from(git, heads[0])], branch)
-    if found and later and later != found and _stages_files_of(git, found, later):
-        return later
-    return found or heads[0]
+    later = shared(git, targets, [*heads, *held, *_wound_back_from(git, heads[0])], branch)
+    for commit in later:
+        if commit not in found and _stages_files_of(git, found[0], commit):
+            return later
+    return found

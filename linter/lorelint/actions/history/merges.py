@@ -1,0 +1,80 @@
+"""Reads merges from git, each as one change for every parent."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from lorelint.actions.history.gate import project_in
+from lorelint.changes.change import Change
+from lorelint.changes.merge_sides import MergeSide
+from lorelint.engine.gating.judging import changed_paths
+from lorelint.records.config import Config
+from lorelint.records.world import World
+from lorelint.sources.git.checkout import Checkout
+from lorelint.sources.git.objects import Objects
+from lorelint.sources.git.repository import Repository
+from lorelint.sources.git.revisions import merge_bases
+
+Commands = Callable[[Checkout], Callable[[str, str], str]]
+"""Gives a `Change.command` for the change from a parent."""
+
+
+class Merge(NamedTuple):
+    """A merge commit. One that is still being made has no `id`."""
+
+    id: str | None
+    parents: Sequence[str]
+
+
+def merges_in(git: Repository, *revisions: str) -> list[Merge]:
+    """List the merges that `git rev-list` finds for these arguments, newest first."""
+    rows = git.ask("rev-list", "--merges", "--parents", *revisions, "--") or ""
+    merges = []
+    for row in rows.splitlines():
+        commit, *parents = row.split()
+        merges.append(Merge(commit, parents))
+    return merges
+
+
+def _no_command(verb: str, path: str) -> str:
+    return ""
+
+
+def dropping_sides(
+    objects: Objects, config: Config, merge: Merge, result: World, commands: Commands | None = None
+) -> Iterator[MergeSide]:
+    """Yield the change from each parent of which a merge dropped an addition, judged under `config`.
+
+    `result` is what the merge made: its commit, the index or the work tree.
+    """
+    merged = result.snapshot if isinstance(result.snapshot, Checkout) else None
+    states = {parent: project_in(objects, parent, merged).on_demand() for parent in merge.parents}
+    bases_by_pair: dict[frozenset[str], list[str]] = {}
+    for parent, state in states.items():
+        others = [other for other in states if other != parent]
+        touched = changed_paths(state, merged) if merged else None
+        if not others or touched == set():
+            continue
+        # With two parents, both have the same merge bases.
+        key = frozenset(states if len(others) == 1 else others)
+        if key not in bases_by_pair:
+            bases_by_pair[key] = merge_bases(objects.repository, parent, others)
+        world = World(state, config)
+        rewinds = []
+        # Where the parents share no history, each added all that it has.
+        for base in bases_by_pair[key] or [None]:
+            fork = project_in(objects, base, state).on_demand()
+            rewinds.append(Change(world, World(fork, config), changed_paths(state, fork), _no_command))
+        if touched is not None and any(touched.isdisjoint(rewind.touched or ()) for rewind in rewinds):
+            continue
+        side = MergeSide(
+            world,
+            result,
+            touched,
+            commands(state) if commands else _no_command,
+            parent=parent,
+            merge=merge.id,
+            rewinds=rewinds,
+            other_parents=[World(states[other], config) for other in others],
+        )
+        if side.dropped:
+            yield side

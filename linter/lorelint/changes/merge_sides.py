@@ -1,0 +1,257 @@
+"""Finds what a merge dropped of the records and passages that one of its parents had added."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator, Sequence, Set
+from functools import cached_property
+from typing import NamedTuple
+
+from lorelint.changes.change import Change
+from lorelint.changes.comparison import Comparison
+from lorelint.changes.differences import canonical
+from lorelint.changes.items import held, items_in
+from lorelint.changes.losses import (
+    Changed,
+    EntryLost,
+    Fate,
+    FieldChanged,
+    ItemLost,
+    Loss,
+    Lost,
+    PassageLost,
+    Unreadable,
+)
+from lorelint.changes.versions import body, legible, raw_bytes
+from lorelint.model import KeyPath
+from lorelint.records.record import File, Record
+from lorelint.records.world import World
+from lorelint.sources.snapshot import Entry
+
+Outcome = Lost | Changed
+
+
+class MergeSide(Change):
+    """The change from one parent of a merge to the merge's result, or to a later state.
+
+    A `Comparison` of it holds only the losses of what that parent added since it parted from the others.
+    `rewinds` are the changes from the parent back to each merge base, so they lose just what it added.
+    `parent` and `merge` are commit ids. A merge that is not yet committed has none.
+    """
+
+    def __init__(
+        self,
+        base: World,
+        head: World,
+        touched: Set[str] | None,
+        command: Callable[[str, str], str],
+        *,
+        parent: str,
+        merge: str | None,
+        rewinds: Sequence[Change],
+        other_parents: Sequence[World],
+    ) -> None:
+        super().__init__(base, head, touched, command)
+        self.parent = parent
+        self.merge = merge
+        self._rewinds = rewinds
+        self._other_parents = other_parents
+        self._original: MergeSide | None = None
+
+    def until(
+        self, later: World, touched: Set[str] | None, command: Callable[[str, str], str]
+    ) -> "MergeSide":
+        """Return the change to a later state, which loses what the merge dropped and that state lacks."""
+        side = MergeSide(
+            self.base,
+            later,
+            touched,
+            command,
+            parent=self.parent,
+            merge=self.merge,
+            rewinds=self._rewinds,
+            other_parents=self._other_parents,
+        )
+        side._original = self
+        return side
+
+    @cached_property
+    def dropped(self) -> list[Outcome]:
+        """The files that lost some of the parent's additions, each with only those losses."""
+        return _harmed(Comparison(self))
+
+    def in_scope(self, outcomes: list[Outcome]) -> list[Outcome]:
+        for rewind in self._rewinds:
+            if outcomes:
+                outcomes = _narrowed(outcomes, _additions(rewind))
+        if self._original:
+            outcomes = _narrowed(outcomes, self._original.dropped)
+        return [outcome for outcome in outcomes if not self._was_only_moved(outcome.old)]
+
+    def _was_only_moved(self, file: File) -> bool:
+        """Tell whether all that the parent added to a file is there in another order, file or id.
+
+        That is how a clash is settled, when both sides gave one name to different things.
+        """
+        own = _pieces(self.base, file)
+        missing = own - _pieces(self.head_as_base, file)
+        for rewind in self._rewinds:
+            missing &= own - _pieces(rewind.head, file)
+        return _without_ids(missing) <= self._placed_by_merge
+
+    @cached_property
+    def _placed_by_merge(self) -> Counter[Hashable]:
+        """The content that stands in a file in which no parent had it."""
+        placed = Counter[Hashable]()
+        for file in self._touched_files():
+            pieces = _pieces(self.head_as_base, file)
+            inherited = _pieces(self.base, file)
+            for parent in self._other_parents:
+                inherited |= _pieces(parent, file)
+            placed += _without_ids(pieces - inherited)
+        return placed
+
+    def _touched_files(self) -> Iterator[File]:
+        world = self.head_as_base
+        for unit in (*self.touched_folders(world), *world.other_units):
+            for file in unit.files:
+                if file.kind.append_only and not self.is_untouched(file.path):
+                    yield file
+
+
+# Which losses are of additions
+
+
+def _harmed(comparison: Comparison) -> list[Outcome]:
+    lost = [outcome for outcome in comparison.lost() if not outcome.is_draft]
+    changed = [outcome for outcome in comparison.changed() if outcome.losses]
+    return [*lost, *changed]
+
+
+def _additions(rewind: Change) -> list[Outcome]:
+    """Return what a parent added, as the losses in going back from it to a merge base."""
+    additions: list[Outcome] = []
+    for outcome in _harmed(Comparison(rewind)):
+        if isinstance(outcome, Lost):
+            additions.append(outcome)
+        elif outcome.versions and not outcome.versions.new.text.strip():
+            additions.append(Lost(outcome.old, outcome.unit, is_draft=False))
+        else:
+            losses = [loss for loss in outcome.losses if _is_removal(loss)]
+            if losses:
+                additions.append(outcome._replace(losses=losses))
+    return additions
+
+
+def _is_removal(loss: Loss) -> bool:
+    """Tell a record or passage that is gone from one that is edited. A merge may choose between edits."""
+    if isinstance(loss, EntryLost):
+        return loss.fate is not Fate.MOVED
+    if isinstance(loss, FieldChanged):
+        keys = loss.difference.keys
+        return any(loss.old.kind.is_growing(keys[:depth]) for depth in range(1, len(keys) + 1))
+    return isinstance(loss, ItemLost | PassageLost)
+
+
+def _narrowed(outcomes: list[Outcome], limits: list[Outcome]) -> list[Outcome]:
+    """Keep the losses that overlap those of `limits`. Both must come from changes with the same base."""
+    limits_by_file = {limit.old: limit for limit in limits}
+    kept: list[Outcome] = []
+    for outcome in outcomes:
+        limit = limits_by_file.get(outcome.old)
+        if limit is None:
+            continue
+        if isinstance(outcome, Lost):
+            kept.append(outcome)
+            continue
+        losses = [loss for loss in outcome.losses if not _is_reordering(loss)]
+        if isinstance(limit, Changed):
+            losses = _overlapping(losses, limit.losses)
+        if losses:
+            kept.append(outcome._replace(losses=losses))
+    return kept
+
+
+def _is_reordering(loss: Loss) -> bool:
+    return isinstance(loss, EntryLost) and loss.fate is Fate.MOVED
+
+
+def _overlapping(losses: list[Loss], others: list[Loss]) -> list[Loss]:
+    if any(isinstance(other, Unreadable) for other in others):
+        return losses
+    others_by_record: dict[Hashable, list[Loss]] = {}
+    for other in others:
+        others_by_record.setdefault(other.old.position, []).append(other)
+    found: list[Loss] = []
+    for loss in losses:
+        in_same_record = others_by_record.get(loss.old.position, [])
+        if isinstance(loss, Unreadable) or any(_overlap(loss, other) for other in in_same_record):
+            found.append(loss)
+    return found
+
+
+def _overlap(loss: Loss, other: Loss) -> bool:
+    """Tell whether two losses in one record have a part of it in common."""
+    if isinstance(loss, PassageLost) and isinstance(other, PassageLost):
+        return loss.line <= other.last_line and other.line <= loss.last_line
+    if isinstance(loss, ItemLost) and isinstance(other, ItemLost):
+        return loss.keys == other.keys and loss.item == other.item
+    keys = _keys(loss)
+    other_keys = _keys(other)
+    return keys[: len(other_keys)] == other_keys[: len(keys)]
+
+
+def _keys(loss: Loss) -> KeyPath:
+    """Return the place of a loss in its record, which is empty for the record as a whole."""
+    if isinstance(loss, FieldChanged):
+        return loss.difference.keys
+    if isinstance(loss, ItemLost):
+        return loss.keys
+    if isinstance(loss, EntryLost):
+        return ()
+    return ("body",)
+
+
+# Which additions were moved
+
+
+class _Piece(NamedTuple):
+    """A record's values apart from its id, or a line of text."""
+
+    id: str | None
+    content: Hashable
+
+
+def _record_piece(record: Record) -> _Piece:
+    values = held(record)
+    if record.kind.id and isinstance(values, dict):
+        id_keys = {keys for keys, _ in record.kind.id.values(values)}
+        values = {name: value for name, value in values.items() if (name,) not in id_keys}
+    return _Piece(record.id, canonical(values))
+
+
+def _pieces(world: World, file: File) -> Counter[_Piece]:
+    """Count the records and the lines of text that a state has at a file's path."""
+    if world.entry(file.path) is not Entry.FILE:
+        return Counter()
+    file = file._replace(entry=Entry.FILE)
+    if file.kind.holds_many:
+        records = items_in(world, file)
+        if records:
+            return Counter(map(_record_piece, records))
+    elif file.kind.is_read:
+        record = legible(world, file)
+        if record.data is not None and not record.has_fault("unreadable-file"):
+            lines = body(record).splitlines() if file.kind.format.has_prose else []
+            pieces = Counter(_Piece(None, line) for line in lines if line.strip())
+            pieces[_record_piece(record)] += 1
+            return pieces
+    raw = raw_bytes(world, file)
+    if raw is None:
+        return Counter([_Piece(None, (file.path, world.snapshot.identity(file.path)))])
+    return Counter(_Piece(None, line) for line in raw.splitlines() if line.strip())
+
+
+def _without_ids(pieces: Counter[_Piece]) -> Counter[Hashable]:
+    contents = Counter[Hashable]()
+    for piece, count in pieces.items():
+        contents[piece.content] += count
+    return contents
