@@ -101,7 +101,7 @@ def test_honest_prose_is_left_alone(body):
         (f"{FIRE}```", FIRE),
         (f"```markdown\n{FIRE}\n```\n\nI hope this helps!", FIRE),
         (f"{FIRE}\n```\n\nLet me know if you want more.\n\n- sadder\n- shorter", FIRE),
-        (f"{FIRE}\n```\n**Note:** I kept it short.\n<!-- mine -->", f"{FIRE}\n<!-- mine -->"),
+        (f"{FIRE}\n<!-- mine -->\n```\n**Note:** I kept it short.", f"{FIRE}\n<!-- mine -->"),
         (rf"{ONE}\n\n{TWO}\n", f"{ONE}\n\n{TWO}"),
         (rf"{ONE}\r\n{TWO}", f"{ONE}\n{TWO}"),
         (rf"{ONE}\\n{TWO}", f"{ONE}\n{TWO}"),

@@ -78,7 +78,8 @@ def test_normal_form_changes_nothing(text):
     ("body", "seen"),
     [
         (" a <!-- b\n --> c\n", "a  c"),
-        ("a <!-- b", "a"),
+        ("a <!-- b", "a <!-- b"),
+        ("a\n<!-- b", "a"),
         ("<!-- a --><!-- b -->", ""),
         ("<!-->1 < 2", "1 < 2"),
     ],

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence, Set
 from typing import Any, NamedTuple
 
-from lorelint.changes.growth import survives, words
+from lorelint.changes.growth import only_grew
 from lorelint.documents.rendering import fenced_code, is_nested_alike, rendering, without_comments
 from lorelint.documents.text import composed
 from lorelint.documents.values import ABSENT, KEY, is_own
@@ -135,7 +135,7 @@ def _has_grown(old: object, new: object, keys: KeyPath, leeway: Leeway) -> bool:
     """For what is not a list both times: nothing may become anything, a text longer, a value a list."""
     texts = [old, *leeway.followed.get(keys, ())]
     if isinstance(old, str) and isinstance(new, str):
-        return any(survives(words(str(text)), words(new)) for text in texts)
+        return any(only_grew(str(text), new) for text in texts)
     is_listed = isinstance(new, list) and any(is_same(text, item) for text in texts for item in new)
     return is_listed or old in (ABSENT, None, [])
 

@@ -2,11 +2,12 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import count
 
-from lorelint.documents.rendering import events
+from lorelint.changes.tokens import Token, tokens
 from lorelint.documents.text import composed
+from lorelint.model import Span
 from lorelint.regex import regex
 
 _UNSPACED = r"\u0e00-\u0eff\u2e80-\u9fff"
@@ -16,25 +17,16 @@ _WORD = regex(
     r"|[$%¢£¥§°±]|(?<=\w )[<>](?=\s)|[^\x00-\xbf\s\u2000-\u206f\u3000-\u303f\ufe0f-\uff20])",
     re.MULTILINE,
 )
-_NUMBERED = regex(rb"^[ \t>]*+\d{1,3}[.)](?=\s)", re.MULTILINE)
-_ITEM = regex(rb"[\s>]*+\d++[.)]")
 _MOST_PAIRS = 400_000_000
 
 
-def _with_sums(text: str) -> str:
-    """Text in which a number that only looks like a list's, where a sentence was wrapped, has no stop."""
-    source = text.encode(errors="replace")
-    if not _NUMBERED.search(source):
-        return text
-    starts = (
-        start for edge, name, _, start, _ in events(source.decode()) if (edge, name) == ("Start", "Item")
-    )
-    listed = {found.end() for start in starts if (found := _ITEM.match(source, start))}
-    return _NUMBERED.sub(lambda it: it[0] if it.end() in listed else it[0][:-1] + b" ", source).decode()
+def word_tokens(text: str) -> list[Token]:
+    """Split data into words alone, since mending its syntax may change any punctuation."""
+    return [Token(found[1], *found.span()) for found in _WORD.finditer(text) if found[1]]
 
 
 def words(text: str) -> list[str]:
-    return list(filter(None, _WORD.findall(_with_sums(composed(text)))))
+    return list(filter(None, _WORD.findall(composed(text))))
 
 
 def survives(old: Iterable[Hashable], new: Iterable[Hashable]) -> bool:
@@ -72,20 +64,57 @@ def gaps(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[slice, 
     return found
 
 
-def _spans(text: str) -> list[tuple[int, int]]:
-    return [word.span() for word in _WORD.finditer(_with_sums(text)) if word[1]]
+def only_grew(old: str, new: str) -> bool:
+    """Return whether every token of the old Markdown is in the new, in its order."""
+    if old.endswith("\n") and new.startswith(old):
+        return True
+    return survives(_keys(tokens(composed(old))), _keys(tokens(composed(new))))
 
 
-def lost_passages(old: str, new: str) -> Iterator[tuple[str, int, int, str, int]]:
-    """Each one's text, the lines and words before it, what is in its place, and the lines before that."""
-    old, new, now = composed(old), composed(new), words(new)
-    if found := gaps(words(old), now):
-        spans, places = _spans(old), [start for start, _ in _spans(new)] or [0]
-        breaks = [[end.start() for end in re.finditer("\n", text)] for text in (old, new)]
-        for lost, instead in found:
-            start, end = spans[lost.start][0], spans[lost.stop - 1][1]
-            # Within a line, the gap is beside the word before it.
-            is_inside = lost.start and instead.start and "\n" not in old[spans[lost.start - 1][1] : start]
-            at = places[min(instead.start - bool(is_inside), len(places) - 1)]
-            lines, lines_now = bisect_left(breaks[0], start), bisect_left(breaks[1], at)
-            yield old[start:end], lines, lost.start, " ".join(now[instead]), lines_now
+def _keys(found: list[Token]) -> list[str]:
+    return [token.key for token in found]
+
+
+def _span(found: list[Token]) -> Span:
+    return found[0].start, max(token.end for token in found)
+
+
+def _separate_gaps(old: list[Token], new: list[Token]) -> list[tuple[slice, slice]]:
+    """Return the gaps, with those joined that lie in one piece of code or one link's target."""
+    separate: list[tuple[slice, slice]] = []
+    reached = 0
+    for lost, instead in gaps(_keys(old), _keys(new)):
+        start, end = _span(old[lost])
+        if start < reached:
+            earlier_lost, earlier_instead = separate[-1]
+            separate[-1] = slice(earlier_lost.start, lost.stop), slice(earlier_instead.start, instead.stop)
+        else:
+            separate.append((lost, instead))
+        reached = max(reached, end)
+    return separate
+
+
+def lost_passages(
+    old: str, new: str, split: Callable[[str], list[Token]] = tokens
+) -> Iterator[tuple[str, int, int, str, int]]:
+    """Yield each lost passage, the lines and tokens before it, its replacement, and the lines before that."""
+    old = composed(old)
+    new = composed(new)
+    old_tokens = split(old)
+    new_tokens = split(new)
+    old_breaks = [found.start() for found in re.finditer("\n", old)]
+    new_breaks = [found.start() for found in re.finditer("\n", new)]
+    for lost, instead in _separate_gaps(old_tokens, new_tokens):
+        start, end = _span(old_tokens[lost])
+        replacement = ""
+        if new_tokens[instead]:
+            replacement = " ".join(new[slice(*_span(new_tokens[instead]))].split())
+        neighbour = instead.start
+        # Within a line, the gap is beside the token before it.
+        if lost.start and neighbour and "\n" not in old[old_tokens[lost.start - 1].start : start]:
+            neighbour -= 1
+        offset_now = 0
+        if new_tokens:
+            offset_now = new_tokens[min(neighbour, len(new_tokens) - 1)].start
+        line = bisect_left(old_breaks, start)
+        yield old[start:end], line, lost.start, replacement, bisect_left(new_breaks, offset_now)

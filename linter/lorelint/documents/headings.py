@@ -35,9 +35,15 @@ class Heading(NamedTuple):
 
 
 def slug(heading: str) -> str:
-    """What GitHub calls a heading, before it numbers those that repeat."""
-    kept = (mark for mark in heading.lower() if mark in " -_" or category(mark)[0] in "LMN")
+    """Return what GitHub calls a heading, before it numbers those that repeat."""
+    kept = filter(_is_kept_in_slug, heading.lower())
     return "".join(kept).replace(" ", "-").translate(_INVISIBLE)
+
+
+def _is_kept_in_slug(character: str) -> bool:
+    """Keep letters, accents and digits, but not other numerals such as `²`, `½` and `①`."""
+    kind = category(character)
+    return character in " -" or kind[0] in "LM" or kind in ("Nd", "Nl", "Pc")
 
 
 def _words(heading: str) -> str:

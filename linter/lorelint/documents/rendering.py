@@ -3,18 +3,18 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import cache, partial
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
-from lorelint.documents.text import dedented
+from lorelint.documents.text import dedented, spliced
+from lorelint.model import Span
 from lorelint.regex import regex
 
-_CODE_OR_COMMENT = regex(
-    r"((?<!`)(`++).*?(?<!`)\2(?!`)|^ {0,3}~~~.*?(?:^ {0,3}~~~|\Z)"
-    # A page shows an opening that is escaped, or that stands within a line and is never closed.
-    r"|\\[\\<]|(?<!^)<!--(?!-?>|.*?-->).*)"
-    r"|<!--(?:-?>|.*?(?:-->|\Z))",
-    re.DOTALL | re.MULTILINE,
+# Scripts and tags are matched so that a `<!--` inside one of them is passed over.
+_IN_HTML = regex(
+    r"(?is)(?P<comment><!--(?:-?>|.*?(?:--!?>|\Z)))"
+    r"|<(?P<raw>script|style|textarea)\b.*?(?:</(?P=raw)|\Z)"
+    r"""|<[a-z](?:[^<>"']++|"[^"]*+"|'[^']*+')*+>"""
 )
 PLAIN_FENCE = r"`(?<![^\n]`)``[^`\n]*+\n[^`]*+(?<=\n)```(?![^\n])"
 """Fenced code that starts and ends at the margin, and holds no backtick."""
@@ -26,6 +26,10 @@ _NUMBER = regex(rb"\s*+(\d+)")
 _WORD = regex(r"[^\W_]+")
 _STYLES = ("Emphasis", "Strong", "Strikethrough")
 _LAYOUT = ("Paragraph", "HtmlBlock", "SoftBreak", "HardBreak")
+# For each byte of UTF-8, 1 or 0.
+_STARTS_A_CHARACTER = b"\1" * 0x80 + b"\0" * 0x40 + b"\1" * 0x40
+
+Event = tuple[str, str, Any, int, int]
 
 
 def has_any(text: str, marks: tuple[str, ...]) -> bool:
@@ -35,20 +39,8 @@ def has_any(text: str, marks: tuple[str, ...]) -> bool:
     return False
 
 
-def without_comments(text: str) -> str:
-    """Text less its HTML comments. What looks like one inside code is code."""
-    return _CODE_OR_COMMENT.sub(r"\1", text) if "<!--" in text else text
-
-
-def with_blank_comments(text: str) -> str:
-    """The same, but that each line keeps its number."""
-    return (
-        _CODE_OR_COMMENT.sub(lambda it: it[1] or "\n" * it[0].count("\n"), text) if "<!--" in text else text
-    )
-
-
 @cache
-def _parser() -> Callable[[str], Any]:
+def _parser(has_math: bool) -> Callable[[str], Any]:
     from pyromark import Options, events_with_range
 
     options = (
@@ -56,23 +48,80 @@ def _parser() -> Callable[[str], Any]:
         | Options.ENABLE_FOOTNOTES
         | Options.ENABLE_STRIKETHROUGH
         | Options.ENABLE_TASKLISTS
-        | Options.ENABLE_MATH
         | Options.ENABLE_WIKILINKS
     )
+    if has_math:
+        options |= Options.ENABLE_MATH
     return partial(events_with_range, options=options)
 
 
-def events(text: str) -> Iterator[tuple[str, str, Any, int, int]]:
-    """Each event's edge (`Start`, `End` or none), name and detail, and its range in bytes."""
-    for name, span in _parser()(text):
-        edge, detail = "", None
+def events(text: str, has_math: bool = True) -> Iterator[Event]:
+    """Yield each event's edge (`Start`, `End` or none), name and detail, and its range in bytes."""
+    for name, span in _parser(has_math)(text):
+        edge = ""
+        detail = None
         if type(name) is dict:
             [(name, detail)] = name.items()
             if name in ("Start", "End"):
-                edge, name, detail = name, detail, None
+                edge = name
+                name = detail
+                detail = None
                 if type(name) is dict:
                     [(name, detail)] = name.items()
         yield edge, name, detail, span["start"], span["end"]
+
+
+def character_events(text: str) -> Iterator[Event]:
+    """Yield the events with their ranges in characters.
+
+    Math is read as text, since the parser would take all that lies between two prices for a formula.
+    """
+    if text.isascii():
+        yield from events(text, has_math=False)
+        return
+    source = text.encode(errors="replace")
+    offsets = [0, *accumulate(source.translate(_STARTS_A_CHARACTER))]
+    for edge, name, detail, start, end in events(source.decode(), has_math=False):
+        yield edge, name, detail, offsets[start], offsets[end]
+
+
+def comment_spans(text: str) -> list[Span]:
+    """Return where each HTML comment is. One that starts a line and is never closed runs to the end."""
+    if "<!--" not in text:
+        return []
+    spans = []
+    for edge, name, _, start, end in character_events(text):
+        if name == "InlineHtml" or (name == "HtmlBlock" and edge == "Start"):
+            spans.extend(_comments_in_html(text, start, end))
+    return spans
+
+
+def _comments_in_html(text: str, start: int, end: int) -> Iterator[Span]:
+    for found in _IN_HTML.finditer(text, start, end):
+        if found["comment"]:
+            yield found.span()
+
+
+def _replace_comments(text: str, replacement: Callable[[str], str]) -> str:
+    spans = comment_spans(text)
+    if not spans:
+        return text
+    return spliced(text, [((start, end), replacement(text[start:end])) for start, end in spans])
+
+
+def without_comments(text: str) -> str:
+    """Remove the HTML comments."""
+    return _replace_comments(text, lambda _: "")
+
+
+def with_blank_comments(text: str) -> str:
+    """Remove the HTML comments but for their line breaks, so that each line keeps its number."""
+    return _replace_comments(text, lambda comment: "\n" * comment.count("\n"))
+
+
+def comments_blanked(text: str) -> str:
+    """Replace the HTML comments with spaces, so that each character keeps its offset."""
+    return _replace_comments(text, lambda comment: " " * len(comment))
 
 
 def fenced_code(text: str) -> list[str]:

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from functools import lru_cache
 
+from lorelint.documents.rendering import character_events
 from lorelint.documents.text import composed
 from lorelint.lore.prose import visible
 from lorelint.model import LoreError
@@ -24,12 +25,7 @@ _RFC_3339 = regex(
     re.ASCII,
 )
 _FRONT_MATTER = regex(r"\ufeff?(?:---[ \t]*\n(?:.*\n)*?(?:---|\.\.\.)[ \t]*(?:\n|\Z))?")
-_MARKUP = regex(
-    r"(?:^|(?<=\A\ufeff)) {0,3}"
-    r"(?:(?P<heading>##?)(?=[ \t]|$)|(?P<fence>`{3,}+(?!.*`)|~{3,})|(?P<comment><!--))"
-    r"|`[^`\n]++`|(?P<aside><!--)",
-    re.MULTILINE,
-)
+_TOP_HEADING = regex(r" {0,3}##?(?!\S)")
 
 
 def content_hash(outcome: object, learnings: object) -> str:
@@ -121,23 +117,17 @@ def _ends_utc_day(moment: datetime) -> bool:
 
 
 def _outline(text: str) -> Iterator[tuple[int, str]]:
-    """The offset and mark of each `#` and `##` heading, then of any fence or comment left unclosed."""
+    """Yield the offset and mark of each `#` and `##` heading, then of any block that is left unclosed."""
     front_matter = _FRONT_MATTER.match(text)
-    position = front_matter.end() if front_matter else 0
-    last_comment_end = text.rfind("-->")
-    while found := _MARKUP.search(text, position):
-        position = found.end()
-        if found["heading"]:
-            yield found.start(), found["heading"]
-        elif fence := found["fence"]:
-            closer = re.compile(rf"^ {{0,3}}{fence[0]}{{{len(fence)},}}+[ \t]*$", re.MULTILINE)
-            if not (closing := closer.search(text, position)):
-                yield found.start(), fence
-                return
-            position = closing.end()
-        elif found["comment"] or found["aside"]:
-            if last_comment_end >= position - 2:
-                position = text.index("-->", position - 2) + 3
-            elif found["comment"]:
-                yield found.start(), "<!--"
-                return
+    body_start = front_matter.end() if front_matter else 0
+    body = text[body_start:]
+    # A block that takes in this added heading was never closed.
+    probed = body + "\n\n# End"
+    for edge, name, detail, start, end in character_events(probed):
+        if edge != "Start" or start >= len(body):
+            continue
+        line_start = body.rfind("\n", 0, start) + 1
+        if end == len(probed):
+            yield body_start + line_start, "unclosed"
+        elif name == "Heading" and _TOP_HEADING.match(body, line_start):
+            yield body_start + line_start, "#" * int(detail["level"][1])

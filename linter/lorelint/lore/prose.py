@@ -5,6 +5,7 @@ These run on every memory, so each function first tries a cheap test that settle
 
 import re
 
+from lorelint.documents.rendering import without_comments
 from lorelint.documents.text import composed
 from lorelint.regex import regex
 
@@ -13,7 +14,6 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_COMMENT = regex(r"<!--(?:-?>|.*?(?:-->|\Z))", re.DOTALL)
 _UNSEEN = " \n\u00ad\u200b\u200c\u200d\u2060\ufeff"
 
 # These stops end a sentence with or without a space after them.
@@ -103,14 +103,11 @@ _PLAIN_BEYOND_ASCII = regex(rb"(?:[\xc3-\xca].|\xe2\x80[\x90-\x9f])*+")
 
 
 def visible(body: str) -> str:
-    """The body without HTML comments, stripped. An unclosed comment hides the rest."""
-    text = (_COMMENT.sub("", body) if "<" in body else body).strip()
+    """Return the body without its HTML comments, stripped. It is empty if nothing in it can be seen."""
+    if "<" in body:
+        body = without_comments(body)
+    text = body.strip()
     return text if text.strip(_UNSEEN) else ""
-
-
-def comments_blanked(body: str) -> str:
-    """The body with spaces for its HTML comments, so that all else keeps its place."""
-    return _COMMENT.sub(lambda comment: " " * len(comment[0]), body)
 
 
 def count_sentences(text: str) -> int:

@@ -1,21 +1,18 @@
 """An anchor's dense string."""
 
-import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from lorelint.documents.rendering import comments_blanked
 from lorelint.model import Place, Severity
 from lorelint.records.record import Record
 from lorelint.records.units import Unit
-from lorelint.regex import regex
 from lorelint.rules import masking
 from lorelint.rules.rule import Problem, rule
 
 if TYPE_CHECKING:
     from lorelint.lore.anchors.grammar import Parsed
-
-_COMMENT = regex(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 
 
 @lru_cache(maxsize=1)  # Both rules ask, one after the other.
@@ -25,7 +22,7 @@ def _parsed(anchor: Record, unit: Unit) -> "Parsed | None":
     if anchor.prose is None or unit.world.lexicon is None:
         return None
     # Comments are blanked and not cut, so that offsets stay true.
-    dense = _COMMENT.sub(lambda comment: " " * len(comment[0]), anchor.text[anchor.body_start :])
+    dense = comments_blanked(anchor.text[anchor.body_start :])
     return parse(dense, unit.world.lexicon)
 
 

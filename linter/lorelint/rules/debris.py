@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from lorelint.documents.layout import inline
+from lorelint.documents.rendering import comments_blanked
 from lorelint.documents.text import spliced
 from lorelint.documents.values import WAS, value_at
 from lorelint.editing.steps import Fix, ReplaceText, Rewrite
 from lorelint.lore.model_output.debris import find_debris, tidied
-from lorelint.lore.prose import comments_blanked, is_unfinished
+from lorelint.lore.prose import is_unfinished
 from lorelint.model import Place, Severity
 from lorelint.records.cuts import cut_values
 from lorelint.records.record import Record

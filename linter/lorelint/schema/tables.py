@@ -8,11 +8,12 @@ from difflib import get_close_matches
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from lorelint.documents.rendering import with_blank_comments
+
 COLUMNS = ("field", "type", "required", "values", "description")
 _HEADER = "| Field | Type | Required | Values | Description |"
 _BAR = re.compile(r"(?<!\\)\|")
 _STRAY_ROW = re.compile(r"[\s>]*(\||`?[^\s|]+\s*\|)(.*\|){3}")
-_COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 
 
 class TableFault(Exception):
@@ -117,7 +118,7 @@ def _plain(inline: Token, code_mark: str = "") -> str:
             parts.append(f"{code_mark}{child.content}{code_mark}")
         elif child.type in ("softbreak", "hardbreak") or child.content.startswith("<br"):
             parts.append(" ")
-        elif not _COMMENT.fullmatch(child.content):
+        elif not (child.type == "html_inline" and child.content.startswith("<!--")):
             parts.append(child.content)
     return "".join(parts).strip()
 
@@ -131,7 +132,10 @@ def _is_unclosed_fence(token: Token) -> bool:
 
 def _refuse_stray_rows(token: Token) -> None:
     """A row that Markdown does not see as one would drop its field in silence."""
-    text = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), token.content)
+    text = token.content
+    # After a comment that is never closed, rows would be dropped in silence too.
+    if "-->" in text:
+        text = with_blank_comments(text)
     for line, content in enumerate(text.split("\n"), _line(token) + (token.type == "fence")):
         if _STRAY_ROW.match(content):
             raise TableFault(

@@ -17,6 +17,7 @@ from lorelint.actions.anchors.store import (
 from lorelint.actions.arguments import checked
 from lorelint.actions.skipped import OnSkip, Skipped, breakage, ignore
 from lorelint.documents.layout import Bare, document
+from lorelint.documents.rendering import comment_spans
 from lorelint.documents.text import normalized
 from lorelint.editing.workspace import Workspace
 from lorelint.engine.project import Project, StrPath
@@ -28,7 +29,6 @@ from lorelint.records.world import World
 from lorelint.sources.portability import objection
 from lorelint.wording import quoted, suggestion
 
-_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 # What Python makes of such a byte in an argument.
 _NOT_UTF_8 = re.compile("[\ud800-\udfff]")
 
@@ -220,6 +220,8 @@ def _changes(anchor: Record, plain: Mapping[str, Any], groups: Mapping[str, Any]
 
 def _with_body(anchor: Record, dense: str) -> str:
     """The anchor's text with another dense string. The writer's comments stay, below it."""
-    header, body = anchor.text[: anchor.body_start], anchor.text[anchor.body_start :]
-    notes = [note.rstrip() for note in _COMMENT.findall(body) if note.rstrip() not in dense]
+    header = anchor.text[: anchor.body_start]
+    body = anchor.text[anchor.body_start :]
+    comments = [body[start:end].rstrip() for start, end in comment_spans(body)]
+    notes = [comment for comment in comments if comment not in dense]
     return "\n\n".join([header.removesuffix("\n"), dense, *notes]) + "\n"

@@ -1,14 +1,15 @@
 """What may happen to a published record of a project's own collection."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from copy import copy
 
 from lorelint.changes.differences import Difference, Leeway, canonical, differences, is_same, is_same_markdown
 from lorelint.changes.following import relinked
 from lorelint.changes.freezing import frozen_by, state_key
-from lorelint.changes.growth import gaps, lost_passages, survives, words
+from lorelint.changes.growth import gaps, lost_passages, only_grew, survives, word_tokens, words
 from lorelint.changes.losses import BodyChanged, FieldChanged, ItemLost, Loss, PassageLost, TextChanged
 from lorelint.changes.policies.policy import Policy
+from lorelint.changes.tokens import Token, tokens
 from lorelint.changes.unread import has_words, header, unread_values, without_notes
 from lorelint.changes.versions import Versions, body
 from lorelint.documents import formats
@@ -35,11 +36,20 @@ def _with_body(record: Record) -> Record:
     return page
 
 
-def _passages(old: Record, new: Record, was: str, now: str, in_body: bool = False) -> Iterator[PassageLost]:
-    first, first_now = (
-        each.line + (each.text.count("\n", 0, each.body_start) if in_body else 0) for each in (old, new)
-    )
-    for text, lines, before, instead, lines_now in lost_passages(was, now):
+def _passages(
+    old: Record,
+    new: Record,
+    was: str,
+    now: str,
+    split: Callable[[str], list[Token]] = word_tokens,
+    in_body: bool = False,
+) -> Iterator[PassageLost]:
+    first = old.line
+    first_now = new.line
+    if in_body:
+        first += old.text.count("\n", 0, old.body_start)
+        first_now += new.text.count("\n", 0, new.body_start)
+    for text, lines, before, instead, lines_now in lost_passages(was, now, split):
         yield PassageLost(old, new, text, first + lines, before, instead, first_now + lines_now)
 
 
@@ -170,11 +180,17 @@ class CollectionPolicy(Policy):
                 is_kept = is_same_markdown(was, now) or is_same_markdown(relinked(self.change, old, new), now)
             yield from () if is_kept else [BodyChanged(old, new)]
         elif is_plain:
-            yield from _passages(old, new, was, now)
-        elif not survives(words(with_blank_comments(was)), words(shown := with_blank_comments(now))):
-            was = relinked(self.change, old, new)
-            if not is_same_markdown(was, now):
-                yield from _passages(old, new, with_blank_comments(was), shown, in_body=True)
+            yield from _passages(old, new, was, now, tokens)
+        else:
+            yield from self._lost_from_growing_body(old, new)
+
+    def _lost_from_growing_body(self, old: Record, new: Record) -> Iterator[PassageLost]:
+        shown = with_blank_comments(body(new))
+        if only_grew(with_blank_comments(body(old)), shown):
+            return
+        was = relinked(self.change, old, new)
+        if not is_same_markdown(was, body(new)):
+            yield from _passages(old, new, with_blank_comments(was), shown, tokens, in_body=True)
 
     def rebuilt(self, file: File, both: Versions) -> Iterator[Loss]:
         old, new, _ = both

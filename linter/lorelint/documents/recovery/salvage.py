@@ -16,11 +16,16 @@ from lorelint.documents.recovery.mending import (
     split,
     unsquashed,
 )
+from lorelint.documents.rendering import without_comments
 from lorelint.documents.text import Malformed
 from lorelint.regex import regex
 
 _NO_PROSE = regex(r"^(?:<{7}|={7}|>{7}|\|{7}).*$|-{3,}", re.MULTILINE)
-_ONLY_HEADINGS = regex(r"(?:\s|<!--(?s:(?>.*?-->))|#{1,6} .*+|.++\n=++(?!\S))*+")
+_ONLY_HEADINGS = regex(r"(?:\s|#{1,6} .*+|.++\n=++(?!\S))*+")
+
+
+def _has_prose(body: str) -> bool:
+    return not _ONLY_HEADINGS.fullmatch(without_fences(without_comments(body)))
 
 
 def without_fences(text: str) -> str:
@@ -64,7 +69,7 @@ def memories_in(name: str, text: str, body_start: int, names: Names) -> list[str
     its every line.
     """
     texts = split(text, body_start, names)
-    has_prose = (not _ONLY_HEADINGS.fullmatch(without_fences(salvage(each, names)[1])) for each in texts)
+    has_prose = (_has_prose(salvage(text, names)[1]) for text in texts)
     if not (first := next((index for index, found in enumerate(has_prose) if found), 0)):
         return texts
     empty, written = (_day(salvage(texts[index], names)[0].get("date")) for index in (0, first))

@@ -10,8 +10,8 @@ from collections.abc import Iterable, Iterator
 from itertools import product
 from typing import NamedTuple
 
+from lorelint.documents.rendering import comments_blanked
 from lorelint.lore.model_output.chatter import is_chatter, is_reasoning, opens_as_chatter, sign_off
-from lorelint.lore.prose import comments_blanked
 from lorelint.model import Refused, Span
 from lorelint.regex import regex
 from lorelint.wording import quoted

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from lorelint.documents.field_path import FieldPath
+from lorelint.documents.rendering import comments_blanked
 from lorelint.documents.text import composed
 from lorelint.documents.values import value_at
 from lorelint.lore.phrases import occurrences
-from lorelint.lore.prose import comments_blanked
 from lorelint.model import Place, Severity
 from lorelint.records.kinds import MEMORY
 from lorelint.records.record import Record
