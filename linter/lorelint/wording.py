@@ -13,6 +13,7 @@ from lorelint.regex import regex
 _LONGEST_QUOTE = 80
 _PLURAL = regex(r"(?<=ss|sh|ch)es$|(?<=[^sui])s$")
 _MOST_COMPARED = 400
+_NUMBER = regex(r"(^-)?0*(\d+(?:\.\d+)*)")
 _ACTIVE_IN_QUOTES = regex(r'[$`"“”„%!\n]|\\\\|\\\Z')
 
 
@@ -110,20 +111,33 @@ class Names(tuple[str, ...]):
         return f"Names({self._digest})"
 
 
+def numbers_differ(one: str, other: str) -> bool:
+    """Tell whether two texts both hold numbers, and not the same ones. Leading zeros do not count."""
+    numbers = _NUMBER.findall(one)
+    other_numbers = _NUMBER.findall(other)
+    return bool(numbers and other_numbers and numbers != other_numbers)
+
+
 def nearest(word: str, names: Iterable[str], likeness: int = 70) -> str | None:
-    """The name most like a word, if any is at least `likeness` per cent alike."""
+    """Return the name most like a word, if any is at least `likeness` per cent alike.
+
+    A name with other numbers is never returned: `plan-1` is another thing than `plan-1155`.
+    """
     from rapidfuzz import distance, fuzz, process
 
     word = word[:300].casefold()
-    names = names.around(word) if isinstance(names, Names) else names
+    if isinstance(names, Names):
+        names = names.around(word)
     close = process.extract(
-        word, sorted(names), scorer=fuzz.ratio, processor=str.casefold, score_cutoff=likeness
+        word, sorted(names), scorer=fuzz.ratio, processor=str.casefold, score_cutoff=likeness, limit=None
     )
-    # Two swapped letters are one slip, so `opne` is nearer to `open` than to `done`.
-    best = min(
-        close, key=lambda match: (-match[1], distance.OSA.distance(word, match[0].casefold())), default=None
-    )
-    return best[0] if best else None
+    ranked = []
+    for name, score, position in close:
+        if not numbers_differ(word, name):
+            # Two swapped letters are one slip, so `opne` is nearer to `open` than to `done`.
+            slips = distance.OSA.distance(word, name.casefold())
+            ranked.append((-score, slips, position, name))
+    return min(ranked)[-1] if ranked else None
 
 
 def suggestion(word: str, names: Iterable[str], otherwise: str = "") -> str:

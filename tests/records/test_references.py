@@ -90,7 +90,7 @@ def test_rename_changes_every_one_of_many_references_in_a_file(world):
 
 def test_the_nearest_of_very_many_names_is_found_wherever_the_slip_is():
     names = Names(f"0002-03-10_day-{number}-of-the-flood.md" for number in range(5000))
-    for slip in ("0O02-03-10_day-4321-of-the-flood.md", "0002-03-10_day-4321-of-the-flod.md"):
+    for slip in ("0002-03-10_dya-4321-of-the-flood.md", "0002-03-10_day-4321-of-the-flod.md"):
         assert nearest(slip, names) == names[4321]
 
 

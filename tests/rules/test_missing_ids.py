@@ -24,11 +24,11 @@ def project(folder, keys=""):
         ("b.jsonl", '{"id": 0}\n{"n": 1}\n', 2),
     ],
 )
-def test_a_record_without_its_id_is_warned_of(tmp_path, name, text, line):
+def test_a_record_without_its_id_is_an_error(tmp_path, name, text, line):
     scratch = project(tmp_path)
     path = scratch.write(f"d/{name}", text)
     for [found] in (scratch.check(), scratch.staged()):
-        assert (found.rule, found.severity, found.path, found.line) == ("missing-id", "warning", path, line)
+        assert (found.rule, found.severity, found.path, found.line) == ("missing-id", "error", path, line)
 
 
 @pytest.mark.parametrize(
@@ -51,11 +51,11 @@ def test_nothing_is_said_twice_or_against_the_settings(tmp_path, keys, name, tex
 
 
 @pytest.mark.parametrize("text", ["", "\n \n"])
-def test_an_emptied_table_of_lines_is_warned_of_but_an_empty_log_is_not(tmp_path, text):
+def test_an_emptied_table_of_lines_is_an_error_but_an_empty_log_is_not(tmp_path, text):
     scratch = project(tmp_path)
     scratch.write("d/a.jsonl", text)
     for [found] in (scratch.check(), scratch.staged()):
-        assert (found.message, found.severity) == ("this file is empty", "warning")
+        assert (found.message, found.severity) == ("this file is empty", "error")
     scratch.commit()
     scratch.write("d/a.jsonl", '{"id": "hen"}\n')
     assert scratch.staged() == ()

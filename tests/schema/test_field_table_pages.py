@@ -58,7 +58,7 @@ def test_with_no_world_a_date_is_real_until_a_calendar_is_named(tmp_path, is_der
         scratch.write("lorelint.toml", settings := SETTINGS.replace("note.md", "note.json"))
     [found] = scratch.check()
     assert found.rule == "invalid-date" and found.message.endswith("February 2023 has the days 01 to 28")
-    assert "`calendar`" in found.hint and found.severity == ("warning" if is_derived else "error")
+    assert "`calendar`" in found.hint and found.severity == "error"
     scratch.write("lorelint.toml", f"calendar = {[30] * 12}\n{settings}")
     assert scratch.check() == ()
 

@@ -119,13 +119,6 @@ BLOCKED = Kind("blocked", formats.TEXT, is_read=False)
 """A link, submodule or unreadable folder that stands where content might be."""
 
 
-def _may_predate_toml(collection: Collection) -> bool:
-    """Whether it could have been written for a lorelint that passed over TOML."""
-    keys = ("schema", "references", "append_only", "mutable")
-    basic = Collection(collection.files[:1], **{key: getattr(collection, key) for key in keys})
-    return collection == basic and not any(each.lower().endswith(".toml") for each in collection.files)
-
-
 def collection_kinds(collection: Collection, number: int) -> dict[str, Kind]:
     """A collection's kind for each file name ending. With a `format`, the ending `""` has one too."""
     kind = Kind(
@@ -145,5 +138,4 @@ def collection_kinds(collection: Collection, number: int) -> dict[str, Kind]:
     )
     if collection.format:
         return dict.fromkeys(("", *formats.BY_ENDING), kind)
-    found = {ending: replace(kind, format=each) for ending, each in formats.BY_ENDING.items()}
-    return found | {"toml": replace(found["toml"], is_bystander=_may_predate_toml(collection))}
+    return {ending: replace(kind, format=format) for ending, format in formats.BY_ENDING.items()}

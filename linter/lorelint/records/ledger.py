@@ -12,6 +12,7 @@ from lorelint.lore.ledger import REPEAT_WINDOW, content_hash, instant
 from lorelint.records.record import File, Record
 from lorelint.records.units import Unit
 from lorelint.sources.snapshot import Entry
+from lorelint.wording import spelled
 
 
 def content_key(entry: Mapping[str, Any]) -> str | None:
@@ -23,11 +24,28 @@ def content_key(entry: Mapping[str, Any]) -> str | None:
         return None
 
 
+def sound_value(entry: Record, name: str) -> object:
+    """Return a field's value, or None if it is invalid.
+
+    Unlike `Record.fields`, this gives a field that the project's own schema does not declare.
+    """
+    for fault in entry.faults:
+        if fault.rule != "unknown-field" and fault.place.keys[:1] == (name,):
+            return None
+    return (entry.data or {}).get(name)
+
+
 def has_sound_content(entry: Record) -> bool:
-    spoiled = (fault.place.keys[:1] for fault in entry.faults if fault.rule != "unknown-field")
-    if any(keys in ((), ("outcome",), ("learnings",), ("learning",)) for keys in spoiled):
-        return False
-    return "outcome" in entry.fields and ("learnings" in entry.fields or "learning" in entry.fields)
+    """Tell whether an entry has learnings, and no fault in them or in its outcome."""
+    for fault in entry.faults:
+        is_in_content = fault.place.keys[:1] in ((), ("outcome",), ("learnings",), ("learning",))
+        if is_in_content and fault.rule != "unknown-field":
+            return False
+    data = entry.data or {}
+    if "outcome" in entry.fields:
+        return "learnings" in data or "learning" in data
+    # Under a schema of the project's own, an entry that learned nothing may say its piece in other fields.
+    return bool(data.get("learnings") or data.get("learning"))
 
 
 class Repeat(NamedTuple):
@@ -47,9 +65,14 @@ class _Facts(NamedTuple):
 class Ledger(Unit):
     def _facts(self, file: File) -> Iterator[_Facts]:
         for entry in self.world.records(file):
-            content = content_key(entry.data) if entry.data and has_sound_content(entry) else None
-            time = instant(entry.fields["timestamp"]) if "timestamp" in entry.fields else None
-            yield _Facts(entry.line, entry.fields.get("session_id"), content, time)
+            content = None
+            if entry.data and has_sound_content(entry):
+                content = content_key(entry.data)
+            timestamp = sound_value(entry, "timestamp")
+            time = instant(timestamp) if isinstance(timestamp, str) else None
+            session_id = sound_value(entry, "session_id")
+            session = None if session_id is None else spelled(session_id)
+            yield _Facts(entry.line, session, content, time)
 
     def _oldest_first(self) -> Iterator[_Facts]:
         """Entries in the order of their lines; in a change, those that the base has come first."""

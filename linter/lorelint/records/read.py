@@ -23,8 +23,12 @@ from lorelint.schema.load import Schemas
 from lorelint.sources.snapshot import Entry, Snapshot, base_name, refusal
 from lorelint.wording import nearest, quoted
 
-_IF_EMPTY = "If it has lost its records, put them back. If it has none yet, all is well."
-_EMPTY = Fault("missing-field", Place(), "this file is empty", _IF_EMPTY, may_be_right=True)
+EMPTY_FILE = Fault(
+    "missing-field",
+    Place(),
+    "this file is empty",
+    "If it has lost its records, put them back. If it has none yet, delete the file until it has one.",
+)
 
 
 @lru_cache(maxsize=1024)
@@ -39,9 +43,9 @@ def unreadable(path: str, kind: Kind, error: Malformed) -> Record:
 
 
 def emptied(file: File) -> Record:
-    """What stands for a file of lines that has none, so that it can be warned of."""
+    """Return a record that stands for a file of lines that has none, so that it can be reported."""
     record = Record(file.path, file.name, file.kind)
-    record.faults = (_EMPTY,)
+    record.faults = (EMPTY_FILE,)
     return record
 
 
@@ -208,7 +212,7 @@ class Reader:
             message = f"this file holds no records at {said}"
             whole.faults += (Fault("missing-field", Place(), message, _records_hint(data, path)),)
         elif not whole.text.strip():
-            whole.faults += (_EMPTY,)
+            whole.faults += (EMPTY_FILE,)
         if not found or not whole.regions:
             return
         syntax, start, end, *_ = whole.regions[0]

@@ -9,6 +9,7 @@ from lorelint.documents.text import Malformed
 from lorelint.model import KeyPath
 from lorelint.records import globs
 from lorelint.records.collections import is_taken_out
+from lorelint.records.read import EMPTY_FILE
 from lorelint.records.record import Item, Record
 from lorelint.schema.expected import allowed_values
 from lorelint.schema.validate import Schema
@@ -177,7 +178,7 @@ def unused_records(path: str, records: Iterable[Record]) -> Unused:
     """Whether `records` is a path that no file has. An empty file, or an empty list, may yet fill."""
     hints = []
     for record in records:
-        if all(fault.may_be_right for fault in record.faults) or record.is_damaged or record.items:
+        if record.faults in ((), (EMPTY_FILE,)) or record.is_damaged or record.items:
             return {}
         hints.append(record.faults[-1].hint)
     return {path: hints[0]} if hints else {}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from lorelint.documents.values import in_form
+from lorelint.documents.values import in_form, value_at
 from lorelint.editing.steps import Fix, Rewrite
 from lorelint.lore.ledger import constraint_key, content_hash, holds_protocol, protocol_offset
 from lorelint.model import Place, Severity
@@ -35,7 +35,15 @@ def duplicate_entry(entry: Record, ledger: Ledger) -> Iterator[Problem]:
         yield Problem(at(repeat.field), message, hint)
 
 
-@rule("conflicting-constraints", Severity.ERROR, "ledger", reads=("learnings",))
+def _constraints(entry: Record, name: str) -> dict[int, str]:
+    """Return the texts in one of an entry's lists, by position, whether or not the schema declares it."""
+    items = value_at(entry.data, ("learnings", name))
+    if not isinstance(items, list):
+        return {}
+    return {index: item for index, item in enumerate(items) if isinstance(item, str) and item.strip()}
+
+
+@rule("conflicting-constraints", Severity.ERROR, "ledger")
 def conflicting_constraints(entry: Record, ledger: Ledger) -> Iterator[Problem]:
     """One entry both demands and forbids the same thing.
 
@@ -43,13 +51,14 @@ def conflicting_constraints(entry: Record, ledger: Ledger) -> Iterator[Problem]:
 
     Take it out of `MUST_DO` or out of `MUST_NOT_DO`.
     """
-    learnings = entry.fields["learnings"]
-    if "MUST_DO" in learnings and "MUST_NOT_DO" in learnings:
-        demanded = {constraint_key(text) for text in learnings["MUST_DO"] if text}
-        for index, text in enumerate(learnings["MUST_NOT_DO"]):
-            if text and constraint_key(text) in demanded:
-                message = f"{quoted(text)} is in both `MUST_DO` and `MUST_NOT_DO`"
-                yield Problem(at("learnings", "MUST_NOT_DO", index), message, "Remove it from one of them.")
+    forbidden = _constraints(entry, "MUST_NOT_DO")
+    if not forbidden:
+        return
+    demanded = {constraint_key(text) for text in _constraints(entry, "MUST_DO").values()}
+    for index, text in forbidden.items():
+        if constraint_key(text) in demanded:
+            message = f"{quoted(text)} is in both `MUST_DO` and `MUST_NOT_DO`"
+            yield Problem(at("learnings", "MUST_NOT_DO", index), message, "Remove it from one of them.")
 
 
 @rule("wrong-hash", Severity.WARNING, "ledger", reads=("content_hash", "outcome", "learnings"))

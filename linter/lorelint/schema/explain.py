@@ -14,7 +14,7 @@ from lorelint.schema.keywords import MOST_ITEM_ERRORS, TOO_MANY
 from lorelint.schema.outline import Outline, types_of
 from lorelint.schema.patterns import is_declared
 from lorelint.schema.validator import Validator
-from lorelint.wording import choices, listed, nearest, quoted, suggestion
+from lorelint.wording import choices, listed, nearest, numbers_differ, quoted, suggestion
 
 _DECIDING = ("const", "enum", "type")
 _NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
@@ -35,9 +35,9 @@ def _choice_hint(value: object, values: list[object]) -> str | None:
     """The one choice that a wordy value mentions, or else the one that it is nearly spelled as."""
     words = set(re.findall(r"[\w-]+", str(value)[:60].casefold()))
     named = [choice for choice in values if str(choice).casefold() in words]
-    return (
-        f"Did you mean {quoted(named[0])}?" if len(named) == 1 else suggestion(str(value), map(str, values))
-    )
+    if len(named) == 1 and not numbers_differ(str(value), str(named[0])):
+        return f"Did you mean {quoted(named[0])}?"
+    return suggestion(str(value), map(str, values))
 
 
 def _name(keys: KeyPath) -> str:
@@ -215,13 +215,9 @@ class Explainer:
                 else "a day of this world, such as `0003-04-12`"
             )
             hint = f"Write {day}{or_null}."
-            calendar = schema.get("x-calendar")
-            is_of_game = calendar in ("presumed", "either") and self.calendar.is_date(str(value))
-            if is_of_game:
+            if schema.get("x-calendar") == "presumed" and self.calendar.is_date(str(value)):
                 hint += " If your dates are a game's, list its months' lengths as `calendar` in the settings."
-            return Fault(
-                "invalid-date", Place(keys), message, hint, may_be_right=is_of_game and calendar == "either"
-            )
+            return Fault("invalid-date", Place(keys), message, hint)
         if error.validator == "uniqueItems":
             return Fault(
                 "invalid-field", Place(keys), f"{_name(keys)} has an item twice", "Remove the repeat."

@@ -45,17 +45,19 @@ def _check_named(snapshot: Snapshot, settings: Settings) -> None:
             raise settings.refusal(setting, f"{path}: there is no such file. {hint}".strip())
 
 
-def _with_real_dates(document: Any, calendar: str) -> Any:
-    """The schema itself changes, so that whatever compares schemas sees a world come or go.
+def _with_real_dates(document: Any) -> Any:
+    """Return a schema whose world dates are presumed to be real ones.
 
-    A table's `date` is "presumed" real. A JSON Schema that says `world-date` may mean "either".
+    The schema itself changes, so that whatever compares schemas sees a world come or go.
     """
     if isinstance(document, list):
-        return [_with_real_dates(each, calendar) for each in document]
+        return [_with_real_dates(item) for item in document]
     if not isinstance(document, dict):
         return document
-    real = {"format": "date", "x-calendar": calendar} if document.get("format") == DATE else {}
-    return {word: _with_real_dates(inner, calendar) for word, inner in document.items()} | real
+    changed = {word: _with_real_dates(inner) for word, inner in document.items()}
+    if document.get("format") == DATE:
+        changed |= {"format": "date", "x-calendar": "presumed"}
+    return changed
 
 
 class Schemas:
@@ -80,7 +82,7 @@ class Schemas:
         for path, written in self._as_written.items():
             document = native(written)
             if has_real_dates and path not in settings.schemas.values():
-                document = _with_real_dates(document, "presumed" if _is_page(path) else "either")
+                document = _with_real_dates(document)
             self.own[path] = Schema(document, settings.calendar, is_time, path)
 
     def shipped(self, kind: str) -> Schema:

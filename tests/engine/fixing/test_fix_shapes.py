@@ -163,10 +163,10 @@ def tell(world, origins):
         ([None, 0, 0, 1], 0),
     ],
 )
-def test_each_circle_of_origins_is_one_warning(world, origins, circles):
+def test_each_circle_of_origins_is_one_error(world, origins, circles):
     tell(world, origins)
     assert [(found.rule, found.severity) for found in world.check()] == [
-        ("circular-origin", "warning")
+        ("circular-origin", "error")
     ] * circles
 
 

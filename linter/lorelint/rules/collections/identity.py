@@ -34,7 +34,7 @@ def unknown_format(file: Record, unit: Unit) -> Iterator[Problem]:
     )
 
 
-@rule("missing-id", Severity.WARNING, "record")
+@rule("missing-id", Severity.ERROR, "record")
 def missing_id(record: Record, unit: Unit) -> Iterator[Problem]:
     """A record lacks the field that its collection's `id` names, or has left it blank.
 

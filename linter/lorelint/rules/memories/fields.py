@@ -108,7 +108,7 @@ def _rank(origin: str) -> tuple[int, str]:
     return crc32(origin.encode(errors="backslashreplace")), origin
 
 
-@rule("circular-origin", Severity.WARNING, "memory", reads=("origin",))
+@rule("circular-origin", Severity.ERROR, "memory", reads=("origin",))
 def circular_origin(memory: Record, folder: Folder) -> Iterator[Problem]:
     """Memories are each other's `origin`, so none of them leads back to an event.
 
@@ -133,7 +133,7 @@ def circular_origin(memory: Record, folder: Folder) -> Iterator[Problem]:
             at("origin"),
             f"this memory came from {', which came from '.join(steps)}{more}, which came from this one",
             "Find who knew it first. Make their `origin` the memory of the event itself, or leave it out. "
-            + silence("circular-origin"),
+            "Once it is published, that takes `lorelint amend`.",
         )
 
 
