@@ -178,19 +178,12 @@ def test_a_pattern_that_matches_nothing_is_not_passed_over(world, tmp_path):
     assert not any("pattern" in each.message for each in world.check())
 
 
-@pytest.mark.parametrize(
-    ("settings", "severity"),
-    [
-        ('files = "quests/*"', "warning"),
-        ('files = "quests/*.toml"', "error"),
-        ('files = "quests/*"\nname = "quests"', "error"),
-    ],
-)
-def test_toml_that_a_wide_pattern_may_hold_by_chance_is_only_warned_of(tmp_path, settings, severity):
+@pytest.mark.parametrize("files", ["quests/*", "quests/*.toml"])
+def test_invalid_toml_is_an_error_under_any_pattern(tmp_path, files):
     scratch = Scratch(tmp_path)
-    scratch.write("lorelint.toml", f"[[collections]]\n{settings}\n")
+    scratch.write("lorelint.toml", f'[[collections]]\nfiles = "{files}"\n')
     scratch.write("quests/tool.toml", "a ==")
-    assert [(each.rule, each.severity) for each in scratch.check()] == [("invalid-toml", severity)]
+    assert [(found.rule, found.severity) for found in scratch.check()] == [("invalid-toml", "error")]
 
 
 def test_a_symbolic_link_in_no_known_format_is_only_warned_of(tmp_path):
@@ -219,21 +212,21 @@ def test_what_notes_really_hold(tmp_path, text, hints):
 
 
 @pytest.mark.parametrize("name", ["data/b.yaml", "data/b.toml", "data/b.jsonl"])
-def test_an_emptied_file_of_records_is_warned_of(tmp_path, name):
+def test_an_emptied_file_of_records_is_an_error(tmp_path, name):
     scratch = Scratch(tmp_path)
     scratch.write("lorelint.toml", '[[collections]]\nfiles = "data/*"\nrecords = "items[]"\n')
     scratch.write("data/a.yaml", "items: [{id: egg}]")
     scratch.write(name, "")
-    assert [(each.message, each.severity) for each in scratch.check()] == [("this file is empty", "warning")]
+    assert [(each.message, each.severity) for each in scratch.check()] == [("this file is empty", "error")]
 
 
 @pytest.mark.parametrize(
     ("link", "fixes"),
     [
-        ("../../blog/index.md", ["safe"]),
+        ("../../blog/index.md", ["unsafe"]),
         ("../../issues/new", []),
         ("../api/index.md", [None]),
-        ("old/blog/index.md", ["safe"]),
+        ("old/blog/index.md", ["unsafe"]),
     ],
 )
 def test_a_link_is_led_only_to_the_page_that_it_means(tmp_path, link, fixes):

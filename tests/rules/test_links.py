@@ -88,10 +88,10 @@ def test_what_works_is_not_reported(repo):
         ("[[./Mire]]", "./Mire", "`../places/Mire`"),
         ("[[Mire#Fort]]", "Mire#Fort", "`Ford`"),
         ("[[Mire#North#Ford]]", "Mire#North#Ford", ""),
-        ("[[Mire#^wet-2]]", "Mire#^wet-2", "`^wet-1`"),
+        ("[[Mire#^wet-2]]", "Mire#^wet-2", "Name a block"),
         ("[[Mire#Code]]", "Mire#Code", ""),
         ("[[Mire#title: Not a heading]]", "Mire#title: Not a heading", ""),
-        ("[a](../places/Mire.md#ford-2)", "../places/Mire.md#ford-2", "`ford-1`"),
+        ("[a](../places/Mire.md#ford-2)", "../places/Mire.md#ford-2", "`ford`"),
         ("[a](../places/mire.md)", "../places/mire.md", "`../places/Mire.md`"),
         ("[![a](gone.png)](https://example.org)", "gone.png", ""),
         ("[![a](https://example.org)](gone.md)", "gone.md", ""),
@@ -120,7 +120,8 @@ def test_links_are_mended_in_one_edit_when_one_file_has_the_name(repo):
     repo.write("b/Twin.md", "")
     text = "[[{}Mire#Ford|é]] ![a]({}old%20map%20{}.png) [t](Twin.md) [me](x/one.md)\r\n" * 30
     repo.write(NOTE, text.format(*["old/", "", "(1)"] * 30))
-    FixLoop(workspace := workspace_of(repo)).run()
+    workspace = workspace_of(repo)
+    FixLoop(workspace, unsafe=True).run()
     assert workspace.log == [NOTE]
     assert workspace.content(NOTE).decode() == text.format(*["places/", "../img/", "%281%29"] * 30)
 
@@ -228,8 +229,8 @@ def test_the_gate_the_cache_and_the_fix_loop_agree_with_a_plain_check(repo, seed
         assert added <= marks(repo.staged()) <= marks(checked())
         elsewhere += sum(where != path for where, _ in added)
     assert elsewhere
-    left = FixLoop(workspace_of(repo)).run().report().findings
-    fix(repo.root)
+    left = FixLoop(workspace_of(repo), unsafe=True).run().report().findings
+    fix(repo.root, unsafe=True)
     assert left == checked() and not any(found.fix for found in left)
 
 

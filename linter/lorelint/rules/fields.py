@@ -12,9 +12,10 @@ from lorelint.model import Fault, KeyPath, Severity
 from lorelint.records.record import Record
 from lorelint.records.references import is_known_subject
 from lorelint.records.units import Folder, Unit
-from lorelint.rules.remedies import date_readings, from_settings, readings
+from lorelint.rules.remedies import date_readings, from_settings, is_sure, readings
 from lorelint.rules.rule import SAFE, UNSAFE, Problem, fault_rule
 from lorelint.schema.expected import allowed_values
+from lorelint.schema.validate import Schema
 from lorelint.wording import nearest, quoted
 
 
@@ -25,27 +26,48 @@ def _is_editable(record: Record, keys: KeyPath) -> bool:
     return has_fields and is_addable and bool(record.regions and keys) and keys != ("generated",)
 
 
-def _remedy(fault: Fault, record: Record, unit: Unit, candidates: Iterable[object]) -> Problem:
-    keys, schema, fix = fault.place.keys, unit.world.config.reader(record.kind).schema, None
-    if schema and _is_editable(record, keys) and fault.place.part != "key":
-        fix = next(
-            (Fix((SetField(keys, value),)) for value in candidates if schema.accepts(keys, value)), None
-        )
-        if fix is None and isinstance(unit, Folder) and record.kind.name == "memory":
-            folder = unit
+def _settings_fix(keys: KeyPath, memory: Record, folder: Folder, schema: Schema) -> Fix | None:
+    def is_valid(value: object) -> bool:
+        if keys == ("subject",) and not is_known_subject(value, folder):
+            return False
+        return schema.accepts(keys, value)
 
-            def is_valid(value: object) -> bool:
-                return schema.accepts(keys, value) and (
-                    keys != ("subject",) or is_known_subject(value, folder)
-                )
+    return from_settings(memory, folder, keys, is_valid)
 
-            fix = from_settings(record, folder, keys, is_valid)
-    hint = fault.hint
-    if schema and fix and isinstance(step := fix.steps[0], SetField):
-        is_word = isinstance(step.value, str) and allowed_values(schema.at(keys) or {})
-        value = Bare(step.value) if is_word else step.value
-        written = record.regions[0].syntax.spell(value, None if isinstance(keys[-1], int) else keys[-1])
-        hint = f"{'Add' if fault.rule == 'missing-field' else 'Write'} {quoted(written)}."
+
+def _first_valid(keys: KeyPath, values: Iterable[object], schema: Schema, safe: bool) -> Fix | None:
+    for value in values:
+        if schema.accepts(keys, value):
+            return Fix((SetField(keys, value),), safe)
+    return None
+
+
+def _remedy(
+    fault: Fault, record: Record, unit: Unit, values: Iterable[object], guesses: Iterable[object] = ()
+) -> Problem:
+    """Return a field's problem, with a fix that writes the first valid one of `values` or `guesses`."""
+    keys = fault.place.keys
+    schema = unit.world.config.reader(record.kind).schema
+    if not schema or not _is_editable(record, keys) or fault.place.part == "key":
+        return Problem(fault.place, fault.message, fault.hint)
+    fix = _first_valid(keys, values, schema, safe=True)
+    if fix is None and isinstance(unit, Folder) and record.kind.name == "memory":
+        fix = _settings_fix(keys, record, unit, schema)
+    if fix is None:
+        fix = _first_valid(keys, guesses, schema, safe=False)
+    if fix is None or not isinstance(fix.steps[0], SetField):
+        return Problem(fault.place, fault.message, fault.hint)
+    value = fix.steps[0].value
+    if isinstance(value, str) and allowed_values(schema.at(keys) or {}):
+        value = Bare(value)
+    name = keys[-1] if isinstance(keys[-1], str) else None
+    written = quoted(record.regions[0].syntax.spell(value, name))
+    if not fix.safe:
+        hint = f"If it means {written}, write that."
+    elif fault.rule == "missing-field":
+        hint = f"Add {written}."
+    else:
+        hint = f"Write {written}."
     return Problem(fault.place, fault.message, hint, fix)
 
 
@@ -87,12 +109,15 @@ def missing_field(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]
 
     Add the field, with a value. `lorelint fix` adds a memory's `faded` and `fade_date` when neither shows
     a fade, its `date` from the file's name, and any field that `[defaults]` gives a value for. It also
-    lifts out fields that all stand under one extra name, such as `lived:` inside the `lived` block.
+    lifts out fields that all stand under one extra name, such as `lived:` inside the `lived` block. In a
+    collection, that needs `--unsafe`.
     """
     keys = fault.place.keys
     if is_wrapper(fault) and fault.place.span and (region := record.region_of(keys)):
         text = unwrapped(record.text, fault.place.span, region.end)
-        yield Problem(fault.place, fault.message, fault.hint, Fix((Rewrite(text),)) if text else None)
+        # In a project's own file, the extra name may be a fact, such as an id or a language.
+        fix = Fix((Rewrite(text),), safe=not record.kind.collection) if text else None
+        yield Problem(fault.place, fault.message, fault.hint, fix)
         return
     if holder := _holder(keys, record):
         yield Problem(fault.place, fault.message, f"It stands under {quoted(holder)}. Move it out of there.")
@@ -118,13 +143,23 @@ def invalid_field(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]
 
     The value is of the wrong kind, out of range, or not among the choices.
 
-    Write one of the values that the report allows. `lorelint fix` mends letter case, stray spaces, a word
-    processor's quotes and minus, quotes around a number, a decimal comma, and `yes` or `no`. For other
-    values in memories, say what was meant under `[aliases]`.
+    Write one of the values that the report allows. `lorelint fix` mends a choice's letter case, spaces and
+    quotes, `yes` or `no`, quotes around a number, and a memory's decimal comma. A number that would be
+    written with other digits, as `"1.10"` would, needs `--unsafe`. For other values in memories, say what
+    was meant under `[aliases]`.
     """
-    keys, schema = fault.place.keys, unit.world.config.reader(record.kind).schema
+    keys = fault.place.keys
+    schema = unit.world.config.reader(record.kind).schema
     field = (schema and schema.at(keys)) or {}
-    yield _remedy(fault, record, unit, readings(value_at(record.data, keys), field))
+    value = value_at(record.data, keys)
+    sure = []
+    guesses = []
+    for reading in readings(value, field):
+        if is_sure(str(value), reading, field, is_data=bool(record.kind.collection)):
+            sure.append(reading)
+        else:
+            guesses.append(reading)
+    yield _remedy(fault, record, unit, sure, guesses)
 
 
 @fault_rule("invalid-date", Severity.ERROR, repair=SAFE)

@@ -15,7 +15,7 @@ from lorelint.regex import regex
 from lorelint.schema.expected import allowed_values
 from lorelint.schema.outline import Outline
 from lorelint.settings import Settings
-from lorelint.wording import spelled
+from lorelint.wording import numbers_differ, spelled
 
 _TYPOGRAPHY = str.maketrans({**dict.fromkeys("−–—‐‑", "-"), **dict.fromkeys("\u200b\ufeff\u2060")})
 _ANY_KIND = ("boolean", "number", "null")
@@ -23,6 +23,7 @@ _QUOTES = "\"'“”„‘’‚«»"
 _WORDS = {"true": True, "yes": True, "false": False, "no": False, "null": None}
 # Three digits after the comma may as well be thousands.
 _DECIMAL_COMMA = regex(r"[-+]?(?:0?,[0-9]+|[0-9]+,(?![0-9]{3}\Z)[0-9]+)")
+_SHORT_DECIMAL = regex(r"[-+]?[0-9]*\.[0-9]{1,2}")
 _THREE_NUMBERS = regex(r"([0-9]{1,4}) ?[-/._ ] ?([0-9]{1,2}) ?[-/._ ] ?([0-9]{1,4})")
 
 
@@ -32,27 +33,74 @@ def untyped(text: str) -> str:
 
 
 def _squeezed(text: str) -> str:
-    return "".join(text.casefold().split())
+    return "".join(text.lower().split())
+
+
+def _choice_meant(text: str, field: Outline) -> object:
+    """Return the one choice that a text spells but for letter case and spaces, or `ABSENT`."""
+    alike = []
+    for choice in allowed_values(field):
+        spelling = spelled(choice)
+        if _squeezed(spelling) == _squeezed(text) and not numbers_differ(spelling, text):
+            alike.append(choice)
+    return alike[0] if len(alike) == 1 else ABSENT
+
+
+def _with_point(text: str) -> str:
+    """Return a number's text with its sign joined on, and a point for a decimal comma."""
+    joined = re.sub(r"^([-+]) ", r"\1", text)
+    if _DECIMAL_COMMA.fullmatch(joined):
+        return joined.replace(",", ".")
+    return joined
 
 
 def readings(value: object, field: Outline) -> Iterator[object]:
-    """What a value might be if only its spelling is wrong."""
+    """Yield what a value might be if only its spelling is wrong. `is_sure` tells which are no guess."""
     if not isinstance(value, str):
         return
     text = untyped(value)
-    alike = [choice for choice in allowed_values(field) if _squeezed(str(choice)) == _squeezed(text)]
-    if len(alike) == 1:
-        yield alike[0]
+    choice = _choice_meant(text, field)
+    if choice is not ABSENT:
+        yield choice
     # Where the schema names no type, a number would pass only by escaping what it asks of text.
     kinds = field.get("type") or (_ANY_KIND if allowed_values(field) else ())
-    if text.casefold() in _WORDS and ("null" if text.casefold() == "null" else "boolean") in kinds:
-        yield _WORDS[text.casefold()]
-    digits = re.sub(r"^([-+]) ", r"\1", text)
-    number = resolve(digits.replace(",", ".") if _DECIMAL_COMMA.fullmatch(digits) else digits)
+    word = text.lower()
+    if word in _WORDS and ("null" if word == "null" else "boolean") in kinds:
+        yield _WORDS[word]
+    number = resolve(_with_point(text))
     if type(number) in (int, float) and ("number" in kinds or "integer" in kinds):
         yield number
-    if text and text != value:
+    # Text of a set form is a name or a code. In any other, quotes and dashes are the writer's.
+    if text and text != value and ("pattern" in field or "format" in field) and " " not in text:
         yield text
+
+
+def is_sure(value: str, reading: object, field: Outline, is_data: bool) -> bool:
+    """Tell whether one of a text's `readings` cannot mean anything else than the text did.
+
+    `is_data` says that the field is a project's own, so that a number in it may be a version or a code.
+    """
+    text = untyped(value)
+    if _choice_meant(text, field) is not ABSENT and not _has_unit_mark(value):
+        return True
+    if isinstance(reading, str):
+        return not is_data
+    if "string" in field.get("type", ()):
+        return False  # Text is allowed here, so `No` may be a name that is too short.
+    if reading is None or isinstance(reading, bool):
+        return True
+    if _has_unit_mark(value):
+        return False
+    if is_data:
+        return text == spelled(reading)
+    digits = _with_point(text)
+    return digits == spelled(reading) or bool(_SHORT_DECIMAL.fullmatch(digits))
+
+
+def _has_unit_mark(value: str) -> bool:
+    """Tell whether a quotation mark follows a number and closes no quotation, as in `5'` for five feet."""
+    text = value.strip()
+    return text.endswith(tuple(_QUOTES)) and text[0] not in _QUOTES and untyped(text)[-1:].isdigit()
 
 
 def dates_meant(text: str) -> list[str]:

@@ -5,16 +5,17 @@ from collections.abc import Iterator
 
 from lorelint.documents.headings import Headings, slug, title
 from lorelint.documents.links import Link, links_in
+from lorelint.documents.text import composed
 from lorelint.editing.steps import Fix, ReplaceText
 from lorelint.model import Place, Severity
 from lorelint.records.context import Context
-from lorelint.records.links import has_links, links_in_fields, names_for
+from lorelint.records.links import from_folder, has_links, is_relative, links_in_fields, names_for
 from lorelint.records.record import Record
 from lorelint.records.references import naming_at
 from lorelint.records.units import Folder, Unit
 from lorelint.rules.rule import Problem, Repair, rule
 from lorelint.sources.snapshot import Entry, base_name, parent
-from lorelint.wording import command_line, nearest, quoted, suggestion
+from lorelint.wording import command_line, nearest, numbers_differ, quoted, suggestion
 
 _World = Context[Folder]
 
@@ -42,40 +43,77 @@ def _is_of_another_folder(name: str, path: str) -> bool:
     return is_index and said not in ("", ".", "..", its)
 
 
-def _no_file(link: Link, record: Record, world: _World) -> Problem:
-    place, name = Place(span=link.span), base_name(link.name.rstrip("/"))
-    message = f"there is no file {quoted(link.name, 300)} for this link to lead to"
-    if world.disk and (unstaged := _target(link, record.path, world.disk())):
-        return Problem(
-            place, message, f"It is written, but not staged. Run `git add {command_line(unstaged)}`."
-        )
-    only = world.only_file(name)
+def _written_path(link: Link, record: Record) -> str:
+    """Return the path that a link spells out, from the root."""
+    if is_relative(link):
+        return from_folder(parent(record.path), link.name)
+    return link.name
+
+
+def _has_other_numbers(written: str, path: str) -> bool:
+    """Tell whether two paths are numbered differently, as `2023/minutes.md` and `2024/minutes.md` are."""
+    in_folder = numbers_differ(parent(written), parent(path))
+    return in_folder or numbers_differ(base_name(written), base_name(path))
+
+
+def _proposal(path: str | None, link: Link, record: Record, world: _World) -> str | None:
+    """Return what a broken link should say to lead to a file, unless it cannot have meant that file."""
     # A link to a missing `README.md` does not mean the one that it stands in.
-    if only != record.path and (meant := _name_for(only, link, record, world)):
-        is_sure = not link.name.endswith("/") and not _is_of_another_folder(link.name, only or "")
-        fix = Fix((ReplaceText((link.start, link.name_end), meant),)) if is_sure else None
-        return Problem(place, message, f"Did you mean {quoted(meant, 300)}?", fix)
-    hint = "Correct the link, or add that file. One that git ignores does not count."
+    if path is None or path == record.path or _has_other_numbers(_written_path(link, record), path):
+        return None
+    return _name_for(path, link, record, world)
+
+
+def _link_fix(link: Link, record: Record, path: str, meant: str) -> Fix | None:
+    """Return the fix that leads a link to the one file of its name. Only mending letter case is safe."""
+    if link.name.endswith("/") or _is_of_another_folder(link.name, path):
+        return None
+    written = _written_path(link, record).lower()
+    is_same_path = composed(path).lower() in (written, f"{written}.md")
+    return Fix((ReplaceText((link.start, link.name_end), meant),), safe=is_same_path)
+
+
+def _no_file_hint(link: Link, record: Record, world: _World) -> str:
     if link.name.startswith("www."):
-        hint = "If it is a web address, put `https://` before it."
-    elif not link.is_wiki and (line := re.fullmatch(r"(.+):(\d+)", link.name)):
-        hint = f"To link to a line, write {quoted(f'{line[1]}#L{line[2]}', 300)}."
-    elif close := nearest(name.removesuffix(".md"), world.file_names("")):
+        return "If it is a web address, put `https://` before it."
+    line = re.fullmatch(r"(.+):(\d+)", link.name)
+    if line and not link.is_wiki:
+        return f"To link to a line, write {quoted(f'{line[1]}#L{line[2]}', 300)}."
+    close = nearest(base_name(link.name.rstrip("/")).removesuffix(".md"), world.file_names(""))
+    if close:
         path = world.wikilink_target(f"{parent(record.path)}\0{close}")
-        if path != record.path and (meant := _name_for(path, link, record, world)):
-            hint = f"Did you mean {quoted(meant, 300)}?"
-    return Problem(place, message, hint)
+        meant = _proposal(path, link, record, world)
+        if meant:
+            return f"Did you mean {quoted(meant, 300)}?"
+    return "Correct the link, or add that file. One that git ignores does not count."
+
+
+def _no_file(link: Link, record: Record, world: _World) -> Problem:
+    place = Place(span=link.span)
+    message = f"there is no file {quoted(link.name, 300)} for this link to lead to"
+    unstaged = world.disk and _target(link, record.path, world.disk())
+    if unstaged:
+        hint = f"It is written, but not staged. Run `git add {command_line(unstaged)}`."
+        return Problem(place, message, hint)
+    namesake = world.only_file(base_name(link.name.rstrip("/")))
+    meant = _proposal(namesake, link, record, world)
+    if namesake and meant:
+        hint = f"Did you mean {quoted(meant, 300)}?"
+        return Problem(place, message, hint, _link_fix(link, record, namesake, meant))
+    return Problem(place, message, _no_file_hint(link, record, world))
 
 
 def _no_heading(link: Link, path: str, headings: Headings) -> Problem:
     where = quoted(path, 300) if link.name else "this file"
     thing = "block" if link.fragment.startswith("^") else "heading"
     otherwise = f"Name a {thing} that it has, or take away the part from `#` on."
-    return Problem(
-        Place(span=link.span),
-        f"{where} has no {thing} {quoted(link.fragment)} for this link to lead to",
-        suggestion(link.fragment, headings.titles if link.is_wiki else headings.slugs, otherwise),
-    )
+    if link.is_wiki:
+        hint = suggestion(link.fragment, headings.titles, otherwise)
+    else:
+        # The heading `Version 1.2` is `#version-12`, which is not another number.
+        hint = suggestion(slug(link.fragment), headings.slugs, otherwise)
+    message = f"{where} has no {thing} {quoted(link.fragment)} for this link to lead to"
+    return Problem(Place(span=link.span), message, hint)
 
 
 def _leads_loosely(link: Link, record: Record, world: _World) -> bool:
@@ -109,8 +147,8 @@ def broken_link(record: Record, unit: Unit) -> Iterator[Problem]:
     does. Web addresses are left alone. `field_links` adds the wikilinks in fields, and `loose_links`
     accepts what only a site or Obsidian could follow.
 
-    Correct the link, or add the file or the heading. `lorelint fix` mends a link when exactly one file
-    has that name, in another folder or in another letter case.
+    Correct the link, or add the file or the heading. `lorelint fix` mends a path that is wrong only in
+    its letter case. With `--unsafe`, it also leads a link to the one file of that name in another folder.
     """
     if not has_links(record.kind) or record.prose is None or record.keys:
         return

@@ -49,9 +49,14 @@ def _sure_hint(reference: Reference, world: Context[Folder]) -> str | None:
 
 
 def _respelling(reference: Reference, values: Sequence[str]) -> str | None:
-    """The one value that differs from a reference's only in letter case."""
-    alike = values.folded.get(reference.value.casefold(), []) if isinstance(values, Names) else []
-    return alike[0] if len(alike) == 1 else None
+    """Return the one value that differs from a reference's only in letter case."""
+    if not isinstance(values, Names):
+        return None
+    alike = values.folded.get(reference.value.casefold(), [])
+    # Folding also makes `Maße` and `Masse` alike, which are two words.
+    if len(alike) == 1 and alike[0].lower() == reference.value.lower():
+        return alike[0]
+    return None
 
 
 def _fix(reference: Reference, meant: str) -> Fix:

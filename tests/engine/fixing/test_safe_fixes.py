@@ -1,0 +1,133 @@
+"""A safe fix keeps every meaning, a promised fix is made, and a hint names no other number."""
+
+import json
+
+import pytest
+
+from lorelint import fix
+from lorelint.wording import nearest
+from worlds import MEMORY, Scratch, memory
+
+NUMBER = {"type": "number"}
+
+
+def typed(tmp_path, path, text, properties, settings=""):
+    scratch = Scratch(tmp_path)
+    scratch.write("lorelint.toml", f'[[collections]]\nfiles = "{path}"\nschema = "s.json"\n{settings}\n')
+    scratch.write("s.json", json.dumps({"properties": properties, "required": list(properties)}))
+    scratch.write(path, text)
+    return scratch
+
+
+@pytest.mark.parametrize(
+    ("written", "field", "offered"),
+    [
+        ("'“Never,” she wrote — “never.”'", {"type": "string", "maxLength": 28}, None),
+        ("'“Never”'", {"type": "string", "maxLength": 5}, None),
+        ("'“ab”'", {"type": "string", "pattern": "^[a-z]+$"}, "unsafe"),
+        ('"1.10"', NUMBER, "unsafe"),
+        ('"1.000"', {"type": "integer"}, "unsafe"),
+        ('"01234"', NUMBER, "unsafe"),
+        ('"+4930123"', NUMBER, "unsafe"),
+        ('"12e3"', NUMBER, "unsafe"),
+        ('"0x10"', NUMBER, "unsafe"),
+        ('"12345678901234567890.5"', NUMBER, "unsafe"),
+        ("1,5", NUMBER, "unsafe"),
+        ("5'", NUMBER, "unsafe"),
+        ('"No"', {"type": ["string", "boolean"], "minLength": 3}, "unsafe"),
+        ("1 0", {"enum": ["10"]}, None),
+        ("Maße", {"enum": ["masse"]}, None),
+        ("None", {"enum": [None, "low"]}, None),
+    ],
+)
+def test_a_value_that_could_mean_something_else_is_kept(tmp_path, written, field, offered):
+    scratch = typed(tmp_path, "a.yaml", f"a: {written}\n", {"a": field})
+    outcome, report = fix(scratch.root)
+    assert outcome.paths == ()
+    assert [found.fix for found in report.findings] == [offered]
+
+
+@pytest.mark.parametrize(
+    ("written", "field", "mended"),
+    [
+        ('"12"', NUMBER, "12"),
+        ('"1.5"', NUMBER, "1.5"),
+        ("“−3”", NUMBER, "-3"),
+        ("yes", {"type": "boolean"}, "true"),
+        ("“Shut”", {"enum": ["shut"]}, "shut"),
+    ],
+)
+def test_a_value_with_one_meaning_is_mended(tmp_path, written, field, mended):
+    scratch = typed(tmp_path, "a.yaml", f"a: {written}\n", {"a": field})
+    fix(scratch.root)
+    assert scratch.read("a.yaml") == f"a: {mended}\n"
+
+
+@pytest.mark.parametrize("weight", ["0,6", '"0.60"', '".6"'])
+def test_a_memorys_weight_is_a_quantity(world, weight):
+    world.write(MEMORY, memory(weight=weight))
+    fix(world.root)
+    assert world.read(MEMORY) == memory(weight="0.6")
+
+
+def linked(tmp_path, text):
+    scratch = Scratch(tmp_path)
+    settings = '[[collections]]\nfiles = "**/*.md"\nfront_matter = "optional"\nlinks = true\n'
+    scratch.write("lorelint.toml", settings)
+    for path in ("2024/minutes.md", "LICENSE.md", "plan-1.md", "places/Mire.md"):
+        scratch.write(path, "# Step 1\n\n## Version 1.2\n")
+    scratch.write("a.md", text)
+    return scratch
+
+
+@pytest.mark.parametrize("link", ["[a](vendor/LICENSE.md)", "[a](Mire.md)", "[[old/Mire]]"])
+def test_a_file_of_the_same_name_elsewhere_is_a_guess(tmp_path, link):
+    scratch = linked(tmp_path, link)
+    assert fix(scratch.root).outcome.paths == ()
+    assert fix(scratch.root, unsafe=True).report.findings == ()
+
+
+def test_a_links_letter_case_is_mended(tmp_path):
+    scratch = linked(tmp_path, "[a](Places/mire.md#step-1)")
+    fix(scratch.root)
+    assert scratch.read("a.md") == "[a](places/Mire.md#step-1)"
+
+
+@pytest.mark.parametrize(
+    "link", ["[a](2023/minutes.md)", "[[2023/minuts]]", "[[plan-1155]]", "[a](plan-1.md#step-2)"]
+)
+def test_no_link_is_led_to_another_number(tmp_path, link):
+    [found] = linked(tmp_path, link).check()
+    assert found.fix is None
+    assert "Did you mean" not in found.hint
+
+
+def test_a_hint_spells_a_headings_number_as_an_anchor(tmp_path):
+    [found] = linked(tmp_path, "[a](plan-1.md#version-1.2)").check()
+    assert found.hint == "Did you mean `version-12`?"
+
+
+@pytest.mark.parametrize(
+    ("word", "names", "meant"),
+    [
+        ("plan-1155", ["plan-1", "plan-115"], None),
+        ("paln-12", [*(f"paln-{number}" for number in range(120, 129)), "plan-12"], "plan-12"),
+        ("adr-7", ["adr-007"], "adr-007"),
+        ("v0.05", ["v0.5"], None),
+        ("-150", ["150"], None),
+    ],
+)
+def test_the_nearest_name_has_the_same_numbers(word, names, meant):
+    assert nearest(word, names) == meant
+
+
+def test_no_choice_of_another_number_is_proposed(tmp_path):
+    [found] = typed(tmp_path, "a.yaml", "a: 1.5\n", {"a": {"enum": [1, 2]}}).check()
+    assert "Did you mean" not in (found.hint or "")
+
+
+def test_a_name_above_a_records_fields_is_not_dropped(tmp_path):
+    scratch = typed(tmp_path, "a.yaml", "en:\n  a: 1\n", {"a": NUMBER})
+    outcome, report = fix(scratch.root)
+    assert outcome.paths == ()
+    assert [found.fix for found in report.findings] == ["unsafe"]
