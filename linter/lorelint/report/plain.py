@@ -18,10 +18,13 @@ _UNSAFE = regex(
 
 
 def printable(text: str) -> str:
-    """The text on one line, with whatever a terminal would obey or hide written as a visible escape."""
-    if text.isprintable() and "##[" not in text:
-        return text
-    return _UNSAFE.sub(_escape, text)
+    """The text on one line, with a visible escape for whatever a terminal or CI would obey or hide."""
+    if not text.isprintable() or "##[" in text:
+        text = _UNSAFE.sub(_escape, text)
+    # GitHub's runner obeys a line that starts with `::`, however far it is indented.
+    if text.lstrip().startswith("::"):
+        text = text.replace(":", r"\x3a", 1)
+    return text
 
 
 def _escape(match: re.Match[str]) -> str:

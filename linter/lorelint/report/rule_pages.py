@@ -124,7 +124,9 @@ def explanation(name: str, own: Sequence[Rule] = ()) -> str:
         else textwrap.indent(part.text.rstrip("\n"), "    ")
         for part in parts
     )
-    return "\n\n".join(blocks) + "\n"
+    # Wrapping may have brought `::` to the start of a line.
+    lines = "\n\n".join(blocks).split("\n")
+    return "".join(f"{printable(line)}\n" for line in lines)
 
 
 def _fenced(listing: _Listing) -> str:

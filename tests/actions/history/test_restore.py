@@ -76,6 +76,13 @@ def test_an_entry_that_was_edited_under_its_id_is_printed(world):
     assert "Plan first" in world.run("restore", commit, code=1).stderr and world.files() == before
 
 
+def test_old_text_gives_no_order_to_a_ci_runner(world):
+    world.edit(SOUL, "warm", '"::error::Forged"')
+    world.commit()
+    world.edit(SOUL, "::error::Forged", "cold")
+    assert "    \\x3a:error::Forged\n" in world.run("restore", world.commit(), code=1).stderr
+
+
 def test_a_wound_comes_back_and_follows_its_memory(world):
     text = world.read(SOUL)
     world.commit()

@@ -53,8 +53,8 @@ def as_text(story: Story, everything: bool = False) -> str:
                 break_long_words=False,
                 break_on_hyphens=False,
             )
-    # A CI runner obeys a line that starts with `::`.
-    return "\n".join(re.sub(r"^( *):(?=:)", r"\1\\x3a", row) for row in rows[1:]) + "\n"
+    # Wrapping may have brought `::` to the start of a row.
+    return "\n".join(printable(row) for row in rows[1:]) + "\n"
 
 
 def _escaped(text: str) -> str:
