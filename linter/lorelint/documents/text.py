@@ -13,7 +13,7 @@ from lorelint.regex import regex
 MAX_BYTES = 1024 * 1024
 MAX_DEPTH = 64
 _LINE = regex(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
-_CONFLICT = regex(r"^(?:<{7}(?: .*)?|>{7} \S.*)$", re.MULTILINE)
+_CONFLICT = regex(r"^(?:<{7}(?: .*)?|<{8,} \S.*|>{7} \S.*)$", re.MULTILINE)
 _HEAP_OF_MARKS = regex(r"[^\w\x00-\u02ff]{64,}")
 _RESAVE = "Open it in your editor and save it again with the encoding UTF-8."
 

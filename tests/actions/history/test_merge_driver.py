@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import shutil
 from decimal import Decimal
 
@@ -62,6 +63,67 @@ def test_branches_that_have_merged_each_other_count_each_wound_once(world):
     world.git("merge", "main")
     assert "trust: {seed: 0.5, current: 0.25}" in world.read(SOUL)
     assert [world.read(SOUL).count(slug) for slug in ("_fire", "_theft", "_frost", "_debt")] == [1] * 4
+
+
+def criss_cross(world, jobs):
+    """Each branch merges the other, settles a conflict by taking a job, and adds a wound of one size."""
+
+    def work(slug, job):
+        wounding(world, slug, -0.1)()
+        world.edit(SOUL, "cooper", job)
+
+    tips = fork(world, lambda: work("fire", "smith"), lambda: work("theft", "cook"))
+    for branch, other, slug, job in zip(("main", "topic"), tips[::-1], ("frost", "debt"), jobs, strict=True):
+        world.git("switch", "-q", branch)
+        world.git("merge", other, code=1)
+        world.write(SOUL, re.sub(r"(?s)<{7}.*>{7} theirs", f'occupation: "{job}"', world.read(SOUL)))
+        wounding(world, slug, -0.05)()
+        world.commit()
+
+
+@pytest.mark.parametrize("style", ["merge", "diff3"])
+@pytest.mark.parametrize("line", [None, "lorelint merge %O %A %B %P"])
+def test_wounds_count_once_after_the_two_bases_conflicted(world, line, style):
+    world.commit()
+    lorelint.init(world.root, SOURCE)
+    world.git("config", "merge.conflictStyle", style)
+    if line:
+        world.git("config", "merge.lorelint.driver", line)
+    criss_cross(world, ("smith", "smith"))
+    world.git("merge", "main")
+    assert "trust: {seed: 0.5, current: 0.2}" in world.read(SOUL)
+    assert [world.read(SOUL).count(slug) for slug in ("_fire", "_theft", "_frost", "_debt")] == [1] * 4
+
+
+def test_a_conflict_that_two_branches_settled_differently_is_one_again(world):
+    world.commit()
+    lorelint.init(world.root, SOURCE)
+    criss_cross(world, ("smith", "cook"))
+    world.git("merge", "main", code=1)
+    assert '<<<<<<< ours\noccupation: "cook"\n=======\noccupation: "smith"\n>>>>>>> theirs' in world.read(
+        SOUL
+    )
+    assert "trust: {seed: 0.5, current: 0.2}" in world.read(SOUL)
+
+
+def test_marks_are_as_long_as_the_attributes_ask(world):
+    world.write(".gitattributes", "*.md conflict-marker-size=12\n")
+    world.commit()
+    lorelint.init(world.root, SOURCE)
+    fork(world, lambda: world.edit(SOUL, "cooper", "smith"), lambda: world.edit(SOUL, "cooper", "cook"))
+    world.git("merge", "topic", code=1)
+    marks = re.findall(r"(?m)^[<=>]+", world.read(SOUL))
+    assert marks == ["<" * 12, "=" * 12, ">" * 12]
+    assert "a merge left two versions" in lorelint.check(world.root).findings[0].message
+
+
+def test_init_adds_the_marker_size_to_its_own_driver(world):
+    world.commit()
+    lorelint.init(world.root, SOURCE)
+    line = world.git("config", "merge.lorelint.driver")
+    world.git("config", "merge.lorelint.driver", line.replace(" --marker-size=%L", ""))
+    lorelint.init(world.root, SOURCE)
+    assert "%L" in line and world.git("config", "merge.lorelint.driver") == line
 
 
 def test_amendments_on_both_sides_still_cover_the_merged_files(world):

@@ -14,9 +14,9 @@ _SETTING = "merge.lorelint.driver"
 # If a driver fails, git keeps our side with no marks, which looks like a finished merge. So when lorelint
 # is missing, too old or broken, and has left our file untouched, git merges it. Git quotes %P itself.
 _DRIVER = (
-    "ours=$(git hash-object --no-filters %A); lorelint merge %O %A %B %P || "
+    "ours=$(git hash-object --no-filters %A); lorelint merge --marker-size=%L %O %A %B %P || "
     '{ test "$ours" = "$(git hash-object --no-filters %A)" && '
-    f"git merge-file {' '.join(LABELS)} %A %O %B; }} || exit 1"
+    f"git merge-file --marker-size=%L {' '.join(LABELS)} %A %O %B; }} || exit 1"
 )
 _BY_FIELDS = (
     "*/npcs/*/soul.md",
@@ -39,8 +39,9 @@ def missing_attributes(world: World, text: str, is_game: bool) -> Iterator[str]:
 
 
 def add_driver(git: Repository) -> str | None:
-    """Sets the clone's git config, unless it names a driver already, and says what it did."""
-    if _SETTING in git.config:
+    """Sets the clone's git config, unless it names a driver of the user's own, and says what it did."""
+    without_marker_size = _DRIVER.replace(" --marker-size=%L", "")
+    if _SETTING in git.config and git.config[_SETTING] != without_marker_size:
         return None
     process = git.start("config", "--local", _SETTING, _DRIVER)
     complaint = process.communicate()[1]

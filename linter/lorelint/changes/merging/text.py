@@ -15,7 +15,7 @@ from lorelint.changes.merging.values import CONFLICT, agrees, keyed, labels
 from lorelint.documents.edits import comments
 from lorelint.documents.fields import field_nodes, load_list
 from lorelint.documents.layout import inline
-from lorelint.documents.text import Malformed, conflict_in, line_span
+from lorelint.documents.text import Malformed, line_span
 from lorelint.documents.values import ABSENT, Node
 from lorelint.model import KeyPath
 from lorelint.records.record import Record
@@ -149,8 +149,13 @@ def _keeps_comments(texts: Sequence[str], merged: str) -> bool:
 class TextMerge:
     """Each `texts` is the base's, ours and theirs. `by_lines` merges three such, and marks conflicts."""
 
-    def __init__(self, by_lines: Callable[[str, str, str], str]) -> None:
+    def __init__(self, by_lines: Callable[[str, str, str], str], marker_size: int) -> None:
         self._by_lines = by_lines
+        self._opening = "<" * marker_size + " ours"
+
+    def has_conflict(self, text: str) -> bool:
+        """Tell whether `by_lines` has marked a conflict in a text."""
+        return self._opening in text.split("\n")
 
     def file(self, records: Sequence[Record], wanted: dict[str, Any]) -> str:
         """The records have the same regions in the same order, except that the base may be empty."""
@@ -196,7 +201,7 @@ class TextMerge:
         """Merged as a block, and put back between the brackets of the side that has more members."""
         block = self._block([*map(_as_block, texts)], wanted, keys)
         model = max(texts[1:], key=lambda text: _as_block(text).count("\n"))
-        if conflict_in(block) or not _as_block(model):
+        if self.has_conflict(block) or not _as_block(model):
             return None
         spans = [((key or value)[0], value[1]) for _, (key, value, _) in _members(model)]
         gap = model[spans[0][1] : spans[1][0]] if spans[1:] else ", "
@@ -207,7 +212,7 @@ class TextMerge:
     def _member(self, texts: Sequence[str], wanted: Any, keys: KeyPath) -> str:
         base, *sides = (_value(text, keys) for text in texts)
         for text in self._attempts(texts, wanted, keys):
-            if conflict_in(text):
+            if self.has_conflict(text):
                 return text
             value = _value(text, keys)
             is_left_empty = wanted is ABSENT and value is None  # An optional field, which counts as absent.

@@ -50,6 +50,15 @@ def agrees(wanted: Any, value: Any) -> bool:
     return wanted is CONFLICT or is_same(wanted, value)
 
 
+def common_values(one: Any, other: Any) -> Any:
+    """Return what two results of a merge agree on, with `CONFLICT` wherever they differ."""
+    if isinstance(one, dict) and isinstance(other, dict):
+        return {key: common_values(one.get(key, ABSENT), other.get(key, ABSENT)) for key in one | other}
+    if one is CONFLICT or other is CONFLICT or not is_same(one, other):
+        return CONFLICT
+    return one
+
+
 def _plain(base: Any, ours: Any, theirs: Any) -> Any:
     """A change on one side stands. So does a removal: a cherry-pick's base has items that we never had."""
     if isinstance(ours, dict) and isinstance(theirs, dict):

@@ -9,7 +9,7 @@ LABELS = ("-L", "ours", "-L", "base", "-L", "theirs")
 _MOST_CONFLICTS_COUNTED = 127
 
 
-def merge_file(base: bytes, ours: bytes, theirs: bytes) -> tuple[bytes, bool]:
+def merge_file(base: bytes, ours: bytes, theirs: bytes, marker_size: int) -> tuple[bytes, bool]:
     """The result, and whether it is clean. Of what is not text, git keeps ours and calls it a conflict."""
     with TemporaryDirectory() as folder:
         files = [Path(folder, name) for name in ("ours", "base", "theirs")]
@@ -17,7 +17,9 @@ def merge_file(base: bytes, ours: bytes, theirs: bytes) -> tuple[bytes, bool]:
             file.write_bytes(content)
         # From the working folder, so that the clone's `merge.conflictStyle` holds.
         git = Repository(Path(), "")
-        process = git.start("merge-file", "--stdout", *LABELS, *map(str, files))
+        process = git.start(
+            "merge-file", "--stdout", f"--marker-size={marker_size}", *LABELS, *map(str, files)
+        )
         merged, complaint = process.communicate()
     if 0 <= process.returncode <= _MOST_CONFLICTS_COUNTED:
         return merged, process.returncode == 0
