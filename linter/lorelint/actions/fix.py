@@ -15,6 +15,7 @@ from lorelint.engine.project import Project, StrPath
 from lorelint.engine.writing.write import Outcome, conclude, out_of_sight, recovered, write_lock
 from lorelint.model import LoreError, Report
 from lorelint.rules.ruleset import rules_of
+from lorelint.sources.git.deleted import DeletedFiles
 from lorelint.sources.git.repository import find_repository
 from lorelint.wording import command_line, quoted, suggestion
 
@@ -32,8 +33,11 @@ def _endangered(loop: FixLoop) -> dict[str, str]:
 
 
 def _deeds(loop: FixLoop) -> Iterator[Event]:
+    restored = {event.path: event for event in loop.workspace.events if event.kind == "restored"}
     for path, rules in sorted(loop.done.items()):
-        yield from (Event("fixed", path, rule=rule) for rule in dict.fromkeys(rules))
+        if path not in restored:
+            yield from (Event("fixed", path, rule=rule) for rule in dict.fromkeys(rules))
+    yield from restored.values()
     for path, field in dict.fromkeys(loop.stand_ins):
         yield Event("stand-in", loop.workspace.path_now(path), field=field)
     for (path, rule), reason in loop.failed.items():
@@ -64,10 +68,12 @@ def fix(
         raise project.no_content(world)
     spared: dict[str, str] = {}
     ignored: set[str] = set()
+    deleted = DeletedFiles(project.root, project.config.settings.world)
     with write_lock(project, diff) as recovery:
         while True:
             workspace = Workspace(project.disk(), project.config)
             workspace.ignored = ignored
+            workspace.deleted_files = deleted.in_folder
             scope = [] if "" in asked else asked
             loop = FixLoop(
                 workspace,

@@ -2,7 +2,7 @@
 
 import os
 from collections import ChainMap
-from collections.abc import Container, Mapping, Set
+from collections.abc import Callable, Container, Iterable, Mapping, Set
 from contextlib import suppress
 from typing import IO
 
@@ -65,6 +65,8 @@ class Workspace:
         """Each path that was changed, as often as it was, in order."""
         self.ignored: Set[str] = frozenset()
         """Paths at which no file is made, since git would ignore it."""
+        self.deleted_files: Callable[[str], Iterable[tuple[str, bytes]]] = lambda _: ()
+        """Gives the path and content of each committed file that a folder has lost, if git is asked."""
         self._root = snapshot.root if isinstance(snapshot, Disk) else None
         self._moved_to: dict[str, str] = {}
         self._spellings: dict[str, dict[str, list[str]]] = {}

@@ -19,6 +19,7 @@ from lorelint.rules.rule import Rule
 from lorelint.rules.ruleset import rules_of
 from lorelint.server.diagnostics import diagnostic
 from lorelint.server.session import Page
+from lorelint.sources.git.deleted import DeletedFiles
 from lorelint.sources.snapshot import entry_at
 from lorelint.wording import quoted, spelled
 
@@ -38,6 +39,7 @@ class _Draft(Workspace):
     def __init__(self, page: Page) -> None:
         super().__init__(page.world.snapshot, page.world.config)
         self.view = page.view
+        self.deleted_files = DeletedFiles(page.view.root, self.config.settings.world).in_folder
 
     def is_on_disk(self, path: str) -> bool:
         return os.path.lexists(self.view.root / path)

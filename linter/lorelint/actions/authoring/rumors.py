@@ -15,6 +15,7 @@ from lorelint.records.record import Record
 from lorelint.records.units import Folder
 from lorelint.rules.memories.fields import can_be_told, has_heard
 from lorelint.rules.memories.steps import origin_of, tell_rumor
+from lorelint.sources.git.deleted import DeletedFiles
 from lorelint.wording import quoted
 
 
@@ -59,7 +60,9 @@ def add_rumors(
     memory, teller = memory_at(workspace, path, "path")
     folders = [folder_named(workspace.world, npc, field="hearers") for npc in dict.fromkeys(hearers)]
     _refuse_untellable(memory, teller, folders, date)
-    text, told = body and normalized(body), []
+    workspace.deleted_files = DeletedFiles(workspace.project.root, workspace.config.settings.world).in_folder
+    text = body and normalized(body)
+    told = []
     for hearer in folders:
         if has_heard(hearer, memory, origin_of(memory, teller)):
             workspace.events.append(Event("already-heard", hearer.soul_path, hearer.name))

@@ -168,7 +168,8 @@ def missing_rumor(memory: Record, folder: Folder) -> Iterator[Problem]:
     Each living NPC under `witnesses` is owed a memory whose `origin` names this one.
 
     Write the witness's memory, or take them off the list. `lorelint fix` writes it as a rumor, in wording
-    that suits their temperament and that you may replace.
+    that suits their temperament and that you may replace. If theirs was committed and then deleted, it
+    brings that one back.
     """
     origin, world, witnesses = origin_of(memory, folder), folder.world, memory.fields["witnesses"]
     for witness in dict.fromkeys(witnesses):

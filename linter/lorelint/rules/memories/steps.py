@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from lorelint.documents.layout import Bare, document
+from lorelint.editing.events import Event
 from lorelint.editing.steps import FileStep
 from lorelint.lore.names import TITLES, slug_of
 from lorelint.lore.rumors.passing_on import rumor_slug, rumor_weight
@@ -57,6 +58,27 @@ def _worded(memory: Record, gist: str, teller: Folder, hearer: Folder) -> str:
     return rumor_body(news, Person(hearer.id, hearer.name), temperament, config.wordings or shipped())
 
 
+def _is_amended(workspace: "Workspace", path: str) -> bool:
+    world = workspace.before
+    log = world.file(world.amendments_path)
+    return log is not None and any(entry.get("path") == path for entry in world.records(log))
+
+
+def _restore_rumor(
+    workspace: "Workspace", origin: str, hearer: Folder, deleted: dict[str, bytes]
+) -> str | None:
+    """Bring back a hearer's deleted rumor of a memory, unless the deletion was meant. Return its path."""
+    reader = workspace.config.reader(hearer.memory_kind)
+    for path, content in deleted.items():
+        rumor = reader.content(path, base_name(path), content)
+        is_lost = rumor.get("origin") == origin and not _is_amended(workspace, path)
+        if is_lost and path.endswith(".md") and not workspace.is_taken_in_any_case(path):
+            workspace.put(path, content)
+            workspace.events.append(Event("restored", path))
+            return path
+    return None
+
+
 def tell_rumor(
     workspace: "Workspace",
     memory: Record,
@@ -66,8 +88,17 @@ def tell_rumor(
     date: str | None = None,
     body: str | None = None,
 ) -> str:
-    """Writes a rumor of a memory that `can_be_told`, and returns its path."""
-    heard, settings = memory.fields, workspace.config.settings
+    """Write a rumor of a memory that `can_be_told`, and return its path.
+
+    A committed rumor that was deleted comes back in place of a generated one. Its name is never reused.
+    """
+    deleted = dict(workspace.deleted_files(hearer.memory_folder))
+    if body is None and date is None:
+        restored = _restore_rumor(workspace, origin_of(memory, teller), hearer, deleted)
+        if restored:
+            return restored
+    heard = memory.fields
+    settings = workspace.config.settings
     gist = heard.get("gist") if "gist" in workspace.config.schemas["memory"].names else None
     fields: dict[str, object] = {
         "date": date or heard["date"],
@@ -90,8 +121,10 @@ def tell_rumor(
     for name in ((reader.schema and reader.schema.at(())) or {}).get("required", ()):
         if name not in fields and name != "witnesses" and name in (memory.data or {}):
             fields[name] = (memory.data or {})[name]
-    name = workspace.free_name(hearer.memory_folder, rumor_stem(memory, str(fields["date"])))
-    path, text = f"{hearer.memory_folder}/{name}", document(fields, body)
+    stem = rumor_stem(memory, str(fields["date"]))
+    name = workspace.free_name(hearer.memory_folder, stem, barred={base_name(path) for path in deleted})
+    path = f"{hearer.memory_folder}/{name}"
+    text = document(fields, body)
     for fault in reader.text(path, name, text).faults:
         if fault.rule != "unknown-field":
             raise Refused(f"A rumor for {hearer.name} would not be a valid memory: {fault.message}.")
