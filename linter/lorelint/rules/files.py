@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from lorelint.documents.recovery.mending import Mended
 from lorelint.documents.recovery.salvage import memories_in
 from lorelint.documents.text import line_span
 from lorelint.editing.steps import Fix, Rewrite
@@ -168,6 +169,25 @@ def unportable_name(record: Record, unit: Unit) -> Iterator[Problem]:
         return
 
 
+def _lines_between_fences(text: str) -> list[str]:
+    lines = (line.strip("-—– \t\u200b\u2060\ufeff") for line in text.split("\n"))
+    return [line for line in lines if line]
+
+
+def _is_safe_mending(record: Record, mended: Mended) -> bool:
+    """Tell whether mending a file's front matter takes no guess.
+
+    A project's own page may start with an example in a code fence, or with a line of prose that has a
+    colon in it. So there, a safe fix only mends the fences around a header that was plainly begun.
+    """
+    if mended.chatter:
+        return False
+    if not record.kind.collection:
+        return True
+    keeps_lines = _lines_between_fences(mended.text) == _lines_between_fences(record.text)
+    return keeps_lines and mended.cause != "unopened"
+
+
 @fault_rule("broken-front-matter", Severity.ERROR, repair=SAFE, masking=masking.FRONT_MATTER)
 def broken_front_matter(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]:
     """The fields at the top of a file are not set between two `---` lines.
@@ -177,10 +197,11 @@ def broken_front_matter(fault: Fault, record: Record, unit: Unit) -> Iterator[Pr
     Make the first line `---`, give each field a line of its own, and put another `---` below the last.
     `lorelint fix` puts back lost line breaks and fences wherever the border between fields and body is
     plain to see. Dropping a model's chatter from above the first `---` needs `--unsafe`. In a
-    collection, that moves the text below the fields instead.
+    collection, that moves the text below the fields instead, and a lost line break, a lost first `---` or a
+    code fence needs `--unsafe` too.
     """
     mended = unit.world.config.reader(record.kind).mended(record.text)
-    fix = Fix((Rewrite(mended.text),), safe=not mended.chatter) if mended else None
+    fix = Fix((Rewrite(mended.text),), safe=_is_safe_mending(record, mended)) if mended else None
     yield Problem(Place(span=line_span(record.text, 0)), fault.message, fault.hint, fix, offending="")
 
 

@@ -1,11 +1,11 @@
 """NPCs' souls and the town's."""
 
+import re
 from collections.abc import Iterator
-from itertools import islice
 
 from lorelint.documents.fences import Block, blocks
 from lorelint.documents.formats.damage import is_wrapper
-from lorelint.documents.recovery.set_aside import keep_one
+from lorelint.documents.recovery.set_aside import keep_one, newest_first
 from lorelint.documents.values import is_own, value_at
 from lorelint.editing.steps import Fix, Rewrite, SetField
 from lorelint.lore.names import is_id
@@ -18,8 +18,6 @@ from lorelint.rules import masking
 from lorelint.rules.remedies import untyped
 from lorelint.rules.rule import SAFE, UNSAFE, Problem, at, fault_rule, rule
 from lorelint.wording import choices, nearest, quoted, suggestion
-
-_MOST_BLOCKS_TRIED = 500
 
 
 @rule("missing-soul", Severity.ERROR, "absent soul")
@@ -43,16 +41,23 @@ def missing_soul(absent: Record, folder: Folder) -> Iterator[Problem]:
     yield Problem(Place(), f"the folder {quoted(folder.id)} holds files, but no `soul.md`", hint)
 
 
-def _has_sound_lived(soul: Record) -> bool:
-    wrong = (f for f in soul.faults if f.place.keys[:1] == ("lived",) and f.rule != "unknown-field")
-    return soul.get("lived") is not None and all(map(is_wrapper, wrong))
+def _has_whole_lived(soul: Record) -> bool:
+    """Tell whether a soul's `lived` block can be read and lacks no field. Its values may still be wrong."""
+    for fault in soul.faults:
+        if fault.place.keys[:1] == ("lived",) and fault.rule == "missing-field" and not is_wrapper(fault):
+            return False
+    return soul.get("lived") is not None
 
 
-def _is_sound(block: Block, soul: Record, reader: Reader) -> bool:
-    """Tries a block alone, so that the cost does not grow with the rest of the file."""
-    fence = soul.text[slice(*block.opening)].strip().removesuffix(block.name)
-    alone = f"---\n---\n{soul.text[block.opening[0] : block.content[1]]}\n{fence}\n"
-    return _has_sound_lived(reader.text(soul.path, soul.name, alone))
+def _newest_block(soul: Record, found: list[Block], reader: Reader) -> Block | None:
+    """Return the newest `lived` block that names any of that block's fields, if that can be told."""
+    names = reader.schema.names_at(("lived",)) if reader.schema else ()
+    field = re.compile(rf"""\b(?:{"|".join(map(re.escape, names))})["']?\s*:""")
+    ordered = newest_first(soul.text, found)
+    with_fields = [block for block in ordered or found if field.search(soul.text, *block.content)]
+    if not with_fields or (ordered is None and len(with_fields) > 1):
+        return None
+    return with_fields[0]
 
 
 @fault_rule("broken-soul", Severity.ERROR, repair=UNSAFE, masking=masking.BLOCKS)
@@ -62,17 +67,29 @@ def broken_soul(fault: Fault, soul: Record, folder: Folder) -> Iterator[Problem]
     An engine that appends a new block each time soon leaves nobody able to tell which is current.
 
     Keep one block of each, and close it with a line of three backticks. `lorelint fix --unsafe` keeps the
-    last valid `lived` block, and moves the text of the others under `## Set aside`.
+    newest `lived` block if that has every field, and moves the text of the others under `## Set aside`. The
+    newest is the last, or the first where they stand inside one another.
     """
     found = [block for block in blocks(soul.text, soul.body_start) if block.name == "lived"]
-    reader, fix = folder.world.config.reader(soul.kind), None
-    tried = reversed(found[-_MOST_BLOCKS_TRIED:]) if fault.place.keys == ("lived",) and len(found) > 1 else ()
-    for block in islice((block for block in tried if _is_sound(block, soul, reader)), 3):
-        result = reader.text(soul.path, soul.name, keep_one(soul.text, found, block))
-        if _has_sound_lived(result) and result.get("core") == soul.get("core"):
-            fix = Fix((Rewrite(result.text),), safe=False)
-            break
-    yield Problem(fault.place, fault.message, fault.hint, fix, offending=fault.message)
+    reader = folder.world.config.reader(soul.kind)
+    newest = None
+    if fault.place.keys == ("lived",) and len(found) > 1:
+        newest = _newest_block(soul, found, reader)
+    if newest is None:
+        yield Problem(fault.place, fault.message, fault.hint, offending=fault.message)
+        return
+    line = soul.line_of(Place(span=newest.opening))
+    result = reader.text(soul.path, soul.name, keep_one(soul.text, found, newest))
+    if _has_whole_lived(result) and result.get("core") == soul.get("core"):
+        hint = f"The newest state is in the block on line {line}. Move the others' text out of the blocks."
+        fix = Fix((Rewrite(result.text),), safe=False)
+    else:
+        hint = (
+            f"The newest state is in the block on line {line}, which is not complete. Add the fields that "
+            "it lacks from the older blocks, then move their text out of the blocks."
+        )
+        fix = None
+    yield Problem(fault.place, fault.message, hint, fix, offending=fault.message)
 
 
 @rule("id-mismatch", Severity.ERROR, "soul")

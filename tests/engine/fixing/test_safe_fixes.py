@@ -1,12 +1,14 @@
 """A safe fix keeps every meaning, a promised fix is made, and a hint names no other number."""
 
 import json
+import re
 
 import pytest
 
-from lorelint import fix
+from fixes import mended
+from lorelint import amend, fix, rumor
 from lorelint.wording import nearest
-from worlds import MEMORY, Scratch, memory
+from worlds import BRAM, MEMORY, SOUL, Scratch, memory, rules
 
 NUMBER = {"type": "number"}
 
@@ -48,7 +50,7 @@ def test_a_value_that_could_mean_something_else_is_kept(tmp_path, written, field
 
 
 @pytest.mark.parametrize(
-    ("written", "field", "mended"),
+    ("written", "field", "wanted"),
     [
         ('"12"', NUMBER, "12"),
         ('"1.5"', NUMBER, "1.5"),
@@ -57,10 +59,10 @@ def test_a_value_that_could_mean_something_else_is_kept(tmp_path, written, field
         ("“Shut”", {"enum": ["shut"]}, "shut"),
     ],
 )
-def test_a_value_with_one_meaning_is_mended(tmp_path, written, field, mended):
+def test_a_value_with_one_meaning_is_mended(tmp_path, written, field, wanted):
     scratch = typed(tmp_path, "a.yaml", f"a: {written}\n", {"a": field})
     fix(scratch.root)
-    assert scratch.read("a.yaml") == f"a: {mended}\n"
+    assert scratch.read("a.yaml") == f"a: {wanted}\n"
 
 
 @pytest.mark.parametrize("weight", ["0,6", '"0.60"', '".6"'])
@@ -131,3 +133,91 @@ def test_a_name_above_a_records_fields_is_not_dropped(tmp_path):
     outcome, report = fix(scratch.root)
     assert outcome.paths == ()
     assert [found.fix for found in report.findings] == ["unsafe"]
+
+
+@pytest.mark.parametrize(
+    ("text", "offered"),
+    [
+        ("\n---\na: 1\n---\nWords.\n", "safe"),
+        ("---\na: 1\n\nWords.\n", "safe"),
+        ("---a: 1\n---\nWords.\n", "safe"),
+        ("```yaml\n---\na: 1\n---\n```\n", "unsafe"),
+        ("a: 1\n\nWords.\n", "unsafe"),
+        ("---a: 1b: 2---Words.\n", "unsafe"),
+    ],
+)
+def test_only_the_fences_of_a_projects_own_page_are_safe_to_mend(tmp_path, text, offered):
+    [found] = typed(tmp_path, "a.md", text, {"a": NUMBER}).check()
+    assert (found.rule, found.fix) == ("broken-front-matter", offered)
+
+
+def with_deleted_rumor(world, is_committed):
+    """Return the path and text of a rumor that was rewritten by hand, committed and deleted."""
+    world.write(MEMORY, memory(witnesses=f"[{BRAM}]"))
+    [path] = fix(world.root).outcome.made
+    text = world.read(path).replace("generated: true\n", "") + "I doubt it.\n"
+    world.write(path, text)
+    world.commit()
+    (world.root / path).unlink()
+    if is_committed:
+        world.commit()
+    return path, text
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_a_deleted_rumor_comes_back(world, is_committed):
+    path, text = with_deleted_rumor(world, is_committed)
+    outcome, report = fix(world.root)
+    assert world.read(path) == text
+    assert [(event.kind, event.path) for event in outcome.events] == [("restored", path)]
+    assert report.findings == ()
+    assert world.staged() == ()
+
+
+def test_a_rumor_with_new_words_does_not_take_a_deleted_ones_name(world):
+    path, _ = with_deleted_rumor(world, is_committed=True)
+    outcome = rumor(world.root, MEMORY, [BRAM], body="They say it flooded. Maybe so.")
+    assert outcome.made == (path.replace(".md", "-2.md"),)
+
+
+def test_a_rumor_that_was_deleted_on_purpose_stays_deleted(world):
+    path, _ = with_deleted_rumor(world, is_committed=False)
+    amend(world.root, [path], reason="He never said that.")
+    assert fix(world.root).outcome.made == (path.replace(".md", "-2.md"),)
+
+
+AFTER = "```lived\n{old}```\n```lived\n{new}```\n"
+INSIDE = "```lived\n```lived\n{new}```\n```lived\n{old}```\n```\n"
+
+
+def with_two_blocks(world, layout, change):
+    head, old = re.fullmatch(r"(.*)```lived\n(.*)```\n", world.read(SOUL), re.DOTALL).groups()
+    world.write(SOUL, head + layout.format(old=old, new=change(old)))
+
+
+@pytest.mark.parametrize("layout", [AFTER, INSIDE])
+@pytest.mark.parametrize("point", [".", ","])
+def test_the_newest_lived_block_is_kept(world, layout, point):
+    def change(old):
+        return old.replace("spring", "autumn").replace("seed: 0.5", f'seed: "0{point}5"', 1)
+
+    with_two_blocks(world, layout, change)
+    mended(world, unsafe=True)
+    kept, aside = world.read(SOUL).split("## Set aside")
+    assert "autumn" in kept
+    assert "spring" in aside
+    assert world.check() == ()
+
+
+@pytest.mark.parametrize("layout", [AFTER, INSIDE])
+@pytest.mark.parametrize("newest", ['{"current_state": "Old and wise."}\n', "current_state: a: b\n"])
+def test_an_older_lived_block_never_replaces_a_newer(world, layout, newest):
+    with_two_blocks(world, layout, lambda _: newest)
+    outcome, report = fix(world.root, unsafe=True)
+    assert outcome.paths == ()
+    assert rules(report.findings) == ["broken-soul"]
+
+
+def test_lived_blocks_of_unknown_age_are_left_to_a_person(world):
+    with_two_blocks(world, "```lived\n{old}```lived\n{new}```\n", lambda old: old.replace("spring", "autumn"))
+    assert fix(world.root, unsafe=True).outcome.paths == ()

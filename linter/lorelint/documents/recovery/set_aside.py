@@ -8,6 +8,20 @@ _STRAY_CLOSINGS = regex(r"(?:\s*\n {0,3}(?:`{3,}|~{3,})[ \t]*(?=\n|\Z))*")
 _FENCE_RUN = regex(r"`+")
 
 
+def newest_first(text: str, found: list[Block]) -> list[Block] | None:
+    """Return repeated blocks in the order of their age, or None if their layout does not show it.
+
+    An engine that appends leaves them one after another, the newest last. One that writes a fenced reply
+    into the old block leaves them nested, the newest first, with a spare closing fence at the end.
+    """
+    if all(block.closed for block in found[:-1]):
+        return found[::-1]
+    spare_fences = _STRAY_CLOSINGS.match(text, found[-1].end)
+    if not found[0].closed and spare_fences and spare_fences[0]:
+        return found
+    return None
+
+
 def keep_one(text: str, found: list[Block], kept: Block) -> str:
     """The text with `kept` where the first block stood, and the other blocks' text at the end, inert."""
     pieces, aside, position = [], [], 0
