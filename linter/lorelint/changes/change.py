@@ -84,7 +84,7 @@ class Change:
 
         def is_one(old: str, new: str) -> bool:
             is_memory = base_name(parent(old)) == "memories" and parent(old) == parent(new)
-            is_collected = parent(old) == parent(new) and self._may_be_collected(old)
+            is_collected = self._may_be_collected(old)
             return is_memory or is_collected or (is_npc_folder(old) and is_npc_folder(new))
 
         rows = ((each.path.rstrip("/"), each.to.rstrip("/"), each) for each in self.amendments if each.to)

@@ -12,10 +12,10 @@ from lorelint.documents.text import spliced
 from lorelint.documents.values import KEY, value_at
 from lorelint.model import KeyPath
 from lorelint.records.file_names import id_field
-from lorelint.records.links import has_links, links_in_fields, names_for
+from lorelint.records.links import from_folder, has_links, is_relative, names_for, texts_with_links
 from lorelint.records.record import Record
 from lorelint.records.references import Reference, references, retargeted
-from lorelint.sources.snapshot import base_name
+from lorelint.sources.snapshot import base_name, parent
 from lorelint.wording import Names
 
 
@@ -43,10 +43,23 @@ def followed(change: Change, record: Record) -> dict[KeyPath, list[object]]:
                 found.setdefault(keys, []).append(value)
     if record.kind.collection and (new_id := change.record_ids.get((record.kind.key, record.path))):
         found |= {keys: [value] for keys, value in id_field(record, new_id).items()}
-    for keys, text, link in links_in_fields(record.data) if has_links(record.kind) else ():
-        for name in _names_now(change, link, record.path, change.path_now(record.path)):
-            found.setdefault(keys, []).append(spliced(text, [((link.start, link.name_end), name)]))
+    for keys, text in texts_with_links(record.data):
+        for relinked_text in _texts_now(change, record, text):
+            found.setdefault(keys, []).append(relinked_text)
     return found
+
+
+def _texts_now(change: Change, record: Record, text: str) -> Iterator[str]:
+    """Yield what a field's text may read as, once its links have followed their files."""
+    path_now = change.path_now(record.path)
+    choices = {link: list(_names_now(change, link, record, path_now)) for link in links_in(text)}
+    for choice in range(max(map(len, choices.values()), default=0)):
+        edits = []
+        for link, names in choices.items():
+            if names:
+                name = names[min(choice, len(names) - 1)]
+                edits.append(((link.start, link.name_end), link.spelled(name, text)))
+        yield spliced(text, edits)
 
 
 def caught_up(change: Change, old: Record, new: Record) -> Record:
@@ -70,23 +83,37 @@ def caught_up(change: Change, old: Record, new: Record) -> Record:
     return record
 
 
-def _destinations(change: Change, link: Link, source: str, source_now: str) -> Iterator[str]:
-    """Where a link may be made to lead. Nowhere, if it still leads where it did."""
-    then, now = change.base.link_targets, change.head_as_base.link_targets
-    was, reached = then.of(link, source), now.of(link, source_now)
-    if was is not None and (moved := change.path_now(was)) != reached:
-        yield moved
-    if reached is None:
+def _destinations(change: Change, link: Link, source: Record, source_now: str) -> Iterator[str]:
+    """Yield where a link may be made to lead. That is nowhere, if it still leads where it did."""
+    then = change.base.link_targets
+    now = change.head_as_base.link_targets
+    was = then.of(link, source.path)
+    reached = now.of(link, source_now)
+    if was is not None and change.path_now(was) != reached:
+        yield change.path_now(was)
+    if reached is None and has_links(source.kind):
         name = base_name(link.name.rstrip("/"))
-        yield from filter(None, (now.only(name), (only := then.only(name)) and change.path_now(only)))
+        namesake_now = now.only(name)
+        if namesake_now:
+            yield namesake_now
+        namesake_then = then.only(name)
+        if namesake_then:
+            yield change.path_now(namesake_then)
 
 
-def _names_now(change: Change, link: Link, source: str, source_now: str) -> Iterator[str]:
-    """The names that a link may be given instead of its own."""
+def _names_now(change: Change, link: Link, source: Record, source_now: str) -> Iterator[str]:
+    """Yield the names that a link may be given instead of its own."""
+    if not link.name:
+        return
+    has_moved = parent(source_now) != parent(source.path)
+    if has_moved and is_relative(link) and change.base.link_targets.of(link, source.path) is None:
+        # A dead link goes on naming the same missing file from its page's new folder.
+        yield next(names_for(from_folder(parent(source.path), link.name), source_now, link))
     targets = change.head_as_base.link_targets
-    for path in _destinations(change, link, source, source_now) if link.name else ():
-        names = names_for(path, source_now, link)
-        yield from (name for name in names if targets.of(link._replace(name=name), source_now) == path)
+    for path in _destinations(change, link, source, source_now):
+        for name in names_for(path, source_now, link):
+            if targets.of(link._replace(name=name), source_now) == path:
+                yield name
 
 
 def relinked(change: Change, old: Record, new: Record) -> str:
@@ -98,10 +125,10 @@ def relinked(change: Change, old: Record, new: Record) -> str:
     for link, twin in zip(olds, news if len(olds) == len(news) else repeat(None), strict=False):
         if not link.name or (twin and twin.name == link.name):
             continue
-        if twin and targets.of(twin, new.path) in set(_destinations(change, link, old.path, new.path)):
+        if twin and targets.of(twin, new.path) in set(_destinations(change, link, old, new.path)):
             edits.append(((link.start, link.name_end), now[twin.start : twin.name_end]))
             continue
-        names = (written.get((link.is_wiki, name)) for name in _names_now(change, link, old.path, new.path))
+        names = (written.get((link.is_wiki, name)) for name in _names_now(change, link, old, new.path))
         if name := next(filter(None, names), None):
             edits.append(((link.start, link.name_end), name))
     return spliced(text, edits)

@@ -18,7 +18,11 @@ _LABEL = regex(rb"\[([^\[\]]++)\]")
 _DESTINATION = rb"[ \t]*+(?:\n[ \t>]*+)?(?:<((?:\\.|[^>\n])*+)>|(\S*+))"
 _INLINE = regex(rb"\]\(" + _DESTINATION)
 _DEFINITION = regex(rb"(?m)^[ \t>*+\-\d.)]*+\[(?!\^)((?:\\.|[^\[\]])++)\]:" + _DESTINATION)
-_ATTRIBUTE = regex(rb"""(?is)<!--.*?(?:-->|\Z)|\s(?:href|src)=(?:"([^"<>]*+)"|'([^'<>]*+)')""")
+_ATTRIBUTE = regex(
+    rb"""(?is)<!--.*?(?:-->|\Z)|\s(?:href|src)\s*+=\s*+(?:"([^"<>]*+)"|'([^'<>]*+)'|([^\s"'<>={`]++))"""
+)
+# An admonition, a tab or a definition, as MkDocs writes them. What is indented below it is no code.
+_CONTAINER = regex(r"""(?m)^([ \t]*+)(?:(?:!!!|\?\?\?)(?=\+? +\w)|===(?=[+!]? +")|:  (?= \S))""")
 _ELSEWHERE = regex(r"/|[a-zA-Z][a-zA-Z0-9+.-]*:")
 _PLACEHOLDER = regex(r"\{.*\}|\{[{%]|<%|^<.*>$|^\$[A-Z_]+|^(?:\.\.\.|…)$")
 # Lists of lists, such as `[[1, 2], [3]]`, and the shell's `[[ -f a ]]`.
@@ -32,7 +36,7 @@ _ESCAPE = regex(r"\\([!-/:-@\[-`{-~])|&#?\w+;")
 _PATH = regex(r"(?:&#\w+;|[^?#])*")
 # A template's tags and definitions count even in code. The others may start code, HTML, math or a comment.
 _UNUSUAL = ("{{", "{%", "]:", "\r")
-_UNUSUAL_IN_PROSE = ("`", "<", "$", "\\", "\t", "%%", "    ", "~~~")
+_UNUSUAL_IN_PROSE = ("`", "<", "$", "\\", "\t", "%%", "    ", "~~~", "!!!", "???", "===", ":   ")
 _PLAIN_CODE = regex(rf"{PLAIN_FENCE}|`(?<!``)[^`\n]++`(?!`)")
 _USUAL_LINK = regex(
     r"""\[(?:(?!\^)[^\[\]\n]*+\]\( (?:([\w.-][\w./-]*+)(?:\#([\w-]*+))? | ([^\0-\ \x7f()\[\]]++)) \)
@@ -46,7 +50,7 @@ class Link(NamedTuple):
     """`name` is the file's part, decoded, and is written from `start` to `name_end`. The rest ends at `end`.
 
     One that `is_idle` follows a renamed file but is never reported, since it may not be meant to work:
-    a placeholder, an unused definition, one in an Obsidian comment or in an HTML tag.
+    a placeholder, an unused definition, one in math, in an Obsidian comment or in an HTML tag.
     """
 
     is_wiki: bool
@@ -101,8 +105,38 @@ def _masked(found: re.Match[str]) -> str:
     return f"[({found[1]})]" if found[2] else found[0].replace("|", "!")
 
 
+def prepared_for_parser(body: str) -> str:
+    """Return the body, at the same length, without the marks that would hide links from the parser.
+
+    The parser takes the text between two prices for math, and an admonition's text for code.
+    """
+    body = _WIKILINK.sub(_masked, body)
+    body = _CONTAINER.sub(r"\1- x", body)
+    return body.replace("$", ",")
+
+
+def _math_spans(body: str) -> list[Span]:
+    """Find the formulas, in bytes. A `$` that has a letter or a digit on its outer side is a currency's."""
+    if body.count("$") < 2:
+        return []
+    source = body.encode()
+    spans = []
+    for _, name, _, start, end in events(body):
+        if name in ("InlineMath", "DisplayMath"):
+            touches_word = source[start - 1 : start].isalnum() or source[end : end + 1].isalnum()
+            if not touches_word:
+                spans.append((start, end))
+    return spans
+
+
+def _is_within(spans: list[Span], start: int, end: int) -> bool:
+    """Tell whether one of some sorted spans holds all of a range."""
+    index = bisect_right(spans, (start, end))
+    return index > 0 and end <= spans[index - 1][1]
+
+
 def _label(written: str) -> str:
-    return " ".join(written.casefold().split())
+    return " ".join(written.replace("$", ",").casefold().split())
 
 
 def _group(found: re.Match[bytes]) -> Span:
@@ -116,10 +150,13 @@ def _destinations(body: str) -> Iterator[tuple[Span, bool, bool]]:
     last_mark = source.rfind(b"%%")
     definitions = list(_DEFINITION.finditer(source)) if b"]:" in source else []
     defined = {_label(found[1].decode()) for found in definitions}
-    for edge, name, detail, start, end in events(_WIKILINK.sub(_masked, body)):
+    formulas = _math_spans(body)
+    for edge, name, detail, start, end in events(prepared_for_parser(body)):
         if name in ("Link", "Image") and edge == "Start":
-            opened.append((detail["link_type"], in_comment))
-            used.add("" if in_comment else _label(detail["id"]))
+            is_idle = in_comment or _is_within(formulas, start, end)
+            opened.append((detail["link_type"], is_idle))
+            if not is_idle:
+                used.add(_label(detail["id"]))
         elif name in ("Link", "Image"):
             style, is_idle = opened.pop()
             if isinstance(style, dict):

@@ -29,6 +29,7 @@ EventKind = Literal[
     "mended",
     "new-id",
     "new-town",
+    "not-carried",
     "not-restored",
     "objection",
     "reactivated",
@@ -42,7 +43,6 @@ EventKind = Literal[
     "stand-in",
     "stirred",
     "unfixed",
-    "unreadable",
     "warning",
 ]
 

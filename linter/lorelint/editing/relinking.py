@@ -1,12 +1,19 @@
-"""Keeps the links in bodies leading where they did, when a file or folder moves."""
+"""Keeps the links in pages leading where they did, when a file or folder moves."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property
 
 from lorelint.documents.links import Link, links_in
 from lorelint.documents.text import spliced
-from lorelint.model import Refused
-from lorelint.records.links import LinkTargets, body_start, from_folder, is_relative, names_for
+from lorelint.model import KeyPath, Refused
+from lorelint.records.links import (
+    LinkTargets,
+    from_folder,
+    is_relative,
+    names_for,
+    parse_page,
+    texts_with_links,
+)
 from lorelint.sources.overlay import Overlay
 from lorelint.sources.snapshot import Snapshot, parent, within
 from lorelint.wording import quoted
@@ -16,9 +23,16 @@ class Relinker:
     """For one move, which has not yet been made in `snapshot`."""
 
     def __init__(self, snapshot: Snapshot, old: str, new: str) -> None:
-        self._old, self._new, after = old, new, Overlay(snapshot)
-        after.move(old, new)
-        self._before, self._after = LinkTargets(snapshot), LinkTargets(after)
+        self._snapshot = snapshot
+        self._old = old
+        self._new = new
+        self._before = LinkTargets(snapshot)
+
+    @cached_property
+    def _after(self) -> LinkTargets:
+        after = Overlay(self._snapshot)
+        after.move(self._old, self._new)
+        return LinkTargets(after)
 
     def moved(self, path: str) -> str:
         return self._new + path[len(self._old) :] if within(path, self._old) else path
@@ -43,26 +57,41 @@ class Relinker:
             )
         raise Refused(f"The link to {quoted(link.name)} in {source} would have no way to name {wanted}.")
 
-    def _rewritten(self, source: str, text: str, find: Callable[[str], list[Link]]) -> str:
-        links = find(text)
-        names = [self._name(link, source) for link in links]
-        edits = [
-            ((link.start, link.name_end), link.spelled(name, text))
-            for link, name in zip(links, names, strict=True)
-            if name != link.name
-        ]
+    def _rewritten(self, source: str, text: str, body_start: int = 0) -> str:
+        """Return a body, or a field's text, with the names that its links need after the move."""
+        names = []
+        edits = []
+        for link in links_in(text, body_start):
+            name = self._name(link, source)
+            names.append(name)
+            if name != link.name:
+                edits.append(((link.start, link.name_end), link.spelled(name, text)))
         text = spliced(text, edits)
-        if edits and [link.name for link in find(text)] != names:
+        if edits and [link.name for link in links_in(text, body_start)] != names:
             raise Refused(
                 f"The links in {source} cannot be written to name {self._new}. "
                 "Choose a name without `#`, `|`, backticks or square brackets."
             )
         return text
 
-    def body(self, source: str, text: str) -> str:
-        """A file's text as it must be after the move. Only the names in its body's links differ."""
-        return self._rewritten(source, text, partial(links_in, body_start=body_start(text)))
+    def page(self, source: str, text: str, is_reference: Callable[[KeyPath], bool]) -> str:
+        """Return a page as it must be after the move. Only the names in its links differ.
 
-    def field(self, source: str, value: str) -> str:
-        """The same for the value of one of its fields."""
-        return self._rewritten(source, value, links_in)
+        A field that `is_reference` is left alone, since the settings say what it names.
+        """
+        page = parse_page(text)
+        text = self._rewritten(source, text, page.body_start)
+        values: dict[KeyPath, object] = {}
+        for keys, value in texts_with_links(page.data):
+            if not is_reference(keys):
+                rewritten = self._rewritten(source, value)
+                if rewritten != value:
+                    values[keys] = rewritten
+        if not values:
+            return text
+        region = page.regions[0]
+        try:
+            fields = region.syntax.set_values(text[region.start : region.end], values, lambda _: ())
+        except Refused as refusal:
+            raise Refused(f"In {source}: {refusal.message}", hint=refusal.hint or "") from None
+        return text[: region.start] + fields + text[region.end :]

@@ -4,14 +4,14 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from lorelint.documents.links import links_in
-from lorelint.documents.text import Malformed, composed
+from lorelint.documents.text import Malformed, composed, decode
 from lorelint.model import KeyPath
-from lorelint.records.links import has_links, link_key, links_in_fields
+from lorelint.records.links import has_links, is_markdown, link_key, parse_page, texts_with_links
 from lorelint.records.record import File, Record
 from lorelint.records.references import Reference, references
 from lorelint.records.units import Folder
 from lorelint.records.world import World
-from lorelint.sources.snapshot import Entry, within
+from lorelint.sources.snapshot import Entry, entry_at, within
 
 
 def _may_name(world: World, file: File, npc: str) -> bool:
@@ -39,6 +39,22 @@ def linking_files(world: World) -> dict[str, File]:
     return {file.path: file for file in files if has_links(file.kind) and file.entry is Entry.FILE}
 
 
+def _link_names(world: World, path: str) -> list[str]:
+    """List what the links in a page's body and fields name. A page that cannot be read has none."""
+    try:
+        with world.snapshot.open(path) as stream:
+            raw = stream.read()
+        if b"[" not in raw and b"<" not in raw:
+            return []
+        page = parse_page(decode(raw, len(raw)))
+    except Malformed:
+        return []
+    links = links_in(page.text, page.body_start)
+    for _, text in texts_with_links(page.data):
+        links += links_in(text)
+    return [link.name for link in links]
+
+
 class ReferenceIndex:
     """The references in fields, and the links in bodies.
 
@@ -52,13 +68,13 @@ class ReferenceIndex:
         self.damaged: list[Record] = []
         self.pathless: list[Reference] = []
         """The references that name something of which no one can say where it would be."""
-        self.unread: list[str] = []
-        """Once links have been asked for, the files whose own could not be read."""
+        self._values: set[tuple[str, str]] = set()
         for record in (record for file in referrers(world, about) for record in world.records(file)):
             if record.is_damaged:
                 self.damaged.append(record)
             for reference in references(record, invalid_too=True):
                 self._fields.add((record.path, (*record.keys, *reference.keys)))
+                self._values.add((record.path, reference.value))
                 if (path := reference.path_in(world)) is not None:
                     self._by_path.setdefault(composed(path), []).append(reference)
                 else:
@@ -79,29 +95,36 @@ class ReferenceIndex:
         """Whether the settings say what a field names."""
         return (path, keys) in self._fields
 
+    def has_reference(self, path: str, value: str) -> bool:
+        """Tell whether a file has this value in a field of which the settings say what it names."""
+        return (path, value) in self._values
+
     @cached_property
-    def _linking(self) -> dict[str, File]:
-        return linking_files(self._world)
+    def pages(self) -> set[str]:
+        """The paths of all Markdown files that are not excluded, in a collection or not."""
+        world = self._world
+        paths = {path for path in world.link_targets.paths if is_markdown(path)}
+        paths.update(linking_files(world))
+        included = (path for path in paths if not world.config.excludes(path))
+        return {path for path in included if entry_at(world.snapshot, path) is Entry.FILE}
 
     @cached_property
     def _by_link(self) -> dict[str, set[str]]:
-        """A file is also under its own name, since its links depend on where it is."""
+        """A page with links is also under its own name, since they depend on where it is."""
         found: dict[str, set[str]] = {}
-        for path, file in self._linking.items():
-            record = next(self._world.records(file))
-            if record.has_fault("unreadable-file"):
-                self.unread.append(path)
-                continue
-            links = links_in(record.text, record.body_start)
-            links += (link for *_, link in links_in_fields(record.data))
-            for name in (path, *(link.name for link in links)):
-                found.setdefault(link_key(name), set()).add(path)
+        for path in self.pages:
+            names = _link_names(self._world, path)
+            if names:
+                for name in {path, *names}:
+                    found.setdefault(link_key(name), set()).add(path)
         return found
 
-    def linking(self, paths: Iterable[str]) -> list[File]:
-        """The files with a link that may lead elsewhere if something comes or goes at one of these paths."""
-        found = {source for key in set(map(link_key, paths)) for source in self._by_link.get(key, ())}
-        return [self._linking[source] for source in sorted(found)]
+    def linking(self, paths: Iterable[str]) -> list[str]:
+        """List the pages with a link that may lead elsewhere if something comes or goes at these paths."""
+        found: set[str] = set()
+        for path in paths:
+            found.update(self._by_link.get(link_key(path), ()))
+        return sorted(found)
 
     def add_links(self, source: str, paths: Iterable[str]) -> None:
         """Notes that a file may now link to these paths."""

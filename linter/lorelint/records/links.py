@@ -30,13 +30,28 @@ def has_links(kind: Kind) -> bool:
     return bool(kind.collection and kind.collection.links and kind.format.has_prose)
 
 
-def links_in_fields(data: object, keys: KeyPath = ()) -> Iterator[tuple[KeyPath, str, Link]]:
-    """Each field that is a wikilink, with its text."""
-    if isinstance(data, dict | list):
-        for key, value in data.items() if isinstance(data, dict) else enumerate(data):
-            yield from links_in_fields(value, (*keys, key))
-    elif isinstance(data, str) and (link := link_in_field(data)):
-        yield keys, data, link
+def is_markdown(path: str) -> bool:
+    return path.rpartition(".")[2].lower() in formats.MARKDOWN.endings
+
+
+def texts_with_links(data: object, keys: KeyPath = ()) -> Iterator[tuple[KeyPath, str]]:
+    """Yield each field whose text may hold a link."""
+    if isinstance(data, dict):
+        for key, value in data.items():
+            yield from texts_with_links(value, (*keys, key))
+    elif isinstance(data, list):
+        for index, value in enumerate(data):
+            yield from texts_with_links(value, (*keys, index))
+    elif isinstance(data, str) and ("[" in data or "<" in data):
+        yield keys, data
+
+
+def links_in_fields(data: object) -> Iterator[tuple[KeyPath, str, Link]]:
+    """Yield each field that is one wikilink, with its text."""
+    for keys, text in texts_with_links(data):
+        link = link_in_field(text)
+        if link:
+            yield keys, text, link
 
 
 def _folded(name: str) -> str:
@@ -62,13 +77,28 @@ def is_outside(path: str) -> bool:
     return path == ".." or path.startswith("../")
 
 
-def body_start(text: str) -> int:
-    """Where the body begins in any Markdown file, whether or not it is in a collection."""
+def parse_page(text: str) -> Document:
+    """Find the fields and the body of any Markdown file, whether or not it is in a collection."""
     page = Document()
-    page.text, page.body_start, page.regions, page.faults, page.data = text, 0, (), (), None
+    page.text = text
+    page.body_start = 0
+    page.regions = ()
+    page.faults = ()
+    page.data = None
     if text.lstrip().startswith(("---", "+++")):
         formats.MARKDOWN.parse(page, _ANY_PAGE)
-    return page.body_start
+    return page
+
+
+def body_start(text: str) -> int:
+    return parse_page(text).body_start
+
+
+def _in_folder(paths: list[str], folder: str) -> list[str]:
+    """Return those of some sorted paths that lie below a folder."""
+    if not folder:
+        return paths
+    return paths[bisect_left(paths, f"{folder}/") : bisect_left(paths, f"{folder}0")]
 
 
 class LinkTargets:
@@ -76,7 +106,8 @@ class LinkTargets:
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
-        self._nearest: dict[tuple[str, str], str] = {}
+        self._chosen: dict[tuple[str, str], str | None] = {}
+        self._vaults: dict[str, str | None] = {}
         self._headings: dict[str, Headings | None] = {}
         self._heading_lines: dict[str, str] = {}
 
@@ -116,21 +147,45 @@ class LinkTargets:
         _, paths = self._ending_in(name)
         return paths[0] if len(paths) == 1 else None
 
+    def vault_of(self, folder: str) -> str | None:
+        """Return the nearest folder, from this one up, that has Obsidian's settings."""
+        if folder not in self._vaults:
+            if entry_at(self._snapshot, join(folder, ".obsidian")) is Entry.FOLDER:
+                self._vaults[folder] = folder
+            elif folder:
+                self._vaults[folder] = self.vault_of(parent(folder))
+            else:
+                self._vaults[folder] = None
+        return self._vaults[folder]
+
     def _by_wikilink(self, folder: str, name: str) -> str | None:
-        """Of several, the one at that very path wins, then one in the note's folder, then the shortest."""
         if name.startswith(("./", "../")):
             path = from_folder(folder, name)
-            return path if is_outside(path) else next(iter(self._ending_in(f"/{path}")[1]), None)
+            if is_outside(path):
+                return path
+            return next(iter(self._ending_in(f"/{path}")[1]), None)
         tail, paths = self._ending_in(name)
-        if len(paths) < 2:
+        vault = self.vault_of(folder)
+        if len(paths) < 2 and not vault:
             return next(iter(paths), None)
-        if whole := self._by_ending.get(f"/{tail}"):
-            return next((path for path in whole if path in (name, f"{name}.md")), whole[0])
-        near = range(bisect_left(paths, f"{folder}/"), bisect_left(paths, f"{folder}0"))
-        key = tail, folder if near else ""
-        if key not in self._nearest:
-            self._nearest[key] = min(paths[near.start : near.stop] or paths, key=len)
-        return self._nearest[key]
+        if (folder, name) not in self._chosen:
+            self._chosen[folder, name] = self._choose(folder, name, tail, paths)
+        return self._chosen[folder, name]
+
+    def _choose(self, folder: str, name: str, tail: str, paths: list[str]) -> str | None:
+        """Choose the file at that very path, or else the shortest path near the note, within its vault."""
+        vault = self.vault_of(folder)
+        root = vault or ""
+        whole = self._by_ending.get("/" + join(_folded(root), tail))
+        if whole:
+            same_case = (join(root, name), join(root, f"{name}.md"))
+            return next((path for path in whole if path in same_case), whole[0])
+        near = _in_folder(paths, folder)
+        while not near and folder != root:
+            # Git often ignores Obsidian's settings, and then any folder above the note may be its vault.
+            folder = parent(folder) if vault is None else vault
+            near = _in_folder(paths, folder)
+        return min(near, key=len, default=None)
 
     def holds(self, path: str) -> bool:
         """Git keeps no empty folder, so on disk one does not count either."""
@@ -178,8 +233,7 @@ class LinkTargets:
         """None unless it is a Markdown file that can be read."""
         if path not in self._headings:
             self._headings[path] = None
-            is_page = path.rpartition(".")[2].lower() in formats.MARKDOWN.endings
-            if is_page and entry_at(self._snapshot, path) is Entry.FILE:
+            if is_markdown(path) and entry_at(self._snapshot, path) is Entry.FILE:
                 try:
                     with self._snapshot.open(path) as stream:
                         text = decode(stream.read(_LARGEST + 1), _LARGEST)

@@ -29,13 +29,13 @@ _EACH: dict[EventKind, str] = {
     "left": "{path} is left as it was: {detail}",
     "left-out": "{name} is left out: {path} needs a valid `alive` and `last_simulated`.",
     "new-id": "{name}'s id is now `{after}`. The soul's `name` is as it was.",
+    "not-carried": "{path}:{finding.line}: {finding.message}. Correct it by hand.",
     "recovered": "{detail}",
     "reinserted": "{path}: put back {detail}.",
     "renaming-recorded": "It is published, so the renaming is recorded. Commit all of this together.",
     "spared": "{path}: left as it is, since history would refuse the fix: {detail}",
     "stirred": "It echoes {path}, which `lorelint fade` will bring back.",
     "unfixed": "{path}: could not fix {rule}. {detail}",
-    "unreadable": "{path} cannot be read. If it names the old name, put the new one there by hand.",
     "warning": "{path}:{finding.line}: warning {rule} {finding.message}",
 }
 

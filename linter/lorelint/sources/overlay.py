@@ -18,6 +18,15 @@ class Overlay:
         self._edits: defaultdict[str, dict[str, Entry | None]] = defaultdict(dict)
         self._listings: dict[str, dict[str, Entry]] = {}
 
+    def copy(self) -> "Overlay":
+        """Return an overlay with the changes so far, which later ones do not reach."""
+        other = Overlay(self.under)
+        other.written.update(self.written)
+        other._origins.update(self._origins)
+        for folder, edits in self._edits.items():
+            other._edits[folder] = dict(edits)
+        return other
+
     def origin(self, path: str) -> str:
         """The path that a file had before it was moved."""
         return self._origins.get(path, path)

@@ -113,3 +113,34 @@ def test_a_reference_in_a_broken_file_is_never_left_behind(world):
     world.edit(SOUL, "tendencies: [", "tendencies: [[")
     with pytest.raises(Refused, match=SOUL):
         rename(world.root, MEMORY, "sandbags")
+
+
+def test_a_published_memory_takes_the_date_that_it_holds(world):
+    world.edit(MEMORY, FLOOD[:10], "0002-03-01")
+    world.commit()
+    with pytest.raises(Refused, match="is not `0002-03-02`"):
+        rename(world.root, MEMORY, "0002-03-02_flood")
+    rename(world.root, MEMORY, f"{NPCS}/{ADA}/memories/0002-03-01_flood.md")
+    assert world.read(SOUL) == soul(ADA, growth=FLOOD).replace(FLOOD, "0002-03-01_flood.md")
+    assert errors(world) == []
+
+
+def test_links_to_and_from_memories_follow_and_the_gate_passes(world):
+    later = world.remember(ADA, "0002-04-01", "roof")
+    world.write(later, world.read(later) + f"\nIt was after [the flood]({FLOOD}).\n")
+    world.write("README.md", f"[Ada]({SOUL}) and [her flood]({MEMORY})\n")
+    world.commit()
+    rename(world.root, MEMORY, "sandbags")
+    assert "[the flood](0002-03-10_sandbags.md)" in world.read(later)
+    rename(world.root, ADA, f"world/port/npcs/{ADA}")
+    assert world.read("README.md") == f"[Ada]({SOUL}) and [her flood]({RENAMED})\n".replace(
+        NPCS, "world/port/npcs"
+    )
+    assert errors(world) == []
+
+
+def test_a_path_into_an_npcs_folder_stops_the_renaming(world):
+    world.write("game/cast.json", json.dumps({"folder": f"{NPCS}/{ADA}", "soul": SOUL, "name": ADA}))
+    with pytest.raises(Refused) as refusal:
+        rename(world.root, ADA, "ada-tull")
+    assert [finding.offending for finding in refusal.value.findings] == [f"{NPCS}/{ADA}", SOUL]

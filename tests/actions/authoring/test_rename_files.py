@@ -136,13 +136,15 @@ def test_a_free_file_that_guarded_ones_name_is_recorded(vault):
     [
         (MIRE, "Hill", {}, "exists already"),
         (MIRE, "draft", {}, "no longer be checked"),
-        (MIRE, "../Fen", {}, "stays in its folder|outside"),
-        (MIRE, "log/Fen.md", {}, "cannot name a file"),
+        (MIRE, "../Fen", {}, "path from the project's root"),
+        (MIRE, "log/Fen.md", {}, "no longer be checked"),
+        (MIRE, "places/.old/Fen", {}, "cannot name a file"),
+        (MIRE, "places/old/", {".gitignore": "old/\n"}, "Git would ignore"),
         (MIRE, "", {}, "cannot name a file"),
         (MIRE, "Fen.json", {}, "not a `.json` file"),
         (MIRE, "Fen#2", {}, "cannot be written|no way|errors"),
         (MIRE, "Fen", {"places/far/Fen.md": "# Fen\n"}, "could mean either"),
-        (MIRE, "Fen", {"log/two.md": "---\nat: Mire\nby: [\n---\n"}, "cannot be read"),
+        (MIRE, "Fen", {"log/two.md": "---\nat: Mire\nby: [\n---\n"}, "log/two.md"),
         ("places/Myre.md", "Fen", {}, "no file at"),
         (SETTINGS, "Fen", {}, "not one of a collection's files"),
     ],
@@ -177,7 +179,7 @@ def test_an_id_that_the_name_holds_follows_it(decisions, name, number):
     assert objections(decisions.staged()) == ["record-rewritten"]
 
 
-@pytest.mark.parametrize("name", ["adr-2-mill", "mill"])
+@pytest.mark.parametrize("name", ["adr-2-mill", "mill", "adr-use-oak"])
 def test_a_name_that_repeats_an_id_or_breaks_the_pattern_is_refused(decisions, name):
     with pytest.raises(lorelint.Refused):
         lorelint.rename(decisions.root, "adr/adr-1-mill.md", name)
@@ -212,3 +214,22 @@ def test_an_amendment_follows_a_file_that_moves_by_its_id(decisions):
     lorelint.amend(decisions.root, ["adr/adr-1-mill.md"], "A slip")
     (decisions.root / "adr/adr-1-mill.md").rename(decisions.root / "adr/adr-1-wheel.md")
     assert [(each.path, each.severity) for each in decisions.staged()] == [("adr/adr-1-wheel.md", "note")]
+
+
+@pytest.mark.parametrize("name", ["places/far/The Fen", "./places/far/The Fen.md"])
+def test_a_guarded_file_moves_to_another_folder_with_its_own_links(vault, name):
+    vault.write(LOG, "---\nat: Mire\nsee: 'The [bog](../places/Mire.md), [[Mire]]'\n---\n")
+    vault.write(MIRE, "[a](Hill.md) [b](gone.md) <img src=Hill.md>\n")
+    vault.commit()
+    lorelint.rename(vault.root, MIRE, name)
+    assert vault.read("places/far/The Fen.md") == "[a](../Hill.md) [b](../gone.md) <img src=../Hill.md>\n"
+    assert "The [bog](../places/far/The%20Fen.md), [[The Fen]]" in vault.read(LOG)
+    assert objections(vault.staged()) == []
+
+
+def test_a_house_rule_that_does_not_use_old_brings_no_amendment(vault):
+    rule = 'name = "rich"\non = "places"\nrequire = \'!body.contains("gold")\'\nmessage = "No."\n'
+    vault.write(SETTINGS, VAULT.replace("append_only = true\n", "") + f"\n[[house_rules]]\n{rule}")
+    vault.commit()
+    lorelint.rename(vault.root, MIRE, "The Fen")
+    assert AMENDMENTS not in vault.files() and vault.staged() == ()

@@ -8,6 +8,7 @@ from itertools import chain
 from typing import Any
 
 from lorelint.changes.differences import Difference, Leeway, is_same, is_same_markdown
+from lorelint.changes.following import relinked
 from lorelint.changes.losses import BodyChanged, FieldChanged, Loss, TextChanged
 from lorelint.changes.policies.policy import Policy
 from lorelint.changes.repairs import is_misdated
@@ -18,6 +19,7 @@ from lorelint.lore.model_output.debris import find_debris, repairs, tidied
 from lorelint.lore.prose import visible
 from lorelint.model import KeyPath
 from lorelint.records.cuts import cut_values
+from lorelint.records.links import texts_with_links
 from lorelint.records.record import File, Record
 from lorelint.records.units import Folder, Unit
 
@@ -81,7 +83,9 @@ def _needs_no_leeway(old: Record, new: Record) -> bool:
     """Whether there is no fault to repair and no reference to follow. Looking references up is slow."""
     was, now = old.data or {}, new.data or {}
     is_sound = not (old.faults or new.faults or cut_values(old) or cut_values(new))
-    return is_sound and all(was.get(path.steps[0]) == now.get(path.steps[0]) for path in old.kind.references)
+    if not is_sound or dict(texts_with_links(was)) != dict(texts_with_links(now)):
+        return False
+    return all(was.get(path.steps[0]) == now.get(path.steps[0]) for path in old.kind.references)
 
 
 class MemoryPolicy(Policy):
@@ -105,7 +109,9 @@ class MemoryPolicy(Policy):
         return not old.prose or (_is_generated(old) and not _is_generated(new) and bool(visible(body(new))))
 
     def body_losses(self, old: Record, new: Record) -> Iterator[Loss]:
-        if not self.frees_body(old, new) and not _keeps_its_words(body(old), body(new)):
+        if self.frees_body(old, new) or _keeps_its_words(body(old), body(new)):
+            return
+        if not _keeps_its_words(relinked(self.change, old, new), body(new)):
             yield BodyChanged(old, new)
 
     def leeway(self, old: Record, new: Record, is_first: bool = True) -> Leeway:

@@ -1,0 +1,107 @@
+"""Finds text that may name a file though it is no plain link: a route, a shortcode, a menu's entry.
+
+Prose is passed over, and so are a page's code and comments.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from lorelint.documents.links import prepared_for_parser
+from lorelint.documents.rendering import events
+from lorelint.regex import regex
+
+_WIKILINK = regex(r"\[\[ *+([^\[\]\n|#\\]++)[^\[\]\n]*+\]\]")
+# What stands in these places is meant to lead somewhere, even if it is one bare word.
+_DESTINATIONS = (
+    regex(r"\]\(\s*+(?:<([^<>\n]++)>|([^\s()]++))"),
+    regex(r"(?m)^[ \t>]*+\[(?!\^)[^\[\]\n]++\]:[ \t]*+(?:<([^<>\n]++)>|(\S++))(?=[ \t]*+(?:$|[\"'(]))"),
+    regex(r"""(?i)(?<![\w.])(?:href|src|link|to)=\{?(?:"([^"\n]++)"|'([^'\n]++)')"""),
+    regex(r"""\{\{[<%]?\s*+(?:rel)?ref\s++(?:\.\s++|path=)?(?:"([^"\n]++)"|([^\s"%>}]++))"""),
+    regex(r"\{%-?\s*+post_url\s++([^\s%]++)"),
+    regex(r"\}\}(/[^\s()<>\"'{}]++)"),
+    regex(r"(?:\{doc\}|:doc:)`(?:[^`<\n]*+<)?([^`<>\n]++)"),
+)
+# These are carried out even in a code block.
+_INCLUDES = regex(r"""(?:\{\{#\w++|-8<-++)[ \t]++["']?([^\s"':}]++)""")
+_TAG = regex(r"(?m)\{\{[^{}]*+\}\}|\{%[^{}]*+\}|<[A-Za-z][^<>]*+>|^import\s.*")
+_WORD_IN_TAG = regex(r""""([^"\n]++)"|'([^'\n]++)'|([^\s"'=<>{}(),]++)""")
+_QUOTED = regex(r""""([^"\n]++)"|(?<!\w)'([^'\n]++)'""")
+# A value without quotes: all that follows a key or a list's dash, or an item between brackets or commas.
+_LAST_VALUE = regex(
+    r"""(?m)^[ \t]*+(?:- ++)*+(?:[^\n#]{0,200}?(?::| =) ++)?([^\s"'#][^\n"'#:=]*+)(?:#.*)?$"""
+)
+_ITEM = regex(r"""(?:[\[,>]|: )[ \t]*+([^\s"'\[\]{},:<>][^\n"'\[\]{},:<>]*+)(?=[\],}<])""")
+_COMMENT_LINE = regex(r"(?m)^[ \t]*+(?:#|//) .*")
+_HTML_COMMENT = regex(rb"(?s)<!--.*?(?:-->|\Z)")
+# Code blocks that a site or a plugin runs, so that their links work.
+_LIVE_CODE = regex(r"\{[a-z-]+\}|ad-|dataview|base$|mdx-code-block")
+
+
+class Mention(NamedTuple):
+    """`name` is written at `start`. One that `is_destination` stands where only a link's target can."""
+
+    name: str
+    start: int
+    is_destination: bool = False
+    is_wiki: bool = False
+
+
+def _matches(pattern: re.Pattern[str], text: str, is_destination: bool = False) -> Iterator[Mention]:
+    for found in pattern.finditer(text):
+        group = found.lastindex or 0
+        yield Mention(found[group].rstrip(), found.start(group), is_destination)
+
+
+def _link_like(text: str) -> Iterator[Mention]:
+    for mention in _matches(_WIKILINK, text, is_destination=True):
+        yield mention._replace(is_wiki=True)
+    for pattern in _DESTINATIONS:
+        yield from _matches(pattern, text, is_destination=True)
+
+
+def mentions_in_data(text: str) -> Iterator[Mention]:
+    """Yield the links and the whole values in settings, a script or any other text that is no Markdown."""
+    text = _COMMENT_LINE.sub(lambda comment: " " * len(comment[0]), text)
+    yield from _link_like(text)
+    for pattern in (_QUOTED, _LAST_VALUE, _ITEM):
+        yield from _matches(pattern, text)
+
+
+def _is_sample(code_block: Any, has_indented_code: bool) -> bool:
+    if code_block == "Indented":
+        return has_indented_code
+    return not _LIVE_CODE.match(code_block["Fenced"])
+
+
+def _without_code(body: str, has_indented_code: bool) -> str:
+    """Return the body, at the same length, with its code and comments blanked."""
+    source = body.encode()
+    hidden = []
+    for edge, name, detail, start, end in events(prepared_for_parser(body)):
+        if name == "Code" and not source.endswith(b"{doc}", 0, start):
+            hidden.append((start, end))
+        elif name == "CodeBlock" and edge == "Start":
+            if _is_sample(detail, has_indented_code):
+                hidden.append((start, end))
+        elif name == "InlineHtml" or (name == "HtmlBlock" and edge == "Start"):
+            hidden += [comment.span() for comment in _HTML_COMMENT.finditer(source, start, end)]
+    pieces = []
+    reached = 0
+    for start, end in hidden:
+        pieces.append(source[reached:start].decode())
+        pieces.append(re.sub(".", " ", source[start:end].decode()))
+        reached = end
+    pieces.append(source[reached:].decode())
+    return "".join(pieces)
+
+
+def mentions_in_page(text: str, body_start: int, is_mdx: bool) -> Iterator[Mention]:
+    """Yield the values in a page's fields, and what its body has in links, shortcodes and tags."""
+    yield from mentions_in_data(text[:body_start])
+    shown = "\n" * body_start + _without_code(text[body_start:], has_indented_code=not is_mdx)
+    yield from _link_like(shown)
+    yield from _matches(_INCLUDES, text)
+    for tag in _TAG.finditer(shown):
+        for mention in _matches(_WORD_IN_TAG, tag[0]):
+            yield mention._replace(start=tag.start() + mention.start)

@@ -1,0 +1,254 @@
+"""Finds what still points at an old path once a move has carried along all that it can.
+
+Only a site knows its routes, so what is found here is never rewritten: it is listed for a person.
+"""
+
+import posixpath
+import re
+from collections.abc import Container, Iterator
+from functools import cached_property
+from itertools import chain
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from lorelint.documents.links import links_in
+from lorelint.documents.mentions import Mention, mentions_in_data, mentions_in_page
+from lorelint.documents.text import Malformed, composed, decode, normalized
+from lorelint.editing.renaming import Renamer
+from lorelint.records.links import LinkTargets, body_start, from_folder, is_markdown
+from lorelint.regex import regex
+from lorelint.sources.snapshot import Entry, Snapshot, base_name, entry_at, parent, within
+
+_URL = regex(r"//|[a-zA-Z][a-zA-Z0-9+.-]*:")
+_ENDING = regex(r"(?i)\.(?!html?$)[a-z][a-z0-9]{0,7}$")
+_PAGE_ENDING = regex(r"(?i)\.(?:md|markdown|mdx|html?)$")
+# Sites drop the date or the number that orders their pages, and Jekyll a folder's `_`.
+_ORDERING = regex(r"^(?:\d{4}-\d\d-\d\d-|\d+[-_](?=[^\W\d])|_)")
+_ROOT_ALIAS = regex(r"^(?:@\w*|~)/")
+# In these files, a page may go by its bare name.
+_MENU_FILE = regex(r"(?i)(?:^|[/_.-])(?:sidebars?|nav|navigation|menus?|toc|meta|site-options)\.[^/]+$")
+
+
+class Leftover(NamedTuple):
+    """Text at a line and column that names the old path. `fault` says why its file could not be edited."""
+
+    path: str
+    line: int
+    column: int
+    name: str
+    fault: str = ""
+
+
+def leftover_at(path: str, text: str, offset: int, name: str, fault: str = "") -> Leftover:
+    line = text.count("\n", 0, offset) + 1
+    column = offset - text.rfind("\n", 0, offset)
+    return Leftover(path, line, column, name, fault)
+
+
+def read_leniently(snapshot: Snapshot, path: str) -> tuple[str | None, str]:
+    """Return a file's text in whatever encoding, or None if it is no text, and what is wrong with it."""
+    try:
+        with snapshot.open(path) as stream:
+            raw = stream.read(4096)
+            is_utf16 = raw.startswith((b"\xff\xfe", b"\xfe\xff"))
+            if b"\0" in raw and not is_utf16 and not is_markdown(path):
+                return None, ""
+            raw += stream.read()
+    except Malformed as error:
+        return None, error.message
+    try:
+        return decode(raw, len(raw)), ""
+    except Malformed as error:
+        fault = error.message
+    if is_utf16:
+        return normalized(raw.decode("utf-16", "replace")), fault
+    # What is not UTF-8 is most often Latin-1.
+    text = raw.replace(b"\0", b"").decode(errors="surrogateescape")
+    return normalized(text.translate({0xDC00 + byte: byte for byte in range(128, 256)})), fault
+
+
+def _segments(path: str, as_route: bool) -> list[str]:
+    """Split a path in lower case. As a route, `01-Guide/My Oven/index.md` is `guide` and `my-oven`."""
+    path = composed(path).lower()
+    if as_route:
+        path = _PAGE_ENDING.sub("", path)
+    segments = [segment for segment in path.split("/") if segment not in ("", ".", "..")]
+    if not as_route:
+        return segments
+    segments = [_ORDERING.sub("", segment).replace(" ", "-") for segment in segments]
+    if segments[-1:] == ["index"]:
+        segments.pop()
+    return segments
+
+
+def _shared_length(one: list[str], other: list[str]) -> int:
+    """Count the segments with which two paths start alike."""
+    count = 0
+    for ours, theirs in zip(one, other, strict=False):
+        if ours != theirs:
+            break
+        count += 1
+    return count
+
+
+class _Guesser:
+    """Says which files of a snapshot a mention may mean, however the site or the tool reads it."""
+
+    def __init__(self, snapshot: Snapshot, targets: LinkTargets, folder: str | None) -> None:
+        """`folder` is one that can be meant as well as a file."""
+        self._snapshot = snapshot
+        self._targets = targets
+        self._folder = folder
+
+    @cached_property
+    def _by_last_segment(self) -> dict[tuple[str, bool], list[str]]:
+        found: dict[tuple[str, bool], list[str]] = {}
+        for path in chain(self._targets.paths, filter(None, [self._folder])):
+            for as_route in (False, True):
+                for last in _segments(path, as_route)[-1:]:
+                    found.setdefault((last, as_route), []).append(path)
+        return found
+
+    def meant(self, mention: Mention, source: str) -> list[str]:
+        if mention.is_wiki:
+            path = self._targets.find(parent(source), composed(mention.name), is_wiki=True)
+            return [path] if path else []
+        name = composed(unquote(re.split("[#?]", mention.name.replace("\\/", "/"))[0]))
+        name = _ROOT_ALIAS.sub("/", name)
+        as_route = not _ENDING.search(name)
+        segments = _segments(name, as_route)
+        is_bare_word = as_route and "/" not in name and not _PAGE_ENDING.search(name)
+        if not segments or _URL.match(name):
+            return []
+        if is_bare_word and not mention.is_destination and not _MENU_FILE.search(source):
+            return []
+        candidates = self._by_last_segment.get((segments[-1], as_route), [])
+        if not candidates and not as_route and not is_markdown(name):
+            # The dot in a route such as `/guide/node.js` starts no ending.
+            as_route = True
+            segments = _segments(name, as_route)
+            candidates = self._by_last_segment.get((segments[-1], as_route), [])
+        vault = self._targets.vault_of(parent(source))
+        candidates = [path for path in candidates if within(path, vault or "")]
+        if not name.startswith("/"):
+            beside = self._beside(name, source, candidates, as_route)
+            is_only_relative = name.startswith(("./", "../")) and (len(segments) == 1 or is_markdown(name))
+            if beside or is_only_relative:
+                return beside
+        return _by_tail(segments, name.startswith("/"), source, candidates, as_route)
+
+    def _beside(self, name: str, source: str, candidates: list[str], as_route: bool) -> list[str]:
+        """Follow a name from its file's folder, or else from its page, which a site serves as a folder."""
+        exact = from_folder(parent(source), name)
+        entry = entry_at(self._snapshot, exact)
+        if entry is Entry.FILE:
+            return [exact]
+        for path in (exact, from_folder(posixpath.splitext(source)[0], name)):
+            wanted = _segments(path, as_route)
+            found = [candidate for candidate in candidates if _segments(candidate, as_route) == wanted]
+            if found:
+                return found
+        return [exact] if entry else []
+
+
+def _by_tail(
+    segments: list[str], is_absolute: bool, source: str, candidates: list[str], as_route: bool
+) -> list[str]:
+    """Choose the paths that end most like the segments, and of those the nearest to the source."""
+    home = _segments(parent(source), as_route)
+    roots: dict[str, list[str]] = {}
+    lengths: dict[str, int] = {}
+    for path in candidates:
+        own = _segments(path, as_route)
+        length = _shared_length(own[::-1], segments[::-1])
+        # A site may be served below a prefix, such as `/docs/`, that is no folder's name.
+        has_prefix = is_absolute and length >= min(2, len(own))
+        if length == len(segments) or has_prefix:
+            roots[path] = own[: len(own) - length]
+            lengths[path] = length
+    ranks = {}
+    for path, root in roots.items():
+        # From `fr/a.md`, the route `/oven` means `oven.md` rather than `fr/oven.md`.
+        is_nested = any(other != root and other == root[: len(other)] for other in roots.values())
+        ranks[path] = (lengths[path], not (is_absolute and is_nested), _shared_length(root, home), -len(root))
+    best = max(ranks.values(), default=None)
+    return [path for path, rank in ranks.items() if rank == best]
+
+
+class Leftovers:
+    """Searches every file that is not excluded, after the renamer has moved `old` to `new`."""
+
+    def __init__(self, renamer: Renamer, old: str, new: str, before: Snapshot) -> None:
+        self._renamer = renamer
+        self._old = old
+        self._new = new
+        self._snapshot = renamer.workspace.overlay
+        self._targets = LinkTargets(self._snapshot)
+        is_folder = entry_at(before, old) is Entry.FOLDER
+        self._before = _Guesser(before, LinkTargets(before), old if is_folder else None)
+        self._after = _Guesser(self._snapshot, self._targets, new if is_folder else None)
+        # Only a text with this word can name the old path, however it spells spaces and endings.
+        route = _segments(old, as_route=True) or ["index"]
+        stem = posixpath.splitext(route[-1])[0]
+        self._words = [max(re.findall(r"[^\W_]+", stem), key=len, default="")]
+        if base_name(old).lower().lstrip("_").startswith("index."):
+            self._words.append("index")
+
+    def find(self, skipped: Container[str]) -> Iterator[Leftover]:
+        for path in self._targets.paths:
+            if path in skipped or self._renamer.workspace.config.excludes(path):
+                continue
+            if entry_at(self._snapshot, path) is Entry.FILE:
+                yield from self._in_file(path)
+
+    def _may_name_it(self, text: str) -> bool:
+        if "%" in text:
+            text = unquote(text)
+        text = composed(text).lower()
+        return any(word in text for word in self._words)
+
+    def _in_file(self, path: str) -> Iterator[Leftover]:
+        source = self._old + path[len(self._new) :] if within(path, self._new) else path
+        is_page = source in self._renamer.index.pages
+        text, fault = read_leniently(self._snapshot, path)
+        if text is None:
+            if is_page and fault:
+                yield Leftover(source, 1, 1, "", fault)
+            return
+        has_moved = parent(source) != parent(path)
+        if not has_moved and not self._may_name_it(text):
+            return
+        seen: set[int] = set()
+        if is_page:
+            start = body_start(text)
+            mentions = mentions_in_page(text, start, is_mdx=path.lower().endswith(".mdx"))
+            if not fault:
+                seen.update(self._sound_links(path, text, start))
+        else:
+            mentions = mentions_in_data(text)
+        for mention in mentions:
+            if mention.start in seen or not (has_moved or self._may_name_it(mention.name)):
+                continue
+            if self._is_left_behind(mention, source, path):
+                seen.add(mention.start)
+                yield leftover_at(source, text, mention.start, mention.name, fault)
+
+    def _sound_links(self, path: str, text: str, start: int) -> Iterator[int]:
+        """Yield where each link starts that leads to a file. The move has seen to those."""
+        for link in links_in(text, start):
+            target = self._targets.of(link, path)
+            if target and entry_at(self._snapshot, target) is Entry.FILE:
+                yield link.start
+
+    def _is_left_behind(self, mention: Mention, source: str, path: str) -> bool:
+        """Tell whether a mention meant what has moved, or moved away from what it meant."""
+        if self._renamer.index.has_reference(source, mention.name):
+            return False
+        for target in self._before.meant(mention, source):
+            if within(target, self._old):
+                if self._new + target[len(self._old) :] not in self._after.meant(mention, path):
+                    return True
+            elif source != path and target == from_folder(parent(source), mention.name):
+                # It named a file from the folder that its page has left.
+                return target != from_folder(parent(path), mention.name)
+        return False
