@@ -358,3 +358,22 @@ def test_the_command_prints_the_page_as_seen_from_where_it_was_typed(world):
     assert (world.root.parent / done.stdout.strip()).is_file()
     assert done.stderr.endswith("1 error. The Health page lists them.\n")
     assert done.stderr.count("\n") == 1
+
+
+def test_comments_in_memories_souls_and_mangled_files_are_not_published(world):
+    path = f"{NPCS}/{ADA}/soul.md"
+    world.write(path, world.read(path) + "\nShe hums. %% secret %%\n")
+    world.remember(ADA, "0002-04-02", "noted", "I baked. I ate. %% secret twist %%")
+    world.write(MEMORY, "I have no fields. <!-- secret --> %% secret %%")
+    published = "".join(pages(world).values())
+    assert "She hums." in published and "I have no fields." in published
+    assert "secret" not in published
+
+
+def test_an_excluded_soul_and_an_excluded_echo_are_not_named(world):
+    world.write("lorelint.toml", f'exclude = ["*secret*", "{NPCS}/{ADA}/soul.md"]')
+    world.remember(ADA, "0002-04-01", "first", weight=0.1, subject=CORA)
+    world.remember(ADA, "0002-04-02", "secret", weight=0.1, subject=CORA)
+    published = "".join(pages(world).values())
+    assert "a memory that is not in this atlas echoed it" in published
+    assert "secret" not in published and "Ada Reed" not in published

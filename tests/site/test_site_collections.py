@@ -176,3 +176,68 @@ def test_a_note_in_any_state_has_a_page(vault, content, shown):
     site = Site(vault)
     [title] = [entry.title for page in site.pages for entry in page.entries if entry.id == "mill"]
     assert shown in site.words(title)
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        "Shown. %% secret %%",
+        "# Shown %% secret %%\n",
+        "Shown.\n\n%%\n# A secret\n\n```\nsecret\n%%\n\nMore. %% secret %%",
+        "Shown.\n\n%% never closed\n\nsecret",
+        "Shown `%%`. %% secret %% <!-- %% --> %% secret %%",
+        "| Shown |\n|-|\n| a | %% secret %%",
+        "Shown [[gone]] %% secret %% <!-- secret -->",
+        "Shown [[#The secre]]\n\n%%\n## The secret\n%%",
+        "---\na: [\n---\nShown. %% secret %% <!-- secret -->",
+        "Shown caf\xe9. %% secret %%".encode("cp1252"),
+        "Shown. %% secret %%".encode("utf-16"),
+    ],
+)
+def test_a_comment_is_in_no_page_and_no_search(vault, note):
+    vault.write("notes/mill.md", note)
+    published = repr(Site(vault).pages)
+    assert "Shown" in published
+    assert "secret" not in published
+
+
+def test_what_only_looks_like_a_comment_is_published(vault):
+    vault.write("notes/mill.md", "Oak <!--\n\nPine `%% a %%`\n\n```\n%% b\n```\n\nElm --> 5%% ash")
+    assert Site(vault).words("mill").endswith("Oak <!-- Pine %% a %% %% b Elm --> 5%% ash")
+
+
+def test_a_link_in_a_comment_is_no_backlink(vault):
+    vault.write("notes/mill.md", "Oak. %% [[Zoë]] %%")
+    assert "Referred" not in Site(vault).words("Zoë")
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "---\ndraft: true\n---",
+        "+++\ndraft = true\n+++",
+        "---\n{publish: false}\n---",
+        "---\npublished: no\n---",
+        "---\ndraft: true\na: [\n---",
+        "---\ndraft: true",
+    ],
+)
+def test_a_draft_is_in_no_page_no_backlink_and_no_finding(vault, header):
+    vault.write("notes/secret.md", f"{header}\n# A secret\n\n[[Zoë]] and [[a secret]]")
+    vault.write("notes/mill.md", "---\ndraft: false\n---\nShown. [[secrat]]\n\ndraft: true")
+    site = Site(vault)
+    assert "Shown" in site.words("mill")
+    assert "secret" not in repr(site.pages)
+
+
+def test_no_finding_names_what_is_in_an_excluded_file(vault):
+    settings = SETTINGS.replace('"items.json"', '"items*.json"')
+    vault.write("lorelint.toml", settings)
+    vault.write("items-draft.json", json.dumps([{"id": "secret-sword"}]))
+    vault.write("notes/draft.md", "## The secret is Wren")
+    vault.write("notes/mill.md", "---\ncarries: secrat-sword\n---\n[[draft#The secrat is Wren]] [[Zoë#Debt]]")
+    site = Site(vault)
+    assert "secret" not in repr(site.pages)
+    assert "there is no item secrat-sword" in site.words("Health")
+    assert "Run lorelint check to see them" in site.words("Health")
+    assert "Did you mean Debts?" in site.words("Health")

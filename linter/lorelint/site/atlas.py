@@ -13,6 +13,7 @@ from lorelint.rules.ruleset import rules_of
 from lorelint.site import bodies, entries, facts, filters, plots, rumors, text
 from lorelint.site.agents import agents
 from lorelint.site.collections import Collections, CollectionView
+from lorelint.site.privacy import public_text
 from lorelint.site.rumors import Telling
 from lorelint.site.search import Entry
 from lorelint.site.survey import Survey, has_error
@@ -46,7 +47,7 @@ def _templates(survey: Survey, collections: Collections, rules_at: str) -> Envir
         *(facts.facts, facts.notes, facts.drifts, facts.is_whole, facts.linked),
         *(plots.share, plots.traits, plots.chronology),
         *(has_error, excerpt, advice, place, tally.by_rule, tally.headline, tally.remedies),
-        *(bodies.as_typed, text.unwrapped, filters.choices, filters.marks),
+        *(bodies.as_typed, text.unwrapped, filters.choices, filters.marks, public_text),
     ]
     templates.globals.update({function.__name__: function for function in functions})
     rules = rules_of(survey.world.config).by_name

@@ -20,7 +20,7 @@ from lorelint.records.links import links_in_fields
 from lorelint.records.parts import parts
 from lorelint.records.record import File, Record
 from lorelint.records.references import Records, Reference
-from lorelint.site.survey import Memory, Owner, Survey, digest, legible
+from lorelint.site.survey import Memory, Owner, Survey, digest, readable
 from lorelint.site.text import label
 from lorelint.sources.snapshot import parent
 
@@ -144,7 +144,7 @@ class Collections:
     def _views(self, file: File, title: str) -> Iterator[RecordView]:
         records = [record for record in self._world.records(file) if not record.items]
         if _is_note(file.kind):
-            part, *_ = parts(self._world.config.reader(file.kind), legible(self._world, records[0]))
+            part, *_ = parts(self._world.config.reader(file.kind), readable(self._world, records[0]))
             yield RecordView(part, title, part.prose or "")
         else:
             yield from (RecordView(record, title, "") for record in records)
@@ -161,10 +161,10 @@ class Collections:
         return views
 
     def _collection(self, catalog: Catalog, number: int) -> CollectionView:
-        name, config = catalog.declared.name or "", self._world.config
+        name = catalog.declared.name or ""
         page = f"collection-{name if is_id(name) and len(name) <= _LONGEST_NAME else number}"
         title = label(name) or ", ".join(catalog.declared.patterns)
-        files = [file for file in catalog.files.values() if not config.excludes(file.path)]
+        files = [file for file in catalog.files.values() if not self._survey.hides(file.path)]
         views = [view for file in files for view in self._file(file, title)]
         sheets: dict[str, list[RecordView]] = {}
         shared = 0

@@ -59,8 +59,14 @@ def is_whole(record: Record) -> bool:
 
 
 def linked(sentence: str, owner: Owner) -> list[str | Memory]:
-    """A sentence in pieces, with the owner's memories in place of their file names."""
-    return [owner.memory(piece) or piece for piece in _FILE_NAME.split(sentence)]
+    """Split a sentence into pieces, with the owner's memories in place of their file names."""
+    pieces: list[str | Memory] = []
+    for piece in _FILE_NAME.split(sentence):
+        if _FILE_NAME.fullmatch(piece):
+            pieces.append(owner.memory(piece) or "a memory that is not in this atlas")
+        else:
+            pieces.append(piece)
+    return pieces
 
 
 class Drift(NamedTuple):

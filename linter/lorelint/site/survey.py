@@ -17,6 +17,7 @@ from lorelint.records.parts import parts
 from lorelint.records.record import Record
 from lorelint.records.units import Folder
 from lorelint.records.world import World
+from lorelint.site.privacy import PublicFiles, public_report, public_text
 from lorelint.site.text import label, title
 from lorelint.sources.snapshot import Entry, base_name, parent
 
@@ -29,8 +30,17 @@ def digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:12]
 
 
-def legible(world: World, record: Record) -> Record:
-    """Of a file that is not UTF-8, as much as can be made out. Any other record is returned as it is."""
+def readable(world: World, record: Record) -> Record:
+    """Return a file's record as the atlas may show it: as much as can be made out, less its comments."""
+    record = _legible(world, record)
+    text = public_text(record)
+    if text == record.text:
+        return record
+    return world.config.reader(record.kind).text(record.path, record.name, text)
+
+
+def _legible(world: World, record: Record) -> Record:
+    """Return as much as can be made out of a file that is not UTF-8, and any other record as it is."""
     if not record.has_fault("unreadable-file") or world.entry(record.path) is not Entry.FILE:
         return record
     reader = world.config.reader(record.kind)
@@ -107,6 +117,8 @@ class Owner:
         if self.folder.is_town:
             heading = _TITLE.match(self.soul.text) if self.soul else None
             return heading[1][:80].strip() if heading else label(self.folder.id) or self.folder.id
+        if self.soul is None:
+            return self.folder.id
         return self.folder.name or self.folder.id
 
     @property
@@ -132,13 +144,16 @@ class Owner:
 
 
 class Survey:
-    """Files that the settings exclude are left out: they are unchecked, and often drafts."""
+    """All that the atlas shows of a world. `hides` tells which files are left out."""
 
     def __init__(self, world: World, report: Report) -> None:
-        self.world, self.report = world, report
+        files = PublicFiles(world)
+        self.world = world
+        self.hides = files.hides
+        self.report = public_report(world, files, report)
         self.findings: defaultdict[str, list[Finding]] = defaultdict(list)
         within: defaultdict[Folder | None, list[Finding]] = defaultdict(list)
-        for finding in report.findings:
+        for finding in self.report.findings:
             self.findings[finding.path].append(finding)
             within[world.folder_of(finding.path)].append(finding)
         self.fates: dict[str, Fate] = fates(world, world.folders)
@@ -155,18 +170,17 @@ class Survey:
         is_plain = is_id(folder.id) and len(folder.id) <= _LONGEST_ID
         is_first = folder.is_town or self.world.namesakes(folder.id)[0] is folder
         name = folder.id if is_plain and is_first else digest(folder.path)
-        is_shown = folder.soul and not self.world.config.excludes(folder.soul_path)
-        soul = legible(self.world, folder.soul) if folder.soul and is_shown else None
+        is_shown = folder.soul and not self.hides(folder.soul_path)
+        soul = readable(self.world, folder.soul) if folder.soul and is_shown else None
         owner = Owner(folder, f"{'town' if folder.is_town else 'npc'}-{name}", soul, findings)
         owner.memories.extend(sorted(self._memories(owner), key=lambda memory: memory.date or "~"))
         return owner
 
     def _memories(self, owner: Owner) -> Iterator[Memory]:
-        config = self.world.config
-        reader = config.reader(owner.folder.memory_kind)
+        reader = self.world.config.reader(owner.folder.memory_kind)
         for file in owner.folder.memories:
-            if not config.excludes(file.path):
-                for number, part in enumerate(parts(reader, legible(self.world, file)) or [file], 1):
+            if not self.hides(file.path):
+                for number, part in enumerate(parts(reader, readable(self.world, file)) or [file], 1):
                     yield Memory(owner, file, part, number, self.findings.get(file.path, []))
 
     def npc(self, npc: str | None) -> Owner | None:
