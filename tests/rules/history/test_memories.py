@@ -54,6 +54,10 @@ REWRITTEN = {
     "a space that joins words": (memory("I am now here. So it is."), memory("I am nowhere. So it is.")),
     "an added sentence": (memory(), memory(f"{BODY} Or so I dreamt.")),
     "the body commented out": (memory(), memory(f"<!-- {BODY} -->")),
+    "a paragraph between stray comment marks changed": (
+        memory(f"{BODY} <!--\n\nI owe Ann.\n\nSo --> I left."),
+        memory(f"{BODY} <!--\n\nAnn owes me.\n\nSo --> I left."),
+    ),
     "a sentence commented out": (memory(), memory(BODY.replace("My", "<!-- My") + " -->")),
     "the type": (memory(), memory(type="observation")),
     "the subject": (memory(), memory(subject='"town"')),
