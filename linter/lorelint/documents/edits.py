@@ -7,10 +7,11 @@ never corrupt one.
 import copy
 import re
 from collections.abc import Callable, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 from lorelint.documents.fields import field_nodes, load_list
-from lorelint.documents.layout import Bare, field_line, inline
+from lorelint.documents.layout import Bare, field_line, inline, item_lines
 from lorelint.documents.text import Malformed, line_span, spliced
 from lorelint.documents.values import Node, Nodes, value_at
 from lorelint.model import KeyPath, Refused, Span, dotted
@@ -73,6 +74,66 @@ def _replacement(text: str, node: Node, written: str) -> tuple[Span, str]:
     return (start, end), written
 
 
+def one_item_a_line(text: str, nodes: Nodes, keys: KeyPath, items: Sequence[str]) -> str | None:
+    """Lay out items like the bracketed list at `keys`, if its own items start on a line of their own."""
+    if not items or (*keys, 0) not in nodes:
+        return None
+    start, end = nodes[keys].value
+    opening = re.match(r"\[(\n[ \t]*)", text[start:end])
+    closing = re.search(r",?\n[ \t]*\]\Z", text[start:end])
+    if not opening or not closing:
+        return None
+    return opening[0] + f",{opening[1]}".join(items) + closing[0]
+
+
+def _as_item(value: object, is_quoted: bool) -> object:
+    return Bare(value) if isinstance(value, str) and not is_quoted else value
+
+
+def _block_replacement(
+    text: str, nodes: Nodes, keys: KeyPath, old: list[Any], new: Sequence[object], is_quoted: bool
+) -> tuple[Span, str]:
+    """Replace a block list. An item that stays keeps its lines, and every comment is kept."""
+    start = nodes[keys].value[0]
+    indent = " " * _column(text, start)
+    unused: dict[str, list[Span]] = {}
+    end = start
+    for index, item in enumerate(old):
+        # An item's lines include the comments above it.
+        item_start = end
+        end = line_span(text, nodes[(*keys, index)].value[1])[1]
+        unused.setdefault(inline(item), []).append((item_start, end))
+
+    pieces = []
+    for item in new:
+        spans = unused.get(inline(item))
+        if not spans:
+            pieces += [f"\n{indent}{line}" for line in item_lines(_as_item(item, is_quoted))]
+            continue
+        item_start, item_end = spans.pop(0)
+        if item_start == start:
+            pieces.append(f"\n{indent}")
+        pieces.append(text[item_start:item_end])
+
+    dropped = list(chain.from_iterable(unused.values()))
+    for offset, comment in comments(text):
+        if any(item_start <= offset < item_end for item_start, item_end in dropped):
+            pieces.append(f"\n{indent}{comment}")
+    return (start, end), "".join(pieces).lstrip()
+
+
+def _value_replacement(text: str, nodes: Nodes, keys: KeyPath, old: object, new: object) -> tuple[Span, str]:
+    """Replace a value. A list that replaces a list keeps its style."""
+    if not (isinstance(old, list) and old and isinstance(new, list | tuple) and new):
+        return _replacement(text, nodes[keys], inline(new))
+    is_quoted = text.startswith(('"', "'"), nodes[(*keys, 0)].value[0])
+    if nodes[keys].block:
+        return _block_replacement(text, nodes, keys, old, new, is_quoted)
+    items = [inline(_as_item(item, is_quoted)) for item in new]
+    written = one_item_a_line(text, nodes, keys, items) or f"[{', '.join(items)}]"
+    return _replacement(text, nodes[keys], written)
+
+
 def _inside_brackets(text: str, nodes: Nodes, last: KeyPath | None, holder: Node, written: str) -> str:
     at = holder.value[0] + 1 if last is None else nodes[last].value[1]
     return text[:at] + ("" if last is None else ", ") + written + text[at:]
@@ -98,9 +159,13 @@ def _inserted(text: str, keys: KeyPath, siblings: list[str], line: str, order: S
 
 def set_values(text: str, values: Mapping[KeyPath, object], order: Callable[[KeyPath], Sequence[str]]) -> str:
     """Replaces values, and adds each absent field after those that precede it in its mapping's `order`."""
-    fields, nodes = copy.deepcopy(load_list(text)), field_nodes(text)
-    there = (keys for keys in values if keys in nodes)
-    text = spliced(text, [_replacement(text, nodes[keys], inline(values[keys])) for keys in there])
+    fields = copy.deepcopy(load_list(text))
+    nodes = field_nodes(text)
+    replacements = []
+    for keys, value in values.items():
+        if keys in nodes:
+            replacements.append(_value_replacement(text, nodes, keys, value_at(fields, keys), value))
+    text = spliced(text, replacements)
     for keys, value in values.items():
         parent = _holder(fields, keys)
         if keys not in nodes:
@@ -127,8 +192,7 @@ def append_entry(text: str, keys: KeyPath, entry: Mapping[str, object]) -> str:
     start, end = node.value
     if node.block or (not items and holder.block and "#" not in text[start:end]):
         depth = _column(text, start) if node.block else _column(text, holder.value[0]) + 2
-        lines = [field_line(key, value) for key, value in entry.items()]
-        written = f"\n{' ' * depth}- " + f"\n{' ' * depth}  ".join(lines)
+        written = "".join(f"\n{' ' * depth}{line}" for line in item_lines(entry))
         at = line_span(text, end)[1]
         head = text[:at] if node.block else text[:start].rstrip() + text[end:at]
         edited = head + written + text[at:]

@@ -48,6 +48,14 @@ def field_line(key: str, value: object) -> str:
     return f"{inline(Bare(key))}: {inline(value)}"
 
 
+def item_lines(value: object) -> list[str]:
+    """Return the lines of one item of a block list, with its dash and no indentation."""
+    if not isinstance(value, Mapping) or not value:
+        return [f"- {inline(value)}"]
+    first, *rest = [field_line(key, item) for key, item in value.items()]
+    return [f"- {first}", *(f"  {line}" for line in rest)]
+
+
 def document(fields: Mapping[str, object], body: str) -> str:
     """A new Markdown file, with its fields in the order given."""
     import frontmatter

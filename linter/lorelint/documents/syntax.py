@@ -43,10 +43,15 @@ class Syntax(ABC):
 
     def set_values(self, text: str, values: Mapping[KeyPath, object], order: Order) -> str:
         nodes = self.nodes(text)
-        for keys in values:
+        replacements = []
+        for keys, value in values.items():
             if keys not in nodes or nodes[keys].block:
                 raise Refused(f"There is no `{dotted(keys)}` that lorelint can change. Edit it by hand.")
-        return spliced(text, [(nodes[keys].value, self.spell(value)) for keys, value in values.items()])
+            written = None
+            if isinstance(value, list | tuple):
+                written = edits.one_item_a_line(text, nodes, keys, [self.spell(item) for item in value])
+            replacements.append((nodes[keys].value, written or self.spell(value)))
+        return spliced(text, replacements)
 
     def rename_key(self, text: str, keys: KeyPath, name: str) -> str:
         return spliced(text, [(self.nodes(text)[keys].key or (0, 0), self.spell(name))])

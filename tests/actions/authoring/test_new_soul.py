@@ -24,6 +24,12 @@ def test_a_new_npc_is_a_clean_placeholder_who_lives_in_the_present(world, name):
     assert rules(world.check()) == rules(world.staged()) == []
 
 
+def test_a_new_npcs_lists_are_blocks(world):
+    [path] = new_npc(world.root, "dov").paths
+    for name in ("values", "quirks", "tendencies"):
+        assert f'\n{name}:\n  - "' in world.read(path)
+
+
 def test_among_several_towns_one_must_be_named(world):
     assert new_npc(world.root, "dov", town="port").paths == ("world/port/npcs/dov/soul.md",)
     with pytest.raises(LoreError, match="`town`: `port` or `town`"):

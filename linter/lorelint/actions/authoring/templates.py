@@ -8,7 +8,7 @@ from typing import Any
 from lorelint.actions.arguments import checked
 from lorelint.actions.lookup import require_choice
 from lorelint.calendar import FIRST_DAY
-from lorelint.documents.layout import Bare, field_line, inline
+from lorelint.documents.layout import Bare, field_line, inline, item_lines
 from lorelint.documents.values import ABSENT, value_at
 from lorelint.editing.fields import as_written
 from lorelint.engine.project import Project, StrPath
@@ -123,7 +123,13 @@ class _Form:
             yield field_line(name, as_written(schema, keys, value))
         else:
             value = as_written(schema, keys, blank_value(schema, keys, value_at(self.samples, keys)))
-            yield field_line(name, Bare(value) if keys[-1] == "trait_affected" else value)
+            if isinstance(value, list) and value and self.reader.kind is kinds.SOUL:
+                # A game's own loader of souls may read no list in brackets but the empty one.
+                yield f"{inline(Bare(name))}:"
+                for item in value:
+                    yield from (f"  {line}" for line in item_lines(item))
+            else:
+                yield field_line(name, Bare(value) if keys[-1] == "trait_affected" else value)
 
 
 def filled_template(config: Config, kind: str, given: Mapping[str, object]) -> str:
