@@ -180,7 +180,7 @@ def test_a_file_that_stays_open_is_named_and_a_repeat_finishes(world):
 @windows
 def test_a_journal_is_pending_only_once_its_command_has_gone(world):
     with locked(world.root, "write"):
-        world.write(receipts.JOURNAL, "")
+        world.write(f".lorelint/{receipts.JOURNAL}", "")
         assert receipts.pending(world.root) is None
     assert "interrupted" in receipts.pending(world.root)
 
@@ -188,7 +188,7 @@ def test_a_journal_is_pending_only_once_its_command_has_gone(world):
 def test_a_receipt_is_held_until_its_command_has_reported(world):
     with receipts.reporting():
         lorelint.advance(world.root, steps=1)
-        assert receipts.has_written() and receipts.abandoned(world.root) == []
+        assert receipts.has_written() and receipts.abandoned(world.root / ".lorelint") == []
         assert len(list(world.root.glob(".lorelint/receipt-*"))) == 1
     assert list(world.root.glob(".lorelint/receipt-*")) == []
 

@@ -1,4 +1,4 @@
-"""`.lorelint/`, where the cache, the lock and other local state live."""
+"""Where local state lives: `.lorelint/` for the cache and the lock, and git's directory for the journal."""
 
 import os
 import sys
@@ -24,6 +24,40 @@ def state_folder(root: Path) -> Path:
     if not os.path.lexists(ignore) or ignore.lstat().st_size == 0:
         replace(ignore, b"*\n")
     return folder
+
+
+def _git_directory(top: Path) -> Path | None:
+    """Return a work tree's own git directory. In a linked work tree or a submodule, `.git` names it."""
+    directory = top / ".git"
+    if os.path.isfile(directory):
+        try:
+            line = os.fsdecode(directory.read_bytes())
+        except OSError:
+            return None
+        directory = top / line.removeprefix("gitdir: ").rstrip("\r\n")
+    return directory if os.path.isfile(directory / "HEAD") else None
+
+
+def journal_folders(root: Path) -> list[Path]:
+    """Return the folders that may hold a root's journal and receipts, the preferred one first.
+
+    Git's directory is out of the reach of `git clean` and `git stash --all`. `.lorelint/` serves where
+    there is none, or where it is read-only, as in some sandboxes.
+    """
+    for top in (root, *root.parents):
+        if not os.path.lexists(top / ".git"):
+            continue
+        directory = _git_directory(top)
+        if directory is None:
+            break
+        folder = directory / "lorelint"
+        if top != root:
+            from hashlib import sha256
+
+            # One work tree may hold several roots.
+            folder /= sha256(os.fsencode(root.relative_to(top).as_posix())).hexdigest()[:16]
+        return [folder, root / STATE]
+    return [root / STATE]
 
 
 def move(old: Path, new: Path, overwrite: bool = True) -> None:

@@ -1,19 +1,16 @@
 """What the next command does, and says, after one was interrupted."""
 
 import itertools
-import json
-import os
 import sys
-from hashlib import sha256
 
 import pytest
 
 from interruptions import copy, interrupted
-from lorelint import LoreError, advance, describe, fix, ledger_save, memory_from_reply
+from lorelint import LoreError, advance, describe, ledger_save, memory_from_reply
 from lorelint.engine.project import Project
 from lorelint.engine.writing import journal, receipts
 from lorelint.engine.writing.write import write
-from worlds import ADA, BRAM, CORA, MEMORY, NPCS, SOUL, memory
+from worlds import ADA, BRAM, CORA, MEMORY, NPCS, SOUL, Scratch, memory
 
 SOULS = [f"{NPCS}/{npc}/soul.md" for npc in (ADA, BRAM, CORA)]
 MAY, JUNE, JULY = "0002-05-01", "0002-06-01", "0002-07-01"
@@ -183,51 +180,75 @@ def test_split_off_parts_stay_if_the_shortened_file_cannot_be_restored(world):
     assert (world.read(MEMORY), HEN in world.read(MEMORY.replace(".md", "-2.md"))) == ("All new.", True)
 
 
-def old_journal(world, purpose, steps, taken):
-    """A journal of the first format, after some of its steps. Each is a path and its new text."""
-    pending, rows = world.root / ".lorelint/pending", []
-    world.write(".lorelint/.gitignore", "*\n")
-    for number, (path, text) in enumerate(steps):
-        world.write(f".lorelint/pending/{number}", text)
-        old = world.files().get(path)
-        rows.append([path, None, old and sha256(old).hexdigest()])
-    seal = f"{pending.stat().st_ino} {pending}"
-    (pending / "journal").write_text(json.dumps([seal, purpose, [path for path, _ in steps], rows]))
-    for number in range(taken):
-        os.replace(pending / str(number), world.root / steps[number][0])
-
-
-def old_advance(world):
-    steps = [(path, world.read(path).replace(MAY, JUNE)) for path in SOULS]
-    old_journal(world, repr(("advance", None, 1)), steps, 2)
-
-
-def test_an_old_journal_is_finished_if_nothing_has_changed(world):
+@pytest.mark.parametrize("word", [f"{CORA}/soul", "receipt"])
+@pytest.mark.parametrize(
+    "deeds",
+    [
+        ["clean -fdX"],
+        ["stash --all", "stash pop"],
+        ["stash", "WRITE", "stash pop"],
+        ["stash", "WRITE", "stash apply", "WRITE", "commit -am Half"],
+        ["stash", "WRITE"],
+        ["WRITE", "stash", "WRITE", "stash pop"],
+    ],
+    ids=", ".join,
+)
+def test_no_npc_moves_twice_after_a_clean_or_a_stash(world, word, deeds):
     world.commit()
-    old_advance(world)
+    stop(world, word)
+    for deed in deeds:
+        if deed == "WRITE":
+            next_command(world)
+        else:
+            world.git(*deed.split())
+    advance(world.root, steps=1)
+    assert days(world) == [JUNE] * 3
+    advance(world.root, steps=1)
+    assert days(world) == [JULY] * 3
+
+
+def test_undone_work_that_another_command_has_done_since_is_left_alone(world):
+    world.commit()
+    stop(world, f"{CORA}/soul")
+    world.git("stash")
+    advance(world.root, to=JUNE)
+    advance(world.root, steps=1)
+    assert days(world) == [JULY] * 3
+
+
+def test_each_root_of_each_work_tree_has_its_own_journal(world):
+    for name in ("one", "two"):
+        Scratch(world.root / name).populate().write("lorelint.toml", "")
+    world.commit()
+    linked = Scratch(world.root.with_name("linked"))
+    world.git("worktree", "add", "-q", str(linked.root))
+    stopped = Scratch(linked.root / "one")
+    stop(stopped, f"{CORA}/soul")
+    linked.git("clean", "-fdX")
+    for root in (world.root, world.root / "one", linked.root, linked.root / "two"):
+        assert next_command(Scratch(root)) == ""
+    assert len(list(world.root.glob(".git/worktrees/linked/lorelint/*/pending/journal"))) == 1
+    assert "only part of its change" in stopped.run("check").stderr
+    advance(stopped.root, steps=1)
+    assert days(stopped) == [JUNE] * 3
+
+
+@pytest.mark.parametrize("word", [f"{CORA}/soul", "receipt"])
+def test_a_journal_outside_gits_directory_is_recovered_too(world, word):
+    stop(world, word)
+    assert (world.root / ".lorelint/pending/journal").is_file()
+    world.git("init", "-q")
+    assert "only part of its change" in world.run("check").stderr
     advance(world.root, steps=1)
     assert days(world) == [JUNE] * 3
 
 
-@pytest.mark.parametrize("deed", ["reset --hard", "switch -c other"])
-def test_an_old_journal_stops_its_command_once_if_anything_has_changed(world, deed):
+def test_a_git_directory_that_cannot_take_the_journal_stops_no_write(world):
     world.commit()
-    old_advance(world)
-    world.git("status")
-    world.git(*deed.split())
-    before = world.files()
-    with pytest.raises(LoreError, match=f"It had written {SOUL}"):
-        advance(world.root, steps=1)
-    assert (next_command(world), world.files()) == ("", before)
-
-
-def test_an_old_journal_shortens_no_file_whose_parts_are_gone(world):
-    world.write(MEMORY, memory() + memory(HEN))
-    world.commit()
-    old_journal(world, None, [(MEMORY.replace(".md", "-2.md"), memory(HEN)), (MEMORY, memory())], 1)
-    world.git("clean", "-fd")
-    fix(world.root)
-    assert b"".join(world.files().values()).count(HEN.encode()) == 1
+    world.write(".git/lorelint", "In the way.")
+    stop(world, f"{CORA}/soul")
+    advance(world.root, steps=1)
+    assert days(world) == [JUNE] * 3
 
 
 @pytest.mark.slow

@@ -47,7 +47,7 @@ def install(draft: Path, target: Path) -> None:
             raise
         import shutil
 
-        # The world is mounted apart from the root, as in some containers.
+        # The draft is on another disk, as a linked work tree's git directory or a container's mount may be.
         beside = target.with_name(".lorelint-draft")
         beside.unlink(missing_ok=True)
         shutil.copy(draft, beside)

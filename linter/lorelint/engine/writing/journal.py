@@ -1,17 +1,18 @@
 """Brings a workspace's changes to the disk, so that no failure loses a word.
 
-Each step first gets a numbered draft in `.lorelint/pending/`, and the journal there records what every
-file holds before and after. Only then does the world change, by renaming alone. A step uses up its
-draft, which is how `recovery` knows how far an interrupted command came.
+Each step first gets a numbered draft in `pending/`, within a `folder` that is one of `journal_folders`.
+The journal there records what every file holds before and after. Only then does the world change, by
+renaming alone. A step uses up its draft, which is how `recovery` knows how far an interrupted command came.
 """
 
 import errno
 import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from lorelint.editing.workspace import Workspace
-from lorelint.engine.state import move, state_folder, sync
+from lorelint.engine.state import journal_folders, move, sync
 from lorelint.engine.writing import receipts
 from lorelint.engine.writing.drafts import install, sync_all, write_draft
 from lorelint.engine.writing.transaction import (
@@ -33,13 +34,17 @@ def cause(error: OSError) -> str:
     return (error.strerror or str(error)).lower() + (f" ({where})" if where else "")
 
 
-def _draft(root: Path, step: int) -> Path:
-    return (root / receipts.JOURNAL).with_name(str(step))
+def _draft(folder: Path, step: int) -> Path:
+    return (folder / receipts.JOURNAL).with_name(str(step))
 
 
-def steps_taken(root: Path, transaction: Transaction) -> int:
-    moves, steps = transaction.moves, transaction.steps
-    step = next((step for step in range(steps) if os.path.lexists(_draft(root, step))), steps)
+def steps_taken(root: Path, folder: Path, transaction: Transaction) -> int:
+    """Return how many steps an interrupted transaction had taken."""
+    moves = transaction.moves
+    steps = transaction.steps
+    step = 0
+    while step < steps and not os.path.lexists(_draft(folder, step)):
+        step += 1
 
     def is_only_at(path: str, other: str) -> bool:
         return is_at(root, path, other) and not is_at(root, other, path)
@@ -50,23 +55,24 @@ def steps_taken(root: Path, transaction: Transaction) -> int:
     if 0 < step <= len(moves) and is_only_at(*moves[step - 1]):
         return step - 1
     if len(moves) <= step < steps:
-        path, _, _, after = transaction.writes[step - len(moves)]
-        return step + (content(root, path) == after and (root / path).stat().st_dev != root.stat().st_dev)
+        change = transaction.writes[step - len(moves)]
+        if content(root, change.path) == change.after:
+            return step + 1
     return step
 
 
-def take_steps(root: Path, transaction: Transaction, start: int = 0) -> int:
+def take_steps(root: Path, folder: Path, transaction: Transaction, start: int = 0) -> int:
     """Goes on until someone else's change stands in the way, and gives the number of steps taken by then."""
-    for folder in transaction.folders:
-        require_writable(root, folder)
+    for target_folder in transaction.folders:
+        require_writable(root, target_folder)
     if start:
-        _draft(root, start - 1).unlink(missing_ok=True)
+        _draft(folder, start - 1).unlink(missing_ok=True)
     for step, (old, new) in list(enumerate(transaction.moves))[start:]:
         if not is_at(root, old, new) or is_at(root, new, old):
             return step
         (root / new).parent.mkdir(parents=True, exist_ok=True)
         # In this order, since a move that goes unrecorded would never be undone.
-        _draft(root, step).unlink(missing_ok=True)
+        _draft(folder, step).unlink(missing_ok=True)
         move(root / old, root / new, overwrite=False)
     unsynced = {parent(path) for pair in transaction.moves for path in pair}
     for step, change in enumerate(transaction.writes, len(transaction.moves)):
@@ -74,26 +80,27 @@ def take_steps(root: Path, transaction: Transaction, start: int = 0) -> int:
             unsynced.add(parent(change.path))
         # After a power cut too, the new files must be there if an old one has been shortened.
         while unsynced and change.before is not None:
-            if (place := root / unsynced.pop()).is_dir():
+            place = root / unsynced.pop()
+            if place.is_dir():
                 sync(place)
         if step >= start:
             is_free = not os.path.lexists(root / change.path)
             if not (is_free if change.before is None else content(root, change.path) == change.before):
                 return step
-            install(_draft(root, step), root / change.path)
+            install(_draft(folder, step), root / change.path)
     return transaction.steps
 
 
-def discard(root: Path) -> None:
+def discard(folder: Path) -> None:
     # The journal goes first, or a missing draft would pass for a step that was taken.
-    (root / receipts.JOURNAL).unlink(missing_ok=True)
-    shutil.rmtree((root / receipts.JOURNAL).parent, ignore_errors=True)
+    (folder / receipts.JOURNAL).unlink(missing_ok=True)
+    shutil.rmtree((folder / receipts.JOURNAL).parent, ignore_errors=True)
 
 
-def close(root: Path) -> Path:
+def close(folder: Path) -> Path:
     """Ends a transaction whose every step is taken, and gives its receipt."""
-    receipt = receipts.issue(root, root / receipts.JOURNAL)
-    discard(root)
+    receipt = receipts.issue(folder, folder / receipts.JOURNAL)
+    discard(folder)
     return receipt
 
 
@@ -112,11 +119,11 @@ def _planned(root: Path, workspace: Workspace, purpose: str | None, paths: list[
     return Transaction(purpose, paths, current_branch(root), workspace.moves, changes)
 
 
-def _prepare(root: Path, transaction: Transaction) -> None:
-    for folder in transaction.folders:
-        require_writable(root, folder)
+def _prepare(root: Path, folder: Path, transaction: Transaction) -> None:
+    for target_folder in transaction.folders:
+        require_writable(root, target_folder)
     for step in range(len(transaction.moves)):
-        write_draft(_draft(root, step), b"")
+        write_draft(_draft(folder, step), b"")
     for step, (_, origin, before, after) in enumerate(transaction.writes, len(transaction.moves)):
         old = None if before is None else root / origin
         if old and content(root, origin) != before:
@@ -125,33 +132,47 @@ def _prepare(root: Path, transaction: Transaction) -> None:
         # is marked too, as in a copy from a read-only disk, the system decides.
         if old and not old.stat().st_mode & 0o222 and old.parent.stat().st_mode & 0o222:
             raise OSError(errno.EACCES, "a file that must change is marked read-only", origin)
-        write_draft(_draft(root, step), after or b"", old)
-    sync_all([_draft(root, step) for step in range(transaction.steps)])
-    journal = root / receipts.JOURNAL
-    save(root, draft := journal.with_suffix(".draft"), transaction)
+        write_draft(_draft(folder, step), after or b"", old)
+    sync_all([_draft(folder, step) for step in range(transaction.steps)])
+    journal = folder / receipts.JOURNAL
+    draft = journal.with_suffix(".draft")
+    save(root, draft, transaction)
     receipts.own(draft)
     move(draft, journal)
     sync(journal.parent)
 
 
+def _begin(root: Path) -> Path:
+    """Make `pending/` in the first of the journal folders that can be written to, and return that one."""
+    *preferred, last = journal_folders(root)
+    for folder in preferred:
+        with suppress(OSError):
+            (folder / receipts.JOURNAL).parent.mkdir(parents=True)
+            return folder
+    (last / receipts.JOURNAL).parent.mkdir()
+    return last
+
+
 def commit(root: Path, workspace: Workspace, purpose: str | None, paths: list[str]) -> None:
     """The caller holds the write lock, and has called `recover`."""
     transaction = _planned(root, workspace, purpose, paths)
+    folder = None
     try:
-        (state_folder(root) / "pending").mkdir()
-        _prepare(root, transaction)
+        folder = _begin(root)
+        _prepare(root, folder, transaction)
     except BaseException as error:
-        discard(root)
+        if folder:
+            discard(folder)
         if isinstance(error, OSError):
             raise LoreError(f"Nothing was written: {cause(error)}.") from None
         raise
     try:
-        taken = take_steps(root, transaction)
+        taken = take_steps(root, folder, transaction)
         if taken == transaction.steps:
-            receipts.settle(close(root))
+            receipts.settle(close(folder))
             return
-        notes = Undo(root, root / receipts.JOURNAL, transaction, taken).run()
-        discard(root)
+        notes = Undo(root, folder / receipts.JOURNAL, transaction, taken).run()
+        discard(folder)
     except OSError as error:
         raise LoreError(
             f"Only part of the change was written: {cause(error)}. "

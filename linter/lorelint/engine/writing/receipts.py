@@ -11,9 +11,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from lorelint.engine.state import STATE, is_locked, move
+from lorelint.engine.state import is_locked, journal_folders, move
 
-JOURNAL = f"{STATE}/pending/journal"
+JOURNAL = "pending/journal"
+"""The journal's path within one of the `journal_folders`."""
 _RECEIPT = "receipt-"
 
 
@@ -76,9 +77,9 @@ def is_abandoned(file: Path) -> bool:
     return os.path.isfile(file)
 
 
-def abandoned(root: Path) -> list[Path]:
-    """The receipts of commands that died before they could report."""
-    return [file for file in sorted((root / STATE).glob(f"{_RECEIPT}*")) if is_abandoned(file)]
+def abandoned(folder: Path) -> list[Path]:
+    """Return the receipts in a folder whose commands died before they could report."""
+    return [file for file in sorted(folder.glob(f"{_RECEIPT}*")) if is_abandoned(file)]
 
 
 def own(journal: Path) -> None:
@@ -88,9 +89,10 @@ def own(journal: Path) -> None:
         _held.locks.append(_lock(journal))
 
 
-def issue(root: Path, journal: Path) -> Path:
+def issue(folder: Path, journal: Path) -> Path:
     """Turns a journal whose every step is taken into a receipt."""
-    move(journal, receipt := root / STATE / f"{_RECEIPT}{os.urandom(6).hex()}")
+    receipt = folder / f"{_RECEIPT}{os.urandom(6).hex()}"
+    move(journal, receipt)
     return receipt
 
 
@@ -120,10 +122,10 @@ def reporting() -> Iterator[None]:
 
 def pending(root: Path) -> str | None:
     """What to say if a command has died in the middle of its writing."""
-    file = root / JOURNAL
-    if not (os.path.isfile(file) and is_abandoned(file)) or (
-        sys.platform == "win32" and is_locked(root, "write")
-    ):
+    journals = [folder / JOURNAL for folder in journal_folders(root)]
+    if not any(os.path.isfile(file) and is_abandoned(file) for file in journals):
+        return None
+    if sys.platform == "win32" and is_locked(root, "write"):
         return None
     return (
         "A command was interrupted while it wrote, so only part of its change may be in the files. "

@@ -6,10 +6,11 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+from lorelint.engine.state import journal_folders, move
 from lorelint.engine.writing import journal, receipts
 from lorelint.engine.writing.merge import reverted
-from lorelint.engine.writing.old_journal import load_old
 from lorelint.engine.writing.transaction import (
+    Change,
     Transaction,
     after_moves,
     before_moves,
@@ -19,19 +20,22 @@ from lorelint.engine.writing.transaction import (
     is_for,
     load,
 )
-from lorelint.engine.writing.undo import Undo, is_stashed, some, uncommitted
+from lorelint.engine.writing.undo import Undo, is_stashed, uncommitted
 from lorelint.model import LoreError
 from lorelint.sources.snapshot import within
 
 FINISHED = "Finished the work of a command that was interrupted."
 UNDONE = "A command was interrupted, and the files or the branch have changed since, so its work is undone."
 _VOID = (
-    "A command was interrupted before this folder was moved or copied, so it is neither finished nor undone. "
-    "Part of its change may be in the files."
+    "A command was interrupted before this folder was moved or copied, or before lorelint was upgraded, "
+    "so it is neither finished nor undone. Part of its change may be in the files."
 )
 _STASHED = "Part of that work is in your newest `git stash`, and will come back if you apply that."
+_CAME_BACK = "This command was interrupted, and some of its work had come back, so it was begun afresh."
 _SEEN = ".seen"
+_SET_ASIDE = "set-aside-"
 _RECEIPT_SECONDS = 24 * 60 * 60
+_SET_ASIDE_SECONDS = 30 * _RECEIPT_SECONDS
 
 
 class Recovery(NamedTuple):
@@ -40,6 +44,12 @@ class Recovery(NamedTuple):
     paths: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     is_repeat: bool = False
+
+    def plus(self, later: "Recovery") -> "Recovery":
+        notes = tuple(dict.fromkeys((*self.notes, *later.notes)))
+        if self.is_repeat:
+            return Recovery(self.paths, notes, is_repeat=True)
+        return Recovery(later.paths or self.paths, notes, later.is_repeat)
 
 
 def _belongs_here(root: Path, transaction: Transaction, taken: int) -> bool:
@@ -83,16 +93,30 @@ def _still_stands(root: Path, transaction: Transaction) -> bool:
     return shows
 
 
-def _give_up(root: Path, transaction: Transaction, taken: int, purpose: str | None) -> Recovery:
-    """For an old journal. What it wrote lost no text, but to write it again might double it."""
-    journal.discard(root)
-    note = (
-        "A command of an earlier lorelint was interrupted, and the files or the branch have changed since, "
-        f"so it is neither finished nor undone. It had written {some(transaction.targets[:taken])}."
-    )
-    if purpose is not None and purpose == transaction.purpose:
-        raise LoreError(f"{note} Look at `git status`, and take that back before you run the command again.")
-    return Recovery(notes=(note,))
+def _is_in_file(root: Path, path: str, change: Change) -> bool | None:
+    """Tell whether the file at a path holds a change. Return None if later edits hide the answer."""
+    now = content(root, path)
+    if change.before is None:
+        return now is not None
+    if now is None:
+        return None
+    without = reverted(change.before, change.after or b"", now)
+    if without is None:
+        return None
+    return without != now
+
+
+def _has_come_back(root: Path, transaction: Transaction, taken: int) -> bool:
+    """Tell whether the files show some of the steps that were taken, and none of the rest."""
+    moves_made = transaction.moves[:taken]
+    moves_owed = transaction.moves[taken:]
+    written = taken - len(moves_made)
+    for change in transaction.writes[written:]:
+        if _is_in_file(root, before_moves(change.path, moves_owed), change) is not False:
+            return False
+    if any(is_at(root, new, old) for old, new in moves_made):
+        return True
+    return any(_is_in_file(root, change.path, change) for change in transaction.writes[:written])
 
 
 def _drop_void(file: Path, purpose: str | None) -> Recovery:
@@ -105,70 +129,108 @@ def _drop_void(file: Path, purpose: str | None) -> Recovery:
     return Recovery(notes=(_VOID,) if was_there else ())
 
 
-def _undo(root: Path, file: Path, transaction: Transaction, taken: int) -> tuple[str, ...]:
-    stashed = [_STASHED] if is_stashed(root, file, transaction.targets[:taken]) else []
-    notes = Undo(root, file, transaction, taken).run()
-    journal.discard(root)
-    return (UNDONE, *notes, *stashed)
+def _undo(
+    root: Path, folder: Path, file: Path, transaction: Transaction, taken: int, purpose: str | None
+) -> Recovery:
+    """Undo a journal or a receipt. Set it aside if git may bring the work back before its command reruns."""
+    stashed = is_stashed(root, file, transaction.targets[:taken])
+    notes = [UNDONE, *Undo(root, file, transaction, taken).run()]
+    is_awaited = transaction.purpose not in (None, purpose)
+    if is_awaited and (stashed or taken < transaction.steps):
+        move(file, folder / f"{_SET_ASIDE}{os.urandom(6).hex()}.{taken}")
+    else:
+        file.unlink()
+    if stashed:
+        notes.append(_STASHED)
+    return Recovery(notes=tuple(notes))
 
 
-def _resolve(root: Path, purpose: str | None) -> Recovery:
-    """Finishes or undoes the journal."""
-    file = root / receipts.JOURNAL
+def _undo_again(root: Path, file: Path, purpose: str | None) -> Recovery:
+    """When a set-aside journal's own command reruns, undo what has come back, as from a stash."""
+    transaction = load(root, file)
+    if transaction is None or _age(file) > _SET_ASIDE_SECONDS:
+        file.unlink()
+        return Recovery()
+    if transaction.purpose != purpose:
+        return Recovery()
+    taken = int(file.suffix.removeprefix("."))
+    notes = []
+    if _has_come_back(root, transaction, taken):
+        notes = [_CAME_BACK, *Undo(root, file, transaction, taken).run()]
+    file.unlink()
+    return Recovery(notes=tuple(notes))
+
+
+def _resolve(root: Path, folder: Path, purpose: str | None) -> Recovery:
+    """Finish or undo the journal in a folder, if there is one."""
+    file = folder / receipts.JOURNAL
     if file.parent.is_symlink() or file.parent.is_file():
         file.parent.unlink()
-    current = load(root, file) if file.is_file() else None
-    transaction = current or (load_old(root, file) if file.is_file() else None)
+    transaction = load(root, file) if file.is_file() else None
     if transaction is None:
         return _drop_void(file, purpose)
-    taken = journal.steps_taken(root, transaction)
+    taken = journal.steps_taken(root, folder, transaction)
     if not taken:
-        journal.discard(root)
+        journal.discard(folder)
         return Recovery(notes=("A command was interrupted before it had changed anything.",))
-    is_complete = taken == transaction.steps and current and _still_stands(root, transaction)
+    is_complete = taken == transaction.steps and _still_stands(root, transaction)
     if not is_complete and _is_as_left(root, transaction, taken):
-        taken = journal.take_steps(root, transaction, taken)
+        taken = journal.take_steps(root, folder, transaction, taken)
         is_complete = taken == transaction.steps
-    if is_complete and current:
-        os.utime(file)  # The receipt's day begins now.
-        return _redeem(root, journal.close(root), purpose, Recovery(tuple(transaction.paths), (FINISHED,)))
     if is_complete:
-        journal.discard(root)
-        is_repeat = purpose is not None and purpose == transaction.purpose
-        return Recovery(tuple(transaction.paths), (FINISHED,), is_repeat)
-    if current is None:
-        return _give_up(root, transaction, taken, purpose)
-    return Recovery(notes=_undo(root, file, transaction, taken))
+        os.utime(file)  # The receipt's day begins now.
+        receipt = journal.close(folder)
+        finished = Recovery(tuple(transaction.paths), (FINISHED,))
+        return finished.plus(_redeem(root, receipt, purpose))
+    undone = _undo(root, folder, file, transaction, taken, purpose)
+    journal.discard(folder)
+    return undone
 
 
-def _redeem(root: Path, receipt: Path, purpose: str | None, so_far: Recovery) -> Recovery:
-    """A receipt waits a day for its own command, which then has nothing left to do."""
+def _redeem(root: Path, receipt: Path, purpose: str | None) -> Recovery:
+    """Skip a command that has a receipt and whose work still stands. Keep another command's receipt."""
     transaction = load(root, receipt)
-    if transaction and not _still_stands(root, transaction):
-        if receipt.suffix != _SEEN:
-            notes = _undo(root, receipt, transaction, transaction.steps)
-            so_far = so_far._replace(notes=(*so_far.notes, *notes))
-    elif transaction and transaction.purpose is not None:
-        if transaction.purpose != purpose:
-            # From here on other commands build on it, so it is never undone.
-            receipt.replace(receipt.with_suffix(_SEEN))
-            return so_far
-        receipts.own(receipt)
-        receipts.settle(receipt)
-        return Recovery(tuple(transaction.paths), tuple(dict.fromkeys((*so_far.notes, FINISHED))), True)
-    receipt.unlink()
-    return so_far
+    if transaction is None:
+        receipt.unlink()
+        return Recovery()
+    stands = _still_stands(root, transaction)
+    if not stands and receipt.suffix != _SEEN:
+        return _undo(root, receipt.parent, receipt, transaction, transaction.steps, purpose)
+    if transaction.purpose not in (None, purpose):
+        # From here on other commands build on it, so it is never undone.
+        receipt.replace(receipt.with_suffix(_SEEN))
+        return Recovery()
+    if transaction.purpose is None or not stands:
+        receipt.unlink()
+        return Recovery()
+    receipts.own(receipt)
+    receipts.settle(receipt)
+    return Recovery(tuple(transaction.paths), (FINISHED,), is_repeat=True)
+
+
+def _age(file: Path) -> float:
+    return time.time() - file.stat().st_mtime
+
+
+def _recover_in(root: Path, folder: Path, purpose: str | None) -> Recovery:
+    recovery = _resolve(root, folder, purpose)
+    for receipt in receipts.abandoned(folder):
+        if _age(receipt) > _RECEIPT_SECONDS:
+            receipt.unlink()
+        elif not recovery.is_repeat:
+            recovery = recovery.plus(_redeem(root, receipt, purpose))
+    if not recovery.is_repeat:
+        for file in sorted(folder.glob(f"{_SET_ASIDE}*")):
+            recovery = recovery.plus(_undo_again(root, file, purpose))
+    return recovery
 
 
 def recover(root: Path, purpose: str | None) -> Recovery:
-    """The caller holds the write lock, and is about to carry out `purpose`."""
+    """Settle all interrupted work. The caller holds the write lock, and is about to carry out `purpose`."""
+    recovery = Recovery()
     try:
-        recovery = _resolve(root, purpose)
-        for receipt in receipts.abandoned(root):
-            if time.time() - receipt.stat().st_mtime > _RECEIPT_SECONDS:
-                receipt.unlink()
-            elif not recovery.is_repeat:
-                recovery = _redeem(root, receipt, purpose, recovery)
+        for folder in journal_folders(root):
+            recovery = recovery.plus(_recover_in(root, folder, purpose))
     except OSError as error:
         raise LoreError(
             "The work of a command that was interrupted can be neither finished nor undone: "

@@ -135,8 +135,8 @@ class Undo:
 
     def _put(self, path: str, raw: bytes) -> None:
         require_writable(self._root, parent(path))
-        draft, file = self._root / STATE / "pending/undo", self._root / path
-        draft.parent.mkdir(exist_ok=True)
+        draft = self._root / STATE / "undo.draft"
+        file = self._root / path
         draft.unlink(missing_ok=True)
         write_draft(draft, raw, file if file.is_file() else None)
         sync(draft)
