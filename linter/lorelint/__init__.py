@@ -23,7 +23,7 @@ _MODULES = {
     "actions.check": ("check", "check_text"),
     "actions.fix": ("Fixed", "fix"),
     "actions.history.amend": ("amend",),
-    "actions.history.audit": ("Audit", "AuditedCommit", "Move", "PastFinding", "audit"),
+    "actions.history.audit": ("Audit", "AuditedCommit", "AuditedFile", "Move", "PastFinding", "audit"),
     "actions.history.diff": ("diff",),
     "actions.history.gate": ("check_change",),
     "actions.history.hook": ("check_for_hook",),
@@ -40,6 +40,7 @@ _MODULES = {
     "actions.turns.apply": ("Applied", "apply"),
     "actions.turns.errors": ("TurnError", "TurnRefused"),
     "actions.turns.schema": ("turn_schema",),
+    "changes.sizes": ("LossSize",),
     "changes.story": ("Arc", "Drift", "FieldEdit", "Highlight", "NewMemory", "RecordEdit", "Story"),
     "editing.events": ("Event",),
     "engine.writing.write": ("Outcome",),
@@ -78,6 +79,7 @@ if TYPE_CHECKING:
     from lorelint.actions.history.amend import amend as amend
     from lorelint.actions.history.audit import Audit as Audit
     from lorelint.actions.history.audit import AuditedCommit as AuditedCommit
+    from lorelint.actions.history.audit import AuditedFile as AuditedFile
     from lorelint.actions.history.audit import Move as Move
     from lorelint.actions.history.audit import PastFinding as PastFinding
     from lorelint.actions.history.audit import audit as audit
@@ -110,6 +112,7 @@ if TYPE_CHECKING:
     from lorelint.actions.turns.errors import TurnError as TurnError
     from lorelint.actions.turns.errors import TurnRefused as TurnRefused
     from lorelint.actions.turns.schema import turn_schema as turn_schema
+    from lorelint.changes.sizes import LossSize as LossSize
     from lorelint.changes.story import Arc as Arc
     from lorelint.changes.story import Drift as Drift
     from lorelint.changes.story import FieldEdit as FieldEdit

@@ -1,4 +1,4 @@
-"""The amendments that a change adds."""
+"""The amendments that a change adds, and those that accept a past commit's losses."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -12,7 +12,10 @@ from lorelint.sources.snapshot import base_name
 
 
 class Amendment(NamedTuple):
-    """One without `covers` excuses every finding at its path. One that `is_inferred` is in no log."""
+    """One without `covers` excuses every finding at its path. One that `is_inferred` is in no log.
+
+    One with a `commit` accepts what that commit lost, and excuses nothing in the change that adds it.
+    """
 
     path: str
     reason: str
@@ -20,6 +23,7 @@ class Amendment(NamedTuple):
     covers: frozenset[str] | None
     keeps: list[str]
     is_inferred: bool = False
+    commit: str | None = None
 
 
 def _entries(world: World, paths: Iterable[str]) -> Iterator[Record]:
@@ -30,7 +34,7 @@ def _entries(world: World, paths: Iterable[str]) -> Iterator[Record]:
 
 def _identity(entry: Record) -> object:
     # Neither a copy of an older line nor the mending of its timestamp makes it new.
-    return canonical([entry.get(name) for name in ("path", "reason", "to")])
+    return canonical([entry.get(name) for name in ("path", "reason", "to", "commit")])
 
 
 def renamings(world: World) -> list[tuple[str, str]]:
@@ -39,19 +43,40 @@ def renamings(world: World) -> list[tuple[str, str]]:
     return [(composed(old).rstrip("/"), composed(new).rstrip("/")) for old, new in pairs if old and new]
 
 
+def _is_valid(entry: Record) -> bool:
+    return all(fault.rule == "unknown-field" for fault in entry.faults)
+
+
+def _amendment(entry: Record) -> Amendment:
+    covers = entry.get("covers")
+    commit = entry.get("commit")
+    return Amendment(
+        path=composed(entry.get("path")),
+        reason=entry.get("reason"),
+        to=None if commit else entry.get("to"),
+        covers=None if covers is None else frozenset(covers),
+        keeps=entry.get("keeps") or [],
+        commit=commit,
+    )
+
+
+def acceptances(world: World) -> list[Amendment]:
+    """Return the valid amendments in a state's log that accept a past commit's losses."""
+    entries = _entries(world, [world.amendments_path])
+    return [_amendment(entry) for entry in entries if _is_valid(entry) and entry.get("commit")]
+
+
 def added(then: World, now: World, paths: Iterable[str]) -> list[Amendment]:
-    """The valid amendments, in the logs at `paths`, that the base lacks."""
+    """Return the valid amendments, in the logs at `paths`, that the base lacks."""
     paths = list(dict.fromkeys(paths))
-    older = {(_identity(entry), entry.get("timestamp")) for entry in _entries(then, paths)}
     entries = list(_entries(now, paths))
-    mended = {
-        key[0] for key in older - {(_identity(e), e.get("timestamp")) for e in entries} if key[1] is None
-    }
+    older = {(_identity(entry), entry.get("timestamp")) for entry in _entries(then, paths)}
+    newer = {(_identity(entry), entry.get("timestamp")) for entry in entries}
+    mended = {identity for identity, timestamp in older - newer if timestamp is None}
     found = []
     for entry in entries:
-        identity, is_valid = _identity(entry), all(fault.rule == "unknown-field" for fault in entry.faults)
-        if is_valid and (identity, entry.get("timestamp")) not in older and identity not in mended:
-            covers = None if entry.get("covers") is None else frozenset(entry.get("covers"))
-            path, keeps = composed(entry.get("path")), entry.get("keeps") or []
-            found.append(Amendment(path, entry.get("reason"), entry.get("to"), covers, keeps))
+        identity = _identity(entry)
+        is_new = (identity, entry.get("timestamp")) not in older and identity not in mended
+        if is_new and _is_valid(entry):
+            found.append(_amendment(entry))
     return found

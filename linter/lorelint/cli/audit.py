@@ -20,8 +20,8 @@ from lorelint.cli.fix import diff_option, tell
 def audit(revisions: str | None, format_: str) -> int:
     """List what past commits lost or rewrote, and how to undo each.
 
-    It judges each commit by the history rules, with today's settings. It exits 1 if anything that was
-    not amended is still lost.
+    It judges each commit by the history rules, with today's settings, and names its files, the largest
+    loss first. It exits 1 if anything that was not amended is still lost.
 
     \b
     Examples:

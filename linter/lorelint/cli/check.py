@@ -115,19 +115,24 @@ def hook(format_: str, strict: bool) -> int:
 
 
 @click.command()
-@paths_argument("paths", "PATH...")
+@paths_argument("paths", "[PATH]...")
 @click.option("--reason", required=True, metavar="TEXT", help="Why. Reviewers see it with the change.")
-def amend(paths: tuple[str, ...], reason: str) -> None:
+@click.option("--commit", metavar="REV", help="Accept what this past commit lost, so that `audit` passes it.")
+def amend(paths: tuple[str, ...], reason: str, commit: str | None) -> None:
     """Record a deliberate change to published history.
 
     Make the change first. Each file under the PATHs that history would refuse gets an amendment,
-    which lets this one change through and shows reviewers the reason.
+    which lets this one change through and shows reviewers the reason. With --commit, the amendments
+    are for what that commit lost: under the PATHs, or else in all its files.
 
     \b
-    Example:
+    Examples:
       lorelint amend world/town/npcs/mira-holt/soul.md --reason "Her backstory named the wrong river"
+      lorelint amend --commit 3f9c2ab --reason "Those entries were test data"
     """
-    outcome = lorelint.amend(".", paths, reason)
+    if not paths and commit is None:
+        raise click.UsageError("Name the PATH that you changed, or a past commit with --commit.")
+    outcome = lorelint.amend(".", paths, reason, commit=commit)
     amended = [event.path for event in outcome.events if event.kind == "amended"]
     for path in amended:
         say(path)
@@ -135,4 +140,5 @@ def amend(paths: tuple[str, ...], reason: str) -> None:
         warn(line)
     # pre-commit hides what is not staged, so whoever forgets this step is refused all over again.
     done = "Recorded" if amended else "That is recorded already,"
-    warn(f"{done} in {outcome.paths[0]}. Stage that file with the change.")
+    next_step = "Stage that file with the change." if commit is None else "Commit that file."
+    warn(f"{done} in {outcome.paths[0]}. {next_step}")

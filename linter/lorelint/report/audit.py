@@ -4,7 +4,8 @@ import json
 import re
 from collections.abc import Iterator
 
-from lorelint.actions.history.audit import Audit, AuditedCommit, PastFinding
+from lorelint.actions.history.audit import Audit, AuditedCommit, AuditedFile, PastFinding
+from lorelint.changes.sizes import LossSize
 from lorelint.groups import grouped
 from lorelint.model import Severity
 from lorelint.regex import regex
@@ -16,7 +17,9 @@ _SHALLOW = (
     "This clone is shallow, so older commits were not examined. To get them, run `git fetch --unshallow`; "
     "in GitHub Actions, give actions/checkout `fetch-depth: 0`."
 )
+_ACCEPT = 'If a loss was meant, accept it with `lorelint amend --commit COMMIT --reason "…"`.'
 _LONGEST_QUOTE, _LONGEST_SUBJECT = 90, 100
+_MOST_FILES_QUOTED = 3
 _QUOTE = regex(r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)", re.DOTALL)
 
 
@@ -25,30 +28,53 @@ def _brief(message: str) -> str:
     return _QUOTE.sub(lambda quote: quote[1] + shortened(quote[2], _LONGEST_QUOTE) + quote[1], message)
 
 
-def _state(findings: list[PastFinding]) -> str:
-    lost = len({each.finding.path for each in findings if each.still_lost})
-    if findings[0].finding.severity is Severity.NOTE:
+def _amounts(size: LossSize) -> str:
+    amounts = []
+    if size.entries:
+        amounts.append(counted(size.entries, "entry", "entries"))
+    if size.words:
+        amounts.append(counted(size.words, "word"))
+    return " and ".join(amounts)
+
+
+def _what_happened(file: AuditedFile) -> str:
+    amounts = _amounts(file.lost)
+    if file.is_deleted:
+        return f"deleted, with {amounts}" if amounts else "deleted"
+    parts = []
+    if amounts:
+        parts.append(f"lost {amounts}")
+    if file.lost.fields:
+        parts.append(f"{counted(file.lost.fields, 'field')} changed")
+    if file.lost.reordered:
+        parts.append(f"{counted(file.lost.reordered, 'entry', 'entries')} out of order")
+    return ", ".join(parts) or "changed"
+
+
+def _state(file: AuditedFile, findings: list[PastFinding]) -> str:
+    if all(past.finding.severity is Severity.NOTE for past in findings):
         return "amended"
-    if all(each.still_lost for each in findings):
-        return "still lost"
-    return f"still lost in {lost:,}" if lost else "nothing still lost"
+    if not any(past.is_open for past in findings):
+        return "nothing still lost"
+    if file.missing.characters < file.lost.characters:
+        return "partly still lost"
+    return "still lost"
 
 
 def _commit(commit: AuditedCommit) -> Iterator[str]:
     subject = shortened(commit.subject, _LONGEST_SUBJECT)
     yield f"{commit.commit[:12]}  {commit.date[:10]}  {commit.author}: {subject}"
-    groups = grouped(commit.findings, lambda each: (each.finding.severity, each.finding.rule))
-    hints = []
-    for (severity, rule), same in groups.items():
-        files = len({each.finding.path for each in same})
-        shown = max(same, key=lambda each: each.still_lost).finding
-        yield f"  {severity} {rule} in {counted(files, 'file')}, {_state(same)}"
-        yield f"    {'such as ' * (files > 1)}{shown.path}"
-        more = sum(each.finding.path == shown.path for each in same) - 1
-        yield f"    {_brief(shown.message)}{f' (and {more:,} more)' if more else ''}"
-        if shown.hint:
-            hints.append(shown.hint)
-    yield from (f"  = {hint}" for hint in dict.fromkeys(hints))
+    by_path = grouped(commit.findings, lambda past: past.finding.path)
+    for rank, file in enumerate(commit.files):
+        findings = by_path[file.path]
+        worst = file.worst
+        yield f"  {file.path}: {_what_happened(file)}; {_state(file, findings)}"
+        if rank < _MOST_FILES_QUOTED:
+            more = f" (and {len(findings) - 1:,} more)" if len(findings) > 1 else ""
+            yield f"    {worst.severity} {worst.rule}: {_brief(worst.message)}{more}"
+    for hint in dict.fromkeys(past.finding.hint for past in commit.findings):
+        if hint:
+            yield f"  = {hint}"
     yield ""
 
 
@@ -73,22 +99,34 @@ def blind_spots(audit: Audit) -> Iterator[str]:
         )
     if audit.merges:
         yield (
-            f"A merged branch counts as one commit ({audit.merges:,} here). To look inside the one that the "
-            "commit M merged, run `lorelint audit M~1..M^2`."
+            f"What a merged branch both added and removed does not show ({audit.merges:,} here). "
+            "To look inside the branch that the commit M merged, run `lorelint audit M~1..M^2`."
         )
 
 
 def as_text(audit: Audit) -> str:
     lines = [line for commit in audit.commits for line in _commit(commit)]
-    lines += [_summary(audit), *blind_spots(audit)]
+    lines.append(_summary(audit))
+    if not audit.passed():
+        lines.append(_ACCEPT)
+    lines += blind_spots(audit)
     return "".join(f"{printable(line)}\n" for line in lines)
+
+
+def _file_data(file: AuditedFile) -> dict[str, object]:
+    return {
+        "path": encodable(file.path),
+        "deleted": file.is_deleted,
+        "lost": file.lost._asdict(),
+        "missing": file.missing._asdict(),
+    }
 
 
 def as_json(audit: Audit) -> str:
     def data(commit: AuditedCommit) -> dict[str, object]:
         facts = {name: encodable(getattr(commit, name)) for name in ("commit", "date", "author", "subject")}
         findings = [{**finding_data(each), "still_lost": lost} for each, lost in commit.findings]
-        return {**facts, "findings": findings}
+        return {**facts, "files": [_file_data(file) for file in commit.files], "findings": findings}
 
     commits = ",".join(f"\n  {json.dumps(data(commit))}" for commit in audit.commits)
     facts = f'"examined": {audit.examined}, "shallow": {json.dumps(audit.is_shallow)}'

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from itertools import pairwise
 
 import pytest
 
@@ -24,15 +25,16 @@ def loss(world):
     return path, world.commit()
 
 
-def test_the_report_is_a_few_lines_for_a_commit_however_much_it_lost(world):
+def test_the_report_names_every_file_and_quotes_a_few(world):
     paths = [world.remember(BRAM, f"0002-04-{day:02}", "snow") for day in range(1, 31)]
     world.commit()
     apply(world, dict.fromkeys(paths))
     world.git("commit", "-qam", "Tidy \x1b[2J up")
     commit = world.git("rev-parse", "HEAD")
     text = world.run("audit", code=1).stdout
-    assert len(text.splitlines()) == 7 and "\x1b" not in text
-    assert "memory-deleted in 30 files, still lost" in text and f"`lorelint restore {commit[:12]}`" in text
+    assert text.count("memory-deleted") == 3 and "\x1b" not in text
+    assert all(f"  {path}: deleted, with " in text for path in paths)
+    assert f"`lorelint restore {commit[:12]}`" in text
     report = json.loads(world.run("audit", "--format", "json", code=1).stdout)
     assert report["examined"] == 2 and [each["path"] for each in report["commits"][0]["findings"]] == paths
 
@@ -209,17 +211,6 @@ def test_a_folder_that_was_renamed_by_hand_is_not_brought_back_as_a_double(world
     assert world.staged() == ()
 
 
-def test_it_says_that_a_moved_world_hides_its_past(world, loss):
-    world.git("mv", "world", "realm")
-    world.write(SETTINGS, 'world = "realm"')
-    moving = world.commit()
-    assert lorelint.audit(world.root).moves == ((moving, "world", "realm"),)
-    assert f"`lorelint audit {moving[:12]}~1`" in world.run("audit").stdout
-    assert "moved `world` to `realm`" in world.run("audit", "--format", "json").stderr
-    world.write(SETTINGS, "")
-    assert summary(world, f"{moving}~1") == [(loss[1], "memory-deleted", True)]
-
-
 def test_it_says_how_to_look_inside_a_merged_branch(world):
     world.commit()
     world.git("switch", "-qc", "side")
@@ -260,3 +251,218 @@ def test_an_npc_who_was_renamed_and_then_rewritten_is_known_by_their_memories(wo
     world.commit()
     outcome = lorelint.restore(world.root, renaming)
     assert outcome.paths == () and "suspicious" in [each.before for each in outcome.events]
+
+
+# Sizes
+
+LOGS = '[[collections]]\nfiles = "*.jsonl"\nappend_only = true\n'
+NOTES = '[[collections]]\nfiles = "notes/*.md"\nfront_matter = "optional"\nappend_only = true\n'
+
+
+def entries(*names):
+    return "".join(json.dumps({"n": name}) + "\n" for name in names)
+
+
+def committed(scratch, files):
+    apply(scratch, files)
+    return scratch.commit()
+
+
+@pytest.fixture
+def logs(tmp_path):
+    scratch = Scratch(tmp_path)
+    committed(scratch, {SETTINGS: LOGS + NOTES, "log.jsonl": entries(1, 2, 3)})
+    return scratch
+
+
+@pytest.mark.parametrize("setting", ["", 'id = "n"\n'])
+def test_the_largest_loss_comes_first_and_is_not_shown_as_a_move(logs, setting):
+    old = {"log.jsonl": entries(*range(60)), "a.jsonl": entries(7, 8), "notes/a.md": "Fed the goat. " * 99}
+    committed(logs, {SETTINGS: LOGS + setting + NOTES} | old)
+    new = {"log.jsonl": entries(1, 0, *range(2, 9)), "a.jsonl": None}
+    committed(logs, new | {"notes/a.md": old["notes/a.md"].replace("goat", "hen", 1)})
+    lines = logs.run("audit", "HEAD~1..", code=1).stdout.splitlines()
+    assert lines[1].startswith("  log.jsonl: lost 51 entries") and " is gone" in lines[2]
+    assert lines[3] == "  a.jsonl: deleted, with 2 entries; still lost"
+    assert lines[5] == "  notes/a.md: lost 1 word; still lost"
+
+
+def test_it_tells_how_much_is_still_missing(logs):
+    committed(logs, {"log.jsonl": entries(1)})
+    committed(logs, {"log.jsonl": entries(1, 2)})
+    assert "lost 2 entries; partly still lost" in logs.run("audit", code=1).stdout
+    [file] = json.loads(logs.run("audit", "--format", "json", code=1).stdout)["commits"][0]["files"]
+    assert (file["path"], file["lost"]["entries"], file["missing"]["entries"]) == ("log.jsonl", 2, 1)
+
+
+# Moved folders
+
+
+@pytest.mark.parametrize("places", [["realm"], ["game/lore", "realm"], ["realm", "world"]])
+def test_it_follows_a_moved_world(world, loss, places):
+    path, commit = loss
+    world.edit(MEMORY, "type: interaction", "type: observation")
+    lorelint.amend(world.root, [MEMORY], "It was only seen.")
+    amended = world.commit()
+    for old, new in pairwise(["world", *places]):
+        shutil.move(world.root / old, world.root / new)
+        shutil.rmtree(world.root / old.partition("/")[0], ignore_errors=True)
+        world.write(SETTINGS, f'world = "{new}"')
+        assert not lorelint.audit(world.root).passed()
+        world.commit()
+    audit = lorelint.audit(world.root)
+    path_today = path.replace("world", places[-1], 1)
+    assert [audited.commit for audited in audit.commits] == [commit, amended] and not audit.moves
+    assert summary(world, commit) == [(commit, "memory-deleted", True)]
+    assert lorelint.restore(world.root, commit).paths == (path_today,)
+    world.commit()
+    assert lorelint.audit(world.root).passed()
+
+
+@pytest.mark.parametrize(("old", "new"), [("days/*.jsonl", "log/days/*.jsonl"), ("a.jsonl", "b.jsonl")])
+def test_it_follows_a_moved_collection(tmp_path, old, new):
+    scratch = Scratch(tmp_path)
+    committed(scratch, {old.replace("*", "a"): entries(1, 2)})
+    loss = committed(scratch, {old.replace("*", "a"): entries(1)})
+    moved = {old.replace("*", "a"): None, new.replace("*", "a"): entries(1)}
+    committed(scratch, moved | {SETTINGS: LOGS.replace("*.jsonl", new)})
+    assert summary(scratch) == [(loss, "record-rewritten", True)]
+    lorelint.amend(scratch.root, [], "Junk.", commit=loss)
+    assert lorelint.audit(scratch.root).passed()
+
+
+def test_drafts_that_were_published_by_a_move_were_free_to_change(logs):
+    committed(logs, {"drafts/a.md": "First try.\n"})
+    committed(logs, {"drafts/a.md": "Second try.\n"})
+    moving = committed(logs, {"drafts/a.md": None, "notes/a.md": "Second try.\n"})
+    audit = lorelint.audit(logs.root)
+    assert not audit.commits and audit.moves == ((moving, "drafts", "notes"),)
+
+
+# Accepted losses
+
+
+def test_accepting_a_commit_accepts_no_other(logs):
+    first = committed(logs, {"log.jsonl": entries(1, 2)})
+    second = committed(logs, {"log.jsonl": entries(1)})
+    logs.run("amend", "--commit", second[:8], "--reason", "It was junk.")
+    assert logs.staged() == ()
+    logs.commit()
+    audit = lorelint.audit(logs.root)
+    assert [commit.commit for commit in audit.commits if commit.findings[0].is_open] == [first]
+    assert "It was junk." in audit.commits[1].files[0].worst.message
+    assert lorelint.audit(logs.root, f"{first}..{second}").passed()
+    lorelint.amend(logs.root, [], "It was junk.", commit=first)
+    assert lorelint.audit(logs.root).passed()
+
+
+def test_an_acceptance_excuses_no_new_loss(logs):
+    loss = committed(logs, {"log.jsonl": None})
+    committed(logs, {"log.jsonl": entries(4)})
+    lorelint.amend(logs.root, [], "It was junk.", commit=loss)
+    apply(logs, {"log.jsonl": None})
+    assert [(finding.rule, finding.severity) for finding in logs.staged()] == [("record-rewritten", "error")]
+    logs.commit()
+    assert not lorelint.audit(logs.root).passed()
+
+
+def test_paths_accept_a_part_of_a_commit(logs):
+    start = committed(logs, {"notes/a.md": "Fed the goat.\n"})
+    loss = committed(logs, {"log.jsonl": None, "notes/a.md": None})
+    lorelint.amend(logs.root, ["notes"], "It was junk.", commit=loss)
+    [commit] = lorelint.audit(logs.root).commits
+    assert [past.finding.path for past in commit.findings if past.is_open] == ["log.jsonl"]
+    for paths, revision in ((["notes"], loss), (["log.jsonl", "slip.jsonl"], loss), ([], start)):
+        with pytest.raises(lorelint.Refused, match="nothing to accept"):
+            lorelint.amend(logs.root, paths, "Again.", commit=revision)
+    assert "--commit" in logs.run("amend", "--reason", "Why not.", code=2).stderr
+
+
+@pytest.mark.parametrize("reverts", [1, 2])
+def test_a_revert_is_covered_by_the_amendment_that_follows_it(logs, reverts):
+    old_loss = committed(logs, {"log.jsonl": entries(1, 2)})
+    additions = [committed(logs, {"log.jsonl": entries(1, 2, *more)}) for more in ([4], [4, 5])]
+    logs.git("switch", "-qc", "undo")
+    logs.git("revert", "--no-edit", *additions[::-1][:reverts])
+    lorelint.amend(logs.root, ["log.jsonl"], "They were wrong.")
+    logs.commit()
+    assert {finding.severity for finding in lorelint.check_change(logs.root, base="main").findings} == {
+        "note"
+    }
+    audit = lorelint.audit(logs.root)
+    assert len(audit.commits) == 1 + reverts
+    assert [commit.commit for commit in audit.commits if commit.findings[0].is_open] == [old_loss]
+
+
+# Merges
+
+
+def dropping_merge(scratch, onto, other):
+    """Let two new branches each add an entry, and merge them so that only `onto` keeps its own."""
+    start = scratch.git("rev-parse", "HEAD")
+    for branch in (other, onto):
+        scratch.git("switch", "-qC", branch, start)
+        committed(scratch, {"log.jsonl": entries(1, 2, 3, branch)})
+    scratch.git("merge", "-q", "--no-edit", "-s", "ours", other)
+    return scratch.git("rev-parse", "HEAD")
+
+
+def merged_into_main(scratch, branch):
+    scratch.git("switch", "-q", "main")
+    scratch.git("merge", "-q", "--no-ff", "--no-edit", branch)
+    return scratch.git("rev-parse", "HEAD")
+
+
+@pytest.mark.parametrize("branch", ["main", "topic"])
+def test_a_merge_that_dropped_an_addition_is_reported_where_it_reached_the_main_line(logs, branch):
+    merge = dropping_merge(logs, branch, "laptop")
+    arrival = merged_into_main(logs, branch)
+    [commit] = lorelint.audit(logs.root).commits
+    [(finding, still_lost)] = commit.findings
+    assert commit.commit == arrival and still_lost and commit.files[0].lost.entries == 1
+    assert merge[:12] in finding.message and "laptop" in finding.message
+    lorelint.amend(logs.root, [], "It was junk.", commit=merge)
+    assert lorelint.audit(logs.root).passed()
+
+
+def test_what_the_main_line_lost_through_a_side_merge_counts_once(logs):
+    dropping_merge(logs, "topic", "main")
+    arrival = merged_into_main(logs, "topic")
+    assert summary(logs) == [(arrival, "record-rewritten", True)]
+
+
+def test_a_drop_that_its_branch_made_good_is_not_reported(logs):
+    dropping_merge(logs, "topic", "laptop")
+    committed(logs, {"log.jsonl": entries(1, 2, 3, "laptop", "topic")})
+    merged_into_main(logs, "topic")
+    assert summary(logs) == []
+
+
+def test_a_drop_is_covered_by_the_amendment_that_follows_it(logs):
+    logs.git("switch", "-qc", "topic")
+    dropping_merge(logs, "topic", "laptop")
+    lorelint.amend(logs.root, ["log.jsonl"], "It was junk.")
+    logs.commit()
+    assert len(summary(logs)) == 1 and lorelint.audit(logs.root).passed()
+
+
+def test_a_drop_is_found_in_a_folder_that_has_moved_since(logs):
+    merge = dropping_merge(logs, "main", "laptop")
+    moved = {"log.jsonl": None, "old/log.jsonl": logs.read("log.jsonl")}
+    committed(logs, moved | {SETTINGS: LOGS.replace("*", "old/log")})
+    assert summary(logs) == [(merge, "record-rewritten", True)]
+
+
+# `diff` reads the past as `audit` does
+
+
+@pytest.mark.parametrize("old_settings", [None, "not toml", NOTES, LOGS.replace("append_only = true", "")])
+def test_diff_reads_an_old_commit_with_todays_settings(tmp_path, old_settings):
+    scratch = Scratch(tmp_path)
+    if old_settings:
+        scratch.write(SETTINGS, old_settings)
+    start = committed(scratch, {"log.jsonl": entries(1, 2)})
+    loss = committed(scratch, {"log.jsonl": entries(1)})
+    scratch.write(SETTINGS, LOGS)
+    story = lorelint.diff(scratch.root, start, head=loss)
+    assert [(told.kind, told.path) for told in story.highlights] == [("deleted", "log.jsonl")]

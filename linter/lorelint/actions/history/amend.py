@@ -17,7 +17,7 @@ from lorelint.model import LoreError, Refused, argument
 from lorelint.rules.history.excuses import scopes
 from lorelint.sources.git.ignores import would_ignore
 from lorelint.sources.git.repository import find_repository
-from lorelint.sources.snapshot import base_name, is_under
+from lorelint.sources.snapshot import base_name, is_under, within
 
 
 def _require_reason(reason: str) -> None:
@@ -30,7 +30,7 @@ def _require_reason(reason: str) -> None:
 
 
 def add_amendment(
-    workspace: Workspace, path: str, reason: str, to: str | None = None, **limits: list[str]
+    workspace: Workspace, path: str, reason: str, to: str | None = None, **limits: str | list[str]
 ) -> None:
     """Adds a line to the log. With `to`, it records a renaming."""
     _require_reason(reason)
@@ -47,6 +47,15 @@ def is_published(project: Project, path: str) -> bool:
         return change.path_before(path) is not None
 
 
+def _require_tracked_log(workspace: ProjectWorkspace) -> None:
+    log = workspace.before.amendments_path
+    if would_ignore(workspace.project.root, [log]):
+        raise Refused(
+            f"Git is set to ignore {log}, so an amendment would never reach a commit. "
+            f"Add the line `!{base_name(log)}` at the end of .gitignore, and try again."
+        )
+
+
 def add_amendments(workspace: ProjectWorkspace, paths: Sequence[StrPath], reason: str) -> None:
     """Excuses what history refuses under `paths`, the earlier steps' changes included."""
     _require_reason(reason)
@@ -58,21 +67,50 @@ def add_amendments(workspace: ProjectWorkspace, paths: Sequence[StrPath], reason
     if not found:
         raise Refused(
             "There is nothing to amend: history has no objection to that as it is on disk. "
-            "Make the change first. What is not yet published may change without an amendment."
+            "Make the change first. What is not yet published may change without an amendment. "
+            f"To accept what a past commit lost, name it with {argument('commit')}."
         )
-    if would_ignore(project.root, [log := workspace.before.amendments_path]):
-        raise Refused(
-            f"Git is set to ignore {log}, so an amendment would never reach a commit. "
-            f"Add the line `!{base_name(log)}` at the end of .gitignore, and try again."
-        )
+    _require_tracked_log(workspace)
     for path in sorted(limits):
         add_amendment(workspace, path, reason, None, **limits[path])
         workspace.events.append(Event("amended", path))
 
 
+def _add_acceptances(workspace: ProjectWorkspace, paths: Sequence[StrPath], reason: str, commit: str) -> None:
+    """Accept what a past commit lost: under `paths`, or else in all its files."""
+    from lorelint.actions.history.audit import open_paths
+
+    _require_reason(reason)
+    commit_id, lost = open_paths(workspace.project, commit)
+    asked = {workspace.project.relative(path) for path in paths}
+    for path in sorted(asked or {""}):
+        if not any(within(file, path) for file in lost):
+            where = f" in {path}" if path else ""
+            raise Refused(
+                f"There is nothing to accept: `{commit}` lost nothing{where} that is still missing and not "
+                "amended. `lorelint audit` lists the commits that did."
+            )
+    _require_tracked_log(workspace)
+    for path in sorted(lost):
+        if not asked or is_under(path, asked):
+            add_amendment(workspace, path, reason, commit=commit_id)
+            workspace.events.append(Event("amended", path))
+
+
 @checked
-def amend(root: StrPath, paths: Sequence[StrPath], reason: str) -> Outcome:
-    """Amends each file under `paths` that has a history finding. The outcome's one path is the log's."""
+def amend(
+    root: StrPath, paths: Sequence[StrPath] = (), reason: str = "", *, commit: str | None = None
+) -> Outcome:
+    """Amends each file under `paths` that has a history finding. The outcome's one path is the log's.
+
+    With `commit`, it accepts what that past commit lost instead, and no `paths` means all its files.
+    """
+    if not paths and commit is None:
+        raise LoreError(f"{argument('paths')} is empty.", field="paths", hint="Name at least one.")
     project = Project(root)
-    outcome = write(project, partial(add_amendments, paths=paths, reason=reason))
+    if commit is None:
+        step = partial(add_amendments, paths=paths, reason=reason)
+    else:
+        step = partial(_add_acceptances, paths=paths, reason=reason, commit=commit)
+    outcome = write(project, step)
     return outcome._replace(paths=(project.whole_world().amendments_path,))

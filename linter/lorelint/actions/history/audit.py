@@ -1,21 +1,30 @@
 """Finds the commits that lost or rewrote something."""
 
 from collections.abc import Iterator
+from contextlib import closing
 from typing import NamedTuple
 
 from lorelint.actions.arguments import checked
-from lorelint.actions.history.commits import Screen, Step, steps
+from lorelint.actions.history.commits import Screen, Step, Verdict, steps
 from lorelint.actions.history.gate import project_in
+from lorelint.actions.history.moved_folders import MovedFolders
+from lorelint.changes.amendments import Amendment, acceptances
+from lorelint.changes.change import Change
 from lorelint.changes.comparison import Comparison
-from lorelint.changes.restoring.gaps import Gap, Harm, Since, harms, reported_path
+from lorelint.changes.losses import Changed, Lost
+from lorelint.changes.merge_sides import MergeSide
+from lorelint.changes.restoring.gaps import Gap, Harm, Since, reported_path
+from lorelint.changes.sizes import LossSize, size_of_harm, size_of_loss, total_size
+from lorelint.documents.text import composed
 from lorelint.engine.checking.lint import Hit, findings
 from lorelint.engine.checking.run import Progress
-from lorelint.engine.gating.judging import history_findings
+from lorelint.engine.gating.judging import changed_paths, history_findings
 from lorelint.engine.project import Project, StrPath
+from lorelint.groups import grouped
 from lorelint.model import Finding, LoreError, Severity, in_order
-from lorelint.records.config import Config
 from lorelint.records.world import World
 from lorelint.rules.history import GUARDS
+from lorelint.rules.history.excuses import excused
 from lorelint.rules.ruleset import rules_of
 from lorelint.sources.git.checkout import Checkout
 from lorelint.sources.git.log import is_cut_off, log
@@ -41,12 +50,28 @@ class PastFinding(NamedTuple):
         return self.still_lost and self.finding.severity is not Severity.NOTE
 
 
+class AuditedFile(NamedTuple):
+    """How much a commit `lost` of one file, and how much of that is still `missing`.
+
+    `worst` is the finding that tells of the largest loss.
+    """
+
+    path: str
+    is_deleted: bool
+    lost: LossSize
+    missing: LossSize
+    worst: Finding
+
+
 class AuditedCommit(NamedTuple):
+    """A commit with its findings, and the `files` that those are in, the largest loss first."""
+
     commit: str
     date: str
     author: str
     subject: str
     findings: tuple[PastFinding, ...]
+    files: tuple[AuditedFile, ...] = ()
 
 
 class Move(NamedTuple):
@@ -61,7 +86,7 @@ class Audit(NamedTuple):
     """How many commits were examined, and those with findings, oldest first.
 
     `is_shallow` means that the clone lacks the commits before the oldest one examined. Nor does it see what
-    happened to some files before their `moves`, or within the branches that its `merges` took in.
+    happened to some files before their `moves`, or what came and went on a branch of one of its `merges`.
     """
 
     examined: int
@@ -105,17 +130,85 @@ def _mark(finding: Finding) -> object:
     return finding.rule, finding.path, finding.field, finding.offending
 
 
-def _judged(step: Step, found: list[Finding], lasting: list[Harm]) -> Iterator[PastFinding]:
-    """A finding is still lost if the rules make it of the lasting losses alone."""
-    rules, comparison = rules_of(step.change.config), Comparison(step.change).only(lasting)
+def _findings_for(change: Change, harms: list[Harm]) -> list[Finding]:
+    """Return what the rules would find if a change had done nothing but these harms."""
+    comparison = Comparison(change).only(harms)
     hits = (Hit(rule, *breach) for rule in GUARDS for breach in rule.check(comparison))
-    paths, marks = set(map(reported_path, lasting)), set(map(_mark, found))
-    again = [each for each in findings(hits, rules) if each.path in paths]
+    paths = set(map(reported_path, harms))
+    return [finding for finding in findings(hits, rules_of(change.config)) if finding.path in paths]
+
+
+def _past_findings(verdict: Verdict, gaps: list[Gap], commit: str) -> Iterator[PastFinding]:
+    """Mark the findings that the lasting losses alone would give, and say how to undo those."""
+    lasting = _findings_for(verdict.change, [gap.harm for gap in gaps])
+    original_marks = set(map(_mark, verdict.findings))
+    lasting_marks = set(map(_mark, lasting))
     # One finding tells of all the entries that a file lost, and reads otherwise once some are back.
-    in_part = {(each.rule, each.path) for each in again if _mark(each) not in marks}
-    whole = set(map(_mark, again))
-    for each in in_order(found):
-        yield PastFinding(each, _mark(each) in whole or (each.rule, each.path) in in_part)
+    partly_back = {
+        (finding.rule, finding.path) for finding in lasting if _mark(finding) not in original_marks
+    }
+    addable = {reported_path(gap.harm) for gap in gaps if not gap.needs_overwriting}
+    for finding in in_order(verdict.findings):
+        still_lost = _mark(finding) in lasting_marks or (finding.rule, finding.path) in partly_back
+        hint = None
+        if still_lost and finding.severity is not Severity.NOTE:
+            advice = _BRING_BACK if finding.path in addable else _SHOW
+            hint = advice.format(commit[:12])
+        yield PastFinding(finding._replace(hint=hint), still_lost)
+
+
+def _worst(change: Change, harms: list[Harm], found: list[Finding]) -> Finding:
+    """Return the one of a file's findings that tells of the largest loss among `harms`."""
+    if len(found) == 1 or not harms or not isinstance(harms[0], Changed):
+        return found[0]
+    largest = max(harms[0].losses, key=size_of_loss)
+    alone = _findings_for(change, [harms[0]._replace(losses=[largest])])
+    for finding in found:
+        if any(_mark(finding) == _mark(other) for other in alone):
+            return finding
+    return found[0]
+
+
+def _audited_files(verdict: Verdict, gaps: list[Gap]) -> Iterator[AuditedFile]:
+    base = verdict.change.base
+    harms_by_path = grouped(verdict.harms, reported_path)
+    lasting_by_path = grouped((gap.harm for gap in gaps), reported_path)
+    for path, found in grouped(in_order(verdict.findings), lambda finding: finding.path).items():
+        # A file that two collections guard is harmed in each, and counts once.
+        harms = harms_by_path.get(path, [])
+        lasting = lasting_by_path.get(path, [])
+        yield AuditedFile(
+            path,
+            is_deleted=any(isinstance(harm, Lost) for harm in harms),
+            lost=max((size_of_harm(base, harm) for harm in harms), default=LossSize()),
+            missing=max((size_of_harm(base, harm) for harm in lasting), default=LossSize()),
+            worst=_worst(verdict.change, lasting or harms, found)._replace(hint=None),
+        )
+
+
+def _largest_first(files: list[AuditedFile]) -> tuple[AuditedFile, ...]:
+    """Sort files by their losses. One that lost something of several parents of a merge is listed once."""
+    joined = []
+    for same in grouped(files, lambda file: file.path).values():
+        largest = max(same, key=lambda file: file.lost)
+        lost = total_size([file.lost for file in same])
+        missing = total_size([file.missing for file in same])
+        joined.append(largest._replace(lost=lost, missing=missing))
+    return tuple(sorted(joined, key=lambda file: file.lost, reverse=True))
+
+
+def _with_amendment(commit: AuditedCommit, amendment: Amendment) -> AuditedCommit:
+    """Return a commit with its findings at an amendment's path turned into notes."""
+
+    def judged(finding: Finding) -> Finding:
+        if composed(finding.path) == amendment.path:
+            return excused(finding, amendment.reason)
+        return finding
+
+    return commit._replace(
+        findings=tuple(past._replace(finding=judged(past.finding)) for past in commit.findings),
+        files=tuple(file._replace(worst=judged(file.worst)) for file in commit.files),
+    )
 
 
 class _State(NamedTuple):
@@ -125,72 +218,169 @@ class _State(NamedTuple):
     prefix: str
 
 
+class _LateAmendment(NamedTuple):
+    """An amendment that excuses nothing in its own commit. It is for earlier ones, as after `git revert`.
+
+    `commits` are those that may be meant: the ones seen so far that lost something at its path.
+    """
+
+    amendment: Amendment
+    state: _State
+    commits: list[str]
+
+
 class _Auditor:
     """Takes the commits newest first, and so knows what was later removed on purpose."""
 
-    def __init__(self, objects: Objects, config: Config, last: str) -> None:
-        self._objects, self._config = objects, config
+    def __init__(self, objects: Objects, today: World, last: str) -> None:
+        self._objects = objects
+        self._config = today.config
+        self._moved = MovedFolders(objects, today.config)
         self.last = _State(last, project_in(objects, last).prefix)
+        self.commits: dict[str, AuditedCommit] = {}
+        self._acceptances = acceptances(today) + acceptances(self.world(self.last))
         self._before_amending: dict[str, _State] = {}
+        self._late_amendments: list[_LateAmendment] = []
 
-    def _gaps(self, step: Step, sought: list[Harm], state: _State) -> Iterator[Gap]:
-        later = World(Checkout.of(self._objects, state.commit).at(state.prefix).on_demand(), self._config)
-        return Since(step.change.base, later, sought).gaps()
+    def world(self, state: _State) -> World:
+        files = Checkout.of(self._objects, state.commit).at(state.prefix).on_demand()
+        return World(self._moved.view(files), self._config)
 
-    def _lasting(self, step: Step) -> list[Gap]:
-        """What is lacking at the last commit, and was so already before any amendment to its file."""
-        lasting, by_state = [], dict[_State, list[Harm]]()
-        for gap in self._gaps(step, harms(step.change), self.last):
-            if state := self._before_amending.get(gap.harm.old.path):
+    def _lasting(self, verdict: Verdict) -> list[Gap]:
+        """Return what is lacking at the last commit, and was so already before any amendment to its file."""
+        base = verdict.change.base
+        lasting = []
+        by_state: dict[_State, list[Harm]] = {}
+        for gap in Since(base, self.world(self.last), verdict.harms).gaps():
+            state = self._before_amending.get(gap.harm.old.path)
+            if state:
                 by_state.setdefault(state, []).append(gap.harm)
             else:
                 lasting.append(gap)
-        return lasting + [gap for state, same in by_state.items() for gap in self._gaps(step, same, state)]
+        for state, harms in by_state.items():
+            lasting += Since(base, self.world(state), harms).gaps()
+        return lasting
 
-    def judge(self, step: Step) -> Iterator[AuditedCommit]:
-        if not (found := history_findings(step.change, only_guards=True)):
-            return
-        commit, gaps = step.commit, self._lasting(step)
-        amended = (each.path for each in found if each.severity is Severity.NOTE)
-        self._before_amending |= dict.fromkeys(amended, _State(str(commit.parent), step.before.prefix))
-        addable = {reported_path(gap.harm) for gap in gaps if not gap.needs_overwriting}
-        judged = []
-        for each in _judged(step, found, [gap.harm for gap in gaps]):
-            hint = (_BRING_BACK if each.finding.path in addable else _SHOW).format(commit.id[:12])
-            judged.append(each._replace(finding=each.finding._replace(hint=hint if each.is_open else None)))
-        yield AuditedCommit(commit.id, commit.date, commit.author, commit.subject, tuple(judged))
+    def _gate_takes(self, step: Step, late: _LateAmendment) -> bool:
+        """Tell whether the amendment excuses its file in the change from the step's parent up to its own."""
+        head = self.world(late.state)
+        severities = set()
+        for change in (step.change, *step.merge_sides):
+            touched = changed_paths(change.base.snapshot, head.snapshot)
+            if isinstance(change, MergeSide):
+                span: Change = change.until(head, touched, change.command)
+            else:
+                span = Change(change.base, head, touched, change.command)
+            renamings = [amendment for amendment in span.amendments if amendment.to]
+            span.amendments = [*renamings, late.amendment]
+            for finding in history_findings(span, only_guards=True):
+                if composed(finding.path) == late.amendment.path:
+                    severities.add(finding.severity)
+        return severities == {Severity.NOTE}
+
+    def _apply_late_amendments(self, step: Step, found: list[Finding]) -> None:
+        """Give each late amendment to the fewest commits with which the gate would have taken it."""
+        amended = {composed(finding.path) for finding in found if finding.severity is Severity.NOTE}
+        objected = {composed(finding.path) for finding in found if finding.severity is not Severity.NOTE}
+        for amendment in step.change.amendments:
+            if amendment.covers and not amendment.commit and amendment.path not in amended:
+                state = _State(step.commit.id, step.after.prefix)
+                self._late_amendments.append(_LateAmendment(amendment, state, []))
+        for late in list(self._late_amendments):
+            if late.amendment.path not in objected:
+                continue
+            late.commits.append(step.commit.id)
+            if self._gate_takes(step, late):
+                self._late_amendments.remove(late)
+                for commit in late.commits:
+                    self.commits[commit] = _with_amendment(self.commits[commit], late.amendment)
+
+    def judge(self, step: Step) -> None:
+        """Add a commit to `commits`, if history objects to it."""
+        commit = step.commit
+        past_findings: list[PastFinding] = []
+        files: list[AuditedFile] = []
+        for verdict in step.verdicts(self._acceptances):
+            gaps = self._lasting(verdict)
+            past_findings += _past_findings(verdict, gaps, commit.id)
+            files += _audited_files(verdict, gaps)
+        if past_findings:
+            self.commits[commit.id] = AuditedCommit(
+                commit.id,
+                commit.date,
+                commit.author,
+                commit.subject,
+                tuple(past_findings),
+                _largest_first(files),
+            )
+        self._apply_late_amendments(step, [past.finding for past in past_findings])
+        if past_findings:
+            for finding, _ in self.commits[commit.id].findings:
+                if finding.severity is Severity.NOTE:
+                    self._before_amending[finding.path] = _State(str(commit.parent), step.before.prefix)
+
+
+def open_paths(project: Project, revision: str) -> tuple[str, set[str]]:
+    """Return a commit's id, and the files in which it lost what is still missing and was not amended."""
+    git = repository(project.root)
+    commit = resolve(git, revision)
+    with Objects(git) as objects:
+        auditor = _Auditor(objects, project.world(), resolve(git, "HEAD"))
+        prefix = project_in(objects, commit).prefix
+        with closing(steps(objects, project.config, prefix, "-1", commit)) as line:
+            step = next(line)
+            if step:
+                auditor.judge(step)
+            elif is_cut_off(git, commit):
+                raise LoreError(
+                    f"This clone is shallow, and lacks the commit before `{revision}`.",
+                    field="commit",
+                    hint="To get it, run `git fetch --unshallow`.",
+                )
+    if commit not in auditor.commits:
+        return commit, set()
+    return commit, {past.finding.path for past in auditor.commits[commit].findings if past.is_open}
+
+
+def _count(git: Repository, *arguments: str) -> int:
+    return int(git.ask("rev-list", "--first-parent", "--count", *arguments, "--") or 0)
 
 
 @checked
 def audit(root: StrPath = ".", revisions: str | None = None, *, progress: Progress | None = None) -> Audit:
     """Judges each commit on the first-parent line by the history rules, with the work tree's settings.
 
+    A merge also answers for what it, or a merge that it brought in, dropped of a parent's additions.
     `revisions` is the last commit, or `BASE..HEAD`. Raises `LoreError` if git cannot be read.
     """
     project = Project(root)
-    git, config = repository(project.root), project.config
+    git = repository(project.root)
+    today = project.world()
     commits = _range(git, revisions)
     if not commits:
         return Audit(0, ())
-    total, merges = (
-        int(git.ask("rev-list", "--first-parent", "--count", *only, *commits, "--") or 0)
-        for only in ((), ("--merges",))
-    )
+    total = _count(git, *commits)
     _fetch_ahead(git, commits)
-    found, moves, screen, is_shallow = list[AuditedCommit](), list[Move](), Screen(config), False
+    screen = Screen(today.config)
+    moves = []
+    is_shallow = False
     with Objects(git) as objects:
-        auditor = _Auditor(objects, config, commits[0])
-        for done, step in enumerate(steps(objects, config, auditor.last.prefix, *commits), 1):
+        auditor = _Auditor(objects, today, commits[0])
+        for done, step in enumerate(steps(objects, today.config, auditor.last.prefix, *commits), 1):
             if step is None:
                 is_shallow = is_cut_off(git, commits[0])
             else:
-                if not screen.passes(step):
-                    found += auditor.judge(step)
-                if names := step.arrival():
-                    moves.append(Move(step.commit.id, *names))
+                if not screen.passes(step) or step.merge_sides:
+                    auditor.judge(step)
+                arrival = step.arrival()
+                if arrival:
+                    moves.append(Move(step.commit.id, *arrival))
             if progress:
                 progress(done, total)
-        last = World(Checkout.of(objects, commits[0]).at(auditor.last.prefix), config)
-        if not (found or _has_history(last) or _has_history(today := project.world())):
-            raise LoreError(_UNGUARDED, hint=_GUARD) if today.has_content() else project.no_content(last)
-    return Audit(total, tuple(reversed(found)), is_shallow, tuple(reversed(moves)), merges)
+        last = auditor.world(auditor.last)
+        if not (auditor.commits or _has_history(last) or _has_history(today)):
+            if today.has_content():
+                raise LoreError(_UNGUARDED, hint=_GUARD)
+            raise project.no_content(last)
+    found = tuple(reversed(auditor.commits.values()))
+    return Audit(total, found, is_shallow, tuple(reversed(moves)), _count(git, "--merges", *commits))

@@ -1,53 +1,98 @@
 """Each commit as a change from its first parent, under one configuration, wherever the project then was."""
 
 import gc
-from collections.abc import Generator, Set
+from collections.abc import Generator, Sequence, Set
 from contextlib import closing
 from functools import cached_property, partial
+from typing import NamedTuple
 
+from lorelint.actions.history.gate import project_in
+from lorelint.actions.history.merges import dropping_sides, merges_in
+from lorelint.actions.history.moved_folders import MovedFolders, path_today, update_paths
 from lorelint.actions.history.past import earlier_versions, forerunners
 from lorelint.actions.history.roots import root_in
+from lorelint.changes.amendments import Amendment
 from lorelint.changes.change import Change
+from lorelint.changes.merge_sides import MergeSide
 from lorelint.changes.outline import Outline
-from lorelint.engine.gating.judging import breaches, changed_paths
+from lorelint.changes.restoring.gaps import Harm, harms
+from lorelint.documents.text import composed
+from lorelint.engine.gating.judging import breaches, changed_paths, history_findings
+from lorelint.model import Finding
 from lorelint.records.config import Config
 from lorelint.records.project_files import Memo
 from lorelint.records.world import World
 from lorelint.rules.history import GUARDS
+from lorelint.rules.history.excuses import excused
 from lorelint.rules.ruleset import rules_of
 from lorelint.sources.git.checkout import Checkout
 from lorelint.sources.git.log import Commit, log, stepping_back
 from lorelint.sources.git.objects import Objects
-from lorelint.sources.snapshot import Entry, base_name, entry_at, join, parent
+from lorelint.sources.git.revisions import merge_bases
+from lorelint.sources.snapshot import Entry, Snapshot, base_name, entry_at, join, parent
 
 _MOST_REMEMBERED, _COMMITS_PER_SWEEP = 300, 250
 
 
-class Step:
-    """A commit that has a parent. `prefix` is where the commit has the project."""
+class Verdict(NamedTuple):
+    """What history objects to in a change, and the losses behind that. `change.base` still held them."""
 
-    def __init__(self, objects: Objects, config: Config, commit: Commit, prefix: str) -> None:
-        self.commit, self._config, self._files = commit, config, commit.files
-        self.after, self.before = (
-            Checkout.of(objects, each).at(prefix).on_demand() for each in (commit.id, commit.parent)
-        )
+    change: Change
+    harms: list[Harm]
+    findings: list[Finding]
+
+
+class Step:
+    """A commit that has a parent. `prefix` is where the commit has the project.
+
+    `before` and `after` are the project as it was stored. `old_files` and `new_files` show it with what has
+    since moved under today's paths.
+    """
+
+    def __init__(
+        self, objects: Objects, config: Config, commit: Commit, prefix: str, moved: MovedFolders
+    ) -> None:
+        self.commit = commit
+        self._objects = objects
+        self._config = config
+        self._files = commit.files
+        self._moved = moved
+        self.after = Checkout.of(objects, commit.id).at(prefix).on_demand()
+        self.before = Checkout.of(objects, commit.parent).at(prefix).on_demand()
         gone = {base_name(path) for path, _, new in self._files if not new}
         if any(base_name(path) in gone for path, old, _ in self._files if not old):
-            self.before = self.before.at(root_in(self.before, prefix, lambda: self.after.at(""))).on_demand()
+            old_prefix = root_in(self.before, prefix, lambda: self.after.at(""))
+            self.before = self.before.at(old_prefix).on_demand()
+
+    @cached_property
+    def old_files(self) -> Snapshot:
+        return self._moved.view(self.before)
+
+    @cached_property
+    def new_files(self) -> Snapshot:
+        return self._moved.view(self.after)
+
+    @property
+    def _is_in_place(self) -> bool:
+        """Tell whether git's paths for this commit are today's."""
+        is_relocated = self.old_files is not self.before or self.new_files is not self.after
+        return self.before.prefix == self.after.prefix and not is_relocated
 
     @cached_property
     def touched(self) -> Set[str]:
         prefix = self.after.prefix
         entries = {item.entry for _, *items in self._files for item in items if item}
-        if self.before.prefix != prefix or Entry.SUBMODULE in entries:
-            return changed_paths(self.before, self.after)
+        if not self._is_in_place or Entry.SUBMODULE in entries:
+            return changed_paths(self.old_files, self.new_files)
         return {path[len(prefix) :] for path, _, _ in self._files if path.startswith(prefix)}
 
     @property
     def added(self) -> Set[str]:
+        if not self._is_in_place:
+            return {path for path in self.touched if not entry_at(self.old_files, path)}
         prefix = self.after.prefix
         new = (path for path, old, _ in self._files if old is None and path.startswith(prefix))
-        return self.touched & {path[len(prefix) :] for path in new if self.before.prefix == prefix}
+        return self.touched & {path[len(prefix) :] for path in new}
 
     def arrival(self) -> tuple[str, str] | None:
         """The old and new names of a folder or file that the commit moved to where the settings look."""
@@ -66,11 +111,65 @@ class Step:
 
     @cached_property
     def change(self) -> Change:
-        base, head = (World(each, self._config) for each in (self.before, self.after))
+        """The change from the commit's first parent."""
+        base = World(self.old_files, self._config)
+        head = World(self.new_files, self._config)
         change = Change(base, head, self.touched, lambda *_: "")
         change.past = partial(earlier_versions, self.before, self._config)
         change.forerunners = partial(forerunners, self.before)
+        update_paths(change)
         return change
+
+    @cached_property
+    def merge_sides(self) -> list[MergeSide]:
+        """The changes from each parent of which a merge dropped an addition that this commit lacks.
+
+        The merges are the commit itself, and those on the branches that it brought in.
+        """
+        if not self.commit.is_merge:
+            return []
+        git = self._objects.repository
+        first_parent = str(self.commit.parent)
+        sides = []
+        for merge in merges_in(git, self.commit.id, f"^{first_parent}"):
+            result = World(project_in(self._objects, merge.id, self.after).on_demand(), self._config)
+            for dropping in dropping_sides(self._objects, self._config, merge, result, view=self._moved.view):
+                if merge_bases(git, dropping.parent, [first_parent]) == [dropping.parent]:
+                    continue  # The main line had this parent, so `change` shows what it lost.
+                touched = changed_paths(dropping.base.snapshot, self.new_files)
+                side = dropping.until(self.change.head, touched, self.change.command)
+                parent_files = project_in(self._objects, side.parent, self.after).on_demand()
+                side.past = partial(earlier_versions, parent_files, self._config)
+                update_paths(side)
+                sides.append(side)
+        return sides
+
+    def _accepted_paths(self, change: Change, acceptances: Sequence[Amendment]) -> dict[str, str]:
+        """Return the reason for each file in which this commit's losses are accepted."""
+        commits = [self.commit.id]
+        if isinstance(change, MergeSide) and change.merge:
+            commits.append(change.merge)
+        reasons = {}
+        for acceptance in acceptances:
+            if acceptance.commit in commits:
+                reasons[path_today(change, acceptance.path)] = acceptance.reason
+        return reasons
+
+    def verdicts(self, acceptances: Sequence[Amendment]) -> list[Verdict]:
+        """Judge the commit against its first parent, and then against each of its `merge_sides`.
+
+        The findings that it amended, or that one of `acceptances` names, are notes.
+        """
+        verdicts = []
+        for change in (self.change, *self.merge_sides):
+            reasons = self._accepted_paths(change, acceptances)
+            found = []
+            for finding in history_findings(change, only_guards=True):
+                reason = reasons.get(composed(finding.path))
+                found.append(excused(finding, reason) if reason else finding)
+            if found:
+                verdicts.append(Verdict(change, harms(change), found))
+        return verdicts
 
 
 class Screen:
@@ -87,8 +186,8 @@ class Screen:
         if base_name(parent(path)) != "memories":
             return False
         if (soul := join(parent(parent(path)), "soul.md")) not in self._may_be_dead:
-            is_file = entry_at(step.before, soul) is Entry.FILE
-            self._may_be_dead[soul] = is_file and b"false" in step.before.read(soul).lower()
+            is_file = entry_at(step.old_files, soul) is Entry.FILE
+            self._may_be_dead[soul] = is_file and b"false" in step.old_files.read(soul).lower()
         return self._may_be_dead[soul]
 
     def passes(self, step: Step) -> bool:
@@ -102,10 +201,8 @@ class Screen:
         if not touched:
             return True
         earlier: Memo = {}
-        base, head = (
-            Outline(files, self._config, touched, memo)
-            for files, memo in ((step.before, earlier), (step.after, self._memo))
-        )
+        base = Outline(step.old_files, self._config, touched, earlier)
+        head = Outline(step.new_files, self._config, touched, self._memo)
         has_breach = any(breaches(Change(base, head, touched, lambda *_: ""), self._rules))
         if len(self._memo) > _MOST_REMEMBERED:
             self._memo.clear()
@@ -117,6 +214,7 @@ def steps(
     objects: Objects, config: Config, prefix: str, *revisions: str
 ) -> Generator[Step | None, None, None]:
     """Newest first, with None for a commit with no parent. Each can be read until the next is asked for."""
+    moved = MovedFolders(objects, config)
     with closing(log(objects.repository, "--first-parent", "-t", *revisions)) as commits:
         for count, commit in enumerate(commits, 1):
             if not count % _COMMITS_PER_SWEEP:
@@ -125,5 +223,6 @@ def steps(
                 yield None
                 continue
             with stepping_back(objects, commit):
-                yield (step := Step(objects, config, commit, prefix))
+                step = Step(objects, config, commit, prefix, moved)
+                yield step
                 prefix = step.before.prefix

@@ -202,14 +202,14 @@ class _Ending:
         name = "HEAD" if commit == self._current else commit[:12]
         return partial(_command, self._project, self._objects.repository, before, name)
 
-    def change_from(self, commit: str | None) -> Change:
-        """Return the change from a commit, under that commit's settings."""
+    def change_from(self, commit: str | None, config: Config | None = None) -> Change:
+        """Return the change from a commit, under `config` or else that commit's settings."""
         after = self._files
         before = project_in(self._objects, commit, self._stored)
         touched = self._touched(before)
         edited = {path for path in touched or () if entry_at(before, path) and entry_at(after, path)}
-        then = World(before, config_of(before), memo=_Memo(edited) if edited else None)
-        now = World(after, Config.of(after, RULES), memo=_Memo(edited) if edited else None)
+        then = World(before, config or config_of(before), memo=_Memo(edited) if edited else None)
+        now = World(after, config or Config.of(after, RULES), memo=_Memo(edited) if edited else None)
         _require_submodules(then, after, touched)
         if self._staged:
             now.disk = cache(lambda: World(self._project.disk(), now.config))
@@ -253,12 +253,13 @@ def open_change(
     unsaved: Snapshot | None = None,
     texts: Mapping[str, bytes] | None = None,
     within: Collection[str] = (),
+    config: Config | None = None,
 ) -> Iterator[Change]:
     """Open a change, for as long as git can be read. By default, the work tree against what is published.
 
     `bases` are the commits to compare with, for a caller that knows them. `unsaved` stands in for the work
     tree. `texts` take the place of some files, in whatever the change is. With `within`, all but those paths
-    counts as unchanged.
+    counts as unchanged. `config` takes the place of every state's own settings.
     """
     git = repository(project.root)
     heads = revisions.current_heads(git) if head is None else [revisions.resolve(git, head)]
@@ -294,8 +295,8 @@ def open_change(
             staged=staged,
             current=current,
         )
-        change = ending.change_from(first)
-        change.other_bases = [ending.change_from(commit) for commit in commits[1:]]
+        change = ending.change_from(first, config)
+        change.other_bases = [ending.change_from(commit, config) for commit in commits[1:]]
         change.merge_sides = partial(ending.merge_sides, change, commits, heads)
         yield change
 

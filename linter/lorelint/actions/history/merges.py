@@ -13,6 +13,7 @@ from lorelint.sources.git.checkout import Checkout
 from lorelint.sources.git.objects import Objects
 from lorelint.sources.git.repository import Repository
 from lorelint.sources.git.revisions import merge_bases
+from lorelint.sources.snapshot import Snapshot
 
 Commands = Callable[[Checkout], Callable[[str, str], str]]
 """Gives a `Change.command` for the change from a parent."""
@@ -40,30 +41,39 @@ def _no_command(verb: str, path: str) -> str:
 
 
 def dropping_sides(
-    objects: Objects, config: Config, merge: Merge, result: World, commands: Commands | None = None
+    objects: Objects,
+    config: Config,
+    merge: Merge,
+    result: World,
+    commands: Commands | None = None,
+    view: Callable[[Checkout], Snapshot] = lambda state: state,
 ) -> Iterator[MergeSide]:
     """Yield the change from each parent of which a merge dropped an addition, judged under `config`.
 
     `result` is what the merge made: its commit, the index or the work tree.
+    Each commit is read through `view`.
     """
     merged = result.snapshot if isinstance(result.snapshot, Checkout) else None
+    if merged and view(merged) is not merged:
+        result = World(view(merged), config)
     states = {parent: project_in(objects, parent, merged).on_demand() for parent in merge.parents}
     bases_by_pair: dict[frozenset[str], list[str]] = {}
     for parent, state in states.items():
         others = [other for other in states if other != parent]
-        touched = changed_paths(state, merged) if merged else None
+        files = view(state)
+        touched = changed_paths(files, result.snapshot) if merged else None
         if not others or touched == set():
             continue
         # With two parents, both have the same merge bases.
         key = frozenset(states if len(others) == 1 else others)
         if key not in bases_by_pair:
             bases_by_pair[key] = merge_bases(objects.repository, parent, others)
-        world = World(state, config)
+        world = World(files, config)
         rewinds = []
         # Where the parents share no history, each added all that it has.
         for base in bases_by_pair[key] or [None]:
-            fork = project_in(objects, base, state).on_demand()
-            rewinds.append(Change(world, World(fork, config), changed_paths(state, fork), _no_command))
+            fork = view(project_in(objects, base, state).on_demand())
+            rewinds.append(Change(world, World(fork, config), changed_paths(files, fork), _no_command))
         if touched is not None and any(touched.isdisjoint(rewind.touched or ()) for rewind in rewinds):
             continue
         side = MergeSide(
@@ -74,7 +84,7 @@ def dropping_sides(
             parent=parent,
             merge=merge.id,
             rewinds=rewinds,
-            other_parents=[World(states[other], config) for other in others],
+            other_parents=[World(view(states[other]), config) for other in others],
         )
         if side.dropped:
             yield side

@@ -1,7 +1,7 @@
 """Makes the story of a change out of its comparison."""
 
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, get_args
 
 from lorelint.changes.change import Change
@@ -12,6 +12,7 @@ from lorelint.changes.story import Arc, Highlight, HighlightKind, RecordEdit, St
 from lorelint.changes.story.arcs import Owner
 from lorelint.changes.story.fields import field_edits, number
 from lorelint.changes.story.records import tell_records
+from lorelint.records.config import Config
 from lorelint.records.record import File
 from lorelint.records.units import Folder
 from lorelint.records.world import World
@@ -29,8 +30,8 @@ def _table(settings: Settings) -> dict[str, Any]:
     return {"rules": {}, "fade": {}} | table | named
 
 
-def _settings(change: Change) -> Iterator[Highlight]:
-    was, now = change.base.config, change.head.config
+def changed_settings(was: Config, now: Config) -> Iterator[Highlight]:
+    """Yield each setting and schema that differs."""
     path = now.settings.file or was.settings.file or OWN_FILE
     for field, before, after in field_edits(_table(was.settings), _table(now.settings)):
         yield Highlight("setting", path, what="setting", field=field, before=before, after=after)
@@ -81,14 +82,16 @@ def _importance(arc: Arc) -> tuple[float, int]:
     return heaviest + min(moves, 3) / 2 + distance * 2 + bool(arc.fields) * 0.6, len(arc.memories)
 
 
-def story_of(change: Change, base: str | None) -> Story:
-    change, told = with_renamings(change), set[str]()
-    parts = list(_parts(change, told))
+def story_of(change: Change, base: str | None, extra: Iterable[Highlight] = ()) -> Story:
+    """Tell a change from the commit `base`, with some `extra` highlights among its own."""
+    change = with_renamings(change)
+    told: set[str] = set()
+    parts = [*_parts(change, told), *extra]
     if not change.keeps_settings:
         # The base's settings say nothing of a world or a collection that this change declares.
         then = World(change.base.snapshot, change.config)
         parts += _parts(with_renamings(Change(then, change.head, change.touched, change.command)), told)
-        parts += _settings(change)
+        parts += changed_settings(change.base.config, change.config)
     parts += (
         Highlight("amended", each.path, detail=each.reason) for each in change.amendments if not each.to
     )

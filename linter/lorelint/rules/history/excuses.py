@@ -56,16 +56,27 @@ def scopes(change: Change, findings: Iterable[Finding]) -> dict[str, dict[str, l
     }
 
 
+def excused(finding: Finding, reason: str) -> Finding:
+    """Turn a finding into a note that gives an amendment's reason, unless it is a note already."""
+    if finding.severity is Severity.NOTE:
+        return finding
+    message = f"{finding.message}. Amended, with the reason {quoted(reason, 1000)}"
+    return finding._replace(severity=Severity.NOTE, message=message, hint=None)
+
+
 def amended(change: Change, findings: list[Finding]) -> list[Finding]:
     """The findings, with those that an amendment excuses as notes."""
     log, disk = change.head.amendments_path, change.head.disk
 
     def by_path(amendments: Iterable[Amendment]) -> dict[str, list[Amendment]]:
         found: dict[str, list[Amendment]] = {}
-        for each in (each for each in amendments if not each.to):
+        for amendment in amendments:
+            if amendment.to or amendment.commit:
+                continue
             # A file takes its amendments along when it is renamed.
-            for path in {each.path, change.moved(each.path), composed(change.path_now(each.path))}:
-                found.setdefault(path, []).append(each)
+            old_path = amendment.path
+            for path in {old_path, change.moved(old_path), composed(change.path_now(old_path))}:
+                found.setdefault(path, []).append(amendment)
         return found
 
     staged = by_path(reversed(change.amendments))
@@ -82,8 +93,7 @@ def amended(change: Change, findings: list[Finding]) -> list[Finding]:
 
     def judged(finding: Finding) -> Finding:
         if latest := excuse(finding, staged):
-            message = f"{finding.message}. Amended, with the reason {quoted(latest.reason, 1000)}"
-            return finding._replace(severity=Severity.NOTE, message=message, hint=None)
+            return excused(finding, latest.reason)
         if excuse(finding, unstaged()):
             hint = f"Its amendment is written, but not staged. Run `{change.command('add', log)}`."
             return finding._replace(hint=hint)

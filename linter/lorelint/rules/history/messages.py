@@ -139,14 +139,17 @@ def edited(edit: Edit, lead: str, hint: str, verb: str = "held") -> Problem:
 
 
 def entries_lost(losses: list[EntryLost], lead: str, hint: str) -> Problem:
-    """Tells of the first, and counts the others."""
-    old, fate, new = losses[0]
+    """Tell of the first entry that is gone, or else the first that moved, and count the others."""
+    missing = [loss for loss in losses if loss.fate is not Fate.MOVED]
+    old, fate, new = (missing or losses)[0]
     if new:
         what = "was {}, and in its place is now {}".format(*contrast(old.text, new.text))
     else:
         what = f"{_FATES[fate]}: {quoted(old.text, _LONGEST)}"
-    more = f" ({counted(len(losses) - 1, 'more entry', 'more entries')} changed too)" if losses[1:] else ""
-    offending = digest([[each.old.data, each.fate is Fate.MOVED] for each in losses])
+    more = ""
+    if len(losses) > 1:
+        more = f" ({counted(len(losses) - 1, 'more entry', 'more entries')} changed too)"
+    offending = digest([[loss.old.data, loss.fate is Fate.MOVED] for loss in losses])
     return Problem(
         Place(), f"{lead}the entry that was on line {old.line} {what}{more}", hint, offending=offending
     )

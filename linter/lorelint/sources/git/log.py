@@ -36,6 +36,7 @@ class Commit(NamedTuple):
     author: str
     subject: str
     touches: list[Touch]
+    is_merge: bool
 
     @property
     def files(self) -> list[Touch]:
@@ -59,7 +60,7 @@ def _commits(fields: Iterator[bytes]) -> Iterator[Commit]:
             continue
         yield from [commit] if commit else ()
         date, author, subject = (next(fields, b"").decode(errors="replace") for _ in range(3))
-        commit = Commit(words[0], words[1] if words[1:] else None, date, author, subject, [])
+        commit = Commit(words[0], words[1] if words[1:] else None, date, author, subject, [], len(words) > 2)
     yield from [commit] if commit else ()
 
 

@@ -1,0 +1,206 @@
+"""Follows the world's folder, or a collection's, back to where it was before it was moved."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from itertools import takewhile
+from typing import IO
+
+from lorelint.actions.history.gate import project_in
+from lorelint.actions.history.roots import config_of
+from lorelint.changes.change import Change
+from lorelint.records.config import Config
+from lorelint.sources.disk import Disk
+from lorelint.sources.git.checkout import Checkout
+from lorelint.sources.git.log import log
+from lorelint.sources.git.objects import Objects
+from lorelint.sources.git.repository import ignored_paths
+from lorelint.sources.git.revisions import current_heads
+from lorelint.sources.snapshot import Entry, Snapshot, base_name, entry_at, parent, walk, with_parents, within
+
+
+class Relocated:
+    """A snapshot that shows what has since moved under today's paths. `old_paths` is keyed by those."""
+
+    def __init__(self, under: Snapshot, old_paths: Mapping[str, str]) -> None:
+        self._under = under
+        self._old_paths = old_paths
+        self._altered_folders = with_parents(parent(path) for path in [*old_paths, *old_paths.values()])
+
+    def _stored_path(self, path: str) -> str:
+        for today, old in self._old_paths.items():
+            if within(path, today):
+                return old + path.removeprefix(today)
+        return path
+
+    def path_today(self, path: str) -> str:
+        """Return the path under which a stored file is shown."""
+        for today, old in self._old_paths.items():
+            if within(path, old):
+                return today + path.removeprefix(old)
+        return path
+
+    def list(self, folder: str) -> Mapping[str, Entry]:
+        if self.path_today(folder) != folder:
+            return {}
+        entries = self._under.list(self._stored_path(folder))
+        if folder not in self._altered_folders:
+            return entries
+        shown = dict(entries)
+        for today, old in self._old_paths.items():
+            if parent(old) == folder:
+                shown.pop(base_name(old), None)
+            if parent(today) == folder:
+                shown[base_name(today)] = self._under.list(parent(old))[base_name(old)]
+            elif within(parent(today), folder):
+                child = today.removeprefix(folder).lstrip("/").partition("/")[0]
+                shown[child] = Entry.FOLDER
+        return shown
+
+    def read(self, path: str) -> bytes:
+        return self._under.read(self._stored_path(path))
+
+    def open(self, path: str) -> IO[bytes]:
+        return self._under.open(self._stored_path(path))
+
+    def identity(self, path: str) -> str | None:
+        if path in self._altered_folders or self.path_today(path) != path:
+            return None
+        return self._under.identity(self._stored_path(path))
+
+
+def path_today(change: Change, path: str) -> str:
+    """Return the path under which a change shows a file that was stored at `path`."""
+    for files in (change.head.snapshot, change.base.snapshot):
+        if isinstance(files, Relocated):
+            path = files.path_today(path)
+    return path
+
+
+def update_paths(change: Change) -> None:
+    """Make a change's amendments name their files by today's paths."""
+    updated = []
+    for amendment in change.amendments:
+        new_name = amendment.to and path_today(change, amendment.to)
+        updated.append(amendment._replace(path=path_today(change, amendment.path), to=new_name))
+    change.amendments = updated
+
+
+def _guarded_places(config: Config) -> list[str]:
+    """Return the world's folder, and the start of each append-only pattern up to its first wildcard."""
+    places = [config.settings.world]
+    for collection in config.settings.collections:
+        if not collection.append_only:
+            continue
+        for pattern in collection.patterns:
+            fixed_names = takewhile(lambda name: set(name).isdisjoint("*?["), pattern.split("/"))
+            places.append("/".join(fixed_names))
+    return [place for place in dict.fromkeys(places) if place]
+
+
+def _source_of_file(before: Snapshot, after: Snapshot, path: str, gone: list[str]) -> str | None:
+    """Return the file among `gone` that had the content of the new file at `path`."""
+    content = after.read(path)
+    if not content.strip():
+        return None
+    ending = path.rpartition(".")[2]
+    for old in gone:
+        if old.endswith(ending) and before.read(old) == content:
+            return old
+    return None
+
+
+def _source_of_folder(after: Snapshot, folder: str, gone: list[str]) -> str | None:
+    """Return the vanished folder that shares most of its files' names with a new `folder`."""
+    arrived = {path.removeprefix(folder) for path, _ in walk(after, folder)}
+    sizes = Counter[str]()
+    shared = Counter[str]()
+    for path in gone:
+        for old_folder in sorted(with_parents([parent(path)])):
+            sizes[old_folder] += 1
+            if path.removeprefix(old_folder) in arrived:
+                shared[old_folder] += 1
+    for old_folder, count in shared.most_common():
+        if entry_at(after, old_folder) is None and 2 * count > min(len(arrived), sizes[old_folder]):
+            return old_folder
+    return None
+
+
+class MovedFolders:
+    """Finds the earlier paths of the places that today's settings guard. Git is asked only when needed."""
+
+    def __init__(self, objects: Objects, config: Config) -> None:
+        self._objects = objects
+        self._world = config.settings.world
+        self._places = _guarded_places(config)
+        self._earlier_paths: dict[str, list[str]] = {}
+
+    def view(self, state: Checkout) -> Snapshot:
+        """Return a commit's files, with what has since moved under today's paths."""
+        old_paths = {}
+        for place in self._places:
+            if entry_at(state, place):
+                continue
+            if place not in self._earlier_paths:
+                self._earlier_paths[place] = list(self._trace(place))
+            for old in self._earlier_paths[place]:
+                if entry_at(state, old):
+                    old_paths[place] = old
+                    break
+        if not old_paths:
+            return state
+        return Relocated(state, old_paths)
+
+    @cached_property
+    def _head(self) -> Checkout:
+        heads = current_heads(self._objects.repository)
+        return project_in(self._objects, next(iter(heads), None)).on_demand()
+
+    def _source(self, place: str, path: str, before: Checkout, after: Snapshot) -> str | None:
+        """Return the path from which a change moved `place` to `path`, if it did."""
+        gone = [old for old, entry in walk(before, "") if entry is Entry.FILE and not entry_at(after, old)]
+        if entry_at(after, path) is Entry.FILE:
+            source = _source_of_file(before, after, path, gone)
+        else:
+            source = _source_of_folder(after, path, gone)
+        if source is None or source in self._places:
+            return None
+        guarded_then = _guarded_places(config_of(before))
+        if place != self._world and path in guarded_then and source not in guarded_then:
+            return None  # These were drafts, and the move published them.
+        return source
+
+    def _trace(self, place: str) -> Iterator[str]:
+        """Yield the paths that a place had before, the latest first."""
+        git = self._objects.repository
+        pending = [(place, self._head)]
+        if not entry_at(self._head, place):
+            root = git.top / git.prefix
+            disk = Disk(root, ignored_paths(root))
+            if not entry_at(disk, place):
+                return
+            source = self._source(place, place, self._head, disk)
+            if source is None:
+                return
+            yield source
+            pending = [(source, self._head)]
+        while pending:
+            path, later = pending.pop()
+            for before, after in self._arrivals(path, later):
+                if entry_at(before, path):
+                    pending.append((path, before))  # The whole project moved.
+                    break
+                source = self._source(place, path, before, after)
+                if source is not None:
+                    yield source
+                    pending.append((source, before))
+                    break
+
+    def _arrivals(self, path: str, later: Checkout) -> Iterator[tuple[Checkout, Checkout]]:
+        """Yield the project before and after each commit that made `path`, newest first."""
+        stored_path = later.prefix + path
+        options = ("--first-parent", "-t", "--diff-filter=A", str(later.stored.commit))
+        for commit in log(self._objects.repository, *options, paths=[stored_path]):
+            if commit.parent and any(touch.path == stored_path for touch in commit.touches):
+                after = Checkout.of(self._objects, commit.id).at(later.prefix).on_demand()
+                yield project_in(self._objects, commit.parent, after).on_demand(), after

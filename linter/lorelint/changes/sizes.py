@@ -1,0 +1,80 @@
+"""Measures how much a file lost."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from lorelint.changes.items import held, items_in
+from lorelint.changes.losses import (
+    BodyChanged,
+    Changed,
+    EntryLost,
+    Fate,
+    FieldChanged,
+    ItemLost,
+    Loss,
+    Lost,
+    PassageLost,
+    TextChanged,
+)
+from lorelint.changes.versions import body, legible
+from lorelint.documents.values import ABSENT
+from lorelint.records.world import World
+from lorelint.wording import spelled
+
+
+class LossSize(NamedTuple):
+    """What a file lost. `characters` measures all of it, so that unlike losses can be ranked.
+
+    `entries` are records and the items of lists. Those that were only `reordered` have lost nothing.
+    """
+
+    characters: int = 0
+    entries: int = 0
+    words: int = 0
+    fields: int = 0
+    reordered: int = 0
+
+
+def _of_text(old: str, new: str = "") -> LossSize:
+    """Measure the words of `old` that `new` lacks."""
+    missing = Counter(old.split()) - Counter(new.split())
+    return LossSize(characters=len(" ".join(missing.elements())), words=missing.total())
+
+
+def size_of_loss(loss: Loss) -> LossSize:
+    match loss:
+        case EntryLost(fate=Fate.MOVED):
+            return LossSize(reordered=1)
+        case EntryLost():
+            return LossSize(characters=len(spelled(held(loss.old))), entries=1)
+        case ItemLost():
+            return LossSize(characters=len(spelled(loss.item)), entries=1)
+        case FieldChanged():
+            if loss.difference.old is ABSENT:
+                return LossSize(fields=1)
+            return LossSize(characters=len(spelled(loss.difference.old)), fields=1)
+        case PassageLost():
+            return _of_text(loss.text)
+        case BodyChanged():
+            return _of_text(body(loss.old), body(loss.new))
+        case TextChanged(how="added"):
+            return LossSize()
+        case TextChanged():
+            return _of_text(" ".join(loss.sentences))
+    return _of_text(loss.old.text, loss.new.text)
+
+
+def total_size(sizes: list[LossSize]) -> LossSize:
+    return LossSize(*map(sum, zip(*sizes, strict=True)))
+
+
+def size_of_harm(base: World, harm: Lost | Changed) -> LossSize:
+    """Measure all that one file of `base` lost."""
+    if isinstance(harm, Changed):
+        return total_size([size_of_loss(loss) for loss in harm.losses])
+    if harm.old.kind.holds_many:
+        records = items_in(base, harm.old)
+        if records:
+            return total_size([size_of_loss(EntryLost(record, Fate.GONE)) for record in records])
+    record = legible(base, harm.old)
+    return LossSize(characters=len(record.text), words=len((record.prose or record.text).split()))
