@@ -26,6 +26,23 @@ jobs:
           python-version: ${{ matrix.python }}
       - run: .ci/run
 
+  # The oldest git that lorelint supports, and the newest.
+  git:
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    strategy:
+      fail-fast: false
+      matrix:
+        git: ["2.31", "2"]
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
+      - run: scripts/test-git ${{ matrix.git }}
+
   systems:
     runs-on: ${{ matrix.os }}
     timeout-minutes: 45

@@ -2,12 +2,14 @@
 
 import shutil
 import subprocess
+import sys
 
 import pytest
 
 from gates import LEDGER, SETTINGS, apply, change, diverged, errors, lesson, objections
 from lorelint import check_change
 from lorelint.model import LoreError
+from programs import needs_git
 from systems import symlink
 from worlds import ADA, BODY, BRAM, MEMORY, NPCS, SOUL, Scratch, memory, rules, soul
 
@@ -200,6 +202,7 @@ def test_a_root_in_a_subfolder(tmp_path):
     assert game.staged() == ()
 
 
+@needs_git(2, 35)
 @pytest.mark.parametrize("index", ["--sparse-index", "--no-sparse-index"])
 def test_a_sparse_checkout(published, index):
     published.git("sparse-checkout", "set", index, f"{NPCS}/{BRAM}")
@@ -211,6 +214,7 @@ def test_a_sparse_checkout(published, index):
         assert objections(found) == ["memory-deleted"]
 
 
+@needs_git(2, 35)
 def test_a_sparse_index_that_differs_from_the_base_where_it_is_folded(published):
     published.git("switch", "-qc", "topic")
     published.write(MEMORY, WET)
@@ -269,6 +273,15 @@ def test_no_repository_and_no_git(world):
     assert "git init" in world.run("check", "--staged", code=2).stderr
     world.commit()
     assert "Install it" in world.run("check", "--staged", code=2, env={"PATH": ""}).stderr
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the stand-in for git is a shell script")
+def test_a_git_that_is_too_old_is_named(published, tmp_path):
+    stand_in = Scratch(tmp_path / "bin")
+    stand_in.write("git", '#!/bin/sh\n[ "$1" = --version ] && echo "git version 2.9.5" || exit 129\n')
+    (stand_in.root / "git").chmod(0o755)
+    said = published.run("check", "--staged", code=2, env={"PATH": str(stand_in.root)}).stderr
+    assert "needs git 2.31 or later, and this is git 2.9," in said
 
 
 def test_checking_changes_nothing_in_the_repository(published):

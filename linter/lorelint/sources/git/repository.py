@@ -17,6 +17,7 @@ from lorelint.wording import command_line
 
 # Replacement refs would let one commit pose as another, and optional locks rewrite the index.
 _GIT = ("git", "--no-replace-objects", "--no-optional-locks", "--literal-pathspecs")
+_OLDEST_GIT = "2.31"  # The first whose `git log` has `--diff-merges=first-parent`.
 _NO_GIT = "Judging a change needs git, and git is not installed or not on the PATH. Install it and try again."
 # Git also writes traces, warnings and a remote's banner to standard error. Only these lines are faults.
 _FAULT = regex(rb"^(?:fatal:|error:|warning: ignoring broken ref).*", re.MULTILINE)
@@ -92,10 +93,29 @@ class Repository:
                 f"{self.top} belongs to another user, so git refuses to read it and nothing was judged.\n"
                 f"If you trust that folder, run `{trust}`."
             )
+        old_version = _version_if_too_old()
+        if old_version:
+            return GitError(
+                f"lorelint needs git {_OLDEST_GIT} or later, and this is git {old_version}, so nothing was "
+                f"judged. Install a newer one. It said: {summary(complaint)}."
+            )
         return GitError(
             f"git could not read this repository, so nothing was judged. It said: {summary(complaint)}.\n"
             "Mend what it names. If objects are missing, `git fetch` may bring them back."
         )
+
+
+def _version_if_too_old() -> str | None:
+    """Return git's version if lorelint needs a newer one. Only a failure is worth the process."""
+    try:
+        answer = subprocess.run(["git", "--version"], capture_output=True, check=False).stdout
+    except OSError:
+        return None
+    version = re.search(r"(\d+)\.(\d+)", answer.decode(errors="replace"))
+    if version is None:
+        return None
+    oldest = tuple(map(int, _OLDEST_GIT.split(".")))
+    return version[0] if (int(version[1]), int(version[2])) < oldest else None
 
 
 def summary(complaint: bytes) -> str:

@@ -196,7 +196,7 @@ def _wound_back_from(git: Repository, head: str) -> list[str]:
 def _stages_files_of(git: Repository, base: str, later: str) -> bool:
     """Whether the index holds a file that a later commit has and the base lacks."""
     added = "--name-only", "-z", "--no-renames", "--diff-filter=A"
-    staged = git.fields("diff-index", "--cached", *added, base, "--")
+    staged = git.fields("diff-index", "--cached", "-r", *added, base, "--")
     return not set(staged).isdisjoint(git.fields("diff-tree", "-r", *added, base, later, "--"))
 
 
