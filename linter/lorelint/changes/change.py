@@ -47,6 +47,8 @@ class Change:
         """The change from each further merge base, where there are several."""
         self.merge_sides: Callable[[], Iterator[Change]] = lambda: iter(())
         """The changes from each parent of which a merge within this change dropped an addition."""
+        self.before_new_settings: Callable[[], Iterator[Change]] = lambda: iter(())
+        """The changes from each commit since the base that a change to the settings followed."""
         self._around = with_parents(touched or ())
         self._matchings: dict[str, Matching] = {}
 

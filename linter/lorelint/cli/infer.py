@@ -4,10 +4,7 @@ import click
 
 from lorelint.cli.console import change_directory, say, warn
 
-_NEXT = (
-    "Next, run `lorelint check`. If you leave faults for later, commit these settings with "
-    "`SKIP=lorelint git commit`: from then on, the hook refuses only new ones."
-)
+_NEXT = "Next, run `lorelint check`. Faults that are committed can wait: the hook refuses only new ones."
 
 
 @click.command()

@@ -21,7 +21,7 @@ from lorelint.records.config import Config
 from lorelint.records.record import Record
 from lorelint.records.world import World
 from lorelint.rules.registry import RULES
-from lorelint.settings import Settings
+from lorelint.settings import OWN_FILE, Settings
 from lorelint.settings.find import load_settings
 from lorelint.sources.disk import Disk
 from lorelint.sources.git import revisions
@@ -219,6 +219,18 @@ class _Ending:
         change.forerunners = partial(forerunners, before)
         return change
 
+    def before_new_settings(self, change: Change, bases: list[str], heads: list[str]) -> Iterator[Change]:
+        """Yield the change from each commit since the bases after which the settings may have changed."""
+        if not heads:
+            return
+        git = self._objects.repository
+        path = git.prefix + (change.config.settings.file or OWN_FILE)
+        rows = git.ask("rev-list", "--format=%P", *heads, "--not", *bases, "--", path) or ""
+        parents = [row.split()[0] for row in rows.splitlines() if row and not row.startswith("commit ")]
+        for commit in dict.fromkeys([*heads, *parents]):
+            if commit not in bases:
+                yield self.change_from(commit)
+
     def merge_sides(self, change: Change, bases: list[str], heads: list[str]) -> Iterator[Change]:
         """Yield the change from each parent of which a merge since the bases dropped an addition."""
         if self._within or not bases or set(heads) <= set(bases):
@@ -298,6 +310,7 @@ def open_change(
         change = ending.change_from(first, config)
         change.other_bases = [ending.change_from(commit, config) for commit in commits[1:]]
         change.merge_sides = partial(ending.merge_sides, change, commits, heads)
+        change.before_new_settings = partial(ending.before_new_settings, change, commits, heads)
         yield change
 
 

@@ -1,24 +1,29 @@
 """Tells the findings that a change adds from those that were there before it."""
 
 import re
-from collections.abc import Callable, Hashable, Iterable
-from functools import partial
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from functools import cache
 from itertools import filterfalse
 from typing import TYPE_CHECKING
 
 from lorelint.changes.change import Change
+from lorelint.changes.likeness import likely_sources
 from lorelint.changes.lineage import gained_a_part
 from lorelint.documents.field_path import undotted
+from lorelint.documents.links import links_in
 from lorelint.engine.checking.lint import lint
 from lorelint.engine.checking.run import check_world
 from lorelint.engine.gating.unmasked import Unmasking
 from lorelint.lore.prose import meaning
 from lorelint.model import Finding, Severity
+from lorelint.records.links import from_folder, has_links, is_relative, links_in_fields
 from lorelint.records.record import File
 from lorelint.records.references import target_at
 from lorelint.records.units import Unit
 from lorelint.records.world import World
 from lorelint.rules.ruleset import rules_of
+from lorelint.sources.snapshot import parent
 
 if TYPE_CHECKING:
     from lorelint.editing.workspace import Workspace
@@ -42,65 +47,131 @@ class OldFindings:
         return list(dict.fromkeys(found))
 
 
-def _unmatched(
-    now: list[Finding],
-    before: list[Finding],
-    mark: Callable[[Finding], str],
-    old_marks: Callable[[Finding], Iterable[str]],
-) -> list[Finding]:
-    """Each earlier finding answers for one with its rule and field, and with one of its marks.
+_Marks = Callable[[Finding], Iterable[Hashable]]
 
-    By choice, that is one on a line that reads the same.
+
+def _unmatched(now: list[Finding], before: list[Finding], marks: _Marks, old_marks: _Marks) -> list[Finding]:
+    """Return the findings left over, once each earlier one has answered for one that is like it.
+
+    Two are alike if they have the same rule and field, and a mark in common. Those on a line that reads
+    the same are paired first.
     """
 
-    def identity(finding: Finding, mark: str) -> Hashable:
-        return finding.rule, re.sub(r"\[\d+\]", "", finding.field or ""), mark
+    def identities(finding: Finding, marks_of: _Marks) -> list[Hashable]:
+        field = re.sub(r"\[\d+\]", "", finding.field or "")
+        return [(finding.rule, field, mark) for mark in dict.fromkeys(marks_of(finding))]
 
-    left: dict[Hashable, list[int]] = {}
+    candidates: dict[Hashable, list[int]] = {}
     for index, old in enumerate(before):
-        for key in {identity(old, each) for each in old_marks(old)}:
-            left.setdefault((key, old.excerpt.strip()), []).append(index)
-            left.setdefault(key, []).append(index)
+        for identity in identities(old, old_marks):
+            candidates.setdefault((identity, old.excerpt.strip()), []).append(index)
+            candidates.setdefault(identity, []).append(index)
     used: set[int] = set()
 
-    def is_matched(key: Hashable) -> bool:
-        while candidates := left.get(key):
-            if (index := candidates.pop()) not in used:
-                used.add(index)
-                return True
+    def claim(finding: Finding, on_same_line: bool) -> bool:
+        for identity in identities(finding, marks):
+            key = (identity, finding.excerpt.strip()) if on_same_line else identity
+            indexes = candidates.get(key, [])
+            while indexes:
+                index = indexes.pop()
+                if index not in used:
+                    used.add(index)
+                    return True
         return False
 
-    rest = [each for each in now if not is_matched((identity(each, mark(each)), each.excerpt.strip()))]
-    return [each for each in rest if not is_matched(identity(each, mark(each)))]
+    rest = [finding for finding in now if not claim(finding, on_same_line=True)]
+    return [finding for finding in rest if not claim(finding, on_same_line=False)]
 
 
-def _offending_now(change: Change, file: File | None, old: Finding) -> Iterable[str]:
-    """A finding's offending text as it was, and as it reads after the change's renamings."""
-    text, target = old.offending, file and target_at(file.kind, undotted(old.field))
-    followed = change.values_now(target, text, old.path)[0] if target else text
-    return map(meaning, (text, followed, change.new_ids.get(text, text)))
+def _link_marks(world: World, other: World, file: File | None) -> dict[str, Hashable]:
+    """Return what each link of a file means, by how it is written. A renaming respells links."""
+    if file is None or not has_links(file.kind):
+        return {}
+    record = world.read(file)
+    links = {record.text[link.start : link.end]: link for link in links_in(record.text, record.body_start)}
+    for _, text, link in links_in_fields(record.data):
+        links[text] = link
+    marks: dict[str, Hashable] = {}
+    for written, link in links.items():
+        target = world.link_targets.of(link, file.path)
+        if target is None:
+            folder = parent(file.path) if is_relative(link) else ""
+            marks[written] = ("dead", from_folder(folder, link.name), link.fragment)
+        elif other.entry(target):
+            marks[written] = ("kept", target, link.fragment)
+        else:
+            marks[written] = ("moved", link.fragment)
+    return marks
+
+
+def _not_in_source(
+    change: Change, source: File | None, now: list[Finding], before: list[Finding]
+) -> list[Finding]:
+    """Return those of a file's findings that the base's file did not have, in any spelling."""
+    old_links: dict[str, Hashable] = {}
+    new_links: dict[str, Hashable] = {}
+
+    def old_marks(old: Finding) -> Iterator[Hashable]:
+        text = old.offending
+        yield meaning(text)
+        yield meaning(change.new_ids.get(text, text))
+        target = source and target_at(source.kind, undotted(old.field))
+        if target:
+            yield meaning(change.values_now(target, text, old.path)[0])
+        if text in old_links:
+            yield old_links[text]
+
+    def marks(new: Finding) -> Iterator[Hashable]:
+        yield meaning(new.offending)
+        if new.offending in new_links:
+            yield new_links[new.offending]
+
+    rest = _unmatched(now, before, marks, old_marks)
+    if not rest or not before:
+        return rest
+    old_links = _link_marks(change.base, change.head, source)
+    new_links = _link_marks(change.head, change.base, change.head.file(now[0].path))
+    return _unmatched(now, before, marks, old_marks)
+
+
+def _clash(finding: Finding) -> Hashable:
+    return finding.rule, finding.field, finding.offending
 
 
 def new_findings(findings: list[Finding], change: Change) -> list[Finding]:
-    """The findings that the base neither had, nor hid behind a fault that is now repaired."""
-    base, rules, by_source = (
-        OldFindings(change.base),
-        rules_of(change.config).by_name,
-        dict[str, list[Finding]](),
-    )
-    for each in findings:
-        by_source.setdefault(change.path_before(each.path) or each.path, []).append(each)
-    found = []
+    """Return the findings that the base neither had, nor hid behind a fault that is now repaired."""
+    base = OldFindings(change.base)
+    rules = rules_of(change.config).by_name
+    moved = cache(lambda: likely_sources(change.base, change.head))
+    by_source: dict[str, list[Finding]] = {}
+    for finding in findings:
+        source = change.path_before(finding.path) or moved().get(finding.path, finding.path)
+        by_source.setdefault(source, []).append(finding)
+    found: list[Finding] = []
     for source, now in by_source.items():
-        shared = (each for each in now if rules[each.rule].masking.is_once_per_file)
-        found += (glued := [each for each in shared if gained_a_part(change, source, each.path)])
-        before, now = base.at(source), [each for each in now if each not in glued]
+        once_per_file = [finding for finding in now if rules[finding.rule].masking.is_once_per_file]
+        glued = [finding for finding in once_per_file if gained_a_part(change, source, finding.path)]
+        found += glued
         file = change.base.file(source) if change.base.entry(source) else None
-        rest = _unmatched(
-            now, before, lambda new: meaning(new.offending), partial(_offending_now, change, file)
-        )
-        found += filterfalse(Unmasking(change, file, before).explains, rest) if file else rest
-    return found
+        before = base.at(source)
+        rest = _not_in_source(change, file, [finding for finding in now if finding not in glued], before)
+        if file:
+            rest = list(filterfalse(Unmasking(change, file, before).explains, rest))
+        found += rest
+    if not any(rules[finding.rule].masking.is_clash for finding in found):
+        return found
+    # A clash is reported in the later of two files, and a renaming can make that the other one.
+    passed_on = Counter[Hashable]()
+    for source in moved().values():
+        passed_on.update(map(_clash, base.at(source)))
+        passed_on.subtract(_clash(finding) for finding in by_source.get(source, ()) if finding not in found)
+    new = []
+    for finding in found:
+        if rules[finding.rule].masking.is_clash and passed_on[_clash(finding)] > 0:
+            passed_on[_clash(finding)] -= 1
+        else:
+            new.append(finding)
+    return new
 
 
 def new_errors(workspace: "Workspace") -> list[Finding]:
@@ -116,4 +187,4 @@ def new_errors(workspace: "Workspace") -> list[Finding]:
     origin = workspace.overlay.origin
     now = errors(workspace.world, [*workspace.written(), *workspace.overlay.moved])
     before = errors(workspace.before, list({origin(each.path) for each in now}))
-    return _unmatched(now, before, lambda new: origin(new.path), lambda old: [old.path])
+    return _unmatched(now, before, lambda new: [origin(new.path)], lambda old: [old.path])

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import suppress
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from lorelint.changes.change import Change
@@ -106,19 +107,46 @@ def history_findings(change: Change, only_guards: bool = False) -> list[Finding]
     return found
 
 
-def _added(found: list[Finding], change: Change) -> list[Finding]:
-    """Less those that the base had, and those in what comes back."""
+def _not_in_base(found: list[Finding], change: Change) -> list[Finding]:
+    """Return the findings less those that one base had, and those in what comes back."""
     from lorelint.engine.gating.baseline import new_findings
     from lorelint.engine.gating.returned import without_returned
 
     new = new_findings(found, change)
     # What comes back is taken out first, or its fault could use up the base's finding for a like one.
-    paths = {each.path for each in new}
-    suspects = [each for each in found if each.path in paths]
+    paths = {finding.path for finding in new}
+    suspects = [finding for finding in found if finding.path in paths]
     rest = without_returned(suspects, change)
     if len(rest) == len(suspects):
         return new
-    return new_findings([each for each in found if each.path not in paths] + rest, change)
+    others = [finding for finding in found if finding.path not in paths]
+    return new_findings(others + rest, change)
+
+
+def _there_before_their_check(found: list[Finding], change: Change) -> set[Finding]:
+    """Return the findings that were in the files already when the check for them was turned on."""
+    from lorelint.engine.gating.adoption import newly_checked, under_new_settings
+    from lorelint.engine.gating.baseline import new_findings
+
+    adopted = newly_checked(found, change)
+    old: set[Finding] = set()
+    for earlier in chain([change], change.before_new_settings()):
+        if old.issuperset(adopted):
+            break
+        unchecked = newly_checked(adopted, earlier)
+        old |= set(unchecked) - set(new_findings(unchecked, under_new_settings(earlier)))
+    return old
+
+
+def _added(found: list[Finding], change: Change) -> list[Finding]:
+    """Return the findings that no merge base had, under its own settings or under the new ones."""
+    new = set(found)
+    for from_base in (change, *change.other_bases):
+        if new:
+            new &= set(_not_in_base(found, from_base))
+        if new and not from_base.keeps_settings:
+            new -= _there_before_their_check(found, from_base)
+    return [finding for finding in found if finding in new]
 
 
 def judge(
@@ -140,7 +168,6 @@ def judge(
         if progress:
             progress(done + 1, len(units))
     found = list(dict.fromkeys(found))
-    for from_a_base in (change, *change.other_bases):
-        if found and not everything:
-            found = _added(found, from_a_base)
+    if found and not everything:
+        found = _added(found, change)
     return Report(files, in_order(found + history_findings(change)))

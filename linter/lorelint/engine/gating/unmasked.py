@@ -13,7 +13,7 @@ A rule for which the usual answers are wrong gives its own, in its `masking`.
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 
 from lorelint.changes.change import Change
@@ -38,13 +38,16 @@ class Unmasking:
     """Explains findings by a file of the base, which had the findings `before`."""
 
     def __init__(self, change: Change, file: File, before: list[Finding]) -> None:
-        self.change, self.file, self.before = change, file, before
+        self.change = change
+        self.file = file
+        self.before = before
+        self._changed_lines = cache(self._compare_lines)
 
     def explains(self, finding: Finding) -> bool:
         if not (new := self.change.head.file(finding.path)):
             return False
         if self.file.kind.format.is_lines:
-            return self._is_on_a_mended_line(finding)
+            return self._is_on_a_mended_line(finding, new)
         rule, lineage = (
             rules_of(self.change.config).by_name[finding.rule],
             Lineage(self.change, self.file, new),
@@ -73,11 +76,11 @@ class Unmasking:
         rules = rules_of(self.change.config).by_name
         return {name for name, rule in rules.items() if rule.masking.is_breakage}
 
-    def _is_on_a_mended_line(self, finding: Finding) -> bool:
+    def _is_on_a_mended_line(self, finding: Finding, new: File) -> bool:
         """Both questions, for a file of lines: whether the line resembles a faulty one that is gone."""
         from rapidfuzz.fuzz import ratio
 
-        gone, added = self._changed_lines
+        gone, added = self._changed_lines(new)
         now, offending = added.get(finding.line), _letters(finding.offending, only_ascii=True)
 
         def is_its_mending(old: str, new: str) -> bool:
@@ -88,8 +91,7 @@ class Unmasking:
         olds = (old for old, was_broken in gone if was_broken or finding.rule not in self._breakages)
         return bool(now) and any(offending in old and is_its_mending(old, now or "") for old in olds)
 
-    @cached_property
-    def _changed_lines(self) -> tuple[list[tuple[str, bool]], dict[int, str]]:
+    def _compare_lines(self, file_now: File) -> tuple[list[tuple[str, bool]], dict[int, str]]:
         """The base's faulty lines that are gone, each with whether it was unreadable; and the new lines."""
         file, faulty = self.file, {each.line for each in self.before}
         if not faulty:
@@ -97,7 +99,8 @@ class Unmasking:
         was_unread = any(
             each.is_damaged and not each.text for each in islice(self.change.base.records(file), 1)
         )
-        old, new = (dict(raw_lines(world, file)) for world in (self.change.base, self.change.head))
+        old = dict(raw_lines(self.change.base, file))
+        new = dict(raw_lines(self.change.head, file_now))
         kept = set() if was_unread else set(old.values()) & set(new.values())
 
         def changed(lines: dict[int, bytes]) -> dict[int, str]:

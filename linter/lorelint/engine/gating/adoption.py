@@ -1,0 +1,62 @@
+"""Tells the findings of checks that a change turns on, such as those of a new collection."""
+
+from functools import cache
+
+from lorelint.changes.change import Change
+from lorelint.model import Finding, Severity
+from lorelint.records.kinds import Kind
+from lorelint.records.world import World
+from lorelint.rules.ruleset import rules_of
+
+
+def under_new_settings(change: Change) -> Change:
+    """Return the same change, as if the base had had the new settings already."""
+    base = World(change.base.snapshot, change.config)
+    return Change(base, change.head, change.touched, change.command)
+
+
+def _check_of(kind: Kind) -> str:
+    """Describe what is checked in a kind's files. One schema in place of another is no new check."""
+    if kind.collection is None:
+        return kind.name
+    has_schema = kind.collection.schema is not None
+    return repr((has_schema, kind.collection._replace(files=(), schema=None)))
+
+
+def _checks_of(world: World, path: str) -> set[str]:
+    """Describe each way in which a state's settings check the file at a path."""
+    if world.config.excludes(path):
+        return set()
+    checks = set()
+    for unit in world.units_holding(path):
+        for file in unit.files:
+            if file.path == path:
+                checks.add(_check_of(file.kind))
+    return checks
+
+
+def _is_new_rule(change: Change, name: str) -> bool:
+    old_rules = rules_of(change.base.config)
+    if name not in old_rules.by_name or old_rules.severity(name) is Severity.OFF:
+        return True
+    old_house_rules = change.base.settings.house_rules
+    return any(
+        rule.name == name and rule not in old_house_rules for rule in change.config.settings.house_rules
+    )
+
+
+def newly_checked(findings: list[Finding], change: Change) -> list[Finding]:
+    """Return the findings that the base's settings did not look for.
+
+    A schema that is made stricter is another matter: it breaks values that were checked and valid.
+    """
+    if change.keeps_settings:
+        return []
+
+    @cache
+    def has_new_check(path: str) -> bool:
+        return not _checks_of(change.head, path) <= _checks_of(change.head_as_base, path)
+
+    return [
+        finding for finding in findings if has_new_check(finding.path) or _is_new_rule(change, finding.rule)
+    ]
