@@ -178,7 +178,7 @@ def test_no_tool_reaches_outside_the_root(agent, world):
         symlink(world.root / "world" / name, theirs)
     before = outer.files()
     assert "symbolic link" in agent.call("prompt", npc="outsider").content[1].text
-    assert agent.ask("recall", npc="outsider", query="silver") == {"memories": []}
+    assert agent.ask("recall", npc="outsider", query="silver")["memories"] == []
     assert "silver" not in agent.call("show", npc="outsider").model_dump_json()
     agent.refusal("apply", npc="outsider", turn=TURN)
     for npc in (f"../../../../{NPCS}/outsider", str(theirs), "town:../../../world/town", "a\0"):
