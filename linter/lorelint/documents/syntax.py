@@ -4,6 +4,7 @@ import json
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from lorelint.documents import edits
@@ -55,6 +56,14 @@ class Syntax(ABC):
 
     def rename_key(self, text: str, keys: KeyPath, name: str) -> str:
         return spliced(text, [(self.nodes(text)[keys].key or (0, 0), self.spell(name))])
+
+    def can_set(self, text: str, keys: KeyPath) -> bool:
+        """Tell whether the notation lets `set_values` change the one value at a key path."""
+        return True
+
+    def can_rename(self, node: Node) -> bool:
+        """Tell whether the notation lets `rename_key` change a node's key."""
+        return True
 
     def spell(self, value: object, name: str | None = None) -> str:
         """What to type for a value, or for the field `name` that holds it."""
@@ -115,16 +124,37 @@ class _FullYaml(_Yaml):
         return nodes
 
     def set_values(self, text: str, values: Mapping[KeyPath, object], order: Order) -> str:
-        nodes = self.nodes(text)
-        uses = Counter(node.value for node in nodes.values())
-        if any(keys in nodes and uses[nodes[keys].value] > 1 for keys in values):
-            raise Refused("An alias repeats this value, so it would change elsewhere too. Edit it by hand.")
-        if any(keys in nodes and nodes[keys].value[0] == nodes[keys].value[1] for keys in values):
-            raise Refused("This value is empty. Fill it in by hand.")
+        obstacles = _obstacles_in_full_yaml(text)
+        for keys in values:
+            if obstacles.get(keys):
+                raise Refused(obstacles[keys])
         return Syntax.set_values(self, text, values, order)
+
+    def can_set(self, text: str, keys: KeyPath) -> bool:
+        obstacles = _obstacles_in_full_yaml(text)
+        return keys in obstacles and not obstacles[keys]
+
+    def can_rename(self, node: Node) -> bool:
+        return False
 
     def rename_key(self, text: str, keys: KeyPath, name: str) -> str:
         raise Refused("lorelint renames no field among YAML's aliases or documents. Edit it by hand.")
+
+
+@lru_cache(maxsize=1)  # Each finding in a file asks.
+def _obstacles_in_full_yaml(text: str) -> dict[KeyPath, str]:
+    """Return, for each value, why it cannot be edited. That is empty for one that can."""
+    nodes = FULL_YAML_SYNTAX.nodes(text)
+    uses = Counter(node.value for node in nodes.values())
+    obstacles = dict.fromkeys(nodes, "")
+    for keys, node in nodes.items():
+        if uses[node.value] > 1:
+            obstacles[keys] = (
+                "An alias repeats this value, so it would change elsewhere too. Edit it by hand."
+            )
+        elif node.value[0] == node.value[1]:
+            obstacles[keys] = "This value is empty. Fill it in by hand."
+    return obstacles
 
 
 class _Json(Syntax):
@@ -158,11 +188,15 @@ class _Toml(Syntax):
 
         return toml_nodes(text)
 
+    def can_rename(self, node: Node) -> bool:
+        # A table's name may stand in several headings, of which only one would change.
+        return not node.block and node.key is not None
+
     def rename_key(self, text: str, keys: KeyPath, name: str) -> str:
         from lorelint.documents.toml import spell_key
 
-        # A table's name may stand in several headings, of which only one would change.
-        if (node := self.nodes(text)[keys]).block or node.key is None:
+        node = self.nodes(text)[keys]
+        if node.key is None or not self.can_rename(node):
             raise Refused(
                 f"`{dotted(keys)}` is a table's name, which lorelint does not change. Edit it by hand."
             )

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
+from lorelint.documents.values import ABSENT, value_at
 from lorelint.model import KeyPath, Span
 from lorelint.records.record import Record
 
@@ -58,6 +59,23 @@ class Fix(NamedTuple):
         if isinstance(first, FileStep):
             return first.reshapes
         return not isinstance(first, SetField | ReplaceText)
+
+
+def _can_take(step: SetField | RenameField, record: Record) -> bool:
+    region = record.region_of(step.keys)
+    if region is None:
+        return False
+    if isinstance(step, SetField):
+        keys = (*record.keys, *step.keys)[len(region.keys) :]
+        return region.syntax.can_set(record.text[region.start : region.end], keys)
+    is_name_taken = value_at(record.data, (*step.keys[:-1], step.name)) is not ABSENT
+    node = record.nodes().get(step.keys)
+    return not is_name_taken and node is not None and region.syntax.can_rename(node)
+
+
+def can_make(fix: Fix, record: Record) -> bool:
+    """Tell whether the way in which a record's fields are written lets a fix change them."""
+    return all(_can_take(step, record) for step in fix.steps if isinstance(step, SetField | RenameField))
 
 
 def setting(values: dict[str, object]) -> Fix:

@@ -221,3 +221,25 @@ def test_an_older_lived_block_never_replaces_a_newer(world, layout, newest):
 def test_lived_blocks_of_unknown_age_are_left_to_a_person(world):
     with_two_blocks(world, "```lived\n{old}```lived\n{new}```\n", lambda old: old.replace("spring", "autumn"))
     assert fix(world.root, unsafe=True).outcome.paths == ()
+
+
+def test_a_value_that_an_alias_repeats_is_promised_no_fix(tmp_path):
+    text = "- is: &usual Shut\n- is: *usual\n- is: Ajar\n"
+    scratch = typed(tmp_path, "a.yaml", text, {"is": {"enum": ["shut", "ajar"]}}, 'records = "[]"')
+    assert [found.fix for found in scratch.check()] == [None, None, "safe"]
+    fix(scratch.root)
+    assert scratch.read("a.yaml") == text.replace("Ajar", "ajar")
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("a.json", '{"needs": {"Egg": 1, "egg": 2}}'),
+        ("a.toml", "[needs.Egg]\nn = 1\n"),
+        ("a.yaml", "a: &n 1\nneeds: {Egg: *n}\n"),
+    ],
+)
+def test_a_name_that_cannot_be_changed_is_promised_no_fix(tmp_path, path, text):
+    scratch = typed(tmp_path, path, text, {}, 'references = { "needs.~" = "items/{}.txt" }')
+    scratch.write("items/egg.txt", "")
+    assert [(found.rule, found.fix) for found in scratch.check()] == [("dangling-reference", None)]

@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from lorelint.documents.values import ABSENT, value_at
+from lorelint.editing.steps import can_make
 from lorelint.model import Finding, Severity, dotted
 from lorelint.records.dependencies import Dependencies
 from lorelint.records.record import Record, line_starts
@@ -71,6 +72,13 @@ def _silenced(record: Record) -> set[str]:
     return names
 
 
+def _without_impossible_fix(hit: Hit) -> Hit:
+    """Take away a fix that would be refused, so that no report promises it."""
+    if hit.problem.fix and not can_make(hit.problem.fix, hit.record):
+        return hit._replace(problem=hit.problem._replace(fix=None))
+    return hit
+
+
 def hits_in(records: list[Record], unit: Unit, rules: RuleSet) -> list[Hit]:
     """For records of one kind. Each rule runs over all of them in turn, which the interpreter does faster."""
     found: list[Hit] = []
@@ -92,7 +100,7 @@ def hits_in(records: list[Record], unit: Unit, rules: RuleSet) -> list[Hit]:
     if not found:
         return found
     silenced = {record: _silenced(record) for record in {hit.record for hit in found}}
-    found = [hit for hit in found if hit.rule.name not in silenced[hit.record]]
+    found = [_without_impossible_fix(hit) for hit in found if hit.rule.name not in silenced[hit.record]]
     return sorted(found, key=lambda hit: hit.record.path)
 
 
