@@ -89,7 +89,7 @@ def comment_spans(text: str) -> list[Span]:
     """Return where each HTML comment is. One that starts a line and is never closed runs to the end."""
     if "<!--" not in text:
         return []
-    spans = []
+    spans: list[Span] = []
     for edge, name, _, start, end in character_events(text):
         if name == "InlineHtml" or (name == "HtmlBlock" and edge == "Start"):
             spans.extend(_comments_in_html(text, start, end))
