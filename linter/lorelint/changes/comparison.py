@@ -94,7 +94,7 @@ class Comparison:
             unreadable = newly_unreadable(then, old, now, new)
             return Changed(old, new, policy.before, None, [unreadable] if unreadable else losses)
         both = versions(then, old, now, new)
-        own = list(policy.losses(old, both)) if both else []
+        own = list(policy.losses(old, both)) if both else policy.byte_losses(old, new)
         if any(isinstance(loss, Unreadable) for loss in own):
             losses = []
         return Changed(old, new, policy.before, both, own + losses)
@@ -114,13 +114,16 @@ class Comparison:
                 matching, records = items(old.kind.key)
                 found.append(self._of_many(policy, old, new, matching, records[old.path]))
             elif new is None or (old.entry is Entry.FILE and new.entry is not Entry.FILE):
-                found.append(Lost(old, before, policy.is_draft(legible(change.base, old))))
+                found.append(Lost(old, before, policy.may_go(legible(change.base, old))))
             elif is_lines:
                 if (entries := Entries(policy, old, new)).differ or is_moved:
                     found.append(Changed(old, new, before, None, list(entries.losses())))
-            elif (both := versions(change.base, old, change.head_as_base, new)) or is_moved:
+            else:
+                both = versions(change.base, old, change.head_as_base, new)
                 losses = list(policy.losses(old, both)) if both else []
-                found.append(Changed(old, new, before, both, losses))
+                losses = losses or policy.byte_losses(old, new)
+                if both or losses or is_moved:
+                    found.append(Changed(old, new, before, both, losses))
         return change.in_scope(found)
 
     def only(self, outcomes: list[Lost | Changed]) -> "Comparison":

@@ -1,8 +1,10 @@
 """Compares two versions of a value by what they mean."""
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence, Set
+from decimal import Decimal
 from typing import Any, NamedTuple
 
+from lorelint.changes.exact import Misread, exact_key
 from lorelint.changes.growth import only_grew
 from lorelint.documents.rendering import fenced_code, is_nested_alike, rendering, without_comments
 from lorelint.documents.text import composed
@@ -13,6 +15,10 @@ from lorelint.model import KeyPath
 
 def canonical(value: object) -> Hashable:
     """Equal for values that differ only in key order, wrapping, Unicode form or a number's spelling."""
+    if isinstance(value, Misread):
+        return canonical(value.read)
+    if isinstance(value, Decimal):
+        return float(value)
     if isinstance(value, str):
         return meaning(value)
     if isinstance(value, bool):
@@ -76,6 +82,7 @@ class Leeway(NamedTuple):
 
     `faulty` and `unknown` are places in the old version, which are open to repair, and `spoiled` the
     places at fault in the new one. `followed` is what references may become after a renaming.
+    With `is_exact`, texts and numbers are compared exactly, and only top-level `x-` fields are free.
     """
 
     faulty: Set[KeyPath]
@@ -85,6 +92,18 @@ class Leeway(NamedTuple):
     is_mutable: Callable[[KeyPath], bool]
     accepts: Callable[[KeyPath, object], bool]
     grows: Callable[[KeyPath], bool] = lambda _: False
+    is_exact: bool = False
+
+    def is_same(self, old: object, new: object) -> bool:
+        if self.is_exact:
+            return exact_key(old) == exact_key(new)
+        return is_same(old, new)
+
+    def is_own(self, keys: KeyPath) -> bool:
+        """Tell whether a field is the writer's own note, which may change freely."""
+        if self.is_exact and len(keys) > 1:
+            return False
+        return is_own(keys[-1]) and not self.grows(keys)
 
     def is_newly_spoiled(self, keys: KeyPath) -> bool:
         def holds(places: Set[KeyPath]) -> bool:
@@ -106,13 +125,13 @@ def _fields(old: dict[str, Any], new: dict[str, Any], keys: KeyPath, leeway: Lee
         if type(was) is type(now) and was == now and not isinstance(was, dict | list):
             continue
         here = (*keys, key)
-        if (is_own(key) and not leeway.grows(here)) or key in dropped:
+        if leeway.is_own(here) or key in dropped:
             continue
         if key not in old:
             if leeway.grows(keys):
                 continue
             # An unknown field may take an absent one's name, and its value be mended if it is then wrong.
-            renamed = [v for v in spare if is_same(v, new[key]) or not leeway.accepts(here, v)]
+            renamed = [v for v in spare if leeway.is_same(v, new[key]) or not leeway.accepts(here, v)]
             if renamed:
                 spare.remove(renamed[0])
                 continue
@@ -136,7 +155,7 @@ def _has_grown(old: object, new: object, keys: KeyPath, leeway: Leeway) -> bool:
     texts = [old, *leeway.followed.get(keys, ())]
     if isinstance(old, str) and isinstance(new, str):
         return any(only_grew(str(text), new) for text in texts)
-    is_listed = isinstance(new, list) and any(is_same(text, item) for text in texts for item in new)
+    is_listed = isinstance(new, list) and any(leeway.is_same(text, item) for text in texts for item in new)
     return is_listed or old in (ABSENT, None, [])
 
 
@@ -152,7 +171,9 @@ def differences(old: object, new: object, leeway: Leeway, keys: KeyPath = ()) ->
     elif isinstance(old, list) and isinstance(new, list):
         if not _keeps_its_items(old, new, keys, leeway):
             yield Difference(keys, old, new)
+    elif isinstance(new, Misread) and not isinstance(old, Misread) and old == new:
+        yield Difference(keys, old, new.read)  # The text lost its quotes, and so a part of itself.
     elif leeway.grows(keys) and _has_grown(old, new, keys, leeway):
         return
-    elif not is_same(old, new) or (old != new and leeway.is_newly_spoiled(keys)):
+    elif not leeway.is_same(old, new) or (old != new and leeway.is_newly_spoiled(keys)):
         yield Difference(keys, old, new)

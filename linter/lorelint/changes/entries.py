@@ -6,13 +6,14 @@ from collections.abc import Hashable, Iterator
 from functools import cached_property
 from itertools import islice
 
-from lorelint.changes.differences import canonical, differences, is_same
+from lorelint.changes.differences import differences
 from lorelint.changes.lines import Line, LineReader, Piece, newly_unreadable, raw_lines
 from lorelint.changes.losses import EntryLost, Fate, Loss
 from lorelint.changes.policies.policy import Policy
 from lorelint.changes.repairs import unknown_places
-from lorelint.changes.unread import looks_whole, tally
+from lorelint.changes.unread import WrittenField, looks_whole, mended_length, written_fields
 from lorelint.changes.versions import letters
+from lorelint.documents.syntax import JSON_SYNTAX
 from lorelint.documents.values import is_own
 from lorelint.records.record import File, Record
 
@@ -35,23 +36,51 @@ def _after_common_start(old: Iterator[Line], new: Iterator[Line]) -> tuple[list[
     return [], list(islice(new, 1))
 
 
+def _runs(entries: list[Record]) -> list[list[Record]]:
+    """Group the lines that may be one entry: each that opens no brace goes with the line above it."""
+    runs: list[list[Record]] = []
+    for entry in entries:
+        if runs and runs[-1][-1].line + 1 == entry.line and not entry.text.lstrip().startswith(("{", "[")):
+            runs[-1].append(entry)
+        else:
+            runs.append([entry])
+    return runs
+
+
 def lost_unread(policy: Policy, file: File, now: File | None) -> Iterator[Loss]:
-    """A collection's lines that give no record but look whole, and whose words are gone."""
-    then, later = policy.change.base, policy.change.head_as_base
-    old, new = _after_common_start(raw_lines(then, file), raw_lines(later, now) if now else iter(()))
-    reader, still = LineReader(then, file), Counter(text for _, text in new)
+    """Find a collection's lines that look whole but cannot be read, and that no new line says again."""
+    then = policy.change.base
+    new_lines = raw_lines(policy.change.head_as_base, now) if now else iter(())
+    old, new = _after_common_start(raw_lines(then, file), new_lines)
+    still = Counter(text for _, text in new)
     if all(text in still for _, text in old):
         return
+    reader = LineReader(then, file)
     entries = (reader.entry(piece) for piece in reader.pieces(old) if piece.text not in still)
-    if unread := [entry for entry in entries if looks_whole(entry) and not policy.is_draft(entry)]:
-        added = b"\n".join((still - Counter(text for _, text in old)).elements())
-        spare = tally(added.decode(errors="replace"))
-        for entry in unread:
-            needed = tally(entry.text)
-            if any(spare[word] < times for word, times in needed.items()):
-                yield EntryLost(entry, Fate.GONE)
-            else:
-                spare.subtract(needed)
+    unread = [entry for entry in entries if looks_whole(entry) and not policy.is_draft(entry)]
+    if not unread:
+        return
+    added = still - Counter(text for _, text in old)
+    spare = [written_fields(text.decode(errors="replace"), JSON_SYNTAX) for text in added.elements()]
+    for run in _runs(unread):
+        fields = written_fields("\n".join(entry.text for entry in run), JSON_SYNTAX)
+        if fields and not _take_mended(fields, spare):
+            yield EntryLost(run[0], Fate.GONE)
+
+
+def _take_mended(fields: list[WrittenField], lines: list[list[WrittenField]]) -> bool:
+    """Remove the first lines that hold just these fields. A mending may part one line into several."""
+    for first in range(len(lines)):
+        joined: list[WrittenField] = []
+        for last in range(first, min(first + len(fields), len(lines))):
+            joined += lines[last]
+            length = mended_length(fields, joined)
+            if length and length == len(joined):
+                del lines[first : last + 1]
+                return True
+            if len(joined) >= len(fields):
+                break
+    return False
 
 
 class Entries:
@@ -69,7 +98,7 @@ class Entries:
         self.differ = bool(old or new or self._unreadable)
 
     def _key(self, entry: Record) -> Hashable:
-        return canonical(self._policy.essence(entry)), bool(entry.faults), entry.is_damaged
+        return self._policy.key(self._policy.essence(entry)), bool(entry.faults), entry.is_damaged
 
     @cached_property
     def _lessons(self) -> set[tuple[Hashable, bool]]:
@@ -92,8 +121,10 @@ class Entries:
             return False
         spoilt = {fault.place.keys[:1] for fault in old.faults if old.is_damaged}
         own = (key for key in old.data if is_own(key) and (key,) not in spoilt)
-        keeps_own = all(is_same(old.data[key], new.data.get(key)) for key in own)
-        return keeps_own and not any(differences(old.data, new.data, self._policy.leeway(old, new)))
+        policy = self._policy
+        if any(policy.key(old.data[key]) != policy.key(new.data.get(key)) for key in own):
+            return False
+        return not any(differences(policy.values(old), policy.values(new), policy.leeway(old, new)))
 
     def losses(self) -> Iterator[Loss]:
         if self._unreadable:

@@ -15,15 +15,18 @@ from lorelint.records.world import World
 
 
 @lru_cache(maxsize=64)
-def _as_text(kind: Kind) -> Kind:
-    return replace(kind, format=formats.TEXT, records=None, id=None)
+def _without_format(kind: Kind, is_text: bool) -> Kind:
+    return replace(kind, format=formats.TEXT, records=None, id=None, is_read=is_text)
 
 
 def collected(world: World) -> Iterator[File]:
-    """Each file, once for each collection that has it. One in no known format is all body."""
-    for (_, by_ending), files in zip(world.config.collections, world.collection_files.values(), strict=True):
-        for file in files:
-            yield file if file.kind.collection else file._replace(kind=_as_text(by_ending["md"]))
+    """Yield each file, once for each collection that has it. One in no known format is all body."""
+    for _, by_ending in world.config.collections:
+        kind = by_ending["md"]
+        for file in world.collection_files[kind.key]:
+            yield file if file.kind.collection else file._replace(kind=_without_format(kind, is_text=True))
+        for file in world.attachments.get(kind.key, ()):
+            yield file._replace(kind=_without_format(kind, is_text=False))
 
 
 def moves(

@@ -5,8 +5,9 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import filterfalse, islice
 
-from lorelint.changes.differences import canonical, is_same
-from lorelint.changes.growth import survives, words
+from lorelint.changes.differences import is_same
+from lorelint.changes.exact import leaves
+from lorelint.changes.growth import survives
 from lorelint.changes.lines import LineReader, raw_lines
 from lorelint.changes.losses import EntryLost, Fate, Loss
 from lorelint.changes.policies.policy import Policy
@@ -14,12 +15,11 @@ from lorelint.changes.repairs import unknown_places
 from lorelint.changes.versions import legible
 from lorelint.documents.values import ABSENT
 from lorelint.records.context import Context
-from lorelint.records.cuts import cut_values
+from lorelint.records.cuts import cut_off_ends
 from lorelint.records.kinds import Kind
 from lorelint.records.record import File, Item, Record
 from lorelint.records.units import Folder
 from lorelint.sources.snapshot import Entry
-from lorelint.wording import spelled
 
 _MOST_TRIES = 50
 """How many records one is tried against, where nothing tells which it has become."""
@@ -65,11 +65,6 @@ def held(record: Record) -> object:
     return record.data or (record.text if record.faults else record.data)
 
 
-def _spelling(record: Record) -> str:
-    """Equal for records that need no closer look. YAML may have dropped the end of a text."""
-    return repr((held(record), [cut.whole for cut in cut_values(record).values()]))
-
-
 def _list_of(record: Record) -> Hashable:
     """The names on the way to a record, which tell its file's lists apart."""
     return tuple(key for key in record.keys if isinstance(key, str))
@@ -110,18 +105,26 @@ class Items:
         for loss in losses:
             self.losses.setdefault(loss.old.path, []).append(loss)
 
+    def _spelling(self, record: Record) -> str:
+        """Return a text that is equal for records that need no closer look."""
+        return repr(self._policy.values(record) or held(record))
+
     def _key(self, record: Record) -> Hashable:
-        return canonical(self._policy.essence(record) if record.data else held(record))
+        return self._policy.key(self._policy.essence(record) if record.data else self._policy.values(record))
+
+    def _keeps_lone_value(self, old: Record, new: Record) -> bool:
+        """A lone value may be given its fields, and is otherwise as fixed as they would be."""
+        key = self._policy.key
+        was = self._policy.values(old)
+        now = self._policy.values(new)
+        if _is_lone(new):
+            return key(was) == key(now)
+        return was is None or survives(map(key, leaves(was)), map(key, leaves(now)))
 
     def _edits(self, old: Record, new: Record, frees_id: bool = False) -> list[Loss]:
         if _is_lone(old) or _is_lone(new):
-            # A lone value may be given its fields, and is otherwise as fixed as they would be.
-            was, now = held(old), held(new)
-            is_kept = (
-                is_same(was, now) if _is_lone(new) else survives(*(words(spelled(x)) for x in (was, now)))
-            )
-            return [] if is_kept else [EntryLost(old, Fate.REPLACED, new)]
-        if _spelling(old) == _spelling(new):
+            return [] if self._keeps_lone_value(old, new) else [EntryLost(old, Fate.REPLACED, new)]
+        if self._spelling(old) == self._spelling(new):
             return []
         leeway = self._policy.leeway(old, new)
         if frees_id and old.kind.id:
@@ -129,11 +132,15 @@ class Items:
         return list(self._policy.fields(old, new, leeway))
 
     def _is_faulty(self, old: Record) -> bool:
-        return bool(old.faults or self._policy.open_places(old) or unknown_places(old))
+        if old.faults or cut_off_ends(old, old.data):
+            return True
+        return bool(self._policy.open_places(old) or unknown_places(old))
 
     def _in_order(self, olds: list[Record], news: list[Record]) -> Iterator[Loss]:
         cursor = 0
-        while cursor < min(len(olds), len(news)) and _spelling(olds[cursor]) == _spelling(news[cursor]):
+        for old, new in zip(olds, news, strict=False):
+            if self._spelling(old) != self._spelling(new):
+                break
             cursor += 1
         if not (olds := olds[cursor:]):
             return
@@ -181,7 +188,7 @@ class Items:
     def _by_name(self, olds: list[Record], news: list[Record]) -> Iterator[Loss]:
         def spot(record: Record) -> Hashable:
             name = record.position if record.id is None else record.id
-            return record.path, record.keys[:-1], name, _spelling(record)
+            return record.path, record.keys[:-1], name, self._spelling(record)
 
         # Of exact copies that repeat an id, one is enough.
         left, unmatched = {spot(old): old for old in reversed(olds)}, list[Record]()
@@ -211,5 +218,5 @@ class Items:
             if namesakes:
                 self._taken.add(namesakes[0])
                 yield from self._edits(old, namesakes[0])
-            else:
+            elif not self._policy.may_go(old):
                 yield EntryLost(old, Fate.GONE)

@@ -27,6 +27,14 @@ class BodyChanged(NamedTuple):
     new: Record
 
 
+class BytesChanged(NamedTuple):
+    """A file that has no format, or is too large to read, is not what it was. `checksum` is the new one's."""
+
+    old: Record
+    new: Record
+    checksum: str
+
+
 class FieldChanged(NamedTuple):
     old: Record
     new: Record
@@ -88,7 +96,7 @@ class EntryLost(NamedTuple):
 
 
 Edit = Unreadable | BodyChanged | FieldChanged | TextChanged
-Loss = Edit | ItemLost | PassageLost | EntryLost
+Loss = Edit | BytesChanged | ItemLost | PassageLost | EntryLost
 
 
 class Lost(NamedTuple):

@@ -66,6 +66,10 @@ class Outline(World):
         return self._listed.collection_files
 
     @cached_property
+    def attachments(self) -> dict[str, list[File]]:
+        return self._listed.attachments
+
+    @cached_property
     def catalogs(self) -> dict[str, Catalog]:
         return World(self.snapshot, self.config).catalogs
 

@@ -55,6 +55,25 @@ def _read(world: Context[Folder], file: File) -> Record:
     return record
 
 
+def checksum(world: Context[Folder], file: File) -> str | None:
+    """Return a digest of a file of any size, or None if it cannot be opened.
+
+    In text, CRLF counts as LF, since git itself turns one into the other.
+    """
+    from hashlib import sha256
+
+    digest = sha256()
+    try:
+        with world.snapshot.open(file.path) as stream:
+            while block := stream.read(MAX_BYTES):
+                if file.kind.is_read:
+                    block = (block + stream.readline(MAX_BYTES)).replace(b"\r\n", b"\n")
+                digest.update(block)
+    except Malformed:
+        return None
+    return digest.hexdigest()
+
+
 def is_blank(snapshot: Snapshot, path: str) -> bool:
     """Whether a file holds nothing, so that writing it overwrites nothing."""
     return entry_at(snapshot, path) is Entry.FILE and not snapshot.read(path).strip()

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from lorelint.documents.headings import Headings
-from lorelint.records import usage
+from lorelint.records import kinds, usage
 from lorelint.records.catalog import Catalog, Repeats
-from lorelint.records.collections import collection_files
+from lorelint.records.collections import collection_files, is_taken_out
 from lorelint.records.config import Config
 from lorelint.records.dependencies import lookup
 from lorelint.records.links import LinkTargets, has_links
@@ -15,6 +15,7 @@ from lorelint.records.record import File, Record
 from lorelint.sources.snapshot import (
     Entry,
     Snapshot,
+    base_name,
 )
 from lorelint.wording import Names
 
@@ -35,12 +36,37 @@ class CollectionLookups(ProjectFiles):
         self.link_targets = LinkTargets(snapshot)
 
     @cached_property
-    def collection_files(self) -> dict[str, list[File]]:
-        """By each collection's `key`."""
+    def _taken(self) -> dict[str, list[tuple[str, Entry]]]:
+        """All that each collection's patterns take, by its `key`."""
         found = {}
         for declared, by_ending in self.config.collections:
-            kind = next(iter(by_ending.values()))
-            found[kind.key] = list(collection_files(self.snapshot, declared, by_ending, self._matches(kind)))
+            kind = by_ending["md"]
+            matches = self._matches(kind)
+            found[kind.key] = [(path, entry) for path, entry in matches if not is_taken_out(declared, path)]
+        return found
+
+    @cached_property
+    def collection_files(self) -> dict[str, list[File]]:
+        """The text files of each collection, by its `key`."""
+        found = {}
+        for _, by_ending in self.config.collections:
+            key = by_ending["md"].key
+            found[key] = list(collection_files(self.snapshot, by_ending, self._taken[key]))
+        return found
+
+    @cached_property
+    def attachments(self) -> dict[str, list[File]]:
+        """The other files of each append-only collection, such as pictures, by its `key`."""
+        found = {}
+        for declared, by_ending in self.config.collections:
+            key = by_ending["md"].key
+            if declared.append_only:
+                texts = {file.path for file in self.collection_files[key]}
+                found[key] = [
+                    File(path, base_name(path), kinds.UNKNOWN, entry)
+                    for path, entry in self._taken[key]
+                    if path not in texts
+                ]
         return found
 
     @cached_property

@@ -30,16 +30,11 @@ def is_taken_out(declared: Collection, path: str) -> bool:
 
 
 def collection_files(
-    snapshot: Snapshot,
-    declared: Collection,
-    by_ending: Mapping[str, Kind],
-    found: Iterable[tuple[str, Entry]],
+    snapshot: Snapshot, by_ending: Mapping[str, Kind], found: Iterable[tuple[str, Entry]]
 ) -> Iterator[File]:
-    """Those of the paths `found` by its patterns that it keeps. `by_ending[""]` is for any other."""
+    """Yield the text files among those that a collection takes. `by_ending[""]` is for any other ending."""
     for path, entry in found:
         name = base_name(path)
         ending = name.rpartition(".")[2].lower()
-        if is_taken_out(declared, path):
-            continue
         if ending in by_ending or (ending not in _NOT_TEXT and _is_text(snapshot, path, entry)):
             yield File(path, name, by_ending.get(ending) or by_ending.get("", kinds.UNKNOWN), entry)

@@ -10,6 +10,17 @@ from lorelint.sources.snapshot import Entry, Snapshot, join
 _STATE = (".git", ".lorelint")
 
 
+def _fits(name: str, step: str) -> bool:
+    """Match one name. Where a wildcard stands before it, a file's ending may be in any letter case."""
+    if fnmatchcase(name, step):
+        return True
+    stem, _, ending = name.rpartition(".")
+    wanted_stem, _, wanted_ending = step.rpartition(".")
+    return (
+        ending.lower() == wanted_ending.lower() and _is_wild(wanted_stem) and fnmatchcase(stem, wanted_stem)
+    )
+
+
 def matches(pattern: str, path: str) -> bool:
     steps, names = pattern.split("/"), path.split("/")
     if steps[-1] == "**":
@@ -20,7 +31,7 @@ def matches(pattern: str, path: str) -> bool:
         if step == "**":
             used = set(range(min(used, default=len(names)), len(names)))
         else:
-            used = {count + 1 for count in used if count < len(names) and fnmatchcase(names[count], step)}
+            used = {count + 1 for count in used if count < len(names) and _fits(names[count], step)}
     return len(names) in used
 
 
@@ -52,7 +63,7 @@ def find(snapshot: Snapshot, pattern: str) -> Iterator[tuple[str, Entry, bool]]:
             pending.append((folder, index + 1, named))
         for name in entries if wild else entries.keys() & {step}:
             entry, path = entries[name], join(folder, name)
-            if name in _STATE or (name.startswith(".") if step == "**" else not fnmatchcase(name, step)):
+            if name in _STATE or (name.startswith(".") if step == "**" else not _fits(name, step)):
                 continue
             if index == len(steps) - 1:
                 if entry is not Entry.FOLDER and not (wild and is_left_alone(name)):

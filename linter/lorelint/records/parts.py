@@ -1,6 +1,5 @@
 """The memories inside a broken file, each as the record that a repair would make of it."""
 
-from lorelint.documents import formats
 from lorelint.documents.layout import field_line
 from lorelint.documents.recovery.salvage import memories_in, salvage
 from lorelint.lore.prose import visible
@@ -48,12 +47,3 @@ def parts(reader: Reader, record: Record) -> list[Record]:
         if part.prose is None:
             part.prose = visible(part.text[part.body_start :])
     return found
-
-
-def salvaged_fields(reader: Reader, record: Record) -> Record:
-    """A YAML or JSON file with its fields. Of broken YAML, those that can be read one by one."""
-    if record.data is not None or reader.kind.format is not formats.YAML:
-        return record
-    fields, _ = salvage(f"---\n{record.text.removeprefix('---')}\n---\n", reader.names)
-    text = "".join(f"{field_line(key, value)}\n" for key, value in fields.items())
-    return reader.text(record.path, record.name, text)

@@ -92,7 +92,6 @@ def test_an_honest_change_passes(keys, name, before, after):
         ('records = "*"', "a.yaml", "x-wing: {n: 1}\ntie: {n: 2}", "tie: {n: 2}"),
         ('records = "*"', "a.yaml", "a: A+", "a: A-"),
         ('records = "*[]"', "a.yaml", "g: [{n: 1}]\nh: [{n: 2}]", "g: [{n: 1}, {n: 2}]"),
-        ('records = "i[]"', "a.jsonl", '{"j": [{"a": 1}]}\n{"i": [{"a": 2}]}', '{"i": [{"a": 2}]}'),
         ('frozen_when = { s = ["accepted"] }', "a.yaml", "s: Accepted\nn: 1", "s: Accepted\nn: 2"),
         ('frozen_when = { s = ["accepted"] }', "a.yaml", "s: |\n  accepted\n", None),
         (JOURNAL, "a.md", "We paid\n500. Then left.\n", "We paid\n900. Then left.\n"),

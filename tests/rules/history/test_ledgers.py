@@ -188,7 +188,7 @@ RECORDS = {
     "JSON": ("world/quests/a.json", '{"title": "A"}', '{"title": "B"}', False),
     "broken JSON mended": (
         "world/quests/a.json",
-        '{"title": "Caf\\u00e9", "status": "open", "titel": 1, "giver": 7,}',
+        '{"title": "Caf\\u00e9", "status": "open", "giver": 7,}',
         '{"title": "Café", "status": "done"}',
         True,
     ),

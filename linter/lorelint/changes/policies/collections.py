@@ -1,32 +1,42 @@
 """What may happen to a published record of a project's own collection."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from copy import copy
+from functools import cached_property
+from typing import Any
 
-from lorelint.changes.differences import Difference, Leeway, canonical, differences, is_same, is_same_markdown
+from lorelint.changes.differences import Difference, Leeway, differences, is_same, is_same_markdown
+from lorelint.changes.exact import Misread, exact_data, exact_key
 from lorelint.changes.following import relinked
 from lorelint.changes.freezing import frozen_by, state_key
 from lorelint.changes.growth import gaps, lost_passages, only_grew, survives, word_tokens, words
-from lorelint.changes.losses import BodyChanged, FieldChanged, ItemLost, Loss, PassageLost, TextChanged
+from lorelint.changes.losses import (
+    BodyChanged,
+    BytesChanged,
+    FieldChanged,
+    ItemLost,
+    Loss,
+    PassageLost,
+    TextChanged,
+)
 from lorelint.changes.policies.policy import Policy
 from lorelint.changes.tokens import Token, tokens
-from lorelint.changes.unread import has_words, header, unread_values, without_notes
-from lorelint.changes.versions import Versions, body
+from lorelint.changes.unread import header, mending_mismatch, written_words
+from lorelint.changes.versions import Versions, body, checksum, is_blank, raw_bytes
 from lorelint.documents import formats
 from lorelint.documents.field_path import FieldPath
 from lorelint.documents.rendering import with_blank_comments
-from lorelint.documents.text import spliced
+from lorelint.documents.text import conflict_in, spliced
 from lorelint.documents.values import ABSENT, value_at
 from lorelint.model import KeyPath, Span
+from lorelint.records.cuts import cut_off_ends
 from lorelint.records.links import has_links
-from lorelint.records.parts import salvaged_fields
 from lorelint.records.record import File, Record
 from lorelint.records.references import references
-from lorelint.regex import regex
+from lorelint.sources.snapshot import Entry
 from lorelint.wording import spelled
 
 _BODY = FieldPath(("body",))
-_LIST = regex(r"\s*+(?:---\s++)?(?:\[|-\s)")
 
 
 def _with_body(record: Record) -> Record:
@@ -53,6 +63,25 @@ def _passages(
         yield PassageLost(old, new, text, first + lines, before, instead, first_now + lines_now)
 
 
+def _holds_groups_for_records(whole: Record) -> bool:
+    """Tell whether a file has a group of records where `records` wants a list of them."""
+    if not (whole.kind.records and whole.regions):
+        return False
+    region = whole.regions[0]
+    data = region.syntax.load(whole.text[region.start : region.end], True)
+    for _, group in whole.kind.records.values(data):
+        if isinstance(group, dict) and all(isinstance(value, dict | list) for value in group.values()):
+            return bool(group)
+    return False
+
+
+def _is_written_in(text: str, edit: FieldChanged) -> bool:
+    """Tell whether a field that a rebuilding brought to light stood in the broken text, with its value."""
+    keys, _, value = edit.difference
+    words = written_words(f"{keys[-1]} {'' if value is None else spelled(value)}")
+    return f" {' '.join(words)} " in f" {' '.join(written_words(text))} "
+
+
 class CollectionPolicy(Policy):
     """A record may also be a draft, grow where its collection says so, and have its links follow."""
 
@@ -69,17 +98,92 @@ class CollectionPolicy(Policy):
             )
         return not any(frozen_by(old))
 
+    def may_go(self, old: Record) -> bool:
+        return self.is_draft(old) or self._has_richer_twin(old)
+
+    def _has_richer_twin(self, old: Record) -> bool:
+        """Tell whether another published record has the same id and all that this one holds, and stays."""
+        if not old.kind.id or old.id is None or old.is_damaged:
+            return False
+        kept = self.change.head_as_base.catalogs[old.kind.key].find(old.id)
+        if kept is None or self.is_draft(kept) or not self.change.is_guarded(kept.path):
+            return False
+        for twin in self._published_by_id.get(old.id, ()):
+            is_itself = (twin.path, twin.position) == (old.path, old.position)
+            if not is_itself and self._holds_all_of(old, twin):
+                return self._holds_all_of(old, kept)
+        return False
+
+    @cached_property
+    def _published_by_id(self) -> dict[str | None, list[Record]]:
+        found: dict[str | None, list[Record]] = {}
+        for catalog in self.change.base.catalogs.values():
+            for record in catalog.all() if catalog.declared.id and catalog.declared.append_only else ():
+                found.setdefault(record.id, []).append(record)
+        return found
+
+    def _holds_all_of(self, poor: Record, rich: Record) -> bool:
+        if rich.kind.key != poor.kind.key or rich.data is None:
+            return False
+        for loss in self.fields(poor, rich, self.leeway(poor, rich)):
+            if not isinstance(loss, FieldChanged):
+                return False
+            _, was, now = loss.difference
+            if isinstance(was, list) and isinstance(now, list):
+                if not survives(map(exact_key, was), map(exact_key, now)):
+                    return False
+            elif was not in (ABSENT, None, "", [], {}):
+                return False
+        if poor.keys or not poor.kind.format.has_prose or _BODY in poor.kind.mutable:
+            return True
+        return not poor.prose or f"\n{poor.prose}\n" in f"\n{rich.prose}\n"
+
+    def values(self, record: Record) -> Any:
+        def may_hold(keys: KeyPath, text: str) -> bool:
+            schema = self.change.base.config.reader(record.kind).schema
+            is_reference = any(path.names(keys) for path in record.kind.references)
+            return not is_reference and (schema is None or schema.accepts(keys, text))
+
+        return exact_data(record, may_hold)
+
+    def key(self, value: object) -> Hashable:
+        return exact_key(value)
+
+    def field_differences(self, old: Record, new: Record, leeway: Leeway) -> Iterator[Difference]:
+        return differences(self.values(old), self.values(new), leeway)
+
+    def byte_losses(self, old: File, new: File) -> list[Loss]:
+        """Compare a file as bytes if it has no format, or is a link, or is too large to read."""
+        then = self.change.base
+        now = self.change.head_as_base
+        kind = old.kind
+        if not kind.append_only or _BODY in kind.mutable:
+            return []
+        was = then.snapshot.identity(old.path)
+        is_now = now.snapshot.identity(new.path)
+        if was is not None and was == is_now:
+            return []
+        if old.entry is Entry.FILE:
+            is_words = kind.format is not formats.TEXT or (kind.is_read and _BODY in kind.grows)
+            if (is_words and raw_bytes(then, old) is not None) or is_blank(then.snapshot, old.path):
+                return []
+            was = checksum(then, old)
+            is_now = checksum(now, new._replace(kind=kind)) or "unreadable"
+        if old.entry not in (Entry.FILE, Entry.LINK) or was is None or is_now is None or was == is_now:
+            return []
+        return [BytesChanged(Record(old.path, old.name, kind), Record(new.path, new.name, kind), is_now)]
+
     def losses(self, file: File, both: Versions) -> Iterator[Loss]:
         """An empty file has nothing to lose, and may be written."""
         if both.is_lossy or both.old.text.strip():
             yield from super().losses(file, both)
 
     def is_broken(self, old: Record) -> bool:
-        """So is a file whose records are not where the settings say, since none of them can be matched."""
+        """So is a file whose records stand in a group and not a list, since none of them can be matched."""
+        if super().is_broken(old):
+            return True
         is_whole = old.kind.records and not (old.keys or old.items)
-        return super().is_broken(old) or bool(
-            is_whole and old.has_fault("missing-field") and old.text.strip()
-        )
+        return bool(is_whole) and old.has_fault("missing-field") and _holds_groups_for_records(old)
 
     def is_unreadable(self, old: Record, new: Record) -> bool:
         return super().is_broken(new)
@@ -105,18 +209,32 @@ class CollectionPolicy(Policy):
         faulty -= {keys for keys in faulty if self._drops_sound_items(old, new, keys, leeway)}
         if old.kind.id and old.id != new.id and (old.id is None or self._leaves_id_to_another(old, old.id)):
             faulty.update(keys for keys, _ in old.kind.id.values(new.data))
-        return leeway._replace(faulty=faulty, unknown=unknown, grows=old.kind.is_growing)
+        followed = {keys: list(values) for keys, values in leeway.followed.items()}
+        for keys in self._made_comments(old, new):
+            followed.setdefault(keys, []).append(value_at(old.data, keys))
+        return leeway._replace(
+            faulty=faulty, unknown=unknown, followed=followed, grows=old.kind.is_growing, is_exact=True
+        )
+
+    def _made_comments(self, old: Record, new: Record) -> Iterator[KeyPath]:
+        """Yield the places where what YAML cut off has become a comment, by a space after its `#`."""
+        for keys, cut in cut_off_ends(old, old.data).items():
+            node = new.nodes().get(keys)
+            comment = " # " + f" {cut.whole}".partition(" #")[2]
+            if node and new.text.startswith(comment, node.value[1]):
+                yield keys
 
     def _drops_sound_items(self, old: Record, new: Record, keys: KeyPath, leeway: Leeway) -> bool:
         """A list that is too short, or has repeats, is mended without losing an item."""
-        was, now = value_at(old.data, keys), value_at(new.data, keys)
+        was = value_at(self.values(old), keys)
+        now = value_at(self.values(new), keys)
         schema = self.change.base.config.reader(old.kind).schema
         if not (isinstance(was, list) and isinstance(now, list) and schema):
             return False
         at_fault = {each[: len(keys) + 1] for each in (*leeway.faulty, *leeway.unknown, *leeway.followed)}
-        sound = {canonical(item) for index, item in enumerate(was) if (*keys, index) not in at_fault}
+        sound = {exact_key(item) for index, item in enumerate(was) if (*keys, index) not in at_fault}
         is_too_long = len(was) > (schema.at(keys) or {}).get("maxItems", len(was))
-        return not (is_too_long or sound <= set(map(canonical, now)))
+        return not (is_too_long or sound <= set(map(exact_key, now)))
 
     def _leaves_id_to_another(self, old: Record, name: str) -> bool:
         """Whether a file repeated another's id, which that one keeps. `Items` sees to many in one file."""
@@ -152,7 +270,7 @@ class CollectionPolicy(Policy):
         """Ids compare as text, and a group may come or go with the free fields that are all it holds."""
         old, new, (keys, was, now) = edit
         is_id = old.kind.id and (keys, was) == next(old.kind.id.values(old.data), None)
-        if is_id and old.id is not None and old.id == new.id and not isinstance(now, list | dict):
+        if is_id and old.id is not None and old.id == new.id and not isinstance(now, list | dict | Misread):
             return True
         sides = [{} if each is ABSENT or each is None else each for each in (was, now)]
         if old.kind.frees_within(keys) and all(isinstance(each, dict) for each in sides) and any(sides):
@@ -163,7 +281,7 @@ class CollectionPolicy(Policy):
         old, new, (keys, was, now) = edit
         if isinstance(was, list) and isinstance(now, list):
             sides = (value_at(self.essence(record, keys), keys) for record in (old, new))
-            olds, news = (list(map(canonical, side)) if isinstance(side, list) else [] for side in sides)
+            olds, news = (list(map(exact_key, side)) if isinstance(side, list) else [] for side in sides)
             for lost, _ in gaps(olds, news):
                 for index in range(lost.start, lost.stop):
                     yield ItemLost(old, new, keys, was[index], index)
@@ -194,27 +312,61 @@ class CollectionPolicy(Policy):
 
     def rebuilt(self, file: File, both: Versions) -> Iterator[Loss]:
         old, new, _ = both
-        kind, reader = old.kind, self.change.base.config.reader(old.kind)
-        if has_links(kind) and (linked := relinked(self.change, old, new)) != body(old):
-            old = reader.text(old.path, old.name, old.text[: old.body_start] + linked)
-        has_prose = kind.format.has_prose
-        is_list = not has_prose and _LIST.match(without_notes(old.text))
-        if is_list or kind.records or kind.format is formats.TOML or old.text.lstrip().startswith("+++"):
-            # No single values can be picked out of these, so all the words must stay.
-            fields = header(old.text) if has_prose and header(new.text) else None
-            was = without_notes(old.text[: fields[1]]) if fields else without_notes(old.text, has_prose)
-            yield from _passages(old, new, was, new.text)
-            if fields:
-                yield from self.body_losses(*map(_with_body, (old, new)))
+        kind = old.kind
+        if kind.format is formats.TEXT:
             return
-        losses = []
+        if not kind.format.has_prose:
+            yield from self._lost_in_mending(old, new)
+            return
+        reader = self.change.base.config.reader(kind)
+        closed = self.closed(old, new)
+        if closed and not self.is_broken(closed):
+            yield from self.fields(closed, new, self.leeway(closed, new))
+            return
+        fenced = closed or old
+        mended = reader.mended(fenced.text) if fenced.has_fault("broken-front-matter") else None
+        if mended:
+            fenced = reader.text(old.path, old.name, mended.text)
+        span = header(fenced.text)
+        if not (self.is_broken(fenced) and span and fenced.text[slice(*span)].strip() and header(new.text)):
+            yield from self._lost_in_rebuilding(file, both)
+            return
+        yield from self._lost_in_mending(fenced, new)
+        if conflict_in(body(_with_body(fenced))):
+            losses = self._lost_in_rebuilding(file, both)
+            yield from (loss for loss in losses if isinstance(loss, TextChanged))
+        else:
+            yield from self.body_losses(_with_body(fenced), _with_body(new))
+
+    def _lost_in_mending(self, old: Record, new: Record) -> Iterator[Loss]:
+        mismatch = mending_mismatch(old, new, self.change.base.config.reader(old.kind).schema)
+        if mismatch:
+            yield TextChanged(old, [new], [mismatch.text], "added" if mismatch.has_arrived else "lost")
+
+    def _lost_in_rebuilding(self, file: File, both: Versions) -> Iterator[Loss]:
+        """Judge Markdown in which there is no telling the fields from the body, by what can be salvaged."""
+        old, new, _ = both
+        kind = old.kind
+        if has_links(kind):
+            text = old.text[: old.body_start] + relinked(self.change, old, new)
+            old = self.change.base.config.reader(kind).text(old.path, old.name, text)
+        if kind.records or old.text.lstrip().startswith("+++"):
+            yield from _passages(old, new, old.text, new.text)
+            return
         for loss in super().rebuilt(file, both._replace(old=old)):
-            is_in_body = isinstance(loss, TextChanged) and has_prose
-            is_gain = isinstance(loss, TextChanged) and loss.how == "added"
-            if not (is_in_body and (_BODY in kind.mutable or (is_gain and _BODY in kind.grows))):
-                losses.append(loss)
-        if not losses and kind.format is not formats.TEXT:
-            read = self.parts(old)[0] if has_prose else salvaged_fields(reader, old)
-            if not has_words(new.text, was := unread_values(old, read.data or {})):
-                losses += _passages(old, new, was, new.text)
-        yield from losses
+            if isinstance(loss, TextChanged):
+                is_free = _BODY in kind.mutable or (loss.how == "added" and _BODY in kind.grows)
+                if is_free:
+                    continue
+            yield loss
+        if not self._is_all_body(old):
+            yield from self._arrivals(old, new)
+
+    def _arrivals(self, old: Record, new: Record) -> Iterator[Loss]:
+        """Yield the fields of a rebuilt file that its broken text did not hold."""
+        salvaged = self.parts(old)[0]
+        rebuilt = self.parts(new)[0]
+        for difference in self.field_differences(salvaged, rebuilt, self.leeway(salvaged, rebuilt)):
+            edit = FieldChanged(salvaged, rebuilt, difference)
+            if difference.old is ABSENT and not _is_written_in(old.text, edit):
+                yield edit

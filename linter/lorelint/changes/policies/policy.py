@@ -1,9 +1,7 @@
 """What may happen to a file of any append-only kind. The game's kinds override single steps of it."""
 
-import json
-from collections import Counter
 from collections.abc import Hashable, Iterator
-from contextlib import suppress
+from typing import Any
 
 from lorelint.changes.change import Change
 from lorelint.changes.differences import (
@@ -15,30 +13,19 @@ from lorelint.changes.differences import (
 )
 from lorelint.changes.following import followed
 from lorelint.changes.losses import BodyChanged, FieldChanged, Loss, TextChanged, Unreadable
-from lorelint.changes.repairs import faulty_places, unknown_places
+from lorelint.changes.repairs import faulty_places, is_deleted_by_amendment, unknown_places
 from lorelint.changes.versions import Versions, body, lost_sentences, sentences_missing
+from lorelint.documents.recovery.mending import with_closed_header
 from lorelint.documents.recovery.salvage import without_fences
 from lorelint.documents.text import squeezed
 from lorelint.documents.values import ABSENT, KEY, is_own, value_at
 from lorelint.lore.prose import visible
 from lorelint.model import KeyPath
 from lorelint.records.cuts import cut_values
-from lorelint.records.parts import parts, salvaged_fields
+from lorelint.records.parts import parts
 from lorelint.records.record import File, Record
+from lorelint.records.references import references
 from lorelint.records.units import Unit
-from lorelint.regex import regex
-
-_PAIR = regex(r'"[^"\\\n]{1,200}"\s*+:\s*+(?:"(?:[^"\\\n]|\\.)*+"(?=[ \t]*+(?:[,}\n]|\Z))|[-+.\w]++)')
-
-
-def _pairs(text: str) -> list[tuple[str, object, str]]:
-    """Each name in some JSON that has a plain value, with that value and the text of both. `NaN` is none."""
-    found = []
-    for pair in _PAIR.finditer(text):
-        with suppress(ValueError):
-            [(name, value)] = json.loads(f"{{{pair[0]}}}", parse_constant=int).items()
-            found.append((name, value, pair[0]))
-    return found
 
 
 def lengthened(old: Record, new: Record, leeway: Leeway) -> Iterator[Difference]:
@@ -65,6 +52,22 @@ class Policy:
         """Whether a record of the base may change freely, or go."""
         return False
 
+    def may_go(self, old: Record) -> bool:
+        """Tell whether a record of the base may be deleted."""
+        return self.is_draft(old)
+
+    def values(self, record: Record) -> Any:
+        """Return a record's fields in the form in which they are compared."""
+        return record.data
+
+    def key(self, value: object) -> Hashable:
+        """Return a key that is equal for values that count as the same."""
+        return canonical(value)
+
+    def byte_losses(self, old: File, new: File) -> list[Loss]:
+        """Return the losses of a file that only its bytes can show."""
+        return []
+
     def parts(self, record: Record) -> list[Record]:
         """A file as the records that a repair would make of it."""
         reader = self.change.base.config.reader(record.kind)
@@ -80,12 +83,33 @@ class Policy:
         if self.is_draft(old):
             return
         if self.is_broken(old):
-            yield from self.rebuilt(file, both)
+            if not self._is_only_closed(old, new):
+                yield from self.rebuilt(file, both)
         elif self.is_unreadable(old, new):
             yield Unreadable(old, new)
         else:
             yield from self.fields(old, new, self.leeway(old, new))
             yield from self.body_losses(old, new)
+
+    def closed(self, old: Record, new: Record) -> Record | None:
+        """Return the old record with its header closed where the new one's body starts, if it can be."""
+        if not old.has_fault("broken-front-matter") or new.prose is None or not new.regions:
+            return None
+        text = with_closed_header(old.text, body(new))
+        if text is None:
+            return None
+        closed = self.change.base.config.reader(old.kind).text(old.path, old.name, text)
+        # A line of prose with a colon must not pass for an unknown field, which could then be removed.
+        names = set(closed.data or ())
+        if any(" " in name for name in names) or not names <= set(new.data or ()):
+            return None
+        return closed
+
+    def _is_only_closed(self, old: Record, new: Record) -> bool:
+        closed = self.closed(old, new)
+        if closed is None or self.is_broken(closed):
+            return False
+        return not any(self.fields(closed, new, self.leeway(closed, new)))
 
     def body_losses(self, old: Record, new: Record) -> Iterator[Loss]:
         if not self.frees_body(old, new) and not is_same_markdown(body(old), body(new)):
@@ -106,7 +130,7 @@ class Policy:
         for keys, cut in cut_values(old).items():
             instead.setdefault(keys, []).append(cut.whole)
         return Leeway(
-            faulty=faulty_places(old, self.before),
+            faulty=faulty_places(old, self.before) | self._removed_references(old, new),
             unknown=unknown_places(old),
             spoiled=faulty_places(new, self.after) | unknown_places(new),
             followed=instead,
@@ -114,10 +138,38 @@ class Policy:
             accepts=schema.accepts if schema else lambda *_: True,
         )
 
+    def _amended_references(self, old: Record) -> set[KeyPath]:
+        """Return the places of the references to what this change deletes with an amendment."""
+        if not (old.kind.references and self.change.amendments):
+            return set()
+        return {found.keys for found in references(old) if is_deleted_by_amendment(found, self.change)}
+
+    def _removed_references(self, old: Record, new: Record) -> set[KeyPath]:
+        """Return those of the amended references that were taken out, and not led elsewhere."""
+        removed = set()
+        for keys in self._amended_references(old):
+            was = value_at(old.data, keys[:-1])
+            now = value_at(new.data, keys[:-1])
+            is_shorter = isinstance(was, list) and isinstance(now, list) and len(now) < len(was)
+            if is_shorter or value_at(new.data, keys) in (ABSENT, None):
+                removed.add(keys)
+            if isinstance(was, list) and now in (ABSENT, None):
+                removed.add(keys[:-1])
+        for keys in list(removed):
+            was = value_at(old.data, keys)
+            if isinstance(was, list) and any((*keys, index) not in removed for index in range(len(was))):
+                removed.discard(keys)  # A list may go only with its last item.
+        return removed
+
+    def field_differences(self, old: Record, new: Record, leeway: Leeway) -> Iterator[Difference]:
+        yield from differences(old.data, new.data, leeway)
+        yield from lengthened(old, new, leeway)
+
     def fields(self, old: Record, new: Record, leeway: Leeway, is_rebuilt: bool = False) -> Iterator[Loss]:
-        for difference in (*differences(old.data, new.data, leeway), *lengthened(old, new, leeway)):
-            if not self.allows(FieldChanged(old, new, difference), leeway, is_rebuilt):
-                yield FieldChanged(old, new, difference)
+        for difference in self.field_differences(old, new, leeway):
+            edit = FieldChanged(old, new, difference)
+            if not self.allows(edit, leeway, is_rebuilt):
+                yield edit
 
     def allows(self, edit: FieldChanged, leeway: Leeway, is_rebuilt: bool) -> bool:
         """Whether a difference beyond the leeway may stand. A rebuilding may bring a field to light."""
@@ -126,7 +178,6 @@ class Policy:
     def rebuilt(self, file: File, both: Versions) -> Iterator[Loss]:
         """What was lost in rebuilding a broken file."""
         old, new, _ = both
-        reader = self.change.base.config.reader(old.kind)
         if old.kind.format.has_prose:
             is_kept = is_same_markdown(old.text, new.text)
             if self._is_all_body(old):
@@ -139,10 +190,6 @@ class Policy:
                     yield TextChanged(old, [new], lost)
                 elif had and (more := sentences_missing(new, had)):
                     yield TextChanged(old, [new], more, "added")
-        elif not old.kind.format.syntax.is_strict:
-            old, new = salvaged_fields(reader, old), salvaged_fields(reader, new)
-        elif lost := list(self._lost_pairs(old, new)):
-            yield TextChanged(old, [new], lost)
         if old.data:
             yield from self.fields(old, new, self.leeway(old, new), is_rebuilt=True)
 
@@ -156,17 +203,6 @@ class Policy:
             and not self.parts(record)[0].data
         )
 
-    def _lost_pairs(self, old: Record, new: Record) -> Iterator[str]:
-        """Of broken JSON, each name and value that could be read, was sound, and is gone."""
-        schema = self.change.base.config.reader(old.kind).schema
-        olds, news = _pairs(old.text), {(name, canonical(value)) for name, value, _ in _pairs(new.text)}
-        times = Counter(name for name, _, _ in olds)
-        for name, value, text in olds:
-            is_sound = schema is None or (name in schema.names and schema.accepts((name,), value))
-            is_fixed = times[name] == 1 and not is_own(name) and not old.kind.is_mutable((name,))
-            if is_sound and is_fixed and (name, canonical(value)) not in news:
-                yield text
-
     def essence(self, entry: Record, but: KeyPath = ()) -> object:
         """What must stay of one of a file's many records, and by which it is found again.
 
@@ -175,7 +211,9 @@ class Policy:
         kind, now = entry.kind, followed(self.change, entry)
 
         def is_fixed(keys: KeyPath) -> bool:
-            return not (is_own(keys[-1]) or kind.is_mutable(keys) or (keys != but and kind.is_growing(keys)))
+            if len(keys) == 1 and is_own(keys[0]) and keys != but:
+                return False
+            return not (kind.is_mutable(keys) or (keys != but and kind.is_growing(keys)))
 
         def fixed(value: object, keys: KeyPath) -> object:
             if isinstance(value, dict):
@@ -189,11 +227,11 @@ class Policy:
                 return [fixed(item, (*keys, index)) for index, item in enumerate(value)]
             return [] if isinstance(value, list) else now.get(keys, [value])[0]
 
-        return fixed(entry.data, ())
+        return fixed(self.values(entry), ())
 
     def open_places(self, entry: Record) -> set[KeyPath]:
         """The places at which one of a file's many records may be mended."""
-        return faulty_places(entry, self.before)
+        return faulty_places(entry, self.before) | self._amended_references(entry)
 
     def lesson(self, entry: Record) -> Hashable | None:
         """A faulty or repeated entry may go if another has the same lesson. None is like no other."""

@@ -9,6 +9,7 @@ from lorelint.changes.differences import Difference, Leeway, differences, is_sam
 from lorelint.changes.growth import survives
 from lorelint.changes.losses import FieldChanged, ItemLost, Loss, Unreadable
 from lorelint.changes.policies.policy import Policy, lengthened
+from lorelint.changes.repairs import is_deleted_by_amendment
 from lorelint.changes.versions import Versions
 from lorelint.documents.text import composed
 from lorelint.documents.values import ABSENT, is_own, value_at
@@ -112,9 +113,10 @@ class SoulPolicy(Policy):
         left = Counter(
             (keys[1], each.get("event_ref"), each.get("trait_affected")) for keys, each in drifts(new)
         )
+        amended = {found.value for found in references(old) if is_deleted_by_amendment(found, self.change)}
         for keys, entry in drifts(old) if new.get("lived") is not None else ():
             cause, trait = entry.get("event_ref"), entry.get("trait_affected")
-            if cause in self.before.memory_names and trait in _traits(old):
+            if cause in self.before.memory_names and trait in _traits(old) and cause not in amended:
                 names = (*self.change.values_now(EVENT, cause, old.path), cause)
                 if name := next((name for name in names if left[keys[1], name, trait]), None):
                     left[keys[1], name, trait] -= 1

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from lorelint.changes.items import held
 from lorelint.changes.losses import (
     BodyChanged,
+    BytesChanged,
     EntryLost,
     Fate,
     FieldChanged,
@@ -49,6 +50,8 @@ def _rewriting(loss: Loss, about: Highlight) -> Highlight:
             return about._replace(field=dotted(keys), before=plain(was), after=plain(now))
         case BodyChanged(old, new):
             return about._replace(before=text(body(old)), after=text(body(new)))
+        case BytesChanged():
+            return about._replace(before="its published bytes", after="other bytes")
         case TextChanged(sentences=sentences, how="added"):
             return about._replace(after=" ".join(sentences))
         case TextChanged(sentences=sentences):

@@ -53,6 +53,21 @@ class Opening(NamedTuple):
     chatter: str
 
 
+def with_closed_header(text: str, body: str) -> str | None:
+    """Return a text whose header is never closed, with its closing line put in above the `body` it ends with.
+
+    Return None if what stands above that body may hold more than fields.
+    """
+    fence, _, rest = text.rstrip().partition("\n")
+    body = body.strip("\n").rstrip()
+    if fence.rstrip() not in ("---", "+++") or not f"\n{rest}".endswith(f"\n{body}".rstrip()):
+        return None
+    lines = rest.removesuffix(body).strip("\n").split("\n")
+    if lines[-1].startswith("#") or any(line.strip() in ("", fence.rstrip()) for line in lines):
+        return None
+    return "\n".join([fence, *lines, fence, body, ""])
+
+
 @cache
 def known_key(names: Names) -> re.Pattern[str]:
     return re.compile(f"(?:{'|'.join([*map(re.escape, names), r'x-[a-z][a-z0-9_-]{0,60}'])}):")

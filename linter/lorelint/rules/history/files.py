@@ -9,6 +9,7 @@ from lorelint.changes.differences import digest
 from lorelint.changes.items import has_items, held
 from lorelint.changes.lines import raw_lines
 from lorelint.changes.losses import (
+    BytesChanged,
     Changed,
     Edit,
     EntryLost,
@@ -36,6 +37,8 @@ def _deleted(change: Change, lost: Lost, lead: str) -> Breach:
     if old.kind.format.is_lines:
         count = counted(sum(1 for _ in raw_lines(change.base, old)), "entry", "entries")
         what = f"this file, with its {count}, was deleted or moved"
+    elif not old.kind.is_read:
+        what = "it was deleted or moved"
     else:
         what = f"it was deleted or moved. It held {messages.what_it_held(legible(change.base, old))}"
     hint = messages.restoring(change, old.path)
@@ -120,6 +123,9 @@ def _edited(change: Change, file: Changed, lead: str) -> Iterator[Breach]:
         yield from (_record_lost(loss, file.new.path, last_line(), lead, hint) for loss in entries)
     elif entries:
         yield Breach(entries[0].new or messages.gone(file.new), messages.entries_lost(entries, lead, hint))
+    for changed in (loss for loss in file.losses if isinstance(loss, BytesChanged)):
+        message = f"{lead}its content was changed. It is compared byte for byte"
+        yield Breach(changed.new, Problem(Place(), message, hint, offending=changed.checksum))
     for run in _runs([loss for loss in file.losses if isinstance(loss, PassageLost)]):
         yield _passages_lost(run, hint)
     for loss in (loss for loss in file.losses if isinstance(loss, Edit | ItemLost)):

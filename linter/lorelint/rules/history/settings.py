@@ -5,10 +5,12 @@ from collections.abc import Iterator
 
 from lorelint.changes.change import Change
 from lorelint.changes.comparison import Comparison
+from lorelint.changes.guarded import collected
 from lorelint.changes.items import has_items, items_in
 from lorelint.changes.matching import guarded_memories, parts_of
 from lorelint.changes.repairs import faulty_places, unknown_places
 from lorelint.changes.versions import legible
+from lorelint.documents import formats
 from lorelint.documents.values import ABSENT, value_at
 from lorelint.model import KeyPath, Place, Severity, dotted
 from lorelint.records import kinds
@@ -33,6 +35,13 @@ def _guarded(world: World) -> Guarded:
         for file in files:
             if not world.config.excludes(file.path):
                 found.setdefault(file.path, []).append((unit, file))
+    for file in collected(world):
+        if (
+            file.kind.append_only
+            and file.kind.format is formats.TEXT
+            and not world.config.excludes(file.path)
+        ):
+            found.setdefault(file.path, []).append((Unit(world, file.path), file))
     return found
 
 

@@ -1,0 +1,126 @@
+"""A collection's values exactly as they are written, where a parser would round them or cut them short."""
+
+from collections.abc import Callable, Hashable, Iterator
+from copy import deepcopy
+from decimal import Decimal, InvalidOperation
+from functools import lru_cache
+from typing import Any
+
+from lorelint.documents.text import composed
+from lorelint.documents.values import ABSENT, value_at
+from lorelint.model import KeyPath
+from lorelint.records.cuts import cut_off_ends
+from lorelint.records.record import Item, Record
+from lorelint.regex import regex
+
+_PADDED = regex(r"[-+]?0[0-9]")
+# A float holds any 15 digits, so only a longer number, or a very small one, can have been rounded.
+_DOUBTFUL_NUMBER = regex(
+    r"(?<![\w.:/-])-?(?:0[0-9]++(?:\.[0-9]*+)?|[0-9._]{16,}+|[0-9._]++(?=[eE]-[0-9]{3}))"
+    r"(?:[eE][-+]?[0-9]++)?(?![\w:/-])"
+)
+
+
+class Misread(str):
+    """Unquoted YAML of which a program sees only a part: `01234`, or `bug #12`. It sees the value `read`."""
+
+    read: object
+
+    def __repr__(self) -> str:
+        return f"Misread({str(self)!r})"
+
+
+def _misread(written: str, read: object) -> Misread:
+    text = Misread(written)
+    text.read = read
+    return text
+
+
+def _unrounded(written: str) -> Decimal | None:
+    """Return the number that is written, or None if a float holds all of it."""
+    try:
+        number = Decimal(written)
+        if number == Decimal(repr(float(written))):
+            return None
+    except (InvalidOperation, ValueError):
+        return None
+    return number
+
+
+@lru_cache(maxsize=4)  # The records of one file share its text.
+def _has_inexact_number(text: str) -> bool:
+    for number in _DOUBTFUL_NUMBER.findall(text):
+        if _PADDED.match(number):
+            return True
+        if not number.lstrip("-").isdigit() and _unrounded(number) is not None:
+            return True
+    return False
+
+
+def _inexact_numbers(record: Record, data: object) -> dict[KeyPath, object]:
+    found: dict[KeyPath, object] = {}
+    if not _has_inexact_number(record.text):
+        return found
+    for keys, node in record.nodes().items():
+        value = value_at(data, keys)
+        if type(value) not in (int, float):
+            continue
+        written = record.text[slice(*node.value)]
+        if _PADDED.match(written):
+            found[keys] = _misread(written, value)
+        elif isinstance(value, float):
+            number = _unrounded(written)
+            if number is not None:
+                found[keys] = number
+    return found
+
+
+def exact_data(record: Record, may_hold: Callable[[KeyPath, str], bool]) -> Any:
+    """Return a record's fields, or its lone value, with each inexact one as a `Decimal` or a `Misread`.
+
+    What follows ` #` belongs to a value if its field `may_hold` the whole text. If not, it is a comment.
+    """
+    data: Any = record.data
+    if isinstance(record, Item) and record.lone is not ABSENT:
+        data = record.lone
+    elif data is None or (record.kind.records and not record.keys):
+        return data
+    replacements = _inexact_numbers(record, data)
+    for keys, cut in cut_off_ends(record, data).items():
+        if may_hold(keys, cut.whole):
+            read = value_at(data, keys)
+            replacements[keys] = _misread(cut.whole, None if read is ABSENT else read)
+    if not replacements or () in replacements:
+        return replacements.get((), data)
+    data = deepcopy(data)
+    for keys, value in replacements.items():
+        holder = value_at(data, keys[:-1])
+        if isinstance(holder, dict):
+            holder[keys[-1]] = value
+        elif isinstance(holder, list) and int(keys[-1]) < len(holder):
+            holder[int(keys[-1])] = value
+    return data
+
+
+def leaves(value: object) -> Iterator[object]:
+    """Yield the plain values in a value, however deep they lie."""
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list):
+        for item in value:
+            yield from leaves(item)
+    else:
+        yield value
+
+
+def exact_key(value: object) -> Hashable:
+    """Return a key that is equal only for the same letters and the same decimals, in any order of fields."""
+    if isinstance(value, bool):
+        return str(value).encode()  # To Python, True is 1.
+    if isinstance(value, float):
+        return Decimal(repr(value))
+    if isinstance(value, list):
+        return tuple(map(exact_key, value))
+    if isinstance(value, dict):
+        return frozenset((composed(name), exact_key(item)) for name, item in value.items())
+    return value
