@@ -394,6 +394,18 @@ def test_a_revert_is_covered_by_the_amendment_that_follows_it(logs, reverts):
     assert [commit.commit for commit in audit.commits if commit.findings[0].is_open] == [old_loss]
 
 
+def test_an_amended_commit_can_be_reverted(logs):
+    apply(logs, {"log.jsonl": entries(1, 2, 4)})
+    lorelint.amend(logs.root, ["log.jsonl"], "It was four.")
+    logs.commit()
+    logs.git("switch", "-qc", "undo")
+    logs.git("revert", "--no-edit", "HEAD")
+    assert not lorelint.audit(logs.root).passed()
+    lorelint.amend(logs.root, ["."], "It was three after all.")
+    logs.commit()
+    assert lorelint.audit(logs.root).passed()
+
+
 # Merges
 
 
