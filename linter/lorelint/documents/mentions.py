@@ -33,6 +33,11 @@ _LAST_VALUE = regex(
 )
 _ITEM = regex(r"""(?:[\[,>]|: )[ \t]*+([^\s"'\[\]{},:<>][^\n"'\[\]{},:<>]*+)(?=[\],}<])""")
 _COMMENT_LINE = regex(r"(?m)^[ \t]*+(?:#|//) .*")
+# In these fields a page says what it is itself, and where it is served.
+_OWN_FIELDS = regex(
+    r"(?m)^(?:permalink|slug|url|id|title|alias(?:es)?|redirect_from|tags|categories) *+[:=]"
+    r".*(?:\n[ \t-].*)*+"
+)
 _HTML_COMMENT = regex(rb"(?s)<!--.*?(?:-->|\Z)")
 # Code blocks that a site or a plugin runs, so that their links work.
 _LIVE_CODE = regex(r"\{[a-z-]+\}|ad-|dataview|base$|mdx-code-block")
@@ -53,6 +58,10 @@ def _matches(pattern: re.Pattern[str], text: str, is_destination: bool = False) 
         yield Mention(found[group].rstrip(), found.start(group), is_destination)
 
 
+def _blanked(found: re.Match[str]) -> str:
+    return re.sub(".", " ", found[0])
+
+
 def _link_like(text: str) -> Iterator[Mention]:
     for mention in _matches(_WIKILINK, text, is_destination=True):
         yield mention._replace(is_wiki=True)
@@ -62,7 +71,7 @@ def _link_like(text: str) -> Iterator[Mention]:
 
 def mentions_in_data(text: str) -> Iterator[Mention]:
     """Yield the links and the whole values in settings, a script or any other text that is no Markdown."""
-    text = _COMMENT_LINE.sub(lambda comment: " " * len(comment[0]), text)
+    text = _COMMENT_LINE.sub(_blanked, text)
     yield from _link_like(text)
     for pattern in (_QUOTED, _LAST_VALUE, _ITEM):
         yield from _matches(pattern, text)
@@ -98,7 +107,9 @@ def _without_code(body: str, has_indented_code: bool) -> str:
 
 def mentions_in_page(text: str, body_start: int, is_mdx: bool) -> Iterator[Mention]:
     """Yield the values in a page's fields, and what its body has in links, shortcodes and tags."""
-    yield from mentions_in_data(text[:body_start])
+    fields = text[:body_start]
+    yield from _link_like(fields)
+    yield from mentions_in_data(_OWN_FIELDS.sub(_blanked, fields))
     shown = "\n" * body_start + _without_code(text[body_start:], has_indented_code=not is_mdx)
     yield from _link_like(shown)
     yield from _matches(_INCLUDES, text)

@@ -15,7 +15,15 @@ from lorelint.documents.links import links_in
 from lorelint.documents.mentions import Mention, mentions_in_data, mentions_in_page
 from lorelint.documents.text import Malformed, composed, decode, normalized
 from lorelint.editing.renaming import Renamer
-from lorelint.records.links import LinkTargets, body_start, from_folder, is_markdown
+from lorelint.records.links import (
+    LinkTargets,
+    body_start,
+    from_folder,
+    is_markdown,
+    parse_page,
+    search_word,
+    searchable,
+)
 from lorelint.regex import regex
 from lorelint.sources.snapshot import Entry, Snapshot, base_name, entry_at, parent, within
 
@@ -67,6 +75,12 @@ def read_leniently(snapshot: Snapshot, path: str) -> tuple[str | None, str]:
     return normalized(text.translate({0xDC00 + byte: byte for byte in range(128, 256)})), fault
 
 
+def _path_in(mention: Mention) -> str:
+    """Return a mention's path, without its escapes, its query and its heading."""
+    written = re.split("[#?]", mention.name.replace("\\/", "/"))[0]
+    return _ROOT_ALIAS.sub("/", composed(unquote(written)))
+
+
 def _segments(path: str, as_route: bool) -> list[str]:
     """Split a path in lower case. As a route, `01-Guide/My Oven/index.md` is `guide` and `my-oven`."""
     path = composed(path).lower()
@@ -91,6 +105,22 @@ def _shared_length(one: list[str], other: list[str]) -> int:
     return count
 
 
+def _are_in_line(folder: str, other: str) -> bool:
+    return within(folder, other) or within(other, folder)
+
+
+def _fixed_route(snapshot: Snapshot, old: str, new: str) -> list[str]:
+    """Return the end of the route that a moved page has by its own fields, whatever its file is called."""
+    if not is_markdown(new):
+        return []
+    text, _ = read_leniently(snapshot, new)
+    fields = parse_page(text or "").data or {}
+    route = fields.get("permalink") or fields.get("url")
+    if not route and parent(old) == parent(new):
+        route = fields.get("slug")
+    return _segments(route, as_route=True) if isinstance(route, str) else []
+
+
 class _Guesser:
     """Says which files of a snapshot a mention may mean, however the site or the tool reads it."""
 
@@ -113,14 +143,14 @@ class _Guesser:
         if mention.is_wiki:
             path = self._targets.find(parent(source), composed(mention.name), is_wiki=True)
             return [path] if path else []
-        name = composed(unquote(re.split("[#?]", mention.name.replace("\\/", "/"))[0]))
-        name = _ROOT_ALIAS.sub("/", name)
+        name = _path_in(mention)
         as_route = not _ENDING.search(name)
         segments = _segments(name, as_route)
         is_bare_word = as_route and "/" not in name and not _PAGE_ENDING.search(name)
         if not segments or _URL.match(name):
             return []
-        if is_bare_word and not mention.is_destination and not _MENU_FILE.search(source):
+        is_meant_to_lead = mention.is_destination or _MENU_FILE.search(source)
+        if is_bare_word and not is_meant_to_lead:
             return []
         candidates = self._by_last_segment.get((segments[-1], as_route), [])
         if not candidates and not as_route and not is_markdown(name):
@@ -130,6 +160,9 @@ class _Guesser:
             candidates = self._by_last_segment.get((segments[-1], as_route), [])
         vault = self._targets.vault_of(parent(source))
         candidates = [path for path in candidates if within(path, vault or "")]
+        if "/" not in name and not is_meant_to_lead:
+            # The `index.md` in a script is not the one in some unrelated folder.
+            candidates = [path for path in candidates if _are_in_line(parent(path), parent(source))]
         if not name.startswith("/"):
             beside = self._beside(name, source, candidates, as_route)
             is_only_relative = name.startswith(("./", "../")) and (len(segments) == 1 or is_markdown(name))
@@ -166,11 +199,12 @@ def _by_tail(
         if length == len(segments) or has_prefix:
             roots[path] = own[: len(own) - length]
             lengths[path] = length
+    all_roots = set(map(tuple, roots.values()))
     ranks = {}
     for path, root in roots.items():
         # From `fr/a.md`, the route `/oven` means `oven.md` rather than `fr/oven.md`.
-        is_nested = any(other != root and other == root[: len(other)] for other in roots.values())
-        ranks[path] = (lengths[path], not (is_absolute and is_nested), _shared_length(root, home), -len(root))
+        is_nested = is_absolute and any(tuple(root[:depth]) in all_roots for depth in range(len(root)))
+        ranks[path] = (lengths[path], not is_nested, _shared_length(root, home), -len(root))
     best = max(ranks.values(), default=None)
     return [path for path, rank in ranks.items() if rank == best]
 
@@ -187,10 +221,10 @@ class Leftovers:
         is_folder = entry_at(before, old) is Entry.FOLDER
         self._before = _Guesser(before, LinkTargets(before), old if is_folder else None)
         self._after = _Guesser(self._snapshot, self._targets, new if is_folder else None)
+        self._fixed_route = _fixed_route(self._snapshot, old, new)
         # Only a text with this word can name the old path, however it spells spaces and endings.
         route = _segments(old, as_route=True) or ["index"]
-        stem = posixpath.splitext(route[-1])[0]
-        self._words = [max(re.findall(r"[^\W_]+", stem), key=len, default="")]
+        self._words = [search_word(posixpath.splitext(route[-1])[0])]
         if base_name(old).lower().lstrip("_").startswith("index."):
             self._words.append("index")
 
@@ -202,9 +236,7 @@ class Leftovers:
                 yield from self._in_file(path)
 
     def _may_name_it(self, text: str) -> bool:
-        if "%" in text:
-            text = unquote(text)
-        text = composed(text).lower()
+        text = searchable(text)
         return any(word in text for word in self._words)
 
     def _in_file(self, path: str) -> Iterator[Leftover]:
@@ -240,12 +272,20 @@ class Leftovers:
             if target and entry_at(self._snapshot, target) is Entry.FILE:
                 yield link.start
 
+    def _is_fixed_route(self, mention: Mention) -> bool:
+        name = _path_in(mention)
+        if not self._fixed_route or mention.is_wiki or "/" not in name or _ENDING.search(name):
+            return False
+        return _segments(name, as_route=True)[-len(self._fixed_route) :] == self._fixed_route
+
     def _is_left_behind(self, mention: Mention, source: str, path: str) -> bool:
         """Tell whether a mention meant what has moved, or moved away from what it meant."""
         if self._renamer.index.has_reference(source, mention.name):
             return False
         for target in self._before.meant(mention, source):
             if within(target, self._old):
+                if self._is_fixed_route(mention):
+                    return False
                 if self._new + target[len(self._old) :] not in self._after.meant(mention, path):
                     return True
             elif source != path and target == from_folder(parent(source), mention.name):

@@ -12,7 +12,7 @@ from lorelint.records.links import is_markdown
 from lorelint.records.record import Record
 from lorelint.records.references import Reference, retargeted
 from lorelint.records.units import Folder
-from lorelint.sources.snapshot import Entry, entry_at, walk, with_parents
+from lorelint.sources.snapshot import Entry, entry_at, parent, walk, with_parents, within
 
 
 class Renamer:
@@ -59,18 +59,31 @@ class Renamer:
                 changes.setdefault(reference.record, []).append((reference, value))
         return {record: retargeted(found) for record, found in changes.items()}
 
+    def _pages_affected(self, old: str, new: str) -> list[str]:
+        """List the pages that move, and those that may link to something that comes or goes."""
+        workspace = self.workspace
+        affected = {path for path in with_parents([new]) if entry_at(workspace.overlay, path) is None}
+        affected.add(old)
+        if entry_at(workspace.overlay, old) is Entry.FOLDER:
+            affected.update(path for path, _ in walk(workspace.overlay, old))
+        # A folder goes with its last file.
+        folder = parent(old)
+        while folder and not within(new, folder) and len(workspace.overlay.list(folder)) == 1:
+            affected.add(folder)
+            folder = parent(folder)
+        pages = set(self.index.linking(affected))
+        pages.update(page for page in self.index.pages_with_links if within(workspace.path_now(page), old))
+        if is_markdown(old) and workspace.config.excludes(old):
+            pages.add(old)  # Even an excluded page takes its own links along.
+        return sorted(pages)
+
     def _relinked_pages(self, old: str, new: str, edited: Mapping[str, bytes]) -> dict[str, bytes]:
         """Work out the new bytes of each page whose links must change, on top of what is `edited`."""
         workspace = self.workspace
         relinker = Relinker(workspace.overlay, old, new)
-        old_paths = {old, *(path for path, _ in walk(workspace.overlay, old))}
-        new_paths = with_parents(map(relinker.moved, old_paths))
-        sources = self.index.linking(with_parents(old_paths) | new_paths)
-        if is_markdown(old) and workspace.config.excludes(old):
-            sources.append(old)  # Even an excluded page takes its own links along.
         contents = {}
-        for source in sources:
-            self.index.add_links(source, new_paths)
+        texts = {}
+        for source in self._pages_affected(old, new):
             path = workspace.path_now(source)
             raw = edited.get(path) or workspace.content(path)
             try:
@@ -80,4 +93,7 @@ class Renamer:
             relinked = relinker.page(path, text, partial(self.index.is_reference, source))
             if relinked != text:
                 contents[path] = encode_like(raw, relinked)
+                texts[source] = relinked
+        for source, text in texts.items():
+            self.index.note_text(source, text)
         return contents

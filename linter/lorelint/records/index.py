@@ -1,12 +1,12 @@
 """Who refers to what, across a whole world."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
 
-from lorelint.documents.links import links_in
 from lorelint.documents.text import Malformed, composed, decode
 from lorelint.model import KeyPath
-from lorelint.records.links import has_links, is_markdown, link_key, parse_page, texts_with_links
+from lorelint.records.links import has_links, is_markdown, link_key, search_word, searchable
 from lorelint.records.record import File, Record
 from lorelint.records.references import Reference, references
 from lorelint.records.units import Folder
@@ -37,22 +37,6 @@ def linking_files(world: World) -> dict[str, File]:
     """The files whose links count, by path."""
     files = (file for catalog in world.catalogs.values() for file in catalog.files.values())
     return {file.path: file for file in files if has_links(file.kind) and file.entry is Entry.FILE}
-
-
-def _link_names(world: World, path: str) -> list[str]:
-    """List what the links in a page's body and fields name. A page that cannot be read has none."""
-    try:
-        with world.snapshot.open(path) as stream:
-            raw = stream.read()
-        if b"[" not in raw and b"<" not in raw:
-            return []
-        page = parse_page(decode(raw, len(raw)))
-    except Malformed:
-        return []
-    links = links_in(page.text, page.body_start)
-    for _, text in texts_with_links(page.data):
-        links += links_in(text)
-    return [link.name for link in links]
 
 
 class ReferenceIndex:
@@ -109,24 +93,25 @@ class ReferenceIndex:
         return {path for path in included if entry_at(world.snapshot, path) is Entry.FILE}
 
     @cached_property
-    def _by_link(self) -> dict[str, set[str]]:
-        """A page with links is also under its own name, since they depend on where it is."""
-        found: dict[str, set[str]] = {}
-        for path in self.pages:
-            names = _link_names(self._world, path)
-            if names:
-                for name in {path, *names}:
-                    found.setdefault(link_key(name), set()).add(path)
+    def _linking_texts(self) -> dict[str, str]:
+        """The `searchable` text of each page that can be read and may have a link."""
+        found = {}
+        for path in sorted(self.pages):
+            with suppress(Malformed), self._world.snapshot.open(path) as stream:
+                raw = stream.read()
+                if b"[" in raw or b"<" in raw:
+                    found[path] = searchable(decode(raw, len(raw)))
         return found
+
+    @property
+    def pages_with_links(self) -> Iterable[str]:
+        return self._linking_texts.keys()
 
     def linking(self, paths: Iterable[str]) -> list[str]:
         """List the pages with a link that may lead elsewhere if something comes or goes at these paths."""
-        found: set[str] = set()
-        for path in paths:
-            found.update(self._by_link.get(link_key(path), ()))
-        return sorted(found)
+        words = {search_word(link_key(path)) for path in paths}
+        return [path for path, text in self._linking_texts.items() if any(word in text for word in words)]
 
-    def add_links(self, source: str, paths: Iterable[str]) -> None:
-        """Notes that a file may now link to these paths."""
-        for key in map(link_key, paths):
-            self._by_link.setdefault(key, set()).add(source)
+    def note_text(self, page: str, text: str) -> None:
+        """Take note of the text that a page has since its links were rewritten."""
+        self._linking_texts[page] = searchable(text)

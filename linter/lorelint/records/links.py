@@ -6,6 +6,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from unicodedata import normalize
+from urllib.parse import unquote
 
 from lorelint.documents import formats
 from lorelint.documents.document import Document
@@ -16,10 +17,13 @@ from lorelint.documents.text import MAX_BYTES, Malformed, composed, decode
 from lorelint.model import KeyPath
 from lorelint.records.kinds import Kind
 from lorelint.records.record import Record
+from lorelint.regex import regex
 from lorelint.sources.snapshot import Entry, Snapshot, base_name, entry_at, join, parent, walk
 from lorelint.wording import Names
 
+_FIELD_ESCAPE = regex(r"\\(?:x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4})")
 _NOT_CONTENT = (".git", ".lorelint")
+_SIGNS_OF_A_VAULT = (".obsidian", "publish.css")
 _FILE = Entry.FILE
 _LARGEST = 64 * MAX_BYTES
 _ANY_PAGE = Shape(is_collection=True, may_lack_fields=True)
@@ -61,6 +65,20 @@ def _folded(name: str) -> str:
 def link_key(name: str) -> str:
     """What a link's name and any path that it could lead to have in common."""
     return re.sub(r"(?:\.md)+$", "", _folded(base_name(posixpath.normpath(name))))
+
+
+def searchable(text: str) -> str:
+    """Return a text in lower case, without the escapes by which a link or a field can spell a name."""
+    from html import unescape
+
+    text = _FIELD_ESCAPE.sub(lambda escape: chr(int(escape[0][2:], 16)), text)
+    return _folded(unquote(unescape(text)))
+
+
+def search_word(name: str) -> str:
+    """Return a word that the `searchable` form of any text holds, if the text has this name."""
+    words: list[str] = re.findall(r"[^\W_]+", _folded(name))
+    return max(words, key=len, default="")
 
 
 def is_relative(link: Link) -> bool:
@@ -148,9 +166,9 @@ class LinkTargets:
         return paths[0] if len(paths) == 1 else None
 
     def vault_of(self, folder: str) -> str | None:
-        """Return the nearest folder, from this one up, that has Obsidian's settings."""
+        """Return the nearest folder, from this one up, that is known to be an Obsidian vault."""
         if folder not in self._vaults:
-            if entry_at(self._snapshot, join(folder, ".obsidian")) is Entry.FOLDER:
+            if any(entry_at(self._snapshot, join(folder, name)) for name in _SIGNS_OF_A_VAULT):
                 self._vaults[folder] = folder
             elif folder:
                 self._vaults[folder] = self.vault_of(parent(folder))

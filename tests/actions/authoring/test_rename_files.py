@@ -224,7 +224,7 @@ def test_a_guarded_file_moves_to_another_folder_with_its_own_links(vault, name):
     lorelint.rename(vault.root, MIRE, name)
     assert vault.read("places/far/The Fen.md") == "[a](../Hill.md) [b](../gone.md) <img src=../Hill.md>\n"
     assert "The [bog](../places/far/The%20Fen.md), [[The Fen]]" in vault.read(LOG)
-    assert objections(vault.staged()) == []
+    assert errors(vault.staged()) == []
 
 
 def test_a_house_rule_that_does_not_use_old_brings_no_amendment(vault):

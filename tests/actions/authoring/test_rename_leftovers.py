@@ -3,6 +3,7 @@
 import pytest
 
 import lorelint
+from systems import symlink
 from worlds import Scratch
 
 OVEN = "docs/guide/oven.md"
@@ -95,6 +96,8 @@ def test_what_cannot_be_carried_is_listed_and_only_force_goes_ahead(site, path, 
         ("docs/a.md", "[a](/guide/oven-door) [b](/guide/oven.png) [c](./oven.md)"),
         ("docs/a.md", b"Caf\xe9 with an oven"),
         ("docs/fr/tips/a.md", "[[oven]] [[guide/oven]] [a](../guide/oven.md) [b](guide/oven.md)"),
+        ("docs/a.md", "---\npermalink: guide/oven\naliases:\n  - /guide/oven/\n---\n"),
+        ("tools/build.py", 'page = folder / "oven.md"\n'),
         ("docs/fr/menu.yml", "- guide/oven.md\n"),
         ("notes.yml", "# See guide/oven.md\nabout: We keep guide/oven.md short.\n"),
         ("vendor/a.md", "[a](../docs/guide/oven.md) [b](/guide/oven)"),
@@ -108,8 +111,21 @@ def test_prose_and_other_files_names_are_left_alone(site, path, text):
     assert site.files()[path] == before
 
 
-def test_a_wikilink_does_not_leave_its_vault(site):
-    site.write("docs/fr/.obsidian/app.json", "{}")
+def test_a_page_that_sets_its_own_route_keeps_it(site):
+    site.write(OVEN, "---\npermalink: /guide/oven/\n---\n")
+    site.write("docs/a.md", "[a](/guide/oven/)\n")
+    assert lorelint.rename(site.root, OVEN, "kiln").paths == ("docs/guide/kiln.md",)
+
+
+def test_a_symbolic_link_stops_it(site):
+    symlink(site.root / "README.md", OVEN)
+    with pytest.raises(lorelint.Refused, match=r"README\.md"):
+        lorelint.rename(site.root, OVEN, "kiln")
+
+
+@pytest.mark.parametrize("sign", [".obsidian/app.json", "publish.css"])
+def test_a_wikilink_does_not_leave_its_vault(site, sign):
+    site.write(f"docs/fr/{sign}", "{}")
     site.write("docs/Well.md", "Deep.\n")
     site.write("docs/fr/a.md", "[[Well]]\n")
     lorelint.rename(site.root, "docs/Well.md", "Spring")
