@@ -258,7 +258,7 @@ def test_an_amendment_for_one_record_excuses_no_other(tmp_path):
 
 
 @pytest.mark.parametrize("key", ["", 'grows = ["body"]'])
-def test_the_safe_fixes_of_references_and_links_are_repairs(tmp_path, key):
+def test_the_fixes_of_references_and_links_are_repairs(tmp_path, key):
     scratch = Scratch(tmp_path)
     references = 'references = { needs = { to = "notes", split = "," }, "rates.~" = "notes" }'
     scratch.write(SETTINGS, settings('name = "notes"', "links = true", references, key, files="**/*.md"))
@@ -267,7 +267,7 @@ def test_the_safe_fixes_of_references_and_links_are_repairs(tmp_path, key):
         "log.md", "---\nneeds: log, mire\nrates: {MIRE: 2}\n---\nSee [it](mire.md) and [[old/Mire]].\n"
     )
     scratch.commit()
-    lorelint.fix(scratch.root)
+    lorelint.fix(scratch.root, unsafe=True)
     assert scratch.check() == () and scratch.staged() == ()
     scratch.edit("log.md", "(places/Mire.md)", "(log.md)")
     assert objections(scratch.staged()) == ["record-rewritten"]
