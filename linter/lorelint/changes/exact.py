@@ -16,7 +16,8 @@ from lorelint.regex import regex
 _PADDED = regex(r"[-+]?0[0-9]")
 # A float holds any 15 digits, so only a longer number, or a very small one, can have been rounded.
 _DOUBTFUL_NUMBER = regex(
-    r"(?<![\w.:/-])-?(?:0[0-9]++(?:\.[0-9]*+)?|[0-9._]{16,}+|[0-9._]++(?=[eE]-[0-9]{3}))"
+    r"[0-9.](?<![\w./].)(?<![0-9][-:].)"  # Its first character, which is not inside a word, a date or a time.
+    r"(?:(?<=0)[0-9]++(?:\.[0-9]*+)?|[0-9._]{15,}+|[0-9._]*+(?=[eE]-[0-9]{3}))"
     r"(?:[eE][-+]?[0-9]++)?(?![\w:/-])"
 )
 
@@ -52,7 +53,7 @@ def _has_inexact_number(text: str) -> bool:
     for number in _DOUBTFUL_NUMBER.findall(text):
         if _PADDED.match(number):
             return True
-        if not number.lstrip("-").isdigit() and _unrounded(number) is not None:
+        if not number.isdigit() and _unrounded(number) is not None:
             return True
     return False
 

@@ -26,7 +26,7 @@ def judged(keys, name, before, after):
 
 JSON_LAYOUTS = [
     ("", "a.json", '{"id": 1, "v": %s}'),
-    ("", "a.jsonl", '{"id": 1, "v": %s}\n'),
+    ("", "a.jsonl", '{"id":1,"v":%s}\n'),
     (ID, "a.jsonl", '{"id": 1, "v": %s}\n'),
     (LIST, "a.json", '[{"id": 1, "v": [%s]}]'),
     (LIST, "a.json", "[%s]"),
@@ -52,6 +52,7 @@ YAML_LAYOUTS = [
         ('"a "', '"a"', False),
         ("12345678901234567890.5", "12345678901234567000.5", False),
         ("0.10000000000000000001", "0.1", False),
+        ("-9007199254740993.0", "-9007199254740992.0", False),
         ("1e-400", "0.0", False),
         ("99999999999999991611392", "1e23", False),
         ("1", "true", False),
@@ -70,6 +71,7 @@ def test_a_value_is_compared_exactly(keys, name, layout, old, new, passes):
     ("old", "new", "passes"),
     [
         ("01234", "1234", False),
+        ("-012", "-12", False),
         ("1234", "01234", False),
         ("01234", '"01234"', True),
         ("bug #12 here", "bug", False),
