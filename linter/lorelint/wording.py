@@ -6,6 +6,7 @@ import shlex
 import sys
 from bisect import bisect
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
 from functools import cached_property
 
 from lorelint.regex import regex
@@ -18,8 +19,10 @@ _ACTIVE_IN_QUOTES = regex(r'[$`"“”„%!\n]|\\\\|\\\Z')
 
 
 def spelled(value: object) -> str:
-    """A value as a writer would type it."""
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+    """Return a value as a writer would type it."""
+    if isinstance(value, str | Decimal):
+        return str(value)
+    return json.dumps(value, ensure_ascii=False, default=str)
 
 
 def fence_for(text: str, least: int = 1) -> str:
