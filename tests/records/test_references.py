@@ -59,9 +59,12 @@ def test_rename_refuses_to_strand_a_reference_on_a_broken_line(world):
         rename(world.root, ADA, "ada-tull")
 
 
-def test_rename_names_a_file_of_which_it_can_read_nothing(world):
+def test_rename_stops_at_a_file_too_large_to_edit_and_names_it_if_forced(world):
     path = world.write(f"{NPCS}/{BRAM}/memories/0002-03-10_talk.md", memory("Long. " * 200_000, subject=ADA))
-    assert [note for note in describe(rename(world.root, ADA, "ada-tull")) if note.startswith(path)]
+    with pytest.raises(Refused, match=path):
+        rename(world.root, ADA, "ada-tull")
+    notes = describe(rename(world.root, ADA, "ada-tull", force=True))
+    assert [note for note in notes if note.startswith(path)]
 
 
 def test_rename_refuses_a_reference_that_could_not_follow(world):
