@@ -2,8 +2,12 @@
 
 import copy
 import json
+from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from lorelint.documents.syntax import Syntax
@@ -46,6 +50,32 @@ class _Text:
             start = dash - 1
         return line_span(self.text, start)[0], line_span(self.text, max(start, self._before_blanks(end)))[1]
 
+    def lead(self, keys: KeyPath) -> list[str]:
+        """Return the blank lines and comments that stand right above an item."""
+        lead: list[str] = []
+        start = self.lines(keys)[0]
+        while start:
+            start, end = line_span(self.text, start - 1)
+            line = self.text[start:end]
+            if line.strip()[:1] not in ("", "#") or self._is_in_a_text(start):
+                break
+            lead.insert(0, line)
+        return lead
+
+    @cached_property
+    def _texts(self) -> list[Span]:
+        return sorted(
+            node.value for keys, node in self.nodes.items() if isinstance(value_at(self.data, keys), str)
+        )
+
+    def _is_in_a_text(self, at: int) -> bool:
+        index = bisect_left(self._texts, (at, 0))
+        return bool(index) and at < self._before_blanks(self._texts[index - 1][1])
+
+    @cached_property
+    def line_counts(self) -> Counter[str]:
+        return Counter(line.strip() for line in self.text.split("\n"))
+
     def is_bracketed(self, keys: KeyPath) -> bool:
         node = self.nodes.get(keys)
         return node is not None and not node.block and self.text.startswith(("[", "{"), node.value[0])
@@ -85,24 +115,72 @@ def _in_brackets(
     return (end, end), "".join(f",{gap}{text}" for text in texts)
 
 
+def _lost_lead(old: _Text, new: _Text, keys: KeyPath) -> list[str]:
+    """Return the blank lines and comments above an item, but for those that stayed when it went."""
+    lead = old.lead(keys)
+    for index in reversed(range(len(lead))):
+        comment = lead[index].strip()
+        if comment and new.line_counts[comment] >= old.line_counts[comment]:
+            return lead[index + 1 :]
+    return lead
+
+
+def _leading_blanks(lines: list[str]) -> int:
+    return len(list(takewhile(lambda line: not line.strip(), lines)))
+
+
+def _item_lines(old: _Text, new: _Text, holder: KeyPath, keys: KeyPath, plain: bool) -> list[str]:
+    """Return an old item's lines, indented as the new text's items are."""
+    start, end = old.lines(keys)
+    old_indent = old.indent(start)
+    items = new.items(holder)
+    indent = new.indent(new.lines(items[0])[0]) if items else old_indent
+    if plain:
+        lines = ["- " * isinstance(keys[-1], int) + _spelled(old, keys)]
+    else:
+        lines = _lost_lead(old, new, keys) + old.text[start:end].split("\n")
+    if indent == old_indent and not plain:
+        return lines
+    return [line and indent + line.removeprefix(old_indent) for line in lines]
+
+
+def _above_first_item(
+    old: _Text, new: _Text, holder: KeyPath, lost: list[KeyPath], lines: list[str]
+) -> tuple[Span, str]:
+    """Put lines at the top of a list: below the comments on the list, and above those on its first item."""
+    first = new.items(holder)[0]
+    start = new.lines(first)[0]
+    old_items = old.items(lost[0][:-1])
+    on_the_list = old.lead(old_items[0])
+    lead = new.lead(first)
+    while lead and lead[-1].strip() and lead[-1] not in on_the_list:
+        start -= len(lead.pop()) + 1
+    # The blank lines that stood between items stay between items.
+    if lost[0] != old_items[0] or _leading_blanks(lead[::-1]):
+        lines = lines[_leading_blanks(lines) :]
+    follower = old_items[min(old_items.index(lost[-1]) + 1, len(old_items) - 1)]
+    lines += [""] * _leading_blanks(old.lead(follower))
+    return (start, start), "\n".join(lines) + "\n"
+
+
 def _as_lines(
     old: _Text, new: _Text, holder: KeyPath, at: int, lost: list[KeyPath], plain: bool
 ) -> tuple[Span, str]:
-    items, lines = new.items(holder), list[str]()
+    items = new.items(holder)
+    lines: list[str] = []
     for keys in lost:
-        start, end = old.lines(keys)
-        was = old.indent(start)
-        indent = new.indent(new.lines(items[0])[0]) if items else was
-        text = "- " * isinstance(keys[-1], int) + _spelled(old, keys) if plain else old.text[start:end]
-        lines += (line and indent + line.removeprefix(was) for line in text.split("\n"))
-    text = "\n".join(lines)
+        lines += _item_lines(old, new, holder, keys, plain)
     if items and at == 0:
-        start = new.lines(items[0])[0]
-        return (start, start), f"{text}\n"
+        return _above_first_item(old, new, holder, lost, lines)
+    text = "\n".join(lines)
     if items:
+        if lost[0] == old.items(lost[0][:-1])[0] and not old.is_bracketed(lost[0][:-1]):
+            # It had no item above it then, so it takes the spacing that the others have.
+            lead = new.lead(items[-1])
+            text = "\n" * max(_leading_blanks(lead) - _leading_blanks(lines), 0) + text
         end = new.lines(items[at - 1])[1]
         return (end, end), f"\n{text}"
-    if holder in new.nodes and text.startswith("[["):
+    if holder in new.nodes and any(line.startswith("[[") for line in lines):
         # TOML's tables cannot follow `name = []`, and would take in the fields below them.
         start, end = new.span(holder)
         return (start, len(new.text)), f"{new.text[end:].strip()}\n{text}\n".lstrip()

@@ -50,8 +50,9 @@ def test_lines_come_back_in_their_old_order(world, versions, expected):
 
 def test_line_ends_and_a_byte_order_mark_are_todays(world):
     today = "\ufeff" + lessons("23").replace("\n", "\r\n").rstrip()
-    assert restored(world, LEDGER, lessons("12"), lessons("2"), today) == "\ufeff" + lessons("123").replace(
-        "\n", "\r\n"
+    assert (
+        restored(world, LEDGER, lessons("12"), lessons("2"), today)
+        == "\ufeff" + lessons("123").replace("\n", "\r\n").rstrip()
     )
 
 
@@ -217,4 +218,93 @@ def test_passages_of_a_journal(tmp_path, versions):
         )
 
     text = restored(collection(tmp_path, "log.md", 'grows = ["body"]'), "log.md", *map(journal, versions))
-    assert text.split() == journal("1234").split()
+    assert text == journal("1234")
+
+
+JOURNAL = 'grows = ["body"]', 'front_matter = "optional"'
+
+
+@pytest.mark.parametrize(
+    ("versions", "expected"),
+    [
+        # Words cut from a line, and from a paragraph that was wrapped anew.
+        (("We met Ann and Bob.\n", "We met Ann.\n", "We met Ann.\nRain.\n"), "We met Ann and Bob.\nRain.\n"),
+        (("One two. Three\nfour. Five six.\n", "One two. Five\nsix.\n"), "One two. Three\nfour. Five six.\n"),
+        # What the commit wrote stays, and a line that only grew is not doubled.
+        (("Give 0.5 drops.\n", "Give 5 drops.\n"), "Give 0.5 drops.\nGive 5 drops.\n"),
+        (("Hens.\nWe met Ann.\n", "We met Ann today.\n"), "Hens.\nWe met Ann today.\n"),
+        (("A\n\nOld text.\n\nZ\n", "A\n\nNew words.\n\nZ\n"), "A\n\nOld text.\n\nNew words.\n\nZ\n"),
+        (
+            ("Old:\n```py\nx\nrun\n```\n", "New:\n```sh\ny\nrun\n```\n"),
+            "Old:\n```py\nx\nrun\n```\nNew:\n```sh\ny\nrun\n```\n",
+        ),
+        # A part was put back by hand.
+        (("A\n## Monday\nHens.\nZ\n", "A\nZ\n", "A\n## Monday\nZ\n"), "A\n## Monday\nHens.\nZ\n"),
+        (("A\r\nB\nC\r\n", "A\r\nC\r\n"), "A\r\nB\nC\r\n"),
+    ],
+)
+def test_a_journal_gets_back_just_what_was_removed(tmp_path, versions, expected):
+    assert restored(collection(tmp_path, "a.md", *JOURNAL), "a.md", *versions) == expected
+
+
+def commits_of(scratch, path, *versions):
+    return [(scratch.write(path, text), scratch.commit())[1] for text in versions]
+
+
+def test_a_passage_that_was_only_moved_is_not_doubled(tmp_path):
+    scratch = collection(tmp_path, "a.md", *JOURNAL)
+    commits = commits_of(scratch, "a.md", "Hens.\nGoats.\nRain.\n", "Goats.\nRain.\nHens.\n")
+    assert lorelint.restore(scratch.root, commits[1]) == lorelint.Outcome()
+
+
+def test_a_passage_that_was_commented_out_is_still_lost(tmp_path):
+    scratch = collection(tmp_path, "a.md", *JOURNAL)
+    commits = commits_of(scratch, "a.md", "Hens.\n\nGoats.\n", "Hens.\n\n<!--\nGoats.\n-->\n")
+    assert [event.kind for event in lorelint.restore(scratch.root, commits[1]).events] == ["not-restored"]
+    assert not lorelint.audit(scratch.root).passed()
+
+
+@pytest.mark.parametrize(
+    ("path", "setting", "layout"),
+    [
+        ("a.jsonl", "", lambda names: "".join(f'{{"is": "{name}"}}\n' for name in names)),
+        ("a.json", 'records = "[]"', lambda names: json.dumps([{"is": name} for name in names])),
+        ("a.json", 'grows = ["seen"]', lambda names: json.dumps({"seen": list(names)})),
+    ],
+)
+def test_of_equal_items_only_the_commits_own_comes_back(tmp_path, path, setting, layout):
+    scratch = collection(tmp_path, path, setting)
+    commits = commits_of(scratch, path, *map(layout, ("papbpc", "apbpc", "apbc")))
+    for _ in range(2):
+        lorelint.restore(scratch.root, commits[1])
+        assert scratch.read(path) == layout("papbc")
+
+
+def test_a_record_whose_id_was_reused_is_printed_whole(tmp_path):
+    scratch = collection(tmp_path, "a.jsonl", 'id = "id"')
+    lost = '{"id": 2, "is": "hen"}'
+    versions = f'{{"id": 1}}\n{lost}\n', '{"id": 1}\n', '{"id": 1}\n{"id": 2, "is": "goat"}\n'
+    [event] = lorelint.restore(scratch.root, commits_of(scratch, "a.jsonl", *versions)[1]).events
+    assert (event.kind, event.before) == ("not-restored", lost)
+
+
+@pytest.mark.parametrize("is_on_main", [True, False])
+@pytest.mark.parametrize(
+    ("path", "settings", "form"), [("a.jsonl", (), '{{"at": "{}"}}\n'), ("a.md", JOURNAL, "We were at {}.\n")]
+)
+def test_what_a_merge_dropped_comes_back(tmp_path, path, settings, form, is_on_main):
+    scratch = collection(tmp_path, path, *settings)
+    [start] = commits_of(scratch, path, form.format("home"))
+    for branch in ("laptop", "desk"):
+        scratch.git("switch", "-qC", branch, start)
+        commits_of(scratch, path, form.format("home") + form.format(branch))
+    scratch.git("merge", "-s", "ours", "laptop")
+    scratch.git("switch", "-q", "main")
+    scratch.git("merge", "--ff-only" if is_on_main else "--no-ff", "desk")
+    [flagged] = lorelint.audit(scratch.root).commits
+    for _ in range(2):
+        lorelint.restore(scratch.root, flagged.commit)
+        assert scratch.read(path) == "".join(map(form.format, ("home", "laptop", "desk")))
+    assert errors(scratch.staged()) == []
+    scratch.commit()
+    assert lorelint.audit(scratch.root).passed()

@@ -248,17 +248,16 @@ class _Auditor:
 
     def _lasting(self, verdict: Verdict) -> list[Gap]:
         """Return what is lacking at the last commit, and was so already before any amendment to its file."""
-        base = verdict.change.base
         lasting = []
         by_state: dict[_State, list[Harm]] = {}
-        for gap in Since(base, self.world(self.last), verdict.harms).gaps():
+        for gap in Since(verdict.change, self.world(self.last), verdict.harms).gaps():
             state = self._before_amending.get(gap.harm.old.path)
             if state:
                 by_state.setdefault(state, []).append(gap.harm)
             else:
                 lasting.append(gap)
         for state, harms in by_state.items():
-            lasting += Since(base, self.world(state), harms).gaps()
+            lasting += Since(verdict.change, self.world(state), harms).gaps()
         return lasting
 
     def _gate_takes(self, step: Step, late: _LateAmendment) -> bool:

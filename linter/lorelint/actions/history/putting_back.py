@@ -3,28 +3,29 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import groupby
 
 from lorelint.changes.losses import EntryLost, FieldChanged, ItemLost, Loss, PassageLost, Unreadable
-from lorelint.changes.restoring.gaps import Gap, Since, can_regrow
+from lorelint.changes.restoring.gaps import Gap, Since
+from lorelint.changes.restoring.passages import Splice
 from lorelint.changes.restoring.reinserting import (
     clashes,
     with_lost_lines,
     with_lost_passages,
     with_lost_values,
 )
-from lorelint.changes.versions import is_blank, legible
+from lorelint.changes.versions import is_blank, legible, raw_bytes
 from lorelint.documents.values import ABSENT
 from lorelint.editing.events import Event
 from lorelint.editing.workspace import Workspace
+from lorelint.groups import grouped
 from lorelint.lore.names import free_name
 from lorelint.model import Refused, dotted
 from lorelint.records.record import Record
-from lorelint.records.references import EVENT
 from lorelint.sources.snapshot import Entry, base_name, entry_at, parent
 from lorelint.wording import counted, listed, spelled
 
 _OVERWRITES = "Putting it back would overwrite what is there now."
+_ID_TAKEN = "Its id is in use, so putting it back would overwrite what is there now."
 _GONE = "Its file is gone. First restore what later commits lost."
 _Addition = tuple[Sequence[Loss], Callable[[], None]]
 
@@ -77,9 +78,35 @@ def _put_back_file(workspace: Workspace, since: Since, gap: Gap) -> None:
     )
 
 
-def _put_back_drift(workspace: Workspace, since: Since, loss: ItemLost) -> None:
-    cause = since.change.values_now(EVENT, loss.item["event_ref"], loss.old.path)[0]
-    workspace.append_entry(loss.new, loss.keys, loss.item | {"event_ref": cause})
+def _put_back_passages(workspace: Workspace, since: Since, gap: Gap, splices: list[Splice]) -> None:
+    base = since.change.base
+    new = _readable(workspace, gap)
+    old_content = raw_bytes(base, gap.harm.old) or b""
+    content = workspace.content(gap.path)
+    workspace.put(
+        gap.path, with_lost_passages(legible(base, gap.harm.old), old_content, new, content, splices)
+    )
+
+
+def _readable(workspace: Workspace, gap: Gap) -> Record:
+    new = workspace.read(gap.path, gap.harm.old.kind)
+    if new.has_fault("unreadable-file"):
+        raise Refused("The file cannot be read. Mend it first.")
+    return new
+
+
+def _put_back_values(
+    workspace: Workspace, since: Since, gap: Gap, losses: list[EntryLost | ItemLost]
+) -> None:
+    old = legible(since.change.base, gap.harm.old)
+    if isinstance(losses[0], ItemLost) and not losses[0].old.keys:
+        old = losses[0].old  # Of a broken file, this is the part that could be read.
+    workspace.rewrite(gap.path, with_lost_values(since, old, _readable(workspace, gap), losses))
+
+
+def _put_back_lines(workspace: Workspace, since: Since, gap: Gap, losses: list[EntryLost]) -> None:
+    lost = [loss.old for loss in losses]
+    workspace.put(gap.path, with_lost_lines(since, gap.harm.old, workspace.content(gap.path), lost))
 
 
 def _put_back_in_line(workspace: Workspace, since: Since, losses: list[ItemLost]) -> None:
@@ -90,42 +117,33 @@ def _put_back_in_line(workspace: Workspace, since: Since, losses: list[ItemLost]
 
 
 def _additions(workspace: Workspace, since: Since, gap: Gap, losses: list[Loss]) -> Iterator[_Addition]:
-    """The ways to add a file's lost parts, each with the losses that it makes good."""
-    file, path = gap.harm.old, gap.path
-    entries = [each for each in losses if isinstance(each, EntryLost)]
-    clashing = set(map(id, clashes(since, file._replace(path=path), entries) if entries else ()))
-    entries = [each for each in entries if id(each) not in clashing]
-    items = [each for each in losses if isinstance(each, ItemLost) and each.new.path == path]
-    passages = [each for each in losses if isinstance(each, PassageLost) and can_regrow(each)]
-
-    def edit(change: Callable[[Record, Record], str]) -> None:
-        new = workspace.read(path, file.kind)
-        if new.has_fault("unreadable-file"):
-            raise Refused("The file cannot be read. Mend it first.")
-        workspace.rewrite(path, change(legible(since.change.base, file), new))
-
-    if not file.kind.collection:
-        yield from (([each], partial(_put_back_drift, workspace, since, each)) for each in items)
-    elif file.kind.format.is_lines:
-        for _, run in groupby(items, lambda each: each.old.position):
-            yield (same := list(run)), partial(_put_back_in_line, workspace, since, same)
-    else:
-        both: list[EntryLost | ItemLost] = [*entries, *items]
-        yield both, partial(edit, partial(with_lost_values, since, losses=both))
-        yield passages, partial(edit, partial(with_lost_passages, losses=passages))
-    if file.kind.format.is_lines and not file.kind.records:
-        lost = [each.old for each in entries]
-        yield (
-            entries,
-            lambda: workspace.put(path, with_lost_lines(since, file, workspace.content(path), lost)),
-        )
+    """Yield the ways to add a file's lost parts, each with the losses that it makes good."""
+    kind = gap.harm.old.kind
+    entries = [loss for loss in losses if isinstance(loss, EntryLost)]
+    items = [loss for loss in losses if isinstance(loss, ItemLost) and loss.new.path == gap.path]
+    if kind.format.is_lines:
+        for same_line in grouped(items, lambda loss: loss.old.position).values():
+            yield same_line, partial(_put_back_in_line, workspace, since, same_line)
+        if not kind.records:
+            yield entries, partial(_put_back_lines, workspace, since, gap, entries)
+        return
+    values: list[EntryLost | ItemLost] = [*entries, *items]
+    yield values, partial(_put_back_values, workspace, since, gap, values)
+    if gap.passages:
+        yield gap.passages.losses, partial(_put_back_passages, workspace, since, gap, gap.passages.splices)
 
 
 def _put_back_parts(workspace: Workspace, since: Since, gap: Gap, losses: list[Loss]) -> None:
     is_there = entry_at(workspace.overlay, gap.path) is Entry.FILE
     why = dict.fromkeys(map(id, losses), _OVERWRITES if is_there else _GONE)
-    # A file of lines can begin again with any of them.
-    addable = [each for each in losses if is_there or (isinstance(each, EntryLost) and not each.old.keys)]
+    entries = [loss for loss in losses if isinstance(loss, EntryLost)]
+    if entries:
+        for loss in clashes(since, gap.harm.old._replace(path=gap.path), entries):
+            why[id(loss)] = _ID_TAKEN
+    addable = [loss for loss in losses if why[id(loss)] != _ID_TAKEN]
+    if not is_there:
+        # A file of lines can begin again with any of them.
+        addable = [loss for loss in addable if isinstance(loss, EntryLost) and not loss.old.keys]
     for covered, add in _additions(workspace, since, gap, addable):
         try:
             if covered:

@@ -1,21 +1,21 @@
 """Brings back what a commit lost."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from contextlib import closing
 from functools import partial
 
 from lorelint.actions.arguments import checked
-from lorelint.actions.history.commits import Step, steps
+from lorelint.actions.history.commits import Step, Verdict, steps
 from lorelint.actions.history.gate import project_in
 from lorelint.actions.history.putting_back import put_back
 from lorelint.actions.history.require_gate import gate_errors
 from lorelint.actions.lookup import paths_given
+from lorelint.changes.amendments import acceptances
 from lorelint.changes.change import Change
 from lorelint.changes.comparison import Comparison
 from lorelint.changes.restoring import gaps
 from lorelint.editing.events import Event
 from lorelint.engine.gating.baseline import new_errors
-from lorelint.engine.gating.judging import history_findings
 from lorelint.engine.project import Project, StrPath
 from lorelint.engine.writing.write import Outcome, ProjectWorkspace, write
 from lorelint.model import LoreError, Severity
@@ -27,25 +27,32 @@ from lorelint.sources.git.revisions import resolve
 from lorelint.sources.snapshot import is_under
 
 
-def _chosen(workspace: ProjectWorkspace, step: Step, paths: Sequence[StrPath]) -> list[gaps.Harm]:
-    """The commit's losses under `paths`, as they were then or are now. An amended one must be named."""
-    change = step.change
-    asked = paths_given(workspace.project, paths, change.base, change.head)
-    found, harms = history_findings(change, only_guards=True), gaps.harms(change)
-    objected = {each.path for each in found if each.severity is not Severity.NOTE}
-    amended = {each.path for each in found} - objected
-    since = gaps.Since(change.base, workspace.world, harms).change
+def _chosen(workspace: ProjectWorkspace, verdict: Verdict, asked: Set[str]) -> list[gaps.Harm]:
+    """Select the losses under the `asked` paths, old or new. An amended one must be named."""
+    objected = {finding.path for finding in verdict.findings if finding.severity is not Severity.NOTE}
+    amended = {finding.path for finding in verdict.findings} - objected
+    since = gaps.Since(verdict.change, workspace.world, verdict.harms).change
     chosen = []
-    for each in harms:
-        path = gaps.reported_path(each)
-        names = {path, each.old.path, since.path_now(each.old.path)}
+    for harm in verdict.harms:
+        path = gaps.reported_path(harm)
+        names = {path, harm.old.path, since.path_now(harm.old.path)}
         if asked and not any(is_under(name, asked) for name in names):
             continue
         if path in objected or names & asked:
-            chosen.append(each)
+            chosen.append(harm)
         elif path in amended:
             workspace.events.append(Event("meant", path))
-    return chosen + _drafted_souls(change, chosen)
+    return chosen + _drafted_souls(verdict.change, chosen)
+
+
+def _put_back_step(workspace: ProjectWorkspace, step: Step, paths: Sequence[StrPath]) -> None:
+    """Put back what a commit lost of its first parent, and what the merges in it dropped of any other."""
+    other_parents = [side.base for side in step.merge_sides]
+    asked = paths_given(workspace.project, paths, step.change.base, step.change.head, *other_parents)
+    for verdict in step.verdicts(acceptances(workspace.world)):
+        since = gaps.Since(verdict.change, workspace.world, _chosen(workspace, verdict, asked))
+        since.change.past = verdict.change.past
+        put_back(workspace, since)
 
 
 def _drafted_souls(change: Change, chosen: list[gaps.Harm]) -> list[gaps.Harm]:
@@ -61,10 +68,9 @@ def add_restored(workspace: ProjectWorkspace, commit: str, paths: Sequence[StrPa
     with Objects(git) as objects:
         prefix = project_in(objects, target).prefix
         with closing(steps(objects, workspace.config, prefix, "-1", target)) as line:
-            if step := next(line):
-                since = gaps.Since(step.change.base, workspace.world, _chosen(workspace, step, paths))
-                since.change.past = step.change.past
-                put_back(workspace, since)
+            step = next(line)
+            if step:
+                _put_back_step(workspace, step, paths)
             elif is_cut_off(git, target):
                 raise LoreError(
                     f"This clone is shallow, and lacks the commit before `{commit}`.",

@@ -121,4 +121,4 @@ class SoulPolicy(Policy):
                 if name := next((name for name in names if left[keys[1], name, trait]), None):
                     left[keys[1], name, trait] -= 1
                 else:
-                    yield ItemLost(old, new, keys[:2], entry)
+                    yield ItemLost(old, new, keys[:2], entry, int(keys[2]))

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from lorelint.changes.change import Change
 from lorelint.changes.comparison import Comparison
 from lorelint.changes.differences import canonical, is_same_markdown
-from lorelint.changes.growth import words
+from lorelint.changes.growth import survives, words
 from lorelint.changes.items import items_in
 from lorelint.changes.losses import (
     Changed,
@@ -22,11 +22,16 @@ from lorelint.changes.losses import (
     Unreadable,
 )
 from lorelint.changes.matching import likeness, parts_of
+from lorelint.changes.merge_sides import MergeSide
 from lorelint.changes.policies import policy_of
 from lorelint.changes.policies.policy import Policy
 from lorelint.changes.renamings import with_renamings
+from lorelint.changes.restoring.alignment import unpaired
+from lorelint.changes.restoring.passages import Splice, missing_passages
 from lorelint.changes.versions import body, gist, legible, lost_sentences, raw_bytes, versions
 from lorelint.documents.text import squeezed
+from lorelint.documents.values import value_at
+from lorelint.groups import grouped
 from lorelint.model import KeyPath
 from lorelint.records.record import File, Record
 from lorelint.records.units import Folder, Unit
@@ -35,9 +40,65 @@ from lorelint.records.world import World
 Harm = Lost | Changed
 
 
-def can_regrow(loss: Loss) -> bool:
-    """Whether it is a passage of a journal. What a broken file lost has no place to go back to."""
-    return isinstance(loss, PassageLost) and loss.old.kind.is_growing(("body",)) and not loss.old.is_damaged
+def body_row(record: Record) -> int:
+    """Return how many lines of a file come before its body."""
+    header = record.text[: record.body_start]
+    return len(header.removesuffix("\n").split("\n")) if header else 0
+
+
+def _body_lines(record: Record) -> list[str]:
+    if not record.text:
+        return []
+    return record.text.removesuffix("\n").split("\n")[body_row(record) :]
+
+
+def _body_rows(passage: PassageLost) -> range:
+    first = passage.old.line + body_row(passage.old)
+    return range(passage.line - first, passage.last_line - first + 1)
+
+
+def _in_journal(losses: list[Loss]) -> list[PassageLost]:
+    """Select the passages of a body that may grow. What a broken file lost has no place to go back to."""
+    passages = [loss for loss in losses if isinstance(loss, PassageLost) and not loss.old.is_damaged]
+    return [loss for loss in passages if loss.old.kind.is_growing(("body",)) and _body_rows(loss).start >= 0]
+
+
+class Passages(NamedTuple):
+    """The `splices` into today's body that make good these `losses`."""
+
+    losses: list[PassageLost]
+    splices: list[Splice]
+
+
+def _missing_passages(
+    lost: list[PassageLost], after: list[str], today: Record, is_selection: bool
+) -> Passages | None:
+    before = _body_lines(lost[0].old)
+    lost_rows = {row for passage in lost for row in _body_rows(passage)}
+    splices = missing_passages(before, after, _body_lines(today), lost_rows, is_selection)
+    rows = {row for splice in splices for row in splice.lines if row is not None and before[row].strip()}
+    if not rows:
+        return None
+    # Where lines repeat, the gate may have named other copies of them.
+    return Passages(
+        [passage for passage in lost if not rows.isdisjoint(_body_rows(passage))] or lost, splices
+    )
+
+
+def _commented_out(lost: list[PassageLost], today: Record) -> list[PassageLost]:
+    """Select the passages that a change hid in a comment, and that a reader still does not see."""
+    after = lost[0].new
+    if "<!--" not in body(after):
+        return []
+    written = words(body(after))
+    shown = words(after.prose or "")
+    shown_today = words(today.prose or "")
+    hidden = []
+    for passage in lost:
+        text = words(passage.text)
+        if survives(text, written) and not survives(text, shown) and not survives(text, shown_today):
+            hidden.append(passage)
+    return hidden
 
 
 class Gap(NamedTuple):
@@ -49,6 +110,7 @@ class Gap(NamedTuple):
     harm: Harm
     path: str
     losses: list[Loss] | None
+    passages: Passages | None = None
 
     @property
     def was_emptied(self) -> bool:
@@ -60,9 +122,10 @@ class Gap(NamedTuple):
     @property
     def needs_overwriting(self) -> bool:
         """Whether adding could make good none of it."""
-        return self.losses is not None and not any(
+        if self.losses is None or self.passages:
+            return False
+        return not any(
             isinstance(loss, EntryLost | ItemLost)
-            or can_regrow(loss)
             or (self.was_emptied and isinstance(loss, Unreadable) and not loss.new.text.strip())
             for loss in self.losses
         )
@@ -129,6 +192,63 @@ def _among(losses: list[Loss], others: list[Loss]) -> list[Loss]:
     return list(filter(is_among, losses))
 
 
+def _is_one_of_many(record: Record) -> bool:
+    return bool(record.keys) or record.kind.format.is_lines
+
+
+def _as_missing_entries(losses: list[Loss]) -> list[EntryLost]:
+    """List each record that has lost anything as gone. What the gate took for its edit may be a newcomer."""
+    entries = [loss for loss in losses if isinstance(loss, EntryLost)]
+    edited = {
+        loss.old.position: loss.old
+        for loss in losses
+        if isinstance(loss, FieldChanged | ItemLost) and _is_one_of_many(loss.old)
+    }
+    return entries + [EntryLost(record, Fate.GONE) for record in edited.values()]
+
+
+def _copies_missing(before: list[Hashable], after: list[Hashable], today: list[Hashable]) -> list[int]:
+    """Return the indexes of the items that a change removed, and whose places are still empty today."""
+    shortage = (Counter(before) - Counter(after)) & (Counter(before) - Counter(today))
+    indexes = []
+    for index in sorted(unpaired(before, after) & unpaired(before, today)):
+        if shortage[before[index]]:
+            shortage[before[index]] -= 1
+            indexes.append(index)
+    return indexes
+
+
+def list_items(record: Record, keys: KeyPath) -> list[Hashable]:
+    """Return the values of a record's list in a form that can be compared, or none if it has no such list."""
+    items = value_at(record.data, keys)
+    return [canonical(item) for item in items] if isinstance(items, list) else []
+
+
+def _without_later_cuts(own: list[Loss], seen_today: list[Loss]) -> list[Loss]:
+    """Of equal items that a list lacks today, keep only those that the change's `own` losses removed."""
+
+    def list_of(loss: Loss) -> Hashable:
+        is_placed = isinstance(loss, ItemLost) and loss.position is not None
+        return (loss.old.position, _keys(loss)) if is_placed else None
+
+    own_by_list = grouped(own, list_of)
+    kept: list[Loss] = []
+    for name, losses in grouped(seen_today, list_of).items():
+        first = losses[0]
+        if name is None or name not in own_by_list or not isinstance(first, ItemLost):
+            kept += losses
+            continue
+        before = list_items(first.old, first.keys)
+        after = list_items(cast(ItemLost, own_by_list[name][0]).new, first.keys)
+        by_value = {canonical(cast(ItemLost, loss).item): cast(ItemLost, loss) for loss in losses}
+        counts = Counter(before)
+        kept += [loss for value, loss in by_value.items() if counts[value] <= 1]
+        for index in _copies_missing(before, after, list_items(first.new, first.keys)):
+            if before[index] in by_value and counts[before[index]] > 1:
+                kept.append(by_value[before[index]]._replace(position=index))
+    return kept
+
+
 def _loses_text(harm: Harm) -> bool:
     return isinstance(harm, Lost) or any(
         not isinstance(loss, FieldChanged)
@@ -146,9 +266,12 @@ def _possible_homes(base: World, today: World, key: str) -> set[str]:
 
 
 class Since:
-    """Some files of a change's base, compared with `today` as the gate would compare them."""
+    """Some files of a past change's base, compared with `today` as the gate would compare them."""
 
-    def __init__(self, base: World, today: World, sought: Iterable[Harm]) -> None:
+    def __init__(self, past: Change, today: World, sought: Iterable[Harm]) -> None:
+        base = past.base
+        self._after = past.head_as_base
+        self._is_merge = isinstance(past, MergeSide)
         self._harms = list(sought)
         # A folder that only one of the two has may have been renamed.
         touched = {each.path for each in base.candidates} ^ {each.path for each in today.candidates}
@@ -183,14 +306,92 @@ class Since:
                 return None
         else:
             losses = self._absent(now) if isinstance(now, Changed) else None
-        if isinstance(harm, Lost):
-            return Gap(harm, path, losses) if losses != [] else None
         if losses is None:
+            if isinstance(harm, Lost):
+                return Gap(harm, path, None)
             # A file of records that the change emptied may since have gone with nothing more to lose.
             is_all = old.kind.records and harm.versions and not harm.versions.new.items
             return Gap(harm, path, None if is_all else harm.losses)
-        lasting = _among(harm.losses, losses)
-        return Gap(harm._replace(losses=lasting), path, _among(losses, lasting)) if lasting else None
+        if isinstance(harm, Lost):
+            return self._gap_in_successor(harm, path, losses)
+        return self._gap_in_file(harm, path, losses)
+
+    def _gap_in_successor(self, harm: Harm, path: str, seen_today: list[Loss]) -> Gap | None:
+        """Return what a deleted or ruined file held, and the file that stands at its path today lacks."""
+        journal = _in_journal(seen_today)
+        in_journal = set(map(id, journal))
+        losses: list[Loss] = [*_as_missing_entries(seen_today)]
+        for loss in seen_today:
+            is_of_entry = isinstance(loss, EntryLost | FieldChanged | ItemLost) and _is_one_of_many(loss.old)
+            if not is_of_entry and id(loss) not in in_journal:
+                losses.append(loss)
+        passages = None
+        if journal:
+            passages = _missing_passages(journal, [], journal[0].new, self._is_merge)
+        if passages:
+            losses += passages.losses
+        return Gap(harm, path, losses, passages) if losses else None
+
+    def _gap_in_file(self, harm: Changed, path: str, seen_today: list[Loss]) -> Gap | None:
+        """Return what a change took out of a file, and that file still lacks."""
+        lasting = _among(harm.losses, seen_today)
+        if any(isinstance(loss, Unreadable) for loss in (*harm.losses, *seen_today)):
+            if not lasting:
+                return None
+            # The change left nothing to compare with, or today's file gives nothing.
+            return self._gap_in_successor(harm._replace(losses=lasting), path, _among(seen_today, lasting))
+        lasting = [loss for loss in lasting if not isinstance(loss, EntryLost | PassageLost)]
+        losses = _without_later_cuts(lasting, _among(seen_today, lasting))
+        entries = self._missing_entries(harm, path, seen_today)
+        lasting = _among(lasting, losses) + entries
+        losses += entries
+        passages, unseen = self._lacking_text(harm, seen_today)
+        if not lasting and not unseen:
+            return None
+        return Gap(harm._replace(losses=lasting + unseen), path, losses + unseen, passages)
+
+    def _lacking_text(self, harm: Changed, seen_today: list[Loss]) -> tuple[Passages | None, list[Loss]]:
+        """Return how to put back a change's passages, and all that are lacking, even if they cannot be."""
+        journal = _in_journal(harm.losses)
+        journal_today = _in_journal(seen_today)
+        if not journal or not journal_today:
+            return None, _among([loss for loss in harm.losses if isinstance(loss, PassageLost)], seen_today)
+        today = journal_today[0].new
+        passages = _missing_passages(journal, _body_lines(journal[0].new), today, self._is_merge)
+        lacking: list[Loss] = [*passages.losses] if passages else []
+        lacking += [passage for passage in _commented_out(journal, today) if passage not in lacking]
+        return passages, lacking
+
+    def _missing_entries(self, harm: Changed, path: str, seen_today: list[Loss]) -> list[Loss]:
+        """Return the records that a change removed, and that today's file still lacks."""
+        lacking = {_subject(loss) for loss in _as_missing_entries(seen_today)}
+        entries = [loss for loss in harm.losses if isinstance(loss, EntryLost) and _subject(loss) in lacking]
+        if not entries or harm.old.kind.id:
+            return [*entries]
+        # Only their places tell equal records apart, and the gate may have named the wrong copy.
+        policy = self.policy(harm.old)
+
+        def key(entry: Record) -> Hashable:
+            return entry.keys[:-1], entry.keys and entry.id, canonical(policy.essence(entry))
+
+        def keys_in(world: World, file: File) -> list[Hashable]:
+            return [key(entry) for entry in items_in(world, file)] if world.entry(file.path) else []
+
+        records = items_in(self.change.base, harm.old)
+        before = [key(entry) for entry in records]
+        counts = Counter(before)
+        lost_keys = [key(loss.old) for loss in entries]
+        repeated = {lost_key for lost_key in lost_keys if counts[lost_key] > 1}
+        missing: list[Loss] = [
+            loss for loss, lost_key in zip(entries, lost_keys, strict=True) if lost_key not in repeated
+        ]
+        if repeated:
+            after = keys_in(self._after, harm.new)
+            today = keys_in(self.change.head, harm.old._replace(path=path))
+            for index in _copies_missing(before, after, today):
+                if before[index] in repeated:
+                    missing.append(EntryLost(records[index], Fate.GONE))
+        return missing
 
     def _absent(self, now: Changed) -> list[Loss]:
         """Less the entries that are only out of their order. Of equal ones, too few may be left."""

@@ -1,21 +1,21 @@
 """Puts lost lines, records, items and passages back among a file's own, in their old order."""
 
 import codecs
-from bisect import bisect_left
+import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cache
-from typing import cast
 
 from lorelint.changes.differences import canonical
-from lorelint.changes.growth import gaps, words
+from lorelint.changes.following import followed
 from lorelint.changes.items import items_in
 from lorelint.changes.lines import raw_lines
-from lorelint.changes.losses import EntryLost, ItemLost, PassageLost
-from lorelint.changes.restoring.gaps import Since
-from lorelint.changes.versions import body, is_utf16
+from lorelint.changes.losses import EntryLost, ItemLost
+from lorelint.changes.restoring.alignment import aligned
+from lorelint.changes.restoring.gaps import Since, body_row, list_items
+from lorelint.changes.restoring.passages import Splice
+from lorelint.changes.versions import is_utf16
 from lorelint.documents.insertion import Insertion, with_items
-from lorelint.documents.rendering import with_blank_comments
-from lorelint.documents.values import value_at
+from lorelint.editing.fields import with_values
 from lorelint.groups import grouped
 from lorelint.model import KeyPath, Refused
 from lorelint.records.record import File, Record
@@ -29,15 +29,18 @@ def _places(
 
     That is after the last that came before it, and after any that `is_older`, having come back already.
     """
-    positions = grouped(range(len(news)), news.__getitem__)
-    cursor, known = 0, set(olds)
-    for index, key in enumerate(olds):
-        if index in lost:
+    kept = [index for index in range(len(olds)) if index not in lost]
+    pairs = aligned([olds[index] for index in kept], news)
+    today = {kept[kept_index]: new_index for kept_index, new_index in pairs}
+    known = set(olds)
+    cursor = 0
+    for index in range(len(olds)):
+        if index in today:
+            cursor = today[index] + 1
+        elif index in lost:
             while cursor < len(news) and news[cursor] not in known and is_older(cursor):
                 cursor += 1
             yield index, cursor
-        elif (at := bisect_left(same := positions.get(key, []), cursor)) < len(same):
-            cursor = same[at] + 1
 
 
 def _name(entry: Record) -> object:
@@ -54,34 +57,64 @@ def clashes(since: Since, now: File, losses: list[EntryLost]) -> list[EntryLost]
     return [each for each in losses if _name(each.old) in taken]
 
 
+class _Lines:
+    """Today's lines of a file, each with its line end, and the `old` ones that may go among them."""
+
+    def __init__(self, content: bytes, old_content: bytes) -> None:
+        if is_utf16(content):
+            raise Refused("The file is saved as UTF-16. Save it as UTF-8 first.")
+        if is_utf16(old_content):
+            old_content = old_content.decode("utf-16", "replace").encode()
+        self._mark = codecs.BOM_UTF8 if (content or old_content).startswith(codecs.BOM_UTF8) else b""
+        self.today = content.removeprefix(codecs.BOM_UTF8).splitlines(keepends=True)
+        self.old = old_content.removeprefix(codecs.BOM_UTF8).splitlines(keepends=True)
+        ends = _line_ends(self.today) or _line_ends(self.old) or {b"\n"}
+        self.end = min(ends)
+        if ends.isdisjoint(_line_ends(self.old)):
+            # The whole file was converted since, perhaps by git as it checked the file out.
+            self.old = [re.sub(rb"[\r\n]+", self.end, line) for line in self.old]
+
+    def joined(self) -> bytes:
+        ended = [line if line.endswith((b"\n", b"\r")) else line + self.end for line in self.today[:-1]]
+        return self._mark + b"".join(ended + self.today[-1:])
+
+
+def _line_ends(lines: list[bytes]) -> set[bytes]:
+    return {line[len(line.rstrip(b"\r\n")) :] for line in lines} - {b""}
+
+
 def with_lost_lines(since: Since, file: File, content: bytes, lost: list[Record]) -> bytes:
-    """Today's content of the base's `file`, with some of its old lines."""
-    change, policy = since.change, since.policy(file)
-    if is_utf16(content):
-        raise Refused("The file is saved as UTF-16. Save it as UTF-8 first.")
-    mark = codecs.BOM_UTF8 if content.startswith(codecs.BOM_UTF8) else b""
-    end = b"\r\n" if b"\r\n" in content[:2000] else b"\n"
-    *whole, last = content[len(mark) :].split(b"\n")
-    lines = [line + b"\n" for line in whole] + ([last + end] if last else [])
+    """Return today's content of the base's `file`, with some of its old lines."""
+    change = since.change
+    policy = since.policy(file)
     reader = change.config.reader(file.kind)
+    with change.base.snapshot.open(file.path) as stream:
+        lines = _Lines(content, stream.read())
 
     def key(line: bytes) -> Hashable:
         entry = reader.line(file.path, file.name, 1, line.rstrip(b"\r\n"))
-        return line.strip() if entry.data is None else _name(entry) or canonical(policy.essence(entry))
+        if entry.data is None:
+            return line.strip()
+        return _name(entry) or canonical(policy.essence(entry))
 
     @cache
     def older() -> set[bytes]:
         return {line for world, _ in change.past({file.path}) for _, line in raw_lines(world, file)}
 
-    olds, texts = list(raw_lines(change.base, file)), dict[int, list[bytes]]()
-    raws = dict(olds)
+    def is_older(row: int) -> bool:
+        return lines.today[row].rstrip(b"\r\n") in older()
+
+    texts: dict[int, list[bytes]] = {}
     for entry in lost:
-        texts.setdefault(entry.line, []).append(raws[entry.line] if entry.is_damaged else entry.text.encode())
-    wanted = {index for index, (number, _) in enumerate(olds) if number in texts}
-    keys = [key(line) for _, line in olds], list(map(key, lines))
-    for index, at in reversed(list(_places(*keys, wanted, lambda at: lines[at].rstrip(b"\r\n") in older()))):
-        lines[at:at] = (text + end for text in texts[olds[index][0]])
-    return mark + b"".join(lines)
+        line = lines.old[entry.line - 1]
+        if not entry.is_damaged and line.strip() != entry.text.encode().strip():
+            line = entry.text.encode() + lines.end  # It shared its line, or was spread over several.
+        texts.setdefault(entry.line - 1, []).append(line)
+    old_keys = [key(line) for line in lines.old]
+    today_keys = [key(line) for line in lines.today]
+    for row, at in reversed(list(_places(old_keys, today_keys, set(texts), is_older))):
+        lines.today[at:at] = texts[row]
+    return lines.joined()
 
 
 def _of_records(since: Since, old: Record, new: Record, lost: set[KeyPath]) -> Iterator[Insertion]:
@@ -106,49 +139,56 @@ def _of_records(since: Since, old: Record, new: Record, lost: set[KeyPath]) -> I
 
 
 def _of_lists(losses: list[ItemLost]) -> Iterator[Insertion]:
-    for place, same in grouped(losses, lambda loss: (*loss.old.keys, *loss.keys)).items():
-        old, new, keys, *_ = same[0]
-        olds, news = (
-            list(map(canonical, cast(list[object], value_at(each.data, keys)))) for each in (old, new)
-        )
-        for index, at in _places(olds, news, {each.position or 0 for each in same}, lambda _: False):
-            yield Insertion((*place, index), (*new.keys, *keys), at)
+    for place, same_list in grouped(losses, lambda loss: (*loss.old.keys, *loss.keys)).items():
+        first = same_list[0]
+        olds = list_items(first.old, first.keys)
+        news = list_items(first.new, first.keys)
+        lost = {loss.position or 0 for loss in same_list}
+        for index, at in _places(olds, news, lost, lambda _: False):
+            yield Insertion((*place, index), (*first.new.keys, *first.keys), at)
+
+
+def _with_references_followed(since: Since, old: Record, losses: Sequence[EntryLost | ItemLost]) -> Record:
+    """Return the old file with the lost items' references led to what their targets are called today."""
+    lists = {loss.keys for loss in losses if isinstance(loss, ItemLost) and not loss.old.keys}
+    values = {}
+    for keys, names in followed(since.change, old).items() if lists else ():
+        if any(keys[: len(holder)] == holder for holder in lists):
+            values[keys] = names[0]
+    if not values:
+        return old
+    return with_values(since.change.config.reader(old.kind), old, values)
 
 
 def with_lost_values(since: Since, old: Record, new: Record, losses: Sequence[EntryLost | ItemLost]) -> str:
-    """The text of `new`, which is a whole file or a line, with records and items of lists that `old` had."""
-    if not (old.regions and new.regions):
-        raise Refused("The file cannot be read. Mend it first.")
-    records = {each.old.keys for each in losses if isinstance(each, EntryLost)}
-    insertions = [*_of_lists([each for each in losses if isinstance(each, ItemLost)])]
+    """Return the text of `new`, a whole file or a line, with records and items of lists that `old` had."""
+    records = {loss.old.keys for loss in losses if isinstance(loss, EntryLost)}
+    insertions = [*_of_lists([loss for loss in losses if isinstance(loss, ItemLost)])]
     insertions += _of_records(since, old, new, records)
-    was, now = old.regions[0], new.regions[0]
-    text = with_items(now.syntax, old.text[was.start : was.end], new.text[now.start : now.end], insertions)
+    old = _with_references_followed(since, old, losses)
+    was = old.region_of(insertions[0].keys) if insertions else None
+    now = new.region_of(insertions[0].keys) if insertions else None
+    if was is None or now is None:
+        raise Refused("The file cannot be read. Mend it first.")
+    depth = len(now.keys)
+    inner = [Insertion(keys[depth:], holder[depth:], before) for keys, holder, before in insertions]
+    text = with_items(now.syntax, old.text[was.start : was.end], new.text[now.start : now.end], inner)
     return new.text[: now.start] + text + new.text[now.end :]
 
 
-def with_lost_passages(old: Record, new: Record, losses: list[PassageLost]) -> str:
-    """A journal's text with the old lines that held some lost words. A line that was edited stays too."""
-    was, now = body(old).split("\n"), body(new).split("\n")
-    olds, news = (
-        {
-            n: tuple(found)
-            for n, line in enumerate(with_blank_comments(body(each)).split("\n"))
-            if (found := words(line))
-        }
-        for each in (old, new)
-    )
-    first = old.line + old.text.count("\n", 0, old.body_start)
-    wanted = {each.line - first + more for each in losses for more in range(each.text.count("\n") + 1)}
-    old_rows, new_rows = list(olds), list(news)
-    stretches = gaps(list(olds.values()), list(news.values()))
-    for lost, instead in reversed([each for each in stretches if wanted & {*old_rows[each[0]]}] or stretches):
-        rows = old_rows[lost]
-        if lost.start and instead.start:
-            at, lines = new_rows[instead.start - 1] + 1, was[old_rows[lost.start - 1] + 1 : rows[-1] + 1]
-        else:
-            end = old_rows[lost.stop] if lost.stop < len(old_rows) else rows[-1] + 1
-            at = next((n for n, line in enumerate(now) if line.strip()), len(now) - 1)
-            lines = was[rows[0] : end]
-        now[at:at] = lines
-    return new.text[: new.body_start] + "\n".join(now)
+def with_lost_passages(
+    old: Record, old_content: bytes, new: Record, content: bytes, splices: list[Splice]
+) -> bytes:
+    """Return today's content of a journal with some of its old lines, byte for byte."""
+    lines = _Lines(content, old_content)
+    old_body = lines.old[body_row(old) :]
+    first = body_row(new)
+    for place, rows in reversed(splices):
+        added = [lines.end if row is None else old_body[row] for row in rows]
+        lines.today[first + place.start : first + place.stop] = added
+    restored = lines.joined()
+    try:
+        restored.decode()
+    except UnicodeDecodeError:
+        raise Refused("The old text was not saved as UTF-8. Add it by hand.") from None
+    return restored
