@@ -8,14 +8,14 @@ from typing import Any
 from lorelint.changes.change import Change
 from lorelint.changes.versions import body
 from lorelint.documents.links import Link, links_in
-from lorelint.documents.text import spliced
+from lorelint.documents.text import composed, spliced
 from lorelint.documents.values import KEY, value_at
 from lorelint.model import KeyPath
 from lorelint.records.file_names import id_field
 from lorelint.records.links import from_folder, has_links, is_relative, names_for, texts_with_links
 from lorelint.records.record import Record
 from lorelint.records.references import Reference, references, retargeted
-from lorelint.sources.snapshot import base_name, parent
+from lorelint.sources.snapshot import base_name, parent, within
 from lorelint.wording import Names
 
 
@@ -60,6 +60,19 @@ def _texts_now(change: Change, record: Record, text: str) -> Iterator[str]:
                 name = names[min(choice, len(names) - 1)]
                 edits.append(((link.start, link.name_end), link.spelled(name, text)))
         yield spliced(text, edits)
+
+
+def is_deleted_by_amendment(reference: Reference, change: Change) -> bool:
+    """Tell whether a reference of the base names something that the change deletes with an amendment."""
+    path = reference.path_in(change.base)
+    if path is None:
+        return False
+    amended = (amendment.path for amendment in change.amendments if not amendment.to)
+    if not any(within(amended_path, composed(path)) for amended_path in amended):
+        return False
+    names_now = change.values_now(reference.target, reference.value, reference.record.path)
+    source = change.path_now(reference.record.path)
+    return not any(reference.target.exists(name, source, change.head_as_base) for name in names_now)
 
 
 def caught_up(change: Change, old: Record, new: Record) -> Record:

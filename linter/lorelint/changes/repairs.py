@@ -1,17 +1,11 @@
 """What is wrong in a record, and so open to repair whatever the rules' severities are."""
 
-from typing import TYPE_CHECKING
-
 from lorelint.documents.text import composed
 from lorelint.lore.names import DATED
 from lorelint.model import KeyPath
 from lorelint.records.record import Record
-from lorelint.records.references import ORIGIN, Reference, references
+from lorelint.records.references import ORIGIN, references
 from lorelint.records.units import Unit
-from lorelint.sources.snapshot import within
-
-if TYPE_CHECKING:
-    from lorelint.changes.change import Change
 
 
 def unknown_places(record: Record) -> set[KeyPath]:
@@ -26,19 +20,6 @@ def faulty_places(record: Record, unit: Unit) -> set[KeyPath]:
         if is_itself or not reference.exists_in(unit.world):
             places.add(reference.keys)
     return places - unknown_places(record) - {()}
-
-
-def is_deleted_by_amendment(reference: Reference, change: "Change") -> bool:
-    """Tell whether a reference of the base names something that the change deletes with an amendment."""
-    path = reference.path_in(change.base)
-    if path is None:
-        return False
-    amended = (amendment.path for amendment in change.amendments if not amendment.to)
-    if not any(within(amended_path, composed(path)) for amended_path in amended):
-        return False
-    names_now = change.values_now(reference.target, reference.value, reference.record.path)
-    source = change.path_now(reference.record.path)
-    return not any(reference.target.exists(name, source, change.head_as_base) for name in names_now)
 
 
 def is_misdated(memory: Record, unit: Unit) -> bool:

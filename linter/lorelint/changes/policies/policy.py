@@ -11,9 +11,9 @@ from lorelint.changes.differences import (
     differences,
     is_same_markdown,
 )
-from lorelint.changes.following import followed
+from lorelint.changes.following import followed, is_deleted_by_amendment
 from lorelint.changes.losses import BodyChanged, FieldChanged, Loss, TextChanged, Unreadable
-from lorelint.changes.repairs import faulty_places, is_deleted_by_amendment, unknown_places
+from lorelint.changes.repairs import faulty_places, unknown_places
 from lorelint.changes.versions import Versions, body, lost_sentences, sentences_missing
 from lorelint.documents.recovery.mending import with_closed_header
 from lorelint.documents.recovery.salvage import without_fences

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from lorelint.changes.differences import Difference, Leeway, differences, is_same
+from lorelint.changes.following import is_deleted_by_amendment
 from lorelint.changes.growth import survives
 from lorelint.changes.losses import FieldChanged, ItemLost, Loss, Unreadable
 from lorelint.changes.policies.policy import Policy, lengthened
-from lorelint.changes.repairs import is_deleted_by_amendment
 from lorelint.changes.versions import Versions
 from lorelint.documents.text import composed
 from lorelint.documents.values import ABSENT, is_own, value_at
