@@ -10,14 +10,20 @@ from lorelint.changes.lines import newly_unreadable
 from lorelint.changes.losses import Changed, EntryLost, Lost, Unreadable
 from lorelint.changes.policies import policy_of
 from lorelint.changes.policies.policy import Policy
-from lorelint.changes.versions import legible, versions
+from lorelint.changes.versions import legible, raw_bytes, versions
 from lorelint.records.record import File, Record
 from lorelint.records.units import Folder, Unit
+from lorelint.records.world import World
 from lorelint.sources.snapshot import Entry
 
 
 def _soul(folder: Folder) -> File | None:
     return next((file for file in folder.files if file.path == folder.soul_path), None)
+
+
+def _is_empty(world: World, file: File) -> bool:
+    content = raw_bytes(world, file)
+    return content is not None and not content.strip()
 
 
 class Comparison:
@@ -110,7 +116,9 @@ class Comparison:
             if is_lines and old.entry is not Entry.FILE:
                 continue
             policy = policies(old.kind, change, before, after)
-            if has_items(old.kind) and old.entry is Entry.FILE:
+            if new is None and _is_empty(change.base, old):
+                found.append(Lost(old, before, is_draft=True))
+            elif has_items(old.kind) and old.entry is Entry.FILE:
                 matching, records = items(old.kind.key)
                 found.append(self._of_many(policy, old, new, matching, records[old.path]))
             elif new is None or (old.entry is Entry.FILE and new.entry is not Entry.FILE):

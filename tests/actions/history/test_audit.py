@@ -160,9 +160,7 @@ def test_a_clone_with_less_than_all(world, loss, tmp_path, option):
         assert lorelint.restore(clone.root, "HEAD").paths == (loss[0],)
 
 
-@pytest.mark.parametrize(
-    "content", [b"\xff\x00\xfe", memory("Caf\xe9.").encode("latin-1"), b"", b"x" * 2**21]
-)
+@pytest.mark.parametrize("content", [b"\xff\x00\xfe", memory("Caf\xe9.").encode("latin-1"), b"x" * 2**21])
 def test_an_unreadable_old_file(world, content):
     path = world.write(f"{NPCS}/{ADA}/memories/0002-04-01_odd.md", content)
     world.commit()
@@ -293,6 +291,16 @@ def test_it_tells_how_much_is_still_missing(logs):
     assert "lost 2 entries; partly still lost" in logs.run("audit", code=1).stdout
     [file] = json.loads(logs.run("audit", "--format", "json", code=1).stdout)["commits"][0]["files"]
     assert (file["path"], file["lost"]["entries"], file["missing"]["entries"]) == ("log.jsonl", 2, 1)
+
+
+def test_deleting_an_empty_file_is_no_loss(world):
+    lists = '[[collections]]\nfiles = "*.json"\nrecords = "[]"\nappend_only = true\n'
+    paths = ["a.jsonl", "a.json", "notes/a.md", f"{NPCS}/{ADA}/memories/0002-04-01_odd.md"]
+    committed(world, {SETTINGS: LOGS + NOTES + lists, "notes/b.md": "\n"} | dict.fromkeys(paths, ""))
+    apply(world, dict.fromkeys([*paths, "notes/b.md"]))
+    assert world.staged() == ()
+    world.commit()
+    assert summary(world) == []
 
 
 # Moved folders

@@ -60,9 +60,12 @@ def add_amendments(workspace: ProjectWorkspace, paths: Sequence[StrPath], reason
     """Excuses what history refuses under `paths`, the earlier steps' changes included."""
     _require_reason(reason)
     project = workspace.project
-    with open_change(project, unsaved=workspace.overlay) as change:
+    log = workspace.before.amendments_path
+    # A revert may have deleted the log. Writing to it makes it anew, so it has lost only its entries.
+    texts = None if workspace.world.entry(log) else {log: b""}
+    with open_change(project, unsaved=workspace.overlay, texts=texts) as change:
         asked = paths_given(project, paths, change.base, change.head)
-        found = [each for each in history_findings(change) if is_under(each.path, asked)]
+        found = [finding for finding in history_findings(change) if is_under(finding.path, asked)]
         limits = scopes(change, found)
     if not found:
         raise Refused(

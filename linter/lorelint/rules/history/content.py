@@ -54,7 +54,9 @@ def memory_deleted(comparison: Comparison) -> Iterator[Breach]:
     """
     change = comparison.change
     lead = _lead(comparison, "this memory")
-    for old, folder, _ in comparison.lost("memory"):
+    for old, folder, is_draft in comparison.lost("memory"):
+        if is_draft:
+            continue
         assert isinstance(folder, Folder)
         record, hint = legible(change.base, old), messages.restoring(change, old.path)
         said = f". It said {messages.what_it_held(record)}" if record.text else ""
