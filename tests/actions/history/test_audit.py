@@ -275,7 +275,7 @@ def logs(tmp_path):
 
 @pytest.mark.parametrize("setting", ["", 'id = "n"\n'])
 def test_the_largest_loss_comes_first_and_is_not_shown_as_a_move(logs, setting):
-    old = {"log.jsonl": entries(*range(60)), "a.jsonl": entries(7, 8), "notes/a.md": "Fed the goat. " * 99}
+    old = {"log.jsonl": entries(*range(60)), "a.jsonl": entries(70, 80), "notes/a.md": "Fed the goat. " * 99}
     committed(logs, {SETTINGS: LOGS + setting + NOTES} | old)
     new = {"log.jsonl": entries(1, 0, *range(2, 9)), "a.jsonl": None}
     committed(logs, new | {"notes/a.md": old["notes/a.md"].replace("goat", "hen", 1)})
