@@ -5,6 +5,7 @@ import pytest
 from gates import LEDGER, apply, lesson
 from lorelint import check_change
 from lorelint.model import LoreError
+from programs import needs_git
 from worlds import ADA, MEMORY, rules
 
 
@@ -138,6 +139,7 @@ def test_a_tag_does_not_stand_in_for_a_branch_that_only_the_remote_has(world, ra
         check_change(world.root, base="main")
 
 
+@needs_git(2, 36)
 @pytest.mark.parametrize("command", [("check", "--staged"), ("check", "--base", "main"), ("hook",)])
 def test_a_trace_is_no_failure_and_an_unsafe_folder_is_named(world, rain, command):
     noisy = {"GIT_TRACE": "1", "GIT_TRACE2": "1", "GIT_TRACE_PACK_ACCESS": "1"}

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 from lorelint.actions.history.gate import project_in
-from lorelint.actions.history.merges import dropping_sides, merges_in
+from lorelint.actions.history.merges import dropping_sides, merges_in, project_under
 from lorelint.actions.history.moved_folders import MovedFolders, path_today, update_paths
 from lorelint.actions.history.past import earlier_versions, forerunners
 from lorelint.actions.history.roots import root_in
@@ -132,7 +132,7 @@ class Step:
         first_parent = str(self.commit.parent)
         sides = []
         for merge in merges_in(git, self.commit.id, f"^{first_parent}"):
-            result = World(project_in(self._objects, merge.id, self.after).on_demand(), self._config)
+            result = World(project_under(self._objects, merge.id, self.after, self._config), self._config)
             for dropping in dropping_sides(self._objects, self._config, merge, result, view=self._moved.view):
                 if merge_bases(git, dropping.parent, [first_parent]) == [dropping.parent]:
                     continue  # The main line had this parent, so `change` shows what it lost.

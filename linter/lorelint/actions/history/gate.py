@@ -235,7 +235,7 @@ class _Ending:
         """Yield the change from each parent of which a merge since the bases dropped an addition."""
         if self._within or not bases or set(heads) <= set(bases):
             return
-        from lorelint.actions.history.merges import Merge, dropping_sides, merges_in
+        from lorelint.actions.history.merges import Merge, dropping_sides, merges_in, project_under
 
         objects = self._objects
         config = change.base.config
@@ -243,7 +243,7 @@ class _Ending:
         if len(heads) > 1:
             sides += dropping_sides(objects, config, Merge(None, heads), change.head, self._commands)
         for merge in merges_in(objects.repository, *heads, "--not", *bases):
-            result = World(project_in(objects, merge.id, self._stored).on_demand(), config)
+            result = World(project_under(objects, merge.id, self._stored, config), config)
             for side in dropping_sides(objects, config, merge, result):
                 parent = project_in(objects, side.parent, self._stored)
                 sides.append(side.until(change.head, self._touched(parent), self._commands(parent)))

@@ -36,6 +36,18 @@ def merges_in(git: Repository, *revisions: str) -> list[Merge]:
     return merges
 
 
+def project_under(objects: Objects, commit: str | None, later: Checkout | None, config: Config) -> Checkout:
+    """Return the project's files in a commit, which may be older than its settings.
+
+    To search for a project that has moved takes a walk through every file, so it comes second.
+    """
+    prefix = later.prefix if later else objects.repository.prefix
+    files = Checkout.of(objects, commit).at(prefix).on_demand()
+    if World(files, config).has_content():
+        return files
+    return project_in(objects, commit, later).on_demand()
+
+
 def _no_command(verb: str, path: str) -> str:
     return ""
 
@@ -56,7 +68,7 @@ def dropping_sides(
     merged = result.snapshot if isinstance(result.snapshot, Checkout) else None
     if merged and view(merged) is not merged:
         result = World(view(merged), config)
-    states = {parent: project_in(objects, parent, merged).on_demand() for parent in merge.parents}
+    states = {parent: project_under(objects, parent, merged, config) for parent in merge.parents}
     bases_by_pair: dict[frozenset[str], list[str]] = {}
     for parent, state in states.items():
         others = [other for other in states if other != parent]
@@ -72,7 +84,7 @@ def dropping_sides(
         rewinds = []
         # Where the parents share no history, each added all that it has.
         for base in bases_by_pair[key] or [None]:
-            fork = view(project_in(objects, base, state).on_demand())
+            fork = view(project_under(objects, base, state, config))
             rewinds.append(Change(world, World(fork, config), changed_paths(files, fork), _no_command))
         if touched is not None and any(touched.isdisjoint(rewind.touched or ()) for rewind in rewinds):
             continue
