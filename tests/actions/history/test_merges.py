@@ -3,12 +3,12 @@
 import pytest
 
 from gates import AMENDMENTS, amendment, apply, diverged, errors, line, objections
-from lorelint import LoreError, amend, check_change
+from lorelint import LoreError, amend, check_change, rename
 from worlds import ADA, BRAM, MEMORY, NPCS, Scratch, memory
 
 SETTINGS = """
 [[collections]]
-files = "logs/*.jsonl"
+files = "logs/*"
 append_only = true
 
 [[collections]]
@@ -60,6 +60,7 @@ ADDITIONS = {
     "record": ("items.json", items((2, "rope")), items((3, "torch"))),
     "record with the same id": ("items.json", items((2, "rope")), items((2, "torch"))),
     "record with the same values": ("items.json", items((2, "rope")), items((3, "rope"))),
+    "file of no format": ("logs/deed.pdf", b"%PDF\0one", b"%PDF\0two"),
     "file with the same name": ("journal/c.md", "It rained.\n", "We dug a well.\n"),
 }
 
@@ -127,6 +128,45 @@ def test_a_merge_that_keeps_both_sides_passes(notes, ours, theirs, result):
     merging(notes, ours, theirs)
     apply(notes, result)
     assert errors(notes.staged()) == []
+
+
+@pytest.mark.parametrize("into", ["main", "topic"])
+@pytest.mark.parametrize("path", [LOG, JOURNAL])
+def test_additions_may_follow_a_file_that_the_other_side_renamed(notes, into, path):
+    published = notes.commit()
+    addition = line(at="topic") if path == LOG else "- Sold eggs\n"
+    diverged(notes, {}, {path: notes.read(path) + addition})
+    notes.git("switch", "-q", "main")
+    [moved] = [new for new in rename(notes.root, path, "moved").paths if "moved" in new]
+    notes.commit()
+    notes.git("switch", "-q", into)
+    notes.git("merge", "-q", "--no-commit", "topic" if into == "main" else "main")
+    assert notes.staged() == notes.staged(base=published) == ()
+    notes.edit(moved, addition, "")
+    assert objections(notes.staged()) == ["record-rewritten"]
+
+
+def test_a_memory_may_follow_an_npc_whom_the_other_side_renamed(world):
+    diverged(world, {}, {f"{NPCS}/{ADA}/memories/0002-04-01_rain.md": memory("Rain.", date='"0002-04-01"')})
+    world.git("switch", "-q", "main")
+    rename(world.root, ADA, "ada-stone")
+    world.commit()
+    world.git("-c", "merge.directoryRenames=true", "merge", "-q", "--no-commit", "topic")
+    assert errors(world.staged()) == []
+    apply(world, {f"{NPCS}/ada-stone/memories/0002-04-01_rain.md": None})
+    assert objections(world.staged()) == ["memory-deleted"]
+
+
+def test_each_side_of_a_merge_of_three_counts(notes):
+    notes.commit()
+    for branch in ("one", "two", "main"):
+        notes.git("switch", "-qC", branch, "main")
+        notes.write(f"journal/{branch}.md", f"Written on {branch}.\n")
+        notes.commit()
+    notes.git("merge", "-q", "--no-commit", "one", "two")
+    assert notes.staged() == ()
+    apply(notes, {"journal/two.md": None})
+    assert [finding.path for finding in notes.staged()] == ["journal/two.md"]
 
 
 def test_a_draft_that_one_side_deleted_may_stay_deleted(notes):

@@ -13,6 +13,7 @@ from lorelint.actions.history.past import earlier_versions, forerunners
 from lorelint.actions.history.roots import config_of, moved_into, root_in
 from lorelint.actions.lookup import paths_given
 from lorelint.changes.change import Change
+from lorelint.changes.merge_sides import MergeSide
 from lorelint.engine.checking.run import Progress, check_world
 from lorelint.engine.gating.judging import changed_files, changed_paths, judge
 from lorelint.engine.project import Project, StrPath
@@ -239,7 +240,7 @@ class _Ending:
 
         objects = self._objects
         config = change.base.config
-        sides = []
+        sides: list[MergeSide] = []
         if len(heads) > 1:
             sides += dropping_sides(objects, config, Merge(None, heads), change.head, self._commands)
         for merge in merges_in(objects.repository, *heads, "--not", *bases):

@@ -83,7 +83,8 @@ def dropping_sides(
         world = World(files, config)
         rewinds = []
         # Where the parents share no history, each added all that it has.
-        for base in bases_by_pair[key] or [None]:
+        bases: Sequence[str | None] = bases_by_pair[key]
+        for base in bases or [None]:
             fork = view(project_under(objects, base, state, config))
             rewinds.append(Change(world, World(fork, config), changed_paths(files, fork), _no_command))
         if touched is not None and any(touched.isdisjoint(rewind.touched or ()) for rewind in rewinds):
