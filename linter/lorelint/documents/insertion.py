@@ -97,6 +97,12 @@ def _spelled(old: _Text, keys: KeyPath) -> str:
     return value if isinstance(keys[-1], int) else f"{json.dumps(keys[-1], ensure_ascii=False)}: {value}"
 
 
+def _space_after_commas(old: _Text, holder: KeyPath) -> str:
+    items = old.items(holder)
+    is_packed = len(items) > 1 and old.text.endswith(",", 0, old.span(items[1])[0])
+    return "" if is_packed else " "
+
+
 def _in_brackets(
     old: _Text, new: _Text, holder: KeyPath, at: int, lost: list[KeyPath], plain: bool
 ) -> tuple[Span, str]:
@@ -104,7 +110,7 @@ def _in_brackets(
     texts = [_spelled(old, keys) if plain else old.text[slice(*old.span(keys))] for keys in lost]
     like, start = (new, new.span(items[min(at, len(items) - 1)])[0]) if items else (old, old.span(lost[0])[0])
     has_own_line = not like.text[line_span(like.text, start)[0] : start].strip()
-    gap = f"\n{like.indent(start)}" if has_own_line else " "
+    gap = f"\n{like.indent(start)}" if has_own_line else _space_after_commas(old, lost[0][:-1])
     if not items:
         start = new.nodes[holder].value[0] + 1
         after = f"\n{new.indent(start)}" if has_own_line else ""

@@ -247,6 +247,19 @@ def test_a_journal_gets_back_just_what_was_removed(tmp_path, versions, expected)
     assert restored(collection(tmp_path, "a.md", *JOURNAL), "a.md", *versions) == expected
 
 
+@pytest.mark.parametrize(
+    ("path", "setting", "old", "cut"),
+    [
+        ("a.md", JOURNAL[0], "---\nis: a: b\n---\nOne.\n\nTwo.\n\nThree.\n", "Two.\n\n"),
+        ("a.md", JOURNAL[0], "One.\n\nTwo.\n\nThree.\n", "Two.\n\n"),
+        ("a.toml", 'grows = ["x"]', "x = [\n  1,\n  2, # why\n  3,\n]\n", "  2, # why\n"),
+        ("a.json", 'records = "[]"', '[{"n":1},{"n":2},{"n":3}]', '{"n":2},'),
+    ],
+)
+def test_a_broken_or_oddly_laid_out_file_comes_back_as_it_was(tmp_path, path, setting, old, cut):
+    assert restored(collection(tmp_path, path, setting), path, old, old.replace(cut, "")) == old
+
+
 def commits_of(scratch, path, *versions):
     return [(scratch.write(path, text), scratch.commit())[1] for text in versions]
 

@@ -4,16 +4,17 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from lorelint.changes.losses import EntryLost, FieldChanged, ItemLost, Loss, PassageLost, Unreadable
-from lorelint.changes.restoring.gaps import Gap, Since
-from lorelint.changes.restoring.passages import Splice
+from lorelint.changes.growth import survives
+from lorelint.changes.losses import Changed, EntryLost, FieldChanged, ItemLost, Loss, PassageLost, Unreadable
+from lorelint.changes.restoring.gaps import Gap, Passages, Since
 from lorelint.changes.restoring.reinserting import (
     clashes,
     with_lost_lines,
     with_lost_passages,
     with_lost_values,
 )
-from lorelint.changes.versions import is_blank, legible, raw_bytes
+from lorelint.changes.versions import body, is_blank, legible, raw_bytes
+from lorelint.documents.text import squeezed
 from lorelint.documents.values import ABSENT
 from lorelint.editing.events import Event
 from lorelint.editing.workspace import Workspace
@@ -78,14 +79,9 @@ def _put_back_file(workspace: Workspace, since: Since, gap: Gap) -> None:
     )
 
 
-def _put_back_passages(workspace: Workspace, since: Since, gap: Gap, splices: list[Splice]) -> None:
-    base = since.change.base
-    new = _readable(workspace, gap)
-    old_content = raw_bytes(base, gap.harm.old) or b""
-    content = workspace.content(gap.path)
-    workspace.put(
-        gap.path, with_lost_passages(legible(base, gap.harm.old), old_content, new, content, splices)
-    )
+def _put_back_passages(workspace: Workspace, since: Since, gap: Gap, passages: Passages) -> None:
+    old_content = raw_bytes(since.change.base, gap.harm.old) or b""
+    workspace.put(gap.path, with_lost_passages(old_content, workspace.content(gap.path), passages))
 
 
 def _readable(workspace: Workspace, gap: Gap) -> Record:
@@ -101,7 +97,28 @@ def _put_back_values(
     old = legible(since.change.base, gap.harm.old)
     if isinstance(losses[0], ItemLost) and not losses[0].old.keys:
         old = losses[0].old  # Of a broken file, this is the part that could be read.
+    is_untouched_since = workspace.content(gap.path) == _content_after(since, gap)
     workspace.rewrite(gap.path, with_lost_values(since, old, _readable(workspace, gap), losses))
+    old_content = raw_bytes(since.change.base, gap.harm.old)
+    if is_untouched_since and old_content and _differs_in_layout_alone(workspace, gap, old_content):
+        workspace.put(gap.path, old_content)
+
+
+def _content_after(since: Since, gap: Gap) -> bytes | None:
+    """Return the file as the commit left it."""
+    return raw_bytes(since.after, gap.harm.new) if isinstance(gap.harm, Changed) else None
+
+
+def _differs_in_layout_alone(workspace: Workspace, gap: Gap, old_content: bytes) -> bool:
+    """Tell whether a file has its old values and body again, and no character that it did not have then."""
+    kind = gap.harm.old.kind
+    old = workspace.config.reader(kind).content(gap.path, base_name(gap.path), old_content)
+    new = workspace.read(gap.path, kind)
+    if old.data is None or old.data != new.data:
+        return False
+    if kind.format.has_prose and body(old) != body(new):
+        return False
+    return survives(squeezed(new.text), squeezed(old.text))
 
 
 def _put_back_lines(workspace: Workspace, since: Since, gap: Gap, losses: list[EntryLost]) -> None:
@@ -130,7 +147,7 @@ def _additions(workspace: Workspace, since: Since, gap: Gap, losses: list[Loss])
     values: list[EntryLost | ItemLost] = [*entries, *items]
     yield values, partial(_put_back_values, workspace, since, gap, values)
     if gap.passages:
-        yield gap.passages.losses, partial(_put_back_passages, workspace, since, gap, gap.passages.splices)
+        yield gap.passages.losses, partial(_put_back_passages, workspace, since, gap, gap.passages)
 
 
 def _put_back_parts(workspace: Workspace, since: Since, gap: Gap, losses: list[Loss]) -> None:

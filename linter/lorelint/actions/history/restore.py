@@ -57,8 +57,10 @@ def _put_back_step(workspace: ProjectWorkspace, step: Step, paths: Sequence[StrP
 
 def _drafted_souls(change: Change, chosen: list[gaps.Harm]) -> list[gaps.Harm]:
     """A placeholder was free to go, but the memories that went with it cannot come back without a soul."""
-    souls = {each.unit.soul_path for each in chosen if isinstance(each.unit, Folder)}
-    return [each for each in Comparison(change).lost("soul") if each.is_draft and each.old.path in souls]
+    souls = {harm.unit.soul_path for harm in chosen if isinstance(harm.unit, Folder)}
+    if not souls:
+        return []
+    return [lost for lost in Comparison(change).lost("soul") if lost.is_draft and lost.old.path in souls]
 
 
 def add_restored(workspace: ProjectWorkspace, commit: str, paths: Sequence[StrPath] = ()) -> None:

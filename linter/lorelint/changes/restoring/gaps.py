@@ -40,7 +40,7 @@ from lorelint.records.world import World
 Harm = Lost | Changed
 
 
-def body_row(record: Record) -> int:
+def _first_body_row(record: Record) -> int:
     """Return how many lines of a file come before its body."""
     header = record.text[: record.body_start]
     return len(header.removesuffix("\n").split("\n")) if header else 0
@@ -49,24 +49,33 @@ def body_row(record: Record) -> int:
 def _body_lines(record: Record) -> list[str]:
     if not record.text:
         return []
-    return record.text.removesuffix("\n").split("\n")[body_row(record) :]
+    return record.text.removesuffix("\n").split("\n")[_first_body_row(record) :]
 
 
 def _body_rows(passage: PassageLost) -> range:
-    first = passage.old.line + body_row(passage.old)
+    first = passage.old.line + _first_body_row(passage.old)
     return range(passage.line - first, passage.last_line - first + 1)
 
 
 def _in_journal(losses: list[Loss]) -> list[PassageLost]:
-    """Select the passages of a body that may grow. What a broken file lost has no place to go back to."""
-    passages = [loss for loss in losses if isinstance(loss, PassageLost) and not loss.old.is_damaged]
-    return [loss for loss in passages if loss.old.kind.is_growing(("body",)) and _body_rows(loss).start >= 0]
+    """Select the passages of a body that may grow."""
+    passages = []
+    for loss in losses:
+        if not isinstance(loss, PassageLost) or not loss.old.kind.is_growing(("body",)):
+            continue
+        # If broken front matter was mended, what looked like the old body may have been its fields.
+        is_body_clear = not loss.old.is_damaged or bool(loss.old.body_start) == bool(loss.new.body_start)
+        if is_body_clear and _body_rows(loss).start >= 0:
+            passages.append(loss)
+    return passages
 
 
 class Passages(NamedTuple):
-    """The `splices` into today's body that make good these `losses`."""
+    """The `splices` from the lines of the old body into those of today's that make good these `losses`."""
 
     losses: list[PassageLost]
+    before: list[str]
+    today: list[str]
     splices: list[Splice]
 
 
@@ -80,9 +89,8 @@ def _missing_passages(
     if not rows:
         return None
     # Where lines repeat, the gate may have named other copies of them.
-    return Passages(
-        [passage for passage in lost if not rows.isdisjoint(_body_rows(passage))] or lost, splices
-    )
+    losses = [passage for passage in lost if not rows.isdisjoint(_body_rows(passage))] or lost
+    return Passages(losses, before, _body_lines(today), splices)
 
 
 def _commented_out(lost: list[PassageLost], today: Record) -> list[PassageLost]:
@@ -270,7 +278,7 @@ class Since:
 
     def __init__(self, past: Change, today: World, sought: Iterable[Harm]) -> None:
         base = past.base
-        self._after = past.head_as_base
+        self.after = past.head_as_base
         self._is_merge = isinstance(past, MergeSide)
         self._harms = list(sought)
         # A folder that only one of the two has may have been renamed.
@@ -340,12 +348,12 @@ class Since:
                 return None
             # The change left nothing to compare with, or today's file gives nothing.
             return self._gap_in_successor(harm._replace(losses=lasting), path, _among(seen_today, lasting))
+        passages, unseen = self._lacking_text(harm, seen_today)
         lasting = [loss for loss in lasting if not isinstance(loss, EntryLost | PassageLost)]
         losses = _without_later_cuts(lasting, _among(seen_today, lasting))
         entries = self._missing_entries(harm, path, seen_today)
         lasting = _among(lasting, losses) + entries
         losses += entries
-        passages, unseen = self._lacking_text(harm, seen_today)
         if not lasting and not unseen:
             return None
         return Gap(harm._replace(losses=lasting + unseen), path, losses + unseen, passages)
@@ -386,7 +394,7 @@ class Since:
             loss for loss, lost_key in zip(entries, lost_keys, strict=True) if lost_key not in repeated
         ]
         if repeated:
-            after = keys_in(self._after, harm.new)
+            after = keys_in(self.after, harm.new)
             today = keys_in(self.change.head, harm.old._replace(path=path))
             for index in _copies_missing(before, after, today):
                 if before[index] in repeated:

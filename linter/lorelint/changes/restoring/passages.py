@@ -453,7 +453,8 @@ class _Restoration:
         below = place.stop
         lacks_blank_above = _is_blank(before, rows[0] - 1) and not _is_break(today, above)
         lacks_blank_below = _is_blank(before, rows[-1] + 1) and not _is_break(today, below)
-        if cut.is_replaced and rows[-1] + 1 == len(before) and _is_blank(before, rows[0] - 1):
+        ends_in_paragraph = rows[-1] + 1 == len(before) and any(_is_blank(before, row - 1) for row in rows)
+        if ends_in_paragraph and (cut.is_replaced or not self._after):
             lacks_blank_below = not _is_break(today, below)
         if lacks_blank_below and _LIST_ITEM.match(before[rows[-1]]) and _LIST_ITEM.match(today[below]):
             lacks_blank_below = False

@@ -11,8 +11,7 @@ from lorelint.changes.items import items_in
 from lorelint.changes.lines import raw_lines
 from lorelint.changes.losses import EntryLost, ItemLost
 from lorelint.changes.restoring.alignment import aligned
-from lorelint.changes.restoring.gaps import Since, body_row, list_items
-from lorelint.changes.restoring.passages import Splice
+from lorelint.changes.restoring.gaps import Passages, Since, list_items
 from lorelint.changes.versions import is_utf16
 from lorelint.documents.insertion import Insertion, with_items
 from lorelint.editing.fields import with_values
@@ -176,19 +175,20 @@ def with_lost_values(since: Since, old: Record, new: Record, losses: Sequence[En
     return new.text[: now.start] + text + new.text[now.end :]
 
 
-def with_lost_passages(
-    old: Record, old_content: bytes, new: Record, content: bytes, splices: list[Splice]
-) -> bytes:
+def _row_of_body(lines: list[bytes], body: list[str]) -> int:
+    """Return the row at which a file's body starts. Refuse if its bytes do not spell that body."""
+    first = len(lines) - len(body)
+    if [line.rstrip(b"\r\n") for line in lines[first:]] != [line.encode() for line in body]:
+        raise Refused("lorelint cannot read the file exactly as it was saved. Add the text by hand.")
+    return first
+
+
+def with_lost_passages(old_content: bytes, content: bytes, passages: Passages) -> bytes:
     """Return today's content of a journal with some of its old lines, byte for byte."""
     lines = _Lines(content, old_content)
-    old_body = lines.old[body_row(old) :]
-    first = body_row(new)
-    for place, rows in reversed(splices):
+    old_body = lines.old[_row_of_body(lines.old, passages.before) :]
+    first = _row_of_body(lines.today, passages.today)
+    for place, rows in reversed(passages.splices):
         added = [lines.end if row is None else old_body[row] for row in rows]
         lines.today[first + place.start : first + place.stop] = added
-    restored = lines.joined()
-    try:
-        restored.decode()
-    except UnicodeDecodeError:
-        raise Refused("The old text was not saved as UTF-8. Add it by hand.") from None
-    return restored
+    return lines.joined()
