@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from lorelint.actions.arguments import checked
 from lorelint.actions.history.commits import Screen, Step, Verdict, steps
-from lorelint.actions.history.gate import project_in
 from lorelint.actions.history.moved_folders import MovedFolders
+from lorelint.actions.history.roots import project_in
 from lorelint.changes.amendments import Amendment, acceptances
 from lorelint.changes.change import Change
 from lorelint.changes.comparison import Comparison

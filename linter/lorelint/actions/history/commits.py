@@ -6,11 +6,10 @@ from contextlib import closing
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from lorelint.actions.history.gate import project_in
 from lorelint.actions.history.merges import dropping_sides, merges_in, project_under
 from lorelint.actions.history.moved_folders import MovedFolders, path_today, update_paths
 from lorelint.actions.history.past import earlier_versions, forerunners
-from lorelint.actions.history.roots import root_in
+from lorelint.actions.history.roots import project_in, root_in
 from lorelint.changes.amendments import Amendment
 from lorelint.changes.change import Change
 from lorelint.changes.merge_sides import MergeSide

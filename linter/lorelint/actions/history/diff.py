@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from typing import cast
 
 from lorelint.actions.arguments import checked
-from lorelint.actions.history.gate import open_change, project_in
+from lorelint.actions.history.gate import open_change
 from lorelint.actions.history.moved_folders import MovedFolders, update_paths
-from lorelint.actions.history.roots import config_of
+from lorelint.actions.history.roots import config_of, project_in
 from lorelint.changes.change import Change
 from lorelint.changes.story import Highlight, Story
 from lorelint.changes.story.build import changed_settings, story_of

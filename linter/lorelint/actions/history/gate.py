@@ -10,7 +10,7 @@ from pathlib import Path
 
 from lorelint.actions.arguments import checked
 from lorelint.actions.history.past import earlier_versions, forerunners
-from lorelint.actions.history.roots import config_of, moved_into, root_in
+from lorelint.actions.history.roots import config_of, moved_into, project_in
 from lorelint.actions.lookup import paths_given
 from lorelint.changes.change import Change
 from lorelint.changes.merge_sides import MergeSide
@@ -24,11 +24,10 @@ from lorelint.records.world import World
 from lorelint.rules.registry import RULES
 from lorelint.settings import OWN_FILE, Settings
 from lorelint.settings.find import load_settings
-from lorelint.sources.disk import Disk
 from lorelint.sources.git import revisions
 from lorelint.sources.git.checkout import Checkout, Sparse
 from lorelint.sources.git.objects import Objects, hidden, index
-from lorelint.sources.git.repository import GitError, Repository, ignored_paths, repository
+from lorelint.sources.git.repository import GitError, Repository, repository
 from lorelint.sources.overlay import Overlay
 from lorelint.sources.snapshot import Entry, Snapshot, entry_at, is_under
 from lorelint.wording import command_line, quoted
@@ -43,14 +42,6 @@ class _Memo(dict[str, tuple[bytes, Record]]):
     def __setitem__(self, path: str, known: tuple[bytes, Record]) -> None:
         if path in self._edited:
             super().__setitem__(path, known)
-
-
-def project_in(objects: Objects, commit: str | None, later: Checkout | None = None) -> Checkout:
-    """The project's files in a commit, followed back from a later state, or else from the work tree."""
-    git, files = objects.repository, Checkout.of(objects, commit)
-    if later:
-        return files.at(root_in(files, later.prefix, lambda: later.at("")))
-    return files.at(root_in(files, git.prefix, lambda: Disk(git.top, ignored_paths(git.top))))
 
 
 def permanent_branch(objects: Objects, commit: str | None) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from lorelint.actions.history.gate import project_in
+from lorelint.actions.history.roots import project_in
 from lorelint.changes.change import Change
 from lorelint.changes.merge_sides import MergeSide
 from lorelint.engine.gating.judging import changed_paths

@@ -6,8 +6,7 @@ from functools import cached_property
 from itertools import takewhile
 from typing import IO
 
-from lorelint.actions.history.gate import project_in
-from lorelint.actions.history.roots import config_of
+from lorelint.actions.history.roots import config_of, project_in
 from lorelint.changes.change import Change
 from lorelint.records.config import Config
 from lorelint.sources.disk import Disk

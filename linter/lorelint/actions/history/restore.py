@@ -6,9 +6,9 @@ from functools import partial
 
 from lorelint.actions.arguments import checked
 from lorelint.actions.history.commits import Step, Verdict, steps
-from lorelint.actions.history.gate import project_in
 from lorelint.actions.history.putting_back import put_back
 from lorelint.actions.history.require_gate import gate_errors
+from lorelint.actions.history.roots import project_in
 from lorelint.actions.lookup import paths_given
 from lorelint.changes.amendments import acceptances
 from lorelint.changes.change import Change

@@ -8,8 +8,10 @@ from lorelint.records.config import Config
 from lorelint.records.world import World
 from lorelint.rules.registry import RULES
 from lorelint.settings import OWN_FILE, SHARED_FILE, Settings
+from lorelint.sources.disk import Disk
 from lorelint.sources.git.checkout import Checkout
-from lorelint.sources.git.repository import GitError
+from lorelint.sources.git.objects import Objects
+from lorelint.sources.git.repository import GitError, ignored_paths
 from lorelint.sources.snapshot import Snapshot, base_name, parent, walk, with_parents
 
 
@@ -65,6 +67,15 @@ def root_in(commit: Checkout, prefix: str, later: Callable[[], Snapshot]) -> str
         if most < shares[prefix] == max(shares.values()):
             best, most = root, shares[prefix]
     return best
+
+
+def project_in(objects: Objects, commit: str | None, later: Checkout | None = None) -> Checkout:
+    """Return the project's files in a commit, followed back from a later state or from the work tree."""
+    git = objects.repository
+    files = Checkout.of(objects, commit)
+    if later:
+        return files.at(root_in(files, later.prefix, lambda: later.at("")))
+    return files.at(root_in(files, git.prefix, lambda: Disk(git.top, ignored_paths(git.top))))
 
 
 def moved_into(then: World, now: World) -> str | None:
