@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 
 Pair = tuple[int, int]
 _MOST_COMPARISONS = 400_000_000
@@ -57,22 +57,31 @@ def _pairs_without_landmarks(old: Sequence[Hashable], new: Sequence[Hashable]) -
     return pairs
 
 
+def aligned_around(
+    anchors: list[Pair],
+    old: Sequence[Hashable],
+    new: Sequence[Hashable],
+    align: Callable[[Sequence[Hashable], Sequence[Hashable]], list[Pair]],
+) -> list[Pair]:
+    """Return the `anchors`, and the pairs that `align` finds in each stretch between them."""
+    pairs: list[Pair] = []
+    old_start = new_start = 0
+    for old_stop, new_stop in [*anchors, (len(old), len(new))]:
+        if old_start < old_stop and new_start < new_stop:
+            for old_index, new_index in align(old[old_start:old_stop], new[new_start:new_stop]):
+                pairs.append((old_start + old_index, new_start + new_index))
+        pairs.append((old_stop, new_stop))
+        old_start = old_stop + 1
+        new_start = new_stop + 1
+    return pairs[:-1]
+
+
 def aligned(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Pair]:
     """Return the indexes of the items that both versions have, in order.
 
     Landmarks are paired first, so that a repeated item is never taken for its twin somewhere else.
     """
-    pairs: list[Pair] = []
-    old_start = new_start = 0
-    for old_stop, new_stop in [*landmarks(old, new), (len(old), len(new))]:
-        for old_index, new_index in _pairs_without_landmarks(
-            old[old_start:old_stop], new[new_start:new_stop]
-        ):
-            pairs.append((old_start + old_index, new_start + new_index))
-        pairs.append((old_stop, new_stop))
-        old_start = old_stop + 1
-        new_start = new_stop + 1
-    return pairs[:-1]
+    return aligned_around(landmarks(old, new), old, new, _pairs_without_landmarks)
 
 
 def unpaired(old: Sequence[Hashable], new: Sequence[Hashable]) -> set[int]:

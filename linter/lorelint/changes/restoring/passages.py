@@ -11,7 +11,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from lorelint.changes.growth import survives
-from lorelint.changes.restoring.alignment import aligned, landmarks
+from lorelint.changes.restoring.alignment import Pair, aligned, aligned_around, landmarks
 from lorelint.changes.tokens import tokens
 from lorelint.documents.fences import FENCE_LINE
 from lorelint.documents.text import composed
@@ -129,9 +129,16 @@ class _Diff:
             hunks.append(self._fitted(hunk, max(hunk.old.start - low, 0), high - hunk.old.stop))
         return hunks
 
+    def _shared_rows(self) -> list[Pair]:
+        """Pair the rows that both versions have, starting from the paragraphs that are still whole."""
+        if survives(self.new, self.old) or survives(self.old, self.new):
+            return aligned(self.old, self.new)
+        anchors = landmarks(_in_paragraphs(self.old, self.old_code), _in_paragraphs(self.new, self.new_code))
+        return aligned_around(anchors, self.old, self.new, aligned)
+
     def _plain_hunks(self) -> Iterator[Hunk]:
         old_start = new_start = 0
-        for old_row, new_row in [*aligned(self.old, self.new), (len(self.old), len(self.new))]:
+        for old_row, new_row in [*self._shared_rows(), (len(self.old), len(self.new))]:
             if old_row > old_start or new_row > new_start:
                 yield Hunk(range(old_start, old_row), range(new_start, new_row))
             old_start = old_row + 1
@@ -214,6 +221,16 @@ def _paragraphs(lines: list[str], rows: range, code: Set[int]) -> list[range]:
                 paragraphs.append(range(start, row))
             start = row + 1
     return paragraphs
+
+
+def _in_paragraphs(lines: list[str], code: Set[int]) -> list[tuple[str, int]]:
+    """Name each row by its paragraph's text and its place in that. Blank rows are all alike."""
+    names = [("", 0)] * len(lines)
+    for rows in _paragraphs(lines, range(len(lines)), code):
+        text = "\n".join(_slice(lines, rows))
+        for row in rows:
+            names[row] = (text, row - rows.start)
+    return names
 
 
 def _related(diff: _Diff, olds: list[range], news: list[range]) -> Iterator[Hunk]:
