@@ -242,3 +242,28 @@ def test_an_orphan_branch_passes_where_the_permanent_one_guards_nothing(tmp_path
     scratch.commit()
     scratch.git("checkout", "-q", "--orphan", "lore")
     assert scratch.populate().staged() == ()
+
+
+def test_a_merge_is_judged_by_a_collection_that_is_not_yet_published(tmp_path):
+    notes = Scratch(tmp_path / "notes")
+    apply(notes, {LOG: FIRST})
+    notes.git("update-ref", "refs/remotes/origin/main", notes.commit())
+    apply(notes, {"lorelint.toml": SETTINGS})
+    merging(notes, {LOG: FIRST + line(at="main")}, {LOG: FIRST + line(at="topic")})
+    assert objections(notes.staged()) == ["record-rewritten"]
+    merge = notes.commit()
+    assert objections(check_change(notes.root, base="origin/main", head=merge).findings) == [
+        "record-rewritten"
+    ]
+    amend(notes.root, [LOG], "It was noise.")
+    assert errors(notes.staged()) == []
+
+
+def test_adopting_is_not_blamed_for_an_earlier_merge(tmp_path):
+    notes = Scratch(tmp_path / "notes")
+    apply(notes, {LOG: FIRST})
+    notes.git("update-ref", "refs/remotes/origin/main", notes.commit())
+    merging(notes, {LOG: FIRST + line(at="main")}, {LOG: FIRST + line(at="topic")})
+    notes.commit()
+    apply(notes, {"lorelint.toml": SETTINGS})
+    assert errors(notes.staged()) == []

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from functools import cache, partial
 from itertools import filterfalse
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from lorelint.actions.arguments import checked
 from lorelint.actions.history.past import earlier_versions, forerunners
@@ -31,6 +32,9 @@ from lorelint.sources.git.repository import GitError, Repository, repository
 from lorelint.sources.overlay import Overlay
 from lorelint.sources.snapshot import Entry, Snapshot, entry_at, is_under
 from lorelint.wording import command_line, quoted
+
+if TYPE_CHECKING:
+    from lorelint.actions.history.merges import Merge
 
 
 class _Memo(dict[str, tuple[bytes, Record]]):
@@ -224,25 +228,43 @@ class _Ending:
                 yield self.change_from(commit)
 
     def merge_sides(self, change: Change, bases: list[str], heads: list[str]) -> Iterator[Change]:
-        """Yield the change from each parent of which a merge since the bases dropped an addition."""
+        """Yield the change from each parent of which a merge since the bases dropped an addition.
+
+        A merge is judged under the base's settings, and under its own, which may guard more.
+        """
         if self._within or not bases or set(heads) <= set(bases):
             return
-        from lorelint.actions.history.merges import Merge, dropping_sides, merges_in, project_under
+        from lorelint.actions.history.merges import Merge, merges_in
+
+        git = self._objects.repository
+        merges = merges_in(git, *heads, "--not", *bases)
+        if len(heads) > 1:
+            merges.insert(0, Merge(None, heads))
+        for merge in merges:
+            for side in self._dropping_sides(change, merge, change.base.config):
+                # The bases answer for a parent that is published.
+                if revisions.merge_bases(git, side.parent, bases) != [side.parent]:
+                    yield side
+            if change.keeps_settings:
+                continue
+            own_config = change.config
+            if merge.id:
+                own_config = config_of(project_in(self._objects, merge.id, self._stored))
+            if own_config.settings.file and own_config.fingerprint != change.base.config.fingerprint:
+                yield from self._dropping_sides(change, merge, own_config)
+
+    def _dropping_sides(self, change: Change, merge: "Merge", config: Config) -> Iterator[MergeSide]:
+        """Yield the change from each parent of which a merge dropped an addition that is still missing."""
+        from lorelint.actions.history.merges import dropping_sides, project_under
 
         objects = self._objects
-        config = change.base.config
-        sides: list[MergeSide] = []
-        if len(heads) > 1:
-            sides += dropping_sides(objects, config, Merge(None, heads), change.head, self._commands)
-        for merge in merges_in(objects.repository, *heads, "--not", *bases):
-            result = World(project_under(objects, merge.id, self._stored, config), config)
-            for side in dropping_sides(objects, config, merge, result):
-                parent = project_in(objects, side.parent, self._stored)
-                sides.append(side.until(change.head, self._touched(parent), self._commands(parent)))
-        for side in sides:
-            # The bases answer for a parent that is published.
-            if revisions.merge_bases(objects.repository, side.parent, bases) != [side.parent]:
-                yield side
+        if merge.id is None:
+            yield from dropping_sides(objects, config, merge, change.head, self._commands)
+            return
+        result = World(project_under(objects, merge.id, self._stored, config), config)
+        for side in dropping_sides(objects, config, merge, result):
+            parent = project_in(objects, side.parent, self._stored)
+            yield side.until(change.head, self._touched(parent), self._commands(parent))
 
 
 @contextmanager
