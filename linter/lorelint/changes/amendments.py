@@ -24,6 +24,7 @@ class Amendment(NamedTuple):
     keeps: list[str]
     is_inferred: bool = False
     commit: str | None = None
+    format: int = 1
 
 
 def _entries(world: World, paths: Iterable[str]) -> Iterator[Record]:
@@ -57,6 +58,7 @@ def _amendment(entry: Record) -> Amendment:
         covers=None if covers is None else frozenset(covers),
         keeps=entry.get("keeps") or [],
         commit=commit,
+        format=entry.get("format") or 1,
     )
 
 

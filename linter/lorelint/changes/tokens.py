@@ -15,12 +15,14 @@ from lorelint.regex import regex
 _UNSPACED = r"\u0e00-\u0eff\u2e80-\u9fff"
 _LETTERS = rf"[^\W_{_UNSPACED}]"
 _CURRENCY = r"$¢£¤¥\u20a0-\u20cf"
+# Between lines, only a group that is no number by itself belongs to the one before it.
+_THOUSANDS = r"(?<=\d)(?<!\d{4}) [ ] (?=\d{3}\b) | [ \n] (?=0\d\d\b)"
 _NUMBER = rf"""
     (?: (?<![\w\-–]) [-−–+±~≈<>≤≥=]{{1,2}} (?<!--) )?
     (?: [{_CURRENCY}] [-−]? )?
     (?: (?<![\w.,]) [.,] )?
     \d {_LETTERS}*+
-    (?: (?: [-–−.,:/'’_^*×+\u00a0\u2009\u202f] | (?<=\de)[-+] | \s(?=0\d\d\b) ) \d {_LETTERS}*+ )*+
+    (?: (?: [-–−.,:/'’_^*×+\u00a0\u2009\u202f] | (?<=\de)[-+] | {_THOUSANDS} ) \d {_LETTERS}*+ )*+
     [%‰°+{_CURRENCY}]?
 """
 _TOKEN = regex(
@@ -40,7 +42,8 @@ _INLINE_MARKS = regex(r"[*_~\\]*+")
 _MARK = regex(r"[!-/:-@\[-`{-~]")
 _DEFINITION = regex(r"^ {0,3}\[[^\[\]\n]++\]:\s*+<?([^\s>]++)", re.MULTILINE)
 # A list's numbers move when it gains an item, and a box such as `[/]` is there to be ticked.
-_ITEM_MARKS = regex(r"[\s>]*+(?:\d++[.)]|[-+*])(?:[ \t]++\[[^\w\s]\](?=\s))?")
+# A year at the start of a line is no list's number, though Markdown shows it as one.
+_ITEM_MARKS = regex(r"[\s>]*+(?:\d{1,3}[.)]|[-+*])(?:[ \t]++\[[^\w\s]\](?=\s))?")
 _TAG = regex(r"</?([A-Za-z][^<>]*?)/?>")
 _HTML_TARGET = regex(r"""(?i)\s(?:href|src)=(["'])([^"'<>]*+)\1""")
 _LINE = regex(r"[^\n]*[^\s]")
@@ -128,7 +131,8 @@ class _Reading:
         text = self._source[start:end]
         for found in _DEFINITION.finditer(text):
             self._add_target(found[1], start + found.start(1), start + found.end(1))
-        shown = list(_MARK.sub(" ", text))
+        # Tabs, since a space would make one number of the cells `|5|500|`.
+        shown = list(_MARK.sub("\t", text))
         for found in _TOKEN.finditer(text):
             if any(map(str.isalnum, found[0])):
                 shown[found.start() : found.end()] = found[0]

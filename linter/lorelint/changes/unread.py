@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from decimal import Decimal, InvalidOperation
 from typing import NamedTuple
 
@@ -28,7 +28,9 @@ _JSON_COMMENT = regex(r'("(?:[^"\\\n]++|\\.)*+"?)|(?<![:\w])//.*|(?<!\S)\# .*|/\
 _JSON_PART = regex(
     rf"""(?P<name>{_JSON_TEXT}|“[^”\n]*+”|(?<![^\s{{,])[\w$-]++)\s*+:(?!//)|{_JSON_TEXT}|[{{}}]"""
 )
-_JSON_VALUE = regex(rf"{_JSON_TEXT}|[^\s\[\]{{}},]++")
+_JSON_VALUE_PATTERN = rf"{_JSON_TEXT}|[^\s\[\]{{}},]++"
+_JSON_VALUE = regex(_JSON_VALUE_PATTERN)
+_JSON_PIECE = regex(rf"(?P<bracket>[\[\]{{}}])|{_JSON_VALUE_PATTERN}")
 _YAML_NAME = regex(
     r"""^[ \t]*+((?:-[ \t]++)*+)("[^"\n]*+"|'[^'\n]*+'|[^\s#"'\[{:][^\n:：]*+)[ \t]*+[:：](?!//)""",
     re.MULTILINE,
@@ -42,6 +44,7 @@ _BREAK = regex(r"[ \t]*\n\s*+|\t|\\++[nt]")
 _WORD = regex(r"[^\s\[\]{},:：=]++")
 _MARKS = frozenset(("-", "|", "|-", ">", ">-"))
 _CONSTANTS = {"True": "true", "False": "false", "None": "null"}
+_CLOSERS = {"[": "]", "{": "}"}
 _NOT_NUMBERS = (["NaN"], ["Infinity"], ["-Infinity"])
 
 
@@ -56,6 +59,8 @@ class WrittenField(NamedTuple):
     text: str
     value_text: str
     values: tuple[object, ...] | None
+    nesting: Hashable = None
+    """In JSON whose brackets all pair up, its path and the brackets among its values."""
 
     @property
     def name(self) -> str:
@@ -166,6 +171,27 @@ def _values(text: str, syntax: Syntax) -> tuple[object, ...] | None:
         return None
 
 
+def _json_outline(text: str) -> str:
+    """Return a text's brackets, with a `v` for each name or value among them."""
+    return "".join(piece["bracket"] or "v" for piece in _JSON_PIECE.finditer(text))
+
+
+def _has_paired_brackets(text: str) -> bool:
+    awaited = []
+    for mark in _json_outline(text).replace("v", ""):
+        if mark in _CLOSERS:
+            awaited.append(_CLOSERS[mark])
+        elif not awaited or awaited.pop() != mark:
+            return False
+    return not awaited
+
+
+def _brackets_among_values(text: str) -> str:
+    """Return the outline of what follows a name, less the last brackets, which may belong to others."""
+    outline = _json_outline(text)
+    return outline[: outline.rfind("v") + 1] or outline[:1]
+
+
 def written_fields(text: str, syntax: Syntax) -> list[WrittenField]:
     """Split a text, which need not be valid, at its names. What stands before the first has no name."""
     text = _STRAY_LINE.sub(_blank, text)
@@ -181,6 +207,7 @@ def written_fields(text: str, syntax: Syntax) -> list[WrittenField]:
         names.insert(0, _Name(("",), (), 0, 0))
     else:
         del ends[0]
+    is_paired = syntax is JSON_SYNTAX and _has_paired_brackets(text)
     fields = []
     for name, end in zip(names, ends, strict=True):
         if syntax is YAML_SYNTAX and end < len(text):
@@ -191,11 +218,16 @@ def written_fields(text: str, syntax: Syntax) -> list[WrittenField]:
             shown = shown.rstrip("[]{}, \t\n")
             value_text = value_text.strip("[]{}, \t\n")
         values = _values(text[name.end : end], syntax)
-        fields.append(WrittenField(name.path, name.holders, name.start, shown, value_text, values))
+        nesting = None
+        if is_paired and values is not None and name.path[-1]:
+            nesting = name.path, _brackets_among_values(text[name.end : end])
+        fields.append(WrittenField(name.path, name.holders, name.start, shown, value_text, values, nesting))
     return fields
 
 
 def _keeps_value(old: WrittenField, new: WrittenField, syntax: Syntax) -> bool:
+    if old.nesting and new.nesting and old.nesting != new.nesting:
+        return False
     old_words = written_words(old.value_text)
     has_same_words = old_words == written_words(new.value_text)
     if syntax is JSON_SYNTAX and old_words in _NOT_NUMBERS and '"' not in old.value_text:
@@ -324,7 +356,11 @@ def _readings(fields: list[WrittenField], kind: Kind) -> Iterator[list[WrittenFi
             else:
                 dropped = field.path
         yield kept
-    yield [field._replace(path=("",)) if times[field.holders, field.path] > 1 else field for field in fields]
+    renamed = []
+    for field in fields:
+        is_repeated = times[field.holders, field.path] > 1
+        renamed.append(field._replace(path=("",) if is_repeated else field.path, nesting=None))
+    yield renamed
 
 
 def _records_among(fields: list[WrittenField], new: Record, offset: int) -> dict[int, int]:
@@ -378,7 +414,8 @@ def mending_mismatch(old: Record, new: Record, schema: Schema | None) -> Mismatc
     is_misshapen = not kind.format.has_prose and _is_valid(old_text, syntax)
     extras = dict.fromkeys(range(len(news)), 1) if is_misshapen else _records_among(news, new, start)
     if is_misshapen:
-        olds = [field for field in olds if field.value_text]  # The names of groups are the shape.
+        # Brackets and the names of groups are the shape.
+        olds = [field._replace(nesting=None) for field in olds if field.value_text]
     for reading in _readings(olds, kind):
         if not _first_mismatch(reading, news, syntax, extras):
             return None

@@ -89,7 +89,8 @@ def test_what_yaml_would_drop_is_guarded(keys, name, layout, old, new, passes):
 @pytest.mark.parametrize(("keys", "name", "layout"), YAML_LAYOUTS[:-1])
 def test_a_cut_text_may_be_quoted_or_made_a_comment_but_not_unquoted(keys, name, layout):
     assert not judged(keys, name, layout % "bug #12", layout % '"bug #12"')
-    assert not judged(keys, name, layout % "bug #12", layout % "bug # 12")
+    assert judged(keys, name, layout % "bug #12", layout % "bug # 12")
+    assert not judged(keys, name, layout % "bug #to do", layout % "bug # to do")
     assert judged(keys, name, layout % '"bug #12"', layout % "bug #12")
     assert judged(keys, name, layout % '"01234"', layout % "01234")
 
@@ -303,3 +304,38 @@ def test_a_reference_to_what_an_amendment_deletes_may_be_removed(keys, old, new,
 @pytest.mark.parametrize("keys", ['records = "paid[]"', LIST])
 def test_a_file_without_its_list_of_records_holds_nothing_guarded(keys):
     assert not judged(keys, "a.json", '{"balance": 1}', '{"balance": 2}')
+
+
+@pytest.mark.parametrize(
+    ("broken", "mended", "passes"),
+    [
+        ('{"a": [[1, 2], [3]],}', '{"a": [[1, 2], [3]]}', True),
+        ('{"a": [[1, 2], [3]],}', '{"a": [[1], [2, 3]]}', False),
+        ('{"a": {"b": 1}, "c": 2,}', '{"a": {"b": 1, "c": 2}}', False),
+        ('{"a": 5,}', '{"a": [5]}', False),
+        ('{"a": [],}', '{"a": {}}', False),
+        ('{"a": {"b": 1, "c": 2}', '{"a": {"b": 1}, "c": 2}', True),
+    ],
+)
+def test_mending_keeps_the_nesting_of_brackets_that_pair_up(broken, mended, passes):
+    assert bool(judged("", "a.json", broken, mended)) != passes
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "passes"),
+    [
+        ("Pay 5 coins.\n", "Pay 5 500 coins.\n", False),
+        ("1990. The flood.\n", "1991. The flood.\n", False),
+        ("In 1990 too.\n", "In 1990 300 came too.\n", True),
+        ("|a|b|\n|-|-|\n|5|007|\n", "| a | b   |\n| - | --- |\n| 5 | 007 |\n\nMore.\n", True),
+        ("```\n100\n200\n```\n", "```\n100\n150\n200\n```\n", True),
+    ],
+)
+def test_a_growing_text_keeps_years_and_spaced_numbers(before, after, passes):
+    assert bool(judged('front_matter = "optional"\ngrows = ["body"]', "a.md", before, after)) != passes
+
+
+def test_diff_shows_a_change_of_spacing(tmp_path):
+    scratch = Scratch(tmp_path)
+    change(scratch, state("", {"a.json": '{"map": "#  #"}'}), {"d/a.json": '{"map": "# #"}'})
+    assert "“#··#” → “#·#” (only spacing)" in scratch.run("diff").stdout

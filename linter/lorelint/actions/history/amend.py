@@ -30,7 +30,7 @@ def _require_reason(reason: str) -> None:
 
 
 def add_amendment(
-    workspace: Workspace, path: str, reason: str, to: str | None = None, **limits: str | list[str]
+    workspace: Workspace, path: str, reason: str, to: str | None = None, **limits: object
 ) -> None:
     """Adds a line to the log. With `to`, it records a renaming."""
     _require_reason(reason)

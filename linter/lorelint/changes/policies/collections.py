@@ -46,7 +46,7 @@ def _with_body(record: Record) -> Record:
     return page
 
 
-def _passages(
+def passages(
     old: Record,
     new: Record,
     was: str,
@@ -54,6 +54,7 @@ def _passages(
     split: Callable[[str], list[Token]] = word_tokens,
     in_body: bool = False,
 ) -> Iterator[PassageLost]:
+    """Yield the passages of the text `was` that `now` lacks, each with its line in the records."""
     first = old.line
     first_now = new.line
     if in_body:
@@ -217,11 +218,14 @@ class CollectionPolicy(Policy):
         )
 
     def _made_comments(self, old: Record, new: Record) -> Iterator[KeyPath]:
-        """Yield the places where what YAML cut off has become a comment, by a space after its `#`."""
+        """Yield the places where what YAML cut off has become a comment, by a space after its `#`.
+
+        A `#12` is no comment. If it could be made one, the next commit could delete it.
+        """
         for keys, cut in cut_off_ends(old, old.data).items():
             node = new.nodes().get(keys)
-            comment = " # " + f" {cut.whole}".partition(" #")[2]
-            if node and new.text.startswith(comment, node.value[1]):
+            comment = f" {cut.whole}".partition(" #")[2]
+            if node and not comment[:1].isdigit() and new.text.startswith(f" # {comment}", node.value[1]):
                 yield keys
 
     def _drops_sound_items(self, old: Record, new: Record, keys: KeyPath, leeway: Leeway) -> bool:
@@ -298,7 +302,7 @@ class CollectionPolicy(Policy):
                 is_kept = is_same_markdown(was, now) or is_same_markdown(relinked(self.change, old, new), now)
             yield from () if is_kept else [BodyChanged(old, new)]
         elif is_plain:
-            yield from _passages(old, new, was, now, tokens)
+            yield from passages(old, new, was, now, tokens)
         else:
             yield from self._lost_from_growing_body(old, new)
 
@@ -308,7 +312,7 @@ class CollectionPolicy(Policy):
             return
         was = relinked(self.change, old, new)
         if not is_same_markdown(was, body(new)):
-            yield from _passages(old, new, with_blank_comments(was), shown, tokens, in_body=True)
+            yield from passages(old, new, with_blank_comments(was), shown, tokens, in_body=True)
 
     def rebuilt(self, file: File, both: Versions) -> Iterator[Loss]:
         old, new, _ = both
@@ -351,7 +355,7 @@ class CollectionPolicy(Policy):
             text = old.text[: old.body_start] + relinked(self.change, old, new)
             old = self.change.base.config.reader(kind).text(old.path, old.name, text)
         if kind.records or old.text.lstrip().startswith("+++"):
-            yield from _passages(old, new, old.text, new.text)
+            yield from passages(old, new, old.text, new.text)
             return
         for loss in super().rebuilt(file, both._replace(old=old)):
             if isinstance(loss, TextChanged):

@@ -10,6 +10,7 @@ from lorelint.wording import first_few, spelled
 _T = TypeVar("_T")
 _CONTEXT = 3
 """How many unchanged words stand on each side of a changed one."""
+_VISIBLE_SPACES = str.maketrans(" \t\n\r\u00a0", "·⇥¶¶°")
 _SENTENCE_END = regex(r"(?<=[.!?]) ")
 
 
@@ -67,12 +68,24 @@ def contrast(before: object, after: object) -> str:
         told = (f"{verb} {said(', '.join(items))}" for verb, items in moves.items() if items)
         return " and ".join(told) or "reordered"
     if isinstance(before, str) and isinstance(after, str):
-        old_words, new_words = before.split(), after.split()
+        old_words = before.split()
+        new_words = after.split()
+        if before != after and old_words == new_words:
+            return _spacing(before, after)
         if max(len(before), len(after)) <= 40 and len(old_words) == len(new_words) == 1:
             return f"{brief(before)} → {brief(after)}"
         if max(len(before), len(after)) > 40:
             return _difference(old_words, new_words)
     return f"{said(before)} → {said(after)}"
+
+
+def _spacing(before: str, after: str) -> str:
+    """Show two texts that differ only in spacing, from shortly before the first difference."""
+    start = max(common_start(before, after) - 20, 0)
+    lead = "…" if start else ""
+    was = said(lead + before[start:].translate(_VISIBLE_SPACES), 50)
+    now = said(lead + after[start:].translate(_VISIBLE_SPACES), 50)
+    return f"{was} → {now} (only spacing)"
 
 
 def _difference(old: list[str], new: list[str]) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cache
+from typing import Any
 
 from lorelint.changes.amendments import Amendment, added
 from lorelint.changes.change import Change
@@ -9,9 +10,11 @@ from lorelint.changes.differences import digest
 from lorelint.documents.text import composed
 from lorelint.model import Finding, Severity
 from lorelint.records.world import World
+from lorelint.rules.history.first_format import FirstFormat
 from lorelint.wording import quoted
 
 _COMPARED_OF_A_LINE = 2000
+_FORMAT = 2
 
 
 def _mark(finding: Finding) -> str:
@@ -43,17 +46,24 @@ def _replacements(change: Change, path: str) -> list[str]:
     return sorted(found)
 
 
-def scopes(change: Change, findings: Iterable[Finding]) -> dict[str, dict[str, list[str]]]:
+def scopes(change: Change, findings: Iterable[Finding]) -> dict[str, dict[str, Any]]:
     """For each path with findings that are not yet excused, the fields that limit an amendment to those."""
     marks: dict[str, set[str]] = {}
+    in_collections = set()
     for finding in findings:
         if finding.severity is not Severity.NOTE:
             marks.setdefault(finding.path, set()).add(_mark(finding))
-    return {
-        path: {"covers": sorted(covers)}
-        | ({"keeps": keeps} if (keeps := _replacements(change, path)) else {})
-        for path, covers in marks.items()
-    }
+        if finding.rule == "record-rewritten":
+            in_collections.add(finding.path)
+    limits: dict[str, dict[str, Any]] = {}
+    for path, covers in marks.items():
+        limits[path] = {"covers": sorted(covers)}
+        keeps = _replacements(change, path)
+        if keeps:
+            limits[path]["keeps"] = keeps
+        if path in in_collections:
+            limits[path]["format"] = _FORMAT
+    return limits
 
 
 def excused(finding: Finding, reason: str) -> Finding:
@@ -83,12 +93,17 @@ def amended(change: Change, findings: list[Finding]) -> list[Finding]:
     # To open the work tree, git has to walk through all of it.
     unstaged = cache(lambda: by_path(added(change.base, disk(), [log]) if disk else ()))
     entries = cache(lambda path: _entries(change.head_as_base, path))
+    first_format = cache(lambda: FirstFormat(change))
+
+    def covers(amendment: Amendment, finding: Finding) -> bool:
+        if amendment.covers is None or _mark(finding) in amendment.covers:
+            return True
+        return amendment.format < _FORMAT and first_format().excuses(amendment, finding)
 
     def excuse(finding: Finding, amendments: dict[str, list[Amendment]]) -> Amendment | None:
-        for each in amendments.get(composed(finding.path), ()):
-            is_covered = each.covers is None or _mark(finding) in each.covers
-            if is_covered and all(key in entries(finding.path) for key in each.keeps):
-                return each
+        for amendment in amendments.get(composed(finding.path), ()):
+            if covers(amendment, finding) and all(key in entries(finding.path) for key in amendment.keeps):
+                return amendment
         return None
 
     def judged(finding: Finding) -> Finding:

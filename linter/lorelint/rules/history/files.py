@@ -95,10 +95,23 @@ def _runs(passages: list[PassageLost]) -> list[list[PassageLost]]:
     return found
 
 
+def _lost_and_lines(run: list[PassageLost]) -> tuple[str, str]:
+    """Return the text that a run of passages has lost, and the whole lines on which it stood."""
+    old = run[0].old
+    start, _ = _line(old, run[0].line)
+    _, end = _line(old, run[-1].last_line)
+    return " … ".join(passage.text for passage in run), old.text[start:end].strip()
+
+
+def passage_digests(passages: list[PassageLost]) -> set[str]:
+    """Return the `offending` of each finding that these passages give."""
+    return {digest(list(_lost_and_lines(run))) for run in _runs(passages)}
+
+
 def _passages_lost(run: list[PassageLost], hint: str) -> Breach:
-    first, last = run[0], run[-1]
-    lines = first.old.text[_line(first.old, first.line)[0] : _line(first.old, last.last_line)[1]].strip()
-    lost = " … ".join(each.text for each in run)
+    first = run[0]
+    last = run[-1]
+    lost, lines = _lost_and_lines(run)
     where = f"line {first.line}" if first.line == last.last_line else f"lines {first.line}-{last.last_line}"
     is_all = sum(map(str.isalnum, lost)) == sum(map(str.isalnum, lines))
     what = f"what was on {where} is gone: " if is_all else f"{quoted(lost, _LONGEST)} is gone from {where}: "

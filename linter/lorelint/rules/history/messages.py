@@ -1,10 +1,12 @@
 """Puts a loss into words: what a text was, and how to get it back.
 
-Amendments store a digest of each problem's place and `offending`, so those must never change.
+Amendments store a digest of each problem's place and `offending`, so a change to those needs a new
+`format` of amendment.
 """
 
 from lorelint.changes.change import Change
 from lorelint.changes.differences import Difference, common_start, digest, markdown_key
+from lorelint.changes.exact import Misread
 from lorelint.changes.losses import (
     BodyChanged,
     Edit,
@@ -89,7 +91,10 @@ def contrast(old: str, new: str) -> tuple[str, str]:
 def _field_changed(difference: Difference, hint: str, lead: str) -> Problem:
     keys, old, new = difference
     name = quoted(dotted(keys)) if keys else "it"
-    offending = digest([list(keys), *([] if value is ABSENT else [value] for value in (old, new))])
+    values = [[] if value is ABSENT else [value] for value in (old, new)]
+    if isinstance(new, Misread) and old == new.read:
+        values[1] = [str(new)]  # All that has changed is what YAML cuts off.
+    offending = digest([list(keys), *values])
     if old is ABSENT:
         message = f"{lead}{name} was not there, and is now {quoted(new, _LONGEST)}"
         return Problem(Place(keys, "key"), message, hint, offending=offending)
