@@ -41,7 +41,9 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.13"
-      - run: scripts/test-git ${{ matrix.git }}
+      - run: scripts/test-git "$WANTED_GIT"
+        env:
+          WANTED_GIT: ${{ matrix.git }}
 
   systems:
     runs-on: ${{ matrix.os }}

@@ -54,7 +54,8 @@ def test_aliases_are_read_and_what_they_share_is_left_to_the_writer(tmp_path):
     text = "- &egg\n  key: &one 1\n  needs: [*one, HEN]\n- <<: *egg\n  key: hen\n- <<: [*egg]\n  needs: 1\n"
     scratch = database(tmp_path, "a.yaml", text, ITEMS % "[]")
     assert places(scratch) == [("duplicate-value", 2, 13), *[("dangling-reference", 3, 17)] * 2]
-    assert "by hand" in scratch.run("fix", code=1).stderr
+    assert [finding.fix for finding in scratch.check()] == [None] * 3
+    scratch.run("fix", code=1)
     assert scratch.read("a.yaml") == text
 
 

@@ -309,9 +309,11 @@ def test_a_fault_that_the_change_causes_in_an_untouched_file_is_new(world):
     assert [(one.rule, one.path) for one in change(world, before, {dot: None})] == [("unknown-npc", MEMORY)]
 
 
-def test_each_state_is_checked_with_its_own_settings(world):
+def test_a_rule_that_is_turned_on_is_blamed_only_for_new_faults(world):
     before = {SETTINGS: '[rules]\nsource-mismatch = "off"\n', MEMORY: memory(source="rumor")}
-    assert rules(change(world, before, {SETTINGS: ""})) == ["source-mismatch"]
+    new = f"{NPCS}/{BRAM}/memories/0002-03-10_sandbags.md"
+    found = change(world, before, {SETTINGS: "", new: memory(source="rumor")})
+    assert [(finding.rule, finding.path) for finding in found] == [("source-mismatch", new)]
 
 
 CHATTER = "\n```\n\nLet me know if it suits!"
