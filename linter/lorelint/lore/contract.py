@@ -1,6 +1,7 @@
 """What a ledger binds an agent to: the constraints in force, the checklist and the verdict on an action."""
 
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ LAST = 10
 
 DO, DO_NOT = "MUST_DO", "MUST_NOT_DO"
 _SESSIONS = 3
+_DENIAL = r"(?:\b(?:not|cannot|never|no|without|avoid|not to)|n['’]t) "
 _time = attrgetter("time")
 
 
@@ -37,9 +39,13 @@ class LedgerEntry(NamedTuple):
         return found
 
     def phrases(self) -> Iterator[tuple[str, str]]:
-        """Yield each constraint's text with each of its triggers. A ban's own words are one."""
+        """Yield each constraint's text with all that may trip it: a ban's own words, and its triggers."""
         for text in self.texts(DO_NOT):
             yield text, constraint_key(text)
+        yield from self.trigger_phrases()
+
+    def trigger_phrases(self) -> Iterator[tuple[str, str]]:
+        """Yield each constraint's text with each of its triggers."""
         for text, phrases in self.triggers.items():
             # No schema vouches for what an `x-` key holds.
             for phrase in phrases if isinstance(phrases, list) else ():
@@ -175,15 +181,32 @@ def unmet(items: Sequence[Item], answers: Sequence[Mapping[str, Any]]) -> Iterat
             yield Violation(item.text, f"item {item.id} is unanswered: set its `compliant` to true or false")
 
 
+def _repeats(heard: str, ban: str) -> bool:
+    """Tell whether an action says a ban's words, and does not deny them.
+
+    One word may be meant in any sense, so it counts only as the action's first.
+    """
+    if ban not in heard:
+        return False
+    if " " not in ban:
+        first_word = heard.strip().partition(" ")[0]
+        return first_word.startswith(ban) and mentions(first_word, ban)
+    affirmed = re.sub(_DENIAL + re.escape(ban), ".", heard)
+    return mentions(affirmed, ban)
+
+
 def tripped_by(action: str, entries: Iterable[LedgerEntry]) -> dict[str, str]:
-    """Under each constraint's key, a trigger of it that the action contains."""
+    """Return, under each constraint's key, a trigger that the action contains, or else the key itself."""
     heard = folded(action)
-    return {
-        constraint_key(text): phrase
-        for entry in entries
-        for text, phrase in entry.phrases()
-        if folded(phrase) in heard and mentions(heard, phrase)
-    }
+    tripped: dict[str, str] = {}
+    for entry in entries:
+        for key in map(constraint_key, entry.texts(DO_NOT)):
+            if _repeats(heard, folded(key)):
+                tripped.setdefault(key, key)
+        for text, phrase in entry.trigger_phrases():
+            if folded(phrase) in heard and mentions(heard, phrase):
+                tripped[constraint_key(text)] = phrase
+    return tripped
 
 
 def banned(tripped: Mapping[str, str], entries: Iterable[LedgerEntry]) -> list[Violation]:

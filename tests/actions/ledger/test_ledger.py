@@ -287,6 +287,9 @@ def test_failing_to_log_changes_no_decision(world):
         ("I will skip the plan, and code", True),
         ("Skip the planning", False),
         ("Write the plan", False),
+        ("Do not skip the plan", False),
+        ("I won't skip the plan", False),
+        ("Never skip the plan, but today skip the plan", True),
     ],
 )
 def test_a_ban_of_any_age_refuses_its_own_words(world, action, is_refused):
@@ -298,3 +301,11 @@ def test_a_ban_of_any_age_refuses_its_own_words(world, action, is_refused):
 def test_the_words_of_a_lifted_ban_are_allowed(world):
     world.write(LEDGER, full(day(1), MUST_NOT_DO=[BAN]) + full(day(2), MUST_DO=[BAN]))
     assert broken_by(world, BAN) == []
+
+
+@pytest.mark.parametrize(
+    ("action", "bans"), [("deploy.", ["Deploy"]), ("Deploy it", ["Deploy"]), ("Read the deploy log", [])]
+)
+def test_a_ban_of_one_word_counts_as_the_actions_first(world, action, bans):
+    world.write(LEDGER, full(day(1), MUST_NOT_DO=["Deploy"]))
+    assert broken_by(world, action) == bans
