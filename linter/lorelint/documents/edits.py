@@ -11,7 +11,7 @@ from itertools import chain
 from typing import Any
 
 from lorelint.documents.fields import field_nodes, load_list
-from lorelint.documents.layout import Bare, field_line, inline, item_lines
+from lorelint.documents.layout import Bare, Block, field_line, inline, item_lines
 from lorelint.documents.text import Malformed, line_span, spliced
 from lorelint.documents.values import Node, Nodes, value_at
 from lorelint.model import KeyPath, Refused, Span, dotted
@@ -157,6 +157,21 @@ def _inserted(text: str, keys: KeyPath, siblings: list[str], line: str, order: S
     return f"{text[:at]}\n{indent}{line}{text[at:]}"
 
 
+def _as_block(text: str, keys: KeyPath, items: Sequence[object]) -> str:
+    """Turn a list that was just written in brackets into a block, unless brackets surround it too."""
+    nodes = field_nodes(text)
+    holder = nodes[keys[:-1]]
+    if not holder.block:
+        return text
+    start, end = nodes[keys].value
+    line_end = line_span(text, end)[1]
+    indent = " " * (_column(text, holder.value[0]) + 2)
+    lines = [text[:start].rstrip() + text[end:line_end]]
+    for item in items:
+        lines += [indent + line for line in item_lines(item)]
+    return "\n".join(lines) + text[line_end:]
+
+
 def set_values(text: str, values: Mapping[KeyPath, object], order: Callable[[KeyPath], Sequence[str]]) -> str:
     """Replaces values, and adds each absent field after those that precede it in its mapping's `order`."""
     fields = copy.deepcopy(load_list(text))
@@ -171,6 +186,9 @@ def set_values(text: str, values: Mapping[KeyPath, object], order: Callable[[Key
         if keys not in nodes:
             siblings = list(_holder(load_list(text), keys))  # In the text's order, with those just added.
             text = _inserted(text, keys, siblings, field_line(str(keys[-1]), value), order(keys[:-1]))
+        had_style = (*keys, 0) in nodes
+        if isinstance(value, Block) and value and not had_style:
+            text = _as_block(text, keys, value)
         parent[keys[-1]] = value
     return _confirmed(text, fields, next(iter(values)))
 

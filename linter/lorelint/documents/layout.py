@@ -44,6 +44,10 @@ def inline(value: object) -> str:
     return str(value)
 
 
+class Block(list[object]):
+    """A list that YAML gets as a block, unless it replaces one that has a style of its own."""
+
+
 def field_line(key: str, value: object) -> str:
     return f"{inline(Bare(key))}: {inline(value)}"
 

@@ -5,7 +5,7 @@ from functools import partial
 
 from lorelint.documents import edits
 from lorelint.documents.document import Region
-from lorelint.documents.layout import Bare
+from lorelint.documents.layout import Bare, Block
 from lorelint.documents.values import KEY
 from lorelint.model import KeyPath, Refused, dotted
 from lorelint.records.read import Reader
@@ -52,6 +52,9 @@ def with_values(reader: Reader, record: Record, values: Mapping[KeyPath, object]
         if keys[-1] != KEY:
             region = _region(record, keys)
             written = as_written(schema, keys[depth:], value)
+            if region.keys and isinstance(value, list | tuple):
+                # What reads a named block in a page is often no full YAML parser.
+                written = Block(value)
             by_region.setdefault(region, {})[keys[len(region.keys) :]] = written
 
     def order(prefix: KeyPath, keys: KeyPath) -> Sequence[str]:
