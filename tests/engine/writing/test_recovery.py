@@ -187,7 +187,7 @@ def test_split_off_parts_stay_if_the_shortened_file_cannot_be_restored(world):
         ["clean -fdX"],
         ["stash --all", "stash pop"],
         ["stash", "WRITE", "stash pop"],
-        ["stash", "WRITE", "stash apply", "WRITE", "commit -am Half"],
+        ["stash", "WRITE", "stash apply", "commit -am Half", "WRITE"],
         ["stash", "WRITE"],
         ["WRITE", "stash", "WRITE", "stash pop"],
     ],
@@ -266,3 +266,25 @@ def test_a_killed_ledger_save_leaves_no_stray_file(world):
         save(trial.root)
         assert trial.files() == whole.files()
     assert at > 5
+
+
+def test_a_root_that_was_moved_within_its_repository_tells_of_its_journal(world):
+    for name in ("one", "other"):
+        Scratch(world.root / name).populate().write("lorelint.toml", "")
+    world.commit()
+    stop(Scratch(world.root / "one"), f"{CORA}/soul")
+    world.git("mv", "one", "two")
+    assert "moved" not in next_command(Scratch(world.root / "other"))
+    with pytest.raises(LoreError, match="moved"):
+        advance(world.root / "two", steps=1)
+    assert days(Scratch(world.root / "two")) == [JUNE, JUNE, MAY]
+
+
+def test_another_advance_after_a_popped_stash_moves_everyone_alike(world):
+    world.commit()
+    stop(world, f"{CORA}/soul")
+    world.git("stash")
+    next_command(world)
+    world.git("stash", "pop")
+    advance(world.root, steps=2)
+    assert days(world) == [JULY] * 3

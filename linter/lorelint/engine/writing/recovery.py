@@ -16,6 +16,7 @@ from lorelint.engine.writing.transaction import (
     before_moves,
     content,
     current_branch,
+    has_moved_to,
     is_at,
     is_for,
     load,
@@ -32,6 +33,7 @@ _VOID = (
 )
 _STASHED = "Part of that work is in your newest `git stash`, and will come back if you apply that."
 _CAME_BACK = "This command was interrupted, and some of its work had come back, so it was begun afresh."
+_UNDONE_AGAIN = "Half of an interrupted command's work had come back, as from a stash, so it is undone."
 _SEEN = ".seen"
 _SET_ASIDE = "set-aside-"
 _RECEIPT_SECONDS = 24 * 60 * 60
@@ -145,18 +147,27 @@ def _undo(
     return Recovery(notes=tuple(notes))
 
 
+def _is_half_back(root: Path, transaction: Transaction, taken: int) -> bool:
+    """Tell whether half-finished work stands byte for byte as it was left, and is not committed."""
+    if taken == transaction.steps or not _is_as_left(root, transaction, taken):
+        return False
+    changed = uncommitted(root)
+    return all(any(within(path, target) for path in changed) for target in transaction.targets[:taken])
+
+
 def _undo_again(root: Path, file: Path, purpose: str | None) -> Recovery:
-    """When a set-aside journal's own command reruns, undo what has come back, as from a stash."""
+    """Undo what has come back, as from a stash, if it is untouched or if its own command reruns."""
     transaction = load(root, file)
     if transaction is None or _age(file) > _SET_ASIDE_SECONDS:
         file.unlink()
         return Recovery()
-    if transaction.purpose != purpose:
-        return Recovery()
     taken = int(file.suffix.removeprefix("."))
+    is_rerun = transaction.purpose == purpose
+    if not is_rerun and not _is_half_back(root, transaction, taken):
+        return Recovery()
     notes = []
     if _has_come_back(root, transaction, taken):
-        notes = [_CAME_BACK, *Undo(root, file, transaction, taken).run()]
+        notes = [_CAME_BACK if is_rerun else _UNDONE_AGAIN, *Undo(root, file, transaction, taken).run()]
     file.unlink()
     return Recovery(notes=tuple(notes))
 
@@ -225,10 +236,24 @@ def _recover_in(root: Path, folder: Path, purpose: str | None) -> Recovery:
     return recovery
 
 
+def _former_folders(root: Path) -> list[Path]:
+    """Return the folders with a journal that a root wrote before it was moved within its repository."""
+    *in_git, _ = journal_folders(root)
+    if not in_git:
+        return []
+    own = in_git[0]
+    shared = own if own.name == "lorelint" else own.parent
+    folders = [shared, *shared.glob("*/")]
+    others = [folder for folder in folders if folder != own and (folder / receipts.JOURNAL).is_file()]
+    return [folder for folder in others if has_moved_to(root, folder / receipts.JOURNAL)]
+
+
 def recover(root: Path, purpose: str | None) -> Recovery:
     """Settle all interrupted work. The caller holds the write lock, and is about to carry out `purpose`."""
     recovery = Recovery()
     try:
+        for folder in _former_folders(root):
+            recovery = recovery.plus(_drop_void(folder / receipts.JOURNAL, purpose))
         for folder in journal_folders(root):
             recovery = recovery.plus(_recover_in(root, folder, purpose))
     except OSError as error:

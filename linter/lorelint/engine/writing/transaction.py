@@ -72,20 +72,41 @@ def save(root: Path, journal: Path, transaction: Transaction) -> None:
     sync(journal)
 
 
-def load(root: Path, journal: Path) -> Transaction | None:
+def _read(journal: Path) -> tuple[str, Transaction] | None:
+    """Return a journal's seal and transaction, if it can be read."""
     try:
         with open(journal, "rb") as stream:
             version, seal, purpose, paths, branch, moves, rows = json.loads(stream.readline())
-            if (version, seal) != (_VERSION, _seal(root, journal)):
+            if version != _VERSION:
                 return None
 
             def read(size: int | None) -> bytes | None:
                 return None if size is None else stream.read(size)
 
             changes = [Change(path, origin, read(old), read(new)) for path, origin, old, new in rows]
-        return Transaction(purpose, paths, branch, [(old, new) for old, new in moves], changes)
+        return seal, Transaction(purpose, paths, branch, [(old, new) for old, new in moves], changes)
     except (FileNotFoundError, ValueError, TypeError):
         return None
+
+
+def load(root: Path, journal: Path) -> Transaction | None:
+    found = _read(journal)
+    if found is None:
+        return None
+    seal, transaction = found
+    return transaction if seal == _seal(root, journal) else None
+
+
+def has_moved_to(root: Path, journal: Path) -> bool:
+    """Tell whether what another root's journal wrote is gone from there, and stands in this root."""
+    found = _read(journal)
+    if found is None:
+        return False
+    seal, transaction = found
+    old_root = Path(seal.partition(" ")[2])
+    if any(os.path.lexists(old_root / change.origin) for change in transaction.changes):
+        return False
+    return any(content(root, change.path) == change.after for change in transaction.writes)
 
 
 def is_for(journal: Path, purpose: str) -> bool:
