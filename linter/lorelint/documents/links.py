@@ -7,7 +7,14 @@ from itertools import pairwise
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from lorelint.documents.rendering import PLAIN_FENCE, events, has_any
+from lorelint.documents.rendering import (
+    PLAIN_FENCE,
+    comment_spans,
+    events,
+    has_any,
+    in_bytes,
+    obsidian_comment_spans,
+)
 from lorelint.documents.text import composed
 from lorelint.model import Span
 from lorelint.regex import regex
@@ -18,9 +25,7 @@ _LABEL = regex(rb"\[([^\[\]]++)\]")
 _DESTINATION = rb"[ \t]*+(?:\n[ \t>]*+)?(?:<((?:\\.|[^>\n])*+)>|(\S*+))"
 _INLINE = regex(rb"\]\(" + _DESTINATION)
 _DEFINITION = regex(rb"(?m)^[ \t>*+\-\d.)]*+\[(?!\^)((?:\\.|[^\[\]])++)\]:" + _DESTINATION)
-_ATTRIBUTE = regex(
-    rb"""(?is)<!--.*?(?:-->|\Z)|\s(?:href|src)\s*+=\s*+(?:"([^"<>]*+)"|'([^'<>]*+)'|([^\s"'<>={`]++))"""
-)
+_ATTRIBUTE = regex(rb"""(?i)\s(?:href|src)\s*+=\s*+(?:"([^"<>]*+)"|'([^'<>]*+)'|([^\s"'<>={`]++))""")
 # An admonition, a tab or a definition, as MkDocs writes them. What is indented below it is no code.
 _CONTAINER = regex(r"""(?m)^([ \t]*+)(?:(?:!!!|\?\?\?)(?=\+? +\w)|===(?=[+!]? +")|:  (?= \S))""")
 _ELSEWHERE = regex(r"/|[a-zA-Z][a-zA-Z0-9+.-]*:")
@@ -146,14 +151,17 @@ def _group(found: re.Match[bytes]) -> Span:
 def _destinations(body: str) -> Iterator[tuple[Span, bool, bool]]:
     """Each one's range in bytes, whether it is a wikilink's, and whether it is idle."""
     source, opened, used = body.encode(), list[tuple[object, bool]](), set[str]()
-    leaves, reached, in_comment, in_code = list[Span](), 0, False, False
-    last_mark = source.rfind(b"%%")
+    leaves: list[Span] = []
+    reached = 0
+    prepared = prepared_for_parser(body)
+    html_comments = in_bytes(prepared, comment_spans(prepared))
+    obsidian_comments = in_bytes(prepared, obsidian_comment_spans(prepared))
     definitions = list(_DEFINITION.finditer(source)) if b"]:" in source else []
     defined = {_label(found[1].decode()) for found in definitions}
     formulas = _math_spans(body)
-    for edge, name, detail, start, end in events(prepared_for_parser(body)):
+    for edge, name, detail, start, end in events(prepared):
         if name in ("Link", "Image") and edge == "Start":
-            is_idle = in_comment or _is_within(formulas, start, end)
+            is_idle = _is_within(obsidian_comments, start, end) or _is_within(formulas, start, end)
             opened.append((detail["link_type"], is_idle))
             if not is_idle:
                 used.add(_label(detail["id"]))
@@ -167,13 +175,10 @@ def _destinations(body: str) -> Iterator[tuple[Span, bool, bool]]:
                     yield found.span(1), True, is_idle or label in defined
             elif style == "Inline" and (found := _INLINE.search(source, reached, end - 1)):
                 yield _group(found), False, is_idle
-        elif name == "CodeBlock":
-            in_code = edge == "Start"
         elif name == "InlineHtml" or (name, edge) == ("HtmlBlock", "Start"):
-            tags = _ATTRIBUTE.finditer(source, start, end)
-            yield from ((_group(found), False, True) for found in tags if found.lastindex)
-        elif name == "Text" and not in_code and detail.count("%%") % 2:
-            in_comment = not in_comment and end <= last_mark
+            for attribute in _ATTRIBUTE.finditer(source, start, end):
+                if not _is_within(html_comments, *_group(attribute)):
+                    yield _group(attribute), False, True
         reached = start if edge == "Start" else end
         if not edge:
             leaves.append((start, end))

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from lorelint.documents.links import prepared_for_parser
-from lorelint.documents.rendering import events
+from lorelint.documents.rendering import comment_spans, events, in_bytes
 from lorelint.regex import regex
 
 _WIKILINK = regex(r"\[\[ *+([^\[\]\n|#\\]++)[^\[\]\n]*+\]\]")
@@ -38,7 +38,6 @@ _OWN_FIELDS = regex(
     r"(?m)^(?:permalink|slug|url|id|title|alias(?:es)?|redirect_from|tags|categories) *+[:=]"
     r".*(?:\n[ \t-].*)*+"
 )
-_HTML_COMMENT = regex(rb"(?s)<!--.*?(?:-->|\Z)")
 # Code blocks that a site or a plugin runs, so that their links work.
 _LIVE_CODE = regex(r"\{[a-z-]+\}|ad-|dataview|base$|mdx-code-block")
 
@@ -86,18 +85,16 @@ def _is_sample(code_block: Any, has_indented_code: bool) -> bool:
 def _without_code(body: str, has_indented_code: bool) -> str:
     """Return the body, at the same length, with its code and comments blanked."""
     source = body.encode()
-    hidden = []
-    for edge, name, detail, start, end in events(prepared_for_parser(body)):
-        if name == "Code" and not source.endswith(b"{doc}", 0, start):
+    prepared = prepared_for_parser(body)
+    hidden = in_bytes(prepared, comment_spans(prepared))
+    for edge, name, detail, start, end in events(prepared):
+        is_span = name == "Code" and not source.endswith(b"{doc}", 0, start)
+        is_block = name == "CodeBlock" and edge == "Start" and _is_sample(detail, has_indented_code)
+        if is_span or is_block:
             hidden.append((start, end))
-        elif name == "CodeBlock" and edge == "Start":
-            if _is_sample(detail, has_indented_code):
-                hidden.append((start, end))
-        elif name == "InlineHtml" or (name == "HtmlBlock" and edge == "Start"):
-            hidden += [comment.span() for comment in _HTML_COMMENT.finditer(source, start, end)]
     pieces = []
     reached = 0
-    for start, end in hidden:
+    for start, end in sorted(hidden):
         pieces.append(source[reached:start].decode())
         pieces.append(re.sub(".", " ", source[start:end].decode()))
         reached = end

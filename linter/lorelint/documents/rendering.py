@@ -1,7 +1,8 @@
 """What Markdown says, whichever way it is spelled: `*x*` or `_x_`, `-` or `*` for a list."""
 
 import re
-from collections.abc import Callable, Iterator
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
@@ -16,6 +17,7 @@ _IN_HTML = regex(
     r"|<(?P<raw>script|style|textarea)\b.*?(?:</(?P=raw)|\Z)"
     r"""|<[a-z](?:[^<>"']++|"[^"]*+"|'[^']*+')*+>"""
 )
+_OBSIDIAN_MARK = regex(r"(?<!\\)%%")
 PLAIN_FENCE = r"`(?<![^\n]`)``[^`\n]*+\n[^`]*+(?<=\n)```(?![^\n])"
 """Fenced code that starts and ends at the margin, and holds no backtick."""
 _DEFINITION = regex(r"\[[^\[\]]++\]:\s*+<?([^\s>]++)>?(?:\s++[\"'(](.*)[\"')])?")
@@ -100,6 +102,55 @@ def _comments_in_html(text: str, start: int, end: int) -> Iterator[Span]:
     for found in _IN_HTML.finditer(text, start, end):
         if found["comment"]:
             yield found.span()
+
+
+def _literal_spans(text: str) -> list[Span]:
+    """Return where `%%` opens no comment: in code, and in an HTML comment."""
+    spans = comment_spans(text)
+    for edge, name, _, start, end in character_events(text):
+        if name == "Code" or (name == "CodeBlock" and edge == "Start"):
+            spans.append((start, end))
+    return sorted(spans)
+
+
+def _is_within(offset: int, spans: list[Span]) -> bool:
+    index = bisect_right(spans, offset, key=lambda span: span[0])
+    return index > 0 and offset < spans[index - 1][1]
+
+
+def obsidian_comment_spans(text: str) -> Iterator[Span]:
+    """Yield each `%% comment %%`. One that starts a line and is never closed runs to the end."""
+    if "%%" not in text:
+        return
+    literal = _literal_spans(text)
+    reached = 0
+    for mark in _OBSIDIAN_MARK.finditer(text):
+        start = mark.start()
+        if start < reached or _is_within(start, literal):
+            continue
+        closing = text.find("%%", mark.end())
+        if closing < 0:
+            if not text[:start].rpartition("\n")[2].strip():
+                yield start, len(text)
+            return
+        reached = closing + len("%%")
+        yield start, reached
+        if _is_within(closing, literal):
+            # Code that was opened inside the comment ends with it.
+            literal = _literal_spans("x" * reached + text[reached:])
+
+
+def in_bytes(text: str, spans: Iterable[Span]) -> list[Span]:
+    """Convert some sorted spans from characters to bytes."""
+    converted = []
+    reached = 0
+    byte = 0
+    for start, end in spans:
+        first = byte + len(text[reached:start].encode())
+        byte = first + len(text[start:end].encode())
+        reached = end
+        converted.append((first, byte))
+    return converted
 
 
 def _replace_comments(text: str, replacement: Callable[[str], str]) -> str:

@@ -3,14 +3,14 @@
 import io
 import json
 import re
-from bisect import bisect_right
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import IO
 
 from lorelint.documents import formats
 from lorelint.documents.document import Document
 from lorelint.documents.formats.format import Shape
-from lorelint.documents.rendering import character_events, comment_spans, without_comments
+from lorelint.documents.links import prepared_for_parser
+from lorelint.documents.rendering import comment_spans, obsidian_comment_spans, without_comments
 from lorelint.documents.text import MAX_BYTES, Malformed, normalized, spliced
 from lorelint.engine.checking.run import check_world
 from lorelint.model import Finding, Report, Span
@@ -25,46 +25,10 @@ _NO = ("false", "no", "off")
 # The fields by which site generators and Obsidian Publish hold a page back.
 _DRAFT_MARKS = {"draft": _YES, "publish": _NO, "published": _NO}
 _FIELD_LINE = re.compile(r"""^["']?(\w+)["']?[ \t]*[:=][ \t]*["']?(\w+)""", re.MULTILINE)
-_OBSIDIAN_MARK = re.compile(r"(?<!\\)%%")
+_COMMENT_FINDERS = (obsidian_comment_spans, comment_spans)
 _COMMENTED = re.compile(r"[^\s<!>%-]")
 _ANY_PAGE = Shape(is_collection=True, may_lack_fields=True)
 _WITHHELD = "The details involve text that the atlas leaves out. Run `lorelint check` to see them."
-
-
-def _literal_spans(text: str) -> list[Span]:
-    """Return where `%%` opens no comment: in code, and in an HTML comment."""
-    spans = comment_spans(text)
-    for edge, name, _, start, end in character_events(text):
-        if name == "Code" or (name == "CodeBlock" and edge == "Start"):
-            spans.append((start, end))
-    return sorted(spans)
-
-
-def _is_within(offset: int, spans: list[Span]) -> bool:
-    index = bisect_right(spans, offset, key=lambda span: span[0])
-    return index > 0 and offset < spans[index - 1][1]
-
-
-def _obsidian_comments(text: str) -> Iterator[Span]:
-    """Yield each `%% comment %%`. One that starts a line and is never closed runs to the end."""
-    if "%%" not in text:
-        return
-    literal = _literal_spans(text)
-    reached = 0
-    for mark in _OBSIDIAN_MARK.finditer(text):
-        start = mark.start()
-        if start < reached or _is_within(start, literal):
-            continue
-        closing = text.find("%%", mark.end())
-        if closing < 0:
-            if not text[:start].rpartition("\n")[2].strip():
-                yield start, len(text)
-            return
-        reached = closing + len("%%")
-        yield start, reached
-        if _is_within(closing, literal):
-            # Code that was opened inside the comment ends with it.
-            literal = _literal_spans("x" * reached + text[reached:])
 
 
 def public_text(record: Record) -> str:
@@ -72,7 +36,10 @@ def public_text(record: Record) -> str:
     if not record.kind.format.has_prose and not _is_markdown(record.path):
         return record.text
     body = record.text[record.body_start :]
-    body = spliced(body, [(span, "") for span in _obsidian_comments(body)])
+    for find_comments in _COMMENT_FINDERS:
+        # What is indented below an admonition is prose, in which a comment is one.
+        spans = find_comments(prepared_for_parser(body))
+        body = spliced(body, [(span, "") for span in spans])
     return record.text[: record.body_start] + without_comments(body)
 
 
@@ -104,8 +71,8 @@ def _with_masked_comments(raw: bytes) -> bytes:
     text = normalized(raw.decode("utf-8-sig", "surrogateescape"))
     body_start = _page(raw).body_start
     body = text[body_start:]
-    body = _masked(body, list(_obsidian_comments(body)))
-    body = _masked(body, comment_spans(body))
+    for find_comments in _COMMENT_FINDERS:
+        body = _masked(body, list(find_comments(prepared_for_parser(body))))
     return (text[:body_start] + body).encode(errors="surrogateescape")
 
 
