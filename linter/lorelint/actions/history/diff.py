@@ -1,6 +1,5 @@
 """Tells what a change does to the story."""
 
-from collections.abc import Iterable
 from typing import cast
 
 from lorelint.actions.arguments import checked
@@ -8,11 +7,12 @@ from lorelint.actions.history.gate import open_change
 from lorelint.actions.history.moved_folders import MovedFolders, update_paths
 from lorelint.actions.history.roots import config_of, project_in
 from lorelint.changes.change import Change
-from lorelint.changes.story import Highlight, Story
+from lorelint.changes.story import Story
 from lorelint.changes.story.build import changed_settings, story_of
 from lorelint.engine.gating.judging import changed_paths
 from lorelint.engine.project import Project, StrPath
-from lorelint.model import UsageError, argument
+from lorelint.model import LoreError, UsageError, argument
+from lorelint.records.config import Config
 from lorelint.records.world import World
 from lorelint.sources.git.checkout import Checkout
 from lorelint.sources.git.objects import Objects
@@ -33,24 +33,40 @@ def _has_outdated_settings(project: Project, head: str) -> bool:
         return config.fingerprint != project.config.fingerprint
 
 
-def _told(project: Project, change: Change, base: Checkout, extra: Iterable[Highlight] = ()) -> Story:
+def _has_published_settings(project: Project) -> bool:
+    """Tell whether today's settings are the published ones, and so are not under review themselves."""
+    try:
+        with open_change(project) as unpublished:
+            return unpublished.keeps_settings
+    except LoreError:
+        return False  # A shallow clone or an orphan branch does not show what is published.
+
+
+def _require_content(project: Project, change: Change) -> None:
     if not (change.head.has_content() or change.base.has_content()):
         raise project.no_content(change.head)
-    return story_of(change, base.stored.commit, extra)
 
 
-def _old_story(project: Project, base: str | None, head: str, exact: bool) -> Story:
-    """Tell a past change under today's settings and paths."""
+def _under_todays_settings(project: Project, stored: Change, new_config: Config) -> Story:
+    """Tell a change under today's settings and paths. `new_config` is that of the state in which it ends."""
     config = project.config
-    with open_change(project, base=base, head=head, exact=exact, config=config) as stored:
-        before = cast(Checkout, stored.base.snapshot)
-        after = cast(Checkout, stored.head.snapshot)
-        moved = MovedFolders(after.stored.objects, config)
-        then = World(moved.view(before), config)
-        now = World(moved.view(after), config)
-        change = Change(then, now, changed_paths(then.snapshot, now.snapshot), stored.command)
-        update_paths(change)
-        return _told(project, change, before, changed_settings(config_of(before), config_of(after)))
+    before = cast(Checkout, stored.base.snapshot)
+    after = stored.head.snapshot
+    old_config = config_of(before)
+    moved = MovedFolders(before.stored.objects, config)
+    old_files = moved.view(before)
+    new_files = after
+    touched = None
+    if isinstance(after, Checkout):
+        new_files = moved.view(after)
+        touched = changed_paths(old_files, new_files)
+    change = Change(World(old_files, config), World(new_files, config), touched, stored.command)
+    update_paths(change)
+    _require_content(project, change)
+    as_stored = None
+    if old_files is before and new_files is after:
+        as_stored = Change(World(before, old_config), World(after, old_config), touched, stored.command)
+    return story_of(change, before.stored.commit, changed_settings(old_config, new_config), as_stored)
 
 
 @checked
@@ -67,6 +83,11 @@ def diff(
         raise UsageError(f"{argument('exact')} needs a commit to compare with.", field="base")
     project = Project(root)
     if head is not None and _has_outdated_settings(project, head):
-        return _old_story(project, base, head, exact)
+        with open_change(project, base=base, head=head, exact=exact, config=project.config) as change:
+            return _under_todays_settings(project, change, config_of(change.head.snapshot))
     with open_change(project, base=base, head=head, exact=exact) as change:
-        return _told(project, change, cast(Checkout, change.base.snapshot))
+        has_old_base = not change.keeps_settings and change.config.fingerprint == project.config.fingerprint
+        if has_old_base and _has_published_settings(project):
+            return _under_todays_settings(project, change, change.config)
+        _require_content(project, change)
+        return story_of(change, cast(Checkout, change.base.snapshot).stored.commit)

@@ -82,11 +82,18 @@ def _importance(arc: Arc) -> tuple[float, int]:
     return heaviest + min(moves, 3) / 2 + distance * 2 + bool(arc.fields) * 0.6, len(arc.memories)
 
 
-def story_of(change: Change, base: str | None, extra: Iterable[Highlight] = ()) -> Story:
-    """Tell a change from the commit `base`, with some `extra` highlights among its own."""
+def story_of(
+    change: Change, base: str | None, extra: Iterable[Highlight] = (), as_stored: Change | None = None
+) -> Story:
+    """Tell a change from the commit `base`, with some `extra` highlights among its own.
+
+    `as_stored` is the same change under earlier settings, which tell of the files that only they name.
+    """
     change = with_renamings(change)
     told: set[str] = set()
     parts = [*_parts(change, told), *extra]
+    if as_stored:
+        parts += _parts(with_renamings(as_stored), told)
     if not change.keeps_settings:
         # The base's settings say nothing of a world or a collection that this change declares.
         then = World(change.base.snapshot, change.config)
