@@ -62,6 +62,12 @@ def _amendment(entry: Record) -> Amendment:
     )
 
 
+def amended_paths(world: World) -> set[str]:
+    """Return the paths that the valid amendments in a state's log name."""
+    entries = _entries(world, [world.amendments_path])
+    return {composed(entry.get("path")) for entry in entries if _is_valid(entry)}
+
+
 def acceptances(world: World) -> list[Amendment]:
     """Return the valid amendments in a state's log that accept a past commit's losses."""
     entries = _entries(world, [world.amendments_path])

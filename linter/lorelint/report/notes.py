@@ -113,7 +113,7 @@ _TOGETHER: dict[EventKind, Callable[[list[Event]], Iterable[str]]] = {
     "fixed": _fixed,
     "mended": lambda run: [f"Mended: {', '.join(e.rule for e in run)}."],
     "meant": lambda run: [
-        f"Left out {counted(len(run), 'file')} that the commit amended, such as {run[0].path}. "
+        f"Left out {counted(len(run), 'file')} whose loss was amended, such as {run[0].path}. "
         "To bring one back, name it."
     ],
     "not-restored": _not_restored,

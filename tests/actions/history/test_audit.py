@@ -486,3 +486,43 @@ def test_diff_reads_an_old_commit_with_todays_settings(tmp_path, old_settings):
     scratch.write(SETTINGS, LOGS)
     story = lorelint.diff(scratch.root, start, head=loss)
     assert [(told.kind, told.path) for told in story.highlights] == [("deleted", "log.jsonl")]
+
+
+def test_diff_reads_an_old_base_with_todays_settings_and_paths(tmp_path):
+    scratch = Scratch(tmp_path)
+    old = '[[collections]]\nfiles = "old/*.json"\n'
+    start = committed(scratch, {SETTINGS: old, "old/a.json": '[{"id": 1}, {"id": 2}]', "old/b.json": "[]"})
+    scratch.git("mv", "old", "new")
+    committed(
+        scratch, {SETTINGS: old.replace("old/", "new/") + 'records = "[]"\nid = "id"\nappend_only = true\n'}
+    )
+    scratch.write("new/a.json", '[{"id": 2}]')
+    told = [(told.kind, told.path) for told in lorelint.diff(scratch.root, start).highlights]
+    assert [pair for pair in told if pair[0] != "setting"] == [("deleted", "new/a.json")]
+
+
+def test_diff_tells_the_loss_in_a_collection_that_todays_settings_lack(tmp_path):
+    scratch = Scratch(tmp_path)
+    notes = '[[collections]]\nfiles = "*.yaml"\n'
+    start = committed(scratch, {SETTINGS: LOGS + notes, "log.jsonl": entries(1, 2), "a.yaml": "n: 1\n"})
+    committed(scratch, {SETTINGS: notes, "log.jsonl": entries(1)})
+    told = [(told.kind, told.path) for told in lorelint.diff(scratch.root, start).highlights]
+    assert ("deleted", "log.jsonl") in told
+
+
+@pytest.mark.parametrize("is_accepted_later", [False, True])
+def test_restore_leaves_out_what_came_back_and_was_then_amended(tmp_path, is_accepted_later):
+    scratch = Scratch(tmp_path)
+    committed(scratch, {SETTINGS: LOGS, "log.jsonl": entries(1, 2, 3)})
+    loss = committed(scratch, {"log.jsonl": entries(1)})
+    committed(scratch, {"log.jsonl": entries(1, 2)})
+    scratch.write("log.jsonl", entries(1))
+    if is_accepted_later:
+        lorelint.amend(scratch.root, reason="It named a real person.", commit=scratch.commit())
+    else:
+        lorelint.amend(scratch.root, ["log.jsonl"], "It named a real person.")
+    scratch.commit()
+    lorelint.restore(scratch.root, loss)
+    assert scratch.read("log.jsonl") == entries(1, 3)
+    lorelint.restore(scratch.root, loss, ["log.jsonl"])
+    assert scratch.read("log.jsonl") == entries(1, 2, 3)

@@ -1,6 +1,6 @@
 """Finds the commits that lost or rewrote something."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from lorelint.actions.arguments import checked
 from lorelint.actions.history.commits import Screen, Step, Verdict, steps
 from lorelint.actions.history.moved_folders import MovedFolders
 from lorelint.actions.history.roots import project_in
-from lorelint.changes.amendments import Amendment, acceptances
+from lorelint.changes.amendments import Amendment, acceptances, amended_paths
 from lorelint.changes.change import Change
 from lorelint.changes.comparison import Comparison
 from lorelint.changes.losses import Changed, Lost
@@ -246,18 +246,18 @@ class _Auditor:
         files = Checkout.of(self._objects, state.commit).at(state.prefix).on_demand()
         return World(self._moved.view(files), self._config)
 
-    def _lasting(self, verdict: Verdict) -> list[Gap]:
-        """Return what is lacking at the last commit, and was so already before any amendment to its file."""
+    def lasting(self, change: Change, gaps: Iterable[Gap]) -> list[Gap]:
+        """Return the part of a change's gaps that was lacking already before any amendment to its file."""
         lasting = []
         by_state: dict[_State, list[Harm]] = {}
-        for gap in Since(verdict.change, self.world(self.last), verdict.harms).gaps():
+        for gap in gaps:
             state = self._before_amending.get(gap.harm.old.path)
             if state:
                 by_state.setdefault(state, []).append(gap.harm)
             else:
                 lasting.append(gap)
         for state, harms in by_state.items():
-            lasting += Since(verdict.change, self.world(state), harms).gaps()
+            lasting += Since(change, self.world(state), harms).gaps()
         return lasting
 
     def _gate_takes(self, step: Step, late: _LateAmendment) -> bool:
@@ -300,7 +300,8 @@ class _Auditor:
         past_findings: list[PastFinding] = []
         files: list[AuditedFile] = []
         for verdict in step.verdicts(self._acceptances):
-            gaps = self._lasting(verdict)
+            since = Since(verdict.change, self.world(self.last), verdict.harms)
+            gaps = self.lasting(verdict.change, since.gaps())
             past_findings += _past_findings(verdict, gaps, commit.id)
             files += _audited_files(verdict, gaps)
         if past_findings:
@@ -317,6 +318,20 @@ class _Auditor:
             for finding, _ in self.commits[commit.id].findings:
                 if finding.severity is Severity.NOTE:
                     self._before_amending[finding.path] = _State(str(commit.parent), step.before.prefix)
+
+
+def without_amended_cuts(
+    objects: Objects, today: World, commit: str, change: Change, gaps: list[Gap]
+) -> list[Gap]:
+    """Return a commit's gaps, less what came back and was then removed with an amendment."""
+    paths = amended_paths(today) & {composed(gap.path) for gap in gaps}
+    if not paths:
+        return gaps
+    auditor = _Auditor(objects, today, resolve(objects.repository, "HEAD"))
+    for step in steps(objects, today.config, auditor.last.prefix, auditor.last.commit, f"^{commit}"):
+        if step and not {today.amendments_path, *paths}.isdisjoint(map(composed, step.touched)):
+            auditor.judge(step)
+    return auditor.lasting(change, gaps)
 
 
 def open_paths(project: Project, revision: str) -> tuple[str, set[str]]:

@@ -5,12 +5,13 @@ from contextlib import closing
 from functools import partial
 
 from lorelint.actions.arguments import checked
+from lorelint.actions.history.audit import without_amended_cuts
 from lorelint.actions.history.commits import Step, Verdict, steps
 from lorelint.actions.history.putting_back import put_back
 from lorelint.actions.history.require_gate import gate_errors
 from lorelint.actions.history.roots import project_in
 from lorelint.actions.lookup import paths_given
-from lorelint.changes.amendments import acceptances
+from lorelint.changes.amendments import acceptances, amended_paths
 from lorelint.changes.change import Change
 from lorelint.changes.comparison import Comparison
 from lorelint.changes.restoring import gaps
@@ -27,30 +28,52 @@ from lorelint.sources.git.revisions import resolve
 from lorelint.sources.snapshot import is_under
 
 
-def _chosen(workspace: ProjectWorkspace, verdict: Verdict, asked: Set[str]) -> list[gaps.Harm]:
+def _chosen(
+    workspace: ProjectWorkspace, objects: Objects, commit: str, verdict: Verdict, asked: Set[str]
+) -> list[gaps.Harm]:
     """Select the losses under the `asked` paths, old or new. An amended one must be named."""
     objected = {finding.path for finding in verdict.findings if finding.severity is not Severity.NOTE}
     amended = {finding.path for finding in verdict.findings} - objected
     since = gaps.Since(verdict.change, workspace.world, verdict.harms).change
     chosen = []
+    unnamed = []
     for harm in verdict.harms:
         path = gaps.reported_path(harm)
         names = {path, harm.old.path, since.path_now(harm.old.path)}
         if asked and not any(is_under(name, asked) for name in names):
             continue
-        if path in objected or names & asked:
+        if names & asked:
             chosen.append(harm)
+        elif path in objected:
+            unnamed.append(harm)
         elif path in amended:
             workspace.events.append(Event("meant", path))
+    chosen += _still_wanted(workspace, objects, commit, verdict.change, unnamed)
     return chosen + _drafted_souls(verdict.change, chosen)
 
 
-def _put_back_step(workspace: ProjectWorkspace, step: Step, paths: Sequence[StrPath]) -> None:
+def _still_wanted(
+    workspace: ProjectWorkspace, objects: Objects, commit: str, change: Change, harms: list[gaps.Harm]
+) -> list[gaps.Harm]:
+    """Leave out the losses that came back, and that a later commit removed with an amendment."""
+    if not amended_paths(workspace.world):
+        return harms
+    lacking = list(gaps.Since(change, workspace.world, harms).gaps())
+    wanted = without_amended_cuts(objects, workspace.world, commit, change, lacking)
+    for path in sorted({gap.path for gap in lacking} - {gap.path for gap in wanted}):
+        workspace.events.append(Event("meant", path))
+    return [gap.harm for gap in wanted]
+
+
+def _put_back_step(
+    workspace: ProjectWorkspace, objects: Objects, step: Step, paths: Sequence[StrPath]
+) -> None:
     """Put back what a commit lost of its first parent, and what the merges in it dropped of any other."""
     other_parents = [side.base for side in step.merge_sides]
     asked = paths_given(workspace.project, paths, step.change.base, step.change.head, *other_parents)
     for verdict in step.verdicts(acceptances(workspace.world)):
-        since = gaps.Since(verdict.change, workspace.world, _chosen(workspace, verdict, asked))
+        chosen = _chosen(workspace, objects, step.commit.id, verdict, asked)
+        since = gaps.Since(verdict.change, workspace.world, chosen)
         since.change.past = verdict.change.past
         put_back(workspace, since)
 
@@ -72,7 +95,7 @@ def add_restored(workspace: ProjectWorkspace, commit: str, paths: Sequence[StrPa
         with closing(steps(objects, workspace.config, prefix, "-1", target)) as line:
             step = next(line)
             if step:
-                _put_back_step(workspace, step, paths)
+                _put_back_step(workspace, objects, step, paths)
             elif is_cut_off(git, target):
                 raise LoreError(
                     f"This clone is shallow, and lacks the commit before `{commit}`.",
