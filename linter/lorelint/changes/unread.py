@@ -2,6 +2,7 @@
 
 import json
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from decimal import Decimal, InvalidOperation
@@ -35,6 +36,7 @@ _YAML_NAME = regex(
     r"""^[ \t]*+((?:-[ \t]++)*+)("[^"\n]*+"|'[^'\n]*+'|[^\s#"'\[{:][^\n:：]*+)[ \t]*+[:：](?!//)""",
     re.MULTILINE,
 )
+_YAML_BLOCK = regex(r"^[^\s#-].*+(?:\n(?![^\s#-]).*+)*+", re.MULTILINE)
 _TOML_NAME = regex(r"""^[ \t]*+(?:(\[\[?[\w."' -]++\]?\]?)[ \t]*+(?=#|$)|([\w."' -]++)[=:])""", re.MULTILINE)
 
 _STRAY_QUOTES = regex(r'(?<=[\w"] )""(?=\s*+(?:[,\]}]|\Z))')
@@ -60,7 +62,7 @@ class WrittenField(NamedTuple):
     value_text: str
     values: tuple[object, ...] | None
     nesting: Hashable = None
-    """In JSON whose brackets all pair up, its path and the brackets among its values."""
+    """Its path and, in JSON, the brackets among its values. None if a typo may have changed those."""
 
     @property
     def name(self) -> str:
@@ -192,6 +194,18 @@ def _brackets_among_values(text: str) -> str:
     return outline[: outline.rfind("v") + 1] or outline[:1]
 
 
+def _sound_yaml_names(text: str, names: list[_Name]) -> set[_Name]:
+    """Return the names in the top-level fields that are valid YAML, each taken with all that it holds."""
+    sound: set[_Name] = set()
+    if _COMMENT.sub("", text).lstrip().startswith("-"):
+        return sound  # In a list, a name at the margin has lost its indentation.
+    starts = [name.start for name in names]
+    for block in _YAML_BLOCK.finditer(text):
+        if _is_valid(block[0], YAML_SYNTAX):
+            sound.update(names[bisect_left(starts, block.start()) : bisect_left(starts, block.end())])
+    return sound
+
+
 def written_fields(text: str, syntax: Syntax) -> list[WrittenField]:
     """Split a text, which need not be valid, at its names. What stands before the first has no name."""
     text = _STRAY_LINE.sub(_blank, text)
@@ -208,6 +222,7 @@ def written_fields(text: str, syntax: Syntax) -> list[WrittenField]:
     else:
         del ends[0]
     is_paired = syntax is JSON_SYNTAX and _has_paired_brackets(text)
+    sound = _sound_yaml_names(text, names) if syntax is YAML_SYNTAX else set()
     fields = []
     for name, end in zip(names, ends, strict=True):
         if syntax is YAML_SYNTAX and end < len(text):
@@ -218,8 +233,10 @@ def written_fields(text: str, syntax: Syntax) -> list[WrittenField]:
             shown = shown.rstrip("[]{}, \t\n")
             value_text = value_text.strip("[]{}, \t\n")
         values = _values(text[name.end : end], syntax)
-        nesting = None
-        if is_paired and values is not None and name.path[-1]:
+        nesting: Hashable = None
+        if name in sound and name.path[-1]:
+            nesting = name.path
+        elif is_paired and values is not None and name.path[-1]:
             nesting = name.path, _brackets_among_values(text[name.end : end])
         fields.append(WrittenField(name.path, name.holders, name.start, shown, value_text, values, nesting))
     return fields

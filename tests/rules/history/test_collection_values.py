@@ -339,3 +339,30 @@ def test_diff_shows_a_change_of_spacing(tmp_path):
     scratch = Scratch(tmp_path)
     change(scratch, state("", {"a.json": '{"map": "#  #"}'}), {"d/a.json": '{"map": "# #"}'})
     assert "“#··#” → “#·#” (only spacing)" in scratch.run("diff").stdout
+
+
+@pytest.mark.parametrize(
+    ("broken", "mended", "passes"),
+    [
+        ("a:\n  b: 1\nc: 2\nd: [1\n", "a:\n  b: 1\n  c: 2\nd: [1]\n", False),
+        ("a:\n  b: 1\nc: 2\nd: [1\n", "a:\n    b: 1\nc: 2\nd: [1]\n", True),
+        ("a:\n  b: 1\nc: 2\n  d: 3\n", "a:\n  b: 1\n  c: 2\n  d: 3\n", True),
+        ("a: 1\n b: 2\n", "a: 1\nb: 2\n", True),
+    ],
+)
+def test_mending_yaml_moves_no_sound_field_into_another(broken, mended, passes):
+    assert bool(judged("", "a.yaml", broken, mended)) != passes
+
+
+@pytest.mark.parametrize(("name", "content"), [("map.png", b"\x89PNG\0\xff"), ("map.csv", b"a,b\n")])
+@pytest.mark.parametrize("page", ["Text.\n", "![Map](%s)\n"])
+def test_a_guarded_file_with_no_format_can_be_renamed(tmp_path, name, content, page):
+    scratch = Scratch(tmp_path)
+    apply(scratch, state('front_matter = "optional"', {"a.md": page.replace("%s", name)}))
+    (scratch.root / "d" / name).write_bytes(content)
+    scratch.commit()
+    scratch.run("rename", f"d/{name}", "town")
+    new_name = name.replace("map", "town")
+    assert (scratch.root / "d" / new_name).read_bytes() == content
+    assert scratch.read("d/a.md") == page.replace("%s", new_name)
+    assert errors(scratch.staged()) == []

@@ -10,6 +10,7 @@ from lorelint.actions.authoring.rename_file import plan_file_move
 from lorelint.actions.authoring.rename_world import is_worlds_own, plan_world_move
 from lorelint.actions.history.amend import add_amendment, is_published
 from lorelint.actions.lookup import open_project
+from lorelint.changes.guarded import collected
 from lorelint.editing.events import Event
 from lorelint.editing.leftovers import Leftover, Leftovers, leftover_at, read_leniently
 from lorelint.editing.moves import Move
@@ -124,7 +125,7 @@ def _bears_on_history(world: World, paths: set[str]) -> bool:
             for file in unit.files:
                 if file.kind.append_only or any(map(file.kind.is_called, guarded_kinds)):
                     return True
-    return False
+    return any(file.path in paths and file.kind.append_only for file in collected(world))
 
 
 def give_name(

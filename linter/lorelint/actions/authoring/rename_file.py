@@ -5,6 +5,7 @@ import posixpath
 from functools import partial
 from unicodedata import normalize
 
+from lorelint.changes.guarded import collected
 from lorelint.documents import formats
 from lorelint.documents.text import composed
 from lorelint.editing.moves import Move, NameChange
@@ -34,6 +35,8 @@ def _files_at(workspace: ProjectWorkspace, argument: str) -> list[File]:
     for catalog in world.catalogs.values():
         files += [catalog.files[form] for form in forms if form in catalog.files]
         known += catalog.files
+    if not files:
+        files = [file for file in collected(world) if file.path in forms and file.kind.append_only]
     if files:
         return files
     if world.entry(path):
@@ -89,12 +92,15 @@ def _refuse_misplaced(workspace: ProjectWorkspace, files: list[File], path: str)
     referred_to: set[str] = set()
     for collection in config.settings.collections:
         referred_to.update(naming.to for naming in collection.references.values())
+    holders = {file.kind.key for file in collected(world) if file.path == path}
     for file in files:
         catalog = world.catalogs[file.kind.key]
-        if path not in catalog.files or (config.excludes(path) and not config.excludes(old)):
+        is_record = old in workspace.world.catalogs[file.kind.key].files
+        is_held = path in catalog.files if is_record else file.kind.key in holders
+        if not is_held or (config.excludes(path) and not config.excludes(old)):
             message = f"As {path}, the file would no longer be checked as part of its collection."
             raise Refused(message, field="new", hint="Choose a name that fits `files` in the settings.")
-        if catalog.is_by_file_name and file.kind.key in referred_to:
+        if is_record and catalog.is_by_file_name and file.kind.key in referred_to:
             for other in catalog.files.values():
                 if other.path != path and other.id == catalog.files[path].id:
                     message = f"{other.path} has that name already, and a reference could mean either."
@@ -123,7 +129,7 @@ def plan_file_move(workspace: ProjectWorkspace, old: str, new: str) -> Move:
     stem = posixpath.splitext(base_name(path))[0]
     move.names.append(NameChange(files[0].id, stem, partial(_may_name_by_file, files)))
     for file in files:
-        if file.kind.holds_many:
+        if file.kind.holds_many or not file.kind.is_read:
             continue
         record = workspace.world.read(file)
         new_id = id_at(record, path)
