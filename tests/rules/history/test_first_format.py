@@ -16,6 +16,7 @@ STORED = [
     (GROWS, "a.md", "Hi.\n\n```\n1. a == b\n```\n\nEnd.\n", "Hi.\n\nEnd.\n", "d739e95d0a03f539"),
     (GROWS, "a.txt", "x 1.5 `a`\nb\n", "b\n", "fd90a8736905f426"),
     (GROWS, "a.md", "A <!-- b\n\nc\n\n--> d `e`.\n\nf\n", "f\n", "5e4ff5f5f6c04df6"),
+    ('front_matter = "optional"', "a.md", "x\n", "A <!-- b\n\nc\n\n--> d\n", "020461708ade4538"),
     ("", "a.json", '{"a": 1, "b": 2,}', '{"a": 1}', "a5146abe044e6921"),
     ('records = "[]"', "a.json", '[{"a": 1, "b": 2},]', '[{"a": 1}]', "de087dc6c9fc9133"),
     ("", "a.yaml", "a: bug\n", "a: bug #12\n", "c5035668fd7c96bf"),

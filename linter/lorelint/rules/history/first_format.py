@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from lorelint.changes.amendments import Amendment
 from lorelint.changes.change import Change
 from lorelint.changes.comparison import Comparison
-from lorelint.changes.differences import digest
+from lorelint.changes.differences import digest, markdown_key
 from lorelint.changes.following import relinked
 from lorelint.changes.growth import word_tokens
-from lorelint.changes.losses import Changed, PassageLost
+from lorelint.changes.losses import BodyChanged, Changed, PassageLost
 from lorelint.changes.policies import policy_of
 from lorelint.changes.policies.collections import passages
 from lorelint.changes.tokens import Token
@@ -71,13 +71,17 @@ class FirstFormat:
             self._files[file.new.path] = file
 
     def excuses(self, amendment: Amendment, finding: Finding) -> bool:
-        """Excuse a mended file, and a file's lost passages if the amendment covers all its lost words."""
+        """Excuse a mended file, a rewritten body, or lost passages all of whose words are covered."""
         file = self._files.get(finding.path)
         if finding.rule != "record-rewritten" or not (file and file.versions and amendment.covers):
             return False
         policy = policy_of(file.old.kind, self._change, file.unit, file.unit)
         if policy.is_broken(file.versions.old):
             return True
+        if finding.field is None and any(isinstance(loss, BodyChanged) for loss in file.losses):
+            shown = _CODE_OR_COMMENT.sub(r"\1", body(file.versions.new)).strip()
+            text = digest([part.encode() for part in markdown_key(shown)])
+            return digest([finding.rule, None, text]) in amendment.covers
         if finding.path not in self._digests:
             lost = [loss for loss in file.losses if isinstance(loss, PassageLost)]
             lost_words = list(_lost_words(self._change, file.versions)) if lost else []
