@@ -38,7 +38,7 @@ def test_a_record_without_its_id_is_an_error(tmp_path, name, text, line):
         ('front_matter = "optional"', "b.md", "Only text.\n", []),
         ('records = "[]"', "b.json", "[]", []),
         ('records = "[]"', "b.json", '[7, {"n": 1}, {}]', ["invalid-field", "missing-id", "missing-id"]),
-        ('schema = "optional.json"', "b.json", "{}", []),
+        ('schema = "optional.json"', "b.json", "{}", ["missing-id"]),
         ('schema = "required.json"', "b.json", "{}", ["missing-field"]),
     ],
 )
@@ -48,6 +48,13 @@ def test_nothing_is_said_twice_or_against_the_settings(tmp_path, keys, name, tex
     scratch.write("required.json", '{"required": ["id"]}')
     scratch.write(f"d/{name}", text)
     assert rules(scratch.check()) == expected
+
+
+def test_the_only_record_may_not_lose_its_id(tmp_path):
+    scratch = project(tmp_path)
+    scratch.write("d/a.jsonl", '{"name": "egg"}\n')
+    assert "missing-id" in rules(scratch.check())
+    assert "missing-id" in rules(scratch.staged())
 
 
 @pytest.mark.parametrize("text", ["", "\n \n"])

@@ -32,6 +32,12 @@ _ENDING = regex(r"(?i)\.(?!html?$)[a-z][a-z0-9]{0,7}$")
 _PAGE_ENDING = regex(r"(?i)\.(?:md|markdown|mdx|html?)$")
 # Sites drop the date or the number that orders their pages, and Jekyll a folder's `_`.
 _ORDERING = regex(r"^(?:\d{4}-\d\d-\d\d-|\d+[-_](?=[^\W\d])|_)")
+_POST_DATE = regex(r"(\d{4})-(\d\d)-(\d\d)-")
+_ROUTE_DATE = regex(r"/(\d{4}/(?:\d\d/){0,2})[^/]+$")
+# Hugo serves `content/oven.de.md` at `/de/oven/`.
+_LANGUAGE = regex(r"((?:^|/)content/.*)\.(?!js\.)[a-z]{2}(?:-[a-z]{2,4})?\.md$")
+# Obsidian keeps its open tabs and recent files here, and forgets those that are gone.
+_OPEN_TABS = regex(r"(?:^|/)\.obsidian/workspace[^/]*$")
 _ROOT_ALIAS = regex(r"^(?:@\w*|~)/")
 # In these files, a page may go by its bare name.
 _MENU_FILE = regex(r"(?i)(?:^|[/_.-])(?:sidebars?|nav|navigation|menus?|toc|meta|site-options)\.[^/]+$")
@@ -85,6 +91,7 @@ def _segments(path: str, as_route: bool) -> list[str]:
     """Split a path in lower case. As a route, `01-Guide/My Oven/index.md` is `guide` and `my-oven`."""
     path = composed(path).lower()
     if as_route:
+        path = _LANGUAGE.sub(r"\1", path)
         path = _PAGE_ENDING.sub("", path)
     segments = [segment for segment in path.split("/") if segment not in ("", ".", "..")]
     if not as_route:
@@ -184,6 +191,17 @@ class _Guesser:
         return [exact] if entry else []
 
 
+def _may_be_post_at(path: str, route: list[str]) -> bool:
+    """Tell whether a page may be a post, whose route a site makes from a date and not from its folder."""
+    in_name = _POST_DATE.match(base_name(path))
+    in_route = _ROUTE_DATE.search("/" + "/".join(route))
+    if in_name and in_route:
+        return "{}/{}/{}/".format(*in_name.groups()).startswith(in_route[1])
+    if in_route:
+        return not {"post", "posts", "blog"}.isdisjoint(_segments(parent(path), as_route=True))
+    return "/_posts/" in f"/{path}"
+
+
 def _by_tail(
     segments: list[str], is_absolute: bool, source: str, candidates: list[str], as_route: bool
 ) -> list[str]:
@@ -196,7 +214,8 @@ def _by_tail(
         length = _shared_length(own[::-1], segments[::-1])
         # A site may be served below a prefix, such as `/docs/`, that is no folder's name.
         has_prefix = is_absolute and length >= min(2, len(own))
-        if length == len(segments) or has_prefix:
+        is_post = is_absolute and as_route and _may_be_post_at(path, segments)
+        if length == len(segments) or has_prefix or is_post:
             roots[path] = own[: len(own) - length]
             lengths[path] = length
     all_roots = set(map(tuple, roots.values()))
@@ -230,7 +249,7 @@ class Leftovers:
 
     def find(self, skipped: Container[str]) -> Iterator[Leftover]:
         for path in self._targets.paths:
-            if path in skipped or self._renamer.workspace.config.excludes(path):
+            if path in skipped or _OPEN_TABS.search(path) or self._renamer.workspace.config.excludes(path):
                 continue
             if entry_at(self._snapshot, path) is Entry.FILE:
                 yield from self._in_file(path)

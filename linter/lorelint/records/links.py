@@ -273,7 +273,8 @@ def names_for(path: str, source: str, like: Link) -> Iterator[str]:
     parts = path.split("/")
     depths = range(min(like.name.count("/") + 1, len(parts)), len(parts) + 1)
     tails = [] if is_relative(like) else ["/".join(parts[-depth:]) for depth in depths]
+    slash = "/" if like.name.endswith("/") else ""
     for name in map(composed, (*tails, relative)):
         if name.endswith(".md") and not like.name.lower().endswith(".md"):
-            yield name.removesuffix(".md")
-        yield name + "/" * (like.name.endswith("/") and not name.endswith(".md"))
+            yield name.removesuffix(".md") + slash
+        yield name if name.endswith(".md") else name + slash

@@ -35,6 +35,7 @@ def site(tmp_path):
         '!!! tip\n\n    === "Tab"\n\n        [a](docs/guide/{0}.md) [b]\n\n    [b]: docs/guide/{0}.md',
         '---\nup: "[[{0}]]"\nsee: ["Both [[{0}|it]] and [this](docs/guide/{0}.md)"]\n---\n',
         '+++\nup = "[[{0}]]"\n+++\n',
+        "[a](docs/guide/{0}/)",
     ],
 )
 def test_a_link_is_carried_in_markdown_outside_every_collection(site, text):
@@ -100,6 +101,7 @@ def test_what_cannot_be_carried_is_listed_and_only_force_goes_ahead(site, path, 
         ("tools/build.py", 'page = folder / "oven.md"\n'),
         ("docs/fr/menu.yml", "- guide/oven.md\n"),
         ("notes.yml", "# See guide/oven.md\nabout: We keep guide/oven.md short.\n"),
+        (".obsidian/workspace.json", f'{{"lastOpenFiles": ["{OVEN}"]}}'),
         ("vendor/a.md", "[a](../docs/guide/oven.md) [b](/guide/oven)"),
         ("world/amendments.jsonl", f'{{"path": "{OVEN}", "reason": "A slip"}}\n'),
     ],
@@ -115,6 +117,24 @@ def test_a_page_that_sets_its_own_route_keeps_it(site):
     site.write(OVEN, "---\npermalink: /guide/oven/\n---\n")
     site.write("docs/a.md", "[a](/guide/oven/)\n")
     assert lorelint.rename(site.root, OVEN, "kiln").paths == ("docs/guide/kiln.md",)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "route", "other_route"),
+    [
+        ("_posts/2020-01-02-fair.md", "2020-01-02-market", "/2020/01/02/fair.html", "/2019/01/02/fair.html"),
+        ("_posts/2020-01-02-fair.md", "2020-01-03-fair", "/news/2020/01/02/fair/", "/2020/01/fair/"),
+        ("_posts/2020-01-02-fair.md", "2020-01-02-market", "/blog/fair/", "/blog/fair-day/"),
+        ("content/posts/fair.md", "market", "/2020/01/fair/", "/shop/fair/"),
+        ("content/town/fair.de.md", "markt.de", "/de/town/fair/", "/de/shop/fair/"),
+    ],
+)
+def test_a_route_that_a_site_makes_up_stops_it(site, old, new, route, other_route):
+    site.write(f"docs/{old}", "Come.\n")
+    site.write("docs/a.md", f"[a]({route}) [b]({other_route})\n")
+    with pytest.raises(lorelint.Refused) as refusal:
+        lorelint.rename(site.root, f"docs/{old}", new)
+    assert [finding.offending for finding in refusal.value.findings] == [route]
 
 
 def test_a_symbolic_link_stops_it(site):

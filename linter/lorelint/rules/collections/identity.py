@@ -38,8 +38,8 @@ def unknown_format(file: Record, unit: Unit) -> Iterator[Problem]:
 def missing_id(record: Record, unit: Unit) -> Iterator[Problem]:
     """A record lacks the field that its collection's `id` names, or has left it blank.
 
-    Nothing can refer to such a record, and a copy of it goes unnoticed. If the collection's schema has that
-    field, the schema alone says whether it is required.
+    Nothing can refer to such a record, and a copy of it goes unnoticed. The id is needed even where the
+    collection's schema does not list it as `required`.
 
     Give the record an id of its own, or correct the field's name.
     """
@@ -47,13 +47,13 @@ def missing_id(record: Record, unit: Unit) -> Iterator[Problem]:
     if not (kind.id and kind.collection) or (record.id or "").strip() or record.is_damaged:
         return
     is_record = isinstance(record, Item) and record.lone is ABSENT if kind.records else bool(record.regions)
-    schema, field = unit.world.config.reader(kind).schema, kind.collection.id
-    if not is_record or record.is_spoiled(name := kind.id.steps[0]) or (schema and name in schema.names):
+    if not is_record or record.is_spoiled(kind.id.steps[0]):
         return
-    # If no record has the field, the setting is at fault, and is reported once.
-    if field not in unit.world.unused_fields(kind.key):
-        hint = f"Give it a value for {quoted(field)} that no other record has."
-        yield Problem(Place(), f"this record has no {quoted(field)}, so nothing can refer to it", hint)
+    field = kind.collection.id
+    if unit.world.unused_fields(kind.key).get(field):
+        return  # The setting misspells a field that the records have, and is reported once.
+    hint = f"Give it a value for {quoted(field)} that no other record has."
+    yield Problem(Place(), f"this record has no {quoted(field)}, so nothing can refer to it", hint)
 
 
 @rule("duplicate-value", Severity.ERROR, "record", masking=masking.CLASH)
