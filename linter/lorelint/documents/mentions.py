@@ -20,10 +20,11 @@ _DESTINATIONS = (
     regex(r"""\{\{[<%]?\s*+(?:rel)?ref\s++(?:\.\s++|path=)?(?:"([^"\n]++)"|([^\s"%>}]++))"""),
     regex(r"\{%-?\s*+post_url\s++([^\s%]++)"),
     regex(r"\}\}(/[^\s()<>\"'{}]++)"),
+    regex(r"""(?:srcset=["']|, )([^\s"',]++) \d[\d.]*+[xw](?=[,"'])"""),
     regex(r"(?:\{doc\}|:doc:)`(?:[^`<\n]*+<)?([^`<>\n]++)"),
 )
 # These are carried out even in a code block.
-_INCLUDES = regex(r"""(?:\{\{#\w++|-8<-++)[ \t]++["']?([^\s"':}]++)""")
+_INCLUDES = regex(r"""(?:\{\{#\w++|-8<-++|\{(?:literal)?include\})[ \t]++["']?([^\s"':}]++)""")
 _TAG = regex(r"(?m)\{\{[^{}]*+\}\}|\{%[^{}]*+\}|<[A-Za-z][^<>]*+>|^import\s.*")
 _WORD_IN_TAG = regex(r""""([^"\n]++)"|'([^'\n]++)'|([^\s"'=<>{}(),]++)""")
 _QUOTED = regex(r""""([^"\n]++)"|(?<!\w)'([^'\n]++)'""")
@@ -32,6 +33,13 @@ _LAST_VALUE = regex(
     r"""(?m)^[ \t]*+(?:- ++)*+(?:[^\n#]{0,200}?(?::| =) ++)?([^\s"'#][^\n"'#:=]*+)(?:#.*)?$"""
 )
 _ITEM = regex(r"""(?:[\[,>]|: )[ \t]*+([^\s"'\[\]{},:<>][^\n"'\[\]{},:<>]*+)(?=[\],}<])""")
+_CELL = regex(r'(?m)(?:^|[,\t])([^\s,"]++)(?=[,\t]|$)')
+# Under these keys, a bare word names a page.
+_PAGE_FIELD = regex(
+    r"""(?m)(?:^[ \t-]*+|")(?:pageRef|href|next|prev|previous)"? *+[:=] *+["']?([\w-]++)(?=["']|[ \t]*+$)"""
+)
+_MENU = regex(r"""(?m)^(?:nav|navigation|sidebar):[ \t]*+(?:\n[ \t-].*)++|"pages"\s*+:\s*+\[[^\]]*+\]""")
+_MENU_ENTRY = regex(r"""(?m)(?:^[ \t]*+- ++|[\[,]\s*+)["']?([\w-]++)["']?(?=[ \t]*+(?:[,\]]|$))""")
 _COMMENT_LINE = regex(r"(?m)^[ \t]*+(?:#|//) .*")
 # In these fields a page says what it is itself, and where it is served.
 _OWN_FIELDS = regex(
@@ -72,7 +80,11 @@ def mentions_in_data(text: str) -> Iterator[Mention]:
     """Yield the links and the whole values in settings, a script or any other text that is no Markdown."""
     text = _COMMENT_LINE.sub(_blanked, text)
     yield from _link_like(text)
-    for pattern in (_QUOTED, _LAST_VALUE, _ITEM):
+    yield from _matches(_PAGE_FIELD, text, is_destination=True)
+    for menu in _MENU.finditer(text):
+        for entry in _matches(_MENU_ENTRY, menu[0], is_destination=True):
+            yield entry._replace(start=menu.start() + entry.start)
+    for pattern in (_QUOTED, _LAST_VALUE, _ITEM, _CELL):
         yield from _matches(pattern, text)
 
 

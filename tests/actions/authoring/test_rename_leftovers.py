@@ -65,6 +65,11 @@ def test_a_link_is_carried_in_markdown_outside_every_collection(site, text):
         ("docs/a.md", "[a](guide/oven.md)".encode("utf-16")),
         ("mkdocs.yml", "nav:\n  - The oven: guide/oven.md  # hot\n"),
         ("mkdocs.yml", "nav: [a.md, guide/oven.md]\n"),
+        ("site.yml", "nav:\n  - home\n  - oven\n"),
+        ("docs.json", '{"navigation": [{"pages": ["home", "oven"]}]}'),
+        ("pages.csv", "title,page\nHot,guide/oven.md\n"),
+        ("docs/a.md", "---\nnext: oven\n---\n"),
+        ("docs/a.md", "```{include} guide/oven.md\n```"),
         ("sidebars.js", "export default {docs: ['oven']};\n"),
         ("docs/map.canvas", '{"nodes":[{"type":"file","file":"guide/oven.md"}]}'),
         ("docs/map.canvas", '{"nodes":[{"type":"text","text":"See [[oven]]"}]}'),
@@ -102,6 +107,8 @@ def test_what_cannot_be_carried_is_listed_and_only_force_goes_ahead(site, path, 
         ("docs/fr/menu.yml", "- guide/oven.md\n"),
         ("notes.yml", "# See guide/oven.md\nabout: We keep guide/oven.md short.\n"),
         (".obsidian/workspace.json", f'{{"lastOpenFiles": ["{OVEN}"]}}'),
+        ("mkdocs.yml", "nav:\n  - Oven:\n    - a.md\nplugins:\n  - oven\n"),
+        ("tools.csv", "name,heat\noven,200\n"),
         ("vendor/a.md", "[a](../docs/guide/oven.md) [b](/guide/oven)"),
         ("world/amendments.jsonl", f'{{"path": "{OVEN}", "reason": "A slip"}}\n'),
     ],
@@ -158,6 +165,14 @@ def test_a_moved_page_keeps_no_relative_path_that_cannot_be_carried(site):
     with pytest.raises(lorelint.Refused) as refusal:
         lorelint.rename(site.root, OVEN, "docs/old/")
     assert [(finding.path, finding.line) for finding in refusal.value.findings] == [(OVEN, 2)]
+
+
+def test_a_moved_page_does_not_leave_a_srcset_behind(site):
+    site.write("docs/guide/fire.png", b"\0")
+    site.write(OVEN, '<img src="fire.png" srcset="fire.png 2x">\n')
+    with pytest.raises(lorelint.Refused) as refusal:
+        lorelint.rename(site.root, OVEN, "docs/old/")
+    assert [finding.offending for finding in refusal.value.findings] == ["fire.png"]
 
 
 def test_the_command_lists_each_place(site):

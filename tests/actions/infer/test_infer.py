@@ -89,7 +89,10 @@ def test_a_field_is_described_as_it_is_meant(repo, field, values, cells):
 def test_a_misspelt_field_is_left_for_check(repo):
     filled(repo, {f"a/{n}.md": note(**{"staus" if n == 3 else "status": n}) for n in range(9)})
     assert "`staus`" in repo.run("infer", "--write").stderr
-    assert [(each.rule, each.path) for each in repo.check()] == [("unknown-field", "a/3.md")]
+    assert [(each.rule, each.path) for each in repo.check()] == [
+        ("missing-id", "a/3.md"),
+        ("unknown-field", "a/3.md"),
+    ]
 
 
 @pytest.mark.parametrize(("field", "values", "naming"), [

@@ -49,7 +49,7 @@ def missing_id(record: Record, unit: Unit) -> Iterator[Problem]:
     is_record = isinstance(record, Item) and record.lone is ABSENT if kind.records else bool(record.regions)
     if not is_record or record.is_spoiled(kind.id.steps[0]):
         return
-    field = kind.collection.id
+    field = kind.collection.id or ""
     if unit.world.unused_fields(kind.key).get(field):
         return  # The setting misspells a field that the records have, and is reported once.
     hint = f"Give it a value for {quoted(field)} that no other record has."
