@@ -32,7 +32,7 @@ def check(
     world = project.world()
     report = check_world(world, [] if "" in asked else asked, cache=cache, jobs=jobs, progress=progress)
     is_empty = not report.files and all(each.path == world.settings.file for each in report.findings)
-    if is_empty and not (asked and world.has_content()):
+    if is_empty and not world.has_attachments() and not (asked and world.has_content()):
         causes = (f"{each.path}:{each.line}: {each.message}. {each.hint}" for each in report.findings)
         raise LoreError(" ".join((str(project.no_content(world)), *causes)))
     if warn and not asked:

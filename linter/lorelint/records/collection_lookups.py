@@ -69,6 +69,12 @@ class CollectionLookups(ProjectFiles):
                 ]
         return found
 
+    def has_attachments(self) -> bool:
+        """Return whether history guards any file that a check does not read."""
+        return any(
+            not self.config.excludes(file.path) for files in self.attachments.values() for file in files
+        )
+
     @cached_property
     def catalogs(self) -> dict[str, Catalog]:
         """By each collection's `key`."""
@@ -148,7 +154,8 @@ class CollectionLookups(ProjectFiles):
 
     @lookup
     def unused_patterns(self, collection: str) -> usage.Unused:
-        kept = {file.path for file in self.collection_files[collection]}
+        files = self.collection_files[collection] + self.attachments.get(collection, [])
+        kept = {file.path for file in files}
         return usage.unused_patterns(self.snapshot, self.catalogs[collection].declared, kept)
 
     @lookup

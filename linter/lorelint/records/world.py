@@ -226,6 +226,8 @@ class World(CollectionLookups):
         )
 
     def has_content(self) -> bool:
+        if self.has_attachments():
+            return True
         units = (*(folder for folder in self.candidates), *self.other_units)
         return any(not self.config.excludes(file.path) for unit in units for file in unit.files) or any(
             not folder.is_town and not self.config.excludes(folder.soul_path) for folder in self.folders

@@ -135,8 +135,10 @@ def _collection(name: str, value: Any) -> Collection:
 
 
 def _check_endings(name: str, collection: Collection) -> None:
-    """Refuses a pattern that can match nothing readable, which would let every file pass unseen."""
-    for pattern in collection.patterns if collection.format is None else ():
+    """Refuse a pattern whose files would be neither checked nor guarded, and so pass unseen."""
+    if collection.format or collection.append_only:
+        return
+    for pattern in collection.patterns:
         ending = pattern.rpartition("/")[2].rpartition(".")[2].lower()
         if ending not in BY_ENDING and not any(mark in ending for mark in "*?["):
             raise BadSetting(

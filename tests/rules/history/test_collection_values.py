@@ -366,3 +366,13 @@ def test_a_guarded_file_with_no_format_can_be_renamed(tmp_path, name, content, p
     assert (scratch.root / "d" / new_name).read_bytes() == content
     assert scratch.read("d/a.md") == page.replace("%s", new_name)
     assert errors(scratch.staged()) == []
+
+
+def test_a_pattern_may_name_only_files_with_no_format(tmp_path):
+    scratch = Scratch(tmp_path)
+    scratch.write("lorelint.toml", '[[collections]]\nfiles = "deeds/*.pdf"\nappend_only = true\n')
+    deed = scratch.write("deeds/mill.pdf", b"%PDF\0")
+    scratch.commit()
+    assert scratch.check() == ()
+    scratch.git("rm", "-q", deed)
+    assert [(finding.rule, finding.path) for finding in scratch.staged()] == [("record-rewritten", deed)]
