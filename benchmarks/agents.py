@@ -16,7 +16,7 @@ from generate import THINGS, make_world, memory, npc_id, text_of
 from measure import Cost, Row, timed
 
 import lorelint
-from lorelint.lore.ledger import content_hash, session_id
+from lorelint.packs.agents.ledger.entries import content_hash, session_id
 
 ENTRIES, MEMORIES = 10_000, 1_000
 QUERY = "Do you remember the frost on the bridge, and what those pennies cost us at the mill?"

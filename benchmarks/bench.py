@@ -20,7 +20,7 @@ def git(folder: Path, *arguments: object, stdin: bytes = b"") -> None:
 
 def commit_world(root: Path, size: int, per_npc: int = 100) -> None:
     make_world(root, size, per_npc)
-    for step in (("init", "-qb", "main"), ("add", "-A"), ("commit", "-qm", "World"), ("gc", "-q")):
+    for step in (("init", "-qb", "main"), ("add", "-A"), ("commit", "-qm", "State"), ("gc", "-q")):
         git(root, *step)
 
 

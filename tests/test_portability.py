@@ -10,7 +10,7 @@ import pytest
 import lorelint
 from interruptions import copy
 from lorelint import LoreError, Refused
-from lorelint.engine.state import locked
+from lorelint.engine.local_files import locked
 from lorelint.engine.writing import receipts
 from lorelint.sources.portability import objection
 from lorelint.wording import command_line
@@ -126,7 +126,7 @@ def test_a_fix_avoids_a_name_that_is_taken_in_another_letter_case(world):
 @case_blind
 def test_a_path_typed_in_another_letter_case_is_checked_all_the_same(world):
     world.edit(SOUL, "41", "old")
-    for path in (SOUL.upper(), "World"):
+    for path in (SOUL.upper(), "State"):
         assert [found.path for found in lorelint.check(world.root, [path]).findings] == [SOUL]
 
 

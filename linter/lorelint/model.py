@@ -39,7 +39,7 @@ class Place(NamedTuple):
 class Fault(NamedTuple):
     """Something that went wrong in reading a file or holding it to its schema.
 
-    It `hides` if it keeps some of the file from being read. One that `may_be_right` is at most a warning.
+    It `hides` if it keeps some of the file from being read. One that `warning_only` is at most a warning.
     """
 
     rule: str
@@ -47,7 +47,7 @@ class Fault(NamedTuple):
     message: str
     hint: str
     hides: bool = False
-    may_be_right: bool = False
+    warning_only: bool = False
 
 
 class Finding(NamedTuple):

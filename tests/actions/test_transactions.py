@@ -4,16 +4,16 @@ import pytest
 
 import lorelint
 from interruptions import copy, interrupted
-from lorelint.actions.anchors.writing import add_anchor, archive_anchors
-from lorelint.actions.authoring.fades import advance_time
-from lorelint.actions.authoring.memories import add_memory
-from lorelint.actions.authoring.rename import give_name
-from lorelint.actions.authoring.rumors import add_rumors
-from lorelint.actions.authoring.souls import add_drift, add_npc
 from lorelint.actions.history.amend import add_amendments
 from lorelint.actions.history.require_gate import require_gate
+from lorelint.actions.rename import give_name
 from lorelint.engine.project import Project
 from lorelint.engine.writing.write import write
+from lorelint.packs.agents.anchors.writing import add_anchor, archive_anchors
+from lorelint.packs.world.fading.actions import advance_time
+from lorelint.packs.world.memories.actions import add_memory
+from lorelint.packs.world.rumors.actions import add_rumors
+from lorelint.packs.world.souls.actions import add_drift, add_npc
 from worlds import ADA, BRAM, MEMORY, NPCS, SOUL, memory
 
 ROOF = "I mended the roof. It still leaks on my bed."

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lorelint.lore.anchors.grammar import decode, parse
-from lorelint.lore.anchors.tokens import OPERATORS, Lexicon
+from lorelint.packs.agents.anchors.grammar import decode, parse
+from lorelint.packs.agents.anchors.tokens import OPERATORS, Lexicon
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=200)
 

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lorelint.lore.model_output.debris import find_debris, repairs, tidied, without_debris
-from lorelint.lore.prose import is_unfinished
 from lorelint.model import Refused
+from lorelint.packs.world.memories.prose import is_unfinished
+from lorelint.packs.world.model_output.debris import find_debris, repairs, tidied, without_debris
 
 ONE, TWO = "I lent the stranger my lantern.", "By midnight the barn was gone."
 FIRE = f"{ONE} {TWO}"

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lorelint.lore import ledger
 from lorelint.model import LoreError
+from lorelint.packs.agents.ledger import entries as ledger
 
 PROTOCOL = "## Memory Protocol\n\n### Session start\n\nBefore every\nresponse, and at SESSION END.\n\n"
 

@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from lorelint.documents.prose import meaning, visible
 from lorelint.documents.text import composed
-from lorelint.lore.prose import count_sentences, is_first_person, is_hedged, meaning, visible
+from lorelint.packs.world.memories.prose import count_sentences, is_first_person, is_hedged
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=200)
 

@@ -6,12 +6,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lorelint.lore.model_output.debris import find_debris
-from lorelint.lore.prose import count_sentences, is_first_person, is_hedged, visible
-from lorelint.lore.rumors.body import News, Person, rumor_body
-from lorelint.lore.rumors.passing_on import rumor_slug, rumor_weight
-from lorelint.lore.rumors.wordings import own_wordings, shipped
+from lorelint.documents.prose import visible
 from lorelint.model import LoreError
+from lorelint.packs.world.memories.prose import count_sentences, is_first_person, is_hedged
+from lorelint.packs.world.model_output.debris import find_debris
+from lorelint.packs.world.rumors.body import News, Person, rumor_body
+from lorelint.packs.world.rumors.passing_on import rumor_slug, rumor_weight
+from lorelint.packs.world.rumors.wordings import own_wordings, shipped
 
 TEMPERAMENTS = list(shipped()["temperament"])
 MIRA, TOMAS, PLAYER = Person("mira", "Mira Holt"), Person("tomas", "Tomas Reed"), Person("player", "")
@@ -176,7 +177,7 @@ def test_any_input_gives_a_fit_body(teller, slug, gist, subject, hearer, is_reto
 
 def test_another_process_chooses_the_same_words():
     code = (
-        "from lorelint.lore.rumors.body import *; from lorelint.lore.rumors.wordings import shipped;"
+        "from lorelint.packs.world.rumors.body import *; from lorelint.packs.world.rumors.wordings import shipped;"
         f"print(ascii(rumor_body({USUAL!r}, {TOMAS!r}, 'warm', shipped())))"
     )
     printed = subprocess.check_output([sys.executable, "-c", code], env=os.environ | {"PYTHONHASHSEED": "7"})

@@ -3,7 +3,7 @@
 import random
 
 from lorelint.engine.project import Project
-from lorelint.records import kinds
+from lorelint.packs.world import kinds as world_kinds
 from worlds import MEMORY, memory
 
 EXTRA = ("tags: [a, b]", "tags:", "- a", "  - b", "x-a: 1", "x-a:", "  x-b: 2", "gist: a", "  b", "", "# a")
@@ -11,7 +11,7 @@ WRONG = ("weight: 7", "type: dream", 'date: "0002-02-31"', "wieght: 0.5", "tags:
 
 
 def test_remembered_lines_change_no_record(world, monkeypatch):
-    reader, dice = Project(world.root).config.reader(kinds.MEMORY), random.Random(1)
+    reader, dice = Project(world.root).config.reader(world_kinds.MEMORY), random.Random(1)
     _, header, body = memory().split("---\n")
     validated, valid, surely_valid = [], 0, reader.schema.surely_valid
     monkeypatch.setattr(reader.schema, "surely_valid", lambda data: validated.append(1) or surely_valid(data))

@@ -15,11 +15,11 @@ from lorelint.documents.fields import field_nodes
 from lorelint.documents.json import json_nodes, load_json
 from lorelint.documents.text import Malformed, normalized
 from lorelint.documents.values import NonFinite, in_form, value_at
-from lorelint.engine.checking.run import check_world
-from lorelint.lore.ledger import instant
+from lorelint.engine.checking.run import check_state
 from lorelint.model import LoreError
+from lorelint.packs.agents.ledger.entries import instant
 from lorelint.records.config import Config
-from lorelint.records.world import World
+from lorelint.records.state import State
 from lorelint.report import FORMATS, Context, render
 from lorelint.rules.registry import RULES
 from lorelint.schema.dialects import check_schema
@@ -169,7 +169,7 @@ def test_no_rule_trips_over_what_a_projects_schema_lets_through(world, kind, val
                 path, text = saved(kind, data)
                 unsaved = Overlay(disk)
                 unsaved.write(path, text.encode())
-                report = check_world(World(unsaved, config), [path])
+                report = check_state(State(unsaved, config), [path])
                 assert report.files == 1 and "invalid-field" not in rules(report.findings)
 
 

@@ -12,11 +12,11 @@ from lorelint.documents.links import links_in
 from lorelint.editing.renaming import Renamer
 from lorelint.editing.workspace import Workspace
 from lorelint.engine.checking import cache
-from lorelint.engine.checking.run import check_world
+from lorelint.engine.checking.run import check_state
 from lorelint.engine.fixing.loop import FixLoop
 from lorelint.model import Refused
 from lorelint.records.config import Config
-from lorelint.records.world import World
+from lorelint.records.state import State
 from lorelint.rules.registry import RULES
 from lorelint.sources.disk import Disk
 from worlds import Scratch, rules
@@ -158,7 +158,7 @@ def test_a_field_that_is_a_wikilink_follows_too(repo):
     repo.write("lorelint.toml", SETTINGS + 'id = "id"\nreferences = { by = "n" }\n')
     repo.write(NOTE, """---\nid: Mire\nby: "[[Mire]]"\nnear: ['[[Mire|it]]']\n---\n[[Mire]]\n""")
     Renamer(workspace := workspace_of(repo)).move("places/Mire.md", "places/Al's.md")
-    record = workspace.world.read(workspace.world.file(NOTE))
+    record = workspace.state.read(workspace.state.file(NOTE))
     assert record.data == {"id": "Mire", "by": "[[Mire]]", "near": ["[[Al's|it]]"]}
     assert record.text.endswith("---\n[[Al's]]\n")
 
@@ -193,7 +193,7 @@ def test_after_any_moves_every_link_leads_where_it_did(repo, seed):
 
     def targets(path):
         return [
-            workspace.world.link_targets.of(each, path) for each in links_in(workspace.content(path).decode())
+            workspace.state.link_targets.of(each, path) for each in links_in(workspace.content(path).decode())
         ]
 
     before = {path: targets(path) for path in paths}
@@ -216,7 +216,7 @@ def test_the_gate_the_cache_and_the_fix_loop_agree_with_a_plain_check(repo, seed
         return {(found.path, found.offending) for found in findings}
 
     def checked(**options):
-        return check_world(World(disk := Disk(repo.root), Config.of(disk, RULES)), **options).findings
+        return check_state(State(disk := Disk(repo.root), Config.of(disk, RULES)), **options).findings
 
     for _ in range(10):
         repo.commit()

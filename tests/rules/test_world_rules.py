@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from lorelint.lore.ledger import content_hash
+from lorelint.packs.agents.ledger.entries import content_hash
 from worlds import ADA, BRAM, CORA, FLOOD, MEMORY, NPCS, SOUL, memory, rules, soul
 
 HEARD = "I heard that the mill burned. Maybe it did."

@@ -12,8 +12,9 @@ from hypothesis import strategies as st
 import lorelint
 from lorelint.engine.project import Project
 from lorelint.model import LoreError, Refused
-from lorelint.site import atlas, build, folder, reference, rumors
-from lorelint.site.plots import chronology
+from lorelint.packs.world.atlas import rumors
+from lorelint.packs.world.atlas.plots import chronology
+from lorelint.site import atlas, build, folder, reference
 from lorelint.site.text import as_html, paragraphs, title, with_code
 from systems import symlink
 from worlds import ADA, BODY, BRAM, CHECKOUT, CORA, FLOOD, MEMORY, NPCS, SOUL, Scratch, memory, soul

@@ -7,9 +7,9 @@ import shutil
 from pathspec import GitIgnoreSpec
 
 from lorelint.changes.change import Change
-from lorelint.lore.ledger import content_hash
+from lorelint.packs.agents.ledger.entries import content_hash
 from lorelint.records.config import Config
-from lorelint.records.world import World
+from lorelint.records.state import State
 from lorelint.rules.registry import RULES
 from lorelint.rules.rule import HistoryRule
 from lorelint.sources.overlay import Overlay
@@ -95,7 +95,7 @@ def in_memory(before, after, touched=None):
         )
         if key not in _configs:
             _configs[key] = Config.of(snapshot, RULES)
-        return World(snapshot, _configs[key])
+        return State(snapshot, _configs[key])
 
     def search(pattern, tops):
         found = re.compile(pattern.replace("[[:space:]]", r"\s").encode(), re.IGNORECASE | re.MULTILINE)

@@ -2,7 +2,7 @@
 
 import json
 
-from lorelint.lore.ledger import content_hash, session_id
+from lorelint.packs.agents.ledger.entries import content_hash, session_id
 
 LEDGER = "world/memory/ledger/scribe_memory.jsonl"
 REPORTS = "world/memory/reports"

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 
 from lorelint.actions.arguments import checked
-from lorelint.engine.checking.run import Progress, check_world
+from lorelint.engine.checking.run import Progress, check_state
 from lorelint.engine.project import Project, StrPath
 from lorelint.model import LoreError, Report, UsageError, argument
-from lorelint.records.world import World
+from lorelint.records.state import State
 from lorelint.sources.overlay import Overlay
 
 
@@ -29,14 +29,14 @@ def check(
     """
     project = Project(root)
     asked = [project.existing(path) for path in paths]
-    world = project.world()
-    report = check_world(world, [] if "" in asked else asked, cache=cache, jobs=jobs, progress=progress)
-    is_empty = not report.files and all(each.path == world.settings.file for each in report.findings)
-    if is_empty and not world.has_attachments() and not (asked and world.has_content()):
+    state = project.state()
+    report = check_state(state, [] if "" in asked else asked, cache=cache, jobs=jobs, progress=progress)
+    is_empty = not report.files and all(each.path == state.settings.file for each in report.findings)
+    if is_empty and not state.has_attachments() and not (asked and state.has_content()):
         causes = (f"{each.path}:{each.line}: {each.message}. {each.hint}" for each in report.findings)
-        raise LoreError(" ".join((str(project.no_content(world)), *causes)))
+        raise LoreError(" ".join((str(project.no_content(state)), *causes)))
     if warn and not asked:
-        for line in project.config.unmatched(world.snapshot):
+        for line in project.config.unmatched(state.snapshot):
             warn(line)
     return report
 
@@ -74,11 +74,11 @@ def check_text(
     else:
         unsaved = Overlay(project.disk())
         unsaved.write(relative, content)
-        report = check_world(World(unsaved, project.config), [relative])
+        report = check_state(State(unsaved, project.config), [relative])
     if not report.files and not project.config.excludes(relative):
-        world = project.config.settings.world
+        state = project.config.settings.world
         raise LoreError(
             f"lorelint reads no file at {relative}, so the text was not checked. "
-            f"A memory's path is `{world}/<town>/npcs/<npc>/memories/<date>_<slug>.md`."
+            f"A memory's path is `{state}/<town>/npcs/<npc>/memories/<date>_<slug>.md`."
         )
     return report

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from lorelint.actions.arguments import checked
-from lorelint.actions.suggested_settings import settings_to_add
 from lorelint.editing.events import Event
 from lorelint.editing.workspace import Workspace
 from lorelint.engine.checking.run import Progress
@@ -14,6 +13,7 @@ from lorelint.engine.gating.judging import breaches_in
 from lorelint.engine.project import Project, StrPath
 from lorelint.engine.writing.write import Outcome, conclude, out_of_sight, recovered, write_lock
 from lorelint.model import LoreError, Report
+from lorelint.packs.world.memories.suggested_settings import settings_to_add
 from lorelint.rules.ruleset import rules_of
 from lorelint.sources.git.deleted import DeletedFiles
 from lorelint.sources.git.repository import find_repository
@@ -64,8 +64,8 @@ def fix(
                 hint=suggestion(name, known, "`lorelint rules` lists them."),
             )
     asked = [project.existing(path) for path in paths]
-    if not (world := project.world()).has_content():
-        raise project.no_content(world)
+    if not (state := project.state()).has_content():
+        raise project.no_content(state)
     spared: dict[str, str] = {}
     ignored: set[str] = set()
     deleted = DeletedFiles(project.root, project.config.settings.world)
@@ -102,7 +102,7 @@ def fix(
         *recovered(recovery),
         *_deeds(loop),
         *(Event("spared", path, detail=why) for path, why in spared.items()),
-        *(Event("advice", detail=line) for line in settings_to_add(loop.hits(), workspace.world)),
+        *(Event("advice", detail=line) for line in settings_to_add(loop.hits(), workspace.state)),
     )
     return Fixed(outcome._replace(paths=(*recovery.paths, *outcome.paths), events=events), loop.report())
 

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from lorelint.actions.arguments import checked
-from lorelint.actions.lookup import require_choice
+from lorelint.actions.given import require_choice
 from lorelint.documents.text import MAX_BYTES, Malformed, decode
+from lorelint.engine.local_files import replace
 from lorelint.engine.project import Project, StrPath
-from lorelint.engine.state import replace
 from lorelint.model import LoreError, Refused, UsageError, argument
 from lorelint.schema.derive import derive, kind_of, render
 from lorelint.schema.load import SHIPPED_KINDS, package_text
@@ -61,7 +61,7 @@ def schema_show(
     """The schema in force for a kind of file or a `turn`, as JSON, or with `page` the shipped spec page."""
     require_choice("kind", kind, (*SHIPPED_KINDS, "turn"))
     if kind == "turn":
-        from lorelint.actions.turns.schema import turn_schema
+        from lorelint.packs.world.turns.schema import turn_schema
 
         if page:
             raise UsageError(

@@ -7,7 +7,7 @@ from lorelint.changes.differences import canonical
 from lorelint.documents.text import composed
 from lorelint.records import kinds
 from lorelint.records.record import File, Record
-from lorelint.records.world import World
+from lorelint.records.state import State
 from lorelint.sources.snapshot import base_name
 
 
@@ -27,10 +27,10 @@ class Amendment(NamedTuple):
     format: int = 1
 
 
-def _entries(world: World, paths: Iterable[str]) -> Iterator[Record]:
+def _entries(state: State, paths: Iterable[str]) -> Iterator[Record]:
     for path in paths:
-        if entry := world.entry(path):
-            yield from world.records(File(path, base_name(path), kinds.AMENDMENTS, entry))
+        if entry := state.entry(path):
+            yield from state.records(File(path, base_name(path), kinds.AMENDMENTS, entry))
 
 
 def _identity(entry: Record) -> object:
@@ -38,9 +38,9 @@ def _identity(entry: Record) -> object:
     return canonical([entry.get(name) for name in ("path", "reason", "to", "commit")])
 
 
-def renamings(world: World) -> list[tuple[str, str]]:
+def renamings(state: State) -> list[tuple[str, str]]:
     """Each old and new path that a state's log records, oldest first."""
-    pairs = ((entry.get("path"), entry.get("to")) for entry in _entries(world, [world.amendments_path]))
+    pairs = ((entry.get("path"), entry.get("to")) for entry in _entries(state, [state.amendments_path]))
     return [(composed(old).rstrip("/"), composed(new).rstrip("/")) for old, new in pairs if old and new]
 
 
@@ -62,19 +62,19 @@ def _amendment(entry: Record) -> Amendment:
     )
 
 
-def amended_paths(world: World) -> set[str]:
+def amended_paths(state: State) -> set[str]:
     """Return the paths that the valid amendments in a state's log name."""
-    entries = _entries(world, [world.amendments_path])
+    entries = _entries(state, [state.amendments_path])
     return {composed(entry.get("path")) for entry in entries if _is_valid(entry)}
 
 
-def acceptances(world: World) -> list[Amendment]:
+def acceptances(state: State) -> list[Amendment]:
     """Return the valid amendments in a state's log that accept a past commit's losses."""
-    entries = _entries(world, [world.amendments_path])
+    entries = _entries(state, [state.amendments_path])
     return [_amendment(entry) for entry in entries if _is_valid(entry) and entry.get("commit")]
 
 
-def added(then: World, now: World, paths: Iterable[str]) -> list[Amendment]:
+def added(then: State, now: State, paths: Iterable[str]) -> list[Amendment]:
     """Return the valid amendments, in the logs at `paths`, that the base lacks."""
     paths = list(dict.fromkeys(paths))
     entries = list(_entries(now, paths))

@@ -10,21 +10,22 @@ from operator import itemgetter
 from lorelint.changes import amendments
 from lorelint.changes.change import Change
 from lorelint.changes.lines import raw_lines
-from lorelint.changes.versions import gist, is_blank, legible, raw_bytes
+from lorelint.changes.versions import gist, is_blank, raw_bytes, read_leniently
 from lorelint.documents.field_path import undotted
 from lorelint.documents.values import value_at
 from lorelint.model import Finding
+from lorelint.packs.agents.ledger.unit import Ledger
+from lorelint.packs.world.folders import World
+from lorelint.packs.world.souls.fields import DRIFT_LISTS
 from lorelint.records.config import Config
-from lorelint.records.ledger import Ledger
 from lorelint.records.record import File, Record, line_starts
-from lorelint.records.souls import DRIFT_LISTS
-from lorelint.records.world import World
+from lorelint.records.state import State
 from lorelint.sources.snapshot import Entry, base_name, parent, within
 
 
-def _content(world: World, file: File) -> Hashable:
+def _content(state: State, file: File) -> Hashable:
     """All of a file, but for the line ends that git may convert."""
-    with world.snapshot.open(file.path) as stream:
+    with state.snapshot.open(file.path) as stream:
         return tuple(stream.read().splitlines())
 
 
@@ -38,13 +39,13 @@ def _item(record: Record) -> Hashable:
     return None if record.kind.id else record.id, repr(record.data)
 
 
-def _pieces(world: World, file: File, config: Config) -> Counter[Hashable]:
+def _pieces(state: State, file: File, config: Config) -> Counter[Hashable]:
     """The parts of a file that can come back by themselves. `config` is where its kind is declared."""
-    if world.entry(file.path) is not Entry.FILE:
+    if state.entry(file.path) is not Entry.FILE:
         return Counter()
     if file.kind.format.is_lines:
-        return Counter(line for _, line in raw_lines(world, file))
-    record = config.reader(file.kind).file(world.snapshot, file.path, file.name, Entry.FILE)
+        return Counter(line for _, line in raw_lines(state, file))
+    record = config.reader(file.kind).file(state.snapshot, file.path, file.name, Entry.FILE)
     return Counter(map(_item, record.items) if file.kind.records else _drifts(record))
 
 
@@ -82,11 +83,11 @@ class Arrival:
             self.wanted = {each: piece for each, piece in pieces if added[piece]}
 
     def _located(self) -> dict[Finding, Hashable]:
-        world, file = self.change.head, self.file
+        state, file = self.change.head, self.file
         if file.kind.format.is_lines:
-            lines = dict(raw_lines(world, file))
+            lines = dict(raw_lines(state, file))
             return {each: lines.get(each.line) for each in self.findings}
-        record = world.read(file)
+        record = state.read(file)
         return dict((_in_records if file.kind.records else _in_drifts)(record, self.findings))
 
     def paths(self) -> list[str]:
@@ -94,25 +95,26 @@ class Arrival:
         file, head = self.file, self.change.head
         if self.content is None:
             return [self.source or file.path] if self.wanted else []
-        first, folder = re.sub(r"-[0-9]+\.md$", ".md", file.path), head.folder_of(file.path)
+        first, folder = re.sub(r"-[0-9]+\.md$", ".md", file.path), World.of(head).folder_of(file.path)
         if file.kind.name != "memory" or first == file.path or not folder or not head.entry(first):
             return [file.path]
         # A second copy of a memory is new, and so is one whose text was never overwritten.
-        said = gist(legible(head, file))
+        said = gist(read_leniently(head, file))
         kin = (each for each in folder.files if each.path.startswith(first[:-3]) and each.path != file.path)
         raw = raw_bytes(head, file)
         is_copy = any(
-            raw == raw_bytes(head, each) or (said and said == gist(legible(head, each))) for each in kin
+            raw == raw_bytes(head, each) or (said and said == gist(read_leniently(head, each)))
+            for each in kin
         )
         return [file.path] if is_copy else [file.path, first]
 
-    def held_by(self, world: World, path: str) -> list[Finding]:
+    def held_by(self, state: State, path: str) -> list[Finding]:
         """The findings in content that an earlier state had at a path."""
         old = self.file._replace(path=path, name=base_name(path))
-        if self.content is not None and self.content == _content(world, old):
-            soul = (folder := world.folder_of(path)) and folder.soul
+        if self.content is not None and self.content == _content(state, old):
+            soul = (folder := World.of(state).folder_of(path)) and folder.soul
             return [each for each in self.findings if each.path == self.file.path or not soul]
-        had = _pieces(world, old, self.change.config) if self.wanted else Counter()
+        had = _pieces(state, old, self.change.config) if self.wanted else Counter()
         return [each for each, piece in self.wanted.items() if had[piece] >= self._now[piece]]
 
     @cached_property
@@ -130,7 +132,7 @@ class Arrival:
 
 def _subjects(change: Change, path: str, findings: list[Finding]) -> list[Arrival]:
     """A soul that is missing has no file, but the memories that come back may have lacked it before."""
-    file, folder = change.head.file(path), change.head.folder_of(path)
+    file, folder = change.head.file(path), World.of(change.head).folder_of(path)
     is_soulless = folder and path == folder.soul_path and not change.base.entry(folder.path)
     files = [file] if file else folder.files if folder and is_soulless else []
     return [Arrival(change, each, findings) for each in files if each.entry is Entry.FILE]
@@ -147,8 +149,10 @@ def arrivals(findings: list[Finding], change: Change) -> dict[str, list[Arrival]
         pair for pair in reversed(recorded) if {base_name(parent(each)) for each in pair} == {"npcs"}
     ]
     subjects = [each for path, found in by_path.items() for each in _subjects(change, path, found)]
-    owners = (change.base.folder_of(each.file.path) for each in subjects if each.content is not None)
-    renamings += change.forerunners({owner.soul_path for owner in owners if owner})
+    owners = (
+        World.of(change.base).folder_of(each.file.path) for each in subjects if each.content is not None
+    )
+    renamings += change.past_folder_renames({owner.soul_path for owner in owners if owner})
     for subject in subjects:
         paths = set(subject.paths())
         for old, new in renamings:

@@ -2,20 +2,20 @@
 
 from collections.abc import Callable, Iterator, Set
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from lorelint.changes import amendments
-from lorelint.changes.differences import is_same
 from lorelint.changes.guarded import collected, moves
-from lorelint.changes.matching import Matching
 from lorelint.documents.text import composed
-from lorelint.lore.names import is_id, slugified
+from lorelint.packs.world.folders import Folder, World
+from lorelint.packs.world.history.change import WorldChange
+from lorelint.packs.world.references import EventTarget, Npc
 from lorelint.records.config import Config
 from lorelint.records.file_names import id_at
 from lorelint.records.record import File
-from lorelint.records.references import Event, Npc, Records, Target
-from lorelint.records.units import Folder, Unit
-from lorelint.records.world import World
+from lorelint.records.references import Records, Target
+from lorelint.records.state import State
+from lorelint.records.units import Unit
 from lorelint.sources.snapshot import Entry, base_name, parent, with_parents, within
 
 if TYPE_CHECKING:
@@ -30,18 +30,20 @@ class Change:
     """
 
     def __init__(
-        self, base: World, head: World, touched: Set[str] | None, command: Callable[[str, str], str]
+        self, base: State, head: State, touched: Set[str] | None, command: Callable[[str, str], str]
     ) -> None:
-        self.base, self.head, self.command = base, head, command
+        self.base: State = base
+        self.head: State = head
+        self.command = command
         self.config: Config = head.config
         self.keeps_settings = base.config.fingerprint == head.config.fingerprint
-        self.head_as_base = head if self.keeps_settings else World(head.snapshot, base.config)
+        self.head_as_base = head if self.keeps_settings else State(head.snapshot, base.config)
         self.touched = touched
         self.search: Callable[[str, Set[str]], Set[str] | None] = lambda *_: None
         """If known, the base's files that match an extended regular expression, as `Checkout.search` does."""
-        self.past: Callable[[Set[str]], Iterator[tuple[World, str]]] = lambda _: iter(())
+        self.past: Callable[[Set[str]], Iterator[tuple[State, str]]] = lambda _: iter(())
         """The versions of some files that were published before the base, each as a state and a path."""
-        self.forerunners: Callable[[Set[str]], Iterator[tuple[str, str]]] = lambda _: iter(())
+        self.past_folder_renames: Callable[[Set[str]], Iterator[tuple[str, str]]] = lambda _: iter(())
         """Given some souls' paths, the old and new folders of what may have been renamings, newest first."""
         self.other_bases: list[Change] = []
         """The change from each further merge base, where there are several."""
@@ -50,7 +52,8 @@ class Change:
         self.before_new_settings: Callable[[], Iterator[Change]] = lambda: iter(())
         """The changes from each commit since the base that a change to the settings followed."""
         self._around = with_parents(touched or ())
-        self._matchings: dict[str, Matching] = {}
+        self.pack_changes: dict[type, Any] = {}
+        """What `PackChange.of` has made."""
 
     def is_untouched(self, path: str) -> bool:
         """Whether a file or folder is known to be as it was."""
@@ -71,7 +74,7 @@ class Change:
         )
 
     def _may_be_collected(self, path: str) -> bool:
-        folder = self.base.folder_of(path)
+        folder = World.of(self.base).folder_of(path)
         is_own = folder is not None and path in (folder.path, folder.soul_path, folder.memory_folder)
         return (
             bool(self.base.settings.collections) and not is_own and self.base.entry(path) is not Entry.FOLDER
@@ -99,51 +102,23 @@ class Change:
                 path = new + path[len(old) :]
         return path
 
-    def touched_folders(self, world: World) -> list[Folder]:
-        return [folder for folder in world.candidates if not self.is_untouched(folder.path) and folder.exists]
-
-    @cached_property
-    def folders(self) -> dict[Folder, Folder]:
-        """Each touched folder of the base, and what it has become. One that is gone becomes an empty one."""
-        left = {composed(folder.path): folder for folder in self.touched_folders(self.head_as_base)}
-        olds, found = self.touched_folders(self.base), {}
-        for old in sorted(olds, key=lambda old: self.moved(old.path) != old.path):
-            if new := left.pop(composed(self.moved(old.path)), None) or left.pop(composed(old.path), None):
-                found[old] = new
-        for old in olds:
-            if old not in found and not old.is_town and not is_id(old.id):
-                beside = [new for new in left.values() if parent(new.path) == parent(old.path)]
-                best = max(beside, key=lambda new: _resemblance(old, new), default=None)
-                if best and _resemblance(old, best):
-                    found[old] = left.pop(composed(best.path))
-        return {
-            old: found.get(old) or Folder(self.head_as_base, old.path, old.is_town, files=[]) for old in olds
-        }
-
-    def matching(self, old: Folder) -> Matching:
-        if old.path not in self._matchings:
-            self._matchings[old.path] = Matching(old, self.folders[old], self.moved, self.is_untouched)
-        return self._matchings[old.path]
-
-    @cached_property
-    def new_ids(self) -> dict[str, str]:
-        """The NPCs that were renamed."""
-        return {old.id: new.id for old, new in self.folders.items() if old.id != new.id}
+    def touched_folders(self, state: State) -> list[Unit]:
+        return [unit for unit in state.folder_units if not self.is_untouched(unit.path) and unit.exists]
 
     def path_now(self, path: str) -> str:
         """Where a file of the base stands in the change."""
-        folder = self.base.folder_of(path)
-        if folder is None or folder not in self.folders:
+        folder = World.of(self.base).folder_of(path)
+        if folder is None or folder not in WorldChange.of(self).folders:
             return self._moves.get(path, path)
-        inside = self.folders[folder].path + path[len(folder.path) :]
-        return self.matching(folder).paths.get(path) or self._moves.get(path, inside)
+        inside = WorldChange.of(self).folders[folder].path + path[len(folder.path) :]
+        return WorldChange.of(self).matching(folder).paths.get(path) or self._moves.get(path, inside)
 
     @cached_property
     def collected(self) -> tuple[list[File], list[File]]:
         """The collections' touched files, before and after."""
         olds, news = (
-            [file for file in collected(world) if not self.is_untouched(file.path)]
-            for world in (self.base, self.head_as_base)
+            [file for file in collected(state) if not self.is_untouched(file.path)]
+            for state in (self.base, self.head_as_base)
         )
         return olds, news
 
@@ -168,15 +143,15 @@ class Change:
 
     @cached_property
     def _by_new_path(self) -> dict[str, Folder]:
-        return {new.path: old for old, new in self.folders.items()}
+        return {new.path: old for old, new in WorldChange.of(self).folders.items()}
 
     def path_before(self, path: str) -> str | None:
         """What a path of the change was renamed or split off from, or else itself if the base has it."""
         if path in self._origins:
             return self._origins[path]
-        new = self.head_as_base.folder_of(path)
+        new = World.of(self.head_as_base).folder_of(path)
         if new and (old := self._by_new_path.get(new.path)):
-            if source := self.matching(old).sources.get(path):
+            if source := WorldChange.of(self).matching(old).sources.get(path):
                 return source.path
             path = old.path + path[len(new.path) :]
             return path if path == old.soul_path or self.base.entry(path) else None
@@ -191,20 +166,17 @@ class Change:
             return [value]
         if isinstance(target, Records) and (new_id := self.record_ids.get((target.collection, path))):
             return [new_id]
-        paths, owner = [self.path_now(path)], self.base.folder_of(path)
-        if isinstance(target, Event) and owner and owner in self.folders:
-            split = (heirs for old, heirs in self.matching(owner).heirs.items() if old.path == path)
+        paths, owner = [self.path_now(path)], World.of(self.base).folder_of(path)
+        if isinstance(target, EventTarget) and owner and owner in WorldChange.of(self).folders:
+            split = (
+                heirs for old, heirs in WorldChange.of(self).matching(owner).heirs.items() if old.path == path
+            )
             paths += (heir.new.path for heirs in split for heir in heirs if heir.new)
         values = [value if now == path else composed(target.value_of(now, value) or value) for now in paths]
-        return [*values, self.new_ids.get(value, value)] if isinstance(target, Npc) else values
+        return (
+            [*values, WorldChange.of(self).new_ids.get(value, value)] if isinstance(target, Npc) else values
+        )
 
-    def other_units(self) -> Iterator[Unit]:
+    def file_units(self) -> Iterator[Unit]:
         """The base's touched units that are not an NPC or a town."""
-        return (unit for unit in self.base.other_units if not self.is_untouched(unit.path))
-
-
-def _resemblance(old: Folder, new: Folder) -> int:
-    core = old.soul.get("core") if old.soul else None
-    has_core = core is not None and new.soul is not None and is_same(core, new.soul.get("core"))
-    shared = len(old.memory_names.keys() & new.memory_names.keys())
-    return shared + has_core + (slugified(old.id) == slugified(new.id))
+        return (unit for unit in self.base.file_units if not self.is_untouched(unit.path))

@@ -10,10 +10,12 @@ from lorelint.changes.lines import newly_unreadable
 from lorelint.changes.losses import Changed, EntryLost, Lost, Unreadable
 from lorelint.changes.policies import policy_of
 from lorelint.changes.policies.policy import Policy
-from lorelint.changes.versions import legible, raw_bytes, versions
+from lorelint.changes.versions import raw_bytes, read_leniently, versions
+from lorelint.packs.world.folders import Folder
+from lorelint.packs.world.history.change import WorldChange
 from lorelint.records.record import File, Record
-from lorelint.records.units import Folder, Unit
-from lorelint.records.world import World
+from lorelint.records.state import State
+from lorelint.records.units import Unit
 from lorelint.sources.snapshot import Entry
 
 
@@ -21,8 +23,8 @@ def _soul(folder: Folder) -> File | None:
     return next((file for file in folder.files if file.path == folder.soul_path), None)
 
 
-def _is_empty(world: World, file: File) -> bool:
-    content = raw_bytes(world, file)
+def _is_empty(state: State, file: File) -> bool:
+    content = raw_bytes(state, file)
     return content is not None and not content.strip()
 
 
@@ -42,20 +44,22 @@ class Comparison:
     def _pairs(self) -> Iterator[tuple[Unit, Unit, File, File | None]]:
         """Each touched unit before and after, with each of its files and what stands for that now."""
         change = self.change
-        for before, after in change.folders.items():
-            yield from ((before, after, *pair) for pair in change.matching(before).successors.items())
+        for before, after in WorldChange.of(change).folders.items():
+            yield from (
+                (before, after, *pair) for pair in WorldChange.of(change).matching(before).successors.items()
+            )
             if soul := _soul(before):
                 yield before, after, soul, _soul(after)
-        for unit in change.other_units():
+        for unit in change.file_units():
             now = Unit(change.head_as_base, unit.path)
             for file in (file for file in unit.files if not file.kind.collection):
-                entry = now.world.entry(file.path)
+                entry = now.state.entry(file.path)
                 yield unit, now, file, file._replace(entry=entry) if entry else None
         olds, news = change.collected
         present = {(file.kind.key, file.path): file for file in news if change.is_guarded(file.path)}
         for file in olds:
             now = Unit(change.head_as_base, change.path_now(file.path))
-            new, entry = present.get((file.kind.key, now.path)), now.world.entry(file.path)
+            new, entry = present.get((file.kind.key, now.path)), now.state.entry(file.path)
             if new is None and entry and now.path == file.path:
                 new = file._replace(entry=entry)  # It is no longer text.
             yield Unit(change.base, file.path), now, file, new
@@ -83,7 +87,7 @@ class Comparison:
     ) -> Lost | Changed:
         """What became of a file of many records. One that is gone as a whole is a single loss."""
         then, now, losses = self.change.base, self.change.head_as_base, items.losses.get(old.path, [])
-        whole = None if old.kind.format.is_lines else legible(then, old)
+        whole = None if old.kind.format.is_lines else read_leniently(then, old)
         if whole is None:
             losses = [*losses, *lost_unread(policy, old, new if new and new.entry is Entry.FILE else None)]
         if new is None or new.entry is not Entry.FILE:
@@ -122,7 +126,7 @@ class Comparison:
                 matching, records = items(old.kind.key)
                 found.append(self._of_many(policy, old, new, matching, records[old.path]))
             elif new is None or (old.entry is Entry.FILE and new.entry is not Entry.FILE):
-                found.append(Lost(old, before, policy.may_go(legible(change.base, old))))
+                found.append(Lost(old, before, policy.may_go(read_leniently(change.base, old))))
             elif is_lines:
                 if (entries := Entries(policy, old, new)).differ or is_moved:
                     found.append(Changed(old, new, before, None, list(entries.losses())))
@@ -153,6 +157,6 @@ class Comparison:
     def added(self) -> list[File]:
         """The files that are neither renamed nor split off from one of the base."""
         change, now = self.change, self.change.head_as_base
-        files = (file for unit in (*change.touched_folders(now), *now.other_units) for file in unit.files)
+        files = (file for unit in (*change.touched_folders(now), *now.file_units) for file in unit.files)
         sources = ((file, change.path_before(file.path)) for file in files if self._is_guarded(file))
         return [file for file, source in sources if not (source and change.base.entry(source))]

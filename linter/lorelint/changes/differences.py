@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from lorelint.changes.exact import Misread, exact_key
 from lorelint.changes.growth import only_grew
+from lorelint.documents.prose import meaning
 from lorelint.documents.rendering import fenced_code, is_nested_alike, rendering, without_comments
 from lorelint.documents.text import composed
 from lorelint.documents.values import ABSENT, KEY, is_own
-from lorelint.lore.prose import meaning
 from lorelint.model import KeyPath
 
 
@@ -77,7 +77,7 @@ class Difference(NamedTuple):
     new: object
 
 
-class Leeway(NamedTuple):
+class AllowedEdits(NamedTuple):
     """What may differ between two versions of a record.
 
     `faulty` and `unknown` are places in the old version, which are open to repair, and `spoiled` the
@@ -112,68 +112,76 @@ class Leeway(NamedTuple):
         return holds(self.spoiled) and not holds(self.faulty | self.unknown)
 
 
-def _fields(old: dict[str, Any], new: dict[str, Any], keys: KeyPath, leeway: Leeway) -> Iterator[Difference]:
+def _fields(
+    old: dict[str, Any], new: dict[str, Any], keys: KeyPath, allowed_edits: AllowedEdits
+) -> Iterator[Difference]:
     old, new = ({composed(key): value for key, value in fields.items()} for fields in (old, new))
-    for key in [key for key in old if key not in new] if leeway.followed else ():
-        for name in map(str, leeway.followed.get((*keys, key, KEY), ())):
+    for key in [key for key in old if key not in new] if allowed_edits.followed else ():
+        for name in map(str, allowed_edits.followed.get((*keys, key, KEY), ())):
             if name in new and name not in old:
                 new[key] = new.pop(name)
-    dropped = [key for key in old if key not in new and (*keys, key) in leeway.unknown]
+    dropped = [key for key in old if key not in new and (*keys, key) in allowed_edits.unknown]
     spare = [old[key] for key in dropped]
     for key in old | new:
         was, now = old.get(key, ABSENT), new.get(key, ABSENT)
         if type(was) is type(now) and was == now and not isinstance(was, dict | list):
             continue
         here = (*keys, key)
-        if leeway.is_own(here) or key in dropped:
+        if allowed_edits.is_own(here) or key in dropped:
             continue
         if key not in old:
-            if leeway.grows(keys):
+            if allowed_edits.grows(keys):
                 continue
             # An unknown field may take an absent one's name, and its value be mended if it is then wrong.
-            renamed = [v for v in spare if leeway.is_same(v, new[key]) or not leeway.accepts(here, v)]
+            renamed = [
+                v for v in spare if allowed_edits.is_same(v, new[key]) or not allowed_edits.accepts(here, v)
+            ]
             if renamed:
                 spare.remove(renamed[0])
                 continue
-        yield from differences(was, now, leeway, here)
+        yield from differences(was, now, allowed_edits, here)
 
 
-def _keeps_its_items(old: list[Any], new: list[Any], keys: KeyPath, leeway: Leeway) -> bool:
+def _keeps_its_items(old: list[Any], new: list[Any], keys: KeyPath, allowed_edits: AllowedEdits) -> bool:
     def is_kept(index: int, item: object) -> bool:
-        return not any(differences(old[index], item, leeway, (*keys, index)))
+        return not any(differences(old[index], item, allowed_edits, (*keys, index)))
 
-    if len(old) == len(new) and not leeway.grows(keys):
+    if len(old) == len(new) and not allowed_edits.grows(keys):
         return all(is_kept(index, item) for index, item in enumerate(new))
     rest = iter(new)
-    sound = (index for index in range(len(old)) if (*keys, index) not in leeway.faulty)
-    is_allowed = len(new) < len(old) or leeway.grows(keys)
+    sound = (index for index in range(len(old)) if (*keys, index) not in allowed_edits.faulty)
+    is_allowed = len(new) < len(old) or allowed_edits.grows(keys)
     return is_allowed and all(any(is_kept(index, item) for item in rest) for index in sound)
 
 
-def _has_grown(old: object, new: object, keys: KeyPath, leeway: Leeway) -> bool:
+def _has_grown(old: object, new: object, keys: KeyPath, allowed_edits: AllowedEdits) -> bool:
     """For what is not a list both times: nothing may become anything, a text longer, a value a list."""
-    texts = [old, *leeway.followed.get(keys, ())]
+    texts = [old, *allowed_edits.followed.get(keys, ())]
     if isinstance(old, str) and isinstance(new, str):
         return any(only_grew(str(text), new) for text in texts)
-    is_listed = isinstance(new, list) and any(leeway.is_same(text, item) for text in texts for item in new)
+    is_listed = isinstance(new, list) and any(
+        allowed_edits.is_same(text, item) for text in texts for item in new
+    )
     return is_listed or old in (ABSENT, None, [])
 
 
-def differences(old: object, new: object, leeway: Leeway, keys: KeyPath = ()) -> Iterator[Difference]:
+def differences(
+    old: object, new: object, allowed_edits: AllowedEdits, keys: KeyPath = ()
+) -> Iterator[Difference]:
     """The changes that the leeway does not allow. A list is one difference, however it changed."""
-    if keys in leeway.faulty or new in leeway.followed.get(keys, ()):
+    if keys in allowed_edits.faulty or new in allowed_edits.followed.get(keys, ()):
         return
-    if keys and leeway.is_mutable(keys):
-        if old != new and leeway.is_newly_spoiled(keys):
+    if keys and allowed_edits.is_mutable(keys):
+        if old != new and allowed_edits.is_newly_spoiled(keys):
             yield Difference(keys, old, new)
     elif isinstance(old, dict) and isinstance(new, dict):
-        yield from _fields(old, new, keys, leeway)
+        yield from _fields(old, new, keys, allowed_edits)
     elif isinstance(old, list) and isinstance(new, list):
-        if not _keeps_its_items(old, new, keys, leeway):
+        if not _keeps_its_items(old, new, keys, allowed_edits):
             yield Difference(keys, old, new)
     elif isinstance(new, Misread) and not isinstance(old, Misread) and old == new:
         yield Difference(keys, old, new.read)  # The text lost its quotes, and so a part of itself.
-    elif leeway.grows(keys) and _has_grown(old, new, keys, leeway):
+    elif allowed_edits.grows(keys) and _has_grown(old, new, keys, allowed_edits):
         return
-    elif not leeway.is_same(old, new) or (old != new and leeway.is_newly_spoiled(keys)):
+    elif not allowed_edits.is_same(old, new) or (old != new and allowed_edits.is_newly_spoiled(keys)):
         yield Difference(keys, old, new)

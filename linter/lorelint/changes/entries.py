@@ -98,7 +98,7 @@ class Entries:
         self.differ = bool(old or new or self._unreadable)
 
     def _key(self, entry: Record) -> Hashable:
-        return self._policy.key(self._policy.essence(entry)), bool(entry.faults), entry.is_damaged
+        return self._policy.key(self._policy.immutable_fields(entry)), bool(entry.faults), entry.is_damaged
 
     @cached_property
     def _lessons(self) -> set[tuple[Hashable, bool]]:
@@ -124,7 +124,7 @@ class Entries:
         policy = self._policy
         if any(policy.key(old.data[key]) != policy.key(new.data.get(key)) for key in own):
             return False
-        return not any(differences(policy.values(old), policy.values(new), policy.leeway(old, new)))
+        return not any(differences(policy.values(old), policy.values(new), policy.allowed_edits(old, new)))
 
     def losses(self) -> Iterator[Loss]:
         if self._unreadable:

@@ -1,18 +1,19 @@
 """The units in which a house rule's `find` may give another answer after a change."""
 
 from lorelint.changes.change import Change
-from lorelint.records.units import Folder, Unit
+from lorelint.packs.world.folders import Folder, World
+from lorelint.records.units import Unit
 
 
 def _alters_what_is_found(change: Change) -> bool:
-    for world in (change.base, change.head):
-        for folder in world.candidates:
+    for state in (change.base, change.head):
+        for folder in World.of(state).candidates:
             # A folder with no soul can still hide another town's NPC of the same id.
             if not change.is_untouched(folder.path) and not (
                 change.is_untouched(folder.soul_path) and folder.soul
             ):
                 return True
-        named = (catalog for catalog in world.catalogs.values() if catalog.declared.name)
+        named = (catalog for catalog in state.catalogs.values() if catalog.declared.name)
         if not all(change.is_untouched(path) for catalog in named for path in catalog.files):
             return True
     return False
@@ -23,10 +24,10 @@ def finding_units(change: Change) -> list[Unit]:
     kinds = {rule.on for rule in change.head.settings.house_rules if "find" in (rule.require or "")}
     if not kinds or not _alters_what_is_found(change):
         return []
-    folders: list[Folder] = change.head.folders if kinds & {"memory", "soul", "town"} else []
+    folders: list[Folder] = World.of(change.head).folders if kinds & {"memory", "soul", "town"} else []
     others = (
         unit
-        for unit in change.head.other_units
+        for unit in change.head.file_units
         if any(file.kind.is_called(kind) for file in unit.files for kind in kinds)
     )
     return [*folders, *others]

@@ -20,10 +20,10 @@ from lorelint.wording import Names
 
 
 def _values_now(change: Change, reference: Reference) -> list[str]:
-    record, target, world = reference.record, reference.target, change.head_as_base
+    record, target, state = reference.record, reference.target, change.head_as_base
     found = change.values_now(target, reference.value, record.path)
-    if record.kind.collection and not target.exists(found[0], record.path, world):
-        names = target.values(record.path, world)
+    if record.kind.collection and not target.exists(found[0], record.path, state):
+        names = target.values(record.path, state)
         alike = names.folded.get(found[0].casefold(), []) if isinstance(names, Names) else []
         found = [*alike, *found] if len(alike) == 1 else found
     return [value for value in found if value != reference.value]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from lorelint.documents.field_path import FieldPath
-from lorelint.lore.prose import meaning
+from lorelint.documents.prose import meaning
 from lorelint.model import KeyPath
 from lorelint.records.record import Record
 from lorelint.wording import spelled

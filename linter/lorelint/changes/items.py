@@ -12,13 +12,12 @@ from lorelint.changes.lines import LineReader, raw_lines
 from lorelint.changes.losses import EntryLost, Fate, Loss
 from lorelint.changes.policies.policy import Policy
 from lorelint.changes.repairs import unknown_places
-from lorelint.changes.versions import legible
+from lorelint.changes.versions import read_leniently
 from lorelint.documents.values import ABSENT
-from lorelint.records.context import Context
 from lorelint.records.cuts import cut_off_ends
 from lorelint.records.kinds import Kind
 from lorelint.records.record import File, Item, Record
-from lorelint.records.units import Folder
+from lorelint.records.state import State
 from lorelint.sources.snapshot import Entry
 
 _MOST_TRIES = 50
@@ -32,26 +31,24 @@ def has_items(kind: Kind) -> bool:
     return bool(kind.records) or (kind.format.is_lines and is_special)
 
 
-def items_in(
-    world: Context[Folder], file: File, counts: Callable[[bytes], bool] = lambda _: True
-) -> list[Record]:
+def items_in(state: State, file: File, counts: Callable[[bytes], bool] = lambda _: True) -> list[Record]:
     """A file's records. No check reads one on a spoilt line, so it is left out unless it `counts`."""
     if file.entry is not Entry.FILE:
         return []
     if not file.kind.format.is_lines:
-        return list(legible(world, file).items)
-    reader, found = LineReader(world, file), list[Record]()
-    for piece in reader.pieces(raw_lines(world, file)):
+        return list(read_leniently(state, file).items)
+    reader, found = LineReader(state, file), list[Record]()
+    for piece in reader.pieces(raw_lines(state, file)):
         entry = reader.entry(piece)
         if entry.data is not None and (not piece.is_on_spoilt_line or counts(piece.text)):
             found += entry.items if file.kind.records else [entry]
     return found
 
 
-def spoilt_entries(world: Context[Folder], file: File) -> list[bytes]:
+def spoilt_entries(state: State, file: File) -> list[bytes]:
     """The whole entries on a file's spoilt lines."""
-    lines = raw_lines(world, file) if file.kind.format.is_lines and file.entry is Entry.FILE else ()
-    return [piece.text for piece in LineReader(world, file).pieces(lines) if piece.is_on_spoilt_line]
+    lines = raw_lines(state, file) if file.kind.format.is_lines and file.entry is Entry.FILE else ()
+    return [piece.text for piece in LineReader(state, file).pieces(lines) if piece.is_on_spoilt_line]
 
 
 def _is_lone(record: Record) -> bool:
@@ -110,7 +107,9 @@ class Items:
         return repr(self._policy.values(record) or held(record))
 
     def _key(self, record: Record) -> Hashable:
-        return self._policy.key(self._policy.essence(record) if record.data else self._policy.values(record))
+        return self._policy.key(
+            self._policy.immutable_fields(record) if record.data else self._policy.values(record)
+        )
 
     def _keeps_lone_value(self, old: Record, new: Record) -> bool:
         """A lone value may be given its fields, and is otherwise as fixed as they would be."""
@@ -126,10 +125,12 @@ class Items:
             return [] if self._keeps_lone_value(old, new) else [EntryLost(old, Fate.REPLACED, new)]
         if self._spelling(old) == self._spelling(new):
             return []
-        leeway = self._policy.leeway(old, new)
+        allowed_edits = self._policy.allowed_edits(old, new)
         if frees_id and old.kind.id:
-            leeway = leeway._replace(faulty={*leeway.faulty, *(k for k, _ in old.kind.id.values(old.data))})
-        return list(self._policy.fields(old, new, leeway))
+            allowed_edits = allowed_edits._replace(
+                faulty={*allowed_edits.faulty, *(k for k, _ in old.kind.id.values(old.data))}
+            )
+        return list(self._policy.fields(old, new, allowed_edits))
 
     def _is_faulty(self, old: Record) -> bool:
         if old.faults or cut_off_ends(old, old.data):
@@ -182,8 +183,10 @@ class Items:
         if not old.kind.id or old.id is None:
             return bool(old.kind.id)
         keys, _ = next(old.kind.id.values(old.data))
-        leeway = self._policy.leeway(old, old)
-        return keys in leeway.faulty or keys in leeway.followed or leeway.is_mutable(keys)
+        allowed_edits = self._policy.allowed_edits(old, old)
+        return (
+            keys in allowed_edits.faulty or keys in allowed_edits.followed or allowed_edits.is_mutable(keys)
+        )
 
     def _by_name(self, olds: list[Record], news: list[Record]) -> Iterator[Loss]:
         def spot(record: Record) -> Hashable:

@@ -6,7 +6,7 @@ It is a guess, so it never excuses a loss. It only tells where a file's old faul
 from collections.abc import Callable, Hashable
 
 from lorelint.changes.versions import raw_bytes
-from lorelint.records.world import World
+from lorelint.records.state import State
 from lorelint.regex import regex
 from lorelint.sources.snapshot import base_name
 
@@ -18,13 +18,13 @@ _MOST_WORDS_COMPARED = 5000
 _Words = dict[str, tuple[bytes, ...]]
 
 
-def _words_of_files_missing_in(other: World, world: World) -> _Words:
+def _words_of_files_missing_in(other: State, state: State) -> _Words:
     """Return the words of each file that `world` checks, and at whose path `other` has nothing."""
     found: _Words = {}
-    for unit in world.other_units:
+    for unit in state.file_units:
         for file in unit.files:
             if other.entry(file.path) is None:
-                words = filter(None, _WORD.findall(raw_bytes(world, file) or b""))
+                words = filter(None, _WORD.findall(raw_bytes(state, file) or b""))
                 found[file.path] = tuple(words)[:_MOST_WORDS_COMPARED]
     return found
 
@@ -52,7 +52,7 @@ def _pairs_within_groups(
     return sources
 
 
-def likely_sources(before: World, after: World) -> dict[str, str]:
+def likely_sources(before: State, after: State) -> dict[str, str]:
     """Return the old path of each file that seems to have been moved, by its new path."""
     gone = _words_of_files_missing_in(after, before)
     if not gone:

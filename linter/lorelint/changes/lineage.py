@@ -3,15 +3,17 @@
 from functools import cached_property
 
 from lorelint.changes.change import Change
-from lorelint.changes.matching import parts_of
 from lorelint.changes.policies import policy_of
 from lorelint.changes.policies.policy import Policy
-from lorelint.changes.versions import legible
+from lorelint.changes.versions import read_leniently
 from lorelint.model import KeyPath
-from lorelint.records import kinds
+from lorelint.packs.world.folders import Folder, World
+from lorelint.packs.world.history.change import WorldChange
+from lorelint.packs.world.history.matching import parts_of
+from lorelint.packs.world.kinds import MISPLACED
 from lorelint.records.record import File, Record
-from lorelint.records.units import Folder, Unit
-from lorelint.records.world import World
+from lorelint.records.state import State
+from lorelint.records.units import Unit
 
 
 def _repaired(policy: Policy, old: Record, new: Record) -> set[KeyPath]:
@@ -24,17 +26,18 @@ class Lineage:
     """A misplaced file counts as what it would have been in its place. `folder` is the old file's."""
 
     def __init__(self, change: Change, old: File, new: File) -> None:
-        self.change, self.folder = change, change.base.folder_of(old.path)
-        self.was_misplaced = old.kind is kinds.MISPLACED
+        self.change: Change = change
+        self.folder: Folder | None = World.of(change.base).folder_of(old.path)
+        self.was_misplaced: bool = old.kind is MISPLACED
         self.file = old._replace(kind=self.folder.memory_kind) if self.was_misplaced and self.folder else old
         self._new = new
         before = self.folder or Unit(change.base, old.path)
-        after = change.head.folder_of(new.path) or Unit(change.head, new.path)
+        after = World.of(change.head).folder_of(new.path) or Unit(change.head, new.path)
         self.policy = policy_of(self.file.kind, change, before, after)
 
     @cached_property
     def old(self) -> Record:
-        return legible(self.change.base, self.file)
+        return read_leniently(self.change.base, self.file)
 
     @cached_property
     def new(self) -> Record:
@@ -50,12 +53,12 @@ class Lineage:
         return _repaired(self.policy, self.old, self.new)
 
 
-def _size(world: World, path: str) -> tuple[int, int]:
+def _size(state: State, path: str) -> tuple[int, int]:
     """How many memories a file holds, and how many letters."""
-    folder, file = world.folder_of(path), world.entry(path) and world.file(path)
+    folder, file = World.of(state).folder_of(path), state.entry(path) and state.file(path)
     if not (folder and file and file.kind.may_run_together):
         return 0, 0
-    record = legible(world, file)
+    record = read_leniently(state, file)
     return len(parts_of(record, folder)), sum(map(str.isalpha, record.text))
 
 
@@ -68,9 +71,9 @@ def gained_a_part(change: Change, source: str, path: str) -> bool:
 
 def is_only_repaired(change: Change, before: Folder | None) -> bool:
     """Whether a file in a folder was repaired or renamed, while no time passed and nothing happened."""
-    if before is None or before not in change.folders:
+    if before is None or before not in WorldChange.of(change).folders:
         return False
-    after, matching = change.folders[before], change.matching(before)
+    after, matching = WorldChange.of(change).folders[before], WorldChange.of(change).matching(before)
     facts = ("alive", "last_simulated")
     if any(before.fact(name) not in (None, after.fact(name)) for name in facts) or any(
         not memory.get("generated") for memory in matching.new_memories

@@ -10,10 +10,8 @@ from lorelint.changes.versions import is_utf16
 from lorelint.documents import json
 from lorelint.documents.text import Malformed
 from lorelint.model import Fault, Place
-from lorelint.records.context import Context
 from lorelint.records.record import File, Record
-from lorelint.records.units import Folder
-from lorelint.records.world import World
+from lorelint.records.state import State
 from lorelint.regex import regex
 
 Line = tuple[int, bytes]
@@ -29,9 +27,9 @@ class Piece(NamedTuple):
     is_on_spoilt_line: bool = False
 
 
-def raw_lines(world: Context[Folder], file: File) -> Iterator[Line]:
+def raw_lines(state: State, file: File) -> Iterator[Line]:
     try:
-        with world.snapshot.open(file.path) as stream:
+        with state.snapshot.open(file.path) as stream:
             wide = is_utf16(stream.read(2))
             stream.seek(0)
             yield from json.lines(
@@ -41,7 +39,7 @@ def raw_lines(world: Context[Folder], file: File) -> Iterator[Line]:
         return
 
 
-def newly_unreadable(then: World, old: File, now: World, new: File) -> Unreadable | None:
+def newly_unreadable(then: State, old: File, now: State, new: File) -> Unreadable | None:
     later = next(now.records(new), None)
     if later and later.has_fault("unreadable-file") and not later.text:
         earlier = next(then.records(old), None)
@@ -62,18 +60,18 @@ def _closings(lines: list[Line]) -> dict[int, int]:
 
 
 class LineReader:
-    def __init__(self, world: Context[Folder], file: File) -> None:
-        self._file, self._reader = file, world.config.reader(file.kind)
+    def __init__(self, state: State, file: File) -> None:
+        self._file, self._reader = file, state.config.reader(file.kind)
 
     def entry(self, line: Line | Piece) -> Record:
         """A line's record. A whole entry that is spoilt inside has data, and a fault where it is spoilt."""
         path, name = self._file.path, self._file.name
         entry = self._reader.line(path, name, line[0], line[1])
-        if entry.has_fault("invalid-json") and (legible := json.legible_object(line[1])):
-            sound = self._reader.text(path, name, legible[0], line[0])
+        if entry.has_fault("invalid-json") and (read_leniently := json.legible_object(line[1])):
+            sound = self._reader.text(path, name, read_leniently[0], line[0])
             entry.data, entry.fields, entry.items = sound.data, sound.fields, sound.items
             entry.faults += sound.faults
-            for keys in legible[1]:
+            for keys in read_leniently[1]:
                 rule = "unknown-field" if "\ufffd" in str(keys[-1]) else "invalid-json"
                 entry.faults += (Fault(rule, Place(keys), "", ""),)
         return entry

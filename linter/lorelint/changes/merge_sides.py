@@ -20,10 +20,10 @@ from lorelint.changes.losses import (
     PassageLost,
     Unreadable,
 )
-from lorelint.changes.versions import body, legible, raw_bytes
+from lorelint.changes.versions import body, raw_bytes, read_leniently
 from lorelint.model import KeyPath
 from lorelint.records.record import File, Record
-from lorelint.records.world import World
+from lorelint.records.state import State
 from lorelint.sources.snapshot import Entry
 
 Outcome = Lost | Changed
@@ -39,15 +39,15 @@ class MergeSide(Change):
 
     def __init__(
         self,
-        base: World,
-        head: World,
+        base: State,
+        head: State,
         touched: Set[str] | None,
         command: Callable[[str, str], str],
         *,
         parent: str,
         merge: str | None,
         rewinds: Sequence[Change],
-        other_parents: Sequence[World],
+        other_parents: Sequence[State],
     ) -> None:
         super().__init__(base, head, touched, command)
         self.parent = parent
@@ -57,7 +57,7 @@ class MergeSide(Change):
         self._original: MergeSide | None = None
 
     def until(
-        self, later: World, touched: Set[str] | None, command: Callable[[str, str], str]
+        self, later: State, touched: Set[str] | None, command: Callable[[str, str], str]
     ) -> "MergeSide":
         """Return the change to a later state, which loses what the merge dropped and that state lacks."""
         side = MergeSide(
@@ -110,8 +110,8 @@ class MergeSide(Change):
         return placed
 
     def _touched_files(self) -> Iterator[File]:
-        world = self.head_as_base
-        for unit in (*self.touched_folders(world), *world.other_units):
+        state = self.head_as_base
+        for unit in (*self.touched_folders(state), *state.file_units):
             for file in unit.files:
                 if file.kind.append_only and not self.is_untouched(file.path):
                     yield file
@@ -228,25 +228,25 @@ def _record_piece(record: Record) -> _Piece:
     return _Piece(record.id, canonical(values))
 
 
-def _pieces(world: World, file: File) -> Counter[_Piece]:
+def _pieces(state: State, file: File) -> Counter[_Piece]:
     """Count the records and the lines of text that a state has at a file's path."""
-    if world.entry(file.path) is not Entry.FILE:
+    if state.entry(file.path) is not Entry.FILE:
         return Counter()
     file = file._replace(entry=Entry.FILE)
     if file.kind.holds_many:
-        records = items_in(world, file)
+        records = items_in(state, file)
         if records:
             return Counter(map(_record_piece, records))
     elif file.kind.is_read:
-        record = legible(world, file)
+        record = read_leniently(state, file)
         if record.data is not None and not record.has_fault("unreadable-file"):
             lines = body(record).splitlines() if file.kind.format.has_prose else []
             pieces = Counter(_Piece(None, line) for line in lines if line.strip())
             pieces[_record_piece(record)] += 1
             return pieces
-    raw = raw_bytes(world, file)
+    raw = raw_bytes(state, file)
     if raw is None:
-        return Counter([_Piece(None, (file.path, world.snapshot.identity(file.path)))])
+        return Counter([_Piece(None, (file.path, state.snapshot.identity(file.path)))])
     return Counter(_Piece(None, line) for line in raw.splitlines() if line.strip())
 
 

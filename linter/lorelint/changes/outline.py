@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping, Set
 from functools import cached_property
 from typing import IO
 
+from lorelint.packs.world.folders import Folder, World
 from lorelint.records.catalog import Catalog
 from lorelint.records.config import Config
-from lorelint.records.project_files import Memo
 from lorelint.records.record import File, Record
-from lorelint.records.units import Folder, Unit
-from lorelint.records.world import World
+from lorelint.records.state import Memo, State
+from lorelint.records.units import Unit
 from lorelint.sources.snapshot import Entry, Snapshot, base_name, join, parent, with_parents
 
 
@@ -38,10 +38,10 @@ class Only:
 class _Folder(Folder):
     @cached_property
     def memory_names(self) -> dict[str, str]:
-        return Folder(self.world, self.path, self.is_town).memory_names
+        return Folder(self.state, self.path, self.is_town).memory_names
 
 
-class Outline(World):
+class Outline(State):
     """It lists only the touched files, though any name leads to what it does in the whole world.
 
     An untouched file can excuse a change, but never be a loss. So if the history rules find nothing between
@@ -50,16 +50,13 @@ class Outline(World):
 
     def __init__(self, snapshot: Snapshot, config: Config, touched: Set[str], memo: Memo) -> None:
         super().__init__(snapshot, config, memo=memo)
-        self._world: World = self
-        self._listed, self._named = World(Only(snapshot, touched), config), dict[str, list[Folder]]()
+        self._state: State = self
+        self._listed = State(Only(snapshot, touched), config)
+        self.pack_contents[World.pack] = _OutlineWorld(self, self._listed)
 
     @cached_property
-    def candidates(self) -> list[Folder]:
-        return [_Folder(self._world, each.path, each.is_town, each.files) for each in self._listed.candidates]
-
-    @cached_property
-    def other_units(self) -> list[Unit]:
-        return [type(unit)(self._world, unit.path, unit.files) for unit in self._listed.other_units]
+    def file_units(self) -> list[Unit]:
+        return [type(unit)(self._state, unit.path, unit.files) for unit in self._listed.file_units]
 
     @cached_property
     def collection_files(self) -> dict[str, list[File]]:
@@ -71,17 +68,31 @@ class Outline(World):
 
     @cached_property
     def catalogs(self) -> dict[str, Catalog]:
-        return World(self.snapshot, self.config).catalogs
+        return State(self.snapshot, self.config).catalogs
 
     def records(self, file: File) -> Iterator[Record]:
         return self._read_records(file)
 
+
+class _OutlineWorld(World):
+    def __init__(self, state: State, listed: State) -> None:
+        super().__init__(state)
+        self._listed = listed
+        self._named: dict[str, list[Folder]] = {}
+
+    @cached_property
+    def candidates(self) -> list[Folder]:
+        return [
+            _Folder(self.state, each.path, each.is_town, each.files)
+            for each in World.of(self._listed).candidates
+        ]
+
     def namesakes(self, npc: str) -> list[Folder]:
         if npc not in self._named:
-            top = self.settings.world
-            paths = {join(top, f"{town}/npcs/{npc}") for town in self.snapshot.list(top)}
-            found = World(Only(self.snapshot, paths), self.config).candidates
-            folders = (Folder(self._world, each.path, False) for each in found if each.id == npc)
+            top = self.state.settings.world
+            paths = {join(top, f"{town}/npcs/{npc}") for town in self.state.snapshot.list(top)}
+            found = World.of(State(Only(self.state.snapshot, paths), self.state.config)).candidates
+            folders = (Folder(self.state, each.path, False) for each in found if each.id == npc)
             self._named[npc] = [folder for folder in folders if folder.exists]
         return self._named[npc]
 

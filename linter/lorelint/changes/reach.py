@@ -12,9 +12,11 @@ from lorelint.changes.change import Change
 from lorelint.changes.finders import finding_units
 from lorelint.documents.field_path import FieldPath
 from lorelint.documents.text import composed
+from lorelint.packs.world.folders import Folder, World
+from lorelint.packs.world.history.change import WorldChange
 from lorelint.records.links import link_key
 from lorelint.records.references import Files, target_of
-from lorelint.records.units import Folder, Unit
+from lorelint.records.units import Unit
 from lorelint.sources.snapshot import Entry, base_name, parent, with_parents
 
 # With an escape, YAML and JSON can spell any name without its letters.
@@ -51,7 +53,7 @@ def _leads_from(change: Change, old: Folder, new: Folder) -> _Leads:
                 leads.names.add(file.name)
             if (origin := was.get("origin")) not in (None, now and now.get("origin")):
                 # The teller may be owed this rumor. If it names no NPC, it may have passed for anyone's.
-                if not change.base.is_npc(teller := origin.partition("/")[0]):
+                if not World.of(change.base).is_npc(teller := origin.partition("/")[0]):
                     return everyone
                 leads.ids.add(teller)
     return leads if len(leads.names) <= _MOST_MEMORIES_NAMED else everyone
@@ -97,10 +99,10 @@ def _names_of_link_targets(change: Change) -> Iterator[str]:
         for path in with_parents(change.touched or ()) - {""}:
             old, new = (
                 (
-                    world.link_targets.holds(path) and world.entry(path),
-                    (headings := world.link_targets.headings(path)) and list(headings.outline()),
+                    state.link_targets.holds(path) and state.entry(path),
+                    (headings := state.link_targets.headings(path)) and list(headings.outline()),
                 )
-                for world in (change.base, change.head)
+                for state in (change.base, change.head)
             )
             if old != new:
                 yield link_key(path)
@@ -121,7 +123,7 @@ def _circles(change: Change, folder: Folder) -> Iterator[Folder]:
         while memory.path not in seen:
             seen.add(memory.path)
             npc, _, name = memory.fields.get("origin", "").partition("/")
-            if not (teller := change.head.npc(npc)) or not (told := teller.memory(name)):
+            if not (teller := World.of(change.head).npc(npc)) or not (told := teller.memory(name)):
                 break
             way[memory.path], memory = teller, told
         else:
@@ -135,13 +137,13 @@ def _naming(change: Change, names: Set[str], escape: str = _ESCAPE) -> list[Unit
     # Quoting, folding and Unicode's normal forms all leave a name's longest plain stretch as it is.
     words = {max(re.split(_NOT_PLAIN, composed(name).lower()), key=len) for name in names}
     head, is_searchable = change.head, all(words) and len(words) <= _MOST_NAMES
-    others = (unit.path for unit in head.other_units if unit.has_references)
+    others = (unit.path for unit in head.file_units if unit.has_references)
     tops = {path.partition("/")[0] for path in (head.settings.world, *others)}
     paths = change.search("|".join((escape, _KELVIN, *sorted(words))), tops) if is_searchable else None
     if paths is None:
         return head.units
     found = [unit for path in paths for unit in head.units_holding(path) if unit.has_references]
-    return [*found, *(folder for name in names for folder in head.namesakes(name))]
+    return [*found, *(folder for name in names for folder in World.of(head).namesakes(name))]
 
 
 def altered_units(change: Change) -> list[Unit]:
@@ -149,8 +151,8 @@ def altered_units(change: Change) -> list[Unit]:
     head = change.head
     if change.touched is None or not change.keeps_settings:
         return head.units
-    old = {unit.key for unit in change.base.other_units}
-    others = (unit for unit in head.other_units if unit.key not in old or not change.is_untouched(unit.path))
+    old = {unit.key for unit in change.base.file_units}
+    others = (unit for unit in head.file_units if unit.key not in old or not change.is_untouched(unit.path))
     return [*change.touched_folders(head), *others]
 
 
@@ -158,16 +160,18 @@ def dependent_units(change: Change, altered: list[Unit]) -> list[Unit]:
     """The other units whose findings may rest on something that was altered."""
     if change.touched is None or not change.keeps_settings:
         return []
-    known = {new.path for new in change.folders.values()}
+    known = {new.path for new in WorldChange.of(change).folders.values()}
     found = _naming(
         change, {unit.id for unit in altered if isinstance(unit, Folder) and unit.path not in known}
     )
     # A rumor that cites a newcomer no longer counts as one of another teller's, who names only its hearer.
     names = {unit.id for unit in found if isinstance(unit, Folder) and change.is_untouched(unit.path)}
-    leads = [_leads_from(change, old, new) for old, new in change.folders.items()]
+    leads = [_leads_from(change, old, new) for old, new in WorldChange.of(change).folders.items()]
     names.update(*(each.names for each in leads))
     if tellers := {teller for each in leads for teller in each.ids}:
-        found += (folder for folder in change.head.candidates if folder.id in tellers and folder.exists)
+        found += (
+            folder for folder in World.of(change.head).candidates if folder.id in tellers and folder.exists
+        )
     found += _naming(change, names.union(_names_of_removed_files(change), _names_of_records(change)))
     in_fields = any(each.field_links for each in change.head.settings.collections)
     found += _naming(change, set(_names_of_link_targets(change)), _LINK_ESCAPE + f"|{_ESCAPE}" * in_fields)

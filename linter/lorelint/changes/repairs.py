@@ -1,10 +1,11 @@
 """What is wrong in a record, and so open to repair whatever the rules' severities are."""
 
 from lorelint.documents.text import composed
-from lorelint.lore.names import DATED
 from lorelint.model import KeyPath
+from lorelint.packs.world.names import DATED
+from lorelint.packs.world.references import ORIGIN
 from lorelint.records.record import Record
-from lorelint.records.references import ORIGIN, references
+from lorelint.records.references import references
 from lorelint.records.units import Unit
 
 
@@ -17,7 +18,7 @@ def faulty_places(record: Record, unit: Unit) -> set[KeyPath]:
     places = {fault.place.keys for fault in record.faults if not fault.hides}
     for reference in references(record):
         is_itself = reference.target is ORIGIN and reference.value == ORIGIN.value_of(composed(record.path))
-        if is_itself or not reference.exists_in(unit.world):
+        if is_itself or not reference.exists_in(unit.state):
             places.add(reference.keys)
     return places - unknown_places(record) - {()}
 
@@ -27,6 +28,6 @@ def is_misdated(memory: Record, unit: Unit) -> bool:
     named = memory.name[:10]
     return (
         bool(DATED.match(memory.name))
-        and unit.world.is_date(named)
+        and unit.state.is_date(named)
         and memory.get("date") not in (None, named)
     )

@@ -16,9 +16,9 @@ from lorelint.changes.losses import (
     PassageLost,
     TextChanged,
 )
-from lorelint.changes.versions import body, legible
+from lorelint.changes.versions import body, read_leniently
 from lorelint.documents.values import ABSENT
-from lorelint.records.world import World
+from lorelint.records.state import State
 from lorelint.wording import spelled
 
 
@@ -68,7 +68,7 @@ def total_size(sizes: list[LossSize]) -> LossSize:
     return LossSize(*map(sum, zip(*sizes, strict=True)))
 
 
-def size_of_harm(base: World, harm: Lost | Changed) -> LossSize:
+def size_of_harm(base: State, harm: Lost | Changed) -> LossSize:
     """Measure all that one file of `base` lost."""
     if isinstance(harm, Changed):
         return total_size([size_of_loss(loss) for loss in harm.losses])
@@ -76,5 +76,5 @@ def size_of_harm(base: World, harm: Lost | Changed) -> LossSize:
         records = items_in(base, harm.old)
         if records:
             return total_size([size_of_loss(EntryLost(record, Fate.GONE)) for record in records])
-    record = legible(base, harm.old)
+    record = read_leniently(base, harm.old)
     return LossSize(characters=len(record.text), words=len((record.prose or record.text).split()))

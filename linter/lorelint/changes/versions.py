@@ -7,12 +7,11 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from lorelint.changes.differences import is_same_markdown
+from lorelint.documents.prose import visible
 from lorelint.documents.recovery.salvage import without_fences
 from lorelint.documents.text import MAX_BYTES, Malformed, composed, decode, normalized, squeezed
-from lorelint.lore.prose import visible
-from lorelint.records.context import Context
 from lorelint.records.record import File, Record
-from lorelint.records.units import Folder
+from lorelint.records.state import State
 from lorelint.regex import regex
 from lorelint.sources.snapshot import Entry, Snapshot, entry_at
 
@@ -33,29 +32,29 @@ def _limit(file: File) -> int:
     return 64 * MAX_BYTES if file.kind.collection else MAX_BYTES
 
 
-def raw_bytes(world: Context[Folder], file: File) -> bytes | None:
+def raw_bytes(state: State, file: File) -> bytes | None:
     """A file's bytes, or None if it is a link, is over the limit or cannot be opened."""
     try:
-        raw = world.snapshot.read(file.path) if file.entry is Entry.FILE else None
+        raw = state.snapshot.read(file.path) if file.entry is Entry.FILE else None
         if raw and MAX_BYTES < len(raw) <= _limit(file):
-            with world.snapshot.open(file.path) as stream:
+            with state.snapshot.open(file.path) as stream:
                 raw = stream.read(_limit(file) + 1)
     except Malformed:
         return None
     return raw if raw is not None and len(raw) <= _limit(file) else None
 
 
-def _read(world: Context[Folder], file: File) -> Record:
+def _read(state: State, file: File) -> Record:
     is_kept = file.kind.records and not file.kind.format.is_lines
-    record = next(world.records(file)) if is_kept else world.read(file)
-    raw = raw_bytes(world, file) if record.has_fault("unreadable-file") else None
+    record = next(state.records(file)) if is_kept else state.read(file)
+    raw = raw_bytes(state, file) if record.has_fault("unreadable-file") else None
     if raw and len(raw) > file.kind.max_bytes:
         with suppress(Malformed):
-            return world.config.reader(file.kind).text(file.path, file.name, decode(raw, len(raw)))
+            return state.config.reader(file.kind).text(file.path, file.name, decode(raw, len(raw)))
     return record
 
 
-def checksum(world: Context[Folder], file: File) -> str | None:
+def checksum(state: State, file: File) -> str | None:
     """Return a digest of a file of any size, or None if it cannot be opened.
 
     In text, CRLF counts as LF, since git itself turns one into the other.
@@ -64,7 +63,7 @@ def checksum(world: Context[Folder], file: File) -> str | None:
 
     digest = sha256()
     try:
-        with world.snapshot.open(file.path) as stream:
+        with state.snapshot.open(file.path) as stream:
             while block := stream.read(MAX_BYTES):
                 if file.kind.is_read:
                     block = (block + stream.readline(MAX_BYTES)).replace(b"\r\n", b"\n")
@@ -87,23 +86,23 @@ def _ascii(text: str) -> str:
     return normalized(composed(text).encode("ascii", "ignore").decode().replace("\0", ""))
 
 
-def legible(world: Context[Folder], file: File) -> Record:
+def read_leniently(state: State, file: File) -> Record:
     """A file's record. Of one that is neither UTF-8 nor UTF-16, the record of the ASCII in it."""
-    record = _read(world, file)
-    raw = raw_bytes(world, file) if record.has_fault("unreadable-file") else None
+    record = _read(state, file)
+    raw = raw_bytes(state, file) if record.has_fault("unreadable-file") else None
     if raw is None:
         return record
     if is_utf16(raw):
         text = normalized(raw.decode("utf-16", "ignore").replace("\0", ""))
     else:
         text = _ascii(raw.decode(errors="ignore"))
-    return world.config.reader(file.kind).text(file.path, file.name, text)
+    return state.config.reader(file.kind).text(file.path, file.name, text)
 
 
-def in_ascii(world: Context[Folder], record: Record) -> Record:
+def in_ascii(state: State, record: Record) -> Record:
     if record.text.isascii():
         return record
-    return world.config.reader(record.kind).text(record.path, record.name, _ascii(record.text))
+    return state.config.reader(record.kind).text(record.path, record.name, _ascii(record.text))
 
 
 def letters(text: str) -> str:
@@ -126,7 +125,7 @@ def _has_fewer_words(raw: bytes, text: str) -> bool:
     return sum(not run.isascii() for run in text.split()) < before and not _is_double_byte(raw, text)
 
 
-def versions(then: Context[Folder], old: File, now: Context[Folder], new: File) -> Versions | None:
+def versions(then: State, old: File, now: State, new: File) -> Versions | None:
     """None if there is nothing to judge: the file is as it was, was saved as UTF-8, or held no text."""
     before, after = raw_bytes(then, old), raw_bytes(now, new)
     if before is None or (after is not None and before.splitlines() == after.splitlines()):
@@ -134,13 +133,13 @@ def versions(then: Context[Folder], old: File, now: Context[Folder], new: File) 
     earlier, later = _read(then, old), _read(now, new)
     if not earlier.has_fault("unreadable-file"):
         return Versions(earlier, later)
-    earlier = legible(then, old)
+    earlier = read_leniently(then, old)
     if is_utf16(before):
-        return Versions(earlier, legible(now, new) if after and is_utf16(after) else later)
+        return Versions(earlier, read_leniently(now, new) if after and is_utf16(after) else later)
     is_still_unreadable = after and not is_utf16(after) and later.has_fault("unreadable-file")
     if is_still_unreadable and _BEYOND_ASCII.findall(before) == _BEYOND_ASCII.findall(after or b""):
         # Edited and saved as it was before, with all that cannot be read intact.
-        return Versions(earlier, legible(now, new), is_lossy=True)
+        return Versions(earlier, read_leniently(now, new), is_lossy=True)
     if (
         old.kind.collection
         and not later.has_fault("unreadable-file")

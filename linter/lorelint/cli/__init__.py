@@ -17,42 +17,42 @@ from lorelint.model import VERSION, LoreError
 # The commands by who needs them. Each names its module, which is imported only when it runs.
 GROUPS = {
     "For everyone": {
-        "check": "check",
-        "fix": "fix",
-        "rules": "reference",
-        "rename": "authoring",
-        "amend": "check",
-        "site": "site",
+        "check": "cli.check",
+        "fix": "cli.fix",
+        "rules": "cli.reference",
+        "rename": "cli.rename",
+        "amend": "cli.check",
+        "site": "cli.site",
     },
     "For a world's writers": {
-        "new": "authoring",
-        "rumor": "authoring",
-        "show": "authoring",
-        "advance": "fades",
-        "fade": "fades",
-        "reactivate": "fades",
-        "template": "authoring",
+        "new": "packs.world.cli",
+        "rumor": "packs.world.cli",
+        "show": "packs.world.cli",
+        "advance": "packs.world.fading.cli",
+        "fade": "packs.world.fading.cli",
+        "reactivate": "packs.world.fading.cli",
+        "template": "cli.reference",
     },
     "For whoever looks after the repository": {
-        "init": "setup",
-        "infer": "infer",
-        "schema": "reference",
-        "diff": "diff",
-        "audit": "audit",
-        "restore": "audit",
+        "init": "cli.setup",
+        "infer": "cli.infer",
+        "schema": "cli.reference",
+        "diff": "cli.diff",
+        "audit": "cli.audit",
+        "restore": "cli.audit",
     },
     "For engines and agents": {
-        "apply": "apply",
-        "recall": "recall",
-        "prompt": "recall",
-        "ledger": "ledger",
-        "anchor": "anchor",
-        "mcp": "mcp",
+        "apply": "packs.world.turns.cli",
+        "recall": "packs.world.recall.cli",
+        "prompt": "packs.world.recall.cli",
+        "ledger": "packs.agents.ledger.cli",
+        "anchor": "packs.agents.anchors.cli",
+        "mcp": "cli.mcp",
     },
     "Run by git, pre-commit or an editor": {
-        "hook": "check",
-        "merge": "merge",
-        "server": "server",
+        "hook": "cli.check",
+        "merge": "cli.merge",
+        "server": "cli.server",
     },
 }
 _COMMANDS = {name: module for group in GROUPS.values() for name, module in group.items()}
@@ -69,7 +69,7 @@ class _Commands(click.Group):
             from lorelint.wording import suggestion
 
             ctx.fail(f"No such command {cmd_name!r}. {suggestion(cmd_name, _COMMANDS)}".strip())
-        command: click.Command = getattr(import_module(f"lorelint.cli.{_COMMANDS[cmd_name]}"), cmd_name)
+        command: click.Command = getattr(import_module(f"lorelint.{_COMMANDS[cmd_name]}"), cmd_name)
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

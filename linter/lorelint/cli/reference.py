@@ -5,6 +5,7 @@ import click
 import lorelint
 from lorelint.cli.console import emit, paths_argument, say, usage, warn
 from lorelint.schema.load import SHIPPED_KINDS
+from lorelint.settings import SCHEMA_KINDS
 
 
 @click.command()
@@ -64,3 +65,15 @@ def show(kind: str, page: bool, npc: str | None, bounded: bool) -> None:
     """
     with usage():
         emit(lorelint.schema_show(".", kind, page=page, npc=npc, bounded=bounded))
+
+
+@click.command()
+@click.argument("kind", type=click.Choice((*SCHEMA_KINDS, "persona", "rumors")))
+def template(kind: str) -> None:
+    """Print a blank file of some kind, with a note on every field.
+
+    \b
+    Example:
+      lorelint template town > world/town/environment/town.md
+    """
+    emit(lorelint.template(".", kind))

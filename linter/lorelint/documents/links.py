@@ -54,7 +54,7 @@ _USUAL_LINK = regex(
 class Link(NamedTuple):
     """`name` is the file's part, decoded, and is written from `start` to `name_end`. The rest ends at `end`.
 
-    One that `is_idle` follows a renamed file but is never reported, since it may not be meant to work:
+    One that `never_reported` follows a renamed file but is never reported, since it may not be meant to work:
     a placeholder, an unused definition, one in math, in an Obsidian comment or in an HTML tag.
     """
 
@@ -64,7 +64,7 @@ class Link(NamedTuple):
     start: int
     name_end: int
     end: int
-    is_idle: bool = False
+    never_reported: bool = False
 
     @property
     def span(self) -> Span:
@@ -86,7 +86,7 @@ def _decoded(written: str) -> str:
     return composed(unquote(_ESCAPE.sub(lambda found: found[1] or unescape(found[0]), written)))
 
 
-def link_at(text: str, span: Span, is_wiki: bool, is_idle: bool = False) -> Link | None:
+def link_at(text: str, span: Span, is_wiki: bool, never_reported: bool = False) -> Link | None:
     """The link whose destination is written at a span, unless it is a URL or starts with `/`."""
     written = text[slice(*span)]
     if is_wiki:
@@ -101,8 +101,8 @@ def link_at(text: str, span: Span, is_wiki: bool, is_idle: bool = False) -> Link
         length = path.end() if (path := _PATH.match(written)) else 0
         name, fragment = _decoded(written[:length]), _decoded(written[length:].partition("#")[2])
     is_no_name = is_wiki and (name.lower() in _CONTENTS or bool(_CODE.search(written[:300])))
-    is_idle = is_idle or is_no_name or bool(_PLACEHOLDER.search(written[:300]))
-    return Link(is_wiki, name, fragment, span[0], span[0] + length, span[1], is_idle)
+    never_reported = never_reported or is_no_name or bool(_PLACEHOLDER.search(written[:300]))
+    return Link(is_wiki, name, fragment, span[0], span[0] + length, span[1], never_reported)
 
 
 def _masked(found: re.Match[str]) -> str:
@@ -161,20 +161,20 @@ def _destinations(body: str) -> Iterator[tuple[Span, bool, bool]]:
     formulas = _math_spans(body)
     for edge, name, detail, start, end in events(prepared):
         if name in ("Link", "Image") and edge == "Start":
-            is_idle = _is_within(obsidian_comments, start, end) or _is_within(formulas, start, end)
-            opened.append((detail["link_type"], is_idle))
-            if not is_idle:
+            never_reported = _is_within(obsidian_comments, start, end) or _is_within(formulas, start, end)
+            opened.append((detail["link_type"], never_reported))
+            if not never_reported:
                 used.add(_label(detail["id"]))
         elif name in ("Link", "Image"):
-            style, is_idle = opened.pop()
+            style, never_reported = opened.pop()
             if isinstance(style, dict):
                 if b"\n" not in source[start:end] and (found := _WIKI_TARGET.match(source, start, end)):
                     # With a definition, `[[RFC 1]]` and `[[1]][rfc]` are citations in square brackets.
                     label = _label((_LABEL.match(source, end) or found)[1].decode())
-                    used.add("" if is_idle else label)
-                    yield found.span(1), True, is_idle or label in defined
+                    used.add("" if never_reported else label)
+                    yield found.span(1), True, never_reported or label in defined
             elif style == "Inline" and (found := _INLINE.search(source, reached, end - 1)):
-                yield _group(found), False, is_idle
+                yield _group(found), False, never_reported
         elif name == "InlineHtml" or (name, edge) == ("HtmlBlock", "Start"):
             for attribute in _ATTRIBUTE.finditer(source, start, end):
                 if not _is_within(html_comments, *_group(attribute)):
@@ -228,11 +228,11 @@ def _parsed_links(text: str, body_start: int) -> list[Link]:
     source, found, byte, offset = body.encode(), [], 0, body_start
     tags = pairwise(_CODE_TAG.finditer(source) if "{" in body else ())
     code = [tag.start() for pair in tags if pair[1][1] and not pair[0][1] for tag in pair]
-    for (start, end), is_wiki, is_idle in sorted(_destinations(body)):
+    for (start, end), is_wiki, never_reported in sorted(_destinations(body)):
         if byte <= start < end and bisect_right(code, start) % 2 == 0:
             first = offset + len(source[byte:start].decode())
             byte, offset = end, first + len(source[start:end].decode())
-            found.append(link_at(text, (first, offset), is_wiki, is_idle))
+            found.append(link_at(text, (first, offset), is_wiki, never_reported))
     return list(filter(None, found))
 
 

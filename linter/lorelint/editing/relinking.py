@@ -41,7 +41,7 @@ class Relinker:
         """The name that a link needs after the move."""
         path, now = self._before.of(link, source), self.moved(source)
         if path is None:
-            if link.is_idle or not is_relative(link) or parent(now) == parent(source):
+            if link.never_reported or not is_relative(link) or parent(now) == parent(source):
                 return link.name
             # It goes on naming the same missing file, and not whichever lies beside its new place.
             return next(names_for(self.moved(from_folder(parent(source), link.name)), now, link))

@@ -7,11 +7,11 @@ from lorelint.documents.text import Malformed, composed, decode, encode_like
 from lorelint.editing.relinking import Relinker
 from lorelint.editing.workspace import Workspace
 from lorelint.model import KeyPath, Refused, dotted
+from lorelint.packs.world.folders import Folder
 from lorelint.records.index import ReferenceIndex
 from lorelint.records.links import is_markdown
 from lorelint.records.record import Record
 from lorelint.records.references import Reference, retargeted
-from lorelint.records.units import Folder
 from lorelint.sources.snapshot import Entry, entry_at, parent, walk, with_parents, within
 
 
@@ -22,12 +22,12 @@ class Renamer:
     """
 
     def __init__(self, workspace: Workspace, about: Folder | None = None) -> None:
-        self.workspace, self.world, self._about = workspace, workspace.world, about
+        self.workspace, self.state, self._about = workspace, workspace.state, about
 
     @cached_property
     def index(self) -> ReferenceIndex:
         """The references as they were before any of the renamings."""
-        return ReferenceIndex(self.world, self._about)
+        return ReferenceIndex(self.state, self._about)
 
     def move(self, old: str, new: str, ids: Mapping[str, str] | None = None) -> None:
         """Move a file or a folder. `ids` has its record's new id, by collection, if that changes too."""

@@ -10,13 +10,12 @@ from lorelint.documents.text import MAX_BYTES, Malformed, encode_like
 from lorelint.editing.events import Event
 from lorelint.editing.fields import with_entry, with_values
 from lorelint.groups import grouped
-from lorelint.lore.names import free_name
 from lorelint.model import KeyPath, Refused
 from lorelint.records.config import Config
 from lorelint.records.kinds import Kind
-from lorelint.records.project_files import Memo
 from lorelint.records.record import Record
-from lorelint.records.world import World
+from lorelint.records.state import Memo, State
+from lorelint.slugs import free_name
 from lorelint.sources.disk import Disk
 from lorelint.sources.overlay import Overlay
 from lorelint.sources.portability import by_folded, folded, objection
@@ -72,15 +71,15 @@ class Workspace:
         self._spellings: dict[str, dict[str, list[str]]] = {}
         originals: Memo = {}
         self._memo = ChainMap({}, originals)
-        self.before = World(self.held, config, today, originals)
-        self._world = 0, self.before
+        self.before = State(self.held, config, today, originals)
+        self._state = 0, self.before
 
     @property
-    def world(self) -> World:
+    def state(self) -> State:
         """The world with the changes so far. Ask once for many edits: each new one lists the NPCs again."""
-        if self._world[0] != len(self.log):
-            self._world = len(self.log), World(self.overlay, self.config, self.today, self._memo)
-        return self._world[1]
+        if self._state[0] != len(self.log):
+            self._state = len(self.log), State(self.overlay, self.config, self.today, self._memo)
+        return self._state[1]
 
     def path_now(self, path: str) -> str:
         """Where a path leads after the moves."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from lorelint.documents.text import composed
 from lorelint.model import LoreError
 from lorelint.records.config import Config
-from lorelint.records.world import World
+from lorelint.records.state import State
 from lorelint.settings.find import find_root
 from lorelint.sources.disk import Disk
 from lorelint.sources.git.repository import ignored_paths
@@ -47,12 +47,12 @@ class Project:
         """The files as they are now, less those that git ignores."""
         return Disk(self.root) if self._sees_ignored else Disk(self.root, ignored_paths(self.root))
 
-    def world(self) -> World:
-        return World(self.disk(), self.config)
+    def state(self) -> State:
+        return State(self.disk(), self.config)
 
-    def whole_world(self) -> World:
+    def state_with_ignored(self) -> State:
         """With the files that git ignores, so git is not asked. A ledger binds its agent even then."""
-        return World(Disk(self.root), self.config)
+        return State(Disk(self.root), self.config)
 
     def relative(self, path: StrPath, field: str = "paths") -> str:
         """A path from an argument, as a path from the root."""
@@ -84,10 +84,10 @@ class Project:
             raise LoreError(f"There is no file or folder {os.fspath(path)}.", field="paths")
         return relative
 
-    def no_content(self, world: World) -> LoreError:
+    def no_content(self, state: State) -> LoreError:
         return LoreError(
             f"Found nothing to check in {self.root}: no NPCs under "
-            f"`{world.settings.world or '.'}/<town>/npcs/`, no ledgers and no collections. "
+            f"`{state.settings.world or '.'}/<town>/npcs/`, no ledgers and no collections. "
             "Run `lorelint infer` to describe the files that are here, or `lorelint init` to start a world, "
             "or check the `world` and `exclude` settings."
         )

@@ -14,10 +14,13 @@ from mcp.server.stdio import stdio_server
 
 import lorelint
 from lorelint.engine.project import Project
-from lorelint.mcp import anchor_tools, ledger_tools, world_tools
 from lorelint.mcp.answers import answered, refused
 from lorelint.mcp.tool import Call, Tool
 from lorelint.model import VERSION, LoreError
+from lorelint.packs.agents.anchors import tools as anchor_tools
+from lorelint.packs.agents.ledger import tools as ledger_tools
+from lorelint.packs.world import tools as world_tools
+from lorelint.packs.world.folders import World
 from lorelint.settings.find import find_root
 from lorelint.wording import choices, quoted
 
@@ -65,7 +68,9 @@ class Toolbox:
         npcs, turn = "", {"type": "object"}
         with suppress(LoreError, OSError):
             self._require_root()
-            ids = [folder.id for folder in Project(self._root).world().folders if not folder.is_town]
+            ids = [
+                folder.id for folder in World.of(Project(self._root).state()).folders if not folder.is_town
+            ]
             if ids:
                 lead = "The NPCs are" if len(ids) <= _MOST_NPCS_NAMED else f"Among the {len(ids):,} NPCs are"
                 npcs = f" {lead} {choices(ids[:_MOST_NPCS_NAMED], 'and')}."

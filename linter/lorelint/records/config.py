@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from lorelint.lore.ledger import instant
+from lorelint.packs.agents.ledger.entries import instant
 from lorelint.records import globs
 from lorelint.records.kinds import Kind, collection_kinds
 from lorelint.records.read import Reader
@@ -17,7 +17,7 @@ from lorelint.sources.snapshot import Snapshot, entry_at, join
 from lorelint.wording import quoted, suggestion
 
 if TYPE_CHECKING:
-    from lorelint.lore.rumors.wordings import Wordings
+    from lorelint.packs.world.rumors.wordings import Wordings
 
 _SIGNS_OF_A_WORLD = ("*/npcs/*/**", "*/environment/**", "anchors/*")
 
@@ -39,7 +39,7 @@ def _own_wordings(snapshot: Snapshot, settings: Settings) -> "Wordings | None":
             f"`rumor.wordings` is {quoted(path)}, and there is no such file. "
             "`lorelint template rumors` prints one to start from.",
         )
-    from lorelint.lore.rumors.wordings import own_wordings
+    from lorelint.packs.world.rumors.wordings import own_wordings
 
     return own_wordings(path, read_text(snapshot, path))
 

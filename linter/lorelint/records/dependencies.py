@@ -1,4 +1,4 @@
-"""What a result rests on. The cache, the fix loop, the gate and the editor all ask this what is stale."""
+"""What a result depends on. The cache, the fix loop, the gate and the editor all ask this what is stale."""
 
 from collections.abc import Callable, Iterable
 from functools import wraps
@@ -8,56 +8,74 @@ from lorelint.sources.snapshot import is_under, with_parents
 
 _MOST_CONFIRMED = 50_000
 
+Answer = tuple[str, ...]
+"""One call of a lookup: its pack (empty for the core), its name, the `repr` of its result, its arguments."""
+
 
 class Dependencies(NamedTuple):
     """The files and folders that were looked into, and each `lookup` that was made, with its answer."""
 
     paths: set[str]
-    answers: set[str]
+    answers: set[Answer]
 
 
-class _Recorder(Protocol):
-    dependencies: Dependencies | None
+class _HasLookups(Protocol):
+    @property
+    def pack(self) -> str: ...
+
+    @property
+    def dependencies(self) -> Dependencies | None: ...
+
+
+class _CanRepeat(Protocol):
+    def repeat_lookup(self, pack: str, name: str, *arguments: str) -> object: ...
 
 
 _Method = TypeVar("_Method", bound=Callable[..., object])
 
 
 def lookup(method: _Method) -> _Method:
-    """Records each call of a world's method. It takes one text, and its answer's `repr` identifies it."""
+    """Record each call of a method of `State` or `PackContent`.
+
+    The arguments must be texts, and the result's `repr` must change whenever the result does.
+    """
     name = method.__name__
 
     @wraps(method)
-    def ask(world: _Recorder, text: str) -> object:
-        answer = method(world, text)
-        if world.dependencies is not None:
-            world.dependencies.answers.add(f"{name}\0{answer!r}\0{text}")
-        return answer
+    def ask(owner: _HasLookups, *arguments: str) -> object:
+        result = method(owner, *arguments)
+        dependencies = owner.dependencies
+        if dependencies is not None:
+            dependencies.answers.add((owner.pack, name, repr(result), *arguments))
+        return result
 
     return cast(_Method, ask)
 
 
-def staleness(world: _Recorder, is_changed: Callable[[str], bool]) -> Callable[[Dependencies], bool]:
-    """Whether a result from another state may not hold in `world`, given the paths at which they differ."""
-    confirmed: set[str] = set()
+def staleness(state: _CanRepeat, is_changed: Callable[[str], bool]) -> Callable[[Dependencies], bool]:
+    """Return a test of whether a result from another state may be wrong in this one.
+
+    `is_changed` says at which paths the two states differ.
+    """
+    confirmed: set[Answer] = set()
 
     def is_stale(dependencies: Dependencies) -> bool:
         if any(map(is_changed, dependencies.paths)):
             return True
         if len(confirmed) > _MOST_CONFIRMED:
             confirmed.clear()
-        for recorded in dependencies.answers - confirmed:
-            name, answer, text = recorded.split("\0", 2)
-            if repr(getattr(world, name)(text)) != answer:
+        for answer in dependencies.answers - confirmed:
+            pack, name, result, *arguments = answer
+            if repr(state.repeat_lookup(pack, name, *arguments)) != result:
                 return True
-            confirmed.add(recorded)
+            confirmed.add(answer)
         return False
 
     return is_stale
 
 
 def changed_by(paths: Iterable[str]) -> Callable[[str], bool]:
-    """Whether a file or folder holds any of these paths, or lies within one."""
+    """Return a test of whether a file or folder holds any of these paths, or lies within one."""
     changed = set(paths)
     around = with_parents(changed)
     return lambda path: path in around or (bool(changed) and is_under(path, changed))

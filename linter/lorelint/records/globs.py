@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from lorelint.documents.text import Malformed
-from lorelint.lore.names import is_left_alone
-from lorelint.sources.snapshot import Entry, Snapshot, join
+from lorelint.sources.snapshot import Entry, Snapshot, is_left_alone, join
 
 _STATE = (".git", ".lorelint")
 

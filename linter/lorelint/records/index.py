@@ -6,36 +6,36 @@ from functools import cached_property
 
 from lorelint.documents.text import Malformed, composed, decode
 from lorelint.model import KeyPath
+from lorelint.packs.world.folders import Folder
 from lorelint.records.links import has_links, is_markdown, link_key, search_word, searchable
 from lorelint.records.record import File, Record
 from lorelint.records.references import Reference, references
-from lorelint.records.units import Folder
-from lorelint.records.world import World
+from lorelint.records.state import State
 from lorelint.sources.snapshot import Entry, entry_at, within
 
 
-def _may_name(world: World, file: File, npc: str) -> bool:
+def _may_name(state: State, file: File, npc: str) -> bool:
     """A name beyond ASCII may be in another normal form, and any may be escaped or in another encoding."""
     if file.kind.collection or file.entry is not Entry.FILE or not npc.isascii():
         return True
     try:
-        raw = world.snapshot.read(file.path)
+        raw = state.snapshot.read(file.path)
     except Malformed:
         return True
     return npc.encode() in raw or b"\\" in raw or b"\0" in raw
 
 
-def referrers(world: World, about: Folder | None) -> Iterator[File]:
+def referrers(state: State, about: Folder | None) -> Iterator[File]:
     """The files that can hold references, less those that surely have none into the folder `about`."""
-    for unit in world.units:
+    for unit in state.units:
         for file in unit.files:
-            if file.kind.references and (not about or unit is about or _may_name(world, file, about.id)):
+            if file.kind.references and (not about or unit is about or _may_name(state, file, about.id)):
                 yield file
 
 
-def linking_files(world: World) -> dict[str, File]:
+def linking_files(state: State) -> dict[str, File]:
     """The files whose links count, by path."""
-    files = (file for catalog in world.catalogs.values() for file in catalog.files.values())
+    files = (file for catalog in state.catalogs.values() for file in catalog.files.values())
     return {file.path: file for file in files if has_links(file.kind) and file.entry is Entry.FILE}
 
 
@@ -45,21 +45,21 @@ class ReferenceIndex:
     It reads the `referrers` once. `damaged` are the records whose references cannot all be read.
     """
 
-    def __init__(self, world: World, about: Folder | None = None) -> None:
-        self._world = world
+    def __init__(self, state: State, about: Folder | None = None) -> None:
+        self._state = state
         self._by_path: dict[str, list[Reference]] = {}
         self._fields: set[tuple[str, KeyPath]] = set()
         self.damaged: list[Record] = []
         self.pathless: list[Reference] = []
         """The references that name something of which no one can say where it would be."""
         self._values: set[tuple[str, str]] = set()
-        for record in (record for file in referrers(world, about) for record in world.records(file)):
+        for record in (record for file in referrers(state, about) for record in state.records(file)):
             if record.is_damaged:
                 self.damaged.append(record)
             for reference in references(record, invalid_too=True):
                 self._fields.add((record.path, (*record.keys, *reference.keys)))
                 self._values.add((record.path, reference.value))
-                if (path := reference.path_in(world)) is not None:
+                if (path := reference.path_in(state)) is not None:
                     self._by_path.setdefault(composed(path), []).append(reference)
                 else:
                     self.pathless.append(reference)
@@ -86,18 +86,18 @@ class ReferenceIndex:
     @cached_property
     def pages(self) -> set[str]:
         """The paths of all Markdown files that are not excluded, in a collection or not."""
-        world = self._world
-        paths = {path for path in world.link_targets.paths if is_markdown(path)}
-        paths.update(linking_files(world))
-        included = (path for path in paths if not world.config.excludes(path))
-        return {path for path in included if entry_at(world.snapshot, path) is Entry.FILE}
+        state = self._state
+        paths = {path for path in state.link_targets.paths if is_markdown(path)}
+        paths.update(linking_files(state))
+        included = (path for path in paths if not state.config.excludes(path))
+        return {path for path in included if entry_at(state.snapshot, path) is Entry.FILE}
 
     @cached_property
     def _linking_texts(self) -> dict[str, str]:
         """The `searchable` text of each page that can be read and may have a link."""
         found = {}
         for path in sorted(self.pages):
-            with suppress(Malformed), self._world.snapshot.open(path) as stream:
+            with suppress(Malformed), self._state.snapshot.open(path) as stream:
                 raw = stream.read()
                 if b"[" in raw or b"<" in raw:
                     found[path] = searchable(decode(raw, len(raw)))

@@ -10,7 +10,7 @@ from lorelint.documents.field_path import FieldPath
 from lorelint.documents.formats.format import Format
 from lorelint.documents.text import MAX_BYTES
 from lorelint.model import KeyPath
-from lorelint.settings import Collection, Naming, Settings
+from lorelint.settings import Collection, ReferenceSpec, Settings
 from lorelint.sources.snapshot import join
 
 SUBJECT, ORIGIN, EVENT = "<subject>", "<origin>", "<event>"
@@ -31,7 +31,7 @@ class Kind:
     """Fields of the schema that this kind does not have."""
     lenient: tuple[str, ...] = ()
     """Fields that stored files may use in a sense of their own, so a fault there is at most a warning."""
-    references: Mapping[FieldPath, Naming] = field(default_factory=dict)
+    references: Mapping[FieldPath, ReferenceSpec] = field(default_factory=dict)
     append_only: bool = False
     mutable: tuple[FieldPath, ...] = ()
     grows: tuple[FieldPath, ...] = ()
@@ -47,7 +47,7 @@ class Kind:
     """Where the records stand in a file that holds many."""
     id: FieldPath | None = None
     max_bytes: int = MAX_BYTES
-    is_bystander: bool = False
+    findings_are_warnings: bool = False
     """Whether a wide pattern may have taken it in by chance, so that its faults are at most warnings."""
 
     @cached_property
@@ -75,44 +75,19 @@ class Kind:
         return any(path.lies_in(keys) for path in (*self.mutable, *self.grows))
 
 
-def _in_world(pattern: str) -> Callable[[Settings], tuple[str, ...]]:
+def in_world_folder(pattern: str) -> Callable[[Settings], tuple[str, ...]]:
     return lambda settings: (join(glob.escape(settings.world), pattern),)
 
 
-def _references(targets: Mapping[str, str]) -> dict[FieldPath, Naming]:
-    return {FieldPath.of(path): Naming(target) for path, target in targets.items()}
-
-
-_EVENTS = _references({"lived.wounds[].event_ref": EVENT, "lived.growth[].event_ref": EVENT})
-
-MEMORY = Kind(
-    "memory",
-    formats.MARKDOWN,
-    schema="memory",
-    lenient=("gist",),
-    references=_references({"subject": SUBJECT, "witnesses": "npc", "origin": ORIGIN}),
-    append_only=True,
-    mutable=tuple(map(FieldPath.of, ("faded", "fade_date", "recalled", "tags"))),
-    policy="memory",
-    may_run_together=True,
-)
-TOWN_MEMORY = replace(MEMORY, without=("witnesses",))
-SOUL = Kind(
-    "soul", formats.BLOCKS_UNDER_FIELDS, schema="soul", references=_EVENTS, append_only=True, policy="soul"
-)
-TOWN = Kind("town", formats.BLOCKS_ALONE, schema="town", references=_EVENTS, append_only=True, policy="soul")
-LEDGER = Kind(
-    "ledger", formats.JSONL, lambda settings: settings.ledgers, "ledger", append_only=True, policy="ledger"
-)
 AMENDMENTS = Kind(
-    "amendment", formats.JSONL, _in_world("amendments.jsonl"), "amendment", append_only=True, policy="log"
+    "amendment",
+    formats.JSONL,
+    in_world_folder("amendments.jsonl"),
+    "amendment",
+    append_only=True,
+    policy="log",
 )
-ANCHOR = Kind("anchor", formats.MARKDOWN, _in_world("anchors/*.[mM][dD]"), "anchor")
-LEXICON = Kind("lexicon", formats.YAML, _in_world("anchors/lexicon.yaml"), "lexicon")
-PERSONA = Kind("persona", formats.TEXT)
-MISPLACED = Kind("misplaced", formats.TEXT, append_only=True, is_read=False)
-ABSENT_SOUL = Kind("absent soul", formats.TEXT, is_read=False)
-UNKNOWN = Kind("unknown", formats.TEXT, is_read=False, is_bystander=True)
+UNKNOWN = Kind("unknown", formats.TEXT, is_read=False, findings_are_warnings=True)
 """A text file that a collection matches, in no format that is known."""
 SETTINGS = Kind("settings", formats.TEXT, is_read=False)
 BLOCKED = Kind("blocked", formats.TEXT, is_read=False)

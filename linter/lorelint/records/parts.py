@@ -1,8 +1,8 @@
 """The memories inside a broken file, each as the record that a repair would make of it."""
 
 from lorelint.documents.layout import field_line
+from lorelint.documents.prose import visible
 from lorelint.documents.recovery.salvage import memories_in, salvage
-from lorelint.lore.prose import visible
 from lorelint.records.read import Reader
 from lorelint.records.record import Record
 

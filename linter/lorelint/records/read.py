@@ -10,10 +10,10 @@ from lorelint.documents.fences import front_matter
 from lorelint.documents.field_path import FieldPath
 from lorelint.documents.formats.format import Shape
 from lorelint.documents.formats.front_matter import mended
+from lorelint.documents.prose import visible
 from lorelint.documents.recovery.mending import Mended, Names
 from lorelint.documents.text import MAX_BYTES, Malformed, decode
 from lorelint.documents.values import Nodes, in_form
-from lorelint.lore.prose import visible
 from lorelint.model import Fault, KeyPath, Place
 from lorelint.records.headers import Headers
 from lorelint.records.kinds import Kind
@@ -253,7 +253,7 @@ class Reader:
             faults = schema.faults(data)
         if not self._retyped and (lenient := self.kind.lenient):
             faults = [
-                each._replace(may_be_right=True)
+                each._replace(warning_only=True)
                 if each.place.keys[:1] and each.place.keys[0] in lenient
                 else each
                 for each in faults

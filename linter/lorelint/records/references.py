@@ -4,107 +4,39 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 from unicodedata import normalize
 
+from lorelint import packs
 from lorelint.documents.field_path import FieldPath
 from lorelint.documents.text import Malformed, spliced
 from lorelint.documents.values import KEY, value_at
 from lorelint.model import KeyPath, Place, Span
-from lorelint.records import kinds
-from lorelint.records.context import Context
 from lorelint.records.kinds import Kind
 from lorelint.records.record import Record
-from lorelint.records.units import Folder
 from lorelint.regex import regex
-from lorelint.settings import Naming
+from lorelint.settings import ReferenceSpec
 from lorelint.sources.snapshot import Entry, base_name, entry_at, join, parent
 
-_World = Context[Folder]
+if TYPE_CHECKING:
+    from lorelint.records.state import State
+
 _WIKILINK = regex(r"!?\[\[\s*+([^\[\]|#]*[^\[\]|#\s])[^\[\]]*\]\]")
 
 
 class Target(Protocol):
     """A sort of thing that a value can name. `source` is the path of the file that holds the value."""
 
-    def path_of(self, value: str, source: str, world: _World) -> str | None:
+    def path_of(self, value: str, source: str, state: "State") -> str | None:
         """Where the thing is, or would be if it were there."""
 
     def value_of(self, path: str, was: str = "") -> str | None:
         """The value that names what is at a path, if one can. `was` named it before it was moved."""
 
-    def exists(self, value: str, source: str, world: _World) -> bool: ...
+    def exists(self, value: str, source: str, state: "State") -> bool: ...
 
-    def values(self, source: str, world: _World) -> Sequence[str]:
+    def values(self, source: str, state: "State") -> Sequence[str]:
         """The values that a reference could have, the likeliest first."""
-
-
-class Npc:
-    """An NPC's id, which leads to their folder."""
-
-    def path_of(self, value: str, source: str, world: _World) -> str | None:
-        return folder.path if (folder := world.npc(value)) else None
-
-    def value_of(self, path: str, was: str = "") -> str | None:
-        return base_name(path)
-
-    def exists(self, value: str, source: str, world: _World) -> bool:
-        return world.is_npc(value)
-
-    def values(self, source: str, world: _World) -> Sequence[str]:
-        return world.values_for("npc")
-
-
-def is_known_subject(subject: object, folder: Folder) -> bool:
-    return folder.is_town or subject in folder.settings.subjects or folder.world.is_npc(str(subject))
-
-
-class Subject(Npc):
-    """An NPC, or one of the `subjects` in the settings."""
-
-    def exists(self, value: str, source: str, world: _World) -> bool:
-        return (owner := world.folder_of(source)) is not None and is_known_subject(value, owner)
-
-    def values(self, source: str, world: _World) -> Sequence[str]:
-        return [*world.settings.subjects, *world.values_for("npc")]
-
-
-class Event:
-    """The file name of a memory of the same owner."""
-
-    def _owner(self, value: str, source: str, world: _World) -> tuple[Folder | None, str]:
-        return world.folder_of(source), value
-
-    def path_of(self, value: str, source: str, world: _World) -> str | None:
-        owner, name = self._owner(value, source, world)
-        return f"{owner.memory_folder}/{owner.memory_names.get(name, name)}" if owner else None
-
-    def value_of(self, path: str, was: str = "") -> str | None:
-        return base_name(path)
-
-    def exists(self, value: str, source: str, world: _World) -> bool:
-        owner, name = self._owner(value, source, world)
-        return owner is not None and (name in owner.memory_names or owner.is_blocked)
-
-    def values(self, source: str, world: _World) -> Sequence[str]:
-        return sorted(owner.memory_names, reverse=True) if (owner := world.folder_of(source)) else []
-
-
-class Origin(Event):
-    """An NPC's id, `/`, and the file name of one of their memories."""
-
-    def _owner(self, value: str, source: str, world: _World) -> tuple[Folder | None, str]:
-        npc, _, name = value.partition("/")
-        return world.npc(npc), name
-
-    def value_of(self, path: str, was: str = "") -> str | None:
-        return f"{base_name(parent(parent(path)))}/{base_name(path)}"
-
-    def values(self, source: str, world: _World) -> Sequence[str]:
-        day, own = base_name(source)[:10], self.value_of(source)
-        tellers = filter(None, map(world.npc, world.values_for("npc")))
-        told = [(name.startswith(day), name, npc.id) for npc in tellers for name in npc.memory_names]
-        return [value for _, name, npc in sorted(told, reverse=True) if (value := f"{npc}/{name}") != own]
 
 
 class Files(NamedTuple):
@@ -112,7 +44,7 @@ class Files(NamedTuple):
 
     pattern: str
 
-    def path_of(self, value: str, source: str, world: _World) -> str:
+    def path_of(self, value: str, source: str, state: "State") -> str:
         path = self.pattern.replace("{}", value)
         # With `..` a value could name any file at all, and not only one of its kind.
         return path if ".." in path.split("/") else posixpath.normpath(path)
@@ -123,26 +55,26 @@ class Files(NamedTuple):
         value = path[len(before) : len(before) + length]
         return value if value.join((before, *between, after)) == path else None
 
-    def exists(self, value: str, source: str, world: _World) -> bool:
-        path = self.path_of(value, source, world)
+    def exists(self, value: str, source: str, state: "State") -> bool:
+        path = self.path_of(value, source, state)
         # macOS saves accented names in the decomposed form.
-        return any(world.entry(each) in (Entry.FILE, Entry.LINK) for each in (path, normalize("NFD", path)))
+        return any(state.entry(each) in (Entry.FILE, Entry.LINK) for each in (path, normalize("NFD", path)))
 
-    def values(self, source: str, world: _World) -> Sequence[str]:
-        return world.values_for(self.pattern)
+    def values(self, source: str, state: "State") -> Sequence[str]:
+        return state.file_values(self.pattern)
 
-    def find(self, world: _World) -> Iterator[str]:
+    def find(self, state: "State") -> Iterator[str]:
         """The values that name a file and hold no `/`."""
         before, _, after = self.pattern.partition("{}")
         ending = after.partition("/")[0]
         try:
-            names = sorted(world.snapshot.list(parent(before)))
+            names = sorted(state.snapshot.list(parent(before)))
         except Malformed:
             return
         for path in (join(parent(before), name) for name in names):
             if path.startswith(before) and path.endswith(ending):
                 value = path[len(before) :].removesuffix(ending)
-                if entry_at(world.snapshot, self.path_of(value, "", world)) in (Entry.FILE, Entry.LINK):
+                if entry_at(state.snapshot, self.path_of(value, "", state)) in (Entry.FILE, Entry.LINK):
                     yield value
 
 
@@ -151,17 +83,17 @@ class Records(NamedTuple):
 
     collection: str
 
-    def path_of(self, value: str, source: str, world: _World) -> str | None:
-        return world.record_path(f"{self.collection}/{value}")
+    def path_of(self, value: str, source: str, state: "State") -> str | None:
+        return state.record_path(self.collection, value)
 
     def value_of(self, path: str, was: str = "") -> str | None:
         return was
 
-    def exists(self, value: str, source: str, world: _World) -> bool:
-        return world.record_path(f"{self.collection}/{value}") is not None
+    def exists(self, value: str, source: str, state: "State") -> bool:
+        return state.record_path(self.collection, value) is not None
 
-    def values(self, source: str, world: _World) -> Sequence[str]:
-        return world.values_for(self.collection)
+    def values(self, source: str, state: "State") -> Sequence[str]:
+        return state.record_ids(self.collection)
 
 
 class NamedFiles(Records):
@@ -171,17 +103,15 @@ class NamedFiles(Records):
         return posixpath.splitext(base_name(path))[0]
 
 
-NPC, SUBJECT, EVENT, ORIGIN = Npc(), Subject(), Event(), Origin()
-_TARGETS: dict[str, Target] = {"npc": NPC, kinds.SUBJECT: SUBJECT, kinds.EVENT: EVENT, kinds.ORIGIN: ORIGIN}
-
-
-def target_of(naming: Naming) -> Target:
-    if naming.to in _TARGETS or "{}" in naming.to:
-        return _TARGETS.get(naming.to) or Files(naming.to)
+def target_of(naming: ReferenceSpec) -> Target:
+    if "{}" in naming.to:
+        return Files(naming.to)
+    if naming.to == "npc" or naming.to.startswith("<"):
+        return packs.load("world").reference_targets()[naming.to]
     return NamedFiles(naming.to) if naming.by_file_name else Records(naming.to)
 
 
-def naming_at(kind: Kind, keys: KeyPath, is_key: bool = False) -> Naming | None:
+def naming_at(kind: Kind, keys: KeyPath, is_key: bool = False) -> ReferenceSpec | None:
     """What the value, or the key, at a key path from a file's top names in files of a kind."""
     for field, naming in kind.references.items():
         steps = (*(kind.records.steps if kind.records else ()), *field.steps)
@@ -202,16 +132,16 @@ class Reference(NamedTuple):
     keys: KeyPath
     value: str
     target: Target
-    naming: Naming
+    naming: ReferenceSpec
     written: str
     part: Span
     is_key: bool
 
-    def path_in(self, world: _World) -> str | None:
-        return self.target.path_of(self.value, self.record.path, world)
+    def path_in(self, state: "State") -> str | None:
+        return self.target.path_of(self.value, self.record.path, state)
 
-    def exists_in(self, world: _World) -> bool:
-        return self.target.exists(self.value, self.record.path, world)
+    def exists_in(self, state: "State") -> bool:
+        return self.target.exists(self.value, self.record.path, state)
 
     @property
     def place(self) -> Place:
@@ -240,7 +170,7 @@ def retargeted(changes: Iterable[tuple[Reference, str]]) -> dict[KeyPath, object
     return found
 
 
-def names_in(text: str, naming: Naming) -> Iterator[Span]:
+def names_in(text: str, naming: ReferenceSpec) -> Iterator[Span]:
     """Where the names stand in a field's text."""
     at = 0
     for piece in _pieces(text, naming.split) if naming.split else [text]:
@@ -267,7 +197,9 @@ def _pieces(text: str, separator: str) -> Iterator[str]:
         at += len(piece) + len(separator)
 
 
-def references_at(record: Record, field: FieldPath, naming: Naming, data: object) -> Iterator[Reference]:
+def references_at(
+    record: Record, field: FieldPath, naming: ReferenceSpec, data: object
+) -> Iterator[Reference]:
     target, is_key = target_of(naming), field.is_of_keys
     is_whole = not (naming.split or naming.skip)
     for outer, held in field.values(data):

@@ -56,7 +56,7 @@ def _deed(rule: str) -> str:
     if rule == SPLIT_OFF:
         return rule
     repair = RULES[rule].repair
-    return (repair and repair.deed) or f"mended {rule}"
+    return (repair and repair.past_tense_label) or f"mended {rule}"
 
 
 def _fixed(events: list[Event]) -> Iterator[str]:

@@ -3,17 +3,21 @@
 from collections.abc import Iterable, Iterator
 
 from lorelint.documents.formats.damage import is_wrapper
-from lorelint.documents.layout import Bare
+from lorelint.documents.layout import Bare, inline
 from lorelint.documents.recovery.mending import known_key
 from lorelint.documents.recovery.wrapping import unwrapped
+from lorelint.documents.text import spliced
 from lorelint.documents.values import ABSENT, value_at
-from lorelint.editing.steps import Fix, RenameField, Rewrite, SetField
-from lorelint.model import Fault, KeyPath, Severity
+from lorelint.editing.steps import Fix, RenameField, ReplaceText, Rewrite, SetField
+from lorelint.model import Fault, KeyPath, Place, Severity
+from lorelint.packs.world.folders import Folder
+from lorelint.packs.world.references import is_known_subject
+from lorelint.records.cuts import cut_values
 from lorelint.records.record import Record
-from lorelint.records.references import is_known_subject
-from lorelint.records.units import Folder, Unit
+from lorelint.records.references import references
+from lorelint.records.units import Unit
 from lorelint.rules.remedies import date_readings, from_settings, is_sure, readings
-from lorelint.rules.rule import SAFE, UNSAFE, Problem, fault_rule
+from lorelint.rules.rule import SAFE, UNSAFE, Problem, Repair, fault_rule, rule
 from lorelint.schema.expected import allowed_values
 from lorelint.schema.validate import Schema
 from lorelint.wording import nearest, quoted
@@ -47,7 +51,7 @@ def _remedy(
 ) -> Problem:
     """Return a field's problem, with a fix that writes the first valid one of `values` or `guesses`."""
     keys = fault.place.keys
-    schema = unit.world.config.reader(record.kind).schema
+    schema = unit.state.config.reader(record.kind).schema
     if not schema or not _is_editable(record, keys) or fault.place.part == "key":
         return Problem(fault.place, fault.message, fault.hint)
     fix = _first_valid(keys, values, schema, safe=True)
@@ -78,7 +82,7 @@ def _evident(keys: KeyPath, memory: Record, folder: Folder) -> list[object]:
     faded = value_at(memory.data, ("faded",))
     if keys == ("fade_date",) and (faded is ABSENT or faded is False):
         return [None]
-    if keys == ("date",) and folder.world.is_date(memory.name[:10]) and not memory.name[10:11].isdigit():
+    if keys == ("date",) and folder.state.is_date(memory.name[:10]) and not memory.name[10:11].isdigit():
         return [memory.name[:10]]
     return []
 
@@ -126,7 +130,7 @@ def missing_field(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]
         # The value is probably there under the wrong name, and a default would bury it.
         yield Problem(fault.place, fault.message, fault.hint)
         return
-    names = unit.world.config.reader(record.kind).names
+    names = unit.state.config.reader(record.kind).names
     if not record.data and record.body_start and known_key(names).match(record.text, record.body_span()[0]):
         hint = "The fields stand below the second `---`, where they count as text. Delete that extra line."
         yield Problem(fault.place, fault.message, hint)
@@ -149,7 +153,7 @@ def invalid_field(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]
     was meant under `[aliases]`.
     """
     keys = fault.place.keys
-    schema = unit.world.config.reader(record.kind).schema
+    schema = unit.state.config.reader(record.kind).schema
     field = (schema and schema.at(keys)) or {}
     value = value_at(record.data, keys)
     sure = []
@@ -186,7 +190,7 @@ def unknown_field(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]
     Correct the name, or put `x-` in front of it to keep it as a note. `lorelint fix --unsafe` renames it
     to a close, absent field.
     """
-    keys, schema, fix = fault.place.keys, unit.world.config.reader(record.kind).schema, None
+    keys, schema, fix = fault.place.keys, unit.state.config.reader(record.kind).schema, None
     siblings = value_at(record.data, keys[:-1])
     if (
         schema
@@ -204,4 +208,34 @@ def unknown_field(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]
     yield Problem(fault.place, fault.message, hint, fix)
 
 
-RULES = (missing_field, invalid_field, invalid_date, unknown_field)
+# After the other fixes of fields, which move the text, and before a rumor copies the value.
+@rule("cut-value", Severity.WARNING, "memory", "soul", "town", "anchor", "record", repair=Repair(False, 1))
+def cut_value(record: Record, unit: Unit) -> Iterator[Problem]:
+    """A text loses its end, because YAML takes that for a comment.
+
+    Outside quotes, a space and `#` start a comment, so `keeper of gate #3` is read as `keeper of gate`.
+
+    Put double quotes around the text. `lorelint fix --unsafe` puts the whole text in quotes, even if it
+    is published. A real comment is told apart by a space after its `#`.
+    """
+    if not (cuts := cut_values(record)):
+        return
+    schema = unit.state.config.reader(record.kind).schema
+    names = {each.keys: each for each in references(record) if not each.is_key}
+    for keys, (span, whole) in cuts.items():
+        name = names.get(keys)
+        names_nothing = name and not name._replace(value=whole).exists_in(unit.state)
+        if names_nothing or (schema and not schema.accepts(keys, whole)):
+            continue  # The field could not hold the whole, so the rest is a comment.
+        written = inline(whole)
+        step = ReplaceText(span, written)
+        fix = Fix((step if record.kind.collection else Rewrite(spliced(record.text, [step])),), safe=False)
+        yield Problem(
+            Place(keys, span=span),
+            f"this is read as {quoted(value_at(record.data, keys))}, since `#` starts a comment",
+            f"Write {quoted(written, 300)}. If the rest is a comment, put a space after the `#`.",
+            fix,
+        )
+
+
+RULES = (missing_field, invalid_field, invalid_date, unknown_field, cut_value)

@@ -7,16 +7,18 @@ from lorelint.documents.recovery.mending import Mended
 from lorelint.documents.recovery.salvage import memories_in
 from lorelint.documents.text import line_span
 from lorelint.editing.steps import Fix, Rewrite
-from lorelint.lore.names import MEMORY_NAME, date_in, free_name, is_id, slug_of, slugified
 from lorelint.model import Fault, Place, Severity
+from lorelint.packs.world.folders import Folder
+from lorelint.packs.world.memories.fix_steps import Part, RenameMemory, SplitUp
+from lorelint.packs.world.names import MEMORY_NAME, date_in, slug_of
 from lorelint.records.parts import recovered
 from lorelint.records.record import Record
-from lorelint.records.units import Folder, Unit
+from lorelint.records.units import Unit
 from lorelint.regex import regex
 from lorelint.rules import masking
-from lorelint.rules.memories.steps import Part, RenameMemory, SplitUp
 from lorelint.rules.remedies import date_readings, dates_meant
 from lorelint.rules.rule import SAFE, Problem, Repair, fault_rule, rule
+from lorelint.slugs import free_name, is_id, slugified
 from lorelint.sources.portability import objection
 from lorelint.sources.snapshot import Entry, base_name, parent
 from lorelint.wording import command_line, quoted
@@ -27,7 +29,7 @@ _DATE_LIKE = regex(r"\d+[-_. ]\d+[-_. ]\d+|^\s*(?:\d+[-_. ]\d+|\d{4,})")
 # More than this cannot be real memories, within the limit on a file's size.
 _MOST_PARTS = 10_000
 # A file is renamed once every reference to it can be read.
-_RENAME = Repair(stage=1, deed="renamed", leaves_file=True)
+_RENAME = Repair(stage=1, past_tense_label="renamed", leaves_file=True)
 
 
 @fault_rule("unreadable-file", Severity.ERROR, masking=masking.BYTES)
@@ -40,7 +42,7 @@ def unreadable_file(fault: Fault, record: Record, unit: Unit) -> Iterator[Proble
     Save the file again as UTF-8, split one that is too large, or replace a link with the file itself.
     """
     # A submodule that moves to another commit brings new unseen content, so it is a new finding.
-    moved = unit.world.entry(record.path) is Entry.SUBMODULE and unit.world.snapshot.identity(record.path)
+    moved = unit.state.entry(record.path) is Entry.SUBMODULE and unit.state.snapshot.identity(record.path)
     yield Problem(fault.place, fault.message, fault.hint, offending=moved or "")
 
 
@@ -148,7 +150,7 @@ def unportable_name(record: Record, unit: Unit) -> Iterator[Problem]:
     """
     if record.line > 1 or record.keys:
         return
-    path, twins = record.path, unit.world.twins_in(parent(record.path))
+    path, twins = record.path, unit.state.twins_in(parent(record.path))
     while path:
         name, is_file = base_name(path), path == record.path
         if reason := objection(name):
@@ -200,13 +202,16 @@ def broken_front_matter(fault: Fault, record: Record, unit: Unit) -> Iterator[Pr
     collection, that moves the text below the fields instead, and a lost line break, a lost first `---` or a
     code fence needs `--unsafe` too.
     """
-    mended = unit.world.config.reader(record.kind).mended(record.text)
+    mended = unit.state.config.reader(record.kind).mended(record.text)
     fix = Fix((Rewrite(mended.text),), safe=_is_safe_mending(record, mended)) if mended else None
     yield Problem(Place(span=line_span(record.text, 0)), fault.message, fault.hint, fix, offending="")
 
 
 @fault_rule(
-    "multiple-memories", Severity.ERROR, Repair(deed="split", leaves_file=True), masking=masking.RUN_TOGETHER
+    "multiple-memories",
+    Severity.ERROR,
+    Repair(past_tense_label="split", leaves_file=True),
+    masking=masking.RUN_TOGETHER,
 )
 def multiple_memories(fault: Fault, memory: Record, folder: Folder) -> Iterator[Problem]:
     """One file holds several memories.
@@ -217,7 +222,7 @@ def multiple_memories(fault: Fault, memory: Record, folder: Folder) -> Iterator[
     others a file of its own. Fields with no text, above a memory of the file's day, are a false start:
     that memory stays, and they are dropped if it repeats their every line.
     """
-    reader = folder.world.config.reader(memory.kind)
+    reader = folder.state.config.reader(memory.kind)
     first, *others = memories_in(memory.name, memory.text, memory.body_start, reader.names)
     slug, usual = slug_of(memory.name)[:200], (date_in(memory.name)[0], memory.fields.get("date"))
 
@@ -225,7 +230,7 @@ def multiple_memories(fault: Fault, memory: Record, folder: Folder) -> Iterator[
         part = recovered(reader, memory, text)
         written = date_readings(str((part.data or {}).get("date")), part, ("date",))
         dates = (*written, *usual)
-        date = next((date for date in dates if isinstance(date, str) and folder.world.is_date(date)), None)
+        date = next((date for date in dates if isinstance(date, str) and folder.state.is_date(date)), None)
         return f"{date}_{slug}" if date else slug
 
     fix = None

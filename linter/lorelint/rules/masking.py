@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 from lorelint.documents.field_path import undotted
 from lorelint.documents.text import squeezed
 from lorelint.model import Finding
+from lorelint.packs.agents.content import AgentFiles
+from lorelint.packs.world.folders import World
 from lorelint.rules.rule import Masking
 
 if TYPE_CHECKING:
@@ -12,12 +14,12 @@ if TYPE_CHECKING:
 
 
 def _witness_was_unknown(lineage: "Lineage", finding: Finding) -> bool:
-    witness = lineage.change.base.npc(finding.offending)
+    witness = World.of(lineage.change.base).npc(finding.offending)
     return bool(witness and (witness.is_blocked or (witness.soul and witness.fact("alive") is None)))
 
 
 def _teller_was_blocked(lineage: "Lineage", finding: Finding) -> bool:
-    teller = lineage.change.base.npc(finding.offending.partition("/")[0])
+    teller = World.of(lineage.change.base).npc(finding.offending.partition("/")[0])
     return bool(teller and teller.is_blocked)
 
 
@@ -55,4 +57,4 @@ CLASH = Masking(is_clash=True)
 WITNESS = Masking(was_hidden=_witness_was_unknown)
 TELLER = Masking(was_hidden=_teller_was_blocked)
 OWN_MEMORIES = Masking(was_hidden=lambda lineage, _: bool(lineage.folder and lineage.folder.is_blocked))
-LEXICON = Masking(was_hidden=lambda lineage, _: lineage.change.base.lexicon is None)
+LEXICON = Masking(was_hidden=lambda lineage, _: AgentFiles.of(lineage.change.base).lexicon is None)

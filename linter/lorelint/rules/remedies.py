@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator, Sequence
 from lorelint.documents.scalars import resolve
 from lorelint.documents.values import ABSENT, WAS, value_at
 from lorelint.editing.steps import Fix, SetField
-from lorelint.lore.names import date_in
 from lorelint.model import KeyPath
-from lorelint.records.context import Context
+from lorelint.packs.world.folders import Folder, World
+from lorelint.packs.world.names import date_in
 from lorelint.records.record import Record
-from lorelint.records.units import Folder
+from lorelint.records.state import State
 from lorelint.regex import regex
 from lorelint.schema.expected import allowed_values
 from lorelint.schema.outline import Outline
@@ -126,12 +126,12 @@ def date_readings(value: str, record: Record, keys: KeyPath) -> Iterator[object]
         yield named
 
 
-def respellings(value: str, record: Record, keys: KeyPath, world: Context[Folder]) -> Iterator[object]:
+def respellings(value: str, record: Record, keys: KeyPath, state: State) -> Iterator[object]:
     """All that a fix could make of a field's text."""
-    schema = world.config.reader(record.kind).schema
+    schema = state.config.reader(record.kind).schema
     yield from readings(value, (schema and schema.at(keys)) or {})
     yield from date_readings(value, record, keys)
-    yield from world.npcs_called(untyped(value)) if keys[0] in ("subject", "witnesses") else ()
+    yield from World.of(state).npcs_called(untyped(value)) if keys[0] in ("subject", "witnesses") else ()
 
 
 def stand_ins(record: Record, keys: KeyPath, settings: Settings) -> Iterator[object]:

@@ -22,7 +22,7 @@ class Problem(NamedTuple):
     hint: str | None = None
     fix: Fix | None = None
     offending: str | None = None
-    may_be_right: bool = False
+    warning_only: bool = False
     """Whether it is a warning even if its rule is an error."""
 
 
@@ -36,7 +36,7 @@ class Repair(NamedTuple):
     safe: bool = True
     stage: int = 0
     """A fix waits until none of an earlier stage is left."""
-    deed: str | None = None
+    past_tense_label: str | None = None
     leaves_file: bool = False
     """Whether it moves the file, or writes another."""
     tells_story: bool = False

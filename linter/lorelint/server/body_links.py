@@ -54,7 +54,7 @@ def link_under(page: Page, offset: int) -> Link | None:
 
 
 def _file_names(page: Page, link: Link) -> Iterator[str]:
-    targets, source, typed = page.world.link_targets, page.file.path, link.name.lower().lstrip("./")
+    targets, source, typed = page.state.link_targets, page.file.path, link.name.lower().lstrip("./")
     like = link if link.is_wiki else link._replace(name=f"{link.name}.md")
     for path in targets.paths:
         if path != source and typed in path.lower() and (typed or "/." not in f"/{path}"):
@@ -67,7 +67,7 @@ def _file_names(page: Page, link: Link) -> Iterator[str]:
 
 
 def _heading_names(page: Page, link: Link) -> Iterable[str]:
-    targets = page.world.link_targets
+    targets = page.state.link_targets
     headings = targets.headings(targets.of(link, page.file.path) or "")
     return (headings.titles if link.is_wiki else headings.slugs) if headings else ()
 

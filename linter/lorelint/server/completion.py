@@ -72,7 +72,7 @@ def _names(page: Page, word: Word, others: list[Word], typed: str) -> Iterator[_
     if len(names) > _MOST:
         names = [name for name in names if typed.casefold() in name.casefold()]
     for index, name in enumerate(names):
-        target = follow(page.world, page.file, word, name) if index < _MOST_EXPLAINED else None
+        target = follow(page.state, page.file, word, name) if index < _MOST_EXPLAINED else None
         value = Bare(name) if in_list or names_a_trait(page.file, word.keys) else name
         yield _Offer(value, _KIND.Reference, about=target and about_target(page, target))
 

@@ -97,6 +97,6 @@ class Board:
         if view.trouble is None:
             yield lsp.ShowMessageParams(lsp.MessageType.Info, "lorelint: the settings are in order again.")
         else:
-            meanwhile = "the last sound settings apply" if view.world else "nothing is checked"
+            meanwhile = "the last sound settings apply" if view.state else "nothing is checked"
             message = f"lorelint: {printable(view.trouble)} Until that is mended and saved, {meanwhile}."
             yield lsp.ShowMessageParams(lsp.MessageType.Error, message)

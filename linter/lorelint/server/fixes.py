@@ -37,7 +37,7 @@ class Abilities(NamedTuple):
 
 class _Draft(Workspace):
     def __init__(self, page: Page) -> None:
-        super().__init__(page.world.snapshot, page.world.config)
+        super().__init__(page.state.snapshot, page.state.config)
         self.view = page.view
         self.deleted_files = DeletedFiles(page.view.root, self.config.settings.world).in_folder
 
@@ -96,7 +96,7 @@ def _overlap(one: lsp.Range, other: lsp.Range) -> bool:
 
 
 def _quick_fixes(page: Page, found: list[Hit], where: lsp.Range, can: Abilities) -> Iterator[lsp.CodeAction]:
-    shown = (diagnostic(each, page.sheet) for each in findings(found, rules_of(page.world.config)))
+    shown = (diagnostic(each, page.sheet) for each in findings(found, rules_of(page.state.config)))
     near = [(hit, seen) for hit, seen in zip(found, shown, strict=True) if _overlap(seen.range, where)]
     for hit, seen in near[:_MOST_AT_ONCE]:
         fix, draft = hit.problem.fix, _Draft(page)
@@ -135,8 +135,8 @@ def code_actions(
         return []
     found = [
         hit
-        for unit in page.world.units_at([path])
-        for hit in check_unit(page.world, unit, lambda other: other == path).hits
+        for unit in page.state.units_at([path])
+        for hit in check_unit(page.state, unit, lambda other: other == path).hits
         if hit.problem.fix
     ]
     return [

@@ -26,7 +26,7 @@ def schema_at(page: Page, keys: KeyPath) -> tuple[Schema | None, KeyPath]:
     depth = len(records.steps) if records else 0
     if records and not records.names(keys[:depth]):
         return None, ()
-    return page.world.config.reader(page.file.kind).schema, keys[depth:]
+    return page.state.config.reader(page.file.kind).schema, keys[depth:]
 
 
 def about_field(page: Page, path: KeyPath) -> lsp.MarkupContent | None:
@@ -48,13 +48,13 @@ def _facts(record: Record, *names: str) -> str:
 def about_target(page: Page, target: Destination) -> lsp.MarkupContent:
     if target.record:
         return plain(target.record.label or target.path, _facts(target.record, *target.record.fields))
-    file = page.world.file(target.path)
+    file = page.state.file(target.path)
     if target.offset:
         return plain(target.path, page.view.sheet(target.path).text[target.offset :])
     if file is None or file.kind.format.is_lines:
         text = page.view.sheet(target.path).text
         return plain(target.path, "" if "\0" in text else text)
-    record = page.world.read(file)
+    record = page.state.read(file)
     if target.trait:
         trait = record.get(*TRAITS, target.trait)
         levels = trait.items() if isinstance(trait, dict) else ()

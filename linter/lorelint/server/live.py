@@ -9,9 +9,8 @@ from lorelint.engine.checking.lint import lint
 from lorelint.model import Finding, LoreError, in_order
 from lorelint.records.config import Config
 from lorelint.records.dependencies import Dependencies, changed_by, staleness
-from lorelint.records.project_files import Memo
+from lorelint.records.state import Memo, State
 from lorelint.records.units import Unit
-from lorelint.records.world import World
 from lorelint.rules.registry import RULES
 from lorelint.rules.ruleset import rules_of
 from lorelint.server.watched import Watched
@@ -34,7 +33,7 @@ class Live:
 
     def __init__(self, root: Path) -> None:
         self.root, self.disk = root, Watched(root)
-        self.world: World | None = None
+        self.state: State | None = None
         self._troubles: dict[str | None, str] = {}
         self.touched: set[str] = set()
         self._unsaved: dict[str, bytes] = {}
@@ -67,11 +66,11 @@ class Live:
         holding = (self._checked[unit].findings for unit in _upward(path) if unit in self._checked)
         return in_order(list(dict.fromkeys(found for files in holding for found in files.get(path, ()))))
 
-    def current(self) -> World | None:
+    def current(self) -> State | None:
         """The world with every change so far. What those changes reach falls due to be checked."""
         if not self._edited and not self._stale:
-            return self.world
-        before, edited, stale = self.world, self._edited, self._stale
+            return self.state
+        before, edited, stale = self.state, self._edited, self._stale
         self._edited, self._stale = set(), set()
         config = before.config if before else None
         if stale:
@@ -79,9 +78,9 @@ class Live:
             config = self._configuration(config)
         if config is None:
             return None
-        self.world = world = World(self._overlay(), config, memo=self._memo)
+        self.state = state = State(self._overlay(), config, memo=self._memo)
         self._units = {}
-        for unit in world.units:
+        for unit in state.units:
             self._units.setdefault(unit.path, []).append(unit)
         for gone in self._checked.keys() - self._units.keys():
             self.touched.update(self._checked.pop(gone).findings)
@@ -89,11 +88,11 @@ class Live:
         if before is None or before.config is not config:
             self._due = set(self._units)
         else:
-            self._due = (self._due & self._units.keys()) | self._reached(world, edited | stale)
+            self._due = (self._due & self._units.keys()) | self._reached(state, edited | stale)
         for path in stale:
             self._memo.pop(path, None)
         self.touched |= {path for path in edited if not self._due.intersection(_upward(path))}
-        return world
+        return state
 
     def _configuration(self, before: Config | None) -> Config | None:
         try:
@@ -134,9 +133,9 @@ class Live:
             return False
         return True
 
-    def _reached(self, world: World, paths: set[str]) -> set[str]:
+    def _reached(self, state: State, paths: set[str]) -> set[str]:
         """The paths of the units that are new, or whose findings rest on something that has changed."""
-        is_stale = staleness(world, changed_by(paths))
+        is_stale = staleness(state, changed_by(paths))
 
         def is_due(path: str, units: list[Unit]) -> bool:
             known = self._checked[path].dependencies if path in self._checked else {}
@@ -146,8 +145,8 @@ class Live:
 
     def step(self) -> bool:
         """Checks the unit that is most pressing, and says whether there was one."""
-        world = self.current()
-        if world is None or not self._due:
+        state = self.current()
+        if state is None or not self._due:
             return False
         watching = (unit for path in (self._latest, *self._unsaved) for unit in _upward(path))
         path = next((unit for unit in watching if unit in self._due), None)
@@ -158,7 +157,7 @@ class Live:
         findings: dict[str, list[Finding]] = {}
         try:
             for unit in self._units[path]:
-                result = lint(world, unit)
+                result = lint(state, unit)
                 dependencies[unit.key] = result.dependencies
                 for found in result.findings:
                     findings.setdefault(found.path, []).append(found)

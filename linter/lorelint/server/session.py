@@ -11,7 +11,7 @@ from pygls.uris import to_fs_path
 from lorelint.documents.text import Malformed
 from lorelint.model import LoreError
 from lorelint.records.record import File
-from lorelint.records.world import World
+from lorelint.records.state import State
 from lorelint.server.live import Live
 from lorelint.server.sheet import Sheet
 from lorelint.settings import OWN_FILE, SHARED_FILE, Settings
@@ -44,7 +44,7 @@ class View(Live):
         if path in self.buffers:
             return Sheet(self.buffers[path].text, self.encoding)
         try:
-            if self.world and self.world.entry(path) is Entry.FILE:
+            if self.state and self.state.entry(path) is Entry.FILE:
                 with self.disk.open(path) as stream:
                     return Sheet(stream.read().decode("utf-8-sig", "replace"), self.encoding)
         except Malformed:
@@ -65,7 +65,7 @@ class Page(NamedTuple):
     """A file that lorelint reads, and that the editor has asked about."""
 
     view: View
-    world: World
+    state: State
     file: File
     sheet: Sheet
 
@@ -159,6 +159,6 @@ class Session:
         if not home:
             return None
         view, path = home
-        world = view.current()
-        file = world.file(path) if world and not world.config.excludes(path) else None
-        return Page(view, world, file, view.sheet(path)) if world and file else None
+        state = view.current()
+        file = state.file(path) if state and not state.config.excludes(path) else None
+        return Page(view, state, file, view.sheet(path)) if state and file else None

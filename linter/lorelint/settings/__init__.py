@@ -21,7 +21,7 @@ class Fade(NamedTuple):
     bump: float = 0.1
 
 
-class Naming(NamedTuple):
+class ReferenceSpec(NamedTuple):
     """What a field's values name: `to` is `npc`, a path with `{}` in it, or a collection's name."""
 
     to: str
@@ -47,7 +47,7 @@ class Collection(NamedTuple):
     id: str | None = None
     unique: tuple[tuple[str, ...], ...] = ()
     file_name: str | None = None
-    references: Mapping[str, Naming] = {}
+    references: Mapping[str, ReferenceSpec] = {}
     links: bool = False
     headings: tuple[str, ...] = ()
     append_only: bool = False

@@ -8,7 +8,7 @@ from lorelint.documents.formats import BY_ENDING, BY_NAME
 from lorelint.documents.text import composed
 from lorelint.model import LoreError
 from lorelint.regex import regex
-from lorelint.settings import Collection, Naming, values
+from lorelint.settings import Collection, ReferenceSpec, values
 from lorelint.settings.values import BadSetting, Reader, must
 from lorelint.wording import choices, quoted, spelled, suggestion
 
@@ -72,9 +72,9 @@ def _separator(name: str, value: Any) -> str:
     return str(value)
 
 
-def _naming(name: str, value: Any) -> Naming:
+def _naming(name: str, value: Any) -> ReferenceSpec:
     if not isinstance(value, dict):
-        return Naming(_target(name, value))
+        return ReferenceSpec(_target(name, value))
     readers: dict[str, Reader[Any]] = {
         "to": _target,
         "split": _separator,
@@ -84,11 +84,11 @@ def _naming(name: str, value: Any) -> Naming:
     table = values.table(name, value, readers)
     if "to" not in table:
         raise LoreError(f"`{name}` needs `to`, which says what the field names.")
-    return Naming(**table, or_its_to=table.keys() == {"to"} and _is_path_or_npc(table["to"]))
+    return ReferenceSpec(**table, or_its_to=table.keys() == {"to"} and _is_path_or_npc(table["to"]))
 
 
 def _undotted(table: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-    """TOML reads `a.b = 1` as a table within a table. Here it is one name, unless that is a `Naming`."""
+    """TOML reads `a.b = 1` as a table within a table. Here it is one name, unless that is a `ReferenceSpec`."""
     for key, item in table.items():
         inner = item if isinstance(item, dict) else {}
         are_fields = len(inner) > 1 and all(map(_is_path_or_npc, inner.values()))

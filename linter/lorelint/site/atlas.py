@@ -6,15 +6,16 @@ from typing import Any, NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from lorelint.documents.values import KEY
+from lorelint.packs.agents.pages import agents
+from lorelint.packs.world.atlas import filters, plots, rumors
+from lorelint.packs.world.atlas.rumors import Telling
 from lorelint.report import tally
 from lorelint.report.excerpt import excerpt
 from lorelint.report.phrases import advice, place
 from lorelint.rules.ruleset import rules_of
-from lorelint.site import bodies, entries, facts, filters, plots, rumors, text
-from lorelint.site.agents import agents
+from lorelint.site import bodies, entries, facts, text
 from lorelint.site.collections import Collections, CollectionView
 from lorelint.site.privacy import public_text
-from lorelint.site.rumors import Telling
 from lorelint.site.search import Entry
 from lorelint.site.survey import Survey, has_error
 from lorelint.wording import counted
@@ -50,8 +51,8 @@ def _templates(survey: Survey, collections: Collections, rules_at: str) -> Envir
         *(bodies.as_typed, text.unwrapped, filters.choices, filters.marks, public_text),
     ]
     templates.globals.update({function.__name__: function for function in functions})
-    rules = rules_of(survey.world.config).by_name
-    templates.globals.update(survey=survey, settings=survey.world.settings, rules=rules, rules_at=rules_at)
+    rules = rules_of(survey.state.config).by_name
+    templates.globals.update(survey=survey, settings=survey.state.settings, rules=rules, rules_at=rules_at)
     templates.globals.update(collections=collections, KEY=KEY)
     return templates
 

@@ -6,10 +6,10 @@ from pathlib import Path
 from mkdocs.commands.build import build
 from mkdocs.config import load_config
 
-from lorelint.engine.checking.run import check_world
+from lorelint.engine.checking.run import check_state
 from lorelint.engine.project import Project, StrPath
 from lorelint.model import Refused, Report, argument
-from lorelint.records.world import World
+from lorelint.records.state import State
 from lorelint.rules.ruleset import rules_of
 from lorelint.site import folder, reference
 from lorelint.site.publisher import ASSETS, Publisher
@@ -21,19 +21,19 @@ _REFERENCE = "reference/"
 
 def survey_of(project: Project) -> Survey:
     """The world on disk, with its findings. Each file is read once, so the two cannot disagree."""
-    world = World(project.disk(), project.config, memo={})
-    report = check_world(world)
-    if not report.files and all(each.path == world.settings.file for each in report.findings):
-        raise project.no_content(world)
-    return Survey(world, report)
+    state = State(project.disk(), project.config, memo={})
+    report = check_state(state)
+    if not report.files and all(each.path == state.settings.file for each in report.findings):
+        raise project.no_content(state)
+    return Survey(state, report)
 
 
 def _require_apart(project: Project, out: Path) -> None:
     """Among the world's own folders, a site would be taken for a town, an NPC or memories."""
-    target, world = out.resolve(), project.root / project.config.settings.world
-    is_at_root = world == project.root
-    if target.is_relative_to(world) and (
-        not is_at_root or {"npcs", "environment"}.intersection(target.relative_to(world).parts[1:2])
+    target, state = out.resolve(), project.root / project.config.settings.world
+    is_at_root = state == project.root
+    if target.is_relative_to(state) and (
+        not is_at_root or {"npcs", "environment"}.intersection(target.relative_to(state).parts[1:2])
     ):
         raise Refused(
             f"{out} is inside the world.",

@@ -11,7 +11,6 @@ from lorelint.documents.headings import Heading, Headings
 from lorelint.documents.links import Link, links_in
 from lorelint.documents.text import line_span
 from lorelint.documents.values import KEY
-from lorelint.lore.names import is_id
 from lorelint.model import Finding, KeyPath, Place, Span, dotted
 from lorelint.records.catalog import Catalog
 from lorelint.records.index import ReferenceIndex
@@ -22,6 +21,7 @@ from lorelint.records.record import File, Record
 from lorelint.records.references import Records, Reference
 from lorelint.site.survey import Memory, Owner, Survey, digest, readable
 from lorelint.site.text import label
+from lorelint.slugs import is_id
 from lorelint.sources.snapshot import parent
 
 _RECORDS_ON_A_PAGE = 100
@@ -124,8 +124,8 @@ class Lead(NamedTuple):
 
 class Collections:
     def __init__(self, survey: Survey) -> None:
-        self._survey, self._world = survey, survey.world
-        catalogs = enumerate(self._world.catalogs.values(), 1)
+        self._survey, self._state = survey, survey.state
+        catalogs = enumerate(self._state.catalogs.values(), 1)
         self.all = [self._collection(catalog, number) for number, catalog in catalogs]
         # A file that is in two collections is led to in the first.
         views = [view for collection in reversed(self.all) for view in reversed(collection.records)]
@@ -135,16 +135,16 @@ class Collections:
         self._leads: defaultdict[object, dict[Span, Lead]] = defaultdict(dict)
         self._incoming: defaultdict[str, dict[RecordView, dict[str, None]]] = defaultdict(dict)
         if views:
-            index = ReferenceIndex(self._world)
+            index = ReferenceIndex(self._state)
             for path, reference in (*index.into(""), *(("", each) for each in index.pathless)):
                 self._add_reference(path, reference)
         for view in self._by_key.values():
             self._add_links(view)
 
     def _views(self, file: File, title: str) -> Iterator[RecordView]:
-        records = [record for record in self._world.records(file) if not record.items]
+        records = [record for record in self._state.records(file) if not record.items]
         if _is_note(file.kind):
-            part, *_ = parts(self._world.config.reader(file.kind), readable(self._world, records[0]))
+            part, *_ = parts(self._state.config.reader(file.kind), readable(self._state, records[0]))
             yield RecordView(part, title, part.prose or "")
         else:
             yield from (RecordView(record, title, "") for record in records)
@@ -190,9 +190,9 @@ class Collections:
         source, target = reference.record, reference.target
         if (view := self._by_key.get((source.path, source.position))) is None:
             return
-        found = isinstance(target, Records) and self._world.record(f"{target.collection}/{reference.value}")
+        found = isinstance(target, Records) and self._state.record(target.collection, reference.value)
         named = self._by_key.get((found.path, found.position)) if found else None
-        exists = reference.exists_in(self._world)
+        exists = reference.exists_in(self._state)
         url = named.url if named else self.url_of(path) if exists else None
         keys = (*reference.keys, KEY) if reference.is_key else reference.keys
         self._add(view, keys, Lead(reference.part, url, not exists), url)
@@ -200,12 +200,12 @@ class Collections:
     def _add_links(self, view: RecordView) -> None:
         in_fields = [(keys, link) for keys, _, link in links_in_fields(view.record.data)]
         for keys, link in (*in_fields, *((None, link) for link in links_in(view.body))):
-            path = self._world.link_targets.of(link, view.record.path)
+            path = self._state.link_targets.of(link, view.record.path)
             url = whole = self.url_of(path) if path else None
             if path in self._by_path:
                 url = self._by_path[path].url_at(link)
             if keys is None or (view.key, keys) not in self._leads:
-                self._add(view, keys, Lead(link.span, url, path is None and not link.is_idle), whole)
+                self._add(view, keys, Lead(link.span, url, path is None and not link.never_reported), whole)
 
     def url_of(self, path: str) -> str | None:
         """Where the atlas shows a file or a folder of any kind."""

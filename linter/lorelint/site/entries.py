@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from lorelint.packs.agents.pages import Agent
 from lorelint.site import facts
-from lorelint.site.agents import Agent
 from lorelint.site.collections import RecordView
 from lorelint.site.search import Entry
 from lorelint.site.survey import Owner

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
 from lorelint.documents.fences import BLOCKS, blocks
+from lorelint.documents.prose import visible
 from lorelint.documents.values import value_at
-from lorelint.lore.prose import visible
 from lorelint.model import KeyPath
 from lorelint.records.record import Record
 from lorelint.site.survey import Memory, Owner

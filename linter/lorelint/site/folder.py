@@ -8,7 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from lorelint.engine.state import move, replace
+from lorelint.engine.local_files import move, replace
 from lorelint.model import Refused, argument
 
 MARK = ".lorelint-site"

@@ -12,10 +12,10 @@ from lorelint.documents.formats.format import Shape
 from lorelint.documents.links import prepared_for_parser
 from lorelint.documents.rendering import comment_spans, obsidian_comment_spans, without_comments
 from lorelint.documents.text import MAX_BYTES, Malformed, normalized, spliced
-from lorelint.engine.checking.run import check_world
+from lorelint.engine.checking.run import check_state
 from lorelint.model import Finding, Report, Span
 from lorelint.records.record import Record
-from lorelint.records.world import World
+from lorelint.records.state import State
 from lorelint.rules.ruleset import rules_of
 from lorelint.sources.snapshot import Entry, entry_at, join, walk
 
@@ -87,9 +87,9 @@ def _is_draft(page: Document) -> bool:
 class PublicFiles:
     """A snapshot of a world without its excluded files and drafts, and with its comments masked."""
 
-    def __init__(self, world: World) -> None:
-        self._files = world.snapshot
-        self._excludes: Callable[[str], bool] = world.config.excludes
+    def __init__(self, state: State) -> None:
+        self._files = state.snapshot
+        self._excludes: Callable[[str], bool] = state.config.excludes
         self._hidden: dict[str, bool] = {}
         self._listings: dict[str, dict[str, Entry]] = {}
 
@@ -141,7 +141,7 @@ def _identity(finding: Finding) -> tuple[str, int, int, str, str]:
     return finding.path, finding.line, finding.column, finding.rule, finding.message
 
 
-def public_report(world: World, files: PublicFiles, report: Report) -> Report:
+def public_report(state: State, files: PublicFiles, report: Report) -> Report:
     """Return the findings in the files that are shown, in words that give nothing else away.
 
     Any rule may quote any file. So the files are checked again with all that is hidden taken away,
@@ -151,9 +151,9 @@ def public_report(world: World, files: PublicFiles, report: Report) -> Report:
     if not shown:
         return Report(report.files, ())
     paths = sorted({finding.path for finding in shown})
-    again = check_world(World(files, world.config, memo={}), paths)
+    again = check_state(State(files, state.config, memo={}), paths)
     twins = {_identity(finding): finding for finding in again.findings}
-    rules = rules_of(world.config).by_name
+    rules = rules_of(state.config).by_name
     findings = []
     for finding in shown:
         twin = twins.get(_identity(finding))

@@ -9,16 +9,17 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from lorelint.actions.recall.timeline import Fate, fates
 from lorelint.documents.text import Malformed, composed, decode
-from lorelint.lore.names import MEMORY_NAME, date_in, is_id
 from lorelint.model import Finding, Report, Severity
+from lorelint.packs.world.folders import Folder, World
+from lorelint.packs.world.names import MEMORY_NAME, date_in
+from lorelint.packs.world.timeline.actions import Fate, fates
 from lorelint.records.parts import parts
 from lorelint.records.record import Record
-from lorelint.records.units import Folder
-from lorelint.records.world import World
+from lorelint.records.state import State
 from lorelint.site.privacy import PublicFiles, public_report, public_text
 from lorelint.site.text import label, title
+from lorelint.slugs import is_id
 from lorelint.sources.snapshot import Entry, base_name, parent
 
 _TITLE = re.compile(r"\A\s*# +(\S.*)")
@@ -30,22 +31,22 @@ def digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:12]
 
 
-def readable(world: World, record: Record) -> Record:
+def readable(state: State, record: Record) -> Record:
     """Return a file's record as the atlas may show it: as much as can be made out, less its comments."""
-    record = _legible(world, record)
+    record = _legible(state, record)
     text = public_text(record)
     if text == record.text:
         return record
-    return world.config.reader(record.kind).text(record.path, record.name, text)
+    return state.config.reader(record.kind).text(record.path, record.name, text)
 
 
-def _legible(world: World, record: Record) -> Record:
+def _legible(state: State, record: Record) -> Record:
     """Return as much as can be made out of a file that is not UTF-8, and any other record as it is."""
-    if not record.has_fault("unreadable-file") or world.entry(record.path) is not Entry.FILE:
+    if not record.has_fault("unreadable-file") or state.entry(record.path) is not Entry.FILE:
         return record
-    reader = world.config.reader(record.kind)
+    reader = state.config.reader(record.kind)
     try:
-        raw = reader.raw(world.snapshot, record.path)
+        raw = reader.raw(state.snapshot, record.path)
         text = decode(raw.decode(json.detect_encoding(raw), "replace").encode(), record.kind.max_bytes)
         return reader.text(record.path, record.name, text)
     except Malformed:
@@ -79,7 +80,11 @@ class Memory:
     @cached_property
     def title(self) -> str:
         slug = date_in(self.file.name.removesuffix(".md"))[1]
-        subject = self.owner.folder.world.npc(self.fields["subject"]) if "subject" in self.fields else None
+        subject = (
+            World.of(self.owner.folder.state).npc(self.fields["subject"])
+            if "subject" in self.fields
+            else None
+        )
         name = (subject and subject.name) or ""
         words = title(slug, f"{self.record.prose or ''}, {name}") or "Untitled"
         return words if self.part == 1 else f"{words} ({self.part})"
@@ -87,7 +92,7 @@ class Memory:
     @cached_property
     def date(self) -> str | None:
         date = self.record.fields.get("date") or date_in(self.file.name)[0]
-        return date if date and self.owner.folder.world.is_date(date) else None
+        return date if date and self.owner.folder.state.is_date(date) else None
 
     @property
     def fields(self) -> dict[str, Any]:
@@ -146,18 +151,18 @@ class Owner:
 class Survey:
     """All that the atlas shows of a world. `hides` tells which files are left out."""
 
-    def __init__(self, world: World, report: Report) -> None:
-        files = PublicFiles(world)
-        self.world = world
+    def __init__(self, state: State, report: Report) -> None:
+        files = PublicFiles(state)
+        self.state = state
         self.hides = files.hides
-        self.report = public_report(world, files, report)
+        self.report = public_report(state, files, report)
         self.findings: defaultdict[str, list[Finding]] = defaultdict(list)
         within: defaultdict[Folder | None, list[Finding]] = defaultdict(list)
         for finding in self.report.findings:
             self.findings[finding.path].append(finding)
-            within[world.folder_of(finding.path)].append(finding)
-        self.fates: dict[str, Fate] = fates(world, world.folders)
-        owners = (self._owner(folder, within[folder]) for folder in world.folders)
+            within[World.of(state).folder_of(finding.path)].append(finding)
+        self.fates: dict[str, Fate] = fates(state, World.of(state).folders)
+        owners = (self._owner(folder, within[folder]) for folder in World.of(state).folders)
         self.owners = {
             owner.folder: owner for owner in owners if owner.soul or owner.memories or owner.findings
         }
@@ -168,23 +173,23 @@ class Survey:
 
     def _owner(self, folder: Folder, findings: list[Finding]) -> Owner:
         is_plain = is_id(folder.id) and len(folder.id) <= _LONGEST_ID
-        is_first = folder.is_town or self.world.namesakes(folder.id)[0] is folder
+        is_first = folder.is_town or World.of(self.state).namesakes(folder.id)[0] is folder
         name = folder.id if is_plain and is_first else digest(folder.path)
         is_shown = folder.soul and not self.hides(folder.soul_path)
-        soul = readable(self.world, folder.soul) if folder.soul and is_shown else None
+        soul = readable(self.state, folder.soul) if folder.soul and is_shown else None
         owner = Owner(folder, f"{'town' if folder.is_town else 'npc'}-{name}", soul, findings)
         owner.memories.extend(sorted(self._memories(owner), key=lambda memory: memory.date or "~"))
         return owner
 
     def _memories(self, owner: Owner) -> Iterator[Memory]:
-        reader = self.world.config.reader(owner.folder.memory_kind)
+        reader = self.state.config.reader(owner.folder.memory_kind)
         for file in owner.folder.memories:
             if not self.hides(file.path):
-                for number, part in enumerate(parts(reader, readable(self.world, file)) or [file], 1):
+                for number, part in enumerate(parts(reader, readable(self.state, file)) or [file], 1):
                     yield Memory(owner, file, part, number, self.findings.get(file.path, []))
 
     def npc(self, npc: str | None) -> Owner | None:
-        folder = self.world.npc(npc) if npc else None
+        folder = World.of(self.state).npc(npc) if npc else None
         return self.owners.get(folder) if folder else None
 
     def town_name(self, path: str) -> str:
@@ -208,7 +213,7 @@ class Survey:
 
     def url_of(self, path: str) -> str | None:
         """Where the atlas shows a file."""
-        folder = self.world.folder_of(path)
+        folder = World.of(self.state).folder_of(path)
         owner = self.owners.get(folder) if folder else None
         if owner is None:
             return None

@@ -102,3 +102,11 @@ def refusal(entry: Entry) -> Malformed:
     }
     hint = hints.get(entry, "Put an ordinary text file here.")
     return Malformed(f"this is {entry.value}, so what it holds was not checked", hint)
+
+
+_CLUTTER = frozenset(("readme.md", "thumbs.db", "desktop.ini"))
+
+
+def is_left_alone(name: str) -> bool:
+    """Whether a file is an editor's, the system's or a README."""
+    return name.startswith((".", "~$")) or name.endswith("~") or name.lower() in _CLUTTER

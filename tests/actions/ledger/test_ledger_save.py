@@ -12,8 +12,8 @@ from markdown_it import MarkdownIt
 
 import lorelint
 from ledgers import LEDGER, NOON, OUTCOME, REPORTS, day, full, payload
-from lorelint.actions.ledger import reports as ledger_reports
-from lorelint.lore.session_report import session_report
+from lorelint.packs.agents.ledger import reports as ledger_reports
+from lorelint.packs.agents.ledger.session_report import session_report
 from systems import symlink
 from worlds import Scratch
 

@@ -8,10 +8,11 @@ import pytest
 
 import lorelint
 from ledgers import LEDGER, day, full, short
-from lorelint.actions.ledger import standing
-from lorelint.actions.ledger.files import entries
 from lorelint.engine.project import Project
-from lorelint.lore.contract import banned, in_force, tripped_by
+from lorelint.packs.agents.content import AgentFiles
+from lorelint.packs.agents.ledger import standing
+from lorelint.packs.agents.ledger.contract import banned, in_force, tripped_by
+from lorelint.packs.agents.ledger.files import entries
 from worlds import CHECKOUT
 
 SCHEMA = json.loads((CHECKOUT / "schemas/ledger.schema.json").read_text(encoding="utf-8"))
@@ -53,8 +54,8 @@ def test_a_ledger_that_was_read_before_gives_what_reading_all_of_it_gives(world,
         world.write("own.json", json.dumps(SCHEMA | {"required": [dice.choice(("timestamp", "session_id"))]}))
         world.write(LEDGER, b"".join(lines))
         os.utime(world.root / LEDGER, (0, 0))
-        whole, warnings, of_load, of_verify = Project(world.root).whole_world(), [], [], []
-        every = list(entries(whole, whole.ledgers[0], warnings.append))
+        whole, warnings, of_load, of_verify = Project(world.root).state_with_ignored(), [], [], []
+        every = list(entries(whole, AgentFiles.of(whole).ledgers[0], warnings.append))
 
         loaded = lorelint.ledger_load(world.root, last=last, on_skip=of_load.append)
         verdict = lorelint.ledger_verify(world.root, None, action, log=False, on_skip=of_verify.append)

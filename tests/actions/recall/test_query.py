@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import lorelint
-from lorelint.actions.recall.word_index import WordIndex
-from lorelint.lore.recall.ranking import Memory
+from lorelint.packs.world.recall.ranking import Memory
+from lorelint.packs.world.recall.word_index import WordIndex
 from worlds import BRAM, Scratch
 
 BODIES = {

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 import lorelint
-from lorelint.lore.recall.prompt import assemble
-from lorelint.lore.recall.ranking import IDLE_WORDS, perception_tags
+from lorelint.packs.world.recall.ranking import IDLE_WORDS, perception_tags
+from lorelint.packs.world.recall.sections import assemble
 from systems import symlink
 from worlds import ADA, BRAM, CHECKOUT, FLOOD, MEMORY, NPCS, SOUL, Scratch, soul
 

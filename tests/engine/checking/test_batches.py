@@ -56,12 +56,12 @@ def test_it_equals_checking_each_file_alone(world, monkeypatch, seed):
         patch.setattr(LinkTargets, "note", lambda *_: None)
         # A pattern that matches nothing takes each reference the long way.
         world.write("lorelint.toml", SETTINGS.replace("SKIP", ', skip = ["none"]'))
-        plain = Project(world.root).whole_world()
+        plain = Project(world.root).state_with_ignored()
         results = [lint(plain, unit) for unit in plain.units]
     world.write("lorelint.toml", SETTINGS.replace("SKIP", ""))
     monkeypatch.setattr(catalog, "_MOST_KEPT", dice.choice((0, 4000)))
 
-    report = run.check_world(Project(world.root).whole_world(), jobs=1 + seed % 2)
+    report = run.check_state(Project(world.root).state_with_ignored(), jobs=1 + seed % 2)
 
     assert report.files == sum(each.files for each in results)
     assert report.findings == in_order(list(dict.fromkeys(it for each in results for it in each.findings)))
@@ -79,8 +79,8 @@ def test_batches_in_the_cache_equal_a_plain_check_over_random_edits(world, monke
         if step % 5 == 4:
             (world.root / path).unlink()
         time.sleep(0.012)
-        report = run.check_world(Project(world.root).whole_world())
-        assert run.check_world(Project(world.root).whole_world(), cache=True) == report
+        report = run.check_state(Project(world.root).state_with_ignored())
+        assert run.check_state(Project(world.root).state_with_ignored(), cache=True) == report
         seen.add(report.findings)
     assert len(seen) > 10
 

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 import lorelint
 from lorelint.documents.text import normalized
 from lorelint.engine.checking import cache, parallel
-from lorelint.records import kinds
+from lorelint.packs.world import kinds as world_kinds
 from lorelint.records.config import Config
 from lorelint.settings import Settings
 from lorelint.sources.disk import Disk
@@ -195,7 +195,7 @@ def test_ctrl_c_leaves_no_worker():
         os.kill(workers[0], 0)
 
 
-READER = Config(Disk(CHECKOUT), Settings()).reader(kinds.MEMORY)
+READER = Config(Disk(CHECKOUT), Settings()).reader(world_kinds.MEMORY)
 PIECES = (
     "---",
     "\n---\n",

@@ -9,9 +9,9 @@ import pytest
 from gate_worlds import BODIES, EDITS, MEMORY_DAMAGE, memories, world, wrecked
 from gates import SETTINGS, apply, in_memory
 from lorelint.actions.history.gate import open_change
-from lorelint.changes.policies import memories as memory_policy
 from lorelint.engine.gating.judging import judge
 from lorelint.engine.project import Project
+from lorelint.packs.world.memories import policy as memory_policy
 from lorelint.sources.git import search
 from lorelint.sources.git.checkout import Checkout
 from lorelint.sources.git.objects import Objects
@@ -74,7 +74,7 @@ def thinned(random, files):
     return {path: text for path, text in files.items() if path not in gone}
 
 
-def essence(report):
+def immutable_fields(report):
     return [(each.path, each.line, each.rule, each.message) for each in report.findings]
 
 
@@ -98,7 +98,7 @@ def test_searching_for_names_however_they_are_spelled_equals_checking_everything
             change.past = lambda _: iter(())  # The earlier worlds are no part of this one.
             short = judge(change)
         plain = judge(in_memory(before, after))
-        assert essence(short) == essence(plain), seed
+        assert immutable_fields(short) == immutable_fields(plain), seed
         shortened += short.files < plain.files
         elsewhere += any(before.get(each.path) == after.get(each.path) for each in plain.findings)
     assert min(elsewhere, shortened) > SEEDS // 4

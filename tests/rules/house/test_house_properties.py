@@ -8,7 +8,7 @@ import pytest
 
 from gates import in_memory
 from lorelint.engine.checking import cache
-from lorelint.engine.checking.run import check_world
+from lorelint.engine.checking.run import check_state
 from lorelint.engine.gating.judging import judge
 from lorelint.engine.project import Project
 from worlds import Scratch, memory, soul
@@ -82,4 +82,4 @@ def test_the_cache_equals_checking_afresh(tmp_path, monkeypatch, seed):
             (tmp_path / path).unlink(missing_ok=True)
         time.sleep(0.012)
         project = Project(tmp_path)
-        assert check_world(project.world(), cache=True) == check_world(project.world())
+        assert check_state(project.state(), cache=True) == check_state(project.state())

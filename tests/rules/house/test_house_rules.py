@@ -8,7 +8,7 @@ import pytest
 
 import lorelint
 from lorelint.actions.fix import fix
-from lorelint.lore.phrases import occurrences
+from lorelint.documents.phrases import occurrences
 from lorelint.model import LoreError
 from lorelint.sources import installation
 from worlds import ADA, BRAM, CHECKOUT, MEMORY, NPCS, SOUL, Scratch, memory, rules

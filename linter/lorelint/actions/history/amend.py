@@ -6,8 +6,8 @@ from datetime import datetime
 from functools import partial
 
 from lorelint.actions.arguments import checked
+from lorelint.actions.given import paths_given
 from lorelint.actions.history.gate import open_change
-from lorelint.actions.lookup import paths_given
 from lorelint.editing.events import Event
 from lorelint.editing.workspace import Workspace
 from lorelint.engine.gating.judging import history_findings
@@ -62,7 +62,7 @@ def add_amendments(workspace: ProjectWorkspace, paths: Sequence[StrPath], reason
     project = workspace.project
     log = workspace.before.amendments_path
     # A revert may have deleted the log. Writing to it makes it anew, so it has lost only its entries.
-    texts = None if workspace.world.entry(log) else {log: b""}
+    texts = None if workspace.state.entry(log) else {log: b""}
     with open_change(project, unsaved=workspace.overlay, texts=texts) as change:
         asked = paths_given(project, paths, change.base, change.head)
         found = [finding for finding in history_findings(change) if is_under(finding.path, asked)]
@@ -116,4 +116,4 @@ def amend(
     else:
         step = partial(_add_acceptances, paths=paths, reason=reason, commit=commit)
     outcome = write(project, step)
-    return outcome._replace(paths=(project.whole_world().amendments_path,))
+    return outcome._replace(paths=(project.state_with_ignored().amendments_path,))

@@ -22,7 +22,8 @@ from lorelint.engine.gating.judging import changed_paths, history_findings
 from lorelint.engine.project import Project, StrPath
 from lorelint.groups import grouped
 from lorelint.model import Finding, LoreError, Severity, in_order
-from lorelint.records.world import World
+from lorelint.packs.world.folders import World
+from lorelint.records.state import State
 from lorelint.rules.history import GUARDS
 from lorelint.rules.history.excuses import excused
 from lorelint.rules.ruleset import rules_of
@@ -121,9 +122,9 @@ def _fetch_ahead(git: Repository, commits: list[str]) -> None:
         Missing(git, None, "").fetch_among({str(item.oid) for item in items if item}, commits[0])
 
 
-def _has_history(world: World) -> bool:
-    files = (file for unit in (*world.candidates, *world.other_units) for file in unit.files)
-    return any(file.kind.append_only and not world.config.excludes(file.path) for file in files)
+def _has_history(state: State) -> bool:
+    files = (file for unit in (*World.of(state).candidates, *state.file_units) for file in unit.files)
+    return any(file.kind.append_only and not state.config.excludes(file.path) for file in files)
 
 
 def _mark(finding: Finding) -> object:
@@ -211,7 +212,7 @@ def _with_amendment(commit: AuditedCommit, amendment: Amendment) -> AuditedCommi
     )
 
 
-class _State(NamedTuple):
+class _Version(NamedTuple):
     """A commit, and where it has the project."""
 
     commit: str
@@ -225,44 +226,44 @@ class _LateAmendment(NamedTuple):
     """
 
     amendment: Amendment
-    state: _State
+    version: _Version
     commits: list[str]
 
 
 class _Auditor:
     """Takes the commits newest first, and so knows what was later removed on purpose."""
 
-    def __init__(self, objects: Objects, today: World, last: str) -> None:
+    def __init__(self, objects: Objects, today: State, last: str) -> None:
         self._objects = objects
         self._config = today.config
         self._moved = MovedFolders(objects, today.config)
-        self.last = _State(last, project_in(objects, last).prefix)
+        self.last = _Version(last, project_in(objects, last).prefix)
         self.commits: dict[str, AuditedCommit] = {}
-        self._acceptances = acceptances(today) + acceptances(self.world(self.last))
-        self._before_amending: dict[str, _State] = {}
+        self._acceptances = acceptances(today) + acceptances(self.state(self.last))
+        self._before_amending: dict[str, _Version] = {}
         self._late_amendments: list[_LateAmendment] = []
 
-    def world(self, state: _State) -> World:
-        files = Checkout.of(self._objects, state.commit).at(state.prefix).on_demand()
-        return World(self._moved.view(files), self._config)
+    def state(self, version: _Version) -> State:
+        files = Checkout.of(self._objects, version.commit).at(version.prefix).on_demand()
+        return State(self._moved.view(files), self._config)
 
     def lasting(self, change: Change, gaps: Iterable[Gap]) -> list[Gap]:
         """Return the part of a change's gaps that was lacking already before any amendment to its file."""
         lasting = []
-        by_state: dict[_State, list[Harm]] = {}
+        by_state: dict[_Version, list[Harm]] = {}
         for gap in gaps:
-            state = self._before_amending.get(gap.harm.old.path)
-            if state:
-                by_state.setdefault(state, []).append(gap.harm)
+            version = self._before_amending.get(gap.harm.old.path)
+            if version:
+                by_state.setdefault(version, []).append(gap.harm)
             else:
                 lasting.append(gap)
-        for state, harms in by_state.items():
-            lasting += Since(change, self.world(state), harms).gaps()
+        for version, harms in by_state.items():
+            lasting += Since(change, self.state(version), harms).gaps()
         return lasting
 
     def _gate_takes(self, step: Step, late: _LateAmendment) -> bool:
         """Tell whether the amendment excuses its file in the change from the step's parent up to its own."""
-        head = self.world(late.state)
+        head = self.state(late.version)
         severities = set()
         for change in (step.change, *step.merge_sides):
             touched = changed_paths(change.base.snapshot, head.snapshot)
@@ -283,8 +284,8 @@ class _Auditor:
         objected = {composed(finding.path) for finding in found if finding.severity is not Severity.NOTE}
         for amendment in step.change.amendments:
             if amendment.covers and not amendment.commit and amendment.path not in amended:
-                state = _State(step.commit.id, step.after.prefix)
-                self._late_amendments.append(_LateAmendment(amendment, state, []))
+                version = _Version(step.commit.id, step.after.prefix)
+                self._late_amendments.append(_LateAmendment(amendment, version, []))
         for late in list(self._late_amendments):
             if late.amendment.path not in objected:
                 continue
@@ -300,7 +301,7 @@ class _Auditor:
         past_findings: list[PastFinding] = []
         files: list[AuditedFile] = []
         for verdict in step.verdicts(self._acceptances):
-            since = Since(verdict.change, self.world(self.last), verdict.harms)
+            since = Since(verdict.change, self.state(self.last), verdict.harms)
             gaps = self.lasting(verdict.change, since.gaps())
             past_findings += _past_findings(verdict, gaps, commit.id)
             files += _audited_files(verdict, gaps)
@@ -317,11 +318,11 @@ class _Auditor:
         if past_findings:
             for finding, _ in self.commits[commit.id].findings:
                 if finding.severity is Severity.NOTE:
-                    self._before_amending[finding.path] = _State(str(commit.parent), step.before.prefix)
+                    self._before_amending[finding.path] = _Version(str(commit.parent), step.before.prefix)
 
 
 def without_amended_cuts(
-    objects: Objects, today: World, commit: str, change: Change, gaps: list[Gap]
+    objects: Objects, today: State, commit: str, change: Change, gaps: list[Gap]
 ) -> list[Gap]:
     """Return a commit's gaps, less what came back and was then removed with an amendment."""
     paths = amended_paths(today) & {composed(gap.path) for gap in gaps}
@@ -339,7 +340,7 @@ def open_paths(project: Project, revision: str) -> tuple[str, set[str]]:
     git = repository(project.root)
     commit = resolve(git, revision)
     with Objects(git) as objects:
-        auditor = _Auditor(objects, project.world(), resolve(git, "HEAD"))
+        auditor = _Auditor(objects, project.state(), resolve(git, "HEAD"))
         prefix = project_in(objects, commit).prefix
         with closing(steps(objects, project.config, prefix, "-1", commit)) as line:
             step = next(line)
@@ -369,7 +370,7 @@ def audit(root: StrPath = ".", revisions: str | None = None, *, progress: Progre
     """
     project = Project(root)
     git = repository(project.root)
-    today = project.world()
+    today = project.state()
     commits = _range(git, revisions)
     if not commits:
         return Audit(0, ())
@@ -391,7 +392,7 @@ def audit(root: StrPath = ".", revisions: str | None = None, *, progress: Progre
                     moves.append(Move(step.commit.id, *arrival))
             if progress:
                 progress(done, total)
-        last = auditor.world(auditor.last)
+        last = auditor.state(auditor.last)
         if not (auditor.commits or _has_history(last) or _has_history(today)):
             if today.has_content():
                 raise LoreError(_UNGUARDED, hint=_GUARD)

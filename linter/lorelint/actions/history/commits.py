@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from lorelint.actions.history.merges import dropping_sides, merges_in, project_under
 from lorelint.actions.history.moved_folders import MovedFolders, path_today, update_paths
-from lorelint.actions.history.past import earlier_versions, forerunners
+from lorelint.actions.history.past import earlier_versions, past_folder_renames
 from lorelint.actions.history.roots import project_in, root_in
 from lorelint.changes.amendments import Amendment
 from lorelint.changes.change import Change
@@ -19,8 +19,7 @@ from lorelint.documents.text import composed
 from lorelint.engine.gating.judging import breaches, changed_paths, history_findings
 from lorelint.model import Finding
 from lorelint.records.config import Config
-from lorelint.records.project_files import Memo
-from lorelint.records.world import World
+from lorelint.records.state import Memo, State
 from lorelint.rules.history import GUARDS
 from lorelint.rules.history.excuses import excused
 from lorelint.rules.ruleset import rules_of
@@ -111,11 +110,11 @@ class Step:
     @cached_property
     def change(self) -> Change:
         """The change from the commit's first parent."""
-        base = World(self.old_files, self._config)
-        head = World(self.new_files, self._config)
+        base = State(self.old_files, self._config)
+        head = State(self.new_files, self._config)
         change = Change(base, head, self.touched, lambda *_: "")
         change.past = partial(earlier_versions, self.before, self._config)
-        change.forerunners = partial(forerunners, self.before)
+        change.past_folder_renames = partial(past_folder_renames, self.before)
         update_paths(change)
         return change
 
@@ -131,7 +130,7 @@ class Step:
         first_parent = str(self.commit.parent)
         sides = []
         for merge in merges_in(git, self.commit.id, f"^{first_parent}"):
-            result = World(project_under(self._objects, merge.id, self.after, self._config), self._config)
+            result = State(project_under(self._objects, merge.id, self.after, self._config), self._config)
             for dropping in dropping_sides(self._objects, self._config, merge, result, view=self._moved.view):
                 if merge_bases(git, dropping.parent, [first_parent]) == [dropping.parent]:
                     continue  # The main line had this parent, so `change` shows what it lost.

@@ -13,7 +13,7 @@ from lorelint.engine.gating.judging import changed_paths
 from lorelint.engine.project import Project, StrPath
 from lorelint.model import LoreError, UsageError, argument
 from lorelint.records.config import Config
-from lorelint.records.world import World
+from lorelint.records.state import State
 from lorelint.sources.git.checkout import Checkout
 from lorelint.sources.git.objects import Objects
 from lorelint.sources.git.repository import repository
@@ -60,12 +60,12 @@ def _under_todays_settings(project: Project, stored: Change, new_config: Config)
     if isinstance(after, Checkout):
         new_files = moved.view(after)
         touched = changed_paths(old_files, new_files)
-    change = Change(World(old_files, config), World(new_files, config), touched, stored.command)
+    change = Change(State(old_files, config), State(new_files, config), touched, stored.command)
     update_paths(change)
     _require_content(project, change)
     as_stored = None
     if old_files is before and new_files is after:
-        as_stored = Change(World(before, old_config), World(after, old_config), touched, stored.command)
+        as_stored = Change(State(before, old_config), State(after, old_config), touched, stored.command)
     return story_of(change, before.stored.commit, changed_settings(old_config, new_config), as_stored)
 
 

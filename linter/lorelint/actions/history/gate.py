@@ -10,18 +10,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lorelint.actions.arguments import checked
-from lorelint.actions.history.past import earlier_versions, forerunners
+from lorelint.actions.given import paths_given
+from lorelint.actions.history.past import earlier_versions, past_folder_renames
 from lorelint.actions.history.roots import config_of, moved_into, project_in
-from lorelint.actions.lookup import paths_given
 from lorelint.changes.change import Change
 from lorelint.changes.merge_sides import MergeSide
-from lorelint.engine.checking.run import Progress, check_world
+from lorelint.engine.checking.run import Progress, check_state
 from lorelint.engine.gating.judging import changed_files, changed_paths, judge
 from lorelint.engine.project import Project, StrPath
 from lorelint.model import LoreError, Report, Severity, UsageError, argument
+from lorelint.packs.world.folders import World
 from lorelint.records.config import Config
 from lorelint.records.record import Record
-from lorelint.records.world import World
+from lorelint.records.state import State
 from lorelint.rules.registry import RULES
 from lorelint.settings import OWN_FILE, Settings
 from lorelint.settings.find import load_settings
@@ -61,10 +62,10 @@ def permanent_branch(objects: Objects, commit: str | None) -> str:
 def _guards_files(objects: Objects, commit: str) -> bool:
     """Tell whether a commit has a file that its own settings make append-only."""
     files = project_in(objects, commit)
-    world = World(files, config_of(files))
-    for unit in (*world.candidates, *world.other_units):
+    state = State(files, config_of(files))
+    for unit in (*World.of(state).candidates, *state.file_units):
         for file in unit.files:
-            if file.kind.append_only and not world.config.excludes(file.path):
+            if file.kind.append_only and not state.config.excludes(file.path):
                 return True
     return False
 
@@ -127,7 +128,7 @@ def _command(project: Project, git: Repository, before: Checkout, base: str, ver
     return f"{command_line(*in_root, 'restore', source, '--', file)} && git add {where}"
 
 
-def _require_submodules(then: World, after: Snapshot, touched: set[str] | None) -> None:
+def _require_submodules(then: State, after: Snapshot, touched: set[str] | None) -> None:
     """Refuses a change to a submodule with content, if what it held before cannot be read."""
     if touched is not None and not any(then.entry(path) is Entry.SUBMODULE for path in touched):
         return
@@ -204,15 +205,15 @@ class _Ending:
         before = project_in(self._objects, commit, self._stored)
         touched = self._touched(before)
         edited = {path for path in touched or () if entry_at(before, path) and entry_at(after, path)}
-        then = World(before, config or config_of(before), memo=_Memo(edited) if edited else None)
-        now = World(after, config or Config.of(after, RULES), memo=_Memo(edited) if edited else None)
+        then = State(before, config or config_of(before), memo=_Memo(edited) if edited else None)
+        now = State(after, config or Config.of(after, RULES), memo=_Memo(edited) if edited else None)
         _require_submodules(then, after, touched)
         if self._staged:
-            now.disk = cache(lambda: World(self._project.disk(), now.config))
+            now.disk = cache(lambda: State(self._project.disk(), now.config))
         change = Change(then, now, touched, self._commands(before))
         change.search = before.search
         change.past = partial(earlier_versions, before, then.config)
-        change.forerunners = partial(forerunners, before)
+        change.past_folder_renames = partial(past_folder_renames, before)
         return change
 
     def before_new_settings(self, change: Change, bases: list[str], heads: list[str]) -> Iterator[Change]:
@@ -261,7 +262,7 @@ class _Ending:
         if merge.id is None:
             yield from dropping_sides(objects, config, merge, change.head, self._commands)
             return
-        result = World(project_under(objects, merge.id, self._stored, config), config)
+        result = State(project_under(objects, merge.id, self._stored, config), config)
         for side in dropping_sides(objects, config, merge, result):
             parent = project_in(objects, side.parent, self._stored)
             yield side.until(change.head, self._touched(parent), self._commands(parent))
@@ -354,7 +355,7 @@ def judge_text(
     opened = partial(open_change, project, staged=staged, base=base, exact=exact)
     with opened(texts={path: content}) as change:
         found = judge(change, everything).findings
-        files = check_world(change.head, [path]).files
+        files = check_state(change.head, [path]).files
     if any(each.path != path for each in found):
         with opened() as change:
             anyway = set(judge(change, everything).findings)

@@ -10,10 +10,11 @@ from typing import NamedTuple
 from lorelint.actions.arguments import checked
 from lorelint.actions.history.roots import config_of
 from lorelint.changes.merging.text import TextMerge, changed_one
-from lorelint.changes.merging.values import agrees, common_values, keyed, merged_values
 from lorelint.documents.text import encode_like
 from lorelint.engine.project import StrPath
 from lorelint.model import LoreError, Refused
+from lorelint.packs.world.kinds import MEMORY, SOUL, TOWN, TOWN_MEMORY
+from lorelint.packs.world.merging.values import agrees, common_values, keyed, merged_values
 from lorelint.records import kinds
 from lorelint.records.record import Record
 from lorelint.settings.find import find_root
@@ -36,8 +37,8 @@ class Merged(NamedTuple):
 def _kind(path: Path) -> kinds.Kind:
     """Told by the path alone, since the work tree need not have the file or its folder yet."""
     if path.parent.name == "memories":
-        return kinds.TOWN_MEMORY if path.parent.parent.name == "environment" else kinds.MEMORY
-    if kind := {"soul.md": kinds.SOUL, "town.md": kinds.TOWN}.get(path.name):
+        return TOWN_MEMORY if path.parent.parent.name == "environment" else MEMORY
+    if kind := {"soul.md": SOUL, "town.md": TOWN}.get(path.name):
         return kind
     raise Refused("it is not a soul, a town or a memory")
 

@@ -8,7 +8,7 @@ from lorelint.changes.change import Change
 from lorelint.changes.merge_sides import MergeSide
 from lorelint.engine.gating.judging import changed_paths
 from lorelint.records.config import Config
-from lorelint.records.world import World
+from lorelint.records.state import State
 from lorelint.sources.git.checkout import Checkout
 from lorelint.sources.git.objects import Objects
 from lorelint.sources.git.repository import Repository
@@ -43,7 +43,7 @@ def project_under(objects: Objects, commit: str | None, later: Checkout | None, 
     """
     prefix = later.prefix if later else objects.repository.prefix
     files = Checkout.of(objects, commit).at(prefix).on_demand()
-    if World(files, config).has_content():
+    if State(files, config).has_content():
         return files
     return project_in(objects, commit, later).on_demand()
 
@@ -56,9 +56,9 @@ def dropping_sides(
     objects: Objects,
     config: Config,
     merge: Merge,
-    result: World,
+    result: State,
     commands: Commands | None = None,
-    view: Callable[[Checkout], Snapshot] = lambda state: state,
+    view: Callable[[Checkout], Snapshot] = lambda version: version,
 ) -> Iterator[MergeSide]:
     """Yield the change from each parent of which a merge dropped an addition, judged under `config`.
 
@@ -67,12 +67,12 @@ def dropping_sides(
     """
     merged = result.snapshot if isinstance(result.snapshot, Checkout) else None
     if merged and view(merged) is not merged:
-        result = World(view(merged), config)
+        result = State(view(merged), config)
     states = {parent: project_under(objects, parent, merged, config) for parent in merge.parents}
     bases_by_pair: dict[frozenset[str], list[str]] = {}
-    for parent, state in states.items():
+    for parent, version in states.items():
         others = [other for other in states if other != parent]
-        files = view(state)
+        files = view(version)
         touched = changed_paths(files, result.snapshot) if merged else None
         if not others or touched == set():
             continue
@@ -80,24 +80,24 @@ def dropping_sides(
         key = frozenset(states if len(others) == 1 else others)
         if key not in bases_by_pair:
             bases_by_pair[key] = merge_bases(objects.repository, parent, others)
-        world = World(files, config)
+        state = State(files, config)
         rewinds = []
         # Where the parents share no history, each added all that it has.
         bases: Sequence[str | None] = bases_by_pair[key]
         for base in bases or [None]:
-            fork = view(project_under(objects, base, state, config))
-            rewinds.append(Change(world, World(fork, config), changed_paths(files, fork), _no_command))
+            fork = view(project_under(objects, base, version, config))
+            rewinds.append(Change(state, State(fork, config), changed_paths(files, fork), _no_command))
         if touched is not None and any(touched.isdisjoint(rewind.touched or ()) for rewind in rewinds):
             continue
         side = MergeSide(
-            world,
+            state,
             result,
             touched,
-            commands(state) if commands else _no_command,
+            commands(version) if commands else _no_command,
             parent=parent,
             merge=merge.id,
             rewinds=rewinds,
-            other_parents=[World(view(states[other]), config) for other in others],
+            other_parents=[State(view(states[other]), config) for other in others],
         )
         if side.dropped:
             yield side

@@ -130,25 +130,25 @@ class MovedFolders:
 
     def __init__(self, objects: Objects, config: Config) -> None:
         self._objects = objects
-        self._world = config.settings.world
+        self._state = config.settings.world
         self._places = _guarded_places(config)
         self._earlier_paths: dict[str, list[str]] = {}
 
-    def view(self, state: Checkout) -> Snapshot:
+    def view(self, version: Checkout) -> Snapshot:
         """Return a commit's files, with what has since moved under today's paths."""
         old_paths = {}
         for place in self._places:
-            if entry_at(state, place):
+            if entry_at(version, place):
                 continue
             if place not in self._earlier_paths:
                 self._earlier_paths[place] = list(self._trace(place))
             for old in self._earlier_paths[place]:
-                if entry_at(state, old):
+                if entry_at(version, old):
                     old_paths[place] = old
                     break
         if not old_paths:
-            return state
-        return Relocated(state, old_paths)
+            return version
+        return Relocated(version, old_paths)
 
     @cached_property
     def _head(self) -> Checkout:
@@ -165,7 +165,7 @@ class MovedFolders:
         if source is None or source in self._places:
             return None
         guarded_then = _guarded_places(config_of(before))
-        if place != self._world and path in guarded_then and source not in guarded_then:
+        if place != self._state and path in guarded_then and source not in guarded_then:
             return None  # These were drafts, and the move published them.
         return source
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Set
 
 from lorelint.actions.history.roots import config_of, root_in
 from lorelint.records.config import Config
-from lorelint.records.world import World
+from lorelint.records.state import State
 from lorelint.sources.git.checkout import Checkout
 from lorelint.sources.git.log import log
 from lorelint.sources.snapshot import Entry, base_name, parent
@@ -12,43 +12,43 @@ from lorelint.sources.snapshot import Entry, base_name, parent
 _MOST_FOLDERS_NAMED = 50
 
 
-def _before_a_move(state: Checkout, tops: Set[str]) -> Checkout | None:
+def _before_a_move(version: Checkout, tops: Set[str]) -> Checkout | None:
     """The project just before it came to the folder where a commit has it, if it was elsewhere."""
-    objects, commit = state.stored.objects, str(state.stored.commit)
+    objects, commit = version.stored.objects, str(version.stored.commit)
     rows = objects.repository.ask(
         "log", "--first-parent", "--no-show-signature", "--format=%H", commit, "--", *tops
     )
     for arrival in log(objects.repository, "-1", rows.split()[-1]) if rows else ():
         if arrival.parent and any(new is None for _, _, new in arrival.touches):
             earlier = Checkout.of(objects, arrival.parent)
-            prefix = root_in(earlier, state.prefix, lambda: Checkout.of(objects, arrival.id))  # noqa: B023
-            return None if prefix == state.prefix else earlier.at(prefix)
+            prefix = root_in(earlier, version.prefix, lambda: Checkout.of(objects, arrival.id))  # noqa: B023
+            return None if prefix == version.prefix else earlier.at(prefix)
     return None
 
 
-def earlier_versions(start: Checkout, config: Config, paths: Set[str]) -> Iterator[tuple[World, str]]:
+def earlier_versions(start: Checkout, config: Config, paths: Set[str]) -> Iterator[tuple[State, str]]:
     """Newest first, each state that held such a version, under `config`, and the version's path.
 
     Every ancestor counts, since after a `git pull` what was published is a merge's second parent. A file that
     the settings of its day excluded does not. A state can be read until the next is asked for.
     """
-    objects, state = start.stored.objects, start if paths and start.stored.commit else None
-    while state:
-        prefix, tops = state.prefix, {state.prefix + path.partition("/")[0] for path in paths}
+    objects, version = start.stored.objects, start if paths and start.stored.commit else None
+    while version:
+        prefix, tops = version.prefix, {version.prefix + path.partition("/")[0] for path in paths}
         folders = {prefix + (parent(path) or path) for path in paths}
         named = folders if len(folders) <= _MOST_FOLDERS_NAMED else {prefix or "."}
-        options = "--full-history", "--diff-filter=DMT", str(state.stored.commit)
+        options = "--full-history", "--diff-filter=DMT", str(version.stored.commit)
         for commit in log(objects.repository, *options, paths=named):
             had = (path[len(prefix) :] for path, old, _ in commit.touches if old and old.entry is Entry.FILE)
             if found := [path for path in had if path in paths]:
                 with objects.briefly():
                     files = Checkout.of(objects, commit.parent).at(prefix).on_demand()
-                    world, excludes = World(files, config), config_of(files).excludes
-                    yield from ((world, path) for path in found if not excludes(path))
-        state = _before_a_move(state, tops if len(tops) <= _MOST_FOLDERS_NAMED else {prefix or "."})
+                    state, excludes = State(files, config), config_of(files).excludes
+                    yield from ((state, path) for path in found if not excludes(path))
+        version = _before_a_move(version, tops if len(tops) <= _MOST_FOLDERS_NAMED else {prefix or "."})
 
 
-def forerunners(start: Checkout, souls: Set[str]) -> Iterator[tuple[str, str]]:
+def past_folder_renames(start: Checkout, souls: Set[str]) -> Iterator[tuple[str, str]]:
     """Each folder that lost its soul in the commit that made one of these, with the folder that was made."""
     git, prefix = start.stored.objects.repository, start.prefix
     wanted, seen = {prefix + path for path in souls}, set[str]()

@@ -13,15 +13,15 @@ from lorelint.changes.restoring.reinserting import (
     with_lost_passages,
     with_lost_values,
 )
-from lorelint.changes.versions import body, is_blank, legible, raw_bytes
+from lorelint.changes.versions import body, is_blank, raw_bytes, read_leniently
 from lorelint.documents.text import squeezed
 from lorelint.documents.values import ABSENT
 from lorelint.editing.events import Event
 from lorelint.editing.workspace import Workspace
 from lorelint.groups import grouped
-from lorelint.lore.names import free_name
 from lorelint.model import Refused, dotted
 from lorelint.records.record import Record
+from lorelint.slugs import free_name
 from lorelint.sources.snapshot import Entry, base_name, entry_at, parent
 from lorelint.wording import counted, listed, spelled
 
@@ -94,7 +94,7 @@ def _readable(workspace: Workspace, gap: Gap) -> Record:
 def _put_back_values(
     workspace: Workspace, since: Since, gap: Gap, losses: list[EntryLost | ItemLost]
 ) -> None:
-    old = legible(since.change.base, gap.harm.old)
+    old = read_leniently(since.change.base, gap.harm.old)
     if isinstance(losses[0], ItemLost) and not losses[0].old.keys:
         old = losses[0].old  # Of a broken file, this is the part that could be read.
     is_untouched_since = workspace.content(gap.path) == _content_after(since, gap)
@@ -186,5 +186,5 @@ def put_back(workspace: Workspace, since: Since) -> None:
         try:
             _put_back_file(workspace, since, gap)
         except Refused as refusal:
-            text = legible(since.change.base, gap.harm.old).text
+            text = read_leniently(since.change.base, gap.harm.old).text
             workspace.events.append(Event("not-restored", gap.path, before=text, detail=str(refusal)))

@@ -7,6 +7,7 @@ from lorelint.actions.history.gate import open_change
 from lorelint.engine.gating.judging import judge
 from lorelint.engine.writing.write import ProjectWorkspace
 from lorelint.model import Finding, Refused, Severity
+from lorelint.packs.world.folders import World
 from lorelint.sources.git.repository import find_repository
 from lorelint.sources.snapshot import Snapshot
 
@@ -39,7 +40,7 @@ def gate_errors(workspace: ProjectWorkspace, within: Collection[str] = ()) -> li
 
 def require_gate(workspace: ProjectWorkspace) -> None:
     """For steps that write only in NPCs' and towns' folders. Others are not read, however many there are."""
-    world = workspace.world
-    folders = {folder.path for folder in map(world.folder_of, workspace.log) if folder}
-    if errors := gate_errors(workspace, {*folders, world.amendments_path}):
+    state = workspace.state
+    folders = {folder.path for folder in map(World.of(state).folder_of, workspace.log) if folder}
+    if errors := gate_errors(workspace, {*folders, state.amendments_path}):
         raise Refused("Nothing was written, because the result could not be committed.", tuple(errors))

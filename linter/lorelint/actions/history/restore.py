@@ -5,12 +5,12 @@ from contextlib import closing
 from functools import partial
 
 from lorelint.actions.arguments import checked
+from lorelint.actions.given import paths_given
 from lorelint.actions.history.audit import without_amended_cuts
 from lorelint.actions.history.commits import Step, Verdict, steps
 from lorelint.actions.history.putting_back import put_back
 from lorelint.actions.history.require_gate import gate_errors
 from lorelint.actions.history.roots import project_in
-from lorelint.actions.lookup import paths_given
 from lorelint.changes.amendments import acceptances, amended_paths
 from lorelint.changes.change import Change
 from lorelint.changes.comparison import Comparison
@@ -20,7 +20,7 @@ from lorelint.engine.gating.baseline import new_errors
 from lorelint.engine.project import Project, StrPath
 from lorelint.engine.writing.write import Outcome, ProjectWorkspace, write
 from lorelint.model import LoreError, Severity
-from lorelint.records.units import Folder
+from lorelint.packs.world.folders import Folder
 from lorelint.sources.git.log import is_cut_off
 from lorelint.sources.git.objects import Objects
 from lorelint.sources.git.repository import repository
@@ -34,7 +34,7 @@ def _chosen(
     """Select the losses under the `asked` paths, old or new. An amended one must be named."""
     objected = {finding.path for finding in verdict.findings if finding.severity is not Severity.NOTE}
     amended = {finding.path for finding in verdict.findings} - objected
-    since = gaps.Since(verdict.change, workspace.world, verdict.harms).change
+    since = gaps.Since(verdict.change, workspace.state, verdict.harms).change
     chosen = []
     unnamed = []
     for harm in verdict.harms:
@@ -56,10 +56,10 @@ def _still_wanted(
     workspace: ProjectWorkspace, objects: Objects, commit: str, change: Change, harms: list[gaps.Harm]
 ) -> list[gaps.Harm]:
     """Leave out the losses that came back, and that a later commit removed with an amendment."""
-    if not amended_paths(workspace.world):
+    if not amended_paths(workspace.state):
         return harms
-    lacking = list(gaps.Since(change, workspace.world, harms).gaps())
-    wanted = without_amended_cuts(objects, workspace.world, commit, change, lacking)
+    lacking = list(gaps.Since(change, workspace.state, harms).gaps())
+    wanted = without_amended_cuts(objects, workspace.state, commit, change, lacking)
     for path in sorted({gap.path for gap in lacking} - {gap.path for gap in wanted}):
         workspace.events.append(Event("meant", path))
     return [gap.harm for gap in wanted]
@@ -71,9 +71,9 @@ def _put_back_step(
     """Put back what a commit lost of its first parent, and what the merges in it dropped of any other."""
     other_parents = [side.base for side in step.merge_sides]
     asked = paths_given(workspace.project, paths, step.change.base, step.change.head, *other_parents)
-    for verdict in step.verdicts(acceptances(workspace.world)):
+    for verdict in step.verdicts(acceptances(workspace.state)):
         chosen = _chosen(workspace, objects, step.commit.id, verdict, asked)
-        since = gaps.Since(verdict.change, workspace.world, chosen)
+        since = gaps.Since(verdict.change, workspace.state, chosen)
         since.change.past = verdict.change.past
         put_back(workspace, since)
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from lorelint.model import LoreError
 from lorelint.records.config import Config
-from lorelint.records.world import World
+from lorelint.records.state import State
 from lorelint.rules.registry import RULES
 from lorelint.settings import OWN_FILE, SHARED_FILE, Settings
 from lorelint.sources.disk import Disk
@@ -49,9 +49,9 @@ def root_in(commit: Checkout, prefix: str, later: Callable[[], Snapshot]) -> str
     here = commit.at(prefix)
     if commit.stored.commit is None or OWN_FILE in here.list(""):
         return prefix
-    if World(here, config_of(here)).has_content():
+    if State(here, config_of(here)).has_content():
         return prefix
-    before, after = ({path for path, _ in walk(state, "")} for state in (commit.at(""), later()))
+    before, after = ({path for path, _ in walk(version, "")} for version in (commit.at(""), later()))
     gained: dict[str, set[str]] = {root: set() for root in _roots(after) | {prefix}}
     for path in after - before:
         root = max(filter(path.startswith, gained), key=len)
@@ -60,8 +60,8 @@ def root_in(commit: Checkout, prefix: str, later: Callable[[], Snapshot]) -> str
     for root in sorted(_roots(before)):
         if not any(path.startswith(root) for path in gone):
             continue
-        world = World(commit.at(root), config_of(commit.at(root)))
-        paths = [OWN_FILE, *(file.path for unit in world.units for file in unit.files)]
+        state = State(commit.at(root), config_of(commit.at(root)))
+        paths = [OWN_FILE, *(file.path for unit in state.units for file in unit.files)]
         lost = {_mark(path) for path in paths if root + path in gone}
         shares = {new: len(lost & marks) for new, marks in gained.items()}
         if most < shares[prefix] == max(shares.values()):
@@ -78,7 +78,7 @@ def project_in(objects: Objects, commit: str | None, later: Checkout | None = No
     return files.at(root_in(files, git.prefix, lambda: Disk(git.top, ignored_paths(git.top))))
 
 
-def moved_into(then: World, now: World) -> str | None:
+def moved_into(then: State, now: State) -> str | None:
     """The folder below the root to which most of a project's files went, if the root has none left."""
     if now.has_content():
         return None

@@ -8,10 +8,20 @@ from contextlib import suppress
 from lorelint.documents.formats import BY_ENDING
 from lorelint.documents.text import Malformed
 from lorelint.groups import grouped
-from lorelint.lore.names import is_left_alone
+from lorelint.packs.world.folders import World
 from lorelint.records import globs
-from lorelint.records.world import World
-from lorelint.sources.snapshot import Entry, Snapshot, base_name, join, parent, walk, with_parents, within
+from lorelint.records.state import State
+from lorelint.sources.snapshot import (
+    Entry,
+    Snapshot,
+    base_name,
+    is_left_alone,
+    join,
+    parent,
+    walk,
+    with_parents,
+    within,
+)
 
 _MANY = 3
 _TOOL_FOLDER = re.compile(
@@ -79,48 +89,50 @@ def is_site(snapshot: Snapshot, folder: str = "") -> bool:
     return any(map(_SITE_SETTINGS.fullmatch, snapshot.list(folder)))
 
 
-def is_free(world: World, path: str) -> bool:
+def is_free(state: State, path: str) -> bool:
     """Whether a file is neither checked already, nor excluded, nor a schema."""
-    settings = world.settings
+    settings = state.settings
     schemas = (*settings.schemas.values(), *(each.schema for each in settings.collections))
-    return not (world.units_holding(path) or world.config.excludes(path) or path in schemas)
+    return not (state.units_holding(path) or state.config.excludes(path) or path in schemas)
 
 
-def _is_passed_over(world: World, path: str) -> bool:
+def _is_passed_over(state: State, path: str) -> bool:
     """Whether a file lies in the game's world, or a collection takes it out, and so on purpose."""
-    patterns = (pattern for each in world.settings.collections for pattern in each.patterns)
-    is_in_world = bool(world.settings.world and within(path, world.settings.world) and world.folders)
+    patterns = (pattern for each in state.settings.collections for pattern in each.patterns)
+    is_in_world = bool(
+        state.settings.world and within(path, state.settings.world) and World.of(state).folders
+    )
     return is_in_world or any(globs.matches(pattern, path) for pattern in patterns)
 
 
-def _holds_notes(world: World, folder: str) -> bool:
-    paths = (path for path, _ in walk(world.snapshot, folder) if ending(path) in ("md", "jsonl"))
-    return any(is_free(world, path) and not is_tooling(path) for path in paths)
+def _holds_notes(state: State, folder: str) -> bool:
+    paths = (path for path, _ in walk(state.snapshot, folder) if ending(path) in ("md", "jsonl"))
+    return any(is_free(state, path) and not is_tooling(path) for path in paths)
 
 
-def content_paths(world: World, passed: list[str]) -> Iterator[str]:
+def content_paths(state: State, passed: list[str]) -> Iterator[str]:
     """The files that could be in a new collection. `passed` gains the tools' folders that may hold some."""
-    pending, in_vault = [""], is_vault(world.snapshot)
-    is_hugo = is_site(world.snapshot) and "content" in world.snapshot.list("")
+    pending, in_vault = [""], is_vault(state.snapshot)
+    is_hugo = is_site(state.snapshot) and "content" in state.snapshot.list("")
     skipped = ("public", "resources", "i18n") if is_hugo else ()
     while pending:
         folder = pending.pop()
         with suppress(Malformed):
-            for name, entry in world.snapshot.list(folder).items():
+            for name, entry in state.snapshot.list(folder).items():
                 path = join(folder, name)
                 if entry is Entry.FOLDER and not is_tool_folder(path, in_vault) and path not in skipped:
                     pending.append(path)
                 elif entry is Entry.FOLDER:
-                    if not _NEVER_CONTENT.fullmatch(name) and _holds_notes(world, path):
+                    if not _NEVER_CONTENT.fullmatch(name) and _holds_notes(state, path):
                         passed.append(path)
                 elif entry is Entry.FILE and ending(name).lower() in BY_ENDING:
                     is_content = is_readme(path) or not (is_left_alone(name) or is_tooling(path, in_vault))
-                    if is_content and is_free(world, path) and not _is_passed_over(world, path):
+                    if is_content and is_free(state, path) and not _is_passed_over(state, path):
                         yield path
 
 
-def has_unchecked_content(world: World) -> bool:
-    return not all(map(is_readme, content_paths(world, [])))
+def has_unchecked_content(state: State) -> bool:
+    return not all(map(is_readme, content_paths(state, [])))
 
 
 def literal(path: str) -> str:

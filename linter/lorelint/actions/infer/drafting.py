@@ -11,8 +11,9 @@ from lorelint.actions.infer.content import common_folder, ending, is_readme, is_
 from lorelint.actions.infer.grouping import LARGEST, Group
 from lorelint.actions.infer.references import Finder, Target
 from lorelint.documents.text import MAX_BYTES
+from lorelint.packs.world.folders import World
 from lorelint.records.record import Record
-from lorelint.records.world import World
+from lorelint.records.state import State
 from lorelint.settings import Collection
 from lorelint.sources.snapshot import base_name, join, parent, walk
 
@@ -82,21 +83,21 @@ def _identify(draft: Draft) -> None:
         draft.collection = draft.collection._replace(id=key, file_name=template)
 
 
-def _identify_by_name(world: World, draft: Draft, drafts: Sequence[Draft]) -> None:
+def _identify_by_name(state: State, draft: Draft, drafts: Sequence[Draft]) -> None:
     """Files that others call by their `name`, as `tags: [File Transfer]` does, have that as their id."""
     if not draft.collection.id and draft.group.is_of_files and not draft.group.is_loose:
         others = (record for each in drafts if each is not draft for record in each.records)
         is_linked = (
-            draft.is_markdown and not is_vault(world.snapshot) and links.are_linked_by("name", draft.records)
+            draft.is_markdown and not is_vault(state.snapshot) and links.are_linked_by("name", draft.records)
         )
         if is_linked or identity.is_called_by_name(draft.records, draft.name, others):
             draft.collection = draft.collection._replace(id="name")
 
 
-def _targets(world: World, drafts: Sequence[Draft]) -> Iterator[Target]:
-    if world.npc_ids:
-        yield Target("npc", "npc", set(world.npc_ids))
-    for name, catalog in world.catalogs.items():
+def _targets(state: State, drafts: Sequence[Draft]) -> Iterator[Target]:
+    if World.of(state).npc_ids():
+        yield Target("npc", "npc", set(World.of(state).npc_ids()))
+    for name, catalog in state.catalogs.items():
         if catalog.declared.name:
             yield Target(name, name, set(catalog.ids), next(iter(catalog.files), ""), catalog.is_by_file_name)
     for draft in drafts:
@@ -129,9 +130,9 @@ def _describe(draft: Draft, finder: Finder) -> None:
         draft.remarks += [f"{each}, which `check` will report." for each in odd]
 
 
-def complete(world: World, drafts: Sequence[Draft]) -> None:
+def complete(state: State, drafts: Sequence[Draft]) -> None:
     """Reads the records as `check` will, and fills in all that they show."""
-    reading = links.with_only(world, [draft.collection for draft in drafts])
+    reading = links.with_only(state, [draft.collection for draft in drafts])
     for draft in drafts:
         catalog = reading.catalogs[draft.name]
         read = (record for file in catalog.files.values() for record in catalog.records(file))
@@ -140,15 +141,15 @@ def complete(world: World, drafts: Sequence[Draft]) -> None:
         ]
         _identify(draft)
     for draft in drafts:
-        _identify_by_name(world, draft, drafts)
+        _identify_by_name(state, draft, drafts)
     names = (
-        base_name(path).casefold() for path, _ in walk(world.snapshot, "") if not path.startswith(".git/")
+        base_name(path).casefold() for path, _ in walk(state.snapshot, "") if not path.startswith(".git/")
     )
-    finder = Finder(list(_targets(world, drafts)), {name.removesuffix(".md") for name in names})
+    finder = Finder(list(_targets(state, drafts)), {name.removesuffix(".md") for name in names})
     for draft in drafts:
         _describe(draft, finder)
         if draft.is_markdown:
             draft.collection, remark = links.with_links(
-                world, draft.collection, draft.records, draft.group.paths
+                state, draft.collection, draft.records, draft.group.paths
             )
             draft.remarks += [remark] if remark else []

@@ -13,7 +13,7 @@ from lorelint.documents.formats import BY_ENDING, MARKDOWN
 from lorelint.documents.links import links_in
 from lorelint.documents.text import MAX_BYTES, Malformed, decode
 from lorelint.records.kinds import Kind, collection_kinds
-from lorelint.records.world import World
+from lorelint.records.state import State
 from lorelint.settings import Collection
 from lorelint.sources.snapshot import Entry, base_name, parent, within
 
@@ -75,18 +75,18 @@ def _values(kind: Kind, text: str) -> Any:
     return kind.format.syntax.load(text, True)
 
 
-def sample(world: World, path: str) -> Sample:
+def sample(state: State, path: str) -> Sample:
     kind = _KINDS[ending(path).lower()]
-    reader, text = world.config.reader(kind), ""
+    reader, text = state.config.reader(kind), ""
     try:
         if kind.format.is_lines:
-            lines = islice(reader.lines(world.snapshot, path, Entry.FILE), 200)
+            lines = islice(reader.lines(state.snapshot, path, Entry.FILE), 200)
             return Sample(path, [line.data for line in lines if line.data])
-        raw = reader.raw(world.snapshot, path)
+        raw = reader.raw(state.snapshot, path)
         if kind.format is MARKDOWN:
             page = reader.content(path, base_name(path), raw)
             links = links_in(page.text, page.body_start) if is_readme(path) else ()
-            return Sample(path, page.data, len(raw), "", any(not link.is_idle for link in links))
+            return Sample(path, page.data, len(raw), "", any(not link.never_reported for link in links))
         text = decode(raw, LARGEST * MAX_BYTES, "split it")
         return Sample(path, _values(kind, text), len(raw))
     except Malformed as error:

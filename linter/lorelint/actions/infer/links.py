@@ -7,11 +7,11 @@ from dataclasses import replace
 from lorelint.actions.infer.content import common_folder, is_site, is_vault, stem
 from lorelint.documents.field_path import FieldPath
 from lorelint.documents.links import links_in
-from lorelint.engine.checking.run import check_world
+from lorelint.engine.checking.run import check_state
 from lorelint.records.config import Config
 from lorelint.records.links import links_in_fields
 from lorelint.records.record import Record
-from lorelint.records.world import World
+from lorelint.records.state import State
 from lorelint.settings import Collection
 from lorelint.sources.snapshot import with_parents
 from lorelint.wording import counted
@@ -20,9 +20,9 @@ _LOCAL_LINK = re.compile(r"\[\[[^\[\]\n]+\]\]|(?:\]\(|^\[[^\]\n]+\]: +)(?![a-z]+
 _ROUTE = re.compile(r"\]\((?:(?:@\w*|~)/|(?![a-z]+:|/)[^)\s#]*(?:\.html|/[\w-]*)[)#])")
 
 
-def with_only(world: World, collections: Sequence[Collection]) -> World:
-    settings = replace(world.settings, collections=tuple(collections))
-    return World(world.snapshot, Config(world.snapshot, settings))
+def with_only(state: State, collections: Sequence[Collection]) -> State:
+    settings = replace(state.settings, collections=tuple(collections))
+    return State(state.snapshot, Config(state.snapshot, settings))
 
 
 def are_linked_by(key: str, records: Sequence[Record]) -> bool:
@@ -36,14 +36,14 @@ def are_linked_by(key: str, records: Sequence[Record]) -> bool:
     return len(others & {link.name for link in links}) > 1
 
 
-def _broken(world: World, collection: Collection, paths: list[str], is_loose: bool) -> int:
+def _broken(state: State, collection: Collection, paths: list[str], is_loose: bool) -> int:
     trial = collection._replace(links=True, loose_links=is_loose, references={}, file_name=None)
-    return sum(each.rule == "broken-link" for each in check_world(with_only(world, [trial]), paths).findings)
+    return sum(each.rule == "broken-link" for each in check_state(with_only(state, [trial]), paths).findings)
 
 
-def _has_route(world: World, records: Sequence[Record]) -> bool:
+def _has_route(state: State, records: Sequence[Record]) -> bool:
     """Whether a link that GitHub could not follow names a page as a site would: `intro.html`, `../intro/`."""
-    targets = world.link_targets
+    targets = state.link_targets
     return any(
         (route := re.search(r"^[@~]\w*/(.+)|(?:^|/)([^/.]+)(?:/|\.html)?$", link.name))
         and targets.of(link, each.path) is None
@@ -54,31 +54,31 @@ def _has_route(world: World, records: Sequence[Record]) -> bool:
     )
 
 
-def _has_field_links(world: World, collection: Collection, records: Sequence[Record]) -> bool:
+def _has_field_links(state: State, collection: Collection, records: Sequence[Record]) -> bool:
     """Whether fields hold wikilinks that no reference checks, and some of them lead somewhere."""
     references = list(map(FieldPath.of, collection.references))
     return any(
-        not any(field.names(keys) for field in references) and world.link_targets.of(link, each.path)
+        not any(field.names(keys) for field in references) and state.link_targets.of(link, each.path)
         for each in records
         for keys, _, link in links_in_fields(each.data)
     )
 
 
 def with_links(
-    world: World, collection: Collection, records: Sequence[Record], paths: list[str]
+    state: State, collection: Collection, records: Sequence[Record], paths: list[str]
 ) -> tuple[Collection, str | None]:
     """The collection with its links checked as strictly as suits them, and what its owner should know."""
     folders = {"", *with_parents([common_folder(paths)])}
-    in_site, in_vault = (any(test(world.snapshot, each) for each in folders) for test in (is_site, is_vault))
+    in_site, in_vault = (any(test(state.snapshot, each) for each in folders) for test in (is_site, is_vault))
     total = sum(len(_LOCAL_LINK.findall(each.text, each.body_start)) for each in records)
-    broken = _broken(world, collection, paths, False) if total else 0
+    broken = _broken(state, collection, paths, False) if total else 0
     routes = sum(len(_ROUTE.findall(each.text, each.body_start)) for each in records) if broken else 0
     by_id = bool(broken and collection.id and not in_vault and are_linked_by(collection.id, records))
     is_loose, remark = False, None
     if broken and (in_site or in_vault or by_id or routes * 4 > total):
-        spared = broken - _broken(world, collection, paths, True)
+        spared = broken - _broken(state, collection, paths, True)
         # A few such links among many are slips, and no way of writing.
-        is_habit = spared * 20 >= total and (spared > 2 or (in_site and _has_route(world, records)))
+        is_habit = spared * 20 >= total and (spared > 2 or (in_site and _has_route(state, records)))
         if is_loose := spared > 0 and (by_id or is_habit):
             broken, total = broken - spared, total - spared
             remark = (
@@ -90,5 +90,5 @@ def with_links(
             f"links are not checked, because {counted(broken, 'link')}, nearly all, would count as broken. "
             "To see them, add `links = true`."
         )
-    in_fields = _has_field_links(world, collection, records)
+    in_fields = _has_field_links(state, collection, records)
     return collection._replace(links=True, field_links=in_fields, loose_links=is_loose), remark

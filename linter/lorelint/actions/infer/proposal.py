@@ -20,9 +20,10 @@ from lorelint.editing.workspace import Workspace
 from lorelint.engine.project import Project, StrPath
 from lorelint.engine.writing.write import write as transact
 from lorelint.model import LoreError
+from lorelint.packs.world.folders import World
 from lorelint.records import globs
 from lorelint.records.collections import is_taken_out
-from lorelint.records.world import World
+from lorelint.records.state import State
 from lorelint.settings import OWN_FILE, Collection, Settings
 from lorelint.sources.git.repository import find_repository
 from lorelint.sources.snapshot import Entry, join, with_parents
@@ -49,7 +50,7 @@ def _patterns(project: Project, workspace: Workspace, given: Sequence[str]) -> I
     """From the root. A folder stands for the kind of file that it has most of."""
     for each in given:
         mark, path = "!" * each.startswith("!"), project.relative(each.removeprefix("!"))
-        entry = workspace.world.entry(path)
+        entry = workspace.state.entry(path)
         pattern = content.literal(path) if entry else path
         if entry is Entry.FOLDER and not mark:
             inside = globs.find(workspace.held, join(pattern, "**"))
@@ -80,16 +81,16 @@ def _matched(workspace: Workspace, files: Collection) -> list[str]:
     return sorted(path for path in found if not is_taken_out(files, path))
 
 
-def _files(world: World, group: grouping.Group, given: Collection | None, held: set[str]) -> tuple[str, ...]:
+def _files(state: State, group: grouping.Group, given: Collection | None, held: set[str]) -> tuple[str, ...]:
     """The patterns that were given, if they are this group's alone, less what `infer` itself writes."""
     files = given.files if given else ()
     if given and files:
-        others = content.exclusions(world.snapshot, given.patterns, group.paths)
+        others = content.exclusions(state.snapshot, given.patterns, group.paths)
         files += tuple(each for each in others if not is_taken_out(given, each[1:]))
     elif group.is_loose:
-        files = content.patterns_for_loose(world.snapshot, group.paths, held)
+        files = content.patterns_for_loose(state.snapshot, group.paths, held)
     else:
-        files = content.patterns_for(world.snapshot, group.paths, group.is_of_files)
+        files = content.patterns_for(state.snapshot, group.paths, group.is_of_files)
     found = Collection(files)
     for own in (OWN_FILE, _ALL_PAGES):
         if any(globs.matches(each, own) for each in found.patterns) and not is_taken_out(found, own):
@@ -102,14 +103,14 @@ def _some(paths: Sequence[str]) -> str:
 
 
 def _drafts(workspace: Workspace, given: Collection, notes: list[str]) -> list[Draft]:
-    world, drafts, passed = workspace.world, list[Draft](), list[str]()
+    state, drafts, passed = workspace.state, list[Draft](), list[str]()
     if given.files:
-        paths = [path for path in _matched(workspace, given) if content.is_free(world, path)]
+        paths = [path for path in _matched(workspace, given) if content.is_free(state, path)]
     else:
-        paths = sorted(content.content_paths(world, passed))
-    samples = [grouping.sample(world, path) for path in paths]
+        paths = sorted(content.content_paths(state, passed))
+    samples = [grouping.sample(state, path) for path in paths]
     groups = grouping.as_one(samples) if given.files and samples else grouping.discovered(samples)
-    taken = {each.name for each in world.settings.collections}
+    taken = {each.name for each in state.settings.collections}
     if given.name and groups and (len(groups) > 1 or given.name in taken):
         reason = (
             f"these files make {len(groups)} collections" if groups[1:] else "a collection has it already"
@@ -118,7 +119,7 @@ def _drafts(workspace: Workspace, given: Collection, notes: list[str]) -> list[D
     held = {path for group in groups for path in group.paths}
     are_one = len({tuple(each.paths) for each in groups}) == 1
     for group in groups:
-        files = _files(world, group, given if are_one else None, held)
+        files = _files(state, group, given if are_one else None, held)
         drafts.append(begin(group, given.name or name_for(group, taken), files))
         taken.add(drafts[-1].name)
     notes += [
@@ -131,10 +132,12 @@ def _drafts(workspace: Workspace, given: Collection, notes: list[str]) -> list[D
         notes.append(
             f"Left out {counted(len(rest), 'file')} in which no records alike were found: {_some(rest)}"
         )
-    has_no_soul = world.folders and not any(world.entry(each.soul_path) for each in world.folders)
-    if has_no_soul and world.settings.world and not given.files:
+    has_no_soul = World.of(state).folders and not any(
+        state.entry(each.soul_path) for each in World.of(state).folders
+    )
+    if has_no_soul and state.settings.world and not given.files:
         notes.append(
-            f"Left out {quoted(world.settings.world)}, which is read as a game's towns and NPCs. If it holds "
+            f"Left out {quoted(state.settings.world)}, which is read as a game's towns and NPCs. If it holds "
             'your own notes, put `world = "."` at the top of the settings, and run `lorelint infer` again.'
         )
     if passed:
@@ -179,7 +182,7 @@ def _plan(project: Project, workspace: Workspace, patterns: Sequence[str], name:
             return Inferred(notes=(*notes, "Found nothing that the settings do not cover already."))
         hint = "To describe some files all the same, name them: `lorelint infer 'notes/*.md'`."
         return Inferred(notes=(*notes, f"Found no collection of Markdown, YAML, JSON or TOML files. {hint}"))
-    complete(workspace.world, drafts)
+    complete(workspace.state, drafts)
     pages = {_place_page(workspace, draft, draft.page): draft.page for draft in drafts if draft.page}
     collections = [draft.collection for draft in drafts]
     if not pages and not any(globs.find(workspace.held, _ALL_PAGES)):

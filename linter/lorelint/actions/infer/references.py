@@ -10,7 +10,7 @@ from lorelint.actions.infer.spellings import words
 from lorelint.documents.field_path import FieldPath
 from lorelint.records.record import Record
 from lorelint.records.references import names_in, references_at
-from lorelint.settings import Naming
+from lorelint.settings import ReferenceSpec
 from lorelint.wording import nearest
 
 _TO_ITS_OWN_KIND = re.compile(
@@ -91,12 +91,12 @@ def _is_convincing(path: str, hits: Set[str], misses: Set[str], target: Target, 
     return len(hits) >= (2 if not are_words else 4 if misses or path.endswith("~") else 3)
 
 
-def _naming(path: str, texts: Set[str], target: Target) -> tuple[Naming, set[str]]:
+def _naming(path: str, texts: Set[str], target: Target) -> tuple[ReferenceSpec, set[str]]:
     """How a field would name a target's records, and the names that it then holds."""
     is_split = not path.endswith("~") and any(
         "," in re.sub(r"\[\[.*?\]\]", "", text) for text in texts - target.ids
     )
-    naming = Naming(target.to, "," if is_split else None, by_file_name=target.by_file_name)
+    naming = ReferenceSpec(target.to, "," if is_split else None, by_file_name=target.by_file_name)
     if is_split or any("[[" in text for text in texts):
         return naming, {text[slice(*span)] for text in texts for span in names_in(text, naming)} - {""}
     return naming, set(texts) - {""}
@@ -114,7 +114,7 @@ class Finder:
     def __init__(self, targets: Sequence[Target], notes: Set[str]) -> None:
         self.targets, self.notes = targets, notes
 
-    def references(self, name: str, records: Sequence[Record], id: str | None) -> dict[str, Naming]:
+    def references(self, name: str, records: Sequence[Record], id: str | None) -> dict[str, ReferenceSpec]:
         found = {}
         for path, texts in _leaves(Field(record.fields for record in records), ""):
             rivals = [] if path == id else list(self._rivals(name, records, path, texts))
@@ -124,7 +124,7 @@ class Finder:
 
     def _rivals(
         self, name: str, records: Sequence[Record], path: str, texts: set[str]
-    ) -> Iterator[tuple[tuple[int, ...], Naming]]:
+    ) -> Iterator[tuple[tuple[int, ...], ReferenceSpec]]:
         has_links = any(text.startswith("[[") for text in texts)
         is_simple = not has_links and not any("," in text for text in texts)
         for target in self.targets:
@@ -146,7 +146,7 @@ class Finder:
             if "" in texts and "{}" in target.to:
                 continue
             nearness = len(common_folder([target.path, records[0].path]))
-            naming = Naming(naming.to, naming.split, tuple(sorted(set(skipped.values()))))
+            naming = ReferenceSpec(naming.to, naming.split, tuple(sorted(set(skipped.values()))))
             yield (len(hits), is_named, "{}" not in target.to, nearness, -len(target.ids)), naming
 
     def _lead_elsewhere(self, misses: Set[str], texts: Set[str], has_links: bool) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 
 import tomlkit
 
-from lorelint.settings import SHARED_FILE, Collection, Naming
+from lorelint.settings import SHARED_FILE, Collection, ReferenceSpec
 
 _LINK_KEYS = ("links", "field_links", "loose_links")
 _KEYS = ("name", "files", "front_matter", "records", "max_size", "schema", "id", "file_name", *_LINK_KEYS)
@@ -16,7 +16,7 @@ def _one_or_list(values: Sequence[str]) -> Any:
     return values[0] if len(values) == 1 else list(values)
 
 
-def _naming(naming: Naming) -> Any:
+def _naming(naming: ReferenceSpec) -> Any:
     if not (naming.split or naming.skip):
         return naming.to
     table = tomlkit.inline_table()

@@ -5,7 +5,6 @@ import re
 from pathlib import Path
 
 from lorelint.actions.arguments import checked
-from lorelint.actions.authoring.souls import add_npc
 from lorelint.actions.infer.content import has_unchecked_content
 from lorelint.actions.setup.hook_config import CONFIG, with_hook
 from lorelint.actions.setup.merging import add_driver, missing_attributes
@@ -16,7 +15,10 @@ from lorelint.editing.workspace import Workspace
 from lorelint.engine.project import Project, StrPath
 from lorelint.engine.writing.write import Outcome, write
 from lorelint.model import Refused
-from lorelint.records.world import World
+from lorelint.packs.agents.content import AgentFiles
+from lorelint.packs.world.folders import World
+from lorelint.packs.world.souls.actions import add_npc
+from lorelint.records.state import State
 from lorelint.schema.load import package_text
 from lorelint.settings import OWN_FILE, Settings
 from lorelint.sources.git.repository import Repository, find_repository
@@ -130,9 +132,12 @@ def _add_gates(
         _add_workflow(workspace, root, source, is_chosen, branch=branch, folder=folder or ".")
 
 
-def _is_game(world: World) -> bool:
+def _is_game(state: State) -> bool:
     """Whether there are souls or ledgers to merge, and not only collections."""
-    return bool(world.folders or world.ledgers) or world.settings.ledgers != Settings.ledgers
+    return (
+        bool(World.of(state).folders or AgentFiles.of(state).ledgers)
+        or state.settings.ledgers != Settings.ledgers
+    )
 
 
 @checked
@@ -143,11 +148,11 @@ def init(root: StrPath, source: str | None = None) -> Outcome:
     branch = main_branch(git) if git and settings.file is None else settings.branch
 
     def plan(workspace: Workspace) -> None:
-        world = workspace.world
-        has_world = world.has_content() and (world.folders or world.entry(settings.world))
-        needs_settings = not (has_world or settings.collections) and has_unchecked_content(world)
+        state = workspace.state
+        has_world = state.has_content() and (World.of(state).folders or state.entry(settings.world))
+        needs_settings = not (has_world or settings.collections) and has_unchecked_content(state)
         is_empty = not (has_world or settings.collections or needs_settings)
-        is_game = is_empty or _is_game(world)
+        is_game = is_empty or _is_game(state)
         if settings.file is None:
             template = "settings.toml" if is_game else "content-settings.toml"
             workspace.create(OWN_FILE, _filled(template, branch=branch))
@@ -167,7 +172,7 @@ def init(root: StrPath, source: str | None = None) -> Outcome:
         workspace.events += [Event("advice", detail=line) for line in advice]
 
     outcome = write(project, plan, purpose=repr(("init", origin)))
-    last = add_driver(git) if git and _is_game(project.world()) else None
+    last = add_driver(git) if git and _is_game(project.state()) else None
     if not last and not outcome.paths:
         last = "Everything is set up already."
     return outcome._replace(events=(*outcome.events, Event("advice", detail=last))) if last else outcome

@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Iterator
 
-from lorelint.records.world import World
+from lorelint.records.state import State
 from lorelint.sources.git.merge_file import LABELS
 from lorelint.sources.git.repository import Repository, summary
 from lorelint.sources.snapshot import join
@@ -26,11 +26,11 @@ _BY_FIELDS = (
 )
 
 
-def missing_attributes(world: World, text: str, is_game: bool) -> Iterator[str]:
+def missing_attributes(state: State, text: str, is_game: bool) -> Iterator[str]:
     """The lines that a `.gitattributes` at the root lacks. A pattern that has a way to merge keeps it."""
-    ways = dict.fromkeys((*(world.settings.ledgers if is_game else ()), world.amendments_path), "union")
+    ways = dict.fromkeys((*(state.settings.ledgers if is_game else ()), state.amendments_path), "union")
     if is_game:
-        ways |= {join(glob.escape(world.settings.world), pattern): "lorelint" for pattern in _BY_FIELDS}
+        ways |= {join(glob.escape(state.settings.world), pattern): "lorelint" for pattern in _BY_FIELDS}
     for pattern, way in ways.items():
         anchored = pattern if "/" in pattern and pattern[0] not in '!#"' else f"/{pattern}"
         spelled = json.dumps(anchored, ensure_ascii=False) if re.search(r"\s", anchored) else anchored

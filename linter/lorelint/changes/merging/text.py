@@ -11,13 +11,13 @@ from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
 
 from lorelint.changes.differences import is_same
-from lorelint.changes.merging.values import CONFLICT, agrees, keyed, labels
 from lorelint.documents.edits import comments
 from lorelint.documents.fields import field_nodes, load_list
 from lorelint.documents.layout import inline
 from lorelint.documents.text import Malformed, line_span
 from lorelint.documents.values import ABSENT, Node
 from lorelint.model import KeyPath
+from lorelint.packs.world.merging.values import CONFLICT, agrees, keyed, labels
 from lorelint.records.record import Record
 
 _T = TypeVar("_T")

@@ -2,10 +2,10 @@
 
 from lorelint.changes.change import Change
 from lorelint.changes.policies.collections import CollectionPolicy
-from lorelint.changes.policies.ledgers import LedgerPolicy, LogPolicy
-from lorelint.changes.policies.memories import MemoryPolicy
-from lorelint.changes.policies.policy import Policy
-from lorelint.changes.policies.souls import SoulPolicy
+from lorelint.changes.policies.policy import LogPolicy, Policy
+from lorelint.packs.agents.ledger.policy import LedgerPolicy
+from lorelint.packs.world.memories.policy import MemoryPolicy
+from lorelint.packs.world.souls.policy import SoulPolicy
 from lorelint.records.kinds import Kind
 from lorelint.records.units import Unit
 

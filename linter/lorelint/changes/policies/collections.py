@@ -5,7 +5,7 @@ from copy import copy
 from functools import cached_property
 from typing import Any
 
-from lorelint.changes.differences import Difference, Leeway, differences, is_same, is_same_markdown
+from lorelint.changes.differences import AllowedEdits, Difference, differences, is_same, is_same_markdown
 from lorelint.changes.exact import Misread, exact_data, exact_key
 from lorelint.changes.following import relinked
 from lorelint.changes.freezing import frozen_by, state_key
@@ -95,7 +95,7 @@ class CollectionPolicy(Policy):
         if old.data is None or self.is_broken(old):
             text = state_key(old.text)
             return bool(text) and not any(
-                state_key(state) in text for each in states.values() for state in each
+                state_key(frozen_value) in text for each in states.values() for frozen_value in each
             )
         return not any(frozen_by(old))
 
@@ -126,7 +126,7 @@ class CollectionPolicy(Policy):
     def _holds_all_of(self, poor: Record, rich: Record) -> bool:
         if rich.kind.key != poor.kind.key or rich.data is None:
             return False
-        for loss in self.fields(poor, rich, self.leeway(poor, rich)):
+        for loss in self.fields(poor, rich, self.allowed_edits(poor, rich)):
             if not isinstance(loss, FieldChanged):
                 return False
             _, was, now = loss.difference
@@ -150,8 +150,10 @@ class CollectionPolicy(Policy):
     def key(self, value: object) -> Hashable:
         return exact_key(value)
 
-    def field_differences(self, old: Record, new: Record, leeway: Leeway) -> Iterator[Difference]:
-        return differences(self.values(old), self.values(new), leeway)
+    def field_differences(
+        self, old: Record, new: Record, allowed_edits: AllowedEdits
+    ) -> Iterator[Difference]:
+        return differences(self.values(old), self.values(new), allowed_edits)
 
     def byte_losses(self, old: File, new: File) -> list[Loss]:
         """Compare a file as bytes if it has no format, or is a link, or is too large to read."""
@@ -189,13 +191,13 @@ class CollectionPolicy(Policy):
     def is_unreadable(self, old: Record, new: Record) -> bool:
         return super().is_broken(new)
 
-    def leeway(self, old: Record, new: Record) -> Leeway:
-        leeway = super().leeway(old, new)
-        faulty, unknown = set(leeway.faulty), set(leeway.unknown)
+    def allowed_edits(self, old: Record, new: Record) -> AllowedEdits:
+        allowed_edits = super().allowed_edits(old, new)
+        faulty, unknown = set(allowed_edits.faulty), set(allowed_edits.unknown)
         invalid = {fault.place.keys for fault in old.faults}
         dangling: dict[KeyPath, tuple[str, list[Span]]] = {}
         for each in references(old) if faulty else ():
-            if each.keys not in invalid and not each.exists_in(self.before.world):
+            if each.keys not in invalid and not each.exists_in(self.before.state):
                 if each.is_key:
                     # What is wrong is the name, and not the value under it.
                     faulty.discard(each.keys)
@@ -207,13 +209,13 @@ class CollectionPolicy(Policy):
             sound = words(spliced(text, [(part, "") for part in parts]))
             if not survives(sound, [] if now is ABSENT else words(spelled(now))):
                 faulty.discard(keys)
-        faulty -= {keys for keys in faulty if self._drops_sound_items(old, new, keys, leeway)}
+        faulty -= {keys for keys in faulty if self._drops_sound_items(old, new, keys, allowed_edits)}
         if old.kind.id and old.id != new.id and (old.id is None or self._leaves_id_to_another(old, old.id)):
             faulty.update(keys for keys, _ in old.kind.id.values(new.data))
-        followed = {keys: list(values) for keys, values in leeway.followed.items()}
+        followed = {keys: list(values) for keys, values in allowed_edits.followed.items()}
         for keys in self._made_comments(old, new):
             followed.setdefault(keys, []).append(value_at(old.data, keys))
-        return leeway._replace(
+        return allowed_edits._replace(
             faulty=faulty, unknown=unknown, followed=followed, grows=old.kind.is_growing, is_exact=True
         )
 
@@ -228,14 +230,19 @@ class CollectionPolicy(Policy):
             if node and not comment[:1].isdigit() and new.text.startswith(f" # {comment}", node.value[1]):
                 yield keys
 
-    def _drops_sound_items(self, old: Record, new: Record, keys: KeyPath, leeway: Leeway) -> bool:
+    def _drops_sound_items(
+        self, old: Record, new: Record, keys: KeyPath, allowed_edits: AllowedEdits
+    ) -> bool:
         """A list that is too short, or has repeats, is mended without losing an item."""
         was = value_at(self.values(old), keys)
         now = value_at(self.values(new), keys)
         schema = self.change.base.config.reader(old.kind).schema
         if not (isinstance(was, list) and isinstance(now, list) and schema):
             return False
-        at_fault = {each[: len(keys) + 1] for each in (*leeway.faulty, *leeway.unknown, *leeway.followed)}
+        at_fault = {
+            each[: len(keys) + 1]
+            for each in (*allowed_edits.faulty, *allowed_edits.unknown, *allowed_edits.followed)
+        }
         sound = {exact_key(item) for index, item in enumerate(was) if (*keys, index) not in at_fault}
         is_too_long = len(was) > (schema.at(keys) or {}).get("maxItems", len(was))
         return not (is_too_long or sound <= set(map(exact_key, now)))
@@ -249,20 +256,28 @@ class CollectionPolicy(Policy):
         file = catalog.files.get(self.change.path_before(keeper) or "") if keeper else None
         return file is not None and file.path != old.path and next(catalog.records(file)).id == name
 
-    def fields(self, old: Record, new: Record, leeway: Leeway, is_rebuilt: bool = False) -> Iterator[Loss]:
+    def fields(
+        self, old: Record, new: Record, allowed_edits: AllowedEdits, is_rebuilt: bool = False
+    ) -> Iterator[Loss]:
         # Markdown that is all text may gain front matter.
         is_all_text = old.kind.format.has_prose and not old.regions
         told = []
-        for loss in super().fields(old, new, leeway, is_rebuilt or is_all_text):
+        for loss in super().fields(old, new, allowed_edits, is_rebuilt or is_all_text):
             assert isinstance(loss, FieldChanged)
             told.append(loss.difference.keys)
-            items = list(self._items_lost(loss)) if leeway.grows(told[-1]) else []
+            items = list(self._items_lost(loss)) if allowed_edits.grows(told[-1]) else []
             yield from items or (loss,)
         if old.kind.id and old.id is not None and old.id != new.id:
             # To a reference, `1.10` is not `1.1`.
             keys, _ = next(old.kind.id.values(old.data))
-            is_free = keys in leeway.faulty or keys in leeway.followed or leeway.is_mutable(keys)
-            if not (is_free or keys in leeway.unknown or any(keys[: len(each)] == each for each in told)):
+            is_free = (
+                keys in allowed_edits.faulty
+                or keys in allowed_edits.followed
+                or allowed_edits.is_mutable(keys)
+            )
+            if not (
+                is_free or keys in allowed_edits.unknown or any(keys[: len(each)] == each for each in told)
+            ):
                 yield FieldChanged(old, new, Difference(keys, old.id, ABSENT if new.id is None else new.id))
         still = {name for name, _ in frozen_by(new)}
         for name, keys in frozen_by(old):
@@ -270,7 +285,7 @@ class CollectionPolicy(Policy):
                 thawed = Difference(keys, value_at(old.data, keys), value_at(new.data, keys))
                 yield FieldChanged(old, new, thawed)
 
-    def allows(self, edit: FieldChanged, leeway: Leeway, is_rebuilt: bool) -> bool:
+    def allows(self, edit: FieldChanged, allowed_edits: AllowedEdits, is_rebuilt: bool) -> bool:
         """Ids compare as text, and a group may come or go with the free fields that are all it holds."""
         old, new, (keys, was, now) = edit
         is_id = old.kind.id and (keys, was) == next(old.kind.id.values(old.data), None)
@@ -278,13 +293,13 @@ class CollectionPolicy(Policy):
             return True
         sides = [{} if each is ABSENT or each is None else each for each in (was, now)]
         if old.kind.frees_within(keys) and all(isinstance(each, dict) for each in sides) and any(sides):
-            return not any(differences(sides[0], sides[1], leeway, keys))
-        return super().allows(edit, leeway, is_rebuilt)
+            return not any(differences(sides[0], sides[1], allowed_edits, keys))
+        return super().allows(edit, allowed_edits, is_rebuilt)
 
     def _items_lost(self, edit: FieldChanged) -> Iterator[ItemLost]:
         old, new, (keys, was, now) = edit
         if isinstance(was, list) and isinstance(now, list):
-            sides = (value_at(self.essence(record, keys), keys) for record in (old, new))
+            sides = (value_at(self.immutable_fields(record, keys), keys) for record in (old, new))
             olds, news = (list(map(exact_key, side)) if isinstance(side, list) else [] for side in sides)
             for lost, _ in gaps(olds, news):
                 for index in range(lost.start, lost.stop):
@@ -325,7 +340,7 @@ class CollectionPolicy(Policy):
         reader = self.change.base.config.reader(kind)
         closed = self.closed(old, new)
         if closed and not self.is_broken(closed):
-            yield from self.fields(closed, new, self.leeway(closed, new))
+            yield from self.fields(closed, new, self.allowed_edits(closed, new))
             return
         fenced = closed or old
         mended = reader.mended(fenced.text) if fenced.has_fault("broken-front-matter") else None
@@ -370,7 +385,7 @@ class CollectionPolicy(Policy):
         """Yield the fields of a rebuilt file that its broken text did not hold."""
         salvaged = self.parts(old)[0]
         rebuilt = self.parts(new)[0]
-        for difference in self.field_differences(salvaged, rebuilt, self.leeway(salvaged, rebuilt)):
+        for difference in self.field_differences(salvaged, rebuilt, self.allowed_edits(salvaged, rebuilt)):
             edit = FieldChanged(salvaged, rebuilt, difference)
             if difference.old is ABSENT and not _is_written_in(old.text, edit):
                 yield edit

@@ -5,8 +5,8 @@ from typing import Any
 
 from lorelint.changes.change import Change
 from lorelint.changes.differences import (
+    AllowedEdits,
     Difference,
-    Leeway,
     canonical,
     differences,
     is_same_markdown,
@@ -15,11 +15,11 @@ from lorelint.changes.following import followed, is_deleted_by_amendment
 from lorelint.changes.losses import BodyChanged, FieldChanged, Loss, TextChanged, Unreadable
 from lorelint.changes.repairs import faulty_places, unknown_places
 from lorelint.changes.versions import Versions, body, lost_sentences, sentences_missing
+from lorelint.documents.prose import visible
 from lorelint.documents.recovery.mending import with_closed_header
 from lorelint.documents.recovery.salvage import without_fences
 from lorelint.documents.text import squeezed
 from lorelint.documents.values import ABSENT, KEY, is_own, value_at
-from lorelint.lore.prose import visible
 from lorelint.model import KeyPath
 from lorelint.records.cuts import cut_values
 from lorelint.records.parts import parts
@@ -28,15 +28,16 @@ from lorelint.records.references import references
 from lorelint.records.units import Unit
 
 
-def lengthened(old: Record, new: Record, leeway: Leeway) -> Iterator[Difference]:
+def lengthened(old: Record, new: Record, allowed_edits: AllowedEdits) -> Iterator[Difference]:
     """The texts that gained an end which YAML drops. Quoting it would then pass as a repair."""
     for keys, cut in cut_values(new).items():
         was, places = value_at(old.data, keys), [keys[:depth] for depth in range(1, len(keys) + 1)]
         is_free = any(
-            is_own(str(place[-1])) or leeway.is_mutable(place) or leeway.grows(place) for place in places
+            is_own(str(place[-1])) or allowed_edits.is_mutable(place) or allowed_edits.grows(place)
+            for place in places
         )
-        if was == value_at(new.data, keys) and not is_free and leeway.accepts(keys, cut.whole):
-            yield from differences(was, cut.whole, leeway, keys)
+        if was == value_at(new.data, keys) and not is_free and allowed_edits.accepts(keys, cut.whole):
+            yield from differences(was, cut.whole, allowed_edits, keys)
 
 
 class Policy:
@@ -88,7 +89,7 @@ class Policy:
         elif self.is_unreadable(old, new):
             yield Unreadable(old, new)
         else:
-            yield from self.fields(old, new, self.leeway(old, new))
+            yield from self.fields(old, new, self.allowed_edits(old, new))
             yield from self.body_losses(old, new)
 
     def closed(self, old: Record, new: Record) -> Record | None:
@@ -109,7 +110,7 @@ class Policy:
         closed = self.closed(old, new)
         if closed is None or self.is_broken(closed):
             return False
-        return not any(self.fields(closed, new, self.leeway(closed, new)))
+        return not any(self.fields(closed, new, self.allowed_edits(closed, new)))
 
     def body_losses(self, old: Record, new: Record) -> Iterator[Loss]:
         if not self.frees_body(old, new) and not is_same_markdown(body(old), body(new)):
@@ -124,12 +125,12 @@ class Policy:
     def frees_body(self, old: Record, new: Record) -> bool:
         return old.prose is None
 
-    def leeway(self, old: Record, new: Record) -> Leeway:
+    def allowed_edits(self, old: Record, new: Record) -> AllowedEdits:
         schema = self.change.base.config.reader(old.kind).schema
         instead = followed(self.change, old)
         for keys, cut in cut_values(old).items():
             instead.setdefault(keys, []).append(cut.whole)
-        return Leeway(
+        return AllowedEdits(
             faulty=faulty_places(old, self.before) | self._removed_references(old, new),
             unknown=unknown_places(old),
             spoiled=faulty_places(new, self.after) | unknown_places(new),
@@ -161,17 +162,21 @@ class Policy:
                 removed.discard(keys)  # A list may go only with its last item.
         return removed
 
-    def field_differences(self, old: Record, new: Record, leeway: Leeway) -> Iterator[Difference]:
-        yield from differences(old.data, new.data, leeway)
-        yield from lengthened(old, new, leeway)
+    def field_differences(
+        self, old: Record, new: Record, allowed_edits: AllowedEdits
+    ) -> Iterator[Difference]:
+        yield from differences(old.data, new.data, allowed_edits)
+        yield from lengthened(old, new, allowed_edits)
 
-    def fields(self, old: Record, new: Record, leeway: Leeway, is_rebuilt: bool = False) -> Iterator[Loss]:
-        for difference in self.field_differences(old, new, leeway):
+    def fields(
+        self, old: Record, new: Record, allowed_edits: AllowedEdits, is_rebuilt: bool = False
+    ) -> Iterator[Loss]:
+        for difference in self.field_differences(old, new, allowed_edits):
             edit = FieldChanged(old, new, difference)
-            if not self.allows(edit, leeway, is_rebuilt):
+            if not self.allows(edit, allowed_edits, is_rebuilt):
                 yield edit
 
-    def allows(self, edit: FieldChanged, leeway: Leeway, is_rebuilt: bool) -> bool:
+    def allows(self, edit: FieldChanged, allowed_edits: AllowedEdits, is_rebuilt: bool) -> bool:
         """Whether a difference beyond the leeway may stand. A rebuilding may bring a field to light."""
         return is_rebuilt and edit.difference.old is ABSENT
 
@@ -191,7 +196,7 @@ class Policy:
                 elif had and (more := sentences_missing(new, had)):
                     yield TextChanged(old, [new], more, "added")
         if old.data:
-            yield from self.fields(old, new, self.leeway(old, new), is_rebuilt=True)
+            yield from self.fields(old, new, self.allowed_edits(old, new), is_rebuilt=True)
 
     def _is_all_body(self, record: Record) -> bool:
         """Whether Markdown has no front matter at all, as against a damaged one."""
@@ -203,7 +208,7 @@ class Policy:
             and not self.parts(record)[0].data
         )
 
-    def essence(self, entry: Record, but: KeyPath = ()) -> object:
+    def immutable_fields(self, entry: Record, but: KeyPath = ()) -> object:
         """What must stay of one of a file's many records, and by which it is found again.
 
         What grows is left out, `but` for one field.
@@ -236,3 +241,10 @@ class Policy:
     def lesson(self, entry: Record) -> Hashable | None:
         """A faulty or repeated entry may go if another has the same lesson. None is like no other."""
         return None
+
+
+class LogPolicy(Policy):
+    """Even an entry's `x-` keys stay."""
+
+    def immutable_fields(self, entry: Record, but: KeyPath = ()) -> object:
+        return entry.data

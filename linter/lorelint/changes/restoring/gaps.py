@@ -21,21 +21,23 @@ from lorelint.changes.losses import (
     PassageLost,
     Unreadable,
 )
-from lorelint.changes.matching import likeness, parts_of
 from lorelint.changes.merge_sides import MergeSide
 from lorelint.changes.policies import policy_of
 from lorelint.changes.policies.policy import Policy
-from lorelint.changes.renamings import with_renamings
 from lorelint.changes.restoring.alignment import unpaired
 from lorelint.changes.restoring.passages import Splice, missing_passages
-from lorelint.changes.versions import body, gist, legible, lost_sentences, raw_bytes, versions
+from lorelint.changes.versions import body, gist, lost_sentences, raw_bytes, read_leniently, versions
 from lorelint.documents.text import squeezed
 from lorelint.documents.values import value_at
 from lorelint.groups import grouped
 from lorelint.model import KeyPath
+from lorelint.packs.world.folders import Folder, World
+from lorelint.packs.world.history.change import WorldChange
+from lorelint.packs.world.history.matching import likeness, parts_of
+from lorelint.packs.world.history.renamings import with_renamings
 from lorelint.records.record import File, Record
-from lorelint.records.units import Folder, Unit
-from lorelint.records.world import World
+from lorelint.records.state import State
+from lorelint.records.units import Unit
 
 Harm = Lost | Changed
 
@@ -265,9 +267,9 @@ def _loses_text(harm: Harm) -> bool:
     )
 
 
-def _possible_homes(base: World, today: World, key: str) -> set[str]:
+def _possible_homes(base: State, today: State, key: str) -> set[str]:
     """The files of a collection between which a record may have moved."""
-    olds, news = ({file.path: file for file in world.collection_files[key]} for world in (base, today))
+    olds, news = ({file.path: file for file in state.collection_files[key]} for state in (base, today))
     shared = (path for path in olds.keys() & news.keys() if olds[path].kind.id or olds[path].kind.records)
     edited = {path for path in shared if base.snapshot.identity(path) != today.snapshot.identity(path)}
     return (olds.keys() ^ news.keys()) | edited
@@ -276,13 +278,15 @@ def _possible_homes(base: World, today: World, key: str) -> set[str]:
 class Since:
     """Some files of a past change's base, compared with `today` as the gate would compare them."""
 
-    def __init__(self, past: Change, today: World, sought: Iterable[Harm]) -> None:
+    def __init__(self, past: Change, today: State, sought: Iterable[Harm]) -> None:
         base = past.base
         self.after = past.head_as_base
         self._is_merge = isinstance(past, MergeSide)
         self._harms = list(sought)
         # A folder that only one of the two has may have been renamed.
-        touched = {each.path for each in base.candidates} ^ {each.path for each in today.candidates}
+        touched = {each.path for each in World.of(base).candidates} ^ {
+            each.path for each in World.of(today).candidates
+        }
         touched |= {base.amendments_path, *(each.old.path for each in self._harms)}
         for key in {each.old.kind.key for each in self._harms} - {""}:
             touched |= _possible_homes(base, today, key)
@@ -290,9 +294,9 @@ class Since:
         self._twins = cache(self._by_gist)
 
     def policy(self, file: File) -> Policy:
-        change, folder = self.change, self.change.base.folder_of(file.path)
-        if folder in change.folders and not file.kind.collection:
-            return policy_of(file.kind, change, folder, change.folders[folder])
+        change, folder = self.change, World.of(self.change.base).folder_of(file.path)
+        if folder in WorldChange.of(change).folders and not file.kind.collection:
+            return policy_of(file.kind, change, folder, WorldChange.of(change).folders[folder])
         return policy_of(file.kind, change, Unit(change.base, file.path), Unit(change.head, file.path))
 
     def gaps(self) -> Iterator[Gap]:
@@ -380,10 +384,10 @@ class Since:
         policy = self.policy(harm.old)
 
         def key(entry: Record) -> Hashable:
-            return entry.keys[:-1], entry.keys and entry.id, canonical(policy.essence(entry))
+            return entry.keys[:-1], entry.keys and entry.id, canonical(policy.immutable_fields(entry))
 
-        def keys_in(world: World, file: File) -> list[Hashable]:
-            return [key(entry) for entry in items_in(world, file)] if world.entry(file.path) else []
+        def keys_in(state: State, file: File) -> list[Hashable]:
+            return [key(entry) for entry in items_in(state, file)] if state.entry(file.path) else []
 
         records = items_in(self.change.base, harm.old)
         before = [key(entry) for entry in records]
@@ -409,7 +413,7 @@ class Since:
         policy = self.policy(file)
 
         def key(entry: Record) -> Hashable:
-            return canonical(policy.essence(entry))
+            return canonical(policy.immutable_fields(entry))
 
         short = Counter(map(key, items_in(self.change.base, file)))
         short.subtract(map(key, items_in(self.change.head, now.new)))
@@ -425,19 +429,25 @@ class Since:
     def _by_gist(self, folder: Folder) -> dict[str, list[File]]:
         """The memories that have come since, by their prose."""
         found: dict[str, list[File]] = {}
-        for file in self.change.matching(folder).unclaimed:
-            first = parts_of(legible(self.change.head, file), self.change.folders[folder])[0]
+        for file in WorldChange.of(self.change).matching(folder).unclaimed:
+            first = parts_of(
+                read_leniently(self.change.head, file), WorldChange.of(self.change).folders[folder]
+            )[0]
             found.setdefault(gist(first), []).append(file)
         return found
 
     def _of_memory(self, now: Harm, folder: Folder) -> list[Loss] | None:
         """What a memory has lost in the file that holds its text under another name. None if none does."""
-        base, today, matching = self.change.base, self.change.head, self.change.matching(folder)
-        old, raw = legible(base, now.old), raw_bytes(base, now.old)
+        base, today, matching = (
+            self.change.base,
+            self.change.head,
+            WorldChange.of(self.change).matching(folder),
+        )
+        old, raw = read_leniently(base, now.old), raw_bytes(base, now.old)
         parts = parts_of(old, folder)
         twins = self._twins(folder).get(gist(parts[0]), [])
-        for twin in sorted(twins, key=lambda twin: likeness(old, legible(today, twin)), reverse=True):
-            new = legible(today, twin)
+        for twin in sorted(twins, key=lambda twin: likeness(old, read_leniently(today, twin)), reverse=True):
+            new = read_leniently(today, twin)
             is_copy = raw is not None and raw.splitlines() == (raw_bytes(today, twin) or b"").splitlines()
             # Rumors and drafts have the same words for different events.
             is_same = (
@@ -451,7 +461,7 @@ class Since:
                 both = versions(base, now.old, today, twin)
                 return list(self.policy(now.old).losses(now.old, both)) if both else []
         if old.prose is None and all(map(gist, parts)) and twins:
-            survivors = [legible(today, file) for file in matching.unclaimed]
+            survivors = [read_leniently(today, file) for file in matching.unclaimed]
             if not any(lost_sentences(part, survivors) for part in parts):
                 twins.pop()
                 return []

@@ -94,11 +94,11 @@ def with_lost_lines(since: Since, file: File, content: bytes, lost: list[Record]
         entry = reader.line(file.path, file.name, 1, line.rstrip(b"\r\n"))
         if entry.data is None:
             return line.strip()
-        return _name(entry) or canonical(policy.essence(entry))
+        return _name(entry) or canonical(policy.immutable_fields(entry))
 
     @cache
     def older() -> set[bytes]:
-        return {line for world, _ in change.past({file.path}) for _, line in raw_lines(world, file)}
+        return {line for state, _ in change.past({file.path}) for _, line in raw_lines(state, file)}
 
     def is_older(row: int) -> bool:
         return lines.today[row].rstrip(b"\r\n") in older()
@@ -121,12 +121,12 @@ def _of_records(since: Since, old: Record, new: Record, lost: set[KeyPath]) -> I
     policy = since.policy(file)
 
     def key(item: Record) -> Hashable:
-        return _name(item) or canonical(policy.essence(item))
+        return _name(item) or canonical(policy.immutable_fields(item))
 
     @cache
     def older() -> set[Hashable]:
         return {
-            repr(item.data) for world, _ in since.change.past({old.path}) for item in items_in(world, file)
+            repr(item.data) for state, _ in since.change.past({old.path}) for item in items_in(state, file)
         }
 
     for holder in dict.fromkeys(keys[:-1] for keys in sorted(lost)):

@@ -7,15 +7,16 @@ from typing import Any, get_args
 from lorelint.changes.change import Change
 from lorelint.changes.comparison import Comparison
 from lorelint.changes.losses import Changed, Lost
-from lorelint.changes.renamings import new_folders, with_renamings
 from lorelint.changes.story import Arc, Highlight, HighlightKind, RecordEdit, Story
-from lorelint.changes.story.arcs import Owner
 from lorelint.changes.story.fields import field_edits, number
 from lorelint.changes.story.records import tell_records
+from lorelint.packs.world.folders import Folder, World
+from lorelint.packs.world.history.change import WorldChange
+from lorelint.packs.world.history.renamings import new_folders, with_renamings
+from lorelint.packs.world.story.arcs import Owner
 from lorelint.records.config import Config
 from lorelint.records.record import File
-from lorelint.records.units import Folder
-from lorelint.records.world import World
+from lorelint.records.state import State
 from lorelint.settings import OWN_FILE, SHARED_FILE, Settings
 
 _ORDER = get_args(HighlightKind)
@@ -49,7 +50,7 @@ def _parts(change: Change, told: set[str]) -> Iterator[Highlight | Arc | RecordE
         return not is_told
 
     comparison = Comparison(change, everything=True)
-    pairs = [*change.folders.items()]
+    pairs = [*WorldChange.of(change).folders.items()]
     pairs += ((Folder(change.base, new.path, new.is_town, files=[]), new) for new in new_folders(change))
     owners = {after.path: Owner(change, before, after) for before, after in pairs}
     by_old_path = {owner.before.path: owner for owner in owners.values()}
@@ -63,7 +64,7 @@ def _parts(change: Change, told: set[str]) -> Iterator[Highlight | Arc | RecordE
             (by_old_path[file.unit.path].changed if isinstance(file.unit, Folder) else changed).append(file)
     for new in comparison.added():
         if is_fresh(new.path):
-            folder = None if new.kind.collection else change.head_as_base.folder_of(new.path)
+            folder = None if new.kind.collection else World.of(change.head_as_base).folder_of(new.path)
             (owners[folder.path].added if folder and folder.path in owners else added).append(new)
     for path, owner in owners.items():
         if (owner.lost or owner.changed or owner.added) and is_fresh(path):
@@ -96,7 +97,7 @@ def story_of(
         parts += _parts(with_renamings(as_stored), told)
     if not change.keeps_settings:
         # The base's settings say nothing of a world or a collection that this change declares.
-        then = World(change.base.snapshot, change.config)
+        then = State(change.base.snapshot, change.config)
         parts += _parts(with_renamings(Change(then, change.head, change.touched, change.command)), told)
         parts += changed_settings(change.base.config, change.config)
     parts += (

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
-from lorelint.changes.differences import Leeway, differences
+from lorelint.changes.differences import AllowedEdits, differences
 from lorelint.changes.story import FieldEdit
 from lorelint.documents.values import ABSENT
 from lorelint.model import dotted
 from lorelint.records.record import Record
 
-_NO_LEEWAY = Leeway(frozenset(), frozenset(), frozenset(), {}, lambda _: False, lambda *_: True)
+_NO_LEEWAY = AllowedEdits(frozenset(), frozenset(), frozenset(), {}, lambda _: False, lambda *_: True)
 _BROKEN = (
     "unreadable-file",
     "broken-front-matter",

@@ -19,10 +19,11 @@ from lorelint.changes.story.losses import entry_id, rewritings, summary_of
 from lorelint.changes.versions import body, raw_bytes
 from lorelint.documents import formats
 from lorelint.model import dotted
+from lorelint.packs.agents.content import LEDGER_SUFFIX
 from lorelint.records.kinds import Kind
 from lorelint.records.record import File, Record
+from lorelint.records.state import State
 from lorelint.records.units import Unit
-from lorelint.records.world import LEDGER_SUFFIX, World
 from lorelint.sources.snapshot import Entry, base_name, parent
 
 Told = Iterator[Highlight | RecordEdit]
@@ -34,13 +35,13 @@ def _group_name(each: File | Record) -> str:
     return each.name.removesuffix(LEDGER_SUFFIX) if each.kind.name == "ledger" else f"{each.kind.name}s"
 
 
-def _entries(world: World, file: File, twin: tuple[World, File] | None = None) -> Iterator[Record]:
+def _entries(state: State, file: File, twin: tuple[State, File] | None = None) -> Iterator[Record]:
     """The records of a file of many, less the lines that it shares with its `twin` in the other state."""
     if not file.kind.format.is_lines:
-        yield from items_in(world, file)
+        yield from items_in(state, file)
         return
-    shared, reader = Counter(line for _, line in (raw_lines(*twin) if twin else ())), LineReader(world, file)
-    for number, line in raw_lines(world, file):
+    shared, reader = Counter(line for _, line in (raw_lines(*twin) if twin else ())), LineReader(state, file)
+    for number, line in raw_lines(state, file):
         shared[line] -= 1
         if shared[line] < 0:
             entry = reader.entry((number, line))
@@ -106,7 +107,9 @@ class _Entries:
         path = self._change.path_now(record.path)
         if name := entry_id(record):
             return record.kind.key, name, is_local and path
-        content = self._policy(record.kind).essence(record) if record.data else held(record) or record.text
+        content = (
+            self._policy(record.kind).immutable_fields(record) if record.data else held(record) or record.text
+        )
         return record.kind.key, path, canonical(content)
 
     def tell(self) -> Told:

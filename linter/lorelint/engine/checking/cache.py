@@ -15,12 +15,11 @@ from typing import Any
 
 import lorelint
 from lorelint.engine.checking.lint import lint
-from lorelint.engine.state import STATE, read_state, replace, state_folder
+from lorelint.engine.local_files import STATE, read_state, replace, state_folder
 from lorelint.model import VERSION, Finding, Severity
-from lorelint.records.collection_lookups import is_about_collections
-from lorelint.records.dependencies import Dependencies, staleness
+from lorelint.records.dependencies import Answer, Dependencies, staleness
+from lorelint.records.state import State, is_about_collections
 from lorelint.records.units import Unit
-from lorelint.records.world import World
 from lorelint.schema.load import SHIPPED_KINDS, package_text
 from lorelint.sources.disk import Disk
 from lorelint.sources.snapshot import within
@@ -40,7 +39,7 @@ def _digest(content: bytes) -> str:
     return blake2b(content, digest_size=16).hexdigest()
 
 
-def _packed(paths: list[str], answers: list[str]) -> str:
+def _packed(paths: list[str], answers: list[Answer]) -> str:
     """As texts, those of many linked files would outweigh the files."""
     return b2a_base64(zlib.compress(json.dumps((paths, answers)).encode(), 1), newline=False).decode()
 
@@ -93,16 +92,16 @@ def _program_stamp() -> object:
 
 
 class Cache:
-    def __init__(self, disk: Disk, world: World) -> None:
-        self.root, self.world = disk.root, world
+    def __init__(self, disk: Disk, state: State) -> None:
+        self.root, self.state = disk.root, state
         ignored = sorted(
-            path for path in disk.ignored() if within(path, world.settings.world) and not within(path, STATE)
+            path for path in disk.ignored() if within(path, state.settings.world) and not within(path, STATE)
         )
-        shared = _program_stamp(), world.config.fingerprint, ignored, str(disk.root)
+        shared = _program_stamp(), state.config.fingerprint, ignored, str(disk.root)
         self._key = _digest(ascii(shared).encode())
         self._signature = cache(lambda path: signature(os.path.join(disk.root, path), disk.opened_at))
         # A path is kept with its signature, so one record of it says whether it has changed.
-        self._is_stale = staleness(world, lambda known: self._signed(known.partition(" ")[2]) != known)
+        self._is_stale = staleness(state, lambda known: self._signed(known.partition(" ")[2]) != known)
         seal, _, content = (read_state(self.root, _FILE) or b"").partition(b"\n")
         self._is_stored = bool(seal)
         self.entries: dict[str, Remembered] = {}
@@ -118,7 +117,7 @@ class Cache:
     @cached_property
     def _stamp(self) -> str | None:
         """Stays the same for as long as the collections' files do. None if one has only just changed."""
-        signed = [list(map(self._signed, catalog.files)) for catalog in self.world.catalogs.values()]
+        signed = [list(map(self._signed, catalog.files)) for catalog in self.state.catalogs.values()]
         return _digest(ascii(signed).encode()) if all(map(all, signed)) else None
 
     def lint(self, unit: Unit) -> tuple[int, list[Finding], Remembered | None]:
@@ -130,13 +129,13 @@ class Cache:
             doubted = (
                 filterfalse(is_about_collections, answers) if stamp and stamp == self._stamp else answers
             )
-            if not self._is_stale(Dependencies(set(paths), set(doubted))):
+            if not self._is_stale(Dependencies(set(paths), set(map(tuple, doubted)))):
                 findings = [
                     each._replace(severity=Severity(each.severity)) for each in starmap(Finding, rows)
                 ]
                 is_restamped = stamp not in ("", self._stamp) and self._stamp is not None
                 return files, findings, (packed, files, rows, self._stamp) if is_restamped else None
-        files, found, (read, asked) = lint(self.world, unit)
+        files, found, (read, asked) = lint(self.state, unit)
         signed = list(filter(None, map(self._signed, read)))
         stamp = self._stamp if any(map(is_about_collections, asked)) else ""
         is_settled = len(signed) == len(read)

@@ -13,8 +13,8 @@ from lorelint.editing.steps import can_make
 from lorelint.model import Finding, Severity, dotted
 from lorelint.records.dependencies import Dependencies
 from lorelint.records.record import Record, line_starts
+from lorelint.records.state import State
 from lorelint.records.units import Unit, Wanted
-from lorelint.records.world import World
 from lorelint.regex import regex
 from lorelint.rules.rule import HistoryRule, Problem, Rule
 from lorelint.rules.ruleset import RuleSet, rules_of
@@ -88,7 +88,7 @@ def hits_in(records: list[Record], unit: Unit, rules: RuleSet) -> list[Hit]:
         for fault in record.faults:
             if teller := rules.for_faults.get(fault.rule):
                 found += [
-                    Hit(teller, record, problem._replace(may_be_right=fault.may_be_right))
+                    Hit(teller, record, problem._replace(warning_only=fault.warning_only))
                     for problem in teller.check(fault, record, unit)
                 ]
     for fields, group in alike.items():
@@ -105,21 +105,21 @@ def hits_in(records: list[Record], unit: Unit, rules: RuleSet) -> list[Hit]:
 
 
 def check_unit(
-    world: World, unit: Unit, only: Wanted | None = None, rules: RuleSet | None = None, recorded: bool = True
+    state: State, unit: Unit, only: Wanted | None = None, rules: RuleSet | None = None, recorded: bool = True
 ) -> Checked:
     """`only` picks files by their paths. `rules` stand in for those of the world's configuration.
 
     Unless it is `recorded`, the result's dependencies are left empty.
     """
-    excludes, rules = world.config.excludes, rules or rules_of(world.config)
+    excludes, rules = state.config.excludes, rules or rules_of(state.config)
     paths = {file.path for file in unit.files}
 
     def is_wanted(path: str) -> bool:
         return not excludes(path) and (only is None or only(path))
 
-    if only or world.settings.exclude:
+    if only or state.settings.exclude:
         paths = set(filter(is_wanted, paths))
-    with world.recording(unit) if recorded else nullcontext(Dependencies(set(), set())) as dependencies:
+    with state.recording(unit) if recorded else nullcontext(Dependencies(set(), set())) as dependencies:
         batches = unit.batches(lambda path: path in paths or is_wanted(path))
         found = [hit for batch in batches for hit in hits_in(batch, unit, rules)]
     return Checked(len(paths), found, dependencies)
@@ -163,15 +163,19 @@ def finding(hit: Hit, level: Severity) -> Finding:
 
 
 def _severity(hit: Hit, rules: RuleSet) -> Severity:
-    is_bystander = hit.record.kind.is_bystander and not isinstance(hit.rule, HistoryRule)
-    return Severity.WARNING if is_bystander or hit.problem.may_be_right else rules.severity(hit.rule.name)
+    findings_are_warnings = hit.record.kind.findings_are_warnings and not isinstance(hit.rule, HistoryRule)
+    return (
+        Severity.WARNING
+        if findings_are_warnings or hit.problem.warning_only
+        else rules.severity(hit.rule.name)
+    )
 
 
 def findings(hits: Iterable[Hit], rules: RuleSet) -> list[Finding]:
     return [finding(hit, _severity(hit, rules)) for hit in hits]
 
 
-def lint(world: World, unit: Unit, only: Wanted | None = None, recorded: bool = True) -> Result:
-    files, hits, dependencies = check_unit(world, unit, only, recorded=recorded)
+def lint(state: State, unit: Unit, only: Wanted | None = None, recorded: bool = True) -> Result:
+    files, hits, dependencies = check_unit(state, unit, only, recorded=recorded)
     unit.release()
-    return Result(files, findings(hits, rules_of(world.config)), dependencies)
+    return Result(files, findings(hits, rules_of(state.config)), dependencies)

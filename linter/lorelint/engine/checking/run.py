@@ -8,8 +8,8 @@ from zlib import crc32
 from lorelint.engine.checking.lint import lint
 from lorelint.model import Finding, Report, in_order
 from lorelint.records.record import File
+from lorelint.records.state import State
 from lorelint.records.units import Batch, Unit
-from lorelint.records.world import World
 from lorelint.sources.disk import Disk
 from lorelint.sources.snapshot import is_under
 
@@ -23,21 +23,21 @@ _FILES_FOR_A_JOB = 750
 _FEW_UNITS, _UNITS_JOINED = 500, 64
 
 
-def _joined(world: World, units: Sequence[Unit]) -> Iterator[Unit]:
+def _joined(state: State, units: Sequence[Unit]) -> Iterator[Unit]:
     """Among thousands, a unit for each small file costs more than checking it does."""
     files: list[File] = []
     for unit in units:
         is_small = type(unit) is Unit and unit.files[0].kind.is_one_record
         # The paths themselves say where a batch starts, so that a new file leaves the others as they were.
         if files and not (is_small and crc32(unit.path.encode(errors="replace")) % _UNITS_JOINED):
-            yield Batch(world, files[0].path, files)
+            yield Batch(state, files[0].path, files)
             files = []
         if is_small:
             files += unit.files
         else:
             yield unit
     if files:
-        yield Batch(world, files[0].path, files)
+        yield Batch(state, files[0].path, files)
 
 
 def _jobs_that_pay(units: Sequence[Unit]) -> int:
@@ -50,8 +50,8 @@ def _jobs_that_pay(units: Sequence[Unit]) -> int:
     return min(worth, usable_cores())
 
 
-def check_world(
-    world: World,
+def check_state(
+    state: State,
     paths: Sequence[str] = (),
     *,
     cache: bool = False,
@@ -60,25 +60,25 @@ def check_world(
 ) -> Report:
     """The findings at `paths`, or everywhere. `jobs=None` takes as many processes as pay."""
     asked = set(paths)
-    units = world.units_at(list(asked)) if asked else world.units
+    units = state.units_at(list(asked)) if asked else state.units
     if len(units) > _FEW_UNITS:
-        units = list(_joined(world, units))
+        units = list(_joined(state, units))
     remembered = None
-    if cache and not asked and isinstance(world.snapshot, Disk):
+    if cache and not asked and isinstance(state.snapshot, Disk):
         from lorelint.engine.checking.cache import Cache
 
-        remembered = Cache(world.snapshot, world)
+        remembered = Cache(state.snapshot, state)
 
     def is_asked(path: str) -> bool:
         # What hides a path, such as a linked folder above it, is reported in its place.
         return is_under(path, asked) or (
-            world.entry(path) is not None and any(p.startswith(f"{path}/") for p in asked)
+            state.entry(path) is not None and any(p.startswith(f"{path}/") for p in asked)
         )
 
     def task(index: int) -> "tuple[int, list[Finding], Remembered | None]":
         if remembered:
             return remembered.lint(units[index])
-        return *lint(world, units[index], is_asked if asked else None, recorded=False)[:2], None
+        return *lint(state, units[index], is_asked if asked else None, recorded=False)[:2], None
 
     def tell(done: int) -> None:
         if progress:

@@ -15,7 +15,7 @@ class FixApplier:
     """Applies fixes that were found in the workspace's world as it is when this is made."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self.workspace, self.world = workspace, workspace.world
+        self.workspace, self.state = workspace, workspace.state
         self._renamer = Renamer(workspace)
 
     def apply(self, record: Record, fix: Fix) -> list[str]:

@@ -47,15 +47,15 @@ class FixLoop:
 
     def _look(self) -> None:
         """Checks each unit that the latest changes bear on."""
-        world, seen = self.workspace.world, self._seen
-        is_stale = staleness(world, changed_by(self.workspace.log[self._looked_at :]))
+        state, seen = self.workspace.state, self._seen
+        is_stale = staleness(state, changed_by(self.workspace.log[self._looked_at :]))
         self._looked_at, self._seen = len(self.workspace.log), {}
-        units = world.units_at(list(self._asked)) if self._asked else world.units
+        units = state.units_at(list(self._asked)) if self._asked else state.units
         only = (lambda path: is_under(path, self._asked)) if self._asked else None
         for done, unit in enumerate(units):
             known = seen.get(unit.key)
             is_current = known and not is_stale(known.dependencies)
-            self._seen[unit.key] = known if known and is_current else check_unit(world, unit, only)
+            self._seen[unit.key] = known if known and is_current else check_unit(state, unit, only)
             if self._progress:
                 self._progress(done + 1, len(units))
 

@@ -5,13 +5,13 @@ from functools import cache
 from lorelint.changes.change import Change
 from lorelint.model import Finding, Severity
 from lorelint.records.kinds import Kind
-from lorelint.records.world import World
+from lorelint.records.state import State
 from lorelint.rules.ruleset import rules_of
 
 
 def under_new_settings(change: Change) -> Change:
     """Return the same change, as if the base had had the new settings already."""
-    base = World(change.base.snapshot, change.config)
+    base = State(change.base.snapshot, change.config)
     return Change(base, change.head, change.touched, change.command)
 
 
@@ -23,12 +23,12 @@ def _check_of(kind: Kind) -> str:
     return repr((has_schema, kind.collection._replace(files=(), schema=None)))
 
 
-def _checks_of(world: World, path: str) -> set[str]:
+def _checks_of(state: State, path: str) -> set[str]:
     """Describe each way in which a state's settings check the file at a path."""
-    if world.config.excludes(path):
+    if state.config.excludes(path):
         return set()
     checks = set()
-    for unit in world.units_holding(path):
+    for unit in state.units_holding(path):
         for file in unit.files:
             if file.path == path:
                 checks.add(_check_of(file.kind))

@@ -12,16 +12,17 @@ from lorelint.changes.likeness import likely_sources
 from lorelint.changes.lineage import gained_a_part
 from lorelint.documents.field_path import undotted
 from lorelint.documents.links import links_in
+from lorelint.documents.prose import meaning
 from lorelint.engine.checking.lint import lint
-from lorelint.engine.checking.run import check_world
+from lorelint.engine.checking.run import check_state
 from lorelint.engine.gating.unmasked import Unmasking
-from lorelint.lore.prose import meaning
 from lorelint.model import Finding, Severity
+from lorelint.packs.world.history.change import WorldChange
 from lorelint.records.links import from_folder, has_links, is_relative, links_in_fields
 from lorelint.records.record import File
 from lorelint.records.references import target_at
+from lorelint.records.state import State
 from lorelint.records.units import Unit
-from lorelint.records.world import World
 from lorelint.rules.ruleset import rules_of
 from lorelint.sources.snapshot import parent
 
@@ -32,8 +33,8 @@ if TYPE_CHECKING:
 class OldFindings:
     """An earlier state's findings, worked out only for the units that are asked about."""
 
-    def __init__(self, world: World) -> None:
-        self._then = world
+    def __init__(self, state: State) -> None:
+        self._then = state
         self._by_unit: dict[Unit, dict[str, list[Finding]]] = {}
 
     def at(self, path: str) -> list[Finding]:
@@ -83,17 +84,17 @@ def _unmatched(now: list[Finding], before: list[Finding], marks: _Marks, old_mar
     return [finding for finding in rest if not claim(finding, on_same_line=False)]
 
 
-def _link_marks(world: World, other: World, file: File | None) -> dict[str, Hashable]:
+def _link_marks(state: State, other: State, file: File | None) -> dict[str, Hashable]:
     """Return what each link of a file means, by how it is written. A renaming respells links."""
     if file is None or not has_links(file.kind):
         return {}
-    record = world.read(file)
+    record = state.read(file)
     links = {record.text[link.start : link.end]: link for link in links_in(record.text, record.body_start)}
     for _, text, link in links_in_fields(record.data):
         links[text] = link
     marks: dict[str, Hashable] = {}
     for written, link in links.items():
-        target = world.link_targets.of(link, file.path)
+        target = state.link_targets.of(link, file.path)
         if target is None:
             folder = parent(file.path) if is_relative(link) else ""
             marks[written] = ("dead", from_folder(folder, link.name), link.fragment)
@@ -114,7 +115,7 @@ def _not_in_source(
     def old_marks(old: Finding) -> Iterator[Hashable]:
         text = old.offending
         yield meaning(text)
-        yield meaning(change.new_ids.get(text, text))
+        yield meaning(WorldChange.of(change).new_ids.get(text, text))
         target = source and target_at(source.kind, undotted(old.field))
         if target:
             yield meaning(change.values_now(target, text, old.path)[0])
@@ -180,11 +181,11 @@ def new_errors(workspace: "Workspace") -> list[Finding]:
     A command may reword what is at fault, as a renaming does, so here it is enough that the file is the same.
     """
 
-    def errors(world: World, paths: list[str]) -> list[Finding]:
-        found = check_world(world, paths).findings if paths else ()
+    def errors(state: State, paths: list[str]) -> list[Finding]:
+        found = check_state(state, paths).findings if paths else ()
         return [each for each in found if each.severity is Severity.ERROR]
 
     origin = workspace.overlay.origin
-    now = errors(workspace.world, [*workspace.written(), *workspace.overlay.moved])
+    now = errors(workspace.state, [*workspace.written(), *workspace.overlay.moved])
     before = errors(workspace.before, list({origin(each.path) for each in now}))
     return _unmatched(now, before, lambda new: [origin(new.path)], lambda old: [old.path])

@@ -63,7 +63,7 @@ def breaches(change: Change, rules: Iterable[HistoryRule] = GUARDS) -> Iterator[
 def breaches_in(workspace: "Workspace") -> Iterator[Hit]:
     """What history would refuse in a workspace's changes. A fix that it refuses may have lost something."""
     if workspace.log:
-        yield from breaches(Change(workspace.before, workspace.world, set(workspace.log), lambda *_: ""))
+        yield from breaches(Change(workspace.before, workspace.state, set(workspace.log), lambda *_: ""))
 
 
 def _as_dropped(finding: Finding, side: MergeSide) -> Finding:

@@ -26,6 +26,7 @@ from lorelint.documents.recovery.salvage import without_fences
 from lorelint.documents.text import composed
 from lorelint.documents.values import ABSENT, value_at
 from lorelint.model import Finding, KeyPath, Place
+from lorelint.packs.world.folders import World
 from lorelint.records.record import File, Record
 from lorelint.rules.remedies import respellings, stand_ins
 from lorelint.rules.rule import RecordRule, Rule
@@ -69,7 +70,7 @@ class Unmasking:
 
     @cached_property
     def _is_unit_only_repaired(self) -> bool:
-        return is_only_repaired(self.change, self.change.base.folder_of(self.file.path))
+        return is_only_repaired(self.change, World.of(self.change.base).folder_of(self.file.path))
 
     @cached_property
     def _breakages(self) -> set[str]:

@@ -5,7 +5,7 @@ import os
 import stat
 from pathlib import Path
 
-from lorelint.engine.state import move, sync
+from lorelint.engine.local_files import move, sync
 
 _FILES_TO_A_PROCESS = 200
 _MOST_PROCESSES = 8

@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from lorelint.editing.workspace import Workspace
-from lorelint.engine.state import journal_folders, move, sync
+from lorelint.engine.local_files import journal_folders, move, sync
 from lorelint.engine.writing import receipts
 from lorelint.engine.writing.drafts import install, sync_all, write_draft
 from lorelint.engine.writing.transaction import (

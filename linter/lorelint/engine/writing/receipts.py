@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from lorelint.engine.state import is_locked, journal_folders, move
+from lorelint.engine.local_files import is_locked, journal_folders, move
 
 JOURNAL = "pending/journal"
 """The journal's path within one of the `journal_folders`."""

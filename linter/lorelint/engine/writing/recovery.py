@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from lorelint.engine.state import journal_folders, move
+from lorelint.engine.local_files import journal_folders, move
 from lorelint.engine.writing import journal, receipts
 from lorelint.engine.writing.merge import reverted
 from lorelint.engine.writing.transaction import (

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from lorelint.engine.state import sync
+from lorelint.engine.local_files import sync
 from lorelint.sources.git.repository import GitError, find_repository
 from lorelint.sources.snapshot import parent, within
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
-from lorelint.engine.state import STATE, move, sync
+from lorelint.engine.local_files import STATE, move, sync
 from lorelint.engine.writing.drafts import install, write_draft
 from lorelint.engine.writing.merge import reverted
 from lorelint.engine.writing.transaction import (

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from lorelint.editing.events import Event
 from lorelint.editing.workspace import Workspace
 from lorelint.engine.gating.baseline import new_errors
+from lorelint.engine.local_files import locked
 from lorelint.engine.project import Project
-from lorelint.engine.state import locked
 from lorelint.engine.writing import journal, receipts
 from lorelint.engine.writing.recovery import Recovery, recover
 from lorelint.model import Refused

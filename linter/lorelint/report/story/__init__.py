@@ -5,9 +5,9 @@ import textwrap
 from collections.abc import Iterator
 
 from lorelint.changes.story import Story
+from lorelint.packs.world.story.report import arc_lines, record_lines, totals
 from lorelint.regex import regex
 from lorelint.report.plain import encodable, printable
-from lorelint.report.story.arcs import arc_lines, record_lines, totals
 from lorelint.report.story.highlights import highlight_lines
 from lorelint.report.story.phrases import Line, Room
 

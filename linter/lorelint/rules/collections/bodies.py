@@ -8,30 +8,28 @@ from lorelint.documents.links import Link, links_in
 from lorelint.documents.text import composed
 from lorelint.editing.steps import Fix, ReplaceText
 from lorelint.model import Place, Severity
-from lorelint.records.context import Context
 from lorelint.records.links import from_folder, has_links, is_relative, links_in_fields, names_for
 from lorelint.records.record import Record
 from lorelint.records.references import naming_at
-from lorelint.records.units import Folder, Unit
+from lorelint.records.state import State
+from lorelint.records.units import Unit
 from lorelint.rules.rule import Problem, Repair, rule
 from lorelint.sources.snapshot import Entry, base_name, parent
 from lorelint.wording import command_line, nearest, numbers_differ, quoted, suggestion
 
-_World = Context[Folder]
 
-
-def _target(link: Link, source: str, world: _World) -> str | None:
-    ask = world.wikilink_target if link.is_wiki else world.path_target
-    path = ask(f"{parent(source)}\0{link.name}") if link.name else source
+def _target(link: Link, source: str, state: State) -> str | None:
+    ask = state.wikilink_target if link.is_wiki else state.path_target
+    path = ask(parent(source), link.name) if link.name else source
     # With a `..` too many, a link leaves the root and then names one of the root's own files.
     inside = path and path[0] == "." and re.fullmatch(r"(?:\.\./)++(.+/.+)", path)
-    return None if inside and world.entry(inside[1]) is Entry.FILE else path
+    return None if inside and state.entry(inside[1]) is Entry.FILE else path
 
 
-def _name_for(path: str | None, link: Link, record: Record, world: _World) -> str | None:
+def _name_for(path: str | None, link: Link, record: Record, state: State) -> str | None:
     """What the link would have to say to lead to a file."""
     for name in names_for(path, record.path, link) if path else ():
-        if _target(link._replace(name=name), record.path, world) == path:
+        if _target(link._replace(name=name), record.path, state) == path:
             return None if link.is_wiki and set(name) & set("#|[]") else link.spelled(name, record.text)
     return None
 
@@ -56,12 +54,12 @@ def _has_other_numbers(written: str, path: str) -> bool:
     return in_folder or numbers_differ(base_name(written), base_name(path))
 
 
-def _proposal(path: str | None, link: Link, record: Record, world: _World) -> str | None:
+def _proposal(path: str | None, link: Link, record: Record, state: State) -> str | None:
     """Return what a broken link should say to lead to a file, unless it cannot have meant that file."""
     # A link to a missing `README.md` does not mean the one that it stands in.
     if path is None or path == record.path or _has_other_numbers(_written_path(link, record), path):
         return None
-    return _name_for(path, link, record, world)
+    return _name_for(path, link, record, state)
 
 
 def _link_fix(link: Link, record: Record, path: str, meant: str) -> Fix | None:
@@ -73,34 +71,34 @@ def _link_fix(link: Link, record: Record, path: str, meant: str) -> Fix | None:
     return Fix((ReplaceText((link.start, link.name_end), meant),), safe=is_same_path)
 
 
-def _no_file_hint(link: Link, record: Record, world: _World) -> str:
+def _no_file_hint(link: Link, record: Record, state: State) -> str:
     if link.name.startswith("www."):
         return "If it is a web address, put `https://` before it."
     line = re.fullmatch(r"(.+):(\d+)", link.name)
     if line and not link.is_wiki:
         return f"To link to a line, write {quoted(f'{line[1]}#L{line[2]}', 300)}."
-    close = nearest(base_name(link.name.rstrip("/")).removesuffix(".md"), world.file_names(""))
+    close = nearest(base_name(link.name.rstrip("/")).removesuffix(".md"), state.file_names())
     if close:
-        path = world.wikilink_target(f"{parent(record.path)}\0{close}")
-        meant = _proposal(path, link, record, world)
+        path = state.wikilink_target(parent(record.path), close)
+        meant = _proposal(path, link, record, state)
         if meant:
             return f"Did you mean {quoted(meant, 300)}?"
     return "Correct the link, or add that file. One that git ignores does not count."
 
 
-def _no_file(link: Link, record: Record, world: _World) -> Problem:
+def _no_file(link: Link, record: Record, state: State) -> Problem:
     place = Place(span=link.span)
     message = f"there is no file {quoted(link.name, 300)} for this link to lead to"
-    unstaged = world.disk and _target(link, record.path, world.disk())
+    unstaged = state.disk and _target(link, record.path, state.disk())
     if unstaged:
         hint = f"It is written, but not staged. Run `git add {command_line(unstaged)}`."
         return Problem(place, message, hint)
-    namesake = world.only_file(base_name(link.name.rstrip("/")))
-    meant = _proposal(namesake, link, record, world)
+    namesake = state.only_file(base_name(link.name.rstrip("/")))
+    meant = _proposal(namesake, link, record, state)
     if namesake and meant:
         hint = f"Did you mean {quoted(meant, 300)}?"
         return Problem(place, message, hint, _link_fix(link, record, namesake, meant))
-    return Problem(place, message, _no_file_hint(link, record, world))
+    return Problem(place, message, _no_file_hint(link, record, state))
 
 
 def _no_heading(link: Link, path: str, headings: Headings) -> Problem:
@@ -116,23 +114,23 @@ def _no_heading(link: Link, path: str, headings: Headings) -> Problem:
     return Problem(Place(span=link.span), message, hint)
 
 
-def _leads_loosely(link: Link, record: Record, world: _World) -> bool:
+def _leads_loosely(link: Link, record: Record, state: State) -> bool:
     """Whether a link that names no file from its own folder may work in a site, in Obsidian or by an id."""
     if link.is_wiki:
-        return bool(record.kind.id and world.record_path(f"{record.kind.key}/{link.name}"))
+        return bool(record.kind.id and state.record_path(record.kind.key, link.name))
     is_route = not re.search(r"(?i)\.(?!html?$)[a-z][a-z0-9]{0,7}$", link.name)
     # `@site/` and `~/` stand for a folder that only the site's settings know.
     tail = re.sub(r"^(?:(?:\.\.?|@\w*|~)/)+", "", link.name)
-    return is_route or world.wikilink_target(f"\0{tail}") is not None
+    return is_route or state.wikilink_target("", tail) is not None
 
 
-def _fault(link: Link, record: Record, world: _World) -> Problem | None:
-    if link.is_idle:
+def _fault(link: Link, record: Record, state: State) -> Problem | None:
+    if link.never_reported:
         return None
-    if (path := _target(link, record.path, world)) is None:
+    if (path := _target(link, record.path, state)) is None:
         is_loose = record.kind.collection and record.kind.collection.loose_links
-        return None if is_loose and _leads_loosely(link, record, world) else _no_file(link, record, world)
-    headings = world.headings_in(path) if link.fragment else None
+        return None if is_loose and _leads_loosely(link, record, state) else _no_file(link, record, state)
+    headings = state.headings_in(path) if link.fragment else None
     if headings and headings.find(link.fragment, link.is_wiki) is None:
         return _no_heading(link, path, headings)
     return None
@@ -154,10 +152,10 @@ def broken_link(record: Record, unit: Unit) -> Iterator[Problem]:
         return
     if record.kind.collection and record.kind.collection.field_links:
         for keys, _, link in links_in_fields(record.data):
-            if not naming_at(record.kind, keys) and (problem := _fault(link, record, unit.world)):
+            if not naming_at(record.kind, keys) and (problem := _fault(link, record, unit.state)):
                 yield problem._replace(place=Place(keys), fix=None)
     for link in links_in(record.text, record.body_start):
-        if problem := _fault(link, record, unit.world):
+        if problem := _fault(link, record, unit.state):
             yield problem
 
 

@@ -50,7 +50,7 @@ def missing_id(record: Record, unit: Unit) -> Iterator[Problem]:
     if not is_record or record.is_spoiled(kind.id.steps[0]):
         return
     field = kind.collection.id or ""
-    if unit.world.unused_fields(kind.key).get(field):
+    if unit.state.unused_fields(kind.key).get(field):
         return  # The setting misspells a field that the records have, and is reported once.
     hint = f"Give it a value for {quoted(field)} that no other record has."
     yield Problem(Place(), f"this record has no {quoted(field)}, so nothing can refer to it", hint)
@@ -68,7 +68,7 @@ def duplicate_value(record: Record, unit: Unit) -> Iterator[Problem]:
     declared = record.kind.collection
     if not (declared and record.fields and (declared.id or declared.unique)):
         return
-    for keys, path, line, label in unit.world.repeats_in(f"{record.kind.key}/{record.path}").get(
+    for keys, path, line, label in unit.state.repeats_in(record.kind.key, record.path).get(
         record.position, ()
     ):
         values = [record.as_text(each, record.get(*each)) for each in keys]

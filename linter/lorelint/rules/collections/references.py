@@ -6,19 +6,19 @@ from functools import lru_cache
 from lorelint.documents.field_path import FieldPath
 from lorelint.editing.steps import Fix, RenameField, SetField
 from lorelint.model import Severity
-from lorelint.records.context import Context
 from lorelint.records.record import Record
 from lorelint.records.references import Files, Records, Reference, references, references_at, retargeted
-from lorelint.records.units import Folder, Unit
+from lorelint.records.state import State
+from lorelint.records.units import Unit
 from lorelint.rules.rule import SAFE, Problem, rule
-from lorelint.settings import Naming
+from lorelint.settings import ReferenceSpec
 from lorelint.sources.snapshot import Entry
 from lorelint.wording import Names, command_line, quoted, singular, suggestion
 
 
-def _nothing_there(reference: Reference, world: Context[Folder]) -> tuple[str, str]:
+def _nothing_there(reference: Reference, state: State) -> tuple[str, str]:
     """Why a value names nothing, and what to do if no other name is near."""
-    value, path = quoted(reference.value), reference.path_in(world)
+    value, path = quoted(reference.value), reference.path_in(state)
     if isinstance(reference.target, Records):
         noun = singular(reference.target.collection)
         return f"there is no {noun} {value}", f"Correct the name, or add that {noun}."
@@ -29,21 +29,21 @@ def _nothing_there(reference: Reference, world: Context[Folder]) -> tuple[str, s
             f"{value} leads out of the folder that it should name a file in",
             "Write the name without `..`.",
         )
-    if world.entry(path) is Entry.FOLDER:
+    if state.entry(path) is Entry.FOLDER:
         return f"{value} names {quoted(path, 300)}, which is a folder and not a file", "Name a file."
     hint = "Correct the name, or add that file. One that git ignores does not count."
     return f"{value} names the file {quoted(path, 300)}, which does not exist", hint
 
 
-def _sure_hint(reference: Reference, world: Context[Folder]) -> str | None:
+def _sure_hint(reference: Reference, state: State) -> str | None:
     """The remedy, when what is meant can be told for certain."""
-    if world.disk and reference.exists_in(world.disk()):
-        path = command_line(reference.path_in(world.disk()) or "")
+    if state.disk and reference.exists_in(state.disk()):
+        path = command_line(reference.path_in(state.disk()) or "")
         return f"It is written, but not staged. Run `git add {path}`."
     if isinstance(reference.target, Files):
         before, _, after = reference.target.pattern.partition("{}")
         bare = reference._replace(value=reference.value.removeprefix(before).removesuffix(after))
-        if bare.exists_in(world):
+        if bare.exists_in(state):
             return f"Write only {quoted(bare.value, 300)}: the settings add the rest of the path."
     return None
 
@@ -75,11 +75,11 @@ def dangling_reference(record: Record, unit: Unit) -> Iterator[Problem]:
     Correct the name, or add what it names. `lorelint fix` mends a name that is wrong only in its letter
     case.
     """
-    world = unit.world
+    state = unit.state
     for reference in references(record):
-        if not reference.exists_in(world):
-            message, otherwise = _nothing_there(reference, world)
-            values, hint = reference.target.values(record.path, world), _sure_hint(reference, world)
+        if not reference.exists_in(state):
+            message, otherwise = _nothing_there(reference, state)
+            values, hint = reference.target.values(record.path, state), _sure_hint(reference, state)
             meant = None if hint else _respelling(reference, values)
             hint = hint or suggestion(reference.value, [meant] if meant else values, otherwise)
             place = reference.place
@@ -90,7 +90,7 @@ def dangling_reference(record: Record, unit: Unit) -> Iterator[Problem]:
 @lru_cache(maxsize=256)  # Many records may name the same one.
 def _named_by(record: Record, back: str) -> frozenset[str]:
     field = FieldPath.of(back)
-    naming = record.kind.references.get(field) or Naming("npc")
+    naming = record.kind.references.get(field) or ReferenceSpec("npc")
     return frozenset(each.value for each in references_at(record, field, naming, record.data))
 
 
@@ -107,7 +107,7 @@ def one_sided_reference(record: Record, unit: Unit) -> Iterator[Problem]:
         return
     for reference in references(record):
         back, to = reference.naming.back, reference.naming.to
-        other = unit.world.record(f"{to}/{reference.value}") if back else None
+        other = unit.state.record(to, reference.value) if back else None
         if back and other and not other.is_damaged and own not in _named_by(other, back):
             yield Problem(
                 reference.place,

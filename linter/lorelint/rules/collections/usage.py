@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from lorelint.documents.values import is_own
 from lorelint.model import Place, Severity
-from lorelint.records.context import Context
 from lorelint.records.kinds import Kind
 from lorelint.records.record import Record
-from lorelint.records.units import Folder, Unit
+from lorelint.records.state import State
+from lorelint.records.units import Unit
 from lorelint.records.usage import named_fields, unused_fields
 from lorelint.rules.rule import Problem, rule
 from lorelint.settings import Collection
@@ -22,19 +22,19 @@ def _hint(meant: str | None, otherwise: str) -> str:
     return f"Did you mean {quoted(meant, 300)}?" if meant else otherwise
 
 
-def _patterns(here: str, declared: Collection, key: str, world: Context[Folder]) -> Iterator[Slip]:
+def _patterns(here: str, declared: Collection, key: str, state: State) -> Iterator[Slip]:
     otherwise = "Write it from the root, or remove it. Pictures, and files that git ignores, do not count."
-    for pattern, meant in world.unused_patterns(key).items():
+    for pattern, meant in state.unused_patterns(key).items():
         message = f"the pattern {quoted(pattern, 300)} matches no file"
         yield f"{here}.files[{declared.files.index(pattern)}]", pattern, message, _hint(meant, otherwise)
 
 
-def _fields(here: str, declared: Collection, key: str, world: Context[Folder]) -> Iterator[Slip]:
+def _fields(here: str, declared: Collection, key: str, state: State) -> Iterator[Slip]:
     name = quoted(declared.name or declared.patterns[0])
-    for path, hint in world.unused_records(key).items():
+    for path, hint in state.unused_records(key).items():
         yield f"{here}.records", path, f"no file of {name} holds records at {quoted(path)}", hint or ""
-    unused = world.unused_fields(key)
-    for setting, path in named_fields(world.settings, declared):
+    unused = state.unused_fields(key)
+    for setting, path in named_fields(state.settings, declared):
         if path in unused:
             word = "back" if setting.endswith(".back") else re.findall(r"\w+", setting)[2]
             nor = ", nor its schema" * bool(declared.schema)
@@ -42,19 +42,17 @@ def _fields(here: str, declared: Collection, key: str, world: Context[Folder]) -
             otherwise = "Correct it, or remove it. If records will have it later, add it to a `schema`."
             yield setting, path, message, _hint(unused[path], otherwise)
     for path, states in declared.frozen_when.items():
-        for state in (state for state in states if f"{path}={state}" in unused):
-            message = (
-                f"{quoted(state)} freezes nothing, because no record of {name} has it as its {quoted(path)}"
-            )
+        for frozen_value in (frozen_value for frozen_value in states if f"{path}={frozen_value}" in unused):
+            message = f"{quoted(frozen_value)} freezes nothing, because no record of {name} has it as its {quoted(path)}"
             hint = _hint(
-                unused[f"{path}={state}"], "Correct it, or add it to the field's values in the schema."
+                unused[f"{path}={frozen_value}"], "Correct it, or add it to the field's values in the schema."
             )
-            yield f"{here}.frozen_when.{path}", state, message, hint
+            yield f"{here}.frozen_when.{path}", frozen_value, message, hint
 
 
-def _slips(here: str, declared: Collection, kind: Kind, world: Context[Folder]) -> Iterator[Slip]:
-    yield from _patterns(here, declared, kind.key, world)
-    yield from _fields(here, declared, kind.key, world)
+def _slips(here: str, declared: Collection, kind: Kind, state: State) -> Iterator[Slip]:
+    yield from _patterns(here, declared, kind.key, state)
+    yield from _fields(here, declared, kind.key, state)
     if declared.mutable and not declared.append_only:
         message = "`mutable` frees fields in a collection that is `append_only`, and this one is not"
         yield (
@@ -64,7 +62,7 @@ def _slips(here: str, declared: Collection, kind: Kind, world: Context[Folder]) 
             "Add `append_only = true` to guard its history, or remove it.",
         )
     for word, is_set in (("links", declared.links), ("headings", declared.headings)):
-        if is_set and world.lacks_markdown(kind.key):
+        if is_set and state.lacks_markdown(kind.key):
             message = f"`{word}` is about the body of a Markdown file, and this collection has none"
             yield (
                 f"{here}.{word}",
@@ -74,14 +72,14 @@ def _slips(here: str, declared: Collection, kind: Kind, world: Context[Folder]) 
             )
 
 
-def _all_slips(world: Context[Folder]) -> Iterator[Slip]:
-    for number, (declared, by_ending) in enumerate(world.config.collections):
-        yield from _slips(f"collections[{number}]", declared, next(iter(by_ending.values())), world)
-    names = {each.name for each in world.settings.collections}
-    for number, house in enumerate(world.settings.house_rules):
+def _all_slips(state: State) -> Iterator[Slip]:
+    for number, (declared, by_ending) in enumerate(state.config.collections):
+        yield from _slips(f"collections[{number}]", declared, next(iter(by_ending.values())), state)
+    names = {each.name for each in state.settings.collections}
+    for number, house in enumerate(state.settings.house_rules):
         # Apart from `x-` fields, which are the writer's own, the game's kinds have what their schemas say.
         if house.field and house.on not in names and not any(map(is_own, house.field.split("."))):
-            for path, meant in unused_fields([house.field], world.config.schemas[house.on], ()).items():
+            for path, meant in unused_fields([house.field], state.config.schemas[house.on], ()).items():
                 message = f"`field` names {quoted(path)}, which no {house.on} has"
                 yield f"house_rules[{number}].field", path, message, _hint(meant, "Correct it, or remove it.")
 
@@ -96,7 +94,7 @@ def unused_setting(file: Record, unit: Unit) -> Iterator[Problem]:
 
     Correct the pattern, the field's name or the value of `frozen_when` in the settings, or remove it.
     """
-    for setting, text, message, hint in _all_slips(unit.world):
+    for setting, text, message, hint in _all_slips(unit.state):
         yield Problem(Place(span=unit.settings.span(setting)), message, hint, offending=f"{message} {text}")
 
 

@@ -9,7 +9,7 @@ from lorelint.changes.change import Change
 from lorelint.changes.differences import digest
 from lorelint.documents.text import composed
 from lorelint.model import Finding, Severity
-from lorelint.records.world import World
+from lorelint.records.state import State
 from lorelint.rules.history.first_format import FirstFormat
 from lorelint.wording import quoted
 
@@ -21,10 +21,10 @@ def _mark(finding: Finding) -> str:
     return digest([finding.rule, finding.field, finding.offending])
 
 
-def _entries(world: World, path: str) -> dict[str, str]:
+def _entries(state: State, path: str) -> dict[str, str]:
     """The text of each line of a JSON Lines file, by its digest. Any other file has none."""
-    file = world.file(path) if world.entry(path) else None
-    lines = world.records(file) if file and file.kind.format.is_lines else ()
+    file = state.file(path) if state.entry(path) else None
+    lines = state.records(file) if file and file.kind.format.is_lines else ()
     return {digest(line.text if line.data is None else line.data): line.text for line in lines}
 
 

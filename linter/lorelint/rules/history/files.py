@@ -20,7 +20,7 @@ from lorelint.changes.losses import (
     PassageLost,
     Unreadable,
 )
-from lorelint.changes.versions import legible
+from lorelint.changes.versions import read_leniently
 from lorelint.documents.text import line_span
 from lorelint.model import Place, dotted
 from lorelint.records.record import Record, line_starts
@@ -40,7 +40,7 @@ def _deleted(change: Change, lost: Lost, lead: str) -> Breach:
     elif not old.kind.is_read:
         what = "it was deleted or moved"
     else:
-        what = f"it was deleted or moved. It held {messages.what_it_held(legible(change.base, old))}"
+        what = f"it was deleted or moved. It held {messages.what_it_held(read_leniently(change.base, old))}"
     hint = messages.restoring(change, old.path)
     if old.kind.collection:
         hint += " To give it another name, put it back and use `lorelint rename`."

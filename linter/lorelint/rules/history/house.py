@@ -9,11 +9,12 @@ from lorelint.changes.change import Change
 from lorelint.changes.comparison import Comparison
 from lorelint.changes.differences import canonical, digest
 from lorelint.changes.following import caught_up
-from lorelint.lore.prose import meaning
+from lorelint.documents.prose import meaning
 from lorelint.model import Severity
+from lorelint.packs.world.folders import World
 from lorelint.records.record import File, Record
+from lorelint.records.state import State
 from lorelint.records.units import Unit
-from lorelint.records.world import World
 from lorelint.rules.history.messages import amending, first_of
 from lorelint.rules.history.weakening import Loosening, lowering
 from lorelint.rules.house.records import has_fields, unmet
@@ -57,20 +58,20 @@ def is_about_history(rule: HouseRule) -> bool:
     return uses(rule.require, "old")
 
 
-def _files(world: World, on: str, is_skipped: Callable[[str], bool]) -> Iterator[tuple[Unit, File]]:
-    for unit in (*world.candidates, *world.other_units):
+def _files(state: State, on: str, is_skipped: Callable[[str], bool]) -> Iterator[tuple[Unit, File]]:
+    for unit in (*World.of(state).candidates, *state.file_units):
         for file in () if is_skipped(unit.path) else unit.files:
             if file.kind.is_called(on) and not is_skipped(file.path):
                 yield unit, file
 
 
-def _versions(change: Change, world: World, on: str) -> list[_Version]:
-    is_base = world is change.base
+def _versions(change: Change, state: State, on: str) -> list[_Version]:
+    is_base = state is change.base
     return [
         _Version(record, unit, change.path_now(file.path) if is_base else file.path)
-        for unit, file in _files(world, on, change.is_untouched)
-        if not (is_base and world.config.excludes(file.path))
-        for record in world.records(file)
+        for unit, file in _files(state, on, change.is_untouched)
+        if not (is_base and state.config.excludes(file.path))
+        for record in state.records(file)
         if has_fields(record)
     ]
 
@@ -102,16 +103,16 @@ def breaches(rule: HouseRule, comparison: Comparison) -> Iterator[Breach]:
                 )
 
 
-def _judged(world: World, on: str) -> set[tuple[str, object]]:
+def _judged(state: State, on: str) -> set[tuple[str, object]]:
     """The files that a rule judges, each with what decides which records it holds."""
     return {
         (file.path, (file.kind.format, file.kind.records, file.kind.id))
-        for _, file in _files(world, on, lambda _: False)
-        if not world.config.excludes(file.path)
+        for _, file in _files(state, on, lambda _: False)
+        if not state.config.excludes(file.path)
     }
 
 
-def loosenings(then: World, later: World) -> Iterator[Loosening]:
+def loosenings(then: State, later: State) -> Iterator[Loosening]:
     """Both hold the base's files."""
     now = {rule.name: rule for rule in later.settings.house_rules}
     for rule in filter(is_about_history, then.settings.house_rules):

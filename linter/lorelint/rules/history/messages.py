@@ -5,6 +5,7 @@ Amendments store a digest of each problem's place and `offending`, so a change t
 """
 
 from lorelint.changes.change import Change
+from lorelint.changes.comparison import Comparison
 from lorelint.changes.differences import Difference, common_start, digest, markdown_key
 from lorelint.changes.exact import Misread
 from lorelint.changes.losses import (
@@ -17,10 +18,11 @@ from lorelint.changes.losses import (
     Loss,
     TextChanged,
 )
+from lorelint.changes.merge_sides import MergeSide
 from lorelint.changes.versions import body
+from lorelint.documents.prose import meaning
 from lorelint.documents.rendering import fenced_code, without_comments
 from lorelint.documents.values import ABSENT
-from lorelint.lore.prose import meaning
 from lorelint.model import Place, dotted
 from lorelint.records.record import File, Record
 from lorelint.rules.rule import Breach, Problem
@@ -166,3 +168,9 @@ def unreadable(message: str, record: Record, hint: str) -> Problem:
 
 def what_it_held(record: Record) -> str:
     return quoted(meaning(record.prose or record.text), _LONGEST)
+
+
+def why_guarded(comparison: Comparison, subject: str) -> str:
+    """Say why a file is guarded. What one side of a merge added need not be published."""
+    reason = "was committed" if isinstance(comparison.change, MergeSide) else "is published"
+    return f"{subject} {reason}, but "

@@ -7,18 +7,21 @@ from lorelint.changes.change import Change
 from lorelint.changes.comparison import Comparison
 from lorelint.changes.guarded import collected
 from lorelint.changes.items import has_items, items_in
-from lorelint.changes.matching import guarded_memories, parts_of
 from lorelint.changes.repairs import faulty_places, unknown_places
-from lorelint.changes.versions import legible
+from lorelint.changes.versions import read_leniently
 from lorelint.documents import formats
 from lorelint.documents.values import ABSENT, value_at
 from lorelint.model import KeyPath, Place, Severity, dotted
+from lorelint.packs.world.folders import Folder
+from lorelint.packs.world.history.matching import guarded_memories, parts_of
+from lorelint.packs.world.kinds import SOUL
+from lorelint.packs.world.souls import drift
+from lorelint.packs.world.souls.fields import is_placeholder
 from lorelint.records import kinds
 from lorelint.records.record import File, Record
-from lorelint.records.souls import is_placeholder
-from lorelint.records.units import Folder, Unit
-from lorelint.records.world import World
-from lorelint.rules.history import content, drift, house, messages
+from lorelint.records.state import State
+from lorelint.records.units import Unit
+from lorelint.rules.history import content, house, messages
 from lorelint.rules.history.weakening import Guarded, Loosening, lowering, weakenings
 from lorelint.rules.rule import Breach, Problem, history_rule
 from lorelint.settings import OWN_FILE, Settings
@@ -26,22 +29,22 @@ from lorelint.settings.find import read_text
 from lorelint.wording import quoted
 
 
-def _guarded(world: World) -> Guarded:
+def _guarded(state: State) -> Guarded:
     found: Guarded = {}
-    for unit in world.units:
+    for unit in state.units:
         files = [file for file in unit.files if file.kind.append_only]
         if isinstance(unit, Folder):
             files = [file for file in files if file.path == unit.soul_path] + guarded_memories(unit)
         for file in files:
-            if not world.config.excludes(file.path):
+            if not state.config.excludes(file.path):
                 found.setdefault(file.path, []).append((unit, file))
-    for file in collected(world):
+    for file in collected(state):
         if (
             file.kind.append_only
             and file.kind.format is formats.TEXT
-            and not world.config.excludes(file.path)
+            and not state.config.excludes(file.path)
         ):
-            found.setdefault(file.path, []).append((Unit(world, file.path), file))
+            found.setdefault(file.path, []).append((Unit(state, file.path), file))
     return found
 
 
@@ -62,13 +65,13 @@ def _is_guarded_value(record: Record, keys: KeyPath) -> bool:
 
 def _open_values(unit: Unit, file: File) -> set[tuple[int, KeyPath]]:
     if has_items(file.kind):
-        entries = items_in(unit.world, file)
+        entries = items_in(unit.state, file)
     elif file.kind.format.is_lines:
-        entries = list(unit.world.records(file))
+        entries = list(unit.state.records(file))
     elif isinstance(unit, Folder) and file.kind.name == "memory":
-        entries = parts_of(legible(unit.world, file), unit)
+        entries = parts_of(read_leniently(unit.state, file), unit)
     else:
-        entries = [legible(unit.world, file)]
+        entries = [read_leniently(unit.state, file)]
     return {
         (index, keys)
         for index, record in enumerate(entries)
@@ -90,7 +93,7 @@ def _opened(before: Guarded, after: Guarded) -> Iterator[Loosening]:
 
 
 def _loosenings(change: Change) -> Iterator[Loosening]:
-    then, later = change.base, World(change.base.snapshot, change.config)
+    then, later = change.base, State(change.base.snapshot, change.config)
     was, now = then.settings, later.settings
     yield from _severities(was, now)
     yield from house.loosenings(then, later)
@@ -100,7 +103,7 @@ def _loosenings(change: Change) -> Iterator[Loosening]:
     unguarded = [
         path
         for path, [(_, file), *_] in before.items()
-        if path not in after and not (file.kind is kinds.SOUL and is_placeholder(then.read(file)))
+        if path not in after and not (file.kind is SOUL and is_placeholder(then.read(file)))
     ]
     if unguarded:
         yield (
@@ -109,8 +112,8 @@ def _loosenings(change: Change) -> Iterator[Loosening]:
         )
     yield from weakenings(was, now, before, after)
 
-    def validity(world: World) -> object:
-        settings, own = world.settings, world.config.schemas.own
+    def validity(state: State) -> object:
+        settings, own = state.settings, state.config.schemas.own
         declared = settings.schemas, settings.subjects, settings.calendar, settings.collections
         return declared, [schema.text for schema in own.values()]
 

@@ -4,14 +4,15 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from lorelint.documents.field_path import FieldPath
+from lorelint.documents.phrases import occurrences
 from lorelint.documents.rendering import comments_blanked
 from lorelint.documents.text import composed
 from lorelint.documents.values import value_at
-from lorelint.lore.phrases import occurrences
 from lorelint.model import Place, Severity
-from lorelint.records.kinds import MEMORY
+from lorelint.packs.world.folders import Folder, World
+from lorelint.packs.world.kinds import MEMORY
 from lorelint.records.record import Record
-from lorelint.records.units import Folder, Unit
+from lorelint.records.units import Unit
 from lorelint.rules.rule import Problem
 from lorelint.settings import HouseRule, Settings
 from lorelint.settings.expressions import uses
@@ -56,20 +57,20 @@ def unmet(rule: HouseRule, record: Record, unit: Unit, old: Record | None = None
 
     if not (rule.require and record.kind.is_called(rule.on) and has_fields(record)):
         return
-    world, unread = unit.world, list[Record]()
+    state, unread = unit.state, list[Record]()
 
     def fields(other: Record | None) -> object:
-        if other and other.is_damaged and not world.config.excludes(other.path):
+        if other and other.is_damaged and not state.config.excludes(other.path):
             unread.append(other)
         return other and (other.data or {})
 
     def find(kind: str, name: str) -> object:
         if kind == "npc":
-            npc = world.npc(composed(name))
+            npc = World.of(state).npc(composed(name))
             return fields(npc.soul if npc else None)
-        if all(kind != each.name for each in world.settings.collections):
+        if all(kind != each.name for each in state.settings.collections):
             raise Failure(f"`find` cannot look in {quoted(kind)}")
-        return fields(world.record(f"{kind}/{composed(name)}"))
+        return fields(state.record(kind, composed(name)))
 
     variables: dict[str, object] = {"self": record.data, "path": composed(record.path), "owner": None}
     if old:
@@ -86,7 +87,7 @@ def unmet(rule: HouseRule, record: Record, unit: Unit, old: Record | None = None
             whose = record.label and spelled([record.id, value_at(record.data, place.keys)])
             yield Problem(place, rule.message, rule.hint, offending=whose if record.id else None)
     except Failure as failure:
-        if not unread and not any(_has_error(each, world.settings) for each in (record, old) if each):
+        if not unread and not any(_has_error(each, state.settings) for each in (record, old) if each):
             message = f"this rule could not be checked here, because {failure.reason}"
             whose = record.id if record.label else ""
             yield Problem(place, message, failure.hint, offending=f"{whose}: {failure.reason}")

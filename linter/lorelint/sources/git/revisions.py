@@ -186,8 +186,10 @@ def _wound_back_from(git: Repository, head: str) -> list[str]:
     log = git.ask("log", "--walk-reflogs", "-n200", "--no-show-signature", "--format=%H %gs", "HEAD", "--")
     rows = [row.partition(" ") for row in (log or "").splitlines()]
     held = []
-    for (commit, _, deed), (earlier, _, _) in pairwise(rows if rows and rows[0][0] == head else ()):
-        if deed.startswith("checkout:") and commit != earlier:
+    for (commit, _, past_tense_label), (earlier, _, _) in pairwise(
+        rows if rows and rows[0][0] == head else ()
+    ):
+        if past_tense_label.startswith("checkout:") and commit != earlier:
             break
         held.append(earlier)
     return held

@@ -1,1 +1,0 @@
-"""The commands that add to a world, or move it on."""

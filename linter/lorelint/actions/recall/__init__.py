@@ -1,1 +1,0 @@
-"""What an NPC remembers."""

@@ -1,0 +1,140 @@
+"""Plans the renaming of a collection's file."""
+
+import os
+import posixpath
+from functools import partial
+from unicodedata import normalize
+
+from lorelint.changes.guarded import collected
+from lorelint.documents import formats
+from lorelint.documents.text import composed
+from lorelint.editing.moves import Move, NameChange
+from lorelint.engine.project import Project
+from lorelint.engine.writing.write import ProjectWorkspace
+from lorelint.model import LoreError, Refused
+from lorelint.records.file_names import id_at, id_field
+from lorelint.records.record import File, Record
+from lorelint.records.references import Files, NamedFiles, target_of
+from lorelint.records.state import State
+from lorelint.regex import regex
+from lorelint.sources.git.ignores import would_ignore
+from lorelint.sources.overlay import Overlay
+from lorelint.sources.snapshot import base_name, join, parent, with_parents
+from lorelint.wording import quoted, suggestion
+
+_BAD_NAME = regex(r'[\\<>:"|?*\x00-\x1f]|^[.\s]|[.\s]$|^$')
+
+
+def _files_at(workspace: ProjectWorkspace, argument: str) -> list[File]:
+    """Find the file at a path, once for each collection that has it."""
+    state = workspace.state
+    path = workspace.project.relative(argument, "old")
+    forms = {normalize("NFC", path), normalize("NFD", path)}
+    files = []
+    known: list[str] = []
+    for catalog in state.catalogs.values():
+        files += [catalog.files[form] for form in forms if form in catalog.files]
+        known += catalog.files
+    if not files:
+        files = [file for file in collected(state) if file.path in forms and file.kind.append_only]
+    if files:
+        return files
+    if state.entry(path):
+        hint = "It renames the files that `files` matches in the settings, memories and NPCs."
+        raise LoreError(f"{argument} is not one of a collection's files.", field="old", hint=hint)
+    raise LoreError(f"There is no file at {argument}.", field="old", hint=suggestion(path, known))
+
+
+def _with_ending(file: File, path: str) -> str:
+    ending = posixpath.splitext(file.name)[1]
+    given = posixpath.splitext(path)[1].lower()
+    if given == ending.lower() or given[1:] in file.kind.format.endings:
+        return path
+    if given[1:] in formats.BY_ENDING:
+        hint = f"A name does not convert it. End it in `{ending}`."
+        raise Refused(f"{file.path} is not a `{given}` file.", field="new", hint=hint)
+    return path + ending
+
+
+def _new_path(project: Project, file: File, name: str) -> str:
+    """Turn a name, or a path from the root, into the file's new path. One that ends in `/` is a folder."""
+    name = name.replace(os.sep, "/")
+    if name.endswith("/"):
+        name += file.name
+    if os.path.isabs(name):
+        path = project.relative(name, "new")
+    elif "/" in name:
+        path = composed(name.removeprefix("./"))
+    else:
+        path = join(parent(file.path), composed(name))
+    if ".." in path.split("/"):
+        hint = f"Write the whole path, as in {quoted(file.path, 300)}, without `..`."
+        raise Refused("A new name with a `/` is a path from the project's root.", field="new", hint=hint)
+    new_folders = with_parents([parent(path)]) - with_parents([parent(file.path)])
+    if any(_BAD_NAME.search(base_name(part)) for part in (path, *new_folders)):
+        hint = 'Leave out `\\ < > : " | ? *`, and dots or spaces at either end of a name.'
+        raise Refused(f"{quoted(name, 300)} cannot name a file.", field="new", hint=hint)
+    return _with_ending(file, path)
+
+
+def _refuse_misplaced(workspace: ProjectWorkspace, files: list[File], path: str) -> None:
+    """Refuse a path at which the file would not be checked as before, or would share its name."""
+    old = files[0].path
+    config = workspace.config
+    workspace.require_portable(path, instead_of=old)
+    workspace.claim(path, instead_of=old)
+    if would_ignore(workspace.project.root, [path]):
+        message = f"Git would ignore {path}, so it would never be committed."
+        raise Refused(message, field="new", hint="Choose another name, or change `.gitignore`.")
+    moved = Overlay(workspace.overlay)
+    moved.move(old, path)
+    state = State(moved, config)
+    referred_to: set[str] = set()
+    for collection in config.settings.collections:
+        referred_to.update(naming.to for naming in collection.references.values())
+    holders = {file.kind.key for file in collected(state) if file.path == path}
+    for file in files:
+        catalog = state.catalogs[file.kind.key]
+        is_record = old in workspace.state.catalogs[file.kind.key].files
+        is_held = path in catalog.files if is_record else file.kind.key in holders
+        if not is_held or (config.excludes(path) and not config.excludes(old)):
+            message = f"As {path}, the file would no longer be checked as part of its collection."
+            raise Refused(message, field="new", hint="Choose a name that fits `files` in the settings.")
+        if is_record and catalog.is_by_file_name and file.kind.key in referred_to:
+            for other in catalog.files.values():
+                if other.path != path and other.id == catalog.files[path].id:
+                    message = f"{other.path} has that name already, and a reference could mean either."
+                    raise Refused(message, field="new")
+
+
+def _may_name_by_file(files: list[File], record: Record) -> bool:
+    """Tell whether a record's kind has references that go by the name of one of these files."""
+    for target in map(target_of, record.kind.references.values()):
+        for file in files:
+            if isinstance(target, NamedFiles) and target.collection == file.kind.key:
+                return True
+            if isinstance(target, Files) and target.value_of(composed(file.path)) is not None:
+                return True
+    return False
+
+
+def plan_file_move(workspace: ProjectWorkspace, old: str, new: str) -> Move:
+    files = _files_at(workspace, old)
+    old = files[0].path
+    path = _new_path(workspace.project, files[0], new)
+    if path == composed(old):
+        return Move(old, old)
+    _refuse_misplaced(workspace, files, path)
+    move = Move(old, path)
+    stem = posixpath.splitext(base_name(path))[0]
+    move.names.append(NameChange(files[0].id, stem, partial(_may_name_by_file, files)))
+    for file in files:
+        if file.kind.holds_many or not file.kind.is_read:
+            continue
+        record = workspace.state.read(file)
+        new_id = id_at(record, path)
+        if new_id:
+            move.ids[file.kind.key] = new_id
+            move.fields[record] = id_field(record, new_id)
+            move.names.append(NameChange(str(record.id), new_id, lambda other: bool(other.kind.collection)))
+    return move

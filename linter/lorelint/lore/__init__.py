@@ -1,1 +1,0 @@
-"""Pure knowledge of the format, stated once."""

@@ -1,0 +1,31 @@
+"""What a pack may add to the core. A pack holds all that lorelint knows of one sort of content."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from lorelint.changes.change import Change
+    from lorelint.changes.pack_change import PackChange
+    from lorelint.records.references import Target
+    from lorelint.records.state import PackContent, State
+    from lorelint.rules.rule import Rule
+
+
+class Pack:
+    """The base of every pack. A method imports what it returns when it is called, so a pack loads quickly."""
+
+    def content(self, state: "State") -> "PackContent":
+        """Return the pack's files in one state of a project."""
+        raise NotImplementedError
+
+    def change(self, change: "Change") -> "PackChange | None":
+        """Return the pack's view of a change, if its files need more than to be paired by their paths."""
+        return None
+
+    def reference_targets(self) -> "Mapping[str, Target]":
+        """Return what a reference may name, by the word that stands for that in its declaration."""
+        return {}
+
+    def rules(self) -> "Mapping[str, Sequence[Rule]]":
+        """Return the rules about one state, under the heading that lists them."""
+        return {}

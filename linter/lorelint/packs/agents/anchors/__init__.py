@@ -1,0 +1,1 @@
+"""Anchors: an agent's compact sense of self."""

@@ -1,0 +1,66 @@
+"""An anchor's dense string."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from lorelint.documents.rendering import comments_blanked
+from lorelint.model import Place, Severity
+from lorelint.packs.agents.content import AgentFiles
+from lorelint.records.record import Record
+from lorelint.records.units import Unit
+from lorelint.rules import masking
+from lorelint.rules.rule import Problem, rule
+
+if TYPE_CHECKING:
+    from lorelint.packs.agents.anchors.grammar import Parsed
+
+
+@lru_cache(maxsize=1)  # Both rules ask, one after the other.
+def _parsed(anchor: Record, unit: Unit) -> "Parsed | None":
+    from lorelint.packs.agents.anchors.grammar import parse
+
+    lexicon = AgentFiles.of(unit.state).lexicon
+    if anchor.prose is None or lexicon is None:
+        return None
+    # Comments are blanked and not cut, so that offsets stay true.
+    dense = comments_blanked(anchor.text[anchor.body_start :])
+    return parse(dense, lexicon)
+
+
+@rule("invalid-anchor", Severity.ERROR, "anchor", masking=masking.LEXICON)
+def invalid_anchor(anchor: Record, unit: Unit) -> Iterator[Problem]:
+    """An anchor's dense string cannot be decoded.
+
+    Its braces must pair up, each operator needs something after it, and each symbol must be in
+    `lexicon.yaml`.
+
+    Correct the place that the report points at. Add a new symbol, with its meaning, under `symbols` in
+    `lexicon.yaml`.
+    """
+    parsed = _parsed(anchor, unit)
+    for (start, end), message, hint in parsed.faults if parsed else ():
+        yield Problem(Place(span=(anchor.body_start + start, anchor.body_start + end)), message, hint)
+
+
+@rule("long-anchor", Severity.WARNING, "anchor", masking=masking.LEXICON)
+def long_anchor(anchor: Record, unit: Unit) -> Iterator[Problem]:
+    """An anchor's dense string is too long to be compact.
+
+    An anchor earns its place in a prompt by being small: at most 150 words, symbols and operators.
+
+    Cut it, or split it into two anchors.
+    """
+    from lorelint.packs.agents.anchors.grammar import MAX_LENGTH
+
+    parsed = _parsed(anchor, unit)
+    if parsed and parsed.length > MAX_LENGTH:
+        message = (
+            f"this anchor has {parsed.length} words, symbols and operators, and {MAX_LENGTH} is the most"
+        )
+        yield Problem(
+            Place(span=anchor.body_span()), message, "Cut it, or split it into two anchors.", offending=""
+        )
+
+
+RULES = (invalid_anchor, long_anchor)

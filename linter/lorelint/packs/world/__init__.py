@@ -1,0 +1,32 @@
+"""A game's world: towns and NPCs, their souls and their memories."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from lorelint.pack import Pack
+
+if TYPE_CHECKING:
+    from lorelint.changes.change import Change
+    from lorelint.changes.pack_change import PackChange
+    from lorelint.records.references import Target
+    from lorelint.records.state import PackContent, State
+
+
+class WorldPack(Pack):
+    def content(self, state: "State") -> "PackContent":
+        from lorelint.packs.world.folders import World
+
+        return World.of(state)
+
+    def change(self, change: "Change") -> "PackChange":
+        from lorelint.packs.world.history.change import WorldChange
+
+        return WorldChange.of(change)
+
+    def reference_targets(self) -> "Mapping[str, Target]":
+        from lorelint.packs.world.references import TARGETS
+
+        return TARGETS
+
+
+PACK = WorldPack()

@@ -1,0 +1,1 @@
+"""The atlas's pages on NPCs, towns and rumors."""

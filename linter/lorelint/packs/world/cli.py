@@ -1,0 +1,166 @@
+"""`rumor`, `new`, `rename`, `show` and `template`."""
+
+from collections.abc import Callable
+
+import click
+
+import lorelint
+from lorelint.cli.console import emit, read_bytes, read_text, say
+from lorelint.cli.fix import diff_option, tell
+
+
+def _body(given: str | None) -> str | None:
+    return read_text("-") if given == "-" else given
+
+
+@click.command()
+@click.argument("path", metavar="MEMORY_PATH")
+@click.option(
+    "--to", "hearers", multiple=True, required=True, metavar="NPC", help="Who hears it. Repeatable."
+)
+@click.option("--date", metavar="DATE", help="When they hear it. By default, the memory's own date.")
+@click.option(
+    "--body",
+    metavar="TEXT|-",
+    help="The hearer's thought; - is standard input. By default, lorelint words one.",
+)
+@diff_option
+def rumor(path: str, hearers: tuple[str, ...], date: str | None, body: str | None, diff: bool) -> int:
+    """Pass a memory on to other NPCs, as a rumor.
+
+    Each gets a lighter memory that admits doubt. Whoever has that rumor already is skipped. A rumor
+    can be passed on in its turn.
+
+    \b
+    Example:
+      lorelint rumor world/town/npcs/mira-holt/memories/0003-04-12_barn-fire.md --to tomas-reed
+    """
+    return tell(lorelint.rumor(".", path, hearers, date=date, body=_body(body), diff=diff))
+
+
+@click.group()
+def new() -> None:
+    """Write a new memory, NPC, wound or growth.
+
+    \b
+    Example:
+      lorelint new memory mira-holt barn-fire
+    """
+
+
+@new.command()
+@click.argument("npc")
+@click.argument("slug")
+@click.option("--date", metavar="DATE", help="When it happened. By default, the NPC's today.")
+@click.option("--type", metavar="TYPE", help="How close the NPC was to it. By default, interaction.")
+@click.option("--subject", metavar="WHO", help="Who it is about: an NPC's id, town or, by default, player.")
+@click.option("--valence", "emotional_valence", metavar="FEELING", help="How it felt. By default, neutral.")
+@click.option(
+    "--weight", metavar="NUMBER", help="How much it matters, 0 to 1. By default, usual for the type."
+)
+@click.option("--source", metavar="SOURCE", help="How the NPC came to know. By default, as the type implies.")
+@click.option("--tag", "tags", multiple=True, metavar="WORD", help="What brings it to mind. Repeatable.")
+@click.option("--witness", "witnesses", multiple=True, metavar="NPC", help="Who gets a rumor. Repeatable.")
+@click.option("--gist", metavar="TEXT", help="The event in a few words, in the third person, for rumors.")
+@click.option(
+    "--body", metavar="TEXT|-", help="The NPC's own thought, in 2 to 5 sentences; - is standard input."
+)
+@click.option(
+    "--from", "raw", metavar="FILE|-", help="Take it from a model's output. The other options win over that."
+)
+def memory(npc: str, slug: str, body: str | None, raw: str | None, **options: str | tuple[str, ...]) -> int:
+    """Write a memory, and its witnesses' rumors.
+
+    Faded memories that it echoes come back.
+
+    NPC is an id, or `town`, or `town:NAME`. SLUG names the event in the file's name. The paths are
+    printed, the memory's first. `lorelint template memory` explains the fields and their values.
+
+    \b
+    Examples:
+      lorelint new memory mira-holt barn-fire --valence negative --witness tomas-reed
+      lorelint new memory mira-holt barn-fire --from reply.txt --subject player
+    """
+    fields = {name: value for name, value in options.items() if value not in (None, ())}
+    if raw is not None and body is not None:
+        raise click.UsageError("--from and --body both give the memory's words. Leave one out.")
+    if raw is not None:
+        return tell(lorelint.memory_from_reply(".", npc, slug, read_bytes(raw), fields))
+    return tell(lorelint.new_memory(".", npc, slug, fields, _body(body)))
+
+
+@new.command()
+@click.argument("npc_id", metavar="ID")
+@click.option("--name", metavar="TEXT", help="What people call them. By default, made from the id.")
+@click.option(
+    "--town", metavar="TOWN", help="The town's folder. Needed only among several, or for a new one."
+)
+def npc(npc_id: str, name: str | None, town: str | None) -> int:
+    """Start an NPC with a placeholder soul, for you to fill in.
+
+    \b
+    Example:
+      lorelint new npc mira-holt --name "Mira Holt"
+    """
+    return tell(lorelint.new_npc(".", npc_id, name=name, town=town))
+
+
+def _drift_options(command: Callable[..., int]) -> Callable[..., int]:
+    for option in (
+        click.option("--drift", required=True, metavar="NUMBER", help="How far it moves, from -0.1 to 0.1."),
+        click.option("--trait", required=True, metavar="TRAIT", help="The trait that moves, such as trust."),
+        click.argument("memory"),
+        click.argument("npc"),
+    ):
+        command = option(command)
+    return command
+
+
+@new.command()
+@_drift_options
+def wound(npc: str, memory: str, trait: str, drift: str) -> int:
+    """Record the harm that a memory did, and move a trait.
+
+    MEMORY is any part of a file name that only one of the NPC's memories has.
+
+    \b
+    Example:
+      lorelint new wound mira-holt barn-fire --trait hope --drift -0.05
+    """
+    return tell(lorelint.new_wound(".", npc, memory, trait, drift))
+
+
+@new.command()
+@_drift_options
+def growth(npc: str, memory: str, trait: str, drift: str) -> int:
+    """Record the good that a memory did, and move a trait.
+
+    MEMORY is any part of a file name that only one of the NPC's memories has.
+
+    \b
+    Example:
+      lorelint new growth mira-holt helped-harvest --trait trust --drift 0.05
+    """
+    return tell(lorelint.new_growth(".", npc, memory, trait, drift))
+
+
+@click.command()
+@click.argument("npc")
+@click.option("--format", "format_", type=click.Choice(("text", "json")), default="text", help="For whom.")
+def show(npc: str, format_: str) -> None:
+    """Show an NPC's memories, what cites them and when they fade.
+
+    NPC is an id, or `town`, or `town:NAME`.
+
+    \b
+    Example:
+      lorelint show mira-holt
+    """
+    from lorelint.packs.world.timeline.report import as_json, as_lines
+
+    found = lorelint.show(".", npc)
+    if format_ == "json":
+        emit(as_json(found))
+    else:
+        for line in as_lines(found):
+            say(line)

@@ -1,0 +1,1 @@
+"""When a memory fades, and when it comes back."""

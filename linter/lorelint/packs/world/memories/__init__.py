@@ -1,0 +1,1 @@
+"""Memories: their rules, their history policy, and writing new ones."""

@@ -1,0 +1,1 @@
+"""Merges two branches' versions of a soul, a town or a memory."""

@@ -1,0 +1,28 @@
+"""How NPCs, anchors and memory files are named."""
+
+from lorelint.regex import regex
+from lorelint.slugs import _SLUG, slugified
+
+MEMORY_NAME = regex(rf"([0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}})_({_SLUG.pattern})\.md")
+DATED = regex(r"[0-9]{4}-[0-9]{2}-[0-9]{2}_")
+_LEADING_NUMBERS = regex(r"\s*(\d+)[-_./ ](\d+)[-_./ ](\d+)|\s*(\d{4})(\d\d)(\d\d)(?!\d)")
+TITLES = frozenset(
+    {"the", "old", "young", "little", "big", "mad", "lord", "lady", "sir", "dame", "king", "queen", "prince"}
+    | {"princess", "captain", "brother", "sister", "father", "mother", "elder", "master", "mistress"}
+    | {"doctor", "mayor", "aunt", "uncle", "mrs", "miss", "widow"}
+)
+"""Words at the start of a name that tell nobody apart."""
+
+
+def date_in(name: str) -> tuple[str | None, str]:
+    """The date that a name starts with, however it is spelled, and the rest of the name."""
+    numbers = _LEADING_NUMBERS.match(name)
+    if not numbers:
+        return None, name
+    year, month, day = (int(part[:9]) for part in numbers.groups() if part)
+    return f"{year:04}-{month:02}-{day:02}", name[numbers.end() :]
+
+
+def slug_of(name: str) -> str:
+    """A memory file's slug, or the nearest thing that a badly named one has."""
+    return slugified(date_in(name.rpartition(".")[0])[1]) or "memory"

@@ -1,0 +1,90 @@
+"""Passes a memory on."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from lorelint.actions.arguments import checked
+from lorelint.actions.given import date_given, open_project
+from lorelint.documents.text import normalized
+from lorelint.editing.events import Event
+from lorelint.engine.project import StrPath
+from lorelint.engine.writing.write import Outcome, ProjectWorkspace, write
+from lorelint.model import Refused, argument
+from lorelint.packs.world.arguments import folder_named, memory_at
+from lorelint.packs.world.fading.actions import echoed
+from lorelint.packs.world.folders import Folder
+from lorelint.packs.world.memories.field_rules import can_be_told, has_heard
+from lorelint.packs.world.memories.fix_steps import origin_of, tell_rumor
+from lorelint.records.record import Record
+from lorelint.sources.git.deleted import DeletedFiles
+from lorelint.wording import quoted
+
+
+def _refuse_untellable(memory: Record, teller: Folder, hearers: Sequence[Folder], date: str | None) -> None:
+    if teller.is_town:
+        raise Refused(
+            "A town's memory has no teller, so it cannot be passed on. Give an NPC a memory of the event "
+            "with `lorelint new memory`, and pass that on."
+        )
+    if not can_be_told(memory, teller):
+        raise Refused(
+            f"{quoted(memory.name, 300)} has errors to mend before it is passed on. "
+            "`lorelint check` lists them."
+        )
+    if date and date < memory.fields["date"]:
+        raise Refused(
+            f"Nobody can hear on {date} of a memory from {memory.fields['date']}.",
+            field="date",
+            hint=f"Give a later {argument('date')}.",
+        )
+    for hearer in hearers:
+        if hearer.path == teller.path:
+            raise Refused(
+                f"This memory is {hearer.name}'s own.",
+                field="hearers",
+                hint=f"Name someone else after {argument('hearers')}.",
+            )
+        if hearer.is_dead:
+            raise Refused(f"{hearer.name} is dead, and hears no rumors.", field="hearers")
+
+
+def add_rumors(
+    workspace: ProjectWorkspace,
+    path: StrPath,
+    hearers: Sequence[str],
+    *,
+    date: str | None = None,
+    body: str | None = None,
+) -> list[str]:
+    """Gives the paths of the rumors that it wrote."""
+    date_given(workspace.config, "date", date)
+    memory, teller = memory_at(workspace, path, "path")
+    folders = [folder_named(workspace.state, npc, field="hearers") for npc in dict.fromkeys(hearers)]
+    _refuse_untellable(memory, teller, folders, date)
+    workspace.deleted_files = DeletedFiles(workspace.project.root, workspace.config.settings.world).in_folder
+    text = body and normalized(body)
+    told = []
+    for hearer in folders:
+        if has_heard(hearer, memory, origin_of(memory, teller)):
+            workspace.events.append(Event("already-heard", hearer.soul_path, hearer.name))
+        else:
+            told.append(tell_rumor(workspace, memory, teller, hearer, date=date, body=text))
+    workspace.events += [Event("stirred", hit.record.path) for hit in echoed(workspace.state, set(told))]
+    return told
+
+
+@checked
+def rumor(
+    root: StrPath,
+    path: StrPath,
+    hearers: Sequence[str],
+    *,
+    date: str | None = None,
+    body: str | None = None,
+    diff: bool = False,
+) -> Outcome:
+    """Gives each hearer who lacks one a rumor of the memory at `path`."""
+    project = open_project(root)
+    plan = partial(add_rumors, path=path, hearers=hearers, date=date, body=body)
+    purpose = repr(("rumor", project.relative(path, "path"), *hearers, date, body))
+    return write(project, plan, purpose=purpose, diff=diff)

@@ -1,0 +1,1 @@
+"""Souls: their rules, their history policy, and writing new ones."""

@@ -1,0 +1,1 @@
+"""What a change does to each NPC and town, as `diff` tells it."""

@@ -1,0 +1,1 @@
+"""An NPC's memories in order, as `show` gives them."""
