@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
-VERSION = "0.2.0"
+VERSION = "0.3.0"
 
 KeyPath = tuple[str | int, ...]
 """The way to a value in a document: `("lived", "wounds", 0, "event_ref")`."""
