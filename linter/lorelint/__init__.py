@@ -9,8 +9,7 @@ __version__ = VERSION
 
 # Loaded on first use, so that each command imports only what it needs.
 _MODULES = {
-    "packs.agents.anchors.buffer": ("anchor_recent",),
-    "packs.agents.anchors.recall": ("Anchor", "anchor_recall"),
+    "packs.agents.anchors.recall": ("Anchor", "anchor_recall", "anchor_recent"),
     "packs.agents.anchors.store": ("anchor_decode",),
     "packs.agents.anchors.writing": ("anchor_expire", "anchor_ingest", "anchor_update"),
     "packs.world.fading.actions": ("advance", "fade", "reactivate"),
@@ -38,13 +37,13 @@ _MODULES = {
     "actions.setup.init": ("init",),
     "actions.skipped": ("Skipped",),
     "packs.world.turns.actions": ("Applied", "apply"),
-    "packs.world.turns.errors": ("TurnError", "TurnRefused"),
+    "packs.world.turns.replies": ("TurnError", "TurnRefused"),
     "packs.world.turns.schema": ("turn_schema",),
     "changes.sizes": ("LossSize",),
     "changes.story": ("Arc", "Drift", "FieldEdit", "Highlight", "NewMemory", "RecordEdit", "Story"),
     "editing.events": ("Event",),
     "engine.writing.write": ("Outcome",),
-    "packs.agents.ledger.contract": ("Item", "Loaded", "Verdict", "Violation"),
+    "packs.agents.ledger.constraints": ("Item", "Loaded", "Verdict", "Violation"),
     "packs.world.recall.sections": ("memory_section",),
     "packs.world.recall.ranking": ("Recalled",),
     "model": ("Finding", "LoreError", "Refused", "Report", "Severity"),
@@ -94,9 +93,9 @@ if TYPE_CHECKING:
     from lorelint.model import Refused as Refused
     from lorelint.model import Report as Report
     from lorelint.model import Severity as Severity
-    from lorelint.packs.agents.anchors.buffer import anchor_recent as anchor_recent
     from lorelint.packs.agents.anchors.recall import Anchor as Anchor
     from lorelint.packs.agents.anchors.recall import anchor_recall as anchor_recall
+    from lorelint.packs.agents.anchors.recall import anchor_recent as anchor_recent
     from lorelint.packs.agents.anchors.store import anchor_decode as anchor_decode
     from lorelint.packs.agents.anchors.writing import anchor_expire as anchor_expire
     from lorelint.packs.agents.anchors.writing import anchor_ingest as anchor_ingest
@@ -104,10 +103,10 @@ if TYPE_CHECKING:
     from lorelint.packs.agents.ledger.actions import ledger_checklist as ledger_checklist
     from lorelint.packs.agents.ledger.actions import ledger_load as ledger_load
     from lorelint.packs.agents.ledger.actions import ledger_verify as ledger_verify
-    from lorelint.packs.agents.ledger.contract import Item as Item
-    from lorelint.packs.agents.ledger.contract import Loaded as Loaded
-    from lorelint.packs.agents.ledger.contract import Verdict as Verdict
-    from lorelint.packs.agents.ledger.contract import Violation as Violation
+    from lorelint.packs.agents.ledger.constraints import Item as Item
+    from lorelint.packs.agents.ledger.constraints import Loaded as Loaded
+    from lorelint.packs.agents.ledger.constraints import Verdict as Verdict
+    from lorelint.packs.agents.ledger.constraints import Violation as Violation
     from lorelint.packs.agents.ledger.save import Saved as Saved
     from lorelint.packs.agents.ledger.save import ledger_save as ledger_save
     from lorelint.packs.world.fading.actions import advance as advance
@@ -130,8 +129,8 @@ if TYPE_CHECKING:
     from lorelint.packs.world.timeline.actions import show as show
     from lorelint.packs.world.turns.actions import Applied as Applied
     from lorelint.packs.world.turns.actions import apply as apply
-    from lorelint.packs.world.turns.errors import TurnError as TurnError
-    from lorelint.packs.world.turns.errors import TurnRefused as TurnRefused
+    from lorelint.packs.world.turns.replies import TurnError as TurnError
+    from lorelint.packs.world.turns.replies import TurnRefused as TurnRefused
     from lorelint.packs.world.turns.schema import turn_schema as turn_schema
     from lorelint.report.notes import describe as describe
     from lorelint.report.rule_pages import rules_text as rules_text

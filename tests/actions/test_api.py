@@ -12,7 +12,7 @@ import pytest
 import lorelint
 from lorelint.cli import lorelint as command_line
 from lorelint.editing.events import EventKind
-from lorelint.packs.agents.ledger.entries import holds_protocol
+from lorelint.packs.agents.ledger.persona import holds_protocol
 from transcripts import follow
 from worlds import CHECKOUT, Scratch
 

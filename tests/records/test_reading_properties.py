@@ -14,10 +14,10 @@ from lorelint.documents import yaml
 from lorelint.documents.fields import field_nodes
 from lorelint.documents.json import json_nodes, load_json
 from lorelint.documents.text import Malformed, normalized
+from lorelint.documents.timestamps import instant
 from lorelint.documents.values import NonFinite, in_form, value_at
 from lorelint.engine.checking.run import check_state
 from lorelint.model import LoreError
-from lorelint.packs.agents.ledger.entries import instant
 from lorelint.records.config import Config
 from lorelint.records.state import State
 from lorelint.report import FORMATS, Context, render

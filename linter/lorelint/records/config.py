@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from lorelint.packs.agents.ledger.entries import instant
+from lorelint.documents.timestamps import instant
 from lorelint.records import globs
 from lorelint.records.kinds import Kind, collection_kinds
 from lorelint.records.read import Reader

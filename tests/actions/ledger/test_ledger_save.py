@@ -13,7 +13,7 @@ from markdown_it import MarkdownIt
 import lorelint
 from ledgers import LEDGER, NOON, OUTCOME, REPORTS, day, full, payload
 from lorelint.packs.agents.ledger import reports as ledger_reports
-from lorelint.packs.agents.ledger.session_report import session_report
+from lorelint.packs.agents.ledger.reports import session_report
 from systems import symlink
 from worlds import Scratch
 

@@ -11,7 +11,7 @@ from ledgers import LEDGER, day, full, short
 from lorelint.engine.project import Project
 from lorelint.packs.agents.content import AgentFiles
 from lorelint.packs.agents.ledger import standing
-from lorelint.packs.agents.ledger.contract import banned, in_force, tripped_by
+from lorelint.packs.agents.ledger.constraints import banned, in_force, tripped_by
 from lorelint.packs.agents.ledger.files import entries
 from worlds import CHECKOUT
 

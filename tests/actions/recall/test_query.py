@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import lorelint
 from lorelint.packs.world.recall.ranking import Memory
-from lorelint.packs.world.recall.word_index import WordIndex
+from lorelint.packs.world.recall.search import WordIndex
 from worlds import BRAM, Scratch
 
 BODIES = {

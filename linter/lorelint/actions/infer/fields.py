@@ -7,8 +7,8 @@ from datetime import date
 from typing import NamedTuple
 
 from lorelint.actions.infer.spellings import choices_among, is_slip_for, words
+from lorelint.documents.timestamps import instant
 from lorelint.documents.values import is_own
-from lorelint.packs.agents.ledger.entries import instant
 
 _DEEPEST, _MOST_FIELDS = 4, 100
 _TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", list: "list", dict: "object"}

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from lorelint.model import Finding, LoreError
 from lorelint.packs.agents.content import AgentFiles
-from lorelint.packs.agents.ledger.contract import Loaded
+from lorelint.packs.agents.ledger.constraints import Loaded
 from lorelint.packs.agents.ledger.files import agent_of
 from lorelint.packs.agents.ledger.standing import standing
 from lorelint.records.record import File

@@ -1,15 +1,20 @@
 """Finds the anchors that a text calls up."""
 
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 from lorelint.actions.arguments import checked
 from lorelint.actions.skipped import OnSkip, Skipped, ignore, reason_of
-from lorelint.documents.phrases import folded
+from lorelint.documents.phrases import folded, mentions
 from lorelint.editing.workspace import Workspace
-from lorelint.engine.local_files import STATE
+from lorelint.engine.local_files import STATE, locked, read_state, replace, state_folder
 from lorelint.engine.project import Project, StrPath
-from lorelint.packs.agents.anchors.buffer import push
-from lorelint.packs.agents.anchors.grammar import decode, parse
+from lorelint.model import LoreError
+from lorelint.packs.agents.anchors.grammar import Parsed, decode, parse
 from lorelint.packs.agents.anchors.store import (
     key_of,
     lexicon_of,
@@ -18,7 +23,7 @@ from lorelint.packs.agents.anchors.store import (
     stamp,
     write_anchors,
 )
-from lorelint.packs.agents.anchors.watchers import is_named, matching_watchers
+from lorelint.packs.agents.anchors.tokens import Lexicon
 from lorelint.records.record import Record
 from lorelint.records.state import State
 
@@ -89,3 +94,59 @@ def _called_up(
     found.sort(key=lambda match: key_of(match[1]))
     found.sort(key=lambda match: match[0], reverse=True)
     return [(anchor, words) for _, anchor, words in found]
+
+
+_KEPT = 20
+
+
+def _file_name(conversation: str) -> str:
+    # An id may be any text, but its hash cannot lead to another folder.
+    return f"recent-{hashlib.sha256(conversation.encode(errors='surrogatepass')).hexdigest()[:32]}.json"
+
+
+def _keys(root: Path, conversation: str) -> list[str]:
+    try:
+        keys = json.loads(read_state(root, _file_name(conversation)) or b"[]")
+    except (ValueError, RecursionError):
+        return []
+    return [key for key in keys if isinstance(key, str)][:_KEPT] if isinstance(keys, list) else []
+
+
+def push(root: Path, conversation: str, keys: Sequence[str]) -> None:
+    """Puts keys at the front, in their order. One that is there already moves up."""
+    with locked(root, "recent"):
+        kept = list(dict.fromkeys([*keys, *_keys(root, conversation)]))[:_KEPT]
+        replace(state_folder(root) / _file_name(conversation), json.dumps(kept).encode())
+
+
+@checked
+def anchor_recent(root: StrPath, *, conversation: str = "", last: int = 5) -> list[str]:
+    """The `last` keys that `anchor_recall` gave in a conversation, newest first. Twenty are kept."""
+    if last < 0:
+        raise LoreError("`last` is the most keys to give, so it cannot be below 0.", field="last")
+    return _keys(Project(root).root, conversation)[:last]
+
+
+def is_named(folded_text: str, key: str, fields: Mapping[str, Any]) -> bool:
+    """Whether a text has the key, subject or role as whole words. A key's words may stand apart."""
+    apart = key.replace("-", " ").replace("_", " ")
+    names = (key, apart, fields.get("subject", ""), fields.get("role", ""))
+    return any(mentions(folded_text, name) for name in names)
+
+
+def matching_watchers(
+    present: Mapping[str, str | None], fields: Mapping[str, Any], dense: Parsed, lexicon: Lexicon
+) -> int:
+    """How many of the present time, mood and location an anchor watches for, in its fields or its string."""
+
+    def senses(*texts: str) -> set[str]:
+        """Each text as it stands and as it reads, so that `🌙` and `night` are one time."""
+        readings = (decode(parse(text, lexicon)) for text in texts)
+        return {folded(text).replace(" ", "-") for text in (*texts, *readings)} - {""}
+
+    own = fields.get("watchers", {})
+    return sum(
+        not senses(now).isdisjoint(senses(own.get(kind, ""), *dense.watchers.get(kind, ())))
+        for kind, now in present.items()
+        if now
+    )

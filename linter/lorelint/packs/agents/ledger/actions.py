@@ -10,7 +10,7 @@ from lorelint.actions.arguments import checked
 from lorelint.actions.skipped import OnSkip, Skipped, ignore, reason_of
 from lorelint.engine.project import Project, StrPath
 from lorelint.model import LoreError, Refused
-from lorelint.packs.agents.ledger.contract import (
+from lorelint.packs.agents.ledger.constraints import (
     LAST,
     Item,
     Loaded,

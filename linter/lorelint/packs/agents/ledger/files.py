@@ -9,13 +9,13 @@ from typing import Any
 from lorelint.actions.skipped import OnSkip, Skipped, breakage
 from lorelint.documents import json
 from lorelint.documents.text import Malformed, composed
+from lorelint.documents.timestamps import instant
 from lorelint.documents.values import ABSENT, value_at
 from lorelint.engine.local_files import sync
 from lorelint.engine.project import Project
 from lorelint.model import LoreError, Refused, dotted
 from lorelint.packs.agents.content import LEDGER_SUFFIX, AgentFiles
-from lorelint.packs.agents.ledger.contract import DO, DO_NOT, LedgerEntry
-from lorelint.packs.agents.ledger.entries import instant
+from lorelint.packs.agents.ledger.constraints import DO, DO_NOT, LedgerEntry
 from lorelint.records import globs
 from lorelint.records.read import Reader
 from lorelint.records.record import File, Record

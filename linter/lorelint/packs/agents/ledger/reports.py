@@ -9,15 +9,17 @@ from pathlib import Path
 from typing import Any
 
 from lorelint.actions.skipped import OnSkip, Skipped, ignore, reason_of
+from lorelint.documents.phrases import one_line
 from lorelint.engine.local_files import STATE, read_state
 from lorelint.engine.writing.drafts import install, write_draft
 from lorelint.model import Refused
 from lorelint.packs.agents.ledger.files import agent_of, entries, made_way, reports_folder
-from lorelint.packs.agents.ledger.session_report import session_report
 from lorelint.records.record import File
 from lorelint.records.state import State
+from lorelint.regex import regex
 from lorelint.slugs import free_name
 from lorelint.sources.snapshot import Entry
+from lorelint.wording import spelled
 
 _SESSION_ID = re.compile(r"[0-9]{8}_[0-9]{6}_[0-9a-f]{8}")
 
@@ -82,3 +84,36 @@ def _write(root: Path, ledger: File, entry: Mapping[str, Any], on_skip: OnSkip) 
         _put(root, made_way(root, f"{folder}/{name}"), page)
     except (OSError, Refused) as error:
         on_skip(Skipped(f"{folder}/{name}", None, f"the report was not written: {reason_of(error)}"))
+
+
+_HEADINGS = {"MUST_DO": "Must do", "MUST_NOT_DO": "Must not do"}
+# What has a meaning anywhere in a line, and what has one only at its start.
+_MARKUP = regex(r"[\\`*\[\]<|~$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|^[-+#>=]|(?<=\d)[.)](?=\s|$)")
+
+
+def _text(value: object) -> str:
+    """A value as words that Markdown shows as they are."""
+    return _MARKUP.sub(r"\\\g<0>", one_line(spelled(value)))
+
+
+def _bullets(value: object) -> Iterator[str]:
+    if isinstance(value, Mapping):
+        for name, item in value.items():
+            items = item if isinstance(item, list) else [item]
+            yield f"- {_text(name)}: {', '.join(map(_text, items))}"
+    else:
+        yield from (f"- {_text(item)}" for item in (value if isinstance(value, list) else [value]))
+
+
+def session_report(agent: str, entry: Mapping[str, Any]) -> str:
+    """An entry as Markdown. Nothing in it can add a heading, link or tag to the page."""
+    learnings = entry["learnings"]
+    parts = {"outcome": entry["outcome"]} | (
+        learnings if isinstance(learnings, dict) else {"learnings": learnings}
+    )
+    blocks = [f"# Session {entry['session_id']}", f"Saved by {_text(agent)} at {entry['timestamp']}."]
+    for name, value in parts.items():
+        if bullets := "\n".join(_bullets(value)):
+            heading = _HEADINGS.get(name) or name.replace("_", " ").capitalize()
+            blocks += [f"## {_text(heading)}", bullets]
+    return "\n\n".join(blocks) + "\n"

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from lorelint.documents.values import in_form, value_at
 from lorelint.editing.steps import Fix, Rewrite
 from lorelint.model import Place, Severity
-from lorelint.packs.agents.ledger.entries import constraint_key, content_hash, holds_protocol, protocol_offset
+from lorelint.packs.agents.ledger.entries import constraint_key, content_hash
+from lorelint.packs.agents.ledger.persona import holds_protocol, protocol_offset
 from lorelint.packs.agents.ledger.unit import Ledger, has_sound_content
 from lorelint.records.record import Record
 from lorelint.records.units import Unit

@@ -12,21 +12,15 @@ from lorelint.actions.arguments import checked
 from lorelint.actions.skipped import OnSkip, Skipped, described, ignore
 from lorelint.documents.json import load_object
 from lorelint.documents.text import Malformed, composed, decode
+from lorelint.documents.timestamps import instant
 from lorelint.engine.checking.lint import hits_in
 from lorelint.engine.local_files import locked
 from lorelint.engine.project import Project, StrPath
 from lorelint.model import Fault, LoreError, Refused, Severity
 from lorelint.packs.agents.content import LEDGER_SUFFIX, AgentFiles
 from lorelint.packs.agents.kinds import LEDGER
-from lorelint.packs.agents.ledger.contract import DO_NOT, LedgerEntry
-from lorelint.packs.agents.ledger.entries import (
-    REPEAT_WINDOW,
-    constraint_key,
-    content_hash,
-    instant,
-    now,
-    session_id,
-)
+from lorelint.packs.agents.ledger.constraints import DO_NOT, LedgerEntry
+from lorelint.packs.agents.ledger.entries import REPEAT_WINDOW, constraint_key, content_hash, now, session_id
 from lorelint.packs.agents.ledger.files import (
     agent_of,
     append_line,

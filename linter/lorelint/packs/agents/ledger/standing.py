@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from lorelint.actions.skipped import OnSkip, Skipped, ignore
 from lorelint.documents.phrases import folded
-from lorelint.packs.agents.ledger.contract import LAST, Loaded, in_force, tripped_by
+from lorelint.packs.agents.ledger.constraints import LAST, Loaded, in_force, tripped_by
 from lorelint.packs.agents.ledger.files import Line, entries_in, raw_lines
 from lorelint.records.record import File
 from lorelint.records.state import State

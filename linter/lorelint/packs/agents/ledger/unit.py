@@ -7,8 +7,9 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from lorelint.documents.timestamps import instant
 from lorelint.documents.values import in_form
-from lorelint.packs.agents.ledger.entries import REPEAT_WINDOW, content_hash, instant
+from lorelint.packs.agents.ledger.entries import REPEAT_WINDOW, content_hash
 from lorelint.records.record import File, Record
 from lorelint.records.units import Unit
 from lorelint.sources.snapshot import Entry

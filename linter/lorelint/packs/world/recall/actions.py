@@ -24,7 +24,7 @@ from lorelint.sources.disk import Disk
 from lorelint.sources.snapshot import Entry, Snapshot, base_name, entry_at, parent
 
 if TYPE_CHECKING:
-    from lorelint.packs.world.recall.word_index import WordIndex
+    from lorelint.packs.world.recall.search import WordIndex
 
 _NPCS_KEPT = 32
 _LONGEST_QUERY = 10_000
@@ -62,7 +62,7 @@ def _parsed_before(folder: Path, fingerprint: str) -> dict[str, tuple[bytes, Mem
 
 @lru_cache(maxsize=_NPCS_KEPT)
 def _word_index(folder: Path) -> "WordIndex":
-    from lorelint.packs.world.recall.word_index import WordIndex
+    from lorelint.packs.world.recall.search import WordIndex
 
     return WordIndex()
 

@@ -17,17 +17,16 @@ from lorelint.packs.world.folders import Folder, World
 from lorelint.packs.world.memories.actions import add_memory, today_of
 from lorelint.packs.world.souls.actions import add_drift
 from lorelint.packs.world.souls.fields import DRIFT_LISTS, drifts
-from lorelint.packs.world.turns.drafts import repaired
-from lorelint.packs.world.turns.errors import (
+from lorelint.packs.world.turns.replies import (
     CANNOT_APPLY,
     TurnError,
     TurnRefused,
     error_at,
     of_memory,
+    parsed,
     refusal,
 )
-from lorelint.packs.world.turns.reading import parsed
-from lorelint.packs.world.turns.shape import shaped
+from lorelint.packs.world.turns.validation import repaired, shaped
 from lorelint.slugs import slug_from
 from lorelint.sources.git.ignores import would_ignore
 from lorelint.sources.snapshot import base_name

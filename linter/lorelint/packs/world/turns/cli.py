@@ -7,7 +7,7 @@ import click
 import lorelint
 from lorelint.cli.console import after_writing, emit, read_bytes, tell_notes
 from lorelint.model import LoreError
-from lorelint.packs.world.turns.errors import CANNOT_APPLY, TurnError, TurnRefused
+from lorelint.packs.world.turns.replies import CANNOT_APPLY, TurnError, TurnRefused
 
 
 @click.command()
