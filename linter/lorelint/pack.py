@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from lorelint.changes.change import Change
     from lorelint.changes.pack_change import PackChange
+    from lorelint.changes.policies.policy import Policy
     from lorelint.records.references import Target
     from lorelint.records.state import PackContent, State
     from lorelint.rules.rule import Rule
@@ -21,6 +22,10 @@ class Pack:
     def change(self, change: "Change") -> "PackChange | None":
         """Return the pack's view of a change, if its files need more than to be paired by their paths."""
         return None
+
+    def policies(self) -> "Mapping[str, type[Policy]]":
+        """Return what may happen to a published file, by the name of its kind."""
+        return {}
 
     def reference_targets(self) -> "Mapping[str, Target]":
         """Return what a reference may name, by the word that stands for that in its declaration."""

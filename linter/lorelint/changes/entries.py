@@ -105,10 +105,12 @@ class Entries:
         """Each lesson, and whether it is on a spoilt line."""
         pieces = self._parted(raw_lines(self._now, self._file_now))
         entries = ((self._entry(piece), piece.is_on_spoilt_line) for piece in pieces)
-        return {(self._policy.lesson(entry), spoilt) for entry, spoilt in entries if entry.data is not None}
+        return {
+            (self._policy.duplicate_key(entry), spoilt) for entry, spoilt in entries if entry.data is not None
+        }
 
     def _lesson_survives(self, line: Piece, old: Record) -> bool:
-        lesson = self._policy.lesson(old)
+        lesson = self._policy.duplicate_key(old)
         return lesson is not None and not self._lessons.isdisjoint(
             {(lesson, False), (lesson, line.is_on_spoilt_line)}
         )

@@ -9,7 +9,7 @@ from unicodedata import normalize
 
 from lorelint import packs
 from lorelint.documents.field_path import FieldPath
-from lorelint.documents.text import Malformed, spliced
+from lorelint.documents.text import Malformed, composed, spliced
 from lorelint.documents.values import KEY, value_at
 from lorelint.model import KeyPath, Place, Span
 from lorelint.records.kinds import Kind
@@ -19,6 +19,7 @@ from lorelint.settings import ReferenceSpec
 from lorelint.sources.snapshot import Entry, base_name, entry_at, join, parent
 
 if TYPE_CHECKING:
+    from lorelint.changes.change import Change
     from lorelint.records.state import State
 
 _WIKILINK = regex(r"!?\[\[\s*+([^\[\]|#]*[^\[\]|#\s])[^\[\]]*\]\]")
@@ -37,6 +38,12 @@ class Target(Protocol):
 
     def values(self, source: str, state: "State") -> Sequence[str]:
         """The values that a reference could have, the likeliest first."""
+
+    def affected_names(self, change: "Change") -> Iterable[str]:
+        """Return the values that a change may leave dangling or lead elsewhere, or a part of each.
+
+        The gate checks an untouched file only if it holds one of them. Every file holds the empty name.
+        """
 
 
 class Files(NamedTuple):
@@ -62,6 +69,13 @@ class Files(NamedTuple):
 
     def values(self, source: str, state: "State") -> Sequence[str]:
         return state.file_values(self.pattern)
+
+    def affected_names(self, change: "Change") -> Iterator[str]:
+        for path in change.touched or ():
+            if change.head.entry(path) is not Entry.FILE:
+                value = self.value_of(composed(path))
+                if value is not None:
+                    yield base_name(value)
 
     def find(self, state: "State") -> Iterator[str]:
         """The values that name a file and hold no `/`."""
@@ -94,6 +108,31 @@ class Records(NamedTuple):
 
     def values(self, source: str, state: "State") -> Sequence[str]:
         return state.record_ids(self.collection)
+
+    def affected_names(self, change: "Change") -> Iterator[str]:
+        for record in changed_records(change, self.collection):
+            if record.is_damaged:
+                yield ""  # A file that cannot be read may hold any id.
+            elif record.id is not None:
+                yield record.id
+
+
+def changed_records(change: "Change", collection: str) -> list[Record]:
+    """Return the records of a collection that only the base or only the head has, in just that form."""
+    old = _touched_records(change, change.base, collection)
+    new = _touched_records(change, change.head, collection)
+    return [record for key, record in (old | new).items() if key not in old or key not in new]
+
+
+def _touched_records(change: "Change", state: "State", collection: str) -> dict[object, Record]:
+    """Return the records in a collection's touched files, each under its path, id and content."""
+    catalog = state.catalogs[collection]
+    records: dict[object, Record] = {}
+    for path in change.touched or ():
+        if path in catalog.files:
+            for record in catalog.records(catalog.files[path]):
+                records[record.path, record.id, repr(record.data)] = record
+    return records
 
 
 class NamedFiles(Records):

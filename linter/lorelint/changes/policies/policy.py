@@ -20,7 +20,7 @@ from lorelint.documents.recovery.mending import with_closed_header
 from lorelint.documents.recovery.salvage import without_fences
 from lorelint.documents.text import squeezed
 from lorelint.documents.values import ABSENT, KEY, is_own, value_at
-from lorelint.model import KeyPath
+from lorelint.model import Finding, KeyPath
 from lorelint.records.cuts import cut_values
 from lorelint.records.parts import parts
 from lorelint.records.record import File, Record
@@ -45,6 +45,9 @@ class Policy:
 
     One serves the files of one kind in one unit, which was `before` and is now `after`.
     """
+
+    returning_lists: tuple[KeyPath, ...] = ()
+    """The lists whose items can each come back from history, with the findings that they had."""
 
     def __init__(self, change: Change, before: Unit, after: Unit) -> None:
         self.change, self.before, self.after = change, before, after
@@ -76,8 +79,29 @@ class Policy:
 
     def doubts(self, record: Record, unit: Unit) -> dict[KeyPath, str]:
         """The places that no rule may rely on, and why."""
-        faulty, unknown = faulty_places(record, unit), unknown_places(record)
+        faulty, unknown = self.faulty_places(record, unit), unknown_places(record)
         return dict.fromkeys(faulty, "faulty") | dict.fromkeys(unknown, "unknown")
+
+    def faulty_places(self, record: Record, unit: Unit) -> set[KeyPath]:
+        return faulty_places(record, unit)
+
+    def repaired_places(self, old: Record, new: Record) -> set[KeyPath]:
+        if old.name == new.name and old.data == new.data:
+            return set()
+        settled = self.doubts(old, self.before).items() - self.doubts(new, self.after).items()
+        return {keys for keys, _ in settled}
+
+    def is_unit_only_repaired(self) -> bool:
+        return False
+
+    def as_intended(self, file: File) -> File:
+        return file
+
+    def earlier_paths(self, file: File) -> list[str]:
+        return [file.path]
+
+    def excuses_clash(self, file: File, clash: Finding) -> bool:
+        return False
 
     def losses(self, file: File, both: Versions) -> Iterator[Loss]:
         old, new, _ = both
@@ -131,9 +155,9 @@ class Policy:
         for keys, cut in cut_values(old).items():
             instead.setdefault(keys, []).append(cut.whole)
         return AllowedEdits(
-            faulty=faulty_places(old, self.before) | self._removed_references(old, new),
+            faulty=self.faulty_places(old, self.before) | self._removed_references(old, new),
             unknown=unknown_places(old),
-            spoiled=faulty_places(new, self.after) | unknown_places(new),
+            spoiled=self.faulty_places(new, self.after) | unknown_places(new),
             followed=instead,
             is_mutable=old.kind.is_mutable,
             accepts=schema.accepts if schema else lambda *_: True,
@@ -236,9 +260,9 @@ class Policy:
 
     def open_places(self, entry: Record) -> set[KeyPath]:
         """The places at which one of a file's many records may be mended."""
-        return faulty_places(entry, self.before) | self._amended_references(entry)
+        return self.faulty_places(entry, self.before) | self._amended_references(entry)
 
-    def lesson(self, entry: Record) -> Hashable | None:
+    def duplicate_key(self, entry: Record) -> Hashable | None:
         """A faulty or repeated entry may go if another has the same lesson. None is like no other."""
         return None
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from lorelint.changes.change import Change
 from lorelint.changes.likeness import likely_sources
-from lorelint.changes.lineage import gained_a_part
+from lorelint.changes.versions import read_leniently
 from lorelint.documents.field_path import undotted
 from lorelint.documents.links import links_in
 from lorelint.documents.prose import meaning
@@ -17,8 +17,8 @@ from lorelint.engine.checking.lint import lint
 from lorelint.engine.checking.run import check_state
 from lorelint.engine.gating.unmasked import Unmasking
 from lorelint.model import Finding, Severity
-from lorelint.packs.world.history.change import WorldChange
 from lorelint.records.links import from_folder, has_links, is_relative, links_in_fields
+from lorelint.records.parts import parts
 from lorelint.records.record import File
 from lorelint.records.references import target_at
 from lorelint.records.state import State
@@ -115,7 +115,10 @@ def _not_in_source(
     def old_marks(old: Finding) -> Iterator[Hashable]:
         text = old.offending
         yield meaning(text)
-        yield meaning(WorldChange.of(change).new_ids.get(text, text))
+        for pack in change.base.packs:
+            pack_change = pack.change(change)
+            if pack_change:
+                yield meaning(pack_change.new_ids.get(text, text))
         target = source and target_at(source.kind, undotted(old.field))
         if target:
             yield meaning(change.values_now(target, text, old.path)[0])
@@ -135,7 +138,7 @@ def _not_in_source(
     return _unmatched(now, before, marks, old_marks)
 
 
-def _clash(finding: Finding) -> Hashable:
+def clash_key(finding: Finding) -> Hashable:
     return finding.rule, finding.field, finding.offending
 
 
@@ -164,12 +167,14 @@ def new_findings(findings: list[Finding], change: Change) -> list[Finding]:
     # A clash is reported in the later of two files, and a renaming can make that the other one.
     passed_on = Counter[Hashable]()
     for source in moved().values():
-        passed_on.update(map(_clash, base.at(source)))
-        passed_on.subtract(_clash(finding) for finding in by_source.get(source, ()) if finding not in found)
+        passed_on.update(map(clash_key, base.at(source)))
+        passed_on.subtract(
+            clash_key(finding) for finding in by_source.get(source, ()) if finding not in found
+        )
     new = []
     for finding in found:
-        if rules[finding.rule].masking.is_clash and passed_on[_clash(finding)] > 0:
-            passed_on[_clash(finding)] -= 1
+        if rules[finding.rule].masking.is_clash and passed_on[clash_key(finding)] > 0:
+            passed_on[clash_key(finding)] -= 1
         else:
             new.append(finding)
     return new
@@ -189,3 +194,17 @@ def new_errors(workspace: "Workspace") -> list[Finding]:
     now = errors(workspace.state, [*workspace.written(), *workspace.overlay.moved])
     before = errors(workspace.before, list({origin(each.path) for each in now}))
     return _unmatched(now, before, lambda new: [origin(new.path)], lambda old: [old.path])
+
+
+def _size(state: State, path: str) -> tuple[int, int]:
+    file = state.entry(path) and state.file(path)
+    if not (file and file.kind.may_run_together):
+        return 0, 0
+    record = read_leniently(state, file)
+    return len(parts(state.config.reader(file.kind), record)), sum(map(str.isalpha, record.text))
+
+
+def gained_a_part(change: Change, source: str, path: str) -> bool:
+    return all(
+        0 < was < now for was, now in zip(_size(change.base, source), _size(change.head, path), strict=True)
+    )

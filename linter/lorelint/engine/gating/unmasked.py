@@ -18,15 +18,15 @@ from itertools import islice
 
 from lorelint.changes.change import Change
 from lorelint.changes.differences import is_same
-from lorelint.changes.lineage import Lineage, is_only_repaired
+from lorelint.changes.lineage import Lineage, unit_around
 from lorelint.changes.lines import raw_lines
+from lorelint.changes.policies import policy_of
 from lorelint.changes.repairs import unknown_places
 from lorelint.documents.field_path import undotted
 from lorelint.documents.recovery.salvage import without_fences
 from lorelint.documents.text import composed
 from lorelint.documents.values import ABSENT, value_at
 from lorelint.model import Finding, KeyPath, Place
-from lorelint.packs.world.folders import World
 from lorelint.records.record import File, Record
 from lorelint.rules.remedies import respellings, stand_ins
 from lorelint.rules.rule import RecordRule, Rule
@@ -70,7 +70,8 @@ class Unmasking:
 
     @cached_property
     def _is_unit_only_repaired(self) -> bool:
-        return is_only_repaired(self.change, World.of(self.change.base).folder_of(self.file.path))
+        unit = unit_around(self.change.base, self.file.path)
+        return policy_of(self.file.kind, self.change, unit, unit).is_unit_only_repaired()
 
     @cached_property
     def _breakages(self) -> set[str]:

@@ -8,6 +8,7 @@ from lorelint.pack import Pack
 if TYPE_CHECKING:
     from lorelint.changes.change import Change
     from lorelint.changes.pack_change import PackChange
+    from lorelint.changes.policies.policy import Policy
     from lorelint.records.references import Target
     from lorelint.records.state import PackContent, State
 
@@ -22,6 +23,13 @@ class WorldPack(Pack):
         from lorelint.packs.world.history.change import WorldChange
 
         return WorldChange.of(change)
+
+    def policies(self) -> "Mapping[str, type[Policy]]":
+        from lorelint.packs.world.history.policy import MisplacedPolicy
+        from lorelint.packs.world.memories.policy import MemoryPolicy
+        from lorelint.packs.world.souls.policy import SoulPolicy
+
+        return {"memory": MemoryPolicy, "misplaced": MisplacedPolicy, "soul": SoulPolicy, "town": SoulPolicy}
 
     def reference_targets(self) -> "Mapping[str, Target]":
         from lorelint.packs.world.references import TARGETS

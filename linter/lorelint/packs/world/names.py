@@ -1,7 +1,13 @@
 """How NPCs, anchors and memory files are named."""
 
+from typing import TYPE_CHECKING
+
 from lorelint.regex import regex
 from lorelint.slugs import _SLUG, slugified
+
+if TYPE_CHECKING:
+    from lorelint.records.record import Record
+    from lorelint.records.units import Unit
 
 MEMORY_NAME = regex(rf"([0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}})_({_SLUG.pattern})\.md")
 DATED = regex(r"[0-9]{4}-[0-9]{2}-[0-9]{2}_")
@@ -26,3 +32,11 @@ def date_in(name: str) -> tuple[str | None, str]:
 def slug_of(name: str) -> str:
     """A memory file's slug, or the nearest thing that a badly named one has."""
     return slugified(date_in(name.rpartition(".")[0])[1]) or "memory"
+
+
+def is_misdated(memory: "Record", unit: "Unit") -> bool:
+    """Tell whether a memory's `date` contradicts the date that its file's name starts with."""
+    if not DATED.match(memory.name):
+        return False
+    date_in_name = memory.name[:10]
+    return unit.state.is_date(date_in_name) and memory.get("date") not in (None, date_in_name)

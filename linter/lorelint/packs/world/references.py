@@ -1,12 +1,28 @@
 """What the fields of souls and memories can name."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from lorelint.packs.world.folders import Folder, World
 from lorelint.records import kinds
 from lorelint.records.references import Target
 from lorelint.records.state import State
 from lorelint.sources.snapshot import base_name, parent
+
+if TYPE_CHECKING:
+    from lorelint.changes.change import Change
+
+# If a folder loses more memories than this, it is quicker to search for its owner's id than for their names.
+_MOST_MEMORIES_NAMED = 3
+
+
+def touched_folders(change: "Change", state: State) -> dict[str, Folder]:
+    """Return the folders of one of a change's states that the change touches, by their paths."""
+    folders = {}
+    for folder in World.of(state).candidates:
+        if not change.is_untouched(folder.path) and folder.exists:
+            folders[folder.path] = folder
+    return folders
 
 
 class Npc:
@@ -23,6 +39,14 @@ class Npc:
 
     def values(self, source: str, state: State) -> Sequence[str]:
         return World.of(state).npc_ids()
+
+    def affected_names(self, change: "Change") -> Iterator[str]:
+        """Yield the ids of the folders that were added or removed, or whose memories were hidden."""
+        old_folders = touched_folders(change, change.base)
+        new_folders = touched_folders(change, change.head)
+        for path, folder in (old_folders | new_folders).items():
+            if path not in old_folders or path not in new_folders or old_folders[path].is_blocked:
+                yield folder.id
 
 
 def is_known_subject(subject: object, folder: Folder) -> bool:
@@ -61,6 +85,10 @@ class EventTarget:
             sorted(owner.memory_names, reverse=True) if (owner := World.of(state).folder_of(source)) else []
         )
 
+    def affected_names(self, change: "Change") -> Iterator[str]:
+        """Yield nothing: a soul is in one unit with the memories that it names."""
+        yield from ()
+
 
 class Origin(EventTarget):
     """An NPC's id, `/`, and the file name of one of their memories."""
@@ -77,6 +105,19 @@ class Origin(EventTarget):
         tellers = filter(None, map(World.of(state).npc, World.of(state).npc_ids()))
         told = [(name.startswith(day), name, npc.id) for npc in tellers for name in npc.memory_names]
         return [value for _, name, npc in sorted(told, reverse=True) if (value := f"{npc}/{name}") != own]
+
+    def affected_names(self, change: "Change") -> Iterator[str]:
+        """Yield the names of the memories that were removed, and the ids of the NPCs who came or went."""
+        yield from NPC.affected_names(change)
+        new_folders = touched_folders(change, change.head)
+        for path, old in touched_folders(change, change.base).items():
+            if path not in new_folders:
+                continue
+            removed = old.memory_names.keys() - new_folders[path].memory_names.keys()
+            if len(removed) > _MOST_MEMORIES_NAMED:
+                yield old.id
+            else:
+                yield from removed
 
 
 NPC, SUBJECT, EVENT, ORIGIN = Npc(), Subject(), EventTarget(), Origin()

@@ -5,15 +5,23 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from lorelint.documents.rendering import comments_blanked
-from lorelint.model import Place, Severity
+from lorelint.model import Finding, Place, Severity
 from lorelint.packs.agents.content import AgentFiles
 from lorelint.records.record import Record
 from lorelint.records.units import Unit
-from lorelint.rules import masking
-from lorelint.rules.rule import Problem, rule
+from lorelint.rules.rule import Masking, Problem, rule
 
 if TYPE_CHECKING:
+    from lorelint.changes.lineage import Lineage
     from lorelint.packs.agents.anchors.grammar import Parsed
+
+
+def _lexicon_was_invalid(lineage: "Lineage", finding: Finding) -> bool:
+    """Tell whether an error in the base's lexicon kept its anchors from being parsed."""
+    return AgentFiles.of(lineage.change.base).lexicon is None
+
+
+_LEXICON = Masking(was_hidden=_lexicon_was_invalid)
 
 
 @lru_cache(maxsize=1)  # Both rules ask, one after the other.
@@ -28,7 +36,7 @@ def _parsed(anchor: Record, unit: Unit) -> "Parsed | None":
     return parse(dense, lexicon)
 
 
-@rule("invalid-anchor", Severity.ERROR, "anchor", masking=masking.LEXICON)
+@rule("invalid-anchor", Severity.ERROR, "anchor", masking=_LEXICON)
 def invalid_anchor(anchor: Record, unit: Unit) -> Iterator[Problem]:
     """An anchor's dense string cannot be decoded.
 
@@ -43,7 +51,7 @@ def invalid_anchor(anchor: Record, unit: Unit) -> Iterator[Problem]:
         yield Problem(Place(span=(anchor.body_start + start, anchor.body_start + end)), message, hint)
 
 
-@rule("long-anchor", Severity.WARNING, "anchor", masking=masking.LEXICON)
+@rule("long-anchor", Severity.WARNING, "anchor", masking=_LEXICON)
 def long_anchor(anchor: Record, unit: Unit) -> Iterator[Problem]:
     """An anchor's dense string is too long to be compact.
 

@@ -1,13 +1,16 @@
 """What may happen to a ledger, and to the log of amendments."""
 
 from collections.abc import Hashable
+from functools import cached_property
 
 from lorelint.changes.differences import AllowedEdits, canonical
+from lorelint.changes.lines import raw_lines
 from lorelint.changes.policies.policy import LogPolicy
-from lorelint.model import KeyPath
+from lorelint.model import Finding, KeyPath
 from lorelint.packs.agents.ledger.entries import constraint_key
 from lorelint.packs.agents.ledger.unit import Ledger, content_key
-from lorelint.records.record import Record
+from lorelint.records.record import File, Record
+from lorelint.sources.snapshot import Entry
 
 
 def _contradictions(entry: Record) -> set[KeyPath]:
@@ -34,7 +37,26 @@ class LedgerPolicy(LogPolicy):
             places.add(("content_hash",))
         return allowed_edits._replace(faulty=places)
 
-    def lesson(self, entry: Record) -> Hashable | None:
+    def duplicate_key(self, entry: Record) -> Hashable | None:
         """Its outcome and learnings. Without learnings, there is no telling which part matters."""
         data = entry.data or {}
         return content_key(data) if data.keys() & {"learning", "learnings"} else canonical(data)
+
+    def excuses_clash(self, file: File, clash: Finding) -> bool:
+        """Let a lesson come back though the base repeats it: an agent whose ledger was emptied relearns."""
+        if clash.rule != "duplicate-entry" or clash.field != "timestamp":
+            return False
+        return clash.line in self._repeats_of_published_lines
+
+    @cached_property
+    def _repeats_of_published_lines(self) -> set[int]:
+        """Return the numbers of the head's lines that repeat an entry which the base has."""
+        base = self.change.base
+        head = self.change.head
+        file = head.file(self.after.path)
+        if file is None or base.entry(self.before.path) is not Entry.FILE:
+            return set()
+        published = {line for _, line in raw_lines(base, file._replace(path=self.before.path))}
+        lines = dict(raw_lines(head, file))
+        repeats = Ledger(head, file.path, [file]).repeats
+        return {number for number, repeat in repeats.items() if lines[repeat.line] in published}

@@ -1,15 +1,17 @@
 """Which folder and which memory of a change stands for each of the base."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
+from lorelint.changes import amendments
 from lorelint.changes.differences import is_same
-from lorelint.changes.pack_change import PackChange
+from lorelint.changes.pack_change import PackChange, Reach
 from lorelint.documents.text import composed
 from lorelint.packs.world.folders import Folder, World
 from lorelint.packs.world.history.matching import Matching
 from lorelint.records.state import State
 from lorelint.slugs import is_id, slugified
-from lorelint.sources.snapshot import parent
+from lorelint.sources.snapshot import base_name, parent
 
 
 class WorldChange(PackChange):
@@ -56,6 +58,21 @@ class WorldChange(PackChange):
     def new_ids(self) -> dict[str, str]:
         """The NPCs that were renamed."""
         return {old.id: new.id for old, new in self.folders.items() if old.id != new.id}
+
+    def reach(self) -> Reach:
+        from lorelint.packs.world.history.reach import world_reach
+
+        return world_reach(self.change)
+
+    def past_renames(self, new_paths: Sequence[str]) -> list[tuple[str, str]]:
+        renames = []
+        for old_path, new_path in reversed(amendments.renamings(self.change.base)):
+            if base_name(parent(old_path)) == base_name(parent(new_path)) == "npcs":
+                renames.append((old_path, new_path))
+        owners = map(World.of(self.change.base).folder_of, new_paths)
+        soul_paths = {owner.soul_path for owner in owners if owner}
+        renames += self.change.past_folder_renames(soul_paths)
+        return renames
 
 
 def _resemblance(old: Folder, new: Folder) -> int:

@@ -5,14 +5,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 from lorelint.changes.differences import common_start, is_same, markdown_key
-from lorelint.changes.repairs import is_misdated
 from lorelint.changes.versions import Versions, gist, in_ascii, read_leniently, versions
 from lorelint.documents.prose import meaning
 from lorelint.documents.text import composed
 from lorelint.documents.values import WAS
 from lorelint.packs.world.folders import Folder
 from lorelint.packs.world.kinds import MISPLACED
-from lorelint.packs.world.names import DATED
+from lorelint.packs.world.names import DATED, is_misdated
 from lorelint.records.parts import parts
 from lorelint.records.record import File, Record
 

@@ -2,20 +2,23 @@
 
 from collections.abc import Iterator
 from itertools import islice
+from typing import TYPE_CHECKING
 from zlib import crc32
 
 from lorelint.editing.steps import Fix, SetField, setting
-from lorelint.model import KeyPath, Place, Severity
+from lorelint.model import Finding, KeyPath, Place, Severity
 from lorelint.packs.world.fading.schedule import USUAL_WEIGHTS, tag_key
 from lorelint.packs.world.folders import Folder, World
 from lorelint.packs.world.memories.fix_steps import TellRumor, origin_of
 from lorelint.packs.world.references import ORIGIN, is_known_subject
 from lorelint.packs.world.rumors.passing_on import rumor_slug
 from lorelint.records.record import Record
-from lorelint.rules import masking
 from lorelint.rules.remedies import from_settings, untyped
-from lorelint.rules.rule import SAFE, UNSAFE, Problem, Repair, at, rule, silence
+from lorelint.rules.rule import SAFE, UNSAFE, Masking, Problem, Repair, at, rule, silence
 from lorelint.wording import choices, quoted, suggestion
+
+if TYPE_CHECKING:
+    from lorelint.changes.lineage import Lineage
 
 RUMOR_NEEDS = frozenset(("date", "subject", "emotional_valence", "weight"))
 _MOST_STEPS_NAMED = 5
@@ -23,7 +26,33 @@ _MOST_STEPS_NAMED = 5
 _TELL = Repair(stage=2, past_tense_label="new rumor", leaves_file=True, tells_story=True)
 
 
-@rule("date-mismatch", Severity.ERROR, "memory", reads=("date",), repair=UNSAFE, masking=masking.DATE_IN_NAME)
+def _name_keeps_its_date(lineage: "Lineage", finding: Finding) -> bool | None:
+    """Tell that a mismatch is new if the date in the file's name changed. If not, the values decide."""
+    if lineage.old.name[:10] == lineage.new.name[:10]:
+        return None
+    return False
+
+
+def _teller_was_blocked(lineage: "Lineage", finding: Finding) -> bool:
+    """Tell whether a link hid the memories of the NPC whom an origin names, in the base."""
+    teller = World.of(lineage.change.base).npc(finding.offending.partition("/")[0])
+    return teller is not None and teller.is_blocked
+
+
+def _witness_was_unknown(lineage: "Lineage", finding: Finding) -> bool:
+    """Tell whether the base hid a witness's memories, or did not say whether they were alive."""
+    witness = World.of(lineage.change.base).npc(finding.offending)
+    if witness is None:
+        return False
+    return witness.is_blocked or (witness.soul is not None and witness.fact("alive") is None)
+
+
+_DATE_IN_NAME = Masking(is_inherited=_name_keeps_its_date)
+_TELLER = Masking(was_hidden=_teller_was_blocked)
+_WITNESS = Masking(was_hidden=_witness_was_unknown)
+
+
+@rule("date-mismatch", Severity.ERROR, "memory", reads=("date",), repair=UNSAFE, masking=_DATE_IN_NAME)
 def date_mismatch(memory: Record, folder: Folder) -> Iterator[Problem]:
     """A memory's `date` differs from the date in its file name.
 
@@ -83,7 +112,7 @@ def unknown_npc(memory: Record, folder: Folder) -> Iterator[Problem]:
                 yield _nobody(memory, folder, ("witnesses", index), witness, ())
 
 
-@rule("dangling-origin", Severity.ERROR, "memory", reads=("origin",), masking=masking.TELLER)
+@rule("dangling-origin", Severity.ERROR, "memory", reads=("origin",), masking=_TELLER)
 def dangling_origin(memory: Record, folder: Folder) -> Iterator[Problem]:
     """A memory's `origin` names no other memory.
 
@@ -165,7 +194,7 @@ def can_be_told(memory: Record, folder: Folder) -> bool:
     )
 
 
-@rule("missing-rumor", Severity.ERROR, "memory", reads=("witnesses",), repair=_TELL, masking=masking.WITNESS)
+@rule("missing-rumor", Severity.ERROR, "memory", reads=("witnesses",), repair=_TELL, masking=_WITNESS)
 def missing_rumor(memory: Record, folder: Folder) -> Iterator[Problem]:
     """A witness has no memory of the event.
 

@@ -1,5 +1,6 @@
 """What may happen to a published memory."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from copy import copy
@@ -10,16 +11,17 @@ from typing import Any
 from lorelint.changes.differences import AllowedEdits, Difference, is_same, is_same_markdown
 from lorelint.changes.following import relinked
 from lorelint.changes.losses import BodyChanged, FieldChanged, Loss, TextChanged
-from lorelint.changes.policies.policy import Policy
-from lorelint.changes.repairs import is_misdated
-from lorelint.changes.versions import Versions, body, lost_sentences
+from lorelint.changes.versions import Versions, body, gist, lost_sentences, raw_bytes, read_leniently
 from lorelint.documents.prose import visible
+from lorelint.documents.text import composed
 from lorelint.documents.values import ABSENT, WAS
 from lorelint.model import KeyPath
 from lorelint.packs.world.fading.schedule import added
-from lorelint.packs.world.folders import Folder
 from lorelint.packs.world.history.change import WorldChange
+from lorelint.packs.world.history.policy import FolderPolicy
 from lorelint.packs.world.model_output.debris import find_debris, repairs, tidied
+from lorelint.packs.world.names import is_misdated
+from lorelint.packs.world.references import ORIGIN
 from lorelint.records.cuts import cut_values
 from lorelint.records.links import texts_with_links
 from lorelint.records.record import File, Record
@@ -90,11 +92,28 @@ def _needs_no_leeway(old: Record, new: Record) -> bool:
     return all(was.get(path.steps[0]) == now.get(path.steps[0]) for path in old.kind.references)
 
 
-class MemoryPolicy(Policy):
+class MemoryPolicy(FolderPolicy):
     """A memory may also grow heavier, gain witnesses, a gist and an origin, lose stand-ins, and be split."""
 
-    before: Folder
-    after: Folder
+    def faulty_places(self, record: Record, unit: Unit) -> set[KeyPath]:
+        places = super().faulty_places(record, unit)
+        if record.get("origin") == ORIGIN.value_of(composed(record.path)):
+            places.add(("origin",))
+        return places
+
+    def earlier_paths(self, file: File) -> list[str]:
+        head = self.change.head
+        first_path = re.sub(r"-[0-9]+\.md$", ".md", file.path)
+        if first_path == file.path or not head.entry(first_path):
+            return [file.path]
+        raw = raw_bytes(head, file)
+        prose = gist(read_leniently(head, file))
+        for other in self.after.files:
+            if other.path == file.path or not other.path.startswith(first_path.removesuffix(".md")):
+                continue
+            if raw == raw_bytes(head, other) or (prose and prose == gist(read_leniently(head, other))):
+                return [file.path]
+        return [file.path, first_path]
 
     def doubts(self, record: Record, unit: Unit) -> dict[KeyPath, str]:
         found = super().doubts(record, unit)

@@ -9,14 +9,14 @@ from lorelint.changes.differences import AllowedEdits, Difference, differences, 
 from lorelint.changes.following import is_deleted_by_amendment
 from lorelint.changes.growth import survives
 from lorelint.changes.losses import FieldChanged, ItemLost, Loss, Unreadable
-from lorelint.changes.policies.policy import Policy, lengthened
+from lorelint.changes.policies.policy import lengthened
 from lorelint.changes.versions import Versions
 from lorelint.documents.text import composed
 from lorelint.documents.values import ABSENT, is_own, value_at
 from lorelint.model import KeyPath
-from lorelint.packs.world.folders import Folder
+from lorelint.packs.world.history.policy import FolderPolicy
 from lorelint.packs.world.references import EVENT
-from lorelint.packs.world.souls.fields import drifts, is_placeholder, unknown_traits
+from lorelint.packs.world.souls.fields import DRIFT_LISTS, drifts, is_placeholder, unknown_traits
 from lorelint.records.cuts import cut_values
 from lorelint.records.parts import recovered
 from lorelint.records.record import File, Record
@@ -56,10 +56,10 @@ def _seeds(old: Record, new: Record, allowed_edits: AllowedEdits) -> Iterator[Di
             yield Difference(keys, seed, later)
 
 
-class SoulPolicy(Policy):
+class SoulPolicy(FolderPolicy):
     """A soul lives on, so only its core and its seeds are fixed, and its time does not run backward."""
 
-    before: Folder
+    returning_lists = tuple(("lived", name) for name in DRIFT_LISTS)
 
     def is_draft(self, old: Record) -> bool:
         return is_placeholder(self.parts(old)[0])

@@ -2,22 +2,44 @@
 
 import re
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from lorelint.documents.fences import Block, blocks
+from lorelint.documents.field_path import undotted
 from lorelint.documents.formats.damage import is_wrapper
 from lorelint.documents.recovery.set_aside import keep_one, newest_first
 from lorelint.documents.values import is_own, value_at
 from lorelint.editing.steps import Fix, Rewrite, SetField
-from lorelint.model import Fault, Place, Severity
+from lorelint.model import Fault, Finding, Place, Severity
 from lorelint.packs.world.folders import Folder
 from lorelint.packs.world.souls.fields import DRIFT_LISTS, drifts, unknown_traits
 from lorelint.records.read import Reader
 from lorelint.records.record import Record
-from lorelint.rules import masking
 from lorelint.rules.remedies import untyped
-from lorelint.rules.rule import SAFE, UNSAFE, Problem, at, fault_rule, rule
+from lorelint.rules.rule import SAFE, UNSAFE, Masking, Problem, at, fault_rule, rule
 from lorelint.slugs import is_id
 from lorelint.wording import choices, nearest, quoted, suggestion
+
+if TYPE_CHECKING:
+    from lorelint.changes.lineage import Lineage
+
+
+def _lacked_the_block(lineage: "Lineage", finding: Finding) -> bool:
+    """Tell whether the block that a finding is about could not be read in the base either."""
+    if lineage.old.data is None:
+        return True
+    keys = undotted(finding.field)
+    return bool(keys) and keys[0] not in lineage.old.data
+
+
+def _memories_were_blocked(lineage: "Lineage", finding: Finding) -> bool:
+    """Tell whether a link hid the memories of the soul's own folder, in the base."""
+    folder = lineage.policy.before
+    return isinstance(folder, Folder) and folder.is_blocked
+
+
+_BLOCKS = Masking(is_inherited=_lacked_the_block)
+_OWN_MEMORIES = Masking(was_hidden=_memories_were_blocked)
 
 
 @rule("missing-soul", Severity.ERROR, "absent soul")
@@ -60,7 +82,7 @@ def _newest_block(soul: Record, found: list[Block], reader: Reader) -> Block | N
     return with_fields[0]
 
 
-@fault_rule("broken-soul", Severity.ERROR, repair=UNSAFE, masking=masking.BLOCKS)
+@fault_rule("broken-soul", Severity.ERROR, repair=UNSAFE, masking=_BLOCKS)
 def broken_soul(fault: Fault, soul: Record, folder: Folder) -> Iterator[Problem]:
     """A soul does not have exactly one `core` block and one `lived` block.
 
@@ -124,7 +146,7 @@ def _meant(reference: str, folder: Folder) -> str | None:
     return same[0] if len(same) == 1 else None
 
 
-@rule("dangling-event-ref", Severity.ERROR, "soul", "town", repair=SAFE, masking=masking.OWN_MEMORIES)
+@rule("dangling-event-ref", Severity.ERROR, "soul", "town", repair=SAFE, masking=_OWN_MEMORIES)
 def dangling_event_ref(soul: Record, folder: Folder) -> Iterator[Problem]:
     """A wound or growth names a memory that its owner does not have.
 
