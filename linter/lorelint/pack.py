@@ -1,7 +1,7 @@
 """What a pack may add to the core. A pack holds all that lorelint knows of one sort of content."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from lorelint.changes.change import Change
@@ -10,10 +10,15 @@ if TYPE_CHECKING:
     from lorelint.records.references import Target
     from lorelint.records.state import PackContent, State
     from lorelint.rules.rule import Rule
+    from lorelint.settings import PackSettings
 
 
 class Pack:
     """The base of every pack. A method imports what it returns when it is called, so a pack loads quickly."""
+
+    def read_settings(self, table: dict[str, Any]) -> "PackSettings":
+        """Return the pack's settings, given the part of a project's that its `PackEntry` lists."""
+        raise NotImplementedError
 
     def content(self, state: "State") -> "PackContent":
         """Return the pack's files in one state of a project."""

@@ -8,6 +8,8 @@ import pytest
 import lorelint
 from lorelint.engine.project import Project
 from lorelint.model import LoreError
+from lorelint.packs.agents.settings import AgentSettings
+from lorelint.packs.world.settings import Fade, WorldSettings
 from lorelint.rules.registry import RULES
 from lorelint.settings import Settings
 from lorelint.settings.parse import parse
@@ -21,8 +23,9 @@ def test_the_page_gives_every_default():
     rows = re.findall(r"^\| `([\w.]+)` \| `(.+?)` \|", PAGE.partition("## Rules")[0], re.MULTILINE)
     assert parse(tomllib.loads("\n".join(map(" = ".join, rows))), "", RULES) == Settings()
     tables = {"file", "text", "fade", "rules", "schemas", "aliases", "defaults", "collections"}
-    tables |= {"house_rules", "names_calendar", "rumor_wordings"}
-    names = vars(Settings()).keys() - tables | {f"fade_{name}" for name in Settings().fade._fields}
+    tables |= {"house_rules", "names_calendar", "rumor_wordings", "allows_world", "pack_settings"}
+    names = vars(Settings()) | vars(WorldSettings()) | vars(AgentSettings())
+    names = names.keys() - tables | {f"fade_{name}" for name in Fade._fields}
     assert {name.replace(".", "_") for name, _ in rows} == names
 
 

@@ -76,9 +76,7 @@ def check_text(
         unsaved.write(relative, content)
         report = check_state(State(unsaved, project.config), [relative])
     if not report.files and not project.config.excludes(relative):
-        state = project.config.settings.world
-        raise LoreError(
-            f"lorelint reads no file at {relative}, so the text was not checked. "
-            f"A memory's path is `{state}/<town>/npcs/<npc>/memories/<date>_<slug>.md`."
-        )
+        sentences = [f"lorelint reads no file at {relative}, so the text was not checked."]
+        sentences += [content.explain_paths() for content in project.state().contents]
+        raise LoreError(" ".join(sentence for sentence in sentences if sentence))
     return report

@@ -86,7 +86,7 @@ def _left_behind(
 ) -> list[Leftover]:
     state = renamer.state
     # Logs tell what a thing was called at the time, and are never edited.
-    logs = {state.amendments_path, *(file.path for file in AgentFiles.of(state).ledgers)}
+    logs = {*state.amendment_logs, *(file.path for file in AgentFiles.of(state).ledgers)}
     by_place: dict[tuple[str, int, int], Leftover] = {}
     for leftover in (
         *Leftovers(renamer, move.old, move.new, before).find(skipped=logs),

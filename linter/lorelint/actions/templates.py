@@ -13,6 +13,7 @@ from lorelint.documents.values import ABSENT, value_at
 from lorelint.editing.fields import as_written
 from lorelint.engine.project import Project, StrPath
 from lorelint.model import KeyPath
+from lorelint.packs import SCHEMA_KINDS
 from lorelint.packs.agents.kinds import ANCHOR
 from lorelint.packs.world.kinds import MEMORY, SOUL, TOWN
 from lorelint.records.config import Config
@@ -20,7 +21,6 @@ from lorelint.schema.expected import allowed_values, expected
 from lorelint.schema.load import package_text
 from lorelint.schema.outline import Outline
 from lorelint.schema.validate import DATE, Schema
-from lorelint.settings import SCHEMA_KINDS
 
 _KINDS = {kind.name: kind for kind in (MEMORY, SOUL, TOWN, ANCHOR)}
 _NOTE = re.compile(r"^ *# (\w+) - (.*)$", re.MULTILINE)

@@ -40,7 +40,7 @@ def _identity(entry: Record) -> object:
 
 def renamings(state: State) -> list[tuple[str, str]]:
     """Each old and new path that a state's log records, oldest first."""
-    pairs = ((entry.get("path"), entry.get("to")) for entry in _entries(state, [state.amendments_path]))
+    pairs = ((entry.get("path"), entry.get("to")) for entry in _entries(state, state.amendment_logs))
     return [(composed(old).rstrip("/"), composed(new).rstrip("/")) for old, new in pairs if old and new]
 
 
@@ -64,13 +64,13 @@ def _amendment(entry: Record) -> Amendment:
 
 def amended_paths(state: State) -> set[str]:
     """Return the paths that the valid amendments in a state's log name."""
-    entries = _entries(state, [state.amendments_path])
+    entries = _entries(state, state.amendment_logs)
     return {composed(entry.get("path")) for entry in entries if _is_valid(entry)}
 
 
 def acceptances(state: State) -> list[Amendment]:
     """Return the valid amendments in a state's log that accept a past commit's losses."""
-    entries = _entries(state, [state.amendments_path])
+    entries = _entries(state, state.amendment_logs)
     return [_amendment(entry) for entry in entries if _is_valid(entry) and entry.get("commit")]
 
 

@@ -68,7 +68,7 @@ class Change:
 
     @cached_property
     def amendments(self) -> list[amendments.Amendment]:
-        logs = (self.base.amendments_path, self.head.amendments_path)
+        logs = (*self.base.amendment_logs, *self.head.amendment_logs)
         return (
             [] if all(map(self.is_untouched, logs)) else amendments.added(self.base, self.head_as_base, logs)
         )

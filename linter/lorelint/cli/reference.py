@@ -4,8 +4,8 @@ import click
 
 import lorelint
 from lorelint.cli.console import emit, paths_argument, say, usage, warn
+from lorelint.packs import SCHEMA_KINDS
 from lorelint.schema.load import SHIPPED_KINDS
-from lorelint.settings import SCHEMA_KINDS
 
 
 @click.command()

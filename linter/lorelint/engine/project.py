@@ -85,9 +85,11 @@ class Project:
         return relative
 
     def no_content(self, state: State) -> LoreError:
-        return LoreError(
-            f"Found nothing to check in {self.root}: no NPCs under "
-            f"`{state.settings.world or '.'}/<town>/npcs/`, no ledgers and no collections. "
+        """Return the error for a project in which there is nothing to check."""
+        sentences = [f"Found nothing to check in {self.root}."]
+        sentences += [content.explain_no_content() for content in state.contents]
+        sentences.append(
             "Run `lorelint infer` to describe the files that are here, or `lorelint init` to start a world, "
-            "or check the `world` and `exclude` settings."
+            "or check the paths in the settings."
         )
+        return LoreError(" ".join(sentence for sentence in sentences if sentence))

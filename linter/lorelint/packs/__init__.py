@@ -6,18 +6,56 @@ from typing import NamedTuple
 
 from lorelint.pack import Pack
 
+DEFAULT_LEDGERS = ("*/memory/ledger/*.jsonl",)
+
 
 class PackEntry(NamedTuple):
     """One pack. Its code is the package `lorelint.packs.<name>`, whose `PACK` is a `Pack`."""
 
     name: str
+    world_patterns: tuple[str, ...] = ()
+    """Patterns from the world folder. A project with a file that matches one uses the pack."""
+    root_patterns: tuple[str, ...] = ()
+    """Patterns from the root. A project with a file that matches one uses the pack."""
+    settings: tuple[str, ...] = ()
+    """The top-level settings that `Pack.read_settings` reads."""
+    kinds: tuple[str, ...] = ()
+    """The kinds of file that a house rule can be `on`, and whose shipped schema a project may replace."""
+    kinds_without_body: tuple[str, ...] = ()
+    """Those of `kinds` whose records consist of fields alone."""
+    fixed_schemas: tuple[str, ...] = ()
+    """The shipped schemas that a project cannot replace."""
+    targets: tuple[str, ...] = ()
+    """The words for its records in a reference's `to`, and in a house rule's `find`."""
 
 
-ENTRIES = (PackEntry("world"), PackEntry("agents"))
+ENTRIES = (
+    PackEntry(
+        "world",
+        world_patterns=("*/npcs/*/**", "*/environment/**"),
+        settings=("subjects", "fade", "rumor", "aliases", "defaults"),
+        kinds=("memory", "soul", "town"),
+        targets=("npc",),
+    ),
+    PackEntry(
+        "agents",
+        world_patterns=("anchors/*",),
+        root_patterns=DEFAULT_LEDGERS,
+        settings=("ledgers",),
+        kinds=("ledger", "anchor"),
+        kinds_without_body=("ledger",),
+        fixed_schemas=("lexicon",),
+    ),
+)
+
+SCHEMA_KINDS = tuple(kind for entry in ENTRIES for kind in entry.kinds)
+FIXED_SCHEMAS = tuple(name for entry in ENTRIES for name in entry.fixed_schemas)
+TARGETS = tuple(target for entry in ENTRIES for target in entry.targets)
 
 
 @cache
 def load(name: str) -> Pack:
+    """Import the pack that has a name, and return it."""
     pack: Pack = import_module(f"lorelint.packs.{name}").PACK
     return pack
 

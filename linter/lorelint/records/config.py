@@ -1,64 +1,48 @@
 """Everything that decides a verdict besides the content: the settings and the schemas."""
 
-import glob
 import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import Any
 
-from lorelint.documents.timestamps import instant
-from lorelint.records import globs
 from lorelint.records.kinds import Kind, collection_kinds
 from lorelint.records.read import Reader
+from lorelint.records.signs import has_world_files
 from lorelint.schema.load import Schemas
-from lorelint.settings import Settings
-from lorelint.settings.find import load_settings, read_text
-from lorelint.sources.snapshot import Snapshot, entry_at, join
-from lorelint.wording import quoted, suggestion
-
-if TYPE_CHECKING:
-    from lorelint.packs.world.rumors.wordings import Wordings
-
-_SIGNS_OF_A_WORLD = ("*/npcs/*/**", "*/environment/**", "anchors/*")
+from lorelint.settings import Collection, Settings
+from lorelint.settings.find import load_settings
+from lorelint.sources.snapshot import Snapshot, entry_at
+from lorelint.wording import quoted
 
 
 def _has_real_dates(snapshot: Snapshot, settings: Settings) -> bool:
-    """Whether there are collections to ask, and neither a `calendar` nor a world. An empty folder is none."""
-    if settings.names_calendar or not any(each.schema for each in settings.collections):
+    """Return whether a `date` in a collection's schema is a real one: there is no `calendar`, and no world."""
+    if settings.names_calendar:
         return False
-    patterns = (join(glob.escape(settings.world), inner) for inner in _SIGNS_OF_A_WORLD)
-    return not any(any(globs.find(snapshot, pattern)) for pattern in patterns)
-
-
-def _own_wordings(snapshot: Snapshot, settings: Settings) -> "Wordings | None":
-    if (path := settings.rumor_wordings) is None:
-        return None
-    if entry_at(snapshot, path) is None:
-        raise settings.refusal(
-            "rumor.wordings",
-            f"`rumor.wordings` is {quoted(path)}, and there is no such file. "
-            "`lorelint template rumors` prints one to start from.",
-        )
-    from lorelint.packs.world.rumors.wordings import own_wordings
-
-    return own_wordings(path, read_text(snapshot, path))
+    # Without a schema the answer is never used, so the search for a world is spared.
+    has_schema = any(collection.schema for collection in settings.collections)
+    return has_schema and not has_world_files(snapshot, settings)
 
 
 class Config:
+    """The settings, and what they name in a snapshot. It may be used to judge other snapshots too."""
+
     def __init__(self, snapshot: Snapshot, settings: Settings) -> None:
         self.settings = settings
-        self.schemas = Schemas(
-            snapshot, settings, lambda text: instant(text) is not None, _has_real_dates(snapshot, settings)
-        )
-        self.collections = [
-            (each, collection_kinds(each, number)) for number, each in enumerate(settings.collections)
-        ]
-        self.wordings = _own_wordings(snapshot, settings)
+        self.schemas = Schemas(snapshot, settings, _has_real_dates(snapshot, settings))
+        self.collections: list[tuple[Collection, dict[str, Kind]]] = []
+        """Each collection, with its kind for each file name ending."""
+        for number, collection in enumerate(settings.collections):
+            self.collections.append((collection, collection_kinds(collection, number)))
+        self.pack_data: dict[str, Any] = {}
+        """By the pack's name, what `PackSettings.load` returned."""
+        for pack, pack_settings in settings.pack_settings.items():
+            self.pack_data[pack] = pack_settings.load(settings, self.schemas, snapshot)
         self._readers: dict[Kind, Reader] = {}
-        self._check_remedies()
 
     @classmethod
     def of(cls, snapshot: Snapshot, rule_names: Iterable[str]) -> "Config":
+        """Return the configuration that a snapshot holds."""
         return cls(snapshot, load_settings(snapshot, rule_names))
 
     def reader(self, kind: Kind) -> Reader:
@@ -68,12 +52,13 @@ class Config:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Equal for two configurations that give the same verdicts."""
-        return repr((self.settings, self.wordings, [schema.text for schema in self.schemas.own.values()]))
+        """A text that two configurations share only if they give the same verdicts."""
+        schema_texts = [schema.text for schema in self.schemas.own.values()]
+        return repr((self.settings, self.pack_data, schema_texts))
 
     @cached_property
     def excludes(self) -> Callable[[str], bool]:
-        """Whether a path is excluded. Such a file is not judged, but still exists for references."""
+        """A test of whether a path is excluded. Such a file is not judged, but still exists for references."""
         if not self.settings.exclude:
             return lambda _: False
         from lorelint.settings.exclude import matcher
@@ -90,30 +75,8 @@ class Config:
         return matcher(self.settings.exclude)
 
     def unmatched(self, snapshot: Snapshot) -> list[str]:
-        """A sentence if `world` names no folder. It may be early days, or a slip of the pen."""
-        settings, found = self.settings, []
-        if settings.world != Settings.world and entry_at(snapshot, settings.world) is None:
-            found.append(
-                f"{settings.file}: `world` is {quoted(settings.world)}, and there is no such folder."
-            )
-        return found
-
-    def _check_remedies(self) -> None:
+        """Return a warning if `world` names no folder. That may be a typo, or the folder may be yet to come."""
         settings = self.settings
-        remedies = [("defaults", name, value) for name, value in settings.defaults.items()]
-        remedies += [
-            ("aliases", name, value) for name, table in settings.aliases.items() for value in table.values()
-        ]
-        for table, name, value in remedies:
-            schema, where = self.schemas["memory"], f"under `[{table}]`,"
-            if name not in schema.names:
-                hint = suggestion(name, schema.names)
-                raise settings.refusal(
-                    f"{table}.{name}", f"{where} {quoted(name)} is no field of a memory. {hint}".strip()
-                )
-            is_item = table == "aliases" and schema.at((name, 0)) and schema.accepts((name, 0), value)
-            if not is_item and not schema.accepts((name,), value):
-                fault = next(
-                    fault for fault in schema.faults({name: value}) if fault.place.keys[:1] == (name,)
-                )
-                raise settings.refusal(f"{table}.{name}", f"{where} {fault.message}. {fault.hint}")
+        if settings.names_world and entry_at(snapshot, settings.world) is None:
+            return [f"{settings.file}: `world` is {quoted(settings.world)}, and there is no such folder."]
+        return []

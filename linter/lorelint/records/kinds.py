@@ -1,6 +1,5 @@
 """The kinds of file. The game's own are declared with the same type as a project's collections."""
 
-import glob
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,7 +10,6 @@ from lorelint.documents.formats.format import Format
 from lorelint.documents.text import MAX_BYTES
 from lorelint.model import KeyPath
 from lorelint.settings import Collection, ReferenceSpec, Settings
-from lorelint.sources.snapshot import join
 
 SUBJECT, ORIGIN, EVENT = "<subject>", "<origin>", "<event>"
 """What only the game's own fields can name. No collection can have such a name."""
@@ -75,18 +73,7 @@ class Kind:
         return any(path.lies_in(keys) for path in (*self.mutable, *self.grows))
 
 
-def in_world_folder(pattern: str) -> Callable[[Settings], tuple[str, ...]]:
-    return lambda settings: (join(glob.escape(settings.world), pattern),)
-
-
-AMENDMENTS = Kind(
-    "amendment",
-    formats.JSONL,
-    in_world_folder("amendments.jsonl"),
-    "amendment",
-    append_only=True,
-    policy="log",
-)
+AMENDMENTS = Kind("amendment", formats.JSONL, schema="amendment", append_only=True, policy="log")
 UNKNOWN = Kind("unknown", formats.TEXT, is_read=False, findings_are_warnings=True)
 """A text file that a collection matches, in no format that is known."""
 SETTINGS = Kind("settings", formats.TEXT, is_read=False)

@@ -18,6 +18,7 @@ from lorelint.records.kinds import Kind
 from lorelint.records.links import LinkTargets, has_links
 from lorelint.records.record import File, Record
 from lorelint.records.references import Files
+from lorelint.records.signs import packs_in_use
 from lorelint.records.units import SettingsUnit, Unit
 from lorelint.sources.portability import twins
 from lorelint.sources.snapshot import Entry, Snapshot, base_name, entry_at, join, parent, within
@@ -26,6 +27,8 @@ from lorelint.wording import Names
 Memo = MutableMapping[str, tuple[bytes, Record]]
 """By path, a file's bytes and the record that was made of them."""
 
+_ROOT_LOG = "lorelint-amendments.jsonl"
+_WORLD_LOG = "amendments.jsonl"
 _COLLECTION_LOOKUPS = ("record_ids", "record_path", "record", "repeats_in", "unused_records", "unused_fields")
 
 
@@ -72,6 +75,14 @@ class PackContent:
         """Return whether there is something to check, even though all of the units' files are excluded."""
         return False
 
+    def explain_no_content(self) -> str:
+        """Return a sentence that says where the pack found nothing, or else the empty text."""
+        return ""
+
+    def explain_paths(self) -> str:
+        """Return a sentence that says at which paths the pack's files belong, or else the empty text."""
+        return ""
+
 
 class State:
     """A project's files and units, and all that a rule may ask about them.
@@ -100,7 +111,8 @@ class State:
         """When this state is the index, gives the work tree. It is only for hints."""
         self.dependencies: Dependencies | None = None
         self.is_date: Callable[[str], bool] = lru_cache(maxsize=1 << 16)(config.settings.calendar.is_date)
-        self.amendments_path = join(self.settings.world, "amendments.jsonl")
+        self.amendment_logs = (_ROOT_LOG, join(self.settings.world, _WORLD_LOG))
+        """The paths at which a log of amendments may be. Each one that exists is read and guarded."""
         self.link_targets = LinkTargets(snapshot)
         self.pack_contents: dict[str, Any] = {}
         """By the pack's name, what `PackContent.of` has made."""
@@ -113,11 +125,46 @@ class State:
 
     @cached_property
     def packs(self) -> tuple[Pack, ...]:
-        return packs.load_all()
+        """The packs whose files or settings this state has."""
+        return packs_in_use(self.snapshot, self.settings)
 
     @cached_property
-    def _contents(self) -> list[PackContent]:
+    def contents(self) -> list[PackContent]:
+        """The files of each of `packs`."""
         return [pack.content(self) for pack in self.packs]
+
+    def has_world(self) -> bool:
+        """Return whether the settings name a world folder, or a pack has files in the default one."""
+        if not self.settings.allows_world:
+            return False
+        if self.settings.names_world:
+            return True
+        for content in self.contents:
+            for unit in (*content.folder_units(), *content.file_units()):
+                if within(unit.path, self.settings.world) and unit.exists:
+                    return True
+        return False
+
+    # Amendments
+
+    @cached_property
+    def amendments_path(self) -> str:
+        """The one of `amendment_logs` that new amendments are added to. It need not exist yet."""
+        root_log, world_log = self.amendment_logs
+        if entry_at(self.snapshot, world_log):
+            return world_log
+        if entry_at(self.snapshot, root_log) or not self.has_world():
+            return root_log
+        return world_log
+
+    def _amendment_files(self) -> Iterator[File]:
+        for path in self.amendment_logs:
+            if self.settings.allows_world:
+                # This notes a link or an unreadable folder that may hide the log.
+                self.list_folder(parent(path))
+            entry = entry_at(self.snapshot, path)
+            if entry and entry is not Entry.FOLDER:
+                yield File(path, base_name(path), kinds.AMENDMENTS, entry)
 
     # Listing
 
@@ -254,7 +301,7 @@ class State:
     @cached_property
     def folder_units(self) -> list[Unit]:
         """The packs' units that are each a whole folder. Ask one whether it `exists`, which reads it."""
-        return [unit for content in self._contents for unit in content.folder_units()]
+        return [unit for content in self.contents for unit in content.folder_units()]
 
     def _collection_units(self) -> Iterator[Unit]:
         """Yield a unit for each file, in which that file stands once for each collection that has it."""
@@ -270,8 +317,8 @@ class State:
     def file_units(self) -> list[Unit]:
         """The units that consist of files which are known by their paths."""
         folder_paths = {unit.path for unit in self.folder_units}
-        units = [unit for content in self._contents for unit in content.file_units()]
-        for file in self.files_of(kinds.AMENDMENTS):
+        units = [unit for content in self.contents for unit in content.file_units()]
+        for file in self._amendment_files():
             units.append(Unit(self, file.path, [file]))
         units += self._collection_units()
         # All the listing is done by now, so whatever blocked it is known.
@@ -307,7 +354,7 @@ class State:
 
     def folder_unit_of(self, path: str) -> Unit | None:
         """Return the one of the `folder_units` that a path lies in, or is."""
-        for content in self._contents:
+        for content in self.contents:
             folder = content.folder_of(path)
             if folder:
                 return folder
@@ -333,7 +380,7 @@ class State:
         for unit in (*self.folder_units, *self.file_units):
             if any(not self.config.excludes(file.path) for file in unit.files):
                 return True
-        return self.has_attachments() or any(content.has_content() for content in self._contents)
+        return self.has_attachments() or any(content.has_content() for content in self.contents)
 
     # Lookups
 

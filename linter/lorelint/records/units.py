@@ -58,6 +58,10 @@ class Unit:
     def records(self, file: File) -> Iterator[Record]:
         return self.state.records(file)
 
+    def owner_of(self, record: Record) -> Record | None:
+        """Return the record that a house rule knows as the `owner` of one of this unit's records."""
+        return None
+
     def _rows(self, file: File) -> Iterator[Record]:
         records = self.records(file)
         return chain([next(records, None) or emptied(file)], records)

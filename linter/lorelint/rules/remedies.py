@@ -9,6 +9,7 @@ from lorelint.editing.steps import Fix, SetField
 from lorelint.model import KeyPath
 from lorelint.packs.world.folders import Folder, World
 from lorelint.packs.world.names import date_in
+from lorelint.packs.world.settings import WorldSettings
 from lorelint.records.record import Record
 from lorelint.records.state import State
 from lorelint.regex import regex
@@ -137,7 +138,7 @@ def respellings(value: str, record: Record, keys: KeyPath, state: State) -> Iter
 def stand_ins(record: Record, keys: KeyPath, settings: Settings) -> Iterator[object]:
     """What `from_settings` may have put in a field, whatever it held."""
     if record.kind.name == "memory":
-        yield from settings.aliases.get(str(keys[0]), {}).values()
+        yield from WorldSettings.of(settings).aliases.get(str(keys[0]), {}).values()
         if f"{WAS}{keys[0]}" in (record.data or {}):
             yield value_at(record.data, keys)
 
@@ -180,13 +181,13 @@ def from_settings(
         return None
     if value is not ABSENT:
         text = "" if value is None else " ".join(spelled(value).casefold().split())
-        for alias, meant in folder.settings.aliases.get(name, {}).items():
+        for alias, meant in WorldSettings.of(folder.settings).aliases.get(name, {}).items():
             pattern, meant = " ".join(alias.casefold().split()), _for_owner(meant, folder)
             if "*" not in pattern and pattern in (text, untyped(text)):
                 return Fix((SetField(keys, meant),)) if is_valid(meant) else None
             if "*" in pattern and fits(pattern.split("*"), text):
                 return _stand_in(memory, keys, meant) if is_valid(meant) else None
-    if value in (ABSENT, None) and len(keys) == 1 and name in folder.settings.defaults:
-        default = _for_owner(folder.settings.defaults[name], folder)
+    if value in (ABSENT, None) and len(keys) == 1 and name in WorldSettings.of(folder.settings).defaults:
+        default = _for_owner(WorldSettings.of(folder.settings).defaults[name], folder)
         return _stand_in(memory, keys, default) if is_valid(default) else None
     return None

@@ -2,24 +2,29 @@
 
 import json
 import pkgutil
-from collections.abc import Callable
 from typing import Any
 
 from lorelint.documents.text import composed
+from lorelint.documents.timestamps import instant
 from lorelint.model import LoreError
+from lorelint.packs import FIXED_SCHEMAS, SCHEMA_KINDS
 from lorelint.schema.portable import native, portable
 from lorelint.schema.validate import DATE, Schema
-from lorelint.settings import SCHEMA_KINDS, Settings
+from lorelint.settings import Settings
 from lorelint.settings.find import read_text
 from lorelint.sources.snapshot import Entry, Snapshot, base_name, entry_at, parent
 from lorelint.wording import suggestion
 
-SHIPPED_KINDS = (*SCHEMA_KINDS, "lexicon", "amendment")
+SHIPPED_KINDS = (*SCHEMA_KINDS, *FIXED_SCHEMAS, "amendment")
 
 
 def package_text(package: str, name: str) -> str:
     """A data file of the installed package. importlib.resources would cost the hook 15 ms to import."""
     return (pkgutil.get_data(f"lorelint.{package}", name) or b"").decode()
+
+
+def _is_time(text: str) -> bool:
+    return instant(text) is not None
 
 
 def _is_page(path: str) -> bool:
@@ -70,10 +75,9 @@ class Schemas:
         self,
         snapshot: Snapshot,
         settings: Settings,
-        is_time: Callable[[str], bool],
         has_real_dates: bool = False,
     ) -> None:
-        self._settings, self._is_time = settings, is_time
+        self._settings = settings
         self._shipped: dict[str, Schema] = {}
         paths = [*settings.schemas.values(), *(kind.schema for kind in settings.collections if kind.schema)]
         self.own: dict[str, Schema] = {}
@@ -83,12 +87,12 @@ class Schemas:
             document = native(written)
             if has_real_dates and path not in settings.schemas.values():
                 document = _with_real_dates(document)
-            self.own[path] = Schema(document, settings.calendar, is_time, path)
+            self.own[path] = Schema(document, settings.calendar, _is_time, path)
 
     def shipped(self, kind: str) -> Schema:
         if kind not in self._shipped:
             document = native(json.loads(package_text("schemas", f"{kind}.schema.json")))
-            self._shipped[kind] = Schema(document, self._settings.calendar, self._is_time)
+            self._shipped[kind] = Schema(document, self._settings.calendar, _is_time)
         return self._shipped[kind]
 
     def published(self, kind: str) -> dict[str, Any]:

@@ -2,36 +2,36 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self, cast
 
 from lorelint.calendar import Calendar
 from lorelint.model import LoreError, Severity, Span, dotted
+from lorelint.regex import regex
 
-OWN_FILE, SHARED_FILE = "lorelint.toml", "pyproject.toml"
-SCHEMA_KINDS = ("memory", "soul", "town", "ledger", "anchor")
-"""The kinds of file whose schema a project may replace."""
+if TYPE_CHECKING:
+    from lorelint.schema.load import Schemas
+    from lorelint.sources.snapshot import Snapshot
 
+OWN_FILE = "lorelint.toml"
+SHARED_FILE = "pyproject.toml"
 
-class Fade(NamedTuple):
-    below: float = 0.3
-    steps: int = 6
-    rumor_up_to: float = 0.4
-    rumor_steps: int = 3
-    never_above: float = 0.7
-    bump: float = 0.1
+# A call such as `find("quests", ...)`. The lookbehind rules out a method, a longer name and a quoted text.
+_FIND_CALL = regex(r"""(?<![\w."'])find\(\s*(["'])(?P<kind>[^"'\\]*)\1\s*,""")
 
 
 class ReferenceSpec(NamedTuple):
-    """What a field's values name: `to` is `npc`, a path with `{}` in it, or a collection's name."""
+    """What a field's values name. docs/settings.md explains `split`, `skip` and `back`."""
 
     to: str
+    """A path with `{}` in it, a collection's name, or one of a pack's reference targets."""
     split: str | None = None
     skip: tuple[str, ...] = ()
     back: str | None = None
     by_file_name: bool = False
     """Whether `to` is a collection whose records go by their files' names."""
     or_its_to: bool = False
-    """`letter.to = "npc"` reads as this table too, so where the field holds a group, its `to` is meant."""
+    rule: str = "dangling-reference"
+    """The rule that reports a value which names nothing."""
 
 
 class Collection(NamedTuple):
@@ -59,7 +59,7 @@ class Collection(NamedTuple):
 
     @property
     def patterns(self) -> tuple[str, ...]:
-        """Those of `files` that take files in."""
+        """The patterns in `files` that include files, as opposed to those that start with `!`."""
         return tuple(pattern for pattern in self.files if not pattern.startswith("!"))
 
 
@@ -75,43 +75,81 @@ class HouseRule(NamedTuple):
     hint: str | None = None
     severity: Severity = Severity.ERROR
 
+    @property
+    def searched_kinds(self) -> list[str]:
+        """The first argument of each `find` in `require`, where that is written as plain text."""
+        return [call["kind"] for call in _FIND_CALL.finditer(self.require or "")]
+
+
+class PackSettings:
+    """The base of a pack's own settings. A subclass is a frozen dataclass whose fields all have defaults."""
+
+    pack: ClassVar[str]
+    _defaults: ClassVar["PackSettings | None"] = None
+
+    @classmethod
+    def of(cls, settings: "Settings") -> Self:
+        """Return the pack's part of a project's settings, or its defaults if the project changes none."""
+        if cls._defaults is None:
+            cls._defaults = cls()
+        return cast(Self, settings.pack_settings.get(cls.pack, cls._defaults))
+
+    def load(self, settings: "Settings", schemas: "Schemas", snapshot: "Snapshot") -> object:
+        """Check these settings against the schemas and the files, and return what they say to read there.
+
+        The result is kept in `Config.pack_data`. Its `repr` must change whenever it does.
+        """
+        return None
+
 
 @dataclass(frozen=True)
 class Settings:
-    """`file` is where they were read from, or None for the defaults, and `text` is what that holds."""
+    """All that a project's settings say. docs/settings.md explains each key."""
 
     file: str | None = field(default=None, compare=False, repr=False)
+    """The path of the file that they were read from, or None for the defaults."""
     text: str = field(default="", compare=False, repr=False)
+    """The text of that file."""
     world: str = "world"
-    ledgers: tuple[str, ...] = ("*/memory/ledger/*.jsonl",)
+    """The folder in which packs look for their files."""
+    allows_world: bool = True
+    """False after `world = false`, which makes `world` an ordinary folder."""
     exclude: tuple[str, ...] = ()
-    subjects: tuple[str, ...] = ("player", "town")
     language: str = "en"
     calendar: Calendar = field(default_factory=Calendar)
     names_calendar: bool = field(default=False, compare=False, repr=False)
+    """Whether `calendar` is written in the file."""
     branch: str = "main"
-    fade: Fade = field(default_factory=Fade)
-    rumor_factor: float = 0.4
-    rumor_wordings: str | None = None
     rules: Mapping[str, Severity] = field(default_factory=dict)
     schemas: Mapping[str, str] = field(default_factory=dict)
-    aliases: Mapping[str, Mapping[str, object]] = field(default_factory=dict)
-    defaults: Mapping[str, object] = field(default_factory=dict)
+    """By a pack's kind of file, the path of the schema that replaces the shipped one."""
     collections: tuple[Collection, ...] = ()
     house_rules: tuple[HouseRule, ...] = ()
+    pack_settings: Mapping[str, PackSettings] = field(default_factory=dict)
+    """By the pack's name, its settings, if they differ from its defaults."""
+
+    @property
+    def names_world(self) -> bool:
+        """Whether `world` names a folder other than the default one."""
+        return self.world != Settings.world
 
     def span(self, setting: str) -> Span | None:
-        """Where a setting such as `collections[0].files` is written, or else the nearest one around it."""
+        """Return where a setting such as `collections[0].files` is written, or else the table around it."""
         from lorelint.documents.toml import toml_nodes
 
         spans = {dotted(keys): node.key or node.value for keys, node in toml_nodes(self.text).items()}
-        name = f"tool.lorelint.{setting}" if self.file == SHARED_FILE else setting
+        name = setting
+        if self.file == SHARED_FILE:
+            name = f"tool.lorelint.{setting}"
         while name and name not in spans:
-            name = name[: max(name.rfind("."), name.rfind("["), 0)]
+            last_step = max(name.rfind("."), name.rfind("["), 0)
+            name = name[:last_step]
         return spans.get(name)
 
     def refusal(self, setting: str, message: str) -> LoreError:
-        """The error for a bad setting, at its line."""
+        """Return the error for a bad setting, with the file and the line on which it is written."""
         span = self.span(setting)
-        line = span and self.text.count("\n", 0, span[0]) + 1
-        return LoreError(f"{self.file}:{line}: {message}" if line else f"{self.file}: {message}")
+        if span is None:
+            return LoreError(f"{self.file}: {message}")
+        line = self.text.count("\n", 0, span[0]) + 1
+        return LoreError(f"{self.file}:{line}: {message}")

@@ -6,8 +6,9 @@ from typing import Any
 
 from lorelint.documents.formats import BY_ENDING, BY_NAME
 from lorelint.model import LoreError
+from lorelint.packs import SCHEMA_KINDS
 from lorelint.regex import regex
-from lorelint.settings import SCHEMA_KINDS, Collection, HouseRule, Settings, expressions, values
+from lorelint.settings import Collection, HouseRule, Settings, expressions, values
 from lorelint.settings.collections import field
 from lorelint.settings.values import BadSetting, Reader, must
 from lorelint.wording import choices, quoted, suggestion

@@ -1,85 +1,112 @@
-"""Checks a table of settings, and says what is wrong with a bad one."""
+"""Turns a table of settings into `Settings`, and says what is wrong with a bad one."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any
 
+from lorelint import packs
 from lorelint.calendar import GREGORIAN, Calendar
-from lorelint.model import LoreError
-from lorelint.settings import SCHEMA_KINDS, Fade, Settings, house_rules, values
+from lorelint.model import LoreError, Severity
+from lorelint.settings import PackSettings, Settings, house_rules, values
 from lorelint.settings.collections import collections
 from lorelint.settings.values import BadSetting, Reader, must, must_be_bare
 from lorelint.wording import quoted, suggestion
 
 
-def _share(name: str, value: Any) -> float:
-    must_be_bare(type(value) in (int, float) and 0 <= value <= 1, name, "a number from 0 to 1", value)
-    return float(value)
-
-
-def _steps(name: str, value: Any) -> int:
-    must_be_bare(type(value) is int and value >= 1, name, "a whole number, 1 or more", value)
-    return int(value)
+def _world(name: str, value: Any) -> str | None:
+    """Return the world's folder, or None for `false`."""
+    if value is False:
+        return None
+    must(isinstance(value, str), name, "a folder's path in quotes, or `false`", value)
+    return values.path(name, value)
 
 
 def _branch(name: str, value: Any) -> str:
-    must(re.fullmatch(r"[^-\s]\S*", values.text(name, value)), name, "the name of a branch", value)
-    return str(value)
+    branch = values.text(name, value)
+    must(re.fullmatch(r"[^-\s]\S*", branch), name, "the name of a branch", value)
+    return branch
 
 
 def _calendar(name: str, value: Any) -> Calendar:
     if value == "gregorian":
         return GREGORIAN
-    if isinstance(value, str) and (hint := suggestion(value, ["gregorian"])):
-        raise LoreError(f"there is no calendar {quoted(value)}. {hint}")
-    months = isinstance(value, list) and 0 < len(value) < 100
-    wanted = '"gregorian", or a list of up to 99 month lengths from 1 to 99'
-    for index, days in enumerate(value if months else ()):
-        must_be_bare(
-            type(days) is int and 0 < days < 100, f"{name}[{index}]", "a month length from 1 to 99", days
-        )
-    must_be_bare(months, name, wanted, value)
+    if isinstance(value, str):
+        hint = suggestion(value, ["gregorian"])
+        if hint:
+            raise LoreError(f"there is no calendar {quoted(value)}. {hint}")
+    is_list_of_months = isinstance(value, list) and 0 < len(value) < 100
+    must_be_bare(
+        is_list_of_months, name, '"gregorian", or a list of up to 99 month lengths from 1 to 99', value
+    )
+    for index, days in enumerate(value):
+        is_length = type(days) is int and 0 < days < 100
+        must_be_bare(is_length, f"{name}[{index}]", "a month length from 1 to 99", days)
     return Calendar(tuple(value))
 
 
-def _fade(name: str, value: Any) -> Fade:
-    return Fade(
-        **values.table(name, value, {key: _steps if "steps" in key else _share for key in Fade._fields})
-    )
+def _schemas(name: str, value: Any) -> dict[str, str]:
+    return values.table(name, value, dict.fromkeys(packs.SCHEMA_KINDS, values.path))
 
 
-def parse(table: object, file: str, rule_names: Iterable[str], text: str = "") -> Settings:
-    built_in = cache(lambda: list(rule_names))
+def _left_to_pack(name: str, value: Any) -> Any:
+    return value
 
-    def levels(name: str, value: Any) -> dict[str, Any]:
-        names = (*built_in(), *house_rules.written_names(table))
-        return values.table(name, value, dict.fromkeys(names, values.level), "rule")
+
+def _read_pack_settings(table: dict[str, Any]) -> dict[str, PackSettings]:
+    """Take each pack's settings out of a table, and return those that differ from the pack's defaults."""
+    pack_settings = {}
+    for entry in packs.ENTRIES:
+        written = {name: table.pop(name) for name in entry.settings if name in table}
+        if not written:
+            continue
+        pack = packs.load(entry.name)
+        settings = pack.read_settings(written)
+        if settings != pack.read_settings({}):
+            pack_settings[entry.name] = settings
+    return pack_settings
+
+
+def _read_fields(table: object, built_in_rules: Callable[[], list[str]]) -> dict[str, Any]:
+    """Return the fields of `Settings` that a table gives."""
+
+    def severities(name: str, value: Any) -> dict[str, Severity]:
+        rule_names = (*built_in_rules(), *house_rules.written_names(table))
+        return values.table(name, value, dict.fromkeys(rule_names, values.level), "rule")
 
     readers: dict[str, Reader[Any]] = {
-        "world": values.path,
-        "ledgers": values.listing(values.pattern),
+        "world": _world,
         "exclude": values.listing(values.text),
-        "subjects": values.listing(values.name),
         "language": values.text,
         "calendar": _calendar,
         "branch": _branch,
-        "fade": _fade,
-        "rumor": lambda name, value: values.table(name, value, {"factor": _share, "wordings": values.path}),
-        "rules": levels,
-        "schemas": lambda name, value: values.table(name, value, dict.fromkeys(SCHEMA_KINDS, values.path)),
-        "aliases": values.mapping(values.mapping(values.plain)),
-        "defaults": values.mapping(values.plain),
+        "rules": severities,
+        "schemas": _schemas,
         "collections": collections,
         "house_rules": house_rules.house_rules,
     }
+    for entry in packs.ENTRIES:
+        readers |= dict.fromkeys(entry.settings, _left_to_pack)
+    fields = values.table("", table, readers)
+    fields["pack_settings"] = _read_pack_settings(fields)
+    fields["names_calendar"] = "calendar" in fields
+    if "world" in fields and fields["world"] is None:
+        del fields["world"]
+        fields["allows_world"] = False
+    return fields
+
+
+def parse(table: object, file: str, rule_names: Iterable[str], text: str = "") -> Settings:
+    """Return the settings in a TOML table. `file` and its `text` place an error at its line."""
+    # Listing the rules loads them, so that waits until a setting needs their names.
+    built_in_rules = cache(lambda: list(rule_names))
     try:
-        found = values.table("", table, readers)
+        fields = _read_fields(table, built_in_rules)
+    except BadSetting as error:
+        raise Settings(file, text).refusal(error.setting, str(error)) from None
     except LoreError as error:
-        setting = error.setting if isinstance(error, BadSetting) else ""
-        raise Settings(file, text).refusal(setting, str(error)) from None
-    found |= {f"rumor_{name}": value for name, value in found.pop("rumor", {}).items()}
-    settings = Settings(file, text, names_calendar="calendar" in found, **found)
+        raise Settings(file, text).refusal("", str(error)) from None
+    settings = Settings(file, text, **fields)
     if settings.house_rules:
-        house_rules.check(settings, built_in())
+        house_rules.check(settings, built_in_rules())
     return settings

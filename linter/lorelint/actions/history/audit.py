@@ -330,7 +330,7 @@ def without_amended_cuts(
         return gaps
     auditor = _Auditor(objects, today, resolve(objects.repository, "HEAD"))
     for step in steps(objects, today.config, auditor.last.prefix, auditor.last.commit, f"^{commit}"):
-        if step and not {today.amendments_path, *paths}.isdisjoint(map(composed, step.touched)):
+        if step and not {*today.amendment_logs, *paths}.isdisjoint(map(composed, step.touched)):
             auditor.judge(step)
     return auditor.lasting(change, gaps)
 

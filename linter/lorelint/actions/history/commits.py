@@ -192,7 +192,7 @@ class Screen:
         for path in step.touched:
             self._may_be_dead.pop(path, None)
         # A renaming makes a new file stand for an old one.
-        if any(base_name(path) == "amendments.jsonl" for path in step.touched):
+        if any(path.endswith("amendments.jsonl") for path in step.touched):
             return False
         added = step.added
         touched = {path for path in step.touched if path not in added or self._may_come_late(step, path)}

@@ -42,5 +42,5 @@ def require_gate(workspace: ProjectWorkspace) -> None:
     """For steps that write only in NPCs' and towns' folders. Others are not read, however many there are."""
     state = workspace.state
     folders = {folder.path for folder in map(World.of(state).folder_of, workspace.log) if folder}
-    if errors := gate_errors(workspace, {*folders, state.amendments_path}):
+    if errors := gate_errors(workspace, {*folders, *state.amendment_logs}):
         raise Refused("Nothing was written, because the result could not be committed.", tuple(errors))

@@ -16,11 +16,12 @@ from lorelint.engine.project import Project, StrPath
 from lorelint.engine.writing.write import Outcome, write
 from lorelint.model import Refused
 from lorelint.packs.agents.content import AgentFiles
+from lorelint.packs.agents.settings import AgentSettings
 from lorelint.packs.world.folders import World
 from lorelint.packs.world.souls.actions import add_npc
 from lorelint.records.state import State
 from lorelint.schema.load import package_text
-from lorelint.settings import OWN_FILE, Settings
+from lorelint.settings import OWN_FILE
 from lorelint.sources.git.repository import Repository, find_repository
 from lorelint.wording import command_line
 
@@ -136,7 +137,7 @@ def _is_game(state: State) -> bool:
     """Whether there are souls or ledgers to merge, and not only collections."""
     return (
         bool(World.of(state).folders or AgentFiles.of(state).ledgers)
-        or state.settings.ledgers != Settings.ledgers
+        or AgentSettings.of(state.settings).ledgers != AgentSettings.ledgers
     )
 
 

@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterator
 
+from lorelint.packs.agents.settings import AgentSettings
 from lorelint.records.state import State
 from lorelint.sources.git.merge_file import LABELS
 from lorelint.sources.git.repository import Repository, summary
@@ -28,7 +29,11 @@ _BY_FIELDS = (
 
 def missing_attributes(state: State, text: str, is_game: bool) -> Iterator[str]:
     """The lines that a `.gitattributes` at the root lacks. A pattern that has a way to merge keeps it."""
-    ways = dict.fromkeys((*(state.settings.ledgers if is_game else ()), state.amendments_path), "union")
+    log = state.amendments_path
+    if is_game and not state.has_content():
+        # The world is yet to be started, and its amendments will be kept in its folder.
+        log = state.amendment_logs[-1]
+    ways = dict.fromkeys((*(AgentSettings.of(state.settings).ledgers if is_game else ()), log), "union")
     if is_game:
         ways |= {join(glob.escape(state.settings.world), pattern): "lorelint" for pattern in _BY_FIELDS}
     for pattern, way in ways.items():

@@ -287,7 +287,7 @@ class Since:
         touched = {each.path for each in World.of(base).candidates} ^ {
             each.path for each in World.of(today).candidates
         }
-        touched |= {base.amendments_path, *(each.old.path for each in self._harms)}
+        touched |= {*base.amendment_logs, *(each.old.path for each in self._harms)}
         for key in {each.old.kind.key for each in self._harms} - {""}:
             touched |= _possible_homes(base, today, key)
         self.change = with_renamings(Change(base, today, touched, lambda *_: ""), memories_too=False)

@@ -1,16 +1,22 @@
 """An agent's own memory: its ledger of lessons, and its anchors."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from lorelint.pack import Pack
 
 if TYPE_CHECKING:
     from lorelint.changes.policies.policy import Policy
     from lorelint.records.state import PackContent, State
+    from lorelint.settings import PackSettings
 
 
 class AgentsPack(Pack):
+    def read_settings(self, table: dict[str, Any]) -> "PackSettings":
+        from lorelint.packs.agents import settings
+
+        return settings.read(table)
+
     def content(self, state: "State") -> "PackContent":
         from lorelint.packs.agents.content import AgentFiles
 

@@ -27,7 +27,7 @@ class AgentFiles(PackContent):
 
     @cached_property
     def ledgers(self) -> list[File]:
-        return [file for file in self.state.files_of(LEDGER) if file.path != self.state.amendments_path]
+        return [file for file in self.state.files_of(LEDGER) if file.path not in self.state.amendment_logs]
 
     @cached_property
     def anchors(self) -> list[File]:
@@ -50,7 +50,11 @@ class AgentFiles(PackContent):
 
     def _personas(self) -> Iterator[File]:
         agents = sorted({file.name.removesuffix(LEDGER_SUFFIX) for file in self.ledgers})
-        for folder in dict.fromkeys(("agents", join(self.state.settings.world, "agents"))):
+        settings = self.state.settings
+        folders = ["agents"]
+        if settings.allows_world and settings.world:
+            folders.append(join(settings.world, "agents"))
+        for folder in folders:
             for agent in agents:
                 entry = self.state.list_folder(f"{folder}/{agent}").get(_PERSONA_NAME)
                 if entry:

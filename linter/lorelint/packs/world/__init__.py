@@ -1,7 +1,7 @@
 """A game's world: towns and NPCs, their souls and their memories."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from lorelint.pack import Pack
 
@@ -11,9 +11,15 @@ if TYPE_CHECKING:
     from lorelint.changes.policies.policy import Policy
     from lorelint.records.references import Target
     from lorelint.records.state import PackContent, State
+    from lorelint.settings import PackSettings
 
 
 class WorldPack(Pack):
+    def read_settings(self, table: dict[str, Any]) -> "PackSettings":
+        from lorelint.packs.world import settings
+
+        return settings.read(table)
+
     def content(self, state: "State") -> "PackContent":
         from lorelint.packs.world.folders import World
 

@@ -10,6 +10,7 @@ from lorelint.engine.project import StrPath
 from lorelint.model import LoreError, Refused
 from lorelint.packs.world.fading.schedule import tag_key
 from lorelint.packs.world.folders import Folder, World
+from lorelint.packs.world.settings import WorldSettings
 from lorelint.records.record import Record
 from lorelint.records.state import State
 from lorelint.slugs import is_slug, slugified
@@ -39,7 +40,7 @@ def unused_id(state: State, text: str, field: str = "npc") -> str:
     hint = "Choose another id."
     if taken := World.of(state).namesakes(id_given(text, field, "an NPC's id", "mira-holt")):
         raise Refused(f"There is an NPC {quoted(text)} already, in {taken[0].path}.", field=field, hint=hint)
-    if text in (*state.settings.subjects, "town"):
+    if text in (*WorldSettings.of(state.settings).subjects, "town"):
         raise Refused(
             f"{quoted(text)} already means something as a memory's subject.", field=field, hint=hint
         )

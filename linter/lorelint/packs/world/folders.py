@@ -169,6 +169,11 @@ class Folder(Unit):
     def records(self, file: File) -> Iterator[Record]:
         yield self.read(file)
 
+    def owner_of(self, record: Record) -> Record | None:
+        if record.kind is MEMORY:
+            return self.soul
+        return None
+
     def batches(self, is_wanted: Wanted) -> Iterator[list[Record]]:
         yield [memory for memory in self.memories if is_wanted(memory.path)]
         kind = self.memory_kind
@@ -243,6 +248,8 @@ class World(PackContent):
     @cached_property
     def candidates(self) -> list[Folder]:
         """Every folder that stands where an NPC's or a town's does, even one that holds no file."""
+        if not self.state.settings.allows_world:
+            return []
         found = []
         for town, _ in self._subfolders(self.state.settings.world):
             if self.state.list_folder(f"{town}/environment"):
@@ -341,3 +348,14 @@ class World(PackContent):
         """Return whether there is an NPC to report on, even if all that is there is excluded."""
         excludes = self.state.config.excludes
         return any(not folder.is_town and not excludes(folder.soul_path) for folder in self.folders)
+
+    def explain_no_content(self) -> str:
+        if not self.state.has_world():
+            return ""
+        return f"There are no NPCs under `{self.state.settings.world or '.'}/<town>/npcs/`."
+
+    def explain_paths(self) -> str:
+        if not self.state.has_world():
+            return ""
+        path = join(self.state.settings.world, "<town>/npcs/<npc>/memories/<date>_<slug>.md")
+        return f"A memory's path is `{path}`."

@@ -1,6 +1,5 @@
 """The kinds of file in a world."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 from lorelint.documents import formats
@@ -8,18 +7,23 @@ from lorelint.documents.field_path import FieldPath
 from lorelint.records.kinds import EVENT, ORIGIN, SUBJECT, Kind
 from lorelint.settings import ReferenceSpec
 
+_EVENT = ReferenceSpec(EVENT, rule="dangling-event-ref")
+_SOUL_REFERENCES = {
+    FieldPath.of("lived.wounds[].event_ref"): _EVENT,
+    FieldPath.of("lived.growth[].event_ref"): _EVENT,
+}
+_MEMORY_REFERENCES = {
+    FieldPath.of("subject"): ReferenceSpec(SUBJECT, rule="unknown-npc"),
+    FieldPath.of("witnesses"): ReferenceSpec("npc", rule="unknown-npc"),
+    FieldPath.of("origin"): ReferenceSpec(ORIGIN, rule="dangling-origin"),
+}
 
-def _references(targets: Mapping[str, str]) -> dict[FieldPath, ReferenceSpec]:
-    return {FieldPath.of(path): ReferenceSpec(target) for path, target in targets.items()}
-
-
-_EVENTS = _references({"lived.wounds[].event_ref": EVENT, "lived.growth[].event_ref": EVENT})
 MEMORY = Kind(
     "memory",
     formats.MARKDOWN,
     schema="memory",
     lenient=("gist",),
-    references=_references({"subject": SUBJECT, "witnesses": "npc", "origin": ORIGIN}),
+    references=_MEMORY_REFERENCES,
     append_only=True,
     mutable=tuple(map(FieldPath.of, ("faded", "fade_date", "recalled", "tags"))),
     policy="memory",
@@ -27,8 +31,15 @@ MEMORY = Kind(
 )
 TOWN_MEMORY = replace(MEMORY, without=("witnesses",))
 SOUL = Kind(
-    "soul", formats.BLOCKS_UNDER_FIELDS, schema="soul", references=_EVENTS, append_only=True, policy="soul"
+    "soul",
+    formats.BLOCKS_UNDER_FIELDS,
+    schema="soul",
+    references=_SOUL_REFERENCES,
+    append_only=True,
+    policy="soul",
 )
-TOWN = Kind("town", formats.BLOCKS_ALONE, schema="town", references=_EVENTS, append_only=True, policy="soul")
+TOWN = Kind(
+    "town", formats.BLOCKS_ALONE, schema="town", references=_SOUL_REFERENCES, append_only=True, policy="soul"
+)
 MISPLACED = Kind("misplaced", formats.TEXT, append_only=True, is_read=False)
 ABSENT_SOUL = Kind("absent soul", formats.TEXT, is_read=False)

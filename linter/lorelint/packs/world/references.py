@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from lorelint.packs.world.folders import Folder, World
+from lorelint.packs.world.settings import WorldSettings
 from lorelint.records import kinds
 from lorelint.records.references import Target
 from lorelint.records.state import State
@@ -50,7 +51,11 @@ class Npc:
 
 
 def is_known_subject(subject: object, folder: Folder) -> bool:
-    return folder.is_town or subject in folder.settings.subjects or folder.world.is_npc(str(subject))
+    return (
+        folder.is_town
+        or subject in WorldSettings.of(folder.settings).subjects
+        or folder.world.is_npc(str(subject))
+    )
 
 
 class Subject(Npc):
@@ -60,7 +65,7 @@ class Subject(Npc):
         return (owner := World.of(state).folder_of(source)) is not None and is_known_subject(value, owner)
 
     def values(self, source: str, state: State) -> Sequence[str]:
-        return [*state.settings.subjects, *World.of(state).npc_ids()]
+        return [*WorldSettings.of(state.settings).subjects, *World.of(state).npc_ids()]
 
 
 class EventTarget:

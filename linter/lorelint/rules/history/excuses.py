@@ -76,7 +76,7 @@ def excused(finding: Finding, reason: str) -> Finding:
 
 def amended(change: Change, findings: list[Finding]) -> list[Finding]:
     """The findings, with those that an amendment excuses as notes."""
-    log, disk = change.head.amendments_path, change.head.disk
+    disk = change.head.disk
 
     def by_path(amendments: Iterable[Amendment]) -> dict[str, list[Amendment]]:
         found: dict[str, list[Amendment]] = {}
@@ -91,7 +91,7 @@ def amended(change: Change, findings: list[Finding]) -> list[Finding]:
 
     staged = by_path(reversed(change.amendments))
     # To open the work tree, git has to walk through all of it.
-    unstaged = cache(lambda: by_path(added(change.base, disk(), [log]) if disk else ()))
+    unstaged = cache(lambda: by_path(added(change.base, disk(), change.head.amendment_logs) if disk else ()))
     entries = cache(lambda path: _entries(change.head_as_base, path))
     first_format = cache(lambda: FirstFormat(change))
 
@@ -110,6 +110,7 @@ def amended(change: Change, findings: list[Finding]) -> list[Finding]:
         if latest := excuse(finding, staged):
             return excused(finding, latest.reason)
         if excuse(finding, unstaged()):
+            log = (disk() if disk else change.head).amendments_path
             hint = f"Its amendment is written, but not staged. Run `{change.command('add', log)}`."
             return finding._replace(hint=hint)
         has_another = any(composed(finding.path) in each for each in (staged, unstaged()))

@@ -15,6 +15,7 @@ from lorelint.model import KeyPath, Place, Severity, dotted
 from lorelint.packs.world.folders import Folder
 from lorelint.packs.world.history.matching import guarded_memories, parts_of
 from lorelint.packs.world.kinds import SOUL
+from lorelint.packs.world.settings import WorldSettings
 from lorelint.packs.world.souls import drift
 from lorelint.packs.world.souls.fields import is_placeholder
 from lorelint.records import kinds
@@ -97,8 +98,11 @@ def _loosenings(change: Change) -> Iterator[Loosening]:
     was, now = then.settings, later.settings
     yield from _severities(was, now)
     yield from house.loosenings(then, later)
-    if now.fade.bump > was.fade.bump:
-        yield "bump", f"raises `fade.bump` from {was.fade.bump} to {now.fade.bump}"
+    if WorldSettings.of(now).fade.bump > WorldSettings.of(was).fade.bump:
+        yield (
+            "bump",
+            f"raises `fade.bump` from {WorldSettings.of(was).fade.bump} to {WorldSettings.of(now).fade.bump}",
+        )
     before, after = _guarded(then), _guarded(later)
     unguarded = [
         path
@@ -114,7 +118,12 @@ def _loosenings(change: Change) -> Iterator[Loosening]:
 
     def validity(state: State) -> object:
         settings, own = state.settings, state.config.schemas.own
-        declared = settings.schemas, settings.subjects, settings.calendar, settings.collections
+        declared = (
+            settings.schemas,
+            WorldSettings.of(settings).subjects,
+            settings.calendar,
+            settings.collections,
+        )
         return declared, [schema.text for schema in own.values()]
 
     if validity(then) != validity(later):

@@ -16,6 +16,7 @@ from lorelint.engine.project import Project
 from lorelint.model import LoreError, Refused, dotted
 from lorelint.packs.agents.content import LEDGER_SUFFIX, AgentFiles
 from lorelint.packs.agents.ledger.constraints import DO, DO_NOT, LedgerEntry
+from lorelint.packs.agents.settings import AgentSettings
 from lorelint.records import globs
 from lorelint.records.read import Reader
 from lorelint.records.record import File, Record
@@ -68,7 +69,7 @@ def find_ledger(project: Project, state: State, agent: str | None, on_skip: OnSk
 
 
 def _tell_of_near_misses(state: State, agent: str | None, on_skip: OnSkip) -> None:
-    for pattern in state.settings.ledgers:
+    for pattern in AgentSettings.of(state.settings).ledgers:
         for path, _, is_match in globs.find(state.snapshot, pattern):
             if not is_match:
                 on_skip(Skipped(path, None, "no ledger was looked for here: it is a link or cannot be read"))

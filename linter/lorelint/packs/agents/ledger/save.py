@@ -32,6 +32,7 @@ from lorelint.packs.agents.ledger.files import (
 )
 from lorelint.packs.agents.ledger.reports import reported, write_owed_report
 from lorelint.packs.agents.ledger.unit import Ledger, content_key, has_sound_content
+from lorelint.packs.agents.settings import AgentSettings
 from lorelint.records import globs
 from lorelint.records.record import File, Record
 from lorelint.records.state import State
@@ -143,7 +144,9 @@ def _first_ledger(state: State, agent: str | None) -> File:
         raise LoreError("There is no ledger yet, so name the agent, as in `lorelint ledger save liam …`.")
     name = agent + LEDGER_SUFFIX
     path = snapshot.join(state.settings.world, f"memory/ledger/{name}")
-    if is_left_alone(name) or not any(globs.matches(pattern, path) for pattern in state.settings.ledgers):
+    if is_left_alone(name) or not any(
+        globs.matches(pattern, path) for pattern in AgentSettings.of(state.settings).ledgers
+    ):
         raise _refusal(
             f"a new ledger goes at {path}, which the `ledgers` setting does not match. "
             f"Add that folder to `ledgers`, or make an empty `{name}` where it does match."

@@ -7,6 +7,7 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from lorelint.packs.world.settings import WorldSettings
 from lorelint.settings import Settings
 
 Fields = Mapping[str, Any]
@@ -35,12 +36,12 @@ def is_hearsay(memory: Fields) -> bool:
 
 
 def is_defining(memory: Fields, settings: Settings) -> bool:
-    return bool(memory["weight"] > settings.fade.never_above)
+    return bool(memory["weight"] > WorldSettings.of(settings).fade.never_above)
 
 
 def steps_to_fade(memory: Fields, settings: Settings) -> int | None:
     """How many quiet steps make a memory fade, or None if it never does so by itself."""
-    fade, weight = settings.fade, memory["weight"]
+    fade, weight = WorldSettings.of(settings).fade, memory["weight"]
     if weight > fade.never_above:
         return None
     if weight <= fade.rumor_up_to and is_hearsay(memory):
@@ -88,7 +89,7 @@ class Timeline:
 
     def echo(self, name: str, memory: Fields) -> Sign | None:
         """The newest memory that echoes this one."""
-        if memory["subject"] not in self.settings.subjects:
+        if memory["subject"] not in WorldSettings.of(self.settings).subjects:
             return self._newest(name, memory["subject"], (None,))
         return self._newest(name, memory["subject"], self._tags(memory)) if "tags" in memory else None
 
@@ -125,5 +126,5 @@ def faded(today: str) -> dict[str, object]:
 
 def reactivated(memory: Fields, settings: Settings) -> dict[str, object]:
     """The fields that reactivation sets."""
-    weight = max(memory["weight"], added(memory["weight"], settings.fade.bump))
+    weight = max(memory["weight"], added(memory["weight"], WorldSettings.of(settings).fade.bump))
     return {"faded": False, "fade_date": None, "weight": weight}

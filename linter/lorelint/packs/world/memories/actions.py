@@ -24,6 +24,7 @@ from lorelint.packs.world.fading.actions import echoed
 from lorelint.packs.world.fading.schedule import USUAL_WEIGHTS
 from lorelint.packs.world.folders import Folder, World
 from lorelint.packs.world.memories.field_rules import missing_rumor
+from lorelint.packs.world.settings import WorldSettings
 from lorelint.records.state import State
 from lorelint.rules.ruleset import rules_of
 from lorelint.schema.load import package_text
@@ -115,7 +116,10 @@ def _demanded(
     workspace: Workspace, path: str, fields: Mapping[str, object], is_draft: bool
 ) -> dict[str, object]:
     """What a project's own schema requires besides: its default, or in a draft a blank to fill in."""
-    schema, defaults = workspace.config.schemas["memory"], workspace.config.settings.defaults
+    schema, defaults = (
+        workspace.config.schemas["memory"],
+        WorldSettings.of(workspace.config.settings).defaults,
+    )
     names = [name for name in (schema.at(()) or {}).get("required", ()) if name not in fields]
     open_names = [
         name for name in names if name not in defaults and "default" not in (schema.at((name,)) or {})

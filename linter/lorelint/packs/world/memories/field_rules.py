@@ -12,6 +12,7 @@ from lorelint.packs.world.folders import Folder, World
 from lorelint.packs.world.memories.fix_steps import TellRumor, origin_of
 from lorelint.packs.world.references import ORIGIN, is_known_subject
 from lorelint.packs.world.rumors.passing_on import rumor_slug
+from lorelint.packs.world.settings import WorldSettings
 from lorelint.records.record import Record
 from lorelint.rules.remedies import from_settings, untyped
 from lorelint.rules.rule import SAFE, UNSAFE, Masking, Problem, Repair, at, rule, silence
@@ -105,7 +106,9 @@ def unknown_npc(memory: Record, folder: Folder) -> Iterator[Problem]:
     """
     fields = memory.fields
     if "subject" in fields and not is_known_subject(fields["subject"], folder):
-        yield _nobody(memory, folder, ("subject",), fields["subject"], folder.settings.subjects)
+        yield _nobody(
+            memory, folder, ("subject",), fields["subject"], WorldSettings.of(folder.settings).subjects
+        )
     if "witnesses" in fields:
         for index, witness in enumerate(fields["witnesses"]):
             if witness is not None and not folder.world.is_npc(witness):

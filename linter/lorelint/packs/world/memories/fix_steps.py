@@ -11,6 +11,7 @@ from lorelint.model import Refused
 from lorelint.packs.world.folders import Folder, World
 from lorelint.packs.world.names import TITLES, slug_of
 from lorelint.packs.world.rumors.passing_on import rumor_slug, rumor_weight
+from lorelint.packs.world.settings import WorldSettings, project_wordings
 from lorelint.records.parts import recovered
 from lorelint.records.record import Record
 from lorelint.sources.snapshot import base_name, parent
@@ -57,13 +58,17 @@ def _worded(memory: Record, gist: str, teller: Folder, hearer: Folder) -> str:
         is_english=config.settings.language == "en",
     )
     temperament = (hearer.soul and hearer.soul.get("core", "temperament")) or ""
-    return rumor_body(news, Person(hearer.id, hearer.name), temperament, config.wordings or shipped())
+    return rumor_body(
+        news, Person(hearer.id, hearer.name), temperament, project_wordings(config) or shipped()
+    )
 
 
 def _is_amended(workspace: "Workspace", path: str) -> bool:
     state = workspace.before
-    log = state.file(state.amendments_path)
-    return log is not None and any(entry.get("path") == path for entry in state.records(log))
+    for log in filter(None, map(state.file, state.amendment_logs)):
+        if any(entry.get("path") == path for entry in state.records(log)):
+            return True
+    return False
 
 
 def _restore_rumor(
@@ -107,7 +112,7 @@ def tell_rumor(
         "type": Bare("rumor"),
         "subject": heard["subject"],
         "emotional_valence": Bare(heard["emotional_valence"]),
-        "weight": rumor_weight(heard["weight"], settings.rumor_factor),
+        "weight": rumor_weight(heard["weight"], WorldSettings.of(settings).rumor_factor),
         "source": Bare("rumor"),
         "faded": False,
         "fade_date": None,

@@ -22,6 +22,7 @@ from lorelint.packs.world.history.policy import FolderPolicy
 from lorelint.packs.world.model_output.debris import find_debris, repairs, tidied
 from lorelint.packs.world.names import is_misdated
 from lorelint.packs.world.references import ORIGIN
+from lorelint.packs.world.settings import WorldSettings
 from lorelint.records.cuts import cut_values
 from lorelint.records.links import texts_with_links
 from lorelint.records.record import File, Record
@@ -200,7 +201,7 @@ class MemoryPolicy(FolderPolicy):
         fields = new.fields
         if (
             not fields.keys() >= {"date", "subject"}
-            or _held(old, "weight") > before.settings.fade.never_above
+            or _held(old, "weight") > WorldSettings.of(before.settings).fade.never_above
         ):
             return False
         since = max(fields["date"], _held(old, "recalled") or "")
@@ -231,7 +232,7 @@ class MemoryPolicy(FolderPolicy):
             )
         elif not bumps and now > was:
             bumps = self._faded_and_returned(old, new)
-        return bool(was <= now <= added(was, self.change.base.settings.fade.bump, bumps))
+        return bool(was <= now <= added(was, WorldSettings.of(self.change.base.settings).fade.bump, bumps))
 
     def _keeps_witnesses(self, old: list[Any], new: object, allowed_edits: AllowedEdits) -> bool:
         sound = [name for index, name in enumerate(old) if ("witnesses", index) not in allowed_edits.faulty]

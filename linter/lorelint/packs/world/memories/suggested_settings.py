@@ -9,6 +9,7 @@ from lorelint.documents.values import ABSENT, value_at
 from lorelint.engine.checking.lint import Hit
 from lorelint.packs.world.folders import World
 from lorelint.packs.world.names import TITLES
+from lorelint.packs.world.settings import WorldSettings
 from lorelint.records.config import Config
 from lorelint.records.state import State
 from lorelint.schema.expected import allowed_values
@@ -37,7 +38,7 @@ def _tallied(hits: Iterable[Hit]) -> tuple[dict[str, Counter[str]], Counter[str]
 
 def _options(name: str, config: Config) -> list[str]:
     if name == "subject":
-        return [*config.settings.subjects, "{self}"]
+        return [*WorldSettings.of(config.settings).subjects, "{self}"]
     return [str(word) for word in allowed_values(config.schemas["memory"].at((name,)) or {})]
 
 
@@ -62,7 +63,7 @@ def _names(state: State) -> dict[str, str]:
             if len(word) > 2 and word.isalpha() and word not in TITLES:
                 parts.setdefault(word, set()).add(folder.id)
     named = {name: min(ids) for name, ids in (whole | parts).items() if len(ids) == 1 and "*" not in name}
-    return named | ({"player": "player"} if "player" in state.settings.subjects else {})
+    return named | ({"player": "player"} if "player" in WorldSettings.of(state.settings).subjects else {})
 
 
 def _named(values: Counter[str], state: State) -> dict[str, str]:

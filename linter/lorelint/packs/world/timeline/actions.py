@@ -13,6 +13,7 @@ from lorelint.packs.world.fading.actions import can_judge_fading, due
 from lorelint.packs.world.fading.rules import fade_due, reactivation_due
 from lorelint.packs.world.folders import Folder, World
 from lorelint.packs.world.references import EVENT, ORIGIN
+from lorelint.packs.world.settings import WorldSettings
 from lorelint.records.index import ReferenceIndex
 from lorelint.records.record import Record
 from lorelint.records.references import Reference
@@ -96,15 +97,20 @@ def _by_the_calendar(memory: Record, folder: Folder) -> Fate:
     if fields["faded"]:
         return _after_fading(memory, folder)
     if fading.is_defining(fields, settings):
-        return Fate("defining", f"Never fades: it weighs more than {settings.fade.never_above}.")
+        return Fate(
+            "defining", f"Never fades: it weighs more than {WorldSettings.of(settings).fade.never_above}."
+        )
     if folder.is_town:
         return Fate("kept", "Will not fade: nothing falls due for a town.")
     if folder.is_dead:
         return Fate("kept", "Will not fade: nothing falls due for the dead.")
     if (steps := fading.steps_to_fade(fields, settings)) is None:
-        limit = f"at least {settings.fade.below}"
-        if fading.is_hearsay(fields) and settings.fade.rumor_up_to >= settings.fade.below:
-            limit = f"more than {settings.fade.rumor_up_to}"
+        limit = f"at least {WorldSettings.of(settings).fade.below}"
+        if (
+            fading.is_hearsay(fields)
+            and WorldSettings.of(settings).fade.rumor_up_to >= WorldSettings.of(settings).fade.below
+        ):
+            limit = f"more than {WorldSettings.of(settings).fade.rumor_up_to}"
         return Fate("kept", f"Will not fade unless a writer chooses: it weighs {limit}.")
     if folder.today is None:
         return Fate("unknown", "The soul needs a valid `alive` and `last_simulated`. Run `lorelint check`.")

@@ -17,6 +17,7 @@ from lorelint.model import KeyPath
 from lorelint.packs.world.arguments import folder_named, town_of
 from lorelint.packs.world.fading.schedule import USUAL_WEIGHTS
 from lorelint.packs.world.folders import Folder, World
+from lorelint.packs.world.settings import WorldSettings
 from lorelint.packs.world.souls.actions import LARGEST_DRIFT
 from lorelint.packs.world.souls.fields import traits
 from lorelint.records.config import Config
@@ -217,7 +218,7 @@ class _TurnSchema:
         npcs = [each for each in World.of(self.state).folders if not each.is_town]
         example = f"An NPC's id looks like {npcs[0].id}." if npcs else ""
         if "subject" in names and not self.is_town:
-            subjects = self.state.settings.subjects
+            subjects = WorldSettings.of(self.state.settings).subjects
             node = self._ids(("subject",), [*subjects, *(each.id for each in npcs)])
             advice = "" if "enum" in node else f"One of {choices(subjects)}, or an NPC's id. {example}"
             found["subject"] = _told(node, "Who it is about.", advice)

@@ -15,6 +15,7 @@ from lorelint.packs.world.folders import Folder
 from lorelint.packs.world.memories.actions import usual_fields
 from lorelint.packs.world.memories.prose import is_unfinished
 from lorelint.packs.world.model_output.debris import without_debris
+from lorelint.packs.world.settings import WorldSettings
 from lorelint.packs.world.souls.actions import LARGEST_DRIFT
 from lorelint.packs.world.souls.fields import DRIFT_LISTS
 from lorelint.packs.world.turns.replies import TurnError, error_at, of_memory
@@ -206,7 +207,7 @@ def _has_default(workspace: Workspace, finding: Finding) -> bool:
     name = finding.field or ""
     field = workspace.config.schemas["memory"].at((name,)) or {}
     return finding.rule == "missing-field" and (
-        "default" in field or name in workspace.config.settings.defaults
+        "default" in field or name in WorldSettings.of(workspace.config.settings).defaults
     )
 
 
@@ -216,7 +217,7 @@ def _error(folder: Folder, index: int, finding: Finding) -> TurnError:
         return error
     is_subject = finding.field == "subject"
     ids = [npc for npc in folder.world.npc_ids() if is_subject or npc != folder.id]
-    names = [*(folder.settings.subjects if is_subject else ()), *ids]
+    names = [*(WorldSettings.of(folder.settings).subjects if is_subject else ()), *ids]
     if not names:
         return error._replace(hint="Leave `witnesses` empty.")
     return error._replace(
