@@ -4,12 +4,13 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
-VERSION = "0.3.0"
+VERSION = "0.2.0"
 
 KeyPath = tuple[str | int, ...]
-"""The way to a value in a document: `("lived", "wounds", 0, "event_ref")`."""
+"""The way to a value in a document: `("authors", 0, "name")`."""
 
 Span = tuple[int, int]
 """Start and end offsets, in code points, in a document's text."""
@@ -37,17 +38,18 @@ class Place(NamedTuple):
 
 
 class Fault(NamedTuple):
-    """Something that went wrong in reading a file or holding it to its schema.
-
-    It `hides` if it keeps some of the file from being read. One that `warning_only` is at most a warning.
-    """
+    """Something that went wrong in reading a file or holding it to its schema."""
 
     rule: str
     place: Place
     message: str
     hint: str
     hides: bool = False
+    """Whether it keeps some of the file from being read."""
     warning_only: bool = False
+    """Whether it is at most a warning, whatever the severity of its rule."""
+    is_wrapper: bool = False
+    """Whether it says that all the fields stand under one extra key, the one at `place`."""
 
 
 class Finding(NamedTuple):
@@ -61,10 +63,10 @@ class Finding(NamedTuple):
     path: str
     line: int
     column: int
-    rule: str
-    severity: Severity
     end_line: int
     end_column: int
+    rule: str
+    severity: Severity
     message: str
     hint: str | None = None
     field: str | None = None
@@ -81,18 +83,25 @@ class Report:
     findings: tuple[Finding, ...]
 
     def passed(self, strict: bool = False) -> bool:
-        """Whether there is no error and, if `strict`, no warning."""
-        failing = (Severity.ERROR, Severity.WARNING) if strict else (Severity.ERROR,)
+        """Return whether there is no error and, if `strict`, no warning."""
+        failing = [Severity.ERROR]
+        if strict:
+            failing.append(Severity.WARNING)
         return not any(finding.severity in failing for finding in self.findings)
 
 
 def argument(name: str) -> str:
-    """Names an argument in an error, for each caller to spell in its own way: `date`, or --date."""
+    """Mark an argument's name in an error's text, so that each caller can spell it: `date`, or --date."""
     return f"\0{name}\0"
 
 
-def _spelled(text: str, spell: Callable[[str], str] = "`{}`".format) -> str:
-    return re.sub(r"\0([\w-]+)\0", lambda found: spell(found[1]), text)
+def _in_backticks(name: str) -> str:
+    return f"`{name}`"
+
+
+def _spell_arguments(text: str, spell: Callable[[str], str] = _in_backticks) -> str:
+    """Replace each name that `argument` marked in a text with its spelling."""
+    return re.sub(r"\0([\w-]+)\0", lambda mark: spell(mark[1]), text)
 
 
 class LoreError(Exception):
@@ -104,13 +113,17 @@ class LoreError(Exception):
     exit_code = 2
 
     def __init__(self, message: str = "", *, field: str | None = None, hint: str = "") -> None:
-        self._text = f"{message} {hint}" if hint else str(message)
-        super().__init__(_spelled(self._text))
-        self.message, self.field, self.hint = _spelled(str(message)), field, _spelled(hint) or None
+        self._text = str(message)
+        if hint:
+            self._text += f" {hint}"
+        super().__init__(_spell_arguments(self._text))
+        self.message = _spell_arguments(str(message))
+        self.field = field
+        self.hint = _spell_arguments(hint) or None
 
     def worded(self, spell: Callable[[str], str]) -> str:
-        """The text, with each argument's name as `spell` gives it."""
-        return _spelled(self._text, spell)
+        """Return the error's text, with each argument's name as `spell` gives it."""
+        return _spell_arguments(self._text, spell)
 
 
 class UsageError(LoreError):
@@ -130,10 +143,16 @@ class Refused(LoreError):
 
 
 def dotted(keys: KeyPath) -> str:
-    """A key path as findings name it: `lived.wounds[0].event_ref`."""
-    return "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in keys).removeprefix(".")
+    """Return a key path as findings name it: `authors[0].name`."""
+    text = ""
+    for key in keys:
+        if isinstance(key, int):
+            text += f"[{key}]"
+        else:
+            text += f".{key}"
+    return text.removeprefix(".")
 
 
 def in_order(findings: list[Finding]) -> tuple[Finding, ...]:
-    """Findings sorted by path, line, column and rule."""
-    return tuple(sorted(findings, key=lambda finding: finding[:4]))
+    """Return findings sorted by path, line, column and rule."""
+    return tuple(sorted(findings, key=attrgetter("path", "line", "column", "rule")))

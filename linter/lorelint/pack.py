@@ -1,16 +1,21 @@
 """What a pack may add to the core. A pack holds all that lorelint knows of one sort of content."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from lorelint.changes.change import Change
     from lorelint.changes.pack_change import PackChange
     from lorelint.changes.policies.policy import Policy
+    from lorelint.editing.events import Event
     from lorelint.records.references import Target
     from lorelint.records.state import PackContent, State
     from lorelint.rules.rule import Rule
     from lorelint.settings import PackSettings
+
+EventWording = str | Callable[[list["Event"]], Iterable[str]] | None
+"""The words for a kind of event: a template that each event's fields fill, a function that gives the lines
+for a run of events, or None if their paths say it all."""
 
 
 class Pack:
@@ -30,6 +35,10 @@ class Pack:
 
     def policies(self) -> "Mapping[str, type[Policy]]":
         """Return what may happen to a published file, by the name of its kind."""
+        return {}
+
+    def event_wordings(self) -> Mapping[str, EventWording]:
+        """Return the words for each kind of event that the pack's commands report."""
         return {}
 
     def reference_targets(self) -> "Mapping[str, Target]":

@@ -30,7 +30,7 @@ ERROR = Finding(
     excerpt="- ref: 'hlpd' # why",
     offending="hlpd",
 )
-WARNING = Finding("world/a.md", 1, 1, "terse", Severity.WARNING, 3, 2, "One sentence")
+WARNING = Finding("world/a.md", 1, 1, 3, 2, "terse", Severity.WARNING, "One sentence")
 NOTE = WARNING._replace(severity=Severity.NOTE, message="Amended: typo", hint="Was `teh`, is `the`.")
 
 

@@ -13,6 +13,7 @@ from lorelint.documents import formats
 from lorelint.documents.fields import field_nodes
 from lorelint.documents.text import normalized
 from lorelint.documents.values import value_at
+from lorelint.packs.world.souls.blocks import BLOCKS_UNDER_FIELDS
 from lorelint.server.live import Live
 from lorelint.server.sheet import Sheet
 from lorelint.server.words import being_typed, words
@@ -112,7 +113,7 @@ PIECES = st.sampled_from([*"\n\n  :-[]{},\"'#|\\a😀", "---\n", "```lived\n", "
 @given(
     st.lists(PIECES).map("".join),
     st.lists(PIECES).map("".join),
-    st.sampled_from([formats.YAML, formats.JSONL, formats.BLOCKS_UNDER_FIELDS]),
+    st.sampled_from([formats.YAML, formats.JSONL, BLOCKS_UNDER_FIELDS]),
 )
 def test_the_word_being_typed_is_around_the_cursor_and_on_its_line(before, after, form):
     word, _ = being_typed(before + after, form, len(before))

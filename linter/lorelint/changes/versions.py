@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from lorelint.changes.differences import is_same_markdown
 from lorelint.documents.prose import visible
-from lorelint.documents.recovery.salvage import without_fences
+from lorelint.documents.recovery import without_fences
 from lorelint.documents.text import MAX_BYTES, Malformed, composed, decode, normalized, squeezed
 from lorelint.records.record import File, Record
 from lorelint.records.state import State

@@ -124,6 +124,11 @@ def spliced(text: str, edits: Iterable[tuple[Span, str]]) -> str:
     return "".join((*pieces, text[at:]))
 
 
+def first_line_span(text: str) -> Span:
+    """Return the span of the first line that is not blank."""
+    return line_span(text, len(text) - len(text.lstrip()))
+
+
 def line_span(text: str, offset: int) -> Span:
     """The line that holds an offset, without its line end."""
     end = text.find("\n", offset)

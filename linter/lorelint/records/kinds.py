@@ -6,7 +6,7 @@ from functools import cached_property
 
 from lorelint.documents import formats
 from lorelint.documents.field_path import FieldPath
-from lorelint.documents.formats.format import Format
+from lorelint.documents.formats import Format
 from lorelint.documents.text import MAX_BYTES
 from lorelint.model import KeyPath
 from lorelint.settings import Collection, ReferenceSpec, Settings
@@ -35,8 +35,6 @@ class Kind:
     grows: tuple[FieldPath, ...] = ()
     policy: str | None = None
     """The name of its policy in `changes/policies`, if `append_only` and `mutable` do not say it all."""
-    may_run_together: bool = False
-    """Whether engines are known to write several into one file."""
     is_read: bool = True
     collection: Collection | None = None
     key: str = ""

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 from lorelint.documents import formats
 from lorelint.documents.document import Document
-from lorelint.documents.formats.format import Shape
+from lorelint.documents.formats import Shape
 from lorelint.documents.headings import Headings, heading_lines
 from lorelint.documents.links import Link, link_in_field
 from lorelint.documents.text import MAX_BYTES, Malformed, composed, decode
@@ -237,7 +237,7 @@ class LinkTargets:
 
     def note(self, page: Record) -> None:
         """Keeps what links may ask of a file that has been read for its fields."""
-        is_page = page.kind.format is formats.MARKDOWN and page.name.endswith(".md")
+        is_page = isinstance(page.kind.format, formats.FrontMatter) and page.name.endswith(".md")
         is_wanted = is_page and page.fields and not page.faults and page.path not in self._heading_lines
         if is_wanted and (lines := heading_lines(page.text[page.body_start :])) is not None:
             self._heading_lines[page.path] = lines

@@ -2,7 +2,7 @@
 
 from lorelint.documents.layout import field_line
 from lorelint.documents.prose import visible
-from lorelint.documents.recovery.salvage import memories_in, salvage
+from lorelint.documents.recovery import salvage
 from lorelint.records.read import Reader
 from lorelint.records.record import Record
 
@@ -37,9 +37,9 @@ def parts(reader: Reader, record: Record) -> list[Record]:
         return [record]
     whole = _mended(reader, record, record.text)
     texts = [whole.text]
-    if reader.kind.may_run_together:
+    if reader.kind.format.may_run_together:
         # With no telling where the first body starts, skip only the opening dashes.
-        texts = memories_in(
+        texts = reader.kind.format.split(
             record.name, whole.text, whole.body_start or whole.text.find("---") + 3, reader.names
         )
     found = [recovered(reader, record, text) for text in texts]

@@ -8,10 +8,9 @@ from lorelint.documents import formats, json
 from lorelint.documents.document import Region, unparsed
 from lorelint.documents.fences import front_matter
 from lorelint.documents.field_path import FieldPath
-from lorelint.documents.formats.format import Shape
-from lorelint.documents.formats.front_matter import mended
+from lorelint.documents.formats import Shape
 from lorelint.documents.prose import visible
-from lorelint.documents.recovery.mending import Mended, Names
+from lorelint.documents.recovery import FieldNames, Mended, mend
 from lorelint.documents.text import MAX_BYTES, Malformed, decode
 from lorelint.documents.values import Nodes, in_form
 from lorelint.model import Fault, KeyPath, Place
@@ -86,17 +85,18 @@ class Reader:
         self.shipped = schemas.shipped(kind.schema) if kind.schema else None
         # Rules were written for the shipped schema, so under another only part of the data suits them.
         self._retyped = self.shipped if self.shipped is not self.schema else None
-        self._is_plain = kind.format is formats.MARKDOWN and not (
+        self._is_plain = isinstance(kind.format, formats.FrontMatter) and not (
             self._retyped or kind.without or kind.records
         )
         self._headers = Headers(self.schema)
         self._if_too_large = "raise the collection's `max_size`" if kind.collection else "move it elsewhere"
 
     @cached_property
-    def names(self) -> Names:
+    def names(self) -> FieldNames:
         """The fields by which mangled front matter is recognised."""
         schemas = [schema for schema in (self.schema, self.shipped) if schema]
-        return tuple(dict.fromkeys(name for schema in schemas for name in schema.names))
+        known = tuple(dict.fromkeys(name for schema in schemas for name in schema.names))
+        return FieldNames(known, self.kind.format.wordless_fields)
 
     @cached_property
     def _shape(self) -> Shape:
@@ -104,7 +104,6 @@ class Reader:
         shape = Shape(
             self.names,
             may_be_list=kind.records is not None,
-            may_run_together=kind.may_run_together,
             is_collection=kind.collection is not None,
             may_lack_fields=kind.collection is not None and kind.collection.front_matter == "optional",
         )
@@ -234,7 +233,7 @@ class Reader:
 
     def mended(self, text: str) -> Mended | None:
         """In a collection, what stood above the fields may be a title, so it goes to the top of the body."""
-        found = mended(text, self.names)
+        found = mend(text, self.names)
         if not (found and found.chatter and self.kind.collection and (parts := front_matter(found.text))):
             return found
         fields, body = found.text[: parts[2]].rstrip(), found.text[parts[2] :].lstrip("\n")

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
-from lorelint.documents.formats.damage import is_wrapper
 from lorelint.documents.layout import Bare, inline
-from lorelint.documents.recovery.mending import known_key
-from lorelint.documents.recovery.wrapping import unwrapped
+from lorelint.documents.recovery import known_key
 from lorelint.documents.text import spliced
 from lorelint.documents.values import ABSENT, value_at
+from lorelint.documents.wrappers import unwrapped
 from lorelint.editing.steps import Fix, RenameField, ReplaceText, Rewrite, SetField
 from lorelint.model import Fault, KeyPath, Place, Severity
 from lorelint.packs.world.folders import Folder
@@ -117,7 +116,7 @@ def missing_field(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]
     collection, that needs `--unsafe`.
     """
     keys = fault.place.keys
-    if is_wrapper(fault) and fault.place.span and (region := record.region_of(keys)):
+    if fault.is_wrapper and fault.place.span and (region := record.region_of(keys)):
         text = unwrapped(record.text, fault.place.span, region.end)
         # In a project's own file, the extra name may be a fact, such as an id or a language.
         fix = Fix((Rewrite(text),), safe=not record.kind.collection) if text else None

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from lorelint.documents.recovery.mending import Mended
-from lorelint.documents.recovery.salvage import memories_in
+from lorelint.documents.recovery import Mended
 from lorelint.documents.text import line_span
 from lorelint.editing.steps import Fix, Rewrite
 from lorelint.model import Fault, Place, Severity
@@ -223,7 +222,7 @@ def multiple_memories(fault: Fault, memory: Record, folder: Folder) -> Iterator[
     that memory stays, and they are dropped if it repeats their every line.
     """
     reader = folder.state.config.reader(memory.kind)
-    first, *others = memories_in(memory.name, memory.text, memory.body_start, reader.names)
+    first, *others = reader.kind.format.split(memory.name, memory.text, memory.body_start, reader.names)
     slug, usual = slug_of(memory.name)[:200], (date_in(memory.name)[0], memory.fields.get("date"))
 
     def stem(text: str) -> str:

@@ -4,7 +4,7 @@ import json
 import re
 from typing import NamedTuple
 
-from lorelint.documents.formats.format import Format
+from lorelint.documents.formats import Format
 from lorelint.documents.syntax import JSON_SYNTAX, TOML_SYNTAX, YAML_SYNTAX
 from lorelint.documents.text import MAX_BYTES, MAX_DEPTH, line_span
 from lorelint.model import KeyPath, Span

@@ -4,10 +4,10 @@ import re
 from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
-from lorelint.documents.fences import BLOCKS, blocks
 from lorelint.documents.prose import visible
 from lorelint.documents.values import value_at
 from lorelint.model import KeyPath
+from lorelint.packs.world.souls.blocks import BLOCKS, blocks
 from lorelint.records.record import Record
 from lorelint.site.survey import Memory, Owner
 from lorelint.site.text import label, paragraphs

@@ -8,7 +8,7 @@ from typing import IO
 
 from lorelint.documents import formats
 from lorelint.documents.document import Document
-from lorelint.documents.formats.format import Shape
+from lorelint.documents.formats import Shape
 from lorelint.documents.links import prepared_for_parser
 from lorelint.documents.rendering import comment_spans, obsidian_comment_spans, without_comments
 from lorelint.documents.text import MAX_BYTES, Malformed, normalized, spliced

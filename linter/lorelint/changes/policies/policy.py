@@ -16,8 +16,7 @@ from lorelint.changes.losses import BodyChanged, FieldChanged, Loss, TextChanged
 from lorelint.changes.repairs import faulty_places, unknown_places
 from lorelint.changes.versions import Versions, body, lost_sentences, sentences_missing
 from lorelint.documents.prose import visible
-from lorelint.documents.recovery.mending import with_closed_header
-from lorelint.documents.recovery.salvage import without_fences
+from lorelint.documents.recovery import with_closed_header, without_fences
 from lorelint.documents.text import squeezed
 from lorelint.documents.values import ABSENT, KEY, is_own, value_at
 from lorelint.model import Finding, KeyPath

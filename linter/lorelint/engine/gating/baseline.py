@@ -198,7 +198,7 @@ def new_errors(workspace: "Workspace") -> list[Finding]:
 
 def _size(state: State, path: str) -> tuple[int, int]:
     file = state.entry(path) and state.file(path)
-    if not (file and file.kind.may_run_together):
+    if not (file and file.kind.format.may_run_together):
         return 0, 0
     record = read_leniently(state, file)
     return len(parts(state.config.reader(file.kind), record)), sum(map(str.isalpha, record.text))

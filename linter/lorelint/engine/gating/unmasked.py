@@ -23,7 +23,7 @@ from lorelint.changes.lines import raw_lines
 from lorelint.changes.policies import policy_of
 from lorelint.changes.repairs import unknown_places
 from lorelint.documents.field_path import undotted
-from lorelint.documents.recovery.salvage import without_fences
+from lorelint.documents.recovery import without_fences
 from lorelint.documents.text import composed
 from lorelint.documents.values import ABSENT, value_at
 from lorelint.model import Finding, KeyPath, Place

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from lorelint.pack import Pack
+from lorelint.pack import EventWording, Pack
 
 if TYPE_CHECKING:
     from lorelint.changes.change import Change
@@ -36,6 +36,11 @@ class WorldPack(Pack):
         from lorelint.packs.world.souls.policy import SoulPolicy
 
         return {"memory": MemoryPolicy, "misplaced": MisplacedPolicy, "soul": SoulPolicy, "town": SoulPolicy}
+
+    def event_wordings(self) -> Mapping[str, EventWording]:
+        from lorelint.packs.world.events import WORDINGS
+
+        return WORDINGS
 
     def reference_targets(self) -> "Mapping[str, Target]":
         from lorelint.packs.world.references import TARGETS

@@ -4,6 +4,8 @@ from dataclasses import replace
 
 from lorelint.documents import formats
 from lorelint.documents.field_path import FieldPath
+from lorelint.packs.world.memories.format import MEMORY_FORMAT
+from lorelint.packs.world.souls.blocks import BLOCKS_ALONE, BLOCKS_UNDER_FIELDS
 from lorelint.records.kinds import EVENT, ORIGIN, SUBJECT, Kind
 from lorelint.settings import ReferenceSpec
 
@@ -20,26 +22,23 @@ _MEMORY_REFERENCES = {
 
 MEMORY = Kind(
     "memory",
-    formats.MARKDOWN,
+    MEMORY_FORMAT,
     schema="memory",
     lenient=("gist",),
     references=_MEMORY_REFERENCES,
     append_only=True,
     mutable=tuple(map(FieldPath.of, ("faded", "fade_date", "recalled", "tags"))),
     policy="memory",
-    may_run_together=True,
 )
 TOWN_MEMORY = replace(MEMORY, without=("witnesses",))
 SOUL = Kind(
     "soul",
-    formats.BLOCKS_UNDER_FIELDS,
+    BLOCKS_UNDER_FIELDS,
     schema="soul",
     references=_SOUL_REFERENCES,
     append_only=True,
     policy="soul",
 )
-TOWN = Kind(
-    "town", formats.BLOCKS_ALONE, schema="town", references=_SOUL_REFERENCES, append_only=True, policy="soul"
-)
+TOWN = Kind("town", BLOCKS_ALONE, schema="town", references=_SOUL_REFERENCES, append_only=True, policy="soul")
 MISPLACED = Kind("misplaced", formats.TEXT, append_only=True, is_read=False)
 ABSENT_SOUL = Kind("absent soul", formats.TEXT, is_read=False)

@@ -4,14 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from lorelint.documents.fences import Block, blocks
 from lorelint.documents.field_path import undotted
-from lorelint.documents.formats.damage import is_wrapper
-from lorelint.documents.recovery.set_aside import keep_one, newest_first
 from lorelint.documents.values import is_own, value_at
 from lorelint.editing.steps import Fix, Rewrite, SetField
 from lorelint.model import Fault, Finding, Place, Severity
 from lorelint.packs.world.folders import Folder
+from lorelint.packs.world.souls.blocks import Block, blocks, keep_one, newest_first
 from lorelint.packs.world.souls.fields import DRIFT_LISTS, drifts, unknown_traits
 from lorelint.records.read import Reader
 from lorelint.records.record import Record
@@ -66,7 +64,7 @@ def missing_soul(absent: Record, folder: Folder) -> Iterator[Problem]:
 def _has_whole_lived(soul: Record) -> bool:
     """Tell whether a soul's `lived` block can be read and lacks no field. Its values may still be wrong."""
     for fault in soul.faults:
-        if fault.place.keys[:1] == ("lived",) and fault.rule == "missing-field" and not is_wrapper(fault):
+        if fault.place.keys[:1] == ("lived",) and fault.rule == "missing-field" and not fault.is_wrapper:
             return False
     return soul.get("lived") is not None
 

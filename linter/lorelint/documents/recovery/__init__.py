@@ -1,1 +1,0 @@
-"""What can be made of broken files."""
