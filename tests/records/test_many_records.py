@@ -153,7 +153,7 @@ def test_optional_front_matter_may_be_absent_but_not_broken(repo, text, found):
     assert rules(repo.check()) == found
 
 
-@pytest.mark.parametrize("written", ['letter.to = "npc"', 'letter = { to = "npc", from = "npc" }'])
+@pytest.mark.parametrize("written", ['"letter.to" = "npc"', 'letter = { to = "npc", from = "npc" }'])
 def test_a_field_named_to_is_still_a_field(world, written):
     declare(world, "post/*.yaml", f"references = {{ {written} }}")
     world.write("post/a.yaml", f"letter: {{to: nobody, from: {ADA}}}\n")

@@ -179,10 +179,10 @@ def test_a_second_entry_in_a_ledger(world, line, expected):
 
 
 @pytest.mark.parametrize("gist", ["[a, b]", "3", "{short: flood}"])
-def test_a_gist_in_a_sense_of_the_world_s_own_is_only_warned_of(world, gist):
+def test_a_gist_that_is_no_text_is_an_error(world, gist):
     world.write(MEMORY, memory(gist=gist))
     [finding] = world.check()
-    assert (finding.rule, finding.field, finding.severity) == ("invalid-field", "gist", "warning")
+    assert (finding.rule, finding.field, finding.severity) == ("invalid-field", "gist", "error")
 
 
 @pytest.mark.parametrize(

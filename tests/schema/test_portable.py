@@ -39,7 +39,7 @@ def test_the_portable_form_loses_nothing(page):
     assert native(json.loads(render(portable(derived)))) == derived
 
 
-def test_a_schema_from_an_older_release_passes_the_check_until_its_page_changes(tmp_path):
+def test_a_schema_from_an_older_release_is_still_read_and_can_be_derived_again(tmp_path):
     scratch = Scratch(tmp_path).populate()
     page = tmp_path / scratch.write("memory-schema.md", PAGES["memory-schema.md"])
     older = render(derive(PAGES["memory-schema.md"], page.name))
@@ -47,13 +47,15 @@ def test_a_schema_from_an_older_release_passes_the_check_until_its_page_changes(
     scratch.write("own/memory.schema.json", older)
     scratch.write("lorelint.toml", '[schemas]\nmemory = "own/memory.schema.json"\n')
     scratch.commit()
-    assert schema_derive([page], tmp_path / "own", check=True) == []
-    scratch.edit(page.name, "| 0 to 1 |", "| 0 to 2 |")
+    assert not scratch.check()
+    late = scratch.remember(ADA, "0002-03-11", "late", tags="", faded="true", fade_date='"0002-03-31"')
+    assert rules(scratch.check()) == ["invalid-date"]
+    (tmp_path / late).unlink()
     assert schema_derive([page], tmp_path / "own", check=True)
-    scratch.write(page.name, PAGES["memory-schema.md"])
 
     assert schema_derive([page], tmp_path / "own")
     assert scratch.read("own/memory.schema.json") == scratch.run("schema", "show", "memory").stdout != older
+    assert schema_derive([page], tmp_path / "own", check=True) == []
     scratch.git("add", "--all")
     assert not scratch.staged()
     scratch.remember(ADA, "0002-03-11", "late", tags="", faded="true", fade_date='"0002-03-31"')

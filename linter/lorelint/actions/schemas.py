@@ -42,12 +42,7 @@ def schema_derive(pages: Sequence[StrPath], out: StrPath, *, check: bool = False
             raise Refused(f"{page}: {error.message}. {error.hint}") from None
         if derived.setdefault(file, schema) != schema:
             raise LoreError(f"Two of the pages would both become {file}.")
-    # Older releases wrote the native form. It still says what its page says, so it passes the check.
-    differing = [
-        file
-        for file, schema in derived.items()
-        if not _holds(file, portable(schema), *([schema] if check else []))
-    ]
+    differing = [file for file, schema in derived.items() if not _holds(file, portable(schema))]
     for file in () if check else differing:
         file.parent.mkdir(parents=True, exist_ok=True)
         replace(file, render(portable(derived[file])).encode())

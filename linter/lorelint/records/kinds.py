@@ -1,4 +1,4 @@
-"""The kinds of file. The game's own are declared with the same type as a project's collections."""
+"""The kinds of file. A pack declares its own with the same type as a project's collections."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -11,31 +11,26 @@ from lorelint.documents.text import MAX_BYTES
 from lorelint.model import KeyPath
 from lorelint.settings import Collection, ReferenceSpec, Settings
 
-SUBJECT, ORIGIN, EVENT = "<subject>", "<origin>", "<event>"
-"""What only the game's own fields can name. No collection can have such a name."""
-
 
 @dataclass(frozen=True, eq=False)
 class Kind:
-    """A kind of file. Rules pick kinds by `name`."""
+    """A kind of file: where it is found, how it is read, and what in it may change."""
 
     name: str
+    """What rules and policies select it by. All collections have the name `record`."""
     format: Format
     files: Callable[[Settings], tuple[str, ...]] = lambda _: ()
-    """Patterns from the root. A `Folder` finds its own files, since it reports what lies beside them too."""
+    """Gives its patterns, from the root. A kind whose unit finds its own files has none."""
     schema: str | None = None
     """The name of a shipped schema, which the settings may replace."""
-    without: tuple[str, ...] = ()
-    """Fields of the schema that this kind does not have."""
-    lenient: tuple[str, ...] = ()
-    """Fields that stored files may use in a sense of their own, so a fault there is at most a warning."""
+    without: Mapping[str, str] = field(default_factory=dict)
+    """The schema's fields that this kind does not have, each with the message for a file that has it."""
     references: Mapping[FieldPath, ReferenceSpec] = field(default_factory=dict)
     append_only: bool = False
     mutable: tuple[FieldPath, ...] = ()
     grows: tuple[FieldPath, ...] = ()
-    policy: str | None = None
-    """The name of its policy in `changes/policies`, if `append_only` and `mutable` do not say it all."""
     is_read: bool = True
+    """False if only its path matters, so that its content is not read."""
     collection: Collection | None = None
     key: str = ""
     """What tells a collection from the others: its name, or else its number."""
@@ -48,6 +43,7 @@ class Kind:
 
     @cached_property
     def holds_many(self) -> bool:
+        """Whether one of its files may hold several records."""
         return self.records is not None or self.format.is_lines
 
     @property
@@ -56,22 +52,25 @@ class Kind:
         return bool(self.collection) and not self.holds_many
 
     def is_called(self, name: str) -> bool:
-        """Whether the settings mean this kind by a name: a collection's own, or one such as `memory`."""
-        return name == (self.key if self.collection else self.name)
+        """Return whether a name in the settings means this kind: a collection's `name`, or a pack's kind."""
+        if self.collection:
+            return name == self.key
+        return name == self.name
 
     def is_mutable(self, keys: KeyPath) -> bool:
+        """Return whether a key path is a `mutable` field, or lies inside one."""
         return any(path.holds(keys) for path in self.mutable)
 
     def is_growing(self, keys: KeyPath) -> bool:
-        """Whether a key path is one of the fields that may only grow. `a[]` is the list `a`."""
+        """Return whether a key path is one of the fields that may only grow. `a[]` is the list `a`."""
         return any(path.names(keys) for path in self.grows) and isinstance(keys[-1], str)
 
     def frees_within(self, keys: KeyPath) -> bool:
-        """Whether a field that is `mutable`, or that grows, lies inside the group at a key path."""
+        """Return whether a field that is `mutable`, or that grows, lies inside the group at a key path."""
         return any(path.lies_in(keys) for path in (*self.mutable, *self.grows))
 
 
-AMENDMENTS = Kind("amendment", formats.JSONL, schema="amendment", append_only=True, policy="log")
+AMENDMENTS = Kind("amendment", formats.JSONL, schema="amendment", append_only=True)
 UNKNOWN = Kind("unknown", formats.TEXT, is_read=False, findings_are_warnings=True)
 """A text file that a collection matches, in no format that is known."""
 SETTINGS = Kind("settings", formats.TEXT, is_read=False)
@@ -79,21 +78,26 @@ BLOCKED = Kind("blocked", formats.TEXT, is_read=False)
 """A link, submodule or unreadable folder that stands where content might be."""
 
 
+def _optional_path(text: str | None) -> FieldPath | None:
+    if text is None:
+        return None
+    return FieldPath.of(text)
+
+
 def collection_kinds(collection: Collection, number: int) -> dict[str, Kind]:
-    """A collection's kind for each file name ending. With a `format`, the ending `""` has one too."""
+    """Return a collection's kind for each file name ending. With a `format`, the ending `""` has one too."""
     kind = Kind(
         "record",
         formats.BY_NAME.get(collection.format or "", formats.TEXT),
         lambda _: collection.patterns,
-        references={FieldPath.of(path): naming for path, naming in collection.references.items()},
+        references={FieldPath.of(path): spec for path, spec in collection.references.items()},
         append_only=collection.append_only,
         mutable=tuple(map(FieldPath.of, collection.mutable)),
         grows=tuple(map(FieldPath.of, collection.grows)),
-        policy="collection",
         collection=collection,
         key=collection.name or f"#{number}",
-        records=FieldPath.of(collection.records) if collection.records else None,
-        id=FieldPath.of(collection.id) if collection.id else None,
+        records=_optional_path(collection.records),
+        id=_optional_path(collection.id),
         max_bytes=int(collection.max_size * MAX_BYTES),
     )
     if collection.format:

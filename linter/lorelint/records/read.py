@@ -11,10 +11,10 @@ from lorelint.documents.field_path import FieldPath
 from lorelint.documents.formats import Shape
 from lorelint.documents.prose import visible
 from lorelint.documents.recovery import FieldNames, Mended, mend
+from lorelint.documents.simple_yaml import load_simple
 from lorelint.documents.text import MAX_BYTES, Malformed, decode
 from lorelint.documents.values import Nodes, in_form
 from lorelint.model import Fault, KeyPath, Place
-from lorelint.records.headers import Headers
 from lorelint.records.kinds import Kind
 from lorelint.records.record import File, Item, Record
 from lorelint.records.valid_fields import valid_fields
@@ -88,7 +88,6 @@ class Reader:
         self._is_plain = isinstance(kind.format, formats.FrontMatter) and not (
             self._retyped or kind.without or kind.records
         )
-        self._headers = Headers(self.schema)
         self._if_too_large = "raise the collection's `max_size`" if kind.collection else "move it elsewhere"
 
     @cached_property
@@ -148,7 +147,12 @@ class Reader:
         header, fence, body = text.partition("\n---\n")
         if not fence or "---" in body or "<" in body or ">" in body:
             return None
-        if not (fields := self._headers.fields(header[4:])):
+        fields = load_simple(header[4:])
+        if (
+            type(fields) is not dict
+            or len(fields) < 2
+            or (self.schema and not self.schema.surely_valid(fields))
+        ):
             return None
         record = Record(path, name, self.kind, text)
         record.data = record.fields = fields
@@ -250,17 +254,9 @@ class Reader:
             data = schema.without_empty(data)
         if not schema.surely_valid(data):
             faults = schema.faults(data)
-        if not self._retyped and (lenient := self.kind.lenient):
-            faults = [
-                each._replace(warning_only=True)
-                if each.place.keys[:1] and each.place.keys[0] in lenient
-                else each
-                for each in faults
-            ]
-        for name in without:
+        for name, message in without.items():
             faults = [fault for fault in faults if fault.place.keys[:1] != (name,)]
             if name in data:
-                message = f"a town's memory has no `{name}`"
                 hint = f"Name it `x-{name}` to keep it as a note of your own."
                 faults.append(Fault("unknown-field", Place((name,), "key"), message, hint))
         record.data, record.fields = data, valid_fields(data, faults, schema, self._retyped)

@@ -154,8 +154,7 @@ def naming_at(kind: Kind, keys: KeyPath, is_key: bool = False) -> ReferenceSpec 
     """What the value, or the key, at a key path from a file's top names in files of a kind."""
     for field, naming in kind.references.items():
         steps = (*(kind.records.steps if kind.records else ()), *field.steps)
-        paths = [steps, *([(*steps, "to")] if naming.or_its_to else ())]
-        if field.is_of_keys == is_key and any(FieldPath(each).names(keys) for each in paths):
+        if field.is_of_keys == is_key and FieldPath(steps).names(keys):
             return naming
     return None
 
@@ -245,12 +244,10 @@ def references_at(
         if is_whole and type(held) is str and held and held.isascii() and "[[" not in held:
             yield Reference(record, outer, held, target, naming, held, (0, len(held)), is_key)
             continue
-        is_group = naming.or_its_to and isinstance(held, dict)
-        for inner, value in FieldPath(("to",)).values(held) if is_group else [((), held)]:
-            if value is not None:
-                text = record.as_text(keys := (*outer, *inner), value)
-                for part in names_in(text, naming):
-                    yield Reference(record, keys, text[slice(*part)], target, naming, text, part, is_key)
+        if held is not None:
+            text = record.as_text(outer, held)
+            for part in names_in(text, naming):
+                yield Reference(record, outer, text[slice(*part)], target, naming, text, part, is_key)
 
 
 def references(record: Record, *, invalid_too: bool = False) -> Iterator[Reference]:

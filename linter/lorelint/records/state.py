@@ -1,6 +1,6 @@
 """One state of a project: a snapshot of its files, read under one configuration, and only when asked for."""
 
-from collections.abc import Callable, Iterator, Mapping, MutableMapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, MutableMapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property, lru_cache
 from typing import Any, Self
@@ -75,6 +75,18 @@ class PackContent:
         """Return whether there is something to check, even though all of the units' files are excluded."""
         return False
 
+    def holds(self, path: str) -> bool:
+        """Return whether a path lies in a folder that is wholly the pack's, so that `infer` passes it over."""
+        return False
+
+    def ids_by_target(self) -> Mapping[str, Collection[str]]:
+        """Return the ids that a collection's references can name, by the word for them in `to`."""
+        return {}
+
+    def mistaken_folder_note(self) -> str | None:
+        """Return a note for `infer`, if a folder that is read as the pack's looks like an ordinary one."""
+        return None
+
     def explain_no_content(self) -> str:
         """Return a sentence that says where the pack found nothing, or else the empty text."""
         return ""
@@ -98,16 +110,23 @@ class State:
     """Marks this class's lookups as the core's."""
 
     def __init__(
-        self, snapshot: Snapshot, config: Config, today: str | None = None, memo: Memo | None = None
+        self,
+        snapshot: Snapshot,
+        config: Config,
+        today: str | None = None,
+        memo: Memo | None = None,
+        *,
+        base: "State | None" = None,
+        disk: "Callable[[], State] | None" = None,
     ) -> None:
         self.snapshot = snapshot
         self.config = config
         self.settings = config.settings
         self.today = today
         """A date to use instead of the one that the content gives."""
-        self.base: State | None = None
+        self.base = base
         """When this state is a change, the one before it."""
-        self.disk: Callable[[], State] | None = None
+        self.disk = disk
         """When this state is the index, gives the work tree. It is only for hints."""
         self.dependencies: Dependencies | None = None
         self.is_date: Callable[[str], bool] = lru_cache(maxsize=1 << 16)(config.settings.calendar.is_date)

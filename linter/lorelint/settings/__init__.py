@@ -29,7 +29,6 @@ class ReferenceSpec(NamedTuple):
     back: str | None = None
     by_file_name: bool = False
     """Whether `to` is a collection whose records go by their files' names."""
-    or_its_to: bool = False
     rule: str = "dangling-reference"
     """The rule that reports a value which names nothing."""
 

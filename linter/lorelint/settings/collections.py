@@ -84,7 +84,7 @@ def _naming(name: str, value: Any) -> ReferenceSpec:
     table = values.table(name, value, readers)
     if "to" not in table:
         raise LoreError(f"`{name}` needs `to`, which says what the field names.")
-    return ReferenceSpec(**table, or_its_to=table.keys() == {"to"} and _is_path_or_npc(table["to"]))
+    return ReferenceSpec(**table)
 
 
 def _undotted(table: dict[str, Any]) -> Iterator[tuple[str, Any]]:

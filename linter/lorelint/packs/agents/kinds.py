@@ -25,7 +25,7 @@ def _in_world_folder(pattern: str) -> Callable[[Settings], tuple[str, ...]]:
     return patterns
 
 
-LEDGER = Kind("ledger", formats.JSONL, _ledger_patterns, "ledger", append_only=True, policy="ledger")
+LEDGER = Kind("ledger", formats.JSONL, _ledger_patterns, "ledger", append_only=True)
 ANCHOR = Kind("anchor", formats.MARKDOWN, _in_world_folder("anchors/*.[mM][dD]"), "anchor")
 LEXICON = Kind("lexicon", formats.YAML, _in_world_folder("anchors/lexicon.yaml"), "lexicon")
 PERSONA = Kind("persona", formats.TEXT)

@@ -1,6 +1,6 @@
 """The NPCs' and towns' folders in one state of a project."""
 
-from collections.abc import Iterator, Set
+from collections.abc import Collection, Iterator, Mapping, Set
 from functools import cached_property
 from operator import itemgetter
 from typing import Any
@@ -18,7 +18,7 @@ from lorelint.records.record import File, Record
 from lorelint.records.state import PackContent, State
 from lorelint.records.units import Unit, Wanted
 from lorelint.sources.snapshot import Entry, base_name, entry_at, is_left_alone, join, parent, walk, within
-from lorelint.wording import Names
+from lorelint.wording import Names, quoted
 
 
 class Folder(Unit):
@@ -348,6 +348,23 @@ class World(PackContent):
         """Return whether there is an NPC to report on, even if all that is there is excluded."""
         excludes = self.state.config.excludes
         return any(not folder.is_town and not excludes(folder.soul_path) for folder in self.folders)
+
+    def holds(self, path: str) -> bool:
+        folder = self.state.settings.world
+        return bool(folder) and within(path, folder) and bool(self.folders)
+
+    def ids_by_target(self) -> Mapping[str, Collection[str]]:
+        return {"npc": self.npc_ids()}
+
+    def mistaken_folder_note(self) -> str | None:
+        if not self.state.settings.world or not self.folders:
+            return None
+        if any(self.state.entry(folder.soul_path) for folder in self.folders):
+            return None
+        return (
+            f"Left out {quoted(self.state.settings.world)}, which is read as a game's towns and NPCs. If it "
+            "holds your own notes, put `world = false` at the top of the settings, and run `lorelint infer` again."
+        )
 
     def explain_no_content(self) -> str:
         if not self.state.has_world():

@@ -6,8 +6,13 @@ from lorelint.documents import formats
 from lorelint.documents.field_path import FieldPath
 from lorelint.packs.world.memories.format import MEMORY_FORMAT
 from lorelint.packs.world.souls.blocks import BLOCKS_ALONE, BLOCKS_UNDER_FIELDS
-from lorelint.records.kinds import EVENT, ORIGIN, SUBJECT, Kind
+from lorelint.records.kinds import Kind
 from lorelint.settings import ReferenceSpec
+
+# The reference targets that only the world's own fields have. No collection can have such a name.
+SUBJECT = "<subject>"
+ORIGIN = "<origin>"
+EVENT = "<event>"
 
 _EVENT = ReferenceSpec(EVENT, rule="dangling-event-ref")
 _SOUL_REFERENCES = {
@@ -24,21 +29,18 @@ MEMORY = Kind(
     "memory",
     MEMORY_FORMAT,
     schema="memory",
-    lenient=("gist",),
     references=_MEMORY_REFERENCES,
     append_only=True,
     mutable=tuple(map(FieldPath.of, ("faded", "fade_date", "recalled", "tags"))),
-    policy="memory",
 )
-TOWN_MEMORY = replace(MEMORY, without=("witnesses",))
+TOWN_MEMORY = replace(MEMORY, without={"witnesses": "a town's memory has no `witnesses`"})
 SOUL = Kind(
     "soul",
     BLOCKS_UNDER_FIELDS,
     schema="soul",
     references=_SOUL_REFERENCES,
     append_only=True,
-    policy="soul",
 )
-TOWN = Kind("town", BLOCKS_ALONE, schema="town", references=_SOUL_REFERENCES, append_only=True, policy="soul")
+TOWN = Kind("town", BLOCKS_ALONE, schema="town", references=_SOUL_REFERENCES, append_only=True)
 MISPLACED = Kind("misplaced", formats.TEXT, append_only=True, is_read=False)
 ABSENT_SOUL = Kind("absent soul", formats.TEXT, is_read=False)

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from lorelint.packs.world import kinds
 from lorelint.packs.world.folders import Folder, World
 from lorelint.packs.world.settings import WorldSettings
-from lorelint.records import kinds
 from lorelint.records.references import Target
 from lorelint.records.state import State
 from lorelint.sources.snapshot import base_name, parent
