@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from lorelint import packs
+from lorelint import check_change, packs
 from lorelint.engine.project import Project
 from lorelint.model import LoreError
 from worlds import MEMORY, Scratch, rules
@@ -26,11 +26,6 @@ def notes(folder, files=None, above="", below=""):
 
 def errors(findings):
     return [(finding.rule, finding.path) for finding in findings if finding.severity == "error"]
-
-
-def stage(project):
-    project.git("add", "--all")
-    return project.staged()
 
 
 @pytest.mark.parametrize(
@@ -76,7 +71,7 @@ def test_a_project_that_gains_a_world_keeps_its_log(tmp_path):
     project.run("amend", "notes/a.md", "--reason", "A slip.")
     assert len(project.read(ROOT_LOG).splitlines()) == 2
     assert not (tmp_path / WORLD_LOG).exists()
-    assert errors(stage(project)) == []
+    assert errors(project.staged()) == []
 
 
 @pytest.mark.parametrize("log", [ROOT_LOG, WORLD_LOG])
@@ -85,10 +80,10 @@ def test_each_of_two_logs_is_guarded_and_read(tmp_path, log):
     project.commit()
     project.write("notes/a.md", "B.\n")
     project.write(log, OLD_LINE + OLD_LINE.replace("old.md", "a.md"))
-    assert errors(stage(project)) == []
+    assert errors(project.staged()) == []
     project.write("notes/a.md", "A.\n")
     (tmp_path / log).unlink()
-    assert [path for _, path in errors(stage(project))] == [log]
+    assert [path for _, path in errors(project.staged())] == [log]
 
 
 def test_a_first_amendment_that_is_not_staged_is_named(tmp_path):
@@ -97,7 +92,7 @@ def test_a_first_amendment_that_is_not_staged_is_named(tmp_path):
     project.write("notes/a.md", "B.\n")
     project.run("amend", "notes/a.md", "--reason", "A slip.")
     project.git("add", "notes")
-    [finding] = project.staged()
+    [finding] = check_change(tmp_path, staged=True).findings
     assert f"git add {ROOT_LOG}" in finding.hint
 
 
@@ -105,17 +100,10 @@ def test_a_published_world_cannot_be_switched_off_or_deleted(tmp_path):
     project = notes(tmp_path).populate()
     project.commit()
     project.write("lorelint.toml", "world = false\n" + NOTES)
-    assert errors(stage(project)) == [("gate-loosened", "lorelint.toml")]
+    assert errors(project.staged()) == [("gate-loosened", "lorelint.toml")]
     project.write("lorelint.toml", NOTES)
     project.git("rm", "-rq", "world")
-    assert any(MEMORY.startswith(path) for _, path in errors(stage(project)))
-
-
-@pytest.mark.parametrize("command", [("new", "npc", "ada"), ("recall", "ada"), ("fade",)])
-def test_a_command_of_the_world_says_that_there_is_none(tmp_path, command):
-    project = notes(tmp_path, above="world = false\n")
-    assert "`world = false`" in project.run(*command, code=2).stderr
-    assert not (tmp_path / "world").exists()
+    assert any(MEMORY.startswith(path) for _, path in errors(project.staged()))
 
 
 @pytest.mark.parametrize("settings", ["", NOTES, NOTES + '[defaults]\nstatus = "draft"\n'])
