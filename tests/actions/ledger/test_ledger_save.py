@@ -189,7 +189,7 @@ def test_a_kill_in_mid_save_harms_no_other_entry(world, lost, survives):
 
 @pytest.mark.parametrize("is_written", [False, True])
 def test_a_retry_writes_the_report_that_an_interrupted_save_owes(world, monkeypatch, is_written):
-    write = ledger_reports._write
+    write = ledger_reports._write_report
 
     def interrupted(*arguments):
         if is_written:
@@ -197,7 +197,7 @@ def test_a_retry_writes_the_report_that_an_interrupted_save_owes(world, monkeypa
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(ledger_reports, "_write", interrupted)
+        patch.setattr(ledger_reports, "_write_report", interrupted)
         save(world, MUST_DO=["Plan"])
     again = save(world, "2026-03-02T12:00:09Z", MUST_DO=["Plan"])
     (report,) = (world.root / REPORTS).iterdir()

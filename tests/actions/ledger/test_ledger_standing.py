@@ -11,8 +11,8 @@ from ledgers import LEDGER, day, full, short
 from lorelint.engine.project import Project
 from lorelint.packs.agents.content import AgentFiles
 from lorelint.packs.agents.ledger import standing
-from lorelint.packs.agents.ledger.constraints import banned, in_force, tripped_by
-from lorelint.packs.agents.ledger.files import entries
+from lorelint.packs.agents.ledger.constraints import ban_violations, in_force, triggered_by
+from lorelint.packs.agents.ledger.files import parse_entries, read_lines
 from worlds import CHECKOUT
 
 SCHEMA = json.loads((CHECKOUT / "schemas/ledger.schema.json").read_text(encoding="utf-8"))
@@ -44,8 +44,8 @@ def edited(lines, dice):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_ledger_that_was_read_before_gives_what_reading_all_of_it_gives(world, monkeypatch, seed):
-    monkeypatch.setattr(standing, "_BLOCK", 4)
-    monkeypatch.setattr(standing, "_MOST_BLOCKS", 60)
+    monkeypatch.setattr(standing, "_LINES_PER_BLOCK", 4)
+    monkeypatch.setattr(standing, "_MAX_CACHED_BLOCKS", 60)
     dice, decisions = random.Random(seed), set()
     lines = [any_line(dice) for _ in range(25)]
     world.write("lorelint.toml", '[schemas]\nledger = "own.json"\n' if seed == 2 else "")
@@ -55,13 +55,14 @@ def test_a_ledger_that_was_read_before_gives_what_reading_all_of_it_gives(world,
         world.write(LEDGER, b"".join(lines))
         os.utime(world.root / LEDGER, (0, 0))
         whole, warnings, of_load, of_verify = Project(world.root).state_with_ignored(), [], [], []
-        every = list(entries(whole, AgentFiles.of(whole).ledgers[0], warnings.append))
+        ledger = AgentFiles.of(whole).ledgers[0]
+        every = list(parse_entries(whole, ledger, read_lines(whole, ledger), warnings.append))
 
         loaded = lorelint.ledger_load(world.root, last=last, on_skip=of_load.append)
         verdict = lorelint.ledger_verify(world.root, None, action, log=False, on_skip=of_verify.append)
 
         assert loaded == in_force(every, last)
-        assert list(verdict.violations) == banned(tripped_by(action, every), every)
+        assert list(verdict.violations) == ban_violations(triggered_by(action, every), every)
         assert of_load == of_verify == warnings
         decisions.add(verdict.decision)
         for session in loaded.sessions:

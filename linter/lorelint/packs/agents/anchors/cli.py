@@ -1,4 +1,4 @@
-"""`anchor`."""
+"""The `anchor` commands."""
 
 from collections.abc import Callable
 from dataclasses import asdict
@@ -14,20 +14,29 @@ _Command = Callable[..., None]
 _conversation = click.option("--conversation", default="", metavar="ID", help="Whose short-term buffer.")
 
 
-def _pairs(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
-    pairs = [text.partition("=") for text in given]
-    if not all(name.strip() and sign for name, sign, _value in pairs):
-        raise click.BadParameter("write a name, `=` and a value, as in `voice=gruff`.")
-    return {name.strip(): value for name, _sign, value in pairs}
+def _parse_attributes(
+    _context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]
+) -> dict[str, str]:
+    """Turn each `--attr NAME=VALUE` into an item of a mapping."""
+    attributes = {}
+    for pair in pairs:
+        name, equals, value = pair.partition("=")
+        if not name.strip() or not equals:
+            raise click.BadParameter("write a name, `=` and a value, as in `voice=gruff`.")
+        attributes[name.strip()] = value
+    return attributes
 
 
-def _watchers(command: _Command) -> _Command:
+def _watcher_options(command: _Command) -> _Command:
+    """Add `--time`, `--mood` and `--location` to a command."""
     for name, example in (("location", "tower"), ("mood", "afraid"), ("time", "night")):
-        command = click.option(f"--{name}", metavar="W", help=f"A {name}, such as `{example}`.")(command)
+        option = click.option(f"--{name}", metavar="W", help=f"A {name}, such as `{example}`.")
+        command = option(command)
     return command
 
 
-def _fields(required: bool) -> Callable[[_Command], _Command]:
+def _field_options(required: bool) -> Callable[[_Command], _Command]:
+    """Return a decorator that adds an anchor's key and fields to a command."""
     options = (
         click.argument("key"),
         click.option("--type", required=required, metavar="T", help="What it holds on to, such as `role`."),
@@ -42,10 +51,10 @@ def _fields(required: bool) -> Callable[[_Command], _Command]:
             "attributes",
             multiple=True,
             metavar="K=V",
-            callback=_pairs,
+            callback=_parse_attributes,
             help="A small fact. May be repeated.",
         ),
-        _watchers,
+        _watcher_options,
     )
 
     def decorate(command: _Command) -> _Command:
@@ -67,7 +76,7 @@ def anchor() -> None:
 
 
 @anchor.command()
-@_fields(required=True)
+@_field_options(required=True)
 def ingest(**fields: Any) -> None:
     """Write a new anchor, and print its path.
 
@@ -81,7 +90,7 @@ def ingest(**fields: Any) -> None:
 
 
 @anchor.command()
-@_fields(required=False)
+@_field_options(required=False)
 def update(**fields: Any) -> None:
     """Change an anchor, and bring it back if it is archived.
 
@@ -108,7 +117,7 @@ def decode(dense: str) -> None:
 
 @anchor.command()
 @click.argument("text")
-@_watchers
+@_watcher_options
 @_conversation
 @click.option("--date", metavar="DATE", help="Today, to be kept as the anchors' `last_used`.")
 def recall(text: str, **options: Any) -> None:
@@ -121,7 +130,8 @@ def recall(text: str, **options: Any) -> None:
       lorelint anchor recall "Where is Osric Penn?" --time night --date 0012-07-01
     """
     with warnings() as on_skip:
-        emit_json([asdict(found) for found in lorelint.anchor_recall(".", text, **options, on_skip=on_skip)])
+        anchors = lorelint.anchor_recall(".", text, **options, on_skip=on_skip)
+        emit_json([asdict(anchor) for anchor in anchors])
 
 
 @anchor.command()

@@ -1,4 +1,4 @@
-"""The grammar of an anchor's dense string: its faults, its watchers and how it reads."""
+"""The grammar of an anchor's dense string: its faults, its watchers and its meaning in words."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -13,6 +13,10 @@ MAX_LENGTH = 150
 
 _MAX_FAULTS = 50
 _TERMS = ("word", "symbol", "unknown")
+"""The kinds of token that an operator can apply to."""
+_IS = "α"
+_NOT = "∇"
+_PUNCTUATED = {"{": "(", "}": ")", "Δ": "note:"}
 _LOOKALIKES = {"∆": "Δ", "△": "Δ", "▽": "∇", "⍺": "α", "∝": "α", "≡": "Ξ", "｛": "{", "｝": "}", "；": ";"}
 
 
@@ -25,11 +29,11 @@ class GrammarFault(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Parsed:
-    """A dense string, read.
+class ParsedDense:
+    """A parsed dense string.
 
     `faults` are the first fifty, in order. `length` counts words, symbols and operators. `watchers`
-    has the meanings of the watcher symbols found, by kind, but for those under "not".
+    has the times, moods and locations that the string names, except those under "not".
     """
 
     tokens: tuple[Token, ...]
@@ -38,51 +42,63 @@ class Parsed:
     watchers: Mapping[str, tuple[str, ...]]
 
 
-def parse(dense: str, lexicon: Lexicon) -> Parsed:
-    """Read a dense string. Whatever is wrong with it is in the result's `faults`."""
+def parse(dense: str, lexicon: Lexicon) -> ParsedDense:
+    """Parse a dense string. Whatever is wrong with it is in the result's `faults`."""
     tokens = tuple(tokenize(dense, lexicon))
-    faults = sorted([*_unknown_symbols(tokens), *_structure_faults(tokens)])
+    faults = sorted([*_unknown_symbols(tokens), *_StructureCheck().run(tokens)])
     length = sum(token.kind in _TERMS or token.kind == "operator" for token in tokens)
-    return Parsed(tokens, tuple(faults[:_MAX_FAULTS]), length, _watchers(tokens, lexicon))
+    return ParsedDense(tokens, tuple(faults[:_MAX_FAULTS]), length, _watchers(tokens, lexicon))
 
 
-def decode(parsed: Parsed) -> str:
-    """The string in words, on one line: "is captain, containing (ship; crew), not pirate"."""
+def decode(parsed: ParsedDense) -> str:
+    """Return a dense string in words, on one line: "is captain, containing (ship; crew), not pirate"."""
     parts: list[str] = []
     previous: Token | None = None
-    new_segment = in_clause = False
+    is_after_separator = False
+    is_in_clause = False
     for token in parsed.tokens:
         if token.kind == "separator":
-            new_segment, in_clause = True, False
+            is_after_separator = True
+            is_in_clause = False
             continue
-        if previous is None or previous.kind == "open" or token.kind == "close":
-            gap = ""
-        elif new_segment:
-            gap = "; "
-        else:
-            gap = _gap(previous, token, in_clause)
-        reading = {"{": "(", "}": ")", "Δ": "note:"}.get(token.text, token.reading)
-        if token.watches and previous and previous.kind == "symbol" and not new_segment:
-            # Run together, a captain and a moon would read "captain night".
-            reading = f"({token.watches}: {reading})"
-        parts += (gap, reading)
-        in_clause = token.kind != "open" and (in_clause or token.kind not in _TERMS)
-        previous, new_segment = token, False
+        reading = _PUNCTUATED.get(token.text, token.reading)
+        if previous is not None:
+            parts.append(_gap(previous, token, is_after_separator, is_in_clause))
+            if token.watcher and previous.kind == "symbol" and not is_after_separator:
+                # Run together, a captain and a moon would read "captain night".
+                reading = f"({token.watcher}: {reading})"
+        parts.append(reading)
+        if token.kind == "open":
+            is_in_clause = False
+        elif token.kind not in _TERMS:
+            is_in_clause = True
+        previous = token
+        is_after_separator = False
     return "".join(parts)
 
 
-def _gap(previous: Token, token: Token, in_clause: bool) -> str:
+def _gap(previous: Token, token: Token, is_after_separator: bool, is_in_clause: bool) -> str:
+    """Return the space or punctuation to write between two tokens."""
+    if previous.kind == "open" or token.kind == "close":
+        return ""
+    if is_after_separator:
+        return "; "
     if token.kind == "word" and not token.text.strip(".,"):
         return ""
     # Words that no operator governs are the subject of an "is" that follows them.
-    new_clause = token.kind == "operator" and (in_clause or token.text != "α")
-    pause = new_clause or previous.kind == "close"
-    return ", " if pause and not previous.reading.endswith((",", ".")) else " "
+    starts_clause = token.kind == "operator" and (is_in_clause or token.text != _IS)
+    needs_pause = starts_clause or previous.kind == "close"
+    if needs_pause and not previous.reading.endswith((",", ".")):
+        return ", "
+    return " "
 
 
 def _unknown_symbols(tokens: Sequence[Token]) -> Iterator[GrammarFault]:
-    # One line in the lexicon mends every use of a symbol, so only the first is reported.
-    first_uses = {token.text: token.span for token in reversed(tokens) if token.kind == "unknown"}
+    """Yield a fault for the first use of each unknown symbol, since one lexicon entry settles them all."""
+    first_uses: dict[str, Span] = {}
+    for token in tokens:
+        if token.kind == "unknown":
+            first_uses.setdefault(token.text, token.span)
     for symbol, span in first_uses.items():
         shown = f"`{symbol[:20]}`"
         if not symbol[0].isprintable():
@@ -95,74 +111,110 @@ def _unknown_symbols(tokens: Sequence[Token]) -> Iterator[GrammarFault]:
         yield GrammarFault(span, f"{shown} is not in the lexicon", hint)
 
 
-def _structure_faults(tokens: Sequence[Token]) -> Iterator[GrammarFault]:
-    # Each open brace, with the operator that applies to its group.
-    groups: list[tuple[Token, Token | None]] = []
-    waiting: Token | None = None
-    terms_end = 0
-    for token in tokens:
-        if token.kind in _TERMS:
-            waiting, terms_end = None, token.span[1]
-        elif token.kind == "open":
-            if len(groups) == MAX_DEPTH:
-                message = f"braces are nested more than {MAX_DEPTH} deep"
-                yield GrammarFault(token.span, message, "Close some groups before opening this one.")
-                return
-            groups.append((token, waiting))
-            waiting = None
-        elif token.kind == "close" and not groups:
-            yield GrammarFault(
-                token.span, "this `}` closes nothing", "Remove it, or add `{` where its group starts."
+@dataclass
+class _Group:
+    """An open brace, and the operator that applies to the group which it starts."""
+
+    brace: Token
+    operator: Token | None
+
+
+class _StructureCheck:
+    """Finds the braces that do not pair up, and the operators that apply to nothing."""
+
+    def __init__(self) -> None:
+        self._faults: list[GrammarFault] = []
+        self._groups: list[_Group] = []
+        # The operator that is still waiting for its word, symbol or group.
+        self._pending: Token | None = None
+        # Where the last term ends. A group that opened after this is empty so far.
+        self._content_end = 0
+
+    def run(self, tokens: Sequence[Token]) -> list[GrammarFault]:
+        for token in tokens:
+            if token.kind in _TERMS:
+                self._pending = None
+                self._content_end = token.span[1]
+            elif token.kind == "open":
+                if len(self._groups) == MAX_DEPTH:
+                    message = f"braces are nested more than {MAX_DEPTH} deep"
+                    self._report(token, message, "Close some groups before opening this one.")
+                    return self._faults
+                self._groups.append(_Group(token, self._pending))
+                self._pending = None
+            elif token.kind == "close":
+                self._close_group(token)
+            elif token.kind == "operator":
+                self._report_pending(next_operator=token)
+                self._pending = token
+            else:
+                self._report_pending()
+        self._report_pending()
+        for group in self._groups:
+            self._report(
+                group.brace, "this `{` is never closed", "Add `}` where its group ends, or remove it."
             )
-        else:
-            if waiting:
-                yield _idle(waiting, token if token.kind == "operator" else None)
-                terms_end = waiting.span[1]  # The group around it is not empty as well.
-            waiting = token if token.kind == "operator" else None
-            if token.kind == "close":
-                brace, operator = groups.pop()
-                if operator and terms_end <= brace.span[0]:
-                    yield _idle(operator)
-                    terms_end = token.span[1]
-    if waiting:
-        yield _idle(waiting)
-    for brace, _ in groups:
-        yield GrammarFault(
-            brace.span, "this `{` is never closed", "Add `}` where its group ends, or remove it."
-        )
+        return self._faults
 
+    def _close_group(self, brace: Token) -> None:
+        if not self._groups:
+            self._report(brace, "this `}` closes nothing", "Remove it, or add `{` where its group starts.")
+            return
+        self._report_pending()
+        group = self._groups.pop()
+        is_empty = self._content_end <= group.brace.span[0]
+        if group.operator and is_empty:
+            self._report_dangling(group.operator)
+            self._content_end = brace.span[1]
 
-def _idle(operator: Token, rival: Token | None = None) -> GrammarFault:
-    hint = "Write what it applies to straight after it, or remove it."
-    if rival:
-        hint = (
-            f"What follows belongs to `{rival.text}` alone. Keep one of the two, or put a word between them."
-        )
-    return GrammarFault(
-        operator.span, f"`{operator.text}` ({operator.reading}) has no word or symbol after it", hint
-    )
+    def _report_pending(self, next_operator: Token | None = None) -> None:
+        """Report the operator that is waiting, if any, now that nothing can follow it."""
+        if self._pending is None:
+            return
+        self._report_dangling(self._pending, next_operator)
+        # One fault is enough: do not call the group around it empty as well.
+        self._content_end = self._pending.span[1]
+        self._pending = None
+
+    def _report_dangling(self, operator: Token, next_operator: Token | None = None) -> None:
+        hint = "Write what it applies to straight after it, or remove it."
+        if next_operator:
+            hint = (
+                f"What follows belongs to `{next_operator.text}` alone. "
+                "Keep one of the two, or put a word between them."
+            )
+        self._report(operator, f"`{operator.text}` ({operator.reading}) has no word or symbol after it", hint)
+
+    def _report(self, token: Token, message: str, hint: str) -> None:
+        self._faults.append(GrammarFault(token.span, message, hint))
 
 
 def _watchers(tokens: Sequence[Token], lexicon: Lexicon) -> dict[str, tuple[str, ...]]:
-    affirmed = list(_affirmed(tokens))
-    found = {
-        kind: tuple(dict.fromkeys(table[symbol] for symbol in affirmed if symbol in table))
-        for kind, table in lexicon.watchers.items()
-    }
-    return {kind: meanings for kind, meanings in found.items() if meanings}
+    """Return the times, moods and locations that the tokens name, each once, except those under "not"."""
+    terms = list(_affirmed_terms(tokens))
+    watchers = {}
+    for watcher, table in lexicon.watchers.items():
+        meanings = [table[term] for term in terms if term in table]
+        if meanings:
+            watchers[watcher] = tuple(dict.fromkeys(meanings))
+    return watchers
 
 
-def _affirmed(tokens: Sequence[Token]) -> Iterator[str]:
-    """The words and symbols that no "not" governs."""
-    denied_groups = [False]
-    denied = False
+def _affirmed_terms(tokens: Sequence[Token]) -> Iterator[str]:
+    """Yield the words and symbols that no "not" applies to."""
+    is_group_negated = [False]
+    is_after_not = False
     for token in tokens:
-        if token.kind in _TERMS:
-            if not (denied or denied_groups[-1]):
-                yield token.text.rstrip(".,") if token.kind == "word" else token.text
+        is_negated = is_after_not or is_group_negated[-1]
+        if token.kind not in _TERMS:
+            if token.kind == "open":
+                is_group_negated.append(is_negated)
+            elif token.kind == "close" and len(is_group_negated) > 1:
+                is_group_negated.pop()
+            is_after_not = token.text == _NOT
+        elif is_negated:
             continue
-        if token.kind == "open":
-            denied_groups.append(denied or denied_groups[-1])
-        elif token.kind == "close" and len(denied_groups) > 1:
-            denied_groups.pop()
-        denied = token.text == "∇"
+        elif token.kind == "word":
+            yield token.text.rstrip(".,")
+        else:
+            yield token.text

@@ -1,11 +1,11 @@
-"""Finds the anchors that a text calls up."""
+"""Find the anchors that a text calls up, and keep each conversation's most recent ones."""
 
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from lorelint.actions.arguments import checked
 from lorelint.actions.skipped import OnSkip, Skipped, ignore, reason_of
@@ -14,18 +14,23 @@ from lorelint.editing.workspace import Workspace
 from lorelint.engine.local_files import STATE, locked, read_state, replace, state_folder
 from lorelint.engine.project import Project, StrPath
 from lorelint.model import LoreError
-from lorelint.packs.agents.anchors.grammar import Parsed, decode, parse
+from lorelint.packs.agents.anchors.grammar import ParsedDense, decode, parse
 from lorelint.packs.agents.anchors.store import (
-    key_of,
-    lexicon_of,
+    anchor_key,
     live_anchors,
+    read_lexicon,
     require_date,
-    stamp,
+    try_to_set,
     write_anchors,
 )
 from lorelint.packs.agents.anchors.tokens import Lexicon
 from lorelint.records.record import Record
 from lorelint.records.state import State
+
+_BUFFER_SIZE = 20
+
+_Circumstances = Mapping[str, str | None]
+"""The present `time`, `mood` and `location`, where they are known."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,14 @@ class Anchor:
     key: str
     summary: str
     decoded: str
+
+
+class _Match(NamedTuple):
+    """An anchor that the text names, and how many of the circumstances it watches for."""
+
+    record: Record
+    decoded: str
+    watcher_count: int
 
 
 @checked
@@ -50,103 +63,121 @@ def anchor_recall(
     buffer: bool = True,
     on_skip: OnSkip = ignore,
 ) -> list[Anchor]:
-    """The live anchors whose key, subject or role is in `text` as whole words.
+    """Return the live anchors whose key, subject or role is in `text` as whole words.
 
     Those with the most matching watchers come first, and then the newest. Their keys go on the
     conversation's short-term buffer, unless `buffer` is false. With `date`, that becomes their `last_used`.
     """
     project = Project(root)
-    present = {"time": time, "mood": mood, "location": location}
-    found: list[tuple[Record, str]] = []
+    circumstances = {"time": time, "mood": mood, "location": location}
+    matches: list[_Match] = []
 
-    def plan(workspace: Workspace) -> None:
-        found.extend(_called_up(workspace.state, text, present, on_skip))
-        for anchor, _ in found:
-            stamp(workspace, anchor, "last_used", date, on_skip)
+    def find_and_mark_as_used(workspace: Workspace) -> None:
+        matches.extend(_find_matches(workspace.state, text, circumstances, on_skip))
+        for match in matches:
+            try_to_set(workspace, match.record, "last_used", date, on_skip)
 
     if date is None:
-        found = _called_up(project.state(), text, present, on_skip)
+        matches = _find_matches(project.state(), text, circumstances, on_skip)
     else:
         require_date(project.config, date)
-        write_anchors(project, plan, on_skip)
-    anchors = [Anchor(key_of(anchor), anchor.fields.get("summary", ""), words) for anchor, words in found]
-    try:
-        if anchors and buffer:
-            push(project.root, conversation, [anchor.key for anchor in anchors])
-    except OSError as error:
-        on_skip(Skipped(STATE, None, f"the short-term buffer was not updated: {reason_of(error)}"))
+        write_anchors(project, find_and_mark_as_used, on_skip)
+
+    anchors = []
+    for match in matches:
+        summary = match.record.fields.get("summary", "")
+        anchors.append(Anchor(anchor_key(match.record), summary, match.decoded))
+    if anchors and buffer:
+        try:
+            _add_to_buffer(project.root, conversation, [anchor.key for anchor in anchors])
+        except OSError as error:
+            on_skip(Skipped(STATE, None, f"the short-term buffer was not updated: {reason_of(error)}"))
     return anchors
 
 
-def _called_up(
-    state: State, text: str, present: dict[str, str | None], on_skip: OnSkip
-) -> list[tuple[Record, str]]:
-    """Each anchor with its reading, best first. Only those that the text names are decoded."""
-    lexicon, heard, found = lexicon_of(state, on_skip), folded(text), []
+def _find_matches(state: State, text: str, circumstances: _Circumstances, on_skip: OnSkip) -> list[_Match]:
+    """Return the anchors that a text names: most watchers first, then newest, then by key."""
+    lexicon = read_lexicon(state, on_skip)
+    folded_text = folded(text)
+    matches = []
     for anchor in live_anchors(state, on_skip):
-        if is_named(heard, key_of(anchor), anchor.fields):
-            parsed = parse(anchor.prose or "", lexicon)
-            if parsed.faults:
-                on_skip(Skipped(anchor.path, None, f"skipped: {parsed.faults[0].message}"))
-            else:
-                matching = matching_watchers(present, anchor.fields, parsed, lexicon)
-                found.append(((matching, anchor.fields.get("updated", "")), anchor, decode(parsed)))
-    found.sort(key=lambda match: key_of(match[1]))
-    found.sort(key=lambda match: match[0], reverse=True)
-    return [(anchor, words) for _, anchor, words in found]
+        if not _is_named_in(folded_text, anchor):
+            continue
+        parsed = parse(anchor.prose or "", lexicon)
+        if parsed.faults:
+            on_skip(Skipped(anchor.path, None, f"skipped: {parsed.faults[0].message}"))
+            continue
+        watcher_count = _count_watchers(circumstances, anchor, parsed, lexicon)
+        matches.append(_Match(anchor, decode(parsed), watcher_count))
+    matches.sort(key=lambda match: anchor_key(match.record))
+    matches.sort(
+        key=lambda match: (match.watcher_count, match.record.fields.get("updated", "")), reverse=True
+    )
+    return matches
 
 
-_KEPT = 20
+def _is_named_in(folded_text: str, anchor: Record) -> bool:
+    """Return whether a text has an anchor's key, subject or role as whole words."""
+    key = anchor_key(anchor)
+    key_with_spaces = key.replace("-", " ").replace("_", " ")
+    names = (key, key_with_spaces, anchor.fields.get("subject", ""), anchor.fields.get("role", ""))
+    return any(mentions(folded_text, name) for name in names)
 
 
-def _file_name(conversation: str) -> str:
-    # An id may be any text, but its hash cannot lead to another folder.
-    return f"recent-{hashlib.sha256(conversation.encode(errors='surrogatepass')).hexdigest()[:32]}.json"
+def _count_watchers(
+    circumstances: _Circumstances, anchor: Record, parsed: ParsedDense, lexicon: Lexicon
+) -> int:
+    """Count the circumstances that an anchor watches for, in its fields or in its dense string."""
+    declared = anchor.fields.get("watchers", {})
+    count = 0
+    for watcher, present in circumstances.items():
+        if not present:
+            continue
+        watched = [declared.get(watcher, ""), *parsed.watchers.get(watcher, ())]
+        if _spellings([present], lexicon) & _spellings(watched, lexicon):
+            count += 1
+    return count
 
 
-def _keys(root: Path, conversation: str) -> list[str]:
-    try:
-        keys = json.loads(read_state(root, _file_name(conversation)) or b"[]")
-    except (ValueError, RecursionError):
-        return []
-    return [key for key in keys if isinstance(key, str)][:_KEPT] if isinstance(keys, list) else []
-
-
-def push(root: Path, conversation: str, keys: Sequence[str]) -> None:
-    """Puts keys at the front, in their order. One that is there already moves up."""
-    with locked(root, "recent"):
-        kept = list(dict.fromkeys([*keys, *_keys(root, conversation)]))[:_KEPT]
-        replace(state_folder(root) / _file_name(conversation), json.dumps(kept).encode())
+def _spellings(texts: Sequence[str], lexicon: Lexicon) -> set[str]:
+    """Return each text both as written and decoded, so that `🌙` and `night` compare as one time."""
+    spellings = set()
+    for text in texts:
+        for spelling in (text, decode(parse(text, lexicon))):
+            spellings.add(folded(spelling).replace(" ", "-"))
+    return spellings - {""}
 
 
 @checked
 def anchor_recent(root: StrPath, *, conversation: str = "", last: int = 5) -> list[str]:
-    """The `last` keys that `anchor_recall` gave in a conversation, newest first. Twenty are kept."""
+    """Return the `last` keys that `anchor_recall` gave in a conversation, newest first. Twenty are kept."""
     if last < 0:
         raise LoreError("`last` is the most keys to give, so it cannot be below 0.", field="last")
-    return _keys(Project(root).root, conversation)[:last]
+    return _read_buffer(Project(root).root, conversation)[:last]
 
 
-def is_named(folded_text: str, key: str, fields: Mapping[str, Any]) -> bool:
-    """Whether a text has the key, subject or role as whole words. A key's words may stand apart."""
-    apart = key.replace("-", " ").replace("_", " ")
-    names = (key, apart, fields.get("subject", ""), fields.get("role", ""))
-    return any(mentions(folded_text, name) for name in names)
+def _buffer_name(conversation: str) -> str:
+    """Return the name of the local file, outside git, that holds a conversation's recent keys."""
+    # An id may be any text, but its hash cannot lead to another folder.
+    digest = hashlib.sha256(conversation.encode(errors="surrogatepass")).hexdigest()
+    return f"recent-{digest[:32]}.json"
 
 
-def matching_watchers(
-    present: Mapping[str, str | None], fields: Mapping[str, Any], dense: Parsed, lexicon: Lexicon
-) -> int:
-    """How many of the present time, mood and location an anchor watches for, in its fields or its string."""
+def _read_buffer(root: Path, conversation: str) -> list[str]:
+    """Return a conversation's recent keys, newest first. An unreadable buffer counts as empty."""
+    try:
+        keys = json.loads(read_state(root, _buffer_name(conversation)) or b"[]")
+    except (ValueError, RecursionError):
+        return []
+    if not isinstance(keys, list):
+        return []
+    return [key for key in keys if isinstance(key, str)][:_BUFFER_SIZE]
 
-    def senses(*texts: str) -> set[str]:
-        """Each text as it stands and as it reads, so that `🌙` and `night` are one time."""
-        readings = (decode(parse(text, lexicon)) for text in texts)
-        return {folded(text).replace(" ", "-") for text in (*texts, *readings)} - {""}
 
-    own = fields.get("watchers", {})
-    return sum(
-        not senses(now).isdisjoint(senses(own.get(kind, ""), *dense.watchers.get(kind, ())))
-        for kind, now in present.items()
-        if now
-    )
+def _add_to_buffer(root: Path, conversation: str, keys: Sequence[str]) -> None:
+    """Put keys at the front of a conversation's buffer. One that is there already moves up."""
+    with locked(root, "recent"):
+        older = _read_buffer(root, conversation)
+        distinct = list(dict.fromkeys([*keys, *older]))
+        content = json.dumps(distinct[:_BUFFER_SIZE]).encode()
+        replace(state_folder(root) / _buffer_name(conversation), content)

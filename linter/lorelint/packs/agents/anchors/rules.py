@@ -1,7 +1,6 @@
-"""An anchor's dense string."""
+"""The rules about an anchor's dense string."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from lorelint.documents.rendering import comments_blanked
@@ -13,7 +12,7 @@ from lorelint.rules.rule import Masking, Problem, rule
 
 if TYPE_CHECKING:
     from lorelint.changes.lineage import Lineage
-    from lorelint.packs.agents.anchors.grammar import Parsed
+    from lorelint.packs.agents.anchors.grammar import ParsedDense
 
 
 def _lexicon_was_invalid(lineage: "Lineage", finding: Finding) -> bool:
@@ -24,8 +23,8 @@ def _lexicon_was_invalid(lineage: "Lineage", finding: Finding) -> bool:
 _LEXICON = Masking(was_hidden=_lexicon_was_invalid)
 
 
-@lru_cache(maxsize=1)  # Both rules ask, one after the other.
-def _parsed(anchor: Record, unit: Unit) -> "Parsed | None":
+def _parse_body(anchor: Record, unit: Unit) -> "ParsedDense | None":
+    """Parse an anchor's dense string. Return None if the anchor or the lexicon cannot be read."""
     from lorelint.packs.agents.anchors.grammar import parse
 
     lexicon = AgentFiles.of(unit.state).lexicon
@@ -46,9 +45,13 @@ def invalid_anchor(anchor: Record, unit: Unit) -> Iterator[Problem]:
     Correct the place that the report points at. Add a new symbol, with its meaning, under `symbols` in
     `lexicon.yaml`.
     """
-    parsed = _parsed(anchor, unit)
-    for (start, end), message, hint in parsed.faults if parsed else ():
-        yield Problem(Place(span=(anchor.body_start + start, anchor.body_start + end)), message, hint)
+    parsed = _parse_body(anchor, unit)
+    if parsed is None:
+        return
+    for fault in parsed.faults:
+        start, end = fault.span
+        place = Place(span=(anchor.body_start + start, anchor.body_start + end))
+        yield Problem(place, fault.message, fault.hint)
 
 
 @rule("long-anchor", Severity.WARNING, "anchor", masking=_LEXICON)
@@ -61,7 +64,7 @@ def long_anchor(anchor: Record, unit: Unit) -> Iterator[Problem]:
     """
     from lorelint.packs.agents.anchors.grammar import MAX_LENGTH
 
-    parsed = _parsed(anchor, unit)
+    parsed = _parse_body(anchor, unit)
     if parsed and parsed.length > MAX_LENGTH:
         message = (
             f"this anchor has {parsed.length} words, symbols and operators, and {MAX_LENGTH} is the most"

@@ -1,10 +1,9 @@
-"""The key store: the anchors that are sound, and the lexicon that decodes them."""
+"""What the anchor commands share: reading the anchors and their lexicon, and writing to them."""
 
 from collections.abc import Callable, Iterator
 
 from lorelint.actions.arguments import checked
 from lorelint.actions.skipped import OnSkip, Skipped, breakage, ignore
-from lorelint.calendar import Calendar
 from lorelint.documents.prose import visible
 from lorelint.documents.text import MAX_BYTES
 from lorelint.editing.workspace import Workspace
@@ -12,7 +11,7 @@ from lorelint.engine.local_files import STATE
 from lorelint.engine.project import Project, StrPath
 from lorelint.engine.writing.write import write
 from lorelint.model import LoreError, Refused
-from lorelint.packs.agents.anchors.grammar import Parsed, decode, parse
+from lorelint.packs.agents.anchors.grammar import ParsedDense, decode, parse
 from lorelint.packs.agents.anchors.tokens import Lexicon
 from lorelint.packs.agents.content import AgentFiles
 from lorelint.packs.agents.kinds import LEXICON
@@ -22,82 +21,82 @@ from lorelint.records.state import State
 from lorelint.sources.snapshot import Entry
 from lorelint.wording import quoted
 
-_MOST_TOLD = 3
+_MAX_FAULTS_SHOWN = 3
 
 
-def key_of(anchor: Record) -> str:
-    return anchor.name[:-3]
+def anchor_key(anchor: Record) -> str:
+    """Return an anchor's key, which is its file name without `.md` in any letter case."""
+    return anchor.name[: -len(".md")]
 
 
-def lexicon_of(state: State, on_skip: OnSkip) -> Lexicon:
-    """Whatever is sound in the lexicon, so that one bad line costs only the anchors that need it."""
+def read_lexicon(state: State, on_skip: OnSkip) -> Lexicon:
+    """Return the valid part of the lexicon, so that one bad line costs only the anchors that need it."""
     path = f"{AgentFiles.of(state).anchor_folder}/lexicon.yaml"
-    if (entry := state.entry(path)) is None:
+    entry = state.entry(path)
+    if entry is None:
         return Lexicon()
     record = state.read(File(path, "lexicon.yaml", LEXICON, entry))
-    if reason := breakage(record):
+    reason = breakage(record)
+    if reason:
         on_skip(Skipped(path, None, f"some symbols could not be read: {reason}"))
     return Lexicon.of(record.fields)
 
 
 def live_anchors(state: State, on_skip: OnSkip) -> Iterator[Record]:
-    """The anchors whose fields are sound, and which are not archived."""
-    if (entry := state.entry(AgentFiles.of(state).anchor_folder)) not in (None, Entry.FOLDER):
-        on_skip(
-            Skipped(
-                AgentFiles.of(state).anchor_folder,
-                None,
-                f"skipped: it is {entry and entry.value}, not a folder",
-            )
-        )
-    for file in AgentFiles.of(state).anchors:
+    """Yield the anchors that are valid and not archived."""
+    files = AgentFiles.of(state)
+    entry = state.entry(files.anchor_folder)
+    if entry is not None and entry is not Entry.FOLDER:
+        on_skip(Skipped(files.anchor_folder, None, f"skipped: it is {entry.value}, not a folder"))
+    for file in files.anchors:
         anchor = state.read(file)
-        if reason := breakage(anchor):
+        reason = breakage(anchor)
+        if reason:
             on_skip(Skipped(file.path, None, f"skipped: {reason}"))
         elif not anchor.fields.get("archived"):
             yield anchor
 
 
-def require_date(config: Config, date: str) -> Calendar:
-    """The world's calendar, once a date from an argument is known to be in it."""
-    calendar = config.settings.calendar
-    if objection := calendar.objection(date):
+def require_date(config: Config, date: str) -> None:
+    """Raise `LoreError` unless a date is in the project's calendar."""
+    objection = config.settings.calendar.objection(date)
+    if objection:
         raise LoreError(f"{quoted(date)} is no date: {objection}.", field="date")
-    return calendar
 
 
 def write_anchors(
     project: Project, plan: Callable[[Workspace], object], on_skip: OnSkip, purpose: str | None = None
 ) -> None:
-    """Carries out a plan, and tells `on_skip` what became of an interrupted command's work."""
+    """Carry out a plan, and tell `on_skip` what became of an interrupted command's work."""
     for event in write(project, plan, purpose=purpose).events:
         if event.kind == "recovered":
             on_skip(Skipped(STATE, None, event.detail))
 
 
-def stamp(workspace: Workspace, anchor: Record, name: str, value: object, on_skip: OnSkip) -> bool:
-    """Sets one field, and says whether it could. An anchor that cannot be edited holds up no other."""
+def try_to_set(workspace: Workspace, anchor: Record, field: str, value: object, on_skip: OnSkip) -> bool:
+    """Set one field, and return whether that worked. An anchor that cannot be edited holds up no other."""
     try:
-        if anchor.fields.get(name) != value:
-            workspace.set(anchor, {(name,): value})
+        if anchor.fields.get(field) != value:
+            workspace.set(anchor, {(field,): value})
     except Refused as error:
         on_skip(Skipped(anchor.path, None, f"skipped: {error}"))
         return False
     return True
 
 
-def decodable(dense: str, lexicon: Lexicon) -> Parsed:
-    """A dense string from an argument, read as `check` would read it in a file."""
+def parse_or_refuse(dense: str, lexicon: Lexicon) -> ParsedDense:
+    """Parse a dense string as `check` would in a file, and raise `Refused` if it has a fault."""
     if len(dense) > MAX_BYTES:
         raise Refused("The dense string is longer than the limit of 1 MiB.")
     parsed = parse(visible(dense), lexicon)
     if parsed.faults:
-        told = " Also, ".join(f"{fault.message}. {fault.hint}" for fault in parsed.faults[:_MOST_TOLD])
-        raise Refused(f"The dense string cannot be decoded: {told}")
+        reasons = [f"{fault.message}. {fault.hint}" for fault in parsed.faults[:_MAX_FAULTS_SHOWN]]
+        raise Refused("The dense string cannot be decoded: " + " Also, ".join(reasons))
     return parsed
 
 
 @checked
 def anchor_decode(root: StrPath, dense: str, *, on_skip: OnSkip = ignore) -> str:
-    """A dense string in words, by the project's lexicon. Raises `Refused` if it cannot be decoded."""
-    return decode(decodable(dense, lexicon_of(Project(root).state(), on_skip)))
+    """Return a dense string in words, by the project's lexicon. Raises `Refused` if it cannot be decoded."""
+    lexicon = read_lexicon(Project(root).state(), on_skip)
+    return decode(parse_or_refuse(dense, lexicon))

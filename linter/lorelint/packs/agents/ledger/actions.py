@@ -1,8 +1,8 @@
-"""Holds an agent to its ledger: `load`, `checklist` and `verify`."""
+"""Hold an agent to its ledger: `load`, `checklist` and `verify`."""
 
 import json
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -11,39 +11,44 @@ from lorelint.actions.skipped import OnSkip, Skipped, ignore, reason_of
 from lorelint.engine.project import Project, StrPath
 from lorelint.model import LoreError, Refused
 from lorelint.packs.agents.ledger.constraints import (
-    LAST,
+    ENTRIES_IN_FORCE,
     Item,
     Loaded,
     Verdict,
-    banned,
+    Violation,
+    ban_violations,
     checklist,
+    checklist_violations,
     in_force,
-    unmet,
 )
-from lorelint.packs.agents.ledger.entries import now
+from lorelint.packs.agents.ledger.entries import current_timestamp
 from lorelint.packs.agents.ledger.files import (
+    NumberedLine,
     agent_of,
     append_line,
-    entries,
     find_ledger,
-    made_way,
+    parse_entries,
+    prepare_path,
+    read_lines,
     reports_folder,
 )
 from lorelint.packs.agents.ledger.standing import standing
 from lorelint.records.record import File
 from lorelint.wording import quoted
 
-_MOST_SIEVED = 20
+_MAX_KEYS_SEARCHED = 20
+_MAX_WORDS_SEARCHED = 20
 _BACKSLASH = ord("\\")  # One byte is ten times quicker to look for than two.
 _WORD = re.compile(rb"[a-z0-9]+")
+# Anything but ASCII letters and digits, or a JSON escape such as `\n`.
 _BETWEEN_WORDS = rb"(?:\\.|[^a-z0-9])++"
 
 
 @checked
 def ledger_load(
-    root: StrPath, agent: str | None = None, *, last: int = LAST, on_skip: OnSkip = ignore
+    root: StrPath, agent: str | None = None, *, last: int = ENTRIES_IN_FORCE, on_skip: OnSkip = ignore
 ) -> Loaded:
-    """What the newest `last` entries of each shape say. With no ledger, every list is empty.
+    """Return what the newest `last` entries of each shape say. With no ledger, every list is empty.
 
     `agent` may be None when the project has one ledger.
     """
@@ -51,15 +56,17 @@ def ledger_load(
         raise LoreError("`last` is how many entries to read, so it is at least 1.", field="last")
     project = Project(root)
     state = project.state_with_ignored()
-    file = find_ledger(project, state, agent, on_skip)
-    return standing(state, file, on_skip, last).loaded if file else in_force(())
+    ledger = find_ledger(project, state, agent, on_skip)
+    if ledger is None:
+        return in_force([])
+    return standing(state, ledger, on_skip, last).loaded
 
 
 @checked
 def ledger_checklist(
     root: StrPath, agent: str | None = None, *, on_skip: OnSkip = ignore
 ) -> tuple[Item, ...]:
-    """An unanswered item for each loaded constraint and recent failure pattern."""
+    """Return an unanswered item for each loaded constraint and recent failure pattern."""
     return checklist(ledger_load(root, agent, on_skip=on_skip))
 
 
@@ -73,44 +80,57 @@ def ledger_verify(
     log: bool = True,
     on_skip: OnSkip = ignore,
 ) -> Verdict:
-    """Whether an action may go ahead. It does not understand prose.
+    """Decide whether an action may go ahead. It does not understand prose.
 
     It says `revise` when the action holds the words or a trigger of any standing `MUST_NOT_DO`, however old,
     or when `answers` is given and leaves an item of the checklist unanswered or false. Each `revise`
     is logged, unless `log` is false. Raises `LoreError` if there is no ledger.
     """
-    given = None if answers is None else _answers(answers)
+    answer_mappings = None
+    if answers is not None:
+        answer_mappings = _as_mappings(answers)
     project = Project(root)
     state = project.state_with_ignored()
-    file = find_ledger(project, state, agent, on_skip)
-    if file is None:
-        whose = "There is no ledger" if agent is None else f"{quoted(agent)} has no ledger"
-        raise LoreError(f"{whose}, so nothing was verified. `lorelint ledger save` starts one.")
-    loaded, tripped = standing(state, file, on_skip, action=action)
-    # A ban may stand far from its trigger, and a second look is cheaper than remembering every one.
-    naming = entries(state, file, ignore, _may_name(tripped)) if tripped else ()
-    violations = (*banned(tripped, naming), *(() if given is None else unmet(checklist(loaded), given)))
-    verdict = Verdict("revise" if violations else "proceed", violations)
-    if violations and log:
-        _log(project, file, action, verdict, on_skip)
+    ledger = find_ledger(project, state, agent, on_skip)
+    if ledger is None:
+        lack = "There is no ledger" if agent is None else f"{quoted(agent)} has no ledger"
+        raise LoreError(f"{lack}, so nothing was verified. `lorelint ledger save` starts one.")
+
+    loaded, triggered = standing(state, ledger, on_skip, action=action)
+    violations: list[Violation] = []
+    if triggered:
+        # A ban may stand far from its trigger, and a second pass is cheaper than remembering every ban.
+        lines = _lines_that_may_state(triggered, read_lines(state, ledger))
+        violations += ban_violations(triggered, parse_entries(state, ledger, lines, ignore))
+    if answer_mappings is not None:
+        violations += checklist_violations(checklist(loaded), answer_mappings)
+    if not violations:
+        return Verdict("proceed", ())
+    verdict = Verdict("revise", tuple(violations))
+    if log:
+        _log_verdict(project, ledger, action, verdict, on_skip)
     return verdict
 
 
-def _may_name(keys: Collection[str]) -> Callable[[bytes], bool] | None:
-    """Tells from its bytes whether a line may hold one of a few constraints, which spares parsing it."""
-    if len(keys) > _MOST_SIEVED:
-        return None
-    words = (_WORD.findall(key.encode(errors="surrogatepass"))[:_MOST_SIEVED] for key in keys)
-    search = re.compile(b"|".join(map(_BETWEEN_WORDS.join, words))).search
+def _lines_that_may_state(keys: Collection[str], lines: Iterable[NumberedLine]) -> Iterator[NumberedLine]:
+    """Yield the lines whose bytes may hold one of some constraints. That spares parsing the others."""
+    if len(keys) > _MAX_KEYS_SEARCHED:
+        yield from lines
+        return
+    alternatives = []
+    for key in keys:
+        words = _WORD.findall(key.encode(errors="surrogatepass"))
+        alternatives.append(_BETWEEN_WORDS.join(words[:_MAX_WORDS_SEARCHED]))
+    pattern = re.compile(b"|".join(alternatives))
+    for number, line in lines:
+        # Beyond ASCII, or in a `\u` escape, a letter has too many spellings to search for.
+        is_searchable = line.isascii() and not (_BACKSLASH in line and b"\\u" in line)
+        if not is_searchable or pattern.search(line.lower()):
+            yield number, line
 
-    def may_name(line: bytes) -> bool:
-        # Beyond ASCII, or in an escape, a letter has too many spellings.
-        return not line.isascii() or (_BACKSLASH in line and b"\\u" in line) or bool(search(line.lower()))
 
-    return may_name
-
-
-def _answers(answers: object) -> list[Mapping[str, Any]]:
+def _as_mappings(answers: object) -> list[Mapping[str, Any]]:
+    """Return a checklist's answers as mappings. Raise `LoreError` if they are no list of items."""
     if not isinstance(answers, list | tuple) or not all(isinstance(item, Item | Mapping) for item in answers):
         raise LoreError(
             "The answers must be the list that `lorelint ledger checklist` gives, "
@@ -120,10 +140,12 @@ def _answers(answers: object) -> list[Mapping[str, Any]]:
     return [asdict(item) if isinstance(item, Item) else item for item in answers]
 
 
-def _log(project: Project, ledger: File, action: str, verdict: Verdict, on_skip: OnSkip) -> None:
+def _log_verdict(project: Project, ledger: File, action: str, verdict: Verdict, on_skip: OnSkip) -> None:
+    """Append a verdict to the agent's log of violations. A failure to do so is only a warning."""
     path = f"{reports_folder(ledger.path)}/{agent_of(ledger)}_violations.log"
-    line = json.dumps({"timestamp": now(), "action": action} | asdict(verdict), ensure_ascii=False)
+    logged = {"timestamp": current_timestamp(), "action": action, **asdict(verdict)}
+    line = json.dumps(logged, ensure_ascii=False).encode(errors="backslashreplace")
     try:
-        append_line(made_way(project.root, path), line.encode(errors="backslashreplace"))
+        append_line(prepare_path(project.root, path), line)
     except (OSError, Refused) as error:
         on_skip(Skipped(path, None, f"the violation was not logged: {reason_of(error)}"))

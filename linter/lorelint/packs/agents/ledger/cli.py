@@ -1,4 +1,4 @@
-"""`ledger`."""
+"""The `ledger` commands."""
 
 import os
 from dataclasses import asdict
@@ -42,7 +42,9 @@ def save(agent: str | None, payload: str, at: str | None) -> None:
         raise click.UsageError(
             "--payload takes the JSON itself. For a file, write `--payload - < FILE`. Nothing was saved."
         )
-    raw = read_bytes("-") if payload == "-" else os.fsencode(payload)
+    raw = os.fsencode(payload)
+    if payload == "-":
+        raw = read_bytes("-")
     with warnings() as on_skip:
         saved = lorelint.ledger_save(".", agent, raw, at=at, on_skip=on_skip)
         with after_writing(has_written=True):
@@ -105,10 +107,12 @@ def verify(agent: str | None, action: str, answers: str | None) -> int:
     Example:
       lorelint ledger verify chronicler --action "retcon the flood"
     """
-    given = None if answers is None else read_json(answers)
-    if answers is not None and given is None:
-        given = []  # A file that says `null` answers nothing.
+    items = None
+    if answers is not None:
+        items = read_json(answers)
+        if items is None:
+            items = []  # A file that says `null` answers nothing.
     with warnings() as on_skip:
-        verdict = lorelint.ledger_verify(".", agent, action, answers=given, on_skip=on_skip)
+        verdict = lorelint.ledger_verify(".", agent, action, answers=items, on_skip=on_skip)
     emit_json(asdict(verdict))
     return int(verdict.decision == "revise")

@@ -6,55 +6,18 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
 from lorelint.documents.phrases import folded, mentions
-from lorelint.packs.agents.ledger.entries import constraint_key
+from lorelint.packs.agents.ledger.entries import MUST_DO, MUST_NOT_DO, LedgerEntry, constraint_key
 
-LAST = 10
-"""How many entries of each shape are in force."""
+ENTRIES_IN_FORCE = 10
+"""How many of the newest entries of each shape are in force."""
 
-DO, DO_NOT = "MUST_DO", "MUST_NOT_DO"
-_SESSIONS = 3
+_RECENT_SESSIONS = 3
+# Words after which a ban's text is denied, as in "I will not" or "won't".
 _DENIAL = r"(?:\b(?:not|cannot|never|no|without|avoid|not to)|n['’]t) "
-_time = attrgetter("time")
-
-
-class LedgerEntry(NamedTuple):
-    """A sound line. `fields` is what can be relied on in `data`."""
-
-    time: datetime
-    line: int
-    data: dict[str, Any]
-    fields: dict[str, Any]
-
-    @property
-    def is_short(self) -> bool:
-        return "learning" in self.data and "learnings" not in self.data
-
-    @property
-    def triggers(self) -> Mapping[str, object]:
-        found: Mapping[str, object] = self.fields.get("learnings", {}).get("triggers", {})
-        return found
-
-    def phrases(self) -> Iterator[tuple[str, str]]:
-        """Yield each constraint's text with all that may trip it: a ban's own words, and its triggers."""
-        for text in self.texts(DO_NOT):
-            yield text, constraint_key(text)
-        yield from self.trigger_phrases()
-
-    def trigger_phrases(self) -> Iterator[tuple[str, str]]:
-        """Yield each constraint's text with each of its triggers."""
-        for text, phrases in self.triggers.items():
-            # No schema vouches for what an `x-` key holds.
-            for phrase in phrases if isinstance(phrases, list) else ():
-                if isinstance(phrase, str):
-                    yield text, phrase
-
-    def texts(self, name: str) -> Iterable[str]:
-        """One of the lists under `learnings`."""
-        return filter(None, self.fields.get("learnings", {}).get(name, ()))
+_ANSWERED_FALSE = "the checklist's answer is false"
 
 
 @dataclass(frozen=True)
@@ -73,9 +36,9 @@ class Loaded:
     learnings: tuple[str, ...]
 
     def as_json(self) -> dict[str, Any]:
-        """What `lorelint ledger load` prints."""
+        """Return the data that `lorelint ledger load` prints."""
         return {
-            "constraints": {DO: list(self.must_do), DO_NOT: list(self.must_not_do)},
+            "constraints": {MUST_DO: list(self.must_do), MUST_NOT_DO: list(self.must_not_do)},
             "recent_context": {
                 "last_3_sessions": list(self.sessions),
                 "boss_preferences": dict(self.boss_preferences),
@@ -111,118 +74,142 @@ class Verdict:
     violations: tuple[Violation, ...]
 
 
+class _Constraint(NamedTuple):
+    """A constraint as one entry states it. `kind` is `MUST_DO` or `MUST_NOT_DO`."""
+
+    kind: str
+    text: str
+    time: datetime
+
+
 def _distinct(texts: Iterable[str]) -> dict[str, str]:
-    """The first spelling of each text, under its key."""
-    found: dict[str, str] = {}
+    """Map the `constraint_key` of each text to its first spelling."""
+    spellings: dict[str, str] = {}
     for text in texts:
-        found.setdefault(constraint_key(text), text)
-    return found
+        spellings.setdefault(constraint_key(text), text)
+    return spellings
 
 
-def _ranked(newest_first: Sequence[LedgerEntry]) -> dict[str, tuple[str, ...]]:
-    placed: dict[str, tuple[str, str]] = {}
-    repeats: Counter[tuple[str, str]] = Counter()
-    for entry in newest_first:
-        # Where one entry says both, the ban is the safer reading.
-        for name in (DO_NOT, DO):
-            for key, text in _distinct(entry.texts(name)).items():
-                placed.setdefault(key, (name, text))
-                repeats[name, key] += 1
-    order = [placed[key] for key in sorted(placed, key=lambda key: -repeats[placed[key][0], key])]
-    return {name: tuple(text for where, text in order if where == name) for name in (DO, DO_NOT)}
+def in_force(entries: Iterable[LedgerEntry], last: int = ENTRIES_IN_FORCE) -> Loaded:
+    """Combine the newest `last` entries of each shape. Of two with one time, the later line is newer."""
+    newest_first = sorted(entries, key=lambda entry: entry.time)
+    newest_first.reverse()
+    full = [entry for entry in newest_first if not entry.is_short][:last]
+    short = [entry for entry in newest_first if entry.is_short][:last]
 
-
-def in_force(entries: Iterable[LedgerEntry], last: int = LAST) -> Loaded:
-    """What the newest `last` entries of each shape say. Of two with one time, the later is newer."""
-    newest_first = sorted(entries, key=_time)[::-1]
-    full = [entry for entry in newest_first if not entry.is_short]
-    return _loaded(full[:last], [entry for entry in newest_first if entry.is_short][:last])
-
-
-def _loaded(full: Sequence[LedgerEntry], short: Sequence[LedgerEntry]) -> Loaded:
-    """What entries of the two shapes say, given the newest first."""
-    constraints = _ranked(full)
     preferences: dict[str, Any] = {}
     for entry in reversed(full):
-        preferences |= entry.fields.get("learnings", {}).get("boss_preferences", {})
+        preferences |= entry.learnings.get("boss_preferences", {})
+    failure_patterns: list[str] = []
+    for entry in full:
+        failure_patterns += entry.texts("failure_patterns")
+    constraints = _most_repeated_first(full)
     return Loaded(
-        constraints[DO],
-        constraints[DO_NOT],
-        tuple(entry.data for entry in full[:_SESSIONS]),
-        preferences,
-        tuple(_distinct(text for entry in full for text in entry.texts("failure_patterns")).values()),
-        tuple(entry.fields["learning"] for entry in short if "learning" in entry.fields),
+        must_do=tuple(constraint.text for constraint in constraints if constraint.kind == MUST_DO),
+        must_not_do=tuple(constraint.text for constraint in constraints if constraint.kind == MUST_NOT_DO),
+        sessions=tuple(entry.data for entry in full[:_RECENT_SESSIONS]),
+        boss_preferences=preferences,
+        failure_patterns=tuple(_distinct(failure_patterns).values()),
+        learnings=tuple(entry.fields["learning"] for entry in short if "learning" in entry.fields),
     )
 
 
+def _most_repeated_first(newest_first: Sequence[LedgerEntry]) -> list[_Constraint]:
+    """Return each constraint as its newest entry states it, ordered by how many entries agree."""
+    newest: dict[str, _Constraint] = {}
+    counts: Counter[tuple[str, str]] = Counter()
+    for entry in newest_first:
+        # Where one entry says both, the ban is the safer reading.
+        for kind in (MUST_NOT_DO, MUST_DO):
+            for key, text in _distinct(entry.texts(kind)).items():
+                newest.setdefault(key, _Constraint(kind, text, entry.time))
+                counts[kind, key] += 1
+    keys = sorted(newest, key=lambda key: counts[newest[key].kind, key], reverse=True)
+    return [newest[key] for key in keys]
+
+
 def checklist(loaded: Loaded) -> tuple[Item, ...]:
-    def item(kind: str, text: str) -> Item:
-        digest = hashlib.sha256(f"{kind} {constraint_key(text)}".encode(errors="surrogatepass"))
-        return Item(digest.hexdigest()[:10], kind, text)
+    """Return an unanswered item for each constraint and failure pattern."""
+    texts_by_kind = {
+        MUST_DO: loaded.must_do,
+        MUST_NOT_DO: loaded.must_not_do,
+        "failure_pattern": loaded.failure_patterns,
+    }
+    items = []
+    for kind, texts in texts_by_kind.items():
+        for text in texts:
+            identity = f"{kind} {constraint_key(text)}".encode(errors="surrogatepass")
+            items.append(Item(hashlib.sha256(identity).hexdigest()[:10], kind, text))
+    return tuple(items)
 
-    lists = {DO: loaded.must_do, DO_NOT: loaded.must_not_do, "failure_pattern": loaded.failure_patterns}
-    return tuple(item(kind, text) for kind, texts in lists.items() for text in texts)
 
-
-def unmet(items: Sequence[Item], answers: Sequence[Mapping[str, Any]]) -> Iterator[Violation]:
-    """The items that are not answered `true`, and any `false` for an item that has since left the list."""
-    ids = {item.id for item in items}
-    given: dict[str, list[object]] = {}
-    denied = "the checklist's answer is false"
+def checklist_violations(items: Sequence[Item], answers: Sequence[Mapping[str, Any]]) -> Iterator[Violation]:
+    """Yield each item that is not answered `true`, and any `false` for one that has since left the list."""
+    item_ids = {item.id for item in items}
+    values_by_id: dict[str, list[object]] = {}
     for answer in answers:
-        given.setdefault(name := str(answer.get("id")), []).append(answer.get("compliant"))
-        if name not in ids and answer.get("compliant") is False:
-            yield Violation(str(answer.get("text") or name), denied)
+        answer_id = str(answer.get("id"))
+        values_by_id.setdefault(answer_id, []).append(answer.get("compliant"))
+        if answer_id not in item_ids and answer.get("compliant") is False:
+            yield Violation(str(answer.get("text") or answer_id), _ANSWERED_FALSE)
     for item in items:
-        values = given.get(item.id, [None])
+        values = values_by_id.get(item.id, [None])
         if any(value is False for value in values):
-            yield Violation(item.text, denied)
+            yield Violation(item.text, _ANSWERED_FALSE)
         elif not all(value is True for value in values):
             yield Violation(item.text, f"item {item.id} is unanswered: set its `compliant` to true or false")
 
 
-def _repeats(heard: str, ban: str) -> bool:
-    """Tell whether an action says a ban's words, and does not deny them.
+def triggered_by(action: str, entries: Iterable[LedgerEntry]) -> dict[str, str]:
+    """Map the key of each constraint that an action triggers to the phrase that did it.
+
+    The phrase is the key itself where the action holds a ban's own words.
+    """
+    folded_action = folded(action)
+    triggered: dict[str, str] = {}
+    for entry in entries:
+        for ban in entry.texts(MUST_NOT_DO):
+            key = constraint_key(ban)
+            if _states_ban(folded_action, folded(key)):
+                triggered.setdefault(key, key)
+        for constraint, phrase in entry.triggers():
+            if mentions(folded_action, phrase):
+                triggered[constraint_key(constraint)] = phrase
+    return triggered
+
+
+def _states_ban(folded_action: str, ban: str) -> bool:
+    """Return whether an action holds a ban's words, and does not deny them.
 
     One word may be meant in any sense, so it counts only as the action's first.
     """
-    if ban not in heard:
+    if ban not in folded_action:
         return False
     if " " not in ban:
-        first_word = heard.strip().partition(" ")[0]
+        first_word = folded_action.strip().partition(" ")[0]
         return first_word.startswith(ban) and mentions(first_word, ban)
-    affirmed = re.sub(_DENIAL + re.escape(ban), ".", heard)
-    return mentions(affirmed, ban)
+    without_denials = re.sub(_DENIAL + re.escape(ban), ".", folded_action)
+    return mentions(without_denials, ban)
 
 
-def tripped_by(action: str, entries: Iterable[LedgerEntry]) -> dict[str, str]:
-    """Return, under each constraint's key, a trigger that the action contains, or else the key itself."""
-    heard = folded(action)
-    tripped: dict[str, str] = {}
+def ban_violations(triggered: Mapping[str, str], entries: Iterable[LedgerEntry]) -> list[Violation]:
+    """Return a violation for each triggered constraint that is a ban in the newest entry that states it."""
+    newest: dict[str, _Constraint] = {}
     for entry in entries:
-        for key in map(constraint_key, entry.texts(DO_NOT)):
-            if _repeats(heard, folded(key)):
-                tripped.setdefault(key, key)
-        for text, phrase in entry.trigger_phrases():
-            if folded(phrase) in heard and mentions(heard, phrase):
-                tripped[constraint_key(text)] = phrase
-    return tripped
-
-
-def banned(tripped: Mapping[str, str], entries: Iterable[LedgerEntry]) -> list[Violation]:
-    """The tripped constraints that the newest entry to name them forbids."""
-    newest: dict[str, tuple[datetime, str, str]] = {}
-    for entry in entries:
-        for name in (DO, DO_NOT):
-            for key, text in _distinct(entry.texts(name)).items():
-                if key in tripped and (key not in newest or entry.time >= newest[key][0]):
-                    newest[key] = entry.time, name, text
+        # Bans come last, so that they win where one entry says both.
+        for kind in (MUST_DO, MUST_NOT_DO):
+            for key, text in _distinct(entry.texts(kind)).items():
+                if key not in triggered:
+                    continue
+                if key not in newest or entry.time >= newest[key].time:
+                    newest[key] = _Constraint(kind, text, entry.time)
     violations = []
-    for key, (_, name, text) in newest.items():
-        if name != DO_NOT:
+    for key, constraint in newest.items():
+        if constraint.kind != MUST_NOT_DO:
             continue
-        if tripped[key] == key:
-            violations.append(Violation(text, "the action contains this ban word for word"))
+        if triggered[key] == key:
+            why = "the action contains this ban word for word"
         else:
-            violations.append(Violation(text, f"the action contains the trigger `{tripped[key]}`"))
+            why = f"the action contains the trigger `{triggered[key]}`"
+        violations.append(Violation(constraint.text, why))
     return violations

@@ -1,59 +1,106 @@
-"""What a ledger's entries mean: their hashes, times and constraints, and the persona's protocol."""
+"""A ledger's entries: their parts, their hashes and ids, and how two are compared.
+
+An entry has one of two shapes. A full one has `outcome` and `learnings`, and is what `ledger save` writes.
+A short one has a single text under `learning`.
+"""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
 from decimal import Decimal
+from typing import Any, NamedTuple
 
 from lorelint.documents.text import composed
 from lorelint.documents.timestamps import instant
 from lorelint.model import LoreError
 
+MUST_DO = "MUST_DO"
+MUST_NOT_DO = "MUST_NOT_DO"
 REPEAT_WINDOW = timedelta(hours=24)
 """The same outcome and learnings, less than this apart, are a repeat."""
+HASH_DIGITS_IN_ID = 8
+
+_CANONICAL_JSON = json.JSONEncoder(sort_keys=True, separators=(",", ":"), ensure_ascii=False)
 
 
-_canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), ensure_ascii=False).encode
+class LedgerEntry(NamedTuple):
+    """A valid line of a ledger. `fields` is the part of `data` that can be relied on."""
+
+    time: datetime
+    line: int
+    data: dict[str, Any]
+    fields: dict[str, Any]
+
+    @property
+    def is_short(self) -> bool:
+        return "learning" in self.data and "learnings" not in self.data
+
+    @property
+    def learnings(self) -> Mapping[str, Any]:
+        learnings: Mapping[str, Any] = self.fields.get("learnings", {})
+        return learnings
+
+    def texts(self, list_name: str) -> list[str]:
+        """Return the valid texts in one of the lists under `learnings`, such as `MUST_DO`."""
+        return [text for text in self.learnings.get(list_name, ()) if text]
+
+    def triggers(self) -> Iterator[tuple[str, str]]:
+        """Yield a constraint's text and a phrase that triggers it, for each such phrase."""
+        for constraint, phrases in self.learnings.get("triggers", {}).items():
+            # No schema vouches for what an `x-` key holds.
+            if not isinstance(phrases, list):
+                continue
+            for phrase in phrases:
+                if isinstance(phrase, str):
+                    yield constraint, phrase
 
 
 def content_hash(outcome: object, learnings: object) -> str:
-    """The MD5 of an entry's content, which is how repeats are recognised."""
+    """Return the MD5 of an entry's content, by which repeats are recognised."""
     import hashlib
 
-    text = _canonical(_with_whole_numbers({"learnings": learnings, "outcome": outcome}))
+    content = _with_whole_numbers({"learnings": learnings, "outcome": outcome})
     # JSON can spell half of a surrogate pair, which UTF-8 proper cannot hold.
-    return hashlib.md5(text.encode("utf-8", "surrogatepass"), usedforsecurity=False).hexdigest()
-
-
-def session_id(timestamp: str, digest: str) -> str:
-    """The id of the entry with this timestamp and content hash, by the timestamp's own clock."""
-    if instant(timestamp) is None:
-        cause = ". It may have no space in it: a `T` joins the date and the time." * (" " in timestamp)
-        raise LoreError(
-            f"{timestamp!r} is not a time with an offset, such as 2025-11-21T02:40:45+07:00{cause}"
-        )
-    return f"{timestamp[:10].replace('-', '')}_{timestamp[11:19].replace(':', '')}_{digest[:8]}"
-
-
-def now() -> str:
-    """The present, as a timestamp by this machine's clock."""
-    return datetime.now().astimezone().isoformat(timespec="seconds")
-
-
-def constraint_key(text: str) -> str:
-    """A key that is equal for constraints that differ only in case, spaces and a final full stop."""
-    folded = text.lower() if text.isascii() else composed(composed(text).casefold())
-    return " ".join(folded.split()).removesuffix(".").rstrip()
+    encoded = _CANONICAL_JSON.encode(content).encode("utf-8", "surrogatepass")
+    return hashlib.md5(encoded, usedforsecurity=False).hexdigest()
 
 
 def _with_whole_numbers(value: object) -> object:
+    """Return a value with each whole float turned into an integer, so that 1.0 and 1 hash alike."""
     if isinstance(value, str):
         return value
-    if isinstance(value, float):
+    if isinstance(value, float) and value.is_integer():
         # By its decimal digits, so that 1e23 is a one and zeros.
-        return int(Decimal(repr(value))) if value.is_integer() else value
+        return int(Decimal(repr(value)))
     if isinstance(value, list | tuple):
         return [_with_whole_numbers(item) for item in value]
     if isinstance(value, Mapping):
         return {key: _with_whole_numbers(item) for key, item in value.items()}
     return value
+
+
+def session_id(timestamp: str, digest: str) -> str:
+    """Return an entry's id, `YYYYMMDD_HHMMSS_hash`, by the timestamp's own clock."""
+    if instant(timestamp) is None:
+        message = f"{timestamp!r} is not a time with an offset, such as 2025-11-21T02:40:45+07:00"
+        if " " in timestamp:
+            message += ". It may have no space in it: a `T` joins the date and the time."
+        raise LoreError(message)
+    day = timestamp[:10].replace("-", "")
+    time = timestamp[11:19].replace(":", "")
+    return f"{day}_{time}_{digest[:HASH_DIGITS_IN_ID]}"
+
+
+def current_timestamp() -> str:
+    """Return the present time by this machine's clock, with its offset."""
+    return datetime.now().astimezone().isoformat(timespec="seconds")
+
+
+def constraint_key(text: str) -> str:
+    """Return a key that is equal for constraints that differ only in case, spaces and a final full stop."""
+    if not text.isascii():
+        # Folding the case can decompose a letter, so it is composed again.
+        text = composed(composed(text).casefold())
+    else:
+        text = text.lower()
+    return " ".join(text.split()).removesuffix(".").rstrip()

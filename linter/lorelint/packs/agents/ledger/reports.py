@@ -1,4 +1,4 @@
-"""Gives each saved entry its report, even when the saver is killed between writing the two."""
+"""Write the page that tells a person what an agent saved, even if the saver is killed before it can."""
 
 import hashlib
 import os
@@ -13,7 +13,14 @@ from lorelint.documents.phrases import one_line
 from lorelint.engine.local_files import STATE, read_state
 from lorelint.engine.writing.drafts import install, write_draft
 from lorelint.model import Refused
-from lorelint.packs.agents.ledger.files import agent_of, entries, made_way, reports_folder
+from lorelint.packs.agents.ledger.entries import MUST_DO, MUST_NOT_DO
+from lorelint.packs.agents.ledger.files import (
+    agent_of,
+    parse_entries,
+    prepare_path,
+    read_lines,
+    reports_folder,
+)
 from lorelint.records.record import File
 from lorelint.records.state import State
 from lorelint.regex import regex
@@ -22,98 +29,114 @@ from lorelint.sources.snapshot import Entry
 from lorelint.wording import spelled
 
 _SESSION_ID = re.compile(r"[0-9]{8}_[0-9]{6}_[0-9a-f]{8}")
+_HEADINGS = {MUST_DO: "Must do", MUST_NOT_DO: "Must not do"}
+_MARKDOWN_SYNTAX = regex(
+    r"[\\`*\[\]<|~$]"  # Marks that have a meaning anywhere.
+    r"|&(?=#?\w+;)"  # The start of an entity.
+    r"|(?<![^\W_])_|_(?![^\W_])"  # An underscore at the edge of a word.
+    r"|^[-+#>=]"  # Marks that have a meaning at the start of a line.
+    r"|(?<=\d)[.)](?=\s|$)"  # What makes a number start a list.
+)
 
 
-def _note(ledger: File) -> str:
-    """The state file that holds a ledger's newest line for as long as its report is owed."""
-    return f"saving-{hashlib.sha256(os.fsencode(ledger.path)).hexdigest()[:32]}"
+def session_report(agent: str, entry: Mapping[str, Any]) -> str:
+    """Return an entry as Markdown. Nothing in the entry can add a heading, link or tag to the page."""
+    sections = {"outcome": entry["outcome"]}
+    if isinstance(entry["learnings"], dict):
+        sections |= entry["learnings"]
+    else:
+        sections["learnings"] = entry["learnings"]
+    blocks = [f"# Session {entry['session_id']}", f"Saved by {_escaped(agent)} at {entry['timestamp']}."]
+    for name, value in sections.items():
+        bullets = _bullets(value)
+        if bullets:
+            heading = _HEADINGS.get(name) or name.replace("_", " ").capitalize()
+            blocks.append(f"## {_escaped(heading)}")
+            blocks.append("\n".join(bullets))
+    return "\n\n".join(blocks) + "\n"
 
 
-def _put(root: Path, file: Path, content: bytes) -> None:
-    """Through the one draft that the ledgers' lock guards, so a kill leaves nothing among the reports."""
-    draft = root / STATE / "ledger.draft"
-    draft.unlink(missing_ok=True)
-    write_draft(draft, content)
-    install(draft, file)
+def _bullets(value: object) -> list[str]:
+    """Return a line of a Markdown list for each item of a value, or for each field of a mapping."""
+    if not isinstance(value, Mapping):
+        return [f"- {text}" for text in _escaped_items(value)]
+    return [f"- {_escaped(name)}: {', '.join(_escaped_items(items))}" for name, items in value.items()]
+
+
+def _escaped_items(value: object) -> list[str]:
+    if isinstance(value, list):
+        return [_escaped(item) for item in value]
+    return [_escaped(value)]
+
+
+def _escaped(value: object) -> str:
+    """Return a value as one line that Markdown shows literally."""
+    return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", one_line(spelled(value)))
 
 
 @contextmanager
-def reported(
+def report_afterwards(
     root: Path, ledger: File, entry: Mapping[str, Any], line: bytes, on_skip: OnSkip
 ) -> Iterator[None]:
-    """Writes an entry's report once the block has added its line. The caller holds the ledgers' lock."""
-    note = root / STATE / _note(ledger)
+    """Write an entry's report once the block has appended its line. The caller holds the ledgers' lock.
+
+    Until then a marker file holds the line, so that `write_owed_report` can finish after a kill.
+    """
+    marker = root / STATE / _marker_name(ledger)
     with suppress(OSError):
-        _put(root, note, line)
+        _write_atomically(root, marker, line)
     yield
-    _write(root, ledger, entry, on_skip)
+    _write_report(root, ledger, entry, on_skip)
     with suppress(OSError):
-        note.unlink()
+        marker.unlink()
 
 
 def write_owed_report(root: Path, state: State, ledger: File, on_skip: OnSkip) -> None:
-    """Finishes a save that was cut off, if its line reached the ledger."""
-    line = read_state(root, _note(ledger))
-    if line is None:
+    """Write the report of a save that was cut off, if its line reached the ledger."""
+    owed_line = read_state(root, _marker_name(ledger))
+    if owed_line is None:
         return
-    for entry in (
-        entries(state, ledger, ignore, line.__eq__) if state.entry(ledger.path) is Entry.FILE else ()
-    ):
-        # The id becomes a file's name, and a project's own schema may allow any.
-        if (
-            _SESSION_ID.fullmatch(str(entry.data.get("session_id")))
-            and {"outcome", "learnings"} <= entry.data.keys()
-        ):
-            _write(root, ledger, entry.data, on_skip)
+    if state.entry(ledger.path) is Entry.FILE:
+        lines = [(number, line) for number, line in read_lines(state, ledger) if line == owed_line]
+        for entry in parse_entries(state, ledger, lines, ignore):
+            # The id becomes a file's name, and a project's own schema may allow any.
+            has_usual_id = _SESSION_ID.fullmatch(str(entry.data.get("session_id")))
+            if has_usual_id and "outcome" in entry.data and "learnings" in entry.data:
+                _write_report(root, ledger, entry.data, on_skip)
     with suppress(OSError):
-        (root / STATE / _note(ledger)).unlink()
+        (root / STATE / _marker_name(ledger)).unlink()
 
 
-def _write(root: Path, ledger: File, entry: Mapping[str, Any], on_skip: OnSkip) -> None:
-    """The entry is safe by now, so a report that cannot be written fails nothing."""
-    folder, name = reports_folder(ledger.path), f"{entry['session_id']}.md"
+def _marker_name(ledger: File) -> str:
+    """Return the name of the local file that holds a ledger's newest line while its report is owed."""
+    digest = hashlib.sha256(os.fsencode(ledger.path)).hexdigest()
+    return f"saving-{digest[:32]}"
+
+
+def _write_report(root: Path, ledger: File, entry: Mapping[str, Any], on_skip: OnSkip) -> None:
+    """Write an entry's report. The entry is safe by now, so a failure is only a warning."""
+    folder = reports_folder(ledger.path)
+    name = f"{entry['session_id']}.md"
     page = session_report(agent_of(ledger), entry).encode(errors="backslashreplace")
 
-    def is_another(name: str) -> bool:
-        file = root / folder / name
-        return file.is_symlink() or (file.exists() and not (file.is_file() and file.read_bytes() == page))
+    def is_taken(candidate: str) -> bool:
+        file = root / folder / candidate
+        if file.is_symlink():
+            return True
+        is_this_report = file.is_file() and file.read_bytes() == page
+        return file.exists() and not is_this_report
 
     try:
         # Agents share the folder, and two may save the same thing in the same second.
-        name = free_name(entry["session_id"], is_another)
-        _put(root, made_way(root, f"{folder}/{name}"), page)
+        name = free_name(entry["session_id"], is_taken)
+        _write_atomically(root, prepare_path(root, f"{folder}/{name}"), page)
     except (OSError, Refused) as error:
         on_skip(Skipped(f"{folder}/{name}", None, f"the report was not written: {reason_of(error)}"))
 
 
-_HEADINGS = {"MUST_DO": "Must do", "MUST_NOT_DO": "Must not do"}
-# What has a meaning anywhere in a line, and what has one only at its start.
-_MARKUP = regex(r"[\\`*\[\]<|~$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|^[-+#>=]|(?<=\d)[.)](?=\s|$)")
-
-
-def _text(value: object) -> str:
-    """A value as words that Markdown shows as they are."""
-    return _MARKUP.sub(r"\\\g<0>", one_line(spelled(value)))
-
-
-def _bullets(value: object) -> Iterator[str]:
-    if isinstance(value, Mapping):
-        for name, item in value.items():
-            items = item if isinstance(item, list) else [item]
-            yield f"- {_text(name)}: {', '.join(map(_text, items))}"
-    else:
-        yield from (f"- {_text(item)}" for item in (value if isinstance(value, list) else [value]))
-
-
-def session_report(agent: str, entry: Mapping[str, Any]) -> str:
-    """An entry as Markdown. Nothing in it can add a heading, link or tag to the page."""
-    learnings = entry["learnings"]
-    parts = {"outcome": entry["outcome"]} | (
-        learnings if isinstance(learnings, dict) else {"learnings": learnings}
-    )
-    blocks = [f"# Session {entry['session_id']}", f"Saved by {_text(agent)} at {entry['timestamp']}."]
-    for name, value in parts.items():
-        if bullets := "\n".join(_bullets(value)):
-            heading = _HEADINGS.get(name) or name.replace("_", " ").capitalize()
-            blocks += [f"## {_text(heading)}", bullets]
-    return "\n\n".join(blocks) + "\n"
+def _write_atomically(root: Path, file: Path, content: bytes) -> None:
+    """Write a file through the one draft that the ledgers' lock guards, so a kill leaves no stray file."""
+    draft = root / STATE / "ledger.draft"
+    draft.unlink(missing_ok=True)
+    write_draft(draft, content)
+    install(draft, file)

@@ -1,4 +1,4 @@
-"""Agents' ledgers and personas."""
+"""The rules about agents' ledgers and personas."""
 
 from collections.abc import Iterator
 
@@ -6,13 +6,12 @@ from lorelint.documents.values import in_form, value_at
 from lorelint.editing.steps import Fix, Rewrite
 from lorelint.model import Place, Severity
 from lorelint.packs.agents.ledger.entries import constraint_key, content_hash
-from lorelint.packs.agents.ledger.persona import holds_protocol, protocol_offset
-from lorelint.packs.agents.ledger.unit import Ledger, has_sound_content
+from lorelint.packs.agents.ledger.persona import holds_protocol, with_protocol
+from lorelint.packs.agents.ledger.unit import Ledger, has_valid_content
 from lorelint.records.record import Record
 from lorelint.records.units import Unit
 from lorelint.rules import masking
 from lorelint.rules.rule import SAFE, Problem, at, rule
-from lorelint.schema.load import package_text
 from lorelint.sources.snapshot import base_name, parent
 from lorelint.wording import quoted
 
@@ -26,14 +25,16 @@ def duplicate_entry(entry: Record, ledger: Ledger) -> Iterator[Problem]:
 
     Remove the later line. If it is another lesson, give it a `session_id` of its own.
     """
-    if repeat := ledger.repeats.get(entry.line):
-        if repeat.field == "session_id":
-            message = f"line {repeat.line} has this `session_id` too"
-            hint = "Remove this line if it is a copy. If not, give it a `session_id` of its own."
-        else:
-            message = f"line {repeat.line} has the same outcome and learnings, less than 24 hours apart"
-            hint = "Remove this line."
-        yield Problem(at(repeat.field), message, hint)
+    repeat = ledger.repeats.get(entry.line)
+    if repeat is None:
+        return
+    if repeat.field == "session_id":
+        message = f"line {repeat.line} has this `session_id` too"
+        hint = "Remove this line if it is a copy. If not, give it a `session_id` of its own."
+    else:
+        message = f"line {repeat.line} has the same outcome and learnings, less than 24 hours apart"
+        hint = "Remove this line."
+    yield Problem(at(repeat.field), message, hint)
 
 
 def _constraints(entry: Record, name: str) -> dict[int, str]:
@@ -71,28 +72,25 @@ def wrong_hash(entry: Record, ledger: Ledger) -> Iterator[Problem]:
     Undo the edit. If the entry is right, write the hash that the report gives. Once it is published, that
     takes `lorelint amend`.
     """
-    if entry.data is None or not has_sound_content(entry):
+    if entry.data is None or not has_valid_content(entry):
         return
-    content, written = [entry.data["outcome"], entry.data["learnings"]], entry.fields["content_hash"].lower()
+    content = [entry.data["outcome"], entry.data["learnings"]]
+    written = entry.fields["content_hash"].lower()
     try:
-        right = content_hash(*content)
+        expected = content_hash(*content)
     except (TypeError, ValueError):
         return  # A number too large for JSON, where the schema allows anything, has no hash.
-    if written != right and written not in (
-        content_hash(*in_form(content, "NFC")),
-        content_hash(*in_form(content, "NFD")),
-    ):
-        hint = (
-            f"If the entry is right, its hash is `{right}`. Once it is published, change it with "
-            '`lorelint amend`, or put `wrong-hash = "off"` under `[rules]`.'
-        )
-        yield Problem(
-            at("content_hash"), "`content_hash` does not match this entry's outcome and learnings", hint
-        )
-
-
-def protocol_for(agent: str) -> str:
-    return package_text("templates", "persona.md").replace("{agent}", agent)
+    if written == expected:
+        return
+    # An editor may have changed how accents are encoded since the entry was hashed.
+    if written in (content_hash(*in_form(content, "NFC")), content_hash(*in_form(content, "NFD"))):
+        return
+    yield Problem(
+        at("content_hash"),
+        "`content_hash` does not match this entry's outcome and learnings",
+        f"If the entry is right, its hash is `{expected}`. Once it is published, change it with "
+        '`lorelint amend`, or put `wrong-hash = "off"` under `[rules]`.',
+    )
 
 
 @rule("missing-protocol", Severity.WARNING, "persona", repair=SAFE)
@@ -104,17 +102,18 @@ def missing_protocol(persona: Record, unit: Unit) -> Iterator[Problem]:
 
     Add that section to the persona. `lorelint fix` inserts one.
     """
-    text, agent = persona.text, base_name(parent(persona.path))
-    if persona.faults or holds_protocol(text):
+    if persona.faults or holds_protocol(persona.text):
         return
-    before, after = text[: protocol_offset(text)], text[protocol_offset(text) :]
-    gap = "" if not before or before.endswith("\n\n") else "\n" if before.endswith("\n") else "\n\n"
-    mended = before + gap + protocol_for(agent) + ("\n" + after if after else "")
+    agent = base_name(parent(persona.path))
+    fixed_text = with_protocol(persona.text, agent)
+    fix = None
+    if holds_protocol(fixed_text):
+        fix = Fix((Rewrite(fixed_text),))
     yield Problem(
         Place(),
         f"{quoted(agent)} has a ledger, but this persona does not start with the memory protocol",
         "Make the text of `lorelint template persona` its first `##` section.",
-        Fix((Rewrite(mended),)) if holds_protocol(mended) else None,
+        fix,
     )
 
 

@@ -1,83 +1,149 @@
-"""What is in force in a ledger. A process that reads one again parses only the lines that are new or matter.
+"""Work out what is in force in a ledger, parsing again only the lines that are new or that matter.
 
-Every call reads every byte, and knows a block of lines only by its hash. Nothing is kept on disk, where
-it could be made to hide a ban.
+Every call reads every byte, and recognises a block of lines only by its hash. Nothing is kept on disk,
+where it could be made to hide a ban.
 """
 
 import marshal
+from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import datetime
 from hashlib import sha256
-from itertools import compress, islice
+from itertools import islice
 from typing import NamedTuple
 
 from lorelint.actions.skipped import OnSkip, Skipped, ignore
 from lorelint.documents.phrases import folded
-from lorelint.packs.agents.ledger.constraints import LAST, Loaded, in_force, tripped_by
-from lorelint.packs.agents.ledger.files import Line, entries_in, raw_lines
+from lorelint.packs.agents.ledger.constraints import ENTRIES_IN_FORCE, Loaded, in_force, triggered_by
+from lorelint.packs.agents.ledger.entries import MUST_NOT_DO, constraint_key
+from lorelint.packs.agents.ledger.files import NumberedLine, parse_entries, read_lines
 from lorelint.records.record import File
 from lorelint.records.state import State
 
-_BLOCK = 128
-_MOST_BLOCKS = 8192
+_LINES_PER_BLOCK = 128
+_MAX_CACHED_BLOCKS = 8192
 
 
 class Standing(NamedTuple):
-    """`tripped` has, under each constraint's key, a trigger of it that the action contains."""
+    """What is in force. `triggered` maps a constraint's key to the phrase of it that the action holds."""
 
     loaded: Loaded
-    tripped: dict[str, str]
+    triggered: dict[str, str]
 
 
-class _Summary(NamedTuple):
-    """What a block of lines holds. It names a line by its place in the block."""
+@dataclass
+class _BlockSummary:
+    """What a block of lines holds. It refers to a line by its index in the block."""
 
     skipped: list[Skipped]
-    newest: tuple[list[tuple[datetime, int]], ...]
-    """The times and places of the newest entries of each shape."""
+    newest_full: list[tuple[datetime, int]]
+    newest_short: list[tuple[datetime, int]]
+    # These two are a string and bytes, which take far less memory than lists.
     phrases: str
-    """Each trigger, folded, on a line of its own."""
-    places: bytes
-    """Where each of those stands."""
+    """Each ban and trigger, folded, on a line of its own."""
+    phrase_indexes: bytes
+    """For each of the phrases, the index of its line."""
+
+    def indexes_matching(self, folded_action: str) -> list[int]:
+        """Return the indexes of the lines that have a ban or trigger which the action contains."""
+        pairs = zip(self.phrase_indexes, self.phrases.split("\n"), strict=False)
+        return sorted({index for index, phrase in pairs if phrase in folded_action})
 
 
-_summaries: dict[bytes, _Summary] = {}
+class _NewestLines:
+    """Keeps the lines of the newest few entries that it is given."""
+
+    def __init__(self, count: int) -> None:
+        self._count = count
+        self._kept: list[tuple[datetime, NumberedLine]] = []
+
+    def add(self, block: list[NumberedLine], times_and_indexes: list[tuple[datetime, int]]) -> None:
+        for time, index in times_and_indexes:
+            self._kept.append((time, block[index]))
+        if len(self._kept) > 2 * self._count:
+            self._drop_oldest()
+
+    def lines(self) -> list[NumberedLine]:
+        self._drop_oldest()
+        return [line for _, line in self._kept]
+
+    def _drop_oldest(self) -> None:
+        self._kept = sorted(self._kept)[-self._count :]
 
 
-def _summary(state: State, file: File, block: list[Line], last: int) -> _Summary:
-    skipped, phrases, places = list[Skipped](), list[str](), bytearray()
-    times: tuple[list[tuple[datetime, int]], ...] = [], []
-    place_of = {number: place for place, (number, _) in enumerate(block)}
-    for entry in entries_in(state, file, block, skipped.append):
-        times[entry.is_short].append((entry.time, place := place_of[entry.line]))
-        for _, phrase in entry.phrases():
-            phrases.append(folded(phrase))
-            places.append(place)
-    return _Summary(skipped, tuple(sorted(each)[-last:] for each in times), "\n".join(phrases), bytes(places))
+_summaries: dict[bytes, _BlockSummary] = {}
 
 
 def standing(
-    state: State, file: File, on_skip: OnSkip = ignore, last: int = LAST, action: str = ""
+    state: State, ledger: File, on_skip: OnSkip = ignore, last: int = ENTRIES_IN_FORCE, action: str = ""
 ) -> Standing:
-    """For one of `world.ledgers`. Raises `LoreError` if it cannot be read at all."""
-    terms = sha256(ascii((state.config.fingerprint, file.path, last)).encode()).digest()
-    heard, tripped, lines = folded(action), dict[str, str](), raw_lines(state, file)
-    newest: tuple[list[tuple[datetime, Line]], ...] = [], []
-    while block := list(islice(lines, _BLOCK)):
-        key = terms + sha256(marshal.dumps(block, 2)).digest()
-        if (summary := _summaries.get(key)) is None:
-            if len(_summaries) >= _MOST_BLOCKS:
-                _summaries.clear()
-            summary = _summaries[key] = _summary(state, file, block, last)
+    """Return what a ledger's newest `last` entries say, and which constraints of any age an action triggers.
+
+    Raises `LoreError` if the ledger cannot be read at all.
+    """
+    folded_action = folded(action)
+    triggered: dict[str, str] = {}
+    newest_full = _NewestLines(last)
+    newest_short = _NewestLines(last)
+    for block, summary in _summarized_blocks(state, ledger, last):
         for skipped in summary.skipped:
             on_skip(skipped)
-        for kept, times in zip(newest, summary.newest, strict=True):
-            kept += ((time, block[place]) for time, place in times)
-            if len(kept) > 2 * last:
-                kept[:] = sorted(kept)[-last:]
-        if heard:
-            places = set(compress(summary.places, map(heard.__contains__, summary.phrases.split("\n"))))
-            tripped |= tripped_by(
-                action, entries_in(state, file, [block[at] for at in sorted(places)], ignore)
-            )
-    winners = sorted(line for kept in newest for _, line in sorted(kept)[-last:])
-    return Standing(in_force(entries_in(state, file, winners, ignore), last), tripped)
+        newest_full.add(block, summary.newest_full)
+        newest_short.add(block, summary.newest_short)
+        if folded_action:
+            suspects = [block[index] for index in summary.indexes_matching(folded_action)]
+            triggered |= triggered_by(action, parse_entries(state, ledger, suspects, ignore))
+    newest_lines = sorted(newest_full.lines() + newest_short.lines())
+    loaded = in_force(parse_entries(state, ledger, newest_lines, ignore), last)
+    return Standing(loaded, triggered)
+
+
+def _summarized_blocks(
+    state: State, ledger: File, last: int
+) -> Iterator[tuple[list[NumberedLine], _BlockSummary]]:
+    """Yield each block of a ledger's lines with its summary, which is cached by the block's hash."""
+    # A summary also depends on these.
+    key_prefix = sha256(ascii((state.config.fingerprint, ledger.path, last)).encode()).digest()
+    lines = read_lines(state, ledger)
+    while True:
+        block = list(islice(lines, _LINES_PER_BLOCK))
+        if not block:
+            return
+        # Later versions of `marshal` write equal values differently, depending on their reference counts.
+        key = key_prefix + sha256(marshal.dumps(block, 2)).digest()
+        summary = _summaries.get(key)
+        if summary is None:
+            summary = _summarize(state, ledger, block, last)
+            if len(_summaries) >= _MAX_CACHED_BLOCKS:
+                _summaries.clear()
+            _summaries[key] = summary
+        yield block, summary
+
+
+def _summarize(state: State, ledger: File, block: list[NumberedLine], last: int) -> _BlockSummary:
+    """Parse a block of lines, and keep what later calls need to know of it."""
+    index_by_number = {number: index for index, (number, _) in enumerate(block)}
+    skipped: list[Skipped] = []
+    full = []
+    short = []
+    phrases = []
+    phrase_indexes = bytearray()
+    for entry in parse_entries(state, ledger, block, skipped.append):
+        index = index_by_number[entry.line]
+        if entry.is_short:
+            short.append((entry.time, index))
+        else:
+            full.append((entry.time, index))
+        for ban in entry.texts(MUST_NOT_DO):
+            phrases.append(folded(constraint_key(ban)))
+            phrase_indexes.append(index)
+        for _, trigger in entry.triggers():
+            phrases.append(folded(trigger))
+            phrase_indexes.append(index)
+    return _BlockSummary(
+        skipped=skipped,
+        newest_full=sorted(full)[-last:],
+        newest_short=sorted(short)[-last:],
+        phrases="\n".join(phrases),
+        phrase_indexes=bytes(phrase_indexes),
+    )

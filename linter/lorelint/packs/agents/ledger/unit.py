@@ -1,4 +1,4 @@
-"""A ledger as a unit: which of its entries repeat others."""
+"""A ledger as a unit of checking: which of its entries repeat others."""
 
 from bisect import bisect_left, insort
 from collections import Counter
@@ -11,42 +11,50 @@ from lorelint.documents.timestamps import instant
 from lorelint.documents.values import in_form
 from lorelint.packs.agents.ledger.entries import REPEAT_WINDOW, content_hash
 from lorelint.records.record import File, Record
+from lorelint.records.state import State
 from lorelint.records.units import Unit
 from lorelint.sources.snapshot import Entry
 from lorelint.wording import spelled
 
+_CONTENT_FIELDS = ("outcome", "learnings", "learning")
+
 
 def content_key(entry: Mapping[str, Any]) -> str | None:
-    """Equal for entries of either shape that have the same outcome and learnings."""
+    """Return a key that is equal for entries of either shape with the same outcome and learnings.
+
+    Content that JSON cannot hold has none.
+    """
+    learnings = entry.get("learnings", entry.get("learning"))
     try:
-        content = in_form([entry.get("outcome"), entry.get("learnings", entry.get("learning"))], "NFC")
+        content = in_form([entry.get("outcome"), learnings], "NFC")
         return content_hash(*content)
     except (TypeError, ValueError):
         return None
 
 
-def sound_value(entry: Record, name: str) -> object:
-    """Return a field's value, or None if it is invalid.
-
-    Unlike `Record.fields`, this gives a field that the project's own schema does not declare.
-    """
+def has_valid_content(entry: Record) -> bool:
+    """Return whether an entry has learnings, and no fault in them or in its outcome."""
     for fault in entry.faults:
-        if fault.rule != "unknown-field" and fault.place.keys[:1] == (name,):
-            return None
-    return (entry.data or {}).get(name)
-
-
-def has_sound_content(entry: Record) -> bool:
-    """Tell whether an entry has learnings, and no fault in them or in its outcome."""
-    for fault in entry.faults:
-        is_in_content = fault.place.keys[:1] in ((), ("outcome",), ("learnings",), ("learning",))
+        keys = fault.place.keys
+        is_in_content = not keys or keys[0] in _CONTENT_FIELDS
         if is_in_content and fault.rule != "unknown-field":
             return False
     data = entry.data or {}
     if "outcome" in entry.fields:
         return "learnings" in data or "learning" in data
-    # Under a schema of the project's own, an entry that learned nothing may say its piece in other fields.
+    # Under a project's own schema, an entry with empty learnings may have its content in other fields.
     return bool(data.get("learnings") or data.get("learning"))
+
+
+def _valid_value(entry: Record, field: str) -> object:
+    """Return a field's value, or None if it is invalid.
+
+    Unlike `Record.fields`, this gives a field that the project's own schema does not declare.
+    """
+    for fault in entry.faults:
+        if fault.rule != "unknown-field" and fault.place.keys[:1] == (field,):
+            return None
+    return (entry.data or {}).get(field)
 
 
 class Repeat(NamedTuple):
@@ -56,58 +64,83 @@ class Repeat(NamedTuple):
     field: str
 
 
-class _Facts(NamedTuple):
-    line: int
+class _Identity(NamedTuple):
+    """What entries are compared by. A part that is missing or invalid is None."""
+
     session: str | None
     content: str | None
     time: datetime | None
 
 
-class Ledger(Unit):
-    def _facts(self, file: File) -> Iterator[_Facts]:
-        for entry in self.state.records(file):
-            content = None
-            if entry.data and has_sound_content(entry):
-                content = content_key(entry.data)
-            timestamp = sound_value(entry, "timestamp")
-            time = instant(timestamp) if isinstance(timestamp, str) else None
-            session_id = sound_value(entry, "session_id")
-            session = None if session_id is None else spelled(session_id)
-            yield _Facts(entry.line, session, content, time)
+def _identities(state: State, file: File) -> Iterator[tuple[int, _Identity]]:
+    """Yield the line number and the identity of each entry in a ledger."""
+    for entry in state.records(file):
+        session = None
+        session_id = _valid_value(entry, "session_id")
+        if session_id is not None:
+            session = spelled(session_id)
+        content = None
+        if entry.data and has_valid_content(entry):
+            content = content_key(entry.data)
+        time = None
+        timestamp = _valid_value(entry, "timestamp")
+        if isinstance(timestamp, str):
+            time = instant(timestamp)
+        yield entry.line, _Identity(session, content, time)
 
-    def _oldest_first(self) -> Iterator[_Facts]:
-        """Entries in the order of their lines; in a change, those that the base has come first."""
-        base, file = self.state.base, self.files[0]
-        if base is None or base.entry(file.path) is not Entry.FILE:
-            yield from self._facts(file)
-            return
-        old = Counter(facts[1:] for facts in Ledger(base, file.path)._facts(file._replace(entry=Entry.FILE)))
-        new = []
-        for facts in self._facts(file):
-            old[facts[1:]] -= 1
-            if old[facts[1:]] >= 0:
-                yield facts
-            else:
-                new.append(facts)
-        yield from new
+
+def _line_within_a_day(time: datetime, earlier: list[tuple[datetime, int]]) -> int | None:
+    """Return the line of an entry less than a day from `time`, given sorted pairs of time and line."""
+    position = bisect_left(earlier, (time, 0))
+    neighbours = earlier[max(position - 1, 0) : position + 1]
+    for other_time, line in reversed(neighbours):
+        if abs(time - other_time) < REPEAT_WINDOW:
+            return line
+    return None
+
+
+class Ledger(Unit):
+    """One ledger's file."""
 
     @cached_property
     def repeats(self) -> dict[int, Repeat]:
-        """By line number, the entries that repeat another."""
-        found: dict[int, Repeat] = {}
-        sessions: dict[str, int] = {}
-        times: dict[str, list[tuple[datetime, int]]] = {}
-        for line, session, content, time in self._oldest_first():
+        """Map the line number of each entry that repeats another to what it repeats."""
+        repeats: dict[int, Repeat] = {}
+        line_by_session: dict[str, int] = {}
+        times_by_content: dict[str, list[tuple[datetime, int]]] = {}
+        for line, (session, content, time) in self._oldest_first():
             if content and time:
-                seen = times.setdefault(content, [])
-                at = bisect_left(seen, (time, 0))
-                for other, other_line in seen[max(at - 1, 0) : at + 1]:
-                    if abs(time - other) < REPEAT_WINDOW:
-                        found[line] = Repeat(other_line, "timestamp")
-                insort(seen, (time, line))
-            if session is not None and sessions.setdefault(session, line) != line:
-                found[line] = Repeat(sessions[session], "session_id")
-        return found
+                times = times_by_content.setdefault(content, [])
+                original = _line_within_a_day(time, times)
+                if original is not None:
+                    repeats[line] = Repeat(original, "timestamp")
+                insort(times, (time, line))
+            if session in line_by_session:
+                repeats[line] = Repeat(line_by_session[session], "session_id")
+            elif session is not None:
+                line_by_session[session] = line
+        return repeats
+
+    def _oldest_first(self) -> Iterator[tuple[int, _Identity]]:
+        """Yield the entries in the order of their lines, except that those which a change adds come last.
+
+        That way a new entry is the one reported as a repeat, wherever it was inserted.
+        """
+        base = self.state.base
+        file = self.files[0]
+        if base is None or base.entry(file.path) is not Entry.FILE:
+            yield from _identities(self.state, file)
+            return
+        base_file = file._replace(entry=Entry.FILE)
+        left_in_base = Counter(identity for _, identity in _identities(base, base_file))
+        added = []
+        for line, identity in _identities(self.state, file):
+            if left_in_base[identity] > 0:
+                left_in_base[identity] -= 1
+                yield line, identity
+            else:
+                added.append((line, identity))
+        yield from added
 
     def release(self) -> None:
         self.__dict__.pop("repeats", None)
