@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from lorelint.model import LoreError
 from lorelint.packs.agents.ledger import entries as ledger
+from lorelint.packs.agents.ledger.persona import holds_protocol
 
 PROTOCOL = "## Memory Protocol\n\n### Session start\n\nBefore every\nresponse, and at SESSION END.\n\n"
 
@@ -83,7 +84,7 @@ def test_the_same_constraint():
     ],
 )
 def test_holding_the_protocol(text, holds):
-    assert ledger.holds_protocol(text) is holds
+    assert holds_protocol(text) is holds
 
 
 @pytest.mark.parametrize(
@@ -102,4 +103,4 @@ LINES = ["---", "```", "````", "~~~", "<!--", "-->", "a <!-- b", "# A", "## B", 
 def test_a_protocol_put_at_the_offset_is_held(lines):
     text = "".join(f"{line}\n" for line in lines)
     offset = ledger.protocol_offset(text)
-    assert ledger.holds_protocol(text[:offset] + PROTOCOL + text[offset:])
+    assert holds_protocol(text[:offset] + PROTOCOL + text[offset:])

@@ -145,6 +145,18 @@ def test_triggers_for_no_ban_get_a_warning(world):
     assert ["`Gues` do nothing" in skip.reason for skip in skipped] == [True]
 
 
+def test_a_project_without_a_world_gets_no_ledger_or_anchor_in_one(tmp_path):
+    (tmp_path / "lorelint.toml").write_text("world = false\n", encoding="utf-8")
+    content = {"outcome": {"result": "success", "confidence": 1}, "learnings": {"MUST_DO": ["Plan"]}}
+    with pytest.raises(lorelint.Refused, match="world = false"):
+        lorelint.ledger_save(tmp_path, "liam", content)
+    with pytest.raises(lorelint.LoreError, match="world = false"):
+        lorelint.anchor_ingest(
+            tmp_path, "cook", type="role", subject="Bo", summary="Bo cooks.", text="α cook", date="0001-01-01"
+        )
+    assert not (tmp_path / "world").exists()
+
+
 def test_a_first_ledger_is_not_put_where_no_one_would_look(world):
     world.write("lorelint.toml", 'ledgers = ["logs/*.jsonl"]\n')
     with pytest.raises(lorelint.Refused, match="`ledgers` setting"):

@@ -190,6 +190,12 @@ def _given_fields(**arguments: object) -> dict[str, Any]:
 
 def _anchor_path(state: State, key: str) -> str:
     """Return the path of a key's file. Raise `LoreError` if the key is not well formed."""
+    if not state.settings.allows_world:
+        raise LoreError(
+            f"Anchors are kept in the world folder, and `world = false` in {state.settings.file} says that "
+            "there is none.",
+            hint='Take that line out, or name a folder, as in `world = "agent"`.',
+        )
     if not is_id(key):
         raise LoreError(
             f"{quoted(key)} cannot be an anchor's key.",

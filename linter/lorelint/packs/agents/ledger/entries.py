@@ -98,9 +98,6 @@ def current_timestamp() -> str:
 
 def constraint_key(text: str) -> str:
     """Return a key that is equal for constraints that differ only in case, spaces and a final full stop."""
-    if not text.isascii():
-        # Folding the case can decompose a letter, so it is composed again.
-        text = composed(composed(text).casefold())
-    else:
-        text = text.lower()
-    return " ".join(text.split()).removesuffix(".").rstrip()
+    # Folding the case can decompose a letter, so it is composed again.
+    lower_case = text.lower() if text.isascii() else composed(composed(text).casefold())
+    return " ".join(lower_case.split()).removesuffix(".").rstrip()

@@ -156,6 +156,11 @@ def _new_ledger(state: State, agent: str | None) -> File:
     if agent is None:
         raise LoreError("There is no ledger yet, so name the agent, as in `lorelint ledger save liam …`.")
     name = agent + LEDGER_SUFFIX
+    if not state.settings.allows_world:
+        raise _refusal(
+            f"a new ledger goes in the world folder, and `world = false` in {state.settings.file} says that "
+            f"there is none. Make an empty `{name}` where the `ledgers` setting matches it."
+        )
     path = join(state.settings.world, f"memory/ledger/{name}")
     patterns = AgentSettings.of(state.settings).ledgers
     is_matched = any(globs.matches(pattern, path) for pattern in patterns)
