@@ -13,7 +13,7 @@ _IN_USE = "it or something in it is open in another program, or may not be chang
 
 
 def state_folder(root: Path) -> Path:
-    """The folder, made if need be, and ignored by git. Raises OSError if it cannot be used."""
+    """Return `.lorelint/`, made if need be and ignored by git. Raise OSError if it cannot be used."""
     folder = root / STATE
     if folder.is_symlink():
         raise OSError(0, "it is a symbolic link", str(folder))
@@ -35,7 +35,9 @@ def _git_directory(top: Path) -> Path | None:
         except OSError:
             return None
         directory = top / line.removeprefix("gitdir: ").rstrip("\r\n")
-    return directory if os.path.isfile(directory / "HEAD") else None
+    if not os.path.isfile(directory / "HEAD"):
+        return None
+    return directory
 
 
 def journal_folders(root: Path) -> list[Path]:
@@ -61,23 +63,26 @@ def journal_folders(root: Path) -> list[Path]:
 
 
 def move(old: Path, new: Path, overwrite: bool = True) -> None:
-    """Windows moves and replaces nothing that is open, as a file briefly is to a virus scanner or editor."""
-    how = os.replace if overwrite else os.rename
+    """Rename a file or folder. On Windows, wait while a virus scanner or an editor briefly has it open."""
+    rename = os.replace if overwrite else os.rename
     if sys.platform != "win32":
-        return how(old, new)
+        return rename(old, new)
     for pause in _PAUSES:
         try:
-            return how(old, new)
+            return rename(old, new)
         except PermissionError:
             time.sleep(pause)
     try:
-        return how(old, new)
+        return rename(old, new)
     except PermissionError as error:
-        raise OSError(error.errno, _IN_USE, str(new if os.path.lexists(new) else old)) from None
+        in_use = old
+        if os.path.lexists(new):
+            in_use = new
+        raise OSError(error.errno, _IN_USE, str(in_use)) from None
 
 
 def replace(file: Path, content: bytes) -> None:
-    """Writes a state file whole, so that a reader never sees half of it, and never through a link."""
+    """Write a state file whole, so that a reader never sees half of it, and never through a link."""
     draft = file.with_name(f"{file.name}.{os.urandom(6).hex()}.tmp")
     try:
         with open(draft, "xb") as stream:
@@ -88,29 +93,34 @@ def replace(file: Path, content: bytes) -> None:
 
 
 def sync(path: Path) -> None:
-    """Waits until a file, or a folder's list of names, is on the disk."""
-    if os.name == "posix" or path.is_file():
-        descriptor = os.open(path, os.O_RDONLY if os.name == "posix" else os.O_RDWR)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+    """Wait until a file, or a folder's list of names, is on the disk."""
+    flags = os.O_RDONLY
+    if os.name != "posix":
+        # Windows syncs no folder, and a file only if it is open for writing.
+        if not path.is_file():
+            return
+        flags = os.O_RDWR
+    descriptor = os.open(path, flags)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 def read_state(root: Path, name: str) -> bytes | None:
-    """A state file's bytes, or None if there is no such plain file."""
+    """Return a state file's bytes, or None if there is no such plain file."""
     file = root / STATE / name
     try:
-        return (
-            None if file.parent.is_symlink() or file.is_symlink() or not file.is_file() else file.read_bytes()
-        )
+        if file.parent.is_symlink() or file.is_symlink() or not file.is_file():
+            return None
+        return file.read_bytes()
     except OSError:
         return None
 
 
 @contextmanager
 def locked(root: Path, name: str) -> Iterator[None]:
-    """Holds a lock, which the system releases if its holder dies."""
+    """Hold a lock, which the system releases if its holder dies."""
     from filelock import FileLock
 
     file = state_folder(root) / f"{name}.lock"

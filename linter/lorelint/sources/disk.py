@@ -15,10 +15,12 @@ _FLAGS = os.O_RDONLY | sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NO
 _FIRST_READ = 16 * 1024
 
 
-def _other(item: os.DirEntry[str]) -> Entry:
+def _entry_other_than_file(item: os.DirEntry[str]) -> Entry:
     if item.is_symlink():
         return Entry.LINK
-    return Entry.FOLDER if item.is_dir() else Entry.SPECIAL
+    if item.is_dir():
+        return Entry.FOLDER
+    return Entry.SPECIAL
 
 
 def _denied(what: str, error: OSError) -> Malformed:
@@ -30,51 +32,63 @@ class Disk:
     """The files under a root, less the `ignored` paths. Each folder is listed once."""
 
     def __init__(self, root: Path, ignored: Callable[[], Set[str]] = frozenset) -> None:
-        self.root, self.ignored = root, ignored
+        self.root = root
+        self.ignored = ignored
         self.opened_at = time.time_ns()
         self._prefix = os.path.join(root, "")
         self._listings: dict[str, Mapping[str, Entry]] = {}
 
     @cached_property
     def _ignored_names(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
+        by_folder: dict[str, list[str]] = {}
         for path in self.ignored():
-            found.setdefault(parent(path), []).append(base_name(path))
-        return found
+            by_folder.setdefault(parent(path), []).append(base_name(path))
+        return by_folder
 
     @cached_property
     def _submodules(self) -> list[str]:
         return submodule_paths(self.root)
 
+    def _scan(self, folder: str) -> dict[str, Entry]:
+        listing = {}
+        file = Entry.FILE  # Looking it up for each of many files would take a measurable time.
+        try:
+            with os.scandir(self._prefix + folder) as items:
+                for item in items:
+                    if item.is_file(follow_symlinks=False):
+                        listing[item.name] = file
+                    else:
+                        listing[item.name] = _entry_other_than_file(item)
+        except OSError as error:
+            raise _denied("folder", error) from None
+        return listing
+
     def list(self, folder: str) -> Mapping[str, Entry]:
-        if folder not in self._listings:
-            if folder and self.list(parent(folder)).get(base_name(folder)) is not Entry.FOLDER:
-                return {}
-            file = Entry.FILE
-            try:
-                with os.scandir(self._prefix + folder) as items:
-                    listing = {
-                        item.name: file if item.is_file(follow_symlinks=False) else _other(item)
-                        for item in items
-                    }
-            except OSError as error:
-                raise _denied("folder", error) from None
-            # A submodule that is not checked out is an empty folder, which would pass unseen.
-            for path in self._submodules:
-                is_here = parent(path) == folder and listing.get(base_name(path)) is Entry.FOLDER
-                if is_here and not os.listdir(self._prefix + path):
-                    listing[base_name(path)] = Entry.SUBMODULE
-            for name in self._ignored_names.get(folder, ()):
-                listing.pop(name, None)
-            self._listings[folder] = listing
-        return self._listings[folder]
+        if folder in self._listings:
+            return self._listings[folder]
+        if folder and self.list(parent(folder)).get(base_name(folder)) is not Entry.FOLDER:
+            return {}
+        listing = self._scan(folder)
+        # A submodule that is not checked out is an empty folder, which would pass unseen.
+        for path in self._submodules:
+            is_here = parent(path) == folder and listing.get(base_name(path)) is Entry.FOLDER
+            if is_here and not os.listdir(self._prefix + path):
+                listing[base_name(path)] = Entry.SUBMODULE
+        for name in self._ignored_names.get(folder, ()):
+            listing.pop(name, None)
+        self._listings[folder] = listing
+        return listing
 
     def read(self, path: str) -> bytes:
         try:
             descriptor = os.open(self._prefix + path, _FLAGS)
             try:
                 raw = os.read(descriptor, _FIRST_READ)
-                while _FIRST_READ <= len(raw) <= MAX_BYTES and (more := os.read(descriptor, MAX_BYTES)):
+                # A short first read is the whole file, so most files need only that one.
+                while _FIRST_READ <= len(raw) <= MAX_BYTES:
+                    more = os.read(descriptor, MAX_BYTES)
+                    if not more:
+                        break
                     raw += more
             finally:
                 os.close(descriptor)

@@ -26,6 +26,7 @@ class Source(NamedTuple):
 
 
 def installed_from() -> Source | None:
+    """Return where pip took this copy from, if it recorded that."""
     try:
         record = json.loads(metadata.distribution("lorelint").read_text("direct_url.json") or "{}")
     except metadata.PackageNotFoundError:
@@ -40,23 +41,31 @@ def has_extra(extra: str) -> bool:
     return all(map(util.find_spec, _EXTRAS[extra]))
 
 
-def require_extra(extra: str) -> None:
-    """Says how to install an extra, unless it is there."""
-    if has_extra(extra):
-        return
+def _how_to_install(extra: str) -> str:
+    """Return a sentence with the command that adds an extra to this copy of lorelint."""
     # PowerShell runs no program whose name is in quotes, which a backslash would need in Git Bash.
     python = sys.executable.replace(os.sep, "/")
-    source, install = installed_from(), [python, "-m", "pip", "install"]
+    install = [python, "-m", "pip", "install"]
+    source = installed_from()
     if source is None:
-        how = f"In a clone of lorelint, run: {command_line(*install, f'.[{extra}]')}"
-    elif source.editable:
+        return f"In a clone of lorelint, run: {command_line(*install, f'.[{extra}]')}"
+    if source.editable:
         from urllib.parse import urlsplit
         from urllib.request import url2pathname
 
-        how = f"Run: {command_line(*install, '-e', f'{url2pathname(urlsplit(source.url).path)}[{extra}]')}"
-    else:
-        url = f"git+{source.url}@{source.commit}" if source.commit else source.url
-        how = f"Run: {command_line(*install, f'lorelint[{extra}] @ {url}')}"
+        folder = url2pathname(urlsplit(source.url).path)
+        return f"Run: {command_line(*install, '-e', f'{folder}[{extra}]')}"
+    url = source.url
+    if source.commit:
+        url = f"git+{source.url}@{source.commit}"
+    return f"Run: {command_line(*install, f'lorelint[{extra}] @ {url}')}"
+
+
+def require_extra(extra: str) -> None:
+    """Raise an error that says how to install an extra, unless it is installed."""
+    if has_extra(extra):
+        return
+    how = _how_to_install(extra)
     if extra == "rules":
         raise LoreError(
             f"A house rule with `require` needs the `rules` extra. {how} "

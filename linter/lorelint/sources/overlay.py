@@ -28,7 +28,7 @@ class Overlay:
         return other
 
     def origin(self, path: str) -> str:
-        """The path that a file had before it was moved."""
+        """Return the path that a file had before it was moved."""
         return self._origins.get(path, path)
 
     @property
@@ -38,29 +38,35 @@ class Overlay:
 
     def write(self, path: str, content: bytes) -> None:
         self.written[path] = content
-        self._enter(path, Entry.FILE)
+        self._set_entry(path, Entry.FILE)
 
     def move(self, old: str, new: str) -> None:
-        """Moves a file, or a folder with all that it holds."""
+        """Move a file, or a folder with all that it holds."""
         entry = entry_at(self, old) or Entry.FILE
-        for path, kind in list(walk(self, old)) if entry is Entry.FOLDER else [(old, entry)]:
+        moving = [(old, entry)]
+        if entry is Entry.FOLDER:
+            moving = list(walk(self, old))
+        for path, inner_entry in moving:
             target = new + path[len(old) :]
             self._origins[target] = self._origins.pop(path, path)
             if path in self.written:
                 self.written[target] = self.written.pop(path)
-            self._enter(path, None)
-            self._enter(target, kind)
-        self._enter(old, None)
+            self._set_entry(path, None)
+            self._set_entry(target, inner_entry)
+        self._set_entry(old, None)
 
-    def _enter(self, path: str, entry: Entry | None) -> None:
+    def _set_entry(self, path: str, entry: Entry | None) -> None:
+        """List an entry at a path, and make the folders above it. With None, remove what is there."""
         while path:
-            folder, name = parent(path), base_name(path)
+            folder = parent(path)
+            name = base_name(path)
             self._edits[folder][name] = entry
             if folder in self._listings:
                 _apply(self._listings[folder], {name: entry})
             if entry is None:
                 return
-            path, entry = folder, Entry.FOLDER
+            path = folder
+            entry = Entry.FOLDER
 
     def list(self, folder: str) -> Mapping[str, Entry]:
         if folder not in self._edits:
@@ -70,17 +76,23 @@ class Overlay:
         return self._listings[folder]
 
     def read(self, path: str) -> bytes:
-        return self.written[path] if path in self.written else self.under.read(self.origin(path))
+        if path in self.written:
+            return self.written[path]
+        return self.under.read(self.origin(path))
 
     def open(self, path: str) -> IO[bytes]:
-        return io.BytesIO(self.written[path]) if path in self.written else self.under.open(self.origin(path))
+        if path in self.written:
+            return io.BytesIO(self.written[path])
+        return self.under.open(self.origin(path))
 
     def identity(self, path: str) -> str | None:
-        touched = path in self._edits or base_name(path) in self._edits.get(parent(path), ())
-        return None if touched else self.under.identity(path)
+        if path in self._edits or base_name(path) in self._edits.get(parent(path), ()):
+            return None
+        return self.under.identity(path)
 
 
 def _apply(listing: dict[str, Entry], edits: Mapping[str, Entry | None]) -> dict[str, Entry]:
+    """Make edits to a folder's listing, and return it. None removes a name."""
     for name, entry in edits.items():
         if entry is None:
             listing.pop(name, None)

@@ -19,20 +19,22 @@ class Snapshot(Protocol):
     """Lists and reads files. What exists but cannot be read raises `Malformed`."""
 
     def list(self, folder: str) -> Mapping[str, Entry]:
-        """What a folder holds: nothing if it is absent, or lies behind a link."""
+        """Return what a folder holds: nothing if it is absent, or lies behind a link."""
 
     def read(self, path: str) -> bytes:
-        """A file's bytes. Of one past the size limit, it may give only enough to refuse it."""
+        """Return a file's bytes. Of one past the size limit, only enough to refuse it may be given."""
 
     def open(self, path: str) -> IO[bytes]:
-        """A file of any size, as a stream."""
+        """Return a file of any size, as a stream."""
 
     def identity(self, path: str) -> str | None:
-        """Git's name for the content of a file or folder, if it is known without reading."""
+        """Return git's id for the content of a file or folder, if it is known without reading."""
 
 
 def join(folder: str, name: str) -> str:
-    return f"{folder}/{name}" if folder else name
+    if not folder:
+        return name
+    return f"{folder}/{name}"
 
 
 def parent(path: str) -> str:
@@ -44,12 +46,12 @@ def base_name(path: str) -> str:
 
 
 def within(path: str, folder: str) -> bool:
-    """Whether a path is the folder or lies in it."""
+    """Return whether a path is the folder or lies in it."""
     return not folder or path == folder or path.startswith(folder + "/")
 
 
 def is_under(path: str, folders: Container[str]) -> bool:
-    """Whether a path is one of `folders`, or lies in one."""
+    """Return whether a path is one of `folders`, or lies in one."""
     while path not in folders:
         if not path:
             return False
@@ -58,16 +60,17 @@ def is_under(path: str, folders: Container[str]) -> bool:
 
 
 def with_parents(paths: Iterable[str]) -> set[str]:
-    """Some paths, and every folder above them."""
-    found: set[str] = set()
+    """Return some paths, and every folder above them."""
+    covered: set[str] = set()
     for path in paths:
-        while path not in found:
-            found.add(path)
+        while path not in covered:
+            covered.add(path)
             path = parent(path)
-    return found
+    return covered
 
 
 def entry_at(snapshot: Snapshot, path: str) -> Entry | None:
+    """Return what stands at a path, or None if nothing does or its folder cannot be listed."""
     if not path:
         return Entry.FOLDER
     try:
@@ -77,7 +80,7 @@ def entry_at(snapshot: Snapshot, path: str) -> Entry | None:
 
 
 def walk(snapshot: Snapshot, folder: str) -> Iterator[tuple[str, Entry]]:
-    """Everything below a folder but the folders that can be listed."""
+    """Yield everything below a folder, at any depth. A folder is yielded only if it cannot be listed."""
     pending = [folder]
     while pending:
         current = pending.pop()
@@ -94,7 +97,7 @@ def walk(snapshot: Snapshot, folder: str) -> Iterator[tuple[str, Entry]]:
 
 
 def refusal(entry: Entry) -> Malformed:
-    """Why something that is not a plain file is not read as one."""
+    """Return the error for reading something that is not a plain file."""
     hints = {
         Entry.LINK: "Links are never followed. Put the real file or folder here.",
         Entry.SUBMODULE: "To check its files, run `git submodule update --init`. To guard their history, "
@@ -108,5 +111,5 @@ _CLUTTER = frozenset(("readme.md", "thumbs.db", "desktop.ini"))
 
 
 def is_left_alone(name: str) -> bool:
-    """Whether a file is an editor's, the system's or a README."""
+    """Return whether a file is an editor's, the system's or a README, and so no content."""
     return name.startswith((".", "~$")) or name.endswith("~") or name.lower() in _CLUTTER

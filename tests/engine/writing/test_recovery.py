@@ -18,6 +18,8 @@ HEN = "I lost a hen last night. I blame the fox."
 STOPS = r"""
 import os, runpy, signal, sys
 event, word, deed = (sys.argv.pop(1) for _ in range(3))
+# A job that a shell runs in the background inherits an ignored Ctrl-C.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 # Python 3.13 takes a Ctrl-C inside the `eval` of a text for one that nobody handled.
 deed = compile(deed, "", "eval")
 sys.addaudithook(lambda name, given: name == event and word in str(given).replace(r"\\", "/") and eval(deed))

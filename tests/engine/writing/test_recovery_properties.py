@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from interruptions import copy, interrupted
 from lorelint import advance, describe, fix, memory_from_reply, rename
 from lorelint.engine.project import Project
-from lorelint.engine.writing.merge import reverted
+from lorelint.engine.writing.revert import reverted
 from lorelint.engine.writing.write import write
 from worlds import ADA, BRAM, CORA, NPCS, memory
 

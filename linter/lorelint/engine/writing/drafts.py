@@ -12,17 +12,17 @@ _MOST_PROCESSES = 8
 
 
 def write_draft(draft: Path, content: bytes, like: Path | None = None) -> None:
-    """`like` is the file that it will replace, whose owner and permissions it takes."""
+    """Write a draft. `like` is the file that it will replace, whose owner and permissions it takes."""
     draft.write_bytes(content)
     if like:
-        facts = like.stat()
+        status = like.stat()
         if os.name == "posix" and os.geteuid() == 0:
-            os.chown(draft, facts.st_uid, facts.st_gid)
-        draft.chmod(stat.S_IMODE(facts.st_mode))
+            os.chown(draft, status.st_uid, status.st_gid)
+        draft.chmod(stat.S_IMODE(status.st_mode))
 
 
 def sync_all(drafts: list[Path]) -> None:
-    """A disk takes many requests together about as quickly as one."""
+    """Sync drafts, several at once, since a disk takes many requests about as quickly as one."""
     from lorelint.engine.checking import parallel
 
     def failure(index: int) -> OSError | None:
@@ -33,12 +33,16 @@ def sync_all(drafts: list[Path]) -> None:
         return None
 
     # Not threads: each reserves so much address space that a few exhaust a modest `ulimit -v`.
-    jobs = min(len(drafts) // _FILES_TO_A_PROCESS, _MOST_PROCESSES) if hasattr(os, "fork") else 1
-    for error in filter(None, parallel.run(failure, len(drafts), jobs, lambda _: None)):
-        raise error
+    jobs = 1
+    if hasattr(os, "fork"):
+        jobs = min(len(drafts) // _FILES_TO_A_PROCESS, _MOST_PROCESSES)
+    for error in parallel.run(failure, len(drafts), jobs, lambda _: None):
+        if error:
+            raise error
 
 
 def install(draft: Path, target: Path) -> None:
+    """Put a draft in a file's place, by a rename."""
     target.parent.mkdir(parents=True, exist_ok=True)
     try:
         move(draft, target)

@@ -13,31 +13,46 @@ _NEEDS_ESCAPE = re.compile(rb"[^ !#-\[\]-~]")
 
 
 def _name(path: str) -> bytes:
+    """Return a path as git writes it in a patch: in quotes, with octal escapes, unless it is plain."""
     raw = os.fsencode(path)
-    escaped = _NEEDS_ESCAPE.sub(lambda byte: b"\\%03o" % byte[0][0], raw)
-    return raw if escaped == raw and b" " not in raw else b'"%s"' % escaped
+    escaped = _NEEDS_ESCAPE.sub(lambda byte: b"\\%03o" % ord(byte[0]), raw)
+    if escaped == raw and b" " not in raw:
+        return raw
+    return b'"%s"' % escaped
 
 
 def _file(old_path: str, new_path: str, old: bytes | None, new: bytes) -> Iterator[bytes]:
-    left, right = _name(f"a/{old_path}"), _name(f"b/{new_path}")
-    yield b"diff --git %s %s\n" % (left, right)
+    """Yield the lines of one file's patch. `old` is None for a new file."""
+    old_name = _name(f"a/{old_path}")
+    new_name = _name(f"b/{new_path}")
+    yield b"diff --git %s %s\n" % (old_name, new_name)
     if old is None:
         yield b"new file mode 100644\n"
+        old_name = b"/dev/null"
+        old = b""
     elif old_path != new_path:
         yield b"rename from %s\nrename to %s\n" % (_name(old_path), _name(new_path))
-    if (old or b"") != new:
-        yield b"--- %s\n+++ %s\n" % (b"/dev/null" if old is None else left, right)
-        lines = diff_bytes(unified_diff, io.BytesIO(old or b"").readlines(), io.BytesIO(new).readlines())
-        for line in islice(lines, 2, None):
-            yield line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"
+    if old == new:
+        return
+    yield b"--- %s\n+++ %s\n" % (old_name, new_name)
+    lines = diff_bytes(unified_diff, io.BytesIO(old).readlines(), io.BytesIO(new).readlines())
+    for line in islice(lines, 2, None):  # Its own two lines of names are blank.
+        yield line
+        if not line.endswith(b"\n"):
+            yield b"\n\\ No newline at end of file\n"
 
 
 def patch(workspace: Workspace, prefix: str) -> bytes:
-    """`prefix` is the root's path from the top of the repository, which is where git counts from."""
-    written, origin = workspace.written(), workspace.overlay.origin
-    pieces: list[bytes] = []
+    """Return a workspace's changes as a patch. `prefix` is the root's path from the repository's top."""
+    written = workspace.written()
+    lines: list[bytes] = []
     for path in sorted({*written, *workspace.overlay.moved}):
-        old = workspace.original(path) if path in written else b""
-        source = path if old is None else origin(path)
-        pieces += _file(prefix + source, prefix + path, old, written.get(path, b""))
-    return b"".join(pieces)
+        old_path = workspace.overlay.origin(path)
+        if path not in written:
+            lines += _file(prefix + old_path, prefix + path, b"", b"")
+            continue
+        old = workspace.original(path)
+        if old is None:
+            old_path = path
+        lines += _file(prefix + old_path, prefix + path, old, written[path])
+    return b"".join(lines)

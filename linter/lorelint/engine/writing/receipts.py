@@ -38,8 +38,10 @@ if sys.platform == "win32":
         # Unlike `os.open`, this lets the file be removed while it is open.
         create_file = ctypes.WinDLL("kernel32", use_last_error=True).CreateFileW
         create_file.restype = wintypes.HANDLE
-        to_read, share_all, if_it_exists = wintypes.DWORD(0x80000000), 7, 3
-        handle = create_file(str(file), to_read, share_all, None, if_it_exists, 0, None)
+        generic_read = wintypes.DWORD(0x80000000)
+        share_all = 7
+        open_existing = 3
+        handle = create_file(str(file), generic_read, share_all, None, open_existing, 0, None)
         if handle == wintypes.HANDLE(-1).value:
             raise ctypes.WinError(ctypes.get_last_error())
         descriptor = msvcrt.open_osfhandle(handle, os.O_RDONLY | os.O_NOINHERIT)
@@ -55,7 +57,7 @@ if sys.platform == "win32":
 else:
 
     def _lock(file: Path, shared: bool = False) -> int:
-        """A descriptor that holds the lock."""
+        """Lock a file, and return the descriptor that holds the lock. A shared lock does not wait."""
         import fcntl
 
         descriptor = os.open(file, os.O_RDWR | os.O_NOFOLLOW | os.O_NONBLOCK)
@@ -68,6 +70,7 @@ else:
 
 
 def is_abandoned(file: Path) -> bool:
+    """Return whether a journal or receipt exists, and no running command has it locked."""
     try:
         os.close(_lock(file, shared=True))
     except BlockingIOError:
@@ -83,21 +86,21 @@ def abandoned(folder: Path) -> list[Path]:
 
 
 def own(journal: Path) -> None:
-    """Marks a journal or receipt as this command's, until `reporting` ends."""
+    """Mark a journal or receipt as this command's, until `reporting` ends."""
     # On Windows an open journal may keep its folder from being removed, so the write lock stands for it.
     if sys.platform != "win32":
         _held.locks.append(_lock(journal))
 
 
 def issue(folder: Path, journal: Path) -> Path:
-    """Turns a journal whose every step is taken into a receipt."""
+    """Turn a journal whose every step is taken into a receipt."""
     receipt = folder / f"{_RECEIPT}{os.urandom(6).hex()}"
     move(journal, receipt)
     return receipt
 
 
 def settle(receipt: Path) -> None:
-    """Removes a receipt that this command owns, once it has reported."""
+    """Arrange for a receipt that this command owns to be removed once the command has reported."""
     if sys.platform == "win32":
         _held.locks.append(_lock(receipt))
     _held.receipts.append(receipt)
@@ -105,13 +108,14 @@ def settle(receipt: Path) -> None:
 
 @contextmanager
 def reporting() -> Iterator[None]:
-    """When the outermost such block ends well, the caller knows what was written in it."""
+    """Remove this command's receipts when the outermost such block ends without an error."""
     _held.depth += 1
     try:
         yield
-        for receipt in _held.receipts if _held.depth == 1 else ():
-            with suppress(OSError):
-                receipt.unlink()
+        if _held.depth == 1:
+            for receipt in _held.receipts:
+                with suppress(OSError):
+                    receipt.unlink()
     finally:
         _held.depth -= 1
         if not _held.depth:
@@ -121,7 +125,7 @@ def reporting() -> Iterator[None]:
 
 
 def pending(root: Path) -> str | None:
-    """What to say if a command has died in the middle of its writing."""
+    """Return a notice for the user if a command has died in the middle of its writing."""
     journals = [folder / JOURNAL for folder in journal_folders(root)]
     if not any(os.path.isfile(file) and is_abandoned(file) for file in journals):
         return None
@@ -134,5 +138,5 @@ def pending(root: Path) -> str | None:
 
 
 def has_written() -> bool:
-    """Whether this command's whole change is on the disk."""
+    """Return whether this command's whole change is on the disk."""
     return bool(_held.receipts)

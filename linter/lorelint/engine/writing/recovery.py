@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from lorelint.engine.local_files import journal_folders, move
 from lorelint.engine.writing import journal, receipts
-from lorelint.engine.writing.merge import reverted
+from lorelint.engine.writing.revert import reverted
 from lorelint.engine.writing.transaction import (
-    Change,
+    FileChange,
+    PathMove,
     Transaction,
     after_moves,
     before_moves,
@@ -48,6 +49,7 @@ class Recovery(NamedTuple):
     is_repeat: bool = False
 
     def plus(self, later: "Recovery") -> "Recovery":
+        """Return the result of this recovery and a later one together."""
         notes = tuple(dict.fromkeys((*self.notes, *later.notes)))
         if self.is_repeat:
             return Recovery(self.paths, notes, is_repeat=True)
@@ -55,61 +57,81 @@ class Recovery(NamedTuple):
 
 
 def _belongs_here(root: Path, transaction: Transaction, taken: int) -> bool:
-    """Whether this is the branch that it began on, or one on which its first part is committed."""
+    """Return whether this is the branch that a transaction began on, or one that has committed its steps."""
     if current_branch(root) == transaction.branch:
         return True
     targets = transaction.targets[:taken]
     return not any(within(path, target) for path in uncommitted(root) for target in targets)
 
 
-def _is_as_left(root: Path, transaction: Transaction, taken: int) -> bool:
-    moves = transaction.moves
-    made, owed = moves[:taken], moves[taken:]
+def _are_moves_as_left(root: Path, moves: list[PathMove], taken: int) -> bool:
+    """Return whether the moves among the first `taken` steps are made, and the others are not."""
     for number, (old, new) in enumerate(moves):
         if number < taken:
-            there, gone = after_moves(new, made[number + 1 :]), old
+            present = after_moves(new, moves[number + 1 : taken])
+            absent = old
         else:
-            there, gone = (before_moves(path, moves[taken:number]) for path in (old, new))
-        if not is_at(root, there, gone) or (gone != there and is_at(root, gone, there)):
+            present = before_moves(old, moves[taken:number])
+            absent = before_moves(new, moves[taken:number])
+        if not is_at(root, present, absent):
             return False
-    writes = transaction.writes
-    written = {change.path for change in writes[: taken - len(made)]}
-    return _belongs_here(root, transaction, taken) and all(
-        content(root, before_moves(change.path, owed))
-        == (change.after if change.path in written else change.before)
-        for change in transaction.changes
-    )
+        if absent != present and is_at(root, absent, present):
+            return False
+    return True
+
+
+def _is_as_left(root: Path, transaction: Transaction, taken: int) -> bool:
+    """Return whether the branch and the files are exactly as a transaction left them after some steps."""
+    if not _are_moves_as_left(root, transaction.moves, taken):
+        return False
+    if not _belongs_here(root, transaction, taken):
+        return False
+    moves_owed = transaction.moves[taken:]
+    written = transaction.paths_written(taken)
+    for change in transaction.changes:
+        expected = change.before
+        if change.path in written:
+            expected = change.after
+        if content(root, before_moves(change.path, moves_owed)) != expected:
+            return False
+    return True
 
 
 def _still_stands(root: Path, transaction: Transaction) -> bool:
-    """Whether nothing of a complete transaction was taken back. It may have been edited since."""
-    shows = False
-    for path, origin, before, after in transaction.changes:
-        now = content(root, path)
-        if now is None or (path != origin and is_at(root, origin, path)):
+    """Return whether nothing of a complete transaction was taken back. It may have been edited since."""
+    is_visible = False
+    for change in transaction.changes:
+        current = content(root, change.path)
+        if current is None:
             return False
-        without = b"" if before is None or after is None else reverted(before, after, now)
-        if without == now != b"":
+        if change.path != change.origin and is_at(root, change.origin, change.path):
             return False
-        shows |= without is not None
-    return shows
+        if change.before is None or change.after is None:
+            is_visible = True
+            continue
+        without_change = reverted(change.before, change.after, current)
+        if current and without_change == current:
+            return False
+        if without_change is not None:
+            is_visible = True
+    return is_visible
 
 
-def _is_in_file(root: Path, path: str, change: Change) -> bool | None:
-    """Tell whether the file at a path holds a change. Return None if later edits hide the answer."""
-    now = content(root, path)
+def _is_in_file(root: Path, path: str, change: FileChange) -> bool | None:
+    """Return whether the file at a path holds a change. Return None if later edits hide the answer."""
+    current = content(root, path)
     if change.before is None:
-        return now is not None
-    if now is None:
+        return current is not None
+    if current is None:
         return None
-    without = reverted(change.before, change.after or b"", now)
+    without = reverted(change.before, change.after or b"", current)
     if without is None:
         return None
-    return without != now
+    return without != current
 
 
 def _has_come_back(root: Path, transaction: Transaction, taken: int) -> bool:
-    """Tell whether the files show some of the steps that were taken, and none of the rest."""
+    """Return whether the files show some of the steps that were taken, and none of the rest."""
     moves_made = transaction.moves[:taken]
     moves_owed = transaction.moves[taken:]
     written = taken - len(moves_made)
@@ -122,13 +144,15 @@ def _has_come_back(root: Path, transaction: Transaction, taken: int) -> bool:
 
 
 def _drop_void(file: Path, purpose: str | None) -> Recovery:
-    """A journal from another folder is never acted on, but half of its work may have come along."""
+    """Remove a journal that was written for another folder, and warn that half of its work may be here."""
     was_there = file.is_file()
     is_repeat = was_there and purpose is not None and is_for(file, purpose)
     shutil.rmtree(file.parent, ignore_errors=True)
     if is_repeat:
         raise LoreError(f"{_VOID} Look at `git status`, and take that back before you run the command again.")
-    return Recovery(notes=(_VOID,) if was_there else ())
+    if was_there:
+        return Recovery(notes=(_VOID,))
+    return Recovery()
 
 
 def _undo(
@@ -148,7 +172,7 @@ def _undo(
 
 
 def _is_half_back(root: Path, transaction: Transaction, taken: int) -> bool:
-    """Tell whether half-finished work stands byte for byte as it was left, and is not committed."""
+    """Return whether half-finished work stands byte for byte as it was left, and is not committed."""
     if taken == transaction.steps or not _is_as_left(root, transaction, taken):
         return False
     changed = uncommitted(root)
@@ -167,7 +191,8 @@ def _undo_again(root: Path, file: Path, purpose: str | None) -> Recovery:
         return Recovery()
     notes = []
     if _has_come_back(root, transaction, taken):
-        notes = [_CAME_BACK if is_rerun else _UNDONE_AGAIN, *Undo(root, file, transaction, taken).run()]
+        notes.append(_CAME_BACK if is_rerun else _UNDONE_AGAIN)
+        notes += Undo(root, file, transaction, taken).run()
     file.unlink()
     return Recovery(notes=tuple(notes))
 
@@ -177,7 +202,9 @@ def _resolve(root: Path, folder: Path, purpose: str | None) -> Recovery:
     file = folder / receipts.JOURNAL
     if file.parent.is_symlink() or file.parent.is_file():
         file.parent.unlink()
-    transaction = load(root, file) if file.is_file() else None
+    transaction = None
+    if file.is_file():
+        transaction = load(root, file)
     if transaction is None:
         return _drop_void(file, purpose)
     taken = journal.steps_taken(root, folder, transaction)
@@ -224,6 +251,7 @@ def _age(file: Path) -> float:
 
 
 def _recover_in(root: Path, folder: Path, purpose: str | None) -> Recovery:
+    """Settle the journal, the receipts and the set-aside work in one of the journal folders."""
     recovery = _resolve(root, folder, purpose)
     for receipt in receipts.abandoned(folder):
         if _age(receipt) > _RECEIPT_SECONDS:
@@ -242,7 +270,9 @@ def _former_folders(root: Path) -> list[Path]:
     if not in_git:
         return []
     own = in_git[0]
-    shared = own if own.name == "lorelint" else own.parent
+    shared = own
+    if own.name != "lorelint":
+        shared = own.parent
     folders = [shared, *shared.glob("*/")]
     others = [folder for folder in folders if folder != own and (folder / receipts.JOURNAL).is_file()]
     return [folder for folder in others if has_moved_to(root, folder / receipts.JOURNAL)]

@@ -12,11 +12,11 @@ from lorelint.engine.local_files import sync
 from lorelint.sources.git.repository import GitError, find_repository
 from lorelint.sources.snapshot import parent, within
 
-Move = tuple[str, str]
+PathMove = tuple[str, str]
 _VERSION = 2
 
 
-class Change(NamedTuple):
+class FileChange(NamedTuple):
     """A file that goes from `origin` to `path`. A new one has no `before`, one that only moves no `after`."""
 
     path: str
@@ -31,12 +31,12 @@ class Transaction(NamedTuple):
     purpose: str | None
     paths: list[str]
     branch: str | None
-    moves: list[Move]
-    changes: list[Change]
+    moves: list[PathMove]
+    changes: list[FileChange]
 
     @property
-    def writes(self) -> list[Change]:
-        """New files come first, so text leaves a file only once it stands in another."""
+    def writes(self) -> list[FileChange]:
+        """The changes that write a file. New files come first, so text never leaves a file too soon."""
         written = (change for change in self.changes if change.after is not None)
         return sorted(written, key=lambda change: change.before is not None)
 
@@ -51,24 +51,37 @@ class Transaction(NamedTuple):
 
     @property
     def folders(self) -> set[str]:
-        moved = (path for move in self.moves for path in move)
-        return set(map(parent, (*moved, *(change.path for change in self.writes))))
+        """The folders in which a file is written, or from which or to which one is moved."""
+        paths = [change.path for change in self.writes]
+        for old, new in self.moves:
+            paths += [old, new]
+        return {parent(path) for path in paths}
+
+    def paths_written(self, taken: int) -> set[str]:
+        """Return the paths of the files that the first `taken` steps write."""
+        count = max(taken - len(self.moves), 0)
+        return {change.path for change in self.writes[:count]}
 
 
 def _seal(root: Path, journal: Path) -> str:
-    """Ties a journal to where it was written, so that a committed or copied one is void."""
+    """Return a text that ties a journal to where it was written, so that a copied one is void."""
     return f"{journal.lstat().st_ino} {root}"
 
 
+def _size(raw: bytes | None) -> int | None:
+    return None if raw is None else len(raw)
+
+
 def save(root: Path, journal: Path, transaction: Transaction) -> None:
-    """One line of JSON, and then the files' bytes end to end."""
-    rows = [
-        (*change[:2], *(None if raw is None else len(raw) for raw in change[2:]))
-        for change in transaction.changes
-    ]
+    """Write a journal: one line of JSON, and then each file's bytes before and after, end to end."""
+    purpose, paths, branch, moves, changes = transaction
+    rows = [(change.path, change.origin, _size(change.before), _size(change.after)) for change in changes]
     with open(journal, "xb") as stream:
-        stream.write(json.dumps([_VERSION, _seal(root, journal), *transaction[:-1], rows]).encode() + b"\n")
-        stream.writelines(raw for change in transaction.changes for raw in change[2:] if raw)
+        header = [_VERSION, _seal(root, journal), purpose, paths, branch, moves, rows]
+        stream.write(json.dumps(header).encode() + b"\n")
+        for change in changes:
+            stream.write(change.before or b"")
+            stream.write(change.after or b"")
     sync(journal)
 
 
@@ -83,26 +96,29 @@ def _read(journal: Path) -> tuple[str, Transaction] | None:
             def read(size: int | None) -> bytes | None:
                 return None if size is None else stream.read(size)
 
-            changes = [Change(path, origin, read(old), read(new)) for path, origin, old, new in rows]
+            changes = [FileChange(path, origin, read(old), read(new)) for path, origin, old, new in rows]
         return seal, Transaction(purpose, paths, branch, [(old, new) for old, new in moves], changes)
     except (FileNotFoundError, ValueError, TypeError):
         return None
 
 
 def load(root: Path, journal: Path) -> Transaction | None:
-    found = _read(journal)
-    if found is None:
+    """Return a journal's transaction, or None if it cannot be read or was written elsewhere."""
+    saved = _read(journal)
+    if saved is None:
         return None
-    seal, transaction = found
-    return transaction if seal == _seal(root, journal) else None
+    seal, transaction = saved
+    if seal != _seal(root, journal):
+        return None
+    return transaction
 
 
 def has_moved_to(root: Path, journal: Path) -> bool:
-    """Tell whether what another root's journal wrote is gone from there, and stands in this root."""
-    found = _read(journal)
-    if found is None:
+    """Return whether what another root's journal wrote is gone from there, and stands in this root."""
+    saved = _read(journal)
+    if saved is None:
         return False
-    seal, transaction = found
+    seal, transaction = saved
     old_root = Path(seal.partition(" ")[2])
     if any(os.path.lexists(old_root / change.origin) for change in transaction.changes):
         return False
@@ -110,39 +126,47 @@ def has_moved_to(root: Path, journal: Path) -> bool:
 
 
 def is_for(journal: Path, purpose: str) -> bool:
-    """Whether a journal, even a void one, was written by this command."""
-    with suppress(ValueError, TypeError, LookupError), open(journal, "rb") as stream:
-        return bool(json.loads(stream.readline())[2] == purpose)
+    """Return whether a journal, even a void one, was written by the command that has this purpose."""
+    with suppress(ValueError, TypeError), open(journal, "rb") as stream:
+        _version, _seal_text, written_purpose, *_ = json.loads(stream.readline())
+        return bool(written_purpose == purpose)
     return False
 
 
 def current_branch(root: Path) -> str | None:
-    """The branch that is checked out, or else the commit."""
-    with suppress(GitError):
-        if repository := find_repository(root):
-            return repository.ask("symbolic-ref", "-q", "HEAD") or repository.ask("rev-parse", "HEAD")
-    return None
+    """Return the branch that is checked out, or else the commit."""
+    git = find_repository(root)
+    if git is None:
+        return None
+    try:
+        return git.ask("symbolic-ref", "-q", "HEAD") or git.ask("rev-parse", "HEAD")
+    except GitError:
+        return None
 
 
-def after_moves(path: str, moves: Iterable[Move]) -> str:
+def after_moves(path: str, moves: Iterable[PathMove]) -> str:
+    """Return where a path leads once some moves are made."""
     for old, new in moves:
         if within(path, old):
             path = new + path[len(old) :]
     return path
 
 
-def before_moves(path: str, moves: Sequence[Move]) -> str:
+def before_moves(path: str, moves: Sequence[PathMove]) -> str:
+    """Return where a path was before some moves were made."""
     return after_moves(path, ((new, old) for old, new in reversed(moves)))
 
 
 def content(root: Path, path: str) -> bytes | None:
-    """A plain file's bytes, or None if there is no such."""
+    """Return a plain file's bytes, or None if there is no such file."""
     file = root / path
-    return file.read_bytes() if file.is_file() and not file.is_symlink() else None
+    if file.is_symlink() or not file.is_file():
+        return None
+    return file.read_bytes()
 
 
 def is_at(root: Path, path: str, other: str) -> bool:
-    """Whether something is at a path, and is not just `other` where letter case makes no difference."""
+    """Return whether something is at a path, and is not just `other` on a disk that ignores letter case."""
     file = root / path
     if path != other and path.casefold() == other.casefold() and file.parent.is_dir():
         return file.name in os.listdir(file.parent)
@@ -150,7 +174,7 @@ def is_at(root: Path, path: str, other: str) -> bool:
 
 
 def require_writable(root: Path, folder: str) -> None:
-    """Raises OSError unless files can be put in a folder, or it can be made, without following a link."""
+    """Raise OSError unless files can be put in a folder, or it can be made, without following a link."""
     nearest = root
     for name in PurePosixPath(folder).parts:
         if name in ("..", "/", ".git") or (nearest / name).is_symlink():

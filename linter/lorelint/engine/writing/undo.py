@@ -10,9 +10,9 @@ from pathlib import Path
 
 from lorelint.engine.local_files import STATE, move, sync
 from lorelint.engine.writing.drafts import install, write_draft
-from lorelint.engine.writing.merge import reverted
+from lorelint.engine.writing.revert import reverted
 from lorelint.engine.writing.transaction import (
-    Change,
+    FileChange,
     Transaction,
     after_moves,
     content,
@@ -27,21 +27,18 @@ from lorelint.wording import first_few
 _MOST_NAMED = 5
 
 
-def some(paths: list[str]) -> str:
-    return first_few(paths, _MOST_NAMED)
-
-
 def uncommitted(root: Path) -> set[str]:
-    """The paths that differ from the last commit, counted from the root."""
+    """Return the paths that differ from the last commit, counted from the root."""
     repository = find_repository(root)
     if repository is None:
         return set()
     rows = repository.fields("status", "--porcelain", "-z", "-uall", "--no-renames")
-    return {row[3:].removeprefix(repository.prefix) for row in rows if row[3:].startswith(repository.prefix)}
+    paths = [row[3:] for row in rows]  # Each row starts with two letters of status and a space.
+    return {path.removeprefix(repository.prefix) for path in paths if path.startswith(repository.prefix)}
 
 
 def is_stashed(root: Path, journal: Path, paths: list[str]) -> bool:
-    """Whether the newest stash was made after a journal, and holds any of these files or folders."""
+    """Return whether the newest stash was made after a journal, and holds any of these files or folders."""
     git = find_repository(root)
     if git is None or not git.ask("rev-parse", "-q", "--verify", "refs/stash"):
         return False
@@ -55,90 +52,108 @@ def is_stashed(root: Path, journal: Path, paths: list[str]) -> bool:
 
 
 class Undo:
-    """`taken` is how many steps were taken. `run` gives what to tell the user."""
+    """Undoes the first `taken` steps of a transaction."""
 
     def __init__(self, root: Path, journal: Path, transaction: Transaction, taken: int) -> None:
-        self._root, self._moves = root, transaction.moves[:taken]
-        self._written = {change.path for change in transaction.writes[: taken - len(self._moves)]}
-        places = {
-            change.path if change.path in self._written else after_moves(change.origin, self._moves): change
-            for change in transaction.changes
-        }
-        self._touched = {
-            path: change
-            for path, change in places.items()
-            if path in self._written or (change.before is not None and path != change.origin)
-        }
-        since = journal.stat().st_mtime_ns
+        self._root = root
+        self._moves = transaction.moves[:taken]
+        self._written = transaction.paths_written(taken)
+        self._touched = self._touched_files(transaction)
+        started = journal.stat().st_mtime_ns
         self._switched = current_branch(root) != transaction.branch
-        self._uncommitted = uncommitted(root) if self._switched else set()
-        # What git has checked out since is another branch's own, whatever it holds.
-        self._foreign = {
-            path
-            for path in (self._touched.keys() - self._uncommitted if self._switched else ())
-            if (root / path).is_file() and (root / path).stat().st_mtime_ns > since
-        }
-        self._copies = f"{STATE}/undone/{sha256(str(since).encode()).hexdigest()[:8]}"
+        self._uncommitted: set[str] = set()
+        self._foreign: set[str] = set()
+        """The files that git has checked out since, which are another branch's own, whatever they hold."""
+        if self._switched:
+            self._uncommitted = uncommitted(root)
+            for path in self._touched.keys() - self._uncommitted:
+                if (root / path).is_file() and (root / path).stat().st_mtime_ns > started:
+                    self._foreign.add(path)
+        self._copies = f"{STATE}/undone/{sha256(str(started).encode()).hexdigest()[:8]}"
         self._left: list[str] = []
+        """The paths at which a later edit keeps part of the change in place."""
+
+    def _touched_files(self, transaction: Transaction) -> dict[str, FileChange]:
+        """Return the changes that were at least begun, by the path at which each one's file stands."""
+        touched = {}
+        for change in transaction.changes:
+            if change.path in self._written:
+                touched[change.path] = change
+                continue
+            path = after_moves(change.origin, self._moves)
+            if change.before is not None and path != change.origin:
+                touched[path] = change
+        return touched
 
     def run(self) -> list[str]:
-        # The steps in reverse, so here too text leaves a file only once it stands in another.
-        old = {path: change for path, change in self._touched.items() if change.before is not None}
-        restored = [self._restore(path, change) for path, change in old.items()]
-        for path, change in self._touched.items():
-            if change.before is None and path not in self._foreign and os.path.lexists(self._root / path):
-                if all(restored) and content(self._root, path) == change.after:
-                    self._remove(path)
-                else:
-                    self._left.append(path)
+        """Undo the steps, and return the notes for the user."""
+        # The steps go in reverse, so that here too text leaves a file only once it stands in another.
+        old_files = {path: change for path, change in self._touched.items() if change.before is not None}
+        restored = [self._restore(path, change) for path, change in old_files.items()]
+        self._remove_new_files(may_remove=all(restored))
         for source, target in reversed(self._moves):
             if not any(within(path, target) for path in self._foreign):
                 self._move_back(target, source)
-        for path, change in old.items():
+        for path, change in old_files.items():
             # Under its new name git did not know the file, so `git clean` may have taken it.
             if path != change.origin and self._is_missing(path, change.origin):
                 self._put(change.origin, change.before or b"")
         notes = []
         if self._left:
-            notes.append(
-                f"Because of later edits, part of that change may remain in {some(sorted({*self._left}))}."
-            )
+            paths = first_few(sorted(set(self._left)), _MOST_NAMED)
+            notes.append(f"Because of later edits, part of that change may remain in {paths}.")
         if (self._root / self._copies).is_dir():
             notes.append(f"In case you miss any text, there are copies in {self._copies}.")
         return notes
 
+    def _remove_new_files(self, may_remove: bool) -> None:
+        """Remove the files that the transaction made, unless they were edited or may hold the only copy."""
+        for path, change in self._touched.items():
+            if change.before is not None or path in self._foreign or not os.path.lexists(self._root / path):
+                continue
+            if may_remove and content(self._root, path) == change.after:
+                self._remove(path)
+            else:
+                self._left.append(path)
+
     def _is_missing(self, path: str, origin: str) -> bool:
+        """Return whether a moved file of this branch is at neither its new path nor its old one."""
         belongs_here = not self._switched or origin in self._uncommitted
         return belongs_here and not any(os.path.lexists(self._root / place) for place in (path, origin))
 
-    def _restore(self, path: str, change: Change) -> bool:
-        """Takes the change out of a file that was there before. False if the file may now lack some text."""
-        before, now = change.before or b"", content(self._root, path)
+    def _restore(self, path: str, change: FileChange) -> bool:
+        """Take the change out of a file that was there before. Return False if it may now lack some text."""
+        before = change.before or b""
+        current = content(self._root, path)
         if path in self._foreign:
             self._keep_copy(change.origin, before)
-        elif now is None:
+        elif current is None:
             if content(self._root, change.origin) != before:
                 self._keep_copy(change.origin, before)
             return path != change.origin
         elif path != change.origin and is_at(self._root, change.origin, path):
-            if now in (before, change.after):
+            if current in (before, change.after):
                 self._remove(path)
         elif path in self._written:
-            merged = reverted(before, change.after or b"", now)
+            merged = reverted(before, change.after or b"", current)
             if merged is None:
                 self._keep_copy(change.origin, before)
                 self._left.append(path)
                 return False
-            if merged != now:
+            if merged != current:
                 self._put(path, merged)
         return True
 
     def _put(self, path: str, raw: bytes) -> None:
+        """Write a file whole, through a draft."""
         require_writable(self._root, parent(path))
         draft = self._root / STATE / "undo.draft"
         file = self._root / path
         draft.unlink(missing_ok=True)
-        write_draft(draft, raw, file if file.is_file() else None)
+        if file.is_file():
+            write_draft(draft, raw, like=file)
+        else:
+            write_draft(draft, raw)
         sync(draft)
         install(draft, file)
         sync(file.parent)
@@ -154,14 +169,16 @@ class Undo:
         self._prune(parent(path))
 
     def _prune(self, folder: str) -> None:
-        """An empty folder that the transaction made would stand in the way of the next attempt."""
+        """Remove a folder and its parents while they are empty, or they would block the next attempt."""
         with suppress(OSError):
             while folder:
                 (self._root / folder).rmdir()
                 folder = parent(folder)
 
     def _move_back(self, path: str, origin: str) -> None:
-        here, there = self._root / path, self._root / origin
+        """Move a file or folder back to its origin. Two folders are joined, and nothing is overwritten."""
+        here = self._root / path
+        there = self._root / origin
         if not is_at(self._root, path, origin):
             return
         require_writable(self._root, parent(path))

@@ -1,4 +1,4 @@
-"""The one way in which a command changes the world: plan, check, then write or show a patch."""
+"""The one way in which a command changes a project: plan, check, then write or show a patch."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -39,11 +39,12 @@ class ProjectWorkspace(Workspace):
 
 
 def recovered(recovery: Recovery) -> tuple[Event, ...]:
+    """Return the events that tell the user of a recovery."""
     return tuple(Event("recovered", detail=note) for note in recovery.notes)
 
 
 def out_of_sight(project: Project, workspace: Workspace) -> set[str]:
-    """The new and moved Markdown files that git would ignore, and that no check would see either."""
+    """Return the new and moved Markdown files that git would ignore, and that no check would see."""
     fresh = [path for path in workspace.overlay.written if workspace.original(path) is None]
     paths = {path for path in (*fresh, *workspace.overlay.moved) if path.endswith(".md")}
     return would_ignore(project.root, paths)
@@ -51,7 +52,7 @@ def out_of_sight(project: Project, workspace: Workspace) -> set[str]:
 
 @contextmanager
 def write_lock(project: Project, diff: bool, purpose: str | None = None) -> Iterator[Recovery]:
-    """Waits for any other command that writes, and finishes or undoes one that was interrupted."""
+    """Wait for any other command that writes, and finish or undo one that was interrupted."""
     if diff:
         yield Recovery()
         return
@@ -65,20 +66,27 @@ def write_lock(project: Project, diff: bool, purpose: str | None = None) -> Iter
             raise
 
 
+def _patch_of(project: Project, workspace: Workspace) -> bytes:
+    from lorelint.engine.writing.patch import patch
+
+    repository = find_repository(project.root)
+    if repository is None:
+        return patch(workspace, "")
+    return patch(workspace, repository.prefix)
+
+
 def conclude(project: Project, workspace: Workspace, diff: bool, purpose: str | None = None) -> Outcome:
-    """Writes a workspace, within a `write_lock`."""
+    """Write a workspace to the disk, or with `diff` only make its patch. Call it within a `write_lock`."""
     written = workspace.written()
-    changed = {*written, *(new for _, new in workspace.moves)}
-    paths = [
-        path for path in dict.fromkeys(workspace.log) if path in changed and entry_at(workspace.overlay, path)
-    ]
+    changed = set(written) | {new for _, new in workspace.moves}
+    paths = []
+    for path in dict.fromkeys(workspace.log):
+        if path in changed and entry_at(workspace.overlay, path):
+            paths.append(path)
     made = tuple(path for path in written if workspace.original(path) is None)
     outcome = Outcome(tuple(paths), made, tuple(workspace.events))
     if diff:
-        from lorelint.engine.writing.patch import patch
-
-        repository = find_repository(project.root)
-        return outcome._replace(patch=patch(workspace, repository.prefix if repository else ""))
+        return outcome._replace(patch=_patch_of(project, workspace))
     if changed:
         journal.commit(project.root, workspace, purpose, paths)
     return outcome
@@ -92,11 +100,11 @@ def write(
     diff: bool = False,
     today: str | None = None,
 ) -> Outcome:
-    """Carries out a plan, all of it or none, unless it adds an error.
+    """Carry out a plan, all of it or none, unless it adds an error.
 
     A plan calls steps on its workspace, one after another, and each sees what the earlier ones did.
     `purpose` names the command with its arguments. If the same one was interrupted, it is either
-    finished or undone and begun afresh, so that `advance --steps 1` never makes two months pass.
+    finished or undone and begun afresh, so that running it again never has its effect twice.
     """
     with write_lock(project, diff, purpose) as recovery:
         if recovery.is_repeat:
@@ -105,7 +113,8 @@ def write(
         workspace.events += recovered(recovery)
         plan(workspace)
         tolerated = {(workspace.path_now(path), rule) for path, rule in workspace.tolerated}
-        if errors := tuple(each for each in new_errors(workspace) if (each.path, each.rule) not in tolerated):
+        errors = tuple(error for error in new_errors(workspace) if (error.path, error.rule) not in tolerated)
+        if errors:
             raise Refused("Nothing was written, because the result would have errors.", errors)
         workspace.events += [Event("ignored", path) for path in sorted(out_of_sight(project, workspace))]
         return conclude(project, workspace, diff, purpose)

@@ -43,7 +43,9 @@ class DeletedFiles:
         for path, commit in self._last_commits.get(folder, {}).items():
             if not os.path.lexists(self._root / path):
                 gone[path] = commit
-        git = find_repository(self._root) if gone else None
+        if not gone:
+            return
+        git = find_repository(self._root)
         if git is None:
             return
         with Objects(git) as objects:

@@ -8,6 +8,7 @@ from lorelint.sources.git.repository import GitError, Repository, find_repositor
 
 
 def _check_ignore(git: Repository, paths: list[str], *options: str) -> list[str]:
+    """Return the paths that `git check-ignore` names, or none if git cannot be run."""
     try:
         # This command takes no patterns, and refuses to be told so.
         process = git.start("--no-literal-pathspecs", "check-ignore", *options, "-z", "--stdin")
@@ -17,12 +18,19 @@ def _check_ignore(git: Repository, paths: list[str], *options: str) -> list[str]
 
 
 def would_ignore(root: Path, paths: Collection[str]) -> set[str]:
-    """Those of some paths from the root that git ignores. None without git, or if it ignores the root."""
-    found = find_repository(root) if paths else None
-    if found is None:
+    """Return which of some paths from the root git ignores: none without git, or if it ignores the root."""
+    git = find_repository(root)
+    if git is None or not paths:
         return set()
-    top = f"./{found.prefix}"
-    asked = [top + path for path in paths] + [top.rstrip("/")] * bool(found.prefix)
+    prefix = f"./{git.prefix}"
+    root_path = prefix.rstrip("/")
+    asked = [prefix + path for path in paths]
+    if git.prefix:
+        asked.append(root_path)
     # A tracked file is never ignored, but a large index is slow to read, and mostly no pattern matches.
-    ignored = _check_ignore(found, asked, "--no-index") and _check_ignore(found, asked)
-    return set() if top.rstrip("/") in ignored else {path.removeprefix(top) for path in ignored}
+    if not _check_ignore(git, asked, "--no-index"):
+        return set()
+    ignored = _check_ignore(git, asked)
+    if root_path in ignored:
+        return set()
+    return {path.removeprefix(prefix) for path in ignored}

@@ -26,6 +26,11 @@ class Touch(NamedTuple):
     old: Item | None
     new: Item | None
 
+    @property
+    def is_folder(self) -> bool:
+        item = self.old or self.new
+        return item is not None and item.entry is Entry.FOLDER
+
 
 class Commit(NamedTuple):
     """A root commit has no `parent` and lists no `touches`, nor does the oldest of a shallow clone."""
@@ -40,34 +45,51 @@ class Commit(NamedTuple):
 
     @property
     def files(self) -> list[Touch]:
-        return [each for each in self.touches if (each.old or each.new or (None,))[0] is not Entry.FOLDER]
+        return [touch for touch in self.touches if not touch.is_folder]
 
 
 def _fields(stream: IO[bytes]) -> Iterator[bytes]:
+    """Yield the pieces of a stream between its NULs."""
     rest = b""
-    while chunk := stream.read(1 << 16):
+    for chunk in iter(lambda: stream.read(64 * 1024), b""):
         *whole, rest = (rest + chunk).split(b"\0")
         yield from whole
 
 
+def _next_text(fields: Iterator[bytes]) -> str:
+    return next(fields, b"").decode(errors="replace")
+
+
 def _commits(fields: Iterator[bytes]) -> Iterator[Commit]:
+    """Parse the output of `_LOG`: a commit's four fields, then a row and a path for all that it touched."""
     commit = None
     for field in fields:
         words = field.decode().split()
         if commit and words[0].startswith(":"):
-            old, new = item_of(words[0][1:], words[2]), item_of(words[1], words[3])
-            commit.touches.append(Touch(os.fsdecode(next(fields, b"")), old, new))
+            old_mode, new_mode, old_oid, new_oid, _ = words
+            path = os.fsdecode(next(fields, b""))
+            commit.touches.append(Touch(path, item_of(old_mode[1:], old_oid), item_of(new_mode, new_oid)))
             continue
-        yield from [commit] if commit else ()
-        date, author, subject = (next(fields, b"").decode(errors="replace") for _ in range(3))
-        commit = Commit(words[0], words[1] if words[1:] else None, date, author, subject, [], len(words) > 2)
-    yield from [commit] if commit else ()
+        if commit:
+            yield commit
+        commit_id, *parents = words
+        commit = Commit(
+            id=commit_id,
+            parent=parents[0] if parents else None,
+            date=_next_text(fields),
+            author=_next_text(fields),
+            subject=_next_text(fields),
+            touches=[],
+            is_merge=len(parents) > 1,
+        )
+    if commit:
+        yield commit
 
 
 def log(git: Repository, *arguments: str, paths: Iterable[str] = ()) -> Generator[Commit, None, None]:
-    """`arguments` are commits and options. With `-t`, the folders that changed are among the touches.
+    """Yield commits, newest first, each compared with its first parent.
 
-    A merge is compared with its first parent.
+    `arguments` are revisions and options. With `-t`, the folders that changed are among the touches.
     """
     with tempfile.TemporaryFile() as complaints:
         process = git.start(*_LOG, *arguments, "--", *paths, stderr=complaints, env={"GIT_FLUSH": "0"})
@@ -84,34 +106,41 @@ def log(git: Repository, *arguments: str, paths: Iterable[str] = ()) -> Generato
 
 
 def is_cut_off(git: Repository, commit: str) -> bool:
-    """Whether the line that leads to a commit starts where a shallow clone ends, and not at its root."""
+    """Return whether a commit's first-parent history ends at a shallow clone's edge, and not at a root."""
     oldest = (git.ask("rev-list", "--first-parent", "--max-parents=0", commit, "--") or "").strip()
-    return "\nparent " in (git.ask("cat-file", "commit", oldest) or "").partition("\n\n")[0]
+    header = (git.ask("cat-file", "commit", oldest) or "").partition("\n\n")[0]
+    return "\nparent " in header
+
+
+def _tree_before(tree: dict[str, Item], touches: list[Touch]) -> dict[str, Item]:
+    """Return a folder's entries as they were before some touches in it."""
+    before = tree.copy()
+    # Additions are undone first, since a file that gave way to a folder is two touches at one path.
+    for touch in touches:
+        if not touch.old:
+            before.pop(base_name(touch.path), None)
+    for touch in touches:
+        if touch.old:
+            before[base_name(touch.path)] = touch.old
+    return before
 
 
 @contextmanager
 def stepping_back(objects: Objects, commit: Commit) -> Iterator[None]:
-    """Works out the parent's folders from those of the commit that are at hand, to save reading them.
+    """Work out the parent's trees from the commit's cached ones, to save reading them from git.
 
-    The commit's own are forgotten afterwards.
+    The commit's own trees are dropped from the cache afterwards.
     """
-    by_folder: dict[str, list[Touch]] = {}
-    names = {"": (f"{commit.parent}^{{tree}}", f"{commit.id}^{{tree}}")}
+    touches_by_folder: dict[str, list[Touch]] = {}
+    tree_names = {"": (f"{commit.parent}^{{tree}}", f"{commit.id}^{{tree}}")}
     for touch in commit.touches:
-        path, old, new = touch
-        by_folder.setdefault(parent(path), []).append(touch)
-        if old and new and old.entry is Entry.FOLDER:
-            names[path] = str(old.oid), str(new.oid)
-    for folder, (before, after) in names.items():
-        if after in objects.trees:
-            objects.trees[before] = items = objects.trees[after].copy()
-            # A file that gave way to a folder is two touches at one path.
-            for path, old, _ in sorted(by_folder.get(folder, ()), key=lambda each: bool(each.old)):
-                if old:
-                    items[base_name(path)] = old
-                else:
-                    items.pop(base_name(path), None)
+        touches_by_folder.setdefault(parent(touch.path), []).append(touch)
+        if touch.old and touch.new and touch.old.entry is Entry.FOLDER:
+            tree_names[touch.path] = (str(touch.old.oid), str(touch.new.oid))
+    for folder, (old_name, new_name) in tree_names.items():
+        if new_name in objects.trees:
+            objects.trees[old_name] = _tree_before(objects.trees[new_name], touches_by_folder.get(folder, []))
     with objects.briefly():
         yield
-    for _, after in names.values():
-        objects.trees.pop(after, None)
+    for _, new_name in tree_names.values():
+        objects.trees.pop(new_name, None)

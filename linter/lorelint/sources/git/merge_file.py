@@ -10,7 +10,7 @@ _MOST_CONFLICTS_COUNTED = 127
 
 
 def merge_file(base: bytes, ours: bytes, theirs: bytes, marker_size: int) -> tuple[bytes, bool]:
-    """The result, and whether it is clean. Of what is not text, git keeps ours and calls it a conflict."""
+    """Return the merged text, and whether it has no conflict. For binary files, git keeps ours."""
     with TemporaryDirectory() as folder:
         files = [Path(folder, name) for name in ("ours", "base", "theirs")]
         for file, content in zip(files, (ours, base, theirs), strict=True):

@@ -13,11 +13,13 @@ from typing import IO, NamedTuple, Self
 from lorelint.documents.text import MAX_BYTES
 from lorelint.model import LoreError
 from lorelint.sources.git.repository import GitError, Repository
-from lorelint.sources.snapshot import Entry, base_name, parent
+from lorelint.sources.snapshot import Entry, base_name, join, parent
 
 _MODES = {"40000": Entry.FOLDER, "120000": Entry.LINK, "160000": Entry.SUBMODULE}
 _UNMERGED = "unmerged"
-_MOST_TREES_KEPT, _MOST_BYTES_KEPT, _LARGEST_KEPT = 1000, 1 << 24, 1 << 15
+_MOST_TREES_KEPT = 1000
+_MOST_BYTES_KEPT = 16 * 1024 * 1024
+_LARGEST_KEPT = 32 * 1024
 # So many ids fit in the smallest pipe, and git may read none of them until its answers are taken.
 _MOST_ASKED_AT_ONCE = 60
 _READS_BEFORE_READING_AHEAD = 3
@@ -31,21 +33,37 @@ class Item(NamedTuple):
 
 
 def item_of(mode: str, oid: str) -> Item | None:
-    """One side of a row of `--raw` output."""
-    return Item(_MODES.get(mode.lstrip("0"), Entry.FILE), oid) if mode.strip("0") else None
+    """Return the entry for one side of a row of `--raw` output. A mode of zeros means that there is none."""
+    mode = mode.lstrip("0")
+    if not mode:
+        return None
+    return Item(_MODES.get(mode, Entry.FILE), oid)
+
+
+def _parse_tree(raw: bytes, oid_bytes: int) -> dict[str, Item]:
+    """Parse a tree object. Each entry is a mode, a space, a name, a NUL and a binary id."""
+    items = {}
+    start = 0
+    while start < len(raw):
+        nul = raw.index(0, start)
+        mode, _, name = os.fsdecode(raw[start:nul]).partition(" ")
+        start = nul + 1 + oid_bytes
+        items[name] = Item(_MODES.get(mode.lstrip("0"), Entry.FILE), raw[nul + 1 : start].hex())
+    return items
 
 
 class Objects:
     """Git's object store. Use it in a `with` block, at whose end all that is in `cleanup` is closed."""
 
     def __init__(self, repository: Repository) -> None:
-        self.repository, self.cleanup = repository, ExitStack()
+        self.repository = repository
+        self.cleanup = ExitStack()
         # A pipe that nobody reads would fill with traces or a remote's banner, and stop git.
         self._complaints = self.cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         self._process = self.serve("cat-file", "--batch")
         self.trees: dict[str, dict[str, Item]] = {}
         self.blobs: dict[str, bytes] = {}
-        """The small ones that were lately read."""
+        """The small blobs that were lately read, by id."""
         self._bytes_kept = 0
 
     def __enter__(self) -> Self:
@@ -56,7 +74,7 @@ class Objects:
 
     @contextmanager
     def briefly(self) -> Iterator[None]:
-        """For one of many commits: what is opened meanwhile is closed after, and few trees are kept."""
+        """Close whatever is opened within the block at its end, and trim the cache of trees."""
         outer = self.cleanup
         try:
             with ExitStack() as self.cleanup:
@@ -67,14 +85,14 @@ class Objects:
             del self.trees[name]
 
     def serve(self, *arguments: str, env: Mapping[str, str] = {}) -> "subprocess.Popen[bytes]":
-        """Starts a git command that answers questions for as long as the store is open."""
+        """Start a git command that answers questions for as long as the store is open."""
         process = self.repository.start(*arguments, stderr=self._complaints, env=env)
         self.cleanup.enter_context(process)
         self.cleanup.callback(process.kill)
         return process
 
     def failure(self) -> GitError:
-        """Why such a command stopped."""
+        """Return the error for a command from `serve` that has stopped."""
         self._complaints.seek(0)
         return self.repository.failure(self._complaints.read())
 
@@ -86,37 +104,51 @@ class Objects:
             raise self.failure() from None
 
     def _answer(self) -> tuple[str, IO[bytes]] | None:
-        """None for an object that is missing."""
-        answers = self._process.stdout
-        assert answers
-        header = answers.readline().split()
+        """Read the id and content of the next object that was asked for. Return None if it is missing."""
+        assert self._process.stdout
+        header = self._process.stdout.readline().decode().split()
         if not header:
             raise self.failure()
         if len(header) != 3:
             return None
-        oid, size = header[0].decode(), int(header[2])
+        oid, object_type, size_text = header
+        size = int(size_text)
+        content = self._read_content(size)
+        if object_type == "blob" and size <= _LARGEST_KEPT:
+            self._keep_blob(oid, content.read())
+            content.seek(0)
+        return oid, content
+
+    def _read_content(self, size: int) -> IO[bytes]:
+        """Read an object's bytes from git. A large one goes to a temporary file."""
+        assert self._process.stdout
+        content: IO[bytes] = io.BytesIO()
+        if size > MAX_BYTES:
+            content = tempfile.TemporaryFile()  # noqa: SIM115
         left = size
-        content: IO[bytes] = io.BytesIO() if left <= MAX_BYTES else tempfile.TemporaryFile()  # noqa: SIM115
         while left:
-            chunk = answers.read(min(left, MAX_BYTES))
+            chunk = self._process.stdout.read(min(left, MAX_BYTES))
             if not chunk:
                 raise self.failure()
             left -= content.write(chunk)
-        answers.read(1)
+        self._process.stdout.read(1)  # The line break after it.
         content.seek(0)
-        if header[1] == b"blob" and size <= _LARGEST_KEPT and isinstance(content, io.BytesIO):
-            if self._bytes_kept > _MOST_BYTES_KEPT:
-                self.blobs, self._bytes_kept = {}, 0
-            self.blobs[oid] = content.getvalue()
-            self._bytes_kept += size + 200  # With what Python needs to hold it.
-        return oid, content
+        return content
+
+    def _keep_blob(self, oid: str, blob: bytes) -> None:
+        if self._bytes_kept > _MOST_BYTES_KEPT:
+            self.blobs = {}
+            self._bytes_kept = 0
+        self.blobs[oid] = blob
+        self._bytes_kept += len(blob) + 200  # With what Python needs to hold it.
 
     def stream(self, name: str) -> tuple[str, IO[bytes]]:
-        """An object's id and content. A large one waits in a temporary file."""
+        """Return an object's id and content."""
         if name in self.blobs:
             return name, io.BytesIO(self.blobs[name])
         self._ask([name])
-        if answer := self._answer():
+        answer = self._answer()
+        if answer:
             return answer
         raise GitError(
             f"The git object {name} is missing from this clone, so the change cannot be judged. "
@@ -124,25 +156,23 @@ class Objects:
         )
 
     def read_ahead(self, oids: Iterator[str]) -> bool:
-        """Asks for the next few blobs together, and says whether all were small enough to keep."""
-        wanted = list(islice((oid for oid in oids if oid not in self.blobs), _MOST_ASKED_AT_ONCE))
+        """Read the next few blobs into the cache, and return whether all were small enough to keep."""
+        unread = (oid for oid in oids if oid not in self.blobs)
+        wanted = list(islice(unread, _MOST_ASKED_AT_ONCE))
         self._ask(wanted)
         for _ in wanted:
-            if answer := self._answer():
-                answer[1].close()
+            answer = self._answer()
+            if answer:
+                _, content = answer
+                content.close()
         return all(oid in self.blobs for oid in wanted)
 
     def tree(self, name: str) -> dict[str, Item]:
+        """Return a tree's entries by their names."""
         if name not in self.trees:
             oid, stream = self.stream(name)
             with stream:
-                raw, items, at = stream.read(), {}, 0
-            while at < len(raw):
-                end = raw.index(0, at)
-                mode, _, file = os.fsdecode(raw[at:end]).partition(" ")
-                at = end + 1 + len(oid) // 2
-                items[file] = Item(_MODES.get(mode.lstrip("0"), Entry.FILE), raw[end + 1 : at].hex())
-            self.trees[name] = items
+                self.trees[name] = _parse_tree(stream.read(), oid_bytes=len(oid) // 2)
         return self.trees[name]
 
 
@@ -159,7 +189,8 @@ class Stored:
         changes: Mapping[str, Item | None] = {},
         prefix: str | None = None,
     ) -> None:
-        self.objects, self.commit = objects, commit
+        self.objects = objects
+        self.commit = commit
         self._prefix = objects.repository.prefix if prefix is None else prefix
         self._changes: dict[str, dict[str, Item | None]] = {}
         self._items: dict[str, dict[str, Item]] = {}
@@ -175,23 +206,33 @@ class Stored:
                 folder = parent(folder)
 
     def _committed(self, folder: str) -> dict[str, Item]:
+        """Return a folder's entries in the commit itself."""
+        if not self.commit:
+            return {}
         if not folder:
-            return self.objects.tree(f"{self.commit}^{{tree}}") if self.commit else {}
+            return self.objects.tree(f"{self.commit}^{{tree}}")
         item = self._committed(parent(folder)).get(base_name(folder))
-        return self.objects.tree(item.oid) if item and item.oid and item.entry is Entry.FOLDER else {}
+        if item and item.oid and item.entry is Entry.FOLDER:
+            return self.objects.tree(item.oid)
+        return {}
+
+    def _with_changes(self, folder: str) -> dict[str, Item]:
+        """Return a folder's entries after the changes. A subfolder that they leave empty is gone."""
+        changed = self._committed(folder) | self._changes.get(folder, {})
+        items = {name: item for name, item in changed.items() if item}
+        for name in self._changed_folders.get(folder, ()):
+            if self._folder(join(folder, name)):
+                items[name] = Item(Entry.FOLDER, None)
+            elif name in items and items[name].entry is Entry.FOLDER:
+                del items[name]
+        return items
 
     def _folder(self, folder: str) -> dict[str, Item]:
         if folder not in self._items:
-            items = self._committed(folder)
             if folder in self._changes or folder in self._changed_folders:
-                changed = items | self._changes.get(folder, {})
-                items = {name: item for name, item in changed.items() if item}
-                for name in self._changed_folders.get(folder, ()):
-                    if self._folder(f"{folder}/{name}".lstrip("/")):
-                        items[name] = Item(Entry.FOLDER, None)
-                    elif name in items and items[name].entry is Entry.FOLDER:
-                        del items[name]
-            self._items[folder] = items
+                self._items[folder] = self._with_changes(folder)
+            else:
+                self._items[folder] = self._committed(folder)
         return self._items[folder]
 
     def list(self, folder: str) -> Mapping[str, Entry]:
@@ -206,8 +247,10 @@ class Stored:
 
     def identity(self, path: str) -> str | None:
         item = self.item(path)
+        if item is None or item.oid is None:
+            return None
         # A link and a file with the same bytes share an id.
-        return f"{item.entry.name} {item.oid}" if item and item.oid else None
+        return f"{item.entry.name} {item.oid}"
 
     def _oid(self, path: str) -> str:
         folder, _, name = (self._prefix + path).rpartition("/")
@@ -216,35 +259,40 @@ class Stored:
             raise LoreError(f"{path} has a merge conflict. Resolve it and `git add` it, then try again.")
         return oid
 
+    def _blobs_in(self, folder: str, ending: str) -> Iterator[str]:
+        for name, (entry, oid) in self._folder(folder).items():
+            if entry is Entry.FILE and oid and oid != _UNMERGED and name.endswith(ending):
+                yield oid
+
     def _read_ahead(self, path: str) -> None:
-        """After a few small files of one folder and ending, the rest are likely to be wanted too."""
-        key = folder, ending = parent(self._prefix + path), path.rpartition(".")[2]
+        """Read a file's neighbours too, once a few small files of its folder and ending have been read."""
+        folder = parent(self._prefix + path)
+        ending = path.rpartition(".")[2]
+        key = (folder, ending)
         self._reads[key] += 1
         if self._reads[key] == _READS_BEFORE_READING_AHEAD and not self.objects.repository.promisor:
-            self._ahead[key] = (
-                oid
-                for name, (entry, oid) in self._folder(folder).items()
-                if entry is Entry.FILE and oid and oid != _UNMERGED and name.endswith(ending)
-            )
+            self._ahead[key] = self._blobs_in(folder, ending)
         if key in self._ahead and not self.objects.read_ahead(self._ahead[key]):
             del self._ahead[key]
 
     def open(self, path: str) -> IO[bytes]:
-        oid, objects = self._oid(path), self.objects
-        is_new, stream = oid not in objects.blobs, objects.stream(oid)[1]
-        if is_new and oid in objects.blobs:
+        oid = self._oid(path)
+        was_cached = oid in self.objects.blobs
+        _, stream = self.objects.stream(oid)
+        if not was_cached and oid in self.objects.blobs:
             self._read_ahead(path)
         return stream
 
     def read(self, path: str) -> bytes:
-        if (kept := self.objects.blobs.get(self._oid(path))) is not None:
-            return kept
+        cached = self.objects.blobs.get(self._oid(path))
+        if cached is not None:
+            return cached
         with self.open(path) as stream:
             return stream.read(MAX_BYTES + 1)
 
 
 def index(objects: Objects, base: str | None) -> Stored:
-    """The whole index, as its difference from a commit: that costs little however large the world is."""
+    """Return the whole index, read as its difference from a commit, which is quick however large it is."""
     git = objects.repository
     against = base or (git.ask("hash-object", "-t", "tree", "--stdin") or "").strip()
     options = (
@@ -260,17 +308,22 @@ def index(objects: Objects, base: str | None) -> Stored:
     changes: dict[str, Item | None] = {}
     for row, path in zip(rows[::2], rows[1::2], strict=True):
         _, mode, _, oid, status = row.split()
-        item = Item(_MODES.get(mode, Entry.FILE), _UNMERGED if status == "U" else oid)
-        changes[path] = None if status == "D" else item
+        if status == "U":
+            oid = _UNMERGED
+        if status == "D":
+            changes[path] = None
+        else:
+            changes[path] = Item(_MODES.get(mode, Entry.FILE), oid)
     return Stored(objects, base, changes, prefix="")
 
 
 def hidden(objects: Objects) -> Stored:
-    """The project's files that a sparse checkout leaves in the index only."""
-    git, found = objects.repository, dict[str, Item | None]()
+    """Return the project's files that a sparse checkout leaves in the index only."""
+    git = objects.repository
+    items: dict[str, Item | None] = {}
     for row in git.fields("ls-files", "-zts", "--", git.prefix or "."):
-        if row[0] == "S":
-            facts, _, path = row.partition("\t")
-            _, mode, oid, _ = facts.split()
-            found[path] = Item(_MODES.get(mode, Entry.FILE), oid)
-    return Stored(objects, None, found)
+        if row.startswith("S"):  # Git's tag for "skip-worktree".
+            columns, _, path = row.partition("\t")
+            _, mode, oid, _ = columns.split()
+            items[path] = Item(_MODES.get(mode, Entry.FILE), oid)
+    return Stored(objects, None, items)

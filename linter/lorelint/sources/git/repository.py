@@ -40,23 +40,27 @@ class Repository:
     def start(
         self, *arguments: str, stderr: IO[bytes] | int = subprocess.PIPE, env: Mapping[str, str] = {}
     ) -> "subprocess.Popen[bytes]":
-        inherited = {k: v for k, v in os.environ.items() if not (self.is_submodule and k in _OUTER)}
-        env = {**inherited, "LANGUAGE": "en", "GIT_FLUSH": "1", **env}
+        """Start a git command, with pipes to it and from it. `env` adds to this process's environment."""
+        environment = {**os.environ, "LANGUAGE": "en", "GIT_FLUSH": "1"}
+        if self.is_submodule:
+            for name in _OUTER:
+                environment.pop(name, None)
+        environment.update(env)
         pipe = subprocess.PIPE
         try:
             # Inside a hook, GIT_INDEX_FILE and GIT_DIR only make sense from the top.
             return subprocess.Popen(
-                [*_GIT, *arguments], cwd=self.top, env=env, stdin=pipe, stdout=pipe, stderr=stderr
+                [*_GIT, *arguments], cwd=self.top, env=environment, stdin=pipe, stdout=pipe, stderr=stderr
             )
         except OSError:
             raise GitError(_NO_GIT) from None
 
     def ask(self, *arguments: str, stdin: str = "") -> str | None:
-        """Git's answer, or None if it is a plain no."""
+        """Run a git command and return its output, or None if it only answers no, by exit code 1."""
         return self.answer(self.start(*arguments), os.fsencode(stdin))
 
     def answer(self, process: "subprocess.Popen[bytes]", stdin: bytes = b"") -> str | None:
-        """The same, from a command that is already started."""
+        """Wait for a command that is already started, and return what `ask` would."""
         answer, complaint = process.communicate(stdin)
         if process.returncode == 0:
             return os.fsdecode(answer)
@@ -64,20 +68,41 @@ class Repository:
             return None
         raise self.failure(complaint)
 
+    def lines(self, *arguments: str) -> list[str]:
+        """Run a command and return its lines. Raise if it reports an error, even one that it gets past."""
+        process = self.start(*arguments)
+        output, complaint = process.communicate()
+        if process.returncode or _FAULT.search(complaint):
+            raise self.failure(complaint)
+        return os.fsdecode(output).splitlines()
+
     def fields(self, *arguments: str) -> list[str]:
-        """An answer asked for with `-z`, cut at its NULs."""
+        """Run a command that has `-z`, and return its output cut at the NULs."""
         return (self.ask(*arguments) or "").split("\0")[:-1]
 
     @cached_property
     def config(self) -> dict[str, str]:
-        return dict(row.partition("\n")[::2] for row in self.fields("config", "-z", "--list"))
+        settings = {}
+        for row in self.fields("config", "-z", "--list"):
+            key, _, value = row.partition("\n")
+            settings[key] = value
+        return settings
+
+    def remotes_with(self, setting: str) -> dict[str, str]:
+        """Return, by the remote's name, the value of a setting such as `url` for each remote that has it."""
+        values = {}
+        for key, value in self.config.items():
+            if key.startswith("remote.") and key.endswith(f".{setting}"):
+                values[key.removeprefix("remote.").removesuffix(f".{setting}")] = value
+        return values
 
     @cached_property
     def promisor(self) -> str | None:
         """In a partial clone, the remote that has the missing blobs."""
-        config = self.config
-        remotes = (key[7:-9] for key in config if key.endswith(".promisor") and config[key] == "true")
-        return next(remotes, config.get("extensions.partialclone"))
+        for remote, value in self.remotes_with("promisor").items():
+            if value == "true":
+                return remote
+        return self.config.get("extensions.partialclone")
 
     @cached_property
     def staged_paths(self) -> frozenset[str]:
@@ -87,6 +112,7 @@ class Repository:
         )
 
     def failure(self, complaint: bytes) -> GitError:
+        """Return the error for a command that failed, from what it wrote to standard error."""
         if b"safe.directory" in complaint:
             trust = command_line("git", "config", "--global", "--add", "safe.directory", self.top.as_posix())
             return GitError(
@@ -115,17 +141,19 @@ def _version_if_too_old() -> str | None:
     if version is None:
         return None
     oldest = tuple(map(int, _OLDEST_GIT.split(".")))
-    return version[0] if (int(version[1]), int(version[2])) < oldest else None
+    if (int(version[1]), int(version[2])) < oldest:
+        return version[0]
+    return None
 
 
 def summary(complaint: bytes) -> str:
-    """The faults in what git wrote to standard error, on one line."""
+    """Return the errors in what git wrote to standard error, on one line."""
     faults = b" ".join(_FAULT.findall(complaint)) or complaint
     return " ".join(faults[-1000:].decode(errors="replace").split()).rstrip(".") or "nothing"
 
 
 def _as_stored(top: Path, prefix: str) -> str:
-    """On macOS git stores a name composed, though the disk may give it decomposed."""
+    """Return a prefix as git stores it: composed on macOS, though the disk may give it decomposed."""
     composed = unicodedata.normalize("NFC", prefix)
     if composed != prefix:
         with suppress(GitError):
@@ -136,52 +164,58 @@ def _as_stored(top: Path, prefix: str) -> str:
 
 
 def find_repository(root: Path) -> Repository | None:
+    """Return the repository that a folder lies in, if any."""
     for top in (root, *root.parents):
-        if os.path.lexists(top / ".git"):
-            prefix = "" if top == root else root.relative_to(top).as_posix() + "/"
-            return Repository(top, _as_stored(top, prefix))
+        if not os.path.lexists(top / ".git"):
+            continue
+        if top == root:
+            return Repository(top, "")
+        return Repository(top, _as_stored(top, root.relative_to(top).as_posix() + "/"))
     return None
 
 
 def repository(root: Path) -> Repository:
-    found = find_repository(root)
-    if found is None:
+    """Return the repository that a folder lies in, or raise an error that says there is none."""
+    git = find_repository(root)
+    if git is None:
         raise LoreError(
             f"{root} is not in a git repository, so there is no history to compare with. "
             "Run `git init`, or run `lorelint check` alone to judge the files as they are."
         )
-    return found
+    return git
 
 
 def submodule_paths(root: Path) -> list[str]:
-    found = find_repository(root)
-    if found is None or not (found.top / ".gitmodules").is_file():
+    """Return the paths, from a root, of the submodules that `.gitmodules` declares below it."""
+    git = find_repository(root)
+    if git is None or not (git.top / ".gitmodules").is_file():
         return []
     try:
-        rows = found.fields("config", "-z", "--file", ".gitmodules", "--get-regexp", r"^submodule\..*\.path$")
+        rows = git.fields("config", "-z", "--file", ".gitmodules", "--get-regexp", r"^submodule\..*\.path$")
     except GitError:
         return []  # Plain `check` needs no git.
-    paths = (row.partition("\n")[2] for row in rows)
-    return [path[len(found.prefix) :] for path in paths if path.startswith(found.prefix)]
+    paths = [row.partition("\n")[2] for row in rows]
+    return [path.removeprefix(git.prefix) for path in paths if path.startswith(git.prefix)]
 
 
 def ignored_paths(root: Path) -> Callable[[], Set[str]]:
-    """Starts listing the untracked paths that git ignores; call the result to wait for them.
+    """Start listing the untracked paths that git ignores, and return a function that waits for them.
 
     Without a working git nothing is ignored, so more is checked and never less.
     """
-    found = find_repository(root)
-    if found is None:
+    git = find_repository(root)
+    if git is None:
         return frozenset
-    prefix = found.prefix
+    prefix = git.prefix
     try:
-        process = found.start("ls-files", "-zoi", "--exclude-standard", "--directory", "--", prefix or ".")
+        process = git.start("ls-files", "-zoi", "--exclude-standard", "--directory", "--", prefix or ".")
     except LoreError:
         return frozenset
 
     @cache
     def wait() -> Set[str]:
-        paths = os.fsdecode(process.communicate()[0]).split("\0")
-        return {path[len(prefix) :].rstrip("/") for path in paths if path.startswith(prefix)} - {""}
+        output, _ = process.communicate()
+        paths = os.fsdecode(output).split("\0")
+        return {path.removeprefix(prefix).rstrip("/") for path in paths if path.startswith(prefix)} - {""}
 
     return wait
