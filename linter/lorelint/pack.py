@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from lorelint.editing.events import Event
     from lorelint.records.references import Target
     from lorelint.records.state import PackContent, State
-    from lorelint.rules.rule import Rule
+    from lorelint.rules.rule import HistoryRule, Rule
     from lorelint.settings import PackSettings
 
 EventWording = str | Callable[[list["Event"]], Iterable[str]] | None
@@ -44,6 +44,10 @@ class Pack:
     def reference_targets(self) -> "Mapping[str, Target]":
         """Return what a reference may name, by the word that stands for that in its declaration."""
         return {}
+
+    def history_rules(self) -> "Sequence[HistoryRule]":
+        """Return the rules that compare two states."""
+        return ()
 
     def rules(self) -> "Mapping[str, Sequence[Rule]]":
         """Return the rules about one state, under the heading that lists them."""

@@ -6,7 +6,7 @@ import shutil
 
 from pathspec import GitIgnoreSpec
 
-from lorelint.changes.change import Change
+from lorelint.changes.change import Change, History
 from lorelint.packs.agents.ledger.entries import content_hash
 from lorelint.records.config import Config
 from lorelint.records.state import State
@@ -83,6 +83,16 @@ class _Nothing:
         return None
 
 
+class _Searchable(History):
+    def __init__(self, files):
+        self._files = files
+
+    def search(self, pattern, tops):
+        found = re.compile(pattern.replace("[[:space:]]", r"\s").encode(), re.IGNORECASE | re.MULTILINE)
+        files = self._files
+        return {path for path in files if tops & {"", path.partition("/")[0]} and found.search(files[path])}
+
+
 def in_memory(before, after, touched=None):
     """The change between two mappings from path to content, with no disk and no git."""
 
@@ -97,14 +107,11 @@ def in_memory(before, after, touched=None):
             _configs[key] = Config.of(snapshot, RULES)
         return State(snapshot, _configs[key])
 
-    def search(pattern, tops):
-        found = re.compile(pattern.replace("[[:space:]]", r"\s").encode(), re.IGNORECASE | re.MULTILINE)
-        files = change.base.snapshot.written
-        return {path for path in files if tops & {"", path.partition("/")[0]} and found.search(files[path])}
-
-    change = Change(state(before), state(after), touched, lambda verb, path: f"git {verb} {path}")
-    change.search = search
-    return change
+    base = state(before)
+    head = state(after)
+    head.base = base
+    history = _Searchable(base.snapshot.written)
+    return Change(base, head, touched, lambda verb, path: f"git {verb} {path}", history=history)
 
 
 def objections(findings):

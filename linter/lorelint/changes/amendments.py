@@ -1,6 +1,6 @@
-"""The amendments that a change adds, and those that accept a past commit's losses."""
+"""Reads the log of amendments: those that a change adds, and those that accept a past commit's losses."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from typing import NamedTuple
 
 from lorelint.changes.differences import canonical
@@ -10,81 +10,107 @@ from lorelint.records.record import File, Record
 from lorelint.records.state import State
 from lorelint.sources.snapshot import base_name
 
+DEFAULT_FORMAT = 2
+"""The format of an amendment that names none."""
+CURRENT_FORMAT = 3
+
 
 class Amendment(NamedTuple):
-    """One without `covers` excuses every finding at its path. One that `is_inferred` is in no log.
-
-    One with a `commit` accepts what that commit lost, and excuses nothing in the change that adds it.
-    """
+    """One line of the log: a deliberate change to what is published, or a rename."""
 
     path: str
     reason: str
     to: str | None
+    """The new path, if this records a rename."""
     covers: frozenset[str] | None
+    """The digests of the findings that it excuses. None excuses every finding at `path`."""
     keeps: list[str]
+    """The digests of the entries that the file must hold for the amendment to count."""
     is_inferred: bool = False
+    """Whether it is a rename that was made by hand, and is in no log."""
     commit: str | None = None
-    format: int = 1
+    """The past commit whose losses it accepts. It then excuses nothing in the change that adds it."""
+    format: int = DEFAULT_FORMAT
+    """The version of the way in which the digests in `covers` were made."""
 
 
-def _entries(state: State, paths: Iterable[str]) -> Iterator[Record]:
-    for path in paths:
-        if entry := state.entry(path):
+def _log_entries(state: State, log_paths: Iterable[str]) -> Iterator[Record]:
+    for path in log_paths:
+        entry = state.entry(path)
+        if entry:
             yield from state.records(File(path, base_name(path), kinds.AMENDMENTS, entry))
-
-
-def _identity(entry: Record) -> object:
-    # Neither a copy of an older line nor the mending of its timestamp makes it new.
-    return canonical([entry.get(name) for name in ("path", "reason", "to", "commit")])
-
-
-def renamings(state: State) -> list[tuple[str, str]]:
-    """Each old and new path that a state's log records, oldest first."""
-    pairs = ((entry.get("path"), entry.get("to")) for entry in _entries(state, state.amendment_logs))
-    return [(composed(old).rstrip("/"), composed(new).rstrip("/")) for old, new in pairs if old and new]
 
 
 def _is_valid(entry: Record) -> bool:
     return all(fault.rule == "unknown-field" for fault in entry.faults)
 
 
-def _amendment(entry: Record) -> Amendment:
+def _valid_entries(state: State) -> list[Record]:
+    return [entry for entry in _log_entries(state, state.amendment_logs) if _is_valid(entry)]
+
+
+def _to_amendment(entry: Record) -> Amendment:
     covers = entry.get("covers")
+    if covers is not None:
+        covers = frozenset(covers)
     commit = entry.get("commit")
     return Amendment(
         path=composed(entry.get("path")),
         reason=entry.get("reason"),
         to=None if commit else entry.get("to"),
-        covers=None if covers is None else frozenset(covers),
+        covers=covers,
         keeps=entry.get("keeps") or [],
         commit=commit,
-        format=entry.get("format") or 1,
+        format=entry.get("format") or DEFAULT_FORMAT,
     )
+
+
+def renamings(state: State) -> list[tuple[str, str]]:
+    """Return the old and new path of each rename that a state's log records, oldest first."""
+    renames = []
+    for entry in _log_entries(state, state.amendment_logs):
+        old_path = entry.get("path")
+        new_path = entry.get("to")
+        if old_path and new_path:
+            renames.append((composed(old_path).rstrip("/"), composed(new_path).rstrip("/")))
+    return renames
 
 
 def amended_paths(state: State) -> set[str]:
     """Return the paths that the valid amendments in a state's log name."""
-    entries = _entries(state, state.amendment_logs)
-    return {composed(entry.get("path")) for entry in entries if _is_valid(entry)}
+    return {composed(entry.get("path")) for entry in _valid_entries(state)}
 
 
 def acceptances(state: State) -> list[Amendment]:
     """Return the valid amendments in a state's log that accept a past commit's losses."""
-    entries = _entries(state, state.amendment_logs)
-    return [_amendment(entry) for entry in entries if _is_valid(entry) and entry.get("commit")]
+    return [_to_amendment(entry) for entry in _valid_entries(state) if entry.get("commit")]
 
 
-def added(then: State, now: State, paths: Iterable[str]) -> list[Amendment]:
-    """Return the valid amendments, in the logs at `paths`, that the base lacks."""
-    paths = list(dict.fromkeys(paths))
-    entries = list(_entries(now, paths))
-    older = {(_identity(entry), entry.get("timestamp")) for entry in _entries(then, paths)}
-    newer = {(_identity(entry), entry.get("timestamp")) for entry in entries}
-    mended = {identity for identity, timestamp in older - newer if timestamp is None}
-    found = []
-    for entry in entries:
+class _Identity(NamedTuple):
+    """What tells one line of the log from another. `timestamp` is None if it is missing or invalid."""
+
+    content: Hashable
+    timestamp: str | None
+
+
+def _identity(entry: Record) -> _Identity:
+    content = canonical([entry.get(name) for name in ("path", "reason", "to", "commit")])
+    return _Identity(content, entry.get("timestamp"))
+
+
+def added_amendments(base: State, head: State, log_paths: Iterable[str]) -> list[Amendment]:
+    """Return the valid amendments that the head's logs have and the base's lack.
+
+    A copy of an older line is not new, and neither is a line whose timestamp was repaired.
+    """
+    log_paths = list(dict.fromkeys(log_paths))
+    new_entries = list(_log_entries(head, log_paths))
+    old_identities = {_identity(entry) for entry in _log_entries(base, log_paths)}
+    removed = old_identities - {_identity(entry) for entry in new_entries}
+    repaired = {identity.content for identity in removed if identity.timestamp is None}
+    amendments = []
+    for entry in new_entries:
         identity = _identity(entry)
-        is_new = (identity, entry.get("timestamp")) not in older and identity not in mended
-        if is_new and _is_valid(entry):
-            found.append(_amendment(entry))
-    return found
+        if identity not in old_identities and identity.content not in repaired and _is_valid(entry):
+            amendments.append(_to_amendment(entry))
+    return amendments

@@ -1,182 +1,271 @@
-"""A change: the base and what follows it, both under the base's settings, and what was renamed between."""
+"""A change: its base and head, both read under the base's settings, and what was renamed between them."""
 
-from collections.abc import Callable, Iterator, Set
+from collections.abc import Callable, Iterator, Sequence, Set
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from lorelint.changes import amendments
-from lorelint.changes.guarded import collected, moves
+from lorelint.changes.amendments import Amendment, added_amendments
+from lorelint.changes.guarded import collected, moved_files
+from lorelint.changes.pack_change import PackChange
 from lorelint.documents.text import composed
-from lorelint.packs.world.folders import Folder, World
-from lorelint.packs.world.history.change import WorldChange
-from lorelint.packs.world.references import EventTarget, Npc
+from lorelint.pack import Pack
 from lorelint.records.config import Config
 from lorelint.records.file_names import id_at
 from lorelint.records.record import File
 from lorelint.records.references import Records, Target
 from lorelint.records.state import State
 from lorelint.records.units import Unit
-from lorelint.sources.snapshot import Entry, base_name, parent, with_parents, within
+from lorelint.sources.snapshot import Entry, with_parents, within
 
 if TYPE_CHECKING:
     from lorelint.changes.losses import Changed, Lost
 
+Command = Callable[[str, str], str]
+"""Makes a shell command for a hint, from a verb (`show`, `restore`, `add` or `amend`) and a path.
+
+For `restore` it gives an empty text if restoring would overwrite anything.
+"""
+
+
+def no_command(verb: str, path: str) -> str:
+    """Serve as the `Command` of a change whose hints nobody reads."""
+    return ""
+
+
+class History:
+    """What version control knows about a change, beyond its two states. This base class knows nothing."""
+
+    other_bases: "Sequence[Change]" = ()
+    """The change from each further merge base, where there are several."""
+
+    def search(self, pattern: str, top_folders: Set[str]) -> Set[str] | None:
+        """Return the base's paths whose text matches an extended regular expression, or None if unknown."""
+        return None
+
+    def earlier_versions(self, paths: Set[str]) -> Iterator[tuple[State, str]]:
+        """Yield each version of these files that was published before the base, as a state and a path."""
+        return iter(())
+
+    def past_folder_renames(self, paths: Set[str]) -> Iterator[tuple[str, str]]:
+        """Yield the old and new folder of each likely rename that brought these files, newest first."""
+        return iter(())
+
+    def merge_sides(self, change: "Change") -> "Iterator[Change]":
+        """Yield the change from each parent of which a merge within `change` dropped an addition."""
+        return iter(())
+
+    def before_new_settings(self, change: "Change") -> "Iterator[Change]":
+        """Yield the change from each commit within `change` after which the settings were edited."""
+        return iter(())
+
+
+NO_HISTORY = History()
+
 
 class Change:
-    """`head` is the new state under its own settings. `touched` is every path that differs, if known.
+    """Two states of a project, and where each file of the first stands in the second.
 
-    `command` makes a command, for a hint, from a verb (`show`, `restore`, `add`, `amend`) and a path.
-    For `restore` it gives none if that would overwrite anything.
+    `head` is read under its own settings, and `head_as_base` is the same files under the base's.
+    `touched` is every path that differs, or None if that is not known.
+    `amendments` takes the place of those that the change adds to the log.
     """
 
     def __init__(
-        self, base: State, head: State, touched: Set[str] | None, command: Callable[[str, str], str]
+        self,
+        base: State,
+        head: State,
+        touched: Set[str] | None,
+        command: Command = no_command,
+        *,
+        history: History = NO_HISTORY,
+        amendments: list[Amendment] | None = None,
     ) -> None:
         self.base: State = base
         self.head: State = head
+        self.touched = touched
         self.command = command
+        self.history = history
         self.config: Config = head.config
         self.keeps_settings = base.config.fingerprint == head.config.fingerprint
         self.head_as_base = head if self.keeps_settings else State(head.snapshot, base.config)
-        self.touched = touched
-        self.search: Callable[[str, Set[str]], Set[str] | None] = lambda *_: None
-        """If known, the base's files that match an extended regular expression, as `Checkout.search` does."""
-        self.past: Callable[[Set[str]], Iterator[tuple[State, str]]] = lambda _: iter(())
-        """The versions of some files that were published before the base, each as a state and a path."""
-        self.past_folder_renames: Callable[[Set[str]], Iterator[tuple[str, str]]] = lambda _: iter(())
-        """Given some souls' paths, the old and new folders of what may have been renamings, newest first."""
-        self.other_bases: list[Change] = []
-        """The change from each further merge base, where there are several."""
-        self.merge_sides: Callable[[], Iterator[Change]] = lambda: iter(())
-        """The changes from each parent of which a merge within this change dropped an addition."""
-        self.before_new_settings: Callable[[], Iterator[Change]] = lambda: iter(())
-        """The changes from each commit since the base that a change to the settings followed."""
-        self._around = with_parents(touched or ())
         self.pack_changes: dict[type, Any] = {}
-        """What `PackChange.of` has made."""
+        """By its class, each view that `PackChange.of` has made."""
+        self._given_amendments = amendments
+        self._touched_and_parents = with_parents(touched or ())
+
+    # Packs
+
+    @cached_property
+    def packs_in_use(self) -> list[Pack]:
+        """The packs that either state uses."""
+        return list(dict.fromkeys([*self.base.packs, *self.head_as_base.packs, *self.head.packs]))
+
+    @cached_property
+    def packs(self) -> list[PackChange]:
+        """Each pack's view of this change."""
+        views = [pack.change(self) for pack in self.packs_in_use]
+        return [view for view in views if view is not None]
+
+    # What is touched
 
     def is_untouched(self, path: str) -> bool:
-        """Whether a file or folder is known to be as it was."""
-        return self.touched is not None and path not in self._around
+        """Tell whether a file or folder is known to be the same in both states."""
+        return self.touched is not None and path not in self._touched_and_parents
+
+    def is_guarded(self, path: str) -> bool:
+        """Tell whether history rules apply at a path, which they do unless the base's settings exclude it."""
+        return not self.base.config.excludes(path)
 
     def in_scope(self, outcomes: "list[Lost | Changed]") -> "list[Lost | Changed]":
         """Return the part of a comparison that this change answers for, which is usually all of it."""
         return outcomes
 
-    def is_guarded(self, path: str) -> bool:
-        return not self.base.config.excludes(path)
-
-    @cached_property
-    def amendments(self) -> list[amendments.Amendment]:
-        logs = (*self.base.amendment_logs, *self.head.amendment_logs)
-        return (
-            [] if all(map(self.is_untouched, logs)) else amendments.added(self.base, self.head_as_base, logs)
-        )
-
-    def _may_be_collected(self, path: str) -> bool:
-        folder = World.of(self.base).folder_of(path)
-        is_own = folder is not None and path in (folder.path, folder.soul_path, folder.memory_folder)
-        return (
-            bool(self.base.settings.collections) and not is_own and self.base.entry(path) is not Entry.FOLDER
-        )
-
-    @cached_property
-    def _renamings(self) -> list[tuple[str, str]]:
-        def is_npc_folder(path: str) -> bool:
-            return (
-                base_name(parent(path)) == "npcs" and parent(parent(parent(path))) == self.base.settings.world
-            )
-
-        def is_one(old: str, new: str) -> bool:
-            is_memory = base_name(parent(old)) == "memories" and parent(old) == parent(new)
-            is_collected = self._may_be_collected(old)
-            return is_memory or is_collected or (is_npc_folder(old) and is_npc_folder(new))
-
-        rows = ((each.path.rstrip("/"), each.to.rstrip("/"), each) for each in self.amendments if each.to)
-        return [(old, composed(new)) for old, new, each in rows if each.is_inferred or is_one(old, new)]
-
-    def moved(self, path: str) -> str:
-        """A path after the recorded renamings."""
-        for old, new in self._renamings:
-            if within(path := composed(path), old):
-                path = new + path[len(old) :]
-        return path
-
     def touched_folders(self, state: State) -> list[Unit]:
+        """Return a state's units that are each a whole folder, and that this change touches."""
         return [unit for unit in state.folder_units if not self.is_untouched(unit.path) and unit.exists]
 
-    def path_now(self, path: str) -> str:
-        """Where a file of the base stands in the change."""
-        folder = World.of(self.base).folder_of(path)
-        if folder is None or folder not in WorldChange.of(self).folders:
-            return self._moves.get(path, path)
-        inside = WorldChange.of(self).folders[folder].path + path[len(folder.path) :]
-        return WorldChange.of(self).matching(folder).paths.get(path) or self._moves.get(path, inside)
+    @cached_property
+    def unit_pairs(self) -> dict[Unit, Unit]:
+        """For each touched folder unit of the base, the head's. That has no files if the folder is gone."""
+        pairs: dict[Unit, Unit] = {}
+        for pack in self.packs:
+            pairs.update(pack.unit_pairs())
+        return pairs
 
     @cached_property
-    def collected(self) -> tuple[list[File], list[File]]:
-        """The collections' touched files, before and after."""
-        olds, news = (
-            [file for file in collected(state) if not self.is_untouched(file.path)]
-            for state in (self.base, self.head_as_base)
+    def old_collection_files(self) -> list[File]:
+        """The base's touched files that belong to a collection."""
+        return [file for file in collected(self.base) if not self.is_untouched(file.path)]
+
+    @cached_property
+    def new_collection_files(self) -> list[File]:
+        """The head's touched files that belong to a collection."""
+        return [file for file in collected(self.head_as_base) if not self.is_untouched(file.path)]
+
+    # Amendments and the renames that they record
+
+    @cached_property
+    def amendments(self) -> list[Amendment]:
+        """The valid amendments that this change adds to the log."""
+        if self._given_amendments is not None:
+            return self._given_amendments
+        logs = (*self.base.amendment_logs, *self.head.amendment_logs)
+        if all(self.is_untouched(log) for log in logs):
+            return []
+        return added_amendments(self.base, self.head_as_base, logs)
+
+    def with_amendments(self, amendments: list[Amendment]) -> "Change":
+        """Return the same change, as if it added just these amendments."""
+        return Change(
+            self.base, self.head, self.touched, self.command, history=self.history, amendments=amendments
         )
-        return olds, news
+
+    def with_inferred_renames(self, files_too: bool = True) -> "Change":
+        """Return the same change, as if `lorelint rename` had recorded the renames that were made by hand."""
+        change = self._with_renames([pair for pack in self.packs for pair in pack.inferred_folder_renames()])
+        if not files_too:
+            return change
+        # A file can only be recognized once its folder has been.
+        return change._with_renames([pair for pack in change.packs for pair in pack.inferred_file_renames()])
+
+    def _with_renames(self, renames: list[tuple[str, str]]) -> "Change":
+        if not renames:
+            return self
+        inferred = [Amendment(old, "", new, None, [], is_inferred=True) for old, new in renames]
+        return self.with_amendments([*self.amendments, *inferred])
+
+    def _is_valid_rename(self, old_path: str, new_path: str) -> bool:
+        """Tell whether `lorelint rename` could have recorded a rename. Any other is ignored."""
+        if any(pack.is_valid_rename(old_path, new_path) for pack in self.packs):
+            return True
+        if any(pack.reserves(old_path) for pack in self.packs):
+            return False
+        return bool(self.base.settings.collections) and self.base.entry(old_path) is not Entry.FOLDER
 
     @cached_property
-    def _moves(self) -> dict[str, str]:
-        return moves(*self.collected, self.base, self.head_as_base, self.moved)
+    def _renames(self) -> list[tuple[str, str]]:
+        """The old and new path of each valid rename, oldest first."""
+        renames = []
+        for amendment in self.amendments:
+            if not amendment.to:
+                continue
+            old_path = amendment.path.rstrip("/")
+            new_path = amendment.to.rstrip("/")
+            if amendment.is_inferred or self._is_valid_rename(old_path, new_path):
+                renames.append((old_path, composed(new_path)))
+        return renames
+
+    def moved(self, path: str) -> str:
+        """Return a path after the recorded renames, whether or not the head has anything there."""
+        for old_path, new_path in self._renames:
+            path = composed(path)
+            if within(path, old_path):
+                path = new_path + path[len(old_path) :]
+        return path
+
+    # Where each file stands
+
+    @cached_property
+    def collection_moves(self) -> dict[str, str]:
+        """By its old path, the new path of each collection's file that was moved."""
+        return moved_files(
+            self.old_collection_files, self.new_collection_files, self.base, self.head_as_base, self.moved
+        )
+
+    @cached_property
+    def _collection_origins(self) -> dict[str, str]:
+        return {new_path: old_path for old_path, new_path in self.collection_moves.items()}
+
+    def path_now(self, path: str) -> str:
+        """Return the head's path for a file of the base. A file that is gone keeps its place."""
+        for pack in self.packs:
+            new_path = pack.path_now(path)
+            if new_path is not None:
+                return new_path
+        return self.collection_moves.get(path, path)
+
+    def path_before(self, path: str) -> str | None:
+        """Return the base's path for a file of the head, which may be split off from it. None if it is new."""
+        if path in self._collection_origins:
+            return self._collection_origins[path]
+        for pack in self.packs:
+            if pack.traces(path):
+                return pack.path_before(path)
+        if self.base.entry(path):
+            return path
+        return None
 
     @cached_property
     def record_ids(self) -> dict[tuple[str, str], str]:
-        """By collection and old path, the id that a record takes from its file's recorded renaming."""
-        files = (file for file in self.collected[0] if not file.kind.holds_many)
-        renamed = ((file, self._moves[file.path]) for file in files if file.path in self._moves)
-        return {
-            (file.kind.key, file.path): new_id
-            for file, path in renamed
-            if composed(path) == self.moved(file.path) and (new_id := id_at(self.base.read(file), path))
-        }
-
-    @cached_property
-    def _origins(self) -> dict[str, str]:
-        return {new: old for old, new in self._moves.items()}
-
-    @cached_property
-    def _by_new_path(self) -> dict[str, Folder]:
-        return {new.path: old for old, new in WorldChange.of(self).folders.items()}
-
-    def path_before(self, path: str) -> str | None:
-        """What a path of the change was renamed or split off from, or else itself if the base has it."""
-        if path in self._origins:
-            return self._origins[path]
-        new = World.of(self.head_as_base).folder_of(path)
-        if new and (old := self._by_new_path.get(new.path)):
-            if source := WorldChange.of(self).matching(old).sources.get(path):
-                return source.path
-            path = old.path + path[len(new.path) :]
-            return path if path == old.soul_path or self.base.entry(path) else None
-        return path if self.base.entry(path) else None
+        """By collection and old path, the id that a record takes from its file's recorded rename."""
+        new_ids = {}
+        for file in self.old_collection_files:
+            new_path = self.collection_moves.get(file.path)
+            if file.kind.holds_many or new_path is None or composed(new_path) != self.moved(file.path):
+                continue
+            new_id = id_at(self.base.read(file), new_path)
+            if new_id:
+                new_ids[file.kind.key, file.path] = new_id
+        return new_ids
 
     def values_now(self, target: Target, value: str, source: str) -> list[str]:
-        """What a reference in the base's file `source` may read as, once it has followed the renamings.
+        """Return each value that a reference in the base's file `source` may have after the renames.
 
-        After its target's own name come those of the memories that were split off from it.
+        The first names what the reference named before. A pack may allow others.
         """
-        if (path := target.path_of(value, source, self.base)) is None:
+        old_path = target.path_of(value, source, self.base)
+        if old_path is None:
             return [value]
-        if isinstance(target, Records) and (new_id := self.record_ids.get((target.collection, path))):
-            return [new_id]
-        paths, owner = [self.path_now(path)], World.of(self.base).folder_of(path)
-        if isinstance(target, EventTarget) and owner and owner in WorldChange.of(self).folders:
-            split = (
-                heirs for old, heirs in WorldChange.of(self).matching(owner).heirs.items() if old.path == path
-            )
-            paths += (heir.new.path for heirs in split for heir in heirs if heir.new)
-        values = [value if now == path else composed(target.value_of(now, value) or value) for now in paths]
-        return (
-            [*values, WorldChange.of(self).new_ids.get(value, value)] if isinstance(target, Npc) else values
-        )
+        if isinstance(target, Records) and (target.collection, old_path) in self.record_ids:
+            return [self.record_ids[target.collection, old_path]]
+        values = [moved_value(target, value, old_path, self.path_now(old_path))]
+        for pack in self.packs:
+            values += pack.other_values(target, value, old_path)
+        return values
 
-    def file_units(self) -> Iterator[Unit]:
-        """The base's touched units that are not an NPC or a town."""
-        return (unit for unit in self.base.file_units if not self.is_untouched(unit.path))
+
+def moved_value(target: Target, value: str, old_path: str, new_path: str) -> str:
+    """Return what a reference reads as once the file that it names has moved to `new_path`."""
+    if new_path == old_path:
+        return value
+    return composed(target.value_of(new_path, value) or value)

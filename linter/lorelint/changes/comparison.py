@@ -7,20 +7,15 @@ from lorelint.changes.change import Change
 from lorelint.changes.entries import Entries, lost_unread
 from lorelint.changes.items import Items, has_items, items_in, spoilt_entries
 from lorelint.changes.lines import newly_unreadable
-from lorelint.changes.losses import Changed, EntryLost, Lost, Unreadable
+from lorelint.changes.losses import Changed, EntryLost, Loss, Lost, Unreadable
+from lorelint.changes.pack_change import FilePair
 from lorelint.changes.policies import policy_of
 from lorelint.changes.policies.policy import Policy
 from lorelint.changes.versions import raw_bytes, read_leniently, versions
-from lorelint.packs.world.folders import Folder
-from lorelint.packs.world.history.change import WorldChange
 from lorelint.records.record import File, Record
 from lorelint.records.state import State
 from lorelint.records.units import Unit
 from lorelint.sources.snapshot import Entry
-
-
-def _soul(folder: Folder) -> File | None:
-    return next((file for file in folder.files if file.path == folder.soul_path), None)
 
 
 def _is_empty(state: State, file: File) -> bool:
@@ -28,135 +23,215 @@ def _is_empty(state: State, file: File) -> bool:
     return content is not None and not content.strip()
 
 
+def _pairs_by_path(change: Change) -> Iterator[FilePair]:
+    """Pair each touched file that is in no collection or folder unit with the head's at the same path."""
+    for old_unit in change.base.file_units:
+        if change.is_untouched(old_unit.path):
+            continue
+        new_unit = Unit(change.head_as_base, old_unit.path)
+        for old in old_unit.files:
+            if old.kind.collection:
+                continue
+            entry = change.head_as_base.entry(old.path)
+            if entry:
+                yield FilePair(old_unit, new_unit, old, old._replace(entry=entry))
+            else:
+                yield FilePair(old_unit, new_unit, old, None)
+
+
+def _collection_pairs(change: Change) -> Iterator[FilePair]:
+    """Pair each touched file of a collection with the head's file that it was moved to, or still is."""
+    new_files = {}
+    for file in change.new_collection_files:
+        if change.is_guarded(file.path):
+            new_files[file.kind.key, file.path] = file
+    for old in change.old_collection_files:
+        new_path = change.path_now(old.path)
+        new = new_files.get((old.kind.key, new_path))
+        entry = change.head_as_base.entry(old.path)
+        if new is None and entry and new_path == old.path:
+            # Something is still at that path, but the collection does not list it, as it is not text.
+            new = old._replace(entry=entry)
+        yield FilePair(Unit(change.base, old.path), Unit(change.head_as_base, new_path), old, new)
+
+
+def _file_pairs(change: Change) -> Iterator[FilePair]:
+    for pack in change.packs:
+        yield from pack.file_pairs()
+    yield from _pairs_by_path(change)
+    yield from _collection_pairs(change)
+
+
+def _has_content_besides_records(policy: Policy, whole: Record) -> bool:
+    """Tell whether a file of many records also has guarded text, or may hide some that is unreadable."""
+    if policy.is_draft(whole):
+        return False
+    return bool(whole.prose) or whole.is_damaged or policy.is_broken(whole)
+
+
 class Comparison:
-    """Covers the files that the base's settings guard. Each list is worked out when it is asked for.
+    """Compares the files that the base's settings guard. The work is done when a result is asked for.
 
     With `everything`, it covers the files that are free to change too, as if they were guarded.
     """
 
-    def __init__(self, change: Change, everything: bool = False) -> None:
-        self.change, self._everything = change, everything
+    def __init__(
+        self, change: Change, everything: bool = False, outcomes: list[Lost | Changed] | None = None
+    ) -> None:
+        self.change = change
+        self._everything = everything
+        self._given_outcomes = outcomes
 
-    def _is_guarded(self, file: File) -> bool:
-        is_covered = file.kind.append_only or (self._everything and file.kind.is_read)
-        return is_covered and self.change.is_guarded(file.path)
+    def only(self, outcomes: list[Lost | Changed]) -> "Comparison":
+        """Return the comparison as if nothing but these outcomes had happened to any file."""
+        return Comparison(self.change, outcomes=outcomes)
 
-    def _pairs(self) -> Iterator[tuple[Unit, Unit, File, File | None]]:
-        """Each touched unit before and after, with each of its files and what stands for that now."""
+    def lost(self, *kinds: str) -> list[Lost]:
+        """Return the files that are gone, of the kinds with these names, or else of all kinds."""
+        return [outcome for outcome in self._outcomes_of(kinds) if isinstance(outcome, Lost)]
+
+    def changed(self, *kinds: str) -> list[Changed]:
+        """Return the files that were edited or moved, of the kinds with these names, or else of all kinds."""
+        return [outcome for outcome in self._outcomes_of(kinds) if isinstance(outcome, Changed)]
+
+    def added(self) -> list[File]:
+        """Return the head's files that are neither renamed nor split off from one of the base."""
         change = self.change
-        for before, after in WorldChange.of(change).folders.items():
-            yield from (
-                (before, after, *pair) for pair in WorldChange.of(change).matching(before).successors.items()
-            )
-            if soul := _soul(before):
-                yield before, after, soul, _soul(after)
-        for unit in change.file_units():
-            now = Unit(change.head_as_base, unit.path)
-            for file in (file for file in unit.files if not file.kind.collection):
-                entry = now.state.entry(file.path)
-                yield unit, now, file, file._replace(entry=entry) if entry else None
-        olds, news = change.collected
-        present = {(file.kind.key, file.path): file for file in news if change.is_guarded(file.path)}
-        for file in olds:
-            now = Unit(change.head_as_base, change.path_now(file.path))
-            new, entry = present.get((file.kind.key, now.path)), now.state.entry(file.path)
-            if new is None and entry and now.path == file.path:
-                new = file._replace(entry=entry)  # It is no longer text.
-            yield Unit(change.base, file.path), now, file, new
+        head = change.head_as_base
+        added = []
+        for unit in (*change.touched_folders(head), *head.file_units):
+            for file in unit.files:
+                if not self._covers(file):
+                    continue
+                old_path = change.path_before(file.path)
+                if not old_path or not change.base.entry(old_path):
+                    added.append(file)
+        return added
 
-    def _items(self, key: str) -> tuple[Items, dict[str, list[Record]]]:
-        """The matching of a collection's records, and those of the base by their files."""
-        change, then, now = self.change, self.change.base, self.change.head_as_base
-        olds, news = (
-            [
-                file
-                for file in files
-                if file.kind.key == key and has_items(file.kind) and self._is_guarded(file)
-            ]
-            for files in change.collected
-        )
-        before = {file.path: items_in(then, file) for file in olds}
-        sources = {change.path_now(path): records for path, records in before.items()}
-        was_spoilt = cache(lambda: {text for file in olds for text in spoilt_entries(then, file)})
-        after = {file.path: items_in(now, file, lambda text: text in was_spoilt()) for file in news}
-        pairs = ((sources.get(path, []), after.get(path, [])) for path in sources | after)
-        return Items(policy_of(olds[0].kind, change, Unit(then, ""), Unit(now, "")), pairs), before
+    def _outcomes_of(self, kinds: tuple[str, ...]) -> list[Lost | Changed]:
+        if not kinds:
+            return self._outcomes
+        return [outcome for outcome in self._outcomes if outcome.old.kind.name in kinds]
 
-    def _of_many(
-        self, policy: Policy, old: File, new: File | None, items: Items, records: list[Record]
-    ) -> Lost | Changed:
-        """What became of a file of many records. One that is gone as a whole is a single loss."""
-        then, now, losses = self.change.base, self.change.head_as_base, items.losses.get(old.path, [])
-        whole = None if old.kind.format.is_lines else read_leniently(then, old)
-        if whole is None:
-            losses = [*losses, *lost_unread(policy, old, new if new and new.entry is Entry.FILE else None)]
-        if new is None or new.entry is not Entry.FILE:
-            has_more = bool(
-                whole
-                and (whole.prose or whole.is_damaged or policy.is_broken(whole))
-                and not policy.is_draft(whole)
-            )
-            gone = sum(isinstance(loss, EntryLost) for loss in losses)
-            if has_more or not losses or gone >= len(records):
-                return Lost(old, policy.before, not (has_more or losses))
-            return Changed(old, old, policy.before, None, losses)
-        if whole is None:
-            unreadable = newly_unreadable(then, old, now, new)
-            return Changed(old, new, policy.before, None, [unreadable] if unreadable else losses)
-        both = versions(then, old, now, new)
-        own = list(policy.losses(old, both)) if both else policy.byte_losses(old, new)
-        if any(isinstance(loss, Unreadable) for loss in own):
-            losses = []
-        return Changed(old, new, policy.before, both, own + losses)
+    def _covers(self, file: File) -> bool:
+        is_compared = file.kind.append_only or (self._everything and file.kind.is_read)
+        return is_compared and self.change.is_guarded(file.path)
+
+    def _needs_comparing(self, old: File, new: File | None) -> bool:
+        if new and new.path == old.path and self.change.is_untouched(old.path):
+            return False
+        if old.kind.format.is_lines and old.entry is not Entry.FILE:
+            return False
+        return self._covers(old)
 
     @cached_property
     def _outcomes(self) -> list[Lost | Changed]:
-        change, policies, found = self.change, cache(policy_of), list[Lost | Changed]()
-        items = cache(self._items)
-        for before, after, old, new in self._pairs():
-            is_moved, is_lines = new is not None and new.path != old.path, old.kind.format.is_lines
-            if (new and not is_moved and change.is_untouched(old.path)) or not self._is_guarded(old):
+        if self._given_outcomes is not None:
+            return self._given_outcomes
+        change = self.change
+        cached_policy_of = cache(policy_of)
+        items_of = cache(self._match_items)
+        outcomes: list[Lost | Changed] = []
+        for old_unit, new_unit, old, new in _file_pairs(change):
+            if not self._needs_comparing(old, new):
                 continue
-            if is_lines and old.entry is not Entry.FILE:
-                continue
-            policy = policies(old.kind, change, before, after)
+            policy = cached_policy_of(old.kind, change, old_unit, new_unit)
+            outcome: Lost | Changed | None
             if new is None and _is_empty(change.base, old):
-                found.append(Lost(old, before, is_draft=True))
+                outcome = Lost(old, old_unit, is_draft=True)
             elif has_items(old.kind) and old.entry is Entry.FILE:
-                matching, records = items(old.kind.key)
-                found.append(self._of_many(policy, old, new, matching, records[old.path]))
-            elif new is None or (old.entry is Entry.FILE and new.entry is not Entry.FILE):
-                found.append(Lost(old, before, policy.may_go(read_leniently(change.base, old))))
-            elif is_lines:
-                if (entries := Entries(policy, old, new)).differ or is_moved:
-                    found.append(Changed(old, new, before, None, list(entries.losses())))
+                outcome = self._compare_items(policy, old, new, items_of(old.kind.key))
             else:
-                both = versions(change.base, old, change.head_as_base, new)
-                losses = list(policy.losses(old, both)) if both else []
-                losses = losses or policy.byte_losses(old, new)
-                if both or losses or is_moved:
-                    found.append(Changed(old, new, before, both, losses))
-        return change.in_scope(found)
+                outcome = self._compare_file(policy, old, new)
+            if outcome:
+                outcomes.append(outcome)
+        return change.in_scope(outcomes)
 
-    def only(self, outcomes: list[Lost | Changed]) -> "Comparison":
-        """The comparison as if nothing else had happened to any file."""
-        other = Comparison(self.change)
-        other._outcomes = outcomes
-        return other
+    def _compare_file(self, policy: Policy, old: File, new: File | None) -> Lost | Changed | None:
+        """Return what became of a file that is one record, or a log. None if nothing happened to it."""
+        change = self.change
+        if new is None or (old.entry is Entry.FILE and new.entry is not Entry.FILE):
+            return Lost(old, policy.before, is_draft=policy.may_go(read_leniently(change.base, old)))
+        is_moved = new.path != old.path
+        if old.kind.format.is_lines:
+            entries = Entries(policy, old, new)
+            if entries.differ or is_moved:
+                return Changed(old, new, policy.before, None, list(entries.losses()))
+            return None
+        both = versions(change.base, old, change.head_as_base, new)
+        losses: list[Loss] = []
+        if both:
+            losses = list(policy.losses(old, both))
+        if not losses:
+            losses = policy.byte_losses(old, new)
+        if both or losses or is_moved:
+            return Changed(old, new, policy.before, both, losses)
+        return None
 
-    def lost(self, *kinds: str) -> list[Lost]:
-        """Those of the kinds with these names, or else all."""
-        return [each for each in self._of(kinds) if isinstance(each, Lost)]
+    # Files that hold many records
 
-    def changed(self, *kinds: str) -> list[Changed]:
-        return [each for each in self._of(kinds) if isinstance(each, Changed)]
+    def _files_with_items(self, files: list[File], collection: str) -> list[File]:
+        in_collection = [file for file in files if file.kind.key == collection]
+        return [file for file in in_collection if has_items(file.kind) and self._covers(file)]
 
-    def _of(self, kinds: tuple[str, ...]) -> Iterator[Lost | Changed]:
-        return (each for each in self._outcomes if not kinds or each.old.kind.name in kinds)
+    def _match_items(self, collection: str) -> Items:
+        """Match the records of all of a collection's touched files, since a record may move between them."""
+        change = self.change
+        base = change.base
+        head = change.head_as_base
+        old_files = self._files_with_items(change.old_collection_files, collection)
+        new_files = self._files_with_items(change.new_collection_files, collection)
 
-    def added(self) -> list[File]:
-        """The files that are neither renamed nor split off from one of the base."""
-        change, now = self.change, self.change.head_as_base
-        files = (file for unit in (*change.touched_folders(now), *now.file_units) for file in unit.files)
-        sources = ((file, change.path_before(file.path)) for file in files if self._is_guarded(file))
-        return [file for file, source in sources if not (source and change.base.entry(source))]
+        @cache
+        def old_stranded_entries() -> set[bytes]:
+            return {text for file in old_files for text in spoilt_entries(base, file)}
+
+        def was_stranded(text: bytes) -> bool:
+            return text in old_stranded_entries()
+
+        olds = {file.path: items_in(base, file) for file in old_files}
+        news = {file.path: items_in(head, file, was_stranded) for file in new_files}
+        policy = policy_of(old_files[0].kind, change, Unit(base, ""), Unit(head, ""))
+        return Items(policy, olds, news)
+
+    def _compare_items(self, policy: Policy, old: File, new: File | None, items: Items) -> Lost | Changed:
+        """Return what became of a file of many records."""
+        base = self.change.base
+        head = self.change.head_as_base
+        if new and new.entry is not Entry.FILE:
+            new = None
+        record_losses = items.losses.get(old.path, [])
+        if old.kind.format.is_lines:
+            record_losses = [*record_losses, *lost_unread(policy, old, new)]
+        if new is None:
+            return self._deleted_items(policy, old, record_losses, items.old_count(old.path))
+        if old.kind.format.is_lines:
+            unreadable = newly_unreadable(base, old, head, new)
+            if unreadable:
+                record_losses = [unreadable]
+            return Changed(old, new, policy.before, None, record_losses)
+
+        both = versions(base, old, head, new)
+        if both:
+            file_losses = list(policy.losses(old, both))
+        else:
+            file_losses = policy.byte_losses(old, new)
+        if any(isinstance(loss, Unreadable) for loss in file_losses):
+            # Every record seems to be gone, but that one loss says it all.
+            record_losses = []
+        return Changed(old, new, policy.before, both, file_losses + record_losses)
+
+    def _deleted_items(
+        self, policy: Policy, old: File, losses: list[Loss], record_count: int
+    ) -> Lost | Changed:
+        """Return the outcome for a deleted file of many records, some of which may have moved elsewhere."""
+        if not old.kind.format.is_lines:
+            whole = read_leniently(self.change.base, old)
+            if _has_content_besides_records(policy, whole):
+                return Lost(old, policy.before, is_draft=False)
+        if not losses:
+            return Lost(old, policy.before, is_draft=True)
+        lost_count = sum(isinstance(loss, EntryLost) for loss in losses)
+        if lost_count >= record_count:
+            return Lost(old, policy.before, is_draft=False)
+        return Changed(old, old, policy.before, None, losses)

@@ -4,8 +4,11 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import lru_cache
+from operator import attrgetter
+from typing import NamedTuple
 
 from lorelint.changes.freezing import is_unfrozen
+from lorelint.changes.matcher import Key, match
 from lorelint.changes.versions import read_leniently
 from lorelint.documents import formats
 from lorelint.documents.text import composed
@@ -16,55 +19,82 @@ from lorelint.records.state import State
 
 @lru_cache(maxsize=64)
 def _without_format(kind: Kind, is_text: bool) -> Kind:
+    """Return a collection's kind for files that are in no known format, and so are all body."""
     return replace(kind, format=formats.TEXT, records=None, id=None, is_read=is_text)
 
 
 def collected(state: State) -> Iterator[File]:
-    """Yield each file, once for each collection that has it. One in no known format is all body."""
-    for _, by_ending in state.config.collections:
-        kind = by_ending["md"]
+    """Yield each file of a state's collections, once for each collection that has it."""
+    for _, kinds_by_ending in state.config.collections:
+        kind = kinds_by_ending["md"]
         for file in state.collection_files[kind.key]:
-            yield file if file.kind.collection else file._replace(kind=_without_format(kind, is_text=True))
+            if file.kind.collection:
+                yield file
+            else:
+                yield file._replace(kind=_without_format(kind, is_text=True))
         for file in state.attachments.get(kind.key, ()):
             yield file._replace(kind=_without_format(kind, is_text=False))
 
 
-def moves(
-    olds: list[File], news: list[File], then: State, now: State, moved: Callable[[str], str]
+class _IdentifiedFile(NamedTuple):
+    """A file that is one record, with that record's id."""
+
+    path: str
+    collection: str
+    id: str
+
+
+def _identified_files(state: State, files: list[File]) -> list[_IdentifiedFile]:
+    """Return the append-only files that are each one record with an id, in the order of their paths."""
+    identified = []
+    for file in files:
+        kind = file.kind
+        if not kind.id or not kind.append_only or kind.holds_many:
+            continue
+        record_id = read_leniently(state, file).id
+        if record_id is not None:
+            identified.append(_IdentifiedFile(file.path, kind.key, record_id))
+    return sorted(identified)
+
+
+def moved_files(
+    olds: list[File], news: list[File], base: State, head: State, renamed: Callable[[str], str]
 ) -> dict[str, str]:
-    """The new path of each touched file that was renamed, or that is one record and is known by its id."""
+    """Return, by its old path, the new path of each file whose id moved or whose rename is recorded.
 
-    def by_id(state: State, files: list[File]) -> dict[tuple[str, str], list[str]]:
-        found: dict[tuple[str, str], list[str]] = {}
-        for file in files:
-            kind = file.kind
-            is_one = kind.id and kind.append_only and not kind.holds_many
-            if is_one and (name := read_leniently(state, file).id) is not None:
-                found.setdefault((kind.key, name), []).append(file.path)
-        return found
+    `renamed` gives a path after the recorded renames.
+    """
+    keys: list[Key[_IdentifiedFile]] = [
+        Key(attrgetter("collection", "id", "path")),
+        Key(attrgetter("collection", "id")),
+    ]
+    matches = match(_identified_files(base, olds), _identified_files(head, news), keys)
+    moves = {old.path: new.path for old, new in matches.pairs if old.path != new.path}
 
-    found, before, after = dict[str, str](), by_id(then, olds), by_id(now, news)
-    for name, paths in before.items():
-        was, come = set(paths), set(after.get(name, ()))
-        found.update(zip(sorted(was - come), sorted(come - was), strict=False))
-    present = {composed(file.path): file.path for file in news}
-    for path in (file.path for file in olds):
-        if (new := composed(moved(path))) != composed(path) and new in present:
-            found[path] = present[new]
-    # A move cannot fold two files into one, but may take the place of a draft.
-    targets = set(found.values())
-    taken = {
-        file.path for file in olds if file.path in targets and not is_unfrozen(read_leniently(then, file))
-    }
-    drafts = {file.path for file in olds} - taken
+    new_paths = {composed(file.path): file.path for file in news}
+    for file in olds:
+        recorded_path = composed(renamed(file.path))
+        if recorded_path != composed(file.path) and recorded_path in new_paths:
+            moves[file.path] = new_paths[recorded_path]
+    return _without_collisions(moves, olds, base)
+
+
+def _without_collisions(moves: dict[str, str], olds: list[File], base: State) -> dict[str, str]:
+    """Drop the moves that would fold two files into one. A move may take the place of a draft, though."""
+    targets = set(moves.values())
+    replaceable = {file.path for file in olds}
+    for file in olds:
+        if file.path in targets and not is_unfrozen(read_leniently(base, file)):
+            replaceable.discard(file.path)
+
+    # A file whose move is dropped stays where it was, and so may block another move.
     while True:
-        times = Counter(found.values())
-        folded = [
-            old
-            for old, new in found.items()
-            if times[new] > 1 or (new not in found and new not in drafts and then.entry(new))
-        ]
-        if not folded:
-            return found
-        for old in folded:
-            del found[old]
+        arrivals = Counter(moves.values())
+        kept = {}
+        for old_path, new_path in moves.items():
+            is_vacant = new_path in moves or new_path in replaceable or not base.entry(new_path)
+            if is_vacant and arrivals[new_path] == 1:
+                kept[old_path] = new_path
+        if len(kept) == len(moves):
+            return kept
+        moves = kept

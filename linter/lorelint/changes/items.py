@@ -76,8 +76,12 @@ def _resembles(old: Record, new: Record) -> bool:
 class Items:
     """Matches the records of one collection's touched files. One of the change stands for one at most."""
 
-    def __init__(self, policy: Policy, files: Iterable[tuple[list[Record], list[Record]]]) -> None:
-        """`files` gives each file's records before and after."""
+    def __init__(
+        self, policy: Policy, old_files: dict[str, list[Record]], new_files: dict[str, list[Record]]
+    ) -> None:
+        self._old_files = old_files
+        sources = {policy.change.path_now(path): records for path, records in old_files.items()}
+        files = ((sources.get(path, []), new_files.get(path, [])) for path in sources | new_files)
         self._policy, self._taken = policy, set[Record]()
         self.losses: dict[str, list[Loss]] = {}
         """By the path in the base."""
@@ -93,6 +97,9 @@ class Items:
             for sides in lists.values():
                 self._note(self._in_order(*sides))
         self._note(self._by_name(named, present))
+
+    def old_count(self, path: str) -> int:
+        return len(self._old_files[path])
 
     @staticmethod
     def _has_name(record: Record) -> bool:

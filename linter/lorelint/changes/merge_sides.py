@@ -1,11 +1,12 @@
 """Finds what a merge dropped of the records and passages that one of its parents had added."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Sequence, Set
+from collections.abc import Hashable, Iterator, Sequence, Set
 from functools import cached_property
 from typing import NamedTuple
 
-from lorelint.changes.change import Change
+from lorelint.changes.amendments import Amendment
+from lorelint.changes.change import NO_HISTORY, Change, Command, History
 from lorelint.changes.comparison import Comparison
 from lorelint.changes.differences import canonical
 from lorelint.changes.items import held, items_in
@@ -35,6 +36,7 @@ class MergeSide(Change):
     A `Comparison` of it holds only the losses of what that parent added since it parted from the others.
     `rewinds` are the changes from the parent back to each merge base, so they lose just what it added.
     `parent` and `merge` are commit ids. A merge that is not yet committed has none.
+    If the head is later than the merge, `at_merge` is the change that ends in the merge itself.
     """
 
     def __init__(
@@ -42,25 +44,28 @@ class MergeSide(Change):
         base: State,
         head: State,
         touched: Set[str] | None,
-        command: Callable[[str, str], str],
+        command: Command,
         *,
         parent: str,
         merge: str | None,
         rewinds: Sequence[Change],
         other_parents: Sequence[State],
+        at_merge: "MergeSide | None" = None,
+        history: History = NO_HISTORY,
+        amendments: list[Amendment] | None = None,
     ) -> None:
-        super().__init__(base, head, touched, command)
+        super().__init__(base, head, touched, command, history=history, amendments=amendments)
         self.parent = parent
         self.merge = merge
         self._rewinds = rewinds
         self._other_parents = other_parents
-        self._original: MergeSide | None = None
+        self._at_merge = at_merge
 
     def until(
-        self, later: State, touched: Set[str] | None, command: Callable[[str, str], str]
+        self, later: State, touched: Set[str] | None, command: Command, history: History = NO_HISTORY
     ) -> "MergeSide":
         """Return the change to a later state, which loses what the merge dropped and that state lacks."""
-        side = MergeSide(
+        return MergeSide(
             self.base,
             later,
             touched,
@@ -69,9 +74,24 @@ class MergeSide(Change):
             merge=self.merge,
             rewinds=self._rewinds,
             other_parents=self._other_parents,
+            at_merge=self,
+            history=history,
         )
-        side._original = self
-        return side
+
+    def with_amendments(self, amendments: list[Amendment]) -> "MergeSide":
+        return MergeSide(
+            self.base,
+            self.head,
+            self.touched,
+            self.command,
+            parent=self.parent,
+            merge=self.merge,
+            rewinds=self._rewinds,
+            other_parents=self._other_parents,
+            at_merge=self._at_merge,
+            history=self.history,
+            amendments=amendments,
+        )
 
     @cached_property
     def dropped(self) -> list[Outcome]:
@@ -82,8 +102,8 @@ class MergeSide(Change):
         for rewind in self._rewinds:
             if outcomes:
                 outcomes = _narrowed(outcomes, _additions(rewind))
-        if self._original:
-            outcomes = _narrowed(outcomes, self._original.dropped)
+        if self._at_merge:
+            outcomes = _narrowed(outcomes, self._at_merge.dropped)
         return [outcome for outcome in outcomes if not self._was_only_moved(outcome.old)]
 
     def _was_only_moved(self, file: File) -> bool:

@@ -116,7 +116,7 @@ def units_naming(change: Change, names: Set[str], escape: str = _FIELD_ESCAPE) -
     if "" in words or len(words) > _MOST_WORDS:
         return head.units
     pattern = "|".join([escape, _KELVIN, *sorted(words)])
-    paths = change.search(pattern, _top_folders(head))
+    paths = change.history.search(pattern, _top_folders(head))
     if paths is None:
         return head.units
     units = []

@@ -133,6 +133,10 @@ class HistoryRule(Rule):
     """Is called once for a change, with the comparison of its two states."""
 
     check: Callable[["Comparison"], Iterator[Breach]]
+    is_guard: bool = False
+    """Whether it keeps what is published. A fix that such a rule objects to is not made."""
+    reports_losses: bool = False
+    """Whether it reports only what a comparison lost, so that it can judge one side of a merge."""
     spares_returned: bool = False
     """Whether it is silent about content that was published once, and comes back."""
 
@@ -176,10 +180,21 @@ def fault_rule(
 
 
 def history_rule(
-    name: str, severity: Severity, spares_returned: bool = False
+    name: str,
+    severity: Severity,
+    *,
+    is_guard: bool = False,
+    reports_losses: bool = False,
+    spares_returned: bool = False,
 ) -> Callable[[Callable[["Comparison"], Iterator[Breach]]], HistoryRule]:
     return lambda check: HistoryRule(
-        name=name, severity=severity, doc=_doc(check), check=check, spares_returned=spares_returned
+        name=name,
+        severity=severity,
+        doc=_doc(check),
+        check=check,
+        is_guard=is_guard,
+        reports_losses=reports_losses,
+        spares_returned=spares_returned,
     )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
 
+from lorelint import packs
 from lorelint.model import Severity
 from lorelint.records.config import Config
 from lorelint.rules import STATE_TOPICS
@@ -48,9 +49,9 @@ class RuleSet:
 
 
 def _history_rules() -> Iterable[Rule]:
-    from lorelint.rules.history import HISTORY_RULES
+    from lorelint.rules.history import history_rules
 
-    return HISTORY_RULES
+    return history_rules(packs.load_all())
 
 
 @lru_cache(maxsize=16)

@@ -9,12 +9,13 @@ import pytest
 import gate_worlds
 import lorelint
 from gates import LEDGER, SETTINGS, apply, lesson
-from lorelint.rules.history import GUARDS
+from lorelint import packs
+from lorelint.rules.history import history_rules
 from worlds import Scratch
 
 pytestmark = pytest.mark.slow
 SEEDS = range(int(os.environ.get("LORELINT_SEEDS", "12")))
-GUARDING = {rule.name for rule in GUARDS}
+GUARDING = {rule.name for rule in history_rules(packs.load_all()) if rule.is_guard}
 
 
 def add_lessons(random, files):

@@ -95,7 +95,8 @@ def test_searching_for_names_however_they_are_spelled_equals_checking_everything
         turn_to(after)
         scratch.git("add", "-A")
         with open_change(Project(scratch.root), staged=True) as change:
-            change.past = lambda _: iter(())  # The earlier worlds are no part of this one.
+            # The earlier worlds are no part of this one.
+            change.history.earlier_versions = lambda _: iter(())
             short = judge(change)
         plain = judge(in_memory(before, after))
         assert immutable_fields(short) == immutable_fields(plain), seed

@@ -24,7 +24,7 @@ from lorelint.groups import grouped
 from lorelint.model import Finding, LoreError, Severity, in_order
 from lorelint.packs.world.folders import World
 from lorelint.records.state import State
-from lorelint.rules.history import GUARDS
+from lorelint.rules.history import guards
 from lorelint.rules.history.excuses import excused
 from lorelint.rules.ruleset import rules_of
 from lorelint.sources.git.checkout import Checkout
@@ -134,7 +134,7 @@ def _mark(finding: Finding) -> object:
 def _findings_for(change: Change, harms: list[Harm]) -> list[Finding]:
     """Return what the rules would find if a change had done nothing but these harms."""
     comparison = Comparison(change).only(harms)
-    hits = (Hit(rule, *breach) for rule in GUARDS for breach in rule.check(comparison))
+    hits = (Hit(rule, *breach) for rule in guards(change) for breach in rule.check(comparison))
     paths = set(map(reported_path, harms))
     return [finding for finding in findings(hits, rules_of(change.config)) if finding.path in paths]
 
@@ -272,7 +272,7 @@ class _Auditor:
             else:
                 span = Change(change.base, head, touched, change.command)
             renamings = [amendment for amendment in span.amendments if amendment.to]
-            span.amendments = [*renamings, late.amendment]
+            span = span.with_amendments([*renamings, late.amendment])
             for finding in history_findings(span, only_guards=True):
                 if composed(finding.path) == late.amendment.path:
                     severities.add(finding.severity)

@@ -3,12 +3,12 @@
 import gc
 from collections.abc import Generator, Sequence, Set
 from contextlib import closing
-from functools import cached_property, partial
+from functools import cached_property
 from typing import NamedTuple
 
 from lorelint.actions.history.merges import dropping_sides, merges_in, project_under
-from lorelint.actions.history.moved_folders import MovedFolders, path_today, update_paths
-from lorelint.actions.history.past import earlier_versions, past_folder_renames
+from lorelint.actions.history.moved_folders import MovedFolders, amendments_today, path_today
+from lorelint.actions.history.past import GitHistory
 from lorelint.actions.history.roots import project_in, root_in
 from lorelint.changes.amendments import Amendment
 from lorelint.changes.change import Change
@@ -20,7 +20,6 @@ from lorelint.engine.gating.judging import breaches, changed_paths, history_find
 from lorelint.model import Finding
 from lorelint.records.config import Config
 from lorelint.records.state import Memo, State
-from lorelint.rules.history import GUARDS
 from lorelint.rules.history.excuses import excused
 from lorelint.rules.ruleset import rules_of
 from lorelint.sources.git.checkout import Checkout
@@ -112,11 +111,8 @@ class Step:
         """The change from the commit's first parent."""
         base = State(self.old_files, self._config)
         head = State(self.new_files, self._config)
-        change = Change(base, head, self.touched, lambda *_: "")
-        change.past = partial(earlier_versions, self.before, self._config)
-        change.past_folder_renames = partial(past_folder_renames, self.before)
-        update_paths(change)
-        return change
+        change = Change(base, head, self.touched, history=GitHistory(self.before, self._config))
+        return change.with_amendments(amendments_today(change))
 
     @cached_property
     def merge_sides(self) -> list[MergeSide]:
@@ -135,11 +131,10 @@ class Step:
                 if merge_bases(git, dropping.parent, [first_parent]) == [dropping.parent]:
                     continue  # The main line had this parent, so `change` shows what it lost.
                 touched = changed_paths(dropping.base.snapshot, self.new_files)
-                side = dropping.until(self.change.head, touched, self.change.command)
-                parent_files = project_in(self._objects, side.parent, self.after).on_demand()
-                side.past = partial(earlier_versions, parent_files, self._config)
-                update_paths(side)
-                sides.append(side)
+                parent_files = project_in(self._objects, dropping.parent, self.after).on_demand()
+                history = GitHistory(parent_files, self._config)
+                side = dropping.until(self.change.head, touched, self.change.command, history)
+                sides.append(side.with_amendments(amendments_today(side)))
         return sides
 
     def _accepted_paths(self, change: Change, acceptances: Sequence[Amendment]) -> dict[str, str]:
@@ -175,7 +170,7 @@ class Screen:
 
     def __init__(self, config: Config) -> None:
         self._config = config
-        self._rules = [rule for rule in rules_of(config).for_history if rule in GUARDS]
+        self._rules = [rule for rule in rules_of(config).for_history if rule.is_guard]
         self._memo: Memo = {}
         self._may_be_dead: dict[str, bool] = {}
 

@@ -4,7 +4,7 @@ from typing import cast
 
 from lorelint.actions.arguments import checked
 from lorelint.actions.history.gate import open_change
-from lorelint.actions.history.moved_folders import MovedFolders, update_paths
+from lorelint.actions.history.moved_folders import MovedFolders, amendments_today
 from lorelint.actions.history.roots import config_of, project_in
 from lorelint.changes.change import Change
 from lorelint.changes.story import Story
@@ -61,7 +61,7 @@ def _under_todays_settings(project: Project, stored: Change, new_config: Config)
         new_files = moved.view(after)
         touched = changed_paths(old_files, new_files)
     change = Change(State(old_files, config), State(new_files, config), touched, stored.command)
-    update_paths(change)
+    change = change.with_amendments(amendments_today(change))
     _require_content(project, change)
     as_stored = None
     if old_files is before and new_files is after:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from lorelint.actions.arguments import checked
 from lorelint.actions.given import paths_given
-from lorelint.actions.history.past import earlier_versions, past_folder_renames
+from lorelint.actions.history.past import GitHistory
 from lorelint.actions.history.roots import config_of, moved_into, project_in
 from lorelint.changes.change import Change
 from lorelint.changes.merge_sides import MergeSide
@@ -199,8 +199,17 @@ class _Ending:
         name = "HEAD" if commit == self._current else commit[:12]
         return partial(_command, self._project, self._objects.repository, before, name)
 
-    def change_from(self, commit: str | None, config: Config | None = None) -> Change:
-        """Return the change from a commit, under `config` or else that commit's settings."""
+    def change_from(
+        self,
+        commit: str | None,
+        config: Config | None = None,
+        bases: Sequence[str] = (),
+        heads: Sequence[str] = (),
+    ) -> Change:
+        """Return the change from a commit, under `config` or else that commit's settings.
+
+        Given all the merge `bases` and the `heads`, the change's history has the commits between them too.
+        """
         after = self._files
         before = project_in(self._objects, commit, self._stored)
         touched = self._touched(before)
@@ -210,11 +219,10 @@ class _Ending:
         _require_submodules(then, after, touched)
         if self._staged:
             now.disk = cache(lambda: State(self._project.disk(), now.config))
-        change = Change(then, now, touched, self._commands(before))
-        change.search = before.search
-        change.past = partial(earlier_versions, before, then.config)
-        change.past_folder_renames = partial(past_folder_renames, before)
-        return change
+        now.base = then
+        other_bases = [self.change_from(other, config) for other in bases[1:]]
+        history = _BranchHistory(before, then.config, self, list(bases), list(heads), other_bases)
+        return Change(then, now, touched, self._commands(before), history=history)
 
     def before_new_settings(self, change: Change, bases: list[str], heads: list[str]) -> Iterator[Change]:
         """Yield the change from each commit since the bases after which the settings may have changed."""
@@ -266,6 +274,31 @@ class _Ending:
         for side in dropping_sides(objects, config, merge, result):
             parent = project_in(objects, side.parent, self._stored)
             yield side.until(change.head, self._touched(parent), self._commands(parent))
+
+
+class _BranchHistory(GitHistory):
+    """Also knows the commits between a change's merge `bases` and its `heads`."""
+
+    def __init__(
+        self,
+        base: Checkout,
+        config: Config,
+        ending: _Ending,
+        bases: list[str],
+        heads: list[str],
+        other_bases: list[Change],
+    ) -> None:
+        super().__init__(base, config)
+        self._ending = ending
+        self._bases = bases
+        self._heads = heads
+        self.other_bases = other_bases
+
+    def merge_sides(self, change: Change) -> Iterator[Change]:
+        return self._ending.merge_sides(change, self._bases, self._heads)
+
+    def before_new_settings(self, change: Change) -> Iterator[Change]:
+        return self._ending.before_new_settings(change, self._bases, self._heads)
 
 
 @contextmanager
@@ -322,11 +355,7 @@ def open_change(
             staged=staged,
             current=current,
         )
-        change = ending.change_from(first, config)
-        change.other_bases = [ending.change_from(commit, config) for commit in commits[1:]]
-        change.merge_sides = partial(ending.merge_sides, change, commits, heads)
-        change.before_new_settings = partial(ending.before_new_settings, change, commits, heads)
-        yield change
+        yield ending.change_from(first, config, commits, heads)
 
 
 def report_on(

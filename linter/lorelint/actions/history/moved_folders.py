@@ -7,6 +7,7 @@ from itertools import takewhile
 from typing import IO
 
 from lorelint.actions.history.roots import config_of, project_in
+from lorelint.changes.amendments import Amendment
 from lorelint.changes.change import Change
 from lorelint.records.config import Config
 from lorelint.sources.disk import Disk
@@ -76,13 +77,13 @@ def path_today(change: Change, path: str) -> str:
     return path
 
 
-def update_paths(change: Change) -> None:
-    """Make a change's amendments name their files by today's paths."""
+def amendments_today(change: Change) -> list[Amendment]:
+    """Return a change's amendments, naming their files by today's paths."""
     updated = []
     for amendment in change.amendments:
         new_name = amendment.to and path_today(change, amendment.to)
         updated.append(amendment._replace(path=path_today(change, amendment.path), to=new_name))
-    change.amendments = updated
+    return updated
 
 
 def _guarded_places(config: Config) -> list[str]:

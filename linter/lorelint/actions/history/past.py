@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Set
 
 from lorelint.actions.history.roots import config_of, root_in
+from lorelint.changes.change import History
 from lorelint.records.config import Config
 from lorelint.records.state import State
 from lorelint.sources.git.checkout import Checkout
@@ -10,6 +11,23 @@ from lorelint.sources.git.log import log
 from lorelint.sources.snapshot import Entry, base_name, parent
 
 _MOST_FOLDERS_NAMED = 50
+
+
+class GitHistory(History):
+    """What git knows of a change's base, and of the commits before it. They are read under `config`."""
+
+    def __init__(self, base: Checkout, config: Config) -> None:
+        self._base = base
+        self._config = config
+
+    def search(self, pattern: str, top_folders: Set[str]) -> Set[str] | None:
+        return self._base.search(pattern, top_folders)
+
+    def earlier_versions(self, paths: Set[str]) -> Iterator[tuple[State, str]]:
+        return earlier_versions(self._base, self._config, paths)
+
+    def past_folder_renames(self, paths: Set[str]) -> Iterator[tuple[str, str]]:
+        return past_folder_renames(self._base, paths)
 
 
 def _before_a_move(version: Checkout, tops: Set[str]) -> Checkout | None:

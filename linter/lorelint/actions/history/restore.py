@@ -74,7 +74,6 @@ def _put_back_step(
     for verdict in step.verdicts(acceptances(workspace.state)):
         chosen = _chosen(workspace, objects, step.commit.id, verdict, asked)
         since = gaps.Since(verdict.change, workspace.state, chosen)
-        since.change.past = verdict.change.past
         put_back(workspace, since)
 
 

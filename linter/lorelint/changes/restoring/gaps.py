@@ -34,7 +34,6 @@ from lorelint.model import KeyPath
 from lorelint.packs.world.folders import Folder, World
 from lorelint.packs.world.history.change import WorldChange
 from lorelint.packs.world.history.matching import likeness, parts_of
-from lorelint.packs.world.history.renamings import with_renamings
 from lorelint.records.record import File, Record
 from lorelint.records.state import State
 from lorelint.records.units import Unit
@@ -290,7 +289,9 @@ class Since:
         touched |= {*base.amendment_logs, *(each.old.path for each in self._harms)}
         for key in {each.old.kind.key for each in self._harms} - {""}:
             touched |= _possible_homes(base, today, key)
-        self.change = with_renamings(Change(base, today, touched, lambda *_: ""), memories_too=False)
+        self.change = Change(base, today, touched, history=past.history).with_inferred_renames(
+            files_too=False
+        )
         self._twins = cache(self._by_gist)
 
     def policy(self, file: File) -> Policy:

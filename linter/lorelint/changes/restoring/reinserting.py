@@ -98,7 +98,11 @@ def with_lost_lines(since: Since, file: File, content: bytes, lost: list[Record]
 
     @cache
     def older() -> set[bytes]:
-        return {line for state, _ in change.past({file.path}) for _, line in raw_lines(state, file)}
+        return {
+            line
+            for state, _ in change.history.earlier_versions({file.path})
+            for _, line in raw_lines(state, file)
+        }
 
     def is_older(row: int) -> bool:
         return lines.today[row].rstrip(b"\r\n") in older()
@@ -126,7 +130,9 @@ def _of_records(since: Since, old: Record, new: Record, lost: set[KeyPath]) -> I
     @cache
     def older() -> set[Hashable]:
         return {
-            repr(item.data) for state, _ in since.change.past({old.path}) for item in items_in(state, file)
+            repr(item.data)
+            for state, _ in since.change.history.earlier_versions({old.path})
+            for item in items_in(state, file)
         }
 
     for holder in dict.fromkeys(keys[:-1] for keys in sorted(lost)):

@@ -12,7 +12,6 @@ from lorelint.changes.story.fields import field_edits, number
 from lorelint.changes.story.records import tell_records
 from lorelint.packs.world.folders import Folder, World
 from lorelint.packs.world.history.change import WorldChange
-from lorelint.packs.world.history.renamings import new_folders, with_renamings
 from lorelint.packs.world.story.arcs import Owner
 from lorelint.records.config import Config
 from lorelint.records.record import File
@@ -51,7 +50,10 @@ def _parts(change: Change, told: set[str]) -> Iterator[Highlight | Arc | RecordE
 
     comparison = Comparison(change, everything=True)
     pairs = [*WorldChange.of(change).folders.items()]
-    pairs += ((Folder(change.base, new.path, new.is_town, files=[]), new) for new in new_folders(change))
+    pairs += (
+        (Folder(change.base, new.path, new.is_town, files=[]), new)
+        for new in WorldChange.of(change).new_folders
+    )
     owners = {after.path: Owner(change, before, after) for before, after in pairs}
     by_old_path = {owner.before.path: owner for owner in owners.values()}
     lost, changed, added = list[Lost](), list[Changed](), list[File]()
@@ -90,15 +92,17 @@ def story_of(
 
     `as_stored` is the same change under earlier settings, which tell of the files that only they name.
     """
-    change = with_renamings(change)
+    change = change.with_inferred_renames()
     told: set[str] = set()
     parts = [*_parts(change, told), *extra]
     if as_stored:
-        parts += _parts(with_renamings(as_stored), told)
+        parts += _parts(as_stored.with_inferred_renames(), told)
     if not change.keeps_settings:
         # The base's settings say nothing of a world or a collection that this change declares.
         then = State(change.base.snapshot, change.config)
-        parts += _parts(with_renamings(Change(then, change.head, change.touched, change.command)), told)
+        parts += _parts(
+            Change(then, change.head, change.touched, change.command).with_inferred_renames(), told
+        )
         parts += changed_settings(change.base.config, change.config)
     parts += (
         Highlight("amended", each.path, detail=each.reason) for each in change.amendments if not each.to

@@ -14,7 +14,7 @@ from lorelint.engine.checking.lint import Hit, findings, lint
 from lorelint.model import Finding, Report, in_order
 from lorelint.records.dependencies import staleness
 from lorelint.records.units import SettingsUnit
-from lorelint.rules.history import GUARDS, LOSS_RULES
+from lorelint.rules.history import guards
 from lorelint.rules.history.excuses import amended
 from lorelint.rules.rule import HistoryRule
 from lorelint.rules.ruleset import rules_of
@@ -54,8 +54,10 @@ def changed_files(old: Snapshot, new: Snapshot, folder: str) -> set[str]:
     return {path for path in before.keys() | after.keys() if not is_same(path)}
 
 
-def breaches(change: Change, rules: Iterable[HistoryRule] = GUARDS) -> Iterator[Hit]:
+def breaches(change: Change, rules: Iterable[HistoryRule] | None = None) -> Iterator[Hit]:
     """What some history rules find: by default all the guards, whatever their severities."""
+    if rules is None:
+        rules = guards(change)
     comparison = Comparison(change)
     return (Hit(rule, *breach) for rule in rules for breach in rule.check(comparison))
 
@@ -74,9 +76,9 @@ def _as_dropped(finding: Finding, side: MergeSide) -> Finding:
 
 def _against_base(change: Change, only_guards: bool) -> list[Finding]:
     rules = rules_of(change.base.config)
-    active = [rule for rule in rules.for_history if not only_guards or rule in GUARDS]
+    active = [rule for rule in rules.for_history if not only_guards or rule.is_guard]
     if isinstance(change, MergeSide):
-        active = [rule for rule in active if rule in LOSS_RULES]
+        active = [rule for rule in active if rule.reports_losses]
     found = findings(breaches(change, active), rules)
     if isinstance(change, MergeSide):
         found = [_as_dropped(finding, change) for finding in found]
@@ -100,7 +102,7 @@ def history_findings(change: Change, only_guards: bool = False) -> list[Finding]
     Severities are the base's, and no comment silences them. Findings that are amended are notes.
     """
     found = _against_base(change, only_guards)
-    for other in (*change.other_bases, *change.merge_sides()):
+    for other in (*change.history.other_bases, *change.history.merge_sides(change)):
         known = set(map(_subject, found))
         more = _against_base(other, only_guards=True)
         found += [finding for finding in more if _subject(finding) not in known]
@@ -130,7 +132,7 @@ def _there_before_their_check(found: list[Finding], change: Change) -> set[Findi
 
     adopted = newly_checked(found, change)
     old: set[Finding] = set()
-    for earlier in chain([change], change.before_new_settings()):
+    for earlier in chain([change], change.history.before_new_settings(change)):
         if old.issuperset(adopted):
             break
         unchecked = newly_checked(adopted, earlier)
@@ -141,7 +143,7 @@ def _there_before_their_check(found: list[Finding], change: Change) -> set[Findi
 def _added(found: list[Finding], change: Change) -> list[Finding]:
     """Return the findings that no merge base had, under its own settings or under the new ones."""
     new = set(found)
-    for from_base in (change, *change.other_bases):
+    for from_base in (change, *change.history.other_bases):
         if new:
             new &= set(_not_in_base(found, from_base))
         if new and not from_base.keeps_settings:
@@ -153,7 +155,6 @@ def judge(
     change: Change, everything: bool = False, progress: Callable[[int, int], None] | None = None
 ) -> Report:
     """The history findings, and those that the base lacks. With `everything`, the old ones too."""
-    change.head.base = change.base
     altered = change.head.units if everything else altered_units(change)
     units = altered if everything else [*altered, *dependent_units(change, altered)]
     is_stale = staleness(change.base, lambda path: not change.is_untouched(path))

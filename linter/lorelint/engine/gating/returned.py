@@ -35,7 +35,7 @@ def without_returned(findings: list[Finding], change: Change) -> list[Finding]:
         for arrival in arrivals:
             excusable.update(arrival.findings)
     excused: set[Finding] = set()
-    for state, path in change.past(arrivals_by_path.keys()):
+    for state, path in change.history.earlier_versions(arrivals_by_path.keys()):
         for arrival in arrivals_by_path[path]:
             excused.update(arrival.excused_by(state, path))
         if excused >= excusable:

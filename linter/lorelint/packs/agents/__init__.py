@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 from lorelint.pack import Pack
 
 if TYPE_CHECKING:
+    from lorelint.changes.change import Change
+    from lorelint.changes.pack_change import PackChange
     from lorelint.changes.policies.policy import Policy
     from lorelint.records.state import PackContent, State
     from lorelint.settings import PackSettings
@@ -21,6 +23,11 @@ class AgentsPack(Pack):
         from lorelint.packs.agents.content import AgentFiles
 
         return AgentFiles.of(state)
+
+    def change(self, change: "Change") -> "PackChange":
+        from lorelint.packs.agents.ledger.change import LedgerChange
+
+        return LedgerChange.of(change)
 
     def policies(self) -> "Mapping[str, type[Policy]]":
         from lorelint.packs.agents.ledger.policy import LedgerPolicy

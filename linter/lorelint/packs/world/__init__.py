@@ -1,6 +1,6 @@
 """A game's world: towns and NPCs, their souls and their memories."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from lorelint.pack import EventWording, Pack
@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from lorelint.changes.policies.policy import Policy
     from lorelint.records.references import Target
     from lorelint.records.state import PackContent, State
+    from lorelint.rules.rule import HistoryRule
     from lorelint.settings import PackSettings
 
 
@@ -29,6 +30,11 @@ class WorldPack(Pack):
         from lorelint.packs.world.history.change import WorldChange
 
         return WorldChange.of(change)
+
+    def history_rules(self) -> "Sequence[HistoryRule]":
+        from lorelint.packs.world.history.rules import RULES
+
+        return RULES
 
     def policies(self) -> "Mapping[str, type[Policy]]":
         from lorelint.packs.world.history.policy import MisplacedPolicy

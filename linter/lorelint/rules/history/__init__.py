@@ -1,11 +1,20 @@
-"""The rules that compare two states of a repository."""
+"""The rules that compare two states of a project."""
 
-from lorelint.packs.world.history.rules import memory_after_death
-from lorelint.packs.world.souls import drift
-from lorelint.rules.history import content, settings
+from collections.abc import Iterable
 
-GUARDS = (*content.RULES, settings.gate_loosened)
-"""Those that keep what is published. The others find nothing that was lost, and so hold up no fix."""
-LOSS_RULES = tuple(rule for rule in content.RULES if rule is not memory_after_death)
-"""Those that report only what a comparison lost."""
-HISTORY_RULES = (*GUARDS, drift.drift_mismatch)
+from lorelint.changes.change import Change
+from lorelint.pack import Pack
+from lorelint.rules.history.files import ledger_rewritten, record_rewritten
+from lorelint.rules.history.settings import gate_loosened
+from lorelint.rules.rule import HistoryRule
+
+
+def history_rules(packs: Iterable[Pack]) -> list[HistoryRule]:
+    """Return the history rules of some packs, followed by those that every project has."""
+    rules = [rule for pack in packs for rule in pack.history_rules()]
+    return [*rules, ledger_rewritten, record_rewritten, gate_loosened]
+
+
+def guards(change: Change) -> list[HistoryRule]:
+    """Return the rules that keep a change from losing what is published, whatever their severities."""
+    return [rule for rule in history_rules(change.packs_in_use) if rule.is_guard]

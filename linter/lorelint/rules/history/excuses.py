@@ -1,69 +1,91 @@
 """Ties an amendment to the change that it was written for, so that it excuses no later one."""
 
 from collections.abc import Iterable
-from functools import cache
-from typing import Any
+from functools import cached_property
+from operator import attrgetter
+from typing import Any, NamedTuple
 
-from lorelint.changes.amendments import Amendment, added
+from lorelint.changes.amendments import CURRENT_FORMAT, Amendment, added_amendments
 from lorelint.changes.change import Change
 from lorelint.changes.differences import digest
+from lorelint.changes.matcher import Key, Likeness, match
 from lorelint.documents.text import composed
 from lorelint.model import Finding, Severity
 from lorelint.records.state import State
-from lorelint.rules.history.first_format import FirstFormat
+from lorelint.rules.history.format_2 import Format2Covers
 from lorelint.wording import quoted
 
-_COMPARED_OF_A_LINE = 2000
-_FORMAT = 2
+_MOST_CHARACTERS_COMPARED = 2000
 
 
-def _mark(finding: Finding) -> str:
+def _finding_digest(finding: Finding) -> str:
+    """Return what an amendment's `covers` holds for a finding."""
     return digest([finding.rule, finding.field, finding.offending])
 
 
-def _entries(state: State, path: str) -> dict[str, str]:
-    """The text of each line of a JSON Lines file, by its digest. Any other file has none."""
-    file = state.file(path) if state.entry(path) else None
-    lines = state.records(file) if file and file.kind.format.is_lines else ()
-    return {digest(line.text if line.data is None else line.data): line.text for line in lines}
+class _Entry(NamedTuple):
+    """A line of a JSON Lines file. `digest` is what an amendment's `keeps` holds for it."""
+
+    digest: str
+    start_of_text: str
+
+
+def _entries(state: State, path: str) -> list[_Entry]:
+    """Return the distinct lines of a JSON Lines file. Any other file has none."""
+    if not state.entry(path):
+        return []
+    file = state.file(path)
+    if file is None or not file.kind.format.is_lines:
+        return []
+    texts = {}
+    for line in state.records(file):
+        content = line.text if line.data is None else line.data
+        texts[digest(content)] = line.text
+    return [_Entry(key, text[:_MOST_CHARACTERS_COMPARED]) for key, text in texts.items()]
+
+
+# Writing an amendment
 
 
 def _replacements(change: Change, path: str) -> list[str]:
-    """The entries that stand for those that are gone. The base lacks them, so nothing else guards them."""
-    from rapidfuzz.fuzz import ratio
-    from rapidfuzz.process import extractOne
+    """Return the digests of the new entries that stand for lost ones.
 
-    old, new = _entries(change.base, change.path_before(path) or path), _entries(change.head_as_base, path)
-    gone = [text[:_COMPARED_OF_A_LINE] for key, text in old.items() if key not in new]
-    fresh = {key: text[:_COMPARED_OF_A_LINE] for key, text in new.items() if key not in old}
-    if len(fresh) <= len(gone):
-        return sorted(fresh)
-    found = []
-    for text in gone:
-        if closest := extractOne(text, fresh, scorer=ratio):
-            found.append(closest[2])
-            del fresh[closest[2]]
-    return sorted(found)
+    The base lacks these entries, so nothing but the amendment keeps them until they are published.
+    """
+    from rapidfuzz.fuzz import ratio
+
+    olds = _entries(change.base, change.path_before(path) or path)
+    news = _entries(change.head_as_base, path)
+    _, removed, added = match(olds, news, [Key(attrgetter("digest"))])
+    if len(added) > len(removed):
+        most_similar: Key[_Entry] = Key(likeness=Likeness(attrgetter("start_of_text"), ratio))
+        added = [new for _, new in match(removed, added, [most_similar]).pairs]
+    return sorted(entry.digest for entry in added)
 
 
 def scopes(change: Change, findings: Iterable[Finding]) -> dict[str, dict[str, Any]]:
-    """For each path with findings that are not yet excused, the fields that limit an amendment to those."""
-    marks: dict[str, set[str]] = {}
-    in_collections = set()
+    """Return, for each path with findings not yet excused, the fields that limit an amendment to those."""
+    digests_by_path: dict[str, set[str]] = {}
+    collection_paths = set()
     for finding in findings:
         if finding.severity is not Severity.NOTE:
-            marks.setdefault(finding.path, set()).add(_mark(finding))
+            digests_by_path.setdefault(finding.path, set()).add(_finding_digest(finding))
         if finding.rule == "record-rewritten":
-            in_collections.add(finding.path)
-    limits: dict[str, dict[str, Any]] = {}
-    for path, covers in marks.items():
-        limits[path] = {"covers": sorted(covers)}
+            collection_paths.add(finding.path)
+    fields_by_path = {}
+    for path, digests in digests_by_path.items():
+        fields: dict[str, Any] = {"covers": sorted(digests)}
         keeps = _replacements(change, path)
         if keeps:
-            limits[path]["keeps"] = keeps
-        if path in in_collections:
-            limits[path]["format"] = _FORMAT
-    return limits
+            fields["keeps"] = keeps
+        if path in collection_paths:
+            # The formats differ only in the digests of this rule's findings.
+            fields["format"] = CURRENT_FORMAT
+        fields_by_path[path] = fields
+    return fields_by_path
+
+
+# Applying the amendments
 
 
 def excused(finding: Finding, reason: str) -> Finding:
@@ -75,46 +97,73 @@ def excused(finding: Finding, reason: str) -> Finding:
 
 
 def amended(change: Change, findings: list[Finding]) -> list[Finding]:
-    """The findings, with those that an amendment excuses as notes."""
-    disk = change.head.disk
+    """Return the findings, with those that one of the change's amendments excuses turned into notes."""
+    excuses = _Excuses(change)
+    return [excuses.apply(finding) for finding in findings]
 
-    def by_path(amendments: Iterable[Amendment]) -> dict[str, list[Amendment]]:
-        found: dict[str, list[Amendment]] = {}
+
+class _Excuses:
+    """Looks up the amendment that excuses each finding of one change."""
+
+    def __init__(self, change: Change) -> None:
+        self._change = change
+        # Of several that excuse a finding, the newest gives the reason.
+        self._in_change = self._by_path(reversed(change.amendments))
+        self._entry_digests: dict[str, set[str]] = {}
+
+    def apply(self, finding: Finding) -> Finding:
+        """Return a finding as a note if it is excused, or with a better hint if it nearly is."""
+        change = self._change
+        path = composed(finding.path)
+        for amendment in self._in_change.get(path, ()):
+            if self._excuses(amendment, finding):
+                return excused(finding, amendment.reason)
+        for amendment in self._on_disk.get(path, ()):
+            if change.head.disk and self._excuses(amendment, finding):
+                command = change.command("add", change.head.disk().amendments_path)
+                return finding._replace(hint=f"Its amendment is written, but not staged. Run `{command}`.")
+        if path in self._in_change or path in self._on_disk:
+            hint = f"This file has an amendment, but for another change to it. {finding.hint}"
+            return finding._replace(hint=hint)
+        return finding
+
+    @cached_property
+    def _on_disk(self) -> dict[str, list[Amendment]]:
+        """The work tree's new amendments, if the head is the index. To open it, git must walk all of it."""
+        head = self._change.head
+        if head.disk is None:
+            return {}
+        return self._by_path(added_amendments(self._change.base, head.disk(), head.amendment_logs))
+
+    def _by_path(self, amendments: Iterable[Amendment]) -> dict[str, list[Amendment]]:
+        """Group the amendments that can excuse a finding, under each path that their file has or had."""
+        change = self._change
+        by_path: dict[str, list[Amendment]] = {}
         for amendment in amendments:
             if amendment.to or amendment.commit:
                 continue
-            # A file takes its amendments along when it is renamed.
             old_path = amendment.path
             for path in {old_path, change.moved(old_path), composed(change.path_now(old_path))}:
-                found.setdefault(path, []).append(amendment)
-        return found
+                by_path.setdefault(path, []).append(amendment)
+        return by_path
 
-    staged = by_path(reversed(change.amendments))
-    # To open the work tree, git has to walk through all of it.
-    unstaged = cache(lambda: by_path(added(change.base, disk(), change.head.amendment_logs) if disk else ()))
-    entries = cache(lambda path: _entries(change.head_as_base, path))
-    first_format = cache(lambda: FirstFormat(change))
+    def _excuses(self, amendment: Amendment, finding: Finding) -> bool:
+        return self._covers(amendment, finding) and self._has_entries(finding.path, amendment.keeps)
 
-    def covers(amendment: Amendment, finding: Finding) -> bool:
-        if amendment.covers is None or _mark(finding) in amendment.covers:
+    def _covers(self, amendment: Amendment, finding: Finding) -> bool:
+        if amendment.covers is None or _finding_digest(finding) in amendment.covers:
             return True
-        return amendment.format < _FORMAT and first_format().excuses(amendment, finding)
+        return amendment.format < CURRENT_FORMAT and self._format_2.covers(amendment, finding)
 
-    def excuse(finding: Finding, amendments: dict[str, list[Amendment]]) -> Amendment | None:
-        for amendment in amendments.get(composed(finding.path), ()):
-            if covers(amendment, finding) and all(key in entries(finding.path) for key in amendment.keeps):
-                return amendment
-        return None
+    @cached_property
+    def _format_2(self) -> Format2Covers:
+        return Format2Covers(self._change)
 
-    def judged(finding: Finding) -> Finding:
-        if latest := excuse(finding, staged):
-            return excused(finding, latest.reason)
-        if excuse(finding, unstaged()):
-            log = (disk() if disk else change.head).amendments_path
-            hint = f"Its amendment is written, but not staged. Run `{change.command('add', log)}`."
-            return finding._replace(hint=hint)
-        has_another = any(composed(finding.path) in each for each in (staged, unstaged()))
-        lead = "This file has an amendment, but for another change to it. " if has_another else ""
-        return finding._replace(hint=f"{lead}{finding.hint}")
-
-    return list(map(judged, findings))
+    def _has_entries(self, path: str, digests: list[str]) -> bool:
+        """Tell whether a file of the head holds an entry for each of these digests."""
+        if not digests:
+            return True
+        if path not in self._entry_digests:
+            entries = _entries(self._change.head_as_base, path)
+            self._entry_digests[path] = {entry.digest for entry in entries}
+        return self._entry_digests[path].issuperset(digests)

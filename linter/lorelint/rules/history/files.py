@@ -1,7 +1,6 @@
-"""Puts into words what a ledger or a collection's file has lost."""
+"""The rules that keep logs and the files of append-only collections, and the words for what those lose."""
 
 from collections.abc import Iterator
-from functools import cache
 
 from lorelint.changes.change import Change
 from lorelint.changes.comparison import Comparison
@@ -16,153 +15,250 @@ from lorelint.changes.losses import (
     Fate,
     FieldChanged,
     ItemLost,
-    Lost,
     PassageLost,
     Unreadable,
 )
 from lorelint.changes.versions import read_leniently
 from lorelint.documents.text import line_span
-from lorelint.model import Place, dotted
-from lorelint.records.record import Record, line_starts
+from lorelint.model import Place, Severity, dotted
+from lorelint.records.record import File, Record, line_starts
+from lorelint.records.state import State
 from lorelint.rules.history import messages
-from lorelint.rules.rule import Breach, Problem
+from lorelint.rules.history.messages import LONGEST_QUOTE
+from lorelint.rules.rule import Breach, Problem, history_rule
 from lorelint.sources.snapshot import Entry
 from lorelint.wording import counted, quoted
 
-_LONGEST = 400
+
+@history_rule("ledger-rewritten", Severity.ERROR, is_guard=True, reports_losses=True)
+def ledger_rewritten(comparison: Comparison) -> Iterator[Breach]:
+    """A published ledger lost an entry, or had one changed or moved.
+
+    A ledger only grows: to take a lesson back, save a newer entry. New entries may stand between old
+    ones, as merges leave them. A faulty field may be mended, and a line may be removed if it holds no
+    whole entry or repeats another.
+
+    Put the old entries back in their order: the report gives a command that prints them. If the change is
+    deliberate, record why with `lorelint amend`.
+    """
+    for pack in comparison.change.packs:
+        for kind, promise in pack.logs.items():
+            yield from _breaches(comparison, kind, f"{promise}, but ")
+    yield from _breaches(comparison, "amendment", "amendments are kept, but ")
 
 
-def _deleted(change: Change, lost: Lost, lead: str) -> Breach:
-    old = lost.old
+@history_rule("record-rewritten", Severity.ERROR, is_guard=True, reports_losses=True)
+def record_rewritten(comparison: Comparison) -> Iterator[Breach]:
+    """A published file of an append-only collection was changed or deleted.
+
+    A `[[collections]]` entry with `append_only = true` keeps its files as they were published.
+    What it lists under `mutable` may change all the same, what it lists under `grows` may gain, a draft
+    is free until `frozen_when` holds, and faults may be repaired.
+
+    Put the old text back, and write what is new in a new record. If the change is deliberate, record why
+    with `lorelint amend`. To rename a file, use `lorelint rename`.
+    """
+    yield from _breaches(comparison, "record", "this file is append-only, but ")
+
+
+def _breaches(comparison: Comparison, kind: str, lead: str) -> Iterator[Breach]:
+    """Report what the files of one kind have lost. Each message starts with `lead`."""
+    change = comparison.change
+    for lost in comparison.lost(kind):
+        if not lost.is_draft:
+            yield _deleted_file(change, lost.old, lead)
+    for file in comparison.changed(kind):
+        if file.losses:
+            yield from _edited_file(change, file, lead)
+
+
+def _deleted_file(change: Change, old: File, lead: str) -> Breach:
     if old.kind.format.is_lines:
-        count = counted(sum(1 for _ in raw_lines(change.base, old)), "entry", "entries")
-        what = f"this file, with its {count}, was deleted or moved"
-    elif not old.kind.is_read:
-        what = "it was deleted or moved"
+        line_count = sum(1 for _ in raw_lines(change.base, old))
+        what = f"this file, with its {counted(line_count, 'entry', 'entries')}, was deleted or moved"
+    elif old.kind.is_read:
+        content = messages.what_it_held(read_leniently(change.base, old))
+        what = f"it was deleted or moved. It held {content}"
     else:
-        what = f"it was deleted or moved. It held {messages.what_it_held(read_leniently(change.base, old))}"
+        what = "it was deleted or moved"
     hint = messages.restoring(change, old.path)
     if old.kind.collection:
         hint += " To give it another name, put it back and use `lorelint rename`."
     return messages.deleted(old, lead + what, hint)
 
 
-def _lead(record: Record, of_file: str) -> str:
+def _edited_file(change: Change, file: Changed, lead: str) -> Iterator[Breach]:
+    hint = messages.undoing(change, file.old.path, file.new.path)
+    yield from _lost_entries(change, file, lead, hint)
+    for loss in file.losses:
+        if isinstance(loss, BytesChanged):
+            message = f"{lead}its content was changed. It is compared byte for byte"
+            yield Breach(loss.new, Problem(Place(), message, hint, offending=loss.checksum))
+    passages = [loss for loss in file.losses if isinstance(loss, PassageLost)]
+    for run in _adjacent_runs(passages):
+        yield _lost_passages(run, hint)
+    yield from _edits(change, file, lead, hint)
+
+
+def _lead_for(record: Record, file_lead: str) -> str:
+    """Return the start of a message about one record, which is that of its file if it has no label."""
     if record.kind.collection and record.kind.collection.frozen_when:
         return "this record is frozen, but "
-    return "this record is append-only, but " if record.label else of_file
+    if record.label:
+        return "this record is append-only, but "
+    return file_lead
 
 
-def _tied(problem: Problem, old: Record) -> Problem:
-    """An amendment for one of a file's records must not excuse the same edit to another."""
-    if not has_items(old.kind):
-        return problem
-    name = old.id if old.kind.id or old.keys else None
-    return problem._replace(offending=digest([problem.offending, name or held(old)]))
+# Whole records
 
 
-def _record_lost(loss: EntryLost, path: str, last_line: int, lead: str, hint: str) -> Breach:
-    """It is reported where it stood, as far as the file still reaches."""
-    old, line = loss.old, loss.old.line_of(Place())
-    what = "is out of its order" if loss.fate is Fate.MOVED else "is gone"
-    who = f"{old.label}: {_lead(old, lead)}it" if old.label else f"{lead}a record"
-    message = f"{who} {what}. It was on line {line}, and held "
-    problem = Problem(Place(), message + quoted(held(old), _LONGEST), hint)
-    offending = digest([held(old), old.label if old.id else None, loss.fate is Fate.MOVED])
-    place = Record(path, old.name, old.kind, line=max(min(line, last_line), 1))
-    return Breach(place, problem._replace(offending=offending))
+def _lost_entries(change: Change, file: Changed, lead: str, hint: str) -> Iterator[Breach]:
+    """Report a file's lost records. A log, whose lines are known only by their order, gets one breach."""
+    losses = [loss for loss in file.losses if isinstance(loss, EntryLost)]
+    if not losses:
+        return
+    if has_items(file.old.kind):
+        last_line = _last_line(change.head, file.new.path)
+        for loss in losses:
+            yield _lost_record(loss, file.new.path, last_line, lead, hint)
+    else:
+        reported_at = losses[0].new or messages.gone(file.new)
+        yield Breach(reported_at, messages.entries_lost(losses, lead, hint))
 
 
-def _item_lost(loss: ItemLost, hint: str) -> Problem:
-    message = f"{quoted(dotted(loss.keys))} may only grow, but {quoted(loss.item, _LONGEST)} "
-    message += "is gone from its place in it"
+def _last_line(state: State, path: str) -> int:
+    """Return the number of a file's last line, which is 1 if the file is empty or missing."""
+    if state.entry(path) is not Entry.FILE:
+        return 1
+    with state.snapshot.open(path) as stream:
+        line_count = sum(1 for _ in stream)
+    return max(line_count, 1)
+
+
+def _lost_record(loss: EntryLost, path: str, last_line: int, lead: str, hint: str) -> Breach:
+    """Report a record on the line where it stood, or on the last line if the file has become shorter."""
+    old = loss.old
+    line = old.line_of(Place())
+    is_moved = loss.fate is Fate.MOVED
+    if old.label:
+        subject = f"{old.label}: {_lead_for(old, lead)}it"
+    else:
+        subject = f"{lead}a record"
+    fate = "is out of its order" if is_moved else "is gone"
+    message = f"{subject} {fate}. It was on line {line}, and held {quoted(held(old), LONGEST_QUOTE)}"
+    label = old.label if old.id else None
+    offending = digest([held(old), label, is_moved])
+    reported_at = Record(path, old.name, old.kind, line=max(min(line, last_line), 1))
+    return Breach(reported_at, Problem(Place(), message, hint, offending=offending))
+
+
+# Edits within a record
+
+
+def _edits(change: Change, file: Changed, lead: str, hint: str) -> Iterator[Breach]:
+    """Report the fields, list items and bodies that were changed in a file."""
+    for loss in file.losses:
+        if not isinstance(loss, Edit | ItemLost):
+            continue
+        if isinstance(loss, Unreadable) and not file.versions:
+            message = f"{lead}this file can no longer be read"
+            yield Breach(loss.new, messages.unreadable(message, loss.new, hint))
+        elif has_items(file.old.kind) and isinstance(loss, FieldChanged | ItemLost):
+            # The record may have moved to another file, which is then the one to amend.
+            record_hint = messages.undoing(change, file.old.path, loss.new.path)
+            problem = _edit_problem(loss, lead, record_hint)
+            yield Breach(loss.new, _tied_to_record(problem, loss.old))
+        elif file.versions:
+            yield messages.placed(file.versions.new, loss, _edit_problem(loss, lead, hint))
+
+
+def _edit_problem(loss: Edit | ItemLost, lead: str, hint: str) -> Problem:
+    if not isinstance(loss, ItemLost):
+        return messages.edited(loss, _lead_for(loss.old, lead), hint)
+    field = quoted(dotted(loss.keys))
+    message = f"{field} may only grow, but {quoted(loss.item, LONGEST_QUOTE)} is gone from its place in it"
     return Problem(Place(loss.keys, "key"), message, hint, offending=digest([list(loss.keys), loss.item]))
 
 
-def _line(record: Record, number: int) -> tuple[int, int]:
-    starts = line_starts(record.text)
-    return line_span(record.text, starts[min(number - record.line, len(starts) - 1)])
+def _tied_to_record(problem: Problem, old: Record) -> Problem:
+    """Put a record into a problem's digest, so that its amendment excuses no like edit to another record."""
+    if not has_items(old.kind):
+        return problem
+    if old.id and (old.kind.id or old.keys):
+        identity: object = old.id
+    else:
+        identity = held(old)
+    return problem._replace(offending=digest([problem.offending, identity]))
 
 
-def _runs(passages: list[PassageLost]) -> list[list[PassageLost]]:
-    """A paragraph that is rewritten keeps a word here and there, but is one loss to a reader."""
-    found: list[list[PassageLost]] = []
-    for each in passages:
-        if found and each.line <= found[-1][-1].last_line + 1:
-            found[-1].append(each)
+# Passages of a text that may only grow
+
+
+def _adjacent_runs(passages: list[PassageLost]) -> list[list[PassageLost]]:
+    """Group passages on adjacent lines. A rewritten paragraph keeps some words, but reads as one loss."""
+    runs: list[list[PassageLost]] = []
+    previous = None
+    for passage in passages:
+        if previous and passage.line <= previous.last_line + 1:
+            runs[-1].append(passage)
         else:
-            found.append([each])
-    return found
+            runs.append([passage])
+        previous = passage
+    return runs
 
 
-def _lost_and_lines(run: list[PassageLost]) -> tuple[str, str]:
-    """Return the text that a run of passages has lost, and the whole lines on which it stood."""
+def _span_of_line(record: Record, number: int) -> tuple[int, int]:
+    """Return the offsets in a record's text of a line of its file, or of the last if there are fewer."""
+    starts = line_starts(record.text)
+    index = min(number - record.line, len(starts) - 1)
+    return line_span(record.text, starts[index])
+
+
+def _lost_text(run: list[PassageLost]) -> str:
+    return " … ".join(passage.text for passage in run)
+
+
+def _whole_lines(run: list[PassageLost]) -> str:
+    """Return the old text of the lines on which a run of passages stood."""
     old = run[0].old
-    start, _ = _line(old, run[0].line)
-    _, end = _line(old, run[-1].last_line)
-    return " … ".join(passage.text for passage in run), old.text[start:end].strip()
+    start, _ = _span_of_line(old, run[0].line)
+    _, end = _span_of_line(old, run[-1].last_line)
+    return old.text[start:end].strip()
+
+
+def _run_digest(run: list[PassageLost]) -> str:
+    return digest([_lost_text(run), _whole_lines(run)])
 
 
 def passage_digests(passages: list[PassageLost]) -> set[str]:
     """Return the `offending` of each finding that these passages give."""
-    return {digest(list(_lost_and_lines(run))) for run in _runs(passages)}
+    return {_run_digest(run) for run in _adjacent_runs(passages)}
 
 
-def _passages_lost(run: list[PassageLost], hint: str) -> Breach:
+def _letter_count(text: str) -> int:
+    return sum(character.isalnum() for character in text)
+
+
+def _lost_passages(run: list[PassageLost], hint: str) -> Breach:
+    """Report a run of lost passages, on the line of the new text where the first would stand."""
     first = run[0]
-    last = run[-1]
-    lost, lines = _lost_and_lines(run)
-    where = f"line {first.line}" if first.line == last.last_line else f"lines {first.line}-{last.last_line}"
-    is_all = sum(map(str.isalnum, lost)) == sum(map(str.isalnum, lines))
-    what = f"what was on {where} is gone: " if is_all else f"{quoted(lost, _LONGEST)} is gone from {where}: "
-    lead = "in mending this file, " if first.old.data is None and first.old.faults else ""
-    message = (lead or "this text may only grow, but ") + what + quoted(" ".join(lines.split()), _LONGEST)
-    start, end = _line(first.new, first.line_now)
-    place = Place(span=(start, start + len(first.new.text[start:end].rstrip())))
-    return Breach(first.new, Problem(place, message, hint, offending=digest([lost, lines])))
+    last_line = run[-1].last_line
+    lost = _lost_text(run)
+    lines = _whole_lines(run)
+    if first.old.data is None and first.old.faults:
+        lead = "in mending this file, "
+    else:
+        lead = "this text may only grow, but "
+    if first.line == last_line:
+        where = f"line {first.line}"
+    else:
+        where = f"lines {first.line}-{last_line}"
+    if _letter_count(lost) == _letter_count(lines):
+        what = f"what was on {where} is gone"
+    else:
+        what = f"{quoted(lost, LONGEST_QUOTE)} is gone from {where}"
+    message = f"{lead}{what}: {quoted(' '.join(lines.split()), LONGEST_QUOTE)}"
 
-
-def _edited(change: Change, file: Changed, lead: str) -> Iterator[Breach]:
-    @cache
-    def last_line() -> int:
-        if change.head.entry(file.new.path) is not Entry.FILE:
-            return 1
-        with change.head.snapshot.open(file.new.path) as stream:
-            return sum(1 for _ in stream)
-
-    hint = messages.undoing(change, file.old.path, file.new.path)
-    entries = [loss for loss in file.losses if isinstance(loss, EntryLost)]
-    if has_items(file.old.kind):
-        yield from (_record_lost(loss, file.new.path, last_line(), lead, hint) for loss in entries)
-    elif entries:
-        yield Breach(entries[0].new or messages.gone(file.new), messages.entries_lost(entries, lead, hint))
-    for changed in (loss for loss in file.losses if isinstance(loss, BytesChanged)):
-        message = f"{lead}its content was changed. It is compared byte for byte"
-        yield Breach(changed.new, Problem(Place(), message, hint, offending=changed.checksum))
-    for run in _runs([loss for loss in file.losses if isinstance(loss, PassageLost)]):
-        yield _passages_lost(run, hint)
-    for loss in (loss for loss in file.losses if isinstance(loss, Edit | ItemLost)):
-        if isinstance(loss, Unreadable) and not file.versions:
-            yield Breach(
-                loss.new, messages.unreadable(f"{lead}this file can no longer be read", loss.new, hint)
-            )
-        elif has_items(file.old.kind) and isinstance(loss, FieldChanged | ItemLost):
-            # The record may have moved to another file.
-            there = messages.undoing(change, file.old.path, loss.new.path)
-            yield Breach(loss.new, _tied(_worded(loss, lead, there), loss.old))
-        elif file.versions:
-            yield messages.placed(file.versions.new, loss, _worded(loss, lead, hint))
-
-
-def _worded(loss: Edit | ItemLost, lead: str, hint: str) -> Problem:
-    if isinstance(loss, ItemLost):
-        return _item_lost(loss, hint)
-    return messages.edited(loss, _lead(loss.old, lead), hint)
-
-
-def rewritten(comparison: Comparison, kind: str, lead: str) -> Iterator[Breach]:
-    """A file of lines that nothing but their order tells apart has one breach at most."""
-    change = comparison.change
-    yield from (_deleted(change, lost, lead) for lost in comparison.lost(kind) if not lost.is_draft)
-    for file in comparison.changed(kind):
-        yield from _edited(change, file, lead) if file.losses else ()
+    start, end = _span_of_line(first.new, first.line_now)
+    end = start + len(first.new.text[start:end].rstrip())
+    return Breach(first.new, Problem(Place(span=(start, end)), message, hint, offending=_run_digest(run)))

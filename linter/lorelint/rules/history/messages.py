@@ -28,7 +28,8 @@ from lorelint.records.record import File, Record
 from lorelint.rules.rule import Breach, Problem
 from lorelint.wording import counted, quoted, spelled
 
-_LONGEST, _CONTEXT = 400, 30
+LONGEST_QUOTE = 400
+_CONTEXT = 30
 _TEXT = {
     "lost": "in rebuilding it, this was lost: ",
     "added": "this was added to it: ",
@@ -77,15 +78,17 @@ def first_of(paths: list[str]) -> str:
 def contrast(old: str, new: str) -> tuple[str, str]:
     """Two texts, quoted, less most of what they start and end with in common."""
     old, new = meaning(old), meaning(new)
-    if max(len(old), len(new)) <= _LONGEST // 2:
-        return quoted(old, _LONGEST), quoted(new, _LONGEST)
+    if max(len(old), len(new)) <= LONGEST_QUOTE // 2:
+        return quoted(old, LONGEST_QUOTE), quoted(new, LONGEST_QUOTE)
     head = common_start(old, new)
     tail = common_start(old[head:][::-1], new[head:][::-1])
     start = max(old.rfind(" ", 0, max(head - _CONTEXT, 0)) + 1, head - 2 * _CONTEXT)
 
     def cut(text: str) -> str:
         end = text.find(" ", len(text) - tail + _CONTEXT, len(text) - tail + 2 * _CONTEXT)
-        return quoted(("…" if start else "") + (text[start:] if end < 0 else f"{text[start:end]}…"), _LONGEST)
+        return quoted(
+            ("…" if start else "") + (text[start:] if end < 0 else f"{text[start:end]}…"), LONGEST_QUOTE
+        )
 
     return cut(old), cut(new)
 
@@ -98,14 +101,14 @@ def _field_changed(difference: Difference, hint: str, lead: str) -> Problem:
         values[1] = [str(new)]  # All that has changed is what YAML cuts off.
     offending = digest([list(keys), *values])
     if old is ABSENT:
-        message = f"{lead}{name} was not there, and is now {quoted(new, _LONGEST)}"
+        message = f"{lead}{name} was not there, and is now {quoted(new, LONGEST_QUOTE)}"
         return Problem(Place(keys, "key"), message, hint, offending=offending)
     if new is ABSENT:
-        message = f"{lead}{name} was {quoted(old, _LONGEST)}, and is now gone"
+        message = f"{lead}{name} was {quoted(old, LONGEST_QUOTE)}, and is now gone"
         return Problem(Place(keys, "parent"), message, hint, offending=offending)
     was, now = contrast(spelled(old), spelled(new))
     if was == now:
-        was, now = quoted([old], _LONGEST), quoted([new], _LONGEST)
+        was, now = quoted([old], LONGEST_QUOTE), quoted([new], LONGEST_QUOTE)
         was, now = (f"`{text[2:-2]}`" for text in (was, now))
     return Problem(Place(keys), f"{lead}{name} was {was}, and is now {now}", hint, offending=offending)
 
@@ -139,9 +142,9 @@ def edited(edit: Edit, lead: str, hint: str, verb: str = "held") -> Problem:
         return _body_changed(edit.old, edit.new, hint, lead)
     if isinstance(edit, TextChanged):
         offending = digest([edit.sentences, [record.prose or record.text for record in edit.survivors]])
-        message = lead + _TEXT[edit.how] + quoted(edit.sentences[0], _LONGEST)
+        message = lead + _TEXT[edit.how] + quoted(edit.sentences[0], LONGEST_QUOTE)
         return Problem(Place(), message, hint, offending=offending)
-    held = quoted(edit.held, _LONGEST) if edit.keys else what_it_held(edit.old)
+    held = quoted(edit.held, LONGEST_QUOTE) if edit.keys else what_it_held(edit.old)
     return unreadable(f"{lead}it can no longer be read. It {verb} {held}", edit.new, hint)
 
 
@@ -152,7 +155,7 @@ def entries_lost(losses: list[EntryLost], lead: str, hint: str) -> Problem:
     if new:
         what = "was {}, and in its place is now {}".format(*contrast(old.text, new.text))
     else:
-        what = f"{_FATES[fate]}: {quoted(old.text, _LONGEST)}"
+        what = f"{_FATES[fate]}: {quoted(old.text, LONGEST_QUOTE)}"
     more = ""
     if len(losses) > 1:
         more = f" ({counted(len(losses) - 1, 'more entry', 'more entries')} changed too)"
@@ -167,7 +170,7 @@ def unreadable(message: str, record: Record, hint: str) -> Problem:
 
 
 def what_it_held(record: Record) -> str:
-    return quoted(meaning(record.prose or record.text), _LONGEST)
+    return quoted(meaning(record.prose or record.text), LONGEST_QUOTE)
 
 
 def why_guarded(comparison: Comparison, subject: str) -> str:

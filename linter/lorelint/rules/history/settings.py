@@ -1,136 +1,47 @@
-"""A change to the settings that would let later changes through."""
+"""The rule `gate-loosened`: the changes to the settings that would let later changes through."""
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
+from lorelint import packs
 from lorelint.changes.change import Change
 from lorelint.changes.comparison import Comparison
 from lorelint.changes.guarded import collected
 from lorelint.changes.items import has_items, items_in
+from lorelint.changes.pack_change import Loosening
 from lorelint.changes.repairs import faulty_places, unknown_places
 from lorelint.changes.versions import read_leniently
 from lorelint.documents import formats
-from lorelint.documents.values import ABSENT, value_at
+from lorelint.documents.field_path import FieldPath
+from lorelint.documents.values import ABSENT, is_own, value_at
 from lorelint.model import KeyPath, Place, Severity, dotted
-from lorelint.packs.world.folders import Folder
-from lorelint.packs.world.history.matching import guarded_memories, parts_of
-from lorelint.packs.world.kinds import SOUL
-from lorelint.packs.world.settings import WorldSettings
-from lorelint.packs.world.souls import drift
-from lorelint.packs.world.souls.fields import is_placeholder
 from lorelint.records import kinds
 from lorelint.records.record import File, Record
 from lorelint.records.state import State
 from lorelint.records.units import Unit
-from lorelint.rules.history import content, house, messages
-from lorelint.rules.history.weakening import Guarded, Loosening, lowering, weakenings
+from lorelint.rules.history import house, messages
+from lorelint.rules.history.files import ledger_rewritten, record_rewritten
 from lorelint.rules.rule import Breach, Problem, history_rule
-from lorelint.settings import OWN_FILE, Settings
+from lorelint.settings import OWN_FILE, Collection, Settings
 from lorelint.settings.find import read_text
 from lorelint.wording import quoted
 
-
-def _guarded(state: State) -> Guarded:
-    found: Guarded = {}
-    for unit in state.units:
-        files = [file for file in unit.files if file.kind.append_only]
-        if isinstance(unit, Folder):
-            files = [file for file in files if file.path == unit.soul_path] + guarded_memories(unit)
-        for file in files:
-            if not state.config.excludes(file.path):
-                found.setdefault(file.path, []).append((unit, file))
-    for file in collected(state):
-        if (
-            file.kind.append_only
-            and file.kind.format is formats.TEXT
-            and not state.config.excludes(file.path)
-        ):
-            found.setdefault(file.path, []).append((Unit(state, file.path), file))
-    return found
+_STRICTNESS = (Severity.OFF, Severity.NOTE, Severity.WARNING, Severity.ERROR)
+_FORMAT_SETTING = "format|files"
+_SIZE_SETTING = "max_size|files"
 
 
-def _severities(was: Settings, now: Settings) -> Iterator[Loosening]:
-    for each in (*content.RULES, drift.drift_mismatch, gate_loosened):
-        before, after = (settings.rules.get(each.name, each.severity) for settings in (was, now))
-        yield from lowering(each.name, before, after)
+class _GuardedFile(NamedTuple):
+    unit: Unit
+    file: File
 
 
-def _is_guarded_value(record: Record, keys: KeyPath) -> bool:
-    if value_at(record.data, keys) is ABSENT or record.kind.is_mutable(keys):
-        return False
-    if record.kind.name in ("soul", "town"):
-        is_seed = keys[:2] == ("lived", "traits") and keys[3:] in ((), ("seed",))
-        return (keys[0] == "core" or is_seed) and not is_placeholder(record)
-    return True
+_GuardedByPath = dict[str, list[_GuardedFile]]
+"""A path has several entries if several collections have it."""
 
 
-def _open_values(unit: Unit, file: File) -> set[tuple[int, KeyPath]]:
-    if has_items(file.kind):
-        entries = items_in(unit.state, file)
-    elif file.kind.format.is_lines:
-        entries = list(unit.state.records(file))
-    elif isinstance(unit, Folder) and file.kind.name == "memory":
-        entries = parts_of(read_leniently(unit.state, file), unit)
-    else:
-        entries = [read_leniently(unit.state, file)]
-    return {
-        (index, keys)
-        for index, record in enumerate(entries)
-        for keys in faulty_places(record, unit) | unknown_places(record)
-        if _is_guarded_value(record, keys)
-    }
-
-
-def _opened(before: Guarded, after: Guarded) -> Iterator[Loosening]:
-    paths: dict[str, list[str]] = {}
-    for path in sorted(before.keys() & after.keys()):
-        if opened := set.intersection(*(_open_values(*pair) for pair in after[path])):
-            opened -= set.intersection(*(_open_values(*pair) for pair in before[path]))
-        for field in sorted({re.sub(r"\[\d+\]", "[]", dotted(keys)) for _, keys in opened}):
-            paths.setdefault(field, []).append(path)
-    for field, where in paths.items():
-        what = f"makes {quoted(field)} invalid or unknown in {messages.first_of(where)}"
-        yield "schema|subjects|calendar|references", f"{what}, and so open to rewriting"
-
-
-def _loosenings(change: Change) -> Iterator[Loosening]:
-    then, later = change.base, State(change.base.snapshot, change.config)
-    was, now = then.settings, later.settings
-    yield from _severities(was, now)
-    yield from house.loosenings(then, later)
-    if WorldSettings.of(now).fade.bump > WorldSettings.of(was).fade.bump:
-        yield (
-            "bump",
-            f"raises `fade.bump` from {WorldSettings.of(was).fade.bump} to {WorldSettings.of(now).fade.bump}",
-        )
-    before, after = _guarded(then), _guarded(later)
-    unguarded = [
-        path
-        for path, [(_, file), *_] in before.items()
-        if path not in after and not (file.kind is SOUL and is_placeholder(then.read(file)))
-    ]
-    if unguarded:
-        yield (
-            "exclude|ledgers|world|append_only|files",
-            f"stops guarding {messages.first_of(sorted(unguarded))}",
-        )
-    yield from weakenings(was, now, before, after)
-
-    def validity(state: State) -> object:
-        settings, own = state.settings, state.config.schemas.own
-        declared = (
-            settings.schemas,
-            WorldSettings.of(settings).subjects,
-            settings.calendar,
-            settings.collections,
-        )
-        return declared, [schema.text for schema in own.values()]
-
-    if validity(then) != validity(later):
-        yield from _opened(before, after)
-
-
-@history_rule("gate-loosened", Severity.ERROR)
+@history_rule("gate-loosened", Severity.ERROR, is_guard=True)
 def gate_loosened(comparison: Comparison) -> Iterator[Breach]:
     """A change to the settings makes history less safe.
 
@@ -142,13 +53,306 @@ def gate_loosened(comparison: Comparison) -> Iterator[Breach]:
     Undo that change to the settings. If it is deliberate, record why with `lorelint amend` on the
     settings file.
     """
-    if (change := comparison.change).keeps_settings:
+    change = comparison.change
+    if change.keeps_settings:
         return
-    file = change.config.settings.file
-    path = file or change.base.settings.file or OWN_FILE
-    record = Record(path, path, kinds.BLOCKED, read_text(change.head.snapshot, file) if file else "")
-    for pattern, what in _loosenings(change):
-        setting = re.search(rf"^[^#\n]*?((?:{pattern})\w*)", record.text, re.MULTILINE)
-        hint = f"Undo that change to the settings. {messages.amending(change, path)}"
-        place = Place(span=setting and setting.span(1))
-        yield Breach(record, Problem(place, f"this change {what}", hint, offending=what))
+    record = _settings_record(change)
+    for loosening in _loosenings(change):
+        place = _place_of(loosening.setting, record.text)
+        hint = f"Undo that change to the settings. {messages.amending(change, record.path)}"
+        yield Breach(
+            record, Problem(place, f"this change {loosening.effect}", hint, offending=loosening.effect)
+        )
+
+
+def _settings_record(change: Change) -> Record:
+    """Return the head's settings file, or an empty record in its place if the change deletes it."""
+    path = change.config.settings.file
+    if path:
+        return Record(path, path, kinds.BLOCKED, read_text(change.head.snapshot, path))
+    path = change.base.settings.file or OWN_FILE
+    return Record(path, path, kinds.BLOCKED, "")
+
+
+def _place_of(setting: str, text: str) -> Place:
+    # Finds the setting's name, to the end of its word, where no `#` comes before it on the line.
+    name = re.search(rf"^[^#\n]*?((?:{setting})\w*)", text, re.MULTILINE)
+    if name is None:
+        return Place()
+    return Place(span=name.span(1))
+
+
+def _loosenings(change: Change) -> Iterator[Loosening]:
+    """Compare how the base's own files are guarded under the old settings and under the new."""
+    old_state = change.base
+    new_state = State(change.base.snapshot, change.config)
+    yield from _lowered_history_rules(change)
+    yield from _loosened_house_rules(old_state, new_state)
+    for pack in change.packs:
+        yield from pack.loosenings()
+    before = _guarded_files(change, old_state)
+    after = _guarded_files(change, new_state)
+    yield from _unguarded_files(change, before, after)
+    yield from _weakened_collections(old_state.settings, new_state.settings, before, after)
+    yield from _invalidated_values(change, before, after)
+
+
+# Rules
+
+
+def _lowering(rule_name: str, old: Severity, new: Severity) -> Iterator[Loosening]:
+    if _STRICTNESS.index(new) < _STRICTNESS.index(old):
+        yield Loosening(re.escape(rule_name), f"lowers `{rule_name}` from `{old}` to `{new}`")
+
+
+def _lowered_history_rules(change: Change) -> Iterator[Loosening]:
+    if change.base.settings.rules == change.head.settings.rules:
+        return
+    # Every pack counts, since a later change may add its files.
+    pack_rules = [rule for pack in packs.load_all() for rule in pack.history_rules()]
+    for rule in (*pack_rules, ledger_rewritten, record_rewritten, gate_loosened):
+        old_severity = change.base.settings.rules.get(rule.name, rule.severity)
+        new_severity = change.head.settings.rules.get(rule.name, rule.severity)
+        yield from _lowering(rule.name, old_severity, new_severity)
+
+
+def _judged_files(state: State, on: str) -> set[tuple[str, object]]:
+    """Return the path of each file that a house rule judges, with what decides which records it holds."""
+    judged: set[tuple[str, object]] = set()
+    for _, file in house.files_called(state, on):
+        if not state.config.excludes(file.path):
+            judged.add((file.path, (file.kind.format, file.kind.records, file.kind.id)))
+    return judged
+
+
+def _loosened_house_rules(old_state: State, new_state: State) -> Iterator[Loosening]:
+    """Yield what the new settings take away from the house rules that use `old`."""
+    new_rules = {rule.name: rule for rule in new_state.settings.house_rules}
+    for old in old_state.settings.house_rules:
+        old_severity = old_state.settings.rules.get(old.name, old.severity)
+        if not house.is_about_history(old) or old_severity is Severity.OFF:
+            continue
+        setting = re.escape(old.name)
+        subject = f"the house rule `{old.name}`"
+        new = new_rules.get(old.name)
+        if new is None:
+            yield Loosening(setting, f"removes {subject}")
+            continue
+        yield from _lowering(old.name, old_severity, new_state.settings.rules.get(new.name, new.severity))
+        if new.require != old.require:
+            requirement = quoted(new.require or "nothing", 4000)
+            yield Loosening(setting, f"alters what {subject} requires, to {requirement}")
+        if new.on != old.on:
+            yield Loosening(setting, f"moves {subject} from {quoted(old.on)} to {quoted(new.on)}")
+            continue
+        unjudged = _judged_files(old_state, old.on) - _judged_files(new_state, old.on)
+        if unjudged:
+            paths = sorted(path for path, _ in unjudged)
+            yield Loosening(setting, f"keeps {subject} from judging {messages.first_of(paths)} as it did")
+
+
+# Which files are guarded
+
+
+def _guarded_in_unit(change: Change, unit: Unit) -> list[File]:
+    for pack in change.packs:
+        files = pack.guarded_files(unit)
+        if files is not None:
+            return files
+    return [file for file in unit.files if file.kind.append_only]
+
+
+def _guarded_files(change: Change, state: State) -> _GuardedByPath:
+    """Return the files that history guards under a state's settings."""
+    candidates = []
+    for unit in state.units:
+        candidates += [_GuardedFile(unit, file) for file in _guarded_in_unit(change, unit)]
+    # The units leave out a collection's files that are in no known format.
+    for file in collected(state):
+        if file.kind.append_only and file.kind.format is formats.TEXT:
+            candidates.append(_GuardedFile(Unit(state, file.path), file))
+    by_path: _GuardedByPath = {}
+    for guarded in candidates:
+        if not state.config.excludes(guarded.file.path):
+            by_path.setdefault(guarded.file.path, []).append(guarded)
+    return by_path
+
+
+def _unguarded_files(change: Change, before: _GuardedByPath, after: _GuardedByPath) -> Iterator[Loosening]:
+    paths = []
+    for path in sorted(before.keys() - after.keys()):
+        unit, file = before[path][0]
+        if not any(pack.is_placeholder(unit, file) for pack in change.packs):
+            paths.append(path)
+    if paths:
+        pack_settings = [name for pack in change.packs for name in pack.file_settings]
+        setting = "|".join(["exclude", "append_only", "files", *pack_settings])
+        yield Loosening(setting, f"stops guarding {messages.first_of(paths)}")
+
+
+# What a collection guards in its files
+
+
+def _is_within(field: str, paths: tuple[str, ...]) -> bool:
+    """Tell whether one of a setting's field paths covers a field."""
+    if field == "body":
+        # The body is no field, so `*` leaves it out.
+        return field in paths
+    return any(FieldPath.of(path).covers(FieldPath.of(field)) for path in paths)
+
+
+def _freed_fields(old: Collection, new: Collection) -> Iterator[Loosening]:
+    for field in new.mutable:
+        if not _is_within(field, old.mutable):
+            yield Loosening("mutable", f"adds {quoted(field)} to `mutable`")
+    old_growing = {field.removesuffix("[]") for field in old.grows}
+    new_growing = {field.removesuffix("[]") for field in new.grows}
+    for field in new.grows:
+        if field.removesuffix("[]") not in old_growing and not _is_within(field, old.mutable):
+            yield Loosening("grows", f"adds {quoted(field)} to `grows`")
+    for field in sorted(old_growing - new_growing):
+        # An `x-` field is free unless `grows` lists it.
+        if is_own(FieldPath.of(field).steps[-1]):
+            yield Loosening("grows|files", f"takes {quoted(field)} out of `grows`, which leaves it free")
+
+
+def _unfrozen_records(old: Collection, new: Collection) -> Iterator[Loosening]:
+    if not new.frozen_when:
+        return
+    if not old.frozen_when:
+        yield Loosening("frozen_when", "adds `frozen_when`, which makes drafts of records that were guarded")
+    for field, values in old.frozen_when.items():
+        for value in values:
+            if value not in new.frozen_when.get(field, ()):
+                effect = f"no longer freezes a record whose {quoted(field)} is {quoted(value)}"
+                yield Loosening("frozen_when", effect)
+
+
+def _weaker_declaration(old: Collection, new: Collection) -> list[Loosening]:
+    """Return the ways in which one declaration of a collection guards less than another."""
+    loosenings = [*_freed_fields(old, new), *_unfrozen_records(old, new)]
+    if new.id not in (None, old.id):
+        loosenings.append(Loosening(r"\bid\b", f"matches records by {quoted(new.id)}, which lets them move"))
+    if new.records != old.records and (new.records or new.frozen_when or new.mutable or new.grows):
+        loosenings.append(Loosening("records|files", "changes `records`, and so which values are guarded"))
+    return loosenings
+
+
+def _is_unreadable(guarded: _GuardedFile) -> bool:
+    return any(record.is_damaged for record in guarded.unit.records(guarded.file))
+
+
+def _weaker_reading(old: _GuardedFile, new: _GuardedFile) -> list[Loosening]:
+    """Return the way in which the new settings stop a readable file from being read as it was, if any."""
+    old_kind = old.file.kind
+    new_kind = new.file.kind
+    path = quoted(old.file.path, 300)
+    if old_kind.format not in (new_kind.format, formats.TEXT) and not _is_unreadable(old):
+        return [Loosening(_FORMAT_SETTING, f"reads {path} as {new_kind.format.name}, which it was not")]
+    if new_kind.max_bytes < old_kind.max_bytes and _is_unreadable(new) and not _is_unreadable(old):
+        return [Loosening(_SIZE_SETTING, f"lowers `max_size` below the size of {path}")]
+    return []
+
+
+def _weaker_by_declaration(old_settings: Settings, new_settings: Settings) -> Iterator[Loosening]:
+    """Compare each append-only collection with the strictest new one that has the same patterns."""
+    for old in old_settings.collections:
+        if not old.append_only:
+            continue
+        successors = [new for new in new_settings.collections if new.append_only and new.files == old.files]
+        alternatives = [_weaker_declaration(old, new) for new in successors]
+        yield from min(alternatives, key=len, default=[])
+
+
+def _weaker_by_file(olds: list[_GuardedFile], news: list[_GuardedFile]) -> Iterator[Loosening]:
+    """Compare each old way of guarding one file with the strictest new way."""
+    if not all(new.file.kind.collection for new in news):
+        # A pack guards the file, in a way that no collection's settings can weaken.
+        return
+    for old in olds:
+        old_declaration = old.file.kind.collection or Collection((), append_only=True)
+        alternatives = []
+        for new in news:
+            assert new.file.kind.collection
+            weaker = _weaker_declaration(old_declaration, new.file.kind.collection)
+            alternatives.append(weaker + _weaker_reading(old, new))
+        yield from min(alternatives, key=len)
+
+
+def _weakened_collections(
+    old_settings: Settings, new_settings: Settings, before: _GuardedByPath, after: _GuardedByPath
+) -> list[Loosening]:
+    """Return each distinct way in which the collections guard less of the files that stay guarded."""
+    loosenings = list(_weaker_by_declaration(old_settings, new_settings))
+    for path in sorted(before.keys() & after.keys()):
+        loosenings += _weaker_by_file(before[path], after[path])
+    distinct: dict[str, Loosening] = {}
+    for loosening in loosenings:
+        if loosening.setting in (_FORMAT_SETTING, _SIZE_SETTING):
+            # One file is enough to show that a collection is read in another way.
+            distinct.setdefault(loosening.setting, loosening)
+        else:
+            distinct.setdefault(loosening.effect, loosening)
+    return sorted(distinct.values())
+
+
+# Values that become invalid, and so may be "repaired"
+
+
+def _what_decides_validity(state: State) -> object:
+    """Return all in a state's settings, apart from the packs', that decides which values are valid."""
+    settings = state.settings
+    schema_texts = [schema.text for schema in state.config.schemas.own.values()]
+    return settings.schemas, settings.calendar, settings.collections, schema_texts
+
+
+def _guarded_records(change: Change, unit: Unit, file: File) -> list[Record]:
+    if has_items(file.kind):
+        return items_in(unit.state, file)
+    if file.kind.format.is_lines:
+        return list(unit.state.records(file))
+    for pack in change.packs:
+        records = pack.guarded_records(unit, file)
+        if records is not None:
+            return records
+    return [read_leniently(unit.state, file)]
+
+
+def _is_guarded_value(change: Change, record: Record, keys: KeyPath) -> bool:
+    if value_at(record.data, keys) is ABSENT or record.kind.is_mutable(keys):
+        return False
+    return not any(pack.is_free_value(record, keys) for pack in change.packs)
+
+
+def _repairable_values(change: Change, guards: list[_GuardedFile]) -> set[tuple[int, KeyPath]]:
+    """Return the record's index and the keys of each guarded value that all of a file's guards find invalid."""
+    places_by_guard = []
+    for unit, file in guards:
+        places = set()
+        for index, record in enumerate(_guarded_records(change, unit, file)):
+            for keys in faulty_places(record, unit) | unknown_places(record):
+                if _is_guarded_value(change, record, keys):
+                    places.add((index, keys))
+        places_by_guard.append(places)
+    return set.intersection(*places_by_guard)
+
+
+def _invalidated_values(change: Change, before: _GuardedByPath, after: _GuardedByPath) -> Iterator[Loosening]:
+    """Yield a loosening for each field that the new settings make invalid, and so open to any repair."""
+    pack_settings = [name for pack in change.packs for name in pack.changed_validity_settings()]
+    if not pack_settings and _what_decides_validity(change.base) == _what_decides_validity(change.head):
+        return
+    setting = "|".join(["schema", "calendar", "references", *pack_settings])
+    paths_by_field: dict[str, list[str]] = {}
+    for path in sorted(before.keys() & after.keys()):
+        repairable = _repairable_values(change, after[path])
+        if not repairable:
+            continue
+        repairable -= _repairable_values(change, before[path])
+        # All the items of a list count as one field: `tags[3]` becomes `tags[]`.
+        fields = {re.sub(r"\[\d+\]", "[]", dotted(keys)) for _, keys in repairable}
+        for field in sorted(fields):
+            paths_by_field.setdefault(field, []).append(path)
+    for field, paths in paths_by_field.items():
+        effect = f"makes {quoted(field)} invalid or unknown in {messages.first_of(paths)}"
+        yield Loosening(setting, f"{effect}, and so open to rewriting")

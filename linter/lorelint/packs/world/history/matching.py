@@ -1,10 +1,12 @@
-"""Which memory of a change stands for each memory of the base, in one NPC's or town's folder."""
+"""Which memory of the head stands for each memory of the base, in one NPC's or town's folder."""
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import NamedTuple
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 from lorelint.changes.differences import common_start, is_same, markdown_key
+from lorelint.changes.matcher import Key, Matcher, match
 from lorelint.changes.versions import Versions, gist, in_ascii, read_leniently, versions
 from lorelint.documents.prose import meaning
 from lorelint.documents.text import composed
@@ -17,71 +19,141 @@ from lorelint.records.record import File, Record
 
 
 class Heir(NamedTuple):
-    """A memory inside a broken file, and the memory that holds its prose now, if one does."""
+    """A memory inside an unreadable file, and the head's memory that holds its text, if one does."""
 
     old: Record
     new: Record | None
 
 
-def guarded_memories(folder: Folder) -> list[File]:
-    """The memories, with any misplaced file that is one by its name or its fields."""
-    found = []
-    for file in folder.files:
-        if file.kind is folder.memory_kind:
-            found.append(file)
-        elif file.kind is MISPLACED:
-            memory = file._replace(kind=folder.memory_kind)
-            if DATED.match(file.name) or parts_of(read_leniently(folder.state, memory), folder)[0].fields:
-                found.append(memory)
-    return found
-
-
 def parts_of(record: Record, folder: Folder) -> list[Record]:
+    """Return the memories that a repair would make of a file. A readable file is just one."""
     return parts(folder.state.config.reader(record.kind), record)
 
 
+def guarded_memories(folder: Folder) -> list[File]:
+    """Return a folder's memories, and each misplaced file that is a memory by its name or its fields."""
+    memories = []
+    for file in folder.files:
+        if file.kind is folder.memory_kind:
+            memories.append(file)
+        elif file.kind is MISPLACED:
+            memory = file._replace(kind=folder.memory_kind)
+            if DATED.match(file.name) or parts_of(read_leniently(folder.state, memory), folder)[0].fields:
+                memories.append(memory)
+    return memories
+
+
+def path_keys(renamed: Callable[[str], str], in_place: Callable[[str], str]) -> list[Key[Any]]:
+    """Return the keys that pair files or folders by their paths.
+
+    `renamed` gives a path after the recorded renames, and `in_place` the path that it has if it stays put.
+    """
+
+    def actual_path(new: File | Folder) -> str:
+        return composed(new.path)
+
+    def recorded_path(old: File | Folder) -> str:
+        return composed(renamed(old.path))
+
+    def unmoved_path(old: File | Folder) -> str:
+        return composed(in_place(old.path))
+
+    def path_unless_renamed(old: File | Folder) -> str | None:
+        path = recorded_path(old)
+        if path == unmoved_path(old):
+            return path
+        return None
+
+    # What stays where it is comes first, so that a rename cannot fold two into one.
+    return [
+        Key(path_unless_renamed, actual_path),
+        Key(recorded_path, actual_path),
+        Key(unmoved_path, actual_path),
+    ]
+
+
 def likeness(old: Record, new: Record) -> tuple[int, int]:
-    """More for each field shared, then less for each added. A stand-in counts as the value it replaced."""
-    ours, theirs = old.data or {}, new.data or {}
-    marks = (key for key in theirs if key.startswith(WAS) and key not in ours)
-    theirs = theirs | {mark.removeprefix(WAS): theirs[mark] for mark in marks}
-    added = sum(not key.startswith(WAS) and WAS + key not in theirs for key in theirs.keys() - ours.keys())
-    return sum(is_same(ours.get(key), theirs.get(key)) for key in ours), -added
+    """Rate a new memory: higher for each field that it shares with the old, then lower for each it adds."""
+    old_fields = old.data or {}
+    new_fields = dict(new.data or {})
+    # A stand-in value counts as the value that it replaced, which its mark holds.
+    for name, value in (new.data or {}).items():
+        if name.startswith(WAS) and name not in old_fields:
+            new_fields[name.removeprefix(WAS)] = value
+    shared = sum(is_same(value, new_fields.get(name)) for name, value in old_fields.items())
+    added = 0
+    for name in new_fields.keys() - old_fields.keys():
+        if not name.startswith(WAS) and WAS + name not in new_fields:
+            added += 1
+    return shared, -added
 
 
-class _Pool:
-    """Memories among which to find the one that holds some prose. Each is given out once, if it can be."""
+class _Text(NamedTuple):
+    """A memory, with the text by which it is looked for or found."""
+
+    memory: Record
+    text: str
+
+
+def _field_likeness(old: _Text, new: _Text) -> tuple[int, int]:
+    return likeness(old.memory, new.memory)
+
+
+_TEXT_KEYS: tuple[Key[_Text], ...] = (
+    Key(attrgetter("text"), score=_field_likeness),
+    Key(accepts=lambda old, new: old.text in new.text, score=_field_likeness),
+    Key(lambda item: markdown_key(item.memory.prose or ""), score=_field_likeness),
+)
+
+
+class _TextFinder:
+    """Finds, among some memories of the head, the one that holds an old memory's text."""
 
     def __init__(self, memories: Iterable[Record]) -> None:
-        self._by_gist: dict[str, list[Record]] = {}
-        self._given: set[int] = set()
-        for memory in memories:
-            self._by_gist.setdefault(gist(memory), []).append(memory)
+        self._memories = [_Text(memory, gist(memory)) for memory in memories]
+        self._texts = {item.text for item in self._memories}
+        self._unclaimed = Matcher(self._memories)
+
+    def _wanted(self, old: Record) -> _Text:
+        text = gist(old)
+        if old.get("generated") is True and text not in self._texts:
+            # A generated text may be replaced, so any memory may stand for it.
+            text = ""
+        return _Text(old, text)
+
+    def claim(self, old: Record) -> Record | None:
+        """Return a memory that holds the text and was not claimed before."""
+        holder = self._unclaimed.take(self._wanted(old), *_TEXT_KEYS)
+        return holder.memory if holder else None
+
+    def share(self, old: Record) -> Record | None:
+        """Return a memory that holds the text, even one that was claimed before if there is no other."""
+        unclaimed = self.claim(old)
+        if unclaimed:
+            return unclaimed
+        holder = self._all.find(self._wanted(old), *_TEXT_KEYS)
+        return holder.memory if holder else None
 
     @cached_property
-    def _by_markdown(self) -> dict[tuple[str, ...], list[Record]]:
-        found: dict[tuple[str, ...], list[Record]] = {}
-        for memory in (memory for same in self._by_gist.values() for memory in same):
-            found.setdefault(markdown_key(memory.prose or ""), []).append(memory)
-        return found
+    def _all(self) -> Matcher[_Text]:
+        return Matcher(self._memories)
 
-    def holder(self, old: Record, again: bool) -> Record | None:
-        def free(memories: Iterable[Record]) -> list[Record]:
-            return [memory for memory in memories if id(memory) not in self._given]
 
-        wanted = "" if old.get("generated") is True and gist(old) not in self._by_gist else gist(old)
-        found = free(self._by_gist.get(wanted, ()))
-        if not found:
-            holding = [memory for text, same in self._by_gist.items() if wanted in text for memory in same]
-            holding = holding or self._by_markdown.get(markdown_key(old.prose or ""), [])
-            found = free(holding) or (holding if again else [])
-        best = max(found, key=lambda memory: likeness(old, memory), default=None)
-        self._given.add(id(best))
-        return best
+def _first_part(folder: Folder, file: File) -> Record:
+    """Return the first memory in a file, cut down to its ASCII unless that leaves no letters."""
+    record = read_leniently(folder.state, file)
+    # One state may have the file in another encoding, and only the ASCII is common to both.
+    ascii_part = parts_of(in_ascii(folder.state, record), folder)[0]
+    if any(character.isalpha() for character in ascii_part.prose or ""):
+        return ascii_part
+    return parts_of(record, folder)[0]
 
 
 class Matching:
-    """`moved` gives a path after the recorded renamings; `is_untouched` is true of a path known to be so."""
+    """Pairs the memories of a folder in the base (`before`) with those in the head (`after`).
+
+    `moved` and `is_untouched` are the change's methods of those names.
+    """
 
     def __init__(
         self,
@@ -90,128 +162,170 @@ class Matching:
         moved: Callable[[str], str],
         is_untouched: Callable[[str], bool],
     ) -> None:
-        self.before, self.after = before, after
-        self._moved, self._is_untouched = moved, is_untouched
-        self._present = {composed(file.path): file for file in guarded_memories(after)}
-
-    @cached_property
-    def successors(self) -> dict[File, File | None]:
-        """For each memory of the base, the file that stands for it now."""
-        left, found = dict(self._present), dict[File, File | None]()
-        olds = guarded_memories(self.before)
-
-        def in_place(old: File) -> str:
-            return composed(self.after.path + old.path[len(self.before.path) :])
-
-        # A file that stays where it is comes first: a renaming cannot fold two memories into one.
-        for old in sorted(olds, key=lambda old: composed(self._moved(old.path)) != in_place(old)):
-            found[old] = left.pop(composed(self._moved(old.path)), None) or left.pop(in_place(old), None)
-        strays = [old for old in olds if found[old] is None and self._may_be_renamed(old)]
-        if strays:
-            files = {file.path: file for file in left.values() if self._is_in_memories(file)}
-            # Of equal parts, the one without a number after its name is the first.
-            by_length = sorted(files.values(), key=lambda file: len(file.name))
-            pool = _Pool(self._first_part(self.after, file) for file in by_length)
-            for old in sorted(strays, key=lambda old: not gist(self._first_part(self.before, old))):
-                heir = pool.holder(self._first_part(self.before, old), again=False)
-                found[old] = files[heir.path] if heir else None
-        return found
-
-    def _is_in_memories(self, file: File) -> bool:
-        is_there = file.path == f"{self.after.memory_folder}/{file.name}" and file.name.endswith(".md")
-        return is_there and self._is_guarded(file)
+        self.before = before
+        self.after = after
+        self._moved = moved
+        self._is_untouched = is_untouched
+        by_path = {composed(file.path): file for file in guarded_memories(after)}
+        self._new_files = list(by_path.values())
+        self._finders: dict[tuple[bool, bool], _TextFinder] = {}
 
     def _is_guarded(self, file: File) -> bool:
         return not self.before.state.config.excludes(file.path)
 
-    @staticmethod
-    def _first_part(folder: Folder, file: File) -> Record:
-        record = read_leniently(folder.state, file)
-        # One side may have been saved in another encoding, and only the ASCII is common to both.
-        plain = parts_of(in_ascii(folder.state, record), folder)[0]
-        return plain if any(map(str.isalpha, plain.prose or "")) else parts_of(record, folder)[0]
+    def _is_well_placed(self, file: File) -> bool:
+        """Tell whether a file of the head is a guarded `.md` file directly in the `memories` folder."""
+        is_in_folder = file.path == f"{self.after.memory_folder}/{file.name}"
+        return is_in_folder and file.name.endswith(".md") and self._is_guarded(file)
 
-    def _may_be_renamed(self, old: File) -> bool:
+    # Whole files
+
+    @cached_property
+    def successors(self) -> dict[File, File | None]:
+        """For each memory of the base, the head's file that stands for it, or None if it is gone."""
+        olds = guarded_memories(self.before)
+        by_path = match(olds, self._new_files, path_keys(self._moved, self._in_new_folder))
+        successors: dict[File, File | None] = dict.fromkeys(olds)
+        successors.update(by_path.pairs)
+        misnamed = [old for old in by_path.removed if self._needs_new_name(old)]
+        if misnamed:
+            successors.update(self._pair_by_text(misnamed, by_path.added))
+        return successors
+
+    def _in_new_folder(self, path: str) -> str:
+        return self.after.path + path[len(self.before.path) :]
+
+    def _needs_new_name(self, old: File) -> bool:
+        """Tell whether a memory's place or name is wrong, so that moving it is a repair."""
         if old.path != f"{self.before.memory_folder}/{old.name}" or old.name not in self.before.name_dates:
             return True
-        return is_misdated(self._first_part(self.before, old), self.before)
+        return is_misdated(_first_part(self.before, old), self.before)
+
+    def _pair_by_text(self, olds: list[File], news: list[File]) -> dict[File, File]:
+        """Return, for each old file whose text is found, the new file that holds it."""
+        candidates = {file.path: file for file in news if self._is_well_placed(file)}
+        # Of equal parts of a split file, the one without a number after its name is the first.
+        shortest_first = sorted(candidates.values(), key=lambda file: len(file.name))
+        finder = _TextFinder(_first_part(self.after, file) for file in shortest_first)
+        old_parts = {old: _first_part(self.before, old) for old in olds}
+        pairs = {}
+        # A memory without text fits any file, so it chooses last.
+        for old in sorted(olds, key=lambda old: not gist(old_parts[old])):
+            holder = finder.claim(old_parts[old])
+            if holder:
+                pairs[old] = candidates[holder.path]
+        return pairs
+
+    @cached_property
+    def paths(self) -> dict[str, str]:
+        """By its old path, the new path of each memory that is still there."""
+        return {old.path: new.path for old, new in self.successors.items() if new}
+
+    @cached_property
+    def unclaimed(self) -> list[File]:
+        """The head's guarded memories that are the successor of no file of the base."""
+        claimed = set(self.successors.values())
+        return [file for file in self._new_files if file not in claimed and self._is_guarded(file)]
 
     def versions(self, old: File) -> Versions | None:
+        """Return both versions of a memory of the base, or None if it is gone or unchanged."""
         new = self.successors[old]
         if new is None or (new.path == old.path and self._is_untouched(old.path)):
             return None
         return versions(self.before.state, old, self.after.state, new)
 
-    @cached_property
-    def unclaimed(self) -> list[File]:
-        claimed = set(self.successors.values())
-        return [file for file in self._present.values() if file not in claimed and self._is_guarded(file)]
+    # The memories inside unreadable files
 
     def survivors(self, both: Versions, files: Iterable[File]) -> list[Record]:
-        """The memories in some files of the change, in the form in which `both` are compared."""
+        """Return the memories in some files of the head, in the form in which `both` are compared."""
         state = self.after.state
-        records = (in_ascii(state, state.read(file)) if both.is_lossy else state.read(file) for file in files)
-        return [part for record in records for part in parts_of(record, self.after)]
+        memories = []
+        for file in files:
+            record = state.read(file)
+            if both.is_lossy:
+                record = in_ascii(state, record)
+            memories += parts_of(record, self.after)
+        return memories
 
     @cached_property
     def heirs(self) -> dict[File, list[Heir]]:
-        """For each broken file that was changed, what became of the memories in it."""
-        found: dict[File, list[Heir]] = {}
-        pools: dict[tuple[bool, bool], _Pool] = {}
-
-        def elsewhere(both: Versions, part: Record, is_new: bool) -> Record | None:
-            if (both.is_lossy, is_new) not in pools:
-                files = self.unclaimed if is_new else filter(self._is_guarded, self._present.values())
-                pools[both.is_lossy, is_new] = _Pool(self.survivors(both, files))
-            return pools[both.is_lossy, is_new].holder(part, again=not is_new)
-
+        """For each unreadable file of the base that was changed, what became of the memories in it."""
+        heirs = {}
         for old in self.successors:
-            is_sound = not self._is_untouched(old.path) and self.before.read(old).prose is not None
-            both = None if is_sound else self.versions(old)
+            if not self._is_untouched(old.path) and self.before.read(old).prose is not None:
+                continue
+            both = self.versions(old)
             if both and both.old.prose is None:
-                olds, news = parts_of(both.old, self.before), parts_of(both.new, self.after)
-                if list(map(gist, olds)) == list(map(gist, news)):
-                    found[old] = list(map(Heir, olds, news))
-                    continue
-                own = _Pool(news)
-                found[old] = [
-                    Heir(
-                        part,
-                        own.holder(part, again=False)
-                        or elsewhere(both, part, True)
-                        or elsewhere(both, part, False),
-                    )
-                    for part in olds
-                ]
-        return found
+                heirs[old] = self._heirs_of(both)
+        return heirs
 
-    @cached_property
-    def sources(self) -> dict[str, File]:
-        """By path, the file of the base that each memory of the change came from."""
-        split = {heir.new.path: old for old, heirs in self.heirs.items() for heir in heirs if heir.new}
-        return split | {new.path: old for old, new in self.successors.items() if new}
+    def _heirs_of(self, both: Versions) -> list[Heir]:
+        """Look for each memory of an unreadable file: in that file, then in new files, then in any."""
+        old_parts = parts_of(both.old, self.before)
+        new_parts = parts_of(both.new, self.after)
+        if [gist(part) for part in old_parts] == [gist(part) for part in new_parts]:
+            return [Heir(old, new) for old, new in zip(old_parts, new_parts, strict=True)]
+        same_file = _TextFinder(new_parts)
+        heirs = []
+        for part in old_parts:
+            holder = same_file.claim(part)
+            if holder is None:
+                holder = self._finder(both, only_new_files=True).claim(part)
+            if holder is None:
+                holder = self._finder(both, only_new_files=False).share(part)
+            heirs.append(Heir(part, holder))
+        return heirs
 
-    @cached_property
-    def new_memories(self) -> list[Record]:
-        """Those that are neither renamed nor split off."""
-        files = (file for file in self.unclaimed if file.path not in self.sources)
-        return [self.after.state.read(file) for file in files if self._is_in_memories(file)]
+    def _finder(self, both: Versions, only_new_files: bool) -> _TextFinder:
+        """Return a finder over the head's files. All unreadable files share it, so each claim is final."""
+        key = (both.is_lossy, only_new_files)
+        if key not in self._finders:
+            if only_new_files:
+                files = self.unclaimed
+            else:
+                files = [file for file in self._new_files if self._is_guarded(file)]
+            self._finders[key] = _TextFinder(self.survivors(both, files))
+        return self._finders[key]
 
-    @cached_property
-    def new_by_prose(self) -> dict[str, str]:
-        """The new memories' names, by what they say."""
-        return {meaning(memory.prose): memory.name for memory in self.new_memories if memory.prose}
-
-    @cached_property
-    def paths(self) -> dict[str, str]:
-        """For each memory of the base that is still there, its path now."""
-        return {old.path: new.path for old, new in self.successors.items() if new}
+    def heir_paths(self, old_path: str) -> list[str]:
+        """Return the paths of the memories that an unreadable file of the base was split into."""
+        new_paths = []
+        for old, heirs in self.heirs.items():
+            if old.path == old_path:
+                new_paths += [heir.new.path for heir in heirs if heir.new]
+        return new_paths
 
     @staticmethod
     def nearest(old: Record, survivors: list[Record]) -> Record:
-        """Of the memories over which a part's prose was spread, the one that it starts in."""
+        """Of the memories over which an old one's text was spread, return the one that it starts in."""
 
         def shared_start(memory: Record) -> tuple[int, ...]:
             return common_start(gist(old), gist(memory)), *likeness(old, memory)
 
         return max(survivors, key=shared_start)
+
+    # What is new
+
+    @cached_property
+    def sources(self) -> dict[str, File]:
+        """By its path in the head, the base's file that each memory was kept, renamed or split off from."""
+        sources = {}
+        for old, heirs in self.heirs.items():
+            for heir in heirs:
+                if heir.new:
+                    sources[heir.new.path] = old
+        for old, new in self.successors.items():
+            if new:
+                sources[new.path] = old
+        return sources
+
+    @cached_property
+    def new_memories(self) -> list[Record]:
+        """The head's memories that come from no file of the base."""
+        files = [file for file in self.unclaimed if file.path not in self.sources]
+        return [self.after.state.read(file) for file in files if self._is_well_placed(file)]
+
+    @cached_property
+    def new_by_prose(self) -> dict[str, str]:
+        """The file names of the `new_memories`, by their text."""
+        return {meaning(memory.prose): memory.name for memory in self.new_memories if memory.prose}

@@ -1,89 +1,88 @@
-"""Renamings made by hand. The gate sees a deletion in each, though nothing is missing."""
+"""Recognizes renames that were made by hand. The gate sees a deletion in each, though nothing is missing."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable
 from functools import cache
 
-from lorelint.changes.amendments import Amendment
-from lorelint.changes.change import Change
 from lorelint.changes.differences import canonical
+from lorelint.changes.matcher import Key, match
 from lorelint.documents.prose import meaning
 from lorelint.packs.world.folders import Folder
-from lorelint.packs.world.history.change import WorldChange
+from lorelint.packs.world.history.matching import Matching
 from lorelint.packs.world.souls.fields import is_placeholder
+from lorelint.records.record import Record
 
 
-def new_folders(change: Change) -> list[Folder]:
-    known = {folder.path for folder in WorldChange.of(change).folders.values()}
-    return [
-        folder
-        for folder in WorldChange.of(change).touched_folders(change.head_as_base)
-        if folder.path not in known
-    ]
-
-
-def _core(folder: Folder) -> object:
+def _core_key(folder: Folder) -> Hashable:
+    """Return a key that is equal for folders whose souls have one core, or None if there is no real core."""
     soul = folder.soul
-    core = (soul.data or {}).get("core") if soul and not is_placeholder(soul) else None
-    return core and (folder.is_town, canonical(core))
+    if soul is None or not soul.data or is_placeholder(soul):
+        return None
+    core = soul.data.get("core")
+    if not core:
+        return None
+    return folder.is_town, canonical(core)
 
 
-def _own_words(folder: Folder) -> set[object]:
-    return {meaning(each.prose) for each in folder.memories if each.prose and not each.get("generated")}
+def _name_and_texts(folder: Folder) -> set[object]:
+    """Return the owner's name, and the text of each of their memories."""
+    name: object = folder.name
+    if folder.is_town:
+        name = folder.soul.get("name") if folder.soul else None
+    texts = [meaning(memory.prose) for memory in folder.memories if memory.prose]
+    return {name, *texts}
+
+
+def _written_text(memory: Record) -> str | None:
+    """Return a memory's text, unless it is generated: rumors of different events can have the same words."""
+    if not memory.prose or memory.get("generated"):
+        return None
+    return meaning(memory.prose)
+
+
+def _written_texts(folder: Folder) -> set[str | None]:
+    return {_written_text(memory) for memory in folder.memories} - {None}
 
 
 def _has_most_memories(old: Folder, new: Folder) -> bool:
-    """This tells a folder whose core was rewritten too. Names go first, since they need no reading."""
-    names = old.memory_names.keys()
-    if old.is_town != new.is_town or 2 * len(names & new.memory_names.keys()) <= len(names):
+    """Tell whether `new` has more than half of `old`'s memories, both by name and by text."""
+    # Names are compared first, since that needs no file to be read.
+    old_names = old.memory_names.keys()
+    shared_names = old_names & new.memory_names.keys()
+    if 2 * len(shared_names) <= len(old_names):
         return False
-    words = _own_words(old)
-    return 2 * len(words & _own_words(new)) > max(len(words), 2)
+    old_texts = _written_texts(old)
+    shared_texts = old_texts & _written_texts(new)
+    return len(shared_texts) >= 2 and 2 * len(shared_texts) > len(old_texts)
 
 
-def _marks(folder: Folder) -> set[object]:
-    """Souls made from one template share a core, but not a name or a memory as well."""
-    name = folder.soul and folder.soul.get("name") if folder.is_town else folder.name
-    return {name, *(meaning(memory.prose) for memory in folder.memories if memory.prose)}
+def renamed_folders(deleted: list[Folder], added: list[Folder]) -> list[tuple[str, str]]:
+    """Return the old and new path of each deleted folder that one of the added folders seems to be."""
+    name_and_texts = cache(_name_and_texts)
+
+    def shares_name_or_text(old: Folder, new: Folder) -> bool:
+        return not name_and_texts(old).isdisjoint(name_and_texts(new))
+
+    keys: list[Key[Folder]] = [
+        # Souls made from one template share a core, so that alone is not enough.
+        Key(_core_key, accepts=shares_name_or_text),
+        # This finds a folder whose core was rewritten too.
+        Key(lambda folder: folder.is_town, accepts=_has_most_memories),
+    ]
+    return [(old.path, new.path) for old, new in match(deleted, added, keys).pairs]
 
 
-def _folders(change: Change) -> Iterator[tuple[str, str]]:
-    gone = [old for old, new in WorldChange.of(change).folders.items() if not new.files]
-    arrived: dict[object, list[Folder]] = {}
-    for folder in new_folders(change) if gone else ():
-        arrived.setdefault(_core(folder), []).append(folder)
-    marks = cache(_marks)
-    for old in list(gone):
-        alike = arrived.get(core, []) if (core := _core(old)) else []
-        if new := next((each for each in alike if not marks(old).isdisjoint(marks(each))), None):
-            alike.remove(new)
-            gone.remove(old)
-            yield old.path, new.path
-    left = [folder for same in arrived.values() for folder in same]
-    for old in gone:
-        if new := next((each for each in left if _has_most_memories(old, each)), None):
-            left.remove(new)
-            yield old.path, new.path
+def _text(memory: Record) -> str | None:
+    if not memory.prose:
+        return None
+    return meaning(memory.prose)
 
 
-def _memories(change: Change) -> Iterator[tuple[str, str]]:
-    for before, after in WorldChange.of(change).folders.items():
-        matching = WorldChange.of(change).matching(before)
-        gone = [old for old, new in matching.successors.items() if new is None]
-        twins = dict(matching.new_by_prose) if gone else {}
-        for old in gone if twins else ():
-            memory = change.base.read(old)
-            # Generated rumors of different events can have the same words.
-            if not memory.get("generated") and (twin := twins.pop(meaning(memory.prose or ""), None)):
-                yield f"{after.memory_folder}/{old.name}", f"{after.memory_folder}/{twin}"
-
-
-def with_renamings(change: Change, memories_too: bool = True) -> Change:
-    """The change as if `lorelint rename` had recorded them."""
-    for find in (_folders, _memories) if memories_too else (_folders,):
-        if found := [Amendment(old, "", new, None, [], is_inferred=True) for old, new in find(change)]:
-            known, change = (
-                change.amendments,
-                Change(change.base, change.head, change.touched, change.command),
-            )
-            change.amendments = [*known, *found]
-    return change
+def renamed_memories(matching: Matching) -> list[tuple[str, str]]:
+    """Return the old and new path of each deleted memory whose text a new one has, in the head's folder."""
+    deleted_files = [old for old, new in matching.successors.items() if new is None]
+    if not deleted_files or not matching.new_memories:
+        return []
+    deleted = [matching.before.state.read(file) for file in deleted_files]
+    matches = match(deleted, matching.new_memories, [Key(_written_text, _text)])
+    folder = matching.after.memory_folder
+    return [(f"{folder}/{old.name}", f"{folder}/{new.name}") for old, new in matches.pairs]

@@ -19,6 +19,7 @@ from lorelint.documents.values import ABSENT, WAS
 from lorelint.model import Place, Severity
 from lorelint.packs.world.folders import Folder
 from lorelint.packs.world.history.change import WorldChange
+from lorelint.packs.world.souls.drift import drift_mismatch
 from lorelint.records.record import Record
 from lorelint.rules.history import messages
 from lorelint.rules.history.messages import why_guarded
@@ -37,7 +38,7 @@ def _losses(comparison: Comparison, *kinds: str) -> Iterator[tuple[Changed, Reco
             yield from ((file, file.versions.new, loss, hint) for loss in file.losses)
 
 
-@history_rule("memory-deleted", Severity.ERROR)
+@history_rule("memory-deleted", Severity.ERROR, is_guard=True, reports_losses=True)
 def memory_deleted(comparison: Comparison) -> Iterator[Breach]:
     """A published memory was deleted, moved or renamed.
 
@@ -63,7 +64,7 @@ def memory_deleted(comparison: Comparison) -> Iterator[Breach]:
         yield messages.deleted(old, f"{lead}it was deleted, moved or renamed{said}", hint)
 
 
-@history_rule("memory-rewritten", Severity.ERROR)
+@history_rule("memory-rewritten", Severity.ERROR, is_guard=True, reports_losses=True)
 def memory_rewritten(comparison: Comparison) -> Iterator[Breach]:
     """A published memory's text or one of its fields was changed.
 
@@ -92,7 +93,7 @@ def memory_rewritten(comparison: Comparison) -> Iterator[Breach]:
         yield Breach(new, messages.edited(loss, lead, hint, "said"))
 
 
-@history_rule("soul-deleted", Severity.ERROR)
+@history_rule("soul-deleted", Severity.ERROR, is_guard=True, reports_losses=True)
 def soul_deleted(comparison: Comparison) -> Iterator[Breach]:
     """A published soul was deleted.
 
@@ -110,7 +111,7 @@ def soul_deleted(comparison: Comparison) -> Iterator[Breach]:
             yield messages.deleted(old, message, advice + messages.restoring(comparison.change, old.path))
 
 
-@history_rule("core-changed", Severity.ERROR)
+@history_rule("core-changed", Severity.ERROR, is_guard=True, reports_losses=True)
 def core_changed(comparison: Comparison) -> Iterator[Breach]:
     """A published soul's `core`, or a trait's `seed`, was changed.
 
@@ -141,7 +142,7 @@ def core_changed(comparison: Comparison) -> Iterator[Breach]:
         yield messages.placed(new, loss, problem)
 
 
-@history_rule("soul-rewound", Severity.WARNING)
+@history_rule("soul-rewound", Severity.WARNING, is_guard=True, reports_losses=True)
 def soul_rewound(comparison: Comparison) -> Iterator[Breach]:
     """An NPC lost a wound or a growth, came back to life, or went back in time.
 
@@ -165,7 +166,7 @@ def soul_rewound(comparison: Comparison) -> Iterator[Breach]:
                 yield Breach(new, Problem(Place(keys, "key"), message, hint, offending=which))
 
 
-@history_rule("memory-after-death", Severity.ERROR, spares_returned=True)
+@history_rule("memory-after-death", Severity.ERROR, is_guard=True, spares_returned=True)
 def memory_after_death(comparison: Comparison) -> Iterator[Breach]:
     """A dead NPC has a new memory from after their death.
 
@@ -191,3 +192,14 @@ def memory_after_death(comparison: Comparison) -> Iterator[Breach]:
                 advice = "Give it to someone who is alive, or date it in their lifetime. "
                 hint = advice + messages.amending(change, memory.path)
                 yield Breach(memory, Problem(at("date"), message, hint, offending=date))
+
+
+RULES = (
+    memory_deleted,
+    memory_rewritten,
+    soul_deleted,
+    core_changed,
+    soul_rewound,
+    memory_after_death,
+    drift_mismatch,
+)
