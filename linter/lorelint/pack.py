@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from lorelint.changes.pack_change import PackChange
     from lorelint.changes.policies.policy import Policy
     from lorelint.editing.events import Event
+    from lorelint.frontend import Frontend
     from lorelint.records.references import Target
     from lorelint.records.state import PackContent, State
     from lorelint.rules.rule import HistoryRule, Rule
@@ -52,3 +53,7 @@ class Pack:
     def rules(self) -> "Mapping[str, Sequence[Rule]]":
         """Return the rules about one state, under the heading that lists them."""
         return {}
+
+    def frontend(self) -> "Frontend":
+        """Return what the pack adds to `init`, `template`, MCP, the atlas and editors."""
+        raise NotImplementedError

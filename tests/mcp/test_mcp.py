@@ -58,7 +58,8 @@ def reader(served):
         yield connected
 
 
-def test_the_tools_are_named_as_in_python_and_explain_themselves(agent, reader):
+def test_the_tools_are_named_as_in_python_and_explain_themselves(agent, reader, world):
+    lorelint.anchor_ingest(world.root, "cook", **COOK)
     tools = agent.tools()
     kept = {name for name in lorelint.__all__ if name.startswith(("ledger_", "anchor_"))}
     assert set(tools) == {"recall", "prompt", "show", "check", "apply", *kept}
@@ -71,6 +72,13 @@ def test_the_tools_are_named_as_in_python_and_explain_themselves(agent, reader):
         assert tool.description and f"`{tool.name}`" in guide
         assert all(argument["description"] for argument in tool.input_schema["properties"].values())
     assert list(tools["apply"].input_schema["properties"]) == ["npc", "turn"]
+
+
+def test_only_the_tools_that_a_project_has_a_use_for_are_offered(agent, world):
+    always = {"check", "ledger_load", "ledger_checklist", "ledger_verify", "ledger_save"}
+    assert set(agent.tools()) == always | {"recall", "prompt", "show", "apply"}
+    shutil.rmtree(world.root / "world")
+    assert set(agent.tools()) == always
 
 
 def test_a_turn_is_refused_mended_written_and_recalled(agent, world):

@@ -1,180 +1,219 @@
 """Blank files with a note on every field: the shipped templates, fitted to the schemas in force."""
 
-import json
 import re
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Mapping
 
+from lorelint import packs
 from lorelint.actions.arguments import checked
 from lorelint.actions.given import require_choice
 from lorelint.calendar import FIRST_DAY
-from lorelint.documents.layout import Bare, field_line, inline, item_lines
+from lorelint.documents.layout import Bare, field_line, inline
 from lorelint.documents.values import ABSENT, value_at
 from lorelint.editing.fields import as_written
-from lorelint.engine.project import Project, StrPath
+from lorelint.engine.project import StrPath
 from lorelint.model import KeyPath
-from lorelint.packs import SCHEMA_KINDS
-from lorelint.packs.agents.kinds import ANCHOR
-from lorelint.packs.world.kinds import MEMORY, SOUL, TOWN
 from lorelint.records.config import Config
+from lorelint.records.kinds import Kind
 from lorelint.schema.expected import allowed_values, expected
 from lorelint.schema.load import package_text
 from lorelint.schema.outline import Outline
 from lorelint.schema.validate import DATE, Schema
 
-_KINDS = {kind.name: kind for kind in (MEMORY, SOUL, TOWN, ANCHOR)}
+# A template's note on a field: `# name - What it is for.`
 _NOTE = re.compile(r"^ *# (\w+) - (.*)$", re.MULTILINE)
+# What switches a template's optional fields off: the `# ` before their lines, and the ` []` above sample items.
 _SWITCHED_OFF = re.compile(r" \[\](?=\n#   - )|^# (?=\w+: |  )", re.MULTILINE)
-_MOMENTS = {DATE: FIRST_DAY, "date": "2026-01-01", "date-time": "2026-01-01T09:00:00Z"}
-_ANY_KEY = "name"
-_DEEPEST = 8
+_BLANK_BY_FORMAT = {DATE: FIRST_DAY, "date": "2026-01-01", "date-time": "2026-01-01T09:00:00Z"}
+# The sample key in a mapping whose keys are the writer's own.
+_SAMPLE_KEY = "name"
+_MAX_DEPTH = 8
+_MAX_ITEMS = 20
 
 
-def _inner_names(schema: Schema, keys: KeyPath) -> tuple[str, ...]:
-    """The fields inside a value. A schema that refers to itself is followed once."""
-    references = [(schema.at(keys[:depth]) or {}).get("$ref") for depth in range(len(keys) + 1)]
-    if len(keys) > _DEEPEST or (references[-1] and references[-1] in references[:-1]):
+def inner_field_names(schema: Schema, keys: KeyPath) -> tuple[str, ...]:
+    """Return the names of the fields inside a value. A schema that refers to itself is followed once."""
+    references = []
+    for depth in range(len(keys) + 1):
+        outline = schema.at(keys[:depth]) or {}
+        references.append(outline.get("$ref"))
+    *outer_references, reference = references
+    if len(keys) > _MAX_DEPTH or (reference and reference in outer_references):
         return ()
-    return schema.names_at(keys) or ((_ANY_KEY,) if schema.names_at((*keys, _ANY_KEY)) else ())
+    names = schema.names_at(keys)
+    if not names and schema.names_at((*keys, _SAMPLE_KEY)):
+        return (_SAMPLE_KEY,)
+    return names
 
 
 def _is_required(schema: Schema, keys: KeyPath) -> bool:
-    return keys[-1] in (schema.at(keys[:-1]) or {}).get("required", ())
+    parent = schema.at(keys[:-1]) or {}
+    return keys[-1] in parent.get("required", ())
 
 
-def _blanks(schema: Schema, keys: KeyPath, field: Outline) -> Iterator[object]:
-    if "default" in field:
-        yield field["default"]
-    yield from (*allowed_values(field), *field.get("examples", ()))
-    for kind in field.get("type") or ["string"]:
-        if kind == "string":
-            yield from [_MOMENTS[field["format"]]] if field.get("format") in _MOMENTS else ("", "unwritten")
-        elif kind in ("number", "integer"):
-            yield from (0, field.get("minimum", 1), field.get("maximum", 0.5))
-        elif kind == "array":
-            least = min(field.get("minItems", 0), 20) if len(keys) < _DEEPEST else 0
-            yield [blank_value(schema, (*keys, 0)) for _ in range(least)]
-        elif kind == "object":
-            inner = ((*keys, name) for name in _inner_names(schema, keys))
-            yield {at[-1]: blank_value(schema, at) for at in inner if _is_required(schema, at)}
-        else:
-            yield False if kind == "boolean" else None
+def _blank_list(schema: Schema, keys: KeyPath, field: Outline) -> list[object]:
+    """Return the shortest list that a field allows."""
+    if len(keys) >= _MAX_DEPTH:
+        return []
+    length = min(field.get("minItems", 0), _MAX_ITEMS)
+    return [blank_value(schema, (*keys, 0)) for _ in range(length)]
+
+
+def _blank_mapping(schema: Schema, keys: KeyPath) -> dict[str, object]:
+    """Return a mapping with only the required fields."""
+    mapping = {}
+    for name in inner_field_names(schema, keys):
+        if _is_required(schema, (*keys, name)):
+            mapping[name] = blank_value(schema, (*keys, name))
+    return mapping
+
+
+def _blanks_of_type(schema: Schema, keys: KeyPath, field: Outline, json_type: str) -> list[object]:
+    """Return the values of one JSON type that could stand in a blank field, the plainest first."""
+    if json_type == "string":
+        if field.get("format") in _BLANK_BY_FORMAT:
+            return [_BLANK_BY_FORMAT[field["format"]]]
+        return ["", "unwritten"]
+    if json_type in ("number", "integer"):
+        return [0, field.get("minimum", 1), field.get("maximum", 0.5)]
+    if json_type == "array":
+        return [_blank_list(schema, keys, field)]
+    if json_type == "object":
+        return [_blank_mapping(schema, keys)]
+    if json_type == "boolean":
+        return [False]
+    return [None]
 
 
 def blank_value(schema: Schema, keys: KeyPath, *preferred: object) -> object:
-    """The first value that a field accepts, among those preferred and then the blanks of its type."""
-    tried = [value for value in preferred if value is not ABSENT]
-    tried += _blanks(schema, keys, schema.at(keys) or {})
-    return next((value for value in tried if schema.accepts(keys, value)), tried[0])
+    """Return the first value that a field accepts: a preferred one, one from its schema, or a blank."""
+    field = schema.at(keys) or {}
+    candidates = [value for value in preferred if value is not ABSENT]
+    if "default" in field:
+        candidates.append(field["default"])
+    candidates += allowed_values(field)
+    candidates += field.get("examples", ())
+    for json_type in field.get("type") or ["string"]:
+        candidates += _blanks_of_type(schema, keys, field, json_type)
+    for value in candidates:
+        if schema.accepts(keys, value):
+            return value
+    return candidates[0]
 
 
-def _explained(field: Outline) -> str:
-    wanted = expected(field).replace("`", "") if not field["properties"] else ""
-    words = (str(field.get("description", field.get("title", ""))), wanted[:1].upper() + wanted[1:])
-    return ". ".join(" ".join(part.split()).rstrip(".") for part in words if part)
+def describe_field(schema: Schema, keys: KeyPath) -> str:
+    """Return a field's description and what it accepts, on one line and with no final full stop."""
+    field = schema.at(keys) or {"properties": ()}
+    sentences = [str(field.get("description", field.get("title", "")))]
+    if not field["properties"]:
+        accepted = expected(field).replace("`", "")
+        sentences.append(accepted[:1].upper() + accepted[1:])
+    one_liners = [" ".join(sentence.split()).rstrip(".") for sentence in sentences if sentence]
+    return ". ".join(one_liners)
 
 
-class _Form:
-    """One kind's template. `given` holds values to fill in, and those of optional fields switch them on."""
+class Template:
+    """The template of one Markdown kind. `given` has values to fill in, which switch optional fields on."""
 
-    def __init__(self, config: Config, kind: str, given: Mapping[str, object]) -> None:
-        self.text, self.given = package_text("templates", f"{kind}.md"), dict(given)
-        self.reader = config.reader(_KINDS[kind])
-        self.schema, self.shipped = config.schemas[kind], config.schemas.shipped(kind)
-        self.notes = dict(_NOTE.findall(self.text))
-        self.samples = self.reader.text("", "", _SWITCHED_OFF.sub("", self.text)).data
+    def __init__(self, config: Config, kind: Kind, given: Mapping[str, object]) -> None:
+        self.kind = kind
+        self._given = dict(given)
+        self._shipped_text = package_text("templates", f"{kind.name}.md")
+        self._reader = config.reader(kind)
+        self._schema = config.schemas[kind.name]
+        self._shipped_schema = config.schemas.shipped(kind.name)
+        self._shipped_notes = dict(_NOTE.findall(self._shipped_text))
+        self._samples = self._reader.text("", "", _SWITCHED_OFF.sub("", self._shipped_text)).data
 
-    def filled(self) -> str:
-        text = self.text
-        for _, start, end, keys, _ in reversed(self.reader.text("", "", text).regions):
-            blocks = () if keys else self.reader.kind.format.blocks
-            names = [name for name in self.schema.names_at(keys) if name not in blocks]
-            lines = (line for name in names for line in self._lines((*keys, name)))
+    def blank_text(self) -> str:
+        """Return the shipped template, fitted to the project's own schema if it has one."""
+        if self._schema.source is None:
+            return self._shipped_text
+        return self.fitted_text()
+
+    def fitted_text(self) -> str:
+        """Return the shipped template, with each region of fields written anew from the schema in force."""
+        text = self._shipped_text
+        for _, start, end, keys, _ in reversed(self._reader.text("", "", text).regions):
+            lines = []
+            for name in self._schema.names_at(keys):
+                has_own_region = not keys and name in self.kind.format.blocks
+                if not has_own_region:
+                    lines += self._field_lines((*keys, name), in_comment=False)
             text = text[:start] + "\n".join(lines) + text[end:]
         return text
 
-    def _note(self, keys: KeyPath, is_optional: bool) -> str:
-        field, usual = self.schema.at(keys), self.shipped.at(keys)
-        if field == usual and _is_required(self.schema, keys) == _is_required(self.shipped, keys):
-            return str(self.notes.get(keys[-1], ""))
-        return f"{'Optional. ' * is_optional}{_explained(field or {'properties': ()})}".strip()
+    def blank_field_lines(self, name: str, value: object) -> list[str]:
+        """Return the YAML for a field that holds a blank or a sample. A pack may spell some in its own way."""
+        return [field_line(name, value)]
 
-    def _lines(self, keys: KeyPath, inside_optional: bool = False) -> Iterator[str]:
-        is_optional = not _is_required(self.schema, keys)
-        is_off = is_optional and not inside_optional and value_at(self.given, keys) is ABSENT
-        if note := self._note(keys, is_optional):
-            yield f"# {inline(Bare(keys[-1]))} - {note}"
-        for line in self._value_lines(keys, inside_optional or is_off):
-            yield f"# {line}" if is_off else line
+    def _note(self, keys: KeyPath) -> str:
+        """Return the shipped note on a field, or a new one if the project's schema changes that field."""
+        is_required = _is_required(self._schema, keys)
+        is_same_field = self._schema.at(keys) == self._shipped_schema.at(keys)
+        if is_same_field and is_required == _is_required(self._shipped_schema, keys):
+            return str(self._shipped_notes.get(keys[-1], ""))
+        note = describe_field(self._schema, keys)
+        if not is_required:
+            note = f"Optional. {note}"
+        return note.strip()
 
-    def _value_lines(self, keys: KeyPath, is_off: bool) -> Iterator[str]:
-        schema, name = self.schema, str(keys[-1])
-        inner, of_items = _inner_names(schema, keys), _inner_names(schema, (*keys, 0))
-        if inner:
-            lines = [f"  {line}" for key in inner for line in self._lines((*keys, key), is_off)]
-            is_empty = not is_off and not any(_is_required(schema, (*keys, key)) for key in inner)
-            yield from (f"{inline(Bare(name))}:{' {}' * is_empty}", *lines)
-        elif of_items:
-            yield field_line(name, blank_value(schema, keys, []))
-            marker = "- "
-            for line in (line for key in of_items for line in self._lines((*keys, 0, key), True)):
-                yield f"#   {'  ' if line[0] == '#' else marker}{line}"
-                marker = marker if line[0] == "#" else "  "
-        elif (value := value_at(self.given, keys)) is not ABSENT:
-            yield field_line(name, as_written(schema, keys, value))
+    def _field_lines(self, keys: KeyPath, in_comment: bool) -> list[str]:
+        """Return a field's note and value. An optional field is commented out, unless its parent already is."""
+        lines = []
+        note = self._note(keys)
+        if note:
+            lines.append(f"# {inline(Bare(keys[-1]))} - {note}")
+        is_wanted = _is_required(self._schema, keys) or value_at(self._given, keys) is not ABSENT
+        if is_wanted or in_comment:
+            lines += self._value_lines(keys, in_comment)
         else:
-            value = as_written(schema, keys, blank_value(schema, keys, value_at(self.samples, keys)))
-            if isinstance(value, list) and value and self.reader.kind is SOUL:
-                # A game's own loader of souls may read no list in brackets but the empty one.
-                yield f"{inline(Bare(name))}:"
-                for item in value:
-                    yield from (f"  {line}" for line in item_lines(item))
+            lines += [f"# {line}" for line in self._value_lines(keys, in_comment=True)]
+        return lines
+
+    def _value_lines(self, keys: KeyPath, in_comment: bool) -> list[str]:
+        schema = self._schema
+        if inner_field_names(schema, keys):
+            return self._mapping_lines(keys, in_comment)
+        if inner_field_names(schema, (*keys, 0)):
+            return self._list_lines(keys)
+        name = str(keys[-1])
+        given = value_at(self._given, keys)
+        if given is not ABSENT:
+            return [field_line(name, as_written(schema, keys, given))]
+        blank = blank_value(schema, keys, value_at(self._samples, keys))
+        return self.blank_field_lines(name, as_written(schema, keys, blank))
+
+    def _mapping_lines(self, keys: KeyPath, in_comment: bool) -> list[str]:
+        """Return a mapping's key, with its fields indented below."""
+        inner_keys = [(*keys, name) for name in inner_field_names(self._schema, keys)]
+        heading = f"{inline(Bare(str(keys[-1])))}:"
+        if not in_comment and not any(_is_required(self._schema, inner) for inner in inner_keys):
+            # With all its fields commented out, the mapping would be read as null.
+            heading += " {}"
+        lines = [heading]
+        for inner in inner_keys:
+            lines += [f"  {line}" for line in self._field_lines(inner, in_comment)]
+        return lines
+
+    def _list_lines(self, keys: KeyPath) -> list[str]:
+        """Return a blank list of mappings, with a sample item in a comment below."""
+        item_lines = []
+        for name in inner_field_names(self._schema, (*keys, 0)):
+            item_lines += self._field_lines((*keys, 0, name), in_comment=True)
+        lines = [field_line(str(keys[-1]), blank_value(self._schema, keys, []))]
+        has_dash = False
+        for line in item_lines:
+            if has_dash or line.startswith("#"):
+                lines.append(f"#     {line}")
             else:
-                yield field_line(name, Bare(value) if keys[-1] == "trait_affected" else value)
-
-
-def filled_template(config: Config, kind: str, given: Mapping[str, object]) -> str:
-    """A kind's template under the schema in force, with some of its top fields filled in."""
-    return _Form(config, kind, given).filled()
-
-
-def _whole(schema: Schema, keys: KeyPath, sample: object, notes: list[str]) -> Any:
-    """A value with every field that the schema declares. Those new to the sample get a note."""
-    if sample is ABSENT and isinstance(keys[-1], str):
-        notes.append(f"{keys[-1]}: {_explained(schema.at(keys) or {'properties': ()})}.")
-    if names := _inner_names(schema, keys):
-        return {name: _whole(schema, (*keys, name), value_at(sample, (name,)), notes) for name in names}
-    if _inner_names(schema, (*keys, 0)):
-        return [_whole(schema, (*keys, 0), ABSENT, notes)]
-    return blank_value(schema, keys, sample)
-
-
-def _ledger(schema: Schema) -> str:
-    text = package_text("templates", "ledger.jsonl")
-    if schema.source is None:
-        return text
-    full, short = map(json.loads, text.splitlines())
-    notes = [f"An entry with every field of {schema.source}."]
-    entry = _whole(schema, (), short | full, notes)
-    entries = [entry]
-    if only_short := {name: entry.pop(name) for name in list(entry) if name in short and name not in full}:
-        short |= only_short
-        missing = (fault.place.keys for fault in schema.faults(short) if fault.rule == "missing-field")
-        entries.append(short | {keys[0]: entry.get(keys[0]) for keys in missing})
-    entry["x-note"] = " ".join(notes)
-    return "".join(json.dumps(entry, ensure_ascii=False) + "\n" for entry in entries)
+                lines.append(f"#   - {line}")
+                has_dash = True
+        return lines
 
 
 @checked
 def template(root: StrPath, kind: str) -> str:
-    """A blank file of some kind, with a note on every field."""
-    require_choice("kind", kind, (*SCHEMA_KINDS, "persona", "rumors"))
-    if kind == "rumors":
-        return package_text("templates", "rumors.toml")
-    if kind == "persona":
-        return package_text("templates", "persona.md")
-    config = Project(root).config
-    if kind == "ledger":
-        return _ledger(config.schemas[kind])
-    is_own = config.schemas[kind].source is not None
-    return filled_template(config, kind, {}) if is_own else package_text("templates", f"{kind}.md")
+    """Return a blank file of some kind, with a note on every field."""
+    pack_names = packs.pack_names_by_template()
+    require_choice("kind", kind, tuple(pack_names))
+    return packs.load(pack_names[kind]).frontend().template(root, kind)

@@ -10,13 +10,21 @@ from pathlib import Path
 
 import click
 
+from lorelint import packs
 from lorelint.cli.console import change_directory, complain, tell_notes, warn
 from lorelint.engine.writing import receipts
 from lorelint.model import VERSION, LoreError
 
-# The commands by who needs them. Each names its module, which is imported only when it runs.
-GROUPS = {
-    "For everyone": {
+_HEADINGS = {
+    "everyone": "For everyone",
+    "writers": "For a world's writers",
+    "maintainers": "For whoever looks after the repository",
+    "programs": "For engines and agents",
+    "tools": "Run by git, pre-commit or an editor",
+}
+# By who needs them, the core's commands. Each names its module, which is imported only when it runs.
+_CORE_COMMANDS = {
+    "everyone": {
         "check": "cli.check",
         "fix": "cli.fix",
         "rules": "cli.reference",
@@ -24,16 +32,8 @@ GROUPS = {
         "amend": "cli.check",
         "site": "cli.site",
     },
-    "For a world's writers": {
-        "new": "packs.world.cli",
-        "rumor": "packs.world.cli",
-        "show": "packs.world.cli",
-        "advance": "packs.world.fading.cli",
-        "fade": "packs.world.fading.cli",
-        "reactivate": "packs.world.fading.cli",
-        "template": "cli.reference",
-    },
-    "For whoever looks after the repository": {
+    "writers": {"template": "cli.reference"},
+    "maintainers": {
         "init": "cli.setup",
         "infer": "cli.infer",
         "schema": "cli.reference",
@@ -41,49 +41,62 @@ GROUPS = {
         "audit": "cli.audit",
         "restore": "cli.audit",
     },
-    "For engines and agents": {
-        "apply": "packs.world.turns.cli",
-        "recall": "packs.world.recall.cli",
-        "prompt": "packs.world.recall.cli",
-        "ledger": "packs.agents.ledger.cli",
-        "anchor": "packs.agents.anchors.cli",
-        "mcp": "cli.mcp",
-    },
-    "Run by git, pre-commit or an editor": {
-        "hook": "cli.check",
-        "merge": "cli.merge",
-        "server": "cli.server",
-    },
+    "programs": {"mcp": "cli.mcp"},
+    "tools": {"hook": "cli.check", "merge": "cli.merge", "server": "cli.server"},
 }
-_COMMANDS = {name: module for group in GROUPS.values() for name, module in group.items()}
 # These report each piece of work as they go, and not by exiting.
 _SERVERS = ("server", "mcp")
 
 
-class _Commands(click.Group):
+def _command_groups() -> dict[str, dict[str, str]]:
+    """Return the module of every command, by the heading in `--help` and then by the command's name."""
+    groups: dict[str, dict[str, str]] = {}
+    for audience, heading in _HEADINGS.items():
+        groups[heading] = {}
+        for entry in packs.ENTRIES:
+            for name, module in entry.commands.get(audience, {}).items():
+                groups[heading][name] = f"packs.{entry.name}.{module}"
+        groups[heading].update(_CORE_COMMANDS[audience])
+    return groups
+
+
+GROUPS = _command_groups()
+
+
+class _LazyCommands(click.Group):
+    """Imports a command's module only when that command is asked for."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_COMMANDS)
+        names: list[str] = []
+        for modules in GROUPS.values():
+            names += modules
+        return names
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
-        if cmd_name not in _COMMANDS:
-            from lorelint.wording import suggestion
+        for modules in GROUPS.values():
+            if cmd_name in modules:
+                module = import_module(f"lorelint.{modules[cmd_name]}")
+                command: click.Command = getattr(module, cmd_name)
+                return command
+        from lorelint.wording import suggestion
 
-            ctx.fail(f"No such command {cmd_name!r}. {suggestion(cmd_name, _COMMANDS)}".strip())
-        command: click.Command = getattr(import_module(f"lorelint.{_COMMANDS[cmd_name]}"), cmd_name)
-        return command
+        hint = suggestion(cmd_name, self.list_commands(ctx))
+        ctx.fail(f"No such command {cmd_name!r}. {hint}".strip())
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        width = max(map(len, _COMMANDS))
+        # Padding to one width lines the summaries up across all the sections.
+        width = max(len(name) for name in self.list_commands(ctx))
         for heading, names in GROUPS.items():
-            rows = [
-                (name.ljust(width), self.get_command(ctx, name).get_short_help_str(200)) for name in names
-            ]
+            rows = []
+            for name in names:
+                summary = self.get_command(ctx, name).get_short_help_str(200)
+                rows.append((name.ljust(width), summary))
             with formatter.section(heading):
                 formatter.write_dl(rows)
 
 
 @click.group(
-    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+    cls=_LazyCommands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
 )
 @change_directory
 @click.version_option(VERSION, prog_name="lorelint")

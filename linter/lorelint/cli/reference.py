@@ -1,10 +1,10 @@
-"""`rules` and `schema`."""
+"""`rules`, `schema` and `template`."""
 
 import click
 
 import lorelint
+from lorelint import packs
 from lorelint.cli.console import emit, paths_argument, say, usage, warn
-from lorelint.packs import SCHEMA_KINDS
 from lorelint.schema.load import SHIPPED_KINDS
 
 
@@ -68,7 +68,7 @@ def show(kind: str, page: bool, npc: str | None, bounded: bool) -> None:
 
 
 @click.command()
-@click.argument("kind", type=click.Choice((*SCHEMA_KINDS, "persona", "rumors")))
+@click.argument("kind", type=click.Choice(tuple(packs.pack_names_by_template())))
 def template(kind: str) -> None:
     """Print a blank file of some kind, with a note on every field.
 

@@ -1,5 +1,6 @@
 """The list of packs, with all that is known of each before it is loaded."""
 
+from collections.abc import Mapping
 from functools import cache
 from importlib import import_module
 from typing import NamedTuple
@@ -27,6 +28,12 @@ class PackEntry(NamedTuple):
     """The shipped schemas that a project cannot replace."""
     targets: tuple[str, ...] = ()
     """The words for its records in a reference's `to`, and in a house rule's `find`."""
+    commands: Mapping[str, Mapping[str, str]] = {}
+    """By their audience in `--help` and then by their names, the module in the pack that has each command."""
+    templates: tuple[str, ...] = ()
+    """What `lorelint template` can print."""
+    always_offers_tools: bool = False
+    """Whether MCP asks for its tools even in a project that has none of its files."""
 
 
 ENTRIES = (
@@ -35,6 +42,18 @@ ENTRIES = (
         world_patterns=("*/npcs/*/**", "*/environment/**"),
         settings=("subjects", "fade", "rumor", "aliases", "defaults"),
         kinds=("memory", "soul", "town"),
+        commands={
+            "writers": {
+                "new": "cli",
+                "rumor": "cli",
+                "show": "cli",
+                "advance": "fading.cli",
+                "fade": "fading.cli",
+                "reactivate": "fading.cli",
+            },
+            "programs": {"apply": "turns.cli", "recall": "recall.cli", "prompt": "recall.cli"},
+        },
+        templates=("memory", "soul", "town", "rumors"),
         targets=("npc",),
     ),
     PackEntry(
@@ -45,6 +64,9 @@ ENTRIES = (
         kinds=("ledger", "anchor"),
         kinds_without_body=("ledger",),
         fixed_schemas=("lexicon",),
+        commands={"programs": {"ledger": "ledger.cli", "anchor": "anchors.cli"}},
+        templates=("ledger", "anchor", "persona"),
+        always_offers_tools=True,
     ),
 )
 
@@ -62,3 +84,12 @@ def load(name: str) -> Pack:
 
 def load_all() -> tuple[Pack, ...]:
     return tuple(load(entry.name) for entry in ENTRIES)
+
+
+def pack_names_by_template() -> dict[str, str]:
+    """Return the name of the pack that has each template."""
+    names = {}
+    for entry in ENTRIES:
+        for template in entry.templates:
+            names[template] = entry.name
+    return names

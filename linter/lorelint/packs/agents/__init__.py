@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from lorelint.changes.change import Change
     from lorelint.changes.pack_change import PackChange
     from lorelint.changes.policies.policy import Policy
+    from lorelint.frontend import Frontend
     from lorelint.records.state import PackContent, State
     from lorelint.settings import PackSettings
 
@@ -33,6 +34,11 @@ class AgentsPack(Pack):
         from lorelint.packs.agents.ledger.policy import LedgerPolicy
 
         return {"ledger": LedgerPolicy}
+
+    def frontend(self) -> "Frontend":
+        from lorelint.packs.agents.frontend import AgentsFrontend
+
+        return AgentsFrontend()
 
 
 PACK = AgentsPack()

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from lorelint.changes.change import Change
     from lorelint.changes.pack_change import PackChange
     from lorelint.changes.policies.policy import Policy
+    from lorelint.frontend import Frontend
     from lorelint.records.references import Target
     from lorelint.records.state import PackContent, State
     from lorelint.rules.rule import HistoryRule
@@ -52,6 +53,11 @@ class WorldPack(Pack):
         from lorelint.packs.world.references import TARGETS
 
         return TARGETS
+
+    def frontend(self) -> "Frontend":
+        from lorelint.packs.world.frontend import WorldFrontend
+
+        return WorldFrontend()
 
 
 PACK = WorldPack()

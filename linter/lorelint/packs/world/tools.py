@@ -1,20 +1,17 @@
 """The tools for NPCs and their memories. Each docstring is read by a model."""
 
-import os
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Annotated, Any
 
 import lorelint
-from lorelint.mcp.tool import Answer, Call, Tool, about
-from lorelint.model import LoreError
+from lorelint.mcp.tool import Answer, Call, JsonSchema, Tool, Toolset, about
+from lorelint.packs.world.folders import World
 from lorelint.packs.world.timeline.report import as_data
-from lorelint.report.formats.json import finding_data
-from lorelint.report.plain import encodable
-from lorelint.report.tally import GRAVEST_FIRST
-from lorelint.wording import quoted
+from lorelint.records.state import State
+from lorelint.wording import choices
 
-_MOST_FINDINGS = 50
+_MAX_NPCS_NAMED = 40
 
 Npc = Annotated[str, about("The NPC's id, which is the name of their folder.")]
 Owner = Annotated[str, about("An NPC's id, or `town`, or among several towns `town:NAME`.")]
@@ -26,6 +23,8 @@ Perception = Annotated[
         "Its place, time and entities count as tags."
     ),
 ]
+# `apply` checks the turn itself, to name each field that is at fault.
+Turn = Annotated[Any, about('`{"memories": [{"body": "…"}]}`', json_schema_extra={"type": "object"})]
 
 
 def recall(
@@ -42,7 +41,7 @@ def recall(
     never come up. An empty list means that nothing comes to mind: do not invent a memory. One marked
     `hearsay` is a rumor, which the NPC cannot be sure of.
     """
-    found = lorelint.recall(
+    memories = lorelint.recall(
         call.root,
         npc,
         tags or (),
@@ -51,7 +50,7 @@ def recall(
         limit=limit,
         on_skip=call.skipped.append,
     )
-    return {"memories": [asdict(memory) for memory in found]}
+    return {"memories": [asdict(memory) for memory in memories]}
 
 
 def prompt(
@@ -91,55 +90,12 @@ def show(
     is the NPC's date in the world. To find memories on a topic, use `recall`.
     """
     life = lorelint.show(call.root, npc)
-    page = life.memories[::-1][offset : offset + limit]
+    newest_first = life.memories[::-1]
+    page = newest_first[offset : offset + limit]
     return {"total": len(life.memories)} | as_data(life._replace(memories=page))
 
 
-def _require_inside(call: Call, paths: Sequence[str]) -> None:
-    """No link is ever followed, but a refusal could still tell what exists beyond one."""
-    for path in paths:
-        is_a_name = "\0" not in path and encodable(path) == path
-        if not is_a_name or not (call.root / os.path.realpath(call.root / path)).is_relative_to(call.root):
-            hint = "Give a path from the project's root, with no `..` and through no link."
-            raise LoreError(f"{quoted(path)} is outside this project.", hint=hint)
-
-
-def check(
-    call: Call,
-    paths: Annotated[list[str] | None, about("Only these files or folders, from the project's root.")] = None,
-    text: Annotated[
-        str | None, about("A whole file's text, to judge as if it were saved at the one path in `paths`.")
-    ] = None,
-    base: Annotated[
-        str | None,
-        about("A git revision, such as `HEAD`. Judges the change since then: history must only be added to."),
-    ] = None,
-) -> Answer:
-    """Find what is wrong in the world's files. It writes nothing.
-
-    Call it after you edit a file by any other means, or with `text` before you do. `passed` is false if
-    there is an error. Errors are listed before warnings, 50 at most, each with its place and a hint.
-    """
-    paths = paths or []
-    _require_inside(call, paths)
-    if text is not None:
-        if len(paths) != 1:
-            raise LoreError("With `text`, `paths` must hold exactly one path: where it would be saved.")
-        report = lorelint.check_text(call.root, paths[0], text, base=base)
-    elif base is not None:
-        report = lorelint.check_change(call.root, paths, base=base)
-    else:
-        report = lorelint.check(call.root, paths)
-    findings = sorted(report.findings, key=lambda finding: GRAVEST_FIRST.index(finding.severity))
-    return {
-        "passed": report.passed(),
-        "files": report.files,
-        "total": len(findings),
-        "findings": [finding_data(finding) for finding in findings[:_MOST_FINDINGS]],
-    }
-
-
-def apply(call: Call, npc: Owner, turn: Annotated[Any, about('`{"memories": [{"body": "…"}]}`')]) -> Answer:
+def apply(call: Call, npc: Owner, turn: Turn) -> Answer:
     """Record all that one scene did to one NPC: memories, rumors, wounds, growth and present state.
 
     Call it once for each NPC when a scene ends. Only a memory's `body` is needed, and its date is the NPC's
@@ -151,4 +107,30 @@ def apply(call: Call, npc: Owner, turn: Annotated[Any, about('`{"memories": [{"b
     return lorelint.apply(call.root, npc, turn)._asdict()
 
 
-TOOLS = (*(Tool(function, "reads") for function in (recall, prompt, show, check)), Tool(apply, "adds"))
+def _npc_list(state: State) -> str:
+    """Return a sentence that names the NPCs, or the first few of many. It is empty if there are none."""
+    ids = [folder.id for folder in World.of(state).folders if not folder.is_town]
+    if not ids:
+        return ""
+    names = choices(ids[:_MAX_NPCS_NAMED], "and")
+    if len(ids) > _MAX_NPCS_NAMED:
+        return f"Among the {len(ids):,} NPCs are {names}."
+    return f"The NPCs are {names}."
+
+
+class WorldTools(Toolset):
+    tools = (Tool(recall, "reads"), Tool(prompt, "reads"), Tool(show, "reads"), Tool(apply, "adds"))
+    instructions = (
+        "This is a game's world, kept as files: each NPC has a soul and dated memories, and history is only "
+        "ever added to. To play an NPC, call `prompt`, and `recall` when a topic comes up. When a scene ends, "
+        "record it with `apply`, if that is offered, and not by editing files."
+    )
+
+    def fit_schemas(self, schemas: Mapping[str, JsonSchema], state: State, call: Call) -> None:
+        """Name this world's NPCs, and give `apply` this world's schema of a turn."""
+        npc_list = _npc_list(state)
+        if npc_list:
+            for schema in schemas.values():
+                schema["properties"]["npc"]["description"] += f" {npc_list}"
+        if "apply" in schemas:
+            schemas["apply"]["properties"]["turn"] |= lorelint.turn_schema(call.root)

@@ -4,8 +4,10 @@ from dataclasses import asdict
 from typing import Annotated
 
 import lorelint
-from lorelint.mcp.tool import Answer, Call, Tool, about
+from lorelint.mcp.tool import Answer, Call, Tool, Toolset, about
 from lorelint.model import LoreError
+from lorelint.packs.agents.content import AgentFiles
+from lorelint.records.state import State
 
 _TODAY = "Today in the world, as YYYY-MM-DD. `show` gives an NPC's."
 _TYPE = about("What it holds on to: identity, role, fact or relation.")
@@ -44,7 +46,7 @@ def anchor_recall(
     """
     if date is not None and not call.may_write:
         raise LoreError("This server is read-only, so it marks no anchor as used. Leave out `date`.")
-    found = lorelint.anchor_recall(
+    anchors = lorelint.anchor_recall(
         call.root,
         text,
         time=time,
@@ -55,7 +57,7 @@ def anchor_recall(
         buffer=call.may_write,
         on_skip=call.skipped.append,
     )
-    return {"anchors": [asdict(anchor) for anchor in found]}
+    return {"anchors": [asdict(anchor) for anchor in anchors]}
 
 
 def anchor_recent(
@@ -157,11 +159,16 @@ def anchor_expire(
     return {"archived": keys}
 
 
-TOOLS = (
-    Tool(anchor_recall, "notes"),
-    Tool(anchor_recent, "reads"),
-    Tool(anchor_decode, "reads"),
-    Tool(anchor_ingest, "adds"),
-    Tool(anchor_update, "changes"),
-    Tool(anchor_expire, "changes"),
-)
+class AnchorTools(Toolset):
+    tools = (
+        Tool(anchor_recall, "notes"),
+        Tool(anchor_recent, "reads"),
+        Tool(anchor_decode, "reads"),
+        Tool(anchor_ingest, "adds"),
+        Tool(anchor_update, "changes"),
+        Tool(anchor_expire, "changes"),
+    )
+    instructions = "The `anchor_` tools hold short notes of who someone is."
+
+    def is_offered(self, state: State) -> bool:
+        return bool(AgentFiles.of(state).anchors)

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Annotated, Any
 
 import lorelint
-from lorelint.mcp.tool import Answer, Call, Tool, about
+from lorelint.mcp.tool import Answer, Call, Tool, Toolset, about
 
 Agent = Annotated[
     str | None, about("Whose ledger: a short name, such as `chronicler`. Needless if there is just one.")
@@ -54,11 +54,10 @@ def ledger_verify(
     The `decision` is `proceed`, or `revise` with the `violations`: then change the plan, not its wording.
     It only looks for known phrases and at your `answers`, so `proceed` is no proof that the action is right.
     """
-    return asdict(
-        lorelint.ledger_verify(
-            call.root, agent, action, answers=answers, log=call.may_write, on_skip=call.skipped.append
-        )
+    verdict = lorelint.ledger_verify(
+        call.root, agent, action, answers=answers, log=call.may_write, on_skip=call.skipped.append
     )
+    return asdict(verdict)
 
 
 def ledger_save(
@@ -75,9 +74,13 @@ def ledger_save(
     return asdict(lorelint.ledger_save(call.root, agent, payload, on_skip=call.skipped.append))
 
 
-TOOLS = (
-    Tool(ledger_load, "reads"),
-    Tool(ledger_checklist, "reads"),
-    Tool(ledger_verify, "notes"),
-    Tool(ledger_save, "adds"),
-)
+class LedgerTools(Toolset):
+    """Offered even where there is no ledger, since `ledger_save` starts one."""
+
+    tools = (
+        Tool(ledger_load, "reads"),
+        Tool(ledger_checklist, "reads"),
+        Tool(ledger_verify, "notes"),
+        Tool(ledger_save, "adds"),
+    )
+    instructions = "The `ledger_` tools hold your own lessons from one session to the next."

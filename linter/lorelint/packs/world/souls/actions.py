@@ -4,7 +4,6 @@ from functools import partial
 
 from lorelint.actions.arguments import checked
 from lorelint.actions.given import id_given, open_project
-from lorelint.actions.templates import filled_template
 from lorelint.documents.layout import Bare
 from lorelint.documents.text import composed
 from lorelint.editing.events import Event
@@ -23,6 +22,7 @@ from lorelint.packs.world.arguments import (
 from lorelint.packs.world.fading.schedule import added
 from lorelint.packs.world.folders import World
 from lorelint.packs.world.souls.fields import drifts
+from lorelint.packs.world.templates import filled_template
 from lorelint.records.state import State
 from lorelint.rules.remedies import readings
 from lorelint.sources.snapshot import join

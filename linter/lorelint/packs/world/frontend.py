@@ -1,0 +1,34 @@
+"""What a world adds to `init`, `template`, MCP, the atlas and editors."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from lorelint.frontend import Frontend, Setup
+
+if TYPE_CHECKING:
+    from lorelint.editing.workspace import Workspace
+    from lorelint.engine.project import StrPath
+    from lorelint.mcp.tool import Toolset
+    from lorelint.records.state import State
+
+
+class WorldFrontend(Frontend):
+    def add_first_content(self, workspace: "Workspace") -> None:
+        from lorelint.packs.world.souls.actions import add_npc
+
+        add_npc(workspace, "example_npc", "Example NPC")
+
+    def setup(self, state: "State") -> Setup | None:
+        from lorelint.packs.world.setup import world_setup
+
+        return world_setup(state)
+
+    def template(self, root: "StrPath", name: str) -> str:
+        from lorelint.packs.world.templates import template
+
+        return template(root, name)
+
+    def toolsets(self) -> "Sequence[Toolset]":
+        from lorelint.packs.world.tools import WorldTools
+
+        return [WorldTools()]
