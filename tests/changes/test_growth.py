@@ -49,6 +49,20 @@ def test_a_number_is_kept_whole(number):
         ("| a |\n|---|\n| b | 5 |\n", "| a |\n|---|\n| b | 0.5 |\n"),
         ("It was in\n90. Then we left.", "It was in\n91. Then we left."),
         ("气温５度", "气温５０度"),
+        ("气温5度", "气温-5度"),
+        ("It was 5 today.", "It was − 5 today."),
+        ("It was 5 today.", "It was−5 today."),
+        ("It was 5 today.", "It was \N{NON-BREAKING HYPHEN}5 today."),
+        ("It was 5 today.", "It was \N{FULLWIDTH HYPHEN-MINUS}5 today."),
+        ("It was **5** today.", "It was −\n**5** today."),
+        ("It was 5 today.", "It was < 5 today."),
+        ("Balance: $5", "Balance: - $5"),
+        ("x = 5", "x = - 5"),
+        ("It is a - b.", "It is a + b."),
+        ("It is price-tax.", "It is price*tax."),
+        ("It is `a` - **b**.", "It is `a` / **b**."),
+        ("It is (a) – (b).", "It is (a) × (b)."),
+        ("Run `a b`.", "Run `a  b`."),
     ],
 )
 def test_signs_code_and_targets_are_kept(old, new):
@@ -80,11 +94,59 @@ def test_signs_code_and_targets_are_kept(old, new):
         ("|a|b|\n|-|-|\n|1|2|", "| a | b |\n|:--|--:|\n| 0 | 9 |\n| 1 | 2 |"),
         ("# Oak\n\n---\n\nPine", "## Oak\n\n***\n\nPine"),
         ("<td></td><br>", "<td>5</td><br/>"),
+        ("5 eggs came.", "Tuesday - 5 eggs came."),
+        ("Eggs 5", "Eggs — 5"),
+        ("Eggs:\n\n5 came", "Eggs:\n\n- 5 came"),
+        ("See level 5.", "See level-5."),
+        ("Bring 5 eggs.", "Bring bread + 5 eggs."),
+        ("It is 5 now.", "It is 3 -> 5 now."),
+        ("It is 8 - 5.", "It is 8 − 5."),
+        ("It was − 5.", "It was −5, and cold."),
+        ("Oak - a tree", "Oak: a tree + a shrub"),
+        ("It is a - b.", "It is a + b, and was a - b."),
+        ("It is a - b.", "It is a + c - b."),
+        ("> Run `a b`", "> Run `a\n>   b` now"),
+        ("We sold it.", "We ~~kept~~ sold %%why?%% it<span hidden>note</span>."),
+        ("We sold it.", 'We <img hidden><span aria-hidden="true">sold</span> it.'),
+        ("We ~~kept~~ sold it.", "We ~~kept and used~~ sold it."),
+        ("We sold it.", "Type `%%`. We sold it. Type `%%`."),
     ],
 )
 def test_layout_may_change_and_text_be_added(old, new):
     assert only_grew(old, new)
     assert not list(lost_passages(old, new))
+
+
+@pytest.mark.parametrize(
+    "wrapped",
+    [
+        "%%not sold%%",
+        "\n%%\n\nnot sold\n",
+        "~~not sold~~",
+        "<del>not sold</del>",
+        "<!-- not sold -->",
+        "<span hidden>not sold</span>",
+        "<span hidden><span>Oh</span> not sold</span>",
+        '<SPAN style="display: none">not sold</span>',
+        "\n\n<div\n  hidden>\n\nnot sold\n\n</div>\n",
+    ],
+)
+def test_published_words_may_not_be_hidden_or_struck_out(wrapped):
+    old = "It was not sold today."
+    new = old.replace("not sold", wrapped)
+    assert not only_grew(old, new)
+    [passage] = lost_passages(old, new)
+    assert passage.text.startswith("not sold")
+
+
+@pytest.mark.parametrize("mark", ["%%", "~~"])
+def test_an_appended_line_may_not_close_a_mark_around_published_words(mark):
+    old = f"It was {mark}not sold\n"
+    assert not only_grew(old, f"{old}today{mark}\n")
+
+
+def test_struck_words_may_not_be_asserted_again():
+    assert not only_grew("We ~~kept~~ sold it.", "We kept sold it.")
 
 
 def test_a_changed_line_of_code_is_one_passage():

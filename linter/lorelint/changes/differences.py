@@ -1,11 +1,12 @@
 """Compares two versions of a value by what they mean."""
 
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Hashable, Iterator, Mapping, Set
 from decimal import Decimal
 from typing import Any, NamedTuple
 
 from lorelint.changes.exact import Misread, exact_key
 from lorelint.changes.growth import only_grew
+from lorelint.changes.tokens import inline_code
 from lorelint.documents.prose import meaning
 from lorelint.documents.rendering import fenced_code, is_nested_alike, rendering, without_comments
 from lorelint.documents.text import composed
@@ -14,7 +15,7 @@ from lorelint.model import KeyPath
 
 
 def canonical(value: object) -> Hashable:
-    """Equal for values that differ only in key order, wrapping, Unicode form or a number's spelling."""
+    """Return a key that ignores the order of fields, wrapping, Unicode form and a number's spelling."""
     if isinstance(value, Misread):
         return canonical(value.read)
     if isinstance(value, Decimal):
@@ -26,47 +27,53 @@ def canonical(value: object) -> Hashable:
     if isinstance(value, list):
         return tuple(map(canonical, value))
     if isinstance(value, dict):
-        return frozenset((composed(key), canonical(item)) for key, item in value.items())
+        return frozenset((composed(name), canonical(item)) for name, item in value.items())
     return value
 
 
 def is_same(old: object, new: object) -> bool:
+    """Tell whether two values mean the same."""
     return canonical(old) == canonical(new)
 
 
 def digest(value: object) -> str:
-    """A short name for what a value means. Amendments store these, so it must never change."""
-
-    def spelled(part: object) -> str:
-        if isinstance(part, frozenset):
-            return "{" + ",".join(sorted(map(spelled, part))) + "}"
-        if isinstance(part, tuple):
-            return "[" + ",".join(map(spelled, part)) + "]"
-        return ascii(int(part) if isinstance(part, float) and part.is_integer() else part)
-
+    """Return a short name for what a value means. Amendments store these, so it must never change."""
     from hashlib import sha256
 
-    return sha256(spelled(canonical(value)).encode()).hexdigest()[:16]
+    return sha256(_key_as_text(canonical(value)).encode()).hexdigest()[:16]
+
+
+def _key_as_text(key: object) -> str:
+    """Spell a `canonical` key in a way that is the same in every process."""
+    if isinstance(key, frozenset):
+        return "{" + ",".join(sorted(map(_key_as_text, key))) + "}"
+    if isinstance(key, tuple):
+        return "[" + ",".join(map(_key_as_text, key)) + "]"
+    if isinstance(key, float) and key.is_integer():
+        return ascii(int(key))
+    return ascii(key)
 
 
 def markdown_key(text: str) -> tuple[str, ...]:
-    """Equal for bodies that differ only in how their Markdown is spelled."""
+    """Return a key that is equal for bodies which differ only in how their Markdown is spelled.
+
+    Amendments store its digest, so it must never change. It ignores the spacing in inline code.
+    """
     text = composed(without_comments(text))
     return meaning(rendering(text)), *fenced_code(text)
 
 
 def is_same_markdown(old: str, new: str) -> bool:
-    """Whether two bodies differ only in comments, wrapping and how their Markdown is spelled."""
-    was, now = (composed(without_comments(text)) for text in (old, new))
-    if meaning(was) == meaning(now):
-        return was == now or (fenced_code(was) == fenced_code(now) and is_nested_alike(was, now))
-    return markdown_key(old) == markdown_key(new)
-
-
-def common_start(one: Sequence[str], other: Sequence[str]) -> int:
-    """How many characters two texts, or words two lists, start with in common."""
-    unequal = (index for index, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return next(unequal, min(len(one), len(other)))
+    """Tell whether two bodies differ only in comments, wrapping and how their Markdown is spelled."""
+    old_text = composed(without_comments(old))
+    new_text = composed(without_comments(new))
+    if old_text == new_text:
+        return True
+    if meaning(old_text) == meaning(new_text):
+        is_alike = fenced_code(old_text) == fenced_code(new_text) and is_nested_alike(old_text, new_text)
+    else:
+        is_alike = markdown_key(old) == markdown_key(new)
+    return is_alike and inline_code(old_text) == inline_code(new_text)
 
 
 class Difference(NamedTuple):
@@ -78,21 +85,22 @@ class Difference(NamedTuple):
 
 
 class AllowedEdits(NamedTuple):
-    """What may differ between two versions of a record.
+    """What may differ between two versions of a record. By default, only its `x-` fields may."""
 
-    `faulty` and `unknown` are places in the old version, which are open to repair, and `spoiled` the
-    places at fault in the new one. `followed` is what references may become after a renaming.
-    With `is_exact`, texts and numbers are compared exactly, and only top-level `x-` fields are free.
-    """
-
-    faulty: Set[KeyPath]
-    unknown: Set[KeyPath]
-    spoiled: Set[KeyPath]
-    followed: Mapping[KeyPath, list[object]]
-    is_mutable: Callable[[KeyPath], bool]
-    accepts: Callable[[KeyPath, object], bool]
-    grows: Callable[[KeyPath], bool] = lambda _: False
+    repairable: Set[KeyPath] = frozenset()
+    """The places that are at fault in the old version, and so may take any value."""
+    unknown: Set[KeyPath] = frozenset()
+    """The old version's fields that the schema does not know, which may be renamed or removed."""
+    new_faults: Set[KeyPath] = frozenset()
+    """The places that are at fault in the new version."""
+    alternatives: Mapping[KeyPath, list[object]] = {}
+    """What each place may hold instead, such as a reference's value after a rename."""
+    is_mutable: Callable[[KeyPath], bool] = lambda keys: False
+    accepts: Callable[[KeyPath, object], bool] = lambda keys, value: True
+    """Whether the schema accepts a value at a place."""
+    grows: Callable[[KeyPath], bool] = lambda keys: False
     is_exact: bool = False
+    """Whether texts and numbers are compared exactly, and only top-level `x-` fields are free."""
 
     def is_same(self, old: object, new: object) -> bool:
         if self.is_exact:
@@ -105,83 +113,122 @@ class AllowedEdits(NamedTuple):
             return False
         return is_own(keys[-1]) and not self.grows(keys)
 
-    def is_newly_spoiled(self, keys: KeyPath) -> bool:
-        def holds(places: Set[KeyPath]) -> bool:
-            return any(place[: len(keys)] == keys for place in places)
-
-        return holds(self.spoiled) and not holds(self.faulty | self.unknown)
-
-
-def _fields(
-    old: dict[str, Any], new: dict[str, Any], keys: KeyPath, allowed_edits: AllowedEdits
-) -> Iterator[Difference]:
-    old, new = ({composed(key): value for key, value in fields.items()} for fields in (old, new))
-    for key in [key for key in old if key not in new] if allowed_edits.followed else ():
-        for name in map(str, allowed_edits.followed.get((*keys, key, KEY), ())):
-            if name in new and name not in old:
-                new[key] = new.pop(name)
-    dropped = [key for key in old if key not in new and (*keys, key) in allowed_edits.unknown]
-    spare = [old[key] for key in dropped]
-    for key in old | new:
-        was, now = old.get(key, ABSENT), new.get(key, ABSENT)
-        if type(was) is type(now) and was == now and not isinstance(was, dict | list):
-            continue
-        here = (*keys, key)
-        if allowed_edits.is_own(here) or key in dropped:
-            continue
-        if key not in old:
-            if allowed_edits.grows(keys):
-                continue
-            # An unknown field may take an absent one's name, and its value be mended if it is then wrong.
-            renamed = [
-                v for v in spare if allowed_edits.is_same(v, new[key]) or not allowed_edits.accepts(here, v)
-            ]
-            if renamed:
-                spare.remove(renamed[0])
-                continue
-        yield from differences(was, now, allowed_edits, here)
+    def becomes_invalid(self, keys: KeyPath) -> bool:
+        """Tell whether there is a fault at or below a place in the new version, and none in the old."""
+        if not _any_within(self.new_faults, keys):
+            return False
+        return not _any_within(self.repairable | self.unknown, keys)
 
 
-def _keeps_its_items(old: list[Any], new: list[Any], keys: KeyPath, allowed_edits: AllowedEdits) -> bool:
-    def is_kept(index: int, item: object) -> bool:
-        return not any(differences(old[index], item, allowed_edits, (*keys, index)))
-
-    if len(old) == len(new) and not allowed_edits.grows(keys):
-        return all(is_kept(index, item) for index, item in enumerate(new))
-    rest = iter(new)
-    sound = (index for index in range(len(old)) if (*keys, index) not in allowed_edits.faulty)
-    is_allowed = len(new) < len(old) or allowed_edits.grows(keys)
-    return is_allowed and all(any(is_kept(index, item) for item in rest) for index in sound)
+def _any_within(places: Set[KeyPath], keys: KeyPath) -> bool:
+    return any(place[: len(keys)] == keys for place in places)
 
 
-def _has_grown(old: object, new: object, keys: KeyPath, allowed_edits: AllowedEdits) -> bool:
-    """For what is not a list both times: nothing may become anything, a text longer, a value a list."""
-    texts = [old, *allowed_edits.followed.get(keys, ())]
-    if isinstance(old, str) and isinstance(new, str):
-        return any(only_grew(str(text), new) for text in texts)
-    is_listed = isinstance(new, list) and any(
-        allowed_edits.is_same(text, item) for text in texts for item in new
-    )
-    return is_listed or old in (ABSENT, None, [])
-
-
-def differences(
-    old: object, new: object, allowed_edits: AllowedEdits, keys: KeyPath = ()
-) -> Iterator[Difference]:
-    """The changes that the leeway does not allow. A list is one difference, however it changed."""
-    if keys in allowed_edits.faulty or new in allowed_edits.followed.get(keys, ()):
+def differences(old: object, new: object, allowed: AllowedEdits, keys: KeyPath = ()) -> Iterator[Difference]:
+    """Yield the edits to the value at `keys` that are not allowed. A list gives at most one."""
+    if keys in allowed.repairable or new in allowed.alternatives.get(keys, ()):
         return
-    if keys and allowed_edits.is_mutable(keys):
-        if old != new and allowed_edits.is_newly_spoiled(keys):
+    if keys and allowed.is_mutable(keys):
+        if old != new and allowed.becomes_invalid(keys):
             yield Difference(keys, old, new)
     elif isinstance(old, dict) and isinstance(new, dict):
-        yield from _fields(old, new, keys, allowed_edits)
+        yield from _field_differences(old, new, allowed, keys)
     elif isinstance(old, list) and isinstance(new, list):
-        if not _keeps_its_items(old, new, keys, allowed_edits):
+        if not _keeps_items(old, new, allowed, keys):
             yield Difference(keys, old, new)
     elif isinstance(new, Misread) and not isinstance(old, Misread) and old == new:
         yield Difference(keys, old, new.read)  # The text lost its quotes, and so a part of itself.
-    elif allowed_edits.grows(keys) and _has_grown(old, new, keys, allowed_edits):
-        return
-    elif not allowed_edits.is_same(old, new) or (old != new and allowed_edits.is_newly_spoiled(keys)):
+    elif not _keeps_value(old, new, allowed, keys):
         yield Difference(keys, old, new)
+
+
+def _field_differences(
+    old: dict[str, Any], new: dict[str, Any], allowed: AllowedEdits, keys: KeyPath
+) -> Iterator[Difference]:
+    """Yield the edits to a group of fields that are not allowed."""
+    old = {composed(name): value for name, value in old.items()}
+    new = {composed(name): value for name, value in new.items()}
+    if allowed.alternatives:
+        _undo_allowed_renames(old, new, allowed, keys)
+    dropped_unknown = [name for name in old if name not in new and (*keys, name) in allowed.unknown]
+    dropped_values = [old[name] for name in dropped_unknown]
+    for name in old | new:
+        old_value = old.get(name, ABSENT)
+        new_value = new.get(name, ABSENT)
+        is_equal = type(old_value) is type(new_value) and old_value == new_value
+        # Equal lists and groups are still looked into, since to Python `[True]` is `[1]`.
+        if is_equal and not isinstance(old_value, dict | list):
+            continue
+        field = (*keys, name)
+        if allowed.is_own(field) or name in dropped_unknown:
+            continue
+        is_added = name not in old
+        if is_added and (allowed.grows(keys) or _take_misnamed(dropped_values, new_value, allowed, field)):
+            continue
+        yield from differences(old_value, new_value, allowed, field)
+
+
+def _undo_allowed_renames(
+    old: dict[str, Any], new: dict[str, Any], allowed: AllowedEdits, keys: KeyPath
+) -> None:
+    """Give each field of `new` its old name back, where the name is a reference that followed a rename."""
+    missing = [name for name in old if name not in new]
+    for old_name in missing:
+        for alternative in allowed.alternatives.get((*keys, old_name, KEY), ()):
+            new_name = str(alternative)
+            if new_name in new and new_name not in old:
+                new[old_name] = new.pop(new_name)
+
+
+def _take_misnamed(values: list[object], new_value: object, allowed: AllowedEdits, field: KeyPath) -> bool:
+    """Take from the values of some dropped unknown fields the one that a new field stands for, if any.
+
+    An unknown field may take an absent one's name, and its value be repaired if it is then invalid.
+    """
+    for value in values:
+        if allowed.is_same(value, new_value) or not allowed.accepts(field, value):
+            values.remove(value)
+            return True
+    return False
+
+
+def _keeps_items(old: list[Any], new: list[Any], allowed: AllowedEdits, keys: KeyPath) -> bool:
+    """Tell whether a list keeps its valid items in their order, and gains none unless it may grow."""
+
+    def is_kept(index: int, new_item: object) -> bool:
+        return not any(differences(old[index], new_item, allowed, (*keys, index)))
+
+    if not allowed.grows(keys):
+        if len(new) > len(old):
+            return False
+        if len(new) == len(old):
+            return all(is_kept(index, item) for index, item in enumerate(new))
+    # Each search uses up the iterator as far as the item, so the next one starts behind it.
+    remaining = iter(new)
+    for index in range(len(old)):
+        if (*keys, index) in allowed.repairable:
+            continue
+        if not any(is_kept(index, item) for item in remaining):
+            return False
+    return True
+
+
+def _keeps_value(old: object, new: object, allowed: AllowedEdits, keys: KeyPath) -> bool:
+    """Tell whether a plain value has only grown where it may, or means the same and is still valid."""
+    if allowed.grows(keys) and _has_grown(old, new, allowed, keys):
+        return True
+    if not allowed.is_same(old, new):
+        return False
+    return old == new or not allowed.becomes_invalid(keys)
+
+
+def _has_grown(old: object, new: object, allowed: AllowedEdits, keys: KeyPath) -> bool:
+    """Tell whether a text got longer, a value became an item of a list, or an empty field was filled."""
+    old_values = [old, *allowed.alternatives.get(keys, ())]
+    if isinstance(old, str) and isinstance(new, str):
+        return any(only_grew(str(text), new) for text in old_values)
+    if isinstance(new, list):
+        for value in old_values:
+            if any(allowed.is_same(value, item) for item in new):
+                return True
+    return old in (ABSENT, None, [])

@@ -13,10 +13,12 @@ from lorelint.records.cuts import cut_off_ends
 from lorelint.records.record import Item, Record
 from lorelint.regex import regex
 
+# A number with a leading zero, which a parser drops.
 _PADDED = regex(r"[-+]?0[0-9]")
 # A float holds any 15 digits, so only a longer number, or a very small one, can have been rounded.
 _DOUBTFUL_NUMBER = regex(
     r"[0-9.](?<![\w./].)(?<![0-9][-:].)"  # Its first character, which is not inside a word, a date or a time.
+    # The rest of a number that has a leading zero, many digits, or an exponent such as `e-400`.
     r"(?:(?<=0)[0-9]++(?:\.[0-9]*+)?|[0-9._]{15,}+|[0-9._]*+(?=[eE]-[0-9]{3}))"
     r"(?:[eE][-+]?[0-9]++)?(?![\w:/-])"
 )
@@ -32,6 +34,7 @@ class Misread(str):
 
 
 def _misread(written: str, read: object) -> Misread:
+    """Return the text that is written, marked with the value that a program reads there."""
     text = Misread(written)
     text.read = read
     return text
@@ -50,6 +53,7 @@ def _unrounded(written: str) -> Decimal | None:
 
 @lru_cache(maxsize=4)  # The records of one file share its text.
 def _has_inexact_number(text: str) -> bool:
+    """Tell, without parsing, whether a text may hold a number that a parser would not read whole."""
     for number in _DOUBTFUL_NUMBER.findall(text):
         if _PADDED.match(number):
             return True
@@ -59,21 +63,23 @@ def _has_inexact_number(text: str) -> bool:
 
 
 def _inexact_numbers(record: Record, data: object) -> dict[KeyPath, object]:
-    found: dict[KeyPath, object] = {}
+    """Return the exact value of each number in a record that was rounded or lost its leading zeros."""
+    numbers: dict[KeyPath, object] = {}
     if not _has_inexact_number(record.text):
-        return found
+        return numbers
     for keys, node in record.nodes().items():
         value = value_at(data, keys)
         if type(value) not in (int, float):
             continue
-        written = record.text[slice(*node.value)]
+        start, end = node.value
+        written = record.text[start:end]
         if _PADDED.match(written):
-            found[keys] = _misread(written, value)
+            numbers[keys] = _misread(written, value)
         elif isinstance(value, float):
             number = _unrounded(written)
             if number is not None:
-                found[keys] = number
-    return found
+                numbers[keys] = number
+    return numbers
 
 
 def exact_data(record: Record, may_hold: Callable[[KeyPath, str], bool]) -> Any:
@@ -90,16 +96,26 @@ def exact_data(record: Record, may_hold: Callable[[KeyPath, str], bool]) -> Any:
     for keys, cut in cut_off_ends(record, data).items():
         if may_hold(keys, cut.whole):
             read = value_at(data, keys)
-            replacements[keys] = _misread(cut.whole, None if read is ABSENT else read)
-    if not replacements or () in replacements:
-        return replacements.get((), data)
+            if read is ABSENT:
+                read = None
+            replacements[keys] = _misread(cut.whole, read)
+    return _with_replacements(data, replacements)
+
+
+def _with_replacements(data: object, replacements: dict[KeyPath, object]) -> object:
+    """Return some data with other values at some places. The data itself is left as it is."""
+    if not replacements:
+        return data
+    if () in replacements:
+        return replacements[()]
     data = deepcopy(data)
     for keys, value in replacements.items():
-        holder = value_at(data, keys[:-1])
-        if isinstance(holder, dict):
-            holder[keys[-1]] = value
-        elif isinstance(holder, list) and int(keys[-1]) < len(holder):
-            holder[int(keys[-1])] = value
+        container = value_at(data, keys[:-1])
+        last_key = keys[-1]
+        if isinstance(container, dict):
+            container[last_key] = value
+        elif isinstance(container, list) and int(last_key) < len(container):
+            container[int(last_key)] = value
     return data
 
 

@@ -1,9 +1,8 @@
-"""What a record's references and links may become: they follow a renaming, and a safe fix mends them."""
+"""Works out what a record's references and links may become: they follow a rename, or get a safe fix."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from copy import copy
-from itertools import repeat
-from typing import Any
+from typing import Any, TypeVar
 
 from lorelint.changes.change import Change
 from lorelint.changes.versions import body
@@ -18,48 +17,68 @@ from lorelint.records.references import Reference, references, retargeted
 from lorelint.sources.snapshot import base_name, parent, within
 from lorelint.wording import Names
 
-
-def _values_now(change: Change, reference: Reference) -> list[str]:
-    record, target, state = reference.record, reference.target, change.head_as_base
-    found = change.values_now(target, reference.value, record.path)
-    if record.kind.collection and not target.exists(found[0], record.path, state):
-        names = target.values(record.path, state)
-        alike = names.folded.get(found[0].casefold(), []) if isinstance(names, Names) else []
-        found = [*alike, *found] if len(alike) == 1 else found
-    return [value for value in found if value != reference.value]
+_Part = TypeVar("_Part", Reference, Link)
 
 
 def followed(change: Change, record: Record) -> dict[KeyPath, list[object]]:
-    """What each field may hold instead, the likeliest first. A path that ends in `KEY` is a field's name."""
-    by_field: dict[tuple[KeyPath, bool], list[tuple[Reference, list[str]]]] = {}
-    for reference in references(record, invalid_too=bool(record.kind.collection)):
-        if values := _values_now(change, reference):
-            by_field.setdefault((reference.keys, reference.is_key), []).append((reference, values))
-    found: dict[KeyPath, list[object]] = {}
-    for parts in by_field.values():
-        for choice in range(max(len(values) for _, values in parts)):
-            chosen = [(reference, values[min(choice, len(values) - 1)]) for reference, values in parts]
-            for keys, value in retargeted(chosen).items():
-                found.setdefault(keys, []).append(value)
-    if record.kind.collection and (new_id := change.record_ids.get((record.kind.key, record.path))):
-        found |= {keys: [value] for keys, value in id_field(record, new_id).items()}
+    """Return what each field of a base's record may hold instead, the likeliest first.
+
+    A key path that ends in `KEY` stands for the field's name.
+    """
+    alternatives = _reference_alternatives(change, record)
+    if record.kind.collection:
+        new_id = change.record_ids.get((record.kind.key, record.path))
+        if new_id:
+            for keys, value in id_field(record, new_id).items():
+                alternatives[keys] = [value]
     for keys, text in texts_with_links(record.data):
-        for relinked_text in _texts_now(change, record, text):
-            found.setdefault(keys, []).append(relinked_text)
-    return found
+        for new_text in _relinked_texts(change, record, text):
+            alternatives.setdefault(keys, []).append(new_text)
+    return alternatives
 
 
-def _texts_now(change: Change, record: Record, text: str) -> Iterator[str]:
-    """Yield what a field's text may read as, once its links have followed their files."""
-    path_now = change.path_now(record.path)
-    choices = {link: list(_names_now(change, link, record, path_now)) for link in links_in(text)}
-    for choice in range(max(map(len, choices.values()), default=0)):
-        edits = []
-        for link, names in choices.items():
-            if names:
-                name = names[min(choice, len(names) - 1)]
-                edits.append(((link.start, link.name_end), link.spelled(name, text)))
-        yield spliced(text, edits)
+def _combinations(options: list[tuple[_Part, list[str]]]) -> Iterator[list[tuple[_Part, str]]]:
+    """Yield every part with its first option, then every part with its second, and so on.
+
+    A part that has run out of options keeps its last.
+    """
+    most = max((len(values) for _, values in options), default=0)
+    for index in range(most):
+        yield [(part, values[min(index, len(values) - 1)]) for part, values in options]
+
+
+# References
+
+
+def _reference_alternatives(change: Change, record: Record) -> dict[KeyPath, list[object]]:
+    """Return what each field that holds references may hold instead. One field can hold several."""
+    options_by_field: dict[tuple[KeyPath, bool], list[tuple[Reference, list[str]]]] = {}
+    for reference in references(record, invalid_too=bool(record.kind.collection)):
+        values = _new_values(change, reference)
+        if values:
+            field = (reference.keys, reference.is_key)
+            options_by_field.setdefault(field, []).append((reference, values))
+    alternatives: dict[KeyPath, list[object]] = {}
+    for options in options_by_field.values():
+        for combination in _combinations(options):
+            for keys, value in retargeted(combination).items():
+                alternatives.setdefault(keys, []).append(value)
+    return alternatives
+
+
+def _new_values(change: Change, reference: Reference) -> list[str]:
+    """Return the values that a reference may be given instead of its own."""
+    source = reference.record.path
+    target = reference.target
+    values = change.values_now(target, reference.value, source)
+    if reference.record.kind.collection and not target.exists(values[0], source, change.head_as_base):
+        # A safe fix corrects the letter case, if only one name differs in that alone.
+        names = target.values(source, change.head_as_base)
+        if isinstance(names, Names):
+            namesakes = names.folded.get(values[0].casefold(), [])
+            if len(namesakes) == 1:
+                values = [*namesakes, *values]
+    return [value for value in values if value != reference.value]
 
 
 def is_deleted_by_amendment(reference: Reference, change: Change) -> bool:
@@ -67,81 +86,130 @@ def is_deleted_by_amendment(reference: Reference, change: Change) -> bool:
     path = reference.path_in(change.base)
     if path is None:
         return False
-    amended = (amendment.path for amendment in change.amendments if not amendment.to)
-    if not any(within(amended_path, composed(path)) for amended_path in amended):
+    amended_paths = [amendment.path for amendment in change.amendments if not amendment.to]
+    if not any(within(amended_path, composed(path)) for amended_path in amended_paths):
         return False
-    names_now = change.values_now(reference.target, reference.value, reference.record.path)
-    source = change.path_now(reference.record.path)
-    return not any(reference.target.exists(name, source, change.head_as_base) for name in names_now)
+    new_values = change.values_now(reference.target, reference.value, reference.record.path)
+    new_source = change.path_now(reference.record.path)
+    return not any(reference.target.exists(value, new_source, change.head_as_base) for value in new_values)
 
 
 def caught_up(change: Change, old: Record, new: Record) -> Record:
-    """The old record, with the new one's value in each field that only followed what it names."""
-    instead = followed(change, old) if old.data != new.data else {}
-
-    def now(value: object, keys: KeyPath) -> Any:
-        if isinstance(value, list):
-            return [now(item, (*keys, index)) for index, item in enumerate(value)]
-        there = value_at(new.data, keys)
-        if not isinstance(value, dict):
-            return there if there in instead.get(keys, ()) else value
-        spare = there.keys() - value.keys() if isinstance(there, dict) else set()
-        names = (next(filter(spare.__contains__, instead.get((*keys, key, KEY), ())), key) for key in value)
-        return {name: now(value[key], (*keys, key)) for name, key in zip(names, value, strict=True)}
-
-    if not instead:
+    """Return the old record, with the new one's value in each field that only followed a rename."""
+    if old.data == new.data:
+        return old
+    alternatives = followed(change, old)
+    if not alternatives:
         return old
     record = copy(old)
-    record.data = now(old.data, ())
+    record.data = _caught_up_value(old.data, (), new.data, alternatives)
     return record
 
 
-def _destinations(change: Change, link: Link, source: Record, source_now: str) -> Iterator[str]:
-    """Yield where a link may be made to lead. That is nowhere, if it still leads where it did."""
-    then = change.base.link_targets
-    now = change.head_as_base.link_targets
-    was = then.of(link, source.path)
-    reached = now.of(link, source_now)
-    if was is not None and change.path_now(was) != reached:
-        yield change.path_now(was)
-    if reached is None and has_links(source.kind):
-        name = base_name(link.name.rstrip("/"))
-        namesake_now = now.only(name)
-        if namesake_now:
-            yield namesake_now
-        namesake_then = then.only(name)
-        if namesake_then:
-            yield change.path_now(namesake_then)
+def _caught_up_value(
+    old_value: object, keys: KeyPath, new_data: object, alternatives: Mapping[KeyPath, list[object]]
+) -> Any:
+    """Return the old value at `keys`, with each alternative value or name that the new data has taken."""
+    if isinstance(old_value, list):
+        items = []
+        for index, item in enumerate(old_value):
+            items.append(_caught_up_value(item, (*keys, index), new_data, alternatives))
+        return items
+    new_value = value_at(new_data, keys)
+    if not isinstance(old_value, dict):
+        if new_value in alternatives.get(keys, ()):
+            return new_value
+        return old_value
+    added_names = set()
+    if isinstance(new_value, dict):
+        added_names = new_value.keys() - old_value.keys()
+    fields = {}
+    for old_name, item in old_value.items():
+        new_name = old_name
+        for alternative in alternatives.get((*keys, old_name, KEY), ()):
+            if alternative in added_names:
+                new_name = alternative
+                break
+        fields[new_name] = _caught_up_value(item, (*keys, old_name), new_data, alternatives)
+    return fields
 
 
-def _names_now(change: Change, link: Link, source: Record, source_now: str) -> Iterator[str]:
-    """Yield the names that a link may be given instead of its own."""
-    if not link.name:
-        return
-    has_moved = parent(source_now) != parent(source.path)
-    if has_moved and is_relative(link) and change.base.link_targets.of(link, source.path) is None:
-        # A dead link goes on naming the same missing file from its page's new folder.
-        yield next(names_for(from_folder(parent(source.path), link.name), source_now, link))
-    targets = change.head_as_base.link_targets
-    for path in _destinations(change, link, source, source_now):
-        for name in names_for(path, source_now, link):
-            if targets.of(link._replace(name=name), source_now) == path:
-                yield name
+# Links
 
 
 def relinked(change: Change, old: Record, new: Record) -> str:
-    """The old body, with the new one's name in each link that followed its file."""
-    text, now, targets = body(old), body(new), change.head_as_base.link_targets
-    olds, news, edits = links_in(text), links_in(now), []
-    written = {(link.is_wiki, link.name): now[link.start : link.name_end] for link in news}
-    # Links can be told by their order only if there are as many as before.
-    for link, twin in zip(olds, news if len(olds) == len(news) else repeat(None), strict=False):
-        if not link.name or (twin and twin.name == link.name):
+    """Return the old body, with the new one's name in each link that followed its file."""
+    old_body = body(old)
+    new_body = body(new)
+    old_links = links_in(old_body)
+    new_links = links_in(new_body)
+    spellings = {(link.is_wiki, link.name): new_body[link.start : link.name_end] for link in new_links}
+    # Links can be paired by their order only if there are as many as before.
+    are_paired = len(old_links) == len(new_links)
+    edits = []
+    for index, link in enumerate(old_links):
+        if not link.name:
             continue
-        if twin and targets.of(twin, new.path) in set(_destinations(change, link, old, new.path)):
-            edits.append(((link.start, link.name_end), now[twin.start : twin.name_end]))
-            continue
-        names = (written.get((link.is_wiki, name)) for name in _names_now(change, link, old, new.path))
-        if name := next(filter(None, names), None):
-            edits.append(((link.start, link.name_end), name))
-    return spliced(text, edits)
+        span = (link.start, link.name_end)
+        if are_paired:
+            new_link = new_links[index]
+            if new_link.name == link.name:
+                continue
+            destination = change.head_as_base.link_targets.of(new_link, new.path)
+            if destination and destination in _new_destinations(change, link, old, new.path):
+                edits.append((span, new_body[new_link.start : new_link.name_end]))
+                continue
+        for name in _new_link_names(change, link, old, new.path):
+            spelling = spellings.get((link.is_wiki, name))
+            if spelling:
+                edits.append((span, spelling))
+                break
+    return spliced(old_body, edits)
+
+
+def _relinked_texts(change: Change, record: Record, text: str) -> Iterator[str]:
+    """Yield what a field's text may read as, once its links have followed their files."""
+    new_path = change.path_now(record.path)
+    options = []
+    for link in links_in(text):
+        names = list(_new_link_names(change, link, record, new_path))
+        if names:
+            options.append((link, names))
+    for combination in _combinations(options):
+        edits = [((link.start, link.name_end), link.spelled(name, text)) for link, name in combination]
+        yield spliced(text, edits)
+
+
+def _new_link_names(change: Change, link: Link, source: Record, new_source_path: str) -> Iterator[str]:
+    """Yield the names that a link may be given instead of its own."""
+    if not link.name:
+        return
+    has_moved = parent(new_source_path) != parent(source.path)
+    if has_moved and is_relative(link) and change.base.link_targets.of(link, source.path) is None:
+        # A dead link goes on naming the same missing file from its page's new folder.
+        missing_path = from_folder(parent(source.path), link.name)
+        yield next(names_for(missing_path, new_source_path, link))
+    new_targets = change.head_as_base.link_targets
+    for path in _new_destinations(change, link, source, new_source_path):
+        for name in names_for(path, new_source_path, link):
+            if new_targets.of(link._replace(name=name), new_source_path) == path:
+                yield name
+
+
+def _new_destinations(change: Change, link: Link, source: Record, new_source_path: str) -> Iterator[str]:
+    """Yield the paths that a link may be made to lead to. There are none if it still leads where it did."""
+    old_targets = change.base.link_targets
+    new_targets = change.head_as_base.link_targets
+    old_destination = old_targets.of(link, source.path)
+    unedited_destination = new_targets.of(link, new_source_path)
+    if old_destination is not None and change.path_now(old_destination) != unedited_destination:
+        yield change.path_now(old_destination)
+    if unedited_destination is None and has_links(source.kind):
+        # A safe fix leads a dead link to the only file of that name.
+        name = base_name(link.name.rstrip("/"))
+        new_namesake = new_targets.only(name)
+        if new_namesake:
+            yield new_namesake
+        old_namesake = old_targets.only(name)
+        if old_namesake:
+            yield change.path_now(old_namesake)

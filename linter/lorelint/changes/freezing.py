@@ -1,4 +1,4 @@
-"""Whether a collection's record has reached one of the states in `frozen_when`."""
+"""Tells whether a collection's record has one of the values in `frozen_when`."""
 
 from collections.abc import Iterator
 
@@ -10,21 +10,27 @@ from lorelint.wording import spelled
 
 
 def state_key(text: str) -> str:
-    """A slip of letter case or spacing must not leave a record a draft for ever."""
+    """Return a status without its letter case and spacing, so that a slip cannot leave a record a draft."""
     return meaning(text).casefold()
 
 
 def frozen_by(record: Record) -> Iterator[tuple[str, KeyPath]]:
-    """Each field of `frozen_when` that has one of its values, and where."""
-    for name, states in record.kind.collection.frozen_when.items() if record.kind.collection else ():
-        wanted = set(map(state_key, states))
+    """Yield the name and the place of each field that has one of its values in `frozen_when`."""
+    collection = record.kind.collection
+    if collection is None:
+        return
+    for name, frozen_values in collection.frozen_when.items():
+        frozen_keys = set(map(state_key, frozen_values))
         for keys, value in FieldPath.of(name).values(record.data):
-            if state_key(spelled(value)) in wanted or state_key(record.as_text(keys, value)) in wanted:
+            is_frozen = state_key(spelled(value)) in frozen_keys
+            # A value such as `1.10` is written in another way than it is read.
+            if is_frozen or state_key(record.as_text(keys, value)) in frozen_keys:
                 yield name, keys
 
 
 def is_unfrozen(record: Record) -> bool:
-    """Whether it is one record, which can be read and is a draft."""
-    kind = record.kind
-    may_freeze = kind.collection and kind.collection.frozen_when and not kind.holds_many
-    return bool(may_freeze) and record.data is not None and not any(frozen_by(record))
+    """Tell whether a file is one record, which can be read and is still a draft."""
+    collection = record.kind.collection
+    if collection is None or not collection.frozen_when or record.kind.holds_many:
+        return False
+    return record.data is not None and not any(frozen_by(record))

@@ -135,7 +135,7 @@ class Items:
         allowed_edits = self._policy.allowed_edits(old, new)
         if frees_id and old.kind.id:
             allowed_edits = allowed_edits._replace(
-                faulty={*allowed_edits.faulty, *(k for k, _ in old.kind.id.values(old.data))}
+                repairable={*allowed_edits.repairable, *(k for k, _ in old.kind.id.values(old.data))}
             )
         return list(self._policy.fields(old, new, allowed_edits))
 
@@ -192,7 +192,9 @@ class Items:
         keys, _ = next(old.kind.id.values(old.data))
         allowed_edits = self._policy.allowed_edits(old, old)
         return (
-            keys in allowed_edits.faulty or keys in allowed_edits.followed or allowed_edits.is_mutable(keys)
+            keys in allowed_edits.repairable
+            or keys in allowed_edits.alternatives
+            or allowed_edits.is_mutable(keys)
         )
 
     def _by_name(self, olds: list[Record], news: list[Record]) -> Iterator[Loss]:

@@ -193,7 +193,7 @@ class CollectionPolicy(Policy):
 
     def allowed_edits(self, old: Record, new: Record) -> AllowedEdits:
         allowed_edits = super().allowed_edits(old, new)
-        faulty, unknown = set(allowed_edits.faulty), set(allowed_edits.unknown)
+        faulty, unknown = set(allowed_edits.repairable), set(allowed_edits.unknown)
         invalid = {fault.place.keys for fault in old.faults}
         dangling: dict[KeyPath, tuple[str, list[Span]]] = {}
         for each in references(old) if faulty else ():
@@ -212,11 +212,15 @@ class CollectionPolicy(Policy):
         faulty -= {keys for keys in faulty if self._drops_sound_items(old, new, keys, allowed_edits)}
         if old.kind.id and old.id != new.id and (old.id is None or self._leaves_id_to_another(old, old.id)):
             faulty.update(keys for keys, _ in old.kind.id.values(new.data))
-        followed = {keys: list(values) for keys, values in allowed_edits.followed.items()}
+        followed = {keys: list(values) for keys, values in allowed_edits.alternatives.items()}
         for keys in self._made_comments(old, new):
             followed.setdefault(keys, []).append(value_at(old.data, keys))
         return allowed_edits._replace(
-            faulty=faulty, unknown=unknown, followed=followed, grows=old.kind.is_growing, is_exact=True
+            repairable=faulty,
+            unknown=unknown,
+            alternatives=followed,
+            grows=old.kind.is_growing,
+            is_exact=True,
         )
 
     def _made_comments(self, old: Record, new: Record) -> Iterator[KeyPath]:
@@ -241,7 +245,7 @@ class CollectionPolicy(Policy):
             return False
         at_fault = {
             each[: len(keys) + 1]
-            for each in (*allowed_edits.faulty, *allowed_edits.unknown, *allowed_edits.followed)
+            for each in (*allowed_edits.repairable, *allowed_edits.unknown, *allowed_edits.alternatives)
         }
         sound = {exact_key(item) for index, item in enumerate(was) if (*keys, index) not in at_fault}
         is_too_long = len(was) > (schema.at(keys) or {}).get("maxItems", len(was))
@@ -271,8 +275,8 @@ class CollectionPolicy(Policy):
             # To a reference, `1.10` is not `1.1`.
             keys, _ = next(old.kind.id.values(old.data))
             is_free = (
-                keys in allowed_edits.faulty
-                or keys in allowed_edits.followed
+                keys in allowed_edits.repairable
+                or keys in allowed_edits.alternatives
                 or allowed_edits.is_mutable(keys)
             )
             if not (

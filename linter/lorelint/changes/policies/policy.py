@@ -154,10 +154,10 @@ class Policy:
         for keys, cut in cut_values(old).items():
             instead.setdefault(keys, []).append(cut.whole)
         return AllowedEdits(
-            faulty=self.faulty_places(old, self.before) | self._removed_references(old, new),
+            repairable=self.faulty_places(old, self.before) | self._removed_references(old, new),
             unknown=unknown_places(old),
-            spoiled=self.faulty_places(new, self.after) | unknown_places(new),
-            followed=instead,
+            new_faults=self.faulty_places(new, self.after) | unknown_places(new),
+            alternatives=instead,
             is_mutable=old.kind.is_mutable,
             accepts=schema.accepts if schema else lambda *_: True,
         )

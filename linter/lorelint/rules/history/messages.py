@@ -6,8 +6,9 @@ Amendments store a digest of each problem's place and `offending`, so a change t
 
 from lorelint.changes.change import Change
 from lorelint.changes.comparison import Comparison
-from lorelint.changes.differences import Difference, common_start, digest, markdown_key
+from lorelint.changes.differences import Difference, digest, markdown_key
 from lorelint.changes.exact import Misread
+from lorelint.changes.growth import common_start
 from lorelint.changes.losses import (
     BodyChanged,
     Edit,

@@ -35,7 +35,7 @@ class LedgerPolicy(LogPolicy):
         allowed_edits, places = super().allowed_edits(old, new), self.open_places(old)
         if any(keys[0] in ("outcome", "learnings") for keys in (*places, *allowed_edits.unknown)):
             places.add(("content_hash",))
-        return allowed_edits._replace(faulty=places)
+        return allowed_edits._replace(repairable=places)
 
     def duplicate_key(self, entry: Record) -> Hashable | None:
         """Its outcome and learnings. Without learnings, there is no telling which part matters."""

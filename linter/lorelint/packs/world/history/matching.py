@@ -5,7 +5,8 @@ from functools import cached_property
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from lorelint.changes.differences import common_start, is_same, markdown_key
+from lorelint.changes.differences import is_same, markdown_key
+from lorelint.changes.growth import common_start
 from lorelint.changes.matcher import Key, Matcher, match
 from lorelint.changes.versions import Versions, gist, in_ascii, read_leniently, versions
 from lorelint.documents.prose import meaning

@@ -74,7 +74,7 @@ def _marks(was: dict[str, Any], now: dict[str, Any], allowed_edits: AllowedEdits
     """A mark that would free a body or a value is never gained, unless with that value's repair."""
     if now.get("generated") is True and was.get("generated") is not True:
         yield Difference(("generated",), was.get("generated", ABSENT), True)
-    repaired = {place[0] for place in allowed_edits.faulty}
+    repaired = {place[0] for place in allowed_edits.repairable}
     is_respelled = any(place[0] not in now for place in allowed_edits.unknown)
     for mark in (key for key in now if key.startswith(WAS)):
         name = mark.removeprefix(WAS)
@@ -144,7 +144,7 @@ class MemoryPolicy(FolderPolicy):
         allowed_edits = _NO_LEEWAY if _needs_no_leeway(old, new) else super().allowed_edits(old, new)
         allowed_edits = allowed_edits._replace(is_mutable=free.__contains__)
         if is_first and is_misdated(old, self.before):
-            return allowed_edits._replace(faulty={("date",), *allowed_edits.faulty})
+            return allowed_edits._replace(repairable={("date",), *allowed_edits.repairable})
         return allowed_edits
 
     def fields(
@@ -219,7 +219,7 @@ class MemoryPolicy(FolderPolicy):
             return False
         bumps = self._new_about[_held(new, "subject")]
         shows_a_fade = (old.data or {}).get("fade_date") is not None or bool(allowed_edits.unknown)
-        if _held(old, "faded") is True or (("faded",) in allowed_edits.faulty and shows_a_fade):
+        if _held(old, "faded") is True or (("faded",) in allowed_edits.repairable and shows_a_fade):
             first, second = _held(old, "fade_date") or "", _held(new, "fade_date") or ""
             bumps += _held(new, "faded") is False or (
                 second > first
@@ -235,7 +235,9 @@ class MemoryPolicy(FolderPolicy):
         return bool(was <= now <= added(was, WorldSettings.of(self.change.base.settings).fade.bump, bumps))
 
     def _keeps_witnesses(self, old: list[Any], new: object, allowed_edits: AllowedEdits) -> bool:
-        sound = [name for index, name in enumerate(old) if ("witnesses", index) not in allowed_edits.faulty]
+        sound = [
+            name for index, name in enumerate(old) if ("witnesses", index) not in allowed_edits.repairable
+        ]
         now = new if isinstance(new, list) else []
         return all(
             name in now or WorldChange.of(self.change).new_ids.get(str(name), name) in now for name in sound

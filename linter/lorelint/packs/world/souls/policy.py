@@ -44,11 +44,11 @@ def _seeds(old: Record, new: Record, allowed_edits: AllowedEdits) -> Iterator[Di
     respelled = [
         value_at(now[name], ("seed",))
         for name in now
-        if (*_TRAITS, name) in allowed_edits.faulty and name not in was
+        if (*_TRAITS, name) in allowed_edits.repairable and name not in was
     ]
     for name, trait in was.items():
         keys, seed = (*_TRAITS, name, "seed"), value_at(trait, ("seed",))
-        if seed is ABSENT or any(keys[:length] in allowed_edits.faulty for length in (3, 4)):
+        if seed is ABSENT or any(keys[:length] in allowed_edits.repairable for length in (3, 4)):
             continue
         if name not in now and seed in respelled:
             respelled.remove(seed)
