@@ -1,9 +1,14 @@
 """Small worlds in real folders, and real git repositories, for tests to work on."""
 
+import atexit
 import io
 import os
+import re
+import shutil
 import subprocess
 import sys
+import tempfile
+from functools import cache
 from pathlib import Path
 
 import forks
@@ -84,6 +89,18 @@ def environment():
         "GIT_CONFIG_VALUE_0": "false",
         **{f"GIT_{who}_{what}": value for who in ("AUTHOR", "COMMITTER") for what, value in identity.items()},
     }
+
+
+@cache
+def _empty_repository():
+    """The `.git` of a new repository. To copy it is quicker than to run `git init` for each test."""
+    folder = Path(tempfile.mkdtemp())
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    # The sample hooks would be half the files that a test writes and removes.
+    Scratch(folder).git("init", "-q", "-b", "main", "--template=")
+    for name in ("hooks", "info"):
+        (folder / ".git" / name).mkdir()
+    return folder / ".git"
 
 
 def _ended(done, code):
@@ -173,13 +190,10 @@ class Scratch:
     def commit(self):
         """Commits everything, in a new repository if there is none, and gives the commit's id."""
         if not (self.root / ".git").exists():
-            # The sample hooks would be half the files that a test writes and removes.
-            self.git("init", "-q", "-b", "main", "--template=")
-            for folder in ("hooks", "info"):
-                (self.root / ".git" / folder).mkdir()
+            shutil.copytree(_empty_repository(), self.root / ".git", copy_function=shutil.copyfile)
         self.git("add", "-A")
-        self.git("commit", "-q", "--allow-empty", "-m", "Change")
-        return self.git("rev-parse", "HEAD")
+        summary = self.git("-c", "core.abbrev=no", "commit", "--allow-empty", "-m", "Change")
+        return re.search(r"([0-9a-f]{40,64})\] Change", summary)[1]
 
     def check(self):
         return lorelint.check(self.root).findings
