@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from lorelint.frontend import Frontend
     from lorelint.records.references import Target
     from lorelint.records.state import PackContent, State
-    from lorelint.rules.rule import HistoryRule, Rule
+    from lorelint.rules.rule import HistoryRule, PackRules
     from lorelint.settings import PackSettings
 
 EventWording = str | Callable[[list["Event"]], Iterable[str]] | None
@@ -50,9 +50,9 @@ class Pack:
         """Return the rules that compare two states."""
         return ()
 
-    def rules(self) -> "Mapping[str, Sequence[Rule]]":
-        """Return the rules about one state, under the heading that lists them."""
-        return {}
+    def rules(self) -> "PackRules":
+        """Return the pack's rules about one state."""
+        raise NotImplementedError
 
     def frontend(self) -> "Frontend":
         """Return what the pack adds to `init`, `template`, MCP, the atlas and editors."""

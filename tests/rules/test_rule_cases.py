@@ -11,13 +11,12 @@ from lorelint.cli import lorelint as command_line
 from lorelint.model import Report
 from lorelint.report import Context, render
 from lorelint.report.rule_pages import explanation, index_page, page
-from lorelint.rules.examples import cases, sections
+from lorelint.rules.examples import case_files, cases, sections
 from lorelint.rules.registry import RULES
 from lorelint.rules.rule import HistoryRule
-from worlds import CHECKOUT, Scratch, rules
+from worlds import Scratch, rules
 
-FOLDER = CHECKOUT / "linter/lorelint/rules/cases"
-NAMES = sorted(file.stem for file in FOLDER.glob("*.case") if file.stem in RULES)
+NAMES = sorted(name for name in case_files() if name in RULES)
 CASES = [(name, index) for name in NAMES for index in range(len(cases(name)))]
 REMEDIED = [(name, index) for name, index in CASES if any(cases(name)[index][-2:])]
 
@@ -53,14 +52,14 @@ def findings_of(case, scratch):
 
 
 def update(name, index, report):
-    file = FOLDER / f"{name}.case"
+    file = case_files()[name]
     text = file.read_text(encoding="utf-8")
     old = list(re.finditer(r"^=== report\n(.*?)(?=\n=== |\Z)", text, re.MULTILINE | re.DOTALL))[index]
     file.write_text(text[: old.start(1)] + report + text[old.end(1) :], encoding="utf-8")
 
 
 def test_every_rule_has_a_case_and_every_case_a_rule():
-    assert {file.stem for file in FOLDER.iterdir()} == {"base", *RULES}
+    assert set(case_files()) == {"base", *RULES}
 
 
 def test_the_base_world_has_no_finding(tmp_path):
@@ -125,7 +124,7 @@ def test_a_rule_is_explained_by_its_docstring_and_first_case(name):
 
 
 def test_the_rules_command(world):
-    assert re.findall(r"^  (\S+)", world.run("rules").stdout, re.MULTILINE) == list(RULES)
+    assert sorted(re.findall(r"^  (\S+)", world.run("rules").stdout, re.MULTILINE)) == sorted(RULES)
     assert world.run("rules", "fade-due").stdout == explanation("fade-due")
     assert "Did you mean `fade-due`?" in world.run("rules", "fade_due", code=2).stderr
     assert "`lorelint rules` lists them" in world.run("rules", "../base", code=2).stderr

@@ -13,8 +13,9 @@ from lorelint.engine.gating.judging import breaches_in
 from lorelint.engine.project import Project, StrPath
 from lorelint.engine.writing.write import Outcome, conclude, out_of_sight, recovered, write_lock
 from lorelint.model import LoreError, Report
+from lorelint.packs import load_all
 from lorelint.packs.world.memories.suggested_settings import settings_to_add
-from lorelint.rules.ruleset import rules_of
+from lorelint.rules.ruleset import rules_under
 from lorelint.sources.git.deleted import DeletedFiles
 from lorelint.sources.git.repository import find_repository
 from lorelint.wording import command_line, quoted, suggestion
@@ -57,7 +58,7 @@ def fix(
     """Applies the fixes at `paths`, or everywhere. `only` names the rules whose fixes are wanted."""
     project = Project(root)
     for name in only:
-        if name not in (known := rules_of(project.config).by_name):
+        if name not in (known := rules_under(project.config, load_all()).by_name):
             raise LoreError(
                 f"There is no rule {quoted(name)}.",
                 field="only",

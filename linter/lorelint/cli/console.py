@@ -150,12 +150,12 @@ def report_context(
         return Context({}, prefix, color, strict)
     from lorelint.engine.project import Project
     from lorelint.rules.registry import RULES
-    from lorelint.rules.ruleset import rules_of
+    from lorelint.rules.ruleset import house_rules
 
     rules = RULES
     if found and any(finding.rule not in RULES for finding in found.findings):
         with suppress(LoreError):  # What was judged may be a commit, and the settings on disk half written.
-            rules = rules_of(Project().config).by_name
+            rules = {**RULES, **{rule.name: rule for rule in house_rules(Project().config)}}
     return Context({name: rule.doc for name, rule in rules.items()}, prefix, color, strict)
 
 

@@ -9,145 +9,218 @@ from typing import NamedTuple
 from lorelint.actions.arguments import require_type
 from lorelint.engine.project import Project, StrPath
 from lorelint.model import LoreError, Severity
+from lorelint.packs import load_all
 from lorelint.report.plain import printable
+from lorelint.rules import registry
 from lorelint.rules.examples import Case, Section, cases
-from lorelint.rules.registry import RULES, TOPICS
+from lorelint.rules.registry import RULES
 from lorelint.rules.rule import HistoryRule, Rule
-from lorelint.rules.ruleset import rules_of
+from lorelint.rules.ruleset import house_rules
 from lorelint.wording import fence_for, quoted, suggestion
 
 _WIDTH = 100
-_LEVELS = {
+_SEVERITIES = {
     Severity.ERROR: "This is an error",
     Severity.WARNING: "This is a warning",
     Severity.OFF: "This rule is off",
 }
-_COMMANDS = {"safe": "`lorelint fix`", "unsafe": "`lorelint fix --unsafe`", None: ""}
+_FIX_COMMANDS = {"safe": "`lorelint fix`", "unsafe": "`lorelint fix --unsafe`", None: ""}
+_FIX_MARKS = {"safe": "fix", "unsafe": "fix*", None: ""}
+# The marks that Markdown or one of its extensions reads. A `#` after `&` belongs to an escaped character.
+_MARKDOWN_MARK = r"[\\`*_{}\[\]|!~+=:-]|(?<!&)#"
+
+Topics = dict[str, Sequence[Rule]]
 
 
-class _Listing(NamedTuple):
+class _CodeBlock(NamedTuple):
     language: str
     text: str
 
 
-def topics(own: Sequence[Rule]) -> dict[str, Sequence[Rule]]:
-    """Every rule, with a project's `own` last."""
-    return {**TOPICS, **({"House rules": own} if own else {})}
+Block = str | _CodeBlock
+"""A paragraph, or a block of code."""
 
 
-def _rule(name: str, own: Sequence[Rule]) -> Rule:
-    rules = RULES | {rule.name: rule for rule in own}
+def topics(own: Sequence[Rule], packs: registry.Packs | None = None) -> Topics:
+    """Return the rules of some packs, or of all, under their headings. A project's `own` come last."""
+    result = registry.topics(load_all() if packs is None else packs)
+    if own:
+        result["House rules"] = own
+    return result
+
+
+def _find_rule(name: str, own: Sequence[Rule]) -> Rule:
+    """Return the rule of a name, or raise `LoreError` with the nearest name."""
+    rules = dict(RULES)
+    for rule in own:
+        rules[rule.name] = rule
     if name not in rules:
         hint = suggestion(name, rules, "`lorelint rules` lists them.")
         raise LoreError(f"There is no rule named {quoted(name)}. {hint}")
     return rules[name]
 
 
-def _markdown(rule: Rule, text: str) -> str:
-    """Some of a rule's description. A house rule's is only text, whatever marks it holds."""
-    if not rule.is_own:
-        return text
-    return re.sub(r"[\\`*_{}\[\]|!~+=:-]|(?<!&)#", lambda mark: f"&#{ord(mark[0])};", html.escape(text))
-
-
-def _edits(edits: list[Section]) -> Iterator[str | _Listing]:
+def _describe_edits(edits: list[Section]) -> Iterator[Block]:
     for verb, path, text in edits:
         if verb == "delete":
             yield f"`{path}` is deleted."
         elif verb == "move":
             yield f"`{path}` becomes `{text.strip()}`."
         elif verb == "edit":
-            yield from (f"In `{path}`:", _Listing("diff", text))
+            yield f"In `{path}`:"
+            yield _CodeBlock("diff", text)
+        elif verb == "file":
+            yield f"`{path}`:"
+            yield _CodeBlock("text", text)
         else:
-            yield f"`{path}`{'' if verb == 'file' else f', saved as {verb.title()}'}:"
-            yield _Listing("text", text)
+            yield f"`{path}`, saved as {verb.title()}:"
+            yield _CodeBlock("text", text)
 
 
-def _example(case: Case) -> Iterator[str | _Listing]:
+def _describe_case(case: Case) -> Iterator[Block]:
     yield case.caption
     if case.published:
-        yield from _edits(case.published)
+        yield from _describe_edits(case.published)
         yield "That is published. Then comes this change."
-    yield from _edits(case.edits)
-    yield f"`lorelint check{'' if case.published is None else ' --staged'}` reports:"
-    yield _Listing("text", case.report)
-    if case.command or case.remedy:
-        yield f"`{case.command}` settles it." if case.command else "Here is one way to mend it."
-        yield from _edits(case.remedy)
+    yield from _describe_edits(case.edits)
+    if case.published is None:
+        yield "`lorelint check` reports:"
+    else:
+        yield "`lorelint check --staged` reports:"
+    yield _CodeBlock("text", case.report)
+    if case.command:
+        yield f"`{case.command}` settles it."
+    elif case.remedy:
+        yield "Here is one way to mend it."
+    yield from _describe_edits(case.remedy)
 
 
-def _standing(rule: Rule) -> str:
-    said = f"{_LEVELS[rule.severity]}, unless `[rules]` in the settings says otherwise."
+def _describe_severity(rule: Rule, settings: str = "the settings") -> str:
+    """Return the paragraph that says how severe a rule is, and when it applies."""
+    text = f"{_SEVERITIES[rule.severity]}, unless `[rules]` in {settings} says otherwise."
     if isinstance(rule, HistoryRule):
-        said += " It judges a change, by the settings from before that change. No comment silences it."
+        text += " It judges a change, by the settings from before that change. No comment silences it."
     elif rule.english:
-        said += " It reads English, so it passes over other scripts, and any other `language` turns it off."
-    return said
+        text += " It reads English, so it passes over other scripts, and any other `language` turns it off."
+    return text
 
 
-def listing(own: Sequence[Rule] = ()) -> str:
-    """Every rule on a line: its name, severity, fix and summary."""
-    width, lines = max(len(rule.name) for rule in (*RULES.values(), *own)), []
-    for topic, rules in topics(own).items():
-        lines.append(topic)
+# For the terminal
+
+
+def _topics_not_in_use(in_use: Topics) -> Topics:
+    """Return the built-in rules that are not among those in use, under their headings."""
+    names_in_use: set[str] = set()
+    for rules in in_use.values():
+        names_in_use.update(rule.name for rule in rules)
+    result: Topics = {}
+    for heading, rules in topics(()).items():
+        others = [rule for rule in rules if rule.name not in names_in_use]
+        if others:
+            result[heading] = others
+    return result
+
+
+def _topic_lines(listed: Topics, name_width: int) -> Iterator[str]:
+    for heading, rules in listed.items():
+        yield heading
         for rule in rules:
-            fix = {"safe": "fix", "unsafe": "fix*"}.get(rule.fixes or "", "")
-            lines.append(f"  {rule.name:{width}}  {rule.severity:7}  {fix:4}  {printable(rule.summary)}")
-        lines.append("")
-    lines.append(f"fix: {_COMMANDS['safe']} can often mend it. fix*: {_COMMANDS['unsafe']} can.")
-    return "\n".join([*lines, "`lorelint rules NAME` explains a rule, with an example.\n"])
+            mark = _FIX_MARKS[rule.fixes]
+            yield f"  {rule.name:{name_width}}  {rule.severity:7}  {mark:4}  {printable(rule.summary)}"
+        yield ""
+
+
+def listing(own: Sequence[Rule] = (), packs: registry.Packs | None = None) -> str:
+    """Return a line for each rule. Given the `packs` in use, list the rules of the others last."""
+    name_width = max(len(rule.name) for rule in (*RULES.values(), *own))
+    in_use = topics(own, packs)
+    lines = list(_topic_lines(in_use, name_width))
+    not_in_use = _topics_not_in_use(in_use)
+    if not_in_use:
+        lines += ["The rules below are for kinds of file that this project does not have.", ""]
+        lines += _topic_lines(not_in_use, name_width)
+    lines.append(f"fix: {_FIX_COMMANDS['safe']} can often mend it. fix*: {_FIX_COMMANDS['unsafe']} can.")
+    lines.append("`lorelint rules NAME` explains a rule, with an example.")
+    return "\n".join(lines) + "\n"
 
 
 def rules_text(name: str | None = None, root: StrPath = ".") -> str:
-    """The list of rules, or one rule explained, as plain text. `root` gives the house rules."""
+    """Return the list of rules, or one rule explained, as plain text.
+
+    `root` is the project whose house rules are included, and whose rules are listed first.
+    """
     require_type("name", name, str | None)
     require_type("root", root, StrPath)
-    own: Sequence[Rule] = ()
-    remark = ""
+    if name is not None and name in RULES:
+        return explanation(name)
     try:
-        own = () if name in RULES else rules_of(Project(root).config).own
+        state = Project(root).state_with_ignored()
+        own = house_rules(state.config)
+        packs = state.packs
     except LoreError as error:
-        # The list is what mends a misspelt rule in the settings.
-        remark = f"\nAny house rules are left out. {printable(str(error))}\n"
-    return listing(own) + remark if name is None else explanation(name, own)
+        # The list is still shown, since it is what helps to correct a misspelt rule in the settings.
+        if name is None:
+            return listing() + f"\nAny house rules are left out. {printable(str(error))}\n"
+        return explanation(name)
+    if name is None:
+        return listing(own, packs)
+    return explanation(name, own)
+
+
+def _as_plain_text(block: Block) -> str:
+    if isinstance(block, str):
+        return textwrap.fill(block, _WIDTH, break_long_words=False, break_on_hyphens=False)
+    return textwrap.indent(block.text.rstrip("\n"), "    ")
 
 
 def explanation(name: str, own: Sequence[Rule] = ()) -> str:
-    """One rule as plain text. Raises `LoreError`, with the nearest name, if there is no such rule."""
-    rule = _rule(name, own)
-    example = () if rule.is_own else ("Example", *_example(cases(name)[0]))
-    paragraphs = (printable(each.replace("\n", " ")) for each in rule.doc.split("\n\n"))
-    parts = [name, *paragraphs, _standing(rule), *example]
-    blocks = (
-        textwrap.fill(part, _WIDTH, break_long_words=False, break_on_hyphens=False)
-        if isinstance(part, str)
-        else textwrap.indent(part.text.rstrip("\n"), "    ")
-        for part in parts
-    )
-    # Wrapping may have brought `::` to the start of a line.
-    lines = "\n\n".join(blocks).split("\n")
-    return "".join(f"{printable(line)}\n" for line in lines)
+    """Return one rule's page as plain text. Raise `LoreError` if there is no such rule."""
+    rule = _find_rule(name, own)
+    blocks: list[Block] = [name]
+    for paragraph in rule.doc.split("\n\n"):
+        blocks.append(printable(paragraph.replace("\n", " ")))
+    blocks.append(_describe_severity(rule))
+    if not rule.is_own:
+        blocks.append("Example")
+        blocks += _describe_case(cases(name)[0])
+    text = "\n\n".join(_as_plain_text(block) for block in blocks)
+    # Wrapping may have brought `::`, which a CI runner takes for a command, to the start of a line.
+    return "".join(f"{printable(line)}\n" for line in text.split("\n"))
 
 
-def _fenced(listing: _Listing) -> str:
-    fence = fence_for(listing.text, least=3)
-    return f"{fence}{listing.language}\n{listing.text}{fence}"
+# For the manual
+
+
+def _escape_if_own(rule: Rule, text: str) -> str:
+    """Return some of a rule's description as Markdown. A house rule's is only text, whatever it holds."""
+    if not rule.is_own:
+        return text
+    return re.sub(_MARKDOWN_MARK, lambda mark: f"&#{ord(mark[0])};", html.escape(text))
+
+
+def _as_markdown(block: Block) -> str:
+    if isinstance(block, str):
+        return block
+    fence = fence_for(block.text, least=3)
+    return f"{fence}{block.language}\n{block.text}{fence}"
 
 
 def page(name: str, own: Sequence[Rule] = ()) -> str:
-    """One rule as the Markdown of `rules/<name>.md`."""
-    rule = _rule(name, own)
-    standing = _standing(rule).replace("the settings says", "[the settings](../settings.md) says")
+    """Return one rule's page, `rules/<name>.md`."""
+    rule = _find_rule(name, own)
+    severity = _describe_severity(rule, settings="[the settings](../settings.md)")
+    blocks: list[Block] = [f"# {name}"]
     if rule.is_own:
-        parts: list[str | _Listing] = [f"# {name}", _markdown(rule, rule.doc), standing]
+        blocks += [_escape_if_own(rule, rule.doc), severity]
     else:
-        why, _, remedy = rule.doc.rpartition("\n\n")
-        parts = [f"# {name}", why, standing, "## What to do", remedy, "## Example", *_example(cases(name)[0])]
-    return "\n\n".join(part if isinstance(part, str) else _fenced(part) for part in parts) + "\n"
+        reason, _, remedy = rule.doc.rpartition("\n\n")
+        blocks += [reason, severity, "## What to do", remedy, "## Example"]
+        blocks += _describe_case(cases(name)[0])
+    return "\n\n".join(_as_markdown(block) for block in blocks) + "\n"
 
 
-def index_page(own: Sequence[Rule] = ()) -> str:
-    """The Markdown of `rules/index.md`."""
+def index_page(own: Sequence[Rule] = (), packs: registry.Packs | None = None) -> str:
+    """Return the page that lists the rules, `rules/index.md`."""
     lines = [
         "# Rules",
         "",
@@ -155,17 +228,11 @@ def index_page(own: Sequence[Rule] = ()) -> str:
         "can change either, and say how to silence a rule for one file. `lorelint rules NAME` prints a",
         "rule's page in the terminal.",
     ]
-    for topic, rules in topics(own).items():
-        lines += [
-            "",
-            f"## {topic}",
-            "",
-            "| Rule | Default | What it finds | Often mended by |",
-            "|---" * 4 + "|",
-        ]
-        lines += [
-            f"| [{rule.name}]({rule.name}.md) | {rule.severity} | {_markdown(rule, rule.summary)} "
-            f"| {_COMMANDS[rule.fixes]} |"
-            for rule in rules
-        ]
+    for heading, rules in topics(own, packs).items():
+        lines += ["", f"## {heading}", ""]
+        lines += ["| Rule | Default | What it finds | Often mended by |", "|---|---|---|---|"]
+        for rule in rules:
+            link = f"[{rule.name}]({rule.name}.md)"
+            summary = _escape_if_own(rule, rule.summary)
+            lines.append(f"| {link} | {rule.severity} | {summary} | {_FIX_COMMANDS[rule.fixes]} |")
     return "\n".join(lines) + "\n"

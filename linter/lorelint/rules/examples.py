@@ -1,6 +1,7 @@
 """Reads `cases/<rule>.case`: a rule's examples, which are both its tests and its page.
 
-Each case starts from the world in `cases/base.case`. A line `=== verb: argument` starts a section:
+A pack keeps the cases of its rules in a `cases` folder of its own. Each case starts from the project in
+`base.case`. A line `=== verb: argument` starts a section:
 
     case: CAPTION        starts a case
     file: PATH           saves the text below
@@ -14,11 +15,11 @@ Each case starts from the world in `cases/base.case`. A line `=== verb: argument
 """
 
 import re
-from itertools import takewhile
+from pathlib import Path
 from typing import NamedTuple
 
+from lorelint.packs import ENTRIES
 from lorelint.regex import regex
-from lorelint.schema.load import package_text
 
 _HEADING = regex(r"^=== ([\w-]+)(?:: (.+))?\n", re.MULTILINE)
 
@@ -40,31 +41,51 @@ class Case(NamedTuple):
     remedy: list[Section]
 
 
+def case_files() -> dict[str, Path]:
+    """Return the case files of the core and of every pack, by their names without the ending."""
+    package = Path(__file__).parent.parent
+    folders = [package / "rules"]
+    folders += [package / "packs" / entry.name for entry in ENTRIES]
+    files = {}
+    for folder in folders:
+        for file in folder.glob("cases/*.case"):
+            files[file.stem] = file
+    return files
+
+
 def sections(name: str) -> list[Section]:
-    _, *pieces = _HEADING.split(package_text("rules", f"cases/{name}.case").replace("\r\n", "\n"))
-    return [
-        Section(verb, argument or "", text.rstrip("\n") + "\n" if text.strip() else "")
-        for verb, argument, text in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True)
-    ]
+    """Return the sections of a case file."""
+    pieces = _HEADING.split(case_files()[name].read_text(encoding="utf-8"))
+    result = []
+    # After the text above the first heading, the pieces come in threes.
+    for start in range(1, len(pieces), 3):
+        verb, argument, text = pieces[start : start + 3]
+        text = text.rstrip("\n") + "\n" if text.strip() else ""
+        result.append(Section(verb, argument or "", text))
+    return result
 
 
 def _case(caption: str, parts: list[Section]) -> Case:
+    """Return the case that consists of these sections."""
     verbs = [part.verb for part in parts]
-    commit, report = verbs.index("commit") if "commit" in verbs else -1, verbs.index("report")
-    return Case(
-        caption,
-        published=parts[:commit] if commit >= 0 else None,
-        edits=parts[commit + 1 : report],
-        report=parts[report].text,
-        command=parts[report + 1].argument if "remedy" in verbs else "",
-        remedy=parts[report + 2 :],
-    )
+    report = verbs.index("report")
+    published = None
+    edits = parts[:report]
+    if "commit" in verbs:
+        commit = verbs.index("commit")
+        published = parts[:commit]
+        edits = parts[commit + 1 : report]
+    command = ""
+    if "remedy" in verbs:
+        command = parts[report + 1].argument
+    return Case(caption, published, edits, parts[report].text, command, remedy=parts[report + 2 :])
 
 
 def cases(rule: str) -> list[Case]:
-    found = sections(rule)
-    return [
-        _case(first.argument, list(takewhile(lambda part: part.verb != "case", found[index + 1 :])))
-        for index, first in enumerate(found)
-        if first.verb == "case"
-    ]
+    """Return a rule's cases."""
+    groups: list[list[Section]] = []
+    for section in sections(rule):
+        if section.verb == "case":
+            groups.append([])
+        groups[-1].append(section)
+    return [_case(heading.argument, parts) for heading, *parts in groups]

@@ -1,6 +1,6 @@
 """What a rule is, and what it gives: problems, with their fixes as data."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
@@ -27,23 +27,26 @@ class Problem(NamedTuple):
 
 
 def at(*keys: str | int) -> Place:
+    """Return the place of the value at a key path."""
     return Place(keys)
 
 
 class Repair(NamedTuple):
-    """What a rule's fixes are like. `deed` is what one is called once it is made, if not just a mending."""
+    """What a rule's fixes are like."""
 
     safe: bool = True
     stage: int = 0
     """A fix waits until none of an earlier stage is left."""
     past_tense_label: str | None = None
+    """What a report calls a fix that was made, if `fixed` says too little."""
     leaves_file: bool = False
-    """Whether it moves the file, or writes another."""
+    """Whether a fix moves the file, or writes another."""
     tells_story: bool = False
-    """Whether it makes something happen in the world, where others only mend how it was written."""
+    """Whether a fix adds new content, where others only correct how something is written."""
 
 
-SAFE, UNSAFE = Repair(), Repair(safe=False)
+SAFE = Repair()
+UNSAFE = Repair(safe=False)
 
 
 class Masking(NamedTuple):
@@ -81,13 +84,14 @@ class Breach(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Rule:
-    """A rule. Its function's docstring is its page: a summary line, then why it matters."""
+    """A rule. Its function's docstring is its page: a summary line, why it matters, and what to do."""
 
     name: str
     severity: Severity
     doc: str
     repair: Repair | None = None
     english: bool = False
+    """Whether it reads English, and so is off in a project of any other language."""
     masking: Masking = USUAL
     is_own: bool = False
     """Whether it is a house rule, whose `doc` is the project's text and which has no example."""
@@ -98,51 +102,74 @@ class Rule:
 
     @property
     def fixes(self) -> str | None:
-        return self.repair and ("safe" if self.repair.safe else "unsafe")
+        """Return `safe` or `unsafe` for the sort of fix that the rule offers, or None."""
+        if self.repair is None:
+            return None
+        return "safe" if self.repair.safe else "unsafe"
 
 
 _Unit = TypeVar("_Unit", bound=Unit)
 RecordCheck = Callable[[Record, _Unit], Iterator[Problem]]
 FaultCheck = Callable[[Fault, Record, _Unit], Iterator[Problem]]
+HistoryCheck = Callable[["Comparison"], Iterator[Breach]]
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class RecordRule(Rule):
-    """Is called for each record of the kinds in `on`, unless a field that it `reads` is missing or invalid.
-
-    A fault in a field that it `also_reads` may keep it silent too, and so may one in any file of the
-    unit if it `compares` the record with those.
-    """
+    """A rule that is called for each record of some kinds."""
 
     check: RecordCheck[Any]
     on: tuple[str, ...]
+    """The names of those kinds."""
     reads: frozenset[str]
+    """The fields that it needs. It is not called for a record in which one is missing or invalid."""
     also_reads: tuple[str, ...] = ()
+    """Other fields in which a fault may keep it silent."""
     compares: bool = False
+    """Whether it compares the record with the unit's other files, so a fault there may keep it silent."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class FaultRule(Rule):
-    """Is called for each fault of its name that reading a record gave."""
+    """A rule that is called for each fault of its name that reading a record gave."""
 
     check: FaultCheck[Any]
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class HistoryRule(Rule):
-    """Is called once for a change, with the comparison of its two states."""
+    """A rule that is called once for a change, with the comparison of its two states."""
 
-    check: Callable[["Comparison"], Iterator[Breach]]
+    check: HistoryCheck
+    spares_returned: bool = False
+    """Whether it is silent about content that was published once, and comes back."""
     is_guard: bool = False
     """Whether it keeps what is published. A fix that such a rule objects to is not made."""
     reports_losses: bool = False
     """Whether it reports only what a comparison lost, so that it can judge one side of a merge."""
-    spares_returned: bool = False
-    """Whether it is silent about content that was published once, and comes back."""
 
 
-def _doc(check: object) -> str:
-    return "\n".join(line.removeprefix("    ") for line in (check.__doc__ or "").strip().splitlines())
+class Extension(NamedTuple):
+    """A pack's way to apply a rule that is declared elsewhere to some of its own kinds."""
+
+    rule: RecordRule | FaultRule
+    kinds: tuple[str, ...]
+    check: RecordCheck[Any] | FaultCheck[Any] | None = None
+    """What is called for those kinds instead of the rule's own `check`."""
+
+
+class PackRules(NamedTuple):
+    """All that a pack adds to the rules about one state."""
+
+    topics: Mapping[str, Sequence[Rule]]
+    """Its rules, under the heading that lists them."""
+    extensions: Sequence[Extension] = ()
+
+
+def _docstring(check: object) -> str:
+    """Return a function's docstring without its indentation."""
+    lines = (check.__doc__ or "").strip().splitlines()
+    return "\n".join(line.removeprefix("    ") for line in lines)
 
 
 def rule(
@@ -156,10 +183,11 @@ def rule(
     repair: Repair | None = None,
     masking: Masking = USUAL,
 ) -> Callable[[RecordCheck[_Unit]], RecordRule]:
+    """Return a decorator that makes a `RecordRule` of a function."""
     return lambda check: RecordRule(
         name=name,
         severity=severity,
-        doc=_doc(check),
+        doc=_docstring(check),
         repair=repair,
         english=english,
         masking=masking,
@@ -174,8 +202,9 @@ def rule(
 def fault_rule(
     name: str, severity: Severity, repair: Repair | None = None, masking: Masking = USUAL
 ) -> Callable[[FaultCheck[_Unit]], FaultRule]:
+    """Return a decorator that makes a `FaultRule` of a function."""
     return lambda check: FaultRule(
-        name=name, severity=severity, doc=_doc(check), repair=repair, masking=masking, check=check
+        name=name, severity=severity, doc=_docstring(check), repair=repair, masking=masking, check=check
     )
 
 
@@ -186,11 +215,12 @@ def history_rule(
     is_guard: bool = False,
     reports_losses: bool = False,
     spares_returned: bool = False,
-) -> Callable[[Callable[["Comparison"], Iterator[Breach]]], HistoryRule]:
+) -> Callable[[HistoryCheck], HistoryRule]:
+    """Return a decorator that makes a `HistoryRule` of a function."""
     return lambda check: HistoryRule(
         name=name,
         severity=severity,
-        doc=_doc(check),
+        doc=_docstring(check),
         check=check,
         is_guard=is_guard,
         reports_losses=reports_losses,
@@ -199,7 +229,7 @@ def history_rule(
 
 
 def silence(name: str) -> str:
-    """What to do about a warning that history forbids mending."""
+    """Return the advice for a rule's warning about content that history forbids changing."""
     return (
         f"Once it is published, use `lorelint amend` for that, or add the line `# lorelint: ignore[{name}]` "
         "among its fields."

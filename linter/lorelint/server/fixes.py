@@ -96,7 +96,7 @@ def _overlap(one: lsp.Range, other: lsp.Range) -> bool:
 
 
 def _quick_fixes(page: Page, found: list[Hit], where: lsp.Range, can: Abilities) -> Iterator[lsp.CodeAction]:
-    shown = (diagnostic(each, page.sheet) for each in findings(found, rules_of(page.state.config)))
+    shown = (diagnostic(each, page.sheet) for each in findings(found, rules_of(page.state)))
     near = [(hit, seen) for hit, seen in zip(found, shown, strict=True) if _overlap(seen.range, where)]
     for hit, seen in near[:_MOST_AT_ONCE]:
         fix, draft = hit.problem.fix, _Draft(page)

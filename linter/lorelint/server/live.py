@@ -12,7 +12,7 @@ from lorelint.records.dependencies import Dependencies, changed_by, staleness
 from lorelint.records.state import Memo, State
 from lorelint.records.units import Unit
 from lorelint.rules.registry import RULES
-from lorelint.rules.ruleset import rules_of
+from lorelint.rules.ruleset import house_rules
 from lorelint.server.watched import Watched
 from lorelint.sources.overlay import Overlay
 from lorelint.sources.snapshot import Entry, entry_at, is_under, parent, within
@@ -98,7 +98,7 @@ class Live:
         try:
             config = Config.of(self.disk, RULES)
             config.excludes("")
-            rules_of(config)
+            house_rules(config)
         except LoreError as error:
             self._troubles[None] = str(error)
             return before

@@ -51,7 +51,7 @@ def _templates(survey: Survey, collections: Collections, rules_at: str) -> Envir
         *(bodies.as_typed, text.unwrapped, filters.choices, filters.marks, public_text),
     ]
     templates.globals.update({function.__name__: function for function in functions})
-    rules = rules_of(survey.state.config).by_name
+    rules = rules_of(survey.state).by_name
     templates.globals.update(survey=survey, settings=survey.state.settings, rules=rules, rules_at=rules_at)
     templates.globals.update(collections=collections, KEY=KEY)
     return templates

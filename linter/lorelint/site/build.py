@@ -10,7 +10,7 @@ from lorelint.engine.checking.run import check_state
 from lorelint.engine.project import Project, StrPath
 from lorelint.model import Refused, Report, argument
 from lorelint.records.state import State
-from lorelint.rules.ruleset import rules_of
+from lorelint.rules.ruleset import house_rules
 from lorelint.site import folder, reference
 from lorelint.site.publisher import ASSETS, Publisher
 from lorelint.site.reference import Nav
@@ -56,7 +56,7 @@ def build_into(root: StrPath, out: StrPath) -> Report:
     project, target = Project(root), Path(out)
     folder.require_ours(target)
     _require_apart(project, target)
-    survey, own_rules = survey_of(project), rules_of(project.config).own
+    survey, own_rules = survey_of(project), house_rules(project.config)
     files = reference.without_dead_links(
         reference.shipped_pages()
         | reference.rule_files(own_rules)

@@ -153,7 +153,7 @@ def public_report(state: State, files: PublicFiles, report: Report) -> Report:
     paths = sorted({finding.path for finding in shown})
     again = check_state(State(files, state.config, memo={}), paths)
     twins = {_identity(finding): finding for finding in again.findings}
-    rules = rules_of(state.config).by_name
+    rules = rules_of(state).by_name
     findings = []
     for finding in shown:
         twin = twins.get(_identity(finding))

@@ -49,7 +49,7 @@ class Publisher(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
     def __init__(self, survey: Survey, reference: dict[str, str], atlas_at: str, reference_at: str) -> None:
         self._reference, self._reference_at = reference, reference_at
         self._atlas_at, self._entries = atlas_at, list[search.Entry]()
-        self._own_rules = rules_of(survey.state.config).own
+        self._own_rules = rules_of(survey.state).own
         rules_at = f"{'../' * atlas_at.count('/')}{reference_at}rules/"
         self._pages = {f"{atlas_at}{page.name}.md": page for page in atlas.pages(survey, rules_at)}
 

@@ -136,7 +136,11 @@ def _findings_for(change: Change, harms: list[Harm]) -> list[Finding]:
     comparison = Comparison(change).only(harms)
     hits = (Hit(rule, *breach) for rule in guards(change) for breach in rule.check(comparison))
     paths = set(map(reported_path, harms))
-    return [finding for finding in findings(hits, rules_of(change.config)) if finding.path in paths]
+    return [
+        finding
+        for finding in findings(hits, rules_of(change.head, change.packs_in_use))
+        if finding.path in paths
+    ]
 
 
 def _past_findings(verdict: Verdict, gaps: list[Gap], commit: str) -> Iterator[PastFinding]:

@@ -18,10 +18,11 @@ from lorelint.changes.restoring.gaps import Harm, harms
 from lorelint.documents.text import composed
 from lorelint.engine.gating.judging import breaches, changed_paths, history_findings
 from lorelint.model import Finding
+from lorelint.packs import load_all
 from lorelint.records.config import Config
 from lorelint.records.state import Memo, State
 from lorelint.rules.history.excuses import excused
-from lorelint.rules.ruleset import rules_of
+from lorelint.rules.ruleset import rules_under
 from lorelint.sources.git.checkout import Checkout
 from lorelint.sources.git.log import Commit, log, stepping_back
 from lorelint.sources.git.objects import Objects
@@ -170,7 +171,7 @@ class Screen:
 
     def __init__(self, config: Config) -> None:
         self._config = config
-        self._rules = [rule for rule in rules_of(config).for_history if rule.is_guard]
+        self._rules = [rule for rule in rules_under(config, load_all()).for_history if rule.is_guard]
         self._memo: Memo = {}
         self._may_be_dead: dict[str, bool] = {}
 

@@ -111,7 +111,7 @@ def check_unit(
 
     Unless it is `recorded`, the result's dependencies are left empty.
     """
-    excludes, rules = state.config.excludes, rules or rules_of(state.config)
+    excludes, rules = state.config.excludes, rules or rules_of(state)
     paths = {file.path for file in unit.files}
 
     def is_wanted(path: str) -> bool:
@@ -178,4 +178,4 @@ def findings(hits: Iterable[Hit], rules: RuleSet) -> list[Finding]:
 def lint(state: State, unit: Unit, only: Wanted | None = None, recorded: bool = True) -> Result:
     files, hits, dependencies = check_unit(state, unit, only, recorded=recorded)
     unit.release()
-    return Result(files, findings(hits, rules_of(state.config)), dependencies)
+    return Result(files, findings(hits, rules_of(state)), dependencies)

@@ -135,7 +135,7 @@ class FixLoop:
 
     def report(self) -> Report:
         """What `check` would say of the result."""
-        found = dict.fromkeys(findings(self.hits(), rules_of(self.workspace.config)))
+        found = dict.fromkeys(findings(self.hits(), rules_of(self.workspace.state)))
         return Report(sum(seen.files for seen in self._seen.values()), in_order(list(found)))
 
 

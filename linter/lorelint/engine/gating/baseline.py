@@ -145,7 +145,7 @@ def clash_key(finding: Finding) -> Hashable:
 def new_findings(findings: list[Finding], change: Change) -> list[Finding]:
     """Return the findings that the base neither had, nor hid behind a fault that is now repaired."""
     base = OldFindings(change.base)
-    rules = rules_of(change.config).by_name
+    rules = rules_of(change.head, change.packs_in_use).by_name
     moved = cache(lambda: likely_sources(change.base, change.head))
     by_source: dict[str, list[Finding]] = {}
     for finding in findings:

@@ -75,7 +75,7 @@ def _as_dropped(finding: Finding, side: MergeSide) -> Finding:
 
 
 def _against_base(change: Change, only_guards: bool) -> list[Finding]:
-    rules = rules_of(change.base.config)
+    rules = rules_of(change.base, change.packs_in_use)
     active = [rule for rule in rules.for_history if not only_guards or rule.is_guard]
     if isinstance(change, MergeSide):
         active = [rule for rule in active if rule.reports_losses]

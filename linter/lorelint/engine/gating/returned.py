@@ -78,7 +78,7 @@ class _Arrival:
 
         A clash with other content is excused only if that state had the same clash.
         """
-        rules = rules_of(self.change.config).by_name
+        rules = rules_of(self.change.head, self.change.packs_in_use).by_name
         excused = []
         clashes = []
         for finding in self._findings_in_content_of(state, path):

@@ -50,7 +50,7 @@ class Unmasking:
         if self.file.kind.format.is_lines:
             return self._is_on_a_mended_line(finding, new)
         rule, lineage = (
-            rules_of(self.change.config).by_name[finding.rule],
+            rules_of(self.change.head, self.change.packs_in_use).by_name[finding.rule],
             Lineage(self.change, self.file, new),
         )
         if rule.masking.was_there:
@@ -75,7 +75,7 @@ class Unmasking:
 
     @cached_property
     def _breakages(self) -> set[str]:
-        rules = rules_of(self.change.config).by_name
+        rules = rules_of(self.change.head, self.change.packs_in_use).by_name
         return {name for name, rule in rules.items() if rule.masking.is_breakage}
 
     def _is_on_a_mended_line(self, finding: Finding, new: File) -> bool:

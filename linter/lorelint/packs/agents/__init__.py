@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from lorelint.changes.policies.policy import Policy
     from lorelint.frontend import Frontend
     from lorelint.records.state import PackContent, State
+    from lorelint.rules.rule import PackRules
     from lorelint.settings import PackSettings
 
 
@@ -39,6 +40,11 @@ class AgentsPack(Pack):
         from lorelint.packs.agents.frontend import AgentsFrontend
 
         return AgentsFrontend()
+
+    def rules(self) -> "PackRules":
+        from lorelint.packs.agents.rules import RULES
+
+        return RULES
 
 
 PACK = AgentsPack()

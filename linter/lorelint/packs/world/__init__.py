@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from lorelint.frontend import Frontend
     from lorelint.records.references import Target
     from lorelint.records.state import PackContent, State
-    from lorelint.rules.rule import HistoryRule
+    from lorelint.rules.rule import HistoryRule, PackRules
     from lorelint.settings import PackSettings
 
 
@@ -58,6 +58,11 @@ class WorldPack(Pack):
         from lorelint.packs.world.frontend import WorldFrontend
 
         return WorldFrontend()
+
+    def rules(self) -> "PackRules":
+        from lorelint.packs.world.rules import RULES
+
+        return RULES
 
 
 PACK = WorldPack()

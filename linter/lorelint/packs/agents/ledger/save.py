@@ -215,7 +215,7 @@ def _rule_errors(state: State, ledger: File, record: Record) -> list[Fault]:
     """Return the errors that the rules find in one entry, without regard to the ledger's others."""
     unit = Ledger(state, ledger.path, [ledger])
     unit.repeats = {}
-    rules = rules_of(state.config)
+    rules = rules_of(state)
     errors = []
     for hit in hits_in([record], unit, rules):
         if rules.severity(hit.rule.name) is Severity.ERROR:

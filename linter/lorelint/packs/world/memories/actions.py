@@ -70,7 +70,7 @@ def follow_through(workspace: Workspace, owner: Folder, paths: Set[str]) -> None
     """Tells the witnesses of the new memories at `paths`, and brings back what any of it echoes."""
     applier, rumors = FixApplier(workspace), []
     folder = World.of(applier.state).folder_of(owner.path) or owner
-    is_death_final = rules_of(workspace.config).severity("memory-after-death") is Severity.ERROR
+    is_death_final = rules_of(workspace.state).severity("memory-after-death") is Severity.ERROR
     last_day = _last_day(folder) if is_death_final else None
     for memory in (memory for memory in folder.memories if memory.path in paths):
         if last_day and memory.fields.get("date", "") > last_day:
