@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from lorelint.documents.timestamps import instant
 from lorelint.model import LoreError
 from lorelint.packs.agents.ledger import entries as ledger
-from lorelint.packs.agents.ledger.persona import holds_protocol
+from lorelint.packs.agents.ledger.persona import holds_protocol, protocol_offset
 
 PROTOCOL = "## Memory Protocol\n\n### Session start\n\nBefore every\nresponse, and at SESSION END.\n\n"
 
@@ -38,7 +39,7 @@ def test_a_session_id_keeps_the_timestamps_own_clock():
     ],
 )
 def test_instants(timestamp, utc):
-    assert ledger.instant(timestamp) == datetime(*utc, tzinfo=UTC)
+    assert instant(timestamp) == datetime(*utc, tzinfo=UTC)
 
 
 @pytest.mark.parametrize(
@@ -57,11 +58,11 @@ def test_instants(timestamp, utc):
     ],
 )
 def test_what_is_no_instant(timestamp):
-    assert ledger.instant(timestamp) is None
+    assert instant(timestamp) is None
 
 
 def test_the_first_and_last_instants_can_be_compared():
-    first, last = map(ledger.instant, ("0001-01-01T00:00:00+23:59", "9999-12-31T23:59:59-23:59"))
+    first, last = map(instant, ("0001-01-01T00:00:00+23:59", "9999-12-31T23:59:59-23:59"))
     assert first < last
     assert last - first > ledger.REPEAT_WINDOW == timedelta(days=1)
 
@@ -92,7 +93,7 @@ def test_holding_the_protocol(text, holds):
     ["|", "# Liam\nHi|", "# Liam\n\n|## Tone\n", "Hi\n|~~~\n## A\n", "|<!--\n## A", "`<!--`\n|## A\n-->"],
 )
 def test_where_the_protocol_goes(marked):
-    assert ledger.protocol_offset(marked.replace("|", "")) == marked.index("|")
+    assert protocol_offset(marked.replace("|", "")) == marked.index("|")
 
 
 LINES = ["---", "```", "````", "~~~", "<!--", "-->", "a <!-- b", "# A", "## B", "### C", "text", ""]
@@ -102,5 +103,5 @@ LINES = ["---", "```", "````", "~~~", "<!--", "-->", "a <!-- b", "# A", "## B", 
 @given(st.lists(st.sampled_from(LINES), max_size=8))
 def test_a_protocol_put_at_the_offset_is_held(lines):
     text = "".join(f"{line}\n" for line in lines)
-    offset = ledger.protocol_offset(text)
+    offset = protocol_offset(text)
     assert holds_protocol(text[:offset] + PROTOCOL + text[offset:])

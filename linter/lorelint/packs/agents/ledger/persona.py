@@ -31,11 +31,7 @@ def holds_protocol(persona: str) -> bool:
 
 def with_protocol(persona: str, agent: str) -> str:
     """Return a persona with the protocol inserted as its first `##` section."""
-    offset = len(persona)
-    for landmark in _landmarks(persona):
-        if landmark.kind != "title":
-            offset = landmark.offset
-            break
+    offset = protocol_offset(persona)
     above = persona[:offset]
     below = persona[offset:]
     while above and not above.endswith("\n\n"):
@@ -44,6 +40,14 @@ def with_protocol(persona: str, agent: str) -> str:
         below = "\n" + below
     protocol = package_text("templates", "persona.md").replace("{agent}", agent)
     return above + protocol + below
+
+
+def protocol_offset(persona: str) -> int:
+    """Return where a section must go to become the first `##` section: a line's start, or the text's end."""
+    for landmark in _landmarks(persona):
+        if landmark.kind != "title":
+            return landmark.offset
+    return len(persona)
 
 
 def _first_section(text: str) -> str:
