@@ -30,6 +30,10 @@ class Pack:
         """Return the pack's files in one state of a project."""
         raise NotImplementedError
 
+    def outline(self, state: "State", listed: "State") -> "PackContent":
+        """Return the `content` of a state, with no files in its folder units but those that `listed` has."""
+        return self.content(state)
+
     def change(self, change: "Change") -> "PackChange | None":
         """Return the pack's view of a change, if its files need more than to be paired by their paths."""
         return None

@@ -225,7 +225,7 @@ class Change:
         return self.collection_moves.get(path, path)
 
     def path_before(self, path: str) -> str | None:
-        """Return the base's path for a file of the head, which may be split off from it. None if it is new."""
+        """Return the base's path that a file of the head was kept, moved or split off from, if any."""
         if path in self._collection_origins:
             return self._collection_origins[path]
         for pack in self.packs:

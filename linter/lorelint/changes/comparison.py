@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from functools import cache, cached_property
 
 from lorelint.changes.change import Change
-from lorelint.changes.entries import Entries, lost_unread
-from lorelint.changes.items import Items, has_items, items_in, spoilt_entries
+from lorelint.changes.entries import Entries, lost_unreadable_entries
+from lorelint.changes.items import Items, has_items, items_in, stranded_entries
 from lorelint.changes.lines import newly_unreadable
 from lorelint.changes.losses import Changed, EntryLost, Loss, Lost, Unreadable
 from lorelint.changes.pack_change import FilePair
@@ -184,7 +184,7 @@ class Comparison:
 
         @cache
         def old_stranded_entries() -> set[bytes]:
-            return {text for file in old_files for text in spoilt_entries(base, file)}
+            return {text for file in old_files for text in stranded_entries(base, file)}
 
         def was_stranded(text: bytes) -> bool:
             return text in old_stranded_entries()
@@ -202,7 +202,7 @@ class Comparison:
             new = None
         record_losses = items.losses.get(old.path, [])
         if old.kind.format.is_lines:
-            record_losses = [*record_losses, *lost_unread(policy, old, new)]
+            record_losses = [*record_losses, *lost_unreadable_entries(policy, old, new)]
         if new is None:
             return self._deleted_items(policy, old, record_losses, items.old_count(old.path))
         if old.kind.format.is_lines:

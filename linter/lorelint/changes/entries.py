@@ -1,14 +1,14 @@
-"""Whether the entries of a JSON Lines file survive, in their order."""
+"""Finds the entries that a JSON Lines log has lost. It parses only the lines from the first that differs."""
 
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Hashable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 
 from lorelint.changes.differences import differences
 from lorelint.changes.lines import Line, LineReader, Piece, newly_unreadable, raw_lines
 from lorelint.changes.losses import EntryLost, Fate, Loss
+from lorelint.changes.matcher import OrderedMatcher
 from lorelint.changes.policies.policy import Policy
 from lorelint.changes.repairs import unknown_places
 from lorelint.changes.unread import WrittenField, looks_whole, mended_length, written_fields
@@ -19,172 +19,238 @@ from lorelint.records.record import File, Record
 
 
 def _after_common_start(old: Iterator[Line], new: Iterator[Line]) -> tuple[list[Line], list[Line]]:
-    """The lines from the first entry that differs. Of a file that has only grown, just the first new one."""
-    begun: list[tuple[Line, Line]] = []
-    for line in old:
-        other = list(islice(new, 1))
-        if not other or other[0][1] != line[1]:
-            return [*(was for was, _ in begun), line, *old], [*(now for _, now in begun), *other, *new]
-        if (
-            line[1].startswith(b'{"')
-            and line[1].endswith(b"}")
-            and line[1].count(b"{") == line[1].count(b"}")
-        ):
-            begun.clear()
+    """Return both files' lines from the first entry that differs.
+
+    If the file has only grown, that is no old line, and only the first new one is returned.
+    """
+    # An entry may be spread over several lines, so the equal lines since the last whole one are kept.
+    old_pending: list[Line] = []
+    new_pending: list[Line] = []
+    for old_line in old:
+        new_line = next(new, None)
+        if new_line is None:
+            return [*old_pending, old_line, *old], new_pending
+        _, text = old_line
+        _, new_text = new_line
+        if new_text != text:
+            return [*old_pending, old_line, *old], [*new_pending, new_line, *new]
+        is_whole = text.startswith(b'{"') and text.endswith(b"}") and text.count(b"{") == text.count(b"}")
+        if is_whole:
+            old_pending.clear()
+            new_pending.clear()
         else:
-            begun.append((line, other[0]))
+            old_pending.append(old_line)
+            new_pending.append(new_line)
     return [], list(islice(new, 1))
 
 
-def _runs(entries: list[Record]) -> list[list[Record]]:
-    """Group the lines that may be one entry: each that opens no brace goes with the line above it."""
-    runs: list[list[Record]] = []
-    for entry in entries:
-        if runs and runs[-1][-1].line + 1 == entry.line and not entry.text.lstrip().startswith(("{", "[")):
-            runs[-1].append(entry)
+# Entries that cannot be parsed
+
+
+def lost_unreadable_entries(policy: Policy, old_file: File, new_file: File | None) -> Iterator[Loss]:
+    """Yield each entry that looked whole but could not be parsed, if no new line has its fields."""
+    base = policy.change.base
+    all_new_lines: Iterator[Line] = iter(())
+    if new_file:
+        all_new_lines = raw_lines(policy.change.head_as_base, new_file)
+    old_lines, new_lines = _after_common_start(raw_lines(base, old_file), all_new_lines)
+    new_texts = Counter(text for _, text in new_lines)
+    if all(text in new_texts for _, text in old_lines):
+        return
+
+    reader = LineReader(base, old_file)
+    removed = [reader.entry(piece) for piece in reader.pieces(old_lines) if piece.text not in new_texts]
+    unreadable = [entry for entry in removed if looks_whole(entry) and not policy.is_draft(entry)]
+    if not unreadable:
+        return
+
+    added_texts = new_texts - Counter(text for _, text in old_lines)
+    added = [written_fields(text.decode(errors="replace"), JSON_SYNTAX) for text in added_texts.elements()]
+    for lines in _group_continued_lines(unreadable):
+        fields = written_fields("\n".join(line.text for line in lines), JSON_SYNTAX)
+        if fields and not _take_repaired(fields, added):
+            yield EntryLost(lines[0], Fate.GONE)
+
+
+def _group_continued_lines(lines: list[Record]) -> list[list[Record]]:
+    """Group the lines that may be one entry: each that opens no bracket goes with the line above it."""
+    groups: list[list[Record]] = []
+    previous = None
+    for line in lines:
+        opens_bracket = line.text.lstrip().startswith(("{", "["))
+        if previous and previous.line + 1 == line.line and not opens_bracket:
+            groups[-1].append(line)
         else:
-            runs.append([entry])
-    return runs
+            groups.append([line])
+        previous = line
+    return groups
 
 
-def lost_unread(policy: Policy, file: File, now: File | None) -> Iterator[Loss]:
-    """Find a collection's lines that look whole but cannot be read, and that no new line says again."""
-    then = policy.change.base
-    new_lines = raw_lines(policy.change.head_as_base, now) if now else iter(())
-    old, new = _after_common_start(raw_lines(then, file), new_lines)
-    still = Counter(text for _, text in new)
-    if all(text in still for _, text in old):
-        return
-    reader = LineReader(then, file)
-    entries = (reader.entry(piece) for piece in reader.pieces(old) if piece.text not in still)
-    unread = [entry for entry in entries if looks_whole(entry) and not policy.is_draft(entry)]
-    if not unread:
-        return
-    added = still - Counter(text for _, text in old)
-    spare = [written_fields(text.decode(errors="replace"), JSON_SYNTAX) for text in added.elements()]
-    for run in _runs(unread):
-        fields = written_fields("\n".join(entry.text for entry in run), JSON_SYNTAX)
-        if fields and not _take_mended(fields, spare):
-            yield EntryLost(run[0], Fate.GONE)
+def _take_repaired(fields: list[WrittenField], added_lines: list[list[WrittenField]]) -> bool:
+    """Remove the first run of added lines that holds just these fields, and tell whether there was one.
 
-
-def _take_mended(fields: list[WrittenField], lines: list[list[WrittenField]]) -> bool:
-    """Remove the first lines that hold just these fields. A mending may part one line into several."""
-    for first in range(len(lines)):
+    It is a run, since a repair may split one line into several.
+    """
+    for first in range(len(added_lines)):
         joined: list[WrittenField] = []
-        for last in range(first, min(first + len(fields), len(lines))):
-            joined += lines[last]
+        for last in range(first, min(first + len(fields), len(added_lines))):
+            joined += added_lines[last]
             length = mended_length(fields, joined)
             if length and length == len(joined):
-                del lines[first : last + 1]
+                del added_lines[first : last + 1]
                 return True
             if len(joined) >= len(fields):
                 break
     return False
 
 
+# Entries that can
+
+
 class Entries:
-    """The lines of a file in both states, from the first that differs."""
+    """Compares two versions of a log, whose entries must all still be there and in their order.
 
-    def __init__(self, policy: Policy, file: File, now: File) -> None:
-        self._policy, self._file, self._file_now = policy, file, now
-        self._then, self._now = policy.change.base, policy.change.head_as_base
-        reader = LineReader(self._then, now)
-        self._entry, self._parted = reader.entry, reader.pieces
-        self._old_entry = LineReader(self._then, file).entry
-        old, new = _after_common_start(raw_lines(self._then, file), raw_lines(self._now, now))
-        self._old, self._new = list(self._parted(old)), list(self._parted(new))
-        self._unreadable = newly_unreadable(self._then, file, self._now, now)
-        self.differ = bool(old or new or self._unreadable)
+    An entry is "stranded" if it is whole but stands on an unreadable line, where no check sees it. One that
+    was stranded may stay so, but no other may become so.
+    """
 
-    def _key(self, entry: Record) -> Hashable:
-        return self._policy.key(self._policy.immutable_fields(entry)), bool(entry.faults), entry.is_damaged
-
-    @cached_property
-    def _lessons(self) -> set[tuple[Hashable, bool]]:
-        """Each lesson, and whether it is on a spoilt line."""
-        pieces = self._parted(raw_lines(self._now, self._file_now))
-        entries = ((self._entry(piece), piece.is_on_spoilt_line) for piece in pieces)
-        return {
-            (self._policy.duplicate_key(entry), spoilt) for entry, spoilt in entries if entry.data is not None
-        }
-
-    def _lesson_survives(self, line: Piece, old: Record) -> bool:
-        lesson = self._policy.duplicate_key(old)
-        return lesson is not None and not self._lessons.isdisjoint(
-            {(lesson, False), (lesson, line.is_on_spoilt_line)}
+    def __init__(self, policy: Policy, old_file: File, new_file: File) -> None:
+        self._policy = policy
+        self._old_file = old_file
+        self._new_file = new_file
+        self._base = policy.change.base
+        self._head = policy.change.head_as_base
+        # Both versions are parsed with the base's schema.
+        self._old_reader = LineReader(self._base, old_file)
+        self._new_reader = LineReader(self._base, new_file)
+        old_lines, new_lines = _after_common_start(
+            raw_lines(self._base, old_file), raw_lines(self._head, new_file)
         )
-
-    def _is_mended(self, line: Piece, old: Record, now: Piece) -> bool:
-        if now.is_on_spoilt_line and not line.is_on_spoilt_line:
-            return False
-        new = self._entry(now)
-        if old.data is None or new.data is None or (new.is_damaged and not old.is_damaged):
-            return False
-        spoilt = {fault.place.keys[:1] for fault in old.faults if old.is_damaged}
-        own = (key for key in old.data if is_own(key) and (key,) not in spoilt)
-        policy = self._policy
-        if any(policy.key(old.data[key]) != policy.key(new.data.get(key)) for key in own):
-            return False
-        return not any(differences(policy.values(old), policy.values(new), policy.allowed_edits(old, new)))
+        self._old_pieces = list(self._new_reader.pieces(old_lines))
+        self._new_pieces = list(self._new_reader.pieces(new_lines))
+        self._unreadable = newly_unreadable(self._base, old_file, self._head, new_file)
+        self.differ = bool(old_lines or new_lines or self._unreadable)
 
     def losses(self) -> Iterator[Loss]:
+        """Yield each entry that is gone, changed or out of its order."""
         if self._unreadable:
             yield self._unreadable
             return
-        if self._file.kind.collection and self._old:
-            yield from lost_unread(self._policy, self._file, self._file_now)
-        positions: dict[Hashable, list[int]] = {}
-        for index, line in enumerate(self._new):
-            # An entry may stay on a spoilt line, but not be moved onto one, where nothing reads it.
-            for was_spoilt in {True, line.is_on_spoilt_line}:
-                positions.setdefault((self._key(self._entry(line)), was_spoilt), []).append(index)
-        cursor, has_lost = 0, False
-        for line in self._old:
-            old = self._old_entry(line)
-            if old.data is None:
-                continue
-            is_faulty = old.is_damaged or self._policy.open_places(old)
-            if is_faulty and self._lesson_survives(line, old):
-                continue
-            same = positions.get((self._key(old), line.is_on_spoilt_line), [])
-            found = next(iter(same[bisect_left(same, cursor) :][:1]), None)
-            if found is None and (is_faulty or unknown_places(old)) and not has_lost:
-                later = range(cursor, len(self._new))
-                found = next((i for i in later if self._is_mended(line, old, self._new[i])), None)
-            if found is not None:
-                cursor = found + 1
-            elif not (
-                line.is_on_spoilt_line and self._lesson_survives(line, old) and line.text in self._repeated
-            ):
+        if self._old_file.kind.collection and self._old_pieces:
+            yield from lost_unreadable_entries(self._policy, self._old_file, self._new_file)
+        matcher = OrderedMatcher(self._new_pieces, self._lookup_values)
+        has_lost = False
+        for piece in self._old_pieces:
+            old = self._old_reader.entry(piece)
+            # The search for a repair reads all the rest, and one loss is enough to refuse the change.
+            if old.data is not None and not self._is_kept(piece, old, matcher, seeks_repair=not has_lost):
                 has_lost = True
-                yield self._fate(line, old, cursor)
+                yield self._loss(piece, old, matcher)
+
+    def _key(self, entry: Record) -> Hashable:
+        """Return a key that is equal for entries with the same immutable fields and the same validity."""
+        return self._policy.key(self._policy.immutable_fields(entry)), bool(entry.faults), entry.is_damaged
+
+    def _lookup_values(self, new_piece: Piece) -> list[Hashable]:
+        """Return the key of each old entry that a new one may stand for, with whether that was stranded."""
+        key = self._key(self._new_reader.entry(new_piece))
+        if new_piece.is_on_spoilt_line:
+            return [(key, True)]
+        return [(key, True), (key, False)]
+
+    def _is_kept(self, piece: Piece, old: Record, matcher: OrderedMatcher[Piece], seeks_repair: bool) -> bool:
+        """Tell whether an old entry is still in its place, was repaired, or was free to go."""
+        is_invalid = old.is_damaged or bool(self._policy.open_places(old))
+        if is_invalid and self._has_duplicate(piece, old):
+            return True
+        if matcher.take((self._key(old), piece.is_on_spoilt_line)):
+            return True
+        may_be_repaired = seeks_repair and (is_invalid or unknown_places(old))
+        if may_be_repaired and matcher.take_any(partial(self._is_repair, piece, old)):
+            return True
+        # A stranded copy of another line may go.
+        return piece.is_on_spoilt_line and self._has_duplicate(piece, old) and piece.text in self._repeated
+
+    def _has_duplicate(self, piece: Piece, old: Record) -> bool:
+        """Tell whether the new file has an entry that says the same, and is at least as easy to read."""
+        key = self._policy.duplicate_key(old)
+        if key is None:
+            return False
+        if (key, False) in self._duplicate_keys:
+            return True
+        return piece.is_on_spoilt_line and (key, True) in self._duplicate_keys
+
+    @cached_property
+    def _duplicate_keys(self) -> set[tuple[Hashable, bool]]:
+        """The `duplicate_key` of every entry in the new file, with whether that entry is stranded."""
+        keys = set()
+        for piece in self._new_reader.pieces(raw_lines(self._head, self._new_file)):
+            entry = self._new_reader.entry(piece)
+            if entry.data is not None:
+                keys.add((self._policy.duplicate_key(entry), piece.is_on_spoilt_line))
+        return keys
 
     @cached_property
     def _repeated(self) -> set[bytes]:
-        times = Counter(piece.text for piece in self._parted(raw_lines(self._then, self._file)))
-        return {text for text in times if times[text] > 1}
+        """The texts that stand more than once in the old file."""
+        pieces = self._new_reader.pieces(raw_lines(self._base, self._old_file))
+        counts = Counter(piece.text for piece in pieces)
+        return {text for text, count in counts.items() if count > 1}
+
+    def _is_repair(self, old_piece: Piece, old: Record, new_piece: Piece) -> bool:
+        """Tell whether a new entry is an old one, with nothing changed but what was invalid."""
+        if new_piece.is_on_spoilt_line and not old_piece.is_on_spoilt_line:
+            return False
+        new = self._new_reader.entry(new_piece)
+        if old.data is None or new.data is None or (new.is_damaged and not old.is_damaged):
+            return False
+        policy = self._policy
+        unreadable_fields = set()
+        if old.is_damaged:
+            unreadable_fields = {fault.place.keys[:1] for fault in old.faults}
+        # `differences` leaves `x-` fields free, but a log keeps those too.
+        for name, value in old.data.items():
+            is_guarded = is_own(name) and (name,) not in unreadable_fields
+            if is_guarded and policy.key(value) != policy.key(new.data.get(name)):
+                return False
+        return not any(differences(policy.values(old), policy.values(new), policy.allowed_edits(old, new)))
+
+    # Telling what became of a lost entry
+
+    def _loss(self, piece: Piece, old: Record, matcher: OrderedMatcher[Piece]) -> EntryLost:
+        """Return what became of an entry that is missing at the matcher's cursor."""
+        if self._key(old) in self._readable_keys:
+            return EntryLost(old, Fate.MOVED)
+        if not old.is_damaged and self._last_stranded.get(piece.text, -1) >= matcher.cursor:
+            return EntryLost(old, Fate.JOINED)
+        upcoming = matcher.upcoming()
+        if upcoming is None:
+            return EntryLost(old, Fate.GONE)
+        new = self._new_reader.entry(upcoming)
+        if self._is_another_old_entry(new, old):
+            return EntryLost(old, Fate.GONE)
+        return EntryLost(old, Fate.REPLACED, new)
+
+    def _is_another_old_entry(self, new: Record, lost: Record) -> bool:
+        """Tell whether the entry in a lost one's place is a different old one, which has only moved up."""
+        new_letters = letters(new.text)
+        count = self._old_letters[new_letters]
+        if new_letters == letters(lost.text):
+            count -= 1
+        return count > 0
 
     @cached_property
-    def _present(self) -> set[Hashable]:
-        return {self._key(self._entry(line)) for line in self._new if not line.is_on_spoilt_line}
+    def _readable_keys(self) -> set[Hashable]:
+        """The keys of the new entries that are not stranded."""
+        readable = [piece for piece in self._new_pieces if not piece.is_on_spoilt_line]
+        return {self._key(self._new_reader.entry(piece)) for piece in readable}
 
     @cached_property
-    def _last_joined(self) -> dict[bytes, int]:
-        return {line.text: index for index, line in enumerate(self._new) if line.is_on_spoilt_line}
+    def _last_stranded(self) -> dict[bytes, int]:
+        """By its text, the last position of each stranded entry among the new ones."""
+        return {piece.text: index for index, piece in enumerate(self._new_pieces) if piece.is_on_spoilt_line}
 
     @cached_property
     def _old_letters(self) -> Counter[str]:
-        return Counter(letters(line.text.decode(errors="replace")) for line in self._old)
-
-    def _fate(self, line: Piece, old: Record, index: int) -> EntryLost:
-        """What became of an entry that is missed at an index of the new lines."""
-        if self._key(old) in self._present:
-            return EntryLost(old, Fate.MOVED)
-        if not old.is_damaged and self._last_joined.get(line.text, -1) >= index:
-            return EntryLost(old, Fate.JOINED)
-        new = self._entry(self._new[index]) if index < len(self._new) else None
-        # Another of the base's lines has only moved up, and replaces nothing.
-        if new is None or self._old_letters[letters(new.text)] > (letters(new.text) == letters(old.text)):
-            return EntryLost(old, Fate.GONE)
-        return EntryLost(old, Fate.REPLACED, new)
+        """How many old entries have each text, counting only letters and digits."""
+        return Counter(letters(piece.text.decode(errors="replace")) for piece in self._old_pieces)

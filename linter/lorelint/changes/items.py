@@ -1,15 +1,16 @@
-"""Which record stands for each of the base's, in a collection whose files hold many."""
+"""Finds what the records of a collection have lost, where each file holds many and they may move."""
 
-from bisect import bisect_left
-from collections import Counter, defaultdict, deque
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from itertools import filterfalse, islice
+from functools import cache, partial
+from operator import attrgetter
 
 from lorelint.changes.differences import is_same
 from lorelint.changes.exact import leaves
 from lorelint.changes.growth import survives
 from lorelint.changes.lines import LineReader, raw_lines
 from lorelint.changes.losses import EntryLost, Fate, Loss
+from lorelint.changes.matcher import Key, Matcher, OrderedMatcher, match
 from lorelint.changes.policies.policy import Policy
 from lorelint.changes.repairs import unknown_places
 from lorelint.changes.versions import read_leniently
@@ -20,215 +21,294 @@ from lorelint.records.record import File, Item, Record
 from lorelint.records.state import State
 from lorelint.sources.snapshot import Entry
 
-_MOST_TRIES = 50
-"""How many records one is tried against, where nothing tells which it has become."""
+_MAX_TRIES = 50
+"""How many new records an old one is compared with, where nothing tells which of them it has become."""
+_MAX_TRIES_AFTER_A_LOSS = 2
+"""A search that fails reads all the rest of a list. One loss refuses the change, so later ones are brief."""
 
 
 def has_items(kind: Kind) -> bool:
-    """Whether its records are matched here. Plain lines are matched by `Entries`, without reading all."""
-    declared = kind.collection
-    is_special = bool(declared and (declared.id or declared.grows or declared.frozen_when))
-    return bool(kind.records) or (kind.format.is_lines and is_special)
+    """Tell whether `Items` matches a kind's records. A plain log is left to `Entries`, which reads less."""
+    if kind.records:
+        return True
+    collection = kind.collection
+    if collection is None or not kind.format.is_lines:
+        return False
+    return bool(collection.id or collection.grows or collection.frozen_when)
 
 
-def items_in(state: State, file: File, counts: Callable[[bytes], bool] = lambda _: True) -> list[Record]:
-    """A file's records. No check reads one on a spoilt line, so it is left out unless it `counts`."""
+def items_in(state: State, file: File, counts: Callable[[bytes], bool] = lambda text: True) -> list[Record]:
+    """Return a file's records. Of those stranded on an unreadable line, just the ones whose text `counts`."""
     if file.entry is not Entry.FILE:
         return []
     if not file.kind.format.is_lines:
         return list(read_leniently(state, file).items)
-    reader, found = LineReader(state, file), list[Record]()
+    reader = LineReader(state, file)
+    records: list[Record] = []
     for piece in reader.pieces(raw_lines(state, file)):
         entry = reader.entry(piece)
-        if entry.data is not None and (not piece.is_on_spoilt_line or counts(piece.text)):
-            found += entry.items if file.kind.records else [entry]
-    return found
+        if entry.data is None or (piece.is_on_spoilt_line and not counts(piece.text)):
+            continue
+        if file.kind.records:
+            records += entry.items
+        else:
+            records.append(entry)
+    return records
 
 
-def spoilt_entries(state: State, file: File) -> list[bytes]:
-    """The whole entries on a file's spoilt lines."""
-    lines = raw_lines(state, file) if file.kind.format.is_lines and file.entry is Entry.FILE else ()
-    return [piece.text for piece in LineReader(state, file).pieces(lines) if piece.is_on_spoilt_line]
+def stranded_entries(state: State, file: File) -> list[bytes]:
+    """Return the whole entries that stand on a file's unreadable lines, where no check sees them."""
+    if not file.kind.format.is_lines or file.entry is not Entry.FILE:
+        return []
+    pieces = LineReader(state, file).pieces(raw_lines(state, file))
+    return [piece.text for piece in pieces if piece.is_on_spoilt_line]
 
 
-def _is_lone(record: Record) -> bool:
+def _is_lone_value(record: Record) -> bool:
+    """Tell whether a list holds a bare value, such as a text, where a record with fields should be."""
     return isinstance(record, Item) and record.lone is not ABSENT
 
 
 def held(record: Record) -> object:
-    """A record's fields, or else the lone value or the unread line that stands where they should."""
+    """Return a record's fields, or else the lone value or the unreadable line that stands in their place."""
     if isinstance(record, Item):
-        return record.lone if _is_lone(record) else record.data
-    return record.data or (record.text if record.faults else record.data)
+        return record.lone if _is_lone_value(record) else record.data
+    if not record.data and record.faults:
+        return record.text
+    return record.data
 
 
-def _list_of(record: Record) -> Hashable:
-    """The names on the way to a record, which tell its file's lists apart."""
-    return tuple(key for key in record.keys if isinstance(key, str))
+def _is_matched_by_id(record: Record) -> bool:
+    return bool(record.kind.id) or record.id is not None
+
+
+def _by_list(records: Iterable[Record]) -> dict[Hashable, list[Record]]:
+    """Group a file's records by the list that they are in, which the field names above them identify."""
+    lists: dict[Hashable, list[Record]] = {}
+    for record in records:
+        field_names = tuple(key for key in record.keys if isinstance(key, str))
+        lists.setdefault(field_names, []).append(record)
+    return lists
 
 
 def _resembles(old: Record, new: Record) -> bool:
-    """Whether a record without an id is more likely an edit of another than a newcomer in its place."""
-    was, now = old.data or {}, new.data or {}
-    return 2 * sum(key in now and is_same(was[key], now[key]) for key in was) > len(was)
+    """Tell whether `new` has more than half of `old`'s fields, and so is likely an edit of it."""
+    old_fields = old.data or {}
+    new_fields = new.data or {}
+    kept = [name for name in old_fields if name in new_fields and is_same(old_fields[name], new_fields[name])]
+    return 2 * len(kept) > len(old_fields)
 
 
 class Items:
-    """Matches the records of one collection's touched files. One of the change stands for one at most."""
+    """Matches the records in a collection's touched files, which are given by their paths in each state.
+
+    A record with an id may move anywhere in the collection. One without must keep its order in its list.
+    """
 
     def __init__(
         self, policy: Policy, old_files: dict[str, list[Record]], new_files: dict[str, list[Record]]
     ) -> None:
+        self._policy = policy
         self._old_files = old_files
-        sources = {policy.change.path_now(path): records for path, records in old_files.items()}
-        files = ((sources.get(path, []), new_files.get(path, [])) for path in sources | new_files)
-        self._policy, self._taken = policy, set[Record]()
+        self._new_files = new_files
         self.losses: dict[str, list[Loss]] = {}
-        """By the path in the base."""
-        named, present = list[Record](), list[Record]()
-        for olds, news in files:
-            guarded = [old for old in olds if not policy.is_draft(old)]
-            named += filter(self._has_name, guarded)
-            present += filter(self._has_name, news)
-            lists = defaultdict[Hashable, tuple[list[Record], list[Record]]](lambda: ([], []))
-            for index, side in enumerate((guarded, news)):
-                for record in filterfalse(self._has_name, side):
-                    lists[_list_of(record)][index].append(record)
-            for sides in lists.values():
-                self._note(self._in_order(*sides))
-        self._note(self._by_name(named, present))
+        """By the path in the base, what each file's records have lost."""
+        for loss in self._all_losses():
+            self.losses.setdefault(loss.old.path, []).append(loss)
 
     def old_count(self, path: str) -> int:
+        """Return how many records the base has in a file."""
         return len(self._old_files[path])
 
-    @staticmethod
-    def _has_name(record: Record) -> bool:
-        return bool(record.kind.id) or record.id is not None
+    def _all_losses(self) -> Iterator[Loss]:
+        path_now = self._policy.change.path_now
+        olds_by_new_path = {path_now(path): records for path, records in self._old_files.items()}
+        olds_with_id = []
+        news_with_id = []
+        for path in olds_by_new_path | self._new_files:
+            olds = [old for old in olds_by_new_path.get(path, []) if not self._policy.is_draft(old)]
+            news = self._new_files.get(path, [])
+            olds_with_id += [old for old in olds if _is_matched_by_id(old)]
+            news_with_id += [new for new in news if _is_matched_by_id(new)]
+            old_lists = _by_list(old for old in olds if not _is_matched_by_id(old))
+            new_lists = _by_list(new for new in news if not _is_matched_by_id(new))
+            for name, old_list in old_lists.items():
+                yield from self._losses_in_order(old_list, new_lists.get(name, []))
+        yield from self._losses_by_id(olds_with_id, news_with_id)
 
-    def _note(self, losses: Iterable[Loss]) -> None:
-        for loss in losses:
-            self.losses.setdefault(loss.old.path, []).append(loss)
+    # Comparing two records
 
     def _spelling(self, record: Record) -> str:
         """Return a text that is equal for records that need no closer look."""
         return repr(self._policy.values(record) or held(record))
 
-    def _key(self, record: Record) -> Hashable:
-        return self._policy.key(
-            self._policy.immutable_fields(record) if record.data else self._policy.values(record)
-        )
+    def _immutable_key(self, record: Record) -> Hashable:
+        """Return a key that is equal for records whose immutable fields are the same."""
+        if record.data:
+            return self._policy.key(self._policy.immutable_fields(record))
+        return self._policy.key(self._policy.values(record))
 
     def _keeps_lone_value(self, old: Record, new: Record) -> bool:
-        """A lone value may be given its fields, and is otherwise as fixed as they would be."""
+        """Tell whether a lone value is unchanged, or was made into a record that still holds it."""
         key = self._policy.key
-        was = self._policy.values(old)
-        now = self._policy.values(new)
-        if _is_lone(new):
-            return key(was) == key(now)
-        return was is None or survives(map(key, leaves(was)), map(key, leaves(now)))
+        old_values = self._policy.values(old)
+        new_values = self._policy.values(new)
+        if _is_lone_value(new):
+            return key(old_values) == key(new_values)
+        if old_values is None:
+            return True
+        return survives(map(key, leaves(old_values)), map(key, leaves(new_values)))
 
     def _edits(self, old: Record, new: Record, frees_id: bool = False) -> list[Loss]:
-        if _is_lone(old) or _is_lone(new):
-            return [] if self._keeps_lone_value(old, new) else [EntryLost(old, Fate.REPLACED, new)]
+        """Return what `old` has lost if `new` stands for it. With `frees_id`, its id may have changed."""
+        if _is_lone_value(old) or _is_lone_value(new):
+            if self._keeps_lone_value(old, new):
+                return []
+            return [EntryLost(old, Fate.REPLACED, new)]
         if self._spelling(old) == self._spelling(new):
             return []
         allowed_edits = self._policy.allowed_edits(old, new)
         if frees_id and old.kind.id:
-            allowed_edits = allowed_edits._replace(
-                repairable={*allowed_edits.repairable, *(k for k, _ in old.kind.id.values(old.data))}
-            )
+            id_places = [keys for keys, _ in old.kind.id.values(old.data)]
+            allowed_edits = allowed_edits._replace(repairable={*allowed_edits.repairable, *id_places})
         return list(self._policy.fields(old, new, allowed_edits))
 
-    def _is_faulty(self, old: Record) -> bool:
+    def _loses_nothing(self, old: Record, new: Record, frees_id: bool = False) -> bool:
+        return not self._edits(old, new, frees_id)
+
+    # Records without an id
+
+    def _may_be_repaired(self, old: Record) -> bool:
+        """Tell whether a record has a fault, so that a repair may change even its immutable fields."""
         if old.faults or cut_off_ends(old, old.data):
             return True
         return bool(self._policy.open_places(old) or unknown_places(old))
 
-    def _in_order(self, olds: list[Record], news: list[Record]) -> Iterator[Loss]:
-        cursor = 0
+    def _common_start(self, olds: list[Record], news: list[Record]) -> int:
+        """Count the records at the start of two lists that are exactly the same."""
+        count = 0
         for old, new in zip(olds, news, strict=False):
             if self._spelling(old) != self._spelling(new):
                 break
-            cursor += 1
-        if not (olds := olds[cursor:]):
-            return
-        positions: dict[Hashable, list[int]] = {}
-        for index in range(cursor, len(news)):
-            positions.setdefault(self._key(news[index]), []).append(index)
-        keys, tries = list(map(self._key, olds)), len(news)
-        times = Counter(keys)
-        wanted = {index for key in times for index in positions.get(key, ())}
-        for old, key in zip(olds, keys, strict=True):
-            same = positions.get(key, [])
-            ahead = range(bisect_left(same, cursor), len(same))
-            later = range(cursor, len(news)) if self._is_faulty(old) else (same[at] for at in ahead)
-            found = next((at for at in islice(later, tries) if not self._edits(old, news[at])), None)
-            if found is not None:
-                cursor = found + 1
-                continue
-            tries = 2  # A search that fails passes over all the rest, and one loss refuses the change.
-            is_newcomer_next = not same and cursor < len(news) and cursor not in wanted
-            if ahead or (is_newcomer_next and _resembles(old, news[cursor])):
-                cursor = same[ahead[0]] if ahead else cursor
-                yield from self._edits(old, news[cursor]) or [EntryLost(old, Fate.GONE)]
-                cursor += 1
-            else:
-                yield EntryLost(old, Fate.MOVED if times[key] <= len(same) else Fate.GONE)
+            count += 1
+        return count
 
-    def _take(self, old: Record, among: deque[Record] | None, frees_id: bool = False) -> bool:
-        """Claims the first of some records that has lost nothing of `old`."""
-        while among and among[0] in self._taken:
-            among.popleft()
-        for new in islice(among or (), _MOST_TRIES):
-            if new not in self._taken and not self._edits(old, new, frees_id):
-                self._taken.add(new)
-                return True
-        return False
+    def _losses_in_order(self, olds: list[Record], news: list[Record]) -> Iterator[Loss]:
+        """Yield the losses of one list, whose records must all still be there and in their order."""
+        start = self._common_start(olds, news)
+        if start == len(olds):
+            return
+        key_of = cache(self._immutable_key)
+        matcher = OrderedMatcher(news[start:], lambda new: [key_of(new)])
+        old_counts = Counter(key_of(old) for old in olds[start:])
+        max_tries = None
+        for old in olds[start:]:
+            key = key_of(old)
+            loses_nothing = partial(self._loses_nothing, old)
+            if self._may_be_repaired(old):
+                intact = matcher.take_any(loses_nothing, max_tries)
+            else:
+                intact = matcher.take(key, loses_nothing, max_tries)
+            if intact:
+                continue
+
+            # Something is lost. What remains is to find out what to report.
+            max_tries = _MAX_TRIES_AFTER_A_LOSS
+            edited = matcher.take(key)
+            upcoming = matcher.upcoming()
+            is_replaced = upcoming and not matcher.count(key) and key_of(upcoming) not in old_counts
+            if is_replaced:
+                edited = matcher.take_any(partial(_resembles, old), max_tries=1)
+            if edited:
+                yield from self._edits(old, edited) or [EntryLost(old, Fate.GONE)]
+            elif matcher.count(key) >= old_counts[key]:
+                yield EntryLost(old, Fate.MOVED)
+            else:
+                yield EntryLost(old, Fate.GONE)
+
+    # Records with an id
+
+    def _place_and_spelling(self, record: Record) -> Hashable:
+        name = record.position if record.id is None else record.id
+        return record.path, record.keys[:-1], name, self._spelling(record)
+
+    def _without_unchanged(
+        self, olds: list[Record], news: list[Record]
+    ) -> tuple[list[Record], list[Record], set[str | None]]:
+        """Return the old and the new records that differ, and the ids of those that do not.
+
+        Of old records that are exact copies of each other, only one has to stay.
+        """
+        changed_olds: dict[Hashable, Record] = {}
+        for old in olds:
+            changed_olds.setdefault(self._place_and_spelling(old), old)
+        changed_news = []
+        unchanged_ids = set()
+        for new in news:
+            if changed_olds.pop(self._place_and_spelling(new), None):
+                unchanged_ids.add(new.id)
+            else:
+                changed_news.append(new)
+        return list(changed_olds.values()), changed_news, unchanged_ids
 
     def _may_change_id(self, old: Record) -> bool:
-        """One that is missing or invalid may be mended, and one that is a reference follows a renaming."""
-        if not old.kind.id or old.id is None:
-            return bool(old.kind.id)
+        """Tell whether a record's id is missing, invalid or mutable, or is a reference that was renamed."""
+        if not old.kind.id:
+            return False
+        if old.id is None:
+            return True
         keys, _ = next(old.kind.id.values(old.data))
-        allowed_edits = self._policy.allowed_edits(old, old)
-        return (
-            keys in allowed_edits.repairable
-            or keys in allowed_edits.alternatives
-            or allowed_edits.is_mutable(keys)
-        )
+        allowed = self._policy.allowed_edits(old, old)
+        return keys in allowed.repairable or keys in allowed.alternatives or allowed.is_mutable(keys)
 
-    def _by_name(self, olds: list[Record], news: list[Record]) -> Iterator[Loss]:
-        def spot(record: Record) -> Hashable:
-            name = record.position if record.id is None else record.id
-            return record.path, record.keys[:-1], name, self._spelling(record)
+    def _losses_by_id(self, all_olds: list[Record], all_news: list[Record]) -> Iterator[Loss]:
+        """Yield the losses of the records that are known by their ids, wherever they stand."""
+        olds, news, kept_ids = self._without_unchanged(all_olds, all_news)
+        # The ids are put in tuples so that records which lack one can be paired too.
+        values: list[Callable[[Record], Hashable]] = [
+            lambda record: (record.id, self._immutable_key(record)),
+            lambda record: (record.id,),
+        ]
+        keys = [Key(value, accepts=self._loses_nothing, max_tries=_MAX_TRIES) for value in values]
+        intact = match(olds, news, keys)
+        if intact.removed:
+            kept_ids.update(new.id for _, new in intact.pairs)
+            old_ids = {old.id for old in all_olds}
+            yield from self._losses_of_unpaired(intact.removed, intact.added, old_ids, kept_ids)
 
-        # Of exact copies that repeat an id, one is enough.
-        left, unmatched = {spot(old): old for old in reversed(olds)}, list[Record]()
-        kept = set[str | None]()
-        for new in news:
-            if left.pop(spot(new), None):
-                kept.add(new.id)
+    def _losses_of_unpaired(
+        self, olds: list[Record], news: list[Record], old_ids: set[str | None], kept_ids: set[str | None]
+    ) -> Iterator[Loss]:
+        """Yield the losses of the records that are not intact under their own ids.
+
+        `old_ids` are all the base's ids, and `kept_ids` are those that an intact record still has.
+        """
+
+        def new_id_key(frees_id: bool) -> Key[Record]:
+            # Any record whose id the base lacks is a candidate.
+            return Key(
+                value=lambda old: True,
+                new_value=lambda new: new.id not in old_ids,
+                accepts=partial(self._loses_nothing, frees_id=frees_id),
+                max_tries=_MAX_TRIES,
+            )
+
+        replaced_duplicate_id = new_id_key(frees_id=True)
+        changed_id = new_id_key(frees_id=False)
+        same_id: Key[Record] = Key(attrgetter("id"))
+        matcher = Matcher(news)
+        for old in olds:
+            if old.kind.id and old.id is not None and old.id in kept_ids:
+                # Two records had this id, and giving one of them another is a repair.
+                intact = matcher.take(old, replaced_duplicate_id)
+            elif self._may_change_id(old):
+                intact = matcher.take(old, changed_id)
             else:
-                unmatched.append(new)
-        rest, pools = list(reversed(left.values())), dict[Hashable, deque[Record]]()
-        for name in (lambda each: (each.id, self._key(each)), lambda each: each.id):
-            pools = {}
-            for new in unmatched if rest else ():
-                if new not in self._taken:
-                    pools.setdefault(name(new), deque()).append(new)
-            rest = [old for old in rest if not self._take(old, pools.get(name(old)))]
-        kept.update(new.id for new in self._taken)
-        known = {old.id for old in olds} if rest else set()
-        renamed = deque(new for new in unmatched if new.id not in known)
-        for old in rest:
-            is_repeat = bool(old.kind.id) and old.id is not None and old.id in kept
-            if (is_repeat or self._may_change_id(old)) and self._take(old, renamed, frees_id=is_repeat):
+                intact = None
+            if intact:
                 continue
-            namesakes = pools.get(old.id, deque()) if old.id is not None else deque()
-            while namesakes and namesakes[0] in self._taken:
-                namesakes.popleft()
-            if namesakes:
-                self._taken.add(namesakes[0])
-                yield from self._edits(old, namesakes[0])
+            edited = matcher.take(old, same_id)
+            if edited:
+                yield from self._edits(old, edited)
             elif not self._policy.may_go(old):
                 yield EntryLost(old, Fate.GONE)

@@ -3,64 +3,52 @@
 It is a guess, so it never excuses a loss. It only tells where a file's old faults came from.
 """
 
-from collections.abc import Callable, Hashable
+from operator import attrgetter
+from typing import NamedTuple
 
+from lorelint.changes.matcher import Key, Likeness, match
 from lorelint.changes.versions import raw_bytes
 from lorelint.records.state import State
 from lorelint.regex import regex
-from lorelint.sources.snapshot import base_name
 
-# A word before a slash is left out: moving a file changes the folders in its links.
+# Group 1 is a word. A word before a slash is left out: moving a file changes the folders in its links.
 _WORD = regex(rb"[\w\x80-\xff%-]++/|([\w\x80-\xff%-]++)")
-_LEAST_SHARE_OF_WORDS = 0.51
-_MOST_WORDS_COMPARED = 5000
-
-_Words = dict[str, tuple[bytes, ...]]
+_MIN_SHARE_OF_WORDS = 0.51
+_MAX_WORDS_COMPARED = 5000
 
 
-def _words_of_files_missing_in(other: State, state: State) -> _Words:
-    """Return the words of each file that `world` checks, and at whose path `other` has nothing."""
-    found: _Words = {}
+class _FileWords(NamedTuple):
+    path: str
+    name: str
+    words: tuple[bytes, ...]
+
+
+def _files_missing_in(other: State, state: State) -> list[_FileWords]:
+    """Return the files of `state`'s file units at whose paths `other` has nothing."""
+    by_path = {}
     for unit in state.file_units:
         for file in unit.files:
             if other.entry(file.path) is None:
-                words = filter(None, _WORD.findall(raw_bytes(state, file) or b""))
-                found[file.path] = tuple(words)[:_MOST_WORDS_COMPARED]
-    return found
+                words = [word for word in _WORD.findall(raw_bytes(state, file) or b"") if word]
+                by_path[file.path] = _FileWords(file.path, file.name, tuple(words[:_MAX_WORDS_COMPARED]))
+    return list(by_path.values())
 
 
-def _pairs_within_groups(
-    gone: _Words, come: _Words, group_of: Callable[[str, _Words], Hashable]
-) -> dict[str, str]:
-    """Give each new path the most similar old one of its group, and take both out of the running."""
-    from rapidfuzz.distance import LCSseq
-    from rapidfuzz.process import extractOne
-
-    groups: dict[Hashable, _Words] = {}
-    for path, words in gone.items():
-        groups.setdefault(group_of(path, gone), {})[path] = words
-    sources = {}
-    for path in list(come):
-        candidates = groups.get(group_of(path, come), {})
-        best = extractOne(
-            come[path], candidates, scorer=LCSseq.normalized_similarity, score_cutoff=_LEAST_SHARE_OF_WORDS
-        )
-        if best:
-            source = best[2]
-            sources[path] = source
-            del candidates[source], gone[source], come[path]
-    return sources
-
-
-def likely_sources(before: State, after: State) -> dict[str, str]:
+def likely_sources(base: State, head: State) -> dict[str, str]:
     """Return the old path of each file that seems to have been moved, by its new path."""
-    gone = _words_of_files_missing_in(after, before)
-    if not gone:
+    removed = _files_missing_in(head, base)
+    if not removed:
         return {}
-    come = _words_of_files_missing_in(before, after)
-    # The surest pairs go first, which also leaves few for the last step, where each meets all the others.
-    sources = _pairs_within_groups(gone, come, lambda path, words: (base_name(path), words[path]))
-    sources |= _pairs_within_groups(gone, come, lambda path, words: words[path])
-    sources |= _pairs_within_groups(gone, come, lambda path, _: base_name(path))
-    sources |= _pairs_within_groups(gone, come, lambda *_: None)
-    return sources
+    from rapidfuzz.distance import LCSseq
+
+    added = _files_missing_in(base, head)
+    likeness = Likeness(attrgetter("words"), LCSseq.normalized_similarity, _MIN_SHARE_OF_WORDS)
+    # The surest keys also leave few files for the last, which compares each with all the others.
+    keys: list[Key[_FileWords]] = [
+        Key(attrgetter("name", "words")),
+        Key(attrgetter("words")),
+        Key(attrgetter("name"), likeness=likeness),
+        Key(likeness=likeness),
+    ]
+    # It is the added files that choose, since each of them needs its best source.
+    return {new.path: old.path for new, old in match(added, removed, keys).pairs}

@@ -1,8 +1,7 @@
-"""The entries of a JSON Lines file, even those on lines that cannot be read."""
+"""Reads the entries of a JSON Lines file, even those that stand on lines which cannot be parsed."""
 
 import io
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from typing import NamedTuple
 
 from lorelint.changes.losses import Unreadable
@@ -15,95 +14,148 @@ from lorelint.records.state import State
 from lorelint.regex import regex
 
 Line = tuple[int, bytes]
-_LAST_COMMA = regex(rb'("(?:[^"\\]++|\\.)*+"?)|,\s*+(?=[\]}])')
-_NO_BRACE = regex(rb'"(?:[^"\\]++|\\.)*+"?|[^{}"]++')
-_OPENING = regex(rb"[\s\[,]*+\{")
-_MOST_NESTED = 8
+"""A line's number and its text."""
+
+# Matches a whole string (group 1), so as to skip it, or else a comma just before a closing bracket.
+_STRING_OR_TRAILING_COMMA = regex(rb'("(?:[^"\\]++|\\.)*+"?)|,\s*+(?=[\]}])')
+# Matches everything but the braces that stand outside strings.
+_ALL_BUT_BRACES = regex(rb'"(?:[^"\\]++|\\.)*+"?|[^{}"]++')
+# Matches a line that starts an object, perhaps as an item of a list.
+_OBJECT_START = regex(rb"[\s\[,]*+\{")
+_MAX_NESTED_FAILURES = 8
+"""Each try to join lines reads them all, so deeply nested objects that fail would take quadratic time."""
 
 
 class Piece(NamedTuple):
+    """A line, or a whole entry that was found on an unreadable line or spread over several."""
+
     number: int
     text: bytes
     is_on_spoilt_line: bool = False
 
 
 def raw_lines(state: State, file: File) -> Iterator[Line]:
+    """Yield a file's lines, converting UTF-16 to UTF-8. A file that cannot be opened has none."""
     try:
         with state.snapshot.open(file.path) as stream:
-            wide = is_utf16(stream.read(2))
+            first_bytes = stream.read(2)
             stream.seek(0)
-            yield from json.lines(
-                io.BytesIO(stream.read().decode("utf-16", "replace").encode()) if wide else stream
-            )
+            if is_utf16(first_bytes):
+                text = stream.read().decode("utf-16", "replace")
+                yield from json.lines(io.BytesIO(text.encode()))
+            else:
+                yield from json.lines(stream)
     except Malformed:
         return
 
 
-def newly_unreadable(then: State, old: File, now: State, new: File) -> Unreadable | None:
-    later = next(now.records(new), None)
-    if later and later.has_fault("unreadable-file") and not later.text:
-        earlier = next(then.records(old), None)
-        return Unreadable(earlier, later) if earlier and earlier.text else None
-    return None
+def newly_unreadable(base: State, old: File, head: State, new: File) -> Unreadable | None:
+    """Return the loss of a file that had lines in the base, and that cannot be read at all in the head."""
+    first_new = next(head.records(new), None)
+    if first_new is None or first_new.text or not first_new.has_fault("unreadable-file"):
+        return None
+    first_old = next(base.records(old), None)
+    if first_old is None or not first_old.text:
+        return None
+    return Unreadable(first_old, first_new)
 
 
-def _closings(lines: list[Line]) -> dict[int, int]:
-    """For each line that opens a brace and leaves it open, the line that closes it."""
-    found, opened = {}, list[int]()
-    for index, (_, text) in enumerate(lines):
-        for brace in _NO_BRACE.sub(b"", text):
-            if brace == ord("{"):
-                opened.append(index)
-            elif opened and (first := opened.pop()) < index:
-                found[first] = index
-    return found
+def _without_trailing_commas(text: bytes) -> bytes:
+    return _STRING_OR_TRAILING_COMMA.sub(rb"\1", text)
+
+
+class _MultilineEntries:
+    """Finds the entries that are spread over several of a file's lines, as when it was pretty-printed."""
+
+    def __init__(self, lines: list[Line]) -> None:
+        self._texts = [text for _, text in lines]
+        self._failed_ends: list[int] = []
+        self.closing_index: dict[int, int] = {}
+        """For the index of each line that leaves a brace open, that of the line which closes it."""
+        open_braces = []
+        for index, text in enumerate(self._texts):
+            for brace in _ALL_BUT_BRACES.sub(b"", text):
+                if brace == ord("{"):
+                    open_braces.append(index)
+                elif open_braces:
+                    opening_index = open_braces.pop()
+                    if opening_index < index:
+                        self.closing_index[opening_index] = index
+
+    def starting_at(self, index: int) -> bytes | None:
+        """Return, on one line, the entry that starts on a line and ends on a later one, if there is one."""
+        self._failed_ends = [end for end in self._failed_ends if end > index]
+        last = self.closing_index.get(index)
+        if last is None or not _OBJECT_START.match(self._texts[index]):
+            return None
+        if len(self._failed_ends) >= _MAX_NESTED_FAILURES:
+            return None
+        joined = b" ".join(self._texts[index : last + 1])
+        entry = _without_trailing_commas(joined[joined.index(b"{") : joined.rindex(b"}") + 1])
+        if json.legible_object(entry):
+            return entry
+        self._failed_ends.append(last)
+        return None
 
 
 class LineReader:
+    """Parses the lines of one file under a state's settings, and recovers what it can of unreadable ones."""
+
     def __init__(self, state: State, file: File) -> None:
-        self._file, self._reader = file, state.config.reader(file.kind)
+        self._file = file
+        self._reader = state.config.reader(file.kind)
 
     def entry(self, line: Line | Piece) -> Record:
-        """A line's record. A whole entry that is spoilt inside has data, and a fault where it is spoilt."""
-        path, name = self._file.path, self._file.name
-        entry = self._reader.line(path, name, line[0], line[1])
-        if entry.has_fault("invalid-json") and (read_leniently := json.legible_object(line[1])):
-            sound = self._reader.text(path, name, read_leniently[0], line[0])
-            entry.data, entry.fields, entry.items = sound.data, sound.fields, sound.items
-            entry.faults += sound.faults
-            for keys in read_leniently[1]:
-                rule = "unknown-field" if "\ufffd" in str(keys[-1]) else "invalid-json"
-                entry.faults += (Fault(rule, Place(keys), "", ""),)
+        """Return a line's record. If only some values are unreadable, it has data, and a fault for each."""
+        number, text, *_ = line
+        entry = self._reader.line(self._file.path, self._file.name, number, text)
+        if not entry.has_fault("invalid-json"):
+            return entry
+        recovery = json.legible_object(text)
+        if not recovery:
+            return entry
+        recovered_text, unreadable_places = recovery
+        recovered = self._reader.text(self._file.path, self._file.name, recovered_text, number)
+        entry.data = recovered.data
+        entry.fields = recovered.fields
+        entry.items = recovered.items
+        entry.faults += recovered.faults
+        for keys in unreadable_places:
+            has_unreadable_name = "\ufffd" in str(keys[-1])
+            rule = "unknown-field" if has_unreadable_name else "invalid-json"
+            entry.faults += (Fault(rule, Place(keys), "", ""),)
         return entry
 
-    def _is_unmistakable(self, piece: Line) -> bool:
-        """Whether the schema tells that this is an entry, and no object from inside one."""
-        is_sound = all(fault.rule == "unknown-field" for fault in self.entry(piece).faults)
-        return is_sound and bool(self.entry((0, b"{}")).faults)
-
-    def _whole_entries(self, number: int, text: bytes) -> list[Piece]:
-        return [
-            Piece(number, piece, is_on_spoilt_line=True)
-            for piece, is_inside in json.objects_in(_LAST_COMMA.sub(rb"\1", text))
-            if not is_inside or self._is_unmistakable((number, piece))
-        ]
-
-    def pieces(self, every: Iterable[Line]) -> Iterator[Piece]:
-        """The lines, with those that are not JSON replaced by the whole entries on them, if they have any."""
-        lines, closings, failed = list(every), None, list[int]()
-        rest = enumerate(lines)
-        for index, (number, text) in rest:
-            if (entry := self.entry((number, text))).data is not None:
+    def pieces(self, all_lines: Iterable[Line]) -> Iterator[Piece]:
+        """Yield the lines, with each that is not JSON replaced by the whole entries on it, if it has any."""
+        lines = list(all_lines)
+        multiline = None
+        next_index = 0
+        for index, (number, text) in enumerate(lines):
+            if index < next_index:
+                continue
+            entry = self.entry((number, text))
+            if entry.data is not None:
                 yield Piece(number, text, entry.is_damaged)
                 continue
-            closings = _closings(lines) if closings is None else closings
-            failed = [last for last in failed if last > index]
-            if (last := closings.get(index)) and _OPENING.match(text) and len(failed) < _MOST_NESTED:
-                joined = b" ".join(each for _, each in lines[index : last + 1])
-                whole = _LAST_COMMA.sub(rb"\1", joined[joined.index(b"{") : joined.rindex(b"}") + 1])
-                if json.legible_object(whole):
-                    yield Piece(number, whole, is_on_spoilt_line=True)
-                    next(islice(rest, last - index - 1, None))
-                    continue
-                failed.append(last)
-            yield from self._whole_entries(number, text) or [Piece(number, text, entry.is_damaged)]
+            if multiline is None:
+                multiline = _MultilineEntries(lines)
+            joined = multiline.starting_at(index)
+            if joined:
+                yield Piece(number, joined, is_on_spoilt_line=True)
+                next_index = multiline.closing_index[index] + 1
+            else:
+                yield from self._whole_entries(number, text) or [Piece(number, text, entry.is_damaged)]
+
+    def _whole_entries(self, number: int, text: bytes) -> list[Piece]:
+        """Return the objects on an unreadable line that are entries, and not values within one."""
+        entries = []
+        for object_text, is_nested in json.objects_in(_without_trailing_commas(text)):
+            if not is_nested or self._is_entry_by_schema((number, object_text)):
+                entries.append(Piece(number, object_text, is_on_spoilt_line=True))
+        return entries
+
+    def _is_entry_by_schema(self, line: Line) -> bool:
+        """Tell whether an object is valid, under a schema that is strict enough to refuse an empty one."""
+        is_valid = all(fault.rule == "unknown-field" for fault in self.entry(line).faults)
+        return is_valid and bool(self.entry((0, b"{}")).faults)

@@ -1,5 +1,6 @@
 """Pairs the records, files or folders of one state with those of another, by keys that are tried in order."""
 
+from bisect import bisect_left
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -158,3 +159,51 @@ def match(olds: Iterable[T], news: Iterable[T], keys: Iterable[Key[T]]) -> Match
                 pairs.append((old, new))
         waiting = still_waiting
     return Matches(pairs, waiting, matcher.unpaired())
+
+
+class OrderedMatcher(Generic[T]):
+    """Hands out new items to old ones that must keep their order, as the entries of a log must.
+
+    Taking an item moves the `cursor` past it, and no item before the cursor can be taken any more.
+    `values_of` gives the values under which a new item can be found.
+    """
+
+    def __init__(self, news: Sequence[T], values_of: Callable[[T], Iterable[Hashable]]) -> None:
+        self.cursor = 0
+        self._news = news
+        self._positions: dict[Hashable, list[int]] = {}
+        for position, new in enumerate(news):
+            for value in values_of(new):
+                self._positions.setdefault(value, []).append(position)
+
+    def upcoming(self) -> T | None:
+        """Return the item at the cursor, or None if all have been passed."""
+        if self.cursor < len(self._news):
+            return self._news[self.cursor]
+        return None
+
+    def count(self, value: Hashable) -> int:
+        """Return how many new items have a value, on either side of the cursor."""
+        return len(self._positions.get(value, ()))
+
+    def take(
+        self, value: Hashable, accepts: Callable[[T], bool] | None = None, max_tries: int | None = None
+    ) -> T | None:
+        """Take the next item that has a value, and that `accepts` agrees to."""
+        positions = self._positions.get(value, [])
+        start = bisect_left(positions, self.cursor)
+        ahead = (positions[index] for index in range(start, len(positions)))
+        return self._take_first(islice(ahead, max_tries), accepts)
+
+    def take_any(self, accepts: Callable[[T], bool] | None = None, max_tries: int | None = None) -> T | None:
+        """Take the next item that `accepts` agrees to, whatever its value."""
+        ahead = range(self.cursor, len(self._news))
+        return self._take_first(islice(ahead, max_tries), accepts)
+
+    def _take_first(self, positions: Iterable[int], accepts: Callable[[T], bool] | None) -> T | None:
+        for position in positions:
+            new = self._news[position]
+            if accepts is None or accepts(new):
+                self.cursor = position + 1
+                return new
+        return None

@@ -43,7 +43,7 @@ class PackChange:
     """One pack's view of a change. Each method's default says that the pack has nothing to add."""
 
     logs: Mapping[str, str] = {}
-    """The kinds of file that `ledger-rewritten` guards, each with the promise that its messages start with."""
+    """The kinds of file that `ledger-rewritten` guards, each with the words that start its messages."""
     file_settings: tuple[str, ...] = ()
     """The names of the settings that say where the pack's guarded files are."""
 

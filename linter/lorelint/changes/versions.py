@@ -1,9 +1,8 @@
-"""The two versions of a file as records that can be compared, however the old one was saved."""
+"""Reads the two versions of a file as records that can be compared, whatever the old one's encoding."""
 
 import codecs
 import re
 from collections import Counter
-from contextlib import suppress
 from typing import NamedTuple
 
 from lorelint.changes.differences import is_same_markdown
@@ -16,42 +15,46 @@ from lorelint.regex import regex
 from lorelint.sources.snapshot import Entry, Snapshot, entry_at
 
 _BEYOND_ASCII = regex(rb"[\x80-\xff]+")
+# Matches a line end, or the empty text just after a mark that ends a sentence.
 _SENTENCE_BREAK = regex(r"\n|(?<=[.!?。！？])")
+_DOUBLE_BYTE_ENCODINGS = ("cp932", "gb18030", "big5", "cp949")
 
 
 class Versions(NamedTuple):
-    """`is_lossy` means that the old file's encoding is unknown, so both are cut down to their ASCII."""
+    """One file in the base and in the head."""
 
     old: Record
     new: Record
     is_lossy: bool = False
+    """Whether the old file's encoding is unknown, so that little more than the ASCII can be compared."""
 
 
-def _limit(file: File) -> int:
-    """A file past its collection's `max_size` is guarded all the same, up to the most that this can be."""
-    return 64 * MAX_BYTES if file.kind.collection else MAX_BYTES
+# Bytes
+
+
+def _size_limit(file: File) -> int:
+    """Return how many bytes of a file are compared. History guards one over its collection's `max_size`."""
+    if file.kind.collection:
+        return 64 * MAX_BYTES
+    return MAX_BYTES
 
 
 def raw_bytes(state: State, file: File) -> bytes | None:
-    """A file's bytes, or None if it is a link, is over the limit or cannot be opened."""
+    """Return a file's bytes, or None if it is a link, is too large to compare or cannot be opened."""
+    if file.entry is not Entry.FILE:
+        return None
+    limit = _size_limit(file)
     try:
-        raw = state.snapshot.read(file.path) if file.entry is Entry.FILE else None
-        if raw and MAX_BYTES < len(raw) <= _limit(file):
+        raw = state.snapshot.read(file.path)
+        if MAX_BYTES < len(raw) <= limit:
+            # `read` may have cut the file off just past MAX_BYTES.
             with state.snapshot.open(file.path) as stream:
-                raw = stream.read(_limit(file) + 1)
+                raw = stream.read(limit + 1)
     except Malformed:
         return None
-    return raw if raw is not None and len(raw) <= _limit(file) else None
-
-
-def _read(state: State, file: File) -> Record:
-    is_kept = file.kind.records and not file.kind.format.is_lines
-    record = next(state.records(file)) if is_kept else state.read(file)
-    raw = raw_bytes(state, file) if record.has_fault("unreadable-file") else None
-    if raw and len(raw) > file.kind.max_bytes:
-        with suppress(Malformed):
-            return state.config.reader(file.kind).text(file.path, file.name, decode(raw, len(raw)))
-    return record
+    if len(raw) > limit:
+        return None
+    return raw
 
 
 def checksum(state: State, file: File) -> str | None:
@@ -64,118 +67,186 @@ def checksum(state: State, file: File) -> str | None:
     digest = sha256()
     try:
         with state.snapshot.open(file.path) as stream:
-            while block := stream.read(MAX_BYTES):
+            while True:
+                block = stream.read(MAX_BYTES)
+                if not block:
+                    return digest.hexdigest()
                 if file.kind.is_read:
-                    block = (block + stream.readline(MAX_BYTES)).replace(b"\r\n", b"\n")
+                    # Reading on to the line's end keeps a CRLF from being split between two blocks.
+                    block += stream.readline(MAX_BYTES)
+                    block = block.replace(b"\r\n", b"\n")
                 digest.update(block)
     except Malformed:
         return None
-    return digest.hexdigest()
 
 
 def is_blank(snapshot: Snapshot, path: str) -> bool:
-    """Whether a file holds nothing, so that writing it overwrites nothing."""
+    """Tell whether a file holds only white space, so that writing it overwrites nothing."""
     return entry_at(snapshot, path) is Entry.FILE and not snapshot.read(path).strip()
 
 
 def is_utf16(raw: bytes) -> bool:
+    """Tell whether some bytes start with the byte order mark of UTF-16."""
     return raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
 
 
-def _ascii(text: str) -> str:
-    return normalized(composed(text).encode("ascii", "ignore").decode().replace("\0", ""))
+# One version
+
+
+def _is_undecoded(record: Record) -> bool:
+    """Tell whether a record has no text, since its file is not UTF-8, is too large or cannot be opened."""
+    return record.has_fault("unreadable-file")
+
+
+def _with_text(state: State, file: File | Record, text: str) -> Record:
+    """Return the record that a file would be if it held this text."""
+    return state.config.reader(file.kind).text(file.path, file.name, text)
+
+
+def _read(state: State, file: File) -> Record:
+    """Return a file's record, even if the file is over its kind's size limit."""
+    if file.kind.records and not file.kind.format.is_lines:
+        # The catalog keeps such a file, so this way it is parsed only once.
+        record = next(state.records(file))
+    else:
+        record = state.read(file)
+    if not _is_undecoded(record):
+        return record
+    raw = raw_bytes(state, file)
+    if raw is None or len(raw) <= file.kind.max_bytes:
+        return record
+    try:
+        return _with_text(state, file, decode(raw, len(raw)))
+    except Malformed:
+        return record
+
+
+def _only_ascii(text: str) -> str:
+    ascii_text = composed(text).encode("ascii", "ignore").decode()
+    return normalized(ascii_text.replace("\0", ""))
 
 
 def read_leniently(state: State, file: File) -> Record:
-    """A file's record. Of one that is neither UTF-8 nor UTF-16, the record of the ASCII in it."""
+    """Return a file's record. If the file is neither UTF-8 nor UTF-16, that of the ASCII in it."""
     record = _read(state, file)
-    raw = raw_bytes(state, file) if record.has_fault("unreadable-file") else None
+    if not _is_undecoded(record):
+        return record
+    raw = raw_bytes(state, file)
     if raw is None:
         return record
     if is_utf16(raw):
         text = normalized(raw.decode("utf-16", "ignore").replace("\0", ""))
     else:
-        text = _ascii(raw.decode(errors="ignore"))
-    return state.config.reader(file.kind).text(file.path, file.name, text)
+        text = _only_ascii(raw.decode(errors="ignore"))
+    return _with_text(state, file, text)
 
 
 def in_ascii(state: State, record: Record) -> Record:
+    """Return a record as it would be without the characters that are not ASCII."""
     if record.text.isascii():
         return record
-    return state.config.reader(record.kind).text(record.path, record.name, _ascii(record.text))
+    return _with_text(state, record, _only_ascii(record.text))
 
 
 def letters(text: str) -> str:
+    """Return just the ASCII letters and digits of a text."""
     return re.sub(r"[^A-Za-z0-9]+", "", composed(text))
 
 
-def _is_double_byte(raw: bytes, text: str) -> bool:
-    # In these encodings, the second byte of a character may pass for an ASCII letter.
-    decoded = (raw.decode(encoding, "replace") for encoding in ("cp932", "gb18030", "big5", "cp949"))
-    return squeezed(text) in map(squeezed, decoded)
-
-
-def _is_resaved(raw: bytes, its_ascii: str, text: str) -> bool:
-    return letters(visible(its_ascii)) == letters(visible(text)) or _is_double_byte(raw, text)
-
-
-def _has_fewer_words(raw: bytes, text: str) -> bool:
-    """Words in another script cannot be read without their encoding, but they can be counted."""
-    before = sum("\ufffd\ufffd" in run for run in raw.decode(errors="replace").split())
-    return sum(not run.isascii() for run in text.split()) < before and not _is_double_byte(raw, text)
-
-
-def versions(then: State, old: File, now: State, new: File) -> Versions | None:
-    """None if there is nothing to judge: the file is as it was, was saved as UTF-8, or held no text."""
-    before, after = raw_bytes(then, old), raw_bytes(now, new)
-    if before is None or (after is not None and before.splitlines() == after.splitlines()):
-        return None
-    earlier, later = _read(then, old), _read(now, new)
-    if not earlier.has_fault("unreadable-file"):
-        return Versions(earlier, later)
-    earlier = read_leniently(then, old)
-    if is_utf16(before):
-        return Versions(earlier, read_leniently(now, new) if after and is_utf16(after) else later)
-    is_still_unreadable = after and not is_utf16(after) and later.has_fault("unreadable-file")
-    if is_still_unreadable and _BEYOND_ASCII.findall(before) == _BEYOND_ASCII.findall(after or b""):
-        # Edited and saved as it was before, with all that cannot be read intact.
-        return Versions(earlier, read_leniently(now, new), is_lossy=True)
-    if (
-        old.kind.collection
-        and not later.has_fault("unreadable-file")
-        and _has_fewer_words(before, later.text)
-    ):
-        marked = normalized(before.decode(errors="replace").replace("\0", ""))
-        return Versions(then.config.reader(old.kind).text(old.path, old.name, marked), later, is_lossy=True)
-    if not later.has_fault("unreadable-file") and _is_resaved(before, earlier.text, later.text):
-        return None
-    return Versions(earlier, in_ascii(now, later), is_lossy=True)
-
-
 def body(record: Record) -> str:
-    """All that follows the front matter, comments too."""
+    """Return all that follows a record's front matter, including comments."""
     return record.text[record.body_start :]
 
 
+# Both versions
+
+
+def versions(base: State, old: File, head: State, new: File) -> Versions | None:
+    """Return a file's two versions. None if it is unchanged, was only converted to UTF-8, or had no text."""
+    old_bytes = raw_bytes(base, old)
+    new_bytes = raw_bytes(head, new)
+    if old_bytes is None:
+        return None
+    if new_bytes is not None and old_bytes.splitlines() == new_bytes.splitlines():
+        return None
+    old_record = _read(base, old)
+    new_record = _read(head, new)
+    if not _is_undecoded(old_record):
+        return Versions(old_record, new_record)
+
+    old_record = read_leniently(base, old)
+    is_new_utf16 = new_bytes is not None and is_utf16(new_bytes)
+    if is_utf16(old_bytes):
+        if is_new_utf16:
+            new_record = read_leniently(head, new)
+        return Versions(old_record, new_record)
+    if not _is_undecoded(new_record):
+        return _converted_versions(base, old_record, old_bytes, head, new_record)
+    if (
+        new_bytes
+        and not is_new_utf16
+        and _BEYOND_ASCII.findall(old_bytes) == _BEYOND_ASCII.findall(new_bytes)
+    ):
+        # It was edited and saved in the same unknown encoding, and all that cannot be decoded is intact.
+        return Versions(old_record, read_leniently(head, new), is_lossy=True)
+    return Versions(old_record, in_ascii(head, new_record), is_lossy=True)
+
+
+def _converted_versions(
+    base: State, old: Record, old_bytes: bytes, head: State, new: Record
+) -> Versions | None:
+    """Return the versions of a file that went from an unknown encoding to UTF-8, or None if that is all.
+
+    `old` is the record of the ASCII in `old_bytes`.
+    """
+    if old.kind.collection and _has_fewer_foreign_words(old_bytes, new.text):
+        # With a replacement character for each byte that cannot be decoded, the missing words show as lost.
+        marked_text = normalized(old_bytes.decode(errors="replace").replace("\0", ""))
+        return Versions(_with_text(base, old, marked_text), new, is_lossy=True)
+    if letters(visible(old.text)) == letters(visible(new.text)) or _is_double_byte_form(old_bytes, new.text):
+        return None
+    return Versions(old, in_ascii(head, new), is_lossy=True)
+
+
+def _is_double_byte_form(raw: bytes, text: str) -> bool:
+    """Tell whether bytes are a text in an encoding where half of a character may pass for an ASCII letter."""
+    wanted = squeezed(text)
+    return any(squeezed(raw.decode(encoding, "replace")) == wanted for encoding in _DOUBLE_BYTE_ENCODINGS)
+
+
+def _has_fewer_foreign_words(old_bytes: bytes, new_text: str) -> bool:
+    """Tell whether words in another script are gone. They cannot be decoded, but they can be counted."""
+    old_count = sum("\ufffd\ufffd" in word for word in old_bytes.decode(errors="replace").split())
+    new_count = sum(not word.isascii() for word in new_text.split())
+    return new_count < old_count and not _is_double_byte_form(old_bytes, new_text)
+
+
+# The prose that must survive the repair of an unreadable file
+
+
 def gist(record: Record) -> str:
-    """A record's prose, in the form in which it must survive a rebuilding."""
+    """Return a record's prose without code fences or white space, which a repair may change."""
     return squeezed(without_fences(record.prose or ""))
 
 
 def sentences_missing(record: Record, text: str) -> list[str]:
-    """The sentences of a record's prose that some squeezed text lacks."""
+    """Return the sentences of a record's prose that a squeezed text lacks, or has too few times."""
     if gist(record) in text:
         return []
-    needed, missing = Counter[str](), []
+    times_needed: Counter[str] = Counter()
+    missing = []
     for sentence in _SENTENCE_BREAK.split(without_fences(record.prose or "")):
-        needed[key := squeezed(sentence)] += 1
-        if key and text.count(key) < needed[key]:
+        key = squeezed(sentence)
+        times_needed[key] += 1
+        if key and text.count(key) < times_needed[key]:
             missing.append(sentence.strip())
     return missing
 
 
 def lost_sentences(old: Record, survivors: list[Record]) -> list[str]:
-    """The sentences of a broken record's prose that are in none of the survivors."""
-    lost = sentences_missing(old, "\0".join(map(gist, survivors)))
-    is_respelled = lost and any(is_same_markdown(old.prose or "", new.prose or "") for new in survivors)
-    return [] if is_respelled else lost
+    """Return the sentences of an unreadable record's prose that are in none of the records made of it."""
+    lost = sentences_missing(old, "\0".join(gist(survivor) for survivor in survivors))
+    if lost and any(is_same_markdown(old.prose or "", survivor.prose or "") for survivor in survivors):
+        # Only the way in which the Markdown is written has changed.
+        return []
+    return lost

@@ -59,7 +59,7 @@ def test_a_new_amendment_is_matched_exactly(tmp_path):
     scratch = Scratch(tmp_path)
     change(scratch, settings("") | {"d/a.json": '{"a": 1, "b": 2,}'}, {"d/a.json": '{"a": 1}'})
     lorelint.amend(scratch.root, [scratch.root / "d/a.json"], "It was wrong")
-    assert json.loads(scratch.read(AMENDMENTS))["format"] == 3
+    assert json.loads(scratch.read("lorelint-amendments.jsonl"))["format"] == 3
     assert errors(scratch.staged()) == []
     scratch.write("d/a.json", "{}")
     assert objections(scratch.staged()) == ["record-rewritten"]

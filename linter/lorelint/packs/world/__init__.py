@@ -27,6 +27,11 @@ class WorldPack(Pack):
 
         return World.of(state)
 
+    def outline(self, state: "State", listed: "State") -> "PackContent":
+        from lorelint.packs.world.history.outline import OutlineWorld
+
+        return OutlineWorld(state, listed)
+
     def change(self, change: "Change") -> "PackChange":
         from lorelint.packs.world.history.change import WorldChange
 

@@ -325,7 +325,7 @@ def _is_guarded_value(change: Change, record: Record, keys: KeyPath) -> bool:
 
 
 def _repairable_values(change: Change, guards: list[_GuardedFile]) -> set[tuple[int, KeyPath]]:
-    """Return the record's index and the keys of each guarded value that all of a file's guards find invalid."""
+    """Return the record index and keys of each guarded value that all of a file's guards find invalid."""
     places_by_guard = []
     for unit, file in guards:
         places = set()
