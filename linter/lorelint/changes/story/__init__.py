@@ -1,20 +1,21 @@
 """A change as a story: data, which `report/story` puts into words."""
 
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
-HighlightKind = Literal[
-    "deleted", "rewritten", "amended", "died", "returned", "arrived", "written",
-    "renamed", "identity", "time", "setting", "broken",
-]  # fmt: skip
-"""In the order in which they are told."""
+if TYPE_CHECKING:
+    from lorelint import Arc
+
+HIGHLIGHT_RANKS = {"deleted": 10, "rewritten": 20, "amended": 30, "renamed": 50, "setting": 80, "broken": 90}
+"""The general kinds of highlight. The lowest rank is told first, and a pack's kinds take ranks in between."""
+
 TEXT = "(text)"
 """What a file's prose is called among its fields."""
 
 
 class Highlight(NamedTuple):
-    """Something that a reviewer must not miss. `name` is the NPC, town or collection that it concerns."""
+    """Something that a reviewer must not miss. `name` is the collection, or whoever else, that it concerns."""
 
-    kind: HighlightKind
+    kind: str
     path: str
     name: str = ""
     what: str = ""
@@ -32,42 +33,8 @@ class FieldEdit(NamedTuple):
     after: object
 
 
-class Drift(NamedTuple):
-    """A new wound or growth. A town's has an `effect`, and no `trait` or `amount`."""
-
-    kind: Literal["wound", "growth"]
-    memory: str
-    trait: str | None
-    amount: float | None
-    effect: str | None
-
-
-class NewMemory(NamedTuple):
-    """A memory that a change adds. What cannot be read of it is None."""
-
-    path: str
-    date: str | None
-    weight: float | None
-    is_rumor: bool
-    text: str
-
-
-class Arc(NamedTuple):
-    """What a change does to one NPC or town. The heaviest of the new `memories` is first."""
-
-    name: str
-    path: str
-    traits: list[FieldEdit]
-    drifts: list[Drift]
-    fields: list[FieldEdit]
-    memories: list[NewMemory]
-    faded: list[str]
-    returned: list[str]
-    edited: list[str]
-
-
 class RecordEdit(NamedTuple):
-    """A record that was added or changed in a ledger, a collection or the anchors."""
+    """A record that was added or changed. `group` names its collection, or else its sort of file."""
 
     group: str
     what: str
@@ -79,9 +46,12 @@ class RecordEdit(NamedTuple):
 
 
 class Story(NamedTuple):
-    """A change since the commit `base`, which is None if nothing came before it."""
+    """A change since the commit `base`, which is None if nothing came before it.
+
+    Each of the `arcs` is a pack's summary of all that happened to one folder.
+    """
 
     base: str | None
     highlights: list[Highlight]
-    arcs: list[Arc]
+    arcs: "list[Arc]"
     records: list[RecordEdit]

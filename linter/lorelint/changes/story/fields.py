@@ -1,6 +1,5 @@
 """Values as a story holds them: all that differs, whatever history would allow, in JSON's own types."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from lorelint.changes.differences import AllowedEdits, differences
@@ -9,8 +8,8 @@ from lorelint.documents.values import ABSENT
 from lorelint.model import dotted
 from lorelint.records.record import Record
 
-_NO_LEEWAY = AllowedEdits(frozenset(), frozenset(), frozenset(), {}, lambda _: False, lambda *_: True)
-_BROKEN = (
+_NO_EDITS = AllowedEdits(frozenset(), frozenset(), frozenset(), {}, lambda _: False, lambda *_: True)
+_SYNTAX_RULES = (
     "unreadable-file",
     "broken-front-matter",
     "broken-soul",
@@ -20,28 +19,34 @@ _BROKEN = (
 )
 
 
-def plain(value: object) -> Any:
+def json_value(value: object) -> Any:
+    """Return a value in JSON's types. An absent one is None, and a date or the like is its text."""
     if isinstance(value, dict):
-        return {str(key): plain(item) for key, item in value.items()}
+        return {str(key): json_value(item) for key, item in value.items()}
     if isinstance(value, list):
-        return list(map(plain, value))
+        return [json_value(item) for item in value]
     if value is ABSENT or value is None:
         return None
-    return value if isinstance(value, int | float) else str(value)
+    if isinstance(value, int | float):
+        return value
+    return str(value)
 
 
-def field_edits(old: object, new: object) -> Iterator[FieldEdit]:
-    for keys, before, after in differences(old, new, _NO_LEEWAY):
-        yield FieldEdit(dotted(keys), plain(before), plain(after))
+def field_edits(old: object, new: object) -> list[FieldEdit]:
+    """Return every field that differs between two values."""
+    edits = []
+    for keys, old_value, new_value in differences(old, new, _NO_EDITS):
+        edits.append(FieldEdit(dotted(keys), json_value(old_value), json_value(new_value)))
+    return edits
 
 
-def number(value: Any) -> float | None:
-    return value if type(value) in (int, float) else None
+def one_line(value: object) -> str | None:
+    """Return a text with single spaces between its words, or None if the value is blank or no text."""
+    if not isinstance(value, str):
+        return None
+    return " ".join(value.split()) or None
 
 
-def text(value: object) -> str | None:
-    return " ".join(value.split()) or None if isinstance(value, str) else None
-
-
-def is_broken(record: Record) -> bool:
-    return record.has_fault(*_BROKEN)
+def is_unreadable(record: Record) -> bool:
+    """Return whether any part of a record could not be parsed."""
+    return record.has_fault(*_SYNTAX_RULES)

@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
-from lorelint.changes.growth import common_start
-from lorelint.regex import regex
+from lorelint.changes.differences import common_start
+from lorelint.changes.story import TEXT, FieldEdit
 from lorelint.wording import first_few, spelled
 
 _T = TypeVar("_T")
-_CONTEXT = 3
+_CONTEXT_WORDS = 3
 """How many unchanged words stand on each side of a changed one."""
+_SHORT_TEXT = 40
+"""Up to this length, two texts are shown whole."""
 _VISIBLE_SPACES = str.maketrans(" \t\n\r\u00a0", "·⇥¶¶°")
-_SENTENCE_END = regex(r"(?<=[.!?]) ")
 
 
 class Line(NamedTuple):
@@ -23,92 +24,135 @@ class Line(NamedTuple):
 
 
 class Room:
-    """Decides how much of a list is told, and remembers whether anything was left out."""
+    """Decides how much of a list is shown, and remembers whether anything was left out."""
 
     def __init__(self, everything: bool) -> None:
-        self.everything, self.has_cut = everything, False
+        self.everything = everything
+        self.has_cut = False
 
     def split(self, items: Sequence[_T], most: int) -> tuple[Sequence[_T], Sequence[_T]]:
-        most = len(items) if self.everything else most
-        self.has_cut |= len(items) > most
+        """Return the items to show, and the rest."""
+        if self.everything or len(items) <= most:
+            return items, []
+        self.has_cut = True
         return items[:most], items[most:]
 
-    def some(self, items: Sequence[str], most: int, are_clauses: bool = False) -> str:
-        """`a, b and 7 more`."""
-        shown, rest = self.split(items, most)
-        if are_clauses:
-            return "; ".join([*shown, f"{len(rest):,} more"] if rest else shown)
+    def listed(self, items: Sequence[str], most: int) -> str:
+        """Return some items as in `a, b and 7 more`."""
+        shown, _ = self.split(items, most)
         return first_few(items, len(shown))
+
+    def clauses(self, items: Sequence[str], most: int) -> str:
+        """Return some items as in `a; b; 7 more`."""
+        shown, rest = self.split(items, most)
+        if rest:
+            shown = [*shown, f"{len(rest):,} more"]
+        return "; ".join(shown)
 
 
 def brief(value: object, longest: int = 60) -> str:
-    """A value on one line, cut at a sentence's end or else a word's."""
-    text = "none" if value is None else " ".join(spelled(value).split())
+    """Return a value on one line, cut at the end of a sentence, or else of a word."""
+    if value is None:
+        return "none"
+    text = " ".join(spelled(value).split())
     if len(text) <= longest:
         return text
-    if (end := max(text.rfind(mark, 0, longest) for mark in (". ", "! ", "? "))) > longest // 2:
-        return f"{text[: end + 1]} …"
+    sentence_end = max(text.rfind(mark, 0, longest) for mark in (". ", "! ", "? "))
+    if sentence_end > longest // 2:
+        return f"{text[: sentence_end + 1]} …"
     end = text.rfind(" ", 0, longest)
-    return text[: end if end > longest // 2 else longest].rstrip(",;:") + "…"
+    if end <= longest // 2:
+        end = longest
+    return text[:end].rstrip(",;:") + "…"
 
 
-def said(value: object, longest: int = 90) -> str:
-    return f"“{brief(value, longest)}”" if isinstance(value, str) else brief(value, longest)
+def brief_path(path: str) -> str:
+    return brief(path, 120)
 
 
-def stem(path: str) -> str:
-    return brief(path.rpartition("/")[2].removesuffix(".md"), 80)
-
-
-def contrast(before: object, after: object) -> str:
-    """Two values, with long texts and lists cut down to where they differ."""
-    if isinstance(before, list) and isinstance(after, list):
-        old, new = (dict.fromkeys(map(spelled, each)) for each in (before, after))
-        moves = {"lost": [x for x in old if x not in new], "gained": [x for x in new if x not in old]}
-        told = (f"{verb} {said(', '.join(items))}" for verb, items in moves.items() if items)
-        return " and ".join(told) or "reordered"
-    if isinstance(before, str) and isinstance(after, str):
-        old_words = before.split()
-        new_words = after.split()
-        if before != after and old_words == new_words:
-            return _spacing(before, after)
-        if max(len(before), len(after)) <= 40 and len(old_words) == len(new_words) == 1:
-            return f"{brief(before)} → {brief(after)}"
-        if max(len(before), len(after)) > 40:
-            return _difference(old_words, new_words)
-    return f"{said(before)} → {said(after)}"
-
-
-def _spacing(before: str, after: str) -> str:
-    """Show two texts that differ only in spacing, from shortly before the first difference."""
-    start = max(common_start(before, after) - 20, 0)
-    lead = "…" if start else ""
-    was = said(lead + before[start:].translate(_VISIBLE_SPACES), 50)
-    now = said(lead + after[start:].translate(_VISIBLE_SPACES), 50)
-    return f"{was} → {now} (only spacing)"
-
-
-def _difference(old: list[str], new: list[str]) -> str:
-    start = common_start(old, new)
-    end = common_start(old[start:][::-1], new[start:][::-1])
-    gone, come = (" ".join(words[start : len(words) - end]) for words in (old, new))
-    if not (old and new) or (bool(gone) != bool(come) and len((gone or come).split()) > _CONTEXT):
-        return f"lost {said(gone)}" if gone else f"gained {said(come)}"
-    start, end = max(start - _CONTEXT, 0), max(end - _CONTEXT, 0)
-    before, after = (
-        "…" * bool(start) + " ".join(words[start : len(words) - end]) + "…" * bool(end)
-        for words in (old, new)
-    )
-    return f"{said(before)} → {said(after)}"
-
-
-def news(before: object, after: str) -> str:
-    """The new sentences of a text, or else all of it."""
-    old, new = (_SENTENCE_END.split(" ".join(str(each).split())) for each in (before, after))
-    return " ".join(sentence for sentence in new if sentence not in old) or after
+def quote(value: object, longest: int = 90) -> str:
+    """Return a value in brief, between quotation marks if it is a text."""
+    if isinstance(value, str):
+        return f"“{brief(value, longest)}”"
+    return brief(value, longest)
 
 
 def titled(name: str | None, text: object, longest: int) -> str:
-    """A record's id, and its own words unless they only repeat that."""
-    adds_more = text and str(text).casefold() != (name or "").casefold().replace("-", " ") and text != name
-    return f"{brief(name or '')} {said(text, longest) if adds_more else ''}".strip()
+    """Return a record's id, followed by its own words unless they only repeat the id."""
+    name = name or ""
+    repeats_name = text == name or str(text).casefold() == name.casefold().replace("-", " ")
+    if not text or repeats_name:
+        return brief(name)
+    return f"{brief(name)} {quote(text, longest)}".strip()
+
+
+def edit_phrase(edit: FieldEdit) -> str:
+    """Return a field's name, and how its value changed."""
+    if edit.field == TEXT:
+        return f"text {contrast(edit.before or '', edit.after or '')}"
+    return f"{brief(edit.field)} {contrast(edit.before, edit.after)}"
+
+
+def contrast(old: object, new: object) -> str:
+    """Return two values as in `a → b`, with long texts and lists cut down to where they differ."""
+    if isinstance(old, list) and isinstance(new, list):
+        return _list_contrast(old, new)
+    if isinstance(old, str) and isinstance(new, str):
+        old_words = old.split()
+        new_words = new.split()
+        if old != new and old_words == new_words:
+            return _spacing_contrast(old, new)
+        if max(len(old), len(new)) > _SHORT_TEXT:
+            return _word_contrast(old_words, new_words)
+        if len(old_words) == len(new_words) == 1:
+            return f"{brief(old)} → {brief(new)}"
+    return f"{quote(old)} → {quote(new)}"
+
+
+def _list_contrast(old: list[object], new: list[object]) -> str:
+    """Return the items that a list lost and gained."""
+    old_items = dict.fromkeys(spelled(item) for item in old)
+    new_items = dict.fromkeys(spelled(item) for item in new)
+    lost = [item for item in old_items if item not in new_items]
+    gained = [item for item in new_items if item not in old_items]
+    parts = []
+    if lost:
+        parts.append(f"lost {quote(', '.join(lost))}")
+    if gained:
+        parts.append(f"gained {quote(', '.join(gained))}")
+    return " and ".join(parts) or "reordered"
+
+
+def _spacing_contrast(old: str, new: str) -> str:
+    """Return two texts that differ only in spacing, from shortly before the first difference."""
+    start = max(common_start(old, new) - 20, 0)
+    lead = "…" if start else ""
+    old_excerpt = quote(lead + old[start:].translate(_VISIBLE_SPACES), 50)
+    new_excerpt = quote(lead + new[start:].translate(_VISIBLE_SPACES), 50)
+    return f"{old_excerpt} → {new_excerpt} (only spacing)"
+
+
+def _word_contrast(old: list[str], new: list[str]) -> str:
+    """Return the stretch in which two texts' words differ."""
+    same_at_start = common_start(old, new)
+    same_at_end = common_start(old[same_at_start:][::-1], new[same_at_start:][::-1])
+    lost = old[same_at_start : len(old) - same_at_end]
+    gained = new[same_at_start : len(new) - same_at_end]
+    # A long run that only went or only came is clear without the words around it.
+    if not gained and lost and (not new or len(lost) > _CONTEXT_WORDS):
+        return f"lost {quote(' '.join(lost))}"
+    if not lost and (not old or len(gained) > _CONTEXT_WORDS):
+        return f"gained {quote(' '.join(gained))}"
+    cut_at_start = max(same_at_start - _CONTEXT_WORDS, 0)
+    cut_at_end = max(same_at_end - _CONTEXT_WORDS, 0)
+    return f"{_excerpt(old, cut_at_start, cut_at_end)} → {_excerpt(new, cut_at_start, cut_at_end)}"
+
+
+def _excerpt(words: list[str], cut_at_start: int, cut_at_end: int) -> str:
+    """Quote some words, with `…` in the place of those that are cut."""
+    text = " ".join(words[cut_at_start : len(words) - cut_at_end])
+    if cut_at_start:
+        text = "…" + text
+    if cut_at_end:
+        text += "…"
+    return quote(text)

@@ -1,0 +1,44 @@
+"""What a pack may add to `diff`, `restore` and the merge driver."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from lorelint.changes.change import Change
+    from lorelint.changes.merging.values import MergeRules
+    from lorelint.changes.restoring.restorer import Restorer
+    from lorelint.changes.story.narrator import FileChanges, Narrator
+    from lorelint.records.kinds import Kind
+    from lorelint.report.story.words import Words
+    from lorelint.settings import Settings
+
+
+class HistoryHooks:
+    """Makes a pack's subclasses of the classes that do these jobs. Each method imports its own."""
+
+    def narrators(self, change: "Change", files: "FileChanges") -> "Sequence[Narrator]":
+        """Return narrators for the pack's own among the files of a change."""
+        return ()
+
+    def highlight_ranks(self) -> Mapping[str, int]:
+        """Return the pack's kinds of highlight, each with its rank among those of `HIGHLIGHT_RANKS`."""
+        return {}
+
+    def story_words(self) -> "Words | None":
+        """Return the wording for what the pack's narrators tell."""
+        return None
+
+    def restorer(self, kind: "Kind", change: "Change") -> "Restorer | None":
+        """Return a restorer for a kind of the pack's files. `change` leads to today's state."""
+        return None
+
+    def merge_rules(self, path: Path, settings: "Settings") -> "MergeRules | None":
+        """Return how the values of the file at a path merge, if it is one of the pack's."""
+        return None
+
+
+def hooks_of(change: "Change") -> list[HistoryHooks]:
+    """Return the hooks of each pack that either state of a change uses."""
+    used = dict.fromkeys((*change.base.packs, *change.head_as_base.packs))
+    return [pack.history_hooks() for pack in used]
