@@ -1,4 +1,4 @@
-"""Git's merge driver for souls, towns and memories."""
+"""Git's merge driver, which merges a file field by field where it has rules for that kind of file."""
 
 import os
 import re
@@ -7,20 +7,21 @@ from functools import partial, reduce
 from pathlib import Path
 from typing import NamedTuple
 
+from lorelint import packs
 from lorelint.actions.arguments import checked
 from lorelint.actions.history.roots import config_of
-from lorelint.changes.merging.text import TextMerge, changed_one
+from lorelint.changes.merging.text import TextMerge
+from lorelint.changes.merging.values import MergeRules, Sides, agrees, changed_one, common_values
 from lorelint.documents.text import encode_like
 from lorelint.engine.project import StrPath
 from lorelint.model import LoreError, Refused
-from lorelint.packs.world.kinds import MEMORY, SOUL, TOWN, TOWN_MEMORY
-from lorelint.packs.world.merging.values import agrees, common_values, keyed, merged_values
-from lorelint.records import kinds
+from lorelint.records.config import Config
 from lorelint.records.record import Record
 from lorelint.settings.find import find_root
 from lorelint.sources.disk import Disk
 from lorelint.sources.git.merge_file import merge_file
 
+# A conflict as this driver marks it. The base's part is there only with git's `diff3` style.
 _MARKED_CONFLICT = re.compile(
     rb"^<+ ours\r?\n(?P<ours>.*?)(?:^\|+ base\r?\n.*?)?^=+\r?\n(?P<theirs>.*?)^>+ theirs\r?\n",
     re.MULTILINE | re.DOTALL,
@@ -34,13 +35,21 @@ class Merged(NamedTuple):
     fallback: str | None = None
 
 
-def _kind(path: Path) -> kinds.Kind:
-    """Told by the path alone, since the work tree need not have the file or its folder yet."""
-    if path.parent.name == "memories":
-        return TOWN_MEMORY if path.parent.parent.name == "environment" else MEMORY
-    if kind := {"soul.md": SOUL, "town.md": TOWN}.get(path.name):
-        return kind
-    raise Refused("it is not a soul, a town or a memory")
+def _config_for(path: Path) -> Config:
+    """Return the configuration of the project that a path lies in. Its folder need not exist yet."""
+    folder = path.parent
+    while not os.path.isdir(folder):
+        folder = folder.parent
+    return config_of(Disk(find_root(folder)))
+
+
+def _merge_rules(path: Path, config: Config) -> MergeRules:
+    # Every pack is asked, since the merge itself may bring the first of a pack's files.
+    for pack in packs.load_all():
+        rules = pack.history_hooks().merge_rules(path, config.settings)
+        if rules:
+            return rules
+    raise Refused("lorelint has no rules for merging this kind of file")
 
 
 def _by_lines(base: str, ours: str, theirs: str, marker_size: int) -> str:
@@ -48,18 +57,25 @@ def _by_lines(base: str, ours: str, theirs: str, marker_size: int) -> str:
     return merged.decode()
 
 
-def _encoded(text: str, versions: list[bytes]) -> bytes:
-    """With our BOM and line ends, unless only the other side has changed them."""
-    has_bom = changed_one(*(raw.startswith(BOM_UTF8) for raw in versions))
-    base, ours, theirs = (b"\r" in raw for raw in versions)
-    model = versions[2 if base == ours != theirs else 1].removeprefix(BOM_UTF8)
-    return encode_like(BOM_UTF8 * bool(has_bom) + model, text)
+def _encoded(text: str, contents: Sides[bytes]) -> bytes:
+    """Return a text with our BOM and line ends, unless only the other side has changed them."""
+    has_cr = Sides(*(b"\r" in content for content in contents))
+    model = contents.ours
+    if has_cr.base == has_cr.ours != has_cr.theirs:
+        model = contents.theirs
+    model = model.removeprefix(BOM_UTF8)
+    if changed_one(*(content.startswith(BOM_UTF8) for content in contents)):
+        model = BOM_UTF8 + model
+    return encode_like(model, text)
 
 
-def _faults(*records: Record) -> set[object]:
-    """Without the numbers of list items, which a merge shifts."""
-    faults = (fault for record in records for fault in record.faults)
-    return {(fault.rule, *(key for key in fault.place.keys if isinstance(key, str))) for fault in faults}
+def _faults(record: Record) -> set[object]:
+    """Return the rule and the field of each fault, without the indexes in lists, which a merge shifts."""
+    faults: set[object] = set()
+    for fault in record.faults:
+        names = [key for key in fault.place.keys if isinstance(key, str)]
+        faults.add((fault.rule, *names))
+    return faults
 
 
 def _possible_bases(base: bytes) -> list[bytes]:
@@ -72,53 +88,72 @@ def _possible_bases(base: bytes) -> list[bytes]:
     return [_MARKED_CONFLICT.sub(side, base) for side in (rb"\g<ours>", rb"\g<theirs>")]
 
 
-def _by_fields(versions: list[bytes], path: Path, marker_size: int) -> tuple[bytes, bool]:
-    config = config_of(Disk(find_root(next(filter(os.path.isdir, path.parents)))))
-    reader = config.reader(_kind(path))
-    read = partial(reader.content, path.as_posix(), path.name)
-    bases = [read(raw) for raw in _possible_bases(versions[0])]
-    ours = read(versions[1])
-    theirs = read(versions[2])
-    written = [ours, theirs]
-    if versions[0]:
-        written += bases
-    if any(record.data is None or record.is_damaged for record in written):
+def _require_same_shape(records: list[Record]) -> None:
+    """Refuse versions that are unreadable, or that do not have their fields in the same blocks."""
+    if any(record.data is None or record.is_damaged for record in records):
         raise Refused("one of its versions cannot be read")
-    if len({tuple(region.keys for region in record.regions) for record in written}) > 1:
+    shapes = set()
+    for record in records:
+        shapes.add(tuple(region.keys for region in record.regions))
+    if len(shapes) > 1:
         raise Refused("its blocks were rearranged")
+
+
+def _by_fields(contents: Sides[bytes], path: Path, marker_size: int) -> tuple[bytes, bool]:
+    """Return the merged content, and whether it has no conflict. Raise `Refused` to leave it to git."""
+    config = _config_for(path)
+    rules = _merge_rules(path, config)
+    reader = config.reader(rules.kind)
+    read = partial(reader.content, path.as_posix(), path.name)
+    bases = [read(content) for content in _possible_bases(contents.base)]
+    ours = read(contents.ours)
+    theirs = read(contents.theirs)
+    is_added_twice = not contents.base
+    if is_added_twice:
+        _require_same_shape([ours, theirs])
+    else:
+        _require_same_shape([ours, theirs, *bases])
     if bases[0].prose != bases[-1].prose and ours.prose != theirs.prose:
         raise Refused("the two branches settled an earlier conflict in its text differently")
-    wanted = reduce(common_values, [merged_values(base, ours, theirs, config.settings) for base in bases])
-    text_merge = TextMerge(partial(_by_lines, marker_size=marker_size), marker_size)
-    text = text_merge.file([bases[0], ours, theirs], wanted)
+    wanted = reduce(common_values, [rules.merged_values(Sides(base, ours, theirs)) for base in bases])
+    text_merge = TextMerge(rules, partial(_by_lines, marker_size=marker_size), marker_size)
+    text = text_merge.file(Sides(bases[0], ours, theirs), wanted)
     if text_merge.has_conflict(text):
-        if not versions[0]:
-            # They may be two memories with one name, whose fields must not be blended.
+        if is_added_twice:
+            # They may be two records with one name, whose fields must not be blended.
             raise Refused("both sides added it, and they differ")
-        return _encoded(text, versions), False
+        return _encoded(text, contents), False
     merged = reader.text(ours.path, ours.name, text)
-    if not (agrees(wanted, keyed(merged.data)) and _faults(merged) <= _faults(ours, theirs)):
+    new_faults = _faults(merged) - _faults(ours) - _faults(theirs)
+    if new_faults or not agrees(wanted, rules.keyed(merged.data)):
         raise Refused("its fields would not be valid together")
-    return _encoded(text, versions), True
+    return _encoded(text, contents), True
+
+
+def _replace_at_once(path: StrPath, content: bytes) -> None:
+    """Write a file whole or not at all. The driver's command lets git merge a file that is untouched."""
+    temporary = Path(f"{os.fspath(path)}.{os.getpid()}")
+    try:
+        temporary.write_bytes(content)
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
 
 
 @checked
 def merge(base: StrPath, ours: StrPath, theirs: StrPath, path: StrPath, *, marker_size: int = 7) -> Merged:
-    """Merges three versions of the file at `path` into the file `ours`, with any conflicts marked."""
+    """Merge three versions of the file at `path` into the file `ours`, with any conflicts marked."""
     if marker_size < 1:
         raise LoreError("A conflict's marks must be at least 1 character long.", field="marker_size")
-    versions = [Path(file).read_bytes() for file in (base, ours, theirs)]
+    contents = Sides(Path(base).read_bytes(), Path(ours).read_bytes(), Path(theirs).read_bytes())
     fallback = None
     try:
-        content, is_clean = _by_fields(versions, Path(path).absolute(), marker_size)
+        content, is_clean = _by_fields(contents, Path(path).absolute(), marker_size)
+    except Refused as refusal:
+        fallback = str(refusal)
     except Exception as error:  # Whatever went wrong, git's own merge is still to be had.
-        fallback = str(error) if isinstance(error, Refused) else f"its fields could not be merged ({error})"
-        content, is_clean = merge_file(versions[0], versions[1], versions[2], marker_size)
-    # All at once: the driver's command takes an untouched file as the sign to let git merge it.
-    draft = Path(f"{os.fspath(ours)}.{os.getpid()}")
-    try:
-        draft.write_bytes(content)
-        draft.replace(ours)
-    finally:
-        draft.unlink(missing_ok=True)
+        fallback = f"its fields could not be merged ({error})"
+    if fallback is not None:
+        content, is_clean = merge_file(*contents, marker_size)
+    _replace_at_once(ours, content)
     return Merged(is_clean, fallback)

@@ -1,117 +1,42 @@
 """Puts a merged file together from the lines of its three versions, so that comments and layout survive.
 
-A field's lines are YAML by themselves. So each is merged alone, and is read back before it is accepted.
+A member is a field of a mapping or an item of a list. Its lines are YAML by themselves, so each is merged
+alone, and is read back before it is accepted. A note is a comment on a line of its own, or a blank line.
 """
 
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from difflib import SequenceMatcher
-from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
 
+from lorelint.changes.alignment import Pair, insertion_points
 from lorelint.changes.differences import is_same
+from lorelint.changes.merging.values import CONFLICT, MergeRules, Sides, agrees, changed_one
 from lorelint.documents.edits import comments
 from lorelint.documents.fields import field_nodes, load_list
 from lorelint.documents.layout import inline
 from lorelint.documents.text import Malformed, line_span
 from lorelint.documents.values import ABSENT, Node
-from lorelint.model import KeyPath
-from lorelint.packs.world.merging.values import CONFLICT, agrees, keyed, labels
+from lorelint.model import KeyPath, Span
 from lorelint.records.record import Record
 
 _T = TypeVar("_T")
+_R = TypeVar("_R")
 _LINE = re.compile(r".*\n")
-_NOTES = re.compile(r"(?:[ \t]*(?:#.*)?\n)*")
-_NOTE = "\0"
-"""Starts the label of a comment or a blank line."""
+_NOTE_LINES = re.compile(r"(?:[ \t]*(?:#.*)?\n)*")
+_NOTE_MARK = "\0"
+"""Starts the label of a note, and of nothing else."""
 
 
-def changed_one(base: _T, ours: _T, theirs: _T) -> _T | None:
-    """What a side has changed something to. None if both have, and differently."""
-    return theirs if ours == base else ours if theirs in (base, ours) else None
+class _Row(NamedTuple):
+    """The lines of one member or one note, and its label."""
+
+    label: str
+    text: str
 
 
-def _members(text: str) -> list[tuple[str, Node]]:
-    nodes = (node for keys, node in field_nodes(text).items() if len(keys) == 1)
-    return list(zip(labels(load_list(text)), nodes, strict=True))
-
-
-def _notes(text: str, at: int = 0) -> str:
-    """The comments and blank lines from some place on."""
-    return next(_NOTES.finditer(text, at))[0]
-
-
-def _rows(text: str) -> list[tuple[str, str]]:
-    """The label and the lines of each member of a block, and of each line between them."""
-    rows, at = list[tuple[str, str]](), 0
-    for label, node in _members(text):
-        notes = _notes(text, at)
-        start, at = at + len(notes), line_span(text, node.value[1])[1] + 1
-        rows += [*((_NOTE + line.strip(), line) for line in _LINE.findall(notes)), (label, text[start:at])]
-    return rows + [(_NOTE + line.strip(), line) for line in _LINE.findall(text, at)]
-
-
-def _numbered(rows: list[tuple[str, str]], base: list[tuple[str, str]]) -> dict[str, str]:
-    """Comments and blank lines recur, so each is known by its place in the base, or else by what follows."""
-    matcher = SequenceMatcher(None, [label for label, _ in base], [label for label, _ in rows])
-    places = {new + n: old + n for old, new, size in matcher.get_matching_blocks() for n in range(size)}
-    seen, below, found = Counter[tuple[str, str]](), "", []
-    for index, (label, lines) in reversed(list(enumerate(rows))):
-        if label[:1] != _NOTE:
-            below = name = label
-        elif index in places:
-            name = f"{label} {places[index]}"
-        else:
-            seen[label, below] += 1
-            name = f"{label} {seen[label, below]} above {below}"
-        found.append((name, lines))
-    return dict(reversed(found))
-
-
-def _order(base: Sequence[str], ours: Sequence[str], theirs: Sequence[str]) -> Iterator[str]:
-    """What only one side has stays behind what it followed. It comes to the same with the sides swapped."""
-    shared, old = set(ours) & set(theirs), set(base)
-    was, *orders = ([label for label in each if label in shared] for each in (base, ours, theirs))
-    moved = [order for order in orders if [label for label in order if label in old] != was]
-    runs: dict[str | None, tuple[list[str], list[str]]] = {
-        label: ([], []) for label in (None, *min(moved or orders))
-    }
-    for index, side in enumerate((ours, theirs)):
-        last = None
-        for label in side:
-            if label in shared:
-                last = label
-            else:
-                runs[last][index].append(label)
-    for last, both in runs.items():
-        yield from () if last is None else (last,)
-        # By the names of what is new, which for a wound is by day.
-        for run in sorted(both, key=lambda run: [x for x in run if x[:1] != _NOTE and x not in old]):
-            yield from run
-
-
-def _column(block: str) -> int:
-    first = block[len(_notes(block)) :]
-    return len(first) - len(first.lstrip(" "))
-
-
-def _indented(block: str, column: int) -> str:
-    by = column - _column(block)
-    return re.sub(rf"(?m)^ {{0,{max(-by, 0)}}}(?=.)", " " * by, block)
-
-
-def _as_block(flow: str) -> str:
-    """A list or mapping in brackets, with a line for each member. Any other value has none."""
-    if not flow.lstrip().startswith(("[", "{")):
-        return ""
-    members = (node for _, node in _members(flow))
-    return "".join(
-        f"{flow[key[0] : end]}\n" if key else f"- {flow[start:end]}\n" for key, (start, end), _ in members
-    )
-
-
-class _Field(NamedTuple):
+class _Member(NamedTuple):
     """One member's text: its name or dash, its value, and the rest of that line. A block stands below."""
 
     name: str = ""
@@ -119,141 +44,394 @@ class _Field(NamedTuple):
     rest: str = "\n"
     block: str = ""
 
-    @classmethod
-    def of(cls, text: str) -> "_Field":
-        if not text:
-            return cls()
-        [(_, (key, (start, end), is_block))] = _members(text)
-        if not (is_block and key):
-            return cls(text[:start], text[start:end], text[end:])
-        colon = text.index(":", key[1]) + 1
-        below = line_span(text, colon)[1] + 1
-        return cls(text[:colon], "", text[colon:below], text[below:])
-
-
-def _value(text: str, keys: KeyPath) -> Any:
-    """The keyed value of one member's text. `CONFLICT` if that is not what it holds."""
-    try:
-        holder = load_list(text)
-    except Malformed:
-        return CONFLICT
-    values = [*holder.values()] if isinstance(holder, dict) else holder
-    return CONFLICT if values[1:] else keyed(values[0], keys) if values else ABSENT
-
-
-def _keeps_comments(texts: Sequence[str], merged: str) -> bool:
-    base, ours, theirs, kept = ({text.rstrip() for _, text in comments(each)} for each in (*texts, merged))
-    return (ours & theirs) | ((ours | theirs) - base) <= kept
-
 
 class TextMerge:
-    """Each `texts` is the base's, ours and theirs. `by_lines` merges three such, and marks conflicts."""
+    """Merges the texts of a file. `by_lines` merges any three texts as git does, and marks conflicts.
 
-    def __init__(self, by_lines: Callable[[str, str, str], str], marker_size: int) -> None:
+    Throughout, `wanted` is the keyed value that a text should have, and `keys` is where it stands.
+    """
+
+    def __init__(self, rules: MergeRules, by_lines: Callable[[str, str, str], str], marker_size: int) -> None:
+        self._rules = rules
         self._by_lines = by_lines
-        self._opening = "<" * marker_size + " ours"
+        self._conflict_mark = "<" * marker_size + " ours"
 
     def has_conflict(self, text: str) -> bool:
-        """Tell whether `by_lines` has marked a conflict in a text."""
-        return self._opening in text.split("\n")
+        """Return whether `by_lines` has marked a conflict in a text."""
+        return self._conflict_mark in text.split("\n")
 
-    def file(self, records: Sequence[Record], wanted: dict[str, Any]) -> str:
-        """The records have the same regions in the same order, except that the base may be empty."""
-        regions = records[1].regions
-        cuts = [self._cut(record) if record.text else [""] * (2 * len(regions) + 1) for record in records]
-        pieces = []
-        for index, texts in enumerate(zip(*cuts, strict=True)):
-            if index % 2 == 0:
-                pieces.append(self._lines(texts))
-                continue
-            keys = regions[index // 2].keys
-            values = wanted[str(keys[0])] if keys else wanted
-            if any(map(_as_block, texts)):
-                pieces.append(self._flow(texts, values, keys) or self._lines(texts))
-            else:
-                pieces.append(self._block(texts, values, keys))
-        return "".join(pieces)
-
-    @staticmethod
-    def _cut(record: Record) -> list[str]:
-        """Prose and fields by turns, in whole lines."""
-        ends = (at for _, start, end, *_ in record.regions for at in (start, end + (end > start)))
-        return [record.text[start:end] for start, end in pairwise((0, *ends, len(record.text)))]
-
-    def _lines(self, texts: Sequence[str]) -> str:
-        return self._by_lines(*texts) if (text := changed_one(*texts)) is None else text
-
-    def _block(self, texts: Sequence[str], wanted: dict[str, Any], keys: KeyPath) -> str:
-        columns = [_column(text) for text in texts]
-        column = changed_one(*columns) if all(texts) else None
-        column = _column(texts[1] or texts[2]) if column is None else column
-        rows = [_rows(_indented(text, column)) for text in texts]
-        versions, merged = [_numbered(each, rows[0]) for each in rows], []
-        for label in _order(*map(list, versions)):
-            lines = [version.get(label, "") for version in versions]
-            if label[:1] == _NOTE:
-                merged.append(changed_one(*lines) or ("" if lines[0] and not all(lines) else lines[1]))
-            else:
-                merged.append(self._member(lines, wanted.get(label, ABSENT), (*keys, label)))
+    def file(self, records: Sides[Record], wanted: dict[str, Any]) -> str:
+        """Return the merged file. The records have the same regions of fields, but the base may be empty."""
+        regions = records.ours.regions
+        pieces = _for_sides(records, lambda record: _pieces(record, len(regions)))
+        prose_and_fields = [Sides(*texts) for texts in zip(*pieces, strict=True)]
+        proses = prose_and_fields[0::2]
+        fields = prose_and_fields[1::2]
+        merged = [self._lines(proses[0])]
+        for region, field_texts, prose_below in zip(regions, fields, proses[1:], strict=True):
+            merged.append(self._region(field_texts, wanted, region.keys))
+            merged.append(self._lines(prose_below))
         return "".join(merged)
 
-    def _flow(self, texts: Sequence[str], wanted: dict[str, Any], keys: KeyPath) -> str | None:
-        """Merged as a block, and put back between the brackets of the side that has more members."""
-        block = self._block([*map(_as_block, texts)], wanted, keys)
-        model = max(texts[1:], key=lambda text: _as_block(text).count("\n"))
+    def _region(self, texts: Sides[str], all_wanted: dict[str, Any], keys: KeyPath) -> str:
+        wanted = all_wanted[str(keys[0])] if keys else all_wanted
+        if any(_as_block(text) for text in texts):
+            return self._bracketed(texts, wanted, keys) or self._lines(texts)
+        return self._block(texts, wanted, keys)
+
+    def _lines(self, texts: Sides[str]) -> str:
+        """Merge three texts line by line. Git is run only if both sides have changed the text."""
+        text = changed_one(*texts)
+        if text is None:
+            return self._by_lines(*texts)
+        return text
+
+    def _block(self, texts: Sides[str], wanted: dict[str, Any], keys: KeyPath) -> str:
+        """Merge a list or a mapping that has each member on lines of its own."""
+        column = _merged_column(texts)
+        rows = _for_sides(texts, lambda text: self._rows(_indented(text, column)))
+        versions = _for_sides(rows, lambda side_rows: _by_label(side_rows, rows.base))
+        merged = []
+        for label in _merged_order(_for_sides(versions, list)):
+            row_texts = Sides(*(version.get(label, "") for version in versions))
+            if _is_note(label):
+                merged.append(_merged_note(row_texts))
+            else:
+                merged.append(self._member(row_texts, wanted.get(label, ABSENT), (*keys, label)))
+        return "".join(merged)
+
+    def _rows(self, block: str) -> list[_Row]:
+        """Split a block into its members and the notes around them."""
+        rows = []
+        end = 0
+        for label, node in zip(self._rules.labels(load_list(block)), _member_nodes(block), strict=True):
+            notes = _notes_at(block, end)
+            start = end + len(notes)
+            end = _next_line_start(block, _span(node)[1])
+            rows += _note_rows(notes)
+            rows.append(_Row(label, block[start:end]))
+        return rows + _note_rows(block[end:])
+
+    def _bracketed(self, texts: Sides[str], wanted: dict[str, Any], keys: KeyPath) -> str | None:
+        """Merge a list or a mapping in brackets, or return None if that gives a conflict or drops a comment.
+
+        It is merged as a block, and put back between the brackets of the side that has more members.
+        """
+        block = self._block(_for_sides(texts, _as_block), wanted, keys)
+        model = max(texts.ours, texts.theirs, key=lambda text: _as_block(text).count("\n"))
         if self.has_conflict(block) or not _as_block(model):
             return None
-        spans = [((key or value)[0], value[1]) for _, (key, value, _) in _members(model)]
-        gap = model[spans[0][1] : spans[1][0]] if spans[1:] else ", "
-        members = (block[(key or value)[0] : value[1]] for _, (key, value, _) in _members(block))
-        flow = model[: spans[0][0]] + re.sub(r" *#.*", "", gap).join(members) + model[spans[-1][1] :]
-        return flow if _keeps_comments([text if _as_block(text) else "" for text in texts], flow) else None
+        merged = _in_brackets_of(model, block)
+        bracketed_texts = _for_sides(texts, lambda text: text if _as_block(text) else "")
+        if not _keeps_comments(bracketed_texts, merged):
+            return None
+        return merged
 
-    def _member(self, texts: Sequence[str], wanted: Any, keys: KeyPath) -> str:
-        base, *sides = (_value(text, keys) for text in texts)
+    def _member(self, texts: Sides[str], wanted: Any, keys: KeyPath) -> str:
+        """Merge one member, or return it as a marked conflict."""
         for text in self._attempts(texts, wanted, keys):
             if self.has_conflict(text):
                 return text
-            value = _value(text, keys)
-            is_left_empty = wanted is ABSENT and value is None  # An optional field, which counts as absent.
-            if (is_left_empty or is_same(wanted, value)) and _keeps_comments(texts, text):
+            if self._has_wanted_value(text, texts, wanted, keys) and _keeps_comments(texts, text):
                 return text
-            # Lines of one long value that git would merge are merged.
-            is_open = value is not CONFLICT and not any(is_same(value, each) for each in (base, *sides))
-            if is_open and agrees(wanted, value) and _keeps_comments(texts, text):
-                return text
-        return self._by_lines("", *texts[1:]) if all(texts[1:]) else self._by_lines("…\n", *texts[1:])
+        # With a base that neither side has, git marks the two sides as one conflict.
+        unrelated_base = "" if texts.ours and texts.theirs else "…\n"
+        return self._by_lines(unrelated_base, texts.ours, texts.theirs)
 
-    def _attempts(self, texts: Sequence[str], wanted: Any, keys: KeyPath) -> Iterator[str]:
-        """Ways to write a member, the most faithful first."""
-        if (text := changed_one(*texts)) is not None:
-            yield text
+    def _has_wanted_value(self, attempt: str, texts: Sides[str], wanted: Any, keys: KeyPath) -> bool:
+        value = self._value(attempt, keys)
+        if is_same(wanted, value):
+            return True
+        if wanted is ABSENT and value is None:
+            return True  # An optional field that is left empty counts as absent.
+        # Where git can merge the lines of one long value, that settles its conflict. One side's value does not.
+        if value is CONFLICT or any(is_same(value, self._value(text, keys)) for text in texts):
+            return False
+        return agrees(wanted, value)
+
+    def _value(self, text: str, keys: KeyPath) -> Any:
+        """Return the keyed value of one member's text, or `CONFLICT` if the text is not one member."""
+        try:
+            holder = load_list(text)
+        except Malformed:
+            return CONFLICT
+        values = list(holder.values()) if isinstance(holder, dict) else holder
+        if not values:
+            return ABSENT
+        if len(values) > 1:
+            return CONFLICT
+        return self._rules.keyed(values[0], keys)
+
+    def _attempts(self, texts: Sides[str], wanted: Any, keys: KeyPath) -> Iterator[str]:
+        """Yield the ways to write a member, the most faithful first."""
+        only_change = changed_one(*texts)
+        if only_change is not None:
+            yield only_change
         if wanted is ABSENT:
             yield ""
-        elif wanted is not CONFLICT and all(texts[1:]):
+        elif wanted is not CONFLICT and texts.ours and texts.theirs:
             yield from self._rebuilt(texts, wanted, keys)
-            lines = [_LINE.findall(text) for text in texts]
-            if len(set(map(len, lines))) == 1:
-                yield "".join(map(self._lines, zip(*lines, strict=True)))
+            lines = _for_sides(texts, _LINE.findall)
+            if len(lines.base) == len(lines.ours) == len(lines.theirs):
+                # Git takes changes to neighbouring lines for a conflict, so each line is merged by itself.
+                yield "".join(self._lines(Sides(*row)) for row in zip(*lines, strict=True))
         yield self._lines(texts)
 
-    def _rebuilt(self, texts: Sequence[str], wanted: Any, keys: KeyPath) -> Iterator[str]:
-        base, ours, theirs = fields = [_Field.of(text) for text in texts]
-
-        def line(start: str) -> str:
-            rests = [base.rest, ours.rest, theirs.rest]
-            return self._lines([start + rest for rest in rests])
-
-        if isinstance(wanted, dict) and (model := next((x for x in (ours, theirs) if x.block), None)):
-            column = _column(model.block)
-            blocks = [each.block or _indented(_as_block(each.value), column) for each in fields]
-            block = self._block(blocks, wanted, keys)
-            yield line(model.name if block else f"{model.name} []") + block
+    def _rebuilt(self, texts: Sides[str], wanted: Any, keys: KeyPath) -> Iterator[str]:
+        """Yield the ways to write a member from its parts, with the rest of its first line merged apart."""
+        members = _for_sides(texts, _split_member)
+        ours = members.ours
+        if isinstance(wanted, dict) and (ours.block or members.theirs.block):
+            yield self._with_merged_block(members, wanted, keys)
             return
-        for side in sorted((1, 2), key=lambda side: fields[side].value == base.value):
-            if is_same(wanted, _value(texts[side], keys)):
-                yield line(fields[side].name + fields[side].value) + fields[side].block
+        sides = [(ours, texts.ours), (members.theirs, texts.theirs)]
+        if ours.value == members.base.value != members.theirs.value:
+            sides.reverse()  # The side that has written the value anew decides its spelling.
+        for member, text in sides:
+            if is_same(wanted, self._value(text, keys)):
+                yield self._first_line(member.name + member.value, members) + member.block
         if isinstance(wanted, float):
-            yield line(ours.name + inline(wanted))
-        elif isinstance(wanted, dict) and (flow := self._flow([x.value for x in fields], wanted, keys)):
-            yield line(ours.name + flow)
+            yield self._first_line(ours.name + inline(wanted), members)
+        elif isinstance(wanted, dict):
+            value = self._bracketed(_for_sides(members, lambda member: member.value), wanted, keys)
+            if value:
+                yield self._first_line(ours.name + value, members)
+
+    def _with_merged_block(self, members: Sides[_Member], wanted: dict[str, Any], keys: KeyPath) -> str:
+        """Return a member whose value is a block on at least one side, with that block merged."""
+        model = members.ours if members.ours.block else members.theirs
+        column = _column(model.block)
+        blocks = _for_sides(members, lambda member: member.block or _indented(_as_block(member.value), column))
+        block = self._block(blocks, wanted, keys)
+        if not block:
+            return self._first_line(f"{model.name} []", members)
+        return self._first_line(model.name, members) + block
+
+    def _first_line(self, start: str, members: Sides[_Member]) -> str:
+        """Return a member's first line, given its start. What follows that, such as a comment, is merged."""
+        return self._lines(_for_sides(members, lambda member: start + member.rest))
+
+
+def _for_sides(sides: Sides[_T], function: Callable[[_T], _R]) -> Sides[_R]:
+    return Sides(function(sides.base), function(sides.ours), function(sides.theirs))
+
+
+def _pieces(record: Record, region_count: int) -> list[str]:
+    """Split a file into prose and fields by turns, in whole lines. It starts and ends with prose."""
+    if not record.text:
+        return [""] * (2 * region_count + 1)
+    pieces = []
+    start = 0
+    for region in record.regions:
+        end = region.end
+        if region.end > region.start:
+            end += 1  # A region stops short of its last line's end.
+        pieces.append(record.text[start : region.start])
+        pieces.append(record.text[region.start : end])
+        start = end
+    pieces.append(record.text[start:])
+    return pieces
+
+
+# Members
+
+
+def _member_nodes(text: str) -> list[Node]:
+    return [node for keys, node in field_nodes(text).items() if len(keys) == 1]
+
+
+def _span(node: Node) -> Span:
+    """Return where a member starts, with its key if it has one, and where it ends."""
+    start, _ = node.key or node.value
+    _, end = node.value
+    return start, end
+
+
+def _next_line_start(text: str, offset: int) -> int:
+    _, line_end = line_span(text, offset)
+    return line_end + 1
+
+
+def _split_member(text: str) -> _Member:
+    if not text:
+        return _Member()
+    [node] = _member_nodes(text)
+    if not (node.block and node.key):
+        start, end = node.value
+        return _Member(name=text[:start], value=text[start:end], rest=text[end:])
+    _, key_end = node.key
+    after_colon = text.index(":", key_end) + 1
+    below = _next_line_start(text, after_colon)
+    return _Member(name=text[:after_colon], rest=text[after_colon:below], block=text[below:])
+
+
+def _as_block(text: str) -> str:
+    """Return a list or a mapping in brackets with a line for each member. Any other value gives no lines."""
+    if not text.lstrip().startswith(("[", "{")):
+        return ""
+    lines = []
+    for node in _member_nodes(text):
+        start, end = _span(node)
+        dash = "" if node.key else "- "
+        lines.append(f"{dash}{text[start:end]}\n")
+    return "".join(lines)
+
+
+def _in_brackets_of(model: str, block: str) -> str:
+    """Return a block's members between the brackets of a `model`, and as far apart as its own members are."""
+    starts, ends = zip(*(_span(node) for node in _member_nodes(model)), strict=True)
+    separator = ", "
+    if len(starts) > 1:
+        between_first_two = model[ends[0] : starts[1]]
+        separator = re.sub(r" *#.*", "", between_first_two)
+    members = [block[slice(*_span(node))] for node in _member_nodes(block)]
+    return model[: starts[0]] + separator.join(members) + model[ends[-1] :]
+
+
+def _merged_order(labels: Sides[list[str]]) -> list[str]:
+    """Return the order of the rows. It comes to the same with the sides swapped.
+
+    A row that only one side has stays behind the row that it followed there.
+    """
+    in_base = set(labels.base)
+
+    def new_members(run: list[str]) -> list[str]:
+        return [label for label in run if not _is_note(label) and label not in in_base]
+
+    shared = _shared_order(labels)
+    our_runs = _own_runs(labels.ours, shared)
+    their_runs = _own_runs(labels.theirs, shared)
+    order = []
+    for index in range(len(shared) + 1):
+        for run in sorted([our_runs.get(index, []), their_runs.get(index, [])], key=new_members):
+            order += run
+        if index < len(shared):
+            order.append(shared[index])
+    return order
+
+
+def _shared_order(labels: Sides[list[str]]) -> list[str]:
+    """Return the rows that both sides have, in the order of a side that has rearranged them, if one has."""
+    shared = set(labels.ours) & set(labels.theirs)
+    in_base = set(labels.base)
+    base, ours, theirs = _for_sides(labels, lambda side: [label for label in side if label in shared])
+    rearranged = []
+    for order in (ours, theirs):
+        if [label for label in order if label in in_base] != base:
+            rearranged.append(order)
+    # Any choice between two orders will do, if it does not depend on which side is ours.
+    return min(rearranged or [ours, theirs])
+
+
+def _own_runs(side: list[str], shared: list[str]) -> dict[int, list[str]]:
+    """Return the rows that only one side has, by the index of the shared row before which they go."""
+    shared_indexes = {label: index for index, label in enumerate(shared)}
+    pairs = []
+    own = set()
+    for index, label in enumerate(side):
+        if label in shared_indexes:
+            pairs.append(Pair(index, shared_indexes[label]))
+        else:
+            own.add(index)
+    runs = {}
+    for point, indexes in insertion_points(pairs, own).items():
+        runs[point] = [side[index] for index in indexes]
+    return runs
+
+
+# Notes
+
+
+def _is_note(label: str) -> bool:
+    return label.startswith(_NOTE_MARK)
+
+
+def _notes_at(text: str, start: int) -> str:
+    """Return the comments and blank lines from the start of a line on."""
+    notes = _NOTE_LINES.match(text, start)
+    assert notes is not None
+    return notes.group()
+
+
+def _note_rows(notes: str) -> list[_Row]:
+    return [_Row(_NOTE_MARK + line.strip(), line) for line in _LINE.findall(notes)]
+
+
+def _by_label(rows: Sequence[_Row], base_rows: Sequence[_Row]) -> dict[str, str]:
+    """Return each row's text by a label that no other has, in order.
+
+    Notes recur, so each is known by its place in the base, or else by the member below it.
+    """
+    base_indexes = _base_indexes(rows, base_rows)
+    counts: Counter[tuple[str, str]] = Counter()
+    member_below = ""
+    bottom_up = []
+    for index in reversed(range(len(rows))):
+        label, text = rows[index]
+        if not _is_note(label):
+            member_below = label
+        elif index in base_indexes:
+            label = f"{label} {base_indexes[index]}"
+        else:
+            counts[label, member_below] += 1
+            label = f"{label} {counts[label, member_below]} above {member_below}"
+        bottom_up.append((label, text))
+    return dict(reversed(bottom_up))
+
+
+def _base_indexes(rows: Sequence[_Row], base_rows: Sequence[_Row]) -> dict[int, int]:
+    """Return the base's index for each of a side's rows that the base has in the same order."""
+    sequences = SequenceMatcher(None, [row.label for row in base_rows], [row.label for row in rows])
+    base_indexes = {}
+    for base_start, start, size in sequences.get_matching_blocks():
+        for offset in range(size):
+            base_indexes[start + offset] = base_start + offset
+    return base_indexes
+
+
+def _merged_note(texts: Sides[str]) -> str:
+    """Merge one note. If the sides disagree, a removal wins, and else our spacing."""
+    only_change = changed_one(*texts)
+    if only_change:
+        return only_change
+    if texts.base and not (texts.ours and texts.theirs):
+        return ""
+    return texts.ours
+
+
+def _comments_in(text: str) -> set[str]:
+    return {comment.rstrip() for _, comment in comments(text)}
+
+
+def _keeps_comments(texts: Sides[str], merged: str) -> bool:
+    """Return whether a merged text has each comment that both sides have kept, or that either has added."""
+    base, ours, theirs = _for_sides(texts, _comments_in)
+    required = (ours & theirs) | ((ours | theirs) - base)
+    return required <= _comments_in(merged)
+
+
+# Indentation
+
+
+def _column(block: str) -> int:
+    """Return how far a block's first member is indented."""
+    from_first_member = block.removeprefix(_notes_at(block, 0))
+    return len(from_first_member) - len(from_first_member.lstrip(" "))
+
+
+def _merged_column(blocks: Sides[str]) -> int:
+    """Return how far to indent a merged block: as the one side that has changed that, or else as ours."""
+    if all(blocks):
+        column = changed_one(*_for_sides(blocks, _column))
+        if column is not None:
+            return column
+    return _column(blocks.ours or blocks.theirs)
+
+
+def _indented(block: str, column: int) -> str:
+    """Return a block with all its lines shifted, so that its first member starts in a column."""
+    shift = column - _column(block)
+    if shift >= 0:
+        return re.sub(r"(?m)^(?=.)", " " * shift, block)
+    # A line that is indented by less, such as a comment, loses what spaces it has.
+    return re.sub(rf"(?m)^ {{0,{-shift}}}(?=.)", "", block)

@@ -10,8 +10,8 @@ from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
+from lorelint.changes.alignment import Pair, aligned, aligned_around, landmarks
 from lorelint.changes.growth import survives
-from lorelint.changes.restoring.alignment import Pair, aligned, aligned_around, landmarks
 from lorelint.changes.tokens import tokens
 from lorelint.documents.fences import FENCE_LINE
 from lorelint.documents.text import composed

@@ -5,12 +5,12 @@ import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cache
 
+from lorelint.changes.alignment import Pair, aligned, insertion_points
 from lorelint.changes.differences import canonical
 from lorelint.changes.following import followed
 from lorelint.changes.items import items_in
 from lorelint.changes.lines import raw_lines
 from lorelint.changes.losses import EntryLost, ItemLost
-from lorelint.changes.restoring.alignment import aligned
 from lorelint.changes.restoring.gaps import Passages, Since, list_items
 from lorelint.changes.versions import is_utf16
 from lorelint.documents.insertion import Insertion, with_items
@@ -20,40 +20,54 @@ from lorelint.model import KeyPath, Refused
 from lorelint.records.record import File, Record
 from lorelint.sources.snapshot import Entry
 
+UNREADABLE = "The file cannot be read. Mend it first."
+
 
 def _places(
-    olds: Sequence[Hashable], news: Sequence[Hashable], lost: set[int], is_older: Callable[[int], bool]
-) -> Iterator[tuple[int, int]]:
-    """For each `lost` index of `olds`, the index of `news` before which it belongs.
+    old: Sequence[Hashable],
+    today: Sequence[Hashable],
+    lost: set[int],
+    is_older: Callable[[int], bool] = lambda index: False,
+) -> list[Pair]:
+    """Pair each `lost` index of an old list with the index of today's list before which it belongs.
 
-    That is after the last that came before it, and after any that `is_older`, having come back already.
+    It goes after any of today's items that `is_older`: one that was lost earlier, and has come back.
     """
-    kept = [index for index in range(len(olds)) if index not in lost]
-    pairs = aligned([olds[index] for index in kept], news)
-    today = {kept[kept_index]: new_index for kept_index, new_index in pairs}
-    known = set(olds)
-    cursor = 0
-    for index in range(len(olds)):
-        if index in today:
-            cursor = today[index] + 1
-        elif index in lost:
-            while cursor < len(news) and news[cursor] not in known and is_older(cursor):
-                cursor += 1
-            yield index, cursor
+    kept = [index for index in range(len(old)) if index not in lost]
+    kept_items = [old[index] for index in kept]
+    pairs = [Pair(kept[pair.old], pair.new) for pair in aligned(kept_items, today)]
+    known = set(old)
+    places = []
+    for point, run in insertion_points(pairs, lost.intersection(range(len(old)))).items():
+        while point < len(today) and today[point] not in known and is_older(point):
+            point += 1
+        places += [Pair(index, point) for index in run]
+    return places
 
 
-def _name(entry: Record) -> object:
-    """What no two entries of a file may share."""
-    if entry.kind.name == "ledger":
-        return entry.fields.get("session_id")
-    return entry.id if entry.kind.id or entry.kind.records else None
+def _entry_key(since: Since, file: File) -> Callable[[Record], Hashable]:
+    """Return a function that gives what an entry of a file is known by: its id, or else its content."""
+    restorer = since.restorer(file.kind)
+    policy = restorer.policy(file)
+
+    def key(entry: Record) -> Hashable:
+        return restorer.unique_name(entry) or canonical(policy.immutable_fields(entry))
+
+    return key
 
 
-def clashes(since: Since, now: File, losses: list[EntryLost]) -> list[EntryLost]:
-    """Those whose ids other entries have today."""
+def with_taken_ids(since: Since, file: File, losses: list[EntryLost]) -> list[EntryLost]:
+    """Return those of the lost entries whose ids other entries of today's `file` have."""
     today = since.change.head
-    taken = set(map(_name, items_in(today, now))) - {None} if today.entry(now.path) else set()
-    return [each for each in losses if _name(each.old) in taken]
+    if not losses or not today.entry(file.path):
+        return []
+    restorer = since.restorer(file.kind)
+    taken = {restorer.unique_name(entry) for entry in items_in(today, file)}
+    taken.discard(None)
+    return [loss for loss in losses if restorer.unique_name(loss.old) in taken]
+
+
+# Lines
 
 
 class _Lines:
@@ -64,7 +78,7 @@ class _Lines:
             raise Refused("The file is saved as UTF-16. Save it as UTF-8 first.")
         if is_utf16(old_content):
             old_content = old_content.decode("utf-16", "replace").encode()
-        self._mark = codecs.BOM_UTF8 if (content or old_content).startswith(codecs.BOM_UTF8) else b""
+        self._has_bom = (content or old_content).startswith(codecs.BOM_UTF8)
         self.today = content.removeprefix(codecs.BOM_UTF8).splitlines(keepends=True)
         self.old = old_content.removeprefix(codecs.BOM_UTF8).splitlines(keepends=True)
         ends = _line_ends(self.today) or _line_ends(self.old) or {b"\n"}
@@ -73,91 +87,130 @@ class _Lines:
             # The whole file was converted since, perhaps by git as it checked the file out.
             self.old = [re.sub(rb"[\r\n]+", self.end, line) for line in self.old]
 
-    def joined(self) -> bytes:
-        ended = [line if line.endswith((b"\n", b"\r")) else line + self.end for line in self.today[:-1]]
-        return self._mark + b"".join(ended + self.today[-1:])
+    def content(self) -> bytes:
+        """Return today's lines as a file. A line that was last in its file gets an end if others follow."""
+        pieces = []
+        if self._has_bom:
+            pieces.append(codecs.BOM_UTF8)
+        for number, line in enumerate(self.today, start=1):
+            pieces.append(line)
+            if number < len(self.today) and not line.endswith((b"\n", b"\r")):
+                pieces.append(self.end)
+        return b"".join(pieces)
+
+
+def _without_end(line: bytes) -> bytes:
+    return line.rstrip(b"\r\n")
 
 
 def _line_ends(lines: list[bytes]) -> set[bytes]:
-    return {line[len(line.rstrip(b"\r\n")) :] for line in lines} - {b""}
+    ends = {line.removeprefix(_without_end(line)) for line in lines}
+    return ends - {b""}
 
 
 def with_lost_lines(since: Since, file: File, content: bytes, lost: list[Record]) -> bytes:
-    """Return today's content of the base's `file`, with some of its old lines."""
-    change = since.change
-    policy = since.policy(file)
-    reader = change.config.reader(file.kind)
-    with change.base.snapshot.open(file.path) as stream:
+    """Return today's `content` of the base's `file`, with the lines of some lost entries."""
+    reader = since.change.config.reader(file.kind)
+    entry_key = _entry_key(since, file)
+    with since.change.base.snapshot.open(file.path) as stream:
         lines = _Lines(content, stream.read())
 
-    def key(line: bytes) -> Hashable:
-        entry = reader.line(file.path, file.name, 1, line.rstrip(b"\r\n"))
+    def line_key(line: bytes) -> Hashable:
+        entry = reader.line(file.path, file.name, 1, _without_end(line))
         if entry.data is None:
             return line.strip()
-        return _name(entry) or canonical(policy.immutable_fields(entry))
+        return entry_key(entry)
 
     @cache
-    def older() -> set[bytes]:
-        return {
-            line
-            for state, _ in change.history.earlier_versions({file.path})
-            for _, line in raw_lines(state, file)
-        }
+    def earlier_lines() -> set[bytes]:
+        earlier: set[bytes] = set()
+        for state, _ in since.past.history.earlier_versions({file.path}):
+            earlier.update(line for _, line in raw_lines(state, file))
+        return earlier
 
     def is_older(row: int) -> bool:
-        return lines.today[row].rstrip(b"\r\n") in older()
+        return _without_end(lines.today[row]) in earlier_lines()
 
-    texts: dict[int, list[bytes]] = {}
+    lost_by_row: dict[int, list[bytes]] = {}
     for entry in lost:
-        line = lines.old[entry.line - 1]
+        row = entry.line - 1
+        line = lines.old[row]
         if not entry.is_damaged and line.strip() != entry.text.encode().strip():
             line = entry.text.encode() + lines.end  # It shared its line, or was spread over several.
-        texts.setdefault(entry.line - 1, []).append(line)
-    old_keys = [key(line) for line in lines.old]
-    today_keys = [key(line) for line in lines.today]
-    for row, at in reversed(list(_places(old_keys, today_keys, set(texts), is_older))):
-        lines.today[at:at] = texts[row]
-    return lines.joined()
+        lost_by_row.setdefault(row, []).append(line)
+    old_keys = [line_key(line) for line in lines.old]
+    today_keys = [line_key(line) for line in lines.today]
+    for place in reversed(_places(old_keys, today_keys, set(lost_by_row), is_older)):
+        lines.today[place.new : place.new] = lost_by_row[place.old]
+    return lines.content()
 
 
-def _of_records(since: Since, old: Record, new: Record, lost: set[KeyPath]) -> Iterator[Insertion]:
+def _first_row_of_body(lines: list[bytes], body: list[str]) -> int:
+    """Return the row at which a file's body starts. Refuse if its bytes do not spell that body."""
+    first = len(lines) - len(body)
+    if [_without_end(line) for line in lines[first:]] != [line.encode() for line in body]:
+        raise Refused("lorelint cannot read the file exactly as it was saved. Add the text by hand.")
+    return first
+
+
+def with_lost_passages(old_content: bytes, content: bytes, passages: Passages) -> bytes:
+    """Return today's content of a journal with some of its old lines, byte for byte."""
+    lines = _Lines(content, old_content)
+    old_body = lines.old[_first_row_of_body(lines.old, passages.before) :]
+    first = _first_row_of_body(lines.today, passages.today)
+    for place, rows in reversed(passages.splices):
+        added = [lines.end if row is None else old_body[row] for row in rows]
+        lines.today[first + place.start : first + place.stop] = added
+    return lines.content()
+
+
+# Records and items within a file's fields
+
+
+def _record_insertions(since: Since, old: Record, new: Record, lost: set[KeyPath]) -> Iterator[Insertion]:
+    """Yield where in the `new` file each of the `old` file's records at the `lost` key paths belongs."""
     file = File(old.path, old.name, old.kind, Entry.FILE)
-    policy = since.policy(file)
-
-    def key(item: Record) -> Hashable:
-        return _name(item) or canonical(policy.immutable_fields(item))
+    entry_key = _entry_key(since, file)
 
     @cache
-    def older() -> set[Hashable]:
-        return {
-            repr(item.data)
-            for state, _ in since.change.history.earlier_versions({old.path})
-            for item in items_in(state, file)
-        }
+    def earlier_records() -> set[str]:
+        earlier: set[str] = set()
+        for state, _ in since.past.history.earlier_versions({old.path}):
+            earlier.update(repr(record.data) for record in items_in(state, file))
+        return earlier
+
+    def insertions_into(holder: KeyPath) -> list[Insertion]:
+        old_records = [record for record in old.items if record.keys[:-1] == holder]
+        new_records = [record for record in new.items if record.keys[:-1] == holder]
+        places = _places(
+            old=[entry_key(record) for record in old_records],
+            today=[entry_key(record) for record in new_records],
+            lost={index for index, record in enumerate(old_records) if record.keys in lost},
+            is_older=lambda index: repr(new_records[index].data) in earlier_records(),
+        )
+        return [Insertion(old_records[place.old].keys, holder, place.new) for place in places]
 
     for holder in dict.fromkeys(keys[:-1] for keys in sorted(lost)):
-        olds, news = ([item for item in each.items if item.keys[:-1] == holder] for each in (old, new))
-        wanted = {index for index, item in enumerate(olds) if item.keys in lost}
-        sides = list(map(key, olds)), list(map(key, news))
-        for index, at in _places(*sides, wanted, lambda at: repr(news[at].data) in older()):  # noqa: B023
-            yield Insertion(olds[index].keys, holder, at)
+        yield from insertions_into(holder)
 
 
-def _of_lists(losses: list[ItemLost]) -> Iterator[Insertion]:
-    for place, same_list in grouped(losses, lambda loss: (*loss.old.keys, *loss.keys)).items():
+def _item_insertions(losses: list[ItemLost]) -> Iterator[Insertion]:
+    """Yield where in today's list each lost item belongs."""
+    for old_holder, same_list in grouped(losses, lambda loss: (*loss.old.keys, *loss.keys)).items():
         first = same_list[0]
-        olds = list_items(first.old, first.keys)
-        news = list_items(first.new, first.keys)
+        new_holder = (*first.new.keys, *first.keys)
         lost = {loss.position or 0 for loss in same_list}
-        for index, at in _places(olds, news, lost, lambda _: False):
-            yield Insertion((*place, index), (*first.new.keys, *first.keys), at)
+        for place in _places(list_items(first.old, first.keys), list_items(first.new, first.keys), lost):
+            yield Insertion((*old_holder, place.old), new_holder, place.new)
 
 
-def _with_references_followed(since: Since, old: Record, losses: Sequence[EntryLost | ItemLost]) -> Record:
+def _with_references_followed(since: Since, old: Record, items: list[ItemLost]) -> Record:
     """Return the old file with the lost items' references led to what their targets are called today."""
-    lists = {loss.keys for loss in losses if isinstance(loss, ItemLost) and not loss.old.keys}
+    lists = {loss.keys for loss in items if not loss.old.keys}
+    if not lists:
+        return old
     values = {}
-    for keys, names in followed(since.change, old).items() if lists else ():
+    for keys, names in followed(since.change, old).items():
         if any(keys[: len(holder)] == holder for holder in lists):
             values[keys] = names[0]
     if not values:
@@ -167,34 +220,19 @@ def _with_references_followed(since: Since, old: Record, losses: Sequence[EntryL
 
 def with_lost_values(since: Since, old: Record, new: Record, losses: Sequence[EntryLost | ItemLost]) -> str:
     """Return the text of `new`, a whole file or a line, with records and items of lists that `old` had."""
-    records = {loss.old.keys for loss in losses if isinstance(loss, EntryLost)}
-    insertions = [*_of_lists([loss for loss in losses if isinstance(loss, ItemLost)])]
-    insertions += _of_records(since, old, new, records)
-    old = _with_references_followed(since, old, losses)
-    was = old.region_of(insertions[0].keys) if insertions else None
-    now = new.region_of(insertions[0].keys) if insertions else None
-    if was is None or now is None:
-        raise Refused("The file cannot be read. Mend it first.")
-    depth = len(now.keys)
-    inner = [Insertion(keys[depth:], holder[depth:], before) for keys, holder, before in insertions]
-    text = with_items(now.syntax, old.text[was.start : was.end], new.text[now.start : now.end], inner)
-    return new.text[: now.start] + text + new.text[now.end :]
-
-
-def _row_of_body(lines: list[bytes], body: list[str]) -> int:
-    """Return the row at which a file's body starts. Refuse if its bytes do not spell that body."""
-    first = len(lines) - len(body)
-    if [line.rstrip(b"\r\n") for line in lines[first:]] != [line.encode() for line in body]:
-        raise Refused("lorelint cannot read the file exactly as it was saved. Add the text by hand.")
-    return first
-
-
-def with_lost_passages(old_content: bytes, content: bytes, passages: Passages) -> bytes:
-    """Return today's content of a journal with some of its old lines, byte for byte."""
-    lines = _Lines(content, old_content)
-    old_body = lines.old[_row_of_body(lines.old, passages.before) :]
-    first = _row_of_body(lines.today, passages.today)
-    for place, rows in reversed(passages.splices):
-        added = [lines.end if row is None else old_body[row] for row in rows]
-        lines.today[first + place.start : first + place.stop] = added
-    return lines.joined()
+    items = [loss for loss in losses if isinstance(loss, ItemLost)]
+    record_keys = {loss.old.keys for loss in losses if isinstance(loss, EntryLost)}
+    insertions = [*_item_insertions(items), *_record_insertions(since, old, new, record_keys)]
+    if not insertions:
+        raise Refused(UNREADABLE)
+    old = _with_references_followed(since, old, items)
+    old_region = old.region_of(insertions[0].keys)
+    new_region = new.region_of(insertions[0].keys)
+    if old_region is None or new_region is None:
+        raise Refused(UNREADABLE)
+    depth = len(new_region.keys)
+    within_region = [Insertion(keys[depth:], holder[depth:], before) for keys, holder, before in insertions]
+    old_fields = old.text[old_region.start : old_region.end]
+    new_fields = new.text[new_region.start : new_region.end]
+    new_fields = with_items(new_region.syntax, old_fields, new_fields, within_region)
+    return new.text[: new_region.start] + new_fields + new.text[new_region.end :]
