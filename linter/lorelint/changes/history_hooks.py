@@ -1,6 +1,6 @@
-"""What a pack may add to `diff`, `restore` and the merge driver."""
+"""What a pack may add to `diff`, `audit`, `restore` and the merge driver."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +12,15 @@ if TYPE_CHECKING:
     from lorelint.records.kinds import Kind
     from lorelint.report.story.words import Words
     from lorelint.settings import Settings
+    from lorelint.sources.snapshot import Snapshot
+
+
+class AdditionScreen:
+    """Tells `audit` which added files a pack's history rules could object to. It reads no other new file."""
+
+    def suspects(self, old_files: "Snapshot", added: Set[str], touched: Set[str]) -> set[str]:
+        """Return those of a commit's `added` paths that need judging. Each commit is given, newest first."""
+        return set()
 
 
 class HistoryHooks:
@@ -29,6 +38,9 @@ class HistoryHooks:
         """Return the wording for what the pack's narrators tell."""
         return None
 
+    def addition_screen(self) -> AdditionScreen:
+        return AdditionScreen()
+
     def restorer(self, kind: "Kind", change: "Change") -> "Restorer | None":
         """Return a restorer for a kind of the pack's files. `change` leads to today's state."""
         return None
@@ -40,5 +52,4 @@ class HistoryHooks:
 
 def hooks_of(change: "Change") -> list[HistoryHooks]:
     """Return the hooks of each pack that either state of a change uses."""
-    used = dict.fromkeys((*change.base.packs, *change.head_as_base.packs))
-    return [pack.history_hooks() for pack in used]
+    return [pack.history_hooks() for pack in change.packs_in_use]

@@ -1,13 +1,12 @@
 """Finds the commits that lost or rewrote something."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import closing
 from typing import NamedTuple
 
 from lorelint.actions.arguments import checked
-from lorelint.actions.history.commits import Screen, Step, Verdict, steps
+from lorelint.actions.history.commits import Screen, Step, Verdict, open_step, steps
 from lorelint.actions.history.moved_folders import MovedFolders
-from lorelint.actions.history.roots import project_in
+from lorelint.actions.history.roots import has_guarded_file, project_in
 from lorelint.changes.amendments import Amendment, acceptances, amended_paths
 from lorelint.changes.change import Change
 from lorelint.changes.comparison import Comparison
@@ -22,7 +21,6 @@ from lorelint.engine.gating.judging import changed_paths, history_findings
 from lorelint.engine.project import Project, StrPath
 from lorelint.groups import grouped
 from lorelint.model import Finding, LoreError, Severity, in_order
-from lorelint.packs.world.folders import World
 from lorelint.records.state import State
 from lorelint.rules.history import guards
 from lorelint.rules.history.excuses import excused
@@ -38,6 +36,7 @@ _BRING_BACK = "To bring it back, run `lorelint restore {}`."
 _SHOW = "Only overwriting could bring it back. To see the old text, run `lorelint restore {}`."
 _UNGUARDED = "No file here is append-only, so there is no loss to look for."
 _GUARD = "Give a collection `append_only = true` in the settings."
+_TEXT_ENDINGS = (".md", ".markdown", ".jsonl", ".ndjson", ".json", ".yaml", ".yml", ".toml")
 
 
 class PastFinding(NamedTuple):
@@ -48,6 +47,7 @@ class PastFinding(NamedTuple):
 
     @property
     def is_open(self) -> bool:
+        """Whether it is still lost, and was not amended."""
         return self.still_lost and self.finding.severity is not Severity.NOTE
 
 
@@ -74,6 +74,11 @@ class AuditedCommit(NamedTuple):
     findings: tuple[PastFinding, ...]
     files: tuple[AuditedFile, ...] = ()
 
+    @property
+    def is_open(self) -> bool:
+        """Whether it lost something that is still missing and was not amended."""
+        return any(past.is_open for past in self.findings)
+
 
 class Move(NamedTuple):
     """A commit that brought files from a place that today's settings do not name, to one that they do."""
@@ -97,88 +102,91 @@ class Audit(NamedTuple):
     merges: int = 0
 
     def passed(self) -> bool:
-        """Whether all that is still lost was amended."""
-        return not any(each.is_open for commit in self.commits for each in commit.findings)
+        """Return whether all that is still lost was amended."""
+        return not any(commit.is_open for commit in self.commits)
 
 
-def _range(git: Repository, text: str | None) -> list[str]:
-    """The last commit, and then what to leave out. Nothing, before the first commit."""
-    if text is None:
+def _revision_arguments(git: Repository, revisions: str | None) -> list[str]:
+    """Return `BASE..HEAD` for git: the last commit, and then any to leave out. With no commits, it is empty."""
+    if revisions is None:
         return current_heads(git)[:1]
-    if "..." in text:
-        raise LoreError(f"`{text}` has three dots.", field="revisions", hint="Write BASE..HEAD, with two.")
-    base, dots, head = text.rpartition("..")
-    last = resolve(git, head or ("HEAD" if dots else ""))
-    is_bounded = dots and not is_nothing(base)
-    return [last, *([f"^{resolve(git, base or 'HEAD')}"] if is_bounded else ())]
+    if "..." in revisions:
+        message = f"`{revisions}` has three dots."
+        raise LoreError(message, field="revisions", hint="Write BASE..HEAD, with two.")
+    if ".." not in revisions:
+        return [resolve(git, revisions)]
+    base, _, head = revisions.rpartition("..")
+    last = resolve(git, head or "HEAD")
+    if is_nothing(base):
+        return [last]
+    return [last, "^" + resolve(git, base or "HEAD")]
 
 
-def _fetch_ahead(git: Repository, commits: list[str]) -> None:
-    """In a partial clone, fetches at once the versions that will be compared, but no picture or sound."""
-    if git.promisor:
-        endings = (".md", ".markdown", ".jsonl", ".ndjson", ".json", ".yaml", ".yml", ".toml")
-        touches = (each for commit in log(git, "--first-parent", *commits) for each in commit.touches)
-        items = (item for path, *both in touches if path.lower().endswith(endings) for item in both)
-        Missing(git, None, "").fetch_among({str(item.oid) for item in items if item}, commits[0])
+def _fetch_ahead(git: Repository, revisions: list[str]) -> None:
+    """In a partial clone, fetch at once the versions that will be compared, but no picture or sound."""
+    if not git.promisor:
+        return
+    object_ids: set[str] = set()
+    for commit in log(git, "--first-parent", *revisions):
+        for touch in commit.touches:
+            if touch.path.lower().endswith(_TEXT_ENDINGS):
+                object_ids.update(str(item.oid) for item in (touch.old, touch.new) if item)
+    Missing(git, None, "").fetch_among(object_ids, revisions[0])
 
 
-def _has_history(state: State) -> bool:
-    files = (file for unit in (*World.of(state).candidates, *state.file_units) for file in unit.files)
-    return any(file.kind.append_only and not state.config.excludes(file.path) for file in files)
-
-
-def _mark(finding: Finding) -> object:
+def _identity(finding: Finding) -> object:
+    """Return what a finding is known by, whatever its line and its wording."""
     return finding.rule, finding.path, finding.field, finding.offending
 
 
 def _findings_for(change: Change, harms: list[Harm]) -> list[Finding]:
     """Return what the rules would find if a change had done nothing but these harms."""
     comparison = Comparison(change).only(harms)
-    hits = (Hit(rule, *breach) for rule in guards(change) for breach in rule.check(comparison))
-    paths = set(map(reported_path, harms))
-    return [
-        finding
-        for finding in findings(hits, rules_of(change.head, change.packs_in_use))
-        if finding.path in paths
-    ]
+    hits = []
+    for rule in guards(change):
+        hits += [Hit(rule, *breach) for breach in rule.check(comparison)]
+    paths = {reported_path(harm) for harm in harms}
+    return [finding for finding in findings(hits, rules_of(change.config)) if finding.path in paths]
 
 
 def _past_findings(verdict: Verdict, gaps: list[Gap], commit: str) -> Iterator[PastFinding]:
-    """Mark the findings that the lasting losses alone would give, and say how to undo those."""
+    """Yield a commit's findings, marking those that the lasting losses alone would give, with a hint."""
     lasting = _findings_for(verdict.change, [gap.harm for gap in gaps])
-    original_marks = set(map(_mark, verdict.findings))
-    lasting_marks = set(map(_mark, lasting))
+    original_identities = {_identity(finding) for finding in verdict.findings}
+    lasting_identities = {_identity(finding) for finding in lasting}
     # One finding tells of all the entries that a file lost, and reads otherwise once some are back.
-    partly_back = {
-        (finding.rule, finding.path) for finding in lasting if _mark(finding) not in original_marks
-    }
-    addable = {reported_path(gap.harm) for gap in gaps if not gap.needs_overwriting}
+    reworded = [finding for finding in lasting if _identity(finding) not in original_identities]
+    partly_back = {(finding.rule, finding.path) for finding in reworded}
+    addable_paths = {reported_path(gap.harm) for gap in gaps if not gap.needs_overwriting}
     for finding in in_order(verdict.findings):
-        still_lost = _mark(finding) in lasting_marks or (finding.rule, finding.path) in partly_back
-        hint = None
-        if still_lost and finding.severity is not Severity.NOTE:
-            advice = _BRING_BACK if finding.path in addable else _SHOW
-            hint = advice.format(commit[:12])
+        still_lost = _identity(finding) in lasting_identities or (finding.rule, finding.path) in partly_back
+        if not still_lost or finding.severity is Severity.NOTE:
+            hint = None
+        elif finding.path in addable_paths:
+            hint = _BRING_BACK.format(commit[:12])
+        else:
+            hint = _SHOW.format(commit[:12])
         yield PastFinding(finding._replace(hint=hint), still_lost)
 
 
-def _worst(change: Change, harms: list[Harm], found: list[Finding]) -> Finding:
+def _worst(change: Change, harms: list[Harm], file_findings: list[Finding]) -> Finding:
     """Return the one of a file's findings that tells of the largest loss among `harms`."""
-    if len(found) == 1 or not harms or not isinstance(harms[0], Changed):
-        return found[0]
-    largest = max(harms[0].losses, key=size_of_loss)
-    alone = _findings_for(change, [harms[0]._replace(losses=[largest])])
-    for finding in found:
-        if any(_mark(finding) == _mark(other) for other in alone):
-            return finding
-    return found[0]
+    if len(file_findings) > 1 and harms and isinstance(harms[0], Changed):
+        largest = max(harms[0].losses, key=size_of_loss)
+        of_largest = _findings_for(change, [harms[0]._replace(losses=[largest])])
+        identities = {_identity(finding) for finding in of_largest}
+        for finding in file_findings:
+            if _identity(finding) in identities:
+                return finding
+    return file_findings[0]
 
 
 def _audited_files(verdict: Verdict, gaps: list[Gap]) -> Iterator[AuditedFile]:
+    """Yield how much each file with a finding has lost, and how much of that is still missing."""
     base = verdict.change.base
     harms_by_path = grouped(verdict.harms, reported_path)
     lasting_by_path = grouped((gap.harm for gap in gaps), reported_path)
-    for path, found in grouped(in_order(verdict.findings), lambda finding: finding.path).items():
+    for path, file_findings in grouped(in_order(verdict.findings), lambda finding: finding.path).items():
         # A file that two collections guard is harmed in each, and counts once.
         harms = harms_by_path.get(path, [])
         lasting = lasting_by_path.get(path, [])
@@ -187,7 +195,7 @@ def _audited_files(verdict: Verdict, gaps: list[Gap]) -> Iterator[AuditedFile]:
             is_deleted=any(isinstance(harm, Lost) for harm in harms),
             lost=max((size_of_harm(base, harm) for harm in harms), default=LossSize()),
             missing=max((size_of_harm(base, harm) for harm in lasting), default=LossSize()),
-            worst=_worst(verdict.change, lasting or harms, found)._replace(hint=None),
+            worst=_worst(verdict.change, lasting or harms, file_findings)._replace(hint=None),
         )
 
 
@@ -245,28 +253,30 @@ class _Auditor:
         self.commits: dict[str, AuditedCommit] = {}
         self._acceptances = acceptances(today) + acceptances(self.state(self.last))
         self._before_amending: dict[str, _Version] = {}
+        """By path, the version just before the earliest commit so far that amended a loss there."""
         self._late_amendments: list[_LateAmendment] = []
 
     def state(self, version: _Version) -> State:
+        """Return a commit's state under today's settings and paths."""
         files = Checkout.of(self._objects, version.commit).at(version.prefix).on_demand()
         return State(self._moved.view(files), self._config)
 
     def lasting(self, change: Change, gaps: Iterable[Gap]) -> list[Gap]:
         """Return the part of a change's gaps that was lacking already before any amendment to its file."""
         lasting = []
-        by_state: dict[_Version, list[Harm]] = {}
+        by_version: dict[_Version, list[Harm]] = {}
         for gap in gaps:
             version = self._before_amending.get(gap.harm.old.path)
             if version:
-                by_state.setdefault(version, []).append(gap.harm)
+                by_version.setdefault(version, []).append(gap.harm)
             else:
                 lasting.append(gap)
-        for version, harms in by_state.items():
+        for version, harms in by_version.items():
             lasting += Since(change, self.state(version), harms).gaps()
         return lasting
 
     def _gate_takes(self, step: Step, late: _LateAmendment) -> bool:
-        """Tell whether the amendment excuses its file in the change from the step's parent up to its own."""
+        """Return whether the amendment excuses its file in the change from the step's parent up to its own."""
         head = self.state(late.version)
         severities = set()
         for change in (step.change, *step.merge_sides):
@@ -275,17 +285,22 @@ class _Auditor:
                 span: Change = change.until(head, touched, change.command)
             else:
                 span = Change(change.base, head, touched, change.command)
-            renamings = [amendment for amendment in span.amendments if amendment.to]
-            span = span.with_amendments([*renamings, late.amendment])
+            renames = [amendment for amendment in span.amendments if amendment.to]
+            span = span.with_amendments([*renames, late.amendment])
             for finding in history_findings(span, only_guards=True):
                 if composed(finding.path) == late.amendment.path:
                     severities.add(finding.severity)
         return severities == {Severity.NOTE}
 
-    def _apply_late_amendments(self, step: Step, found: list[Finding]) -> None:
+    def _apply_late_amendments(self, step: Step, past_findings: list[PastFinding]) -> None:
         """Give each late amendment to the fewest commits with which the gate would have taken it."""
-        amended = {composed(finding.path) for finding in found if finding.severity is Severity.NOTE}
-        objected = {composed(finding.path) for finding in found if finding.severity is not Severity.NOTE}
+        amended = set()
+        objected = set()
+        for finding, _ in past_findings:
+            if finding.severity is Severity.NOTE:
+                amended.add(composed(finding.path))
+            else:
+                objected.add(composed(finding.path))
         for amendment in step.change.amendments:
             if amendment.covers and not amendment.commit and amendment.path not in amended:
                 version = _Version(step.commit.id, step.after.prefix)
@@ -318,7 +333,7 @@ class _Auditor:
                 tuple(past_findings),
                 _largest_first(files),
             )
-        self._apply_late_amendments(step, [past.finding for past in past_findings])
+        self._apply_late_amendments(step, past_findings)
         if past_findings:
             for finding, _ in self.commits[commit.id].findings:
                 if finding.severity is Severity.NOTE:
@@ -333,8 +348,9 @@ def without_amended_cuts(
     if not paths:
         return gaps
     auditor = _Auditor(objects, today, resolve(objects.repository, "HEAD"))
+    watched = {*today.amendment_logs, *paths}
     for step in steps(objects, today.config, auditor.last.prefix, auditor.last.commit, f"^{commit}"):
-        if step and not {*today.amendment_logs, *paths}.isdisjoint(map(composed, step.touched)):
+        if step and any(composed(path) in watched for path in step.touched):
             auditor.judge(step)
     return auditor.lasting(change, gaps)
 
@@ -345,49 +361,51 @@ def open_paths(project: Project, revision: str) -> tuple[str, set[str]]:
     commit = resolve(git, revision)
     with Objects(git) as objects:
         auditor = _Auditor(objects, project.state(), resolve(git, "HEAD"))
-        prefix = project_in(objects, commit).prefix
-        with closing(steps(objects, project.config, prefix, "-1", commit)) as line:
-            step = next(line)
+        with open_step(objects, project.config, revision) as step:
             if step:
                 auditor.judge(step)
-            elif is_cut_off(git, commit):
-                raise LoreError(
-                    f"This clone is shallow, and lacks the commit before `{revision}`.",
-                    field="commit",
-                    hint="To get it, run `git fetch --unshallow`.",
-                )
     if commit not in auditor.commits:
         return commit, set()
     return commit, {past.finding.path for past in auditor.commits[commit].findings if past.is_open}
 
 
-def _count(git: Repository, *arguments: str) -> int:
+def _count_commits(git: Repository, *arguments: str) -> int:
     return int(git.ask("rev-list", "--first-parent", "--count", *arguments, "--") or 0)
+
+
+def _require_guarded_file(project: Project, today: State, last: State) -> None:
+    """Raise `LoreError` if an audit that found nothing had nothing to look at."""
+    if has_guarded_file(last) or has_guarded_file(today):
+        return
+    if today.has_content():
+        raise LoreError(_UNGUARDED, hint=_GUARD)
+    raise project.no_content(last)
 
 
 @checked
 def audit(root: StrPath = ".", revisions: str | None = None, *, progress: Progress | None = None) -> Audit:
-    """Judges each commit on the first-parent line by the history rules, with the work tree's settings.
+    """Judge each commit on the first-parent line by the history rules, with the work tree's settings.
 
     A merge also answers for what it, or a merge that it brought in, dropped of a parent's additions.
-    `revisions` is the last commit, or `BASE..HEAD`. Raises `LoreError` if git cannot be read.
+    `revisions` is the last commit, or `BASE..HEAD`. Raise `LoreError` if git cannot be read.
     """
     project = Project(root)
     git = repository(project.root)
     today = project.state()
-    commits = _range(git, revisions)
-    if not commits:
+    arguments = _revision_arguments(git, revisions)
+    if not arguments:
         return Audit(0, ())
-    total = _count(git, *commits)
-    _fetch_ahead(git, commits)
+    last_commit = arguments[0]
+    total = _count_commits(git, *arguments)
+    _fetch_ahead(git, arguments)
     screen = Screen(today.config)
     moves = []
     is_shallow = False
     with Objects(git) as objects:
-        auditor = _Auditor(objects, today, commits[0])
-        for done, step in enumerate(steps(objects, today.config, auditor.last.prefix, *commits), 1):
+        auditor = _Auditor(objects, today, last_commit)
+        for done, step in enumerate(steps(objects, today.config, auditor.last.prefix, *arguments), 1):
             if step is None:
-                is_shallow = is_cut_off(git, commits[0])
+                is_shallow = is_cut_off(git, last_commit)
             else:
                 if not screen.passes(step) or step.merge_sides:
                     auditor.judge(step)
@@ -396,10 +414,12 @@ def audit(root: StrPath = ".", revisions: str | None = None, *, progress: Progre
                     moves.append(Move(step.commit.id, *arrival))
             if progress:
                 progress(done, total)
-        last = auditor.state(auditor.last)
-        if not (auditor.commits or _has_history(last) or _has_history(today)):
-            if today.has_content():
-                raise LoreError(_UNGUARDED, hint=_GUARD)
-            raise project.no_content(last)
-    found = tuple(reversed(auditor.commits.values()))
-    return Audit(total, found, is_shallow, tuple(reversed(moves)), _count(git, "--merges", *commits))
+        if not auditor.commits:
+            _require_guarded_file(project, today, auditor.state(auditor.last))
+    return Audit(
+        examined=total,
+        commits=tuple(reversed(auditor.commits.values())),
+        is_shallow=is_shallow,
+        moves=tuple(reversed(moves)),
+        merges=_count_commits(git, "--merges", *arguments),
+    )

@@ -1,35 +1,39 @@
 """Each commit as a change from its first parent, under one configuration, wherever the project then was."""
 
 import gc
-from collections.abc import Generator, Sequence, Set
-from contextlib import closing
+import glob
+from collections.abc import Generator, Iterator, Sequence, Set
+from contextlib import closing, contextmanager
 from functools import cached_property
 from typing import NamedTuple
 
+from lorelint import packs
 from lorelint.actions.history.merges import dropping_sides, merges_in, project_under
 from lorelint.actions.history.moved_folders import MovedFolders, amendments_today, path_today
 from lorelint.actions.history.past import GitHistory
 from lorelint.actions.history.roots import project_in, root_in
 from lorelint.changes.amendments import Amendment
 from lorelint.changes.change import Change
+from lorelint.changes.history_hooks import AdditionScreen
 from lorelint.changes.merge_sides import MergeSide
 from lorelint.changes.outline import Outline
 from lorelint.changes.restoring.gaps import Harm, harms
 from lorelint.documents.text import composed
 from lorelint.engine.gating.judging import breaches, changed_paths, history_findings
-from lorelint.model import Finding
-from lorelint.packs import load_all
+from lorelint.model import Finding, LoreError
+from lorelint.records import globs
 from lorelint.records.config import Config
 from lorelint.records.state import Memo, State
 from lorelint.rules.history.excuses import excused
-from lorelint.rules.ruleset import rules_under
+from lorelint.rules.ruleset import rules_of
 from lorelint.sources.git.checkout import Checkout
-from lorelint.sources.git.log import Commit, log, stepping_back
+from lorelint.sources.git.log import Commit, is_cut_off, log, stepping_back
 from lorelint.sources.git.objects import Objects
-from lorelint.sources.git.revisions import merge_bases
+from lorelint.sources.git.revisions import merge_bases, resolve
 from lorelint.sources.snapshot import Entry, Snapshot, base_name, entry_at, join, parent
 
-_MOST_REMEMBERED, _COMMITS_PER_SWEEP = 300, 250
+_MOST_REMEMBERED_FILES = 300
+_COMMITS_PER_SWEEP = 250
 
 
 class Verdict(NamedTuple):
@@ -53,14 +57,18 @@ class Step:
         self.commit = commit
         self._objects = objects
         self._config = config
-        self._files = commit.files
+        self._touches = commit.files
         self._moved = moved
         self.after = Checkout.of(objects, commit.id).at(prefix).on_demand()
         self.before = Checkout.of(objects, commit.parent).at(prefix).on_demand()
-        gone = {base_name(path) for path, _, new in self._files if not new}
-        if any(base_name(path) in gone for path, old, _ in self._files if not old):
+        if self._may_move_files():
             old_prefix = root_in(self.before, prefix, lambda: self.after.at(""))
             self.before = self.before.at(old_prefix).on_demand()
+
+    def _may_move_files(self) -> bool:
+        """Return whether the commit deletes one file and adds another with the same name."""
+        deleted_names = {base_name(touch.path) for touch in self._touches if not touch.new}
+        return any(base_name(touch.path) in deleted_names for touch in self._touches if not touch.old)
 
     @cached_property
     def old_files(self) -> Snapshot:
@@ -72,39 +80,55 @@ class Step:
 
     @property
     def _is_in_place(self) -> bool:
-        """Tell whether git's paths for this commit are today's."""
+        """Whether git's paths for this commit are today's."""
         is_relocated = self.old_files is not self.before or self.new_files is not self.after
         return self.before.prefix == self.after.prefix and not is_relocated
 
+    def _touches_submodule(self) -> bool:
+        for touch in self._touches:
+            if any(item and item.entry is Entry.SUBMODULE for item in (touch.old, touch.new)):
+                return True
+        return False
+
+    def _from_root(self, stored_paths: list[str]) -> set[str]:
+        """Return those of the repository's paths that lie in the project, as paths from its root."""
+        prefix = self.after.prefix
+        return {path.removeprefix(prefix) for path in stored_paths if path.startswith(prefix)}
+
     @cached_property
     def touched(self) -> Set[str]:
-        prefix = self.after.prefix
-        entries = {item.entry for _, *items in self._files for item in items if item}
-        if not self._is_in_place or Entry.SUBMODULE in entries:
+        """Today's path for each file that the commit adds, edits or deletes."""
+        if not self._is_in_place or self._touches_submodule():
             return changed_paths(self.old_files, self.new_files)
-        return {path[len(prefix) :] for path, _, _ in self._files if path.startswith(prefix)}
+        return self._from_root([touch.path for touch in self._touches])
 
     @property
     def added(self) -> Set[str]:
+        """Today's path for each file that the commit adds."""
         if not self._is_in_place:
             return {path for path in self.touched if not entry_at(self.old_files, path)}
-        prefix = self.after.prefix
-        new = (path for path, old, _ in self._files if old is None and path.startswith(prefix))
-        return self.touched & {path[len(prefix) :] for path in new}
+        return self.touched & self._from_root([touch.path for touch in self._touches if touch.old is None])
+
+    def _exact_moves(self) -> Iterator[tuple[str, str]]:
+        """Yield the old and the new path of each of the project's files that the commit moved unchanged."""
+        deleted_by_content = {}
+        for touch in self._touches:
+            if touch.old and not touch.new and touch.path.startswith(self.before.prefix):
+                deleted_by_content[touch.old.oid] = touch.path.removeprefix(self.before.prefix)
+        for touch in self._touches:
+            if touch.old or not touch.new or not touch.path.startswith(self.after.prefix):
+                continue
+            if touch.new.oid in deleted_by_content:
+                yield deleted_by_content[touch.new.oid], touch.path.removeprefix(self.after.prefix)
 
     def arrival(self) -> tuple[str, str] | None:
-        """The old and new names of a folder or file that the commit moved to where the settings look."""
-        was, now = self.before.prefix, self.after.prefix
-        gone = {old.oid: path for path, old, new in self._files if old and not new and path.startswith(was)}
-        for path, old, new in self._files if gone else ():
-            if new and not old and new.oid in gone and path.startswith(now):
-                source, target = gone[new.oid][len(was) :], path[len(now) :]
-                file, base = self.change.head.file(target), self.change.base
-                if file and file.kind.append_only and not base.file(source):
-                    while parent(source) and parent(target) and base_name(source) == base_name(target):
-                        source, target = parent(source), parent(target)
-                    if not base.entry(target):
-                        return source, target
+        """Return the old and new path of a folder or file that the commit moved to where it is guarded."""
+        for old_path, new_path in self._exact_moves():
+            file = self.change.head.file(new_path)
+            if file and file.kind.append_only and not self.change.base.file(old_path):
+                old_top, new_top = _without_shared_ending(old_path, new_path)
+                if not self.change.base.entry(new_top):
+                    return old_top, new_top
         return None
 
     @cached_property
@@ -128,15 +152,19 @@ class Step:
         sides = []
         for merge in merges_in(git, self.commit.id, f"^{first_parent}"):
             result = State(project_under(self._objects, merge.id, self.after, self._config), self._config)
-            for dropping in dropping_sides(self._objects, self._config, merge, result, view=self._moved.view):
-                if merge_bases(git, dropping.parent, [first_parent]) == [dropping.parent]:
-                    continue  # The main line had this parent, so `change` shows what it lost.
-                touched = changed_paths(dropping.base.snapshot, self.new_files)
-                parent_files = project_in(self._objects, dropping.parent, self.after).on_demand()
-                history = GitHistory(parent_files, self._config)
-                side = dropping.until(self.change.head, touched, self.change.command, history)
-                sides.append(side.with_amendments(amendments_today(side)))
+            for side in dropping_sides(self._objects, self._config, merge, result, view=self._moved.view):
+                # If the main line had this parent, `change` shows what it lost.
+                if merge_bases(git, side.parent, [first_parent]) != [side.parent]:
+                    sides.append(self._up_to_this_commit(side))
         return sides
+
+    def _up_to_this_commit(self, side: MergeSide) -> MergeSide:
+        """Return the change from a merge's parent to this commit, given the one to the merge."""
+        touched = changed_paths(side.base.snapshot, self.new_files)
+        parent_files = project_in(self._objects, side.parent, self.after).on_demand()
+        history = GitHistory(parent_files, self._config)
+        extended = side.until(self.change.head, touched, self.change.command, history)
+        return extended.with_amendments(amendments_today(extended))
 
     def _accepted_paths(self, change: Change, acceptances: Sequence[Amendment]) -> dict[str, str]:
         """Return the reason for each file in which this commit's losses are accepted."""
@@ -157,13 +185,24 @@ class Step:
         verdicts = []
         for change in (self.change, *self.merge_sides):
             reasons = self._accepted_paths(change, acceptances)
-            found = []
+            findings = []
             for finding in history_findings(change, only_guards=True):
                 reason = reasons.get(composed(finding.path))
-                found.append(excused(finding, reason) if reason else finding)
-            if found:
-                verdicts.append(Verdict(change, harms(change), found))
+                if reason:
+                    findings.append(excused(finding, reason))
+                else:
+                    findings.append(finding)
+            if findings:
+                verdicts.append(Verdict(change, harms(change), findings))
         return verdicts
+
+
+def _without_shared_ending(old_path: str, new_path: str) -> tuple[str, str]:
+    """Return the two folders whose move explains a file's, such as `a` and `b` for `a/x` and `b/x`."""
+    while parent(old_path) and parent(new_path) and base_name(old_path) == base_name(new_path):
+        old_path = parent(old_path)
+        new_path = parent(new_path)
+    return old_path, new_path
 
 
 class Screen:
@@ -171,48 +210,61 @@ class Screen:
 
     def __init__(self, config: Config) -> None:
         self._config = config
-        self._rules = [rule for rule in rules_under(config, load_all()).for_history if rule.is_guard]
+        self._rules = [rule for rule in rules_of(config).for_history if rule.is_guard]
         self._memo: Memo = {}
-        self._may_be_dead: dict[str, bool] = {}
-
-    def _may_come_late(self, step: Step, path: str) -> bool:
-        """Whether a new file may be a memory after death, which is all that can be held against it."""
-        if base_name(parent(path)) != "memories":
-            return False
-        if (soul := join(parent(parent(path)), "soul.md")) not in self._may_be_dead:
-            is_file = entry_at(step.old_files, soul) is Entry.FILE
-            self._may_be_dead[soul] = is_file and b"false" in step.old_files.read(soul).lower()
-        return self._may_be_dead[soul]
+        self._addition_screens: dict[str, AdditionScreen] = {}
+        """By the name of a pack."""
 
     def passes(self, step: Step) -> bool:
-        for path in step.touched:
-            self._may_be_dead.pop(path, None)
-        # A renaming makes a new file stand for an old one.
+        """Return whether a commit is surely harmless. If not, it has to be judged in full."""
+        added = step.added
+        touched = (step.touched - added) | self._suspect_additions(step, added)
+        # An amendment may record a rename, which makes a new file stand for an old one.
         if any(path.endswith("amendments.jsonl") for path in step.touched):
             return False
-        added = step.added
-        touched = {path for path in step.touched if path not in added or self._may_come_late(step, path)}
         if not touched:
             return True
-        earlier: Memo = {}
-        base = Outline(step.old_files, self._config, touched, earlier)
+        # This commit's parent is the next step, so what is read of its files now is kept for then.
+        parent_memo: Memo = {}
+        base = Outline(step.old_files, self._config, touched, parent_memo)
         head = Outline(step.new_files, self._config, touched, self._memo)
-        has_breach = any(breaches(Change(base, head, touched, lambda *_: ""), self._rules))
-        if len(self._memo) > _MOST_REMEMBERED:
+        has_breach = any(breaches(Change(base, head, touched), self._rules))
+        if len(self._memo) > _MOST_REMEMBERED_FILES:
             self._memo.clear()
-        self._memo.update(earlier)
+        self._memo.update(parent_memo)
         return not has_breach
+
+    def _suspect_additions(self, step: Step, added: Set[str]) -> set[str]:
+        """Return the added files that a pack's rules could object to. No general rule does."""
+        for entry in packs.ENTRIES:
+            if entry.name not in self._addition_screens and self._has_file_of(entry, added):
+                self._addition_screens[entry.name] = packs.load(entry.name).history_hooks().addition_screen()
+        suspects = set()
+        for screen in self._addition_screens.values():
+            suspects |= screen.suspects(step.old_files, added, step.touched)
+        return suspects
+
+    def _has_file_of(self, entry: packs.PackEntry, paths: Set[str]) -> bool:
+        world = glob.escape(self._config.settings.world)
+        patterns = [join(world, pattern) for pattern in entry.world_patterns]
+        for pattern in (*patterns, *entry.root_patterns):
+            if any(globs.matches(pattern, path) for path in paths):
+                return True
+        return False
 
 
 def steps(
     objects: Objects, config: Config, prefix: str, *revisions: str
 ) -> Generator[Step | None, None, None]:
-    """Newest first, with None for a commit with no parent. Each can be read until the next is asked for."""
+    """Yield each commit on the first-parent line, newest first, and None for one that has no parent.
+
+    A step can be read only until the next is asked for.
+    """
     moved = MovedFolders(objects, config)
     with closing(log(objects.repository, "--first-parent", "-t", *revisions)) as commits:
         for count, commit in enumerate(commits, 1):
-            if not count % _COMMITS_PER_SWEEP:
-                gc.collect()  # A world and its folders hold each other.
+            if count % _COMMITS_PER_SWEEP == 0:
+                gc.collect()  # A state and its units refer to each other, so only a sweep frees them.
             if commit.parent is None:
                 yield None
                 continue
@@ -220,3 +272,19 @@ def steps(
                 step = Step(objects, config, commit, prefix, moved)
                 yield step
                 prefix = step.before.prefix
+
+
+@contextmanager
+def open_step(objects: Objects, config: Config, revision: str) -> Iterator[Step | None]:
+    """Open one commit as a step, or give None for the very first. Raise `LoreError` if its parent is cut off."""
+    commit = resolve(objects.repository, revision)
+    prefix = project_in(objects, commit).prefix
+    with closing(steps(objects, config, prefix, "-1", commit)) as only_step:
+        step = next(only_step)
+        if step is None and is_cut_off(objects.repository, commit):
+            raise LoreError(
+                f"This clone is shallow, and lacks the commit before `{revision}`.",
+                field="commit",
+                hint="To get it, run `git fetch --unshallow`.",
+            )
+        yield step

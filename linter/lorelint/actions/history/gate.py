@@ -12,14 +12,13 @@ from typing import TYPE_CHECKING
 from lorelint.actions.arguments import checked
 from lorelint.actions.given import paths_given
 from lorelint.actions.history.past import GitHistory
-from lorelint.actions.history.roots import config_of, moved_into, project_in
+from lorelint.actions.history.roots import config_of, content_paths, has_guarded_file, moved_into, own_state, project_in
 from lorelint.changes.change import Change
 from lorelint.changes.merge_sides import MergeSide
 from lorelint.engine.checking.run import Progress, check_state
 from lorelint.engine.gating.judging import changed_files, changed_paths, judge
 from lorelint.engine.project import Project, StrPath
 from lorelint.model import LoreError, Report, Severity, UsageError, argument
-from lorelint.packs.world.folders import World
 from lorelint.records.config import Config
 from lorelint.records.record import Record
 from lorelint.records.state import State
@@ -59,17 +58,6 @@ def permanent_branch(objects: Objects, commit: str | None) -> str:
         return Settings().branch
 
 
-def _guards_files(objects: Objects, commit: str) -> bool:
-    """Tell whether a commit has a file that its own settings make append-only."""
-    files = project_in(objects, commit)
-    state = State(files, config_of(files))
-    for unit in (*World.of(state).candidates, *state.file_units):
-        for file in unit.files:
-            if file.kind.append_only and not state.config.excludes(file.path):
-                return True
-    return False
-
-
 def _published(project: Project, objects: Objects, heads: list[str]) -> list[str]:
     """Return the published commits that a change builds on. Refuse a branch that leaves them all behind."""
     git = objects.repository
@@ -79,7 +67,7 @@ def _published(project: Project, objects: Objects, heads: list[str]) -> list[str
     if found:
         return found
     for tip in tips:
-        if _guards_files(objects, tip):
+        if has_guarded_file(own_state(project_in(objects, tip))):
             start = command_line("git", "reset", "--soft", tip[:12])
             raise LoreError(
                 f"This branch has no history in common with `{branch}`, so it would leave behind all that "

@@ -1,4 +1,4 @@
-"""The versions of files that were published before a commit, and were then changed or removed."""
+"""What git knows of the commits before a change: earlier versions of files, and renames of folders."""
 
 from collections.abc import Iterator, Set
 
@@ -7,10 +7,11 @@ from lorelint.changes.change import History
 from lorelint.records.config import Config
 from lorelint.records.state import State
 from lorelint.sources.git.checkout import Checkout
-from lorelint.sources.git.log import log
+from lorelint.sources.git.log import Commit, log
+from lorelint.sources.git.repository import Repository
 from lorelint.sources.snapshot import Entry, base_name, parent
 
-_MOST_FOLDERS_NAMED = 50
+_MOST_PATHS_NAMED = 50
 
 
 class GitHistory(History):
@@ -24,61 +25,107 @@ class GitHistory(History):
         return self._base.search(pattern, top_folders)
 
     def earlier_versions(self, paths: Set[str]) -> Iterator[tuple[State, str]]:
-        return earlier_versions(self._base, self._config, paths)
+        """Yield each state that held a version of these files which was later changed, newest first.
+
+        A state can be read only until the next is asked for.
+        """
+        if not paths or not self._base.stored.commit:
+            return
+        project: Checkout | None = self._base
+        while project:
+            yield from self._versions_at_one_root(project, paths)
+            project = _before_its_move(project, paths)
+
+    def _versions_at_one_root(self, project: Checkout, paths: Set[str]) -> Iterator[tuple[State, str]]:
+        """Yield the earlier versions from the time when the project was where this commit has it.
+
+        A file that the settings of its day excluded was not published, and is left out.
+        """
+        objects = project.stored.objects
+        prefix = project.prefix
+        folders = _pathspecs(prefix, {prefix + (parent(path) or path) for path in paths})
+        # Every ancestor counts, since after a `git pull` what was published is a merge's second parent.
+        options = ("--full-history", "--diff-filter=DMT", str(project.stored.commit))
+        for commit in log(objects.repository, *options, paths=folders):
+            changed = [path for path in _files_changed_by(commit, prefix) if path in paths]
+            if not changed:
+                continue
+            with objects.briefly():
+                files = Checkout.of(objects, commit.parent).at(prefix).on_demand()
+                state = State(files, self._config)
+                config_then = config_of(files)
+                for path in changed:
+                    if not config_then.excludes(path):
+                        yield state, path
 
     def past_folder_renames(self, paths: Set[str]) -> Iterator[tuple[str, str]]:
-        return past_folder_renames(self._base, paths)
+        """Yield the old and the new folder wherever a commit made one of these files and deleted a namesake.
+
+        Each deleted file is then followed further back in the same way.
+        """
+        base_commit = self._base.stored.commit
+        if not base_commit:
+            return
+        git = self._base.stored.objects.repository
+        prefix = self._base.prefix
+        pending = {prefix + path for path in paths}
+        followed: set[str] = set()
+        while pending:
+            followed |= pending
+            deleted = set()
+            options = ("--full-history", "--diff-filter=A", base_commit)
+            for commit in log(git, *options, paths=_pathspecs(prefix, pending)):
+                added = [touch.path for touch in commit.touches if touch.path in followed]
+                for old_path, new_path in _replaced_namesakes(git, commit, added):
+                    if old_path.startswith(prefix):
+                        deleted.add(old_path)
+                        yield parent(old_path.removeprefix(prefix)), parent(new_path.removeprefix(prefix))
+            pending = deleted - followed
 
 
-def _before_a_move(version: Checkout, tops: Set[str]) -> Checkout | None:
-    """The project just before it came to the folder where a commit has it, if it was elsewhere."""
-    objects, commit = version.stored.objects, str(version.stored.commit)
-    rows = objects.repository.ask(
-        "log", "--first-parent", "--no-show-signature", "--format=%H", commit, "--", *tops
-    )
-    for arrival in log(objects.repository, "-1", rows.split()[-1]) if rows else ():
-        if arrival.parent and any(new is None for _, _, new in arrival.touches):
-            earlier = Checkout.of(objects, arrival.parent)
-            prefix = root_in(earlier, version.prefix, lambda: Checkout.of(objects, arrival.id))  # noqa: B023
-            return None if prefix == version.prefix else earlier.at(prefix)
+def _pathspecs(prefix: str, paths: Set[str]) -> Set[str]:
+    """Return the paths to name to git, or the project's root if they are too many for a command line."""
+    if len(paths) <= _MOST_PATHS_NAMED:
+        return paths
+    return {prefix or "."}
+
+
+def _files_changed_by(commit: Commit, prefix: str) -> list[str]:
+    """Return the files that a commit edited or deleted, as paths from the project's root."""
+    paths = []
+    for touch in commit.touches:
+        if touch.old and touch.old.entry is Entry.FILE:
+            paths.append(touch.path.removeprefix(prefix))
+    return paths
+
+
+def _replaced_namesakes(git: Repository, commit: Commit, added: list[str]) -> Iterator[tuple[str, str]]:
+    """Yield each path that a commit deleted, with each of the `added` paths that has the same file name."""
+    if not added:
+        return
+    # The commit came from a log of some paths, which lists none of the others that it touched.
+    for whole_commit in log(git, "-1", commit.id):
+        deleted = [touch.path for touch in whole_commit.touches if touch.new is None]
+        for old_path in deleted:
+            for new_path in added:
+                if base_name(new_path) == base_name(old_path):
+                    yield old_path, new_path
+
+
+def _before_its_move(project: Checkout, paths: Set[str]) -> Checkout | None:
+    """Return the project just before it came to the folder where a commit has it, if it was elsewhere."""
+    objects = project.stored.objects
+    git = objects.repository
+    top_folders = {project.prefix + path.partition("/")[0] for path in paths}
+    options = ("--first-parent", "--no-show-signature", "--format=%H", str(project.stored.commit))
+    commit_ids = git.ask("log", *options, "--", *_pathspecs(project.prefix, top_folders))
+    if not commit_ids:
+        return None
+    oldest_id = commit_ids.split()[-1]
+    for oldest in log(git, "-1", oldest_id):
+        if oldest.parent and any(touch.new is None for touch in oldest.touches):
+            earlier = Checkout.of(objects, oldest.parent)
+            prefix = root_in(earlier, project.prefix, lambda: Checkout.of(objects, oldest_id))
+            if prefix != project.prefix:
+                return earlier.at(prefix)
     return None
-
-
-def earlier_versions(start: Checkout, config: Config, paths: Set[str]) -> Iterator[tuple[State, str]]:
-    """Newest first, each state that held such a version, under `config`, and the version's path.
-
-    Every ancestor counts, since after a `git pull` what was published is a merge's second parent. A file that
-    the settings of its day excluded does not. A state can be read until the next is asked for.
-    """
-    objects, version = start.stored.objects, start if paths and start.stored.commit else None
-    while version:
-        prefix, tops = version.prefix, {version.prefix + path.partition("/")[0] for path in paths}
-        folders = {prefix + (parent(path) or path) for path in paths}
-        named = folders if len(folders) <= _MOST_FOLDERS_NAMED else {prefix or "."}
-        options = "--full-history", "--diff-filter=DMT", str(version.stored.commit)
-        for commit in log(objects.repository, *options, paths=named):
-            had = (path[len(prefix) :] for path, old, _ in commit.touches if old and old.entry is Entry.FILE)
-            if found := [path for path in had if path in paths]:
-                with objects.briefly():
-                    files = Checkout.of(objects, commit.parent).at(prefix).on_demand()
-                    state, excludes = State(files, config), config_of(files).excludes
-                    yield from ((state, path) for path in found if not excludes(path))
-        version = _before_a_move(version, tops if len(tops) <= _MOST_FOLDERS_NAMED else {prefix or "."})
-
-
-def past_folder_renames(start: Checkout, souls: Set[str]) -> Iterator[tuple[str, str]]:
-    """Each folder that lost its soul in the commit that made one of these, with the folder that was made."""
-    git, prefix = start.stored.objects.repository, start.prefix
-    wanted, seen = {prefix + path for path in souls}, set[str]()
-    while start.stored.commit and (wanted := wanted - seen):
-        seen |= wanted
-        named = wanted if len(wanted) <= _MOST_FOLDERS_NAMED else {prefix or "."}
-        options = "--full-history", "--diff-filter=A", start.stored.commit
-        for arrival in log(git, *options, paths=named):
-            made = [path for path, _, _ in arrival.touches if path in seen]
-            touches = (each for commit in log(git, "-1", arrival.id) for each in commit.touches)
-            for path, _, new in touches if made else ():
-                if new is None and path.startswith(prefix):
-                    for heir in (each for each in made if base_name(each) == base_name(path)):
-                        wanted = wanted | {path}
-                        yield parent(path)[len(prefix) :], parent(heir)[len(prefix) :]

@@ -1,46 +1,62 @@
 """The last step of a transaction whose result must pass the gate."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Hashable
 
 from lorelint.actions.history.gate import open_change
 from lorelint.engine.gating.judging import judge
+from lorelint.engine.project import Project
 from lorelint.engine.writing.write import ProjectWorkspace
 from lorelint.model import Finding, Refused, Severity
-from lorelint.packs.world.folders import World
 from lorelint.sources.git.repository import find_repository
 from lorelint.sources.snapshot import Snapshot
 
 
+def _errors_in(project: Project, files: Snapshot, within: Collection[str]) -> list[Finding]:
+    """Return the errors that the gate would find if the work tree had these files."""
+    with open_change(project, unsaved=files, within=within) as change:
+        return [finding for finding in judge(change).findings if finding.severity is Severity.ERROR]
+
+
+def _identity(error: Finding, path: str) -> Hashable:
+    """Return what an error is known by, whatever line it is on."""
+    return path, error.rule, error.field, error.offending
+
+
 def gate_errors(workspace: ProjectWorkspace, within: Collection[str] = ()) -> list[Finding]:
-    """The errors that the gate would find once the workspace is written, and does not find on disk now.
+    """Return the errors that the gate would find once a workspace is written, and does not find yet.
 
     Outside git there is no gate, and so none. `within` has all the paths to judge, if they are known.
     """
-
-    def errors(files: Snapshot) -> list[Finding]:
-        with open_change(workspace.project, unsaved=files, within=within) as change:
-            return [each for each in judge(change).findings if each.severity is Severity.ERROR]
-
-    def key(finding: Finding, path: str) -> object:
-        return path, finding.rule, finding.field, finding.offending
-
-    if not workspace.log or find_repository(workspace.project.root) is None:
+    project = workspace.project
+    if not workspace.log or find_repository(project.root) is None:
         return []
-    now, added = errors(workspace.overlay), []
-    old = Counter(
-        key(each, workspace.path_now(each.path)) for each in (errors(workspace.held) if now else ())
-    )
-    for each in now:
-        old[key(each, each.path)] -= 1
-        if old[key(each, each.path)] < 0:
-            added.append(each)
+    errors = _errors_in(project, workspace.overlay, within)
+    if not errors:
+        return []
+    old_errors = _errors_in(project, workspace.held, within)
+    known = Counter(_identity(error, workspace.path_now(error.path)) for error in old_errors)
+    added = []
+    for error in errors:
+        identity = _identity(error, error.path)
+        if known[identity]:
+            known[identity] -= 1
+        else:
+            added.append(error)
     return added
 
 
 def require_gate(workspace: ProjectWorkspace) -> None:
-    """For steps that write only in NPCs' and towns' folders. Others are not read, however many there are."""
+    """Refuse a transaction that adds an error for the gate. It must write only in folder units.
+
+    Only the folders that it writes in are read, however many others there are.
+    """
     state = workspace.state
-    folders = {folder.path for folder in map(World.of(state).folder_of, workspace.log) if folder}
-    if errors := gate_errors(workspace, {*folders, *state.amendment_logs}):
+    within = set(state.amendment_logs)
+    for path in workspace.log:
+        folder = state.folder_unit_of(path)
+        if folder:
+            within.add(folder.path)
+    errors = gate_errors(workspace, within)
+    if errors:
         raise Refused("Nothing was written, because the result could not be committed.", tuple(errors))

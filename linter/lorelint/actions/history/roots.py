@@ -1,4 +1,7 @@
-"""Where the project was in an earlier commit, since its folder may have been renamed or moved."""
+"""Where the project was in an earlier commit, since its folder may have been renamed or moved.
+
+A root is a project's folder as a prefix of paths: empty for the top of the repository, or ending in `/`.
+"""
 
 from collections import Counter
 from collections.abc import Callable
@@ -16,57 +19,95 @@ from lorelint.sources.snapshot import Snapshot, base_name, parent, walk, with_pa
 
 
 def config_of(snapshot: Snapshot) -> Config:
-    """An earlier state's configuration. If that is broken, which nobody can now mend, the default one."""
+    """Return an earlier state's configuration, or the default if it is invalid, as nobody can mend that."""
     try:
         config = Config.of(snapshot, RULES)
-        config.excludes("")
-        return config
+        config.excludes("")  # The patterns of `exclude` are compiled at their first use, which may fail.
     except GitError:
         raise
     except LoreError:
         return Config(snapshot, Settings())
+    return config
 
 
-def _roots(paths: set[str]) -> set[str]:
-    """The top, and each folder that may hold settings."""
-    return {""} | {
-        path.removesuffix(name) for path in paths if (name := base_name(path)) in (OWN_FILE, SHARED_FILE)
-    }
+def own_state(snapshot: Snapshot) -> State:
+    """Return an earlier state under its own configuration."""
+    return State(snapshot, config_of(snapshot))
 
 
-def _mark(path: str) -> str:
-    """What is left of a path from the root, even if the world's own folder was renamed too."""
+def content_paths(state: State) -> list[str]:
+    """Return the path of each file that a state has to check."""
+    paths = []
+    for unit in state.units:
+        paths += [file.path for file in unit.files]
+    return paths
+
+
+def has_guarded_file(state: State) -> bool:
+    """Return whether a state has a file that its settings make append-only."""
+    for unit in (*state.folder_units, *state.file_units):
+        for file in unit.files:
+            if file.kind.append_only and not state.config.excludes(file.path):
+                return True
+    return False
+
+
+def _all_paths(snapshot: Snapshot) -> set[str]:
+    return {path for path, _ in walk(snapshot, "")}
+
+
+def _possible_roots(paths: set[str]) -> set[str]:
+    """Return the top, and each folder that may hold settings."""
+    roots = {""}
+    for path in paths:
+        name = base_name(path)
+        if name in (OWN_FILE, SHARED_FILE):
+            roots.add(path.removesuffix(name))
+    return roots
+
+
+def _tail(path: str) -> str:
+    """Return a path's last two names, which survive even if a folder within the project was renamed too."""
     return "/".join(path.split("/")[-2:])
 
 
+def _gains_by_root(added: set[str], roots: set[str]) -> dict[str, set[str]]:
+    """Return the tails of the added paths, each under the innermost root that holds it."""
+    gains: dict[str, set[str]] = {root: set() for root in roots}
+    for path in added:
+        holders = [root for root in roots if path.startswith(root)]
+        innermost = max(holders, key=len)
+        gains[innermost].add(_tail(path.removeprefix(innermost)))
+    return gains
+
+
 def root_in(commit: Checkout, prefix: str, later: Callable[[], Snapshot]) -> str:
-    """Where in a commit the project is that a later state has at `prefix`: empty, or ending in `/`.
+    """Return the root that a project has in a commit, given the root `prefix` that it has in a later state.
 
     `later` gives that state's whole repository, and is called only if the commit has no project at `prefix`.
     The answer is then the root that lost the most files to it, so a copy is a new project. If none did, it is
     `prefix`. To walk through history, pass each answer on, with its commit as `later`.
     """
-    here = commit.at(prefix)
-    if commit.stored.commit is None or OWN_FILE in here.list(""):
+    in_place = commit.at(prefix)
+    if commit.stored.commit is None or OWN_FILE in in_place.list("") or own_state(in_place).has_content():
         return prefix
-    if State(here, config_of(here)).has_content():
-        return prefix
-    before, after = ({path for path, _ in walk(version, "")} for version in (commit.at(""), later()))
-    gained: dict[str, set[str]] = {root: set() for root in _roots(after) | {prefix}}
-    for path in after - before:
-        root = max(filter(path.startswith, gained), key=len)
-        gained[root].add(_mark(path[len(root) :]))
-    gone, best, most = before - after, prefix, 0
-    for root in sorted(_roots(before)):
-        if not any(path.startswith(root) for path in gone):
+    old_paths = _all_paths(commit.at(""))
+    new_paths = _all_paths(later())
+    deleted = old_paths - new_paths
+    gains = _gains_by_root(new_paths - old_paths, _possible_roots(new_paths) | {prefix})
+    best_root = prefix
+    most_moved = 0
+    for old_root in sorted(_possible_roots(old_paths)):
+        if not any(path.startswith(old_root) for path in deleted):
             continue
-        state = State(commit.at(root), config_of(commit.at(root)))
-        paths = [OWN_FILE, *(file.path for unit in state.units for file in unit.files)]
-        lost = {_mark(path) for path in paths if root + path in gone}
-        shares = {new: len(lost & marks) for new, marks in gained.items()}
-        if most < shares[prefix] == max(shares.values()):
-            best, most = root, shares[prefix]
-    return best
+        own_paths = [OWN_FILE, *content_paths(own_state(commit.at(old_root)))]
+        lost = {_tail(path) for path in own_paths if old_root + path in deleted}
+        moved_here = len(lost & gains[prefix])
+        moved_more_elsewhere = any(len(lost & gained) > moved_here for gained in gains.values())
+        if moved_here > most_moved and not moved_more_elsewhere:
+            best_root = old_root
+            most_moved = moved_here
+    return best_root
 
 
 def project_in(objects: Objects, commit: str | None, later: Checkout | None = None) -> Checkout:
@@ -78,13 +119,19 @@ def project_in(objects: Objects, commit: str | None, later: Checkout | None = No
     return files.at(root_in(files, git.prefix, lambda: Disk(git.top, ignored_paths(git.top))))
 
 
-def moved_into(then: State, now: State) -> str | None:
-    """The folder below the root to which most of a project's files went, if the root has none left."""
-    if now.has_content():
+def moved_into(base: State, head: State) -> str | None:
+    """Return the folder below the root to which most of a project's files went, if the root has none left."""
+    if head.has_content():
         return None
-    olds = {file.path for unit in then.units for file in unit.files}
-    news = (path for path, _ in walk(now.snapshot, "") if not then.entry(path))
-    folders = Counter(
-        folder for path in news for folder in with_parents([parent(path)]) if path[len(folder) + 1 :] in olds
-    )
-    return next((folder for folder, count in folders.most_common(1) if 2 * count > len(olds)), None)
+    old_paths = set(content_paths(base))
+    arrivals: Counter[str] = Counter()
+    for path, _ in walk(head.snapshot, ""):
+        if base.entry(path):
+            continue
+        for folder in with_parents([parent(path)]):
+            if folder and path.removeprefix(f"{folder}/") in old_paths:
+                arrivals[folder] += 1
+    for folder, count in arrivals.most_common(1):
+        if 2 * count > len(old_paths):
+            return folder
+    return None

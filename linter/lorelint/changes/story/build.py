@@ -11,7 +11,6 @@ from lorelint.changes.losses import Changed, Lost
 from lorelint.changes.story import HIGHLIGHT_RANKS, Highlight, RecordEdit, Story
 from lorelint.changes.story.fields import field_edits
 from lorelint.changes.story.narrator import FileChanges, Narrator
-from lorelint.packs.world.history.renamings import with_renamings
 from lorelint.records.config import Config
 from lorelint.records.state import State
 from lorelint.settings import OWN_FILE, SHARED_FILE, Settings
@@ -128,17 +127,17 @@ def story_of(
 
     `as_stored` is the same change under earlier settings. It adds the files that only those settings name.
     """
-    change = with_renamings(change)
+    change = change.with_inferred_renames()
     draft = _Draft()
     draft.tell(change)
     draft.highlights += extra
     if as_stored:
-        draft.tell(with_renamings(as_stored))
+        draft.tell(as_stored.with_inferred_renames())
     if not change.keeps_settings:
         # The base's settings say nothing of the files that this change is the first to declare.
         base_under_new_settings = State(change.base.snapshot, change.config)
         under_new_settings = Change(base_under_new_settings, change.head, change.touched, change.command)
-        draft.tell(with_renamings(under_new_settings))
+        draft.tell(under_new_settings.with_inferred_renames())
         draft.highlights += changed_settings(change.base.config, change.config)
     draft.add_amendments(change)
     return draft.finished(base)

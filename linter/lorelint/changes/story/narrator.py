@@ -28,6 +28,7 @@ from lorelint.changes.losses import (
     TextChanged,
     Unreadable,
 )
+from lorelint.changes.matcher import Key, match
 from lorelint.changes.policies import policy_of
 from lorelint.changes.policies.policy import Policy
 from lorelint.changes.story import TEXT, FieldEdit, Highlight, RecordEdit
@@ -152,17 +153,12 @@ class Narrator:
     @cached_property
     def moves(self) -> dict[File, File]:
         """For each lost file whose very bytes stand in an added one, that added file."""
-        if not self.files.lost:
-            return {}
-        added_by_content = {}
-        for file in self.files.added:
-            added_by_content[raw_bytes(self.change.head_as_base, file)] = file
-        moves = {}
-        for lost in self.files.lost:
-            content = raw_bytes(self.change.base, lost.old)
-            if content and content in added_by_content:
-                moves[lost.old] = added_by_content.pop(content)
-        return moves
+        same_bytes: Key[File] = Key(
+            value=lambda old: raw_bytes(self.change.base, old) or None,
+            new_value=lambda new: raw_bytes(self.change.head_as_base, new),
+        )
+        lost_files = [lost.old for lost in self.files.lost]
+        return dict(match(lost_files, self.files.added, [same_bytes]).pairs)
 
     @cached_property
     def _new_files(self) -> list[File]:
@@ -354,18 +350,8 @@ class _Entries:
     @cached_property
     def old_versions(self) -> dict[Record, Record]:
         """For each new entry that is no addition, the old entry that it was."""
-        keys = [partial(self._identity, in_any_file=False), partial(self._identity, in_any_file=True)]
-        old_versions: dict[Record, Record] = {}
-        for key in keys:
-            paired = set(old_versions.values())
-            pools: dict[Hashable, list[Record]] = {}
-            for old in reversed(self.old):
-                if old not in paired:
-                    pools.setdefault(key(old), []).append(old)
-            for new in self.new:
-                if pools and new not in old_versions and pools.get(key(new)):
-                    old_versions[new] = pools[key(new)].pop()
-        return old_versions
+        keys = [Key(partial(self._identity, in_any_file=False)), Key(partial(self._identity, in_any_file=True))]
+        return {new: old for old, new in match(self.old, self.new, keys).pairs}
 
     def _identity(self, entry: Record, in_any_file: bool) -> Hashable:
         """Return what an entry is known by: its id, or else its content. Only an id leads to another file."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
-from lorelint.changes.differences import common_start
+from lorelint.changes.growth import common_start
 from lorelint.changes.story import TEXT, FieldEdit
 from lorelint.wording import first_few, spelled
 

@@ -1,10 +1,11 @@
-"""What the world adds to `diff`, `restore` and the merge driver."""
+"""What the world adds to `diff`, `audit`, `restore` and the merge driver."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from lorelint.changes.history_hooks import HistoryHooks
+from lorelint.changes.history_hooks import AdditionScreen, HistoryHooks
+from lorelint.sources.snapshot import Entry, Snapshot, base_name, entry_at, join, parent
 
 if TYPE_CHECKING:
     from lorelint.changes.change import Change
@@ -14,6 +15,30 @@ if TYPE_CHECKING:
     from lorelint.records.kinds import Kind
     from lorelint.report.story.words import Words
     from lorelint.settings import Settings
+
+
+class _LateMemoryScreen(AdditionScreen):
+    """Suspects each new memory of an NPC who may be dead, which is all that can be held against a new file."""
+
+    def __init__(self) -> None:
+        self._may_be_dead: dict[str, bool] = {}
+        """By the path of a soul. It holds for earlier commits too, back to one that touches the soul."""
+
+    def suspects(self, old_files: Snapshot, added: Set[str], touched: Set[str]) -> set[str]:
+        for path in touched:
+            self._may_be_dead.pop(path, None)
+        suspects = set()
+        for path in added:
+            if base_name(parent(path)) != "memories":
+                continue
+            soul = join(parent(parent(path)), "soul.md")
+            if soul not in self._may_be_dead:
+                # Looking for the word in `alive: false` is much quicker than parsing the soul.
+                is_file = entry_at(old_files, soul) is Entry.FILE
+                self._may_be_dead[soul] = is_file and b"false" in old_files.read(soul).lower()
+            if self._may_be_dead[soul]:
+                suspects.add(path)
+        return suspects
 
 
 class WorldHooks(HistoryHooks):
@@ -29,6 +54,9 @@ class WorldHooks(HistoryHooks):
         from lorelint.packs.world.story.words import WorldWords
 
         return WorldWords()
+
+    def addition_screen(self) -> AdditionScreen:
+        return _LateMemoryScreen()
 
     def restorer(self, kind: "Kind", change: "Change") -> "Restorer | None":
         from lorelint.packs.world.history.restoring import RESTORERS

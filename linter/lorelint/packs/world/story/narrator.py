@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from lorelint.changes.change import Change
 from lorelint.changes.losses import Changed, ItemLost, Loss, Lost
+from lorelint.changes.matcher import Key, match
 from lorelint.changes.policies import policy_of
 from lorelint.changes.story import TEXT, FieldEdit, Highlight, RecordEdit
 from lorelint.changes.story.fields import field_edits, is_unreadable, json_value, one_line
@@ -16,7 +17,6 @@ from lorelint.documents.values import value_at
 from lorelint.packs.world.folders import Folder, World
 from lorelint.packs.world.history.change import WorldChange
 from lorelint.packs.world.history.matching import parts_of
-from lorelint.packs.world.history.renamings import new_folders
 from lorelint.packs.world.references import EVENT
 from lorelint.packs.world.souls.fields import DRIFT_LISTS
 from lorelint.packs.world.story.arcs import Arc, Drift, NewMemory, as_number
@@ -36,7 +36,7 @@ _FRAME_LINE = regex(r"(?m)^(?:---|```|~~~|#+ (?:Core|Lived)\b).*")
 def narrators(change: Change, files: FileChanges) -> list[Narrator]:
     """Return a narrator for each NPC and town that has some of these files."""
     pairs = list(WorldChange.of(change).folders.items())
-    for new in new_folders(change):
+    for new in WorldChange.of(change).new_folders:
         pairs.append((Folder(change.base, new.path, new.is_town, files=[]), new))
     files_by_new_path = {new.path: FileChanges() for _, new in pairs}
     files_by_old_path = {old.path: files_by_new_path[new.path] for old, new in pairs}
@@ -248,18 +248,16 @@ class FolderNarrator(Narrator):
         added = list((new - old).elements())
         if not _mapping_at(self._new_soul, "lived"):
             return [], added
+        matches = match((old - new).elements(), added, [Key(accepts=_is_altered)])
         highlights = []
-        for gone in (old - new).elements():
-            altered = _altered_version(gone, added)
-            if altered is None:
-                deleted = self._soul_highlight("deleted")
-                highlights.append(deleted._replace(what=gone.kind, field=gone.trait, before=gone.memory))
-                continue
-            added.remove(altered)
-            for edit in field_edits(gone._asdict(), altered._asdict()):
+        for gone in matches.removed:
+            deleted = self._soul_highlight("deleted")
+            highlights.append(deleted._replace(what=gone.kind, field=gone.trait, before=gone.memory))
+        for original, altered in matches.pairs:
+            for edit in field_edits(original._asdict(), altered._asdict()):
                 rewritten = self._soul_highlight("rewritten")._replace(**edit._asdict())
-                highlights.append(rewritten._replace(field=f"a {gone.kind}'s {edit.field}"))
-        return highlights, added
+                highlights.append(rewritten._replace(field=f"a {original.kind}'s {edit.field}"))
+        return highlights, matches.added
 
     def _with_memory_renamed(self, drift: Drift) -> Drift:
         """Return an old drift with the name that its memory has after the change."""
@@ -329,12 +327,9 @@ def _drifts(soul: Fields) -> Iterator[Drift]:
             )
 
 
-def _altered_version(old: Drift, candidates: list[Drift]) -> Drift | None:
-    """Return the first candidate that has an old drift's memory, or else all of it but the memory."""
-    for new in candidates:
-        if new.kind == old.kind and (new.memory == old.memory or new._replace(memory=old.memory) == old):
-            return new
-    return None
+def _is_altered(old: Drift, new: Drift) -> bool:
+    """Return whether a new drift has an old one's memory, or else all of it but the memory."""
+    return new.kind == old.kind and (new.memory == old.memory or new._replace(memory=old.memory) == old)
 
 
 def _trait_edits(old: Fields, new: Fields) -> list[FieldEdit]:
