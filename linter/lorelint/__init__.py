@@ -40,7 +40,8 @@ _MODULES = {
     "packs.world.turns.replies": ("TurnError", "TurnRefused"),
     "packs.world.turns.schema": ("turn_schema",),
     "changes.sizes": ("LossSize",),
-    "changes.story": ("Arc", "Drift", "FieldEdit", "Highlight", "NewMemory", "RecordEdit", "Story"),
+    "changes.story": ("FieldEdit", "Highlight", "RecordEdit", "Story"),
+    "packs.world.story.arcs": ("Arc", "Drift", "NewMemory"),
     "editing.events": ("Event",),
     "engine.writing.write": ("Outcome",),
     "packs.agents.ledger.constraints": ("Item", "Loaded", "Verdict", "Violation"),
@@ -79,11 +80,8 @@ if TYPE_CHECKING:
     from lorelint.actions.skipped import Skipped as Skipped
     from lorelint.actions.templates import template as template
     from lorelint.changes.sizes import LossSize as LossSize
-    from lorelint.changes.story import Arc as Arc
-    from lorelint.changes.story import Drift as Drift
     from lorelint.changes.story import FieldEdit as FieldEdit
     from lorelint.changes.story import Highlight as Highlight
-    from lorelint.changes.story import NewMemory as NewMemory
     from lorelint.changes.story import RecordEdit as RecordEdit
     from lorelint.changes.story import Story as Story
     from lorelint.editing.events import Event as Event
@@ -122,6 +120,9 @@ if TYPE_CHECKING:
     from lorelint.packs.world.souls.actions import new_growth as new_growth
     from lorelint.packs.world.souls.actions import new_npc as new_npc
     from lorelint.packs.world.souls.actions import new_wound as new_wound
+    from lorelint.packs.world.story.arcs import Arc as Arc
+    from lorelint.packs.world.story.arcs import Drift as Drift
+    from lorelint.packs.world.story.arcs import NewMemory as NewMemory
     from lorelint.packs.world.timeline.actions import Citation as Citation
     from lorelint.packs.world.timeline.actions import Fate as Fate
     from lorelint.packs.world.timeline.actions import Life as Life

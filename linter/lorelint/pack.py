@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from lorelint.changes.change import Change
+    from lorelint.changes.history_hooks import HistoryHooks
     from lorelint.changes.pack_change import PackChange
     from lorelint.changes.policies.policy import Policy
     from lorelint.editing.events import Event
@@ -37,6 +38,10 @@ class Pack:
     def change(self, change: "Change") -> "PackChange | None":
         """Return the pack's view of a change, if its files need more than to be paired by their paths."""
         return None
+
+    def history_hooks(self) -> "HistoryHooks":
+        """Return what the pack adds to `diff`, `audit`, `restore` and the merge driver."""
+        raise NotImplementedError
 
     def policies(self) -> "Mapping[str, type[Policy]]":
         """Return what may happen to a published file, by the name of its kind."""

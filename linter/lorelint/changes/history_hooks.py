@@ -34,9 +34,9 @@ class HistoryHooks:
         """Return the pack's kinds of highlight, each with its rank among those of `HIGHLIGHT_RANKS`."""
         return {}
 
-    def story_words(self) -> "Words | None":
-        """Return the wording for what the pack's narrators tell."""
-        return None
+    def story_words(self) -> "type[Words]":
+        """Return the class that words the pack's `story_subjects`. A pack that lists any must have one."""
+        raise NotImplementedError
 
     def addition_screen(self) -> AdditionScreen:
         return AdditionScreen()

@@ -32,6 +32,8 @@ class PackEntry(NamedTuple):
     """By their audience in `--help` and then by their names, the module in the pack that has each command."""
     templates: tuple[str, ...] = ()
     """What `lorelint template` can print."""
+    story_subjects: tuple[str, ...] = ()
+    """The values of `what` in a story that the pack puts into words, and `arc` if it makes arcs."""
     always_offers_tools: bool = False
     """Whether MCP asks for its tools even in a project that has none of its files."""
 
@@ -55,6 +57,7 @@ ENTRIES = (
         },
         templates=("memory", "soul", "town", "rumors"),
         targets=("npc",),
+        story_subjects=("arc", "soul", "town", "memory", "wound", "growth", "misplaced"),
     ),
     PackEntry(
         "agents",
@@ -64,6 +67,7 @@ ENTRIES = (
         kinds=("ledger", "anchor"),
         kinds_without_body=("ledger",),
         fixed_schemas=("lexicon",),
+        story_subjects=("ledger", "anchor", "lexicon", "persona"),
         commands={"programs": {"ledger": "ledger.cli", "anchor": "anchors.cli"}},
         templates=("ledger", "anchor", "persona"),
         always_offers_tools=True,

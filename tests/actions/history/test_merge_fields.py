@@ -249,5 +249,5 @@ def test_what_cannot_be_read_is_merged_as_git_would(merged, damage):
 
 
 def test_another_kind_of_file_is_merged_as_git_would(merged):
-    why = "it is not a soul, a town or a memory"
+    why = "lorelint has no rules for merging this kind of file"
     assert conflicts(merged(*(memory(weight=n) for n in (0.1, 0.2, 0.3)), "notes/a.md", why))

@@ -12,7 +12,8 @@ from lorelint.changes.change import Change
 from lorelint.changes.comparison import Comparison
 from lorelint.changes.losses import Changed, Lost
 from lorelint.changes.merge_sides import MergeSide
-from lorelint.changes.restoring.gaps import Gap, Harm, Since, reported_path
+from lorelint.changes.restoring.gaps import Gap, Since, reported_path
+from lorelint.changes.restoring.restorer import Harm
 from lorelint.changes.sizes import LossSize, size_of_harm, size_of_loss, total_size
 from lorelint.documents.text import composed
 from lorelint.engine.checking.lint import Hit, findings
@@ -107,7 +108,7 @@ class Audit(NamedTuple):
 
 
 def _revision_arguments(git: Repository, revisions: str | None) -> list[str]:
-    """Return `BASE..HEAD` for git: the last commit, and then any to leave out. With no commits, it is empty."""
+    """Return `BASE..HEAD` for git: the last commit, and any to leave out. It is empty with no commits."""
     if revisions is None:
         return current_heads(git)[:1]
     if "..." in revisions:
@@ -146,7 +147,8 @@ def _findings_for(change: Change, harms: list[Harm]) -> list[Finding]:
     for rule in guards(change):
         hits += [Hit(rule, *breach) for breach in rule.check(comparison)]
     paths = {reported_path(harm) for harm in harms}
-    return [finding for finding in findings(hits, rules_of(change.config)) if finding.path in paths]
+    rules = rules_of(change.head, change.packs_in_use)
+    return [finding for finding in findings(hits, rules) if finding.path in paths]
 
 
 def _past_findings(verdict: Verdict, gaps: list[Gap], commit: str) -> Iterator[PastFinding]:
@@ -276,7 +278,7 @@ class _Auditor:
         return lasting
 
     def _gate_takes(self, step: Step, late: _LateAmendment) -> bool:
-        """Return whether the amendment excuses its file in the change from the step's parent up to its own."""
+        """Return whether an amendment excuses its file in the change from a step's parent up to its own."""
         head = self.state(late.version)
         severities = set()
         for change in (step.change, *step.merge_sides):

@@ -17,7 +17,8 @@ from lorelint.changes.change import Change
 from lorelint.changes.history_hooks import AdditionScreen
 from lorelint.changes.merge_sides import MergeSide
 from lorelint.changes.outline import Outline
-from lorelint.changes.restoring.gaps import Harm, harms
+from lorelint.changes.restoring.gaps import harms
+from lorelint.changes.restoring.restorer import Harm
 from lorelint.documents.text import composed
 from lorelint.engine.gating.judging import breaches, changed_paths, history_findings
 from lorelint.model import Finding, LoreError
@@ -210,7 +211,6 @@ class Screen:
 
     def __init__(self, config: Config) -> None:
         self._config = config
-        self._rules = [rule for rule in rules_of(config).for_history if rule.is_guard]
         self._memo: Memo = {}
         self._addition_screens: dict[str, AdditionScreen] = {}
         """By the name of a pack."""
@@ -228,7 +228,9 @@ class Screen:
         parent_memo: Memo = {}
         base = Outline(step.old_files, self._config, touched, parent_memo)
         head = Outline(step.new_files, self._config, touched, self._memo)
-        has_breach = any(breaches(Change(base, head, touched), self._rules))
+        change = Change(base, head, touched)
+        guards = [rule for rule in rules_of(head, change.packs_in_use).for_history if rule.is_guard]
+        has_breach = any(breaches(change, guards))
         if len(self._memo) > _MOST_REMEMBERED_FILES:
             self._memo.clear()
         self._memo.update(parent_memo)
@@ -276,7 +278,7 @@ def steps(
 
 @contextmanager
 def open_step(objects: Objects, config: Config, revision: str) -> Iterator[Step | None]:
-    """Open one commit as a step, or give None for the very first. Raise `LoreError` if its parent is cut off."""
+    """Open one commit as a step, or give None for the very first. Refuse if its parent is cut off."""
     commit = resolve(objects.repository, revision)
     prefix = project_in(objects, commit).prefix
     with closing(steps(objects, config, prefix, "-1", commit)) as only_step:

@@ -12,7 +12,13 @@ from typing import TYPE_CHECKING
 from lorelint.actions.arguments import checked
 from lorelint.actions.given import paths_given
 from lorelint.actions.history.past import GitHistory
-from lorelint.actions.history.roots import config_of, content_paths, has_guarded_file, moved_into, own_state, project_in
+from lorelint.actions.history.roots import (
+    config_of,
+    has_guarded_file,
+    moved_into,
+    own_state,
+    project_in,
+)
 from lorelint.changes.change import Change
 from lorelint.changes.merge_sides import MergeSide
 from lorelint.engine.checking.run import Progress, check_state

@@ -105,7 +105,9 @@ class _GapFiller:
         usual_obstacle = _OVERWRITES if file_exists else _GONE
         obstacles = {id(loss): usual_obstacle for loss in losses}
         entries = [loss for loss in losses if isinstance(loss, EntryLost)]
-        clashes = {id(loss) for loss in with_taken_ids(self._since, self._old._replace(path=self._path), entries)}
+        clashes = {
+            id(loss) for loss in with_taken_ids(self._since, self._old._replace(path=self._path), entries)
+        }
         obstacles |= dict.fromkeys(clashes, _ID_TAKEN)
         addable = [loss for loss in losses if id(loss) not in clashes]
         if not file_exists:
@@ -171,7 +173,7 @@ class _GapFiller:
         self._workspace.put(self._path, with_lost_passages(old_content, self._content(), passages))
 
     def _add_values(self, losses: list[EntryLost | ItemLost]) -> None:
-        """Put records and items back among a file's fields. If that undoes all, its old layout returns too."""
+        """Put records and items back among a file's fields. If that undoes all, its old layout returns."""
         first = losses[0]
         if isinstance(first, ItemLost) and not first.old.keys:
             old = first.old  # Of an unreadable file, this is the part that could be read.
@@ -191,7 +193,7 @@ class _GapFiller:
         return isinstance(harm, Changed) and self._content() == raw_bytes(self._since.after, harm.new)
 
     def _differs_in_layout_alone(self, old_content: bytes) -> bool:
-        """Return whether the file has its old values and body again, and no character that it did not have."""
+        """Return whether the file has its old values and body again, and no character that is new."""
         kind = self._old.kind
         old = self._workspace.config.reader(kind).content(self._path, base_name(self._path), old_content)
         new = self._workspace.read(self._path, kind)

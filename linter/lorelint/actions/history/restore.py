@@ -11,7 +11,8 @@ from lorelint.actions.history.putting_back import put_back
 from lorelint.actions.history.require_gate import gate_errors
 from lorelint.changes.amendments import acceptances, amended_paths
 from lorelint.changes.change import Change
-from lorelint.changes.restoring.gaps import Harm, Since, reported_path
+from lorelint.changes.restoring.gaps import Since, reported_path
+from lorelint.changes.restoring.restorer import Harm
 from lorelint.editing.events import Event
 from lorelint.engine.gating.baseline import new_errors
 from lorelint.engine.project import Project, StrPath

@@ -144,7 +144,7 @@ class TextMerge:
             return True
         if wanted is ABSENT and value is None:
             return True  # An optional field that is left empty counts as absent.
-        # Where git can merge the lines of one long value, that settles its conflict. One side's value does not.
+        # Where git can merge the lines of one long value, that settles it. One side's value does not.
         if value is CONFLICT or any(is_same(value, self._value(text, keys)) for text in texts):
             return False
         return agrees(wanted, value)
@@ -201,7 +201,9 @@ class TextMerge:
         """Return a member whose value is a block on at least one side, with that block merged."""
         model = members.ours if members.ours.block else members.theirs
         column = _column(model.block)
-        blocks = _for_sides(members, lambda member: member.block or _indented(_as_block(member.value), column))
+        blocks = _for_sides(
+            members, lambda member: member.block or _indented(_as_block(member.value), column)
+        )
         block = self._block(blocks, wanted, keys)
         if not block:
             return self._first_line(f"{model.name} []", members)

@@ -389,7 +389,9 @@ def _overlap(one: Loss, other: Loss) -> bool:
         return max(first.start, second.start) < min(first.stop, second.stop)
     if one.old.position != other.old.position:
         return False
-    is_item_and_its_list = isinstance(one, ItemLost) != isinstance(other, ItemLost) and _keys(one) == _keys(other)
+    is_item_and_its_list = isinstance(one, ItemLost) != isinstance(other, ItemLost) and _keys(one) == _keys(
+        other
+    )
     is_part_and_its_record = isinstance(one, EntryLost) != isinstance(other, EntryLost)
     return is_item_and_its_list or is_part_and_its_record
 
@@ -457,7 +459,7 @@ def _list_of(loss: Loss) -> Hashable | None:
     return None
 
 
-def _without_later_cuts(own: list[Loss], seen_today: list[Loss]) -> list[Loss]:
+def _without_later_cuts(own: Sequence[Loss], seen_today: list[Loss]) -> list[Loss]:
     """Return the losses seen today, but of equal items only those that the change's `own` losses removed."""
     own_by_list = {_list_of(loss): loss for loss in own if isinstance(loss, ItemLost)}
     kept: list[Loss] = []

@@ -13,7 +13,7 @@ TEXT = "(text)"
 
 
 class Highlight(NamedTuple):
-    """Something that a reviewer must not miss. `name` is the collection, or whoever else, that it concerns."""
+    """Something that a reviewer must not miss. `name` is the collection or the owner that it concerns."""
 
     kind: str
     path: str

@@ -350,7 +350,10 @@ class _Entries:
     @cached_property
     def old_versions(self) -> dict[Record, Record]:
         """For each new entry that is no addition, the old entry that it was."""
-        keys = [Key(partial(self._identity, in_any_file=False)), Key(partial(self._identity, in_any_file=True))]
+        keys = [
+            Key(partial(self._identity, in_any_file=False)),
+            Key(partial(self._identity, in_any_file=True)),
+        ]
         return {new: old for old, new in match(self.old, self.new, keys).pairs}
 
     def _identity(self, entry: Record, in_any_file: bool) -> Hashable:
@@ -361,11 +364,12 @@ class _Entries:
             return entry.kind.key, "id", entry_id
         if entry_id:
             return entry.kind.key, "id", entry_id, path
+        return entry.kind.key, "content", canonical(self._content(entry)), path
+
+    def _content(self, entry: Record) -> object:
         if entry.data:
-            content = self.policy(entry).immutable_fields(entry)
-        else:
-            content = held(entry) or entry.text
-        return entry.kind.key, "content", canonical(content), path
+            return self.policy(entry).immutable_fields(entry)
+        return held(entry) or entry.text
 
 
 def _is_amendments(file: File) -> bool:

@@ -7,6 +7,7 @@ from lorelint.pack import Pack
 
 if TYPE_CHECKING:
     from lorelint.changes.change import Change
+    from lorelint.changes.history_hooks import HistoryHooks
     from lorelint.changes.pack_change import PackChange
     from lorelint.changes.policies.policy import Policy
     from lorelint.frontend import Frontend
@@ -30,6 +31,11 @@ class AgentsPack(Pack):
         from lorelint.packs.agents.ledger.change import LedgerChange
 
         return LedgerChange.of(change)
+
+    def history_hooks(self) -> "HistoryHooks":
+        from lorelint.packs.agents.history import AgentHooks
+
+        return AgentHooks()
 
     def policies(self) -> "Mapping[str, type[Policy]]":
         from lorelint.packs.agents.ledger.policy import LedgerPolicy

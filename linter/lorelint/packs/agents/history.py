@@ -54,7 +54,6 @@ class AgentNarrator(Narrator):
 
 
 class AgentWords(Words):
-    subjects = frozenset(_KIND_NAMES)
     records_title = "Ledgers, anchors and collections"
 
     def group_label(self, record: RecordEdit) -> str:
@@ -72,8 +71,8 @@ class AgentHooks(HistoryHooks):
     def narrators(self, change: Change, files: FileChanges) -> Sequence[Narrator]:
         return [AgentNarrator(change, files.where(lambda file: file.kind.name in _KIND_NAMES))]
 
-    def story_words(self) -> Words:
-        return AgentWords()
+    def story_words(self) -> type[Words]:
+        return AgentWords
 
     def restorer(self, kind: Kind, change: Change) -> Restorer | None:
         if kind.name == LEDGER.name:

@@ -7,6 +7,7 @@ from lorelint.pack import EventWording, Pack
 
 if TYPE_CHECKING:
     from lorelint.changes.change import Change
+    from lorelint.changes.history_hooks import HistoryHooks
     from lorelint.changes.pack_change import PackChange
     from lorelint.changes.policies.policy import Policy
     from lorelint.frontend import Frontend
@@ -41,6 +42,11 @@ class WorldPack(Pack):
         from lorelint.packs.world.history.rules import RULES
 
         return RULES
+
+    def history_hooks(self) -> "HistoryHooks":
+        from lorelint.packs.world.history.hooks import WorldHooks
+
+        return WorldHooks()
 
     def policies(self) -> "Mapping[str, type[Policy]]":
         from lorelint.packs.world.history.policy import MisplacedPolicy

@@ -44,9 +44,8 @@ def _pack_words(story: Story) -> list[Words]:
     pack_words = []
     for entry in packs.ENTRIES:
         if not subjects.isdisjoint(entry.story_subjects):
-            words = packs.load(entry.name).history_hooks().story_words()
-            if words:
-                pack_words.append(words)
+            words_class = packs.load(entry.name).history_hooks().story_words()
+            pack_words.append(words_class(entry.story_subjects))
     return pack_words
 
 

@@ -1,6 +1,6 @@
 """The wording of a story's highlights and records, with whatever happened to many told once."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from lorelint.changes.story import Highlight, RecordEdit, Story
@@ -31,14 +31,16 @@ class Topic(NamedTuple):
 class Words:
     """The general wording. A pack's subclass words what its narrators tell, and overrides single steps."""
 
-    subjects: frozenset[str] = frozenset()
-    """The values of `what` that a pack's subclass is for."""
     arcs_title = ""
     records_title = "Collections"
 
+    def __init__(self, subjects: Collection[str] = ()) -> None:
+        self._subjects = subjects
+        """The values of `what` that a pack's subclass is for."""
+
     def owns(self, item: Highlight | RecordEdit) -> bool:
         """Return whether a pack's subclass, rather than the general wording, is to tell something."""
-        return item.what in self.subjects
+        return item.what in self._subjects
 
     def topics(self) -> dict[str, Topic]:
         """Return how each kind of highlight is told."""

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 class _LateMemoryScreen(AdditionScreen):
-    """Suspects each new memory of an NPC who may be dead, which is all that can be held against a new file."""
+    """Suspects each new memory of an NPC who may be dead, since nothing else is held against a new file."""
 
     def __init__(self) -> None:
         self._may_be_dead: dict[str, bool] = {}
@@ -50,10 +50,10 @@ class WorldHooks(HistoryHooks):
     def highlight_ranks(self) -> Mapping[str, int]:
         return {"died": 40, "returned": 41, "arrived": 42, "written": 43, "identity": 60, "time": 61}
 
-    def story_words(self) -> "Words":
+    def story_words(self) -> "type[Words]":
         from lorelint.packs.world.story.words import WorldWords
 
-        return WorldWords()
+        return WorldWords
 
     def addition_screen(self) -> AdditionScreen:
         return _LateMemoryScreen()

@@ -29,7 +29,9 @@ class FolderRestorer(Restorer):
     def companions(self, past: Change, harms: Sequence[Harm]) -> list[Lost]:
         """Return the placeholder souls that went with these files, since a memory needs a soul."""
         soul_paths = {harm.unit.soul_path for harm in harms if isinstance(harm.unit, Folder)}
-        return [lost for lost in Comparison(past).lost("soul") if lost.is_draft and lost.old.path in soul_paths]
+        return [
+            lost for lost in Comparison(past).lost("soul") if lost.is_draft and lost.old.path in soul_paths
+        ]
 
 
 class MemoryRestorer(FolderRestorer):
@@ -122,7 +124,9 @@ class _Newcomers:
         if old.prose is not None:
             return False
         newcomers = [read_leniently(self._today, file) for file in self._files]
-        return all(gist(part) and not lost_sentences(part, newcomers) for part in parts_of(old, self._old_folder))
+        return all(
+            gist(part) and not lost_sentences(part, newcomers) for part in parts_of(old, self._old_folder)
+        )
 
 
 def _loses_text(harm: Changed) -> bool:

@@ -20,7 +20,7 @@ _FADE_FIELDS = ("faded", "fade_date", "recalled", "weight")
 
 
 def merge_rules(path: Path, settings: Settings) -> MergeRules | None:
-    """Return the rules for a soul, a town or a memory. The path alone tells, as the file need not exist yet."""
+    """Return the rules for a soul, a town or a memory. Only the path tells, as the file may not exist."""
     if path.parent.name == "memories" and path.parent.parent.name == "environment":
         return WorldMergeRules(TOWN_MEMORY, settings)
     if path.parent.name == "memories":

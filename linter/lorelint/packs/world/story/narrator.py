@@ -74,7 +74,7 @@ class FolderNarrator(Narrator):
 
     @cached_property
     def moves(self) -> dict[File, File]:
-        """None: renames are inferred before this, and two rumors of different events may be the same bytes."""
+        """None: renames are inferred before this, and rumors of two events may be the same bytes."""
         return {}
 
     def lost_file_highlights(self, lost: Lost) -> Iterator[Highlight]:

@@ -22,7 +22,6 @@ _PLURALS = {"memory": "memories", "growth": "growth entries"}
 
 
 class WorldWords(Words):
-    subjects = frozenset({"soul", "town", "memory", "wound", "growth", "misplaced"})
     arcs_title = "Who lived through what"
 
     def owns(self, item: Highlight | RecordEdit) -> bool:
