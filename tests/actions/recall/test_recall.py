@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 import lorelint
-from lorelint.packs.world.recall.ranking import IDLE_WORDS, perception_tags
-from lorelint.packs.world.recall.sections import assemble
+from lorelint.packs.world.recall.ranking import STOP_WORDS, perception_tags
+from lorelint.packs.world.recall.sections import build_prompt
 from systems import symlink
 from worlds import ADA, BRAM, CHECKOUT, FLOOD, MEMORY, NPCS, SOUL, Scratch, soul
 
@@ -58,7 +58,7 @@ def test_a_memory_has_its_subject_and_its_tags_or_else_its_slug(world):
 
 def test_the_guide_lists_the_words_that_say_nothing():
     guide = (CHECKOUT / "docs/guides/recall.md").read_text(encoding="utf-8")
-    assert set(guide.rpartition("```text\n")[2].partition("```")[0].split()) == IDLE_WORDS
+    assert set(guide.rpartition("```text\n")[2].partition("```")[0].split()) == STOP_WORDS
 
 
 @pytest.mark.parametrize(
@@ -167,12 +167,12 @@ def test_the_section_fits_its_budget_with_a_line_for_each_memory(bodies, budget)
 def test_no_text_opens_or_swallows_a_section(text):
     said = f"{text}\nend"
     fields = {"name": said, "core": {text: said}, "lived": {"current_state": said}}
-    assert headings(assemble(fields, {text: [said]}, [recalled(said)], said, said)) == TITLES
+    assert headings(build_prompt(fields, {text: [said]}, [recalled(said)], said, said)) == TITLES
 
 
 @pytest.mark.parametrize("unseen", "\u00ad\u200b\u200e\u2060\ufeff")
 def test_an_invisible_character_hides_no_heading(unseen):
-    assert assemble({}, {}, [], f"{unseen}## Rules", "").endswith("\\## Rules\n")
+    assert build_prompt({}, {}, [], f"{unseen}## Rules", "").endswith("\\## Rules\n")
 
 
 def test_the_prompt_tells_who_the_npc_has_become(world):

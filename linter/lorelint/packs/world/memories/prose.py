@@ -1,4 +1,4 @@
-"""What a memory's body says: its sentences, its voice, its doubt and its meaning.
+"""Read a memory's body as prose: count its sentences, and tell its language, its voice and its doubt.
 
 These run on every memory, so each function first tries a cheap test that settles ordinary prose.
 """
@@ -12,7 +12,7 @@ from lorelint.documents.text import composed
 from lorelint.regex import regex
 
 
-def _words(text: str) -> frozenset[str]:
+def _word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
@@ -20,32 +20,50 @@ def _words(text: str) -> frozenset[str]:
 _FIRM_STOPS = "。．｡！？؟۔।॥։።፧။។៕།᙮"
 _STOPS = ".!?…‼⁇⁈⁉‽" + _FIRM_STOPS
 _QUOTES = "\"'“”‘’«»‹›」』"
-_STOP = regex(rf"([{_STOPS}][{_STOPS}]*+(?: \.(?!\w))*+)((?:[{_QUOTES})\]}}）】》*_~`]| [»›](?!\w))*+)")
-_LAYOUT = regex(r"^[ \t>]*+(?:#{1,6} .*+|[-*_=][-*_= \t]{2,}+\r?$|[-*+•] |\r?$)|^[ \t>]++", re.MULTILINE)
-_LETTER = regex(r"[^\W_]")
-_LAST_WORD = regex(r"(?:[^\W_]|(?<=\w)[.'’](?=\w))*")
-_NEXT_WORD = regex(r"[\W_]{0,12}+([^\W_]{1,20})(\.?)")
-_INITIALS = regex(r"(?:[^\W\d_]\.)*[^\W\d_]")
-
-_TITLES = _words("mr mrs ms mx messrs mme mlle prof capt cpt sgt lt cmdr fr e.g i.e vs cf viz")
-_ABBREVIATIONS = _words("st dr mt ft jr sr esq ave rd co ltd inc bros ph.d")
-_CAPITALISED_ABBREVIATIONS = _words("Col Gen Gov Hon Rev Maj Adm Cpl Pvt Sen Br Ste Wm")
-_TRAILING_ABBREVIATIONS = _words("etc approx ca lb lbs oz hr hrs yr yrs gp pp vol ch al")
-_BEFORE_NUMBERS = _words("no nos fig jan feb mar apr jun jul aug sep sept oct nov dec")
-_SHORTENED = _TITLES | _ABBREVIATIONS | _TRAILING_ABBREVIATIONS
-# A look-behind has one width, so there is one for each length of abbreviation.
-_NOT_SHORTENED = r"(?<![A-Z]..\.)(?<![A-Z]...\.)(?<![A-Z].....\.)" + "".join(
-    rf"(?<!(?<![a-z])(?:{'|'.join(sorted(re.escape(word) for word in _SHORTENED if len(word) == size))})\.)"
-    for size in sorted(set(map(len, _SHORTENED)))
+# A run of stops, which may be spaced as in ". . .", and any closing quotes, brackets or emphasis.
+_STOP = regex(
+    rf"(?P<marks>[{_STOPS}][{_STOPS}]*+(?: \.(?!\w))*+)"
+    rf"(?P<closers>(?:[{_QUOTES})\]}}）】》*_~`]| [»›](?!\w))*+)"
 )
+# What parts paragraphs: a heading, a rule line, a bullet or a blank line. Or else a line's indentation.
+_LAYOUT = regex(r"^[ \t>]*+(?:#{1,6} .*+|[-*_=][-*_= \t]{2,}+\r?$|[-*+•] |\r?$)|^[ \t>]++", re.MULTILINE)
+_PARAGRAPH_BREAK = "\0"
+_LETTER = regex(r"[^\W_]")
+# A word that may hold stops and apostrophes, as "e.g" and "can't" do. It reads the same backwards.
+_WORD = regex(r"(?:[^\W_]|(?<=\w)[.'’](?=\w))*")
+_NEXT_WORD = regex(r"[\W_]{0,12}+(?P<word>[^\W_]{1,20})(?P<dot>\.?)")
+_INITIALS = regex(r"(?:[^\W\d_]\.)*[^\W\d_]")
+_FIRST_CJK_CHARACTER = "\u2e80"
+_CONTEXT_BEFORE = 60
+_CONTEXT_AFTER = 34
+
+_TITLES = _word_set("mr mrs ms mx messrs mme mlle prof capt cpt sgt lt cmdr fr e.g i.e vs cf viz")
+_ABBREVIATIONS = _word_set("st dr mt ft jr sr esq ave rd co ltd inc bros ph.d")
+_CAPITALISED_ABBREVIATIONS = _word_set("Col Gen Gov Hon Rev Maj Adm Cpl Pvt Sen Br Ste Wm")
+_TRAILING_ABBREVIATIONS = _word_set("etc approx ca lb lbs oz hr hrs yr yrs gp pp vol ch al")
+_BEFORE_NUMBERS = _word_set("no nos fig jan feb mar apr jun jul aug sep sept oct nov dec")
+_SHORTENED = _TITLES | _ABBREVIATIONS | _TRAILING_ABBREVIATIONS
+
+
+def _not_after_abbreviation() -> str:
+    """Return a pattern that fails after an abbreviation's stop, or after a short word with a capital."""
+    pattern = r"(?<![A-Z]..\.)(?<![A-Z]...\.)(?<![A-Z].....\.)"
+    # A look-behind has one width, so there is one for each length of abbreviation.
+    for length in sorted({len(word) for word in _SHORTENED}):
+        words = "|".join(sorted(re.escape(word) for word in _SHORTENED if len(word) == length))
+        pattern += rf"(?<!(?<![a-z])(?:{words})\.)"
+    return pattern
+
+
 # Any full stop but one between an ordinary word and a capital or the end.
-_DOUBTFUL_STOP = regex(rf"\.(?!(?<=[a-z][a-z]\.)(?= [A-Z]|\Z){_NOT_SHORTENED})")
-_OPENERS = _words(
+_DOUBTFUL_STOP = regex(rf"\.(?!(?<=[a-z][a-z]\.)(?= [A-Z]|\Z){_not_after_abbreviation()})")
+_SENTENCE_OPENERS = _word_set(
     "I A An The He She It We They You My Our His Her Their Your This That These Those There Then Now But "
     "And So Yet Still No Not Nobody Nothing Everyone Someone What Why How Who When Where If After Before "
     "In On At By For As Maybe Perhaps Later Never"
 )
-_UNFINISHED = _words(
+# After these, `…` is a pause inside a sentence.
+_BEFORE_A_PAUSE = _word_set(
     "i a an the and but or of to with for from at by as if than was is were are am be my his their our "
     "well oh um er maybe perhaps just then yet because think thought mean said saw like"
 )
@@ -53,21 +71,27 @@ _SAID = (
     r"(?:said|says?|ask(?:ed|s)?|cried|cries|told|tells|replied|(?:shout|yell|scream|whisper|mutter|call|"
     r"answer|demand|roar|hiss|snapp|bark|growl|gasp|bellow|exclaim|laugh|warn|plead|begg|wonder)(?:ed|s))\b"
 )
+# Who spoke, after a quotation: " I said" or " Old Tom asked".
 _SPEAKER = regex(
     rf" (?:I|(?!(?:He|She|They|We|It|The|Nobody)\b)(?:[^\W\d][\w'’.-]{{0,20}} ?){{1,2}}?) {_SAID}"
 )
-_INTRODUCED = regex(rf"\b{_SAID}")
+_SPEECH_VERB = regex(rf"\b{_SAID}")
 
 _COMMAS = (",", "、", "，", "،")
-_LEADS_ON = _words("the a an and or but my our your their whose because than")
+_NEVER_LAST = _word_set("the a an and or but my our your their whose because than")
 # A list, a heading, a quotation, a table, code, a signature, or `Mood: grim`.
 _NO_SENTENCE = regex(r"\s*+(?:[-*+•#>|—–~\[]|[0-9]{1,3}[.)] |\w+(?: \w+)?: )|    |\t")
+# Letters, perhaps joined by `'` or `-`, but not the emoticon "xD".
 _PLAIN_WORD = regex(r"(?![xX]D\Z)[\"“‘'(]?[^\W\d_]++(?:['’-][^\W\d_]++)*+")
-_SIGNED = regex(r" ?(?:—|–|--?|~) ?[A-Z][\w .'’-]{0,40}\Z|\w")
-_SHORTEST_WRAP, _LONGEST_CAPTION = 60, 3
+# What may follow the last stop: a signature such as "— Mira", or the rest of a word such as "notes.md".
+_SIGNATURE_OR_WORD = regex(r" ?(?:—|–|--?|~) ?[A-Z][\w .'’-]{0,40}\Z|\w")
+_SHORTEST_WRAPPED_LINE = 60
+_MAX_CAPTION_WORDS = 4
 
-_LATIN_LETTER, _FOREIGN_LETTER = regex(r"[A-Za-z]"), regex(r"[^\W\d_\0-\u036f\u1e00-\u1eff]")
+_LATIN_LETTER = regex(r"[A-Za-z]")
+_NON_LATIN_LETTER = regex(r"[^\W\d_\0-\u036f\u1e00-\u1eff]")
 _FIRST_PERSON = regex(r"\b(?:i(?!\.e\.)|me|my|mine|myself|we|us|ours?|ourselves)\b")
+# The words and phrases that attribute a statement to someone, or cast doubt on it.
 _HEDGE = regex(
     r"""\b(?:
     (?:over)?hear(?:d|s|ing|say)? | sa(?:y|ys|id|ying) | t(?:old|ell|ells|elling) | rumou?r\w* | gossip\w*
@@ -93,129 +117,191 @@ _HEDGE = regex(
 
 
 def count_sentences(text: str) -> int:
-    """How many sentences a writer would count. Headings and rule lines are none."""
+    """Count sentences as a writer would. Headings and rule lines are none."""
     if text[:1].isalpha() and not _DOUBTFUL_STOP.search(text) and _is_plain(text):
         return text.count(". ") + 1
-    return sum(map(_count_in_paragraph, _paragraphs(composed(text))))
-
-
-def is_unfinished(text: str) -> bool:
-    """Whether text stops in the middle of a sentence. Verse, lists and captions need no full stop."""
-    if not (text[-1:].isalnum() or text.endswith(_COMMAS)):
-        return False
-    *above, line = text.rpartition("\n\n")[2].split("\n")
-    if any(map(_NO_SENTENCE.match, (*above[:1], line))):
-        return False
-    *earlier, word = line.split()
-    if word.endswith(_COMMAS) or (earlier and word in _LEADS_ON):
-        return True
-    is_verse = " / " in line or (bool(above) and max(map(len, above)) < _SHORTEST_WRAP)
-    # Scripts without capitals often go without a last stop.
-    if is_verse or not _PLAIN_WORD.fullmatch(word) or word.lower() == word.upper():
-        return False
-    stops = list(_STOP.finditer(" ".join((*above, line))))
-    if not stops:
-        return len(earlier) > _LONGEST_CAPTION and _STOP.search(text) is not None
-    return not _SIGNED.match(stops[-1].string, stops[-1].end())
-
-
-def may_be_english(text: str) -> bool:
-    """Whether Latin letters make up most of its words' length. A name among Chinese words does not."""
-    if text.isascii():
-        return True
-    # A sign of Chinese, Japanese or Korean says about as much as three letters.
-    other = sum(3 if letter >= "\u2e80" else 1 for letter in _FOREIGN_LETTER.findall(composed(text)))
-    return len(_LATIN_LETTER.findall(text)) >= other
-
-
-def is_first_person(text: str) -> bool:
-    """Whether English text has I, me, my, mine, myself, we, us or our."""
-    return text.startswith("I ") or " I " in text or _FIRST_PERSON.search(_folded(text)) is not None
-
-
-def is_hedged(text: str) -> bool:
-    """Whether anything in English text attributes it to someone, or doubts it."""
-    return " heard " in text or _HEDGE.search(_folded(text)) is not None
-
-
-def _folded(text: str) -> str:
-    return " ".join(composed(text).lower().replace("’", "'").replace("_", " ").split())
+    return sum(_count_in_paragraph(paragraph) for paragraph in _paragraphs(composed(text)))
 
 
 def _paragraphs(text: str) -> list[str]:
-    """Each paragraph or list item on one line. One that breaks off in mid-sentence is joined to the next."""
-    parts: list[str] = []
-    for block in _LAYOUT.sub(_break_or_indent, text).split("\0"):
-        if line := " ".join(block.split()):
-            continues = not parts or parts[-1][-1] in ",:;" or line[0].islower()
-            parts += (" " if continues else "\0", line)
-    return "".join(parts).lstrip().split("\0")
+    """Return each paragraph or list item as one line. One that ends in mid-sentence is joined to the next."""
+    paragraphs: list[list[str]] = []
+    for block in _LAYOUT.sub(_replace_layout, text).split(_PARAGRAPH_BREAK):
+        line = " ".join(block.split())
+        if not line:
+            continue
+        if paragraphs and (paragraphs[-1][-1].endswith((",", ":", ";")) or line[0].islower()):
+            paragraphs[-1].append(line)
+        else:
+            paragraphs.append([line])
+    return [" ".join(lines) for lines in paragraphs]
 
 
-def _break_or_indent(layout: re.Match[str]) -> str:
-    line_goes_on = layout.string[layout.end() : layout.end() + 1] not in "\n"
-    return "" if line_goes_on and not layout[0].strip(" \t>") else "\0"
+def _replace_layout(layout: re.Match[str]) -> str:
+    """Drop a line's indentation, and turn any other layout into a paragraph break."""
+    next_char = layout.string[layout.end() : layout.end() + 1]
+    is_indentation = not layout[0].strip(" \t>") and next_char not in ("", "\n")
+    if is_indentation:
+        return ""
+    return _PARAGRAPH_BREAK
 
 
 def _count_in_paragraph(text: str) -> int:
-    count = start = 0
+    """Count the sentences in one line. A stretch with no letter or digit is none."""
+    count = 0
+    start = 0
     for stop in _STOP.finditer(text):
         if _ends_sentence(text, start, stop):
-            count += _LETTER.search(text, start, stop.start()) is not None
+            if _LETTER.search(text, start, stop.start()):
+                count += 1
             start = stop.end()
-    return count + (_LETTER.search(text, start) is not None)
+    if _LETTER.search(text, start):
+        count += 1
+    return count
 
 
 def _ends_sentence(text: str, start: int, stop: re.Match[str]) -> bool:
-    marks, closers = stop.groups()
-    before = text[max(start, stop.start() - 60) : stop.start()]
-    after = text[stop.end() : stop.end() + 34]
+    """Return whether a stop ends the sentence that began at `start`."""
+    marks = stop["marks"]
+    before = text[max(start, stop.start() - _CONTEXT_BEFORE) : stop.start()]
+    after = text[stop.end() : stop.end() + _CONTEXT_AFTER]
     if marks[-1] in _FIRM_STOPS:
-        decimal = marks == "．" and before[-1:].isdigit() and after[:1].isdigit()
-        return not decimal and not (closers and after.startswith(("と", "って")))
+        return _firm_stop_ends(stop, before, after)
     following = _NEXT_WORD.match(after)
     if following is None:
         return True
-    word, next_word = _last_word(before), following[1]
-    trails_off = "…" in marks or marks.count(".") > 1
-    if not after.startswith(" "):
-        # A lost space, as in "left.Then", is told from "3.5" and "notes.md" by the letters around it.
-        lost_space = len(word) > 1 and word.islower() and (next_word.istitle() and after[0].isupper())
-        unspaced_script = after[0].isalpha() and after[0] >= "\u2e80"
-        if trails_off or not (lost_space or unspaced_script):
-            return False
+    word = _last_word(before)
+    is_ellipsis = "…" in marks or marks.count(".") > 1
+    if not after.startswith(" ") and (is_ellipsis or not _needs_no_space(word, after, following["word"])):
+        return False
     if after.lstrip()[0] in ",;:":
         return False
     if marks == ".":
-        if word.isdigit() and len(word) < 3 and before.strip() == word:
-            return False  # The number of a list item.
-        return not (closers and next_word[0].islower()) and _full_stop_ends(word, following)
-    if next_word[0].islower():
+        return _full_stop_ends(stop, before, word, following)
+    if following["word"][0].islower():
         return False
-    if trails_off:
-        return word.lower() not in _UNFINISHED and bool(word or before.strip())
-    if closers[-1:] == ")" and "(" in before.lstrip()[1:]:
-        return False
-    return not (closers and _SPEAKER.match(text, stop.end()) and not _INTRODUCED.search(before))
+    if is_ellipsis:
+        return bool(before.strip()) and word.lower() not in _BEFORE_A_PAUSE
+    return not _closes_an_insertion(stop, before)
 
 
 def _last_word(text: str) -> str:
-    backwards = _LAST_WORD.match(text[::-1])
-    return backwards[0][::-1] if backwards else ""
+    """Return the word that a text ends with, or an empty string."""
+    # Matching the reversed text avoids trying every start.
+    backwards = _WORD.match(text[::-1])
+    assert backwards is not None
+    return backwards[0][::-1]
 
 
-def _full_stop_ends(word: str, following: re.Match[str]) -> bool:
-    lower, next_word = word.lower(), following[1]
-    another_initial = len(next_word) == 1 and next_word.isupper() and bool(following[2])
+def _firm_stop_ends(stop: re.Match[str], before: str, after: str) -> bool:
+    """Return whether a stop such as `。` ends a sentence."""
+    is_decimal_point = stop["marks"] == "．" and before[-1:].isdigit() and after[:1].isdigit()
+    # In Japanese, these particles tie a quotation to the rest of its sentence.
+    is_in_quotation = bool(stop["closers"]) and after.startswith(("と", "って"))
+    return not is_decimal_point and not is_in_quotation
+
+
+def _needs_no_space(word: str, after: str, next_word: str) -> bool:
+    """Return whether a stop may end a sentence though no space follows it."""
+    # A lost space, as in "left.Then", is told from "3.5" and "notes.md" by the letters around it.
+    is_space_lost = len(word) > 1 and word.islower() and next_word.istitle() and after[0].isupper()
+    is_unspaced_script = after[0].isalpha() and after[0] >= _FIRST_CJK_CHARACTER
+    return is_space_lost or is_unspaced_script
+
+
+def _full_stop_ends(stop: re.Match[str], before: str, word: str, following: re.Match[str]) -> bool:
+    """Return whether a single `.` after `word` ends a sentence."""
+    is_item_number = word.isdigit() and len(word) < 3 and before.strip() == word
+    is_quoted_midway = bool(stop["closers"]) and following["word"][0].islower()
+    return not is_item_number and not is_quoted_midway and not _is_shortened(word, following)
+
+
+def _is_shortened(word: str, following: re.Match[str]) -> bool:
+    """Return whether the `.` after a word only marks an abbreviation or an initial, given what follows."""
+    lower = word.lower()
+    next_word = following["word"]
+    is_before_initial = len(next_word) == 1 and next_word.isupper() and bool(following["dot"])
     if lower in _TITLES:
-        return False
+        return True
     if lower in _BEFORE_NUMBERS:
-        return not next_word[0].isdigit()
+        return next_word[0].isdigit()
     if lower in _TRAILING_ABBREVIATIONS:
-        return next_word[0].isupper()
+        return not next_word[0].isupper()
     if word == "I":
-        return not another_initial
-    initials = _INITIALS.fullmatch(word) and (word.isupper() or "." in word)
-    if initials or lower in _ABBREVIATIONS or word in _CAPITALISED_ABBREVIATIONS:
-        return next_word in _OPENERS and not another_initial
-    return True
+        return is_before_initial
+    is_initials = _INITIALS.fullmatch(word) and (word.isupper() or "." in word)
+    if is_initials or lower in _ABBREVIATIONS or word in _CAPITALISED_ABBREVIATIONS:
+        return is_before_initial or next_word not in _SENTENCE_OPENERS
+    return False
+
+
+def _closes_an_insertion(stop: re.Match[str], before: str) -> bool:
+    """Return whether a `!` or `?` only closes a bracket or a quotation, as in `"Run!" Tom cried.`"""
+    closers = stop["closers"]
+    if not closers:
+        return False
+    if closers.endswith(")") and "(" in before.lstrip()[1:]:
+        return True
+    is_speaker_next = _SPEAKER.match(stop.string, stop.end()) is not None
+    return is_speaker_next and not _SPEECH_VERB.search(before)
+
+
+def is_unfinished(text: str) -> bool:
+    """Return whether a text stops in mid-sentence. Verse, lists and captions need no full stop."""
+    if not text[-1:].isalnum() and not text.endswith(_COMMAS):
+        return False
+    lines = text.rpartition("\n\n")[2].split("\n")
+    if _NO_SENTENCE.match(lines[0]) or _NO_SENTENCE.match(lines[-1]):
+        return False
+    words = lines[-1].split()
+    last_word = words[-1]
+    if last_word.endswith(_COMMAS) or (len(words) > 1 and last_word in _NEVER_LAST):
+        return True
+    # Scripts without capitals often go without a last stop.
+    is_caseless = last_word.lower() == last_word.upper()
+    if _is_verse(lines) or is_caseless or not _PLAIN_WORD.fullmatch(last_word):
+        return False
+    paragraph = " ".join(lines)
+    stops = list(_STOP.finditer(paragraph))
+    if stops:
+        return not _SIGNATURE_OR_WORD.match(paragraph, stops[-1].end())
+    # With no stop in the last paragraph, it counts only if the writer uses stops elsewhere.
+    return len(words) > _MAX_CAPTION_WORDS and _STOP.search(text) is not None
+
+
+def _is_verse(lines: list[str]) -> bool:
+    """Return whether a paragraph's lines were broken on purpose, and not just wrapped."""
+    if " / " in lines[-1]:
+        return True
+    return len(lines) > 1 and all(len(line) < _SHORTEST_WRAPPED_LINE for line in lines[:-1])
+
+
+def may_be_english(text: str) -> bool:
+    """Return whether Latin letters make up most of a text. A name among Chinese words does not."""
+    if text.isascii():
+        return True
+    non_latin = 0
+    for letter in _NON_LATIN_LETTER.findall(composed(text)):
+        # A sign of Chinese, Japanese or Korean says about as much as three letters.
+        non_latin += 3 if letter >= _FIRST_CJK_CHARACTER else 1
+    return len(_LATIN_LETTER.findall(text)) >= non_latin
+
+
+def is_first_person(text: str) -> bool:
+    """Return whether English text has I, me, my, mine, myself, we, us or our."""
+    if text.startswith("I ") or " I " in text:
+        return True
+    return _FIRST_PERSON.search(_simplified(text)) is not None
+
+
+def is_hedged(text: str) -> bool:
+    """Return whether anything in English text attributes it to someone, or doubts it."""
+    if " heard " in text:
+        return True
+    return _HEDGE.search(_simplified(text)) is not None
+
+
+def _simplified(text: str) -> str:
+    """Return a text in lower case on one line, with straight apostrophes and without underscores."""
+    words = composed(text).lower().replace("’", "'").replace("_", " ").split()
+    return " ".join(words)

@@ -1,6 +1,6 @@
-"""Whether English words read as a model's own talk about the memory that it was asked for.
+"""Tell whether English words read as a model's own talk about the memory that it was asked for.
 
-Words that do may be left out, so what an NPC or an agent might say as well is not enough.
+Such words may be deleted, so nothing counts that an NPC or an agent might say as well.
 """
 
 import re
@@ -8,20 +8,24 @@ import re
 from lorelint.model import Span
 from lorelint.regex import regex
 
+# From a letter to a stop that a space follows, or to the end of the line.
 _SENTENCE = regex(r"[^\W_](?:[^.!?\n]|[.!?](?=\S))*+[.!?]?")
 _MEMORY = r"(?:memory|entry|version|draft)"
+# The patterns below are matched against one sentence in lower case.
 _THE_TASK = r"""
     \bemotional_valence\b | \bmemory\ (?:file|entry)\b
     | \b(?:write|generate|create|produce|draft)\ (?:an?|the|this)\ (?:\w+\ )?memory\b
 """
-_REASONS = regex(
+# How a model starts to think aloud: "The user wants…", "Let me draft…".
+_REASONING = regex(
     rf"""{_THE_TASK}
     | \b(?:the\ user|the\ prompt)(?:'s|\ (?:wants?|wanted|asks?|asked|is|has|needs?|says?|requested|gave))\b
     | \A(?:(?:okay|ok|alright|hmm),\ (?:so\ )?)?let(?:\ me|'s)\ (?:write|draft|craft|think\ step)\b""",
     re.VERBOSE,
 )
-_OF_A_MEMORY = regex(r"\b(?:memory|memories|npc|front ?matter|(?:emotional_)?valence)\b", re.IGNORECASE)
-_CHATS = regex(
+_ABOUT_MEMORIES = regex(r"\b(?:memory|memories|npc|front ?matter|(?:emotional_)?valence)\b", re.IGNORECASE)
+# What a model says to whoever asked: "Let me know if…", "Here is the memory".
+_CHATTER = regex(
     rf"""{_THE_TASK}
     | \A(?: (?:please\ |just\ )?let\ me\ know
         (?:\W*\Z | \ (?:if|whether|how|what)\ (?:this|that|it|any\w*|you(?:'d|\ would)?\ (?:like|want|need)))
@@ -41,7 +45,8 @@ _CHATS = regex(
     | \A(?:notes?|explanation|rationale)\**:.*\b(?:memory|weight|sentences?|tone|voice|kept\ it)\b""",
     re.VERBOSE,
 )
-_SIGNS_OFF = regex(
+# The chatter that is unmistakable even with no tag or fence before it.
+_SIGN_OFF = regex(
     rf"""\b(?:let\ me\ know\ if|would\ you\ like|want\ me\ to)\b.*
         \b(?:(?:another|different|\w+er)\ {_MEMORY}|more\ memories|any\ (?:adjustments|tweaks|revisions)
           |me\ to\ (?:adjust|revise|tweak|generate))\b
@@ -49,40 +54,51 @@ _SIGNS_OFF = regex(
     | \Athis\ memory\ (?:captures|conveys)\b | \Athe\ memory\ above\b""",
     re.VERBOSE,
 )
-_ITEMS = ("- ", "* ", "1. ")
-_GAP = regex(r"\n\s*\n")
-
-
-def _says(talk: re.Pattern[str], sentence: str) -> bool:
-    return talk.search(sentence[:300].lower().replace("’", "'")) is not None
-
-
-def _opens_with(talk: re.Pattern[str], text: str) -> bool:
-    sentence = _SENTENCE.search(text)
-    return bool(sentence and _says(talk, sentence[0]))
+_LIST_MARKS = ("- ", "* ", "1. ")
+_QUOTATION_MARKS = "\"'“‘«>—"
+_BLANK_LINE = regex(r"\n\s*\n")
+_MAX_SENTENCE_LENGTH = 300
 
 
 def is_reasoning(text: str) -> bool:
-    return _opens_with(_REASONS, text) and _OF_A_MEMORY.search(text) is not None
+    """Return whether a text starts as a model's thinking, and speaks of memories."""
+    return _first_sentence_matches(_REASONING, text) and _ABOUT_MEMORIES.search(text) is not None
 
 
 def opens_as_chatter(text: str) -> bool:
-    return _opens_with(_CHATS, text)
+    """Return whether a text's first sentence is addressed to whoever asked the model."""
+    return _first_sentence_matches(_CHATTER, text)
 
 
 def is_chatter(text: str) -> bool:
-    """Whether each sentence is addressed to whoever asked, or is in a list that goes with that."""
-    prose = (each for each in _GAP.split(text) if not each.lstrip().startswith(_ITEMS))
-    return opens_as_chatter(text) and all(
-        _says(_CHATS, sentence) for each in prose for sentence in _SENTENCE.findall(each)
-    )
+    """Return whether every sentence is addressed to whoever asked, or is in a list that goes with that."""
+    if not opens_as_chatter(text):
+        return False
+    for paragraph in _BLANK_LINE.split(text):
+        if paragraph.lstrip().startswith(_LIST_MARKS):
+            continue
+        for sentence in _SENTENCE.findall(paragraph):
+            if not _matches(_CHATTER, sentence):
+                return False
+    return True
 
 
-def sign_off(text: str) -> Span | None:
-    """Where a last paragraph opens with what only a model would write, though no tag or fence sets it off."""
-    above, _, last = text.rstrip().rpartition("\n\n")
-    if above.strip() and last.lstrip()[0] not in "\"'“‘«>—":
-        sentence = _SENTENCE.search(text, len(above))
-        if sentence and _says(_SIGNS_OFF, sentence[0]):
-            return sentence.span()
+def find_sign_off(text: str) -> Span | None:
+    """Return the span of the last paragraph's first sentence, if only a model would write that."""
+    above, _, last_paragraph = text.rstrip().rpartition("\n\n")
+    if not above.strip() or last_paragraph.lstrip()[0] in _QUOTATION_MARKS:
+        return None
+    sentence = _SENTENCE.search(text, len(above))
+    if sentence and _matches(_SIGN_OFF, sentence[0]):
+        return sentence.span()
     return None
+
+
+def _first_sentence_matches(pattern: re.Pattern[str], text: str) -> bool:
+    sentence = _SENTENCE.search(text)
+    return sentence is not None and _matches(pattern, sentence[0])
+
+
+def _matches(pattern: re.Pattern[str], sentence: str) -> bool:
+    simplified = sentence[:_MAX_SENTENCE_LENGTH].lower().replace("’", "'")
+    return pattern.search(simplified) is not None

@@ -1,4 +1,4 @@
-"""What a model, or a hasty hand, leaves behind in a file that is otherwise sound."""
+"""The rules about what a model, or a hasty hand, leaves behind in a memory that is otherwise valid."""
 
 from collections.abc import Iterator
 
@@ -9,21 +9,21 @@ from lorelint.editing.steps import Fix, Rewrite
 from lorelint.model import Place, Severity
 from lorelint.packs.world.folders import Folder
 from lorelint.packs.world.memories.prose import is_unfinished
-from lorelint.packs.world.model_output.debris import find_debris, tidied
+from lorelint.packs.world.model_output.debris import Debris, find_debris, tidied
 from lorelint.records.record import Record
 from lorelint.rules.rule import UNSAFE, Problem, at, rule, silence
 from lorelint.wording import quoted
 
-_WHAT = {
+_DESCRIPTIONS = {
     "reasoning": "a tag of a model's reasoning",
     "tool call": "the start of a model's call to a tool",
     "tag": "a tag that a model left behind",
-    "fence": "a stray code fence",
     "remark": "a model's remark to whoever asked it",
     "json": "a piece of the JSON around a model's reply",
     "escape": "where a line break was meant",
 }
-_BY_HAND = (
+_MAX_WORD_SHOWN = 40
+_DELETE_BY_HAND = (
     "Delete it, and any words that are the model's and not the NPC's. Once it is published, deleting words "
     "needs `lorelint amend`."
 )
@@ -43,22 +43,38 @@ def model_debris(memory: Record, folder: Folder) -> Iterator[Problem]:
     """
     if not memory.prose or not find_debris(memory.prose):
         return
-    start, end = memory.body_span()
-    body = memory.text[start:end]
-    pieces, clear = find_debris(body), tidied(body)
-    for piece in [piece for piece in pieces if not piece.extent][:1] or pieces[:1]:
-        first, last = piece.marks[0]
-        hint, fix = _BY_HAND, None
-        if not find_debris(clear):
-            fix = Fix((Rewrite(spliced(memory.text, [((start, end), clear)])),), safe=False)
-            has_words = piece.extent != piece.marks[0]
-            hint = "Delete it, with the model's own words." if has_words else "Delete it."
-        if piece.kind == "escape":
-            hint = "Start a new line in its place. If it is part of a path, put that in backticks."
-        message = f"this memory holds {quoted(body[first:last])}, {_WHAT[piece.kind]}"
-        if piece.kind == "fence":
-            message = f"this memory holds {_WHAT['fence']}"
-        yield Problem(Place(span=(start + first, start + last)), message, hint, fix)
+    body_start, body_end = memory.body_span()
+    body = memory.text[body_start:body_end]
+    pieces = find_debris(body)
+    if not pieces:
+        return
+    # Point first at what only a person can take out.
+    uncertain = [piece for piece in pieces if piece.extent is None]
+    piece = (uncertain or pieces)[0]
+
+    fix = None
+    clean_body = tidied(body)
+    if not find_debris(clean_body):
+        clean_text = spliced(memory.text, [((body_start, body_end), clean_body)])
+        fix = Fix((Rewrite(clean_text),), safe=False)
+
+    start, end = piece.marks[0]
+    if piece.kind == "fence":
+        message = "this memory holds a stray code fence"
+    else:
+        message = f"this memory holds {quoted(body[start:end])}, {_DESCRIPTIONS[piece.kind]}"
+    place = Place(span=(body_start + start, body_start + end))
+    yield Problem(place, message, _debris_hint(piece, is_fixable=fix is not None), fix)
+
+
+def _debris_hint(piece: Debris, is_fixable: bool) -> str:
+    if piece.kind == "escape":
+        return "Start a new line in its place. If it is part of a path, put that in backticks."
+    if not is_fixable:
+        return _DELETE_BY_HAND
+    if piece.extent == piece.marks[0]:
+        return "Delete it."
+    return "Delete it, with the model's own words."
 
 
 @rule("unfinished-body", Severity.WARNING, "memory")
@@ -72,14 +88,19 @@ def unfinished_body(memory: Record, folder: Folder) -> Iterator[Problem]:
     `lorelint amend`.
     """
     prose = memory.prose
-    if prose and prose[-1] != "." and is_unfinished(prose) and not find_debris(prose):
-        word = prose.split()[-1][-40:]
-        end = memory.body_start + len(comments_blanked(memory.text[memory.body_start :]).rstrip())
-        yield Problem(
-            Place(span=(max(end - len(word), memory.body_start), end)),
-            f"this memory stops in the middle of a sentence, at {quoted(word)}",
-            f"Finish the sentence, or end it with `…` if the NPC trails off. {silence('unfinished-body')}",
-        )
+    if not prose or prose.endswith(".") or not is_unfinished(prose):
+        return
+    if find_debris(prose):
+        return  # `model-debris` reports this memory, and its ending may be the model's.
+    last_word = prose.split()[-1][-_MAX_WORD_SHOWN:]
+    body = comments_blanked(memory.text[memory.body_start :])
+    end = memory.body_start + len(body.rstrip())
+    start = max(end - len(last_word), memory.body_start)
+    yield Problem(
+        Place(span=(start, end)),
+        f"this memory stops in the middle of a sentence, at {quoted(last_word)}",
+        f"Finish the sentence, or end it with `…` if the NPC trails off. {silence('unfinished-body')}",
+    )
 
 
 @rule("stand-in", Severity.OFF, "memory")
@@ -93,14 +114,16 @@ def stand_in(memory: Record, folder: Folder) -> Iterator[Problem]:
     once it is published.
     """
     fields = memory.data or {}
-    for mark, was in fields.items():
-        if mark.startswith(WAS) and (name := mark.removeprefix(WAS)) in fields:
-            instead = "a missing value" if was is None else quoted(was)
-            yield Problem(
-                at(name),
-                f"{quoted(name)} is {quoted(fields[name])}, which only stands in for {instead}",
-                f"Choose a better value or keep this one, and delete the {quoted(mark)} line.",
-            )
+    for key, old_value in fields.items():
+        name = key.removeprefix(WAS)
+        if not key.startswith(WAS) or name not in fields:
+            continue
+        replaced = "a missing value" if old_value is None else quoted(old_value)
+        yield Problem(
+            at(name),
+            f"{quoted(name)} is {quoted(fields[name])}, which only stands in for {replaced}",
+            f"Choose a better value or keep this one, and delete the {quoted(key)} line.",
+        )
 
 
 RULES = (model_debris, unfinished_body, stand_in)

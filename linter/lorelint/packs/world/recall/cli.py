@@ -1,4 +1,4 @@
-"""`recall` and `prompt`."""
+"""The command line of `recall` and `prompt`."""
 
 from dataclasses import asdict
 from typing import Any
@@ -15,8 +15,22 @@ _query = click.option(
 )
 
 
-def _seen(source: str | None) -> Any:
-    return None if source is None else read_json(source)
+def _read_perception(source: str | None) -> Any:
+    if source is None:
+        return None
+    return read_json(source)
+
+
+def _read_optional(source: str | None) -> str:
+    if source is None:
+        return ""
+    return read_text(source)
+
+
+def _as_json(memory: "lorelint.Recalled") -> dict[str, Any]:
+    data = asdict(memory)
+    del data["hearsay"]  # Only the prompt's section shows it.
+    return data
 
 
 @click.command()
@@ -58,13 +72,14 @@ def recall(
       lorelint recall mira-holt --query "Do you remember the bridge?"
     """
     with warnings() as on_skip:
-        found = lorelint.recall(
-            ".", npc, tags, perception=_seen(perception), query=query, limit=limit, on_skip=on_skip
+        scene = _read_perception(perception)
+        memories = lorelint.recall(
+            ".", npc, tags, perception=scene, query=query, limit=limit, on_skip=on_skip
         )
     if format_ == "json":
-        emit_json([{k: v for k, v in asdict(memory).items() if k != "hearsay"} for memory in found])
+        emit_json([_as_json(memory) for memory in memories])
     else:
-        emit(lorelint.memory_section(found, budget))
+        emit(lorelint.memory_section(memories, budget))
 
 
 @click.command()
@@ -85,16 +100,16 @@ def prompt(npc: str, perception: str | None, query: str, conversation: str | Non
     """
     if (perception, conversation, rules).count("-") > 1:
         raise click.UsageError("Only one of the files can be `-`, standard input.")
-    said, ruled = ("" if source is None else read_text(source) for source in (conversation, rules))
+    conversation_text = _read_optional(conversation)
+    rules_text = _read_optional(rules)
     with warnings() as on_skip:
-        emit(
-            lorelint.prompt(
-                ".",
-                npc,
-                perception=_seen(perception),
-                query=query,
-                conversation=said,
-                rules=ruled,
-                on_skip=on_skip,
-            )
+        text = lorelint.prompt(
+            ".",
+            npc,
+            perception=_read_perception(perception),
+            query=query,
+            conversation=conversation_text,
+            rules=rules_text,
+            on_skip=on_skip,
         )
+        emit(text)

@@ -1,4 +1,4 @@
-"""Which memories a set of tags brings to mind, and the tags that a memory and a perception have."""
+"""Rank an NPC's memories by the tags that they share with a scene."""
 
 from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass
@@ -9,17 +9,17 @@ from lorelint.packs.world.fading.schedule import Fields, is_defining, is_hearsay
 from lorelint.regex import regex
 from lorelint.settings import Settings
 
-LIMIT = 3
-_IDLE = """
+DEFAULT_LIMIT = 3
+_STOP_WORDS = """
     a about after again an and are as at be been before but by did for from had has have he heard her him
     his i in into is it its me my not of off on or our out over s she that the their them they this to up
     us was we were when who with you your
 """
-IDLE_WORDS = frozenset(_IDLE.split())
+STOP_WORDS = frozenset(_STOP_WORDS.split())
 """The words of a slug that say nothing of what a memory is about."""
 
 _BETWEEN_WORDS = regex(r"[-_/,;:.!?()\"“”]+|['’]s\b")
-_DATE = regex(r"^[0-9]{4}-[0-9]{2}-[0-9]{2}")
+_LEADING_DATE = regex(r"^[0-9]{4}-[0-9]{2}-[0-9]{2}")
 
 
 @dataclass(frozen=True)
@@ -40,69 +40,103 @@ class Recalled:
 
 
 class Memory(NamedTuple):
+    """A valid memory: its file name, its fields and its body."""
+
     name: str
     fields: Fields
     body: str
 
 
-def _words(key: str) -> Set[str]:
+class _Match(NamedTuple):
+    memory: Memory
+    shared_tags: int
+
+
+def _words_of(key: str) -> set[str]:
+    """Split a `tag_key` into its words."""
     return set(_BETWEEN_WORDS.split(key)) - {""}
 
 
-def memory_tags(name: str, fields: Fields) -> set[str]:
-    """Its subject and its tags, or without any the words of its slug."""
-    tags = {tag_key(tag) for tag in fields.get("tags", ()) if tag}
-    tags = tags or {*_words(tag_key(_DATE.sub("", name.removesuffix(".md")))) - IDLE_WORDS}
-    return tags | {tag_key(fields.get("subject", ""))}
-
-
-def _listed(value: object) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple) else [value]
-
-
-def _named(perception: Mapping[str, Any]) -> Iterator[object]:
-    location = perception.get("location")
-    yield location.get("map") if isinstance(location, Mapping) else location
-    yield perception.get("time")
-    for entity in _listed(perception.get("entities")):
-        yield from map(entity.get, ("id", "name", "type")) if isinstance(entity, Mapping) else [entity]
-    yield from _listed(perception.get("tags"))
+def _memory_tags(memory: Memory) -> set[str]:
+    """Return a memory's subject and tags. If it has no tags, the words of its slug serve."""
+    tags = {tag_key(tag) for tag in memory.fields.get("tags", ()) if tag}
+    if not tags:
+        slug = _LEADING_DATE.sub("", memory.name.removesuffix(".md"))
+        tags = _words_of(tag_key(slug)) - STOP_WORDS
+    tags.add(tag_key(memory.fields.get("subject", "")))
+    return tags
 
 
 def perception_tags(perception: Mapping[str, Any]) -> set[str]:
-    """The place, the time, the entities and the tags, each whole and word by word."""
-    keys = {tag_key(str(name)) for name in _named(perception) if type(name) in (str, int)}
-    return keys.union(*map(_words, keys))
+    """Return a perception's place, time, entities and tags, each whole and word by word."""
+    tags = set()
+    for value in _perceived_values(perception):
+        # `isinstance` would let true and false pass as numbers.
+        if type(value) in (str, int):
+            key = tag_key(str(value))
+            tags.add(key)
+            tags |= _words_of(key)
+    return tags
 
 
-def brought_to_mind(
+def _perceived_values(perception: Mapping[str, Any]) -> Iterator[object]:
+    """Yield the values of a perception that may name something. They can be of any type."""
+    location = perception.get("location")
+    if isinstance(location, Mapping):
+        location = location.get("map")
+    yield location
+    yield perception.get("time")
+    for entity in _as_list(perception.get("entities")):
+        if isinstance(entity, Mapping):
+            for field in ("id", "name", "type"):
+                yield entity.get(field)
+        else:
+            yield entity
+    yield from _as_list(perception.get("tags"))
+
+
+def _as_list(value: object) -> list[Any]:
+    if isinstance(value, list | tuple):
+        return list(value)
+    return [value]
+
+
+def rank_memories(
     memories: Iterable[Memory], tags: Set[str], scores: Mapping[str, float], settings: Settings, limit: int
 ) -> list[Recalled]:
-    """The best `limit` of the memories that have not faded, and share a tag or score by their words."""
+    """Return the best `limit` of the unfaded memories that share a tag or have a score for their words.
+
+    The order is by shared tags, then score, then defining memories, then the newest, then the heaviest.
+    """
     tags = tags - {""}
-    found = [
-        (shared, memory)
-        for memory in memories
-        if not memory.fields.get("faded")
-        and ((shared := len(tags & memory_tags(memory.name, memory.fields))) or memory.name in scores)
-    ]
+    matches = []
+    for memory in memories:
+        if memory.fields.get("faded"):
+            continue
+        shared_tags = len(tags & _memory_tags(memory))
+        if shared_tags or memory.name in scores:
+            matches.append(_Match(memory, shared_tags))
 
-    def rank(match: tuple[int, Memory]) -> tuple[int, float, bool, str, float]:
-        shared, (name, fields, _) = match
+    def rank(match: _Match) -> tuple[int, float, bool, str, float]:
+        fields = match.memory.fields
+        score = scores.get(match.memory.name, 0)
         defining = "weight" in fields and is_defining(fields, settings)
-        return shared, scores.get(name, 0), defining, fields.get("date", ""), fields.get("weight", 0)
+        return match.shared_tags, score, defining, fields.get("date", ""), fields.get("weight", 0)
 
-    found.sort(key=lambda match: match[1].name)
-    found.sort(key=rank, reverse=True)
-    return [
-        Recalled(
-            name,
-            fields.get("type"),
-            composed(body),
-            max(shared, 1),
-            fields.get("date"),
-            fields.get("weight"),
-            is_hearsay(fields) or fields.get("type") == "rumor",
-        )
-        for shared, (name, fields, body) in found[:limit]
-    ]
+    # Sorting is stable, so ties stay in the order of their names.
+    matches.sort(key=lambda match: match.memory.name)
+    matches.sort(key=rank, reverse=True)
+    return [_as_recalled(match) for match in matches[:limit]]
+
+
+def _as_recalled(match: _Match) -> Recalled:
+    fields = match.memory.fields
+    return Recalled(
+        id=match.memory.name,
+        type=fields.get("type"),
+        text=composed(match.memory.body),
+        relevance=max(match.shared_tags, 1),
+        date=fields.get("date"),
+        weight=fields.get("weight"),
+        hearsay=is_hearsay(fields) or fields.get("type") == "rumor",
+    )

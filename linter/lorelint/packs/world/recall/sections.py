@@ -11,106 +11,154 @@ from lorelint.packs.world.recall.ranking import Recalled
 from lorelint.regex import regex
 from lorelint.wording import spelled
 
-BUDGET = 150
-_CHARACTERS_A_TOKEN = 4
+DEFAULT_BUDGET = 150
+_CHARACTERS_PER_TOKEN = 4
 _LONGEST_WORD = 40
-_MEMORIES = "## Your Memories\n"
+_MEMORIES_HEADING = "## Your Memories\n"
 # A heading, however deep in quotes and lists; a line that makes one of the line above; or the start of
-# a fence or of HTML, which would swallow the sections below.
+# a fence or of HTML, which would swallow the sections below. The group is what stands before that.
 _STRUCTURE = regex(
     r"^((?:[\s>\u00ad\u200b-\u200f\u2060\ufeff]|[-+*] |\d{1,9}[.)] )*+)(?=[#<]|```|~~~|(?:-+|=+)$)"
 )
 
 
-def _shares(lengths: Sequence[int], room: int) -> list[int]:
-    """Room shared out evenly, with what a short text leaves going to the longer ones."""
-    shares = [0] * len(lengths)
-    for done, index in enumerate(sorted(range(len(lengths)), key=lengths.__getitem__)):
-        shares[index] = min(lengths[index], room // (len(lengths) - done))
-        room -= shares[index]
-    return shares
-
-
-def _fitted(body: str, room: int) -> str:
-    # What is too long to be a word has no better place to be cut.
-    return cut(body, room) or (f"{body[: room - 1]}…" if room > _LONGEST_WORD else "")
-
-
-def memory_section(memories: Sequence[Recalled], budget: int = BUDGET) -> str:
-    """`## Your Memories`, with a line for each, in at most `budget` tokens of four characters.
-
-    Bodies are cut at a word. If even so they do not all fit, the last are left out. Empty if none is left.
-    """
-    room = budget * _CHARACTERS_A_TOKEN - len(_MEMORIES)
-    labels = [f"- (relevance {m.relevance}{', hearsay' if m.hearsay else ''}) " for m in memories]
-    bodies = [one_line(memory.text) for memory in memories]
-    for count in range(min(len(memories), room // len(min(labels, key=len, default=" "))), 0, -1):
-        left = room - sum(len(label) + 1 for label in labels[:count])
-        shares = _shares([len(body) for body in bodies[:count]], left)
-        texts = [_fitted(body, share) for body, share in zip(bodies, shares, strict=False)]
-        if all(texts):
-            return _MEMORIES + "".join(f"{label}{text}\n" for label, text in zip(labels, texts, strict=False))
-    return ""
-
-
-def _in_words(value: object, nested: bool = False) -> str:
-    if isinstance(value, Mapping):
-        pairs = ((one_line(str(name)), _in_words(item, nested=True)) for name, item in value.items())
-        words = ", ".join(f"{name}: {text}" for name, text in pairs if text)
-    elif isinstance(value, list | tuple):
-        words = "; ".join(filter(None, map(_in_words, value)))
-    else:
-        return "" if value is None else one_line(spelled(value))
-    return f"({words})" if nested and words else words
-
-
-def _facts(fields: Mapping[str, Any]) -> str:
-    pairs = ((one_line(str(name).replace("_", " ")), _in_words(value)) for name, value in fields.items())
-    return "\n".join(f"- {name[:1].upper()}{name[1:]}: {text}" for name, text in pairs if text)
-
-
-def _drifted(traits: Mapping[str, Any]) -> Iterator[str]:
-    for name, trait in traits.items():
-        seed, current = (trait.get(key) if isinstance(trait, dict) else None for key in ("seed", "current"))
-        if isinstance(seed, int | float) and isinstance(current, int | float) and seed != current:
-            yield f"{name} has {'risen' if current > seed else 'fallen'} from {seed:g} to {current:g}"
-
-
-def _wound(wound: Fields) -> str:
-    event = slug_of(wound.get("event_ref", "")).replace("-", " ")
-    if not {"trait_affected", "drift_amount", "since_date"} <= wound.keys():
-        return event
-    return f"{event} ({wound['trait_affected']} {wound['drift_amount']:+g} since {wound['since_date']})"
-
-
-def personality(soul: Fields) -> str:
-    """Who an NPC is, from whatever is sound in its soul."""
-    lived = soul.get("lived", {})
-    return _facts(
-        {name: soul.get(name) for name in ("name", "occupation")}
-        | {name: value for name, value in soul.get("core", {}).items() if not name.startswith("x-")}
-        | {
-            "present state": lived.get("current_state"),
-            "drifted traits": list(_drifted(lived.get("traits", {}))),
-            "wounds": [_wound(wound) for wound in lived.get("wounds", ()) if wound],
-        }
-    )
-
-
-def _section(title: str, text: str) -> str:
-    lines = (" " * (len(line) - len(line.lstrip())) + one_line(line) for line in composed(text).splitlines())
-    body = "\n".join(_STRUCTURE.sub(r"\1\\", line.rstrip()) for line in lines).strip("\n")
-    return f"## {title}\n{body}\n" if body else ""
-
-
-def assemble(
+def build_prompt(
     soul: Fields, perception: Mapping[str, Any], memories: Sequence[Recalled], conversation: str, rules: str
 ) -> str:
+    """Join the sections of a prompt, leaving out those that are empty."""
     sections = (
-        _section("Personality", personality(soul)),
-        _section("Current Perception", _facts(perception)),
+        _section("Personality", _personality(soul)),
+        _section("Current Perception", _bullet_list(perception)),
         memory_section(memories),
         _section("Recent Conversation", conversation),
         _section("Rules", rules),
     )
-    return "\n".join(filter(None, sections))
+    return "\n".join(section for section in sections if section)
+
+
+def _section(title: str, text: str) -> str:
+    """Return a text under a heading, escaped so that it can open no section. Empty if the text is."""
+    lines = []
+    for line in composed(text).splitlines():
+        indentation = len(line) - len(line.lstrip())
+        clean_line = " " * indentation + one_line(line)
+        lines.append(_STRUCTURE.sub(r"\1\\", clean_line.rstrip()))
+    body = "\n".join(lines).strip("\n")
+    if not body:
+        return ""
+    return f"## {title}\n{body}\n"
+
+
+def memory_section(memories: Sequence[Recalled], budget: int = DEFAULT_BUDGET) -> str:
+    """Return `## Your Memories`, with a line for each, in at most `budget` tokens of four characters.
+
+    Bodies are cut at a word. If even so they do not all fit, the last are left out. Empty if none is left.
+    """
+    if not memories:
+        return ""
+    room = budget * _CHARACTERS_PER_TOKEN - len(_MEMORIES_HEADING)
+    labels = [_label(memory) for memory in memories]
+    bodies = [one_line(memory.text) for memory in memories]
+    shortest_label = min(len(label) for label in labels)
+    most_that_may_fit = min(len(memories), room // shortest_label)
+    for count in range(most_that_may_fit, 0, -1):
+        lines = _fit_lines(labels[:count], bodies[:count], room)
+        if lines:
+            return _MEMORIES_HEADING + "".join(lines)
+    return ""
+
+
+def _label(memory: Recalled) -> str:
+    if memory.hearsay:
+        return f"- (relevance {memory.relevance}, hearsay) "
+    return f"- (relevance {memory.relevance}) "
+
+
+def _fit_lines(labels: list[str], bodies: list[str], room: int) -> list[str] | None:
+    """Return a line for each memory, in `room` characters in all, or None if one would keep no word."""
+    room_for_bodies = room - sum(len(label) + len("\n") for label in labels)
+    shares = _share_room([len(body) for body in bodies], room_for_bodies)
+    lines = []
+    for label, body, share in zip(labels, bodies, shares, strict=True):
+        text = cut(body, share)
+        if not text and share > _LONGEST_WORD:
+            # What is too long to be a word has no better place to be cut.
+            text = body[: share - 1] + "…"
+        if not text:
+            return None
+        lines.append(f"{label}{text}\n")
+    return lines
+
+
+def _share_room(lengths: Sequence[int], room: int) -> list[int]:
+    """Share room out evenly among texts of these lengths. What a short one leaves goes to the longer."""
+    shares = [0] * len(lengths)
+    texts_left = len(lengths)
+    for index in sorted(range(len(lengths)), key=lambda index: lengths[index]):
+        shares[index] = min(lengths[index], room // texts_left)
+        room -= shares[index]
+        texts_left -= 1
+    return shares
+
+
+def _personality(soul: Fields) -> str:
+    """Describe an NPC from the valid fields of its soul."""
+    facts = {"name": soul.get("name"), "occupation": soul.get("occupation")}
+    for name, value in soul.get("core", {}).items():
+        if not name.startswith("x-"):
+            facts[name] = value
+    lived = soul.get("lived", {})
+    facts["present state"] = lived.get("current_state")
+    facts["drifted traits"] = list(_describe_drifts(lived.get("traits", {})))
+    facts["wounds"] = [_describe_wound(wound) for wound in lived.get("wounds", ()) if wound]
+    return _bullet_list(facts)
+
+
+def _describe_drifts(traits: Mapping[str, Any]) -> Iterator[str]:
+    """Yield a few words on each trait that has moved from its seed."""
+    for name, trait in traits.items():
+        if not isinstance(trait, dict):
+            continue
+        seed = trait.get("seed")
+        current = trait.get("current")
+        if isinstance(seed, int | float) and isinstance(current, int | float) and seed != current:
+            direction = "risen" if current > seed else "fallen"
+            yield f"{name} has {direction} from {seed:g} to {current:g}"
+
+
+def _describe_wound(wound: Fields) -> str:
+    event = slug_of(wound.get("event_ref", "")).replace("-", " ")
+    if all(field in wound for field in ("trait_affected", "drift_amount", "since_date")):
+        return f"{event} ({wound['trait_affected']} {wound['drift_amount']:+g} since {wound['since_date']})"
+    return event
+
+
+def _bullet_list(fields: Mapping[str, Any]) -> str:
+    """Return a line such as `- Time: dusk` for each field that is not empty."""
+    lines = []
+    for name, value in fields.items():
+        label = one_line(str(name).replace("_", " "))
+        text = _in_words(value)
+        if text:
+            lines.append(f"- {label[:1].upper()}{label[1:]}: {text}")
+    return "\n".join(lines)
+
+
+def _in_words(value: object) -> str:
+    """Return any JSON value on one line, without its empty parts."""
+    if value is None:
+        return ""
+    if isinstance(value, list | tuple):
+        items = [_in_words(item) for item in value]
+        return "; ".join(item for item in items if item)
+    if not isinstance(value, Mapping):
+        return one_line(spelled(value))
+    pairs = []
+    for name, item in value.items():
+        text = _in_words(item)
+        if not text:
+            continue
+        if isinstance(item, Mapping | list | tuple):
+            text = f"({text})"
+        pairs.append(f"{one_line(str(name))}: {text}")
+    return ", ".join(pairs)

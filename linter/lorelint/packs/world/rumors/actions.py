@@ -1,4 +1,4 @@
-"""Passes a memory on."""
+"""The `rumor` command: pass a memory on to other NPCs."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -20,7 +20,8 @@ from lorelint.sources.git.deleted import DeletedFiles
 from lorelint.wording import quoted
 
 
-def _refuse_untellable(memory: Record, teller: Folder, hearers: Sequence[Folder], date: str | None) -> None:
+def _require_tellable(memory: Record, teller: Folder, hearers: Sequence[Folder], date: str | None) -> None:
+    """Raise `Refused` unless the teller can pass this memory on to each hearer on `date`."""
     if teller.is_town:
         raise Refused(
             "A town's memory has no teller, so it cannot be passed on. Give an NPC a memory of the event "
@@ -56,21 +57,23 @@ def add_rumors(
     date: str | None = None,
     body: str | None = None,
 ) -> list[str]:
-    """Gives the paths of the rumors that it wrote."""
+    """Write a rumor of the memory at `path` for each hearer who lacks one, and return the new paths."""
     date_given(workspace.config, "date", date)
     memory, teller = memory_at(workspace, path, "path")
     folders = [folder_named(workspace.state, npc, field="hearers") for npc in dict.fromkeys(hearers)]
-    _refuse_untellable(memory, teller, folders, date)
+    _require_tellable(memory, teller, folders, date)
     workspace.deleted_files = DeletedFiles(workspace.project.root, workspace.config.settings.world).in_folder
-    text = body and normalized(body)
-    told = []
+    if body:
+        body = normalized(body)
+    rumor_paths = []
     for hearer in folders:
         if has_heard(hearer, memory, origin_of(memory, teller)):
             workspace.events.append(Event("already-heard", hearer.soul_path, hearer.name))
         else:
-            told.append(tell_rumor(workspace, memory, teller, hearer, date=date, body=text))
-    workspace.events += [Event("stirred", hit.record.path) for hit in echoed(workspace.state, set(told))]
-    return told
+            rumor_paths.append(tell_rumor(workspace, memory, teller, hearer, date=date, body=body))
+    for hit in echoed(workspace.state, set(rumor_paths)):
+        workspace.events.append(Event("stirred", hit.record.path))
+    return rumor_paths
 
 
 @checked
@@ -83,7 +86,7 @@ def rumor(
     body: str | None = None,
     diff: bool = False,
 ) -> Outcome:
-    """Gives each hearer who lacks one a rumor of the memory at `path`."""
+    """Give each hearer who lacks one a rumor of the memory at `path`."""
     project = open_project(root)
     plan = partial(add_rumors, path=path, hearers=hearers, date=date, body=body)
     purpose = repr(("rumor", project.relative(path, "path"), *hearers, date, body))

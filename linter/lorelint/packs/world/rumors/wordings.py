@@ -1,7 +1,7 @@
 """The sentences that generated rumors are made of: the shipped ones, or a project's own."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Mapping
 from functools import cache
 from pkgutil import get_data
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 from lorelint.documents import toml
 from lorelint.documents.phrases import one_line
 from lorelint.documents.text import Malformed
-from lorelint.model import KeyPath, LoreError, dotted
+from lorelint.model import KeyPath, LoreError, Span, dotted
 from lorelint.wording import choices, quoted, suggestion
 
 Wordings = dict[str, Any]
@@ -19,90 +19,124 @@ PLACEHOLDER = r"\{([^{}]*)\}"
 MARKUP = r"<!--|-{2,}>|-{3,}|~{3,}|[<>`\\]"
 """What would open a comment, a tag, code or a front matter."""
 
-_ARRIVALS = ("firsthand", "retold", "talked_of")
-_TELLING = ("event", "phrase", "topic")
-# The placeholders that each list of sentences may use.
-_IN_ARRIVAL = dict.fromkeys(_TELLING, ("teller", "subject", "event")) | {
+_ARRIVAL_TABLES = ("firsthand", "retold", "talked_of")
+# The lists that each table may have, and the placeholders that their sentences may use.
+_ARRIVAL_LISTS = {
+    "event": ("teller", "subject", "event"),
+    "phrase": ("teller", "subject", "event"),
+    "topic": ("teller", "subject", "event"),
     "vague": ("teller", "subject"),
     "private": ("teller",),
 }
-_IN_TEMPERAMENT = {"also": (), "doubt": ("teller",), "reply": ("teller",)}
-_Fault = tuple[KeyPath, str]
+_TEMPERAMENT_LISTS = {"also": (), "doubt": ("teller",), "reply": ("teller",)}
+
+
+class _InvalidWordings(Exception):
+    """The first fault in a file of wordings. `complaint` goes on from the name of the key at fault."""
+
+    def __init__(self, keys: KeyPath, complaint: str) -> None:
+        self.keys = keys
+        self.complaint = complaint
 
 
 @cache
 def shipped() -> Wordings:
-    return toml.load((get_data("lorelint.templates", "rumors.toml") or b"").decode())
-
-
-def _sentence_faults(keys: KeyPath, text: object, names: tuple[str, ...]) -> Iterator[_Fault]:
-    if not isinstance(text, str) or not text.strip() or one_line(text) != " ".join(text.split()):
-        yield keys, "must be some text in quotes"
-        return
-    if markup := re.search(MARKUP, text):
-        yield keys, f"holds {quoted(markup[0])}, which is no part of a sentence. Take it out"
-    for name in re.findall(PLACEHOLDER, text):
-        if name not in names:
-            known = f"Here there is only {choices((f'{{{each}}}' for each in names), 'and')}"
-            hint = known if names else "Take it out"
-            yield keys, f"holds {quoted(f'{{{name}}}')}, which stands for nothing. {hint}"
-    if "event" in names and "{event}" not in text:
-        yield keys, "needs `{event}`, to say what happened"
-
-
-def _table_faults(
-    keys: KeyPath, table: object, known: Collection[str], needs: tuple[str, ...] = ()
-) -> Iterator[_Fault]:
-    """If no names are `known`, any will do."""
-    if not isinstance(table, dict):
-        yield keys, f"must be a heading, written {quoted(f'[{dotted(keys)}]')}"
-        return
-    for name in table:
-        if known and name not in known:
-            hint = suggestion(name, known, f"There is {choices(known, 'and')}.")
-            yield (*keys, name), f"is not a name that lorelint knows here. {hint}".removesuffix(".")
-    yield from ((keys, f"needs {quoted(name)}") for name in needs if name not in table)
-
-
-def _lists_faults(
-    keys: KeyPath, table: Any, known: dict[str, tuple[str, ...]], needs: tuple[str, ...]
-) -> Iterator[_Fault]:
-    yield from _table_faults(keys, table, known, needs)
-    for name, lines in table.items():
-        if not isinstance(lines, list) or not (lines or name == "also"):
-            yield (*keys, name), 'must be a list with some text in it, such as `["…"]`'
-        for index, line in enumerate(lines):
-            yield from _sentence_faults((*keys, name, index), line, known[name])
-
-
-def _faults(own: Wordings) -> Iterator[_Fault]:
-    """Only the first is of use: the search takes for granted whatever it has objected to."""
-    yield from _table_faults((), own, ("subjects", *_ARRIVALS, "temperament"))
-    for name, table in own.items():
-        if name in _ARRIVALS:
-            yield from _lists_faults((name,), table, _IN_ARRIVAL, ("event", "vague"))
-            continue
-        yield from _table_faults((name,), table, (), ("other",) if name == "temperament" else ())
-        for key, value in table.items():
-            if name == "subjects":
-                yield from _sentence_faults((name, key), value, ())
-            else:
-                yield from _lists_faults((name, key), value, _IN_TEMPERAMENT, ("doubt",))
+    """Return the wordings that come with lorelint."""
+    content = get_data("lorelint.templates", "rumors.toml")
+    assert content is not None
+    return toml.load(content.decode())
 
 
 def own_wordings(path: str, text: str) -> Wordings:
-    """The shipped wordings, with each table that a project's file has in place of theirs."""
+    """Return the shipped wordings, with each table of a project's own file in place of theirs.
 
-    def refusal(at: int, message: str) -> LoreError:
-        line = text.count("\n", 0, at) + 1
-        return LoreError(f"{path}:{line}: {message}")
-
+    Raises `LoreError`, with the line, if the file is unreadable or invalid.
+    """
     try:
         own = toml.load(text)
+        _check_wordings(own)
     except Malformed as error:
-        raise refusal(error.span[0] if error.span else 0, f"{error.message}. {error.hint}") from None
-    for keys, complaint in _faults(own):
-        node = toml.toml_nodes(text).get(keys)
-        message = f"{quoted(dotted(keys))} {complaint}" + "." * (complaint[-1] != "?")
-        raise refusal((node.key or node.value)[0] if node else 0, message)
-    return shipped() | ({"retold": own["firsthand"]} if "firsthand" in own else {}) | own
+        raise _error_at(path, text, error.span, f"{error.message}. {error.hint}") from None
+    except _InvalidWordings as error:
+        span = None
+        node = toml.toml_nodes(text).get(error.keys)
+        if node:
+            span = node.key or node.value
+        raise _error_at(path, text, span, f"{quoted(dotted(error.keys))} {error.complaint}") from None
+    if "firsthand" in own:
+        # The shipped `retold` would clash with the project's style, or its language.
+        own.setdefault("retold", own["firsthand"])
+    return shipped() | own
+
+
+def _error_at(path: str, text: str, span: Span | None, message: str) -> LoreError:
+    line = 1
+    if span:
+        line += text.count("\n", 0, span[0])
+    return LoreError(f"{path}:{line}: {message}")
+
+
+def _check_wordings(wordings: Wordings) -> None:
+    _check_table((), wordings, known=("subjects", *_ARRIVAL_TABLES, "temperament"))
+    for name, table in wordings.items():
+        if name == "subjects":
+            _check_table((name,), table)
+            for subject, subject_name in table.items():
+                _check_sentence((name, subject), subject_name, placeholders=())
+        elif name == "temperament":
+            _check_table((name,), table, required=("other",))
+            for temperament, lists in table.items():
+                _check_lists((name, temperament), lists, _TEMPERAMENT_LISTS, required=("doubt",))
+        else:
+            _check_lists((name,), table, _ARRIVAL_LISTS, required=("event", "vague"))
+
+
+def _check_table(
+    keys: KeyPath, table: object, known: Collection[str] = (), required: Collection[str] = ()
+) -> None:
+    """Require a table with the `required` names. If any names are `known`, it may have no others."""
+    if not isinstance(table, dict):
+        heading = f"[{dotted(keys)}]"
+        raise _InvalidWordings(keys, f"must be a heading, written {quoted(heading)}.")
+    for name in table:
+        if known and name not in known:
+            hint = suggestion(name, known, f"There is {choices(known, 'and')}.")
+            raise _InvalidWordings((*keys, name), f"is not a name that lorelint knows here. {hint}")
+    for name in required:
+        if name not in table:
+            raise _InvalidWordings(keys, f"needs {quoted(name)}.")
+
+
+def _check_lists(
+    keys: KeyPath, table: Any, placeholders_by_list: Mapping[str, Collection[str]], required: Collection[str]
+) -> None:
+    """Require a table whose values are lists of valid sentences."""
+    _check_table(keys, table, placeholders_by_list, required)
+    for name, sentences in table.items():
+        may_be_empty = name == "also"
+        if not isinstance(sentences, list) or not (sentences or may_be_empty):
+            raise _InvalidWordings((*keys, name), 'must be a list with some text in it, such as `["…"]`.')
+        for index, sentence in enumerate(sentences):
+            _check_sentence((*keys, name, index), sentence, placeholders_by_list[name])
+
+
+def _check_sentence(keys: KeyPath, text: object, placeholders: Collection[str]) -> None:
+    """Require plain text that uses only these placeholders, and uses `{event}` if it may."""
+    # `one_line` differs from this only where the text holds a control character.
+    if not isinstance(text, str) or not text.strip() or one_line(text) != " ".join(text.split()):
+        raise _InvalidWordings(keys, "must be some text in quotes.")
+    markup = re.search(MARKUP, text)
+    if markup:
+        raise _InvalidWordings(
+            keys, f"holds {quoted(markup[0])}, which is no part of a sentence. Take it out."
+        )
+    for match in re.finditer(PLACEHOLDER, text):
+        if match[1] in placeholders:
+            continue
+        hint = "Take it out."
+        if placeholders:
+            allowed = ["{" + name + "}" for name in placeholders]
+            hint = f"Here there is only {choices(allowed, 'and')}."
+        raise _InvalidWordings(keys, f"holds {quoted(match[0])}, which stands for nothing. {hint}")
+    if "event" in placeholders and "{event}" not in text:
+        raise _InvalidWordings(keys, "needs `{event}`, to say what happened.")

@@ -8,8 +8,8 @@ from lorelint.documents.field_path import undotted
 from lorelint.documents.json import load_json, nesting
 from lorelint.documents.text import Malformed, normalized
 from lorelint.model import Finding, KeyPath, Refused, dotted
-from lorelint.packs.world.model_output.debris import REASONING, tidied
-from lorelint.packs.world.model_output.replies import after_reasoning
+from lorelint.packs.world.model_output.debris import REASONING_TAGS, tidied
+from lorelint.packs.world.model_output.replies import skip_reasoning
 from lorelint.regex import regex
 from lorelint.rules.rule import silence
 from lorelint.wording import quoted
@@ -69,7 +69,7 @@ def of_memory(index: int, finding: Finding) -> TurnError:
 LARGEST_TURN = 64 * 1024
 _FENCE = regex(r"(`{3,}+|~{3,}+)[ \t]*+\w*+\s*+")
 # The opening tag is often part of the prompt. In a JSON text, what follows a tag would have `\"`.
-_END_OF_REASONING = regex(rf'</(?:{REASONING})>\s*+(?=\{{\s*+"|```|~~~)')
+_END_OF_REASONING = regex(rf'</(?:{REASONING_TAGS})>\s*+(?=\{{\s*+"|```|~~~)')
 _OBJECT = regex(r'\{\s*+"')
 _SHORTER = "Answer again with fewer and shorter memories, and finish the JSON."
 _ESCAPES = 'Inside a text, write a quotation mark as `\\"` and a line break as `\\n`.'
@@ -97,7 +97,7 @@ def _as_text(turn: object) -> str:
 
 def _past_reasoning(text: str) -> str:
     try:
-        text = after_reasoning(text)
+        text = skip_reasoning(text)
     except Refused:
         raise _unreadable("it is cut off inside the reasoning", "Think less, and finish the JSON.") from None
     end = None if text.startswith(("{", "```", "~~~")) else _END_OF_REASONING.search(text)
