@@ -1,1 +1,1 @@
-"""Bytes to values with spans, text edits, and the recovery of broken files."""
+"""Turns bytes into values with their positions, edits text, and recovers what unreadable files hold."""

@@ -11,66 +11,86 @@ from itertools import chain
 from typing import Any
 
 from lorelint.documents.fields import field_nodes, load_list
-from lorelint.documents.layout import Bare, Block, field_line, inline, item_lines
-from lorelint.documents.text import Malformed, line_span, spliced
+from lorelint.documents.layout import Bare, Block, bare_if_text, field_line, inline, item_lines
+from lorelint.documents.text import Malformed, line_end, line_start, spliced
 from lorelint.documents.values import Node, Nodes, value_at
 from lorelint.model import KeyPath, Refused, Span, dotted
 
 
-def _written(values: Any) -> str:
-    if isinstance(values, list):
-        return inline(values)
-    return "\n".join(field_line(*pair) for pair in values.items())
+def _as_yaml(data: Any) -> str:
+    if isinstance(data, list):
+        return inline(data)
+    return "\n".join(field_line(key, value) for key, value in data.items())
 
 
-def _confirmed(text: str, meant: Any, keys: KeyPath) -> str:
+def _confirmed(text: str, expected: Any, keys: KeyPath) -> str:
+    """Return an edited text if it reads as the expected data. If not, refuse the edit of `keys`."""
     try:
-        if load_list(text) == load_list(_written(meant)):
+        if load_list(text) == load_list(_as_yaml(expected)):
             return text
     except Malformed:
         pass
     raise Refused(f"`{dotted(keys)}` is laid out in a way that lorelint cannot edit safely. Edit it by hand.")
 
 
-def _column(text: str, offset: int) -> int:
-    return offset - line_span(text, offset)[0]
+def _editable_data(text: str) -> Any:
+    """Return a copy of a text's data, since the reader shares values between texts."""
+    return copy.deepcopy(load_list(text))
 
 
-def _holder(fields: dict[str, Any], keys: KeyPath) -> Any:
-    parent = value_at(fields, keys[:-1])
+def _indent_of(text: str, node: Node) -> str:
+    """Return as many spaces as there are characters before a value on its line."""
+    start, _ = node.value
+    return " " * (start - line_start(text, start))
+
+
+def _parent_of(data: Any, keys: KeyPath) -> Any:
+    """Return the list or mapping that holds, or would hold, the value at a key path."""
+    parent = value_at(data, keys[:-1])
     if not isinstance(parent, dict | list):
         raise Refused(f"There is no `{dotted(keys[:-1])}` to hold `{keys[-1]}`.")
     return parent
 
 
-def _parent(text: str, keys: KeyPath) -> tuple[dict[str, Any], Any]:
-    """A copy of all the fields, and within it whatever holds the value at `keys`."""
-    fields = copy.deepcopy(load_list(text))
-    return fields, _holder(fields, keys)
-
-
 def comments(text: str) -> list[tuple[int, str]]:
-    """Each comment among some fields, and where it starts."""
+    """Return the offset and the text of each comment in a YAML text."""
     if "#" not in text:
         return []
-    fields, masked = load_list(text), list(text)
+    # Blank out every key and every string, so that each `#` that is left starts a comment.
+    data = load_list(text)
+    characters = list(text)
     for keys, node in field_nodes(text).items():
-        start, end = node.value if isinstance(value_at(fields, keys), str) else (0, 0)
-        if text[start:end].startswith(("|", ">")):
-            start = min(line_span(text, start)[1], end)
-        for first, last in ((start, end), node.key or (0, 0)):
-            masked[first:last] = (char if char == "\n" else " " for char in text[first:last])
-    return [(found.start(), found[0]) for found in re.finditer(r"#.*", "".join(masked))]
+        if node.key:
+            _blank_out(characters, *node.key)
+        if isinstance(value_at(data, keys), str):
+            start, end = node.value
+            if text.startswith(("|", ">"), start, end):
+                start = line_end(text, start)  # A comment may follow the sign of a block of text.
+            _blank_out(characters, start, end)
+    return [(comment.start(), comment[0]) for comment in re.finditer(r"#.*", "".join(characters))]
 
 
-def _replacement(text: str, node: Node, written: str) -> tuple[Span, str]:
+def _blank_out(characters: list[str], start: int, end: int) -> None:
+    for index in range(start, min(end, len(characters))):
+        if characters[index] != "\n":
+            characters[index] = " "
+
+
+def _inline_replacement(text: str, node: Node, written: str) -> tuple[Span, str]:
+    """Return the edit that puts a value beside its key. Comments within the old value move behind it."""
     start, end = node.value
     if node.block and node.key:
-        start, written = text.index(":", node.key[1]) + 1, f" {written}"
+        _, key_end = node.key
+        start = text.index(":", key_end) + 1
+        written = f" {written}"
     elif start == end:
-        written, end = f" {written}", end + (text[end : line_span(text, end)[1]] == " ")
+        written = f" {written}"
+        if text[end : line_end(text, end)] == " ":
+            end += 1  # That space would be left at the end of the line.
     if "#" in text[start:end]:
-        written += "".join(f"  {comment}" for offset, comment in comments(text) if start <= offset < end)
+        for offset, comment in comments(text):
+            if start <= offset < end:
+                written += f"  {comment}"
     return (start, end), written
 
 
@@ -86,22 +106,19 @@ def one_item_a_line(text: str, nodes: Nodes, keys: KeyPath, items: Sequence[str]
     return opening[0] + f",{opening[1]}".join(items) + closing[0]
 
 
-def _as_item(value: object, is_quoted: bool) -> object:
-    return Bare(value) if isinstance(value, str) and not is_quoted else value
-
-
 def _block_replacement(
     text: str, nodes: Nodes, keys: KeyPath, old: list[Any], new: Sequence[object], is_quoted: bool
 ) -> tuple[Span, str]:
-    """Replace a block list. An item that stays keeps its lines, and every comment is kept."""
-    start = nodes[keys].value[0]
-    indent = " " * _column(text, start)
+    """Return the edit that replaces a block list. An item that stays keeps its lines, and comments stay."""
+    start, _ = nodes[keys].value
+    indent = _indent_of(text, nodes[keys])
     unused: dict[str, list[Span]] = {}
     end = start
     for index, item in enumerate(old):
         # An item's lines include the comments above it.
         item_start = end
-        end = line_span(text, nodes[(*keys, index)].value[1])[1]
+        _, value_end = nodes[(*keys, index)].value
+        end = line_end(text, value_end)
         unused.setdefault(inline(item), []).append((item_start, end))
 
     pieces = []
@@ -122,101 +139,133 @@ def _block_replacement(
     return (start, end), "".join(pieces).lstrip()
 
 
+def _as_item(value: object, is_quoted: bool) -> object:
+    """Return a value for a list whose texts are in quotes, or are not."""
+    if is_quoted:
+        return value
+    return bare_if_text(value)
+
+
 def _value_replacement(text: str, nodes: Nodes, keys: KeyPath, old: object, new: object) -> tuple[Span, str]:
-    """Replace a value. A list that replaces a list keeps its style."""
+    """Return the edit that replaces a value. A list that replaces a list keeps its style."""
     if not (isinstance(old, list) and old and isinstance(new, list | tuple) and new):
-        return _replacement(text, nodes[keys], inline(new))
-    is_quoted = text.startswith(('"', "'"), nodes[(*keys, 0)].value[0])
+        return _inline_replacement(text, nodes[keys], inline(new))
+    first_item_start, _ = nodes[(*keys, 0)].value
+    is_quoted = text.startswith(('"', "'"), first_item_start)
     if nodes[keys].block:
         return _block_replacement(text, nodes, keys, old, new, is_quoted)
     items = [inline(_as_item(item, is_quoted)) for item in new]
     written = one_item_a_line(text, nodes, keys, items) or f"[{', '.join(items)}]"
-    return _replacement(text, nodes[keys], written)
+    return _inline_replacement(text, nodes[keys], written)
 
 
-def _inside_brackets(text: str, nodes: Nodes, last: KeyPath | None, holder: Node, written: str) -> str:
-    at = holder.value[0] + 1 if last is None else nodes[last].value[1]
-    return text[:at] + ("" if last is None else ", ") + written + text[at:]
+def _append_in_brackets(text: str, nodes: Nodes, keys: KeyPath, last: str | int | None, written: str) -> str:
+    """Add to the bracketed list or mapping at `keys`. `last` is its last index or key, if it has one."""
+    if last is None:
+        bracket, _ = nodes[keys].value
+        position = bracket + 1
+    else:
+        _, position = nodes[(*keys, last)].value
+        written = f", {written}"
+    return text[:position] + written + text[position:]
 
 
-def _inserted(text: str, keys: KeyPath, siblings: list[str], line: str, order: Sequence[str]) -> str:
-    nodes, parent = field_nodes(text), keys[:-1]
-    if not siblings and not parent and not nodes.get((), Node(None, (0, 0))).value[1]:
-        return f"{text}\n{line}" if text else line
-    if not nodes[parent].block:
-        return _inside_brackets(
-            text, nodes, (*parent, siblings[-1]) if siblings else None, nodes[parent], line
-        )
-    earlier = order[: order.index(str(keys[-1]))] if keys[-1] in order else siblings
-    before = [name for name in siblings if name in earlier]
-    first = nodes[parent].value[0]
-    indent = " " * _column(text, first)
-    if not before:
-        return f"{text[:first]}{line}\n{indent}{text[first:]}"
-    at = line_span(text, nodes[(*parent, before[-1])].value[1])[1]
-    return f"{text[:at]}\n{indent}{line}{text[at:]}"
-
-
-def _as_block(text: str, keys: KeyPath, items: Sequence[object]) -> str:
-    """Turn a list that was just written in brackets into a block, unless brackets surround it too."""
+def _add_field(text: str, keys: KeyPath, value: object, order: Sequence[str]) -> str:
+    """Add an absent field below the last sibling that precedes it in `order`, or else at the end."""
+    name = str(keys[-1])
+    parent = keys[:-1]
+    line = field_line(name, value)
+    siblings = list(_parent_of(load_list(text), keys))
     nodes = field_nodes(text)
-    holder = nodes[keys[:-1]]
-    if not holder.block:
-        return text
+    if not parent and not siblings and _holds_nothing(nodes):
+        if not text:
+            return line
+        return f"{text}\n{line}"
+    if not nodes[parent].block:
+        last = siblings[-1] if siblings else None
+        return _append_in_brackets(text, nodes, parent, last, line)
+
+    above = siblings
+    if keys[-1] in order:
+        earlier = order[: order.index(name)]
+        above = [sibling for sibling in siblings if sibling in earlier]
+    indent = _indent_of(text, nodes[parent])
+    if not above:
+        start, _ = nodes[parent].value
+        return f"{text[:start]}{line}\n{indent}{text[start:]}"
+    _, value_end = nodes[(*parent, above[-1])].value
+    position = line_end(text, value_end)
+    return f"{text[:position]}\n{indent}{line}{text[position:]}"
+
+
+def _holds_nothing(nodes: Nodes) -> bool:
+    """Return whether a text has no value at all, not even `{}`. It may have comments."""
+    return () not in nodes or nodes[()].value == (0, 0)
+
+
+def _as_block(text: str, nodes: Nodes, keys: KeyPath, items: Sequence[object]) -> str:
+    """Replace the bracketed list at `keys` with a block of items below its key. Its parent is a block."""
     start, end = nodes[keys].value
-    line_end = line_span(text, end)[1]
-    indent = " " * (_column(text, holder.value[0]) + 2)
-    lines = [text[:start].rstrip() + text[end:line_end]]
+    end_of_line = line_end(text, end)
+    indent = _indent_of(text, nodes[keys[:-1]]) + "  "
+    lines = [text[:start].rstrip() + text[end:end_of_line]]
     for item in items:
         lines += [indent + line for line in item_lines(item)]
-    return "\n".join(lines) + text[line_end:]
+    return "\n".join(lines) + text[end_of_line:]
 
 
 def set_values(text: str, values: Mapping[KeyPath, object], order: Callable[[KeyPath], Sequence[str]]) -> str:
-    """Replaces values, and adds each absent field after those that precede it in its mapping's `order`."""
-    fields = copy.deepcopy(load_list(text))
-    nodes = field_nodes(text)
+    """Replace values, and add each absent field after those that precede it in its mapping's `order`."""
+    data = _editable_data(text)
+    old_nodes = field_nodes(text)
     replacements = []
     for keys, value in values.items():
-        if keys in nodes:
-            replacements.append(_value_replacement(text, nodes, keys, value_at(fields, keys), value))
+        if keys in old_nodes:
+            replacements.append(_value_replacement(text, old_nodes, keys, value_at(data, keys), value))
     text = spliced(text, replacements)
+
     for keys, value in values.items():
-        parent = _holder(fields, keys)
-        if keys not in nodes:
-            siblings = list(_holder(load_list(text), keys))  # In the text's order, with those just added.
-            text = _inserted(text, keys, siblings, field_line(str(keys[-1]), value), order(keys[:-1]))
-        had_style = (*keys, 0) in nodes
+        parent = _parent_of(data, keys)
+        if keys not in old_nodes:
+            text = _add_field(text, keys, value, order(keys[:-1]))
+        had_style = (*keys, 0) in old_nodes
         if isinstance(value, Block) and value and not had_style:
-            text = _as_block(text, keys, value)
+            nodes = field_nodes(text)
+            if nodes[keys[:-1]].block:
+                text = _as_block(text, nodes, keys, value)
         parent[keys[-1]] = value
-    return _confirmed(text, fields, next(iter(values)))
+    first_keys, *_ = values
+    return _confirmed(text, data, first_keys)
 
 
 def rename_key(text: str, keys: KeyPath, name: str) -> str:
-    fields, parent = _parent(text, keys)
+    """Give the field at a key path another name."""
+    data = _editable_data(text)
+    parent = _parent_of(data, keys)
     if name in parent:
         raise Refused(f"`{dotted(keys)}` cannot be renamed, since `{name}` stands beside it already.")
     parent[name] = parent.pop(keys[-1])
     start, end = field_nodes(text)[keys].key or (0, 0)
-    return _confirmed(text[:start] + inline(Bare(name)) + text[end:], fields, keys)
+    return _confirmed(text[:start] + inline(Bare(name)) + text[end:], data, keys)
 
 
 def append_entry(text: str, keys: KeyPath, entry: Mapping[str, object]) -> str:
-    """Adds a mapping to the end of a list, in the style that the list has."""
-    fields, items = _parent(text, (*keys, 0))
+    """Add a mapping to the end of a list, in the style that the list has. An empty list becomes a block."""
+    data = _editable_data(text)
+    items = _parent_of(data, (*keys, 0))
     nodes = field_nodes(text)
-    node, holder = nodes[keys], nodes[keys[:-1]]
+    node = nodes[keys]
     start, end = node.value
-    if node.block or (not items and holder.block and "#" not in text[start:end]):
-        depth = _column(text, start) if node.block else _column(text, holder.value[0]) + 2
-        written = "".join(f"\n{' ' * depth}{line}" for line in item_lines(entry))
-        at = line_span(text, end)[1]
-        head = text[:at] if node.block else text[:start].rstrip() + text[end:at]
-        edited = head + written + text[at:]
+    if node.block:
+        indent = _indent_of(text, node)
+        written = "".join(f"\n{indent}{line}" for line in item_lines(entry))
+        position = line_end(text, end)
+        edited = text[:position] + written + text[position:]
+    elif items:
+        edited = _append_in_brackets(text, nodes, keys, len(items) - 1, inline(entry))
+    elif nodes[keys[:-1]].block and "#" not in text[start:end]:
+        edited = _as_block(text, nodes, keys, [entry])
     else:
-        edited = _inside_brackets(
-            text, nodes, (*keys, len(items) - 1) if items else None, node, inline(entry)
-        )
+        edited = _append_in_brackets(text, nodes, keys, None, inline(entry))
     items.append(dict(entry))
-    return _confirmed(edited, fields, keys)
+    return _confirmed(edited, data, keys)

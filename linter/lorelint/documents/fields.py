@@ -1,14 +1,16 @@
-"""A YAML text as a mapping of fields."""
+"""Reads a YAML text as a mapping of fields. The parser is imported only for a text that needs it."""
 
 from typing import Any
 
 from lorelint.documents.simple_yaml import load_simple
-from lorelint.documents.text import Malformed, line_span
+from lorelint.documents.text import Malformed, first_line_span
 from lorelint.documents.values import Nodes
 
 
 def load_fields(text: str, or_list: bool = False) -> Any:
-    if not (value := load_simple(text)):
+    """Return the fields in a YAML text, or with `or_list` perhaps a list. Raise `Malformed` for all else."""
+    value = load_simple(text)
+    if not value:
         from lorelint.documents import yaml
 
         value = yaml.load(text + "\n")
@@ -16,24 +18,26 @@ def load_fields(text: str, or_list: bool = False) -> Any:
 
 
 def as_fields(value: Any, text: str, or_list: bool) -> Any:
+    """Return a text's parsed value if it is fields, or a list where one is allowed. Nothing is no fields."""
     if value is None:
         return {}
-    if not isinstance(value, dict) and not (or_list and isinstance(value, list)):
-        raise Malformed(
-            f"this is {'a list' if isinstance(value, list) else 'plain text'}, where fields should be",
-            "Write each field on a line of its own, as `name: value`, with a space after the colon.",
-            line_span(text, len(text) - len(text.lstrip())),
-        )
-    return value
+    if isinstance(value, dict) or (or_list and isinstance(value, list)):
+        return value
+    description = "a list" if isinstance(value, list) else "plain text"
+    raise Malformed(
+        f"this is {description}, where fields should be",
+        "Write each field on a line of its own, as `name: value`, with a space after the colon.",
+        first_line_span(text),
+    )
 
 
 def load_list(text: str) -> Any:
-    """Like `load_fields`, for a file that may also be one list."""
+    """Return the fields or the list in a YAML text."""
     return load_fields(text, or_list=True)
 
 
 def field_nodes(text: str) -> Nodes:
-    """Where each value stands, in a text that `load_fields` reads."""
+    """Return where each value stands, in a text that `load_fields` reads."""
     from lorelint.documents import yaml
 
     nodes: Nodes = {}

@@ -11,18 +11,22 @@ from lorelint.documents.text import composed
 from lorelint.regex import regex
 from lorelint.wording import Names
 
+# `{#id}`, and its other spellings `{: #id}` and `{/* #id */}`.
 _OWN_ID = regex(r"\{(?::|/\*)?\s*#([^\s{}*]++)[^{}]*+\}")
 _HTML_ID = regex(r"""(?i)\s(?:id|name)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"'>]+))""")
-_HTML_HEADING = regex(r"(?is)<h([1-6])\b[^<>]*>(.{0,1000}?)</h\1>")
+_HTML_HEADING = regex(r"(?is)<h(?P<level>[1-6])\b[^<>]*>(?P<content>.{0,1000}?)</h\1>")
+# Obsidian's `^id` at the end of a line.
 _BLOCK_ID = regex(r"(?m)(?<!\w)\^[A-Za-z0-9-]+(?=[ \t|]*$)")
 _PUNCTUATION = regex(r"""[!"#$%&()*+,.:;<=>?@^`{|}~/\[\]\\]""")
+_NOT_IN_WIKILINK = regex(r"[#|^\[\]\\]")
+# Fragments that need no heading: the top, a README, line numbers, a search for text, and footnotes.
 _ON_EVERY_PAGE = regex(r"top|readme|l\d+(?:c\d+)?(?:-l\d+(?:c\d+)?)?|:~:.*|fn(?:ref)?[-:].+")
 # A line that starts with `#`. Or, uncaptured, what may be a heading of any other sort.
 _HEADING_LINE = regex(r"\n(?:(#.*)|[\0-\t\v- >*+\-\d.)]*+#|[\0-\t\v- >]*+[=-]++[\0-\t\v- ]*+(?!.))")
 # Each of these may start an anchor, hide a heading, or change what one says.
 _UNUSUAL = ("<", "```", "~~~", "]:")
 _PLAIN_FENCE = regex(PLAIN_FENCE)
-_INVISIBLE = dict.fromkeys((0xFE0F, 0x200D))
+_DELETE_EMOJI_JOINERS = dict.fromkeys((0xFE0F, 0x200D))
 
 
 class Heading(NamedTuple):
@@ -37,7 +41,7 @@ class Heading(NamedTuple):
 def slug(heading: str) -> str:
     """Return what GitHub calls a heading, before it numbers those that repeat."""
     kept = filter(_is_kept_in_slug, heading.lower())
-    return "".join(kept).replace(" ", "-").translate(_INVISIBLE)
+    return "".join(kept).replace(" ", "-").translate(_DELETE_EMOJI_JOINERS)
 
 
 def _is_kept_in_slug(character: str) -> bool:
@@ -46,8 +50,13 @@ def _is_kept_in_slug(character: str) -> bool:
     return character in " -" or kind[0] in "LM" or kind in ("Nd", "Nl", "Pc")
 
 
-def _words(heading: str) -> str:
-    """Obsidian takes most punctuation for a space."""
+def title(heading: Heading) -> str:
+    """Return a heading's words, without any `{#id}`."""
+    return " ".join(_OWN_ID.sub("", heading.text).split())
+
+
+def _obsidian_key(heading: str) -> str:
+    """Return a heading as Obsidian compares it, which takes most punctuation for a space."""
     return " ".join(_PUNCTUATION.sub(" ", heading).lower().split())
 
 
@@ -58,110 +67,154 @@ class Headings:
         self.all: list[Heading] = []
         self._ids: dict[str, int] = {}
         body = text[body_start:]
-        source, byte, offset = body.encode(), 0, body_start
-        shown, images = list[str](), 0
-        for edge, name, detail, start, end in events(body):
-            if name in ("Heading", "HtmlBlock", "InlineHtml") and edge != "End" and start >= byte:
-                byte, offset = start, offset + len(source[byte:start].decode())
-            if (name, edge) == ("Heading", "Start"):
-                shown, level, heading_at = [], int(detail["level"][1]), offset
-            elif name == "Heading":
-                written = source[start:end].decode().strip().removesuffix("\n").rstrip("=-")
-                self._add(level, "".join(shown), written.strip("# \t\n"), heading_at)
-            elif name == "Image":
-                images += 1 if edge == "Start" else -1
-            elif name in ("Text", "Code", "InlineMath", "SoftBreak") and not images:
-                shown.append(detail or " ")
-            elif name == "InlineHtml" or (name, edge) == ("HtmlBlock", "Start"):
-                self._add_html(without_comments(source[start:end].decode()), offset)
-        for found in _BLOCK_ID.finditer(text, body_start) if "^" in body else ():
-            self._ids.setdefault(found[0].lower(), found.start())
-        for found in _OWN_ID.finditer(text, body_start) if "{" in body else ():
-            self._ids.setdefault(composed(found[1]).lower(), found.start())
+        self._parse(body, body_start)
+        if "^" in body:
+            for match in _BLOCK_ID.finditer(text, body_start):
+                self._add_id(match[0], match.start())
+        if "{" in body:
+            for match in _OWN_ID.finditer(text, body_start):
+                self._add_id(match[1], match.start())
 
-    def _add(self, level: int, text: str, written: str, offset: int) -> None:
+    def _parse(self, body: str, body_start: int) -> None:
+        """Add the headings of a body, and the headings and ids in its HTML."""
+        source = body.encode()
+        byte_offset = 0
+        offset = body_start
+        visible_pieces: list[str] = []
+        open_images = 0
+        for edge, name, detail, start, end in events(body):
+            if name in ("Heading", "HtmlBlock", "InlineHtml") and edge != "End" and start >= byte_offset:
+                offset += len(source[byte_offset:start].decode())
+                byte_offset = start
+            if name == "Heading" and edge == "Start":
+                visible_pieces = []
+                level = int(detail["level"].removeprefix("H"))
+                heading_offset = offset
+            elif name == "Heading":
+                without_underline = source[start:end].decode().strip().rstrip("=-")
+                written = without_underline.strip("# \t\n")
+                self._add_heading(level, "".join(visible_pieces), written, heading_offset)
+            elif name == "Image":
+                open_images += 1 if edge == "Start" else -1
+            elif name in ("Text", "Code", "InlineMath", "SoftBreak") and not open_images:
+                visible_pieces.append(detail or " ")
+            elif name == "InlineHtml" or (name == "HtmlBlock" and edge == "Start"):
+                self._add_html(without_comments(source[start:end].decode()), offset)
+
+    def _add_heading(self, level: int, text: str, written: str, offset: int) -> None:
         self.all.append(Heading(level, composed(text), composed(written), offset))
 
+    def _add_id(self, name: str, offset: int) -> None:
+        self._ids.setdefault(composed(name).lower(), offset)
+
     def _add_html(self, html: str, offset: int) -> None:
-        for found in _HTML_ID.finditer(html):
-            self._ids.setdefault(composed(found[found.lastindex or 0]).lower(), offset)
-        for found in _HTML_HEADING.finditer(html):
-            text = re.sub("<[^<>]*>", "", found[2]).strip()
-            self._add(int(found[1]), text, text, offset)
+        for match in _HTML_ID.finditer(html):
+            self._add_id(match[match.lastindex or 0], offset)
+        for match in _HTML_HEADING.finditer(html):
+            text = re.sub("<[^<>]*>", "", match["content"]).strip()
+            self._add_heading(int(match["level"]), text, text, offset)
 
     @cached_property
-    def _by_slug(self) -> dict[str, int]:
-        found, repeats = dict[str, int](), dict[str, int]()
+    def _offsets_by_slug(self) -> dict[str, int]:
+        """Return each heading's offset by its slug. Repeated slugs are numbered, as on GitHub."""
+        offsets: dict[str, int] = {}
+        repeats: dict[str, int] = {}
         for heading in self.all:
-            name = first = slug(heading.text)
-            while name in found:
-                repeats[first] = repeats.get(first, 0) + 1
-                name = f"{first}-{repeats[first]}"
-            found[name] = heading.offset
-        return found
+            plain_slug = slug(heading.text)
+            unique_slug = plain_slug
+            while unique_slug in offsets:
+                repeats[plain_slug] = repeats.get(plain_slug, 0) + 1
+                unique_slug = f"{plain_slug}-{repeats[plain_slug]}"
+            offsets[unique_slug] = heading.offset
+        return offsets
 
     @cached_property
-    def _by_words(self) -> dict[str, list[Heading]]:
-        found: dict[str, list[Heading]] = {}
+    def _by_obsidian_key(self) -> dict[str, list[Heading]]:
+        headings: dict[str, list[Heading]] = {}
         for heading in self.all:
-            for words in {_words(heading.written), _words(heading.text), _words(title(heading))}:
-                found.setdefault(words, []).append(heading)
-        return found
+            spellings = (heading.written, heading.text, title(heading))
+            for key in set(map(_obsidian_key, spellings)):
+                headings.setdefault(key, []).append(heading)
+        return headings
 
     @cached_property
     def titles(self) -> Names:
-        """What a wikilink can have after its `#`."""
-        titles = (" ".join(re.sub(r"[#|^\[\]\\]", " ", each.written).split()) for each in self.all)
-        return Names(dict.fromkeys((*titles, *(name for name in self._ids if name.startswith("^")))))
+        """Return what a wikilink can have after its `#`."""
+        names = []
+        for heading in self.all:
+            words = _NOT_IN_WIKILINK.sub(" ", heading.written).split()
+            names.append(" ".join(words))
+        names.extend(name for name in self._ids if name.startswith("^"))
+        return Names(dict.fromkeys(names))
 
     @cached_property
     def slugs(self) -> Names:
-        """What any other link can have there."""
-        return Names(dict.fromkeys((*self._by_slug, *(name for name in self._ids if name[:1] != "^"))))
+        """Return what an ordinary link can have after its `#`."""
+        names = list(self._offsets_by_slug)
+        names.extend(name for name in self._ids if not name.startswith("^"))
+        return Names(dict.fromkeys(names))
 
     def outline(self) -> Iterator[object]:
-        """Two bodies with equal outlines answer the same links."""
-        yield from (heading[:3] for heading in self.all)
+        """Yield all that links depend on. Two bodies with equal outlines answer the same links."""
+        for heading in self.all:
+            yield heading.level, heading.text, heading.written
         yield from self._ids
 
     def find(self, fragment: str, is_wiki: bool) -> int | None:
-        """Where a link's `#fragment` leads."""
+        """Return the offset that a link's `#fragment` leads to, or None if it leads nowhere."""
         name = fragment.strip().lower()
-        if not name or (is_wiki and name.startswith("[^")):
+        is_footnote = is_wiki and name.startswith("[^")
+        if not name or is_footnote:
             return 0
         if not is_wiki:
-            name = name.removeprefix("user-content-")
-            if (offset := self._by_slug.get(name.translate(_INVISIBLE), self._ids.get(name))) is not None:
-                return offset
+            name = name.removeprefix("user-content-")  # GitHub puts that before every id.
+            as_slug = name.translate(_DELETE_EMOJI_JOINERS)
+            if as_slug in self._offsets_by_slug:
+                return self._offsets_by_slug[as_slug]
+            if name in self._ids:
+                return self._ids[name]
             if _ON_EVERY_PAGE.fullmatch(name):
                 return 0
-        if (block := name.rpartition("#")[2]).startswith("^"):
-            return self._ids.get(block)
+        last_part = name.rpartition("#")[2]
+        if last_part.startswith("^"):
+            return self._ids.get(last_part)
         # Told to write ordinary links, Obsidian still puts a heading's own words in them.
-        return self._nested(name) if is_wiki or " " in name else None
+        if is_wiki or " " in name:
+            return self._find_by_words(name)
+        return None
 
-    def _nested(self, names: str) -> int | None:
-        """In `A#B`, the heading B comes after A and is of a deeper level."""
-        level, offset = 0, -1
-        for words in map(_words, filter(None, names.split("#"))):
-            later = (each for each in self._by_words.get(words, ()) if each.offset > offset)
-            if (found := next((each for each in later if each.level > level), None)) is None:
-                whole = self._by_words.get(_words(names))
-                return whole[0].offset if whole else None
-            level, offset = found.level, found.offset
-        return max(offset, 0)
+    def _find_by_words(self, fragment: str) -> int | None:
+        """Find a heading as Obsidian does. In `A#B`, the heading B comes after A and is of a deeper level."""
+        heading = None
+        for part in fragment.split("#"):
+            if not part:
+                continue
+            heading = self._first_named(part, below=heading)
+            if heading is None:
+                # The `#` may be a part of one heading.
+                heading = self._first_named(fragment, below=None)
+                return heading.offset if heading else None
+        if heading is None:
+            return 0
+        return heading.offset
+
+    def _first_named(self, name: str, below: Heading | None) -> Heading | None:
+        """Return the first heading with a name, of those that are later and deeper than any `below`."""
+        for heading in self._by_obsidian_key.get(_obsidian_key(name), ()):
+            if below is None or (heading.offset > below.offset and heading.level > below.level):
+                return heading
+        return None
 
 
 def heading_lines(body: str) -> str | None:
-    """A short text with the same `outline` as a usual body, found without the parser. None for any other."""
+    """Return a short text with the same `outline` as a body, or None if it takes the parser to tell."""
     if "^" in body or "\r" in body or ("{" in body and _OWN_ID.search(body)):
         return None
-    if has_any(body := _PLAIN_FENCE.sub("", body) if "`" in body else body, _UNUSUAL):
+    if "`" in body:
+        body = _PLAIN_FENCE.sub("", body)
+    if has_any(body, _UNUSUAL):
         return None
     lines = _HEADING_LINE.findall(f"\n{body}")
-    return "\n".join(lines) if all(lines) else None
-
-
-def title(heading: Heading) -> str:
-    """A heading's words, less any `{#id}`."""
-    return " ".join(_OWN_ID.sub("", heading.text).split())
+    if not all(lines):
+        return None
+    return "\n".join(lines)

@@ -1,19 +1,22 @@
-"""Copies items of lists and mappings from an old text into a new one, as they were written if that can be."""
+"""Copies items of lists and mappings from an old text into a new one, as they were written if that can be.
+
+An *item* is one value of a list, or one field of a mapping. Its *holder* is that list or mapping.
+"""
 
 import copy
 import json
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
-from itertools import takewhile
 from typing import Any, NamedTuple
 
 from lorelint.documents.syntax import Syntax
-from lorelint.documents.text import Malformed, line_span, spliced
+from lorelint.documents.text import Malformed, line_end, line_span, line_start, spliced
 from lorelint.documents.values import ABSENT, Nodes, value_at
 from lorelint.model import KeyPath, Refused, Span
+
+_Edit = tuple[Span, str]
 
 
 class Insertion(NamedTuple):
@@ -25,222 +28,328 @@ class Insertion(NamedTuple):
 
 
 class _Text:
+    """A parsed text, and how its items are laid out."""
+
     def __init__(self, syntax: Syntax, text: str) -> None:
-        self.text, self.data = text, syntax.load(text, True)
+        self.text = text
+        self.data = syntax.load(text, True)
         self.nodes: Nodes = syntax.nodes(text)
         self._items: dict[KeyPath, list[KeyPath]] = {}
         self._ends: dict[KeyPath, int] = {}
         # A table of TOML ends with the last table inside it.
         for keys, node in self.nodes.items():
+            _, end = node.value
             for length in range(1, len(keys) + 1):
-                self._ends[keys[:length]] = max(self._ends.get(keys[:length], 0), node.value[1])
+                outer = keys[:length]
+                self._ends[outer] = max(self._ends.get(outer, 0), end)
 
-    def span(self, keys: KeyPath) -> Span:
+    def items(self, holder: KeyPath) -> list[KeyPath]:
+        """Return the key paths of a holder's items, in order."""
+        if holder not in self._items:
+            value = value_at(self.data, holder)
+            if isinstance(value, list):
+                self._items[holder] = [(*holder, index) for index in range(len(value))]
+            elif isinstance(value, dict):
+                self._items[holder] = [(*holder, key) for key in value]
+            else:
+                self._items[holder] = []
+        return self._items[holder]
+
+    def start(self, keys: KeyPath) -> int:
+        """Return where an item starts, with its key."""
         node = self.nodes[keys]
-        return min((node.key or node.value)[0], node.value[0]), self._ends[keys]
+        start, _ = min(node.key or node.value, node.value)
+        return start
 
-    def _before_blanks(self, at: int) -> int:
-        while at and self.text[at - 1].isspace():
-            at -= 1
-        return at
+    def end(self, keys: KeyPath) -> int:
+        return self._ends[keys]
 
     def lines(self, keys: KeyPath) -> Span:
-        start, end = self.span(keys)
-        if isinstance(keys[-1], int) and self.text.endswith("-", 0, dash := self._before_blanks(start)):
-            start = dash - 1
-        return line_span(self.text, start)[0], line_span(self.text, max(start, self._before_blanks(end)))[1]
+        """Return the span of the whole lines that an item stands on, from that of its dash."""
+        start = self.start(keys)
+        after_dash = self._skip_space_backwards(start)
+        if isinstance(keys[-1], int) and self.text.endswith("-", 0, after_dash):
+            start = after_dash - 1
+        end = max(start, self._skip_space_backwards(self.end(keys)))
+        return line_start(self.text, start), line_end(self.text, end)
 
-    def lead(self, keys: KeyPath) -> list[str]:
+    def _skip_space_backwards(self, offset: int) -> int:
+        while offset and self.text[offset - 1].isspace():
+            offset -= 1
+        return offset
+
+    def lines_above(self, keys: KeyPath) -> list[str]:
         """Return the blank lines and comments that stand right above an item."""
-        lead: list[str] = []
-        start = self.lines(keys)[0]
+        lines: list[str] = []
+        start, _ = self.lines(keys)
         while start:
             start, end = line_span(self.text, start - 1)
             line = self.text[start:end]
-            if line.strip()[:1] not in ("", "#") or self._is_in_a_text(start):
+            is_blank_or_comment = not line.strip() or line.lstrip().startswith("#")
+            if not is_blank_or_comment or self._is_in_a_string(start):
                 break
-            lead.insert(0, line)
-        return lead
+            lines.insert(0, line)
+        return lines
 
     @cached_property
-    def _texts(self) -> list[Span]:
-        return sorted(
-            node.value for keys, node in self.nodes.items() if isinstance(value_at(self.data, keys), str)
-        )
+    def _string_spans(self) -> list[Span]:
+        spans = []
+        for keys, node in self.nodes.items():
+            if isinstance(value_at(self.data, keys), str):
+                spans.append(node.value)
+        return sorted(spans)
 
-    def _is_in_a_text(self, at: int) -> bool:
-        index = bisect_left(self._texts, (at, 0))
-        return bool(index) and at < self._before_blanks(self._texts[index - 1][1])
+    def _is_in_a_string(self, offset: int) -> bool:
+        index = bisect_left(self._string_spans, (offset, 0))
+        if index == 0:
+            return False
+        _, end = self._string_spans[index - 1]
+        return offset < self._skip_space_backwards(end)
 
     @cached_property
     def line_counts(self) -> Counter[str]:
+        """Return how often each line occurs, without its indentation."""
         return Counter(line.strip() for line in self.text.split("\n"))
 
-    def is_bracketed(self, keys: KeyPath) -> bool:
-        node = self.nodes.get(keys)
-        return node is not None and not node.block and self.text.startswith(("[", "{"), node.value[0])
+    def is_bracketed(self, holder: KeyPath) -> bool:
+        node = self.nodes.get(holder)
+        if node is None or node.block:
+            return False
+        start, _ = node.value
+        return self.text.startswith(("[", "{"), start)
 
-    def indent(self, at: int) -> str:
-        line = self.text[slice(*line_span(self.text, at))]
-        return line[: len(line) - len(line.lstrip())]
+    def indent(self, offset: int) -> str:
+        """Return the indentation of the line that holds an offset."""
+        start, end = line_span(self.text, offset)
+        line = self.text[start:end]
+        return line.removesuffix(line.lstrip())
 
-    def items(self, holder: KeyPath) -> list[KeyPath]:
-        if holder not in self._items:
-            held = value_at(self.data, holder)
-            names = range(len(held)) if isinstance(held, list) else held if isinstance(held, dict) else ()
-            self._items[holder] = [(*holder, name) for name in names]
-        return self._items[holder]
-
-
-def _spelled(old: _Text, keys: KeyPath) -> str:
-    value = json.dumps(value_at(old.data, keys), ensure_ascii=False, default=str)
-    return value if isinstance(keys[-1], int) else f"{json.dumps(keys[-1], ensure_ascii=False)}: {value}"
+    def starts_line(self, offset: int) -> bool:
+        """Return whether only white space stands before an offset on its line."""
+        return not self.text[line_start(self.text, offset) : offset].strip()
 
 
-def _space_after_commas(old: _Text, holder: KeyPath) -> str:
-    items = old.items(holder)
-    is_packed = len(items) > 1 and old.text.endswith(",", 0, old.span(items[1])[0])
-    return "" if is_packed else " "
+def _insert_at(offset: int, text: str) -> _Edit:
+    return (offset, offset), text
 
 
-def _in_brackets(
-    old: _Text, new: _Text, holder: KeyPath, at: int, lost: list[KeyPath], plain: bool
-) -> tuple[Span, str]:
-    items = new.items(holder)
-    texts = [_spelled(old, keys) if plain else old.text[slice(*old.span(keys))] for keys in lost]
-    like, start = (new, new.span(items[min(at, len(items) - 1)])[0]) if items else (old, old.span(lost[0])[0])
-    has_own_line = not like.text[line_span(like.text, start)[0] : start].strip()
-    gap = f"\n{like.indent(start)}" if has_own_line else _space_after_commas(old, lost[0][:-1])
-    if not items:
-        start = new.nodes[holder].value[0] + 1
-        after = f"\n{new.indent(start)}" if has_own_line else ""
-        return (start, start), gap.lstrip(" ") + f",{gap}".join(texts) + after
-    if at < len(items):
-        return (start, start), "".join(f"{text},{gap}" for text in texts)
-    end = new.span(items[-1])[1]
-    return (end, end), "".join(f",{gap}{text}" for text in texts)
+def _count_leading_blanks(lines: list[str]) -> int:
+    for index, line in enumerate(lines):
+        if line.strip():
+            return index
+    return len(lines)
 
 
-def _lost_lead(old: _Text, new: _Text, keys: KeyPath) -> list[str]:
-    """Return the blank lines and comments above an item, but for those that stayed when it went."""
-    lead = old.lead(keys)
-    for index in reversed(range(len(lead))):
-        comment = lead[index].strip()
-        if comment and new.line_counts[comment] >= old.line_counts[comment]:
-            return lead[index + 1 :]
-    return lead
+class _Run(NamedTuple):
+    """The `lost` items of the old text that go in together, `before` the item at an index of a new holder.
 
+    With `as_json` they are spelled anew, as JSON, which YAML reads too. Otherwise their old text is copied.
+    """
 
-def _leading_blanks(lines: list[str]) -> int:
-    return len(list(takewhile(lambda line: not line.strip(), lines)))
+    old: _Text
+    new: _Text
+    holder: KeyPath
+    before: int
+    lost: list[KeyPath]
+    as_json: bool
 
+    @property
+    def old_holder(self) -> KeyPath:
+        return self.lost[0][:-1]
 
-def _item_lines(old: _Text, new: _Text, holder: KeyPath, keys: KeyPath, plain: bool) -> list[str]:
-    """Return an old item's lines, indented as the new text's items are."""
-    start, end = old.lines(keys)
-    old_indent = old.indent(start)
-    items = new.items(holder)
-    indent = new.indent(new.lines(items[0])[0]) if items else old_indent
-    if plain:
-        lines = ["- " * isinstance(keys[-1], int) + _spelled(old, keys)]
-    else:
-        lines = _lost_lead(old, new, keys) + old.text[start:end].split("\n")
-    if indent == old_indent and not plain:
+    @property
+    def old_items(self) -> list[KeyPath]:
+        return self.old.items(self.old_holder)
+
+    @property
+    def new_items(self) -> list[KeyPath]:
+        return self.new.items(self.holder)
+
+    def edit(self) -> _Edit:
+        """Return the edit of the new text that puts the items in."""
+        # An empty `[]` that was a block of items becomes one again.
+        keeps_brackets = self.as_json or self.new_items or self.old.is_bracketed(self.old_holder)
+        if self.new.is_bracketed(self.holder) and keeps_brackets:
+            return self._edit_in_brackets()
+        lines = []
+        for keys in self.lost:
+            lines.extend(self._item_lines(keys))
+        if not self.new_items:
+            return self._edit_as_only_items(lines)
+        if self.before == 0:
+            return self._edit_above_first_item(lines)
+        return self._edit_below_an_item(lines)
+
+    def _item_text(self, keys: KeyPath) -> str:
+        """Return an old item's text, with its key but without a dash."""
+        if not self.as_json:
+            return self.old.text[self.old.start(keys) : self.old.end(keys)]
+        value = json.dumps(value_at(self.old.data, keys), ensure_ascii=False, default=str)
+        if isinstance(keys[-1], int):
+            return value
+        return f"{json.dumps(keys[-1], ensure_ascii=False)}: {value}"
+
+    # Between brackets
+
+    def _edit_in_brackets(self) -> _Edit:
+        texts = [self._item_text(keys) for keys in self.lost]
+        if not self.new_items:
+            return self._edit_in_empty_brackets(texts)
+        if self.before < len(self.new_items):
+            start = self.new.start(self.new_items[self.before])
+            gap = self._gap_like(self.new, start)
+            return _insert_at(start, "".join(f"{text},{gap}" for text in texts))
+        last = self.new_items[-1]
+        gap = self._gap_like(self.new, self.new.start(last))
+        return _insert_at(self.new.end(last), "".join(f",{gap}{text}" for text in texts))
+
+    def _edit_in_empty_brackets(self, texts: list[str]) -> _Edit:
+        bracket, _ = self.new.nodes[self.holder].value
+        old_start = self.old.start(self.lost[0])
+        gap = self._gap_like(self.old, old_start)
+        written = f",{gap}".join(texts)
+        if self.old.starts_line(old_start):
+            written = f"{gap}{written}\n{self.new.indent(bracket + 1)}"
+        return _insert_at(bracket + 1, written)
+
+    def _gap_like(self, example: _Text, item_start: int) -> str:
+        """Return the white space to put after a comma, going by the item at an offset in an example."""
+        if example.starts_line(item_start):
+            return f"\n{example.indent(item_start)}"
+        if len(self.old_items) > 1 and self.old.text.endswith(",", 0, self.old.start(self.old_items[1])):
+            return ""
+        return " "
+
+    # On lines of their own
+
+    def _item_lines(self, keys: KeyPath) -> list[str]:
+        """Return an old item's lines, indented as the new text's items are."""
+        start, end = self.old.lines(keys)
+        old_indent = self.old.indent(start)
+        indent = old_indent
+        if self.new_items:
+            first_line, _ = self.new.lines(self.new_items[0])
+            indent = self.new.indent(first_line)
+        if self.as_json:
+            dash = "- " if isinstance(keys[-1], int) else ""
+            return [indent + dash + self._item_text(keys)]
+        lines = []
+        for line in self._lost_lines_above(keys) + self.old.text[start:end].split("\n"):
+            if line and indent != old_indent:
+                line = indent + line.removeprefix(old_indent)
+            lines.append(line)
         return lines
-    return [line and indent + line.removeprefix(old_indent) for line in lines]
 
+    def _lost_lines_above(self, keys: KeyPath) -> list[str]:
+        """Return the blank lines and comments above an old item, but for those that stayed when it went."""
+        lines = self.old.lines_above(keys)
+        for index in reversed(range(len(lines))):
+            comment = lines[index].strip()
+            if comment and self.new.line_counts[comment] >= self.old.line_counts[comment]:
+                return lines[index + 1 :]
+        return lines
 
-def _above_first_item(
-    old: _Text, new: _Text, holder: KeyPath, lost: list[KeyPath], lines: list[str]
-) -> tuple[Span, str]:
-    """Put lines at the top of a list: below the comments on the list, and above those on its first item."""
-    first = new.items(holder)[0]
-    start = new.lines(first)[0]
-    old_items = old.items(lost[0][:-1])
-    on_the_list = old.lead(old_items[0])
-    lead = new.lead(first)
-    while lead and lead[-1].strip() and lead[-1] not in on_the_list:
-        start -= len(lead.pop()) + 1
-    # The blank lines that stood between items stay between items.
-    if lost[0] != old_items[0] or _leading_blanks(lead[::-1]):
-        lines = lines[_leading_blanks(lines) :]
-    follower = old_items[min(old_items.index(lost[-1]) + 1, len(old_items) - 1)]
-    lines += [""] * _leading_blanks(old.lead(follower))
-    return (start, start), "\n".join(lines) + "\n"
+    def _edit_above_first_item(self, lines: list[str]) -> _Edit:
+        """Put lines at a holder's top: below the holder's comments, and above its first item's."""
+        start, _ = self.new.lines(self.new_items[0])
+        on_the_holder = self.old.lines_above(self.old_items[0])
+        above = self.new.lines_above(self.new_items[0])
+        while above and above[-1].strip() and above[-1] not in on_the_holder:
+            start -= len(above.pop()) + 1
 
+        # The blank lines that stood between items stay between items.
+        is_below_blank_line = bool(above) and not above[-1].strip()
+        if self.lost[0] != self.old_items[0] or is_below_blank_line:
+            lines = lines[_count_leading_blanks(lines) :]
+        next_index = min(self.old_items.index(self.lost[-1]) + 1, len(self.old_items) - 1)
+        blank_lines = _count_leading_blanks(self.old.lines_above(self.old_items[next_index]))
+        return _insert_at(start, "\n".join(lines) + "\n" + "\n" * blank_lines)
 
-def _as_lines(
-    old: _Text, new: _Text, holder: KeyPath, at: int, lost: list[KeyPath], plain: bool
-) -> tuple[Span, str]:
-    items = new.items(holder)
-    lines: list[str] = []
-    for keys in lost:
-        lines += _item_lines(old, new, holder, keys, plain)
-    if items and at == 0:
-        return _above_first_item(old, new, holder, lost, lines)
-    text = "\n".join(lines)
-    if items:
-        if lost[0] == old.items(lost[0][:-1])[0] and not old.is_bracketed(lost[0][:-1]):
+    def _edit_below_an_item(self, lines: list[str]) -> _Edit:
+        text = "\n".join(lines)
+        if self.lost[0] == self.old_items[0] and not self.old.is_bracketed(self.old_holder):
             # It had no item above it then, so it takes the spacing that the others have.
-            lead = new.lead(items[-1])
-            text = "\n" * max(_leading_blanks(lead) - _leading_blanks(lines), 0) + text
-        end = new.lines(items[at - 1])[1]
-        return (end, end), f"\n{text}"
-    if holder in new.nodes and any(line.startswith("[[") for line in lines):
-        # TOML's tables cannot follow `name = []`, and would take in the fields below them.
-        start, end = new.span(holder)
-        return (start, len(new.text)), f"{new.text[end:].strip()}\n{text}\n".lstrip()
-    if holder in new.nodes and new.text:
-        start, end = new.nodes[holder].value
-        return (len(new.text[:start].rstrip(" ")), end), "\n" * bool(holder) + text
-    return (len(new.text), len(new.text)), "\n" * (new.text[-1:] not in "\n") + f"{text}\n"
+            usual_spacing = _count_leading_blanks(self.new.lines_above(self.new_items[-1]))
+            text = "\n" * max(usual_spacing - _count_leading_blanks(lines), 0) + text
+        _, end = self.new.lines(self.new_items[self.before - 1])
+        return _insert_at(end, f"\n{text}")
+
+    def _edit_as_only_items(self, lines: list[str]) -> _Edit:
+        """Put lines in place of an empty holder, or at the end of a text that has none."""
+        new_text = self.new.text
+        text = "\n".join(lines)
+        node = self.new.nodes.get(self.holder)
+        if node and any(line.startswith("[[") for line in lines):
+            # TOML's tables cannot follow `name = []`, and would take in the fields below them.
+            fields_below = new_text[self.new.end(self.holder) :].strip()
+            return (self.new.start(self.holder), len(new_text)), f"{fields_below}\n{text}\n".lstrip()
+        if node and new_text:
+            start, end = node.value
+            start = len(new_text[:start].rstrip(" "))
+            if self.holder:
+                text = f"\n{text}"  # The items go below the holder's key.
+            return (start, end), text
+        if new_text and not new_text.endswith("\n"):
+            text = f"\n{text}"
+        return _insert_at(len(new_text), f"{text}\n")
 
 
-def _meant(old: _Text, new: _Text, insertions: list[Insertion]) -> Any:
-    top = {"": copy.deepcopy(new.data)}
-    holders = []
-    for keys, holder, _ in insertions:
-        place: Any = top
-        for depth, key in enumerate(("", *holder)):
-            if (place.get(key) if isinstance(place, dict) else place[key]) is None:
-                place[key] = [] if isinstance((*holder, keys[-1])[depth], int) else {}
-            place = place[key]
-        holders.append(place)
-    for (keys, _, index), place in reversed(list(zip(insertions, holders, strict=True))):
-        if isinstance(place, list):
-            place.insert(index, value_at(old.data, keys))
+def _ensure_holder(root: dict[str, Any], insertion: Insertion) -> Any:
+    """Return an insertion's holder in `root[""]`. Make it, and what holds it, if absent or null."""
+    keys = ("", *insertion.holder)
+    inner_keys = (*insertion.holder, insertion.keys[-1])
+    holder: Any = root
+    for key, inner_key in zip(keys, inner_keys, strict=True):
+        is_absent = isinstance(holder, dict) and key not in holder
+        if is_absent or holder[key] is None:
+            holder[key] = [] if isinstance(inner_key, int) else {}
+        holder = holder[key]
+    return holder
+
+
+def _expected_data(old: _Text, new: _Text, insertions: list[Insertion]) -> Any:
+    """Return what the new text should read as, once the items are in it."""
+    root = {"": copy.deepcopy(new.data)}
+    holders = [_ensure_holder(root, insertion) for insertion in insertions]
+    # The last goes in first, so that the indexes of the others stay right.
+    for insertion, holder in zip(reversed(insertions), reversed(holders), strict=True):
+        value = value_at(old.data, insertion.keys)
+        if isinstance(holder, list):
+            holder.insert(insertion.before, value)
         else:
-            place.setdefault(keys[-1], value_at(old.data, keys))
-    return top[""]
+            holder.setdefault(insertion.keys[-1], value)
+    return root[""]
 
 
-def _groups(new: _Text, insertions: list[Insertion]) -> dict[tuple[KeyPath, int], list[KeyPath]]:
-    """What goes in at each place. A list or mapping that went with its items comes back whole."""
-    groups: dict[tuple[KeyPath, int], dict[KeyPath, None]] = {}
-    for keys, holder, index in insertions:
+def _runs(old: _Text, new: _Text, insertions: list[Insertion], as_json: bool) -> list[_Run]:
+    """Group the items by where they go in. A holder that went with its items comes back whole."""
+    lost_by_place: dict[tuple[KeyPath, int], list[KeyPath]] = {}
+    for keys, holder, before in insertions:
         while holder and value_at(new.data, holder) is ABSENT:
-            keys, holder, index = keys[:-1], holder[:-1], len(new.items(holder[:-1]))
-        groups.setdefault((holder, index), {})[keys] = None
-    return {place: list(lost) for place, lost in groups.items()}
-
-
-def _attempts(old: _Text, new: _Text, insertions: list[Insertion]) -> Iterator[str]:
-    for plain in (False, True):
-        edits = []
-        for (holder, index), lost in _groups(new, insertions).items():
-            was_bracketed = old.is_bracketed(lost[0][:-1])
-            stays_so = new.is_bracketed(holder) and (plain or new.items(holder) or was_bracketed)
-            edits.append((_in_brackets if stays_so else _as_lines)(old, new, holder, index, lost, plain))
-        yield spliced(new.text, edits)
+            keys = keys[:-1]
+            holder = holder[:-1]
+            before = len(new.items(holder))
+        lost_by_place.setdefault((holder, before), []).append(keys)
+    runs = []
+    for (holder, before), lost in lost_by_place.items():
+        runs.append(_Run(old, new, holder, before, list(dict.fromkeys(lost)), as_json))
+    return runs
 
 
 def with_items(syntax: Syntax, old: str, new: str, insertions: list[Insertion]) -> str:
-    """The insertions are in their order. The result is read back, so an odd layout can only refuse them."""
+    """Return the new text with some items of the old text put in. The insertions are in their order.
+
+    The result is read back, so an odd layout can only refuse them.
+    """
+    # Where the new text has another shape than the old one, a key path may fail in any of these ways.
     with suppress(Malformed, LookupError, TypeError, AttributeError):
-        texts = _Text(syntax, old), _Text(syntax, new)
-        meant = _meant(*texts, insertions)
-        for text in _attempts(*texts, insertions):
+        old_text = _Text(syntax, old)
+        new_text = _Text(syntax, new)
+        expected = _expected_data(old_text, new_text, insertions)
+        for as_json in (False, True):
+            edits = [run.edit() for run in _runs(old_text, new_text, insertions, as_json)]
+            edited = spliced(new, edits)
             with suppress(Malformed):
-                if syntax.load(text, True) == meant:
-                    return text
+                if syntax.load(edited, True) == expected:
+                    return edited
     raise Refused("The file is laid out in a way that lorelint cannot add to safely. Add it by hand.")

@@ -1,4 +1,4 @@
-"""Strict JSON, for whole files and for the lines of a ledger."""
+"""Strict JSON, for whole files and for files with one object on each line."""
 
 import codecs
 import json
@@ -7,19 +7,33 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import IO, Any
 
-from lorelint.documents.text import MAX_BYTES, MAX_DEPTH, Malformed, composed, conflict_in, too_deep
-from lorelint.documents.values import Node, Nodes, NonFinite, finite, whole
+from lorelint.documents.text import (
+    MAX_BYTES,
+    MAX_DEPTH,
+    Malformed,
+    RepeatedKey,
+    composed,
+    conflict_in,
+    too_deep,
+)
+from lorelint.documents.values import Node, Nodes, NonFinite, parse_float, parse_int
 from lorelint.model import KeyPath, Span
 from lorelint.regex import regex
 from lorelint.wording import quoted
 
+# A string, even an unclosed one; a bracket; or a bare word. Commas and colons are skipped.
 _TOKEN = regex(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]|[^\s,:\[\]{}"]+', re.DOTALL)
-_OBJECT = regex(r'\{\s*+"')
-_MOST_TORN = 1000
-_NO_BRACKET = regex(r'(?:"(?:[^"\\]++|\\.)*+"?|[^\[\]{}"]++)++', re.DOTALL)
+# Everything but the brackets that stand outside strings.
+_ALL_BUT_BRACKETS = regex(r'(?:"(?:[^"\\]++|\\.)*+"?|[^\[\]{}"]++)++', re.DOTALL)
+_OBJECT_START = regex(r'\{\s*+"')
 _COLON = regex(r"\s*+:")
-_DOUBLE_QUOTES = 'Put names and text in straight double quotes ("), with no comma after the last item.'
-_COMPLAINTS = (
+# A line of an object that is spread over several: only opening brackets, only closing ones, or one field.
+_FRAGMENT = regex(r'\s*+(?:[\[{\s]++|[\]},\s]++|"[^"]*+"\s*+(?:[:,].*)?)')
+_DEPTH_CHANGE = {"[": 1, "{": 1, "]": -1, "}": -1}
+_MOST_TORN_OBJECTS = 1000
+
+# The decoder's errors have no codes, so they are told apart by some of their words.
+_EXPLANATIONS = (
     ("Unterminated", "a piece of text starts here and is never closed", "It may be cut short: complete it."),
     ("Extra data", "more text follows the end of the entry", "Give each entry a line of its own."),
     ("control character", "text holds a raw tab or line break", "Write `\\t` or `\\n` in its place."),
@@ -30,9 +44,8 @@ _COMPLAINTS = (
         "Add it, or complete what was cut short.",
     ),
 )
-_ONE_LINE = "Write each entry whole on one line, from its `{` to its `}`, with no list around them."
-# Tried at the place where the decoder gave up.
-_SLIPS = (
+# Each pattern is tried at the place where the decoder gave up.
+_COMMON_SLIPS = (
     (r"\0", "this is not plain text: it holds NUL bytes", "Remove them, and save the file as UTF-8."),
     (r"\A={7}\Z", "a merge left this line between two versions", "Delete it, and the other markers."),
     (r"\A(?:```|~~~)", "this is a Markdown code fence, which is no part of JSON", "Delete the line."),
@@ -40,200 +53,271 @@ _SLIPS = (
     (r",\s*+(?:[\]}]|\Z)", "this comma has nothing after it", "Delete it, or complete what was cut short."),
     (r"(?<=\r)\{", "the entries here are parted by old Mac line ends", "Save the file with LF line ends."),
 )
-_FRAGMENT = r'\s*+(?:[\[{\s]++|[\]},\s]++|"[^"]*+"\s*+(?:[:,].*)?)'
 
 
-def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _object_with_unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     fields = dict(pairs)
     if len(fields) < len(pairs):
         seen: set[str] = set()
         for key, _ in pairs:
             if key in seen:
-                raise Malformed(f"{quoted(key)} is given twice", "Keep the right one, and delete the other.")
+                hint = "Keep the right one, and delete the other."
+                raise RepeatedKey(f"{quoted(key)} is given twice", hint)
             seen.add(key)
     return fields
 
 
-def _refuse(word: str) -> None:
+def _refuse_constant(word: str) -> None:
     raise Malformed(f"`{word}` is not a number that JSON allows", "Write an ordinary number.")
 
 
-_DECODER = json.JSONDecoder(
-    object_pairs_hook=_unique, parse_constant=_refuse, parse_float=finite, parse_int=whole
+_STRICT_DECODER = json.JSONDecoder(
+    object_pairs_hook=_object_with_unique_keys,
+    parse_constant=_refuse_constant,
+    parse_float=parse_float,
+    parse_int=parse_int,
 )
-_SKIPPER = json.JSONDecoder(parse_int=str, parse_float=str)
+_SKIPPING_DECODER = json.JSONDecoder(parse_int=str, parse_float=str)
+"""Finds where a value ends, without the cost of converting its numbers."""
 
 
-def _refused_token(text: str) -> Span | None:
-    """Where the decoder's hooks, which are told no position, found a repeated name or `NaN`."""
-    groups: list[tuple[set[str], list[Span]]] = []
+def load_json(text: str) -> Any:
+    """Return the value of a JSON text, or raise `Malformed`."""
+    if text.count("[") + text.count("{") > MAX_DEPTH:
+        _refuse_deep_nesting(text)
+    try:
+        return _STRICT_DECODER.decode(text)
+    except Malformed as error:
+        error.span = _span_of_refused_token(text)
+        raise
+    except json.JSONDecodeError as error:
+        raise _explain(error, text) from None
+
+
+def load_object(text: str, or_list: bool = False) -> Any:
+    """Return the object in a JSON text, or with `or_list` perhaps a list. Raise `Malformed` for all else."""
+    value = load_json(text)
+    if isinstance(value, dict) or (or_list and isinstance(value, list)):
+        return value
+    raise Malformed("this is a lone value or a list, where fields should be", 'Write `{"name": value, …}`.')
+
+
+def nesting(text: str) -> list[int]:
+    """Return how many lists and objects are open: at the start of a text, and after each bracket."""
+    brackets = _ALL_BUT_BRACKETS.sub("", text)
+    changes = [_DEPTH_CHANGE[bracket] for bracket in brackets]
+    return list(accumulate(changes, initial=0))
+
+
+def _refuse_deep_nesting(text: str) -> None:
+    """Raise `Malformed` at the first bracket nested too deeply, before the decoder's stack runs out."""
+    if max(nesting(text)) <= MAX_DEPTH:
+        return
+    depth = 0
     for token in _TOKEN.finditer(text):
-        if token[0].lstrip("-").startswith(("NaN", "Infinity")):
+        depth += _DEPTH_CHANGE.get(token[0], 0)
+        if depth > MAX_DEPTH:
+            raise too_deep(token.span())
+
+
+def _span_of_refused_token(text: str) -> Span | None:
+    """Find the repeated key or the `NaN` that a hook of the decoder refused. Hooks get no position."""
+    open_objects: list[tuple[set[str], list[Span]]] = []
+    for token in _TOKEN.finditer(text):
+        word = token[0]
+        if word.lstrip("-").startswith(("NaN", "Infinity")):
             return token.span()
-        if token[0] == "{":
-            groups.append((set(), []))
-        elif token[0] == "}" and (repeats := groups.pop()[1]):
-            return repeats[0]
-        elif token[0][0] == '"' and _COLON.match(text, token.end()):
-            names, repeats = groups[-1]
-            if (name := json.loads(token[0])) in names:
+        if word == "{":
+            open_objects.append((set(), []))
+        elif word == "}":
+            # The decoder sees an object's keys only when that object is closed.
+            _, repeats = open_objects.pop()
+            if repeats:
+                return repeats[0]
+        elif word.startswith('"') and _COLON.match(text, token.end()):
+            keys, repeats = open_objects[-1]
+            key = json.loads(word)
+            if key in keys:
                 repeats.append(token.span())
-            names.add(name)
+            keys.add(key)
     return None
 
 
-def _slip(text: str, offset: int) -> Malformed | None:
-    """A mistake that people often make, and that the decoder has no name for."""
-    if "\n" not in text and text.strip() and re.fullmatch(_FRAGMENT, text):
-        return Malformed("this line is only a part of an entry", _ONE_LINE, (0, len(text)))
+def _explain(error: json.JSONDecodeError, text: str) -> Malformed:
+    """Put a decoder's error into a writer's words."""
+    last_character = max(len(text.rstrip()) - 1, 0)
+    offset = min(error.pos, last_character)
+    known_cause = conflict_in(text) or _common_slip(text, offset)
+    if known_cause:
+        return known_cause
+    span = (offset, offset + 1)
+    for words, message, hint in _EXPLANATIONS:
+        if words in error.msg:
+            return Malformed(message, hint, span)
+    if not text.strip():
+        message = "there is nothing here, where JSON should be"
+        return Malformed(message, "Write the entry, or remove this.", span)
+    hint = 'Put names and text in straight double quotes ("), with no comma after the last item.'
+    return Malformed("this cannot be read as JSON", hint, span)
+
+
+def _common_slip(text: str, offset: int) -> Malformed | None:
+    """Return the error for a mistake that people often make, and that the decoder has no name for."""
+    if "\n" not in text and text.strip() and _FRAGMENT.fullmatch(text):
+        hint = "Write each entry whole on one line, from its `{` to its `}`, with no list around them."
+        return Malformed("this line is only a part of an entry", hint, (0, len(text)))
+    starts = [offset]
     # Of a last comma, Python blames the comma or the bracket after it, depending on its version.
-    before = len(text[:offset].rstrip()) - 1
-    for start in (offset, before) if text[before : before + 1] == "," else (offset,):
-        for pattern, message, hint in _SLIPS:
+    before = text[:offset].rstrip()
+    if before.endswith(","):
+        starts.append(len(before) - 1)
+    for start in starts:
+        for pattern, message, hint in _COMMON_SLIPS:
             if re.compile(pattern).match(text, start):
                 return Malformed(message, hint, (start, start + 1))
     return None
 
 
-def nesting(text: str) -> list[int]:
-    """How many lists and objects are open: at the start, and after each bracket."""
-    brackets = _NO_BRACKET.sub("", text)
-    return list(accumulate((1 if mark in "[{" else -1 for mark in brackets), initial=0))
-
-
-def load_json(text: str) -> Any:
-    if text.count("[") + text.count("{") > MAX_DEPTH and max(nesting(text)) > MAX_DEPTH:
-        depth = 0
-        for token in _TOKEN.finditer(text):
-            depth += (token[0] in ("[", "{")) - (token[0] in ("]", "}"))
-            if depth > MAX_DEPTH:
-                raise too_deep(token.span())
-    try:
-        return _DECODER.decode(text)
-    except Malformed as error:
-        raise Malformed(error.message, error.hint, _refused_token(text)) from None
-    except json.JSONDecodeError as error:
-        unknown = ("this cannot be read as JSON", _DOUBLE_QUOTES)
-        if not text.strip():
-            unknown = ("there is nothing here, where JSON should be", "Write the entry, or remove this.")
-        message, hint = next((row[1:] for row in _COMPLAINTS if row[0] in error.msg), unknown)
-        start = max(min(error.pos, len(text.rstrip()) - 1), 0)
-        raise (
-            conflict_in(text) or _slip(text, start) or Malformed(message, hint, (start, start + 1))
-        ) from None
-
-
-def load_object(text: str, or_list: bool = False) -> Any:
-    value = load_json(text)
-    if not isinstance(value, dict) and not (or_list and isinstance(value, list)):
-        raise Malformed(
-            "this is a lone value or a list, where fields should be", 'Write `{"name": value, …}`.'
-        )
-    return value
-
-
 def json_nodes(text: str, start: int = 0, depth: int = MAX_DEPTH) -> Nodes:
-    """Where the value at `start` and all in it stand, down to a depth, in a text that `load_json` reads."""
+    """Return where the value at `start` and all in it stand, down to a depth. The text must be valid JSON."""
     nodes: Nodes = {}
 
-    def token(at: int) -> re.Match[str]:
-        found = _TOKEN.search(text, at)
-        assert found
-        return found
+    def next_token(position: int) -> re.Match[str]:
+        token = _TOKEN.search(text, position)
+        assert token
+        return token
 
-    def walk(first: re.Match[str], keys: KeyPath, key: Span | None) -> int:
-        end, index = first.end(), 0
-        if first[0] in ("[", "{") and len(keys) >= depth:
-            end = _SKIPPER.raw_decode(text, first.start())[1]
-        elif first[0] in ("[", "{"):
-            while (last := token(end))[0] not in ("]", "}"):
-                if first[0] == "{":
-                    end = walk(token(last.end()), (*keys, composed(json.loads(last[0]))), last.span())
-                else:
-                    end, index = walk(last, (*keys, index), None), index + 1
-            end = last.end()
+    def read_value(first: re.Match[str], keys: KeyPath, key: Span | None) -> int:
+        """Add the nodes of the value that starts with a token, and return where that value ends."""
+        if first[0] not in ("[", "{"):
+            end = first.end()
+        elif len(keys) >= depth:
+            _, end = _SKIPPING_DECODER.raw_decode(text, first.start())
+        else:
+            end = read_items(first, keys)
         nodes[keys] = Node(key, (first.start(), end))
         return end
 
-    walk(token(start), (), None)
+    def read_items(opening: re.Match[str], keys: KeyPath) -> int:
+        """Add the nodes inside a list or object, and return the offset after its closing bracket."""
+        index = 0
+        token = next_token(opening.end())
+        while token[0] not in ("]", "}"):
+            if opening[0] == "{":
+                name = composed(json.loads(token[0]))
+                end = read_value(next_token(token.end()), (*keys, name), token.span())
+            else:
+                end = read_value(token, (*keys, index), None)
+                index += 1
+            token = next_token(end)
+        return token.end()
+
+    read_value(next_token(start), (), None)
     return nodes
 
 
+# Files of lines
+
+
 def lines(stream: IO[bytes]) -> Iterator[tuple[int, bytes]]:
-    """Each line that is not blank, with its number. Of one past the limit, only enough to refuse it."""
-    number, most = 0, MAX_BYTES + 8
-    while line := stream.readline(most):
+    """Yield each line that is not blank, with its number. Of one past the limit, only enough to refuse it."""
+    longest = MAX_BYTES + 8  # That leaves room for a BOM and a line end.
+    number = 0
+    while True:
+        line = stream.readline(longest)
+        if not line:
+            return
         number += 1
-        rest = line
-        while len(rest) == most and not rest.endswith(b"\n"):
-            rest = stream.readline(most)
-        if len(line) < most:
+        if len(line) < longest:
             # Joining two files leaves the second one's BOM at the start of a line.
             line = line.removeprefix(codecs.BOM_UTF8).rstrip(b"\r\n")
             if not line or line.isspace():
                 continue
+        else:
+            skipped = line
+            while len(skipped) == longest and not skipped.endswith(b"\n"):
+                skipped = stream.readline(longest)
         yield number, line
 
 
-def objects_in(line: bytes) -> Iterator[tuple[bytes, bool]]:
-    """The whole objects on a line that is not JSON, each with whether it may be a part of a torn one."""
-    text, end, failures, is_inside = line.decode(errors="surrogateescape"), 0, 0, False
-    for opening in _OBJECT.finditer(text):
-        if (start := opening.start()) < end:
-            continue
-        try:
-            _, stop = json.JSONDecoder().raw_decode(text, start)
-        except (ValueError, RecursionError):
-            if (failures := failures + 1) > _MOST_TORN:
-                return
-            continue
-        before = text[end:start].rstrip()
-        is_inside = (is_inside or '"' in before) and before.endswith((":", "[", ","))
-        yield text[start:stop].encode(errors="surrogateescape"), is_inside
-        end = stop
-
-
-def legible_object(line: bytes) -> tuple[str, list[KeyPath]] | None:
-    """Of a whole object that is spoilt inside, sound JSON for what it says, and the spoilt places.
-
-    A bad byte reads as U+FFFD, `NaN` as text, and a name that is given twice as a list of its values.
-    """
-    spoilt: list[KeyPath] = []
-
-    def read(value: object, keys: KeyPath) -> object:
-        if isinstance(value, tuple):
-            given: dict[str, list[object]] = {}
-            for name, item in value:
-                given.setdefault(name, []).append(read(item, (*keys, name)))
-            spoilt.extend((*keys, name) for name, items in given.items() if items[1:] or "\ufffd" in name)
-            return {
-                name: items if items.count(items[0]) < len(items) else items[0]
-                for name, items in given.items()
-            }
-        if isinstance(value, list):
-            return [read(item, (*keys, index)) for index, item in enumerate(value)]
-        if isinstance(value, NonFinite) or (isinstance(value, str) and "\ufffd" in value):
-            spoilt.append(keys)
-            return str(value)
-        return value
-
-    decoder = json.JSONDecoder(
-        object_pairs_hook=tuple, parse_constant=NonFinite, parse_float=finite, parse_int=whole, strict=False
-    )
-    try:
-        data = read(decoder.decode(line.decode(errors="replace")), ())
-        return (json.dumps(data), spoilt) if isinstance(data, dict) else None
-    except (ValueError, RecursionError):
-        return None
-
-
 def decode_line(line: bytes) -> str:
+    """Return the text of one of the `lines`, or raise `Malformed`."""
     if len(line) > MAX_BYTES:
-        raise Malformed(
-            "this line is longer than the limit of 1 MiB", "Shorten the entry, or remove the line."
-        )
+        hint = "Shorten the entry, or remove the line."
+        raise Malformed("this line is longer than the limit of 1 MiB", hint)
     try:
         return line.decode()
     except UnicodeDecodeError:
         hint = "Save the file as UTF-8. If the line was cut short, complete it or remove it."
         raise Malformed("this line holds a character that is not UTF-8", hint) from None
+
+
+def objects_in(line: bytes) -> Iterator[tuple[bytes, bool]]:
+    """Yield the whole objects on an unreadable line, each with whether it may be a part of a torn one."""
+    text = line.decode(errors="surrogateescape")
+    decoder = json.JSONDecoder()
+    previous_end = 0
+    torn_objects = 0
+    is_inner = False
+    for opening in _OBJECT_START.finditer(text):
+        start = opening.start()
+        if start < previous_end:
+            continue
+        try:
+            _, end = decoder.raw_decode(text, start)
+        except (ValueError, RecursionError):
+            torn_objects += 1
+            if torn_objects > _MOST_TORN_OBJECTS:
+                return
+            continue
+        between = text[previous_end:start].rstrip()
+        follows_torn_object = is_inner or '"' in between
+        is_inner = follows_torn_object and between.endswith((":", "[", ","))
+        yield text[start:end].encode(errors="surrogateescape"), is_inner
+        previous_end = end
+
+
+def legible_object(line: bytes) -> tuple[str, list[KeyPath]] | None:
+    """Return valid JSON for a whole object that has unreadable parts, and the key paths of those parts.
+
+    A bad byte reads as U+FFFD, `NaN` as text, and a name that is given twice as a list of its values.
+    """
+    decoder = json.JSONDecoder(
+        object_pairs_hook=tuple,
+        parse_constant=NonFinite,
+        parse_float=parse_float,
+        parse_int=parse_int,
+        strict=False,
+    )
+    unreadable: list[KeyPath] = []
+    try:
+        data = _read_leniently(decoder.decode(line.decode(errors="replace")), (), unreadable)
+        if not isinstance(data, dict):
+            return None
+        return json.dumps(data), unreadable
+    except (ValueError, RecursionError):
+        return None
+
+
+def _read_leniently(value: object, keys: KeyPath, unreadable: list[KeyPath]) -> object:
+    """Return a value as plain data, and add to `unreadable`. An object comes as a tuple of its pairs."""
+    if isinstance(value, list):
+        return [_read_leniently(item, (*keys, index), unreadable) for index, item in enumerate(value)]
+    if isinstance(value, NonFinite) or (isinstance(value, str) and "\ufffd" in value):
+        unreadable.append(keys)
+        return str(value)
+    if not isinstance(value, tuple):
+        return value
+
+    values_by_name: dict[str, list[object]] = {}
+    for name, item in value:
+        values_by_name.setdefault(name, []).append(_read_leniently(item, (*keys, name), unreadable))
+    fields: dict[str, object] = {}
+    for name, values in values_by_name.items():
+        if len(values) > 1 or "\ufffd" in name:
+            unreadable.append((*keys, name))
+        if all(item == values[0] for item in values):
+            fields[name] = values[0]
+        else:
+            fields[name] = values
+    return fields

@@ -1,4 +1,4 @@
-"""The one layout in which lorelint writes values and new documents."""
+"""The one layout in which lorelint writes YAML values and new documents."""
 
 import io
 from collections.abc import Mapping
@@ -8,13 +8,18 @@ from typing import Any
 from lorelint.regex import regex
 
 _WORD = regex(r"[a-z][a-z0-9_-]*")
+# Printable ASCII, without `"` and `\`.
 _NEEDS_NO_ESCAPE = regex(r"[ !#-\[\]-~]*")
-# Game engines may read YAML 1.1, where these words are not text.
+# Other programs may read YAML 1.1, where these words are not text.
 _RESERVED = frozenset(("null", "true", "false", "yes", "no", "on", "off", "y", "n"))
 
 
 class Bare(str):
-    """Text to write without quotes where that is safe: a value of an enum, or a trait's name."""
+    """Text to write without quotes where that is safe: a value of an enum, or a field's name."""
+
+
+class Block(list[object]):
+    """A list that YAML gets as a block, unless it replaces one that has a style of its own."""
 
 
 def _in_quotes(text: str) -> str:
@@ -22,33 +27,43 @@ def _in_quotes(text: str) -> str:
         return f'"{text}"'
     from ruamel.yaml import YAML
 
-    writer, stream = YAML(typ="safe", pure=True), io.StringIO()
-    writer.default_style, writer.width = '"', 1 << 30  # type: ignore[assignment]
+    writer = YAML(typ="safe", pure=True)
+    writer.default_style = '"'  # type: ignore[assignment]
+    writer.width = 1 << 30  # Never wrap.
+    stream = io.StringIO()
     writer.dump(str(text), stream)
     return stream.getvalue().rstrip("\n")
 
 
 def inline(value: object) -> str:
-    """A value as YAML on one line."""
-    if value is None or isinstance(value, bool):
-        return {None: "null", True: "true", False: "false"}[value]
+    """Return a value as YAML on one line."""
+    if value is None:
+        return "null"
+    if isinstance(value, bool):
+        return str(value).lower()
     if isinstance(value, float):
-        return format(Decimal(repr(value)), "f")
+        return format(Decimal(repr(value)), "f")  # Never with an exponent.
+    if isinstance(value, Bare) and _WORD.fullmatch(value) and value not in _RESERVED:
+        return value
     if isinstance(value, str):
-        bare = isinstance(value, Bare) and _WORD.fullmatch(value) and value not in _RESERVED
-        return value if bare else _in_quotes(value)
+        return _in_quotes(value)
     if isinstance(value, list | tuple):
-        return f"[{', '.join(inline(Bare(item) if isinstance(item, str) else item) for item in value)}]"
+        items = [inline(bare_if_text(item)) for item in value]
+        return "[" + ", ".join(items) + "]"
     if isinstance(value, Mapping):
-        return f"{{{', '.join(field_line(key, item) for key, item in value.items())}}}"
+        fields = [field_line(key, item) for key, item in value.items()]
+        return "{" + ", ".join(fields) + "}"
     return str(value)
 
 
-class Block(list[object]):
-    """A list that YAML gets as a block, unless it replaces one that has a style of its own."""
+def bare_if_text(value: object) -> object:
+    if isinstance(value, str):
+        return Bare(value)
+    return value
 
 
 def field_line(key: str, value: object) -> str:
+    """Return a field as one line of YAML."""
     return f"{inline(Bare(key))}: {inline(value)}"
 
 
@@ -57,11 +72,11 @@ def item_lines(value: object) -> list[str]:
     if not isinstance(value, Mapping) or not value:
         return [f"- {inline(value)}"]
     first, *rest = [field_line(key, item) for key, item in value.items()]
-    return [f"- {first}", *(f"  {line}" for line in rest)]
+    return [f"- {first}"] + [f"  {line}" for line in rest]
 
 
 def document(fields: Mapping[str, object], body: str) -> str:
-    """A new Markdown file, with its fields in the order given."""
+    """Return the text of a new Markdown file, with its fields in the order given."""
     import frontmatter
     from frontmatter.default_handlers import YAMLHandler
 

@@ -19,33 +19,47 @@ from lorelint.documents.text import composed
 from lorelint.model import Span
 from lorelint.regex import regex
 
-_WIKILINK = regex(r"\[\[([^\[\]\n]*+)\]\](?=(\([^\s()./#:]*+[./#:][^\s]{0,2000}\))?)")
+# `[[text]]`, and any `(destination)` after it that looks like a path or a URL.
+_WIKILINK = regex(r"\[\[(?P<text>[^\[\]\n]*+)\]\](?=(?P<destination>\([^\s()./#:]*+[./#:][^\s]{0,2000}\))?)")
+# A wikilink's target ends at its `|`, which is escaped in a table, or at its `]]`.
 _WIKI_TARGET = regex(rb"!?\[\[[ \t]*+([^|\n]*?)[ \t]*(?:\\?\||\]\]\Z)")
 _LABEL = regex(rb"\[([^\[\]]++)\]")
+# A destination, perhaps on the next line, with or without `<` and `>` around it.
 _DESTINATION = rb"[ \t]*+(?:\n[ \t>]*+)?(?:<((?:\\.|[^>\n])*+)>|(\S*+))"
 _INLINE = regex(rb"\]\(" + _DESTINATION)
-_DEFINITION = regex(rb"(?m)^[ \t>*+\-\d.)]*+\[(?!\^)((?:\\.|[^\[\]])++)\]:" + _DESTINATION)
+# `[label]: destination`, perhaps in a list or a quotation. `[^label]:` is a footnote.
+_DEFINITION = regex(rb"(?m)^[ \t>*+\-\d.)]*+\[(?!\^)(?P<label>(?:\\.|[^\[\]])++)\]:" + _DESTINATION)
 _ATTRIBUTE = regex(rb"""(?i)\s(?:href|src)\s*+=\s*+(?:"([^"<>]*+)"|'([^'<>]*+)'|([^\s"'<>={`]++))""")
 # An admonition, a tab or a definition, as MkDocs writes them. What is indented below it is no code.
 _CONTAINER = regex(r"""(?m)^([ \t]*+)(?:(?:!!!|\?\?\?)(?=\+? +\w)|===(?=[+!]? +")|:  (?= \S))""")
-_ELSEWHERE = regex(r"/|[a-zA-Z][a-zA-Z0-9+.-]*:")
+_ABSOLUTE_OR_URL = regex(r"/|[a-zA-Z][a-zA-Z0-9+.-]*:")
+# `{name}`, a template's tag, `<name>`, `$NAME` or `...`.
 _PLACEHOLDER = regex(r"\{.*\}|\{[{%]|<%|^<.*>$|^\$[A-Z_]+|^(?:\.\.\.|…)$")
 # Lists of lists, such as `[[1, 2], [3]]`, and the shell's `[[ -f a ]]`.
-_CODE = regex(
+_CODE_IN_BRACKETS = regex(
     r"\],\s*\[|^-?[\d.]+(?:,\s*-?[\d.]+)+$|^(?:! )?(?:-[a-z] |\"?\$[\w{(].* (?:[=!]=?|=~|-[a-z]{2}) )"
 )
 # Hugo's and Jekyll's tags around code.
-_CODE_TAG = regex(rb"\{(?:\{[<%]|%-?) ?(/|end)?(?:highlight|code(?:block|-toggle)?|mermaid)[ >%]")
-_CONTENTS = ("toc", "_toc_", "_tosp_")
+_CODE_TAG = regex(rb"\{(?:\{[<%]|%-?) ?(?P<closing>/|end)?(?:highlight|code(?:block|-toggle)?|mermaid)[ >%]")
+_TABLES_OF_CONTENTS = ("toc", "_toc_", "_tosp_")
+# A backslash and the punctuation that it escapes, or an HTML entity.
 _ESCAPE = regex(r"\\([!-/:-@\[-`{-~])|&#?\w+;")
+# A destination up to its `?` or `#`. The `#` of an entity does not end it.
 _PATH = regex(r"(?:&#\w+;|[^?#])*")
+_PERCENT_ENCODED_NON_ASCII = regex("%[C-Fc-f]")
+
 # A template's tags and definitions count even in code. The others may start code, HTML, math or a comment.
 _UNUSUAL = ("{{", "{%", "]:", "\r")
 _UNUSUAL_IN_PROSE = ("`", "<", "$", "\\", "\t", "%%", "    ", "~~~", "!!!", "???", "===", ":   ")
 _PLAIN_CODE = regex(rf"{PLAIN_FENCE}|`(?<!``)[^`\n]++`(?!`)")
+_CODE_MASK = "\x01"
+# This matches at every `[`. Where no group matches, the bracket opens something unusual.
 _USUAL_LINK = regex(
-    r"""\[(?:(?!\^)[^\[\]\n]*+\]\( (?:([\w.-][\w./-]*+)(?:\#([\w-]*+))? | ([^\0-\ \x7f()\[\]]++)) \)
-         | \[([^\0-\ \[\]|](?:\ *+[^\0-\ \[\]|]++)*+) (?:\|[^\[\]\n\x01]++)? \]\](?!\()
+    r"""\[(?:(?!\^)[^\[\]\n]*+\]\(
+             (?: (?P<path>[\w.-][\w./-]*+) (?:\#(?P<fragment>[\w-]*+))?  # needs no decoding
+               | (?P<other>[^\0-\ \x7f()\[\]]++)
+             ) \)
+         | \[ (?P<wiki>[^\0-\ \[\]|](?:\ *+[^\0-\ \[\]|]++)*+) (?:\|[^\[\]\n\x01]++)? \]\](?!\()
          | )""",
     re.VERBOSE | re.ASCII,
 )
@@ -54,8 +68,8 @@ _USUAL_LINK = regex(
 class Link(NamedTuple):
     """`name` is the file's part, decoded, and is written from `start` to `name_end`. The rest ends at `end`.
 
-    One that `never_reported` follows a renamed file but is never reported, since it may not be meant to work:
-    a placeholder, an unused definition, one in math, in an Obsidian comment or in an HTML tag.
+    One that is `never_reported` still follows a renamed file. It may not be meant to work: a placeholder,
+    an unused definition, or a link in math, in an Obsidian comment or in an HTML tag.
     """
 
     is_wiki: bool
@@ -71,43 +85,142 @@ class Link(NamedTuple):
         return self.start, self.end
 
     def spelled(self, name: str, text: str) -> str:
-        """Another name, encoded as this link needs it in `text`."""
+        """Return another name for this link in `text`, with the characters encoded that would break it."""
         if self.is_wiki:
             return name
-        unsafe = r"%#?<>:|\\\"\x00-\x1f" + {"<": "", "'": " '"}.get(text[self.start - 1], " ()")
-        if re.search("%[C-Fc-f]", text[self.start : self.name_end]):
-            unsafe += "\x80-\U0010ffff"
-        return re.sub(rf"[{unsafe}]|&(?=\w+;)", lambda mark: quote(mark[0], "", errors="replace"), name)
+        unsafe = r"%#?<>:|\\\"\x00-\x1f"
+        opening = text[self.start - 1]
+        if opening == "'":
+            unsafe += " '"
+        elif opening != "<":
+            unsafe += " ()"
+        if _PERCENT_ENCODED_NON_ASCII.search(text, self.start, self.name_end):
+            unsafe += "\x80-\U0010ffff"  # Keep the writer's style.
+        return re.sub(rf"[{unsafe}]|&(?=\w+;)", lambda match: quote(match[0], "", errors="replace"), name)
 
 
-def _decoded(written: str) -> str:
-    from html import unescape
+def links_in(text: str, body_start: int = 0) -> list[Link]:
+    """Return the links to other files, or within this one, in the order in which they are written."""
+    links = _usual_links(text, body_start)
+    if links is None:
+        return _parsed_links(text, body_start)
+    return links
 
-    return composed(unquote(_ESCAPE.sub(lambda found: found[1] or unescape(found[0]), written)))
+
+def link_in_field(value: str) -> Link | None:
+    """Return the link that a field's value is. As in Obsidian, it must be one wikilink and nothing else."""
+    if not _WIKILINK.fullmatch(value):
+        return None
+    links = links_in(value)
+    if not links:
+        return None
+    return links[0]
 
 
 def link_at(text: str, span: Span, is_wiki: bool, never_reported: bool = False) -> Link | None:
-    """The link whose destination is written at a span, unless it is a URL or starts with `/`."""
-    written = text[slice(*span)]
+    """Return the link whose destination is written at a span, unless it is a URL or starts with `/`."""
+    start, end = span
+    written = text[start:end]
+    opening = written[:300]  # The patterns would be slow on a very long text.
     if is_wiki:
-        name, _, fragment = written.partition("#")
-        length = len(name.rstrip())
-        name, fragment = composed(name.rstrip()), composed(fragment)
+        written_name, _, fragment = written.partition("#")
+        written_name = written_name.rstrip()
+        name = composed(written_name)
+        fragment = composed(fragment)
         if name.startswith("/") or "://" in name:
             return None
-    elif _ELSEWHERE.match(written):
-        return None
+        if name.lower() in _TABLES_OF_CONTENTS or _CODE_IN_BRACKETS.search(opening):
+            never_reported = True
     else:
-        length = path.end() if (path := _PATH.match(written)) else 0
-        name, fragment = _decoded(written[:length]), _decoded(written[length:].partition("#")[2])
-    is_no_name = is_wiki and (name.lower() in _CONTENTS or bool(_CODE.search(written[:300])))
-    never_reported = never_reported or is_no_name or bool(_PLACEHOLDER.search(written[:300]))
-    return Link(is_wiki, name, fragment, span[0], span[0] + length, span[1], never_reported)
+        path = _PATH.match(written)
+        if not path or _ABSOLUTE_OR_URL.match(written):
+            return None
+        written_name = path[0]
+        name = _decoded(written_name)
+        _, _, written_fragment = written[path.end() :].partition("#")
+        fragment = _decoded(written_fragment)
+    if _PLACEHOLDER.search(opening):
+        never_reported = True
+    return Link(is_wiki, name, fragment, start, start + len(written_name), end, never_reported)
 
 
-def _masked(found: re.Match[str]) -> str:
-    """`[[1]](a.md)` is an ordinary link, and a wikilink's `|` does not end a table's cell."""
-    return f"[({found[1]})]" if found[2] else found[0].replace("|", "!")
+def _decoded(written: str) -> str:
+    """Undo a destination's backslashes, HTML entities and percent signs."""
+    from html import unescape
+
+    unescaped = _ESCAPE.sub(lambda escape: escape[1] or unescape(escape[0]), written)
+    return composed(unquote(unescaped))
+
+
+# Without the parser
+
+
+def _usual_links(text: str, body_start: int) -> list[Link] | None:
+    """Return the links of a body in which each `[` opens a plain link, or None if it takes the parser."""
+    body = text[body_start:]
+    if has_any(body, _UNUSUAL):
+        return None
+    without_code = text
+    if "`" in body:
+        body = _PLAIN_CODE.sub(lambda code: _CODE_MASK * len(code[0]), body)
+        without_code = text[:body_start] + body
+    may_have_table = "|" in body and "|" in _WIKILINK.sub("", body)
+    if may_have_table or has_any(body, _UNUSUAL_IN_PROSE) or body.count("[") != body.count("]"):
+        return None
+
+    links = []
+    for match in _USUAL_LINK.finditer(without_code, body_start):
+        path, fragment, other, wiki = match.groups()
+        link: Link | None
+        if path == "...":
+            link = link_at(text, (match.start("path"), match.end() - 1), False)
+        elif path:
+            start, name_end = match.span("path")
+            link = Link(False, path, fragment or "", start, name_end, match.end() - 1)
+        elif other:
+            link = link_at(text, match.span("other"), False)
+        elif wiki:
+            link = link_at(text, match.span("wiki"), True)
+        else:
+            return None
+        if link:
+            links.append(link)
+    return links
+
+
+# With the parser
+
+
+def _parsed_links(text: str, body_start: int) -> list[Link]:
+    """Return the links of any body. The parser decides what is a link, a comment and code."""
+    source = text[body_start:].encode(errors="replace")  # An editor may send half of an emoji.
+    if b"[" not in source and b"<" not in source:
+        return []
+    code_borders = _template_code_borders(source)
+    links = []
+    previous_byte_end = 0
+    end = body_start
+    for (byte_start, byte_end), is_wiki, never_reported in sorted(_DestinationFinder(source).find()):
+        is_in_code = bisect_right(code_borders, byte_start) % 2 == 1
+        if is_in_code or not previous_byte_end <= byte_start < byte_end:
+            continue
+        start = end + len(source[previous_byte_end:byte_start].decode())
+        end = start + len(source[byte_start:byte_end].decode())
+        previous_byte_end = byte_end
+        link = link_at(text, (start, end), is_wiki, never_reported)
+        if link:
+            links.append(link)
+    return links
+
+
+def _template_code_borders(source: bytes) -> list[int]:
+    """Return the offsets at which code between Hugo's or Jekyll's tags starts and ends, in turn."""
+    borders = []
+    if b"{" in source:
+        for tag, next_tag in pairwise(_CODE_TAG.finditer(source)):
+            if next_tag["closing"] and not tag["closing"]:
+                borders += [tag.start(), next_tag.start()]
+    return borders
 
 
 def prepared_for_parser(body: str) -> str:
@@ -115,9 +228,15 @@ def prepared_for_parser(body: str) -> str:
 
     The parser takes the text between two prices for math, and an admonition's text for code.
     """
-    body = _WIKILINK.sub(_masked, body)
+    body = _WIKILINK.sub(_prepared_wikilink, body)
     body = _CONTAINER.sub(r"\1- x", body)
     return body.replace("$", ",")
+
+
+def _prepared_wikilink(wikilink: re.Match[str]) -> str:
+    if wikilink["destination"]:
+        return f"[({wikilink['text']})]"  # `[[1]](a.md)` is an ordinary link.
+    return wikilink[0].replace("|", "!")  # Its `|` does not end a table's cell.
 
 
 def _math_spans(body: str) -> list[Span]:
@@ -135,108 +254,108 @@ def _math_spans(body: str) -> list[Span]:
 
 
 def _is_within(spans: list[Span], start: int, end: int) -> bool:
-    """Tell whether one of some sorted spans holds all of a range."""
+    """Return whether one of some sorted spans holds all of a range."""
     index = bisect_right(spans, (start, end))
-    return index > 0 and end <= spans[index - 1][1]
+    if index == 0:
+        return False
+    _, span_end = spans[index - 1]
+    return end <= span_end
 
 
-def _label(written: str) -> str:
+def _label_key(written: str) -> str:
+    """Return the label of a reference link as it is compared, before or after `prepared_for_parser`."""
     return " ".join(written.replace("$", ",").casefold().split())
 
 
-def _group(found: re.Match[bytes]) -> Span:
-    return found.span(found.lastindex or 0)
+def _last_group_span(match: re.Match[bytes]) -> Span:
+    return match.span(match.lastindex or 0)
 
 
-def _destinations(body: str) -> Iterator[tuple[Span, bool, bool]]:
-    """Each one's range in bytes, whether it is a wikilink's, and whether it is idle."""
-    source, opened, used = body.encode(), list[tuple[object, bool]](), set[str]()
-    leaves: list[Span] = []
-    reached = 0
-    prepared = prepared_for_parser(body)
-    html_comments = in_bytes(prepared, comment_spans(prepared))
-    obsidian_comments = in_bytes(prepared, obsidian_comment_spans(prepared))
-    definitions = list(_DEFINITION.finditer(source)) if b"]:" in source else []
-    defined = {_label(found[1].decode()) for found in definitions}
-    formulas = _math_spans(body)
-    for edge, name, detail, start, end in events(prepared):
-        if name in ("Link", "Image") and edge == "Start":
-            never_reported = _is_within(obsidian_comments, start, end) or _is_within(formulas, start, end)
-            opened.append((detail["link_type"], never_reported))
-            if not never_reported:
-                used.add(_label(detail["id"]))
-        elif name in ("Link", "Image"):
-            style, never_reported = opened.pop()
-            if isinstance(style, dict):
-                if b"\n" not in source[start:end] and (found := _WIKI_TARGET.match(source, start, end)):
-                    # With a definition, `[[RFC 1]]` and `[[1]][rfc]` are citations in square brackets.
-                    label = _label((_LABEL.match(source, end) or found)[1].decode())
-                    used.add("" if never_reported else label)
-                    yield found.span(1), True, never_reported or label in defined
-            elif style == "Inline" and (found := _INLINE.search(source, reached, end - 1)):
-                yield _group(found), False, never_reported
-        elif name == "InlineHtml" or (name, edge) == ("HtmlBlock", "Start"):
-            for attribute in _ATTRIBUTE.finditer(source, start, end):
-                if not _is_within(html_comments, *_group(attribute)):
-                    yield _group(attribute), False, True
-        reached = start if edge == "Start" else end
-        if not edge:
-            leaves.append((start, end))
-    # The parser tells nothing of a definition, so one is what looks like it where nothing else is.
-    leaves.sort()
-    for found in definitions:
-        colon = found.end(1) + 1
-        before = bisect_right(leaves, (colon, len(source)))
-        if not before or leaves[before - 1][1] <= colon:
-            label = _label(found[1].decode())
-            yield _group(found), False, label not in used
-            used.discard(label)
+class _Destination(NamedTuple):
+    """Where a link's destination is written, in bytes."""
+
+    span: Span
+    is_wiki: bool
+    never_reported: bool
 
 
-def _usual_links(text: str, body_start: int) -> list[Link] | None:
-    """The links in a body where each `[` opens a plain one and nothing can hide it, without the parser."""
-    body, prose, links = text[body_start:], text, []
-    if has_any(body, _UNUSUAL):
-        return None
-    if "`" in body:
-        body = _PLAIN_CODE.sub(lambda code: "\1" * len(code[0]), body)
-        prose = text[:body_start] + body
-    if has_any(body, _UNUSUAL_IN_PROSE) or ("|" in body and "|" in _WIKILINK.sub("", body)):
-        return None
-    if body.count("[") != body.count("]"):
-        return None
-    for found in _USUAL_LINK.finditer(prose, body_start):
-        if not (group := found.lastindex):
-            return None
-        if (name := found[1]) and name != "...":
-            start, name_end = found.span(1)
-            links.append(Link(False, name, found[2] or "", start, name_end, found.end() - 1))
-        elif link := link_at(text, (found.start(1 if name else group), found.end(group)), group == 4):
-            links.append(link)
-    return links
+class _DestinationFinder:
+    """Finds the destinations in one body. The parser says where a link is, but not where its parts are."""
 
+    def __init__(self, source: bytes) -> None:
+        body = source.decode()
+        self._source = source
+        self._prepared = prepared_for_parser(body)
+        self._html_comments = in_bytes(self._prepared, comment_spans(self._prepared))
+        self._obsidian_comments = in_bytes(self._prepared, obsidian_comment_spans(self._prepared))
+        self._formulas = _math_spans(body)
+        self._definitions: list[re.Match[bytes]] = []
+        if b"]:" in source:
+            self._definitions = list(_DEFINITION.finditer(source))
+        self._defined_labels = {_label_key(match["label"].decode()) for match in self._definitions}
+        self._used_labels: set[str] = set()
 
-def links_in(text: str, body_start: int = 0) -> list[Link]:
-    """The links to other files, or within this one, in the order in which they are written."""
-    return usual if (usual := _usual_links(text, body_start)) is not None else _parsed_links(text, body_start)
+    def find(self) -> Iterator[_Destination]:
+        open_links: list[tuple[object, bool]] = []
+        text_spans: list[Span] = []
+        reached = 0
+        for edge, name, detail, start, end in events(self._prepared):
+            if name in ("Link", "Image") and edge == "Start":
+                is_hidden = self._is_hidden(start, end)
+                open_links.append((detail["link_type"], is_hidden))
+                if not is_hidden:
+                    self._used_labels.add(_label_key(detail["id"]))
+            elif name in ("Link", "Image"):
+                link_type, is_hidden = open_links.pop()
+                if isinstance(link_type, dict):  # Only a wikilink's type has details.
+                    yield from self._in_wikilink(start, end, is_hidden)
+                elif link_type == "Inline":
+                    yield from self._in_inline_link(reached, end, is_hidden)
+            elif name == "InlineHtml" or (name == "HtmlBlock" and edge == "Start"):
+                yield from self._in_html(start, end)
+            reached = start if edge == "Start" else end
+            if not edge:
+                text_spans.append((start, end))
+        yield from self._in_definitions(sorted(text_spans))
 
+    def _is_hidden(self, start: int, end: int) -> bool:
+        """Return whether a range lies in an Obsidian comment or a formula."""
+        return _is_within(self._obsidian_comments, start, end) or _is_within(self._formulas, start, end)
 
-def _parsed_links(text: str, body_start: int) -> list[Link]:
-    body = text[body_start:].encode(errors="replace").decode()  # An editor may send half of an emoji.
-    if "[" not in body and "<" not in body:
-        return []
-    source, found, byte, offset = body.encode(), [], 0, body_start
-    tags = pairwise(_CODE_TAG.finditer(source) if "{" in body else ())
-    code = [tag.start() for pair in tags if pair[1][1] and not pair[0][1] for tag in pair]
-    for (start, end), is_wiki, never_reported in sorted(_destinations(body)):
-        if byte <= start < end and bisect_right(code, start) % 2 == 0:
-            first = offset + len(source[byte:start].decode())
-            byte, offset = end, first + len(source[start:end].decode())
-            found.append(link_at(text, (first, offset), is_wiki, never_reported))
-    return list(filter(None, found))
+    def _in_wikilink(self, start: int, end: int, is_hidden: bool) -> Iterator[_Destination]:
+        target = _WIKI_TARGET.match(self._source, start, end)
+        if not target or b"\n" in self._source[start:end]:
+            return
+        # With a definition, `[[RFC 1]]` and `[[1]][rfc]` are citations in square brackets.
+        written_label = _LABEL.match(self._source, end) or target
+        label = _label_key(written_label[1].decode())
+        if not is_hidden:
+            self._used_labels.add(label)
+        yield _Destination(target.span(1), True, is_hidden or label in self._defined_labels)
 
+    def _in_inline_link(self, text_end: int, end: int, is_hidden: bool) -> Iterator[_Destination]:
+        match = _INLINE.search(self._source, text_end, end - len(")"))
+        if match:
+            yield _Destination(_last_group_span(match), False, is_hidden)
 
-def link_in_field(value: str) -> Link | None:
-    """Obsidian takes a field's value for a link if it is one wikilink and nothing else."""
-    found = links_in(value) if _WIKILINK.fullmatch(value) else []
-    return found[0] if found else None
+    def _in_html(self, start: int, end: int) -> Iterator[_Destination]:
+        for attribute in _ATTRIBUTE.finditer(self._source, start, end):
+            span = _last_group_span(attribute)
+            if not _is_within(self._html_comments, *span):
+                yield _Destination(span, is_wiki=False, never_reported=True)
+
+    def _in_definitions(self, text_spans: list[Span]) -> Iterator[_Destination]:
+        """Yield the destinations of the definitions. Only the first of a label that is used is reported.
+
+        The parser gives no event for a definition, so one is what looks like it outside all `text_spans`.
+        """
+        for definition in self._definitions:
+            colon = definition.end("label") + len("]")
+            index = bisect_right(text_spans, (colon, len(self._source)))
+            if index > 0:
+                _, text_end = text_spans[index - 1]
+                if colon < text_end:
+                    continue
+            label = _label_key(definition["label"].decode())
+            yield _Destination(_last_group_span(definition), False, label not in self._used_labels)
+            self._used_labels.discard(label)

@@ -14,30 +14,42 @@ from lorelint.regex import regex
 _WIKILINK = regex(r"\[\[ *+([^\[\]\n|#\\]++)[^\[\]\n]*+\]\]")
 # What stands in these places is meant to lead somewhere, even if it is one bare word.
 _DESTINATIONS = (
+    # [text](name)
     regex(r"\]\(\s*+(?:<([^<>\n]++)>|([^\s()]++))"),
+    # [label]: name
     regex(r"(?m)^[ \t>]*+\[(?!\^)[^\[\]\n]++\]:[ \t]*+(?:<([^<>\n]++)>|(\S++))(?=[ \t]*+(?:$|[\"'(]))"),
+    # href="name", in HTML or JSX
     regex(r"""(?i)(?<![\w.])(?:href|src|link|to)=\{?(?:"([^"\n]++)"|'([^'\n]++)')"""),
+    # Hugo's {{< ref "name" >}}
     regex(r"""\{\{[<%]?\s*+(?:rel)?ref\s++(?:\.\s++|path=)?(?:"([^"\n]++)"|([^\s"%>}]++))"""),
+    # Jekyll's {% post_url name %}
     regex(r"\{%-?\s*+post_url\s++([^\s%]++)"),
+    # {{ site.baseurl }}/name
     regex(r"\}\}(/[^\s()<>\"'{}]++)"),
+    # srcset="name 2x, name 800w"
     regex(r"""(?:srcset=["']|, )([^\s"',]++) \d[\d.]*+[xw](?=[,"'])"""),
+    # Sphinx's {doc}`name` and :doc:`text <name>`
     regex(r"(?:\{doc\}|:doc:)`(?:[^`<\n]*+<)?([^`<>\n]++)"),
 )
-# These are carried out even in a code block.
+# The includes of mdBook, MkDocs and MyST. They are carried out even in a code block.
 _INCLUDES = regex(r"""(?:\{\{#\w++|-8<-++|\{(?:literal)?include\})[ \t]++["']?([^\s"':}]++)""")
+# A template's tag, an HTML tag, or an import in MDX.
 _TAG = regex(r"(?m)\{\{[^{}]*+\}\}|\{%[^{}]*+\}|<[A-Za-z][^<>]*+>|^import\s.*")
 _WORD_IN_TAG = regex(r""""([^"\n]++)"|'([^'\n]++)'|([^\s"'=<>{}(),]++)""")
 _QUOTED = regex(r""""([^"\n]++)"|(?<!\w)'([^'\n]++)'""")
-# A value without quotes: all that follows a key or a list's dash, or an item between brackets or commas.
+# A value without quotes: all that follows a key or a list's dash.
 _LAST_VALUE = regex(
     r"""(?m)^[ \t]*+(?:- ++)*+(?:[^\n#]{0,200}?(?::| =) ++)?([^\s"'#][^\n"'#:=]*+)(?:#.*)?$"""
 )
+# A value without quotes between brackets, commas or XML tags.
 _ITEM = regex(r"""(?:[\[,>]|: )[ \t]*+([^\s"'\[\]{},:<>][^\n"'\[\]{},:<>]*+)(?=[\],}<])""")
+# A cell of CSV or TSV.
 _CELL = regex(r'(?m)(?:^|[,\t])([^\s,"]++)(?=[,\t]|$)')
 # Under these keys, a bare word names a page.
 _PAGE_FIELD = regex(
     r"""(?m)(?:^[ \t-]*+|")(?:pageRef|href|next|prev|previous)"? *+[:=] *+["']?([\w-]++)(?=["']|[ \t]*+$)"""
 )
+# A whole menu in YAML or JSON, and then one bare word that is an item in it.
 _MENU = regex(r"""(?m)^(?:nav|navigation|sidebar):[ \t]*+(?:\n[ \t-].*)++|"pages"\s*+:\s*+\[[^\]]*+\]""")
 _MENU_ENTRY = regex(r"""(?m)(?:^[ \t]*+- ++|[\[,]\s*+)["']?([\w-]++)["']?(?=[ \t]*+(?:[,\]]|$))""")
 _COMMENT_LINE = regex(r"(?m)^[ \t]*+(?:#|//) .*")
@@ -60,16 +72,19 @@ class Mention(NamedTuple):
 
 
 def _matches(pattern: re.Pattern[str], text: str, is_destination: bool = False) -> Iterator[Mention]:
-    for found in pattern.finditer(text):
-        group = found.lastindex or 0
-        yield Mention(found[group].rstrip(), found.start(group), is_destination)
+    """Yield a mention for each match of a pattern. Its name is the group that matched."""
+    for match in pattern.finditer(text):
+        group = match.lastindex or 0
+        yield Mention(match[group].rstrip(), match.start(group), is_destination)
 
 
-def _blanked(found: re.Match[str]) -> str:
-    return re.sub(".", " ", found[0])
+def _blanked(match: re.Match[str]) -> str:
+    """Return spaces in place of all but the line breaks of a match."""
+    return re.sub(".", " ", match[0])
 
 
 def _link_like(text: str) -> Iterator[Mention]:
+    """Yield the destinations of wikilinks, and of every other sort of link."""
     for mention in _matches(_WIKILINK, text, is_destination=True):
         yield mention._replace(is_wiki=True)
     for pattern in _DESTINATIONS:
@@ -89,6 +104,7 @@ def mentions_in_data(text: str) -> Iterator[Mention]:
 
 
 def _is_sample(code_block: Any, has_indented_code: bool) -> bool:
+    """Return whether a code block is only shown, so that nothing in it is a link."""
     if code_block == "Indented":
         return has_indented_code
     return not _LIVE_CODE.match(code_block["Fenced"])
@@ -100,9 +116,9 @@ def _without_code(body: str, has_indented_code: bool) -> str:
     prepared = prepared_for_parser(body)
     hidden = in_bytes(prepared, comment_spans(prepared))
     for edge, name, detail, start, end in events(prepared):
-        is_span = name == "Code" and not source.endswith(b"{doc}", 0, start)
+        is_inline_code = name == "Code" and not source.endswith(b"{doc}", 0, start)
         is_block = name == "CodeBlock" and edge == "Start" and _is_sample(detail, has_indented_code)
-        if is_span or is_block:
+        if is_inline_code or is_block:
             hidden.append((start, end))
     pieces = []
     reached = 0

@@ -1,6 +1,6 @@
 """Reads the YAML that people usually write, without loading the parser. Anything else is left to that.
 
-It takes fields and lists nested by indentation, values that end on their line, lists and groups of words in
+It takes fields and lists nested by indentation, values that end on their line, lists and mappings of words in
 brackets, comments on lines of their own, and `|` and `>` texts of one paragraph.
 """
 
@@ -12,137 +12,206 @@ from lorelint.documents.scalars import resolve
 from lorelint.documents.text import MAX_DEPTH, composed
 from lorelint.regex import regex
 
+# ASCII words with single spaces between them, and nothing that YAML gives a meaning.
 _BARE = r"[A-Za-z0-9][A-Za-z0-9_./-]*+(?: [A-Za-z0-9_./-]++)*+"
+# Such words, or ASCII in double quotes without escapes.
 _WORD = rf'"[ !#-\[\]-~]*+"|{_BARE}'
 _KEY = r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}+"
-_LIST_ITEM = regex(rf"({_WORD})(?:, ?(?!\Z)|\Z)")
-_GROUP_ITEM = regex(rf"({_KEY}): ({_WORD})(?:, ?(?!\Z)|\Z)")
+_COMMA_OR_END = r"(?:, ?(?!\Z)|\Z)"
+_LIST_ITEM = regex(rf"({_WORD}){_COMMA_OR_END}")
+_MAPPING_ITEM = regex(rf"({_KEY}): ({_WORD}){_COMMA_OR_END}")
+# `key: words` or `key: [words, words]`.
 _USUAL_FIELD = regex(rf"({_KEY}): (?:({_BARE})|\[({_BARE}(?:, {_BARE})*+)\])")
 _LINE = regex(
-    rf"""(\ *+) (-\ ++)?+ (?:({_KEY}):(?:\ ++|\Z))?+
-    (?: ("[^"\\]*+" | '[^']*+')
-      | ((?:[\w+~(/.]|-(?=[\w.])) (?:\ *+(?:[^ :\#]++|:(?=[^ ])|(?<!\ )\#))*+)
-      | (\[.*\] | \{{.*\}})
-      | ([|>]-?)
+    rf"""(\ *+) (-\ ++)?+ (?:({_KEY}):(?:\ ++|\Z))?+  # indentation, a dash, a key
+    (?: ("[^"\\]*+" | '[^']*+')                       # quoted text without escapes
+      | ((?:[\w+~(/.]|-(?=[\w.])) (?:\ *+(?:[^ :\#]++|:(?=[^ ])|(?<!\ )\#))*+)  # text with no `: ` or ` #`
+      | (\[.*\] | \{{.*\}})                           # anything in brackets
+      | ([|>]-?)                                      # the sign of a text below
     )?\ *+""",
     re.VERBOSE,
 )
-_Step = tuple[int, str | None, Any]
+_Entry = tuple[int, str | None, Any]
 """A level, a field's name or None for a list's item, and the value.
 
 The level is twice the indentation. An item's is one more, since a list may stand level with its field's name.
 """
 
 
-class _Block(str):
-    """The sign of a text on the lines below."""
+class _BlockSign(str):
+    """The `|` or `>` that stands for a text on the lines below."""
 
 
 _BELOW = object()
 """The value of a field or an item that has nothing on its line."""
 
 
-def _word(text: str) -> object:
-    return text[1:-1] if text[0] == '"' else resolve(text)
+def _word_value(text: str) -> object:
+    if text[0] == '"':
+        return text[1:-1]
+    return resolve(text)
 
 
-def _in_brackets(text: str) -> object:
-    """A list or a group. Splitting at its items leaves what stands between them, which must be nothing."""
+def _bracketed_value(text: str) -> object:
+    """Return a list or mapping of words in brackets, or None if it holds anything else."""
+    inside = text[1:-1].strip(" ")
+    # Splitting at the items gives what stands between them, which must be nothing, and then their groups.
     if text[0] == "[":
-        parts = _LIST_ITEM.split(text[1:-1].strip(" "))
-        return None if any(parts[::2]) else list(map(_word, parts[1::2]))
-    parts = _GROUP_ITEM.split(text[1:-1].strip(" "))
-    group = dict(zip(parts[1::3], map(_word, parts[2::3]), strict=True))
-    return None if any(parts[::3]) or len(group) < len(parts) // 3 else group
+        parts = _LIST_ITEM.split(inside)
+        if any(parts[::2]):
+            return None
+        return list(map(_word_value, parts[1::2]))
+    parts = _MAPPING_ITEM.split(inside)
+    keys = parts[1::3]
+    mapping = dict(zip(keys, map(_word_value, parts[2::3]), strict=True))
+    if any(parts[::3]) or len(mapping) < len(keys):
+        return None
+    return mapping
 
 
-# Most lines of a world recur thousands of times.
+# In a large project, most lines recur thousands of times.
 @lru_cache(maxsize=1 << 15)
-def _steps(line: str) -> tuple[_Step, ...] | None:
+def _entries_on(line: str) -> tuple[_Entry, ...] | None:
+    """Return the entries that a line starts, or None if the line is not simple. `- key: x` starts two."""
     if not line.isprintable():
         return None
-    if not (match := _LINE.fullmatch(line)):
-        return () if line.lstrip(" ").startswith("#") else None
-    indent, dash, key, quoted, plain, words, block = match.groups()
+    match = _LINE.fullmatch(line)
+    if not match:
+        if line.lstrip(" ").startswith("#"):
+            return ()
+        return None
+
+    indent, dash, key, quoted, plain, bracketed, block_sign = match.groups()
     value: object = _BELOW
     if plain:
-        value = resolve(plain if plain.isascii() else composed(plain))
+        if not plain.isascii():
+            plain = composed(plain)
+        value = resolve(plain)
     elif quoted:
         value = composed(quoted[1:-1])
-    elif words:
-        if (value := _in_brackets(words)) is None:
+    elif bracketed:
+        value = _bracketed_value(bracketed)
+        if value is None:
             return None
-    elif block:
-        value = _Block(block)
+    elif block_sign:
+        value = _BlockSign(block_sign)
+
     level = 2 * len(indent)
     if dash and key:
         return (level + 1, None, _BELOW), (level + 2 * len(dash), key, value)
-    if dash or key:
-        return ((level + bool(dash), key, value),)
-    return () if value is _BELOW else None
+    if dash:
+        return ((level + 1, None, value),)
+    if key:
+        return ((level, key, value),)
+    if value is _BELOW:
+        return ()
+    return None
 
 
 @lru_cache(maxsize=1 << 15)
-def _field(line: str) -> Any:
-    if usual := _USUAL_FIELD.fullmatch(line):
+def _top_level_field(line: str) -> Any:
+    """Return the key and the value of a line that is one whole field at the margin, or else None."""
+    usual = _USUAL_FIELD.fullmatch(line)
+    if usual:
         key, word, words = usual.groups()
-        return key, resolve(word) if word else list(map(resolve, words.split(", ")))
-    match _steps(line):
-        case [(0, key, value)] if value is not _BELOW and type(value) is not _Block:
+        if word:
+            return key, resolve(word)
+        return key, list(map(resolve, words.split(", ")))
+    match _entries_on(line):
+        case [(0, key, value)] if value is not _BELOW and type(value) is not _BlockSign:
             return key, value
     return None
 
 
-def _take_block(sign: str, level: int, lines: list[str]) -> str | None:
-    """`lines` are those still to be read, last first."""
-    depth = len(lines[-1]) - len(lines[-1].lstrip(" ")) if lines else 0
-    taken, indent = [], " " * depth
-    while depth > level // 2 and lines and lines[-1].startswith(indent):
-        taken.append(lines.pop()[depth:])
-    after = (line for line in reversed(lines) if line.startswith(indent) or line.strip(" "))
-    goes_on = next(after, "").startswith(indent)
-    if goes_on or not taken or not all(line[:1].strip() and line.isprintable() for line in taken):
+def _take_block_text(sign: str, level: int, unread: list[str]) -> str | None:
+    """Pop the lines of a `|` or `>` text off `unread`, which is in reverse order, and return that text.
+
+    Return None unless it is one paragraph whose lines are all indented alike.
+    """
+    if not unread:
         return None
-    return composed(("\n" if sign[0] == "|" else " ").join(taken) + "\n" * (len(sign) == 1))
-
-
-def _nested(lines: list[str]) -> Any:
-    top: dict[str, Any] = {}
-    holder: Any = top
-    last: str | int = ""
-    depth, is_open, outer = -1, True, list[tuple[int, Any]]()
-    lines.reverse()
-    while lines:
-        if (steps := _steps(lines.pop())) is None:
+    depth = len(unread[-1]) - len(unread[-1].lstrip(" "))
+    if depth <= level // 2:
+        return None
+    indent = " " * depth
+    lines = []
+    while unread and unread[-1].startswith(indent):
+        line = unread.pop()[depth:]
+        if not line[:1].strip() or not line.isprintable():
             return None
-        for level, key, value in steps:
-            if level > depth and is_open and len(outer) < MAX_DEPTH:
-                outer.append((depth, holder))
-                holder[last] = [] if key is None else {}
-                depth, holder = level, holder[last]
-            while level < depth:
-                depth, holder = outer.pop()
-            if level != depth or (key is not None and key in holder):
+        lines.append(line)
+    for line in reversed(unread):
+        if line.startswith(indent):
+            return None  # Another paragraph follows a blank line.
+        if line.strip(" "):
+            break
+
+    separator = "\n" if sign.startswith("|") else " "
+    text = separator.join(lines)
+    if not sign.endswith("-"):
+        text += "\n"
+    return composed(text)
+
+
+def _load_nested(lines: list[str]) -> Any:
+    """Return the fields or the list in lines that nest by indentation, or None if they are not simple.
+
+    It is one loop, without calls, because most of the time of a large check is spent here.
+    """
+    root: dict[str, Any] = {}
+    holder: Any = root  # The list or mapping that is being filled.
+    holder_level = -1
+    outer_holders: list[tuple[int, Any]] = []
+    last_key: str | int = ""
+    awaits_value = True  # Whether the last entry had nothing on its line.
+    unread = lines[::-1]
+    while unread:
+        entries = _entries_on(unread.pop())
+        if entries is None:
+            return None
+        for level, key, value in entries:
+            if level > holder_level and awaits_value and len(outer_holders) < MAX_DEPTH:
+                outer_holders.append((holder_level, holder))
+                holder[last_key] = [] if key is None else {}
+                holder = holder[last_key]
+                holder_level = level
+            while level < holder_level:
+                holder_level, holder = outer_holders.pop()
+            if level != holder_level:
                 return None
-            if is_open := value is _BELOW:
+
+            awaits_value = value is _BELOW
+            if awaits_value:
                 value = None
             elif type(value) is list or type(value) is dict:
-                value = value.copy()
-            elif type(value) is _Block and (value := _take_block(value, level, lines)) is None:
-                return None
+                value = value.copy()  # The cache gives the same object for every such line.
+            elif type(value) is _BlockSign:
+                value = _take_block_text(value, level, unread)
+                if value is None:
+                    return None
+
             if key is None:
                 holder.append(value)
-                last = -1
+                last_key = -1
+            elif key in holder:
+                return None
             else:
-                holder[key], last = value, key
-    return top.get("")
+                holder[key] = value
+                last_key = key
+    return root.get("")
 
 
 def load_simple(text: str) -> Any:
-    """The fields or the list in a text, or None. Other texts may share its values: never edit one."""
+    """Return the fields or the list in a text, or None if it takes the parser to read it.
+
+    Other texts may share the values, so never edit one.
+    """
     lines = text.split("\n")
     try:
-        fields = dict(map(_field, lines))
-    except TypeError:
-        return _nested(lines)
-    return fields if len(fields) == len(lines) else None
+        fields = dict(map(_top_level_field, lines))
+    except TypeError:  # Some line gave None. This is quicker than testing each.
+        return _load_nested(lines)
+    has_repeated_key = len(fields) < len(lines)
+    if has_repeated_key:
+        return None
+    return fields

@@ -8,41 +8,46 @@ from functools import lru_cache
 from typing import Any
 
 from lorelint.documents import edits
-from lorelint.documents.fields import as_fields, field_nodes, load_fields, load_list
+from lorelint.documents.fields import as_fields, field_nodes, load_fields
 from lorelint.documents.json import json_nodes, load_object
 from lorelint.documents.layout import field_line, inline
-from lorelint.documents.text import Malformed, line_span, spliced
+from lorelint.documents.text import Malformed, line_span, line_start, spliced
 from lorelint.documents.values import Node, Nodes
 from lorelint.model import KeyPath, Refused, dotted
 
 Order = Callable[[KeyPath], Sequence[str]]
-"""The usual order of the fields in the mapping at a key path."""
+"""Returns the usual order of the fields in the mapping at a key path."""
+Locator = Callable[[KeyPath], Nodes]
+"""Returns the nodes of the value at a key path, by their key paths from that value."""
 
 
 class Syntax(ABC):
-    """An edit leaves every other byte alone, or raises `Refused`."""
+    """A notation such as YAML. An edit leaves every other byte alone, or raises `Refused`."""
 
     fault: str
-    """The rule that reports text which cannot be read."""
+    """The rule that reports unreadable text."""
     is_strict = True
     """Whether text is always quoted, and no value can be left empty."""
     has_comments = True
 
     @abstractmethod
     def load(self, text: str, may_be_list: bool) -> Any:
-        """Raises `Malformed`."""
+        """Return the fields in a text, or the list if one is allowed. Raise `Malformed` for all else."""
 
     @abstractmethod
-    def nodes(self, text: str) -> Nodes: ...
+    def nodes(self, text: str) -> Nodes:
+        """Return where each value stands, in a text that `load` reads."""
 
-    def locator(self, text: str, depth: int) -> Callable[[KeyPath], Nodes]:
-        """Gives the nodes of any one value at a depth, by their key paths from that value."""
-        groups: dict[KeyPath, Nodes] = {}
+    def locator(self, text: str, depth: int) -> Locator:
+        """Return a locator for the values whose key paths have `depth` steps, such as a file's records."""
+        nodes_by_value: dict[KeyPath, Nodes] = {}
         for keys, node in self.nodes(text).items():
-            groups.setdefault(keys[:depth], {})[keys[depth:]] = node
-        return lambda keys: groups.get(keys, {})
+            inner_nodes = nodes_by_value.setdefault(keys[:depth], {})
+            inner_nodes[keys[depth:]] = node
+        return lambda keys: nodes_by_value.get(keys, {})
 
     def set_values(self, text: str, values: Mapping[KeyPath, object], order: Order) -> str:
+        """Return a text with new values at some key paths. A syntax that can add fields follows `order`."""
         nodes = self.nodes(text)
         replacements = []
         for keys, value in values.items():
@@ -55,26 +60,66 @@ class Syntax(ABC):
         return spliced(text, replacements)
 
     def rename_key(self, text: str, keys: KeyPath, name: str) -> str:
-        return spliced(text, [(self.nodes(text)[keys].key or (0, 0), self.spell(name))])
+        """Return a text in which the field at a key path has another name."""
+        key_span = self.nodes(text)[keys].key or (0, 0)
+        return spliced(text, [(key_span, self.spell(name))])
 
     def can_set(self, text: str, keys: KeyPath) -> bool:
-        """Tell whether the notation lets `set_values` change the one value at a key path."""
+        """Return whether the notation lets `set_values` change the one value at a key path."""
         return True
 
     def can_rename(self, node: Node) -> bool:
-        """Tell whether the notation lets `rename_key` change a node's key."""
+        """Return whether the notation lets `rename_key` change a node's key."""
         return True
 
     def spell(self, value: object, name: str | None = None) -> str:
-        """What to type for a value, or for the field `name` that holds it."""
+        """Return what to type for a value, or for the field `name` that holds it."""
         return json.dumps(value, ensure_ascii=False)
 
 
+class _NodesAtDepth(Nodes):
+    """Keeps only the nodes whose key paths have one length, since a database may hold millions."""
+
+    def __init__(self, depth: int) -> None:
+        super().__init__()
+        self._depth = depth
+
+    def __setitem__(self, keys: KeyPath, node: Node) -> None:
+        if len(keys) == self._depth:
+            super().__setitem__(keys, node)
+
+
+def _yaml_nodes_within(text: str, node: Node) -> Nodes:
+    """Parse one value's own text again, and return its nodes by their key paths from that value."""
+    start, end = node.value
+    if not node.block and not text.startswith(("{", "["), start):
+        return {(): node}
+    indent = 0
+    if node.block:
+        # Its first line must line up with the others.
+        indent = start - line_start(text, start)
+    inner_nodes = field_nodes(" " * indent + text[start:end])
+    nodes = {keys: inner.shifted(start - indent) for keys, inner in inner_nodes.items()}
+    nodes[()] = node
+    return nodes
+
+
 class _Yaml(Syntax):
-    fault, is_strict = "invalid-yaml", False
+    fault = "invalid-yaml"
+    is_strict = False
+
+    def load(self, text: str, may_be_list: bool) -> Any:
+        return load_fields(text, may_be_list)
 
     def nodes(self, text: str) -> Nodes:
         return field_nodes(text)
+
+    def locator(self, text: str, depth: int) -> Locator:
+        from lorelint.documents import yaml
+
+        outer_nodes = _NodesAtDepth(depth)
+        yaml.load(text + "\n", outer_nodes)
+        return lambda keys: _yaml_nodes_within(text, outer_nodes[keys])
 
     def set_values(self, text: str, values: Mapping[KeyPath, object], order: Order) -> str:
         return edits.set_values(text, values, order)
@@ -82,45 +127,27 @@ class _Yaml(Syntax):
     def rename_key(self, text: str, keys: KeyPath, name: str) -> str:
         return edits.rename_key(text, keys, name)
 
-    def load(self, text: str, may_be_list: bool) -> Any:
-        return load_list(text) if may_be_list else load_fields(text)
-
     def spell(self, value: object, name: str | None = None) -> str:
-        return inline(value) if name is None else field_line(name, value)
-
-    def locator(self, text: str, depth: int) -> Callable[[KeyPath], Nodes]:
-        """Keeps only the outer nodes, and parses a value's own text again when it is asked for."""
-        from lorelint.documents import yaml
-
-        class Outer(Nodes):
-            def __setitem__(self, keys: KeyPath, node: Node) -> None:
-                if len(keys) == depth:
-                    super().__setitem__(keys, node)
-
-        yaml.load(text + "\n", outer := Outer())
-
-        def locate(keys: KeyPath) -> Nodes:
-            start, end = outer[keys].value
-            is_group = outer[keys].block or text.startswith(("{", "["), start)
-            indent = start - text.rfind("\n", 0, start) - 1 if outer[keys].block else 0
-            inner = field_nodes(" " * indent + text[start:end]) if is_group else {}
-            return {at: node.shifted(start - indent) for at, node in inner.items()} | {(): outer[keys]}
-
-        return locate
+        if name is None:
+            return inline(value)
+        return field_line(name, value)
 
 
-class _FullYaml(_Yaml):
-    """For a collection's text that the plain YAML refuses."""
+class _FullYaml(Syntax):
+    """YAML with anchors, aliases or several documents, which only a collection may have."""
 
-    locator = Syntax.locator
+    fault = "invalid-yaml"
+    is_strict = False
 
     def load(self, text: str, may_be_list: bool, nodes: Nodes | None = None) -> Any:
         from lorelint.documents import full_yaml, yaml
 
-        return as_fields(yaml.load(text + "\n", nodes, full_yaml.FullBuilder), text, may_be_list)
+        value = yaml.load(text + "\n", nodes, full_yaml.FullBuilder)
+        return as_fields(value, text, may_be_list)
 
     def nodes(self, text: str) -> Nodes:
-        self.load(text, True, nodes := Nodes())
+        nodes: Nodes = {}
+        self.load(text, may_be_list=True, nodes=nodes)
         return nodes
 
     def set_values(self, text: str, values: Mapping[KeyPath, object], order: Order) -> str:
@@ -128,7 +155,7 @@ class _FullYaml(_Yaml):
         for keys in values:
             if obstacles.get(keys):
                 raise Refused(obstacles[keys])
-        return Syntax.set_values(self, text, values, order)
+        return super().set_values(text, values, order)
 
     def can_set(self, text: str, keys: KeyPath) -> bool:
         obstacles = _obstacles_in_full_yaml(text)
@@ -140,39 +167,53 @@ class _FullYaml(_Yaml):
     def rename_key(self, text: str, keys: KeyPath, name: str) -> str:
         raise Refused("lorelint renames no field among YAML's aliases or documents. Edit it by hand.")
 
+    def spell(self, value: object, name: str | None = None) -> str:
+        return YAML_SYNTAX.spell(value, name)
+
 
 @lru_cache(maxsize=1)  # Each finding in a file asks.
 def _obstacles_in_full_yaml(text: str) -> dict[KeyPath, str]:
     """Return, for each value, why it cannot be edited. That is empty for one that can."""
     nodes = FULL_YAML_SYNTAX.nodes(text)
     uses = Counter(node.value for node in nodes.values())
-    obstacles = dict.fromkeys(nodes, "")
+    obstacles = {}
     for keys, node in nodes.items():
+        start, end = node.value
+        obstacle = ""
         if uses[node.value] > 1:
-            obstacles[keys] = (
-                "An alias repeats this value, so it would change elsewhere too. Edit it by hand."
-            )
-        elif node.value[0] == node.value[1]:
-            obstacles[keys] = "This value is empty. Fill it in by hand."
+            obstacle = "An alias repeats this value, so it would change elsewhere too. Edit it by hand."
+        elif start == end:
+            obstacle = "This value is empty. Fill it in by hand."
+        obstacles[keys] = obstacle
     return obstacles
 
 
 class _Json(Syntax):
-    fault, has_comments = "invalid-json", False
+    fault = "invalid-json"
+    has_comments = False
 
     def load(self, text: str, may_be_list: bool) -> Any:
         try:
             return load_object(text, may_be_list)
         except Malformed as error:
-            raise Malformed(error.message, error.hint, error.span or line_span(text, 0)) from None
+            if error.span is None:
+                error.span = line_span(text, 0)
+            raise
 
     def nodes(self, text: str) -> Nodes:
         return json_nodes(text)
 
-    def locator(self, text: str, depth: int) -> Callable[[KeyPath], Nodes]:
-        """Looks inside only the values that are asked for, since a database may hold millions."""
-        outer = json_nodes(text, depth=depth)
-        return lambda keys: json_nodes(text, outer[keys].value[0]) | {(): outer[keys]}
+    def locator(self, text: str, depth: int) -> Locator:
+        # Look inside only the values that are asked for, since a database may hold millions.
+        outer_nodes = json_nodes(text, depth=depth)
+
+        def locate(keys: KeyPath) -> Nodes:
+            start, _ = outer_nodes[keys].value
+            nodes = json_nodes(text, start)
+            nodes[()] = outer_nodes[keys]
+            return nodes
+
+        return locate
 
 
 class _Toml(Syntax):
@@ -197,17 +238,20 @@ class _Toml(Syntax):
 
         node = self.nodes(text)[keys]
         if node.key is None or not self.can_rename(node):
-            raise Refused(
-                f"`{dotted(keys)}` is a table's name, which lorelint does not change. Edit it by hand."
-            )
+            message = f"`{dotted(keys)}` is a table's name, which lorelint does not change. Edit it by hand."
+            raise Refused(message)
         return spliced(text, [(node.key, spell_key(name))])
 
     def spell(self, value: object, name: str | None = None) -> str:
         from lorelint.documents.toml import spell_key
 
         written = super().spell(value)
-        return written if name is None else f"{spell_key(name)} = {written}"
+        if name is None:
+            return written
+        return f"{spell_key(name)} = {written}"
 
 
-YAML_SYNTAX, JSON_SYNTAX, TOML_SYNTAX = _Yaml(), _Json(), _Toml()
+YAML_SYNTAX = _Yaml()
 FULL_YAML_SYNTAX = _FullYaml()
+JSON_SYNTAX = _Json()
+TOML_SYNTAX = _Toml()

@@ -7,13 +7,16 @@ from datetime import date, datetime, time
 from typing import Any
 
 from lorelint.documents.text import MAX_DEPTH, Malformed, conflict_in, line_span, too_deep
-from lorelint.documents.values import Node, Nodes, finite
+from lorelint.documents.values import Node, Nodes, parse_float
 from lorelint.model import KeyPath, Span
 from lorelint.regex import regex
 
-_BLANK = regex(r"(?:[\s,]++|#.*)*+")
+# White space, commas and comments.
+_FILLER = regex(r"(?:[\s,]++|#.*)*+")
 _STRING = r""""(?:[^"\\\n]|\\.)*+"|'[^'\n]*+\'"""
-_KEY = regex(rf"[ \t]*+({_STRING}|[\w-]++)[ \t]*+([.=\]])[ \t]*+")
+# One part of a dotted key, and the `.`, `=` or `]` after it.
+_KEY_PART = regex(rf"[ \t]*+(?P<name>{_STRING}|[\w-]++)[ \t]*+(?P<after>[.=\]])[ \t]*+")
+# A string of several lines or of one, or a bare word. A date may have a space before its time.
 _SCALAR = regex(
     rf'''"""(?:[^"\\]++|\\[\s\S]|"(?!""))*+"{{3,5}}|\'\'\'(?:[^']++|'(?!''))*+'{{3,5}}|{_STRING}'''
     r"|[^\s,\]}#]++(?: \d\d:[^\s,\]}#]++)?"
@@ -27,9 +30,10 @@ _LONG_KEY_OR_TEXT = regex(
     r"|'[^'\n]*+'?"
     r"|#.*"
 )
-_PLACE = regex(r" \(at (?:line (\d+), column (\d+)|end of document)\)")
-_QUOTES = 'Write each field as `name = value`, with text in straight double quotes (").'
-_COMPLAINTS = (
+_SPECIAL_SPACE = regex(r"[^\S \t\n]|\u200b")
+# tomllib's errors have no position and no code but in their text.
+_ERROR_POSITION = regex(r" \(at line (?P<line>\d+), column (?P<column>\d+)\)")
+_EXPLANATIONS = (
     ("Cannot", "this name is given twice", "Keep the right one, and delete or rename the other."),
     ("Duplicate", "this name is given twice", "Keep the right one, and delete or rename the other."),
     ("Invalid date", "there is no such date", "Correct it, or put it in double quotes."),
@@ -39,18 +43,33 @@ _COMPLAINTS = (
 )
 
 
-def _refusal(text: str, error: Exception) -> Malformed:
-    at, place = len(text.rstrip()) - 1, _PLACE.search(str(error))
-    if place and place[1]:
-        at = sum(len(line) + 1 for line in text.split("\n")[: int(place[1]) - 1]) + int(place[2]) - 1
-    unknown = "this cannot be read as TOML", _QUOTES
-    message, hint = next((row[1:] for row in _COMPLAINTS if str(error).startswith(row[0])), unknown)
-    start, end = line_span(text, max(at, 0))
-    if text.startswith("```", start):
-        message, hint = "this is a Markdown code fence, which is no part of TOML", "Delete the line."
-    elif re.match(r"[^\S \t\n]|\u200b", text[at : at + 1]):
-        message, hint = "this line holds a special space, which only looks like a plain one", "Type it again."
-    return conflict_in(text) or Malformed(message, hint, (start, end))
+def _offset_of(error: Exception, text: str) -> int:
+    """Return the offset that a tomllib error points at, or that of the text's last character."""
+    position = _ERROR_POSITION.search(str(error))
+    if not position:
+        return max(len(text.rstrip()) - 1, 0)
+    lines_above = text.split("\n")[: int(position["line"]) - 1]
+    start_of_line = sum(len(line) + 1 for line in lines_above)
+    return start_of_line + int(position["column"]) - 1
+
+
+def _explain(error: Exception, text: str) -> Malformed:
+    """Put a tomllib error into a writer's words."""
+    conflict = conflict_in(text)
+    if conflict:
+        return conflict
+    offset = _offset_of(error, text)
+    span = line_span(text, offset)
+    if text.startswith("```", span[0]):
+        return Malformed("this is a Markdown code fence, which is no part of TOML", "Delete the line.", span)
+    if _SPECIAL_SPACE.match(text, offset):
+        message = "this line holds a special space, which only looks like a plain one"
+        return Malformed(message, "Type it again.", span)
+    for first_words, message, hint in _EXPLANATIONS:
+        if str(error).startswith(first_words):
+            return Malformed(message, hint, span)
+    hint = 'Write each field as `name = value`, with text in straight double quotes (").'
+    return Malformed("this cannot be read as TOML", hint, span)
 
 
 def refuse_long_keys(text: str) -> None:
@@ -67,91 +86,136 @@ def refuse_long_keys(text: str) -> None:
 
 
 def load(text: str) -> dict[str, Any]:
-    """Dates and times are the text that they are written as."""
+    """Return the fields of a TOML text, or raise `Malformed`. Dates and times are text, as written."""
     refuse_long_keys(text)
-    nodes: Nodes = {}
-
-    def plain(value: Any, keys: KeyPath) -> Any:
-        if len(keys) > MAX_DEPTH:
-            raise too_deep(None)
-        if isinstance(value, dict | list):
-            for key in value if isinstance(value, dict) else range(len(value)):
-                if not isinstance(value[key], str | int):
-                    value[key] = plain(value[key], (*keys, key))
-        elif isinstance(value, datetime | time):
-            nodes.update(() if nodes else toml_nodes(text))
-            return text[slice(*nodes[keys].value)]
-        return value.isoformat() if isinstance(value, date) else value
-
     try:
-        fields: dict[str, Any] = plain(tomllib.loads(text, parse_float=finite), ())
+        fields = tomllib.loads(text, parse_float=parse_float)
+        _replace_dates_with_text(fields, (), text, {})
     except RecursionError:
         raise too_deep(None) from None
     except ValueError as error:
-        raise _refusal(text, error) from None
+        raise _explain(error, text) from None
     return fields
 
 
+def _replace_dates_with_text(holder: Any, keys: KeyPath, text: str, nodes: Nodes) -> None:
+    """Replace the dates and times in a table or list, in place. `nodes` is filled when it is first needed."""
+    items = holder.items() if isinstance(holder, dict) else enumerate(holder)
+    for key, value in items:
+        if isinstance(value, str | int):
+            continue
+        if len(keys) >= MAX_DEPTH:
+            raise too_deep(None)
+        if isinstance(value, dict | list):
+            _replace_dates_with_text(value, (*keys, key), text, nodes)
+        elif isinstance(value, datetime | time):
+            # A time has many spellings, and only the text shows which was used.
+            if not nodes:
+                nodes.update(toml_nodes(text))
+            start, end = nodes[(*keys, key)].value
+            holder[key] = text[start:end]
+        elif isinstance(value, date):
+            holder[key] = value.isoformat()
+
+
+def _key_name(written: str) -> str:
+    """Return the name that one part of a key spells, without its quotes and escapes."""
+    if not written.startswith(('"', "'")):
+        return written
+    name: str = tomllib.loads(f"name = {written}")["name"]
+    return name
+
+
 class _Walk:
+    """Reads through a valid TOML text, and notes where each value stands."""
+
     def __init__(self, text: str) -> None:
-        self.text, self.at, self.nodes = text, 0, Nodes()
-        self._lengths: dict[KeyPath, int] = {}
-
-    def _next(self) -> str:
-        blank = _BLANK.match(self.text, self.at)
-        self.at = blank.end() if blank else self.at
-        return self.text[self.at : self.at + 1]
-
-    def _keys(self, keys: KeyPath) -> tuple[KeyPath, Span]:
-        """Reads a dotted name, up to and with the `=` or `]` after it."""
-        while found := _KEY.match(self.text, self.at):
-            name = next(iter(tomllib.loads(f"{found[1]} = 0"))) if found[1][0] in "\"'" else found[1]
-            keys, self.at = (*keys, name), found.end()
-            if found[2] != ".":
-                break
-            self.nodes.setdefault(keys, Node(found.span(1), found.span(1), True))
-            keys += (self._lengths[keys] - 1,) if keys in self._lengths else ()
-        assert found
-        return keys, found.span(1)
-
-    def _value(self, keys: KeyPath, key: Span | None) -> None:
-        start, index = self.at, 0
-        if (opening := self.text[start]) in "[{":
-            self.at += 1
-            while self._next() not in "]}":
-                self._value(*(self._keys(keys) if opening == "{" else ((*keys, index), None)))
-                index += 1
-            self.at += 1
-        elif scalar := _SCALAR.match(self.text, start):
-            self.at = scalar.end()
-        self.nodes[keys] = Node(key, (start, self.at))
-
-    def _heading(self) -> KeyPath:
-        start, is_list = self.at, self.text.startswith("[[", self.at)
-        self.at += 1 + is_list
-        keys, key = self._keys(())
-        self.at += is_list
-        if is_list:
-            self.nodes.setdefault(keys, Node(key, (start, self.at), True))
-            self._lengths[keys] = self._lengths.get(keys, 0) + 1
-            keys = (*keys, self._lengths[keys] - 1)
-        self.nodes[keys] = Node(key, (start, self.at), True)
-        return keys
+        self._text = text
+        self._position = 0
+        self._nodes: Nodes = {}
+        self._table_counts: dict[KeyPath, int] = {}
+        """For each `[[list of tables]]`, how many it has so far."""
 
     def run(self) -> Nodes:
         table: KeyPath = ()
-        while mark := self._next():
-            if mark == "[":
-                table = self._heading()
+        while self._peek():
+            if self._peek() == "[":
+                table = self._read_heading()
             else:
-                self._value(*self._keys(table))
-        return self.nodes
+                self._read_field(table)
+        return self._nodes
+
+    def _peek(self) -> str:
+        """Skip white space, commas and comments, and return the next character, or "" at the end."""
+        filler = _FILLER.match(self._text, self._position)
+        if filler:
+            self._position = filler.end()
+        return self._text[self._position : self._position + 1]
+
+    def _read_key(self, keys: KeyPath) -> tuple[KeyPath, Span]:
+        """Read a dotted key and the `=` or `]` after it. Return its key path, and its last part's span."""
+        while True:
+            part = _KEY_PART.match(self._text, self._position)
+            assert part
+            keys = (*keys, _key_name(part["name"]))
+            span = part.span("name")
+            self._position = part.end()
+            if part["after"] != ".":
+                return keys, span
+            self._nodes.setdefault(keys, Node(span, span, block=True))
+            if keys in self._table_counts:
+                # A list of tables, in the middle of a key, stands for its last table.
+                keys = (*keys, self._table_counts[keys] - 1)
+
+    def _read_field(self, table: KeyPath) -> None:
+        keys, key_span = self._read_key(table)
+        self._read_value(keys, key_span)
+
+    def _read_value(self, keys: KeyPath, key_span: Span | None) -> None:
+        start = self._position
+        opening = self._text[start]
+        if opening in "[{":
+            self._position += 1
+            index = 0
+            while self._peek() not in "]}":
+                if opening == "{":
+                    self._read_field(keys)
+                else:
+                    self._read_value((*keys, index), None)
+                    index += 1
+            self._position += 1
+        else:
+            scalar = _SCALAR.match(self._text, start)
+            if scalar:
+                self._position = scalar.end()
+        self._nodes[keys] = Node(key_span, (start, self._position))
+
+    def _read_heading(self) -> KeyPath:
+        """Read a `[table]` or a `[[list of tables]]`, and return the key path of the table that it starts."""
+        start = self._position
+        if not self._text.startswith("[[", start):
+            self._position += len("[")
+            keys, key_span = self._read_key(())
+            self._nodes[keys] = Node(key_span, (start, self._position), block=True)
+            return keys
+        self._position += len("[[")
+        keys, key_span = self._read_key(())
+        self._position += len("]")
+        node = Node(key_span, (start, self._position), block=True)
+        index = self._table_counts.get(keys, 0)
+        self._table_counts[keys] = index + 1
+        self._nodes.setdefault(keys, node)
+        self._nodes[(*keys, index)] = node
+        return (*keys, index)
 
 
 def toml_nodes(text: str) -> Nodes:
-    """Where each value stands, in a text that `load` reads. A table stands at its heading."""
+    """Return where each value stands, in a text that `load` reads. A table stands at its heading."""
     return _Walk(text).run()
 
 
 def spell_key(name: str) -> str:
-    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else json.dumps(name, ensure_ascii=False)
+    """Return a name as a TOML key, in quotes if it needs them."""
+    if re.fullmatch(r"[A-Za-z0-9_-]+", name):
+        return name
+    return json.dumps(name, ensure_ascii=False)

@@ -1,12 +1,14 @@
-"""What YAML and JSON are read into: plain values, and where each one stands."""
+"""What YAML, JSON and TOML are read into: plain values, and where each one stands."""
 
 import math
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 from unicodedata import normalize
 
-from lorelint.documents.text import composed
+from lorelint.documents.text import composed, shift_span
 from lorelint.model import KeyPath, Span
+
+_MOST_DIGITS = 250
 
 
 @dataclass(frozen=True)
@@ -26,38 +28,49 @@ class Node(NamedTuple):
     value: Span
     block: bool = False
 
-    def shifted(self, by: int) -> "Node":
-        key = self.key and (self.key[0] + by, self.key[1] + by)
-        return Node(key, (self.value[0] + by, self.value[1] + by), self.block)
+    def shifted(self, distance: int) -> "Node":
+        """Return this node as it stands in a text that has `distance` more characters before it."""
+        key = self.key
+        if key:
+            key = shift_span(key, distance)
+        return Node(key, shift_span(self.value, distance), self.block)
 
 
 Nodes = dict[KeyPath, Node]
 
 
-def finite(text: str) -> float | NonFinite:
+def parse_float(text: str) -> float | NonFinite:
     number = float(text)
-    return number if math.isfinite(number) else NonFinite(text)
+    if not math.isfinite(number):
+        return NonFinite(text)
+    return number
 
 
-def whole(text: str, base: int = 10) -> int | NonFinite:
-    return int(text, base) if len(text) < 250 else NonFinite(text)
+def parse_int(text: str, base: int = 10) -> int | NonFinite:
+    if len(text) >= _MOST_DIGITS:
+        return NonFinite(text)
+    return int(text, base)
 
 
 def in_form(value: Any, form: Literal["NFC", "NFD"]) -> Any:
-    """A value with all its text in one Unicode normal form."""
+    """Return a value with all its text, and all its keys, in one Unicode normal form."""
     if isinstance(value, str):
-        return composed(value) if form == "NFC" else normalize(form, composed(value))
+        if form == "NFC":
+            return composed(value)
+        return normalize(form, composed(value))  # `composed` puts long runs of marks in order quickly.
     if isinstance(value, dict):
         return {in_form(key, form): in_form(item, form) for key, item in value.items()}
-    return [in_form(item, form) for item in value] if isinstance(value, list) else value
+    if isinstance(value, list):
+        return [in_form(item, form) for item in value]
+    return value
 
 
 WAS = "x-was-"
-"""Starts the key that keeps what a field held before a stand-in replaced it."""
+"""Starts the key that keeps what a field held before a fix replaced it with a guess."""
 
 
 def is_own(key: object) -> bool:
-    """Whether a key is the writer's own, and so never reported."""
+    """Return whether a key starts with `x-`. Such a key is the writer's own, and is never reported."""
     return isinstance(key, str) and key.startswith("x-")
 
 
@@ -67,12 +80,13 @@ class _Absent:
 
 
 ABSENT = _Absent()
+"""Stands for the value of a field that is not there, since None is a value."""
 KEY = "\0key"
 """As the last step of a key path that is being edited, stands for the key before it, not for its value."""
 
 
 def value_at(data: object, keys: KeyPath) -> object:
-    """The value at a key path, or `ABSENT`."""
+    """Return the value at a key path, or `ABSENT`."""
     for key in keys:
         if isinstance(data, dict) and key in data:
             data = data[key]

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import Any
 
 from lorelint.documents.fields import field_nodes, load_fields
-from lorelint.documents.text import Malformed, line_span
+from lorelint.documents.text import Malformed, line_start
 from lorelint.model import Fault, KeyPath, Place, Span
 from lorelint.regex import regex
 from lorelint.wording import quoted
@@ -55,5 +55,5 @@ def unwrapped(text: str, wrapper: Span, end: int) -> str | None:
     moved = "\n".join(part for part in (beside.strip(), below) if part)
     if not _parses_to(moved, load_fields(inner)):
         return None
-    line_start, _ = line_span(text, wrapper_start)
-    return text[:line_start] + moved + text[end:]
+
+    return text[: line_start(text, wrapper_start)] + moved + text[end:]
