@@ -1,4 +1,4 @@
-"""What is wrong in a record, and so open to repair whatever the rules' severities are."""
+"""Finds what is wrong in a record, and so open to repair whatever the rules' severities are."""
 
 from lorelint.model import KeyPath
 from lorelint.records.record import Record
@@ -7,13 +7,17 @@ from lorelint.records.units import Unit
 
 
 def unknown_places(record: Record) -> set[KeyPath]:
-    return {fault.place.keys for fault in record.faults if fault.rule == "unknown-field"} - {()}
+    """Return the places of the fields that the record's schema does not know."""
+    places = {fault.place.keys for fault in record.faults if fault.rule == "unknown-field"}
+    places.discard(())
+    return places
 
 
 def faulty_places(record: Record, unit: Unit) -> set[KeyPath]:
-    """The fields that are missing or invalid, or that name nothing."""
+    """Return the places of the known fields that are missing or invalid, or that name nothing."""
     places = {fault.place.keys for fault in record.faults if not fault.hides}
     for reference in references(record):
         if not reference.exists_in(unit.state):
             places.add(reference.keys)
-    return places - unknown_places(record) - {()}
+    places.discard(())
+    return places - unknown_places(record)

@@ -128,7 +128,7 @@ def test_a_search_that_is_shared_out_finds_what_reading_each_file_does(tmp_path,
 
 
 @pytest.mark.slow
-def test_a_sound_memory_whose_references_stay_needs_no_leeway(monkeypatch):
+def test_a_sound_memory_whose_references_stay_needs_no_lookups(monkeypatch):
     edits = (
         ("faded: false\nfade_date: null", 'faded: true\nfade_date: "0002-04-01"'),
         ("weight: 0.", "weight: 0.9"),
@@ -149,7 +149,7 @@ def test_a_sound_memory_whose_references_stay_needs_no_leeway(monkeypatch):
         random.choice(EDITS)(random, after)
         changes.append((before, after) if seed % 2 else (after, before))
     short = [judge(in_memory(*change)).findings for change in changes]
-    monkeypatch.setattr(memory_policy, "_needs_no_leeway", lambda *_: False)
+    monkeypatch.setattr(memory_policy, "_has_nothing_to_repair_or_follow", lambda *_: False)
     assert short == [judge(in_memory(*change)).findings for change in changes]
     assert sum("memory-rewritten" in rules(found) for found in short) > SEEDS // 2
 

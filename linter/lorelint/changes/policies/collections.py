@@ -1,6 +1,6 @@
 """What may happen to a published record of a project's own collection."""
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from copy import copy
 from functools import cached_property
 from typing import Any
@@ -9,7 +9,7 @@ from lorelint.changes.differences import AllowedEdits, Difference, differences, 
 from lorelint.changes.exact import Misread, exact_data, exact_key
 from lorelint.changes.following import relinked
 from lorelint.changes.freezing import frozen_by, state_key
-from lorelint.changes.growth import gaps, lost_passages, only_grew, survives, word_tokens, words
+from lorelint.changes.growth import Splitter, gaps, lost_passages, only_grew, survives, word_tokens, words
 from lorelint.changes.losses import (
     BodyChanged,
     BytesChanged,
@@ -20,7 +20,7 @@ from lorelint.changes.losses import (
     TextChanged,
 )
 from lorelint.changes.policies.policy import Policy
-from lorelint.changes.tokens import Token, tokens
+from lorelint.changes.tokens import tokens
 from lorelint.changes.unread import header, mending_mismatch, written_words
 from lorelint.changes.versions import Versions, body, checksum, is_blank, raw_bytes
 from lorelint.documents import formats
@@ -28,76 +28,67 @@ from lorelint.documents.field_path import FieldPath
 from lorelint.documents.rendering import with_blank_comments
 from lorelint.documents.text import conflict_in, spliced
 from lorelint.documents.values import ABSENT, value_at
-from lorelint.model import KeyPath, Span
+from lorelint.model import KeyPath
 from lorelint.records.cuts import cut_off_ends
+from lorelint.records.kinds import Kind
 from lorelint.records.links import has_links
 from lorelint.records.record import File, Record
-from lorelint.records.references import references
+from lorelint.records.references import Reference, references
 from lorelint.sources.snapshot import Entry
 from lorelint.wording import spelled
 
 _BODY = FieldPath(("body",))
-
-
-def _with_body(record: Record) -> Record:
-    """Fenced Markdown, with its body told from its fields even if those cannot be read."""
-    page = copy(record)
-    page.body_start = (header(record.text) or (0, 0))[1] + len("+++")
-    return page
-
-
-def passages(
-    old: Record,
-    new: Record,
-    was: str,
-    now: str,
-    split: Callable[[str], list[Token]] = word_tokens,
-    in_body: bool = False,
-) -> Iterator[PassageLost]:
-    """Yield the passages of the text `was` that `now` lacks, each with its line in the records."""
-    first = old.line
-    first_now = new.line
-    if in_body:
-        first += old.text.count("\n", 0, old.body_start)
-        first_now += new.text.count("\n", 0, new.body_start)
-    for text, lines, before, instead, lines_now in lost_passages(was, now, split):
-        yield PassageLost(old, new, text, first + lines, before, instead, first_now + lines_now)
-
-
-def _holds_groups_for_records(whole: Record) -> bool:
-    """Tell whether a file has a group of records where `records` wants a list of them."""
-    if not (whole.kind.records and whole.regions):
-        return False
-    region = whole.regions[0]
-    data = region.syntax.load(whole.text[region.start : region.end], True)
-    for _, group in whole.kind.records.values(data):
-        if isinstance(group, dict) and all(isinstance(value, dict | list) for value in group.values()):
-            return bool(group)
-    return False
-
-
-def _is_written_in(text: str, edit: FieldChanged) -> bool:
-    """Tell whether a field that a rebuilding brought to light stood in the broken text, with its value."""
-    keys, _, value = edit.difference
-    words = written_words(f"{keys[-1]} {'' if value is None else spelled(value)}")
-    return f" {' '.join(words)} " in f" {' '.join(written_words(text))} "
+_EMPTY_VALUES: tuple[object, ...] = (ABSENT, None, "", [], {})
 
 
 class CollectionPolicy(Policy):
-    """A record may also be a draft, grow where its collection says so, and have its links follow."""
+    """A record may also be a draft, grow where its collection says so, and have its links follow renames."""
+
+    # Reading
+
+    def values(self, record: Record) -> Any:
+        """Return a record's fields exactly as they are written."""
+
+        def may_hold(keys: KeyPath, text: str) -> bool:
+            if any(path.names(keys) for path in record.kind.references):
+                return False
+            schema = self.reader(record.kind).schema
+            return schema is None or schema.accepts(keys, text)
+
+        return exact_data(record, may_hold)
+
+    def key(self, value: object) -> Hashable:
+        return exact_key(value)
+
+    def is_broken(self, old: Record) -> bool:
+        """Count a file as unreadable too if its records stand in a group, since none can be paired."""
+        if super().is_broken(old):
+            return True
+        if not old.kind.records or old.keys or old.items:
+            return False
+        return old.has_fault("missing-field") and _has_group_for_list(old)
+
+    def became_unreadable(self, old: Record, new: Record) -> bool:
+        # If the records now stand in a group, each of them is reported as lost.
+        return super().is_broken(new)
+
+    # What may be deleted
 
     def is_draft(self, old: Record) -> bool:
-        states = old.kind.collection.frozen_when if old.kind.collection else {}
-        if not states or old.kind.format is formats.TEXT:
+        """Tell whether a record has none of the values in `frozen_when`. So must all in a file of many."""
+        collection = old.kind.collection
+        if collection is None or not collection.frozen_when or old.kind.format is formats.TEXT:
             return False
         if old.items:
             return all(map(self.is_draft, old.items))
-        if old.data is None or self.is_broken(old):
-            text = state_key(old.text)
-            return bool(text) and not any(
-                state_key(frozen_value) in text for each in states.values() for frozen_value in each
-            )
-        return not any(frozen_by(old))
+        if old.data is not None and not self.is_broken(old):
+            return not any(frozen_by(old))
+        # An unreadable file is a draft only if no such value occurs anywhere in its text.
+        text = state_key(old.text)
+        for frozen_values in collection.frozen_when.values():
+            if any(state_key(value) in text for value in frozen_values):
+                return False
+        return bool(text)
 
     def may_go(self, old: Record) -> bool:
         return self.is_draft(old) or self._has_richer_twin(old)
@@ -110,286 +101,446 @@ class CollectionPolicy(Policy):
         if kept is None or self.is_draft(kept) or not self.change.is_guarded(kept.path):
             return False
         for twin in self._published_by_id.get(old.id, ()):
-            is_itself = (twin.path, twin.position) == (old.path, old.position)
+            is_itself = twin.path == old.path and twin.position == old.position
             if not is_itself and self._holds_all_of(old, twin):
                 return self._holds_all_of(old, kept)
         return False
 
     @cached_property
     def _published_by_id(self) -> dict[str | None, list[Record]]:
-        found: dict[str | None, list[Record]] = {}
+        """Return the base's records of the append-only collections, by their ids."""
+        records: dict[str | None, list[Record]] = {}
         for catalog in self.change.base.catalogs.values():
-            for record in catalog.all() if catalog.declared.id and catalog.declared.append_only else ():
-                found.setdefault(record.id, []).append(record)
-        return found
+            if catalog.declared.id and catalog.declared.append_only:
+                for record in catalog.all():
+                    records.setdefault(record.id, []).append(record)
+        return records
 
-    def _holds_all_of(self, poor: Record, rich: Record) -> bool:
-        if rich.kind.key != poor.kind.key or rich.data is None:
+    def _holds_all_of(self, poorer: Record, richer: Record) -> bool:
+        """Tell whether one record has every guarded value and the body of another."""
+        if richer.kind.key != poorer.kind.key or richer.data is None:
             return False
-        for loss in self.fields(poor, rich, self.allowed_edits(poor, rich)):
-            if not isinstance(loss, FieldChanged):
+        for loss in self.fields(poorer, richer, self.allowed_edits(poorer, richer)):
+            if not isinstance(loss, FieldChanged) or not _only_adds(loss.difference):
                 return False
-            _, was, now = loss.difference
-            if isinstance(was, list) and isinstance(now, list):
-                if not survives(map(exact_key, was), map(exact_key, now)):
-                    return False
-            elif was not in (ABSENT, None, "", [], {}):
-                return False
-        if poor.keys or not poor.kind.format.has_prose or _BODY in poor.kind.mutable:
+        is_body_guarded = poorer.kind.format.has_prose and _BODY not in poorer.kind.mutable
+        if poorer.keys or not is_body_guarded or not poorer.prose:
             return True
-        return not poor.prose or f"\n{poor.prose}\n" in f"\n{rich.prose}\n"
+        return f"\n{poorer.prose}\n" in f"\n{richer.prose}\n"
 
-    def values(self, record: Record) -> Any:
-        def may_hold(keys: KeyPath, text: str) -> bool:
-            schema = self.change.base.config.reader(record.kind).schema
-            is_reference = any(path.names(keys) for path in record.kind.references)
-            return not is_reference and (schema is None or schema.accepts(keys, text))
-
-        return exact_data(record, may_hold)
-
-    def key(self, value: object) -> Hashable:
-        return exact_key(value)
-
-    def field_differences(
-        self, old: Record, new: Record, allowed_edits: AllowedEdits
-    ) -> Iterator[Difference]:
-        return differences(self.values(old), self.values(new), allowed_edits)
-
-    def byte_losses(self, old: File, new: File) -> list[Loss]:
-        """Compare a file as bytes if it has no format, or is a link, or is too large to read."""
-        then = self.change.base
-        now = self.change.head_as_base
-        kind = old.kind
-        if not kind.append_only or _BODY in kind.mutable:
-            return []
-        was = then.snapshot.identity(old.path)
-        is_now = now.snapshot.identity(new.path)
-        if was is not None and was == is_now:
-            return []
-        if old.entry is Entry.FILE:
-            is_words = kind.format is not formats.TEXT or (kind.is_read and _BODY in kind.grows)
-            if (is_words and raw_bytes(then, old) is not None) or is_blank(then.snapshot, old.path):
-                return []
-            was = checksum(then, old)
-            is_now = checksum(now, new._replace(kind=kind)) or "unreadable"
-        if old.entry not in (Entry.FILE, Entry.LINK) or was is None or is_now is None or was == is_now:
-            return []
-        return [BytesChanged(Record(old.path, old.name, kind), Record(new.path, new.name, kind), is_now)]
-
-    def losses(self, file: File, both: Versions) -> Iterator[Loss]:
-        """An empty file has nothing to lose, and may be written."""
-        if both.is_lossy or both.old.text.strip():
-            yield from super().losses(file, both)
-
-    def is_broken(self, old: Record) -> bool:
-        """So is a file whose records stand in a group and not a list, since none of them can be matched."""
-        if super().is_broken(old):
-            return True
-        is_whole = old.kind.records and not (old.keys or old.items)
-        return bool(is_whole) and old.has_fault("missing-field") and _holds_groups_for_records(old)
-
-    def is_unreadable(self, old: Record, new: Record) -> bool:
-        return super().is_broken(new)
+    # What may change in the fields
 
     def allowed_edits(self, old: Record, new: Record) -> AllowedEdits:
-        allowed_edits = super().allowed_edits(old, new)
-        faulty, unknown = set(allowed_edits.repairable), set(allowed_edits.unknown)
-        invalid = {fault.place.keys for fault in old.faults}
-        dangling: dict[KeyPath, tuple[str, list[Span]]] = {}
-        for each in references(old) if faulty else ():
-            if each.keys not in invalid and not each.exists_in(self.before.state):
-                if each.is_key:
-                    # What is wrong is the name, and not the value under it.
-                    faulty.discard(each.keys)
-                    unknown.add(each.keys)
-                elif each.naming.split:
-                    dangling.setdefault(each.keys, (each.written, []))[1].append(each.part)
-        for keys, (text, parts) in dangling.items():
-            now = value_at(new.data, keys)
-            sound = words(spliced(text, [(part, "") for part in parts]))
-            if not survives(sound, [] if now is ABSENT else words(spelled(now))):
-                faulty.discard(keys)
-        faulty -= {keys for keys in faulty if self._drops_sound_items(old, new, keys, allowed_edits)}
-        if old.kind.id and old.id != new.id and (old.id is None or self._leaves_id_to_another(old, old.id)):
-            faulty.update(keys for keys, _ in old.kind.id.values(new.data))
-        followed = {keys: list(values) for keys, values in allowed_edits.alternatives.items()}
-        for keys in self._made_comments(old, new):
-            followed.setdefault(keys, []).append(value_at(old.data, keys))
-        return allowed_edits._replace(
-            repairable=faulty,
+        allowed = super().allowed_edits(old, new)
+        repairable = set(allowed.repairable)
+        unknown = set(allowed.unknown)
+        if repairable:
+            dangling = self._dangling_references(old)
+            # Where a field's name is the reference, the name may be repaired, and not the value under it.
+            dangling_names = {reference.keys for reference in dangling if reference.is_key}
+            repairable -= dangling_names
+            unknown |= dangling_names
+            repairable -= _texts_that_lose_valid_names(dangling, new)
+            repairable -= {keys for keys in repairable if self._drops_valid_items(old, new, keys, allowed)}
+        if old.kind.id and old.id != new.id and self._may_take_new_id(old):
+            repairable.update(keys for keys, _ in old.kind.id.values(new.data))
+        alternatives = {keys: list(values) for keys, values in allowed.alternatives.items()}
+        for keys in _ends_made_comments(old, new):
+            alternatives.setdefault(keys, []).append(value_at(old.data, keys))
+        return allowed._replace(
+            repairable=repairable,
             unknown=unknown,
-            alternatives=followed,
+            alternatives=alternatives,
             grows=old.kind.is_growing,
             is_exact=True,
         )
 
-    def _made_comments(self, old: Record, new: Record) -> Iterator[KeyPath]:
-        """Yield the places where what YAML cut off has become a comment, by a space after its `#`.
+    def _dangling_references(self, old: Record) -> list[Reference]:
+        """Return the references of a base's record that name nothing, in fields that are otherwise valid."""
+        invalid = {fault.place.keys for fault in old.faults}
+        dangling = []
+        for reference in references(old):
+            if reference.keys not in invalid and not reference.exists_in(self.before.state):
+                dangling.append(reference)
+        return dangling
 
-        A `#12` is no comment. If it could be made one, the next commit could delete it.
-        """
-        for keys, cut in cut_off_ends(old, old.data).items():
-            node = new.nodes().get(keys)
-            comment = f" {cut.whole}".partition(" #")[2]
-            if node and not comment[:1].isdigit() and new.text.startswith(f" # {comment}", node.value[1]):
-                yield keys
-
-    def _drops_sound_items(
-        self, old: Record, new: Record, keys: KeyPath, allowed_edits: AllowedEdits
-    ) -> bool:
-        """A list that is too short, or has repeats, is mended without losing an item."""
-        was = value_at(self.values(old), keys)
-        now = value_at(self.values(new), keys)
-        schema = self.change.base.config.reader(old.kind).schema
-        if not (isinstance(was, list) and isinstance(now, list) and schema):
+    def _drops_valid_items(self, old: Record, new: Record, keys: KeyPath, allowed: AllowedEdits) -> bool:
+        """Tell whether the repair of an invalid list loses a valid item. Only one that is too long may."""
+        old_items = value_at(self.values(old), keys)
+        new_items = value_at(self.values(new), keys)
+        schema = self.reader(old.kind).schema
+        if not (isinstance(old_items, list) and isinstance(new_items, list) and schema):
             return False
-        at_fault = {
-            each[: len(keys) + 1]
-            for each in (*allowed_edits.repairable, *allowed_edits.unknown, *allowed_edits.alternatives)
-        }
-        sound = {exact_key(item) for index, item in enumerate(was) if (*keys, index) not in at_fault}
-        is_too_long = len(was) > (schema.at(keys) or {}).get("maxItems", len(was))
-        return not (is_too_long or sound <= set(map(exact_key, now)))
+        outline = schema.at(keys) or {}
+        if len(old_items) > outline.get("maxItems", len(old_items)):
+            return False
+        editable_places = [*allowed.repairable, *allowed.unknown, *allowed.alternatives]
+        editable_items = {place[: len(keys) + 1] for place in editable_places}
+        kept = set(map(exact_key, new_items))
+        for index, item in enumerate(old_items):
+            if (*keys, index) not in editable_items and exact_key(item) not in kept:
+                return True
+        return False
 
-    def _leaves_id_to_another(self, old: Record, name: str) -> bool:
-        """Whether a file repeated another's id, which that one keeps. `Items` sees to many in one file."""
+    def _may_take_new_id(self, old: Record) -> bool:
+        """Tell whether a record had no id, or repeated that of another file, which keeps it."""
+        if old.id is None:
+            return True
         if old.kind.holds_many:
+            return False  # Repeated ids are settled when a file's many records are paired.
+        keeper_path = self.change.head_as_base.catalogs[old.kind.key].path_of(old.id)
+        if not keeper_path:
             return False
-        keeper = self.change.head_as_base.catalogs[old.kind.key].path_of(name)
         catalog = self.change.base.catalogs[old.kind.key]
-        file = catalog.files.get(self.change.path_before(keeper) or "") if keeper else None
-        return file is not None and file.path != old.path and next(catalog.records(file)).id == name
+        keeper = catalog.files.get(self.change.path_before(keeper_path) or "")
+        if keeper is None or keeper.path == old.path:
+            return False
+        return next(catalog.records(keeper)).id == old.id
+
+    def field_differences(self, old: Record, new: Record, allowed: AllowedEdits) -> Iterator[Difference]:
+        return differences(self.values(old), self.values(new), allowed)
 
     def fields(
-        self, old: Record, new: Record, allowed_edits: AllowedEdits, is_rebuilt: bool = False
+        self, old: Record, new: Record, allowed: AllowedEdits, is_rebuilt: bool = False
     ) -> Iterator[Loss]:
         # Markdown that is all text may gain front matter.
         is_all_text = old.kind.format.has_prose and not old.regions
-        told = []
-        for loss in super().fields(old, new, allowed_edits, is_rebuilt or is_all_text):
+        reported: list[KeyPath] = []
+        for loss in super().fields(old, new, allowed, is_rebuilt or is_all_text):
             assert isinstance(loss, FieldChanged)
-            told.append(loss.difference.keys)
-            items = list(self._items_lost(loss)) if allowed_edits.grows(told[-1]) else []
-            yield from items or (loss,)
-        if old.kind.id and old.id is not None and old.id != new.id:
-            # To a reference, `1.10` is not `1.1`.
-            keys, _ = next(old.kind.id.values(old.data))
-            is_free = (
-                keys in allowed_edits.repairable
-                or keys in allowed_edits.alternatives
-                or allowed_edits.is_mutable(keys)
-            )
-            if not (
-                is_free or keys in allowed_edits.unknown or any(keys[: len(each)] == each for each in told)
-            ):
-                yield FieldChanged(old, new, Difference(keys, old.id, ABSENT if new.id is None else new.id))
-        still = {name for name, _ in frozen_by(new)}
-        for name, keys in frozen_by(old):
-            if name not in still and not any(keys[: len(each)] == each for each in told):
-                thawed = Difference(keys, value_at(old.data, keys), value_at(new.data, keys))
-                yield FieldChanged(old, new, thawed)
+            reported.append(loss.difference.keys)
+            lost_items = self._lost_items(loss, allowed)
+            if lost_items:
+                yield from lost_items
+            else:
+                yield loss
+        for difference in [*_changed_id(old, new, allowed), *_thawed_fields(old, new)]:
+            is_reported = any(difference.keys[: len(keys)] == keys for keys in reported)
+            if not is_reported:
+                yield FieldChanged(old, new, difference)
 
-    def allows(self, edit: FieldChanged, allowed_edits: AllowedEdits, is_rebuilt: bool) -> bool:
-        """Ids compare as text, and a group may come or go with the free fields that are all it holds."""
-        old, new, (keys, was, now) = edit
-        is_id = old.kind.id and (keys, was) == next(old.kind.id.values(old.data), None)
-        if is_id and old.id is not None and old.id == new.id and not isinstance(now, list | dict | Misread):
+    def allows(self, edit: FieldChanged, allowed: AllowedEdits, is_rebuilt: bool) -> bool:
+        """Let an id be respelled, and a group come or go with the free fields that are all it holds."""
+        if _only_respells_id(edit):
             return True
-        sides = [{} if each is ABSENT or each is None else each for each in (was, now)]
-        if old.kind.frees_within(keys) and all(isinstance(each, dict) for each in sides) and any(sides):
-            return not any(differences(sides[0], sides[1], allowed_edits, keys))
-        return super().allows(edit, allowed_edits, is_rebuilt)
+        keys = edit.difference.keys
+        if edit.old.kind.frees_within(keys):
+            old_group = _as_group(edit.difference.old)
+            new_group = _as_group(edit.difference.new)
+            if old_group is not None and new_group is not None and (old_group or new_group):
+                return not any(differences(old_group, new_group, allowed, keys))
+        return super().allows(edit, allowed, is_rebuilt)
 
-    def _items_lost(self, edit: FieldChanged) -> Iterator[ItemLost]:
-        old, new, (keys, was, now) = edit
-        if isinstance(was, list) and isinstance(now, list):
-            sides = (value_at(self.immutable_fields(record, keys), keys) for record in (old, new))
-            olds, news = (list(map(exact_key, side)) if isinstance(side, list) else [] for side in sides)
-            for lost, _ in gaps(olds, news):
-                for index in range(lost.start, lost.stop):
-                    yield ItemLost(old, new, keys, was[index], index)
+    def _lost_items(self, edit: FieldChanged, allowed: AllowedEdits) -> list[ItemLost]:
+        """Return the items that an edit takes out of a list that may only grow."""
+        keys, old_items, new_items = edit.difference
+        if not (allowed.grows(keys) and isinstance(old_items, list) and isinstance(new_items, list)):
+            return []
+        losses = []
+        for gap in gaps(self._item_keys(edit.old, keys), self._item_keys(edit.new, keys)):
+            for index in range(gap.lost.start, gap.lost.stop):
+                losses.append(ItemLost(edit.old, edit.new, keys, old_items[index], index))
+        return losses
+
+    def _item_keys(self, record: Record, keys: KeyPath) -> list[Hashable]:
+        """Return a key for what must stay of each item of a growing list."""
+        items = value_at(self.immutable_fields(record, keys), keys)
+        if not isinstance(items, list):
+            return []
+        return list(map(exact_key, items))
+
+    # What a file and its body have lost
+
+    def losses(self, file: File, both: Versions) -> Iterator[Loss]:
+        # An empty file has nothing to lose, and may be written.
+        if both.is_lossy or both.old.text.strip():
+            yield from super().losses(file, both)
+
+    def byte_losses(self, old: File, new: File) -> list[Loss]:
+        """Compare a file as bytes if it has no format, or is a link, or is too large to read."""
+        base = self.change.base
+        head = self.change.head_as_base
+        kind = old.kind
+        if not kind.append_only or _BODY in kind.mutable or old.entry not in (Entry.FILE, Entry.LINK):
+            return []
+        old_checksum = base.snapshot.identity(old.path)
+        new_checksum = head.snapshot.identity(new.path)
+        if old_checksum is not None and old_checksum == new_checksum:
+            return []
+        if old.entry is Entry.FILE:
+            if self._is_compared_as_text(old) or is_blank(base.snapshot, old.path):
+                return []
+            old_checksum = checksum(base, old)
+            new_checksum = checksum(head, new._replace(kind=kind)) or "unreadable"
+        if old_checksum is None or new_checksum is None or old_checksum == new_checksum:
+            return []
+        old_record = Record(old.path, old.name, kind)
+        new_record = Record(new.path, new.name, kind)
+        return [BytesChanged(old_record, new_record, new_checksum)]
+
+    def _is_compared_as_text(self, old: File) -> bool:
+        """Tell whether a file has a format or a text that grows, and is small enough to be read."""
+        kind = old.kind
+        is_growing_text = kind.is_read and _BODY in kind.grows
+        if kind.format is formats.TEXT and not is_growing_text:
+            return False
+        return raw_bytes(self.change.base, old) is not None
 
     def body_losses(self, old: Record, new: Record) -> Iterator[Loss]:
-        kind, was, now = old.kind, body(old), body(new)
-        is_plain = kind.format is formats.TEXT
-        if was == now or _BODY in kind.mutable or not (kind.format.has_prose or is_plain):
-            return
-        if _BODY not in kind.grows:
-            if is_plain:
-                is_kept = is_same(was, now)
-            else:
-                is_kept = is_same_markdown(was, now) or is_same_markdown(relinked(self.change, old, new), now)
-            yield from () if is_kept else [BodyChanged(old, new)]
-        elif is_plain:
-            yield from passages(old, new, was, now, tokens)
-        else:
-            yield from self._lost_from_growing_body(old, new)
-
-    def _lost_from_growing_body(self, old: Record, new: Record) -> Iterator[PassageLost]:
-        shown = with_blank_comments(body(new))
-        if only_grew(with_blank_comments(body(old)), shown):
-            return
-        was = relinked(self.change, old, new)
-        if not is_same_markdown(was, body(new)):
-            yield from passages(old, new, with_blank_comments(was), shown, tokens, in_body=True)
-
-    def rebuilt(self, file: File, both: Versions) -> Iterator[Loss]:
-        old, new, _ = both
         kind = old.kind
+        if body(old) == body(new) or _BODY in kind.mutable:
+            return
         if kind.format is formats.TEXT:
+            yield from _plain_text_losses(old, new)
+        elif kind.format.has_prose and _BODY in kind.grows:
+            yield from self._growing_body_losses(old, new)
+        elif kind.format.has_prose and not self._keeps_body(old, new):
+            yield BodyChanged(old, new)
+
+    def _keeps_body(self, old: Record, new: Record) -> bool:
+        """Tell whether a body says the same, with its links as they were or after they followed renames."""
+        if is_same_markdown(body(old), body(new)):
+            return True
+        return is_same_markdown(relinked(self.change, old, new), body(new))
+
+    def _growing_body_losses(self, old: Record, new: Record) -> Iterator[PassageLost]:
+        new_text = with_blank_comments(body(new))
+        if only_grew(with_blank_comments(body(old)), new_text):
             return
-        if not kind.format.has_prose:
-            yield from self._lost_in_mending(old, new)
-            return
-        reader = self.change.base.config.reader(kind)
-        closed = self.closed(old, new)
+        old_body = relinked(self.change, old, new)
+        if not is_same_markdown(old_body, body(new)):
+            yield from passages(old, new, with_blank_comments(old_body), new_text, tokens, in_body=True)
+
+    # Rebuilding an unreadable file
+
+    def rebuilding_losses(self, file: File, both: Versions) -> Iterator[Loss]:
+        file_format = both.old.kind.format
+        if file_format.has_prose:
+            yield from self._markdown_rebuilding_losses(file, both)
+        elif file_format is not formats.TEXT:
+            yield from self._written_field_losses(both.old, both.new)
+
+    def _markdown_rebuilding_losses(self, file: File, both: Versions) -> Iterator[Loss]:
+        """Compare the fields and the body apart if the fences between them can be found."""
+        new = both.new
+        closed = self.with_header_closed(both.old, new)
         if closed and not self.is_broken(closed):
             yield from self.fields(closed, new, self.allowed_edits(closed, new))
             return
-        fenced = closed or old
-        mended = reader.mended(fenced.text) if fenced.has_fault("broken-front-matter") else None
-        if mended:
-            fenced = reader.text(old.path, old.name, mended.text)
-        span = header(fenced.text)
-        if not (self.is_broken(fenced) and span and fenced.text[slice(*span)].strip() and header(new.text)):
-            yield from self._lost_in_rebuilding(file, both)
+        old = self._with_fixed_fences(closed or both.old)
+        if not (self.is_broken(old) and _has_fenced_fields(old) and header(new.text)):
+            yield from self._salvage_losses(file, both)
             return
-        yield from self._lost_in_mending(fenced, new)
-        if conflict_in(body(_with_body(fenced))):
-            losses = self._lost_in_rebuilding(file, both)
-            yield from (loss for loss in losses if isinstance(loss, TextChanged))
-        else:
-            yield from self.body_losses(_with_body(fenced), _with_body(new))
+        yield from self._written_field_losses(old, new)
+        old = _with_body_start(old)
+        if not conflict_in(body(old)):
+            yield from self.body_losses(old, _with_body_start(new))
+            return
+        # One side of a merge conflict may go, which only a comparison of the sentences allows.
+        for loss in self._salvage_losses(file, both):
+            if isinstance(loss, TextChanged):
+                yield loss
 
-    def _lost_in_mending(self, old: Record, new: Record) -> Iterator[Loss]:
-        mismatch = mending_mismatch(old, new, self.change.base.config.reader(old.kind).schema)
-        if mismatch:
-            yield TextChanged(old, [new], [mismatch.text], "added" if mismatch.has_arrived else "lost")
+    def _with_fixed_fences(self, record: Record) -> Record:
+        """Return a record as `fix` would leave it, if the fences of its front matter are at fault."""
+        if not record.has_fault("broken-front-matter"):
+            return record
+        reader = self.reader(record.kind)
+        fixed = reader.mended(record.text)
+        if not fixed:
+            return record
+        return reader.text(record.path, record.name, fixed.text)
 
-    def _lost_in_rebuilding(self, file: File, both: Versions) -> Iterator[Loss]:
+    def _written_field_losses(self, old: Record, new: Record) -> Iterator[Loss]:
+        """Compare fields that no parser can read with their repaired version, as they are written."""
+        mismatch = mending_mismatch(old, new, self.reader(old.kind).schema)
+        if mismatch and mismatch.has_arrived:
+            yield TextChanged(old, [new], [mismatch.text], "added")
+        elif mismatch:
+            yield TextChanged(old, [new], [mismatch.text], "lost")
+
+    def _salvage_losses(self, file: File, both: Versions) -> Iterator[Loss]:
         """Judge Markdown in which there is no telling the fields from the body, by what can be salvaged."""
-        old, new, _ = both
+        old = both.old
+        new = both.new
         kind = old.kind
         if has_links(kind):
             text = old.text[: old.body_start] + relinked(self.change, old, new)
-            old = self.change.base.config.reader(kind).text(old.path, old.name, text)
+            old = self.reader(kind).text(old.path, old.name, text)
         if kind.records or old.text.lstrip().startswith("+++"):
+            # Only one record's YAML can be salvaged. Of anything else, every word must stay.
             yield from passages(old, new, old.text, new.text)
             return
-        for loss in super().rebuilt(file, both._replace(old=old)):
-            if isinstance(loss, TextChanged):
-                is_free = _BODY in kind.mutable or (loss.how == "added" and _BODY in kind.grows)
-                if is_free:
-                    continue
-            yield loss
-        if not self._is_all_body(old):
-            yield from self._arrivals(old, new)
+        for loss in super().rebuilding_losses(file, both._replace(old=old)):
+            if not _is_free_body_edit(loss, kind):
+                yield loss
+        if not self.is_all_body(old):
+            yield from self._invented_fields(old, new)
 
-    def _arrivals(self, old: Record, new: Record) -> Iterator[Loss]:
-        """Yield the fields of a rebuilt file that its broken text did not hold."""
+    def _invented_fields(self, old: Record, new: Record) -> Iterator[Loss]:
+        """Yield the fields of a rebuilt file that its unreadable text did not hold."""
         salvaged = self.parts(old)[0]
         rebuilt = self.parts(new)[0]
         for difference in self.field_differences(salvaged, rebuilt, self.allowed_edits(salvaged, rebuilt)):
-            edit = FieldChanged(salvaged, rebuilt, difference)
-            if difference.old is ABSENT and not _is_written_in(old.text, edit):
-                yield edit
+            if difference.old is ABSENT and not _is_written_in(old.text, difference):
+                yield FieldChanged(salvaged, rebuilt, difference)
+
+
+# Fields
+
+
+def _only_adds(difference: Difference) -> bool:
+    """Tell whether a difference fills an empty field, or adds items to a list."""
+    if isinstance(difference.old, list) and isinstance(difference.new, list):
+        return survives(map(exact_key, difference.old), map(exact_key, difference.new))
+    return difference.old in _EMPTY_VALUES
+
+
+def _texts_that_lose_valid_names(dangling: Iterable[Reference], new: Record) -> set[KeyPath]:
+    """Return the places of the texts such as `a, b, c` that lose more than their dangling names."""
+    references_by_place: dict[KeyPath, list[Reference]] = {}
+    for reference in dangling:
+        if reference.naming.split and not reference.is_key:
+            references_by_place.setdefault(reference.keys, []).append(reference)
+    places = set()
+    for keys, in_text in references_by_place.items():
+        valid_text = spliced(in_text[0].written, [(reference.part, "") for reference in in_text])
+        new_value = value_at(new.data, keys)
+        new_words = [] if new_value is ABSENT else words(spelled(new_value))
+        if not survives(words(valid_text), new_words):
+            places.add(keys)
+    return places
+
+
+def _ends_made_comments(old: Record, new: Record) -> Iterator[KeyPath]:
+    """Yield the places where what YAML cut off has become a comment, by a space after its `#`.
+
+    A `#12` is no comment. If it could be made one, the next commit could delete it.
+    """
+    for keys, cut in cut_off_ends(old, old.data).items():
+        node = new.nodes().get(keys)
+        _, _, comment = f" {cut.whole}".partition(" #")
+        if not node or comment[:1].isdigit():
+            continue
+        _, value_end = node.value
+        if new.text.startswith(f" # {comment}", value_end):
+            yield keys
+
+
+def _changed_id(old: Record, new: Record, allowed: AllowedEdits) -> Iterator[Difference]:
+    """Yield the edit to a record's id, compared as text: to a reference, `1.10` is not `1.1`."""
+    if not old.kind.id or old.id is None or old.id == new.id:
+        return
+    keys, _ = next(old.kind.id.values(old.data))
+    if keys in allowed.repairable or keys in allowed.unknown or keys in allowed.alternatives:
+        return
+    if not allowed.is_mutable(keys):
+        yield Difference(keys, old.id, ABSENT if new.id is None else new.id)
+
+
+def _thawed_fields(old: Record, new: Record) -> Iterator[Difference]:
+    """Yield the edits that would make a frozen record a draft again, even in a field that is `mutable`."""
+    still_frozen = {name for name, _ in frozen_by(new)}
+    for name, keys in frozen_by(old):
+        if name not in still_frozen:
+            yield Difference(keys, value_at(old.data, keys), value_at(new.data, keys))
+
+
+def _only_respells_id(edit: FieldChanged) -> bool:
+    """Tell whether an edit leaves a record's id the same as text, as from `7` to `"7"`."""
+    old = edit.old
+    if not old.kind.id or old.id is None or old.id != edit.new.id:
+        return False
+    if isinstance(edit.difference.new, list | dict | Misread):
+        return False
+    return next(old.kind.id.values(old.data), None) == (edit.difference.keys, edit.difference.old)
+
+
+def _as_group(value: object) -> dict[str, object] | None:
+    """Return a group's fields, no fields for an absent or null value, and None for any other value."""
+    if value is ABSENT or value is None:
+        return {}
+    if isinstance(value, dict):
+        return value
+    return None
+
+
+# Bodies
+
+
+def passages(
+    old: Record,
+    new: Record,
+    old_text: str,
+    new_text: str,
+    split: Splitter = word_tokens,
+    in_body: bool = False,
+) -> Iterator[PassageLost]:
+    """Yield the passages of `old_text` that `new_text` lacks, each with its lines in the two records.
+
+    The texts start where the records do or, with `in_body`, where their bodies do.
+    """
+    old_first_line = old.line
+    new_first_line = new.line
+    if in_body:
+        old_first_line += old.text.count("\n", 0, old.body_start)
+        new_first_line += new.text.count("\n", 0, new.body_start)
+    for passage in lost_passages(old_text, new_text, split):
+        old_line = old_first_line + passage.old_line
+        new_line = new_first_line + passage.new_line
+        yield PassageLost(
+            old, new, passage.text, old_line, passage.tokens_before, passage.replacement, new_line
+        )
+
+
+def _plain_text_losses(old: Record, new: Record) -> Iterator[Loss]:
+    if _BODY in old.kind.grows:
+        yield from passages(old, new, body(old), body(new), tokens)
+    elif not is_same(body(old), body(new)):
+        yield BodyChanged(old, new)
+
+
+def _is_free_body_edit(loss: Loss, kind: Kind) -> bool:
+    """Tell whether a rebuilding changed sentences in a way that `mutable` or `grows` allows."""
+    if not isinstance(loss, TextChanged):
+        return False
+    return _BODY in kind.mutable or (loss.how == "added" and _BODY in kind.grows)
+
+
+# Unreadable files
+
+
+def _has_group_for_list(file_record: Record) -> bool:
+    """Tell whether a file has a group of records where `records` wants a list of them."""
+    if not (file_record.kind.records and file_record.regions):
+        return False
+    region = file_record.regions[0]
+    data = region.syntax.load(file_record.text[region.start : region.end], True)
+    for _, group in file_record.kind.records.values(data):
+        if isinstance(group, dict) and all(isinstance(value, dict | list) for value in group.values()):
+            return bool(group)
+    return False
+
+
+def _has_fenced_fields(record: Record) -> bool:
+    """Tell whether Markdown starts with two fences that have some text between them."""
+    start, end = header(record.text) or (0, 0)
+    return bool(record.text[start:end].strip())
+
+
+def _with_body_start(record: Record) -> Record:
+    """Return fenced Markdown with its body told from its fields, even if those cannot be read."""
+    _, fields_end = header(record.text) or (0, 0)
+    record = copy(record)
+    record.body_start = fields_end + len("---")
+    return record
+
+
+def _is_written_in(text: str, added_field: Difference) -> bool:
+    """Tell whether a field's name and its new value stand side by side in an unreadable text."""
+    field_text = str(added_field.keys[-1])
+    if added_field.new is not None:
+        field_text += " " + spelled(added_field.new)
+    field_words = " ".join(written_words(field_text))
+    all_words = " ".join(written_words(text))
+    return f" {field_words} " in f" {all_words} "

@@ -1,8 +1,8 @@
-"""What may happen to a ledger, and to the log of amendments."""
+"""What may happen to a published ledger."""
 
 from collections.abc import Hashable
-from functools import cached_property
 
+from lorelint.changes.change import Change
 from lorelint.changes.differences import AllowedEdits, canonical
 from lorelint.changes.lines import raw_lines
 from lorelint.changes.policies.policy import LogPolicy
@@ -10,53 +10,72 @@ from lorelint.model import Finding, KeyPath
 from lorelint.packs.agents.ledger.entries import constraint_key
 from lorelint.packs.agents.ledger.unit import Ledger, content_key
 from lorelint.records.record import File, Record
+from lorelint.records.units import Unit
 from lorelint.sources.snapshot import Entry
 
 
-def _contradictions(entry: Record) -> set[KeyPath]:
-    def constraints(name: str) -> dict[KeyPath, str]:
-        texts = enumerate(entry.get("learnings", name) or ())
-        return {("learnings", name, index): constraint_key(text) for index, text in texts if text}
-
-    demanded, forbidden = constraints("MUST_DO"), constraints("MUST_NOT_DO")
-    both = set(demanded.values()) & set(forbidden.values())
-    return {keys for keys, text in (demanded | forbidden).items() if text in both}
-
-
 class LedgerPolicy(LogPolicy):
+    """An entry may also be repaired where it contradicts itself or repeats another."""
+
     before: Ledger
+
+    def __init__(self, change: Change, before: Unit, after: Unit) -> None:
+        super().__init__(change, before, after)
+        self._relearned_lines: dict[File, set[int]] = {}
 
     def open_places(self, entry: Record) -> set[KeyPath]:
         places = super().open_places(entry) | _contradictions(entry)
         repeat = self.before.repeats.get(entry.line)
-        return places | {(repeat.field,)} if repeat else places
+        if repeat:
+            places.add((repeat.field,))
+        return places
 
     def allowed_edits(self, old: Record, new: Record) -> AllowedEdits:
-        allowed_edits, places = super().allowed_edits(old, new), self.open_places(old)
-        if any(keys[0] in ("outcome", "learnings") for keys in (*places, *allowed_edits.unknown)):
-            places.add(("content_hash",))
-        return allowed_edits._replace(repairable=places)
+        allowed = super().allowed_edits(old, new)
+        places = self.open_places(old)
+        fields_at_fault = {keys[0] for keys in (*places, *allowed.unknown)}
+        if fields_at_fault & {"outcome", "learnings"}:
+            places.add(("content_hash",))  # It is worked out from those two.
+        return allowed._replace(repairable=places)
 
     def duplicate_key(self, entry: Record) -> Hashable | None:
-        """Its outcome and learnings. Without learnings, there is no telling which part matters."""
+        """Return a key for the outcome and learnings. Without learnings, any part of the entry may matter."""
         data = entry.data or {}
-        return content_key(data) if data.keys() & {"learning", "learnings"} else canonical(data)
+        if "learning" in data or "learnings" in data:
+            return content_key(data)
+        return canonical(data)
 
     def excuses_clash(self, file: File, clash: Finding) -> bool:
-        """Let a lesson come back though the base repeats it: an agent whose ledger was emptied relearns."""
+        """Let a lesson come back though the base has it: an agent whose ledger was emptied relearns it."""
         if clash.rule != "duplicate-entry" or clash.field != "timestamp":
             return False
-        return clash.line in self._repeats_of_published_lines
+        if file not in self._relearned_lines:
+            self._relearned_lines[file] = _repeats_of_published_lines(self.change, file)
+        return clash.line in self._relearned_lines[file]
 
-    @cached_property
-    def _repeats_of_published_lines(self) -> set[int]:
-        """Return the numbers of the head's lines that repeat an entry which the base has."""
-        base = self.change.base
-        head = self.change.head
-        file = head.file(self.after.path)
-        if file is None or base.entry(self.before.path) is not Entry.FILE:
-            return set()
-        published = {line for _, line in raw_lines(base, file._replace(path=self.before.path))}
-        lines = dict(raw_lines(head, file))
-        repeats = Ledger(head, file.path, [file]).repeats
-        return {number for number, repeat in repeats.items() if lines[repeat.line] in published}
+
+def _repeats_of_published_lines(change: Change, file: File) -> set[int]:
+    """Return the numbers of the lines in a head's ledger that repeat an entry which the base has."""
+    if change.base.entry(file.path) is not Entry.FILE:
+        return set()
+    published = {line for _, line in raw_lines(change.base, file)}
+    lines = dict(raw_lines(change.head, file))
+    repeats = Ledger(change.head, file.path, [file]).repeats
+    return {number for number, repeat in repeats.items() if lines[repeat.line] in published}
+
+
+def _constraint_keys(entry: Record, name: str) -> dict[KeyPath, str]:
+    """Return a key for each text in one of the lists under `learnings`, by its place."""
+    keys_by_place: dict[KeyPath, str] = {}
+    for index, text in enumerate(entry.get("learnings", name) or ()):
+        if text:
+            keys_by_place["learnings", name, index] = constraint_key(text)
+    return keys_by_place
+
+
+def _contradictions(entry: Record) -> set[KeyPath]:
+    """Return the places of the constraints that an entry both demands and forbids."""
+    demanded = _constraint_keys(entry, "MUST_DO")
+    forbidden = _constraint_keys(entry, "MUST_NOT_DO")
+    in_both = set(demanded.values()) & set(forbidden.values())
+    return {place for place, key in (demanded | forbidden).items() if key in in_both}

@@ -1,6 +1,5 @@
 """What may happen to a published memory."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from copy import copy
@@ -14,231 +13,356 @@ from lorelint.changes.losses import BodyChanged, FieldChanged, Loss, TextChanged
 from lorelint.changes.versions import Versions, body, gist, lost_sentences, raw_bytes, read_leniently
 from lorelint.documents.prose import visible
 from lorelint.documents.text import composed
-from lorelint.documents.values import ABSENT, WAS
+from lorelint.documents.values import ABSENT, WAS, value_at
 from lorelint.model import KeyPath
 from lorelint.packs.world.fading.schedule import added
+from lorelint.packs.world.folders import World
 from lorelint.packs.world.history.change import WorldChange
 from lorelint.packs.world.history.policy import FolderPolicy
 from lorelint.packs.world.model_output.debris import find_debris, repairs, tidied
-from lorelint.packs.world.names import is_misdated
+from lorelint.packs.world.names import date_in, is_misdated
 from lorelint.packs.world.references import ORIGIN
 from lorelint.packs.world.settings import WorldSettings
 from lorelint.records.cuts import cut_values
 from lorelint.records.links import texts_with_links
 from lorelint.records.record import File, Record
 from lorelint.records.units import Unit
+from lorelint.regex import regex
+from lorelint.rules.remedies import dates_meant, untyped
 
-_NO_LEEWAY = AllowedEdits(frozenset(), frozenset(), frozenset(), {}, lambda _: False, lambda *_: True)
-
-
-def _is_spoiled(name: object, old: Record, new: Record) -> bool:
-    """Whether the change made a field invalid. A name of something absent has a finding of its own."""
-
-    def is_invalid(record: Record) -> bool:
-        return any(
-            fault.rule == "invalid-field" and fault.place.keys[:1] == (name,) for fault in record.faults
-        )
-
-    return name in (old.data or {}) and is_invalid(new) and not is_invalid(old)
+# The end of a file name that was given a number because the plain name was taken.
+_NUMBERED_ENDING = regex(r"-[0-9]+\.md$")
+_FIELD_TYPES: dict[str, tuple[type, ...]] = {"weight": (int, float), "faded": (bool,)}
 
 
-def _held(memory: Record, name: str) -> Any:
-    """A sound value of the usual type, even if a project's own schema says nothing about the field."""
-    value = (memory.data or {}).get(name)
-    types = {"weight": (int, float), "faded": (bool,)}.get(name, (str,))
-    return value if type(value) in types and not memory.is_spoiled(name) else None
+class MemoryPolicy(FolderPolicy):
+    """A memory may also grow heavier, gain witnesses, a gist and an origin, lose stand-ins, and be split."""
+
+    # Reading
+
+    def is_broken(self, old: Record) -> bool:
+        return old.prose is None
+
+    def became_unreadable(self, old: Record, new: Record) -> bool:
+        if new.data is None:
+            return True
+        # Front matter inside a comment changes no word, but would open the file to rebuilding.
+        return new.prose is None and is_same_markdown(body(old), body(new))
+
+    # The body
+
+    def body_losses(self, old: Record, new: Record) -> Iterator[Loss]:
+        if not old.prose or _replaces_generated_text(old, new) or _keeps_words(body(old), body(new)):
+            return
+        if not _keeps_words(relinked(self.change, old, new), body(new)):
+            yield BodyChanged(old, new)
+
+    # The fields
+
+    def faulty_places(self, record: Record, unit: Unit) -> set[KeyPath]:
+        places = super().faulty_places(record, unit)
+        if record.get("origin") == ORIGIN.value_of(composed(record.path)):
+            places.add(("origin",))  # A memory cannot be its own origin.
+        return places
+
+    def allowed_edits(self, old: Record, new: Record, is_first: bool = True) -> AllowedEdits:
+        """Return what may differ. Only the first memory in a file is held to the date in the file's name."""
+        free_fields = {path.steps for path in old.kind.mutable}
+        for name in (old.data or {}).keys() - (new.data or {}).keys():
+            if name.startswith(WAS):
+                # A stand-in may give way to a real value, if its `x-was-` mark goes too.
+                free_fields.add((name.removeprefix(WAS),))
+        if _has_nothing_to_repair_or_follow(old, new):
+            allowed = AllowedEdits()
+        else:
+            allowed = super().allowed_edits(old, new)
+        allowed = allowed._replace(is_mutable=lambda keys: keys in free_fields)
+        if is_first and is_misdated(old, self.before):
+            return allowed._replace(repairable={("date",), *allowed.repairable})
+        return allowed
+
+    def fields(
+        self, old: Record, new: Record, allowed: AllowedEdits, is_rebuilt: bool = False
+    ) -> Iterator[Loss]:
+        yield from super().fields(old, new, allowed, is_rebuilt)
+        for difference in _forbidden_marks(old.data or {}, new.data or {}, allowed):
+            yield FieldChanged(old, new, difference)
+
+    def allows(self, edit: FieldChanged, allowed: AllowedEdits, is_rebuilt: bool) -> bool:
+        keys, old_value, new_value = edit.difference
+        if _becomes_invalid(keys[0], edit.old, edit.new):
+            return False
+        if keys == ("weight",):
+            return self._allows_weight(edit.old, edit.new, allowed)
+        if keys in (("witnesses",), ("origin",)) and old_value is ABSENT:
+            return True
+        if keys == ("witnesses",):
+            return self._keeps_witnesses(old_value, new_value, allowed)
+        if keys == ("gist",) and _is_absent_or_blank(old_value):
+            return is_rebuilt or "gist" in self.change.head.config.schemas["memory"].names
+        if keys == ("generated",):
+            return True  # It may go, and `_forbidden_marks` sees that it is not gained.
+        return super().allows(edit, allowed, is_rebuilt)
+
+    def _keeps_witnesses(self, old_value: object, new_value: object, allowed: AllowedEdits) -> bool:
+        """Tell whether every valid witness is still listed, under their old id or their new one."""
+        if not isinstance(old_value, list):
+            return False
+        new_witnesses = new_value if isinstance(new_value, list) else []
+        for index, witness in enumerate(old_value):
+            if witness in new_witnesses or ("witnesses", index) in allowed.repairable:
+                continue
+            new_id = WorldChange.of(self.change).new_ids.get(str(witness), witness)
+            if new_id not in new_witnesses:
+                return False
+        return True
+
+    # The weight
+
+    def _allows_weight(self, old: Record, new: Record, allowed: AllowedEdits) -> bool:
+        """Tell whether a weight rose by no more than one bump for each echo and return in the change."""
+        old_weight = _valid_value(old, "weight")
+        new_weight = _valid_value(new, "weight")
+        if old_weight is None or new_weight is None:
+            return False
+        bumps = self._new_memories_by_subject[_valid_value(new, "subject")]
+        if _was_faded(old, allowed):
+            if _valid_value(new, "faded") is False or self._returned_and_faded_again(old, new):
+                bumps += 1
+        elif bumps == 0 and new_weight > old_weight and self._faded_and_returned(old, new):
+            bumps = 1
+        bump = WorldSettings.of(self.change.base.settings).fade.bump
+        return bool(old_weight <= new_weight <= added(old_weight, bump, bumps))
+
+    @cached_property
+    def _new_memories_by_subject(self) -> Counter[str]:
+        counts: Counter[str] = Counter()
+        for memory in WorldChange.of(self.change).matching(self.before).new_memories:
+            subject = _valid_value(memory, "subject")
+            if subject:
+                counts[subject] += 1
+        return counts
+
+    def _returned_and_faded_again(self, old: Record, new: Record) -> bool:
+        """Tell whether a faded memory has a later fade, with a memory of the same subject between the two."""
+        first_fade = _valid_value(old, "fade_date") or ""
+        second_fade = _valid_value(new, "fade_date") or ""
+        if second_fade <= first_fade:
+            return False
+        subject = _valid_value(new, "subject")
+        for other in self.after.memories:
+            if other.path == new.path or _valid_value(other, "subject") != subject:
+                continue
+            date = _valid_value(other, "date") or ""
+            if first_fade <= date <= second_fade:
+                return True
+        return False
+
+    def _faded_and_returned(self, old: Record, new: Record) -> bool:
+        """Tell whether a memory can have faded within the change, and come back as `reactivate` brings it."""
+        if "date" not in new.fields or "subject" not in new.fields:
+            return False
+        if _valid_value(old, "weight") > WorldSettings.of(self.before.settings).fade.never_above:
+            return False
+        timeline = self.after.timeline
+        old_recall = _valid_value(old, "recalled")
+        new_recall = _valid_value(new, "recalled")
+        earliest_fade = max(new.fields["date"], old_recall or "")
+        faded_fields = {**new.fields, "faded": True, "fade_date": earliest_fade}
+        reminder = timeline.possible_return(new.name, faded_fields)
+        if reminder and reminder.date == new_recall and new_recall != old_recall:
+            return True
+        # A return by an echo leaves no mark, so the echo must be as late as a fade in this change would be.
+        faded_fields["fade_date"] = max(earliest_fade, self.before.fact("last_simulated") or "")
+        return timeline.due_return(new.name, faded_fields) is not None
+
+    # Rebuilding an unreadable file
+
+    def rebuilding_losses(self, file: File, both: Versions) -> Iterator[Loss]:
+        """Yield what each of the memories in an unreadable file has lost, wherever it stands now."""
+        matching = WorldChange.of(self.change).matching(self.before)
+        successor = matching.successors[file]
+        for index, (old, heir) in enumerate(matching.heirs[file]):
+            if heir is None:
+                # No one memory holds its text, but its sentences may be spread over several.
+                files = [successor, *matching.unclaimed] if successor else matching.unclaimed
+                survivors = matching.survivors(both, files)
+                lost = _lost_sentences(old, survivors)
+                if lost and not survivors:
+                    yield TextChanged(old, [], lost)
+                    continue
+                heir = matching.nearest(old, survivors)
+                if lost:
+                    yield TextChanged(old, [heir], lost)
+                    continue
+            if old.get("generated") and heir.get("generated"):
+                replaced = _lost_sentences(old, [heir])
+                if replaced:
+                    yield TextChanged(old, [heir], replaced, "replaced")
+            allowed = self.allowed_edits(old, heir, is_first=index == 0)
+            yield from self.fields(old, heir, allowed, is_rebuilt=True)
+
+    # Whether a finding was hidden in the base
+
+    def doubts(self, record: Record, unit: Unit) -> dict[KeyPath, str]:
+        doubts = super().doubts(record, unit)
+        if is_misdated(record, unit):
+            doubts[("date",)] = "misdated"
+        return doubts
+
+    def respellings(self, text: str, old: Record, keys: KeyPath) -> Iterator[object]:
+        """Yield the ids of the NPCs with a name, or the file name's date if the text can mean that."""
+        if keys[0] in ("subject", "witnesses"):
+            yield from World.of(self.change.head).npcs_called(untyped(text))
+        if keys == ("date",):
+            date_in_name, _ = date_in(old.name)
+            if date_in_name in dates_meant(untyped(text)):
+                yield date_in_name
+
+    def stand_ins(self, new: Record, keys: KeyPath) -> Iterator[object]:
+        """Yield the values of a field's `[aliases]`, and its own if an `x-was-` mark keeps the old one."""
+        name = str(keys[0])
+        aliases = WorldSettings.of(self.change.head.settings).aliases
+        yield from aliases.get(name, {}).values()
+        if WAS + name in (new.data or {}):
+            yield value_at(new.data, keys)
+
+    # Whether a memory has come back
+
+    def earlier_paths(self, file: File) -> list[str]:
+        """Add the path without its number: a memory that was overwritten comes back as `name-2.md`."""
+        plain_path = _NUMBERED_ENDING.sub(".md", file.path)
+        if plain_path == file.path or not self.change.head.entry(plain_path):
+            return [file.path]
+        if self._is_copy(file, plain_path.removesuffix(".md")):
+            return [file.path]  # Its text was never lost, so it is new.
+        return [file.path, plain_path]
+
+    def _is_copy(self, file: File, path_prefix: str) -> bool:
+        """Tell whether another of the head's files whose path has a prefix has the same bytes or text."""
+        head = self.change.head
+        raw = raw_bytes(head, file)
+        text = gist(read_leniently(head, file))
+        for other in self.after.files:
+            if other.path == file.path or not other.path.startswith(path_prefix):
+                continue
+            if raw == raw_bytes(head, other) or (text and text == gist(read_leniently(head, other))):
+                return True
+        return False
+
+
+# The body
 
 
 def _is_generated(memory: Record) -> bool:
     return (memory.data or {}).get("generated") is True
 
 
-def _keeps_its_words(was: str, now: str) -> bool:
-    """Debris may go. None may be planted, as by respelling a `<`, for a later change to take words with."""
-    return was == now or any(
-        is_same_markdown(each, now) and (not find_debris(now) or is_same_markdown(tidied(each), tidied(now)))
-        for each in chain([was], repairs(was))
-    )
+def _replaces_generated_text(old: Record, new: Record) -> bool:
+    """Tell whether a generated text has given way to a written one."""
+    return _is_generated(old) and not _is_generated(new) and bool(visible(body(new)))
 
 
-def _lost(old: Record, survivors: list[Record]) -> list[str]:
-    """The sentences that a rebuilding lost. It may take debris out too."""
-    lost, clear = lost_sentences(old, survivors), copy(old)
-    for repair in repairs(old.prose or "") if lost else ():
-        clear.prose = repair
-        lost = min(lost, lost_sentences(clear, survivors), key=len)
-    return lost
+def _keeps_words(old_body: str, new_body: str) -> bool:
+    """Tell whether a body is the same but for its spelling and any model debris that was removed.
+
+    Text must not be turned into debris, as by respelling a `<`, or a second commit could delete it.
+    """
+    if old_body == new_body:
+        return True
+    for candidate in chain([old_body], repairs(old_body)):
+        if not is_same_markdown(candidate, new_body):
+            continue
+        if not find_debris(new_body) or is_same_markdown(tidied(candidate), tidied(new_body)):
+            return True
+    return False
 
 
-def _marks(was: dict[str, Any], now: dict[str, Any], allowed_edits: AllowedEdits) -> Iterator[Difference]:
-    """A mark that would free a body or a value is never gained, unless with that value's repair."""
-    if now.get("generated") is True and was.get("generated") is not True:
-        yield Difference(("generated",), was.get("generated", ABSENT), True)
-    repaired = {place[0] for place in allowed_edits.repairable}
-    is_respelled = any(place[0] not in now for place in allowed_edits.unknown)
-    for mark in (key for key in now if key.startswith(WAS)):
-        name = mark.removeprefix(WAS)
-        is_open = name in repaired or (name not in was and is_respelled)
-        comes_with_repair = is_open and not is_same(was.get(name, ABSENT), now.get(name, ABSENT))
-        if not (is_same(was[mark], now[mark]) if mark in was else comes_with_repair):
-            yield Difference((mark,), was.get(mark, ABSENT), now[mark])
+def _lost_sentences(old: Record, survivors: list[Record]) -> list[str]:
+    """Return the sentences that a rebuilding lost, apart from model debris, which it may remove."""
+    fewest = lost_sentences(old, survivors)
+    if not fewest:
+        return []
+    cleaned = copy(old)
+    for prose in repairs(old.prose or ""):
+        cleaned.prose = prose
+        lost = lost_sentences(cleaned, survivors)
+        if len(lost) < len(fewest):
+            fewest = lost
+    return fewest
 
 
-def _needs_no_leeway(old: Record, new: Record) -> bool:
-    """Whether there is no fault to repair and no reference to follow. Looking references up is slow."""
-    was, now = old.data or {}, new.data or {}
-    is_sound = not (old.faults or new.faults or cut_values(old) or cut_values(new))
-    if not is_sound or dict(texts_with_links(was)) != dict(texts_with_links(now)):
+# The fields
+
+
+def _valid_value(memory: Record, name: str) -> Any:
+    """Return a field's value if it is valid and of the usual type, even if the schema does not declare it."""
+    value = (memory.data or {}).get(name)
+    if type(value) in _FIELD_TYPES.get(name, (str,)) and not memory.is_spoiled(name):
+        return value
+    return None
+
+
+def _is_absent_or_blank(value: object) -> bool:
+    return value is ABSENT or (isinstance(value, str) and not value.strip())
+
+
+def _is_invalid(name: object, memory: Record) -> bool:
+    return any(fault.rule == "invalid-field" and fault.place.keys[:1] == (name,) for fault in memory.faults)
+
+
+def _becomes_invalid(name: object, old: Record, new: Record) -> bool:
+    """Tell whether a change made a valid field invalid. A dangling reference has a finding of its own."""
+    return name in (old.data or {}) and _is_invalid(name, new) and not _is_invalid(name, old)
+
+
+def _was_faded(old: Record, allowed: AllowedEdits) -> bool:
+    """Tell whether a memory was faded, or may have been because its `faded` is at fault."""
+    if _valid_value(old, "faded") is True:
+        return True
+    if ("faded",) not in allowed.repairable:
         return False
-    return all(was.get(path.steps[0]) == now.get(path.steps[0]) for path in old.kind.references)
+    # An unknown field may be `faded` or `fade_date` misspelled.
+    return (old.data or {}).get("fade_date") is not None or bool(allowed.unknown)
 
 
-class MemoryPolicy(FolderPolicy):
-    """A memory may also grow heavier, gain witnesses, a gist and an origin, lose stand-ins, and be split."""
+def _has_nothing_to_repair_or_follow(old: Record, new: Record) -> bool:
+    """Tell whether both versions are valid and have the same references and links.
 
-    def faulty_places(self, record: Record, unit: Unit) -> set[KeyPath]:
-        places = super().faulty_places(record, unit)
-        if record.get("origin") == ORIGIN.value_of(composed(record.path)):
-            places.add(("origin",))
-        return places
+    If so, nothing need be looked up, which is slow.
+    """
+    if old.faults or new.faults or cut_values(old) or cut_values(new):
+        return False
+    old_fields = old.data or {}
+    new_fields = new.data or {}
+    if dict(texts_with_links(old_fields)) != dict(texts_with_links(new_fields)):
+        return False
+    reference_fields = [path.steps[0] for path in old.kind.references]
+    return all(old_fields.get(name) == new_fields.get(name) for name in reference_fields)
 
-    def earlier_paths(self, file: File) -> list[str]:
-        head = self.change.head
-        first_path = re.sub(r"-[0-9]+\.md$", ".md", file.path)
-        if first_path == file.path or not head.entry(first_path):
-            return [file.path]
-        raw = raw_bytes(head, file)
-        prose = gist(read_leniently(head, file))
-        for other in self.after.files:
-            if other.path == file.path or not other.path.startswith(first_path.removesuffix(".md")):
-                continue
-            if raw == raw_bytes(head, other) or (prose and prose == gist(read_leniently(head, other))):
-                return [file.path]
-        return [file.path, first_path]
 
-    def doubts(self, record: Record, unit: Unit) -> dict[KeyPath, str]:
-        found = super().doubts(record, unit)
-        return {**found, ("date",): "misdated"} if is_misdated(record, unit) else found
+def _forbidden_marks(old: dict[str, Any], new: dict[str, Any], allowed: AllowedEdits) -> Iterator[Difference]:
+    """Yield the `generated` and `x-was-` marks that were gained or edited, since each frees something.
 
-    def is_broken(self, old: Record) -> bool:
-        return old.prose is None
+    An `x-was-` mark may only come with the repair of its field.
+    """
+    if new.get("generated") is True and old.get("generated") is not True:
+        yield Difference(("generated",), old.get("generated", ABSENT), True)
+    for mark in new:
+        if not mark.startswith(WAS):
+            continue
+        if mark in old:
+            is_allowed = is_same(old[mark], new[mark])
+        else:
+            is_allowed = _is_repaired(mark.removeprefix(WAS), old, new, allowed)
+        if not is_allowed:
+            yield Difference((mark,), old.get(mark, ABSENT), new[mark])
 
-    def is_unreadable(self, old: Record, new: Record) -> bool:
-        # Front matter inside a comment changes no word, but would open the file to rebuilding.
-        return new.data is None or (new.prose is None and is_same_markdown(body(old), body(new)))
 
-    def frees_body(self, old: Record, new: Record) -> bool:
-        return not old.prose or (_is_generated(old) and not _is_generated(new) and bool(visible(body(new))))
-
-    def body_losses(self, old: Record, new: Record) -> Iterator[Loss]:
-        if self.frees_body(old, new) or _keeps_its_words(body(old), body(new)):
-            return
-        if not _keeps_its_words(relinked(self.change, old, new), body(new)):
-            yield BodyChanged(old, new)
-
-    def allowed_edits(self, old: Record, new: Record, is_first: bool = True) -> AllowedEdits:
-        """Only the first memory in a file is held to the date in its name."""
-        dropped = (old.data or {}).keys() - (new.data or {}).keys()
-        improved = {(key.removeprefix(WAS),) for key in dropped if key.startswith(WAS)}
-        free = improved | {path.steps for path in old.kind.mutable}
-        allowed_edits = _NO_LEEWAY if _needs_no_leeway(old, new) else super().allowed_edits(old, new)
-        allowed_edits = allowed_edits._replace(is_mutable=free.__contains__)
-        if is_first and is_misdated(old, self.before):
-            return allowed_edits._replace(repairable={("date",), *allowed_edits.repairable})
-        return allowed_edits
-
-    def fields(
-        self, old: Record, new: Record, allowed_edits: AllowedEdits, is_rebuilt: bool = False
-    ) -> Iterator[Loss]:
-        yield from super().fields(old, new, allowed_edits, is_rebuilt)
-        yield from (
-            FieldChanged(old, new, each) for each in _marks(old.data or {}, new.data or {}, allowed_edits)
-        )
-
-    def allows(self, edit: FieldChanged, allowed_edits: AllowedEdits, is_rebuilt: bool) -> bool:
-        old, new, (keys, was, now) = edit
-        if _is_spoiled(keys[0], old, new):
-            return False
-        if keys == ("weight",):
-            return self._may_weigh(old, new, allowed_edits)
-        if was is ABSENT and keys in (("witnesses",), ("origin",)):
-            return True
-        if keys == ("gist",) and (was is ABSENT or (isinstance(was, str) and not was.strip())):
-            return is_rebuilt or "gist" in self.change.head.config.schemas["memory"].names
-        if keys == ("witnesses",):
-            return isinstance(was, list) and self._keeps_witnesses(was, now, allowed_edits)
-        return keys == ("generated",) or super().allows(edit, allowed_edits, is_rebuilt)
-
-    def rebuilt(self, file: File, both: Versions) -> Iterator[Loss]:
-        matching = WorldChange.of(self.change).matching(self.before)
-        for index, (old, heir) in enumerate(matching.heirs[file]):
-            if heir is None:
-                files = filter(None, (matching.successors[file], *matching.unclaimed))
-                survivors = matching.survivors(both, files)
-                if lost := _lost(old, survivors):
-                    yield TextChanged(old, [matching.nearest(old, survivors)] if survivors else [], lost)
-                    continue
-                heir = matching.nearest(old, survivors)
-            if old.get("generated") and heir.get("generated") and (lost := _lost(old, [heir])):
-                yield TextChanged(old, [heir], lost, "replaced")
-            yield from self.fields(old, heir, self.allowed_edits(old, heir, index == 0), is_rebuilt=True)
-
-    @cached_property
-    def _new_about(self) -> Counter[str]:
-        return Counter(
-            filter(
-                None,
-                (
-                    _held(each, "subject")
-                    for each in WorldChange.of(self.change).matching(self.before).new_memories
-                ),
-            )
-        )
-
-    def _faded_and_returned(self, old: Record, new: Record) -> bool:
-        """Whether a memory can have faded within the change, and come back as `reactivate` brings it."""
-        before, timeline = self.before, self.after.timeline
-        fields = new.fields
-        if (
-            not fields.keys() >= {"date", "subject"}
-            or _held(old, "weight") > WorldSettings.of(before.settings).fade.never_above
-        ):
-            return False
-        since = max(fields["date"], _held(old, "recalled") or "")
-        faded = {**fields, "faded": True, "fade_date": since}
-        sign = timeline.possible_return(new.name, faded)
-        if sign and sign.date == _held(new, "recalled") != _held(old, "recalled"):
-            return True
-        # A return by an echo leaves no mark, so the echo must be as late as a fade in this change would be.
-        today = before.fact("last_simulated") or since
-        return timeline.due_return(new.name, faded | {"fade_date": max(since, today)}) is not None
-
-    def _may_weigh(self, old: Record, new: Record, allowed_edits: AllowedEdits) -> bool:
-        was, now = _held(old, "weight"), _held(new, "weight")
-        if was is None or now is None:
-            return False
-        bumps = self._new_about[_held(new, "subject")]
-        shows_a_fade = (old.data or {}).get("fade_date") is not None or bool(allowed_edits.unknown)
-        if _held(old, "faded") is True or (("faded",) in allowed_edits.repairable and shows_a_fade):
-            first, second = _held(old, "fade_date") or "", _held(new, "fade_date") or ""
-            bumps += _held(new, "faded") is False or (
-                second > first
-                and any(
-                    other.path != new.path
-                    and _held(other, "subject") == _held(new, "subject")
-                    and first <= (_held(other, "date") or "") <= second
-                    for other in self.after.memories
-                )
-            )
-        elif not bumps and now > was:
-            bumps = self._faded_and_returned(old, new)
-        return bool(was <= now <= added(was, WorldSettings.of(self.change.base.settings).fade.bump, bumps))
-
-    def _keeps_witnesses(self, old: list[Any], new: object, allowed_edits: AllowedEdits) -> bool:
-        sound = [
-            name for index, name in enumerate(old) if ("witnesses", index) not in allowed_edits.repairable
-        ]
-        now = new if isinstance(new, list) else []
-        return all(
-            name in now or WorldChange.of(self.change).new_ids.get(str(name), name) in now for name in sound
-        )
+def _is_repaired(name: str, old: dict[str, Any], new: dict[str, Any], allowed: AllowedEdits) -> bool:
+    """Tell whether a field that was at fault, or that stood under a misspelled name, has a new value."""
+    if is_same(old.get(name, ABSENT), new.get(name, ABSENT)):
+        return False
+    if any(place[0] == name for place in allowed.repairable):
+        return True
+    return name not in old and any(place[0] not in new for place in allowed.unknown)

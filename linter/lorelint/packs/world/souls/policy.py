@@ -3,13 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
 
 from lorelint.changes.differences import AllowedEdits, Difference, differences, is_same
 from lorelint.changes.following import is_deleted_by_amendment
 from lorelint.changes.growth import survives
 from lorelint.changes.losses import FieldChanged, ItemLost, Loss, Unreadable
-from lorelint.changes.policies.policy import lengthened
+from lorelint.changes.policies.policy import new_cut_off_ends
 from lorelint.changes.versions import Versions
 from lorelint.documents.text import composed
 from lorelint.documents.values import ABSENT, is_own, value_at
@@ -25,35 +24,8 @@ from lorelint.records.units import Unit
 from lorelint.regex import regex
 
 _TRAITS = ("lived", "traits")
-_MARK = regex(r"""generated["']?\s*:\s*true""", re.IGNORECASE)
-
-
-def _traits(soul: Record) -> dict[str, Any]:
-    traits = value_at(soul.data, _TRAITS)
-    return {composed(k): v for k, v in traits.items() if not is_own(k)} if isinstance(traits, dict) else {}
-
-
-def _fixed(soul: Record) -> object:
-    seeds = {name: value_at(trait, ("seed",)) for name, trait in _traits(soul).items()}
-    return value_at(soul.data, ("core",)), seeds
-
-
-def _seeds(old: Record, new: Record, allowed_edits: AllowedEdits) -> Iterator[Difference]:
-    was, now = _traits(old), _traits(new)
-    # A required trait that was missing may have been there under a misspelled name.
-    respelled = [
-        value_at(now[name], ("seed",))
-        for name in now
-        if (*_TRAITS, name) in allowed_edits.repairable and name not in was
-    ]
-    for name, trait in was.items():
-        keys, seed = (*_TRAITS, name, "seed"), value_at(trait, ("seed",))
-        if seed is ABSENT or any(keys[:length] in allowed_edits.repairable for length in (3, 4)):
-            continue
-        if name not in now and seed in respelled:
-            respelled.remove(seed)
-        elif not is_same(seed, later := value_at(now, (name, "seed"))):
-            yield Difference(keys, seed, later)
+# `generated: true`, as it may stand in a part of the file that cannot be read.
+_PLACEHOLDER_MARK = regex(r"""generated["']?\s*:\s*true""", re.IGNORECASE)
 
 
 class SoulPolicy(FolderPolicy):
@@ -65,66 +37,135 @@ class SoulPolicy(FolderPolicy):
         return is_placeholder(self.parts(old)[0])
 
     def parts(self, record: Record) -> list[Record]:
-        """One soul with all that can be read, even beside a merge conflict or broken front matter."""
+        """Return one soul with all that can be read, even beside a merge conflict or bad front matter."""
         if not record.has_fault("invalid-yaml", "broken-front-matter"):
             return [record]
-        # Blunted markers spoil only the part that they stand in.
+        # A conflict's markers make the whole file unreadable. Shortened, they affect only their own block.
         text = record.text.replace("<<<<<<<", "<<<<<< ").replace(">>>>>>>", ">>>>>> ")
-        return [recovered(self.change.base.config.reader(record.kind), record, text)]
+        return [recovered(self.reader(record.kind), record, text)]
 
     def doubts(self, record: Record, unit: Unit) -> dict[KeyPath, str]:
-        places = [each.keys for each in references(record) if not each.exists_in(unit.state)]
+        doubts = super().doubts(record, unit)
+        for reference in references(record):
+            if not reference.exists_in(unit.state):
+                doubts[reference.keys] = "dangling"
         if record.kind.name == "soul":
-            places += (keys for keys, _ in unknown_traits(record))
-        return super().doubts(record, unit) | dict.fromkeys(places, "dangling")
+            for keys, _ in unknown_traits(record):
+                doubts[keys] = "dangling"
+        return doubts
 
     def losses(self, file: File, both: Versions) -> Iterator[Loss]:
-        if not is_placeholder(old := self.parts(both.old)[0]):
-            yield from self._rewritten(old, self.parts(both.new)[0])
-            yield from () if self.before.is_town else self._rewound(old, both.new)
-
-    def _rewritten(self, old: Record, new: Record) -> Iterator[Loss]:
-        was, now = old.data or {}, new.data or {}
-        if is_placeholder(new) and (old.region_of(("generated",)) or not _MARK.search(old.text)):
-            yield FieldChanged(old, new, Difference(("generated",), was.get("generated", ABSENT), True))
-        if "core" in was and "core" not in now:
-            yield Unreadable(old, new, ("core",), was["core"])
+        old = self.parts(both.old)[0]
+        if is_placeholder(old):
             return
-        if repr(_fixed(old)) == repr(_fixed(new)) and not cut_values(new):
-            return  # The usual case, and working out the leeway lists the NPC's memories.
-        allowed_edits = self.allowed_edits(old, new)
-        for difference in (
-            differences(was["core"], now["core"], allowed_edits, ("core",)) if "core" in was else ()
-        ):
+        new = self.parts(both.new)[0]
+        if _becomes_placeholder(old, new):
+            old_mark = (old.data or {}).get("generated", ABSENT)
+            yield FieldChanged(old, new, Difference(("generated",), old_mark, True))
+        yield from self._core_and_seed_losses(old, new)
+        if not self.before.is_town:
+            yield from _time_reversals(old, both.new)
+            yield from self._lost_drifts(old, both.new)
+
+    def _core_and_seed_losses(self, old: Record, new: Record) -> Iterator[Loss]:
+        old_core = value_at(old.data, ("core",))
+        new_core = value_at(new.data, ("core",))
+        if old_core is not ABSENT and new_core is ABSENT:
+            yield Unreadable(old, new, ("core",), old_core)
+            return
+        # By `repr`, since to Python `True` is `1`.
+        if repr((old_core, _seeds(old))) == repr((new_core, _seeds(new))) and not cut_values(new):
+            return  # The usual case. Working out the allowed edits would list the NPC's memories.
+        allowed = self.allowed_edits(old, new)
+        if old_core is not ABSENT:
+            for difference in differences(old_core, new_core, allowed, ("core",)):
+                yield FieldChanged(old, new, difference)
+        for difference in new_cut_off_ends(old, new, allowed):
+            if difference.keys[0] == "core":
+                yield FieldChanged(old, new, difference)
+        changed_seeds = _changed_seeds(old, new, allowed)
+        if changed_seeds and not _seeds(new):
+            lost_seeds = {name: difference.old for name, difference in changed_seeds.items()}
+            yield Unreadable(old, new, _TRAITS, lost_seeds)
+            return
+        for difference in changed_seeds.values():
             yield FieldChanged(old, new, difference)
-        yield from (
-            FieldChanged(old, new, each)
-            for each in lengthened(old, new, allowed_edits)
-            if each.keys[0] == "core"
-        )
-        seeds = list(_seeds(old, new, allowed_edits))
-        if seeds and not _traits(new):
-            yield Unreadable(old, new, _TRAITS, {keys[2]: seed for keys, seed, _ in seeds})
-        else:
-            yield from (FieldChanged(old, new, difference) for difference in seeds)
 
-    def _rewound(self, old: Record, new: Record) -> Iterator[Loss]:
-        if value_at(old.data, ("alive",)) is False and value_at(new.data, ("alive",)) is True:
-            yield FieldChanged(old, new, Difference(("alive",), False, True))
-        was, now = old.get("last_simulated"), new.get("last_simulated")
-        if was and now and now < was:
-            yield FieldChanged(old, new, Difference(("last_simulated",), was, now))
-        if survives(*(((keys[1], repr(each)) for keys, each in drifts(soul)) for soul in (old, new))):
+    def _lost_drifts(self, old: Record, new: Record) -> Iterator[ItemLost]:
+        """Yield the wounds and growth that are gone, if they named a memory and a trait that existed."""
+        if new.get("lived") is None or survives(_drift_texts(old), _drift_texts(new)):
             return
-        left = Counter(
-            (keys[1], each.get("event_ref"), each.get("trait_affected")) for keys, each in drifts(new)
-        )
-        amended = {found.value for found in references(old) if is_deleted_by_amendment(found, self.change)}
-        for keys, entry in drifts(old) if new.get("lived") is not None else ():
-            cause, trait = entry.get("event_ref"), entry.get("trait_affected")
-            if cause in self.before.memory_names and trait in _traits(old) and cause not in amended:
-                names = (*self.change.values_now(EVENT, cause, old.path), cause)
-                if name := next((name for name in names if left[keys[1], name, trait]), None):
-                    left[keys[1], name, trait] -= 1
-                else:
-                    yield ItemLost(old, new, keys[:2], entry, int(keys[2]))
+        unpaired: Counter[tuple[object, ...]] = Counter()
+        for keys, drift in drifts(new):
+            unpaired[keys[1], drift.get("event_ref"), drift.get("trait_affected")] += 1
+        deleted_causes = set()
+        for reference in references(old):
+            if is_deleted_by_amendment(reference, self.change):
+                deleted_causes.add(reference.value)
+        traits = _seeds(old)
+        for keys, drift in drifts(old):
+            list_name = keys[1]
+            cause = drift.get("event_ref")
+            trait = drift.get("trait_affected")
+            if cause not in self.before.memory_names or trait not in traits or cause in deleted_causes:
+                continue
+            for new_cause in [*self.change.values_now(EVENT, cause, old.path), cause]:
+                if unpaired[list_name, new_cause, trait]:
+                    unpaired[list_name, new_cause, trait] -= 1
+                    break
+            else:
+                yield ItemLost(old, new, ("lived", list_name), drift, int(keys[2]))
+
+
+def _becomes_placeholder(old: Record, new: Record) -> bool:
+    """Tell whether a soul gains the mark that would let a later change rewrite all of it."""
+    if not is_placeholder(new):
+        return False
+    was_mark_unreadable = not old.region_of(("generated",)) and _PLACEHOLDER_MARK.search(old.text)
+    return not was_mark_unreadable
+
+
+def _seeds(soul: Record) -> dict[str, object]:
+    """Return the seed of each of a soul's traits, which may be `ABSENT`, by the trait's name."""
+    traits = value_at(soul.data, _TRAITS)
+    if not isinstance(traits, dict):
+        return {}
+    return {composed(name): value_at(trait, ("seed",)) for name, trait in traits.items() if not is_own(name)}
+
+
+def _changed_seeds(old: Record, new: Record, allowed: AllowedEdits) -> dict[str, Difference]:
+    """Return the edit to each valid seed that was changed or removed, by its trait's name."""
+    old_seeds = _seeds(old)
+    new_seeds = _seeds(new)
+    # A required trait that was missing may have been there under a misspelled name.
+    respelled_seeds = []
+    for name, seed in new_seeds.items():
+        if name not in old_seeds and (*_TRAITS, name) in allowed.repairable:
+            respelled_seeds.append(seed)
+    changed = {}
+    for name, old_seed in old_seeds.items():
+        trait_keys = (*_TRAITS, name)
+        seed_keys = (*trait_keys, "seed")
+        if old_seed is ABSENT or trait_keys in allowed.repairable or seed_keys in allowed.repairable:
+            continue
+        new_seed = new_seeds.get(name, ABSENT)
+        if name not in new_seeds and old_seed in respelled_seeds:
+            respelled_seeds.remove(old_seed)
+        elif not is_same(old_seed, new_seed):
+            changed[name] = Difference(seed_keys, old_seed, new_seed)
+    return changed
+
+
+def _time_reversals(old: Record, new: Record) -> Iterator[FieldChanged]:
+    """Yield the edits that bring a dead NPC back, or turn back their `last_simulated`."""
+    if value_at(old.data, ("alive",)) is False and value_at(new.data, ("alive",)) is True:
+        yield FieldChanged(old, new, Difference(("alive",), False, True))
+    old_date = old.get("last_simulated")
+    new_date = new.get("last_simulated")
+    if old_date and new_date and new_date < old_date:
+        yield FieldChanged(old, new, Difference(("last_simulated",), old_date, new_date))
+
+
+def _drift_texts(soul: Record) -> list[str]:
+    """Return each wound and growth as a text that starts with the name of its list."""
+    return [f"{keys[1]} {drift!r}" for keys, drift in drifts(soul)]
