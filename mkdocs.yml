@@ -4,7 +4,7 @@ site_name: lorelint
 site_description: Keeps a game world's memories, souls and ledgers sound, and their history append-only.
 site_url: !ENV [SITE_URL, ""]
 hooks: [scripts/mkdocs_hook.py]
-watch: [world, schemas, linter/lorelint/site/assets]
+watch: [world, schemas, linter/lorelint/site/assets, linter/lorelint/packs/world/atlas/assets]
 
 # The hook generates commands.md, schemas/, rules/ and atlas/, and fills in the last two menus.
 nav:

@@ -13,7 +13,9 @@ from lorelint.site.publisher import Publisher
 
 
 def on_config(config: MkDocsConfig) -> None:
+    """Add the plugin that generates those pages. mkdocs calls this by its name."""
     project = Project(Path(config.config_file_path).parent)
-    files = reference.rule_files() | reference.schema_files(project.config.schemas)
+    survey = survey_of(project)
+    files = reference.rule_files(survey.state) | reference.schema_files(survey.state)
     files["commands.md"] = commands_page(lorelint, GROUPS)
-    config.plugins["lorelint"] = Publisher(survey_of(project), files, atlas_at="atlas/", reference_at="")
+    config.plugins["lorelint"] = Publisher(survey, files, atlas_at="atlas/", reference_at="")

@@ -7,7 +7,7 @@ import pytest
 import lorelint
 from lorelint.model import LoreError
 from lorelint.records.read import Reader
-from lorelint.server.live import Live
+from lorelint.server.live import LiveProject
 from worlds import Scratch, rules
 
 START = '[[collections]]\nname = "quests"\nappend_only = true\n'
@@ -142,7 +142,7 @@ def test_a_warm_cache_parses_nothing_and_still_sees_a_change(tmp_path, parsed):
 
 def test_the_editor_follows_the_records_and_the_setting(tmp_path):
     scratch = project(tmp_path, SLIP)
-    live = Live(scratch.root)
+    live = LiveProject(scratch.root)
 
     def lines():
         while live.step():

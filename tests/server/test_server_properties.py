@@ -14,8 +14,8 @@ from lorelint.documents.fields import field_nodes
 from lorelint.documents.text import normalized
 from lorelint.documents.values import value_at
 from lorelint.packs.world.souls.blocks import BLOCKS_UNDER_FIELDS
-from lorelint.server.live import Live
-from lorelint.server.sheet import Sheet
+from lorelint.server.editor_text import EditorText
+from lorelint.server.live import LiveProject
 from lorelint.server.words import being_typed, words
 from worlds import ADA, BRAM, FLOOD, MEMORY, NPCS, SOUL, Scratch, memory, soul
 
@@ -46,7 +46,7 @@ def test_live_findings_are_those_of_checking_everything(moves):
     with tempfile.TemporaryDirectory() as folder:
         world, unsaved, shown = Scratch(folder).populate(), {}, {}
         world.write("lorelint.toml", SETTINGS)
-        live = Live(world.root)
+        live = LiveProject(world.root)
 
         def put(path, text):
             (world.root / path).unlink(missing_ok=True) if text is None else world.write(path, text)
@@ -122,6 +122,6 @@ def test_the_word_being_typed_is_around_the_cursor_and_on_its_line(before, after
 
 @given(st.text("a\r\n\ufeff😀é\u2028\x0c"), st.sampled_from(["utf-8", "utf-16", "utf-32"]))
 def test_positions_lead_back_to_their_offsets(source, encoding):
-    sheet = Sheet(source, encoding)
+    sheet = EditorText(source, encoding)
     for offset in range(len(normalized(source)) + 1):
         assert sheet.offset(sheet.position(offset)) == offset

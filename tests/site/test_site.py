@@ -12,10 +12,11 @@ from hypothesis import strategies as st
 import lorelint
 from lorelint.engine.project import Project
 from lorelint.model import LoreError, Refused
-from lorelint.packs.world.atlas import rumors
+from lorelint.packs.world.atlas import rumors, section
 from lorelint.packs.world.atlas.plots import chronology
+from lorelint.packs.world.atlas.views import WorldView, title_from_slug
 from lorelint.site import atlas, build, folder, reference
-from lorelint.site.text import as_html, paragraphs, title, with_code
+from lorelint.site.text import as_html, paragraphs, with_code
 from systems import symlink
 from worlds import ADA, BODY, BRAM, CHECKOUT, CORA, FLOOD, MEMORY, NPCS, SOUL, Scratch, memory, soul
 
@@ -25,6 +26,10 @@ ADAS = f"npc-{ADA}"
 
 def survey(world):
     return build.survey_of(Project(world.root))
+
+
+def view(world):
+    return WorldView(survey(world))
 
 
 def pages(world):
@@ -63,7 +68,7 @@ def test_the_timeline_shows_date_weight_valence_and_fading(world):
 
 def test_the_timeline_follows_the_projects_calendar(world):
     world.write("lorelint.toml", "calendar = [10, 10, 10, 10, 10]")
-    line = chronology(survey(world).npc(ADA))
+    line = chronology(view(world).npc(ADA))
     assert [tick.label for tick in line.ticks] == ["0002-03", "0002-04", "0002-05", "0003-01"]
     assert (line.marks[0].x, line.today) == (30, 66.67)
 
@@ -114,7 +119,7 @@ def test_a_rumor_is_traced_through_every_teller(world):
     world.remember(CORA, "0002-03-12", "heard-it", origin=f"{BRAM}/{told.rpartition('/')[2]}", **HEARD)
     world.remember(CORA, "0002-03-13", "heard-again", origin=f"{ADA}/{FLOOD}", **HEARD)
     world.remember(CORA, "0002-03-14", "heard-from-nobody", origin=f"{ADA}/gone.md", **HEARD)
-    found = survey(world)
+    found = view(world)
     [tree] = rumors.trees(found)
     assert [(t.memory.owner.folder.id, t.hops, t.row, t.teller) for t in tree] == [
         (ADA, 0, 0, None),
@@ -130,12 +135,12 @@ def test_origins_in_a_circle_and_what_hangs_from_it_are_drawn_once(world):
     world.remember(CORA, "0002-03-12", "b", origin=f"{BRAM}/0002-03-11_a.md", **HEARD)
     world.remember(ADA, "0002-01-01", "c", origin=f"{CORA}/0002-03-12_b.md", **HEARD)
     world.remember(BRAM, "0002-01-02", "d", origin=f"{ADA}/0002-01-01_c.md", **HEARD)
-    [tree] = rumors.trees(survey(world))
+    [tree] = rumors.trees(view(world))
     assert sorted(telling.memory.title for telling in tree) == ["A", "B", "C", "D"]
 
 
 def test_many_rumors_run_over_several_pages(world, monkeypatch):
-    monkeypatch.setattr(atlas, "_RUMORS_ON_A_PAGE", 1)
+    monkeypatch.setattr(section, "_RUMORS_ON_A_PAGE", 1)
     world.remember(ADA, "0002-04-01", "second")
     world.remember(BRAM, "0002-03-11", "one", origin=f"{ADA}/{FLOOD}", **HEARD)
     world.remember(BRAM, "0002-04-02", "two", origin=f"{ADA}/0002-04-01_second.md", **HEARD)
@@ -217,7 +222,7 @@ def test_a_file_saved_on_windows_gives_the_same_pages(world):
 
 def test_a_title_takes_its_names_from_the_body():
     assert (
-        title("lost-joss-to-the-flood", "It took Joss. The flood took the Flood Gate.")
+        title_from_slug("lost-joss-to-the-flood", "It took Joss. The flood took the Flood Gate.")
         == "Lost Joss to the flood"
     )
 

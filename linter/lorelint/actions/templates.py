@@ -21,7 +21,7 @@ from lorelint.schema.validate import DATE, Schema
 
 # A template's note on a field: `# name - What it is for.`
 _NOTE = re.compile(r"^ *# (\w+) - (.*)$", re.MULTILINE)
-# What switches a template's optional fields off: the `# ` before their lines, and the ` []` above sample items.
+# What switches optional fields off: the `# ` before their lines, and the ` []` above sample items.
 _SWITCHED_OFF = re.compile(r" \[\](?=\n#   - )|^# (?=\w+: |  )", re.MULTILINE)
 _BLANK_BY_FORMAT = {DATE: FIRST_DAY, "date": "2026-01-01", "date-time": "2026-01-01T09:00:00Z"}
 # The sample key in a mapping whose keys are the writer's own.
@@ -143,7 +143,7 @@ class Template:
         return text
 
     def blank_field_lines(self, name: str, value: object) -> list[str]:
-        """Return the YAML for a field that holds a blank or a sample. A pack may spell some in its own way."""
+        """Return the YAML for a field that holds a blank or a sample. A pack may spell it differently."""
         return [field_line(name, value)]
 
     def _note(self, keys: KeyPath) -> str:
@@ -158,7 +158,7 @@ class Template:
         return note.strip()
 
     def _field_lines(self, keys: KeyPath, in_comment: bool) -> list[str]:
-        """Return a field's note and value. An optional field is commented out, unless its parent already is."""
+        """Return a field's note and value. An optional field is commented out, unless its parent is."""
         lines = []
         note = self._note(keys)
         if note:

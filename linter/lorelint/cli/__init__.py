@@ -61,31 +61,29 @@ def _command_groups() -> dict[str, dict[str, str]]:
 
 
 GROUPS = _command_groups()
+_MODULES: dict[str, str] = {}
+for _group in GROUPS.values():
+    _MODULES.update(_group)
 
 
 class _LazyCommands(click.Group):
     """Imports a command's module only when that command is asked for."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        names: list[str] = []
-        for modules in GROUPS.values():
-            names += modules
-        return names
+        return list(_MODULES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
-        for modules in GROUPS.values():
-            if cmd_name in modules:
-                module = import_module(f"lorelint.{modules[cmd_name]}")
-                command: click.Command = getattr(module, cmd_name)
-                return command
-        from lorelint.wording import suggestion
+        if cmd_name not in _MODULES:
+            from lorelint.wording import suggestion
 
-        hint = suggestion(cmd_name, self.list_commands(ctx))
-        ctx.fail(f"No such command {cmd_name!r}. {hint}".strip())
+            ctx.fail(f"No such command {cmd_name!r}. {suggestion(cmd_name, _MODULES)}".strip())
+        module = import_module(f"lorelint.{_MODULES[cmd_name]}")
+        command: click.Command = getattr(module, cmd_name)
+        return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         # Padding to one width lines the summaries up across all the sections.
-        width = max(len(name) for name in self.list_commands(ctx))
+        width = max(len(name) for name in _MODULES)
         for heading, names in GROUPS.items():
             rows = []
             for name in names:

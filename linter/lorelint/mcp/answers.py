@@ -42,7 +42,7 @@ def _as_json(value: object) -> str:
 
 
 def _json_within_limit(answer: dict[str, Any]) -> str:
-    """Return an answer as JSON. If it is too long, shorten its lists and texts, and add a note that says so."""
+    """Return an answer as JSON. If too long, shorten its lists and texts, with a note that says so."""
     text = _as_json(_truncated(answer, LARGEST_ANSWER, LARGEST_ANSWER))
     max_items = 512
     max_length = 8_000

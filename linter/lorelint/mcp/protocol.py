@@ -109,7 +109,7 @@ class Toolbox:
         return LoreError(f"This server is read-only, and {lack}")
 
     def call_tool(self, name: str, arguments: Mapping[str, Any]) -> types.CallToolResult:
-        """Run a tool. It need not be listed, so a program that knows its name can write a pack's first file."""
+        """Run a tool. It need not be listed, so a program can use it to write a pack's first file."""
         for toolset in _all_toolsets():
             tools = self._allowed_tools([toolset])
             if name in tools:

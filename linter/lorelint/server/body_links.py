@@ -1,95 +1,159 @@
-"""The links in a page's body: the one at the cursor, and what could be typed in one."""
+"""The links in a page: the one at the cursor, and what could be typed in one."""
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from lsprotocol import types as lsp
 
 from lorelint.documents.links import Link, link_at, links_in
 from lorelint.documents.text import line_span
+from lorelint.model import Span
 from lorelint.records.kinds import Kind
 from lorelint.records.links import body_start, has_links, names_for
 from lorelint.records.references import naming_at
 from lorelint.report.plain import printable
-from lorelint.server.session import Page
+from lorelint.server.session import OpenFile
 from lorelint.server.words import word_at
 from lorelint.sources.snapshot import parent
 
-_MOST = 200
-_OPEN = re.compile(r"\[\[(?P<wiki>[^\[\]|]*)\Z|\]\((?:<(?P<angled>[^<>]*)|(?P<plain>[^\s()<]*))\Z")
-_QUOTED = re.compile(r"""["']\[\[([^\[\]|\n]++)[^\[\]\n]*+\]\]["']""")
-_REST = {
-    "wiki": re.compile(r"[^\[\]|#\\\n]*+(?=[\]|#\\])|"),
-    "angled": re.compile(r"[^<>#\n]*+(?=[>#])|"),
-    "plain": re.compile(r"[^\s()#]*+(?=[)#])|"),
+_MAX_NAMES = 200
+_MAX_DESTINATION_LENGTH = 1000
+# A link's destination up to the cursor: after `[[`, after `](<`, or after `](`. The group names the style.
+_OPEN_DESTINATION = re.compile(
+    r"\[\[(?P<wiki>[^\[\]|]*)\Z|\]\((?:<(?P<angled>[^<>]*)|(?P<plain>[^\s()<]*))\Z"
+)
+# By the link's style, the rest of a name after the cursor. It matches only if something closes that name.
+_REST_OF_NAME = {
+    "wiki": re.compile(r"[^\[\]|#\\\n]*+(?=[\]|#\\])"),
+    "angled": re.compile(r"[^<>#\n]*+(?=[>#])"),
+    "plain": re.compile(r"[^\s()#]*+(?=[)#])"),
 }
+# A field's value that is one wikilink in quotes. The group is its destination, less any label.
+_QUOTED_WIKILINK = re.compile(r"""["']\[\[([^\[\]|\n]++)[^\[\]\n]*+\]\]["']""")
 
 
 def _is_link_field(text: str, kind: Kind, offset: int) -> bool:
-    """Whether a wikilink in the field at an offset is a link, and no reference."""
-    if not (kind.collection and kind.collection.field_links):
+    """Return whether a wikilink in the field at an offset is a link, and no reference."""
+    if not kind.collection or not kind.collection.field_links:
         return False
     word = word_at(text, kind.format, offset)
-    return not (word and naming_at(kind, word.keys))
+    return word is None or naming_at(kind, word.keys) is None
 
 
 def links_of(text: str, kind: Kind) -> list[Link]:
+    """Return the links in a page's fields and in its body."""
     start = body_start(text)
-    spans = (found.span(1) for found in _QUOTED.finditer(text, 0, start))
-    in_fields = (link_at(text, span, True) for span in spans if _is_link_field(text, kind, span[0]))
-    return [*filter(None, in_fields), *links_in(text, start)]
+    links = []
+    for wikilink in _QUOTED_WIKILINK.finditer(text, 0, start):
+        if _is_link_field(text, kind, wikilink.start(1)):
+            link = link_at(text, wikilink.span(1), True)
+            if link:
+                links.append(link)
+    links += links_in(text, start)
+    return links
 
 
-def link_under(page: Page, offset: int) -> Link | None:
-    """The cursor may also be on a wikilink's label, or on the label of an inline link."""
-    text = page.sheet.text
-    for link in links_of(text, page.file.kind) if has_links(page.file.kind) else ():
-        first, last = line_span(text, link.start)
-        if first <= offset <= last:
-            start = text.rfind("[[" if link.is_wiki else "[", first, link.start)
-            end = text.find("]]", link.end, last) + 1 if link.is_wiki else link.end
-            if (start if start >= 0 else link.start) <= offset <= max(end, link.end):
+def _span_with_label(text: str, link: Link, line: Span) -> Span:
+    """Return the span of a link's destination, widened to take in its label if that is on the same line."""
+    line_start, line_end = line
+    if link.is_wiki:
+        start = text.rfind("[[", line_start, link.start)
+        end = max(link.end, text.find("]]", link.end, line_end) + 1)
+    else:
+        start = text.rfind("[", line_start, link.start)
+        end = link.end
+    if start < 0:
+        start = link.start
+    return start, end
+
+
+def link_under(document: OpenFile, offset: int) -> Link | None:
+    """Return the link whose destination or label the cursor is on."""
+    if not has_links(document.file.kind):
+        return None
+    for link in links_of(document.text, document.file.kind):
+        line_start, line_end = line_span(document.text, link.start)
+        if line_start <= offset <= line_end:
+            start, end = _span_with_label(document.text, link, (line_start, line_end))
+            if start <= offset <= end:
                 return link
     return None
 
 
-def _file_names(page: Page, link: Link) -> Iterator[str]:
-    targets, source, typed = page.state.link_targets, page.file.path, link.name.lower().lstrip("./")
-    like = link if link.is_wiki else link._replace(name=f"{link.name}.md")
+def _file_names(document: OpenFile, link: Link) -> Iterator[str]:
+    """Yield a destination for each other file whose path holds what is typed of a link."""
+    targets = document.state.link_targets
+    source = document.file.path
+    typed = link.name.lower().lstrip("./")
+    # The names are spelled in the style of this link. A Markdown link gets its file's ending.
+    style = link
+    if not link.is_wiki:
+        style = link._replace(name=f"{link.name}.md")
     for path in targets.paths:
-        if path != source and typed in path.lower() and (typed or "/." not in f"/{path}"):
-            names = names_for(path, source, like)
-            name = next(
-                (each for each in names if targets.find(parent(source), each, link.is_wiki) == path), ""
-            )
-            if name:
-                yield link.spelled(name, page.sheet.text)
+        if path == source or typed not in path.lower():
+            continue
+        is_hidden = path.startswith(".") or "/." in path
+        if is_hidden and not typed:
+            continue
+        for name in names_for(path, source, style):
+            if targets.find(parent(source), name, link.is_wiki) == path:
+                yield link.spelled(name, document.text)
+                break
 
 
-def _heading_names(page: Page, link: Link) -> Iterable[str]:
-    targets = page.state.link_targets
-    headings = targets.headings(targets.of(link, page.file.path) or "")
-    return (headings.titles if link.is_wiki else headings.slugs) if headings else ()
+def _heading_names(document: OpenFile, link: Link) -> Iterable[str]:
+    """Return what could follow `#` in a link: titles in a wikilink, and slugs in any other."""
+    targets = document.state.link_targets
+    headings = targets.headings(targets.of(link, document.file.path) or "")
+    if not headings:
+        return ()
+    if link.is_wiki:
+        return headings.titles
+    return headings.slugs
 
 
-def complete_link(page: Page, offset: int) -> lsp.CompletionList | None:
-    """None unless the cursor is in a link's destination, which need not be closed yet."""
-    text = page.sheet.text
-    begun = _OPEN.search(text, max(line_span(text, offset)[0], offset - 1000), offset)
-    if not begun or not has_links(page.file.kind):
+def _open_destination(document: OpenFile, offset: int) -> re.Match[str] | None:
+    """Match the start of a link's destination that ends at the cursor, if links count in that place."""
+    text = document.text
+    kind = document.file.kind
+    line_start, _ = line_span(text, offset)
+    match = _OPEN_DESTINATION.search(text, max(line_start, offset - _MAX_DESTINATION_LENGTH), offset)
+    if match is None or not has_links(kind):
         return None
-    if begun.start() < body_start(text) and not _is_link_field(text, page.file.kind, offset):
+    is_in_fields = match.start() < body_start(text)
+    if is_in_fields and not _is_link_field(text, kind, offset):
         return None
-    style = begun.lastgroup or ""
-    if (link := link_at(text, begun.span(style), style == "wiki")) is None:
+    return match
+
+
+def complete_link(document: OpenFile, offset: int) -> lsp.CompletionList | None:
+    """Offer files or headings if the cursor is in a link's destination, which need not be closed yet."""
+    text = document.text
+    destination = _open_destination(document, offset)
+    if destination is None:
         return None
-    is_heading = "#" in begun[style]
-    start = text.rfind("#", 0, offset) + 1 if is_heading else link.start
-    where = page.sheet.range((start, rest.end() if (rest := _REST[style].match(text, offset)) else offset))
-    names = _heading_names(page, link) if is_heading else _file_names(page, link)
-    kind = lsp.CompletionItemKind.Reference if is_heading else lsp.CompletionItemKind.File
-    items = [
-        lsp.CompletionItem(printable(name), kind=kind, text_edit=lsp.TextEdit(where, name))
-        for name, _ in zip(names, range(_MOST), strict=False)
-    ]
-    return lsp.CompletionList(not is_heading, items)
+    style = destination.lastgroup or ""
+    link = link_at(text, destination.span(style), style == "wiki")
+    if link is None:
+        return None
+    is_heading = "#" in destination[style]
+    if is_heading:
+        names = _heading_names(document, link)
+        item_kind = lsp.CompletionItemKind.Reference
+        start = text.rfind("#", 0, offset) + 1
+    else:
+        names = _file_names(document, link)
+        item_kind = lsp.CompletionItemKind.File
+        start = link.start
+    end = offset
+    rest = _REST_OF_NAME[style].match(text, offset)
+    if rest:
+        end = rest.end()
+    replaced_range = document.content.range((start, end))
+    items = []
+    for name in islice(names, _MAX_NAMES):
+        edit = lsp.TextEdit(replaced_range, name)
+        items.append(lsp.CompletionItem(printable(name), kind=item_kind, text_edit=edit))
+    # The files were narrowed by what is typed, so the editor must ask again after each key.
+    return lsp.CompletionList(is_incomplete=not is_heading, items=items)

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 
 def _wait_for(process_id: int) -> None:
+    """Return once a process has ended."""
     if sys.platform == "win32":
         # There, `os.kill` cannot ask after a process without harming it.
         import _winapi
@@ -18,12 +19,15 @@ def _wait_for(process_id: int) -> None:
     else:
         with suppress(ProcessLookupError):
             while True:
+                # Signal 0 only asks whether the process exists. Another user's process refuses even that.
                 with suppress(PermissionError):
                     os.kill(process_id, 0)
                 time.sleep(0.5)
 
 
 def end_with(process_id: int) -> None:
+    """End this process as soon as another has ended."""
+
     def watch() -> None:
         _wait_for(process_id)
         # Nothing needs tidying. The protocol asks for 1 from a server that was not told to shut down.

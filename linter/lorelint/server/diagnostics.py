@@ -1,102 +1,162 @@
-"""Findings as an editor shows them, and a note of what it shows now."""
+"""Findings as an editor shows them, and a record of what it has been sent."""
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from lsprotocol import types as lsp
 
 from lorelint.model import Finding, Severity, Span
 from lorelint.report.plain import printable
-from lorelint.server.session import Session, View
-from lorelint.server.sheet import Sheet
+from lorelint.server.editor_text import EditorText
+from lorelint.server.session import EditorProject, Session
 from lorelint.settings import OWN_FILE, SHARED_FILE
 from lorelint.sources.snapshot import entry_at
 from lorelint.wording import counted
 
 SOURCE = "lorelint"
-_MOST_IN_A_FILE = 500
-_LEVELS = {
+_MAX_IN_A_FILE = 500
+_SEVERITIES = {
     Severity.ERROR: lsp.DiagnosticSeverity.Error,
     Severity.WARNING: lsp.DiagnosticSeverity.Warning,
     Severity.NOTE: lsp.DiagnosticSeverity.Information,
 }
+# An error in the settings or a schema starts with its file's path, and may name a line.
+_PATH_IN_ERROR = re.compile(r".+?\.\w+(?=[: ])")
+_LINE_IN_ERROR = re.compile(r"\bline ([1-9][0-9]{0,6})\b")
 
 
-def _span(found: Finding, sheet: Sheet) -> Span:
-    first, last = sheet.line(found.line - 1), sheet.line(found.end_line - 1)
-    start, end = min(first[0] + found.column - 1, first[1]), min(last[0] + found.end_column - 1, last[1])
-    # An editor draws nothing under an empty range.
-    return (start, end) if start < end else first
+def _offset(content: EditorText, line: int, column: int) -> int:
+    """Return the offset of a line and a column that count from 1. It is never past that line's end."""
+    line_start, line_end = content.line(line - 1)
+    return min(line_start + column - 1, line_end)
 
 
-def diagnostic(found: Finding, sheet: Sheet) -> lsp.Diagnostic:
-    message = "\n".join(printable(line) for line in (found.message, found.hint) if line)
-    where = sheet.range(_span(found, sheet))
-    return lsp.Diagnostic(where, message, severity=_LEVELS[found.severity], code=found.rule, source=SOURCE)
+def _span(finding: Finding, content: EditorText) -> Span:
+    start = _offset(content, finding.line, finding.column)
+    end = _offset(content, finding.end_line, finding.end_column)
+    if start >= end:
+        # An editor draws nothing under an empty range.
+        return content.line(finding.line - 1)
+    return start, end
 
 
-def _trouble_file(view: View) -> str | None:
-    """The settings file or schema that the project's trouble is about."""
-    if view.trouble is None:
+def diagnostic(finding: Finding, content: EditorText) -> lsp.Diagnostic:
+    """Return a finding in the protocol's form. `content` is the text of its file."""
+    message = "\n".join(printable(line) for line in (finding.message, finding.hint) if line)
+    return lsp.Diagnostic(
+        content.range(_span(finding, content)),
+        message,
+        severity=_SEVERITIES[finding.severity],
+        code=finding.rule,
+        source=SOURCE,
+    )
+
+
+class _ConfigError(NamedTuple):
+    """An error in the settings or in a schema, and where to show it. `line` counts from 1."""
+
+    message: str
+    path: str
+    line: int
+
+
+def _config_error(project: EditorProject) -> _ConfigError | None:
+    """Return a project's configuration error, placed in the file that it names or else in the settings."""
+    if project.config_error is None:
         return None
-    named = re.match(r"(.+?\.\w+)(?=[: ])", view.trouble)
-    names = (*(named.groups() if named else ()), OWN_FILE, SHARED_FILE)
-    return next((name for name in names if entry_at(view.disk, name)), OWN_FILE)
+    message = str(project.config_error)
+    line = 1
+    named_line = _LINE_IN_ERROR.search(message)
+    if named_line:
+        line = int(named_line[1])
+    paths = [OWN_FILE, SHARED_FILE]
+    named_path = _PATH_IN_ERROR.match(message)
+    if named_path:
+        paths.insert(0, named_path[0])
+    for path in paths:
+        if entry_at(project.disk, path):
+            return _ConfigError(message, path, line)
+    return _ConfigError(message, OWN_FILE, line)
 
 
-def _diagnostics(view: View, path: str) -> list[lsp.Diagnostic]:
-    findings, trouble = view.findings(path), path == _trouble_file(view) and view.trouble
-    if not findings and not trouble:
+def _diagnostics(project: EditorProject, path: str, error: _ConfigError | None) -> list[lsp.Diagnostic]:
+    """Return all that is to be shown in a file: its findings, and the configuration error if it is there."""
+    findings = project.findings(path)
+    if error and error.path != path:
+        error = None
+    if not findings and not error:
         return []
-    sheet = view.sheet(path)
-    shown = [diagnostic(found, sheet) for found in findings[:_MOST_IN_A_FILE]]
-    if rest := findings[_MOST_IN_A_FILE:]:
-        shown.append(diagnostic(rest[0], sheet))
-        shown[-1].message += f"\n`lorelint check` lists the {counted(len(rest), 'finding')} from here on."
-    if trouble:
-        line = re.search(r"\bline ([1-9][0-9]{0,6})\b", trouble)
-        where = sheet.range(sheet.line(int(line[1]) - 1 if line else 0))
-        shown.append(lsp.Diagnostic(where, printable(trouble), _LEVELS[Severity.ERROR], source=SOURCE))
-    return shown
+    content = project.content(path)
+    diagnostics = [diagnostic(finding, content) for finding in findings[:_MAX_IN_A_FILE]]
+    rest = findings[_MAX_IN_A_FILE:]
+    if rest:
+        last = diagnostic(rest[0], content)
+        last.message += f"\n`lorelint check` lists the {counted(len(rest), 'finding')} from here on."
+        diagnostics.append(last)
+    if error:
+        line = content.range(content.line(error.line - 1))
+        severity = lsp.DiagnosticSeverity.Error
+        diagnostics.append(lsp.Diagnostic(line, printable(error.message), severity, source=SOURCE))
+    return diagnostics
 
 
-class Board:
-    """What the editor has been told, so that it hears only what is new."""
+def _config_message(project: EditorProject, error: _ConfigError | None) -> lsp.ShowMessageParams:
+    """Return the message that a project's configuration has an error, or has one no more."""
+    if error is None:
+        return lsp.ShowMessageParams(lsp.MessageType.Info, "lorelint: the settings are in order again.")
+    meanwhile = "nothing is checked"
+    if project.state:
+        meanwhile = "the last sound settings apply"
+    message = f"lorelint: {printable(error.message)} Until that is mended and saved, {meanwhile}."
+    return lsp.ShowMessageParams(lsp.MessageType.Error, message)
+
+
+Update = lsp.PublishDiagnosticsParams | lsp.ShowMessageParams
+
+
+class SentDiagnostics:
+    """What the editor has been sent, so that it is sent only what is new."""
 
     def __init__(self) -> None:
-        self._shown: dict[View, dict[str, lsp.PublishDiagnosticsParams]] = {}
-        self._troubles: dict[View, tuple[str | None, str | None]] = {}
+        self._sent: dict[EditorProject, dict[str, lsp.PublishDiagnosticsParams]] = {}
+        self._config_errors: dict[EditorProject, _ConfigError | None] = {}
 
-    def news(self, session: Session) -> Iterator[lsp.PublishDiagnosticsParams | lsp.ShowMessageParams]:
-        for view in self._shown.keys() - session.views.values():
-            self._troubles.pop(view, None)
-            yield from (lsp.PublishDiagnosticsParams(old.uri, []) for old in self._shown.pop(view).values())
-        for view in session.views.values():
-            yield from self._trouble(view)
-            shown = self._shown.setdefault(view, {})
-            while view.touched:
-                path = view.touched.pop()
-                new = lsp.PublishDiagnosticsParams(
-                    view.uri(path), _diagnostics(view, path), view.version(path)
-                )
-                old = shown.pop(path, None)
-                if new.diagnostics or path in view.buffers:
-                    shown[path] = new
-                if old and old.uri != new.uri:
-                    # The editor spells this file's address otherwise, and may take it for another file.
-                    yield lsp.PublishDiagnosticsParams(old.uri, [])
-                if new != old and (old or path in shown):
-                    yield new
+    def updates(self, session: Session) -> Iterator[Update]:
+        """Yield what the editor must be sent to be up to date, and note it as sent."""
+        for closed_project in self._sent.keys() - session.projects.values():
+            self._config_errors.pop(closed_project, None)
+            for old in self._sent.pop(closed_project).values():
+                yield lsp.PublishDiagnosticsParams(old.uri, [])
+        for project in session.projects.values():
+            self._sent.setdefault(project, {})
+            yield from self._config_updates(project)
+            while project.touched:
+                yield from self._file_updates(project, project.touched.pop())
 
-    def _trouble(self, view: View) -> Iterator[lsp.ShowMessageParams]:
-        said, file = self._troubles.get(view, (None, None))
-        if view.trouble == said:
+    def _config_updates(self, project: EditorProject) -> Iterator[Update]:
+        """Yield a message if a configuration error has come, gone or changed, and touch its files."""
+        old_error = self._config_errors.get(project)
+        new_error = _config_error(project)
+        if new_error == old_error:
             return
-        self._troubles[view] = view.trouble, _trouble_file(view)
-        view.touched.update(filter(None, (file, _trouble_file(view))))
-        if view.trouble is None:
-            yield lsp.ShowMessageParams(lsp.MessageType.Info, "lorelint: the settings are in order again.")
-        else:
-            meanwhile = "the last sound settings apply" if view.state else "nothing is checked"
-            message = f"lorelint: {printable(view.trouble)} Until that is mended and saved, {meanwhile}."
-            yield lsp.ShowMessageParams(lsp.MessageType.Error, message)
+        self._config_errors[project] = new_error
+        project.touched.update(error.path for error in (old_error, new_error) if error)
+        yield _config_message(project, new_error)
+
+    def _file_updates(self, project: EditorProject, path: str) -> Iterator[Update]:
+        """Yield a file's diagnostics if they differ from what was sent."""
+        sent = self._sent[project]
+        diagnostics = _diagnostics(project, path, self._config_errors.get(project))
+        new = lsp.PublishDiagnosticsParams(project.uri(path), diagnostics, project.version(path))
+        old = sent.pop(path, None)
+        if diagnostics or path in project.buffers:
+            sent[path] = new
+        elif old is None:
+            # A closed file with no findings need not be mentioned.
+            return
+        if old and old.uri != new.uri:
+            # The editor spells this file's address otherwise, and may take it for another file.
+            yield lsp.PublishDiagnosticsParams(old.uri, [])
+        if new != old:
+            yield new

@@ -5,175 +5,316 @@ from typing import NamedTuple
 
 from lsprotocol import types as lsp
 
-from lorelint.documents.field_path import FieldPath
 from lorelint.documents.links import Link
 from lorelint.documents.text import composed
 from lorelint.documents.values import is_own
 from lorelint.model import KeyPath, Place, Span
-from lorelint.packs.world.folders import World
-from lorelint.packs.world.kinds import SOUL
-from lorelint.packs.world.references import NPC, SUBJECT
 from lorelint.records.index import linking_files, referrers
+from lorelint.records.kinds import Kind
 from lorelint.records.record import File, Record
 from lorelint.records.references import Records, names_in, naming_at, target_at, target_of
 from lorelint.records.state import State
 from lorelint.server.body_links import link_under, links_of
-from lorelint.server.session import Page
+from lorelint.server.editor_support import KeyReference, editor_supports
+from lorelint.server.session import OpenFile
 from lorelint.server.words import Word, word_at, words
 from lorelint.settings import ReferenceSpec
 from lorelint.sources.snapshot import Entry
 
-TRAITS = ("lived", "traits")
-_TRAIT_FIELDS = (FieldPath.of("lived.wounds[].trait_affected"), FieldPath.of("lived.growth[].trait_affected"))
-
 
 class Destination(NamedTuple):
-    """A file, or in it one trait of a soul, one record of many, or the `offset` of a heading."""
+    """A file, or in it the key at `keys`, one `record` of many, or the heading at `offset`."""
 
     path: str
-    trait: str | None = None
+    keys: KeyPath = ()
     record: Record | None = None
     offset: int = 0
 
+    def is_same_as(self, other: "Destination") -> bool:
+        """Return whether both are one place, even if its record was read twice."""
+        if (self.path, self.keys, self.offset) != (other.path, other.keys, other.offset):
+            return False
+        if self.record is None or other.record is None:
+            return self.record is other.record
+        return self.record.position == other.record.position
 
-def names_a_trait(file: File, keys: KeyPath) -> bool:
-    return file.kind is SOUL and any(field.names(keys) for field in _TRAIT_FIELDS)
+
+class Name(NamedTuple):
+    """A stretch of a file that names something, and where it leads."""
+
+    span: Span
+    destination: Destination
 
 
-def _traits(found: list[Word]) -> list[Word]:
-    return [word for word in found if word.role == "key" and word.keys == TRAITS and not is_own(word.text)]
+# Where a name leads
 
 
-def naming_of(word: Word, file: File) -> ReferenceSpec | None:
+def _key_reference(state: State, kind: Kind) -> KeyReference | None:
+    for support in editor_supports(state):
+        reference = support.key_reference(kind)
+        if reference:
+            return reference
+    return None
+
+
+def mapping_named_by(word: Word, state: State, kind: Kind) -> KeyPath | None:
+    """Return the mapping in the same file whose keys a word names, if the word stands in such a field."""
     if word.role == "key":
-        return naming_at(file.kind, (*word.keys, word.text), is_key=True)
-    return naming_at(file.kind, word.keys)
+        return None
+    reference = _key_reference(state, kind)
+    if reference and any(field.names(word.keys) for field in reference.fields):
+        return reference.mapping
+    return None
 
 
-def names_for(page: Page, word: Word, found: list[Word]) -> Sequence[str]:
-    """What a word could name, the likeliest first. `found` is the page's words."""
-    file, naming = page.file, naming_of(word, page.file)
-    if naming is None:
-        is_trait = word.role != "key" and names_a_trait(file, word.keys)
-        return [trait.text for trait in _traits(found)] if is_trait else []
-    target = target_of(naming)
-    names, owner = target.values(file.path, page.state), World.of(page.state).folder_of(file.path)
-    is_witness = target is NPC and not file.kind.collection
-    return [name for name in names if name != owner.id] if is_witness and owner else names
+def _is_key_in(word: Word, mapping: KeyPath) -> bool:
+    """Return whether a word is a key of a mapping, other than one of the writer's own `x-` keys."""
+    return word.role == "key" and word.keys == mapping and not is_own(word.text)
 
 
-def _of_record(record: Record) -> Destination:
-    return Destination(record.path, record=record if record.keys or record.kind.format.is_lines else None)
+def reference_spec_of(word: Word, kind: Kind) -> ReferenceSpec | None:
+    """Return the declaration of the reference that a word is, if it is one."""
+    if word.role == "key":
+        return naming_at(kind, word.full_keys, is_key=True)
+    return naming_at(kind, word.keys)
+
+
+def possible_names(document: OpenFile, word: Word, other_words: list[Word]) -> Sequence[str]:
+    """Return what a word could name, the likeliest first. `other_words` are the rest of its file."""
+    state = document.state
+    file = document.file
+    mapping = mapping_named_by(word, state, file.kind)
+    if mapping is not None:
+        return [other.text for other in other_words if _is_key_in(other, mapping)]
+    spec = reference_spec_of(word, file.kind)
+    if spec is None:
+        return []
+    target = target_of(spec)
+    names = target.values(file.path, state)
+    for support in editor_supports(state):
+        names = support.names_to_offer(names, target, file, state)
+    return names
+
+
+def _record_destination(record: Record) -> Destination:
+    """Return the place of a record, which is the whole file if that holds no other."""
+    if record.keys or record.kind.format.is_lines:
+        return Destination(record.path, record=record)
+    return Destination(record.path)
 
 
 def follow(state: State, file: File, word: Word, value: str) -> Destination | None:
-    """Where a value leads, if it stands in a word's place."""
-    if word.role != "key" and names_a_trait(file, word.keys):
-        return Destination(file.path, composed(value))
-    target = target_of(naming) if (naming := naming_of(word, file)) else None
+    """Return where a value would lead if it stood in a word's place."""
+    value = composed(value)
+    mapping = mapping_named_by(word, state, file.kind)
+    if mapping is not None:
+        return Destination(file.path, keys=(*mapping, value))
+    spec = reference_spec_of(word, file.kind)
+    if spec is None:
+        return None
+    target = target_of(spec)
     if isinstance(target, Records):
-        record = state.record(target.collection, composed(value))
-        return _of_record(record) if record else None
-    path = target.path_of(composed(value), file.path, state) if target else None
-    if path and (npc := World.of(state).folder_of(path)) and npc.path == path:
-        path = npc.soul_path
-    return Destination(path) if path and state.entry(path) is Entry.FILE else None
+        record = state.record(target.collection, value)
+        if record is None:
+            return None
+        return _record_destination(record)
+    path = target.path_of(value, file.path, state)
+    if not path:
+        return None
+    for support in editor_supports(state):
+        path = support.file_to_open(path, state)
+    if state.entry(path) is not Entry.FILE:
+        return None
+    return Destination(path)
 
 
-def _named_in(word: Word, state: State, file: File) -> Iterator[tuple[Span, Destination | None]]:
-    naming, text, at = naming_of(word, file), word.text, word.span[0] + len(word.quote)
-    for start, end in names_in(text, naming) if naming else [(0, len(text))]:
-        is_part = end - start < len(text) and word.typed.startswith(word.quote + text)
-        yield (at + start, at + end) if is_part else word.span, follow(state, file, word, text[start:end])
+def _parts_of(word: Word, kind: Kind) -> list[tuple[Span, str]]:
+    """Return the span in the file and the text of each name in a word, which may hold several."""
+    text = word.text
+    spec = reference_spec_of(word, kind)
+    if spec is None:
+        return [(word.span, text)]
+    # Past an escape, offsets in the text are not those in the file.
+    has_escapes = not word.typed.startswith(word.quote + text)
+    parts = []
+    for start, end in names_in(text, spec):
+        if has_escapes or end - start == len(text):
+            span = word.span
+        else:
+            span = (word.text_start + start, word.text_start + end)
+        parts.append((span, text[start:end]))
+    return parts
 
 
-def _of_link(link: Link, state: State, source: str) -> Destination | None:
+def _follow_link(link: Link, state: State, source: str) -> Destination | None:
+    """Return the heading, or else the file, that a link in the file `source` leads to."""
     path = state.link_targets.of(link, source)
     if not path or state.entry(path) is not Entry.FILE:
         return None
-    headings = state.link_targets.headings(path) if link.fragment else None
-    return Destination(path, offset=(headings and headings.find(link.fragment, link.is_wiki)) or 0)
+    if link.fragment:
+        headings = state.link_targets.headings(path)
+        if headings:
+            return Destination(path, offset=headings.find(link.fragment, link.is_wiki) or 0)
+    return Destination(path)
 
 
-def target_under(page: Page, offset: int) -> tuple[Span, Destination] | None:
-    """The link or the name at the cursor, and where it leads."""
-    if link := link_under(page, offset):
-        target = _of_link(link, page.state, page.file.path)
-        return target and (link.span, target)
-    word = word_at(page.sheet.text, page.file.kind.format, offset)
-    named = list(_named_in(word, page.state, page.file)) if word else []
-    under = [each for each in named if len(named) == 1 or each[0][0] <= offset <= each[0][1]]
-    return next(((span, target) for span, target in under if target), None)
-
-
-def _locations(page: Page, target: Destination) -> list[lsp.Location]:
-    sheet, uri = page.view.sheet(target.path), page.view.uri(target.path)
-    if record := target.record:
-        keys = next(record.kind.id.values(record.data), ((), None))[0] if record.kind.id else ()
-        start, end = record.span(Place(keys)) or (0, 0)
-        line = sheet.line(record.line - 1)[0]
-        return [lsp.Location(uri, sheet.range((line + start, line + end)))]
-    if target.trait is None:
-        return [lsp.Location(uri, sheet.range((target.offset, target.offset)))]
-    traits = _traits(words(sheet.text, page.file.kind.format))
-    return [lsp.Location(uri, sheet.range(word.span)) for word in traits if word.text == target.trait]
-
-
-def definition(page: Page, offset: int) -> list[lsp.Location]:
-    found = target_under(page, offset)
-    return _locations(page, found[1]) if found else []
-
-
-def _around(page: Page, offset: int, word: Word | None) -> Destination:
-    """The heading on the cursor's line, or the record that it is in, or else the file."""
-    file, row = page.file, page.sheet.position(offset).line
-    if file.kind.collection:
-        for record in page.state.records(file):
-            keys = (*word.keys, word.text) if word else ()
-            is_item = record.keys and keys[: len(record.keys)] == record.keys
-            if is_item or (file.kind.format.is_lines and not record.items and record.line == row + 1):
-                return _of_record(record)
-    headings, (start, end) = page.state.link_targets.headings(file.path), page.sheet.line(row)
-    offsets = (each.offset for each in (headings.all if headings else ()) if each.level > 1)
-    return Destination(file.path, offset=next((at for at in offsets if start <= at <= end), 0))
-
-
-def _asked_about(page: Page, offset: int) -> Destination | None:
-    if found := target_under(page, offset):
-        return found[1]
-    word = word_at(page.sheet.text, page.file.kind.format, offset)
-    keys = word.keys if word and word.role != "key" else ()
-    if word and target_at(page.file.kind, keys) not in (None, SUBJECT):
+def name_under(document: OpenFile, offset: int) -> Name | None:
+    """Return the link or the reference at the cursor, if it leads somewhere."""
+    link = link_under(document, offset)
+    if link:
+        destination = _follow_link(link, document.state, document.file.path)
+        if destination is None:
+            return None
+        return Name(link.span, destination)
+    word = word_at(document.text, document.file.kind.format, offset)
+    if word is None:
         return None
-    return Destination(page.file.path, word.text) if word and _traits([word]) else _around(page, offset, word)
+    parts = _parts_of(word, document.file.kind)
+    for (start, end), value in parts:
+        # With one name in the word, the cursor may be on its quotes or brackets too.
+        if len(parts) == 1 or start <= offset <= end:
+            destination = follow(document.state, document.file, word, value)
+            if destination:
+                return Name((start, end), destination)
+    return None
 
 
-def _identity(target: Destination | None) -> object:
-    return target and (target.path, target.trait, target.record and target.record.position, target.offset)
+def _span_of_id(record: Record) -> Span:
+    """Return where a record's id, or else the whole record, stands in the record's text."""
+    keys: KeyPath = ()
+    if record.kind.id:
+        keys, _ = next(record.kind.id.values(record.data), ((), None))
+    return record.span(Place(keys)) or (0, 0)
 
 
-def references(page: Page, offset: int, with_declaration: bool) -> list[lsp.Location]:
-    """What names the thing at the cursor, or else this file. A link to a heading names its file too."""
-    state, target = page.state, _asked_about(page, offset)
-    if target is None:
+def _locations(document: OpenFile, destination: Destination) -> list[lsp.Location]:
+    """Return a destination as the editor counts places. A key may be missing, or be there twice."""
+    content = document.project.content(destination.path)
+    if destination.record:
+        start, end = _span_of_id(destination.record)
+        # The text of a record that is one line of its file starts at that line.
+        text_start, _ = content.line(destination.record.line - 1)
+        spans = [(text_start + start, text_start + end)]
+    elif destination.keys:
+        all_words = words(content.text, document.file.kind.format)
+        spans = [word.span for word in all_words if word.role == "key" and word.full_keys == destination.keys]
+    else:
+        spans = [(destination.offset, destination.offset)]
+    uri = document.project.uri(destination.path)
+    return [lsp.Location(uri, content.range(span)) for span in spans]
+
+
+def definition(document: OpenFile, offset: int) -> list[lsp.Location]:
+    """Return where the name at the cursor leads."""
+    name = name_under(document, offset)
+    if name is None:
         return []
-    found = _locations(page, target) if with_declaration else []
-    files = [page.file] if target.trait else referrers(state, World.of(state).folder_of(target.path))
-    naming = {file.path: file for file in files if file.entry is Entry.FILE}
-    linking = {} if target.trait or target.record else linking_files(state)
-    for path in sorted(naming.keys() | linking.keys()):
-        sheet = page.view.sheet(path)
-        spans = [
-            span
-            for word in (words(sheet.text, naming[path].kind.format) if path in naming else ())
-            for span, named in _named_in(word, state, naming[path])
-            if _identity(named) == _identity(target)
-        ]
-        spans += [
-            link.span
-            for link in (links_of(sheet.text, linking[path].kind) if path in linking else ())
-            if state.link_targets.of(link, path) == target.path
-            and (not target.offset or _of_link(link, state, path) == target)
-        ]
-        found += [lsp.Location(page.view.uri(path), sheet.range(span)) for span in spans]
-    return found
+    return _locations(document, name.destination)
+
+
+# What leads to a place
+
+
+def _record_around(document: OpenFile, word: Word | None, line_number: int) -> Record | None:
+    """Return the record that the cursor is in, if its file holds many. Lines count from 0."""
+    file = document.file
+    if not file.kind.collection:
+        return None
+    keys: KeyPath = ()
+    if word:
+        keys = (*word.keys, word.text)
+    for record in document.state.records(file):
+        if record.keys and keys[: len(record.keys)] == record.keys:
+            return record
+        if file.kind.format.is_lines and not record.items and record.line == line_number + 1:
+            return record
+    return None
+
+
+def _heading_or_file(document: OpenFile, line_number: int) -> Destination:
+    """Return the heading on a line. A title, like any other line, stands for the whole file."""
+    path = document.file.path
+    headings = document.state.link_targets.headings(path)
+    if headings:
+        start, end = document.content.line(line_number)
+        for heading in headings.all:
+            if heading.level > 1 and start <= heading.offset <= end:
+                return Destination(path, offset=heading.offset)
+    return Destination(path)
+
+
+def _is_dangling(document: OpenFile, word: Word) -> bool:
+    """Return whether a word is the value of a reference, and names nothing."""
+    if word.role == "key":
+        return False
+    target = target_at(document.file.kind, word.keys)
+    return target is not None and not target.exists(word.text, document.file.path, document.state)
+
+
+def _destination_asked_about(document: OpenFile, offset: int) -> Destination | None:
+    """Return what the name at the cursor leads to, or else the key, record, heading or file that is there."""
+    name = name_under(document, offset)
+    if name:
+        return name.destination
+    word = word_at(document.text, document.file.kind.format, offset)
+    if word and _is_dangling(document, word):
+        return None
+    key_reference = _key_reference(document.state, document.file.kind)
+    if word and key_reference and _is_key_in(word, key_reference.mapping):
+        return Destination(document.file.path, keys=word.full_keys)
+    line_number = document.content.position(offset).line
+    record = _record_around(document, word, line_number)
+    if record:
+        return _record_destination(record)
+    return _heading_or_file(document, line_number)
+
+
+def _references_to(destination: Destination, state: State, file: File, text: str) -> Iterator[Span]:
+    """Yield the span of each name in a file's fields that leads to a destination."""
+    for word in words(text, file.kind.format):
+        for span, value in _parts_of(word, file.kind):
+            named = follow(state, file, word, value)
+            if named and named.is_same_as(destination):
+                yield span
+
+
+def _links_to(destination: Destination, state: State, file: File, text: str) -> Iterator[Span]:
+    """Yield the span of each link in a file that leads to a heading, or to a file or any heading in it."""
+    for link in links_of(text, file.kind):
+        if state.link_targets.of(link, file.path) != destination.path:
+            continue
+        if not destination.offset or _follow_link(link, state, file.path) == destination:
+            yield link.span
+
+
+def _referring_files(document: OpenFile, destination: Destination) -> dict[str, File]:
+    """Return the files whose fields may name a destination, by path."""
+    if destination.keys:
+        files = [document.file]
+    else:
+        files = list(referrers(document.state, document.state.folder_unit_of(destination.path)))
+    return {file.path: file for file in files if file.entry is Entry.FILE}
+
+
+def references(document: OpenFile, offset: int, with_declaration: bool) -> list[lsp.Location]:
+    """Return every reference and link to what is at the cursor, or else to this file."""
+    state = document.state
+    destination = _destination_asked_about(document, offset)
+    if destination is None:
+        return []
+    locations = []
+    if with_declaration:
+        locations += _locations(document, destination)
+    files_with_references = _referring_files(document, destination)
+    files_with_links = {}
+    if not destination.keys and not destination.record:
+        files_with_links = linking_files(state)
+    for path in sorted(files_with_references.keys() | files_with_links.keys()):
+        content = document.project.content(path)
+        spans: list[Span] = []
+        if path in files_with_references:
+            spans += _references_to(destination, state, files_with_references[path], content.text)
+        if path in files_with_links:
+            spans += _links_to(destination, state, files_with_links[path], content.text)
+        locations += [lsp.Location(document.project.uri(path), content.range(span)) for span in spans]
+    return locations

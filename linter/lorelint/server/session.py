@@ -12,47 +12,60 @@ from lorelint.documents.text import Malformed
 from lorelint.model import LoreError
 from lorelint.records.record import File
 from lorelint.records.state import State
-from lorelint.server.live import Live
-from lorelint.server.sheet import Sheet
+from lorelint.server.editor_text import EditorText
+from lorelint.server.live import LiveProject
 from lorelint.settings import OWN_FILE, SHARED_FILE, Settings
 from lorelint.settings.find import find_root
 from lorelint.sources.snapshot import Entry
 
 
 class Buffer(NamedTuple):
+    """An open file as the editor last sent it."""
+
     uri: str
     text: str
     version: int
 
 
-class View(Live):
-    """A project as the editor names and counts it. `shown` is the root, perhaps by way of a link."""
+class EditorProject(LiveProject):
+    """A project as the editor names and counts it. `editor_root` is the root, perhaps by way of a link."""
 
-    def __init__(self, root: Path, shown: Path, encoding: str) -> None:
+    def __init__(self, root: Path, editor_root: Path, encoding: str) -> None:
         super().__init__(root)
-        self.shown, self.encoding = shown, encoding
+        self.editor_root = editor_root
         self.buffers: dict[str, Buffer] = {}
+        self._encoding = encoding
 
     def uri(self, path: str) -> str:
-        return self.buffers[path].uri if path in self.buffers else (self.shown / path).as_uri()
+        """Return a file's address, in the editor's own spelling if the file is open."""
+        if path in self.buffers:
+            return self.buffers[path].uri
+        return (self.editor_root / path).as_uri()
 
     def version(self, path: str) -> int | None:
-        return self.buffers[path].version if path in self.buffers else None
-
-    def sheet(self, path: str) -> Sheet:
-        """An open file's text, or else the text that an editor would make of the file."""
+        """Return the editor's version of a file, or None if it is not open."""
         if path in self.buffers:
-            return Sheet(self.buffers[path].text, self.encoding)
-        try:
-            if self.state and self.state.entry(path) is Entry.FILE:
-                with self.disk.open(path) as stream:
-                    return Sheet(stream.read().decode("utf-8-sig", "replace"), self.encoding)
-        except Malformed:
-            pass
-        return Sheet("", self.encoding)
+            return self.buffers[path].version
+        return None
 
-    def hold(self, buffers: dict[str, Buffer]) -> None:
-        """Takes all of this project's open files."""
+    def _saved_text(self, path: str) -> str:
+        """Return the text that an editor would make of a file on disk, or nothing if it cannot be read."""
+        try:
+            if self.state is None or self.state.entry(path) is not Entry.FILE:
+                return ""
+            with self.disk.open(path) as stream:
+                return stream.read().decode("utf-8-sig", "replace")
+        except Malformed:
+            return ""
+
+    def content(self, path: str) -> EditorText:
+        """Return a file's text as the editor has it, or would have it if it opened the file."""
+        if path in self.buffers:
+            return EditorText(self.buffers[path].text, self._encoding)
+        return EditorText(self._saved_text(path), self._encoding)
+
+    def set_buffers(self, buffers: dict[str, Buffer]) -> None:
+        """Take all of this project's open files, by path, and note which were edited or closed."""
         for path in self.buffers.keys() - buffers.keys():
             self.edit(path, None)
         for path, buffer in buffers.items():
@@ -61,104 +74,184 @@ class View(Live):
         self.buffers = buffers
 
 
-class Page(NamedTuple):
+class OpenFile(NamedTuple):
     """A file that lorelint reads, and that the editor has asked about."""
 
-    view: View
+    project: EditorProject
     state: State
     file: File
-    sheet: Sheet
+    content: EditorText
+
+    @property
+    def text(self) -> str:
+        return self.content.text
 
 
-def _local(uri: str) -> Path | None:
+class _ProjectFile(NamedTuple):
+    """A file's project, and its path from that project's root."""
+
+    project: EditorProject
+    path: str
+
+
+def _local_path(uri: str) -> Path | None:
+    """Return the absolute path that a URI names, or None if it names no local file."""
     try:
         path = to_fs_path(uri)
     except ValueError:
         return None
-    if path and os.path.splitdrive(path)[0].endswith(":"):
+    if not path or "\0" in path or not os.path.isabs(path):
+        return None
+    drive, _ = os.path.splitdrive(path)
+    if drive.endswith(":"):
         # pygls lowers the drive's letter, and some editors know a file only by their own spelling.
-        path = urlsplit(uri).path.lstrip("/")[0] + path[1:]
-    return Path(os.path.normpath(path)) if path and "\0" not in path and os.path.isabs(path) else None
+        letter = urlsplit(uri).path.lstrip("/")[0]
+        path = letter + path[1:]
+    return Path(os.path.normpath(path))
 
 
-def _real(path: Path) -> Path:
+def _resolved(path: Path) -> Path:
+    # Unlike `Path.resolve`, this raises nothing for a loop of links.
     return Path(os.path.realpath(path))
 
 
+def _self_and_parents(folder: Path) -> list[Path]:
+    return [folder, *folder.parents]
+
+
 def _marked_root(folder: Path) -> Path | None:
-    """The nearest folder upward that has settings or a `.git`."""
-    upward = [outer for outer in (folder, *folder.parents) if os.path.isdir(outer)]
+    """Return the nearest folder upward that has settings or a `.git`."""
+    # A new file may be in a folder that does not exist yet.
+    existing = [outer for outer in _self_and_parents(folder) if os.path.isdir(outer)]
+    if not existing:
+        return None
     try:
-        root = find_root(upward[0]) if upward else None
+        root = find_root(existing[0])
     except LoreError:
-        # A pyproject.toml is broken. The project that is opened there will say how.
-        return next((outer for outer in upward if os.path.lexists(outer / SHARED_FILE)), None)
-    marks = (OWN_FILE, SHARED_FILE, ".git")
-    return root if root and any(os.path.lexists(root / name) for name in marks) else None
+        # A pyproject.toml is unreadable. The project that is opened there will say why.
+        for outer in existing:
+            if os.path.lexists(outer / SHARED_FILE):
+                return outer
+        return None
+    if any(os.path.lexists(root / name) for name in (OWN_FILE, SHARED_FILE, ".git")):
+        return root
+    return None
+
+
+def _root_as_editor_names_it(root: Path, folder: Path) -> Path:
+    """Return the parent of a folder, as the editor gave it, that is a root once links are resolved."""
+    for outer in _self_and_parents(folder):
+        if _resolved(outer) == root:
+            return outer
+    return root
 
 
 class Session:
+    """One editor's open files and workspace folders, which are given as URIs."""
+
     def __init__(self, encoding: str = "utf-16", folders: Iterable[str] = ()) -> None:
-        self.encoding, self.folders = encoding, list(folders)
-        self.views: dict[Path, View] = {}
+        self.folders = list(folders)
+        self.projects: dict[Path, EditorProject] = {}
+        self._encoding = encoding
         self._buffers: dict[Path, Buffer] = {}
-        self._homes: dict[Path, tuple[View, str]] = {}
+        self._project_files: dict[Path, _ProjectFile] = {}
 
-    def _root(self, folder: Path) -> Path | None:
-        """With nothing to mark it, the root is where `lorelint check` would have to be run."""
-        upward = (folder, *folder.parents)
-        opened = {_real(path) for path in map(_local, self.folders) if path}
-        return (
-            _marked_root(folder)
-            or next((outer.parent for outer in upward if outer.name == Settings.world), None)
-            or next((outer for outer in upward if outer in opened), None)
-        )
+    def _workspace_folders(self) -> list[Path]:
+        paths = [_local_path(uri) for uri in self.folders]
+        return [path for path in paths if path]
 
-    def _view(self, folder: Path) -> View | None:
-        root = self._root(_real(folder))
-        if root and root not in self.views:
-            shown = next((outer for outer in (folder, *folder.parents) if _real(outer) == root), root)
-            self.views[root] = View(root, shown, self.encoding)
-        return self.views[root] if root else None
+    def _root_of(self, folder: Path) -> Path | None:
+        """Return a folder's root. With nothing to mark one, it is where `lorelint check` would be run."""
+        root = _marked_root(folder)
+        if root:
+            return root
+        for outer in _self_and_parents(folder):
+            if outer.name == Settings.world:
+                return outer.parent
+        workspace_folders = {_resolved(path) for path in self._workspace_folders()}
+        for outer in _self_and_parents(folder):
+            if outer in workspace_folders:
+                return outer
+        return None
 
-    def _home(self, file: Path) -> tuple[View, str] | None:
-        view = self._view(file.parent) if file.name else None
-        return (view, (_real(file.parent) / file.name).relative_to(view.root).as_posix()) if view else None
+    def _project_of(self, folder: Path) -> EditorProject | None:
+        """Return the project that a folder is in, and open it if it is new."""
+        root = self._root_of(_resolved(folder))
+        if root is None:
+            return None
+        if root not in self.projects:
+            self.projects[root] = EditorProject(root, _root_as_editor_names_it(root, folder), self._encoding)
+        return self.projects[root]
 
-    def arrange(self) -> None:
-        """Finds each folder's and each open file's project anew, and drops the projects left over."""
-        opened = [path for path in map(_local, self.folders) if path]
+    def _locate(self, file: Path) -> _ProjectFile | None:
+        """Return a file's project and its path there, or None if it is in no project."""
+        if not file.name:
+            return None
+        project = self._project_of(file.parent)
+        if project is None:
+            return None
+        # The file itself is not resolved: if it is a link, that is for the check to report.
+        real_path = _resolved(file.parent) / file.name
+        return _ProjectFile(project, real_path.relative_to(project.root).as_posix())
+
+    def find_projects(self) -> None:
+        """Find each workspace folder's and each open file's project anew, and drop the projects left over."""
+        workspace_folders = self._workspace_folders()
+        folders = list(workspace_folders)
         # A project below a workspace folder is found by opening one of its files, and then stays.
-        below = [v.shown for v in self.views.values() if any(map(v.shown.is_relative_to, opened))]
-        self._homes = {file: home for file in self._buffers if (home := self._home(file))}
-        wanted = [*map(self._view, opened + below), *(view for view, _ in self._homes.values())]
-        self.views = {view.root: view for view in wanted if view}
-        self._hand_over()
+        for known in self.projects.values():
+            if any(known.editor_root.is_relative_to(folder) for folder in workspace_folders):
+                folders.append(known.editor_root)
+        self._project_files = {}
+        for file in self._buffers:
+            project_file = self._locate(file)
+            if project_file:
+                self._project_files[file] = project_file
+        projects = [self._project_of(folder) for folder in folders]
+        projects += [project_file.project for project_file in self._project_files.values()]
+        self.projects = {project.root: project for project in projects if project}
+        self._distribute_buffers()
 
-    def _hand_over(self) -> None:
-        for view in self.views.values():
-            view.hold({path: self._buffers[file] for file, (v, path) in self._homes.items() if v is view})
+    def _distribute_buffers(self) -> None:
+        """Give each project its open files."""
+        for project in self.projects.values():
+            buffers = {}
+            for file, project_file in self._project_files.items():
+                if project_file.project is project:
+                    buffers[project_file.path] = self._buffers[file]
+            project.set_buffers(buffers)
 
     def put(self, buffer: Buffer) -> None:
-        """Takes the text of a file that was opened or edited."""
-        if file := _local(buffer.uri):
-            self._buffers[file] = buffer
-            if file in self._homes:
-                self._hand_over()
-            else:
-                self.arrange()
+        """Take the text of a file that was opened or edited."""
+        file = _local_path(buffer.uri)
+        if file is None:
+            return
+        self._buffers[file] = buffer
+        if file in self._project_files:
+            self._distribute_buffers()
+        else:
+            self.find_projects()
 
     def close(self, uri: str) -> None:
-        if file := _local(uri):
+        """Forget the text of a file that was closed."""
+        file = _local_path(uri)
+        if file:
             self._buffers.pop(file, None)
-            self.arrange()
+            self.find_projects()
 
-    def page(self, uri: str) -> Page | None:
-        local = _local(uri)
-        home = local and (self._homes.get(local) or self._home(local))
-        if not home:
+    def open_file(self, uri: str) -> OpenFile | None:
+        """Return the file at a URI with every edit so far, or None if lorelint does not read it."""
+        local_path = _local_path(uri)
+        if local_path is None:
             return None
-        view, path = home
-        state = view.current()
-        file = state.file(path) if state and not state.config.excludes(path) else None
-        return Page(view, state, file, view.sheet(path)) if state and file else None
+        project_file = self._project_files.get(local_path) or self._locate(local_path)
+        if project_file is None:
+            return None
+        project, path = project_file
+        state = project.current_state()
+        if state is None or state.config.excludes(path):
+            return None
+        file = state.file(path)
+        if file is None:
+            return None
+        return OpenFile(project, state, file, project.content(path))

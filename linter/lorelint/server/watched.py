@@ -15,74 +15,96 @@ from lorelint.sources.snapshot import Entry, is_under, join, parent
 Listing = Mapping[str, Entry]
 
 
-class Watched:
+def parent_folders(path: str) -> list[str]:
+    """Return each folder around a path, from the innermost to the root."""
+    folders = []
+    while path:
+        path = parent(path)
+        folders.append(path)
+    return folders
+
+
+def _differing_paths(folder: str, old: Listing | None, new: Listing | None) -> set[str]:
+    """Return the paths at which two listings of a folder differ. None stands for an unreadable folder."""
+    if old == new:
+        return set()
+    if old is None or new is None:
+        return {folder}
+    return {join(folder, name) for name, _ in old.items() ^ new.items()}
+
+
+class WatchedDisk:
     """A snapshot whose listings stand until `forget` is told of a change."""
 
     def __init__(self, root: Path) -> None:
         self.root = root
         self._disk = Disk(root, ignored_paths(root))
         self._listings: dict[str, Listing | None] = {}
-        self._stamps: dict[str, str | None] = {}
+        self._signatures: dict[str, str | None] = {}
 
     @property
     def ignored(self) -> Set[str]:
+        """The paths that git ignores."""
         return self._disk.ignored()
 
-    def _stamp(self, path: str) -> str | None:
+    def _signature(self, path: str) -> str | None:
         return signature(os.path.join(self.root, path), time.time_ns())
 
-    def _note(self, path: str) -> str:
-        if path not in self._stamps:
-            self._stamps[path] = self._stamp(path)
-        return path
+    def _watch(self, path: str) -> None:
+        if path not in self._signatures:
+            self._signatures[path] = self._signature(path)
 
     def list(self, folder: str) -> Listing:
+        # Noted first, so that a folder which cannot be listed is watched too.
         listing = self._listings.setdefault(folder, None)
         if listing is None:
-            listing = self._listings[folder] = self._disk.list(folder)
+            listing = self._disk.list(folder)
+            self._listings[folder] = listing
             if listing.get(".gitignore") is Entry.FILE:
-                self._note(join(folder, ".gitignore"))
+                self._watch(join(folder, ".gitignore"))
         return listing
 
     def read(self, path: str) -> bytes:
-        return self._disk.read(self._note(path))
+        self._watch(path)
+        return self._disk.read(path)
 
     def open(self, path: str) -> IO[bytes]:
-        return self._disk.open(self._note(path))
+        self._watch(path)
+        return self._disk.open(path)
 
     def identity(self, path: str) -> str | None:
         return None
 
     def changes(self) -> Iterator[Set[str]]:
-        """Looks again at one folder or file at a time, and gives the paths that differ there."""
-        now = Disk(self.root, self._disk.ignored)
-        for folder, before in tuple(self._listings.items()):
+        """Look again at one folder or file at a time, and yield the paths that differ there, even if none."""
+        fresh_disk = Disk(self.root, self._disk.ignored)
+        # The tables are copied, since the caller may read more files between two steps.
+        for folder, old_listing in tuple(self._listings.items()):
             try:
-                after = now.list(folder)
+                new_listing = fresh_disk.list(folder)
             except Malformed:
-                after = None
-            if before == after:
-                yield set()
-            elif before is None or after is None:
-                yield {folder}
+                new_listing = None
+            yield _differing_paths(folder, old_listing, new_listing)
+        for path, old_signature in tuple(self._signatures.items()):
+            # A file that was too new to have a signature may have been written again within the clock's tick.
+            if old_signature is None or old_signature != self._signature(path):
+                yield {path}
             else:
-                yield {join(folder, name) for name, _ in before.items() ^ after.items()}
-        for path, stamp in tuple(self._stamps.items()):
-            # A file that was too new to stamp may have been written again within the clock's tick.
-            yield {path} if stamp is None or stamp != self._stamp(path) else set()
+                yield set()
 
     def forget(self, paths: Set[str]) -> set[str]:
-        """Drops what is known of these paths. Gives them, and those that git now sees otherwise."""
-        before, self._disk = self.ignored, Disk(self.root, ignored_paths(self.root))
-        changed = {*paths, *(before ^ self.ignored)}
-        around = set()
+        """Drop what is known of some paths. Return them, and those that git began or ceased to ignore."""
+        old_ignored = self.ignored
+        self._disk = Disk(self.root, ignored_paths(self.root))
+        changed = set(paths)
+        changed.update(old_ignored ^ self.ignored)
+        outer_folders = set()
         for path in changed:
-            while path:
-                around.add(path := parent(path))
-        self._listings = {
-            folder: listing
-            for folder, listing in self._listings.items()
-            if folder not in around and not is_under(folder, changed)
-        }
-        self._stamps = {path: stamp for path, stamp in self._stamps.items() if not is_under(path, changed)}
+            outer_folders.update(parent_folders(path))
+        for folder in tuple(self._listings):
+            if folder in outer_folders or is_under(folder, changed):
+                del self._listings[folder]
+        for path in tuple(self._signatures):
+            if is_under(path, changed):
+                del self._signatures[path]
         return changed

@@ -1,109 +1,110 @@
 """The atlas's pages. They all stand in one folder, so each has one address from all the others."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from lorelint.documents.values import KEY
-from lorelint.packs.agents.pages import agents
-from lorelint.packs.world.atlas import filters, plots, rumors
-from lorelint.packs.world.atlas.rumors import Telling
 from lorelint.report import tally
 from lorelint.report.excerpt import excerpt
 from lorelint.report.phrases import advice, place
 from lorelint.rules.ruleset import rules_of
-from lorelint.site import bodies, entries, facts, text
-from lorelint.site.collections import Collections, CollectionView
+from lorelint.site import bodies, text
+from lorelint.site.collections import Collections, CollectionView, RecordView
 from lorelint.site.privacy import public_text
-from lorelint.site.search import Entry
+from lorelint.site.search import SearchEntry
+from lorelint.site.section import AtlasPage, Render
 from lorelint.site.survey import Survey, has_error
 from lorelint.wording import counted
 
-_RUMORS_ON_A_PAGE = 100
+_TEMPLATE_FUNCTIONS = {
+    "advice": advice,
+    "as_typed": bodies.as_typed,
+    "by_rule": tally.by_rule,
+    "counted": counted,
+    "excerpt": excerpt,
+    "has_error": has_error,
+    "headline": tally.headline,
+    "in_words": text.in_words,
+    "label": text.label,
+    "paragraphs": text.paragraphs,
+    "place": place,
+    "public_text": public_text,
+    "remedies": tally.remedies,
+    "unwrapped": text.unwrapped,
+    "with_code": text.with_code,
+}
 
 
-class Page(NamedTuple):
-    """`name` has no ending, `title` is plain text, and `group` is the heading it has in the menu."""
-
-    name: str
-    title: str
-    html: str
-    group: str | None = None
-    entries: Sequence[Entry] = ()
-    is_in_menu: bool = True
-
-
-def _templates(survey: Survey, collections: Collections, rules_at: str) -> Environment:
-    templates = Environment(
-        loader=PackageLoader("lorelint.site", "assets"),
+def _renderer(packages: Sequence[str], template_globals: Mapping[str, object]) -> Render:
+    """Return a function that renders the templates in these packages' `assets` folders."""
+    environment = Environment(
+        loader=ChoiceLoader([PackageLoader(package, "assets") for package in packages]),
         autoescape=True,
         finalize=text.as_html,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    functions: list[Any] = [
-        *(text.label, text.paragraphs, text.in_words, text.with_code, counted),
-        *(facts.facts, facts.notes, facts.drifts, facts.is_whole, facts.linked),
-        *(plots.share, plots.traits, plots.chronology),
-        *(has_error, excerpt, advice, place, tally.by_rule, tally.headline, tally.remedies),
-        *(bodies.as_typed, text.unwrapped, filters.choices, filters.marks, public_text),
-    ]
-    templates.globals.update({function.__name__: function for function in functions})
-    rules = rules_of(survey.state).by_name
-    templates.globals.update(survey=survey, settings=survey.state.settings, rules=rules, rules_at=rules_at)
-    templates.globals.update(collections=collections, KEY=KEY)
-    return templates
+    environment.globals.update(template_globals)
+
+    def render(template: str, /, **values: object) -> Markup:
+        return Markup(environment.get_template(f"{template}.jinja").render(values))
+
+    return render
+
+
+def _search_entry(view: RecordView, body: Markup) -> SearchEntry:
+    record = view.record
+    words = text.searchable(bodies.plain_text(body), record.data)
+    return SearchEntry(view.url, view.title, view.collection, words, id=record.id or "", keywords=record.path)
 
 
 def _collection_pages(
-    collections: Collections, collection: CollectionView, render: Callable[..., str]
-) -> Iterator[Page]:
-    title = collection.title
-    entry = Entry(f"{collection.page}.html", title, "Collection", counted(len(collection.records), "record"))
-    yield Page(collection.page, title, render("collection", collection=collection), "Collections", [entry])
-    for name, views in collection.sheets.items():
-        is_note = views[0].is_note
-        body = bodies.rendered(views[0], collections.leads(views[0]))
-        html = render(
-            "note" if is_note else "records", collection=collection, views=views, here=name, body=body
-        )
-        found = [entries.of_record(view, bodies.as_read(body)) for view in views]
-        yield Page(name, views[0].title if is_note else title, html, "Collections", found, is_in_menu=False)
+    collections: Collections, collection: CollectionView, render: Render
+) -> Iterator[AtlasPage]:
+    """Yield a collection's table of contents, and then the pages that hold its records."""
+    size = counted(len(collection.records), "record")
+    entry = SearchEntry(f"{collection.page}.html", collection.title, "Collection", size)
+    html = render("collection", collection=collection)
+    yield AtlasPage(collection.page, collection.title, html, "Collections", [entry])
+    for name, views in collection.records_by_page.items():
+        first = views[0]
+        body = bodies.rendered(first, collections.mentions(first))
+        if first.is_note:
+            title = first.title
+            html = render("note", collection=collection, view=first, body=body)
+        else:
+            title = collection.title
+            html = render("records", collection=collection, views=views, here=name)
+        entries = [_search_entry(view, body) for view in views]
+        yield AtlasPage(name, title, html, "Collections", entries, is_in_menu=False)
 
 
-def _rumor_pages(survey: Survey, trees: list[list[Telling]], render: Callable[..., str]) -> Iterator[Page]:
-    starts = range(0, len(trees) or 1, _RUMORS_ON_A_PAGE)
-    names = ["rumors", *(f"rumors-{number}" for number in range(2, len(starts) + 1))]
-    for name, start in zip(names, starts, strict=True):
-        untraced = rumors.untraced(survey) if name == names[-1] else []
-        shown = trees[start : start + _RUMORS_ON_A_PAGE]
-        html = render("rumors", trees=shown, untraced=untraced, names=names, here=name)
-        found = [] if start else [Entry("rumors.html", "Rumors", "Atlas", "Who told whom.")]
-        yield Page(name, "Rumors", html, entries=found, is_in_menu=not start)
-
-
-def pages(survey: Survey, rules_at: str) -> Iterator[Page]:
-    """Every page, in the menu's order. `rules_at` is the way from the atlas to the rules' pages."""
+def pages(survey: Survey, rules_at: str) -> Iterator[AtlasPage]:
+    """Yield every page, in the menu's order. `rules_at` is the path from the atlas to the rules' pages."""
     collections = Collections(survey)
-    templates = _templates(survey, collections, rules_at)
+    core_globals = {
+        **_TEMPLATE_FUNCTIONS,
+        "KEY": KEY,
+        "collections": collections,
+        "rules": rules_of(survey.state).by_name,
+        "rules_at": rules_at,
+        "survey": survey,
+    }
+    render = _renderer(["lorelint.site"], core_globals)
+    home_parts = []
+    pack_pages: list[AtlasPage] = []
+    for section in survey.sections:
+        section_globals = {**core_globals, **section.template_globals()}
+        render_section = _renderer([section.package, "lorelint.site"], section_globals)
+        home_parts.append(section.home(render_section))
+        pack_pages += section.pages(render_section)
 
-    def render(template: str, **values: object) -> str:
-        return templates.get_template(f"{template}.jinja").render(values)
-
-    trees, minds = rumors.trees(survey), agents(survey)
-    yield Page("index", "Atlas", render("home", trees=trees, agents=minds))
-    for group, owners in (("Towns" if len(survey.towns) > 1 else None, survey.towns), ("NPCs", survey.npcs)):
-        for owner in owners:
-            found = list(entries.of_owner(owner))
-            yield Page(owner.page, owner.name, render("owner", owner=owner), group, found)
-    if survey.owners:
-        yield from _rumor_pages(survey, trees, render)
+    yield AtlasPage("index", "Atlas", render("home", sections=home_parts))
+    yield from pack_pages
     for collection in collections.all:
         yield from _collection_pages(collections, collection, render)
-    if minds:
-        found = [entries.of_agent(agent, number) for number, agent in enumerate(minds, 1)]
-        yield Page("agents", "Agents", render("agents", agents=minds), entries=found)
-    health = Entry("health.html", "Health", "Atlas", tally.headline(survey.report))
-    yield Page("health", "Health", render("health"), entries=[health])
+    entry = SearchEntry("health.html", "Health", "Atlas", tally.headline(survey.report))
+    yield AtlasPage("health", "Health", render("health"), entries=[entry])

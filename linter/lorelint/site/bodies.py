@@ -5,19 +5,21 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from html import unescape
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
 from lorelint.documents import headings
 from lorelint.documents.rendering import events
-from lorelint.site.collections import Lead, RecordView
+from lorelint.site.collections import Mention, RecordView
 from lorelint.site.text import as_html, unwrapped
 
+# `[[target]]` or `[[target|label]]`. In a table, the `|` may have a backslash before it.
 _WIKILINK = re.compile(r"!?\[\[(?P<target>[^\[\]|\n]*?)(?:\\?\|(?P<label>[^\[\]\n]*))?\]\]")
 # Stands in for a wikilink's `|` while the text is parsed, so that it does not end a table's cell.
 _PIPE = "\x1f"
 _ON_THE_WEB = re.compile(r"https?://", re.IGNORECASE)
+# By the parser's name for an element, the HTML that opens it and the HTML that closes it.
 _TAGS = {
     "Paragraph": ('<p dir="auto">', "</p>\n"),
     "BlockQuote": ("<blockquote>", "</blockquote>"),
@@ -27,113 +29,194 @@ _TAGS = {
     "Table": ('<div class="scroll"><table class="written">', "</table></div>"),
     "TableHead": ("<thead><tr>", "</tr></thead>"),
     "TableRow": ("<tr>", "</tr>"),
+    "TableCell": ('<td dir="auto">', "</td>\n"),
     "Emphasis": ("<em>", "</em>"),
     "Strong": ("<strong>", "</strong>"),
     "Strikethrough": ("<s>", "</s>"),
 }
+_BREAKS = {"SoftBreak": "<br>\n", "HardBreak": "<br>\n", "Rule": "<hr>"}
 
 
-def _led(words: str, lead: Lead) -> Markup:
-    if lead.url:
-        return Markup('<a href="{}">{}</a>').format(lead.url, as_html(words))
-    return (
-        Markup('<span class="broken">{}</span>').format(as_html(words)) if lead.is_broken else as_html(words)
-    )
+def _mention_html(words: str, mention: Mention) -> Markup:
+    """Return words as a link, or marked as broken, or plain if the atlas does not show what they name."""
+    if mention.url:
+        return Markup('<a href="{}">{}</a>').format(mention.url, as_html(words))
+    if mention.is_broken:
+        return Markup('<span class="broken">{}</span>').format(as_html(words))
+    return as_html(words)
 
 
-def as_typed(text: str, leads: Sequence[Lead], at: int = 0, stop: int | None = None) -> Markup:
-    """A field's value, or a stretch of a body. A wikilink that leads somewhere loses its brackets."""
-    if len(leads) == 1 and leads[0].url and (found := _WIKILINK.fullmatch(text[at:stop])):
-        return _led((found["label"] or found["target"]).strip(), leads[0])
+def as_typed(text: str, mentions: Sequence[Mention], start: int = 0, end: int | None = None) -> Markup:
+    """Return a stretch of text with its mentions as links. A lone wikilink that works loses its brackets."""
+    if len(mentions) == 1 and mentions[0].url:
+        wikilink = _WIKILINK.fullmatch(text[start:end])
+        if wikilink:
+            words = wikilink["label"] or wikilink["target"]
+            return _mention_html(words.strip(), mentions[0])
     pieces = []
-    for lead in leads:
-        start, end = lead.span
-        if at <= start:
-            pieces += [as_html(text[at:start]), _led(text[start:end], lead)]
-            at = end
-    return Markup().join([*pieces, as_html(text[at:stop])])
+    position = start
+    for mention in mentions:
+        mention_start, mention_end = mention.span
+        if position <= mention_start:
+            pieces.append(as_html(text[position:mention_start]))
+            pieces.append(_mention_html(text[mention_start:mention_end], mention))
+            position = mention_end
+    pieces.append(as_html(text[position:end]))
+    return Markup().join(pieces)
 
 
-class _Note:
-    """Offsets are in the body, and count characters."""
+class _ParserEvent(NamedTuple):
+    """The `Start` or `End` of an element, or with any other `edge` a leaf. Offsets count characters."""
 
-    def __init__(self, view: RecordView, leads: Sequence[Lead]) -> None:
-        self._body, self._unwrapped, self._leads = view.body, unwrapped(view.body), leads
-        self._by_destination = {view.body[slice(*lead.span)]: lead for lead in leads}
-        self._title_at = next((h.offset for h in view.outline[:1] if headings.title(h) == view.title), None)
+    edge: str
+    name: str
+    detail: Any
+    start: int
+    end: int
 
-    def _events(self) -> Iterator[tuple[str, str, Any, int, int]]:
-        text = _WIKILINK.sub(lambda found: found[0].replace("|", _PIPE), self._body)
-        offsets = [0, *accumulate(byte & 0xC0 != 0x80 for byte in text.encode())]
-        for edge, name, detail, start, end in events(text):
-            yield edge, name, detail, offsets[start], offsets[end]
+    @property
+    def opens_wikilink(self) -> bool:
+        # The parser gives a wikilink's type as a mapping, and any other link's as a word.
+        is_link = self.edge == "Start" and self.name in ("Link", "Image")
+        return is_link and isinstance(self.detail["link_type"], dict)
 
-    def _within(self, start: int, end: int) -> Sequence[Lead]:
-        first, last = (bisect_left(self._leads, at, key=lambda lead: lead.span[0]) for at in (start, end))
-        return self._leads[first:last]
 
-    def _link(self, destination: str, start: int, end: int) -> tuple[str, str]:
-        """One that the atlas cannot follow says where it points. A picture is never loaded."""
+def _parse(body: str) -> Iterator[_ParserEvent]:
+    text = _WIKILINK.sub(lambda wikilink: wikilink[0].replace("|", _PIPE), body)
+    # The parser counts bytes of UTF-8, in which every byte but a continuation starts a character.
+    character_at = [0, *accumulate(byte & 0xC0 != 0x80 for byte in text.encode())]
+    for edge, name, detail, start, end in events(text):
+        yield _ParserEvent(edge, name, detail, character_at[start], character_at[end])
+
+
+def _skip_element(stream: Iterator[_ParserEvent]) -> None:
+    """Consume the rest of the element that has just started."""
+    depth = 1
+    for event in stream:
+        if event.edge == "Start":
+            depth += 1
+        elif event.edge == "End":
+            depth -= 1
+        if depth == 0:
+            return
+
+
+def _start_of(mention: Mention) -> int:
+    start, _ = mention.span
+    return start
+
+
+class _NoteRenderer:
+    """Turns one note's Markdown into HTML."""
+
+    def __init__(self, view: RecordView, mentions: Sequence[Mention]) -> None:
+        self._body = view.body
+        self._unwrapped = unwrapped(view.body)
+        self._mentions = mentions
+        self._by_destination = {view.body[slice(*mention.span)]: mention for mention in mentions}
+        self._title_offset = None
+        if view.outline and headings.title(view.outline[0]) == view.title:
+            self._title_offset = view.outline[0].offset
+
+    def _mentions_in(self, event: _ParserEvent) -> Sequence[Mention]:
+        first = bisect_left(self._mentions, event.start, key=_start_of)
+        last = bisect_left(self._mentions, event.end, key=_start_of)
+        return self._mentions[first:last]
+
+    def _source_html(self, event: _ParserEvent) -> Markup:
+        """Return an element as its writer typed it."""
+        return as_typed(self._body, self._mentions_in(event), event.start, event.end)
+
+    def _link_tags(self, event: _ParserEvent) -> tuple[str, str]:
+        """Return the HTML around a link or a picture, which is never loaded.
+
+        If the atlas cannot follow it, its destination is shown after it.
+        """
+        destination = event.detail["dest_url"]
         if _ON_THE_WEB.match(destination):
             return f'<a href="{as_html(destination)}" rel="noreferrer">', "</a>"
-        *_, lead = (self._by_destination.get(destination), *self._within(start, end))
-        if lead and lead.url:
-            return f'<a href="{as_html(lead.url)}">', "</a>"
-        return "", f" ({_led(destination, lead) if lead else as_html(destination)})"
+        # A link in the reference style has its destination elsewhere in the note.
+        mention = self._by_destination.get(destination)
+        inner_mentions = self._mentions_in(event)
+        if inner_mentions:
+            mention = inner_mentions[-1]
+        if mention is None:
+            return "", f" ({as_html(destination)})"
+        if mention.url:
+            return f'<a href="{as_html(mention.url)}">', "</a>"
+        return "", f" ({_mention_html(destination, mention)})"
 
-    def _tags(self, name: str, detail: Any, start: int, end: int) -> tuple[str, str]:
-        if name == "Heading":
-            level = min(max(int(detail["level"][1]), 2), 4)
-            return f'<h{level} id="at-{start}" dir="auto">', f"</h{level}>\n"
-        if name == "List":
-            return ("<ul>", "</ul>") if detail is None else (f'<ol start="{int(detail)}">', "</ol>")
-        if name in ("Link", "Image"):
-            return self._link(detail["dest_url"], start, end)
-        if name == "FootnoteDefinition":
-            return f'<div class="footnote"><span>{as_html(f"[^{detail}]")}</span> ', "</div>"
-        if name == "TableCell":
-            return '<td dir="auto">', "</td>\n"
-        return _TAGS.get(name, ("", ""))
+    def _tags(self, event: _ParserEvent) -> tuple[str, str]:
+        """Return the HTML that opens an element, and the HTML that closes it."""
+        if event.name == "Heading":
+            # The page's title is its one `h1`, and the theme makes `h5` and `h6` smaller than text.
+            level = int(event.detail["level"].removeprefix("H"))
+            level = min(max(level, 2), 4)
+            return f'<h{level} id="at-{event.start}" dir="auto">', f"</h{level}>\n"
+        if event.name == "List" and event.detail is None:
+            return "<ul>", "</ul>"
+        if event.name == "List":
+            return f'<ol start="{int(event.detail)}">', "</ol>"
+        if event.name in ("Link", "Image"):
+            return self._link_tags(event)
+        if event.name == "FootnoteDefinition":
+            mark = as_html(f"[^{event.detail}]")
+            return f'<div class="footnote"><span>{mark}</span> ', "</div>"
+        return _TAGS.get(event.name, ("", ""))
 
-    def _leaf(self, name: str, detail: Any, start: int, end: int) -> str:
-        if name in ("Text", "Code"):
-            text = as_html(detail.replace(_PIPE, "|"))
-            return text if name == "Text" else f"<code>{text}</code>"
-        if name == "SoftBreak" and "\n" not in self._unwrapped[start:end]:
+    def _leaf_html(self, event: _ParserEvent) -> str:
+        if event.name == "Text":
+            return as_html(event.detail.replace(_PIPE, "|"))
+        if event.name == "Code":
+            return f"<code>{as_html(event.detail.replace(_PIPE, '|'))}</code>"
+        if event.name == "SoftBreak" and "\n" not in self._unwrapped[event.start : event.end]:
             return " "
-        if name == "TaskListMarker":
-            return "☑ " if detail else "☐ "
-        marks = {"SoftBreak": "<br>\n", "HardBreak": "<br>\n", "Rule": "<hr>"}
-        return marks.get(name) or as_typed(self._body, self._within(start, end), start, end)
+        if event.name == "TaskListMarker":
+            return "☑ " if event.detail else "☐ "
+        if event.name in _BREAKS:
+            return _BREAKS[event.name]
+        return self._source_html(event)
 
-    def html(self) -> Iterator[str]:
-        closers, reached, found = list[str](), 0, self._events()
-        for edge, name, detail, start, end in found:
-            is_wiki = edge == "Start" and name in ("Link", "Image") and isinstance(detail["link_type"], dict)
-            if is_wiki or (name, start) == ("Heading", self._title_at):
-                yield self._leaf(name, None, start, end) if is_wiki else f'<span id="at-{start}"></span>'
-                depth = 1
-                while depth:
-                    depth += {"Start": 1, "End": -1}.get(next(found)[0], 0)
-            elif edge == "Start":
-                opener, closer = self._tags(name, detail, start, end)
+    def _extra_cells(self, start: int, end: int) -> str:
+        """Return the rest of a row as one cell. The parser drops cells beyond the header's columns."""
+        rest = self._body[start:end].strip("| \t\n")
+        if not rest:
+            return ""
+        return f"<td>{as_html(rest)}</td>\n"
+
+    def html(self) -> str:
+        pieces: list[str] = []
+        closers = []
+        previous_end = 0
+        stream = _parse(self._body)
+        for event in stream:
+            if event.opens_wikilink:
+                pieces.append(self._source_html(event))
+                _skip_element(stream)
+            elif event.name == "Heading" and event.start == self._title_offset:
+                # The page shows the title already, but a link to this heading needs somewhere to land.
+                pieces.append(f'<span id="at-{event.start}"></span>')
+                _skip_element(stream)
+            elif event.edge == "Start":
+                opener, closer = self._tags(event)
+                pieces.append(opener)
                 closers.append(closer)
-                yield opener
-            elif edge == "End":
-                # The parser drops the cells that the table's first row has no column for.
-                if name == "TableRow" and (rest := self._body[reached:end].strip("| \t\n")):
-                    yield f"<td>{as_html(rest)}</td>\n"
-                yield closers.pop()
+            elif event.edge == "End":
+                if event.name == "TableRow":
+                    pieces.append(self._extra_cells(previous_end, event.end))
+                pieces.append(closers.pop())
             else:
-                yield self._leaf(name, detail, start, end)
-            reached = end
+                pieces.append(self._leaf_html(event))
+            previous_end = event.end
+        return "".join(pieces)
 
 
-def rendered(view: RecordView, leads: Sequence[Lead]) -> Markup:
-    """A note's Markdown, less the heading that is its title."""
-    return Markup("".join(_Note(view, leads).html()))
+def rendered(view: RecordView, mentions: Sequence[Mention]) -> Markup:
+    """Return a note's body as HTML, less the heading that is its title."""
+    return Markup(_NoteRenderer(view, mentions).html())
 
 
-def as_read(html: Markup) -> str:
-    """The words of a rendered note, for search."""
-    return " ".join(unescape(re.sub("<[^>]*>", "", str(html))).split())
+def plain_text(html: Markup) -> str:
+    """Return the words of a rendered note, for search."""
+    without_tags = re.sub("<[^>]*>", "", str(html))
+    return " ".join(unescape(without_tags).split())

@@ -1,7 +1,6 @@
-"""A project's own collections as the atlas shows them: each record, where it leads, and what leads to it."""
+"""A project's own collections as the atlas shows them: each record, what it names, and what names it."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -19,37 +18,49 @@ from lorelint.records.links import links_in_fields
 from lorelint.records.parts import parts
 from lorelint.records.record import File, Record
 from lorelint.records.references import Records, Reference
-from lorelint.site.survey import Memory, Owner, Survey, digest, readable
+from lorelint.site.survey import Survey, digest, public_record
 from lorelint.site.text import label
 from lorelint.slugs import is_id
 from lorelint.sources.snapshot import parent
 
 _RECORDS_ON_A_PAGE = 100
-_LONGEST_NAME = 60
+_MAX_PAGE_NAME_LENGTH = 60
+_MAX_TITLE_LENGTH = 200
+
+RecordKey = tuple[str, object]
+"""A record's path, and its position in that file."""
+
+
+def _key_of(record: Record) -> RecordKey:
+    return record.path, record.position
 
 
 def _is_note(kind: Kind) -> bool:
+    """Return whether each file of a kind is one record with a body, which gets a page of its own."""
     return kind.format.has_prose and not kind.records
 
 
-def _start(record: Record) -> tuple[int, int]:
-    """The line and column at which a record begins in its file."""
+def _start_of(record: Record) -> tuple[int, int]:
+    """Return the line and column at which a record begins in its file."""
     if not record.keys:
         return record.line, 0
-    offset, _ = record.span(Place(())) or (0, 0)
-    return record.line_of(Place(())), offset - line_span(record.text, offset)[0] + 1
+    whole_record = Place(())
+    offset, _ = record.span(whole_record) or (0, 0)
+    line_start, _ = line_span(record.text, offset)
+    return record.line_of(whole_record), offset - line_start + 1
 
 
 @dataclass(eq=False)
 class RecordView:
-    """One record. `findings` are those within it, and `collection` is that one's title."""
+    """One record, with the findings within it. It is shown on `page`, at `fragment` if it shares that."""
 
     record: Record
     collection: str
+    """The title of the record's collection."""
     body: str
+    page: str
+    fragment: str = ""
     findings: list[Finding] = field(default_factory=list)
-    page: str = ""
-    anchor: str = ""
 
     @property
     def is_note(self) -> bool:
@@ -57,17 +68,20 @@ class RecordView:
 
     @property
     def group(self) -> str:
-        """Its file if that holds many, and otherwise its folder."""
-        kind, path = self.record.kind, self.record.path
-        return path if kind.holds_many else parent(path)
+        """Its heading in the table of contents: its file if that holds many records, or else its folder."""
+        if self.record.kind.holds_many:
+            return self.record.path
+        return parent(self.record.path)
 
     @property
     def url(self) -> str:
-        return f"{self.page}.html" + ("" if self.is_note else f"#{self.anchor}")
+        if self.fragment:
+            return f"{self.page}.html#{self.fragment}"
+        return f"{self.page}.html"
 
     @property
-    def key(self) -> tuple[str, object]:
-        return self.record.path, self.record.position
+    def key(self) -> RecordKey:
+        return _key_of(self.record)
 
     @cached_property
     def headings(self) -> Headings:
@@ -76,150 +90,256 @@ class RecordView:
     @cached_property
     def outline(self) -> list[Heading]:
         """The headings, less those in a quotation, in a list or in HTML, which stay among their text."""
-        starts = (each for each in self.headings.all if not each.offset or self.body[each.offset - 1] == "\n")
-        return [each for each in starts if self.body[each.offset] != "<"]
+        outline = []
+        for heading in self.headings.all:
+            starts_a_line = heading.offset == 0 or self.body[heading.offset - 1] == "\n"
+            if starts_a_line and self.body[heading.offset] != "<":
+                outline.append(heading)
+        return outline
 
     @cached_property
     def title(self) -> str:
+        """The best name that the record has: a field, its first heading, its id, or its file's name."""
         record = self.record
-        data = record.data if isinstance(record.data, dict) else {}
-        names = [data.get("title"), data.get("name")]
-        names += [headings.title(each) for each in self.outline[:1] if each.level == 1]
+        candidates = []
+        if isinstance(record.data, dict):
+            candidates += [record.data.get("title"), record.data.get("name")]
+        if self.outline and self.outline[0].level == 1:
+            candidates.append(headings.title(self.outline[0]))
         if record.kind.format.is_lines and not record.kind.id:
-            names.append(f"{record.name}, line {record.line}")
-        names += [record.id, record.label, record.name]
-        return next(name for name in names if isinstance(name, str) and name.strip())[:200]
+            candidates.append(f"{record.name}, line {record.line}")
+        candidates += [record.id, record.label]
+        for name in candidates:
+            if isinstance(name, str) and name.strip():
+                return name[:_MAX_TITLE_LENGTH]
+        return record.name[:_MAX_TITLE_LENGTH]
 
-    def url_at(self, link: Link) -> str:
-        """The address of the heading under which a link's `#fragment` lies."""
-        offset = self.headings.find(link.fragment, link.is_wiki) if link.fragment else None
-        above = [each for each in self.outline if offset is not None and each.offset <= offset]
-        return f"{self.page}.html#at-{above[-1].offset}" if above else self.url
+    def url_for(self, link: Link) -> str:
+        """Return the address of the heading under which a link's `#fragment` lies, or else the record's."""
+        if not link.fragment:
+            return self.url
+        offset = self.headings.find(link.fragment, link.is_wiki)
+        if offset is None:
+            return self.url
+        for heading in reversed(self.outline):
+            if heading.offset <= offset:
+                return f"{self.page}.html#at-{heading.offset}"
+        return self.url
 
 
 class CollectionView(NamedTuple):
-    """`sheets` are the pages that hold its records: a note has its own, and other records share one."""
+    """One collection. `page` is its table of contents. A note has its own page, and other records share."""
 
     page: str
     title: str
     records: list[RecordView]
-    sheets: dict[str, list[RecordView]]
+    records_by_page: dict[str, list[RecordView]]
 
     @property
-    def shared_sheets(self) -> list[str]:
-        return [name for name, views in self.sheets.items() if not views[0].is_note]
+    def shared_pages(self) -> list[str]:
+        return [name for name, views in self.records_by_page.items() if not views[0].is_note]
 
     @property
     def findings(self) -> list[Finding]:
-        return [finding for view in self.records for finding in view.findings]
+        findings = []
+        for view in self.records:
+            findings += view.findings
+        return findings
 
 
-class Lead(NamedTuple):
-    """A stretch of text that names something. `url` is None if the atlas does not show that."""
+def _distribute_findings(findings: list[Finding], views: list[RecordView]) -> None:
+    """Give each of a file's findings to the last record that starts at or before it, or else to the first."""
+    if not views or not findings:
+        return
+    waiting = sorted(findings, key=lambda finding: (finding.line, finding.column))
+    for view in reversed(views[1:]):
+        if not waiting:
+            return
+        start = _start_of(view.record)
+        while waiting and (waiting[-1].line, waiting[-1].column) >= start:
+            view.findings.insert(0, waiting.pop())
+    views[0].findings += waiting
+
+
+def _collection_view(survey: Survey, catalog: Catalog, number: int) -> CollectionView:
+    """Lay a collection's public records out on pages. `number` stands in for a name unfit for a URL."""
+    name = catalog.declared.name or ""
+    title = label(name) or ", ".join(catalog.declared.patterns)
+    page = f"collection-{number}"
+    if is_id(name) and len(name) <= _MAX_PAGE_NAME_LENGTH:
+        page = f"collection-{name}"
+    collection = CollectionView(page, title, records=[], records_by_page={})
+    shared_count = 0
+    for file in catalog.files.values():
+        if survey.hides(file.path):
+            continue
+        views = []
+        for record in _shown_records(survey, file):
+            if _is_note(file.kind):
+                view = RecordView(record, title, record.prose or "", f"{page}.{digest(record.path)}")
+            else:
+                shared_page = f"{page}.{shared_count // _RECORDS_ON_A_PAGE + 1}"
+                view = RecordView(record, title, "", shared_page, f"record-{digest(repr(_key_of(record)))}")
+                shared_count += 1
+            views.append(view)
+            collection.records_by_page.setdefault(view.page, []).append(view)
+        _distribute_findings(survey.findings_in(file.path), views)
+        collection.records.extend(views)
+    return collection
+
+
+def _shown_records(survey: Survey, file: File) -> list[Record]:
+    """Return a file's innermost records. A note gives one, with its comments taken out."""
+    state = survey.state
+    records = [record for record in state.records(file) if not record.items]
+    if not _is_note(file.kind):
+        return records
+    note, *_ = parts(state.config.reader(file.kind), public_record(state, records[0]))
+    return [note]
+
+
+def _field_name(keys: KeyPath | None) -> str:
+    """Return the dotted name of the field with a value or a key, less list indexes. A body's is empty."""
+    if not keys:
+        return ""
+    if keys[-1] == KEY:
+        keys = keys[:-2]
+    return dotted(tuple(key for key in keys if isinstance(key, str)))
+
+
+class Mention(NamedTuple):
+    """A stretch of text that names something. `url` is None if the atlas does not show that thing."""
 
     span: Span
     url: str | None
     is_broken: bool
 
 
+class Referrer(NamedTuple):
+    """A record that names something, with the names of the fields in which it does."""
+
+    view: RecordView
+    fields: str
+
+
 class Collections:
+    """All of a project's collections, with the references and links between their records."""
+
     def __init__(self, survey: Survey) -> None:
-        self._survey, self._state = survey, survey.state
-        catalogs = enumerate(self._state.catalogs.values(), 1)
-        self.all = [self._collection(catalog, number) for number, catalog in catalogs]
-        # A file that is in two collections is led to in the first.
-        views = [view for collection in reversed(self.all) for view in reversed(collection.records)]
-        self._by_key = {view.key: view for view in views}
-        self._by_path = {view.record.path: view for view in views}
-        self._by_finding = {finding: view for view in views for finding in view.findings}
-        self._leads: defaultdict[object, dict[Span, Lead]] = defaultdict(dict)
-        self._incoming: defaultdict[str, dict[RecordView, dict[str, None]]] = defaultdict(dict)
-        if views:
-            index = ReferenceIndex(self._state)
-            for path, reference in (*index.into(""), *(("", each) for each in index.pathless)):
-                self._add_reference(path, reference)
+        self._survey = survey
+        self._state = survey.state
+        self.all: list[CollectionView] = []
+        for number, catalog in enumerate(self._state.catalogs.values(), 1):
+            self.all.append(_collection_view(survey, catalog, number))
+        self._by_key: dict[RecordKey, RecordView] = {}
+        self._by_path: dict[str, RecordView] = {}
+        self._by_finding: dict[Finding, RecordView] = {}
+        # By the record, and by the field's key path or None for the body.
+        self._mentions: defaultdict[tuple[RecordKey, KeyPath | None], dict[Span, Mention]] = defaultdict(dict)
+        # By the address of what is named, and then by the record that names it.
+        self._referring_fields: defaultdict[str, dict[RecordView, list[str]]] = defaultdict(dict)
+        self._index_views()
+        if self._by_key:
+            self._add_references()
         for view in self._by_key.values():
             self._add_links(view)
 
-    def _views(self, file: File, title: str) -> Iterator[RecordView]:
-        records = [record for record in self._state.records(file) if not record.items]
-        if _is_note(file.kind):
-            part, *_ = parts(self._state.config.reader(file.kind), readable(self._state, records[0]))
-            yield RecordView(part, title, part.prose or "")
-        else:
-            yield from (RecordView(record, title, "") for record in records)
+    def _index_views(self) -> None:
+        """Fill the tables of records. Where a file is in two collections, the first one counts."""
+        for collection in self.all:
+            for view in collection.records:
+                self._by_key.setdefault(view.key, view)
+                self._by_path.setdefault(view.record.path, view)
+                for finding in view.findings:
+                    self._by_finding.setdefault(finding, view)
 
-    def _file(self, file: File, title: str) -> list[RecordView]:
-        """A file's records. Each finding goes to the last one that starts at or before it."""
-        views, findings = list(self._views(file, title)), self._survey.findings.get(file.path)
-        if views and findings:
-            waiting = sorted(findings, key=lambda finding: (finding.line, finding.column))
-            for view in reversed(views):
-                start = (0, 0) if view is views[0] else _start(view.record)
-                while waiting and (waiting[-1].line, waiting[-1].column) >= start:
-                    view.findings.insert(0, waiting.pop())
-        return views
-
-    def _collection(self, catalog: Catalog, number: int) -> CollectionView:
-        name = catalog.declared.name or ""
-        page = f"collection-{name if is_id(name) and len(name) <= _LONGEST_NAME else number}"
-        title = label(name) or ", ".join(catalog.declared.patterns)
-        files = [file for file in catalog.files.values() if not self._survey.hides(file.path)]
-        views = [view for file in files for view in self._file(file, title)]
-        sheets: dict[str, list[RecordView]] = {}
-        shared = 0
-        for view in views:
-            if view.is_note:
-                view.page = f"{page}.{digest(view.record.path)}"
-            else:
-                view.page = f"{page}.{shared // _RECORDS_ON_A_PAGE + 1}"
-                view.anchor = f"record-{digest(repr(view.key))}"
-                shared += 1
-            sheets.setdefault(view.page, []).append(view)
-        return CollectionView(page, title, views, sheets)
-
-    def _add(self, view: RecordView, keys: KeyPath | None, lead: Lead, target: str | None) -> None:
-        """`keys` are None for the body, and `target` is the address of the whole of what is named."""
-        self._leads[view.key, keys].setdefault(lead.span, lead)
-        if target and target != view.url:
-            path = keys[:-2] if keys and keys[-1] == KEY else keys or ()
-            field = dotted(tuple(key for key in path if isinstance(key, str)))
-            self._incoming[target].setdefault(view, {})[field] = None
-
-    def _add_reference(self, path: str, reference: Reference) -> None:
-        source, target = reference.record, reference.target
-        if (view := self._by_key.get((source.path, source.position))) is None:
+    def _add_mention(
+        self, view: RecordView, keys: KeyPath | None, mention: Mention, target: str | None
+    ) -> None:
+        """Note a mention in a field, or with None in the body. `target` is its address, less any heading."""
+        self._mentions[view.key, keys].setdefault(mention.span, mention)
+        if not target or target == view.url:
             return
-        found = isinstance(target, Records) and self._state.record(target.collection, reference.value)
-        named = self._by_key.get((found.path, found.position)) if found else None
+        fields = self._referring_fields[target].setdefault(view, [])
+        name = _field_name(keys)
+        if name and name not in fields:
+            fields.append(name)
+
+    def _add_references(self) -> None:
+        index = ReferenceIndex(self._state)
+        for path, reference in index.into(""):
+            self._add_reference(reference, path)
+        for reference in index.pathless:
+            self._add_reference(reference, "")
+
+    def _url_of_record_named(self, reference: Reference) -> str | None:
+        """Return the address of the record that a reference names by its id, if the atlas shows one."""
+        if not isinstance(reference.target, Records):
+            return None
+        record = self._state.record(reference.target.collection, reference.value)
+        if record is None or _key_of(record) not in self._by_key:
+            return None
+        return self._by_key[_key_of(record)].url
+
+    def _add_reference(self, reference: Reference, target_path: str) -> None:
+        view = self._by_key.get(_key_of(reference.record))
+        if view is None:
+            return
         exists = reference.exists_in(self._state)
-        url = named.url if named else self.url_of(path) if exists else None
-        keys = (*reference.keys, KEY) if reference.is_key else reference.keys
-        self._add(view, keys, Lead(reference.part, url, not exists), url)
+        url = self._url_of_record_named(reference)
+        if url is None and exists:
+            url = self.url_of(target_path)
+        keys = reference.keys
+        if reference.is_key:
+            keys = (*keys, KEY)
+        self._add_mention(view, keys, Mention(reference.part, url, is_broken=not exists), url)
 
     def _add_links(self, view: RecordView) -> None:
-        in_fields = [(keys, link) for keys, _, link in links_in_fields(view.record.data)]
-        for keys, link in (*in_fields, *((None, link) for link in links_in(view.body))):
-            path = self._state.link_targets.of(link, view.record.path)
-            url = whole = self.url_of(path) if path else None
-            if path in self._by_path:
-                url = self._by_path[path].url_at(link)
-            if keys is None or (view.key, keys) not in self._leads:
-                self._add(view, keys, Lead(link.span, url, path is None and not link.never_reported), whole)
+        for keys, _, link in links_in_fields(view.record.data):
+            # In a field that is declared as a reference, a wikilink is that reference.
+            if (view.key, keys) not in self._mentions:
+                self._add_link(view, keys, link)
+        for link in links_in(view.body):
+            self._add_link(view, None, link)
+
+    def _add_link(self, view: RecordView, keys: KeyPath | None, link: Link) -> None:
+        path = self._state.link_targets.of(link, view.record.path)
+        if not path:
+            is_broken = path is None and not link.never_reported
+            self._add_mention(view, keys, Mention(link.span, None, is_broken), None)
+            return
+        file_url = self.url_of(path)
+        url = file_url
+        if path in self._by_path:
+            url = self._by_path[path].url_for(link)
+        self._add_mention(view, keys, Mention(link.span, url, is_broken=False), file_url)
 
     def url_of(self, path: str) -> str | None:
-        """Where the atlas shows a file or a folder of any kind."""
-        return self._by_path[path].url if path in self._by_path else self._survey.url_of(path)
+        """Return the address at which the atlas shows a file or a folder of any kind, if it does."""
+        if path in self._by_path:
+            return self._by_path[path].url
+        return self._survey.url_of(path)
 
     def url_of_finding(self, finding: Finding) -> str | None:
-        return self._by_finding[finding].url if finding in self._by_finding else self.url_of(finding.path)
+        """Return the address of the record that a finding is in, or else of its file."""
+        if finding in self._by_finding:
+            return self._by_finding[finding].url
+        return self.url_of(finding.path)
 
-    def leads(self, view: RecordView, keys: KeyPath | None = None) -> list[Lead]:
-        """Those in the body, or in the value at `keys`. For its key, end them with `KEY`."""
-        return [lead for _, lead in sorted(self._leads.get((view.key, keys), {}).items())]
+    def mentions(self, view: RecordView, keys: KeyPath | None = None) -> list[Mention]:
+        """Return the mentions in the body, or in the value at `keys`. For its key, end them with `KEY`."""
+        by_span = self._mentions.get((view.key, keys), {})
+        return [by_span[span] for span in sorted(by_span)]
 
-    def referrers(self, target: RecordView | Owner | Memory) -> list[tuple[RecordView, str]]:
-        """The records that lead to something, each with the fields by which it does."""
-        url = self._by_key[target.key].url if isinstance(target, RecordView) else target.url
-        found = [(view, ", ".join(filter(None, by))) for view, by in self._incoming.get(url, {}).items()]
-        return sorted(found, key=lambda pair: (pair[0].collection, pair[0].title.casefold()))
+    def referrers(self, url: str) -> list[Referrer]:
+        """Return the records that name what is shown at an address, by their collection and title."""
+        referrers = []
+        for view, fields in self._referring_fields.get(url, {}).items():
+            referrers.append(Referrer(view, ", ".join(fields)))
+        return sorted(
+            referrers, key=lambda referrer: (referrer.view.collection, referrer.view.title.casefold())
+        )
+
+    def referrers_of(self, view: RecordView) -> list[Referrer]:
+        """Return the records that name a record, whichever of its collections it is shown in."""
+        return self.referrers(self._by_key[view.key].url)

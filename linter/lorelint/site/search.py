@@ -1,13 +1,14 @@
 """The site's search index, which `assets/search.js` hands to MiniSearch.
 
 It is built here, in the form that MiniSearch saves, since a browser would take seconds over a large
-world. It is a script, since a page opened from disk may load nothing else.
+project. It is a script, since a page opened from disk may load nothing else.
 """
 
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from html.parser import HTMLParser
 from typing import NamedTuple
 from unicodedata import normalize
@@ -22,12 +23,14 @@ _UNSPACED = (
 """Scripts in which spaces do not set words apart. Each of their letters counts as a word."""
 
 _TO_FOLD = re.compile(f"{_ACCENTS}|[{''.join(_LETTERS)}]")
+# A run of letters and digits in a script that has spaces, or else one letter.
 _WORD = re.compile(rf"[^\W_{_UNSPACED}]+|[^\W_]")
 _CONTRACTION = re.compile(r"\b(\w+)['’](\w+)")
 _FIELDS = ("title", "text", "keywords")
+_HEADING_TAGS = ("h1", "h2", "h3")
 
 
-class Entry(NamedTuple):
+class SearchEntry(NamedTuple):
     """Something to find. A query that is its `title` or its `id` puts it first."""
 
     url: str
@@ -40,73 +43,103 @@ class Entry(NamedTuple):
 
 
 def words(text: str) -> list[str]:
-    """A text's words, without case, accents or punctuation."""
-    bare = _TO_FOLD.sub(lambda found: _LETTERS.get(found[0], ""), normalize("NFKD", text).lower())
-    return _WORD.findall(normalize("NFC", bare))
+    """Return a text's words, without case, accents or punctuation."""
+    decomposed = normalize("NFKD", text).lower()
+    folded = _TO_FOLD.sub(lambda match: _LETTERS.get(match[0], ""), decomposed)
+    return _WORD.findall(normalize("NFC", folded))
 
 
-def _terms(text: str) -> Counter[str]:
-    """`don't` is also found as `dont`."""
-    return Counter(words(" ".join([text, *map("".join, _CONTRACTION.findall(text))])))
+def _term_counts(text: str) -> Counter[str]:
+    """Count a text's words. `don't` counts as `dont` too."""
+    contractions = [before + after for before, after in _CONTRACTION.findall(text)]
+    return Counter(words(" ".join([text, *contractions])))
 
 
-def _compact(value: object) -> str:
+def _compact_json(value: object) -> str:
     return json.dumps(value, separators=(",", ":"))
 
 
-def index_script(entries: Sequence[Entry]) -> str:
-    postings = defaultdict[str, dict[int, dict[int, int]]](dict)
-    lengths = []
-    for number, entry in enumerate(entries):
-        fields = [_terms(text) for text in (entry.title, entry.text, f"{entry.id} {entry.keywords}")]
-        lengths.append(list(map(len, fields)))
-        for field, terms in enumerate(fields):
+def index_script(entries: Sequence[SearchEntry]) -> str:
+    """Return the script that gives a page the index of these entries."""
+    # How often a term occurs, by the term, the field's number and the entry's number.
+    postings: defaultdict[str, dict[int, dict[int, int]]] = defaultdict(dict)
+    field_lengths = []
+    rows = []
+    for entry_number, entry in enumerate(entries):
+        rows.append((entry.url, entry.title, entry.place, entry.text, entry.id, entry.boost))
+        field_texts = (entry.title, entry.text, f"{entry.id} {entry.keywords}")
+        field_terms = [_term_counts(text) for text in field_texts]
+        field_lengths.append([len(terms) for terms in field_terms])
+        for field_number, terms in enumerate(field_terms):
             for term, count in terms.items():
-                postings[term].setdefault(field, {})[number] = count
+                postings[term].setdefault(field_number, {})[entry_number] = count
     index = {
         "spelling": {"accents": _ACCENTS, "letters": _LETTERS, "unspaced": _UNSPACED},
-        "entries": [(each.url, each.title, each.place, each.text, each.id, each.boost) for each in entries],
+        "entries": rows,
         "fields": _FIELDS,
-        "lengths": lengths,
+        "lengths": field_lengths,
         # Left as text, so that the browser parses only those that a query needs.
-        "terms": [(term, _compact(found)) for term, found in sorted(postings.items())],
+        "terms": [(term, _compact_json(counts)) for term, counts in sorted(postings.items())],
     }
-    return f"window.searchIndex = {_compact(index)};\n"
+    return f"window.searchIndex = {_compact_json(index)};\n"
 
 
-class _Sections(HTMLParser):
-    """Each section's anchor, heading and text."""
+@dataclass
+class _PageSection:
+    """A heading and the text below it. `fragment` is `#` and the heading's id, or empty for the title."""
 
-    def __init__(self, html: str) -> None:
+    fragment: str
+    heading: str = ""
+    text: str = ""
+
+
+class _SectionParser(HTMLParser):
+    """Splits a page into `sections` at its headings. Text before the first heading is dropped."""
+
+    def __init__(self) -> None:
         super().__init__()
-        self.found: list[tuple[str, list[str], list[str]]] = [("", [], [])]
-        self._in_heading = self._in_permalink = False
-        self.feed(html)
+        self.sections: list[_PageSection] = []
+        self._in_heading = False
+        self._in_permalink = False
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        if tag in ("h1", "h2", "h3"):
-            self.found.append(("" if tag == "h1" else f"#{dict(attrs).get('id') or ''}", [], []))
+        if tag in _HEADING_TAGS:
+            fragment = ""
+            if tag != "h1":
+                fragment = f"#{dict(attrs).get('id') or ''}"
+            self.sections.append(_PageSection(fragment))
             self._in_heading = True
         self._in_permalink = ("class", "headerlink") in attrs
 
     def handle_endtag(self, tag: str) -> None:
-        self._in_heading &= tag not in ("h1", "h2", "h3")
+        if tag in _HEADING_TAGS:
+            self._in_heading = False
         self._in_permalink = False
 
     def handle_data(self, data: str) -> None:
-        _, heading, text = self.found[-1]
-        if not self._in_permalink:
-            (heading if self._in_heading else text).append(data)
+        if self._in_permalink or not self.sections:
+            return
+        if self._in_heading:
+            self.sections[-1].heading += data
+        else:
+            self.sections[-1].text += data
 
 
-def sections(html: str, url: str, place: str, boost: float) -> Iterator[Entry]:
-    """An entry for each section of a page that was Markdown. `place` is where the page is in the menu."""
-    found = [
-        (anchor, "".join(heading), " ".join("".join(text).split()))
-        for anchor, heading, text in _Sections(html).found
-        if heading
-    ]
-    for anchor, heading, text in found:
-        page = found[0][1] if anchor else ""
-        where = " › ".join(filter(None, (place, page)))
-        yield Entry(url + anchor, heading, where, text, keywords=page, boost=boost)
+def section_entries(html: str, url: str, menu_title: str, boost: float) -> list[SearchEntry]:
+    """Return an entry for each section of a page that was Markdown, and that is under `menu_title`."""
+    parser = _SectionParser()
+    parser.feed(html)
+    sections = [section for section in parser.sections if section.heading]
+    entries = []
+    for section in sections:
+        page_title = ""
+        if section.fragment:
+            page_title = sections[0].heading
+        place = " › ".join(title for title in (menu_title, page_title) if title)
+        text = " ".join(section.text.split())
+        entries.append(
+            SearchEntry(
+                url + section.fragment, section.heading, place, text, keywords=page_title, boost=boost
+            )
+        )
+    return entries

@@ -1,64 +1,80 @@
 """Writers' text, made fit for a page. None of it is ever read as HTML."""
 
 import re
+from collections.abc import Iterator
 
 from markupsafe import Markup, escape
 
 from lorelint.report.plain import printable
 from lorelint.wording import spelled
 
-# Unlike a terminal, a browser is not harmed by the marks that right-to-left text needs.
-_NO_TEXT = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+# Control characters and non-characters. The marks of right-to-left text harm no browser, so they stay.
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+# A blank line, or the line break before a heading.
 _PARAGRAPH_BREAK = re.compile(r"\n\s*\n|\n(?=#{1,6} )")
 # A long line that stops in mid-sentence was wrapped to fit an editor, and would be ragged on a phone.
 _WRAP = re.compile(r"(?<=[^\n]{59}[\w,;])\n(?=[^\W\d])")
-_MID_SENTENCE_CAPITAL = re.compile(r"(?<=[a-z,] )[A-Z][a-z]*\b")
-_LOWER_CASE_WORD = re.compile(r"\b[a-z]+\b")
 _CODE = re.compile(r"`([^`]+)`")
 
 
 def as_html(value: object) -> Markup:
-    """What every value in a template goes through."""
+    """Escape a value, and spell out its control characters. Every value in a template passes through here."""
     if isinstance(value, Markup):
         return value
-    text = "" if value is None else str(value)
-    return escape(_NO_TEXT.sub(lambda match: printable(match[0]), text))
+    if value is None:
+        return Markup()
+    return escape(_UNPRINTABLE.sub(lambda match: printable(match[0]), str(value)))
 
 
 def label(name: object) -> str:
-    """A field's, file's or folder's name as words: `moral_grain` is `Moral grain`."""
-    words = " ".join(str(name).replace("_", " ").replace("-", " ").split())
+    """Return a field's, file's or folder's name as words: `due_date` gives `Due date`."""
+    spaced = str(name).replace("_", " ").replace("-", " ")
+    words = " ".join(spaced.split())
     return words[:1].upper() + words[1:]
 
 
-def title(slug: str, body: str) -> str:
-    """A slug as words. A slug has no capitals, so names get theirs back from the body."""
-    names = {name.lower(): name for name in _MID_SENTENCE_CAPITAL.findall(body)}
-    plain = set(_LOWER_CASE_WORD.findall(body))
-    return " ".join(word if word in plain else names.get(word, word) for word in label(slug).split())
-
-
 def unwrapped(text: str) -> str:
-    """The text, at the same length, with only the line breaks that its writer meant."""
+    """Return a text of the same length, with only the line breaks that its writer meant."""
     return _WRAP.sub(" ", text)
 
 
 def paragraphs(text: str | None) -> list[str]:
-    """Paragraphs, with their line breaks."""
-    return [part.strip() for part in _PARAGRAPH_BREAK.split(unwrapped(text or "")) if part.strip()]
+    """Split a text into paragraphs, which keep the line breaks that the writer meant."""
+    parts = _PARAGRAPH_BREAK.split(unwrapped(text or ""))
+    return [part.strip() for part in parts if part.strip()]
 
 
 def in_words(value: object) -> str:
-    """Any field's value, for reading."""
-    if isinstance(value, bool):
-        return "yes" if value else "no"
+    """Return any field's value as a reader would say it."""
+    if value is True:
+        return "yes"
+    if value is False:
+        return "no"
+    if value is None:
+        return "none"
     if isinstance(value, list):
-        return "; ".join(map(in_words, value)) or "none"
+        return "; ".join(in_words(item) for item in value) or "none"
     if isinstance(value, dict):
         return ", ".join(f"{key}: {in_words(item)}" for key, item in value.items()) or "none"
-    return "none" if value is None else spelled(value)
+    return spelled(value)
+
+
+def _searchable_values(data: object) -> Iterator[str]:
+    if isinstance(data, dict):
+        yield from _searchable_values(list(data.values()))
+    elif isinstance(data, list | tuple):
+        for item in data:
+            yield from _searchable_values(item)
+    elif data not in (None, "") and not isinstance(data, bool | float):
+        yield in_words(data)
+
+
+def searchable(*data: object) -> str:
+    """Join all the texts and whole numbers in some data, however deep they lie, for the search index."""
+    return " · ".join(_searchable_values(data))
 
 
 def with_code(message: str) -> Markup:
-    """One of lorelint's messages, with what it quotes set as code."""
-    return Markup(_CODE.sub(r"<code>\1</code>", str(as_html(printable(message)))))
+    """Return one of lorelint's messages as HTML, with what it has in backticks set as code."""
+    escaped = str(as_html(printable(message)))
+    return Markup(_CODE.sub(r"<code>\1</code>", escaped))

@@ -73,8 +73,13 @@ def _read_workflows(folder: Path) -> dict[str, str]:
     return workflows
 
 
+def _add_first_content(workspace: Workspace) -> None:
+    for pack in packs.load_all():
+        pack.frontend().add_first_content(workspace)
+
+
 def _pack_setups(state: State) -> list[Setup]:
-    """Return what the packs want set up. A project that uses one pack may soon use another, so all are asked."""
+    """Return what the packs want set up. All are asked if any is in use, since one may soon need another."""
     if not state.packs:
         return []
     setups = []
@@ -145,10 +150,13 @@ class _Initializer:
         """Add whatever is missing to a workspace, with advice on what to do next."""
         is_described = bool(self._settings.collections) or workspace.state.has_content()
         needs_collections = not is_described and has_unchecked_content(workspace.state)
-        if not is_described and not needs_collections:
-            for pack in packs.load_all():
-                pack.frontend().add_first_content(workspace)
+        is_empty = not is_described and not needs_collections
         state = workspace.state
+        if is_empty:
+            # The setup must suit the first content, which is listed last among the files that were written.
+            preview = Workspace(workspace.overlay, workspace.config)
+            _add_first_content(preview)
+            state = preview.state
         setups = _pack_setups(state)
         if self._settings.file is None:
             workspace.create(OWN_FILE, _filled_template(_settings_template(setups), branch=self._branch))
@@ -156,6 +164,8 @@ class _Initializer:
         if self.source:
             self._add_workflow(workspace, self.source)
         _add_attributes(workspace, state, setups)
+        if is_empty:
+            _add_first_content(workspace)
         advice = self._advice(list(workspace.written()))
         if needs_collections:
             advice.append("Nothing is checked yet. To describe your files, run `lorelint infer --write`.")

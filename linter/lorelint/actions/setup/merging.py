@@ -30,7 +30,7 @@ def _as_attribute_pattern(pattern: str) -> str:
 
 
 def missing_attributes(text: str, drivers: Mapping[str, str]) -> list[str]:
-    """Return the lines that the text of `.gitattributes` lacks. A pattern that has a merge driver keeps it."""
+    """Return the lines that a `.gitattributes` lacks. A pattern that has a merge driver keeps it."""
     lines = []
     for pattern, driver in drivers.items():
         spelled = _as_attribute_pattern(pattern)

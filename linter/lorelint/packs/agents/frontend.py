@@ -11,6 +11,8 @@ from lorelint.records.state import State
 if TYPE_CHECKING:
     from lorelint.engine.project import StrPath
     from lorelint.mcp.tool import Toolset
+    from lorelint.site.section import AtlasSection
+    from lorelint.site.survey import Survey
 
 
 class AgentsFrontend(Frontend):
@@ -31,3 +33,8 @@ class AgentsFrontend(Frontend):
         from lorelint.packs.agents.ledger.tools import LedgerTools
 
         return [LedgerTools(), AnchorTools()]
+
+    def atlas_section(self, survey: "Survey") -> "AtlasSection | None":
+        from lorelint.packs.agents.pages import agents_section
+
+        return agents_section(survey)

@@ -1,5 +1,6 @@
-"""What each agent's ledger holds it to."""
+"""The atlas's page on agents: what each one's ledger holds it to."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from lorelint.model import Finding, LoreError
@@ -8,11 +9,14 @@ from lorelint.packs.agents.ledger.constraints import Loaded
 from lorelint.packs.agents.ledger.files import agent_of
 from lorelint.packs.agents.ledger.standing import standing
 from lorelint.records.record import File
+from lorelint.site.search import SearchEntry
+from lorelint.site.section import AtlasPage, AtlasSection, Figure, HomePart, Render
 from lorelint.site.survey import Survey
+from lorelint.site.text import searchable
 
 
-class Agent(NamedTuple):
-    """`loaded` is None if the ledger cannot be read at all, and then `findings` say why."""
+class AgentView(NamedTuple):
+    """One agent. `loaded` is None if its ledger cannot be read at all, and then `findings` say why."""
 
     name: str
     path: str
@@ -20,16 +24,43 @@ class Agent(NamedTuple):
     findings: list[Finding]
 
 
-def _agent(survey: Survey, file: File) -> Agent:
+def _agent_view(survey: Survey, ledger: File) -> AgentView:
     try:
-        loaded = standing(survey.state, file).loaded
+        loaded = standing(survey.state, ledger).loaded
     except LoreError:
         loaded = None
-    return Agent(agent_of(file), file.path, loaded, survey.findings.get(file.path, []))
+    return AgentView(agent_of(ledger), ledger.path, loaded, survey.findings_in(ledger.path))
 
 
-def agents(survey: Survey) -> list[Agent]:
-    state = survey.state
-    return [
-        _agent(survey, file) for file in AgentFiles.of(state).ledgers if not state.config.excludes(file.path)
-    ]
+def _search_entry(agent: AgentView, number: int) -> SearchEntry:
+    text = ""
+    loaded = agent.loaded
+    if loaded:
+        lessons = [loaded.must_do, loaded.must_not_do, loaded.failure_patterns, loaded.learnings]
+        text = searchable(lessons, dict(loaded.boss_preferences))
+    return SearchEntry(f"agents.html#agent-{number}", agent.name, "Agent", text)
+
+
+class AgentsSection(AtlasSection):
+    package = "lorelint.packs.agents"
+
+    def __init__(self, agents: list[AgentView]) -> None:
+        self._agents = agents
+
+    def home(self, render: Render) -> HomePart:
+        return HomePart([Figure(len(self._agents), "agent", "agents", "agents.html")])
+
+    def pages(self, render: Render) -> Iterator[AtlasPage]:
+        entries = [_search_entry(agent, number) for number, agent in enumerate(self._agents, 1)]
+        yield AtlasPage("agents", "Agents", render("agents", agents=self._agents), entries=entries)
+
+
+def agents_section(survey: Survey) -> AgentsSection | None:
+    """Return the agents' part of the atlas, or None if every ledger is excluded or there is none."""
+    agents = []
+    for ledger in AgentFiles.of(survey.state).ledgers:
+        if not survey.state.config.excludes(ledger.path):
+            agents.append(_agent_view(survey, ledger))
+    if not agents:
+        return None
+    return AgentsSection(agents)

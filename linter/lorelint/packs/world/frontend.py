@@ -1,15 +1,19 @@
 """What a world adds to `init`, `template`, MCP, the atlas and editors."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lorelint.frontend import Frontend, Setup
 
 if TYPE_CHECKING:
     from lorelint.editing.workspace import Workspace
-    from lorelint.engine.project import StrPath
+    from lorelint.engine.project import Project, StrPath
     from lorelint.mcp.tool import Toolset
     from lorelint.records.state import State
+    from lorelint.server.editor_support import EditorSupport
+    from lorelint.site.section import AtlasSection
+    from lorelint.site.survey import Survey
 
 
 class WorldFrontend(Frontend):
@@ -32,3 +36,18 @@ class WorldFrontend(Frontend):
         from lorelint.packs.world.tools import WorldTools
 
         return [WorldTools()]
+
+    def atlas_section(self, survey: "Survey") -> "AtlasSection | None":
+        from lorelint.packs.world.atlas.section import world_section
+
+        return world_section(survey)
+
+    def require_site_outside(self, project: "Project", out: Path) -> None:
+        from lorelint.packs.world.atlas.section import require_outside_world
+
+        require_outside_world(project, out)
+
+    def editor_support(self) -> "EditorSupport":
+        from lorelint.packs.world.editor_support import WorldEditorSupport
+
+        return WorldEditorSupport()

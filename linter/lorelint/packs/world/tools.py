@@ -122,8 +122,8 @@ class WorldTools(Toolset):
     tools = (Tool(recall, "reads"), Tool(prompt, "reads"), Tool(show, "reads"), Tool(apply, "adds"))
     instructions = (
         "This is a game's world, kept as files: each NPC has a soul and dated memories, and history is only "
-        "ever added to. To play an NPC, call `prompt`, and `recall` when a topic comes up. When a scene ends, "
-        "record it with `apply`, if that is offered, and not by editing files."
+        "ever added to. To play an NPC, call `prompt`, and `recall` when a topic comes up. When a scene "
+        "ends, record it with `apply`, if that is offered, and not by editing files."
     )
 
     def fit_schemas(self, schemas: Mapping[str, JsonSchema], state: State, call: Call) -> None:

@@ -30,7 +30,7 @@ extra:
   generator: false
   homepage: index.html
 extra_css: [assets/page.css, assets/search.css, assets/atlas.css]
-extra_javascript: [assets/page.js, assets/search.js, assets/filters.js]
+extra_javascript: [assets/page.js, assets/search.js]
 
 # mkdocs leaves out a folder of this name unless told otherwise.
 exclude_docs: |

@@ -1,35 +1,48 @@
-"""What a reader can narrow an owner's memories by."""
+"""What a reader can narrow an owner's memories by. `assets/filters.js` does the narrowing."""
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
+from lorelint.packs.world.atlas.views import MemoryView, OwnerView, WorldView
 from lorelint.packs.world.fading.schedule import tag_key
-from lorelint.site.survey import Memory, Owner, Survey
 
-_CHOICES = ("type", "subject", "tag", "fading")
-_BY_FATE = {"will-fade": "will fade", "due-to-fade": "will fade", "defining": "stays", "kept": "stays"}
-
-
-def marks(survey: Survey, memory: Memory) -> dict[str, Any]:
-    """A memory's weight, and under each other filter's name the choices that show it."""
-    fields, subject = memory.fields, survey.npc(memory.fields.get("subject"))
-    fading = "faded" if fields.get("faded") else _BY_FATE.get(survey.fates[memory.file.path].state)
-    found: dict[str, list[str | None]] = {
-        "type": [fields.get("type")],
-        "subject": [subject.name if subject else fields.get("subject")],
-        "tag": [tag_key(tag) for tag in fields.get("tags", ()) if tag],
-        "fading": [fading, None if fields.get("faded") else "not faded"],
-    }
-    chosen = {name: sorted({value for value in found[name] if value}) for name in _CHOICES}
-    return {**chosen, "weight": fields.get("weight")}
+_MENUS = ("type", "subject", "tag", "fading")
+_CHOICE_BY_FATE = {"will-fade": "will fade", "due-to-fade": "will fade", "defining": "stays", "kept": "stays"}
 
 
-def choices(survey: Survey, owner: Owner) -> dict[str, list[tuple[str, int]]]:
-    """Each filter's choices, with how many memories each shows."""
-    marked = [marks(survey, memory) for memory in owner.memories]
-    counts = {name: Counter(value for each in marked for value in each[name]) for name in _CHOICES}
+def _sorted_choices(values: Iterable[str | None]) -> list[str]:
+    return sorted({value for value in values if value})
+
+
+def filter_values(world: WorldView, memory: MemoryView) -> dict[str, Any]:
+    """Return a memory's weight, and under each menu's name the choices that show the memory."""
+    fields = memory.fields
+    subject = fields.get("subject")
+    npc = world.npc(subject)
+    if npc:
+        subject = npc.name
+    fading: list[str | None] = ["faded"]
+    if not fields.get("faded"):
+        fate = world.fates[memory.file.path]
+        fading = ["not faded", _CHOICE_BY_FATE.get(fate.state)]
     return {
-        name: sorted(counted.items(), key=lambda choice: choice[0].casefold())
-        for name, counted in counts.items()
-        if counted
+        "type": _sorted_choices([fields.get("type")]),
+        "subject": _sorted_choices([subject]),
+        "tag": _sorted_choices(tag_key(tag) for tag in fields.get("tags", ()) if tag),
+        "fading": _sorted_choices(fading),
+        "weight": fields.get("weight"),
     }
+
+
+def filter_choices(world: WorldView, owner: OwnerView) -> dict[str, list[tuple[str, int]]]:
+    """Return each menu's choices, with how many memories each shows. A menu with none is left out."""
+    all_values = [filter_values(world, memory) for memory in owner.memories]
+    menus = {}
+    for menu in _MENUS:
+        counts: Counter[str] = Counter()
+        for values in all_values:
+            counts.update(values[menu])
+        if counts:
+            menus[menu] = [(choice, counts[choice]) for choice in sorted(counts, key=str.casefold)]
+    return menus
