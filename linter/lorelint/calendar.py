@@ -1,4 +1,4 @@
-"""The in-world calendar. A date is its `YYYY-MM-DD` text, so dates compare as strings do."""
+"""A project's calendar. A date is its `YYYY-MM-DD` text, so dates compare as strings do."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,10 +6,21 @@ from functools import cached_property
 from lorelint.model import Refused
 from lorelint.regex import regex
 
-_SHAPE = regex(r"([0-9]{4})-([0-9]{2})-([0-9]{2})")
-_YEAR = regex(r"(?!0000)[0-9]{4}")
-_GREGORIAN = (31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)
 FIRST_DAY = "0001-01-01"
+_DATE = regex(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+_YEAR = regex(r"(?!0000)[0-9]{4}")
+_MONTH_NAMES = (
+    "January", "February", "March", "April", "May", "June",
+    "July", "August", "September", "October", "November", "December",
+)  # fmt: skip
+
+
+def _year_month_day(date: str) -> tuple[int, int, int]:
+    return int(date[:4]), int(date[5:7]), int(date[8:])
+
+
+def _is_leap_year(year: int) -> bool:
+    return year % 4 == 0 and (year % 100 != 0 or year % 400 == 0)
 
 
 @dataclass(frozen=True)
@@ -20,15 +31,16 @@ class Calendar:
     leap_years: bool = False
 
     def days_in(self, year: int, month: int) -> int:
-        leap = self.leap_years and month == 2 and year % 4 == 0 and (year % 100 != 0 or year % 400 == 0)
-        return self.months[month - 1] + leap
+        days = self.months[month - 1]
+        if self.leap_years and month == 2 and _is_leap_year(year):
+            days += 1
+        return days
 
     def objection(self, text: str) -> str | None:
-        """Why the text is no date of this calendar, or None if it is one."""
-        shape = _SHAPE.fullmatch(text)
-        if not shape:
+        """Return why a text is no date of this calendar, or None if it is one."""
+        if not _DATE.fullmatch(text):
             return "a date is written YYYY-MM-DD, with every zero"
-        year, month, day = map(int, shape.groups())
+        year, month, day = _year_month_day(text)
         if year == 0:
             return "the first year is 0001"
         if not 1 <= month <= len(self.months):
@@ -38,40 +50,50 @@ class Calendar:
         return None
 
     @cached_property
-    def _common_days(self) -> frozenset[str]:
-        """How the dates end that every year has."""
-        months = enumerate(self.months, 1)
-        return frozenset(f"-{month:02}-{day:02}" for month, days in months for day in range(1, days + 1))
+    def _days_of_every_year(self) -> frozenset[str]:
+        """Return the `-MM-DD` of each day but the leap day."""
+        endings = set()
+        for month, days in enumerate(self.months, 1):
+            for day in range(1, days + 1):
+                endings.add(f"-{month:02}-{day:02}")
+        return frozenset(endings)
 
     def is_date(self, text: str) -> bool:
-        is_common = text[4:] in self._common_days and _YEAR.match(text) is not None
-        return is_common or self.objection(text) is None
+        if text[4:] in self._days_of_every_year and _YEAR.match(text):
+            return True
+        return self.objection(text) is None
 
     def steps(self, start: str, end: str) -> int:
-        """The whole months from one date to another; negative if `end` comes first."""
-        year, month = int(end[:4]), int(end[5:7])
-        months = (year - int(start[:4])) * len(self.months) + month - int(start[5:7])
+        """Return the whole months from one date to another. They are negative if `end` comes first."""
+        start_year, start_month, start_day = _year_month_day(start)
+        end_year, end_month, end_day = _year_month_day(end)
+        months = (end_year - start_year) * len(self.months) + end_month - start_month
         # A short month is whole on its last day, as it is for `after`.
-        return months - (int(end[8:]) < min(int(start[8:]), self.days_in(year, month)))
+        if end_day < min(start_day, self.days_in(end_year, end_month)):
+            months -= 1
+        return months
 
     def after(self, date: str, steps: int) -> str:
-        """The same day some months later, or that month's last day if it is shorter."""
-        year, month = divmod(int(date[:4]) * len(self.months) + int(date[5:7]) - 1 + steps, len(self.months))
+        """Return the same day some months later, or that month's last day if it is shorter."""
+        year, month, day = _year_month_day(date)
+        more_years, month_index = divmod(month - 1 + steps, len(self.months))
+        year += more_years
+        month = month_index + 1
         if not 1 <= year <= 9999:
             raise Refused(f"{steps} steps from {date} is outside the calendar's years, 0001 to 9999.")
-        return f"{year:04}-{month + 1:02}-{min(int(date[8:]), self.days_in(year, month + 1)):02}"
+        day = min(day, self.days_in(year, month))
+        return f"{year:04}-{month:02}-{day:02}"
 
 
-GREGORIAN = Calendar(_GREGORIAN, leap_years=True)
-_MONTHS = "January February March April May June July August September October November December"
+GREGORIAN = Calendar((31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31), leap_years=True)
 
 
 def real_objection(text: str) -> str | None:
-    """Why the text is no real date, or None if it is one."""
+    """Return why a text is no real date, in the words that suit real months, or None if it is one."""
     objection = GREGORIAN.objection(text)
-    if not objection or not _SHAPE.fullmatch(text) or text.startswith("0000"):
+    if not objection or not _DATE.fullmatch(text) or text.startswith("0000"):
         return objection
-    year, month = int(text[:4]), int(text[5:7])
+    year, month, _ = _year_month_day(text)
     if not 1 <= month <= 12:
         return "the month comes before the day, and runs from 01 to 12"
-    return f"{_MONTHS.split()[month - 1]} {year:04} has the days 01 to {GREGORIAN.days_in(year, month)}"
+    return f"{_MONTH_NAMES[month - 1]} {year:04} has the days 01 to {GREGORIAN.days_in(year, month)}"

@@ -4,16 +4,19 @@ import re
 from typing import AnyStr, cast
 
 
-class _Lazy:
+class _LazyPattern:
     def __init__(self, pattern: str | bytes, flags: int) -> None:
-        self.pattern, self._flags = pattern, flags
+        self.pattern = pattern
+        self._flags = flags
 
     def __getattr__(self, name: str) -> object:
-        value = getattr(re.compile(self.pattern, self._flags), name)
+        """Compile the pattern, and keep its attribute, so that later uses do not come through here."""
+        compiled = re.compile(self.pattern, self._flags)
+        value = getattr(compiled, name)
         setattr(self, name, value)
         return value
 
 
 def regex(pattern: AnyStr, flags: int = 0) -> re.Pattern[AnyStr]:
-    """As `re.compile`, for a module's constants. Call its methods: the functions of `re` do not take it."""
-    return cast(re.Pattern[AnyStr], _Lazy(pattern, flags))
+    """Return a pattern for a module's constant. Call its methods: the functions of `re` do not take it."""
+    return cast(re.Pattern[AnyStr], _LazyPattern(pattern, flags))

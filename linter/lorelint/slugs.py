@@ -15,34 +15,49 @@ _LONGEST_SLUG = 60
 
 
 def is_id(text: str) -> bool:
+    """Return whether a text is lower-case ASCII letters and digits, joined by `-` or `_`."""
     return _ID.fullmatch(text) is not None
 
 
 def is_slug(text: str) -> bool:
+    """Return whether a text is lower-case ASCII letters and digits, joined by `-`."""
     return _SLUG.fullmatch(text) is not None
 
 
 def slugified(text: str) -> str | None:
-    """Text as a slug, or None if that would lose a letter."""
-    letters = unicodedata.normalize("NFKD", text.lower().translate(_UNACCENTED))
-    plain = "".join(char for char in letters if not unicodedata.combining(char) and char not in "'’")
-    slug = "-".join(re.findall(r"[^\W_]+", plain))
-    return slug if is_slug(slug) else None
-
-
-def slug_from(text: str) -> str:
-    """A short slug from the first words of any text. It is empty if none is in Latin letters."""
-    sentence = re.split(r"(?<=\w{4})[.!?]\s", text[:300], maxsplit=1)[0]
-    words = re.findall(r"[\w'’]+", unicodedata.normalize("NFC", sentence))
-    slug = "-".join(filter(None, map(slugified, words)))
-    if len(slug) > _LONGEST_SLUG:
-        slug = slug[: _LONGEST_SLUG + 1].rpartition("-")[0] or slug[:_LONGEST_SLUG]
+    """Return a text as a slug, without accents or apostrophes, or None if that would lose a letter."""
+    decomposed = unicodedata.normalize("NFKD", text.lower().translate(_UNACCENTED))
+    kept = [character for character in decomposed if not unicodedata.combining(character)]
+    without_apostrophes = re.sub("['’]", "", "".join(kept))
+    slug = "-".join(re.findall(r"[^\W_]+", without_apostrophes))
+    if not is_slug(slug):
+        return None
     return slug
 
 
+def slug_from(text: str) -> str:
+    """Return a short slug from the first words of any text. It is empty if none is in Latin letters."""
+    # A full stop after a short word, as in `Mr.`, may not end the sentence.
+    first_sentence = re.split(r"(?<=\w{4})[.!?]\s", text[:300], maxsplit=1)[0]
+    words = re.findall(r"[\w'’]+", unicodedata.normalize("NFC", first_sentence))
+    word_slugs = [slugified(word) for word in words]
+    slug = "-".join(word for word in word_slugs if word)
+    if len(slug) <= _LONGEST_SLUG:
+        return slug
+    whole_words, _, _ = slug[: _LONGEST_SLUG + 1].rpartition("-")
+    return whole_words or slug[:_LONGEST_SLUG]
+
+
+def numbered(name: str, number: int) -> str:
+    """Return a name with `-2`, `-3` and so on after it. The first has no number."""
+    if number <= 1:
+        return name
+    return f"{name}-{number}"
+
+
 def free_name(stem: str, is_taken: Callable[[str], bool], first: int = 1) -> str:
-    """`<stem>.md`, or with `-2`, `-3`… if that is taken."""
+    """Return the first of `stem.md`, `stem-2.md` and so on that is not taken, counting from `first`."""
     number = first
-    while is_taken(name := f"{stem}{f'-{number}' if number > 1 else ''}.md"):
+    while is_taken(f"{numbered(stem, number)}.md"):
         number += 1
-    return name
+    return f"{numbered(stem, number)}.md"

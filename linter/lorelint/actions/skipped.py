@@ -1,4 +1,4 @@
-"""How the commands that a running game calls tell of what they passed over."""
+"""How a command that a running program calls reports what it passed over, instead of failing."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,34 +9,43 @@ from lorelint.records.record import Record
 
 @dataclass(frozen=True)
 class Skipped:
-    """Something that was passed over, and why. `line` is a ledger's line, or None for a whole file."""
+    """Something that was passed over, and why. `line` is None for a whole file."""
 
     path: str
     line: int | None
     reason: str
 
     def __str__(self) -> str:
-        return f"{self.path}{f':{self.line}' if self.line else ''}: {self.reason}"
+        if self.line:
+            return f"{self.path}:{self.line}: {self.reason}"
+        return f"{self.path}: {self.reason}"
 
 
 OnSkip = Callable[[Skipped], object]
 
 
 def ignore(_: Skipped) -> None:
-    """The default: say nothing."""
+    """Do nothing about what was skipped. This is the default `OnSkip`."""
 
 
 def described(fault: Fault) -> str:
-    """A fault's message, with the whole name of its field."""
+    """Return a fault's message, after the whole name of its field unless that would only repeat it."""
     field = dotted(fault.place.keys)
-    return fault.message if not field or f"`{field}`" in fault.message else f"`{field}`: {fault.message}"
+    if not field or f"`{field}`" in fault.message:
+        return fault.message
+    return f"`{field}`: {fault.message}"
 
 
 def breakage(record: Record) -> str | None:
-    """Why a record cannot be trusted, if it cannot. A field too many does no harm."""
-    return next((described(fault) for fault in record.faults if fault.rule != "unknown-field"), None)
+    """Return why a record cannot be trusted, or None if it can. A field too many does no harm."""
+    for fault in record.faults:
+        if fault.rule != "unknown-field":
+            return described(fault)
+    return None
 
 
 def reason_of(error: Exception) -> str:
-    """Why something could not be written, without Python's error number."""
-    return (error.strerror or "unknown cause").lower() if isinstance(error, OSError) else str(error)
+    """Return why something could not be written, without Python's error number."""
+    if isinstance(error, OSError):
+        return (error.strerror or "unknown cause").lower()
+    return str(error)

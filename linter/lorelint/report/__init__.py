@@ -12,7 +12,7 @@ FORMATS: tuple[str, ...] = ("text", "concise", "json", "github", "sarif", "gitla
 
 
 def render(report: Report, format: str, context: Context) -> str:
-    """The report in one of `FORMATS`: whole lines, each with its line break, or nothing at all."""
+    """Return the report in one of `FORMATS`: whole lines, each with its line break, or nothing at all."""
     if format not in FORMATS:
         raise LoreError(f"There is no format named `{format}`. Choose one of {', '.join(FORMATS)}.")
     output: str = import_module(f"{__name__}.formats.{format}").render(report, context)
@@ -20,7 +20,7 @@ def render(report: Report, format: str, context: Context) -> str:
 
 
 def step_summary(report: Report, context: Context) -> str:
-    """The report as Markdown, for the file that `GITHUB_STEP_SUMMARY` names."""
+    """Return the report as Markdown, for the file that `GITHUB_STEP_SUMMARY` names."""
     from lorelint.report.formats import markdown
 
     return markdown.render(report, context)

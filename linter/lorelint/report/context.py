@@ -19,9 +19,9 @@ class Context(NamedTuple):
     strict: bool = False
 
     def description(self, rule: str) -> str:
-        """All that is known about a rule: at the least, its name."""
+        """Return all that is known about a rule: at the least, its name."""
         return self.rules.get(rule) or rule
 
     def summary(self, rule: str) -> str:
-        """What a rule finds, in one line."""
+        """Return what a rule finds, in one line."""
         return printable(self.description(rule).partition("\n")[0])

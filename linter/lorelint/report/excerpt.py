@@ -1,10 +1,10 @@
-"""Fitting a source line on the screen, and finding the cells that a finding covers."""
+"""Fits a source line on the screen, and finds the cells that a finding covers."""
 
 from functools import cache
 from typing import NamedTuple
 from unicodedata import category, east_asian_width
 
-from lorelint.model import Finding
+from lorelint.model import Finding, Span
 from lorelint.regex import regex
 from lorelint.report.plain import printable
 
@@ -25,38 +25,59 @@ class Excerpt(NamedTuple):
 
 
 def excerpt(finding: Finding) -> Excerpt:
-    """The part of the finding's line around its span. The cost does not grow with the line."""
+    """Return the part of the finding's line around its span. The cost does not grow with the line."""
     line = finding.excerpt
     start = min(max(finding.column - 1, 0), len(line))
-    end = len(line) if finding.end_line > finding.line else max(finding.end_column - 1, start)
+    end = max(finding.end_column - 1, start)
+    if finding.end_line > finding.line:
+        end = len(line)
+    left, right = _visible_range(line, start, end)
+
+    text = _shown(line[left:right])
+    indent = _width(_shown(line[left:start]))
+    underline_end = _width(_shown(line[left : min(end, right)]))
+    length = max(1, underline_end - indent)
+    if left > 0:
+        text = f"…{text}"
+        indent += 1
+    if right < len(line):
+        text = f"{text}…"
+    return Excerpt(text, indent, length)
+
+
+def _visible_range(line: str, start: int, end: int) -> Span:
+    """Return the range of a line that fits on the screen, with a span near its middle if need be."""
     size = WIDTH
     while True:
-        lead = max(size // 5, (size - (end - start)) // 2)
-        left = 0 if end < size else max(0, min(start - lead, len(line) - size))
-        right = left + size
-        text = _shown(line[left:right])
-        width = _cells(text)
+        left = 0
+        if end >= size:
+            margin = max(size // 5, (size - (end - start)) // 2)
+            left = max(0, min(start - margin, len(line) - size))
+        width = _width(_shown(line[left : left + size]))
         if width <= WIDTH:
-            break
-        # Wide characters, tabs and escapes take more than a cell each.
+            return left, left + size
+        # Wide characters, tabs and escapes take more than a cell each, so try fewer characters.
         size = size * WIDTH // width
-    indent = _cells(_shown(line[left:start]))
-    length = max(1, _cells(_shown(line[left : min(end, right)])) - indent)
-    before, after = "…" if left else "", "…" if right < len(line) else ""
-    return Excerpt(before + text + after, len(before) + indent, length)
 
 
 def _shown(text: str) -> str:
     return printable(text.replace("\t", "    "))
 
 
-def _cells(text: str) -> int:
-    return len(text) if text.isascii() else sum(map(_cell, _EMOJI.sub("  ", text)))
+def _width(text: str) -> int:
+    """Return how many cells of a terminal a text fills."""
+    if text.isascii():
+        return len(text)
+    return sum(map(_character_width, _EMOJI.sub("  ", text)))
 
 
 @cache
-def _cell(character: str) -> int:
+def _character_width(character: str) -> int:
+    if character == "\N{SOFT HYPHEN}":
+        return 1
     # The vowels and finals of decomposed Hangul, as macOS writes it, join the syllable before them.
     if category(character) in ("Mn", "Me", "Cf") or "\u1160" <= character <= "\u11ff":
-        return 1 if character == "\N{SOFT HYPHEN}" else 0
-    return 2 if east_asian_width(character) in ("W", "F") else 1
+        return 0
+    if east_asian_width(character) in ("W", "F"):
+        return 2
+    return 1

@@ -8,14 +8,14 @@ from json import dumps
 from lorelint.model import Finding, Report
 from lorelint.regex import regex
 
-_POSITION = regex(r"\[\d+\]")
+_LIST_INDEX = regex(r"\[\d+\]")
 
 
 def fingerprinted(report: Report, prefix: str) -> Iterator[tuple[Finding, str]]:
-    """Each finding with its fingerprint. Hosts merge equal ones, so repeats of a fault are numbered."""
+    """Yield each finding with its fingerprint. Hosts merge equal ones, so repeats are numbered."""
     seen: Counter[str] = Counter()
     for finding in report.findings:
-        field = _POSITION.sub("[]", finding.field or "")
+        field = _LIST_INDEX.sub("[]", finding.field or "")
         identity = dumps([finding.rule, prefix + finding.path, field, finding.offending])
         seen[identity] += 1
         yield finding, sha256(f"{identity}{seen[identity]}".encode()).hexdigest()[:32]

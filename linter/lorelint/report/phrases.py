@@ -10,16 +10,20 @@ _FIXES = {
 
 
 def place(finding: Finding, prefix: str = "") -> str:
-    """`path:line:column`, which editors and terminals can open."""
+    """Return `path:line:column`, which editors and terminals can open."""
     return f"{printable(prefix + finding.path)}:{finding.line}:{finding.column}"
 
 
 def advice(finding: Finding) -> list[str]:
-    """What to do about a finding, as printable lines: its hint, and the command that mends it."""
-    lines = [printable(finding.hint)] if finding.hint else []
-    return [*lines, _FIXES[finding.fix]] if finding.fix else lines
+    """Return what to do about a finding, as printable lines: its hint, and the command that fixes it."""
+    lines = []
+    if finding.hint:
+        lines.append(printable(finding.hint))
+    if finding.fix:
+        lines.append(_FIXES[finding.fix])
+    return lines
 
 
 def explanation(finding: Finding) -> str:
-    """The message, with the advice on lines below it."""
+    """Return a finding's message, with its advice on the lines below."""
     return "\n".join([printable(finding.message), *advice(finding)])

@@ -1,4 +1,4 @@
-"""Making anyone's text harmless to show."""
+"""Makes anyone's text harmless to show."""
 
 import re
 
@@ -18,7 +18,7 @@ _UNSAFE = regex(
 
 
 def printable(text: str) -> str:
-    """The text on one line, with a visible escape for whatever a terminal or CI would obey or hide."""
+    """Return a text on one line, with an escape for whatever a terminal or CI would obey or hide."""
     if not text.isprintable() or "##[" in text:
         text = _UNSAFE.sub(_escape, text)
     # GitHub's runner obeys a line that starts with `::`, however far it is indented.
@@ -28,16 +28,18 @@ def printable(text: str) -> str:
 
 
 def _escape(match: re.Match[str]) -> str:
-    return r"\x5b" if match[0] == "[" else match[0].encode("unicode_escape").decode()
+    if match[0] == "[":
+        return r"\x5b"
+    return match[0].encode("unicode_escape").decode()
 
 
 def encodable(text: str) -> str:
-    """The text unchanged but for lone surrogates, which strict JSON readers refuse even when escaped."""
+    """Spell out a text's lone surrogates, which strict JSON readers refuse even when escaped."""
     return text.encode(errors="backslashreplace").decode()
 
 
 def shortened(text: str, limit: int) -> str:
-    """At most `limit` characters of the text, from its start and its end."""
+    """Return at most `limit` characters of a text, from its start and its end."""
     if len(text) <= limit:
         return text
     tail = limit // 3

@@ -1,4 +1,4 @@
-"""Counting findings by rule, so that many findings read as a few problems."""
+"""Counts findings by rule, so that many findings read as a few problems."""
 
 from collections import Counter
 from typing import NamedTuple
@@ -22,47 +22,57 @@ class Tally(NamedTuple):
 
     @property
     def fixable(self) -> str:
-        """How many `lorelint fix` can mend, in words; empty if none."""
-        kinds = ((self.safe, "fixable"), (self.unsafe, "fixable with --unsafe"))
-        return ", ".join(f"{number:,} {words}" for number, words in kinds if number)
+        """Return how many `lorelint fix` can mend, in words, or "" if none."""
+        phrases = []
+        if self.safe:
+            phrases.append(f"{self.safe:,} fixable")
+        if self.unsafe:
+            phrases.append(f"{self.unsafe:,} fixable with --unsafe")
+        return ", ".join(phrases)
 
 
 def by_rule(report: Report) -> list[Tally]:
-    """Errors first, then the most frequent."""
+    """Return a tally for each rule and severity: the errors first, and then the most frequent."""
     groups = grouped(report.findings, lambda finding: (finding.rule, finding.severity))
     tallies = []
     for (rule, severity), findings in groups.items():
         files = len({finding.path for finding in findings})
         fixes = Counter(finding.fix for finding in findings)
         tallies.append(Tally(rule, severity, len(findings), files, fixes["safe"], fixes["unsafe"]))
-    return sorted(tallies, key=lambda each: (GRAVEST_FIRST.index(each.severity), -each.findings, each.rule))
+    tallies.sort(key=lambda tally: (GRAVEST_FIRST.index(tally.severity), -tally.findings, tally.rule))
+    return tallies
 
 
 def headline(report: Report) -> str:
-    """The whole run in one sentence."""
+    """Return the whole run in one sentence."""
     totals = Counter(finding.severity for finding in report.findings)
-    parts = [counted(totals[severity], severity) for severity in GRAVEST_FIRST if totals[severity]]
-    found = listed(parts, "and") or "no problems"
-    return f"Checked {counted(report.files, 'file')}: {found}."
+    counts = [counted(totals[severity], severity) for severity in GRAVEST_FIRST if totals[severity]]
+    result = listed(counts, "and") or "no problems"
+    return f"Checked {counted(report.files, 'file')}: {result}."
 
 
 def closing(tallies: list[Tally], strict: bool) -> list[str]:
-    """Whether the run failed, where the counts leave that in doubt, and which commands help."""
+    """Return a report's last lines: whether the run failed, if that is in doubt, and which commands help."""
     severities = {tally.severity for tally in tallies}
+    has_errors = Severity.ERROR in severities
+    warnings_fail = strict and Severity.WARNING in severities
     lines = []
-    if strict and Severity.WARNING in severities:
-        also = "also " if Severity.ERROR in severities else ""
-        lines.append(f"The warnings {also}failed this run, because of `--strict`.")
-    elif Severity.ERROR not in severities:
+    if warnings_fail and has_errors:
+        lines.append("The warnings also failed this run, because of `--strict`.")
+    elif warnings_fail:
+        lines.append("The warnings failed this run, because of `--strict`.")
+    elif not has_errors:
         lines.append("The check passed: there are no errors.")
-    explain = f"`lorelint rules NAME` explains a rule: try `lorelint rules {tallies[0].rule}`."
-    return [*lines, *remedies(tallies), explain]
+    lines.extend(remedies(tallies))
+    lines.append(f"`lorelint rules NAME` explains a rule: try `lorelint rules {tallies[0].rule}`.")
+    return lines
 
 
 def remedies(tallies: list[Tally]) -> list[str]:
-    """What `lorelint fix` can do about the findings."""
+    """Return the lines that say what `lorelint fix` can do about the findings."""
+    safe = sum(tally.safe for tally in tallies)
+    unsafe = sum(tally.unsafe for tally in tallies)
     lines = []
-    safe, unsafe = sum(tally.safe for tally in tallies), sum(tally.unsafe for tally in tallies)
     if safe:
         lines.append(f"Run `lorelint fix` to mend {safe:,} of these.")
     if unsafe:

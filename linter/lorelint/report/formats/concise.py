@@ -13,4 +13,6 @@ def render(report: Report, context: Context) -> str:
 def _line(finding: Finding) -> str:
     line = f"{place(finding)}: {finding.severity} {finding.rule} {printable(finding.message)}\n"
     # In a GitHub job's log, a line that starts with `::` is a command.
-    return f"./{line}" if line.lstrip().startswith("::") else line
+    if line.lstrip().startswith("::"):
+        return f"./{line}"
+    return line

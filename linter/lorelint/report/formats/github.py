@@ -15,18 +15,21 @@ def render(report: Report, context: Context) -> str:
 
 
 def _command(finding: Finding, prefix: str) -> str:
-    where = f"file={_property(prefix + finding.path)},line={finding.line},endLine={finding.end_line}"
+    """Return the workflow command for one finding, as a whole line."""
+    file = _escape_property(prefix + finding.path)
+    where = f"file={file},line={finding.line},endLine={finding.end_line}"
     # GitHub takes columns only for a span within one line.
     if finding.end_line == finding.line:
         where += f",col={finding.column},endColumn={finding.end_column}"
     # The job's log shows the message alone, so that names the place too.
-    message = _data(shortened(f"{place(finding, prefix)}: {explanation(finding)}", _LONGEST_MESSAGE))
-    return f"::{_COMMANDS[finding.severity]} {where},title={_property(finding.rule)}::{message}\n"
+    message = shortened(f"{place(finding, prefix)}: {explanation(finding)}", _LONGEST_MESSAGE)
+    title = _escape_property(finding.rule)
+    return f"::{_COMMANDS[finding.severity]} {where},title={title}::{_escape_message(message)}\n"
 
 
-def _data(text: str) -> str:
+def _escape_message(text: str) -> str:
     return text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
 
 
-def _property(text: str) -> str:
-    return printable(_data(text).replace(":", "%3A").replace(",", "%2C"))
+def _escape_property(text: str) -> str:
+    return printable(_escape_message(text).replace(":", "%3A").replace(",", "%2C"))

@@ -12,8 +12,11 @@ _SEVERITIES = {Severity.ERROR: "major", Severity.WARNING: "minor", Severity.NOTE
 
 
 def render(report: Report, context: Context) -> str:
-    issues = (_issue(*pair, context.prefix) for pair in fingerprinted(report, context.prefix))
-    return "[" + ",".join(f"\n  {json.dumps(issue)}" for issue in issues) + "]\n"
+    lines = []
+    for finding, fingerprint in fingerprinted(report, context.prefix):
+        issue = _issue(finding, fingerprint, context.prefix)
+        lines.append(f"\n  {json.dumps(issue)}")
+    return "[" + ",".join(lines) + "]\n"
 
 
 def _issue(finding: Finding, fingerprint: str, prefix: str) -> dict[str, object]:

@@ -12,7 +12,14 @@ def render(report: Report, context: Context) -> str:
     return f'{{"version": 1, "files": {report.files}, "findings": [{findings}]}}\n'
 
 
+def _optional_text(text: str | None) -> str | None:
+    if text is None:
+        return None
+    return encodable(text)
+
+
 def finding_data(finding: Finding) -> dict[str, str | int | None]:
+    """Return a finding as the JSON report has it."""
     return {
         "rule": finding.rule,
         "severity": finding.severity,
@@ -21,8 +28,8 @@ def finding_data(finding: Finding) -> dict[str, str | int | None]:
         "column": finding.column,
         "end_line": finding.end_line,
         "end_column": finding.end_column,
-        "field": finding.field and encodable(finding.field),
+        "field": _optional_text(finding.field),
         "message": encodable(finding.message),
-        "hint": finding.hint and encodable(finding.hint),
+        "hint": _optional_text(finding.hint),
         "fix": finding.fix,
     }

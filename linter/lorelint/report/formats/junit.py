@@ -20,16 +20,19 @@ _CLEAN = """\
 
 
 def render(report: Report, context: Context) -> str:
-    body = "\n".join(_suites(report, context)) if report.findings else _CLEAN
+    body = _CLEAN
+    if report.findings:
+        body = "\n".join(_suite_lines(report, context))
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{body}\n'
 
 
-def _suites(report: Report, context: Context) -> Iterator[str]:
-    yield f'<testsuites name="lorelint" {_counts(report.findings, context)}>'
+def _suite_lines(report: Report, context: Context) -> Iterator[str]:
+    yield f'<testsuites name="lorelint" {_count_attributes(report.findings, context)}>'
     for path, group in groupby(report.findings, key=lambda finding: finding.path):
-        findings, file = tuple(group), escape(printable(context.prefix + path))
-        yield f'  <testsuite name="{file}" {_counts(findings, context)}>'
-        for finding, name in _named(findings):
+        findings = tuple(group)
+        file = escape(printable(context.prefix + path))
+        yield f'  <testsuite name="{file}" {_count_attributes(findings, context)}>'
+        for finding, name in _with_test_names(findings):
             yield f'    <testcase classname="{file}" name="{name}" file="{file}" line="{finding.line}">'
             yield f"      {_outcome(finding, context)}"
             yield "    </testcase>"
@@ -37,16 +40,19 @@ def _suites(report: Report, context: Context) -> Iterator[str]:
     yield "</testsuites>"
 
 
-def _named(findings: tuple[Finding, ...]) -> Iterator[tuple[Finding, str]]:
-    """Viewers keep one test of each name, so findings of one rule at one place are numbered."""
+def _with_test_names(findings: tuple[Finding, ...]) -> Iterator[tuple[Finding, str]]:
+    """Yield each finding with its test's name. Viewers keep one test of a name, so repeats are numbered."""
     seen: Counter[str] = Counter()
     for finding in findings:
         name = f"{finding.rule} at {finding.line}:{finding.column}"
         seen[name] += 1
-        yield finding, escape(name if seen[name] == 1 else f"{name} ({seen[name]})")
+        if seen[name] > 1:
+            name = f"{name} ({seen[name]})"
+        yield finding, escape(name)
 
 
 def _outcome(finding: Finding, context: Context) -> str:
+    """Return the element inside a test: a failure, or mere output if the finding fails nothing."""
     detail = escape(f"{place(finding, context.prefix)}: {finding.severity}: {explanation(finding)}")
     if not _fails(finding, context):
         return f"<system-out>{detail}</system-out>"
@@ -54,7 +60,7 @@ def _outcome(finding: Finding, context: Context) -> str:
     return f'<failure type="{finding.severity}" message="{message}">{detail}</failure>'
 
 
-def _counts(findings: tuple[Finding, ...], context: Context) -> str:
+def _count_attributes(findings: tuple[Finding, ...], context: Context) -> str:
     failures = sum(_fails(finding, context) for finding in findings)
     return f'tests="{len(findings)}" failures="{failures}" errors="0"'
 

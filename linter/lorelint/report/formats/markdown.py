@@ -26,51 +26,62 @@ def render(report: Report, context: Context) -> str:
     blocks = ["## lorelint", headline(report)]
     if report.findings:
         tallies = by_rule(report)
-        header = ("Rule", "Found", "Files", "Fixable", "Meaning")
-        blocks += [_table(header, (_tally_row(tally, context) for tally in tallies))]
-        blocks += closing(tallies, context.strict)
+        rows = [_tally_row(tally, context) for tally in tallies]
+        blocks.append(_table(("Rule", "Found", "Files", "Fixable", "Meaning"), rows))
+        blocks.extend(closing(tallies, context.strict))
     notes = [finding for finding in report.findings if finding.severity == Severity.NOTE]
     if notes:
-        blocks += ["### Notes for reviewers", "These fail nothing, so read them before you approve."]
-        blocks += _listing(notes, context, _NOTE_BYTES, _NOTE_LENGTHS)
+        blocks.append("### Notes for reviewers")
+        blocks.append("These fail nothing, so read them before you approve.")
+        blocks.extend(_findings_table(notes, context, _NOTE_BYTES, _NOTE_LENGTHS))
     problems = [finding for finding in report.findings if finding.severity != Severity.NOTE]
     if problems:
         problems.sort(key=lambda finding: GRAVEST_FIRST.index(finding.severity))
-        blocks += ["### Problems", *_listing(problems, context, _PROBLEM_BYTES, _PROBLEM_LENGTHS)]
+        blocks.append("### Problems")
+        blocks.extend(_findings_table(problems, context, _PROBLEM_BYTES, _PROBLEM_LENGTHS))
     # The blank lines keep the tables apart from whatever else is appended to the same file.
     return "\n" + "\n\n".join(blocks) + "\n\n"
 
 
-def _listing(findings: list[Finding], context: Context, room: int, lengths: Sequence[int]) -> list[str]:
+def _findings_table(
+    findings: list[Finding], context: Context, room: int, lengths: Sequence[int]
+) -> list[str]:
+    """Return a table of at most `room` bytes, and a line for any findings that it leaves out.
+
+    Messages are cut to the first of `lengths` at which every row fits, or else to the last.
+    """
     rows: list[str] = []
     for length in lengths:
-        rows = _within(room, (_finding_row(finding, context, length) for finding in findings))
+        rows = _rows_that_fit(findings, context, room, length)
         if len(rows) == len(findings):
             break
     blocks = [_table(("Severity", "Rule", "Where", "What"), rows)]
-    if left := len(findings) - len(rows):
-        blocks.append(f"**{left:,} more did not fit on this page.** The full report has them all.")
+    left_out = len(findings) - len(rows)
+    if left_out:
+        blocks.append(f"**{left_out:,} more did not fit on this page.** The full report has them all.")
     return blocks
 
 
-def _within(room: int, rows: Iterable[str]) -> list[str]:
-    kept = []
-    for row in rows:
-        room -= len(row.encode()) + 1
+def _rows_that_fit(findings: list[Finding], context: Context, room: int, length: int) -> list[str]:
+    rows = []
+    for finding in findings:
+        row = _finding_row(finding, context, length)
+        room -= len(row.encode()) + len("\n")
         if room < 0:
             break
-        kept.append(row)
-    return kept
+        rows.append(row)
+    return rows
 
 
 def _tally_row(tally: Tally, context: Context) -> str:
-    found, meaning = counted(tally.findings, tally.severity), _prose(context.summary(tally.rule))
-    return _row((_code(tally.rule), found, f"{tally.files:,}", tally.fixable, meaning))
+    count = counted(tally.findings, tally.severity)
+    meaning = _message_markdown(context.summary(tally.rule))
+    return _row((_code(tally.rule), count, f"{tally.files:,}", tally.fixable, meaning))
 
 
 def _finding_row(finding: Finding, context: Context, length: int) -> str:
     lines = [printable(finding.message), *advice(finding)]
-    what = "<br>".join(_prose(line, length) for line in lines)
+    what = "<br>".join(_message_markdown(line, length) for line in lines)
     where = _code(shortened(place(finding, context.prefix), 1_000))
     return _row((finding.severity, _code(finding.rule), where, what))
 
@@ -83,23 +94,36 @@ def _row(cells: Sequence[str]) -> str:
     return f"| {' | '.join(cells)} |"
 
 
-def _prose(text: str, length: int = 1_000) -> str:
-    """What is quoted as code, and the rest with no character left that means anything."""
-    if len(text) <= length:
-        return _between(text, 0, len(text))
-    # The quotations are found in the whole text, since a cut could part a pair of backticks.
-    tail = length // 3
-    return f"{_between(text, 0, length - tail - 1)}…{_between(text, len(text) - tail, len(text))}"
+def _message_markdown(message: str, length: int = 1_000) -> str:
+    """Return a message as Markdown, with its middle left out if it has over `length` characters."""
+    if len(message) <= length:
+        return _range_as_markdown(message, 0, len(message))
+    tail_length = length // 3
+    head = _range_as_markdown(message, 0, length - tail_length - 1)
+    tail = _range_as_markdown(message, len(message) - tail_length, len(message))
+    return f"{head}…{tail}"
 
 
-def _between(text: str, start: int, end: int) -> str:
-    pieces, at = [], 0
-    for quote in _QUOTED.finditer(text):
-        first, last = quote.span("plain" if quote["plain"] else "fenced")
-        pieces += [(_escaped, at, quote.start()), (_code, first, last)]
-        at = quote.end()
-    pieces.append((_escaped, at, len(text)))
-    return "".join(show(part) for show, a, b in pieces if (part := text[max(a, start) : min(b, end)]))
+def _range_as_markdown(message: str, start: int, end: int) -> str:
+    """Return a range of a message with what it quotes as code, and all its other punctuation escaped.
+
+    The quotations are found in the whole message, since a cut could part a pair of backticks.
+    """
+
+    def within_range(piece_start: int, piece_end: int) -> str:
+        return message[max(piece_start, start) : min(piece_end, end)]
+
+    pieces = []
+    position = 0
+    for quotation in _QUOTED.finditer(message):
+        pieces.append(_escaped(within_range(position, quotation.start())))
+        group = "plain" if quotation["plain"] else "fenced"
+        code = within_range(*quotation.span(group))
+        if code:
+            pieces.append(_code(code))
+        position = quotation.end()
+    pieces.append(_escaped(within_range(position, len(message))))
+    return "".join(pieces)
 
 
 def _escaped(text: str) -> str:
@@ -107,7 +131,8 @@ def _escaped(text: str) -> str:
 
 
 def _code(text: str) -> str:
+    """Return a text as inline code that can stand in a table's cell."""
     fence = fence_for(text)
-    # Markdown takes one space off each end, unless there is nothing else.
-    space = " " if text.strip() and text != text.strip(" `") else ""
-    return fence + space + text.replace("|", r"\|") + space + fence
+    if text.strip() and text != text.strip(" `"):
+        text = f" {text} "  # Markdown takes one space off each end, unless there is nothing else.
+    return fence + text.replace("|", r"\|") + fence

@@ -25,24 +25,29 @@ def render(report: Report, context: Context) -> str:
     driver = {"name": "lorelint", "version": VERSION, "rules": [_rule(name, context) for name in names]}
     results = _results(report, context.prefix)
     run = {"tool": {"driver": driver}, "columnKind": "unicodeCodePoints", "results": results}
-    if left := len(report.findings) - len(results):
-        notice = {"level": "warning", "message": {"text": f"{left:,} more did not fit in this log."}}
+    left_out = len(report.findings) - len(results)
+    if left_out:
+        notice = {"level": "warning", "message": {"text": f"{left_out:,} more did not fit in this log."}}
         run["invocations"] = [{"executionSuccessful": True, "toolExecutionNotifications": [notice]}]
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}) + "\n"
 
 
 def _results(report: Report, prefix: str) -> list[dict[str, object]]:
-    """As many as code scanning takes, the gravest by choice, in the report's order."""
-    found = list(fingerprinted(report, prefix))
-    gravest = sorted(range(len(found)), key=lambda index: GRAVEST_FIRST.index(found[index][0].severity))
-    kept, packer, size = {}, zlib.compressobj(), 0
-    for index in gravest[:_MOST_RESULTS]:
-        result = _result(*found[index], prefix)
-        size += len(packer.compress(json.dumps(result).encode()))
-        if size > _MOST_PACKED_BYTES:
+    """Return as many results as code scanning takes, in the report's order. The gravest are kept first."""
+    entries = list(fingerprinted(report, prefix))
+    ranks = [GRAVEST_FIRST.index(finding.severity) for finding in report.findings]
+    gravest_first = sorted(range(len(entries)), key=lambda index: ranks[index])
+    compressor = zlib.compressobj()
+    compressed_size = 0
+    results = {}
+    for index in gravest_first[:_MOST_RESULTS]:
+        finding, fingerprint = entries[index]
+        result = _result(finding, fingerprint, prefix)
+        compressed_size += len(compressor.compress(json.dumps(result).encode()))
+        if compressed_size > _MOST_PACKED_BYTES:
             break
-        kept[index] = result
-    return [kept[index] for index in sorted(kept)]
+        results[index] = result
+    return [results[index] for index in sorted(results)]
 
 
 def _rule(name: str, context: Context) -> dict[str, object]:
@@ -66,15 +71,15 @@ def _result(finding: Finding, fingerprint: str, prefix: str) -> dict[str, object
     return {
         "ruleId": finding.rule,
         "level": finding.severity,
-        "message": {"text": _literal(shortened(explanation(finding), _MESSAGE_LIMIT))},
+        "message": {"text": _escaped(shortened(explanation(finding), _MESSAGE_LIMIT))},
         "locations": [{"physicalLocation": location}],
         # GitHub knows an alert again by the second name alone.
         "partialFingerprints": {"lorelint/v1": fingerprint, "primaryLocationLineHash": fingerprint},
     }
 
 
-def _literal(text: str) -> str:
-    """Even in plain text, SARIF reads `{0}` as a placeholder and `[words](target)` as a link."""
+def _escaped(text: str) -> str:
+    """Escape a message, in which SARIF would read `{0}` as a placeholder and `[words](target)` as a link."""
     if "](" in text:
         text = re.sub(r"[\\\[\]]", r"\\\g<0>", text)
     return text.replace("{", "{{").replace("}", "}}")

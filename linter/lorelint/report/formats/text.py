@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from itertools import groupby
+from operator import attrgetter
 
 from lorelint.model import Finding, Report
 from lorelint.report.context import Context
@@ -21,6 +22,7 @@ _STYLES = {
     "margin": "blue",
     "strong": "bold",
 }
+_RULE_AND_SPAN = attrgetter("rule", "severity", "path", "line", "column", "end_line", "end_column")
 
 
 def render(report: Report, context: Context) -> str:
@@ -28,16 +30,15 @@ def render(report: Report, context: Context) -> str:
     if not report.findings:
         return paint(headline(report), "clean") + "\n"
     # Eight missing fields all point at one line, which is shown once.
-    runs = groupby(report.findings, _rule_and_span)
-    blocks = ["\n".join(_block(list(run), paint)) for _, run in runs]
-    return "\n\n".join([*blocks, "\n".join(_summary(report, context, paint))]) + "\n"
-
-
-def _rule_and_span(each: Finding) -> object:
-    return each.rule, each.severity, each.path, each.line, each.column, each.end_line, each.end_column
+    blocks = []
+    for _, findings in groupby(report.findings, _RULE_AND_SPAN):
+        blocks.append("\n".join(_finding_lines(list(findings), paint)))
+    blocks.append("\n".join(_summary_lines(report, context, paint)))
+    return "\n\n".join(blocks) + "\n"
 
 
 def _painter(color: bool) -> Paint:
+    """Return the function that colours text, or one that leaves it as it is."""
     if not color:
         return lambda text, role: text
     # A style only wraps text in escape codes. A console would be far slower, and would re-wrap lines.
@@ -47,35 +48,45 @@ def _painter(color: bool) -> Paint:
     return lambda text, role: styles[role].render(text)
 
 
-def _block(findings: list[Finding], paint: Paint) -> Iterator[str]:
-    finding, *others = findings
-    margin = " " * len(str(finding.line))
-    title = f"{finding.severity}[{finding.rule}]"
-    yield f"{paint(title, finding.severity)}: {paint(printable(finding.message), 'strong')}"
+def _finding_lines(findings: list[Finding], paint: Paint) -> Iterator[str]:
+    """Yield the lines for one rule's findings at one span: their messages, the source, and the advice."""
+    first, *others = findings
+    margin = " " * len(str(first.line))
+    title = f"{first.severity}[{first.rule}]"
+    yield f"{paint(title, first.severity)}: {paint(printable(first.message), 'strong')}"
     for other in others:
-        yield f"{'and':>{len(title) + 1}} {paint(printable(other.message), 'strong')}"
-    yield f"{margin}{paint('-->', 'margin')} {place(finding)}"
-    if finding.excerpt:
+        yield f"{'and'.rjust(len(title) + 1)} {paint(printable(other.message), 'strong')}"
+    yield f"{margin}{paint('-->', 'margin')} {place(first)}"
+    if first.excerpt:
         from lorelint.report.excerpt import excerpt
 
-        text, indent, length = excerpt(finding)
+        source = excerpt(first)
         bar = paint(f"{margin} |", "margin")
+        numbered_bar = paint(f"{first.line} |", "margin")
+        underline = paint("^" * source.length, first.severity)
         yield bar
-        yield f"{paint(f'{finding.line} |', 'margin')} {text}"
-        yield f"{bar} {' ' * indent}{paint('^' * length, finding.severity)}"
-    lines = [" ".join(advice(each)) for each in findings] if others else advice(finding)
-    for line in filter(None, dict.fromkeys(lines)):
-        yield f"{margin} {paint('=', 'margin')} {line}"
+        yield f"{numbered_bar} {source.text}"
+        yield f"{bar} {' ' * source.indent}{underline}"
+
+    advice_lines = advice(first)
+    if others:
+        advice_lines = [" ".join(advice(finding)) for finding in findings]
+    for line in dict.fromkeys(advice_lines):
+        if line:
+            yield f"{margin} {paint('=', 'margin')} {line}"
 
 
-def _summary(report: Report, context: Context, paint: Paint) -> Iterator[str]:
+def _summary_lines(report: Report, context: Context, paint: Paint) -> Iterator[str]:
+    """Yield the end of the report: the totals, the counts by rule, and what to do next."""
     tallies = by_rule(report)
     counts = [counted(tally.findings, tally.severity) for tally in tallies]
     width = max(map(len, counts))
     yield paint(headline(report), "strong")
     yield ""
     for tally, count in zip(tallies, counts, strict=True):
-        extent = "; ".join(filter(None, (counted(tally.files, "file"), tally.fixable)))
+        extent = counted(tally.files, "file")
+        if tally.fixable:
+            extent += f"; {tally.fixable}"
         yield f"  {paint(count.ljust(width), tally.severity)}  {paint(tally.rule, 'strong')} (in {extent})"
         yield f"  {' ' * width}  {context.summary(tally.rule)}"
     yield ""
