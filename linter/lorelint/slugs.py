@@ -7,7 +7,7 @@ from collections.abc import Callable
 from lorelint.regex import regex
 
 _ID = regex(r"[a-z0-9]+(?:[-_][a-z0-9]+)*")
-_SLUG = regex(r"[a-z0-9]+(?:-[a-z0-9]+)*")
+SLUG = regex(r"[a-z0-9]+(?:-[a-z0-9]+)*")
 _UNACCENTED = str.maketrans(
     {"ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "ð": "d", "þ": "th", "ł": "l", "đ": "d"}
 )
@@ -21,7 +21,7 @@ def is_id(text: str) -> bool:
 
 def is_slug(text: str) -> bool:
     """Return whether a text is lower-case ASCII letters and digits, joined by `-`."""
-    return _SLUG.fullmatch(text) is not None
+    return SLUG.fullmatch(text) is not None
 
 
 def slugified(text: str) -> str | None:

@@ -29,7 +29,7 @@ def visible(body: str) -> str:
 
 def meaning(text: str) -> str:
     """Return a key that is equal for texts that differ only in white space and Unicode normal form."""
-    if "  " not in text and _is_plain(text):
+    if "  " not in text and is_plain_latin(text):
         return text.strip()
     spaced = " ".join(text.split())
     if spaced.isascii():
@@ -38,7 +38,7 @@ def meaning(text: str) -> str:
     return composed(_MEANINGLESS_SPACE.sub("", composed(spaced)))
 
 
-def _is_plain(text: str) -> bool:
+def is_plain_latin(text: str) -> bool:
     """Return whether a text is one line of Latin script, in normal form, with no `!` or `?`."""
     # Deleting bytes is several times quicker than a search for a class of characters.
     rest = text.encode("utf-8", "surrogatepass").translate(None, _PLAIN_ASCII)

@@ -3,13 +3,13 @@
 from typing import TYPE_CHECKING
 
 from lorelint.regex import regex
-from lorelint.slugs import _SLUG, slugified
+from lorelint.slugs import SLUG, slugified
 
 if TYPE_CHECKING:
     from lorelint.records.record import Record
     from lorelint.records.units import Unit
 
-MEMORY_NAME = regex(rf"([0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}})_({_SLUG.pattern})\.md")
+MEMORY_NAME = regex(rf"([0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}})_({SLUG.pattern})\.md")
 DATED = regex(r"[0-9]{4}-[0-9]{2}-[0-9]{2}_")
 _LEADING_NUMBERS = regex(r"\s*(\d+)[-_./ ](\d+)[-_./ ](\d+)|\s*(\d{4})(\d\d)(\d\d)(?!\d)")
 TITLES = frozenset(

@@ -6,7 +6,7 @@ These run on every memory, so each function first tries a cheap test that settle
 import re
 
 from lorelint.documents.prose import (
-    _is_plain,
+    is_plain_latin,
 )
 from lorelint.documents.text import composed
 from lorelint.regex import regex
@@ -118,7 +118,7 @@ _HEDGE = regex(
 
 def count_sentences(text: str) -> int:
     """Count sentences as a writer would. Headings and rule lines are none."""
-    if text[:1].isalpha() and not _DOUBTFUL_STOP.search(text) and _is_plain(text):
+    if text[:1].isalpha() and not _DOUBTFUL_STOP.search(text) and is_plain_latin(text):
         return text.count(". ") + 1
     return sum(_count_in_paragraph(paragraph) for paragraph in _paragraphs(composed(text)))
 
