@@ -212,10 +212,9 @@ class Comparison:
             return Changed(old, new, policy.before, None, record_losses)
 
         both = versions(base, old, head, new)
-        if both:
-            file_losses = list(policy.losses(old, both))
-        else:
-            file_losses = policy.byte_losses(old, new)
+        if both is None:
+            return Changed(old, new, policy.before, None, policy.byte_losses(old, new) + record_losses)
+        file_losses = list(policy.losses(old, both))
         if any(isinstance(loss, Unreadable) for loss in file_losses):
             # Every record seems to be gone, but that one loss says it all.
             record_losses = []

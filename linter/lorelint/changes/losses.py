@@ -1,6 +1,6 @@
 """What a comparison gives: what became of each file, and what it lost that its kind's policy guards.
 
-In each loss, `old` and `new` are the records that were compared. Of a broken file, those are its parts.
+In each loss, `old` and `new` are the records that were compared. Of an unreadable file, those are its parts.
 """
 
 from enum import Enum, auto
@@ -23,6 +23,8 @@ class Unreadable(NamedTuple):
 
 
 class BodyChanged(NamedTuple):
+    """A body that must stay as it is was edited."""
+
     old: Record
     new: Record
 
@@ -36,13 +38,15 @@ class BytesChanged(NamedTuple):
 
 
 class FieldChanged(NamedTuple):
+    """A guarded field was edited, added or removed."""
+
     old: Record
     new: Record
     difference: Difference
 
 
 class TextChanged(NamedTuple):
-    """Sentences that differ after a broken file was rebuilt. `survivors` stand in its place."""
+    """Sentences that differ after an unreadable file was repaired. `survivors` were made of it."""
 
     old: Record
     survivors: list[Record]
@@ -63,7 +67,7 @@ class ItemLost(NamedTuple):
 class PassageLost(NamedTuple):
     """Words are gone from a text that may only grow. They began on `line`, after `words_before` others.
 
-    `line_now` is where they would stand in the new text.
+    `line_now` is where they would stand in the new text, and `instead` is what stands there.
     """
 
     old: Record
@@ -80,9 +84,13 @@ class PassageLost(NamedTuple):
 
 
 class Fate(Enum):
+    """What became of one of a file's many records."""
+
     GONE = auto()
     REPLACED = auto()
+    """Another record stands in its place."""
     MOVED = auto()
+    """It is still there, but out of its order."""
     JOINED = auto()
     """It shares a line with something else, where nothing reads it."""
 
@@ -100,7 +108,7 @@ Loss = Edit | BytesChanged | ItemLost | PassageLost | EntryLost
 
 
 class Lost(NamedTuple):
-    """A file of the base that is gone, or has given way to a link. A draft was free to go."""
+    """A file of the base that is gone, or was replaced by a link. If it `is_draft`, it was free to go."""
 
     old: File
     unit: Unit

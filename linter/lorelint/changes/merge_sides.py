@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence, Set
 from functools import cached_property
+from operator import attrgetter
 from typing import NamedTuple
 
 from lorelint.changes.amendments import Amendment
@@ -21,6 +22,7 @@ from lorelint.changes.losses import (
     PassageLost,
     Unreadable,
 )
+from lorelint.changes.matcher import Key, match
 from lorelint.changes.versions import body, raw_bytes, read_leniently
 from lorelint.model import KeyPath
 from lorelint.records.record import File, Record
@@ -96,9 +98,10 @@ class MergeSide(Change):
     @cached_property
     def dropped(self) -> list[Outcome]:
         """The files that lost some of the parent's additions, each with only those losses."""
-        return _harmed(Comparison(self))
+        return _outcomes_with_losses(Comparison(self))
 
     def in_scope(self, outcomes: list[Outcome]) -> list[Outcome]:
+        """Keep only the losses of what the parent added, less what the merge just moved elsewhere."""
         for rewind in self._rewinds:
             if outcomes:
                 outcomes = _narrowed(outcomes, _additions(rewind))
@@ -111,10 +114,11 @@ class MergeSide(Change):
 
         That is how a clash is settled, when both sides gave one name to different things.
         """
-        own = _pieces(self.base, file)
-        missing = own - _pieces(self.head_as_base, file)
+        in_parent = _pieces(self.base, file)
+        missing = in_parent - _pieces(self.head_as_base, file)
         for rewind in self._rewinds:
-            missing &= own - _pieces(rewind.head, file)
+            added_by_parent = in_parent - _pieces(rewind.head, file)
+            missing &= added_by_parent
         return _without_ids(missing) <= self._placed_by_merge
 
     @cached_property
@@ -130,6 +134,7 @@ class MergeSide(Change):
         return placed
 
     def _touched_files(self) -> Iterator[File]:
+        """Yield the head's append-only files that differ from the parent's."""
         state = self.head_as_base
         for unit in (*self.touched_folders(state), *state.file_units):
             for file in unit.files:
@@ -140,7 +145,7 @@ class MergeSide(Change):
 # Which losses are of additions
 
 
-def _harmed(comparison: Comparison) -> list[Outcome]:
+def _outcomes_with_losses(comparison: Comparison) -> list[Outcome]:
     lost = [outcome for outcome in comparison.lost() if not outcome.is_draft]
     changed = [outcome for outcome in comparison.changed() if outcome.losses]
     return [*lost, *changed]
@@ -149,7 +154,7 @@ def _harmed(comparison: Comparison) -> list[Outcome]:
 def _additions(rewind: Change) -> list[Outcome]:
     """Return what a parent added, as the losses in going back from it to a merge base."""
     additions: list[Outcome] = []
-    for outcome in _harmed(Comparison(rewind)):
+    for outcome in _outcomes_with_losses(Comparison(rewind)):
         if isinstance(outcome, Lost):
             additions.append(outcome)
         elif outcome.versions and not outcome.versions.new.text.strip():
@@ -173,12 +178,9 @@ def _is_removal(loss: Loss) -> bool:
 
 def _narrowed(outcomes: list[Outcome], limits: list[Outcome]) -> list[Outcome]:
     """Keep the losses that overlap those of `limits`. Both must come from changes with the same base."""
-    limits_by_file = {limit.old: limit for limit in limits}
+    same_file: Key[Outcome] = Key(attrgetter("old"))
     kept: list[Outcome] = []
-    for outcome in outcomes:
-        limit = limits_by_file.get(outcome.old)
-        if limit is None:
-            continue
+    for outcome, limit in match(outcomes, limits, [same_file]).pairs:
         if isinstance(outcome, Lost):
             kept.append(outcome)
             continue
@@ -195,17 +197,18 @@ def _is_reordering(loss: Loss) -> bool:
 
 
 def _overlapping(losses: list[Loss], others: list[Loss]) -> list[Loss]:
+    """Return those of one file's `losses` that overlap any of `others`. An unreadable file overlaps all."""
     if any(isinstance(other, Unreadable) for other in others):
         return losses
     others_by_record: dict[Hashable, list[Loss]] = {}
     for other in others:
         others_by_record.setdefault(other.old.position, []).append(other)
-    found: list[Loss] = []
+    overlapping: list[Loss] = []
     for loss in losses:
         in_same_record = others_by_record.get(loss.old.position, [])
         if isinstance(loss, Unreadable) or any(_overlap(loss, other) for other in in_same_record):
-            found.append(loss)
-    return found
+            overlapping.append(loss)
+    return overlapping
 
 
 def _overlap(loss: Loss, other: Loss) -> bool:
@@ -214,12 +217,13 @@ def _overlap(loss: Loss, other: Loss) -> bool:
         return loss.line <= other.last_line and other.line <= loss.last_line
     if isinstance(loss, ItemLost) and isinstance(other, ItemLost):
         return loss.keys == other.keys and loss.item == other.item
-    keys = _keys(loss)
-    other_keys = _keys(other)
+    keys = _place_of(loss)
+    other_keys = _place_of(other)
+    # They overlap if one place lies within the other.
     return keys[: len(other_keys)] == other_keys[: len(keys)]
 
 
-def _keys(loss: Loss) -> KeyPath:
+def _place_of(loss: Loss) -> KeyPath:
     """Return the place of a loss in its record, which is empty for the record as a whole."""
     if isinstance(loss, FieldChanged):
         return loss.difference.keys
@@ -253,17 +257,26 @@ def _pieces(state: State, file: File) -> Counter[_Piece]:
     if state.entry(file.path) is not Entry.FILE:
         return Counter()
     file = file._replace(entry=Entry.FILE)
+    return _parsed_pieces(state, file) or _raw_pieces(state, file)
+
+
+def _parsed_pieces(state: State, file: File) -> Counter[_Piece]:
+    """Count a file's records and the lines of its body. A file that cannot be parsed has none."""
     if file.kind.holds_many:
-        records = items_in(state, file)
-        if records:
-            return Counter(map(_record_piece, records))
-    elif file.kind.is_read:
-        record = read_leniently(state, file)
-        if record.data is not None and not record.has_fault("unreadable-file"):
-            lines = body(record).splitlines() if file.kind.format.has_prose else []
-            pieces = Counter(_Piece(None, line) for line in lines if line.strip())
-            pieces[_record_piece(record)] += 1
-            return pieces
+        return Counter(_record_piece(record) for record in items_in(state, file))
+    if not file.kind.is_read:
+        return Counter()
+    record = read_leniently(state, file)
+    if record.data is None or record.has_fault("unreadable-file"):
+        return Counter()
+    pieces = Counter([_record_piece(record)])
+    if file.kind.format.has_prose:
+        pieces.update(_Piece(None, line) for line in body(record).splitlines() if line.strip())
+    return pieces
+
+
+def _raw_pieces(state: State, file: File) -> Counter[_Piece]:
+    """Count a file's lines as bytes. A file that is too large for that, or cannot be opened, is one piece."""
     raw = raw_bytes(state, file)
     if raw is None:
         return Counter([_Piece(None, (file.path, state.snapshot.identity(file.path)))])
@@ -271,6 +284,7 @@ def _pieces(state: State, file: File) -> Counter[_Piece]:
 
 
 def _without_ids(pieces: Counter[_Piece]) -> Counter[Hashable]:
+    """Count pieces by their content alone."""
     contents = Counter[Hashable]()
     for piece, count in pieces.items():
         contents[piece.content] += count

@@ -35,13 +35,14 @@ class LossSize(NamedTuple):
     reordered: int = 0
 
 
-def _of_text(old: str, new: str = "") -> LossSize:
+def _size_of_text(old: str, new: str = "") -> LossSize:
     """Measure the words of `old` that `new` lacks."""
     missing = Counter(old.split()) - Counter(new.split())
     return LossSize(characters=len(" ".join(missing.elements())), words=missing.total())
 
 
 def size_of_loss(loss: Loss) -> LossSize:
+    """Measure one loss."""
     match loss:
         case EntryLost(fate=Fate.MOVED):
             return LossSize(reordered=1)
@@ -54,18 +55,24 @@ def size_of_loss(loss: Loss) -> LossSize:
                 return LossSize(fields=1)
             return LossSize(characters=len(spelled(loss.difference.old)), fields=1)
         case PassageLost():
-            return _of_text(loss.text)
+            return _size_of_text(loss.text)
         case BodyChanged():
-            return _of_text(body(loss.old), body(loss.new))
+            return _size_of_text(body(loss.old), body(loss.new))
         case TextChanged(how="added"):
             return LossSize()
         case TextChanged():
-            return _of_text(" ".join(loss.sentences))
-    return _of_text(loss.old.text, loss.new.text)
+            return _size_of_text(" ".join(loss.sentences))
+    return _size_of_text(loss.old.text, loss.new.text)
 
 
 def total_size(sizes: list[LossSize]) -> LossSize:
-    return LossSize(*map(sum, zip(*sizes, strict=True)))
+    return LossSize(
+        characters=sum(size.characters for size in sizes),
+        entries=sum(size.entries for size in sizes),
+        words=sum(size.words for size in sizes),
+        fields=sum(size.fields for size in sizes),
+        reordered=sum(size.reordered for size in sizes),
+    )
 
 
 def size_of_harm(base: State, harm: Lost | Changed) -> LossSize:
@@ -77,4 +84,5 @@ def size_of_harm(base: State, harm: Lost | Changed) -> LossSize:
         if records:
             return total_size([size_of_loss(EntryLost(record, Fate.GONE)) for record in records])
     record = read_leniently(base, harm.old)
-    return LossSize(characters=len(record.text), words=len((record.prose or record.text).split()))
+    words = (record.prose or record.text).split()
+    return LossSize(characters=len(record.text), words=len(words))

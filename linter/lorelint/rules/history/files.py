@@ -77,18 +77,18 @@ def _deleted_file(change: Change, old: File, lead: str) -> Breach:
         line_count = sum(1 for _ in raw_lines(change.base, old))
         what = f"this file, with its {counted(line_count, 'entry', 'entries')}, was deleted or moved"
     elif old.kind.is_read:
-        content = messages.what_it_held(read_leniently(change.base, old))
+        content = messages.quoted_content(read_leniently(change.base, old))
         what = f"it was deleted or moved. It held {content}"
     else:
         what = "it was deleted or moved"
-    hint = messages.restoring(change, old.path)
+    hint = messages.restore_hint(change, old.path)
     if old.kind.collection:
         hint += " To give it another name, put it back and use `lorelint rename`."
-    return messages.deleted(old, lead + what, hint)
+    return messages.deletion(old, lead + what, hint)
 
 
 def _edited_file(change: Change, file: Changed, lead: str) -> Iterator[Breach]:
-    hint = messages.undoing(change, file.old.path, file.new.path)
+    hint = messages.undo_hint(change, file.old.path, file.new.path)
     yield from _lost_entries(change, file, lead, hint)
     for loss in file.losses:
         if isinstance(loss, BytesChanged):
@@ -122,8 +122,8 @@ def _lost_entries(change: Change, file: Changed, lead: str, hint: str) -> Iterat
         for loss in losses:
             yield _lost_record(loss, file.new.path, last_line, lead, hint)
     else:
-        reported_at = losses[0].new or messages.gone(file.new)
-        yield Breach(reported_at, messages.entries_lost(losses, lead, hint))
+        reported_at = losses[0].new or messages.empty_record(file.new)
+        yield Breach(reported_at, messages.lost_entries_problem(losses, lead, hint))
 
 
 def _last_line(state: State, path: str) -> int:
@@ -162,19 +162,19 @@ def _edits(change: Change, file: Changed, lead: str, hint: str) -> Iterator[Brea
             continue
         if isinstance(loss, Unreadable) and not file.versions:
             message = f"{lead}this file can no longer be read"
-            yield Breach(loss.new, messages.unreadable(message, loss.new, hint))
+            yield Breach(loss.new, messages.unreadable_problem(message, loss.new, hint))
         elif has_items(file.old.kind) and isinstance(loss, FieldChanged | ItemLost):
             # The record may have moved to another file, which is then the one to amend.
-            record_hint = messages.undoing(change, file.old.path, loss.new.path)
-            problem = _edit_problem(loss, lead, record_hint)
+            record_hint = messages.undo_hint(change, file.old.path, loss.new.path)
+            problem = _problem_for(loss, lead, record_hint)
             yield Breach(loss.new, _tied_to_record(problem, loss.old))
         elif file.versions:
-            yield messages.placed(file.versions.new, loss, _edit_problem(loss, lead, hint))
+            yield messages.breach_in(file.versions.new, loss, _problem_for(loss, lead, hint))
 
 
-def _edit_problem(loss: Edit | ItemLost, lead: str, hint: str) -> Problem:
+def _problem_for(loss: Edit | ItemLost, lead: str, hint: str) -> Problem:
     if not isinstance(loss, ItemLost):
-        return messages.edited(loss, _lead_for(loss.old, lead), hint)
+        return messages.edit_problem(loss, _lead_for(loss.old, lead), hint)
     field = quoted(dotted(loss.keys))
     message = f"{field} may only grow, but {quoted(loss.item, LONGEST_QUOTE)} is gone from its place in it"
     return Problem(Place(loss.keys, "key"), message, hint, offending=digest([list(loss.keys), loss.item]))

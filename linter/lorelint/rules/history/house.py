@@ -12,7 +12,7 @@ from lorelint.documents.prose import meaning
 from lorelint.records.record import File, Record
 from lorelint.records.state import State
 from lorelint.records.units import Unit
-from lorelint.rules.history.messages import amending
+from lorelint.rules.history.messages import amend_hint
 from lorelint.rules.house.records import has_fields, unmet
 from lorelint.rules.rule import Breach
 from lorelint.settings import HouseRule
@@ -110,6 +110,6 @@ def breaches(rule: HouseRule, comparison: Comparison) -> Iterator[Breach]:
         if canonical(old_content) == canonical(new_content):
             continue
         for problem in unmet(rule, new.record, new.unit, old_record):
-            hint = f"{problem.hint or ''} {amending(change, new.path)}".strip()
+            hint = f"{problem.hint or ''} {amend_hint(change, new.path)}".strip()
             offending = digest([old_content, new_content])
             yield Breach(new.record, problem._replace(hint=hint, offending=offending))

@@ -1,7 +1,7 @@
 """Puts a loss into words: what a text was, and how to get it back.
 
 Amendments store a digest of each problem's place and `offending`, so a change to those needs a new
-`format` of amendment.
+`format` of amendment. A `lead` is the start of a message, which says why the content is guarded.
 """
 
 from lorelint.changes.change import Change
@@ -20,6 +20,7 @@ from lorelint.changes.losses import (
     TextChanged,
 )
 from lorelint.changes.merge_sides import MergeSide
+from lorelint.changes.tokens import inline_code
 from lorelint.changes.versions import body
 from lorelint.documents.prose import meaning
 from lorelint.documents.rendering import fenced_code, without_comments
@@ -31,7 +32,8 @@ from lorelint.wording import counted, quoted, spelled
 
 LONGEST_QUOTE = 400
 _CONTEXT = 30
-_TEXT = {
+"""How many unchanged characters are shown, at the least, on each side of a change to a long text."""
+_TEXT_CHANGES = {
     "lost": "in rebuilding it, this was lost: ",
     "added": "this was added to it: ",
     "replaced": "its text was ",
@@ -43,138 +45,213 @@ _FATES = {
 }
 
 
-def gone(file: File) -> Record:
+# Where to report
+
+
+def empty_record(file: File) -> Record:
+    """Return a record without text, at which to report a file as a whole."""
     return Record(file.path, file.name, file.kind)
 
 
-def deleted(file: File, message: str, hint: str) -> Breach:
-    return Breach(gone(file), Problem(Place(), message, hint))
+def deletion(file: File, message: str, hint: str) -> Breach:
+    """Return a breach for a file that is gone."""
+    return Breach(empty_record(file), Problem(Place(), message, hint))
 
 
-def placed(record: Record, loss: Loss, problem: Problem) -> Breach:
-    """A field that was salvaged from a broken file has no place in it."""
-    is_salvaged = isinstance(loss, FieldChanged | ItemLost) and loss.new is not record
-    return Breach(record, problem._replace(place=Place()) if is_salvaged else problem)
+def breach_in(record: Record, loss: Loss, problem: Problem) -> Breach:
+    """Return a breach in a file's record. A field that was recovered from an unreadable file has no place."""
+    is_recovered = isinstance(loss, FieldChanged | ItemLost) and loss.new is not record
+    if is_recovered:
+        problem = problem._replace(place=Place())
+    return Breach(record, problem)
 
 
-def amending(change: Change, path: str) -> str:
+# Hints
+
+
+def amend_hint(change: Change, path: str) -> str:
     return f'If it is deliberate, run `{change.command("amend", path)} --reason "…"`.'
 
 
-def restoring(change: Change, path: str) -> str:
-    """A hint for a file that is gone."""
+def undo_hint(change: Change, old_path: str, new_path: str | None = None) -> str:
+    """Return the hint for a file that may hold honest changes too, which restoring it would lose."""
+    command = change.command("show", old_path)
+    return f"Put the old text back: `{command}` prints it. {amend_hint(change, new_path or old_path)}"
+
+
+def restore_hint(change: Change, path: str) -> str:
+    """Return the hint for a file that is gone."""
     command = change.command("restore", path)
-    return f"To put it back, run `{command}`. {amending(change, path)}" if command else undoing(change, path)
+    if not command:
+        # Something else stands at that path, which restoring would overwrite.
+        return undo_hint(change, path)
+    return f"To put it back, run `{command}`. {amend_hint(change, path)}"
 
 
-def undoing(change: Change, old: str, new: str | None = None) -> str:
-    """A hint for a file that may hold honest changes too, which restoring it would lose."""
-    return f"Put the old text back: `{change.command('show', old)}` prints it. {amending(change, new or old)}"
-
-
-def first_of(paths: list[str]) -> str:
-    return quoted(paths[0], 300) + (f" and {counted(len(paths) - 1, 'other file')}" if paths[1:] else "")
-
-
-def contrast(old: str, new: str) -> tuple[str, str]:
-    """Two texts, quoted, less most of what they start and end with in common."""
-    old, new = meaning(old), meaning(new)
-    if max(len(old), len(new)) <= LONGEST_QUOTE // 2:
-        return quoted(old, LONGEST_QUOTE), quoted(new, LONGEST_QUOTE)
-    head = common_start(old, new)
-    tail = common_start(old[head:][::-1], new[head:][::-1])
-    start = max(old.rfind(" ", 0, max(head - _CONTEXT, 0)) + 1, head - 2 * _CONTEXT)
-
-    def cut(text: str) -> str:
-        end = text.find(" ", len(text) - tail + _CONTEXT, len(text) - tail + 2 * _CONTEXT)
-        return quoted(
-            ("…" if start else "") + (text[start:] if end < 0 else f"{text[start:end]}…"), LONGEST_QUOTE
-        )
-
-    return cut(old), cut(new)
-
-
-def _field_changed(difference: Difference, hint: str, lead: str) -> Problem:
-    keys, old, new = difference
-    name = quoted(dotted(keys)) if keys else "it"
-    values = [[] if value is ABSENT else [value] for value in (old, new)]
-    if isinstance(new, Misread) and old == new.read:
-        values[1] = [str(new)]  # All that has changed is what YAML cuts off.
-    offending = digest([list(keys), *values])
-    if old is ABSENT:
-        message = f"{lead}{name} was not there, and is now {quoted(new, LONGEST_QUOTE)}"
-        return Problem(Place(keys, "key"), message, hint, offending=offending)
-    if new is ABSENT:
-        message = f"{lead}{name} was {quoted(old, LONGEST_QUOTE)}, and is now gone"
-        return Problem(Place(keys, "parent"), message, hint, offending=offending)
-    was, now = contrast(spelled(old), spelled(new))
-    if was == now:
-        was, now = quoted([old], LONGEST_QUOTE), quoted([new], LONGEST_QUOTE)
-        was, now = (f"`{text[2:-2]}`" for text in (was, now))
-    return Problem(Place(keys), f"{lead}{name} was {was}, and is now {now}", hint, offending=offending)
-
-
-def _body_changed(before: Record, record: Record, hint: str, lead: str) -> Problem:
-    old, new = (without_comments(body(each)).strip() for each in (before, record))
-    was, now = contrast(old, new)
-    start, end = record.body_span()
-    for word, after in zip(old.split(), new.split(), strict=False):
-        found = record.text.find(after, start)
-        if found >= 0 and word != after:
-            start, end = found, found + len(after)
-        if found < 0 or word != after:
-            break
-        start = found + len(after)
-    else:
-        start = record.body_span()[0] if start >= end else start + 1
-    message = f"{lead}its text was {was}, and is now {now if new else 'gone'}"
-    if was == now and fenced_code(old) == fenced_code(new):
-        message = f"{lead}its line breaks or indentation changed what is a list, quote, heading or code"
-    elif was == now:
-        message = f"{lead}the lines of its code were broken or indented in another way"
-    place = Place(span=(start, end) if start < end else None)
-    return Problem(place, message, hint, offending=digest([part.encode() for part in markdown_key(new)]))
-
-
-def edited(edit: Edit, lead: str, hint: str, verb: str = "held") -> Problem:
-    if isinstance(edit, FieldChanged):
-        return _field_changed(edit.difference, hint, lead)
-    if isinstance(edit, BodyChanged):
-        return _body_changed(edit.old, edit.new, hint, lead)
-    if isinstance(edit, TextChanged):
-        offending = digest([edit.sentences, [record.prose or record.text for record in edit.survivors]])
-        message = lead + _TEXT[edit.how] + quoted(edit.sentences[0], LONGEST_QUOTE)
-        return Problem(Place(), message, hint, offending=offending)
-    held = quoted(edit.held, LONGEST_QUOTE) if edit.keys else what_it_held(edit.old)
-    return unreadable(f"{lead}it can no longer be read. It {verb} {held}", edit.new, hint)
-
-
-def entries_lost(losses: list[EntryLost], lead: str, hint: str) -> Problem:
-    """Tell of the first entry that is gone, or else the first that moved, and count the others."""
-    missing = [loss for loss in losses if loss.fate is not Fate.MOVED]
-    old, fate, new = (missing or losses)[0]
-    if new:
-        what = "was {}, and in its place is now {}".format(*contrast(old.text, new.text))
-    else:
-        what = f"{_FATES[fate]}: {quoted(old.text, LONGEST_QUOTE)}"
-    more = ""
-    if len(losses) > 1:
-        more = f" ({counted(len(losses) - 1, 'more entry', 'more entries')} changed too)"
-    offending = digest([[loss.old.data, loss.fate is Fate.MOVED] for loss in losses])
-    return Problem(
-        Place(), f"{lead}the entry that was on line {old.line} {what}{more}", hint, offending=offending
-    )
-
-
-def unreadable(message: str, record: Record, hint: str) -> Problem:
-    return Problem(Place(), message, hint, offending=digest(["unreadable", record.text]))
-
-
-def what_it_held(record: Record) -> str:
-    return quoted(meaning(record.prose or record.text), LONGEST_QUOTE)
+# Phrases
 
 
 def why_guarded(comparison: Comparison, subject: str) -> str:
-    """Say why a file is guarded. What one side of a merge added need not be published."""
-    reason = "was committed" if isinstance(comparison.change, MergeSide) else "is published"
-    return f"{subject} {reason}, but "
+    """Return the lead for a guarded file. What one side of a merge added need not be published."""
+    if isinstance(comparison.change, MergeSide):
+        return f"{subject} was committed, but "
+    return f"{subject} is published, but "
+
+
+def first_path_and_count(paths: list[str]) -> str:
+    """Name the first of some files, and count the others."""
+    first = quoted(paths[0], 300)
+    if len(paths) == 1:
+        return first
+    return f"{first} and {counted(len(paths) - 1, 'other file')}"
+
+
+def quoted_content(record: Record) -> str:
+    """Quote a record's prose, or its whole text if it has none."""
+    return quoted(meaning(record.prose or record.text), LONGEST_QUOTE)
+
+
+def _excerpt(text: str, start: int, common_end_length: int) -> str:
+    """Cut a text from `start` to a space a little way into the end that it shares with the other."""
+    end_of_change = len(text) - common_end_length
+    end = text.find(" ", end_of_change + _CONTEXT, end_of_change + 2 * _CONTEXT)
+    excerpt = text[start:]
+    if end >= 0:
+        excerpt = text[start:end] + "…"
+    if start:
+        excerpt = "…" + excerpt
+    return excerpt
+
+
+def _quote_both(old: str, new: str) -> tuple[str, str]:
+    """Quote two texts. If they are long, leave out most of what they start and end with in common."""
+    old = meaning(old)
+    new = meaning(new)
+    if max(len(old), len(new)) <= LONGEST_QUOTE // 2:
+        return quoted(old, LONGEST_QUOTE), quoted(new, LONGEST_QUOTE)
+    start_length = common_start(old, new)
+    end_length = common_start(old[start_length:][::-1], new[start_length:][::-1])
+    word_start = old.rfind(" ", 0, max(start_length - _CONTEXT, 0)) + 1
+    start = max(word_start, start_length - 2 * _CONTEXT)
+    old_excerpt = _excerpt(old, start, end_length)
+    new_excerpt = _excerpt(new, start, end_length)
+    return quoted(old_excerpt, LONGEST_QUOTE), quoted(new_excerpt, LONGEST_QUOTE)
+
+
+def _quote_with_type(value: object) -> str:
+    """Quote a value as it is written within a list, where the text "1" differs from the number 1."""
+    in_list = quoted([value], LONGEST_QUOTE)
+    # This drops the backtick and the bracket at each end.
+    return f"`{in_list[2:-2]}`"
+
+
+# Problems
+
+
+def edit_problem(edit: Edit, lead: str, hint: str, verb: str = "held") -> Problem:
+    """Describe an edit to a record. If it became unreadable, the message says what it `verb` before."""
+    if isinstance(edit, FieldChanged):
+        return _field_problem(edit.difference, lead, hint)
+    if isinstance(edit, BodyChanged):
+        return _body_problem(edit.old, edit.new, lead, hint)
+    if isinstance(edit, TextChanged):
+        message = lead + _TEXT_CHANGES[edit.how] + quoted(edit.sentences[0], LONGEST_QUOTE)
+        new_texts = [record.prose or record.text for record in edit.survivors]
+        return Problem(Place(), message, hint, offending=digest([edit.sentences, new_texts]))
+    content = quoted_content(edit.old)
+    if edit.keys:
+        content = quoted(edit.held, LONGEST_QUOTE)
+    return unreadable_problem(f"{lead}it can no longer be read. It {verb} {content}", edit.new, hint)
+
+
+def unreadable_problem(message: str, new: Record, hint: str) -> Problem:
+    """Return the problem for a record that became unreadable. Its amendment covers just this new text."""
+    return Problem(Place(), message, hint, offending=digest(["unreadable", new.text]))
+
+
+def _as_list(value: object) -> list[object]:
+    """Wrap a value so that a missing one differs from null in a digest."""
+    if value is ABSENT:
+        return []
+    return [value]
+
+
+def _difference_digest(difference: Difference) -> str:
+    keys, old, new = difference
+    if isinstance(new, Misread) and old == new.read:
+        # All that has changed is what YAML cuts off, so the digest needs the text as it is written.
+        new = str(new)
+    return digest([list(keys), _as_list(old), _as_list(new)])
+
+
+def _field_problem(difference: Difference, lead: str, hint: str) -> Problem:
+    keys, old, new = difference
+    name = quoted(dotted(keys)) if keys else "it"
+    if old is ABSENT:
+        place = Place(keys, "key")
+        what = f"was not there, and is now {quoted(new, LONGEST_QUOTE)}"
+    elif new is ABSENT:
+        place = Place(keys, "parent")
+        what = f"was {quoted(old, LONGEST_QUOTE)}, and is now gone"
+    else:
+        place = Place(keys)
+        old_quote, new_quote = _quote_both(spelled(old), spelled(new))
+        if old_quote == new_quote:
+            old_quote = _quote_with_type(old)
+            new_quote = _quote_with_type(new)
+        what = f"was {old_quote}, and is now {new_quote}"
+    return Problem(place, f"{lead}{name} {what}", hint, offending=_difference_digest(difference))
+
+
+def _describe_body_change(old_body: str, new_body: str) -> str:
+    old_quote, new_quote = _quote_both(old_body, new_body)
+    if old_quote != new_quote:
+        return f"its text was {old_quote}, and is now {new_quote if new_body else 'gone'}"
+    # The words are the same, so only the white space has changed.
+    if fenced_code(old_body) != fenced_code(new_body):
+        return "the lines of its code were broken or indented in another way"
+    if inline_code(old_body) != inline_code(new_body):
+        return "the spacing in its inline code changed"
+    return "its line breaks or indentation changed what is a list, quote, heading or code"
+
+
+def _changed_span(old_body: str, new_body: str, new: Record) -> tuple[int, int]:
+    """Return the span in `new` of the first word that differs, or of what was added, or of the whole body."""
+    body_start, body_end = new.body_span()
+    offset = body_start
+    for old_word, new_word in zip(old_body.split(), new_body.split(), strict=False):
+        word_start = new.text.find(new_word, offset)
+        if word_start < 0:
+            # Taking out a comment made this word of two, so it is not in the text.
+            return offset, body_end
+        offset = word_start + len(new_word)
+        if new_word != old_word:
+            return word_start, offset
+    if offset >= body_end:
+        return body_start, body_end
+    return offset + 1, body_end
+
+
+def _body_problem(old: Record, new: Record, lead: str, hint: str) -> Problem:
+    old_body = without_comments(body(old)).strip()
+    new_body = without_comments(body(new)).strip()
+    start, end = _changed_span(old_body, new_body, new)
+    place = Place(span=(start, end)) if start < end else Place()
+    offending = digest([part.encode() for part in markdown_key(new_body)])
+    return Problem(place, lead + _describe_body_change(old_body, new_body), hint, offending=offending)
+
+
+def lost_entries_problem(losses: list[EntryLost], lead: str, hint: str) -> Problem:
+    """Describe the first entry of a log that is gone, or else the first that moved, and count the others."""
+    missing = [loss for loss in losses if loss.fate is not Fate.MOVED]
+    first = missing[0] if missing else losses[0]
+    if first.new:
+        old_quote, new_quote = _quote_both(first.old.text, first.new.text)
+        what = f"was {old_quote}, and in its place is now {new_quote}"
+    else:
+        what = f"{_FATES[first.fate]}: {quoted(first.old.text, LONGEST_QUOTE)}"
+    message = f"{lead}the entry that was on line {first.old.line} {what}"
+    if len(losses) > 1:
+        message += f" ({counted(len(losses) - 1, 'more entry', 'more entries')} changed too)"
+    offending = digest([[loss.old.data, loss.fate is Fate.MOVED] for loss in losses])
+    return Problem(Place(), message, hint, offending=offending)

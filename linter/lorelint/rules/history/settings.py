@@ -59,7 +59,7 @@ def gate_loosened(comparison: Comparison) -> Iterator[Breach]:
     record = _settings_record(change)
     for loosening in _loosenings(change):
         place = _place_of(loosening.setting, record.text)
-        hint = f"Undo that change to the settings. {messages.amending(change, record.path)}"
+        hint = f"Undo that change to the settings. {messages.amend_hint(change, record.path)}"
         yield Breach(
             record, Problem(place, f"this change {loosening.effect}", hint, offending=loosening.effect)
         )
@@ -148,7 +148,7 @@ def _loosened_house_rules(old_state: State, new_state: State) -> Iterator[Loosen
         unjudged = _judged_files(old_state, old.on) - _judged_files(new_state, old.on)
         if unjudged:
             paths = sorted(path for path, _ in unjudged)
-            yield Loosening(setting, f"keeps {subject} from judging {messages.first_of(paths)} as it did")
+            yield Loosening(setting, f"keeps {subject} from judging {messages.first_path_and_count(paths)} as it did")
 
 
 # Which files are guarded
@@ -187,7 +187,7 @@ def _unguarded_files(change: Change, before: _GuardedByPath, after: _GuardedByPa
     if paths:
         pack_settings = [name for pack in change.packs for name in pack.file_settings]
         setting = "|".join(["exclude", "append_only", "files", *pack_settings])
-        yield Loosening(setting, f"stops guarding {messages.first_of(paths)}")
+        yield Loosening(setting, f"stops guarding {messages.first_path_and_count(paths)}")
 
 
 # What a collection guards in its files
@@ -354,5 +354,5 @@ def _invalidated_values(change: Change, before: _GuardedByPath, after: _GuardedB
         for field in sorted(fields):
             paths_by_field.setdefault(field, []).append(path)
     for field, paths in paths_by_field.items():
-        effect = f"makes {quoted(field)} invalid or unknown in {messages.first_of(paths)}"
+        effect = f"makes {quoted(field)} invalid or unknown in {messages.first_path_and_count(paths)}"
         yield Loosening(setting, f"{effect}, and so open to rewriting")

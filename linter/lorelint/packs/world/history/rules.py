@@ -1,7 +1,10 @@
 """The rules that keep published memories and souls."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
+from lorelint.changes.change import Change
+from lorelint.records.units import Unit
 from lorelint.changes.comparison import Comparison
 from lorelint.changes.losses import (
     BodyChanged,
@@ -26,16 +29,28 @@ from lorelint.rules.history.messages import why_guarded
 from lorelint.rules.rule import Breach, Problem, at, history_rule
 from lorelint.wording import quoted
 
-_OWN_WORDS = "To put it in your own words, delete the line `generated: true` too. "
-_SEED = "a trait's seed is written once, but "
+_CORE_LEAD = "a soul's core is written once, but "
+_SEED_LEAD = "a trait's seed is written once, but "
 
 
-def _losses(comparison: Comparison, *kinds: str) -> Iterator[tuple[Changed, Record, Loss, str]]:
-    """Each loss in a file that is one record, with that record as it is now and the usual hint."""
+class _FileLoss(NamedTuple):
+    """One loss in a soul or a memory, with both versions of its file and the hint for undoing it."""
+
+    unit: Unit
+    old: Record
+    new: Record
+    loss: Loss
+    hint: str
+
+
+def _losses(comparison: Comparison, *kinds: str) -> Iterator[_FileLoss]:
+    """Yield each loss in the edited files of some kinds."""
     for file in comparison.changed(*kinds):
-        if file.versions and file.losses:
-            hint = messages.undoing(comparison.change, file.old.path, file.new.path)
-            yield from ((file, file.versions.new, loss, hint) for loss in file.losses)
+        if not file.versions or not file.losses:
+            continue
+        hint = messages.undo_hint(comparison.change, file.old.path, file.new.path)
+        for loss in file.losses:
+            yield _FileLoss(file.unit, file.versions.old, file.versions.new, loss, hint)
 
 
 @history_rule("memory-deleted", Severity.ERROR, is_guard=True, reports_losses=True)
@@ -50,18 +65,26 @@ def memory_deleted(comparison: Comparison) -> Iterator[Breach]:
     """
     change = comparison.change
     lead = why_guarded(comparison, "this memory")
-    for old, folder, is_draft in comparison.lost("memory"):
+    for file, folder, is_draft in comparison.lost("memory"):
         if is_draft:
             continue
         assert isinstance(folder, Folder)
-        record, hint = read_leniently(change.base, old), messages.restoring(change, old.path)
-        said = f". It said {messages.what_it_held(record)}" if record.text else ""
-        if record.prose and (
-            twin := WorldChange.of(change).matching(folder).new_by_prose.get(meaning(record.prose))
-        ):
-            hint = f"To rename it, give {quoted(twin, 300)} its old name back, and use `lorelint rename`. "
-            hint += messages.amending(change, old.path)
-        yield messages.deleted(old, f"{lead}it was deleted, moved or renamed{said}", hint)
+        memory = read_leniently(change.base, file)
+        message = f"{lead}it was deleted, moved or renamed"
+        if memory.text:
+            message += f". It said {messages.quoted_content(memory)}"
+        yield messages.deletion(file, message, _deleted_memory_hint(change, folder, memory))
+
+
+def _deleted_memory_hint(change: Change, folder: Folder, memory: Record) -> str:
+    """Say how to restore a memory, or how to rename it properly if a new file has its text."""
+    new_name = None
+    if memory.prose:
+        new_name = WorldChange.of(change).matching(folder).new_by_prose.get(meaning(memory.prose))
+    if new_name is None:
+        return messages.restore_hint(change, memory.path)
+    advice = f"To rename it, give {quoted(new_name, 300)} its old name back, and use `lorelint rename`."
+    return f"{advice} {messages.amend_hint(change, memory.path)}"
 
 
 @history_rule("memory-rewritten", Severity.ERROR, is_guard=True, reports_losses=True)
@@ -76,21 +99,36 @@ def memory_rewritten(comparison: Comparison) -> Iterator[Breach]:
     why with `lorelint amend`.
     """
     lead = why_guarded(comparison, "this memory")
-    for file, new, loss, hint in _losses(comparison, "memory"):
-        assert file.versions and isinstance(loss, Edit)
-        if isinstance(loss, FieldChanged):
-            if file.versions.old.prose is not None:
-                if (mark := f"{WAS}{loss.difference.keys[0]}") in (new.data or {}):
-                    hint = f"To improve on a stand-in, delete its `{mark}` line too. {hint}"
-            elif loss.new.path != new.path or new.prose is None:
-                where = f"{lead}in the part of it that is now in {quoted(loss.new.name, 300)}, "
-                yield Breach(new, messages.edited(loss, where, hint)._replace(place=Place()))
-                continue
-        elif (isinstance(loss, TextChanged) and loss.how == "replaced") or (
-            isinstance(loss, BodyChanged) and (loss.old.data or {}).get("generated") is True
-        ):
-            hint = _OWN_WORDS + hint
-        yield Breach(new, messages.edited(loss, lead, hint, "said"))
+    for _, old, new, loss, hint in _losses(comparison, "memory"):
+        assert isinstance(loss, Edit)
+        was_unreadable = old.prose is None
+        if was_unreadable and isinstance(loss, FieldChanged) and _is_part_of_file(loss.new, new):
+            part_lead = f"{lead}in the part of it that is now in {quoted(loss.new.name, 300)}, "
+            yield Breach(new, messages.edit_problem(loss, part_lead, hint)._replace(place=Place()))
+        else:
+            advice = _advice_on_marks(old, new, loss)
+            yield Breach(new, messages.edit_problem(loss, lead, advice + hint, verb="said"))
+
+
+def _is_part_of_file(memory: Record, file: Record) -> bool:
+    """Tell whether a memory was split off from a file, or recovered from it, and so has no place in it."""
+    return memory.path != file.path or file.prose is None
+
+
+def _advice_on_marks(old: Record, new: Record, loss: Edit) -> str:
+    """Say which mark must be deleted for an edit to be allowed, or return an empty text if none would do."""
+    if isinstance(loss, FieldChanged):
+        if old.prose is None:
+            return ""
+        mark = f"{WAS}{loss.difference.keys[0]}"
+        if mark in (new.data or {}):
+            return f"To improve on a stand-in, delete its `{mark}` line too. "
+        return ""
+    is_replaced = isinstance(loss, TextChanged) and loss.how == "replaced"
+    was_generated = isinstance(loss, BodyChanged) and (loss.old.data or {}).get("generated") is True
+    if is_replaced or was_generated:
+        return "To put it in your own words, delete the line `generated: true` too. "
+    return ""
 
 
 @history_rule("soul-deleted", Severity.ERROR, is_guard=True, reports_losses=True)
@@ -102,13 +140,14 @@ def soul_deleted(comparison: Comparison) -> Iterator[Breach]:
     Put it back with the command that the report gives, and set `alive: false`. To give an NPC another id,
     use `lorelint rename`.
     """
-    for old, folder, is_draft in comparison.lost("soul", "town"):
-        if isinstance(folder, Folder) and not is_draft:
-            advice = (
-                "" if folder.is_town else "If they have died or left, keep the file and set `alive: false`. "
-            )
-            message = why_guarded(comparison, f"the soul of {folder.name}") + "it was deleted or moved"
-            yield messages.deleted(old, message, advice + messages.restoring(comparison.change, old.path))
+    for file, folder, is_draft in comparison.lost("soul", "town"):
+        if is_draft or not isinstance(folder, Folder):
+            continue
+        message = why_guarded(comparison, f"the soul of {folder.name}") + "it was deleted or moved"
+        hint = messages.restore_hint(comparison.change, file.path)
+        if not folder.is_town:
+            hint = f"If they have died or left, keep the file and set `alive: false`. {hint}"
+        yield messages.deletion(file, message, hint)
 
 
 @history_rule("core-changed", Severity.ERROR, is_guard=True, reports_losses=True)
@@ -121,25 +160,39 @@ def core_changed(comparison: Comparison) -> Iterator[Breach]:
     Put the old values back, and write the change under `lived`. If the change is deliberate, record why
     with `lorelint amend`.
     """
-    for _, new, loss, hint in _losses(comparison, "soul", "town"):
-        match loss:
-            case Unreadable(keys=("core",)) | FieldChanged(difference=(("core", *_), _, _)):
-                problem = messages.edited(loss, "a soul's core is written once, but ", hint, "was")
-            case Unreadable():
-                message = (
-                    f"{_SEED}the traits can no longer be read. Their seeds were {quoted(loss.held, 400)}"
-                )
-                problem = messages.unreadable(message, loss.new, hint)
-            case FieldChanged(difference=(("lived", *_), _, _)):
-                advice = "Move its `current` instead. " if ABSENT not in loss.difference else ""
-                problem = messages.edited(loss, _SEED, advice + hint)
-            case FieldChanged(difference=(("generated",), _, _)):
-                message = "a published soul cannot become a placeholder: it had no `generated: true`"
-                hint = f"Delete that line. {messages.amending(comparison.change, new.path)}"
-                problem = Problem(at("generated"), message, hint)
-            case _:
-                continue
-        yield messages.placed(new, loss, problem)
+    for _, _, new, loss, hint in _losses(comparison, "soul", "town"):
+        problem = None
+        if isinstance(loss, Unreadable):
+            problem = _unreadable_soul_problem(loss, hint)
+        elif isinstance(loss, FieldChanged):
+            problem = _changed_soul_problem(comparison.change, loss, hint)
+        if problem:
+            yield messages.breach_in(new, loss, problem)
+
+
+def _unreadable_soul_problem(loss: Unreadable, hint: str) -> Problem:
+    """Describe a soul whose core, or else whose traits, can no longer be read."""
+    if loss.keys == ("core",):
+        return messages.edit_problem(loss, _CORE_LEAD, hint, verb="was")
+    seeds = quoted(loss.held, messages.LONGEST_QUOTE)
+    message = f"{_SEED_LEAD}the traits can no longer be read. Their seeds were {seeds}"
+    return messages.unreadable_problem(message, loss.new, hint)
+
+
+def _changed_soul_problem(change: Change, loss: FieldChanged, hint: str) -> Problem | None:
+    """Describe a change to what a soul has from the start. The other fields are left to `soul-rewound`."""
+    keys, old_value, new_value = loss.difference
+    if keys[:1] == ("core",):
+        return messages.edit_problem(loss, _CORE_LEAD, hint)
+    if keys[:1] == ("lived",):
+        if old_value is not ABSENT and new_value is not ABSENT:
+            hint = f"Move its `current` instead. {hint}"
+        return messages.edit_problem(loss, _SEED_LEAD, hint)
+    if keys == ("generated",):
+        message = "a published soul cannot become a placeholder: it had no `generated: true`"
+        hint = f"Delete that line. {messages.amend_hint(change, loss.new.path)}"
+        return Problem(at("generated"), message, hint)
+    return None
 
 
 @history_rule("soul-rewound", Severity.WARNING, is_guard=True, reports_losses=True)
@@ -151,19 +204,29 @@ def soul_rewound(comparison: Comparison) -> Iterator[Breach]:
     Compare the soul with its published text, and put back what was lost. If it is the story, let it
     stand.
     """
-    for file, new, loss, hint in _losses(comparison, "soul"):
-        assert isinstance(file.unit, Folder)
-        name = file.unit.name
-        match loss:
-            case FieldChanged(difference=(("alive",), _, _)):
-                yield Breach(new, Problem(at("alive"), f"{name} was dead, and is now alive", hint))
-            case FieldChanged(difference=(("last_simulated",), was, now)):
-                message = f"time runs backward for {name}: `last_simulated` was {was}, and is now {now}"
-                yield Breach(new, Problem(at("last_simulated"), message, hint, offending=str(now)))
-            case ItemLost(keys=keys, item=item):
-                which = f"of {quoted(item['trait_affected'])} from {quoted(item['event_ref'], 300)}"
-                message = f"{name} has lost the {str(keys[-1]).removesuffix('s')} {which}"
-                yield Breach(new, Problem(Place(keys, "key"), message, hint, offending=which))
+    for folder, _, new, loss, hint in _losses(comparison, "soul"):
+        assert isinstance(folder, Folder)
+        problem = _rewind_problem(folder.name, loss, hint)
+        if problem:
+            yield Breach(new, problem)
+
+
+def _rewind_problem(name: str, loss: Loss, hint: str) -> Problem | None:
+    """Describe a loss that undoes some of an NPC's life. The others are left to `core-changed`."""
+    if isinstance(loss, ItemLost):
+        wound_or_growth = str(loss.keys[-1]).removesuffix("s")
+        which = f"of {quoted(loss.item['trait_affected'])} from {quoted(loss.item['event_ref'], 300)}"
+        message = f"{name} has lost the {wound_or_growth} {which}"
+        return Problem(Place(loss.keys, "key"), message, hint, offending=which)
+    if not isinstance(loss, FieldChanged):
+        return None
+    keys, old_value, new_value = loss.difference
+    if keys == ("alive",):
+        return Problem(at("alive"), f"{name} was dead, and is now alive", hint)
+    if keys == ("last_simulated",):
+        message = f"time runs backward for {name}: `last_simulated` was {old_value}, and is now {new_value}"
+        return Problem(at("last_simulated"), message, hint, offending=str(new_value))
+    return None
 
 
 @history_rule("memory-after-death", Severity.ERROR, is_guard=True, spares_returned=True)
@@ -177,21 +240,37 @@ def memory_after_death(comparison: Comparison) -> Iterator[Breach]:
     with `lorelint amend`.
     """
     change = comparison.change
-    for before, after in WorldChange.of(change).folders.items():
-        soul = None if before.is_town or not before.soul else before.soul.data or {}
-        if not soul or soul.get("alive") is not False:
+    world_change = WorldChange.of(change)
+    for before, after in world_change.folders.items():
+        died = _day_of_death(before)
+        # An NPC who has come back to life is reported by `soul-rewound`.
+        if died is None or _soul_value(after, "alive") is True:
             continue
-        if after.soul and (after.soul.data or {}).get("alive") is True:
-            continue  # That is for `soul-rewound` to tell.
-        days = (soul.get(name) for name in ("died", "last_simulated"))
-        died = next((day for day in days if isinstance(day, str) and change.base.is_date(day)), None)
-        for memory in WorldChange.of(change).matching(before).new_memories if died else ():
+        for memory in world_change.matching(before).new_memories:
             date = max(memory.get("date") or "", after.name_dates.get(memory.name, ""))
-            if date > str(died) and change.is_guarded(memory.path):
+            if date > died and change.is_guarded(memory.path):
                 message = f"{before.name} died on {died}, and this new memory is from {date}"
-                advice = "Give it to someone who is alive, or date it in their lifetime. "
-                hint = advice + messages.amending(change, memory.path)
+                advice = "Give it to someone who is alive, or date it in their lifetime."
+                hint = f"{advice} {messages.amend_hint(change, memory.path)}"
                 yield Breach(memory, Problem(at("date"), message, hint, offending=date))
+
+
+def _soul_value(folder: Folder, field: str) -> object:
+    """Return a field of a folder's soul as it is written, valid or not, or None if it is missing."""
+    if folder.soul is None or not folder.soul.data:
+        return None
+    return folder.soul.data.get(field)
+
+
+def _day_of_death(folder: Folder) -> str | None:
+    """Return the day on which an NPC died, or None if they are not dead or their soul gives no valid day."""
+    if folder.is_town or _soul_value(folder, "alive") is not False:
+        return None
+    for field in ("died", "last_simulated"):
+        day = _soul_value(folder, field)
+        if isinstance(day, str) and folder.state.is_date(day):
+            return day
+    return None
 
 
 RULES = (

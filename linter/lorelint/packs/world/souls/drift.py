@@ -1,7 +1,7 @@
-"""A trait's move, held against its causes."""
+"""The rule `drift-mismatch`: whether a trait moved by as much as its wounds and growth add up to."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from math import isclose
 
@@ -26,51 +26,82 @@ from lorelint.wording import quoted
 _ROUNDING = 1e-6
 
 
-def _is_countable(soul: Record) -> bool:
-    is_sound = all(
-        soul.get("lived", name) is not None and not soul.is_spoiled("lived", name) for name in DRIFT_LISTS
-    )
-    return is_sound and not any(unknown_traits(soul))
+def _has_valid_drifts(soul: Record) -> bool:
+    """Tell whether all of a soul's wounds and growth are valid, so that they can be added up."""
+    for name in DRIFT_LISTS:
+        if soul.get("lived", name) is None or soul.is_spoiled("lived", name):
+            return False
+    return not any(unknown_traits(soul))
 
 
 def _has_its_causes(soul: Record, folder: Folder | None) -> bool:
-    """A wound that names no memory has its own error, and may yet be taken out."""
-    named = (entry.get("event_ref") for _, entry in drifts(soul))
-    return folder is not None and all(name is None or name in folder.memory_names for name in named)
+    """Tell whether each wound and growth names a memory that exists. One that does not may yet be removed."""
+    if folder is None:
+        return False
+    causes = [entry.get("event_ref") for _, entry in drifts(soul)]
+    return all(cause is None or cause in folder.memory_names for cause in causes)
 
 
 def _can_reach(start: float, end: float, steps: list[Decimal]) -> bool:
-    """Each step stops at 0 or 1, so near those the result depends on their order."""
-    up, down = (float(sum(step for step in steps if step * sign > 0)) for sign in (1, -1))
-    return added(added(start, up), down) - _ROUNDING <= end <= added(added(start, down), up) + _ROUNDING
+    """Tell whether some order of the steps leads from `start` to `end`. Each step stops at 0 or 1."""
+    up = float(sum(step for step in steps if step > 0))
+    down = float(sum(step for step in steps if step < 0))
+    lowest = added(added(start, up), down)
+    highest = added(added(start, down), up)
+    return lowest - _ROUNDING <= end <= highest + _ROUNDING
 
 
-def _mismatches(old: Record, new: Record) -> Iterator[Problem]:
-    for name, trait in traits(new).items():
-        earlier, before, after = traits(old).get(name, {}), drift_amounts(old, name), drift_amounts(new, name)
-        was, now = earlier.get("current"), trait.get("current")
-        if was is None or now is None or earlier.get("seed") != trait.get("seed") or not after:
-            continue
-        # By amount, a renamed memory moves nothing, and a wound that is gone takes its move back.
-        olds, news = Counter(before.values()), Counter(after.values())
-        steps = [*(news - olds).elements(), *(-amount for amount in (olds - news).elements())]
-        if _can_reach(was, now, steps) or _can_reach(was, now, [after[key] for key in after.keys() - before]):
-            continue
-        total = float(sum(steps))
-        # A wound may be written down late, or put right, for a move that was made before.
-        whole = added(trait.get("seed", was), float(sum(after.values())))
-        if isclose(now, whole, abs_tol=_ROUNDING) and (now == was or not steps):
-            continue
-        move = f"stays at {inline(was)}" if now == was else f"moves from {inline(was)} to {inline(now)}"
-        cause = (
-            f"its new wounds and growth add up to {total:+g}" if steps else "it has no new wound or growth"
-        )
-        yield Problem(
-            at("lived", "traits", name, "current"),
-            f"{quoted(name)} {move}, but {cause}",
-            f"Write `current: {inline(added(was, total))}`, or add a wound or a growth for the difference.",
-            offending=f"{was} {now}",
-        )
+def _steps_by_amount(old_amounts: Iterable[Decimal], new_amounts: Iterable[Decimal]) -> list[Decimal]:
+    """Return the amounts that were gained, and the opposite of those that were lost.
+
+    Counted like this, a renamed memory moves nothing, and a wound that is gone takes its move back.
+    """
+    old_counts = Counter(old_amounts)
+    new_counts = Counter(new_amounts)
+    gained = list((new_counts - old_counts).elements())
+    taken_back = [-amount for amount in (old_counts - new_counts).elements()]
+    return gained + taken_back
+
+
+def _mismatch(old: Record, new: Record, name: str) -> Problem | None:
+    """Return the problem with one trait, if its wounds and growth do not explain its new value."""
+    old_trait = traits(old).get(name, {})
+    new_trait = traits(new)[name]
+    old_value = old_trait.get("current")
+    new_value = new_trait.get("current")
+    if old_value is None or new_value is None or old_trait.get("seed") != new_trait.get("seed"):
+        return None
+    old_amounts = drift_amounts(old, name)
+    new_amounts = drift_amounts(new, name)
+    if not new_amounts:
+        return None
+
+    steps = _steps_by_amount(old_amounts.values(), new_amounts.values())
+    steps_by_cause = [amount for cause, amount in new_amounts.items() if cause not in old_amounts]
+    if _can_reach(old_value, new_value, steps) or _can_reach(old_value, new_value, steps_by_cause):
+        return None
+    # A wound may be written down late, or the value put right, for a move that belongs to an earlier change.
+    from_seed = added(new_trait.get("seed", old_value), float(sum(new_amounts.values())))
+    is_catching_up = new_value == old_value or not steps
+    if is_catching_up and isclose(new_value, from_seed, abs_tol=_ROUNDING):
+        return None
+    return _mismatch_problem(name, old_value, new_value, steps)
+
+
+def _mismatch_problem(name: str, old_value: float, new_value: float, steps: list[Decimal]) -> Problem:
+    total = float(sum(steps))
+    move = f"moves from {inline(old_value)} to {inline(new_value)}"
+    if new_value == old_value:
+        move = f"stays at {inline(old_value)}"
+    cause = "it has no new wound or growth"
+    if steps:
+        cause = f"its new wounds and growth add up to {total:+g}"
+    return Problem(
+        at("lived", "traits", name, "current"),
+        f"{quoted(name)} {move}, but {cause}",
+        f"Write `current: {inline(added(old_value, total))}`, or add a wound or a growth for the difference.",
+        offending=f"{old_value} {new_value}",
+    )
 
 
 @history_rule("drift-mismatch", Severity.WARNING)
@@ -84,9 +115,15 @@ def drift_mismatch(comparison: Comparison) -> Iterator[Breach]:
     Write the `current` that the report gives, or add a wound or a growth for the difference.
     """
     for file in comparison.changed("soul"):
-        if file.versions:
-            old, new, _ = file.versions
-            folder = World.of(comparison.change.head_as_base).folder_of(new.path)
-            is_countable = _is_countable(old) and _is_countable(new) and _has_its_causes(new, folder)
-            if is_countable and not is_placeholder(old):
-                yield from (Breach(new, problem) for problem in _mismatches(old, new))
+        if not file.versions:
+            continue
+        old, new, _ = file.versions
+        if is_placeholder(old) or not _has_valid_drifts(old) or not _has_valid_drifts(new):
+            continue
+        folder = World.of(comparison.change.head_as_base).folder_of(new.path)
+        if not _has_its_causes(new, folder):
+            continue
+        for name in traits(new):
+            problem = _mismatch(old, new, name)
+            if problem:
+                yield Breach(new, problem)
