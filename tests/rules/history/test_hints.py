@@ -110,3 +110,9 @@ def test_a_log_that_git_ignores(world):
     world.write(".gitignore", "*.jsonl\n" + str(refusal.value).split("`")[1])
     amend(world.root, [MEMORY], "It did flood")
     assert objections(world.staged()) == []
+
+
+def test_changed_spacing_in_inline_code_is_named_as_that(world):
+    change(world, {MEMORY: memory(BODY + " I said `a  b`.")}, {MEMORY: memory(BODY + " I said `a b`.")})
+    (finding,) = [finding for finding in world.staged() if finding.rule == "memory-rewritten"]
+    assert finding.message.endswith("the spacing in its inline code changed")

@@ -140,10 +140,9 @@ def _lost_record(loss: EntryLost, path: str, last_line: int, lead: str, hint: st
     old = loss.old
     line = old.line_of(Place())
     is_moved = loss.fate is Fate.MOVED
+    subject = f"{lead}a record"
     if old.label:
         subject = f"{old.label}: {_lead_for(old, lead)}it"
-    else:
-        subject = f"{lead}a record"
     fate = "is out of its order" if is_moved else "is gone"
     message = f"{subject} {fate}. It was on line {line}, and held {quoted(held(old), LONGEST_QUOTE)}"
     label = old.label if old.id else None
@@ -249,9 +248,8 @@ def _lost_passages(run: list[PassageLost], hint: str) -> Breach:
         lead = "in mending this file, "
     else:
         lead = "this text may only grow, but "
-    if first.line == last_line:
-        where = f"line {first.line}"
-    else:
+    where = f"line {first.line}"
+    if last_line != first.line:
         where = f"lines {first.line}-{last_line}"
     if _letter_count(lost) == _letter_count(lines):
         what = f"what was on {where} is gone"

@@ -148,7 +148,9 @@ def _loosened_house_rules(old_state: State, new_state: State) -> Iterator[Loosen
         unjudged = _judged_files(old_state, old.on) - _judged_files(new_state, old.on)
         if unjudged:
             paths = sorted(path for path, _ in unjudged)
-            yield Loosening(setting, f"keeps {subject} from judging {messages.first_path_and_count(paths)} as it did")
+            yield Loosening(
+                setting, f"keeps {subject} from judging {messages.first_path_and_count(paths)} as it did"
+            )
 
 
 # Which files are guarded

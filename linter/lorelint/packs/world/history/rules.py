@@ -4,11 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from lorelint.changes.change import Change
-from lorelint.records.units import Unit
 from lorelint.changes.comparison import Comparison
 from lorelint.changes.losses import (
     BodyChanged,
-    Changed,
     Edit,
     FieldChanged,
     ItemLost,
@@ -24,6 +22,7 @@ from lorelint.packs.world.folders import Folder
 from lorelint.packs.world.history.change import WorldChange
 from lorelint.packs.world.souls.drift import drift_mismatch
 from lorelint.records.record import Record
+from lorelint.records.units import Unit
 from lorelint.rules.history import messages
 from lorelint.rules.history.messages import why_guarded
 from lorelint.rules.rule import Breach, Problem, at, history_rule
