@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from lorelint.changes.pack_change import PackChange
     from lorelint.changes.policies.policy import Policy
     from lorelint.editing.events import Event
+    from lorelint.editing.moves import Move
+    from lorelint.engine.writing.write import ProjectWorkspace
     from lorelint.frontend import Frontend
     from lorelint.records.references import Target
     from lorelint.records.state import PackContent, State
@@ -62,6 +64,10 @@ class Pack:
     def rules(self) -> "PackRules":
         """Return the pack's rules about one state."""
         raise NotImplementedError
+
+    def plan_rename(self, workspace: "ProjectWorkspace", old: str, new: str) -> "Move | None":
+        """Return the move that `rename` makes, if its argument `old` names one of the pack's things."""
+        return None
 
     def frontend(self) -> "Frontend":
         """Return what the pack adds to `init`, `template`, MCP, the atlas and editors."""

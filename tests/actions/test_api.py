@@ -5,14 +5,14 @@ import inspect
 import pkgutil
 import re
 import shutil
-import typing
 
 import pytest
 
 import lorelint
 from lorelint.cli import lorelint as command_line
-from lorelint.editing.events import EventKind
+from lorelint.packs import load_all
 from lorelint.packs.agents.ledger.persona import holds_protocol
+from lorelint.report import notes
 from transcripts import follow
 from worlds import CHECKOUT, Scratch
 
@@ -89,7 +89,8 @@ def test_the_page_the_public_names_and_the_commands_agree():
 
 def test_each_kind_of_event_is_documented():
     table = PAGE.partition("| `kind` |")[2].partition("\n\n")[0]
-    assert set(re.findall(r'`"([\w-]+)"`', table)) == set(typing.get_args(EventKind))
+    kinds = set(notes._WORDINGS).union(*(pack.event_wordings() for pack in load_all()))
+    assert set(re.findall(r'`"([\w-]+)"`', table)) == kinds
 
 
 def test_no_module_hides_a_public_name():

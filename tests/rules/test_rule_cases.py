@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from lorelint.cli import lorelint as command_line
 from lorelint.model import Report
 from lorelint.report import Context, render
-from lorelint.report.rule_pages import explanation, index_page, page
+from lorelint.report.rule_pages import explanation, index_page, page, topics
 from lorelint.rules.examples import case_files, cases, sections
 from lorelint.rules.registry import RULES
 from lorelint.rules.rule import HistoryRule
@@ -59,7 +59,9 @@ def update(name, index, report):
 
 
 def test_every_rule_has_a_case_and_every_case_a_rule():
-    assert set(case_files()) == {"base", *RULES}
+    names = {rule.name for rules in topics(()).values() for rule in rules}
+    assert set(case_files()) == {"base", *names}
+    assert set(RULES) == names
 
 
 def test_the_base_world_has_no_finding(tmp_path):

@@ -1,4 +1,4 @@
-"""Carries out a renaming, refuses one that would leave something dead, and records it if it is guarded."""
+"""Carries out a rename, refuses one that would leave something dead, and records it if it is guarded."""
 
 import os
 import re
@@ -12,16 +12,14 @@ from lorelint.actions.rename_file import plan_file_move
 from lorelint.changes.guarded import collected
 from lorelint.editing.events import Event
 from lorelint.editing.leftovers import Leftover, Leftovers, leftover_at, read_leniently
-from lorelint.editing.moves import Move
+from lorelint.editing.moves import Move, NameChange
 from lorelint.editing.renaming import Renamer
 from lorelint.engine.project import StrPath
 from lorelint.engine.writing.transaction import before_moves
 from lorelint.engine.writing.write import Outcome, ProjectWorkspace, write
 from lorelint.model import Finding, Refused, Severity, argument, in_order
-from lorelint.packs.agents.content import AgentFiles
-from lorelint.packs.world.folders import World
-from lorelint.packs.world.renaming import is_worlds_own, plan_world_move
 from lorelint.records.links import from_folder
+from lorelint.records.record import Record
 from lorelint.records.state import State
 from lorelint.rules.history.house import is_about_history
 from lorelint.sources.overlay import Overlay
@@ -29,31 +27,42 @@ from lorelint.sources.snapshot import Entry, entry_at, parent, within
 from lorelint.wording import first_few, quoted
 
 
+def _offsets_as_value(name: NameChange, text: str) -> list[int]:
+    """Return each offset at which an old name seems to be a field's value, in an unreadable text."""
+    old = re.escape(name.old)
+    new = re.escape(name.new)
+    # It follows a mark that can start a value, and is not the start of a longer name with `-`.
+    # A new name in quotes, which lorelint has just written, may start with the old one.
+    pattern = rf"""[:"'\[,-]\s*+(?!(?<="){new})({old})(?!-)"""
+    return [match.start(1) for match in re.finditer(pattern, text)]
+
+
+def _in_unreadable_record(renamer: Renamer, record: Record, names: list[NameChange]) -> Iterator[Leftover]:
+    workspace = renamer.workspace
+    text, fault = read_leniently(workspace.overlay, workspace.path_now(record.path))
+    if text is None:
+        yield Leftover(record.path, 1, 1, "", fault or "this file is not plain text")
+        return
+    lines_above = 0
+    if record.kind.format.is_lines and record.text:
+        text = record.text
+        lines_above = record.line - 1
+    for name in names:
+        for offset in _offsets_as_value(name, text):
+            leftover = leftover_at(record.path, text, offset, name.old, fault or "its fields cannot be read")
+            yield leftover._replace(line=leftover.line + lines_above)
+
+
 def _in_unreadable_fields(renamer: Renamer, move: Move) -> Iterator[Leftover]:
     """Find the old names in records whose references could not be read, and so were not carried."""
-    workspace = renamer.workspace
     for record in renamer.index.damaged:
         names = [name for name in move.names if name.old != name.new and name.may_be_in(record)]
-        if not names or workspace.config.excludes(record.path):
-            continue
-        text, fault = read_leniently(workspace.overlay, workspace.path_now(record.path))
-        if text is None:
-            yield Leftover(record.path, 1, 1, "", fault or "this file is not plain text")
-            continue
-        first_line = 1
-        if record.kind.format.is_lines and record.text:
-            text = record.text
-            first_line = record.line
-        for name in names:
-            as_value = rf"""[:"'\[,-]\s*+(?!(?<="){re.escape(name.new)})({re.escape(name.old)})(?!-)"""
-            for found in re.finditer(as_value, text):
-                leftover = leftover_at(
-                    record.path, text, found.start(1), name.old, fault or "its fields cannot be read"
-                )
-                yield leftover._replace(line=leftover.line + first_line - 1)
+        if names and not renamer.workspace.config.excludes(record.path):
+            yield from _in_unreadable_record(renamer, record, names)
 
 
 def _in_symbolic_links(workspace: ProjectWorkspace, move: Move) -> Iterator[Leftover]:
+    """Find the symbolic links that lead to what has moved."""
     for path in workspace.before.link_targets.paths:
         if entry_at(workspace.held, path) is Entry.LINK and not workspace.config.excludes(path):
             name = os.readlink(workspace.project.root / path)
@@ -81,15 +90,23 @@ def _as_finding(leftover: Leftover) -> Finding:
     )
 
 
+def _log_paths(state: State) -> set[str]:
+    """Return the paths of the built-in logs. They tell what a thing was called then, and are never edited."""
+    paths = set(state.amendment_logs)
+    for unit in state.file_units:
+        for file in unit.files:
+            if file.kind.format.is_lines and file.kind.append_only and not file.kind.collection:
+                paths.add(file.path)
+    return paths
+
+
 def _left_behind(
     workspace: ProjectWorkspace, renamer: Renamer, move: Move, before: Overlay
 ) -> list[Leftover]:
-    state = renamer.state
-    # Logs tell what a thing was called at the time, and are never edited.
-    logs = {*state.amendment_logs, *(file.path for file in AgentFiles.of(state).ledgers)}
+    """Return each place that still has the old name after a move. `before` has the files as they were."""
     by_place: dict[tuple[str, int, int], Leftover] = {}
     for leftover in (
-        *Leftovers(renamer, move.old, move.new, before).find(skipped=logs),
+        *Leftovers(renamer, move.old, move.new, before).find(skipped=_log_paths(renamer.state)),
         *_in_unreadable_fields(renamer, move),
         *_in_symbolic_links(workspace, move),
     ):
@@ -98,8 +115,9 @@ def _left_behind(
 
 
 def _carry_out(workspace: ProjectWorkspace, move: Move, force: bool) -> None:
+    """Make a move. Unless `force` is set, raise `Refused` if anything would be left with the old name."""
     before = workspace.overlay.copy()
-    renamer = Renamer(workspace, World.of(workspace.state).folder_of(move.old))
+    renamer = Renamer(workspace, workspace.state.folder_unit_of(move.old))
     renamer.move(move.old, move.new, move.ids)
     for record, values in move.fields.items():
         workspace.set(record, values)
@@ -120,7 +138,7 @@ def _carry_out(workspace: ProjectWorkspace, move: Move, force: bool) -> None:
 
 
 def _bears_on_history(state: State, paths: set[str]) -> bool:
-    """Tell whether history looks at any of the files that a renaming has touched."""
+    """Tell whether history looks at any of the files that a rename has touched."""
     guarded_kinds = [rule.on for rule in state.settings.house_rules if is_about_history(rule)]
     for path in paths:
         for unit in state.units_holding(path):
@@ -130,13 +148,20 @@ def _bears_on_history(state: State, paths: set[str]) -> bool:
     return any(file.path in paths and file.kind.append_only for file in collected(state))
 
 
+def _plan_move(workspace: ProjectWorkspace, old: str, new: str) -> Move:
+    """Plan the rename of what an argument names: a pack's thing, or else a collection's file."""
+    for pack in workspace.state.packs:
+        move = pack.plan_rename(workspace, old, new)
+        if move:
+            return move
+    return plan_file_move(workspace, old, new)
+
+
 def give_name(
     workspace: ProjectWorkspace, old: str, new: str, reason: str | None = None, force: bool = False
 ) -> str:
     """Rename a thing in a workspace, and return the path that it has afterwards."""
-    is_in_world = is_worlds_own(workspace, old)
-    plan = plan_world_move if is_in_world else plan_file_move
-    move = plan(workspace, old, new)
+    move = _plan_move(workspace, old, new)
     if move.old == move.new:
         workspace.events.append(Event("already-named", move.new, before=move.old, after=move.new))
         return move.new
@@ -144,7 +169,7 @@ def give_name(
     earlier_steps = len(workspace.log)
     _carry_out(workspace, move, force)
     workspace.events.append(Event("renamed", move.new, before=move.old, after=move.new))
-    is_guarded = is_in_world or _bears_on_history(workspace.state, set(workspace.log[earlier_steps:]))
+    is_guarded = move.is_guarded or _bears_on_history(workspace.state, set(workspace.log[earlier_steps:]))
     if is_guarded and is_published(workspace.project, path_on_disk):
         if reason is None:
             reason = "Renamed with `lorelint rename`."
@@ -163,7 +188,7 @@ def rename(
     force: bool = False,
     diff: bool = False,
 ) -> Outcome:
-    """Gives a collection's file a new name or path, the memory at a path a new slug, or an NPC a new id.
+    """Give a collection's file a new name or path, or rename a thing of a pack's, such as by its id.
 
     Unless `force` is set, it raises `Refused` if anything would be left pointing at the old name.
     """

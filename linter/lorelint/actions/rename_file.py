@@ -1,4 +1,4 @@
-"""Plans the renaming of a collection's file."""
+"""Plans the rename of a collection's file."""
 
 import os
 import posixpath
@@ -22,6 +22,7 @@ from lorelint.sources.overlay import Overlay
 from lorelint.sources.snapshot import base_name, join, parent, with_parents
 from lorelint.wording import quoted, suggestion
 
+# A character that Windows forbids, a dot or a space at either end, or no name at all.
 _BAD_NAME = regex(r'[\\<>:"|?*\x00-\x1f]|^[.\s]|[.\s]$|^$')
 
 
@@ -40,12 +41,13 @@ def _files_at(workspace: ProjectWorkspace, argument: str) -> list[File]:
     if files:
         return files
     if state.entry(path):
-        hint = "It renames the files that `files` matches in the settings, memories and NPCs."
+        hint = "A collection has the files that its `files` matches in the settings."
         raise LoreError(f"{argument} is not one of a collection's files.", field="old", hint=hint)
     raise LoreError(f"There is no file at {argument}.", field="old", hint=suggestion(path, known))
 
 
 def _with_ending(file: File, path: str) -> str:
+    """Return a new path with the file's ending, unless it has one of that format. Refuse any other's."""
     ending = posixpath.splitext(file.name)[1]
     given = posixpath.splitext(path)[1].lower()
     if given == ending.lower() or given[1:] in file.kind.format.endings:
@@ -77,10 +79,39 @@ def _new_path(project: Project, file: File, name: str) -> str:
     return _with_ending(file, path)
 
 
+def _stays_in_collection(file: File, path: str, before: State, after: State) -> bool:
+    """Tell whether a file is checked or guarded as part of its collection once it has moved to a path."""
+    key = file.kind.key
+    if after.config.excludes(path) and not after.config.excludes(file.path):
+        return False
+    if file.path in before.catalogs[key].files:
+        return path in after.catalogs[key].files
+    return any(other.path == path and other.kind.key == key for other in collected(after))
+
+
+def _is_referred_to(key: str, state: State) -> bool:
+    """Tell whether any collection has references to the collection with a key."""
+    for collection in state.settings.collections:
+        if any(spec.to == key for spec in collection.references.values()):
+            return True
+    return False
+
+
+def _refuse_shared_name(key: str, path: str, state: State) -> None:
+    """Refuse a path if references go by its file's name, and another file of the collection has that name."""
+    catalog = state.catalogs[key]
+    if path not in catalog.files or not catalog.is_by_file_name or not _is_referred_to(key, state):
+        return
+    for other in catalog.files.values():
+        if other.path != path and other.id == catalog.files[path].id:
+            raise Refused(
+                f"{other.path} has that name already, and a reference could mean either.", field="new"
+            )
+
+
 def _refuse_misplaced(workspace: ProjectWorkspace, files: list[File], path: str) -> None:
     """Refuse a path at which the file would not be checked as before, or would share its name."""
     old = files[0].path
-    config = workspace.config
     workspace.require_portable(path, instead_of=old)
     workspace.claim(path, instead_of=old)
     if would_ignore(workspace.project.root, [path]):
@@ -88,23 +119,12 @@ def _refuse_misplaced(workspace: ProjectWorkspace, files: list[File], path: str)
         raise Refused(message, field="new", hint="Choose another name, or change `.gitignore`.")
     moved = Overlay(workspace.overlay)
     moved.move(old, path)
-    state = State(moved, config)
-    referred_to: set[str] = set()
-    for collection in config.settings.collections:
-        referred_to.update(naming.to for naming in collection.references.values())
-    holders = {file.kind.key for file in collected(state) if file.path == path}
+    after = State(moved, workspace.config)
     for file in files:
-        catalog = state.catalogs[file.kind.key]
-        is_record = old in workspace.state.catalogs[file.kind.key].files
-        is_held = path in catalog.files if is_record else file.kind.key in holders
-        if not is_held or (config.excludes(path) and not config.excludes(old)):
+        if not _stays_in_collection(file, path, workspace.state, after):
             message = f"As {path}, the file would no longer be checked as part of its collection."
             raise Refused(message, field="new", hint="Choose a name that fits `files` in the settings.")
-        if is_record and catalog.is_by_file_name and file.kind.key in referred_to:
-            for other in catalog.files.values():
-                if other.path != path and other.id == catalog.files[path].id:
-                    message = f"{other.path} has that name already, and a reference could mean either."
-                    raise Refused(message, field="new")
+        _refuse_shared_name(file.kind.key, path, after)
 
 
 def _may_name_by_file(files: list[File], record: Record) -> bool:
@@ -119,6 +139,7 @@ def _may_name_by_file(files: list[File], record: Record) -> bool:
 
 
 def plan_file_move(workspace: ProjectWorkspace, old: str, new: str) -> Move:
+    """Plan the move of a file to a new name or path. An id that follows its file's name changes with it."""
     files = _files_at(workspace, old)
     old = files[0].path
     path = _new_path(workspace.project, files[0], new)

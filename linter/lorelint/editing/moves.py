@@ -1,4 +1,4 @@
-"""A renaming as data. Each sort of thing that can be renamed plans one, and `rename` carries it out."""
+"""A rename as data. The core plans one for a collection's file, and a pack for a thing of its own."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -19,11 +19,16 @@ class NameChange:
 
 @dataclass
 class Move:
-    """`ids` has the record's new id by collection, and `fields` what the moved records say of themselves."""
+    """The move of a file or folder from the path `old` to `new`, with all that goes along."""
 
     old: str
     new: str
     names: list[NameChange] = field(default_factory=list)
+    """The names to look for in records whose references cannot be read."""
     ids: dict[str, str] = field(default_factory=dict)
+    """The record's new id, by the `key` of each collection in which that changes."""
     fields: dict[Record, dict[KeyPath, object]] = field(default_factory=dict)
+    """The new values of the fields in which the moved records name themselves."""
     events: list[Event] = field(default_factory=list)
+    is_guarded: bool = False
+    """Whether history guards the moved thing, whatever the kinds of the files that the move touches."""

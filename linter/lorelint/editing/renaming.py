@@ -7,26 +7,28 @@ from lorelint.documents.text import Malformed, composed, decode, encode_like
 from lorelint.editing.relinking import Relinker
 from lorelint.editing.workspace import Workspace
 from lorelint.model import KeyPath, Refused, dotted
-from lorelint.packs.world.folders import Folder
 from lorelint.records.index import ReferenceIndex
 from lorelint.records.links import is_markdown
 from lorelint.records.record import Record
 from lorelint.records.references import Reference, retargeted
+from lorelint.records.units import Unit
 from lorelint.sources.snapshot import Entry, entry_at, parent, walk, with_parents, within
 
 
 class Renamer:
-    """Looks through the world once, however many things are renamed. Each renaming is whole or refused.
+    """Looks through the project once, however many things are renamed. Each rename is whole or refused.
 
-    `about` is the one folder in which all of them lie, if there is one.
+    `about` is the one folder unit in which all of them lie, if there is one.
     """
 
-    def __init__(self, workspace: Workspace, about: Folder | None = None) -> None:
-        self.workspace, self.state, self._about = workspace, workspace.state, about
+    def __init__(self, workspace: Workspace, about: Unit | None = None) -> None:
+        self.workspace = workspace
+        self.state = workspace.state
+        self._about = about
 
     @cached_property
     def index(self) -> ReferenceIndex:
-        """The references as they were before any of the renamings."""
+        """The references as they were before any of the renames."""
         return ReferenceIndex(self.state, self._about)
 
     def move(self, old: str, new: str, ids: Mapping[str, str] | None = None) -> None:
@@ -57,7 +59,7 @@ class Renamer:
                 )
             if composed(value) != reference.value:
                 changes.setdefault(reference.record, []).append((reference, value))
-        return {record: retargeted(found) for record, found in changes.items()}
+        return {record: retargeted(record_changes) for record, record_changes in changes.items()}
 
     def _pages_affected(self, old: str, new: str) -> list[str]:
         """List the pages that move, and those that may link to something that comes or goes."""

@@ -1,9 +1,10 @@
 """Fixes as data: what a rule would have done to a file."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
-from lorelint.documents.values import ABSENT, value_at
+from lorelint.documents.values import ABSENT, KEY, value_at
 from lorelint.model import KeyPath, Span
 from lorelint.records.record import Record
 
@@ -12,23 +13,29 @@ if TYPE_CHECKING:
 
 
 class SetField(NamedTuple):
+    """Gives a field a value, and adds the field if it is missing."""
+
     keys: KeyPath
     value: object
 
 
 class RenameField(NamedTuple):
+    """Gives a field another name."""
+
     keys: KeyPath
     name: str
 
 
 class ReplaceText(NamedTuple):
-    """Other text for a span of the body."""
+    """Replaces a span of the file's text."""
 
     span: Span
     text: str
 
 
 class Rewrite(NamedTuple):
+    """Replaces the file's whole text."""
+
     text: str
 
 
@@ -36,14 +43,15 @@ class FileStep(ABC):
     """A step that moves the file or writes another. It is the only step of its fix."""
 
     reshapes: ClassVar[bool] = False
+    """Whether the file's other fixes may no longer be right after this step."""
 
     @abstractmethod
     def take(self, renamer: "Renamer", record: Record) -> list[str]:
-        """Returns the paths of the files that it made, or raises `Refused`."""
+        """Take the step and return the paths of the files that it made, or raise `Refused`."""
 
     @abstractmethod
     def title(self, made: list[str]) -> str:
-        """What an editor calls it."""
+        """Return what an editor calls the step, given the paths that it made."""
 
 
 class Fix(NamedTuple):
@@ -62,6 +70,7 @@ class Fix(NamedTuple):
 
 
 def _can_take(step: SetField | RenameField, record: Record) -> bool:
+    """Tell whether the syntax of a field lets it be set or renamed in place."""
     region = record.region_of(step.keys)
     if region is None:
         return False
@@ -78,5 +87,17 @@ def can_make(fix: Fix, record: Record) -> bool:
     return all(_can_take(step, record) for step in fix.steps if isinstance(step, SetField | RenameField))
 
 
+def fix_fields(contents: Mapping[KeyPath, object]) -> Fix:
+    """Return the safe fix that gives fields new values. A key path that ends in `KEY` renames its field."""
+    steps: list[SetField | RenameField] = []
+    for keys, content in contents.items():
+        if keys[-1] == KEY:
+            steps.append(RenameField(keys[:-1], str(content)))
+        else:
+            steps.append(SetField(keys, content))
+    return Fix(tuple(steps))
+
+
 def setting(values: dict[str, object]) -> Fix:
-    return Fix(tuple(SetField((name,), value) for name, value in values.items()))
+    """Return the safe fix that gives new values to fields at the top of a record."""
+    return fix_fields({(name,): value for name, value in values.items()})

@@ -1,10 +1,11 @@
-"""The values that name something else, and what each sort of them leads to."""
+"""The values that name something else, and the sorts of thing that they can name."""
 
 import posixpath
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
 from unicodedata import normalize
 
 from lorelint import packs
@@ -17,55 +18,91 @@ from lorelint.records.record import Record
 from lorelint.regex import regex
 from lorelint.settings import ReferenceSpec
 from lorelint.sources.snapshot import Entry, base_name, entry_at, join, parent
+from lorelint.wording import Names, command_line, quoted, singular, suggestion
 
 if TYPE_CHECKING:
     from lorelint.changes.change import Change
     from lorelint.records.state import State
 
+# `[[name]]` or `![[name]]`. The group is the name, without outer spaces and without a `#heading` or `|label`.
 _WIKILINK = regex(r"!?\[\[\s*+([^\[\]|#]*[^\[\]|#\s])[^\[\]]*\]\]")
+_DOUBLE_BRACKETS = regex(r"\[\[[^\[\]]*\]\]")
+_WHOLE_NUMBER = regex(r"0|[1-9][0-9]*")
 
 
-class Target(Protocol):
+class Dangling(NamedTuple):
+    """What to say of a reference that names nothing."""
+
+    message: str
+    hint: str
+    corrections: Mapping[KeyPath, object] | None = None
+    """The new content of the record's fields, as `retargeted` gives it, if it is certain what was meant."""
+
+
+class Target(ABC):
     """A sort of thing that a value can name. `source` is the path of the file that holds the value."""
 
+    @abstractmethod
     def path_of(self, value: str, source: str, state: "State") -> str | None:
-        """Where the thing is, or would be if it were there."""
+        """Return the path at which the named thing is, or would be, if that can be told."""
 
+    @abstractmethod
     def value_of(self, path: str, was: str = "") -> str | None:
-        """The value that names what is at a path, if one can. `was` named it before it was moved."""
+        """Return the value that names the thing at a path, if any can. `was` named it before it was moved."""
 
-    def exists(self, value: str, source: str, state: "State") -> bool: ...
+    @abstractmethod
+    def exists(self, value: str, source: str, state: "State") -> bool:
+        """Tell whether a value names anything."""
 
+    @abstractmethod
     def values(self, source: str, state: "State") -> Sequence[str]:
-        """The values that a reference could have, the likeliest first."""
+        """Return the values that a reference could have, the likeliest first."""
 
+    @abstractmethod
     def affected_names(self, change: "Change") -> Iterable[str]:
         """Return the values that a change may leave dangling or lead elsewhere, or a part of each.
 
         The gate checks an untouched file only if it holds one of them. Every file holds the empty name.
         """
 
+    @abstractmethod
+    def explain_dangling(self, reference: "Reference", state: "State") -> Dangling:
+        """Return what to say of a reference whose value names nothing."""
 
-class Files(NamedTuple):
-    """What stands for `{}` in a path."""
+    def record(self, value: str, state: "State") -> Record | None:
+        """Return the record that a value names, for a house rule's `find`."""
+        return None
 
-    pattern: str
+
+class Files(Target):
+    """Files that are named by what stands for `{}` in a pattern of paths."""
+
+    def __init__(self, pattern: str) -> None:
+        self.pattern = pattern
 
     def path_of(self, value: str, source: str, state: "State") -> str:
         path = self.pattern.replace("{}", value)
-        # With `..` a value could name any file at all, and not only one of its kind.
-        return path if ".." in path.split("/") else posixpath.normpath(path)
+        if ".." in path.split("/"):
+            # If this were resolved, a value could name any file at all, and not only one of its kind.
+            return path
+        return posixpath.normpath(path)
 
     def value_of(self, path: str, was: str = "") -> str | None:
-        before, *between, after = posixpath.normpath(self.pattern).split("{}")
-        length = (len(path) - len("".join((before, *between, after)))) // (len(between) + 1)
-        value = path[len(before) : len(before) + length]
-        return value if value.join((before, *between, after)) == path else None
+        # The pattern may have `{}` several times, and each stands for the same value.
+        fixed_parts = posixpath.normpath(self.pattern).split("{}")
+        slot_count = len(fixed_parts) - 1
+        value_length = (len(path) - len("".join(fixed_parts))) // slot_count
+        start = len(fixed_parts[0])
+        value = path[start : start + value_length]
+        if value.join(fixed_parts) == path:
+            return value
+        return None
 
     def exists(self, value: str, source: str, state: "State") -> bool:
         path = self.path_of(value, source, state)
         # macOS saves accented names in the decomposed form.
-        return any(state.entry(each) in (Entry.FILE, Entry.LINK) for each in (path, normalize("NFD", path)))
+        spellings = (path, normalize("NFD", path))
+        return any(state.entry(spelling) in (Entry.FILE, Entry.LINK) for spelling in spellings)
 
     def values(self, source: str, state: "State") -> Sequence[str]:
         return state.file_values(self.pattern)
@@ -78,24 +115,46 @@ class Files(NamedTuple):
                     yield base_name(value)
 
     def find(self, state: "State") -> Iterator[str]:
-        """The values that name a file and hold no `/`."""
-        before, _, after = self.pattern.partition("{}")
-        ending = after.partition("/")[0]
+        """Yield the values that name a file and hold no `/`."""
+        prefix, _, rest = self.pattern.partition("{}")
+        suffix = rest.partition("/")[0]
+        folder = parent(prefix)
         try:
-            names = sorted(state.snapshot.list(parent(before)))
+            names = sorted(state.snapshot.list(folder))
         except Malformed:
             return
-        for path in (join(parent(before), name) for name in names):
-            if path.startswith(before) and path.endswith(ending):
-                value = path[len(before) :].removesuffix(ending)
+        for name in names:
+            path = join(folder, name)
+            if path.startswith(prefix) and path.endswith(suffix):
+                value = path.removeprefix(prefix).removesuffix(suffix)
                 if entry_at(state.snapshot, self.path_of(value, "", state)) in (Entry.FILE, Entry.LINK):
                     yield value
 
+    def explain_dangling(self, reference: "Reference", state: "State") -> Dangling:
+        value = quoted(reference.value)
+        path = self.path_of(reference.value, reference.record.path, state)
+        if ".." in path.split("/"):
+            message = f"{value} leads out of the folder that it should name a file in"
+            hint = "Write the name without `..`."
+        elif state.entry(path) is Entry.FOLDER:
+            message = f"{value} names {quoted(path, 300)}, which is a folder and not a file"
+            hint = "Name a file."
+        else:
+            message = f"{value} names the file {quoted(path, 300)}, which does not exist"
+            hint = "Correct the name, or add that file. One that git ignores does not count."
+        prefix, _, suffix = self.pattern.partition("{}")
+        bare_value = reference.value.removeprefix(prefix).removesuffix(suffix)
+        if self.exists(bare_value, reference.record.path, state) and not _is_unstaged(reference, state):
+            hint = f"Write only {quoted(bare_value, 300)}: the settings add the rest of the path."
+            return Dangling(message, hint)
+        return with_best_hint(reference, state, message, hint)
 
-class Records(NamedTuple):
-    """The id of a record in a collection."""
 
-    collection: str
+class Records(Target):
+    """The records of a collection, which are named by their ids."""
+
+    def __init__(self, collection: str) -> None:
+        self.collection = collection
 
     def path_of(self, value: str, source: str, state: "State") -> str | None:
         return state.record_path(self.collection, value)
@@ -109,12 +168,27 @@ class Records(NamedTuple):
     def values(self, source: str, state: "State") -> Sequence[str]:
         return state.record_ids(self.collection)
 
+    def record(self, value: str, state: "State") -> Record | None:
+        return state.record(self.collection, value)
+
     def affected_names(self, change: "Change") -> Iterator[str]:
         for record in changed_records(change, self.collection):
             if record.is_damaged:
                 yield ""  # A file that cannot be read may hold any id.
             elif record.id is not None:
                 yield record.id
+
+    def explain_dangling(self, reference: "Reference", state: "State") -> Dangling:
+        noun = singular(self.collection)
+        message = f"there is no {noun} {quoted(reference.value)}"
+        return with_best_hint(reference, state, message, f"Correct the name, or add that {noun}.")
+
+
+class NamedFiles(Records):
+    """The files of a collection that has no `id`, which are named without their endings."""
+
+    def value_of(self, path: str, was: str = "") -> str | None:
+        return posixpath.splitext(base_name(path))[0]
 
 
 def changed_records(change: "Change", collection: str) -> list[Record]:
@@ -135,45 +209,92 @@ def _touched_records(change: "Change", state: "State", collection: str) -> dict[
     return records
 
 
-class NamedFiles(Records):
-    """The name, less its ending, of a file in a collection that has no `id`."""
-
-    def value_of(self, path: str, was: str = "") -> str | None:
-        return posixpath.splitext(base_name(path))[0]
+def _is_unstaged(reference: "Reference", state: "State") -> bool:
+    """Tell whether the state is git's index, and the work tree has what a reference names."""
+    return state.disk is not None and reference.exists_in(state.disk())
 
 
-def target_of(naming: ReferenceSpec) -> Target:
-    if "{}" in naming.to:
-        return Files(naming.to)
-    if naming.to == "npc" or naming.to.startswith("<"):
-        return packs.load("world").reference_targets()[naming.to]
-    return NamedFiles(naming.to) if naming.by_file_name else Records(naming.to)
+def _same_but_for_case(value: str, known_values: Sequence[str]) -> str | None:
+    """Return the one known value that differs from a value only in letter case."""
+    if not isinstance(known_values, Names):
+        return None
+    alike = known_values.folded.get(value.casefold(), [])
+    # Folding also makes `Maße` and `Masse` alike, which are two words.
+    if len(alike) == 1 and alike[0].lower() == value.lower():
+        return alike[0]
+    return None
+
+
+def with_best_hint(reference: "Reference", state: "State", message: str, last_resort: str) -> Dangling:
+    """Explain a dangling reference by a file that is not staged, or a similar name, or else `last_resort`."""
+    if state.disk and _is_unstaged(reference, state):
+        path = command_line(reference.path_in(state.disk()) or "")
+        return Dangling(message, f"It is written, but not staged. Run `git add {path}`.")
+    known_values = reference.target.values(reference.record.path, state)
+    meant = _same_but_for_case(reference.value, known_values)
+    if meant:
+        hint = suggestion(reference.value, [meant], last_resort)
+        return Dangling(message, hint, retargeted([(reference, meant)]))
+    return Dangling(message, suggestion(reference.value, known_values, last_resort))
+
+
+def pack_target(word: str) -> Target | None:
+    """Return the pack's target that a word stands for, if any does."""
+    for entry in packs.ENTRIES:
+        # A word in angle brackets is private to a pack's own kinds, so its entry does not list it.
+        if word in entry.targets or word.startswith("<"):
+            targets = packs.load(entry.name).reference_targets()
+            if word in targets:
+                return targets[word]
+    return None
+
+
+@cache
+def _target(to: str, by_file_name: bool) -> Target:
+    if "{}" in to:
+        return Files(to)
+    if by_file_name:
+        return NamedFiles(to)
+    return pack_target(to) or Records(to)
+
+
+def target_of(spec: ReferenceSpec) -> Target:
+    """Return the target that a declaration names. Equal declarations get the same object."""
+    return _target(spec.to, spec.by_file_name)
 
 
 def naming_at(kind: Kind, keys: KeyPath, is_key: bool = False) -> ReferenceSpec | None:
-    """What the value, or the key, at a key path from a file's top names in files of a kind."""
-    for field, naming in kind.references.items():
-        steps = (*(kind.records.steps if kind.records else ()), *field.steps)
-        if field.is_of_keys == is_key and FieldPath(steps).names(keys):
-            return naming
+    """Return the declaration for the value, or the key, at a key path from the top of a kind's files."""
+    steps_to_record = kind.records.steps if kind.records else ()
+    for field, spec in kind.references.items():
+        if field.is_of_keys == is_key and FieldPath((*steps_to_record, *field.steps)).names(keys):
+            return spec
     return None
 
 
 def target_at(kind: Kind, keys: KeyPath) -> Target | None:
-    return target_of(naming) if (naming := naming_at(kind, keys)) else None
+    """Return what the value at a key path names in files of a kind, if it is a reference."""
+    spec = naming_at(kind, keys)
+    if spec is None:
+        return None
+    return target_of(spec)
 
 
 class Reference(NamedTuple):
-    """A `value` that names something. It is the `part` of the text `written` at `keys`, or of its key."""
+    """One name in a field of a record."""
 
     record: Record
     keys: KeyPath
     value: str
+    """The name."""
     target: Target
     naming: ReferenceSpec
     written: str
+    """The field's whole text, which may hold several names."""
     part: Span
+    """Where `value` stands in `written`."""
     is_key: bool
+    """Whether `written` is the last of `keys`, and not the value there."""
 
     def path_in(self, state: "State") -> str | None:
         return self.target.path_of(self.value, self.record.path, state)
@@ -183,74 +304,99 @@ class Reference(NamedTuple):
 
     @property
     def place(self) -> Place:
+        """The name's place in its record: that of its field, unless it is only a part of the field's text."""
         place = Place(self.keys, "key" if self.is_key else "value")
-        if self.value != self.written and (span := self.record.span(place)):
-            at = self.record.text.find(self.written, *span)
-            return place._replace(span=(at + self.part[0], at + self.part[1])) if at >= 0 else place
-        return place
+        if self.value == self.written:
+            return place
+        field_span = self.record.span(place)
+        if field_span is None:
+            return place
+        offset = self.record.text.find(self.written, *field_span)
+        if offset < 0:
+            return place  # The text has escapes or line breaks in the file.
+        start, end = self.part
+        return place._replace(span=(offset + start, offset + end))
 
 
 def retargeted(changes: Iterable[tuple[Reference, str]]) -> dict[KeyPath, object]:
-    """The new content of each field of one record, when some of its references get new values."""
-    by_field: dict[tuple[KeyPath, bool], dict[Span, str]] = {}
-    held = {}
+    """Return the new content of one record's fields, when some of its references get new values.
+
+    A key that is renamed is given by its key path with `KEY` at the end.
+    """
+    references_by_field: dict[KeyPath, Reference] = {}
+    edits_by_field: dict[KeyPath, dict[Span, str]] = {}
     for reference, value in changes:
-        by_field.setdefault((reference.keys, reference.is_key), {})[reference.part] = value
-        held[reference.keys, reference.is_key] = reference
-    found: dict[KeyPath, object] = {}
-    for (keys, is_key), parts in by_field.items():
-        reference = held[keys, is_key]
-        text = spliced(reference.written, parts.items())
-        is_number = type(value_at(reference.record.data, keys)) is int and re.fullmatch(
-            r"0|[1-9][0-9]*", text
-        )
-        found[(*keys, KEY) if is_key else keys] = int(text) if is_number and not is_key else text
-    return found
+        field = (*reference.keys, KEY) if reference.is_key else reference.keys
+        references_by_field[field] = reference
+        edits_by_field.setdefault(field, {})[reference.part] = value
+    contents: dict[KeyPath, object] = {}
+    for field, reference in references_by_field.items():
+        text = spliced(reference.written, edits_by_field[field].items())
+        was_number = not reference.is_key and type(value_at(reference.record.data, field)) is int
+        if was_number and _WHOLE_NUMBER.fullmatch(text):
+            contents[field] = int(text)
+        else:
+            contents[field] = text
+    return contents
 
 
-def names_in(text: str, naming: ReferenceSpec) -> Iterator[Span]:
-    """Where the names stand in a field's text."""
-    at = 0
-    for piece in _pieces(text, naming.split) if naming.split else [text]:
-        start, end = at, at + len(piece)
-        at = end + len(naming.split or "")
-        if naming.split:
-            start, end = end - len(piece.lstrip()), start + len(piece.rstrip())
-        if link := "[[" in piece and _WIKILINK.fullmatch(text, start, end):
-            start, end = link.span(1)
-            if naming.by_file_name:
-                start = max(start, text.rfind("/", start, end) + 1)
-                end -= len(".md") * text.endswith(".md", start, end)
-        is_blank = start >= end and (naming.split or isinstance(target_of(naming), Records))
-        if not is_blank and not any(fnmatchcase(text[start:end], pattern) for pattern in naming.skip):
+def _split(text: str, separator: str) -> Iterator[Span]:
+    """Yield the spans between the separators in a text, less their outer spaces."""
+    # A separator inside `[[…]]` is part of the name.
+    masked = _DOUBLE_BRACKETS.sub(lambda link: "\0" * len(link[0]), text)
+    start = 0
+    for piece in masked.split(separator):
+        end = start + len(piece)
+        yield end - len(piece.lstrip()), start + len(piece.rstrip())
+        start = end + len(separator)
+
+
+def _without_brackets(text: str, span: Span, by_file_name: bool) -> Span:
+    """Return the span of the name in a piece of text, which is all of it unless it is a wikilink."""
+    link = _WIKILINK.fullmatch(text, *span) if "[[" in text else None
+    if link is None:
+        return span
+    start, end = link.span(1)
+    if by_file_name:
+        start = max(start, text.rfind("/", start, end) + 1)
+        if text.endswith(".md", start, end):
+            end -= len(".md")
+    return start, end
+
+
+def names_in(text: str, spec: ReferenceSpec) -> Iterator[Span]:
+    """Yield the span of each name in a field's text."""
+    pieces: Iterable[Span] = [(0, len(text))]
+    if spec.split:
+        pieces = _split(text, spec.split)
+    for piece in pieces:
+        start, end = _without_brackets(text, piece, spec.by_file_name)
+        name = text[start:end]
+        if not name and (spec.split or isinstance(target_of(spec), Records)):
+            continue
+        if not any(fnmatchcase(name, pattern) for pattern in spec.skip):
             yield start, end
 
 
-def _pieces(text: str, separator: str) -> Iterator[str]:
-    """A separator inside `[[…]]` is part of the name."""
-    masked = re.sub(r"\[\[[^\[\]]*\]\]", lambda link: "\0" * len(link[0]), text)
-    at = 0
-    for piece in masked.split(separator):
-        yield text[at : at + len(piece)]
-        at += len(piece) + len(separator)
-
-
-def references_at(
-    record: Record, field: FieldPath, naming: ReferenceSpec, data: object
-) -> Iterator[Reference]:
-    target, is_key = target_of(naming), field.is_of_keys
-    is_whole = not (naming.split or naming.skip)
-    for outer, held in field.values(data):
-        if is_whole and type(held) is str and held and held.isascii() and "[[" not in held:
-            yield Reference(record, outer, held, target, naming, held, (0, len(held)), is_key)
-            continue
-        if held is not None:
-            text = record.as_text(outer, held)
-            for part in names_in(text, naming):
-                yield Reference(record, outer, text[slice(*part)], target, naming, text, part, is_key)
+def references_at(record: Record, field: FieldPath, spec: ReferenceSpec, data: object) -> Iterator[Reference]:
+    """Yield the references in one field. `data` is the record's `data`, or its valid `fields`."""
+    target = target_of(spec)
+    is_key = field.is_of_keys
+    is_one_name = not spec.split and not spec.skip
+    for keys, value in field.values(data):
+        if is_one_name and type(value) is str and value and value.isascii() and "[[" not in value:
+            # This is nearly every value, and it is much quicker than the general way.
+            yield Reference(record, keys, value, target, spec, value, (0, len(value)), is_key)
+        elif value is not None:
+            text = record.as_text(keys, value)
+            # The programs that read a pack's kinds know no wikilinks.
+            spans = names_in(text, spec) if record.kind.collection else [(0, len(text))]
+            for start, end in spans:
+                yield Reference(record, keys, text[start:end], target, spec, text, (start, end), is_key)
 
 
 def references(record: Record, *, invalid_too: bool = False) -> Iterator[Reference]:
-    """The references that a record's kind declares, among its valid fields unless `invalid_too`."""
-    for field, naming in record.kind.references.items():
-        yield from references_at(record, field, naming, record.data if invalid_too else record.fields)
+    """Yield the references that a record's kind declares, among its valid fields unless `invalid_too`."""
+    data = record.data if invalid_too else record.fields
+    for field, spec in record.kind.references.items():
+        yield from references_at(record, field, spec, data)

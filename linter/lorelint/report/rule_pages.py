@@ -49,15 +49,16 @@ def topics(own: Sequence[Rule], packs: registry.Packs | None = None) -> Topics:
     return result
 
 
-def _find_rule(name: str, own: Sequence[Rule]) -> Rule:
-    """Return the rule of a name, or raise `LoreError` with the nearest name."""
-    rules = dict(RULES)
-    for rule in own:
-        rules[rule.name] = rule
-    if name not in rules:
-        hint = suggestion(name, rules, "`lorelint rules` lists them.")
-        raise LoreError(f"There is no rule named {quoted(name)}. {hint}")
-    return rules[name]
+def _find_rule(name: str, own: Sequence[Rule], packs: registry.Packs | None = None) -> Rule:
+    """Return the rule of a name, as some packs or all extend it. Raise `LoreError` if there is none."""
+    for rules in topics(own, packs).values():
+        for rule in rules:
+            if rule.name == name:
+                return rule
+    if name in RULES:
+        return RULES[name]
+    hint = suggestion(name, [*RULES, *(rule.name for rule in own)], "`lorelint rules` lists them.")
+    raise LoreError(f"There is no rule named {quoted(name)}. {hint}")
 
 
 def _describe_edits(edits: list[Section]) -> Iterator[Block]:
@@ -132,7 +133,7 @@ def _topic_lines(listed: Topics, name_width: int) -> Iterator[str]:
 
 def listing(own: Sequence[Rule] = (), packs: registry.Packs | None = None) -> str:
     """Return a line for each rule. Given the `packs` in use, list the rules of the others last."""
-    name_width = max(len(rule.name) for rule in (*RULES.values(), *own))
+    name_width = max(len(name) for name in [*RULES, *(rule.name for rule in own)])
     in_use = topics(own, packs)
     lines = list(_topic_lines(in_use, name_width))
     not_in_use = _topics_not_in_use(in_use)
@@ -151,8 +152,6 @@ def rules_text(name: str | None = None, root: StrPath = ".") -> str:
     """
     require_type("name", name, str | None)
     require_type("root", root, StrPath)
-    if name is not None and name in RULES:
-        return explanation(name)
     try:
         state = Project(root).state_with_ignored()
         own = house_rules(state.config)
@@ -164,7 +163,7 @@ def rules_text(name: str | None = None, root: StrPath = ".") -> str:
         return explanation(name)
     if name is None:
         return listing(own, packs)
-    return explanation(name, own)
+    return explanation(name, own, packs)
 
 
 def _as_plain_text(block: Block) -> str:
@@ -173,9 +172,9 @@ def _as_plain_text(block: Block) -> str:
     return textwrap.indent(block.text.rstrip("\n"), "    ")
 
 
-def explanation(name: str, own: Sequence[Rule] = ()) -> str:
+def explanation(name: str, own: Sequence[Rule] = (), packs: registry.Packs | None = None) -> str:
     """Return one rule's page as plain text. Raise `LoreError` if there is no such rule."""
-    rule = _find_rule(name, own)
+    rule = _find_rule(name, own, packs)
     blocks: list[Block] = [name]
     for paragraph in rule.doc.split("\n\n"):
         blocks.append(printable(paragraph.replace("\n", " ")))
@@ -205,9 +204,9 @@ def _as_markdown(block: Block) -> str:
     return f"{fence}{block.language}\n{block.text}{fence}"
 
 
-def page(name: str, own: Sequence[Rule] = ()) -> str:
+def page(name: str, own: Sequence[Rule] = (), packs: registry.Packs | None = None) -> str:
     """Return one rule's page, `rules/<name>.md`."""
-    rule = _find_rule(name, own)
+    rule = _find_rule(name, own, packs)
     severity = _describe_severity(rule, settings="[the settings](../settings.md)")
     blocks: list[Block] = [f"# {name}"]
     if rule.is_own:

@@ -15,6 +15,7 @@ A pack keeps the cases of its rules in a `cases` folder of its own. Each case st
 """
 
 import re
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,6 +42,7 @@ class Case(NamedTuple):
     remedy: list[Section]
 
 
+@cache
 def case_files() -> dict[str, Path]:
     """Return the case files of the core and of every pack, by their names without the ending."""
     package = Path(__file__).parent.parent
@@ -51,6 +53,12 @@ def case_files() -> dict[str, Path]:
         for file in folder.glob("cases/*.case"):
             files[file.stem] = file
     return files
+
+
+@cache
+def rule_names() -> tuple[str, ...]:
+    """Return the name of every built-in rule. Each has a case file, so this imports no rule and no pack."""
+    return tuple(sorted(case_files().keys() - {"base"}))
 
 
 def sections(name: str) -> list[Section]:

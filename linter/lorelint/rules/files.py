@@ -1,143 +1,72 @@
-"""Whole files: where they lie, what they are called, and whether they can be read."""
+"""The rules about whole files: whether they can be read, and whether their names work everywhere."""
 
-import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from lorelint.documents.recovery import Mended
 from lorelint.documents.text import line_span
 from lorelint.editing.steps import Fix, Rewrite
 from lorelint.model import Fault, Place, Severity
-from lorelint.packs.world.folders import Folder
-from lorelint.packs.world.memories.fix_steps import Part, RenameMemory, SplitUp
-from lorelint.packs.world.names import MEMORY_NAME, date_in, slug_of
-from lorelint.records.parts import recovered
 from lorelint.records.record import Record
+from lorelint.records.state import State
 from lorelint.records.units import Unit
-from lorelint.regex import regex
 from lorelint.rules import masking
-from lorelint.rules.remedies import date_readings, dates_meant
-from lorelint.rules.rule import SAFE, Problem, Repair, fault_rule, rule
-from lorelint.slugs import free_name, is_id, slugified
+from lorelint.rules.rule import SAFE, Problem, fault_rule, rule
 from lorelint.sources.portability import objection
 from lorelint.sources.snapshot import Entry, base_name, parent
 from lorelint.wording import command_line, quoted
 
-_ID_FORM = "lower-case letters a to z and digits, joined by `-` or `_`"
-# Three numbers anywhere; at the start also two, or one long enough to be a year.
-_DATE_LIKE = regex(r"\d+[-_. ]\d+[-_. ]\d+|^\s*(?:\d+[-_. ]\d+|\d{4,})")
-# More than this cannot be real memories, within the limit on a file's size.
-_MOST_PARTS = 10_000
-# A file is renamed once every reference to it can be read.
-_RENAME = Repair(stage=1, past_tense_label="renamed", leaves_file=True)
+# Dashes, spaces and invisible characters: all that a fence consists of, however it was mangled.
+_FENCE_CHARACTERS = "-—– \t\u200b\u2060\ufeff"
 
 
 @fault_rule("unreadable-file", Severity.ERROR, masking=masking.BYTES)
 def unreadable_file(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]:
     """A file cannot be read as text.
 
-    Files are UTF-8 text of at most 1 MiB; in a ledger that limit is for each line. Symbolic links are
-    never followed. lorelint reports what it cannot read, so that nothing passes unseen.
+    Files are UTF-8 text of at most 1 MiB; in a `.jsonl` file that limit is for each line. Symbolic links
+    are never followed. lorelint reports what it cannot read, so that nothing passes unseen.
 
     Save the file again as UTF-8, split one that is too large, or replace a link with the file itself.
     """
-    # A submodule that moves to another commit brings new unseen content, so it is a new finding.
-    moved = unit.state.entry(record.path) is Entry.SUBMODULE and unit.state.snapshot.identity(record.path)
-    yield Problem(fault.place, fault.message, fault.hint, offending=moved or "")
+    offending = ""
+    if unit.state.entry(record.path) is Entry.SUBMODULE:
+        # A submodule that moves to another commit brings new unseen content, so it is a new finding.
+        offending = unit.state.snapshot.identity(record.path) or ""
+    yield Problem(fault.place, fault.message, fault.hint, offending=offending)
 
 
-@rule("misplaced-file", Severity.ERROR, "misplaced", masking=masking.PLACE)
-def misplaced_file(file: Record, folder: Folder) -> Iterator[Problem]:
-    """A file lies where no engine will find it.
+class UnportableName(NamedTuple):
+    """A file, or a folder on the way to it, that some system cannot check out."""
 
-    Memories are `.md` files directly inside `memories/`. That folder holds nothing else, and a file named
-    like a memory belongs nowhere else.
-
-    If it is a memory, move it into its NPC's `memories/`, and end its name with `.md`. Move anything else
-    out of that folder.
-    """
-    if file.faults:
-        return
-    if parent(file.path) == folder.memory_folder:
-        message = "this file is in `memories/`, but its name does not end in `.md`"
-        hint = "If it is a memory, end its name with `.md`. If not, move it out of `memories/`."
-    else:
-        message = "this file is not directly inside `memories/`, so it is not read as a memory"
-        hint = f"If it is a memory, move it into {quoted(folder.memory_folder + '/', 300)}."
-    yield Problem(Place(), message, hint)
+    path: str
+    message: str
 
 
-def _agrees(stem: str, memory: Record) -> bool:
-    """Whether no date in a name contradicts the memory's `date`."""
-    date, (named, _) = memory.fields.get("date"), date_in(stem)
-    numbers = _DATE_LIKE.search(stem)
-    if named == date or (named is None and numbers is None):
-        return True
-    return numbers is not None and date in dates_meant(numbers[0])
+def find_unportable_name(file_path: str, state: State) -> UnportableName | None:
+    """Return the innermost name in a file's path that Windows or macOS cannot check out."""
+    twins = state.twins_in(parent(file_path))
+    path = file_path
+    while path:
+        name = base_name(path)
+        reason = objection(name)
+        if reason:
+            return UnportableName(path, f"{reason}, so nobody can check out this repository there")
+        if path in twins:
+            twin = quoted(base_name(twins[path]), 300)
+            message = f"to Windows and macOS, {quoted(name, 300)} and {twin} beside it are the same name"
+            return UnportableName(path, message)
+        path = parent(path)
+    return None
 
 
-def _memory_name(memory: Record, folder: Folder) -> Problem:
-    stem = re.sub(r"(?:\.md)+\Z", "", memory.name)
-    rest = date_in(stem)[1]
-    date, slug = memory.fields.get("date"), slugified(rest if rest.strip(" _-") else "memory")
-    message = "a memory's name is its date, `_`, and lower-case words joined by `-`, and this one is not"
-    if MEMORY_NAME.fullmatch(memory.name):
-        objection = folder.settings.calendar.objection(memory.name[:10])
-        message = f"the name starts with `{memory.name[:10]}`, which is not a date: {objection}"
-    better = free_name(f"{date or '0003-04-12'}_{slug or 'what-happened'}", folder.memory_names.__contains__)
-    if date and slug and _agrees(stem, memory) and len(better) < 250:
-        return Problem(Place(), message, f"Rename it to {quoted(better, 300)}.", Fix((RenameMemory(better),)))
-    return Problem(
-        Place(),
-        message,
-        f"Give it a name such as {quoted(better, 300)}. The date in it must be the same as `date`.",
-    )
-
-
-def _rename_hint(npc: Folder) -> str:
-    better = slugified(npc.id)
-    is_usable = better and better != npc.id and not objection(better)
-    command = command_line("lorelint", "rename", npc.id, better if better and is_usable else "new-id")
+def rename_hint(old: str, new: str) -> str:
+    """Return the hint that tells how to rename something with `lorelint rename`."""
+    command = command_line("lorelint", "rename", old, new)
     return f"Rename it, and every reference to it: {quoted(command, 300)}."
 
 
-@rule(
-    "bad-file-name",
-    Severity.ERROR,
-    "memory",
-    "anchor",
-    "soul",
-    "absent soul",
-    repair=_RENAME,
-    masking=masking.NAME,
-)
-def bad_file_name(record: Record, unit: Unit) -> Iterator[Problem]:
-    """A memory, an anchor or an NPC's folder is not named as it should be.
-
-    A memory is `<date>_<slug>.md`, where the slug is lower-case words joined by `-`. NPCs' folders and
-    anchors may join words with `_` too.
-
-    Rename it with `lorelint rename`, or by hand if nothing refers to it yet. `lorelint fix` renames a
-    memory whose `date` agrees with its name, and updates every reference to it.
-    """
-    if not isinstance(unit, Folder):
-        if not is_id(record.name.removesuffix(".md")):
-            yield Problem(
-                Place(), f"an anchor's name is {_ID_FORM}, then `.md`, and this one is not", "Rename it."
-            )
-    elif record.kind.name == "memory":
-        if record.name not in unit.name_dates:
-            yield _memory_name(record, unit)
-    elif not is_id(unit.id):
-        message = f"the folder {quoted(unit.id)} is not named as an NPC id: {_ID_FORM}"
-        yield Problem(Place(), message, _rename_hint(unit))
-
-
-@rule(
-    "unportable-name",
-    Severity.WARNING,
-    *("soul", "absent soul", "town", "anchor", "ledger", "record"),
-    masking=masking.NAME,
-)
+@rule("unportable-name", Severity.WARNING, "record", masking=masking.NAME)
 def unportable_name(record: Record, unit: Unit) -> Iterator[Problem]:
     """A file or folder has a name that Windows or macOS cannot check out.
 
@@ -145,33 +74,24 @@ def unportable_name(record: Record, unit: Unit) -> Iterator[Problem]:
     allows no backslash or `< > : " | ? *` in a name, and no dot or space at the end. One such name stops
     the whole checkout there. Of two names that differ only in letter case, Windows and macOS keep just one.
 
-    Give it another name. For an NPC or a collection's file, `lorelint rename` carries the references along.
+    Give it another name. `lorelint rename` carries links and references along.
     """
     if record.line > 1 or record.keys:
+        return  # It is reported once, at the file's first record.
+    unportable = find_unportable_name(record.path, unit.state)
+    if unportable is None:
         return
-    path, twins = record.path, unit.state.twins_in(parent(record.path))
-    while path:
-        name, is_file = base_name(path), path == record.path
-        if reason := objection(name):
-            message = f"{reason}, so nobody can check out this repository there"
-        elif path in twins:
-            other = quoted(base_name(twins[path]), 300)
-            message = f"to Windows and macOS, {quoted(name, 300)} and {other} beside it are the same name"
-        else:
-            path = parent(path)
-            continue
-        hint = f"Rename the {'file' if is_file else f'folder {quoted(path, 300)}'}."
-        if isinstance(unit, Folder) and path == unit.path and not unit.is_town:
-            hint = _rename_hint(unit)
-        elif is_file and record.kind.collection:
-            command = command_line("lorelint", "rename", path, "new-name")
-            hint = f"Rename it, and every reference to it: {quoted(command, 300)}."
-        yield Problem(Place(), message, hint, offending="")
-        return
+    if unportable.path != record.path:
+        hint = f"Rename the folder {quoted(unportable.path, 300)}."
+    elif record.kind.collection:
+        hint = rename_hint(record.path, "new-name")
+    else:
+        hint = "Rename the file."
+    yield Problem(Place(), unportable.message, hint, offending="")
 
 
-def _lines_between_fences(text: str) -> list[str]:
-    lines = (line.strip("-—– \t\u200b\u2060\ufeff") for line in text.split("\n"))
+def _lines_without_fences(text: str) -> list[str]:
+    lines = [line.strip(_FENCE_CHARACTERS) for line in text.split("\n")]
     return [line for line in lines if line]
 
 
@@ -185,7 +105,7 @@ def _is_safe_mending(record: Record, mended: Mended) -> bool:
         return False
     if not record.kind.collection:
         return True
-    keeps_lines = _lines_between_fences(mended.text) == _lines_between_fences(record.text)
+    keeps_lines = _lines_without_fences(mended.text) == _lines_without_fences(record.text)
     return keeps_lines and mended.cause != "unopened"
 
 
@@ -202,46 +122,10 @@ def broken_front_matter(fault: Fault, record: Record, unit: Unit) -> Iterator[Pr
     code fence needs `--unsafe` too.
     """
     mended = unit.state.config.reader(record.kind).mended(record.text)
-    fix = Fix((Rewrite(mended.text),), safe=_is_safe_mending(record, mended)) if mended else None
-    yield Problem(Place(span=line_span(record.text, 0)), fault.message, fault.hint, fix, offending="")
-
-
-@fault_rule(
-    "multiple-memories",
-    Severity.ERROR,
-    Repair(past_tense_label="split", leaves_file=True),
-    masking=masking.RUN_TOGETHER,
-)
-def multiple_memories(fault: Fault, memory: Record, folder: Folder) -> Iterator[Problem]:
-    """One file holds several memories.
-
-    An engine reads only the first, and takes the rest for its text.
-
-    Give each memory a file of its own. `lorelint fix` leaves the first where it is, and gives each of the
-    others a file of its own. Fields with no text, above a memory of the file's day, are a false start:
-    that memory stays, and they are dropped if it repeats their every line.
-    """
-    reader = folder.state.config.reader(memory.kind)
-    first, *others = reader.kind.format.split(memory.name, memory.text, memory.body_start, reader.names)
-    slug, usual = slug_of(memory.name)[:200], (date_in(memory.name)[0], memory.fields.get("date"))
-
-    def stem(text: str) -> str:
-        part = recovered(reader, memory, text)
-        written = date_readings(str((part.data or {}).get("date")), part, ("date",))
-        dates = (*written, *usual)
-        date = next((date for date in dates if isinstance(date, str) and folder.state.is_date(date)), None)
-        return f"{date}_{slug}" if date else slug
-
     fix = None
-    if len(others) < _MOST_PARTS:
-        fix = Fix((SplitUp(first, tuple(Part(stem(text), text) for text in others)),))
-    message, hint = fault.message, fault.hint
-    if not memory.text.startswith(first.rstrip()):
-        message = "this file starts with fields that have no text, and then starts again"
-        hint = "Keep the first memory that has text in this file, and move the rest into new files."
-        if not others:
-            hint = "The memory repeats those fields, so only one set is needed. Keep the last."
-    yield Problem(fault.place, message, hint, fix)
+    if mended:
+        fix = Fix((Rewrite(mended.text),), safe=_is_safe_mending(record, mended))
+    yield Problem(Place(span=line_span(record.text, 0)), fault.message, fault.hint, fix, offending="")
 
 
 @fault_rule("invalid-yaml", Severity.ERROR, masking=masking.YAML)
@@ -260,9 +144,10 @@ def invalid_yaml(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]:
 
 @fault_rule("invalid-json", Severity.ERROR, masking=masking.JSON)
 def invalid_json(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]:
-    """A line of a ledger, or a JSON file, cannot be read.
+    """A JSON file, or a line of a `.jsonl` file, cannot be read.
 
-    Each line of a ledger is one whole JSON object. A name given twice, `NaN` and `Infinity` are refused.
+    Each line of a `.jsonl` file is one whole JSON object. A name given twice, `NaN` and `Infinity` are
+    refused.
 
     Correct the place that the report points at: look for a missing or extra quote, comma or bracket. Such
     a line may be mended or removed even after it is published, if no whole entry is lost.
@@ -282,7 +167,4 @@ def invalid_toml(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]:
     yield Problem(fault.place, fault.message, fault.hint)
 
 
-RULES = (
-    *(unreadable_file, misplaced_file, bad_file_name, unportable_name, broken_front_matter),
-    *(multiple_memories, invalid_yaml, invalid_json, invalid_toml),
-)
+RULES = (unreadable_file, unportable_name, broken_front_matter, invalid_yaml, invalid_json, invalid_toml)

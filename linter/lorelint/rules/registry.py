@@ -11,6 +11,7 @@ from lorelint.packs import load_all
 from lorelint.records.record import Record
 from lorelint.records.units import Unit
 from lorelint.rules import collections, fields, files
+from lorelint.rules.examples import rule_names
 from lorelint.rules.rule import Extension, FaultRule, PackRules, Problem, RecordRule, Rule
 
 Packs = tuple[Pack, ...]
@@ -19,8 +20,10 @@ Packs = tuple[Pack, ...]
 def _extended(rule: Rule, extensions: Sequence[Extension]) -> Rule:
     """Return a rule that also does what the packs' extensions of it say."""
     checks: dict[str, Any] = {}
+    doc = rule.doc
     for extension in extensions:
         if extension.rule is rule:
+            doc = f"{doc}\n{extension.note}".rstrip()
             checks.update(dict.fromkeys(extension.kinds, extension.check or extension.rule.check))
     if not checks:
         return rule
@@ -36,8 +39,8 @@ def _extended(rule: Rule, extensions: Sequence[Extension]) -> Rule:
         return problems
 
     if isinstance(rule, RecordRule):
-        return replace(rule, check=check_record, on=(*rule.on, *checks))
-    return replace(rule, check=check_fault)
+        return replace(rule, doc=doc, check=check_record, on=(*rule.on, *checks))
+    return replace(rule, doc=doc, check=check_fault)
 
 
 @cache
@@ -98,7 +101,7 @@ def _all_rules() -> dict[str, Rule]:
 
 
 class _AllRules(Mapping[str, Rule]):
-    """Every built-in rule, by its name. To look up one of the core's loads no pack.
+    """Every built-in rule, by its name. To list the names, or to look up one of the core's, loads no pack.
 
     These serve to name and describe a rule. To run one, take it from a `RuleSet`.
     """
@@ -107,10 +110,13 @@ class _AllRules(Mapping[str, Rule]):
         return _core_rules().get(name) or _all_rules()[name]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(_all_rules())
+        return iter(rule_names())
 
     def __len__(self) -> int:
-        return len(_all_rules())
+        return len(rule_names())
+
+    def __contains__(self, name: object) -> bool:
+        return name in rule_names()
 
 
 RULES: Mapping[str, Rule] = _AllRules()

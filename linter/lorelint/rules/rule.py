@@ -1,6 +1,6 @@
 """What a rule is, and what it gives: problems, with their fixes as data."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
@@ -12,6 +12,8 @@ from lorelint.records.units import Unit
 if TYPE_CHECKING:
     from lorelint.changes.comparison import Comparison
     from lorelint.changes.lineage import Lineage
+    from lorelint.editing.events import Event
+    from lorelint.engine.fixing.loop import FixLoop
 
 
 class Problem(NamedTuple):
@@ -156,6 +158,8 @@ class Extension(NamedTuple):
     kinds: tuple[str, ...]
     check: RecordCheck[Any] | FaultCheck[Any] | None = None
     """What is called for those kinds instead of the rule's own `check`."""
+    note: str = ""
+    """What the rule's page adds about those kinds, at its end."""
 
 
 class PackRules(NamedTuple):
@@ -164,6 +168,8 @@ class PackRules(NamedTuple):
     topics: Mapping[str, Sequence[Rule]]
     """Its rules, under the heading that lists them."""
     extensions: Sequence[Extension] = ()
+    events_after_fix: Callable[["FixLoop"], Iterable["Event"]] = lambda loop: ()
+    """Gives what the pack adds to the account of a finished run of `fix`."""
 
 
 def _docstring(check: object) -> str:

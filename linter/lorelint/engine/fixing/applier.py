@@ -12,38 +12,41 @@ from lorelint.records.record import Record
 
 
 class FixApplier:
-    """Applies fixes that were found in the workspace's world as it is when this is made."""
+    """Applies fixes that were found in the state which the workspace has when this is made."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self.workspace, self.state = workspace, workspace.state
+        self.workspace = workspace
+        self.state = workspace.state
         self._renamer = Renamer(workspace)
 
     def apply(self, record: Record, fix: Fix) -> list[str]:
-        """Takes all of a fix's steps, or raises `Refused`. Returns the paths of the files that it made."""
-        match fix.steps[0]:
-            case FileStep() as step:
-                return step.take(self._renamer, record)
-            case Rewrite(text):
-                self.workspace.rewrite(self.workspace.path_now(record.path), text)
-            case _:
-                self.apply_together([(record, fix)])
+        """Take all of a fix's steps, or raise `Refused`. Return the paths of the files that it made."""
+        first_step = fix.steps[0]
+        if isinstance(first_step, FileStep):
+            return first_step.take(self._renamer, record)
+        if isinstance(first_step, Rewrite):
+            self.workspace.rewrite(self.workspace.path_now(record.path), first_step.text)
+        else:
+            self.apply_together([(record, fix)])
         return []
 
     def apply_together(self, fixes: Iterable[tuple[Record, Fix]]) -> None:
-        """Makes fixes of fields, or else of one body, all or none, with one editing of each file."""
-        edits: dict[Record, dict[KeyPath, object]] = {}
-        texts: dict[Span, str] = {}
+        """Make fixes of one file's fields, or else of its text, in one edit. Make all or none."""
+        field_edits: dict[Record, dict[KeyPath, object]] = {}
+        text_edits: dict[Span, str] = {}
         for record, fix in fixes:
             for step in fix.steps:
                 if isinstance(step, SetField):
-                    edits.setdefault(record, {})[step.keys] = step.value
+                    field_edits.setdefault(record, {})[step.keys] = step.value
                 elif isinstance(step, RenameField):
-                    edits.setdefault(record, {})[(*step.keys, KEY)] = step.name
+                    field_edits.setdefault(record, {})[(*step.keys, KEY)] = step.name
                 elif isinstance(step, ReplaceText):
-                    texts[step.span] = step.text
-        if texts:
-            if edits or self.workspace.now(record).text != record.text:
+                    text_edits[step.span] = step.text
+        if text_edits:
+            # The spans hold only for the very text that was checked.
+            if field_edits or self.workspace.now(record).text != record.text:
                 raise Refused(f"{record.path} has changed since it was checked.")
-            self.workspace.rewrite(self.workspace.path_now(record.path), spliced(record.text, texts.items()))
-        for path, content in self.workspace.edited(edits).items():
+            text = spliced(record.text, text_edits.items())
+            self.workspace.rewrite(self.workspace.path_now(record.path), text)
+        for path, content in self.workspace.edited(field_edits).items():
             self.workspace.put(path, content)

@@ -1,29 +1,50 @@
 """Applies fixes in rounds until none is left."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Set
 
-from lorelint.documents.values import WAS
-from lorelint.editing.steps import ReplaceText, SetField
+from lorelint.editing.steps import Fix, ReplaceText, SetField
 from lorelint.editing.workspace import Workspace
 from lorelint.engine.checking.lint import Checked, Hit, check_unit, findings
 from lorelint.engine.fixing.applier import FixApplier
+from lorelint.groups import grouped
 from lorelint.model import Refused, Report, in_order
 from lorelint.records.dependencies import changed_by, staleness
 from lorelint.rules.rule import SAFE, Rule
 from lorelint.rules.ruleset import rules_of
 from lorelint.sources.snapshot import entry_at, is_under
 
+# This ends the loop even if two fixes undo each other.
 _MOST_FIXES_OF_A_PLACE = 12
 SPLIT_OFF = "split off"
+"""Stands in `FixLoop.done`, in place of a rule, for a file that was split off from another."""
+
+
+def _fix_of(hit: Hit) -> Fix:
+    assert hit.problem.fix
+    return hit.problem.fix
+
+
+def _place(hit: Hit) -> object:
+    """Return what a hit has in common with the same problem in a later round."""
+    return hit.record.path, hit.record.position, hit.rule.name, hit.problem.place.keys
+
+
+def _stage(hit: Hit) -> int:
+    return (hit.rule.repair or SAFE).stage
+
+
+def _next_fixes(hits: list[Hit]) -> list[Hit]:
+    """Return those of one file's hits whose fixes are applied in this round."""
+    for hit in hits:
+        if _fix_of(hit).reshapes:
+            # Reshaping moves every position, so the others wait for the next round.
+            return [hit]
+    return hits
 
 
 class FixLoop:
-    """Mends a workspace at `paths`, or everywhere. `only` picks rules; `spared` files are left as they are.
-
-    Afterwards `done` has the rules that were applied at each path, `made` the file that each new or
-    renamed one came from, and `failed` the reason for each fix that could not be made. `stand_ins` has
-    the path and field of each value that was guessed.
-    """
+    """Fixes a workspace at `paths`, or everywhere. `only` picks rules; `spared` files are left alone."""
 
     def __init__(
         self,
@@ -35,38 +56,79 @@ class FixLoop:
         spared: Set[str] = frozenset(),
         progress: Callable[[int, int], None] | None = None,
     ) -> None:
-        self.workspace, self._asked, self._only, self._unsafe = workspace, set(paths), only, unsafe
-        self._spared, self._progress = spared, progress
-        self._seen: dict[str, Checked] = {}
-        self._tries: dict[object, int] = {}
-        self._looked_at = 0
+        self.workspace = workspace
+        self.applied: list[Hit] = []
+        """The hits whose fixes were made, in order."""
         self.done: dict[str, list[str]] = {}
+        """By the path that a file has now, the names of the rules whose fixes were made there."""
         self.made: dict[str, str] = {}
+        """By the path of each new or renamed file, the path of the file that it came from."""
         self.failed: dict[tuple[str, str], str] = {}
-        self.stand_ins: list[tuple[str, str]] = []
+        """By a path and a rule's name, the reason why a fix could not be made."""
+        self._paths = set(paths)
+        self._only = only
+        self._unsafe = unsafe
+        self._spared = spared
+        self._progress = progress
+        self._results: dict[str, Checked] = {}
+        self._attempts: Counter[object] = Counter()
+        self._checked_log_length = 0
 
-    def _look(self) -> None:
-        """Checks each unit that the latest changes bear on."""
-        state, seen = self.workspace.state, self._seen
-        is_stale = staleness(state, changed_by(self.workspace.log[self._looked_at :]))
-        self._looked_at, self._seen = len(self.workspace.log), {}
-        units = state.units_at(list(self._asked)) if self._asked else state.units
-        only = (lambda path: is_under(path, self._asked)) if self._asked else None
-        for done, unit in enumerate(units):
-            known = seen.get(unit.key)
-            is_current = known and not is_stale(known.dependencies)
-            self._seen[unit.key] = known if known and is_current else check_unit(state, unit, only)
-            if self._progress:
-                self._progress(done + 1, len(units))
+    def run(self) -> "FixLoop":
+        """Check and fix in turn until no wanted fix is left."""
+        while True:
+            self._check()
+            due = self._due_by_file()
+            if not due:
+                return self
+            applier = FixApplier(self.workspace)
+            for hits in due:
+                if not self._apply_together(applier, hits):
+                    for hit in hits:
+                        self._apply(applier, hit)
 
     def source(self, path: str) -> str:
-        """The file, as the run found it, that a path goes back to."""
+        """Return the path, as it was before the run, of the file that a path goes back to."""
         while path in self.made:
             path = self.made[path]
         return path
 
     def hits(self) -> Iterator[Hit]:
-        return (hit for seen in self._seen.values() for hit in seen.hits)
+        """Yield what the latest check found."""
+        for result in self._results.values():
+            yield from result.hits
+
+    def report(self) -> Report:
+        """Return what `check` would say of the result."""
+        # A file that is in two units may have the same finding in both.
+        remaining = dict.fromkeys(findings(self.hits(), rules_of(self.workspace.state)))
+        file_count = sum(result.files for result in self._results.values())
+        return Report(file_count, in_order(list(remaining)))
+
+    def _is_asked_for(self, path: str) -> bool:
+        return is_under(path, self._paths)
+
+    def _check(self) -> None:
+        """Check each unit that is new, or that the changes since the last check bear on."""
+        state = self.workspace.state
+        changed_paths = self.workspace.log[self._checked_log_length :]
+        self._checked_log_length = len(self.workspace.log)
+        is_stale = staleness(state, changed_by(changed_paths))
+        if self._paths:
+            units = state.units_at(list(self._paths))
+            is_wanted = self._is_asked_for
+        else:
+            units = state.units
+            is_wanted = None
+        results = {}
+        for number, unit in enumerate(units, start=1):
+            result = self._results.get(unit.key)
+            if result is None or is_stale(result.dependencies):
+                result = check_unit(state, unit, is_wanted)
+            results[unit.key] = result
+            if self._progress:
+                self._progress(number, len(units))
+        self._results = results
 
     def _is_wanted(self, hit: Hit) -> bool:
         fix = hit.problem.fix
@@ -74,84 +136,58 @@ class FixLoop:
             fix is not None
             and (fix.safe or self._unsafe)
             and self._only(hit.rule)
-            and self._tries.get(_place(hit), 0) < _MOST_FIXES_OF_A_PLACE
-            and not (self._spared and self.source(hit.record.path) in self._spared)
+            and self._attempts[_place(hit)] < _MOST_FIXES_OF_A_PLACE
+            and self.source(hit.record.path) not in self._spared
         )
 
-    def _round(self) -> list[list[Hit]]:
-        """The fixes that are due, by file."""
+    def _due_by_file(self) -> list[list[Hit]]:
+        """Return the hits whose fixes this round makes: those of the earliest stage that has any."""
         wanted = [hit for hit in self.hits() if self._is_wanted(hit)]
         stage = min(map(_stage, wanted), default=0)
-        by_file: dict[str, list[Hit]] = {}
-        for hit in wanted:
-            if _stage(hit) == stage:
-                by_file.setdefault(hit.record.path, []).append(hit)
-        return [[*filter(_reshapes, found)][:1] or found for found in by_file.values()]
+        due = [hit for hit in wanted if _stage(hit) == stage]
+        return [_next_fixes(hits) for hits in grouped(due, lambda hit: hit.record.path).values()]
 
     def _apply_together(self, applier: FixApplier, hits: list[Hit]) -> bool:
-        """Whether a file's fixes could be made in one go, which a file of many records needs to be quick."""
-        fixes = [
-            (hit.record, fix)
-            for hit in hits
-            if (fix := hit.problem.fix) and isinstance(fix.steps[0], SetField | ReplaceText)
-        ]
-        if not hits[0].record.kind.collection or len(fixes) < len(hits):
+        """Try to make a file's fixes in one edit, as a file of many records needs to be quick."""
+        record = hits[0].record
+        if not record.kind.collection:
+            return False
+        if not all(isinstance(_fix_of(hit).steps[0], SetField | ReplaceText) for hit in hits):
             return False
         try:
-            applier.apply_together(fixes)
+            applier.apply_together([(hit.record, _fix_of(hit)) for hit in hits])
         except Refused:
             return False
-        self._tries.update({place: self._tries.get(place, 0) + 1 for place in map(_place, hits)})
-        self.done.setdefault(hits[0].record.path, []).extend(hit.rule.name for hit in hits)
+        # All the links of a body have one place, and together they count as one attempt.
+        self._attempts.update({_place(hit) for hit in hits})
+        self.applied += hits
+        self.done.setdefault(record.path, []).extend(hit.rule.name for hit in hits)
         return True
 
     def _apply(self, applier: FixApplier, hit: Hit) -> None:
-        path, rule = hit.record.path, hit.rule.name
-        self._tries[_place(hit)] = self._tries.get(_place(hit), 0) + 1
+        """Make one fix, and note what it did or why it was refused."""
+        self._attempts[_place(hit)] += 1
         try:
-            made = applier.apply(hit.record, hit.problem.fix) if hit.problem.fix else []
+            new_paths = applier.apply(hit.record, _fix_of(hit))
         except Refused as refusal:
-            self._tries[_place(hit)], self.failed[path, rule] = _MOST_FIXES_OF_A_PLACE, str(refusal)
+            self._attempts[_place(hit)] = _MOST_FIXES_OF_A_PLACE
+            self.failed[hit.record.path, hit.rule.name] = str(refusal)
             return
-        self.stand_ins += ((path, field) for field in _guessed(hit))
-        self.made |= dict.fromkeys(made, path)
-        if self._asked:
-            self._asked.update(made)
-        if made and entry_at(self.workspace.overlay, path) is None:
-            self.done[made[0]] = self.done.pop(path, [])
-        if _reshapes(hit):
-            self.done |= {part: [SPLIT_OFF] for part in made}
-        self.done.setdefault(made[0] if made and not _reshapes(hit) else path, []).append(rule)
+        self.applied.append(hit)
+        self.made.update(dict.fromkeys(new_paths, hit.record.path))
+        if self._paths:
+            self._paths.update(new_paths)
+        self._note_done(hit, new_paths)
 
-    def run(self) -> "FixLoop":
-        self._look()
-        while due := self._round():
-            applier = FixApplier(self.workspace)
-            for hits in due:
-                for hit in () if self._apply_together(applier, hits) else hits:
-                    self._apply(applier, hit)
-            self._look()
-        return self
-
-    def report(self) -> Report:
-        """What `check` would say of the result."""
-        found = dict.fromkeys(findings(self.hits(), rules_of(self.workspace.state)))
-        return Report(sum(seen.files for seen in self._seen.values()), in_order(list(found)))
-
-
-def _place(hit: Hit) -> object:
-    return hit.record.path, hit.record.position, hit.rule.name, hit.problem.place.keys
-
-
-def _guessed(hit: Hit) -> list[str]:
-    steps = hit.problem.fix.steps if hit.problem.fix else ()
-    names = (str(step.keys[0]) for step in steps if isinstance(step, SetField))
-    return [name.removeprefix(WAS) for name in names if name.startswith(WAS)]
-
-
-def _stage(hit: Hit) -> int:
-    return (hit.rule.repair or SAFE).stage
-
-
-def _reshapes(hit: Hit) -> bool:
-    return bool(hit.problem.fix and hit.problem.fix.reshapes)
+    def _note_done(self, hit: Hit, new_paths: list[str]) -> None:
+        """Note a fix under the file that it made, or else under the one that it changed or split."""
+        path = hit.record.path
+        was_moved = bool(new_paths) and entry_at(self.workspace.overlay, path) is None
+        if was_moved:
+            self.done[new_paths[0]] = self.done.pop(path, [])
+        if _fix_of(hit).reshapes:
+            for part in new_paths:
+                self.done[part] = [SPLIT_OFF]
+        elif new_paths:
+            path = new_paths[0]
+        self.done.setdefault(path, []).append(hit.rule.name)

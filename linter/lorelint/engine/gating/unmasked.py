@@ -27,8 +27,8 @@ from lorelint.documents.recovery import without_fences
 from lorelint.documents.text import composed
 from lorelint.documents.values import ABSENT, value_at
 from lorelint.model import Finding, KeyPath, Place
+from lorelint.packs.world.memories.remedies import respellings, stand_ins
 from lorelint.records.record import File, Record
-from lorelint.rules.remedies import respellings, stand_ins
 from lorelint.rules.rule import RecordRule, Rule
 from lorelint.rules.ruleset import rules_of
 

@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from lorelint.changes.history_hooks import HistoryHooks
     from lorelint.changes.pack_change import PackChange
     from lorelint.changes.policies.policy import Policy
+    from lorelint.editing.moves import Move
+    from lorelint.engine.writing.write import ProjectWorkspace
     from lorelint.frontend import Frontend
     from lorelint.records.references import Target
     from lorelint.records.state import PackContent, State
@@ -64,6 +66,11 @@ class WorldPack(Pack):
         from lorelint.packs.world.references import TARGETS
 
         return TARGETS
+
+    def plan_rename(self, workspace: "ProjectWorkspace", old: str, new: str) -> "Move | None":
+        from lorelint.packs.world.renaming import plan_rename
+
+        return plan_rename(workspace, old, new)
 
     def frontend(self) -> "Frontend":
         from lorelint.packs.world.frontend import WorldFrontend

@@ -4,17 +4,23 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from lorelint.packs.world import kinds
+from lorelint.packs.world.fading.schedule import tag_key
 from lorelint.packs.world.folders import Folder, World
+from lorelint.packs.world.memories.remedies import from_settings
 from lorelint.packs.world.settings import WorldSettings
-from lorelint.records.references import Target
+from lorelint.records.record import Record
+from lorelint.records.references import Dangling, Reference, Target, with_best_hint
 from lorelint.records.state import State
+from lorelint.rules.remedies import untyped
 from lorelint.sources.snapshot import base_name, parent
+from lorelint.wording import choices, quoted, suggestion
 
 if TYPE_CHECKING:
     from lorelint.changes.change import Change
 
 # If a folder loses more memories than this, it is quicker to search for its owner's id than for their names.
 _MOST_MEMORIES_NAMED = 3
+_MOST_SUBJECTS_NAMED = 6
 
 
 def touched_folders(change: "Change", state: State) -> dict[str, Folder]:
@@ -26,11 +32,43 @@ def touched_folders(change: "Change", state: State) -> dict[str, Folder]:
     return folders
 
 
-class Npc:
+def _folder_holding(reference: Reference, state: State) -> Folder:
+    """Return the folder of the soul or memory that a reference stands in."""
+    folder = World.of(state).folder_of(reference.record.path)
+    assert folder
+    return folder
+
+
+def _explain_nobody(
+    reference: Reference, state: State, role: str, other_names: Sequence[str], last_resort: str
+) -> Dangling:
+    """Explain a memory's subject or witness who is neither an NPC nor among `other_names`."""
+    world = World.of(state)
+    message = f"the {role} {quoted(reference.value)} is nobody in this world"
+    name = untyped(reference.value)
+    meant = set(world.npcs_called(name))
+    meant.update(other for other in other_names if tag_key(other) == tag_key(name))
+    if len(meant) == 1:
+        hint = f"Did you mean {choices(meant)}?"
+        return Dangling(message, hint, {reference.keys: meant.pop()})
+
+    def is_somebody(value: object) -> bool:
+        return value in other_names or world.is_npc(str(value))
+
+    folder = _folder_holding(reference, state)
+    corrections = from_settings(reference.record, folder, reference.keys, is_somebody)
+    hint = suggestion(name, (*world.npc_ids().around(name), *other_names), last_resort)
+    return Dangling(message, hint, corrections)
+
+
+class Npc(Target):
     """An NPC's id, which leads to their folder."""
 
     def path_of(self, value: str, source: str, state: State) -> str | None:
-        return folder.path if (folder := World.of(state).npc(value)) else None
+        folder = World.of(state).npc(value)
+        if folder is None:
+            return None
+        return folder.path
 
     def value_of(self, path: str, was: str = "") -> str | None:
         return base_name(path)
@@ -41,6 +79,12 @@ class Npc:
     def values(self, source: str, state: State) -> Sequence[str]:
         return World.of(state).npc_ids()
 
+    def record(self, value: str, state: State) -> Record | None:
+        folder = World.of(state).npc(value)
+        if folder is None:
+            return None
+        return folder.soul
+
     def affected_names(self, change: "Change") -> Iterator[str]:
         """Yield the ids of the folders that were added or removed, or whose memories were hidden."""
         old_folders = touched_folders(change, change.base)
@@ -49,56 +93,105 @@ class Npc:
             if path not in old_folders or path not in new_folders or old_folders[path].is_blocked:
                 yield folder.id
 
+    def explain_dangling(self, reference: Reference, state: State) -> Dangling:
+        hint = "Write the name of an NPC's folder."
+        if reference.record.kind.collection:
+            return with_best_hint(reference, state, f"there is no NPC {quoted(reference.value)}", hint)
+        return _explain_nobody(reference, state, "witness", (), hint)
+
 
 def is_known_subject(subject: object, folder: Folder) -> bool:
-    return (
-        folder.is_town
-        or subject in WorldSettings.of(folder.settings).subjects
-        or folder.world.is_npc(str(subject))
-    )
+    """Tell whether a folder's memory may have a subject. A town's may have any."""
+    if folder.is_town or subject in WorldSettings.of(folder.settings).subjects:
+        return True
+    return folder.world.is_npc(str(subject))
 
 
 class Subject(Npc):
     """An NPC, or one of the `subjects` in the settings."""
 
     def exists(self, value: str, source: str, state: State) -> bool:
-        return (owner := World.of(state).folder_of(source)) is not None and is_known_subject(value, owner)
+        if value in WorldSettings.of(state.settings).subjects or World.of(state).is_npc(value):
+            return True
+        folder = World.of(state).folder_of(source)
+        return folder is not None and folder.is_town
 
     def values(self, source: str, state: State) -> Sequence[str]:
         return [*WorldSettings.of(state.settings).subjects, *World.of(state).npc_ids()]
 
+    def explain_dangling(self, reference: Reference, state: State) -> Dangling:
+        subjects = WorldSettings.of(state.settings).subjects
+        allowed = "the name of an NPC's folder"
+        if subjects:
+            named = ", ".join(quoted(subject) for subject in subjects[:_MOST_SUBJECTS_NAMED])
+            allowed = f"{named}, or {allowed}"
+        hint = f"Say who it is about. Write {allowed}. A topic belongs in `tags`."
+        return _explain_nobody(reference, state, "subject", subjects, hint)
 
-class EventTarget:
+
+def _memory_meant(value: str, folder: Folder) -> str | None:
+    """Return the memory that a value names but for letter case, `.md`, or the path to its folder."""
+    path, _, name = untyped(value).replace("\\", "/").casefold().rpartition("/")
+    path = path.removeprefix("./").strip("/")
+    leads_to_memories = f"/{folder.memory_folder.casefold()}".endswith(f"/{path}")
+    if path not in ("", ".", folder.id) and not leads_to_memories:
+        return None
+    by_folded_name = folder.spellings.folded
+    matches: list[str] = [*by_folded_name.get(name, ()), *by_folded_name.get(f"{name}.md", ())]
+    if len(matches) == 1:
+        return matches[0]
+    return None
+
+
+class EventTarget(Target):
     """The file name of a memory of the same owner."""
 
-    def _owner(self, value: str, source: str, state: State) -> tuple[Folder | None, str]:
+    def _owner_and_name(self, value: str, source: str, state: State) -> tuple[Folder | None, str]:
+        """Return the folder in which a value looks for a memory, and that memory's file name."""
         return World.of(state).folder_of(source), value
 
     def path_of(self, value: str, source: str, state: State) -> str | None:
-        owner, name = self._owner(value, source, state)
-        return f"{owner.memory_folder}/{owner.memory_names.get(name, name)}" if owner else None
+        owner, name = self._owner_and_name(value, source, state)
+        if owner is None:
+            return None
+        return f"{owner.memory_folder}/{owner.memory_names.get(name, name)}"
 
     def value_of(self, path: str, was: str = "") -> str | None:
         return base_name(path)
 
     def exists(self, value: str, source: str, state: State) -> bool:
-        owner, name = self._owner(value, source, state)
+        owner, name = self._owner_and_name(value, source, state)
         return owner is not None and (name in owner.memory_names or owner.is_blocked)
 
     def values(self, source: str, state: State) -> Sequence[str]:
-        return (
-            sorted(owner.memory_names, reverse=True) if (owner := World.of(state).folder_of(source)) else []
-        )
+        owner = World.of(state).folder_of(source)
+        if owner is None:
+            return []
+        return sorted(owner.memory_names, reverse=True)
 
     def affected_names(self, change: "Change") -> Iterator[str]:
         """Yield nothing: a soul is in one unit with the memories that it names."""
         yield from ()
 
+    def explain_dangling(self, reference: Reference, state: State) -> Dangling:
+        folder = _folder_holding(reference, state)
+        message = f"{folder.name} has no memory named {quoted(reference.value, 200)}"
+        meant = _memory_meant(reference.value, folder)
+        if meant:
+            return Dangling(message, f"Did you mean {quoted(meant, 300)}?", {reference.keys: meant})
+        name = base_name(reference.value)
+        owner = folder.world.owner_of(name)
+        if owner and owner is not folder:
+            hint = f"That memory belongs to {owner.name}. Name one of this owner's own, or write it first."
+            return Dangling(message, hint)
+        last_resort = f"Name a file in {quoted(folder.memory_folder + '/', 300)}, or write that memory first."
+        return Dangling(message, suggestion(name, folder.spellings, last_resort))
+
 
 class Origin(EventTarget):
     """An NPC's id, `/`, and the file name of one of their memories."""
 
-    def _owner(self, value: str, source: str, state: State) -> tuple[Folder | None, str]:
+    def _owner_and_name(self, value: str, source: str, state: State) -> tuple[Folder | None, str]:
         npc, _, name = value.partition("/")
         return World.of(state).npc(npc), name
 
@@ -106,10 +199,18 @@ class Origin(EventTarget):
         return f"{base_name(parent(parent(path)))}/{base_name(path)}"
 
     def values(self, source: str, state: State) -> Sequence[str]:
-        day, own = base_name(source)[:10], self.value_of(source)
-        tellers = filter(None, map(World.of(state).npc, World.of(state).npc_ids()))
-        told = [(name.startswith(day), name, npc.id) for npc in tellers for name in npc.memory_names]
-        return [value for _, name, npc in sorted(told, reverse=True) if (value := f"{npc}/{name}") != own]
+        """Return every other memory of an NPC: those of the source's own day first, then the newest."""
+        world = World.of(state)
+        day = base_name(source)[:10]
+        ranked = []
+        for npc in world.npc_ids():
+            teller = world.npc(npc)
+            assert teller
+            for name in teller.memory_names:
+                ranked.append((name.startswith(day), name, npc))
+        origins = [f"{npc}/{name}" for _, name, npc in sorted(ranked, reverse=True)]
+        own = self.value_of(source)
+        return [origin for origin in origins if origin != own]
 
     def affected_names(self, change: "Change") -> Iterator[str]:
         """Yield the names of the memories that were removed, and the ids of the NPCs who came or went."""
@@ -124,6 +225,23 @@ class Origin(EventTarget):
             else:
                 yield from removed
 
+    def explain_dangling(self, reference: Reference, state: State) -> Dangling:
+        world = World.of(state)
+        npc = reference.value.partition("/")[0]
+        name = base_name(reference.value)
+        owner = world.owner_of(name) or world.npc(npc)
+        similar = []
+        if owner and not owner.is_town:
+            similar = [f"{owner.id}/{near_name}" for near_name in owner.spellings.around(name)]
+        own = self.value_of(reference.record.path)
+        others = [origin for origin in similar if origin != own]
+        last_resort = "Write the teller's id, `/`, and the file name of their memory."
+        message = f"there is no memory {quoted(reference.value, 200)}"
+        return Dangling(message, suggestion(reference.value, others, last_resort))
 
-NPC, SUBJECT, EVENT, ORIGIN = Npc(), Subject(), EventTarget(), Origin()
+
+NPC = Npc()
+SUBJECT = Subject()
+EVENT = EventTarget()
+ORIGIN = Origin()
 TARGETS: dict[str, Target] = {"npc": NPC, kinds.SUBJECT: SUBJECT, kinds.EVENT: EVENT, kinds.ORIGIN: ORIGIN}

@@ -1,4 +1,4 @@
-"""Plans the renaming of an NPC or a memory."""
+"""Plans the rename of an NPC or a memory."""
 
 import re
 from unicodedata import normalize
@@ -17,7 +17,7 @@ from lorelint.sources.snapshot import base_name, join, parent
 from lorelint.wording import quoted
 
 
-def is_worlds_own(workspace: ProjectWorkspace, argument: str) -> bool:
+def _is_worlds_own(workspace: ProjectWorkspace, argument: str) -> bool:
     """Tell whether an argument is renamed as a part of the world, even if a collection has it too."""
     state = workspace.state
     if not state.catalogs or World.of(state).is_npc(argument):
@@ -29,13 +29,17 @@ def is_worlds_own(workspace: ProjectWorkspace, argument: str) -> bool:
     forms = {normalize("NFC", path), normalize("NFD", path)}
     if any(forms & catalog.files.keys() for catalog in state.catalogs.values()):
         return False
-    return bool(folder or (World.of(state).folders and not state.entry(path)))
+    if folder:
+        return True
+    # What names no file at all is most likely a misspelt id.
+    return bool(World.of(state).folders) and not state.entry(path)
 
 
 def _npc_meant(workspace: ProjectWorkspace, argument: str) -> Folder | None:
     """Find the NPC that an id, or the path of their folder, names. Return None for any other path."""
     state = workspace.state
-    if World.of(state).is_npc(argument) or not re.search(r"[/\\]|\.md$|^\.+$", argument):
+    looks_like_path = re.search(r"[/\\]|\.md$|^\.+$", argument)
+    if World.of(state).is_npc(argument) or not looks_like_path:
         return folder_named(state, argument, field="old")
     path = workspace.project.relative(argument, "old")
     folder = World.of(state).folder_of(path)
@@ -61,7 +65,7 @@ def _npc_path(state: State, folder: Folder, name: str) -> str:
 
 
 def _plan_npc(state: State, folder: Folder, name: str) -> Move:
-    move = Move(folder.path, _npc_path(state, folder, name))
+    move = Move(folder.path, _npc_path(state, folder, name), is_guarded=True)
     new_id = base_name(move.new)
     if new_id != folder.id:
         if folder.soul:
@@ -102,10 +106,13 @@ def _plan_memory(memory: Record, folder: Folder, name: str) -> Move:
         NameChange(memory.name.removesuffix(".md"), name.removesuffix(".md"), may_use_bare_name),
         NameChange(f"{folder.id}/{memory.name}", f"{folder.id}/{name}", lambda _: True),
     ]
-    return Move(memory.path, f"{folder.memory_folder}/{name}", names)
+    return Move(memory.path, f"{folder.memory_folder}/{name}", names, is_guarded=True)
 
 
-def plan_world_move(workspace: ProjectWorkspace, old: str, new: str) -> Move:
+def plan_rename(workspace: ProjectWorkspace, old: str, new: str) -> Move | None:
+    """Plan the rename of an NPC or a memory. Return None if `old` is for the core to rename."""
+    if not _is_worlds_own(workspace, old):
+        return None
     folder = _npc_meant(workspace, old)
     if folder:
         return _plan_npc(workspace.state, folder, new)

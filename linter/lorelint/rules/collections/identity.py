@@ -11,7 +11,7 @@ from lorelint.records.file_names import SLOT
 from lorelint.records.record import Item, Record
 from lorelint.records.units import Unit
 from lorelint.rules import masking
-from lorelint.rules.remedies import fits
+from lorelint.rules.remedies import matches_pieces
 from lorelint.rules.rule import Problem, rule
 from lorelint.wording import choices, listed, quoted
 
@@ -102,7 +102,7 @@ def name_mismatch(record: Record, unit: Unit) -> Iterator[Problem]:
     pieces = [SLOT.sub(lambda slot: record.as_text(*found[slot[1]]), piece) for piece in template.split("*")]
     wanted = "*".join(pieces)
     name = "/".join(composed(record.path).split("/")[-wanted.count("/") - 1 :])
-    if not fits([piece.casefold() for piece in pieces], name.casefold()):
+    if not matches_pieces([piece.casefold() for piece in pieces], name.casefold()):
         fields = choices(found, "and")
         message = f"this file is named {quoted(name, 300)}, but should be {quoted(wanted, 300)}"
         hint = "Rename it with `lorelint rename`" + (f", or correct {fields}." if found else ".")

@@ -5,7 +5,7 @@ from functools import partial
 
 from lorelint.actions.arguments import checked
 from lorelint.actions.given import date_given, open_project
-from lorelint.editing.events import Event, EventKind
+from lorelint.editing.events import Event
 from lorelint.editing.workspace import Workspace
 from lorelint.engine.checking.lint import Hit, check_unit
 from lorelint.engine.fixing.applier import FixApplier
@@ -52,7 +52,7 @@ def echoed(state: State, paths: Set[str]) -> list[Hit]:
     ]
 
 
-def _apply_due(workspace: Workspace, folders: Sequence[Folder], rule: Rule, kind: EventKind) -> None:
+def _apply_due(workspace: Workspace, folders: Sequence[Folder], rule: Rule, kind: str) -> None:
     applier, done = FixApplier(workspace), []
     for hit in list(due(rule, workspace.state, folders)):
         assert hit.problem.fix is not None

@@ -23,7 +23,7 @@ from lorelint.packs.world.arguments import folder_named, slug_given, town_today
 from lorelint.packs.world.fading.actions import echoed
 from lorelint.packs.world.fading.schedule import USUAL_WEIGHTS
 from lorelint.packs.world.folders import Folder, World
-from lorelint.packs.world.memories.field_rules import missing_rumor
+from lorelint.packs.world.rumors.rules import missing_rumor
 from lorelint.packs.world.settings import WorldSettings
 from lorelint.records.state import State
 from lorelint.rules.ruleset import rules_of

@@ -18,13 +18,13 @@ from lorelint.model import Refused
 from lorelint.packs.world.arguments import folder_named, slug_given
 from lorelint.packs.world.folders import Folder
 from lorelint.packs.world.memories.actions import fields_given, follow_through, free_path, laid_out, today_of
+from lorelint.packs.world.memories.remedies import date_readings
 from lorelint.packs.world.model_output.debris import without_debris, words_left_out
 from lorelint.packs.world.model_output.replies import cut_off_error, skip_to_memory
 from lorelint.packs.world.model_output.rules import model_debris, unfinished_body
 from lorelint.records.kinds import Kind
 from lorelint.records.parts import parts
 from lorelint.rules.fields import cut_value
-from lorelint.rules.remedies import date_readings
 from lorelint.rules.rule import Rule
 
 
@@ -111,7 +111,7 @@ def _apply_fixes(workspace: Workspace, path: str, text: str) -> tuple[list[str],
     paths = [workspace.path_now(created) for created in (path, *loop.made)]
     if " #" in text:
         # A model writes no comments, so a `#` after a value belongs to it. Elsewhere that fix is unsafe.
-        loop = FixLoop(workspace, paths, only=lambda rule: rule is cut_value, unsafe=True).run()
+        loop = FixLoop(workspace, paths, only=lambda rule: rule.name == cut_value.name, unsafe=True).run()
         if loop.done:
             fixed_rules.add(cut_value.name)
     return paths, fixed_rules

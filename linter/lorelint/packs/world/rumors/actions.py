@@ -13,8 +13,7 @@ from lorelint.model import Refused, argument
 from lorelint.packs.world.arguments import folder_named, memory_at
 from lorelint.packs.world.fading.actions import echoed
 from lorelint.packs.world.folders import Folder
-from lorelint.packs.world.memories.field_rules import can_be_told, has_heard
-from lorelint.packs.world.memories.fix_steps import origin_of, tell_rumor
+from lorelint.packs.world.rumors.telling import can_be_told, has_heard, origin_of, tell_rumor
 from lorelint.records.record import Record
 from lorelint.sources.git.deleted import DeletedFiles
 from lorelint.wording import quoted

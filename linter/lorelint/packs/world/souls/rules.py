@@ -6,16 +6,20 @@ from typing import TYPE_CHECKING
 
 from lorelint.documents.field_path import undotted
 from lorelint.documents.values import is_own, value_at
-from lorelint.editing.steps import Fix, Rewrite, SetField
+from lorelint.editing.steps import Fix, Rewrite
 from lorelint.model import Fault, Finding, Place, Severity
+from lorelint.packs.file_names import ID_FORM
 from lorelint.packs.world.folders import Folder
 from lorelint.packs.world.souls.blocks import Block, blocks, keep_one, newest_first
-from lorelint.packs.world.souls.fields import DRIFT_LISTS, drifts, unknown_traits
+from lorelint.packs.world.souls.fields import DRIFT_LISTS, drifts, traits, unknown_traits
 from lorelint.records.read import Reader
 from lorelint.records.record import Record
-from lorelint.rules.remedies import untyped
+from lorelint.rules.collections.references import dangling_problems
+from lorelint.rules.fields import FieldFaults
+from lorelint.rules.files import find_unportable_name, rename_hint, unportable_name
 from lorelint.rules.rule import SAFE, UNSAFE, Masking, Problem, at, fault_rule, rule
-from lorelint.slugs import is_id
+from lorelint.slugs import is_id, slugified
+from lorelint.sources.portability import objection
 from lorelint.wording import choices, nearest, quoted, suggestion
 
 if TYPE_CHECKING:
@@ -38,6 +42,34 @@ def _memories_were_blocked(lineage: "Lineage", finding: Finding) -> bool:
 
 _BLOCKS = Masking(is_inherited=_lacked_the_block)
 _OWN_MEMORIES = Masking(was_hidden=_memories_were_blocked)
+
+
+class SoulFieldFaults(FieldFaults):
+    # History refuses a published file that gains this field.
+    never_written = ("generated",)
+
+
+def _rename_npc_hint(folder: Folder) -> str:
+    better_id = slugified(folder.id)
+    if not better_id or better_id == folder.id or objection(better_id):
+        better_id = "new-id"
+    return rename_hint(folder.id, better_id)
+
+
+def check_folder_name(soul: Record, folder: Folder) -> Iterator[Problem]:
+    """Yield the `bad-file-name` problem of an NPC's folder."""
+    if not is_id(folder.id):
+        message = f"the folder {quoted(folder.id)} is not named as an NPC id: {ID_FORM}"
+        yield Problem(Place(), message, _rename_npc_hint(folder))
+
+
+def check_portable_name(soul: Record, folder: Folder) -> Iterator[Problem]:
+    """Yield the `unportable-name` problem of a soul's path. If it is the NPC's id, say how to rename them."""
+    unportable = find_unportable_name(soul.path, folder.state)
+    if unportable and unportable.path == folder.path:
+        yield Problem(Place(), unportable.message, _rename_npc_hint(folder), offending="")
+    elif unportable:
+        yield from unportable_name.check(soul, folder)
 
 
 @rule("missing-soul", Severity.ERROR, "absent soul")
@@ -69,12 +101,13 @@ def _has_whole_lived(soul: Record) -> bool:
     return soul.get("lived") is not None
 
 
-def _newest_block(soul: Record, found: list[Block], reader: Reader) -> Block | None:
+def _newest_block(soul: Record, lived_blocks: list[Block], reader: Reader) -> Block | None:
     """Return the newest `lived` block that names any of that block's fields, if that can be told."""
     names = reader.schema.names_at(("lived",)) if reader.schema else ()
+    # Any of the names as a key: perhaps in quotes, and then a colon.
     field = re.compile(rf"""\b(?:{"|".join(map(re.escape, names))})["']?\s*:""")
-    ordered = newest_first(soul.text, found)
-    with_fields = [block for block in ordered or found if field.search(soul.text, *block.content)]
+    ordered = newest_first(soul.text, lived_blocks)
+    with_fields = [block for block in ordered or lived_blocks if field.search(soul.text, *block.content)]
     if not with_fields or (ordered is None and len(with_fields) > 1):
         return None
     return with_fields[0]
@@ -90,16 +123,16 @@ def broken_soul(fault: Fault, soul: Record, folder: Folder) -> Iterator[Problem]
     newest `lived` block if that has every field, and moves the text of the others under `## Set aside`. The
     newest is the last, or the first where they stand inside one another.
     """
-    found = [block for block in blocks(soul.text, soul.body_start) if block.name == "lived"]
+    lived_blocks = [block for block in blocks(soul.text, soul.body_start) if block.name == "lived"]
     reader = folder.state.config.reader(soul.kind)
     newest = None
-    if fault.place.keys == ("lived",) and len(found) > 1:
-        newest = _newest_block(soul, found, reader)
+    if fault.place.keys == ("lived",) and len(lived_blocks) > 1:
+        newest = _newest_block(soul, lived_blocks, reader)
     if newest is None:
         yield Problem(fault.place, fault.message, fault.hint, offending=fault.message)
         return
     line = soul.line_of(Place(span=newest.opening))
-    result = reader.text(soul.path, soul.name, keep_one(soul.text, found, newest))
+    result = reader.text(soul.path, soul.name, keep_one(soul.text, lived_blocks, newest))
     if _has_whole_lived(result) and result.get("core") == soul.get("core"):
         hint = f"The newest state is in the block on line {line}. Move the others' text out of the blocks."
         fix = Fix((Rewrite(result.text),), safe=False)
@@ -121,27 +154,17 @@ def id_mismatch(soul: Record, folder: Folder) -> Iterator[Problem]:
     Write the folder's name as the `id`. To give an NPC another id, use `lorelint rename`. Of two towns,
     give one an id of its own.
     """
-    written, first = soul.fields.get("id"), folder.world.npc(folder.id)
+    written = soul.fields.get("id")
+    first = folder.world.npc(folder.id)
     if written is not None and written != folder.id and is_id(folder.id):
         message = f"`id` is {quoted(written)}, but the folder is named {quoted(folder.id)}"
-        yield Problem(
-            at("id"), message, f'Write `id: "{folder.id}"`. To change the id, use `lorelint rename`.'
-        )
+        hint = f'Write `id: "{folder.id}"`. To change the id, use `lorelint rename`.'
+        yield Problem(at("id"), message, hint)
     elif first and first is not folder:
         message = (
             f"another town already has an NPC with the id {quoted(folder.id)}: {quoted(first.path, 300)}"
         )
         yield Problem(at("id"), message, "Give one of them another id, in the folder's name and in `id`.")
-
-
-def _meant(reference: str, folder: Folder) -> str | None:
-    """The memory that a reference names but for letter case, `.md`, or the path to its folder."""
-    place, _, name = untyped(reference).replace("\\", "/").casefold().rpartition("/")
-    place = place.removeprefix("./").strip("/")
-    if place not in ("", ".", folder.id) and not f"/{folder.memory_folder.casefold()}".endswith(f"/{place}"):
-        return None
-    same = [known for each in (name, f"{name}.md") for known in folder.spellings.folded.get(each, ())]
-    return same[0] if len(same) == 1 else None
 
 
 @rule("dangling-event-ref", Severity.ERROR, "soul", "town", repair=SAFE, masking=_OWN_MEMORIES)
@@ -154,22 +177,7 @@ def dangling_event_ref(soul: Record, folder: Folder) -> Iterator[Problem]:
     Correct the name, or write the memory. `lorelint show NPC` lists those that they have. `lorelint fix`
     mends letter case, a missing `.md`, and a path in front of the name.
     """
-    for keys, entry in drifts(soul):
-        reference = entry.get("event_ref")
-        if reference is None or reference in folder.memory_names or folder.is_blocked:
-            continue
-        fix, meant = None, _meant(reference, folder)
-        if meant:
-            fix, hint = Fix((SetField((*keys, "event_ref"), meant),)), f"Did you mean {quoted(meant, 300)}?"
-        elif (other := folder.world.owner_of(reference.rpartition("/")[2])) and other is not folder:
-            hint = f"That memory belongs to {other.name}. Name one of this owner's own, or write it first."
-        else:
-            otherwise = (
-                f"Name a file in {quoted(folder.memory_folder + '/', 300)}, or write that memory first."
-            )
-            hint = suggestion(reference.rpartition("/")[2], folder.spellings, otherwise)
-        message = f"{folder.name} has no memory named {quoted(reference, 200)}"
-        yield Problem(at(*keys, "event_ref"), message, hint, fix)
+    return dangling_problems(soul, folder.state, "dangling-event-ref")
 
 
 @rule("unknown-trait", Severity.ERROR, "soul", reads=("lived",))
@@ -194,7 +202,9 @@ def placeholder_soul(soul: Record, folder: Folder) -> Iterator[Problem]:
 
     Fill in the soul, then delete its line `generated: true`.
     """
-    if soul.fields["generated"] and any(m.prose and not m.fields.get("generated") for m in folder.memories):
+    if not soul.fields["generated"]:
+        return
+    if any(memory.prose and not memory.fields.get("generated") for memory in folder.memories):
         hint = "Write who they are, then delete the line `generated: true`. That makes their core permanent."
         yield Problem(
             at("generated"), f"{folder.name} has memories, but their soul is still a placeholder", hint
@@ -210,10 +220,28 @@ def early_drift(soul: Record, folder: Folder) -> Iterator[Problem]:
     Move `since_date` to the memory's day or later, or name an earlier memory.
     """
     for keys, entry in drifts(soul):
-        since, happened = entry.get("since_date"), folder.name_dates.get(entry.get("event_ref", ""))
+        since = entry.get("since_date")
+        happened = folder.name_dates.get(entry.get("event_ref", ""))
         if isinstance(since, str) and happened and since < happened and folder.state.is_date(since):
             message = f"this starts on {since}, but the memory that caused it is from {happened}"
             yield Problem(at(*keys, "since_date"), message, f"Write {happened}, or a later day.")
+
+
+def _affected_traits(soul: Record) -> set[str] | None:
+    """Return the traits that the wounds and growth name, or None if a fault there leaves that in doubt."""
+    if any(unknown_traits(soul)):
+        return None
+    names = set()
+    for list_name in DRIFT_LISTS:
+        entries = soul.get("lived", list_name)
+        if entries is None:
+            return None
+        for entry in entries:
+            name = value_at(entry, ("trait_affected",))
+            if not isinstance(name, str):
+                return None
+            names.add(name)
+    return names
 
 
 @rule("unexplained-drift", Severity.WARNING, "soul", reads=("lived",))
@@ -225,15 +253,15 @@ def unexplained_drift(soul: Record, folder: Folder) -> Iterator[Problem]:
 
     Add a wound or a growth with the memory that caused it, or set `current` back to the seed.
     """
-    lists = [soul.get("lived", name) for name in DRIFT_LISTS]
-    named = [value_at(entry, ("trait_affected",)) for entries in lists for entry in entries or ()]
-    if None in lists or not all(isinstance(name, str) for name in named) or any(unknown_traits(soul)):
+    affected = _affected_traits(soul)
+    if affected is None:
         return
-    for name, trait in (soul.get("lived", "traits") or {}).items():
-        if is_own(name) or name in named or not {"seed", "current"} <= trait.keys():
+    for name, trait in traits(soul).items():
+        if name in affected or "seed" not in trait or "current" not in trait:
             continue
-        if trait["current"] != trait["seed"]:
-            seed, current = trait["seed"], trait["current"]
+        seed = trait["seed"]
+        current = trait["current"]
+        if current != seed:
             yield Problem(
                 at("lived", "traits", name, "current"),
                 f"{quoted(name)} has moved from {seed} to {current}, and no wound or growth names it",
@@ -242,6 +270,12 @@ def unexplained_drift(soul: Record, folder: Folder) -> Iterator[Problem]:
 
 
 RULES = (
-    *(missing_soul, broken_soul, id_mismatch, dangling_event_ref, unknown_trait),
-    *(placeholder_soul, early_drift, unexplained_drift),
+    missing_soul,
+    broken_soul,
+    id_mismatch,
+    dangling_event_ref,
+    unknown_trait,
+    placeholder_soul,
+    early_drift,
+    unexplained_drift,
 )

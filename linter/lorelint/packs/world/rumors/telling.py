@@ -1,0 +1,216 @@
+"""Writes the rumor that a witness has of a memory, and tells whether they have one."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from lorelint.documents.layout import Bare, document
+from lorelint.editing.events import Event
+from lorelint.editing.steps import FileStep
+from lorelint.model import Refused
+from lorelint.packs.world.folders import Folder, World
+from lorelint.packs.world.names import TITLES, slug_of
+from lorelint.packs.world.references import ORIGIN, is_known_subject
+from lorelint.packs.world.rumors.passing_on import rumor_slug, rumor_weight
+from lorelint.packs.world.settings import WorldSettings, project_wordings
+from lorelint.records.record import Record
+from lorelint.records.state import State
+from lorelint.sources.snapshot import base_name
+from lorelint.wording import quoted
+
+if TYPE_CHECKING:
+    from lorelint.editing.renaming import Renamer
+    from lorelint.editing.workspace import Workspace
+
+_FIELDS_PASSED_ON = frozenset(("date", "subject", "emotional_valence", "weight"))
+# This leaves room for a date and a number, within the 255 bytes that a file's name may have.
+_LONGEST_SLUG = 230
+
+
+def origin_of(memory: Record, folder: Folder) -> str:
+    """Return the `origin` of any memory that came from this one."""
+    return f"{folder.id}/{memory.name}"
+
+
+def can_be_told(memory: Record, folder: Folder) -> bool:
+    """Tell whether all the fields that a rumor takes from a memory are valid."""
+    if not memory.fields.keys() >= _FIELDS_PASSED_ON or memory.is_spoiled("tags"):
+        return False
+    return is_known_subject(memory.fields["subject"], folder)
+
+
+def _seems_meant_to_name(rumor: Record, origin: str, hearer: Folder) -> bool:
+    """Tell whether a rumor's `origin` is this one, or names nothing and so is probably a slip for it."""
+    written = rumor.fields["origin"]
+    if written == origin:
+        return True
+    teller = written.partition("/")[0]
+    # What a third NPC remembers must make no difference, or every new memory would bear on all.
+    if teller != origin.partition("/")[0] and hearer.world.is_npc(teller):
+        return False
+    return not ORIGIN.exists(written, rumor.path, hearer.state)
+
+
+def has_heard(hearer: Folder, memory: Record, origin: str) -> bool:
+    """Tell whether an NPC has a memory that came from this one, or an invalid one that seems meant to."""
+    date = memory.name[:10]
+    slug = memory.name[11:].removesuffix(".md")
+    # Looking under the usual name first spares reading all of the hearer's memories.
+    usual = hearer.memory(f"{date}_{rumor_slug(slug)}.md")
+    if usual and "origin" in usual.fields and _seems_meant_to_name(usual, origin, hearer):
+        return True
+    named_origins, unreadable_text = hearer.origins
+    return origin in named_origins or origin in unreadable_text
+
+
+def _npcs_named_in(slug: str, world: World) -> list[Folder]:
+    """Return the NPCs whose id starts with one of a slug's words."""
+    words = set(slug.split("-")) - TITLES
+    similar_ids: set[str] = set()
+    for word in words:
+        similar_ids.update(world.npc_ids().around(word))
+    folders = []
+    for npc in sorted(similar_ids):
+        folder = world.npc(npc) if npc.partition("-")[0] in words else None
+        if folder:
+            folders.append(folder)
+    return folders
+
+
+def _generate_body(memory: Record, gist: str, teller: Folder, hearer: Folder) -> str:
+    """Return the text of a rumor, in wording that suits the hearer's temperament."""
+    from lorelint.packs.world.rumors.body import News, Person, rumor_body
+    from lorelint.packs.world.rumors.wordings import shipped
+
+    config = teller.state.config
+    subject_id = memory.fields["subject"]
+    subject = teller.world.npc(subject_id)
+    slug = slug_of(memory.name)
+    others = []
+    if not gist:
+        others = [Person(npc.id, npc.name) for npc in _npcs_named_in(slug, teller.world)]
+    news = News(
+        teller=Person(teller.id, teller.name),
+        subject=Person(subject_id, subject.name if subject else ""),
+        slug=slug,
+        gist=gist,
+        body=memory.prose or "",
+        others=tuple(others),
+        is_retold=memory.get("source") == "rumor",
+        is_english=config.settings.language == "en",
+    )
+    temperament = ""
+    if hearer.soul:
+        temperament = hearer.soul.get("core", "temperament") or ""
+    return rumor_body(
+        news, Person(hearer.id, hearer.name), temperament, project_wordings(config) or shipped()
+    )
+
+
+def _is_amended(state: State, path: str) -> bool:
+    """Tell whether an amendment is about a path."""
+    for log_path in state.amendment_logs:
+        log = state.file(log_path)
+        if log and any(amendment.get("path") == path for amendment in state.records(log)):
+            return True
+    return False
+
+
+def _restore_rumor(
+    workspace: "Workspace", origin: str, hearer: Folder, deleted: dict[str, bytes]
+) -> str | None:
+    """Bring back a hearer's deleted rumor of a memory, unless the deletion was meant. Return its path."""
+    reader = workspace.config.reader(hearer.memory_kind)
+    for path, content in deleted.items():
+        rumor = reader.content(path, base_name(path), content)
+        is_lost = rumor.get("origin") == origin and not _is_amended(workspace.before, path)
+        if is_lost and path.endswith(".md") and not workspace.is_taken_in_any_case(path):
+            workspace.put(path, content)
+            workspace.events.append(Event("restored", path))
+            return path
+    return None
+
+
+def _rumor_fields(memory: Record, teller: Folder, date: str) -> dict[str, object]:
+    """Return the fields of a rumor of a memory, in the order in which they are written."""
+    rumor_factor = WorldSettings.of(teller.settings).rumor_factor
+    fields: dict[str, object] = {
+        "date": date,
+        "type": Bare("rumor"),
+        "subject": memory.fields["subject"],
+        "emotional_valence": Bare(memory.fields["emotional_valence"]),
+        "weight": rumor_weight(memory.fields["weight"], rumor_factor),
+        "source": Bare("rumor"),
+        "faded": False,
+        "fade_date": None,
+    }
+    if memory.get("tags"):
+        fields["tags"] = memory.get("tags")
+    # A project's own schema may have no `gist`.
+    if memory.get("gist") and "gist" in teller.state.config.schemas["memory"].names:
+        fields["gist"] = memory.get("gist")
+    fields["origin"] = origin_of(memory, teller)
+    return fields
+
+
+def _add_required_fields(fields: dict[str, object], memory: Record, hearer: Folder) -> None:
+    """Give a rumor whatever else a project's own schema requires, from the memory that it is of."""
+    schema = hearer.state.config.reader(hearer.memory_kind).schema
+    outline = schema.at(()) if schema else None
+    if not outline or not memory.data:
+        return
+    for name in outline.get("required", ()):
+        if name not in fields and name != "witnesses" and name in memory.data:
+            fields[name] = memory.data[name]
+
+
+def tell_rumor(
+    workspace: "Workspace",
+    memory: Record,
+    teller: Folder,
+    hearer: Folder,
+    *,
+    date: str | None = None,
+    body: str | None = None,
+) -> str:
+    """Write a rumor of a memory that `can_be_told`, and return its path.
+
+    A committed rumor that was deleted comes back in place of a generated one. Its name is never reused.
+    """
+    deleted = dict(workspace.deleted_files(hearer.memory_folder))
+    if body is None and date is None:
+        restored = _restore_rumor(workspace, origin_of(memory, teller), hearer, deleted)
+        if restored:
+            return restored
+    fields = _rumor_fields(memory, teller, date or memory.fields["date"])
+    if body is None:
+        fields["generated"] = True
+        body = _generate_body(memory, str(fields.get("gist", "")), teller, hearer)
+    _add_required_fields(fields, memory, hearer)
+    text = document(fields, body)
+
+    slug = rumor_slug(slug_of(memory.name))[:_LONGEST_SLUG].rstrip("-")
+    deleted_names = {base_name(path) for path in deleted}
+    name = workspace.free_name(hearer.memory_folder, f"{fields['date']}_{slug}", barred=deleted_names)
+    path = f"{hearer.memory_folder}/{name}"
+    for fault in workspace.config.reader(hearer.memory_kind).text(path, name, text).faults:
+        if fault.rule != "unknown-field":
+            raise Refused(f"A rumor for {hearer.name} would not be a valid memory: {fault.message}.")
+    workspace.create(path, text)
+    return path
+
+
+@dataclass(frozen=True)
+class TellRumor(FileStep):
+    """Writes the rumor that the NPC with the id `hearer` has of a memory."""
+
+    hearer: str
+
+    def take(self, renamer: "Renamer", record: Record) -> list[str]:
+        world = World.of(renamer.state)
+        teller = world.folder_of(record.path)
+        hearer = world.npc(self.hearer)
+        assert teller and hearer
+        return [tell_rumor(renamer.workspace, record, teller, hearer)]
+
+    def title(self, made: list[str]) -> str:
+        return f"Write the rumor that {quoted(self.hearer)} hears"
