@@ -18,17 +18,24 @@ _SHALLOW = (
     "in GitHub Actions, give actions/checkout `fetch-depth: 0`."
 )
 _ACCEPT = 'If a loss was meant, accept it with `lorelint amend --commit COMMIT --reason "…"`.'
-_LONGEST_QUOTE, _LONGEST_SUBJECT = 90, 100
+_LONGEST_QUOTE = 90
+_LONGEST_SUBJECT = 100
 _MOST_FILES_QUOTED = 3
-_QUOTE = regex(r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)", re.DOTALL)
+# A quotation in a message: some text between two runs of equally many backticks.
+_QUOTE = regex(r"(?<!`)(?P<marks>`+)(?!`)(?P<text>.+?)(?<!`)(?P=marks)(?!`)", re.DOTALL)
 
 
 def _brief(message: str) -> str:
-    """Each quotation is cut by itself, or the start of the old text would run into the end of the new."""
-    return _QUOTE.sub(lambda quote: quote[1] + shortened(quote[2], _LONGEST_QUOTE) + quote[1], message)
+    """Return a message with each quotation cut by itself, so that the old text does not run into the new."""
+
+    def cut(quote: re.Match[str]) -> str:
+        return quote["marks"] + shortened(quote["text"], _LONGEST_QUOTE) + quote["marks"]
+
+    return _QUOTE.sub(cut, message)
 
 
 def _amounts(size: LossSize) -> str:
+    """Return a loss as in `2 entries and 40 words`."""
     amounts = []
     if size.entries:
         amounts.append(counted(size.entries, "entry", "entries"))
@@ -39,8 +46,10 @@ def _amounts(size: LossSize) -> str:
 
 def _what_happened(file: AuditedFile) -> str:
     amounts = _amounts(file.lost)
+    if file.is_deleted and amounts:
+        return f"deleted, with {amounts}"
     if file.is_deleted:
-        return f"deleted, with {amounts}" if amounts else "deleted"
+        return "deleted"
     parts = []
     if amounts:
         parts.append(f"lost {amounts}")
@@ -51,7 +60,8 @@ def _what_happened(file: AuditedFile) -> str:
     return ", ".join(parts) or "changed"
 
 
-def _state(file: AuditedFile, findings: list[PastFinding]) -> str:
+def _status(file: AuditedFile, findings: list[PastFinding]) -> str:
+    """Return how much of a file's loss is left to undo."""
     if all(past.finding.severity is Severity.NOTE for past in findings):
         return "amended"
     if not any(past.is_open for past in findings):
@@ -61,17 +71,19 @@ def _state(file: AuditedFile, findings: list[PastFinding]) -> str:
     return "still lost"
 
 
-def _commit(commit: AuditedCommit) -> Iterator[str]:
+def _commit_lines(commit: AuditedCommit) -> Iterator[str]:
+    """Yield a commit's heading, a line for each file, the worst finding of the first few, and the hints."""
     subject = shortened(commit.subject, _LONGEST_SUBJECT)
     yield f"{commit.commit[:12]}  {commit.date[:10]}  {commit.author}: {subject}"
     by_path = grouped(commit.findings, lambda past: past.finding.path)
     for rank, file in enumerate(commit.files):
         findings = by_path[file.path]
-        worst = file.worst
-        yield f"  {file.path}: {_what_happened(file)}; {_state(file, findings)}"
+        yield f"  {file.path}: {_what_happened(file)}; {_status(file, findings)}"
         if rank < _MOST_FILES_QUOTED:
-            more = f" (and {len(findings) - 1:,} more)" if len(findings) > 1 else ""
-            yield f"    {worst.severity} {worst.rule}: {_brief(worst.message)}{more}"
+            line = f"    {file.worst.severity} {file.worst.rule}: {_brief(file.worst.message)}"
+            if len(findings) > 1:
+                line += f" (and {len(findings) - 1:,} more)"
+            yield line
     for hint in dict.fromkeys(past.finding.hint for past in commit.findings):
         if hint:
             yield f"  = {hint}"
@@ -79,17 +91,21 @@ def _commit(commit: AuditedCommit) -> Iterator[str]:
 
 
 def _summary(audit: Audit) -> str:
-    examined, found = f"Examined {counted(audit.examined, 'commit')}", len(audit.commits)
-    if not found:
+    examined = f"Examined {counted(audit.examined, 'commit')}"
+    if not audit.commits:
         return f"{examined}: nothing was lost or rewritten."
-    left = sum(any(each.is_open for each in commit.findings) for commit in audit.commits)
-    state = f"{left:,} {'is' if left == 1 else 'are'} left to undo" if left else "none is left to undo"
-    advice = " Start with the last." if left > 1 else ""
-    return f"{examined}: {found:,} lost or rewrote something, and {state}.{advice}"
+    open_count = sum(commit.is_open for commit in audit.commits)
+    if open_count == 0:
+        left = "none is left to undo."
+    elif open_count == 1:
+        left = "1 is left to undo."
+    else:
+        left = f"{open_count:,} are left to undo. Start with the last."
+    return f"{examined}: {len(audit.commits):,} lost or rewrote something, and {left}"
 
 
 def blind_spots(audit: Audit) -> Iterator[str]:
-    """What was not examined, and how to examine it."""
+    """Yield what was not examined, and how to examine it."""
     if audit.is_shallow:
         yield _SHALLOW
     for commit, before, after in audit.moves:
@@ -105,7 +121,9 @@ def blind_spots(audit: Audit) -> Iterator[str]:
 
 
 def as_text(audit: Audit) -> str:
-    lines = [line for commit in audit.commits for line in _commit(commit)]
+    lines: list[str] = []
+    for commit in audit.commits:
+        lines += _commit_lines(commit)
     lines.append(_summary(audit))
     if not audit.passed():
         lines.append(_ACCEPT)
@@ -122,12 +140,21 @@ def _file_data(file: AuditedFile) -> dict[str, object]:
     }
 
 
-def as_json(audit: Audit) -> str:
-    def data(commit: AuditedCommit) -> dict[str, object]:
-        facts = {name: encodable(getattr(commit, name)) for name in ("commit", "date", "author", "subject")}
-        findings = [{**finding_data(each), "still_lost": lost} for each, lost in commit.findings]
-        return {**facts, "files": [_file_data(file) for file in commit.files], "findings": findings}
+def _commit_data(commit: AuditedCommit) -> dict[str, object]:
+    return {
+        "commit": commit.commit,
+        "date": encodable(commit.date),
+        "author": encodable(commit.author),
+        "subject": encodable(commit.subject),
+        "files": [_file_data(file) for file in commit.files],
+        "findings": [
+            {**finding_data(past.finding), "still_lost": past.still_lost} for past in commit.findings
+        ],
+    }
 
-    commits = ",".join(f"\n  {json.dumps(data(commit))}" for commit in audit.commits)
+
+def as_json(audit: Audit) -> str:
+    """Return an audit as JSON. It is put together by hand, so that each commit has a line to itself."""
+    commits = ",".join(f"\n  {json.dumps(_commit_data(commit))}" for commit in audit.commits)
     facts = f'"examined": {audit.examined}, "shallow": {json.dumps(audit.is_shallow)}'
     return f'{{"version": 1, {facts}, "commits": [{commits}]}}\n'

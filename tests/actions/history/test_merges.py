@@ -232,8 +232,14 @@ def test_an_orphan_branch_is_refused_and_its_hint_leads_back(world, has_commit):
         world.commit()
     with pytest.raises(LoreError, match="no history in common") as refusal:
         world.staged()
+    assert "gh-pages" in refusal.value.hint and "SKIP=lorelint" in refusal.value.hint
     world.git(*refusal.value.hint.split("`")[-2].split()[1:])
     assert objections(world.staged()) == ["memory-deleted"]
+
+
+def test_a_file_that_a_merge_dropped_counts_as_checked(notes):
+    merging(notes, {JOURNAL: HENS + "- Sold eggs\n"}, {"logs/b.jsonl": FIRST})
+    assert "Checked 1 file: 1 error." in notes.run("check", "--staged", code=1).stdout
 
 
 def test_an_orphan_branch_passes_where_the_permanent_one_guards_nothing(tmp_path):

@@ -32,15 +32,19 @@ def _require_reason(reason: str) -> None:
 def add_amendment(
     workspace: Workspace, path: str, reason: str, to: str | None = None, **limits: object
 ) -> None:
-    """Adds a line to the log. With `to`, it records a renaming."""
+    """Add a line to the log of amendments, with `limits` as more fields. With `to`, it records a rename."""
     _require_reason(reason)
-    now = datetime.now().astimezone().isoformat(timespec="milliseconds")
-    entry = {"path": path, **({"to": to} if to else {}), "reason": reason.strip(), "timestamp": now}
-    workspace.append_line(workspace.before.amendments_path, json.dumps(entry | limits, ensure_ascii=False))
+    entry: dict[str, object] = {"path": path}
+    if to:
+        entry["to"] = to
+    entry["reason"] = reason.strip()
+    entry["timestamp"] = datetime.now().astimezone().isoformat(timespec="milliseconds")
+    entry |= limits
+    workspace.append_line(workspace.before.amendments_path, json.dumps(entry, ensure_ascii=False))
 
 
 def is_published(project: Project, path: str) -> bool:
-    """Whether a file or an NPC's folder on disk stands for one that is published."""
+    """Return whether a file or folder on disk stands for one that is published."""
     if find_repository(project.root) is None:
         return False
     with open_change(project) as change:
@@ -48,6 +52,7 @@ def is_published(project: Project, path: str) -> bool:
 
 
 def _require_tracked_log(workspace: ProjectWorkspace) -> None:
+    """Refuse to write amendments that git would ignore."""
     log = workspace.before.amendments_path
     if would_ignore(workspace.project.root, [log]):
         raise Refused(
@@ -57,17 +62,19 @@ def _require_tracked_log(workspace: ProjectWorkspace) -> None:
 
 
 def add_amendments(workspace: ProjectWorkspace, paths: Sequence[StrPath], reason: str) -> None:
-    """Excuses what history refuses under `paths`, the earlier steps' changes included."""
+    """Amend what history refuses under `paths`, counting the changes that the workspace already has."""
     _require_reason(reason)
     project = workspace.project
     log = workspace.before.amendments_path
     # A revert may have deleted the log. Writing to it makes it anew, so it has lost only its entries.
-    texts = None if workspace.state.entry(log) else {log: b""}
+    texts = {}
+    if not workspace.state.entry(log):
+        texts[log] = b""
     with open_change(project, unsaved=workspace.overlay, texts=texts) as change:
         asked = paths_given(project, paths, change.base, change.head)
-        found = [finding for finding in history_findings(change) if is_under(finding.path, asked)]
-        limits = scopes(change, found)
-    if not found:
+        findings = [finding for finding in history_findings(change) if is_under(finding.path, asked)]
+        limits = scopes(change, findings)
+    if not findings:
         raise Refused(
             "There is nothing to amend: history has no objection to that as it is on disk. "
             "Make the change first. What is not yet published may change without an amendment. "
@@ -84,18 +91,20 @@ def _add_acceptances(workspace: ProjectWorkspace, paths: Sequence[StrPath], reas
     from lorelint.actions.history.audit import open_paths
 
     _require_reason(reason)
-    commit_id, lost = open_paths(workspace.project, commit)
+    commit_id, lost_paths = open_paths(workspace.project, commit)
     asked = {workspace.project.relative(path) for path in paths}
-    for path in sorted(asked or {""}):
-        if not any(within(file, path) for file in lost):
+    if not asked:
+        asked = {""}  # The root, and so every file.
+    for path in sorted(asked):
+        if not any(within(file, path) for file in lost_paths):
             where = f" in {path}" if path else ""
             raise Refused(
                 f"There is nothing to accept: `{commit}` lost nothing{where} that is still missing and not "
                 "amended. `lorelint audit` lists the commits that did."
             )
     _require_tracked_log(workspace)
-    for path in sorted(lost):
-        if not asked or is_under(path, asked):
+    for path in sorted(lost_paths):
+        if is_under(path, asked):
             add_amendment(workspace, path, reason, commit=commit_id)
             workspace.events.append(Event("amended", path))
 
@@ -104,9 +113,9 @@ def _add_acceptances(workspace: ProjectWorkspace, paths: Sequence[StrPath], reas
 def amend(
     root: StrPath, paths: Sequence[StrPath] = (), reason: str = "", *, commit: str | None = None
 ) -> Outcome:
-    """Amends each file under `paths` that has a history finding. The outcome's one path is the log's.
+    """Amend each file under `paths` that has a history finding. The outcome's one path is the log's.
 
-    With `commit`, it accepts what that past commit lost instead, and no `paths` means all its files.
+    With `commit`, accept what that past commit lost instead, and no `paths` means all its files.
     """
     if not paths and commit is None:
         raise LoreError(f"{argument('paths')} is empty.", field="paths", hint="Name at least one.")

@@ -1,9 +1,9 @@
-"""Tells what a change does to the story."""
+"""Tells a change that git holds as a story."""
 
 from typing import cast
 
 from lorelint.actions.arguments import checked
-from lorelint.actions.history.gate import open_change
+from lorelint.actions.history.gate import open_change, require_content
 from lorelint.actions.history.moved_folders import MovedFolders, amendments_today
 from lorelint.actions.history.roots import config_of, project_in
 from lorelint.changes.change import Change
@@ -21,7 +21,7 @@ from lorelint.sources.git.revisions import current_heads, merge_bases, resolve
 
 
 def _has_outdated_settings(project: Project, head: str) -> bool:
-    """Tell whether today's settings are newer than a commit's. Those of another branch may not be."""
+    """Return whether today's settings are newer than a commit's. Those of another branch may not be."""
     git = repository(project.root)
     commit = resolve(git, head)
     with Objects(git) as objects:
@@ -34,7 +34,7 @@ def _has_outdated_settings(project: Project, head: str) -> bool:
 
 
 def _has_published_settings(project: Project) -> bool:
-    """Tell whether today's settings are the published ones, and so are not under review themselves."""
+    """Return whether today's settings are the published ones, and so are not under review themselves."""
     try:
         with open_change(project) as unpublished:
             return unpublished.keeps_settings
@@ -42,42 +42,43 @@ def _has_published_settings(project: Project) -> bool:
         return False  # A shallow clone or an orphan branch does not show what is published.
 
 
-def _require_content(project: Project, change: Change) -> None:
-    if not (change.head.has_content() or change.base.has_content()):
-        raise project.no_content(change.head)
+def _stored_base(change: Change) -> Checkout:
+    """Return the commit's files from which a change starts, given one that `open_change` has made."""
+    return cast(Checkout, change.base.snapshot)
 
 
-def _under_todays_settings(project: Project, stored: Change, new_config: Config) -> Story:
-    """Tell a change under today's settings and paths. `new_config` is that of the state in which it ends."""
+def _under_todays_settings(project: Project, stored: Change, head_config: Config) -> Story:
+    """Return a change's story under today's settings and paths. It ends with `head_config`."""
     config = project.config
-    before = cast(Checkout, stored.base.snapshot)
-    after = stored.head.snapshot
-    old_config = config_of(before)
-    moved = MovedFolders(before.stored.objects, config)
-    old_files = moved.view(before)
-    new_files = after
+    stored_old = _stored_base(stored)
+    stored_new = stored.head.snapshot
+    moved = MovedFolders(stored_old.stored.objects, config)
+    old_files = moved.view(stored_old)
+    new_files = stored_new
     touched = None
-    if isinstance(after, Checkout):
-        new_files = moved.view(after)
+    if isinstance(stored_new, Checkout):
+        new_files = moved.view(stored_new)
         touched = changed_paths(old_files, new_files)
-    change = Change(State(old_files, config), State(new_files, config), touched, stored.command)
+    change = Change(State(old_files, config), State(new_files, config), touched)
     change = change.with_amendments(amendments_today(change))
-    _require_content(project, change)
+    require_content(project, change)
+    base_config = config_of(stored_old)
     as_stored = None
-    if old_files is before and new_files is after:
-        as_stored = Change(State(before, old_config), State(after, old_config), touched, stored.command)
-    return story_of(change, before.stored.commit, changed_settings(old_config, new_config), as_stored)
+    # If a folder has moved since, the old settings would tell of its files again, under their old paths.
+    if old_files is stored_old and new_files is stored_new:
+        as_stored = Change(State(stored_old, base_config), State(stored_new, base_config), touched)
+    return story_of(change, stored_old.stored.commit, changed_settings(base_config, head_config), as_stored)
 
 
 @checked
 def diff(
     root: StrPath = ".", base: str | None = None, *, head: str | None = None, exact: bool = False
 ) -> Story:
-    """Tells a change as a story, and judges nothing.
+    """Tell a change as a story, and judge nothing.
 
     The change is the commit `head`, or else the work tree. It is compared with its merge base with `base`
     (with `base` itself if `exact`), or else with what is published. A past commit is read with today's
-    settings. Raises `LoreError` if git cannot be read.
+    settings. Raise `LoreError` if git cannot be read.
     """
     if exact and base is None:
         raise UsageError(f"{argument('exact')} needs a commit to compare with.", field="base")
@@ -86,8 +87,8 @@ def diff(
         with open_change(project, base=base, head=head, exact=exact, config=project.config) as change:
             return _under_todays_settings(project, change, config_of(change.head.snapshot))
     with open_change(project, base=base, head=head, exact=exact) as change:
-        has_old_base = not change.keeps_settings and change.config.fingerprint == project.config.fingerprint
-        if has_old_base and _has_published_settings(project):
+        has_todays_settings = change.config.fingerprint == project.config.fingerprint
+        if has_todays_settings and not change.keeps_settings and _has_published_settings(project):
             return _under_todays_settings(project, change, change.config)
-        _require_content(project, change)
-        return story_of(change, cast(Checkout, change.base.snapshot).stored.commit)
+        require_content(project, change)
+        return story_of(change, _stored_base(change).stored.commit)

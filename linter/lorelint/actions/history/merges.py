@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from lorelint.actions.history.roots import project_in
-from lorelint.changes.change import Change
+from lorelint.changes.change import Change, Command, no_command
 from lorelint.changes.merge_sides import MergeSide
 from lorelint.engine.gating.judging import changed_paths
 from lorelint.records.config import Config
@@ -15,8 +15,10 @@ from lorelint.sources.git.repository import Repository
 from lorelint.sources.git.revisions import merge_bases
 from lorelint.sources.snapshot import Snapshot
 
-Commands = Callable[[Checkout], Callable[[str, str], str]]
+Commands = Callable[[Checkout], Command]
 """Gives a `Change.command` for the change from a parent."""
+View = Callable[[Checkout], Snapshot]
+"""Gives a commit's files as they are to be compared, such as under today's paths."""
 
 
 class Merge(NamedTuple):
@@ -27,11 +29,11 @@ class Merge(NamedTuple):
 
 
 def merges_in(git: Repository, *revisions: str) -> list[Merge]:
-    """List the merges that `git rev-list` finds for these arguments, newest first."""
-    rows = git.ask("rev-list", "--merges", "--parents", *revisions, "--") or ""
+    """Return the merges that `git rev-list` finds for these arguments, newest first."""
+    output = git.ask("rev-list", "--merges", "--parents", *revisions, "--") or ""
     merges = []
-    for row in rows.splitlines():
-        commit, *parents = row.split()
+    for line in output.splitlines():
+        commit, *parents = line.split()
         merges.append(Merge(commit, parents))
     return merges
 
@@ -48,56 +50,86 @@ def project_under(objects: Objects, commit: str | None, later: Checkout | None, 
     return project_in(objects, commit, later).on_demand()
 
 
-def _no_command(verb: str, path: str) -> str:
-    return ""
-
-
 def dropping_sides(
     objects: Objects,
     config: Config,
     merge: Merge,
     result: State,
-    commands: Commands | None = None,
-    view: Callable[[Checkout], Snapshot] = lambda version: version,
+    commands: Commands = lambda parent: no_command,
+    view: View = lambda files: files,
 ) -> Iterator[MergeSide]:
     """Yield the change from each parent of which a merge dropped an addition, judged under `config`.
 
     `result` is what the merge made: its commit, the index or the work tree.
-    Each commit is read through `view`.
     """
-    merged = result.snapshot if isinstance(result.snapshot, Checkout) else None
-    if merged and view(merged) is not merged:
-        result = State(view(merged), config)
-    states = {parent: project_under(objects, parent, merged, config) for parent in merge.parents}
-    bases_by_pair: dict[frozenset[str], list[str]] = {}
-    for parent, version in states.items():
-        others = [other for other in states if other != parent]
-        files = view(version)
-        touched = changed_paths(files, result.snapshot) if merged else None
-        if not others or touched == set():
-            continue
-        # With two parents, both have the same merge bases.
-        key = frozenset(states if len(others) == 1 else others)
-        if key not in bases_by_pair:
-            bases_by_pair[key] = merge_bases(objects.repository, parent, others)
-        state = State(files, config)
-        rewinds = []
-        # Where the parents share no history, each added all that it has.
-        bases: Sequence[str | None] = bases_by_pair[key]
-        for base in bases or [None]:
-            fork = view(project_under(objects, base, version, config))
-            rewinds.append(Change(state, State(fork, config), changed_paths(files, fork), _no_command))
-        if touched is not None and any(touched.isdisjoint(rewind.touched or ()) for rewind in rewinds):
-            continue
-        side = MergeSide(
-            state,
-            result,
-            touched,
-            commands(version) if commands else _no_command,
-            parent=parent,
-            merge=merge.id,
-            rewinds=rewinds,
-            other_parents=[State(view(states[other]), config) for other in others],
-        )
-        if side.dropped:
+    reader = _MergeReader(objects, config, merge, result, commands, view)
+    for parent in reader.parent_files:
+        side = reader.side(parent)
+        if side and side.dropped:
             yield side
+
+
+class _MergeReader:
+    """Compares the parents of one merge with its result, and with the commits at which they forked."""
+
+    def __init__(
+        self, objects: Objects, config: Config, merge: Merge, result: State, commands: Commands, view: View
+    ) -> None:
+        self._objects = objects
+        self._config = config
+        self._merge = merge
+        self._commands = commands
+        self._view = view
+        self._result = result
+        self._stored_result = None
+        if isinstance(result.snapshot, Checkout):
+            self._stored_result = result.snapshot
+            shown = view(result.snapshot)
+            if shown is not result.snapshot:
+                self._result = State(shown, config)
+        self.parent_files: dict[str, Checkout] = {}
+        for parent in merge.parents:
+            self.parent_files[parent] = project_under(objects, parent, self._stored_result, config)
+        self._merge_bases: dict[frozenset[str], list[str]] = {}
+
+    def _state(self, files: Checkout) -> State:
+        return State(self._view(files), self._config)
+
+    def side(self, parent: str) -> MergeSide | None:
+        """Return the change from a parent to the result, or None if the paths show no loss."""
+        others = [other for other in self.parent_files if other != parent]
+        state = self._state(self.parent_files[parent])
+        touched = None
+        if self._stored_result:
+            touched = changed_paths(state.snapshot, self._result.snapshot)
+        if not others or touched == set():
+            return None
+        rewinds = [self._rewind(parent, state, fork) for fork in self._forks(parent, others)]
+        if touched is not None and any(touched.isdisjoint(rewind.touched or ()) for rewind in rewinds):
+            return None
+        return MergeSide(
+            state,
+            self._result,
+            touched,
+            self._commands(self.parent_files[parent]),
+            parent=parent,
+            merge=self._merge.id,
+            rewinds=rewinds,
+            other_parents=[self._state(self.parent_files[other]) for other in others],
+        )
+
+    def _forks(self, parent: str, others: list[str]) -> Sequence[str | None]:
+        """Return a parent's merge bases with the others. With no history in common, that is None."""
+        key = frozenset(others)
+        if len(others) == 1:
+            key |= {parent}  # Both of two parents have the same merge bases, so git is asked once.
+        if key not in self._merge_bases:
+            self._merge_bases[key] = merge_bases(self._objects.repository, parent, others)
+        if not self._merge_bases[key]:
+            return [None]
+        return self._merge_bases[key]
+
+    def _rewind(self, parent: str, state: State, fork: str | None) -> Change:
+        """Return the change from a parent back to a fork. What that loses is what the parent added."""
+        at_fork = self._state(project_under(self._objects, fork, self.parent_files[parent], self._config))
+        return Change(state, at_fork, changed_paths(state.snapshot, at_fork.snapshot))

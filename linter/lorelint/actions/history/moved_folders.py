@@ -1,10 +1,9 @@
-"""Follows the world's folder, or a collection's, back to where it was before it was moved."""
+"""Follows a guarded folder or file back to where it was before it was moved."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from itertools import takewhile
-from typing import IO
+from typing import IO, NamedTuple
 
 from lorelint.actions.history.roots import config_of, project_in
 from lorelint.changes.amendments import Amendment
@@ -28,16 +27,17 @@ class Relocated:
         self._altered_folders = with_parents(parent(path) for path in [*old_paths, *old_paths.values()])
 
     def _stored_path(self, path: str) -> str:
-        for today, old in self._old_paths.items():
-            if within(path, today):
-                return old + path.removeprefix(today)
+        """Return the path at which a file that is shown is stored."""
+        for new, old in self._old_paths.items():
+            if within(path, new):
+                return old + path.removeprefix(new)
         return path
 
     def path_today(self, path: str) -> str:
         """Return the path under which a stored file is shown."""
-        for today, old in self._old_paths.items():
+        for new, old in self._old_paths.items():
             if within(path, old):
-                return today + path.removeprefix(old)
+                return new + path.removeprefix(old)
         return path
 
     def list(self, folder: str) -> Mapping[str, Entry]:
@@ -47,13 +47,13 @@ class Relocated:
         if folder not in self._altered_folders:
             return entries
         shown = dict(entries)
-        for today, old in self._old_paths.items():
+        for new, old in self._old_paths.items():
             if parent(old) == folder:
                 shown.pop(base_name(old), None)
-            if parent(today) == folder:
-                shown[base_name(today)] = self._under.list(parent(old))[base_name(old)]
-            elif within(parent(today), folder):
-                child = today.removeprefix(folder).lstrip("/").partition("/")[0]
+            if parent(new) == folder:
+                shown[base_name(new)] = self._under.list(parent(old))[base_name(old)]
+            elif within(parent(new), folder):
+                child, _, _ = new.removeprefix(folder).lstrip("/").partition("/")
                 shown[child] = Entry.FOLDER
         return shown
 
@@ -86,15 +86,24 @@ def amendments_today(change: Change) -> list[Amendment]:
     return updated
 
 
+def _fixed_start(pattern: str) -> str:
+    """Return a pattern's names up to the first that has a wildcard."""
+    names = []
+    for name in pattern.split("/"):
+        if any(wildcard in name for wildcard in "*?["):
+            break
+        names.append(name)
+    return "/".join(names)
+
+
 def _guarded_places(config: Config) -> list[str]:
-    """Return the world's folder, and the start of each append-only pattern up to its first wildcard."""
+    """Return the `world` setting, and the start of each append-only pattern up to its first wildcard."""
     places = [config.settings.world]
     for collection in config.settings.collections:
         if not collection.append_only:
             continue
         for pattern in collection.patterns:
-            fixed_names = takewhile(lambda name: set(name).isdisjoint("*?["), pattern.split("/"))
-            places.append("/".join(fixed_names))
+            places.append(_fixed_start(pattern))
     return [place for place in dict.fromkeys(places) if place]
 
 
@@ -103,7 +112,7 @@ def _source_of_file(before: Snapshot, after: Snapshot, path: str, gone: list[str
     content = after.read(path)
     if not content.strip():
         return None
-    ending = path.rpartition(".")[2]
+    _, _, ending = path.rpartition(".")
     for old in gone:
         if old.endswith(ending) and before.read(old) == content:
             return old
@@ -126,12 +135,19 @@ def _source_of_folder(after: Snapshot, folder: str, gone: list[str]) -> str | No
     return None
 
 
+class _Origin(NamedTuple):
+    """The path that a place has in one commit's project."""
+
+    path: str
+    project: Checkout
+
+
 class MovedFolders:
     """Finds the earlier paths of the places that today's settings guard. Git is asked only when needed."""
 
     def __init__(self, objects: Objects, config: Config) -> None:
         self._objects = objects
-        self._state = config.settings.world
+        self._world_folder = config.settings.world
         self._places = _guarded_places(config)
         self._earlier_paths: dict[str, list[str]] = {}
 
@@ -139,22 +155,30 @@ class MovedFolders:
         """Return a commit's files, with what has since moved under today's paths."""
         old_paths = {}
         for place in self._places:
-            if entry_at(version, place):
-                continue
-            if place not in self._earlier_paths:
-                self._earlier_paths[place] = list(self._trace(place))
-            for old in self._earlier_paths[place]:
-                if entry_at(version, old):
-                    old_paths[place] = old
-                    break
+            old_path = self._old_path(place, version)
+            if old_path is not None:
+                old_paths[place] = old_path
         if not old_paths:
             return version
         return Relocated(version, old_paths)
 
+    def _old_path(self, place: str, version: Checkout) -> str | None:
+        """Return where a commit has what is at `place` today, if it has that somewhere else."""
+        if entry_at(version, place):
+            return None
+        if place not in self._earlier_paths:
+            self._earlier_paths[place] = self._trace(place)
+        for old_path in self._earlier_paths[place]:
+            if entry_at(version, old_path):
+                return old_path
+        return None
+
     @cached_property
     def _head(self) -> Checkout:
+        """The project in the commit that is checked out."""
         heads = current_heads(self._objects.repository)
-        return project_in(self._objects, next(iter(heads), None)).on_demand()
+        commit = heads[0] if heads else None
+        return project_in(self._objects, commit).on_demand()
 
     def _source(self, place: str, path: str, before: Checkout, after: Snapshot) -> str | None:
         """Return the path from which a change moved `place` to `path`, if it did."""
@@ -165,36 +189,46 @@ class MovedFolders:
             source = _source_of_folder(after, path, gone)
         if source is None or source in self._places:
             return None
-        guarded_then = _guarded_places(config_of(before))
-        if place != self._state and path in guarded_then and source not in guarded_then:
+        old_places = _guarded_places(config_of(before))
+        if place != self._world_folder and path in old_places and source not in old_places:
             return None  # These were drafts, and the move published them.
         return source
 
-    def _trace(self, place: str) -> Iterator[str]:
-        """Yield the paths that a place had before, the latest first."""
-        git = self._objects.repository
-        pending = [(place, self._head)]
+    def _trace(self, place: str) -> list[str]:
+        """Return the paths that a place had before, the latest first."""
+        origin: _Origin | None = _Origin(place, self._head)
         if not entry_at(self._head, place):
-            root = git.top / git.prefix
-            disk = Disk(root, ignored_paths(root))
-            if not entry_at(disk, place):
-                return
-            source = self._source(place, place, self._head, disk)
-            if source is None:
-                return
-            yield source
-            pending = [(source, self._head)]
-        while pending:
-            path, later = pending.pop()
-            for before, after in self._arrivals(path, later):
-                if entry_at(before, path):
-                    pending.append((path, before))  # The whole project moved.
-                    break
-                source = self._source(place, path, before, after)
-                if source is not None:
-                    yield source
-                    pending.append((source, before))
-                    break
+            origin = self._uncommitted_origin(place)
+        old_paths = []
+        path = place
+        while origin:
+            if origin.path != path:
+                old_paths.append(origin.path)
+                path = origin.path
+            origin = self._earlier_origin(place, origin)
+        return old_paths
+
+    def _uncommitted_origin(self, place: str) -> _Origin | None:
+        """Return where the last commit has a place that has been moved in the work tree alone."""
+        git = self._objects.repository
+        root = git.top / git.prefix
+        disk = Disk(root, ignored_paths(root))
+        if not entry_at(disk, place):
+            return None
+        source = self._source(place, place, self._head, disk)
+        if source is None:
+            return None
+        return _Origin(source, self._head)
+
+    def _earlier_origin(self, place: str, later: _Origin) -> _Origin | None:
+        """Return where a place was just before the commit that moved it to where it is in a later one."""
+        for before, after in self._arrivals(later.path, later.project):
+            if entry_at(before, later.path):
+                return _Origin(later.path, before)  # The whole project moved.
+            source = self._source(place, later.path, before, after)
+            if source is not None:
+                return _Origin(source, before)
+        return None
 
     def _arrivals(self, path: str, later: Checkout) -> Iterator[tuple[Checkout, Checkout]]:
         """Yield the project before and after each commit that made `path`, newest first."""

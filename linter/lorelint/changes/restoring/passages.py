@@ -1,13 +1,14 @@
 """Finds the lines that a commit cut from a text, and where they go in today's text.
 
 There are three versions, as lists of lines without their ends: `before` the commit, `after` it, and `today`.
+A row is an index into such a list. A landmark is a line that two versions each have exactly once.
 """
 
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator, Set
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 from lorelint.changes.alignment import Pair, aligned, aligned_around, landmarks
@@ -44,7 +45,22 @@ def _slice(lines: list[str], rows: range) -> list[str]:
 
 
 def _word_count(lines: list[str]) -> int:
-    return sum(any(map(str.isalnum, word)) for line in lines for word in line.split())
+    """Count the words that have a letter or a digit."""
+    return sum(_has_letters(word) for word in " ".join(lines).split())
+
+
+def _has_letters(text: str) -> bool:
+    """Return whether a text has a letter or a digit."""
+    return any(character.isalnum() for character in text)
+
+
+def _is_fence(line: str) -> bool:
+    return FENCE_LINE.match(line.lstrip()) is not None
+
+
+def _is_only_markup(line: str) -> bool:
+    """Return whether a line is blank, a fence or only punctuation, which texts may share by chance."""
+    return _is_fence(line) or not _has_letters(line)
 
 
 def _tokens_by_row(lines: list[str]) -> list[list[str]]:
@@ -57,7 +73,8 @@ def _tokens_by_row(lines: list[str]) -> list[list[str]]:
     return rows
 
 
-def _filled(lines: list[str]) -> list[str]:
+def _non_blank(lines: list[str]) -> list[str]:
+    """Return the lines that are not blank."""
     return [line for line in lines if line.strip()]
 
 
@@ -66,7 +83,7 @@ def _is_blank(lines: list[str], row: int) -> bool:
 
 
 def _is_break(lines: list[str], row: int) -> bool:
-    """Tell whether a row is blank or lies outside the text."""
+    """Return whether a row is blank or lies outside the text."""
     return not 0 <= row < len(lines) or not lines[row].strip()
 
 
@@ -77,10 +94,13 @@ def _rows_in_code(lines: list[str]) -> set[int]:
     start = 0
     for row, line in enumerate(lines):
         fence = FENCE_LINE.match(line.lstrip())
-        if fence and not opening:
-            opening = fence[1]
+        if not fence:
+            continue
+        marks, language = fence.group(1, 2)
+        if not opening:
+            opening = marks
             start = row
-        elif fence and fence[1].startswith(opening) and not fence[2].strip():
+        elif marks.startswith(opening) and not language.strip():
             opening = ""
             rows.update(range(start + 1, row + 1))
     return rows
@@ -88,8 +108,8 @@ def _rows_in_code(lines: list[str]) -> set[int]:
 
 def _run_count(run: list[str], lines: list[str]) -> int:
     """Count how often some lines stand together in a text, whatever blank lines lie between them."""
-    wanted = "".join(f"\n{line}\n" for line in _filled(run))
-    return "".join(f"\n{line}\n" for line in _filled(lines)).count(wanted)
+    wanted = "".join(f"\n{line}\n" for line in _non_blank(run))
+    return "".join(f"\n{line}\n" for line in _non_blank(lines)).count(wanted)
 
 
 class _Diff:
@@ -100,7 +120,7 @@ class _Diff:
         self.new = new
         self.old_code = _rows_in_code(old)
         self.new_code = _rows_in_code(new)
-        self.counts = Counter(new)
+        self.new_line_counts = Counter(new)
 
     @cached_property
     def _old_tokens(self) -> list[list[str]]:
@@ -111,33 +131,40 @@ class _Diff:
         return _tokens_by_row(self.new)
 
     def old_words(self, rows: range) -> list[str]:
-        return [word for row in rows for word in self._old_tokens[row]]
+        return list(chain.from_iterable(self._old_tokens[row] for row in rows))
 
     def new_words(self, rows: range) -> list[str]:
-        return [word for row in rows for word in self._new_tokens[row]]
+        return list(chain.from_iterable(self._new_tokens[row] for row in rows))
 
     def hunks(self) -> list[Hunk]:
+        """Return the hunks in order, joined across chance matches and fitted to the edges of blocks."""
         joined: list[Hunk] = []
         for hunk in self._plain_hunks():
             while joined and self._is_chance_match(joined[-1], hunk):
                 hunk = self._spanning(joined.pop(), hunk)
             joined.append(hunk)
         hunks: list[Hunk] = []
-        for index, hunk in enumerate(joined):
-            low = hunks[-1].old.stop if hunks else 0
-            high = joined[index + 1].old.start if index + 1 < len(joined) else len(self.old)
-            hunks.append(self._fitted(hunk, max(hunk.old.start - low, 0), high - hunk.old.stop))
+        starts = [hunk.old.start for hunk in joined] + [len(self.old)]
+        previous_stop = 0
+        for hunk, next_start in zip(joined, starts[1:], strict=True):
+            room_above = max(hunk.old.start - previous_stop, 0)
+            fitted = self._fitted(hunk, room_above, next_start - hunk.old.stop)
+            hunks.append(fitted)
+            previous_stop = fitted.old.stop
         return hunks
 
     def _shared_rows(self) -> list[Pair]:
         """Pair the rows that both versions have, starting from the paragraphs that are still whole."""
         if survives(self.new, self.old) or survives(self.old, self.new):
             return aligned(self.old, self.new)
-        anchors = landmarks(_in_paragraphs(self.old, self.old_code), _in_paragraphs(self.new, self.new_code))
-        return aligned_around(anchors, self.old, self.new, aligned)
+        old_names = _in_paragraphs(self.old, self.old_code)
+        new_names = _in_paragraphs(self.new, self.new_code)
+        return aligned_around(landmarks(old_names, new_names), self.old, self.new, aligned)
 
     def _plain_hunks(self) -> Iterator[Hunk]:
-        old_start = new_start = 0
+        """Yield each stretch between two shared rows."""
+        old_start = 0
+        new_start = 0
         for old_row, new_row in [*self._shared_rows(), (len(self.old), len(self.new))]:
             if old_row > old_start or new_row > new_start:
                 yield Hunk(range(old_start, old_row), range(new_start, new_row))
@@ -149,12 +176,12 @@ class _Diff:
         return Hunk(range(first.old.start, last.old.stop), range(first.new.start, last.new.stop))
 
     def _is_chance_match(self, first: Hunk, second: Hunk) -> bool:
-        """Tell whether two hunks are one rewrite, whose sides only share blank lines, braces or fences."""
+        """Return whether two hunks are one rewrite, whose sides only share blank lines, braces or fences."""
         whole = self._spanning(first, second)
         shared = self.old[first.old.stop : second.old.start]
         if len(whole.old) == len(shared) or len(whole.new) == len(shared):
             return False
-        return all(FENCE_LINE.match(line.lstrip()) or not any(map(str.isalnum, line)) for line in shared)
+        return all(_is_only_markup(line) for line in shared)
 
     def _fitted(self, hunk: Hunk, room_above: int, room_below: int) -> Hunk:
         """Move a hunk's edges to the edges of blocks, using up to so many unchanged lines on either side."""
@@ -169,7 +196,7 @@ class _Diff:
     def _widened(self, hunk: Hunk, room_above: int, room_below: int) -> Hunk:
         """Take in whole fenced blocks if a rewrite touches a fence, so that the fences stay in pairs."""
         lines = _slice(self.old, hunk.old) + _slice(self.new, hunk.new)
-        if not any(FENCE_LINE.match(line.lstrip()) for line in lines):
+        if not any(_is_fence(line) for line in lines):
             return hunk
         while room_above and (hunk.old.start in self.old_code or hunk.new.start in self.new_code):
             hunk = _moved(hunk, -1, 0)
@@ -181,6 +208,7 @@ class _Diff:
 
 
 def _moved(hunk: Hunk, start_by: int, stop_by: int) -> Hunk:
+    """Return a hunk with its start and its stop shifted on both sides."""
     old = range(hunk.old.start + start_by, hunk.old.stop + stop_by)
     new = range(hunk.new.start + start_by, hunk.new.stop + stop_by)
     return Hunk(old, new)
@@ -207,7 +235,7 @@ def _best_shift(lines: list[str], code: Set[int], rows: range, room_above: int, 
 
 
 def _is_part_of(part: list[str], whole: list[str]) -> bool:
-    """Tell whether some words are others with a few left out, and with the same start or end."""
+    """Return whether some words are others with a few left out, and with the same start or end."""
     return bool(part) and survives(part, whole) and (part[0] == whole[0] or part[-1] == whole[-1])
 
 
@@ -233,19 +261,26 @@ def _in_paragraphs(lines: list[str], code: Set[int]) -> list[tuple[str, int]]:
     return names
 
 
+def _edge_words(words: list[str]) -> set[str]:
+    """Return the first and the last of some words."""
+    if not words:
+        return set()
+    return {words[0], words[-1]}
+
+
 def _related(diff: _Diff, olds: list[range], news: list[range]) -> Iterator[Hunk]:
     """Pair each old piece of text with a new one that is the same but for words added, or words left out."""
     new_words = [diff.new_words(rows) for rows in news]
-    by_edge: dict[str, list[int]] = {}
+    by_edge_word: dict[str, list[int]] = {}
     for index, text in enumerate(new_words):
-        for word in {*text[:1], *text[-1:]}:
-            by_edge.setdefault(word, []).append(index)
+        for word in _edge_words(text):
+            by_edge_word.setdefault(word, []).append(index)
     cursor = 0
     for rows in olds:
         text = diff.old_words(rows)
         candidates: set[int] = set()
-        for word in {*text[:1], *text[-1:]}:
-            indexes = by_edge.get(word, [])
+        for word in _edge_words(text):
+            indexes = by_edge_word.get(word, [])
             first = bisect_left(indexes, cursor)
             candidates.update(indexes[first : first + _MOST_CANDIDATES])
         for index in sorted(candidates):
@@ -269,8 +304,12 @@ def _split_at(hunk: Hunk, pairs: list[Hunk]) -> Iterator[Hunk]:
     yield Hunk(range(old_start, hunk.old.stop), range(new_start, hunk.new.stop))
 
 
+def _whole(lines: list[str], rows: range, code: Set[int]) -> list[range]:
+    return [rows]
+
+
 def _single_lines(lines: list[str], rows: range, code: Set[int]) -> list[range]:
-    """List the lines that can be paired alone. Those of a fenced block that lies within `rows` cannot."""
+    """Return the lines that can be paired alone. Those of a fenced block that lies within `rows` cannot."""
     is_in_one_block = all(row in code for row in rows)
     singles = []
     for row in rows:
@@ -291,13 +330,14 @@ def _edits(diff: _Diff) -> list[_Edit]:
     """Return the hunks in order, with each paragraph or line that only grew or shrank as one of its own."""
     related: list[Hunk] = []
     rest = diff.hunks()
-    for pieces in (lambda _lines, rows, _code: [rows], _paragraphs, _single_lines):
+    # Whole hunks are paired first, then the paragraphs in those that are left, and then single lines.
+    for split in (_whole, _paragraphs, _single_lines):
         unpaired: list[Hunk] = []
         for hunk in rest:
             pairs = []
             if hunk.old and hunk.new:
-                olds = pieces(diff.old, hunk.old, diff.old_code)
-                news = pieces(diff.new, hunk.new, diff.new_code)
+                olds = split(diff.old, hunk.old, diff.old_code)
+                news = split(diff.new, hunk.new, diff.new_code)
                 pairs = list(_related(diff, olds, news))
             related += pairs
             unpaired += _split_at(hunk, pairs)
@@ -310,6 +350,7 @@ def _edits(diff: _Diff) -> list[_Edit]:
 
 
 def _without_shared_blanks(diff: _Diff, hunk: Hunk) -> _Edit:
+    """Return a hunk without the blank lines that both of its sides start or end with."""
     while hunk.old and hunk.new and _is_blank(diff.old, hunk.old[0]) and _is_blank(diff.new, hunk.new[0]):
         hunk = _moved(hunk, 1, 0)
     while hunk.old and hunk.new and _is_blank(diff.old, hunk.old[-1]) and _is_blank(diff.new, hunk.new[-1]):
@@ -339,9 +380,9 @@ def _cuts(before: list[str], after: list[str], lost_rows: Set[int]) -> Iterator[
         if edit.is_related:
             if not survives(diff.old_words(edit.old), diff.new_words(edit.new)):
                 yield _Cut(edit.old, edit.new)
-        elif not _filled(added):
+        elif not _non_blank(added):
             yield _Cut(edit.old, edit.new)
-        elif _filled(removed):
+        elif _non_blank(removed):
             yield _Cut(edit.old, range(edit.new.start, edit.new.start), is_replaced=True)
 
 
@@ -355,25 +396,28 @@ class _Restoration:
         self._before_code = _rows_in_code(before)
         self._before_counts = Counter(before)
         self._after_counts = Counter(after)
-        self._since = _Diff(after, today)
-        self._later_edits = _edits(self._since)
-        self._landmarks = [(-1, -1)]
-        for after_row, today_row in landmarks(after, today):
-            if after[after_row].strip() and self._before_counts[after[after_row]] <= 1:
-                self._landmarks.append((after_row, today_row))
-        self._landmarks.append((len(after), len(today)))
+        self._later_diff = _Diff(after, today)
+        self._later_edits = _edits(self._later_diff)
+        self._landmarks = [Pair(-1, -1)]
+        for landmark in landmarks(after, today):
+            line = after[landmark.old]
+            # A line that was repeated before the commit may be one that has been put back since.
+            if line.strip() and self._before_counts[line] <= 1:
+                self._landmarks.append(landmark)
+        self._landmarks.append(Pair(len(after), len(today)))
 
     def splices(self, cut: _Cut) -> list[Splice]:
+        """Return what puts a cut back into today's text, which is nothing if it is there already."""
         lines = _slice(self._before, cut.rows)
         after_window, today_window = self._windows(cut.remnant)
-        if not _filled(lines):
+        if not _non_blank(lines):
             # Blank lines come back only where nothing has happened since.
             if _slice(self._after, after_window) != _slice(self._today, today_window):
                 return []
         elif self._is_elsewhere(lines) or self._is_in_place(cut, after_window, today_window):
             return []
         place = self._place(cut)
-        if not place and self._has_begun(lines, place.start, today_window):
+        if not place and self._is_partly_back(lines, place.start, today_window):
             return self._rest_of(cut, range(place.start, today_window.stop))
         return [Splice(place, self._with_blanks_fitted(cut, place))]
 
@@ -381,21 +425,23 @@ class _Restoration:
         """Return the rows between the landmarks around some rows, after the commit and today."""
         above = self._landmarks[bisect_left(self._landmarks, (rows.start, -1)) - 1]
         below = self._landmarks[bisect_left(self._landmarks, (rows.stop, -1))]
-        return range(above[0] + 1, below[0]), range(above[1] + 1, below[1])
+        return range(above.old + 1, below.old), range(above.new + 1, below.new)
 
     def _is_elsewhere(self, lines: list[str]) -> bool:
-        """Tell whether the commit only moved a passage, or somebody has put it back in another place."""
-        if not all(self._since.counts[line] for line in _filled(lines)) or not _run_count(lines, self._today):
+        """Return whether the commit only moved a passage, or somebody has put it back in another place."""
+        if not all(self._later_diff.new_line_counts[line] for line in _non_blank(lines)) or not _run_count(
+            lines, self._today
+        ):
             return False
         times = _run_count(lines, self._before)
         if _run_count(lines, self._after) >= times and _word_count(lines):
             return True
         # A short line may well have been written again, on another day.
-        is_distinctive = _word_count(lines) >= _DISTINCTIVE_WORDS or len(_filled(lines)) > 1
+        is_distinctive = _word_count(lines) >= _DISTINCTIVE_WORDS or len(_non_blank(lines)) > 1
         return times == 1 and is_distinctive
 
     def _is_in_place(self, cut: _Cut, after_window: range, today_window: range) -> bool:
-        """Tell whether a cut's lines are back between the same landmarks, and are not their twins."""
+        """Return whether a cut's lines are back between the same landmarks, and are not their twins."""
         lines = _slice(self._before, cut.rows)
         times_today = _run_count(lines, _slice(self._today, today_window))
         return times_today > _run_count(lines, _slice(self._after, after_window))
@@ -414,12 +460,13 @@ class _Restoration:
         return row + shift
 
     def _is_rewording(self, edit: _Edit) -> bool:
-        """Tell whether later lines are an edit of those that they replaced, and not something new."""
-        old_words = Counter(self._since.old_words(edit.old))
-        kept_words = old_words & Counter(self._since.new_words(edit.new))
+        """Return whether later lines are an edit of those that they replaced, and not something new."""
+        old_words = Counter(self._later_diff.old_words(edit.old))
+        kept_words = old_words & Counter(self._later_diff.new_words(edit.new))
         return edit.is_related or 2 * kept_words.total() > old_words.total()
 
     def _place(self, cut: _Cut) -> range:
+        """Return today's rows that a cut's lines replace: its remnant if that is intact, or else none."""
         start = self._row_today(cut.remnant.start)
         remnant = _slice(self._after, cut.remnant)
         if remnant:
@@ -427,23 +474,23 @@ class _Restoration:
             place = range(stop - len(remnant), stop)
             if place.start >= start and _slice(self._today, place) == remnant:
                 return place
-        was_in_code = cut.rows.start in self._before_code or cut.remnant.start in self._since.old_code
-        while start in self._since.new_code and not was_in_code:
+        was_in_code = cut.rows.start in self._before_code or cut.remnant.start in self._later_diff.old_code
+        while start in self._later_diff.new_code and not was_in_code:
             start += 1
         return range(start, start)
 
-    def _has_begun(self, lines: list[str], start: int, window: range) -> bool:
-        """Tell whether a cut is partly back: its first line near its place, or another right there."""
-        own = [
-            line for line in _filled(lines) if self._before_counts[line] == 1 and not self._after_counts[line]
-        ]
-        own = [line for line in own if any(map(str.isalnum, line)) and not FENCE_LINE.match(line.lstrip())]
-        below = _filled(self._today[start : window.stop])
+    def _was_only_in_a_cut(self, line: str) -> bool:
+        return self._before_counts[line] == 1 and not self._after_counts[line]
+
+    def _is_partly_back(self, lines: list[str], start: int, window: range) -> bool:
+        """Return whether a cut is partly back: its first line near its place, or another right there."""
+        own = [line for line in lines if self._was_only_in_a_cut(line) and not _is_only_markup(line)]
+        below = _non_blank(self._today[start : window.stop])
         if not own or not below:
             return False
-        first = _filled(lines)[0]
-        is_telling = first.startswith("#") or _word_count([first]) >= _DISTINCTIVE_WORDS
-        return below[0] in own or (is_telling and first in own and first in below)
+        first = _non_blank(lines)[0]
+        is_distinctive = first.startswith("#") or _word_count([first]) >= _DISTINCTIVE_WORDS
+        return below[0] in own or (is_distinctive and first in own and first in below)
 
     def _rest_of(self, cut: _Cut, window: range) -> list[Splice]:
         """Return what is still lacking of a cut, some of which is back within a window."""
@@ -452,40 +499,51 @@ class _Restoration:
         inner = _Restoration(lines, present, present)
         splices = []
         for part in _cuts(lines, present, set(range(len(lines)))):
-            for place, rows in inner.splices(part) if _filled(_slice(lines, part.rows)) else []:
-                moved_rows = [None if row is None else cut.rows.start + row for row in rows]
-                splices.append(
-                    Splice(range(window.start + place.start, window.start + place.stop), moved_rows)
-                )
+            if not _non_blank(_slice(lines, part.rows)):
+                continue
+            # The inner splices count from the start of the window and of the cut.
+            for inner_place, inner_rows in inner.splices(part):
+                place = range(window.start + inner_place.start, window.start + inner_place.stop)
+                rows = [None if row is None else cut.rows.start + row for row in inner_rows]
+                splices.append(Splice(place, rows))
         return splices
 
     def _with_blanks_fitted(self, cut: _Cut, place: range) -> list[int | None]:
         """Return a cut's rows, still set apart from their neighbours if those have changed."""
         before = self._before
-        today = self._today
         rows = list(cut.rows)
-        if place or not _filled(_slice(before, cut.rows)):
+        if place or not _non_blank(_slice(before, cut.rows)):
             return list(rows)
-        above = place.start - 1
-        below = place.stop
-        lacks_blank_above = _is_blank(before, rows[0] - 1) and not _is_break(today, above)
-        lacks_blank_below = _is_blank(before, rows[-1] + 1) and not _is_break(today, below)
-        ends_in_paragraph = rows[-1] + 1 == len(before) and any(_is_blank(before, row - 1) for row in rows)
-        if ends_in_paragraph and (cut.is_replaced or not self._after):
-            lacks_blank_below = not _is_break(today, below)
-        if lacks_blank_below and _LIST_ITEM.match(before[rows[-1]]) and _LIST_ITEM.match(today[below]):
-            lacks_blank_below = False
-        if _is_blank(before, rows[0]) and _is_break(today, above) and not _is_break(before, rows[0] - 1):
-            rows.pop(0)
-            lacks_blank_below = not _is_break(today, below)
-        if _is_blank(before, rows[-1]) and _is_break(today, below) and not _is_break(before, rows[-1] + 1):
-            rows.pop()
+        first = rows[0]
+        last = rows[-1]
+        has_break_above = _is_break(self._today, place.start - 1)
+        has_break_below = _is_break(self._today, place.stop)
+        needs_blank_below = not has_break_below and self._stood_apart_from_next(cut, place.stop)
+        # A blank line at either end of the cut would double one that today's text has there.
+        if _is_blank(before, first) and has_break_above and not _is_break(before, first - 1):
+            rows.remove(first)
+            needs_blank_below = not has_break_below
+        if _is_blank(before, last) and has_break_below and not _is_break(before, last + 1):
+            rows.remove(last)
+        needs_blank_above = not has_break_above and _is_blank(before, rows[0] - 1)
         fitted: list[int | None] = list(rows)
-        if lacks_blank_above and not _is_blank(before, rows[0]):
+        if needs_blank_above and not _is_blank(before, rows[0]):
             fitted.insert(0, None)
-        if lacks_blank_below and not _is_blank(before, rows[-1]):
+        if needs_blank_below and not _is_blank(before, rows[-1]):
             fitted.append(None)
         return fitted
+
+    def _stood_apart_from_next(self, cut: _Cut, next_row_today: int) -> bool:
+        """Return whether a blank line belongs between a cut and the line that would follow it today."""
+        before = self._before
+        last = cut.rows[-1]
+        if _LIST_ITEM.match(before[last]) and _LIST_ITEM.match(self._today[next_row_today]):
+            return False
+        # Nothing followed a cut at the very end, so only its own paragraphs show how the text is laid out.
+        was_last_paragraph = last + 1 == len(before) and any(_is_blank(before, row - 1) for row in cut.rows)
+        if was_last_paragraph and (cut.is_replaced or not self._after):
+            return True
+        return _is_blank(before, last + 1)
 
 
 def missing_passages(
