@@ -7,6 +7,8 @@ from collections.abc import Iterator, Mapping, Set
 from functools import cached_property
 from typing import IO
 
+from lorelint.changes.change import Change
+from lorelint.pack import Pack
 from lorelint.records.catalog import Catalog
 from lorelint.records.config import Config
 from lorelint.records.record import File, Record
@@ -47,10 +49,12 @@ class Outline(State):
     two outlines, they find nothing between the whole states.
     """
 
-    def __init__(self, snapshot: Snapshot, config: Config, touched: Set[str], memo: Memo) -> None:
-        super().__init__(snapshot, config, memo=memo)
-        self._listed = State(PartialSnapshot(snapshot, touched), config)
-        for pack in self.packs:
+    def __init__(self, snapshot: Snapshot, listed: State, packs: tuple[Pack, ...], memo: Memo) -> None:
+        """`listed` is the state of just the touched files of `snapshot`."""
+        super().__init__(snapshot, listed.config, memo=memo)
+        self._listed = listed
+        self.packs = packs
+        for pack in packs:
             content = pack.outline(self, self._listed)
             self.pack_contents[content.pack] = content
 
@@ -74,3 +78,21 @@ class Outline(State):
     def records(self, file: File) -> Iterator[Record]:
         """Read a file directly. To go through its catalog would list the whole collection."""
         return self._read_records(file)
+
+
+def outline_change(
+    old_files: Snapshot,
+    new_files: Snapshot,
+    config: Config,
+    touched: Set[str],
+    old_memo: Memo,
+    new_memo: Memo,
+) -> Change:
+    """Return the change between the outlines of two snapshots."""
+    old_listed = State(PartialSnapshot(old_files, touched), config)
+    new_listed = State(PartialSnapshot(new_files, touched), config)
+    # Both need the same packs. If only one were cut down, the other's untouched files would look new.
+    packs = tuple(dict.fromkeys([*old_listed.packs, *new_listed.packs]))
+    base = Outline(old_files, old_listed, packs, old_memo)
+    head = Outline(new_files, new_listed, packs, new_memo)
+    return Change(base, head, touched)

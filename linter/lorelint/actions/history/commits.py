@@ -16,7 +16,7 @@ from lorelint.changes.amendments import Amendment
 from lorelint.changes.change import Change
 from lorelint.changes.history_hooks import AdditionScreen
 from lorelint.changes.merge_sides import MergeSide
-from lorelint.changes.outline import Outline
+from lorelint.changes.outline import outline_change
 from lorelint.changes.restoring.gaps import harms
 from lorelint.changes.restoring.restorer import Harm
 from lorelint.documents.text import composed
@@ -226,10 +226,10 @@ class Screen:
             return True
         # This commit's parent is the next step, so what is read of its files now is kept for then.
         parent_memo: Memo = {}
-        base = Outline(step.old_files, self._config, touched, parent_memo)
-        head = Outline(step.new_files, self._config, touched, self._memo)
-        change = Change(base, head, touched)
-        guards = [rule for rule in rules_of(head, change.packs_in_use).for_history if rule.is_guard]
+        change = outline_change(
+            step.old_files, step.new_files, self._config, touched, parent_memo, self._memo
+        )
+        guards = [rule for rule in rules_of(change.head, change.packs_in_use).for_history if rule.is_guard]
         has_breach = any(breaches(change, guards))
         if len(self._memo) > _MOST_REMEMBERED_FILES:
             self._memo.clear()
