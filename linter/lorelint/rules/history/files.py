@@ -144,9 +144,10 @@ def _lost_record(loss: EntryLost, path: str, last_line: int, lead: str, hint: st
     if old.label:
         subject = f"{old.label}: {_lead_for(old, lead)}it"
     fate = "is out of its order" if is_moved else "is gone"
-    message = f"{subject} {fate}. It was on line {line}, and held {quoted(held(old), LONGEST_QUOTE)}"
+    values = held(old)
+    message = f"{subject} {fate}. It was on line {line}, and held {quoted(values, LONGEST_QUOTE)}"
     label = old.label if old.id else None
-    offending = digest([held(old), label, is_moved])
+    offending = digest([values, label, is_moved])
     reported_at = Record(path, old.name, old.kind, line=max(min(line, last_line), 1))
     return Breach(reported_at, Problem(Place(), message, hint, offending=offending))
 
