@@ -37,7 +37,7 @@ def altered_units(change: Change) -> list[Unit]:
     if change.touched is None or not change.keeps_settings:
         return change.head.units
     old_keys = {unit.key for unit in change.base.file_units}
-    units = [unit for unit in change.head.folder_units if not change.is_untouched(unit.path) and unit.exists]
+    units = change.touched_folders(change.head)
     for unit in change.head.file_units:
         if unit.key not in old_keys or not change.is_untouched(unit.path):
             units.append(unit)
@@ -48,7 +48,7 @@ def dependent_units(change: Change, altered: list[Unit]) -> list[Unit]:
     """Return the other units whose findings may depend on something that was altered."""
     if change.touched is None or not change.keeps_settings:
         return []
-    reaches = _pack_reaches(change)
+    reaches = [pack.reach() for pack in change.packs]
     names = _changed_unique_values(change)
     for target in _targets(change):
         names.update(target.affected_names(change))
@@ -64,19 +64,10 @@ def dependent_units(change: Change, altered: list[Unit]) -> list[Unit]:
     return [unit for unit in dict.fromkeys(units) if unit not in already_checked]
 
 
-def _pack_reaches(change: Change) -> list[Reach]:
-    reaches = []
-    for pack in dict.fromkeys((*change.base.packs, *change.head.packs)):
-        pack_change = pack.change(change)
-        if pack_change:
-            reaches.append(pack_change.reach())
-    return reaches
-
-
 def _targets(change: Change) -> set[Target]:
     """Return every sort of thing that a value in the project can name."""
     targets: set[Target] = set()
-    for pack in (*change.base.packs, *change.head.packs):
+    for pack in change.packs_in_use:
         targets.update(pack.reference_targets().values())
     for key, catalog in change.head.catalogs.items():
         targets.update(map(target_of, catalog.declared.references.values()))

@@ -13,7 +13,7 @@ def _policy_class(kind: Kind, change: Change) -> type[Policy]:
     """Return the class that the core or a pack lists under a kind's name, or else the plain `Policy`."""
     if kind.name in _CORE_POLICIES:
         return _CORE_POLICIES[kind.name]
-    for pack in (*change.base.packs, *change.head.packs):
+    for pack in change.packs_in_use:
         policies = pack.policies()
         if kind.name in policies:
             return policies[kind.name]

@@ -354,7 +354,7 @@ class CollectionPolicy(Policy):
     def _written_field_losses(self, old: Record, new: Record) -> Iterator[Loss]:
         """Compare fields that no parser can read with their repaired version, as they are written."""
         mismatch = mending_mismatch(old, new, self.reader(old.kind).schema)
-        if mismatch and mismatch.has_arrived:
+        if mismatch and mismatch.is_added:
             yield TextChanged(old, [new], [mismatch.text], "added")
         elif mismatch:
             yield TextChanged(old, [new], [mismatch.text], "lost")

@@ -1,4 +1,4 @@
-"""Tells the findings of checks that a change turns on, such as those of a new collection."""
+"""Recognises the findings of checks that a change turns on, such as those of a new collection."""
 
 from functools import cache
 
@@ -36,13 +36,14 @@ def _checks_of(state: State, path: str) -> set[str]:
 
 
 def _is_new_rule(change: Change, name: str) -> bool:
+    """Tell whether a change adds a rule, turns it on, or edits it if it is a house rule."""
     old_rules = rules_of(change.base, change.packs_in_use)
     if name not in old_rules.by_name or old_rules.severity(name) is Severity.OFF:
         return True
-    old_house_rules = change.base.settings.house_rules
-    return any(
-        rule.name == name and rule not in old_house_rules for rule in change.config.settings.house_rules
-    )
+    for rule in change.head.settings.house_rules:
+        if rule.name == name and rule not in change.base.settings.house_rules:
+            return True
+    return False
 
 
 def newly_checked(findings: list[Finding], change: Change) -> list[Finding]:
@@ -57,6 +58,8 @@ def newly_checked(findings: list[Finding], change: Change) -> list[Finding]:
     def has_new_check(path: str) -> bool:
         return not _checks_of(change.head, path) <= _checks_of(change.head_as_base, path)
 
-    return [
-        finding for finding in findings if has_new_check(finding.path) or _is_new_rule(change, finding.rule)
-    ]
+    unchecked = []
+    for finding in findings:
+        if has_new_check(finding.path) or _is_new_rule(change, finding.rule):
+            unchecked.append(finding)
+    return unchecked

@@ -1,7 +1,6 @@
-"""Judges a change: the history rules, and the findings that it adds."""
+"""Judges a change: runs the history rules, and reports the findings that the change adds."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from contextlib import suppress
 from itertools import chain
 from typing import TYPE_CHECKING
 
@@ -23,77 +22,88 @@ from lorelint.sources.snapshot import Entry, Snapshot, join, walk
 if TYPE_CHECKING:
     from lorelint.editing.workspace import Workspace
 
-
-def changed_paths(old: Snapshot, new: Snapshot) -> set[str]:
-    """The paths that differ between two snapshots from git. A folder that both have is not looked into."""
-    found, pending = set(), [""]
-    while pending:
-        folder = pending.pop()
-        before, after = old.list(folder), new.list(folder)
-        for name in before.keys() | after.keys():
-            path = join(folder, name)
-            identity = old.identity(path)
-            if identity is None or identity != new.identity(path):
-                entries = {before.get(name), after.get(name)}
-                if Entry.FOLDER in entries:
-                    pending.append(path)
-                if entries != {Entry.FOLDER}:
-                    found.add(path)
-    return found
+# The modules that compare findings with the base's are imported where they are needed. Most changes have no
+# finding, and the gate starts more quickly without them.
 
 
-def changed_files(old: Snapshot, new: Snapshot, folder: str) -> set[str]:
-    """The files below a folder that may differ between any two snapshots, found by reading them."""
-    before, after = dict(walk(old, folder)), dict(walk(new, folder))
-
-    def is_same(path: str) -> bool:
-        with suppress(Malformed):
-            return before.get(path) is after.get(path) is Entry.FILE and old.read(path) == new.read(path)
-        return False
-
-    return {path for path in before.keys() | after.keys() if not is_same(path)}
-
-
-def breaches(change: Change, rules: Iterable[HistoryRule] | None = None) -> Iterator[Hit]:
-    """What some history rules find: by default all the guards, whatever their severities."""
-    if rules is None:
-        rules = guards(change)
-    comparison = Comparison(change)
-    return (Hit(rule, *breach) for rule in rules for breach in rule.check(comparison))
-
-
-def breaches_in(workspace: "Workspace") -> Iterator[Hit]:
-    """What history would refuse in a workspace's changes. A fix that it refuses may have lost something."""
-    if workspace.log:
-        yield from breaches(Change(workspace.before, workspace.state, set(workspace.log), lambda *_: ""))
-
-
-def _as_dropped(finding: Finding, side: MergeSide) -> Finding:
-    merge = f"the merge {side.merge[:12]}" if side.merge else "this merge"
-    lead = f"{merge} drops what was added on one of its sides ({side.parent[:12]})"
-    return finding._replace(message=f"{lead}: {finding.message}")
-
-
-def _against_base(change: Change, only_guards: bool) -> list[Finding]:
-    rules = rules_of(change.base, change.packs_in_use)
-    active = [rule for rule in rules.for_history if not only_guards or rule.is_guard]
-    if isinstance(change, MergeSide):
-        active = [rule for rule in active if rule.reports_losses]
-    found = findings(breaches(change, active), rules)
-    if isinstance(change, MergeSide):
-        found = [_as_dropped(finding, change) for finding in found]
-    sparing = {rule.name for rule in active if rule.spares_returned}
-    doubtful = [finding for finding in found if finding.rule in sparing]
-    if doubtful:
-        from lorelint.engine.gating.returned import without_returned
-
-        found = [finding for finding in found if finding.rule not in sparing]
-        found += without_returned(doubtful, change)
-    return amended(change, found) if found else []
+def judge(
+    change: Change, everything: bool = False, progress: Callable[[int, int], None] | None = None
+) -> Report:
+    """Report the history rules' findings, and those that the base lacks. With `everything`, old ones too."""
+    if everything:
+        altered = change.head.units
+        dependent = []
+    else:
+        altered = altered_units(change)
+        dependent = dependent_units(change, altered)
+    units = [*altered, *dependent]
+    is_stale = staleness(change.base, lambda path: not change.is_untouched(path))
+    file_count = 0
+    head_findings: list[Finding] = []
+    for index, unit in enumerate(units):
+        if isinstance(unit, SettingsUnit) and change.keeps_settings and not everything:
+            continue  # It may read a whole collection.
+        checked = lint(change.head, unit)
+        file_count += checked.files
+        is_altered = index < len(altered)
+        # An untouched unit whose lookups give the same answers in the base had the same findings there.
+        if checked.findings and (is_altered or is_stale(checked.dependencies)):
+            head_findings += checked.findings
+        if progress:
+            progress(index + 1, len(units))
+    head_findings = list(dict.fromkeys(head_findings))
+    if head_findings and not everything:
+        head_findings = _added_findings(head_findings, change)
+    return Report(file_count, in_order(head_findings + history_findings(change)))
 
 
-def _subject(finding: Finding) -> Hashable:
-    return finding.rule, finding.path, finding.field, finding.offending, finding.severity
+# The findings that a change adds
+
+
+def _added_findings(head_findings: list[Finding], change: Change) -> list[Finding]:
+    """Return the findings that no merge base had, under its own settings or under the new ones."""
+    added = set(head_findings)
+    for from_base in (change, *change.history.other_bases):
+        if added:
+            added &= set(_not_in_base(head_findings, from_base))
+        if added and not from_base.keeps_settings:
+            added -= _older_than_their_check(head_findings, from_base)
+    return [finding for finding in head_findings if finding in added]
+
+
+def _not_in_base(head_findings: list[Finding], change: Change) -> list[Finding]:
+    """Return the findings less those that one base had, and those in content that comes back."""
+    from lorelint.engine.gating.baseline import new_findings
+    from lorelint.engine.gating.returned import without_returned
+
+    new = new_findings(head_findings, change)
+    paths = {finding.path for finding in new}
+    suspects = [finding for finding in head_findings if finding.path in paths]
+    not_returned = without_returned(suspects, change)
+    if len(not_returned) == len(suspects):
+        return new
+    # Compare again without what came back, whose fault may have used up the base's finding for a like one.
+    others = [finding for finding in head_findings if finding.path not in paths]
+    return new_findings(others + not_returned, change)
+
+
+def _older_than_their_check(head_findings: list[Finding], change: Change) -> set[Finding]:
+    """Return the findings that were in the files already when the check for them was turned on."""
+    from lorelint.engine.gating.adoption import newly_checked, under_new_settings
+    from lorelint.engine.gating.baseline import new_findings
+
+    candidates = newly_checked(head_findings, change)
+    older: set[Finding] = set()
+    for earlier in chain([change], change.history.before_new_settings(change)):
+        if older.issuperset(candidates):
+            break
+        unchecked = newly_checked(candidates, earlier)
+        added_since = new_findings(unchecked, under_new_settings(earlier))
+        older |= set(unchecked) - set(added_since)
+    return older
+
+
+# The history rules
 
 
 def history_findings(change: Change, only_guards: bool = False) -> list[Finding]:
@@ -101,74 +111,99 @@ def history_findings(change: Change, only_guards: bool = False) -> list[Finding]
 
     Severities are the base's, and no comment silences them. Findings that are amended are notes.
     """
-    found = _against_base(change, only_guards)
+    reported = _findings_against_base(change, only_guards)
     for other in (*change.history.other_bases, *change.history.merge_sides(change)):
-        known = set(map(_subject, found))
-        more = _against_base(other, only_guards=True)
-        found += [finding for finding in more if _subject(finding) not in known]
-    return found
+        known = set(map(_breach_key, reported))
+        for finding in _findings_against_base(other, only_guards=True):
+            if _breach_key(finding) not in known:
+                reported.append(finding)
+    return reported
 
 
-def _not_in_base(found: list[Finding], change: Change) -> list[Finding]:
-    """Return the findings less those that one base had, and those in what comes back."""
-    from lorelint.engine.gating.baseline import new_findings
-    from lorelint.engine.gating.returned import without_returned
-
-    new = new_findings(found, change)
-    # What comes back is taken out first, or its fault could use up the base's finding for a like one.
-    paths = {finding.path for finding in new}
-    suspects = [finding for finding in found if finding.path in paths]
-    rest = without_returned(suspects, change)
-    if len(rest) == len(suspects):
-        return new
-    others = [finding for finding in found if finding.path not in paths]
-    return new_findings(others + rest, change)
+def _breach_key(finding: Finding) -> Hashable:
+    """Return a key that is equal for one breach, from whichever base it was seen."""
+    return finding.rule, finding.path, finding.field, finding.offending, finding.severity
 
 
-def _there_before_their_check(found: list[Finding], change: Change) -> set[Finding]:
-    """Return the findings that were in the files already when the check for them was turned on."""
-    from lorelint.engine.gating.adoption import newly_checked, under_new_settings
-    from lorelint.engine.gating.baseline import new_findings
+def _findings_against_base(change: Change, only_guards: bool) -> list[Finding]:
+    """Run the history rules against one base."""
+    rule_set = rules_of(change.base, change.packs_in_use)
+    rules = [rule for rule in rule_set.for_history if rule.is_guard or not only_guards]
+    if isinstance(change, MergeSide):
+        rules = [rule for rule in rules if rule.reports_losses]
+    reported = findings(breaches(change, rules), rule_set)
+    if isinstance(change, MergeSide):
+        reported = [_as_dropped_by_merge(finding, change) for finding in reported]
+    sparing_rules = {rule.name for rule in rules if rule.spares_returned}
+    excusable = [finding for finding in reported if finding.rule in sparing_rules]
+    if excusable:
+        from lorelint.engine.gating.returned import without_returned
 
-    adopted = newly_checked(found, change)
-    old: set[Finding] = set()
-    for earlier in chain([change], change.history.before_new_settings(change)):
-        if old.issuperset(adopted):
-            break
-        unchecked = newly_checked(adopted, earlier)
-        old |= set(unchecked) - set(new_findings(unchecked, under_new_settings(earlier)))
-    return old
-
-
-def _added(found: list[Finding], change: Change) -> list[Finding]:
-    """Return the findings that no merge base had, under its own settings or under the new ones."""
-    new = set(found)
-    for from_base in (change, *change.history.other_bases):
-        if new:
-            new &= set(_not_in_base(found, from_base))
-        if new and not from_base.keeps_settings:
-            new -= _there_before_their_check(found, from_base)
-    return [finding for finding in found if finding in new]
+        reported = [finding for finding in reported if finding.rule not in sparing_rules]
+        reported += without_returned(excusable, change)
+    if not reported:
+        return []
+    return amended(change, reported)
 
 
-def judge(
-    change: Change, everything: bool = False, progress: Callable[[int, int], None] | None = None
-) -> Report:
-    """The history findings, and those that the base lacks. With `everything`, the old ones too."""
-    altered = change.head.units if everything else altered_units(change)
-    units = altered if everything else [*altered, *dependent_units(change, altered)]
-    is_stale = staleness(change.base, lambda path: not change.is_untouched(path))
-    files, found = 0, []
-    for done, unit in enumerate(units):
-        if isinstance(unit, SettingsUnit) and change.keeps_settings and not everything:
-            continue  # It may read a whole collection.
-        result = lint(change.head, unit)
-        files += result.files
-        if done < len(altered) or (result.findings and is_stale(result.dependencies)):
-            found += result.findings
-        if progress:
-            progress(done + 1, len(units))
-    found = list(dict.fromkeys(found))
-    if found and not everything:
-        found = _added(found, change)
-    return Report(files, in_order(found + history_findings(change)))
+def _as_dropped_by_merge(finding: Finding, side: MergeSide) -> Finding:
+    """Return a finding whose message says which merge caused the loss."""
+    merge = f"the merge {side.merge[:12]}" if side.merge else "this merge"
+    lead = f"{merge} drops what was added on one of its sides ({side.parent[:12]})"
+    return finding._replace(message=f"{lead}: {finding.message}")
+
+
+def breaches(change: Change, rules: Iterable[HistoryRule] | None = None) -> Iterator[Hit]:
+    """Yield what some history rules find. By default those are all the guards, whatever their severities."""
+    comparison = Comparison(change)
+    if rules is None:
+        rules = guards(change)
+    for rule in rules:
+        for breach in rule.check(comparison):
+            yield Hit(rule, breach.record, breach.problem)
+
+
+def breaches_in(workspace: "Workspace") -> Iterator[Hit]:
+    """Yield what history would refuse in a workspace's edits. Such a fix may have lost something."""
+    if workspace.log:
+        yield from breaches(Change(workspace.before, workspace.state, set(workspace.log)))
+
+
+# The paths that a change touches
+
+
+def changed_paths(old: Snapshot, new: Snapshot) -> set[str]:
+    """Return the paths that differ between two snapshots from git, without looking into equal folders."""
+    changed = set()
+    folders_to_compare = [""]
+    while folders_to_compare:
+        folder = folders_to_compare.pop()
+        old_entries = old.list(folder)
+        new_entries = new.list(folder)
+        for name in old_entries.keys() | new_entries.keys():
+            path = join(folder, name)
+            identity = old.identity(path)
+            if identity is not None and identity == new.identity(path):
+                continue
+            entries = {old_entries.get(name), new_entries.get(name)}
+            if Entry.FOLDER in entries:
+                folders_to_compare.append(path)
+            if entries != {Entry.FOLDER}:
+                changed.add(path)
+    return changed
+
+
+def changed_files(old: Snapshot, new: Snapshot, folder: str) -> set[str]:
+    """Return the files below a folder that may differ between any two snapshots, by reading them."""
+    old_entries = dict(walk(old, folder))
+    new_entries = dict(walk(new, folder))
+
+    def is_same(path: str) -> bool:
+        if old_entries.get(path) is not Entry.FILE or new_entries.get(path) is not Entry.FILE:
+            return False
+        try:
+            return old.read(path) == new.read(path)
+        except Malformed:
+            return False
+
+    return {path for path in old_entries.keys() | new_entries.keys() if not is_same(path)}

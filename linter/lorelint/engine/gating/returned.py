@@ -16,7 +16,7 @@ from lorelint.changes.policies import policy_of
 from lorelint.changes.versions import is_blank
 from lorelint.documents.field_path import undotted
 from lorelint.documents.values import value_at
-from lorelint.engine.gating.baseline import OldFindings, clash_key
+from lorelint.engine.gating.baseline import OldFindings, by_path, clash_key
 from lorelint.model import Finding
 from lorelint.records.record import File, Record, line_starts
 from lorelint.records.state import State
@@ -92,6 +92,7 @@ class _Arrival:
         return excused
 
     def _findings_in_content_of(self, state: State, path: str) -> list[Finding]:
+        """Return the findings in the whole file, or in the new pieces, if an earlier state had those."""
         if self.is_new and self._lines == _lines(state, path):
             return [finding for finding in self.findings if self._was_true_in(state, path, finding)]
         if not self._new_pieces:
@@ -186,11 +187,9 @@ def _records_with_findings(file_record: Record, findings: list[Finding]) -> dict
 
 
 def _arrivals(findings: list[Finding], change: Change) -> list[_Arrival]:
-    findings_by_path: dict[str, list[Finding]] = {}
-    for finding in findings:
-        findings_by_path.setdefault(finding.path, []).append(finding)
+    """Return the head's files that have the findings."""
     arrivals = []
-    for path, path_findings in findings_by_path.items():
+    for path, path_findings in by_path(findings).items():
         for file in _files_to_look_for(change, path):
             if file.entry is Entry.FILE:
                 arrivals.append(_Arrival(change, file, path_findings))
@@ -217,10 +216,8 @@ def _by_earlier_path(arrivals: list[_Arrival], change: Change) -> dict[str, list
         return {}
     new_paths = [arrival.file.path for arrival in arrivals if arrival.is_new]
     renames = []
-    for pack in change.base.packs:
-        pack_change = pack.change(change)
-        if pack_change:
-            renames += pack_change.past_renames(new_paths)
+    for pack in change.packs:
+        renames += pack.past_renames(new_paths)
     arrivals_by_path: dict[str, list[_Arrival]] = {}
     for arrival in arrivals:
         paths = set(arrival.earlier_paths())

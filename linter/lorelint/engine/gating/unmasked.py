@@ -1,8 +1,8 @@
 """Tells whether a finding that the base lacks was there all along, hidden by a fault.
 
-Say that a published file has broken YAML, and in it a weight that is out of range. Nothing can read the
-weight, so only the YAML is reported. Whoever mends that must not be blamed for the weight. So a finding
-is unmasked, and no news, if the answer to two questions is yes:
+Say that a published file has unreadable YAML, and in it a weight that is out of range. Nothing can read the
+weight, so only the YAML is reported. Whoever repairs that must not be blamed for the weight. So a finding
+is unmasked, and not new, if the answer to two questions is yes:
 
 1. Was it hidden? Some fault of the base kept the rule silent, and the change repairs that fault.
 2. Is it inherited? The values that it rests on are the base's own, or only respelled as `fix` would.
@@ -13,8 +13,8 @@ A rule for which the usual answers are wrong gives its own, in its `masking`.
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from functools import cache, cached_property
-from itertools import islice
+from functools import cached_property
+from typing import NamedTuple
 
 from lorelint.changes.change import Change
 from lorelint.changes.differences import is_same
@@ -27,201 +27,297 @@ from lorelint.documents.recovery import without_fences
 from lorelint.documents.text import composed
 from lorelint.documents.values import ABSENT, value_at
 from lorelint.model import Finding, KeyPath, Place
-from lorelint.packs.world.memories.remedies import respellings, stand_ins
 from lorelint.records.record import File, Record
+from lorelint.rules.remedies import respellings
 from lorelint.rules.rule import RecordRule, Rule
 from lorelint.rules.ruleset import rules_of
 
-_LIKENESS_OF_A_MENDED_LINE, _COMPARED_OF_A_LINE = 80, 2000
+# How alike, out of 100, a line must be to an old one to count as its repair.
+_LEAST_LIKENESS = 80
+# How many characters of a long line are compared.
+_MOST_COMPARED = 2000
+# The length of a key path through a block and a group in it to a field.
+_BLOCK_DEPTH = 3
+
+
+class _OldLine(NamedTuple):
+    """A line of the base that had a finding and is gone, as its ASCII letters and digits."""
+
+    letters: str
+    was_unreadable: bool
+
+
+class _ChangedLines(NamedTuple):
+    removed: list[_OldLine]
+    added: dict[int, str]
+    """The ASCII letters and digits of each new line, by its number."""
 
 
 class Unmasking:
-    """Explains findings by a file of the base, which had the findings `before`."""
+    """Explains the head's findings by one file of the base, and the findings that this had."""
 
-    def __init__(self, change: Change, file: File, before: list[Finding]) -> None:
-        self.change = change
-        self.file = file
-        self.before = before
-        self._changed_lines = cache(self._compare_lines)
+    def __init__(self, change: Change, old_file: File, old_findings: list[Finding]) -> None:
+        self._change = change
+        self._old_file = old_file
+        self._old_findings = old_findings
+        self._rules = rules_of(change.head, change.packs_in_use).by_name
+        self._changed_lines: dict[File, _ChangedLines] = {}
 
     def explains(self, finding: Finding) -> bool:
-        if not (new := self.change.head.file(finding.path)):
+        """Tell whether a finding was in the old file all along."""
+        new_file = self._change.head.file(finding.path)
+        if new_file is None:
             return False
-        if self.file.kind.format.is_lines:
-            return self._is_on_a_mended_line(finding, new)
-        rule, lineage = (
-            rules_of(self.change.head, self.change.packs_in_use).by_name[finding.rule],
-            Lineage(self.change, self.file, new),
-        )
+        if self._old_file.kind.format.is_lines:
+            return self._is_on_repaired_line(finding, new_file)
+        rule = self._rules[finding.rule]
+        lineage = Lineage(self._change, self._old_file, new_file)
         if rule.masking.was_there:
-            return rule.masking.was_there(lineage, any(old.rule == rule.name for old in self.before))
+            had_finding = any(old.rule == rule.name for old in self._old_findings)
+            return rule.masking.was_there(lineage, had_finding)
         if not lineage.file.kind.is_read:
             return False
         return self._was_hidden(lineage, rule, finding) and _is_inherited(lineage, rule, finding)
 
     def _was_hidden(self, lineage: Lineage, rule: Rule, finding: Finding) -> bool:
-        return (
-            lineage.was_misplaced
-            or _reads_further(lineage, rule)
-            or _repairs_any(lineage, filter(None, (*_reads(rule), undotted(finding.field))))
-            or rule.masking.was_hidden(lineage, finding)
-            or (isinstance(rule, RecordRule) and rule.compares and self._is_unit_only_repaired)
-        )
+        """Answer the first question."""
+        if lineage.was_misplaced or _can_read_further(lineage, rule):
+            return True
+        needed_fields = _fields_read_by(rule)
+        field = undotted(finding.field)
+        if field:
+            needed_fields.append(field)
+        if _repairs_any(lineage, needed_fields) or rule.masking.was_hidden(lineage, finding):
+            return True
+        # A rule that compares a unit's files can be kept silent by a fault in any of them.
+        return isinstance(rule, RecordRule) and rule.compares and self._is_unit_only_repaired
 
     @cached_property
     def _is_unit_only_repaired(self) -> bool:
-        unit = unit_around(self.change.base, self.file.path)
-        return policy_of(self.file.kind, self.change, unit, unit).is_unit_only_repaired()
+        before = unit_around(self._change.base, self._old_file.path)
+        after = self._change.unit_pairs.get(before)
+        if after is None:
+            return False
+        return policy_of(self._old_file.kind, self._change, before, after).is_unit_only_repaired()
 
-    @cached_property
-    def _breakages(self) -> set[str]:
-        rules = rules_of(self.change.head, self.change.packs_in_use).by_name
-        return {name for name, rule in rules.items() if rule.masking.is_breakage}
+    # A file of lines
 
-    def _is_on_a_mended_line(self, finding: Finding, new: File) -> bool:
-        """Both questions, for a file of lines: whether the line resembles a faulty one that is gone."""
-        from rapidfuzz.fuzz import ratio
+    def _is_on_repaired_line(self, finding: Finding, new_file: File) -> bool:
+        """Answer both questions: tell whether a finding's line is like one that had a finding and is gone."""
+        if new_file not in self._changed_lines:
+            self._changed_lines[new_file] = self._compare_lines(new_file)
+        changed = self._changed_lines[new_file]
+        new_line = changed.added.get(finding.line)
+        if not new_line:
+            return False
+        offending = _letters(finding.offending, only_ascii=True)
+        is_unreadable = self._makes_line_unreadable(finding)
+        for old_line in changed.removed:
+            if is_unreadable and not old_line.was_unreadable:
+                continue  # That is no repair, whatever else was wrong with the line.
+            if offending in old_line.letters and _resembles(old_line.letters, new_line):
+                return True
+        return False
 
-        gone, added = self._changed_lines(new)
-        now, offending = added.get(finding.line), _letters(finding.offending, only_ascii=True)
+    def _makes_line_unreadable(self, finding: Finding) -> bool:
+        # A finding of the base may be one of a house rule that the head no longer has.
+        return finding.rule in self._rules and self._rules[finding.rule].masking.is_breakage
 
-        def is_its_mending(old: str, new: str) -> bool:
-            likeness = ratio(old[:_COMPARED_OF_A_LINE], new[:_COMPARED_OF_A_LINE])
-            return new in old or likeness >= _LIKENESS_OF_A_MENDED_LINE
+    def _compare_lines(self, new_file: File) -> _ChangedLines:
+        if not self._old_findings:
+            return _ChangedLines([], {})
+        base = self._change.base
+        first_record = next(base.records(self._old_file), None)
+        was_file_unreadable = first_record is not None and first_record.is_damaged and not first_record.text
+        old_lines = dict(raw_lines(base, self._old_file))
+        new_lines = dict(raw_lines(self._change.head, new_file))
+        kept_lines = set()
+        if not was_file_unreadable:
+            kept_lines = set(old_lines.values()) & set(new_lines.values())
+        with_findings = {finding.line for finding in self._old_findings}
+        unreadable = {finding.line for finding in self._old_findings if self._makes_line_unreadable(finding)}
+        removed = []
+        for number, line in old_lines.items():
+            if line not in kept_lines and (was_file_unreadable or number in with_findings):
+                removed.append(_OldLine(_line_letters(line), was_file_unreadable or number in unreadable))
+        added = {number: _line_letters(line) for number, line in new_lines.items() if line not in kept_lines}
+        return _ChangedLines(removed, added)
 
-        # To break a line that could be read is no mending, whatever else was wrong with it.
-        olds = (old for old, was_broken in gone if was_broken or finding.rule not in self._breakages)
-        return bool(now) and any(offending in old and is_its_mending(old, now or "") for old in olds)
 
-    def _compare_lines(self, file_now: File) -> tuple[list[tuple[str, bool]], dict[int, str]]:
-        """The base's faulty lines that are gone, each with whether it was unreadable; and the new lines."""
-        file, faulty = self.file, {each.line for each in self.before}
-        if not faulty:
-            return [], {}
-        was_unread = any(
-            each.is_damaged and not each.text for each in islice(self.change.base.records(file), 1)
-        )
-        old = dict(raw_lines(self.change.base, file))
-        new = dict(raw_lines(self.change.head, file_now))
-        kept = set() if was_unread else set(old.values()) & set(new.values())
+def _resembles(old_line: str, new_line: str) -> bool:
+    """Tell whether a line is a part of an old one, or much like it."""
+    from rapidfuzz.fuzz import ratio
 
-        def changed(lines: dict[int, bytes]) -> dict[int, str]:
-            texts = ((number, line) for number, line in lines.items() if line not in kept)
-            return {number: _letters(line.decode(errors="ignore"), True) for number, line in texts}
+    if new_line in old_line:
+        return True
+    return ratio(old_line[:_MOST_COMPARED], new_line[:_MOST_COMPARED]) >= _LEAST_LIKENESS
 
-        broken = {each.line for each in self.before if each.rule in self._breakages}
-        gone = ((number, text) for number, text in changed(old).items() if was_unread or number in faulty)
-        return [(text, was_unread or number in broken) for number, text in gone], changed(new)
+
+def _line_letters(line: bytes) -> str:
+    return _letters(line.decode(errors="ignore"), only_ascii=True)
 
 
 def _letters(text: str, only_ascii: bool) -> str:
-    """Letters and digits alone, which survive the loss of line breaks and quotes."""
-    return re.sub(r"[^a-z0-9]+" if only_ascii else r"[\W_]+", "", composed(text).casefold())
+    """Return a text's letters and digits alone, which survive the loss of line breaks and quotes."""
+    other_characters = r"[^a-z0-9]+" if only_ascii else r"[\W_]+"
+    return re.sub(other_characters, "", composed(text).casefold())
 
 
-def _overlaps(place: KeyPath, places: Iterable[KeyPath]) -> bool:
-    return any(place[: len(other)] == other[: len(place)] for other in places)
+def _overlaps(place: KeyPath, others: Iterable[KeyPath]) -> bool:
+    """Tell whether a place is one of some others, lies in one, or holds one."""
+    return any(place[: len(other)] == other[: len(place)] for other in others)
 
 
-def _reads(rule: Rule) -> list[KeyPath]:
-    return [(name,) for name in (*rule.reads, *rule.also_reads)] if isinstance(rule, RecordRule) else []
+def _fields_read_by(rule: Rule) -> list[KeyPath]:
+    if not isinstance(rule, RecordRule):
+        return []
+    return [(name,) for name in (*rule.reads, *rule.also_reads)]
 
 
 # 1. Was it hidden?
 
 
-def _reads_further(lineage: Lineage, rule: Rule) -> bool:
-    """Whether more of the file can be read now."""
-    old, new = lineage.old, lineage.new
-    before, after = (
-        Counter((fault.rule, fault.place.keys) for fault in each.faults if fault.hides) for each in (old, new)
-    )
-    if lineage.was_unreadable or (before and old.name != new.name):
+def _hiding_faults(record: Record) -> Counter[tuple[str, KeyPath]]:
+    """Count the faults that keep some of a record from being read, by their rule and place."""
+    return Counter((fault.rule, fault.place.keys) for fault in record.faults if fault.hides)
+
+
+def _can_read_further(lineage: Lineage, rule: Rule) -> bool:
+    """Tell whether more of the file can be read after the change."""
+    if lineage.was_unreadable:
         return True
-    if before and any(name == rule.name for name, _ in after):
-        # A parser stops at the first mistake, so mending one shows the next.
-        return not old.data or after.total() <= before.total()
-    return bool(before - after)
+    old_faults = _hiding_faults(lineage.old)
+    new_faults = _hiding_faults(lineage.new)
+    if not old_faults:
+        return False
+    if lineage.old.name != lineage.new.name:
+        return True  # It was split off from the old file.
+    if any(rule_name == rule.name for rule_name, _ in new_faults):
+        # A parser stops at the first mistake, so repairing one shows the next.
+        return not lineage.old.data or new_faults.total() <= old_faults.total()
+    return bool(old_faults - new_faults)
 
 
-def _repairs_any(lineage: Lineage, needed: Iterable[KeyPath]) -> bool:
-    """Whether one of these fields was repaired, or was absent while a misspelled name has been."""
-    was_respelled = bool(lineage.repaired & unknown_places(lineage.old))
-    return any(
-        _overlaps(place, lineage.repaired) or (was_respelled and value_at(lineage.old.data, place) is ABSENT)
-        for place in needed
-    )
+def _repairs_any(lineage: Lineage, fields: list[KeyPath]) -> bool:
+    """Tell whether one of some fields was repaired, or was absent while a misspelled name was repaired."""
+    repairs_a_name = bool(lineage.repaired & unknown_places(lineage.old))
+    for field in fields:
+        if _overlaps(field, lineage.repaired):
+            return True
+        if repairs_a_name and value_at(lineage.old.data, field) is ABSENT:
+            return True
+    return False
 
 
 # 2. Is it inherited?
 
 
 def _is_inherited(lineage: Lineage, rule: Rule, finding: Finding) -> bool:
-    if (answer := rule.masking.is_inherited(lineage, finding)) is not None:
-        return answer
-    if not (keys := undotted(finding.field)):
+    """Answer the second question."""
+    own_answer = rule.masking.is_inherited(lineage, finding)
+    if own_answer is not None:
+        return own_answer
+    field = undotted(finding.field)
+    if not field:
         return _was_written(lineage, finding.offending)
-    # A rule that reads a whole block rests on only a little of it.
-    others = () if lineage.old.kind.format.blocks else [p for p in _reads(rule) if not _overlaps(p, [keys])]
-    return any(
-        _has_own_value(lineage, old, keys) and all(_is_kept(lineage, old, place) for place in others)
-        for old in lineage.policy.parts(lineage.old)
-    )
+    other_fields = []
+    # A rule that reads a whole block depends on only a little of it.
+    if not lineage.old.kind.format.blocks:
+        other_fields = [other for other in _fields_read_by(rule) if not _overlaps(other, [field])]
+    for old in lineage.policy.parts(lineage.old):
+        if _comes_from(lineage, old, field) and all(_is_kept(lineage, old, other) for other in other_fields):
+            return True
+    return False
 
 
-def _is_in_doubt(lineage: Lineage, old: Record, place: KeyPath) -> bool:
+def _was_in_doubt(lineage: Lineage, old: Record, place: KeyPath) -> bool:
     return _overlaps(place, lineage.policy.doubts(old, lineage.policy.before))
 
 
 def _is_kept(lineage: Lineage, old: Record, place: KeyPath) -> bool:
-    """Whether another field that the rule reads is as it was, unless it needed repair."""
-    is_absent = value_at(old.data, place) is ABSENT
-    return is_absent or _is_in_doubt(lineage, old, place) or _has_own_value(lineage, old, place)
+    """Tell whether another field that the rule reads is as it was, unless it needed repair."""
+    if value_at(old.data, place) is ABSENT or _was_in_doubt(lineage, old, place):
+        return True
+    return _comes_from(lineage, old, place)
 
 
 def _was_written(lineage: Lineage, text: str) -> bool:
-    olds, only_ascii = (lineage.old.text, without_fences(lineage.old.text)), lineage.was_unreadable
-    return any(_letters(text, only_ascii) in _letters(old, only_ascii) for old in olds)
+    """Tell whether the letters of a text stand in the old file, even with a fence between them."""
+    only_ascii = lineage.was_unreadable
+    letters = _letters(text, only_ascii)
+    old_texts = (lineage.old.text, without_fences(lineage.old.text))
+    return any(letters in _letters(old_text, only_ascii) for old_text in old_texts)
 
 
-def _has_own_value(lineage: Lineage, old: Record, place: KeyPath) -> bool:
-    """Whether what stands at a place now comes from `old`, which is a part of the base's file."""
-    new, is_lossy = lineage.new, lineage.was_unreadable
-    was, now = value_at(old.data, place), value_at(new.data, place)
-    name = place[-1] if isinstance(place[-1], str) else ""
-    if now is ABSENT:
-        # In a block that could not be read, only a name that occurs once shows what was dropped.
-        is_hidden = value_at(old.data, place[:-1]) is ABSENT and len(place) <= 3
-        return was is ABSENT and not (is_hidden and re.search(rf"\b{re.escape(name)}:", lineage.old.text))
-    if is_lossy and was is not ABSENT and _letters(str(was), True) == _letters(str(now), True):
+def _comes_from(lineage: Lineage, old: Record, place: KeyPath) -> bool:
+    """Tell whether the new value at a place comes from `old`, which is one record in the base's file."""
+    old_value = value_at(old.data, place)
+    new_value = value_at(lineage.new.data, place)
+    if new_value is ABSENT:
+        return old_value is ABSENT and not _stood_in_unreadable_block(lineage, old, place)
+    if lineage.was_unreadable and old_value is not ABSENT:
+        old_letters = _letters(str(old_value), only_ascii=True)
+        if old_letters == _letters(str(new_value), only_ascii=True):
+            return True
+    if any(is_same(new_value, value) for value in _possible_values(lineage, old, place)):
         return True
-    if any(is_same(now, meant) for meant in _meanings(lineage, old, place)):
-        return True
-    # Of a line that could not be read, there is only the text to go by.
-    start, end = new.span(Place(place)) or (0, 0)
-    texts = (*(key for key in place[-2:] if isinstance(key, str)), name + new.text[start:end])
-    was_unread = was is ABSENT and (is_lossy or lineage.old.is_damaged)
-    return was_unread and all(_was_written(lineage, text) for text in texts)
+    if old_value is ABSENT and (lineage.was_unreadable or lineage.old.is_damaged):
+        return _field_was_written(lineage, place)
+    return False
 
 
-def _meanings(lineage: Lineage, old: Record, place: KeyPath) -> Iterator[object]:
-    """What a field held in the base, even under a misspelled name, and all that `fix` could make of that."""
-    head, misspelled = lineage.change.head, ((*keys, *place[len(keys) :]) for keys in unknown_places(old))
-    held = _values_at(old.data, place) or [
-        value for keys in misspelled for value in _values_at(old.data, keys)
-    ]
-    for value in held:
+def _field_name(place: KeyPath) -> str:
+    """Return the name of the field at a place. An item of a list has none."""
+    if isinstance(place[-1], str):
+        return place[-1]
+    return ""
+
+
+def _stood_in_unreadable_block(lineage: Lineage, old: Record, place: KeyPath) -> bool:
+    """Tell whether a field that the old record lacks is named in a part that could not be read."""
+    # Deeper down, the same name occurs in many places, and so shows nothing.
+    if len(place) > _BLOCK_DEPTH or value_at(old.data, place[:-1]) is not ABSENT:
+        return False
+    return re.search(rf"\b{re.escape(_field_name(place))}:", lineage.old.text) is not None
+
+
+def _field_was_written(lineage: Lineage, place: KeyPath) -> bool:
+    """Tell whether the old file's text has a new field's name and value, and the name of its group."""
+    start, end = lineage.new.span(Place(place)) or (0, 0)
+    texts = [key for key in place[-2:] if isinstance(key, str)]
+    texts.append(_field_name(place) + lineage.new.text[start:end])
+    return all(_was_written(lineage, text) for text in texts)
+
+
+def _possible_values(lineage: Lineage, old: Record, place: KeyPath) -> Iterator[object]:
+    """Yield what a field held in the base, even under a misspelled name, and what `fix` could make of it."""
+    old_values = _values_at(old.data, place)
+    if not old_values:
+        for unknown in unknown_places(old):
+            old_values += _values_at(old.data, (*unknown, *place[len(unknown) :]))
+    for value in old_values:
         yield value
-        yield from respellings(value, old, place, head) if isinstance(value, str) else ()
-    if _is_in_doubt(lineage, old, place):
-        yield from stand_ins(lineage.new, place, head.settings)
+        if isinstance(value, str):
+            yield from respellings(value, old, place, lineage.change.head)
+            yield from lineage.policy.respellings(value, old, place)
+    if _was_in_doubt(lineage, old, place):
+        yield from lineage.policy.stand_ins(lineage.new, place)
 
 
 def _values_at(data: object, place: KeyPath) -> list[object]:
-    """The values at a place, at any position in a list. Text where a list belongs stands for its items."""
+    """Return the values at a place, at any position in a list. Text with commas may stand for a list."""
+    if data is ABSENT:
+        return []
     if not place:
-        return [] if data is ABSENT else [data]
+        return [data]
     if isinstance(place[0], str):
         return _values_at(value_at(data, place[:1]), place[1:])
-    items = data.split(",") if isinstance(data, str) else data if isinstance(data, list) else [data]
-    return [value for item in items for value in _values_at(item, place[1:])]
+    items: Iterable[object] = [data]
+    if isinstance(data, str):
+        items = data.split(",")
+    elif isinstance(data, list):
+        items = data
+    values = []
+    for item in items:
+        values += _values_at(item, place[1:])
+    return values

@@ -18,12 +18,9 @@ class FolderPolicy(Policy):
 
     def is_unit_only_repaired(self) -> bool:
         """Tell whether a file in the folder was repaired or renamed, while no time passed for its owner."""
-        world_change = WorldChange.of(self.change)
         before = self.before
-        if before not in world_change.folders:
-            return False
-        after = world_change.folders[before]
-        matching = world_change.matching(before)
+        after = self.after
+        matching = WorldChange.of(self.change).matching(before)
         changed_fields = [name for name in _CLOCK_FIELDS if before.fact(name) != after.fact(name)]
         if any(before.fact(name) is not None for name in changed_fields):
             return False
