@@ -11,8 +11,8 @@ from lorelint.changes.losses import EntryLost, Fate, Loss
 from lorelint.changes.matcher import OrderedMatcher
 from lorelint.changes.policies.policy import Policy
 from lorelint.changes.repairs import unknown_places
-from lorelint.changes.unread import WrittenField, looks_whole, mended_length, written_fields
 from lorelint.changes.versions import letters
+from lorelint.changes.written_fields import WrittenField, looks_whole, mended_length, written_fields
 from lorelint.documents.syntax import JSON_SYNTAX
 from lorelint.documents.values import is_own
 from lorelint.records.record import File, Record

@@ -21,8 +21,8 @@ from lorelint.changes.losses import (
 )
 from lorelint.changes.policies.policy import Policy
 from lorelint.changes.tokens import tokens
-from lorelint.changes.unread import header, mending_mismatch, written_words
 from lorelint.changes.versions import Versions, body, checksum, is_blank, raw_bytes
+from lorelint.changes.written_fields import header, mending_mismatch, written_words
 from lorelint.documents import formats
 from lorelint.documents.field_path import FieldPath
 from lorelint.documents.rendering import with_blank_comments

@@ -19,8 +19,9 @@ from lorelint.packs.world.fading.schedule import added
 from lorelint.packs.world.folders import World
 from lorelint.packs.world.history.change import WorldChange
 from lorelint.packs.world.history.policy import FolderPolicy
+from lorelint.packs.world.memories.remedies import date_readings
 from lorelint.packs.world.model_output.debris import find_debris, repairs, tidied
-from lorelint.packs.world.names import date_in, is_misdated
+from lorelint.packs.world.names import is_misdated
 from lorelint.packs.world.references import ORIGIN
 from lorelint.packs.world.settings import WorldSettings
 from lorelint.records.cuts import cut_values
@@ -28,7 +29,7 @@ from lorelint.records.links import texts_with_links
 from lorelint.records.record import File, Record
 from lorelint.records.units import Unit
 from lorelint.regex import regex
-from lorelint.rules.remedies import dates_meant, untyped
+from lorelint.rules.remedies import untyped
 
 # The end of a file name that was given a number because the plain name was taken.
 _NUMBERED_ENDING = regex(r"-[0-9]+\.md$")
@@ -214,10 +215,7 @@ class MemoryPolicy(FolderPolicy):
         """Yield the ids of the NPCs with a name, or the file name's date if the text can mean that."""
         if keys[0] in ("subject", "witnesses"):
             yield from World.of(self.change.head).npcs_called(untyped(text))
-        if keys == ("date",):
-            date_in_name, _ = date_in(old.name)
-            if date_in_name in dates_meant(untyped(text)):
-                yield date_in_name
+        yield from date_readings(text, old, keys)
 
     def stand_ins(self, new: Record, keys: KeyPath) -> Iterator[object]:
         """Yield the values of a field's `[aliases]`, and its own if an `x-was-` mark keeps the old one."""
