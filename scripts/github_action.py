@@ -6,14 +6,14 @@ The event is read from its JSON file and git is given lists of arguments, so no 
 import json
 import os
 import sys
-from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from lorelint import check, diff
-from lorelint.actions.history.gate import check_change, project_in
-from lorelint.cli.console import deliver, say, warn
+from lorelint.actions.history.gate import check_change
+from lorelint.actions.history.roots import project_in
+from lorelint.cli.console import say, warn, write_report
 from lorelint.model import LoreError, Report
 from lorelint.report.plain import printable
 from lorelint.report.story import as_markdown
@@ -24,24 +24,29 @@ from lorelint.sources.git.repository import GitError, Repository, repository
 from lorelint.sources.git.revisions import is_nothing, resolve
 
 Event = dict[str, Any]
-_SUMMARY_BYTES = 1024 * 1024
+# GitHub drops the whole of a summary that is longer.
+_MAX_SUMMARY_BYTES = 1024 * 1024
+_CUT_SHORT = b"\n\nThe rest does not fit: run `lorelint diff`.\n"
 
 
-class Change(NamedTuple):
+class Revisions(NamedTuple):
+    """The change to judge, as `lorelint check` takes it in `--base`, `--head` and `--exact`."""
+
     base: str
     head: str
     exact: bool = False
 
 
-def switch(name: str) -> bool:
+def boolean_input(name: str) -> bool:
+    """Return one of the action's inputs, which is false if it is not given."""
     value = os.environ.get(f"LORELINT_{name.upper()}", "").strip().lower()
     if value not in ("true", "false", ""):
         raise LoreError(f"The action's input `{name}` must be `true` or `false`.")
     return value == "true"
 
 
-def root_at(workspace: Path, name: str) -> Path:
-    """The workflow names the root, so that a change cannot offer another folder in its place."""
+def require_root(workspace: Path, name: str) -> Path:
+    """Return the folder that the workflow names. It must be a root, so a change cannot offer another one."""
     folder = Path(os.path.normpath(workspace / name))
     if find_root(folder) != folder:
         raise LoreError(
@@ -51,136 +56,188 @@ def root_at(workspace: Path, name: str) -> Path:
     return folder
 
 
-def remote(branch: str) -> str:
+def remote_ref(branch: str) -> str:
     # In full, because a tag called `origin/main` would win over the branch.
     return f"refs/remotes/origin/{branch}"
 
 
-def has(git: Repository, revision: str) -> bool:
+def has_commit(git: Repository, revision: str) -> bool:
     return bool(git.ask("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}"))
 
 
-def fetched(git: Repository, commit: str) -> str:
-    """Makes sure of a commit that no branch may reach, such as the one that a force-push replaced."""
-    if not is_nothing(commit) and not has(git, commit):
-        try:
-            git.ask("fetch", "--quiet", "--no-tags", "--end-of-options", "origin", commit)
-        except LoreError:
-            raise LoreError(
-                f"The commit {commit} is not in this clone and could not be fetched, so nothing was judged. "
-                "In a private repository, leave `persist-credentials` on for actions/checkout."
-            ) from None
-    return commit
+def fetch_if_missing(git: Repository, commit: str) -> None:
+    """Fetch a commit that no branch may reach, such as the one that a force-push replaced."""
+    if is_nothing(commit) or has_commit(git, commit):
+        return
+    try:
+        git.ask("fetch", "--quiet", "--no-tags", "--end-of-options", "origin", commit)
+    except LoreError:
+        raise LoreError(
+            f"The commit {commit} is not in this clone and could not be fetched, so nothing was judged. "
+            "In a private repository, leave `persist-credentials` on for actions/checkout."
+        ) from None
 
 
-def permanent_branch(git: Repository, default: str, settled: str) -> str:
-    """The `branch` setting at the commit `settled`, if there is such a branch; else the default one."""
-    if is_nothing(settled):
-        return default
-    commit = resolve(git, settled)
+def permanent_branch(git: Repository, default_branch: str, trusted_revision: str) -> str:
+    """Return the `branch` setting at a revision from before the change, or else the default branch."""
+    if is_nothing(trusted_revision):
+        return default_branch
+    commit = resolve(git, trusted_revision)
     with Objects(git) as objects:
         try:
             settings = load_settings(project_in(objects, commit), RULES)
         except GitError:
             raise
         except LoreError:
-            return default  # The change may be the one that mends them.
-    return settings.branch if has(git, remote(settings.branch)) else default
+            # The settings are invalid, and this change may be the one that mends them.
+            return default_branch
+    if has_commit(git, remote_ref(settings.branch)):
+        return settings.branch
+    return default_branch
 
 
-def pushed(git: Repository, event: Event, default: str) -> Change:
-    before, after = event["before"], event["after"]
-    settled = fetched(git, before) if event["ref"] == f"refs/heads/{default}" else remote(default)
-    permanent = permanent_branch(git, default, settled)
+def push_revisions(git: Repository, event: Event, default_branch: str) -> Revisions:
+    """Compare a push to the permanent branch with what it replaced, and any other with that branch."""
+    before = event["before"]
+    after = event["after"]
+    if event["ref"] == f"refs/heads/{default_branch}":
+        fetch_if_missing(git, before)
+        permanent = permanent_branch(git, default_branch, before)
+    else:
+        permanent = permanent_branch(git, default_branch, remote_ref(default_branch))
+    is_deletion = is_nothing(after)
     if event["ref"] == f"refs/heads/{permanent}":
-        if is_nothing(after):
-            raise LoreError(f"The branch `{permanent}` was deleted, and the world's history with it.")
-        return Change(fetched(git, before), fetched(git, after), exact=True)
-    # Anywhere else a memory is still a draft, so what this push replaced does not count.
-    return Change(remote(permanent), remote(permanent) if is_nothing(after) else fetched(git, after))
+        if is_deletion:
+            raise LoreError(f"The branch `{permanent}` was deleted, and the project's history with it.")
+        fetch_if_missing(git, before)
+        fetch_if_missing(git, after)
+        return Revisions(before, after, exact=True)
+    # Anywhere else a file is still a draft, so what this push replaced does not count.
+    base = remote_ref(permanent)
+    if is_deletion:
+        return Revisions(base, base)
+    fetch_if_missing(git, after)
+    return Revisions(base, after)
 
 
-def proposed(git: Repository, event: Event, default: str) -> Change:
-    tip = fetched(git, event["pull_request"]["head"]["sha"])
+def pull_request_revisions(git: Repository, event: Event, default_branch: str) -> Revisions:
+    """Compare a pull request with the permanent branch, whichever branch it asks to be merged into."""
+    head = event["pull_request"]["head"]["sha"]
+    fetch_if_missing(git, head)
     # The usual checkout is the merge that would land. For `pull_request_target` it lacks the change.
-    is_merged = git.ask("merge-base", "--is-ancestor", resolve(git, tip), "HEAD") is not None
-    return Change(remote(permanent_branch(git, default, remote(default))), "HEAD" if is_merged else tip)
+    if git.ask("merge-base", "--is-ancestor", resolve(git, head), "HEAD") is not None:
+        head = "HEAD"
+    permanent = permanent_branch(git, default_branch, remote_ref(default_branch))
+    return Revisions(remote_ref(permanent), head)
 
 
-def queued(git: Repository, event: Event, default: str) -> Change:
-    group, permanent = event["merge_group"], permanent_branch(git, default, remote(default))
-    lands = group["base_ref"] == f"refs/heads/{permanent}"
-    base = fetched(git, group["base_sha"]) if lands else remote(permanent)
-    return Change(base, fetched(git, group["head_sha"]))
+def merge_queue_revisions(git: Repository, event: Event, default_branch: str) -> Revisions:
+    """Compare a group in the merge queue with the permanent branch, as it will be when the group lands."""
+    group = event["merge_group"]
+    permanent = permanent_branch(git, default_branch, remote_ref(default_branch))
+    base = remote_ref(permanent)
+    if group["base_ref"] == f"refs/heads/{permanent}":
+        base = group["base_sha"]
+        fetch_if_missing(git, base)
+    fetch_if_missing(git, group["head_sha"])
+    return Revisions(base, group["head_sha"])
 
 
-CHANGES = {"push": pushed, "pull_request": proposed, "pull_request_target": proposed, "merge_group": queued}
+REVISIONS_BY_EVENT = {
+    "push": push_revisions,
+    "pull_request": pull_request_revisions,
+    "pull_request_target": pull_request_revisions,
+    "merge_group": merge_queue_revisions,
+}
 
 
-def change_of(root: Path, name: str, event: Event) -> Change | None:
-    if name not in CHANGES:
-        say(f"A `{name}` event is no change, so the whole world is checked.")
+def revisions_of(root: Path, event_name: str, event: Event) -> Revisions | None:
+    """Return the change that an event stands for, or None if it stands for none."""
+    if event_name not in REVISIONS_BY_EVENT:
         return None
     git = repository(root)
     if git.ask("rev-parse", "--is-shallow-repository") == "true\n":
         raise LoreError("This clone has too little history. Give actions/checkout `fetch-depth: 0`.")
     try:
-        return CHANGES[name](git, event, event["repository"]["default_branch"])
+        return REVISIONS_BY_EVENT[event_name](git, event, event["repository"]["default_branch"])
     except KeyError as missing:
-        raise LoreError(f"The `{name}` event has no {missing}, so the change is unknown.") from None
+        raise LoreError(f"The `{event_name}` event has no {missing}, so the change is unknown.") from None
 
 
-def judge(root: Path, change: Change | None) -> Callable[[bool], Report]:
-    """What gives the report, with or without the findings that the base had."""
-    if change is None:
-        report = check(root)
-        return lambda _: report
-    base, head, exact = change
-    say(f"lorelint check --base {base} --head {head}{' --exact' if exact else ''}")
-    return cache(lambda old: check_change(root, base=base, head=head, exact=exact, everything=old))
+def command_for(revisions: Revisions) -> str:
+    """Return the command that judges the same change on one's own machine."""
+    command = f"lorelint check --base {revisions.base} --head {revisions.head}"
+    if revisions.exact:
+        command += " --exact"
+    return command
 
 
-def tell(root: Path, change: Change, summary: Path) -> None:
-    """Adds the story to the summary, in the room that the findings leave. It never decides the job."""
+@cache
+def judge(root: Path, revisions: Revisions | None, with_old_findings: bool) -> Report:
+    """Return the report on a change, or without one on the whole project."""
+    if revisions is None:
+        return check(root)
+    base, head, exact = revisions
+    return check_change(root, base=base, head=head, exact=exact, everything=with_old_findings)
+
+
+def cut_to_fit(page: bytes, room: int) -> bytes:
+    """Return as many whole lines of a page as fit in some bytes, with a note if that is not all."""
+    if len(page) <= room:
+        return page
+    if room <= len(_CUT_SHORT):
+        return b""
+    whole_lines, _, _ = page[: room - len(_CUT_SHORT)].rpartition(b"\n")
+    return whole_lines + _CUT_SHORT
+
+
+def append_story(root: Path, revisions: Revisions, summary: Path) -> None:
+    """Add the change's story to the summary, in the room that the findings leave. It never fails the job."""
     try:
-        page = as_markdown(diff(root, change.base, head=change.head, exact=change.exact)).encode()
-        # GitHub drops the whole of a summary that is too long.
-        room, cut = (
-            _SUMMARY_BYTES - summary.stat().st_size,
-            b"\n\nThe rest does not fit: run `lorelint diff`.\n",
-        )
-        if len(page) > room:
-            page = page[: room - len(cut)].rpartition(b"\n")[0] + cut if room > len(cut) else b""
+        story = diff(root, revisions.base, head=revisions.head, exact=revisions.exact)
+        room = _MAX_SUMMARY_BYTES - summary.stat().st_size
+        page = cut_to_fit(as_markdown(story).encode(), room)
         with summary.open("ab") as stream:
             stream.write(page)
     except Exception as error:
-        announce("warning", f"The story of this change could not be told: {error}")
+        annotate("warning", f"The story of this change could not be told: {error}")
 
 
-def announce(level: str, message: str) -> None:
-    warn(f"::{level} title=lorelint::" + printable(" ".join(message.split())).replace("%", "%25"))
+def annotate(level: str, message: str) -> None:
+    """Show a message on the run's page, by a workflow command, in which `%` starts an escape."""
+    one_line = printable(" ".join(message.split()))
+    warn(f"::{level} title=lorelint::{one_line.replace('%', '%25')}")
 
 
 def main() -> int:
     workspace = Path(os.environ["GITHUB_WORKSPACE"]).resolve()
-    file = workspace / name if (name := os.environ.get("LORELINT_SARIF_FILE")) else None
-    if file:
+    sarif_file = None
+    if os.environ.get("LORELINT_SARIF_FILE"):
+        sarif_file = workspace / os.environ["LORELINT_SARIF_FILE"]
         # The change could have put a link there, or a log to be uploaded if this run stops early.
-        file.unlink(missing_ok=True)
-    strict, everything = switch("strict"), switch("all")
-    root = root_at(workspace, os.environ.get("LORELINT_DIRECTORY") or ".")
+        sarif_file.unlink(missing_ok=True)
+    strict = boolean_input("strict")
+    with_old_findings = boolean_input("all")
+    root = require_root(workspace, os.environ.get("LORELINT_DIRECTORY") or ".")
     event = json.loads(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes())
+    event_name = os.environ["GITHUB_EVENT_NAME"]
     os.chdir(root)
-    change = change_of(root, os.environ["GITHUB_EVENT_NAME"], event)
-    report = judge(root, change)
-    if file:
-        file.parent.mkdir(parents=True, exist_ok=True)
+    revisions = revisions_of(root, event_name, event)
+    if revisions is None:
+        say(f"A `{event_name}` event is no change, so the whole project is checked.")
+        # Without a change no finding is old, and one check serves both reports.
+        with_old_findings = True
+    else:
+        say(command_for(revisions))
+    if sarif_file:
+        sarif_file.parent.mkdir(parents=True, exist_ok=True)
         # Code scanning closes every alert that an upload lacks, so old findings belong in it too.
-        deliver(report(True), "sarif", str(file), strict)
-    code = deliver(report(everything), "github", strict=strict)
-    if change and (summary := os.environ.get("GITHUB_STEP_SUMMARY")):
-        tell(root, change, Path(summary))
-    return code
+        write_report(judge(root, revisions, True), "sarif", str(sarif_file), strict)
+    exit_code = write_report(judge(root, revisions, with_old_findings), "github", strict=strict)
+    summary = os.environ.get("GITHUB_STEP_SUMMARY")
+    if revisions and summary:
+        append_story(root, revisions, Path(summary))
+    return exit_code
 
 
 if __name__ == "__main__":
@@ -189,5 +246,5 @@ if __name__ == "__main__":
     try:
         sys.exit(main())
     except (LoreError, OSError) as error:
-        announce("error", str(error))
+        annotate("error", str(error))
         sys.exit(2)

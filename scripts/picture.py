@@ -35,6 +35,7 @@ font-size: {char_height}px }}
 
 
 def session() -> Text:
+    """Return the command and its coloured output, from a copy of the world with the slips in it."""
     with tempfile.TemporaryDirectory() as root:
         npcs = shutil.copytree(CHECKOUT / "world", Path(root, "world")) / "town/npcs"
         Path(root, "lorelint.toml").touch()
@@ -43,7 +44,8 @@ def session() -> Text:
             if right not in text:
                 raise SystemExit(f"{path} no longer holds `{right}`. Choose another slip.")
             (npcs / path).write_text(text.replace(right, wrong, 1), encoding="utf-8")
-        printed = render(lorelint.check(root), "text", report_context(color=True))
+        report = lorelint.check(root)
+        printed = render(report, "text", report_context(report, color=True))
     return Text.from_ansi(f"$ lorelint check\n{printed.rstrip()}")
 
 
@@ -54,7 +56,8 @@ def main() -> None:
     console.print(text)
     picture = console.export_svg(title="", code_format=FRAME, unique_id="check")
     PICTURE.parent.mkdir(exist_ok=True)
-    PICTURE.write_text("".join(f"{line.strip()}\n" for line in picture.splitlines() if line.strip()), "utf-8")
+    lines = [line.strip() for line in picture.splitlines() if line.strip()]
+    PICTURE.write_text("\n".join(lines) + "\n", "utf-8")
 
 
 if __name__ == "__main__":

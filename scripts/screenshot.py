@@ -16,7 +16,9 @@ OFFLINE = (
 
 
 def main() -> None:
-    chromium = shutil.which("chromium") or sys.exit("There is no `chromium` on PATH.")
+    chromium = shutil.which("chromium")
+    if chromium is None:
+        sys.exit("There is no `chromium` on PATH.")
     with tempfile.TemporaryDirectory() as site, sync_playwright() as playwright:
         build_site(ROOT, site)
         browser = playwright.chromium.launch(executable_path=chromium, args=OFFLINE.split())

@@ -254,7 +254,7 @@ def test_standard_output_holds_only_the_protocol(world):
 
 
 def test_without_the_extra_the_command_says_how_to_get_it(monkeypatch):
-    from lorelint.cli.mcp import mcp
+    from lorelint.cli.servers import mcp
 
     monkeypatch.setattr(installation.util, "find_spec", lambda _: None)
     with pytest.raises(lorelint.LoreError, match=r"needs the `mcp` extra.*pip install.*\[mcp\]"):

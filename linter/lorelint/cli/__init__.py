@@ -11,7 +11,7 @@ from pathlib import Path
 import click
 
 from lorelint import packs
-from lorelint.cli.console import change_directory, complain, tell_notes, warn
+from lorelint.cli.console import change_directory, print_error, warn, warn_of_notes
 from lorelint.engine.writing import receipts
 from lorelint.model import VERSION, LoreError
 
@@ -28,21 +28,21 @@ _CORE_COMMANDS = {
         "check": "cli.check",
         "fix": "cli.fix",
         "rules": "cli.reference",
-        "rename": "cli.rename",
+        "rename": "cli.fix",
         "amend": "cli.check",
-        "site": "cli.site",
+        "site": "cli.reference",
     },
     "writers": {"template": "cli.reference"},
     "maintainers": {
         "init": "cli.setup",
-        "infer": "cli.infer",
+        "infer": "cli.setup",
         "schema": "cli.reference",
-        "diff": "cli.diff",
-        "audit": "cli.audit",
-        "restore": "cli.audit",
+        "diff": "cli.history",
+        "audit": "cli.history",
+        "restore": "cli.history",
     },
-    "programs": {"mcp": "cli.mcp"},
-    "tools": {"hook": "cli.check", "merge": "cli.merge", "server": "cli.server"},
+    "programs": {"mcp": "cli.servers"},
+    "tools": {"hook": "cli.check", "merge": "cli.history", "server": "cli.servers"},
 }
 # These report each piece of work as they go, and not by exiting.
 _SERVERS = ("server", "mcp")
@@ -61,9 +61,17 @@ def _command_groups() -> dict[str, dict[str, str]]:
 
 
 GROUPS = _command_groups()
-_MODULES: dict[str, str] = {}
-for _group in GROUPS.values():
-    _MODULES.update(_group)
+
+
+def _command_modules() -> dict[str, str]:
+    """Return the module of every command, by the command's name."""
+    modules: dict[str, str] = {}
+    for group in GROUPS.values():
+        modules.update(group)
+    return modules
+
+
+_MODULES = _command_modules()
 
 
 class _LazyCommands(click.Group):
@@ -112,32 +120,35 @@ def lorelint(context: click.Context) -> None:
         context.obj.enter_context(receipts.reporting())
 
 
-def _tell_of_pending_work() -> None:
+def _warn_of_pending_work() -> None:
+    """Say so if an interrupted command has left changes half written."""
     from lorelint.settings.find import find_root
 
     with suppress(LoreError, OSError):
-        if notice := receipts.pending(find_root(Path())):
+        notice = receipts.pending(find_root(Path()))
+        if notice:
             warn(f"lorelint: {notice}")
 
 
 def _run() -> int | None:
-    """Ends in `Abort` after Ctrl-C, having said if that came too late."""
+    """Run the command, and return its exit code. After Ctrl-C raise `Abort`, and say if it came too late."""
     with ExitStack() as until_exit:
         try:
-            # On Windows click would expand `%TEMP%`, `$$`, `~` and wildcards, in a memory's text too.
+            # On Windows click would expand `%TEMP%`, `$$`, `~` and wildcards, even in free text.
             code: int | None = lorelint.main(
                 prog_name="lorelint", standalone_mode=False, obj=until_exit, windows_expand_args=False
             )
         except click.Abort as error:
-            tell_notes(error.__cause__)
+            warn_of_notes(error.__cause__)
             if receipts.has_written():
                 warn("lorelint: Stopped, but all was written by then. A repeat will not do it twice.")
             raise
-        _tell_of_pending_work()
+        _warn_of_pending_work()
         return code
 
 
-def main() -> None:
+def _prepare_process() -> None:
+    """Set up the garbage collector, the standard streams and the environment."""
     # Records hold no cycles, and looking for some after every few files costs a tenth of the time.
     gc.set_threshold(200_000)
     for stream in (sys.stdout, sys.stderr):
@@ -146,25 +157,36 @@ def main() -> None:
     if sys.platform == "win32":
         # Or Windows would run a `git.exe` that lies in the folder being checked.
         os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
+
+
+def _print_os_error(error: OSError) -> None:
+    warn_of_notes(error)
+    message = error.strerror or str(error)
+    if isinstance(error.filename, str | bytes):
+        message = f"{os.fsdecode(error.filename)}: {message}"
+    warn(f"lorelint: {message}")
+
+
+def main() -> None:
+    """Run the command line, and turn each sort of failure into a message and an exit code."""
+    _prepare_process()
     try:
         sys.exit(_run())
     except click.ClickException as error:
         error.show()
         sys.exit(2)
     except (click.Abort, KeyboardInterrupt):
-        _tell_of_pending_work()
+        _warn_of_pending_work()
         sys.exit(130)
     except LoreError as error:
-        complain(error)
+        print_error(error)
         sys.exit(error.exit_code)
     except OSError as error:
-        tell_notes(error)
-        where = f"{os.fsdecode(error.filename)}: " if isinstance(error.filename, str | bytes) else ""
-        warn(f"lorelint: {where}{error.strerror or error}")
+        _print_os_error(error)
         sys.exit(2)
     except MemoryError:
         warn("lorelint: There is not enough memory. Raise the limit on it, or close other programs.")
-        _tell_of_pending_work()
+        _warn_of_pending_work()
         sys.exit(2)
     finally:
         gc.freeze()  # Spares the interpreter a last look through everything on its way out.

@@ -8,7 +8,6 @@ import click
 import lorelint
 from lorelint.cli.console import (
     change_directory,
-    deliver,
     paths_argument,
     progress_bar,
     read_bytes,
@@ -16,9 +15,18 @@ from lorelint.cli.console import (
     say,
     usage,
     warn,
+    write_report,
 )
 
 _strict = click.option("--strict", is_flag=True, help="Fail on warnings too.")
+
+
+def _read_standard_input(path: str) -> bytes:
+    """Read the text for a path. A file of lines may be any size, and any other is read up to its limit."""
+    has_limit = path.lower().endswith((".md", ".yaml", ".yml", ".json"))
+    if has_limit or not sys.stdin:
+        return read_bytes("-")
+    return sys.stdin.buffer.read()
 
 
 @click.command()
@@ -50,7 +58,7 @@ def check(
     exact: bool,
     everything: bool,
 ) -> int:
-    """Check the world, or a change to it.
+    """Check the project, or a change to it.
 
     Alone, it judges the files as they are on disk; PATHs narrow what is reported. With --staged or
     --base it judges a change: history must stay append-only, and only new findings count. With
@@ -69,9 +77,7 @@ def check(
         raise click.UsageError("--all goes with --staged or --base. Without them, every finding is reported.")
     with usage(), progress_bar("Checking") as progress:
         if stdin_path is not None:
-            # A ledger may be any size. Of anything else, only enough is read to refuse it.
-            is_limited = stdin_path.lower().endswith((".md", ".yaml", ".yml", ".json"))
-            text = read_bytes("-") if is_limited or not sys.stdin else sys.stdin.buffer.read()
+            text = _read_standard_input(stdin_path)
             report = lorelint.check_text(
                 ".", stdin_path, text, staged=staged, base=base, exact=exact, everything=everything
             )
@@ -95,7 +101,7 @@ def check(
                 progress=progress,
                 warn=lambda line: warn(f"lorelint: {line}"),
             )
-    return deliver(report, format_, output, strict)
+    return write_report(report, format_, output, strict)
 
 
 @click.command()
@@ -105,13 +111,13 @@ def check(
 def hook(format_: str, strict: bool) -> int:
     """Check what is being committed or pushed. pre-commit runs this.
 
-    It judges the range that pre-commit names, or else what is staged, or else the whole world.
+    It judges the range that pre-commit names, or else what is staged, or else the whole project.
 
     \b
     Example:
       lorelint hook
     """
-    return deliver(lorelint.check_for_hook(".", os.environ), format_, strict=strict)
+    return write_report(lorelint.check_for_hook(".", os.environ), format_, strict=strict)
 
 
 @click.command()
@@ -138,7 +144,12 @@ def amend(paths: tuple[str, ...], reason: str, commit: str | None) -> None:
         say(path)
     for line in lorelint.describe(outcome):
         warn(line)
+    log = outcome.paths[0]
     # pre-commit hides what is not staged, so whoever forgets this step is refused all over again.
-    done = "Recorded" if amended else "That is recorded already,"
-    next_step = "Stage that file with the change." if commit is None else "Commit that file."
-    warn(f"{done} in {outcome.paths[0]}. {next_step}")
+    next_step = "Stage that file with the change."
+    if commit is not None:
+        next_step = "Commit that file."
+    if amended:
+        warn(f"Recorded in {log}. {next_step}")
+    else:
+        warn(f"That is recorded already, in {log}. {next_step}")

@@ -1,4 +1,4 @@
-"""`fix`, and what all the commands that write have in common."""
+"""`fix` and `rename`, and what all the commands that write have in common."""
 
 import sys
 
@@ -7,19 +7,24 @@ import click
 import lorelint
 from lorelint.cli.console import (
     change_directory,
-    deliver,
     emit_bytes,
     paths_argument,
     progress_bar,
     report_format,
     say,
     warn,
+    write_report,
 )
 
 diff_option = click.option("--diff", is_flag=True, help="Write nothing, and print a patch for `git apply`.")
 
 
-def _show(patch: bytes) -> int:
+# The events that a patch shows by itself, or that concern only the report which it replaces.
+_EVENTS_LEFT_TO_PATCH = ("fixed", "stand-in", "unfixed")
+
+
+def _print_patch(patch: bytes) -> int:
+    """Print a patch, escaped if it goes to a terminal, and return the exit code: 1 unless it is empty."""
     if sys.stdout and sys.stdout.isatty():
         for line in patch.splitlines():
             say(line.decode(errors="replace"))
@@ -28,15 +33,31 @@ def _show(patch: bytes) -> int:
     return 1 if patch else 0
 
 
-def tell(outcome: "lorelint.Outcome", otherwise: str = "") -> int:
-    """Prints the patch, or else the paths written, and gives the exit code. `otherwise` is for no change."""
+def print_outcome(outcome: "lorelint.Outcome", if_unchanged: str = "") -> int:
+    """Print the patch, or else the paths written and what was done, and return the exit code."""
     if outcome.patch is not None:
-        return _show(outcome.patch)
+        return _print_patch(outcome.patch)
     for path in outcome.paths:
         say(path)
-    for line in lorelint.describe(outcome) or ([otherwise] if otherwise and not outcome.paths else ()):
+    lines = lorelint.describe(outcome)
+    for line in lines:
         warn(line)
+    if if_unchanged and not lines and not outcome.paths:
+        warn(if_unchanged)
     return 0
+
+
+def _finish_hook(written_paths: tuple[str, ...]) -> int:
+    """Say how to stage what was fixed, and return the exit code, which stops the commit if anything was.
+
+    Findings that are left are for the checking hook, which knows the old ones from the new.
+    """
+    if not written_paths:
+        return 0
+    from lorelint.actions.fix import staging_command
+
+    warn(f"Look the changes over, then stage them and commit again: {staging_command('.', written_paths)}")
+    return 1
 
 
 @click.command()
@@ -62,22 +83,42 @@ def fix(
     """
     with progress_bar("Fixing") as progress:
         outcome, report = lorelint.fix(".", paths, only=only, unsafe=unsafe, diff=diff, progress=progress)
-    # A patch shows what is fixed.
-    told = [
-        event for event in outcome.events if not (diff and event.kind in ("fixed", "stand-in", "unfixed"))
-    ]
-    for line in lorelint.describe(outcome._replace(events=tuple(told))):
+    if diff:
+        events = [event for event in outcome.events if event.kind not in _EVENTS_LEFT_TO_PATCH]
+        outcome = outcome._replace(events=tuple(events))
+    for line in lorelint.describe(outcome):
         warn(line)
     if outcome.patch is not None:
-        return _show(outcome.patch)
+        return _print_patch(outcome.patch)
     if hook:
-        # Faults that are left are for the checking hook, which knows the old ones from the new.
-        if outcome.paths:
-            from lorelint.actions.fix import staging_command
-
-            staging = staging_command(".", outcome.paths)
-            warn(f"Look the changes over, then stage them and commit again: {staging}")
-        return 1 if outcome.paths else 0
+        return _finish_hook(outcome.paths)
     if not outcome.paths:
         warn("There was nothing that lorelint could fix.")
-    return deliver(report, format_)
+    return write_report(report, format_)
+
+
+@click.command()
+@click.argument("old", metavar="FILE|NPC")
+@click.argument("name", metavar="NEW_NAME")
+@click.option("--reason", metavar="TEXT", help="Why. If it is published, reviewers see this with the change.")
+@click.option("--force", is_flag=True, help="Go ahead even if something is left pointing at the old name.")
+@diff_option
+def rename(old: str, name: str, reason: str | None, force: bool, diff: bool) -> int:
+    """Rename a memory, an NPC or a file, and all that refers to it.
+
+    A memory takes a new slug, and an NPC a new id. A collection's file needs no ending in NEW_NAME, and
+    stays in its folder unless NEW_NAME has a `/`: then that is a path from the project's root.
+
+    References and links follow. If anything else would be left pointing at the old name, such as a menu or
+    a shortcode, it is listed and nothing is written.
+
+    If it is published, the renaming is recorded as an amendment, so that it can be committed.
+
+    \b
+    Examples:
+      lorelint rename mira-holt mira-reed --reason "She married"
+      lorelint rename world/town/npcs/mira-holt/memories/0003-04-12_fire.md barn-fire
+      lorelint rename places/Mire.md "The Fen"
+      lorelint rename places/Mire.md places/north/Mire.md
+    """
+    return print_outcome(lorelint.rename(".", old, name, reason=reason, force=force, diff=diff))

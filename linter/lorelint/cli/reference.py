@@ -1,10 +1,12 @@
-"""`rules`, `schema` and `template`."""
+"""`rules`, `schema`, `template` and `site`."""
+
+from pathlib import Path
 
 import click
 
 import lorelint
 from lorelint import packs
-from lorelint.cli.console import emit, paths_argument, say, usage, warn
+from lorelint.cli.console import emit, from_start, paths_argument, say, usage, warn
 from lorelint.schema.load import SHIPPED_KINDS
 
 
@@ -47,7 +49,9 @@ def derive(pages: tuple[str, ...], out: str, check: bool) -> int:
             warn(f"{file} is not what its page says. Derive it again.")
         else:
             say(file)
-    return int(check and bool(differing))
+    if check and differing:
+        return 1
+    return 0
 
 
 @schema.command()
@@ -77,3 +81,26 @@ def template(kind: str) -> None:
       lorelint template town > world/town/environment/town.md
     """
     emit(lorelint.template(".", kind))
+
+
+@click.command()
+@click.option("--out", required=True, metavar="DIR", help="A folder that is new, empty, or an earlier site.")
+def site(out: str) -> None:
+    """Build this project's atlas, to read in a browser.
+
+    It prints the page to open. The pages, with the spec and the rules, need no server and no
+    network. A project with errors is built too, with the errors marked.
+
+    \b
+    Example:
+      lorelint site --out site
+    """
+    from lorelint.report.tally import headline
+
+    with usage():
+        report = lorelint.build_site(".", out)
+    summary = headline(report)
+    if report.findings:
+        summary += " The Health page lists them."
+    warn(summary)
+    say(str(Path(from_start(out), "index.html")))

@@ -1,9 +1,10 @@
-"""`init`."""
+"""`init` and `infer`."""
 
 import click
 
 import lorelint
-from lorelint.cli.fix import tell
+from lorelint.cli.console import change_directory, say, warn
+from lorelint.cli.fix import print_outcome
 
 
 @click.command()
@@ -19,4 +20,50 @@ def init(source: str | None) -> int:
     Example:
       lorelint init
     """
-    return tell(lorelint.init(".", source))
+    return print_outcome(lorelint.init(".", source))
+
+
+def _print_proposal(proposal: "lorelint.Inferred") -> None:
+    """Print the settings, and then each page under its path."""
+    text = proposal.settings
+    for path, page in proposal.pages.items():
+        text += f"\n==> {path} <==\n{page}"
+    # Not `splitlines`, which also splits at marks that a writer's text may hold.
+    *lines, _ = text.split("\n")
+    for line in lines:
+        say(line)
+    if proposal.settings:
+        warn("")
+
+
+@click.command()
+@click.argument("patterns", nargs=-1, metavar="[PATTERN]...")
+@change_directory
+@click.option("--name", metavar="NAME", help="What to call the collection.")
+@click.option("--write", is_flag=True, help="Add to the settings, and save the pages in schemas/.")
+def infer(patterns: tuple[str, ...], name: str | None, write: bool) -> int:
+    """Work out the settings that describe your files.
+
+    It prints collections and their field tables. With PATTERNs, those files are one collection;
+    without, it finds the collections itself. What the settings cover already is left alone.
+
+    \b
+    Examples:
+      lorelint infer --write
+      lorelint infer 'docs/adr/*.md' --name decisions
+    """
+    proposal = lorelint.infer(".", patterns, name=name, write=write)
+    if write:
+        for path in proposal.written:
+            say(path)
+    else:
+        _print_proposal(proposal)
+    for note in proposal.notes:
+        warn(note)
+    if proposal.settings and write:
+        warn(
+            "Next, run `lorelint check`. Faults that are committed can wait: the hook refuses only new ones."
+        )
+    elif proposal.settings:
+        warn("Nothing was written. To save this, add --write.")
+    return 0

@@ -30,6 +30,8 @@ class PackEntry(NamedTuple):
     """The words for its records in a reference's `to`, and in a house rule's `find`."""
     commands: Mapping[str, Mapping[str, str]] = {}
     """By their audience in `--help` and then by their names, the module in the pack that has each command."""
+    flags: Mapping[str, str] = {}
+    """By an argument of one of its functions, the command's flag, where that is not named after it."""
     templates: tuple[str, ...] = ()
     """What `lorelint template` can print."""
     story_subjects: tuple[str, ...] = ()
@@ -55,6 +57,7 @@ ENTRIES = (
             },
             "programs": {"apply": "turns.cli", "recall": "recall.cli", "prompt": "recall.cli"},
         },
+        flags={"hearers": "--to", "reply": "--from", "tags": "--tag", "witnesses": "--witness"},
         templates=("memory", "soul", "town", "rumors"),
         targets=("npc",),
         story_subjects=("arc", "soul", "town", "memory", "wound", "growth", "misplaced"),

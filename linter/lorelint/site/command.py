@@ -8,7 +8,7 @@ from lorelint.sources.installation import require_extra
 
 @checked
 def build_site(root: StrPath, out: StrPath) -> Report:
-    """Builds the site into the folder `out`, and gives the findings that it shows."""
+    """Build a project's site into the folder `out`, and return the findings that it shows."""
     require_extra("site")
     if not out:
         raise UsageError(f"Invalid value for {argument('out')}: name a folder.", field="out")

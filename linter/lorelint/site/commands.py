@@ -17,37 +17,67 @@ folder. Results go to standard output, and everything else to standard error. Th
 | 1 | The content is at fault: there are errors, or a write was refused. |
 | 2 | It could not run: the arguments, the settings or the state of git are wrong. |"""
 
+# Each pattern matches code in backticks first, so that what is inside stays as it is.
+_CODE_OR_FLAG = re.compile(r"(?P<code>`[^`]*`)|--\w[\w-]*")
+_CODE_OR_MARK = re.compile(r"(?P<code>`[^`]*`)|[<&*_|\[\\]")
+# click starts a paragraph with this to keep its lines from being wrapped.
+_VERBATIM = "\b\n"
 
-def _prose(text: str) -> str:
-    """Only backticks are marks in a help text."""
-    one_line = re.sub(r"(`[^`]*`)|--\w[\w-]*", lambda flag: flag[1] or f"`{flag[0]}`", " ".join(text.split()))
-    return re.sub(r"(`[^`]*`)|[<&*_|\[\\]", lambda mark: mark[1] or f"&#{ord(mark[0])};", one_line)
+
+def _as_markdown(help_text: str) -> str:
+    """Return a help text on one line, with its flags set as code, and Markdown's other marks escaped."""
+    text = " ".join(help_text.split())
+    text = _CODE_OR_FLAG.sub(lambda match: match["code"] or f"`{match[0]}`", text)
+    return _CODE_OR_MARK.sub(lambda match: match["code"] or f"&#{ord(match[0])};", text)
 
 
-def _section(context: click.Context) -> Iterator[str]:
-    command, name = context.command, context.command_path.partition(" ")[2]
-    yield f"{'#' * (name.count(' ') + 3)} {name}"
-    yield f"`{' '.join([context.command_path, *command.collect_usage_pieces(context)])}`"
+def _option_rows(context: click.Context) -> list[str]:
+    """Return a table's row for each of a command's options that is not hidden."""
+    rows = []
+    for parameter in context.command.params:
+        if not isinstance(parameter, click.Option):
+            continue
+        help_record = parameter.get_help_record(context)
+        if help_record:
+            flags, help_text = help_record
+            rows.append(f"| `{flags.replace('|', ', ')}` | {_as_markdown(help_text)} |")
+    return rows
+
+
+def _command_blocks(context: click.Context) -> Iterator[str]:
+    """Yield the blocks of Markdown that describe a command, and then its subcommands."""
+    command = context.command
+    _, *names = context.command_path.split()
+    heading_marks = "#" * (len(names) + 2)
+    yield f"{heading_marks} {' '.join(names)}"
+    usage = " ".join([context.command_path, *command.collect_usage_pieces(context)])
+    yield f"`{usage}`"
     for paragraph in inspect.cleandoc(command.help or "").split("\n\n"):
-        _, is_verbatim, lines = paragraph.partition("\b\n")
-        yield f"````text\n{lines}\n````" if is_verbatim else _prose(paragraph)
-    records = (each.get_help_record(context) for each in command.params if isinstance(each, click.Option))
-    if options := list(filter(None, records)):
-        rows = (f"| `{flags.replace('|', ', ')}` | {_prose(words)} |" for flags, words in options)
+        if _VERBATIM in paragraph:
+            _, _, lines = paragraph.partition(_VERBATIM)
+            yield f"````text\n{lines}\n````"
+        else:
+            yield _as_markdown(paragraph)
+    rows = _option_rows(context)
+    if rows:
         yield "\n".join(["| Option | |", "|---|---|", *rows])
     if isinstance(command, click.Group):
-        yield from _sections(command, context, command.list_commands(context))
+        yield from _group_blocks(command, context, command.list_commands(context))
 
 
-def _sections(group: click.Group, context: click.Context, names: Iterable[str]) -> Iterator[str]:
+def _group_blocks(group: click.Group, context: click.Context, names: Iterable[str]) -> Iterator[str]:
+    """Yield the blocks of Markdown that describe some of a group's commands."""
     for name in names:
-        if (command := group.get_command(context, name)) and not command.hidden:
-            yield from _section(click.Context(command, context, name))
+        command = group.get_command(context, name)
+        if command and not command.hidden:
+            yield from _command_blocks(click.Context(command, context, name))
 
 
 def commands_page(program: click.Group, groups: Mapping[str, Iterable[str]]) -> str:
-    """`groups` has the commands' names under each heading."""
-    context, parts = click.Context(program, info_name=program.name), [_INTRODUCTION]
+    """Return the page as Markdown. `groups` has the commands' names under each heading."""
+    context = click.Context(program, info_name=program.name)
+    blocks = [_INTRODUCTION]
     for heading, names in groups.items():
-        parts += [f"## {heading}", *_sections(program, context, names)]
-    return "\n\n".join(parts) + "\n"
+        blocks.append(f"## {heading}")
+        blocks += _group_blocks(program, context, names)
+    return "\n\n".join(blocks) + "\n"

@@ -19,13 +19,15 @@ from lorelint.records.state import State
 from lorelint.rules.ruleset import rules_of
 from lorelint.sources.snapshot import Entry, entry_at, join, walk
 
-_LARGEST = 64 * MAX_BYTES + 1
+_MAX_PAGE_BYTES = 64 * MAX_BYTES + 1
 _YES = ("true", "yes", "on")
 _NO = ("false", "no", "off")
 # The fields by which site generators and Obsidian Publish hold a page back.
 _DRAFT_MARKS = {"draft": _YES, "publish": _NO, "published": _NO}
+# A line of YAML or TOML that gives a field a one-word value.
 _FIELD_LINE = re.compile(r"""^["']?(\w+)["']?[ \t]*[:=][ \t]*["']?(\w+)""", re.MULTILINE)
 _COMMENT_FINDERS = (obsidian_comment_spans, comment_spans)
+# Any character but white space and the marks that open and close a comment.
 _COMMENTED = re.compile(r"[^\s<!>%-]")
 _ANY_PAGE = Shape(is_collection=True, may_lack_fields=True)
 _WITHHELD = "The details involve text that the atlas leaves out. Run `lorelint check` to see them."
@@ -49,10 +51,11 @@ def _masked(text: str, spans: list[Span]) -> str:
 
 
 def _is_markdown(path: str) -> bool:
-    return path.rpartition(".")[2].lower() in formats.MARKDOWN.endings
+    _, _, ending = path.rpartition(".")
+    return ending.lower() in formats.MARKDOWN.endings
 
 
-def _page(raw: bytes) -> Document:
+def _parse_page(raw: bytes) -> Document:
     """Read any Markdown file as far as it can be made out, whether or not it is in a collection."""
     page = Document()
     page.text = normalized(raw.decode(json.detect_encoding(raw), "replace"))
@@ -65,18 +68,19 @@ def _page(raw: bytes) -> Document:
 
 
 def _with_masked_comments(raw: bytes) -> bytes:
+    """Return a Markdown file with the text of its comments replaced by dots."""
     if b"%%" not in raw and b"<!--" not in raw:
         return raw
     # Bytes that are not UTF-8 stay, so that the file is as unreadable as it was.
     text = normalized(raw.decode("utf-8-sig", "surrogateescape"))
-    body_start = _page(raw).body_start
+    body_start = _parse_page(raw).body_start
     body = text[body_start:]
     for find_comments in _COMMENT_FINDERS:
         body = _masked(body, list(find_comments(prepared_for_parser(body))))
     return (text[:body_start] + body).encode(errors="surrogateescape")
 
 
-def _is_draft(page: Document) -> bool:
+def _is_marked_as_draft(page: Document) -> bool:
     fields = list((page.data or {}).items())
     if page.faults:
         # A slip in the front matter must not publish the note.
@@ -85,7 +89,7 @@ def _is_draft(page: Document) -> bool:
 
 
 class PublicFiles:
-    """A snapshot of a world without its excluded files and drafts, and with its comments masked."""
+    """A snapshot of a project without its excluded files and drafts, and with its comments masked."""
 
     def __init__(self, state: State) -> None:
         self._files = state.snapshot
@@ -103,11 +107,12 @@ class PublicFiles:
         if not _is_markdown(path) or entry_at(self._files, path) is not Entry.FILE:
             return False
         try:
-            return _is_draft(_page(self._files.read(path)))
+            return _is_marked_as_draft(_parse_page(self._files.read(path)))
         except Malformed:
             return False
 
     def _shows(self, path: str, entry: Entry) -> bool:
+        """Return whether a file is public, or a folder holds any public file."""
         if entry is not Entry.FOLDER:
             return not self.hides(path)
         return any(not self.hides(inner) for inner, _ in walk(self._files, path))
@@ -125,7 +130,7 @@ class PublicFiles:
             return raw
         if len(raw) > MAX_BYTES:
             with self._files.open(path) as stream:
-                raw = stream.read(_LARGEST)
+                raw = stream.read(_MAX_PAGE_BYTES)
         return _with_masked_comments(raw)
 
     def open(self, path: str) -> IO[bytes]:
@@ -151,14 +156,14 @@ def public_report(state: State, files: PublicFiles, report: Report) -> Report:
     if not shown:
         return Report(report.files, ())
     paths = sorted({finding.path for finding in shown})
-    again = check_state(State(files, state.config, memo={}), paths)
-    twins = {_identity(finding): finding for finding in again.findings}
+    public_check = check_state(State(files, state.config, memo={}), paths)
+    public_findings = {_identity(finding): finding for finding in public_check.findings}
     rules = rules_of(state).by_name
     findings = []
     for finding in shown:
-        twin = twins.get(_identity(finding))
-        if twin:
-            findings.append(twin._replace(fix=finding.fix))
+        public_finding = public_findings.get(_identity(finding))
+        if public_finding:
+            findings.append(public_finding._replace(fix=finding.fix))
         else:
             summary = rules[finding.rule].summary
             findings.append(finding._replace(message=summary, hint=_WITHHELD, excerpt="", offending=""))

@@ -1,4 +1,4 @@
-"""`rumor`, `new`, `rename`, `show` and `template`."""
+"""`rumor`, `new` and `show`."""
 
 from collections.abc import Callable
 
@@ -6,11 +6,14 @@ import click
 
 import lorelint
 from lorelint.cli.console import emit, read_bytes, read_text, say
-from lorelint.cli.fix import diff_option, tell
+from lorelint.cli.fix import diff_option, print_outcome
 
 
-def _body(given: str | None) -> str | None:
-    return read_text("-") if given == "-" else given
+def _read_body(option: str | None) -> str | None:
+    """Return the text of `--body`, which is standard input for `-`."""
+    if option == "-":
+        return read_text("-")
+    return option
 
 
 @click.command()
@@ -35,7 +38,7 @@ def rumor(path: str, hearers: tuple[str, ...], date: str | None, body: str | Non
     Example:
       lorelint rumor world/town/npcs/mira-holt/memories/0003-04-12_barn-fire.md --to tomas-reed
     """
-    return tell(lorelint.rumor(".", path, hearers, date=date, body=_body(body), diff=diff))
+    return print_outcome(lorelint.rumor(".", path, hearers, date=date, body=_read_body(body), diff=diff))
 
 
 @click.group()
@@ -66,9 +69,14 @@ def new() -> None:
     "--body", metavar="TEXT|-", help="The NPC's own thought, in 2 to 5 sentences; - is standard input."
 )
 @click.option(
-    "--from", "raw", metavar="FILE|-", help="Take it from a model's output. The other options win over that."
+    "--from",
+    "reply_file",
+    metavar="FILE|-",
+    help="Take it from a model's output. The other options win over that.",
 )
-def memory(npc: str, slug: str, body: str | None, raw: str | None, **options: str | tuple[str, ...]) -> int:
+def memory(
+    npc: str, slug: str, body: str | None, reply_file: str | None, **options: str | tuple[str, ...]
+) -> int:
     """Write a memory, and its witnesses' rumors.
 
     Faded memories that it echoes come back.
@@ -82,11 +90,11 @@ def memory(npc: str, slug: str, body: str | None, raw: str | None, **options: st
       lorelint new memory mira-holt barn-fire --from reply.txt --subject player
     """
     fields = {name: value for name, value in options.items() if value not in (None, ())}
-    if raw is not None and body is not None:
+    if reply_file is not None and body is not None:
         raise click.UsageError("--from and --body both give the memory's words. Leave one out.")
-    if raw is not None:
-        return tell(lorelint.memory_from_reply(".", npc, slug, read_bytes(raw), fields))
-    return tell(lorelint.new_memory(".", npc, slug, fields, _body(body)))
+    if reply_file is not None:
+        return print_outcome(lorelint.memory_from_reply(".", npc, slug, read_bytes(reply_file), fields))
+    return print_outcome(lorelint.new_memory(".", npc, slug, fields, _read_body(body)))
 
 
 @new.command()
@@ -102,10 +110,11 @@ def npc(npc_id: str, name: str | None, town: str | None) -> int:
     Example:
       lorelint new npc mira-holt --name "Mira Holt"
     """
-    return tell(lorelint.new_npc(".", npc_id, name=name, town=town))
+    return print_outcome(lorelint.new_npc(".", npc_id, name=name, town=town))
 
 
 def _drift_options(command: Callable[..., int]) -> Callable[..., int]:
+    """Give a command the arguments that `wound` and `growth` share. click lists the last one added first."""
     for option in (
         click.option("--drift", required=True, metavar="NUMBER", help="How far it moves, from -0.1 to 0.1."),
         click.option("--trait", required=True, metavar="TRAIT", help="The trait that moves, such as trust."),
@@ -127,7 +136,7 @@ def wound(npc: str, memory: str, trait: str, drift: str) -> int:
     Example:
       lorelint new wound mira-holt barn-fire --trait hope --drift -0.05
     """
-    return tell(lorelint.new_wound(".", npc, memory, trait, drift))
+    return print_outcome(lorelint.new_wound(".", npc, memory, trait, drift))
 
 
 @new.command()
@@ -141,7 +150,7 @@ def growth(npc: str, memory: str, trait: str, drift: str) -> int:
     Example:
       lorelint new growth mira-holt helped-harvest --trait trust --drift 0.05
     """
-    return tell(lorelint.new_growth(".", npc, memory, trait, drift))
+    return print_outcome(lorelint.new_growth(".", npc, memory, trait, drift))
 
 
 @click.command()
@@ -158,9 +167,9 @@ def show(npc: str, format_: str) -> None:
     """
     from lorelint.packs.world.timeline.report import as_json, as_lines
 
-    found = lorelint.show(".", npc)
+    life = lorelint.show(".", npc)
     if format_ == "json":
-        emit(as_json(found))
+        emit(as_json(life))
     else:
-        for line in as_lines(found):
+        for line in as_lines(life):
             say(line)

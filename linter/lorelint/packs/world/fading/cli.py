@@ -4,7 +4,7 @@ import click
 
 import lorelint
 from lorelint.cli.console import paths_argument, usage
-from lorelint.cli.fix import diff_option, tell
+from lorelint.cli.fix import diff_option, print_outcome
 
 
 @click.command()
@@ -21,7 +21,9 @@ def fade(npcs: tuple[str, ...], date: str | None, diff: bool) -> int:
       lorelint fade
       lorelint fade mira-holt --date 0004-01-01 --diff
     """
-    return tell(lorelint.fade(".", npcs, date=date, diff=diff), "Nothing is due to fade or to return.")
+    return print_outcome(
+        lorelint.fade(".", npcs, date=date, diff=diff), "Nothing is due to fade or to return."
+    )
 
 
 @click.command()
@@ -40,7 +42,9 @@ def advance(to: str | None, steps: int | None, age: bool, diff: bool) -> int:
       lorelint advance --to 0004-01-01 --age
     """
     with usage():
-        return tell(lorelint.advance(".", to=to, steps=steps, age=age, diff=diff), "No time had to pass.")
+        return print_outcome(
+            lorelint.advance(".", to=to, steps=steps, age=age, diff=diff), "No time had to pass."
+        )
 
 
 @click.command()
@@ -56,4 +60,4 @@ def reactivate(paths: tuple[str, ...], diff: bool) -> int:
     Example:
       lorelint reactivate world/town/npcs/mira-holt/memories/0001-02-03_bridge-toll.md
     """
-    return tell(lorelint.reactivate(".", paths, diff=diff))
+    return print_outcome(lorelint.reactivate(".", paths, diff=diff))

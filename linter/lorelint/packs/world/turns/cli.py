@@ -5,7 +5,7 @@ import json
 import click
 
 import lorelint
-from lorelint.cli.console import after_writing, emit, read_bytes, tell_notes
+from lorelint.cli.console import after_writing, emit, read_bytes, warn_of_notes
 from lorelint.model import LoreError
 from lorelint.packs.world.turns.replies import CANNOT_APPLY, TurnError, TurnRefused
 
@@ -32,7 +32,7 @@ def apply(npc: str, source: str, date: str | None, dry_run: bool) -> int:
     try:
         applied = lorelint.apply(".", npc, read_bytes(source), date=date, dry_run=dry_run)
     except (LoreError, OSError) as error:
-        tell_notes(error)
+        warn_of_notes(error)
         errors += (
             error.errors if isinstance(error, TurnRefused) else [TurnError(None, CANNOT_APPLY, str(error))]
         )
