@@ -1,142 +1,395 @@
-"""Joins a project's schema and the files that it refers to into one document.
+"""Reads a project's schema and the files that it refers to, and joins them into one document.
 
-Each `$ref` becomes a pointer into that document. A file whose draft is not the first's keeps its `$schema`.
+A file is JSON, YAML or a page of field tables. Each `$ref` becomes a pointer into the joined document. A file
+whose draft is not the first file's keeps its `$schema`.
 """
 
+import json
 import posixpath
 import re
 from collections.abc import Callable
 from copy import deepcopy
-from typing import Any
-from urllib.parse import quote, unquote, urlsplit
+from typing import Any, NamedTuple
+from urllib.parse import quote, unquote, urljoin, urlsplit
 
-from lorelint.model import LoreError
+from lorelint.documents.json import load_json
+from lorelint.documents.scalars import resolve
+from lorelint.documents.text import Malformed
+from lorelint.model import LoreError, Refused
 from lorelint.schema.dialects import DIALECTS, check_schema
-from lorelint.schema.files import SchemaFile, parse
-from lorelint.schema.structure import LATEST_DRAFT, pointed_at, subschemas
+from lorelint.schema.structure import LATEST_DRAFT, draft_named, pointed_at, subschemas
 from lorelint.wording import quoted
 
-_REFERENCES = ("$ref", "$dynamicRef", "$recursiveRef")
-_NAMES = ("$id", "id", "$anchor", "$dynamicAnchor", "$recursiveAnchor")
-# A slip in one of these decides nothing, so it is dropped and the schema is used all the same.
-_NOTES = {"title": str, "description": str, "$comment": str, "examples": list, "deprecated": bool}
+_MOST_VALUES = 200_000
+_REFERENCE_KEYWORDS = ("$ref", "$dynamicRef", "$recursiveRef")
+_NAMING_KEYWORDS = ("$id", "id", "$anchor", "$dynamicAnchor", "$recursiveAnchor")
+# A mistake in one of these decides nothing, so it is dropped and the schema is used all the same.
+_ANNOTATION_TYPES = {"title": str, "description": str, "$comment": str, "examples": list, "deprecated": bool}
+# An address that starts with a scheme, such as `https:`, or with a slash.
 _ABSOLUTE = re.compile(r"[A-Za-z][\w+.-]*:|/")
 
 
-def _from_beside(own_id: str, address: str) -> str:
-    """An address on the same site as a file's id, as a path from that file."""
-    own, other = urlsplit(own_id), urlsplit(address)
+# Reading one file
+
+
+class _AliasExpander:
+    """Reads YAML with `&name`, `*name` and `<<`, which schemas use though a writer's files may not."""
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+        self._count = 0
+
+    def load(self, text: str) -> Any:
+        from ruamel.yaml import YAML
+        from ruamel.yaml.error import YAMLError
+
+        try:
+            return self._value(YAML(typ="safe", pure=True).compose(text))
+        except (YAMLError, TypeError) as error:
+            mark = getattr(error, "problem_mark", None)
+            start = getattr(mark, "index", 0)
+            hint = "Check its brackets, indentation and aliases."
+            raise Malformed("this cannot be read as YAML", hint, (start, start)) from None
+
+    def _value(self, node: Any) -> Any:
+        # Aliases within aliases can make a few lines stand for billions of values.
+        if self._count > _MOST_VALUES:
+            raise LoreError(
+                f"{self._path}: its aliases come to more than {_MOST_VALUES:,} values. Use `$ref`."
+            )
+        self._count += 1
+        if node.id == "mapping":
+            return self._mapping(node)
+        if node.id == "sequence":
+            return [self._value(item) for item in node.value]
+        if node.style or str(node.tag).endswith(":str"):
+            return node.value
+        return resolve(node.value)
+
+    def _mapping(self, node: Any) -> dict[str, Any]:
+        fields: dict[str, Any] = {}
+        for key, item in node.value:
+            if key.value in fields:
+                span = (key.start_mark.index, key.end_mark.index)
+                raise Malformed(f"{quoted(key.value)} is given twice", "Keep one of them.", span)
+            fields[key.value] = self._value(item)
+        merged = fields.pop("<<", [])
+        if not isinstance(merged, list):
+            merged = [merged]
+        for other in merged:
+            fields = other | fields
+        return fields
+
+
+def _load_yaml(path: str, text: str) -> Any:
+    from lorelint.documents.yaml import load
+
+    try:
+        return load(text)
+    except Malformed as error:
+        if error.span and text.startswith("&", error.span[0]):
+            return _AliasExpander(path).load(text)
+        raise
+
+
+def _load_page(path: str, text: str) -> Any:
+    from lorelint.schema.derive import derive
+
+    try:
+        return derive(text, path)
+    except Refused as refusal:
+        # For `schema derive` a bad page is a refusal, but here it keeps lorelint from running at all.
+        raise LoreError(str(refusal)) from None
+
+
+def _parse(path: str, text: str) -> Any:
+    """Return the document in a schema's file, whose format its name's ending gives."""
+    if path.lower().endswith((".md", ".markdown")):
+        return _load_page(path, text)
+    try:
+        is_yaml = path.lower().endswith((".yaml", ".yml"))
+        document = _load_yaml(path, text) if is_yaml else load_json(text)
+    except Malformed as error:
+        start, _ = error.span or (0, 0)
+        line = text.count("\n", 0, start) + 1
+        raise LoreError(f"{path}:{line}: {error.message}. {error.hint}") from None
+    try:
+        json.dumps(document)
+    except TypeError:
+        raise LoreError(f"{path}: a schema cannot hold an endless number, such as `.inf`.") from None
+    return document
+
+
+class _SchemaFile:
+    """One file, with the names that it gives to its parts.
+
+    A resource is the whole file, or a schema in it that has an id. It is known by its JSON pointer.
+    """
+
+    def __init__(self, path: str, document: Any, default_draft: str) -> None:
+        self.path = path
+        self.document = document
+        declared_draft = ""
+        if isinstance(document, dict):
+            declared_draft = document.get("$schema", "")
+        if not isinstance(declared_draft, str):
+            raise LoreError(f"{path}: `$schema` must be text.")
+        self.draft = draft_named(declared_draft) or default_draft
+        self.addresses = {"": ""}
+        """Each resource's absolute address."""
+        self.anchors: dict[tuple[str, str], str] = {}
+        """By resource and name, each anchor's pointer. A `$recursiveAnchor` has the empty name."""
+        self.dynamic_anchors: set[tuple[str, str]] = set()
+        """The keys of those `anchors` that are dynamic or recursive."""
+        for pointer, schema in subschemas(document):
+            self._note_names(pointer, schema)
+
+    @property
+    def is_draft_7_or_older(self) -> bool:
+        return "draft-" in self.draft
+
+    def _note_names(self, pointer: str, schema: dict[str, Any]) -> None:
+        own_id = schema.get("$id", schema.get("id"))
+        if not isinstance(own_id, str):
+            own_id = ""
+        address, _, anchor_in_id = own_id.partition("#")
+        # Up to draft 7, whatever stands beside a `$ref` is ignored.
+        is_ignored = pointer and "$ref" in schema and self.is_draft_7_or_older
+        if address and not is_ignored:
+            self.addresses[pointer] = self.absolute(pointer, address)
+        dynamic_anchor = schema.get("$dynamicAnchor")
+        if schema.get("$recursiveAnchor") is True:
+            dynamic_anchor = ""
+        resource = self.resource_around(pointer)
+        for name in (anchor_in_id or None, schema.get("$anchor"), dynamic_anchor):
+            if isinstance(name, str):
+                self.anchors.setdefault((resource, name), pointer)
+        if isinstance(dynamic_anchor, str):
+            self.dynamic_anchors.add((resource, dynamic_anchor))
+
+    def resource_around(self, pointer: str) -> str:
+        """Return the innermost resource that a pointer leads into."""
+        while pointer not in self.addresses:
+            pointer = pointer.rpartition("/")[0]
+        return pointer
+
+    def absolute(self, pointer: str, address: str) -> str:
+        """Return the absolute form of an address that is written at a pointer."""
+        base = self.addresses[self.resource_around(pointer)] or "file:///"
+        try:
+            return urljoin(base, address)
+        except ValueError:
+            raise LoreError(f"{self.path}: {quoted(address)} is not an address.") from None
+
+    def find(self, resource: str, fragment: str) -> str | None:
+        """Return the pointer to the schema that a reference's part after `#` names in a resource."""
+        if not fragment or fragment.startswith("/"):
+            pointer = resource + fragment
+        elif (resource, fragment) in self.anchors:
+            pointer = self.anchors[resource, fragment]
+        else:
+            return None
+        if isinstance(pointed_at(self.document, pointer), dict | bool):
+            return pointer
+        return None
+
+
+# Joining the files
+
+
+class _Location(NamedTuple):
+    """A place in a schema's file."""
+
+    file: _SchemaFile
+    pointer: str
+
+
+def _relative_to_id(file_id: str, address: str) -> str:
+    """Return an address as a path from a file, if it is on the same site as that file's id."""
+    own = urlsplit(file_id)
+    other = urlsplit(address)
     if not other.netloc or other.netloc != own.netloc:
         return address
     return posixpath.relpath(other.path or "/", posixpath.dirname(own.path) or "/")
 
 
+def _drop_keywords(schema: dict[str, Any], is_top: bool) -> None:
+    """Take out the keywords that name a schema, since every `$ref` is resolved, and invalid annotations."""
+    dropped = list(_NAMING_KEYWORDS)
+    for keyword, wanted_type in _ANNOTATION_TYPES.items():
+        if not isinstance(schema.get(keyword), wanted_type):
+            dropped.append(keyword)
+    if not is_top:
+        dropped.append("$schema")
+    for keyword in dropped:
+        # A file may be a bare map of schemas, with one called `id` or `title`.
+        if not isinstance(schema.get(keyword), dict):
+            schema.pop(keyword, None)
+
+
 class _Bundle:
+    """The files that have been read so far, and the schemas in them whose references are yet to be followed."""
+
     def __init__(self, path: str, read: Callable[[str], str]) -> None:
-        self.read = read
-        self.top = SchemaFile(path, parse(path, read(path)), LATEST_DRAFT)
-        self.files = {path: self.top}
-        self.pending = [(self.top, "")]
-        self.used = dict.fromkeys(self.pending)
-        """Each schema that a value may be held to, by file and place."""
-        self.presumed: set[str] = set()
-        """The dynamic anchors that were taken to have only one holder."""
+        self._read = read
+        self.top = _SchemaFile(path, _parse(path, read(path)), LATEST_DRAFT)
+        self._files = {path: self.top}
+        self._pending = [_Location(self.top, "")]
+        self._used = dict.fromkeys(self._pending)
+        """In order, each schema that a value may be held to."""
+        self._visited: dict[int, dict[str, Any]] = {}
+        """By its id, each schema whose references have become pointers."""
+        self._presumed_anchors: set[str] = set()
+        """The dynamic anchors that were resolved as if only one schema had that name."""
 
-    def add(self, path: str, document: Callable[[], Any]) -> SchemaFile:
-        if path not in self.files:
-            self.files[path] = SchemaFile(path, document(), self.top.draft)
-            self.pending.append((self.files[path], ""))
-        return self.files[path]
+    def _add_file(self, path: str, load: Callable[[], Any]) -> _SchemaFile:
+        if path not in self._files:
+            self._files[path] = _SchemaFile(path, load(), self.top.draft)
+            self._pending.append(_Location(self._files[path], ""))
+        return self._files[path]
 
-    def locate(self, file: SchemaFile, at: str, reference: str) -> tuple[SchemaFile, str]:
-        """The file and the resource that a reference's address names."""
-        address = reference.partition("#")[0]
-        if not address:
-            return file, file.resource(at)
-        full, is_absolute = file.absolute(at, address), _ABSOLUTE.match(address)
-        for known in (file, *self.files.values()) if is_absolute else (file,):
-            for place, name in known.addresses.items():
+    def _resource_with_id(self, source: _Location, address: str) -> _Location | None:
+        """Return the resource whose id an address names, among the files that have been read."""
+        absolute = source.file.absolute(source.pointer, address)
+        is_absolute = _ABSOLUTE.match(address)
+        files = [source.file]
+        if is_absolute:
+            files += self._files.values()
+        is_in_inner_resource = source.file.resource_around(source.pointer)
+        for file in files:
+            for resource, its_address in file.addresses.items():
                 # A path means the file beside this one, even if this one's id was copied from it.
-                if name == full and (is_absolute or place or file.resource(at)):
-                    return known, place
+                if its_address == absolute and (is_absolute or resource or is_in_inner_resource):
+                    return _Location(file, resource)
+        return None
+
+    def _file_at(self, source: _Location, address: str, reference: str) -> _SchemaFile:
+        """Read and return the file that a reference's address names."""
+        file = source.file
+        absolute = file.absolute(source.pointer, address)
         # The older drafts' own schemas are one file each, and come with jsonschema.
-        if (draft := f"{full.replace('https:', 'http:')}#") in DIALECTS:
-            return self.add(draft, lambda: deepcopy(DIALECTS[draft].META_SCHEMA)), ""
-        relative = _from_beside(file.addresses[""], full) if is_absolute else address
+        draft = absolute.replace("https:", "http:") + "#"
+        if draft in DIALECTS:
+            return self._add_file(draft, lambda: deepcopy(DIALECTS[draft].META_SCHEMA))
+        relative = address
+        if _ABSOLUTE.match(address):
+            relative = _relative_to_id(file.addresses[""], absolute)
         path = posixpath.normpath(posixpath.join(posixpath.dirname(file.path), unquote(relative)))
-        if _ABSOLUTE.match(path) or path.startswith("../") or ":" in relative.split("/")[0]:
+        has_scheme = ":" in relative.split("/")[0]
+        if has_scheme or _ABSOLUTE.match(path) or path.startswith("../"):
             raise LoreError(
                 f"{file.path}: the `$ref` {quoted(reference)} leads outside the project, and lorelint never "
                 "fetches a schema. Copy that schema into the project, and refer to it by a relative path."
             )
-        return self.add(path, lambda: parse(path, self.read(path))), ""
+        return self._add_file(path, lambda: _parse(path, self._read(path)))
 
-    def local(self, file: SchemaFile, at: str, word: str, reference: str) -> str:
-        """A reference that stands at a place in a file, as a pointer into the joined document."""
-        target, resource = self.locate(file, at, reference)
+    def _resource_named(self, source: _Location, reference: str) -> _Location:
+        """Return the resource that a reference's part before `#` names."""
+        address = reference.partition("#")[0]
+        if not address:
+            return _Location(source.file, source.file.resource_around(source.pointer))
+        resource = self._resource_with_id(source, address)
+        return resource or _Location(self._file_at(source, address, reference), "")
+
+    def _resolve(self, source: _Location, keyword: str, reference: str) -> _Location:
+        """Return the schema that a reference names."""
+        file, resource = self._resource_named(source, reference)
         fragment = unquote(reference.partition("#")[2])
-        if word != "$ref" and (resource, fragment) in target.dynamic:
-            if ("", fragment) in self.top.dynamic:
-                target, resource = self.top, ""
+        if keyword != "$ref" and (resource, fragment) in file.dynamic_anchors:
+            # A dynamic reference means the outermost holder of its anchor, and none is outside the top file.
+            if ("", fragment) in self.top.dynamic_anchors:
+                file = self.top
+                resource = ""
             else:
-                self.presumed.add(fragment)
-        # Generated schemas give every part an id, and still mean `#` as the whole file.
-        for start in (resource, "") if reference.startswith("#") else (resource,):
-            place = start + fragment if fragment[:1] in ("", "/") else target.anchors.get((start, fragment))
-            if place is not None and isinstance(pointed_at(target.document, place), dict | bool):
-                self.pending.append((target, place))
-                self.used[target, place] = None
-                number = list(self.files).index(target.path)
-                return "#" + (f"/$defs/file:{number}" if number else "") + quote(place, safe="/$~:")
-        raise LoreError(f"{file.path}: the `$ref` {quoted(reference)} points at no schema.")
+                self._presumed_anchors.add(fragment)
+        pointer = file.find(resource, fragment)
+        if pointer is None and reference.startswith("#"):
+            # Generated schemas give every part an id, and still mean `#` as the whole file.
+            pointer = file.find("", fragment)
+        if pointer is None:
+            raise LoreError(f"{source.file.path}: the `$ref` {quoted(reference)} points at no schema.")
+        return _Location(file, pointer)
 
-    def check_presumed(self) -> None:
-        holders = [name for file in self.files.values() for _, name in file.dynamic]
-        if any(holders.count(name) > 1 for name in self.presumed):
+    def _joined_reference(self, target: _Location) -> str:
+        """Return the `$ref` that names a place in the joined document."""
+        pointer = quote(target.pointer, safe="/$~:")
+        if target.file is self.top:
+            return f"#{pointer}"
+        number = list(self._files).index(target.file.path)
+        return f"#/$defs/file:{number}{pointer}"
+
+    def _rewrite_references(self, source: _Location, schema: dict[str, Any]) -> None:
+        """Turn each of one schema's references into a plain `$ref` within the joined document."""
+        for keyword in _REFERENCE_KEYWORDS:
+            if not isinstance(schema.get(keyword), str):
+                continue
+            target = self._resolve(source, keyword, schema.pop(keyword))
+            self._pending.append(target)
+            self._used[target] = None
+            reference = self._joined_reference(target)
+            # `$ref` is rewritten first, so one that is there by now stood beside a dynamic reference.
+            if "$ref" in schema and isinstance(schema.setdefault("allOf", []), list):
+                added = {"$ref": reference}
+                schema["allOf"].append(added)
+                self._visited[id(added)] = added
+            else:
+                schema["$ref"] = reference
+
+    def _follow_references(self) -> None:
+        while self._pending:
+            file, start = self._pending.pop()
+            outermost = pointed_at(file.document, start)
+            if id(outermost) in self._visited:
+                continue
+            for pointer, schema in subschemas(outermost, start):
+                if id(schema) not in self._visited:
+                    self._visited[id(schema)] = schema
+                    self._rewrite_references(_Location(file, pointer), schema)
+
+    def _refuse_ambiguous_anchors(self) -> None:
+        names = []
+        for file in self._files.values():
+            names += [name for _, name in file.dynamic_anchors]
+        if any(names.count(name) > 1 for name in self._presumed_anchors):
             raise LoreError(
                 f"{self.top.path}: a `$dynamicRef` or `$recursiveRef` could mean several schemas, depending "
                 "on the way to it. Use `$ref`, or give its anchor in this file too."
             )
 
+    def _check_used_schemas(self) -> None:
+        for file, pointer in self._used:
+            # Checking a whole file checks its definitions, but not `$defs` in a draft that lacks that keyword.
+            keywords = "definitions" if file.is_draft_7_or_older else r"definitions|\$defs"
+            is_definition = re.fullmatch(f"/({keywords})/[^/]+", pointer)
+            if is_definition and _Location(file, "") in self._used:
+                continue
+            check_schema(pointed_at(file.document, pointer), file.path, file.draft, pointer)
+
+    def join(self) -> dict[str, Any]:
+        """Return the top file's document, with each other file under its `$defs`."""
+        document: dict[str, Any] = self.top.document
+        self._follow_references()
+        self._refuse_ambiguous_anchors()
+        for schema in self._visited.values():
+            _drop_keywords(schema, is_top=schema is document)
+        if "$schema" in document:
+            document["$schema"] = self.top.draft
+        self._check_used_schemas()
+        for number, file in enumerate(self._files.values()):
+            if file.draft != self.top.draft:
+                file.document["$schema"] = file.draft
+            if file is not self.top:
+                document.setdefault("$defs", {})[f"file:{number}"] = file.document
+        return document
+
 
 def bundle(path: str, read: Callable[[str], str]) -> dict[str, Any]:
-    """Refuses whatever is no JSON Schema, in the name of the file that holds it."""
-    joined = _Bundle(path, read)
-    top = joined.top.document
-    if not isinstance(top, dict) or not isinstance(top.get("$defs", {}), dict):
+    """Return the schema at a path as one document. `read` gives a file's text.
+
+    Whatever is no JSON Schema is refused, in the name of the file that holds it.
+    """
+    files = _Bundle(path, read)
+    document = files.top.document
+    if not isinstance(document, dict) or not isinstance(document.get("$defs", {}), dict):
         raise LoreError(f"{path}: a schema is a JSON object, `{{…}}`, and so is its `$defs`.")
-    visited: dict[int, dict[str, Any]] = {}
-    while joined.pending:
-        file, start = joined.pending.pop()
-        schema = pointed_at(file.document, start)
-        for at, inner in subschemas(schema, start) if id(schema) not in visited else ():
-            if id(inner) not in visited:
-                visited[id(inner)] = inner
-                for word in [word for word in _REFERENCES if isinstance(inner.get(word), str)]:
-                    pointer = joined.local(file, at, word, inner.pop(word))
-                    # `$ref` comes first, so one that is there now stands beside a dynamic one.
-                    if "$ref" in inner and isinstance(inner.setdefault("allOf", []), list):
-                        inner["allOf"].append(extra := {"$ref": pointer})
-                        visited[id(extra)] = extra
-                    else:
-                        inner["$ref"] = pointer
-    joined.check_presumed()
-    for inner in visited.values():
-        slips = [word for word, kind in _NOTES.items() if not isinstance(inner.get(word), kind)]
-        for word in (*_NAMES, *slips, *(() if inner is top else ("$schema",))):
-            # A file may be a bare map of schemas, with one called `id` or `title`.
-            if not isinstance(inner.get(word), dict):
-                inner.pop(word, None)
-    if "$schema" in top:
-        top["$schema"] = joined.top.draft
-    for file, place in joined.used:
-        # Checking a file takes in its definitions, except for `$defs` before that word was known.
-        words = "definitions" if "draft-" in file.draft else r"definitions|\$defs"
-        if (file, "") not in joined.used or not re.fullmatch(f"/({words})/[^/]+", place):
-            check_schema(pointed_at(file.document, place), file.path, file.draft, place)
-    for number, file in enumerate(joined.files.values()):
-        if file.draft != joined.top.draft:
-            file.document["$schema"] = file.draft
-        if number:
-            top.setdefault("$defs", {})[f"file:{number}"] = file.document
-    return top
+    return files.join()

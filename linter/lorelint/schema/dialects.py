@@ -25,25 +25,36 @@ def _only_for_text(check: Callable[[str], bool]) -> Callable[[object], bool]:
 
 
 def format_checker(formats: Mapping[str, Callable[[str], bool]]) -> jsonschema.FormatChecker:
+    """Return a checker that knows only these formats, and passes every value that is no text."""
     checker = jsonschema.FormatChecker([])
     for name, check in formats.items():
-        checker.checks(name)(_only_for_text(check))
+        register = checker.checks(name)
+        register(_only_for_text(check))
     return checker
 
 
+def _unusable(source: str, reason: str) -> LoreError:
+    return LoreError(f"{source}: this is not a JSON Schema that can be used: {reason}")
+
+
 def check_schema(schema: Any, source: str, draft: str = LATEST_DRAFT, pointer: str = "") -> None:
-    """Refuses what is no JSON Schema. `pointer` is where it stands in the file `source`."""
+    """Refuse a value that is no JSON Schema of a draft. `pointer` is where it stands in the file `source`."""
     if draft not in DIALECTS:
         raise LoreError(f"{source}: draft 3 of JSON Schema is too old. Use draft 4 or a later one.")
-    dialect, unusable = DIALECTS[draft], f"{source}: this is not a JSON Schema that can be used:"
-    if any(not isinstance(inner.get("$ref", ""), str) for _, inner in subschemas(schema)):
-        raise LoreError(f"{unusable} `$ref` must be text. In YAML, put it in double quotes.")
-    judge = dialect(dialect.META_SCHEMA, format_checker=format_checker({"regex": is_pattern}))
-    if not isinstance(schema, bool) and (error := best_match(judge.iter_errors(schema))):
-        where = dotted((*pointer.split("/")[1:], *error.absolute_path))
-        raise LoreError(f"{unusable} {quoted(where) if where else 'it'} cannot be {quoted(error.instance)}.")
-    # Draft 4's own schema does not look at these.
+    if isinstance(schema, bool):
+        return
+    for _, inner in subschemas(schema):
+        if not isinstance(inner.get("$ref", ""), str):
+            raise _unusable(source, "`$ref` must be text. In YAML, put it in double quotes.")
+    dialect = DIALECTS[draft]
+    validator = dialect(dialect.META_SCHEMA, format_checker=format_checker({"regex": is_pattern}))
+    error = best_match(validator.iter_errors(schema))
+    if error:
+        keys = dotted((*pointer.split("/")[1:], *error.absolute_path))
+        subject = quoted(keys) if keys else "it"
+        raise _unusable(source, f"{subject} cannot be {quoted(error.instance)}.")
+    # Draft 4's own schema does not check these patterns.
     for _, inner in subschemas(schema):
         for pattern in inner.get("patternProperties", ()):
             if not is_pattern(pattern):
-                raise LoreError(f"{unusable} `patternProperties` cannot hold {quoted(pattern)}.")
+                raise _unusable(source, f"`patternProperties` cannot hold {quoted(pattern)}.")

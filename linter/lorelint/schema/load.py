@@ -16,14 +16,17 @@ from lorelint.sources.snapshot import Entry, Snapshot, base_name, entry_at, pare
 from lorelint.wording import suggestion
 
 SHIPPED_KINDS = (*SCHEMA_KINDS, *FIXED_SCHEMAS, "amendment")
+"""The kinds of file for which lorelint ships a schema and a spec page."""
 
 
 def package_text(package: str, name: str) -> str:
-    """A data file of the installed package. importlib.resources would cost the hook 15 ms to import."""
-    return (pkgutil.get_data(f"lorelint.{package}", name) or b"").decode()
+    """Return the text of a data file in the installed package."""
+    # importlib.resources would cost the hook 15 ms to import.
+    content = pkgutil.get_data(f"lorelint.{package}", name) or b""
+    return content.decode()
 
 
-def _is_time(text: str) -> bool:
+def _is_timestamp(text: str) -> bool:
     return instant(text) is not None
 
 
@@ -31,23 +34,33 @@ def _is_page(path: str) -> bool:
     return path.lower().endswith((".md", ".markdown"))
 
 
-def _own(snapshot: Snapshot, path: str) -> dict[str, Any]:
+def _schema_paths(settings: Settings) -> dict[str, str]:
+    """Return the path of each of the project's own schemas, by the setting that names it."""
+    paths = {f"schemas.{kind}": path for kind, path in settings.schemas.items()}
+    for number, collection in enumerate(settings.collections):
+        if collection.schema:
+            paths[f"collections[{number}].schema"] = collection.schema
+    return paths
+
+
+def _require_file(snapshot: Snapshot, settings: Settings, setting: str, path: str) -> None:
+    """Refuse a setting that names no file, and suggest the nearest name in the same folder."""
+    if entry_at(snapshot, path) is not None:
+        return
+    siblings = []
+    if entry_at(snapshot, parent(path)) is Entry.FOLDER:
+        siblings = list(snapshot.list(parent(path)))
+    hint = suggestion(base_name(path), siblings)
+    raise settings.refusal(setting, f"{path}: there is no such file. {hint}".strip())
+
+
+def _read_bundled(snapshot: Snapshot, path: str) -> dict[str, Any]:
     from lorelint.schema.bundle import bundle
 
     try:
         return bundle(path, lambda file: composed(read_text(snapshot, file)))
     except RecursionError:
         raise LoreError(f"{path}: this schema is nested too deeply.") from None
-
-
-def _check_named(snapshot: Snapshot, settings: Settings) -> None:
-    named = {f"schemas.{kind}": path for kind, path in settings.schemas.items()}
-    named |= {f"collections[{n}].schema": it.schema for n, it in enumerate(settings.collections) if it.schema}
-    for setting, path in named.items():
-        if entry_at(snapshot, path) is None:
-            near = snapshot.list(parent(path)) if entry_at(snapshot, parent(path)) is Entry.FOLDER else ()
-            hint = suggestion(base_name(path), list(near))
-            raise settings.refusal(setting, f"{path}: there is no such file. {hint}".strip())
 
 
 def _with_real_dates(document: Any) -> Any:
@@ -59,47 +72,50 @@ def _with_real_dates(document: Any) -> Any:
         return [_with_real_dates(item) for item in document]
     if not isinstance(document, dict):
         return document
-    changed = {word: _with_real_dates(inner) for word, inner in document.items()}
+    changed = {keyword: _with_real_dates(inner) for keyword, inner in document.items()}
     if document.get("format") == DATE:
         changed |= {"format": "date", "x-calendar": "presumed"}
     return changed
 
 
 class Schemas:
-    """A project's own schemas are read at once, so that a bad one fails even if no file needs it.
+    """A project's schemas. Its own are read at once, so that a bad one fails even if no file needs it.
 
-    `has_real_dates` says whether a collection's `date` is a real one.
+    `has_real_dates` says whether a `date` in a collection's schema is a real one.
     """
 
-    def __init__(
-        self,
-        snapshot: Snapshot,
-        settings: Settings,
-        has_real_dates: bool = False,
-    ) -> None:
+    def __init__(self, snapshot: Snapshot, settings: Settings, has_real_dates: bool = False) -> None:
         self._settings = settings
         self._shipped: dict[str, Schema] = {}
-        paths = [*settings.schemas.values(), *(kind.schema for kind in settings.collections if kind.schema)]
+        paths = _schema_paths(settings)
+        for setting, path in paths.items():
+            _require_file(snapshot, settings, setting, path)
+        self._as_written = {path: _read_bundled(snapshot, path) for path in dict.fromkeys(paths.values())}
         self.own: dict[str, Schema] = {}
-        _check_named(snapshot, settings)
-        self._as_written = {path: _own(snapshot, path) for path in dict.fromkeys(paths)}
+        """The project's own schemas, by path."""
         for path, written in self._as_written.items():
             document = native(written)
             if has_real_dates and path not in settings.schemas.values():
                 document = _with_real_dates(document)
-            self.own[path] = Schema(document, settings.calendar, _is_time, path)
+            self.own[path] = Schema(document, settings.calendar, _is_timestamp, path)
 
     def shipped(self, kind: str) -> Schema:
+        """Return the schema that lorelint ships for a kind, whether or not the project replaces it."""
         if kind not in self._shipped:
             document = native(json.loads(package_text("schemas", f"{kind}.schema.json")))
-            self._shipped[kind] = Schema(document, self._settings.calendar, _is_time)
+            self._shipped[kind] = Schema(document, self._settings.calendar, _is_timestamp)
         return self._shipped[kind]
 
     def published(self, kind: str) -> dict[str, Any]:
-        """The schema in force, for other tools. A project's own JSON Schema stays as they wrote it."""
+        """Return the schema in force, for other tools. A project's own JSON Schema stays as it was written."""
         path = self._settings.schemas.get(kind)
-        return portable(self[kind].document) if path is None or _is_page(path) else self._as_written[path]
+        if path is None or _is_page(path):
+            return portable(self[kind].document)
+        return self._as_written[path]
 
     def __getitem__(self, kind: str) -> Schema:
+        """Return the schema in force for one of the `SHIPPED_KINDS`."""
         path = self._settings.schemas.get(kind)
-        return self.shipped(kind) if path is None else self.own[path]
+        if path is None:
+            return self.shipped(kind)
+        return self.own[path]

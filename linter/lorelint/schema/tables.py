@@ -1,9 +1,9 @@
-"""Find the field tables of a spec page, and refuse whatever only nearly is one."""
+"""Finds the field tables of a spec page, and refuses whatever only nearly is one."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
+from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
@@ -12,8 +12,9 @@ from lorelint.documents.rendering import with_blank_comments
 
 COLUMNS = ("field", "type", "required", "values", "description")
 _HEADER = "| Field | Type | Required | Values | Description |"
-_BAR = re.compile(r"(?<!\\)\|")
-_STRAY_ROW = re.compile(r"[\s>]*(\||`?[^\s|]+\s*\|)(.*\|){3}")
+_UNESCAPED_BAR = re.compile(r"(?<!\\)\|")
+# A line with at least four bars, the first of them at its start or after one word. It may be in a quote.
+_LOOKS_LIKE_ROW = re.compile(r"[\s>]*(\||`?[^\s|]+\s*\|)(.*\|){3}")
 
 
 class TableFault(Exception):
@@ -26,7 +27,7 @@ class TableFault(Exception):
 
 @dataclass(frozen=True)
 class Row:
-    """One row's cells without their markup; only `values` keeps its backticks."""
+    """One row's cells without their markup. Only `values` keeps its backticks."""
 
     line: int
     field: str
@@ -38,25 +39,30 @@ class Row:
 
 @dataclass(frozen=True)
 class Table:
-    """A field table, and the paragraph directly above it (or "")."""
+    """A field table. `lead_in` is the paragraph directly above it, or the empty text."""
 
     line: int
     lead_in: str
     rows: tuple[Row, ...]
 
 
+class _ParsedRow(NamedTuple):
+    """A row of any table, as the Markdown parser gives it."""
+
+    line: int
+    cells: list[Token]
+
+
 def field_tables(page_text: str) -> list[Table]:
-    """The page's field tables, in order."""
+    """Return a page's field tables, in order."""
     lines = re.split(r"\r\n?|\n", page_text.removeprefix("\ufeff"))
     tokens = MarkdownIt("commonmark").enable("table").parse("\n".join(lines))
     tables = []
     for index, token in enumerate(tokens):
         if token.type == "table_open":
-            (line, header), *body = _cells(tokens, index)
-            if columns := _columns(line, header):
-                rows = tuple(_row(at, cells, columns, lines[at - 1]) for at, cells in body)
-                after_paragraph = index > 0 and tokens[index - 1].type == "paragraph_close"
-                tables.append(Table(line, _plain(tokens[index - 2], "`") if after_paragraph else "", rows))
+            table = _field_table(tokens, index, lines)
+            if table:
+                tables.append(table)
         elif token.type in ("paragraph_open", "heading_open"):
             # A header row above a bare line of dashes is a heading to Markdown.
             _refuse_stray_rows(tokens[index + 1])
@@ -65,53 +71,78 @@ def field_tables(page_text: str) -> list[Table]:
     return tables
 
 
-def _cells(tokens: list[Token], start: int) -> Iterator[tuple[int, list[Token]]]:
-    line, cells = 0, list[Token]()
+def _field_table(tokens: list[Token], start: int, lines: list[str]) -> Table | None:
+    """Return the table that opens at the token `start`, or None if it is an ordinary table."""
+    header, *body = _parsed_rows(tokens, start)
+    columns = _field_columns(header)
+    if not columns:
+        return None
+    rows = tuple(_row(parsed, columns, lines[parsed.line - 1]) for parsed in body)
+    lead_in = ""
+    if start > 0 and tokens[start - 1].type == "paragraph_close":
+        lead_in = _plain_text(tokens[start - 2], code_mark="`")
+    return Table(header.line, lead_in, rows)
+
+
+def _parsed_rows(tokens: list[Token], start: int) -> list[_ParsedRow]:
+    rows: list[_ParsedRow] = []
     for index in range(start, len(tokens)):
         token = tokens[index]
         if token.type == "table_close":
-            return
+            break
         if token.type == "tr_open":
-            line, cells = _line(token), []
+            rows.append(_ParsedRow(_line_of(token), []))
         elif token.type == "inline":
-            cells.append(token)
-        elif token.type == "tr_close":
-            yield line, cells
+            rows[-1].cells.append(token)
+    return rows
 
 
-def _columns(line: int, header: list[Token]) -> list[str]:
-    """The column names of a field table, or none for a table of prose."""
-    names = [_plain(cell).casefold() for cell in header]
+def _field_columns(header: _ParsedRow) -> list[str]:
+    """Return the column names of a field table in the page's order, or none for an ordinary table."""
+    names = [_plain_text(cell).casefold() for cell in header.cells]
     if sorted(names) == sorted(COLUMNS):
         return names
-    close = {match for name in names for match in get_close_matches(name, COLUMNS, 1, 0.75)}
-    # "Type | Description" is an ordinary table of prose; "Field | Type" is not.
-    if len(close) >= 3 or len(close & set(COLUMNS[:3])) >= 2:
-        raise TableFault(line, f"this looks like a field table, but its header is not {_HEADER}")
+    resembled = set()
+    for name in names:
+        resembled.update(get_close_matches(name, COLUMNS, n=1, cutoff=0.75))
+    # "Type | Description" is an ordinary table, and "Field | Type" is not.
+    if len(resembled) >= 3 or len(resembled & {"field", "type", "required"}) >= 2:
+        raise TableFault(header.line, f"this looks like a field table, but its header is not {_HEADER}")
     return []
 
 
-def _row(line: int, cells: list[Token], columns: list[str], source: str) -> Row:
-    # Markdown pads a short row and cuts a long one without a word, so count on the line itself.
-    written = _BAR.split(source.strip().lstrip("> "))
-    count = len(written) - (written[0] == "") - (written[-1] == "")
+def _count_cells(line: str) -> int:
+    cells = _UNESCAPED_BAR.split(line.strip().lstrip("> "))
+    count = len(cells)
+    # The bars at the two ends are optional.
+    if cells[0] == "":
+        count -= 1
+    if cells[-1] == "":
+        count -= 1
+    return count
+
+
+def _row(parsed: _ParsedRow, columns: list[str], line_text: str) -> Row:
+    # Markdown silently pads a short row and cuts a long one, so the cells are counted on the line itself.
+    count = _count_cells(line_text)
     if count != len(columns):
         advice = "Write a bar inside a cell as \\|."
         if count < len(columns):
             advice = "Keep the bars of an empty cell, and leave a blank line after the table."
-        raise TableFault(line, f"a row needs {len(columns)} cells, and this one has {count}. {advice}")
-    cell = dict(zip(columns, cells, strict=True))
+        raise TableFault(parsed.line, f"a row needs {len(columns)} cells, and this one has {count}. {advice}")
+    cells = dict(zip(columns, parsed.cells, strict=True))
     return Row(
-        line,
-        field=_plain(cell["field"]),
-        type=_plain(cell["type"]),
-        required=_plain(cell["required"]),
-        values=_plain(cell["values"], "`"),
-        description=_plain(cell["description"]),
+        parsed.line,
+        field=_plain_text(cells["field"]),
+        type=_plain_text(cells["type"]),
+        required=_plain_text(cells["required"]),
+        values=_plain_text(cells["values"], code_mark="`"),
+        description=_plain_text(cells["description"]),
     )
 
 
-def _plain(inline: Token, code_mark: str = "") -> str:
+def _plain_text(inline: Token, code_mark: str = "") -> str:
+    """Return a cell's or a paragraph's text without markup or comments, and with `code_mark` around code."""
     parts = []
     for child in inline.children or ():
         if child.type == "code_inline":
@@ -126,18 +157,25 @@ def _plain(inline: Token, code_mark: str = "") -> str:
 def _is_unclosed_fence(token: Token) -> bool:
     if token.type != "fence" or token.map is None:
         return False
-    inside = len(token.content.removesuffix("\n").split("\n")) if token.content else 0
-    return token.map[1] - token.map[0] < inside + 2
+    start, end = token.map
+    lines_inside = 0
+    if token.content:
+        lines_inside = token.content.removesuffix("\n").count("\n") + 1
+    # A closed block takes two lines more than it holds.
+    return end - start < lines_inside + 2
 
 
 def _refuse_stray_rows(token: Token) -> None:
-    """A row that Markdown does not see as one would drop its field in silence."""
+    """Refuse a row that Markdown does not see as one, since its field would silently be dropped."""
     text = token.content
-    # After a comment that is never closed, rows would be dropped in silence too.
+    # Rows in a comment are meant to be dropped, unless that comment is never closed.
     if "-->" in text:
         text = with_blank_comments(text)
-    for line, content in enumerate(text.split("\n"), _line(token) + (token.type == "fence")):
-        if _STRAY_ROW.match(content):
+    first_line = _line_of(token)
+    if token.type == "fence":
+        first_line += 1
+    for line, line_text in enumerate(text.split("\n"), first_line):
+        if _LOOKS_LIKE_ROW.match(line_text):
             raise TableFault(
                 line,
                 "this row is not part of a table. A table is a header, a |---| line with as many cells, "
@@ -145,5 +183,7 @@ def _refuse_stray_rows(token: Token) -> None:
             )
 
 
-def _line(token: Token) -> int:
-    return token.map[0] + 1 if token.map else 1
+def _line_of(token: Token) -> int:
+    if token.map is None:
+        return 1
+    return token.map[0] + 1

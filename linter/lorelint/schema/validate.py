@@ -4,7 +4,6 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, lru_cache
-from itertools import chain
 from typing import Any, NoReturn
 
 from lorelint.calendar import GREGORIAN, Calendar
@@ -16,24 +15,46 @@ from lorelint.schema.patterns import Undecided
 from lorelint.schema.structure import subschemas
 
 DATE = "world-date"
-# The two validators may part ways over these, in the direction of a wrong "valid".
-_DOUBTFUL = regex(r'"(?:not|if|oneOf|multipleOf|maxContains|minProperties|unevaluated\w+)":')
-_MAY_GIVE_UP = regex(r"\(\?<?[=!>]|\\[1-9k]")
+"""The `format` of a date in the calendar that the settings give."""
+
+# The keywords under which the quick validator may pass a value that the thorough one refuses.
+_DOUBTFUL_KEYWORD = regex(r'"(?:not|if|oneOf|multipleOf|maxContains|minProperties|unevaluated\w+)":')
+# A lookaround, an atomic group or a backreference. The quick validator may give up on such a pattern.
+_MAY_BACKTRACK = regex(r"\(\?<?[=!>]|\\[1-9k]")
 
 
-def _is_doubtful(document: dict[str, Any], text: str) -> bool:
-    inner = [schema for _, schema in subschemas(document)]
-    maps = [each for schema in inner if isinstance(each := schema.get("patternProperties"), dict)]
-    has_two_drafts = any("$schema" in schema for schema in inner[1:])
-    return has_two_drafts or bool(_DOUBTFUL.search(text) or _MAY_GIVE_UP.search(" ".join(chain(*maps))))
+def _may_pass_wrongly(document: dict[str, Any], text: str) -> bool:
+    """Return whether the quick validator cannot be trusted with a schema, given also as JSON text."""
+    if _DOUBTFUL_KEYWORD.search(text):
+        return True
+    for _, schema in subschemas(document):
+        has_other_draft = "$schema" in schema and schema is not document
+        if has_other_draft:
+            return True
+        patterns = schema.get("patternProperties")
+        if isinstance(patterns, dict) and any(_MAY_BACKTRACK.search(pattern) for pattern in patterns):
+            return True
+    return False
 
 
 def _never_fetch(address: str) -> NoReturn:
     raise ValueError(address)
 
 
+def _with_first_items(keys: KeyPath) -> KeyPath:
+    """Return a key path with 0 for each index, since a schema says the same of all a list's items."""
+    return tuple(0 if isinstance(key, int) else key for key in keys)
+
+
+def _nested_at(keys: KeyPath, value: object) -> object:
+    """Return the smallest data that has a value at a key path. Each list has one item."""
+    for key in reversed(keys):
+        value = [value] if isinstance(key, int) else {key: value}
+    return value
+
+
 class Schema:
-    """`source` is the project's own file, or None for a shipped schema."""
+    """A schema with two validators: a quick one that only passes valid data, and one that explains faults."""
 
     def __init__(
         self,
@@ -42,7 +63,10 @@ class Schema:
         is_time: Callable[[str], bool],
         source: str | None = None,
     ) -> None:
-        self.document, self.calendar, self.source = document, calendar, source
+        self.document = document
+        self.calendar = calendar
+        self.source = source
+        """The path of the project's own file, or None for a shipped schema."""
         self.formats: dict[str, Callable[[str], bool]] = {
             DATE: lru_cache(maxsize=1 << 16)(calendar.is_date),
             "date": GREGORIAN.is_date,
@@ -53,6 +77,7 @@ class Schema:
 
     @cached_property
     def text(self) -> str:
+        """The document as JSON."""
         return json.dumps(self.document)
 
     @cached_property
@@ -61,33 +86,51 @@ class Schema:
         return self.names_at(())
 
     def names_at(self, keys: KeyPath) -> tuple[str, ...]:
-        return tuple((self.at(keys) or {}).get("properties", ()))
+        """Return the fields that the schema declares in the group at a key path, in order."""
+        group = self.at(keys) or {}
+        return tuple(group.get("properties", ()))
+
+    def required_at(self, keys: KeyPath) -> list[str]:
+        """Return the fields that any branch of the schema requires in the group at a key path."""
+        group = self.at(keys) or {}
+        required: list[str] = group.get("required", [])
+        return required
 
     def at(self, keys: KeyPath) -> Outline | None:
-        """What the schema says of a field, or None if it does not declare it."""
-        keys = tuple(0 if isinstance(key, int) else key for key in keys)
+        """Return what the schema says of the field at a key path, or None if it does not declare it."""
+        keys = _with_first_items(keys)
         if keys not in self._outlines:
-            with self._naming_source():
+            with self._errors_name_the_file():
                 self._outlines[keys] = outline(self.document, keys)
         return self._outlines[keys]
 
+    @contextmanager
+    def _errors_name_the_file(self) -> Iterator[None]:
+        try:
+            yield
+        except Undecided as error:
+            raise LoreError(f"{self.source}: {error}") from None
+        except RecursionError:
+            raise LoreError(f"{self.source}: too many `$ref`s lie within one another to follow.") from None
+
     @cached_property
-    def _quick(self) -> Callable[[Any], bool]:
-        if self.source and _is_doubtful(self.document, self.text):
+    def _quick_check(self) -> Callable[[Any], bool]:
+        if self.source and _may_pass_wrongly(self.document, self.text):
             return lambda _: False
         import jsonschema_rs
 
         try:
-            return jsonschema_rs.validator_for(
+            validator = jsonschema_rs.validator_for(
                 self.document, formats=self.formats, validate_formats=True, retriever=_never_fetch
-            ).is_valid
+            )
         except (ValueError, jsonschema_rs.ReferencingError):
             return lambda _: False
+        return validator.is_valid
 
     def surely_valid(self, data: object) -> bool:
-        """The quick validator's word. False only means that `faults` must decide."""
+        """Return whether the quick validator passes some data. False only means that `faults` must decide."""
         try:
-            return self._quick(data)
+            return self._quick_check(data)
         except ValueError:
             return False
 
@@ -98,61 +141,52 @@ class Schema:
         return Explainer(self.document, self.formats, self.calendar, self.at, self.source).faults
 
     def faults(self, data: object) -> list[Fault]:
-        """What the validator of record finds, at most one fault for a field."""
-        with self._naming_source():
-            return self._explain(self._without_own_keys(data, ()))
-
-    @contextmanager
-    def _naming_source(self) -> Iterator[None]:
-        try:
-            yield
-        except Undecided as error:
-            raise LoreError(f"{self.source}: {error}") from None
-        except RecursionError:
-            raise LoreError(f"{self.source}: too many `$ref`s lie within one another to follow.") from None
+        """Return all that is wrong with some data, with at most one fault for a field."""
+        with self._errors_name_the_file():
+            return self._explain(self._without_own_fields(data, ()))
 
     def accepts(self, keys: KeyPath, value: object) -> bool:
-        """Whether a value would be valid at a place, whatever stands around it."""
-        here = tuple(0 if isinstance(key, int) else key for key in keys)
+        """Return whether a value would be valid at a key path, whatever stands around it."""
+        keys = _with_first_items(keys)
         # By `repr`, because `True`, `1` and `1.0` are one key to a dictionary.
-        question = here, repr(value)
+        question = (keys, repr(value))
         if question not in self._accepted:
-            for key in reversed(keys):
-                value = [value] if isinstance(key, int) else {key: value}
-            self._accepted[question] = all(
-                fault.place.keys[: len(here)] != here for fault in self.faults(value)
-            )
+            faults = self.faults(_nested_at(keys, value))
+            self._accepted[question] = not any(fault.place.keys[: len(keys)] == keys for fault in faults)
         return self._accepted[question]
 
-    def _without_own_keys(self, data: object, keys: KeyPath) -> object:
+    def _without_own_fields(self, data: object, keys: KeyPath) -> object:
+        """Return data without a writer's own `x-` fields, apart from those that the schema names."""
         if isinstance(data, list):
-            return [self._without_own_keys(item, (*keys, 0)) for item in data]
+            return [self._without_own_fields(item, (*keys, 0)) for item in data]
         if not isinstance(data, dict):
             return data
-        return {
-            key: self._without_own_keys(value, (*keys, key))
-            for key, value in data.items()
-            if not is_own(key)
-            or key in self.names_at(keys)
-            or key in (self.at(keys) or {}).get("required", ())
-        }
+        kept = {}
+        for key, value in data.items():
+            if not is_own(key) or key in self.names_at(keys) or key in self.required_at(keys):
+                kept[key] = self._without_own_fields(value, (*keys, key))
+        return kept
 
     def without_empty(self, data: Any, keys: KeyPath = ()) -> Any:
-        """The data less its optional fields that were left empty, which count as absent."""
+        """Return data without the optional fields that were left empty, which count as absent."""
         if isinstance(data, list):
             return [self.without_empty(item, (*keys, 0)) for item in data]
         if not isinstance(data, dict):
             return data
-        return {
-            key: self.without_empty(value, (*keys, key))
-            for key, value in data.items()
-            if value is not None or not self._may_be_left_out(keys, key)
-        }
+        kept = {}
+        for key, value in data.items():
+            if value is not None or not self._empty_means_absent(keys, key):
+                kept[key] = self.without_empty(value, (*keys, key))
+        return kept
 
-    def _may_be_left_out(self, keys: KeyPath, key: str) -> bool:
-        here = self.at(keys)
-        if not here or key not in here["properties"] or key in here[ALWAYS_REQUIRED] or is_own(key):
+    def _empty_means_absent(self, keys: KeyPath, name: str) -> bool:
+        """Return whether a field of the group at a key path is optional, and has no use for `null`."""
+        group = self.at(keys)
+        if not group or name not in group["properties"] or name in group[ALWAYS_REQUIRED] or is_own(name):
             return False
-        kinds = (self.at((*keys, key)) or {}).get("type", ())
+        field = self.at((*keys, name)) or {}
+        types = field.get("type")
+        if types:
+            return "null" not in types
         # Where some branch needs the field and names no type, `null` may be the very value that it wants.
-        return "null" not in kinds and (bool(kinds) or key not in here["required"])
+        return name not in group["required"]

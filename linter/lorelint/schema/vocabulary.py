@@ -1,8 +1,9 @@
 """What the Type and Values cells of a field table mean, as JSON Schema."""
 
 import re
+from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import Any
+from typing import Any, NamedTuple
 
 from lorelint.schema.patterns import is_pattern
 from lorelint.schema.tables import Row, TableFault
@@ -34,129 +35,93 @@ TYPES: dict[str, Schema] = {
 }
 
 _SCALARS = {"string", "number", "integer", "boolean"}
+# A decimal number. Its minus may be the typographic one.
 _NUMBER = r"[-+−]?(?:[0-9]{1,18}(?:\.[0-9]+)?|\.[0-9]+)"
 _RANGES = (
     rf"(?P<low>{_NUMBER}) ?(?:to|–) ?(?P<high>{_NUMBER})",
     rf"at least (?P<low>{_NUMBER})",
     rf"at most (?P<high>{_NUMBER})",
 )
+# Words in backticks, with commas, "or" or "and" between them.
 _CHOICES = r"`[^`]+`(?:\s*(?:,\s*(?:or|and)|,|or|and)\s*`[^`]+`)*"
+# The text up to the next `;` that is not in backticks.
+_CLAUSE = r"(?:`[^`]*`|[^;])+"
+_WORDS_AND_PATTERN = r"(?P<words>.*[^\s,]),? matching `(?P<pattern>[^`]+)`"
+
+
+class _Range(NamedTuple):
+    low: float | None
+    high: float | None
 
 
 def field_schema(row: Row) -> Schema:
-    """The schema that one row gives, before the rows beneath it are added."""
-    schema = _typed(row)
-    for clause in re.findall(r"(?:`[^`]*`|[^;])+", row.values):
-        if clause.strip() not in ("", "-", "–", "—"):
-            _restrict(schema, clause.strip(), row)
+    """Return the schema that one row gives, before the rows beneath it are added."""
+    schema = _type_schema(row)
+    for clause in re.findall(_CLAUSE, row.values):
+        text = clause.strip()
+        if text not in ("", "-", "–", "—"):
+            _Clause(text, row).restrict(schema)
     return schema
 
 
 def alternatives(schema: Schema) -> list[Schema]:
-    """The schemas of the types that "or" joins, or else the schema itself."""
+    """Return the schemas of the types that "or" joins, or else the schema itself."""
     return list(schema.get("anyOf", [schema]))
 
 
 def base_type(schema: Schema) -> str:
-    """A schema's JSON type, leaving null aside."""
-    kinds = (each["type"] for each in alternatives(schema))
-    return " or ".join(kind[0] if isinstance(kind, list) else kind for kind in kinds)
+    """Return a schema's JSON type, leaving null aside. Several are joined with "or"."""
+    names = []
+    for alternative in alternatives(schema):
+        json_type = alternative["type"]
+        if isinstance(json_type, list):
+            json_type = json_type[0]
+        names.append(json_type)
+    return " or ".join(names)
 
 
-def _named(name: str, row: Row, may_be_plural: bool = False) -> Schema:
-    if known := TYPES.get(name) or (may_be_plural and TYPES.get(name.removesuffix("s"))):
-        return dict(known)
-    close = get_close_matches(name, TYPES, 1)
-    advice = f"Did you mean `{close[0]}`?" if close else f"The types are {', '.join(TYPES)}."
-    fact = f"`{row.type}` is not a type" if row.type else f"`{row.field}` has no type"
-    raise TableFault(row.line, f"{fact}. {advice}")
+# The Type cell
 
 
-def _typed(row: Row) -> Schema:
-    names = list(dict.fromkeys(" ".join(row.type.casefold().split()).split(" or ")))
-    found: list[Schema] = []
-    for name in [name for name in names if name != "null"] or names:
+def _named_type(name: str, row: Row, may_be_plural: bool = False) -> Schema:
+    """Return a new schema for one of `TYPES`."""
+    if name in TYPES:
+        return dict(TYPES[name])
+    if may_be_plural and name.removesuffix("s") in TYPES:
+        return dict(TYPES[name.removesuffix("s")])
+    advice = f"The types are {', '.join(TYPES)}."
+    close = get_close_matches(name, TYPES, n=1)
+    if close:
+        advice = f"Did you mean `{close[0]}`?"
+    if not row.type:
+        raise TableFault(row.line, f"`{row.field}` has no type. {advice}")
+    raise TableFault(row.line, f"`{row.type}` is not a type. {advice}")
+
+
+def _type_schema(row: Row) -> Schema:
+    words = " ".join(row.type.casefold().split())
+    names = list(dict.fromkeys(words.split(" or ")))
+    # "null" only widens another type. Alone it is kept, so that it is refused as no type.
+    types = [name for name in names if name != "null"] or names
+    schemas: list[Schema] = []
+    for name in types:
         if name.startswith("list of "):
-            found.append({"type": "array", "items": _named(name.removeprefix("list of "), row, True)})
-        elif name not in TYPES and found and "items" in found[-1]:
+            item = _named_type(name.removeprefix("list of "), row, may_be_plural=True)
+            schemas.append({"type": "array", "items": item})
+        elif name not in TYPES and schemas and "items" in schemas[-1]:
             # A plural goes on with the list: "list of strings or integers".
-            found[-1]["items"] = {"anyOf": [*alternatives(found[-1]["items"]), _named(name, row, True)]}
+            item = _named_type(name, row, may_be_plural=True)
+            schemas[-1]["items"] = {"anyOf": [*alternatives(schemas[-1]["items"]), item]}
         else:
-            found.append(_named(name, row))
+            schemas.append(_named_type(name, row))
     if "null" in names and "any" not in names:
-        found[-1]["type"] = [found[-1]["type"], "null"]
-    return found[0] if len(found) == 1 else {"anyOf": found}
+        schemas[-1]["type"] = [schemas[-1]["type"], "null"]
+    if len(schemas) == 1:
+        return schemas[0]
+    return {"anyOf": schemas}
 
 
-def _restrict(schema: Schema, clause: str, row: Row) -> None:
-    # On a list, a count speaks of the list, and anything else of each item.
-    whole = alternatives(schema)
-    each = [item for one in whole for item in alternatives(one.get("items", one))]
-    words = " ".join(clause.casefold().split())
-    counted = re.sub(r" items?$", "", words)
-    if bounds := _bounds(counted, row):
-        if counted == words:
-            _set(each, {"number", "integer"}, clause, row, minimum=bounds[0], maximum=bounds[1])
-        elif all(bound is None or (isinstance(bound, int) and bound >= 0) for bound in bounds):
-            _set(whole, {"array"}, clause, row, minItems=bounds[0], maxItems=bounds[1])
-        else:
-            raise TableFault(row.line, f'"{clause}" must count in whole numbers, from 0')
-    elif re.fullmatch(_CHOICES, clause):
-        _choose(_fitting(each, _SCALARS, clause, row), clause, row)
-    elif re.fullmatch(rf"must include {_CHOICES}", clause, re.IGNORECASE):
-        _set(each, {"object"}, clause, row, required=_quoted(clause))
-    elif match := re.fullmatch(r"(.*[^\s,]),? matching `([^`]+)`", clause):
-        expected = {"x-expected": match[1].replace("`", "")}
-        _set(_plainest(each), {"string"}, clause, row, pattern=_pattern(match[2], row), **expected)
-    else:
-        raise TableFault(
-            row.line,
-            f'cannot understand the values "{clause}". Write choices in backticks (`calm`, `wild`), '
-            "a range (0 to 1, at least 1), a count (at least 1 item), or words and a pattern "
-            "(two digits, matching `^[0-9]{2}$`).",
-        )
-
-
-def _plainest(schemas: list[Schema]) -> list[Schema]:
-    """In "date or string", the values speak of the string, and every date is still allowed."""
-    special = [each for each in schemas if "format" in each or each.get("pattern") == TYPES["url"]["pattern"]]
-    plain = [each for each in schemas if each not in special]
-    return plain if any(base_type(each) == "string" for each in plain) else schemas
-
-
-def _choose(schemas: list[Schema], clause: str, row: Row) -> None:
-    """Each type takes the choices that fit it. One that none fits stays as it is."""
-    for text in _quoted(clause):
-        if all(_choice(text, base_type(each)) is None for each in schemas):
-            raise TableFault(row.line, f"the choice `{text}` does not fit the type `{row.type}`")
-    for each in _plainest(schemas):
-        read = (_choice(text, base_type(each)) for text in _quoted(clause))
-        if choices := [choice for choice in read if choice is not None]:
-            _set([each], _SCALARS, clause, row, enum=choices + [None] * isinstance(each["type"], list))
-
-
-def _fitting(schemas: list[Schema], fits: set[str], clause: str, row: Row) -> list[Schema]:
-    if found := [schema for schema in schemas if base_type(schema) in fits]:
-        return found
-    raise TableFault(row.line, f'the values "{clause}" do not fit the type `{row.type}`')
-
-
-def _set(schemas: list[Schema], fits: set[str], clause: str, row: Row, **keywords: object) -> None:
-    given = {keyword: value for keyword, value in keywords.items() if value is not None}
-    for schema in _fitting(schemas, fits, clause, row):
-        if given.keys() & schema.keys():
-            raise TableFault(row.line, f'"{clause}" sets a limit that the type or an earlier value has set')
-        schema.update(given)
-
-
-def _bounds(words: str, row: Row) -> tuple[float | None, float | None] | None:
-    for form in _RANGES:
-        if match := re.fullmatch(form, words):
-            found = {name: _number(text) for name, text in match.groupdict().items()}
-            if len(found) == 2 and found["low"] > found["high"]:
-                raise TableFault(row.line, f'the range "{words}" runs backwards. Put the lower end first.')
-            return found.get("low"), found.get("high")
-    return None
+# The Values cell
 
 
 def _number(text: str) -> float:
@@ -164,22 +129,125 @@ def _number(text: str) -> float:
     return float(text) if "." in text else int(text)
 
 
-def _quoted(clause: str) -> list[str]:
-    return list(dict.fromkeys(re.findall(r"`([^`]+)`", clause)))
-
-
-def _choice(text: str, kind: str) -> object:
-    """None if it does not fit the type."""
-    if kind == "boolean" and text in ("true", "false"):
+def _choice_value(text: str, json_type: str) -> object:
+    """Return a choice as a value of a type, or None if it does not fit that type."""
+    if json_type == "string":
+        return text
+    if json_type == "boolean" and text in ("true", "false"):
         return text == "true"
-    if re.fullmatch(_NUMBER, text) and (kind == "number" or (kind == "integer" and "." not in text)):
+    if re.fullmatch(_NUMBER, text) and (
+        json_type == "number" or (json_type == "integer" and "." not in text)
+    ):
         return _number(text)
-    return text if kind == "string" else None
+    return None
 
 
-def _pattern(text: str, row: Row) -> str:
-    if not is_pattern(text):
-        raise TableFault(
-            row.line, f"`{text}` is not a regular expression. Check its brackets and backslashes."
-        )
-    return text
+def _is_special_text(schema: Schema) -> bool:
+    return "format" in schema or schema.get("pattern") == TYPES["url"]["pattern"]
+
+
+def _without_special_texts(schemas: list[Schema]) -> list[Schema]:
+    """Leave out dates, times and addresses, if there is a plain text among some alternatives.
+
+    In "date or string", the values restrict the string, and every date is still allowed.
+    """
+    plain = [schema for schema in schemas if not _is_special_text(schema)]
+    if any(base_type(schema) == "string" for schema in plain):
+        return plain
+    return schemas
+
+
+@dataclass(frozen=True)
+class _Clause:
+    """One of the parts of a row's Values cell, which `;` separates."""
+
+    text: str
+    row: Row
+
+    def restrict(self, schema: Schema) -> None:
+        """Add the clause's keywords to a field's schema. On a list, all but a count apply to each item."""
+        items = []
+        for alternative in alternatives(schema):
+            items += alternatives(alternative.get("items", alternative))
+        words = " ".join(self.text.casefold().split())
+        without_unit = re.sub(r" items?$", "", words)
+        limits = self._range(without_unit)
+        described_pattern = re.fullmatch(_WORDS_AND_PATTERN, self.text)
+        if limits and without_unit == words:
+            self._set(items, {"number", "integer"}, {"minimum": limits.low, "maximum": limits.high})
+        elif limits:
+            self._limit_count(alternatives(schema), limits)
+        elif re.fullmatch(_CHOICES, self.text):
+            self._limit_choices(items)
+        elif re.fullmatch(rf"must include {_CHOICES}", self.text, re.IGNORECASE):
+            self._set(items, {"object"}, {"required": self._backticked()})
+        elif described_pattern:
+            self._require_pattern(items, described_pattern["pattern"], described_pattern["words"])
+        else:
+            raise self._fault(
+                f'cannot understand the values "{self.text}". Write choices in backticks (`calm`, `wild`), '
+                "a range (0 to 1, at least 1), a count (at least 1 item), or words and a pattern "
+                "(two digits, matching `^[0-9]{2}$`)."
+            )
+
+    def _fault(self, message: str) -> TableFault:
+        return TableFault(self.row.line, message)
+
+    def _backticked(self) -> list[str]:
+        return list(dict.fromkeys(re.findall(r"`([^`]+)`", self.text)))
+
+    def _range(self, words: str) -> _Range | None:
+        """Return the range that some words give, or None if they are not one."""
+        for form in _RANGES:
+            match = re.fullmatch(form, words)
+            if match is None:
+                continue
+            ends = {name: _number(text) for name, text in match.groupdict().items()}
+            if len(ends) == 2 and ends["low"] > ends["high"]:
+                raise self._fault(f'the range "{words}" runs backwards. Put the lower end first.')
+            return _Range(ends.get("low"), ends.get("high"))
+        return None
+
+    def _of_types(self, schemas: list[Schema], types: set[str]) -> list[Schema]:
+        """Return the schemas that have one of some types, and refuse the clause if none has."""
+        fitting = [schema for schema in schemas if base_type(schema) in types]
+        if not fitting:
+            raise self._fault(f'the values "{self.text}" do not fit the type `{self.row.type}`')
+        return fitting
+
+    def _set(self, schemas: list[Schema], types: set[str], keywords: Schema) -> None:
+        """Add the keywords whose value is not None to each schema that has one of some types."""
+        given = {keyword: value for keyword, value in keywords.items() if value is not None}
+        for schema in self._of_types(schemas, types):
+            if given.keys() & schema.keys():
+                raise self._fault(f'"{self.text}" sets a limit that the type or an earlier value has set')
+            schema.update(given)
+
+    def _limit_count(self, schemas: list[Schema], limits: _Range) -> None:
+        for limit in limits:
+            if limit is not None and (not isinstance(limit, int) or limit < 0):
+                raise self._fault(f'"{self.text}" must count in whole numbers, from 0')
+        self._set(schemas, {"array"}, {"minItems": limits.low, "maxItems": limits.high})
+
+    def _limit_choices(self, schemas: list[Schema]) -> None:
+        """Give each type the choices that fit it. A type that none fits stays as it is."""
+        scalars = self._of_types(schemas, _SCALARS)
+        texts = self._backticked()
+        for text in texts:
+            if all(_choice_value(text, base_type(schema)) is None for schema in scalars):
+                raise self._fault(f"the choice `{text}` does not fit the type `{self.row.type}`")
+        for schema in _without_special_texts(scalars):
+            values = [_choice_value(text, base_type(schema)) for text in texts]
+            choices: list[object] = [value for value in values if value is not None]
+            if not choices:
+                continue
+            allows_null = isinstance(schema["type"], list)
+            if allows_null:
+                choices.append(None)
+            self._set([schema], _SCALARS, {"enum": choices})
+
+    def _require_pattern(self, schemas: list[Schema], pattern: str, words: str) -> None:
+        if not is_pattern(pattern):
+            raise self._fault(f"`{pattern}` is not a regular expression. Check its brackets and backslashes.")
+        keywords = {"pattern": pattern, "x-expected": words.replace("`", "")}
+        self._set(_without_special_texts(schemas), {"string"}, keywords)
