@@ -16,7 +16,7 @@ from lorelint.wording import quoted
 
 
 def _has_real_dates(snapshot: Snapshot, settings: Settings) -> bool:
-    """Return whether a `date` in a collection's schema is a real one: there is no `calendar`, and no world."""
+    """Return whether a `date` in a collection's schema is real, for lack of a `calendar` or a world."""
     if settings.names_calendar:
         return False
     # Without a schema the answer is never used, so the search for a world is spared.
@@ -58,7 +58,7 @@ class Config:
 
     @cached_property
     def excludes(self) -> Callable[[str], bool]:
-        """A test of whether a path is excluded. Such a file is not judged, but still exists for references."""
+        """A test of whether a path is excluded. Such a file is not judged, but references still find it."""
         if not self.settings.exclude:
             return lambda _: False
         from lorelint.settings.exclude import matcher
@@ -75,7 +75,7 @@ class Config:
         return matcher(self.settings.exclude)
 
     def unmatched(self, snapshot: Snapshot) -> list[str]:
-        """Return a warning if `world` names no folder. That may be a typo, or the folder may be yet to come."""
+        """Return a warning if `world` names no folder. It is no error, since the folder may be yet to come."""
         settings = self.settings
         if settings.names_world and entry_at(snapshot, settings.world) is None:
             return [f"{settings.file}: `world` is {quoted(settings.world)}, and there is no such folder."]

@@ -8,9 +8,14 @@ from lorelint.model import KeyPath, Span
 from lorelint.records.record import Record
 from lorelint.regex import regex
 
-_END = r" #(?![\s#]|lorelint:)"
-_SUSPECT = regex(rf"{_END}(?<=[^\s\"']..)")
-_DROPPED = regex(rf"{_END}.*?(?=[ \t]+#(?:\s|\Z|lorelint:)|[ \t]*(?:\n|\Z))")
+# A ` #` with a word directly after it. A comment that is meant as one has a space there, or is lorelint's.
+_HASH = r" #(?![\s#]|lorelint:)"
+# Such a `#` after unquoted text. The lookbehind comes last, so that the search can skip from `#` to `#`.
+_HASH_AFTER_TEXT = regex(rf"{_HASH}(?<=[^\s\"']..)")
+# From such a `#` up to a real comment, or else to the end of the line.
+_DROPPED_END = regex(rf"{_HASH}.*?(?=[ \t]+#(?:\s|\Z|lorelint:)|[ \t]*(?:\n|\Z))")
+_NOT_PLAIN_TEXT = tuple("\"'|>&*![{")
+"""The characters that start a YAML value of any other sort than an unquoted text."""
 
 
 class Cut(NamedTuple):
@@ -21,32 +26,42 @@ class Cut(NamedTuple):
 
 
 @lru_cache(maxsize=4)  # The records of one file share its text, and history reads two versions in turn.
-def _is_suspect(text: str) -> bool:
-    return _SUSPECT.search(text) is not None
+def _has_hash_after_text(text: str) -> bool:
+    return _HASH_AFTER_TEXT.search(text) is not None
+
+
+def _may_have_cuts(record: Record) -> bool:
+    # The text of a file with many records is long, and for that the cached search is quicker than `in`.
+    if not record.keys and "#" not in record.text:
+        return False
+    return not record.is_strict and _has_hash_after_text(record.text)
 
 
 def cut_off_ends(record: Record, data: object) -> dict[KeyPath, Cut]:
     """Find the unquoted values of a record's `data` that go on with ` #`, even an empty one or a number."""
-    text = record.text
-    if not (record.keys or "#" in text) or record.is_strict or not _is_suspect(text):
+    if not _may_have_cuts(record):
         return {}
-    found = {}
+    text = record.text
     nodes = record.nodes()
+    cuts = {}
     for keys, node in nodes.items():
         start, end = node.value
-        dropped = _DROPPED.match(text, end)
-        if not dropped or node.block or text.startswith(tuple("\"'|>&*![{"), start):
+        dropped = _DROPPED_END.match(text, end)
+        if not dropped or node.block or text.startswith(_NOT_PLAIN_TEXT, start):
             continue
-        holder = nodes.get(keys[:-1])
-        if keys and holder is not None and not holder.block:
+        container = nodes.get(keys[:-1])
+        is_in_brackets = keys and container is not None and not container.block
+        if is_in_brackets:
             continue
         value = value_at(data, keys)
-        if isinstance(value, str):
-            found[keys] = Cut((start, dropped.end()), value + dropped[0])
+        span = (start, dropped.end())
         # After a number, `#note` is a comment that lacks its space, and `#12` is not.
-        elif start == end or (value is not ABSENT and dropped[0][2:3].isdigit()):
-            found[keys] = Cut((start, dropped.end()), text[start : dropped.end()].lstrip())
-    return found
+        goes_on_with_digit = dropped[0].removeprefix(" #")[:1].isdigit()
+        if isinstance(value, str):
+            cuts[keys] = Cut(span, value + dropped[0])
+        elif start == end or (value is not ABSENT and goes_on_with_digit):
+            cuts[keys] = Cut(span, text[start : dropped.end()].lstrip())
+    return cuts
 
 
 def cut_values(record: Record) -> dict[KeyPath, Cut]:

@@ -4,26 +4,35 @@ import re
 
 from lorelint.documents.field_path import FieldPath
 from lorelint.documents.text import composed
-from lorelint.documents.values import value_at
 from lorelint.model import KeyPath
 from lorelint.records.record import Record
 from lorelint.regex import regex
 
 SLOT = regex(r"\{([^{}]+)\}")
+"""A `{field}` in a `file_name`."""
 
 
-def _name_pattern(record: Record, template: str, id_field_name: str, id_pattern: str) -> str:
+def _first_value(field: FieldPath | None, record: Record) -> tuple[KeyPath, object]:
+    """Return the key path and the value of a field, or no keys and the empty text if the record lacks it."""
+    if field is None:
+        return (), ""
+    return next(field.values(record.data), ((), ""))
+
+
+def _path_pattern(record: Record, template: str, id_field_name: str, id_pattern: str) -> str:
     """Turn a `file_name` into a regular expression for a path, with `id_pattern` in the id's place."""
-    pieces = SLOT.split(template)
-    for index, piece in enumerate(pieces):
+    # In any letter case, and in any folder.
+    pattern = "(?i)(?:.*/)?"
+    # Splitting gives plain text and a slot's field by turns.
+    for index, piece in enumerate(SLOT.split(template)):
         if index % 2 == 0:
-            pieces[index] = "[^/]*".join(map(re.escape, piece.split("*")))
+            pattern += "[^/]*".join(map(re.escape, piece.split("*")))
         elif piece == id_field_name:
-            pieces[index] = id_pattern
+            pattern += id_pattern
         else:
-            keys, value = next(FieldPath.of(piece).values(record.data), ((), ""))
-            pieces[index] = re.escape(record.as_text(keys, value))
-    return "(?i)(?:.*/)?" + "".join(pieces)
+            keys, value = _first_value(FieldPath.of(piece), record)
+            pattern += re.escape(record.as_text(keys, value))
+    return pattern
 
 
 def id_at(record: Record, path: str) -> str | None:
@@ -32,27 +41,30 @@ def id_at(record: Record, path: str) -> str | None:
     Where the id is a number, or free text stands beside it, only its digits can change: the `use` in
     `use-oak.md` is the start of a title, and no successor of `0007`.
     """
-    declared = record.kind.collection
-    if not (declared and declared.id and declared.file_name and record.id):
+    collection = record.kind.collection
+    if not (collection and collection.id and collection.file_name and record.id):
         return None
-    template = declared.file_name
-    if f"{{{declared.id}}}" not in template:
+    template = collection.file_name
+    if collection.id not in SLOT.findall(template):
         return None
-    with_same_id = _name_pattern(record, template, declared.id, re.escape(record.id))
+    with_same_id = _path_pattern(record, template, collection.id, re.escape(record.id))
     if re.fullmatch(with_same_id, composed(path)) or not re.fullmatch(with_same_id, composed(record.path)):
         return None
+    any_id = "[^/]+"
     if "*" in template or record.id.isdigit():
-        any_id = "[0-9]+".join(map(re.escape, re.split("[0-9]+", record.id)))
-    else:
-        any_id = "[^/]+"
-    found = re.fullmatch(
-        _name_pattern(record, template, declared.id, f"(?<![0-9])({any_id})"), composed(path)
-    )
-    return found[1] if found else None
+        around_digits = re.split("[0-9]+", record.id)
+        any_id = "[0-9]+".join(map(re.escape, around_digits))
+    # The lookbehind keeps a `*` before the id from taking its first digits.
+    with_any_id = _path_pattern(record, template, collection.id, f"(?<![0-9])({any_id})")
+    match = re.fullmatch(with_any_id, composed(path))
+    if match is None:
+        return None
+    return match[1]
 
 
 def id_field(record: Record, new_id: str) -> dict[KeyPath, object]:
-    """Where a record's id stands, and a new one as it would be written there."""
-    keys, _ = next(record.kind.id.values(record.data)) if record.kind.id else ((), None)
-    is_number = type(value_at(record.data, keys)) is int and re.fullmatch(r"0|[1-9][0-9]*", new_id)
-    return {keys: int(new_id) if is_number else new_id}
+    """Return the key path of a record's id with a new id, which stays a number if the old one was."""
+    keys, old_id = _first_value(record.kind.id, record)
+    if type(old_id) is int and re.fullmatch(r"0|[1-9][0-9]*", new_id):
+        return {keys: int(new_id)}
+    return {keys: new_id}

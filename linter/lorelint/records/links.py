@@ -21,21 +21,28 @@ from lorelint.regex import regex
 from lorelint.sources.snapshot import Entry, Snapshot, base_name, entry_at, join, parent, walk
 from lorelint.wording import Names
 
+# An escape in a quoted field, such as `\xe9` or `\u00e9`.
 _FIELD_ESCAPE = regex(r"\\(?:x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4})")
 _NOT_CONTENT = (".git", ".lorelint")
 _SIGNS_OF_A_VAULT = (".obsidian", "publish.css")
-_FILE = Entry.FILE
-_LARGEST = 64 * MAX_BYTES
+_LARGEST_PAGE = 64 * MAX_BYTES
 _ANY_PAGE = Shape(is_collection=True, may_lack_fields=True)
-_headings_of = lru_cache(maxsize=1 << 14)(Headings)
+
+
+@lru_cache(maxsize=1 << 14)
+def _shared_headings(lines: str) -> Headings:
+    """Return the headings in some lines. Pages that are made from one template share the result."""
+    return Headings(lines)
 
 
 def has_links(kind: Kind) -> bool:
+    """Return whether the links in a kind's files are checked."""
     return bool(kind.collection and kind.collection.links and kind.format.has_prose)
 
 
 def is_markdown(path: str) -> bool:
-    return path.rpartition(".")[2].lower() in formats.MARKDOWN.endings
+    ending = path.rpartition(".")[2]
+    return ending.lower() in formats.MARKDOWN.endings
 
 
 def texts_with_links(data: object, keys: KeyPath = ()) -> Iterator[tuple[KeyPath, str]]:
@@ -59,12 +66,14 @@ def links_in_fields(data: object) -> Iterator[tuple[KeyPath, str, Link]]:
 
 
 def _folded(name: str) -> str:
+    """Return a name as Obsidian compares it with others."""
     return composed(name).lower().replace("\N{NO-BREAK SPACE}", " ")
 
 
 def link_key(name: str) -> str:
-    """What a link's name and any path that it could lead to have in common."""
-    return re.sub(r"(?:\.md)+$", "", _folded(base_name(posixpath.normpath(name))))
+    """Return what a link's name shares with any path that it could lead to: the folded name, less `.md`."""
+    file_name = base_name(posixpath.normpath(name))
+    return re.sub(r"(?:\.md)+$", "", _folded(file_name))
 
 
 def searchable(text: str) -> str:
@@ -82,16 +91,20 @@ def search_word(name: str) -> str:
 
 
 def is_relative(link: Link) -> bool:
+    """Return whether a link's name is a path from its own file's folder."""
     return not link.is_wiki or link.name.startswith(("./", "../"))
 
 
 def from_folder(folder: str, name: str) -> str:
-    """The path from the root, which starts with `..` if it leaves the root."""
+    """Return the path from the root of a name in a folder. It starts with `..` if it leaves the root."""
     path = posixpath.normpath(join(folder, name))
-    return "" if path == "." else path
+    if path == ".":
+        return ""
+    return path
 
 
 def is_outside(path: str) -> bool:
+    """Return whether a path from the root leaves the root."""
     return path == ".." or path.startswith("../")
 
 
@@ -109,6 +122,7 @@ def parse_page(text: str) -> Document:
 
 
 def body_start(text: str) -> int:
+    """Return the offset at which a Markdown file's body starts, after any front matter."""
     return parse_page(text).body_start
 
 
@@ -116,7 +130,10 @@ def _in_folder(paths: list[str], folder: str) -> list[str]:
     """Return those of some sorted paths that lie below a folder."""
     if not folder:
         return paths
-    return paths[bisect_left(paths, f"{folder}/") : bisect_left(paths, f"{folder}0")]
+    start = bisect_left(paths, f"{folder}/")
+    # `0` is the character after `/`.
+    end = bisect_left(paths, f"{folder}0")
+    return paths[start:end]
 
 
 class LinkTargets:
@@ -131,39 +148,58 @@ class LinkTargets:
 
     @cached_property
     def paths(self) -> Names:
-        found: list[str] = []
+        """Each file's path, in order."""
+        paths = []
         for name, entry in self._snapshot.list("").items():
-            if name not in _NOT_CONTENT:
-                below = walk(self._snapshot, name) if entry is Entry.FOLDER else [(name, entry)]
-                found += (path for path, _ in below if "/.git/" not in path)
-        return Names(sorted(found))
+            if name in _NOT_CONTENT:
+                continue
+            if entry is Entry.FOLDER:
+                paths += [path for path, _ in walk(self._snapshot, name) if "/.git/" not in path]
+            else:
+                paths.append(name)
+        return Names(sorted(paths))
 
     @cached_property
     def names(self) -> Names:
         """Each file's name, as a wikilink has it."""
-        return Names(sorted({composed(base_name(path)).removesuffix(".md") for path in self.paths}))
+        names = {composed(base_name(path)).removesuffix(".md") for path in self.paths}
+        return Names(sorted(names))
+
+    # Wikilinks
 
     @cached_property
-    def _by_ending(self) -> dict[str, list[str]]:
-        """The paths, in order, under each tail of theirs. A whole path is also there after a `/`."""
-        found: dict[str, list[str]] = {}
+    def _by_tail(self) -> dict[str, list[str]]:
+        """The sorted paths, under each folded tail: `A/b.md` is under `/a/b.md`, `a/b.md` and `b.md`."""
+        by_tail: dict[str, list[str]] = {}
         for path in self.paths:
+            # Obsidian keeps deleted notes there.
+            if "/.trash/" in f"/{path}":
+                continue
             tail = "/" + _folded(path)
-            while tail and "/.trash/" not in f"/{path}":  # Obsidian keeps deleted notes there.
-                found.setdefault(tail, []).append(path)
+            while tail:
+                by_tail.setdefault(tail, []).append(path)
                 tail = tail.partition("/")[2]
-        return found
+        return by_tail
 
-    def _ending_in(self, name: str) -> tuple[str, list[str]]:
+    def _tail_for(self, name: str) -> str:
+        """Return the key of `_by_tail` that a link's name stands for, which may have `.md` added."""
         tail = _folded(name)
-        if "." not in base_name(tail) or tail not in self._by_ending:
-            tail += ".md" if f"{tail}.md" in self._by_ending else ""
-        return tail, self._by_ending.get(tail, [])
+        if "." in base_name(tail) and tail in self._by_tail:
+            return tail
+        if f"{tail}.md" in self._by_tail:
+            return f"{tail}.md"
+        return tail
+
+    def _ending_in(self, name: str) -> list[str]:
+        """Return the paths that end in a name, in any letter case and with or without `.md`."""
+        return self._by_tail.get(self._tail_for(name), [])
 
     def only(self, name: str) -> str | None:
-        """The one file with a name, in any letter case and with or without `.md`."""
-        _, paths = self._ending_in(name)
-        return paths[0] if len(paths) == 1 else None
+        """Return the file that has a name, in any letter case and with or without `.md`, if only one has."""
+        paths = self._ending_in(name)
+        if len(paths) == 1:
+            return paths[0]
+        return None
 
     def vault_of(self, folder: str) -> str | None:
         """Return the nearest folder, from this one up, that is known to be an Obsidian vault."""
@@ -181,23 +217,28 @@ class LinkTargets:
             path = from_folder(folder, name)
             if is_outside(path):
                 return path
-            return next(iter(self._ending_in(f"/{path}")[1]), None)
-        tail, paths = self._ending_in(name)
-        vault = self.vault_of(folder)
-        if len(paths) < 2 and not vault:
-            return next(iter(paths), None)
+            paths = self._ending_in(f"/{path}")
+            return paths[0] if paths else None
+        paths = self._ending_in(name)
+        if not paths:
+            return None
+        if len(paths) == 1 and not self.vault_of(folder):
+            return paths[0]
         if (folder, name) not in self._chosen:
-            self._chosen[folder, name] = self._choose(folder, name, tail, paths)
+            self._chosen[folder, name] = self._choose(folder, name, paths)
         return self._chosen[folder, name]
 
-    def _choose(self, folder: str, name: str, tail: str, paths: list[str]) -> str | None:
+    def _choose(self, folder: str, name: str, paths: list[str]) -> str | None:
         """Choose the file at that very path, or else the shortest path near the note, within its vault."""
         vault = self.vault_of(folder)
         root = vault or ""
-        whole = self._by_ending.get("/" + join(_folded(root), tail))
-        if whole:
-            same_case = (join(root, name), join(root, f"{name}.md"))
-            return next((path for path in whole if path in same_case), whole[0])
+        at_very_path = self._by_tail.get("/" + join(_folded(root), self._tail_for(name)))
+        if at_very_path:
+            in_same_case = (join(root, name), join(root, f"{name}.md"))
+            for path in at_very_path:
+                if path in in_same_case:
+                    return path
+            return at_very_path[0]
         near = _in_folder(paths, folder)
         while not near and folder != root:
             # Git often ignores Obsidian's settings, and then any folder above the note may be its vault.
@@ -205,76 +246,129 @@ class LinkTargets:
             near = _in_folder(paths, folder)
         return min(near, key=len, default=None)
 
+    # Ordinary links
+
     def holds(self, path: str) -> bool:
-        """Git keeps no empty folder, so on disk one does not count either."""
+        """Return whether there is a file, or a folder with files, at a path. Git keeps no empty folder."""
         entry = entry_at(self._snapshot, path)
-        return any(walk(self._snapshot, path)) if entry is Entry.FOLDER else entry is not None
+        if entry is Entry.FOLDER:
+            return any(walk(self._snapshot, path))
+        return entry is not None
+
+    def _in_either_form(self, folder: str, name: str) -> str | None:
+        """Return the path of a name in a folder. macOS saves accented names in the decomposed form."""
+        for form in ("NFC", "NFD"):
+            path = join(folder, normalize(form, name))
+            if entry_at(self._snapshot, path):
+                return path
+        return None
 
     def _by_path(self, path: str) -> str | None:
+        """Return a path as the snapshot spells it, or None if there is nothing there."""
         if is_outside(path) or self.holds(path):
             return path
-        found = ""
+        reached = ""
         for name in path.split("/"):
-            if entry_at(self._snapshot, found) in (Entry.LINK, Entry.SUBMODULE):
-                return path  # What lies behind it is not known.
-            # macOS saves accented names in the decomposed form.
-            forms = (join(found, normalize(form, name)) for form in ("NFC", "NFD"))
-            if not (found := next((each for each in forms if entry_at(self._snapshot, each)), "")):
+            if entry_at(self._snapshot, reached) in (Entry.LINK, Entry.SUBMODULE):
+                # What lies behind it is not known.
+                return path
+            inner = self._in_either_form(reached, name)
+            if not inner:
                 return None
-        return found if self.holds(found) else None
+            reached = inner
+        if self.holds(reached):
+            return reached
+        return None
 
     def find(self, folder: str, name: str, is_wiki: bool) -> str | None:
-        """Where a name leads from a folder. One that leaves the root is taken on trust."""
+        """Return the path that a link's name leads to from a folder. One that leaves the root is trusted."""
         if is_wiki:
             return self._by_wikilink(folder, name)
         path = from_folder(folder, name)
-        if entry_at(self._snapshot, path) is _FILE:
+        if entry_at(self._snapshot, path) is Entry.FILE:
             return path
-        return found if (found := self._by_path(path)) is not None else self._by_path(f"{path}.md")
+        target = self._by_path(path)
+        if target is None:
+            return self._by_path(f"{path}.md")
+        return target
 
     def of(self, link: Link, source: str) -> str | None:
-        return self.find(parent(source), link.name, link.is_wiki) if link.name else source
+        """Return the path that a link in the file `source` leads to. One with no name stays in that file."""
+        if not link.name:
+            return source
+        return self.find(parent(source), link.name, link.is_wiki)
+
+    # Headings
 
     def note(self, page: Record) -> None:
-        """Keeps what links may ask of a file that has been read for its fields."""
-        is_page = isinstance(page.kind.format, formats.FrontMatter) and page.name.endswith(".md")
-        is_wanted = is_page and page.fields and not page.faults and page.path not in self._heading_lines
-        if is_wanted and (lines := heading_lines(page.text[page.body_start :])) is not None:
+        """Keep the headings of a file that has been read for its fields, so that no link reads it again."""
+        if not isinstance(page.kind.format, formats.FrontMatter) or not page.name.endswith(".md"):
+            return
+        if not page.fields or page.faults or page.path in self._heading_lines:
+            return
+        lines = heading_lines(page.text[page.body_start :])
+        if lines is not None:
             self._heading_lines[page.path] = lines
 
     def outline(self, path: str) -> Headings | None:
-        """As `headings`, but its offsets mean nothing."""
-        lines = self._heading_lines.get(path)
-        return self.headings(path) if lines is None else _headings_of(lines)
+        """Return what `headings` does, often more quickly, but with offsets that mean nothing."""
+        if path in self._heading_lines:
+            return _shared_headings(self._heading_lines[path])
+        return self.headings(path)
 
     def headings(self, path: str) -> Headings | None:
-        """None unless it is a Markdown file that can be read."""
+        """Return a file's headings, or None unless it is a Markdown file that can be read."""
         if path not in self._headings:
-            self._headings[path] = None
-            if is_markdown(path) and entry_at(self._snapshot, path) is Entry.FILE:
-                try:
-                    with self._snapshot.open(path) as stream:
-                        text = decode(stream.read(_LARGEST + 1), _LARGEST)
-                except Malformed:
-                    return None
-                self._headings[path] = Headings(text, body_start(text))
+            self._headings[path] = self._read_headings(path)
         return self._headings[path]
+
+    def _read_headings(self, path: str) -> Headings | None:
+        if not is_markdown(path) or entry_at(self._snapshot, path) is not Entry.FILE:
+            return None
+        try:
+            with self._snapshot.open(path) as stream:
+                text = decode(stream.read(_LARGEST_PAGE + 1), _LARGEST_PAGE)
+        except Malformed:
+            return None
+        return Headings(text, body_start(text))
+
+
+def _steps(path: str) -> list[str]:
+    if not path:
+        return []
+    return path.split("/")
+
+
+def _relative_name(path: str, folder: str, wants_dot: bool) -> str:
+    """Return the way from a folder to a path. With `wants_dot`, one that leads down starts with `./`."""
+    # `relpath` would look at the working folder, and could not keep a path that leaves the root.
+    up = _steps(folder)
+    down = _steps(path)
+    while up and down and up[0] == down[0]:
+        del up[0]
+        del down[0]
+    steps = [".."] * len(up) + down
+    if not steps:
+        return "."
+    if wants_dot and steps[0] != "..":
+        steps.insert(0, ".")
+    return "/".join(steps)
 
 
 def names_for(path: str, source: str, like: Link) -> Iterator[str]:
-    """The names that a link in `source` could give a path, those most `like` its present one first."""
-    # `relpath` would look at the working folder, and could not keep a path that leaves the root.
-    up, down = parent(source).split("/") if parent(source) else [], path.split("/") if path else []
-    while up and down and up[0] == down[0]:
-        del up[0], down[0]
-    relative = "/".join([".."] * len(up) + down) or "."
-    if not up and down and down[0] != ".." and (like.is_wiki or like.name.startswith("./")):
-        relative = f"./{relative}"
-    parts = path.split("/")
-    depths = range(min(like.name.count("/") + 1, len(parts)), len(parts) + 1)
-    tails = [] if is_relative(like) else ["/".join(parts[-depth:]) for depth in depths]
+    """Yield the names that a link in the file `source` could give a path, those most `like` a link first."""
+    names = []
+    if not is_relative(like):
+        # A wikilink keeps at least as many folders in its name as it has.
+        steps = path.split("/")
+        fewest = min(like.name.count("/") + 1, len(steps))
+        names = ["/".join(steps[-count:]) for count in range(fewest, len(steps) + 1)]
+    names.append(_relative_name(path, parent(source), wants_dot=like.is_wiki or like.name.startswith("./")))
     slash = "/" if like.name.endswith("/") else ""
-    for name in map(composed, (*tails, relative)):
-        if name.endswith(".md") and not like.name.lower().endswith(".md"):
+    for name in map(composed, names):
+        if not name.endswith(".md"):
+            yield name + slash
+            continue
+        if not like.name.lower().endswith(".md"):
             yield name.removesuffix(".md") + slash
-        yield name if name.endswith(".md") else name + slash
+        yield name

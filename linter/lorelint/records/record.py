@@ -1,4 +1,4 @@
-"""One file, or one of the entries in a file, as the rules see it."""
+"""One file, or one of the records in a file, as the rules see it."""
 
 import re
 from bisect import bisect_right
@@ -14,17 +14,24 @@ from lorelint.records.kinds import Kind
 from lorelint.sources.snapshot import Entry
 from lorelint.wording import singular, spelled
 
+_LONGEST_LABEL = 80
+
 
 def _stem(name: str) -> str:
+    """Return a file's name without its ending, in the composed Unicode form."""
     return composed(name.rpartition(".")[0] or name)
 
 
 @lru_cache(maxsize=4)
 def line_starts(text: str) -> list[int]:
-    return [0, *(end.end() for end in re.finditer("\n", text))]
+    """Return the offset at which each line of a text starts."""
+    starts = [line_break.end() for line_break in re.finditer("\n", text)]
+    return [0, *starts]
 
 
 class File(NamedTuple):
+    """A file that has been found, and not yet read."""
+
     path: str
     name: str
     kind: Kind
@@ -32,84 +39,109 @@ class File(NamedTuple):
 
     @property
     def id(self) -> str:
+        """Its record's id, in a collection whose records go by their files' names."""
         return _stem(self.name)
 
 
 class Record(Document):
-    """A document that has been held to its kind's schema. Records are shared, so nothing edits one.
-
-    `fields` is the part of `data` that rules may rely on: an invalid field is left out of it, and an
-    invalid list item is None. `prose` is the body less its comments, or None when there is no
-    telling. `line` is where `text` starts. A file that holds many records has no fields of its own,
-    and those records are its `items`.
-    """
+    """A document that has been checked against its kind's schema. Records are shared, so never edit one."""
 
     __slots__ = ("fields", "items", "kind", "line", "name", "path", "prose")
     keys: KeyPath = ()
-    """Where in its file's values it stands."""
+    """Where it stands among its file's values."""
 
     def __init__(self, path: str, name: str, kind: Kind, text: str = "", line: int = 1) -> None:
-        self.path, self.name, self.kind, self.text, self.line = path, name, kind, text, line
+        self.path = path
+        self.name = name
+        self.kind = kind
+        self.text = text
+        self.line = line
+        """The line of the file on which `text` starts."""
         self.fields: dict[str, Any] = {}
+        """The part of `data` that rules may rely on. It lacks invalid fields, and an invalid item is None."""
         self.prose: str | None = None
-        self.data = self._nodes = None
-        self.regions = self.faults = ()
-        self.body_start = 0
+        """The body without its comments, or None if there is no telling where the body starts."""
         self.items: Sequence[Item] = ()
+        """The records in a file that holds many. Such a file has no fields of its own."""
+        self.data = None
+        self.regions = ()
+        self.faults = ()
+        self.body_start = 0
+        self._nodes = None
 
     def __repr__(self) -> str:
         return f"Record({self.path!r}, {self.position})"
 
     @property
     def position(self) -> tuple[int, KeyPath]:
-        """Tells it from the other records of its file."""
+        """Its line and its keys, which tell it from the other records of its file."""
         return self.line, self.keys
 
     @property
     def id(self) -> str | None:
-        """What references call it: its `id`, even an invalid one, or else its key or its file's name."""
+        """What references call it: its `id` field, even if invalid, or else its key or its file's name."""
         if self.kind.id:
             keys, value = next(self.kind.id.values(self.data), ((), None))
-            return None if value is None else self.as_text(keys, value)
-        if self.kind.records:
-            return self.keys[-1] if self.keys and isinstance(self.keys[-1], str) else None
-        return _stem(self.name)
+            if value is None:
+                return None
+            return self.as_text(keys, value)
+        if not self.kind.records:
+            return _stem(self.name)
+        if self.keys and isinstance(self.keys[-1], str):
+            return self.keys[-1]
+        return None
 
     @property
     def label(self) -> str | None:
-        """What a message calls it, if its file's path does not say enough: `item "egg"`."""
-        declared = self.kind.collection
-        if not declared or not (self.keys or (self.kind.format.is_lines and declared.id and self.data)):
+        """What a message calls it, such as `item "egg"`, or None if its file's path says enough."""
+        collection = self.kind.collection
+        if collection is None:
             return None
-        noun = declared.name or next(
-            (key for key in reversed(self.keys[:-1]) if isinstance(key, str)), "record"
-        )
-        if (name := self.id) is not None:
-            return f'{singular(noun)} "{name if len(name) < 80 else name[:79] + "…"}"'
-        return (
-            f"{singular(noun)} no. {int(self.keys[-1]) + 1}"
-            if self.keys and isinstance(self.keys[-1], int)
-            else None
-        )
+        is_line_with_id = self.kind.format.is_lines and collection.id and self.data
+        if not self.keys and not is_line_with_id:
+            return None
+        noun = singular(collection.name or self._group_name())
+        record_id = self.id
+        if record_id is not None:
+            if len(record_id) >= _LONGEST_LABEL:
+                record_id = record_id[: _LONGEST_LABEL - 1] + "…"
+            return f'{noun} "{record_id}"'
+        if self.keys and isinstance(self.keys[-1], int):
+            return f"{noun} no. {self.keys[-1] + 1}"
+        return None
+
+    def _group_name(self) -> str:
+        """Return the name of the nearest field that holds this record, or else `record`."""
+        for key in reversed(self.keys[:-1]):
+            if isinstance(key, str):
+                return key
+        return "record"
 
     def as_text(self, keys: KeyPath, value: object) -> str:
-        """A value as it is compared with names. An unquoted `007` is read as a number, but is that text."""
+        """Return the value at a key path as it is compared with names."""
+        if isinstance(value, str):
+            return value if value.isascii() else composed(value)
+        # An unquoted `007` or `1.10` is read as a number, but the name is what was written.
         if isinstance(value, float) or (isinstance(value, int) and not self.is_strict):
             span = self.span(Place(keys))
-            return self.text[slice(*span)] if span else spelled(value)
-        return value if isinstance(value, str) and value.isascii() else composed(spelled(value))
+            if span is None:
+                return spelled(value)
+            start, end = span
+            return self.text[start:end]
+        return composed(spelled(value))
 
     def line_of(self, place: Place) -> int:
+        """Return the line of the file on which a place in this record starts."""
         start, _ = self.span(place) or (0, 0)
         return self.line + bisect_right(line_starts(self.text), start) - 1
 
     def get(self, *keys: str | int) -> Any:
-        """A value that rules may rely on, or None."""
+        """Return the valid value at a key path, or None."""
         value = value_at(self.fields, keys)
         return None if value is ABSENT else value
 
     def is_spoiled(self, *keys: str | int) -> bool:
-        """Whether a field, or anything in it, is missing or invalid."""
+        """Return whether a field, or anything in it, is missing or invalid."""
         return any(fault.place.keys[: len(keys)] == keys for fault in self.faults)
 
 
@@ -118,9 +150,13 @@ class Item(Record):
 
     __slots__ = ("_locate", "keys", "lone")
 
-    def __init__(self, whole: Record, keys: KeyPath, locate: Callable[[KeyPath], Nodes]) -> None:
-        super().__init__(whole.path, whole.name, whole.kind, whole.text, whole.line)
-        self.keys, self.regions, self._locate = keys, whole.regions, locate
+    def __init__(self, file_record: Record, keys: KeyPath, locate: Callable[[KeyPath], Nodes]) -> None:
+        super().__init__(
+            file_record.path, file_record.name, file_record.kind, file_record.text, file_record.line
+        )
+        self.keys = keys
+        self.regions = file_record.regions
+        self._locate = locate
         self.lone: object = ABSENT
         """The value that stands where its fields should, if one does."""
 
@@ -131,17 +167,38 @@ class Item(Record):
         return self._nodes
 
     def bounds(self) -> Span:
-        spans = [span for node in self.nodes().values() for span in (node.key, node.value) if span]
-        return min(spans)[0], max(end for _, end in spans)
+        spans = []
+        for node in self.nodes().values():
+            spans.append(node.value)
+            if node.key:
+                spans.append(node.key)
+        return min(start for start, _ in spans), max(end for _, end in spans)
 
     def extent(self) -> Span:
         start, end = self.bounds()
-        return line_span(self.text, start)[0], line_span(self.text, end)[1]
+        first_line_start, _ = line_span(self.text, start)
+        _, last_line_end = line_span(self.text, end)
+        return first_line_start, last_line_end
 
     def span(self, place: Place) -> Span | None:
-        """What is not in the record, or is about all of it, stands at its start."""
-        keys = place.keys[:-1] if place.part == "parent" else place.keys
-        if span := place.span or (super().span(place) if keys else None):
-            return span
-        key, (start, end), _ = self.nodes()[()]
-        return key or (start, start + len(self.text[start : min(end, start + 80)].partition("\n")[0]))
+        """Return where a place is. What the record lacks, or is about all of it, is shown at its start."""
+        if place.span:
+            return place.span
+        keys = place.keys
+        if place.part == "parent":
+            keys = keys[:-1]
+        if keys:
+            span = super().span(place)
+            if span:
+                return span
+        return self._opening_span()
+
+    def _opening_span(self) -> Span:
+        """Return the span of the record's key, or else of the start of its first line."""
+        node = self.nodes()[()]
+        if node.key:
+            return node.key
+        start, end = node.value
+        opening = self.text[start : min(end, start + 80)]
+        first_line = opening.partition("\n")[0]
+        return start, start + len(first_line)

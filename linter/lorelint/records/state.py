@@ -76,7 +76,7 @@ class PackContent:
         return False
 
     def holds(self, path: str) -> bool:
-        """Return whether a path lies in a folder that is wholly the pack's, so that `infer` passes it over."""
+        """Return whether a path lies in a folder that is wholly the pack's, so that `infer` skips it."""
         return False
 
     def ids_by_target(self) -> Mapping[str, Collection[str]]:

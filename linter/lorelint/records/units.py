@@ -1,9 +1,8 @@
-"""The units of work: an NPC's or a town's folder, or a group of other files."""
+"""The units of work: groups of files that are checked together, and whose findings are cached together."""
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import chain, groupby, islice
-from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from lorelint.records import kinds
@@ -13,29 +12,35 @@ from lorelint.records.record import File, Record
 if TYPE_CHECKING:
     from lorelint.records.state import State
 
-_BATCH = 256
+_RECORDS_IN_BATCH = 256
+
 Wanted = Callable[[str], bool]
+"""A test of whether the file at a path is to be checked."""
 
 
 class Unit:
     """Files that are checked together. `path` is the folder that holds them, or the one file."""
 
     def __init__(self, state: "State", path: str, files: list[File] | None = None) -> None:
-        self.state, self.path, self.settings = state, path, state.settings
+        self.state = state
+        self.path = path
+        self.settings = state.settings
         if files is not None:
             self.files = files
 
     @cached_property
     def files(self) -> list[File]:
+        """A subclass that is made without its files finds them here."""
         return []
 
     @cached_property
     def exists(self) -> bool:
+        """False for a unit that stands for a folder with no file in it."""
         return True
 
     @property
     def key(self) -> str:
-        """Tells it from the other units, and is the same in every state that has it."""
+        """What tells it from the other units. It is the same in every state that has the unit."""
         return f"{self.files[0].kind.name}:{self.path}"
 
     @property
@@ -45,42 +50,53 @@ class Unit:
 
     @property
     def has_references(self) -> bool:
-        """Whether what it holds can give it a finding because of what another unit holds."""
+        """Whether it can get a finding because of what another unit holds."""
         return any(file.kind.references or file.kind.collection for file in self.files)
 
     def size(self) -> int:
-        """Roughly how many files' worth of work it is."""
+        """Return roughly how many files' worth of work it is to check."""
         return len(self.files)
 
     def read(self, file: File) -> Record:
+        """Return one of its files as one record."""
         return self.state.read(file)
 
     def records(self, file: File) -> Iterator[Record]:
+        """Return each record that one of its files holds."""
         return self.state.records(file)
 
     def owner_of(self, record: Record) -> Record | None:
         """Return the record that a house rule knows as the `owner` of one of this unit's records."""
         return None
 
-    def _rows(self, file: File) -> Iterator[Record]:
+    def _records_or_fault(self, file: File) -> Iterator[Record]:
+        """Yield a file's records, or else one whose fault says that the file is empty."""
         records = self.records(file)
-        return chain([next(records, None) or emptied(file)], records)
+        first = next(records, None)
+        yield first or emptied(file)
+        yield from records
 
     def batches(self, is_wanted: Wanted) -> Iterator[list[Record]]:
-        """The records to check, in lists that are each of one kind."""
-        for kind, files in groupby((file for file in self.files if is_wanted(file.path)), attrgetter("kind")):
+        """Yield the records to check, in lists that are each of one kind."""
+        wanted = [file for file in self.files if is_wanted(file.path)]
+        for kind, files in groupby(wanted, key=lambda file: file.kind):
+            read = self.records
             # A log may well be empty, but a table whose records have ids seldom is.
-            is_table = kind.format.is_lines and (kind.id or kind.records)
-            records = chain.from_iterable(map(self._rows if is_table else self.records, files))
-            while batch := list(islice(records, _BATCH)):
+            if kind.format.is_lines and (kind.id or kind.records):
+                read = self._records_or_fault
+            records = chain.from_iterable(map(read, files))
+            while True:
+                batch = list(islice(records, _RECORDS_IN_BATCH))
+                if not batch:
+                    break
                 yield batch
 
     def release(self) -> None:
-        """Forgets what was read, so that a large world is never in memory whole."""
+        """Forget what was read, so that a large project is never in memory whole."""
 
 
 class Batch(Unit):
-    """Some files of collections, which would each be a unit. `path` is the first's."""
+    """Several files of collections, which would otherwise each be a unit. `path` is the first one's."""
 
     @property
     def key(self) -> str:
@@ -92,7 +108,7 @@ class Batch(Unit):
 
 
 class SettingsUnit(Unit):
-    """The settings, held against what they name. They are not content, so this has no `files`."""
+    """The settings, to be checked against what they name. They are not content, so this has no `files`."""
 
     @property
     def key(self) -> str:

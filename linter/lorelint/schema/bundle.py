@@ -228,7 +228,7 @@ def _drop_keywords(schema: dict[str, Any], is_top: bool) -> None:
 
 
 class _Bundle:
-    """The files that have been read so far, and the schemas in them whose references are yet to be followed."""
+    """The files that have been read so far, and the schemas whose references are yet to be followed."""
 
     def __init__(self, path: str, read: Callable[[str], str]) -> None:
         self._read = read
@@ -358,7 +358,7 @@ class _Bundle:
 
     def _check_used_schemas(self) -> None:
         for file, pointer in self._used:
-            # Checking a whole file checks its definitions, but not `$defs` in a draft that lacks that keyword.
+            # Checking a whole file checks its definitions, but older drafts know no `$defs`.
             keywords = "definitions" if file.is_draft_7_or_older else r"definitions|\$defs"
             is_definition = re.fullmatch(f"/({keywords})/[^/]+", pointer)
             if is_definition and _Location(file, "") in self._used:

@@ -12,7 +12,7 @@ from lorelint.model import Fault, KeyPath, Place, dotted
 from lorelint.schema.expected import allowed_values, described, expected, respelled_time
 from lorelint.schema.outline import Outline, types_of
 from lorelint.schema.patterns import is_declared
-from lorelint.schema.validator import MOST_ITEM_ERRORS, TOO_MANY, Validator
+from lorelint.schema.validator import MOST_ITEM_ERRORS, TooManyErrors, Validator
 from lorelint.wording import choices, listed, nearest, numbers_differ, quoted, suggestion
 
 # The keywords by which the branches of an `anyOf` or a `oneOf` are usually told apart.
@@ -135,11 +135,14 @@ class Explainer:
         # Many errors may share one `context`, which is worked through once. These two go by its id.
         self._mismatches: dict[int, bool] = {}
         self._explained: set[tuple[KeyPath, int]] = set()
+        self._tied_faults: set[Fault] = set()
+        """The faults whose hints already mention that another branch fits as well."""
 
     def faults(self, data: object) -> list[Fault]:
         """Return the first fault of each field that has any."""
         self._mismatches = {}
         self._explained = set()
+        self._tied_faults = set()
         by_field: dict[KeyPath, Fault] = {}
         for fault in self._explain(self._validator.errors(data), ()):
             by_field.setdefault(fault.place.keys, fault)
@@ -163,7 +166,7 @@ class Explainer:
                     yield from self._missing_fields(error, keys)
             elif error.validator in ("additionalProperties", "unevaluatedProperties"):
                 yield from self._unknown_fields(error, keys) or [self._invalid_value(error, keys)]
-            elif error.message == TOO_MANY:
+            elif isinstance(error, TooManyErrors):
                 message = f"{_field_name(keys)} has more faults than the {MOST_ITEM_ERRORS:,} that are shown"
                 yield _invalid(keys, message, "Mend those, and check again.")
             else:
@@ -204,7 +207,7 @@ class Explainer:
         return [error for error in branch if len(error.relative_path) == 1 and error.validator in keywords]
 
     def _explain_branches(self, error: ValidationError, keys: KeyPath) -> Iterator[Fault]:
-        """Yield the faults against the branch that the writer most likely meant, or else one for the value."""
+        """Yield the faults against the branch that was most likely meant, or else one for the value."""
         branches = _branches_of(error)
         # Ever fewer keywords rule a branch out, so a wrong type in the one whose `const` fits is its fault.
         for keywords in (_DISCRIMINATORS, ("const", "enum"), ("const",), ()):
@@ -241,9 +244,10 @@ class Explainer:
         likeliest, *others = sorted(branches, key=len)
         is_tie = bool(others) and len(others[0]) == len(likeliest)
         for fault in self._explain(likeliest, keys):
-            # A tie further in may have added the sentence already.
-            if is_tie and _OTHER_FORMS not in str(fault.hint):
-                yield fault._replace(hint=f"{fault.hint} {_OTHER_FORMS}")
+            if is_tie and fault not in self._tied_faults:
+                tied = fault._replace(hint=f"{fault.hint} {_OTHER_FORMS}")
+                self._tied_faults.add(tied)
+                yield tied
             else:
                 yield fault
 
@@ -351,7 +355,7 @@ class Explainer:
         return Fault("invalid-date", Place(keys), message, hint)
 
     def _wrong_value(self, keys: KeyPath, value: object, schema: Outline, wanted: str) -> Fault:
-        """Return the fault for a value that a schema refuses. `wanted` is what it asks for, if that is known."""
+        """Return the fault for a value that a schema refuses. `wanted`, if not empty, is what it asks for."""
         description = self._description(keys)
         is_blank = value is None or (isinstance(value, str) and not value.strip())
         if is_blank and wanted == "text":

@@ -2,8 +2,10 @@
 
 import json
 import pkgutil
+from functools import lru_cache
 from typing import Any
 
+from lorelint.calendar import Calendar
 from lorelint.documents.text import composed
 from lorelint.documents.timestamps import instant
 from lorelint.model import LoreError
@@ -28,6 +30,13 @@ def package_text(package: str, name: str) -> str:
 
 def _is_timestamp(text: str) -> bool:
     return instant(text) is not None
+
+
+@lru_cache(maxsize=64)
+def _shipped_schema(kind: str, calendar: Calendar) -> Schema:
+    """Return a shipped schema. All projects in a process share it, so that it is compiled only once."""
+    document = native(json.loads(package_text("schemas", f"{kind}.schema.json")))
+    return Schema(document, calendar, _is_timestamp)
 
 
 def _is_page(path: str) -> bool:
@@ -102,12 +111,11 @@ class Schemas:
     def shipped(self, kind: str) -> Schema:
         """Return the schema that lorelint ships for a kind, whether or not the project replaces it."""
         if kind not in self._shipped:
-            document = native(json.loads(package_text("schemas", f"{kind}.schema.json")))
-            self._shipped[kind] = Schema(document, self._settings.calendar, _is_timestamp)
+            self._shipped[kind] = _shipped_schema(kind, self._settings.calendar)
         return self._shipped[kind]
 
     def published(self, kind: str) -> dict[str, Any]:
-        """Return the schema in force, for other tools. A project's own JSON Schema stays as it was written."""
+        """Return the schema in force, for other tools. A project's own JSON Schema stays as written."""
         path = self._settings.schemas.get(kind)
         if path is None or _is_page(path):
             return portable(self[kind].document)

@@ -1,10 +1,11 @@
 """A schema, ready to judge values."""
 
 import json
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, lru_cache
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn, cast
 
 from lorelint.calendar import GREGORIAN, Calendar
 from lorelint.documents.values import is_own
@@ -13,6 +14,9 @@ from lorelint.regex import regex
 from lorelint.schema.outline import ALWAYS_REQUIRED, Outline, outline
 from lorelint.schema.patterns import Undecided
 from lorelint.schema.structure import subschemas
+
+if TYPE_CHECKING:
+    from lorelint.schema.explain import Explainer
 
 DATE = "world-date"
 """The `format` of a date in the calendar that the settings give."""
@@ -74,6 +78,7 @@ class Schema:
         }
         self._outlines: dict[KeyPath, Outline | None] = {}
         self._accepted: dict[tuple[KeyPath, str], bool] = {}
+        self._per_thread = threading.local()
 
     @cached_property
     def text(self) -> str:
@@ -134,16 +139,20 @@ class Schema:
         except ValueError:
             return False
 
-    @cached_property
-    def _explain(self) -> Callable[[Any], list[Fault]]:
-        from lorelint.schema.explain import Explainer
+    def _explainer(self) -> "Explainer":
+        """Return this thread's explainer. One keeps notes while it works, so threads cannot share it."""
+        if not hasattr(self._per_thread, "explainer"):
+            from lorelint.schema.explain import Explainer
 
-        return Explainer(self.document, self.formats, self.calendar, self.at, self.source).faults
+            self._per_thread.explainer = Explainer(
+                self.document, self.formats, self.calendar, self.at, self.source
+            )
+        return cast("Explainer", self._per_thread.explainer)
 
     def faults(self, data: object) -> list[Fault]:
         """Return all that is wrong with some data, with at most one fault for a field."""
         with self._errors_name_the_file():
-            return self._explain(self._without_own_fields(data, ()))
+            return self._explainer().faults(self._without_own_fields(data, ()))
 
     def accepts(self, keys: KeyPath, value: object) -> bool:
         """Return whether a value would be valid at a key path, whatever stands around it."""

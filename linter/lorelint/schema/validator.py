@@ -18,15 +18,16 @@ from lorelint.schema.patterns import Undecided, is_declared, search
 from lorelint.schema.structure import LATEST_DRAFT, referred_to
 
 MOST_ITEM_ERRORS = 1000
-TOO_MANY = "too many"
-"""The message of the error that stands for all of a list's errors past `MOST_ITEM_ERRORS`."""
-
 _MOST_REMEMBERED = 1 << 16
 _NEVER: dict[str, Any] = {"not": {}}
 
 Errors = Iterator[ValidationError]
 Keyword = Callable[[Any, Any, Any, Any], Errors]
 """jsonschema calls it with the validator, the keyword's value, the value to check, and the whole schema."""
+
+
+class TooManyErrors(ValidationError):
+    """Stands for all of a list's errors past `MOST_ITEM_ERRORS`."""
 
 
 class _Bound(NamedTuple):
@@ -141,7 +142,7 @@ def _with_limited_errors(original: Keyword) -> Keyword:
         errors = iter(original(validator, inner, instance, schema))
         yield from islice(errors, MOST_ITEM_ERRORS)
         if next(errors, None):
-            yield ValidationError(TOO_MANY)
+            yield TooManyErrors("items")
 
     return keyword
 
@@ -230,7 +231,7 @@ def _copy(error: ValidationError) -> ValidationError:
 
     The `context` is shared, so the errors in it have no one parent.
     """
-    copy = ValidationError(error.message)
+    copy = type(error)(error.message)
     vars(copy).update(vars(error))
     copy.path = copy.relative_path = error.path.copy()
     copy.schema_path = copy.relative_schema_path = error.schema_path.copy()

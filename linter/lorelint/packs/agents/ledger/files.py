@@ -19,10 +19,9 @@ from lorelint.packs.agents.content import LEDGER_SUFFIX, AgentFiles
 from lorelint.packs.agents.ledger.entries import MUST_DO, MUST_NOT_DO, LedgerEntry
 from lorelint.packs.agents.settings import AgentSettings
 from lorelint.records import globs
-from lorelint.records.read import Reader
+from lorelint.records.read import Reader, valid_fields
 from lorelint.records.record import File, Record
 from lorelint.records.state import State
-from lorelint.records.valid_fields import valid_fields
 from lorelint.sources.snapshot import base_name, join, parent
 from lorelint.wording import choices, nearest, quoted
 
