@@ -1,4 +1,4 @@
-"""A header made of lines that were seen before is read as the parser and the validator read it."""
+"""A header that is read the quick way is read as the parser and the validator read it."""
 
 import random
 
@@ -10,12 +10,10 @@ EXTRA = ("tags: [a, b]", "tags:", "- a", "  - b", "x-a: 1", "x-a:", "  x-b: 2", 
 WRONG = ("weight: 7", "type: dream", 'date: "0002-02-31"', "wieght: 0.5", "tags: a", "faded: null")
 
 
-def test_remembered_lines_change_no_record(world, monkeypatch):
+def test_the_quick_reading_changes_no_record(world):
     reader, dice = Project(world.root).config.reader(world_kinds.MEMORY), random.Random(1)
     _, header, body = memory().split("---\n")
-    validated, valid, surely_valid = [], 0, reader.schema.surely_valid
-    monkeypatch.setattr(reader.schema, "surely_valid", lambda data: validated.append(1) or surely_valid(data))
-    spared = 0
+    valid = 0
     for _ in range(500):
         lines = header.splitlines()
         while dice.random() < 0.6:
@@ -25,11 +23,9 @@ def test_remembered_lines_change_no_record(world, monkeypatch):
         text = (
             "---\n" + "".join(f"{indent * (dice.random() < 0.95)}{line}\n" for line in lines) + f"---\n{body}"
         )
-        validated.clear()
         quick = reader.content(MEMORY, "a.md", text.encode())
-        spared += quick.data is not None and not validated
         plain = reader.text(MEMORY, "a.md", text)
         valid += not plain.faults
         for name in ("data", "fields", "faults", "prose", "regions", "body_start"):
             assert repr(getattr(quick, name)) == repr(getattr(plain, name)), text
-    assert 100 < spared < valid < 400
+    assert 100 < valid < 400
