@@ -42,7 +42,8 @@ _TOKEN = regex(
     rf"""
     # A web address, less the punctuation after it.
     https?:// [^\s<>"`\[\]|\u3000-\u303f\uff00-\uff20]* [^\s<>"`\[\]|.,;:!?'’”)*_~\u3000-\u303f\uff00-\uff20]
-    | (?P<sign> {_SIGN} )? (?P<amount> {_AMOUNT} )
+    # A number. The look ahead spares every word and space the many tests for a sign.
+    | (?![A-Za-z\s]) (?P<sign> {_SIGN} )? (?P<amount> {_AMOUNT} )
     | (?: (?<![^\s(]) --? )? {_LETTERS}++ (?: \.\d {_LETTERS}*+ )*+   # a word, `--force` or `v1.2`
     | (?: ! | -{{1,3}} )? [<>=]++ -{{0,3}} | && | \|\|                # a comparison or an arrow
     | (?<=\d\s) [-–] (?=\s\d)                                         # a dash between numbers
