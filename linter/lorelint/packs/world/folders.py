@@ -202,7 +202,7 @@ class Folder(Unit):
 
     @cached_property
     def timeline(self) -> Timeline:
-        return Timeline(((memory.name, memory.fields) for memory in self.memories), self.settings)
+        return Timeline(self.memories, self.settings)
 
     @cached_property
     def newest_date(self) -> str:

@@ -1,4 +1,4 @@
-"""Makes time pass, and fades and brings back memories."""
+"""The `fade`, `advance` and `reactivate` commands: make time pass, and fade and bring back memories."""
 
 from collections.abc import Iterator, Sequence, Set
 from functools import partial
@@ -12,88 +12,153 @@ from lorelint.engine.fixing.applier import FixApplier
 from lorelint.engine.project import StrPath
 from lorelint.engine.writing.write import Outcome, ProjectWorkspace, write
 from lorelint.model import LoreError, Refused, UsageError, argument
-from lorelint.packs.world.arguments import folder_named, memory_at
-from lorelint.packs.world.fading import schedule as fading
-from lorelint.packs.world.fading.rules import FADE_NEEDS, fade_due, is_settled, reactivation_due
+from lorelint.packs.world.arguments import folder_named, memory_at, require_world_in
+from lorelint.packs.world.fading import schedule
+from lorelint.packs.world.fading.rules import can_judge_fading, fade_due, reactivation_due
 from lorelint.packs.world.folders import Folder, World
 from lorelint.records.record import Record
-from lorelint.records.state import State
 from lorelint.rules.rule import Rule
 from lorelint.rules.ruleset import only
 from lorelint.wording import quoted
 
 
-def due(rule: Rule, state: State, folders: Sequence[Folder]) -> Iterator[Hit]:
-    """What one rule finds in some folders, even if the settings have turned its warning off.
+def run_rule(rule: Rule, world: World, folders: Sequence[Folder]) -> Iterator[Hit]:
+    """Yield what one rule finds in some folders, even if the settings have turned it off.
 
-    A comment that silences the rule in one file still spares that file.
+    The folders may be from an earlier state. A comment that silences the rule still spares its file.
     """
     for path in dict.fromkeys(folder.path for folder in folders):
-        if folder := World.of(state).folder_of(path):
-            yield from check_unit(state, folder, rules=only(rule)).hits
+        folder = world.folder_of(path)
+        if folder:
+            yield from check_unit(world.state, folder, rules=only(rule)).hits
             folder.release()
 
 
-def can_judge_fading(memory: Record, folder: Folder) -> bool:
-    return memory.fields.keys() >= set(FADE_NEEDS) and is_settled(memory, folder)
-
-
-def echoed(state: State, paths: Set[str]) -> list[Hit]:
-    """The faded memories that are due to return because of the memories at `paths`."""
-    signs = {}
-    for owner in set(filter(None, map(World.of(state).folder_of, paths))):
-        new = ((each.name, each.fields) for each in owner.memories if each.path in paths)
-        signs[owner] = fading.Timeline(new, state.settings)
-    return [
-        hit
-        for hit in due(reactivation_due, state, sorted(signs, key=lambda folder: folder.path))
-        if (folder := World.of(state).folder_of(hit.record.path))
-        and signs[folder].due_return(hit.record.name, hit.record.fields)
-    ]
-
-
-def _apply_due(workspace: Workspace, folders: Sequence[Folder], rule: Rule, kind: str) -> None:
-    applier, done = FixApplier(workspace), []
-    for hit in list(due(rule, workspace.state, folders)):
-        assert hit.problem.fix is not None
-        try:
-            applier.apply(hit.record, hit.problem.fix)
-            done.append(Event(kind, hit.record.path))
-        except Refused as refusal:
-            workspace.events.append(Event("left", hit.record.path, detail=str(refusal)))
-    workspace.events += done
-
-
-def _settle(workspace: Workspace, folders: Sequence[Folder]) -> None:
-    # Returns come first: what came back long ago may since have faded again.
-    _apply_due(workspace, folders, reactivation_due, "returned")
-    _apply_due(workspace, folders, fade_due, "faded")
-
-
-def _living(workspace: Workspace, folders: Sequence[Folder]) -> list[Folder]:
-    """Those for whom time passes. Whoever has a soul too faulty to tell is left out."""
-    people = [f for f in folders if not f.is_town and not workspace.config.excludes(f.soul_path)]
-    for folder in people:
-        if folder.today is None and not folder.is_dead:
-            workspace.events.append(Event("left-out", folder.soul_path, folder.name))
-    return [folder for folder in people if folder.today]
-
-
-def fade_memories(workspace: Workspace, npcs: Sequence[str] = ()) -> None:
-    state = workspace.state
-    folders = [folder_named(state, npc, field="npcs") for npc in npcs] or World.of(state).folders
-    _settle(workspace, _living(workspace, folders))
+def returns_caused_by(world: World, paths: Set[str]) -> list[Hit]:
+    """Return a hit for each faded memory that is due to return because of the memories at `paths`."""
+    owners = set()
+    for path in paths:
+        owner = world.folder_of(path)
+        if owner:
+            owners.add(owner)
+    hits = []
+    for owner in sorted(owners, key=lambda folder: folder.path):
+        new_memories = [memory for memory in owner.memories if memory.path in paths]
+        timeline = schedule.Timeline(new_memories, owner.settings)
+        for hit in run_rule(reactivation_due, world, [owner]):
+            if timeline.echo_since_fading(hit.record):
+                hits.append(hit)
+    return hits
 
 
 @checked
 def fade(root: StrPath, npcs: Sequence[str] = (), *, date: str | None = None, diff: bool = False) -> Outcome:
-    """Applies the fades and reactivations that are due for some NPCs, or for all."""
+    """Apply the fades and reactivations that are due for some NPCs, or for all."""
     project = open_project(root)
-    plan, today = partial(fade_memories, npcs=npcs), date_given(project.config, "date", date)
+    today = date_given(project.config, "date", date)
+    plan = partial(_fade_memories, npcs=npcs)
     return write(project, plan, purpose=repr(("fade", *npcs, date)), diff=diff, today=today)
 
 
+def _fade_memories(workspace: Workspace, npcs: Sequence[str]) -> None:
+    world = require_world_in(workspace.state)
+    named = [folder_named(workspace.state, npc, field="npcs") for npc in npcs]
+    _apply_what_is_due(workspace, _living(workspace, named or world.folders))
+
+
+def _living(workspace: Workspace, folders: Sequence[Folder]) -> list[Folder]:
+    """Return the NPCs for whom time passes, and note each whose soul is too invalid to tell."""
+    living = []
+    for folder in folders:
+        if folder.is_town or workspace.config.excludes(folder.soul_path):
+            continue
+        if folder.today:
+            living.append(folder)
+        elif not folder.is_dead:
+            workspace.events.append(Event("left-out", folder.soul_path, folder.name))
+    return living
+
+
+def _apply_what_is_due(workspace: Workspace, folders: Sequence[Folder]) -> None:
+    # Returns come first: what came back long ago may since have faded again.
+    _apply_fixes(workspace, folders, reactivation_due, "returned")
+    _apply_fixes(workspace, folders, fade_due, "faded")
+
+
+def _apply_fixes(workspace: Workspace, folders: Sequence[Folder], rule: Rule, event_kind: str) -> None:
+    """Apply each fix that a rule offers in some folders. The files that refuse theirs are noted first."""
+    applier = FixApplier(workspace)
+    hits = list(run_rule(rule, World.of(workspace.state), folders))
+    applied = []
+    for hit in hits:
+        assert hit.problem.fix is not None
+        try:
+            applier.apply(hit.record, hit.problem.fix)
+        except Refused as refusal:
+            workspace.events.append(Event("left", hit.record.path, detail=str(refusal)))
+        else:
+            applied.append(Event(event_kind, hit.record.path))
+    workspace.events += applied
+
+
+@checked
+def advance(
+    root: StrPath, *, to: str | None = None, steps: int | None = None, age: bool = False, diff: bool = False
+) -> Outcome:
+    """Move each living NPC's today to a date, or on by some steps, and then fade what is due.
+
+    With `age`, each new year that an NPC passes adds one to their `age`.
+    """
+    if (to is None) == (steps is None):
+        raise UsageError(f"Give either {argument('to')} DATE or {argument('steps')} N.", field="steps")
+    plan = partial(advance_time, to=to, steps=steps or 0, age=age)
+    purpose = ["advance", to, steps or 0]
+    if age:
+        purpose.append("age")
+    return write(open_project(root), plan, purpose=repr(tuple(purpose)), diff=diff)
+
+
+def advance_time(workspace: Workspace, *, to: str | None = None, steps: int = 0, age: bool = False) -> None:
+    """Do the work of `advance` in a workspace."""
+    if steps < 0:
+        raise LoreError(f"{argument('steps')} cannot be {steps}.", field="steps", hint="Give 0 or more.")
+    date_given(workspace.config, "to", to)
+    living = _living(workspace, require_world_in(workspace.state).folders)
+    already_past = _already_past(living, to)
+    aging_events = []
+    for folder in living:
+        old_today = str(folder.today)
+        new_today = to or folder.settings.calendar.after(old_today, steps)
+        if folder.soul is None or new_today <= old_today:
+            continue
+        workspace.set(folder.soul, {("last_simulated",): new_today})
+        workspace.events.append(
+            Event("advanced", folder.soul_path, folder.name, before=old_today, after=new_today)
+        )
+        years = int(new_today[:4]) - int(old_today[:4])
+        if age and years:
+            aging_events.append(_grow_older(workspace, folder, years))
+    workspace.events += sorted(aging_events, key=lambda event: event.kind)
+    for folder in already_past:
+        workspace.events.append(Event("ahead", folder.soul_path, folder.name))
+    _apply_what_is_due(workspace, living)
+
+
+def _already_past(living: Sequence[Folder], date: str | None) -> list[Folder]:
+    """Return the NPCs whose today is after a date. Raise `Refused` if that is all of them."""
+    if not date:
+        return []
+    past = [folder for folder in living if str(folder.today) > date]
+    if past and len(past) == len(living):
+        earliest = min(str(folder.today) for folder in past)
+        raise Refused(
+            f"Time only runs forward, and everyone has lived until {earliest} or later.", field="to"
+        )
+    return past
+
+
 def _grow_older(workspace: Workspace, folder: Folder, years: int) -> Event:
+    """Add some years to an NPC's `age`, if that is a number, and return what happened."""
     age = folder.fact("age")
     if folder.soul is None or not isinstance(age, int | float):
         return Event("ageless", folder.soul_path, folder.name)
@@ -101,72 +166,40 @@ def _grow_older(workspace: Workspace, folder: Folder, years: int) -> Event:
     return Event("aged", folder.soul_path, folder.name, before=age, after=age + years)
 
 
-def advance_time(workspace: Workspace, *, to: str | None = None, steps: int = 0, age: bool = False) -> None:
-    if steps < 0:
-        raise LoreError(f"{argument('steps')} cannot be {steps}.", field="steps", hint="Give 0 or more.")
-    date_given(workspace.config, "to", to)
-    living = _living(workspace, World.of(workspace.state).folders)
-    ahead = [folder for folder in living if to and str(folder.today) > to]
-    if ahead and len(ahead) == len(living):
-        earliest = min(str(folder.today) for folder in ahead)
-        raise Refused(
-            f"Time only runs forward, and everyone has lived until {earliest} or later.", field="to"
-        )
-    aged = []
-    for folder in living:
-        today = str(folder.today)
-        if folder.soul and (day := to or folder.settings.calendar.after(today, steps)) > today:
-            workspace.set(folder.soul, {("last_simulated",): day})
-            workspace.events.append(Event("advanced", folder.soul_path, folder.name, before=today, after=day))
-            if age and (years := int(day[:4]) - int(today[:4])):
-                aged.append(_grow_older(workspace, folder, years))
-    workspace.events += sorted(aged, key=lambda event: event.kind)
-    workspace.events += [Event("ahead", folder.soul_path, folder.name) for folder in ahead]
-    _settle(workspace, living)
-
-
 @checked
-def advance(
-    root: StrPath, *, to: str | None = None, steps: int | None = None, age: bool = False, diff: bool = False
-) -> Outcome:
-    """Moves each living NPC's today to a date, or on by some steps, and then fades.
-
-    With `age`, each new year that an NPC passes adds one to their `age`.
-    """
-    if (to is None) == (steps is None):
-        raise UsageError(f"Give either {argument('to')} DATE or {argument('steps')} N.", field="steps")
-    plan = partial(advance_time, to=to, steps=steps or 0, age=age)
-    purpose = ("advance", to, steps or 0, *(["age"] if age else []))
-    return write(open_project(root), plan, purpose=repr(purpose), diff=diff)
+def reactivate(root: StrPath, paths: Sequence[StrPath], *, diff: bool = False) -> Outcome:
+    """Bring back all of some faded memories, or none."""
+    project = open_project(root)
+    relative_paths = [project.relative(path) for path in paths]
+    plan = partial(_reactivate_memories, paths=paths)
+    return write(project, plan, purpose=repr(("reactivate", *relative_paths)), diff=diff)
 
 
-def _returned(memory: Record, folder: Folder) -> dict[str, object]:
-    """The fields that bring a memory back, if it may return."""
-    fields, name = memory.fields, quoted(memory.name, 300)
-    if not can_judge_fading(memory, folder):
-        raise Refused(f"{name} has errors to mend before it can return. `lorelint check` lists them.")
-    if not fields["faded"]:
-        raise Refused(f"{name} is not faded, so there is nothing to bring back.")
-    sign = folder.timeline.possible_return(memory.name, fields)
-    if sign is None:
-        raise Refused(
-            f"{name} cannot return yet: {folder.name} has no other memory about {quoted(fields['subject'])} "
-            f"from {fields['fade_date']}, when it faded, or later. Write that memory first."
-        )
-    is_echoed = folder.timeline.due_return(memory.name, fields)
-    return fading.reactivated(fields, folder.settings) | ({} if is_echoed else {"recalled": sign.date})
-
-
-def reactivate_memories(workspace: ProjectWorkspace, paths: Sequence[StrPath]) -> None:
+def _reactivate_memories(workspace: ProjectWorkspace, paths: Sequence[StrPath]) -> None:
     # All are judged before any is changed, so one that is named twice gains weight once.
-    found = [memory_at(workspace, path, "paths") for path in paths]
-    for memory, fields in {memory: _returned(memory, folder) for memory, folder in found}.items():
+    named = [memory_at(workspace, path, "paths") for path in paths]
+    new_fields = {memory: _fields_to_reactivate(memory, folder) for memory, folder in named}
+    for memory, fields in new_fields.items():
         workspace.set(memory, {(name,): value for name, value in fields.items()})
         workspace.events.append(Event("reactivated", memory.path))
 
 
-@checked
-def reactivate(root: StrPath, paths: Sequence[StrPath], *, diff: bool = False) -> Outcome:
-    """Brings back all of some faded memories, or none."""
-    project, plan = open_project(root), partial(reactivate_memories, paths=paths)
-    return write(project, plan, purpose=repr(("reactivate", *map(project.relative, paths))), diff=diff)
+def _fields_to_reactivate(memory: Record, folder: Folder) -> dict[str, object]:
+    """Return the fields that bring a memory back. Raise `Refused` if it may not return."""
+    fields = memory.fields
+    name = quoted(memory.name, 300)
+    if not can_judge_fading(memory, folder):
+        raise Refused(f"{name} has errors to mend before it can return. `lorelint check` lists them.")
+    if not fields["faded"]:
+        raise Refused(f"{name} is not faded, so there is nothing to bring back.")
+    reminder = folder.timeline.same_subject_since_fading(memory)
+    if reminder is None:
+        raise Refused(
+            f"{name} cannot return yet: {folder.name} has no other memory about {quoted(fields['subject'])} "
+            f"from {fields['fade_date']}, when it faded, or later. Write that memory first."
+        )
+    new_fields = schedule.fields_when_returned(fields, folder.settings)
+    if folder.timeline.echo_since_fading(memory) is None:
+        # With nothing to stir it, it would be due to fade again at once.
+        new_fields["recalled"] = reminder.date
+    return new_fields

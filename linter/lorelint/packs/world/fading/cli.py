@@ -1,4 +1,4 @@
-"""`fade`, `advance` and `reactivate`."""
+"""The command line of `fade`, `advance` and `reactivate`."""
 
 import click
 

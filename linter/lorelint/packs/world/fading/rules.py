@@ -1,34 +1,42 @@
-"""Fading and reactivation."""
+"""The rules about fading and reactivation."""
 
 from collections.abc import Iterator
 
 from lorelint.editing.steps import setting
 from lorelint.model import Severity
-from lorelint.packs.world.fading import schedule as fading
+from lorelint.packs.world.fading import schedule
 from lorelint.packs.world.folders import Folder
 from lorelint.packs.world.references import is_known_subject
 from lorelint.records.record import Record
 from lorelint.rules.rule import Problem, Repair, at, rule
 from lorelint.wording import counted, quoted
 
-FADE_NEEDS = ("date", "type", "subject", "weight", "source", "faded", "fade_date")
-_STIRRED_BY = ("tags", "recalled")
-# Nothing fades while something that echoes it is still to come.
+_REQUIRED_FIELDS = ("date", "type", "subject", "weight", "source", "faded", "fade_date")
+_OPTIONAL_FIELDS = ("tags", "recalled")
+# These stages come after rumors are written, so that nothing fades while an echo of it is still to come.
 _RETURN = Repair(stage=3, past_tense_label="brought back", tells_story=True)
 _FADE = Repair(stage=4, past_tense_label="faded", tells_story=True)
-_UNFADE = "`faded: false` and `fade_date: null`"
+_UNFADED = "`faded: false` and `fade_date: null`"
 
 
-def is_settled(memory: Record, folder: Folder) -> bool:
-    """Whether nothing that decides a memory's fading is in doubt, given that `FADE_NEEDS` are valid."""
+def can_judge_fading(memory: Record, folder: Folder) -> bool:
+    """Return whether all that decides a memory's fading is valid and consistent."""
     fields = memory.fields
-    return (
-        fields["faded"] == (fields["fade_date"] is not None)
-        and (fields["fade_date"] or fields["date"]) >= fields["date"]
-        and folder.name_dates.get(memory.name, fields["date"]) == fields["date"]
-        and is_known_subject(fields["subject"], folder)
-        and not (memory.is_spoiled("tags") or memory.is_spoiled("recalled"))
-    )
+    if any(name not in fields for name in _REQUIRED_FIELDS):
+        return False
+    if any(memory.is_spoiled(name) for name in _OPTIONAL_FIELDS):
+        return False
+    fade_date = fields["fade_date"]
+    if fields["faded"] != (fade_date is not None):
+        return False
+    if fade_date and fade_date < fields["date"]:
+        return False
+    return _name_agrees_with(fields["date"], memory, folder) and is_known_subject(fields["subject"], folder)
+
+
+def _name_agrees_with(date: str, memory: Record, folder: Folder) -> bool:
+    """Return whether a memory's file name has this date, or none at all."""
+    return folder.name_dates.get(memory.name, date) == date
 
 
 @rule("inconsistent-fade", Severity.ERROR, "memory", reads=("faded", "fade_date"), also_reads=("date",))
@@ -41,19 +49,21 @@ def inconsistent_fade(memory: Record, folder: Folder) -> Iterator[Problem]:
     If it has faded, set `faded: true` and write the day in `fade_date`. If not, set `faded: false` and
     `fade_date: null`.
     """
-    faded, faded_on = memory.fields["faded"], memory.fields["fade_date"]
-    if faded_on is None:
-        if faded:
+    is_faded = memory.fields["faded"]
+    fade_date = memory.fields["fade_date"]
+    if fade_date is None:
+        if is_faded:
             hint = "Give `fade_date` the day on which it faded, or write `faded: false`."
             yield Problem(at("faded"), "this memory is faded, but has no `fade_date`", hint)
-    elif not faded:
+        return
+    if not is_faded:
         hint = "Write `fade_date: null`, or `faded: true` if it has faded."
         yield Problem(at("fade_date"), "this memory has a `fade_date`, but is not faded", hint)
-    elif (
-        faded_on < (date := memory.fields.get("date", ""))
-        and folder.name_dates.get(memory.name, date) == date
-    ):
-        message = f"this memory faded on {faded_on}, before it happened on {date}"
+        return
+    date = memory.fields.get("date", "")
+    # Where the file name has another date, that mismatch is reported, and either may be the wrong one.
+    if fade_date < date and _name_agrees_with(date, memory, folder):
+        message = f"this memory faded on {fade_date}, before it happened on {date}"
         yield Problem(at("fade_date"), message, f"Give `fade_date` a day from {date} on.")
 
 
@@ -66,17 +76,17 @@ def defining_memory_faded(memory: Record, folder: Folder) -> Iterator[Problem]:
 
     Set `faded: false` and `fade_date: null`.
     """
-    if memory.fields["faded"] and fading.is_defining(memory.fields, folder.settings):
+    if memory.fields["faded"] and schedule.is_defining(memory.fields, folder.settings):
         message = f"a memory of weight {memory.fields['weight']} never fades"
-        yield Problem(at("faded"), message, f"Set {_UNFADE}.")
+        yield Problem(at("faded"), message, f"Set {_UNFADED}.")
 
 
 @rule(
     "fade-due",
     Severity.WARNING,
     "memory",
-    reads=FADE_NEEDS,
-    also_reads=_STIRRED_BY,
+    reads=_REQUIRED_FIELDS,
+    also_reads=_OPTIONAL_FIELDS,
     compares=True,
     repair=_FADE,
 )
@@ -89,26 +99,29 @@ def fade_due(memory: Record, folder: Folder) -> Iterator[Problem]:
     Run `lorelint fade` or `lorelint fix`. To keep the memory fresh, add the line
     `# lorelint: ignore[fade-due]` among its fields.
     """
-    fields, today = memory.fields, folder.today
-    if today is None or fields["faded"] or fading.steps_to_fade(fields, folder.settings) is None:
+    fields = memory.fields
+    today = folder.today
+    # Ruling most memories out first spares building the timeline.
+    if today is None or fields["faded"] or schedule.steps_to_fade(fields, folder.settings) is None:
         return
-    if folder.timeline.is_due_to_fade(memory.name, fields, today) and is_settled(memory, folder):
-        steps = folder.settings.calendar.steps(folder.timeline.last_stirred(memory.name, fields), today)
-        quiet = counted(steps, "month")
-        yield Problem(
-            at("faded"),
-            f"nothing has stirred this memory of weight {fields['weight']} for {quiet}, so it fades",
-            f'Set `faded: true` and `fade_date: "{today}"`.',
-            setting(fading.faded(today)),
-        )
+    if not folder.timeline.is_due_to_fade(memory, today) or not can_judge_fading(memory, folder):
+        return
+    quiet_steps = folder.settings.calendar.steps(folder.timeline.last_stirred(memory), today)
+    quiet_time = counted(quiet_steps, "month")
+    yield Problem(
+        at("faded"),
+        f"nothing has stirred this memory of weight {fields['weight']} for {quiet_time}, so it fades",
+        f'Set `faded: true` and `fade_date: "{today}"`.',
+        setting(schedule.fields_when_faded(today)),
+    )
 
 
 @rule(
     "reactivation-due",
     Severity.WARNING,
     "memory",
-    reads=FADE_NEEDS,
-    also_reads=_STIRRED_BY,
+    reads=_REQUIRED_FIELDS,
+    also_reads=_OPTIONAL_FIELDS,
     compares=True,
     repair=_RETURN,
 )
@@ -122,12 +135,18 @@ def reactivation_due(memory: Record, folder: Folder) -> Iterator[Problem]:
     that the report gives.
     """
     fields = memory.fields
-    if not fields["faded"] or folder.today is None or fading.is_defining(fields, folder.settings):
+    if not fields["faded"] or folder.today is None or schedule.is_defining(fields, folder.settings):
         return
-    if (echo := folder.timeline.due_return(memory.name, fields)) and is_settled(memory, folder):
-        back = fading.reactivated(fields, folder.settings)
-        message = f"{quoted(echo.name, 300)} echoes this faded memory, so it returns"
-        yield Problem(at("faded"), message, f"Set {_UNFADE}, and `weight: {back['weight']}`.", setting(back))
+    echo = folder.timeline.echo_since_fading(memory)
+    if echo is None or not can_judge_fading(memory, folder):
+        return
+    new_fields = schedule.fields_when_returned(fields, folder.settings)
+    yield Problem(
+        at("faded"),
+        f"{quoted(echo.name, 300)} echoes this faded memory, so it returns",
+        f"Set {_UNFADED}, and `weight: {new_fields['weight']}`.",
+        setting(new_fields),
+    )
 
 
 @rule("future-fade", Severity.WARNING, "memory", reads=("faded", "fade_date"), compares=True)
@@ -139,15 +158,21 @@ def future_fade(memory: Record, folder: Folder) -> Iterator[Problem]:
 
     Write the day on which it faded, or set `faded: false` and `fade_date: null`.
     """
-    faded_on = memory.fields["fade_date"]
-    if faded_on is None or not memory.fields["faded"]:
+    fade_date = memory.fields["fade_date"]
+    if fade_date is None or not memory.fields["faded"]:
         return
     today = folder.fact("last_simulated")
-    if today and faded_on > today:
-        latest = max(today, folder.newest_date)
-        if (int(faded_on[:4]) - 1, faded_on[4:]) > (int(latest[:4]), latest[4:]):
-            message = f"this memory faded on {faded_on}, but {folder.name} has only lived until {latest}"
-            yield Problem(at("fade_date"), message, f"Write the day on which it faded, or set {_UNFADE}.")
+    if not today or fade_date <= today:
+        return
+    latest = max(today, folder.newest_date)
+    if _a_year_before(fade_date) > latest:
+        message = f"this memory faded on {fade_date}, but {folder.name} has only lived until {latest}"
+        yield Problem(at("fade_date"), message, f"Write the day on which it faded, or set {_UNFADED}.")
+
+
+def _a_year_before(date: str) -> str:
+    year, _, month_and_day = date.partition("-")
+    return f"{int(year) - 1:04}-{month_and_day}"
 
 
 RULES = (inconsistent_fade, defining_memory_faded, fade_due, reactivation_due, future_fade)

@@ -1,13 +1,17 @@
-"""When a memory fades and when it returns: decided here for the rules, the fixes and `show`."""
+"""Decide when a memory fades and when it returns, for the rules, the fixes and `show` alike.
+
+A memory is *stirred* when it happens, when it is recalled, and when another memory *echoes* it by being
+about the same thing. A light memory fades once it has been quiet for long enough, and an echo brings it back.
+"""
 
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 from lorelint.packs.world.settings import WorldSettings
+from lorelint.records.record import Record
 from lorelint.settings import Settings
 
 Fields = Mapping[str, Any]
@@ -18,113 +22,162 @@ USUAL_WEIGHTS = {
     "rumor": (0.1, 0.4),
     "secondhand": (0.3, 0.6),
 }
+"""The lowest and the highest weight that is usual for each type of memory."""
 
 
-@lru_cache(maxsize=4096)
 def tag_key(tag: str) -> str:
-    """A tag as it is compared: case-folded and trimmed, with inner spaces as `-`."""
+    """Return a tag as it is compared: case-folded and trimmed, with inner spaces as `-`."""
     return "-".join(unicodedata.normalize("NFC", tag.casefold()).split())
 
 
 def added(weight: float, amount: float, times: int = 1) -> float:
-    """A sum in decimal, so that 0.2 + 0.1 is 0.3, kept within 0 to 1."""
-    return float(max(Decimal(0), min(Decimal(1), Decimal(repr(weight)) + Decimal(repr(amount)) * times)))
+    """Add an amount to a value from 0 to 1, staying in that range. It is decimal, so 0.2 + 0.1 is 0.3."""
+    total = Decimal(repr(weight)) + Decimal(repr(amount)) * times
+    return float(max(Decimal(0), min(Decimal(1), total)))
 
 
-def is_hearsay(memory: Fields) -> bool:
-    return memory.get("source") == "rumor" and memory.get("type") != "secondhand"
+def is_hearsay(fields: Fields) -> bool:
+    """Return whether a memory comes from a rumor, and not from someone who was there."""
+    return fields.get("source") == "rumor" and fields.get("type") != "secondhand"
 
 
-def is_defining(memory: Fields, settings: Settings) -> bool:
-    return bool(memory["weight"] > WorldSettings.of(settings).fade.never_above)
+def is_defining(fields: Fields, settings: Settings) -> bool:
+    """Return whether a memory is too heavy ever to fade."""
+    return bool(fields["weight"] > WorldSettings.of(settings).fade.never_above)
 
 
-def steps_to_fade(memory: Fields, settings: Settings) -> int | None:
-    """How many quiet steps make a memory fade, or None if it never does so by itself."""
-    fade, weight = WorldSettings.of(settings).fade, memory["weight"]
+def steps_to_fade(fields: Fields, settings: Settings) -> int | None:
+    """Return how many quiet steps make a memory fade, or None if it never does so by itself."""
+    fade = WorldSettings.of(settings).fade
+    weight = fields["weight"]
     if weight > fade.never_above:
         return None
-    if weight <= fade.rumor_up_to and is_hearsay(memory):
-        return min(fade.rumor_steps, fade.steps) if weight < fade.below else fade.rumor_steps
-    return fade.steps if weight < fade.below else None
+    is_light = weight < fade.below
+    is_light_hearsay = weight <= fade.rumor_up_to and is_hearsay(fields)
+    if is_light and is_light_hearsay:
+        return min(fade.steps, fade.rumor_steps)
+    if is_light_hearsay:
+        return fade.rumor_steps
+    if is_light:
+        return fade.steps
+    return None
 
 
-class Sign(NamedTuple):
-    """A memory that bears on another: its date and file name."""
+def fields_when_faded(today: str) -> dict[str, object]:
+    """Return the fields that fading sets."""
+    return {"faded": True, "fade_date": today}
+
+
+def fields_when_returned(fields: Fields, settings: Settings) -> dict[str, object]:
+    """Return the fields that bringing a memory back sets. It gains a little weight."""
+    bumped = added(fields["weight"], WorldSettings.of(settings).fade.bump)
+    # A project's own schema may allow weights above the 1 that `added` stops at.
+    return {"faded": False, "fade_date": None, "weight": max(fields["weight"], bumped)}
+
+
+class DatedName(NamedTuple):
+    """A memory's date and file name. These sort from the oldest."""
 
     date: str
     name: str
 
 
 class Timeline:
-    """One NPC's memories, by file name, indexed by what they are about."""
+    """One NPC's memories, indexed by what they are about."""
 
-    def __init__(self, memories: Iterable[tuple[str, Fields]], settings: Settings) -> None:
-        self.settings = settings
-        self._by_subject: defaultdict[object, list[tuple[str, Fields]]] = defaultdict(list)
-        self._indexes: dict[tuple[str, bool], dict[str | None, list[Sign]]] = {}
-        for pair in memories:
-            self._by_subject[pair[1].get("subject")].append(pair)
+    def __init__(self, memories: Iterable[Record], settings: Settings) -> None:
+        self._settings = settings
+        self._broad_subjects = WorldSettings.of(settings).subjects
+        self._memories_by_subject: defaultdict[object, list[Record]] = defaultdict(list)
+        for memory in memories:
+            if "date" in memory.fields:
+                self._memories_by_subject[memory.fields.get("subject")].append(memory)
+        # A subject is indexed when it is first asked about, as most never are.
+        self._subject_indexes: dict[str, list[DatedName]] = {}
+        self._tag_indexes: dict[str, dict[str, list[DatedName]]] = {}
 
-    def _about(self, subject: str, tag: str | None) -> list[Sign]:
-        """Oldest first. A subject is indexed when it is first asked about, as most never are."""
-        key = subject, tag is not None
-        if key not in self._indexes:
-            index = self._indexes[key] = {}
-            for name, memory in self._by_subject.get(subject, ()):
-                if "date" in memory:
-                    for each in (None,) if tag is None else self._tags(memory):
-                        index.setdefault(each, []).append(Sign(memory["date"], name))
-            for signs in index.values():
-                signs.sort()
-        return self._indexes[key].get(tag, [])
+    def newest_echo(self, memory: Record) -> DatedName | None:
+        """Return the newest other memory with the same subject.
 
-    @staticmethod
-    def _tags(memory: Fields) -> set[str]:
-        return {tag_key(tag) for tag in memory.get("tags", ()) if tag}
+        A subject such as the player is too broad for that, so there the two must also share a tag.
+        """
+        subject = memory.fields["subject"]
+        if subject not in self._broad_subjects:
+            return _newest_other(memory, [self._about(subject)])
+        if "tags" not in memory.fields:
+            return None
+        by_tag = self._about_by_tag(subject)
+        return _newest_other(memory, [by_tag.get(tag, []) for tag in _tag_keys(memory)])
 
-    def _newest(self, name: str, subject: str, tags: Iterable[str | None]) -> Sign | None:
-        latest = [sign for tag in tags for sign in self._about(subject, tag)[-2:] if sign.name != name]
-        return max(latest) if latest else None
+    def last_stirred(self, memory: Record) -> str:
+        """Return the date from which a memory's quiet steps are counted."""
+        date: str = max(memory.fields["date"], memory.fields.get("recalled", ""))
+        echo = self.newest_echo(memory)
+        if echo:
+            return max(date, echo.date)
+        return date
 
-    def echo(self, name: str, memory: Fields) -> Sign | None:
-        """The newest memory that echoes this one."""
-        if memory["subject"] not in WorldSettings.of(self.settings).subjects:
-            return self._newest(name, memory["subject"], (None,))
-        return self._newest(name, memory["subject"], self._tags(memory)) if "tags" in memory else None
+    def is_due_to_fade(self, memory: Record, today: str) -> bool:
+        if memory.fields["faded"]:
+            return False
+        steps = steps_to_fade(memory.fields, self._settings)
+        if steps is None:
+            return False
+        return self._settings.calendar.steps(self.last_stirred(memory), today) >= steps
 
-    def last_stirred(self, name: str, memory: Fields) -> str:
-        """The date from which the quiet steps are counted."""
-        echo = self.echo(name, memory)
-        return str(max(memory["date"], memory.get("recalled", ""), echo.date if echo else ""))
+    def echo_since_fading(self, memory: Record) -> DatedName | None:
+        """Return the echo that makes a faded memory due to return, if there is one."""
+        return _if_since_fading(memory, self.newest_echo(memory))
 
-    def is_due_to_fade(self, name: str, memory: Fields, today: str) -> bool:
-        steps = None if memory["faded"] else steps_to_fade(memory, self.settings)
-        return (
-            steps is not None
-            and self.settings.calendar.steps(self.last_stirred(name, memory), today) >= steps
-        )
+    def same_subject_since_fading(self, memory: Record) -> DatedName | None:
+        """Return the newest memory with the same subject that lets a writer bring a faded one back."""
+        newest = _newest_other(memory, [self._about(memory.fields["subject"])])
+        return _if_since_fading(memory, newest)
 
-    def due_return(self, name: str, memory: Fields) -> Sign | None:
-        """The echo that makes a faded memory due to return."""
-        return self._since_fading(memory, self.echo(name, memory))
+    def _about(self, subject: str) -> list[DatedName]:
+        """Return the memories with a subject, oldest first."""
+        if subject not in self._subject_indexes:
+            memories = self._memories_by_subject[subject]
+            self._subject_indexes[subject] = sorted(_dated_name(memory) for memory in memories)
+        return self._subject_indexes[subject]
 
-    def possible_return(self, name: str, memory: Fields) -> Sign | None:
-        """The newest memory with the same subject that lets a faded one return."""
-        return self._since_fading(memory, self._newest(name, memory["subject"], (None,)))
-
-    @staticmethod
-    def _since_fading(memory: Fields, sign: Sign | None) -> Sign | None:
-        faded_on = memory["fade_date"] if memory["faded"] else None
-        return sign if sign and faded_on and sign.date >= faded_on else None
-
-
-def faded(today: str) -> dict[str, object]:
-    """The fields that fading sets."""
-    return {"faded": True, "fade_date": today}
+    def _about_by_tag(self, subject: str) -> dict[str, list[DatedName]]:
+        """Return the memories with a subject under each of their tags, oldest first."""
+        if subject not in self._tag_indexes:
+            by_tag: dict[str, list[DatedName]] = {}
+            for memory in self._memories_by_subject[subject]:
+                for tag in _tag_keys(memory):
+                    by_tag.setdefault(tag, []).append(_dated_name(memory))
+            for tagged in by_tag.values():
+                tagged.sort()
+            self._tag_indexes[subject] = by_tag
+        return self._tag_indexes[subject]
 
 
-def reactivated(memory: Fields, settings: Settings) -> dict[str, object]:
-    """The fields that reactivation sets."""
-    weight = max(memory["weight"], added(memory["weight"], WorldSettings.of(settings).fade.bump))
-    return {"faded": False, "fade_date": None, "weight": weight}
+def _dated_name(memory: Record) -> DatedName:
+    return DatedName(memory.fields["date"], memory.name)
+
+
+def _tag_keys(memory: Record) -> set[str]:
+    return {tag_key(tag) for tag in memory.fields.get("tags", ()) if tag}
+
+
+def _newest_other(memory: Record, sorted_lists: Iterable[list[DatedName]]) -> DatedName | None:
+    """Return the newest item of some lists that is not the memory itself."""
+    newest = None
+    for sorted_list in sorted_lists:
+        # The memory may be the last of a list, so the last two are enough.
+        for other in sorted_list[-2:]:
+            if other.name != memory.name and (newest is None or other > newest):
+                newest = other
+    return newest
+
+
+def _if_since_fading(memory: Record, other: DatedName | None) -> DatedName | None:
+    """Return `other` if the memory is faded and `other` is from that day or later."""
+    if other is None or not memory.fields["faded"]:
+        return None
+    fade_date = memory.fields["fade_date"]
+    if fade_date and other.date >= fade_date:
+        return other
+    return None

@@ -1,4 +1,4 @@
-"""Writes a new memory, with all that follows from it."""
+"""The `new memory` command: write a memory, with all that follows from it."""
 
 from collections.abc import Mapping, Sequence, Set
 from decimal import Decimal
@@ -20,37 +20,108 @@ from lorelint.engine.project import StrPath
 from lorelint.engine.writing.write import Outcome, ProjectWorkspace, write
 from lorelint.model import Refused, Severity, argument
 from lorelint.packs.world.arguments import folder_named, slug_given, town_today
-from lorelint.packs.world.fading.actions import echoed
+from lorelint.packs.world.fading.actions import returns_caused_by
 from lorelint.packs.world.fading.schedule import USUAL_WEIGHTS
 from lorelint.packs.world.folders import Folder, World
 from lorelint.packs.world.rumors.rules import missing_rumor
 from lorelint.packs.world.settings import WorldSettings
-from lorelint.records.state import State
+from lorelint.records.config import Config
+from lorelint.records.record import Record
 from lorelint.rules.ruleset import rules_of
 from lorelint.schema.load import package_text
 from lorelint.schema.validate import Schema
 from lorelint.wording import choices, quoted
 
-_NO_WITNESSES = "A town's memory has no witnesses. Give an NPC a memory of the event, and name them in that."
+
+@checked
+def new_memory(
+    root: StrPath, npc: str, slug: str, fields: Mapping[str, object] | None = None, body: str | None = None
+) -> Outcome:
+    """Write a memory, with usual values for the fields not given. Without a body, it is a draft."""
+    project = open_project(root)
+    plan = partial(add_memory, npc=npc, slug=slug, fields=fields or {}, body=body)
+    purpose = ("new memory", npc, slug, normalized_fields(fields or {}), body)
+    return write(project, plan, purpose=repr(purpose))
 
 
-def _last_day(folder: Folder) -> str | None:
-    """The day on which a dead NPC's memories end."""
-    return (folder.fact("died") or folder.fact("last_simulated")) if folder.is_dead else None
+def add_memory(
+    workspace: ProjectWorkspace, npc: str, slug: str, fields: Mapping[str, object], body: str | None = None
+) -> str:
+    """Write a memory and all that follows from it, and return its path."""
+    given = normalized_fields(fields)
+    folder = folder_named(workspace.state, npc, towns=True)
+    _require_witnesses(folder, cast(list[str], given.get("witnesses", [])))
+    date = str(given["date"]) if "date" in given else today_of(folder)
+    path = new_memory_path(workspace, folder, date, slug_given(slug))
+
+    is_draft = body is None
+    if body is None:
+        # The template's body is a comment that says what to write.
+        body = package_text("templates", "memory.md").rpartition("\n---\n")[2]
+        workspace.events.append(Event("blank-body", path))
+        workspace.tolerated.add((path, "empty-body"))
+    all_fields = {"date": date, **usual_fields(workspace.config.schemas["memory"], given), **given}
+    all_fields |= _other_required_fields(workspace, path, all_fields, is_draft)
+    workspace.create(path, memory_text(workspace, all_fields, normalized(body)))
+    apply_consequences(workspace, folder, {path})
+    return path
 
 
-def today_of(state: State, folder: Folder) -> str:
+def normalized_fields(fields: Mapping[str, object]) -> dict[str, object]:
+    """Check the types of a caller's fields. Drop None and repeated items, and parse a weight."""
+    given: dict[str, object] = {}
+    for name, value in fields.items():
+        if value is None:
+            continue
+        require_type("fields", name, str)
+        if name in ("tags", "witnesses"):
+            require_type(name, value, Sequence[str])
+        else:
+            require_type(name, value, str | float | bool | Sequence[str] | Mapping)
+        if isinstance(value, list | tuple | Set):
+            given[name] = list(dict.fromkeys(value))
+        elif name == "weight" and isinstance(value, str):
+            given[name] = resolve(value)
+        else:
+            given[name] = value
+    return given
+
+
+def _require_witnesses(folder: Folder, witnesses: list[str]) -> None:
+    """Raise an error unless the memory may have witnesses, and each is an NPC."""
+    if witnesses and folder.is_town:
+        raise Refused(
+            "A town's memory has no witnesses. Give an NPC a memory of the event, and name them in that.",
+            field="witnesses",
+        )
+    for witness in witnesses:
+        folder_named(folder.state, witness, field="witnesses")
+
+
+def today_of(folder: Folder) -> str:
+    """Return the date that a new memory gets by default. For the dead, it is the day on which they died."""
     if folder.is_town:
-        return max(town_today(state, folder.id), folder.newest_date)
-    if today := _last_day(folder) or folder.fact("last_simulated"):
-        return str(today)
-    raise Refused(f"The memory needs a date, since {folder.soul_path} has no valid `last_simulated`.")
+        return max(town_today(folder.world, folder.id), folder.newest_date)
+    today = _day_of_death(folder) or folder.fact("last_simulated")
+    if not today:
+        raise Refused(f"The memory needs a date, since {folder.soul_path} has no valid `last_simulated`.")
+    return str(today)
 
 
-def free_path(workspace: Workspace, folder: Folder, date: str, slug: str) -> str:
-    if objection := folder.settings.calendar.objection(date):
+def _day_of_death(folder: Folder) -> str | None:
+    if not folder.is_dead:
+        return None
+    day: str | None = folder.fact("died") or folder.fact("last_simulated")
+    return day
+
+
+def new_memory_path(workspace: Workspace, folder: Folder, date: str, slug: str) -> str:
+    """Return the path for a new memory. Raise `Refused` if the date is invalid or the path is taken."""
+    objection = folder.settings.calendar.objection(date)
+    if objection:
         raise Refused(f"{quoted(date)} is not a date: {objection}.", field="date")
-    if workspace.is_taken(path := f"{folder.memory_folder}/{date}_{slug}.md"):
+    path = f"{folder.memory_folder}/{date}_{slug}.md"
+    if workspace.is_taken(path):
         raise Refused(
             f"{path} exists already, and a memory is never overwritten.",
             field="slug",
@@ -59,124 +130,113 @@ def free_path(workspace: Workspace, folder: Folder, date: str, slug: str) -> str
     return path
 
 
-def laid_out(workspace: Workspace, fields: Mapping[str, object], body: str) -> str:
-    schemas = workspace.config.schemas
-    known = [name for name in schemas.shipped("memory").names if name in fields]
-    ordered = dict.fromkeys((*known, *fields))
-    return document({name: as_written(schemas["memory"], (name,), fields[name]) for name in ordered}, body)
-
-
-def follow_through(workspace: Workspace, owner: Folder, paths: Set[str]) -> None:
-    """Tells the witnesses of the new memories at `paths`, and brings back what any of it echoes."""
-    applier, rumors = FixApplier(workspace), []
-    folder = World.of(applier.state).folder_of(owner.path) or owner
-    is_death_final = rules_of(workspace.state).severity("memory-after-death") is Severity.ERROR
-    last_day = _last_day(folder) if is_death_final else None
-    for memory in (memory for memory in folder.memories if memory.path in paths):
-        if last_day and memory.fields.get("date", "") > last_day:
-            raise Refused(
-                f"{folder.name} died on {last_day}, and can have no memory from after that.", field="date"
-            )
-        for problem in missing_rumor.check(memory, folder) if "witnesses" in memory.fields else ():
-            rumors += applier.apply(memory, problem.fix) if problem.fix else []
-        for witness in filter(None, map(World.of(applier.state).npc, memory.fields.get("witnesses", ()))):
-            if witness.is_dead:
-                workspace.events.append(Event("dead-witness", witness.soul_path, witness.name))
-    for hit in echoed(workspace.state, {*paths, *rumors}):
-        assert hit.problem.fix is not None
-        applier.apply(hit.record, hit.problem.fix)
-        workspace.events.append(Event("echoed", hit.record.path))
-    # Now is the time to hear of these: once it is published, a memory's words are fixed.
-    for found in check_state(workspace.state, list(paths)).findings:
-        if found.severity is Severity.WARNING:
-            workspace.events.append(Event("warning", found.path, rule=found.rule, finding=found))
-
-
 def usual_fields(schema: Schema, given: Mapping[str, object]) -> dict[str, object]:
-    """A value for each field that the schema in force has kept, and that was not given."""
-
-    def default(name: str, usual: object) -> object:
-        return blank_value(schema, (name,), usual) if schema.source else usual
-
-    kind = given.get("type", default("type", "interaction"))
-    low, high = (Decimal(str(end)) for end in USUAL_WEIGHTS.get(str(kind), (0, 1)))
-    usual = {
-        "type": kind,
+    """Return a value for each standard field that was not given, and that the schema in force has kept."""
+    memory_type = given.get("type", _fit_to_schema(schema, "type", "interaction"))
+    lowest, highest = USUAL_WEIGHTS.get(str(memory_type), (0, 1))
+    middle_weight = (Decimal(str(lowest)) + Decimal(str(highest))) / 2
+    usual_values = {
+        "type": memory_type,
         "subject": "player",
         "emotional_valence": "neutral",
-        "weight": float((low + high) / 2),
-        "source": "rumor" if kind in ("rumor", "secondhand") else "direct",
+        "weight": float(middle_weight),
+        "source": "rumor" if memory_type in ("rumor", "secondhand") else "direct",
         "faded": False,
         "fade_date": None,
     }
-    return {name: default(name, usual[name]) for name in usual if name in schema.names and name not in given}
+    fields = {}
+    for name, value in usual_values.items():
+        if name in schema.names and name not in given:
+            fields[name] = _fit_to_schema(schema, name, value)
+    return fields
 
 
-def _demanded(
+def _fit_to_schema(schema: Schema, field: str, usual_value: object) -> object:
+    """Return a field's usual value, or what a project's own schema wants in its place."""
+    if schema.source:
+        return blank_value(schema, (field,), usual_value)
+    return usual_value
+
+
+def has_default(config: Config, field: str) -> bool:
+    """Return whether the settings or the schema give a memory's field a default value."""
+    field_schema = config.schemas["memory"].at((field,)) or {}
+    return field in WorldSettings.of(config.settings).defaults or "default" in field_schema
+
+
+def _other_required_fields(
     workspace: Workspace, path: str, fields: Mapping[str, object], is_draft: bool
 ) -> dict[str, object]:
-    """What a project's own schema requires besides: its default, or in a draft a blank to fill in."""
-    schema, defaults = (
-        workspace.config.schemas["memory"],
-        WorldSettings.of(workspace.config.settings).defaults,
-    )
-    names = [name for name in (schema.at(()) or {}).get("required", ()) if name not in fields]
-    open_names = [
-        name for name in names if name not in defaults and "default" not in (schema.at((name,)) or {})
-    ]
-    if open_names and not is_draft:
+    """Return a value for each field that a project's own schema requires besides: a default, or a blank.
+
+    Only a draft may have blanks.
+    """
+    config = workspace.config
+    schema = config.schemas["memory"]
+    required = (schema.at(()) or {}).get("required", ())
+    missing = [name for name in required if name not in fields]
+    blanks = [name for name in missing if not has_default(config, name)]
+    if blanks and not is_draft:
         raise Refused(
-            f"{schema.source} requires {choices(open_names, 'and')}, which no option gives.",
-            field=open_names[0],
+            f"{schema.source} requires {choices(blanks, 'and')}, which no option gives.",
+            field=blanks[0],
             hint=f"Leave out {argument('body')} and fill the file in, or use {argument('reply')}, "
             "or add a value under `[defaults]` in the settings.",
         )
-    workspace.events += [Event("blank-field", path, field=name) for name in open_names]
-    return {name: defaults[name] if name in defaults else blank_value(schema, (name,)) for name in names}
+    for name in blanks:
+        workspace.events.append(Event("blank-field", path, field=name))
+    defaults = WorldSettings.of(config.settings).defaults
+    return {name: defaults.get(name, blank_value(schema, (name,))) for name in missing}
 
 
-def fields_given(fields: Mapping[str, object]) -> dict[str, object]:
-    """Fields as they may be typed: None is absent, a list may repeat itself, and a weight may be text."""
-    given = {name: value for name, value in fields.items() if value is not None}
-    for name, value in given.items():
-        require_type("fields", name, str)
-        is_list = name in ("tags", "witnesses")
-        require_type(name, value, Sequence[str] if is_list else str | float | bool | Sequence[str] | Mapping)
-        if isinstance(value, list | tuple | Set):
-            given[name] = list(dict.fromkeys(value))
-        elif name == "weight" and isinstance(value, str):
-            given[name] = resolve(value)
-    return given
+def memory_text(workspace: Workspace, fields: Mapping[str, object], body: str) -> str:
+    """Return the text of a memory's file, with the standard fields first and in their usual order."""
+    schemas = workspace.config.schemas
+    names = [name for name in schemas.shipped("memory").names if name in fields]
+    names += [name for name in fields if name not in names]
+    written = {name: as_written(schemas["memory"], (name,), fields[name]) for name in names}
+    return document(written, body)
 
 
-def add_memory(
-    workspace: ProjectWorkspace, npc: str, slug: str, fields: Mapping[str, object], body: str | None = None
-) -> str:
-    """Writes a memory and all that follows from it, and gives its path."""
-    state, given = workspace.state, fields_given(fields)
-    folder = folder_named(state, npc, towns=True)
-    for witness in cast(list[str], given.get("witnesses", ())):
-        if folder.is_town:
-            raise Refused(_NO_WITNESSES, field="witnesses")
-        folder_named(state, witness, field="witnesses")
-    date = str(given["date"]) if "date" in given else today_of(state, folder)
-    path = free_path(workspace, folder, date, slug_given(slug))
-    whole = {"date": date} | usual_fields(workspace.config.schemas["memory"], given) | given
-    if body is None:
-        workspace.events.append(Event("blank-body", path))
-        workspace.tolerated.add((path, "empty-body"))
-    whole |= _demanded(workspace, path, whole, is_draft=body is None)
-    guidance = package_text("templates", "memory.md").rpartition("\n---\n")[2]
-    workspace.create(path, laid_out(workspace, whole, guidance if body is None else normalized(body)))
-    follow_through(workspace, folder, {path})
-    return path
+def apply_consequences(workspace: Workspace, owner: Folder, paths: Set[str]) -> None:
+    """Give the witnesses of the new memories at `paths` their rumors, and bring back what is echoed."""
+    applier = FixApplier(workspace)
+    # `owner` is from before the memories were written.
+    folder = World.of(applier.state).folder_of(owner.path) or owner
+    rumor_paths = []
+    for memory in folder.memories:
+        if memory.path in paths:
+            _refuse_after_death(memory, folder)
+            rumor_paths += _tell_witnesses(workspace, applier, memory, folder)
+    for hit in returns_caused_by(World.of(workspace.state), {*paths, *rumor_paths}):
+        assert hit.problem.fix is not None
+        applier.apply(hit.record, hit.problem.fix)
+        workspace.events.append(Event("echoed", hit.record.path))
+    # Warn at once: after a memory is published, its words are fixed.
+    for finding in check_state(workspace.state, list(paths)).findings:
+        if finding.severity is Severity.WARNING:
+            workspace.events.append(Event("warning", finding.path, rule=finding.rule, finding=finding))
 
 
-@checked
-def new_memory(
-    root: StrPath, npc: str, slug: str, fields: Mapping[str, object] | None = None, body: str | None = None
-) -> Outcome:
-    """Writes a memory, with usual values for the fields not given. Without a body, it is a draft."""
-    plan = partial(add_memory, npc=npc, slug=slug, fields=fields or {}, body=body)
-    project = open_project(root)
-    return write(project, plan, purpose=repr(("new memory", npc, slug, fields_given(fields or {}), body)))
+def _refuse_after_death(memory: Record, folder: Folder) -> None:
+    """Raise `Refused` if a memory is from after its owner died, unless the settings allow that."""
+    died = _day_of_death(folder)
+    if not died or memory.fields.get("date", "") <= died:
+        return
+    if rules_of(folder.state).severity("memory-after-death") is Severity.ERROR:
+        raise Refused(f"{folder.name} died on {died}, and can have no memory from after that.", field="date")
+
+
+def _tell_witnesses(workspace: Workspace, applier: FixApplier, memory: Record, folder: Folder) -> list[str]:
+    """Write a rumor for each living witness of a memory, note the dead ones, and return the new paths."""
+    if "witnesses" not in memory.fields:
+        return []
+    rumor_paths: list[str] = []
+    for problem in missing_rumor.check(memory, folder):
+        if problem.fix:
+            rumor_paths += applier.apply(memory, problem.fix)
+    for npc in memory.fields["witnesses"]:
+        witness = folder.world.npc(npc)
+        if witness and witness.is_dead:
+            workspace.events.append(Event("dead-witness", witness.soul_path, witness.name))
+    return rumor_paths

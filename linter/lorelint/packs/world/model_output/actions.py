@@ -17,7 +17,13 @@ from lorelint.engine.writing.write import Outcome, write
 from lorelint.model import Refused
 from lorelint.packs.world.arguments import folder_named, slug_given
 from lorelint.packs.world.folders import Folder
-from lorelint.packs.world.memories.actions import fields_given, follow_through, free_path, laid_out, today_of
+from lorelint.packs.world.memories.actions import (
+    apply_consequences,
+    memory_text,
+    new_memory_path,
+    normalized_fields,
+    today_of,
+)
 from lorelint.packs.world.memories.remedies import date_readings
 from lorelint.packs.world.model_output.debris import without_debris, words_left_out
 from lorelint.packs.world.model_output.replies import cut_off_error, skip_to_memory
@@ -38,7 +44,7 @@ def memory_from_reply(
     """
     if isinstance(reply, str):
         reply = reply.encode(errors="surrogatepass")
-    overrides = fields_given(fields or {})
+    overrides = normalized_fields(fields or {})
     plan = partial(_add_reply, npc=npc, slug=slug, reply=reply, overrides=overrides)
     purpose = ("new memory", npc, slug, sha256(reply).hexdigest(), *overrides.items())
     return write(open_project(root), plan, purpose=repr(purpose))
@@ -56,7 +62,7 @@ def _add_reply(
         raise Refused(f"Nothing was written: {error.message}.", field="reply", hint=error.hint) from None
     text, is_fenced = skip_to_memory(whole_reply)
     date = _date_for(text, folder, overrides)
-    first_path = free_path(workspace, folder, date, slug_given(slug))
+    first_path = new_memory_path(workspace, folder, date, slug_given(slug))
     workspace.create(first_path, text)
 
     paths, fixed_rules = _apply_fixes(workspace, first_path, text)
@@ -74,7 +80,7 @@ def _add_reply(
         _refuse_if_cut_off(workspace, paths, text)
     for rule_name in sorted(fixed_rules):
         workspace.events.append(Event("mended", workspace.path_now(first_path), rule=rule_name))
-    follow_through(workspace, folder, set(paths))
+    apply_consequences(workspace, folder, set(paths))
 
 
 def _date_for(text: str, folder: Folder, overrides: Mapping[str, object]) -> str:
@@ -87,7 +93,7 @@ def _date_for(text: str, folder: Folder, overrides: Mapping[str, object]) -> str
     for date in date_readings(str(written), first_memory, ("date",)):
         if isinstance(date, str) and folder.state.is_date(date):
             return date
-    return today_of(folder.state, folder)
+    return today_of(folder)
 
 
 def _preamble(whole_reply: str, text: str) -> str:
@@ -154,7 +160,7 @@ def _apply_usual_layout(workspace: Workspace, path: str, kind: Kind) -> None:
     memory = workspace.read(path, kind)
     if memory.data is None or not memory.prose:
         return
-    text = laid_out(workspace, memory.data, memory.text[memory.body_start :])
+    text = memory_text(workspace, memory.data, memory.text[memory.body_start :])
     header = memory.regions[0]
     comment_lines = ""
     for _, comment in comments(memory.text[header.start : header.end]):

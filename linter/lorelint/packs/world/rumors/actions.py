@@ -11,8 +11,8 @@ from lorelint.engine.project import StrPath
 from lorelint.engine.writing.write import Outcome, ProjectWorkspace, write
 from lorelint.model import Refused, argument
 from lorelint.packs.world.arguments import folder_named, memory_at
-from lorelint.packs.world.fading.actions import echoed
-from lorelint.packs.world.folders import Folder
+from lorelint.packs.world.fading.actions import returns_caused_by
+from lorelint.packs.world.folders import Folder, World
 from lorelint.packs.world.rumors.telling import can_be_told, has_heard, origin_of, tell_rumor
 from lorelint.records.record import Record
 from lorelint.sources.git.deleted import DeletedFiles
@@ -70,7 +70,7 @@ def add_rumors(
             workspace.events.append(Event("already-heard", hearer.soul_path, hearer.name))
         else:
             rumor_paths.append(tell_rumor(workspace, memory, teller, hearer, date=date, body=body))
-    for hit in echoed(workspace.state, set(rumor_paths)):
+    for hit in returns_caused_by(World.of(workspace.state), set(rumor_paths)):
         workspace.events.append(Event("stirred", hit.record.path))
     return rumor_paths
 

@@ -1,4 +1,4 @@
-"""An NPC's memories in order, each with what cites it and what will become of it."""
+"""The `show` command: an NPC's memories in order, each with what cites it and what will become of it."""
 
 from collections.abc import Sequence
 from copy import deepcopy
@@ -8,9 +8,9 @@ from lorelint.actions.arguments import checked
 from lorelint.engine.project import Project, StrPath
 from lorelint.model import KeyPath, Refused, dotted
 from lorelint.packs.world.arguments import folder_named
-from lorelint.packs.world.fading import schedule as fading
-from lorelint.packs.world.fading.actions import can_judge_fading, due
-from lorelint.packs.world.fading.rules import fade_due, reactivation_due
+from lorelint.packs.world.fading import schedule
+from lorelint.packs.world.fading.actions import run_rule
+from lorelint.packs.world.fading.rules import can_judge_fading, fade_due, reactivation_due
 from lorelint.packs.world.folders import Folder, World
 from lorelint.packs.world.references import EVENT, ORIGIN
 from lorelint.packs.world.settings import WorldSettings
@@ -18,6 +18,7 @@ from lorelint.records.index import ReferenceIndex
 from lorelint.records.record import Record
 from lorelint.records.references import Reference
 from lorelint.records.state import State
+from lorelint.rules.rule import Rule
 from lorelint.wording import counted
 
 
@@ -60,114 +61,156 @@ class Life(NamedTuple):
 
 
 _UNKNOWN = Fate("unknown", "Nothing can be said until its errors are mended. Run `lorelint check`.")
-
-
-def _after_fading(memory: Record, folder: Folder) -> Fate:
-    fields, since = memory.fields, f"Faded on {memory.fields['fade_date']}"
-    if fading.is_defining(fields, folder.settings):
-        return _UNKNOWN
-    if folder.today and (echo := folder.timeline.due_return(memory.name, fields)):
-        return Fate("due-to-return", f"{since}, and due to return, since {echo.name} echoes it.")
-    if sign := folder.timeline.possible_return(memory.name, fields):
-        return Fate("may-return", f"{since}. `lorelint reactivate` may bring it back, given {sign.name}.")
-    return Fate("faded", f"{since}. A later memory with the same subject would let it return.")
-
-
-def _counting_down(memory: Record, folder: Folder, today: str, steps: int) -> Fate:
-    fields, timeline = memory.fields, folder.timeline
-    start, echo = timeline.last_stirred(memory.name, fields), timeline.echo(memory.name, fields)
-    if start == fields["date"]:
-        event = "it happened" if not fading.is_hearsay(fields) else "it was heard"
-    else:
-        event = f"{echo.name} echoed it" if echo and echo.date == start else "it was recalled"
-    try:
-        day = folder.settings.calendar.after(start, steps)
-    except Refused:
-        return Fate("kept", "Will not fade before the calendar ends.")
-    when = f"{day}, {counted(steps, 'month')} after {event}"
-    if timeline.is_due_to_fade(memory.name, fields, today):
-        return Fate("due-to-fade", f"Due to fade since {when}. Run `lorelint fade`.", day)
-    return Fate("will-fade", f"Fades on {when}, unless something stirs it.", day)
-
-
-def _by_the_calendar(memory: Record, folder: Folder) -> Fate:
-    fields, settings = memory.fields, folder.settings
-    if not can_judge_fading(memory, folder):
-        return _UNKNOWN
-    if fields["faded"]:
-        return _after_fading(memory, folder)
-    if fading.is_defining(fields, settings):
-        return Fate(
-            "defining", f"Never fades: it weighs more than {WorldSettings.of(settings).fade.never_above}."
-        )
-    if folder.is_town:
-        return Fate("kept", "Will not fade: nothing falls due for a town.")
-    if folder.is_dead:
-        return Fate("kept", "Will not fade: nothing falls due for the dead.")
-    if (steps := fading.steps_to_fade(fields, settings)) is None:
-        limit = f"at least {WorldSettings.of(settings).fade.below}"
-        if (
-            fading.is_hearsay(fields)
-            and WorldSettings.of(settings).fade.rumor_up_to >= WorldSettings.of(settings).fade.below
-        ):
-            limit = f"more than {WorldSettings.of(settings).fade.rumor_up_to}"
-        return Fate("kept", f"Will not fade unless a writer chooses: it weighs {limit}.")
-    if folder.today is None:
-        return Fate("unknown", "The soul needs a valid `alive` and `last_simulated`. Run `lorelint check`.")
-    return _counting_down(memory, folder, folder.today, steps)
-
-
-def fates(state: State, folders: Sequence[Folder]) -> dict[str, Fate]:
-    """Each memory's fate by its path, allowing for the files that `lorelint fade` passes over."""
-    found = {each.path: _by_the_calendar(each, folder) for folder in folders for each in folder.memories}
-    why = "by itself: a `lorelint: ignore` comment or the `exclude` setting spares it."
-    if_spared = {
-        fade_due: (("will-fade", "due-to-fade"), Fate("kept", f"Will not fade {why}")),
-        reactivation_due: (("due-to-return",), Fate("may-return", f"Faded, and will not return {why}")),
-    }
-    # By the calendar's last month, all that will ever fade is due to.
-    months = state.settings.calendar.months
-    at_the_end = State(state.snapshot, state.config, f"9999-{len(months):02}-{months[-1]:02}")
-    for rule, (states, spared) in if_spared.items():
-        pending = {path for path, fate in found.items() if fate.state in states}
-        concerned = [folder for folder in folders if any(each.path in pending for each in folder.memories)]
-        moving = {hit.record.path for hit in due(rule, at_the_end, concerned)}
-        found.update(dict.fromkeys(pending - moving, spared))
-    return found
-
-
-def _drift(keys: KeyPath, entry: dict[str, Any]) -> str:
-    amount = entry.get("drift_amount")
-    words = (entry.get("trait_affected"), f"{amount:+}" if isinstance(amount, int | float) else None)
-    moved = " ".join(str(word) for word in words if word)
-    return ("a wound" if keys[1] == "wounds" else "a growth") + (f" ({moved})" if moved else "")
-
-
-def _citation(reference: Reference, state: State) -> Citation:
-    record, keys = reference.record, reference.keys
-    text, owner = record.path, World.of(state).folder_of(record.path)
-    if reference.target is EVENT:
-        text = _drift(keys, record.get(*keys[:-1]) or {})
-    elif reference.target is ORIGIN and owner:
-        text = f"{owner.name}, in {record.name}"
-    return Citation(record.path, dotted(keys), text)
+_SPARED = "by itself: a `lorelint: ignore` comment or the `exclude` setting spares it."
 
 
 @checked
 def show(root: StrPath, npc: str) -> Life:
-    """The memories of an NPC or a town, each with what cites it and what will become of it."""
+    """Return the memories of an NPC or a town, each with what cites it and what will become of it."""
     state = Project(root).state()
     folder = folder_named(state, npc, towns=True)
-    futures, index = fates(state, [folder]), ReferenceIndex(state, folder)
+    fate_by_path = fates(state, [folder])
+    index = ReferenceIndex(state, folder)
+    moments = []
+    for memory in sorted(folder.memories, key=_date_and_name):
+        # Wounds and growth come first.
+        references = sorted(index.to(memory.path), key=lambda reference: reference.target is not EVENT)
+        moment = Moment(
+            name=memory.name,
+            path=memory.path,
+            # Files share the values of their equal lines, and the caller may edit what it gets.
+            fields=deepcopy(memory.fields),
+            body=memory.prose,
+            cited_by=[_citation(reference, folder.world) for reference in references],
+            fate=fate_by_path[memory.path],
+        )
+        moments.append(moment)
+    return Life(
+        folder.id, folder.name, folder.is_town, folder.fact("alive"), folder.fact("last_simulated"), moments
+    )
 
-    def cited(memory: Record) -> list[Citation]:
-        found = sorted(index.to(memory.path), key=lambda reference: reference.target is not EVENT)
-        return [_citation(reference, state) for reference in found]
 
-    # Files share the values of their equal lines, and the caller may edit what it gets.
-    moments = [
-        Moment(each.name, each.path, deepcopy(each.fields), each.prose, cited(each), futures[each.path])
-        for each in sorted(folder.memories, key=lambda m: (m.fields.get("date", m.name[:10]), m.name))
-    ]
-    alive, today = folder.fact("alive"), folder.fact("last_simulated")
-    return Life(folder.id, folder.name, folder.is_town, alive, today, moments)
+def _date_and_name(memory: Record) -> tuple[str, str]:
+    date_in_name = memory.name[: len("YYYY-MM-DD")]
+    return memory.fields.get("date", date_in_name), memory.name
+
+
+def _citation(reference: Reference, world: World) -> Citation:
+    """Describe a reference to a memory: as a wound or growth, as someone's rumor, or by its file."""
+    record = reference.record
+    owner = world.folder_of(record.path)
+    text = record.path
+    if reference.target is EVENT:
+        text = _describe_drift(record, reference.keys[:-1])
+    elif reference.target is ORIGIN and owner:
+        text = f"{owner.name}, in {record.name}"
+    return Citation(record.path, dotted(reference.keys), text)
+
+
+def _describe_drift(soul: Record, keys: KeyPath) -> str:
+    """Describe the wound or growth at a key path, as in "a wound (trust -0.05)"."""
+    entry = soul.get(*keys) or {}
+    noun = "a wound" if "wounds" in keys else "a growth"
+    details = []
+    if entry.get("trait_affected"):
+        details.append(str(entry["trait_affected"]))
+    amount = entry.get("drift_amount")
+    if isinstance(amount, int | float):
+        details.append(f"{amount:+}")
+    if not details:
+        return noun
+    return f"{noun} ({' '.join(details)})"
+
+
+def fates(state: State, folders: Sequence[Folder]) -> dict[str, Fate]:
+    """Return each memory's fate by its path, allowing for the files that `lorelint fade` passes over."""
+    fate_by_path = {}
+    for folder in folders:
+        for memory in folder.memories:
+            fate_by_path[memory.path] = _scheduled_fate(memory, folder)
+    fading = {path for path, fate in fate_by_path.items() if fate.state in ("will-fade", "due-to-fade")}
+    returning = {path for path, fate in fate_by_path.items() if fate.state == "due-to-return"}
+
+    # By the calendar's last day, all that will ever fade is due to.
+    months = state.settings.calendar.months
+    last_day = f"9999-{len(months):02}-{months[-1]:02}"
+    final_world = World.of(State(state.snapshot, state.config, last_day))
+    for path in _spared_by(fade_due, fading, final_world, folders):
+        fate_by_path[path] = Fate("kept", f"Will not fade {_SPARED}")
+    for path in _spared_by(reactivation_due, returning, final_world, folders):
+        fate_by_path[path] = Fate("may-return", f"Faded, and will not return {_SPARED}")
+    return fate_by_path
+
+
+def _spared_by(rule: Rule, paths: set[str], world: World, folders: Sequence[Folder]) -> set[str]:
+    """Return those of some memories that a rule does not report, though it is due for them."""
+    owners = []
+    for folder in folders:
+        if any(memory.path in paths for memory in folder.memories):
+            owners.append(folder)
+    reported = {hit.record.path for hit in run_rule(rule, world, owners)}
+    return paths - reported
+
+
+def _scheduled_fate(memory: Record, folder: Folder) -> Fate:
+    """Return what the rules of fading have in store for a memory."""
+    fields = memory.fields
+    fade = WorldSettings.of(folder.settings).fade
+    if not can_judge_fading(memory, folder):
+        return _UNKNOWN
+    if fields["faded"]:
+        return _fate_of_faded(memory, folder)
+    if schedule.is_defining(fields, folder.settings):
+        return Fate("defining", f"Never fades: it weighs more than {fade.never_above}.")
+    if folder.is_town:
+        return Fate("kept", "Will not fade: nothing falls due for a town.")
+    if folder.is_dead:
+        return Fate("kept", "Will not fade: nothing falls due for the dead.")
+    steps = schedule.steps_to_fade(fields, folder.settings)
+    if steps is None:
+        limit = f"at least {fade.below}"
+        if schedule.is_hearsay(fields) and fade.rumor_up_to >= fade.below:
+            limit = f"more than {fade.rumor_up_to}"
+        return Fate("kept", f"Will not fade unless a writer chooses: it weighs {limit}.")
+    if folder.today is None:
+        return Fate("unknown", "The soul needs a valid `alive` and `last_simulated`. Run `lorelint check`.")
+    return _fate_of_light(memory, folder, folder.today, steps)
+
+
+def _fate_of_faded(memory: Record, folder: Folder) -> Fate:
+    """Return whether a faded memory is due to return, may be brought back, or stays faded."""
+    if schedule.is_defining(memory.fields, folder.settings):
+        return _UNKNOWN
+    faded_on = f"Faded on {memory.fields['fade_date']}"
+    echo = folder.timeline.echo_since_fading(memory)
+    if echo and folder.today:
+        return Fate("due-to-return", f"{faded_on}, and due to return, since {echo.name} echoes it.")
+    reminder = folder.timeline.same_subject_since_fading(memory)
+    if reminder:
+        return Fate(
+            "may-return", f"{faded_on}. `lorelint reactivate` may bring it back, given {reminder.name}."
+        )
+    return Fate("faded", f"{faded_on}. A later memory with the same subject would let it return.")
+
+
+def _fate_of_light(memory: Record, folder: Folder, today: str, steps: int) -> Fate:
+    """Return the day on which a memory fades, given that it takes `steps` quiet steps."""
+    stirred_on = folder.timeline.last_stirred(memory)
+    try:
+        due = folder.settings.calendar.after(stirred_on, steps)
+    except Refused:
+        return Fate("kept", "Will not fade before the calendar ends.")
+    when = f"{due}, {counted(steps, 'month')} after {_what_stirred(memory, folder, stirred_on)}"
+    if folder.timeline.is_due_to_fade(memory, today):
+        return Fate("due-to-fade", f"Due to fade since {when}. Run `lorelint fade`.", due)
+    return Fate("will-fade", f"Fades on {when}, unless something stirs it.", due)
+
+
+def _what_stirred(memory: Record, folder: Folder, date: str) -> str:
+    """Say what stirred a memory on a date, as a clause."""
+    if date == memory.fields["date"]:
+        return "it was heard" if schedule.is_hearsay(memory.fields) else "it happened"
+    echo = folder.timeline.newest_echo(memory)
+    if echo and echo.date == date:
+        return f"{echo.name} echoed it"
+    return "it was recalled"

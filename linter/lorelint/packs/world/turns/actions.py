@@ -1,6 +1,6 @@
-"""Writes a turn's memories, rumors, drifts and state: all of them, or none."""
+"""The `apply` command: write a turn's memories, rumors, drifts and state, all of them or none."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from hashlib import sha256
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ from lorelint.documents.prose import meaning
 from lorelint.engine.project import Project, StrPath
 from lorelint.engine.writing.write import ProjectWorkspace, write
 from lorelint.model import Finding, LoreError, Refused
-from lorelint.packs.world.arguments import folder_named
+from lorelint.packs.world.arguments import folder_named, slug_part
 from lorelint.packs.world.folders import Folder, World
 from lorelint.packs.world.memories.actions import add_memory, today_of
 from lorelint.packs.world.souls.actions import add_drift
@@ -22,11 +22,12 @@ from lorelint.packs.world.turns.replies import (
     TurnError,
     TurnRefused,
     error_at,
-    of_memory,
-    parsed,
-    refusal,
+    memory_error,
+    parse_turn,
+    turn_refusal,
 )
-from lorelint.packs.world.turns.validation import repaired, shaped
+from lorelint.packs.world.turns.validation import Memories, try_memories, validate_turn
+from lorelint.records.record import Record
 from lorelint.slugs import slug_from
 from lorelint.sources.git.ignores import would_ignore
 from lorelint.sources.snapshot import base_name
@@ -40,32 +41,72 @@ class Applied(NamedTuple):
     mended: tuple[str, ...] = ()
 
 
-class _Turn:
-    """The steps of one turn. It keeps what they made, so that a finding can be traced to its cause."""
+@checked
+def apply(
+    root: StrPath,
+    npc: str,
+    turn: Mapping[str, Any] | str | bytes,
+    *,
+    date: str | None = None,
+    dry_run: bool = False,
+) -> Applied:
+    """Write all that one scene does to an NPC or a town, or raise `TurnRefused` and write nothing.
 
-    def __init__(self, npc: str, turn: object, date: str | None) -> None:
-        self.mended: set[str] = set()
-        self.npc, self.data, self.date = npc, parsed(turn, self.mended), date
-        self.memories: dict[str, int] = {}
-        self.soul_path = ""
+    `turn` is a model's reply, or the JSON in it. A memory that the NPC has on that day is not written again.
+    """
+    data, had_debris = parse_turn(turn)
+    writer = _TurnWriter(npc, data, date)
+    if had_debris:
+        writer.fixed_rules.add("model-debris")
+    purpose = repr(("apply", npc, date, sha256(ascii(data).encode()).hexdigest()))
+    try:
+        outcome = write(Project(root, sees_ignored=True), writer.plan, purpose=purpose, diff=dry_run)
+    except TurnRefused:
+        raise
+    except LoreError as error:
+        raise turn_refusal(writer.errors_for(error)) from error
+    # The turn's memories come first, then the other new files, and then the edited ones.
+    written = sorted(
+        outcome.paths, key=lambda path: (path not in writer.index_by_path, path not in outcome.made)
+    )
+    return Applied(tuple(written), tuple(sorted(writer.fixed_rules)))
+
+
+class _TurnWriter:
+    """Writes one turn. It remembers which files it made, so that a finding can be traced to its cause."""
+
+    def __init__(self, npc: str, data: dict[str, Any], date: str | None) -> None:
+        self._npc = npc
+        self._data = data
+        self._date = date
+        self._soul_path = ""
+        self.fixed_rules: set[str] = set()
+        self.index_by_path: dict[str, int] = {}
+        """For each memory that was written, its index in the turn."""
 
     def plan(self, workspace: ProjectWorkspace) -> None:
-        folder = folder_named(workspace.state, self.npc, towns=True)
-        date = date_given(workspace.config, "date", self.date) or today_of(workspace.state, folder)
-        self.soul_path = folder.soul_path
-        memories, soul_fields, errors = shaped(self.data, workspace.config, folder, self.mended)
-        memories = _new_memories(folder, date, memories)
-        fields, more = repaired(workspace, folder, date, memories, self.mended)
-        if errors or more:
-            raise refusal([*errors, *more])
+        """Validate the turn, and make its changes in a workspace."""
+        folder = folder_named(workspace.state, self._npc, towns=True)
+        date = date_given(workspace.config, "date", self._date) or today_of(folder)
+        self._soul_path = folder.soul_path
+
+        turn = validate_turn(self._data, folder)
+        memories = _without_known_memories(turn.memories, folder, date)
+        tried = try_memories(workspace, folder, date, memories)
+        if turn.errors or tried.errors:
+            raise turn_refusal(turn.errors + tried.errors)
+        self.fixed_rules |= turn.fixed_rules | tried.fixed_rules
+
         for index, memory in memories.items():
-            path = self._add_memory(workspace, folder, index, memory, fields[index])
-            for kind in DRIFT_LISTS:
-                for entry in memory.get(kind, ()):
-                    add_drift(workspace, kind, self.npc, base_name(path), entry["trait"], entry["drift"])
-        for name, value in soul_fields.items():
-            _set_state(workspace, folder, name, value)
-        _require_kept_by_git(workspace, [each.get("subject") for each in fields.values()])
+            path = self._add_memory(workspace, folder, index, memory, tried.fields[index])
+            for list_name in DRIFT_LISTS:
+                for entry in memory.get(list_name, ()):
+                    add_drift(
+                        workspace, list_name, self._npc, base_name(path), entry["trait"], entry["drift"]
+                    )
+        for name, value in turn.soul_fields.items():
+            _set_lived_field(workspace, folder, name, value)
+        _require_not_ignored(workspace, [fields.get("subject") for fields in tried.fields.values()])
         require_gate(workspace)
 
     def _add_memory(
@@ -76,100 +117,123 @@ class _Turn:
         memory: dict[str, Any],
         fields: dict[str, Any],
     ) -> str:
-        slugs = (slug_from(memory.get(name, "")) for name in ("slug", "gist", "body"))
-        stem = f"{fields['date']}_{next(filter(None, slugs), 'memory')}"
+        """Write one of the turn's memories under a free name, with its fixed `fields`. Return its path."""
+        stem = f"{fields['date']}_{_slug_for(memory)}"
         cited = _cited_names(folder, fields.get("witnesses", ()))
         name = workspace.free_name(folder.memory_folder, stem, barred=cited)
         try:
-            path = add_memory(workspace, self.npc, name[11:-3], fields, memory["body"])
+            path = add_memory(workspace, self._npc, slug_part(name), fields, memory["body"])
         except LoreError as error:
             if error.field in memory:
-                raise refusal(
-                    [error_at(("memories", index, str(error.field)), "invalid-field", error.message)]
-                ) from None
-            rule = "memory-after-death" if error.field == "date" else CANNOT_APPLY
-            raise refusal([TurnError(None, rule, error.message)]) from None
-        self.memories[path] = index
+                turn_error = error_at(("memories", index, str(error.field)), "invalid-field", error.message)
+            elif error.field == "date":
+                turn_error = TurnError(None, "memory-after-death", error.message)
+            else:
+                turn_error = TurnError(None, CANNOT_APPLY, error.message)
+            raise turn_refusal([turn_error]) from None
+        self.index_by_path[path] = index
         return path
 
-    def error(self, finding: Finding) -> TurnError:
-        """A finding in what would have been written, as a fault of the turn."""
+    def errors_for(self, error: LoreError) -> list[TurnError]:
+        """Turn the reason why the plan could not be written into errors of the turn."""
+        if isinstance(error, Refused) and error.findings:
+            return [self._error_for(finding) for finding in error.findings]
+        return [TurnError(None, CANNOT_APPLY, error.message, error.hint)]
+
+    def _error_for(self, finding: Finding) -> TurnError:
+        """Trace a finding in what would have been written to the field of the turn that caused it."""
         if finding.rule == "memory-rewritten":
             message = f"the published memory {finding.path} was deleted, and this turn would take its name"
             return TurnError(None, CANNOT_APPLY, message, "Put it back with `lorelint restore`.")
-        if finding.path in self.memories:
-            return of_memory(self.memories[finding.path], finding)
-        keys = undotted(finding.field)
-        if finding.path == self.soul_path and keys[1:2] in (("current_state",), ("tendencies",)):
-            return error_at(keys[1:], finding.rule, finding.message.replace("`lived.", "`"), finding.hint)
-        whose = "the soul" if finding.path == self.soul_path else "a rumor or an older memory"
-        return TurnError(None, finding.rule, f"in {whose}, as this turn would leave it: {finding.message}")
+        if finding.path in self.index_by_path:
+            return memory_error(self.index_by_path[finding.path], finding)
+        where = "a rumor or an older memory"
+        if finding.path == self._soul_path:
+            where = "the soul"
+            # What a soul has under `lived`, a turn has at its top.
+            keys_in_turn = undotted(finding.field)[1:]
+            if keys_in_turn and keys_in_turn[0] in ("current_state", "tendencies"):
+                return error_at(
+                    keys_in_turn, finding.rule, finding.message.replace("`lived.", "`"), finding.hint
+                )
+        return TurnError(None, finding.rule, f"in {where}, as this turn would leave it: {finding.message}")
 
 
-def _new_memories(
-    folder: Folder, date: str, memories: dict[int, dict[str, Any]]
-) -> dict[int, dict[str, Any]]:
-    """By their places in the turn, the memories that the owner does not have on that day."""
-    names = (name for name in folder.memory_names if name.startswith(date))
-    of_the_day = list(filter(None, map(folder.memory, names)))
-    known, found = {meaning(each.prose) for each in of_the_day if each.prose}, {}
-    # Where the fields are broken, the body has no known start.
-    endings = [meaning(each.text) for each in of_the_day if each.prose is None]
+def _without_known_memories(memories: Memories, folder: Folder, date: str) -> Memories:
+    """Drop each memory whose body the owner has on that day already, so that a retry is harmless."""
+    known_bodies = set()
+    # Where the fields are unreadable, the body has no known start, so the whole text is kept.
+    unreadable_texts = []
+    for record in _memories_of_day(folder, date):
+        if record.prose is None:
+            unreadable_texts.append(meaning(record.text))
+        else:
+            known_bodies.add(meaning(record.prose))
+    new_memories = {}
     for index, memory in memories.items():
         body = meaning(memory.get("body", ""))
-        if not body or not (body in known or any(text.endswith(f"--- {body}") for text in endings)):
-            known.add(body)
-            found[index] = memory
-    return found
+        is_known = body in known_bodies or any(text.endswith(f"--- {body}") for text in unreadable_texts)
+        if not body or not is_known:
+            known_bodies.add(body)
+            new_memories[index] = memory
+    return new_memories
+
+
+def _memories_of_day(folder: Folder, date: str) -> Iterator[Record]:
+    """Yield the memories whose file names start with a date, without reading the others."""
+    for name in folder.memory_names:
+        if name.startswith(date):
+            record = folder.memory(name)
+            if record:
+                yield record
+
+
+def _slug_for(memory: dict[str, Any]) -> str:
+    for field in ("slug", "gist", "body"):
+        slug = slug_from(memory.get(field, ""))
+        if slug:
+            return slug
+    return "memory"
 
 
 def _cited_names(folder: Folder, witnesses: Iterable[str]) -> set[str]:
-    """What drifts and rumors cite. A memory that took a deleted one's name would inherit those."""
-    hearers = filter(None, map(folder.world.npc, witnesses))
-    origins = (origin.rpartition("/") for hearer in hearers for origin in hearer.origins[0])
-    causes = (entry.get("event_ref", "") for _, entry in (drifts(folder.soul) if folder.soul else ()))
-    return {*causes, *(name for teller, _, name in origins if teller == folder.id)}
+    """Return the memory names that the owner's drifts and the witnesses' rumors cite.
+
+    A new memory that took a deleted one's name would inherit those.
+    """
+    names = set()
+    if folder.soul:
+        for _, entry in drifts(folder.soul):
+            names.add(entry.get("event_ref", ""))
+    for npc in witnesses:
+        witness = folder.world.npc(npc)
+        if witness is None:
+            continue
+        origins, _ = witness.origins
+        for origin in origins:
+            teller, _, name = origin.rpartition("/")
+            if teller == folder.id:
+                names.add(name)
+    return names
 
 
-def _require_kept_by_git(workspace: ProjectWorkspace, subjects: Iterable[object]) -> None:
-    """What cites a file that git ignores would be left dangling in the commit."""
-    named = (
-        folder.soul_path for each in subjects for folder in World.of(workspace.before).namesakes(str(each))
-    )
-    if ignored := would_ignore(workspace.project.root, {*workspace.log, *named}):
-        raise Refused(f"Git ignores {min(ignored)}, so the turn could not be committed. Change `.gitignore`.")
-
-
-def _set_state(workspace: ProjectWorkspace, folder: Folder, name: str, value: object) -> None:
-    if folder.soul is None or folder.soul.get("lived") is None:
+def _set_lived_field(workspace: ProjectWorkspace, folder: Folder, name: str, value: object) -> None:
+    soul = folder.soul
+    if soul is None or soul.get("lived") is None:
         raise Refused(
             f"{quoted(name)} cannot be set, since {folder.soul_path} has no readable `lived` block."
         )
-    if folder.soul.get("lived", name) != value:
-        workspace.set(folder.soul, {("lived", name): value})
+    if soul.get("lived", name) != value:
+        workspace.set(soul, {("lived", name): value})
 
 
-@checked
-def apply(
-    root: StrPath,
-    npc: str,
-    turn: Mapping[str, Any] | str | bytes,
-    *,
-    date: str | None = None,
-    dry_run: bool = False,
-) -> Applied:
-    """Writes all that one scene does to an NPC or a town, or raises `TurnRefused` and writes nothing.
-
-    `turn` is a model's reply, or the JSON in it. A memory that the NPC has on that day is not written again.
-    """
-    steps = _Turn(npc, turn, date)
-    purpose = repr(("apply", npc, date, sha256(ascii(steps.data).encode()).hexdigest()))
-    try:
-        outcome = write(Project(root, sees_ignored=True), steps.plan, purpose=purpose, diff=dry_run)
-    except TurnRefused:
-        raise
-    except LoreError as error:
-        errors = list(map(steps.error, error.findings)) if isinstance(error, Refused) else []
-        raise refusal(errors or [TurnError(None, CANNOT_APPLY, error.message, error.hint)]) from error
-    written = sorted(outcome.paths, key=lambda path: (path not in steps.memories, path not in outcome.made))
-    return Applied(tuple(written), tuple(sorted(steps.mended)))
+def _require_not_ignored(workspace: ProjectWorkspace, subjects: Iterable[object]) -> None:
+    """Raise `Refused` if git ignores a file that the turn writes or names, which the commit would lack."""
+    paths = set(workspace.log)
+    world = World.of(workspace.before)
+    for subject in subjects:
+        for folder in world.namesakes(str(subject)):
+            paths.add(folder.soul_path)
+    ignored = would_ignore(workspace.project.root, paths)
+    if ignored:
+        raise Refused(f"Git ignores {min(ignored)}, so the turn could not be committed. Change `.gitignore`.")

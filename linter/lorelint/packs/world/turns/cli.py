@@ -1,4 +1,4 @@
-"""`apply`."""
+"""The command line of `apply`."""
 
 import json
 
@@ -7,7 +7,6 @@ import click
 import lorelint
 from lorelint.cli.console import after_writing, emit, read_bytes, warn_of_notes
 from lorelint.model import LoreError
-from lorelint.packs.world.turns.replies import CANNOT_APPLY, TurnError, TurnRefused
 
 
 @click.command()
@@ -28,15 +27,19 @@ def apply(npc: str, source: str, date: str | None, dry_run: bool) -> int:
     Example:
       lorelint apply mira-holt --from turn.json
     """
-    applied, errors = lorelint.Applied(), list[TurnError]()
+    from lorelint.packs.world.turns.replies import CANNOT_APPLY, TurnError, TurnRefused
+
+    applied = lorelint.Applied()
+    errors: list[TurnError] = []
     try:
         applied = lorelint.apply(".", npc, read_bytes(source), date=date, dry_run=dry_run)
+    except TurnRefused as refusal:
+        warn_of_notes(refusal)
+        errors.extend(refusal.errors)
     except (LoreError, OSError) as error:
         warn_of_notes(error)
-        errors += (
-            error.errors if isinstance(error, TurnRefused) else [TurnError(None, CANNOT_APPLY, str(error))]
-        )
+        errors.append(TurnError(None, CANNOT_APPLY, str(error)))
     answer = {"version": 1, **applied._asdict(), "errors": [error._asdict() for error in errors]}
     with after_writing():
         emit(json.dumps(answer, indent=2) + "\n")
-    return int(bool(errors))
+    return 1 if errors else 0

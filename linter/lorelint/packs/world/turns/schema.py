@@ -1,4 +1,4 @@
-"""The JSON Schema that a model is handed, within what the structured output of its providers accepts.
+"""Build the JSON Schema that a model is handed, within what its provider's structured output accepts.
 
 OpenAI, Anthropic and Gemini have only these in common: `type`, `description`, `enum` of texts or numbers,
 `items`, `minItems` of 0 or 1, `anyOf`, and `properties` that are all `required`, with no others allowed.
@@ -14,7 +14,7 @@ from lorelint.actions.arguments import checked
 from lorelint.actions.given import open_project
 from lorelint.engine.project import StrPath
 from lorelint.model import KeyPath
-from lorelint.packs.world.arguments import folder_named, town_of
+from lorelint.packs.world.arguments import folder_named, require_world_in, town_of
 from lorelint.packs.world.fading.schedule import USUAL_WEIGHTS
 from lorelint.packs.world.folders import Folder, World
 from lorelint.packs.world.settings import WorldSettings
@@ -22,262 +22,400 @@ from lorelint.packs.world.souls.actions import LARGEST_DRIFT
 from lorelint.packs.world.souls.fields import traits
 from lorelint.records.config import Config
 from lorelint.records.record import Record
-from lorelint.records.state import State
 from lorelint.schema.expected import allowed_values, expected
 from lorelint.schema.validate import Schema
 from lorelint.wording import choices
 
 Node = dict[str, Any]
+"""A JSON Schema, or a part of one."""
 
-MOST_ITEMS = 50
+MAX_ITEMS = 50
 
 # Gemini names no limit, but refuses long lists of choices. OpenAI allows 1,000 in all, and 120,000 letters.
-_MOST_CHOICES = 120
-_MOST_CHOICES_IN_ALL = 900
-_MOST_LETTERS_IN_ALL = 60_000
+_MAX_CHOICES = 120
+_MAX_TOTAL_CHOICES = 900
+_MAX_TOTAL_LETTERS = 60_000
 # Anthropic allows 16 fields that may be null, and two are the state's.
-_MOST_OPTIONAL_FIELDS = 14
-_DEEPEST = 4
+_MAX_OPTIONAL_FIELDS = 14
+_MAX_DEPTH = 4
 # A small model repeats a list's items until its tokens run out.
-_BOUNDS = {"memories": 2, "wounds": 1, "growth": 1}
-_USUAL_BOUND = 5
+_LIST_BOUNDS = {"memories": 2, "wounds": 1, "growth": 1}
+_DEFAULT_LIST_BOUND = 5
 # It runs on in a text too. A bound on sentences, unlike one on letters, cuts no word. llama.cpp writes what a
 # pattern allows straight into the JSON, so this allows nothing that would need an escape.
-_LETTER, _WORDS, _STOP = "[A-Za-zÀ-\u1fff\u3040-\ud7a3]", r'[^.!?。！？"\\\x00-\x1F]+', "[.!?。！？]"
-_STATEMENT = f"^{_LETTER}{_WORDS}{_STOP}?$"
-_PATTERNS = {
+_LETTER = "[A-Za-zÀ-\u1fff\u3040-\ud7a3]"
+_WORDS = r'[^.!?。！？"\\\x00-\x1F]+'
+_STOP = "[.!?。！？]"
+_ONE_SENTENCE = f"^{_LETTER}{_WORDS}{_STOP}?$"
+_TEXT_PATTERNS = {
     "body": f"^{_LETTER}({_WORDS}{_STOP}['’”」]?){{1,5}}$",
-    "gist": _STATEMENT,
-    "tendencies[]": _STATEMENT,
+    "gist": _ONE_SENTENCE,
+    "tendencies[]": _ONE_SENTENCE,
     "current_state": f"^{_LETTER}{_WORDS}({_STOP}{_WORDS})?{_STOP}?$",
 }
-_LORELINTS_OWN = ("date", "faded", "fade_date", "origin", "generated", "recalled")
-_FIRST = ("gist", "type", "subject", "emotional_valence", "weight", "tags", "witnesses")
-_BODY = "What {who} remembers of it: 2 to 5 whole sentences of plain prose, with no heading, markup or notes."
-_DRIFTS = {"wounds": "The harm that it did", "growth": "The good that it did"}
-_STATE = {
+_JSON_TYPES = {str: "string", int: "number", float: "number", bool: "boolean"}
+# A range of numbers is offered as choices if it is short: in twentieths, or in whole numbers.
+_STEPS_PER_UNIT = 20
+_MAX_NUMBER_RANGE = 2
+_MAX_INTEGER_RANGE = 20
+
+_SET_BY_LORELINT = ("date", "faded", "fade_date", "origin", "generated", "recalled")
+_MAIN_FIELDS = ("gist", "type", "subject", "emotional_valence", "weight", "tags", "witnesses")
+"""These come first, in this order, and are never null."""
+_BODY_HELP = (
+    "What {who} remembers of it: 2 to 5 whole sentences of plain prose, with no heading, markup or notes."
+)
+_TYPE_HELP = (
+    "interaction: took part. observation: saw it. secondhand: was told by one who was there. "
+    "rumor: heard talk of it, and the body admits doubt."
+)
+_DRIFT_HELP = {"wounds": "The harm that it did", "growth": "The good that it did"}
+_STATE_HELP = {
     "current_state": "How {who} is doing after the scene, in a sentence or two, or null if unchanged.",
     "tendencies": "How {who} behaves from now on. It replaces the whole list, so it is usually null.",
 }
 
 
-def memory_fields(config: Config, folder: Folder | None) -> list[str]:
-    """The fields of a memory that a turn may set."""
-    barred = (*_LORELINTS_OWN, *(folder.memory_kind.without if folder else ()))
-    names = [name for name in config.schemas["memory"].names if name not in barred]
-    return list(dict.fromkeys((*(name for name in _FIRST if name in names), *names)))
-
-
-def _soul_schema(config: Config, folder: Folder | None) -> Schema:
-    return config.schemas["town" if folder and folder.is_town else "soul"]
-
-
-def state_fields(config: Config, folder: Folder | None) -> list[str]:
-    """The fields of a soul's `lived` block that a turn may set."""
-    return [name for name in _STATE if name in _soul_schema(config, folder).names_at(("lived",))]
-
-
-def movable_traits(soul: Record) -> list[str]:
-    """The traits whose present value can be read."""
-    return [name for name, trait in traits(soul).items() if "current" in (trait or {})]
-
-
-def _group(fields: dict[str, Node]) -> Node:
-    return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
-
-
-def _told(node: Node, *sentences: str) -> Node:
-    words = " ".join(filter(None, (node.get("description"), *sentences)))
-    return node | {"description": words} if words else node
-
-
-def _or_null(node: Node) -> Node:
-    inner = {word: value for word, value in node.items() if word != "description"}
-    return _told({"anyOf": [inner, {"type": "null"}]}, node.get("description", ""))
-
-
-def _bounded(node: Node, name: str, bounds: dict[str, int]) -> Node:
-    """The node with a `maxItems` for each list in it, and a `pattern` for its prose."""
-    if name in _PATTERNS and node.get("type") == "string" and "enum" not in node:
-        return node | {"pattern": _PATTERNS[name]}
-    if "anyOf" in node:
-        return node | {"anyOf": [_bounded(each, name, bounds) for each in node["anyOf"]]}
-    if "items" in node:
-        most = min(bounds.get(name, _USUAL_BOUND), len(node["items"].get("enum", ())) or MOST_ITEMS)
-        return node | {"items": _bounded(node["items"], f"{name}[]", bounds), "maxItems": most}
-    inner = {key: _bounded(each, key, bounds) for key, each in node.get("properties", {}).items()}
-    return node | {"properties": inner} if inner else node
-
-
-class _TurnSchema:
-    """For one NPC or town, or with no `folder` for any NPC."""
-
-    def __init__(self, state: State, folder: Folder | None) -> None:
-        self.state, self.config, self.folder = state, state.config, folder
-        self.is_town = bool(folder and folder.is_town)
-        self.who = "the town" if self.is_town else folder.name if folder else "the NPC"
-        self.memory = state.config.schemas["memory"]
-        self.choices_left, self.letters_left = _MOST_CHOICES_IN_ALL, _MOST_LETTERS_IN_ALL
-        self.optionals_left = _MOST_OPTIONAL_FIELDS
-
-    def whole(self, bounded: bool) -> Node:
-        about = (
-            f"What {self.who} will remember of the scene: usually one memory, and none if nothing mattered."
-        )
-        fields = {"memories": _told({"type": "array", "items": _group(self._memory())}, about)}
-        for name in state_fields(self.config, self.folder) if self._can_change() else ():
-            node = self._field(_soul_schema(self.config, self.folder), ("lived", name)) or {"type": "string"}
-            fields[name] = _or_null(node | {"description": _STATE[name].format(who=self.who)})
-        soul = self.folder and self.folder.soul
-        habits = list(filter(None, (soul.get("lived", "tendencies") if soul else None) or ()))
-        if habits and "tendencies" in fields:
-            # A prompt does not tell them, and a model can keep only what it has seen.
-            now = json.dumps(habits, ensure_ascii=False)
-            fields["tendencies"] = _told(fields["tendencies"], f"Keep those that still hold, of {now}.")
-        turn = _told(_group(fields), f"All that one scene does to {self.who}.")
-        room = {"tendencies": max(len(habits) + 1, _USUAL_BOUND)}
-        return _bounded(turn, "", _BOUNDS | room) if bounded else turn
-
-    def _can_change(self, *keys: str) -> bool:
-        """Whether a part of the `lived` block can be read. An NPC with a broken soul still takes memories."""
-        return not self.folder or bool(self.folder.soul and self.folder.soul.get("lived", *keys) is not None)
-
-    def _one_of(self, kind: str, values: Sequence[object]) -> Node:
-        """Any value of the kind, if the choices are too many to list."""
-        letters = sum(len(str(value)) for value in values)
-        if not 0 < len(values) <= min(_MOST_CHOICES, self.choices_left) or letters > self.letters_left:
-            return {"type": kind}
-        self.choices_left -= len(values)
-        self.letters_left -= letters
-        return {"type": kind, "enum": list(values)}
-
-    def _field(self, schema: Schema, keys: KeyPath) -> Node | None:
-        """What a schema in force says of a field, or None if the providers have no way to say it."""
-        field = schema.at(keys) or {}
-        values = [value for value in allowed_values(field) if value is not None]
-        implied = {str: "string", int: "number", float: "number", bool: "boolean"}.get(
-            type(*values[:1] or [""])
-        )
-        kind = next((kind for kind in field.get("type", ()) if kind != "null"), implied)
-        node: Node = {"type": kind}
-        if kind is None or len(keys) > _DEEPEST:
-            return None
-        if kind == "object":
-            if not (inner := self._fields(schema, keys, schema.names_at(keys))):
-                return None
-            node = _group(inner)
-        elif kind == "array":
-            if not (items := self._field(schema, (*keys, 0))):
-                return None
-            node |= {"items": items} | ({"minItems": 1} if field.get("minItems") else {})
-        elif kind != "boolean":
-            values = values or _steps(schema, keys, kind)
-            node = self._one_of(
-                kind, [value for value in values if isinstance(value, str) == (kind == "string")]
-            )
-        wanted = expected(field) if "enum" not in node and kind != "object" else ""
-        is_news = wanted and wanted != expected({"type": kind})
-        return _told(node, str(field.get("description", "")), f"It must be {wanted}." if is_news else "")
-
-    def _fields(self, schema: Schema, keys: KeyPath, names: Sequence[str]) -> dict[str, Node]:
-        required, found = (schema.at(keys) or {}).get("required", ()), {}
-        for name in names:
-            is_optional = name not in required and (bool(keys) or name not in _FIRST)
-            if is_optional and not self.optionals_left:
-                continue
-            self.optionals_left -= is_optional
-            if node := self._field(schema, (*keys, name)):
-                found[name] = _or_null(node) if is_optional else node
-        return found
-
-    def _memory(self) -> dict[str, Node]:
-        voice = "" if self.is_town else "It is their own thought, in the first person."
-        fields = {"body": _told({"type": "string"}, _BODY.format(who=self.who), voice)}
-        # The source follows from the type, and a model that is asked for both makes them disagree.
-        names = [name for name in memory_fields(self.config, self.folder) if name != "source"]
-        people = self._people(names)
-        drifts = {name: self._drifts(name) for name in _DRIFTS if not self.is_town and self._can_change(name)}
-        fields |= self._fields(self.memory, (), names)
-        for name, node in people.items():
-            fields[name] = node
-        if "type" in fields and self.memory.at(("type",)) == self.config.schemas.shipped("memory").at(
-            ("type",)
-        ):
-            fields["type"] = _told(
-                fields["type"],
-                "interaction: took part. observation: saw it. secondhand: was told by one who was there. "
-                "rumor: heard talk of it, and the body admits doubt.",
-            )
-            usual = ", ".join(f"{low} to {high} for {kind}" for kind, (low, high) in USUAL_WEIGHTS.items())
-            fields |= {"weight": _told(fields["weight"], f"Usually {usual}.")} if "weight" in fields else {}
-        return {name: node for name, node in fields.items() if node} | drifts
-
-    def _people(self, names: Sequence[str]) -> dict[str, Node]:
-        """`subject` and `witnesses`, with this world's choices. With nobody to tell, `witnesses` is empty."""
-        found: dict[str, Node] = {}
-        npcs = [each for each in World.of(self.state).folders if not each.is_town]
-        example = f"An NPC's id looks like {npcs[0].id}." if npcs else ""
-        if "subject" in names and not self.is_town:
-            subjects = WorldSettings.of(self.state.settings).subjects
-            node = self._ids(("subject",), [*subjects, *(each.id for each in npcs)])
-            advice = "" if "enum" in node else f"One of {choices(subjects)}, or an NPC's id. {example}"
-            found["subject"] = _told(node, "Who it is about.", advice)
-        if "witnesses" in names:
-            if self.folder and len(npcs) > _MOST_CHOICES:
-                npcs = [each for each in npcs if town_of(each) == town_of(self.folder)]
-            others = [each for each in npcs if each is not self.folder]
-            if len(others) <= _MOST_CHOICES:
-                others = [each for each in others if not each.is_dead]
-            node = self._ids(("witnesses", 0), [each.id for each in others])
-            about = "The other NPCs who get to hear of it, each as a rumor. Often empty."
-            advice = "" if "enum" in node else example
-            found["witnesses"] = _told({"type": "array", "items": node}, about, advice) if others else {}
-        return found
-
-    def _ids(self, keys: KeyPath, ids: list[str]) -> Node:
-        if self.memory.source and (len(ids) <= _MOST_CHOICES or allowed_values(self.memory.at(keys) or {})):
-            ids = [each for each in ids if self.memory.accepts(keys, each)]
-        return self._one_of("string", list(dict.fromkeys(ids)))
-
-    def _drifts(self, name: str) -> Node:
-        soul = self.folder and self.folder.soul
-        common = (self.config.schemas["soul"].at(("lived", "traits")) or {}).get("required", ())
-        most = round(LARGEST_DRIFT * 100)
-        steps = [step / 100 for step in range(-most, most + 1) if step]
-        drift = {
-            "trait": _told(
-                self._one_of("string", movable_traits(soul) if soul else list(common)),
-                "The trait that moves.",
-            ),
-            "drift": _told(
-                self._one_of("number", steps), "How far it moves: above 0 is up, and below 0 down."
-            ),
-        }
-        about = f"{_DRIFTS[name]} to who they are. Empty unless it changed them."
-        return _told(
-            {"type": "array", "items": _group(drift)}, about, "A memory moves each trait once at most."
-        )
-
-
-def _steps(schema: Schema, keys: KeyPath, kind: str) -> list[object]:
-    """The round numbers in a field's range, if that is short."""
-    field = schema.at(keys) or {}
-    low, high = (field.get(end.lower(), field.get(f"exclusive{end}")) for end in ("Minimum", "Maximum"))
-    if kind == "string" or not (isinstance(low, int | float) and isinstance(high, int | float)):
-        return []
-    steps: list[object] = []
-    if kind == "number" and low < high <= low + 2:
-        steps += (step / 20 for step in range(round(low * 20), round(high * 20) + 1))
-    elif kind == "integer" and high - low <= 20:
-        steps += range(round(low), round(high) + 1)
-    return [step for step in steps if not schema.source or schema.accepts(keys, step)]
-
-
 @checked
 def turn_schema(root: StrPath, npc: str | None = None, *, bounded: bool = False) -> dict[str, Any]:
-    """The JSON Schema of a turn, for a model's structured output. With `npc`, it has that NPC's choices.
+    """Return the JSON Schema of a turn, for a model's structured output.
 
+    With `npc`, it has that NPC's choices.
     `bounded` keeps lists and texts short, which a small model needs and Anthropic refuses.
     """
     state = open_project(root).state()
-    return _TurnSchema(state, None if npc is None else folder_named(state, npc, towns=True)).whole(bounded)
+    folder = None
+    if npc is not None:
+        folder = folder_named(state, npc, towns=True)
+    return _SchemaBuilder(require_world_in(state), folder).build(bounded)
+
+
+def memory_fields(config: Config, folder: Folder | None) -> list[str]:
+    """Return the fields of a memory that a turn may set, the main ones first."""
+    barred = set(_SET_BY_LORELINT)
+    if folder:
+        barred.update(folder.memory_kind.without)
+    names = [name for name in config.schemas["memory"].names if name not in barred]
+    main = [name for name in _MAIN_FIELDS if name in names]
+    return main + [name for name in names if name not in main]
+
+
+def state_fields(config: Config, folder: Folder | None) -> list[str]:
+    """Return the fields of a soul's `lived` block that a turn may set."""
+    declared = _soul_schema(config, folder).names_at(("lived",))
+    return [name for name in _STATE_HELP if name in declared]
+
+
+def movable_traits(soul: Record) -> list[str]:
+    """Return the traits whose `current` value is valid."""
+    return [name for name, trait in traits(soul).items() if trait and "current" in trait]
+
+
+def _soul_schema(config: Config, folder: Folder | None) -> Schema:
+    if folder and folder.is_town:
+        return config.schemas["town"]
+    return config.schemas["soul"]
+
+
+class _SchemaBuilder:
+    """Builds the schema for one NPC or town, or with no `folder` for any NPC.
+
+    Providers limit the choices and the optional fields in a whole schema, so what is built first gets them.
+    """
+
+    def __init__(self, world: World, folder: Folder | None) -> None:
+        self._world = world
+        self._config = world.state.config
+        self._memory_schema = self._config.schemas["memory"]
+        self._folder = folder
+        self._soul = None
+        self._is_town = False
+        self._who = "the NPC"
+        if folder:
+            self._soul = folder.soul
+            self._is_town = folder.is_town
+            self._who = "the town" if folder.is_town else folder.name
+        self._choices_left = _MAX_TOTAL_CHOICES
+        self._letters_left = _MAX_TOTAL_LETTERS
+        self._optional_fields_left = _MAX_OPTIONAL_FIELDS
+
+    def build(self, bounded: bool) -> Node:
+        memories = _described(
+            _array_of(_object_of(self._memory_nodes())),
+            f"What {self._who} will remember of the scene: usually one memory, and none if nothing mattered.",
+        )
+        turn = _object_of({"memories": memories, **self._state_nodes()})
+        turn = _described(turn, f"All that one scene does to {self._who}.")
+        if not bounded:
+            return turn
+        # The list of tendencies is replaced whole, so it needs room for the present ones and one more.
+        tendencies_bound = max(len(self._tendencies()) + 1, _DEFAULT_LIST_BOUND)
+        return _with_bounds(turn, "", {**_LIST_BOUNDS, "tendencies": tendencies_bound})
+
+    def _is_lived_valid(self, *keys: str) -> bool:
+        """Return whether a part of the `lived` block can be changed. An invalid soul still takes memories."""
+        if self._folder is None:
+            return True
+        return self._soul is not None and self._soul.get("lived", *keys) is not None
+
+    def _tendencies(self) -> list[object]:
+        if self._soul is None:
+            return []
+        return [tendency for tendency in self._soul.get("lived", "tendencies") or () if tendency]
+
+    def _state_nodes(self) -> dict[str, Node]:
+        """Return the nodes of `current_state` and `tendencies`, where the soul can take them."""
+        if not self._is_lived_valid():
+            return {}
+        schema = _soul_schema(self._config, self._folder)
+        nodes = {}
+        for name in state_fields(self._config, self._folder):
+            node = self._convert_field(schema, ("lived", name)) or {"type": "string"}
+            node["description"] = _STATE_HELP[name].format(who=self._who)
+            nodes[name] = _or_null(node)
+        if "tendencies" in nodes and self._tendencies():
+            # A prompt does not list them, and a model can keep only what it has seen.
+            present = json.dumps(self._tendencies(), ensure_ascii=False)
+            nodes["tendencies"] = _described(
+                nodes["tendencies"], f"Keep those that still hold, of {present}."
+            )
+        return nodes
+
+    def _memory_nodes(self) -> dict[str, Node]:
+        """Return the node of each field of one memory."""
+        body = _described({"type": "string"}, _BODY_HELP.format(who=self._who))
+        if not self._is_town:
+            body = _described(body, "It is their own thought, in the first person.")
+        # The source follows from the type, and a model that is asked for both makes them disagree.
+        names = [name for name in memory_fields(self._config, self._folder) if name != "source"]
+
+        # These are built before the other fields, so that they have the first claim on choices.
+        people = {}
+        if "subject" in names and not self._is_town:
+            people["subject"] = self._subject_node()
+        if "witnesses" in names:
+            people["witnesses"] = self._witnesses_node()
+        drifts = {}
+        for list_name in _DRIFT_HELP:
+            if not self._is_town and self._is_lived_valid(list_name):
+                drifts[list_name] = self._drifts_node(list_name)
+
+        nodes = {"body": body, **self._convert_fields(self._memory_schema, (), names), **people}
+        self._explain_types(nodes)
+        return {name: node for name, node in nodes.items() if node} | drifts
+
+    def _explain_types(self, nodes: dict[str, Node]) -> None:
+        """Say what the types of memory mean and usually weigh, unless the project has types of its own."""
+        shipped_type = self._config.schemas.shipped("memory").at(("type",))
+        if "type" not in nodes or self._memory_schema.at(("type",)) != shipped_type:
+            return
+        nodes["type"] = _described(nodes["type"], _TYPE_HELP)
+        if "weight" in nodes:
+            ranges = [f"{low} to {high} for {name}" for name, (low, high) in USUAL_WEIGHTS.items()]
+            nodes["weight"] = _described(nodes["weight"], f"Usually {', '.join(ranges)}.")
+
+    def _npcs(self) -> list[Folder]:
+        return [folder for folder in self._world.folders if not folder.is_town]
+
+    def _example_of_id(self) -> str:
+        npcs = self._npcs()
+        if not npcs:
+            return ""
+        return f"An NPC's id looks like {npcs[0].id}."
+
+    def _subject_node(self) -> Node:
+        subjects = WorldSettings.of(self._config.settings).subjects
+        ids = [*subjects, *(npc.id for npc in self._npcs())]
+        node = _described(self._id_node(("subject",), ids), "Who it is about.")
+        if "enum" in node:
+            return node
+        return _described(node, f"One of {choices(subjects)}, or an NPC's id. {self._example_of_id()}")
+
+    def _witnesses_node(self) -> Node:
+        """Return the node of `witnesses`, or an empty one if there is nobody to tell."""
+        npcs = self._npcs()
+        if self._folder and len(npcs) > _MAX_CHOICES:
+            npcs = [npc for npc in npcs if town_of(npc) == town_of(self._folder)]
+        others = [npc for npc in npcs if npc is not self._folder]
+        # Telling who is dead reads each soul, which is wasted on a list that is too long to offer.
+        if len(others) <= _MAX_CHOICES:
+            others = [npc for npc in others if not npc.is_dead]
+        if not others:
+            return {}
+        witness = self._id_node(("witnesses", 0), [npc.id for npc in others])
+        node = _described(
+            _array_of(witness), "The other NPCs who get to hear of it, each as a rumor. Often empty."
+        )
+        if "enum" in witness:
+            return node
+        return _described(node, self._example_of_id())
+
+    def _id_node(self, keys: KeyPath, ids: list[str]) -> Node:
+        """Return a choice of those ids that a project's own schema accepts at a key path."""
+        schema = self._memory_schema
+        # A long list can only become short enough to offer if the schema lists its own choices.
+        may_be_offered = len(ids) <= _MAX_CHOICES or allowed_values(schema.at(keys) or {})
+        if schema.source and may_be_offered:
+            ids = [npc for npc in ids if schema.accepts(keys, npc)]
+        return self._choice_node("string", list(dict.fromkeys(ids)))
+
+    def _drifts_node(self, list_name: str) -> Node:
+        """Return the node of a memory's `wounds` or `growth`."""
+        if self._soul:
+            trait_names = movable_traits(self._soul)
+        else:
+            traits_schema = self._config.schemas["soul"].at(("lived", "traits")) or {}
+            trait_names = list(traits_schema.get("required", ()))
+        largest = round(LARGEST_DRIFT * 100)
+        amounts = [hundredths / 100 for hundredths in range(-largest, largest + 1) if hundredths != 0]
+        trait = _described(self._choice_node("string", trait_names), "The trait that moves.")
+        drift = _described(
+            self._choice_node("number", amounts), "How far it moves: above 0 is up, and below 0 down."
+        )
+        return _described(
+            _array_of(_object_of({"trait": trait, "drift": drift})),
+            f"{_DRIFT_HELP[list_name]} to who they are. Empty unless it changed them. "
+            "A memory moves each trait once at most.",
+        )
+
+    def _choice_node(self, json_type: str, values: Sequence[object]) -> Node:
+        """Return a node that lists some values, or that allows any of their type if they are too many."""
+        letters = sum(len(str(value)) for value in values)
+        are_too_many = len(values) > min(_MAX_CHOICES, self._choices_left) or letters > self._letters_left
+        if not values or are_too_many:
+            return {"type": json_type}
+        self._choices_left -= len(values)
+        self._letters_left -= letters
+        return {"type": json_type, "enum": list(values)}
+
+    def _convert_fields(self, schema: Schema, keys: KeyPath, names: Sequence[str]) -> dict[str, Node]:
+        """Convert some fields of the object at a key path. An optional one may be null, or is left out."""
+        required = (schema.at(keys) or {}).get("required", ())
+        nodes = {}
+        for name in names:
+            is_main_field = not keys and name in _MAIN_FIELDS
+            is_optional = name not in required and not is_main_field
+            if is_optional:
+                if self._optional_fields_left == 0:
+                    continue
+                self._optional_fields_left -= 1
+            node = self._convert_field(schema, (*keys, name))
+            if node:
+                nodes[name] = _or_null(node) if is_optional else node
+        return nodes
+
+    def _convert_field(self, schema: Schema, keys: KeyPath) -> Node | None:
+        """Restate a field of a project's schema in the providers' terms, or return None if they have none."""
+        field = schema.at(keys) or {}
+        json_type = _json_type(field)
+        if json_type is None or len(keys) > _MAX_DEPTH:
+            return None
+        node = self._convert_type(schema, keys, json_type)
+        if node is None:
+            return None
+        node = _described(node, str(field.get("description", "")))
+        if "enum" in node or json_type == "object":
+            return node
+        # Limits that the node cannot hold are given in words.
+        requirement = expected(field)
+        if requirement and requirement != expected({"type": json_type}):
+            return _described(node, f"It must be {requirement}.")
+        return node
+
+    def _convert_type(self, schema: Schema, keys: KeyPath, json_type: str) -> Node | None:
+        """Return a field's node without a description, or None if nothing inside it can be restated."""
+        field = schema.at(keys) or {}
+        if json_type == "boolean":
+            return {"type": "boolean"}
+        if json_type == "object":
+            inner = self._convert_fields(schema, keys, schema.names_at(keys))
+            if not inner:
+                return None
+            return _object_of(inner)
+        if json_type == "array":
+            item = self._convert_field(schema, (*keys, 0))
+            if item is None:
+                return None
+            node = _array_of(item)
+            if field.get("minItems"):
+                node["minItems"] = 1
+            return node
+        values = _listed_values(field) or _round_numbers(schema, keys, json_type)
+        wants_text = json_type == "string"
+        return self._choice_node(
+            json_type, [value for value in values if isinstance(value, str) == wants_text]
+        )
+
+
+def _listed_values(field: Node) -> list[object]:
+    return [value for value in allowed_values(field) if value is not None]
+
+
+def _json_type(field: Node) -> str | None:
+    """Return a field's first type other than null. Without one, its choices decide, or it is a string."""
+    for json_type in field.get("type", ()):
+        if json_type != "null":
+            return str(json_type)
+    values = _listed_values(field)
+    if not values:
+        return "string"
+    return _JSON_TYPES.get(type(values[0]))
+
+
+def _round_numbers(schema: Schema, keys: KeyPath, json_type: str) -> list[object]:
+    """Return the round numbers in a field's range, if that is short."""
+    field = schema.at(keys) or {}
+    low = field.get("minimum", field.get("exclusiveMinimum"))
+    high = field.get("maximum", field.get("exclusiveMaximum"))
+    if not isinstance(low, int | float) or not isinstance(high, int | float):
+        return []
+    numbers: list[object] = []
+    if json_type == "number" and low < high <= low + _MAX_NUMBER_RANGE:
+        steps = range(round(low * _STEPS_PER_UNIT), round(high * _STEPS_PER_UNIT) + 1)
+        numbers = [step / _STEPS_PER_UNIT for step in steps]
+    elif json_type == "integer" and high - low <= _MAX_INTEGER_RANGE:
+        numbers = list(range(round(low), round(high) + 1))
+    if schema.source:
+        # A project's own schema may leave out the ends of the range, or ask for multiples.
+        return [number for number in numbers if schema.accepts(keys, number)]
+    return numbers
+
+
+def _object_of(fields: dict[str, Node]) -> Node:
+    return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
+
+
+def _array_of(item: Node) -> Node:
+    return {"type": "array", "items": item}
+
+
+def _described(node: Node, text: str) -> Node:
+    """Return a node with some text added to its description."""
+    if not text:
+        return node
+    if node.get("description"):
+        text = f"{node['description']} {text}"
+    return {**node, "description": text}
+
+
+def _or_null(node: Node) -> Node:
+    """Return a node that also allows null. Its description moves to the outside."""
+    inner = dict(node)
+    description = inner.pop("description", "")
+    return _described({"anyOf": [inner, {"type": "null"}]}, description)
+
+
+def _with_bounds(node: Node, name: str, list_bounds: dict[str, int]) -> Node:
+    """Return the node of a field with a `maxItems` for each list in it, and a `pattern` for prose."""
+    if name in _TEXT_PATTERNS and node.get("type") == "string" and "enum" not in node:
+        return {**node, "pattern": _TEXT_PATTERNS[name]}
+    if "anyOf" in node:
+        return {**node, "anyOf": [_with_bounds(option, name, list_bounds) for option in node["anyOf"]]}
+    if "items" in node:
+        choice_count = len(node["items"].get("enum", ()))
+        max_items = min(list_bounds.get(name, _DEFAULT_LIST_BOUND), choice_count or MAX_ITEMS)
+        return {**node, "items": _with_bounds(node["items"], f"{name}[]", list_bounds), "maxItems": max_items}
+    if "properties" in node:
+        fields = {key: _with_bounds(field, key, list_bounds) for key, field in node["properties"].items()}
+        return {**node, "properties": fields}
+    return node

@@ -1,63 +1,263 @@
-"""Holds a turn's shape and its texts to what may be saved."""
+"""Validate a turn, and fix the slips in it that have only one reading.
 
-from collections.abc import Iterator, Mapping
+The turn's shape and its texts are checked here. A memory's fields are left to the rules, which know the
+project's schema and aliases: each memory is tried out as a file that is then thrown away.
+"""
+
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from lorelint.documents.field_path import undotted
 from lorelint.documents.layout import document
 from lorelint.documents.prose import visible
 from lorelint.documents.text import composed
-from lorelint.documents.values import ABSENT, WAS, is_own, value_at
+from lorelint.documents.values import WAS, is_own, value_at
 from lorelint.editing.workspace import Workspace
 from lorelint.engine.fixing.loop import FixLoop
 from lorelint.model import Finding, KeyPath, Refused, Severity
 from lorelint.packs.world.folders import Folder
-from lorelint.packs.world.memories.actions import usual_fields
+from lorelint.packs.world.memories.actions import has_default, usual_fields
 from lorelint.packs.world.memories.prose import is_unfinished
 from lorelint.packs.world.model_output.debris import without_debris
 from lorelint.packs.world.settings import WorldSettings
 from lorelint.packs.world.souls.actions import LARGEST_DRIFT
 from lorelint.packs.world.souls.fields import DRIFT_LISTS
-from lorelint.packs.world.turns.replies import TurnError, error_at, of_memory
-from lorelint.packs.world.turns.schema import MOST_ITEMS, memory_fields, movable_traits, state_fields
+from lorelint.packs.world.turns.replies import TurnError, error_at, memory_error
+from lorelint.packs.world.turns.schema import MAX_ITEMS, memory_fields, movable_traits, state_fields
 from lorelint.records.config import Config
 from lorelint.regex import regex
-from lorelint.rules.remedies import readings
+from lorelint.rules.remedies import readings, untyped
 from lorelint.schema.validate import Schema
-from lorelint.wording import choices, quoted, suggestion
+from lorelint.wording import choices, nearest, quoted, suggestion
 
-MOST_MEMORIES = 20
-_PROSE = ("body", "gist", "current_state", "tendencies")
-_UNSAVABLE = regex("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
-# A heading may stand in a list or a quotation, and a line of `=` or `-` makes one of the line above.
+_MAX_MEMORIES = 20
+_MAX_IDS_LISTED = 12
+_PROSE_FIELDS = ("body", "gist", "current_state", "tendencies")
+# Control characters but for tabs and line breaks, halves of surrogate pairs, and non-characters.
+_NOT_TEXT = regex("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+# Front matter, a fence, a comment, a conflict marker or a heading. A heading may stand in a list or a
+# quotation, and a line of `=` or `-` makes one of the line above.
 _MARKUP = regex(
     r"""(?mx) --- | ``` | ~~~ | <!-- | ^[ \t]*+(?:\+\+\+|<{7}|>{7})
     | ^[-+*>0-9.) \t]*+\#{1,6}(?!\S) | ^[> \t]*+(?:=++|-++)[ \t]*+$"""
 )
+_RULES_FIXED = ("invalid-field", "invalid-date", "unknown-npc")
+# What the rest of the turn may yet change, such as a house rule's verdict, is judged at its end.
+_RULES_JUDGED_EARLY = (*_RULES_FIXED, "missing-field", "multiple-memories")
+
+Memories = dict[int, dict[str, Any]]
+"""Some of a turn's memories, by their index in its list."""
 
 
-def _group(fields: dict[str, Any], *required: str) -> dict[str, Any]:
-    return {"type": "object", "properties": fields, "required": list(required), "additionalProperties": False}
+class ValidatedTurn(NamedTuple):
+    """The valid parts of a turn, the `errors` of the rest, and the rules whose faults were fixed."""
+
+    memories: Memories
+    soul_fields: dict[str, object]
+    errors: list[TurnError]
+    fixed_rules: set[str]
 
 
-def _list(items: dict[str, Any], most: int = MOST_ITEMS) -> dict[str, Any]:
-    return {"type": "array", "items": items, "maxItems": most}
+def validate_turn(data: dict[str, Any], folder: Folder) -> ValidatedTurn:
+    """Check a turn's shape and texts for one NPC or town. Blank values count as absent."""
+    return _TurnValidator(data, folder).run()
 
 
-def _shape(config: Config, folder: Folder) -> Schema:
-    """What `apply` reads. A memory's own fields are left to the rules, which know the aliases."""
+class _TurnValidator:
+    """Fixes a copy of a turn in place, and collects the errors that it cannot fix."""
+
+    def __init__(self, data: dict[str, Any], folder: Folder) -> None:
+        self._turn: dict[str, Any] = _without_blanks(data)
+        self._folder = folder
+        self._shape = _turn_shape(folder)
+        self._errors: list[TurnError] = []
+        self._fixed_rules: set[str] = set()
+
+    def run(self) -> ValidatedTurn:
+        memories = self._listed_memories()
+        for fields in (self._turn, *memories.values()):
+            # The caller sets the date.
+            if fields.pop("date", None) is not None:
+                self._fixed_rules.add("date-mismatch")
+        self._check_texts()
+        self._check_own_fields()
+        self._check_shape()
+
+        # The first three keys are `memories`, an index, and a memory's field.
+        invalid = {undotted(error.field)[:3] for error in self._errors}
+        valid_memories = {}
+        for index, memory in memories.items():
+            valid = {
+                name: value for name, value in memory.items() if ("memories", index, name) not in invalid
+            }
+            self._drop_repeated_drifts(valid, index)
+            valid_memories[index] = valid
+        return ValidatedTurn(valid_memories, self._soul_fields(), self._errors, self._fixed_rules)
+
+    def _listed_memories(self) -> Memories:
+        """Return the items of `memories` that are objects. `_check_shape` reports anything else."""
+        listed = self._turn.get("memories")
+        if not isinstance(listed, list):
+            return {}
+        return {index: item for index, item in enumerate(listed[:_MAX_MEMORIES]) if isinstance(item, dict)}
+
+    def _set(self, keys: KeyPath, value: object) -> None:
+        container: Any = value_at(self._turn, keys[:-1])
+        container[keys[-1]] = value
+
+    def _report(self, keys: KeyPath, rule: str, message: str, hint: str | None) -> None:
+        self._errors.append(error_at(keys, rule, message, hint))
+
+    def _check_texts(self) -> None:
+        for keys, value in list(_walk(self._turn)):
+            # A slug is only raw material for a file's name.
+            if isinstance(value, str) and keys[-1] != "slug":
+                self._check_text(keys, value)
+
+    def _check_text(self, keys: KeyPath, written: str) -> None:
+        """Replace one text of the turn with its clean form, or report why it cannot be saved."""
+        not_text = _NOT_TEXT.search(written)
+        if not_text:
+            message = f"this holds the character U+{ord(not_text[0]):04X}, which is not text"
+            self._report(keys, "invalid-field", message, "Leave it out.")
+            return
+        given = composed("\n".join(written.splitlines())).strip()
+        try:
+            text = without_debris(given)
+        except Refused as refusal:
+            self._report(keys, "model-debris", refusal.message, refusal.hint)
+            return
+        if text != given:
+            self._fixed_rules.add("model-debris")
+        is_list_item = isinstance(keys[-1], int)
+        if is_list_item or keys[-1] == "gist":
+            text = " ".join(text.split())
+        error = _prose_error(keys, text, was_changed=text != given)
+        if error:
+            self._errors.append(error)
+        else:
+            self._set(keys, text)
+
+    def _check_own_fields(self) -> None:
+        """Report `x-` fields. A schema lets a writer's own fields pass, but they are not a model's to set."""
+        for keys, _ in _walk(self._turn):
+            if not keys or not is_own(keys[-1]):
+                continue
+            is_among_known_fields = bool(self._shape.names_at(keys[:-1]))
+            if is_among_known_fields and self._shape.at(keys) is None:
+                self._report_unknown_field(keys)
+
+    def _check_shape(self) -> None:
+        if self._shape.surely_valid(self._turn):
+            return
+        for fault in self._shape.faults(self._turn):
+            keys = fault.place.keys
+            if fault.rule == "unknown-field":
+                self._report_unknown_field(keys)
+            elif self._fix_value(keys):
+                self._fixed_rules.add(fault.rule)
+            else:
+                self._report(keys, fault.rule, fault.message, fault.hint)
+
+    def _fix_value(self, keys: KeyPath) -> bool:
+        """Replace an invalid value with what it plainly means, and return whether there was such a value."""
+        for value in readings(value_at(self._turn, keys), self._shape.at(keys) or {}):
+            if self._shape.accepts(keys, value):
+                self._set(keys, value)
+                return True
+        return False
+
+    def _report_unknown_field(self, keys: KeyPath) -> None:
+        name = str(keys[-1])
+        is_at_top = len(keys) == 1
+        if is_at_top and name in self._shape.names_at(("memories", 0)):
+            hint = "Move it into an item of the list `memories`."
+        elif not is_at_top and name in self._shape.names_at(()):
+            hint = "Move it to the top of the turn, beside `memories`."
+        else:
+            known = self._shape.names_at(keys[:-1])
+            hint = suggestion(name, known, f"The fields here are {choices(known, 'and')}. Use those only.")
+        self._report(keys, "unknown-field", f"{quoted(name)} is not a field of a turn here", hint)
+
+    def _drop_repeated_drifts(self, memory: dict[str, Any], index: int) -> None:
+        """Let a memory move each trait once. An exact repeat is dropped, and any other is an error."""
+        drift_by_trait: dict[str, object] = {}
+        for list_name in DRIFT_LISTS:
+            if list_name not in memory:
+                continue
+            kept = []
+            for position, entry in enumerate(memory[list_name]):
+                trait = entry["trait"]
+                if trait not in drift_by_trait:
+                    drift_by_trait[trait] = entry["drift"]
+                    kept.append(entry)
+                elif drift_by_trait[trait] == entry["drift"]:
+                    self._fixed_rules.add("duplicate-entry")
+                else:
+                    keys = ("memories", index, list_name, position, "trait")
+                    hint = "Name each trait once at most, under either `wounds` or `growth`."
+                    self._report(keys, "duplicate-entry", f"{quoted(trait)} is moved twice", hint)
+            memory[list_name] = kept
+
+    def _soul_fields(self) -> dict[str, object]:
+        """Return the fields that the turn sets in the soul, with each tendency once."""
+        names = state_fields(self._folder.state.config, self._folder)
+        fields = {name: self._turn[name] for name in names if name in self._turn}
+        # After an error, `tendencies` may be no list of texts.
+        if "tendencies" in fields and not self._errors:
+            distinct = list(dict.fromkeys(fields["tendencies"]))
+            if distinct != fields["tendencies"]:
+                fields["tendencies"] = distinct
+                self._fixed_rules.add("duplicate-entry")
+        return fields
+
+
+def _prose_error(keys: KeyPath, text: str, was_changed: bool) -> TurnError | None:
+    """Return the error of a text that holds markup, has no words, or is cut off."""
+    field_names = [key for key in keys if isinstance(key, str)]
+    field = field_names[-1]
+    markup = _MARKUP.search(text)
+    if markup and field in ("body", "gist"):
+        message = f"this holds {quoted(markup[0].strip())}, which is markup"
+        return error_at(keys, "invalid-field", message, "Write plain sentences only.")
+    has_words = any(char.isalnum() for char in visible(text))
+    if not has_words and (field in _PROSE_FIELDS or was_changed):
+        return error_at(keys, "empty-body", "this has no words", "Write it in plain words.")
+    if field == "body" and is_unfinished(text):
+        hint = "Finish the sentence, and end it with a full stop."
+        return error_at(keys, "unfinished-body", "this stops in the middle of a sentence", hint)
+    return None
+
+
+def _turn_shape(folder: Folder) -> Schema:
+    """Return the schema of what `apply` reads. It allows any value in a memory's own fields."""
+    config = folder.state.config
     text = {"type": "string"}
-    known = movable_traits(folder.soul) if folder.soul else []
-    step = {"type": "number", "minimum": -LARGEST_DRIFT, "maximum": LARGEST_DRIFT}
-    drift = _group({"trait": text | ({"enum": known} if known else {}), "drift": step}, "trait", "drift")
-    memory: dict[str, Any] = {name: {"maxItems": MOST_ITEMS} for name in memory_fields(config, folder)}
-    memory |= dict.fromkeys(("body", "gist", "slug"), text)
-    memory |= {} if folder.is_town else dict.fromkeys(DRIFT_LISTS, _list(drift))
-    soul_fields = {
-        name: _list(text) if name == "tendencies" else text for name in state_fields(config, folder)
-    }
-    document = _group({"memories": _list(_group(memory, "body"), MOST_MEMORIES), **soul_fields})
-    return Schema(document, config.settings.calendar, lambda _: False)
+    memory: dict[str, Any] = {name: {"maxItems": MAX_ITEMS} for name in memory_fields(config, folder)}
+    memory.update(body=text, gist=text, slug=text)
+    if not folder.is_town:
+        for list_name in DRIFT_LISTS:
+            memory[list_name] = _list_of(_drift_shape(folder))
+    turn = {"memories": _list_of(_object_of(memory, required=["body"]), _MAX_MEMORIES)}
+    for name in state_fields(config, folder):
+        turn[name] = _list_of(text) if name == "tendencies" else text
+    return Schema(_object_of(turn, required=[]), config.settings.calendar, lambda _: False)
+
+
+def _drift_shape(folder: Folder) -> dict[str, Any]:
+    trait: dict[str, Any] = {"type": "string"}
+    if folder.soul and movable_traits(folder.soul):
+        trait["enum"] = movable_traits(folder.soul)
+    drift = {"type": "number", "minimum": -LARGEST_DRIFT, "maximum": LARGEST_DRIFT}
+    return _object_of({"trait": trait, "drift": drift}, required=["trait", "drift"])
+
+
+def _object_of(fields: dict[str, Any], required: list[str]) -> dict[str, Any]:
+    return {"type": "object", "properties": fields, "required": required, "additionalProperties": False}
+
+
+def _list_of(item: dict[str, Any], max_items: int = MAX_ITEMS) -> dict[str, Any]:
+    return {"type": "array", "items": item, "maxItems": max_items}
 
 
 def _is_blank(value: object) -> bool:
@@ -65,192 +265,108 @@ def _is_blank(value: object) -> bool:
 
 
 def _without_blanks(value: Any, keys: KeyPath = ()) -> Any:
-    """A model that must write every key has these ways to say nothing. A field's own value is left whole."""
-    if isinstance(value, list) and keys[-1] in ("tags", "tendencies"):
-        return [item for item in value if not _is_blank(item)]
+    """Copy a turn without its blank values, which are how a model that must write every key says nothing."""
     if isinstance(value, list):
+        if keys[-1] in ("tags", "tendencies"):
+            return [item for item in value if not _is_blank(item)]
         return [_without_blanks(item, (*keys, index)) for index, item in enumerate(value)]
-    if isinstance(value, dict) and (len(keys) < 3 or keys[2] in DRIFT_LISTS):
-        inner = {key: _without_blanks(item, (*keys, key)) for key, item in value.items()}
-        return {key: item for key, item in inner.items() if not _is_blank(item)}
-    return value
+    # An object inside one of a memory's own fields is the project's to define, and is left whole.
+    is_in_memory_field = len(keys) >= 3 and keys[2] not in DRIFT_LISTS
+    if not isinstance(value, dict) or is_in_memory_field:
+        return value
+    fields = {name: _without_blanks(item, (*keys, name)) for name, item in value.items()}
+    return {name: item for name, item in fields.items() if not _is_blank(item)}
 
 
-def _places(value: object, keys: KeyPath = ()) -> Iterator[tuple[KeyPath, object]]:
+def _walk(value: object, keys: KeyPath = ()) -> Iterator[tuple[KeyPath, object]]:
+    """Yield a value and every value inside it, each with its key path."""
     yield keys, value
-    inner = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
-    for key, item in inner:
-        yield from _places(item, (*keys, key))
+    if isinstance(value, dict):
+        for name, item in value.items():
+            yield from _walk(item, (*keys, name))
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _walk(item, (*keys, index))
 
 
-def _put(turn: dict[str, Any], keys: KeyPath, value: object) -> None:
-    holder: Any = value_at(turn, keys[:-1])
-    holder[keys[-1]] = value
+class TriedMemories(NamedTuple):
+    """Each memory's `fields` after fixing, the `errors` that are left, and the rules that were fixed."""
 
-
-def _unknown(shape: Schema, keys: KeyPath) -> TurnError:
-    name, known = str(keys[-1]), shape.names_at(keys[:-1])
-    hint = suggestion(name, known, f"The fields here are {choices(known, 'and')}. Use those only.")
-    if len(keys) == 1 and name in shape.names_at(("memories", 0)):
-        hint = "Move it into an item of the list `memories`."
-    elif len(keys) > 1 and name in shape.names_at(()):
-        hint = "Move it to the top of the turn, beside `memories`."
-    return error_at(keys, "unknown-field", f"{quoted(name)} is not a field of a turn here", hint)
-
-
-def _shape_errors(turn: dict[str, Any], shape: Schema, mended: set[str]) -> Iterator[TurnError]:
-    # A schema lets a writer's own `x-` fields pass, but they are not a model's to set.
-    for keys, _ in _places(turn):
-        if keys and is_own(keys[-1]) and shape.names_at(keys[:-1]) and shape.at(keys) is None:
-            yield _unknown(shape, keys)
-    for fault in () if shape.surely_valid(turn) else shape.faults(turn):
-        keys = fault.place.keys
-        meant = (
-            each for each in readings(value_at(turn, keys), shape.at(keys) or {}) if shape.accepts(keys, each)
-        )
-        if fault.rule == "unknown-field":
-            yield _unknown(shape, keys)
-        elif (value := next(meant, ABSENT)) is not ABSENT:
-            _put(turn, keys, value)
-            mended.add(fault.rule)
-        else:
-            yield error_at(keys, fault.rule, fault.message, fault.hint)
-
-
-def _plain(text: str, keys: KeyPath, mended: set[str]) -> str:
-    """A model's text as it may be saved. The refusal's `field` is the rule that it breaks."""
-    name = next(key for key in reversed(keys) if isinstance(key, str))
-    if found := _UNSAVABLE.search(text):
-        message = f"this holds the character U+{ord(found[0]):04X}, which is not text"
-        raise Refused(message, field="invalid-field", hint="Leave it out.")
-    given = composed("\n".join(text.splitlines())).strip()
-    if (text := without_debris(given, field="model-debris")) != given:
-        mended.add("model-debris")
-    if name == "gist" or isinstance(keys[-1], int):
-        text = " ".join(text.split())
-    if name in ("body", "gist") and (found := _MARKUP.search(text)):
-        message = f"this holds {quoted(found[0].strip())}, which is markup"
-        raise Refused(message, field="invalid-field", hint="Write plain sentences only.")
-    if not any(map(str.isalnum, visible(text))) and (name in _PROSE or text != given):
-        raise Refused("this has no words", field="empty-body", hint="Write it in plain words.")
-    if name == "body" and is_unfinished(text):
-        hint = "Finish the sentence, and end it with a full stop."
-        raise Refused("this stops in the middle of a sentence", field="unfinished-body", hint=hint)
-    return text
-
-
-def _text_errors(turn: dict[str, Any], mended: set[str]) -> Iterator[TurnError]:
-    for keys, value in list(_places(turn)):
-        if isinstance(value, str) and keys[-1] != "slug":
-            try:
-                _put(turn, keys, _plain(value, keys, mended))
-            except Refused as refused:
-                yield error_at(keys, str(refused.field), refused.message, refused.hint)
-
-
-def _repeat_errors(memory: dict[str, Any], index: int, mended: set[str]) -> Iterator[TurnError]:
-    """A memory moves each trait once. An entry that only repeats another is dropped."""
-    moved: dict[str, object] = {}
-    for kind in (kind for kind in DRIFT_LISTS if kind in memory):
-        entries, memory[kind] = memory[kind], []
-        for number, entry in enumerate(entries):
-            trait, drift = entry["trait"], entry["drift"]
-            if trait not in moved:
-                moved[trait] = drift
-                memory[kind].append(entry)
-            elif moved[trait] == drift:
-                mended.add("duplicate-entry")
-            else:
-                keys = "memories", index, kind, number, "trait"
-                hint = "Name each trait once at most, under either `wounds` or `growth`."
-                yield error_at(keys, "duplicate-entry", f"{quoted(trait)} is moved twice", hint)
-
-
-class Shaped(NamedTuple):
-    """The sound parts of a turn, with each memory under its index, and the `errors` of the rest."""
-
-    memories: dict[int, dict[str, Any]]
-    soul_fields: dict[str, object]
+    fields: Memories
     errors: list[TurnError]
+    fixed_rules: set[str]
 
 
-def shaped(data: dict[str, Any], config: Config, folder: Folder, mended: set[str]) -> Shaped:
-    """Leaves out what is absent, mends slips and debris, and adds their rules to `mended`."""
-    turn: dict[str, Any] = _without_blanks(data)
-    listed = turn["memories"] if isinstance(turn.get("memories"), list) else []
-    memories = {index: each for index, each in enumerate(listed[:MOST_MEMORIES]) if isinstance(each, dict)}
-    for holder in (turn, *memories.values()):
-        if holder.pop("date", None) is not None:
-            mended.add("date-mismatch")
-    errors = list(_text_errors(turn, mended))
-    errors += _shape_errors(turn, _shape(config, folder), mended)
-    faulty = {undotted(error.field)[:3] for error in errors}
-    for index, memory in memories.items():
-        memories[index] = {
-            key: value for key, value in memory.items() if ("memories", index, key) not in faulty
-        }
-        errors += _repeat_errors(memories[index], index, mended)
-    soul_fields = {name: turn[name] for name in state_fields(config, folder) if name in turn}
-    if not errors and (habits := soul_fields.get("tendencies")) and len(set(habits)) < len(habits):
-        soul_fields["tendencies"] = list(dict.fromkeys(habits))
-        mended.add("duplicate-entry")
-    return Shaped(memories, soul_fields, errors)
-
-
-_REPAIRS = ("invalid-field", "invalid-date", "unknown-npc")
-# What the rest of the turn may yet change, such as a house rule's verdict, is judged at its end.
-_SETTLED = (*_REPAIRS, "missing-field", "multiple-memories")
-_MOST_NAMED = 12
-
-
-def _has_default(workspace: Workspace, finding: Finding) -> bool:
-    name = finding.field or ""
-    field = workspace.config.schemas["memory"].at((name,)) or {}
-    return finding.rule == "missing-field" and (
-        "default" in field or name in WorldSettings.of(workspace.config.settings).defaults
-    )
-
-
-def _error(folder: Folder, index: int, finding: Finding) -> TurnError:
-    error = of_memory(index, finding)
-    if finding.rule != "unknown-npc" or str(finding.hint).startswith("Did you mean"):
-        return error
-    is_subject = finding.field == "subject"
-    ids = [npc for npc in folder.world.npc_ids() if is_subject or npc != folder.id]
-    names = [*(WorldSettings.of(folder.settings).subjects if is_subject else ()), *ids]
-    if not names:
-        return error._replace(hint="Leave `witnesses` empty.")
-    return error._replace(
-        hint=f"Write {'an id such as ' * (len(names) > _MOST_NAMED)}{choices(names[:_MOST_NAMED])}."
-    )
-
-
-def repaired(
-    workspace: Workspace, folder: Folder, date: str, memories: Mapping[int, dict[str, Any]], mended: set[str]
-) -> tuple[dict[int, dict[str, Any]], list[TurnError]]:
-    """The fields that each memory gives and the errors left, after repairs that `mended` is told of."""
+def try_memories(workspace: Workspace, folder: Folder, date: str, memories: Memories) -> TriedMemories:
+    """Write a turn's memories to a scratch workspace, so that the rules can fix and check their fields."""
+    tried = TriedMemories({}, [], set())
     if not memories:
-        return {}, []
-    config, names = workspace.config, memory_fields(workspace.config, folder)
-    scratch, indexes = Workspace(workspace.overlay, config), {}
-    for index, memory in memories.items():
-        given = {"date": date} | {name: memory[name] for name in names if name in memory}
-        name = scratch.free_name(folder.memory_folder, f"{date}_draft")
-        indexes[path := f"{folder.memory_folder}/{name}"] = index
-        scratch.create(
-            path, document(usual_fields(config.schemas["memory"], given) | given, memory.get("body", ""))
-        )
-    loop = FixLoop(scratch, list(indexes), only=lambda rule: rule.name in _REPAIRS).run()
-    mended.update(*loop.done.values())
-    errors = [
-        _error(folder, indexes[each.path], each)
-        for each in loop.report().findings
-        if each.severity is Severity.ERROR and each.rule in _SETTLED and not _has_default(workspace, each)
-    ]
-    reader, found = config.reader(folder.memory_kind), {}
-    for path, index in indexes.items():
-        fields = reader.content(path, "", scratch.content(path)).data or {}
-        found[index] = {"date": date} | {
-            name: value for name, value in fields.items() if name.removeprefix(WAS) in memories[index]
-        }
-    return found, errors
+        return tried
+    config = workspace.config
+    scratch = Workspace(workspace.overlay, config)
+    index_by_path = {_write_draft(scratch, folder, date, memory): index for index, memory in memories.items()}
+    loop = FixLoop(scratch, list(index_by_path), only=lambda rule: rule.name in _RULES_FIXED).run()
+    for rule_names in loop.done.values():
+        tried.fixed_rules.update(rule_names)
+
+    reader = config.reader(folder.memory_kind)
+    for path, index in index_by_path.items():
+        draft = reader.content(path, "", scratch.content(path)).data or {}
+        # Keep what the turn gave, and the `x-was-` lines that fixes added for it.
+        given = {name: value for name, value in draft.items() if name.removeprefix(WAS) in memories[index]}
+        tried.fields[index] = {"date": date, **given}
+    for finding in loop.report().findings:
+        if not _is_certain_error(finding, config):
+            continue
+        index = index_by_path[finding.path]
+        error = memory_error(index, finding)
+        if finding.rule == "unknown-npc":
+            error = _with_ids_to_choose(error, finding, tried.fields[index], folder)
+        tried.errors.append(error)
+    return tried
+
+
+def _write_draft(scratch: Workspace, folder: Folder, date: str, memory: dict[str, Any]) -> str:
+    """Write one of a turn's memories as a file, with usual values for its other fields. Return the path."""
+    given = {"date": date}
+    for name in memory_fields(scratch.config, folder):
+        if name in memory:
+            given[name] = memory[name]
+    fields = usual_fields(scratch.config.schemas["memory"], given) | given
+    file_name = scratch.free_name(folder.memory_folder, f"{date}_draft")
+    path = f"{folder.memory_folder}/{file_name}"
+    scratch.create(path, document(fields, memory.get("body", "")))
+    return path
+
+
+def _is_certain_error(finding: Finding, config: Config) -> bool:
+    """Return whether a finding in a draft would still be an error in the real memory."""
+    if finding.severity is not Severity.ERROR or finding.rule not in _RULES_JUDGED_EARLY:
+        return False
+    return not (finding.rule == "missing-field" and has_default(config, finding.field or ""))
+
+
+def _with_ids_to_choose(
+    error: TurnError, finding: Finding, fields: dict[str, Any], folder: Folder
+) -> TurnError:
+    """Give an `unknown-npc` error a hint that lists the ids, since a model cannot look at the folders.
+
+    Where one id is close to what the model wrote, the rule's own hint suggests it, and stays.
+    """
+    npcs = folder.world.npc_ids()
+    if finding.field == "subject":
+        subjects = WorldSettings.of(folder.settings).subjects
+        allowed = [*subjects, *npcs]
+    else:
+        subjects = ()
+        allowed = [npc for npc in npcs if npc != folder.id]
+    written = untyped(str(value_at(fields, undotted(finding.field))))
+    if nearest(written, (*npcs.around(written), *subjects)):
+        return error
+    if not allowed:
+        hint = "Leave `witnesses` empty."
+    elif len(allowed) > _MAX_IDS_LISTED:
+        hint = f"Write an id such as {choices(allowed[:_MAX_IDS_LISTED])}."
+    else:
+        hint = f"Write {choices(allowed)}."
+    return error._replace(hint=hint)
