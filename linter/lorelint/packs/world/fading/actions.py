@@ -46,7 +46,7 @@ def returns_caused_by(world: World, paths: Set[str]) -> list[Hit]:
         new_memories = [memory for memory in owner.memories if memory.path in paths]
         timeline = schedule.Timeline(new_memories, owner.settings)
         for hit in run_rule(reactivation_due, world, [owner]):
-            if timeline.echo_since_fading(hit.record):
+            if timeline.echo_since(hit.record, hit.record.fields["fade_date"]):
                 hits.append(hit)
     return hits
 
@@ -192,14 +192,14 @@ def _fields_to_reactivate(memory: Record, folder: Folder) -> dict[str, object]:
         raise Refused(f"{name} has errors to mend before it can return. `lorelint check` lists them.")
     if not fields["faded"]:
         raise Refused(f"{name} is not faded, so there is nothing to bring back.")
-    reminder = folder.timeline.same_subject_since_fading(memory)
+    reminder = folder.timeline.same_subject_since(memory, fields["fade_date"])
     if reminder is None:
         raise Refused(
             f"{name} cannot return yet: {folder.name} has no other memory about {quoted(fields['subject'])} "
             f"from {fields['fade_date']}, when it faded, or later. Write that memory first."
         )
     new_fields = schedule.fields_when_returned(fields, folder.settings)
-    if folder.timeline.echo_since_fading(memory) is None:
+    if folder.timeline.echo_since(memory, fields["fade_date"]) is None:
         # With nothing to stir it, it would be due to fade again at once.
         new_fields["recalled"] = reminder.date
     return new_fields

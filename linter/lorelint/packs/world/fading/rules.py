@@ -137,7 +137,9 @@ def reactivation_due(memory: Record, folder: Folder) -> Iterator[Problem]:
     fields = memory.fields
     if not fields["faded"] or folder.today is None or schedule.is_defining(fields, folder.settings):
         return
-    echo = folder.timeline.echo_since_fading(memory)
+    if not fields["fade_date"]:
+        return  # `inconsistent-fade` reports that.
+    echo = folder.timeline.echo_since(memory, fields["fade_date"])
     if echo is None or not can_judge_fading(memory, folder):
         return
     new_fields = schedule.fields_when_returned(fields, folder.settings)

@@ -125,14 +125,14 @@ class Timeline:
             return False
         return self._settings.calendar.steps(self.last_stirred(memory), today) >= steps
 
-    def echo_since_fading(self, memory: Record) -> DatedName | None:
-        """Return the echo that makes a faded memory due to return, if there is one."""
-        return _if_since_fading(memory, self.newest_echo(memory))
+    def echo_since(self, memory: Record, fade_date: str) -> DatedName | None:
+        """Return the echo, if any, that makes a memory which faded on a date due to return."""
+        return _unless_before(fade_date, self.newest_echo(memory))
 
-    def same_subject_since_fading(self, memory: Record) -> DatedName | None:
-        """Return the newest memory with the same subject that lets a writer bring a faded one back."""
+    def same_subject_since(self, memory: Record, fade_date: str) -> DatedName | None:
+        """Return the newest memory with the same subject since a fade. It lets a writer undo the fade."""
         newest = _newest_other(memory, [self._about(memory.fields["subject"])])
-        return _if_since_fading(memory, newest)
+        return _unless_before(fade_date, newest)
 
     def _about(self, subject: str) -> list[DatedName]:
         """Return the memories with a subject, oldest first."""
@@ -173,11 +173,7 @@ def _newest_other(memory: Record, sorted_lists: Iterable[list[DatedName]]) -> Da
     return newest
 
 
-def _if_since_fading(memory: Record, other: DatedName | None) -> DatedName | None:
-    """Return `other` if the memory is faded and `other` is from that day or later."""
-    if other is None or not memory.fields["faded"]:
+def _unless_before(date: str, memory: DatedName | None) -> DatedName | None:
+    if memory is None or memory.date < date:
         return None
-    fade_date = memory.fields["fade_date"]
-    if fade_date and other.date >= fade_date:
-        return other
-    return None
+    return memory

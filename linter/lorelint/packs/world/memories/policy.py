@@ -169,13 +169,12 @@ class MemoryPolicy(FolderPolicy):
         old_recall = _valid_value(old, "recalled")
         new_recall = _valid_value(new, "recalled")
         earliest_fade = max(new.fields["date"], old_recall or "")
-        faded_fields = {**new.fields, "faded": True, "fade_date": earliest_fade}
-        reminder = timeline.possible_return(new.name, faded_fields)
+        reminder = timeline.same_subject_since(new, earliest_fade)
         if reminder and reminder.date == new_recall and new_recall != old_recall:
             return True
         # A return by an echo leaves no mark, so the echo must be as late as a fade in this change would be.
-        faded_fields["fade_date"] = max(earliest_fade, self.before.fact("last_simulated") or "")
-        return timeline.due_return(new.name, faded_fields) is not None
+        earliest_fade = max(earliest_fade, self.before.fact("last_simulated") or "")
+        return timeline.echo_since(new, earliest_fade) is not None
 
     # Rebuilding an unreadable file
 

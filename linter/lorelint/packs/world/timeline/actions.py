@@ -181,11 +181,12 @@ def _fate_of_faded(memory: Record, folder: Folder) -> Fate:
     """Return whether a faded memory is due to return, may be brought back, or stays faded."""
     if schedule.is_defining(memory.fields, folder.settings):
         return _UNKNOWN
-    faded_on = f"Faded on {memory.fields['fade_date']}"
-    echo = folder.timeline.echo_since_fading(memory)
+    fade_date = memory.fields["fade_date"]
+    faded_on = f"Faded on {fade_date}"
+    echo = folder.timeline.echo_since(memory, fade_date)
     if echo and folder.today:
         return Fate("due-to-return", f"{faded_on}, and due to return, since {echo.name} echoes it.")
-    reminder = folder.timeline.same_subject_since_fading(memory)
+    reminder = folder.timeline.same_subject_since(memory, fade_date)
     if reminder:
         return Fate(
             "may-return", f"{faded_on}. `lorelint reactivate` may bring it back, given {reminder.name}."
