@@ -64,6 +64,7 @@ class _GapFiller:
     # The whole file
 
     def put_back_file(self) -> None:
+        """Write the whole file as it was, or else report why that cannot be done."""
         try:
             path = self._write_old_file()
         except Refused as refusal:
@@ -89,6 +90,7 @@ class _GapFiller:
     # Its parts
 
     def put_back_parts(self, losses: list[Loss]) -> None:
+        """Add the lost parts to today's file. Report how many came back, and quote each that could not."""
         obstacles = self._add_what_fits(losses)
         restored = Counter(self._noun(loss) for loss in losses if id(loss) not in obstacles)
         if restored:
@@ -125,6 +127,7 @@ class _GapFiller:
         return obstacles
 
     def _additions(self, losses: list[Loss]) -> Iterator[_Addition]:
+        """Yield the steps that suit these losses and the file's format. Some losses have none."""
         kind = self._old.kind
         entries = [loss for loss in losses if isinstance(loss, EntryLost)]
         items = [loss for loss in losses if isinstance(loss, ItemLost) and loss.new.path == self._path]

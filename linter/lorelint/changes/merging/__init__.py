@@ -1,1 +1,1 @@
-"""Merges two branches' versions of a soul, a town or a memory, field by field."""
+"""Merges two branches' versions of a file, field by field."""

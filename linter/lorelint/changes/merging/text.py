@@ -74,6 +74,7 @@ class TextMerge:
         return "".join(merged)
 
     def _region(self, texts: Sides[str], all_wanted: dict[str, Any], keys: KeyPath) -> str:
+        """Merge one region of fields, such as front matter, given the wanted values of the whole file."""
         wanted = all_wanted[str(keys[0])] if keys else all_wanted
         if any(_as_block(text) for text in texts):
             return self._bracketed(texts, wanted, keys) or self._lines(texts)
@@ -139,6 +140,7 @@ class TextMerge:
         return self._by_lines(unrelated_base, texts.ours, texts.theirs)
 
     def _has_wanted_value(self, attempt: str, texts: Sides[str], wanted: Any, keys: KeyPath) -> bool:
+        """Return whether an attempt to merge a member reads back as it should."""
         value = self._value(attempt, keys)
         if is_same(wanted, value):
             return True
@@ -215,6 +217,7 @@ class TextMerge:
 
 
 def _for_sides(sides: Sides[_T], function: Callable[[_T], _R]) -> Sides[_R]:
+    """Return the results of a function for the base, ours and theirs."""
     return Sides(function(sides.base), function(sides.ours), function(sides.theirs))
 
 
@@ -255,6 +258,7 @@ def _next_line_start(text: str, offset: int) -> int:
 
 
 def _split_member(text: str) -> _Member:
+    """Split the text of one member into its parts. A side that lacks the member gives empty ones."""
     if not text:
         return _Member()
     [node] = _member_nodes(text)

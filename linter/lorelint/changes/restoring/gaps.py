@@ -131,6 +131,7 @@ class Since:
                 yield gap
 
     def _gap(self, harm: Harm, harm_today: Harm) -> Gap | None:
+        """Return what is left of a change's harm to a file, given all the harm that the file shows today."""
         restorer = self.restorer(harm.old.kind)
         path = self.change.path_now(harm.old.path)
         seen_today = restorer.losses_today(harm_today)

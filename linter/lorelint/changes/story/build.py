@@ -8,7 +8,7 @@ from lorelint.changes.change import Change
 from lorelint.changes.comparison import Comparison
 from lorelint.changes.history_hooks import hooks_of
 from lorelint.changes.losses import Changed, Lost
-from lorelint.changes.story import HIGHLIGHT_RANKS, Highlight, RecordEdit, Story
+from lorelint.changes.story import HIGHLIGHT_RANKS, FieldEdit, Highlight, RecordEdit, Story
 from lorelint.changes.story.fields import field_edits
 from lorelint.changes.story.narrator import FileChanges, Narrator
 from lorelint.records.config import Config
@@ -18,25 +18,38 @@ from lorelint.settings import OWN_FILE, SHARED_FILE, Settings
 if TYPE_CHECKING:
     from lorelint import Arc
 
+_COLLECTION = "collection "
+"""Starts the name under which a collection's settings are told."""
+
 
 def _typed_settings(settings: Settings) -> dict[str, Any]:
     """Return the settings as they were typed, with each collection under its name or its first pattern."""
     table: dict[str, Any] = tomllib.loads(settings.text)
     if settings.file == SHARED_FILE:
         table = table["tool"]["lorelint"]
-    # With these always there, each key in them is told by itself, and never the whole table as one value.
-    table = {"rules": {}, "fade": {}} | table
     typed_collections = table.pop("collections", ())
     for collection, typed in zip(settings.collections, typed_collections, strict=True):
-        table[f"collection {collection.name or collection.files[0]}"] = typed
+        table[_COLLECTION + (collection.name or collection.files[0])] = typed
     return table
+
+
+def _setting_edits(old: Settings, new: Settings) -> list[FieldEdit]:
+    """Return the settings that differ. A collection that comes or goes is one edit, whatever it holds."""
+    old_table = _typed_settings(old)
+    new_table = _typed_settings(new)
+    for name, value in (old_table | new_table).items():
+        # Of any other table that only one side has, such as `[rules]`, each key is an edit of its own.
+        if isinstance(value, dict) and not name.startswith(_COLLECTION):
+            old_table.setdefault(name, {})
+            new_table.setdefault(name, {})
+    return field_edits(old_table, new_table)
 
 
 def changed_settings(old: Config, new: Config) -> list[Highlight]:
     """Return a highlight for each setting and each schema that differs."""
     settings_path = new.settings.file or old.settings.file or OWN_FILE
     highlights = []
-    for edit in field_edits(_typed_settings(old.settings), _typed_settings(new.settings)):
+    for edit in _setting_edits(old.settings, new.settings):
         highlights.append(Highlight("setting", settings_path, what="setting", **edit._asdict()))
     for path, schema in new.schemas.own.items():
         old_schema = old.schemas.own.get(path)
@@ -75,6 +88,7 @@ class _Draft:
         return True
 
     def _untold_files(self, change: Change) -> FileChanges:
+        """Return the files of a change that are not told yet, and mark them as told."""
         comparison = Comparison(change, everything=True)
         files = FileChanges()
         # A file that two collections have is told as the one that guards it, so guarded files go first.
@@ -115,6 +129,7 @@ class _Draft:
                 self.highlights[index] = highlight._replace(detail="unrecorded")
 
     def finished(self, base: str | None) -> Story:
+        """Return the story, with the gravest highlights and the most important arcs first."""
         highlights = sorted(self.highlights, key=lambda highlight: self.ranks[highlight.kind])
         arcs = sorted(self.arcs, key=lambda arc: arc.importance(), reverse=True)
         return Story(base, highlights, arcs, self.records)

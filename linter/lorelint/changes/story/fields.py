@@ -12,7 +12,6 @@ _NO_EDITS = AllowedEdits(frozenset(), frozenset(), frozenset(), {}, lambda _: Fa
 _SYNTAX_RULES = (
     "unreadable-file",
     "broken-front-matter",
-    "broken-soul",
     "invalid-yaml",
     "invalid-json",
     "invalid-toml",

@@ -125,7 +125,7 @@ class Narrator:
         for changed in self.files.changed:
             yield from self._changed_file_highlights(changed)
         for file in self._new_files:
-            if not file.kind.holds_many and self._is_unreadable_file(file):
+            if not file.kind.holds_many and self._is_unreadable_addition(file):
                 yield self.highlight("broken", file)
         for file in self._entries.unreadable_files:
             yield self.highlight("broken", file)
@@ -166,8 +166,12 @@ class Narrator:
         moved = set(self.moves.values())
         return [file for file in self.files.added if file not in moved and not _is_amendments(file)]
 
-    def _is_unreadable_file(self, file: File) -> bool:
-        return not file.kind.is_read or is_unreadable(self.change.head_as_base.read(file))
+    def is_unreadable_file(self, record: Record) -> bool:
+        """Return whether any part of a file, read as one record, could not be parsed."""
+        return is_unreadable(record)
+
+    def _is_unreadable_addition(self, file: File) -> bool:
+        return not file.kind.is_read or self.is_unreadable_file(self.change.head_as_base.read(file))
 
     def lost_file_highlights(self, lost: Lost) -> Iterator[Highlight]:
         """Yield the deletion or the move of a file that is gone from its path."""
@@ -183,6 +187,7 @@ class Narrator:
             yield deleted._replace(before=len(_entries_in(self.change.base, old)))
 
     def _changed_file_highlights(self, changed: Changed) -> Iterator[Highlight]:
+        """Yield a file's losses, its rename, and whether it is unreadable after the change."""
         for loss in _guarded_losses(changed):
             rewrite = self.rewrite(changed.new, loss)
             if rewrite:
@@ -190,10 +195,11 @@ class Narrator:
         if self.is_renamed(changed):
             renamed = self.highlight("renamed", changed.new)
             yield renamed._replace(before=changed.old.path, after=changed.new.path)
-        if changed.versions and is_unreadable(changed.versions.new):
+        if changed.versions and self.is_unreadable_file(changed.versions.new):
             yield self.highlight("broken", changed.new)
 
     def is_renamed(self, changed: Changed) -> bool:
+        """Return whether a changed file is to be told as renamed."""
         return changed.old.path != changed.new.path
 
     # Losses
@@ -233,6 +239,7 @@ class Narrator:
                 return self._with_lost_entry(rewrite, loss)
 
     def _with_lost_entry(self, rewrite: Highlight, loss: EntryLost) -> Highlight:
+        """Return a highlight for an entry that was deleted, replaced or displaced."""
         highlight = rewrite._replace(what="entry", field=_entry_id(loss.old), before=self.summary(loss.old))
         if loss.new:
             highlight = highlight._replace(after=self.summary(loss.new))
@@ -245,6 +252,7 @@ class Narrator:
     # Records
 
     def _added(self, record: Record) -> RecordEdit:
+        """Return the edit that tells of a new record."""
         return RecordEdit(
             group=self.group_name(record),
             what=record.kind.name,
@@ -268,6 +276,7 @@ class Narrator:
 
     @cached_property
     def _entries(self) -> "_Entries":
+        """The old and new entries of all this narrator's files that hold many."""
         entries = _Entries(self.change)
         for lost in self.files.lost:
             # Such a file was free to go if its entries were drafts, or stand in other files.
@@ -289,6 +298,7 @@ class Narrator:
         return entries
 
     def _entry_edits(self) -> Iterator[RecordEdit]:
+        """Yield the new and the edited entries. One that stands in a lost entry's place is a highlight."""
         entries = self._entries
         for new in entries.new:
             old = entries.old_versions.get(new)
@@ -334,6 +344,7 @@ class _Entries:
                 self.unreadable_files.append(new)
 
     def add_losses(self, losses: list[Loss]) -> None:
+        """Note each loss under the place of the new entry that it concerns, if there is one."""
         for loss in losses:
             if not isinstance(loss, TextChanged) and loss.new:
                 place = (loss.new.path, loss.new.position)
@@ -367,6 +378,7 @@ class _Entries:
         return entry.kind.key, "content", canonical(self._content(entry)), path
 
     def _content(self, entry: Record) -> object:
+        """Return the fields that an entry may not change, or its value or text if it has no fields."""
         if entry.data:
             return self.policy(entry).immutable_fields(entry)
         return held(entry) or entry.text

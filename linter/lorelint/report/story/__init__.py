@@ -60,6 +60,7 @@ class _Outline:
         self._highlights_by_kind = grouped(story.highlights, lambda highlight: highlight.kind)
 
     def sections(self) -> list[_Section]:
+        """Return the summary, each part that has any lines, and a note if anything was left out."""
         parts = [_Section("Do not miss", list(self._highlight_lines()))]
         for words in self._pack_words:
             parts.append(_Section(words.arcs_title, list(words.arc_lines(self._story, self._room))))
@@ -101,6 +102,7 @@ class _Outline:
             yield counted(len(self._story.records), "other record")
 
     def _highlight_lines(self) -> Iterator[Line]:
+        """Yield up to `MOST_LINES` lines for each kind of highlight, and then a count of the rest."""
         for kind, highlights in self._highlights_by_kind.items():
             texts: list[str] = []
             for words, own_highlights in grouped(highlights, self._words_for).items():
@@ -114,6 +116,7 @@ class _Outline:
                 yield Line(label, f"{len(rest):,} more like these, in {files} altogether")
 
     def _records_title(self) -> str:
+        """Return the heading of the first pack that has records here, or else the general one."""
         for record in self._story.records:
             words = self._words_for(record)
             if words is not self._general_words:
@@ -121,6 +124,7 @@ class _Outline:
         return self._general_words.records_title
 
     def _record_lines(self) -> Iterator[Line]:
+        """Yield the lines of the first few groups of records, and one that sums up the others."""
         groups = list(grouped(self._story.records, lambda record: (record.what, record.group)).values())
         shown, rest = self._room.split(groups, _MOST_GROUPS)
         for records in shown:

@@ -66,6 +66,7 @@ class Words:
         return brief(record.group)
 
     def short_path(self, path: str) -> str:
+        """Return a path as it is shown in a list of several."""
         return brief_path(path)
 
     # Deletions
@@ -82,6 +83,7 @@ class Words:
         return 2 if highlight.detail == "draft" else 1
 
     def _deletions_of(self, owner: str, highlights: list[Highlight], room: Room) -> str:
+        """Return a text such as `2 files of notes: a.md and b.md`."""
         in_full = len(highlights) < 3 or room.everything
         by_what = grouped(sorted(highlights, key=self.is_part), lambda highlight: highlight.what)
         counts = []

@@ -84,8 +84,8 @@ class _Newcomers:
         self._new_folder = WorldChange.of(change).folders[old_folder]
         self._files = list(WorldChange.of(change).matching(old_folder).unclaimed)
         self._matcher = Matcher(self._files)
-        self._as_copy = Key(self._old_gist, self._new_gist, accepts=self._is_copy, score=self._likeness)
-        self._as_repair = Key(self._old_gist, self._new_gist, accepts=self._is_repair)
+        self._as_copy = Key(self._old_prose, self._new_prose, accepts=self._is_copy, score=self._likeness)
+        self._as_repair = Key(self._old_prose, self._new_prose, accepts=self._is_repair)
 
     def take_copy_of(self, old: File) -> File | None:
         """Return the newcomer that has an old memory's text and tells of the same event."""
@@ -95,10 +95,10 @@ class _Newcomers:
         """Return the newcomer with which the repair of an unreadable memory starts."""
         return self._matcher.take(old, self._as_repair)
 
-    def _old_gist(self, file: File) -> str:
+    def _old_prose(self, file: File) -> str:
         return gist(parts_of(read_leniently(self._base, file), self._old_folder)[0])
 
-    def _new_gist(self, file: File) -> str:
+    def _new_prose(self, file: File) -> str:
         return gist(parts_of(read_leniently(self._today, file), self._new_folder)[0])
 
     def _likeness(self, old: File, new: File) -> object:

@@ -1,1 +1,1 @@
-"""Merges two branches' versions of a soul, a town or a memory."""
+"""What the merge driver knows of souls, towns and memories."""

@@ -74,7 +74,7 @@ class FolderNarrator(Narrator):
 
     @cached_property
     def moves(self) -> dict[File, File]:
-        """None: renames are inferred before this, and rumors of two events may be the same bytes."""
+        """Empty, since renames were inferred already, and rumors of two events may be the same bytes."""
         return {}
 
     def lost_file_highlights(self, lost: Lost) -> Iterator[Highlight]:
@@ -83,6 +83,9 @@ class FolderNarrator(Narrator):
             memory = parts_of(read_leniently(self.change.base, lost.old), self._old)[0]
             deleted = deleted._replace(before=one_line(memory.prose))
         yield deleted
+
+    def is_unreadable_file(self, record: Record) -> bool:
+        return _is_unreadable(record)
 
     def is_renamed(self, changed: Changed) -> bool:
         """Return whether a file has a new path within the folder. The folder's own rename is told once."""
@@ -174,16 +177,21 @@ class FolderNarrator(Narrator):
     def _readable(self, edits: list[FieldEdit]) -> list[FieldEdit]:
         """Leave out the fields that seem to have come or gone only because a version is unreadable."""
         versions = self._soul_versions
-        if versions and is_unreadable(versions.old):
+        if versions and _is_unreadable(versions.old):
             edits = [edit for edit in edits if edit.before is not None]
-        if versions and is_unreadable(versions.new):
+        if versions and _is_unreadable(versions.new):
             edits = [edit for edit in edits if edit.after is not None]
         return edits
 
     def _notes_edits(self) -> list[FieldEdit]:
         """Return the edit of the prose around the soul's fields, if there is one."""
         versions = self._soul_versions
-        if not self._lived_soul or not versions or is_unreadable(versions.old) or is_unreadable(versions.new):
+        if (
+            not self._lived_soul
+            or not versions
+            or _is_unreadable(versions.old)
+            or _is_unreadable(versions.new)
+        ):
             return []
         old_notes = _notes(versions.old)
         new_notes = _notes(versions.new)
@@ -194,6 +202,7 @@ class FolderNarrator(Narrator):
     # Life: arrival, death, identity and time
 
     def _life_highlights(self) -> Iterator[Highlight]:
+        """Yield an NPC's arrival, or else their death or return and each change to who they are."""
         old = self._old_soul
         new = self._new_soul
         if any(file.path == self._new.soul_path for file in self.files.added):
@@ -281,7 +290,13 @@ class FolderNarrator(Narrator):
                 )
 
     def _memories_that(self, outcome: str) -> list[str]:
+        """Return the paths of the memories that have one outcome, as `_memory_outcome` names it."""
         return [changed.new.path for changed in self.files.changed if _memory_outcome(changed) == outcome]
+
+
+def _is_unreadable(record: Record) -> bool:
+    """Return whether any part of a file could not be parsed, which for a soul includes its blocks."""
+    return is_unreadable(record) or record.has_fault("broken-soul")
 
 
 def _memory_outcome(changed: Changed) -> Literal["faded", "returned", "edited"] | None:
@@ -291,7 +306,7 @@ def _memory_outcome(changed: Changed) -> Literal["faded", "returned", "edited"] 
         return None
     was_faded = _mapping_at(versions.old.data).get("faded") is True
     is_faded = _mapping_at(versions.new.data).get("faded") is True
-    is_ruined = is_unreadable(versions.new) and bool(changed.losses)
+    is_ruined = _is_unreadable(versions.new) and bool(changed.losses)
     if was_faded != is_faded and not is_ruined:
         return "faded" if is_faded else "returned"
     if changed.losses:
@@ -312,6 +327,7 @@ def _is_placeholder(soul: Fields) -> bool:
 
 
 def _drifts(soul: Fields) -> Iterator[Drift]:
+    """Yield a soul's wounds and growth, with whatever can be read of each."""
     for list_name, kind in _DRIFT_KINDS.items():
         entries = _mapping_at(soul, "lived").get(list_name)
         if not isinstance(entries, list):
