@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lorelint.engine.project import Project
-from lorelint.site import atlas, bodies, build, collections
+from lorelint.site import atlas, bodies, build, collections, reference
 from worlds import ADA, Scratch
 
 SETTINGS = """
@@ -241,3 +241,16 @@ def test_no_finding_names_what_is_in_an_excluded_file(vault):
     assert "there is no item secrat-sword" in site.words("Health")
     assert "Run lorelint check to see them" in site.words("Health")
     assert "Did you mean Debts?" in site.words("Health")
+
+
+def test_a_vault_gets_no_page_of_a_pack(tmp_path):
+    vault = Scratch(tmp_path)
+    vault.write("lorelint.toml", '[[collections]]\nfiles = "*.md"\nfront_matter = "optional"\nlinks = true\n')
+    vault.write("a.md", "See [[b]].\n")
+    survey = build.survey_of(Project(vault.root))
+    html = "".join(page.html for page in atlas.pages(survey, "rules/"))
+    assert "broken-link" in html
+    assert not re.search("npc|memor|rumor|town|agent|world", html, re.IGNORECASE)
+    pages = reference.shipped_pages(survey.state) | reference.rule_files(survey.state)
+    assert {"settings.md", "rules/broken-link.md"} <= set(pages)
+    assert not {"soul-schema.md", "templates/ledger.md", "rules/fade-due.md"} & set(pages)

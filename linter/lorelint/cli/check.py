@@ -67,7 +67,7 @@ def check(
     \b
     Examples:
       lorelint check
-      lorelint check world/town/npcs/mira-holt
+      lorelint check quests/fox.md
       lorelint check --base origin/main
     """
     is_change = staged or base is not None or head is not None or exact
@@ -133,7 +133,7 @@ def amend(paths: tuple[str, ...], reason: str, commit: str | None) -> None:
 
     \b
     Examples:
-      lorelint amend world/town/npcs/mira-holt/soul.md --reason "Her backstory named the wrong river"
+      lorelint amend quests/fox.md --reason "It named the wrong river"
       lorelint amend --commit 3f9c2ab --reason "Those entries were test data"
     """
     if not paths and commit is None:

@@ -71,10 +71,10 @@ def _finish_hook(written_paths: tuple[str, ...]) -> int:
 def fix(
     paths: tuple[str, ...], only: tuple[str, ...], unsafe: bool, diff: bool, format_: str, hook: bool
 ) -> int:
-    """Mend faults, write missing rumors and fade what is due.
+    """Mend faults, and make the changes that are due.
 
     It mends only what needs no guess. It says what it did, then reports what is left as `check`
-    would. It never edits a ledger.
+    would. In a game's world it also writes missing rumors and fades what is due. It never edits a ledger.
 
     \b
     Examples:
@@ -98,16 +98,16 @@ def fix(
 
 
 @click.command()
-@click.argument("old", metavar="FILE|NPC")
+@click.argument("old", metavar="FILE|ID")
 @click.argument("name", metavar="NEW_NAME")
 @click.option("--reason", metavar="TEXT", help="Why. If it is published, reviewers see this with the change.")
 @click.option("--force", is_flag=True, help="Go ahead even if something is left pointing at the old name.")
 @diff_option
 def rename(old: str, name: str, reason: str | None, force: bool, diff: bool) -> int:
-    """Rename a memory, an NPC or a file, and all that refers to it.
+    """Rename a file or an id, and all that refers to it.
 
-    A memory takes a new slug, and an NPC a new id. A collection's file needs no ending in NEW_NAME, and
-    stays in its folder unless NEW_NAME has a `/`: then that is a path from the project's root.
+    A collection's file needs no ending in NEW_NAME, and stays in its folder unless NEW_NAME has a `/`: then
+    that is a path from the project's root. In a game's world, a memory takes a new slug, and an NPC a new id.
 
     References and links follow. If anything else would be left pointing at the old name, such as a menu or
     a shortcode, it is listed and nothing is written.

@@ -94,7 +94,7 @@ def restore(commit: str, paths: tuple[str, ...], diff: bool) -> int:
     \b
     Examples:
       lorelint restore 3f9c2ab
-      lorelint restore 3f9c2ab world/town/npcs/mira-holt --diff
+      lorelint restore 3f9c2ab quests --diff
     """
     outcome = lorelint.restore(".", commit, paths, diff=diff)
     exit_code = print_outcome(outcome, "Nothing that this commit lost is missing.")

@@ -186,3 +186,13 @@ def test_in_a_subfolder_nothing_is_written_above_the_root(empty):
     for name in (CONFIG, ".github"):
         (empty.root / "lore" / name).rename(empty.root / name)
     assert init(empty.root / "lore", PINNED).paths == ()
+
+
+def test_a_project_with_only_a_ledger_gets_no_world(empty):
+    empty.write("bot/memory/ledger/bot_memory.jsonl", "")
+    init(empty.root, PINNED)
+    assert not (empty.root / "world").exists()
+    assert sorted(empty.read(".gitattributes").splitlines()) == [
+        "*/memory/ledger/*.jsonl merge=union",
+        "/lorelint-amendments.jsonl merge=union",
+    ]
