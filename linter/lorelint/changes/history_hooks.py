@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from lorelint.changes.restoring.restorer import Restorer
     from lorelint.changes.story.narrator import FileChanges, Narrator
     from lorelint.records.kinds import Kind
-    from lorelint.report.story.words import Words
+    from lorelint.report.story.words import StoryWords
     from lorelint.settings import Settings
     from lorelint.sources.snapshot import Snapshot
 
@@ -34,7 +34,7 @@ class HistoryHooks:
         """Return the pack's kinds of highlight, each with its rank among those of `HIGHLIGHT_RANKS`."""
         return {}
 
-    def story_words(self) -> "type[Words]":
+    def story_words(self) -> "type[StoryWords]":
         """Return the class that words the pack's `story_subjects`. A pack that lists any must have one."""
         raise NotImplementedError
 

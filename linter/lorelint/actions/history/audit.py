@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from lorelint.actions.arguments import checked
-from lorelint.actions.history.commits import Screen, Step, Verdict, open_step, steps
+from lorelint.actions.history.commits import CommitScreen, CommitStep, CommitVerdict, open_step, steps
 from lorelint.actions.history.moved_folders import MovedFolders
 from lorelint.actions.history.roots import has_guarded_file, project_in
 from lorelint.changes.amendments import Amendment, acceptances, amended_paths
@@ -12,7 +12,7 @@ from lorelint.changes.change import Change
 from lorelint.changes.comparison import Comparison
 from lorelint.changes.losses import Changed, Lost
 from lorelint.changes.merge_sides import MergeSide
-from lorelint.changes.restoring.gaps import Gap, Since, reported_path
+from lorelint.changes.restoring.gaps import Gap, GapFinder, reported_path
 from lorelint.changes.restoring.restorer import Harm
 from lorelint.changes.sizes import LossSize, size_of_harm, size_of_loss, total_size
 from lorelint.documents.text import composed
@@ -151,7 +151,7 @@ def _findings_for(change: Change, harms: list[Harm]) -> list[Finding]:
     return [finding for finding in findings(hits, rules) if finding.path in paths]
 
 
-def _past_findings(verdict: Verdict, gaps: list[Gap], commit: str) -> Iterator[PastFinding]:
+def _past_findings(verdict: CommitVerdict, gaps: list[Gap], commit: str) -> Iterator[PastFinding]:
     """Yield a commit's findings, marking those that the lasting losses alone would give, with a hint."""
     lasting = _findings_for(verdict.change, [gap.harm for gap in gaps])
     original_identities = {_identity(finding) for finding in verdict.findings}
@@ -183,7 +183,7 @@ def _worst(change: Change, harms: list[Harm], file_findings: list[Finding]) -> F
     return file_findings[0]
 
 
-def _audited_files(verdict: Verdict, gaps: list[Gap]) -> Iterator[AuditedFile]:
+def _audited_files(verdict: CommitVerdict, gaps: list[Gap]) -> Iterator[AuditedFile]:
     """Yield how much each file with a finding has lost, and how much of that is still missing."""
     base = verdict.change.base
     harms_by_path = grouped(verdict.harms, reported_path)
@@ -274,10 +274,10 @@ class _Auditor:
             else:
                 lasting.append(gap)
         for version, harms in by_version.items():
-            lasting += Since(change, self.state(version), harms).gaps()
+            lasting += GapFinder(change, self.state(version), harms).gaps()
         return lasting
 
-    def _gate_takes(self, step: Step, late: _LateAmendment) -> bool:
+    def _gate_takes(self, step: CommitStep, late: _LateAmendment) -> bool:
         """Return whether an amendment excuses its file in the change from a step's parent up to its own."""
         head = self.state(late.version)
         severities = set()
@@ -294,7 +294,7 @@ class _Auditor:
                     severities.add(finding.severity)
         return severities == {Severity.NOTE}
 
-    def _apply_late_amendments(self, step: Step, past_findings: list[PastFinding]) -> None:
+    def _apply_late_amendments(self, step: CommitStep, past_findings: list[PastFinding]) -> None:
         """Give each late amendment to the fewest commits with which the gate would have taken it."""
         amended = set()
         objected = set()
@@ -316,14 +316,14 @@ class _Auditor:
                 for commit in late.commits:
                     self.commits[commit] = _with_amendment(self.commits[commit], late.amendment)
 
-    def judge(self, step: Step) -> None:
+    def judge(self, step: CommitStep) -> None:
         """Add a commit to `commits`, if history objects to it."""
         commit = step.commit
         past_findings: list[PastFinding] = []
         files: list[AuditedFile] = []
         for verdict in step.verdicts(self._acceptances):
-            since = Since(verdict.change, self.state(self.last), verdict.harms)
-            gaps = self.lasting(verdict.change, since.gaps())
+            finder = GapFinder(verdict.change, self.state(self.last), verdict.harms)
+            gaps = self.lasting(verdict.change, finder.gaps())
             past_findings += _past_findings(verdict, gaps, commit.id)
             files += _audited_files(verdict, gaps)
         if past_findings:
@@ -400,7 +400,7 @@ def audit(root: StrPath = ".", revisions: str | None = None, *, progress: Progre
     last_commit = arguments[0]
     total = _count_commits(git, *arguments)
     _fetch_ahead(git, arguments)
-    screen = Screen(today.config)
+    screen = CommitScreen(today.config)
     moves = []
     is_shallow = False
     with Objects(git) as objects:

@@ -37,7 +37,7 @@ _MOST_REMEMBERED_FILES = 300
 _COMMITS_PER_SWEEP = 250
 
 
-class Verdict(NamedTuple):
+class CommitVerdict(NamedTuple):
     """What history objects to in a change, and the losses behind that. `change.base` still held them."""
 
     change: Change
@@ -45,7 +45,7 @@ class Verdict(NamedTuple):
     findings: list[Finding]
 
 
-class Step:
+class CommitStep:
     """A commit that has a parent. `prefix` is where the commit has the project.
 
     `before` and `after` are the project as it was stored. `old_files` and `new_files` show it with what has
@@ -178,7 +178,7 @@ class Step:
                 reasons[path_today(change, acceptance.path)] = acceptance.reason
         return reasons
 
-    def verdicts(self, acceptances: Sequence[Amendment]) -> list[Verdict]:
+    def verdicts(self, acceptances: Sequence[Amendment]) -> list[CommitVerdict]:
         """Judge the commit against its first parent, and then against each of its `merge_sides`.
 
         The findings that it amended, or that one of `acceptances` names, are notes.
@@ -194,7 +194,7 @@ class Step:
                 else:
                     findings.append(finding)
             if findings:
-                verdicts.append(Verdict(change, harms(change), findings))
+                verdicts.append(CommitVerdict(change, harms(change), findings))
         return verdicts
 
 
@@ -206,7 +206,7 @@ def _without_shared_ending(old_path: str, new_path: str) -> tuple[str, str]:
     return old_path, new_path
 
 
-class Screen:
+class CommitScreen:
     """Tells from the touched files alone that no history rule objects. It takes each step, newest first."""
 
     def __init__(self, config: Config) -> None:
@@ -215,7 +215,7 @@ class Screen:
         self._addition_screens: dict[str, AdditionScreen] = {}
         """By the name of a pack."""
 
-    def passes(self, step: Step) -> bool:
+    def passes(self, step: CommitStep) -> bool:
         """Return whether a commit is surely harmless. If not, it has to be judged in full."""
         added = step.added
         touched = (step.touched - added) | self._suspect_additions(step, added)
@@ -236,7 +236,7 @@ class Screen:
         self._memo.update(parent_memo)
         return not has_breach
 
-    def _suspect_additions(self, step: Step, added: Set[str]) -> set[str]:
+    def _suspect_additions(self, step: CommitStep, added: Set[str]) -> set[str]:
         """Return the added files that a pack's rules could object to. No general rule does."""
         for entry in packs.ENTRIES:
             if entry.name not in self._addition_screens and self._has_file_of(entry, added):
@@ -257,7 +257,7 @@ class Screen:
 
 def steps(
     objects: Objects, config: Config, prefix: str, *revisions: str
-) -> Generator[Step | None, None, None]:
+) -> Generator[CommitStep | None, None, None]:
     """Yield each commit on the first-parent line, newest first, and None for one that has no parent.
 
     A step can be read only until the next is asked for.
@@ -271,13 +271,13 @@ def steps(
                 yield None
                 continue
             with stepping_back(objects, commit):
-                step = Step(objects, config, commit, prefix, moved)
+                step = CommitStep(objects, config, commit, prefix, moved)
                 yield step
                 prefix = step.before.prefix
 
 
 @contextmanager
-def open_step(objects: Objects, config: Config, revision: str) -> Iterator[Step | None]:
+def open_step(objects: Objects, config: Config, revision: str) -> Iterator[CommitStep | None]:
     """Open one commit as a step, or give None for the very first. Refuse if its parent is cut off."""
     commit = resolve(objects.repository, revision)
     prefix = project_in(objects, commit).prefix

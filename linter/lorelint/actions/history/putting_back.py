@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from lorelint.changes.growth import survives
 from lorelint.changes.losses import Changed, EntryLost, FieldChanged, ItemLost, Loss, PassageLost, Unreadable
-from lorelint.changes.restoring.gaps import Gap, Passages, Since
+from lorelint.changes.restoring.gaps import Gap, GapFinder, Passages
 from lorelint.changes.restoring.reinserting import (
     UNREADABLE,
     with_lost_lines,
@@ -31,11 +31,11 @@ _ID_TAKEN = "Its id is in use, so putting it back would overwrite what is there 
 _GONE = "Its file is gone. First restore what later commits lost."
 
 
-def put_back(workspace: Workspace, since: Since) -> None:
+def put_back(workspace: Workspace, finder: GapFinder) -> None:
     """Add to a workspace all that it lacks of a past change's losses, and report the rest in its events."""
     # Files whose own paths are free go first, so that no other takes one as its next free name.
-    for gap in sorted(since.gaps(), key=lambda gap: workspace.is_taken(gap.path)):
-        filler = _GapFiller(workspace, since, gap)
+    for gap in sorted(finder.gaps(), key=lambda gap: workspace.is_taken(gap.path)):
+        filler = _GapFiller(workspace, finder, gap)
         if gap.losses is None or (gap.was_emptied and is_blank(workspace.overlay, gap.path)):
             filler.put_back_file()
         else:
@@ -52,14 +52,14 @@ class _Addition(NamedTuple):
 class _GapFiller:
     """Puts back what one file lacks."""
 
-    def __init__(self, workspace: Workspace, since: Since, gap: Gap) -> None:
+    def __init__(self, workspace: Workspace, finder: GapFinder, gap: Gap) -> None:
         self._workspace = workspace
-        self._since = since
+        self._finder = finder
         self._gap = gap
-        self._base = since.change.base
+        self._base = finder.change.base
         self._old = gap.harm.old
         self._path = gap.path
-        self._restorer = since.restorer(self._old.kind)
+        self._restorer = finder.restorer(self._old.kind)
 
     # The whole file
 
@@ -108,7 +108,7 @@ class _GapFiller:
         obstacles = {id(loss): usual_obstacle for loss in losses}
         entries = [loss for loss in losses if isinstance(loss, EntryLost)]
         clashes = {
-            id(loss) for loss in with_taken_ids(self._since, self._old._replace(path=self._path), entries)
+            id(loss) for loss in with_taken_ids(self._finder, self._old._replace(path=self._path), entries)
         }
         obstacles |= dict.fromkeys(clashes, _ID_TAKEN)
         addable = [loss for loss in losses if id(loss) not in clashes]
@@ -159,13 +159,13 @@ class _GapFiller:
 
     def _add_lines(self, losses: list[EntryLost]) -> None:
         entries = [loss.old for loss in losses]
-        self._workspace.put(self._path, with_lost_lines(self._since, self._old, self._content(), entries))
+        self._workspace.put(self._path, with_lost_lines(self._finder, self._old, self._content(), entries))
 
     def _add_within_line(self, losses: list[ItemLost]) -> None:
         """Put items back into the lists of the entry on one line."""
         old = losses[0].old
         new = losses[0].new
-        text = with_lost_values(self._since, old, new, losses)
+        text = with_lost_values(self._finder, old, new, losses)
         lines = self._content().split(b"\n")
         row = new.line - 1
         lines[row] = lines[row].replace(new.text.encode(), text.encode())
@@ -186,14 +186,14 @@ class _GapFiller:
         if new.has_fault("unreadable-file"):
             raise Refused(UNREADABLE)
         was_untouched = self._is_as_the_commit_left_it()
-        self._workspace.rewrite(self._path, with_lost_values(self._since, old, new, losses))
+        self._workspace.rewrite(self._path, with_lost_values(self._finder, old, new, losses))
         old_content = raw_bytes(self._base, self._old)
         if was_untouched and old_content and self._differs_in_layout_alone(old_content):
             self._workspace.put(self._path, old_content)
 
     def _is_as_the_commit_left_it(self) -> bool:
         harm = self._gap.harm
-        return isinstance(harm, Changed) and self._content() == raw_bytes(self._since.after, harm.new)
+        return isinstance(harm, Changed) and self._content() == raw_bytes(self._finder.after, harm.new)
 
     def _differs_in_layout_alone(self, old_content: bytes) -> bool:
         """Return whether the file has its old values and body again, and no character that is new."""

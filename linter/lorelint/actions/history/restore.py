@@ -6,12 +6,12 @@ from functools import partial
 from lorelint.actions.arguments import checked
 from lorelint.actions.given import paths_given
 from lorelint.actions.history.audit import without_amended_cuts
-from lorelint.actions.history.commits import Step, Verdict, open_step
+from lorelint.actions.history.commits import CommitStep, CommitVerdict, open_step
 from lorelint.actions.history.putting_back import put_back
 from lorelint.actions.history.require_gate import gate_errors
 from lorelint.changes.amendments import acceptances, amended_paths
 from lorelint.changes.change import Change
-from lorelint.changes.restoring.gaps import Since, reported_path
+from lorelint.changes.restoring.gaps import GapFinder, reported_path
 from lorelint.changes.restoring.restorer import Harm
 from lorelint.editing.events import Event
 from lorelint.engine.gating.baseline import new_errors
@@ -25,17 +25,17 @@ from lorelint.sources.snapshot import is_under
 
 
 def _harms_to_undo(
-    workspace: ProjectWorkspace, objects: Objects, commit: str, verdict: Verdict, asked: Set[str]
+    workspace: ProjectWorkspace, objects: Objects, commit: str, verdict: CommitVerdict, asked: Set[str]
 ) -> list[Harm]:
     """Return the harms under the `asked` paths, old or new. An amended one counts only if it is named."""
     objected = {finding.path for finding in verdict.findings if finding.severity is not Severity.NOTE}
     amended = {finding.path for finding in verdict.findings} - objected
-    since = Since(verdict.change, workspace.state, verdict.harms)
+    finder = GapFinder(verdict.change, workspace.state, verdict.harms)
     named = []
     unnamed = []
     for harm in verdict.harms:
         path = reported_path(harm)
-        all_its_paths = {path, harm.old.path, since.change.path_now(harm.old.path)}
+        all_its_paths = {path, harm.old.path, finder.change.path_now(harm.old.path)}
         if asked and not any(is_under(its_path, asked) for its_path in all_its_paths):
             continue
         if all_its_paths & asked:
@@ -45,7 +45,7 @@ def _harms_to_undo(
         elif path in amended:
             workspace.events.append(Event("meant", path))
     harms = named + _still_wanted(workspace, objects, commit, verdict.change, unnamed)
-    return harms + _companions(since, harms)
+    return harms + _companions(finder, harms)
 
 
 def _still_wanted(
@@ -54,31 +54,31 @@ def _still_wanted(
     """Leave out the losses that came back, and that a later commit removed with an amendment."""
     if not amended_paths(workspace.state):
         return harms
-    gaps = list(Since(change, workspace.state, harms).gaps())
+    gaps = list(GapFinder(change, workspace.state, harms).gaps())
     wanted = without_amended_cuts(objects, workspace.state, commit, change, gaps)
     for path in sorted({gap.path for gap in gaps} - {gap.path for gap in wanted}):
         workspace.events.append(Event("meant", path))
     return [gap.harm for gap in wanted]
 
 
-def _companions(since: Since, harms: list[Harm]) -> list[Harm]:
+def _companions(finder: GapFinder, harms: list[Harm]) -> list[Harm]:
     """Return the files that were free to go, but that the harmed ones cannot come back without."""
     by_path: dict[str, Harm] = {}
     for kind, same_kind in grouped(harms, lambda harm: harm.old.kind).items():
-        for lost in since.restorer(kind).companions(since.past, same_kind):
+        for lost in finder.restorer(kind).companions(finder.past, same_kind):
             by_path[lost.old.path] = lost
     return list(by_path.values())
 
 
 def _put_back_step(
-    workspace: ProjectWorkspace, objects: Objects, step: Step, paths: Sequence[StrPath]
+    workspace: ProjectWorkspace, objects: Objects, step: CommitStep, paths: Sequence[StrPath]
 ) -> None:
     """Put back what a commit lost of its first parent, and what the merges in it dropped of any other."""
     other_parents = [side.base for side in step.merge_sides]
     asked = paths_given(workspace.project, paths, step.change.base, step.change.head, *other_parents)
     for verdict in step.verdicts(acceptances(workspace.state)):
         harms = _harms_to_undo(workspace, objects, step.commit.id, verdict, asked)
-        put_back(workspace, Since(verdict.change, workspace.state, harms))
+        put_back(workspace, GapFinder(verdict.change, workspace.state, harms))
 
 
 def add_restored(workspace: ProjectWorkspace, commit: str, paths: Sequence[StrPath] = ()) -> None:

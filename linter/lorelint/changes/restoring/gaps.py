@@ -97,7 +97,7 @@ def reported_path(harm: Harm) -> str:
     return harm.old.path
 
 
-class Since:
+class GapFinder:
     """Compares the files that a past change harmed with today's, as the gate would compare them.
 
     `change` leads from the past change's base to today, and `after` is the state that the past change left.

@@ -11,7 +11,7 @@ from lorelint.changes.following import followed
 from lorelint.changes.items import items_in
 from lorelint.changes.lines import raw_lines
 from lorelint.changes.losses import EntryLost, ItemLost
-from lorelint.changes.restoring.gaps import Passages, Since, list_items
+from lorelint.changes.restoring.gaps import GapFinder, Passages, list_items
 from lorelint.changes.versions import is_utf16
 from lorelint.documents.insertion import Insertion, with_items
 from lorelint.editing.fields import with_values
@@ -45,9 +45,9 @@ def _places(
     return places
 
 
-def _entry_key(since: Since, file: File) -> Callable[[Record], Hashable]:
+def _entry_key(finder: GapFinder, file: File) -> Callable[[Record], Hashable]:
     """Return a function that gives what an entry of a file is known by: its id, or else its content."""
-    restorer = since.restorer(file.kind)
+    restorer = finder.restorer(file.kind)
     policy = restorer.policy(file)
 
     def key(entry: Record) -> Hashable:
@@ -56,12 +56,12 @@ def _entry_key(since: Since, file: File) -> Callable[[Record], Hashable]:
     return key
 
 
-def with_taken_ids(since: Since, file: File, losses: list[EntryLost]) -> list[EntryLost]:
+def with_taken_ids(finder: GapFinder, file: File, losses: list[EntryLost]) -> list[EntryLost]:
     """Return those of the lost entries whose ids other entries of today's `file` have."""
-    today = since.change.head
+    today = finder.change.head
     if not losses or not today.entry(file.path):
         return []
-    restorer = since.restorer(file.kind)
+    restorer = finder.restorer(file.kind)
     taken = {restorer.unique_name(entry) for entry in items_in(today, file)}
     taken.discard(None)
     return [loss for loss in losses if restorer.unique_name(loss.old) in taken]
@@ -108,11 +108,11 @@ def _line_ends(lines: list[bytes]) -> set[bytes]:
     return ends - {b""}
 
 
-def with_lost_lines(since: Since, file: File, content: bytes, lost: list[Record]) -> bytes:
+def with_lost_lines(finder: GapFinder, file: File, content: bytes, lost: list[Record]) -> bytes:
     """Return today's `content` of the base's `file`, with the lines of some lost entries."""
-    reader = since.change.config.reader(file.kind)
-    entry_key = _entry_key(since, file)
-    with since.change.base.snapshot.open(file.path) as stream:
+    reader = finder.change.config.reader(file.kind)
+    entry_key = _entry_key(finder, file)
+    with finder.change.base.snapshot.open(file.path) as stream:
         lines = _Lines(content, stream.read())
 
     def line_key(line: bytes) -> Hashable:
@@ -124,7 +124,7 @@ def with_lost_lines(since: Since, file: File, content: bytes, lost: list[Record]
     @cache
     def earlier_lines() -> set[bytes]:
         earlier: set[bytes] = set()
-        for state, _ in since.past.history.earlier_versions({file.path}):
+        for state, _ in finder.past.history.earlier_versions({file.path}):
             earlier.update(line for _, line in raw_lines(state, file))
         return earlier
 
@@ -167,15 +167,17 @@ def with_lost_passages(old_content: bytes, content: bytes, passages: Passages) -
 # Records and items within a file's fields
 
 
-def _record_insertions(since: Since, old: Record, new: Record, lost: set[KeyPath]) -> Iterator[Insertion]:
+def _record_insertions(
+    finder: GapFinder, old: Record, new: Record, lost: set[KeyPath]
+) -> Iterator[Insertion]:
     """Yield where in the `new` file each of the `old` file's records at the `lost` key paths belongs."""
     file = File(old.path, old.name, old.kind, Entry.FILE)
-    entry_key = _entry_key(since, file)
+    entry_key = _entry_key(finder, file)
 
     @cache
     def earlier_records() -> set[str]:
         earlier: set[str] = set()
-        for state, _ in since.past.history.earlier_versions({old.path}):
+        for state, _ in finder.past.history.earlier_versions({old.path}):
             earlier.update(repr(record.data) for record in items_in(state, file))
         return earlier
 
@@ -204,28 +206,30 @@ def _item_insertions(losses: list[ItemLost]) -> Iterator[Insertion]:
             yield Insertion((*old_holder, place.old), new_holder, place.new)
 
 
-def _with_references_followed(since: Since, old: Record, items: list[ItemLost]) -> Record:
+def _with_references_followed(finder: GapFinder, old: Record, items: list[ItemLost]) -> Record:
     """Return the old file with the lost items' references led to what their targets are called today."""
     lists = {loss.keys for loss in items if not loss.old.keys}
     if not lists:
         return old
     values = {}
-    for keys, names in followed(since.change, old).items():
+    for keys, names in followed(finder.change, old).items():
         if any(keys[: len(holder)] == holder for holder in lists):
             values[keys] = names[0]
     if not values:
         return old
-    return with_values(since.change.config.reader(old.kind), old, values)
+    return with_values(finder.change.config.reader(old.kind), old, values)
 
 
-def with_lost_values(since: Since, old: Record, new: Record, losses: Sequence[EntryLost | ItemLost]) -> str:
+def with_lost_values(
+    finder: GapFinder, old: Record, new: Record, losses: Sequence[EntryLost | ItemLost]
+) -> str:
     """Return the text of `new`, a whole file or a line, with records and items of lists that `old` had."""
     items = [loss for loss in losses if isinstance(loss, ItemLost)]
     record_keys = {loss.old.keys for loss in losses if isinstance(loss, EntryLost)}
-    insertions = [*_item_insertions(items), *_record_insertions(since, old, new, record_keys)]
+    insertions = [*_item_insertions(items), *_record_insertions(finder, old, new, record_keys)]
     if not insertions:
         raise Refused(UNREADABLE)
-    old = _with_references_followed(since, old, items)
+    old = _with_references_followed(finder, old, items)
     old_region = old.region_of(insertions[0].keys)
     new_region = new.region_of(insertions[0].keys)
     if old_region is None or new_region is None:

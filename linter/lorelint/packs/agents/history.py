@@ -13,7 +13,7 @@ from lorelint.packs.agents.kinds import ANCHOR, LEDGER, LEXICON, PERSONA
 from lorelint.records.kinds import Kind
 from lorelint.records.record import File, Record
 from lorelint.report.story.phrases import brief
-from lorelint.report.story.words import Words
+from lorelint.report.story.words import StoryWords
 from lorelint.sources.snapshot import base_name, parent
 from lorelint.wording import spelled
 
@@ -53,7 +53,7 @@ class AgentNarrator(Narrator):
         return one_line("; ".join(lessons) or spelled(learnings))
 
 
-class AgentWords(Words):
+class AgentWords(StoryWords):
     records_title = "Ledgers, anchors and collections"
 
     def group_label(self, record: RecordEdit) -> str:
@@ -71,7 +71,7 @@ class AgentHooks(HistoryHooks):
     def narrators(self, change: Change, files: FileChanges) -> Sequence[Narrator]:
         return [AgentNarrator(change, files.where(lambda file: file.kind.name in _KIND_NAMES))]
 
-    def story_words(self) -> type[Words]:
+    def story_words(self) -> type[StoryWords]:
         return AgentWords
 
     def restorer(self, kind: Kind, change: Change) -> Restorer | None:

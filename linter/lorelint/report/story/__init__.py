@@ -10,8 +10,8 @@ from lorelint.changes.story import Highlight, RecordEdit, Story
 from lorelint.groups import grouped
 from lorelint.regex import regex
 from lorelint.report.plain import encodable, printable
-from lorelint.report.story.phrases import Line, Room, brief
-from lorelint.report.story.words import MOST_LINES, Topic, Words, record_phrase
+from lorelint.report.story.phrases import Limits, Line, brief
+from lorelint.report.story.words import MOST_LINES, StoryWords, Topic, record_phrase
 from lorelint.wording import counted
 
 _WIDTH = 110
@@ -35,7 +35,7 @@ class _Section(NamedTuple):
     lines: list[Line]
 
 
-def _pack_words(story: Story) -> list[Words]:
+def _pack_words(story: Story) -> list[StoryWords]:
     """Return the wording of each pack that has a part in a story. No other pack is loaded."""
     subjects = {highlight.what for highlight in story.highlights}
     subjects |= {record.what for record in story.records}
@@ -54,24 +54,24 @@ class _Outline:
 
     def __init__(self, story: Story, everything: bool) -> None:
         self._story = story
-        self._room = Room(everything)
+        self._limits = Limits(everything)
         self._pack_words = _pack_words(story)
-        self._general_words = Words()
+        self._general_words = StoryWords()
         self._highlights_by_kind = grouped(story.highlights, lambda highlight: highlight.kind)
 
     def sections(self) -> list[_Section]:
         """Return the summary, each part that has any lines, and a note if anything was left out."""
         parts = [_Section("Do not miss", list(self._highlight_lines()))]
         for words in self._pack_words:
-            parts.append(_Section(words.arcs_title, list(words.arc_lines(self._story, self._room))))
+            parts.append(_Section(words.arcs_title, list(words.arc_lines(self._story, self._limits))))
         parts.append(_Section(self._records_title(), list(self._record_lines())))
         sections = [_Section(self._first_line(), [])]
         sections += [part for part in parts if part.lines]
-        if self._room.has_cut:
+        if self._limits.has_cut:
             sections.append(_Section("`lorelint diff --all` lists what is left out here.", []))
         return sections
 
-    def _words_for(self, item: Highlight | RecordEdit) -> Words:
+    def _words_for(self, item: Highlight | RecordEdit) -> StoryWords:
         for words in self._pack_words:
             if words.owns(item):
                 return words
@@ -106,9 +106,9 @@ class _Outline:
         for kind, highlights in self._highlights_by_kind.items():
             texts: list[str] = []
             for words, own_highlights in grouped(highlights, self._words_for).items():
-                texts += words.topics()[kind].describe(own_highlights, self._room)
+                texts += words.topics()[kind].describe(own_highlights, self._limits)
             label = self._topic(highlights[0]).label
-            shown, rest = self._room.split(texts, MOST_LINES)
+            shown, rest = self._limits.split(texts, MOST_LINES)
             for text in shown:
                 yield Line(label, text)
             if rest:
@@ -126,11 +126,11 @@ class _Outline:
     def _record_lines(self) -> Iterator[Line]:
         """Yield the lines of the first few groups of records, and one that sums up the others."""
         groups = list(grouped(self._story.records, lambda record: (record.what, record.group)).values())
-        shown, rest = self._room.split(groups, _MOST_GROUPS)
+        shown, rest = self._limits.split(groups, _MOST_GROUPS)
         for records in shown:
             yield from self._group_lines(records, _most_records(len(groups)))
         if rest:
-            names = self._room.listed([brief(records[0].group) for records in rest], 6)
+            names = self._limits.listed([brief(records[0].group) for records in rest], 6)
             total = sum(len(records) for records in rest)
             yield Line(names, f"{total:,} added or changed")
 
@@ -140,12 +140,12 @@ class _Outline:
         counts = [f"{len(same):,} {how}" for how, same in by_how.items()]
         yield Line(self._words_for(records[0]).group_label(records[0]), ", ".join(counts))
         for how, same in by_how.items():
-            shown, rest = self._room.split(same, most)
+            shown, rest = self._limits.split(same, most)
             for record in shown:
-                yield Line("", record_phrase(record, self._room), is_inner=True)
+                yield Line("", record_phrase(record, self._limits), is_inner=True)
             other_ids = [brief(record.id, 40) for record in rest if record.id]
             if other_ids:
-                yield Line("", f"also {how}: {self._room.listed(other_ids, 6)}", is_inner=True)
+                yield Line("", f"also {how}: {self._limits.listed(other_ids, 6)}", is_inner=True)
 
 
 def _most_records(group_count: int) -> int:

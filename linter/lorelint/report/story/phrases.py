@@ -23,7 +23,7 @@ class Line(NamedTuple):
     is_inner: bool = False
 
 
-class Room:
+class Limits:
     """Decides how much of a list is shown, and remembers whether anything was left out."""
 
     def __init__(self, everything: bool) -> None:

@@ -5,7 +5,16 @@ from typing import NamedTuple
 
 from lorelint.changes.story import Highlight, RecordEdit, Story
 from lorelint.groups import grouped
-from lorelint.report.story.phrases import Line, Room, brief, brief_path, contrast, edit_phrase, quote, titled
+from lorelint.report.story.phrases import (
+    Limits,
+    Line,
+    brief,
+    brief_path,
+    contrast,
+    edit_phrase,
+    quote,
+    titled,
+)
 from lorelint.wording import counted, listed
 
 MOST_LINES = 8
@@ -24,11 +33,11 @@ class Topic(NamedTuple):
     """
 
     label: str
-    describe: Callable[[list[Highlight], Room], Iterable[str]]
+    describe: Callable[[list[Highlight], Limits], Iterable[str]]
     noun: tuple[str, str] | None = None
 
 
-class Words:
+class StoryWords:
     """The general wording. A pack's subclass words what its narrators tell, and overrides single steps."""
 
     arcs_title = ""
@@ -57,7 +66,7 @@ class Words:
         """Return the counts that a pack adds to the story's first line."""
         return []
 
-    def arc_lines(self, story: Story, room: Room) -> Iterable[Line]:
+    def arc_lines(self, story: Story, limits: Limits) -> Iterable[Line]:
         """Return the lines for the arcs that a pack's narrators made."""
         return ()
 
@@ -71,20 +80,20 @@ class Words:
 
     # Deletions
 
-    def deletions(self, highlights: list[Highlight], room: Room) -> Iterator[str]:
+    def deletions(self, highlights: list[Highlight], limits: Limits) -> Iterator[str]:
         """Yield a text for each group of files, and each file of entries, that lost something."""
         by_owner = grouped(highlights, _owner)
         worst_first = sorted(by_owner, key=lambda owner: min(map(self.deletion_rank, by_owner[owner])))
         for owner in worst_first:
-            yield self._deletions_of(owner, by_owner[owner], room)
+            yield self._deletions_of(owner, by_owner[owner], limits)
 
     def deletion_rank(self, highlight: Highlight) -> int:
         """Return a number that is lower for a worse loss."""
         return 2 if highlight.detail == "draft" else 1
 
-    def _deletions_of(self, owner: str, highlights: list[Highlight], room: Room) -> str:
+    def _deletions_of(self, owner: str, highlights: list[Highlight], limits: Limits) -> str:
         """Return a text such as `2 files of notes: a.md and b.md`."""
-        in_full = len(highlights) < 3 or room.everything
+        in_full = len(highlights) < 3 or limits.everything
         by_what = grouped(sorted(highlights, key=self.is_part), lambda highlight: highlight.what)
         counts = []
         items = []
@@ -93,7 +102,7 @@ class Words:
             items += [self._deleted_item(highlight, in_full) for highlight in same if self.is_part(highlight)]
         if len(highlights) == 1 and highlights[0].what == "file":
             return items[0]
-        return f"{listed(counts, 'and')} of {brief_path(owner)}: {room.listed(items, 3)}".rstrip(": ")
+        return f"{listed(counts, 'and')} of {brief_path(owner)}: {limits.listed(items, 3)}".rstrip(": ")
 
     def is_part(self, highlight: Highlight) -> bool:
         """Return whether what was deleted is one of its owner's many parts, and so has to be named."""
@@ -130,12 +139,12 @@ class Words:
 
     # The other kinds
 
-    def rewrites(self, highlights: list[Highlight], room: Room) -> Iterator[str]:
+    def rewrites(self, highlights: list[Highlight], limits: Limits) -> Iterator[str]:
         """Yield a text for each file that was rewritten. Changes to prose come before those to fields."""
         prose_first = sorted(highlights, key=lambda highlight: highlight.field is not None)
         for same_file in grouped(prose_first, lambda highlight: (highlight.path, highlight.what)).values():
             phrases = [_rewrite_phrase(highlight) for highlight in same_file]
-            yield f"{self.subject(same_file[0])}, {room.clauses(phrases, 2)}"
+            yield f"{self.subject(same_file[0])}, {limits.clauses(phrases, 2)}"
 
     def subject(self, highlight: Highlight) -> str:
         """Return what a rewritten file or entry is called."""
@@ -143,7 +152,7 @@ class Words:
             return f"an entry of {brief_path(highlight.path)}"
         return brief_path(highlight.path)
 
-    def renames(self, highlights: list[Highlight], room: Room) -> Iterator[str]:
+    def renames(self, highlights: list[Highlight], limits: Limits) -> Iterator[str]:
         for highlight in highlights:
             text = self.rename_phrase(highlight)
             if highlight.detail:
@@ -153,14 +162,14 @@ class Words:
     def rename_phrase(self, highlight: Highlight) -> str:
         return f"{brief_path(str(highlight.before))} → {brief_path(str(highlight.after))}"
 
-    def _amendments(self, highlights: list[Highlight], room: Room) -> Iterator[str]:
+    def _amendments(self, highlights: list[Highlight], limits: Limits) -> Iterator[str]:
         for reason, same_reason in grouped(highlights, lambda highlight: highlight.detail).items():
             paths = [self.short_path(highlight.path) for highlight in same_reason]
-            yield f"{room.listed(paths, 2)}, because {quote(reason, 300)}"
+            yield f"{limits.listed(paths, 2)}, because {quote(reason, 300)}"
 
-    def _unreadable_files(self, highlights: list[Highlight], room: Room) -> Iterator[str]:
+    def _unreadable_files(self, highlights: list[Highlight], limits: Limits) -> Iterator[str]:
         paths = dict.fromkeys(highlight.path for highlight in highlights)
-        names = room.listed([self.short_path(path) for path in paths], 2)
+        names = limits.listed([self.short_path(path) for path in paths], 2)
         yield f"{names}. Only what can be read is told; lorelint check says what is wrong"
 
 
@@ -186,7 +195,7 @@ def _rewrite_phrase(highlight: Highlight) -> str:
     return f"{subject} is gone"
 
 
-def _settings(highlights: list[Highlight], room: Room) -> Iterator[str]:
+def _settings(highlights: list[Highlight], limits: Limits) -> Iterator[str]:
     for highlight in highlights:
         name = brief(highlight.field)
         if highlight.what == "schema":
@@ -199,11 +208,11 @@ def _settings(highlights: list[Highlight], room: Room) -> Iterator[str]:
             yield f"{name} {contrast(highlight.before, highlight.after)}"
 
 
-def record_phrase(record: RecordEdit, room: Room) -> str:
+def record_phrase(record: RecordEdit, limits: Limits) -> str:
     """Return what a new record says, or how a record was edited."""
     if record.how == "changed":
         name = brief(record.id) if record.id else brief_path(record.path)
-        edits = room.clauses([edit_phrase(edit) for edit in record.fields], 2)
+        edits = limits.clauses([edit_phrase(edit) for edit in record.fields], 2)
         return f"{name}: {edits or 'edited'}"
     title = titled(record.id, record.text, 110)
     if record.id:

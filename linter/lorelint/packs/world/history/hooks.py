@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from lorelint.changes.restoring.restorer import Restorer
     from lorelint.changes.story.narrator import FileChanges, Narrator
     from lorelint.records.kinds import Kind
-    from lorelint.report.story.words import Words
+    from lorelint.report.story.words import StoryWords
     from lorelint.settings import Settings
 
 
@@ -50,7 +50,7 @@ class WorldHooks(HistoryHooks):
     def highlight_ranks(self) -> Mapping[str, int]:
         return {"died": 40, "returned": 41, "arrived": 42, "written": 43, "identity": 60, "time": 61}
 
-    def story_words(self) -> "type[Words]":
+    def story_words(self) -> "type[StoryWords]":
         from lorelint.packs.world.story.words import WorldWords
 
         return WorldWords

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from lorelint.changes.story import FieldEdit, Highlight, RecordEdit, Story
 from lorelint.groups import grouped
 from lorelint.packs.world.story.arcs import Arc, Drift, NewMemory
-from lorelint.report.story.phrases import Line, Room, brief, brief_path, contrast, edit_phrase, quote
-from lorelint.report.story.words import MOST_LINES, Topic, Words
+from lorelint.report.story.phrases import Limits, Line, brief, brief_path, contrast, edit_phrase, quote
+from lorelint.report.story.words import MOST_LINES, StoryWords, Topic
 from lorelint.sources.snapshot import base_name, parent
 from lorelint.wording import counted
 
@@ -21,7 +21,7 @@ _HEAVY = 0.7
 _PLURALS = {"memory": "memories", "growth": "growth entries"}
 
 
-class WorldWords(Words):
+class WorldWords(StoryWords):
     arcs_title = "Who lived through what"
 
     def owns(self, item: Highlight | RecordEdit) -> bool:
@@ -51,30 +51,30 @@ class WorldWords(Words):
             totals.append(counted(len(changed_folders), "soul changed", "souls changed"))
         return totals + _memory_counts(story.arcs)
 
-    def arc_lines(self, story: Story, room: Room) -> Iterator[Line]:
+    def arc_lines(self, story: Story, limits: Limits) -> Iterator[Line]:
         """Yield the most important arcs in full, then the eventful ones in brief, then a sum of the rest."""
         arcs = story.arcs
         eventful_count = sum(_is_eventful(arc) for arc in arcs)
         most = min(max(eventful_count, _FEWEST_ARCS), _MOST_ARCS)
         if len(arcs) == most + 1:
             most += 1  # To sum up a single arc would save nothing.
-        in_full, rest = room.split(arcs, most)
+        in_full, rest = limits.split(arcs, most)
         for arc in in_full:
-            yield from _arc_in_full(arc, room, is_crowded=len(arcs) > _FEWEST_ARCS)
-        in_brief, _ = room.split([arc for arc in rest if _is_eventful(arc)], _MOST_IN_BRIEF)
+            yield from _arc_in_full(arc, limits, is_crowded=len(arcs) > _FEWEST_ARCS)
+        in_brief, _ = limits.split([arc for arc in rest if _is_eventful(arc)], _MOST_IN_BRIEF)
         for arc in in_brief:
-            yield _arc_in_brief(arc, room)
-        yield from _sum_of_arcs(rest, in_brief, room)
+            yield _arc_in_brief(arc, limits)
+        yield from _sum_of_arcs(rest, in_brief, limits)
 
     def short_path(self, path: str) -> str:
         """Return a path in an NPC's folder as in `ada/soul.md`."""
         return brief_path(re.sub(r".*/npcs/", "", path).replace("/memories/", "/"))
 
-    def deletions(self, highlights: list[Highlight], room: Room) -> Iterator[str]:
+    def deletions(self, highlights: list[Highlight], limits: Limits) -> Iterator[str]:
         souls = [highlight for highlight in highlights if _is_soul(highlight)]
-        if len(souls) > MOST_LINES and not room.everything:
-            yield f"the souls of {_names(souls, room, 40)}"
-        yield from super().deletions(highlights, room)
+        if len(souls) > MOST_LINES and not limits.everything:
+            yield f"the souls of {_names(souls, limits, 40)}"
+        yield from super().deletions(highlights, limits)
 
     def deletion_rank(self, highlight: Highlight) -> int:
         if _is_soul(highlight):
@@ -99,10 +99,10 @@ class WorldWords(Words):
             return _stem(highlight.path)
         return super().file_name(highlight)
 
-    def rewrites(self, highlights: list[Highlight], room: Room) -> Iterator[str]:
+    def rewrites(self, highlights: list[Highlight], limits: Limits) -> Iterator[str]:
         """Yield the souls before all else."""
-        yield from super().rewrites([item for item in highlights if item.what == "soul"], room)
-        yield from super().rewrites([item for item in highlights if item.what != "soul"], room)
+        yield from super().rewrites([item for item in highlights if item.what == "soul"], limits)
+        yield from super().rewrites([item for item in highlights if item.what != "soul"], limits)
 
     def subject(self, highlight: Highlight) -> str:
         if highlight.what == "memory":
@@ -111,7 +111,7 @@ class WorldWords(Words):
             return f"{brief(highlight.name)}'s soul"
         return super().subject(highlight)
 
-    def renames(self, highlights: list[Highlight], room: Room) -> Iterator[str]:
+    def renames(self, highlights: list[Highlight], limits: Limits) -> Iterator[str]:
         """Yield the NPCs first, but for those that only went along with their town."""
         town_moves = {_town_move(highlight) for highlight in highlights if highlight.what == "town"}
         souls = []
@@ -125,7 +125,7 @@ class WorldWords(Words):
                 others.append(highlight)
             elif _town_move(highlight) not in town_moves or not _keeps_stem(highlight):
                 souls.append(highlight)
-        return super().renames(souls + others, room)
+        return super().renames(souls + others, limits)
 
     def rename_phrase(self, highlight: Highlight) -> str:
         if _keeps_stem(highlight):
@@ -158,37 +158,37 @@ def _town_move(rename: Highlight) -> tuple[str, str]:
     return folder_in_town.sub("", str(rename.before)), folder_in_town.sub("", str(rename.after))
 
 
-def _names(highlights: list[Highlight], room: Room, most: int) -> str:
+def _names(highlights: list[Highlight], limits: Limits, most: int) -> str:
     names = dict.fromkeys(highlight.name for highlight in highlights)
-    return room.listed([brief(name) for name in names], most)
+    return limits.listed([brief(name) for name in names], most)
 
 
-def _names_or_count(highlights: list[Highlight], room: Room) -> str:
-    _, rest = room.split(highlights, 3)
+def _names_or_count(highlights: list[Highlight], limits: Limits) -> str:
+    _, rest = limits.split(highlights, 3)
     if rest:
         return counted(len(highlights), "NPC")
-    return _names(highlights, room, 3)
+    return _names(highlights, limits, 3)
 
 
 # Deaths, arrivals, identity and time
 
 
-def _deaths(highlights: list[Highlight], room: Room) -> Iterator[str]:
+def _deaths(highlights: list[Highlight], limits: Limits) -> Iterator[str]:
     deaths = []
     for highlight in highlights:
         death = brief(highlight.name)
         if highlight.after:
             death += f" (on {brief(highlight.after)})"
         deaths.append(death)
-    yield room.listed(deaths, 40)
+    yield limits.listed(deaths, 40)
 
 
-def _returns(highlights: list[Highlight], room: Room) -> Iterator[str]:
-    yield _names(highlights, room, 40)
+def _returns(highlights: list[Highlight], limits: Limits) -> Iterator[str]:
+    yield _names(highlights, limits, 40)
 
 
-def _arrivals(highlights: list[Highlight], room: Room) -> Iterator[str]:
-    yield room.listed([_introduction(highlight) for highlight in highlights], 20)
+def _arrivals(highlights: list[Highlight], limits: Limits) -> Iterator[str]:
+    yield limits.listed([_introduction(highlight) for highlight in highlights], 20)
 
 
 def _with_facts(text: str, facts: list[str]) -> str:
@@ -215,7 +215,7 @@ def _years_aged(highlight: Highlight) -> int:
     return 0
 
 
-def _identity_changes(highlights: list[Highlight], room: Room) -> Iterator[str]:
+def _identity_changes(highlights: list[Highlight], limits: Limits) -> Iterator[str]:
     """Yield a text for each NPC. Three or more who aged by as much are told together."""
     aged_together = {}
     for years, same_years in grouped(highlights, _years_aged).items():
@@ -228,7 +228,7 @@ def _identity_changes(highlights: list[Highlight], room: Room) -> Iterator[str]:
         phrases = [f"{brief(edit.field)} {contrast(edit.before, edit.after)}" for edit in edits]
         yield f"{brief(edits[0].name)}, {'; '.join(phrases)}"
     for years, same_years in aged_together.items():
-        yield f"{_names_or_count(same_years, room)} are {counted(years, 'year')} older"
+        yield f"{_names_or_count(same_years, limits)} are {counted(years, 'year')} older"
 
 
 class _Duration(NamedTuple):
@@ -257,7 +257,7 @@ def _longest_time(highlights: list[Highlight]) -> str:
     return f"{length} passed"
 
 
-def _time_passed(highlights: list[Highlight], room: Room) -> Iterator[str]:
+def _time_passed(highlights: list[Highlight], limits: Limits) -> Iterator[str]:
     """Yield a text for each group of NPCs whose clocks moved the same way, by as many whole years."""
     groups = grouped(highlights, lambda highlight: _duration(highlight)._replace(months=0))
     for _, group in sorted(groups.items(), reverse=True):
@@ -268,7 +268,7 @@ def _time_passed(highlights: list[Highlight], room: Room) -> Iterator[str]:
         dates = f"{longest.before} → {longest.after}"
         if any(highlight.before != longest.before for highlight in group):
             dates = f"such as {dates}"
-        yield f"{time} for {_names_or_count(group, room)} ({dates})"
+        yield f"{time} for {_names_or_count(group, limits)} ({dates})"
 
 
 # Arcs
@@ -311,13 +311,13 @@ def _effect(drift: Drift) -> str:
     return brief(drift.trait or "")
 
 
-def _trait_phrases(arc: Arc, room: Room) -> list[str]:
+def _trait_phrases(arc: Arc, limits: Limits) -> list[str]:
     """Return each trait that moved with its causes, furthest first, and then the drifts that moved none."""
     drifts_by_trait = grouped(arc.drifts, lambda drift: drift.trait)
     phrases = []
     for trait in sorted(arc.traits, key=_distance, reverse=True):
         causes = [_cause(drift) for drift in drifts_by_trait.pop(trait.field, [])]
-        reason = room.listed(causes, 2) or "no cause given"
+        reason = limits.listed(causes, 2) or "no cause given"
         phrases.append(f"{brief(trait.field)} {brief(trait.before)} → {brief(trait.after)} ({reason})")
     for drifts in drifts_by_trait.values():
         phrases += [f"{_effect(drift)} ({_cause(drift)})" for drift in drifts]
@@ -354,42 +354,44 @@ def _most_quoted(arc: Arc, is_crowded: bool) -> int:
     return 1
 
 
-def _memory_phrase(memory: NewMemory, room: Room) -> str:
+def _memory_phrase(memory: NewMemory, limits: Limits) -> str:
     facts = []
     if memory.date:
         facts.append(brief(memory.date, 20))
     if memory.weight is not None:
         facts.append(f"weight {memory.weight:.3g}")
-    longest = 2000 if room.everything else 200
+    longest = 2000 if limits.everything else 200
     return _with_facts(quote(memory.text, longest), facts)
 
 
-def _arc_in_full(arc: Arc, room: Room, is_crowded: bool) -> Iterator[Line]:
+def _arc_in_full(arc: Arc, limits: Limits, is_crowded: bool) -> Iterator[Line]:
     yield Line(brief(arc.name), ", ".join(_memory_counts([arc])))
     field_phrases = [_field_phrase(edit) for edit in arc.fields]
-    for phrases in (_trait_phrases(arc, room), field_phrases):
+    for phrases in (_trait_phrases(arc, limits), field_phrases):
         if phrases:
-            yield Line("", room.clauses(phrases, 3), is_inner=True)
-    quotable = [memory for memory in arc.memories if memory.text and (room.everything or not memory.is_rumor)]
-    quoted, _ = room.split(quotable, _most_quoted(arc, is_crowded))
+            yield Line("", limits.clauses(phrases, 3), is_inner=True)
+    quotable = [
+        memory for memory in arc.memories if memory.text and (limits.everything or not memory.is_rumor)
+    ]
+    quoted, _ = limits.split(quotable, _most_quoted(arc, is_crowded))
     for memory in quoted:
-        yield Line("", _memory_phrase(memory, room), is_inner=True)
+        yield Line("", _memory_phrase(memory, limits), is_inner=True)
 
 
-def _arc_in_brief(arc: Arc, room: Room) -> Line:
+def _arc_in_brief(arc: Arc, limits: Limits) -> Line:
     """Return a line with what happened to the soul, or else with the heaviest memory."""
-    phrases = _trait_phrases(arc, room) + [_field_phrase(edit) for edit in arc.fields]
+    phrases = _trait_phrases(arc, limits) + [_field_phrase(edit) for edit in arc.fields]
     if not phrases:
         phrases = [quote(arc.memories[0].text, 70)]
-    return Line(brief(arc.name), room.clauses(phrases, 2))
+    return Line(brief(arc.name), limits.clauses(phrases, 2))
 
 
-def _sum_of_arcs(arcs: Sequence[Arc], in_brief: Sequence[Arc], room: Room) -> Iterator[Line]:
+def _sum_of_arcs(arcs: Sequence[Arc], in_brief: Sequence[Arc], limits: Limits) -> Iterator[Line]:
     """Yield a line that counts what happened in some arcs, unless those `in_brief` have said it all."""
     counts = _memory_counts(arcs)
     untold_traits = sum(len(arc.traits) for arc in arcs) - sum(len(arc.traits) for arc in in_brief)
     if untold_traits:
         counts.append(counted(untold_traits, "more trait moved", "more traits moved"))
     if counts or len(arcs) > len(in_brief):
-        names = room.listed([brief(arc.name) for arc in arcs], 4)
+        names = limits.listed([brief(arc.name) for arc in arcs], 4)
         yield Line(f"{names}, in all", ", ".join(counts) or "changes to their souls")
