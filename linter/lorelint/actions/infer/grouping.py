@@ -3,24 +3,30 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from dataclasses import dataclass
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from lorelint.actions.infer.content import common_folder, ending, is_readme, stem
 from lorelint.actions.infer.fields import is_plain_name
 from lorelint.documents.field_path import FieldPath
-from lorelint.documents.formats import BY_ENDING, MARKDOWN
+from lorelint.documents.formats import BY_ENDING, MARKDOWN, Format
 from lorelint.documents.links import links_in
-from lorelint.documents.text import MAX_BYTES, Malformed, decode
+from lorelint.documents.text import MAX_BYTES, Malformed, RepeatedKey, decode
 from lorelint.records.kinds import Kind, collection_kinds
 from lorelint.records.state import State
 from lorelint.settings import Collection
 from lorelint.sources.snapshot import Entry, base_name, parent, within
 
-LARGEST = 64
+LARGEST_MIB = 64
 _FEWEST = 3
-_KINDS = collection_kinds(Collection((), front_matter="optional", max_size=LARGEST), 0)
+"""It usually takes so many files to make a collection."""
+_SAMPLED_LINES = 200
+_MOST_REPEATED_KEYS = 10
+_KINDS = collection_kinds(Collection((), front_matter="optional", max_size=LARGEST_MIB), 0)
 _ABOUT_THE_FILE = re.compile(r"[$_].*|.*version|.*(updated|generated).*|comment|count|total", re.IGNORECASE)
+_INDEX_NAMES = ("index", "_index", "memory", "summary")
+_LIKELY_ID_KEYS = ("id", "key", "slug", "index", "code", "name")
 _Fields = dict[str, Any]
 
 
@@ -35,15 +41,21 @@ class Sample(NamedTuple):
 
     @property
     def fields(self) -> _Fields:
-        return self.data if isinstance(self.data, dict) else {}
+        if isinstance(self.data, dict):
+            return self.data
+        return {}
+
+    @property
+    def format(self) -> Format:
+        return BY_ENDING[ending(self.path).lower()]
 
     @property
     def is_markdown(self) -> bool:
-        return BY_ENDING[ending(self.path).lower()] is MARKDOWN
+        return self.format is MARKDOWN
 
     @property
     def is_lines(self) -> bool:
-        return BY_ENDING[ending(self.path).lower()].is_lines
+        return self.format.is_lines
 
 
 class Group(NamedTuple):
@@ -51,255 +63,418 @@ class Group(NamedTuple):
 
     samples: list[Sample]
     records: str | None = None
+    """Where the records stand in each file, as the setting of that name says it."""
     is_loose: bool = False
 
     @property
     def is_of_files(self) -> bool:
-        """Whether each file is one record."""
+        """Return whether each file is one record."""
         return not self.records and not self.samples[0].is_lines
+
+    @property
+    def has_keyed_records(self) -> bool:
+        """Return whether the records are a mapping's values, so that their keys are their ids."""
+        return self.records is not None and self.records.endswith("*")
 
     @property
     def paths(self) -> list[str]:
         return sorted(sample.path for sample in self.samples)
 
 
-def _values(kind: Kind, text: str) -> Any:
-    """A key that is given twice may be a repeated id, which `check` is to find, so it is read as another."""
-    for number in range(10):
+# Reading
+
+
+def _load_despite_repeated_keys(kind: Kind, text: str) -> Any:
+    """Return a data file's values. A repeated key is renamed, since it may be an id for `check` to report."""
+    for number in range(_MOST_REPEATED_KEYS):
         try:
             return kind.format.syntax.load(text, True)
-        except Malformed as error:
-            if not (error.message.endswith("` is given twice") and error.span):
+        except RepeatedKey as error:
+            if error.span is None:
                 raise
-            text = f"{text[: error.span[0] + 1]}_{number}{text[error.span[0] + 1 :]}"
+            key_start, _ = error.span
+            inside_key = key_start + 1  # That is after any opening quote.
+            text = f"{text[:inside_key]}_{number}{text[inside_key:]}"
     return kind.format.syntax.load(text, True)
 
 
-def sample(state: State, path: str) -> Sample:
+def read_sample(state: State, path: str) -> Sample:
+    """Read as much of a file as it takes to sort it into a group."""
     kind = _KINDS[ending(path).lower()]
-    reader, text = state.config.reader(kind), ""
+    reader = state.config.reader(kind)
+    text = ""
     try:
         if kind.format.is_lines:
-            lines = islice(reader.lines(state.snapshot, path, Entry.FILE), 200)
+            lines = islice(reader.lines(state.snapshot, path, Entry.FILE), _SAMPLED_LINES)
             return Sample(path, [line.data for line in lines if line.data])
         raw = reader.raw(state.snapshot, path)
         if kind.format is MARKDOWN:
             page = reader.content(path, base_name(path), raw)
-            links = links_in(page.text, page.body_start) if is_readme(path) else ()
-            return Sample(path, page.data, len(raw), "", any(not link.never_reported for link in links))
-        text = decode(raw, LARGEST * MAX_BYTES, "split it")
-        return Sample(path, _values(kind, text), len(raw))
+            is_linking_readme = is_readme(path) and _has_reported_links(page.text, page.body_start)
+            return Sample(path, page.data, len(raw), is_linking_readme=is_linking_readme)
+        text = decode(raw, LARGEST_MIB * MAX_BYTES, "split it")
+        return Sample(path, _load_despite_repeated_keys(kind, text), len(raw))
     except Malformed as error:
-        line = text.count("\n", 0, error.span[0]) + 1 if text and error.span else 0
-        return Sample(path, None, fault=f"on line {line}, " * bool(line) + error.message)
+        if not text or not error.span:
+            return Sample(path, None, fault=error.message)
+        line = text.count("\n", 0, error.span[0]) + 1
+        return Sample(path, None, fault=f"on line {line}, {error.message}")
 
 
-def _usual(records: Sequence[_Fields]) -> set[str]:
-    """The fields that most of the records have."""
-    counts = Counter(key for record in records for key in record)
+def _has_reported_links(text: str, body_start: int) -> bool:
+    return any(not link.never_reported for link in links_in(text, body_start))
+
+
+# Comparing
+
+
+def _usual_keys(records: Sequence[_Fields]) -> set[str]:
+    """Return the keys that most of some records have."""
+    counts: Counter[str] = Counter()
+    for record in records:
+        counts.update(record.keys())
     return {key for key, count in counts.items() if count * 2 > len(records)}
 
 
-def _are_alike(one: set[str], other: set[str]) -> bool:
-    return len(one & other) >= 0.7 * len(one | other)
+def _usual_keys_in(samples: Iterable[Sample]) -> set[str]:
+    """Return the keys that most of the readable files have."""
+    return _usual_keys([sample.fields for sample in samples if sample.data is not None])
 
 
-def _usual_in(samples: Iterable[Sample]) -> set[str]:
-    return _usual([each.fields for each in samples if each.data is not None])
+def _are_alike(keys: set[str], other_keys: set[str]) -> bool:
+    return len(keys & other_keys) >= 0.7 * len(keys | other_keys)
 
 
-def _joined(parts: list[list[Sample]]) -> list[list[Sample]]:
-    """Folders beside a different one still belong together, if their files have one name or many fields."""
-    alike: list[tuple[set[str], list[list[Sample]]]] = []
-    for part in parts:
-        usual = _usual_in(part)
-        if (found := next((each for its, each in alike if usual and _are_alike(usual, its)), None)) is None:
-            alike.append((usual, found := []))
-        found.append(part)
-    joined = []
-    for usual, some in alike:
-        whole = [each for part in some for each in part]
-        is_one = len({base_name(each.path) for each in whole}) == 1 or min(len(some), len(usual)) > _FEWEST
-        joined += [whole] if is_one else some
-    return joined
+def _not_in_groups(samples: list[Sample], groups: list[Group]) -> list[Sample]:
+    taken = set()
+    for group in groups:
+        taken.update(group.paths)
+    return [sample for sample in samples if sample.path not in taken]
+
+
+def _at_the_root(samples: list[Sample]) -> list[Sample]:
+    return [sample for sample in samples if not parent(sample.path)]
+
+
+def _folder_of(samples: list[Sample]) -> str:
+    return common_folder([sample.path for sample in samples])
+
+
+# Files that are each one record
 
 
 def _by_folder(samples: list[Sample], depth: int = 0) -> tuple[list[list[Sample]], list[Sample]]:
-    """The subfolders that are collections, and the files left over. Folders that are alike stay together."""
-    below, rest, groups = defaultdict[str, list[Sample]](list), list[Sample](), []
-    for each in samples:
-        steps = each.path.split("/")
-        (below[steps[depth]] if len(steps) > depth + 1 else rest).append(each)
-    for inside in below.values():
-        if len(inside) < (_FEWEST if depth else 2):
-            rest += inside
-            continue
-        parts, left = _by_folder(inside, depth + 1)
-        whole = _usual_in(inside)
-        compared = [*parts, *([left] if len(left) >= _FEWEST else ())]
-        fits = all(_are_alike(_usual_in(each), whole) for each in compared)
-        if not parts or (fits and len(compared) > 1) or (fits and _are_alike(_usual_in(left), whole)):
-            groups.append(inside)
+    """Return the files of each collection in the subfolders at some depth, and the files left over.
+
+    A folder whose subfolders are alike is one collection.
+    """
+    by_subfolder: dict[str, list[Sample]] = defaultdict(list)
+    left_over = []
+    for sample in samples:
+        folders = sample.path.split("/")[:-1]
+        if len(folders) > depth:
+            by_subfolder[folders[depth]].append(sample)
         else:
-            groups += _joined(parts)
-            if len(left) >= _FEWEST:
-                groups.append(left)
-            else:
-                rest += left
-    return groups, rest
+            left_over.append(sample)
+
+    fewest = _FEWEST if depth else 2
+    parts = []
+    for inside in by_subfolder.values():
+        if len(inside) < fewest:
+            left_over.extend(inside)
+            continue
+        inner_parts, inner_rest = _by_folder(inside, depth + 1)
+        if _is_one_collection(inside, inner_parts, inner_rest):
+            parts.append(inside)
+            continue
+        parts.extend(_join_alike(inner_parts))
+        if len(inner_rest) >= _FEWEST:
+            parts.append(inner_rest)
+        else:
+            left_over.extend(inner_rest)
+    return parts, left_over
 
 
-def without_indexes(samples: list[Sample]) -> list[Sample]:
-    """Less the pages that list a folder's records, and are none themselves."""
-    usual, folder = _usual_in(samples), common_folder([each.path for each in samples])
+def _is_one_collection(whole: list[Sample], parts: list[list[Sample]], rest: list[Sample]) -> bool:
+    """Return whether the parts of a folder, and the rest of its files, have the fields that it has in all."""
+    if not parts:
+        return True
+    compared = list(parts)
+    # Beside several parts that agree, a stray file or two do not count.
+    if len(rest) >= _FEWEST or len(parts) == 1:
+        compared.append(rest)
+    usual = _usual_keys_in(whole)
+    return all(_are_alike(_usual_keys_in(part), usual) for part in compared)
 
-    def is_index(each: Sample) -> bool:
-        name = stem(each.path).casefold()
-        is_named_so = name in ("index", "_index", "memory", "summary", base_name(folder).casefold())
-        is_placed_so = name == "_index" or parent(each.path) == folder
-        return is_named_so and is_placed_so and not usual <= each.fields.keys()
 
-    return [each for each in samples if not is_index(each)] or samples
+def _join_alike(parts: list[list[Sample]]) -> list[list[Sample]]:
+    """Join the folders that are alike, if their files have one name, or many of them share many fields."""
+    clusters: list[tuple[set[str], list[list[Sample]]]] = []
+    for part in parts:
+        usual = _usual_keys_in(part)
+        for cluster_keys, cluster in clusters:
+            if usual and _are_alike(usual, cluster_keys):
+                cluster.append(part)
+                break
+        else:
+            clusters.append((usual, [part]))
+
+    joined = []
+    for cluster_keys, cluster in clusters:
+        samples = list(chain.from_iterable(cluster))
+        has_one_name = len({base_name(sample.path) for sample in samples}) == 1
+        if has_one_name or (len(cluster) > _FEWEST and len(cluster_keys) > _FEWEST):
+            joined.append(samples)
+        else:
+            joined.extend(cluster)
+    return joined
+
+
+def _without_indexes(samples: list[Sample]) -> list[Sample]:
+    """Leave out the pages that list a folder's records and are none themselves, unless all are such."""
+    usual = _usual_keys_in(samples)
+    folder = _folder_of(samples)
+    index_names = (*_INDEX_NAMES, base_name(folder).casefold())
+    records = []
+    for sample in samples:
+        name = stem(sample.path).casefold()
+        # Hugo has an `_index` in each subfolder too.
+        looks_like_index = name == "_index" or (name in index_names and parent(sample.path) == folder)
+        if not looks_like_index or usual <= sample.fields.keys():
+            records.append(sample)
+    return records or samples
 
 
 def _without_attachments(samples: list[Sample]) -> list[Sample]:
-    """Where each record has a folder, as a `SKILL.md` has, less the plain pages beside it."""
-    described = [each for each in samples if each.data != {}]
-    names = {base_name(each.path) for each in described}
-    if len(names) > 1 or len(described) < _FEWEST:
+    """Where each record has a folder, as a `SKILL.md` has, leave out the plain pages beside it."""
+    with_fields = [sample for sample in samples if sample.data != {}]
+    names = {base_name(sample.path) for sample in with_fields}
+    if len(names) > 1 or len(with_fields) < _FEWEST:
         return samples
-    return [each for each in samples if base_name(each.path) in names]
+    return [sample for sample in samples if base_name(sample.path) in names]
 
 
-def _readmes(samples: list[Sample], has_notes: bool) -> Iterator[Group]:
-    """No wildcard matches a README, so they get collections of their own, if they have fields or links."""
-    groups = [Group(part) for part in _by_folder(samples)[0] if _usual_in(part)]
-    yield from groups
-    taken = {path for group in groups for path in group.paths}
-    rest = [each for each in samples if each.path not in taken]
-    if any(each.is_linking_readme for each in rest) and (has_notes or len(rest) >= _FEWEST):
-        yield Group(rest, is_loose=True)
+def _group_notes(samples: list[Sample]) -> list[Group]:
+    """Group Markdown files. Those that fit no collection make one loose group."""
+    parts, left_over = _by_folder(samples)
+    at_root = _at_the_root(left_over)
+    if len(at_root) >= _FEWEST and _usual_keys_in(at_root):
+        parts.append(at_root)
+    groups = [Group(_without_indexes(_without_attachments(part))) for part in parts]
+    loose = _not_in_groups(samples, groups)
+    if loose:
+        groups.append(Group(loose, is_loose=True))
+    return groups
 
 
-def _notes(samples: list[Sample]) -> Iterator[Group]:
-    parts, rest = _by_folder(samples)
-    top = [each for each in rest if not parent(each.path)]
-    if len(top) >= _FEWEST and _usual_in(top):
-        parts.append(top)
-    groups = [Group(without_indexes(_without_attachments(part))) for part in parts]
-    yield from groups
-    taken = {path for group in groups for path in group.paths}
-    if loose := [each for each in samples if each.path not in taken]:
-        yield Group(loose, is_loose=True)
+def _group_readmes(samples: list[Sample], has_notes: bool) -> list[Group]:
+    """Group the READMEs that have fields or links. No wildcard matches one, so they are kept apart."""
+    parts, _ = _by_folder(samples)
+    groups = [Group(part) for part in parts if _usual_keys_in(part)]
+    loose = _not_in_groups(samples, groups)
+    if any(sample.is_linking_readme for sample in loose) and (has_notes or len(loose) >= _FEWEST):
+        groups.append(Group(loose, is_loose=True))
+    return groups
 
 
-def _are_records(values: Sequence[object], fewest: int) -> bool:
-    records = [value for value in values if isinstance(value, dict)]
-    return len(records) == len(values) >= fewest and bool(_usual(records))
+def _is_one_record(sample: Sample) -> bool:
+    """Return whether a data file says something of its own, besides any records that it holds."""
+    for key, value in sample.fields.items():
+        if not _ABOUT_THE_FILE.fullmatch(key) and not isinstance(value, dict | list):
+            return True
+    return bool(sample.fields) and not any(_record_paths(sample.data))
 
 
-def tables(data: object, path: str = "") -> Iterator[str]:
-    """The paths at which a file holds many records."""
+def _group_data_files(samples: list[Sample]) -> list[Group]:
+    """Group the data files that are each one record."""
+    candidates = [sample for sample in samples if sample.fault or _is_one_record(sample)]
+    parts, left_over = _by_folder(candidates)
+    groups = [_alike_data_files(part, has_own_folder=True) for part in parts]
+    groups.append(_alike_data_files(_at_the_root(left_over), has_own_folder=False))
+    return [group for group in groups if group is not None]
+
+
+def _alike_data_files(samples: list[Sample], has_own_folder: bool) -> Group | None:
+    """Return the files that have the usual fields, and the unreadable ones among them, if they are enough."""
+    usual = _usual_keys_in(samples)
+    if not usual:
+        return None
+    alike = [sample for sample in samples if len(usual & sample.fields.keys()) * 2 >= len(usual)]
+    layouts = {tuple(_record_paths(sample.data)) for sample in alike}
+    if len(layouts) == len(alike) and () not in layouts:
+        return None  # Two files that each hold another list of records are two lists, whatever heads them.
+    fewest = _FEWEST
+    if has_own_folder and layouts == {()}:
+        fewest = 2
+    if len(alike) < fewest:
+        return None
+    folder = _folder_of(alike)
+    unreadable = [sample for sample in samples if sample.fault and within(sample.path, folder)]
+    return Group(alike + unreadable)
+
+
+# Files that hold many records
+
+
+def _are_records(values: Sequence[Any], fewest: int) -> bool:
+    """Return whether there are enough values, and they are all mappings with some key in common."""
+    if len(values) < fewest or not all(isinstance(value, dict) for value in values):
+        return False
+    return bool(_usual_keys(values))
+
+
+def _are_keyed_records(values: list[Any], fewest: int) -> bool:
+    """Return whether a mapping's values are records, and not further mappings of records or mixed options."""
+    if not _are_records(values, fewest):
+        return False
+    inner_values = chain.from_iterable(record.values() for record in values)
+    if all(isinstance(value, dict) for value in inner_values):
+        return False
+    usual = _usual_keys(values)
+    usual_fields = sum(len(usual & record.keys()) for record in values)
+    all_fields = sum(len(record) for record in values)
+    return usual_fields * 3 >= all_fields
+
+
+def _record_paths(data: object, path: str = "") -> Iterator[str]:
+    """Yield each `records` setting that would suit some data, which stands at `path` in its file."""
     # Deep in a file, a short list is more likely some tool's options.
     fewest = 5 if "." in path else 2
-    items = data[1:] if not path and isinstance(data, list) and data[:1] == [None] else data
-    if isinstance(items, list) and _are_records(items, fewest if path else 1):
-        yield f"{path}[]"
-    if not isinstance(data, dict) or path.count(".") > 2:
-        return
-    values, dot = list(data.values()), "." * bool(path)
-    if _are_records(values, fewest) and any(
-        not isinstance(v, dict) for each in values for v in each.values()
-    ):
-        shared = _usual(values)
-        if sum(len(shared & each.keys()) for each in values) * 3 >= sum(map(len, values)):
-            yield f"{path}{dot}*"
-            return
-    if len(values) > 12 and all(isinstance(each, list) for each in values):
-        if _are_records([item for each in values for item in each], 2):
-            yield f"{path}{dot}*[]"
-        return
-    for key in filter(is_plain_name, data if len(data) <= 40 else ()):
-        yield from tables(data[key], f"{path}{dot}{key}")
+    if isinstance(data, list):
+        if not path:
+            fewest = 1
+            if data and data[0] is None:
+                data = data[1:]  # Some engines count their records from 1.
+        if _are_records(data, fewest):
+            yield f"{path}[]"
+    elif isinstance(data, dict) and path.count(".") <= 2:
+        prefix = f"{path}." if path else ""
+        yield from _record_paths_in_mapping(data, prefix, fewest)
 
 
-def is_one_record(each: Sample) -> bool:
-    """Whether a data file says something of its own, besides any records that it holds."""
-    own = (value for key, value in each.fields.items() if not _ABOUT_THE_FILE.fullmatch(key))
-    return any(not isinstance(value, dict | list) for value in own) or bool(
-        each.fields and not any(tables(each.data))
-    )
+def _record_paths_in_mapping(mapping: _Fields, prefix: str, fewest: int) -> Iterator[str]:
+    values = list(mapping.values())
+    if _are_keyed_records(values, fewest):
+        yield f"{prefix}*"
+    elif len(values) > 12 and all(isinstance(value, list) for value in values):
+        # So many lists are one collection, sorted under some headings.
+        if _are_records(list(chain.from_iterable(values)), 2):
+            yield f"{prefix}*[]"
+    elif len(values) <= 40:
+        for key, value in mapping.items():
+            if is_plain_name(key):
+                yield from _record_paths(value, prefix + key)
 
 
-def _files_as_records(samples: list[Sample]) -> Iterator[Group]:
-    parts, rest = _by_folder([each for each in samples if each.fault or is_one_record(each)])
-    for part in (*parts, [each for each in rest if not parent(each.path)]):
-        usual = _usual_in(part)
-        alike = [each for each in part if usual and len(usual & each.fields.keys()) * 2 >= len(usual)]
-        held = {tuple(tables(each.data)) for each in alike}
-        # Two files that each hold another list of records are two lists, whatever heads them.
-        are_lists = len(held) == len(alike) and () not in held
-        fewest = 2 if held == {()} and part in parts else _FEWEST
-        if len(alike) >= fewest and not are_lists:
-            folder = common_folder([each.path for each in alike])
-            yield Group(alike + [each for each in part if each.fault and within(each.path, folder)])
+@dataclass
+class _Table:
+    """The records at one place in some files: their usual keys, and roughly what they are called."""
+
+    group: Group
+    usual_keys: set[str]
+    names: set[str]
+
+    @property
+    def first_sample(self) -> Sample:
+        return self.group.samples[0]
 
 
-def _names(records: Sequence[_Fields], data: object, path: str | None) -> set[str]:
-    """Roughly what the records are called."""
-    if path and path.endswith("*"):
-        return {str(keys[-1]) for keys, _ in FieldPath.of(path).values(data)}
-    key = next((key for key in ("id", "key", "slug", "index", "code", "name") if key in records[0]), "")
-    return {str(record[key]) for record in records if key in record}
+def _table_at(sample: Sample, path: str | None) -> _Table:
+    """Return the table of one file. `path` is None for a file of lines."""
+    group = Group([sample], path)
+    entries = list(FieldPath.of(path or "[]").values(sample.data))
+    records: list[Any] = [value for _, value in entries if value is not None]
+    if group.has_keyed_records:
+        return _Table(group, _usual_keys(records), names={str(keys[-1]) for keys, _ in entries})
+    return _Table(group, _usual_keys(records), names=_likely_ids(records))
 
 
-def _files_of_records(samples: list[Sample]) -> list[Group]:
-    """Files are joined if their records have the same fields and other names."""
-    found: dict[object, list[tuple[Group, set[str], set[str]]]] = defaultdict(list)
-    for each in samples:
-        for path in ([None] if each.data else []) if each.is_lines else tables(each.data):
-            records: list[Any] = [
-                value for _, value in FieldPath.of(path or "[]").values(each.data) if value is not None
-            ]
-            usual, names = _usual(records), _names(records, each.data, path)
-            near = found[parent(each.path).partition("/")[0], each.is_lines, path]
-            for group, its_usual, its_names in near:
-                is_one_of_many = len(near) > 8 and parent(each.path) == parent(group.samples[0].path)
-                is_telling = each.is_lines or (len(usual) > 3 and usual == its_usual) or is_one_of_many
-                has_other_names = len(names & its_names) <= max(len(names) // 5, len(names) > 2)
-                if is_telling and has_other_names and _are_alike(usual, its_usual):
-                    group.samples.append(each)
-                    its_names |= names
+def _likely_ids(records: list[_Fields]) -> set[str]:
+    for key in _LIKELY_ID_KEYS:
+        if key in records[0]:
+            return {str(record[key]) for record in records if key in record}
+    return set()
+
+
+def _tables_in(sample: Sample) -> list[_Table]:
+    if not sample.is_lines:
+        return [_table_at(sample, path) for path in _record_paths(sample.data)]
+    if sample.data:
+        return [_table_at(sample, None)]
+    return []
+
+
+def _continues(table: _Table, earlier: _Table, is_one_of_many: bool) -> bool:
+    """Return whether a file's table is more of an earlier one: it has the same fields, and other names."""
+    # The same names again mean a translation or a copy. A few may be the repeats that `check` is to find.
+    most_shared_names = len(table.names) // 5
+    if len(table.names) > 2:
+        most_shared_names = max(most_shared_names, 1)
+    if len(table.names & earlier.names) > most_shared_names:
+        return False
+    if not _are_alike(table.usual_keys, earlier.usual_keys):
+        return False
+    if table.first_sample.is_lines:
+        return True
+    if is_one_of_many and parent(table.first_sample.path) == parent(earlier.first_sample.path):
+        return True
+    return len(table.usual_keys) > 3 and table.usual_keys == earlier.usual_keys
+
+
+def _group_tables(samples: list[Sample]) -> list[Group]:
+    """Group the files that hold many records. One file may hold the records of several groups."""
+    tables_by_place: dict[object, list[_Table]] = defaultdict(list)
+    for sample in samples:
+        top_folder = parent(sample.path).partition("/")[0]
+        for table in _tables_in(sample):
+            earlier_tables = tables_by_place[top_folder, table.group.records]
+            for earlier in earlier_tables:
+                if _continues(table, earlier, is_one_of_many=len(earlier_tables) > 8):
+                    earlier.group.samples.append(sample)
+                    earlier.names |= table.names
                     break
             else:
-                near.append((Group([each], path), usual, names))
-    return [group for near in found.values() for group, *_ in near]
+                earlier_tables.append(table)
+    return [table.group for table in chain.from_iterable(tables_by_place.values())]
 
 
-def discovered(samples: list[Sample]) -> list[Group]:
-    groups = list(_notes([each for each in samples if each.is_markdown and not is_readme(each.path)]))
-    groups += _readmes([each for each in samples if is_readme(each.path)], bool(groups))
-    data = [each for each in samples if not each.is_markdown]
+def discover_groups(samples: list[Sample]) -> list[Group]:
+    """Sort files into collections, by their first paths, with the loose groups last."""
+    notes = [sample for sample in samples if sample.is_markdown and not is_readme(sample.path)]
+    readmes = [sample for sample in samples if is_readme(sample.path)]
+    data_files = [sample for sample in samples if not sample.is_markdown]
+    groups = _group_notes(notes)
+    groups += _group_readmes(readmes, has_notes=bool(groups))
     # What is left may look otherwise without the rest, and a second run must find nothing new.
     while True:
-        new = list(_files_as_records([each for each in data if not each.is_lines]))
-        if not (new := new or _files_of_records(data)):
+        new_groups = _group_data_files([sample for sample in data_files if not sample.is_lines])
+        if not new_groups:
+            new_groups = _group_tables(data_files)
+        if not new_groups:
             return sorted(groups, key=lambda group: (group.is_loose, group.paths[0]))
-        taken = {path for group in new for path in group.paths}
-        groups, data = groups + new, [each for each in data if each.path not in taken]
+        groups += new_groups
+        data_files = _not_in_groups(data_files, new_groups)
 
 
-def as_one(samples: list[Sample]) -> list[Group]:
-    """Files that were named together: one collection, or one for each list of records that they all hold."""
-    read = [each for each in samples if each.data is not None]
-    if len({(each.is_markdown, each.is_lines) for each in samples}) > 1:
-        return discovered(samples)
+def group_as_given(samples: list[Sample]) -> list[Group]:
+    """Group files that were named together: as one collection, or one for each table that they all hold."""
+    sorts = {(sample.is_markdown, sample.is_lines) for sample in samples}
+    if len(sorts) > 1:
+        return discover_groups(samples)
     if samples[0].is_markdown or samples[0].is_lines:
-        return [Group(without_indexes(samples))]
-    if not read or (len(read) > 1 and all(map(is_one_record, read))):
+        return [Group(_without_indexes(samples))]
+    readable = [sample for sample in samples if sample.data is not None]
+    if not readable or (len(readable) > 1 and all(map(_is_one_record, readable))):
         return [Group(samples)]
-    paths = dict.fromkeys(path for each in read for path in tables(each.data))
-    shared = [path for path in paths if all(not each.data or path in tables(each.data) for each in read)]
-    if shared or (all(isinstance(each.data, dict) for each in read) and not paths):
-        return [Group(samples, path) for path in shared] or [Group(samples)]
-    return discovered(samples)
+
+    paths_by_file = [list(_record_paths(sample.data)) for sample in readable if sample.data]
+    if not any(paths_by_file):
+        if all(isinstance(sample.data, dict) for sample in readable):
+            return [Group(samples)]
+        return discover_groups(samples)
+    shared_paths = paths_by_file[0]
+    for paths in paths_by_file:
+        shared_paths = [path for path in shared_paths if path in paths]
+    if not shared_paths:
+        return discover_groups(samples)
+    return [Group(samples, path) for path in shared_paths]

@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from lorelint.actions.infer.content import stem
+from lorelint.actions.infer.content import ending, stem
 from lorelint.actions.infer.fields import Field, is_date, is_plain_name
-from lorelint.actions.infer.spellings import words
+from lorelint.actions.infer.spellings import last_word, words
 from lorelint.records.record import Record
 
 _SURE_IDS = ("id", "uid", "uuid", "guid", "slug")
@@ -14,62 +14,119 @@ _SURE_IDS = ("id", "uid", "uuid", "guid", "slug")
 _POSSIBLE_IDS = ("key", "identifier", "index", "code", "number")
 
 
-def _slips(total: int) -> int:
-    """How many of so many records may break a convention that still is one."""
-    return max(total // 25, min(total // 8, 2), total > 3)
+def _allowed_exceptions(total: int) -> int:
+    """Return how many of so many records may break a convention that still is one."""
+    if total <= 3:
+        return 0
+    if total < 16:
+        return 1
+    return max(2, total // 25)
 
 
 def texts_of(records: Sequence[Record], key: str) -> list[tuple[Record, str]]:
-    return [(each, each.as_text((key,), each.get(key))) for each in records if each.get(key) is not None]
+    """Return each record that has a field, with that field's value as it is written."""
+    texts = []
+    for record in records:
+        value = record.get(key)
+        if value is not None:
+            texts.append((record, record.as_text((key,), value)))
+    return texts
 
 
 def file_name(records: Sequence[Record], key: str) -> str | None:
-    """The template that nearly all the files' names follow, such as `adr-{number}.md`."""
-    exact, loose = Counter[str](), Counter[str]()
+    """Return the template that nearly all the files' names follow, such as `adr-{number}.md`, if any."""
+    exact_templates: Counter[str] = Counter()
+    loose_templates: Counter[str] = Counter()
     for record, text in texts_of(records, key):
-        name, _, end = record.name.rpartition(".")
-        found = re.fullmatch(
-            rf"(|[\w -]*?(?:[ _-]|(?<=[a-z])(?=\d))){re.escape(text)}(?:([ _-]).+)?", name, re.I
-        )
-        if found:
-            exact[f"{found[1]}{{{key}}}{found[2] + '*' if found[2] else ''}.{end}"] += 1
-            loose[f"{found[1]}{{{key}}}*.{end}"] += 1
-    for template, count in (*loose.most_common(1), *exact.most_common(1)):
-        # A looser template is for when the exact one would refuse names that do hold the id.
-        is_needless = template.endswith("}*." + template.rpartition(".")[2]) and max(exact.values()) == count
-        if count >= max(2, len(records) - _slips(len(records))) and not is_needless:
-            return template
+        # The id, perhaps after a prefix that ends in a separator or a letter, and before a title.
+        pattern = rf"(?P<prefix>|[\w -]*?(?:[ _-]|(?<=[a-z])(?=\d))){re.escape(text)}(?:(?P<gap>[ _-]).+)?"
+        match = re.fullmatch(pattern, stem(record.name), re.IGNORECASE)
+        if not match:
+            continue
+        start = match["prefix"] + "{" + key + "}"
+        title = match["gap"] + "*" if match["gap"] else ""
+        exact_templates[f"{start}{title}.{ending(record.name)}"] += 1
+        loose_templates[f"{start}*.{ending(record.name)}"] += 1
+    if not exact_templates:
+        return None
+
+    [(template, count)] = exact_templates.most_common(1)
+    [(loose_template, loose_count)] = loose_templates.most_common(1)
+    # The looser template is for when the exact one would refuse names that do hold the id.
+    if loose_count > count:
+        template = loose_template
+        count = loose_count
+    if count < max(2, len(records) - _allowed_exceptions(len(records))):
+        return None
+    return template
+
+
+def _possible_ids(records: Sequence[Record]) -> dict[str, int]:
+    """Return the fields that nearly every record has a word or number of its own in, with their repeats.
+
+    A repeat or two do not stop a field being the id: they are what `check` is to find.
+    """
+    total = len(records)
+    if total <= 1:
+        return {}
+    most_repeats = _allowed_exceptions(total)
+    if total > 2:
+        most_repeats = max(most_repeats, 1)
+    repeats_by_key = {}
+    for key, field in Field(record.fields for record in records).subfields().items():
+        values = [value for value in field.values if value is not None]
+        if not is_plain_name(key) or "" in values or not set(field.types()) <= {"integer", "string"}:
+            continue
+        if len(values) < total - _allowed_exceptions(total) or is_date(str(values[0])):
+            continue
+        repeats = len(values) - len(set(map(str, values)))
+        if repeats <= most_repeats:
+            repeats_by_key[key] = repeats
+    return repeats_by_key
+
+
+def _key_named_like_id(repeats_by_key: dict[str, int], noun: list[str], total: int) -> str | None:
+    """Return the possible id whose name says so most surely: `id`, then such as `quest_id`, and so on."""
+    id_names = [[word] for word in (*_SURE_IDS, *_POSSIBLE_IDS)]
+    id_names.insert(1, [*noun, "id"])
+    id_names.append([*noun, "number"])
+    for id_name in id_names:
+        for key, repeats in repeats_by_key.items():
+            if words(key) == id_name and (id_name[-1] in _SURE_IDS or repeats * 5 <= total):
+                return key
     return None
 
 
-def id_field(records: Sequence[Record], name: str, are_files: bool) -> str | None:
-    """A repeat or two do not stop a field being the id: they are what `check` is to find."""
-    noun, total, candidates = words(name)[-1:], len(records), {}
-    for key, field in Field(record.fields for record in records).keys().items():
-        values = [value for value in field.values if value is not None]
-        is_token = set(field.types()) <= {"integer", "string"} and "" not in values and is_plain_name(key)
-        if is_token and total > 1 and len(values) >= total - _slips(total):
-            repeats = len(values) - len(set(map(str, values)))
-            if repeats <= max(_slips(total), total > 2) and not is_date(str(values[0])):
-                candidates[key] = repeats
-    best, *others = ([each] for each in (*_SURE_IDS, *_POSSIBLE_IDS))
-    for wanted in (best, [*noun, "id"], *others, [*noun, "number"]):
-        for key, repeats in candidates.items():
-            if words(key) == wanted and (wanted[-1] in _SURE_IDS or repeats * 5 <= total):
+def id_field(records: Sequence[Record], collection: str, are_files: bool) -> str | None:
+    """Return the field that is the id of a collection's records, if one is."""
+    noun = words(collection)[-1:]
+    repeats_by_key = _possible_ids(records)
+    named_like_id = _key_named_like_id(repeats_by_key, noun, len(records))
+    if named_like_id:
+        return named_like_id
+    for key, repeats in repeats_by_key.items():
+        if are_files:
+            # A file has a name already, so only a number can add to it, as in `eip: 20`.
+            is_number = any(type(record.get(key)) is int for record in records)
+            if is_number and (words(key) == noun or file_name(records, key)):
                 return key
-    if are_files:
-        is_numbered = (key for key in candidates if any(type(each.get(key)) is int for each in records))
-        return next((key for key in is_numbered if words(key) == noun or file_name(records, key)), None)
-    names = (key for key in candidates if words(key) in (["name"], noun))
-    return next((key for key in names if candidates[key] * 10 <= total and candidates[key] <= 2), None)
+        elif words(key) in (["name"], noun) and repeats <= 2 and repeats * 10 <= len(records):
+            return key
+    return None
 
 
 def is_called_by_name(records: Sequence[Record], collection: str, others: Iterable[Record]) -> bool:
-    """Whether the fields named after a collection hold its records' `name`s more than their files' names."""
-    names, noun = {text for _, text in texts_of(records, "name")}, words(collection)[-1:]
+    """Return whether other records cite a collection by its `name` field, rather than by its files' names.
+
+    Only their fields that are named after the collection count.
+    """
+    names = {text for _, text in texts_of(records, "name")}
     if len(names) < len(records):
         return False
-    fields = Field(each.fields for each in others).keys()
-    named = [field for key, field in fields.items() if words(key)[-1:] == noun]
-    said = {each for field in named for each in (*field.values, *field.items().values) if type(each) is str}
-    return len(said & names) > max(len(said & {stem(each.name) for each in records}), len(said) // 2)
+    cited: set[str] = set()
+    for key, field in Field(record.fields for record in others).subfields().items():
+        if last_word(key) == last_word(collection):
+            values = field.values + field.items().values
+            cited.update(value for value in values if type(value) is str)
+    file_names = {stem(record.name) for record in records}
+    return len(cited & names) > max(len(cited & file_names), len(cited) // 2)

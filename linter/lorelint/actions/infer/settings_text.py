@@ -13,56 +13,80 @@ _KEYS = ("name", "files", "front_matter", "records", "max_size", "schema", "id",
 
 
 def _one_or_list(values: Sequence[str]) -> Any:
-    return values[0] if len(values) == 1 else list(values)
+    if len(values) == 1:
+        return values[0]
+    return list(values)
 
 
-def _naming(naming: ReferenceSpec) -> Any:
-    if not (naming.split or naming.skip):
-        return naming.to
+def _reference_value(spec: ReferenceSpec) -> Any:
+    """Return a reference as the settings write it: its target alone, or a table if it has options."""
+    if not spec.split and not spec.skip:
+        return spec.to
     table = tomlkit.inline_table()
-    given = {"to": naming.to, "split": naming.split, "skip": _one_or_list(naming.skip)}
-    table.update({key: value for key, value in given.items() if value})
+    table["to"] = spec.to
+    if spec.split:
+        table["split"] = spec.split
+    if spec.skip:
+        table["skip"] = _one_or_list(spec.skip)
     return table
 
 
 def _table(collection: Collection, is_inline: bool = False) -> Any:
-    new = tomlkit.inline_table if is_inline else tomlkit.table
-    table, default = new(), Collection(())
+    """Return a collection as a TOML table, without the keys that have their default."""
+    new_table = tomlkit.inline_table if is_inline else tomlkit.table
+    defaults = Collection(())
+    table = new_table()
     for key in _KEYS:
-        if (value := getattr(collection, key)) != getattr(default, key):
-            table[key] = _one_or_list(value) if key == "files" else value
+        value = getattr(collection, key)
+        if value == getattr(defaults, key):
+            continue
+        if key == "files":
+            value = _one_or_list(value)
+        table[key] = value
     if not is_inline and len(collection.files) > 3:
         table["files"].multiline(True)
     if collection.references:
-        references = new()
-        references.update({path: _naming(naming) for path, naming in collection.references.items()})
+        references = new_table()
+        for path, spec in collection.references.items():
+            references[path] = _reference_value(spec)
         table["references"] = references
     return table
 
 
 def as_toml(collections: Sequence[Collection], file: str | None) -> str:
+    """Return collections as the text to add to a settings file of some name."""
     texts = []
     for collection in collections:
         tables = tomlkit.aot()
         tables.append(_table(collection))
-        own = {"collections": tables}
-        texts.append(
-            tomlkit.dumps({"tool": {"lorelint": own}} if file == SHARED_FILE else own).strip() + "\n"
-        )
+        document: dict[str, Any] = {"collections": tables}
+        if file == SHARED_FILE:
+            document = {"tool": {"lorelint": document}}
+        texts.append(tomlkit.dumps(document).strip() + "\n")
     return "\n".join(texts)
 
 
 def with_collections(text: str, collections: Sequence[Collection], file: str | None) -> str:
-    """The settings with more collections at their end, or in their list if that is written inline."""
-    gap = "" if not text or text.endswith("\n\n") else "\n" if text.endswith("\n") else "\n\n"
-    longer = text + gap + as_toml(collections, file)
+    """Return the settings with more collections at their end, or in their list if that is written inline."""
+    appended = text
+    while appended and not appended.endswith("\n\n"):
+        appended += "\n"
+    appended += as_toml(collections, file)
     try:
-        tomllib.loads(longer)
+        tomllib.loads(appended)
     except tomllib.TOMLDecodeError:
-        document: Any = tomlkit.parse(text)
-        own = document["tool"]["lorelint"] if file == SHARED_FILE else document
-        if "collections" not in own:
-            own["collections"] = tomlkit.array()
-        own["collections"].extend(_table(each, is_inline=True) for each in collections)
-        return tomlkit.dumps(document)
-    return longer
+        # TOML lets no `[[table]]` add to a list, or a table, that is written inline.
+        return _with_inline_collections(text, collections, file)
+    return appended
+
+
+def _with_inline_collections(text: str, collections: Sequence[Collection], file: str | None) -> str:
+    document: Any = tomlkit.parse(text)
+    settings = document
+    if file == SHARED_FILE:
+        settings = document["tool"]["lorelint"]
+    if "collections" not in settings:
+        settings["collections"] = tomlkit.array()
+    for collection in collections:
+        settings["collections"].append(_table(collection, is_inline=True))
+    return tomlkit.dumps(document)

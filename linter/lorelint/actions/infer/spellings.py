@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from typing import NamedTuple
 
 from rapidfuzz.distance import OSA
 
@@ -12,38 +13,77 @@ _MOST_CHOICES = 12
 _LABEL = re.compile(r"(?=.{1,32}$)[^\W\d][\w+&'/-]*(?: [\w+&'/-]+){0,2}")
 
 
+class _Evidence(NamedTuple):
+    """What it takes to believe that a field has only a few choices."""
+
+    fewest_choices: int
+    uses_per_choice: int
+    uses_per_single_use: int
+
+
+_EVIDENCE = _Evidence(fewest_choices=2, uses_per_choice=5, uses_per_single_use=50)
+_EVIDENCE_WITH_SLIPS = _Evidence(fewest_choices=1, uses_per_choice=3, uses_per_single_use=15)
+
+
 def words(name: str) -> list[str]:
-    """`item` and `id`, for `itemIds` or `item_id`."""
+    """Return a name's words, in lower case and singular: `item` and `id`, for `itemIds` or `item_id`."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
-    return [singular(word).replace("aliase", "alias") for word in re.findall(r"[^\W_]+", spaced.casefold())]
+    plurals = re.findall(r"[^\W_]+", spaced.casefold())
+    # `singular` takes only the `s` off `aliases`.
+    return [singular(word).replace("aliase", "alias") for word in plurals]
 
 
-def is_slip_for(rare: str, usual: str, count: int, usual_count: int) -> bool:
-    if count * 5 > usual_count or count > 3:
+def last_word(name: str) -> str | None:
+    """Return the last of a name's `words`, which says what it holds, or None if it has none."""
+    name_words = words(name)
+    if not name_words:
+        return None
+    return name_words[-1]
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\s_-]", "", text.casefold())
+
+
+def is_slip_for(rare: str, usual: str, rare_count: int, usual_count: int) -> bool:
+    """Return whether a rare text is a misspelling of a usual one, going by how often each occurs."""
+    if rare_count * 5 > usual_count or rare_count > 3:
         return False
-    one, other = (re.sub(r"[\s_-]", "", text.casefold()) for text in (rare, usual))
-    if one == other:
+    rare = _letters(rare)
+    usual = _letters(usual)
+    if rare == usual:
         return True
-    # `night` is no slip for `light`, nor `tier-b` for `tier-a`, nor `rarer` for `rare`.
-    if count > 1 or len(other) < 5 or not (one + other).isalpha() or one[:1] != other[0]:
+    if rare_count > 1 or len(usual) < 5 or not (rare + usual).isalpha():
         return False
-    if sorted(one) != sorted(other) and (one[-1] != other[-1] or len(one) == len(other) < 7):
+    if not rare.startswith(usual[0]):
+        return False  # `night` is no slip for `light`.
+    has_same_letters = sorted(rare) == sorted(usual)
+    # `tier-b` is no slip for `tier-a`, nor `store` for `stone`.
+    may_be_another_word = rare[-1] != usual[-1] or len(rare) == len(usual) < 7
+    if may_be_another_word and not has_same_letters:
         return False
-    return OSA.distance(one, other) == 1
+    return OSA.distance(rare, usual) == 1
 
 
 def choices_among(counts: Counter[str]) -> tuple[tuple[str, ...], dict[str, str]]:
-    """The choices, if these values are a few that recur, and what each odd one out was meant to be."""
+    """Return a field's choices, and what each slip was meant to be. Both are empty for free text."""
     if len(counts) > 2 * _MOST_CHOICES:
         return (), {}
-    odd = {
-        rare: usual
-        for rare in counts
-        for usual in counts
-        if is_slip_for(rare, usual, counts[rare], counts[usual])
-    }
-    kept, total = sorted(counts.keys() - odd.keys()), counts.total()
+    slips = {}
+    for rare in counts:
+        for usual in counts:
+            if is_slip_for(rare, usual, counts[rare], counts[usual]):
+                slips[rare] = usual
+    choices = sorted(counts.keys() - slips.keys())
+
+    # A slip shows that a list of choices would be of use, so it takes less evidence then.
+    evidence = _EVIDENCE_WITH_SLIPS if slips else _EVIDENCE
+    total = counts.total()
+    most_choices = min(_MOST_CHOICES, total // evidence.uses_per_choice)
+    is_few = evidence.fewest_choices <= len(choices) <= most_choices
     # The share of values seen only once is about the chance that the next record brings a new one.
-    is_settled = sum(counts[value] == 1 for value in kept) * (15 if odd else 50) <= total
-    is_few = (1 if odd else 2) <= len(kept) <= min(_MOST_CHOICES, total // (3 if odd else 5))
-    return (tuple(kept), odd) if is_settled and is_few and all(map(_LABEL.fullmatch, kept)) else ((), {})
+    seen_once = sum(counts[choice] == 1 for choice in choices)
+    is_settled = seen_once * evidence.uses_per_single_use <= total
+    if is_few and is_settled and all(map(_LABEL.fullmatch, choices)):
+        return tuple(choices), slips
+    return (), {}
