@@ -237,7 +237,7 @@ def exclusions(snapshot: Snapshot, patterns: Sequence[str], paths: Sequence[str]
 
 
 def patterns_for(snapshot: Snapshot, paths: Sequence[str], expects_new_files: bool) -> tuple[str, ...]:
-    """Return a `files` setting for some paths. If it `expects_new_files`, it may be long to keep wildcards."""
+    """Return a `files` setting for some paths. If it `expects_new_files`, it prefers wildcards."""
     if len(paths) == 1 and not expects_new_files:
         return (literal(paths[0]),)
     names = {base_name(path) for path in paths}
