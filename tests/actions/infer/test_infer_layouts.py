@@ -115,8 +115,8 @@ def test_one_route_that_names_a_page_shows_how_a_small_site_links(found):
 
 def test_notes_that_lie_where_a_world_would_are_told_of(found):
     files = {"world/Coast/npcs/villains/Eve.md": "[[Nobody]]", "Home.md": "[[Eve]]"}
-    assert [rule for _, rule in found(files)] == ["missing-soul"] and '`world = "."`' in found.notes
-    assert found({"lorelint.toml": 'world = "."'}) == [("world/Coast/npcs/villains/Eve.md", "broken-link")]
+    assert [rule for _, rule in found(files)] == ["missing-soul"] and "`world = false`" in found.notes
+    assert found({"lorelint.toml": "world = false"}) == [("world/Coast/npcs/villains/Eve.md", "broken-link")]
 
 
 def test_plain_notes_get_no_pattern_that_matches_nothing(found):
