@@ -7,7 +7,6 @@ import posixpath
 import re
 from collections.abc import Container, Iterator
 from functools import cached_property
-from itertools import chain
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -27,17 +26,21 @@ from lorelint.records.links import (
 from lorelint.regex import regex
 from lorelint.sources.snapshot import Entry, Snapshot, base_name, entry_at, parent, within
 
+# `//host`, or a scheme such as `https:`.
 _URL = regex(r"//|[a-zA-Z][a-zA-Z0-9+.-]*:")
+# An ending such as `.md` or `.png`. A route may end in `.html`.
 _ENDING = regex(r"(?i)\.(?!html?$)[a-z][a-z0-9]{0,7}$")
 _PAGE_ENDING = regex(r"(?i)\.(?:md|markdown|mdx|html?)$")
 # Sites drop the date or the number that orders their pages, and Jekyll a folder's `_`.
 _ORDERING = regex(r"^(?:\d{4}-\d\d-\d\d-|\d+[-_](?=[^\W\d])|_)")
 _POST_DATE = regex(r"(\d{4})-(\d\d)-(\d\d)-")
+# A year, and perhaps a month and a day, before a route's last segment.
 _ROUTE_DATE = regex(r"/(\d{4}/(?:\d\d/){0,2})[^/]+$")
 # Hugo serves `content/oven.de.md` at `/de/oven/`.
 _LANGUAGE = regex(r"((?:^|/)content/.*)\.(?!js\.)[a-z]{2}(?:-[a-z]{2,4})?\.md$")
 # Obsidian keeps its open tabs and recent files here, and forgets those that are gone.
 _OPEN_TABS = regex(r"(?:^|/)\.obsidian/workspace[^/]*$")
+# `@site/` and `~/` stand for a site's root.
 _ROOT_ALIAS = regex(r"^(?:@\w*|~)/")
 # In these files, a page may go by its bare name.
 _MENU_FILE = regex(r"(?i)(?:^|[/_.-])(?:sidebars?|nav|navigation|menus?|toc|meta|site-options)\.[^/]+$")
@@ -54,6 +57,7 @@ class Leftover(NamedTuple):
 
 
 def leftover_at(path: str, text: str, offset: int, name: str, fault: str = "") -> Leftover:
+    """Return the leftover that starts at an offset in a file's text."""
     line = text.count("\n", 0, offset) + 1
     column = offset - text.rfind("\n", 0, offset)
     return Leftover(path, line, column, name, fault)
@@ -76,7 +80,7 @@ def read_leniently(snapshot: Snapshot, path: str) -> tuple[str | None, str]:
         fault = error.message
     if is_utf16:
         return normalized(raw.decode("utf-16", "replace")), fault
-    # What is not UTF-8 is most often Latin-1.
+    # What is not UTF-8 is most often Latin-1, so each byte that was escaped is read as that.
     text = raw.replace(b"\0", b"").decode(errors="surrogateescape")
     return normalized(text.translate({0xDC00 + byte: byte for byte in range(128, 256)})), fault
 
@@ -112,7 +116,12 @@ def _shared_length(one: list[str], other: list[str]) -> int:
     return count
 
 
-def _are_in_line(folder: str, other: str) -> bool:
+def _is_bare_word(name: str) -> bool:
+    """Tell whether a name has neither a folder nor an ending, so that it may be any word of a text."""
+    return "/" not in name and not _ENDING.search(name) and not _PAGE_ENDING.search(name)
+
+
+def _is_one_within_other(folder: str, other: str) -> bool:
     return within(folder, other) or within(other, folder)
 
 
@@ -125,57 +134,77 @@ def _fixed_route(snapshot: Snapshot, old: str, new: str) -> list[str]:
     route = fields.get("permalink") or fields.get("url")
     if not route and parent(old) == parent(new):
         route = fields.get("slug")
-    return _segments(route, as_route=True) if isinstance(route, str) else []
+    if not isinstance(route, str):
+        return []
+    return _segments(route, as_route=True)
 
 
 class _Guesser:
     """Says which files of a snapshot a mention may mean, however the site or the tool reads it."""
 
-    def __init__(self, snapshot: Snapshot, targets: LinkTargets, folder: str | None) -> None:
-        """`folder` is one that can be meant as well as a file."""
+    def __init__(self, snapshot: Snapshot, targets: LinkTargets, moved: str) -> None:
+        """`moved` is the path of what is moved. It is the one folder that can be meant, if it is a folder."""
         self._snapshot = snapshot
         self._targets = targets
-        self._folder = folder
+        self._moved = moved
 
     @cached_property
     def _by_last_segment(self) -> dict[tuple[str, bool], list[str]]:
-        found: dict[tuple[str, bool], list[str]] = {}
-        for path in chain(self._targets.paths, filter(None, [self._folder])):
+        """The paths, by their last segment and by whether they were split as routes."""
+        paths = list(self._targets.paths)
+        if entry_at(self._snapshot, self._moved) is Entry.FOLDER:
+            paths.append(self._moved)
+        index: dict[tuple[str, bool], list[str]] = {}
+        for path in paths:
             for as_route in (False, True):
-                for last in _segments(path, as_route)[-1:]:
-                    found.setdefault((last, as_route), []).append(path)
-        return found
+                segments = _segments(path, as_route)
+                if segments:
+                    index.setdefault((segments[-1], as_route), []).append(path)
+        return index
+
+    def _ending_alike(self, name: str, as_route: bool) -> list[str]:
+        """Return the paths whose last segment is that of a name."""
+        segments = _segments(name, as_route)
+        if not segments:
+            return []
+        return self._by_last_segment.get((segments[-1], as_route), [])
+
+    def _is_route(self, name: str) -> bool:
+        """Tell whether a name is read as a site's route, and not as the path of a file."""
+        if not _ENDING.search(name):
+            return True
+        # The dot in a route such as `/guide/node.js` starts no ending.
+        return not is_markdown(name) and not self._ending_alike(name, as_route=False)
 
     def meant(self, mention: Mention, source: str) -> list[str]:
+        """Return the paths that a mention in the file `source` may mean."""
         if mention.is_wiki:
             path = self._targets.find(parent(source), composed(mention.name), is_wiki=True)
             return [path] if path else []
         name = _path_in(mention)
-        as_route = not _ENDING.search(name)
-        segments = _segments(name, as_route)
-        is_bare_word = as_route and "/" not in name and not _PAGE_ENDING.search(name)
-        if not segments or _URL.match(name):
+        is_meant_to_lead = mention.is_destination or _MENU_FILE.search(source) is not None
+        if _URL.match(name) or (_is_bare_word(name) and not is_meant_to_lead):
             return []
-        is_meant_to_lead = mention.is_destination or _MENU_FILE.search(source)
-        if is_bare_word and not is_meant_to_lead:
-            return []
-        candidates = self._by_last_segment.get((segments[-1], as_route), [])
-        if not candidates and not as_route and not is_markdown(name):
-            # The dot in a route such as `/guide/node.js` starts no ending.
-            as_route = True
-            segments = _segments(name, as_route)
-            candidates = self._by_last_segment.get((segments[-1], as_route), [])
-        vault = self._targets.vault_of(parent(source))
-        candidates = [path for path in candidates if within(path, vault or "")]
+        as_route = self._is_route(name)
+        vault = self._targets.vault_of(parent(source)) or ""
+        candidates = [path for path in self._ending_alike(name, as_route) if within(path, vault)]
         if "/" not in name and not is_meant_to_lead:
             # The `index.md` in a script is not the one in some unrelated folder.
-            candidates = [path for path in candidates if _are_in_line(parent(path), parent(source))]
-        if not name.startswith("/"):
+            candidates = [path for path in candidates if _is_one_within_other(parent(path), parent(source))]
+        return self._choose(name, source, candidates, as_route)
+
+    def _choose(self, name: str, source: str, candidates: list[str], as_route: bool) -> list[str]:
+        """Choose the candidates that a name leads to from its file, or else those that end most like it."""
+        segments = _segments(name, as_route)
+        if not segments:
+            return []
+        is_absolute = name.startswith("/")
+        if not is_absolute:
             beside = self._beside(name, source, candidates, as_route)
             is_only_relative = name.startswith(("./", "../")) and (len(segments) == 1 or is_markdown(name))
             if beside or is_only_relative:
                 return beside
-        return _by_tail(segments, name.startswith("/"), source, candidates, as_route)
+        return _by_tail(segments, is_absolute, source, candidates, as_route)
 
     def _beside(self, name: str, source: str, candidates: list[str], as_route: bool) -> list[str]:
         """Follow a name from its file's folder, or else from its page, which a site serves as a folder."""
@@ -185,10 +214,12 @@ class _Guesser:
             return [exact]
         for path in (exact, from_folder(posixpath.splitext(source)[0], name)):
             wanted = _segments(path, as_route)
-            found = [candidate for candidate in candidates if _segments(candidate, as_route) == wanted]
-            if found:
-                return found
-        return [exact] if entry else []
+            matches = [candidate for candidate in candidates if _segments(candidate, as_route) == wanted]
+            if matches:
+                return matches
+        if entry:
+            return [exact]
+        return []
 
 
 def _may_be_post_at(path: str, route: list[str]) -> bool:
@@ -206,7 +237,8 @@ def _by_tail(
     segments: list[str], is_absolute: bool, source: str, candidates: list[str], as_route: bool
 ) -> list[str]:
     """Choose the paths that end most like the segments, and of those the nearest to the source."""
-    home = _segments(parent(source), as_route)
+    source_folder = _segments(parent(source), as_route)
+    # Of each path that fits: the folder that would be the site's root, and how many segments agree.
     roots: dict[str, list[str]] = {}
     lengths: dict[str, int] = {}
     for path in candidates:
@@ -223,7 +255,7 @@ def _by_tail(
     for path, root in roots.items():
         # From `fr/a.md`, the route `/oven` means `oven.md` rather than `fr/oven.md`.
         is_nested = is_absolute and any(tuple(root[:depth]) in all_roots for depth in range(len(root)))
-        ranks[path] = (lengths[path], not is_nested, _shared_length(root, home), -len(root))
+        ranks[path] = (lengths[path], not is_nested, _shared_length(root, source_folder), -len(root))
     best = max(ranks.values(), default=None)
     return [path for path, rank in ranks.items() if rank == best]
 
@@ -237,9 +269,8 @@ class Leftovers:
         self._new = new
         self._snapshot = renamer.workspace.overlay
         self._targets = LinkTargets(self._snapshot)
-        is_folder = entry_at(before, old) is Entry.FOLDER
-        self._before = _Guesser(before, LinkTargets(before), old if is_folder else None)
-        self._after = _Guesser(self._snapshot, self._targets, new if is_folder else None)
+        self._before = _Guesser(before, LinkTargets(before), old)
+        self._after = _Guesser(self._snapshot, self._targets, new)
         self._fixed_route = _fixed_route(self._snapshot, old, new)
         # Only a text with this word can name the old path, however it spells spaces and endings.
         route = _segments(old, as_route=True) or ["index"]
@@ -248,6 +279,7 @@ class Leftovers:
             self._words.append("index")
 
     def find(self, skipped: Container[str]) -> Iterator[Leftover]:
+        """Yield the leftovers in all files but those at the `skipped` paths."""
         for path in self._targets.paths:
             if path in skipped or _OPEN_TABS.search(path) or self._renamer.workspace.config.excludes(path):
                 continue
@@ -255,11 +287,15 @@ class Leftovers:
                 yield from self._in_file(path)
 
     def _may_name_it(self, text: str) -> bool:
+        """Tell quickly whether a text may name the old path."""
         text = searchable(text)
         return any(word in text for word in self._words)
 
     def _in_file(self, path: str) -> Iterator[Leftover]:
-        source = self._old + path[len(self._new) :] if within(path, self._new) else path
+        """Yield the leftovers in the file that is now at a path. They give the path that it had before."""
+        source = path
+        if within(path, self._new):
+            source = self._old + path.removeprefix(self._new)
         is_page = source in self._renamer.index.pages
         text, fault = read_leniently(self._snapshot, path)
         if text is None:
@@ -274,7 +310,7 @@ class Leftovers:
             start = body_start(text)
             mentions = mentions_in_page(text, start, is_mdx=path.lower().endswith(".mdx"))
             if not fault:
-                seen.update(self._sound_links(path, text, start))
+                seen.update(self._working_links(path, text, start))
         else:
             mentions = mentions_in_data(text)
         for mention in mentions:
@@ -284,7 +320,7 @@ class Leftovers:
                 seen.add(mention.start)
                 yield leftover_at(source, text, mention.start, mention.name, fault)
 
-    def _sound_links(self, path: str, text: str, start: int) -> Iterator[int]:
+    def _working_links(self, path: str, text: str, start: int) -> Iterator[int]:
         """Yield where each link starts that leads to a file. The move has seen to those."""
         for link in links_in(text, start):
             target = self._targets.of(link, path)
@@ -292,6 +328,7 @@ class Leftovers:
                 yield link.start
 
     def _is_fixed_route(self, mention: Mention) -> bool:
+        """Tell whether a mention is the route that the moved page keeps, by its own fields."""
         name = _path_in(mention)
         if not self._fixed_route or mention.is_wiki or "/" not in name or _ENDING.search(name):
             return False
@@ -305,7 +342,7 @@ class Leftovers:
             if within(target, self._old):
                 if self._is_fixed_route(mention):
                     return False
-                if self._new + target[len(self._old) :] not in self._after.meant(mention, path):
+                if self._new + target.removeprefix(self._old) not in self._after.meant(mention, path):
                     return True
             elif source != path and target == from_folder(parent(source), mention.name):
                 # It named a file from the folder that its page has left.

@@ -20,7 +20,7 @@ from lorelint.wording import quoted
 
 
 class Relinker:
-    """For one move, which has not yet been made in `snapshot`."""
+    """Rewrites links for the move of `old` to `new`, which has not yet been made in `snapshot`."""
 
     def __init__(self, snapshot: Snapshot, old: str, new: str) -> None:
         self._snapshot = snapshot
@@ -34,35 +34,45 @@ class Relinker:
         after.move(self._old, self._new)
         return LinkTargets(after)
 
-    def moved(self, path: str) -> str:
-        return self._new + path[len(self._old) :] if within(path, self._old) else path
+    def _moved(self, path: str) -> str:
+        """Return where a path is after the move."""
+        if within(path, self._old):
+            return self._new + path.removeprefix(self._old)
+        return path
 
-    def _name(self, link: Link, source: str) -> str:
-        """The name that a link needs after the move."""
-        path, now = self._before.of(link, source), self.moved(source)
-        if path is None:
-            if link.never_reported or not is_relative(link) or parent(now) == parent(source):
-                return link.name
-            # It goes on naming the same missing file, and not whichever lies beside its new place.
-            return next(names_for(self.moved(from_folder(parent(source), link.name)), now, link))
-        wanted = self.moved(path)
-        if self._after.of(link, now) == wanted or not link.name:
+    def _new_name_of_broken(self, link: Link, source: str) -> str:
+        """Return the name that a link which leads nowhere has after the move."""
+        new_source = self._moved(source)
+        if link.never_reported or not is_relative(link) or parent(new_source) == parent(source):
             return link.name
-        for name in names_for(wanted, now, link):
-            if self._after.find(parent(now), name, link.is_wiki) == wanted:
+        # It goes on naming the same missing file, and not whichever lies beside its new place.
+        missing = self._moved(from_folder(parent(source), link.name))
+        return next(names_for(missing, new_source, link))
+
+    def _new_name(self, link: Link, source: str) -> str:
+        """Return the name that a link needs after the move, or raise `Refused` if it can have none."""
+        old_target = self._before.of(link, source)
+        if old_target is None:
+            return self._new_name_of_broken(link, source)
+        new_source = self._moved(source)
+        new_target = self._moved(old_target)
+        if self._after.of(link, new_source) == new_target or not link.name:
+            return link.name
+        for name in names_for(new_target, new_source, link):
+            if self._after.find(parent(new_source), name, link.is_wiki) == new_target:
                 return name
-        if wanted == path and not self._after.holds(path):
+        if new_target == old_target and not self._after.holds(old_target):
             raise Refused(
-                f"{source} links to the folder {path}, which would be empty. Change that link first."
+                f"{source} links to the folder {old_target}, which would be empty. Change that link first."
             )
-        raise Refused(f"The link to {quoted(link.name)} in {source} would have no way to name {wanted}.")
+        raise Refused(f"The link to {quoted(link.name)} in {source} would have no way to name {new_target}.")
 
     def _rewritten(self, source: str, text: str, body_start: int = 0) -> str:
         """Return a body, or a field's text, with the names that its links need after the move."""
         names = []
         edits = []
         for link in links_in(text, body_start):
-            name = self._name(link, source)
+            name = self._new_name(link, source)
             names.append(name)
             if name != link.name:
                 edits.append(((link.start, link.name_end), link.spelled(name, text)))

@@ -1,4 +1,4 @@
-"""A world with changes that have not reached the disk."""
+"""A project with changes that have not reached the disk."""
 
 import os
 from collections import ChainMap
@@ -8,7 +8,7 @@ from typing import IO
 
 from lorelint.documents.text import MAX_BYTES, Malformed, encode_like
 from lorelint.editing.events import Event
-from lorelint.editing.fields import with_entry, with_values
+from lorelint.editing.fields import UneditableFile, with_entry, with_values
 from lorelint.groups import grouped
 from lorelint.model import KeyPath, Refused
 from lorelint.records.config import Config
@@ -24,250 +24,294 @@ from lorelint.wording import quoted
 
 _LONGEST_NAME = 255
 
+FieldEdits = Mapping[Record, Mapping[KeyPath, object]]
+"""For some records, the new values of their fields."""
 
-class Held:
-    """Reads each file once, so that an edit is known to rest on exactly these bytes."""
 
-    def __init__(self, under: Snapshot) -> None:
-        self._under, self.list, self.identity = under, under.list, under.identity
-        self._read: dict[str, bytes] = {}
+class HeldSnapshot:
+    """A snapshot that reads each file once, so that an edit is known to rest on exactly these bytes."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.list = snapshot.list
+        self.identity = snapshot.identity
+        self._snapshot = snapshot
+        self._contents: dict[str, bytes] = {}
 
     def read(self, path: str) -> bytes:
-        if path not in self._read:
-            self._read[path] = self._under.read(path)
-        return self._read[path]
+        if path not in self._contents:
+            self._contents[path] = self._snapshot.read(path)
+        return self._contents[path]
 
     def open(self, path: str) -> IO[bytes]:
-        return self._under.open(path)
+        return self._snapshot.open(path)
 
     def whole(self, path: str) -> bytes:
-        """A file of any size."""
+        """Return all of a file's bytes, where `read` stops just past the limit on a file's size."""
         if len(self.read(path)) > MAX_BYTES:
             with self.open(path) as stream:
-                self._read[path] = stream.read()
-        return self._read[path]
+                self._contents[path] = stream.read()
+        return self._contents[path]
 
 
 class Workspace:
     """Where a command makes its changes. A method that raises `Refused` has changed nothing.
 
-    A record from an earlier `world` may still be passed: it stands for its file as that is now.
-    `events` are what the steps did and left undone, in order.
+    A record from an earlier `state` may still be passed: it stands for its file as that is now.
     """
 
     def __init__(self, snapshot: Snapshot, config: Config, today: str | None = None) -> None:
-        self.config, self.today, self.held = config, today, Held(snapshot)
+        self.config = config
+        self.today = today
+        self.held = HeldSnapshot(snapshot)
         self.overlay = Overlay(self.held)
         self.moves: list[tuple[str, str]] = []
+        """The old and the new path of each move that must be made on disk, in order."""
         self.events: list[Event] = []
+        """What the command did and left undone, in order."""
         self.log: list[str] = []
         """Each path that was changed, as often as it was, in order."""
         self.ignored: Set[str] = frozenset()
         """Paths at which no file is made, since git would ignore it."""
-        self.deleted_files: Callable[[str], Iterable[tuple[str, bytes]]] = lambda _: ()
+        self.deleted_files: Callable[[str], Iterable[tuple[str, bytes]]] = lambda folder: ()
         """Gives the path and content of each committed file that a folder has lost, if git is asked."""
-        self._root = snapshot.root if isinstance(snapshot, Disk) else None
+        self._disk_root = snapshot.root if isinstance(snapshot, Disk) else None
         self._moved_to: dict[str, str] = {}
         self._spellings: dict[str, dict[str, list[str]]] = {}
-        originals: Memo = {}
-        self._memo = ChainMap({}, originals)
-        self.before = State(self.held, config, today, originals)
-        self._state = 0, self.before
+        """By folder and by folded name, the names that the folder has or had."""
+        # Later states reuse the records of `before`, but do not replace them.
+        original_records: Memo = {}
+        self._memo = ChainMap({}, original_records)
+        self.before = State(self.held, config, today, original_records)
+        """The state without any change."""
+        self._state = self.before
+        self._log_length_of_state = 0
+
+    # Reading
 
     @property
     def state(self) -> State:
-        """The world with the changes so far. Ask once for many edits: each new one lists the NPCs again."""
-        if self._state[0] != len(self.log):
-            self._state = len(self.log), State(self.overlay, self.config, self.today, self._memo)
-        return self._state[1]
+        """The state with the changes so far. Ask once for many edits: a new state lists the files again."""
+        if self._log_length_of_state != len(self.log):
+            self._state = State(self.overlay, self.config, self.today, self._memo)
+            self._log_length_of_state = len(self.log)
+        return self._state
 
     def path_now(self, path: str) -> str:
-        """Where a path leads after the moves."""
+        """Return where a path leads after the moves."""
+        if not self._moved_to:
+            return path
         outer = path
-        while outer and self._moved_to:
+        while outer:
             if outer in self._moved_to:
-                return self.path_now(self._moved_to[outer] + path[len(outer) :])
+                return self.path_now(self._moved_to[outer] + path.removeprefix(outer))
             outer = parent(outer)
         return path
 
     def original(self, path: str) -> bytes | None:
-        """What a file held before any change, or None if it is new."""
-        origin = self.overlay.origin(path)
-        return self.held.whole(origin) if entry_at(self.held, origin) is Entry.FILE else None
+        """Return what the file at a path held before any change, or None if it is new."""
+        old_path = self.overlay.origin(path)
+        if entry_at(self.held, old_path) is not Entry.FILE:
+            return None
+        return self.held.whole(old_path)
+
+    def content(self, path: str) -> bytes:
+        """Return a file's bytes, however many, or none if there is no such plain file."""
+        if entry_at(self.overlay, path) is not Entry.FILE:
+            return b""
+        return self.overlay.written.get(path) or self.original(path) or b""
 
     def written(self) -> dict[str, bytes]:
-        """The files that are new, or differ from what they were."""
+        """Return the bytes of the files that are new, or differ from what they were."""
         return {path: raw for path, raw in self.overlay.written.items() if raw != self.original(path)}
 
     def now(self, record: Record) -> Record:
-        """The whole file that a record is, or is in, as it is now. It is not for a file of lines."""
+        """Return the whole file that a record is, or is in, as it is now. It is not for a file of lines."""
         path = self.path_now(record.path)
         if path == record.path and path not in self.overlay.written and not record.keys:
             return record
         return self.read(path, record.kind)
 
     def read(self, path: str, kind: Kind) -> Record:
-        """The file at a path as it is now, even if no world lists it."""
+        """Return the file at a path as it is now, even if no state lists it."""
         return self.config.reader(kind).content(path, base_name(path), self.content(path))
 
-    def is_taken(self, path: str) -> bool:
-        """Whether anything is or was at a path, even a file that git ignores."""
-        on_disk = self._root is not None and os.path.lexists(self._root / path)
-        return on_disk or entry_at(self.overlay, path) is not None or path in self._moved_to
+    # Names
 
-    def _alike(self, path: str) -> list[str]:
-        """The names, past and present, in a path's folder that are its own but for letter case."""
-        if (folder := parent(path)) not in self._spellings:
+    def is_taken(self, path: str) -> bool:
+        """Tell whether anything is or was at a path, even a file that git ignores."""
+        is_on_disk = self._disk_root is not None and os.path.lexists(self._disk_root / path)
+        return is_on_disk or entry_at(self.overlay, path) is not None or path in self._moved_to
+
+    def _spellings_of(self, path: str) -> list[str]:
+        """Return the names, past and present, in a path's folder that are its own but for letter case."""
+        folder = parent(path)
+        if folder not in self._spellings:
             self._spellings[folder] = {}
             with suppress(Malformed):
                 self._spellings[folder] = by_folded(self.overlay.list(folder))
         return self._spellings[folder].setdefault(folded(base_name(path)), [])
 
-    def _note_names(self, path: str) -> None:
+    def _note_spellings(self, path: str) -> None:
+        """Add the names in a new path to the spellings of those folders that were listed already."""
         while path:
-            if parent(path) in self._spellings and base_name(path) not in (alike := self._alike(path)):
-                alike.append(base_name(path))
+            if parent(path) in self._spellings:
+                spellings = self._spellings_of(path)
+                if base_name(path) not in spellings:
+                    spellings.append(base_name(path))
             path = parent(path)
 
-    def twin(self, path: str, instead_of: str = "") -> str | None:
-        """What stands at a path in another letter case, other than `instead_of`."""
-        alike = (join(parent(path), name) for name in self._alike(path))
-        return next((e for e in alike if e not in (path, instead_of) and entry_at(self.overlay, e)), None)
+    def _twin(self, path: str, instead_of: str = "") -> str | None:
+        """Return what exists at this path in another letter case, other than `instead_of`."""
+        for name in self._spellings_of(path):
+            other = join(parent(path), name)
+            if other not in (path, instead_of) and entry_at(self.overlay, other):
+                return other
+        return None
 
     def is_taken_in_any_case(self, path: str) -> bool:
-        return self.is_taken(path) or self.twin(path) is not None
+        return self.is_taken(path) or self._twin(path) is not None
 
     def unportable(self, path: str, instead_of: str = "") -> str | None:
-        """Why the names that a path would add could not be checked out on every system, if so."""
+        """Return why some system could not check out the names that a path would add, or None."""
         while entry_at(self.overlay, path) is None:
-            if reason := objection(base_name(path)):
+            reason = objection(base_name(path))
+            if reason:
                 return f"{reason}, so nobody could check out {quoted(path, 300)} there"
-            if other := self.twin(path, instead_of):
-                return f"To Windows and macOS, {quoted(path, 300)} is the same as {quoted(other, 300)}"
+            twin = self._twin(path, instead_of)
+            if twin:
+                return f"To Windows and macOS, {quoted(path, 300)} is the same as {quoted(twin, 300)}"
             path = parent(path)
         return None
 
     def require_portable(self, path: str, instead_of: str = "") -> None:
-        if reason := self.unportable(path, instead_of):
+        """Raise `Refused` unless every system could check out a new path, which replaces `instead_of`."""
+        reason = self.unportable(path, instead_of)
+        if reason:
             raise Refused(f"{reason}.", hint="Choose another name.")
 
     def free_name(self, folder: str, stem: str, first: int = 1, barred: Container[str] = ()) -> str:
-        """`<stem>.md`, or with `-2`, `-3`… if that name is `barred`, or in the folder in any letter case."""
-        return free_name(
-            stem, lambda name: name in barred or self.is_taken_in_any_case(join(folder, name)), first
-        )
+        """Return `<stem>.md`, with `-2`, `-3`… if that is `barred`, or in the folder in any letter case."""
+
+        def is_unavailable(name: str) -> bool:
+            return name in barred or self.is_taken_in_any_case(join(folder, name))
+
+        return free_name(stem, is_unavailable, first)
 
     def claim(self, path: str, instead_of: str = "") -> None:
-        """Raises `Refused` unless a file can be made at a path."""
+        """Raise `Refused` unless a file can be made at a path, or moved there from `instead_of`."""
         # Where letter case makes no difference, a file is already at its own name in another case.
-        respelled = path.casefold() == instead_of.casefold() and entry_at(self.overlay, path) is None
-        if self.is_taken(path) and not respelled:
+        is_respelling = path.casefold() == instead_of.casefold() and entry_at(self.overlay, path) is None
+        if self.is_taken(path) and not is_respelling:
             raise Refused(f"{path} exists already, and lorelint never overwrites it.")
         if path in self.ignored:
             raise Refused(f"Git would ignore {path}, so it would never be committed. Change `.gitignore`.")
         if len(os.fsencode(base_name(path))) > _LONGEST_NAME:
             raise Refused(f"A file's name may be {_LONGEST_NAME} bytes long, and this one would be longer.")
-        folder = path
-        while folder := parent(folder):
-            if (entry := entry_at(self.overlay, folder)) not in (None, Entry.FOLDER):
-                raise Refused(f"{folder} is {entry and entry.value}, so lorelint writes nothing in it.")
+        folder = parent(path)
+        while folder:
+            entry = entry_at(self.overlay, folder)
+            if entry is not None and entry is not Entry.FOLDER:
+                raise Refused(f"{folder} is {entry.value}, so lorelint writes nothing in it.")
+            folder = parent(folder)
+
+    # Writing files
 
     def put(self, path: str, content: bytes) -> None:
-        """Gives a file these bytes, whether or not it exists."""
+        """Give a file these bytes, whether or not it exists."""
         entry = entry_at(self.overlay, path)
         if entry is None:
             self.claim(path)
-            self._note_names(path)
+            self._note_spellings(path)
         elif entry is not Entry.FILE:
             raise Refused(f"{path} is {entry.value}, so lorelint does not write to it.")
         self.overlay.write(path, content)
         self.log.append(path)
 
     def create(self, path: str, text: str) -> None:
-        """Makes a file under a new name. `put` also takes one that is unportable, to bring a file back."""
+        """Make a file under a new name. `put` also takes one that is unportable, to bring a file back."""
         self.require_portable(path)
         self.claim(path)
         self.put(path, _encoded(b"", text))
 
     def rewrite(self, path: str, text: str) -> None:
-        """Gives a file new text, in the BOM and line ends that it has."""
+        """Give a file new text, with the BOM and the line ends that it has."""
         self.put(path, _encoded(self.content(path), text))
 
-    def content(self, path: str) -> bytes:
-        """A file's bytes, however many, or none if there is no such plain file."""
-        if entry_at(self.overlay, path) is not Entry.FILE:
-            return b""
-        return self.overlay.written.get(path) or self.original(path) or b""
-
     def append_line(self, path: str, line: str) -> None:
-        old = self.content(path)
-        end = b"\r\n" if b"\r\n" in old[-2000:] else b"\n"
-        gap = end if old and not old.endswith(b"\n") else b""
-        self.put(path, old + gap + _encoded(b"", line) + end)
+        """Add a line to a file, with the line end that its last lines have."""
+        content = self.content(path)
+        line_end = b"\r\n" if b"\r\n" in content[-2000:] else b"\n"
+        if content and not content.endswith(b"\n"):
+            content += line_end
+        self.put(path, content + _encoded(b"", line) + line_end)
 
     def move(self, old: str, new: str) -> None:
-        """Moves a file, or a folder with all that it holds."""
+        """Move a file, or a folder with all that it holds."""
         if within(new, old):
             raise Refused(f"{old} cannot be moved into itself.")
         self.require_portable(new, instead_of=old)
         self.claim(new, instead_of=old)
         if entry_at(self.overlay, old) is Entry.FOLDER:
             self._spellings.clear()
-        self._note_names(new)
-        if entry_at(self.held, self.overlay.origin(old)) is not None:
+        self._note_spellings(new)
+        is_on_disk = entry_at(self.held, self.overlay.origin(old)) is not None
+        if is_on_disk:
             self.moves.append((old, new))
         self.overlay.move(old, new)
         self._moved_to[old] = new
         self.log += (old, new)
 
-    def edited(
-        self, edits: Mapping[Record, Mapping[KeyPath, object]], names_files: bool = False
-    ) -> dict[str, bytes]:
-        """What each file would hold with these fields replaced or added. Nothing is changed.
+    # Writing fields
 
-        With `names_files`, a refusal says which of them it is about.
+    def edited(self, edits: FieldEdits, names_files: bool = False) -> dict[str, bytes]:
+        """Return the bytes that each file would hold with these fields replaced or added. Change nothing.
+
+        With `names_files`, a refusal says which file it is about.
         """
-        found = {}
+        contents = {}
         for path, records in grouped(edits, lambda record: self.path_now(record.path)).items():
             try:
-                found[path] = self._edited_file(path, records, edits)
+                contents[path] = self._edited_file(path, records, edits)
             except Refused as refusal:
-                if not names_files or records[0].path in refusal.message:
+                if not names_files or isinstance(refusal, UneditableFile):
                     raise
                 raise Refused(f"In {path}: {refusal.message}", hint=refusal.hint or "") from None
-        return found
+        return contents
 
-    def _edited_file(
-        self, path: str, records: list[Record], edits: Mapping[Record, Mapping[KeyPath, object]]
-    ) -> bytes:
+    def _edited_file(self, path: str, records: list[Record], edits: FieldEdits) -> bytes:
+        """Return the bytes of one file with the edits of its `records` made."""
         # A file in two collections has a record in each, and both stand for the same text.
-        by_line: dict[int, dict[KeyPath, object]] = {}
+        values_by_line: dict[int, dict[KeyPath, object]] = {}
         for record in records:
-            by_line.setdefault(record.line, {}).update(
-                {(*record.keys, *keys): value for keys, value in edits[record].items()}
-            )
+            values = values_by_line.setdefault(record.line, {})
+            for keys, value in edits[record].items():
+                values[(*record.keys, *keys)] = value
         reader = self.config.reader(records[0].kind)
         if not reader.kind.format.is_lines:
-            text = with_values(reader, self.now(records[0]), by_line[1]).text
-            return _encoded(self.content(path), text)
+            edited = with_values(reader, self.now(records[0]), values_by_line[1])
+            return _encoded(self.content(path), edited.text)
         lines = self.content(path).split(b"\n")
-        for entry in reader.lines(self.overlay, path, Entry.FILE):
-            if entry.line in by_line:
-                text = with_values(reader, entry, by_line[entry.line]).text
-                lines[entry.line - 1] = lines[entry.line - 1].replace(entry.text.encode(), text.encode())
+        for record in reader.lines(self.overlay, path, Entry.FILE):
+            if record.line in values_by_line:
+                edited = with_values(reader, record, values_by_line[record.line])
+                index = record.line - 1
+                lines[index] = lines[index].replace(record.text.encode(), edited.text.encode())
         return b"\n".join(lines)
 
     def set(self, record: Record, values: Mapping[KeyPath, object]) -> None:
-        """Replaces or adds fields, and leaves every other byte alone."""
+        """Replace or add fields, and leave every other byte alone."""
         for path, content in self.edited({record: values}).items():
             self.put(path, content)
 
     def append_entry(self, record: Record, keys: KeyPath, entry: Mapping[str, object]) -> None:
+        """Add a group of fields to the end of the list at a key path."""
         record = self.now(record)
-        self.rewrite(record.path, with_entry(self.config.reader(record.kind), record, keys, entry).text)
+        edited = with_entry(self.config.reader(record.kind), record, keys, entry)
+        self.rewrite(record.path, edited.text)
 
 
 def _encoded(like: bytes, text: str) -> bytes:
+    """Encode a text with the BOM and the line ends of some other bytes."""
     try:
         return encode_like(like, text)
     except UnicodeError:

@@ -263,7 +263,11 @@ def _cut_value_problem(record: Record, keys: KeyPath, span: Span, whole_text: st
         # Only a collection's fixes are made together. Elsewhere the next span is looked for anew.
         fix = Fix((Rewrite(spliced(record.text, [replacement])),), safe=False)
     message = f"this is read as {quoted(value_at(record.data, keys))}, since `#` starts a comment"
-    hint = f"Write {quoted(written, 300)}. If the rest is a comment, put a space after the `#`."
+    hint = f"Write {quoted(written, 300)}."
+    # An append-only collection refuses to let `#12` become a comment, which could then be deleted.
+    _, _, lost_end = whole_text.partition(" #")
+    if not (record.kind.collection and record.kind.append_only and lost_end[:1].isdigit()):
+        hint += " If the rest is a comment, put a space after the `#`."
     return Problem(Place(keys, span=span), message, hint, fix)
 
 

@@ -37,6 +37,11 @@ def typed(tmp_path, path, text, properties, settings=""):
         ("1,5", NUMBER, "unsafe"),
         ("5'", NUMBER, "unsafe"),
         ('"No"', {"type": ["string", "boolean"], "minLength": 3}, "unsafe"),
+        ("not able", {"enum": ["notable"]}, "unsafe"),
+        ("nowhere", {"enum": ["now here"]}, "unsafe"),
+        ("A'", {"enum": ["A", "B"]}, "unsafe"),
+        ("“A’", {"enum": ["A", "B"]}, "unsafe"),
+        ("no'", {"type": "boolean"}, "unsafe"),
         ("1 0", {"enum": ["10"]}, None),
         ("Maße", {"enum": ["masse"]}, None),
         ("None", {"enum": [None, "low"]}, None),
@@ -57,12 +62,25 @@ def test_a_value_that_could_mean_something_else_is_kept(tmp_path, written, field
         ("“−3”", NUMBER, "-3"),
         ("yes", {"type": "boolean"}, "true"),
         ("“Shut”", {"enum": ["shut"]}, "shut"),
+        ('" In Use "', {"enum": ["in use"]}, '"in use"'),
+        ("well–known", {"enum": ["well-known"]}, "well-known"),
+        ("a'", {"enum": ["A", "A'"]}, '"A\'"'),
     ],
 )
 def test_a_value_with_one_meaning_is_mended(tmp_path, written, field, wanted):
     scratch = typed(tmp_path, "a.yaml", f"a: {written}\n", {"a": field})
     fix(scratch.root)
     assert scratch.read("a.yaml") == f"a: {wanted}\n"
+
+
+@pytest.mark.parametrize(
+    ("end", "settings", "is_offered"),
+    [("#3", "", True), ("#old", "append_only = true", True), ("#3", "append_only = true", False)],
+)
+def test_a_cut_value_is_called_a_comment_only_where_history_allows_it(tmp_path, end, settings, is_offered):
+    [found] = typed(tmp_path, "a.yaml", f"a: gate {end}\n", {"a": {"type": "string"}}, settings).check()
+    assert found.rule == "cut-value"
+    assert ("put a space" in found.hint) is is_offered
 
 
 @pytest.mark.parametrize("weight", ["0,6", '"0.60"', '".6"'])

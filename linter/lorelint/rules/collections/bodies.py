@@ -13,32 +13,53 @@ from lorelint.records.record import Record
 from lorelint.records.references import naming_at
 from lorelint.records.state import State
 from lorelint.records.units import Unit
+from lorelint.regex import regex
 from lorelint.rules.rule import Problem, Repair, rule
 from lorelint.sources.snapshot import Entry, base_name, parent
 from lorelint.wording import command_line, nearest, numbers_differ, quoted, suggestion
 
+# One or more `../`, and then a path with a folder in it.
+_ABOVE_THE_ROOT = regex(r"(?:\.\./)++(.+/.+)")
+# An ending such as `.md` or `.png`. A route may end in `.html`.
+_FILE_ENDING = regex(r"(?i)\.(?!html?$)[a-z][a-z0-9]{0,7}$")
+# `./`, `../`, and `@site/` or `~/`, which stand for a folder that only the site's settings know.
+_LEADING_FOLDERS = regex(r"^(?:(?:\.\.?|@\w*|~)/)+")
+
 
 def _target(link: Link, source: str, state: State) -> str | None:
-    ask = state.wikilink_target if link.is_wiki else state.path_target
-    path = ask(parent(source), link.name) if link.name else source
-    # With a `..` too many, a link leaves the root and then names one of the root's own files.
-    inside = path and path[0] == "." and re.fullmatch(r"(?:\.\./)++(.+/.+)", path)
-    return None if inside and state.entry(inside[1]) is Entry.FILE else path
+    """Return the path that a link in the file `source` leads to, or None if it leads nowhere."""
+    if not link.name:
+        return source
+    if link.is_wiki:
+        path = state.wikilink_target(parent(source), link.name)
+    else:
+        path = state.path_target(parent(source), link.name)
+    if path and path.startswith("../"):
+        # With a `..` too many, a link leaves the root and then names one of the root's own files.
+        from_root = _ABOVE_THE_ROOT.fullmatch(path)
+        if from_root and state.entry(from_root[1]) is Entry.FILE:
+            return None
+    return path
 
 
-def _name_for(path: str | None, link: Link, record: Record, state: State) -> str | None:
-    """What the link would have to say to lead to a file."""
-    for name in names_for(path, record.path, link) if path else ():
-        if _target(link._replace(name=name), record.path, state) == path:
-            return None if link.is_wiki and set(name) & set("#|[]") else link.spelled(name, record.text)
+def _name_for(path: str, link: Link, record: Record, state: State) -> str | None:
+    """Return what a link would have to say to lead to a file, if it can."""
+    for name in names_for(path, record.path, link):
+        if _target(link._replace(name=name), record.path, state) != path:
+            continue
+        if link.is_wiki and any(mark in name for mark in "#|[]"):
+            return None
+        return link.spelled(name, record.text)
     return None
 
 
 def _is_of_another_folder(name: str, path: str) -> bool:
-    """`api/index.md` is known by its folder, so `blog/index.md` is not that page moved."""
-    said, its = (base_name(parent(each)).lower() for each in (name, path))
-    is_index = base_name(name).lower().partition(".")[0] in ("index", "_index", "readme")
-    return is_index and said not in ("", ".", "..", its)
+    """Tell whether a link names an index page, such as `api/index.md`, and a path is another folder's."""
+    stem = base_name(name).lower().partition(".")[0]
+    if stem not in ("index", "_index", "readme"):
+        return False
+    named_folder = base_name(parent(name)).lower()
+    return named_folder not in ("", ".", "..", base_name(parent(path)).lower())
 
 
 def _written_path(link: Link, record: Record) -> str:
@@ -72,11 +93,13 @@ def _link_fix(link: Link, record: Record, path: str, meant: str) -> Fix | None:
 
 
 def _no_file_hint(link: Link, record: Record, state: State) -> str:
+    """Return the hint for a broken link when no file has its name."""
     if link.name.startswith("www."):
         return "If it is a web address, put `https://` before it."
-    line = re.fullmatch(r"(.+):(\d+)", link.name)
-    if line and not link.is_wiki:
-        return f"To link to a line, write {quoted(f'{line[1]}#L{line[2]}', 300)}."
+    with_line = re.fullmatch(r"(.+):(\d+)", link.name)
+    if with_line and not link.is_wiki:
+        file, line = with_line.groups()
+        return f"To link to a line, write {quoted(f'{file}#L{line}', 300)}."
     close = nearest(base_name(link.name.rstrip("/")).removesuffix(".md"), state.file_names())
     if close:
         path = state.wikilink_target(parent(record.path), close)
@@ -87,12 +110,14 @@ def _no_file_hint(link: Link, record: Record, state: State) -> str:
 
 
 def _no_file(link: Link, record: Record, state: State) -> Problem:
+    """Return the problem of a link that leads to no file, with a fix if just one file has its name."""
     place = Place(span=link.span)
     message = f"there is no file {quoted(link.name, 300)} for this link to lead to"
-    unstaged = state.disk and _target(link, record.path, state.disk())
-    if unstaged:
-        hint = f"It is written, but not staged. Run `git add {command_line(unstaged)}`."
-        return Problem(place, message, hint)
+    if state.disk:
+        unstaged = _target(link, record.path, state.disk())
+        if unstaged:
+            hint = f"It is written, but not staged. Run `git add {command_line(unstaged)}`."
+            return Problem(place, message, hint)
     namesake = state.only_file(base_name(link.name.rstrip("/")))
     meant = _proposal(namesake, link, record, state)
     if namesake and meant:
@@ -102,38 +127,53 @@ def _no_file(link: Link, record: Record, state: State) -> Problem:
 
 
 def _no_heading(link: Link, path: str, headings: Headings) -> Problem:
+    """Return the problem of a link whose file lacks the heading or block after its `#`."""
     where = quoted(path, 300) if link.name else "this file"
     thing = "block" if link.fragment.startswith("^") else "heading"
-    otherwise = f"Name a {thing} that it has, or take away the part from `#` on."
+    last_resort = f"Name a {thing} that it has, or take away the part from `#` on."
     if link.is_wiki:
-        hint = suggestion(link.fragment, headings.titles, otherwise)
+        hint = suggestion(link.fragment, headings.titles, last_resort)
     else:
         # The heading `Version 1.2` is `#version-12`, which is not another number.
-        hint = suggestion(slug(link.fragment), headings.slugs, otherwise)
+        hint = suggestion(slug(link.fragment), headings.slugs, last_resort)
     message = f"{where} has no {thing} {quoted(link.fragment)} for this link to lead to"
     return Problem(Place(span=link.span), message, hint)
 
 
 def _leads_loosely(link: Link, record: Record, state: State) -> bool:
-    """Whether a link that names no file from its own folder may work in a site, in Obsidian or by an id."""
+    """Tell whether a link that names no file from its own folder may work in a site, in Obsidian or by id."""
     if link.is_wiki:
-        return bool(record.kind.id and state.record_path(record.kind.key, link.name))
-    is_route = not re.search(r"(?i)\.(?!html?$)[a-z][a-z0-9]{0,7}$", link.name)
-    # `@site/` and `~/` stand for a folder that only the site's settings know.
-    tail = re.sub(r"^(?:(?:\.\.?|@\w*|~)/)+", "", link.name)
-    return is_route or state.wikilink_target("", tail) is not None
+        return record.kind.id is not None and state.record_path(record.kind.key, link.name) is not None
+    if not _FILE_ENDING.search(link.name):
+        return True  # It is a route, which only the site can follow.
+    return state.wikilink_target("", _LEADING_FOLDERS.sub("", link.name)) is not None
 
 
-def _fault(link: Link, record: Record, state: State) -> Problem | None:
+def _link_problem(link: Link, record: Record, state: State) -> Problem | None:
     if link.never_reported:
         return None
-    if (path := _target(link, record.path, state)) is None:
-        is_loose = record.kind.collection and record.kind.collection.loose_links
-        return None if is_loose and _leads_loosely(link, record, state) else _no_file(link, record, state)
-    headings = state.headings_in(path) if link.fragment else None
-    if headings and headings.find(link.fragment, link.is_wiki) is None:
-        return _no_heading(link, path, headings)
+    path = _target(link, record.path, state)
+    if path is None:
+        collection = record.kind.collection
+        if collection and collection.loose_links and _leads_loosely(link, record, state):
+            return None
+        return _no_file(link, record, state)
+    if link.fragment:
+        headings = state.headings_in(path)
+        if headings and headings.find(link.fragment, link.is_wiki) is None:
+            return _no_heading(link, path, headings)
     return None
+
+
+def _field_link_problems(record: Record, state: State) -> Iterator[Problem]:
+    """Yield the problems of the wikilinks in fields, but for those that are declared as references."""
+    for keys, _, link in links_in_fields(record.data):
+        if naming_at(record.kind, keys):
+            continue
+        problem = _link_problem(link, record, state)
+        if problem:
+            # The link's offsets count from the start of its field's value, so they are of no use here.
+            yield problem._replace(place=Place(keys), fix=None)
 
 
 # Its fixes go by offsets, so they wait for those that move text or files.
@@ -151,17 +191,17 @@ def broken_link(record: Record, unit: Unit) -> Iterator[Problem]:
     if not has_links(record.kind) or record.prose is None or record.keys:
         return
     if record.kind.collection and record.kind.collection.field_links:
-        for keys, _, link in links_in_fields(record.data):
-            if not naming_at(record.kind, keys) and (problem := _fault(link, record, unit.state)):
-                yield problem._replace(place=Place(keys), fix=None)
+        yield from _field_link_problems(record, unit.state)
     for link in links_in(record.text, record.body_start):
-        if problem := _fault(link, record, unit.state):
+        problem = _link_problem(link, record, unit.state)
+        if problem:
             yield problem
 
 
-def _plain(heading: str) -> str:
-    """A colon or an emoji does not make it another heading. `C++` and `C#` are two."""
-    return "-".join(slug(heading.replace("+", "p").replace("#", "s")).replace("-", " ").split()) or heading
+def _heading_key(heading: str) -> str:
+    """Return a heading as it is compared: a colon or an emoji makes no difference, but `C++` is not `C#`."""
+    words = slug(heading.replace("+", "p").replace("#", "s")).replace("-", " ").split()
+    return "-".join(words) or heading
 
 
 @rule("missing-heading", Severity.ERROR, "record")
@@ -173,16 +213,22 @@ def missing_heading(record: Record, unit: Unit) -> Iterator[Problem]:
 
     Add the heading, or correct its spelling.
     """
-    wanted = record.kind.collection.headings if record.kind.collection else ()
-    if not wanted or record.prose is None or record.keys:
+    collection = record.kind.collection
+    if not collection or not collection.headings or record.prose is None or record.keys:
         return
-    found = {_plain(title(each)): each for each in Headings(record.text, record.body_start).all}
-    names = {_plain(name.lstrip("# ")): name.lstrip("# ") for name in wanted}
-    spare = [title(each) for key, each in found.items() if key not in names]
-    for name in (name for key, name in names.items() if key not in found):
-        close = nearest(name, spare)
-        hint = f"Is {quoted(close)} meant to be it?" if close else f"Add the line {quoted(f'## {name}')}."
-        yield Problem(Place(), f"the heading {quoted(name)} is missing", hint, offending=name)
+    present_titles = [title(heading) for heading in Headings(record.text, record.body_start).all]
+    present = {_heading_key(text): text for text in present_titles}
+    required_titles = [heading.lstrip("# ") for heading in collection.headings]
+    required = {_heading_key(text): text for text in required_titles}
+    other_titles = [text for key, text in present.items() if key not in required]
+    for key, text in required.items():
+        if key in present:
+            continue
+        hint = f"Add the line {quoted(f'## {text}')}."
+        close = nearest(text, other_titles)
+        if close:
+            hint = f"Is {quoted(close)} meant to be it?"
+        yield Problem(Place(), f"the heading {quoted(text)} is missing", hint, offending=text)
 
 
 RULES = (broken_link, missing_heading)

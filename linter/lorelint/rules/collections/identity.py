@@ -1,12 +1,14 @@
 """What tells one record of a collection from another: its id, its unique values and its file's name."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from lorelint.documents.field_path import FieldPath
 from lorelint.documents.formats import BY_NAME
 from lorelint.documents.text import composed
 from lorelint.documents.values import ABSENT
-from lorelint.model import Place, Severity, dotted
+from lorelint.model import KeyPath, Place, Severity, dotted
+from lorelint.records.catalog import Repeat
 from lorelint.records.file_names import SLOT
 from lorelint.records.record import Item, Record
 from lorelint.records.units import Unit
@@ -14,6 +16,13 @@ from lorelint.rules import masking
 from lorelint.rules.remedies import matches_pieces
 from lorelint.rules.rule import Problem, rule
 from lorelint.wording import choices, listed, quoted
+
+
+class _SlotValue(NamedTuple):
+    """The value that fills a `{field}` in a collection's `file_name`, and where the record has it."""
+
+    keys: KeyPath
+    text: str
 
 
 @rule("unknown-format", Severity.WARNING, "unknown")
@@ -29,9 +38,15 @@ def unknown_format(file: Record, unit: Unit) -> Iterator[Problem]:
         f"Correct its ending, or give the collection a `format` ({choices(BY_NAME)}), "
         f"or add {quoted(f'!{file.path}', 300)} to its `files`."
     )
-    yield Problem(
-        Place(), "lorelint cannot tell this file's format from its name, so it was not checked", hint
-    )
+    message = "lorelint cannot tell this file's format from its name, so it was not checked"
+    yield Problem(Place(), message, hint)
+
+
+def _can_have_fields(record: Record) -> bool:
+    """Tell whether a record is a group of fields, and not a lone value, a bare page or a file of records."""
+    if record.kind.records:
+        return isinstance(record, Item) and record.lone is ABSENT
+    return bool(record.regions)
 
 
 @rule("missing-id", Severity.ERROR, "record")
@@ -44,16 +59,34 @@ def missing_id(record: Record, unit: Unit) -> Iterator[Problem]:
     Give the record an id of its own, or correct the field's name.
     """
     kind = record.kind
-    if not (kind.id and kind.collection) or (record.id or "").strip() or record.is_damaged:
+    if not kind.id or not kind.collection or (record.id or "").strip():
         return
-    is_record = isinstance(record, Item) and record.lone is ABSENT if kind.records else bool(record.regions)
-    if not is_record or record.is_spoiled(kind.id.steps[0]):
+    # A fault in the file, or in that field, is reported already.
+    if record.is_damaged or not _can_have_fields(record) or record.is_spoiled(kind.id.steps[0]):
         return
     field = kind.collection.id or ""
     if unit.state.unused_fields(kind.key).get(field):
         return  # The setting misspells a field that the records have, and is reported once.
     hint = f"Give it a value for {quoted(field)} that no other record has."
     yield Problem(Place(), f"this record has no {quoted(field)}, so nothing can refer to it", hint)
+
+
+def _repeat_problem(record: Record, repeat: Repeat) -> Problem:
+    values = []
+    statements = []
+    for keys in repeat.keys:
+        value = record.as_text(keys, record.get(*keys))
+        values.append(value)
+        statements.append(f"`{dotted(keys)}` is {quoted(value)}")
+    if repeat.first_path == record.path:
+        other_place = f"on line {repeat.first_line}"
+    else:
+        other_place = f"in {quoted(repeat.first_path, 300)}, line {repeat.first_line}"
+    if repeat.first_label and repeat.first_label != record.label:
+        other_place = f"in {repeat.first_label}, {other_place}"
+    message = f"{listed(statements, 'and')} here, and also {other_place}"
+    hint = "Give one of the two another value. If one is a copy, keep the better one."
+    return Problem(Place(repeat.keys[0]), message, hint, offending=" ".join(values))
 
 
 @rule("duplicate-value", Severity.ERROR, "record", masking=masking.CLASH)
@@ -65,20 +98,23 @@ def duplicate_value(record: Record, unit: Unit) -> Iterator[Problem]:
 
     Give the later record a value of its own, or delete it if it is a copy.
     """
-    declared = record.kind.collection
-    if not (declared and record.fields and (declared.id or declared.unique)):
+    collection = record.kind.collection
+    if not collection or not record.fields or not (collection.id or collection.unique):
         return
-    for keys, path, line, label in unit.state.repeats_in(record.kind.key, record.path).get(
-        record.position, ()
-    ):
-        values = [record.as_text(each, record.get(*each)) for each in keys]
-        said = listed(
-            [f"`{dotted(each)}` is {quoted(value)}" for each, value in zip(keys, values, strict=True)], "and"
-        )
-        place = f"on line {line}" if path == record.path else f"in {quoted(path, 300)}, line {line}"
-        other = f"in {label}, {place}" if label and label != record.label else place
-        hint = "Give one of the two another value. If one is a copy, keep the better one."
-        yield Problem(Place(keys[0]), f"{said} here, and also {other}", hint, offending=" ".join(values))
+    repeats = unit.state.repeats_in(record.kind.key, record.path)
+    for repeat in repeats.get(record.position, ()):
+        yield _repeat_problem(record, repeat)
+
+
+def _slot_values(template: str, record: Record) -> dict[str, _SlotValue] | None:
+    """Return the first value of each field that a `file_name` names, or None if one has no valid value."""
+    slots = {}
+    for field in SLOT.findall(template):
+        keys, value = next(FieldPath.of(field).values(record.fields), ((), None))
+        if value is None:
+            return None
+        slots[field] = _SlotValue(keys, record.as_text(keys, value))
+    return slots
 
 
 @rule("name-mismatch", Severity.ERROR, "record")
@@ -91,25 +127,27 @@ def name_mismatch(record: Record, unit: Unit) -> Iterator[Problem]:
     Correct the field, or rename the file with `lorelint rename`, which carries links and references
     along.
     """
-    template = record.kind.collection and record.kind.collection.file_name
-    if not template or not record.fields:
+    collection = record.kind.collection
+    if not collection or not collection.file_name or not record.fields:
         return
-    found = {
-        name: next(FieldPath.of(name).values(record.fields), ((), None)) for name in SLOT.findall(template)
-    }
-    if any(value is None for _, value in found.values()):
+    slots = _slot_values(collection.file_name, record)
+    if slots is None:
         return
-    pieces = [SLOT.sub(lambda slot: record.as_text(*found[slot[1]]), piece) for piece in template.split("*")]
+    # The template is split before it is filled, since a `*` in a field's value is only itself.
+    pieces = [SLOT.sub(lambda slot: slots[slot[1]].text, piece) for piece in collection.file_name.split("*")]
     wanted = "*".join(pieces)
-    name = "/".join(composed(record.path).split("/")[-wanted.count("/") - 1 :])
-    if not matches_pieces([piece.casefold() for piece in pieces], name.casefold()):
-        fields = choices(found, "and")
-        message = f"this file is named {quoted(name, 300)}, but should be {quoted(wanted, 300)}"
-        hint = "Rename it with `lorelint rename`" + (f", or correct {fields}." if found else ".")
-        keys = next((keys for keys, _ in found.values()), ())
-        yield Problem(
-            Place(keys), message + (f", going by {fields}" if found else ""), hint, offending=wanted
-        )
+    depth = wanted.count("/") + 1
+    name = "/".join(composed(record.path).split("/")[-depth:])
+    if matches_pieces([piece.casefold() for piece in pieces], name.casefold()):
+        return
+    message = f"this file is named {quoted(name, 300)}, but should be {quoted(wanted, 300)}"
+    if not slots:
+        yield Problem(Place(), message, "Rename it with `lorelint rename`.", offending=wanted)
+        return
+    fields = choices(slots, "and")
+    first_slot = next(iter(slots.values()))
+    hint = f"Rename it with `lorelint rename`, or correct {fields}."
+    yield Problem(Place(first_slot.keys), f"{message}, going by {fields}", hint, offending=wanted)
 
 
 RULES = (unknown_format, missing_id, duplicate_value, name_mismatch)

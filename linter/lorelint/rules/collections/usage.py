@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from lorelint.documents.values import is_own
 from lorelint.model import Place, Severity
-from lorelint.records.kinds import Kind
 from lorelint.records.record import Record
 from lorelint.records.state import State
 from lorelint.records.units import Unit
@@ -14,74 +14,121 @@ from lorelint.rules.rule import Problem, rule
 from lorelint.settings import Collection
 from lorelint.wording import quoted
 
-Slip = tuple[str, str, str, str]
-"""A setting, the text at fault in it, a message and a hint."""
+
+class _Unused(NamedTuple):
+    """A setting that does nothing."""
+
+    setting: str
+    """Its path in the settings, such as `collections[0].files[1]`."""
+    text: str
+    """The part of it that is at fault."""
+    message: str
+    hint: str
 
 
-def _hint(meant: str | None, otherwise: str) -> str:
-    return f"Did you mean {quoted(meant, 300)}?" if meant else otherwise
+def _hint(meant: str | None, last_resort: str) -> str:
+    if meant:
+        return f"Did you mean {quoted(meant, 300)}?"
+    return last_resort
 
 
-def _patterns(here: str, declared: Collection, key: str, state: State) -> Iterator[Slip]:
-    otherwise = "Write it from the root, or remove it. Pictures, and files that git ignores, do not count."
-    for pattern, meant in state.unused_patterns(key).items():
-        message = f"the pattern {quoted(pattern, 300)} matches no file"
-        yield f"{here}.files[{declared.files.index(pattern)}]", pattern, message, _hint(meant, otherwise)
+class _CollectionSettings:
+    """Finds what does nothing in one of the `[[collections]]`."""
 
+    def __init__(self, state: State, index: int, collection: Collection, key: str) -> None:
+        self._state = state
+        self._collection = collection
+        self._key = key
+        self._path = f"collections[{index}]"
+        self._name = quoted(collection.name or collection.patterns[0])
 
-def _fields(here: str, declared: Collection, key: str, state: State) -> Iterator[Slip]:
-    name = quoted(declared.name or declared.patterns[0])
-    for path, hint in state.unused_records(key).items():
-        yield f"{here}.records", path, f"no file of {name} holds records at {quoted(path)}", hint or ""
-    unused = state.unused_fields(key)
-    for setting, path in named_fields(state.settings, declared):
-        if path in unused:
-            word = "back" if setting.endswith(".back") else re.findall(r"\w+", setting)[2]
-            nor = ", nor its schema" * bool(declared.schema)
-            message = f"`{word}` names {quoted(path)}, which no record of {name} has{nor}"
-            otherwise = "Correct it, or remove it. If records will have it later, add it to a `schema`."
-            yield setting, path, message, _hint(unused[path], otherwise)
-    for path, states in declared.frozen_when.items():
-        for frozen_value in (frozen_value for frozen_value in states if f"{path}={frozen_value}" in unused):
-            message = f"{quoted(frozen_value)} freezes nothing, because no record of {name} has it as its {quoted(path)}"
-            hint = _hint(
-                unused[f"{path}={frozen_value}"], "Correct it, or add it to the field's values in the schema."
-            )
-            yield f"{here}.frozen_when.{path}", frozen_value, message, hint
+    def unused(self) -> Iterator[_Unused]:
+        yield from self._patterns()
+        yield from self._records()
+        yield from self._fields()
+        yield from self._frozen_values()
+        yield from self._mutable()
+        yield from self._body_settings()
 
-
-def _slips(here: str, declared: Collection, kind: Kind, state: State) -> Iterator[Slip]:
-    yield from _patterns(here, declared, kind.key, state)
-    yield from _fields(here, declared, kind.key, state)
-    if declared.mutable and not declared.append_only:
-        message = "`mutable` frees fields in a collection that is `append_only`, and this one is not"
-        yield (
-            f"{here}.mutable",
-            "mutable",
-            message,
-            "Add `append_only = true` to guard its history, or remove it.",
+    def _patterns(self) -> Iterator[_Unused]:
+        last_resort = (
+            "Write it from the root, or remove it. Pictures, and files that git ignores, do not count."
         )
-    for word, is_set in (("links", declared.links), ("headings", declared.headings)):
-        if is_set and state.lacks_markdown(kind.key):
-            message = f"`{word}` is about the body of a Markdown file, and this collection has none"
-            yield (
-                f"{here}.{word}",
-                word,
-                message,
-                "Remove it, or correct the collection's `files` or `format`.",
-            )
+        for pattern, meant in self._state.unused_patterns(self._key).items():
+            setting = f"{self._path}.files[{self._collection.files.index(pattern)}]"
+            message = f"the pattern {quoted(pattern, 300)} matches no file"
+            yield _Unused(setting, pattern, message, _hint(meant, last_resort))
+
+    def _records(self) -> Iterator[_Unused]:
+        for field, hint in self._state.unused_records(self._key).items():
+            message = f"no file of {self._name} holds records at {quoted(field)}"
+            yield _Unused(f"{self._path}.records", field, message, hint or "")
+
+    def _fields(self) -> Iterator[_Unused]:
+        unused = self._state.unused_fields(self._key)
+        last_resort = "Correct it, or remove it. If records will have it later, add it to a `schema`."
+        for setting, field in named_fields(self._state.settings, self._collection):
+            if field not in unused:
+                continue
+            message = f"`{_short_name(setting)}` names {quoted(field)}, which no record of {self._name} has"
+            if self._collection.schema:
+                message += ", nor its schema"
+            yield _Unused(setting, field, message, _hint(unused[field], last_resort))
+
+    def _frozen_values(self) -> Iterator[_Unused]:
+        unused = self._state.unused_fields(self._key)
+        last_resort = "Correct it, or add it to the field's values in the schema."
+        for field, values in self._collection.frozen_when.items():
+            for value in values:
+                if f"{field}={value}" not in unused:
+                    continue
+                reason = f"no record of {self._name} has it as its {quoted(field)}"
+                message = f"{quoted(value)} freezes nothing, because {reason}"
+                hint = _hint(unused[f"{field}={value}"], last_resort)
+                yield _Unused(f"{self._path}.frozen_when.{field}", value, message, hint)
+
+    def _mutable(self) -> Iterator[_Unused]:
+        if self._collection.mutable and not self._collection.append_only:
+            message = "`mutable` frees fields in a collection that is `append_only`, and this one is not"
+            hint = "Add `append_only = true` to guard its history, or remove it."
+            yield _Unused(f"{self._path}.mutable", "mutable", message, hint)
+
+    def _body_settings(self) -> Iterator[_Unused]:
+        for name, value in (("links", self._collection.links), ("headings", self._collection.headings)):
+            if value and self._state.lacks_markdown(self._key):
+                message = f"`{name}` is about the body of a Markdown file, and this collection has none"
+                hint = "Remove it, or correct the collection's `files` or `format`."
+                yield _Unused(f"{self._path}.{name}", name, message, hint)
 
 
-def _all_slips(state: State) -> Iterator[Slip]:
-    for number, (declared, by_ending) in enumerate(state.config.collections):
-        yield from _slips(f"collections[{number}]", declared, next(iter(by_ending.values())), state)
-    names = {each.name for each in state.settings.collections}
-    for number, house in enumerate(state.settings.house_rules):
-        # Apart from `x-` fields, which are the writer's own, the game's kinds have what their schemas say.
-        if house.field and house.on not in names and not any(map(is_own, house.field.split("."))):
-            for path, meant in unused_fields([house.field], state.config.schemas[house.on], ()).items():
-                message = f"`field` names {quoted(path)}, which no {house.on} has"
-                yield f"house_rules[{number}].field", path, message, _hint(meant, "Correct it, or remove it.")
+def _short_name(setting: str) -> str:
+    """Return the name of a setting in a table: `unique` for `collections[0].unique[1]`."""
+    if setting.endswith(".back"):
+        return "back"
+    _, _, in_table = setting.partition("].")
+    return re.split(r"\W", in_table)[0]
+
+
+def _unused_house_rule_fields(state: State) -> Iterator[_Unused]:
+    """Yield each house rule's `field` that the schema of a pack's kind lacks."""
+    collection_names = {collection.name for collection in state.settings.collections}
+    for index, house_rule in enumerate(state.settings.house_rules):
+        if not house_rule.field or house_rule.on in collection_names:
+            continue
+        if any(is_own(step) for step in house_rule.field.split(".")):
+            continue  # An `x-` field is the writer's own, and no schema has it.
+        schema = state.config.schemas[house_rule.on]
+        for field, meant in unused_fields([house_rule.field], schema, ()).items():
+            message = f"`field` names {quoted(field)}, which no {house_rule.on} has"
+            hint = _hint(meant, "Correct it, or remove it.")
+            yield _Unused(f"house_rules[{index}].field", field, message, hint)
+
+
+def _unused_settings(state: State) -> Iterator[_Unused]:
+    # The catalogs are in the order of the settings.
+    for index, (key, catalog) in enumerate(state.catalogs.items()):
+        yield from _CollectionSettings(state, index, catalog.declared, key).unused()
+    yield from _unused_house_rule_fields(state)
 
 
 @rule("unused-setting", Severity.WARNING, "settings")
@@ -94,7 +141,7 @@ def unused_setting(file: Record, unit: Unit) -> Iterator[Problem]:
 
     Correct the pattern, the field's name or the value of `frozen_when` in the settings, or remove it.
     """
-    for setting, text, message, hint in _all_slips(unit.state):
+    for setting, text, message, hint in _unused_settings(unit.state):
         yield Problem(Place(span=unit.settings.span(setting)), message, hint, offending=f"{message} {text}")
 
 

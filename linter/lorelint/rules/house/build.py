@@ -11,23 +11,35 @@ from lorelint.settings import HouseRule
 from lorelint.wording import choices, quoted
 
 
-def _doc(rule: HouseRule) -> str:
+def _page(rule: HouseRule) -> str:
+    """Return the text that explains a house rule, in the place of a built-in rule's docstring."""
     if rule.require:
-        demand = f"requires {quoted(' '.join(rule.require.split()), len(rule.require))}"
+        expression = " ".join(rule.require.split())
+        demand = f"requires {quoted(expression, len(expression))}"
     else:
         demand = f"forbids {choices(rule.forbid_words, 'and')} in the body"
     about = f"This is one of the project's house rules. On {quoted(rule.on)}, it {demand}."
-    return "\n\n".join(filter(None, (rule.message, about, rule.hint)))
+    paragraphs = [text for text in (rule.message, about, rule.hint) if text]
+    return "\n\n".join(paragraphs)
 
 
 def rule_from(rule: HouseRule) -> Rule:
-    common: dict[str, Any] = {"name": rule.name, "severity": rule.severity, "doc": _doc(rule), "is_own": True}
+    """Return the rule that a house rule's settings describe."""
+    common: dict[str, Any] = {
+        "name": rule.name,
+        "severity": rule.severity,
+        "doc": _page(rule),
+        "is_own": True,
+    }
     if is_about_history(rule):
         return HistoryRule(**common, check=partial(breaches, rule))
+    check = unmet if rule.require else forbidden_words
+    fields_used = re.findall(r"\bself\.(\w+)", rule.require or "")
     return RecordRule(
         **common,
-        check=partial(unmet if rule.require else forbidden_words, rule),
+        check=partial(check, rule),
+        # Every collection's kind is named `record`, so the check itself tells them apart.
         on=(rule.on, "record"),
         reads=frozenset(),
-        also_reads=tuple(re.findall(r"\bself\.(\w+)", rule.require or "")),
+        also_reads=tuple(fields_used),
     )

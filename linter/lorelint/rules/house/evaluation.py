@@ -27,29 +27,38 @@ class Failure(Exception):
     """An expression came out as neither true nor false."""
 
     def __init__(self, reason: str, hint: str = _CHECK) -> None:
-        self.reason, self.hint = reason, hint
+        self.reason = reason
+        self.hint = hint
 
 
-def _worded(error: str) -> Failure:
-    if absent := re.search(r'(?:Key not found in map|no_such_field) : "?(.*?)"?$', error, re.DOTALL):
+def _failure_for(error: str) -> Failure:
+    """Put an error of the CEL library into a writer's words. The library gives only text, and no code."""
+    absent_field = re.search(r'(?:Key not found in map|no_such_field) : "?(.*?)"?$', error, re.DOTALL)
+    if absent_field:
         hint = "Add the field. If it may be left out, have the rule ask first with `has(…)`."
-        return Failure(f"there is no field {quoted(absent[1])}", hint)
+        return Failure(f"there is no field {quoted(absent_field[1])}", hint)
     if "SELECT" in error:
         hint = (
             "If the value may be empty, or `find` may find nothing, have the rule ask first with `== null`."
         )
         return Failure("it asks for a field of something that has no fields", hint)
-    if misuse := re.search(r"No matching overloads found : ([^(]*)(.*)", error):
+    # The groups are the function's name, and the types of its arguments.
+    misuse = re.search(r"No matching overloads found : ([^(]*)(.*)", error)
+    if misuse:
         return Failure(misused(misuse[1], misuse[2]))
     if "Iteration budget" in error:
         return Failure(_TOO_MUCH, _SIMPLIFY)
     if "Index error" in error or "index out of" in error:
         return Failure("it asks for an item past the end of a list")
-    return Failure(re.sub(r"^[A-Z_]+: | \[[A-Z_]+\]$", "", error)[:200])
+    without_status = re.sub(r"^[A-Z_]+: | \[[A-Z_]+\]$", "", error)
+    return Failure(without_status[:200])
 
 
 class _Worker:
-    """`worker.py`, started when it is first needed, and again after a bound has ended it."""
+    """The process that runs `worker.py`.
+
+    It is started when it is first needed, and again after a bound has ended it.
+    """
 
     def __init__(self) -> None:
         self._process: Any = None
@@ -66,13 +75,14 @@ class _Worker:
             )
 
     def _stop(self) -> None:
-        process, self._process = self._process, None
+        process = self._process
+        self._process = None
         if process:
             with suppress(OSError), process:
                 process.kill()
 
     def _exchange(self, *messages: object) -> Any:
-        """The worker's next message after these, or None if it has ended."""
+        """Send some messages and return the worker's next one, or None if it has ended."""
         try:
             self._process.stdin.write(b"".join(map(pickle.dumps, messages)))
             self._process.stdin.flush()
@@ -80,31 +90,40 @@ class _Worker:
         except (EOFError, OSError, pickle.UnpicklingError):
             return None
 
-    def ask(self, expression: str, variables: Mapping[str, object], find: Find) -> object:
+    def _converse(self, expression: str, variables: Mapping[str, object], find: Find) -> object:
+        """Send an expression, and answer the worker's calls of `find` until it gives its result."""
+        reply = self._exchange((expression, variables))
+        while reply is not None:
+            verb, *arguments = reply
+            if verb == "answer":
+                return arguments[0]
+            reply = self._exchange(find(*arguments))
+        raise Failure(_TOO_MUCH, _SIMPLIFY)
+
+    def evaluate(self, expression: str, variables: Mapping[str, object], find: Find) -> object:
+        """Return an expression's truth value, the text of its error, or None for any other result."""
         with self._lock:
             try:
                 if self._process is None:
                     self._start()
-                reply = self._exchange((expression, variables))
-                while reply and reply[0] == "find":
-                    reply = self._exchange(find(*reply[1:]))
-                if reply is None:
-                    raise Failure(_TOO_MUCH, _SIMPLIFY)
+                return self._converse(expression, variables, find)
             except BaseException:
+                # The worker may be waiting for an answer, and would take the next question for it.
                 self._stop()
                 raise
-        return reply[1]
 
 
 @cache
 def _worker(_process_id: int) -> _Worker:
-    """A forked process must not share its parent's."""
+    """Return this process's worker. A forked process must not share its parent's."""
     return _Worker()
 
 
 def holds(expression: str, variables: Mapping[str, object], find: Find) -> bool:
-    """Raises `Failure` if there is no telling."""
-    answer = _worker(os.getpid()).ask(expression, variables, find)
+    """Tell whether an expression is true. Raise `Failure` if it is neither true nor false."""
+    answer = _worker(os.getpid()).evaluate(expression, variables, find)
     if isinstance(answer, bool):
         return answer
-    raise _worded(str(answer)) if answer else Failure("it comes out as neither true nor false")
+    if answer:
+        raise _failure_for(str(answer))
+    raise Failure("it comes out as neither true nor false")

@@ -16,7 +16,9 @@ from typing import Any
 from cel_expr_python import cel
 from cel_expr_python.ext import ext_strings
 
-_SECONDS, _BYTES = 2, 2 << 30
+_MOST_SECONDS = 2
+_MOST_BYTES = 2 << 30
+_LARGEST_FLOAT = 10**308
 _ARITHMETIC = {"_+_": operator.add, "_-_": operator.sub, "_*_": operator.mul, "_/_": operator.truediv}
 
 
@@ -25,49 +27,60 @@ def _send(*message: object) -> None:
     sys.stdout.buffer.flush()
 
 
-def _plain(value: Any) -> Any:
-    """A value as CEL can hold it. One that it cannot would spoil all the fields beside it."""
+def _as_cel_value(value: Any) -> Any:
+    """Return a value as CEL can hold it. One that it cannot would make it refuse all the fields beside it."""
     if isinstance(value, str):
         return value.encode(errors="replace").decode().replace("\0", "\ufffd")
     if isinstance(value, dict):
-        return {
-            _plain(key if isinstance(key, int) else str(key)): _plain(item) for key, item in value.items()
-        }
+        group = {}
+        for key, item in value.items():
+            cel_key = key if isinstance(key, int) else str(key)
+            group[_as_cel_value(cel_key)] = _as_cel_value(item)
+        return group
     if isinstance(value, list):
-        return list(map(_plain, value))
+        return [_as_cel_value(item) for item in value]
     if isinstance(value, int) and abs(value) >= 1 << 63:
-        return float(max(min(value, 10**308), -(10**308)))
+        return float(max(min(value, _LARGEST_FLOAT), -_LARGEST_FLOAT))
     return value
 
 
 def _find(kind: str, name: object) -> Any:
+    """Ask lorelint for the fields of a record, for an expression's `find`."""
     if name is None:
         return None
     _send("find", kind, str(name))
-    return _plain(pickle.load(sys.stdin.buffer))
+    return _as_cel_value(pickle.load(sys.stdin.buffer))
+
+
+def _find_declaration() -> cel.FunctionDecl:
+    overloads = []
+    for number, id_type in enumerate((cel.Type.STRING, cel.Type.INT, cel.Type.DOUBLE, cel.Type.NULL)):
+        overloads.append(cel.Overload(f"find{number}", cel.Type.DYN, [cel.Type.STRING, id_type], impl=_find))
+    return cel.FunctionDecl("find", overloads)
+
+
+def _mixed_arithmetic(name: str) -> cel.FunctionDecl:
+    """Declare an operator between a whole number and a decimal, which CEL itself lacks."""
+    overloads = []
+    for number, operands in enumerate(([cel.Type.INT, cel.Type.DOUBLE], [cel.Type.DOUBLE, cel.Type.INT])):
+        overloads.append(cel.Overload(f"{name}{number}", cel.Type.DOUBLE, operands, impl=_ARITHMETIC[name]))
+    return cel.FunctionDecl(name, overloads)
 
 
 def _environment() -> cel.Env:
-    """CEL's own, with `find`, and with arithmetic between whole numbers and decimals."""
-    of = cel.Type
-    ids = (of.STRING, of.INT, of.DOUBLE, of.NULL)
-    finds = [cel.Overload(f"find{n}", of.DYN, [of.STRING, each], impl=_find) for n, each in enumerate(ids)]
-    functions = [cel.FunctionDecl("find", finds)]
-    for name, work in _ARITHMETIC.items():
-        pairs = enumerate(([of.INT, of.DOUBLE], [of.DOUBLE, of.INT]))
-        overloads = [cel.Overload(f"{name}{n}", of.DOUBLE, pair, impl=work) for n, pair in pairs]
-        functions.append(cel.FunctionDecl(name, overloads))
+    """Return CEL's own environment, with `find`, and with arithmetic between whole numbers and decimals."""
     # This only withdraws the checker's declarations, to make room. The usual arithmetic still runs.
     withdrawn = ", ".join(f"{{name: '{name}'}}" for name in _ARITHMETIC)
     return cel.NewEnv(
         config=cel.NewEnvConfigFromYaml(f"stdlib: {{exclude_functions: [{withdrawn}]}}"),
-        variables=dict.fromkeys(("self", "body", "path", "owner", "old"), of.DYN),
-        functions=functions,
+        variables=dict.fromkeys(("self", "body", "path", "owner", "old"), cel.Type.DYN),
+        functions=[_find_declaration(), *map(_mixed_arithmetic, _ARITHMETIC)],
         extensions=[ext_strings.ExtStrings()],
     )
 
 
-def _allow(seconds: int) -> None:
+def _limit_time(seconds: int) -> None:
+    """Have the system end this process after some seconds of work from now on. 0 lifts the limit."""
     if sys.platform != "win32":
         signal.setitimer(signal.ITIMER_PROF, seconds)
     elif seconds:
@@ -77,26 +90,34 @@ def _allow(seconds: int) -> None:
         faulthandler.cancel_dump_traceback_later()
 
 
-def main() -> None:
-    env = _environment()
-    compiled = cache(lambda expression: env.compile(expression, disable_check=True))
+def _limit_memory() -> None:
+    """Have the system refuse this process more memory than it may have, and write no core dump of it."""
     if sys.platform != "win32":
         import resource
 
-        for limit, most in ((resource.RLIMIT_CORE, 0), (resource.RLIMIT_AS, _BYTES)):
+        for limit, most in ((resource.RLIMIT_CORE, 0), (resource.RLIMIT_AS, _MOST_BYTES)):
             with suppress(ValueError, OSError):  # It is lower already, or this is macOS.
                 resource.setrlimit(limit, (most, most))
+
+
+def main() -> None:
+    """Answer each expression on standard input with its truth value, the text of its error, or None."""
+    environment = _environment()
+    compiled = cache(lambda expression: environment.compile(expression, disable_check=True))
+    _limit_memory()
     _send("ready")
     while True:
         expression, variables = pickle.load(sys.stdin.buffer)
-        data = _plain(variables)
-        _allow(_SECONDS)
+        data = _as_cel_value(variables)
+        answer = None
+        _limit_time(_MOST_SECONDS)
         try:
-            value = compiled(expression).eval(data=data)
-            answer = value.value() if value.type() in (cel.Type.BOOL, cel.Type.ERROR) else None
+            result = compiled(expression).eval(data=data)
+            if result.type() in (cel.Type.BOOL, cel.Type.ERROR):
+                answer = result.value()
         except RuntimeError as error:
             answer = str(error)
-        _allow(0)
+        _limit_time(0)
         _send("answer", answer)
 
 

@@ -1,4 +1,4 @@
-"""A memory's body."""
+"""The rules about a memory's body."""
 
 from collections.abc import Iterator
 
@@ -10,10 +10,12 @@ from lorelint.records.record import Record
 from lorelint.rules.rule import Problem, rule, silence
 from lorelint.wording import counted, quoted
 
-FEWEST_SENTENCES, MOST_SENTENCES = 2, 5
+_FEWEST_SENTENCES = 2
+_MOST_SENTENCES = 5
 
 
 def _at_body(memory: Record, message: str, hint: str) -> Problem:
+    """Return a problem with a memory's whole body. Rewrapping the text does not make it a new one."""
     return Problem(Place(span=memory.body_span()), message, hint, offending=meaning(memory.prose or ""))
 
 
@@ -25,12 +27,12 @@ def empty_body(memory: Record, folder: Folder) -> Iterator[Problem]:
 
     Below the fields, write two to five sentences in the NPC's own voice.
     """
-    if memory.prose == "":
-        start, end = memory.body_span()
-        hint = "Under the second `---`, write 2 to 5 sentences of the NPC's own thought."
-        yield Problem(
-            Place(span=(start, end) if start < end else None), "this memory has no text", hint, offending=""
-        )
+    if memory.prose != "":
+        return
+    start, end = memory.body_span()
+    place = Place(span=(start, end)) if start < end else Place()
+    hint = "Under the second `---`, write 2 to 5 sentences of the NPC's own thought."
+    yield Problem(place, "this memory has no text", hint, offending="")
 
 
 @rule("body-length", Severity.WARNING, "memory")
@@ -41,15 +43,18 @@ def body_length(memory: Record, folder: Folder) -> Iterator[Problem]:
 
     Add what the NPC felt or noticed to a short one. Cut a long one, or split it in two.
     """
-    if memory.prose and not FEWEST_SENTENCES <= (count := count_sentences(memory.prose)) <= MOST_SENTENCES:
-        action = (
-            "Add what the NPC made of it."
-            if count < FEWEST_SENTENCES
-            else "Cut it to what the NPC would keep."
-        )
-        usual = f"{FEWEST_SENTENCES} to {MOST_SENTENCES}"
-        message = f"this memory has {counted(count, 'sentence')}, and should have {usual}"
-        yield _at_body(memory, message, f"{action} {silence('body-length')}")
+    if not memory.prose:
+        return
+    count = count_sentences(memory.prose)
+    if count < _FEWEST_SENTENCES:
+        action = "Add what the NPC made of it."
+    elif count > _MOST_SENTENCES:
+        action = "Cut it to what the NPC would keep."
+    else:
+        return
+    usual = f"{_FEWEST_SENTENCES} to {_MOST_SENTENCES}"
+    message = f"this memory has {counted(count, 'sentence')}, and should have {usual}"
+    yield _at_body(memory, message, f"{action} {silence('body-length')}")
 
 
 @rule("impersonal-body", Severity.WARNING, "memory", reads=("source",), english=True)
@@ -61,13 +66,9 @@ def impersonal_body(memory: Record, folder: Folder) -> Iterator[Problem]:
 
     Rewrite it as the NPC would think it. If they only heard of it, change its `source`.
     """
-    if (
-        memory.prose
-        and memory.fields["source"] == "direct"
-        and not folder.is_town
-        and not is_first_person(memory.prose)
-        and may_be_english(memory.prose)
-    ):
+    if not memory.prose or memory.fields["source"] != "direct" or folder.is_town:
+        return
+    if not is_first_person(memory.prose) and may_be_english(memory.prose):
         hint = f"Tell it as {folder.name} would think it. {silence('impersonal-body')}"
         yield _at_body(memory, "this memory never says I, me, my or we, so it reads like a log", hint)
 
