@@ -1,19 +1,22 @@
 """Reads `[[collections]]`."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from typing import Any
 
 from lorelint.documents.formats import BY_ENDING, BY_NAME
 from lorelint.documents.text import composed
 from lorelint.model import LoreError
+from lorelint.packs import TARGETS
 from lorelint.regex import regex
 from lorelint.settings import Collection, ReferenceSpec, values
 from lorelint.settings.values import BadSetting, Reader, must
 from lorelint.wording import choices, quoted, spelled, suggestion
 
+# Names with dots between them. Any number of `[]` may follow each, and `[].` may stand first.
 _FIELD = regex(r"(?:\[\]\.)?[^.\[\]]+(?:\[\])*(?:\.[^.\[\]]+(?:\[\])*)*")
-_LARGEST = 64
+_LARGEST_MIB = 64
+# Each setting that has no effect without another.
 _NEEDS = {
     "grows": "append_only",
     "frozen_when": "append_only",
@@ -23,48 +26,58 @@ _NEEDS = {
 
 
 def field(name: str, value: Any) -> str:
-    is_field = _FIELD.fullmatch(values.text(name, value))
-    must(is_field, name, "a field, such as `status` or `steps[].done`", value)
-    return composed(value)
+    """Read the path of a field."""
+    path = values.text(name, value)
+    must(_FIELD.fullmatch(path), name, "a field, such as `status` or `steps[].done`", value)
+    return composed(path)
 
 
 def _records(name: str, value: Any) -> str:
-    return "[]" if value == "[]" else field(name, value)
+    if value == "[]":
+        return "[]"
+    return field(name, value)
 
 
-def _name(name: str, value: Any) -> str:
-    must(re.fullmatch(r"\w[\w .-]*", values.text(name, value)), name, "a plain name, such as `quests`", value)
-    must(value != "npc", name, "a name of your own", value)
-    return composed(value)
+def _collection_name(name: str, value: Any) -> str:
+    text = values.text(name, value)
+    must(re.fullmatch(r"\w[\w .-]*", text), name, "a plain name, such as `quests`", value)
+    must(text not in TARGETS, name, "a name of your own", value)
+    return composed(text)
 
 
-def _pattern(name: str, value: Any) -> str:
-    is_taken_out = isinstance(value, str) and value.startswith("!")
-    return "!" + values.pattern(name, value[1:]) if is_taken_out else values.pattern(name, value)
+def _files_pattern(name: str, value: Any) -> str:
+    if isinstance(value, str) and value.startswith("!"):
+        return "!" + values.pattern(name, value.removeprefix("!"))
+    return values.pattern(name, value)
 
 
 def _file_name(name: str, value: Any) -> str:
-    is_paired = re.fullmatch(r"(?:[^{}]|\{[^{}]+\})*+", values.text(name, value))
-    must(is_paired, name, "a name with each field between `{` and `}`, such as `adr-{number}.md`", value)
+    has_paired_braces = re.fullmatch(r"(?:[^{}]|\{[^{}]+\})*+", values.text(name, value))
+    wanted = "a name with each field between `{` and `}`, such as `adr-{number}.md`"
+    must(has_paired_braces, name, wanted, value)
     return values.name(name, value)
 
 
-def _size(name: str, value: Any) -> float:
-    is_size = type(value) in (int, float) and 0 < value <= _LARGEST
-    values.must_be_bare(is_size, name, f"a number of MiB, up to {_LARGEST}", value)
+def _max_size(name: str, value: Any) -> float:
+    is_size = type(value) in (int, float) and 0 < value <= _LARGEST_MIB
+    values.must_be_bare(is_size, name, f"a number of MiB, up to {_LARGEST_MIB}", value)
     return float(value)
 
 
-def _state(name: str, value: Any) -> str:
+def _frozen_value(name: str, value: Any) -> str:
+    """Read a value of `frozen_when`, as the text that a record's value is compared with."""
     return composed(spelled(values.plain(name, value)))
 
 
-def _is_path_or_npc(value: Any) -> bool:
-    return isinstance(value, str) and (value == "npc" or "{}" in value)
+def _is_path_or_pack_target(value: Any) -> bool:
+    """Return whether a reference's `to` is anything but a collection's name."""
+    return isinstance(value, str) and (value in TARGETS or "{}" in value)
 
 
 def _target(name: str, value: Any) -> str:
-    return values.path(name, value) if _is_path_or_npc(value) else composed(values.text(name, value))
+    if _is_path_or_pack_target(value):
+        return values.path(name, value)
+    return values.name(name, value)
 
 
 def _separator(name: str, value: Any) -> str:
@@ -72,7 +85,7 @@ def _separator(name: str, value: Any) -> str:
     return str(value)
 
 
-def _naming(name: str, value: Any) -> ReferenceSpec:
+def _reference(name: str, value: Any) -> ReferenceSpec:
     if not isinstance(value, dict):
         return ReferenceSpec(_target(name, value))
     readers: dict[str, Reader[Any]] = {
@@ -87,35 +100,51 @@ def _naming(name: str, value: Any) -> ReferenceSpec:
     return ReferenceSpec(**table)
 
 
-def _undotted(table: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-    """TOML reads `a.b = 1` as a table within a table. Here it is one name, unless that is a `ReferenceSpec`."""
-    for key, item in table.items():
-        inner = item if isinstance(item, dict) else {}
-        are_fields = len(inner) > 1 and all(map(_is_path_or_npc, inner.values()))
-        if inner and (are_fields or inner.keys().isdisjoint(("to", "split", "skip"))):
-            yield from ((f"{key}.{rest}", end) for rest, end in _undotted(inner))
+def _is_table_of_fields(value: object) -> bool:
+    """Return whether a value is a table whose keys are fields, as opposed to the keys of a reference."""
+    if not isinstance(value, dict) or not value:
+        return False
+    if value.keys().isdisjoint(("to", "split", "skip")):
+        return True
+    # In `letter = { to = "people/{}.md", from = "people/{}.md" }`, `to` is a field like the other.
+    return len(value) > 1 and all(map(_is_path_or_pack_target, value.values()))
+
+
+def _with_dotted_keys(table: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    """Yield a table's entries by their fields' paths, since TOML reads `a.b = 1` as a table in a table."""
+    for key, value in table.items():
+        if _is_table_of_fields(value):
+            for inner_key, inner_value in _with_dotted_keys(value):
+                yield f"{key}.{inner_key}", inner_value
         else:
-            yield key, item
+            yield key, value
 
 
 def _by_field(read: Reader[Any]) -> Reader[dict[str, Any]]:
-    reader = values.mapping(read, field)
-    return lambda name, value: reader(name, dict(_undotted(value)) if isinstance(value, dict) else value)
+    """Return a reader of a table whose keys are the paths of fields."""
+    read_mapping = values.mapping(read, field)
+
+    def reader(name: str, value: Any) -> dict[str, Any]:
+        if isinstance(value, dict):
+            value = dict(_with_dotted_keys(value))
+        return read_mapping(name, value)
+
+    return reader
 
 
 def _collection(name: str, value: Any) -> Collection:
     readers: dict[str, Reader[Any]] = {
-        "name": _name,
-        "files": values.one_or_list(_pattern),
+        "name": _collection_name,
+        "files": values.one_or_list(_files_pattern),
         "format": values.choice(tuple(BY_NAME)),
         "front_matter": values.choice(("required", "optional")),
         "records": _records,
         "schema": values.path,
-        "max_size": _size,
+        "max_size": _max_size,
         "id": field,
         "unique": values.one_or_list(values.one_or_list(field)),
         "file_name": _file_name,
-        "references": _by_field(_naming),
+        "references": _by_field(_reference),
         "links": values.flag,
         "field_links": values.flag,
         "loose_links": values.flag,
@@ -123,10 +152,10 @@ def _collection(name: str, value: Any) -> Collection:
         "append_only": values.flag,
         "mutable": values.listing(field),
         "grows": values.listing(field),
-        "frozen_when": _by_field(values.one_or_list(_state)),
+        "frozen_when": _by_field(values.one_or_list(_frozen_value)),
     }
     table = values.table(name, value, readers)
-    if not any(pattern[:1] not in ("", "!") for pattern in table.get("files", ())):
+    if not any(pattern and not pattern.startswith("!") for pattern in table.get("files", ())):
         raise LoreError(f'`{name}` needs `files`, such as `files = "quests/*.md"`.')
     for key, needed in _NEEDS.items():
         if table.get(key) and not table.get(needed):
@@ -139,42 +168,54 @@ def _check_endings(name: str, collection: Collection) -> None:
     if collection.format or collection.append_only:
         return
     for pattern in collection.patterns:
-        ending = pattern.rpartition("/")[2].rpartition(".")[2].lower()
-        if ending not in BY_ENDING and not any(mark in ending for mark in "*?["):
+        file_name = pattern.rpartition("/")[2]
+        ending = file_name.rpartition(".")[2].lower()
+        has_wildcard = any(mark in ending for mark in "*?[")
+        if ending not in BY_ENDING and not has_wildcard:
+            endings = choices(f"*.{known}" for known in BY_ENDING)
             raise BadSetting(
                 f"{name}.files",
                 f"the collection {quoted(pattern)} names no files that lorelint can read. End it with "
-                f"{choices(f'*.{end}' for end in BY_ENDING)}, or say what they are with `format`.",
+                f"{endings}, or say what they are with `format`.",
             )
 
 
-def _check_targets(name: str, collection: Collection, names: Sequence[str]) -> None:
-    for path, naming in collection.references.items():
+def _check_targets(name: str, collection: Collection, collection_names: Sequence[str]) -> None:
+    """Refuse a reference to a collection that does not exist, and a `back` to anything else."""
+    for path, spec in collection.references.items():
+        if spec.to in collection_names:
+            continue
         setting = f"{name}.references.{path}"
-        if naming.to not in names and not _is_path_or_npc(naming.to):
-            hint = suggestion(naming.to, (*names, "npc"))
-            wanted = '"npc", a path with `{}` in it, or the `name` of a collection'
-            raise BadSetting(
-                setting, f"`{setting}` must be {wanted}, not {quoted(naming.to)}. {hint}".strip()
-            )
-        if naming.back and naming.to not in names:
+        if not _is_path_or_pack_target(spec.to):
+            wanted = "a path with `{}` in it, or the `name` of a collection"
+            hint = suggestion(spec.to, (*collection_names, *TARGETS))
+            raise BadSetting(setting, f"`{setting}` must be {wanted}, not {quoted(spec.to)}. {hint}".strip())
+        if spec.back:
             raise BadSetting(f"{setting}.back", "`back` needs `to` to be the `name` of a collection.")
 
 
+def _with_file_name_targets(collection: Collection, by_file_name: Set[str | None]) -> Collection:
+    """Return a collection whose references know which of their targets go by their files' names."""
+    references = {}
+    for path, spec in collection.references.items():
+        references[path] = spec._replace(by_file_name=spec.to in by_file_name)
+    return collection._replace(references=references)
+
+
 def collections(name: str, value: Any) -> tuple[Collection, ...]:
-    found = values.tables(_collection)(name, value)
-    names = [each.name for each in found if each.name]
-    for index, each in enumerate(found):
-        if each.name and any(other.name == each.name for other in found[:index]):
-            raise BadSetting(f"{name}[{index}].name", f"two collections are named {quoted(each.name)}.")
-        _check_endings(f"{name}[{index}]", each)
-        _check_targets(f"{name}[{index}]", each, names)
-    by_file_name = {each.name for each in found if each.id is None and each.records is None}
-
-    def resolved(each: Collection) -> Collection:
-        namings = each.references.items()
-        return each._replace(
-            references={key: it._replace(by_file_name=it.to in by_file_name) for key, it in namings}
-        )
-
-    return tuple(map(resolved, found))
+    """Read all the collections, and check them against one another."""
+    read_tables = values.tables(_collection)
+    declared = read_tables(name, value)
+    names = [collection.name for collection in declared if collection.name]
+    earlier_names = set()
+    by_file_name = set()
+    for index, collection in enumerate(declared):
+        setting = f"{name}[{index}]"
+        if collection.name and collection.name in earlier_names:
+            raise BadSetting(f"{setting}.name", f"two collections are named {quoted(collection.name)}.")
+        earlier_names.add(collection.name)
+        _check_endings(setting, collection)
+        _check_targets(setting, collection, names)
+        if collection.id is None and collection.records is None:
+            by_file_name.add(collection.name)
+    return tuple(_with_file_name_targets(collection, by_file_name) for collection in declared)

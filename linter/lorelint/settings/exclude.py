@@ -1,26 +1,36 @@
-"""Matches paths against `exclude`, in a time that no number of stars can blow up."""
+"""Matches paths against `exclude`, in a time that no number of stars can blow up.
+
+pathspec turns a pattern into a regular expression that backtracks at each star. But the text between two
+stars may as well match at its first chance, so here it is put in an atomic group, which tries no later one.
+"""
 
 import re
 from collections.abc import Callable, Iterable
 
 from pathspec import GitIgnoreSpec, RegexPattern
 
-# What pathspec makes of `*` and of `**`, each with the text from there to the next of its kind.
-_STAR = re.compile(r"\[\^/\]\*((?:\[\^/\](?!\*)|[^/])*?)(?=\[\^/\]\*)")
-_STARS = re.compile(r"\(\?:(\.\+/|/\.\+)\)\?(.*?)(?=\(\?:/\.\+\)\?)", re.DOTALL)
+# `[^/]*`, which pathspec makes of `*`, and the text from there to the next one in the same name.
+_STAR = re.compile(r"\[\^/\]\*(?P<between>(?:\[\^/\](?!\*)|[^/])*?)(?=\[\^/\]\*)")
+# `(?:.+/)?` or `(?:/.+)?`, which pathspec makes of `**`, and the text from there to the next one.
+_DOUBLE_STAR = re.compile(r"\(\?:(?P<folders>\.\+/|/\.\+)\)\?(?P<between>.*?)(?=\(\?:/\.\+\)\?)", re.DOTALL)
 
 
-def _settled(regex: str) -> str:
-    """The text between two stars may as well match at its first chance, so no later one is tried."""
-    regex = _STAR.sub(r"(?>[^/]*?\1)", regex)
-    return _STARS.sub(lambda found: f"(?>(?:{found[1].replace('+', '+?')})??{found[2]}(?=/))", regex)
+def _atomic_double_star(match: re.Match[str]) -> str:
+    fewest_folders = match["folders"].replace("+", "+?")
+    return f"(?>(?:{fewest_folders})??{match['between']}(?=/))"
+
+
+def _without_backtracking(expression: str) -> str:
+    """Return a regular expression that matches the same paths as one of pathspec's."""
+    expression = _STAR.sub(r"(?>[^/]*?\g<between>)", expression)
+    return _DOUBLE_STAR.sub(_atomic_double_star, expression)
 
 
 def matcher(lines: Iterable[str]) -> Callable[[str], bool]:
-    """Raises ValueError or re.error for a line that is no pattern."""
-    patterns = [
-        RegexPattern(re.compile(_settled(pattern.regex.pattern)), pattern.include)
-        for pattern in GitIgnoreSpec.from_lines(lines, backend="simple").patterns
-        if pattern.regex
-    ]
+    """Return a test of whether .gitignore lines match a path. A bad line raises ValueError or re.error."""
+    patterns = []
+    for pattern in GitIgnoreSpec.from_lines(lines, backend="simple").patterns:
+        if pattern.regex:
+            expression = _without_backtracking(pattern.regex.pattern)
+            patterns.append(RegexPattern(re.compile(expression), pattern.include))
     return GitIgnoreSpec(patterns, backend="simple").match_file  # type: ignore[arg-type]

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from lorelint.documents.text import Malformed, decode
 from lorelint.model import LoreError
@@ -12,8 +12,15 @@ from lorelint.sources.disk import Disk
 from lorelint.sources.snapshot import Entry, Snapshot, entry_at, refusal
 
 
+class _SettingsFile(NamedTuple):
+    path: str
+    text: str
+    table: Any
+    """The part of the file that is lorelint's."""
+
+
 def read_text(snapshot: Snapshot, path: str) -> str:
-    """A file that lorelint cannot run without."""
+    """Return the text of a file that lorelint cannot run without, or else raise `LoreError`."""
     entry = entry_at(snapshot, path)
     if entry is None:
         raise LoreError(f"{path}: there is no such file.")
@@ -25,52 +32,58 @@ def read_text(snapshot: Snapshot, path: str) -> str:
         raise LoreError(f"{path}: {error.message}. {error.hint}") from None
 
 
-def _table(snapshot: Snapshot) -> tuple[Any, str, str] | None:
-    for file in (OWN_FILE, SHARED_FILE):
-        if entry_at(snapshot, file) is None:
-            continue
-        text = read_text(snapshot, file)
-        if file == SHARED_FILE and "lorelint" not in text:
-            return None
-        import tomllib
+def _parse_toml(path: str, text: str) -> dict[str, Any]:
+    import tomllib
 
-        from lorelint.documents.toml import refuse_long_keys
+    from lorelint.documents.toml import refuse_long_keys
 
-        try:
-            refuse_long_keys(text)
-            table = tomllib.loads(text)
-        except Malformed as error:
-            raise LoreError(f"{file}: {error.message}. {error.hint}") from None
-        except (ValueError, RecursionError) as error:
-            raise LoreError(
-                f"{file} cannot be read as TOML: {error}. "
-                'Each line is `name = value`, with text in straight double quotes (").'
-            ) from None
-        if file == OWN_FILE:
-            return table, file, text
-        if isinstance(table.get("tool"), dict) and "lorelint" in table["tool"]:
-            return table["tool"]["lorelint"], file, text
+    try:
+        refuse_long_keys(text)
+        return tomllib.loads(text)
+    except Malformed as error:
+        raise LoreError(f"{path}: {error.message}. {error.hint}") from None
+    except (ValueError, RecursionError) as error:
+        raise LoreError(
+            f"{path} cannot be read as TOML: {error}. "
+            'Each line is `name = value`, with text in straight double quotes (").'
+        ) from None
+
+
+def _settings_file(snapshot: Snapshot) -> _SettingsFile | None:
+    """Return lorelint.toml, or else a pyproject.toml that has `[tool.lorelint]`, or else None."""
+    if entry_at(snapshot, OWN_FILE) is not None:
+        text = read_text(snapshot, OWN_FILE)
+        return _SettingsFile(OWN_FILE, text, _parse_toml(OWN_FILE, text))
+    if entry_at(snapshot, SHARED_FILE) is None:
+        return None
+    text = read_text(snapshot, SHARED_FILE)
+    # A file that is only other tools' is not parsed, so that a mistake in it does not stop lorelint.
+    if "lorelint" not in text:
+        return None
+    tools = _parse_toml(SHARED_FILE, text).get("tool")
+    if isinstance(tools, dict) and "lorelint" in tools:
+        return _SettingsFile(SHARED_FILE, text, tools["lorelint"])
     return None
 
 
 def load_settings(snapshot: Snapshot, rule_names: Iterable[str]) -> Settings:
-    found = _table(snapshot)
-    if found is None:
+    """Return a snapshot's settings, or the defaults. `rule_names` are those of the built-in rules."""
+    file = _settings_file(snapshot)
+    if file is None:
         return Settings()
     from lorelint.settings.parse import parse
 
-    table, file, text = found
-    return parse(table, file, rule_names, text)
+    return parse(file.table, file.path, rule_names, file.text)
 
 
 def find_root(start: Path) -> Path:
-    """The nearest folder, from `start` upward, that has settings or a `.git`; failing that, `start`."""
+    """Return the nearest folder, from `start` upward, that has settings or a `.git`, or else `start`."""
     if not os.path.isdir(start):
         raise LoreError(f"There is no folder {start}.")
     start = start.resolve()
     for folder in (start, *start.parents):
-        if any(os.path.lexists(folder / name) for name in (OWN_FILE, ".git")):
+        if os.path.lexists(folder / OWN_FILE) or os.path.lexists(folder / ".git"):
             return folder
-        if os.path.lexists(folder / SHARED_FILE) and _table(Disk(folder)):
+        if os.path.lexists(folder / SHARED_FILE) and _settings_file(Disk(folder)):
             return folder
     return start

@@ -1,59 +1,63 @@
 """Reads `[[house_rules]]`."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from lorelint import packs
 from lorelint.documents.formats import BY_ENDING, BY_NAME
 from lorelint.model import LoreError
-from lorelint.packs import SCHEMA_KINDS
-from lorelint.regex import regex
 from lorelint.settings import Collection, HouseRule, Settings, expressions, values
 from lorelint.settings.collections import field
 from lorelint.settings.values import BadSetting, Reader, must
 from lorelint.wording import choices, quoted, suggestion
 
-_NEEDED = {
+# Each key that a house rule must have, with an example.
+_REQUIRED_KEYS = {
     "name": 'name = "no-modern-words"',
-    "on": 'on = "memory"',
+    "on": 'on = "quests"',
     "message": 'message = "Nobody here knows this word."',
 }
-_FOUND_KIND = regex(r"""(?<![\w."'])find\(\s*(["'])([^"'\\]*)\1\s*,""")
 
 
-def _name(name: str, value: Any) -> str:
-    is_name = re.fullmatch(r"[^\W_][\w-]{0,63}", found := values.name(name, value))
-    must(is_name and found.lower() != "index", name, "words with `-` between, as in `no-modern-words`", value)
-    return found
+def _rule_name(name: str, value: Any) -> str:
+    rule_name = values.name(name, value)
+    is_word = re.fullmatch(r"[^\W_][\w-]{0,63}", rule_name)
+    # Each rule gets a page under its name, and `index` is the page that lists them.
+    is_valid = is_word and rule_name.lower() != "index"
+    must(is_valid, name, "words with `-` between, as in `no-modern-words`", value)
+    return rule_name
 
 
-def _sentence(name: str, value: Any) -> str:
+def _one_line(name: str, value: Any) -> str:
     return " ".join(values.text(name, value).split())
 
 
 def _expression(name: str, value: Any) -> str:
     from lorelint.sources.installation import has_extra
 
-    # Without the extra the settings still hold, and it is asked for when the rules are needed.
     expression = values.text(name, value).strip()
-    if has_extra("rules") and (fault := expressions.fault_in(expression)):
-        raise LoreError(f"`require` cannot be understood: {fault}")
+    # Without the extra the settings still hold, and it is asked for when the rules are needed.
+    if has_extra("rules"):
+        fault = expressions.fault_in(expression)
+        if fault:
+            raise LoreError(f"`require` cannot be understood: {fault}")
     return expression
 
 
 def _house_rule(name: str, value: Any) -> HouseRule:
     readers: dict[str, Reader[Any]] = {
-        "name": _name,
+        "name": _rule_name,
         "on": values.name,
         "forbid_words": values.one_or_list(values.text),
         "require": _expression,
         "field": field,
-        "message": _sentence,
-        "hint": _sentence,
+        "message": _one_line,
+        "hint": _one_line,
         "severity": values.level,
     }
     table = values.table(name, value, readers)
-    for key, example in _NEEDED.items():
+    for key, example in _REQUIRED_KEYS.items():
         if key not in table:
             raise LoreError(f"this house rule needs `{key}`, such as `{example}`.")
     if "forbid_words" in table and "require" in table:
@@ -71,41 +75,57 @@ house_rules = values.tables(_house_rule)
 
 
 def written_names(table: Any) -> list[str]:
-    """The house rules' names in settings that are not yet checked, since `[rules]` may come first."""
+    """Return the house rules' names from settings that are not yet checked, as `[rules]` may come first."""
     written = table.get("house_rules", [])
-    entries = written if isinstance(written, list) else [written]
-    return [each["name"] for each in entries if isinstance(each, dict) and isinstance(each.get("name"), str)]
+    if not isinstance(written, list):
+        written = [written]
+    return [rule["name"] for rule in written if isinstance(rule, dict) and isinstance(rule.get("name"), str)]
 
 
-def _may_have_body(collection: Collection) -> bool:
+def _may_have_body(kind: str, collections: Mapping[str, Collection]) -> bool:
+    """Return whether any record of a collection, or of a pack's kind, may have a body."""
+    if kind not in collections:
+        return not any(kind in entry.kinds_without_body for entry in packs.ENTRIES)
+    collection = collections[kind]
     if collection.format:
         return BY_NAME[collection.format].has_prose
-    found = (BY_ENDING.get(pattern.rpartition(".")[2].lower()) for pattern in collection.patterns)
-    return any(each is None or each.has_prose for each in found)
+    for pattern in collection.patterns:
+        ending = pattern.rpartition(".")[2].lower()
+        # An ending that is not known may be a wildcard.
+        if ending not in BY_ENDING or BY_ENDING[ending].has_prose:
+            return True
+    return False
 
 
-def _no_such(name: str, known: Sequence[str]) -> str:
-    return suggestion(name, known, f"Write {choices(known)}, or give a collection that `name`.")
+def _unknown_kind_hint(kind: str, known: Sequence[str]) -> str:
+    return suggestion(kind, known, f"Write {choices(known)}, or give a collection that `name`.")
+
+
+def _check_kinds(settings: Settings, setting: str, rule: HouseRule) -> None:
+    """Refuse a house rule that is `on`, or searches, a kind of file that it cannot use."""
+    collections = {collection.name: collection for collection in settings.collections if collection.name}
+    kinds = (*packs.SCHEMA_KINDS, *collections)
+    if rule.on not in kinds:
+        hint = _unknown_kind_hint(rule.on, kinds)
+        raise settings.refusal(f"{setting}.on", f"there is no kind of file named {quoted(rule.on)}. {hint}")
+    if rule.forbid_words and not _may_have_body(rule.on, collections):
+        message = f"`forbid_words` reads the body, and {quoted(rule.on)} has none. Use `require` for fields."
+        raise settings.refusal(f"{setting}.forbid_words", message)
+    searchable = (*packs.TARGETS, *collections)
+    for kind in rule.searched_kinds:
+        if kind not in searchable:
+            hint = _unknown_kind_hint(kind, searchable)
+            raise settings.refusal(f"{setting}.require", f"`find` cannot look in {quoted(kind)}. {hint}")
 
 
 def check(settings: Settings, built_in: Iterable[str]) -> None:
-    """Holds the house rules to the rest of the settings."""
-    named = {each.name: each for each in settings.collections if each.name}
-    taken = dict.fromkeys(built_in, "lorelint has a rule")
+    """Check the house rules against the rest of the settings, and against the built-in rules' names."""
+    name_holders = dict.fromkeys(built_in, "lorelint has a rule")
     for index, rule in enumerate(settings.house_rules):
-        at = f"house_rules[{index}]"
-        if owner := taken.get(rule.name.lower()):
-            raise settings.refusal(f"{at}.name", f"{owner} named {quoted(rule.name)}. Choose another name.")
-        taken[rule.name.lower()] = "there is already a house rule"
-        if rule.on not in (*SCHEMA_KINDS, *named):
-            hint = _no_such(rule.on, (*SCHEMA_KINDS, *named))
-            raise settings.refusal(f"{at}.on", f"there is no kind of file named {quoted(rule.on)}. {hint}")
-        if rule.forbid_words and not (
-            _may_have_body(named[rule.on]) if rule.on in named else rule.on != "ledger"
-        ):
-            said = f"`forbid_words` reads the body, and {quoted(rule.on)} has none. Use `require` for fields."
-            raise settings.refusal(f"{at}.forbid_words", said)
-        for _, kind in _FOUND_KIND.findall(rule.require or ""):
-            if kind not in ("npc", *named):
-                hint = _no_such(kind, ("npc", *named))
-                raise settings.refusal(f"{at}.require", f"`find` cannot look in {quoted(kind)}. {hint}")
+        setting = f"house_rules[{index}]"
+        holder = name_holders.get(rule.name.lower())
+        if holder:
+            message = f"{holder} named {quoted(rule.name)}. Choose another name."
+            raise settings.refusal(f"{setting}.name", message)
+        name_holders[rule.name.lower()] = "there is already a house rule"
+        _check_kinds(settings, setting, rule)

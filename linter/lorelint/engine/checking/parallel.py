@@ -5,86 +5,128 @@ import pickle
 import signal
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import TypeVar
+from typing import Generic, NoReturn, TypeVar
 
 from lorelint.model import LoreError
 
 T = TypeVar("T")
-# Each batch is two bytes in a pipe, and every system's pipes hold this many without blocking.
+
+# The queue is a pipe that holds each batch's number, and every system's pipes hold this much without blocking.
 _MOST_BATCHES = 256
+_BYTES_FOR_BATCH = 2
 
 
 def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
-def _claimed(queue: int, count: int) -> Iterator[int]:
-    batches = min(count, _MOST_BATCHES)
-    while ticket := os.read(queue, 2):
-        batch = int.from_bytes(ticket)
-        yield from range(batch * count // batches, (batch + 1) * count // batches)
+class _Pool(Generic[T]):
+    """A queue of tasks, and the workers that take batches from it. Call `close` when done."""
 
+    def __init__(self, task: Callable[[int], T], count: int) -> None:
+        self._task = task
+        self._count = count
+        self._batches = min(count, _MOST_BATCHES)
+        self._parent = os.getpid()
+        self._workers: dict[int, int] = {}
+        """By its process id, the pipe from which each running worker's results are read."""
+        self._queue, queue_input = os.pipe()
+        os.write(queue_input, b"".join(batch.to_bytes(_BYTES_FOR_BATCH) for batch in range(self._batches)))
+        os.close(queue_input)
 
-def _work(task: Callable[[int], T], queue: int, count: int, answer: int, parent: int) -> None:
-    """A worker's whole life. It never returns into its parent's code."""
-    status = 1
-    try:
-        results: dict[int, T] | LoreError = {}
+    def claim_tasks(self) -> Iterator[int]:
+        """Yield the numbers of tasks that no other process has taken, until the queue is empty."""
+        while True:
+            ticket = os.read(self._queue, _BYTES_FOR_BATCH)
+            if not ticket:
+                return
+            batch = int.from_bytes(ticket)
+            start = batch * self._count // self._batches
+            end = (batch + 1) * self._count // self._batches
+            yield from range(start, end)
+
+    def start_worker(self) -> bool:
+        """Fork a worker. Return False if the system is out of processes."""
+        read_end, write_end = os.pipe()
         try:
-            results = {index: task(index) for index in _claimed(queue, count) if os.getppid() == parent}
+            pid = os.fork()
+        except OSError:
+            os.close(read_end)
+            os.close(write_end)
+            return False
+        if pid == 0:
+            self._work(read_end, write_end)
+        os.close(write_end)
+        self._workers[pid] = read_end
+        return True
+
+    def _work(self, read_end: int, write_end: int) -> NoReturn:
+        """Be a worker: do tasks, send the results, and exit without ever returning into the parent's code."""
+        status = 1
+        try:
+            for parents_pipe in (read_end, *self._workers.values()):
+                os.close(parents_pipe)
+            outcome = self._do_claimed_tasks()
+            with open(write_end, "wb") as stream:
+                pickle.dump(outcome, stream)
+            status = 0
+        finally:
+            os._exit(status)
+
+    def _do_claimed_tasks(self) -> dict[int, T] | LoreError:
+        results = {}
+        try:
+            for index in self.claim_tasks():
+                # A worker whose parent was killed has nobody to work for.
+                if os.getppid() != self._parent:
+                    break
+                results[index] = self._task(index)
         except LoreError as error:
-            results = error
-        with open(answer, "wb") as stream:
-            pickle.dump(results, stream)
-        status = 0
-    finally:
-        os._exit(status)
+            return error
+        return results
 
-
-def run(task: Callable[[int], T], count: int, jobs: int, progress: Callable[[int], None]) -> list[T]:
-    """The results of `task(0)` to `task(count - 1)`. This process takes its share, and reports progress."""
-    queue, feed = os.pipe()
-    os.write(feed, b"".join(batch.to_bytes(2) for batch in range(min(count, _MOST_BATCHES))))
-    os.close(feed)
-    workers: dict[int, int] = {}
-    results: dict[int, T] = {}
-    parent = os.getpid()
-    try:
-        for _ in range(min(jobs, count) - 1):
-            listen, answer = os.pipe()
-            try:
-                pid = os.fork()
-            except OSError:
-                pid = -1  # Out of processes: those that did start share the work.
-            if pid == 0:
-                for other in (listen, *workers.values()):
-                    os.close(other)
-                _work(task, queue, count, answer, parent)
-            os.close(answer)
-            if pid < 0:
-                os.close(listen)
-                break
-            workers[pid] = listen
-        for index in _claimed(queue, count):
-            results[index] = task(index)
-            progress(index + 1)
-        for pid, listen in list(workers.items()):
-            with open(listen, "rb", closefd=False) as stream:
-                answered = stream.read()
-            status = os.waitpid(pid, 0)[1]
-            os.close(workers.pop(pid))
+    def collect(self) -> dict[int, T]:
+        """Wait for each worker, and return all their results by the task's number."""
+        results: dict[int, T] = {}
+        for pid, read_end in list(self._workers.items()):
+            with open(read_end, "rb", closefd=False) as stream:
+                pickled = stream.read()
+            _, status = os.waitpid(pid, 0)
+            os.close(self._workers.pop(pid))
             if status != 0:
                 raise LoreError(
                     "A worker process died, so not everything was checked. Try again with `--jobs 1`."
                 )
-            if isinstance(theirs := pickle.loads(answered), LoreError):
-                raise theirs
-            results |= theirs
-    finally:
-        os.close(queue)
-        for pid, listen in workers.items():
+            outcome = pickle.loads(pickled)
+            if isinstance(outcome, LoreError):
+                raise outcome
+            results |= outcome
+        return results
+
+    def close(self) -> None:
+        """Close the pipes, and kill any worker that is still running."""
+        os.close(self._queue)
+        for pid, read_end in self._workers.items():
             with suppress(ProcessLookupError, ChildProcessError):
                 os.kill(pid, signal.SIGKILL)
                 os.waitpid(pid, 0)
-            os.close(listen)
+            os.close(read_end)
+
+
+def run(task: Callable[[int], T], count: int, jobs: int, progress: Callable[[int], None]) -> list[T]:
+    """Return the results of `task(0)` to `task(count - 1)`. This process takes a share, and calls `progress`."""
+    pool = _Pool(task, count)
+    results: dict[int, T] = {}
+    try:
+        for _ in range(min(jobs, count) - 1):
+            if not pool.start_worker():
+                break
+        for index in pool.claim_tasks():
+            results[index] = task(index)
+            progress(index + 1)
+        results |= pool.collect()
+    finally:
+        pool.close()
     return [results[index] for index in range(count)]
