@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from lorelint.records.references import Target
     from lorelint.records.state import PackContent, State
     from lorelint.rules.rule import HistoryRule, PackRules
+    from lorelint.engine.project import StrPath
     from lorelint.settings import PackSettings
 
 EventWording = str | Callable[[list["Event"]], Iterable[str]] | None
@@ -27,6 +28,10 @@ class Pack:
 
     def read_settings(self, table: dict[str, Any]) -> "PackSettings":
         """Return the pack's settings, given the part of a project's that its `PackEntry` lists."""
+        raise NotImplementedError
+
+    def composed_schema(self, root: "StrPath", **options: Any) -> dict[str, Any]:
+        """Return a schema that the pack builds from a project's others, for the options of `schema_show`."""
         raise NotImplementedError
 
     def content(self, state: "State") -> "PackContent":

@@ -1,6 +1,8 @@
 """Which packs a project uses, and where it keeps its amendments."""
 
 import os
+import subprocess
+import sys
 
 import pytest
 
@@ -106,6 +108,13 @@ def test_a_published_world_cannot_be_switched_off_or_deleted(tmp_path):
     assert any(MEMORY.startswith(path) for _, path in errors(project.staged()))
 
 
+@pytest.mark.parametrize("command", [("new", "npc", "ada"), ("recall", "ada"), ("fade",)])
+def test_a_command_of_the_world_says_that_there_is_none(tmp_path, command):
+    project = notes(tmp_path, above="world = false\n")
+    assert "`world = false`" in project.run(*command, code=2).stderr
+    assert not (tmp_path / "world").exists()
+
+
 @pytest.mark.parametrize("settings", ["", NOTES, NOTES + '[defaults]\nstatus = "draft"\n'])
 def test_a_project_without_a_world_hears_of_no_npc_or_memory(tmp_path, settings):
     project = Scratch(tmp_path)
@@ -114,3 +123,12 @@ def test_a_project_without_a_world_hears_of_no_npc_or_memory(tmp_path, settings)
         project.check()
     assert "NPC" not in str(refusal.value)
     assert "memory" not in str(refusal.value).replace(str(tmp_path), "")
+
+
+def test_a_check_imports_no_pack_that_the_project_does_not_use(tmp_path):
+    notes(tmp_path, below='[rules]\nbroken-link = "off"\nfade-due = "off"\n')
+    code = "import lorelint, sys; lorelint.check('.'); print(*sys.modules)"
+    result = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True, check=True)
+    modules = result.stdout.split()
+    assert "lorelint.packs" in modules
+    assert [name for name in modules if name.startswith("lorelint.packs.")] == []

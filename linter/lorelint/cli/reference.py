@@ -7,6 +7,7 @@ import click
 import lorelint
 from lorelint import packs
 from lorelint.cli.console import emit, from_start, paths_argument, say, usage, warn
+from lorelint.packs import COMPOSED_SCHEMAS
 from lorelint.schema.load import SHIPPED_KINDS
 
 
@@ -55,7 +56,7 @@ def derive(pages: tuple[str, ...], out: str, check: bool) -> int:
 
 
 @schema.command()
-@click.argument("kind", type=click.Choice((*SHIPPED_KINDS, "turn")))
+@click.argument("kind", type=click.Choice((*SHIPPED_KINDS, *COMPOSED_SCHEMAS)))
 @click.option("--page", is_flag=True, help="Print the shipped spec page instead, to edit a copy of it.")
 @click.option("--npc", metavar="NPC", help="Whose turn it is, for their own traits and witnesses.")
 @click.option("--bounded", is_flag=True, help="Keep a turn short. Anthropic refuses such a schema.")

@@ -18,7 +18,7 @@ StrPath = str | os.PathLike[str]
 
 
 def _rule_names() -> Iterator[str]:
-    """Loads the rules only if the settings name any: recall and the ledger have no use for them."""
+    """Yield the built-in rules' names. The import waits until the settings need them, as many never do."""
     from lorelint.rules.registry import RULES
 
     yield from RULES
@@ -27,7 +27,7 @@ def _rule_names() -> Iterator[str]:
 class Project:
     """A root and its configuration. `start` is the folder that relative paths are counted from.
 
-    One that `sees_ignored` files spares git a walk through the whole tree.
+    With `sees_ignored`, the files that git ignores are not left out, which spares git a walk of the tree.
     """
 
     def __init__(self, start: StrPath = ".", *, sees_ignored: bool = False) -> None:
@@ -35,50 +35,62 @@ class Project:
         self.root = find_root(Path(start))
         self.start = Path(start).resolve()
         self._config: Config | None = None
-        self._spellings: dict[str, dict[str, list[str]]] = {}
+        self._names_by_folder: dict[str, dict[str, list[str]]] = {}
 
     @property
     def config(self) -> Config:
+        """The configuration on disk, which is read when it is first asked for."""
         if self._config is None:
             self._config = Config.of(Disk(self.root), _rule_names())
         return self._config
 
     def disk(self) -> Disk:
-        """The files as they are now, less those that git ignores."""
-        return Disk(self.root) if self._sees_ignored else Disk(self.root, ignored_paths(self.root))
+        """Return the files as they are now, less those that git ignores."""
+        if self._sees_ignored:
+            return Disk(self.root)
+        return Disk(self.root, ignored_paths(self.root))
 
     def state(self) -> State:
+        """Return the project as it is on disk."""
         return State(self.disk(), self.config)
 
     def state_with_ignored(self) -> State:
-        """With the files that git ignores, so git is not asked. A ledger binds its agent even then."""
+        """Return the project as it is on disk, with the files that git ignores. Git is not run."""
         return State(Disk(self.root), self.config)
 
     def relative(self, path: StrPath, field: str = "paths") -> str:
-        """A path from an argument, as a path from the root."""
-        whole = Path(os.path.normpath(self.start / path))
+        """Return a path from the argument `field` as a path from the root."""
+        absolute = Path(os.path.normpath(self.start / path))
+        if absolute.is_relative_to(self.root):
+            return self._as_on_disk(absolute.relative_to(self.root))
         # The way to the root may pass through a link, as /tmp does on macOS. Below it, none is followed.
-        for outer in (self.root, *reversed(whole.parents), whole):
-            if whole.is_relative_to(outer) and (outer == self.root or outer.resolve() == self.root):
-                return self._as_on_disk(whole.relative_to(outer).parts)
+        for ancestor in (*reversed(absolute.parents), absolute):
+            if ancestor.resolve() == self.root:
+                return self._as_on_disk(absolute.relative_to(ancestor))
         raise LoreError(f"{os.fspath(path)} is outside this project, whose root is {self.root}.", field=field)
 
-    def _as_on_disk(self, names: tuple[str, ...]) -> str:
-        """Where letter case makes no difference, a path may be typed in another than its own."""
+    def _as_on_disk(self, typed: Path) -> str:
+        """Return a path from the root in the letter case that it has on disk."""
         path = ""
-        for name in names:
-            here = self.root / path
-            if name != name.swapcase() and all(
-                os.path.lexists(here / each) for each in (name, name.swapcase())
-            ):
-                if path not in self._spellings:
-                    self._spellings[path] = by_folded(os.listdir(here))
-                alike = list(map(composed, self._spellings[path].get(folded(name), ())))
-                name = alike[0] if alike and composed(name) not in alike else name
-            path = join(path, name)
+        for name in typed.parts:
+            path = join(path, self._name_on_disk(path, name))
         return path
 
+    def _name_on_disk(self, folder: str, name: str) -> str:
+        """Return a name as its folder lists it. That differs only where the file system ignores case."""
+        directory = self.root / folder
+        other_case = name.swapcase()
+        if name == other_case or not os.path.lexists(directory / name) or not os.path.lexists(directory / other_case):
+            return name
+        if folder not in self._names_by_folder:
+            self._names_by_folder[folder] = by_folded(os.listdir(directory))
+        listed = [composed(spelling) for spelling in self._names_by_folder[folder].get(folded(name), ())]
+        if listed and composed(name) not in listed:
+            return listed[0]
+        return name
+
     def existing(self, path: StrPath) -> str:
+        """Return what `relative` does, but refuse a path at which there is nothing."""
         relative = self.relative(path)
         if not os.path.lexists(self.root / relative):
             raise LoreError(f"There is no file or folder {os.fspath(path)}.", field="paths")

@@ -26,6 +26,8 @@ class PackEntry(NamedTuple):
     """Those of `kinds` whose records consist of fields alone."""
     fixed_schemas: tuple[str, ...] = ()
     """The shipped schemas that a project cannot replace."""
+    composed_schema: str | None = None
+    """The name under which `lorelint schema show` gives `Pack.composed_schema`."""
     targets: tuple[str, ...] = ()
     """The words for its records in a reference's `to`, and in a house rule's `find`."""
     commands: Mapping[str, Mapping[str, str]] = {}
@@ -59,6 +61,7 @@ ENTRIES = (
         },
         flags={"hearers": "--to", "reply": "--from", "tags": "--tag", "witnesses": "--witness"},
         templates=("memory", "soul", "town", "rumors"),
+        composed_schema="turn",
         targets=("npc",),
         story_subjects=("arc", "soul", "town", "memory", "wound", "growth", "misplaced"),
     ),
@@ -79,6 +82,8 @@ ENTRIES = (
 
 SCHEMA_KINDS = tuple(kind for entry in ENTRIES for kind in entry.kinds)
 FIXED_SCHEMAS = tuple(name for entry in ENTRIES for name in entry.fixed_schemas)
+COMPOSED_SCHEMAS = {entry.composed_schema: entry.name for entry in ENTRIES if entry.composed_schema}
+"""By the name of each composed schema, the name of its pack."""
 TARGETS = tuple(target for entry in ENTRIES for target in entry.targets)
 
 

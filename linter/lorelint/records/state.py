@@ -203,14 +203,14 @@ class State:
 
     def _matches(self, kind: Kind) -> list[tuple[str, Entry]]:
         """Return the paths that a kind's patterns match, and note whatever may hide more of them."""
-        found: dict[str, Entry] = {}
+        matches: dict[str, Entry] = {}
         for pattern in kind.files(self.settings):
             for path, entry, is_match in globs.find(self.snapshot, pattern):
                 if is_match:
-                    found[path] = entry
+                    matches[path] = entry
                 else:
                     self._blocked[path] = entry
-        return sorted(found.items())
+        return sorted(matches.items())
 
     def files_of(self, kind: Kind) -> list[File]:
         return [File(path, base_name(path), kind, entry) for path, entry in self._matches(kind)]
@@ -218,36 +218,36 @@ class State:
     @cached_property
     def _collection_paths(self) -> dict[str, list[tuple[str, Entry]]]:
         """All that each collection's patterns take, by its `key`."""
-        found = {}
+        paths = {}
         for declared, by_ending in self.config.collections:
             kind = by_ending["md"]
             matches = self._matches(kind)
-            found[kind.key] = [(path, entry) for path, entry in matches if not is_taken_out(declared, path)]
-        return found
+            paths[kind.key] = [(path, entry) for path, entry in matches if not is_taken_out(declared, path)]
+        return paths
 
     @cached_property
     def collection_files(self) -> dict[str, list[File]]:
         """The text files of each collection, by its `key`."""
-        found = {}
+        files = {}
         for _, by_ending in self.config.collections:
             key = by_ending["md"].key
-            found[key] = list(collection_files(self.snapshot, by_ending, self._collection_paths[key]))
-        return found
+            files[key] = list(collection_files(self.snapshot, by_ending, self._collection_paths[key]))
+        return files
 
     @cached_property
     def attachments(self) -> dict[str, list[File]]:
         """The other files of each append-only collection, such as pictures, by its `key`."""
-        found = {}
+        attachments = {}
         for declared, by_ending in self.config.collections:
             key = by_ending["md"].key
             if declared.append_only:
                 texts = {file.path for file in self.collection_files[key]}
-                found[key] = [
+                attachments[key] = [
                     File(path, base_name(path), kinds.UNKNOWN, entry)
                     for path, entry in self._collection_paths[key]
                     if path not in texts
                 ]
-        return found
+        return attachments
 
     def has_attachments(self) -> bool:
         """Return whether history guards any file that a check does not read."""
@@ -258,11 +258,11 @@ class State:
     @cached_property
     def catalogs(self) -> dict[str, Catalog]:
         """Each collection's catalog, by its `key`."""
-        found = {}
+        catalogs = {}
         for declared, key in zip(self.settings.collections, self.collection_files, strict=True):
             files = [file for file in self.collection_files[key] if file.kind.collection]
-            found[key] = Catalog(declared, files, self._read_records, self.config.excludes)
-        return found
+            catalogs[key] = Catalog(declared, files, self._read_records, self.config.excludes)
+        return catalogs
 
     # Reading
 
@@ -365,11 +365,11 @@ class State:
 
     @cached_property
     def _units_by_file(self) -> dict[str, list[Unit]]:
-        found: dict[str, list[Unit]] = {}
+        by_file: dict[str, list[Unit]] = {}
         for unit in self._file_units_and_settings:
             for path in {file.path for file in unit.files} or {unit.path}:
-                found.setdefault(path, []).append(unit)
-        return found
+                by_file.setdefault(path, []).append(unit)
+        return by_file
 
     def folder_unit_of(self, path: str) -> Unit | None:
         """Return the one of the `folder_units` that a path lies in, or is."""
@@ -424,16 +424,16 @@ class State:
     def _twins_in(self, folder: str) -> Mapping[str, str]:
         if folder in self._twins:
             return self._twins[folder]
-        found = {}
+        by_path = {}
         if folder:
             for path, twin in self._twins_in(parent(folder)).items():
                 if within(folder, path):
-                    found[path] = twin
+                    by_path[path] = twin
         with suppress(Malformed):
             for name, twin in twins(self.snapshot.list(folder)).items():
-                found[join(folder, name)] = join(folder, twin)
-        self._twins[folder] = found
-        return found
+                by_path[join(folder, name)] = join(folder, twin)
+        self._twins[folder] = by_path
+        return by_path
 
     @lookup
     def twins_in(self, folder: str) -> Mapping[str, str]:
@@ -459,10 +459,10 @@ class State:
     @lookup
     def record(self, collection: str, record_id: str) -> Record | None:
         """Return a record of a collection, to look inside it."""
-        found = self.catalogs[collection].find(record_id)
-        if found and self.dependencies:
-            self.dependencies.paths.add(found.path)
-        return found
+        record = self.catalogs[collection].find(record_id)
+        if record and self.dependencies:
+            self.dependencies.paths.add(record.path)
+        return record
 
     @lookup
     def repeats_in(self, collection: str, path: str) -> Repeats:

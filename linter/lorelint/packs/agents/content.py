@@ -19,6 +19,8 @@ _PERSONA_NAME = "PERSONA_PROMPT.md"
 
 
 class AgentFiles(PackContent):
+    """The files that agents keep, in one state of a project."""
+
     pack = "agents"
 
     @property
@@ -44,11 +46,13 @@ class AgentFiles(PackContent):
         records = self.state.read_all(self.state.files_of(LEXICON))
         if not records:
             return Lexicon.of({})
-        if any(fault.rule != "unknown-field" for fault in records[0].faults):
+        [record] = records
+        if any(fault.rule != "unknown-field" for fault in record.faults):
             return None
-        return Lexicon.of(records[0].fields)
+        return Lexicon.of(record.fields)
 
     def _personas(self) -> Iterator[File]:
+        """Yield the persona of each agent that has a ledger, from `agents/` at the root or in the world."""
         agents = sorted({file.name.removesuffix(LEDGER_SUFFIX) for file in self.ledgers})
         settings = self.state.settings
         folders = ["agents"]

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from lorelint.records.references import Target
     from lorelint.records.state import PackContent, State
     from lorelint.rules.rule import HistoryRule, PackRules
+    from lorelint.engine.project import StrPath
     from lorelint.settings import PackSettings
 
 
@@ -24,6 +25,11 @@ class WorldPack(Pack):
         from lorelint.packs.world import settings
 
         return settings.read(table)
+
+    def composed_schema(self, root: "StrPath", **options: Any) -> dict[str, Any]:
+        from lorelint.packs.world.turns.schema import turn_schema
+
+        return turn_schema(root, **options)
 
     def content(self, state: "State") -> "PackContent":
         from lorelint.packs.world.folders import World

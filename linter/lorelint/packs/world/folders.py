@@ -1,8 +1,8 @@
 """The NPCs' and towns' folders in one state of a project."""
 
-from collections.abc import Collection, Iterator, Mapping, Set
+from collections.abc import Collection, Iterable, Iterator, Mapping, Set
 from functools import cached_property
-from operator import itemgetter
+from operator import attrgetter
 from typing import Any
 from unicodedata import normalize
 
@@ -27,10 +27,17 @@ class Folder(Unit):
     def __init__(self, state: State, path: str, is_town: bool, files: list[File] | None = None) -> None:
         super().__init__(state, path, files)
         self.is_town = is_town
-        self.id = base_name(parent(path) if is_town else path)
-        self.soul_path = f"{path}/{'town' if is_town else 'soul'}.md"
         self.memory_folder = f"{path}/memories"
-        self.memory_kind = TOWN_MEMORY if is_town else MEMORY
+        if is_town:
+            self.id = base_name(parent(path))
+            self.soul_path = f"{path}/town.md"
+            self.soul_kind = TOWN
+            self.memory_kind = TOWN_MEMORY
+        else:
+            self.id = base_name(path)
+            self.soul_path = f"{path}/soul.md"
+            self.soul_kind = SOUL
+            self.memory_kind = MEMORY
 
     @cached_property
     def world(self) -> "World":
@@ -49,54 +56,67 @@ class Folder(Unit):
         except Malformed:
             return 1
 
+    # Listing
+
     @cached_property
     def files(self) -> list[File]:
-        return sorted(self._files(), key=itemgetter(0))
+        """The soul, the memories, and whatever is misplaced or may hide them, by path."""
+        return sorted(self._find_files(), key=attrgetter("path"))
 
-    def _files(self) -> Iterator[File]:
-        snapshot = self.state.snapshot
+    def _find_files(self) -> Iterator[File]:
         try:
-            entries = snapshot.list(self.path)
+            entries = self.state.snapshot.list(self.path)
         except Malformed:
             yield File(self.path, base_name(self.path), kinds.BLOCKED, Entry.FOLDER)
             return
         for name, entry in entries.items():
             path = f"{self.path}/{name}"
             if path == self.soul_path:
-                yield File(path, name, TOWN if self.is_town else SOUL, entry)
-            elif name == "memories" and entry is Entry.FOLDER:
-                yield from self._memory_files()
-            elif name == "memories" and entry is not Entry.FILE:
+                yield File(path, name, self.soul_kind, entry)
+            elif path == self.memory_folder and entry is Entry.FOLDER:
+                yield from self._files_in_memory_folder()
+            elif path == self.memory_folder and entry is not Entry.FILE:
                 yield File(path, name, kinds.BLOCKED, entry)
             elif not is_left_alone(name):
-                for inner, kind in self._below(path, entry):
-                    if kind is Entry.FOLDER:
-                        yield File(inner, base_name(inner), kinds.BLOCKED, kind)
-                    elif DATED.match(base_name(inner)) and inner.lower().endswith(".md"):
-                        yield File(inner, base_name(inner), MISPLACED, kind)
+                yield from self._stray_memories(path, entry)
 
-    def _below(self, path: str, entry: Entry) -> Iterator[tuple[str, Entry]]:
-        for inner, kind in walk(self.state.snapshot, path) if entry is Entry.FOLDER else [(path, entry)]:
-            if not any(map(is_left_alone, inner[len(self.path) + 1 :].split("/"))):
-                yield inner, kind
+    def _walk(self, path: str, entry: Entry) -> Iterator[tuple[str, Entry]]:
+        """Yield a file, or each file and unreadable folder below a folder, but none that is left alone."""
+        below: Iterable[tuple[str, Entry]] = [(path, entry)]
+        if entry is Entry.FOLDER:
+            below = walk(self.state.snapshot, path)
+        for inner_path, inner_entry in below:
+            names = inner_path.removeprefix(f"{self.path}/").split("/")
+            if inner_path == self.path or not any(map(is_left_alone, names)):
+                yield inner_path, inner_entry
 
-    def _memory_files(self) -> Iterator[File]:
-        folder, memory = self.memory_folder, self.memory_kind
+    def _stray_memories(self, path: str, entry: Entry) -> Iterator[File]:
+        """Yield the files that are named like memories, at or below a path outside the memories' folder."""
+        for inner_path, inner_entry in self._walk(path, entry):
+            name = base_name(inner_path)
+            if inner_entry is Entry.FOLDER:
+                yield File(inner_path, name, kinds.BLOCKED, inner_entry)
+            elif DATED.match(name) and name.lower().endswith(".md"):
+                yield File(inner_path, name, MISPLACED, inner_entry)
+
+    def _files_in_memory_folder(self) -> Iterator[File]:
+        folder = self.memory_folder
         try:
             entries = self.state.snapshot.list(folder)
         except Malformed:
             yield File(folder, "memories", kinds.BLOCKED, Entry.FOLDER)
             return
+        # This loop runs for every memory, and to look up an enum's member is slow.
         subfolder = Entry.FOLDER
         for name, entry in entries.items():
             if name.endswith(".md") and entry is not subfolder:
+                # Nearly every name starts with a digit, which is the quicker test.
                 if name[0].isdigit() or not is_left_alone(name):
-                    yield File(f"{folder}/{name}", name, memory, entry)
-            else:
-                for path, kind in self._below(f"{folder}/{name}", entry):
-                    yield File(
-                        path, base_name(path), MISPLACED if kind is Entry.FILE else kinds.BLOCKED, kind
-                    )
+                    yield File(f"{folder}/{name}", name, self.memory_kind, entry)
+                continue
+            for inner_path, inner_entry in self._walk(f"{folder}/{name}", entry):
+                kind = MISPLACED if inner_entry is Entry.FILE else kinds.BLOCKED
+                yield File(inner_path, base_name(inner_path), kind, inner_entry)
 
     @cached_property
     def exists(self) -> bool:
@@ -105,66 +125,129 @@ class Folder(Unit):
             entries = self.state.snapshot.list(self.path)
         except Malformed:
             return True
-        return "soul.md" in entries or any(self._below(self.path, Entry.FOLDER))
+        return "soul.md" in entries or any(self._walk(self.path, Entry.FOLDER))
 
-    def _file(self, path: str, kind: Kind) -> Record | None:
+    @cached_property
+    def is_blocked(self) -> bool:
+        """Whether a link or an unreadable folder hides the memories."""
+        blocked = [file for file in self.files if file.kind is kinds.BLOCKED]
+        return any(within(self.memory_folder, file.path) for file in blocked)
+
+    def _read_if_present(self, path: str, kind: Kind) -> Record | None:
         entry = entry_at(self.state.snapshot, path)
-        return self.state.read(File(path, base_name(path), kind, entry)) if entry else None
+        if entry is None:
+            return None
+        return self.state.read(File(path, base_name(path), kind, entry))
+
+    # The soul
 
     @cached_property
     def soul(self) -> Record | None:
-        return self._file(self.soul_path, TOWN if self.is_town else SOUL)
+        """The NPC's `soul.md` or the town's `town.md`, if there is one."""
+        return self._read_if_present(self.soul_path, self.soul_kind)
 
     def fact(self, name: str) -> Any:
-        """A valid field of the soul's front matter, or None."""
-        return self.soul.fields.get(name) if self.soul else None
+        """Return a valid field of the soul's front matter, or None."""
+        if self.soul is None:
+            return None
+        return self.soul.fields.get(name)
 
     @property
     def name(self) -> str:
-        """What to call the owner in a message."""
-        return (
-            f"the town `{self.id}`" if self.is_town else " ".join((self.fact("name") or self.id).split())[:80]
-        )
+        """What a message calls the NPC or the town."""
+        if self.is_town:
+            return f"the town `{self.id}`"
+        name = self.fact("name") or self.id
+        return " ".join(name.split())[:80]
 
     @property
     def is_dead(self) -> bool:
-        """False too if the soul does not say."""
+        """Whether the soul says `alive: false`."""
         return self.fact("alive") is False
 
     @cached_property
     def today(self) -> str | None:
         """The date by which things fall due, or None if nothing ever does."""
-        return (self.state.today or self.fact("last_simulated")) if self.fact("alive") is True else None
+        if self.fact("alive") is not True:
+            return None
+        today: str | None = self.state.today or self.fact("last_simulated")
+        return today
+
+    # The memories
+
+    def _memory_files(self) -> list[File]:
+        kind = self.memory_kind
+        return [file for file in self.files if file.kind is kind]
 
     @cached_property
     def memory_names(self) -> dict[str, str]:
         """Each memory's file name, under its composed Unicode form."""
-        kind = self.memory_kind
-        return {normalize("NFC", name): name for _, name, its_kind, _ in self.files if its_kind is kind}
-
-    @cached_property
-    def is_blocked(self) -> bool:
-        """Whether a link or an unreadable folder hides the memories."""
-        return any(
-            file.kind is kinds.BLOCKED and within(self.memory_folder, file.path) for file in self.files
-        )
+        return {normalize("NFC", file.name): file.name for file in self._memory_files()}
 
     def memory(self, name: str) -> Record | None:
-        """One memory, without reading the others."""
+        """Return the memory with a composed file name, without reading the others."""
         if name not in self.memory_names:
             return None
-        return self._file(f"{self.memory_folder}/{self.memory_names[name]}", self.memory_kind)
+        return self._read_if_present(f"{self.memory_folder}/{self.memory_names[name]}", self.memory_kind)
 
     @cached_property
     def memories(self) -> list[Record]:
-        return self._read_memories()
+        return self.state.read_all(self._memory_files())
 
-    def _read_memories(self) -> list[Record]:
-        kind = self.memory_kind
-        return self.state.read_all([file for file in self.files if file.kind is kind])
+    @cached_property
+    def spellings(self) -> Names:
+        """The memories' names, to suggest from."""
+        return Names(self.memory_names)
+
+    @cached_property
+    def name_dates(self) -> dict[str, str]:
+        """By each memory's file name that is well formed, the date in it."""
+        is_date = self.state.is_date
+        dates = {}
+        for name in self.memory_names:
+            date = name[:10]
+            if MEMORY_NAME.fullmatch(name) and is_date(date):
+                dates[name] = date
+        return dates
+
+    @cached_property
+    def timeline(self) -> Timeline:
+        return Timeline(self.memories, self.settings)
+
+    @cached_property
+    def newest_date(self) -> str:
+        """The latest valid `date` of a memory, or the empty text."""
+        dates: list[str] = [memory.fields.get("date", "") for memory in self.memories]
+        return max(dates, default="")
+
+    @cached_property
+    def repeats(self) -> dict[str, str]:
+        """By the name of each memory whose body repeats an earlier one's, that one's name."""
+        first_by_meaning: dict[str, str] = {}
+        repeats = {}
+        for memory in self.memories:
+            if not memory.prose or memory.fields.get("generated"):
+                continue
+            first = first_by_meaning.setdefault(meaning(memory.prose), memory.name)
+            if first != memory.name:
+                repeats[memory.name] = first
+        return repeats
+
+    @cached_property
+    def origins(self) -> tuple[frozenset[str], str]:
+        """The origins that the memories name, and the joined text of the memories that are unreadable."""
+        # Other units ask for this, and must not leave all of this folder's records in memory.
+        memories = self.__dict__.get("memories") or self.state.read_all(self._memory_files())
+        named = frozenset(memory.fields["origin"] for memory in memories if "origin" in memory.fields)
+        unreadable_text = "".join(memory.text for memory in memories if memory.prose is None)
+        return named, unreadable_text
+
+    # Checking
 
     def read(self, file: File) -> Record:
-        return (file.path == self.soul_path and self.soul) or self.state.read(file)
+        if file.path == self.soul_path and self.soul:
+            return self.soul
+        return self.state.read(file)
 
     def records(self, file: File) -> Iterator[Record]:
         yield self.read(file)
@@ -174,62 +257,27 @@ class Folder(Unit):
             return self.soul
         return None
 
+    def _lacks_soul(self) -> bool:
+        """Return whether this is an NPC without a soul, unless its files are all hidden or excluded."""
+        if self.is_town or self.soul is not None:
+            return False
+        paths = [file.path for file in self.files]
+        is_hidden = self.path in paths
+        is_excluded = bool(paths) and all(map(self.state.config.excludes, paths))
+        return not is_hidden and not is_excluded
+
     def batches(self, is_wanted: Wanted) -> Iterator[list[Record]]:
         yield [memory for memory in self.memories if is_wanted(memory.path)]
-        kind = self.memory_kind
-        yield from (
-            [self.read(file)] for file in self.files if file.kind is not kind and is_wanted(file.path)
-        )
-        if not self.is_town and is_wanted(self.soul_path) and self.soul is None:
-            paths = [file.path for file in self.files]
-            if self.path not in paths and not (paths and all(map(self.state.config.excludes, paths))):
-                yield [Record(self.soul_path, "soul.md", ABSENT_SOUL)]
-
-    @cached_property
-    def spellings(self) -> Names:
-        """The memories' names, to suggest from."""
-        return Names(self.memory_names)
-
-    @cached_property
-    def name_dates(self) -> dict[str, str]:
-        """The date in each file name that is well formed."""
-        is_date = self.state.is_date
-        return {
-            name: name[:10]
-            for name in self.memory_names
-            if MEMORY_NAME.fullmatch(name) and is_date(name[:10])
-        }
-
-    @cached_property
-    def timeline(self) -> Timeline:
-        return Timeline(self.memories, self.settings)
-
-    @cached_property
-    def newest_date(self) -> str:
-        return str(max((memory.fields.get("date", "") for memory in self.memories), default=""))
-
-    @cached_property
-    def repeats(self) -> dict[str, str]:
-        """For each memory whose body repeats another's, the name of the first."""
-        first: dict[str, str] = {}
-        return {
-            memory.name: earlier
-            for memory in self.memories
-            if memory.prose
-            and not memory.fields.get("generated")
-            and (earlier := first.setdefault(meaning(memory.prose), memory.name)) != memory.name
-        }
-
-    @cached_property
-    def origins(self) -> tuple[frozenset[str], str]:
-        """The origins that the memories name, and the text of those that could not be parsed."""
-        memories = self.__dict__.get("memories") or self._read_memories()
-        named = frozenset(memory.fields["origin"] for memory in memories if "origin" in memory.fields)
-        return named, "".join(memory.text for memory in memories if memory.prose is None)
+        memory_kind = self.memory_kind
+        for file in self.files:
+            if file.kind is not memory_kind and is_wanted(file.path):
+                yield [self.read(file)]
+        if is_wanted(self.soul_path) and self._lacks_soul():
+            yield [Record(self.soul_path, "soul.md", ABSENT_SOUL)]
 
     def release(self) -> None:
-        for name in ("memories", "timeline", "repeats", "name_dates"):
-            self.__dict__.pop(name, None)
+        for cached in ("memories", "timeline", "repeats", "name_dates"):
+            self.__dict__.pop(cached, None)
 
 
 class World(PackContent):
@@ -238,6 +286,7 @@ class World(PackContent):
     pack = "world"
 
     def _subfolders(self, folder: str) -> Iterator[tuple[str, Entry]]:
+        """Yield the folders in a folder, and the links and submodules that may stand for one."""
         for name, entry in sorted(self.state.list_folder(folder).items()):
             if is_left_alone(name) or entry is Entry.FILE:
                 continue
@@ -250,17 +299,17 @@ class World(PackContent):
         """Every folder that stands where an NPC's or a town's does, even one that holds no file."""
         if not self.state.settings.allows_world:
             return []
-        found = []
+        folders = []
         for town, _ in self._subfolders(self.state.settings.world):
             if self.state.list_folder(f"{town}/environment"):
-                found.append(Folder(self.state, f"{town}/environment", is_town=True))
+                folders.append(Folder(self.state, f"{town}/environment", is_town=True))
             for path, entry in self._subfolders(f"{town}/npcs"):
                 folder = Folder(self.state, path, is_town=False)
                 if entry is not Entry.FOLDER:
                     folder.files = [File(path, folder.id, kinds.BLOCKED, entry)]
                     folder.exists = True
-                found.append(folder)
-        return found
+                folders.append(folder)
+        return folders
 
     def folder_units(self) -> list[Folder]:
         return self.candidates
@@ -272,11 +321,11 @@ class World(PackContent):
 
     @cached_property
     def _by_id(self) -> dict[str, list[Folder]]:
-        found: dict[str, list[Folder]] = {}
+        by_id: dict[str, list[Folder]] = {}
         for folder in self.candidates:
             if not folder.is_town:
-                found.setdefault(folder.id, []).append(folder)
-        return found
+                by_id.setdefault(folder.id, []).append(folder)
+        return by_id
 
     @cached_property
     def _by_path(self) -> dict[str, Folder]:
@@ -302,13 +351,18 @@ class World(PackContent):
 
     @lookup
     def is_npc(self, npc: str) -> bool:
-        folders = self._by_id.get(npc)
-        return folders is not None and (folders[0].exists or bool(self.namesakes(npc)))
+        for folder in self._by_id.get(npc, ()):  # noqa: SIM110 - this is called often, and `any` is slower.
+            if folder.exists:
+                return True
+        return False
 
     @lookup
     def npc(self, npc: str) -> Folder | None:
         """Return an NPC's folder. Where two towns have the id, it is the first town's."""
-        return self._looked_into(next(iter(self.namesakes(npc)), None))
+        folders = self.namesakes(npc)
+        if not folders:
+            return None
+        return self._looked_into(folders[0])
 
     def folder_of(self, path: str) -> Folder | None:
         """Return the NPC's or town's folder that a path lies in, or is."""
@@ -318,13 +372,13 @@ class World(PackContent):
 
     @cached_property
     def _ids_by_name(self) -> dict[str, set[str]]:
-        found: dict[str, set[str]] = {}
+        ids: dict[str, set[str]] = {}
         for folder in self.folders:
             if folder.is_town:
                 continue
             for name in (folder.id, folder.fact("name") or folder.id):
-                found.setdefault(tag_key(name), set()).add(folder.id)
-        return found
+                ids.setdefault(tag_key(name), set()).add(folder.id)
+        return ids
 
     @lookup
     def npcs_called(self, name: str) -> Set[str]:
@@ -333,11 +387,12 @@ class World(PackContent):
 
     @cached_property
     def _owners(self) -> dict[str, Folder]:
-        found: dict[str, Folder] = {}
+        """By a memory's file name, the first folder that has one of that name."""
+        owners: dict[str, Folder] = {}
         for folder in self.folders:
             for name in folder.memory_names:
-                found.setdefault(name, folder)
-        return found
+                owners.setdefault(name, folder)
+        return owners
 
     @lookup
     def owner_of(self, memory_name: str) -> Folder | None:
@@ -363,7 +418,8 @@ class World(PackContent):
             return None
         return (
             f"Left out {quoted(self.state.settings.world)}, which is read as a game's towns and NPCs. If it "
-            "holds your own notes, put `world = false` at the top of the settings, and run `lorelint infer` again."
+            "holds your own notes, put `world = false` at the top of the settings, and run `lorelint infer` "
+            "again."
         )
 
     def explain_no_content(self) -> str:

@@ -1,4 +1,4 @@
-"""How NPCs, anchors and memory files are named."""
+"""How NPCs and memory files are named."""
 
 from typing import TYPE_CHECKING
 
@@ -11,7 +11,8 @@ if TYPE_CHECKING:
 
 MEMORY_NAME = regex(rf"([0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}})_({SLUG.pattern})\.md")
 DATED = regex(r"[0-9]{4}-[0-9]{2}-[0-9]{2}_")
-_LEADING_NUMBERS = regex(r"\s*(\d+)[-_./ ](\d+)[-_./ ](\d+)|\s*(\d{4})(\d\d)(\d\d)(?!\d)")
+# Three numbers with one separator between each two, or else exactly eight digits.
+_LEADING_DATE = regex(r"\s*(\d+)[-_./ ](\d+)[-_./ ](\d+)|\s*(\d{4})(\d\d)(\d\d)(?!\d)")
 TITLES = frozenset(
     {"the", "old", "young", "little", "big", "mad", "lord", "lady", "sir", "dame", "king", "queen", "prince"}
     | {"princess", "captain", "brother", "sister", "father", "mother", "elder", "master", "mistress"}
@@ -21,17 +22,20 @@ TITLES = frozenset(
 
 
 def date_in(name: str) -> tuple[str | None, str]:
-    """The date that a name starts with, however it is spelled, and the rest of the name."""
-    numbers = _LEADING_NUMBERS.match(name)
-    if not numbers:
+    """Return the date that a name starts with, however it is spelled, and the rest of the name."""
+    match = _LEADING_DATE.match(name)
+    if match is None:
         return None, name
-    year, month, day = (int(part[:9]) for part in numbers.groups() if part)
-    return f"{year:04}-{month:02}-{day:02}", name[numbers.end() :]
+    # No date has more digits than these, and `int` refuses a very long number.
+    year, month, day = [int(number[:9]) for number in match.groups() if number]
+    return f"{year:04}-{month:02}-{day:02}", name[match.end() :]
 
 
 def slug_of(name: str) -> str:
-    """A memory file's slug, or the nearest thing that a badly named one has."""
-    return slugified(date_in(name.rpartition(".")[0])[1]) or "memory"
+    """Return a memory file's slug, or the nearest thing that a badly named one has."""
+    stem = name.rpartition(".")[0]
+    _, after_date = date_in(stem)
+    return slugified(after_date) or "memory"
 
 
 def is_misdated(memory: "Record", unit: "Unit") -> bool:
