@@ -10,12 +10,12 @@ if TYPE_CHECKING:
     from lorelint.changes.policies.policy import Policy
     from lorelint.editing.events import Event
     from lorelint.editing.moves import Move
+    from lorelint.engine.project import StrPath
     from lorelint.engine.writing.write import ProjectWorkspace
     from lorelint.frontend import Frontend
     from lorelint.records.references import Target
     from lorelint.records.state import PackContent, State
     from lorelint.rules.rule import HistoryRule, PackRules
-    from lorelint.engine.project import StrPath
     from lorelint.settings import PackSettings
 
 EventWording = str | Callable[[list["Event"]], Iterable[str]] | None

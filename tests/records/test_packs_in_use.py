@@ -128,7 +128,9 @@ def test_a_project_without_a_world_hears_of_no_npc_or_memory(tmp_path, settings)
 def test_a_check_imports_no_pack_that_the_project_does_not_use(tmp_path):
     notes(tmp_path, below='[rules]\nbroken-link = "off"\nfade-due = "off"\n')
     code = "import lorelint, sys; lorelint.check('.'); print(*sys.modules)"
-    result = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True, check=True)
+    result = subprocess.run(
+        [sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True, check=True
+    )
     modules = result.stdout.split()
     assert "lorelint.packs" in modules
     assert [name for name in modules if name.startswith("lorelint.packs.")] == []

@@ -33,7 +33,7 @@ def check(
 
     `paths`, counted from `root`, narrow what is reported, but references still resolve against the whole
     project. `cache` keeps results in `.lorelint/`. `jobs` above 1 forks that many processes, and with None
-    their number is chosen from the size of the project. `warn` is told if the `world` setting names no folder.
+    their number is chosen from the size of the project. `warn` is told if `world` names no folder.
     Raises `LoreError` if the check cannot run, or finds nothing to check.
     """
     project = Project(root)

@@ -45,7 +45,8 @@ def _derive_page(page: str) -> dict[str, Any]:
 def schema_derive(pages: Sequence[StrPath], out: StrPath, *, check: bool = False) -> list[str]:
     """Return the schema files that differ from their pages. They are written, all or none, unless `check`."""
     schemas: dict[Path, dict[str, Any]] = {}
-    for page in map(os.fspath, pages):
+    for given in pages:
+        page = os.fspath(given)
         file = Path(out, f"{kind_of(page)}.schema.json")
         schema = _derive_page(page)
         if file in schemas and schemas[file] != schema:

@@ -80,7 +80,11 @@ class Project:
         """Return a name as its folder lists it. That differs only where the file system ignores case."""
         directory = self.root / folder
         other_case = name.swapcase()
-        if name == other_case or not os.path.lexists(directory / name) or not os.path.lexists(directory / other_case):
+        if (
+            name == other_case
+            or not os.path.lexists(directory / name)
+            or not os.path.lexists(directory / other_case)
+        ):
             return name
         if folder not in self._names_by_folder:
             self._names_by_folder[folder] = by_folded(os.listdir(directory))

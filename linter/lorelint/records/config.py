@@ -75,7 +75,7 @@ class Config:
         return matcher(self.settings.exclude)
 
     def unmatched(self, snapshot: Snapshot) -> list[str]:
-        """Return a warning if `world` names no folder. It is no error, since the folder may be yet to come."""
+        """Return a warning if `world` names no folder. It is no error, as the folder may be yet to come."""
         settings = self.settings
         if settings.names_world and entry_at(snapshot, settings.world) is None:
             return [f"{settings.file}: `world` is {quoted(settings.world)}, and there is no such folder."]

@@ -100,7 +100,9 @@ def fault_in(expression: str) -> str | None:
         return _unknown_name_fault(undeclared[1])
     if issue.text.startswith("Syntax error"):
         return _syntax_fault(expression, issue)
-    misuse = re.match(r"found no matching overload for '(?P<function>.*)' applied to '(?P<types>.*)'", issue.text)
+    misuse = re.match(
+        r"found no matching overload for '(?P<function>.*)' applied to '(?P<types>.*)'", issue.text
+    )
     if misuse:
         return misused(misuse["function"], misuse["types"]) + "."
     return f"{issue.text}."

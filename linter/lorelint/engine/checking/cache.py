@@ -125,7 +125,9 @@ def _program_stamp() -> object:
 def _cache_key(disk: Disk, state: State) -> str:
     """Return a digest of all that every entry depends on."""
     # A folder unit's signature covers its ignored files too, so it does not show that one became ignored.
-    ignored = [path for path in disk.ignored() if within(path, state.settings.world) and not within(path, STATE)]
+    ignored = [
+        path for path in disk.ignored() if within(path, state.settings.world) and not within(path, STATE)
+    ]
     packs = [content.pack for content in state.contents]
     shared = (_program_stamp(), state.config.fingerprint, packs, sorted(ignored), str(disk.root))
     return _digest(ascii(shared).encode())
@@ -188,7 +190,9 @@ class Cache:
             return None
         return entry._replace(collections_stamp=self._collections_stamp)
 
-    def _new_entry(self, files: int, findings: list[Finding], dependencies: Dependencies) -> CacheEntry | None:
+    def _new_entry(
+        self, files: int, findings: list[Finding], dependencies: Dependencies
+    ) -> CacheEntry | None:
         """Return the entry for a result, or None if a file that it depends on has only just changed."""
         signed_paths = []
         for path in dependencies.paths:

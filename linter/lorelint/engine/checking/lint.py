@@ -84,7 +84,7 @@ def _is_inside_value(offset: int, value_spans: list[Span], text: str) -> bool:
 
 
 def _silenced_rules(record: Record) -> set[str]:
-    """Return the rules that comments among a record's fields name. The same words in a value are only text."""
+    """Return the rules that comments among a record's fields name. In a value, those words are only text."""
     comments = _ignore_comments(record)
     if not comments:
         return set()

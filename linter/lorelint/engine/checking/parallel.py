@@ -11,7 +11,7 @@ from lorelint.model import LoreError
 
 T = TypeVar("T")
 
-# The queue is a pipe that holds each batch's number, and every system's pipes hold this much without blocking.
+# The queue is a pipe that holds each batch's number, and any pipe holds this much without blocking.
 _MOST_BATCHES = 256
 _BYTES_FOR_BATCH = 2
 
@@ -116,7 +116,7 @@ class _Pool(Generic[T]):
 
 
 def run(task: Callable[[int], T], count: int, jobs: int, progress: Callable[[int], None]) -> list[T]:
-    """Return the results of `task(0)` to `task(count - 1)`. This process takes a share, and calls `progress`."""
+    """Return the results of `task(0)` to `task(count - 1)`. Only this process calls `progress`."""
     pool = _Pool(task, count)
     results: dict[int, T] = {}
     try:
