@@ -1,17 +1,14 @@
 """Works out a memory's wrong or missing values from its file's name, `[aliases]` and `[defaults]`."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from lorelint.documents.values import ABSENT, WAS, value_at
 from lorelint.model import KeyPath
-from lorelint.packs.world.folders import Folder, World
+from lorelint.packs.world.folders import Folder
 from lorelint.packs.world.names import date_in
 from lorelint.packs.world.settings import WorldSettings
 from lorelint.records.record import Record
-from lorelint.records.state import State
-from lorelint.rules import remedies
 from lorelint.rules.remedies import dates_meant, matches_pieces, sure_dates, untyped
-from lorelint.settings import Settings
 from lorelint.wording import spelled
 
 Corrections = dict[KeyPath, object]
@@ -92,20 +89,3 @@ def from_settings(
     if alias is not None and "*" not in alias:
         return {keys: replacement}
     return _stand_in(memory, keys, replacement)
-
-
-def respellings(value: str, record: Record, keys: KeyPath, state: State) -> Iterator[object]:
-    """Yield all that a fix could make of a field's text."""
-    yield from remedies.respellings(value, record, keys, state)
-    if record.kind.name == "memory":
-        yield from date_readings(value, record, keys)
-    if keys[0] in ("subject", "witnesses"):
-        yield from World.of(state).npcs_called(untyped(value))
-
-
-def stand_ins(record: Record, keys: KeyPath, settings: Settings) -> Iterator[object]:
-    """Yield what `from_settings` may have put in a field, whatever it held."""
-    if record.kind.name == "memory":
-        yield from WorldSettings.of(settings).aliases.get(str(keys[0]), {}).values()
-        if f"{WAS}{keys[0]}" in (record.data or {}):
-            yield value_at(record.data, keys)
