@@ -101,8 +101,8 @@ def site(tmp_path_factory):
     world.write("notes/egg.json", json.dumps({"name": "Golden egg", MARKUP: {MARKUP: MARKUP}}))
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(publisher, "_MOST_IN_A_MENU", 4)
-        patch.setattr(publisher, "_IN_A_PART", 2)
+        patch.setattr(publisher, "_MAX_UNFOLDED_PAGES", 4)
+        patch.setattr(publisher, "_MIN_PAGES_IN_A_FOLD", 2)
         build_site(world.root, world.root / "my site")
     return world.root / "my site"
 
