@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lorelint import advance, describe, fade, reactivate, show
+from lorelint import advance, describe, fade, new_npc, reactivate, show, turn_schema
 from lorelint.model import LoreError, Refused
 from worlds import ADA, BRAM, CORA, FLOOD, MEMORY, NPCS, SOUL, Scratch, rules, soul
 
@@ -199,3 +199,24 @@ def test_a_step_that_was_interrupted_is_finished_and_not_taken_twice(world, monk
         advance(world.root, steps=1)
     advance(world.root, steps=1)
     assert [show(world.root, npc).today for npc in (ADA, BRAM, CORA)] == ["0002-06-01"] * 3
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        fade,
+        turn_schema,
+        lambda root: advance(root, steps=1),
+        lambda root: new_npc(root, "ada"),
+        lambda root: show(root, "ada"),
+        lambda root: reactivate(root, ["a.md"]),
+    ],
+)
+def test_a_worlds_command_says_that_the_project_has_no_world(tmp_path, command):
+    notes = '[[collections]]\nfiles = "notes/*.md"\nfront_matter = "optional"\nappend_only = true\n'
+    (tmp_path / "lorelint.toml").write_text("world = false\n" + notes, encoding="utf-8")
+    (tmp_path / "notes").mkdir()
+    (tmp_path / "notes/a.md").write_text("A note.\n", encoding="utf-8")
+    with pytest.raises(LoreError, match="world = false"):
+        command(tmp_path)
+    assert not (tmp_path / "world").exists()

@@ -71,7 +71,7 @@ def fields_when_faded(today: str) -> dict[str, object]:
 def fields_when_returned(fields: Fields, settings: Settings) -> dict[str, object]:
     """Return the fields that bringing a memory back sets. It gains a little weight."""
     bumped = added(fields["weight"], WorldSettings.of(settings).fade.bump)
-    # A project's own schema may allow weights above the 1 that `added` stops at.
+    # A project's own schema may allow weights above 1, where the sum stops.
     return {"faded": False, "fade_date": None, "weight": max(fields["weight"], bumped)}
 
 

@@ -61,6 +61,7 @@ def add_rumors(
     memory, teller = memory_at(workspace, path, "path")
     folders = [folder_named(workspace.state, npc, field="hearers") for npc in dict.fromkeys(hearers)]
     _require_tellable(memory, teller, folders, date)
+    # A rumor must not take the name of a published memory that was deleted.
     workspace.deleted_files = DeletedFiles(workspace.project.root, workspace.config.settings.world).in_folder
     if body:
         body = normalized(body)
