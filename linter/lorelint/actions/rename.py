@@ -188,7 +188,7 @@ def rename(
     force: bool = False,
     diff: bool = False,
 ) -> Outcome:
-    """Give a collection's file a new name or path, or rename a thing of a pack's, such as by its id.
+    """Give a collection's file a new name or path. `old` may also be a pack's file, folder or id.
 
     Unless `force` is set, it raises `Refused` if anything would be left pointing at the old name.
     """
