@@ -88,7 +88,7 @@ class Calendar:
 GREGORIAN = Calendar((31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31), leap_years=True)
 
 
-def real_objection(text: str) -> str | None:
+def why_no_real_date(text: str) -> str | None:
     """Return why a text is no real date, in the words that suit real months, or None if it is one."""
     objection = GREGORIAN.objection(text)
     if not objection or not _DATE.fullmatch(text) or text.startswith("0000"):

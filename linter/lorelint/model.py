@@ -121,7 +121,7 @@ class LoreError(Exception):
         self.field = field
         self.hint = _spell_arguments(hint) or None
 
-    def worded(self, spell: Callable[[str], str]) -> str:
+    def with_arguments_spelled(self, spell: Callable[[str], str]) -> str:
         """Return the error's text, with each argument's name as `spell` gives it."""
         return _spell_arguments(self._text, spell)
 

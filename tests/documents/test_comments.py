@@ -3,7 +3,11 @@
 import pytest
 
 from lorelint.documents.headings import slug
-from lorelint.documents.rendering import comments_blanked, with_blank_comments, without_comments
+from lorelint.documents.rendering import (
+    with_comments_as_blank_lines,
+    with_comments_as_spaces,
+    without_comments,
+)
 
 
 @pytest.mark.parametrize(
@@ -39,8 +43,8 @@ def test_what_only_looks_like_a_comment_stays(text):
 )
 def test_a_comment_is_removed(text, shown):
     assert without_comments(text) == shown
-    assert with_blank_comments(text).count("\n") == text.count("\n")
-    assert len(comments_blanked(text)) == len(text)
+    assert with_comments_as_blank_lines(text).count("\n") == text.count("\n")
+    assert len(with_comments_as_spaces(text)) == len(text)
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from lorelint.documents.fields import field_nodes
 from lorelint.documents.json import json_nodes, load_json
 from lorelint.documents.text import Malformed, normalized
 from lorelint.documents.timestamps import instant
-from lorelint.documents.values import NonFinite, in_form, value_at
+from lorelint.documents.values import NonFinite, in_normal_form, value_at
 from lorelint.engine.checking.run import check_state
 from lorelint.model import LoreError
 from lorelint.records.config import Config
@@ -55,7 +55,7 @@ def test_json_is_read_as_it_was_written_and_each_value_is_found(tree, indent, es
 
 @given(TREE)
 def test_yaml_reads_json_and_finds_each_value_after_wide_characters(tree):
-    tree = in_form(tree, "NFC")
+    tree = in_normal_form(tree, "NFC")
     text = f"🐔é: {json.dumps(tree)}"
     assert yaml.load(text) == {"🐔é": tree}
     for keys, node in field_nodes(text).items():

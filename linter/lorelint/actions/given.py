@@ -20,7 +20,7 @@ def open_project(root: StrPath) -> Project:
     return project
 
 
-def paths_given(project: Project, paths: Sequence[StrPath], *states: State) -> set[str]:
+def require_paths(project: Project, paths: Sequence[StrPath], *states: State) -> set[str]:
     """Return path arguments as paths from the root. Each must be on disk, or in one of the `states`."""
     relative_paths = [project.relative(path) for path in paths]
     for path, relative_path in zip(paths, relative_paths, strict=True):
@@ -36,7 +36,7 @@ def require_choice(field: str, value: str, allowed: Sequence[str]) -> None:
         raise LoreError(message, field=field, hint=f"Choose {choices(allowed)}.")
 
 
-def date_given(config: Config, field: str, text: str | None) -> str | None:
+def require_calendar_date(config: Config, field: str, text: str | None) -> str | None:
     """Return a date argument as it is, or raise `LoreError` if the project's calendar has no such date."""
     if text is None:
         return None
@@ -46,7 +46,7 @@ def date_given(config: Config, field: str, text: str | None) -> str | None:
     return text
 
 
-def id_given(text: str, field: str, what: str, example: str) -> str:
+def require_id(text: str, field: str, what: str, example: str) -> str:
     """Return an id argument as it is, or raise `Refused` if it cannot name a file. `what` says its use."""
     if not is_id(text):
         example = quoted(slugified(text) or example)

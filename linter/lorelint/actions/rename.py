@@ -9,7 +9,7 @@ from lorelint.actions.arguments import checked
 from lorelint.actions.given import open_project
 from lorelint.actions.history.amend import add_amendment, is_published
 from lorelint.actions.rename_file import plan_file_move
-from lorelint.changes.guarded import collected
+from lorelint.changes.guarded import files_of_collections
 from lorelint.editing.events import Event
 from lorelint.editing.leftovers import Leftover, Leftovers, leftover_at, read_leniently
 from lorelint.editing.moves import Move, NameChange
@@ -39,7 +39,7 @@ def _offsets_as_value(name: NameChange, text: str) -> list[int]:
 
 def _in_unreadable_record(renamer: Renamer, record: Record, names: list[NameChange]) -> Iterator[Leftover]:
     workspace = renamer.workspace
-    text, fault = read_leniently(workspace.overlay, workspace.path_now(record.path))
+    text, fault = read_leniently(workspace.overlay, workspace.path_in_head(record.path))
     if text is None:
         yield Leftover(record.path, 1, 1, "", fault or "this file is not plain text")
         return
@@ -131,7 +131,7 @@ def _carry_out(workspace: ProjectWorkspace, move: Move, force: bool) -> None:
             hint=f"Correct each by hand first, or go ahead with {argument('force')} and do so afterwards.",
         )
     for leftover in leftovers:
-        path = workspace.path_now(leftover.path)
+        path = workspace.path_in_head(leftover.path)
         workspace.tolerated.add((path, "broken-link"))
         finding = _as_finding(leftover._replace(path=path))
         workspace.events.append(Event("not-carried", path, before=leftover.name, finding=finding))
@@ -145,7 +145,7 @@ def _bears_on_history(state: State, paths: set[str]) -> bool:
             for file in unit.files:
                 if file.kind.append_only or any(map(file.kind.is_called, guarded_kinds)):
                     return True
-    return any(file.path in paths and file.kind.append_only for file in collected(state))
+    return any(file.path in paths and file.kind.append_only for file in files_of_collections(state))
 
 
 def _plan_move(workspace: ProjectWorkspace, old: str, new: str) -> Move:

@@ -5,7 +5,7 @@ import posixpath
 from functools import partial
 from unicodedata import normalize
 
-from lorelint.changes.guarded import collected
+from lorelint.changes.guarded import files_of_collections
 from lorelint.documents import formats
 from lorelint.documents.text import composed
 from lorelint.editing.moves import Move, NameChange
@@ -37,7 +37,7 @@ def _files_at(workspace: ProjectWorkspace, argument: str) -> list[File]:
         files += [catalog.files[form] for form in forms if form in catalog.files]
         known += catalog.files
     if not files:
-        files = [file for file in collected(state) if file.path in forms and file.kind.append_only]
+        files = [file for file in files_of_collections(state) if file.path in forms and file.kind.append_only]
     if files:
         return files
     if state.entry(path):
@@ -86,7 +86,7 @@ def _stays_in_collection(file: File, path: str, before: State, after: State) -> 
         return False
     if file.path in before.catalogs[key].files:
         return path in after.catalogs[key].files
-    return any(other.path == path and other.kind.key == key for other in collected(after))
+    return any(other.path == path and other.kind.key == key for other in files_of_collections(after))
 
 
 def _is_referred_to(key: str, state: State) -> bool:

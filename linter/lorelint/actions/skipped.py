@@ -36,7 +36,7 @@ def described(fault: Fault) -> str:
     return f"`{field}`: {fault.message}"
 
 
-def breakage(record: Record) -> str | None:
+def reason_to_distrust(record: Record) -> str | None:
     """Return why a record cannot be trusted, or None if it can. A field too many does no harm."""
     for fault in record.faults:
         if fault.rule != "unknown-field":
@@ -44,7 +44,7 @@ def breakage(record: Record) -> str | None:
     return None
 
 
-def reason_of(error: Exception) -> str:
+def why_not_written(error: Exception) -> str:
     """Return why something could not be written, without Python's error number."""
     if isinstance(error, OSError):
         return (error.strerror or "unknown cause").lower()

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from lorelint.changes.amendments import Amendment, added_amendments
-from lorelint.changes.guarded import collected, moved_files
+from lorelint.changes.guarded import files_of_collections, moved_files
 from lorelint.changes.pack_change import PackChange
 from lorelint.documents.text import composed
 from lorelint.pack import Pack
@@ -65,7 +65,7 @@ NO_HISTORY = History()
 class Change:
     """Two states of a project, and where each file of the first stands in the second.
 
-    `head` is read under its own settings, and `head_as_base` is the same files under the base's.
+    `head` is read under its own settings, and `head_under_base_settings` is the same files under the base's.
     `touched` is every path that differs, or None if that is not known.
     `amendments` takes the place of those that the change adds to the log.
     """
@@ -87,7 +87,7 @@ class Change:
         self.history = history
         self.config: Config = head.config
         self.keeps_settings = base.config.fingerprint == head.config.fingerprint
-        self.head_as_base = head if self.keeps_settings else State(head.snapshot, base.config)
+        self.head_under_base_settings = head if self.keeps_settings else State(head.snapshot, base.config)
         self.pack_changes: dict[type, Any] = {}
         """By its class, each view that `PackChange.of` has made."""
         self._given_amendments = amendments
@@ -98,7 +98,7 @@ class Change:
     @cached_property
     def packs_in_use(self) -> list[Pack]:
         """The packs that either state uses."""
-        return list(dict.fromkeys([*self.base.packs, *self.head_as_base.packs, *self.head.packs]))
+        return list(dict.fromkeys([*self.base.packs, *self.head_under_base_settings.packs, *self.head.packs]))
 
     @cached_property
     def packs(self) -> list[PackChange]:
@@ -135,12 +135,16 @@ class Change:
     @cached_property
     def old_collection_files(self) -> list[File]:
         """The base's touched files that belong to a collection."""
-        return [file for file in collected(self.base) if not self.is_untouched(file.path)]
+        return [file for file in files_of_collections(self.base) if not self.is_untouched(file.path)]
 
     @cached_property
     def new_collection_files(self) -> list[File]:
         """The head's touched files that belong to a collection."""
-        return [file for file in collected(self.head_as_base) if not self.is_untouched(file.path)]
+        return [
+            file
+            for file in files_of_collections(self.head_under_base_settings)
+            if not self.is_untouched(file.path)
+        ]
 
     # Amendments and the renames that they record
 
@@ -152,7 +156,7 @@ class Change:
         logs = (*self.base.amendment_logs, *self.head.amendment_logs)
         if all(self.is_untouched(log) for log in logs):
             return []
-        return added_amendments(self.base, self.head_as_base, logs)
+        return added_amendments(self.base, self.head_under_base_settings, logs)
 
     def with_amendments(self, amendments: list[Amendment]) -> "Change":
         """Return the same change, as if it added just these amendments."""
@@ -209,28 +213,32 @@ class Change:
     def collection_moves(self) -> dict[str, str]:
         """By its old path, the new path of each collection's file that was moved."""
         return moved_files(
-            self.old_collection_files, self.new_collection_files, self.base, self.head_as_base, self.moved
+            self.old_collection_files,
+            self.new_collection_files,
+            self.base,
+            self.head_under_base_settings,
+            self.moved,
         )
 
     @cached_property
     def _collection_origins(self) -> dict[str, str]:
         return {new_path: old_path for old_path, new_path in self.collection_moves.items()}
 
-    def path_now(self, path: str) -> str:
+    def path_in_head(self, path: str) -> str:
         """Return the head's path for a file of the base. A file that is gone keeps its place."""
         for pack in self.packs:
-            new_path = pack.path_now(path)
+            new_path = pack.path_in_head(path)
             if new_path is not None:
                 return new_path
         return self.collection_moves.get(path, path)
 
-    def path_before(self, path: str) -> str | None:
+    def path_in_base(self, path: str) -> str | None:
         """Return the base's path that a file of the head was kept, moved or split off from, if any."""
         if path in self._collection_origins:
             return self._collection_origins[path]
         for pack in self.packs:
             if pack.traces(path):
-                return pack.path_before(path)
+                return pack.path_in_base(path)
         if self.base.entry(path):
             return path
         return None
@@ -248,7 +256,7 @@ class Change:
                 new_ids[file.kind.key, file.path] = new_id
         return new_ids
 
-    def values_now(self, target: Target, value: str, source: str) -> list[str]:
+    def values_after_renames(self, target: Target, value: str, source: str) -> list[str]:
         """Return each value that a reference in the base's file `source` may have after the renames.
 
         The first names what the reference named before. A pack may allow others.
@@ -258,7 +266,7 @@ class Change:
             return [value]
         if isinstance(target, Records) and (target.collection, old_path) in self.record_ids:
             return [self.record_ids[target.collection, old_path]]
-        values = [moved_value(target, value, old_path, self.path_now(old_path))]
+        values = [moved_value(target, value, old_path, self.path_in_head(old_path))]
         for pack in self.packs:
             values += pack.other_values(target, value, old_path)
         return values

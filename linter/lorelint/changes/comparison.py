@@ -28,11 +28,11 @@ def _pairs_by_path(change: Change) -> Iterator[FilePair]:
     for old_unit in change.base.file_units:
         if change.is_untouched(old_unit.path):
             continue
-        new_unit = Unit(change.head_as_base, old_unit.path)
+        new_unit = Unit(change.head_under_base_settings, old_unit.path)
         for old in old_unit.files:
             if old.kind.collection:
                 continue
-            entry = change.head_as_base.entry(old.path)
+            entry = change.head_under_base_settings.entry(old.path)
             if entry:
                 yield FilePair(old_unit, new_unit, old, old._replace(entry=entry))
             else:
@@ -46,13 +46,13 @@ def _collection_pairs(change: Change) -> Iterator[FilePair]:
         if change.is_guarded(file.path):
             new_files[file.kind.key, file.path] = file
     for old in change.old_collection_files:
-        new_path = change.path_now(old.path)
+        new_path = change.path_in_head(old.path)
         new = new_files.get((old.kind.key, new_path))
-        entry = change.head_as_base.entry(old.path)
+        entry = change.head_under_base_settings.entry(old.path)
         if new is None and entry and new_path == old.path:
             # Something is still at that path, but the collection does not list it, as it is not text.
             new = old._replace(entry=entry)
-        yield FilePair(Unit(change.base, old.path), Unit(change.head_as_base, new_path), old, new)
+        yield FilePair(Unit(change.base, old.path), Unit(change.head_under_base_settings, new_path), old, new)
 
 
 def _file_pairs(change: Change) -> Iterator[FilePair]:
@@ -66,7 +66,7 @@ def _has_content_besides_records(policy: Policy, whole: Record) -> bool:
     """Tell whether a file of many records also has guarded text, or may hide some that is unreadable."""
     if policy.is_draft(whole):
         return False
-    return bool(whole.prose) or whole.is_damaged or policy.is_broken(whole)
+    return bool(whole.prose) or whole.has_unreadable_part or policy.is_unreadable(whole)
 
 
 class Comparison:
@@ -97,13 +97,13 @@ class Comparison:
     def added(self) -> list[File]:
         """Return the head's files that are neither renamed nor split off from one of the base."""
         change = self.change
-        head = change.head_as_base
+        head = change.head_under_base_settings
         added = []
         for unit in (*change.touched_folders(head), *head.file_units):
             for file in unit.files:
                 if not self._covers(file):
                     continue
-                old_path = change.path_before(file.path)
+                old_path = change.path_in_base(file.path)
                 if not old_path or not change.base.entry(old_path):
                     added.append(file)
         return added
@@ -151,14 +151,14 @@ class Comparison:
         """Return what became of a file that is one record, or a log. None if nothing happened to it."""
         change = self.change
         if new is None or (old.entry is Entry.FILE and new.entry is not Entry.FILE):
-            return Lost(old, policy.before, is_draft=policy.may_go(read_leniently(change.base, old)))
+            return Lost(old, policy.before, is_draft=policy.may_be_deleted(read_leniently(change.base, old)))
         is_moved = new.path != old.path
         if old.kind.format.is_lines:
             entries = Entries(policy, old, new)
             if entries.differ or is_moved:
                 return Changed(old, new, policy.before, None, list(entries.losses()))
             return None
-        both = versions(change.base, old, change.head_as_base, new)
+        both = versions(change.base, old, change.head_under_base_settings, new)
         losses: list[Loss] = []
         if both:
             losses = list(policy.losses(old, both))
@@ -178,7 +178,7 @@ class Comparison:
         """Match the records of all of a collection's touched files, since a record may move between them."""
         change = self.change
         base = change.base
-        head = change.head_as_base
+        head = change.head_under_base_settings
         old_files = self._files_with_items(change.old_collection_files, collection)
         new_files = self._files_with_items(change.new_collection_files, collection)
 
@@ -197,7 +197,7 @@ class Comparison:
     def _compare_items(self, policy: Policy, old: File, new: File | None, items: Items) -> Lost | Changed:
         """Return what became of a file of many records."""
         base = self.change.base
-        head = self.change.head_as_base
+        head = self.change.head_under_base_settings
         if new and new.entry is not Entry.FILE:
             new = None
         record_losses = items.losses.get(old.path, [])

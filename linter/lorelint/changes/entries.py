@@ -12,7 +12,7 @@ from lorelint.changes.matcher import OrderedMatcher
 from lorelint.changes.policies.policy import Policy
 from lorelint.changes.repairs import unknown_places
 from lorelint.changes.versions import letters
-from lorelint.changes.written_fields import WrittenField, looks_whole, mended_length, written_fields
+from lorelint.changes.written_fields import WrittenField, looks_whole, repaired_field_count, written_fields
 from lorelint.documents.syntax import JSON_SYNTAX
 from lorelint.documents.values import is_own
 from lorelint.records.record import File, Record
@@ -52,7 +52,7 @@ def lost_unreadable_entries(policy: Policy, old_file: File, new_file: File | Non
     base = policy.change.base
     all_new_lines: Iterator[Line] = iter(())
     if new_file:
-        all_new_lines = raw_lines(policy.change.head_as_base, new_file)
+        all_new_lines = raw_lines(policy.change.head_under_base_settings, new_file)
     old_lines, new_lines = _after_common_start(raw_lines(base, old_file), all_new_lines)
     new_texts = Counter(text for _, text in new_lines)
     if all(text in new_texts for _, text in old_lines):
@@ -95,7 +95,7 @@ def _take_repaired(fields: list[WrittenField], added_lines: list[list[WrittenFie
         joined: list[WrittenField] = []
         for last in range(first, min(first + len(fields), len(added_lines))):
             joined += added_lines[last]
-            length = mended_length(fields, joined)
+            length = repaired_field_count(fields, joined)
             if length and length == len(joined):
                 del added_lines[first : last + 1]
                 return True
@@ -119,7 +119,7 @@ class Entries:
         self._old_file = old_file
         self._new_file = new_file
         self._base = policy.change.base
-        self._head = policy.change.head_as_base
+        self._head = policy.change.head_under_base_settings
         # Both versions are parsed with the base's schema.
         self._old_reader = LineReader(self._base, old_file)
         self._new_reader = LineReader(self._base, new_file)
@@ -149,27 +149,31 @@ class Entries:
 
     def _key(self, entry: Record) -> Hashable:
         """Return a key that is equal for entries with the same immutable fields and the same validity."""
-        return self._policy.key(self._policy.immutable_fields(entry)), bool(entry.faults), entry.is_damaged
+        return (
+            self._policy.key(self._policy.immutable_fields(entry)),
+            bool(entry.faults),
+            entry.has_unreadable_part,
+        )
 
     def _lookup_values(self, new_piece: Piece) -> list[Hashable]:
         """Return the key of each old entry that a new one may stand for, with whether that was stranded."""
         key = self._key(self._new_reader.entry(new_piece))
-        if new_piece.is_on_spoilt_line:
+        if new_piece.is_stranded:
             return [(key, True)]
         return [(key, True), (key, False)]
 
     def _is_kept(self, piece: Piece, old: Record, matcher: OrderedMatcher[Piece], seeks_repair: bool) -> bool:
         """Tell whether an old entry is still in its place, was repaired, or was free to go."""
-        is_invalid = old.is_damaged or bool(self._policy.open_places(old))
+        is_invalid = old.has_unreadable_part or bool(self._policy.repairable_places(old))
         if is_invalid and self._has_duplicate(piece, old):
             return True
-        if matcher.take((self._key(old), piece.is_on_spoilt_line)):
+        if matcher.take((self._key(old), piece.is_stranded)):
             return True
         may_be_repaired = seeks_repair and (is_invalid or unknown_places(old))
         if may_be_repaired and matcher.take_any(partial(self._is_repair, piece, old)):
             return True
         # A stranded copy of another line may go.
-        return piece.is_on_spoilt_line and self._has_duplicate(piece, old) and piece.text in self._repeated
+        return piece.is_stranded and self._has_duplicate(piece, old) and piece.text in self._repeated
 
     def _has_duplicate(self, piece: Piece, old: Record) -> bool:
         """Tell whether the new file has an entry that says the same, and is at least as easy to read."""
@@ -178,7 +182,7 @@ class Entries:
             return False
         if (key, False) in self._duplicate_keys:
             return True
-        return piece.is_on_spoilt_line and (key, True) in self._duplicate_keys
+        return piece.is_stranded and (key, True) in self._duplicate_keys
 
     @cached_property
     def _duplicate_keys(self) -> set[tuple[Hashable, bool]]:
@@ -187,7 +191,7 @@ class Entries:
         for piece in self._new_reader.pieces(raw_lines(self._head, self._new_file)):
             entry = self._new_reader.entry(piece)
             if entry.data is not None:
-                keys.add((self._policy.duplicate_key(entry), piece.is_on_spoilt_line))
+                keys.add((self._policy.duplicate_key(entry), piece.is_stranded))
         return keys
 
     @cached_property
@@ -199,14 +203,14 @@ class Entries:
 
     def _is_repair(self, old_piece: Piece, old: Record, new_piece: Piece) -> bool:
         """Tell whether a new entry is an old one, with nothing changed but what was invalid."""
-        if new_piece.is_on_spoilt_line and not old_piece.is_on_spoilt_line:
+        if new_piece.is_stranded and not old_piece.is_stranded:
             return False
         new = self._new_reader.entry(new_piece)
-        if old.data is None or new.data is None or (new.is_damaged and not old.is_damaged):
+        if old.data is None or new.data is None or (new.has_unreadable_part and not old.has_unreadable_part):
             return False
         policy = self._policy
         unreadable_fields = set()
-        if old.is_damaged:
+        if old.has_unreadable_part:
             unreadable_fields = {fault.place.keys[:1] for fault in old.faults}
         # `differences` leaves `x-` fields free, but a log keeps those too.
         for name, value in old.data.items():
@@ -221,7 +225,7 @@ class Entries:
         """Return what became of an entry that is missing at the matcher's cursor."""
         if self._key(old) in self._readable_keys:
             return EntryLost(old, Fate.MOVED)
-        if not old.is_damaged and self._last_stranded.get(piece.text, -1) >= matcher.cursor:
+        if not old.has_unreadable_part and self._last_stranded.get(piece.text, -1) >= matcher.cursor:
             return EntryLost(old, Fate.JOINED)
         upcoming = matcher.upcoming()
         if upcoming is None:
@@ -242,13 +246,13 @@ class Entries:
     @cached_property
     def _readable_keys(self) -> set[Hashable]:
         """The keys of the new entries that are not stranded."""
-        readable = [piece for piece in self._new_pieces if not piece.is_on_spoilt_line]
+        readable = [piece for piece in self._new_pieces if not piece.is_stranded]
         return {self._key(self._new_reader.entry(piece)) for piece in readable}
 
     @cached_property
     def _last_stranded(self) -> dict[bytes, int]:
         """By its text, the last position of each stranded entry among the new ones."""
-        return {piece.text: index for index, piece in enumerate(self._new_pieces) if piece.is_on_spoilt_line}
+        return {piece.text: index for index, piece in enumerate(self._new_pieces) if piece.is_stranded}
 
     @cached_property
     def _old_letters(self) -> Counter[str]:

@@ -20,7 +20,7 @@ from lorelint.wording import Names
 _Part = TypeVar("_Part", Reference, Link)
 
 
-def followed(change: Change, record: Record) -> dict[KeyPath, list[object]]:
+def alternative_values(change: Change, record: Record) -> dict[KeyPath, list[object]]:
     """Return what each field of a base's record may hold instead, the likeliest first.
 
     A key path that ends in `KEY` stands for the field's name.
@@ -70,10 +70,12 @@ def _new_values(change: Change, reference: Reference) -> list[str]:
     """Return the values that a reference may be given instead of its own."""
     source = reference.record.path
     target = reference.target
-    values = change.values_now(target, reference.value, source)
-    if reference.record.kind.collection and not target.exists(values[0], source, change.head_as_base):
+    values = change.values_after_renames(target, reference.value, source)
+    if reference.record.kind.collection and not target.exists(
+        values[0], source, change.head_under_base_settings
+    ):
         # A safe fix corrects the letter case, if only one name differs in that alone.
-        names = target.values(source, change.head_as_base)
+        names = target.values(source, change.head_under_base_settings)
         if isinstance(names, Names):
             namesakes = names.folded.get(values[0].casefold(), [])
             if len(namesakes) == 1:
@@ -89,16 +91,18 @@ def is_deleted_by_amendment(reference: Reference, change: Change) -> bool:
     amended_paths = [amendment.path for amendment in change.amendments if not amendment.to]
     if not any(within(amended_path, composed(path)) for amended_path in amended_paths):
         return False
-    new_values = change.values_now(reference.target, reference.value, reference.record.path)
-    new_source = change.path_now(reference.record.path)
-    return not any(reference.target.exists(value, new_source, change.head_as_base) for value in new_values)
+    new_values = change.values_after_renames(reference.target, reference.value, reference.record.path)
+    new_source = change.path_in_head(reference.record.path)
+    return not any(
+        reference.target.exists(value, new_source, change.head_under_base_settings) for value in new_values
+    )
 
 
-def caught_up(change: Change, old: Record, new: Record) -> Record:
+def with_followed_renames(change: Change, old: Record, new: Record) -> Record:
     """Return the old record, with the new one's value in each field that only followed a rename."""
     if old.data == new.data:
         return old
-    alternatives = followed(change, old)
+    alternatives = alternative_values(change, old)
     if not alternatives:
         return old
     record = copy(old)
@@ -137,7 +141,7 @@ def _caught_up_value(
 # Links
 
 
-def relinked(change: Change, old: Record, new: Record) -> str:
+def relinked_body(change: Change, old: Record, new: Record) -> str:
     """Return the old body, with the new one's name in each link that followed its file."""
     old_body = body(old)
     new_body = body(new)
@@ -155,7 +159,7 @@ def relinked(change: Change, old: Record, new: Record) -> str:
             new_link = new_links[index]
             if new_link.name == link.name:
                 continue
-            destination = change.head_as_base.link_targets.of(new_link, new.path)
+            destination = change.head_under_base_settings.link_targets.of(new_link, new.path)
             if destination and destination in _new_destinations(change, link, old, new.path):
                 edits.append((span, new_body[new_link.start : new_link.name_end]))
                 continue
@@ -169,7 +173,7 @@ def relinked(change: Change, old: Record, new: Record) -> str:
 
 def _relinked_texts(change: Change, record: Record, text: str) -> Iterator[str]:
     """Yield what a field's text may read as, once its links have followed their files."""
-    new_path = change.path_now(record.path)
+    new_path = change.path_in_head(record.path)
     options = []
     for link in links_in(text):
         names = list(_new_link_names(change, link, record, new_path))
@@ -189,7 +193,7 @@ def _new_link_names(change: Change, link: Link, source: Record, new_source_path:
         # A dead link goes on naming the same missing file from its page's new folder.
         missing_path = from_folder(parent(source.path), link.name)
         yield next(names_for(missing_path, new_source_path, link))
-    new_targets = change.head_as_base.link_targets
+    new_targets = change.head_under_base_settings.link_targets
     for path in _new_destinations(change, link, source, new_source_path):
         for name in names_for(path, new_source_path, link):
             if new_targets.of(link._replace(name=name), new_source_path) == path:
@@ -199,11 +203,11 @@ def _new_link_names(change: Change, link: Link, source: Record, new_source_path:
 def _new_destinations(change: Change, link: Link, source: Record, new_source_path: str) -> Iterator[str]:
     """Yield the paths that a link may be made to lead to. There are none if it still leads where it did."""
     old_targets = change.base.link_targets
-    new_targets = change.head_as_base.link_targets
+    new_targets = change.head_under_base_settings.link_targets
     old_destination = old_targets.of(link, source.path)
     unedited_destination = new_targets.of(link, new_source_path)
-    if old_destination is not None and change.path_now(old_destination) != unedited_destination:
-        yield change.path_now(old_destination)
+    if old_destination is not None and change.path_in_head(old_destination) != unedited_destination:
+        yield change.path_in_head(old_destination)
     if unedited_destination is None and has_links(source.kind):
         # A safe fix leads a dead link to the only file of that name.
         name = base_name(link.name.rstrip("/"))
@@ -212,4 +216,4 @@ def _new_destinations(change: Change, link: Link, source: Record, new_source_pat
             yield new_namesake
         old_namesake = old_targets.only(name)
         if old_namesake:
-            yield change.path_now(old_namesake)
+            yield change.path_in_head(old_namesake)

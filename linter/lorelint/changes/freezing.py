@@ -9,22 +9,22 @@ from lorelint.records.record import Record
 from lorelint.wording import spelled
 
 
-def state_key(text: str) -> str:
+def status_key(text: str) -> str:
     """Return a status without its letter case and spacing, so that a slip cannot leave a record a draft."""
     return meaning(text).casefold()
 
 
-def frozen_by(record: Record) -> Iterator[tuple[str, KeyPath]]:
+def freezing_fields(record: Record) -> Iterator[tuple[str, KeyPath]]:
     """Yield the name and the place of each field that has one of its values in `frozen_when`."""
     collection = record.kind.collection
     if collection is None:
         return
     for name, frozen_values in collection.frozen_when.items():
-        frozen_keys = set(map(state_key, frozen_values))
+        frozen_keys = set(map(status_key, frozen_values))
         for keys, value in FieldPath.of(name).values(record.data):
-            is_frozen = state_key(spelled(value)) in frozen_keys
+            is_frozen = status_key(spelled(value)) in frozen_keys
             # A value such as `1.10` is written in another way than it is read.
-            if is_frozen or state_key(record.as_text(keys, value)) in frozen_keys:
+            if is_frozen or status_key(record.as_text(keys, value)) in frozen_keys:
                 yield name, keys
 
 
@@ -33,4 +33,4 @@ def is_unfrozen(record: Record) -> bool:
     collection = record.kind.collection
     if collection is None or not collection.frozen_when or record.kind.holds_many:
         return False
-    return record.data is not None and not any(frozen_by(record))
+    return record.data is not None and not any(freezing_fields(record))

@@ -23,7 +23,7 @@ def _without_format(kind: Kind, is_text: bool) -> Kind:
     return replace(kind, format=formats.TEXT, records=None, id=None, is_read=is_text)
 
 
-def collected(state: State) -> Iterator[File]:
+def files_of_collections(state: State) -> Iterator[File]:
     """Yield each file of a state's collections, once for each collection that has it."""
     for _, kinds_by_ending in state.config.collections:
         kind = kinds_by_ending["md"]

@@ -47,7 +47,7 @@ def items_in(state: State, file: File, counts: Callable[[bytes], bool] = lambda 
     records: list[Record] = []
     for piece in reader.pieces(raw_lines(state, file)):
         entry = reader.entry(piece)
-        if entry.data is None or (piece.is_on_spoilt_line and not counts(piece.text)):
+        if entry.data is None or (piece.is_stranded and not counts(piece.text)):
             continue
         if file.kind.records:
             records += entry.items
@@ -61,7 +61,7 @@ def stranded_entries(state: State, file: File) -> list[bytes]:
     if not file.kind.format.is_lines or file.entry is not Entry.FILE:
         return []
     pieces = LineReader(state, file).pieces(raw_lines(state, file))
-    return [piece.text for piece in pieces if piece.is_on_spoilt_line]
+    return [piece.text for piece in pieces if piece.is_stranded]
 
 
 def _is_lone_value(record: Record) -> bool:
@@ -69,7 +69,7 @@ def _is_lone_value(record: Record) -> bool:
     return isinstance(record, Item) and record.lone is not ABSENT
 
 
-def held(record: Record) -> object:
+def held_values(record: Record) -> object:
     """Return a record's fields, or else the lone value or the unreadable line that stands in their place."""
     if isinstance(record, Item):
         return record.lone if _is_lone_value(record) else record.data
@@ -121,8 +121,8 @@ class Items:
         return len(self._old_files[path])
 
     def _all_losses(self) -> Iterator[Loss]:
-        path_now = self._policy.change.path_now
-        olds_by_new_path = {path_now(path): records for path, records in self._old_files.items()}
+        path_in_head = self._policy.change.path_in_head
+        olds_by_new_path = {path_in_head(path): records for path, records in self._old_files.items()}
         olds_with_id = []
         news_with_id = []
         for path in olds_by_new_path | self._new_files:
@@ -140,7 +140,7 @@ class Items:
 
     def _spelling(self, record: Record) -> str:
         """Return a text that is equal for records that need no closer look."""
-        return repr(self._policy.values(record) or held(record))
+        return repr(self._policy.values(record) or held_values(record))
 
     def _immutable_key(self, record: Record) -> Hashable:
         """Return a key that is equal for records whose immutable fields are the same."""
@@ -182,7 +182,7 @@ class Items:
         """Tell whether a record has a fault, so that a repair may change even its immutable fields."""
         if old.faults or cut_off_ends(old, old.data):
             return True
-        return bool(self._policy.open_places(old) or unknown_places(old))
+        return bool(self._policy.repairable_places(old) or unknown_places(old))
 
     def _common_start(self, olds: list[Record], news: list[Record]) -> int:
         """Count the records at the start of two lists that are exactly the same."""
@@ -310,5 +310,5 @@ class Items:
             edited = matcher.take(old, same_id)
             if edited:
                 yield from self._edits(old, edited)
-            elif not self._policy.may_go(old):
+            elif not self._policy.may_be_deleted(old):
                 yield EntryLost(old, Fate.GONE)

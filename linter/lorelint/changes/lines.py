@@ -31,7 +31,7 @@ class Piece(NamedTuple):
 
     number: int
     text: bytes
-    is_on_spoilt_line: bool = False
+    is_stranded: bool = False
 
 
 def raw_lines(state: State, file: File) -> Iterator[Line]:
@@ -92,7 +92,7 @@ class _MultilineEntries:
             return None
         joined = b" ".join(self._texts[index : last + 1])
         entry = _without_trailing_commas(joined[joined.index(b"{") : joined.rindex(b"}") + 1])
-        if json.legible_object(entry):
+        if json.read_object_leniently(entry):
             return entry
         self._failed_ends.append(last)
         return None
@@ -111,7 +111,7 @@ class LineReader:
         entry = self._reader.line(self._file.path, self._file.name, number, text)
         if not entry.has_fault("invalid-json"):
             return entry
-        recovery = json.legible_object(text)
+        recovery = json.read_object_leniently(text)
         if not recovery:
             return entry
         recovered_text, unreadable_places = recovery
@@ -136,23 +136,25 @@ class LineReader:
                 continue
             entry = self.entry((number, text))
             if entry.data is not None:
-                yield Piece(number, text, entry.is_damaged)
+                yield Piece(number, text, entry.has_unreadable_part)
                 continue
             if multiline is None:
                 multiline = _MultilineEntries(lines)
             joined = multiline.starting_at(index)
             if joined:
-                yield Piece(number, joined, is_on_spoilt_line=True)
+                yield Piece(number, joined, is_stranded=True)
                 next_index = multiline.closing_index[index] + 1
             else:
-                yield from self._whole_entries(number, text) or [Piece(number, text, entry.is_damaged)]
+                yield from self._whole_entries(number, text) or [
+                    Piece(number, text, entry.has_unreadable_part)
+                ]
 
     def _whole_entries(self, number: int, text: bytes) -> list[Piece]:
         """Return the objects on an unreadable line that are entries, and not values within one."""
         entries = []
         for object_text, is_nested in json.objects_in(_without_trailing_commas(text)):
             if not is_nested or self._is_entry_by_schema((number, object_text)):
-                entries.append(Piece(number, object_text, is_on_spoilt_line=True))
+                entries.append(Piece(number, object_text, is_stranded=True))
         return entries
 
     def _is_entry_by_schema(self, line: Line) -> bool:

@@ -19,7 +19,7 @@ class Unreadable(NamedTuple):
     old: Record
     new: Record
     keys: KeyPath = ()
-    held: object = None
+    held_values: object = None
 
 
 class BodyChanged(NamedTuple):

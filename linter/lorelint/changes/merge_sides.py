@@ -10,7 +10,7 @@ from lorelint.changes.amendments import Amendment
 from lorelint.changes.change import NO_HISTORY, Change, Command, History
 from lorelint.changes.comparison import Comparison
 from lorelint.changes.differences import canonical
-from lorelint.changes.items import held, items_in
+from lorelint.changes.items import held_values, items_in
 from lorelint.changes.losses import (
     Changed,
     EntryLost,
@@ -115,7 +115,7 @@ class MergeSide(Change):
         That is how a clash is settled, when both sides gave one name to different things.
         """
         in_parent = _pieces(self.base, file)
-        missing = in_parent - _pieces(self.head_as_base, file)
+        missing = in_parent - _pieces(self.head_under_base_settings, file)
         for rewind in self._rewinds:
             added_by_parent = in_parent - _pieces(rewind.head, file)
             missing &= added_by_parent
@@ -126,7 +126,7 @@ class MergeSide(Change):
         """The content that stands in a file in which no parent had it."""
         placed = Counter[Hashable]()
         for file in self._touched_files():
-            pieces = _pieces(self.head_as_base, file)
+            pieces = _pieces(self.head_under_base_settings, file)
             inherited = _pieces(self.base, file)
             for parent in self._other_parents:
                 inherited |= _pieces(parent, file)
@@ -135,7 +135,7 @@ class MergeSide(Change):
 
     def _touched_files(self) -> Iterator[File]:
         """Yield the head's append-only files that differ from the parent's."""
-        state = self.head_as_base
+        state = self.head_under_base_settings
         for unit in (*self.touched_folders(state), *state.file_units):
             for file in unit.files:
                 if file.kind.append_only and not self.is_untouched(file.path):
@@ -245,7 +245,7 @@ class _Piece(NamedTuple):
 
 
 def _record_piece(record: Record) -> _Piece:
-    values = held(record)
+    values = held_values(record)
     if record.kind.id and isinstance(values, dict):
         id_keys = {keys for keys, _ in record.kind.id.values(values)}
         values = {name: value for name, value in values.items() if (name,) not in id_keys}

@@ -68,15 +68,15 @@ class PackChange:
         """Return the pairs for the guarded files in the `unit_pairs`."""
         return ()
 
-    def path_now(self, path: str) -> str | None:
+    def path_in_head(self, path: str) -> str | None:
         """Return the head's path for a path in one of the base's `unit_pairs`, and None for any other."""
         return None
 
     def traces(self, path: str) -> bool:
-        """Tell whether a path of the head lies in one of the `unit_pairs`, so that `path_before` knows it."""
+        """Return whether a path of the head lies in one of the `unit_pairs`, which `path_in_base` knows."""
         return False
 
-    def path_before(self, path: str) -> str | None:
+    def path_in_base(self, path: str) -> str | None:
         """Return the base's path for a path that this pack `traces`, or None if the file is new."""
         return None
 

@@ -86,7 +86,7 @@ def _changed_unique_values(change: Change) -> set[str]:
         if not fields:
             continue
         for record in changed_records(change, key):
-            if record.is_damaged:
+            if record.has_unreadable_part:
                 values.add("")  # It may hold any value.
             for field in fields:
                 for keys, value in field.values(record.fields):

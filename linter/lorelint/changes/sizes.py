@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
-from lorelint.changes.items import held, items_in
+from lorelint.changes.items import held_values, items_in
 from lorelint.changes.losses import (
     BodyChanged,
     Changed,
@@ -47,7 +47,7 @@ def size_of_loss(loss: Loss) -> LossSize:
         case EntryLost(fate=Fate.MOVED):
             return LossSize(reordered=1)
         case EntryLost():
-            return LossSize(characters=len(spelled(held(loss.old))), entries=1)
+            return LossSize(characters=len(spelled(held_values(loss.old))), entries=1)
         case ItemLost():
             return LossSize(characters=len(spelled(loss.item)), entries=1)
         case FieldChanged():

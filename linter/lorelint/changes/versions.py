@@ -8,7 +8,7 @@ from typing import NamedTuple
 from lorelint.changes.differences import is_same_markdown
 from lorelint.documents.prose import visible
 from lorelint.documents.recovery import without_fences
-from lorelint.documents.text import MAX_BYTES, Malformed, composed, decode, normalized, squeezed
+from lorelint.documents.text import MAX_BYTES, Malformed, composed, decode, normalized, without_white_space
 from lorelint.records.record import File, Record
 from lorelint.records.state import State
 from lorelint.regex import regex
@@ -210,8 +210,10 @@ def _converted_versions(
 
 def _is_double_byte_form(raw: bytes, text: str) -> bool:
     """Tell whether bytes are a text in an encoding where half of a character may pass for an ASCII letter."""
-    wanted = squeezed(text)
-    return any(squeezed(raw.decode(encoding, "replace")) == wanted for encoding in _DOUBLE_BYTE_ENCODINGS)
+    wanted = without_white_space(text)
+    return any(
+        without_white_space(raw.decode(encoding, "replace")) == wanted for encoding in _DOUBLE_BYTE_ENCODINGS
+    )
 
 
 def _has_fewer_foreign_words(old_bytes: bytes, new_text: str) -> bool:
@@ -224,19 +226,19 @@ def _has_fewer_foreign_words(old_bytes: bytes, new_text: str) -> bool:
 # The prose that must survive the repair of an unreadable file
 
 
-def gist(record: Record) -> str:
+def squeezed_prose(record: Record) -> str:
     """Return a record's prose without code fences or white space, which a repair may change."""
-    return squeezed(without_fences(record.prose or ""))
+    return without_white_space(without_fences(record.prose or ""))
 
 
 def sentences_missing(record: Record, text: str) -> list[str]:
     """Return the sentences of a record's prose that a squeezed text lacks, or has too few times."""
-    if gist(record) in text:
+    if squeezed_prose(record) in text:
         return []
     times_needed: Counter[str] = Counter()
     missing = []
     for sentence in _SENTENCE_BREAK.split(without_fences(record.prose or "")):
-        key = squeezed(sentence)
+        key = without_white_space(sentence)
         times_needed[key] += 1
         if key and text.count(key) < times_needed[key]:
             missing.append(sentence.strip())
@@ -245,7 +247,7 @@ def sentences_missing(record: Record, text: str) -> list[str]:
 
 def lost_sentences(old: Record, survivors: list[Record]) -> list[str]:
     """Return the sentences of an unreadable record's prose that are in none of the records made of it."""
-    lost = sentences_missing(old, "\0".join(gist(survivor) for survivor in survivors))
+    lost = sentences_missing(old, "\0".join(squeezed_prose(survivor) for survivor in survivors))
     if lost and any(is_same_markdown(old.prose or "", survivor.prose or "") for survivor in survivors):
         # Only the way in which the Markdown is written has changed.
         return []

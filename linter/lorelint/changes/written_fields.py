@@ -338,7 +338,7 @@ def _toml_names(text: str) -> Iterator[_Name]:
 # Comparing old fields with new
 
 
-def mending_mismatch(old: Record, new: Record, schema: Schema | None) -> Mismatch | None:
+def repair_mismatch(old: Record, new: Record, schema: Schema | None) -> Mismatch | None:
     """Find a value that was changed, dropped or added when a file's fields were made readable.
 
     Whole records may be added. So may anything, if only the file's shape was wrong and not its syntax.
@@ -372,7 +372,7 @@ def mending_mismatch(old: Record, new: Record, schema: Schema | None) -> Mismatc
     return _first_mismatch(old_fields, new_fields, syntax, addable)
 
 
-def mended_length(old_fields: Sequence[WrittenField], new_fields: Sequence[WrittenField]) -> int:
+def repaired_field_count(old_fields: Sequence[WrittenField], new_fields: Sequence[WrittenField]) -> int:
     """Count the first of the new JSON fields that the old ones have become. Return 0 if any is missing."""
     length = 0
     for old in old_fields:

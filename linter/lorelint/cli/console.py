@@ -316,7 +316,7 @@ def usage() -> Iterator[None]:
     try:
         yield
     except UsageError as error:
-        raise click.UsageError(error.worded(_flag_for)) from None
+        raise click.UsageError(error.with_arguments_spelled(_flag_for)) from None
 
 
 def warn_of_notes(error: BaseException | None) -> None:
@@ -335,4 +335,4 @@ def print_error(error: LoreError) -> None:
         hints = [finding.hint for finding in error.findings[:_MAX_HINTS] if finding.hint]
         for hint in dict.fromkeys(hints):
             warn(f"  = {hint}")
-    warn(f"lorelint: {error.worded(_flag_for)}".replace("\n", " "))
+    warn(f"lorelint: {error.with_arguments_spelled(_flag_for)}".replace("\n", " "))

@@ -43,7 +43,7 @@ class Document:
         return any(fault.rule in rules for fault in self.faults)
 
     @property
-    def is_damaged(self) -> bool:
+    def has_unreadable_part(self) -> bool:
         """Return whether a fault keeps some of the text from being read."""
         return any(fault.hides for fault in self.faults)
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import chain
 from typing import Any
 
-from lorelint.documents.fields import field_nodes, load_list
+from lorelint.documents.fields import field_nodes, load_fields_or_list
 from lorelint.documents.layout import Bare, Block, bare_if_text, field_line, inline, item_lines
 from lorelint.documents.text import Malformed, line_end, line_start, spliced
 from lorelint.documents.values import Node, Nodes, value_at
@@ -26,7 +26,7 @@ def _as_yaml(data: Any) -> str:
 def _confirmed(text: str, expected: Any, keys: KeyPath) -> str:
     """Return an edited text if it reads as the expected data. If not, refuse the edit of `keys`."""
     try:
-        if load_list(text) == load_list(_as_yaml(expected)):
+        if load_fields_or_list(text) == load_fields_or_list(_as_yaml(expected)):
             return text
     except Malformed:
         pass
@@ -35,7 +35,7 @@ def _confirmed(text: str, expected: Any, keys: KeyPath) -> str:
 
 def _editable_data(text: str) -> Any:
     """Return a copy of a text's data, since the reader shares values between texts."""
-    return copy.deepcopy(load_list(text))
+    return copy.deepcopy(load_fields_or_list(text))
 
 
 def _indent_of(text: str, node: Node) -> str:
@@ -57,7 +57,7 @@ def comments(text: str) -> list[tuple[int, str]]:
     if "#" not in text:
         return []
     # Blank out every key and every string, so that each `#` that is left starts a comment.
-    data = load_list(text)
+    data = load_fields_or_list(text)
     characters = list(text)
     for keys, node in field_nodes(text).items():
         if node.key:
@@ -175,7 +175,7 @@ def _add_field(text: str, keys: KeyPath, value: object, order: Sequence[str]) ->
     name = str(keys[-1])
     parent = keys[:-1]
     line = field_line(name, value)
-    siblings = list(_parent_of(load_list(text), keys))
+    siblings = list(_parent_of(load_fields_or_list(text), keys))
     nodes = field_nodes(text)
     if not parent and not siblings and _holds_nothing(nodes):
         if not text:

@@ -46,7 +46,7 @@ def _step_matches(step: str, name: str) -> bool:
     return step in (name, _EVERY_VALUE, _EVERY_KEY)
 
 
-def undotted(field: str | None) -> KeyPath:
+def parse_key_path(field: str | None) -> KeyPath:
     """Return the key path that a finding's `field` names: `a[0].b` gives `("a", 0, "b")`."""
     keys: list[str | int] = []
     for index, name in re.findall(r"\[(\d{1,9})\]|([^.\[\]]+)", field or ""):
@@ -68,7 +68,7 @@ class FieldPath(NamedTuple):
         return cls(tuple(re.findall(r"\[\]|[^.\[\]]+", text)))
 
     @property
-    def is_of_keys(self) -> bool:
+    def names_keys(self) -> bool:
         """Return whether this names a mapping's keys, and not its values."""
         return self.steps[-1:] == (_EVERY_KEY,)
 

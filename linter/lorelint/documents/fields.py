@@ -31,7 +31,7 @@ def as_fields(value: Any, text: str, or_list: bool) -> Any:
     )
 
 
-def load_list(text: str) -> Any:
+def load_fields_or_list(text: str) -> Any:
     """Return the fields or the list in a YAML text."""
     return load_fields(text, or_list=True)
 

@@ -9,7 +9,7 @@ from lorelint.documents.document import Document, Region, unparsed
 from lorelint.documents.fences import front_matter
 from lorelint.documents.recovery import FieldNames, front_matter_fault, known_key, mend
 from lorelint.documents.syntax import FULL_YAML_SYNTAX, JSON_SYNTAX, TOML_SYNTAX, YAML_SYNTAX, Syntax
-from lorelint.documents.text import Malformed, conflict_in, first_line_span
+from lorelint.documents.text import Malformed, find_conflict, first_line_span
 from lorelint.documents.values import is_own
 from lorelint.documents.wrappers import find_wrapper, wrapper_fault
 from lorelint.model import Fault, KeyPath, Place
@@ -106,7 +106,7 @@ class Format:
 
         A lenient syntax could take them for values or prose.
         """
-        conflict = conflict_in(document.text)
+        conflict = find_conflict(document.text)
         if conflict is None:
             return False
         document.faults += (unparsed(self.syntax.fault, conflict),)

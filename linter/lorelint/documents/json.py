@@ -13,7 +13,7 @@ from lorelint.documents.text import (
     Malformed,
     RepeatedKey,
     composed,
-    conflict_in,
+    find_conflict,
     too_deep,
 )
 from lorelint.documents.values import Node, Nodes, NonFinite, parse_float, parse_int
@@ -147,7 +147,7 @@ def _explain(error: json.JSONDecodeError, text: str) -> Malformed:
     """Put a decoder's error into a writer's words."""
     last_character = max(len(text.rstrip()) - 1, 0)
     offset = min(error.pos, last_character)
-    known_cause = conflict_in(text) or _common_slip(text, offset)
+    known_cause = find_conflict(text) or _common_slip(text, offset)
     if known_cause:
         return known_cause
     span = (offset, offset + 1)
@@ -277,7 +277,7 @@ def objects_in(line: bytes) -> Iterator[tuple[bytes, bool]]:
         previous_end = end
 
 
-def legible_object(line: bytes) -> tuple[str, list[KeyPath]] | None:
+def read_object_leniently(line: bytes) -> tuple[str, list[KeyPath]] | None:
     """Return valid JSON for a whole object that has unreadable parts, and the key paths of those parts.
 
     A bad byte reads as U+FFFD, `NaN` as text, and a name that is given twice as a list of its values.

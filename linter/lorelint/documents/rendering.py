@@ -179,12 +179,12 @@ def without_comments(text: str) -> str:
     return _replace_comments(text, lambda _: "")
 
 
-def with_blank_comments(text: str) -> str:
+def with_comments_as_blank_lines(text: str) -> str:
     """Remove the HTML comments but for their line breaks, so that each line keeps its number."""
     return _replace_comments(text, lambda comment: "\n" * comment.count("\n"))
 
 
-def comments_blanked(text: str) -> str:
+def with_comments_as_spaces(text: str) -> str:
     """Replace the HTML comments with spaces, so that each character keeps its offset."""
     return _replace_comments(text, lambda comment: " " * len(comment))
 

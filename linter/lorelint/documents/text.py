@@ -120,7 +120,7 @@ def _in_canonical_order(marks: re.Match[str]) -> str:
     return "".join(ordered)
 
 
-def squeezed(text: str) -> str:
+def without_white_space(text: str) -> str:
     """Return a text with no white space at all, for finding it in a file whose line breaks were lost."""
     return composed("".join(text.split()))
 
@@ -132,7 +132,7 @@ def dedented(text: str) -> str:
     return dedent(text)
 
 
-def conflict_in(text: str) -> Malformed | None:
+def find_conflict(text: str) -> Malformed | None:
     """Return the error for the first of git's merge-conflict markers, if the text has any."""
     if "<" not in text and ">" not in text:  # One character is far quicker to look for than seven.
         return None

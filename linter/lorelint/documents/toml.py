@@ -6,7 +6,7 @@ import tomllib
 from datetime import date, datetime, time
 from typing import Any
 
-from lorelint.documents.text import MAX_DEPTH, Malformed, conflict_in, line_span, too_deep
+from lorelint.documents.text import MAX_DEPTH, Malformed, find_conflict, line_span, too_deep
 from lorelint.documents.values import Node, Nodes, parse_float
 from lorelint.model import KeyPath, Span
 from lorelint.regex import regex
@@ -55,7 +55,7 @@ def _offset_of(error: Exception, text: str) -> int:
 
 def _explain(error: Exception, text: str) -> Malformed:
     """Put a tomllib error into a writer's words."""
-    conflict = conflict_in(text)
+    conflict = find_conflict(text)
     if conflict:
         return conflict
     offset = _offset_of(error, text)

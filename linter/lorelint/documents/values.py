@@ -52,20 +52,20 @@ def parse_int(text: str, base: int = 10) -> int | NonFinite:
     return int(text, base)
 
 
-def in_form(value: Any, form: Literal["NFC", "NFD"]) -> Any:
+def in_normal_form(value: Any, form: Literal["NFC", "NFD"]) -> Any:
     """Return a value with all its text, and all its keys, in one Unicode normal form."""
     if isinstance(value, str):
         if form == "NFC":
             return composed(value)
         return normalize(form, composed(value))  # `composed` puts long runs of marks in order quickly.
     if isinstance(value, dict):
-        return {in_form(key, form): in_form(item, form) for key, item in value.items()}
+        return {in_normal_form(key, form): in_normal_form(item, form) for key, item in value.items()}
     if isinstance(value, list):
-        return [in_form(item, form) for item in value]
+        return [in_normal_form(item, form) for item in value]
     return value
 
 
-WAS = "x-was-"
+WAS_PREFIX = "x-was-"
 """Starts the key that keeps what a field held before a fix replaced it with a guess."""
 
 

@@ -38,7 +38,7 @@ class Renamer:
         contents.update(self._relinked_pages(old, new, contents))
         workspace.move(old, new)
         for path, content in contents.items():
-            workspace.put(workspace.path_now(path), content)
+            workspace.put(workspace.path_in_head(path), content)
 
     def _reference_edits(
         self, old: str, new: str, ids: Mapping[str, str]
@@ -51,7 +51,7 @@ class Renamer:
         changes: dict[Record, list[tuple[Reference, str]]] = {}
         for path, reference in incoming:
             value = reference.target.value_of(new + path[len(composed(old)) :], reference.value)
-            value = ids.get(reference.naming.to, value)
+            value = ids.get(reference.spec.to, value)
             if value is None:
                 raise Refused(
                     f"`{dotted(reference.keys)}` in {reference.record.path} names {path}, and has no way to "
@@ -74,7 +74,9 @@ class Renamer:
             affected.add(folder)
             folder = parent(folder)
         pages = set(self.index.linking(affected))
-        pages.update(page for page in self.index.pages_with_links if within(workspace.path_now(page), old))
+        pages.update(
+            page for page in self.index.pages_with_links if within(workspace.path_in_head(page), old)
+        )
         if is_markdown(old) and workspace.config.excludes(old):
             pages.add(old)  # Even an excluded page takes its own links along.
         return sorted(pages)
@@ -86,7 +88,7 @@ class Renamer:
         contents = {}
         texts = {}
         for source in self._pages_affected(old, new):
-            path = workspace.path_now(source)
+            path = workspace.path_in_head(source)
             raw = edited.get(path) or workspace.content(path)
             try:
                 text = decode(raw, len(raw))

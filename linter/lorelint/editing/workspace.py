@@ -96,14 +96,14 @@ class Workspace:
             self._log_length_of_state = len(self.log)
         return self._state
 
-    def path_now(self, path: str) -> str:
+    def path_in_head(self, path: str) -> str:
         """Return where a path leads after the moves."""
         if not self._moved_to:
             return path
         outer = path
         while outer:
             if outer in self._moved_to:
-                return self.path_now(self._moved_to[outer] + path.removeprefix(outer))
+                return self.path_in_head(self._moved_to[outer] + path.removeprefix(outer))
             outer = parent(outer)
         return path
 
@@ -126,7 +126,7 @@ class Workspace:
 
     def now(self, record: Record) -> Record:
         """Return the whole file that a record is, or is in, as it is now. It is not for a file of lines."""
-        path = self.path_now(record.path)
+        path = self.path_in_head(record.path)
         if path == record.path and path not in self.overlay.written and not record.keys:
             return record
         return self.read(path, record.kind)
@@ -269,7 +269,7 @@ class Workspace:
         With `names_files`, a refusal says which file it is about.
         """
         contents = {}
-        for path, records in grouped(edits, lambda record: self.path_now(record.path)).items():
+        for path, records in grouped(edits, lambda record: self.path_in_head(record.path)).items():
             try:
                 contents[path] = self._edited_file(path, records, edits)
             except Refused as refusal:

@@ -165,7 +165,7 @@ class Catalog:
                 record_id = record.id
                 if record_id is not None:
                     survey.by_id.setdefault(record_id, holder)
-                elif record.is_damaged:
+                elif record.has_unreadable_part:
                     for written_id in self._ids_written_in(record):
                         survey.by_id.setdefault(written_id, holder)
                 if record.fields and not is_excluded:

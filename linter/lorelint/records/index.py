@@ -68,7 +68,7 @@ class ReferenceIndex:
                 self._add(record)
 
     def _add(self, record: Record) -> None:
-        if record.is_damaged:
+        if record.has_unreadable_part:
             self.damaged.append(record)
         for reference in references(record, invalid_too=True):
             self._fields.add((record.path, (*record.keys, *reference.keys)))

@@ -65,7 +65,7 @@ class Kind:
         """Return whether a key path is one of the fields that may only grow. `a[]` is the list `a`."""
         return any(path.names(keys) for path in self.grows) and isinstance(keys[-1], str)
 
-    def frees_within(self, keys: KeyPath) -> bool:
+    def has_changeable_field_within(self, keys: KeyPath) -> bool:
         """Return whether a field that is `mutable`, or that grows, lies inside the group at a key path."""
         return any(path.lies_in(keys) for path in (*self.mutable, *self.grows))
 

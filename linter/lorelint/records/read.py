@@ -13,7 +13,7 @@ from lorelint.documents.prose import visible
 from lorelint.documents.recovery import FieldNames, Mended, mend
 from lorelint.documents.simple_yaml import load_simple
 from lorelint.documents.text import MAX_BYTES, Malformed, decode
-from lorelint.documents.values import ABSENT, Nodes, in_form, is_own
+from lorelint.documents.values import ABSENT, Nodes, in_normal_form, is_own
 from lorelint.model import Fault, KeyPath, Place
 from lorelint.records.kinds import Kind
 from lorelint.records.record import File, Item, Record
@@ -48,7 +48,7 @@ def unreadable(path: str, kind: Kind, error: Malformed) -> Record:
     return record
 
 
-def emptied(file: File) -> Record:
+def empty_file_record(file: File) -> Record:
     """Return a record that stands for a file of lines that has none, so that it can be reported."""
     record = Record(file.path, file.name, file.kind)
     record.faults = (EMPTY_FILE,)
@@ -291,14 +291,14 @@ class Reader:
         kind = self.kind
         record = Record(path, name, kind, text, line)
         kind.format.parse(record, self._shape)
-        if kind.format.has_prose and not (record.faults and record.is_damaged):
+        if kind.format.has_prose and not (record.faults and record.has_unreadable_part):
             record.prose = visible(text[record.body_start :])
         data = record.data
         if data is None:
             return record
         # Only a collection's values are composed. A pack's stay as they were saved, since it may hash them.
         if kind.collection and record.is_strict and (not text.isascii() or "\\u" in text):
-            data = in_form(data, "NFC")
+            data = in_normal_form(data, "NFC")
         if kind.records:
             self._read_items(record, data, kind.records)
         else:

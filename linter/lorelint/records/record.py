@@ -140,7 +140,7 @@ class Record(Document):
         value = value_at(self.fields, keys)
         return None if value is ABSENT else value
 
-    def is_spoiled(self, *keys: str | int) -> bool:
+    def is_invalid_at(self, *keys: str | int) -> bool:
         """Return whether a field, or anything in it, is missing or invalid."""
         return any(fault.place.keys[: len(keys)] == keys for fault in self.faults)
 

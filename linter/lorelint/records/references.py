@@ -173,7 +173,7 @@ class Records(Target):
 
     def affected_names(self, change: "Change") -> Iterator[str]:
         for record in changed_records(change, self.collection):
-            if record.is_damaged:
+            if record.has_unreadable_part:
                 yield ""  # A file that cannot be read may hold any id.
             elif record.id is not None:
                 yield record.id
@@ -263,18 +263,18 @@ def target_of(spec: ReferenceSpec) -> Target:
     return _target(spec.to, spec.by_file_name)
 
 
-def naming_at(kind: Kind, keys: KeyPath, is_key: bool = False) -> ReferenceSpec | None:
+def spec_at(kind: Kind, keys: KeyPath, is_key: bool = False) -> ReferenceSpec | None:
     """Return the declaration for the value, or the key, at a key path from the top of a kind's files."""
     steps_to_record = kind.records.steps if kind.records else ()
     for field, spec in kind.references.items():
-        if field.is_of_keys == is_key and FieldPath((*steps_to_record, *field.steps)).names(keys):
+        if field.names_keys == is_key and FieldPath((*steps_to_record, *field.steps)).names(keys):
             return spec
     return None
 
 
 def target_at(kind: Kind, keys: KeyPath) -> Target | None:
     """Return what the value at a key path names in files of a kind, if it is a reference."""
-    spec = naming_at(kind, keys)
+    spec = spec_at(kind, keys)
     if spec is None:
         return None
     return target_of(spec)
@@ -288,7 +288,7 @@ class Reference(NamedTuple):
     value: str
     """The name."""
     target: Target
-    naming: ReferenceSpec
+    spec: ReferenceSpec
     written: str
     """The field's whole text, which may hold several names."""
     part: Span
@@ -381,7 +381,7 @@ def names_in(text: str, spec: ReferenceSpec) -> Iterator[Span]:
 def references_at(record: Record, field: FieldPath, spec: ReferenceSpec, data: object) -> Iterator[Reference]:
     """Yield the references in one field. `data` is the record's `data`, or its valid `fields`."""
     target = target_of(spec)
-    is_key = field.is_of_keys
+    is_key = field.names_keys
     is_one_name = not spec.split and not spec.skip
     for keys, value in field.values(data):
         if is_one_name and type(value) is str and value and value.isascii() and "[[" not in value:

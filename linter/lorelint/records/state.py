@@ -522,7 +522,7 @@ class State:
             return {}
         paths = [path for _, path in usage.named_fields(self.settings, catalog.declared)]
         schema = self.config.schemas.own.get(catalog.declared.schema or "")
-        unused_values = usage.unused_states(catalog.declared, schema, catalog.all())
+        unused_values = usage.unused_frozen_values(catalog.declared, schema, catalog.all())
         return usage.unused_fields(paths, schema, catalog.all()) | unused_values
 
     @lookup

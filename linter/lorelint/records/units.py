@@ -6,7 +6,7 @@ from itertools import chain, groupby, islice
 from typing import TYPE_CHECKING
 
 from lorelint.records import kinds
-from lorelint.records.read import emptied
+from lorelint.records.read import empty_file_record
 from lorelint.records.record import File, Record
 
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ class Unit:
         """Yield a file's records, or else one whose fault says that the file is empty."""
         records = self.records(file)
         first = next(records, None)
-        yield first or emptied(file)
+        yield first or empty_file_record(file)
         yield from records
 
     def batches(self, is_wanted: Wanted) -> Iterator[list[Record]]:

@@ -224,7 +224,7 @@ def unused_fields(paths: Iterable[str], schema: Schema | None, records: Iterable
         return {}
     all_data: list[object] = []
     for record in records:
-        if record.is_damaged:
+        if record.has_unreadable_part:
             unseen = {path: field for path, field in unseen.items() if not _may_hold(record, path)}
         elif isinstance(record, Item) or not record.kind.records:
             unseen = {path: field for path, field in unseen.items() if not _holds(record, path, field)}
@@ -267,7 +267,7 @@ def _respelling_of(text: str, candidates: Set[str]) -> str | None:
     return None
 
 
-def unused_states(declared: Collection, schema: Schema | None, records: Iterable[Record]) -> Unused:
+def unused_frozen_values(declared: Collection, schema: Schema | None, records: Iterable[Record]) -> Unused:
     """Return, as `field=value`, the values of `frozen_when` that the schema refuses or that are misspelled.
 
     Any other value may yet come into use, as `rejected` does when the first proposal is.
@@ -294,7 +294,7 @@ def unused_records(path: str, records: Iterable[Record]) -> Unused:
     hints = []
     for record in records:
         # An empty file or an empty list may yet fill, and an unreadable file may have the path.
-        may_have_path = record.faults in ((), (EMPTY_FILE,)) or record.is_damaged or record.items
+        may_have_path = record.faults in ((), (EMPTY_FILE,)) or record.has_unreadable_part or record.items
         if may_have_path:
             return {}
         hints.append(record.faults[-1].hint)

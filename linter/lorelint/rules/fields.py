@@ -13,7 +13,7 @@ from lorelint.records.cuts import cut_values
 from lorelint.records.record import Record
 from lorelint.records.references import references
 from lorelint.records.units import Unit
-from lorelint.rules.remedies import is_sure, readings, sure_dates
+from lorelint.rules.remedies import is_sure, possible_meanings, sure_dates
 from lorelint.rules.rule import SAFE, UNSAFE, Problem, Repair, fault_rule, rule
 from lorelint.schema.expected import allowed_values
 from lorelint.schema.validate import Schema
@@ -155,7 +155,7 @@ class FieldFaults:
         value = value_at(self.record.data, keys)
         sure = []
         guesses = []
-        for reading in readings(value, field):
+        for reading in possible_meanings(value, field):
             if is_sure(str(value), reading, field, is_data=bool(self.record.kind.collection)):
                 sure.append(reading)
             else:

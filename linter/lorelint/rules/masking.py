@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from lorelint.documents.text import squeezed
+from lorelint.documents.text import without_white_space
 from lorelint.model import Finding
 from lorelint.rules.rule import Masking
 
@@ -27,7 +27,7 @@ def _had_the_text(lineage: "Lineage", finding: Finding) -> bool | None:
     """Tell whether the old file held the text at fault, if its text is known."""
     if lineage.was_unreadable:
         return None
-    return squeezed(finding.offending) in squeezed(lineage.old.text)
+    return without_white_space(finding.offending) in without_white_space(lineage.old.text)
 
 
 def _lacked_front_matter(lineage: "Lineage", finding: Finding) -> bool | None:
@@ -39,8 +39,8 @@ def _lacked_front_matter(lineage: "Lineage", finding: Finding) -> bool | None:
 
 PLACE = Masking(was_there=_never)
 NAME = Masking(was_there=_had_a_wrong_path)
-BYTES = Masking(was_there=_had_unchecked_bytes, is_breakage=True)
-JSON = Masking(is_inherited=_had_the_text, is_breakage=True)
+BYTES = Masking(was_there=_had_unchecked_bytes, makes_unreadable=True)
+JSON = Masking(is_inherited=_had_the_text, makes_unreadable=True)
 YAML = Masking(is_inherited=_had_the_text, is_once_per_file=True)
 FRONT_MATTER = Masking(is_inherited=_lacked_front_matter, is_once_per_file=True)
 RUN_TOGETHER = Masking(is_once_per_file=True)

@@ -26,7 +26,7 @@ _SHORT_DECIMAL = regex(r"[-+]?[0-9]*\.[0-9]{1,2}")
 _THREE_NUMBERS = regex(r"([0-9]{1,4}) ?[-/._ ] ?([0-9]{1,2}) ?[-/._ ] ?([0-9]{1,4})")
 
 
-def untyped(text: str) -> str:
+def without_typography(text: str) -> str:
     """Return a text with plain hyphens and single spaces, and with no quotes or spaces at its ends."""
     words = text.translate(_TYPOGRAPHY).split()
     return " ".join(words).strip(_QUOTES + " ")
@@ -47,7 +47,7 @@ def _without_spaces(text: str) -> str:
 def _choice_meant(value: str, field: Outline) -> object:
     """Return the one choice that a text spells but for letter case, spaces and quotes, or `ABSENT`."""
     # A lone quote may be part of a choice, as in `A'`, so that reading is tried first.
-    for text in (_unquoted(value), untyped(value)):
+    for text in (_unquoted(value), without_typography(value)):
         alike = []
         for choice in allowed_values(field):
             spelling = spelled(choice)
@@ -68,7 +68,7 @@ def _with_point(text: str) -> str:
     return joined
 
 
-def readings(value: object, field: Outline) -> Iterator[object]:
+def possible_meanings(value: object, field: Outline) -> Iterator[object]:
     """Yield what a value might be if only its spelling is wrong. `is_sure` tells which are no guess."""
     if not isinstance(value, str):
         return
@@ -79,7 +79,7 @@ def readings(value: object, field: Outline) -> Iterator[object]:
     # Where the schema names neither a type nor choices, a number would pass only by not being text.
     if not types and allowed_values(field):
         types = _TYPES_BUT_TEXT
-    text = untyped(value)
+    text = without_typography(value)
     word = text.lower()
     if word in _BOOLEANS and "boolean" in types:
         yield _BOOLEANS[word]
@@ -103,7 +103,7 @@ def is_sure(value: str, reading: object, field: Outline, is_data: bool) -> bool:
     choice = _choice_meant(value, field)
     if is_data and choice is not ABSENT:
         return _unquoted(value).lower() == spelled(choice).lower()
-    if is_data and _unquoted(value) != untyped(value):
+    if is_data and _unquoted(value) != without_typography(value):
         return False
     if choice is not ABSENT and not _has_unit_mark(value):
         return True
@@ -115,7 +115,7 @@ def is_sure(value: str, reading: object, field: Outline, is_data: bool) -> bool:
         return True
     if _has_unit_mark(value):
         return False
-    text = untyped(value)
+    text = without_typography(value)
     if is_data:
         return text == spelled(reading)
     digits = _with_point(text)
@@ -125,7 +125,9 @@ def is_sure(value: str, reading: object, field: Outline, is_data: bool) -> bool:
 def _has_unit_mark(value: str) -> bool:
     """Tell whether a quotation mark follows a number and closes no quotation, as in `5'` for five feet."""
     text = value.strip()
-    return text.endswith(tuple(_QUOTES)) and text[0] not in _QUOTES and untyped(text)[-1:].isdigit()
+    return (
+        text.endswith(tuple(_QUOTES)) and text[0] not in _QUOTES and without_typography(text)[-1:].isdigit()
+    )
 
 
 def dates_meant(text: str) -> list[str]:
@@ -142,7 +144,7 @@ def dates_meant(text: str) -> list[str]:
 
 def sure_dates(value: str) -> list[object]:
     """Return what a date field's text certainly means: one date, or None for `null`. It may mean neither."""
-    text = untyped(value)
+    text = without_typography(value)
     if text.casefold() == "null":
         return [None]
     dates = dates_meant(text)
@@ -155,7 +157,7 @@ def respellings(value: str, record: Record, keys: KeyPath, state: State) -> Iter
     """Yield all that a fix could make of a field's text, in a record of any kind."""
     schema = state.config.reader(record.kind).schema
     field = schema.at(keys) if schema else None
-    yield from readings(value, field or {})
+    yield from possible_meanings(value, field or {})
     yield from sure_dates(value)
 
 

@@ -65,7 +65,7 @@ class Masking(NamedTuple):
     """Answers both, for a rule about a file's name, place or bytes, given whether the base broke it too."""
     is_once_per_file: bool = False
     """Whether one finding stands for all the records that have run together in a file."""
-    is_breakage: bool = False
+    makes_unreadable: bool = False
     """Whether nothing can be read of a line that has it."""
     is_clash: bool = False
     """Whether it rests on what else is there today, so that content which comes back need not have had it."""

@@ -7,7 +7,7 @@ from typing import Any
 
 from jsonschema import ValidationError
 
-from lorelint.calendar import Calendar, real_objection
+from lorelint.calendar import Calendar, why_no_real_date
 from lorelint.model import Fault, KeyPath, Place, dotted
 from lorelint.schema.expected import allowed_values, described, expected, respelled_time
 from lorelint.schema.outline import Outline, types_of
@@ -333,7 +333,7 @@ class Explainer:
     def _invalid_date(self, keys: KeyPath, value: str, schema: Outline) -> Fault | None:
         """Return the fault for a text that should be a day of a calendar and is not, or else None."""
         if schema.get("format") == "date" and "x-calendar" in schema:
-            objection = real_objection(value)
+            objection = why_no_real_date(value)
             wanted = "a real date, such as `2025-04-12`"
         elif schema.get("format") == "world-date":
             objection = self._calendar.objection(value)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from lorelint.documents.rendering import with_blank_comments
+from lorelint.documents.rendering import with_comments_as_blank_lines
 
 COLUMNS = ("field", "type", "required", "values", "description")
 _HEADER = "| Field | Type | Required | Values | Description |"
@@ -170,7 +170,7 @@ def _refuse_stray_rows(token: Token) -> None:
     text = token.content
     # Rows in a comment are meant to be dropped, unless that comment is never closed.
     if "-->" in text:
-        text = with_blank_comments(text)
+        text = with_comments_as_blank_lines(text)
     first_line = _line_of(token)
     if token.type == "fence":
         first_line += 1

@@ -11,7 +11,7 @@ from lorelint.documents.text import line_span
 from lorelint.model import Span
 from lorelint.records.kinds import Kind
 from lorelint.records.links import body_start, has_links, names_for
-from lorelint.records.references import naming_at
+from lorelint.records.references import spec_at
 from lorelint.report.plain import printable
 from lorelint.server.session import OpenFile
 from lorelint.server.words import word_at
@@ -38,7 +38,7 @@ def _is_link_field(text: str, kind: Kind, offset: int) -> bool:
     if not kind.collection or not kind.collection.field_links:
         return False
     word = word_at(text, kind.format, offset)
-    return word is None or naming_at(kind, word.keys) is None
+    return word is None or spec_at(kind, word.keys) is None
 
 
 def links_of(text: str, kind: Kind) -> list[Link]:

@@ -12,7 +12,7 @@ from lorelint.model import KeyPath, Place, Span
 from lorelint.records.index import linking_files, referrers
 from lorelint.records.kinds import Kind
 from lorelint.records.record import File, Record
-from lorelint.records.references import Records, names_in, naming_at, target_at, target_of
+from lorelint.records.references import Records, names_in, spec_at, target_at, target_of
 from lorelint.records.state import State
 from lorelint.server.body_links import link_under, links_of
 from lorelint.server.editor_support import KeyReference, editor_supports
@@ -75,8 +75,8 @@ def _is_key_in(word: Word, mapping: KeyPath) -> bool:
 def reference_spec_of(word: Word, kind: Kind) -> ReferenceSpec | None:
     """Return the declaration of the reference that a word is, if it is one."""
     if word.role == "key":
-        return naming_at(kind, word.full_keys, is_key=True)
-    return naming_at(kind, word.keys)
+        return spec_at(kind, word.full_keys, is_key=True)
+    return spec_at(kind, word.keys)
 
 
 def possible_names(document: OpenFile, word: Word, other_words: list[Word]) -> Sequence[str]:

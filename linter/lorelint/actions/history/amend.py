@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import partial
 
 from lorelint.actions.arguments import checked
-from lorelint.actions.given import paths_given
+from lorelint.actions.given import require_paths
 from lorelint.actions.history.gate import open_change
 from lorelint.editing.events import Event
 from lorelint.editing.workspace import Workspace
@@ -14,7 +14,7 @@ from lorelint.engine.gating.judging import history_findings
 from lorelint.engine.project import Project, StrPath
 from lorelint.engine.writing.write import Outcome, ProjectWorkspace, write
 from lorelint.model import LoreError, Refused, argument
-from lorelint.rules.history.excuses import scopes
+from lorelint.rules.history.excuses import limiting_fields
 from lorelint.sources.git.ignores import would_ignore
 from lorelint.sources.git.repository import find_repository
 from lorelint.sources.snapshot import base_name, is_under, within
@@ -48,7 +48,7 @@ def is_published(project: Project, path: str) -> bool:
     if find_repository(project.root) is None:
         return False
     with open_change(project) as change:
-        return change.path_before(path) is not None
+        return change.path_in_base(path) is not None
 
 
 def _require_tracked_log(workspace: ProjectWorkspace) -> None:
@@ -71,9 +71,9 @@ def add_amendments(workspace: ProjectWorkspace, paths: Sequence[StrPath], reason
     if not workspace.state.entry(log):
         texts[log] = b""
     with open_change(project, unsaved=workspace.overlay, texts=texts) as change:
-        asked = paths_given(project, paths, change.base, change.head)
+        asked = require_paths(project, paths, change.base, change.head)
         findings = [finding for finding in history_findings(change) if is_under(finding.path, asked)]
-        limits = scopes(change, findings)
+        limits = limiting_fields(change, findings)
     if not findings:
         raise Refused(
             "There is nothing to amend: history has no objection to that as it is on disk. "

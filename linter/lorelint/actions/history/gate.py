@@ -7,7 +7,7 @@ from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from lorelint.actions.arguments import checked
-from lorelint.actions.given import paths_given
+from lorelint.actions.given import require_paths
 from lorelint.actions.history.hint_commands import HintCommands
 from lorelint.actions.history.past import GitHistory
 from lorelint.actions.history.roots import (
@@ -420,7 +420,7 @@ def check_change(
         raise UsageError(message, field="head")
     project = Project(root)
     with open_change(project, staged=staged, base=base, head=head, exact=exact) as change:
-        asked = paths_given(project, paths, change.base, change.head)
+        asked = require_paths(project, paths, change.base, change.head)
         report = report_on(project, change, everything, progress)
     if not asked:
         return report

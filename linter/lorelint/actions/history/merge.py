@@ -90,7 +90,7 @@ def _possible_bases(base: bytes) -> list[bytes]:
 
 def _require_same_shape(records: list[Record]) -> None:
     """Refuse versions that are unreadable, or that do not have their fields in the same blocks."""
-    if any(record.data is None or record.is_damaged for record in records):
+    if any(record.data is None or record.has_unreadable_part for record in records):
         raise Refused("one of its versions cannot be read")
     shapes = set()
     for record in records:

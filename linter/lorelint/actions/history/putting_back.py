@@ -16,7 +16,7 @@ from lorelint.changes.restoring.reinserting import (
     with_taken_ids,
 )
 from lorelint.changes.versions import body, is_blank, raw_bytes, read_leniently
-from lorelint.documents.text import squeezed
+from lorelint.documents.text import without_white_space
 from lorelint.documents.values import ABSENT
 from lorelint.editing.events import Event
 from lorelint.editing.workspace import Workspace
@@ -204,7 +204,7 @@ class _GapFiller:
             return False
         if kind.format.has_prose and body(old) != body(new):
             return False
-        return survives(squeezed(new.text), squeezed(old.text))
+        return survives(without_white_space(new.text), without_white_space(old.text))
 
 
 def _own_text(record: Record) -> str:
@@ -222,9 +222,9 @@ def _not_restored(path: str, loss: Loss, obstacle: str) -> Event:
     match loss:
         case FieldChanged(difference=(keys, value, _)):
             text = "(not there)" if value is ABSENT else spelled(value)
-        case ItemLost(keys=keys, item=value) | Unreadable(keys=keys, held=value) if keys:
+        case ItemLost(keys=keys, item=value) | Unreadable(keys=keys, held_values=value) if keys:
             text = spelled(value)
-        case PassageLost() if not loss.old.is_damaged:
+        case PassageLost() if not loss.old.has_unreadable_part:
             text = loss.text
         case _:
             text = _own_text(loss.old)

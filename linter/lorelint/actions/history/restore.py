@@ -4,7 +4,7 @@ from collections.abc import Sequence, Set
 from functools import partial
 
 from lorelint.actions.arguments import checked
-from lorelint.actions.given import paths_given
+from lorelint.actions.given import require_paths
 from lorelint.actions.history.audit import without_amended_cuts
 from lorelint.actions.history.commits import CommitStep, CommitVerdict, open_step
 from lorelint.actions.history.putting_back import put_back
@@ -35,7 +35,7 @@ def _harms_to_undo(
     unnamed = []
     for harm in verdict.harms:
         path = reported_path(harm)
-        all_its_paths = {path, harm.old.path, finder.change.path_now(harm.old.path)}
+        all_its_paths = {path, harm.old.path, finder.change.path_in_head(harm.old.path)}
         if asked and not any(is_under(its_path, asked) for its_path in all_its_paths):
             continue
         if all_its_paths & asked:
@@ -75,7 +75,7 @@ def _put_back_step(
 ) -> None:
     """Put back what a commit lost of its first parent, and what the merges in it dropped of any other."""
     other_parents = [side.base for side in step.merge_sides]
-    asked = paths_given(workspace.project, paths, step.change.base, step.change.head, *other_parents)
+    asked = require_paths(workspace.project, paths, step.change.base, step.change.head, *other_parents)
     for verdict in step.verdicts(acceptances(workspace.state)):
         harms = _harms_to_undo(workspace, objects, step.commit.id, verdict, asked)
         put_back(workspace, GapFinder(verdict.change, workspace.state, harms))

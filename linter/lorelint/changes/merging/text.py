@@ -14,7 +14,7 @@ from lorelint.changes.alignment import Pair, insertion_points
 from lorelint.changes.differences import is_same
 from lorelint.changes.merging.values import CONFLICT, MergeRules, Sides, agrees, changed_one
 from lorelint.documents.edits import comments
-from lorelint.documents.fields import field_nodes, load_list
+from lorelint.documents.fields import field_nodes, load_fields_or_list
 from lorelint.documents.layout import inline
 from lorelint.documents.text import Malformed, line_span
 from lorelint.documents.values import ABSENT, Node
@@ -105,7 +105,9 @@ class TextMerge:
         """Split a block into its members and the notes around them."""
         rows = []
         end = 0
-        for label, node in zip(self._rules.labels(load_list(block)), _member_nodes(block), strict=True):
+        for label, node in zip(
+            self._rules.labels(load_fields_or_list(block)), _member_nodes(block), strict=True
+        ):
             notes = _notes_at(block, end)
             start = end + len(notes)
             end = _next_line_start(block, _span(node)[1])
@@ -154,7 +156,7 @@ class TextMerge:
     def _value(self, text: str, keys: KeyPath) -> Any:
         """Return the keyed value of one member's text, or `CONFLICT` if the text is not one member."""
         try:
-            holder = load_list(text)
+            holder = load_fields_or_list(text)
         except Malformed:
             return CONFLICT
         values = list(holder.values()) if isinstance(holder, dict) else holder

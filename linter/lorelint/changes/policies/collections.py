@@ -7,8 +7,8 @@ from typing import Any
 
 from lorelint.changes.differences import AllowedEdits, Difference, differences, is_same, is_same_markdown
 from lorelint.changes.exact import Misread, exact_data, exact_key
-from lorelint.changes.following import relinked
-from lorelint.changes.freezing import frozen_by, state_key
+from lorelint.changes.following import relinked_body
+from lorelint.changes.freezing import freezing_fields, status_key
 from lorelint.changes.growth import Splitter, gaps, lost_passages, only_grew, survives, word_tokens, words
 from lorelint.changes.losses import (
     BodyChanged,
@@ -22,11 +22,11 @@ from lorelint.changes.losses import (
 from lorelint.changes.policies.policy import Policy
 from lorelint.changes.tokens import tokens
 from lorelint.changes.versions import Versions, body, checksum, is_blank, raw_bytes
-from lorelint.changes.written_fields import header, mending_mismatch, written_words
+from lorelint.changes.written_fields import header, repair_mismatch, written_words
 from lorelint.documents import formats
 from lorelint.documents.field_path import FieldPath
-from lorelint.documents.rendering import with_blank_comments
-from lorelint.documents.text import conflict_in, spliced
+from lorelint.documents.rendering import with_comments_as_blank_lines
+from lorelint.documents.text import find_conflict, spliced
 from lorelint.documents.values import ABSENT, value_at
 from lorelint.model import KeyPath
 from lorelint.records.cuts import cut_off_ends
@@ -60,9 +60,9 @@ class CollectionPolicy(Policy):
     def key(self, value: object) -> Hashable:
         return exact_key(value)
 
-    def is_broken(self, old: Record) -> bool:
+    def is_unreadable(self, old: Record) -> bool:
         """Count a file as unreadable too if its records stand in a group, since none can be paired."""
-        if super().is_broken(old):
+        if super().is_unreadable(old):
             return True
         if not old.kind.records or old.keys or old.items:
             return False
@@ -70,7 +70,7 @@ class CollectionPolicy(Policy):
 
     def became_unreadable(self, old: Record, new: Record) -> bool:
         # If the records now stand in a group, each of them is reported as lost.
-        return super().is_broken(new)
+        return super().is_unreadable(new)
 
     # What may be deleted
 
@@ -81,23 +81,23 @@ class CollectionPolicy(Policy):
             return False
         if old.items:
             return all(map(self.is_draft, old.items))
-        if old.data is not None and not self.is_broken(old):
-            return not any(frozen_by(old))
+        if old.data is not None and not self.is_unreadable(old):
+            return not any(freezing_fields(old))
         # An unreadable file is a draft only if no such value occurs anywhere in its text.
-        text = state_key(old.text)
+        text = status_key(old.text)
         for frozen_values in collection.frozen_when.values():
-            if any(state_key(value) in text for value in frozen_values):
+            if any(status_key(value) in text for value in frozen_values):
                 return False
         return bool(text)
 
-    def may_go(self, old: Record) -> bool:
+    def may_be_deleted(self, old: Record) -> bool:
         return self.is_draft(old) or self._has_richer_twin(old)
 
     def _has_richer_twin(self, old: Record) -> bool:
         """Tell whether another published record has the same id and all that this one holds, and stays."""
-        if not old.kind.id or old.id is None or old.is_damaged:
+        if not old.kind.id or old.id is None or old.has_unreadable_part:
             return False
-        kept = self.change.head_as_base.catalogs[old.kind.key].find(old.id)
+        kept = self.change.head_under_base_settings.catalogs[old.kind.key].find(old.id)
         if kept is None or self.is_draft(kept) or not self.change.is_guarded(kept.path):
             return False
         for twin in self._published_by_id.get(old.id, ()):
@@ -188,11 +188,11 @@ class CollectionPolicy(Policy):
             return True
         if old.kind.holds_many:
             return False  # Repeated ids are settled when a file's many records are paired.
-        keeper_path = self.change.head_as_base.catalogs[old.kind.key].path_of(old.id)
+        keeper_path = self.change.head_under_base_settings.catalogs[old.kind.key].path_of(old.id)
         if not keeper_path:
             return False
         catalog = self.change.base.catalogs[old.kind.key]
-        keeper = catalog.files.get(self.change.path_before(keeper_path) or "")
+        keeper = catalog.files.get(self.change.path_in_base(keeper_path) or "")
         if keeper is None or keeper.path == old.path:
             return False
         return next(catalog.records(keeper)).id == old.id
@@ -224,7 +224,7 @@ class CollectionPolicy(Policy):
         if _only_respells_id(edit):
             return True
         keys = edit.difference.keys
-        if edit.old.kind.frees_within(keys):
+        if edit.old.kind.has_changeable_field_within(keys):
             old_group = _as_group(edit.difference.old)
             new_group = _as_group(edit.difference.new)
             if old_group is not None and new_group is not None and (old_group or new_group):
@@ -259,7 +259,7 @@ class CollectionPolicy(Policy):
     def byte_losses(self, old: File, new: File) -> list[Loss]:
         """Compare a file as bytes if it has no format, or is a link, or is too large to read."""
         base = self.change.base
-        head = self.change.head_as_base
+        head = self.change.head_under_base_settings
         kind = old.kind
         if not kind.append_only or _BODY in kind.mutable or old.entry not in (Entry.FILE, Entry.LINK):
             return []
@@ -301,15 +301,17 @@ class CollectionPolicy(Policy):
         """Tell whether a body says the same, with its links as they were or after they followed renames."""
         if is_same_markdown(body(old), body(new)):
             return True
-        return is_same_markdown(relinked(self.change, old, new), body(new))
+        return is_same_markdown(relinked_body(self.change, old, new), body(new))
 
     def _growing_body_losses(self, old: Record, new: Record) -> Iterator[PassageLost]:
-        new_text = with_blank_comments(body(new))
-        if only_grew(with_blank_comments(body(old)), new_text):
+        new_text = with_comments_as_blank_lines(body(new))
+        if only_grew(with_comments_as_blank_lines(body(old)), new_text):
             return
-        old_body = relinked(self.change, old, new)
+        old_body = relinked_body(self.change, old, new)
         if not is_same_markdown(old_body, body(new)):
-            yield from passages(old, new, with_blank_comments(old_body), new_text, tokens, in_body=True)
+            yield from passages(
+                old, new, with_comments_as_blank_lines(old_body), new_text, tokens, in_body=True
+            )
 
     # Rebuilding an unreadable file
 
@@ -324,16 +326,16 @@ class CollectionPolicy(Policy):
         """Compare the fields and the body apart if the fences between them can be found."""
         new = both.new
         closed = self.with_header_closed(both.old, new)
-        if closed and not self.is_broken(closed):
+        if closed and not self.is_unreadable(closed):
             yield from self.fields(closed, new, self.allowed_edits(closed, new))
             return
         old = self._with_fixed_fences(closed or both.old)
-        if not (self.is_broken(old) and _has_fenced_fields(old) and header(new.text)):
+        if not (self.is_unreadable(old) and _has_fenced_fields(old) and header(new.text)):
             yield from self._salvage_losses(file, both)
             return
         yield from self._written_field_losses(old, new)
         old = _with_body_start(old)
-        if not conflict_in(body(old)):
+        if not find_conflict(body(old)):
             yield from self.body_losses(old, _with_body_start(new))
             return
         # One side of a merge conflict may go, which only a comparison of the sentences allows.
@@ -353,7 +355,7 @@ class CollectionPolicy(Policy):
 
     def _written_field_losses(self, old: Record, new: Record) -> Iterator[Loss]:
         """Compare fields that no parser can read with their repaired version, as they are written."""
-        mismatch = mending_mismatch(old, new, self.reader(old.kind).schema)
+        mismatch = repair_mismatch(old, new, self.reader(old.kind).schema)
         if mismatch and mismatch.is_added:
             yield TextChanged(old, [new], [mismatch.text], "added")
         elif mismatch:
@@ -365,7 +367,7 @@ class CollectionPolicy(Policy):
         new = both.new
         kind = old.kind
         if has_links(kind):
-            text = old.text[: old.body_start] + relinked(self.change, old, new)
+            text = old.text[: old.body_start] + relinked_body(self.change, old, new)
             old = self.reader(kind).text(old.path, old.name, text)
         if kind.records or old.text.lstrip().startswith("+++"):
             # Only one record's YAML can be salvaged. Of anything else, every word must stay.
@@ -400,7 +402,7 @@ def _texts_that_lose_valid_names(dangling: Iterable[Reference], new: Record) -> 
     """Return the places of the texts such as `a, b, c` that lose more than their dangling names."""
     references_by_place: dict[KeyPath, list[Reference]] = {}
     for reference in dangling:
-        if reference.naming.split and not reference.is_key:
+        if reference.spec.split and not reference.is_key:
             references_by_place.setdefault(reference.keys, []).append(reference)
     places = set()
     for keys, in_text in references_by_place.items():
@@ -440,8 +442,8 @@ def _changed_id(old: Record, new: Record, allowed: AllowedEdits) -> Iterator[Dif
 
 def _thawed_fields(old: Record, new: Record) -> Iterator[Difference]:
     """Yield the edits that would make a frozen record a draft again, even in a field that is `mutable`."""
-    still_frozen = {name for name, _ in frozen_by(new)}
-    for name, keys in frozen_by(old):
+    still_frozen = {name for name, _ in freezing_fields(new)}
+    for name, keys in freezing_fields(old):
         if name not in still_frozen:
             yield Difference(keys, value_at(old.data, keys), value_at(new.data, keys))
 

@@ -11,13 +11,13 @@ from lorelint.changes.differences import (
     differences,
     is_same_markdown,
 )
-from lorelint.changes.following import followed, is_deleted_by_amendment
+from lorelint.changes.following import alternative_values, is_deleted_by_amendment
 from lorelint.changes.losses import BodyChanged, FieldChanged, Loss, TextChanged, Unreadable
 from lorelint.changes.repairs import faulty_places, unknown_places
 from lorelint.changes.versions import Versions, body, lost_sentences, sentences_missing
 from lorelint.documents.prose import visible
 from lorelint.documents.recovery import with_closed_header, without_fences
-from lorelint.documents.text import squeezed
+from lorelint.documents.text import without_white_space
 from lorelint.documents.values import ABSENT, KEY, is_own, value_at
 from lorelint.model import Finding, KeyPath
 from lorelint.records.cuts import cut_values
@@ -63,13 +63,13 @@ class Policy:
         """Return a key that is equal for values that count as the same."""
         return canonical(value)
 
-    def is_broken(self, old: Record) -> bool:
+    def is_unreadable(self, old: Record) -> bool:
         """Tell whether a file is unreadable, so that it may be rebuilt."""
         return old.data is None and bool(old.faults)
 
     def became_unreadable(self, old: Record, new: Record) -> bool:
         """Tell whether a file that could be read no longer can."""
-        return self.is_broken(new)
+        return self.is_unreadable(new)
 
     # What may change
 
@@ -77,7 +77,7 @@ class Policy:
         """Tell whether a record of the base may change freely, or be deleted."""
         return False
 
-    def may_go(self, old: Record) -> bool:
+    def may_be_deleted(self, old: Record) -> bool:
         """Tell whether a record of the base may be deleted."""
         return self.is_draft(old)
 
@@ -87,7 +87,7 @@ class Policy:
 
     def allowed_edits(self, old: Record, new: Record) -> AllowedEdits:
         """Return what may differ between the fields of two versions of a record."""
-        alternatives = followed(self.change, old)
+        alternatives = alternative_values(self.change, old)
         for keys, cut in cut_values(old).items():
             # A text that YAML cuts off may be quoted, so that it is read whole.
             alternatives.setdefault(keys, []).append(cut.whole)
@@ -140,7 +140,7 @@ class Policy:
         new = both.new
         if self.is_draft(old):
             return
-        if self.is_broken(old):
+        if self.is_unreadable(old):
             if not self._only_closes_header(old, new):
                 yield from self.rebuilding_losses(file, both)
         elif self.became_unreadable(old, new):
@@ -220,7 +220,7 @@ class Policy:
     def _only_closes_header(self, old: Record, new: Record) -> bool:
         """Tell whether a file gained the closing `---` of its header, and has no other forbidden edit."""
         closed = self.with_header_closed(old, new)
-        if closed is None or self.is_broken(closed):
+        if closed is None or self.is_unreadable(closed):
             return False
         return not any(self.fields(closed, new, self.allowed_edits(closed, new)))
 
@@ -231,9 +231,11 @@ class Policy:
 
         The fields that grow are left out, `but` for one.
         """
-        return _immutable_part(self.values(entry), (), entry.kind, followed(self.change, entry), but)
+        return _immutable_part(
+            self.values(entry), (), entry.kind, alternative_values(self.change, entry), but
+        )
 
-    def open_places(self, entry: Record) -> set[KeyPath]:
+    def repairable_places(self, entry: Record) -> set[KeyPath]:
         """Return the places at which one of a file's many records may be repaired."""
         return self.faulty_places(entry, self.before) | self._amended_references(entry)
 
@@ -323,7 +325,7 @@ def _changed_sentences(unreadable_text: str, old: Record, new: Record) -> Iterat
     if lost:
         yield TextChanged(old, [new], lost)
         return
-    old_text = squeezed(without_fences(unreadable_text))
+    old_text = without_white_space(without_fences(unreadable_text))
     if old_text:
         added = sentences_missing(new, old_text)
         if added:
@@ -355,7 +357,7 @@ def _immutable_part(
         if field != kept_field and (is_own_note or kind.is_growing(field)):
             continue
         part = _immutable_part(item, field, kind, alternatives, kept_field)
-        if part in ({}, None) and kind.frees_within(field):
+        if part in ({}, None) and kind.has_changeable_field_within(field):
             continue  # A group may come and go with the free fields that are all it holds.
         new_name = alternatives.get((*field, KEY), [name])[0]
         fields[new_name] = part

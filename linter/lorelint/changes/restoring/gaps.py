@@ -105,7 +105,7 @@ class GapFinder:
 
     def __init__(self, past: Change, today: State, harms: Iterable[Harm]) -> None:
         self.past = past
-        self.after = past.head_as_base
+        self.after = past.head_under_base_settings
         self._harms = list(harms)
         touched = _paths_to_compare(past.base, today, self._harms)
         self.change = Change(past.base, today, touched).with_inferred_renames(files_too=False)
@@ -133,7 +133,7 @@ class GapFinder:
     def _gap(self, harm: Harm, harm_today: Harm) -> Gap | None:
         """Return what is left of a change's harm to a file, given all the harm that the file shows today."""
         restorer = self.restorer(harm.old.kind)
-        path = self.change.path_now(harm.old.path)
+        path = self.change.path_in_head(harm.old.path)
         seen_today = restorer.losses_today(harm_today)
         if seen_today is None:
             if isinstance(harm, Lost) or restorer.needs_whole_file(harm):
@@ -323,7 +323,9 @@ def _in_journal(losses: list[Loss]) -> list[PassageLost]:
         if not isinstance(loss, PassageLost) or not loss.old.kind.is_growing(("body",)):
             continue
         # If unreadable front matter was repaired, what looked like the old body may have been its fields.
-        is_body_clear = not loss.old.is_damaged or bool(loss.old.body_start) == bool(loss.new.body_start)
+        is_body_clear = not loss.old.has_unreadable_part or bool(loss.old.body_start) == bool(
+            loss.new.body_start
+        )
         if is_body_clear and _body_rows(loss).start >= 0:
             passages.append(loss)
     return passages

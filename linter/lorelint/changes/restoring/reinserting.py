@@ -7,7 +7,7 @@ from functools import cache
 
 from lorelint.changes.alignment import Pair, aligned, insertion_points
 from lorelint.changes.differences import canonical
-from lorelint.changes.following import followed
+from lorelint.changes.following import alternative_values
 from lorelint.changes.items import items_in
 from lorelint.changes.lines import raw_lines
 from lorelint.changes.losses import EntryLost, ItemLost
@@ -135,7 +135,7 @@ def with_lost_lines(finder: GapFinder, file: File, content: bytes, lost: list[Re
     for entry in lost:
         row = entry.line - 1
         line = lines.old[row]
-        if not entry.is_damaged and line.strip() != entry.text.encode().strip():
+        if not entry.has_unreadable_part and line.strip() != entry.text.encode().strip():
             line = entry.text.encode() + lines.end  # It shared its line, or was spread over several.
         lost_by_row.setdefault(row, []).append(line)
     old_keys = [line_key(line) for line in lines.old]
@@ -212,7 +212,7 @@ def _with_references_followed(finder: GapFinder, old: Record, items: list[ItemLo
     if not lists:
         return old
     values = {}
-    for keys, names in followed(finder.change, old).items():
+    for keys, names in alternative_values(finder.change, old).items():
         if any(keys[: len(holder)] == holder for holder in lists):
             values[keys] = names[0]
     if not values:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from lorelint.changes.change import Change
 from lorelint.changes.differences import canonical, is_same_markdown
-from lorelint.changes.items import held, items_in
+from lorelint.changes.items import held_values, items_in
 from lorelint.changes.lines import LineReader, raw_lines
 from lorelint.changes.losses import (
     BodyChanged,
@@ -109,7 +109,7 @@ class Narrator:
             pairs = [f"{name}: {spelled(value)}" for name, value in fields.items() if name != "id"]
             return one_line(", ".join(pairs))
         if record.keys:
-            return one_line(spelled(held(record)))
+            return one_line(spelled(held_values(record)))
         return one_line(record.text)
 
     def highlight(self, kind: str, file: File) -> Highlight:
@@ -145,7 +145,7 @@ class Narrator:
                     yield from self._edited(versions.old, versions.new, _guarded_losses(changed))
         for file in self._new_files:
             if not file.kind.holds_many:
-                yield self._added(self.change.head_as_base.read(file))
+                yield self._added(self.change.head_under_base_settings.read(file))
         yield from self._entry_edits()
 
     # Files
@@ -155,7 +155,7 @@ class Narrator:
         """For each lost file whose very bytes stand in an added one, that added file."""
         same_bytes: Key[File] = Key(
             value=lambda old: raw_bytes(self.change.base, old) or None,
-            new_value=lambda new: raw_bytes(self.change.head_as_base, new),
+            new_value=lambda new: raw_bytes(self.change.head_under_base_settings, new),
         )
         lost_files = [lost.old for lost in self.files.lost]
         return dict(match(lost_files, self.files.added, [same_bytes]).pairs)
@@ -171,7 +171,9 @@ class Narrator:
         return is_unreadable(record)
 
     def _is_unreadable_addition(self, file: File) -> bool:
-        return not file.kind.is_read or self.is_unreadable_file(self.change.head_as_base.read(file))
+        return not file.kind.is_read or self.is_unreadable_file(
+            self.change.head_under_base_settings.read(file)
+        )
 
     def lost_file_highlights(self, lost: Lost) -> Iterator[Highlight]:
         """Yield the deletion or the move of a file that is gone from its path."""
@@ -229,7 +231,7 @@ class Narrator:
             case PassageLost():
                 return rewrite._replace(before=one_line(loss.text), after=loss.instead or None)
             case Unreadable() if loss.keys:
-                values = json_value(loss.held)
+                values = json_value(loss.held_values)
                 return rewrite._replace(field=dotted(loss.keys), before=values, detail="unreadable")
             case Unreadable():
                 return rewrite._replace(before=self.summary(loss.old), detail="unreadable")
@@ -334,7 +336,7 @@ class _Entries:
     def add_file(self, old: File | None, new: File | None) -> None:
         """Take in the entries of a file's two versions, either of which may be missing."""
         base = self._change.base
-        head = self._change.head_as_base
+        head = self._change.head_under_base_settings
         if old:
             self.old += _entries_in(base, old, _line_counts(head, new))
         if new:
@@ -356,7 +358,7 @@ class _Entries:
 
     def policy(self, entry: Record) -> Policy:
         change = self._change
-        return policy_of(entry.kind, change, Unit(change.base, ""), Unit(change.head_as_base, ""))
+        return policy_of(entry.kind, change, Unit(change.base, ""), Unit(change.head_under_base_settings, ""))
 
     @cached_property
     def old_versions(self) -> dict[Record, Record]:
@@ -369,7 +371,7 @@ class _Entries:
 
     def _identity(self, entry: Record, in_any_file: bool) -> Hashable:
         """Return what an entry is known by: its id, or else its content. Only an id leads to another file."""
-        path = self._change.path_now(entry.path)
+        path = self._change.path_in_head(entry.path)
         entry_id = _entry_id(entry)
         if entry_id and in_any_file:
             return entry.kind.key, "id", entry_id
@@ -381,7 +383,7 @@ class _Entries:
         """Return the fields that an entry may not change, or its value or text if it has no fields."""
         if entry.data:
             return self.policy(entry).immutable_fields(entry)
-        return held(entry) or entry.text
+        return held_values(entry) or entry.text
 
 
 def _is_amendments(file: File) -> bool:

@@ -56,7 +56,7 @@ def newly_checked(findings: list[Finding], change: Change) -> list[Finding]:
 
     @cache
     def has_new_check(path: str) -> bool:
-        return not _checks_of(change.head, path) <= _checks_of(change.head_as_base, path)
+        return not _checks_of(change.head, path) <= _checks_of(change.head_under_base_settings, path)
 
     unchecked = []
     for finding in findings:

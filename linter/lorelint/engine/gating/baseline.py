@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from lorelint.changes.change import Change
 from lorelint.changes.likeness import likely_sources
 from lorelint.changes.versions import read_leniently
-from lorelint.documents.field_path import undotted
+from lorelint.documents.field_path import parse_key_path
 from lorelint.documents.links import links_in
 from lorelint.documents.prose import meaning
 from lorelint.engine.checking.lint import lint
@@ -100,7 +100,7 @@ class _Baseline:
     def new_findings(self, findings: list[Finding]) -> list[Finding]:
         by_source: dict[str, list[Finding]] = {}
         for finding in findings:
-            source = self._change.path_before(finding.path)
+            source = self._change.path_in_base(finding.path)
             if not source:
                 source = self._likely_sources.get(finding.path, finding.path)
             by_source.setdefault(source, []).append(finding)
@@ -220,9 +220,9 @@ def _spellings_after_renames(change: Change, old_file: File | None, old_finding:
     for pack in change.packs:
         yield pack.new_ids.get(text, text)
     if old_file:
-        target = target_at(old_file.kind, undotted(old_finding.field))
+        target = target_at(old_file.kind, parse_key_path(old_finding.field))
         if target:
-            yield change.values_now(target, text, old_finding.path)[0]
+            yield change.values_after_renames(target, text, old_finding.path)[0]
 
 
 def _link_keys(state: State, other_state: State, file: File | None) -> dict[str, Hashable]:

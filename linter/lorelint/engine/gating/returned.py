@@ -14,7 +14,7 @@ from lorelint.changes.lineage import unit_around
 from lorelint.changes.lines import raw_lines
 from lorelint.changes.policies import policy_of
 from lorelint.changes.versions import is_blank
-from lorelint.documents.field_path import undotted
+from lorelint.documents.field_path import parse_key_path
 from lorelint.documents.values import value_at
 from lorelint.engine.gating.baseline import OldFindings, by_path, clash_key
 from lorelint.model import Finding
@@ -50,7 +50,7 @@ class _Arrival:
         self.change = change
         self.file = file
         self.findings = findings
-        source = change.path_before(file.path)
+        source = change.path_in_base(file.path)
         self._base_path = source or file.path
         before = unit_around(change.base, self._base_path)
         self._policy = policy_of(file.kind, change, before, unit_around(change.head, file.path))
@@ -145,7 +145,7 @@ class _Arrival:
             return _records_with_findings(record, self.findings)
         pieces: dict[Finding, Hashable] = {}
         for finding in self.findings:
-            keys = undotted(finding.field)
+            keys = parse_key_path(finding.field)
             for list_keys in self._policy.returning_lists:
                 depth = len(list_keys)
                 if len(keys) > depth and keys[:depth] == list_keys:

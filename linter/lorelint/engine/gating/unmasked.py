@@ -22,7 +22,7 @@ from lorelint.changes.lineage import Lineage, unit_around
 from lorelint.changes.lines import raw_lines
 from lorelint.changes.policies import policy_of
 from lorelint.changes.repairs import unknown_places
-from lorelint.documents.field_path import undotted
+from lorelint.documents.field_path import parse_key_path
 from lorelint.documents.recovery import without_fences
 from lorelint.documents.text import composed
 from lorelint.documents.values import ABSENT, value_at
@@ -84,7 +84,7 @@ class Unmasking:
         if lineage.was_misplaced or _can_read_further(lineage, rule):
             return True
         needed_fields = _fields_read_by(rule)
-        field = undotted(finding.field)
+        field = parse_key_path(finding.field)
         if field:
             needed_fields.append(field)
         if _repairs_any(lineage, needed_fields) or rule.masking.was_hidden(lineage, finding):
@@ -121,14 +121,16 @@ class Unmasking:
 
     def _makes_line_unreadable(self, finding: Finding) -> bool:
         # A finding of the base may be one of a house rule that the head no longer has.
-        return finding.rule in self._rules and self._rules[finding.rule].masking.is_breakage
+        return finding.rule in self._rules and self._rules[finding.rule].masking.makes_unreadable
 
     def _compare_lines(self, new_file: File) -> _ChangedLines:
         if not self._old_findings:
             return _ChangedLines([], {})
         base = self._change.base
         first_record = next(base.records(self._old_file), None)
-        was_file_unreadable = first_record is not None and first_record.is_damaged and not first_record.text
+        was_file_unreadable = (
+            first_record is not None and first_record.has_unreadable_part and not first_record.text
+        )
         old_lines = dict(raw_lines(base, self._old_file))
         new_lines = dict(raw_lines(self._change.head, new_file))
         kept_lines = set()
@@ -217,7 +219,7 @@ def _is_inherited(lineage: Lineage, rule: Rule, finding: Finding) -> bool:
     own_answer = rule.masking.is_inherited(lineage, finding)
     if own_answer is not None:
         return own_answer
-    field = undotted(finding.field)
+    field = parse_key_path(finding.field)
     if not field:
         return _was_written(lineage, finding.offending)
     other_fields = []
@@ -261,7 +263,7 @@ def _comes_from(lineage: Lineage, old: Record, place: KeyPath) -> bool:
             return True
     if any(is_same(new_value, value) for value in _possible_values(lineage, old, place)):
         return True
-    if old_value is ABSENT and (lineage.was_unreadable or lineage.old.is_damaged):
+    if old_value is ABSENT and (lineage.was_unreadable or lineage.old.has_unreadable_part):
         return _field_was_written(lineage, place)
     return False
 

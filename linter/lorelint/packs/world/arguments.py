@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from lorelint.actions.given import id_given
+from lorelint.actions.given import require_id
 from lorelint.calendar import FIRST_DAY
 from lorelint.documents.text import composed
 from lorelint.engine.project import StrPath
@@ -44,7 +44,7 @@ def slug_given(text: str, field: str = "slug") -> str:
 
 def unused_id(state: State, text: str, field: str = "npc") -> str:
     """Return a text that can be a new NPC's id. Raise an error if it is no id, or means someone already."""
-    npc = id_given(text, field, "an NPC's id", "mira-holt")
+    npc = require_id(text, field, "an NPC's id", "mira-holt")
     hint = "Choose another id."
     namesakes = World.of(state).namesakes(npc)
     if namesakes:

@@ -11,7 +11,7 @@ from lorelint.packs.world.settings import WorldSettings
 from lorelint.records.record import Record
 from lorelint.records.references import Dangling, Reference, Target, with_best_hint
 from lorelint.records.state import State
-from lorelint.rules.remedies import untyped
+from lorelint.rules.remedies import without_typography
 from lorelint.sources.snapshot import base_name, parent
 from lorelint.wording import choices, quoted, suggestion
 
@@ -45,7 +45,7 @@ def _explain_nobody(
     """Explain a memory's subject or witness who is neither an NPC nor among `other_names`."""
     world = World.of(state)
     message = f"the {role} {quoted(reference.value)} is nobody in this world"
-    name = untyped(reference.value)
+    name = without_typography(reference.value)
     meant = set(world.npcs_called(name))
     meant.update(other for other in other_names if tag_key(other) == tag_key(name))
     if len(meant) == 1:
@@ -131,7 +131,7 @@ class Subject(Npc):
 
 def _memory_meant(value: str, folder: Folder) -> str | None:
     """Return the memory that a value names but for letter case, `.md`, or the path to its folder."""
-    path, _, name = untyped(value).replace("\\", "/").casefold().rpartition("/")
+    path, _, name = without_typography(value).replace("\\", "/").casefold().rpartition("/")
     path = path.removeprefix("./").strip("/")
     leads_to_memories = f"/{folder.memory_folder.casefold()}".endswith(f"/{path}")
     if path not in ("", ".", folder.id) and not leads_to_memories:

@@ -3,7 +3,7 @@
 import re
 from unicodedata import normalize
 
-from lorelint.actions.given import id_given
+from lorelint.actions.given import require_id
 from lorelint.editing.events import Event
 from lorelint.editing.moves import Move, NameChange
 from lorelint.engine.writing.write import ProjectWorkspace
@@ -58,7 +58,7 @@ def _npc_path(state: State, folder: Folder, name: str) -> str:
         hint = f"Give an id, or a path such as {quoted(folder.path, 300)}."
         raise Refused(f"An NPC cannot live at {quoted(name, 300)}.", field="new", hint=hint)
     if town != parent(parent(folder.path)):
-        id_given(base_name(town), "new", "a town's name", "port")
+        require_id(base_name(town), "new", "a town's name", "port")
     if base_name(path) != folder.id:
         unused_id(state, base_name(path), "new")
     return path

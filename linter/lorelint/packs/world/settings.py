@@ -62,9 +62,9 @@ class WorldSettings(PackSettings):
                 f"`rumor.wordings` is {quoted(path)}, and there is no such file. "
                 "`lorelint template rumors` prints one to start from.",
             )
-        from lorelint.packs.world.rumors.wordings import own_wordings
+        from lorelint.packs.world.rumors.wordings import parse_wordings
 
-        return own_wordings(path, read_text(snapshot, path))
+        return parse_wordings(path, read_text(snapshot, path))
 
 
 def project_wordings(config: Config) -> "Wordings | None":

@@ -10,7 +10,7 @@ from lorelint.editing.steps import Fix, ReplaceText
 from lorelint.model import Place, Severity
 from lorelint.records.links import from_folder, has_links, is_relative, links_in_fields, names_for
 from lorelint.records.record import Record
-from lorelint.records.references import naming_at
+from lorelint.records.references import spec_at
 from lorelint.records.state import State
 from lorelint.records.units import Unit
 from lorelint.regex import regex
@@ -168,7 +168,7 @@ def _link_problem(link: Link, record: Record, state: State) -> Problem | None:
 def _field_link_problems(record: Record, state: State) -> Iterator[Problem]:
     """Yield the problems of the wikilinks in fields, but for those that are declared as references."""
     for keys, _, link in links_in_fields(record.data):
-        if naming_at(record.kind, keys):
+        if spec_at(record.kind, keys):
             continue
         problem = _link_problem(link, record, state)
         if problem:

@@ -62,7 +62,7 @@ def missing_id(record: Record, unit: Unit) -> Iterator[Problem]:
     if not kind.id or not kind.collection or (record.id or "").strip():
         return
     # A fault in the file, or in that field, is reported already.
-    if record.is_damaged or not _can_have_fields(record) or record.is_spoiled(kind.id.steps[0]):
+    if record.has_unreadable_part or not _can_have_fields(record) or record.is_invalid_at(kind.id.steps[0]):
         return
     field = kind.collection.id or ""
     if unit.state.unused_fields(kind.key).get(field):

@@ -67,11 +67,11 @@ def one_sided_reference(record: Record, unit: Unit) -> Iterator[Problem]:
     if own_id is None:
         return
     for reference in references(record):
-        spec = reference.naming
+        spec = reference.spec
         if not spec.back:
             continue
         other = unit.state.record(spec.to, reference.value)
-        if other and not other.is_damaged and own_id not in _names_in_field(other, spec.back):
+        if other and not other.has_unreadable_part and own_id not in _names_in_field(other, spec.back):
             yield Problem(
                 reference.place,
                 f"the {singular(spec.to)} {quoted(reference.value)} does not name {quoted(own_id)} in return",

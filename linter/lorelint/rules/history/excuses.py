@@ -54,8 +54,8 @@ def _replacements(change: Change, path: str) -> list[str]:
     """
     from rapidfuzz.fuzz import ratio
 
-    olds = _entries(change.base, change.path_before(path) or path)
-    news = _entries(change.head_as_base, path)
+    olds = _entries(change.base, change.path_in_base(path) or path)
+    news = _entries(change.head_under_base_settings, path)
     _, removed, added = match(olds, news, [Key(attrgetter("digest"))])
     if len(added) > len(removed):
         most_similar: Key[_Entry] = Key(likeness=Likeness(attrgetter("start_of_text"), ratio))
@@ -63,7 +63,7 @@ def _replacements(change: Change, path: str) -> list[str]:
     return sorted(entry.digest for entry in added)
 
 
-def scopes(change: Change, findings: Iterable[Finding]) -> dict[str, dict[str, Any]]:
+def limiting_fields(change: Change, findings: Iterable[Finding]) -> dict[str, dict[str, Any]]:
     """Return, for each path with findings not yet excused, the fields that limit an amendment to those."""
     digests_by_path: dict[str, set[str]] = {}
     collection_paths = set()
@@ -143,7 +143,7 @@ class _Excuses:
             if amendment.to or amendment.commit:
                 continue
             old_path = amendment.path
-            for path in {old_path, change.moved(old_path), composed(change.path_now(old_path))}:
+            for path in {old_path, change.moved(old_path), composed(change.path_in_head(old_path))}:
                 by_path.setdefault(path, []).append(amendment)
         return by_path
 
@@ -164,6 +164,6 @@ class _Excuses:
         if not digests:
             return True
         if path not in self._entry_digests:
-            entries = _entries(self._change.head_as_base, path)
+            entries = _entries(self._change.head_under_base_settings, path)
             self._entry_digests[path] = {entry.digest for entry in entries}
         return self._entry_digests[path].issuperset(digests)

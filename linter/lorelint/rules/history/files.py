@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from lorelint.changes.change import Change
 from lorelint.changes.comparison import Comparison
 from lorelint.changes.differences import digest
-from lorelint.changes.items import has_items, held
+from lorelint.changes.items import has_items, held_values
 from lorelint.changes.lines import raw_lines
 from lorelint.changes.losses import (
     BytesChanged,
@@ -144,7 +144,7 @@ def _lost_record(loss: EntryLost, path: str, last_line: int, lead: str, hint: st
     if old.label:
         subject = f"{old.label}: {_lead_for(old, lead)}it"
     fate = "is out of its order" if is_moved else "is gone"
-    values = held(old)
+    values = held_values(old)
     message = f"{subject} {fate}. It was on line {line}, and held {quoted(values, LONGEST_QUOTE)}"
     label = old.label if old.id else None
     offending = digest([values, label, is_moved])
@@ -187,7 +187,7 @@ def _tied_to_record(problem: Problem, old: Record) -> Problem:
     if old.id and (old.kind.id or old.keys):
         identity: object = old.id
     else:
-        identity = held(old)
+        identity = held_values(old)
     return problem._replace(offending=digest([problem.offending, identity]))
 
 

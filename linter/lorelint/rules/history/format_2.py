@@ -13,7 +13,7 @@ from lorelint.changes.amendments import Amendment
 from lorelint.changes.change import Change
 from lorelint.changes.comparison import Comparison
 from lorelint.changes.differences import digest, markdown_key
-from lorelint.changes.following import relinked
+from lorelint.changes.following import relinked_body
 from lorelint.changes.growth import word_tokens
 from lorelint.changes.losses import BodyChanged, Changed, PassageLost
 from lorelint.changes.policies import policy_of
@@ -78,7 +78,7 @@ def _lost_words(change: Change, old: Record, new: Record) -> Iterator[PassageLos
     """Yield the passages that a body has lost, comparing nothing but words."""
     if old.kind.format is formats.TEXT:
         return passages(old, new, body(old), body(new), _words)
-    old_body = _blank_comments(relinked(change, old, new))
+    old_body = _blank_comments(relinked_body(change, old, new))
     new_body = _blank_comments(body(new))
     return passages(old, new, old_body, new_body, _words, in_body=True)
 
@@ -113,7 +113,7 @@ class Format2Covers:
         if finding.rule != _RULE or file is None or file.versions is None or not amendment.covers:
             return False
         policy = policy_of(file.old.kind, self._change, file.unit, file.unit)
-        if policy.is_broken(file.versions.old):
+        if policy.is_unreadable(file.versions.old):
             return True
         if finding.field is None and any(isinstance(loss, BodyChanged) for loss in file.losses):
             return _rewritten_body_digest(file.versions.new) in amendment.covers

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from lorelint.changes.change import Change
 from lorelint.changes.comparison import Comparison
 from lorelint.changes.differences import canonical, digest
-from lorelint.changes.following import caught_up
+from lorelint.changes.following import with_followed_renames
 from lorelint.changes.matcher import Key, match
 from lorelint.documents.prose import meaning
 from lorelint.records.record import File, Record
@@ -91,11 +91,11 @@ def _pairs(change: Change, on: str) -> list[tuple[_Version, _Version]]:
     olds = []
     for unit, file in files_called(change.base, on, change.is_untouched):
         if change.is_guarded(file.path):
-            olds += _versions_in(unit, file, change.path_now(file.path))
+            olds += _versions_in(unit, file, change.path_in_head(file.path))
     if not olds:
         return []
     news = []
-    for unit, file in files_called(change.head_as_base, on, change.is_untouched):
+    for unit, file in files_called(change.head_under_base_settings, on, change.is_untouched):
         news += _versions_in(unit, file, file.path)
     return match(olds, news, _KEYS).pairs
 
@@ -104,7 +104,7 @@ def breaches(rule: HouseRule, comparison: Comparison) -> Iterator[Breach]:
     """Yield a breach for each edited record that fails a house rule. Following a rename is no edit."""
     change = comparison.change
     for old, new in _pairs(change, rule.on):
-        old_record = caught_up(change, old.record, new.record)
+        old_record = with_followed_renames(change, old.record, new.record)
         old_content = _content(old_record)
         new_content = _content(new.record)
         if canonical(old_content) == canonical(new_content):

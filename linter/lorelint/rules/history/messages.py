@@ -160,7 +160,7 @@ def edit_problem(edit: Edit, lead: str, hint: str, verb: str = "held") -> Proble
         return Problem(Place(), message, hint, offending=digest([edit.sentences, new_texts]))
     content = quoted_content(edit.old)
     if edit.keys:
-        content = quoted(edit.held, LONGEST_QUOTE)
+        content = quoted(edit.held_values, LONGEST_QUOTE)
     return unreadable_problem(f"{lead}it can no longer be read. It {verb} {content}", edit.new, hint)
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from lorelint import packs
 from lorelint.changes.change import Change
 from lorelint.changes.comparison import Comparison
-from lorelint.changes.guarded import collected
+from lorelint.changes.guarded import files_of_collections
 from lorelint.changes.items import has_items, items_in
 from lorelint.changes.pack_change import Loosening
 from lorelint.changes.repairs import faulty_places, unknown_places
@@ -170,7 +170,7 @@ def _guarded_files(change: Change, state: State) -> _GuardedByPath:
     for unit in state.units:
         candidates += [_GuardedFile(unit, file) for file in _guarded_in_unit(change, unit)]
     # The units leave out a collection's files that are in no known format.
-    for file in collected(state):
+    for file in files_of_collections(state):
         if file.kind.append_only and file.kind.format is formats.TEXT:
             candidates.append(_GuardedFile(Unit(state, file.path), file))
     by_path: _GuardedByPath = {}
@@ -241,7 +241,7 @@ def _weaker_declaration(old: Collection, new: Collection) -> list[Loosening]:
 
 
 def _is_unreadable(guarded: _GuardedFile) -> bool:
-    return any(record.is_damaged for record in guarded.unit.records(guarded.file))
+    return any(record.has_unreadable_part for record in guarded.unit.records(guarded.file))
 
 
 def _weaker_reading(old: _GuardedFile, new: _GuardedFile) -> list[Loosening]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from lorelint.documents.field_path import FieldPath
 from lorelint.documents.phrases import occurrences
-from lorelint.documents.rendering import comments_blanked
+from lorelint.documents.rendering import with_comments_as_spaces
 from lorelint.documents.text import composed
 from lorelint.documents.values import value_at
 from lorelint.model import KeyPath, Place, Severity
@@ -24,7 +24,7 @@ def _body_words(record: Record) -> str:
     Of a block of fields inside the body, only the texts in the fields are kept.
     """
     body_start = record.body_start
-    text = " " * body_start + comments_blanked(record.text[body_start:])
+    text = " " * body_start + with_comments_as_spaces(record.text[body_start:])
     blocks = [region for region in record.regions if region.keys]
     if not blocks:
         return text
@@ -71,7 +71,7 @@ class _Scope:
     def _fields_of(self, other: Record | None) -> object:
         if other is None:
             return None
-        if other.is_damaged and not self._unit.state.config.excludes(other.path):
+        if other.has_unreadable_part and not self._unit.state.config.excludes(other.path):
             self.saw_unreadable_record = True
         return other.data or {}
 

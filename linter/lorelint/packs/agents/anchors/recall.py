@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lorelint.actions.arguments import checked
-from lorelint.actions.skipped import OnSkip, Skipped, ignore, reason_of
+from lorelint.actions.skipped import OnSkip, Skipped, ignore, why_not_written
 from lorelint.documents.phrases import folded, mentions
 from lorelint.editing.workspace import Workspace
 from lorelint.engine.local_files import STATE, locked, read_state, replace, state_folder
@@ -91,7 +91,7 @@ def anchor_recall(
         try:
             _add_to_buffer(project.root, conversation, [anchor.key for anchor in anchors])
         except OSError as error:
-            on_skip(Skipped(STATE, None, f"the short-term buffer was not updated: {reason_of(error)}"))
+            on_skip(Skipped(STATE, None, f"the short-term buffer was not updated: {why_not_written(error)}"))
     return anchors
 
 

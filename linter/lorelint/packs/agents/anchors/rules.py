@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from lorelint.documents.rendering import comments_blanked
+from lorelint.documents.rendering import with_comments_as_spaces
 from lorelint.model import Finding, Place, Severity
 from lorelint.packs.agents.content import AgentFiles
 from lorelint.records.record import Record
@@ -31,7 +31,7 @@ def _parse_body(anchor: Record, unit: Unit) -> "ParsedDense | None":
     if anchor.prose is None or lexicon is None:
         return None
     # Comments are blanked and not cut, so that offsets stay true.
-    dense = comments_blanked(anchor.text[anchor.body_start :])
+    dense = with_comments_as_spaces(anchor.text[anchor.body_start :])
     return parse(dense, lexicon)
 
 

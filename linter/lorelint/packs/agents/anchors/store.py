@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from lorelint.actions.arguments import checked
-from lorelint.actions.skipped import OnSkip, Skipped, breakage, ignore
+from lorelint.actions.skipped import OnSkip, Skipped, ignore, reason_to_distrust
 from lorelint.documents.prose import visible
 from lorelint.documents.text import MAX_BYTES
 from lorelint.editing.workspace import Workspace
@@ -36,7 +36,7 @@ def read_lexicon(state: State, on_skip: OnSkip) -> Lexicon:
     if entry is None:
         return Lexicon()
     record = state.read(File(path, "lexicon.yaml", LEXICON, entry))
-    reason = breakage(record)
+    reason = reason_to_distrust(record)
     if reason:
         on_skip(Skipped(path, None, f"some symbols could not be read: {reason}"))
     return Lexicon.of(record.fields)
@@ -50,7 +50,7 @@ def live_anchors(state: State, on_skip: OnSkip) -> Iterator[Record]:
         on_skip(Skipped(files.anchor_folder, None, f"skipped: it is {entry.value}, not a folder"))
     for file in files.anchors:
         anchor = state.read(file)
-        reason = breakage(anchor)
+        reason = reason_to_distrust(anchor)
         if reason:
             on_skip(Skipped(file.path, None, f"skipped: {reason}"))
         elif not anchor.fields.get("archived"):

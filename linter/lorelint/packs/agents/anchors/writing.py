@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from lorelint.actions.arguments import checked
-from lorelint.actions.skipped import OnSkip, Skipped, breakage, ignore
+from lorelint.actions.skipped import OnSkip, Skipped, ignore, reason_to_distrust
 from lorelint.documents.layout import Bare, document
 from lorelint.documents.rendering import comment_spans
 from lorelint.documents.text import normalized
@@ -149,7 +149,7 @@ def _change_anchor(
         dense = _checked_dense(state, path, text, on_skip)
         workspace.rewrite(path, _with_dense(workspace.now(anchor), dense))
     # An old fault would keep the anchor out of every recall, so it is not tolerated either.
-    reason = breakage(workspace.now(anchor))
+    reason = reason_to_distrust(workspace.now(anchor))
     if reason:
         raise Refused(f"Nothing was written, because {path} would have an error: {reason}")
     if text is None:
@@ -229,7 +229,7 @@ def _read_anchor(state: State, key: str) -> Record:
         raise LoreError(f"There is no anchor {quoted(key)}.", field="key", hint=hint)
     anchor = state.read(files[key])
     if anchor.data is None:
-        raise Refused(f"{anchor.path} cannot be changed until it is mended: {breakage(anchor)}")
+        raise Refused(f"{anchor.path} cannot be changed until it is mended: {reason_to_distrust(anchor)}")
     return anchor
 
 

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from typing import Any
 
 from lorelint.actions.arguments import checked
-from lorelint.actions.skipped import OnSkip, Skipped, ignore, reason_of
+from lorelint.actions.skipped import OnSkip, Skipped, ignore, why_not_written
 from lorelint.engine.project import Project, StrPath
 from lorelint.model import LoreError, Refused
 from lorelint.packs.agents.ledger.constraints import (
@@ -148,4 +148,4 @@ def _log_verdict(project: Project, ledger: File, action: str, verdict: Verdict, 
     try:
         append_line(prepare_path(project.root, path), line)
     except (OSError, Refused) as error:
-        on_skip(Skipped(path, None, f"the violation was not logged: {reason_of(error)}"))
+        on_skip(Skipped(path, None, f"the violation was not logged: {why_not_written(error)}"))

@@ -7,7 +7,7 @@ from io import FileIO
 from pathlib import Path
 from typing import Any
 
-from lorelint.actions.skipped import OnSkip, Skipped, breakage
+from lorelint.actions.skipped import OnSkip, Skipped, reason_to_distrust
 from lorelint.documents import json
 from lorelint.documents.text import Malformed, composed
 from lorelint.documents.timestamps import instant
@@ -140,7 +140,7 @@ def _parse_quickly(reader: Reader, number: int, line: bytes) -> LedgerEntry | No
 
 def entry_from(reader: Reader, record: Record, on_skip: OnSkip) -> LedgerEntry | None:
     """Return a record's entry. If it is invalid or has no time, tell `on_skip` and return None."""
-    reason = breakage(record)
+    reason = reason_to_distrust(record)
     if not reason and record.data:
         fields = binding_fields(reader, record, on_skip)
         time = instant(fields.get("timestamp", ""))

@@ -23,8 +23,8 @@ class LedgerPolicy(LogPolicy):
         super().__init__(change, before, after)
         self._relearned_lines: dict[File, set[int]] = {}
 
-    def open_places(self, entry: Record) -> set[KeyPath]:
-        places = super().open_places(entry) | _contradictions(entry)
+    def repairable_places(self, entry: Record) -> set[KeyPath]:
+        places = super().repairable_places(entry) | _contradictions(entry)
         repeat = self.before.repeats.get(entry.line)
         if repeat:
             places.add((repeat.field,))
@@ -32,7 +32,7 @@ class LedgerPolicy(LogPolicy):
 
     def allowed_edits(self, old: Record, new: Record) -> AllowedEdits:
         allowed = super().allowed_edits(old, new)
-        places = self.open_places(old)
+        places = self.repairable_places(old)
         fields_at_fault = {keys[0] for keys in (*places, *allowed.unknown)}
         if fields_at_fault & {"outcome", "learnings"}:
             places.add(("content_hash",))  # It is worked out from those two.

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from lorelint.actions.skipped import OnSkip, Skipped, ignore, reason_of
+from lorelint.actions.skipped import OnSkip, Skipped, ignore, why_not_written
 from lorelint.documents.phrases import one_line
 from lorelint.engine.local_files import STATE, read_state
 from lorelint.engine.writing.drafts import install, write_draft
@@ -131,7 +131,7 @@ def _write_report(root: Path, ledger: File, entry: Mapping[str, Any], on_skip: O
         name = free_name(entry["session_id"], is_taken)
         _write_atomically(root, prepare_path(root, f"{folder}/{name}"), page)
     except (OSError, Refused) as error:
-        on_skip(Skipped(f"{folder}/{name}", None, f"the report was not written: {reason_of(error)}"))
+        on_skip(Skipped(f"{folder}/{name}", None, f"the report was not written: {why_not_written(error)}"))
 
 
 def _write_atomically(root: Path, file: Path, content: bytes) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from lorelint.documents.values import in_form, value_at
+from lorelint.documents.values import in_normal_form, value_at
 from lorelint.editing.steps import Fix, Rewrite
 from lorelint.model import Place, Severity
 from lorelint.packs.agents.ledger.entries import constraint_key, content_hash
@@ -83,7 +83,10 @@ def wrong_hash(entry: Record, ledger: Ledger) -> Iterator[Problem]:
     if written == expected:
         return
     # An editor may have changed how accents are encoded since the entry was hashed.
-    if written in (content_hash(*in_form(content, "NFC")), content_hash(*in_form(content, "NFD"))):
+    if written in (
+        content_hash(*in_normal_form(content, "NFC")),
+        content_hash(*in_normal_form(content, "NFD")),
+    ):
         return
     yield Problem(
         at("content_hash"),

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from lorelint.documents.timestamps import instant
-from lorelint.documents.values import in_form
+from lorelint.documents.values import in_normal_form
 from lorelint.packs.agents.ledger.entries import REPEAT_WINDOW, content_hash
 from lorelint.records.record import File, Record
 from lorelint.records.state import State
@@ -26,7 +26,7 @@ def content_key(entry: Mapping[str, Any]) -> str | None:
     """
     learnings = entry.get("learnings", entry.get("learning"))
     try:
-        content = in_form([entry.get("outcome"), learnings], "NFC")
+        content = in_normal_form([entry.get("outcome"), learnings], "NFC")
         return content_hash(*content)
     except (TypeError, ValueError):
         return None

@@ -43,7 +43,7 @@ def facts(record: Record | None, under: KeyPath = (), shown: Collection[str] = (
         if isinstance(value, dict) and value:
             rows += facts(record, (*under, key))
         else:
-            rows.append(Fact(label(key), value, record.is_spoiled(*under, key)))
+            rows.append(Fact(label(key), value, record.is_invalid_at(*under, key)))
     return rows
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence, Set
 from functools import partial
 
 from lorelint.actions.arguments import checked
-from lorelint.actions.given import date_given, open_project
+from lorelint.actions.given import open_project, require_calendar_date
 from lorelint.editing.events import Event
 from lorelint.editing.workspace import Workspace
 from lorelint.engine.checking.lint import Hit, check_unit
@@ -55,7 +55,7 @@ def returns_caused_by(world: World, paths: Set[str]) -> list[Hit]:
 def fade(root: StrPath, npcs: Sequence[str] = (), *, date: str | None = None, diff: bool = False) -> Outcome:
     """Apply the fades and reactivations that are due for some NPCs, or for all."""
     project = open_project(root)
-    today = date_given(project.config, "date", date)
+    today = require_calendar_date(project.config, "date", date)
     plan = partial(_fade_memories, npcs=npcs)
     return write(project, plan, purpose=repr(("fade", *npcs, date)), diff=diff, today=today)
 
@@ -122,7 +122,7 @@ def advance_time(workspace: Workspace, *, to: str | None = None, steps: int = 0,
     """Do the work of `advance` in a workspace."""
     if steps < 0:
         raise LoreError(f"{argument('steps')} cannot be {steps}.", field="steps", hint="Give 0 or more.")
-    date_given(workspace.config, "to", to)
+    require_calendar_date(workspace.config, "to", to)
     living = _living(workspace, require_world_in(workspace.state).folders)
     already_past = _already_past(living, to)
     aging_events = []

@@ -24,7 +24,7 @@ def can_judge_fading(memory: Record, folder: Folder) -> bool:
     fields = memory.fields
     if any(name not in fields for name in _REQUIRED_FIELDS):
         return False
-    if any(memory.is_spoiled(name) for name in _OPTIONAL_FIELDS):
+    if any(memory.is_invalid_at(name) for name in _OPTIONAL_FIELDS):
         return False
     fade_date = fields["fade_date"]
     if fields["faded"] != (fade_date is not None):

@@ -30,7 +30,7 @@ def tag_key(tag: str) -> str:
     return "-".join(unicodedata.normalize("NFC", tag.casefold()).split())
 
 
-def added(weight: float, amount: float, times: int = 1) -> float:
+def clamped_sum(weight: float, amount: float, times: int = 1) -> float:
     """Add an amount to a value from 0 to 1, staying in that range. It is decimal, so 0.2 + 0.1 is 0.3."""
     total = Decimal(repr(weight)) + Decimal(repr(amount)) * times
     return float(max(Decimal(0), min(Decimal(1), total)))
@@ -70,7 +70,7 @@ def fields_when_faded(today: str) -> dict[str, object]:
 
 def fields_when_returned(fields: Fields, settings: Settings) -> dict[str, object]:
     """Return the fields that bringing a memory back sets. It gains a little weight."""
-    bumped = added(fields["weight"], WorldSettings.of(settings).fade.bump)
+    bumped = clamped_sum(fields["weight"], WorldSettings.of(settings).fade.bump)
     # A project's own schema may allow weights above 1, where the sum stops.
     return {"faded": False, "fade_date": None, "weight": max(fields["weight"], bumped)}
 

@@ -12,7 +12,7 @@ from lorelint.changes.versions import read_leniently
 from lorelint.documents.text import composed
 from lorelint.model import KeyPath
 from lorelint.packs.world.folders import Folder, World
-from lorelint.packs.world.history.matching import Matching, guarded_memories, parts_of, path_keys
+from lorelint.packs.world.history.matching import MemoryMatching, guarded_memories, parts_of, path_keys
 from lorelint.packs.world.history.renamings import renamed_folders, renamed_memories
 from lorelint.packs.world.kinds import SOUL
 from lorelint.packs.world.references import EventTarget, Npc
@@ -65,7 +65,7 @@ class WorldChange(PackChange):
 
     def __init__(self, change: Change) -> None:
         super().__init__(change)
-        self._matchings: dict[str, Matching] = {}
+        self._matchings: dict[str, MemoryMatching] = {}
 
     # Folders
 
@@ -78,7 +78,7 @@ class WorldChange(PackChange):
     @cached_property
     def folders(self) -> dict[Folder, Folder]:
         """For each touched folder of the base, the head's. That has no files if the folder is gone."""
-        head = self.change.head_as_base
+        head = self.change.head_under_base_settings
         olds = self.touched_folders(self.change.base)
         news = {composed(folder.path): folder for folder in self.touched_folders(head)}
         keys: list[Key[Folder]] = path_keys(self.change.moved, lambda path: path)
@@ -89,7 +89,7 @@ class WorldChange(PackChange):
     def new_folders(self) -> list[Folder]:
         """The head's folders that stand for none of the base."""
         paired = self._old_folders_by_new_path
-        touched = self.touched_folders(self.change.head_as_base)
+        touched = self.touched_folders(self.change.head_under_base_settings)
         return [folder for folder in touched if folder.path not in paired]
 
     @cached_property
@@ -101,11 +101,13 @@ class WorldChange(PackChange):
     def _old_folders_by_new_path(self) -> dict[str, Folder]:
         return {new.path: old for old, new in self.folders.items()}
 
-    def matching(self, old: Folder) -> Matching:
+    def matching(self, old: Folder) -> MemoryMatching:
         """Return the pairing of the memories in one of the base's touched folders."""
         if old.path not in self._matchings:
             change = self.change
-            self._matchings[old.path] = Matching(old, self.folders[old], change.moved, change.is_untouched)
+            self._matchings[old.path] = MemoryMatching(
+                old, self.folders[old], change.moved, change.is_untouched
+            )
         return self._matchings[old.path]
 
     def _touched_owner(self, path: str) -> Folder | None:
@@ -128,7 +130,7 @@ class WorldChange(PackChange):
             if old_soul:
                 yield FilePair(old_folder, new_folder, old_soul, _soul_file(new_folder))
 
-    def path_now(self, path: str) -> str | None:
+    def path_in_head(self, path: str) -> str | None:
         folder = self._touched_owner(path)
         if folder is None:
             return None
@@ -141,11 +143,11 @@ class WorldChange(PackChange):
         return self.folders[folder].path + path[len(folder.path) :]
 
     def traces(self, path: str) -> bool:
-        folder = World.of(self.change.head_as_base).folder_of(path)
+        folder = World.of(self.change.head_under_base_settings).folder_of(path)
         return folder is not None and folder.path in self._old_folders_by_new_path
 
-    def path_before(self, path: str) -> str | None:
-        new_folder = World.of(self.change.head_as_base).folder_of(path)
+    def path_in_base(self, path: str) -> str | None:
+        new_folder = World.of(self.change.head_under_base_settings).folder_of(path)
         assert new_folder is not None
         old_folder = self._old_folders_by_new_path[new_folder.path]
         source = self.matching(old_folder).sources.get(path)

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 from lorelint.changes.differences import is_same, markdown_key
 from lorelint.changes.growth import common_start
 from lorelint.changes.matcher import Key, Matcher, match
-from lorelint.changes.versions import Versions, gist, in_ascii, read_leniently, versions
+from lorelint.changes.versions import Versions, in_ascii, read_leniently, squeezed_prose, versions
 from lorelint.documents.prose import meaning
 from lorelint.documents.text import composed
-from lorelint.documents.values import WAS
+from lorelint.documents.values import WAS_PREFIX
 from lorelint.packs.world.folders import Folder
 from lorelint.packs.world.kinds import MISPLACED
 from lorelint.packs.world.names import DATED, is_misdated
@@ -79,12 +79,12 @@ def likeness(old: Record, new: Record) -> tuple[int, int]:
     new_fields = dict(new.data or {})
     # A stand-in value counts as the value that it replaced, which its mark holds.
     for name, value in (new.data or {}).items():
-        if name.startswith(WAS) and name not in old_fields:
-            new_fields[name.removeprefix(WAS)] = value
+        if name.startswith(WAS_PREFIX) and name not in old_fields:
+            new_fields[name.removeprefix(WAS_PREFIX)] = value
     shared = sum(is_same(value, new_fields.get(name)) for name, value in old_fields.items())
     added = 0
     for name in new_fields.keys() - old_fields.keys():
-        if not name.startswith(WAS) and WAS + name not in new_fields:
+        if not name.startswith(WAS_PREFIX) and WAS_PREFIX + name not in new_fields:
             added += 1
     return shared, -added
 
@@ -111,12 +111,12 @@ class _TextFinder:
     """Finds, among some memories of the head, the one that holds an old memory's text."""
 
     def __init__(self, memories: Iterable[Record]) -> None:
-        self._memories = [_Text(memory, gist(memory)) for memory in memories]
+        self._memories = [_Text(memory, squeezed_prose(memory)) for memory in memories]
         self._texts = {item.text for item in self._memories}
         self._unclaimed = Matcher(self._memories)
 
     def _wanted(self, old: Record) -> _Text:
-        text = gist(old)
+        text = squeezed_prose(old)
         if old.get("generated") is True and text not in self._texts:
             # A generated text may be replaced, so any memory may stand for it.
             text = ""
@@ -150,7 +150,7 @@ def _first_part(folder: Folder, file: File) -> Record:
     return parts_of(record, folder)[0]
 
 
-class Matching:
+class MemoryMatching:
     """Pairs the memories of a folder in the base (`before`) with those in the head (`after`).
 
     `moved` and `is_untouched` are the change's methods of those names.
@@ -211,7 +211,7 @@ class Matching:
         old_parts = {old: _first_part(self.before, old) for old in olds}
         pairs = {}
         # A memory without text fits any file, so it chooses last.
-        for old in sorted(olds, key=lambda old: not gist(old_parts[old])):
+        for old in sorted(olds, key=lambda old: not squeezed_prose(old_parts[old])):
             holder = finder.claim(old_parts[old])
             if holder:
                 pairs[old] = candidates[holder.path]
@@ -264,7 +264,7 @@ class Matching:
         """Look for each memory of an unreadable file: in that file, then in new files, then in any."""
         old_parts = parts_of(both.old, self.before)
         new_parts = parts_of(both.new, self.after)
-        if [gist(part) for part in old_parts] == [gist(part) for part in new_parts]:
+        if [squeezed_prose(part) for part in old_parts] == [squeezed_prose(part) for part in new_parts]:
             return [Heir(old, new) for old, new in zip(old_parts, new_parts, strict=True)]
         same_file = _TextFinder(new_parts)
         heirs = []
@@ -301,7 +301,7 @@ class Matching:
         """Of the memories over which an old one's text was spread, return the one that it starts in."""
 
         def shared_start(memory: Record) -> tuple[int, ...]:
-            return common_start(gist(old), gist(memory)), *likeness(old, memory)
+            return common_start(squeezed_prose(old), squeezed_prose(memory)), *likeness(old, memory)
 
         return max(survivors, key=shared_start)
 

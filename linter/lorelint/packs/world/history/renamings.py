@@ -7,7 +7,7 @@ from lorelint.changes.differences import canonical
 from lorelint.changes.matcher import Key, match
 from lorelint.documents.prose import meaning
 from lorelint.packs.world.folders import Folder
-from lorelint.packs.world.history.matching import Matching
+from lorelint.packs.world.history.matching import MemoryMatching
 from lorelint.packs.world.souls.fields import is_placeholder
 from lorelint.records.record import Record
 
@@ -77,7 +77,7 @@ def _text(memory: Record) -> str | None:
     return meaning(memory.prose)
 
 
-def renamed_memories(matching: Matching) -> list[tuple[str, str]]:
+def renamed_memories(matching: MemoryMatching) -> list[tuple[str, str]]:
     """Return the old and new path of each deleted memory whose text a new one has, in the head's folder."""
     deleted_files = [old for old, new in matching.successors.items() if new is None]
     if not deleted_files or not matching.new_memories:

@@ -8,8 +8,15 @@ from lorelint.changes.differences import is_same_markdown
 from lorelint.changes.losses import Changed, FieldChanged, ItemLost, Loss, Lost, Unreadable
 from lorelint.changes.matcher import Key, Matcher
 from lorelint.changes.restoring.restorer import Harm, Restorer
-from lorelint.changes.versions import body, gist, lost_sentences, raw_bytes, read_leniently, versions
-from lorelint.documents.text import squeezed
+from lorelint.changes.versions import (
+    body,
+    lost_sentences,
+    raw_bytes,
+    read_leniently,
+    squeezed_prose,
+    versions,
+)
+from lorelint.documents.text import without_white_space
 from lorelint.packs.world.folders import Folder
 from lorelint.packs.world.history.change import WorldChange
 from lorelint.packs.world.history.matching import likeness, parts_of
@@ -96,10 +103,10 @@ class _Newcomers:
         return self._matcher.take(old, self._as_repair)
 
     def _old_prose(self, file: File) -> str:
-        return gist(parts_of(read_leniently(self._base, file), self._old_folder)[0])
+        return squeezed_prose(parts_of(read_leniently(self._base, file), self._old_folder)[0])
 
     def _new_prose(self, file: File) -> str:
-        return gist(parts_of(read_leniently(self._today, file), self._new_folder)[0])
+        return squeezed_prose(parts_of(read_leniently(self._today, file), self._new_folder)[0])
 
     def _likeness(self, old: File, new: File) -> object:
         return likeness(read_leniently(self._base, old), read_leniently(self._today, new))
@@ -125,14 +132,17 @@ class _Newcomers:
             return False
         newcomers = [read_leniently(self._today, file) for file in self._files]
         return all(
-            gist(part) and not lost_sentences(part, newcomers) for part in parts_of(old, self._old_folder)
+            squeezed_prose(part) and not lost_sentences(part, newcomers)
+            for part in parts_of(old, self._old_folder)
         )
 
 
 def _loses_text(harm: Changed) -> bool:
     """Return whether a memory has lost any of its prose, as against only fields."""
     for loss in harm.losses:
-        still_has_prose = isinstance(loss, Unreadable) and gist(loss.old) in squeezed(loss.new.text)
+        still_has_prose = isinstance(loss, Unreadable) and squeezed_prose(loss.old) in without_white_space(
+            loss.new.text
+        )
         if not isinstance(loss, FieldChanged) and not still_has_prose:
             return True
     return False

@@ -16,7 +16,7 @@ from lorelint.changes.losses import (
 )
 from lorelint.changes.versions import read_leniently
 from lorelint.documents.prose import meaning
-from lorelint.documents.values import ABSENT, WAS
+from lorelint.documents.values import ABSENT, WAS_PREFIX
 from lorelint.model import Place, Severity
 from lorelint.packs.world.folders import Folder
 from lorelint.packs.world.history.change import WorldChange
@@ -119,7 +119,7 @@ def _advice_on_marks(old: Record, new: Record, loss: Edit) -> str:
     if isinstance(loss, FieldChanged):
         if old.prose is None:
             return ""
-        mark = f"{WAS}{loss.difference.keys[0]}"
+        mark = f"{WAS_PREFIX}{loss.difference.keys[0]}"
         if mark in (new.data or {}):
             return f"To improve on a stand-in, delete its `{mark}` line too. "
         return ""
@@ -173,7 +173,7 @@ def _unreadable_soul_problem(loss: Unreadable, hint: str) -> Problem:
     """Describe a soul whose core, or else whose traits, can no longer be read."""
     if loss.keys == ("core",):
         return messages.edit_problem(loss, _CORE_LEAD, hint, verb="was")
-    seeds = quoted(loss.held, messages.LONGEST_QUOTE)
+    seeds = quoted(loss.held_values, messages.LONGEST_QUOTE)
     message = f"{_SEED_LEAD}the traits can no longer be read. Their seeds were {seeds}"
     return messages.unreadable_problem(message, loss.new, hint)
 

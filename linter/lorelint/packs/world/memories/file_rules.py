@@ -194,7 +194,7 @@ class SplitUp(FileStep):
             texts[path] = part.text
         for path, text in texts.items():
             workspace.create(path, text)
-        workspace.rewrite(workspace.path_now(record.path), self.first)
+        workspace.rewrite(workspace.path_in_head(record.path), self.first)
         return list(texts)
 
     def title(self, made: list[str]) -> str:

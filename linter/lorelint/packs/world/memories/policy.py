@@ -8,19 +8,26 @@ from itertools import chain
 from typing import Any
 
 from lorelint.changes.differences import AllowedEdits, Difference, is_same, is_same_markdown
-from lorelint.changes.following import relinked
+from lorelint.changes.following import relinked_body
 from lorelint.changes.losses import BodyChanged, FieldChanged, Loss, TextChanged
-from lorelint.changes.versions import Versions, body, gist, lost_sentences, raw_bytes, read_leniently
+from lorelint.changes.versions import (
+    Versions,
+    body,
+    lost_sentences,
+    raw_bytes,
+    read_leniently,
+    squeezed_prose,
+)
 from lorelint.documents.prose import visible
 from lorelint.documents.text import composed
-from lorelint.documents.values import ABSENT, WAS, value_at
+from lorelint.documents.values import ABSENT, WAS_PREFIX, value_at
 from lorelint.model import KeyPath
-from lorelint.packs.world.fading.schedule import added
+from lorelint.packs.world.fading.schedule import clamped_sum
 from lorelint.packs.world.folders import World
 from lorelint.packs.world.history.change import WorldChange
 from lorelint.packs.world.history.policy import FolderPolicy
 from lorelint.packs.world.memories.remedies import date_readings
-from lorelint.packs.world.model_output.debris import find_debris, repairs, tidied
+from lorelint.packs.world.model_output.debris import bodies_without_debris, find_debris, strip_debris
 from lorelint.packs.world.names import is_misdated
 from lorelint.packs.world.references import ORIGIN
 from lorelint.packs.world.settings import WorldSettings
@@ -29,7 +36,7 @@ from lorelint.records.links import texts_with_links
 from lorelint.records.record import File, Record
 from lorelint.records.units import Unit
 from lorelint.regex import regex
-from lorelint.rules.remedies import untyped
+from lorelint.rules.remedies import without_typography
 
 # The end of a file name that was given a number because the plain name was taken.
 _NUMBERED_ENDING = regex(r"-[0-9]+\.md$")
@@ -41,7 +48,7 @@ class MemoryPolicy(FolderPolicy):
 
     # Reading
 
-    def is_broken(self, old: Record) -> bool:
+    def is_unreadable(self, old: Record) -> bool:
         return old.prose is None
 
     def became_unreadable(self, old: Record, new: Record) -> bool:
@@ -55,7 +62,7 @@ class MemoryPolicy(FolderPolicy):
     def body_losses(self, old: Record, new: Record) -> Iterator[Loss]:
         if not old.prose or _replaces_generated_text(old, new) or _keeps_words(body(old), body(new)):
             return
-        if not _keeps_words(relinked(self.change, old, new), body(new)):
+        if not _keeps_words(relinked_body(self.change, old, new), body(new)):
             yield BodyChanged(old, new)
 
     # The fields
@@ -70,9 +77,9 @@ class MemoryPolicy(FolderPolicy):
         """Return what may differ. Only the first memory in a file is held to the date in the file's name."""
         free_fields = {path.steps for path in old.kind.mutable}
         for name in (old.data or {}).keys() - (new.data or {}).keys():
-            if name.startswith(WAS):
+            if name.startswith(WAS_PREFIX):
                 # A stand-in may give way to a real value, if its `x-was-` mark goes too.
-                free_fields.add((name.removeprefix(WAS),))
+                free_fields.add((name.removeprefix(WAS_PREFIX),))
         if _has_nothing_to_repair_or_follow(old, new):
             allowed = AllowedEdits()
         else:
@@ -133,7 +140,7 @@ class MemoryPolicy(FolderPolicy):
         elif bumps == 0 and new_weight > old_weight and self._faded_and_returned(old, new):
             bumps = 1
         bump = WorldSettings.of(self.change.base.settings).fade.bump
-        return bool(old_weight <= new_weight <= added(old_weight, bump, bumps))
+        return bool(old_weight <= new_weight <= clamped_sum(old_weight, bump, bumps))
 
     @cached_property
     def _new_memories_by_subject(self) -> Counter[str]:
@@ -213,7 +220,7 @@ class MemoryPolicy(FolderPolicy):
     def respellings(self, text: str, old: Record, keys: KeyPath) -> Iterator[object]:
         """Yield the ids of the NPCs with a name, or the file name's date if the text can mean that."""
         if keys[0] in ("subject", "witnesses"):
-            yield from World.of(self.change.head).npcs_called(untyped(text))
+            yield from World.of(self.change.head).npcs_called(without_typography(text))
         yield from date_readings(text, old, keys)
 
     def stand_ins(self, new: Record, keys: KeyPath) -> Iterator[object]:
@@ -221,7 +228,7 @@ class MemoryPolicy(FolderPolicy):
         name = str(keys[0])
         aliases = WorldSettings.of(self.change.head.settings).aliases
         yield from aliases.get(name, {}).values()
-        if WAS + name in (new.data or {}):
+        if WAS_PREFIX + name in (new.data or {}):
             yield value_at(new.data, keys)
 
     # Whether a memory has come back
@@ -239,11 +246,13 @@ class MemoryPolicy(FolderPolicy):
         """Tell whether another of the head's files whose path has a prefix has the same bytes or text."""
         head = self.change.head
         raw = raw_bytes(head, file)
-        text = gist(read_leniently(head, file))
+        text = squeezed_prose(read_leniently(head, file))
         for other in self.after.files:
             if other.path == file.path or not other.path.startswith(path_prefix):
                 continue
-            if raw == raw_bytes(head, other) or (text and text == gist(read_leniently(head, other))):
+            if raw == raw_bytes(head, other) or (
+                text and text == squeezed_prose(read_leniently(head, other))
+            ):
                 return True
         return False
 
@@ -267,10 +276,10 @@ def _keeps_words(old_body: str, new_body: str) -> bool:
     """
     if old_body == new_body:
         return True
-    for candidate in chain([old_body], repairs(old_body)):
+    for candidate in chain([old_body], bodies_without_debris(old_body)):
         if not is_same_markdown(candidate, new_body):
             continue
-        if not find_debris(new_body) or is_same_markdown(tidied(candidate), tidied(new_body)):
+        if not find_debris(new_body) or is_same_markdown(strip_debris(candidate), strip_debris(new_body)):
             return True
     return False
 
@@ -281,7 +290,7 @@ def _lost_sentences(old: Record, survivors: list[Record]) -> list[str]:
     if not fewest:
         return []
     cleaned = copy(old)
-    for prose in repairs(old.prose or ""):
+    for prose in bodies_without_debris(old.prose or ""):
         cleaned.prose = prose
         lost = lost_sentences(cleaned, survivors)
         if len(lost) < len(fewest):
@@ -295,7 +304,7 @@ def _lost_sentences(old: Record, survivors: list[Record]) -> list[str]:
 def _valid_value(memory: Record, name: str) -> Any:
     """Return a field's value if it is valid and of the usual type, even if the schema does not declare it."""
     value = (memory.data or {}).get(name)
-    if type(value) in _FIELD_TYPES.get(name, (str,)) and not memory.is_spoiled(name):
+    if type(value) in _FIELD_TYPES.get(name, (str,)) and not memory.is_invalid_at(name):
         return value
     return None
 
@@ -346,12 +355,12 @@ def _forbidden_marks(old: dict[str, Any], new: dict[str, Any], allowed: AllowedE
     if new.get("generated") is True and old.get("generated") is not True:
         yield Difference(("generated",), old.get("generated", ABSENT), True)
     for mark in new:
-        if not mark.startswith(WAS):
+        if not mark.startswith(WAS_PREFIX):
             continue
         if mark in old:
             is_allowed = is_same(old[mark], new[mark])
         else:
-            is_allowed = _is_repaired(mark.removeprefix(WAS), old, new, allowed)
+            is_allowed = _is_repaired(mark.removeprefix(WAS_PREFIX), old, new, allowed)
         if not is_allowed:
             yield Difference((mark,), old.get(mark, ABSENT), new[mark])
 

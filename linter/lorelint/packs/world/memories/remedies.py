@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 
-from lorelint.documents.values import ABSENT, WAS, value_at
+from lorelint.documents.values import ABSENT, WAS_PREFIX, value_at
 from lorelint.model import KeyPath
 from lorelint.packs.world.folders import Folder
 from lorelint.packs.world.names import date_in
 from lorelint.packs.world.settings import WorldSettings
 from lorelint.records.record import Record
-from lorelint.rules.remedies import dates_meant, matches_pieces, sure_dates, untyped
+from lorelint.rules.remedies import dates_meant, matches_pieces, sure_dates, without_typography
 from lorelint.wording import spelled
 
 Corrections = dict[KeyPath, object]
@@ -20,7 +20,7 @@ def date_readings(value: str, memory: Record, keys: KeyPath) -> list[object]:
     readings = sure_dates(value)
     if not readings and keys == ("date",):
         date_in_name, _ = date_in(memory.name)
-        if date_in_name in dates_meant(untyped(value)):
+        if date_in_name in dates_meant(without_typography(value)):
             return [date_in_name]
     return readings
 
@@ -39,7 +39,7 @@ def _with_owner(value: object, folder: Folder) -> object:
 
 def _stand_in(memory: Record, keys: KeyPath, value: object) -> Corrections | None:
     """Return the corrections that give a field a guessed value, and keep its old one in an `x-was-` field."""
-    mark = (f"{WAS}{keys[0]}",)
+    mark = (f"{WAS_PREFIX}{keys[0]}",)
     kept = value_at(memory.data, mark)
     if kept is ABSENT:
         original = value_at(memory.data, keys[:1])
@@ -60,7 +60,7 @@ def _matching_alias(value: object, aliases: list[str]) -> str | None:
         if "*" in pattern:
             if matches_pieces(pattern.split("*"), text):
                 return alias
-        elif pattern in (text, untyped(text)):
+        elif pattern in (text, without_typography(text)):
             return alias
     return None
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from lorelint.documents.phrases import folded, mentions
-from lorelint.documents.values import ABSENT, WAS, value_at
+from lorelint.documents.values import ABSENT, WAS_PREFIX, value_at
 from lorelint.editing.events import Event
 from lorelint.editing.steps import SetField
 from lorelint.engine.checking.lint import Hit
@@ -173,8 +173,8 @@ def _guessed_fields(hit: Hit) -> Iterator[str]:
     """Yield the fields to which a hit's fix gives a stand-in, as it keeps their values in `x-was-` fields."""
     assert hit.problem.fix
     for step in hit.problem.fix.steps:
-        if isinstance(step, SetField) and str(step.keys[0]).startswith(WAS):
-            yield str(step.keys[0]).removeprefix(WAS)
+        if isinstance(step, SetField) and str(step.keys[0]).startswith(WAS_PREFIX):
+            yield str(step.keys[0]).removeprefix(WAS_PREFIX)
 
 
 def events_after_fix(loop: FixLoop) -> Iterator[Event]:
@@ -182,7 +182,7 @@ def events_after_fix(loop: FixLoop) -> Iterator[Event]:
     stand_ins = []
     for hit in loop.applied:
         for field in _guessed_fields(hit):
-            stand_ins.append(Event("stand-in", loop.workspace.path_now(hit.record.path), field=field))
+            stand_ins.append(Event("stand-in", loop.workspace.path_in_head(hit.record.path), field=field))
     yield from dict.fromkeys(stand_ins)
     for line in settings_to_add(loop.hits(), loop.workspace.state):
         yield Event("advice", detail=line)

@@ -7,7 +7,7 @@ from typing import Any
 from lorelint.changes.differences import is_same
 from lorelint.changes.merging.values import CONFLICT, MergeRules, Sides
 from lorelint.documents.values import value_at
-from lorelint.packs.world.fading.schedule import added, is_defining
+from lorelint.packs.world.fading.schedule import clamped_sum, is_defining
 from lorelint.packs.world.kinds import MEMORY, SOUL, TOWN, TOWN_MEMORY
 from lorelint.packs.world.souls.fields import DRIFT_LISTS, drift_amounts, traits
 from lorelint.records.kinds import Kind
@@ -115,7 +115,7 @@ def _after_both_moves(name: str, souls: Sides[Record]) -> float | None:
     if start is None or our_end is None or their_end is None:
         return None
     for end, side_amounts in ((our_end, amounts.ours), (their_end, amounts.theirs)):
-        due = added(start, float(sum(side_amounts.values()) - sum(amounts.base.values())))
+        due = clamped_sum(start, float(sum(side_amounts.values()) - sum(amounts.base.values())))
         if end == start != due:
             return None  # This side has not made the move that its wounds call for.
     has_same_causes = amounts.ours == amounts.theirs
@@ -126,8 +126,8 @@ def _after_both_moves(name: str, souls: Sides[Record]) -> float | None:
     counted_twice = _shared_amount(amounts)
     if counted_twice is None:
         return None
-    their_move = Decimal(repr(their_end)) - Decimal(repr(added(start, float(counted_twice))))
-    return added(our_end, float(their_move))
+    their_move = Decimal(repr(their_end)) - Decimal(repr(clamped_sum(start, float(counted_twice))))
+    return clamped_sum(our_end, float(their_move))
 
 
 def _shared_amount(amounts: Sides[dict[tuple[object, ...], Decimal]]) -> Decimal | None:

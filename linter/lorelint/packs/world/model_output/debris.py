@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, product
 from typing import Literal, NamedTuple
 
-from lorelint.documents.rendering import comments_blanked
+from lorelint.documents.rendering import with_comments_as_spaces
 from lorelint.model import Refused, Span
 from lorelint.packs.world.model_output.chatter import (
     find_sign_off,
@@ -153,7 +153,7 @@ def _blank(text: str, spans: Iterable[Span], filler: str = " ") -> str:
 
 def _blank_code_and_comments(body: str, is_fenced: bool) -> str:
     """Blank out code and comments, which hold no debris. Code still counts as words, so it becomes `x`s."""
-    text = comments_blanked(body)
+    text = with_comments_as_spaces(body)
     text = _blank(text, _code_blocks(text, is_fenced), "x")
     return _CODE_SPAN.sub(lambda code: "x" * len(code[0]), text)
 
@@ -388,7 +388,7 @@ def _find_unmarked(body: str, text: str) -> Iterator[Debris]:
 # Taking debris out
 
 
-def tidied(body: str, *, is_fenced: bool = False) -> str:
+def strip_debris(body: str, *, is_fenced: bool = False) -> str:
     """Return a body without each piece of debris whose extent is certain."""
     # A line break that was written as `\n` may bring a fence to light, so one pass is not enough.
     for _ in range(_MAX_PASSES):
@@ -401,7 +401,7 @@ def tidied(body: str, *, is_fenced: bool = False) -> str:
 
 def without_debris(body: str, *, field: str | None = None, is_fenced: bool = False) -> str:
     """Return a model's text without its debris. Raise `Refused`, naming `field`, if any cannot be deleted."""
-    text = tidied(body, is_fenced=is_fenced)
+    text = strip_debris(body, is_fenced=is_fenced)
     remaining = find_debris(text)
     if remaining:
         start, end = remaining[0].marks[0]
@@ -422,12 +422,12 @@ def words_left_out(body: str, *, is_fenced: bool = False) -> Iterator[str]:
             yield body[start:end]
 
 
-def repairs(body: str) -> Iterator[str]:
+def bodies_without_debris(body: str) -> Iterator[str]:
     """Yield each body that deleting debris can leave. A piece may go whole, lose only its marks, or stay."""
     pieces = find_debris(body)
     if not pieces:
         return
-    yield tidied(body)
+    yield strip_debris(body)
     options = []
     for piece in pieces:
         whole = (piece.extent,) if piece.extent else piece.marks

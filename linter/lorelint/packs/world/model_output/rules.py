@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from lorelint.documents.rendering import comments_blanked
+from lorelint.documents.rendering import with_comments_as_spaces
 from lorelint.documents.text import spliced
-from lorelint.documents.values import WAS
+from lorelint.documents.values import WAS_PREFIX
 from lorelint.editing.steps import Fix, Rewrite
 from lorelint.model import Place, Severity
 from lorelint.packs.world.folders import Folder
 from lorelint.packs.world.memories.prose import is_unfinished
-from lorelint.packs.world.model_output.debris import Debris, find_debris, tidied
+from lorelint.packs.world.model_output.debris import Debris, find_debris, strip_debris
 from lorelint.records.record import Record
 from lorelint.rules.rule import UNSAFE, Problem, at, rule, silence
 from lorelint.wording import quoted
@@ -53,7 +53,7 @@ def model_debris(memory: Record, folder: Folder) -> Iterator[Problem]:
     piece = (uncertain or pieces)[0]
 
     fix = None
-    clean_body = tidied(body)
+    clean_body = strip_debris(body)
     if not find_debris(clean_body):
         clean_text = spliced(memory.text, [((body_start, body_end), clean_body)])
         fix = Fix((Rewrite(clean_text),), safe=False)
@@ -93,7 +93,7 @@ def unfinished_body(memory: Record, folder: Folder) -> Iterator[Problem]:
     if find_debris(prose):
         return  # `model-debris` reports this memory, and its ending may be the model's.
     last_word = prose.split()[-1][-_MAX_WORD_SHOWN:]
-    body = comments_blanked(memory.text[memory.body_start :])
+    body = with_comments_as_spaces(memory.text[memory.body_start :])
     end = memory.body_start + len(body.rstrip())
     start = max(end - len(last_word), memory.body_start)
     yield Problem(
@@ -115,8 +115,8 @@ def stand_in(memory: Record, folder: Folder) -> Iterator[Problem]:
     """
     fields = memory.data or {}
     for key, old_value in fields.items():
-        name = key.removeprefix(WAS)
-        if not key.startswith(WAS) or name not in fields:
+        name = key.removeprefix(WAS_PREFIX)
+        if not key.startswith(WAS_PREFIX) or name not in fields:
             continue
         replaced = "a missing value" if old_value is None else quoted(old_value)
         yield Problem(

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from lorelint.actions.arguments import checked
-from lorelint.actions.skipped import OnSkip, Skipped, breakage, ignore
+from lorelint.actions.skipped import OnSkip, Skipped, ignore, reason_to_distrust
 from lorelint.documents.text import Malformed
 from lorelint.engine.project import Project, StrPath
 from lorelint.model import LoreError, argument
@@ -104,7 +104,7 @@ def _soul_fields(folder: Folder, on_skip: OnSkip) -> Mapping[str, Any]:
     reason: str | None = "there is no such file"
     if folder.soul:
         fields = folder.soul.fields
-        reason = breakage(folder.soul)
+        reason = reason_to_distrust(folder.soul)
     if reason:
         on_skip(Skipped(folder.soul_path, None, f"the personality lacks what could not be read: {reason}"))
     return fields
@@ -196,7 +196,7 @@ def _memory_or_skipped(record: Record) -> Memory | Skipped:
     """Return a record as a memory that can be recalled, or the reason why it cannot be."""
     if record.kind is MISPLACED:
         return Skipped(record.path, None, "skipped: only a `.md` file directly in `memories` is a memory")
-    reason = breakage(record)
+    reason = reason_to_distrust(record)
     if reason:
         return Skipped(record.path, None, f"skipped: {reason}")
     if not record.prose:

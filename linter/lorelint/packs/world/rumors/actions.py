@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from lorelint.actions.arguments import checked
-from lorelint.actions.given import date_given, open_project
+from lorelint.actions.given import open_project, require_calendar_date
 from lorelint.documents.text import normalized
 from lorelint.editing.events import Event
 from lorelint.engine.project import StrPath
@@ -57,7 +57,7 @@ def add_rumors(
     body: str | None = None,
 ) -> list[str]:
     """Write a rumor of the memory at `path` for each hearer who lacks one, and return the new paths."""
-    date_given(workspace.config, "date", date)
+    require_calendar_date(workspace.config, "date", date)
     memory, teller = memory_at(workspace, path, "path")
     folders = [folder_named(workspace.state, npc, field="hearers") for npc in dict.fromkeys(hearers)]
     _require_tellable(memory, teller, folders, date)

@@ -33,7 +33,7 @@ def origin_of(memory: Record, folder: Folder) -> str:
 
 def can_be_told(memory: Record, folder: Folder) -> bool:
     """Tell whether all the fields that a rumor takes from a memory are valid."""
-    if not memory.fields.keys() >= _FIELDS_PASSED_ON or memory.is_spoiled("tags"):
+    if not memory.fields.keys() >= _FIELDS_PASSED_ON or memory.is_invalid_at("tags"):
         return False
     return is_known_subject(memory.fields["subject"], folder)
 
@@ -79,7 +79,7 @@ def _npcs_named_in(slug: str, world: World) -> list[Folder]:
 def _generate_body(memory: Record, gist: str, teller: Folder, hearer: Folder) -> str:
     """Return the text of a rumor, in wording that suits the hearer's temperament."""
     from lorelint.packs.world.rumors.body import News, Person, rumor_body
-    from lorelint.packs.world.rumors.wordings import shipped
+    from lorelint.packs.world.rumors.wordings import shipped_wordings
 
     config = teller.state.config
     subject_id = memory.fields["subject"]
@@ -102,7 +102,7 @@ def _generate_body(memory: Record, gist: str, teller: Folder, hearer: Folder) ->
     if hearer.soul:
         temperament = hearer.soul.get("core", "temperament") or ""
     return rumor_body(
-        news, Person(hearer.id, hearer.name), temperament, project_wordings(config) or shipped()
+        news, Person(hearer.id, hearer.name), temperament, project_wordings(config) or shipped_wordings()
     )
 
 

@@ -40,14 +40,14 @@ class _InvalidWordings(Exception):
 
 
 @cache
-def shipped() -> Wordings:
+def shipped_wordings() -> Wordings:
     """Return the wordings that come with lorelint."""
     content = get_data("lorelint.templates", "rumors.toml")
     assert content is not None
     return toml.load(content.decode())
 
 
-def own_wordings(path: str, text: str) -> Wordings:
+def parse_wordings(path: str, text: str) -> Wordings:
     """Return the shipped wordings, with each table of a project's own file in place of theirs.
 
     Raises `LoreError`, with the line, if the file is unreadable or invalid.
@@ -66,7 +66,7 @@ def own_wordings(path: str, text: str) -> Wordings:
     if "firsthand" in own:
         # The shipped `retold` would clash with the project's style, or its language.
         own.setdefault("retold", own["firsthand"])
-    return shipped() | own
+    return shipped_wordings() | own
 
 
 def _error_at(path: str, text: str, span: Span | None, message: str) -> LoreError:

@@ -4,7 +4,7 @@ import math
 from functools import partial
 
 from lorelint.actions.arguments import checked
-from lorelint.actions.given import id_given, open_project
+from lorelint.actions.given import open_project, require_id
 from lorelint.documents.layout import Bare
 from lorelint.documents.text import composed
 from lorelint.editing.events import Event
@@ -21,12 +21,12 @@ from lorelint.packs.world.arguments import (
     town_today,
     unused_id,
 )
-from lorelint.packs.world.fading.schedule import added
+from lorelint.packs.world.fading.schedule import clamped_sum
 from lorelint.packs.world.folders import Folder, World
 from lorelint.packs.world.souls.fields import drifts
 from lorelint.packs.world.templates import filled_template
 from lorelint.records.record import Record
-from lorelint.rules.remedies import readings
+from lorelint.rules.remedies import possible_meanings
 from lorelint.sources.snapshot import join
 from lorelint.wording import choices, quoted, suggestion
 
@@ -82,7 +82,7 @@ def _choose_town(world: World, town: str | None) -> str:
     if town is not None:
         if town in towns:
             return town
-        return id_given(town, "town", "a town's folder", "mill-ford")
+        return require_id(town, "town", "a town's folder", "mill-ford")
     if not towns:
         return "town"
     if len(towns) > 1:
@@ -135,7 +135,7 @@ def add_drift(
     workspace.append_entry(soul, ("lived", list_name), entry)
     value_keys = ("lived", "traits", trait, "current")
     old_value = soul.get(*value_keys)
-    new_value = added(old_value, amount)
+    new_value = clamped_sum(old_value, amount)
     if new_value != old_value:
         workspace.set(soul, {value_keys: new_value})
     workspace.events.append(
@@ -147,7 +147,7 @@ def _drift_amount(drift: str | float) -> float:
     """Return a drift as a number. Raise an error if it is none, or is too large."""
     amount: object = drift
     if isinstance(drift, str):
-        amount = next(readings(drift, {"type": ["number"]}), None)
+        amount = next(possible_meanings(drift, {"type": ["number"]}), None)
     if not isinstance(amount, int | float) or (isinstance(amount, float) and math.isnan(amount)):
         raise LoreError(
             f"{argument('drift')} {quoted(drift)} is not a number.",

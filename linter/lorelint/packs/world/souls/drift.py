@@ -8,7 +8,7 @@ from math import isclose
 from lorelint.changes.comparison import Comparison
 from lorelint.documents.layout import inline
 from lorelint.model import Severity
-from lorelint.packs.world.fading.schedule import added
+from lorelint.packs.world.fading.schedule import clamped_sum
 from lorelint.packs.world.folders import Folder, World
 from lorelint.packs.world.souls.fields import (
     DRIFT_LISTS,
@@ -29,7 +29,7 @@ _ROUNDING = 1e-6
 def _has_valid_drifts(soul: Record) -> bool:
     """Tell whether all of a soul's wounds and growth are valid, so that they can be added up."""
     for name in DRIFT_LISTS:
-        if soul.get("lived", name) is None or soul.is_spoiled("lived", name):
+        if soul.get("lived", name) is None or soul.is_invalid_at("lived", name):
             return False
     return not any(unknown_traits(soul))
 
@@ -46,8 +46,8 @@ def _can_reach(start: float, end: float, steps: list[Decimal]) -> bool:
     """Tell whether some order of the steps leads from `start` to `end`. Each step stops at 0 or 1."""
     up = float(sum(step for step in steps if step > 0))
     down = float(sum(step for step in steps if step < 0))
-    lowest = added(added(start, up), down)
-    highest = added(added(start, down), up)
+    lowest = clamped_sum(clamped_sum(start, up), down)
+    highest = clamped_sum(clamped_sum(start, down), up)
     return lowest - _ROUNDING <= end <= highest + _ROUNDING
 
 
@@ -81,7 +81,7 @@ def _mismatch(old: Record, new: Record, name: str) -> Problem | None:
     if _can_reach(old_value, new_value, steps) or _can_reach(old_value, new_value, steps_by_cause):
         return None
     # A wound may be written down late, or the value put right, for a move that belongs to an earlier change.
-    from_seed = added(new_trait.get("seed", old_value), float(sum(new_amounts.values())))
+    from_seed = clamped_sum(new_trait.get("seed", old_value), float(sum(new_amounts.values())))
     is_catching_up = new_value == old_value or not steps
     if is_catching_up and isclose(new_value, from_seed, abs_tol=_ROUNDING):
         return None
@@ -99,7 +99,8 @@ def _mismatch_problem(name: str, old_value: float, new_value: float, steps: list
     return Problem(
         at("lived", "traits", name, "current"),
         f"{quoted(name)} {move}, but {cause}",
-        f"Write `current: {inline(added(old_value, total))}`, or add a wound or a growth for the difference.",
+        f"Write `current: {inline(clamped_sum(old_value, total))}`, "
+        "or add a wound or a growth for the difference.",
         offending=f"{old_value} {new_value}",
     )
 
@@ -120,7 +121,7 @@ def drift_mismatch(comparison: Comparison) -> Iterator[Breach]:
         old, new, _ = file.versions
         if is_placeholder(old) or not _has_valid_drifts(old) or not _has_valid_drifts(new):
             continue
-        folder = World.of(comparison.change.head_as_base).folder_of(new.path)
+        folder = World.of(comparison.change.head_under_base_settings).folder_of(new.path)
         if not _has_its_causes(new, folder):
             continue
         for name in traits(new):

@@ -42,7 +42,7 @@ def unknown_traits(soul: Record) -> Iterator[tuple[KeyPath, str]]:
         return
     for keys, entry in drifts(soul):
         trait = entry.get("trait_affected")
-        if trait is None or soul.is_spoiled("lived", "traits", trait):
+        if trait is None or soul.is_invalid_at("lived", "traits", trait):
             continue
         # A trait that a project's schema retypes is not among the valid fields, but is there.
         if value_at(soul.data, ("lived", "traits", trait)) is ABSENT:

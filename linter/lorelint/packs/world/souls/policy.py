@@ -109,7 +109,7 @@ class SoulPolicy(FolderPolicy):
             trait = drift.get("trait_affected")
             if cause not in self.before.memory_names or trait not in traits or cause in deleted_causes:
                 continue
-            for new_cause in [*self.change.values_now(EVENT, cause, old.path), cause]:
+            for new_cause in [*self.change.values_after_renames(EVENT, cause, old.path), cause]:
                 if unpaired[list_name, new_cause, trait]:
                     unpaired[list_name, new_cause, trait] -= 1
                     break

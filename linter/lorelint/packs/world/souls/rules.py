@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from lorelint.documents.field_path import undotted
+from lorelint.documents.field_path import parse_key_path
 from lorelint.documents.values import is_own, value_at
 from lorelint.editing.steps import Fix, Rewrite
 from lorelint.model import Fault, Finding, Place, Severity
@@ -30,7 +30,7 @@ def _lacked_the_block(lineage: "Lineage", finding: Finding) -> bool:
     """Tell whether the block that a finding is about could not be read in the base either."""
     if lineage.old.data is None:
         return True
-    keys = undotted(finding.field)
+    keys = parse_key_path(finding.field)
     return bool(keys) and keys[0] not in lineage.old.data
 
 

@@ -47,7 +47,7 @@ def narrators(change: Change, files: FileChanges) -> list[Narrator]:
         if isinstance(changed.unit, Folder):
             files_by_old_path[changed.unit.path].changed.append(changed)
     for added in files.added:
-        folder = World.of(change.head_as_base).folder_of(added.path)
+        folder = World.of(change.head_under_base_settings).folder_of(added.path)
         if folder and folder.path in files_by_new_path and not added.kind.collection:
             files_by_new_path[folder.path].added.append(added)
     folder_narrators: list[Narrator] = []
@@ -270,7 +270,7 @@ class FolderNarrator(Narrator):
 
     def _with_memory_renamed(self, drift: Drift) -> Drift:
         """Return an old drift with the name that its memory has after the change."""
-        new_names = self.change.values_now(EVENT, drift.memory, self._old.soul_path)
+        new_names = self.change.values_after_renames(EVENT, drift.memory, self._old.soul_path)
         return drift._replace(memory=new_names[0])
 
     # Memories

@@ -5,9 +5,9 @@ from hashlib import sha256
 from typing import Any, NamedTuple
 
 from lorelint.actions.arguments import checked
-from lorelint.actions.given import date_given
+from lorelint.actions.given import require_calendar_date
 from lorelint.actions.history.require_gate import require_gate
-from lorelint.documents.field_path import undotted
+from lorelint.documents.field_path import parse_key_path
 from lorelint.documents.prose import meaning
 from lorelint.engine.project import Project, StrPath
 from lorelint.engine.writing.write import ProjectWorkspace, write
@@ -87,7 +87,7 @@ class _TurnWriter:
     def plan(self, workspace: ProjectWorkspace) -> None:
         """Validate the turn, and make its changes in a workspace."""
         folder = folder_named(workspace.state, self._npc, towns=True)
-        date = date_given(workspace.config, "date", self._date) or today_of(folder)
+        date = require_calendar_date(workspace.config, "date", self._date) or today_of(folder)
         self._soul_path = folder.soul_path
 
         turn = validate_turn(self._data, folder)
@@ -151,7 +151,7 @@ class _TurnWriter:
         if finding.path == self._soul_path:
             where = "the soul"
             # What a soul has under `lived`, a turn has at its top.
-            keys_in_turn = undotted(finding.field)[1:]
+            keys_in_turn = parse_key_path(finding.field)[1:]
             if keys_in_turn and keys_in_turn[0] in ("current_state", "tendencies"):
                 return error_at(
                     keys_in_turn, finding.rule, finding.message.replace("`lived.", "`"), finding.hint

@@ -4,11 +4,11 @@ import json
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from lorelint.documents.field_path import undotted
+from lorelint.documents.field_path import parse_key_path
 from lorelint.documents.json import load_json, nesting
 from lorelint.documents.text import Malformed, normalized
 from lorelint.model import Finding, KeyPath, Refused, dotted
-from lorelint.packs.world.model_output.debris import REASONING_TAGS, tidied
+from lorelint.packs.world.model_output.debris import REASONING_TAGS, strip_debris
 from lorelint.packs.world.model_output.replies import skip_reasoning
 from lorelint.regex import regex
 from lorelint.rules.rule import silence
@@ -74,7 +74,7 @@ def error_at(keys: KeyPath, rule: str, message: str, hint: str | None = None) ->
 
 def memory_error(index: int, finding: Finding) -> TurnError:
     """Turn a finding in the file that one of a turn's memories would become into an error of the turn."""
-    keys_in_memory = undotted(finding.field) or ("body",)
+    keys_in_memory = parse_key_path(finding.field) or ("body",)
     keys = ("memories", index, *keys_in_memory)
     if finding.rule == "multiple-memories":
         return error_at(keys, "invalid-field", "the body holds fields", "Write only prose.")
@@ -159,7 +159,7 @@ def _without_reasoning(text: str) -> str:
 def _without_trailing_debris(text: str) -> str:
     """Drop what follows the last `}`, if that is nothing but debris."""
     body, brace, tail = text.rpartition("}")
-    if tidied(tail).strip():
+    if strip_debris(tail).strip():
         return text
     return body + brace
 

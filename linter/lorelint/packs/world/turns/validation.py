@@ -7,11 +7,11 @@ project's schema and aliases: each memory is tried out as a file that is then th
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from lorelint.documents.field_path import undotted
+from lorelint.documents.field_path import parse_key_path
 from lorelint.documents.layout import document
 from lorelint.documents.prose import visible
 from lorelint.documents.text import composed
-from lorelint.documents.values import WAS, is_own, value_at
+from lorelint.documents.values import WAS_PREFIX, is_own, value_at
 from lorelint.editing.workspace import Workspace
 from lorelint.engine.fixing.loop import FixLoop
 from lorelint.model import Finding, KeyPath, Refused, Severity
@@ -26,7 +26,7 @@ from lorelint.packs.world.turns.replies import TurnError, error_at, memory_error
 from lorelint.packs.world.turns.schema import MAX_ITEMS, memory_fields, movable_traits, state_fields
 from lorelint.records.config import Config
 from lorelint.regex import regex
-from lorelint.rules.remedies import readings, untyped
+from lorelint.rules.remedies import possible_meanings, without_typography
 from lorelint.schema.validate import Schema
 from lorelint.wording import choices, nearest, quoted, suggestion
 
@@ -84,7 +84,7 @@ class _TurnValidator:
         self._check_shape()
 
         # The first three keys are `memories`, an index, and a memory's field.
-        invalid = {undotted(error.field)[:3] for error in self._errors}
+        invalid = {parse_key_path(error.field)[:3] for error in self._errors}
         valid_memories = {}
         for index, memory in memories.items():
             valid = {
@@ -161,7 +161,7 @@ class _TurnValidator:
 
     def _fix_value(self, keys: KeyPath) -> bool:
         """Replace an invalid value with what it plainly means, and return whether there was such a value."""
-        for value in readings(value_at(self._turn, keys), self._shape.at(keys) or {}):
+        for value in possible_meanings(value_at(self._turn, keys), self._shape.at(keys) or {}):
             if self._shape.accepts(keys, value):
                 self._set(keys, value)
                 return True
@@ -313,7 +313,9 @@ def try_memories(workspace: Workspace, folder: Folder, date: str, memories: Memo
     for path, index in index_by_path.items():
         draft = reader.content(path, "", scratch.content(path)).data or {}
         # Keep what the turn gave, and the `x-was-` lines that fixes added for it.
-        given = {name: value for name, value in draft.items() if name.removeprefix(WAS) in memories[index]}
+        given = {
+            name: value for name, value in draft.items() if name.removeprefix(WAS_PREFIX) in memories[index]
+        }
         tried.fields[index] = {"date": date, **given}
     for finding in loop.report().findings:
         if not _is_certain_error(finding, config):
@@ -360,7 +362,7 @@ def _with_ids_to_choose(
     else:
         subjects = ()
         allowed = [npc for npc in npcs if npc != folder.id]
-    written = untyped(str(value_at(fields, undotted(finding.field))))
+    written = without_typography(str(value_at(fields, parse_key_path(finding.field))))
     if nearest(written, (*npcs.around(written), *subjects)):
         return error
     if not allowed:

@@ -12,16 +12,16 @@ from lorelint.packs.world.memories.prose import count_sentences, is_first_person
 from lorelint.packs.world.model_output.debris import find_debris
 from lorelint.packs.world.rumors.body import News, Person, rumor_body
 from lorelint.packs.world.rumors.passing_on import rumor_slug, rumor_weight
-from lorelint.packs.world.rumors.wordings import own_wordings, shipped
+from lorelint.packs.world.rumors.wordings import parse_wordings, shipped_wordings
 
-TEMPERAMENTS = list(shipped()["temperament"])
+TEMPERAMENTS = list(shipped_wordings()["temperament"])
 MIRA, TOMAS, PLAYER = Person("mira", "Mira Holt"), Person("tomas", "Tomas Reed"), Person("player", "")
 USUAL = News(MIRA, PLAYER, "player-interaction-1772314737946")
 GIST = "the stranger burned the barn"
 
 
 def body(hearer=TOMAS, temperament="warm", wordings=None, **changes):
-    return rumor_body(USUAL._replace(**changes), hearer, temperament, wordings or shipped())
+    return rumor_body(USUAL._replace(**changes), hearer, temperament, wordings or shipped_wordings())
 
 
 def assert_fit(text):
@@ -80,7 +80,7 @@ def test_a_temperament_is_found_in_free_text(text, found):
     assert body(temperament=text) == body(temperament=found)
 
 
-BARE = own_wordings(
+BARE = parse_wordings(
     "own.toml",
     """
     temperament.other.doubt = ["Hm."]
@@ -177,8 +177,9 @@ def test_any_input_gives_a_fit_body(teller, slug, gist, subject, hearer, is_reto
 
 def test_another_process_chooses_the_same_words():
     code = (
-        "from lorelint.packs.world.rumors.body import *; from lorelint.packs.world.rumors.wordings import shipped;"
-        f"print(ascii(rumor_body({USUAL!r}, {TOMAS!r}, 'warm', shipped())))"
+        "from lorelint.packs.world.rumors.body import *;"
+        "from lorelint.packs.world.rumors.wordings import shipped_wordings;"
+        f"print(ascii(rumor_body({USUAL!r}, {TOMAS!r}, 'warm', shipped_wordings())))"
     )
     printed = subprocess.check_output([sys.executable, "-c", code], env=os.environ | {"PYTHONHASHSEED": "7"})
     assert printed.decode().strip() == ascii(body())
@@ -202,5 +203,5 @@ def test_another_process_chooses_the_same_words():
 )
 def test_a_bad_file_of_wordings_is_refused_at_its_line(text, error):
     with pytest.raises(LoreError) as refusal:
-        own_wordings("own.toml", text)
+        parse_wordings("own.toml", text)
     assert str(refusal.value).startswith(f"own.toml:{error}")

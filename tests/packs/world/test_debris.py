@@ -6,7 +6,12 @@ from hypothesis import strategies as st
 
 from lorelint.model import Refused
 from lorelint.packs.world.memories.prose import is_unfinished
-from lorelint.packs.world.model_output.debris import find_debris, repairs, tidied, without_debris
+from lorelint.packs.world.model_output.debris import (
+    bodies_without_debris,
+    find_debris,
+    strip_debris,
+    without_debris,
+)
 
 ONE, TWO = "I lent the stranger my lantern.", "By midnight the barn was gone."
 FIRE = f"{ONE} {TWO}"
@@ -145,7 +150,7 @@ def test_no_word_goes_where_the_border_is_in_doubt(body):
         without_debris(body, field="body")
     assert refusal.value.field == "body"
     for word in ("lantern", "midnight", "hangs", "awake", "user", "door", "and so"):
-        assert all((word in repair) == (word in body) for repair in repairs(body))
+        assert all((word in repair) == (word in body) for repair in bodies_without_debris(body))
 
 
 def test_all_that_follows_a_fence_known_to_close_is_chatter():
@@ -194,7 +199,7 @@ PIECES = [
 @given(st.lists(st.sampled_from([*PIECES, ONE, TWO, "Let me know!", "The user wants it."]), max_size=9))
 def test_what_is_given_back_has_no_debris_and_no_new_word(parts):
     body = "".join(parts)
-    assert not find_debris(body) or tidied(body) in repairs(body)
+    assert not find_debris(body) or strip_debris(body) in bodies_without_debris(body)
     try:
         clear = without_debris(body)
     except Refused:
