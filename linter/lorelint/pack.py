@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from lorelint.changes.pack_change import PackChange
     from lorelint.changes.policies.policy import Policy
     from lorelint.editing.events import Event
-    from lorelint.editing.moves import Move
+    from lorelint.editing.moves import PlannedMove
     from lorelint.engine.project import StrPath
     from lorelint.engine.writing.write import ProjectWorkspace
     from lorelint.frontend import Frontend
@@ -70,7 +70,7 @@ class Pack:
         """Return the pack's rules about one state."""
         raise NotImplementedError
 
-    def plan_rename(self, workspace: "ProjectWorkspace", old: str, new: str) -> "Move | None":
+    def plan_rename(self, workspace: "ProjectWorkspace", old: str, new: str) -> "PlannedMove | None":
         """Return the move that `rename` makes, if its argument `old` names one of the pack's things."""
         return None
 

@@ -4,7 +4,7 @@ import pytest
 
 from gates import AMENDMENTS, LEDGER, amendment, in_memory, lesson
 from lorelint.changes.comparison import Comparison
-from lorelint.changes.losses import BodyChanged, Fate
+from lorelint.changes.losses import BodyChanged, RecordFate
 from worlds import ADA, MEMORY, NPCS, SOUL, memory, soul
 
 A, B, C = lesson(1), lesson(2), lesson(3)
@@ -51,10 +51,10 @@ def test_only_what_the_policy_guards_is_a_loss(compare):
     ("after", "fates"),
     [
         (A + B + C, []),
-        (A, [Fate.GONE]),
-        (A + C, [Fate.REPLACED]),
-        (B + A, [Fate.MOVED]),
-        (A + B.rstrip() + C, [Fate.JOINED]),
+        (A, [RecordFate.GONE]),
+        (A + C, [RecordFate.REPLACED]),
+        (B + A, [RecordFate.MOVED]),
+        (A + B.rstrip() + C, [RecordFate.JOINED]),
     ],
 )
 def test_what_became_of_an_entry(compare, after, fates):

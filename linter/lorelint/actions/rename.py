@@ -12,7 +12,7 @@ from lorelint.actions.rename_file import plan_file_move
 from lorelint.changes.guarded import files_of_collections
 from lorelint.editing.events import Event
 from lorelint.editing.leftovers import Leftover, Leftovers, leftover_at, read_leniently
-from lorelint.editing.moves import Move, NameChange
+from lorelint.editing.moves import NameChange, PlannedMove
 from lorelint.editing.renaming import Renamer
 from lorelint.engine.project import StrPath
 from lorelint.engine.writing.transaction import before_moves
@@ -53,15 +53,15 @@ def _in_unreadable_record(renamer: Renamer, record: Record, names: list[NameChan
             yield leftover._replace(line=leftover.line + lines_above)
 
 
-def _in_unreadable_fields(renamer: Renamer, move: Move) -> Iterator[Leftover]:
+def _in_unreadable_fields(renamer: Renamer, move: PlannedMove) -> Iterator[Leftover]:
     """Find the old names in records whose references could not be read, and so were not carried."""
-    for record in renamer.index.damaged:
+    for record in renamer.index.unreadable_records:
         names = [name for name in move.names if name.old != name.new and name.may_be_in(record)]
         if names and not renamer.workspace.config.excludes(record.path):
             yield from _in_unreadable_record(renamer, record, names)
 
 
-def _in_symbolic_links(workspace: ProjectWorkspace, move: Move) -> Iterator[Leftover]:
+def _in_symbolic_links(workspace: ProjectWorkspace, move: PlannedMove) -> Iterator[Leftover]:
     """Find the symbolic links that lead to what has moved."""
     for path in workspace.before.link_targets.paths:
         if entry_at(workspace.held, path) is Entry.LINK and not workspace.config.excludes(path):
@@ -101,7 +101,7 @@ def _log_paths(state: State) -> set[str]:
 
 
 def _left_behind(
-    workspace: ProjectWorkspace, renamer: Renamer, move: Move, before: Overlay
+    workspace: ProjectWorkspace, renamer: Renamer, move: PlannedMove, before: Overlay
 ) -> list[Leftover]:
     """Return each place that still has the old name after a move. `before` has the files as they were."""
     by_place: dict[tuple[str, int, int], Leftover] = {}
@@ -114,7 +114,7 @@ def _left_behind(
     return sorted(by_place.values())
 
 
-def _carry_out(workspace: ProjectWorkspace, move: Move, force: bool) -> None:
+def _carry_out(workspace: ProjectWorkspace, move: PlannedMove, force: bool) -> None:
     """Make a move. Unless `force` is set, raise `Refused` if anything would be left with the old name."""
     before = workspace.overlay.copy()
     renamer = Renamer(workspace, workspace.state.folder_unit_of(move.old))
@@ -138,7 +138,7 @@ def _carry_out(workspace: ProjectWorkspace, move: Move, force: bool) -> None:
 
 
 def _bears_on_history(state: State, paths: set[str]) -> bool:
-    """Tell whether history looks at any of the files that a rename has touched."""
+    """Return whether history looks at any of the files that a rename has touched."""
     guarded_kinds = [rule.on for rule in state.settings.house_rules if is_about_history(rule)]
     for path in paths:
         for unit in state.units_holding(path):
@@ -148,7 +148,7 @@ def _bears_on_history(state: State, paths: set[str]) -> bool:
     return any(file.path in paths and file.kind.append_only for file in files_of_collections(state))
 
 
-def _plan_move(workspace: ProjectWorkspace, old: str, new: str) -> Move:
+def _plan_move(workspace: ProjectWorkspace, old: str, new: str) -> PlannedMove:
     """Plan the rename of what an argument names: a pack's thing, or else a collection's file."""
     for pack in workspace.state.packs:
         move = pack.plan_rename(workspace, old, new)

@@ -8,7 +8,7 @@ from unicodedata import normalize
 from lorelint.changes.guarded import files_of_collections
 from lorelint.documents import formats
 from lorelint.documents.text import composed
-from lorelint.editing.moves import Move, NameChange
+from lorelint.editing.moves import NameChange, PlannedMove
 from lorelint.engine.project import Project
 from lorelint.engine.writing.write import ProjectWorkspace
 from lorelint.model import LoreError, Refused
@@ -80,7 +80,7 @@ def _new_path(project: Project, file: File, name: str) -> str:
 
 
 def _stays_in_collection(file: File, path: str, before: State, after: State) -> bool:
-    """Tell whether a file is checked or guarded as part of its collection once it has moved to a path."""
+    """Return whether a file is checked or guarded as part of its collection once it has moved to a path."""
     key = file.kind.key
     if after.config.excludes(path) and not after.config.excludes(file.path):
         return False
@@ -90,7 +90,7 @@ def _stays_in_collection(file: File, path: str, before: State, after: State) -> 
 
 
 def _is_referred_to(key: str, state: State) -> bool:
-    """Tell whether any collection has references to the collection with a key."""
+    """Return whether any collection has references to the collection with a key."""
     for collection in state.settings.collections:
         if any(spec.to == key for spec in collection.references.values()):
             return True
@@ -128,7 +128,7 @@ def _refuse_misplaced(workspace: ProjectWorkspace, files: list[File], path: str)
 
 
 def _may_name_by_file(files: list[File], record: Record) -> bool:
-    """Tell whether a record's kind has references that go by the name of one of these files."""
+    """Return whether a record's kind has references that go by the name of one of these files."""
     for target in map(target_of, record.kind.references.values()):
         for file in files:
             if isinstance(target, NamedFiles) and target.collection == file.kind.key:
@@ -138,15 +138,15 @@ def _may_name_by_file(files: list[File], record: Record) -> bool:
     return False
 
 
-def plan_file_move(workspace: ProjectWorkspace, old: str, new: str) -> Move:
+def plan_file_move(workspace: ProjectWorkspace, old: str, new: str) -> PlannedMove:
     """Plan the move of a file to a new name or path. An id that follows its file's name changes with it."""
     files = _files_at(workspace, old)
     old = files[0].path
     path = _new_path(workspace.project, files[0], new)
     if path == composed(old):
-        return Move(old, old)
+        return PlannedMove(old, old)
     _refuse_misplaced(workspace, files, path)
-    move = Move(old, path)
+    move = PlannedMove(old, path)
     stem = posixpath.splitext(base_name(path))[0]
     move.names.append(NameChange(files[0].id, stem, partial(_may_name_by_file, files)))
     for file in files:

@@ -86,16 +86,16 @@ def acceptances(state: State) -> list[Amendment]:
     return [_to_amendment(entry) for entry in _valid_entries(state) if entry.get("commit")]
 
 
-class _Identity(NamedTuple):
+class _LineIdentity(NamedTuple):
     """What tells one line of the log from another. `timestamp` is None if it is missing or invalid."""
 
     content: Hashable
     timestamp: str | None
 
 
-def _identity(entry: Record) -> _Identity:
+def _identity(entry: Record) -> _LineIdentity:
     content = canonical([entry.get(name) for name in ("path", "reason", "to", "commit")])
-    return _Identity(content, entry.get("timestamp"))
+    return _LineIdentity(content, entry.get("timestamp"))
 
 
 def added_amendments(base: State, head: State, log_paths: Iterable[str]) -> list[Amendment]:

@@ -109,11 +109,11 @@ class Change:
     # What is touched
 
     def is_untouched(self, path: str) -> bool:
-        """Tell whether a file or folder is known to be the same in both states."""
+        """Return whether a file or folder is known to be the same in both states."""
         return self.touched is not None and path not in self._touched_and_parents
 
     def is_guarded(self, path: str) -> bool:
-        """Tell whether history rules apply at a path, which they do unless the base's settings exclude it."""
+        """Return whether history rules apply at a path: they do unless the base's settings exclude it."""
         return not self.base.config.excludes(path)
 
     def in_scope(self, outcomes: "list[Lost | Changed]") -> "list[Lost | Changed]":
@@ -179,7 +179,7 @@ class Change:
         return self.with_amendments([*self.amendments, *inferred])
 
     def _is_valid_rename(self, old_path: str, new_path: str) -> bool:
-        """Tell whether `lorelint rename` could have recorded a rename. Any other is ignored."""
+        """Return whether `lorelint rename` could have recorded a rename. Any other is ignored."""
         if any(pack.is_valid_rename(old_path, new_path) for pack in self.packs):
             return True
         if any(pack.reserves(old_path) for pack in self.packs):

@@ -63,7 +63,7 @@ def _file_pairs(change: Change) -> Iterator[FilePair]:
 
 
 def _has_content_besides_records(policy: Policy, whole: Record) -> bool:
-    """Tell whether a file of many records also has guarded text, or may hide some that is unreadable."""
+    """Return whether a file of many records also has guarded text, or may hide some that is unreadable."""
     if policy.is_draft(whole):
         return False
     return bool(whole.prose) or whole.has_unreadable_part or policy.is_unreadable(whole)

@@ -32,7 +32,7 @@ def canonical(value: object) -> Hashable:
 
 
 def is_same(old: object, new: object) -> bool:
-    """Tell whether two values mean the same."""
+    """Return whether two values mean the same."""
     return canonical(old) == canonical(new)
 
 
@@ -64,7 +64,7 @@ def markdown_key(text: str) -> tuple[str, ...]:
 
 
 def is_same_markdown(old: str, new: str) -> bool:
-    """Tell whether two bodies differ only in comments, wrapping and how their Markdown is spelled."""
+    """Return whether two bodies differ only in comments, wrapping and how their Markdown is spelled."""
     old_text = composed(without_comments(old))
     new_text = composed(without_comments(new))
     if old_text == new_text:
@@ -108,13 +108,13 @@ class AllowedEdits(NamedTuple):
         return is_same(old, new)
 
     def is_own(self, keys: KeyPath) -> bool:
-        """Tell whether a field is the writer's own note, which may change freely."""
+        """Return whether a field is the writer's own note, which may change freely."""
         if self.is_exact and len(keys) > 1:
             return False
         return is_own(keys[-1]) and not self.grows(keys)
 
     def becomes_invalid(self, keys: KeyPath) -> bool:
-        """Tell whether there is a fault at or below a place in the new version, and none in the old."""
+        """Return whether there is a fault at or below a place in the new version, and none in the old."""
         if not _any_within(self.new_faults, keys):
             return False
         return not _any_within(self.repairable | self.unknown, keys)
@@ -193,7 +193,7 @@ def _take_misnamed(values: list[object], new_value: object, allowed: AllowedEdit
 
 
 def _keeps_items(old: list[Any], new: list[Any], allowed: AllowedEdits, keys: KeyPath) -> bool:
-    """Tell whether a list keeps its valid items in their order, and gains none unless it may grow."""
+    """Return whether a list keeps its valid items in their order, and gains none unless it may grow."""
 
     def is_kept(index: int, new_item: object) -> bool:
         return not any(differences(old[index], new_item, allowed, (*keys, index)))
@@ -214,7 +214,7 @@ def _keeps_items(old: list[Any], new: list[Any], allowed: AllowedEdits, keys: Ke
 
 
 def _keeps_value(old: object, new: object, allowed: AllowedEdits, keys: KeyPath) -> bool:
-    """Tell whether a plain value has only grown where it may, or means the same and is still valid."""
+    """Return whether a plain value has only grown where it may, or means the same and is still valid."""
     if allowed.grows(keys) and _has_grown(old, new, allowed, keys):
         return True
     if not allowed.is_same(old, new):
@@ -223,7 +223,7 @@ def _keeps_value(old: object, new: object, allowed: AllowedEdits, keys: KeyPath)
 
 
 def _has_grown(old: object, new: object, allowed: AllowedEdits, keys: KeyPath) -> bool:
-    """Tell whether a text got longer, a value became an item of a list, or an empty field was filled."""
+    """Return whether a text got longer, a value became an item of a list, or an empty field was filled."""
     old_values = [old, *allowed.alternatives.get(keys, ())]
     if isinstance(old, str) and isinstance(new, str):
         return any(only_grew(str(text), new) for text in old_values)

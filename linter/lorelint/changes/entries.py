@@ -7,7 +7,7 @@ from itertools import islice
 
 from lorelint.changes.differences import differences
 from lorelint.changes.lines import Line, LineReader, Piece, newly_unreadable, raw_lines
-from lorelint.changes.losses import EntryLost, Fate, Loss
+from lorelint.changes.losses import EntryLost, Loss, RecordFate
 from lorelint.changes.matcher import OrderedMatcher
 from lorelint.changes.policies.policy import Policy
 from lorelint.changes.repairs import unknown_places
@@ -69,7 +69,7 @@ def lost_unreadable_entries(policy: Policy, old_file: File, new_file: File | Non
     for lines in _group_continued_lines(unreadable):
         fields = written_fields("\n".join(line.text for line in lines), JSON_SYNTAX)
         if fields and not _take_repaired(fields, added):
-            yield EntryLost(lines[0], Fate.GONE)
+            yield EntryLost(lines[0], RecordFate.GONE)
 
 
 def _group_continued_lines(lines: list[Record]) -> list[list[Record]]:
@@ -163,7 +163,7 @@ class Entries:
         return [(key, True), (key, False)]
 
     def _is_kept(self, piece: Piece, old: Record, matcher: OrderedMatcher[Piece], seeks_repair: bool) -> bool:
-        """Tell whether an old entry is still in its place, was repaired, or was free to go."""
+        """Return whether an old entry is still in its place, was repaired, or was free to go."""
         is_invalid = old.has_unreadable_part or bool(self._policy.repairable_places(old))
         if is_invalid and self._has_duplicate(piece, old):
             return True
@@ -176,7 +176,7 @@ class Entries:
         return piece.is_stranded and self._has_duplicate(piece, old) and piece.text in self._repeated
 
     def _has_duplicate(self, piece: Piece, old: Record) -> bool:
-        """Tell whether the new file has an entry that says the same, and is at least as easy to read."""
+        """Return whether the new file has an entry that says the same, and is at least as easy to read."""
         key = self._policy.duplicate_key(old)
         if key is None:
             return False
@@ -202,7 +202,7 @@ class Entries:
         return {text for text, count in counts.items() if count > 1}
 
     def _is_repair(self, old_piece: Piece, old: Record, new_piece: Piece) -> bool:
-        """Tell whether a new entry is an old one, with nothing changed but what was invalid."""
+        """Return whether a new entry is an old one, with nothing changed but what was invalid."""
         if new_piece.is_stranded and not old_piece.is_stranded:
             return False
         new = self._new_reader.entry(new_piece)
@@ -224,19 +224,19 @@ class Entries:
     def _loss(self, piece: Piece, old: Record, matcher: OrderedMatcher[Piece]) -> EntryLost:
         """Return what became of an entry that is missing at the matcher's cursor."""
         if self._key(old) in self._readable_keys:
-            return EntryLost(old, Fate.MOVED)
+            return EntryLost(old, RecordFate.MOVED)
         if not old.has_unreadable_part and self._last_stranded.get(piece.text, -1) >= matcher.cursor:
-            return EntryLost(old, Fate.JOINED)
+            return EntryLost(old, RecordFate.JOINED)
         upcoming = matcher.upcoming()
         if upcoming is None:
-            return EntryLost(old, Fate.GONE)
+            return EntryLost(old, RecordFate.GONE)
         new = self._new_reader.entry(upcoming)
         if self._is_another_old_entry(new, old):
-            return EntryLost(old, Fate.GONE)
-        return EntryLost(old, Fate.REPLACED, new)
+            return EntryLost(old, RecordFate.GONE)
+        return EntryLost(old, RecordFate.REPLACED, new)
 
     def _is_another_old_entry(self, new: Record, lost: Record) -> bool:
-        """Tell whether the entry in a lost one's place is a different old one, which has only moved up."""
+        """Return whether the entry in a lost one's place is a different old one, which has only moved up."""
         new_letters = letters(new.text)
         count = self._old_letters[new_letters]
         if new_letters == letters(lost.text):

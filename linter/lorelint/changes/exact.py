@@ -10,7 +10,7 @@ from lorelint.documents.text import composed
 from lorelint.documents.values import ABSENT, value_at
 from lorelint.model import KeyPath
 from lorelint.records.cuts import cut_off_ends
-from lorelint.records.record import Item, Record
+from lorelint.records.record import ItemRecord, Record
 from lorelint.regex import regex
 
 # A number with a leading zero, which a parser drops.
@@ -88,7 +88,7 @@ def exact_data(record: Record, may_hold: Callable[[KeyPath, str], bool]) -> Any:
     What follows ` #` belongs to a value if its field `may_hold` the whole text. If not, it is a comment.
     """
     data: Any = record.data
-    if isinstance(record, Item) and record.lone is not ABSENT:
+    if isinstance(record, ItemRecord) and record.lone is not ABSENT:
         data = record.lone
     elif data is None or (record.kind.records and not record.keys):
         return data

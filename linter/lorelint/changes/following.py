@@ -84,7 +84,7 @@ def _new_values(change: Change, reference: Reference) -> list[str]:
 
 
 def is_deleted_by_amendment(reference: Reference, change: Change) -> bool:
-    """Tell whether a reference of the base names something that the change deletes with an amendment."""
+    """Return whether a reference of the base names something that the change deletes with an amendment."""
     path = reference.path_in(change.base)
     if path is None:
         return False

@@ -29,7 +29,7 @@ def freezing_fields(record: Record) -> Iterator[tuple[str, KeyPath]]:
 
 
 def is_unfrozen(record: Record) -> bool:
-    """Tell whether a file is one record, which can be read and is still a draft."""
+    """Return whether a file is one record, which can be read and is still a draft."""
     collection = record.kind.collection
     if collection is None or not collection.frozen_when or record.kind.holds_many:
         return False

@@ -31,7 +31,7 @@ _MOST_PAIRS = 400_000_000
 Splitter = Callable[[str], list[Token]]
 
 
-class Gap(NamedTuple):
+class LostStretch(NamedTuple):
     """A stretch of the old sequence that is lost, and the stretch of the new one in its place."""
 
     lost: slice
@@ -59,7 +59,7 @@ def words(text: str) -> list[str]:
 
 
 def survives(old: Iterable[Hashable], new: Iterable[Hashable]) -> bool:
-    """Tell whether all of `old` is in `new`, in its order."""
+    """Return whether all of `old` is in `new`, in its order."""
     # Each search uses up the iterator as far as the item, so the next one starts behind it.
     remaining = iter(new)
     return all(item in remaining for item in old)
@@ -75,7 +75,7 @@ def common_start(one: Iterable[Hashable], other: Iterable[Hashable]) -> int:
     return length
 
 
-def gaps(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Gap]:
+def gaps(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[LostStretch]:
     """Return the stretches of `old` that `new` lacks. Losses that lie very far apart come as one."""
     if survives(old, new):
         return []
@@ -90,7 +90,7 @@ def gaps(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Gap]:
         old_block = start + old_offset
         new_block = start + new_offset
         if old_block > old_index:
-            all_gaps.append(Gap(slice(old_index, old_block), slice(new_index, new_block)))
+            all_gaps.append(LostStretch(slice(old_index, old_block), slice(new_index, new_block)))
         old_index = old_block + length
         new_index = new_block + length
     return all_gaps
@@ -111,7 +111,7 @@ def _matching_blocks(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[t
 
 
 def only_grew(old: str, new: str) -> bool:
-    """Tell whether every token of the old Markdown is in the new, in its order."""
+    """Return whether every token of the old Markdown is in the new, in its order."""
     if _only_gained_lines(old, new):
         return True
     old_tokens, new_tokens = _comparable_tokens(composed(old), composed(new), tokens)
@@ -167,9 +167,9 @@ def _span(text_tokens: list[Token]) -> Span:
     return text_tokens[0].start, max(token.end for token in text_tokens)
 
 
-def _separate_gaps(old: list[Token], new: list[Token]) -> list[Gap]:
+def _separate_gaps(old: list[Token], new: list[Token]) -> list[LostStretch]:
     """Return the gaps, with those joined that lie in one piece of code or one link's target."""
-    separate: list[Gap] = []
+    separate: list[LostStretch] = []
     covered_until = 0
     for gap in gaps(_keys(old), _keys(new)):
         start, end = _span(old[gap.lost])
@@ -177,7 +177,7 @@ def _separate_gaps(old: list[Token], new: list[Token]) -> list[Gap]:
             earlier = separate[-1]
             lost = slice(earlier.lost.start, gap.lost.stop)
             replacement = slice(earlier.replacement.start, gap.replacement.stop)
-            separate[-1] = Gap(lost, replacement)
+            separate[-1] = LostStretch(lost, replacement)
         else:
             separate.append(gap)
         covered_until = max(covered_until, end)
@@ -207,7 +207,7 @@ def lost_passages(old: str, new: str, split: Splitter = tokens) -> Iterator[Pass
         )
 
 
-def _offset_in_new(gap: Gap, old: str, old_tokens: list[Token], new_tokens: list[Token]) -> int:
+def _offset_in_new(gap: LostStretch, old: str, old_tokens: list[Token], new_tokens: list[Token]) -> int:
     """Return the offset of the new text's token that is nearest to a gap."""
     if not new_tokens:
         return 0

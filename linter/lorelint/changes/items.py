@@ -9,7 +9,7 @@ from lorelint.changes.differences import is_same
 from lorelint.changes.exact import leaves
 from lorelint.changes.growth import survives
 from lorelint.changes.lines import LineReader, raw_lines
-from lorelint.changes.losses import EntryLost, Fate, Loss
+from lorelint.changes.losses import EntryLost, Loss, RecordFate
 from lorelint.changes.matcher import Key, Matcher, OrderedMatcher, match
 from lorelint.changes.policies.policy import Policy
 from lorelint.changes.repairs import unknown_places
@@ -17,7 +17,7 @@ from lorelint.changes.versions import read_leniently
 from lorelint.documents.values import ABSENT
 from lorelint.records.cuts import cut_off_ends
 from lorelint.records.kinds import Kind
-from lorelint.records.record import File, Item, Record
+from lorelint.records.record import File, ItemRecord, Record
 from lorelint.records.state import State
 from lorelint.sources.snapshot import Entry
 
@@ -28,7 +28,7 @@ _MAX_TRIES_AFTER_A_LOSS = 2
 
 
 def has_items(kind: Kind) -> bool:
-    """Tell whether `Items` matches a kind's records. A plain log is left to `Entries`, which reads less."""
+    """Return whether `Items` matches a kind's records. A plain log is left to `Entries`, which reads less."""
     if kind.records:
         return True
     collection = kind.collection
@@ -65,13 +65,13 @@ def stranded_entries(state: State, file: File) -> list[bytes]:
 
 
 def _is_lone_value(record: Record) -> bool:
-    """Tell whether a list holds a bare value, such as a text, where a record with fields should be."""
-    return isinstance(record, Item) and record.lone is not ABSENT
+    """Return whether a list holds a bare value, such as a text, where a record with fields should be."""
+    return isinstance(record, ItemRecord) and record.lone is not ABSENT
 
 
 def held_values(record: Record) -> object:
     """Return a record's fields, or else the lone value or the unreadable line that stands in their place."""
-    if isinstance(record, Item):
+    if isinstance(record, ItemRecord):
         return record.lone if _is_lone_value(record) else record.data
     if not record.data and record.faults:
         return record.text
@@ -92,7 +92,7 @@ def _by_list(records: Iterable[Record]) -> dict[Hashable, list[Record]]:
 
 
 def _resembles(old: Record, new: Record) -> bool:
-    """Tell whether `new` has more than half of `old`'s fields, and so is likely an edit of it."""
+    """Return whether `new` has more than half of `old`'s fields, and so is likely an edit of it."""
     old_fields = old.data or {}
     new_fields = new.data or {}
     kept = [name for name in old_fields if name in new_fields and is_same(old_fields[name], new_fields[name])]
@@ -149,7 +149,7 @@ class Items:
         return self._policy.key(self._policy.values(record))
 
     def _keeps_lone_value(self, old: Record, new: Record) -> bool:
-        """Tell whether a lone value is unchanged, or was made into a record that still holds it."""
+        """Return whether a lone value is unchanged, or was made into a record that still holds it."""
         key = self._policy.key
         old_values = self._policy.values(old)
         new_values = self._policy.values(new)
@@ -164,7 +164,7 @@ class Items:
         if _is_lone_value(old) or _is_lone_value(new):
             if self._keeps_lone_value(old, new):
                 return []
-            return [EntryLost(old, Fate.REPLACED, new)]
+            return [EntryLost(old, RecordFate.REPLACED, new)]
         if self._spelling(old) == self._spelling(new):
             return []
         allowed_edits = self._policy.allowed_edits(old, new)
@@ -179,7 +179,7 @@ class Items:
     # Records without an id
 
     def _may_be_repaired(self, old: Record) -> bool:
-        """Tell whether a record has a fault, so that a repair may change even its immutable fields."""
+        """Return whether a record has a fault, so that a repair may change even its immutable fields."""
         if old.faults or cut_off_ends(old, old.data):
             return True
         return bool(self._policy.repairable_places(old) or unknown_places(old))
@@ -220,11 +220,11 @@ class Items:
             if is_replaced:
                 edited = matcher.take_any(partial(_resembles, old), max_tries=1)
             if edited:
-                yield from self._edits(old, edited) or [EntryLost(old, Fate.GONE)]
+                yield from self._edits(old, edited) or [EntryLost(old, RecordFate.GONE)]
             elif matcher.count(key) >= old_counts[key]:
-                yield EntryLost(old, Fate.MOVED)
+                yield EntryLost(old, RecordFate.MOVED)
             else:
-                yield EntryLost(old, Fate.GONE)
+                yield EntryLost(old, RecordFate.GONE)
 
     # Records with an id
 
@@ -252,7 +252,7 @@ class Items:
         return list(changed_olds.values()), changed_news, unchanged_ids
 
     def _may_change_id(self, old: Record) -> bool:
-        """Tell whether a record's id is missing, invalid or mutable, or is a reference that was renamed."""
+        """Return whether a record's id is missing, invalid or mutable, or is a reference that was renamed."""
         if not old.kind.id:
             return False
         if old.id is None:
@@ -311,4 +311,4 @@ class Items:
             if edited:
                 yield from self._edits(old, edited)
             elif not self._policy.may_be_deleted(old):
-                yield EntryLost(old, Fate.GONE)
+                yield EntryLost(old, RecordFate.GONE)

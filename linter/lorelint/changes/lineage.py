@@ -38,7 +38,7 @@ class Lineage:
 
     @cached_property
     def was_unreadable(self) -> bool:
-        """Tell whether the old file's bytes were not text. If so, `old` may hold only the ASCII in it."""
+        """Return whether the old file's bytes were not text. If so, `old` may hold only the ASCII in it."""
         return self.change.base.read(self.file).has_fault("unreadable-file")
 
     @cached_property

@@ -158,6 +158,6 @@ class LineReader:
         return entries
 
     def _is_entry_by_schema(self, line: Line) -> bool:
-        """Tell whether an object is valid, under a schema that is strict enough to refuse an empty one."""
+        """Return whether an object is valid, under a schema that is strict enough to refuse an empty one."""
         is_valid = all(fault.rule == "unknown-field" for fault in self.entry(line).faults)
         return is_valid and bool(self.entry((0, b"{}")).faults)

@@ -83,7 +83,7 @@ class PassageLost(NamedTuple):
         return self.line + self.text.count("\n")
 
 
-class Fate(Enum):
+class RecordFate(Enum):
     """What became of one of a file's many records."""
 
     GONE = auto()
@@ -99,7 +99,7 @@ class EntryLost(NamedTuple):
     """One of a file's many records is not in its place. If it was replaced, then by `new`."""
 
     old: Record
-    fate: Fate
+    fate: RecordFate
     new: Record | None = None
 
 

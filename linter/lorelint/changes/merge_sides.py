@@ -14,12 +14,12 @@ from lorelint.changes.items import held_values, items_in
 from lorelint.changes.losses import (
     Changed,
     EntryLost,
-    Fate,
     FieldChanged,
     ItemLost,
     Loss,
     Lost,
     PassageLost,
+    RecordFate,
     Unreadable,
 )
 from lorelint.changes.matcher import Key, match
@@ -110,7 +110,7 @@ class MergeSide(Change):
         return [outcome for outcome in outcomes if not self._was_only_moved(outcome.old)]
 
     def _was_only_moved(self, file: File) -> bool:
-        """Tell whether all that the parent added to a file is there in another order, file or id.
+        """Return whether all that the parent added to a file is there in another order, file or id.
 
         That is how a clash is settled, when both sides gave one name to different things.
         """
@@ -169,7 +169,7 @@ def _additions(rewind: Change) -> list[Outcome]:
 def _is_removal(loss: Loss) -> bool:
     """Tell a record or passage that is gone from one that is edited. A merge may choose between edits."""
     if isinstance(loss, EntryLost):
-        return loss.fate is not Fate.MOVED
+        return loss.fate is not RecordFate.MOVED
     if isinstance(loss, FieldChanged):
         keys = loss.difference.keys
         return any(loss.old.kind.is_growing(keys[:depth]) for depth in range(1, len(keys) + 1))
@@ -193,7 +193,7 @@ def _narrowed(outcomes: list[Outcome], limits: list[Outcome]) -> list[Outcome]:
 
 
 def _is_reordering(loss: Loss) -> bool:
-    return isinstance(loss, EntryLost) and loss.fate is Fate.MOVED
+    return isinstance(loss, EntryLost) and loss.fate is RecordFate.MOVED
 
 
 def _overlapping(losses: list[Loss], others: list[Loss]) -> list[Loss]:
@@ -212,7 +212,7 @@ def _overlapping(losses: list[Loss], others: list[Loss]) -> list[Loss]:
 
 
 def _overlap(loss: Loss, other: Loss) -> bool:
-    """Tell whether two losses in one record have a part of it in common."""
+    """Return whether two losses in one record have a part of it in common."""
     if isinstance(loss, PassageLost) and isinstance(other, PassageLost):
         return loss.line <= other.last_line and other.line <= loss.last_line
     if isinstance(loss, ItemLost) and isinstance(other, ItemLost):

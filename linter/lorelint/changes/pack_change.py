@@ -99,11 +99,11 @@ class PackChange:
         return []
 
     def is_valid_rename(self, old_path: str, new_path: str) -> bool:
-        """Tell whether `lorelint rename` could record this rename for one of the pack's files or folders."""
+        """Return whether `lorelint rename` could record this rename for a file or folder of the pack."""
         return False
 
     def reserves(self, path: str) -> bool:
-        """Tell whether a path of the base is the pack's alone, and cannot be renamed as a collection's."""
+        """Return whether a path of the base is the pack's alone, and cannot be renamed as a collection's."""
         return False
 
     def inferred_folder_renames(self) -> Iterable[tuple[str, str]]:
@@ -137,9 +137,9 @@ class PackChange:
         return None
 
     def is_placeholder(self, unit: "Unit", file: "File") -> bool:
-        """Tell whether a guarded file holds nothing yet that could be lost."""
+        """Return whether a guarded file holds nothing yet that could be lost."""
         return False
 
     def is_free_value(self, record: "Record", keys: "KeyPath") -> bool:
-        """Tell whether a value may change, although its kind does not list it as mutable."""
+        """Return whether a value may change, although its kind does not list it as mutable."""
         return False

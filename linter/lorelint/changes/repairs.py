@@ -13,7 +13,7 @@ def unknown_places(record: Record) -> set[KeyPath]:
     return places
 
 
-def faulty_places(record: Record, unit: Unit) -> set[KeyPath]:
+def invalid_places(record: Record, unit: Unit) -> set[KeyPath]:
     """Return the places of the known fields that are missing or invalid, or that name nothing."""
     places = {fault.place.keys for fault in record.faults if not fault.hides}
     for reference in references(record):

@@ -8,12 +8,12 @@ from lorelint.changes.losses import (
     BodyChanged,
     Changed,
     EntryLost,
-    Fate,
     FieldChanged,
     ItemLost,
     Loss,
     Lost,
     PassageLost,
+    RecordFate,
     TextChanged,
 )
 from lorelint.changes.versions import body, read_leniently
@@ -44,7 +44,7 @@ def _size_of_text(old: str, new: str = "") -> LossSize:
 def size_of_loss(loss: Loss) -> LossSize:
     """Measure one loss."""
     match loss:
-        case EntryLost(fate=Fate.MOVED):
+        case EntryLost(fate=RecordFate.MOVED):
             return LossSize(reordered=1)
         case EntryLost():
             return LossSize(characters=len(spelled(held_values(loss.old))), entries=1)
@@ -82,7 +82,7 @@ def size_of_harm(base: State, harm: Lost | Changed) -> LossSize:
     if harm.old.kind.holds_many:
         records = items_in(base, harm.old)
         if records:
-            return total_size([size_of_loss(EntryLost(record, Fate.GONE)) for record in records])
+            return total_size([size_of_loss(EntryLost(record, RecordFate.GONE)) for record in records])
     record = read_leniently(base, harm.old)
     words = (record.prose or record.text).split()
     return LossSize(characters=len(record.text), words=len(words))

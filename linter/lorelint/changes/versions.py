@@ -81,12 +81,12 @@ def checksum(state: State, file: File) -> str | None:
 
 
 def is_blank(snapshot: Snapshot, path: str) -> bool:
-    """Tell whether a file holds only white space, so that writing it overwrites nothing."""
+    """Return whether a file holds only white space, so that writing it overwrites nothing."""
     return entry_at(snapshot, path) is Entry.FILE and not snapshot.read(path).strip()
 
 
 def is_utf16(raw: bytes) -> bool:
-    """Tell whether some bytes start with the byte order mark of UTF-16."""
+    """Return whether some bytes start with the byte order mark of UTF-16."""
     return raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
 
 
@@ -94,7 +94,7 @@ def is_utf16(raw: bytes) -> bool:
 
 
 def _is_undecoded(record: Record) -> bool:
-    """Tell whether a record has no text, since its file is not UTF-8, is too large or cannot be opened."""
+    """Return whether a record has no text, since its file is not UTF-8, is too large or cannot be opened."""
     return record.has_fault("unreadable-file")
 
 
@@ -209,7 +209,7 @@ def _converted_versions(
 
 
 def _is_double_byte_form(raw: bytes, text: str) -> bool:
-    """Tell whether bytes are a text in an encoding where half of a character may pass for an ASCII letter."""
+    """Return whether bytes are text in an encoding where half a character may pass for an ASCII letter."""
     wanted = without_white_space(text)
     return any(
         without_white_space(raw.decode(encoding, "replace")) == wanted for encoding in _DOUBLE_BYTE_ENCODINGS
@@ -217,7 +217,7 @@ def _is_double_byte_form(raw: bytes, text: str) -> bool:
 
 
 def _has_fewer_foreign_words(old_bytes: bytes, new_text: str) -> bool:
-    """Tell whether words in another script are gone. They cannot be decoded, but they can be counted."""
+    """Return whether words in another script are gone. They cannot be decoded, but they can be counted."""
     old_count = sum("\ufffd\ufffd" in word for word in old_bytes.decode(errors="replace").split())
     new_count = sum(not word.isascii() for word in new_text.split())
     return new_count < old_count and not _is_double_byte_form(old_bytes, new_text)

@@ -117,7 +117,7 @@ def header(text: str) -> Span | None:
 
 
 def looks_whole(line: Record) -> bool:
-    """Tell whether a line that gives no record was written to its end, as against cut short."""
+    """Return whether a line that gives no record was written to its end, as against cut short."""
     return line.data is None and _WHOLE_LINE.fullmatch(line.text) is not None
 
 
@@ -535,7 +535,7 @@ def _count_successors(
 
 
 def _keeps_value(old: WrittenField, new: WrittenField, syntax: Syntax) -> bool:
-    """Tell whether a repaired field says what the old one did."""
+    """Return whether a repaired field says what the old one did."""
     if old.nesting and new.nesting and old.nesting != new.nesting:
         return False
     old_words = written_words(old.value_text)
@@ -563,7 +563,7 @@ def _spellings(unreadable_value: str) -> set[str]:
 
 
 def _has_texts_of(old: WrittenField, new: WrittenField) -> bool:
-    """Tell whether each text of a repaired field stands letter for letter in the unreadable one."""
+    """Return whether each text of a repaired field stands letter for letter in the unreadable one."""
     written = _unquoted(old.text)
     for value in leaves(list(new.values or ())):
         if isinstance(value, str) and _unquoted(value) not in written:

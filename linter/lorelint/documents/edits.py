@@ -11,7 +11,7 @@ from itertools import chain
 from typing import Any
 
 from lorelint.documents.fields import field_nodes, load_fields_or_list
-from lorelint.documents.layout import Bare, Block, bare_if_text, field_line, inline, item_lines
+from lorelint.documents.layout import Bare, BlockList, bare_if_text, field_line, inline, item_lines
 from lorelint.documents.text import Malformed, line_end, line_start, spliced
 from lorelint.documents.values import Node, Nodes, value_at
 from lorelint.model import KeyPath, Refused, Span, dotted
@@ -229,7 +229,7 @@ def set_values(text: str, values: Mapping[KeyPath, object], order: Callable[[Key
         if keys not in old_nodes:
             text = _add_field(text, keys, value, order(keys[:-1]))
         had_style = (*keys, 0) in old_nodes
-        if isinstance(value, Block) and value and not had_style:
+        if isinstance(value, BlockList) and value and not had_style:
             nodes = field_nodes(text)
             if nodes[keys[:-1]].block:
                 text = _as_block(text, nodes, keys, value)

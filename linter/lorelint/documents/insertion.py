@@ -27,7 +27,7 @@ class Insertion(NamedTuple):
     before: int
 
 
-class _Text:
+class _ParsedText:
     """A parsed text, and how its items are laid out."""
 
     def __init__(self, syntax: Syntax, text: str) -> None:
@@ -146,8 +146,8 @@ class _Run(NamedTuple):
     With `as_json` they are spelled anew, as JSON, which YAML reads too. Otherwise their old text is copied.
     """
 
-    old: _Text
-    new: _Text
+    old: _ParsedText
+    new: _ParsedText
     holder: KeyPath
     before: int
     lost: list[KeyPath]
@@ -212,7 +212,7 @@ class _Run(NamedTuple):
             written = f"{gap}{written}\n{self.new.indent(bracket + 1)}"
         return _insert_at(bracket + 1, written)
 
-    def _gap_like(self, example: _Text, item_start: int) -> str:
+    def _gap_like(self, example: _ParsedText, item_start: int) -> str:
         """Return the white space to put after a comma, going by the item at an offset in an example."""
         if example.starts_line(item_start):
             return f"\n{example.indent(item_start)}"
@@ -307,7 +307,7 @@ def _ensure_holder(root: dict[str, Any], insertion: Insertion) -> Any:
     return holder
 
 
-def _expected_data(old: _Text, new: _Text, insertions: list[Insertion]) -> Any:
+def _expected_data(old: _ParsedText, new: _ParsedText, insertions: list[Insertion]) -> Any:
     """Return what the new text should read as, once the items are in it."""
     root = {"": copy.deepcopy(new.data)}
     holders = [_ensure_holder(root, insertion) for insertion in insertions]
@@ -321,7 +321,7 @@ def _expected_data(old: _Text, new: _Text, insertions: list[Insertion]) -> Any:
     return root[""]
 
 
-def _runs(old: _Text, new: _Text, insertions: list[Insertion], as_json: bool) -> list[_Run]:
+def _runs(old: _ParsedText, new: _ParsedText, insertions: list[Insertion], as_json: bool) -> list[_Run]:
     """Group the items by where they go in. A holder that went with its items comes back whole."""
     lost_by_place: dict[tuple[KeyPath, int], list[KeyPath]] = {}
     for keys, holder, before in insertions:
@@ -343,8 +343,8 @@ def with_items(syntax: Syntax, old: str, new: str, insertions: list[Insertion]) 
     """
     # Where the new text has another shape than the old one, a key path may fail in any of these ways.
     with suppress(Malformed, LookupError, TypeError, AttributeError):
-        old_text = _Text(syntax, old)
-        new_text = _Text(syntax, new)
+        old_text = _ParsedText(syntax, old)
+        new_text = _ParsedText(syntax, new)
         expected = _expected_data(old_text, new_text, insertions)
         for as_json in (False, True):
             edits = [run.edit() for run in _runs(old_text, new_text, insertions, as_json)]

@@ -18,7 +18,7 @@ class Bare(str):
     """Text to write without quotes where that is safe: a value of an enum, or a field's name."""
 
 
-class Block(list[object]):
+class BlockList(list[object]):
     """A list that YAML gets as a block, unless it replaces one that has a style of its own."""
 
 

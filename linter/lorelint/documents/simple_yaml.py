@@ -123,24 +123,24 @@ def _top_level_field(line: str) -> Any:
     return None
 
 
-def _take_block_text(sign: str, level: int, unread: list[str]) -> str | None:
-    """Pop the lines of a `|` or `>` text off `unread`, which is in reverse order, and return that text.
+def _take_block_text(sign: str, level: int, remaining: list[str]) -> str | None:
+    """Pop the lines of a `|` or `>` text off `remaining`, which is in reverse order, and return that text.
 
     Return None unless it is one paragraph whose lines are all indented alike.
     """
-    if not unread:
+    if not remaining:
         return None
-    depth = len(unread[-1]) - len(unread[-1].lstrip(" "))
+    depth = len(remaining[-1]) - len(remaining[-1].lstrip(" "))
     if depth <= level // 2:
         return None
     indent = " " * depth
     lines = []
-    while unread and unread[-1].startswith(indent):
-        line = unread.pop()[depth:]
+    while remaining and remaining[-1].startswith(indent):
+        line = remaining.pop()[depth:]
         if not line[:1].strip() or not line.isprintable():
             return None
         lines.append(line)
-    for line in reversed(unread):
+    for line in reversed(remaining):
         if line.startswith(indent):
             return None  # Another paragraph follows a blank line.
         if line.strip(" "):
@@ -164,9 +164,9 @@ def _load_nested(lines: list[str]) -> Any:
     outer_holders: list[tuple[int, Any]] = []
     last_key: str | int = ""
     awaits_value = True  # Whether the last entry had nothing on its line.
-    unread = lines[::-1]
-    while unread:
-        entries = _entries_on(unread.pop())
+    remaining = lines[::-1]
+    while remaining:
+        entries = _entries_on(remaining.pop())
         if entries is None:
             return None
         for level, key, value in entries:
@@ -186,7 +186,7 @@ def _load_nested(lines: list[str]) -> Any:
             elif type(value) is list or type(value) is dict:
                 value = value.copy()  # The cache gives the same object for every such line.
             elif type(value) is _BlockSign:
-                value = _take_block_text(value, level, unread)
+                value = _take_block_text(value, level, remaining)
                 if value is None:
                     return None
 

@@ -5,7 +5,7 @@ from functools import partial
 
 from lorelint.documents import edits
 from lorelint.documents.document import Region
-from lorelint.documents.layout import Bare, Block
+from lorelint.documents.layout import Bare, BlockList
 from lorelint.documents.values import KEY
 from lorelint.model import KeyPath, Refused, dotted
 from lorelint.records.read import Reader
@@ -62,7 +62,7 @@ def _set_values(reader: Reader, record: Record, values: Mapping[KeyPath, object]
         written = as_written(schema, keys[record_depth:], value)
         if region.keys and isinstance(value, list | tuple):
             # What reads a named block in a page is often no full YAML parser.
-            written = Block(value)
+            written = BlockList(value)
         by_region.setdefault(region, {})[keys[len(region.keys) :]] = written
 
     def field_order(region: Region, keys: KeyPath) -> Sequence[str]:

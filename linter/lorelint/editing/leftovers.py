@@ -117,7 +117,7 @@ def _shared_length(one: list[str], other: list[str]) -> int:
 
 
 def _is_bare_word(name: str) -> bool:
-    """Tell whether a name has neither a folder nor an ending, so that it may be any word of a text."""
+    """Return whether a name has neither a folder nor an ending, so that it may be any word of a text."""
     return "/" not in name and not _ENDING.search(name) and not _PAGE_ENDING.search(name)
 
 
@@ -170,7 +170,7 @@ class _Guesser:
         return self._by_last_segment.get((segments[-1], as_route), [])
 
     def _is_route(self, name: str) -> bool:
-        """Tell whether a name is read as a site's route, and not as the path of a file."""
+        """Return whether a name is read as a site's route, and not as the path of a file."""
         if not _ENDING.search(name):
             return True
         # The dot in a route such as `/guide/node.js` starts no ending.
@@ -223,7 +223,7 @@ class _Guesser:
 
 
 def _may_be_post_at(path: str, route: list[str]) -> bool:
-    """Tell whether a page may be a post, whose route a site makes from a date and not from its folder."""
+    """Return whether a page may be a post, whose route a site makes from a date and not from its folder."""
     in_name = _POST_DATE.match(base_name(path))
     in_route = _ROUTE_DATE.search("/" + "/".join(route))
     if in_name and in_route:
@@ -328,14 +328,14 @@ class Leftovers:
                 yield link.start
 
     def _is_fixed_route(self, mention: Mention) -> bool:
-        """Tell whether a mention is the route that the moved page keeps, by its own fields."""
+        """Return whether a mention is the route that the moved page keeps, by its own fields."""
         name = _path_in(mention)
         if not self._fixed_route or mention.is_wiki or "/" not in name or _ENDING.search(name):
             return False
         return _segments(name, as_route=True)[-len(self._fixed_route) :] == self._fixed_route
 
     def _is_left_behind(self, mention: Mention, source: str, path: str) -> bool:
-        """Tell whether a mention meant what has moved, or moved away from what it meant."""
+        """Return whether a mention meant what has moved, or moved away from what it meant."""
         if self._renamer.index.has_reference(source, mention.name):
             return False
         for target in self._before.meant(mention, source):

@@ -18,7 +18,7 @@ class NameChange:
 
 
 @dataclass
-class Move:
+class PlannedMove:
     """The move of a file or folder from the path `old` to `new`, with all that goes along."""
 
     old: str

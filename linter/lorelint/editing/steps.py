@@ -62,7 +62,7 @@ class Fix(NamedTuple):
 
     @property
     def reshapes(self) -> bool:
-        """Whether the file's other fixes may no longer be right after this one."""
+        """Return whether the file's other fixes may no longer be right after this one."""
         first = self.steps[0]
         if isinstance(first, FileStep):
             return first.reshapes
@@ -70,7 +70,7 @@ class Fix(NamedTuple):
 
 
 def _can_take(step: SetField | RenameField, record: Record) -> bool:
-    """Tell whether the syntax of a field lets it be set or renamed in place."""
+    """Return whether the syntax of a field lets it be set or renamed in place."""
     region = record.region_of(step.keys)
     if region is None:
         return False
@@ -83,7 +83,7 @@ def _can_take(step: SetField | RenameField, record: Record) -> bool:
 
 
 def can_make(fix: Fix, record: Record) -> bool:
-    """Tell whether the way in which a record's fields are written lets a fix change them."""
+    """Return whether the way in which a record's fields are written lets a fix change them."""
     return all(_can_take(step, record) for step in fix.steps if isinstance(step, SetField | RenameField))
 
 

@@ -138,7 +138,7 @@ class Workspace:
     # Names
 
     def is_taken(self, path: str) -> bool:
-        """Tell whether anything is or was at a path, even a file that git ignores."""
+        """Return whether anything is or was at a path, even a file that git ignores."""
         is_on_disk = self._disk_root is not None and os.path.lexists(self._disk_root / path)
         return is_on_disk or entry_at(self.overlay, path) is not None or path in self._moved_to
 

@@ -19,7 +19,7 @@ _Holder = File | Record
 """A record. One that is not kept in memory is stood for by its file, in which it is the only record."""
 
 
-class Repeat(NamedTuple):
+class RepeatedFields(NamedTuple):
     """The fields of a record whose values an earlier one has, and where that one has them."""
 
     keys: tuple[KeyPath, ...]
@@ -28,7 +28,7 @@ class Repeat(NamedTuple):
     first_label: str | None
 
 
-class Repeats(dict[object, list[Repeat]]):
+class Repeats(dict[object, list[RepeatedFields]]):
     """The repeats in one file, by each record's `position`.
 
     A lookup takes its `repr` for each of the file's records, so that is a digest which is made once.
@@ -150,7 +150,7 @@ class Catalog:
                 continue
             if isinstance(first, File):
                 first = next(self.records(first, keep=True))
-            repeat = Repeat(key_paths, first.path, first.line_of(Place(first_keys)), first.label)
+            repeat = RepeatedFields(key_paths, first.path, first.line_of(Place(first_keys)), first.label)
             repeats = survey.repeats_by_path.setdefault(record.path, Repeats())
             repeats.setdefault(record.position, []).append(repeat)
 

@@ -55,7 +55,7 @@ class ReferenceIndex:
     """The references in fields, and the links in bodies. It reads the `referrers` once."""
 
     def __init__(self, state: State, about: Unit | None = None) -> None:
-        self.damaged: list[Record] = []
+        self.unreadable_records: list[Record] = []
         """The records whose references cannot all be read."""
         self.pathless: list[Reference] = []
         """The references that name something of which no one can say where it would be."""
@@ -69,7 +69,7 @@ class ReferenceIndex:
 
     def _add(self, record: Record) -> None:
         if record.has_unreadable_part:
-            self.damaged.append(record)
+            self.unreadable_records.append(record)
         for reference in references(record, invalid_too=True):
             self._fields.add((record.path, (*record.keys, *reference.keys)))
             self._values.add((record.path, reference.value))
@@ -92,11 +92,11 @@ class ReferenceIndex:
                     yield path, reference
 
     def is_reference(self, path: str, keys: KeyPath) -> bool:
-        """Tell whether a field of a file is declared as a reference."""
+        """Return whether a field of a file is declared as a reference."""
         return (path, keys) in self._fields
 
     def has_reference(self, path: str, value: str) -> bool:
-        """Tell whether a file has this value in a field that is declared as a reference."""
+        """Return whether a file has this value in a field that is declared as a reference."""
         return (path, value) in self._values
 
     @cached_property

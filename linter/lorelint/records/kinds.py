@@ -43,12 +43,12 @@ class Kind:
 
     @cached_property
     def holds_many(self) -> bool:
-        """Whether one of its files may hold several records."""
+        """Return whether one of its files may hold several records."""
         return self.records is not None or self.format.is_lines
 
     @property
     def is_one_record(self) -> bool:
-        """Whether each of its files is one record of a collection."""
+        """Return whether each of its files is one record of a collection."""
         return bool(self.collection) and not self.holds_many
 
     def is_called(self, name: str) -> bool:

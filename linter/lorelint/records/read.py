@@ -16,7 +16,7 @@ from lorelint.documents.text import MAX_BYTES, Malformed, decode
 from lorelint.documents.values import ABSENT, Nodes, in_normal_form, is_own
 from lorelint.model import Fault, KeyPath, Place
 from lorelint.records.kinds import Kind
-from lorelint.records.record import File, Item, Record
+from lorelint.records.record import File, ItemRecord, Record
 from lorelint.schema.load import Schemas
 from lorelint.schema.validate import Schema
 from lorelint.sources.snapshot import Entry, Snapshot, base_name, refusal
@@ -110,7 +110,7 @@ def valid_fields(data: Any, faults: list[Fault], schema: Schema, shipped: Schema
 # Files that hold many records
 
 
-class _Match(NamedTuple):
+class _ReachedValue(NamedTuple):
     """A value that a collection's `records` path leads to."""
 
     keys: KeyPath
@@ -121,7 +121,7 @@ class _Match(NamedTuple):
         return bool(self.keys) and isinstance(self.keys[-1], int)
 
 
-def _is_group_for_list(matches: list[_Match], path: FieldPath, file_record: Record) -> bool:
+def _is_group_for_list(matches: list[_ReachedValue], path: FieldPath, file_record: Record) -> bool:
     """Return whether a path that ends in `[]` met a group of records, as opposed to a list or one record."""
     if len(matches) != 1 or path.steps[-1] != "[]" or file_record.kind.format.is_lines:
         return False
@@ -353,20 +353,24 @@ class Reader:
 
     # Files that hold many records
 
-    def _find_records(self, data: Any, path: FieldPath) -> list[_Match]:
+    def _find_records(self, data: Any, path: FieldPath) -> list[_ReachedValue]:
         """Return the values in a file's data that are meant as its records."""
         matches = []
         if data:
-            matches = [_Match(keys, value) for keys, value in path.values(data)]
+            matches = [_ReachedValue(keys, value) for keys, value in path.values(data)]
         # `x-wing` is a record, and `x-notes` is not: what it holds tells them apart.
         for keys, value in path.own_values(data):
             if value and isinstance(value, dict) and not (self.schema and self.schema.faults(value)):
-                matches.append(_Match(keys, value))
+                matches.append(_ReachedValue(keys, value))
         if path.steps[-1] == "[]":
             # In YAML, a list whose last item is taken out is left as null.
             matches = [match for match in matches if match.value is not None or match.is_list_item]
         # RPG Maker starts each list with a null, to make a record's index its id.
-        if len(matches) > 1 and matches[0] == _Match((0,), None) and isinstance(matches[1].value, dict):
+        if (
+            len(matches) > 1
+            and matches[0] == _ReachedValue((0,), None)
+            and isinstance(matches[1].value, dict)
+        ):
             del matches[0]
         return matches
 
@@ -385,8 +389,10 @@ class Reader:
             locate = _item_locator(file_record)
             file_record.items = [self._item(file_record, match, locate) for match in matches]
 
-    def _item(self, file_record: Record, match: _Match, locate: Callable[[KeyPath], Nodes]) -> Item:
-        item = Item(file_record, match.keys, locate)
+    def _item(
+        self, file_record: Record, match: _ReachedValue, locate: Callable[[KeyPath], Nodes]
+    ) -> ItemRecord:
+        item = ItemRecord(file_record, match.keys, locate)
         if isinstance(match.value, dict):
             self._validate(item, match.value)
             return item

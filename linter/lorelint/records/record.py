@@ -61,7 +61,7 @@ class Record(Document):
         """The part of `data` that rules may rely on. It lacks invalid fields, and an invalid item is None."""
         self.prose: str | None = None
         """The body without its comments, or None if there is no telling where the body starts."""
-        self.items: Sequence[Item] = ()
+        self.items: Sequence[ItemRecord] = ()
         """The records in a file that holds many. Such a file has no fields of its own."""
         self.data = None
         self.regions = ()
@@ -145,7 +145,7 @@ class Record(Document):
         return any(fault.place.keys[: len(keys)] == keys for fault in self.faults)
 
 
-class Item(Record):
+class ItemRecord(Record):
     """One of the records in a file that holds many. It shares that file's `text`."""
 
     __slots__ = ("_locate", "keys", "lone")

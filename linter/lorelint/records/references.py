@@ -52,7 +52,7 @@ class Target(ABC):
 
     @abstractmethod
     def exists(self, value: str, source: str, state: "State") -> bool:
-        """Tell whether a value names anything."""
+        """Return whether a value names anything."""
 
     @abstractmethod
     def values(self, source: str, state: "State") -> Sequence[str]:
@@ -210,7 +210,7 @@ def _touched_records(change: "Change", state: "State", collection: str) -> dict[
 
 
 def _is_unstaged(reference: "Reference", state: "State") -> bool:
-    """Tell whether the state is git's index, and the work tree has what a reference names."""
+    """Return whether the state is git's index, and the work tree has what a reference names."""
     return state.disk is not None and reference.exists_in(state.disk())
 
 

@@ -50,7 +50,7 @@ class Unit:
 
     @property
     def has_references(self) -> bool:
-        """Whether it can get a finding because of what another unit holds."""
+        """Return whether it can get a finding because of what another unit holds."""
         return any(file.kind.references or file.kind.collection for file in self.files)
 
     def size(self) -> int:

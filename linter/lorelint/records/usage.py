@@ -10,7 +10,7 @@ from lorelint.records import globs
 from lorelint.records.collections import is_taken_out
 from lorelint.records.file_names import SLOT
 from lorelint.records.read import EMPTY_FILE
-from lorelint.records.record import Item, Record
+from lorelint.records.record import ItemRecord, Record
 from lorelint.schema.expected import allowed_values
 from lorelint.schema.validate import Schema
 from lorelint.settings import Collection, Settings
@@ -226,7 +226,7 @@ def unused_fields(paths: Iterable[str], schema: Schema | None, records: Iterable
     for record in records:
         if record.has_unreadable_part:
             unseen = {path: field for path, field in unseen.items() if not _may_hold(record, path)}
-        elif isinstance(record, Item) or not record.kind.records:
+        elif isinstance(record, ItemRecord) or not record.kind.records:
             unseen = {path: field for path, field in unseen.items() if not _holds(record, path, field)}
             all_data.append(record.data)
         if not unseen:

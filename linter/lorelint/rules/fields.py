@@ -64,7 +64,7 @@ class FieldFaults:
         return None
 
     def _is_editable(self, keys: KeyPath) -> bool:
-        """Tell whether a fix may write the field at a key path."""
+        """Return whether a fix may write the field at a key path."""
         record = self.record
         if not keys or not record.regions or record.kind.format.is_lines or not isinstance(record.data, dict):
             return False
@@ -119,7 +119,7 @@ class FieldFaults:
         return Fix((Rewrite(text),), safe=not self.record.kind.collection)
 
     def _has_fields_in_body(self) -> bool:
-        """Tell whether the front matter is empty, and the body starts with what looks like a field."""
+        """Return whether the front matter is empty, and the body starts with what looks like a field."""
         record = self.record
         if record.data or not record.body_start:
             return False
@@ -244,7 +244,7 @@ def unknown_field(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]
 
 
 def _could_hold(record: Record, unit: Unit, keys: KeyPath, text: str) -> bool:
-    """Tell whether a text would be valid in a field, and would name something if that is a reference."""
+    """Return whether a text would be valid in a field, and would name something if that is a reference."""
     schema = unit.state.config.reader(record.kind).schema
     if schema and not schema.accepts(keys, text):
         return False

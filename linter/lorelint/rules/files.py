@@ -96,7 +96,7 @@ def _lines_without_fences(text: str) -> list[str]:
 
 
 def _is_safe_mending(record: Record, mended: Mended) -> bool:
-    """Tell whether mending a file's front matter takes no guess.
+    """Return whether mending a file's front matter takes no guess.
 
     A project's own page may start with an example in a code fence, or with a line of prose that has a
     colon in it. So there, a safe fix only mends the fences around a header that was plainly begun.

@@ -19,19 +19,19 @@ def _had_a_wrong_path(lineage: "Lineage", had_finding: bool) -> bool:
 
 
 def _had_unchecked_bytes(lineage: "Lineage", had_finding: bool) -> bool:
-    """Tell whether the old file was unreadable in a place where no rule read it."""
+    """Return whether the old file was unreadable in a place where no rule read it."""
     return lineage.was_misplaced and lineage.was_unreadable
 
 
 def _had_the_text(lineage: "Lineage", finding: Finding) -> bool | None:
-    """Tell whether the old file held the text at fault, if its text is known."""
+    """Return whether the old file held the text at fault, if its text is known."""
     if lineage.was_unreadable:
         return None
     return without_white_space(finding.offending) in without_white_space(lineage.old.text)
 
 
 def _lacked_front_matter(lineage: "Lineage", finding: Finding) -> bool | None:
-    """Tell whether the old file had no front matter either, if it is still at its path."""
+    """Return whether the old file had no front matter either, if it is still at its path."""
     if lineage.old.path != lineage.new.path:
         return None
     return not lineage.old.body_start

@@ -95,7 +95,7 @@ def possible_meanings(value: object, field: Outline) -> Iterator[object]:
 
 
 def is_sure(value: str, reading: object, field: Outline, is_data: bool) -> bool:
-    """Tell whether one of a text's `readings` cannot mean anything else than the text did.
+    """Return whether one of a text's `readings` cannot mean anything else than the text did.
 
     `is_data` says that the field is a project's own. There a number may be a version or a code, and a
     space or a lone quote may make another word.
@@ -123,7 +123,7 @@ def is_sure(value: str, reading: object, field: Outline, is_data: bool) -> bool:
 
 
 def _has_unit_mark(value: str) -> bool:
-    """Tell whether a quotation mark follows a number and closes no quotation, as in `5'` for five feet."""
+    """Return whether a quotation mark follows a number and closes no quotation, as in `5'` for five feet."""
     text = value.strip()
     return (
         text.endswith(tuple(_QUOTES)) and text[0] not in _QUOTES and without_typography(text)[-1:].isdigit()
@@ -162,7 +162,7 @@ def respellings(value: str, record: Record, keys: KeyPath, state: State) -> Iter
 
 
 def matches_pieces(pieces: Sequence[str], text: str) -> bool:
-    """Tell whether a text consists of these pieces in their order, with anything between them."""
+    """Return whether a text consists of these pieces in their order, with anything between them."""
     if len(pieces) == 1:
         return pieces[0] == text
     first, *middle, last = pieces

@@ -8,7 +8,7 @@ from pathlib import PurePath
 
 from lorelint.model import LoreError, Refused
 from lorelint.schema.structure import LATEST_DRAFT
-from lorelint.schema.tables import Row, Table, TableFault, field_tables
+from lorelint.schema.tables import Table, TableFault, TableRow, field_tables
 from lorelint.schema.vocabulary import Schema, alternatives, base_type, field_schema
 
 _SUFFIX = "-schema.md"
@@ -26,7 +26,7 @@ _PRESENCE_TEST = r"`([^`]+)` is (present|absent)"
 class _Node:
     """A field, while the rows are gathered. It has no row if only its children's paths name it."""
 
-    row: Row | None = None
+    row: TableRow | None = None
     children: dict[str, "_Node"] = field(default_factory=dict)
     first_line: int = 1
 
@@ -113,7 +113,7 @@ def _record_schema(tables: list[Table]) -> Schema:
     return schema
 
 
-def _add_row(root: _Node, row: Row) -> None:
+def _add_row(root: _Node, row: TableRow) -> None:
     """Put a row into the tree of fields, at the node that its path leads to."""
     _check_required_cell(row)
     node = root
@@ -124,7 +124,7 @@ def _add_row(root: _Node, row: Row) -> None:
     node.row = row
 
 
-def _check_required_cell(row: Row) -> None:
+def _check_required_cell(row: TableRow) -> None:
     if row.required.casefold() in ("yes", "no"):
         return
     may_be_empty = row.field.endswith((_ITEM, _ANY))
@@ -132,7 +132,7 @@ def _check_required_cell(row: Row) -> None:
         raise TableFault(row.line, f"the Required cell of `{row.field}` must be yes or no")
 
 
-def _steps(row: Row) -> list[str]:
+def _steps(row: TableRow) -> list[str]:
     """Split a row's path into names and `[]`s."""
     advice = "Names look like `mood`, `home.street` or `debts[].amount`."
     if not row.field:

@@ -26,7 +26,7 @@ class TableFault(Exception):
 
 
 @dataclass(frozen=True)
-class Row:
+class TableRow:
     """One row's cells without their markup. Only `values` keeps its backticks."""
 
     line: int
@@ -43,7 +43,7 @@ class Table:
 
     line: int
     lead_in: str
-    rows: tuple[Row, ...]
+    rows: tuple[TableRow, ...]
 
 
 class _ParsedRow(NamedTuple):
@@ -122,7 +122,7 @@ def _count_cells(line: str) -> int:
     return count
 
 
-def _row(parsed: _ParsedRow, columns: list[str], line_text: str) -> Row:
+def _row(parsed: _ParsedRow, columns: list[str], line_text: str) -> TableRow:
     # Markdown silently pads a short row and cuts a long one, so the cells are counted on the line itself.
     count = _count_cells(line_text)
     if count != len(columns):
@@ -131,7 +131,7 @@ def _row(parsed: _ParsedRow, columns: list[str], line_text: str) -> Row:
             advice = "Keep the bars of an empty cell, and leave a blank line after the table."
         raise TableFault(parsed.line, f"a row needs {len(columns)} cells, and this one has {count}. {advice}")
     cells = dict(zip(columns, parsed.cells, strict=True))
-    return Row(
+    return TableRow(
         parsed.line,
         field=_plain_text(cells["field"]),
         type=_plain_text(cells["type"]),

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 from lorelint.schema.patterns import is_pattern
-from lorelint.schema.tables import Row, TableFault
+from lorelint.schema.tables import TableFault, TableRow
 
 Schema = dict[str, Any]
 
@@ -54,7 +54,7 @@ class _Range(NamedTuple):
     high: float | None
 
 
-def field_schema(row: Row) -> Schema:
+def field_schema(row: TableRow) -> Schema:
     """Return the schema that one row gives, before the rows beneath it are added."""
     schema = _type_schema(row)
     for clause in re.findall(_CLAUSE, row.values):
@@ -83,7 +83,7 @@ def base_type(schema: Schema) -> str:
 # The Type cell
 
 
-def _named_type(name: str, row: Row, may_be_plural: bool = False) -> Schema:
+def _named_type(name: str, row: TableRow, may_be_plural: bool = False) -> Schema:
     """Return a new schema for one of `TYPES`."""
     if name in TYPES:
         return dict(TYPES[name])
@@ -98,7 +98,7 @@ def _named_type(name: str, row: Row, may_be_plural: bool = False) -> Schema:
     raise TableFault(row.line, f"`{row.type}` is not a type. {advice}")
 
 
-def _type_schema(row: Row) -> Schema:
+def _type_schema(row: TableRow) -> Schema:
     words = " ".join(row.type.casefold().split())
     names = list(dict.fromkeys(words.split(" or ")))
     # "null" only widens another type. Alone it is kept, so that it is refused as no type.
@@ -162,7 +162,7 @@ class _Clause:
     """One of the parts of a row's Values cell, which `;` separates."""
 
     text: str
-    row: Row
+    row: TableRow
 
     def restrict(self, schema: Schema) -> None:
         """Add the clause's keywords to a field's schema. On a list, all but a count apply to each item."""

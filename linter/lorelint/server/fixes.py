@@ -37,7 +37,7 @@ class EditCapabilities(NamedTuple):
     file_operations: tuple[str, ...]
 
 
-class _Draft(Workspace):
+class _ActionWorkspace(Workspace):
     """The changes of one code action, made in memory."""
 
     def __init__(self, document: OpenFile) -> None:
@@ -63,14 +63,14 @@ class _Draft(Workspace):
         return edits
 
 
-def _can_be_offered(draft: _Draft) -> bool:
+def _can_be_offered(draft: _ActionWorkspace) -> bool:
     """Return whether a draft changes something, passes the gate, and moves no unsaved file."""
     if not draft.log or any(breaches_in(draft)):
         return False
     return all(draft.is_on_disk(old_path) for old_path, _ in draft.moves)
 
 
-def _workspace_edit(draft: _Draft, capabilities: EditCapabilities) -> lsp.WorkspaceEdit | None:
+def _workspace_edit(draft: _ActionWorkspace, capabilities: EditCapabilities) -> lsp.WorkspaceEdit | None:
     """Return a draft's changes, or None if they are not for this editor to make."""
     if not _can_be_offered(draft):
         return None
@@ -126,7 +126,7 @@ def _quick_fix(
     """Return the action that fixes one finding, or None if the fix cannot be made in this editor."""
     fix = hit.problem.fix
     assert fix is not None
-    draft = _Draft(document)
+    draft = _ActionWorkspace(document)
     try:
         new_paths = FixApplier(draft).apply(hit.record, fix)
     except Refused:
@@ -169,7 +169,7 @@ def _fix_all(document: OpenFile, hits: list[Hit], capabilities: EditCapabilities
     """Return the one action that makes every safe fix within a file, if there is any such fix."""
     if not any(_stays_in_file(hit.rule) and hit.problem.fix and hit.problem.fix.safe for hit in hits):
         return []
-    draft = _Draft(document)
+    draft = _ActionWorkspace(document)
     FixLoop(draft, [document.file.path], only=_stays_in_file).run()
     edit = _workspace_edit(draft, capabilities)
     if edit is None:

@@ -65,7 +65,7 @@ class Word(NamedTuple):
 
     @property
     def is_closed(self) -> bool:
-        """Whether it starts and ends with a quote."""
+        """Return whether it starts and ends with a quote."""
         return re.fullmatch(_QUOTED, self.typed) is not None
 
     @property

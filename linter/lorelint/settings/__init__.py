@@ -129,7 +129,7 @@ class Settings:
 
     @property
     def names_world(self) -> bool:
-        """Whether `world` names a folder other than the default one."""
+        """Return whether `world` names a folder other than the default one."""
         return self.world != Settings.world
 
     def span(self, setting: str) -> Span | None:

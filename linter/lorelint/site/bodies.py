@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from lorelint.documents import headings
 from lorelint.documents.rendering import events
-from lorelint.site.collections import Mention, RecordView
+from lorelint.site.collections import Hyperlink, RecordView
 from lorelint.site.text import as_html, unwrapped
 
 # `[[target]]` or `[[target|label]]`. In a table, the `|` may have a backslash before it.
@@ -37,7 +37,7 @@ _TAGS = {
 _BREAKS = {"SoftBreak": "<br>\n", "HardBreak": "<br>\n", "Rule": "<hr>"}
 
 
-def _mention_html(words: str, mention: Mention) -> Markup:
+def _mention_html(words: str, mention: Hyperlink) -> Markup:
     """Return words as a link, or marked as broken, or plain if the atlas does not show what they name."""
     if mention.url:
         return Markup('<a href="{}">{}</a>').format(mention.url, as_html(words))
@@ -46,7 +46,7 @@ def _mention_html(words: str, mention: Mention) -> Markup:
     return as_html(words)
 
 
-def as_typed(text: str, mentions: Sequence[Mention], start: int = 0, end: int | None = None) -> Markup:
+def as_typed(text: str, mentions: Sequence[Hyperlink], start: int = 0, end: int | None = None) -> Markup:
     """Return a stretch of text with its mentions as links. A lone wikilink that works loses its brackets."""
     if len(mentions) == 1 and mentions[0].url:
         wikilink = _WIKILINK.fullmatch(text[start:end])
@@ -101,7 +101,7 @@ def _skip_element(stream: Iterator[_ParserEvent]) -> None:
             return
 
 
-def _start_of(mention: Mention) -> int:
+def _start_of(mention: Hyperlink) -> int:
     start, _ = mention.span
     return start
 
@@ -109,7 +109,7 @@ def _start_of(mention: Mention) -> int:
 class _NoteRenderer:
     """Turns one note's Markdown into HTML."""
 
-    def __init__(self, view: RecordView, mentions: Sequence[Mention]) -> None:
+    def __init__(self, view: RecordView, mentions: Sequence[Hyperlink]) -> None:
         self._body = view.body
         self._unwrapped = unwrapped(view.body)
         self._mentions = mentions
@@ -118,7 +118,7 @@ class _NoteRenderer:
         if view.outline and headings.title(view.outline[0]) == view.title:
             self._title_offset = view.outline[0].offset
 
-    def _mentions_in(self, event: _ParserEvent) -> Sequence[Mention]:
+    def _mentions_in(self, event: _ParserEvent) -> Sequence[Hyperlink]:
         first = bisect_left(self._mentions, event.start, key=_start_of)
         last = bisect_left(self._mentions, event.end, key=_start_of)
         return self._mentions[first:last]
@@ -211,7 +211,7 @@ class _NoteRenderer:
         return "".join(pieces)
 
 
-def rendered(view: RecordView, mentions: Sequence[Mention]) -> Markup:
+def rendered(view: RecordView, mentions: Sequence[Hyperlink]) -> Markup:
     """Return a note's body as HTML, less the heading that is its title."""
     return Markup(_NoteRenderer(view, mentions).html())
 

@@ -207,7 +207,7 @@ def _field_name(keys: KeyPath | None) -> str:
     return dotted(tuple(key for key in keys if isinstance(key, str)))
 
 
-class Mention(NamedTuple):
+class Hyperlink(NamedTuple):
     """A stretch of text that names something. `url` is None if the atlas does not show that thing."""
 
     span: Span
@@ -235,7 +235,9 @@ class Collections:
         self._by_path: dict[str, RecordView] = {}
         self._by_finding: dict[Finding, RecordView] = {}
         # By the record, and by the field's key path or None for the body.
-        self._mentions: defaultdict[tuple[RecordKey, KeyPath | None], dict[Span, Mention]] = defaultdict(dict)
+        self._mentions: defaultdict[tuple[RecordKey, KeyPath | None], dict[Span, Hyperlink]] = defaultdict(
+            dict
+        )
         # By the address of what is named, and then by the record that names it.
         self._referring_fields: defaultdict[str, dict[RecordView, list[str]]] = defaultdict(dict)
         self._index_views()
@@ -254,7 +256,7 @@ class Collections:
                     self._by_finding.setdefault(finding, view)
 
     def _add_mention(
-        self, view: RecordView, keys: KeyPath | None, mention: Mention, target: str | None
+        self, view: RecordView, keys: KeyPath | None, mention: Hyperlink, target: str | None
     ) -> None:
         """Note a mention in a field, or with None in the body. `target` is its address, less any heading."""
         self._mentions[view.key, keys].setdefault(mention.span, mention)
@@ -292,7 +294,7 @@ class Collections:
         keys = reference.keys
         if reference.is_key:
             keys = (*keys, KEY)
-        self._add_mention(view, keys, Mention(reference.part, url, is_broken=not exists), url)
+        self._add_mention(view, keys, Hyperlink(reference.part, url, is_broken=not exists), url)
 
     def _add_links(self, view: RecordView) -> None:
         for keys, _, link in links_in_fields(view.record.data):
@@ -306,13 +308,13 @@ class Collections:
         path = self._state.link_targets.of(link, view.record.path)
         if not path:
             is_broken = path is None and not link.never_reported
-            self._add_mention(view, keys, Mention(link.span, None, is_broken), None)
+            self._add_mention(view, keys, Hyperlink(link.span, None, is_broken), None)
             return
         file_url = self.url_of(path)
         url = file_url
         if path in self._by_path:
             url = self._by_path[path].url_for(link)
-        self._add_mention(view, keys, Mention(link.span, url, is_broken=False), file_url)
+        self._add_mention(view, keys, Hyperlink(link.span, url, is_broken=False), file_url)
 
     def url_of(self, path: str) -> str | None:
         """Return the address at which the atlas shows a file or a folder of any kind, if it does."""
@@ -326,7 +328,7 @@ class Collections:
             return self._by_finding[finding].url
         return self.url_of(finding.path)
 
-    def mentions(self, view: RecordView, keys: KeyPath | None = None) -> list[Mention]:
+    def mentions(self, view: RecordView, keys: KeyPath | None = None) -> list[Hyperlink]:
         """Return the mentions in the body, or in the value at `keys`. For its key, end them with `KEY`."""
         by_span = self._mentions.get((view.key, keys), {})
         return [by_span[span] for span in sorted(by_span)]

@@ -48,7 +48,7 @@ class PastFinding(NamedTuple):
 
     @property
     def is_open(self) -> bool:
-        """Whether it is still lost, and was not amended."""
+        """Return whether it is still lost, and was not amended."""
         return self.still_lost and self.finding.severity is not Severity.NOTE
 
 
@@ -77,7 +77,7 @@ class AuditedCommit(NamedTuple):
 
     @property
     def is_open(self) -> bool:
-        """Whether it lost something that is still missing and was not amended."""
+        """Return whether it lost something that is still missing and was not amended."""
         return any(past.is_open for past in self.findings)
 
 
@@ -226,7 +226,7 @@ def _with_amendment(commit: AuditedCommit, amendment: Amendment) -> AuditedCommi
     )
 
 
-class _Version(NamedTuple):
+class _ProjectAtCommit(NamedTuple):
     """A commit, and where it has the project."""
 
     commit: str
@@ -240,7 +240,7 @@ class _LateAmendment(NamedTuple):
     """
 
     amendment: Amendment
-    version: _Version
+    version: _ProjectAtCommit
     commits: list[str]
 
 
@@ -251,14 +251,14 @@ class _Auditor:
         self._objects = objects
         self._config = today.config
         self._moved = MovedFolders(objects, today.config)
-        self.last = _Version(last, project_in(objects, last).prefix)
+        self.last = _ProjectAtCommit(last, project_in(objects, last).prefix)
         self.commits: dict[str, AuditedCommit] = {}
         self._acceptances = acceptances(today) + acceptances(self.state(self.last))
-        self._before_amending: dict[str, _Version] = {}
+        self._before_amending: dict[str, _ProjectAtCommit] = {}
         """By path, the version just before the earliest commit so far that amended a loss there."""
         self._late_amendments: list[_LateAmendment] = []
 
-    def state(self, version: _Version) -> State:
+    def state(self, version: _ProjectAtCommit) -> State:
         """Return a commit's state under today's settings and paths."""
         files = Checkout.of(self._objects, version.commit).at(version.prefix).on_demand()
         return State(self._moved.view(files), self._config)
@@ -266,7 +266,7 @@ class _Auditor:
     def lasting(self, change: Change, gaps: Iterable[Gap]) -> list[Gap]:
         """Return the part of a change's gaps that was lacking already before any amendment to its file."""
         lasting = []
-        by_version: dict[_Version, list[Harm]] = {}
+        by_version: dict[_ProjectAtCommit, list[Harm]] = {}
         for gap in gaps:
             version = self._before_amending.get(gap.harm.old.path)
             if version:
@@ -305,7 +305,7 @@ class _Auditor:
                 objected.add(composed(finding.path))
         for amendment in step.change.amendments:
             if amendment.covers and not amendment.commit and amendment.path not in amended:
-                version = _Version(step.commit.id, step.after.prefix)
+                version = _ProjectAtCommit(step.commit.id, step.after.prefix)
                 self._late_amendments.append(_LateAmendment(amendment, version, []))
         for late in list(self._late_amendments):
             if late.amendment.path not in objected:
@@ -339,7 +339,9 @@ class _Auditor:
         if past_findings:
             for finding, _ in self.commits[commit.id].findings:
                 if finding.severity is Severity.NOTE:
-                    self._before_amending[finding.path] = _Version(str(commit.parent), step.before.prefix)
+                    self._before_amending[finding.path] = _ProjectAtCommit(
+                        str(commit.parent), step.before.prefix
+                    )
 
 
 def without_amended_cuts(

@@ -81,7 +81,7 @@ class CommitStep:
 
     @property
     def _is_in_place(self) -> bool:
-        """Whether git's paths for this commit are today's."""
+        """Return whether git's paths for this commit are today's."""
         is_relocated = self.old_files is not self.before or self.new_files is not self.after
         return self.before.prefix == self.after.prefix and not is_relocated
 

@@ -26,7 +26,7 @@ _FREE_TEXT = frozenset(
 )
 
 
-class Row(NamedTuple):
+class InferredRow(NamedTuple):
     """One row of a field table."""
 
     field: str
@@ -153,7 +153,7 @@ class _Describer:
     def _holds_names(self, path: str) -> bool:
         return path.replace("[]", "") in self._name_paths
 
-    def subfield_rows(self, prefix: str, field: Field) -> Iterator[Row]:
+    def subfield_rows(self, prefix: str, field: Field) -> Iterator[InferredRow]:
         """Yield the rows for the fields in some mappings. `prefix` is empty, or their path and a dot."""
         if prefix and (self._holds_names(f"{prefix}~") or field.is_map()):
             yield from self._rows(f"{prefix}*", field.subfields_as_one(), is_required=False)
@@ -174,12 +174,12 @@ class _Describer:
             is_always_set = len(subfield.values) == len(field.mappings) and None not in subfield.values
             yield from self._rows(prefix + key, subfield, is_required=can_require and is_always_set)
         if len(common_keys) < len(subfields):
-            yield Row(f"{prefix}*", "any", is_required=False, description="Any other field.")
+            yield InferredRow(f"{prefix}*", "any", is_required=False, description="Any other field.")
 
-    def _rows(self, path: str, field: Field, is_required: bool) -> list[Row]:
+    def _rows(self, path: str, field: Field, is_required: bool) -> list[InferredRow]:
         """Return the row of one field, and then those of the fields inside it."""
         types, choices = self._types_and_choices(path, field)
-        row = Row(path, _type_cell(types, field), is_required, choices)
+        row = InferredRow(path, _type_cell(types, field), is_required, choices)
         if path.count(".") + path.count("[]") >= _DEEPEST:
             return [row]
         if types == ["object"]:
@@ -212,7 +212,7 @@ class _Describer:
         return types, choices
 
 
-def describe(records: Field, name_paths: Container[str]) -> tuple[list[Row], list[str]]:
+def describe(records: Field, name_paths: Container[str]) -> tuple[list[InferredRow], list[str]]:
     """Return the rows for some records, and a phrase for each odd value that those rows refuse.
 
     The fields at `name_paths` hold ids or references, so they get no list of choices.
@@ -222,7 +222,7 @@ def describe(records: Field, name_paths: Container[str]) -> tuple[list[Row], lis
     return rows, describer.oddities
 
 
-def page(name: str, rows: Iterable[Row]) -> str:
+def page(name: str, rows: Iterable[InferredRow]) -> str:
     """Return the Markdown page that holds a collection's field table."""
     lines = [
         f"# Fields of `{name}`",

@@ -75,7 +75,7 @@ class CollectionPolicy(Policy):
     # What may be deleted
 
     def is_draft(self, old: Record) -> bool:
-        """Tell whether a record has none of the values in `frozen_when`. So must all in a file of many."""
+        """Return whether a record has none of the values in `frozen_when`. So must all in a file of many."""
         collection = old.kind.collection
         if collection is None or not collection.frozen_when or old.kind.format is formats.TEXT:
             return False
@@ -94,7 +94,7 @@ class CollectionPolicy(Policy):
         return self.is_draft(old) or self._has_richer_twin(old)
 
     def _has_richer_twin(self, old: Record) -> bool:
-        """Tell whether another published record has the same id and all that this one holds, and stays."""
+        """Return whether another published record has the same id and all that this one holds, and stays."""
         if not old.kind.id or old.id is None or old.has_unreadable_part:
             return False
         kept = self.change.head_under_base_settings.catalogs[old.kind.key].find(old.id)
@@ -117,7 +117,7 @@ class CollectionPolicy(Policy):
         return records
 
     def _holds_all_of(self, poorer: Record, richer: Record) -> bool:
-        """Tell whether one record has every guarded value and the body of another."""
+        """Return whether one record has every guarded value and the body of another."""
         if richer.kind.key != poorer.kind.key or richer.data is None:
             return False
         for loss in self.fields(poorer, richer, self.allowed_edits(poorer, richer)):
@@ -165,7 +165,7 @@ class CollectionPolicy(Policy):
         return dangling
 
     def _drops_valid_items(self, old: Record, new: Record, keys: KeyPath, allowed: AllowedEdits) -> bool:
-        """Tell whether the repair of an invalid list loses a valid item. Only one that is too long may."""
+        """Return whether the repair of an invalid list loses a valid item. Only one that is too long may."""
         old_items = value_at(self.values(old), keys)
         new_items = value_at(self.values(new), keys)
         schema = self.reader(old.kind).schema
@@ -183,7 +183,7 @@ class CollectionPolicy(Policy):
         return False
 
     def _may_take_new_id(self, old: Record) -> bool:
-        """Tell whether a record had no id, or repeated that of another file, which keeps it."""
+        """Return whether a record had no id, or repeated that of another file, which keeps it."""
         if old.id is None:
             return True
         if old.kind.holds_many:
@@ -279,7 +279,7 @@ class CollectionPolicy(Policy):
         return [BytesChanged(old_record, new_record, new_checksum)]
 
     def _is_compared_as_text(self, old: File) -> bool:
-        """Tell whether a file has a format or a text that grows, and is small enough to be read."""
+        """Return whether a file has a format or a text that grows, and is small enough to be read."""
         kind = old.kind
         is_growing_text = kind.is_read and _BODY in kind.grows
         if kind.format is formats.TEXT and not is_growing_text:
@@ -298,7 +298,7 @@ class CollectionPolicy(Policy):
             yield BodyChanged(old, new)
 
     def _keeps_body(self, old: Record, new: Record) -> bool:
-        """Tell whether a body says the same, with its links as they were or after they followed renames."""
+        """Return whether a body says the same, with its links as they were or after they followed renames."""
         if is_same_markdown(body(old), body(new)):
             return True
         return is_same_markdown(relinked_body(self.change, old, new), body(new))
@@ -392,7 +392,7 @@ class CollectionPolicy(Policy):
 
 
 def _only_adds(difference: Difference) -> bool:
-    """Tell whether a difference fills an empty field, or adds items to a list."""
+    """Return whether a difference fills an empty field, or adds items to a list."""
     if isinstance(difference.old, list) and isinstance(difference.new, list):
         return survives(map(exact_key, difference.old), map(exact_key, difference.new))
     return difference.old in _EMPTY_VALUES
@@ -449,7 +449,7 @@ def _thawed_fields(old: Record, new: Record) -> Iterator[Difference]:
 
 
 def _only_respells_id(edit: FieldChanged) -> bool:
-    """Tell whether an edit leaves a record's id the same as text, as from `7` to `"7"`."""
+    """Return whether an edit leaves a record's id the same as text, as from `7` to `"7"`."""
     old = edit.old
     if not old.kind.id or old.id is None or old.id != edit.new.id:
         return False
@@ -503,7 +503,7 @@ def _plain_text_losses(old: Record, new: Record) -> Iterator[Loss]:
 
 
 def _is_free_body_edit(loss: Loss, kind: Kind) -> bool:
-    """Tell whether a rebuilding changed sentences in a way that `mutable` or `grows` allows."""
+    """Return whether a rebuilding changed sentences in a way that `mutable` or `grows` allows."""
     if not isinstance(loss, TextChanged):
         return False
     return _BODY in kind.mutable or (loss.how == "added" and _BODY in kind.grows)
@@ -513,7 +513,7 @@ def _is_free_body_edit(loss: Loss, kind: Kind) -> bool:
 
 
 def _has_group_for_list(file_record: Record) -> bool:
-    """Tell whether a file has a group of records where `records` wants a list of them."""
+    """Return whether a file has a group of records where `records` wants a list of them."""
     if not (file_record.kind.records and file_record.regions):
         return False
     region = file_record.regions[0]
@@ -525,7 +525,7 @@ def _has_group_for_list(file_record: Record) -> bool:
 
 
 def _has_fenced_fields(record: Record) -> bool:
-    """Tell whether Markdown starts with two fences that have some text between them."""
+    """Return whether Markdown starts with two fences that have some text between them."""
     start, end = header(record.text) or (0, 0)
     return bool(record.text[start:end].strip())
 
@@ -539,7 +539,7 @@ def _with_body_start(record: Record) -> Record:
 
 
 def _is_written_in(text: str, added_field: Difference) -> bool:
-    """Tell whether a field's name and its new value stand side by side in an unreadable text."""
+    """Return whether a field's name and its new value stand side by side in an unreadable text."""
     field_text = str(added_field.keys[-1])
     if added_field.new is not None:
         field_text += " " + spelled(added_field.new)

@@ -13,7 +13,7 @@ from lorelint.changes.differences import (
 )
 from lorelint.changes.following import alternative_values, is_deleted_by_amendment
 from lorelint.changes.losses import BodyChanged, FieldChanged, Loss, TextChanged, Unreadable
-from lorelint.changes.repairs import faulty_places, unknown_places
+from lorelint.changes.repairs import invalid_places, unknown_places
 from lorelint.changes.versions import Versions, body, lost_sentences, sentences_missing
 from lorelint.documents.prose import visible
 from lorelint.documents.recovery import with_closed_header, without_fences
@@ -64,26 +64,26 @@ class Policy:
         return canonical(value)
 
     def is_unreadable(self, old: Record) -> bool:
-        """Tell whether a file is unreadable, so that it may be rebuilt."""
+        """Return whether a file is unreadable, so that it may be rebuilt."""
         return old.data is None and bool(old.faults)
 
     def became_unreadable(self, old: Record, new: Record) -> bool:
-        """Tell whether a file that could be read no longer can."""
+        """Return whether a file that could be read no longer can."""
         return self.is_unreadable(new)
 
     # What may change
 
     def is_draft(self, old: Record) -> bool:
-        """Tell whether a record of the base may change freely, or be deleted."""
+        """Return whether a record of the base may change freely, or be deleted."""
         return False
 
     def may_be_deleted(self, old: Record) -> bool:
-        """Tell whether a record of the base may be deleted."""
+        """Return whether a record of the base may be deleted."""
         return self.is_draft(old)
 
-    def faulty_places(self, record: Record, unit: Unit) -> set[KeyPath]:
+    def invalid_places(self, record: Record, unit: Unit) -> set[KeyPath]:
         """Return the places of the known fields that are open to repair."""
-        return faulty_places(record, unit)
+        return invalid_places(record, unit)
 
     def allowed_edits(self, old: Record, new: Record) -> AllowedEdits:
         """Return what may differ between the fields of two versions of a record."""
@@ -92,9 +92,9 @@ class Policy:
             # A text that YAML cuts off may be quoted, so that it is read whole.
             alternatives.setdefault(keys, []).append(cut.whole)
         allowed = AllowedEdits(
-            repairable=self.faulty_places(old, self.before) | self._removed_references(old, new),
+            repairable=self.invalid_places(old, self.before) | self._removed_references(old, new),
             unknown=unknown_places(old),
-            new_faults=self.faulty_places(new, self.after) | unknown_places(new),
+            new_faults=self.invalid_places(new, self.after) | unknown_places(new),
             alternatives=alternatives,
             is_mutable=old.kind.is_mutable,
         )
@@ -173,7 +173,7 @@ class Policy:
         yield from new_cut_off_ends(old, new, allowed)
 
     def allows(self, edit: FieldChanged, allowed: AllowedEdits, is_rebuilt: bool) -> bool:
-        """Tell whether one of the `field_differences` may stand. A rebuilding may bring a field to light."""
+        """Return whether one of the `field_differences` may stand. A rebuilding may uncover a field."""
         return is_rebuilt and edit.difference.old is ABSENT
 
     # Rebuilding an unreadable file
@@ -196,7 +196,7 @@ class Policy:
             yield from self.fields(old, new, self.allowed_edits(old, new), is_rebuilt=True)
 
     def is_all_body(self, record: Record) -> bool:
-        """Tell whether Markdown has no front matter at all, as against an unreadable one."""
+        """Return whether Markdown has no front matter at all, as against an unreadable one."""
         if not record.has_fault("broken-front-matter") or not visible(record.text):
             return False
         if record.text.lstrip().startswith("---") or self.reader(record.kind).mended(record.text):
@@ -218,7 +218,7 @@ class Policy:
         return closed
 
     def _only_closes_header(self, old: Record, new: Record) -> bool:
-        """Tell whether a file gained the closing `---` of its header, and has no other forbidden edit."""
+        """Return whether a file gained the closing `---` of its header, and has no other forbidden edit."""
         closed = self.with_header_closed(old, new)
         if closed is None or self.is_unreadable(closed):
             return False
@@ -237,7 +237,7 @@ class Policy:
 
     def repairable_places(self, entry: Record) -> set[KeyPath]:
         """Return the places at which one of a file's many records may be repaired."""
-        return self.faulty_places(entry, self.before) | self._amended_references(entry)
+        return self.invalid_places(entry, self.before) | self._amended_references(entry)
 
     def duplicate_key(self, entry: Record) -> Hashable | None:
         """Return a key for what an entry says, or None if no other entry can stand for it.
@@ -254,7 +254,7 @@ class Policy:
 
     def doubts(self, record: Record, unit: Unit) -> dict[KeyPath, str]:
         """Return the places that no rule can rely on, each with a word for what is wrong there."""
-        doubts = dict.fromkeys(self.faulty_places(record, unit), "faulty")
+        doubts = dict.fromkeys(self.invalid_places(record, unit), "invalid")
         doubts.update(dict.fromkeys(unknown_places(record), "unknown"))
         return doubts
 
@@ -266,7 +266,7 @@ class Policy:
         return {keys for keys, _ in settled}
 
     def is_unit_only_repaired(self) -> bool:
-        """Tell whether all that happened to a unit of many files is that some were repaired or renamed."""
+        """Return whether all that happened to a unit of many files is that some were repaired or renamed."""
         return False
 
     def respellings(self, text: str, old: Record, keys: KeyPath) -> Iterator[object]:
@@ -284,7 +284,7 @@ class Policy:
         return [file.path]
 
     def excuses_clash(self, file: File, clash: Finding) -> bool:
-        """Tell whether content may come back although it clashes with something that was added since."""
+        """Return whether content may come back although it clashes with something that was added since."""
         return False
 
 
@@ -306,7 +306,7 @@ def new_cut_off_ends(old: Record, new: Record, allowed: AllowedEdits) -> Iterato
 
 
 def _lies_in_free_field(keys: KeyPath, allowed: AllowedEdits) -> bool:
-    """Tell whether a place, or a field that holds it, is the writer's own, is mutable or may grow."""
+    """Return whether a place, or a field that holds it, is the writer's own, is mutable or may grow."""
     for depth in range(1, len(keys) + 1):
         field = keys[:depth]
         if is_own(str(field[-1])) or allowed.is_mutable(field) or allowed.grows(field):

@@ -18,12 +18,12 @@ from lorelint.changes.items import items_in
 from lorelint.changes.losses import (
     Changed,
     EntryLost,
-    Fate,
     FieldChanged,
     ItemLost,
     Loss,
     Lost,
     PassageLost,
+    RecordFate,
     Unreadable,
 )
 from lorelint.changes.merge_sides import MergeSide
@@ -61,14 +61,14 @@ class Gap(NamedTuple):
 
     @property
     def was_emptied(self) -> bool:
-        """Whether the change itself left nothing of the file."""
+        """Return whether the change itself left nothing of the file."""
         if isinstance(self.harm, Lost):
             return True
         return bool(self.harm.versions and not self.harm.versions.new.text.strip())
 
     @property
     def needs_overwriting(self) -> bool:
-        """Whether none of it could be put back by adding alone."""
+        """Return whether none of it could be put back by adding alone."""
         if self.losses is None or self.passages:
             return False
         for loss in self.losses:
@@ -257,7 +257,7 @@ class GapFinder:
             today = contents_of(self.change.head, harm.old._replace(path=path))
             for index in _missing_copies(before, after, today):
                 if before[index] in repeated:
-                    missing.append(EntryLost(records[index], Fate.GONE))
+                    missing.append(EntryLost(records[index], RecordFate.GONE))
         return missing
 
 
@@ -432,7 +432,7 @@ def _as_missing_entries(losses: list[Loss]) -> list[EntryLost]:
         if isinstance(loss, EntryLost):
             gone.append(loss)
         elif isinstance(loss, FieldChanged | ItemLost) and _is_entry(loss.old):
-            edited[loss.old.position] = EntryLost(loss.old, Fate.GONE)
+            edited[loss.old.position] = EntryLost(loss.old, RecordFate.GONE)
     return [*gone, *edited.values()]
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Sequence
 from lorelint.changes.change import Change
 from lorelint.changes.differences import canonical
 from lorelint.changes.items import items_in
-from lorelint.changes.losses import Changed, EntryLost, Fate, ItemLost, Loss, Lost
+from lorelint.changes.losses import Changed, EntryLost, ItemLost, Loss, Lost, RecordFate
 from lorelint.changes.policies import policy_of
 from lorelint.changes.policies.policy import Policy
 from lorelint.records.record import File, Record
@@ -86,4 +86,4 @@ class Restorer:
 
 
 def _is_out_of_order(loss: Loss) -> bool:
-    return isinstance(loss, EntryLost) and loss.fate is Fate.MOVED
+    return isinstance(loss, EntryLost) and loss.fate is RecordFate.MOVED

@@ -62,7 +62,7 @@ def _is_free_to_change(outcome: Lost | Changed) -> bool:
     return not outcome.old.kind.append_only
 
 
-class _Draft:
+class _StoryDraft:
     """A story in the making. It may be told a change under several settings, and tells each file once."""
 
     def __init__(self) -> None:
@@ -143,7 +143,7 @@ def story_of(
     `as_stored` is the same change under earlier settings. It adds the files that only those settings name.
     """
     change = change.with_inferred_renames()
-    draft = _Draft()
+    draft = _StoryDraft()
     draft.tell(change)
     draft.highlights += extra
     if as_stored:

@@ -19,12 +19,12 @@ from lorelint.changes.losses import (
     BytesChanged,
     Changed,
     EntryLost,
-    Fate,
     FieldChanged,
     ItemLost,
     Loss,
     Lost,
     PassageLost,
+    RecordFate,
     TextChanged,
     Unreadable,
 )
@@ -245,9 +245,9 @@ class Narrator:
         highlight = rewrite._replace(what="entry", field=_entry_id(loss.old), before=self.summary(loss.old))
         if loss.new:
             highlight = highlight._replace(after=self.summary(loss.new))
-        if loss.fate is Fate.GONE:
+        if loss.fate is RecordFate.GONE:
             return highlight._replace(kind="deleted")
-        if loss.fate in (Fate.MOVED, Fate.JOINED):
+        if loss.fate in (RecordFate.MOVED, RecordFate.JOINED):
             return highlight._replace(detail=loss.fate.name.lower())
         return highlight
 

@@ -36,7 +36,7 @@ def _checks_of(state: State, path: str) -> set[str]:
 
 
 def _is_new_rule(change: Change, name: str) -> bool:
-    """Tell whether a change adds a rule, turns it on, or edits it if it is a house rule."""
+    """Return whether a change adds a rule, turns it on, or edits it if it is a house rule."""
     old_rules = rules_of(change.base, change.packs_in_use)
     if name not in old_rules.by_name or old_rules.severity(name) is Severity.OFF:
         return True

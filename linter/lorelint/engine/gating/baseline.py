@@ -177,7 +177,7 @@ def _size(state: State, path: str) -> _Size:
 
 
 def _gained_a_record(change: Change, old_path: str, new_path: str) -> bool:
-    """Tell whether one more record was glued onto a file, as against brought to light by a repair."""
+    """Return whether one more record was glued onto a file, as against brought to light by a repair."""
     old = _size(change.base, old_path)
     new = _size(change.head, new_path)
     return 0 < old.records < new.records and 0 < old.letters < new.letters

@@ -105,7 +105,7 @@ class _Arrival:
         return findings
 
     def _was_true_in(self, state: State, path: str, finding: Finding) -> bool:
-        """Tell whether a finding held for the same file in an earlier state.
+        """Return whether a finding held for the same file in an earlier state.
 
         One about a file that is missing from the folder held only if that was missing then too.
         """

@@ -64,7 +64,7 @@ class Unmasking:
         self._changed_lines: dict[File, _ChangedLines] = {}
 
     def explains(self, finding: Finding) -> bool:
-        """Tell whether a finding was in the old file all along."""
+        """Return whether a finding was in the old file all along."""
         new_file = self._change.head.file(finding.path)
         if new_file is None:
             return False
@@ -147,7 +147,7 @@ class Unmasking:
 
 
 def _resembles(old_line: str, new_line: str) -> bool:
-    """Tell whether a line is a part of an old one, or much like it."""
+    """Return whether a line is a part of an old one, or much like it."""
     from rapidfuzz.fuzz import ratio
 
     if new_line in old_line:
@@ -166,7 +166,7 @@ def _letters(text: str, only_ascii: bool) -> str:
 
 
 def _overlaps(place: KeyPath, others: Iterable[KeyPath]) -> bool:
-    """Tell whether a place is one of some others, lies in one, or holds one."""
+    """Return whether a place is one of some others, lies in one, or holds one."""
     return any(place[: len(other)] == other[: len(place)] for other in others)
 
 
@@ -185,7 +185,7 @@ def _hiding_faults(record: Record) -> Counter[tuple[str, KeyPath]]:
 
 
 def _can_read_further(lineage: Lineage, rule: Rule) -> bool:
-    """Tell whether more of the file can be read after the change."""
+    """Return whether more of the file can be read after the change."""
     if lineage.was_unreadable:
         return True
     old_faults = _hiding_faults(lineage.old)
@@ -201,7 +201,7 @@ def _can_read_further(lineage: Lineage, rule: Rule) -> bool:
 
 
 def _repairs_any(lineage: Lineage, fields: list[KeyPath]) -> bool:
-    """Tell whether one of some fields was repaired, or was absent while a misspelled name was repaired."""
+    """Return whether one of some fields was repaired, or was absent while a misspelled name was repaired."""
     repairs_a_name = bool(lineage.repaired & unknown_places(lineage.old))
     for field in fields:
         if _overlaps(field, lineage.repaired):
@@ -237,14 +237,14 @@ def _was_in_doubt(lineage: Lineage, old: Record, place: KeyPath) -> bool:
 
 
 def _is_kept(lineage: Lineage, old: Record, place: KeyPath) -> bool:
-    """Tell whether another field that the rule reads is as it was, unless it needed repair."""
+    """Return whether another field that the rule reads is as it was, unless it needed repair."""
     if value_at(old.data, place) is ABSENT or _was_in_doubt(lineage, old, place):
         return True
     return _comes_from(lineage, old, place)
 
 
 def _was_written(lineage: Lineage, text: str) -> bool:
-    """Tell whether the letters of a text stand in the old file, even with a fence between them."""
+    """Return whether the letters of a text stand in the old file, even with a fence between them."""
     only_ascii = lineage.was_unreadable
     letters = _letters(text, only_ascii)
     old_texts = (lineage.old.text, without_fences(lineage.old.text))
@@ -252,7 +252,7 @@ def _was_written(lineage: Lineage, text: str) -> bool:
 
 
 def _comes_from(lineage: Lineage, old: Record, place: KeyPath) -> bool:
-    """Tell whether the new value at a place comes from `old`, which is one record in the base's file."""
+    """Return whether the new value at a place comes from `old`, which is one record in the base's file."""
     old_value = value_at(old.data, place)
     new_value = value_at(lineage.new.data, place)
     if new_value is ABSENT:
@@ -276,7 +276,7 @@ def _field_name(place: KeyPath) -> str:
 
 
 def _stood_in_unreadable_block(lineage: Lineage, old: Record, place: KeyPath) -> bool:
-    """Tell whether a field that the old record lacks is named in a part that could not be read."""
+    """Return whether a field that the old record lacks is named in a part that could not be read."""
     # Deeper down, the same name occurs in many places, and so shows nothing.
     if len(place) > _BLOCK_DEPTH or value_at(old.data, place[:-1]) is not ABSENT:
         return False
@@ -284,7 +284,7 @@ def _stood_in_unreadable_block(lineage: Lineage, old: Record, place: KeyPath) ->
 
 
 def _field_was_written(lineage: Lineage, place: KeyPath) -> bool:
-    """Tell whether the old file's text has a new field's name and value, and the name of its group."""
+    """Return whether the old file's text has a new field's name and value, and the name of its group."""
     start, end = lineage.new.span(Place(place)) or (0, 0)
     texts = [key for key in place[-2:] if isinstance(key, str)]
     texts.append(_field_name(place) + lineage.new.text[start:end])

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from lorelint.changes.history_hooks import HistoryHooks
     from lorelint.changes.pack_change import PackChange
     from lorelint.changes.policies.policy import Policy
-    from lorelint.editing.moves import Move
+    from lorelint.editing.moves import PlannedMove
     from lorelint.engine.project import StrPath
     from lorelint.engine.writing.write import ProjectWorkspace
     from lorelint.frontend import Frontend
@@ -73,7 +73,7 @@ class WorldPack(Pack):
 
         return TARGETS
 
-    def plan_rename(self, workspace: "ProjectWorkspace", old: str, new: str) -> "Move | None":
+    def plan_rename(self, workspace: "ProjectWorkspace", old: str, new: str) -> "PlannedMove | None":
         from lorelint.packs.world.renaming import plan_rename
 
         return plan_rename(workspace, old, new)

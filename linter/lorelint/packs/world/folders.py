@@ -120,7 +120,7 @@ class Folder(Unit):
 
     @cached_property
     def exists(self) -> bool:
-        """Whether it holds any file. Git keeps no empty folder, so on disk one does not count either."""
+        """Return whether it holds any file. Git keeps no empty folder, so one on disk does not count."""
         try:
             entries = self.state.snapshot.list(self.path)
         except Malformed:
@@ -129,7 +129,7 @@ class Folder(Unit):
 
     @cached_property
     def is_blocked(self) -> bool:
-        """Whether a link or an unreadable folder hides the memories."""
+        """Return whether a link or an unreadable folder hides the memories."""
         blocked = [file for file in self.files if file.kind is kinds.BLOCKED]
         return any(within(self.memory_folder, file.path) for file in blocked)
 
@@ -162,7 +162,7 @@ class Folder(Unit):
 
     @property
     def is_dead(self) -> bool:
-        """Whether the soul says `alive: false`."""
+        """Return whether the soul says `alive: false`."""
         return self.fact("alive") is False
 
     @cached_property

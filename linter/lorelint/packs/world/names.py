@@ -39,7 +39,7 @@ def slug_of(name: str) -> str:
 
 
 def is_misdated(memory: "Record", unit: "Unit") -> bool:
-    """Tell whether a memory's `date` contradicts the date that its file's name starts with."""
+    """Return whether a memory's `date` contradicts the date that its file's name starts with."""
     if not DATED.match(memory.name):
         return False
     date_in_name = memory.name[:10]

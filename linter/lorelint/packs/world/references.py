@@ -101,7 +101,7 @@ class Npc(Target):
 
 
 def is_known_subject(subject: object, folder: Folder) -> bool:
-    """Tell whether a folder's memory may have a subject. A town's may have any."""
+    """Return whether a folder's memory may have a subject. A town's may have any."""
     if folder.is_town or subject in WorldSettings.of(folder.settings).subjects:
         return True
     return folder.world.is_npc(str(subject))

@@ -5,7 +5,7 @@ from unicodedata import normalize
 
 from lorelint.actions.given import require_id
 from lorelint.editing.events import Event
-from lorelint.editing.moves import Move, NameChange
+from lorelint.editing.moves import NameChange, PlannedMove
 from lorelint.engine.writing.write import ProjectWorkspace
 from lorelint.model import Refused
 from lorelint.packs.world.arguments import folder_named, memory_at, slug_given, unused_id
@@ -18,7 +18,7 @@ from lorelint.wording import quoted
 
 
 def _is_worlds_own(workspace: ProjectWorkspace, argument: str) -> bool:
-    """Tell whether an argument is renamed as a part of the world, even if a collection has it too."""
+    """Return whether an argument is renamed as a part of the world, even if a collection has it too."""
     state = workspace.state
     if not state.catalogs or World.of(state).is_npc(argument):
         return True
@@ -64,8 +64,8 @@ def _npc_path(state: State, folder: Folder, name: str) -> str:
     return path
 
 
-def _plan_npc(state: State, folder: Folder, name: str) -> Move:
-    move = Move(folder.path, _npc_path(state, folder, name), is_guarded=True)
+def _plan_npc(state: State, folder: Folder, name: str) -> PlannedMove:
+    move = PlannedMove(folder.path, _npc_path(state, folder, name), is_guarded=True)
     new_id = base_name(move.new)
     if new_id != folder.id:
         if folder.soul:
@@ -94,10 +94,10 @@ def _memory_name(memory: Record, folder: Folder, name: str) -> str:
     return f"{date}_{slug_given(slug, 'new')}.md"
 
 
-def _plan_memory(memory: Record, folder: Folder, name: str) -> Move:
+def _plan_memory(memory: Record, folder: Folder, name: str) -> PlannedMove:
     name = _memory_name(memory, folder, name)
     if name == memory.name:
-        return Move(memory.path, memory.path)
+        return PlannedMove(memory.path, memory.path)
 
     def may_use_bare_name(record: Record) -> bool:
         return record.path == folder.soul_path or bool(record.kind.collection)
@@ -106,10 +106,10 @@ def _plan_memory(memory: Record, folder: Folder, name: str) -> Move:
         NameChange(memory.name.removesuffix(".md"), name.removesuffix(".md"), may_use_bare_name),
         NameChange(f"{folder.id}/{memory.name}", f"{folder.id}/{name}", lambda _: True),
     ]
-    return Move(memory.path, f"{folder.memory_folder}/{name}", names, is_guarded=True)
+    return PlannedMove(memory.path, f"{folder.memory_folder}/{name}", names, is_guarded=True)
 
 
-def plan_rename(workspace: ProjectWorkspace, old: str, new: str) -> Move | None:
+def plan_rename(workspace: ProjectWorkspace, old: str, new: str) -> PlannedMove | None:
     """Plan the rename of an NPC or a memory. Return None if `old` is for the core to rename."""
     if not _is_worlds_own(workspace, old):
         return None

@@ -54,7 +54,7 @@ def _name_for(path: str, link: Link, record: Record, state: State) -> str | None
 
 
 def _is_of_another_folder(name: str, path: str) -> bool:
-    """Tell whether a link names an index page, such as `api/index.md`, and a path is another folder's."""
+    """Return whether a link names an index page, such as `api/index.md`, and a path is another folder's."""
     stem = base_name(name).lower().partition(".")[0]
     if stem not in ("index", "_index", "readme"):
         return False
@@ -70,7 +70,7 @@ def _written_path(link: Link, record: Record) -> str:
 
 
 def _has_other_numbers(written: str, path: str) -> bool:
-    """Tell whether two paths are numbered differently, as `2023/minutes.md` and `2024/minutes.md` are."""
+    """Return whether two paths are numbered differently, as `2023/minutes.md` and `2024/minutes.md` are."""
     in_folder = numbers_differ(parent(written), parent(path))
     return in_folder or numbers_differ(base_name(written), base_name(path))
 
@@ -141,7 +141,7 @@ def _no_heading(link: Link, path: str, headings: Headings) -> Problem:
 
 
 def _leads_loosely(link: Link, record: Record, state: State) -> bool:
-    """Tell whether a link that names no file from its own folder may work in a site, in Obsidian or by id."""
+    """Return whether a link that names no file from its folder may work in a site, in Obsidian or by id."""
     if link.is_wiki:
         return record.kind.id is not None and state.record_path(record.kind.key, link.name) is not None
     if not _FILE_ENDING.search(link.name):

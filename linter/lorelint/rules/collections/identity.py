@@ -8,9 +8,9 @@ from lorelint.documents.formats import BY_NAME
 from lorelint.documents.text import composed
 from lorelint.documents.values import ABSENT
 from lorelint.model import KeyPath, Place, Severity, dotted
-from lorelint.records.catalog import Repeat
+from lorelint.records.catalog import RepeatedFields
 from lorelint.records.file_names import SLOT
-from lorelint.records.record import Item, Record
+from lorelint.records.record import ItemRecord, Record
 from lorelint.records.units import Unit
 from lorelint.rules import masking
 from lorelint.rules.remedies import matches_pieces
@@ -43,9 +43,9 @@ def unknown_format(file: Record, unit: Unit) -> Iterator[Problem]:
 
 
 def _can_have_fields(record: Record) -> bool:
-    """Tell whether a record is a group of fields, and not a lone value, a bare page or a file of records."""
+    """Return whether a record is a group of fields, not a lone value, a bare page or a file of records."""
     if record.kind.records:
-        return isinstance(record, Item) and record.lone is ABSENT
+        return isinstance(record, ItemRecord) and record.lone is ABSENT
     return bool(record.regions)
 
 
@@ -71,7 +71,7 @@ def missing_id(record: Record, unit: Unit) -> Iterator[Problem]:
     yield Problem(Place(), f"this record has no {quoted(field)}, so nothing can refer to it", hint)
 
 
-def _repeat_problem(record: Record, repeat: Repeat) -> Problem:
+def _repeat_problem(record: Record, repeat: RepeatedFields) -> Problem:
     values = []
     statements = []
     for keys in repeat.keys:

@@ -160,7 +160,7 @@ class _Excuses:
         return Format2Covers(self._change)
 
     def _has_entries(self, path: str, digests: list[str]) -> bool:
-        """Tell whether a file of the head holds an entry for each of these digests."""
+        """Return whether a file of the head holds an entry for each of these digests."""
         if not digests:
             return True
         if path not in self._entry_digests:

@@ -12,10 +12,10 @@ from lorelint.changes.losses import (
     Changed,
     Edit,
     EntryLost,
-    Fate,
     FieldChanged,
     ItemLost,
     PassageLost,
+    RecordFate,
     Unreadable,
 )
 from lorelint.changes.versions import read_leniently
@@ -139,7 +139,7 @@ def _lost_record(loss: EntryLost, path: str, last_line: int, lead: str, hint: st
     """Report a record on the line where it stood, or on the last line if the file has become shorter."""
     old = loss.old
     line = old.line_of(Place())
-    is_moved = loss.fate is Fate.MOVED
+    is_moved = loss.fate is RecordFate.MOVED
     subject = f"{lead}a record"
     if old.label:
         subject = f"{old.label}: {_lead_for(old, lead)}it"

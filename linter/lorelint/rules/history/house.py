@@ -20,7 +20,7 @@ from lorelint.settings.expressions import uses
 
 
 def is_about_history(rule: HouseRule) -> bool:
-    """Tell whether a house rule's expression uses `old`, and so judges a change."""
+    """Return whether a house rule's expression uses `old`, and so judges a change."""
     if rule.require is None:
         return False
     from lorelint.sources.installation import require_extra
@@ -41,7 +41,7 @@ def files_called(
                 yield unit, file
 
 
-class _Version(NamedTuple):
+class _RecordVersion(NamedTuple):
     """A record of the base or the head. `path` is where its file stands in the head."""
 
     record: Record
@@ -53,26 +53,26 @@ def _content(record: Record) -> list[object]:
     return [record.data, meaning(record.prose or "")]
 
 
-def _by_content(version: _Version) -> Hashable:
+def _by_content(version: _RecordVersion) -> Hashable:
     record = version.record
     return version.path, record.id, canonical(record.data), meaning(record.prose or "")
 
 
-def _by_path_and_id(version: _Version) -> Hashable:
+def _by_path_and_id(version: _RecordVersion) -> Hashable:
     kind = version.record.kind
     if kind.id or kind.records:
         return version.path, version.record.id
     return version.path, None
 
 
-def _by_id(version: _Version) -> Hashable:
+def _by_id(version: _RecordVersion) -> Hashable:
     """A collection's record stays the same one when it moves to another file or folder."""
     if version.record.kind.collection and version.record.id:
         return version.record.id
     return None
 
 
-def _by_path(version: _Version) -> Hashable:
+def _by_path(version: _RecordVersion) -> Hashable:
     """A file that is one record stays the same one under another id."""
     if version.record.kind.holds_many:
         return None
@@ -82,11 +82,11 @@ def _by_path(version: _Version) -> Hashable:
 _KEYS = (Key(_by_content), Key(_by_path_and_id), Key(_by_id), Key(_by_path))
 
 
-def _versions_in(unit: Unit, file: File, path: str) -> list[_Version]:
-    return [_Version(record, unit, path) for record in unit.state.records(file) if has_fields(record)]
+def _versions_in(unit: Unit, file: File, path: str) -> list[_RecordVersion]:
+    return [_RecordVersion(record, unit, path) for record in unit.state.records(file) if has_fields(record)]
 
 
-def _pairs(change: Change, on: str) -> list[tuple[_Version, _Version]]:
+def _pairs(change: Change, on: str) -> list[tuple[_RecordVersion, _RecordVersion]]:
     """Pair the old and new records in the touched files that a rule's `on` names."""
     olds = []
     for unit, file in files_called(change.base, on, change.is_untouched):

@@ -13,10 +13,10 @@ from lorelint.changes.losses import (
     BodyChanged,
     Edit,
     EntryLost,
-    Fate,
     FieldChanged,
     ItemLost,
     Loss,
+    RecordFate,
     TextChanged,
 )
 from lorelint.changes.merge_sides import MergeSide
@@ -39,9 +39,9 @@ _TEXT_CHANGES = {
     "replaced": "its text was ",
 }
 _FATES = {
-    Fate.GONE: "is gone",
-    Fate.MOVED: "is out of its order",
-    Fate.JOINED: "no longer has a line to itself",
+    RecordFate.GONE: "is gone",
+    RecordFate.MOVED: "is out of its order",
+    RecordFate.JOINED: "no longer has a line to itself",
 }
 
 
@@ -243,7 +243,7 @@ def _body_problem(old: Record, new: Record, lead: str, hint: str) -> Problem:
 
 def lost_entries_problem(losses: list[EntryLost], lead: str, hint: str) -> Problem:
     """Describe the first entry of a log that is gone, or else the first that moved, and count the others."""
-    missing = [loss for loss in losses if loss.fate is not Fate.MOVED]
+    missing = [loss for loss in losses if loss.fate is not RecordFate.MOVED]
     first = missing[0] if missing else losses[0]
     if first.new:
         old_quote, new_quote = _quote_both(first.old.text, first.new.text)
@@ -253,5 +253,5 @@ def lost_entries_problem(losses: list[EntryLost], lead: str, hint: str) -> Probl
     message = f"{lead}the entry that was on line {first.old.line} {what}"
     if len(losses) > 1:
         message += f" ({counted(len(losses) - 1, 'more entry', 'more entries')} changed too)"
-    offending = digest([[loss.old.data, loss.fate is Fate.MOVED] for loss in losses])
+    offending = digest([[loss.old.data, loss.fate is RecordFate.MOVED] for loss in losses])
     return Problem(Place(), message, hint, offending=offending)

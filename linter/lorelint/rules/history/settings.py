@@ -10,7 +10,7 @@ from lorelint.changes.comparison import Comparison
 from lorelint.changes.guarded import files_of_collections
 from lorelint.changes.items import has_items, items_in
 from lorelint.changes.pack_change import Loosening
-from lorelint.changes.repairs import faulty_places, unknown_places
+from lorelint.changes.repairs import invalid_places, unknown_places
 from lorelint.changes.versions import read_leniently
 from lorelint.documents import formats
 from lorelint.documents.field_path import FieldPath
@@ -196,7 +196,7 @@ def _unguarded_files(change: Change, before: _GuardedByPath, after: _GuardedByPa
 
 
 def _is_within(field: str, paths: tuple[str, ...]) -> bool:
-    """Tell whether one of a setting's field paths covers a field."""
+    """Return whether one of a setting's field paths covers a field."""
     if field == "body":
         # The body is no field, so `*` leaves it out.
         return field in paths
@@ -332,7 +332,7 @@ def _repairable_values(change: Change, guards: list[_GuardedFile]) -> set[tuple[
     for unit, file in guards:
         places = set()
         for index, record in enumerate(_guarded_records(change, unit, file)):
-            for keys in faulty_places(record, unit) | unknown_places(record):
+            for keys in invalid_places(record, unit) | unknown_places(record):
                 if _is_guarded_value(change, record, keys):
                     places.add((index, keys))
         places_by_guard.append(places)

@@ -120,7 +120,7 @@ def _worker(_process_id: int) -> _Worker:
 
 
 def holds(expression: str, variables: Mapping[str, object], find: Find) -> bool:
-    """Tell whether an expression is true. Raise `Failure` if it is neither true nor false."""
+    """Return whether an expression is true. Raise `Failure` if it is neither true nor false."""
     answer = _worker(os.getpid()).evaluate(expression, variables, find)
     if isinstance(answer, bool):
         return answer

@@ -47,13 +47,13 @@ def forbidden_words(rule: HouseRule, record: Record, unit: Unit) -> Iterator[Pro
 
 
 def has_fields(record: Record) -> bool:
-    """Tell whether a record has fields to check. A file that holds many records has none of its own."""
+    """Return whether a record has fields to check. A file that holds many records has none of its own."""
     holds_records = record.kind.records is not None and not record.keys
     return isinstance(record.data, dict | list) and not holds_records
 
 
 def _has_error(record: Record | None, settings: Settings) -> bool:
-    """Tell whether reading a record gave a fault that is reported as an error."""
+    """Return whether reading a record gave a fault that is reported as an error."""
     if record is None:
         return False
     severities = {"unknown-field": Severity.WARNING, **settings.rules}

@@ -34,7 +34,7 @@ class Filters:
 
     @cached_property
     def are_opaque(self) -> bool:
-        """Whether a filter is set up whose blobs, unlike those of LFS, cannot be told from plain ones."""
+        """Return whether a filter is set up whose blobs, unlike those of LFS, look like plain ones."""
         return any(
             key.startswith("filter.") and not key.startswith("filter.lfs.") for key in self._git.config
         )

@@ -6,7 +6,7 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager
 from typing import IO, NamedTuple
 
-from lorelint.sources.git.objects import Item, Objects, item_of
+from lorelint.sources.git.objects import Objects, TreeItem, item_of
 from lorelint.sources.git.repository import Repository
 from lorelint.sources.snapshot import Entry, base_name, parent
 
@@ -23,8 +23,8 @@ class Touch(NamedTuple):
     """What stood at a path, from the top of the repository, before and after a commit."""
 
     path: str
-    old: Item | None
-    new: Item | None
+    old: TreeItem | None
+    new: TreeItem | None
 
     @property
     def is_folder(self) -> bool:
@@ -112,7 +112,7 @@ def is_cut_off(git: Repository, commit: str) -> bool:
     return "\nparent " in header
 
 
-def _tree_before(tree: dict[str, Item], touches: list[Touch]) -> dict[str, Item]:
+def _tree_before(tree: dict[str, TreeItem], touches: list[Touch]) -> dict[str, TreeItem]:
     """Return a folder's entries as they were before some touches in it."""
     before = tree.copy()
     # Additions are undone first, since a file that gave way to a folder is two touches at one path.

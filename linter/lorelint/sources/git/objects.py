@@ -25,22 +25,22 @@ _MOST_ASKED_AT_ONCE = 60
 _READS_BEFORE_READING_AHEAD = 3
 
 
-class Item(NamedTuple):
+class TreeItem(NamedTuple):
     """A tree's entry. A folder that differs from every stored tree has no `oid`."""
 
     entry: Entry
     oid: str | None
 
 
-def item_of(mode: str, oid: str) -> Item | None:
+def item_of(mode: str, oid: str) -> TreeItem | None:
     """Return the entry for one side of a row of `--raw` output. A mode of zeros means that there is none."""
     mode = mode.lstrip("0")
     if not mode:
         return None
-    return Item(_MODES.get(mode, Entry.FILE), oid)
+    return TreeItem(_MODES.get(mode, Entry.FILE), oid)
 
 
-def _parse_tree(raw: bytes, oid_bytes: int) -> dict[str, Item]:
+def _parse_tree(raw: bytes, oid_bytes: int) -> dict[str, TreeItem]:
     """Parse a tree object. Each entry is a mode, a space, a name, a NUL and a binary id."""
     items = {}
     start = 0
@@ -48,7 +48,7 @@ def _parse_tree(raw: bytes, oid_bytes: int) -> dict[str, Item]:
         nul = raw.index(0, start)
         mode, _, name = os.fsdecode(raw[start:nul]).partition(" ")
         start = nul + 1 + oid_bytes
-        items[name] = Item(_MODES.get(mode.lstrip("0"), Entry.FILE), raw[nul + 1 : start].hex())
+        items[name] = TreeItem(_MODES.get(mode.lstrip("0"), Entry.FILE), raw[nul + 1 : start].hex())
     return items
 
 
@@ -61,7 +61,7 @@ class Objects:
         # A pipe that nobody reads would fill with traces or a remote's banner, and stop git.
         self._complaints = self.cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         self._process = self.serve("cat-file", "--batch")
-        self.trees: dict[str, dict[str, Item]] = {}
+        self.trees: dict[str, dict[str, TreeItem]] = {}
         self.blobs: dict[str, bytes] = {}
         """The small blobs that were lately read, by id."""
         self._bytes_kept = 0
@@ -157,8 +157,8 @@ class Objects:
 
     def read_ahead(self, oids: Iterator[str]) -> bool:
         """Read the next few blobs into the cache, and return whether all were small enough to keep."""
-        unread = (oid for oid in oids if oid not in self.blobs)
-        wanted = list(islice(unread, _MOST_ASKED_AT_ONCE))
+        missing = (oid for oid in oids if oid not in self.blobs)
+        wanted = list(islice(missing, _MOST_ASKED_AT_ONCE))
         self._ask(wanted)
         for _ in wanted:
             answer = self._answer()
@@ -167,7 +167,7 @@ class Objects:
                 content.close()
         return all(oid in self.blobs for oid in wanted)
 
-    def tree(self, name: str) -> dict[str, Item]:
+    def tree(self, name: str) -> dict[str, TreeItem]:
         """Return a tree's entries by their names."""
         if name not in self.trees:
             oid, stream = self.stream(name)
@@ -186,14 +186,14 @@ class Stored:
         self,
         objects: Objects,
         commit: str | None,
-        changes: Mapping[str, Item | None] = {},
+        changes: Mapping[str, TreeItem | None] = {},
         prefix: str | None = None,
     ) -> None:
         self.objects = objects
         self.commit = commit
         self._prefix = objects.repository.prefix if prefix is None else prefix
-        self._changes: dict[str, dict[str, Item | None]] = {}
-        self._items: dict[str, dict[str, Item]] = {}
+        self._changes: dict[str, dict[str, TreeItem | None]] = {}
+        self._items: dict[str, dict[str, TreeItem]] = {}
         self._listings: dict[str, Mapping[str, Entry]] = {}
         self._reads: Counter[tuple[str, str]] = Counter()
         self._ahead: dict[tuple[str, str], Iterator[str]] = {}
@@ -205,7 +205,7 @@ class Stored:
                 self._changed_folders.setdefault(parent(folder), set()).add(base_name(folder))
                 folder = parent(folder)
 
-    def _committed(self, folder: str) -> dict[str, Item]:
+    def _committed(self, folder: str) -> dict[str, TreeItem]:
         """Return a folder's entries in the commit itself."""
         if not self.commit:
             return {}
@@ -216,18 +216,18 @@ class Stored:
             return self.objects.tree(item.oid)
         return {}
 
-    def _with_changes(self, folder: str) -> dict[str, Item]:
+    def _with_changes(self, folder: str) -> dict[str, TreeItem]:
         """Return a folder's entries after the changes. A subfolder that they leave empty is gone."""
         changed = self._committed(folder) | self._changes.get(folder, {})
         items = {name: item for name, item in changed.items() if item}
         for name in self._changed_folders.get(folder, ()):
             if self._folder(join(folder, name)):
-                items[name] = Item(Entry.FOLDER, None)
+                items[name] = TreeItem(Entry.FOLDER, None)
             elif name in items and items[name].entry is Entry.FOLDER:
                 del items[name]
         return items
 
-    def _folder(self, folder: str) -> dict[str, Item]:
+    def _folder(self, folder: str) -> dict[str, TreeItem]:
         if folder not in self._items:
             if folder in self._changes or folder in self._changed_folders:
                 self._items[folder] = self._with_changes(folder)
@@ -241,7 +241,7 @@ class Stored:
             self._listings[folder] = {name: item.entry for name, item in items.items()}
         return self._listings[folder]
 
-    def item(self, path: str) -> Item | None:
+    def item(self, path: str) -> TreeItem | None:
         folder, _, name = (self._prefix + path).rpartition("/")
         return self._folder(folder).get(name)
 
@@ -305,7 +305,7 @@ def index(objects: Objects, base: str | None) -> Stored:
         "--ignore-submodules=none",
     )
     rows = git.fields("diff-index", "--cached", *options, against, "--")
-    changes: dict[str, Item | None] = {}
+    changes: dict[str, TreeItem | None] = {}
     for row, path in zip(rows[::2], rows[1::2], strict=True):
         _, mode, _, oid, status = row.split()
         if status == "U":
@@ -313,17 +313,17 @@ def index(objects: Objects, base: str | None) -> Stored:
         if status == "D":
             changes[path] = None
         else:
-            changes[path] = Item(_MODES.get(mode, Entry.FILE), oid)
+            changes[path] = TreeItem(_MODES.get(mode, Entry.FILE), oid)
     return Stored(objects, base, changes, prefix="")
 
 
 def hidden(objects: Objects) -> Stored:
     """Return the project's files that a sparse checkout leaves in the index only."""
     git = objects.repository
-    items: dict[str, Item | None] = {}
+    items: dict[str, TreeItem | None] = {}
     for row in git.fields("ls-files", "-zts", "--", git.prefix or "."):
         if row.startswith("S"):  # Git's tag for "skip-worktree".
             columns, _, path = row.partition("\t")
             _, mode, oid, _ = columns.split()
-            items[path] = Item(_MODES.get(mode, Entry.FILE), oid)
+            items[path] = TreeItem(_MODES.get(mode, Entry.FILE), oid)
     return Stored(objects, None, items)

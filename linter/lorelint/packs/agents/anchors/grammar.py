@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from lorelint.model import Span
-from lorelint.packs.agents.anchors.tokens import Lexicon, Token, tokenize
+from lorelint.packs.agents.anchors.tokens import DenseToken, Lexicon, tokenize
 
 MAX_DEPTH = 64
 MAX_LENGTH = 150
@@ -36,7 +36,7 @@ class ParsedDense:
     has the times, moods and locations that the string names, except those under "not".
     """
 
-    tokens: tuple[Token, ...]
+    tokens: tuple[DenseToken, ...]
     faults: tuple[GrammarFault, ...]
     length: int
     watchers: Mapping[str, tuple[str, ...]]
@@ -53,7 +53,7 @@ def parse(dense: str, lexicon: Lexicon) -> ParsedDense:
 def decode(parsed: ParsedDense) -> str:
     """Return a dense string in words, on one line: "is captain, containing (ship; crew), not pirate"."""
     parts: list[str] = []
-    previous: Token | None = None
+    previous: DenseToken | None = None
     is_after_separator = False
     is_in_clause = False
     for token in parsed.tokens:
@@ -77,7 +77,7 @@ def decode(parsed: ParsedDense) -> str:
     return "".join(parts)
 
 
-def _gap(previous: Token, token: Token, is_after_separator: bool, is_in_clause: bool) -> str:
+def _gap(previous: DenseToken, token: DenseToken, is_after_separator: bool, is_in_clause: bool) -> str:
     """Return the space or punctuation to write between two tokens."""
     if previous.kind == "open" or token.kind == "close":
         return ""
@@ -93,7 +93,7 @@ def _gap(previous: Token, token: Token, is_after_separator: bool, is_in_clause: 
     return " "
 
 
-def _unknown_symbols(tokens: Sequence[Token]) -> Iterator[GrammarFault]:
+def _unknown_symbols(tokens: Sequence[DenseToken]) -> Iterator[GrammarFault]:
     """Yield a fault for the first use of each unknown symbol, since one lexicon entry settles them all."""
     first_uses: dict[str, Span] = {}
     for token in tokens:
@@ -115,8 +115,8 @@ def _unknown_symbols(tokens: Sequence[Token]) -> Iterator[GrammarFault]:
 class _Group:
     """An open brace, and the operator that applies to the group which it starts."""
 
-    brace: Token
-    operator: Token | None
+    brace: DenseToken
+    operator: DenseToken | None
 
 
 class _StructureCheck:
@@ -126,11 +126,11 @@ class _StructureCheck:
         self._faults: list[GrammarFault] = []
         self._groups: list[_Group] = []
         # The operator that is still waiting for its word, symbol or group.
-        self._pending: Token | None = None
+        self._pending: DenseToken | None = None
         # Where the last term ends. A group that opened after this is empty so far.
         self._content_end = 0
 
-    def run(self, tokens: Sequence[Token]) -> list[GrammarFault]:
+    def run(self, tokens: Sequence[DenseToken]) -> list[GrammarFault]:
         for token in tokens:
             if token.kind in _TERMS:
                 self._pending = None
@@ -156,7 +156,7 @@ class _StructureCheck:
             )
         return self._faults
 
-    def _close_group(self, brace: Token) -> None:
+    def _close_group(self, brace: DenseToken) -> None:
         if not self._groups:
             self._report(brace, "this `}` closes nothing", "Remove it, or add `{` where its group starts.")
             return
@@ -167,7 +167,7 @@ class _StructureCheck:
             self._report_dangling(group.operator)
             self._content_end = brace.span[1]
 
-    def _report_pending(self, next_operator: Token | None = None) -> None:
+    def _report_pending(self, next_operator: DenseToken | None = None) -> None:
         """Report the operator that is waiting, if any, now that nothing can follow it."""
         if self._pending is None:
             return
@@ -176,7 +176,7 @@ class _StructureCheck:
         self._content_end = self._pending.span[1]
         self._pending = None
 
-    def _report_dangling(self, operator: Token, next_operator: Token | None = None) -> None:
+    def _report_dangling(self, operator: DenseToken, next_operator: DenseToken | None = None) -> None:
         hint = "Write what it applies to straight after it, or remove it."
         if next_operator:
             hint = (
@@ -185,11 +185,11 @@ class _StructureCheck:
             )
         self._report(operator, f"`{operator.text}` ({operator.reading}) has no word or symbol after it", hint)
 
-    def _report(self, token: Token, message: str, hint: str) -> None:
+    def _report(self, token: DenseToken, message: str, hint: str) -> None:
         self._faults.append(GrammarFault(token.span, message, hint))
 
 
-def _watchers(tokens: Sequence[Token], lexicon: Lexicon) -> dict[str, tuple[str, ...]]:
+def _watchers(tokens: Sequence[DenseToken], lexicon: Lexicon) -> dict[str, tuple[str, ...]]:
     """Return the times, moods and locations that the tokens name, each once, except those under "not"."""
     terms = list(_affirmed_terms(tokens))
     watchers = {}
@@ -200,7 +200,7 @@ def _watchers(tokens: Sequence[Token], lexicon: Lexicon) -> dict[str, tuple[str,
     return watchers
 
 
-def _affirmed_terms(tokens: Sequence[Token]) -> Iterator[str]:
+def _affirmed_terms(tokens: Sequence[DenseToken]) -> Iterator[str]:
     """Yield the words and symbols that no "not" applies to."""
     is_group_negated = [False]
     is_after_not = False

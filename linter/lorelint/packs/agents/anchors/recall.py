@@ -42,7 +42,7 @@ class Anchor:
     decoded: str
 
 
-class _Match(NamedTuple):
+class _AnchorMatch(NamedTuple):
     """An anchor that the text names, and how many of the circumstances it watches for."""
 
     record: Record
@@ -70,7 +70,7 @@ def anchor_recall(
     """
     project = Project(root)
     circumstances = {"time": time, "mood": mood, "location": location}
-    matches: list[_Match] = []
+    matches: list[_AnchorMatch] = []
 
     def find_and_mark_as_used(workspace: Workspace) -> None:
         matches.extend(_find_matches(workspace.state, text, circumstances, on_skip))
@@ -95,7 +95,9 @@ def anchor_recall(
     return anchors
 
 
-def _find_matches(state: State, text: str, circumstances: _Circumstances, on_skip: OnSkip) -> list[_Match]:
+def _find_matches(
+    state: State, text: str, circumstances: _Circumstances, on_skip: OnSkip
+) -> list[_AnchorMatch]:
     """Return the anchors that a text names: most watchers first, then newest, then by key."""
     lexicon = read_lexicon(state, on_skip)
     folded_text = folded(text)
@@ -108,7 +110,7 @@ def _find_matches(state: State, text: str, circumstances: _Circumstances, on_ski
             on_skip(Skipped(anchor.path, None, f"skipped: {parsed.faults[0].message}"))
             continue
         watcher_count = _count_watchers(circumstances, anchor, parsed, lexicon)
-        matches.append(_Match(anchor, decode(parsed), watcher_count))
+        matches.append(_AnchorMatch(anchor, decode(parsed), watcher_count))
     matches.sort(key=lambda match: anchor_key(match.record))
     matches.sort(
         key=lambda match: (match.watcher_count, match.record.fields.get("updated", "")), reverse=True

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def _lexicon_was_invalid(lineage: "Lineage", finding: Finding) -> bool:
-    """Tell whether an error in the base's lexicon kept its anchors from being parsed."""
+    """Return whether an error in the base's lexicon kept its anchors from being parsed."""
     return AgentFiles.of(lineage.change.base).lexicon is None
 
 

@@ -97,7 +97,7 @@ def _symbol_table(data: object) -> dict[str, str]:
     return {symbol: meaning for symbol, meaning in table.items() if symbol and meaning}
 
 
-class Token(NamedTuple):
+class DenseToken(NamedTuple):
     """One piece of a dense string.
 
     `text` is normalized, and `reading` is its meaning in words. `watcher` is set for a symbol that
@@ -111,7 +111,7 @@ class Token(NamedTuple):
     watcher: str | None = None
 
 
-def tokenize(dense: str, lexicon: Lexicon) -> Iterator[Token]:
+def tokenize(dense: str, lexicon: Lexicon) -> Iterator[DenseToken]:
     """Yield a dense string's tokens. Their spans refer to the string as it was given."""
     text, offsets = _normalize_with_offsets(dense)
     start = 0
@@ -122,7 +122,9 @@ def tokenize(dense: str, lexicon: Lexicon) -> Iterator[Token]:
         kind, end = _token_at(text, start, lexicon)
         piece = text[start:end]
         span = (offsets[start], offsets[end])
-        yield Token(kind, piece, _reading(kind, piece, lexicon), span, lexicon.watcher_by_symbol.get(piece))
+        yield DenseToken(
+            kind, piece, _reading(kind, piece, lexicon), span, lexicon.watcher_by_symbol.get(piece)
+        )
         start = end
 
 

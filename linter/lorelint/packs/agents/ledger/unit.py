@@ -57,14 +57,14 @@ def _valid_value(entry: Record, field: str) -> object:
     return (entry.data or {}).get(field)
 
 
-class Repeat(NamedTuple):
+class RepeatedLine(NamedTuple):
     """The line that an entry repeats, and the field that shows it."""
 
     line: int
     field: str
 
 
-class _Identity(NamedTuple):
+class _EntryIdentity(NamedTuple):
     """What entries are compared by. A part that is missing or invalid is None."""
 
     session: str | None
@@ -72,7 +72,7 @@ class _Identity(NamedTuple):
     time: datetime | None
 
 
-def _identities(state: State, file: File) -> Iterator[tuple[int, _Identity]]:
+def _identities(state: State, file: File) -> Iterator[tuple[int, _EntryIdentity]]:
     """Yield the line number and the identity of each entry in a ledger."""
     for entry in state.records(file):
         session = None
@@ -86,7 +86,7 @@ def _identities(state: State, file: File) -> Iterator[tuple[int, _Identity]]:
         timestamp = _valid_value(entry, "timestamp")
         if isinstance(timestamp, str):
             time = instant(timestamp)
-        yield entry.line, _Identity(session, content, time)
+        yield entry.line, _EntryIdentity(session, content, time)
 
 
 def _line_within_a_day(time: datetime, earlier: list[tuple[datetime, int]]) -> int | None:
@@ -103,9 +103,9 @@ class Ledger(Unit):
     """One ledger's file."""
 
     @cached_property
-    def repeats(self) -> dict[int, Repeat]:
+    def repeats(self) -> dict[int, RepeatedLine]:
         """Map the line number of each entry that repeats another to what it repeats."""
-        repeats: dict[int, Repeat] = {}
+        repeats: dict[int, RepeatedLine] = {}
         line_by_session: dict[str, int] = {}
         times_by_content: dict[str, list[tuple[datetime, int]]] = {}
         for line, (session, content, time) in self._oldest_first():
@@ -113,15 +113,15 @@ class Ledger(Unit):
                 times = times_by_content.setdefault(content, [])
                 original = _line_within_a_day(time, times)
                 if original is not None:
-                    repeats[line] = Repeat(original, "timestamp")
+                    repeats[line] = RepeatedLine(original, "timestamp")
                 insort(times, (time, line))
             if session in line_by_session:
-                repeats[line] = Repeat(line_by_session[session], "session_id")
+                repeats[line] = RepeatedLine(line_by_session[session], "session_id")
             elif session is not None:
                 line_by_session[session] = line
         return repeats
 
-    def _oldest_first(self) -> Iterator[tuple[int, _Identity]]:
+    def _oldest_first(self) -> Iterator[tuple[int, _EntryIdentity]]:
         """Yield the entries in the order of their lines, except that those which a change adds come last.
 
         That way a new entry is the one reported as a repeat, wherever it was inserted.

@@ -176,7 +176,7 @@ class WorldChange(PackChange):
         return renames
 
     def _is_npc_folder(self, path: str) -> bool:
-        """Tell whether a path has the form `<world>/<town>/npcs/<id>`."""
+        """Return whether a path has the form `<world>/<town>/npcs/<id>`."""
         npcs_folder = parent(path)
         town_folder = parent(npcs_folder)
         return base_name(npcs_folder) == "npcs" and parent(town_folder) == self.change.base.settings.world

@@ -89,18 +89,18 @@ def likeness(old: Record, new: Record) -> tuple[int, int]:
     return shared, -added
 
 
-class _Text(NamedTuple):
+class _MemoryText(NamedTuple):
     """A memory, with the text by which it is looked for or found."""
 
     memory: Record
     text: str
 
 
-def _field_likeness(old: _Text, new: _Text) -> tuple[int, int]:
+def _field_likeness(old: _MemoryText, new: _MemoryText) -> tuple[int, int]:
     return likeness(old.memory, new.memory)
 
 
-_TEXT_KEYS: tuple[Key[_Text], ...] = (
+_TEXT_KEYS: tuple[Key[_MemoryText], ...] = (
     Key(attrgetter("text"), score=_field_likeness),
     Key(accepts=lambda old, new: old.text in new.text, score=_field_likeness),
     Key(lambda item: markdown_key(item.memory.prose or ""), score=_field_likeness),
@@ -111,16 +111,16 @@ class _TextFinder:
     """Finds, among some memories of the head, the one that holds an old memory's text."""
 
     def __init__(self, memories: Iterable[Record]) -> None:
-        self._memories = [_Text(memory, squeezed_prose(memory)) for memory in memories]
+        self._memories = [_MemoryText(memory, squeezed_prose(memory)) for memory in memories]
         self._texts = {item.text for item in self._memories}
         self._unclaimed = Matcher(self._memories)
 
-    def _wanted(self, old: Record) -> _Text:
+    def _wanted(self, old: Record) -> _MemoryText:
         text = squeezed_prose(old)
         if old.get("generated") is True and text not in self._texts:
             # A generated text may be replaced, so any memory may stand for it.
             text = ""
-        return _Text(old, text)
+        return _MemoryText(old, text)
 
     def claim(self, old: Record) -> Record | None:
         """Return a memory that holds the text and was not claimed before."""
@@ -136,7 +136,7 @@ class _TextFinder:
         return holder.memory if holder else None
 
     @cached_property
-    def _all(self) -> Matcher[_Text]:
+    def _all(self) -> Matcher[_MemoryText]:
         return Matcher(self._memories)
 
 
@@ -175,7 +175,7 @@ class MemoryMatching:
         return not self.before.state.config.excludes(file.path)
 
     def _is_well_placed(self, file: File) -> bool:
-        """Tell whether a file of the head is a guarded `.md` file directly in the `memories` folder."""
+        """Return whether a file of the head is a guarded `.md` file directly in the `memories` folder."""
         is_in_folder = file.path == f"{self.after.memory_folder}/{file.name}"
         return is_in_folder and file.name.endswith(".md") and self._is_guarded(file)
 
@@ -197,7 +197,7 @@ class MemoryMatching:
         return self.after.path + path[len(self.before.path) :]
 
     def _needs_new_name(self, old: File) -> bool:
-        """Tell whether a memory's place or name is wrong, so that moving it is a repair."""
+        """Return whether a memory's place or name is wrong, so that moving it is a repair."""
         if old.path != f"{self.before.memory_folder}/{old.name}" or old.name not in self.before.name_dates:
             return True
         return is_misdated(_first_part(self.before, old), self.before)

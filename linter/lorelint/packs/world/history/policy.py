@@ -17,7 +17,7 @@ class FolderPolicy(Policy):
     after: Folder
 
     def is_unit_only_repaired(self) -> bool:
-        """Tell whether a file in the folder was repaired or renamed, while no time passed for its owner."""
+        """Return whether a file in the folder was repaired or renamed, while no time passed for its owner."""
         before = self.before
         after = self.after
         matching = WorldChange.of(self.change).matching(before)

@@ -55,7 +55,7 @@ def _hearers_of_newcomers(
 
 
 def _comes_to_life(change: Change, old: Folder, new: Folder) -> bool:
-    """Tell whether an NPC is known to be alive only after the change, and so can be owed rumors."""
+    """Return whether an NPC is known to be alive only after the change, and so can be owed rumors."""
     if change.is_untouched(old.soul_path):
         return False
     return new.fact("alive") is True and old.fact("alive") is not True
@@ -110,7 +110,7 @@ def _owners_on_circle(world: World, memory: Record, visited: set[str]) -> list[F
 
 
 def _affects_find(change: Change, touched: list[Folder]) -> bool:
-    """Tell whether a house rule that finds a soul by its id may be given another one."""
+    """Return whether a house rule that finds a soul by its id may be given another one."""
     for folder in touched:
         # A folder with no soul can still hide another town's NPC of the same id.
         if not change.is_untouched(folder.soul_path) or not folder.state.entry(folder.soul_path):

@@ -44,7 +44,7 @@ def _written_texts(folder: Folder) -> set[str | None]:
 
 
 def _has_most_memories(old: Folder, new: Folder) -> bool:
-    """Tell whether `new` has more than half of `old`'s memories, both by name and by text."""
+    """Return whether `new` has more than half of `old`'s memories, both by name and by text."""
     # Names are compared first, since that needs no file to be read.
     old_names = old.memory_names.keys()
     shared_names = old_names & new.memory_names.keys()

@@ -110,7 +110,7 @@ def memory_rewritten(comparison: Comparison) -> Iterator[Breach]:
 
 
 def _is_part_of_file(memory: Record, file: Record) -> bool:
-    """Tell whether a memory was split off from a file, or recovered from it, and so has no place in it."""
+    """Return whether a memory was split off from a file, or recovered from it, and so has no place in it."""
     return memory.path != file.path or file.prose is None
 
 

@@ -82,7 +82,7 @@ class RenameMemory(FileStep):
 
 
 def _agrees_with_date(stem: str, date: str) -> bool:
-    """Tell whether nothing that looks like a date in a file's name contradicts a date."""
+    """Return whether nothing that looks like a date in a file's name contradicts a date."""
     date_in_name, _ = date_in(stem)
     if date_in_name == date:
         return True
@@ -144,7 +144,7 @@ class _Siblings:
             self._by_prose.setdefault(memory.prose or memory.text, []).append(memory)
 
     def claim_copy_of(self, part: Part, whole: Record) -> bool:
-        """Tell whether a run that was stopped halfway wrote this part already, perhaps with fixes.
+        """Return whether a run that was stopped halfway wrote this part already, perhaps with fixes.
 
         Each file counts for one part only.
         """

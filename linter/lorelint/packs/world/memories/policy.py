@@ -67,8 +67,8 @@ class MemoryPolicy(FolderPolicy):
 
     # The fields
 
-    def faulty_places(self, record: Record, unit: Unit) -> set[KeyPath]:
-        places = super().faulty_places(record, unit)
+    def invalid_places(self, record: Record, unit: Unit) -> set[KeyPath]:
+        places = super().invalid_places(record, unit)
         if record.get("origin") == ORIGIN.value_of(composed(record.path)):
             places.add(("origin",))  # A memory cannot be its own origin.
         return places
@@ -113,7 +113,7 @@ class MemoryPolicy(FolderPolicy):
         return super().allows(edit, allowed, is_rebuilt)
 
     def _keeps_witnesses(self, old_value: object, new_value: object, allowed: AllowedEdits) -> bool:
-        """Tell whether every valid witness is still listed, under their old id or their new one."""
+        """Return whether every valid witness is still listed, under their old id or their new one."""
         if not isinstance(old_value, list):
             return False
         new_witnesses = new_value if isinstance(new_value, list) else []
@@ -128,7 +128,7 @@ class MemoryPolicy(FolderPolicy):
     # The weight
 
     def _allows_weight(self, old: Record, new: Record, allowed: AllowedEdits) -> bool:
-        """Tell whether a weight rose by no more than one bump for each echo and return in the change."""
+        """Return whether a weight rose by no more than one bump for each echo and return in the change."""
         old_weight = _valid_value(old, "weight")
         new_weight = _valid_value(new, "weight")
         if old_weight is None or new_weight is None:
@@ -152,7 +152,7 @@ class MemoryPolicy(FolderPolicy):
         return counts
 
     def _returned_and_faded_again(self, old: Record, new: Record) -> bool:
-        """Tell whether a faded memory has a later fade, with a memory of the same subject between the two."""
+        """Return whether a faded memory has a later fade, with a memory of its subject between the two."""
         first_fade = _valid_value(old, "fade_date") or ""
         second_fade = _valid_value(new, "fade_date") or ""
         if second_fade <= first_fade:
@@ -167,7 +167,7 @@ class MemoryPolicy(FolderPolicy):
         return False
 
     def _faded_and_returned(self, old: Record, new: Record) -> bool:
-        """Tell whether a memory can have faded within the change, and come back as `reactivate` brings it."""
+        """Return whether a memory can have faded within the change and come back through `reactivate`."""
         if "date" not in new.fields or "subject" not in new.fields:
             return False
         if _valid_value(old, "weight") > WorldSettings.of(self.before.settings).fade.never_above:
@@ -243,7 +243,7 @@ class MemoryPolicy(FolderPolicy):
         return [file.path, plain_path]
 
     def _is_copy(self, file: File, path_prefix: str) -> bool:
-        """Tell whether another of the head's files whose path has a prefix has the same bytes or text."""
+        """Return whether another of the head's files whose path has a prefix has the same bytes or text."""
         head = self.change.head
         raw = raw_bytes(head, file)
         text = squeezed_prose(read_leniently(head, file))
@@ -265,12 +265,12 @@ def _is_generated(memory: Record) -> bool:
 
 
 def _replaces_generated_text(old: Record, new: Record) -> bool:
-    """Tell whether a generated text has given way to a written one."""
+    """Return whether a generated text has given way to a written one."""
     return _is_generated(old) and not _is_generated(new) and bool(visible(body(new)))
 
 
 def _keeps_words(old_body: str, new_body: str) -> bool:
-    """Tell whether a body is the same but for its spelling and any model debris that was removed.
+    """Return whether a body is the same but for its spelling and any model debris that was removed.
 
     Text must not be turned into debris, as by respelling a `<`, or a second commit could delete it.
     """
@@ -318,12 +318,12 @@ def _is_invalid(name: object, memory: Record) -> bool:
 
 
 def _becomes_invalid(name: object, old: Record, new: Record) -> bool:
-    """Tell whether a change made a valid field invalid. A dangling reference has a finding of its own."""
+    """Return whether a change made a valid field invalid. A dangling reference has a finding of its own."""
     return name in (old.data or {}) and _is_invalid(name, new) and not _is_invalid(name, old)
 
 
 def _was_faded(old: Record, allowed: AllowedEdits) -> bool:
-    """Tell whether a memory was faded, or may have been because its `faded` is at fault."""
+    """Return whether a memory was faded, or may have been because its `faded` is at fault."""
     if _valid_value(old, "faded") is True:
         return True
     if ("faded",) not in allowed.repairable:
@@ -333,7 +333,7 @@ def _was_faded(old: Record, allowed: AllowedEdits) -> bool:
 
 
 def _has_nothing_to_repair_or_follow(old: Record, new: Record) -> bool:
-    """Tell whether both versions are valid and have the same references and links.
+    """Return whether both versions are valid and have the same references and links.
 
     If so, nothing need be looked up, which is slow.
     """
@@ -366,7 +366,7 @@ def _forbidden_marks(old: dict[str, Any], new: dict[str, Any], allowed: AllowedE
 
 
 def _is_repaired(name: str, old: dict[str, Any], new: dict[str, Any], allowed: AllowedEdits) -> bool:
-    """Tell whether a field that was at fault, or that stood under a misspelled name, has a new value."""
+    """Return whether a field that was at fault, or that stood under a misspelled name, has a new value."""
     if is_same(old.get(name, ABSENT), new.get(name, ABSENT)):
         return False
     if any(place[0] == name for place in allowed.repairable):

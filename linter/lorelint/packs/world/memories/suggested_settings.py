@@ -110,7 +110,7 @@ def _subjects_mentioned(values: Iterable[str], state: State) -> dict[str, str]:
 
 
 def _is_word(value: str) -> bool:
-    """Tell whether a wrong value suits a plain alias. A phrase is left to `*`, which keeps its text."""
+    """Return whether a wrong value suits a plain alias. A phrase is left to `*`, which keeps its text."""
     return len(value) < 40 and value.count(" ") < 2 and set(value).isdisjoint(",*'")
 
 

@@ -1,4 +1,4 @@
-"""Tell whether English words read as a model's own talk about the memory that it was asked for.
+"""Return whether English words read as a model's own talk about the memory that it was asked for.
 
 Such words may be deleted, so nothing counts that an NPC or an agent might say as well.
 """

@@ -47,7 +47,7 @@ class Memory(NamedTuple):
     body: str
 
 
-class _Match(NamedTuple):
+class _MemoryMatch(NamedTuple):
     memory: Memory
     shared_tags: int
 
@@ -115,9 +115,9 @@ def rank_memories(
             continue
         shared_tags = len(tags & _memory_tags(memory))
         if shared_tags or memory.name in scores:
-            matches.append(_Match(memory, shared_tags))
+            matches.append(_MemoryMatch(memory, shared_tags))
 
-    def rank(match: _Match) -> tuple[int, float, bool, str, float]:
+    def rank(match: _MemoryMatch) -> tuple[int, float, bool, str, float]:
         fields = match.memory.fields
         score = scores.get(match.memory.name, 0)
         defining = "weight" in fields and is_defining(fields, settings)
@@ -129,7 +129,7 @@ def rank_memories(
     return [_as_recalled(match) for match in matches[:limit]]
 
 
-def _as_recalled(match: _Match) -> Recalled:
+def _as_recalled(match: _MemoryMatch) -> Recalled:
     fields = match.memory.fields
     return Recalled(
         id=match.memory.name,

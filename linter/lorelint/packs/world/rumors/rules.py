@@ -22,13 +22,13 @@ _TELL = Repair(stage=2, past_tense_label="new rumor", leaves_file=True, tells_st
 
 
 def _teller_was_blocked(lineage: "Lineage", finding: Finding) -> bool:
-    """Tell whether a link hid the memories of the NPC whom an origin names, in the base."""
+    """Return whether a link hid the memories of the NPC whom an origin names, in the base."""
     teller = World.of(lineage.change.base).npc(finding.offending.partition("/")[0])
     return teller is not None and teller.is_blocked
 
 
 def _witness_was_unknown(lineage: "Lineage", finding: Finding) -> bool:
-    """Tell whether the base hid a witness's memories, or did not say whether they were alive."""
+    """Return whether the base hid a witness's memories, or did not say whether they were alive."""
     witness = World.of(lineage.change.base).npc(finding.offending)
     if witness is None:
         return False
@@ -110,7 +110,7 @@ def _is_owed_a_rumor(hearer: Folder, memory: Record, origin: str) -> bool:
 
 
 def _has_unstaged_rumor(hearer: Folder, memory: Record, origin: str) -> bool:
-    """Tell whether the state is git's index, and the work tree has the rumor that a hearer is owed."""
+    """Return whether the state is git's index, and the work tree has the rumor that a hearer is owed."""
     if hearer.state.disk is None:
         return False
     on_disk = World.of(hearer.state.disk()).npc(hearer.id)

@@ -32,14 +32,14 @@ def origin_of(memory: Record, folder: Folder) -> str:
 
 
 def can_be_told(memory: Record, folder: Folder) -> bool:
-    """Tell whether all the fields that a rumor takes from a memory are valid."""
+    """Return whether all the fields that a rumor takes from a memory are valid."""
     if not memory.fields.keys() >= _FIELDS_PASSED_ON or memory.is_invalid_at("tags"):
         return False
     return is_known_subject(memory.fields["subject"], folder)
 
 
 def _seems_meant_to_name(rumor: Record, origin: str, hearer: Folder) -> bool:
-    """Tell whether a rumor's `origin` is this one, or names nothing and so is probably a slip for it."""
+    """Return whether a rumor's `origin` is this one, or names nothing and so is probably a slip for it."""
     written = rumor.fields["origin"]
     if written == origin:
         return True
@@ -51,7 +51,7 @@ def _seems_meant_to_name(rumor: Record, origin: str, hearer: Folder) -> bool:
 
 
 def has_heard(hearer: Folder, memory: Record, origin: str) -> bool:
-    """Tell whether an NPC has a memory that came from this one, or an invalid one that seems meant to."""
+    """Return whether an NPC has a memory that came from this one, or an invalid one that seems meant to."""
     date = memory.name[:10]
     slug = memory.name[11:].removesuffix(".md")
     # Looking under the usual name first spares reading all of the hearer's memories.
@@ -107,7 +107,7 @@ def _generate_body(memory: Record, gist: str, teller: Folder, hearer: Folder) ->
 
 
 def _is_amended(state: State, path: str) -> bool:
-    """Tell whether an amendment is about a path."""
+    """Return whether an amendment is about a path."""
     for log_path in state.amendment_logs:
         log = state.file(log_path)
         if log and any(amendment.get("path") == path for amendment in state.records(log)):

@@ -19,7 +19,7 @@ _SPARE_FENCES = regex(r"(?:\s*\n {0,3}(?:`{3,}|~{3,})[ \t]*(?=\n|\Z))*")
 _BACKTICKS = regex(r"`+")
 
 
-class Block(NamedTuple):
+class SoulBlock(NamedTuple):
     """A fenced `core` or `lived` block. One that is not `closed` ends where the next begins."""
 
     name: str
@@ -34,12 +34,12 @@ class Block(NamedTuple):
         return text[start:end].strip().removesuffix(self.name).strip()
 
 
-def blocks(text: str, start: int = 0) -> list[Block]:
+def blocks(text: str, start: int = 0) -> list[SoulBlock]:
     """Return the `core` and `lived` blocks of a text, from an offset on."""
     return [block for block in _fenced_blocks(text, start) if block.name in BLOCKS]
 
 
-def _fenced_blocks(text: str, start: int) -> Iterator[Block]:
+def _fenced_blocks(text: str, start: int) -> Iterator[SoulBlock]:
     """Yield every fenced block. A line that opens `core` or `lived` also ends a block that is still open."""
     opening = None
     for line in FENCE_LINE.finditer(text, start):
@@ -58,12 +58,12 @@ def _fenced_blocks(text: str, start: int) -> Iterator[Block]:
         yield _block(opening, len(text), len(text), closed=False)
 
 
-def _block(opening: re.Match[str], content_end: int, end: int, closed: bool) -> Block:
+def _block(opening: re.Match[str], content_end: int, end: int, closed: bool) -> SoulBlock:
     """Return the block under an opening fence, without the line breaks around its content."""
     content_start = min(opening.end() + 1, content_end)
     if content_end > content_start and opening.string[content_end - 1] == "\n":
         content_end -= 1
-    return Block(opening[2].strip(), opening.span(), (content_start, content_end), end, closed)
+    return SoulBlock(opening[2].strip(), opening.span(), (content_start, content_end), end, closed)
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,7 +121,7 @@ class BlocksFormat(Format):
         for block in blocks(text, body_start):
             yield self._region_of(block)
 
-    def _region_of(self, block: Block) -> Region:
+    def _region_of(self, block: SoulBlock) -> Region:
         start, end = block.content
         return Region(self.syntax, start, end, (block.name,))
 
@@ -155,7 +155,7 @@ def _missing_block_fault(name: str, text: str) -> Fault:
     return _block_fault(name, span, f"there is no `{name}` block", hint)
 
 
-def _unclosed_or_repeated_fault(named: list[Block], text: str) -> Fault:
+def _unclosed_or_repeated_fault(named: list[SoulBlock], text: str) -> Fault:
     """Return the fault of the blocks of one name, which are either several, or one that is never closed."""
     first = named[0]
     if len(named) == 1:
@@ -178,7 +178,7 @@ def _outside_block_fault(name: str) -> Fault:
 # Reducing repeated blocks to one
 
 
-def newest_first(text: str, repeated: list[Block]) -> list[Block] | None:
+def newest_first(text: str, repeated: list[SoulBlock]) -> list[SoulBlock] | None:
     """Return repeated blocks in the order of their age, or None if their layout does not show it.
 
     An engine that appends leaves them one after another, the newest last. One that writes a fenced reply
@@ -200,7 +200,7 @@ def _skip_spare_fences(text: str, position: int) -> int:
     return spare_fences.end()
 
 
-def keep_one(text: str, repeated: list[Block], kept: Block) -> str:
+def keep_one(text: str, repeated: list[SoulBlock], kept: SoulBlock) -> str:
     """Put `kept` where the first of the repeated blocks stood, and the others' text at the file's end."""
     are_nested = not all(block.closed for block in repeated)
     pieces = []

@@ -27,7 +27,7 @@ _ROUNDING = 1e-6
 
 
 def _has_valid_drifts(soul: Record) -> bool:
-    """Tell whether all of a soul's wounds and growth are valid, so that they can be added up."""
+    """Return whether all of a soul's wounds and growth are valid, so that they can be added up."""
     for name in DRIFT_LISTS:
         if soul.get("lived", name) is None or soul.is_invalid_at("lived", name):
             return False
@@ -35,7 +35,7 @@ def _has_valid_drifts(soul: Record) -> bool:
 
 
 def _has_its_causes(soul: Record, folder: Folder | None) -> bool:
-    """Tell whether each wound and growth names a memory that exists. One that does not may yet be removed."""
+    """Return whether each wound and growth names a memory that exists. Any other may yet be removed."""
     if folder is None:
         return False
     causes = [entry.get("event_ref") for _, entry in drifts(soul)]
@@ -43,7 +43,7 @@ def _has_its_causes(soul: Record, folder: Folder | None) -> bool:
 
 
 def _can_reach(start: float, end: float, steps: list[Decimal]) -> bool:
-    """Tell whether some order of the steps leads from `start` to `end`. Each step stops at 0 or 1."""
+    """Return whether some order of the steps leads from `start` to `end`. Each step stops at 0 or 1."""
     up = float(sum(step for step in steps if step > 0))
     down = float(sum(step for step in steps if step < 0))
     lowest = clamped_sum(clamped_sum(start, up), down)

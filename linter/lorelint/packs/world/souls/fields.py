@@ -50,5 +50,5 @@ def unknown_traits(soul: Record) -> Iterator[tuple[KeyPath, str]]:
 
 
 def is_placeholder(soul: Record) -> bool:
-    """Tell whether a record is an NPC's soul that nobody has filled in yet."""
+    """Return whether a record is an NPC's soul that nobody has filled in yet."""
     return soul.kind.name == "soul" and value_at(soul.data, ("generated",)) is True

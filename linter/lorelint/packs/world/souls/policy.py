@@ -118,7 +118,7 @@ class SoulPolicy(FolderPolicy):
 
 
 def _becomes_placeholder(old: Record, new: Record) -> bool:
-    """Tell whether a soul gains the mark that would let a later change rewrite all of it."""
+    """Return whether a soul gains the mark that would let a later change rewrite all of it."""
     if not is_placeholder(new):
         return False
     was_mark_unreadable = not old.region_of(("generated",)) and _PLACEHOLDER_MARK.search(old.text)

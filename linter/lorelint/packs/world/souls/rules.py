@@ -10,7 +10,7 @@ from lorelint.editing.steps import Fix, Rewrite
 from lorelint.model import Fault, Finding, Place, Severity
 from lorelint.packs.file_names import ID_FORM
 from lorelint.packs.world.folders import Folder
-from lorelint.packs.world.souls.blocks import Block, blocks, keep_one, newest_first
+from lorelint.packs.world.souls.blocks import SoulBlock, blocks, keep_one, newest_first
 from lorelint.packs.world.souls.fields import DRIFT_LISTS, drifts, traits, unknown_traits
 from lorelint.records.read import Reader
 from lorelint.records.record import Record
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 
 def _lacked_the_block(lineage: "Lineage", finding: Finding) -> bool:
-    """Tell whether the block that a finding is about could not be read in the base either."""
+    """Return whether the block that a finding is about could not be read in the base either."""
     if lineage.old.data is None:
         return True
     keys = parse_key_path(finding.field)
@@ -35,7 +35,7 @@ def _lacked_the_block(lineage: "Lineage", finding: Finding) -> bool:
 
 
 def _memories_were_blocked(lineage: "Lineage", finding: Finding) -> bool:
-    """Tell whether a link hid the memories of the soul's own folder, in the base."""
+    """Return whether a link hid the memories of the soul's own folder, in the base."""
     folder = lineage.policy.before
     return isinstance(folder, Folder) and folder.is_blocked
 
@@ -94,14 +94,14 @@ def missing_soul(absent: Record, folder: Folder) -> Iterator[Problem]:
 
 
 def _has_whole_lived(soul: Record) -> bool:
-    """Tell whether a soul's `lived` block can be read and lacks no field. Its values may still be wrong."""
+    """Return whether a soul's `lived` block can be read and lacks no field. Its values may still be wrong."""
     for fault in soul.faults:
         if fault.place.keys[:1] == ("lived",) and fault.rule == "missing-field" and not fault.is_wrapper:
             return False
     return soul.get("lived") is not None
 
 
-def _newest_block(soul: Record, lived_blocks: list[Block], reader: Reader) -> Block | None:
+def _newest_block(soul: Record, lived_blocks: list[SoulBlock], reader: Reader) -> SoulBlock | None:
     """Return the newest `lived` block that names any of that block's fields, if that can be told."""
     names = reader.schema.names_at(("lived",)) if reader.schema else ()
     # Any of the names as a key: perhaps in quotes, and then a colon.
