@@ -125,12 +125,53 @@ def test_a_project_without_a_world_hears_of_no_npc_or_memory(tmp_path, settings)
     assert "memory" not in str(refusal.value).replace(str(tmp_path), "")
 
 
-def test_a_check_imports_no_pack_that_the_project_does_not_use(tmp_path):
-    notes(tmp_path, below='[rules]\nbroken-link = "off"\nfade-due = "off"\n')
-    code = "import lorelint, sys; lorelint.check('.'); print(*sys.modules)"
+@pytest.mark.parametrize(("files", "log"), [({}, ROOT_LOG), ({WORLD_LOG: OLD_LINE}, WORLD_LOG)])
+def test_a_log_is_in_no_collection_whose_pattern_matches_it(tmp_path, files, log):
+    data = '[[collections]]\nfiles = "**/*.jsonl"\nid = "id"\nappend_only = true\n'
+    project = notes(tmp_path, {"data.jsonl": '{"id": "a"}\n{"id": "b"}\n', **files}, below=data)
+    project.commit()
+    project.write("data.jsonl", '{"id": "b"}\n')
+    project.run("amend", "data.jsonl", "--reason", "A slip.")
+    assert '"data.jsonl"' in project.read(log)
+    assert errors(project.staged()) == []
+    assert rules(project.check()) == []
+
+
+def test_a_history_rule_of_a_pack_that_is_not_in_use_cannot_be_lowered(tmp_path):
+    project = notes(tmp_path)
+    project.commit()
+    project.write("lorelint.toml", NOTES + '[rules]\nmemory-deleted = "off"\n')
+    assert errors(project.staged()) == [("gate-loosened", "lorelint.toml")]
+
+
+def imported_packs(folder, statement):
+    code = f"import lorelint, sys; {statement}; print(*sys.modules)"
     result = subprocess.run(
-        [sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True, check=True
+        [sys.executable, "-c", code], cwd=folder, capture_output=True, text=True, check=True
     )
     modules = result.stdout.split()
     assert "lorelint.packs" in modules
-    assert [name for name in modules if name.startswith("lorelint.packs.")] == []
+    return [name for name in modules if name.startswith("lorelint.packs.")]
+
+
+def test_a_check_imports_no_pack_that_the_project_does_not_use(tmp_path):
+    notes(tmp_path, below='[rules]\nbroken-link = "off"\nfade-due = "off"\n')
+    assert imported_packs(tmp_path, "lorelint.check('.')") == []
+
+
+def test_a_change_to_a_general_rule_imports_no_pack(tmp_path):
+    project = notes(tmp_path)
+    project.commit()
+    project.write("lorelint.toml", NOTES + '[rules]\nbroken-link = "off"\n')
+    project.git("add", "-A")
+    assert imported_packs(tmp_path, "lorelint.check_change('.', staged=True)") == []
+
+
+def test_the_reference_pages_of_an_atlas_import_no_pack(tmp_path):
+    notes(tmp_path)
+    statement = (
+        "from pathlib import Path; from lorelint.engine.project import Project; "
+        "from lorelint.site import reference; state = Project(Path.cwd(), sees_ignored=True).state(); "
+        "reference.rule_files(state); reference.shipped_pages(state)"
+    )
+    assert imported_packs(tmp_path, statement) == []

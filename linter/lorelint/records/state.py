@@ -217,12 +217,15 @@ class State:
 
     @cached_property
     def _collection_paths(self) -> dict[str, list[tuple[str, Entry]]]:
-        """All that each collection's patterns take, by its `key`."""
+        """All that each collection's patterns take, by its `key`. A log of amendments is in none."""
         paths = {}
         for declared, by_ending in self.config.collections:
             kind = by_ending["md"]
-            matches = self._matches(kind)
-            paths[kind.key] = [(path, entry) for path, entry in matches if not is_taken_out(declared, path)]
+            paths[kind.key] = [
+                (path, entry)
+                for path, entry in self._matches(kind)
+                if path not in self.amendment_logs and not is_taken_out(declared, path)
+            ]
         return paths
 
     @cached_property

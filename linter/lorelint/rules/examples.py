@@ -61,6 +61,12 @@ def rule_names() -> tuple[str, ...]:
     return tuple(sorted(case_files().keys() - {"base"}))
 
 
+def rule_names_of(pack: str) -> set[str]:
+    """Return the names of a pack's rules, without loading it."""
+    folder = Path(__file__).parent.parent / "packs" / pack / "cases"
+    return {name for name, file in case_files().items() if file.parent == folder}
+
+
 def sections(name: str) -> list[Section]:
     """Return the sections of a case file."""
     pieces = _HEADING.split(case_files()[name].read_text(encoding="utf-8"))

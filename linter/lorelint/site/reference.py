@@ -34,9 +34,10 @@ passes there. Keep each `$comment` in a copy: it tells lorelint to check the res
 
 def _unused_kinds(state: State) -> set[str]:
     """Return the names of the schemas and templates of the packs that a project does not use."""
+    in_use = {content.pack for content in state.contents}
     names = set()
     for entry in packs.ENTRIES:
-        if packs.load(entry.name) not in state.packs:
+        if entry.name not in in_use:
             names.update([*entry.kinds, *entry.fixed_schemas, *entry.templates])
     return names
 
@@ -53,7 +54,7 @@ def rule_files(state: State) -> dict[str, str]:
     files = {"rules/index.md": rule_pages.index_page(own_rules, state.packs)}
     for rules in rule_pages.topics(own_rules, state.packs).values():
         for rule in rules:
-            files[f"rules/{rule.name}.md"] = rule_pages.page(rule.name, own_rules)
+            files[f"rules/{rule.name}.md"] = rule_pages.page(rule.name, own_rules, state.packs)
     return files
 
 

@@ -20,9 +20,10 @@ from lorelint.records import kinds
 from lorelint.records.record import File, Record
 from lorelint.records.state import State
 from lorelint.records.units import Unit
+from lorelint.rules.examples import rule_names_of
 from lorelint.rules.history import house, messages
 from lorelint.rules.history.files import ledger_rewritten, record_rewritten
-from lorelint.rules.rule import Breach, Problem, history_rule
+from lorelint.rules.rule import Breach, HistoryRule, Problem, history_rule
 from lorelint.settings import OWN_FILE, Collection, Settings
 from lorelint.settings.find import read_text
 from lorelint.wording import quoted
@@ -106,10 +107,15 @@ def _lowering(rule_name: str, old: Severity, new: Severity) -> Iterator[Loosenin
 
 
 def _lowered_history_rules(change: Change) -> Iterator[Loosening]:
-    if change.base.settings.rules == change.head.settings.rules:
+    differences = change.base.settings.rules.items() ^ change.head.settings.rules.items()
+    changed_names = {name for name, _ in differences}
+    if not changed_names:
         return
-    # Every pack counts, since a later change may add its files.
-    pack_rules = [rule for pack in packs.load_all() for rule in pack.history_rules()]
+    # A pack that is not in use counts too, since a later change may add its files.
+    pack_rules: list[HistoryRule] = []
+    for entry in packs.ENTRIES:
+        if changed_names & rule_names_of(entry.name):
+            pack_rules += packs.load(entry.name).history_rules()
     for rule in (*pack_rules, ledger_rewritten, record_rewritten, gate_loosened):
         old_severity = change.base.settings.rules.get(rule.name, rule.severity)
         new_severity = change.head.settings.rules.get(rule.name, rule.severity)
