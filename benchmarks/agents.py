@@ -69,10 +69,14 @@ def ledger(bench: Bench) -> Iterator[Row]:
         def verify() -> None:
             assert lorelint.ledger_verify(root, "scribe", oldest_trigger).decision == "revise"
 
-        def after_saving(call: Callable[[], None]) -> Cost:
+        def save() -> None:
             number = next(fresh)
             at = (START + timedelta(minutes=10 * number)).isoformat()
-            lorelint.ledger_save(root, "scribe", _content(random.Random(number), number), at=at)
+            saved = lorelint.ledger_save(root, "scribe", _content(random.Random(number), number), at=at)
+            assert saved.status == "saved"
+
+        def after_saving(call: Callable[[], None]) -> Cost:
+            save()
             return timed(call)
 
         def unseen() -> Cost:
@@ -87,6 +91,8 @@ def ledger(bench: Bench) -> Iterator[Row]:
         for call in (load, verify):
             race = bench.race(partial(after_saving, call), partial(timed, parse), 4)
             yield race.row(f"A later `ledger {call.__name__}`, against the same", at_most=2)
+        race = bench.race(partial(timed, save), partial(timed, parse), 4)
+        yield race.row("`ledger save`, against the same", at_most=2)
 
 
 def recall(bench: Bench) -> Iterator[Row]:

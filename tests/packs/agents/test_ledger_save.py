@@ -1,6 +1,7 @@
 """Saving to a ledger: repeats, refusals, rivals, interruptions and the report."""
 
 import json
+import random
 import signal
 import sys
 from unicodedata import normalize
@@ -13,6 +14,7 @@ from markdown_it import MarkdownIt
 import lorelint
 from ledgers import LEDGER, NOON, OUTCOME, REPORTS, day, full, payload
 from lorelint.packs.agents.ledger import reports as ledger_reports
+from lorelint.packs.agents.ledger import save as saving
 from lorelint.packs.agents.ledger.reports import session_report
 from systems import symlink
 from worlds import Scratch
@@ -23,7 +25,7 @@ posix = pytest.mark.skipif(sys.platform == "win32", reason="needs fork, links an
 SIXTEEN = """
 import json, multiprocessing, sys, time
 import filelock, jsonschema_rs
-from lorelint.actions.ledger import save as saving
+from lorelint.packs.agents.ledger import save as saving
 
 append_line = saving.append_line
 saving.append_line = lambda *arguments: (time.sleep(0.05), append_line(*arguments))
@@ -99,6 +101,63 @@ def test_a_repeat_is_one_less_than_a_day_away(world, at, status):
 def test_a_repeat_is_known_by_its_content_however_it_is_spelled(world, respell):
     world.write(LEDGER, respell(full("2026-03-02T09:00:00Z", MUST_DO=["Visit the café"])))
     assert save(world, MUST_DO=["Visit the café"]).status == "duplicate"
+
+
+TIMES = [
+    NOON,
+    "2026-03-01T12:00:01Z",
+    "2026-03-01T23:30:00-23:59",
+    "2026-03-04T00:30:00+23:59",
+    "2026-04-01T12:00:00Z",
+    "0001-01-01T12:00:00Z",
+    "9999-12-31T12:00:00Z",
+]
+LEARNINGS = [
+    {},
+    {"MUST_DO": ["Open the café"]},
+    {"MUST_DO": [normalize("NFD", "Open the café")]},
+    {"MUST_DO": ['Say "a/b"\tnow', "计划"]},
+    {"MUST_NOT_DO": ["SHOUT."]},
+    {"triggers": {"Shout": ["yell"]}},
+]
+RESPELLINGS = [
+    lambda line: line,
+    lambda line: normalize("NFD", line),
+    lambda line: json.dumps(json.loads(line), sort_keys=True) + "\n",
+    lambda line: line.replace("p", "\\u0070").replace("2", "\\u0032"),
+    lambda line: line.replace("success", "partial"),
+    lambda line: line[:-9] + "\n",
+]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_save_that_skips_lines_does_what_one_that_parses_them_all_does(world, monkeypatch, seed):
+    dice = random.Random(seed)
+
+    def outcome(ledger, at, learnings):
+        world.write(LEDGER, ledger)
+        warnings = []
+        saved = lorelint.ledger_save(
+            world.root, "scribe", payload(**learnings), at=at, on_skip=warnings.append
+        )
+        return saved, warnings
+
+    statuses = set()
+    for _ in range(25):
+        learnings = dice.choice(LEARNINGS)
+        ledger = ""
+        for _ in range(6):
+            line = full(dice.choice(TIMES), **dice.choice([learnings, dice.choice(LEARNINGS)]))
+            ledger += dice.choice(RESPELLINGS)(line)
+        at = dice.choice(TIMES)
+
+        saved, warnings = outcome(ledger, at, learnings)
+
+        with monkeypatch.context() as patch:
+            patch.setattr(saving._LineFilter, "may_matter", lambda self, line: True)
+            assert (saved, warnings) == outcome(ledger, at, learnings)
+        statuses.add(saved.status)
+    assert statuses == {"saved", "duplicate"}
 
 
 def test_a_session_id_is_never_used_twice(world):

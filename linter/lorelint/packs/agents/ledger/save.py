@@ -1,14 +1,16 @@
 """Add an entry to an agent's ledger."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Any, Literal, NamedTuple
 
 from lorelint.actions.arguments import checked
 from lorelint.actions.skipped import OnSkip, Skipped, described, ignore
 from lorelint.documents.json import load_object
-from lorelint.documents.text import Malformed, decode
+from lorelint.documents.text import Malformed, composed, decode
 from lorelint.documents.timestamps import instant
 from lorelint.engine.checking.lint import hits_in
 from lorelint.engine.local_files import locked
@@ -48,6 +50,11 @@ from lorelint.wording import quoted
 
 _SHAPE_HINT = 'A payload is `{"outcome": {…}, "learnings": {…}}`.'
 _MAX_FAULTS_SHOWN = 5
+_MAX_WORDS_SOUGHT = 20
+_MAX_DAYS_APART = 3
+"""How far apart the written dates of a repeat can be: a day for each offset, and one for `REPEAT_WINDOW`."""
+# JSON may spell any letter or digit as an escape, which hides it from a search of the bytes.
+_ESCAPED_ASCII = re.compile(rb"\\u00[2-7]")
 
 
 @dataclass(frozen=True)
@@ -225,14 +232,61 @@ def _rule_errors(state: State, ledger: File, record: Record) -> list[Fault]:
     return errors
 
 
+class _LineFilter:
+    """Tells from its bytes whether a line may bear on a new entry, which spares parsing most of a ledger."""
+
+    def __init__(self, new: LedgerEntry) -> None:
+        self._needs_every_ban = bool(_triggers_without_a_ban(new, set()))
+        self._id_prefix = new.data["session_id"][:-HASH_DIGITS_IN_ID].encode()
+        self._words = _plain_words(new)[:_MAX_WORDS_SOUGHT]
+        self._dates = _dates_around(new.time.date())
+
+    def may_matter(self, line: bytes) -> bool:
+        """Tell whether a line may be repeated by the new entry, take its id, or hold a ban that it needs."""
+        if self._needs_every_ban or self._id_prefix in line or _ESCAPED_ASCII.search(line):
+            return True
+        if not line.endswith(b"}"):
+            return True  # An interrupted save may have cut it short, and the user is warned of that.
+        for word in self._words:
+            if word not in line:
+                return False
+        return any(day in line for day in self._dates)
+
+
+def _plain_words(entry: LedgerEntry) -> list[bytes]:
+    """Return words from an entry's lists of learnings that any repeat of it spells in the same bytes."""
+    learnings = entry.data["learnings"]
+    if not isinstance(learnings, dict):
+        return []
+    words = set()
+    for items in learnings.values():
+        if not isinstance(items, list):
+            continue
+        for item in items:
+            if isinstance(item, str):
+                # No Unicode normal form respells these characters.
+                words.update(re.findall("[a-z0-9]+", composed(item)))
+    return [word.encode() for word in sorted(words)]
+
+
+def _dates_around(day: date) -> list[bytes]:
+    """Return each date, as a timestamp spells it, that an entry repeated on a day may have."""
+    first = max(day.toordinal() - _MAX_DAYS_APART, date.min.toordinal())
+    last = min(day.toordinal() + _MAX_DAYS_APART, date.max.toordinal())
+    return [date.fromordinal(ordinal).isoformat().encode() for ordinal in range(first, last + 1)]
+
+
 def _read_history(state: State, ledger: File, new: LedgerEntry, on_skip: OnSkip) -> _History:
-    """Look through a ledger for an entry that `new` repeats, and gather the ids and bans in it."""
+    """Look through a ledger for an entry that `new` repeats, and gather the ids and bans that bear on it."""
     history = _History()
     if state.entry(ledger.path) is not Entry.FILE:
         return history
     reader = state.config.reader(ledger.kind)
     new_content = content_key(new.data)
+    line_filter = _LineFilter(new)
     for number, line in read_lines(state, ledger):
+        if not line_filter.may_matter(line):
+            continue
         record = reader.line(ledger.path, ledger.name, number, line)
         entry = entry_from(reader, record, on_skip)
         if entry:
