@@ -8,6 +8,8 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence, Set
 from typing import NamedTuple
 
+from lorelint.documents.text import common_start
+
 _MOST_COMPARISONS = 400_000_000
 
 
@@ -70,10 +72,7 @@ def _common_subsequence(old: Sequence[Hashable], new: Sequence[Hashable]) -> lis
 
 def _pairs_without_landmarks(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Pair]:
     """Pair the items with which both versions start, and then as many of the others as can be."""
-    shorter = min(len(old), len(new))
-    same = 0
-    while same < shorter and old[same] == new[same]:
-        same += 1
+    same = common_start(old, new)
     pairs = [Pair(index, index) for index in range(same)]
     for pair in _common_subsequence(old[same:], new[same:]):
         pairs.append(Pair(same + pair.old, same + pair.new))

@@ -149,11 +149,7 @@ class Entries:
 
     def _key(self, entry: Record) -> Hashable:
         """Return a key that is equal for entries with the same immutable fields and the same validity."""
-        return (
-            self._policy.key(self._policy.immutable_fields(entry)),
-            bool(entry.faults),
-            entry.has_unreadable_part,
-        )
+        return self._policy.immutable_key(entry), bool(entry.faults), entry.has_unreadable_part
 
     def _lookup_values(self, new_piece: Piece) -> list[Hashable]:
         """Return the key of each old entry that a new one may stand for, with whether that was stranded."""

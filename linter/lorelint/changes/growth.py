@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from lorelint.changes.tokens import UNSPACED_SCRIPTS, Token, tokens
-from lorelint.documents.text import composed
+from lorelint.documents.text import common_ends, composed
 from lorelint.model import Span
 from lorelint.regex import regex
 
@@ -65,22 +65,11 @@ def survives(old: Iterable[Hashable], new: Iterable[Hashable]) -> bool:
     return all(item in remaining for item in old)
 
 
-def common_start(one: Iterable[Hashable], other: Iterable[Hashable]) -> int:
-    """Count the characters or items that two sequences start with in common."""
-    length = 0
-    for one_item, other_item in zip(one, other, strict=False):
-        if one_item != other_item:
-            break
-        length += 1
-    return length
-
-
 def gaps(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[LostStretch]:
     """Return the stretches of `old` that `new` lacks. Losses that lie very far apart come as one."""
     if survives(old, new):
         return []
-    start = common_start(old, new)
-    same_at_end = common_start(reversed(old[start:]), reversed(new[start:]))
+    start, same_at_end = common_ends(old, new)
     old_middle = old[start : len(old) - same_at_end]
     new_middle = new[start : len(new) - same_at_end]
     all_gaps = []

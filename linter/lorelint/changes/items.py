@@ -12,8 +12,8 @@ from lorelint.changes.lines import LineReader, raw_lines
 from lorelint.changes.losses import EntryLost, Loss, RecordFate
 from lorelint.changes.matcher import Key, Matcher, OrderedMatcher, match
 from lorelint.changes.policies.policy import Policy
-from lorelint.changes.repairs import unknown_places
 from lorelint.changes.versions import read_leniently
+from lorelint.documents.text import common_start
 from lorelint.documents.values import ABSENT
 from lorelint.records.cuts import cut_off_ends
 from lorelint.records.kinds import Kind
@@ -145,7 +145,7 @@ class Items:
     def _immutable_key(self, record: Record) -> Hashable:
         """Return a key that is equal for records whose immutable fields are the same."""
         if record.data:
-            return self._policy.key(self._policy.immutable_fields(record))
+            return self._policy.immutable_key(record)
         return self._policy.key(self._policy.values(record))
 
     def _keeps_lone_value(self, old: Record, new: Record) -> bool:
@@ -182,20 +182,11 @@ class Items:
         """Return whether a record has a fault, so that a repair may change even its immutable fields."""
         if old.faults or cut_off_ends(old, old.data):
             return True
-        return bool(self._policy.repairable_places(old) or unknown_places(old))
-
-    def _common_start(self, olds: list[Record], news: list[Record]) -> int:
-        """Count the records at the start of two lists that are exactly the same."""
-        count = 0
-        for old, new in zip(olds, news, strict=False):
-            if self._spelling(old) != self._spelling(new):
-                break
-            count += 1
-        return count
+        return bool(self._policy.repairable_places(old))
 
     def _losses_in_order(self, olds: list[Record], news: list[Record]) -> Iterator[Loss]:
         """Yield the losses of one list, whose records must all still be there and in their order."""
-        start = self._common_start(olds, news)
+        start = common_start(map(self._spelling, olds), map(self._spelling, news))
         if start == len(olds):
             return
         key_of = cache(self._immutable_key)

@@ -57,8 +57,7 @@ class _ParsedText:
 
     def start(self, keys: KeyPath) -> int:
         """Return where an item starts, with its key."""
-        node = self.nodes[keys]
-        start, _ = min(node.key or node.value, node.value)
+        start, _ = self.nodes[keys].span
         return start
 
     def end(self, keys: KeyPath) -> int:

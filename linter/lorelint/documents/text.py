@@ -3,7 +3,7 @@
 import codecs
 import re
 from collections import defaultdict, deque
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from itertools import groupby
 from unicodedata import combining, normalize
 
@@ -146,6 +146,23 @@ def find_conflict(text: str) -> Malformed | None:
         "Keep the right text, and delete the `<<<<<<<`, `=======` and `>>>>>>>` lines.",
         marker.span(),
     )
+
+
+def common_start(one: Iterable[Hashable], other: Iterable[Hashable]) -> int:
+    """Count the characters or items that two sequences start with in common."""
+    length = 0
+    for one_item, other_item in zip(one, other, strict=False):
+        if one_item != other_item:
+            break
+        length += 1
+    return length
+
+
+def common_ends(one: Sequence[Hashable], other: Sequence[Hashable]) -> tuple[int, int]:
+    """Count what two sequences have in common at their start, and then at the end of what is left."""
+    at_start = common_start(one, other)
+    at_end = common_start(reversed(one[at_start:]), reversed(other[at_start:]))
+    return at_start, at_end
 
 
 def spliced(text: str, edits: Iterable[tuple[Span, str]]) -> str:

@@ -28,6 +28,13 @@ class Node(NamedTuple):
     value: Span
     block: bool = False
 
+    @property
+    def span(self) -> Span:
+        """The value together with its key, if it has one."""
+        start, _ = min(self.key or self.value, self.value)
+        _, end = self.value
+        return start, end
+
     def shifted(self, distance: int) -> "Node":
         """Return this node as it stands in a text that has `distance` more characters before it."""
         key = self.key

@@ -12,7 +12,7 @@ from urllib.parse import unquote
 
 from lorelint.documents.links import links_in
 from lorelint.documents.mentions import Mention, mentions_in_data, mentions_in_page
-from lorelint.documents.text import Malformed, composed, decode, normalized
+from lorelint.documents.text import Malformed, common_start, composed, decode, normalized
 from lorelint.editing.renaming import Renamer
 from lorelint.records.links import (
     LinkTargets,
@@ -104,16 +104,6 @@ def _segments(path: str, as_route: bool) -> list[str]:
     if segments[-1:] == ["index"]:
         segments.pop()
     return segments
-
-
-def _shared_length(one: list[str], other: list[str]) -> int:
-    """Count the segments with which two paths start alike."""
-    count = 0
-    for ours, theirs in zip(one, other, strict=False):
-        if ours != theirs:
-            break
-        count += 1
-    return count
 
 
 def _is_bare_word(name: str) -> bool:
@@ -243,7 +233,7 @@ def _by_tail(
     lengths: dict[str, int] = {}
     for path in candidates:
         own = _segments(path, as_route)
-        length = _shared_length(own[::-1], segments[::-1])
+        length = common_start(own[::-1], segments[::-1])
         # A site may be served below a prefix, such as `/docs/`, that is no folder's name.
         has_prefix = is_absolute and length >= min(2, len(own))
         is_post = is_absolute and as_route and _may_be_post_at(path, segments)
@@ -255,7 +245,7 @@ def _by_tail(
     for path, root in roots.items():
         # From `fr/a.md`, the route `/oven` means `oven.md` rather than `fr/oven.md`.
         is_nested = is_absolute and any(tuple(root[:depth]) in all_roots for depth in range(len(root)))
-        ranks[path] = (lengths[path], not is_nested, _shared_length(root, source_folder), -len(root))
+        ranks[path] = (lengths[path], not is_nested, common_start(root, source_folder), -len(root))
     best = max(ranks.values(), default=None)
     return [path for path, rank in ranks.items() if rank == best]
 

@@ -18,7 +18,7 @@ from lorelint.documents.fields import field_nodes, load_fields_or_list
 from lorelint.documents.layout import inline
 from lorelint.documents.text import Malformed, line_span
 from lorelint.documents.values import ABSENT, Node
-from lorelint.model import KeyPath, Span
+from lorelint.model import KeyPath
 from lorelint.records.record import Record
 
 _T = TypeVar("_T")
@@ -110,7 +110,8 @@ class TextMerge:
         ):
             notes = _notes_at(block, end)
             start = end + len(notes)
-            end = _next_line_start(block, _span(node)[1])
+            _, member_end = node.span
+            end = _next_line_start(block, member_end)
             rows += _note_rows(notes)
             rows.append(_Row(label, block[start:end]))
         return rows + _note_rows(block[end:])
@@ -247,13 +248,6 @@ def _member_nodes(text: str) -> list[Node]:
     return [node for keys, node in field_nodes(text).items() if len(keys) == 1]
 
 
-def _span(node: Node) -> Span:
-    """Return where a member starts, with its key if it has one, and where it ends."""
-    start, _ = node.key or node.value
-    _, end = node.value
-    return start, end
-
-
 def _next_line_start(text: str, offset: int) -> int:
     _, line_end = line_span(text, offset)
     return line_end + 1
@@ -279,7 +273,7 @@ def _as_block(text: str) -> str:
         return ""
     lines = []
     for node in _member_nodes(text):
-        start, end = _span(node)
+        start, end = node.span
         dash = "" if node.key else "- "
         lines.append(f"{dash}{text[start:end]}\n")
     return "".join(lines)
@@ -287,12 +281,12 @@ def _as_block(text: str) -> str:
 
 def _in_brackets_of(model: str, block: str) -> str:
     """Return a block's members between the brackets of a `model`, and as far apart as its own members are."""
-    starts, ends = zip(*(_span(node) for node in _member_nodes(model)), strict=True)
+    starts, ends = zip(*(node.span for node in _member_nodes(model)), strict=True)
     separator = ", "
     if len(starts) > 1:
         between_first_two = model[ends[0] : starts[1]]
         separator = re.sub(r" *#.*", "", between_first_two)
-    members = [block[slice(*_span(node))] for node in _member_nodes(block)]
+    members = [block[slice(*node.span)] for node in _member_nodes(block)]
     return model[: starts[0]] + separator.join(members) + model[ends[-1] :]
 
 

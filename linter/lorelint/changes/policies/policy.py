@@ -235,6 +235,10 @@ class Policy:
             self.values(entry), (), entry.kind, alternative_values(self.change, entry), but
         )
 
+    def immutable_key(self, entry: Record) -> Hashable:
+        """Return a key that is equal for entries whose immutable fields are the same."""
+        return self.key(self.immutable_fields(entry))
+
     def repairable_places(self, entry: Record) -> set[KeyPath]:
         """Return the places at which one of a file's many records may be repaired."""
         return self.invalid_places(entry, self.before) | self._amended_references(entry)

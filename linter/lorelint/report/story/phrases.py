@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
-from lorelint.changes.growth import common_start
 from lorelint.changes.story import TEXT, FieldEdit
+from lorelint.documents.text import common_ends, common_start
 from lorelint.wording import first_few, spelled
 
 _T = TypeVar("_T")
@@ -134,8 +134,7 @@ def _spacing_contrast(old: str, new: str) -> str:
 
 def _word_contrast(old: list[str], new: list[str]) -> str:
     """Return the stretch in which two texts' words differ."""
-    same_at_start = common_start(old, new)
-    same_at_end = common_start(old[same_at_start:][::-1], new[same_at_start:][::-1])
+    same_at_start, same_at_end = common_ends(old, new)
     lost = old[same_at_start : len(old) - same_at_end]
     gained = new[same_at_start : len(new) - same_at_end]
     # A long run that only went or only came is clear without the words around it.

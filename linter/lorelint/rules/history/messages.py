@@ -8,7 +8,6 @@ from lorelint.changes.change import Change
 from lorelint.changes.comparison import Comparison
 from lorelint.changes.differences import Difference, digest, markdown_key
 from lorelint.changes.exact import Misread
-from lorelint.changes.growth import common_start
 from lorelint.changes.losses import (
     BodyChanged,
     Edit,
@@ -24,6 +23,7 @@ from lorelint.changes.tokens import inline_code
 from lorelint.changes.versions import body
 from lorelint.documents.prose import meaning
 from lorelint.documents.rendering import fenced_code, without_comments
+from lorelint.documents.text import common_ends
 from lorelint.documents.values import ABSENT
 from lorelint.model import Place, dotted
 from lorelint.records.record import File, Record
@@ -129,8 +129,7 @@ def _quote_both(old: str, new: str) -> tuple[str, str]:
     new = meaning(new)
     if max(len(old), len(new)) <= LONGEST_QUOTE // 2:
         return quoted(old, LONGEST_QUOTE), quoted(new, LONGEST_QUOTE)
-    start_length = common_start(old, new)
-    end_length = common_start(old[start_length:][::-1], new[start_length:][::-1])
+    start_length, end_length = common_ends(old, new)
     word_start = old.rfind(" ", 0, max(start_length - _CONTEXT, 0)) + 1
     start = max(word_start, start_length - 2 * _CONTEXT)
     old_excerpt = _excerpt(old, start, end_length)

@@ -6,11 +6,10 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from lorelint.changes.differences import is_same, markdown_key
-from lorelint.changes.growth import common_start
 from lorelint.changes.matcher import Key, Matcher, match
 from lorelint.changes.versions import Versions, in_ascii, read_leniently, squeezed_prose, versions
 from lorelint.documents.prose import meaning
-from lorelint.documents.text import composed
+from lorelint.documents.text import common_start, composed
 from lorelint.documents.values import WAS_PREFIX
 from lorelint.packs.world.folders import Folder
 from lorelint.packs.world.kinds import MISPLACED
