@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, Literal, NamedTuple
 
+from lorelint import packs
 from lorelint.actions.arguments import checked
 from lorelint.actions.skipped import OnSkip, Skipped, described, ignore
 from lorelint.documents.json import load_object
@@ -222,7 +223,8 @@ def _rule_errors(state: State, ledger: File, record: Record) -> list[Fault]:
     """Return the errors that the rules find in one entry, without regard to the ledger's others."""
     unit = Ledger(state, ledger.path, [ledger])
     unit.repeats = {}
-    rules = rules_of(state)
+    # Before its first ledger is written, a project may not use this pack yet.
+    rules = rules_of(state, [packs.load("agents")])
     errors = []
     for hit in hits_in([record], unit, rules):
         if rules.severity(hit.rule.name) is Severity.ERROR:
