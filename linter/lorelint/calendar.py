@@ -44,9 +44,9 @@ class Calendar:
         if year == 0:
             return "the first year is 0001"
         if not 1 <= month <= len(self.months):
-            return f"this world's months run from 01 to {len(self.months):02}"
+            return f"this calendar's months run from 01 to {len(self.months):02}"
         if not 1 <= day <= self.days_in(year, month):
-            return f"month {month:02} has the days 01 to {self.days_in(year, month):02} in this world"
+            return f"month {month:02} has the days 01 to {self.days_in(year, month):02} in this calendar"
         return None
 
     @cached_property

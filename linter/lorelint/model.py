@@ -111,6 +111,10 @@ class LoreError(Exception):
     """
 
     exit_code = 2
+    path: str | None = None
+    """The settings file or schema at fault, if one is."""
+    line: int | None = None
+    """The line at fault in the file at `path`, if that is known. It counts from 1."""
 
     def __init__(self, message: str = "", *, field: str | None = None, hint: str = "") -> None:
         self._text = str(message)
@@ -124,6 +128,15 @@ class LoreError(Exception):
     def with_arguments_spelled(self, spell: Callable[[str], str]) -> str:
         """Return the error's text, with each argument's name as `spell` gives it."""
         return _spell_arguments(self._text, spell)
+
+
+def file_error(path: str, message: str, line: int | None = None) -> LoreError:
+    """Return the error for a settings file or a schema. Its text starts with the path and the line."""
+    place = f"{path}:{line}" if line else path
+    error = LoreError(f"{place}: {message}")
+    error.path = path
+    error.line = line
+    return error
 
 
 class UsageError(LoreError):

@@ -129,6 +129,12 @@ def test_changed_and_broken_settings(editor, world):
     assert [said.type for said in editor.client.messages] == [lsp.MessageType.Error, lsp.MessageType.Info]
 
 
+def test_an_invalid_setting_is_shown_on_its_line(editor, world):
+    editor.report_change(world.write("lorelint.toml", '\n\ncalendar = "line 2"\n'))
+    [found] = editor.expect({"lorelint.toml": [None]})["lorelint.toml"]
+    assert found.range.start.line == 2
+
+
 @pytest.mark.parametrize("file", ["lorelint.toml", "pyproject.toml"])
 def test_settings_that_are_broken_from_the_start(running, world, file):
     world.write(file, "[tool.lorelint\n")

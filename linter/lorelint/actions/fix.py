@@ -51,7 +51,7 @@ def _plan(
     """
     spared: dict[str, str] = {}
     ignored: set[str] = set()
-    deleted = DeletedFiles(project.root, project.config.settings.world)
+    deleted = DeletedFiles(project.root)
     while True:
         workspace = Workspace(project.disk(), project.config)
         workspace.ignored = ignored

@@ -108,7 +108,7 @@ class _LazyCommands(click.Group):
 @click.version_option(VERSION, prog_name="lorelint")
 @click.pass_context
 def lorelint(context: click.Context) -> None:
-    """Keep a game's world, or any content in git, sound and append-only.
+    """Keep content in git sound and append-only: notes, data, ledgers or a game's world.
 
     `lorelint COMMAND --help` explains a command.
 

@@ -5,6 +5,7 @@ import sys
 import click
 
 import lorelint
+from lorelint import packs
 from lorelint.cli.console import (
     change_directory,
     emit_bytes,
@@ -20,7 +21,16 @@ diff_option = click.option("--diff", is_flag=True, help="Write nothing, and prin
 
 
 # The events that a patch shows by itself, or that concern only the report which it replaces.
-_EVENTS_LEFT_TO_PATCH = ("fixed", "stand-in", "unfixed")
+_EVENTS_LEFT_TO_PATCH = ("fixed", "unfixed")
+
+
+def _without_events_left_to_patch(outcome: "lorelint.Outcome") -> "lorelint.Outcome":
+    """Return an outcome without the events that need no words beside a patch."""
+    left_out = set(_EVENTS_LEFT_TO_PATCH)
+    for entry in packs.ENTRIES:
+        left_out.update(entry.events_left_to_patch)
+    events = [event for event in outcome.events if event.kind not in left_out]
+    return outcome._replace(events=tuple(events))
 
 
 def _print_patch(patch: bytes) -> int:
@@ -74,7 +84,9 @@ def fix(
     """Mend faults, and make the changes that are due.
 
     It mends only what needs no guess. It says what it did, then reports what is left as `check`
-    would. In a game's world it also writes missing rumors and fades what is due. It never edits a ledger.
+    would.
+
+    In a game's world it also writes missing rumors and fades what is due. It never edits an agent's ledger.
 
     \b
     Examples:
@@ -84,8 +96,7 @@ def fix(
     with progress_bar("Fixing") as progress:
         outcome, report = lorelint.fix(".", paths, only=only, unsafe=unsafe, diff=diff, progress=progress)
     if diff:
-        events = [event for event in outcome.events if event.kind not in _EVENTS_LEFT_TO_PATCH]
-        outcome = outcome._replace(events=tuple(events))
+        outcome = _without_events_left_to_patch(outcome)
     for line in lorelint.describe(outcome):
         warn(line)
     if outcome.patch is not None:
@@ -107,18 +118,20 @@ def rename(old: str, name: str, reason: str | None, force: bool, diff: bool) -> 
     """Rename a file or an id, and all that refers to it.
 
     A collection's file needs no ending in NEW_NAME, and stays in its folder unless NEW_NAME has a `/`: then
-    that is a path from the project's root. In a game's world, a memory takes a new slug, and an NPC a new id.
+    that is a path from the project's root.
 
     References and links follow. If anything else would be left pointing at the old name, such as a menu or
     a shortcode, it is listed and nothing is written.
 
     If it is published, the renaming is recorded as an amendment, so that it can be committed.
 
+    In a game's world, a memory takes a new slug, and an NPC a new id.
+
     \b
     Examples:
-      lorelint rename mira-holt mira-reed --reason "She married"
-      lorelint rename world/town/npcs/mira-holt/memories/0003-04-12_fire.md barn-fire
       lorelint rename places/Mire.md "The Fen"
       lorelint rename places/Mire.md places/north/Mire.md
+      lorelint rename mira-holt mira-reed --reason "She married"
+      lorelint rename world/town/npcs/mira-holt/memories/0003-04-12_fire.md barn-fire
     """
     return print_outcome(lorelint.rename(".", old, name, reason=reason, force=force, diff=diff))

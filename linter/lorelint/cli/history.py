@@ -124,7 +124,7 @@ def merge(base: str, ours: str, theirs: str, path: str, marker_size: int) -> int
 
     \b
     Example:
-      lorelint merge base.md ours.md theirs.md world/town/npcs/pim/soul.md
+      lorelint merge base.md ours.md theirs.md places/Mire.md
     """
     merged = lorelint.merge(base, ours, theirs, path, marker_size=marker_size)
     if merged.fallback:

@@ -72,8 +72,8 @@ class Workspace:
         """Each path that was changed, as often as it was, in order."""
         self.ignored: Set[str] = frozenset()
         """Paths at which no file is made, since git would ignore it."""
-        self.deleted_files: Callable[[str], Iterable[tuple[str, bytes]]] = lambda folder: ()
-        """Gives the path and content of each committed file that a folder has lost, if git is asked."""
+        self.deleted_files: Callable[[str, str], Iterable[tuple[str, bytes]]] = lambda folder, top: ()
+        """`DeletedFiles.in_folder`, for a command that consults git. For any other it gives nothing."""
         self._disk_root = snapshot.root if isinstance(snapshot, Disk) else None
         self._moved_to: dict[str, str] = {}
         self._spellings: dict[str, dict[str, list[str]]] = {}

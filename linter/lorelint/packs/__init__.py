@@ -38,6 +38,8 @@ class PackEntry(NamedTuple):
     """What `lorelint template` can print."""
     story_subjects: tuple[str, ...] = ()
     """The values of `what` in a story that the pack puts into words, and `arc` if it makes arcs."""
+    events_left_to_patch: tuple[str, ...] = ()
+    """The kinds of its events that `fix --diff` does not describe, since the patch shows them."""
     always_offers_tools: bool = False
     """Whether MCP asks for its tools even in a project that has none of its files."""
 
@@ -48,6 +50,7 @@ ENTRIES = (
         world_patterns=("*/npcs/*/**", "*/environment/**"),
         settings=("subjects", "fade", "rumor", "aliases", "defaults"),
         kinds=("memory", "soul", "town"),
+        events_left_to_patch=("stand-in",),
         commands={
             "writers": {
                 "new": "cli",

@@ -1,1 +1,1 @@
-"""A world as records: where each kind of file lives, and how it is read."""
+"""A project as records: where each kind of file lives, and how it is read."""

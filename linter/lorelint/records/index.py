@@ -15,7 +15,7 @@ from lorelint.sources.snapshot import Entry, base_name, entry_at, within
 
 
 def _may_refer_into(state: State, file: File, folder_name: str) -> bool:
-    """Tell from a file's bytes whether it may refer to a folder unit that it is not part of.
+    """Return whether, by its bytes, a file may refer to a folder unit that it is not part of.
 
     A pack's file can do that only by spelling the folder's name.
     """

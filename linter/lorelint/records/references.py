@@ -199,7 +199,10 @@ def changed_records(change: "Change", collection: str) -> list[Record]:
 
 
 def _touched_records(change: "Change", state: "State", collection: str) -> dict[object, Record]:
-    """Return the records in a collection's touched files, each under its path, id and content."""
+    """Return the records in a collection's touched files, each under its path, id and content.
+
+    A record that a change leaves alone thus has the same key in the base and in the head.
+    """
     catalog = state.catalogs[collection]
     records: dict[object, Record] = {}
     for path in change.touched or ():

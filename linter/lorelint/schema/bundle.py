@@ -15,7 +15,7 @@ from urllib.parse import quote, unquote, urljoin, urlsplit
 from lorelint.documents.json import load_json
 from lorelint.documents.scalars import resolve
 from lorelint.documents.text import Malformed
-from lorelint.model import LoreError, Refused
+from lorelint.model import LoreError, Refused, file_error
 from lorelint.schema.dialects import DIALECTS, check_schema
 from lorelint.schema.structure import LATEST_DRAFT, draft_named, pointed_at, subschemas
 from lorelint.wording import quoted
@@ -54,8 +54,8 @@ class _AliasExpander:
     def _value(self, node: Any) -> Any:
         # Aliases within aliases can make a few lines stand for billions of values.
         if self._count > _MOST_VALUES:
-            raise LoreError(
-                f"{self._path}: its aliases come to more than {_MOST_VALUES:,} values. Use `$ref`."
+            raise file_error(
+                self._path, f"its aliases come to more than {_MOST_VALUES:,} values. Use `$ref`."
             )
         self._count += 1
         if node.id == "mapping":
@@ -99,7 +99,10 @@ def _load_page(path: str, text: str) -> Any:
         return derive(text, path)
     except Refused as refusal:
         # For `schema derive` a bad page is a refusal, but here it keeps lorelint from running at all.
-        raise LoreError(str(refusal)) from None
+        error = LoreError(str(refusal))
+        error.path = path
+        error.line = refusal.line
+        raise error from None
 
 
 def _parse(path: str, text: str) -> Any:
@@ -112,11 +115,11 @@ def _parse(path: str, text: str) -> Any:
     except Malformed as error:
         start, _ = error.span or (0, 0)
         line = text.count("\n", 0, start) + 1
-        raise LoreError(f"{path}:{line}: {error.message}. {error.hint}") from None
+        raise file_error(path, f"{error.message}. {error.hint}", line) from None
     try:
         json.dumps(document)
     except TypeError:
-        raise LoreError(f"{path}: a schema cannot hold an endless number, such as `.inf`.") from None
+        raise file_error(path, "a schema cannot hold an endless number, such as `.inf`.") from None
     return document
 
 
@@ -133,7 +136,7 @@ class _SchemaFile:
         if isinstance(document, dict):
             declared_draft = document.get("$schema", "")
         if not isinstance(declared_draft, str):
-            raise LoreError(f"{path}: `$schema` must be text.")
+            raise file_error(path, "`$schema` must be text.")
         self.draft = draft_named(declared_draft) or default_draft
         self.addresses = {"": ""}
         """Each resource's absolute address."""
@@ -179,7 +182,7 @@ class _SchemaFile:
         try:
             return urljoin(base, address)
         except ValueError:
-            raise LoreError(f"{self.path}: {quoted(address)} is not an address.") from None
+            raise file_error(self.path, f"{quoted(address)} is not an address.") from None
 
     def find(self, resource: str, fragment: str) -> str | None:
         """Return the pointer to the schema that a reference's part after `#` names in a resource."""
@@ -277,9 +280,10 @@ class _Bundle:
         path = posixpath.normpath(posixpath.join(posixpath.dirname(file.path), unquote(relative)))
         has_scheme = ":" in relative.split("/")[0]
         if has_scheme or _ABSOLUTE.match(path) or path.startswith("../"):
-            raise LoreError(
-                f"{file.path}: the `$ref` {quoted(reference)} leads outside the project, and lorelint never "
-                "fetches a schema. Copy that schema into the project, and refer to it by a relative path."
+            raise file_error(
+                file.path,
+                f"the `$ref` {quoted(reference)} leads outside the project, and lorelint never "
+                "fetches a schema. Copy that schema into the project, and refer to it by a relative path.",
             )
         return self._add_file(path, lambda: _parse(path, self._read(path)))
 
@@ -307,7 +311,7 @@ class _Bundle:
             # Generated schemas give every part an id, and still mean `#` as the whole file.
             pointer = file.find("", fragment)
         if pointer is None:
-            raise LoreError(f"{source.file.path}: the `$ref` {quoted(reference)} points at no schema.")
+            raise file_error(source.file.path, f"the `$ref` {quoted(reference)} points at no schema.")
         return _Location(file, pointer)
 
     def _joined_reference(self, target: _Location) -> str:
@@ -351,9 +355,10 @@ class _Bundle:
         for file in self._files.values():
             names += [name for _, name in file.dynamic_anchors]
         if any(names.count(name) > 1 for name in self._presumed_anchors):
-            raise LoreError(
-                f"{self.top.path}: a `$dynamicRef` or `$recursiveRef` could mean several schemas, depending "
-                "on the way to it. Use `$ref`, or give its anchor in this file too."
+            raise file_error(
+                self.top.path,
+                "a `$dynamicRef` or `$recursiveRef` could mean several schemas, depending "
+                "on the way to it. Use `$ref`, or give its anchor in this file too.",
             )
 
     def _check_used_schemas(self) -> None:
@@ -391,5 +396,5 @@ def bundle(path: str, read: Callable[[str], str]) -> dict[str, Any]:
     files = _Bundle(path, read)
     document = files.top.document
     if not isinstance(document, dict) or not isinstance(document.get("$defs", {}), dict):
-        raise LoreError(f"{path}: a schema is a JSON object, `{{…}}`, and so is its `$defs`.")
+        raise file_error(path, "a schema is a JSON object, `{…}`, and so is its `$defs`.")
     return files.join()

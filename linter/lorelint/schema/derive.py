@@ -6,7 +6,7 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from pathlib import PurePath
 
-from lorelint.model import LoreError, Refused
+from lorelint.model import Refused, file_error
 from lorelint.schema.structure import LATEST_DRAFT
 from lorelint.schema.tables import Table, TableFault, TableRow, field_tables
 from lorelint.schema.vocabulary import Schema, alternatives, base_type, field_schema
@@ -38,14 +38,16 @@ def derive(page_text: str, page_name: str) -> Schema:
             raise TableFault(1, "the page is larger than 1 MiB")
         return {"$schema": LATEST_DRAFT} | _page_schema(field_tables(page_text))
     except TableFault as fault:
-        raise Refused(f"{page_name}:{fault.line}: {fault}") from None
+        refusal = Refused(f"{page_name}:{fault.line}: {fault}")
+        refusal.line = fault.line
+        raise refusal from None
 
 
 def kind_of(page_name: str) -> str:
     """Return the kind of file that a spec page is named after: `quest`, for `docs/quest-schema.md`."""
     name = PurePath(page_name).name
     if name == _SUFFIX or not name.endswith(_SUFFIX):
-        raise LoreError(f"{page_name}: a spec page is named after its kind of file, like quest{_SUFFIX}")
+        raise file_error(page_name, f"a spec page is named after its kind of file, like quest{_SUFFIX}")
     return name.removesuffix(_SUFFIX)
 
 

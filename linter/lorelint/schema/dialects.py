@@ -6,7 +6,7 @@ from typing import Any
 import jsonschema
 from jsonschema.exceptions import best_match
 
-from lorelint.model import LoreError, dotted
+from lorelint.model import LoreError, dotted, file_error
 from lorelint.schema.patterns import is_pattern
 from lorelint.schema.structure import LATEST_DRAFT, subschemas
 from lorelint.wording import quoted
@@ -34,13 +34,13 @@ def format_checker(formats: Mapping[str, Callable[[str], bool]]) -> jsonschema.F
 
 
 def _unusable(source: str, reason: str) -> LoreError:
-    return LoreError(f"{source}: this is not a JSON Schema that can be used: {reason}")
+    return file_error(source, f"this is not a JSON Schema that can be used: {reason}")
 
 
 def check_schema(schema: Any, source: str, draft: str = LATEST_DRAFT, pointer: str = "") -> None:
     """Refuse a value that is no JSON Schema of a draft. `pointer` is where it stands in the file `source`."""
     if draft not in DIALECTS:
-        raise LoreError(f"{source}: draft 3 of JSON Schema is too old. Use draft 4 or a later one.")
+        raise file_error(source, "draft 3 of JSON Schema is too old. Use draft 4 or a later one.")
     if isinstance(schema, bool):
         return
     for _, inner in subschemas(schema):

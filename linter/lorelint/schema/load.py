@@ -8,7 +8,7 @@ from typing import Any
 from lorelint.calendar import Calendar
 from lorelint.documents.text import composed
 from lorelint.documents.timestamps import instant
-from lorelint.model import LoreError
+from lorelint.model import file_error
 from lorelint.packs import FIXED_SCHEMAS, SCHEMA_KINDS
 from lorelint.schema.portable import native, portable
 from lorelint.schema.validate import DATE, Schema
@@ -69,11 +69,11 @@ def _read_bundled(snapshot: Snapshot, path: str) -> dict[str, Any]:
     try:
         return bundle(path, lambda file: composed(read_text(snapshot, file)))
     except RecursionError:
-        raise LoreError(f"{path}: this schema is nested too deeply.") from None
+        raise file_error(path, "this schema is nested too deeply.") from None
 
 
 def _with_real_dates(document: Any) -> Any:
-    """Return a schema whose world dates are presumed to be real ones.
+    """Return a schema whose `world-date` values are presumed to be real ones.
 
     The schema itself changes, so that whatever compares schemas sees a world come or go.
     """

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, cast
 
 from lorelint.calendar import GREGORIAN, Calendar
 from lorelint.documents.values import is_own
-from lorelint.model import Fault, KeyPath, LoreError
+from lorelint.model import Fault, KeyPath, file_error
 from lorelint.regex import regex
 from lorelint.schema.outline import ALWAYS_REQUIRED, Outline, outline
 from lorelint.schema.patterns import Undecided
@@ -114,9 +114,9 @@ class Schema:
         try:
             yield
         except Undecided as error:
-            raise LoreError(f"{self.source}: {error}") from None
+            raise file_error(str(self.source), f"{error}") from None
         except RecursionError:
-            raise LoreError(f"{self.source}: too many `$ref`s lie within one another to follow.") from None
+            raise file_error(str(self.source), "too many `$ref`s lie within one another to follow.") from None
 
     @cached_property
     def _quick_check(self) -> Callable[[Any], bool]:

@@ -1,6 +1,5 @@
 """Findings as an editor shows them, and a record of what it has been sent."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -21,9 +20,6 @@ _SEVERITIES = {
     Severity.WARNING: lsp.DiagnosticSeverity.Warning,
     Severity.NOTE: lsp.DiagnosticSeverity.Information,
 }
-# An error in the settings or a schema starts with its file's path, and may name a line.
-_PATH_IN_ERROR = re.compile(r".+?\.\w+(?=[: ])")
-_LINE_IN_ERROR = re.compile(r"\bline ([1-9][0-9]{0,6})\b")
 
 
 def _offset(content: EditorText, line: int, column: int) -> int:
@@ -63,21 +59,15 @@ class _ConfigError(NamedTuple):
 
 def _config_error(project: EditorProject) -> _ConfigError | None:
     """Return a project's configuration error, placed in the file that it names or else in the settings."""
-    if project.config_error is None:
+    error = project.config_error
+    if error is None:
         return None
-    message = str(project.config_error)
-    line = 1
-    named_line = _LINE_IN_ERROR.search(message)
-    if named_line:
-        line = int(named_line[1])
-    paths = [OWN_FILE, SHARED_FILE]
-    named_path = _PATH_IN_ERROR.match(message)
-    if named_path:
-        paths.insert(0, named_path[0])
-    for path in paths:
+    if error.path and entry_at(project.disk, error.path):
+        return _ConfigError(str(error), error.path, error.line or 1)
+    for path in (OWN_FILE, SHARED_FILE):
         if entry_at(project.disk, path):
-            return _ConfigError(message, path, line)
-    return _ConfigError(message, OWN_FILE, line)
+            return _ConfigError(str(error), path, 1)
+    return _ConfigError(str(error), OWN_FILE, 1)
 
 
 def _diagnostics(project: EditorProject, path: str, error: _ConfigError | None) -> list[lsp.Diagnostic]:

@@ -43,7 +43,7 @@ class _ActionWorkspace(Workspace):
     def __init__(self, document: OpenFile) -> None:
         super().__init__(document.state.snapshot, document.state.config)
         self.project = document.project
-        self.deleted_files = DeletedFiles(self.project.root, self.config.settings.world).in_folder
+        self.deleted_files = DeletedFiles(self.project.root).in_folder
 
     def is_on_disk(self, path: str) -> bool:
         return os.path.lexists(self.project.root / path)

@@ -16,7 +16,7 @@ from lorelint.server.editor_text import EditorText
 from lorelint.server.live import LiveProject
 from lorelint.settings import OWN_FILE, SHARED_FILE, Settings
 from lorelint.settings.find import find_root
-from lorelint.sources.snapshot import Entry
+from lorelint.sources.snapshot import Entry, entry_at
 
 
 class Buffer(NamedTuple):
@@ -51,7 +51,7 @@ class EditorProject(LiveProject):
     def _saved_text(self, path: str) -> str:
         """Return the text that an editor would make of a file on disk, or nothing if it cannot be read."""
         try:
-            if self.state is None or self.state.entry(path) is not Entry.FILE:
+            if entry_at(self.disk, path) is not Entry.FILE:
                 return ""
             with self.disk.open(path) as stream:
                 return stream.read().decode("utf-8-sig", "replace")

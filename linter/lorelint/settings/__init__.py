@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self, cast
 
 from lorelint.calendar import Calendar
-from lorelint.model import LoreError, Severity, Span, dotted
+from lorelint.model import LoreError, Severity, Span, dotted, file_error
 from lorelint.regex import regex
 
 if TYPE_CHECKING:
@@ -149,6 +149,6 @@ class Settings:
         """Return the error for a bad setting, with the file and the line on which it is written."""
         span = self.span(setting)
         if span is None:
-            return LoreError(f"{self.file}: {message}")
+            return file_error(self.file or OWN_FILE, message)
         line = self.text.count("\n", 0, span[0]) + 1
-        return LoreError(f"{self.file}:{line}: {message}")
+        return file_error(self.file or OWN_FILE, message, line)

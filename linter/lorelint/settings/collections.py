@@ -86,6 +86,7 @@ def _separator(name: str, value: Any) -> str:
 
 
 def _reference(name: str, value: Any) -> ReferenceSpec:
+    """Read a reference's setting, which is a bare target or a table with the target under `to`."""
     if not isinstance(value, dict):
         return ReferenceSpec(_target(name, value))
     readers: dict[str, Reader[Any]] = {

@@ -1,12 +1,13 @@
 """Finds the root, and reads the settings that a snapshot holds."""
 
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from lorelint.documents.text import Malformed, decode
-from lorelint.model import LoreError
+from lorelint.model import LoreError, file_error
 from lorelint.settings import OWN_FILE, SHARED_FILE, Settings
 from lorelint.sources.disk import Disk
 from lorelint.sources.snapshot import Entry, Snapshot, entry_at, refusal
@@ -23,13 +24,27 @@ def read_text(snapshot: Snapshot, path: str) -> str:
     """Return the text of a file that lorelint cannot run without, or else raise `LoreError`."""
     entry = entry_at(snapshot, path)
     if entry is None:
-        raise LoreError(f"{path}: there is no such file.")
+        raise file_error(path, "there is no such file.")
     try:
         if entry is not Entry.FILE:
             raise refusal(entry)
         return decode(snapshot.read(path))
     except Malformed as error:
-        raise LoreError(f"{path}: {error.message}. {error.hint}") from None
+        raise file_error(path, f"{error.message}. {error.hint}") from None
+
+
+def _toml_error(path: str, cause: Exception) -> LoreError:
+    """Return the error for a settings file that `tomllib` cannot parse."""
+    error = LoreError(
+        f"{path} cannot be read as TOML: {cause}. "
+        'Each line is `name = value`, with text in straight double quotes (").'
+    )
+    error.path = path
+    # Before Python 3.14, `tomllib` gives the line only in its message.
+    position = re.search(r"\(at line ([0-9]+),", str(cause))
+    if position:
+        error.line = int(position[1])
+    return error
 
 
 def _parse_toml(path: str, text: str) -> dict[str, Any]:
@@ -41,12 +56,9 @@ def _parse_toml(path: str, text: str) -> dict[str, Any]:
         refuse_long_keys(text)
         return tomllib.loads(text)
     except Malformed as error:
-        raise LoreError(f"{path}: {error.message}. {error.hint}") from None
+        raise file_error(path, f"{error.message}. {error.hint}") from None
     except (ValueError, RecursionError) as error:
-        raise LoreError(
-            f"{path} cannot be read as TOML: {error}. "
-            'Each line is `name = value`, with text in straight double quotes (").'
-        ) from None
+        raise _toml_error(path, error) from None
 
 
 def _settings_file(snapshot: Snapshot) -> _SettingsFile | None:

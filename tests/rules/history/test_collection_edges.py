@@ -147,3 +147,11 @@ def test_a_file_may_move_into_the_place_of_a_draft_and_no_other(status, is_allow
     keys, moved = 'id = "id"\nmutable = ["id"]\nfrozen_when = { s = ["final"] }', "id: 1\ns: final\n"
     before = state(keys, {"a.yaml": moved, "b.yaml": f"id: 2\ns: {status}\n"})
     assert (not history_findings(in_memory(before, state(keys, {"b.yaml": moved})))) == is_allowed
+
+
+@pytest.mark.parametrize(("front_matter", "is_mending"), [("", False), ("---\na: 1\n---\n", True)])
+def test_a_loss_is_blamed_on_mending_only_if_the_file_was_mended(front_matter, is_mending):
+    before = state('grows = ["body"]', {"a.md": "One thing.\n\nTwo things.\n"})
+    after = state('grows = ["body"]', {"a.md": front_matter + "One thing.\n"})
+    [finding] = history_findings(in_memory(before, after))
+    assert finding.message.startswith("in mending this file") == is_mending

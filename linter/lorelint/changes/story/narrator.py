@@ -46,8 +46,6 @@ from lorelint.wording import spelled
 if TYPE_CHECKING:
     from lorelint import Arc
 
-_TITLE_FIELDS = ("learning", "summary", "title", "name", "reason")
-
 
 @dataclass
 class FileChanges:
@@ -75,6 +73,9 @@ class FileChanges:
 class Narrator:
     """Tells what a change does to some of its files."""
 
+    title_fields: tuple[str, ...] = ("summary", "title", "name", "reason")
+    """The fields that can sum up a record, the best first."""
+
     folder: str | None = None
     """The folder that it tells of as a whole, if any. A story has only one narrator for a folder."""
 
@@ -100,7 +101,7 @@ class Narrator:
     def summary(self, record: Record) -> str | None:
         """Return what a record says in its own words: its title, or else its prose, or else its fields."""
         fields = record.data if isinstance(record.data, dict) else {}
-        titles = [fields.get(name) for name in _TITLE_FIELDS]
+        titles = [fields.get(name) for name in self.title_fields]
         for value in (*titles, record.prose):
             text = one_line(value)
             if text:
@@ -139,10 +140,11 @@ class Narrator:
         """Yield the records that are new, and those that changed in ways that history allows."""
         for changed in self.files.changed:
             versions = changed.versions
-            if versions and not changed.new.kind.holds_many:
-                became_unreadable = is_unreadable(versions.new) and not is_unreadable(versions.old)
-                if not became_unreadable:
-                    yield from self._edited(versions.old, versions.new, _guarded_losses(changed))
+            if versions is None or changed.new.kind.holds_many:
+                continue  # Its text is the same, or `_entry_edits` tells of each record in it.
+            if is_unreadable(versions.new) and not is_unreadable(versions.old):
+                continue  # That is told as a highlight.
+            yield from self._edited(versions.old, versions.new, _guarded_losses(changed))
         for file in self._new_files:
             if not file.kind.holds_many:
                 yield self._added(self.change.head_under_base_settings.read(file))

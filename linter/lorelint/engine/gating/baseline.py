@@ -166,8 +166,12 @@ class _Size(NamedTuple):
     letters: int
 
 
-def _size(state: State, path: str) -> _Size:
-    """Measure a file in which records can run together. Any other counts as empty."""
+def _record_and_letter_counts(state: State, path: str) -> _Size:
+    """Count the records and the letters in a file.
+
+    Programs sometimes write several records into one file by mistake. A file whose format is not prone
+    to that counts as empty.
+    """
     file = _file_at(state, path)
     if file is None or not file.kind.format.may_run_together:
         return _Size(0, 0)
@@ -178,8 +182,9 @@ def _size(state: State, path: str) -> _Size:
 
 def _gained_a_record(change: Change, old_path: str, new_path: str) -> bool:
     """Return whether one more record was glued onto a file, as against brought to light by a repair."""
-    old = _size(change.base, old_path)
-    new = _size(change.head, new_path)
+    old = _record_and_letter_counts(change.base, old_path)
+    new = _record_and_letter_counts(change.head, new_path)
+    # A repair can uncover a record, but it adds no letters.
     return 0 < old.records < new.records and 0 < old.letters < new.letters
 
 

@@ -27,6 +27,8 @@ _LESSON_LEADS = {
 
 
 class AgentNarrator(Narrator):
+    title_fields = ("learning", *Narrator.title_fields)
+
     def group_name(self, file: File | Record) -> str:
         """Return the agent's name for a ledger."""
         if file.kind.name == LEDGER.name:

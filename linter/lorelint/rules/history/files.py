@@ -96,7 +96,7 @@ def _edited_file(change: Change, file: Changed, lead: str) -> Iterator[Breach]:
             yield Breach(loss.new, Problem(Place(), message, hint, offending=loss.checksum))
     passages = [loss for loss in file.losses if isinstance(loss, PassageLost)]
     for run in _adjacent_runs(passages):
-        yield _lost_passages(run, hint)
+        yield _lost_passages(run, lead, hint)
     yield from _edits(change, file, lead, hint)
 
 
@@ -239,16 +239,17 @@ def _letter_count(text: str) -> int:
     return sum(character.isalnum() for character in text)
 
 
-def _lost_passages(run: list[PassageLost], hint: str) -> Breach:
+def _lost_passages(run: list[PassageLost], lead: str, hint: str) -> Breach:
     """Report a run of lost passages, on the line of the new text where the first would stand."""
     first = run[0]
     last_line = run[-1].last_line
     lost = _lost_text(run)
     lines = _whole_lines(run)
-    if first.old.data is None and first.old.faults:
-        lead = "in mending this file, "
-    else:
+    was_unreadable = first.old.data is None and bool(first.old.faults)
+    if not was_unreadable:
         lead = "this text may only grow, but "
+    elif first.new.data is not None:
+        lead = "in mending this file, "
     where = f"line {first.line}"
     if last_line != first.line:
         where = f"lines {first.line}-{last_line}"

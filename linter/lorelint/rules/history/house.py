@@ -66,14 +66,14 @@ def _by_path_and_id(version: _RecordVersion) -> Hashable:
 
 
 def _by_id(version: _RecordVersion) -> Hashable:
-    """A collection's record stays the same one when it moves to another file or folder."""
+    """Key a collection's record by its id, so that it can move to another file or folder."""
     if version.record.kind.collection and version.record.id:
         return version.record.id
     return None
 
 
 def _by_path(version: _RecordVersion) -> Hashable:
-    """A file that is one record stays the same one under another id."""
+    """Key a file that is one record by its path, so that it can take another id."""
     if version.record.kind.holds_many:
         return None
     return version.path

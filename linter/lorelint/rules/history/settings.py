@@ -48,8 +48,8 @@ def gate_loosened(comparison: Comparison) -> Iterator[Breach]:
 
     A change is always judged by the settings that came before it, so it cannot excuse itself. This rule
     stops it from excusing the next one: by leaving a published file unguarded, lowering a history rule,
-    adding to `mutable` or `grows`, freezing less, raising `fade.bump`, or making a published value
-    invalid and so open to repair.
+    adding to `mutable` or `grows`, freezing less, or making a published value invalid and so open to
+    repair. In a game's world, raising `fade.bump` counts too.
 
     Undo that change to the settings. If it is deliberate, record why with `lorelint amend` on the
     settings file.

@@ -28,7 +28,7 @@ def _send(*message: object) -> None:
 
 
 def _as_cel_value(value: Any) -> Any:
-    """Return a value as CEL can hold it. One that it cannot would make it refuse all the fields beside it."""
+    """Return a value in a form that CEL accepts. One unacceptable value makes CEL refuse a whole record."""
     if isinstance(value, str):
         return value.encode(errors="replace").decode().replace("\0", "\ufffd")
     if isinstance(value, dict):
@@ -39,7 +39,7 @@ def _as_cel_value(value: Any) -> Any:
         return group
     if isinstance(value, list):
         return [_as_cel_value(item) for item in value]
-    if isinstance(value, int) and abs(value) >= 1 << 63:
+    if isinstance(value, int) and abs(value) >= 1 << 63:  # CEL's integers have 64 bits.
         return float(max(min(value, _LARGEST_FLOAT), -_LARGEST_FLOAT))
     return value
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache
 from pathlib import Path
 
 from lorelint.sources.git.checkout import Checkout
@@ -13,19 +13,18 @@ from lorelint.sources.snapshot import Entry, entry_at, parent
 
 
 class DeletedFiles:
-    """The deleted files below the folder `top` of a project. Git is not asked until they are wanted."""
+    """The deleted files of a project. Git is not asked until they are wanted."""
 
-    def __init__(self, root: Path, top: str) -> None:
+    def __init__(self, root: Path) -> None:
         self._root = root
-        self._top = top
+        self._last_commits = cache(self._read_last_commits)
 
-    @cached_property
-    def _last_commits(self) -> dict[str, dict[str, str]]:
-        """Return, by folder, each path that was ever committed, with the last commit that had it."""
+    def _read_last_commits(self, top: str) -> dict[str, dict[str, str]]:
+        """Return, by folder, each path ever committed below `top`, with the last commit that had it."""
         git = find_repository(self._root)
         if git is None or git.ask("rev-parse", "-q", "--verify", "HEAD^{commit}") is None:
             return {}
-        top = git.prefix + self._top or "."
+        top = git.prefix + top or "."
         commits = dict.fromkeys(git.fields("ls-tree", "-r", "-z", "--name-only", "HEAD", "--", top), "HEAD")
         for commit in log(git, "--full-history", "--diff-filter=D", "HEAD", paths=[top]):
             for touch in commit.files:
@@ -37,10 +36,13 @@ class DeletedFiles:
             by_folder.setdefault(parent(path), {})[path] = last_commit
         return by_folder
 
-    def in_folder(self, folder: str) -> Iterator[tuple[str, bytes]]:
-        """Yield the path and last content of each file that a folder has lost, the latest loss first."""
+    def in_folder(self, folder: str, top: str) -> Iterator[tuple[str, bytes]]:
+        """Yield the path and last content of each file that a folder has lost, the latest loss first.
+
+        The history of all below `top` is read at once, so that the other folders there cost no more.
+        """
         gone = {}
-        for path, commit in self._last_commits.get(folder, {}).items():
+        for path, commit in self._last_commits(top).get(folder, {}).items():
             if not os.path.lexists(self._root / path):
                 gone[path] = commit
         if not gone:

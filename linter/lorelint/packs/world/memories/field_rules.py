@@ -59,7 +59,7 @@ class MemoryFieldFaults(FieldFaults):
 
 
 def _name_keeps_its_date(lineage: "Lineage", finding: Finding) -> bool | None:
-    """Tell that a mismatch is new if the date in the file's name changed. If not, the values decide."""
+    """Count a mismatch as new if the date in the file's name changed. If not, the values decide."""
     if lineage.old.name[:10] == lineage.new.name[:10]:
         return None
     return False

@@ -62,7 +62,7 @@ def add_rumors(
     folders = [folder_named(workspace.state, npc, field="hearers") for npc in dict.fromkeys(hearers)]
     _require_tellable(memory, teller, folders, date)
     # A rumor must not take the name of a published memory that was deleted.
-    workspace.deleted_files = DeletedFiles(workspace.project.root, workspace.config.settings.world).in_folder
+    workspace.deleted_files = DeletedFiles(workspace.project.root).in_folder
     if body:
         body = normalized(body)
     rumor_paths = []

@@ -1,4 +1,4 @@
-"""The slug and the weight of a rumor, from those of the memory that is passed on."""
+"""Return the slug and the weight of a rumor, from those of the memory that is passed on."""
 
 import re
 from decimal import ROUND_HALF_UP, Decimal
@@ -7,11 +7,11 @@ _HEARD = r"\A(?:heard-)+"
 
 
 def rumor_slug(slug: str) -> str:
-    """The slug of a rumor of the memory with this slug."""
+    """Return the slug of a rumor of the memory with this slug."""
     return "heard-" + re.sub(_HEARD, "", slug)
 
 
 def rumor_weight(weight: float, factor: float) -> float:
-    """The weight times the factor, in decimal, rounded half up to two places."""
+    """Return the weight times the factor, in decimal, rounded half up to two places."""
     exact = Decimal(str(weight)) * Decimal(str(factor))
     return float(exact.quantize(Decimal("0.01"), ROUND_HALF_UP))

@@ -176,7 +176,7 @@ def tell_rumor(
 
     A committed rumor that was deleted comes back in place of a generated one. Its name is never reused.
     """
-    deleted = dict(workspace.deleted_files(hearer.memory_folder))
+    deleted = dict(workspace.deleted_files(hearer.memory_folder, workspace.config.settings.world))
     if body is None and date is None:
         restored = _restore_rumor(workspace, origin_of(memory, teller), hearer, deleted)
         if restored:
