@@ -126,6 +126,7 @@ class Comparison:
 
     @cached_property
     def _outcomes(self) -> list[Lost | Changed]:
+        """What became of each old file that was lost or changed."""
         if self._given_outcomes is not None:
             return self._given_outcomes
         change = self.change

@@ -116,6 +116,7 @@ class Matcher(Generic[T]):
         return self._unpaired[position]
 
     def _position(self, old: T, keys: Iterable[Key[T]]) -> int | None:
+        """Return the position of an old item's partner, by the first key that finds one, or None."""
         if not self._unpaired:
             return None
         for key in keys:

@@ -197,6 +197,7 @@ class _ShownText:
         ]
 
     def _read(self) -> None:
+        """Go through the Markdown parser's events, and add the text that each one holds."""
         in_code_block = False
         for edge, name, detail, start, end in character_events(self._source):
             if name == "CodeBlock":

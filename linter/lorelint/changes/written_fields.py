@@ -186,6 +186,7 @@ def _is_readable(text: str, syntax: Syntax) -> bool:
 
 
 def _json_fields(text: str) -> list[WrittenField]:
+    """Return the fields written in a JSON text, which need not be readable."""
     text = _JSON_COMMENT.sub(lambda match: match["text"] or _blank(match), text)
     has_paired_brackets = _has_paired_brackets(text)
     fields = []
@@ -265,6 +266,7 @@ def _brackets_among_values(text: str) -> str:
 
 
 def _yaml_fields(text: str) -> list[WrittenField]:
+    """Return the fields written in a YAML text, which need not be readable."""
     uncommented = _COMMENT.sub(_blank, text)
     names = list(_yaml_names(text))
     surely_nested = set()
@@ -284,6 +286,7 @@ def _yaml_fields(text: str) -> list[WrittenField]:
 
 
 def _yaml_names(text: str) -> Iterator[_Name]:
+    """Yield each field's name in a YAML text, nested as its indentation says."""
     open_groups: list[_YamlGroup] = []
     for match in _YAML_NAME.finditer(text):
         start = match.start("name")

@@ -277,7 +277,7 @@ class Leftovers:
                 yield from self._in_file(path)
 
     def _may_name_it(self, text: str) -> bool:
-        """Tell quickly whether a text may name the old path."""
+        """Return whether a text may name the old path, as a quick first test."""
         text = searchable(text)
         return any(word in text for word in self._words)
 

@@ -156,6 +156,7 @@ class Catalog:
 
     @cached_property
     def _survey(self) -> _Survey:
+        """Read every record once, to find the first that has each id and those that repeat unique fields."""
         survey = _Survey({}, {})
         indexes = self._unique_indexes()
         for path, file in self.files.items():

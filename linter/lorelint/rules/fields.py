@@ -127,6 +127,7 @@ class FieldFaults:
         return known_key(self._reader.names).match(record.text, start) is not None
 
     def _missing(self, fault: Fault) -> Problem:
+        """Return the problem for a missing field, with a hint or a fix that suits its likely cause."""
         keys = fault.place.keys
         region = self.record.region_of(keys)
         if fault.is_wrapper and fault.place.span and region:
@@ -163,6 +164,7 @@ class FieldFaults:
         return self._with_fix(fault, sure, guesses)
 
     def _unknown(self, fault: Fault) -> Problem:
+        """Return the problem for an unknown field, with a fix if it looks like a misspelt known one."""
         keys = fault.place.keys
         record = self.record
         schema = self._reader.schema

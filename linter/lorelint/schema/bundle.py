@@ -152,6 +152,7 @@ class _SchemaFile:
         return "draft-" in self.draft
 
     def _note_names(self, pointer: str, schema: dict[str, Any]) -> None:
+        """Note the address and the anchors by which a `$ref` can name the schema at a pointer."""
         own_id = schema.get("$id", schema.get("id"))
         if not isinstance(own_id, str):
             own_id = ""

@@ -123,6 +123,7 @@ def _count_cells(line: str) -> int:
 
 
 def _row(parsed: _ParsedRow, columns: list[str], line_text: str) -> TableRow:
+    """Return a row's cells as plain text. Raise `TableFault` if it has too many or too few."""
     # Markdown silently pads a short row and cuts a long one, so the cells are counted on the line itself.
     count = _count_cells(line_text)
     if count != len(columns):

@@ -99,6 +99,7 @@ def _named_type(name: str, row: TableRow, may_be_plural: bool = False) -> Schema
 
 
 def _type_schema(row: TableRow) -> Schema:
+    """Return the schema for the words in a row's `type` cell, such as "list of strings or null"."""
     words = " ".join(row.type.casefold().split())
     names = list(dict.fromkeys(words.split(" or ")))
     # "null" only widens another type. Alone it is kept, so that it is refused as no type.

@@ -134,6 +134,7 @@ def _by_field(read: Reader[Any]) -> Reader[dict[str, Any]]:
 
 
 def _collection(name: str, value: Any) -> Collection:
+    """Read one `[[collections]]` table, and refuse keys that do not go together."""
     readers: dict[str, Reader[Any]] = {
         "name": _collection_name,
         "files": values.one_or_list(_files_pattern),

@@ -46,6 +46,7 @@ def _expression(name: str, value: Any) -> str:
 
 
 def _house_rule(name: str, value: Any) -> HouseRule:
+    """Read one `[[house_rules]]` table, and refuse keys that do not go together."""
     readers: dict[str, Reader[Any]] = {
         "name": _rule_name,
         "on": values.name,

@@ -124,6 +124,7 @@ class Unmasking:
         return finding.rule in self._rules and self._rules[finding.rule].masking.makes_unreadable
 
     def _compare_lines(self, new_file: File) -> _ChangedLines:
+        """Return the old lines that had findings and are gone, and the lines that are new."""
         if not self._old_findings:
             return _ChangedLines([], {})
         base = self._change.base
