@@ -66,6 +66,8 @@ class Workspace:
         self.overlay = Overlay(self.held)
         self.moves: list[tuple[str, str]] = []
         """The old and the new path of each move that must be made on disk, in order."""
+        self.deletions: list[str] = []
+        """The path of each file that must be removed from the disk, in order."""
         self.events: list[Event] = []
         """What the command did and left undone, in order."""
         self.log: list[str] = []
@@ -140,7 +142,8 @@ class Workspace:
     def is_taken(self, path: str) -> bool:
         """Return whether anything is or was at a path, even a file that git ignores."""
         is_on_disk = self._disk_root is not None and os.path.lexists(self._disk_root / path)
-        return is_on_disk or entry_at(self.overlay, path) is not None or path in self._moved_to
+        was_there = path in self._moved_to or path in self.deletions
+        return is_on_disk or was_there or entry_at(self.overlay, path) is not None
 
     def _spellings_of(self, path: str) -> list[str]:
         """Return the names, past and present, in a path's folder that are its own but for letter case."""
@@ -260,6 +263,15 @@ class Workspace:
         self.overlay.move(old, new)
         self._moved_to[old] = new
         self.log += (old, new)
+
+    def delete(self, path: str) -> None:
+        """Remove a file of the disk. A command that deletes files moves none."""
+        assert not self.moves
+        if entry_at(self.held, path) is not Entry.FILE:
+            raise Refused(f"{path} is not a plain file, so lorelint does not remove it.")
+        self.overlay.delete(path)
+        self.deletions.append(path)
+        self.log.append(path)
 
     # Writing fields
 

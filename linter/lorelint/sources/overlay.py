@@ -40,6 +40,12 @@ class Overlay:
         self.written[path] = content
         self._set_entry(path, Entry.FILE)
 
+    def delete(self, path: str) -> None:
+        """Remove a file."""
+        self.written.pop(path, None)
+        self._origins.pop(path, None)
+        self._set_entry(path, None)
+
     def move(self, old: str, new: str) -> None:
         """Move a file, or a folder with all that it holds."""
         entry = entry_at(self, old) or Entry.FILE

@@ -2,7 +2,7 @@
 
 Each step first gets a numbered draft in `pending/`, within a `folder` that is one of `journal_folders`.
 The journal there records what every file holds before and after. Only then do the files change, by
-renaming alone. A step uses up its draft, which is how `recovery` knows how far an interrupted command came.
+renaming or removal. A step uses up its draft, which is how `recovery` knows how far an interrupted command came.
 """
 
 import errno
@@ -53,7 +53,8 @@ def steps_taken(root: Path, folder: Path, transaction: Transaction) -> int:
     step = 0
     while step < steps and not os.path.lexists(_draft(folder, step)):
         step += 1
-    # A move and the removal of its draft are two acts, and so are those of a write to another disk.
+    # A move and the removal of its draft are two acts, and so are those of a deletion, and of a write
+    # to another disk.
     # If the command died between the two, the drafts are off by one.
     if step < len(moves):
         old, new = moves[step]
@@ -108,7 +109,11 @@ def take_steps(root: Path, folder: Path, transaction: Transaction, start: int = 
             continue
         if not _is_as_planned(root, change):
             return step
-        install(_draft(folder, step), root / change.path)
+        if change.is_deletion:
+            (root / change.path).unlink()
+            _draft(folder, step).unlink()
+        else:
+            install(_draft(folder, step), root / change.path)
     return transaction.steps
 
 
@@ -141,6 +146,8 @@ def _planned(root: Path, workspace: Workspace, purpose: str | None, paths: list[
             changes.append(FileChange(path, workspace.overlay.origin(path), before, written.get(path)))
         elif path in written:
             changes.append(FileChange(path, path, None, written[path]))
+    for path in workspace.deletions:
+        changes.append(FileChange(path, path, workspace.original(path), None, is_deletion=True))
     return Transaction(purpose, paths, current_branch(root), workspace.moves, changes)
 
 

@@ -21,8 +21,8 @@ def _name(path: str) -> bytes:
     return b'"%s"' % escaped
 
 
-def _file(old_path: str, new_path: str, old: bytes | None, new: bytes) -> Iterator[bytes]:
-    """Yield the lines of one file's patch. `old` is None for a new file."""
+def _file(old_path: str, new_path: str, old: bytes | None, new: bytes | None) -> Iterator[bytes]:
+    """Yield the lines of one file's patch. `old` is None for a new file, and `new` for a deleted one."""
     old_name = _name(f"a/{old_path}")
     new_name = _name(f"b/{new_path}")
     yield b"diff --git %s %s\n" % (old_name, new_name)
@@ -30,7 +30,11 @@ def _file(old_path: str, new_path: str, old: bytes | None, new: bytes) -> Iterat
         yield b"new file mode 100644\n"
         old_name = b"/dev/null"
         old = b""
-    elif old_path != new_path:
+    if new is None:
+        yield b"deleted file mode 100644\n"
+        new_name = b"/dev/null"
+        new = b""
+    if old_path != new_path:
         yield b"rename from %s\nrename to %s\n" % (_name(old_path), _name(new_path))
     if old == new:
         return
@@ -55,4 +59,6 @@ def patch(workspace: Workspace, prefix: str) -> bytes:
         if old is None:
             old_path = path
         lines += _file(prefix + old_path, prefix + path, old, written[path])
+    for path in workspace.deletions:
+        lines += _file(prefix + path, prefix + path, workspace.original(path), None)
     return b"".join(lines)

@@ -102,8 +102,11 @@ def _still_stands(root: Path, transaction: Transaction) -> bool:
     is_visible = False
     for change in transaction.changes:
         current = content(root, change.path)
-        if current is None:
+        if change.is_deletion != (current is None):
             return False
+        if current is None:
+            is_visible = True
+            continue
         if change.path != change.origin and is_at(root, change.origin, change.path):
             return False
         if change.before is None or change.after is None:
@@ -120,6 +123,8 @@ def _still_stands(root: Path, transaction: Transaction) -> bool:
 def _is_in_file(root: Path, path: str, change: FileChange) -> bool | None:
     """Return whether the file at a path holds a change. Return None if later edits hide the answer."""
     current = content(root, path)
+    if change.is_deletion:
+        return current is None
     if change.before is None:
         return current is not None
     if current is None:

@@ -23,6 +23,8 @@ class FileChange(NamedTuple):
     origin: str
     before: bytes | None
     after: bytes | None
+    is_deletion: bool = False
+    """Whether the file is removed. It then has no `after` either."""
 
 
 class Transaction(NamedTuple):
@@ -36,9 +38,12 @@ class Transaction(NamedTuple):
 
     @property
     def writes(self) -> list[FileChange]:
-        """The changes that write a file. New files come first, so text never leaves a file too soon."""
-        written = (change for change in self.changes if change.after is not None)
-        return sorted(written, key=lambda change: change.before is not None)
+        """The changes that write or remove a file.
+
+        New files come first and deletions last, so text never leaves a file too soon.
+        """
+        written = (change for change in self.changes if change.after is not None or change.is_deletion)
+        return sorted(written, key=lambda change: (change.before is not None, change.is_deletion))
 
     @property
     def targets(self) -> list[str]:
@@ -75,7 +80,11 @@ def _size(raw: bytes | None) -> int | None:
 def save(root: Path, journal: Path, transaction: Transaction) -> None:
     """Write a journal: one line of JSON, and then each file's bytes before and after, end to end."""
     purpose, paths, branch, moves, changes = transaction
-    rows = [(change.path, change.origin, _size(change.before), _size(change.after)) for change in changes]
+    rows = []
+    for change in changes:
+        rows.append(
+            (change.path, change.origin, _size(change.before), _size(change.after), change.is_deletion)
+        )
     with open(journal, "xb") as stream:
         header = [_VERSION, _seal(root, journal), purpose, paths, branch, moves, rows]
         stream.write(json.dumps(header).encode() + b"\n")
@@ -96,7 +105,9 @@ def _read(journal: Path) -> tuple[str, Transaction] | None:
             def read(size: int | None) -> bytes | None:
                 return None if size is None else stream.read(size)
 
-            changes = [FileChange(path, origin, read(old), read(new)) for path, origin, old, new in rows]
+            changes = []
+            for path, origin, old, new, *flags in rows:
+                changes.append(FileChange(path, origin, read(old), read(new), *flags))
         return seal, Transaction(purpose, paths, branch, [(old, new) for old, new in moves], changes)
     except (FileNotFoundError, ValueError, TypeError):
         return None
@@ -122,7 +133,8 @@ def has_moved_to(root: Path, journal: Path) -> bool:
     old_root = Path(seal.partition(" ")[2])
     if any(os.path.lexists(old_root / change.origin) for change in transaction.changes):
         return False
-    return any(content(root, change.path) == change.after for change in transaction.writes)
+    written = [change for change in transaction.writes if not change.is_deletion]
+    return any(content(root, change.path) == change.after for change in written)
 
 
 def is_for(journal: Path, purpose: str) -> bool:

@@ -117,7 +117,7 @@ class Undo:
                 self._left.append(path)
 
     def _is_missing(self, path: str, origin: str) -> bool:
-        """Return whether a moved file of this branch is at neither its new path nor its old one."""
+        """Return whether a moved or deleted file of this branch is at neither its new path nor its old one."""
         belongs_here = not self._switched or origin in self._uncommitted
         return belongs_here and not any(os.path.lexists(self._root / place) for place in (path, origin))
 
@@ -127,6 +127,11 @@ class Undo:
         current = content(self._root, path)
         if path in self._foreign:
             self._keep_copy(change.origin, before)
+        elif change.is_deletion:
+            if self._is_missing(path, path):
+                self._put(path, before)
+            elif current != before:
+                self._keep_copy(path, before)
         elif current is None:
             if content(self._root, change.origin) != before:
                 self._keep_copy(change.origin, before)

@@ -18,7 +18,7 @@ from lorelint.sources.snapshot import entry_at
 
 
 class Outcome(NamedTuple):
-    """The paths that were written, in order, those of them that were `made` anew, and what happened.
+    """The paths that were written or removed, in order, those of them that were `made` anew, and what happened.
 
     With `diff`, nothing was written, and `patch` holds what would have been.
     """
@@ -79,15 +79,16 @@ def conclude(project: Project, workspace: Workspace, diff: bool, purpose: str | 
     """Write a workspace to the disk, or with `diff` only make its patch. Call it within a `write_lock`."""
     written = workspace.written()
     changed = set(written) | {new for _, new in workspace.moves}
+    deleted = set(workspace.deletions)
     paths = []
     for path in dict.fromkeys(workspace.log):
-        if path in changed and entry_at(workspace.overlay, path):
+        if path in deleted or (path in changed and entry_at(workspace.overlay, path)):
             paths.append(path)
     made = tuple(path for path in written if workspace.original(path) is None)
     outcome = Outcome(tuple(paths), made, tuple(workspace.events))
     if diff:
         return outcome._replace(patch=_patch_of(project, workspace))
-    if changed:
+    if changed or deleted:
         journal.commit(project.root, workspace, purpose, paths)
     return outcome
 
