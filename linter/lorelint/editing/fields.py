@@ -21,6 +21,7 @@ class UneditableFile(Refused):
 def _region(record: Record, keys: KeyPath) -> Region:
     """Return the region of a record's text that holds a field."""
     region = record.region_of(keys)
+    # Only a field inside a parsed region can be edited, and not the region as a whole.
     if region is None or region.keys == keys:
         message = f"`{dotted(keys)}` cannot be changed in {record.path} until that file can be read."
         raise UneditableFile(message)
@@ -28,9 +29,13 @@ def _region(record: Record, keys: KeyPath) -> Region:
 
 
 def _edit_region(reader: Reader, record: Record, keys: KeyPath, edit: Callable[[str], str]) -> Record:
-    """Return a record in which the text of the region that holds a field is edited."""
+    """Return the record as it reads after `edit` has rewritten the region that holds a field.
+
+    Refuse an edit after which that region cannot be read, or the body differs.
+    """
     region = _region(record, keys)
     above = record.text[: region.start]
+    # An empty region may end before it starts, when two fences share one line break.
     below = record.text[max(region.start, region.end) :]
     text = edit(record.text[region.start : region.end])
     if below and not below.startswith("\n") and not text.endswith("\n"):
@@ -60,18 +65,21 @@ def _set_values(reader: Reader, record: Record, values: Mapping[KeyPath, object]
     for keys, value in values.items():
         region = _region(record, keys)
         written = as_written(schema, keys[record_depth:], value)
+        # A region with keys is a named block inside a page, and not its front matter.
         if region.keys and isinstance(value, list | tuple):
-            # What reads a named block in a page is often no full YAML parser.
+            # What reads such a block is often no full YAML parser, so each item gets a line.
             written = BlockList(value)
         by_region.setdefault(region, {})[keys[len(region.keys) :]] = written
 
     def field_order(region: Region, keys: KeyPath) -> Sequence[str]:
+        """Return the schema's order for the fields of a group, which says where a new one goes."""
         if not schema:
             return ()
         return schema.names_at((*region.keys, *keys)[record_depth:])
 
     for region, region_values in by_region.items():
         edit = partial(region.syntax.set_values, values=region_values, order=partial(field_order, region))
+        # Any one of the fields serves to find the region again.
         first_keys = next(iter(region_values))
         record = _edit_region(reader, record, (*region.keys, *first_keys), edit)
     return record

@@ -57,16 +57,20 @@ class Leftover(NamedTuple):
 
 
 def leftover_at(path: str, text: str, offset: int, name: str, fault: str = "") -> Leftover:
-    """Return the leftover that starts at an offset in a file's text."""
+    """Return the leftover that starts at an offset in a file's text. Lines and columns count from 1."""
     line = text.count("\n", 0, offset) + 1
     column = offset - text.rfind("\n", 0, offset)
     return Leftover(path, line, column, name, fault)
 
 
 def read_leniently(snapshot: Snapshot, path: str) -> tuple[str | None, str]:
-    """Return a file's text in whatever encoding, or None if it is no text, and what is wrong with it."""
+    """Return a file's text in whatever encoding, and the reason why it is not valid UTF-8, if any.
+
+    The text is None for a binary file, and for one that cannot be opened.
+    """
     try:
         with snapshot.open(path) as stream:
+            # The start is enough to recognize a binary file, which has NUL bytes. So has UTF-16.
             raw = stream.read(4096)
             is_utf16 = raw.startswith((b"\xff\xfe", b"\xfe\xff"))
             if b"\0" in raw and not is_utf16 and not is_markdown(path):
@@ -80,13 +84,15 @@ def read_leniently(snapshot: Snapshot, path: str) -> tuple[str | None, str]:
         fault = error.message
     if is_utf16:
         return normalized(raw.decode("utf-16", "replace")), fault
-    # What is not UTF-8 is most often Latin-1, so each byte that was escaped is read as that.
+    # What is not UTF-8 is most often Latin-1. A bad byte is decoded as U+DC00 plus its value, and
+    # then becomes the Latin-1 character of that value.
     text = raw.replace(b"\0", b"").decode(errors="surrogateescape")
     return normalized(text.translate({0xDC00 + byte: byte for byte in range(128, 256)})), fault
 
 
 def _path_in(mention: Mention) -> str:
-    """Return a mention's path, without its escapes, its query and its heading."""
+    """Return a mention's path, without its escapes, its `?query` and its `#heading`."""
+    # JSON may write a slash as `\/`.
     written = re.split("[#?]", mention.name.replace("\\/", "/"))[0]
     return _ROOT_ALIAS.sub("/", composed(unquote(written)))
 
@@ -116,12 +122,16 @@ def _is_one_within_other(folder: str, other: str) -> bool:
 
 
 def _fixed_route(snapshot: Snapshot, old: str, new: str) -> list[str]:
-    """Return the end of the route that a moved page has by its own fields, whatever its file is called."""
+    """Return the segments of the address that a moved page's own fields give it, or none.
+
+    A site serves such a page there whatever its file is called, so links to that address still work.
+    """
     if not is_markdown(new):
         return []
     text, _ = read_leniently(snapshot, new)
     fields = parse_page(text or "").data or {}
     route = fields.get("permalink") or fields.get("url")
+    # A slug replaces only the file's name in the address, so it holds only within one folder.
     if not route and parent(old) == parent(new):
         route = fields.get("slug")
     if not isinstance(route, str):
@@ -152,8 +162,8 @@ class _Guesser:
                     index.setdefault((segments[-1], as_route), []).append(path)
         return index
 
-    def _ending_alike(self, name: str, as_route: bool) -> list[str]:
-        """Return the paths whose last segment is that of a name."""
+    def _with_same_last_segment(self, name: str, as_route: bool) -> list[str]:
+        """Return the paths whose last segment is that of a name, as `docs/oven.md` is for `oven.md`."""
         segments = _segments(name, as_route)
         if not segments:
             return []
@@ -164,7 +174,7 @@ class _Guesser:
         if not _ENDING.search(name):
             return True
         # The dot in a route such as `/guide/node.js` starts no ending.
-        return not is_markdown(name) and not self._ending_alike(name, as_route=False)
+        return not is_markdown(name) and not self._with_same_last_segment(name, as_route=False)
 
     def meant(self, mention: Mention, source: str) -> list[str]:
         """Return the paths that a mention in the file `source` may mean."""
@@ -172,13 +182,15 @@ class _Guesser:
             path = self._targets.find(parent(source), composed(mention.name), is_wiki=True)
             return [path] if path else []
         name = _path_in(mention)
-        is_meant_to_lead = mention.is_destination or _MENU_FILE.search(source) is not None
-        if _URL.match(name) or (_is_bare_word(name) and not is_meant_to_lead):
+        # A bare word counts as a name only where a name is expected: as a link's target, or in a menu.
+        expects_name = mention.is_destination or _MENU_FILE.search(source) is not None
+        if _URL.match(name) or (_is_bare_word(name) and not expects_name):
             return []
         as_route = self._is_route(name)
+        # No link leaves its Obsidian vault.
         vault = self._targets.vault_of(parent(source)) or ""
-        candidates = [path for path in self._ending_alike(name, as_route) if within(path, vault)]
-        if "/" not in name and not is_meant_to_lead:
+        candidates = [path for path in self._with_same_last_segment(name, as_route) if within(path, vault)]
+        if "/" not in name and not expects_name:
             # The `index.md` in a script is not the one in some unrelated folder.
             candidates = [path for path in candidates if _is_one_within_other(parent(path), parent(source))]
         return self._choose(name, source, candidates, as_route)
@@ -190,14 +202,18 @@ class _Guesser:
             return []
         is_absolute = name.startswith("/")
         if not is_absolute:
-            beside = self._beside(name, source, candidates, as_route)
+            beside = self._follow_relative(name, source, candidates, as_route)
+            # `./oven` and `../a/oven.md` say where they lead, so no path that merely ends alike will do.
             is_only_relative = name.startswith(("./", "../")) and (len(segments) == 1 or is_markdown(name))
             if beside or is_only_relative:
                 return beside
-        return _by_tail(segments, is_absolute, source, candidates, as_route)
+        return _choose_by_ending(segments, is_absolute, source, candidates, as_route)
 
-    def _beside(self, name: str, source: str, candidates: list[str], as_route: bool) -> list[str]:
-        """Follow a name from its file's folder, or else from its page, which a site serves as a folder."""
+    def _follow_relative(self, name: str, source: str, candidates: list[str], as_route: bool) -> list[str]:
+        """Return the paths that a relative name leads to.
+
+        From `guide/oven.md`, try `guide/` and then `guide/oven/`, since a site serves a page as a folder.
+        """
         exact = from_folder(parent(source), name)
         entry = entry_at(self._snapshot, exact)
         if entry is Entry.FILE:
@@ -217,24 +233,32 @@ def _may_be_post_at(path: str, route: list[str]) -> bool:
     in_name = _POST_DATE.match(base_name(path))
     in_route = _ROUTE_DATE.search("/" + "/".join(route))
     if in_name and in_route:
+        # `2024-05-01-oven.md` may be served below `2024/`, `2024/05/` or `2024/05/01/`.
         return "{}/{}/{}/".format(*in_name.groups()).startswith(in_route[1])
     if in_route:
+        # The name has no date to compare, so any page in a folder of posts may be meant.
         return not {"post", "posts", "blog"}.isdisjoint(_segments(parent(path), as_route=True))
+    # Jekyll keeps its posts here, whatever their routes are.
     return "/_posts/" in f"/{path}"
 
 
-def _by_tail(
+def _choose_by_ending(
     segments: list[str], is_absolute: bool, source: str, candidates: list[str], as_route: bool
 ) -> list[str]:
-    """Choose the paths that end most like the segments, and of those the nearest to the source."""
+    """Choose the paths that end most like the segments, and of those the nearest to the source.
+
+    The route `/guide/oven` fits `docs/guide/oven.md` by two segments, with `docs` as the site's root.
+    """
     source_folder = _segments(parent(source), as_route)
     # Of each path that fits: the folder that would be the site's root, and how many segments agree.
     roots: dict[str, list[str]] = {}
     lengths: dict[str, int] = {}
     for path in candidates:
         own = _segments(path, as_route)
+        # Reversed, so that this counts the segments which agree at the end.
         length = common_start(own[::-1], segments[::-1])
-        # A site may be served below a prefix, such as `/docs/`, that is no folder's name.
+        # A site may be served below a prefix, such as `/docs/`, that is no folder's name. Then the
+        # name and its folder must agree, or all of a path that has no folder.
         has_prefix = is_absolute and length >= min(2, len(own))
         is_post = is_absolute and as_route and _may_be_post_at(path, segments)
         if length == len(segments) or has_prefix or is_post:
@@ -245,6 +269,7 @@ def _by_tail(
     for path, root in roots.items():
         # From `fr/a.md`, the route `/oven` means `oven.md` rather than `fr/oven.md`.
         is_nested = is_absolute and any(tuple(root[:depth]) in all_roots for depth in range(len(root)))
+        # Prefer more segments, then an outer root, then a root near the source, then a short one.
         ranks[path] = (lengths[path], not is_nested, common_start(root, source_folder), -len(root))
     best = max(ranks.values(), default=None)
     return [path for path, rank in ranks.items() if rank == best]
@@ -265,6 +290,7 @@ class Leftovers:
         # Only a text with this word can name the old path, however it spells spaces and endings.
         route = _segments(old, as_route=True) or ["index"]
         self._words = [search_word(posixpath.splitext(route[-1])[0])]
+        # An index page goes by its folder's name in a route, and by its own in a path.
         if base_name(old).lower().lstrip("_").startswith("index."):
             self._words.append("index")
 
@@ -290,9 +316,11 @@ class Leftovers:
         text, fault = read_leniently(self._snapshot, path)
         if text is None:
             if is_page and fault:
+                # Nobody can tell what an unreadable page links to, so the whole page is listed.
                 yield Leftover(source, 1, 1, "", fault)
             return
         has_moved = parent(source) != parent(path)
+        # In a file that has changed folders, any relative name may be wrong now.
         if not has_moved and not self._may_name_it(text):
             return
         seen: set[int] = set()
@@ -311,7 +339,7 @@ class Leftovers:
                 yield leftover_at(source, text, mention.start, mention.name, fault)
 
     def _working_links(self, path: str, text: str, start: int) -> Iterator[int]:
-        """Yield where each link starts that leads to a file. The move has seen to those."""
+        """Yield the offset of each link that leads to a file. The move has already updated those."""
         for link in links_in(text, start):
             target = self._targets.of(link, path)
             if target and entry_at(self._snapshot, target) is Entry.FILE:
@@ -326,6 +354,7 @@ class Leftovers:
 
     def _is_left_behind(self, mention: Mention, source: str, path: str) -> bool:
         """Return whether a mention meant what has moved, or moved away from what it meant."""
+        # The move has already updated each declared reference.
         if self._renamer.index.has_reference(source, mention.name):
             return False
         for target in self._before.meant(mention, source):

@@ -30,6 +30,7 @@ class Relinker:
 
     @cached_property
     def _after(self) -> LinkTargets:
+        """The files that links can lead to once the move is made."""
         after = Overlay(self._snapshot)
         after.move(self._old, self._new)
         return LinkTargets(after)
@@ -77,6 +78,7 @@ class Relinker:
             if name != link.name:
                 edits.append(((link.start, link.name_end), link.spelled(name, text)))
         text = spliced(text, edits)
+        # Read the links again, since a character such as `#` in the new name changes how they parse.
         if edits and [link.name for link in links_in(text, body_start)] != names:
             raise Refused(
                 f"The links in {source} cannot be written to name {self._new}. "
@@ -99,6 +101,7 @@ class Relinker:
                     values[keys] = rewritten
         if not values:
             return text
+        # A page's one region is its front matter. No field is added, so their order is not needed.
         region = page.regions[0]
         try:
             fields = region.syntax.set_values(text[region.start : region.end], values, lambda _: ())

@@ -66,6 +66,7 @@ class Fix(NamedTuple):
         first = self.steps[0]
         if isinstance(first, FileStep):
             return first.reshapes
+        # A renamed field or a new whole text changes the key paths and spans that other fixes go by.
         return not isinstance(first, SetField | ReplaceText)
 
 

@@ -22,6 +22,7 @@ from lorelint.sources.portability import by_folded, folded, objection
 from lorelint.sources.snapshot import Entry, Snapshot, base_name, entry_at, join, parent, within
 from lorelint.wording import quoted
 
+# In bytes. It is the limit on a file's name in the common file systems.
 _LONGEST_NAME = 255
 
 FieldEdits = Mapping[Record, Mapping[KeyPath, object]]
@@ -105,6 +106,7 @@ class Workspace:
         outer = path
         while outer:
             if outer in self._moved_to:
+                # The path, or a folder around it, was moved, and may have been moved again since.
                 return self.path_in_head(self._moved_to[outer] + path.removeprefix(outer))
             outer = parent(outer)
         return path
@@ -129,6 +131,7 @@ class Workspace:
     def now(self, record: Record) -> Record:
         """Return the whole file that a record is, or is in, as it is now. It is not for a file of lines."""
         path = self.path_in_head(record.path)
+        # A record without keys is its whole file, so it still serves if that file is unchanged.
         if path == record.path and path not in self.overlay.written and not record.keys:
             return record
         return self.read(path, record.kind)
@@ -146,7 +149,10 @@ class Workspace:
         return is_on_disk or was_there or entry_at(self.overlay, path) is not None
 
     def _spellings_of(self, path: str) -> list[str]:
-        """Return the names, past and present, in a path's folder that are its own but for letter case."""
+        """Return the names that a path's folder has or had, and that equal its name but for letter case.
+
+        The list is the one that is kept, so a caller may add to it.
+        """
         folder = parent(path)
         if folder not in self._spellings:
             self._spellings[folder] = {}
@@ -155,7 +161,7 @@ class Workspace:
         return self._spellings[folder].setdefault(folded(base_name(path)), [])
 
     def _note_spellings(self, path: str) -> None:
-        """Add the names in a new path to the spellings of those folders that were listed already."""
+        """Add each name in a new path to `_spellings`, where its folder is cached there already."""
         while path:
             if parent(path) in self._spellings:
                 spellings = self._spellings_of(path)
@@ -231,7 +237,7 @@ class Workspace:
         self.log.append(path)
 
     def create(self, path: str, text: str) -> None:
-        """Make a file under a new name. `put` also takes one that is unportable, to bring a file back."""
+        """Make a new file, or raise `Refused` if its name is taken or would not work on every system."""
         self.require_portable(path)
         self.claim(path)
         self.put(path, _encoded(b"", text))
@@ -243,6 +249,7 @@ class Workspace:
     def append_line(self, path: str, line: str) -> None:
         """Add a line to a file, with the line end that its last lines have."""
         content = self.content(path)
+        # The last 2,000 bytes stand for the last lines.
         line_end = b"\r\n" if b"\r\n" in content[-2000:] else b"\n"
         if content and not content.endswith(b"\n"):
             content += line_end
@@ -255,8 +262,10 @@ class Workspace:
         self.require_portable(new, instead_of=old)
         self.claim(new, instead_of=old)
         if entry_at(self.overlay, old) is Entry.FOLDER:
+            # The cache is by folder, and every folder below this one gets another path.
             self._spellings.clear()
         self._note_spellings(new)
+        # A file that this command made has nothing on disk to move. It is just written at its new path.
         is_on_disk = entry_at(self.held, self.overlay.origin(old)) is not None
         if is_on_disk:
             self.moves.append((old, new))
@@ -300,6 +309,7 @@ class Workspace:
                 values[(*record.keys, *keys)] = value
         reader = self.config.reader(records[0].kind)
         if not reader.kind.format.is_lines:
+            # Unless each line is a record, all of a file's records share the text that starts on line 1.
             edited = with_values(reader, self.now(records[0]), values_by_line[1])
             return _encoded(self.content(path), edited.text)
         lines = self.content(path).split(b"\n")
@@ -307,6 +317,7 @@ class Workspace:
             if record.line in values_by_line:
                 edited = with_values(reader, record, values_by_line[record.line])
                 index = record.line - 1
+                # Replacing only the record's text keeps the rest of the line, such as a `\r`.
                 lines[index] = lines[index].replace(record.text.encode(), edited.text.encode())
         return b"\n".join(lines)
 

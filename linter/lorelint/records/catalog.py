@@ -63,7 +63,11 @@ class _UniqueIndex:
         """By value, the first record that has it, and where."""
 
     def values(self, record: Record) -> Iterator[tuple[tuple[KeyPath, ...], object]]:
-        """Yield each value of the one field, or the one combination of several, after its key paths."""
+        """Yield the key paths and the value of each thing in a record that must not repeat.
+
+        One field gives each of its values, such as each item of a list. Several fields give one combined
+        value, or none if any of them is missing.
+        """
         if len(self._fields) == 1:
             for keys, text in _texts_at(record, self._fields[0]):
                 yield (keys,), text
@@ -112,9 +116,11 @@ class Catalog:
         if not keep and not self._reads_files_twice:
             return self._read(file)
         records = list(self._read(file))
+        # A file of many records is always kept, since one of them cannot be read again alone.
         if keep or self._room > 0 or not file.kind.is_one_record:
             self._kept[file.path] = records
             if records:
+                # A rough estimate of the bytes that the parsed file takes in memory.
                 self._room -= 2 * len(records[0].text) + 1000
         return iter(records)
 
@@ -130,6 +136,7 @@ class Catalog:
         """
         if not self.declared.id:
             return
+        # Of a path such as `meta.id`, only the last name stands beside the value.
         key = re.escape(self.declared.id.rpartition(".")[2])
         # The key, `:` or `=`, and then a value up to a quote, a comma, a brace, a comment or the line's end.
         pattern = rf"""\b{key}["']?[ \t]*[:=][ \t]*["']?([^"'\n,}}#]+)"""
@@ -137,6 +144,7 @@ class Catalog:
             yield composed(written.strip())
 
     def _unique_indexes(self) -> list[_UniqueIndex]:
+        """Return an empty index for the `id`, and one for each other entry of `unique`."""
         combinations = list(self.declared.unique)
         if self.declared.id:
             combinations.insert(0, (self.declared.id,))
@@ -178,6 +186,7 @@ class Catalog:
     def _by_id(self) -> Mapping[str, _Holder]:
         """The first record that has each id."""
         if self.is_by_file_name:
+            # Reversed, so that the first file with a name overwrites the later ones.
             return {file.id: file for file in reversed(self.files.values())}
         return self._survey.by_id
 

@@ -17,9 +17,11 @@ _UTF_16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 
 def _is_text(snapshot: Snapshot, path: str, entry: Entry) -> bool:
     """Return whether git would take a file for text. UTF-16 counts too, and so does what cannot be read."""
+    # A link or a submodule is kept, so that it is reported as unreadable.
     if entry is not Entry.FILE:
         return True
     try:
+        # git looks for a NUL byte in just this many.
         start = snapshot.read(path)[:8000]
     except Malformed:
         return True

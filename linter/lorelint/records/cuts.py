@@ -31,6 +31,7 @@ def _has_hash_after_text(text: str) -> bool:
 
 
 def _may_have_cuts(record: Record) -> bool:
+    """Return False for most records, so that their values need not be located. Only YAML cuts texts."""
     # The text of a file with many records is long, and for that the cached search is quicker than `in`.
     if not record.keys and "#" not in record.text:
         return False
@@ -38,7 +39,10 @@ def _may_have_cuts(record: Record) -> bool:
 
 
 def cut_off_ends(record: Record, data: object) -> dict[KeyPath, Cut]:
-    """Find the unquoted values of a record's `data` that go on with ` #`, even an empty one or a number."""
+    """Find the unquoted values in a record's `data` whose end YAML drops as a comment.
+
+    `gate #3` is read as `gate`, `12 #3` as a number, and `#3` alone as no value. All three are found.
+    """
     if not _may_have_cuts(record):
         return {}
     text = record.text
@@ -47,6 +51,7 @@ def cut_off_ends(record: Record, data: object) -> dict[KeyPath, Cut]:
     for keys, node in nodes.items():
         start, end = node.value
         dropped = _DROPPED_END.match(text, end)
+        # Only an unquoted value can lose its end. After any other, `#` starts a real comment.
         if not dropped or node.block or text.startswith(_NOT_PLAIN_TEXT, start):
             continue
         container = nodes.get(keys[:-1])

@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol, TypeVar, cast
 
 from lorelint.sources.snapshot import is_under, with_parents
 
+# Answers that were seen to hold are remembered, so as not to ask again. This bounds their memory.
 _MOST_CONFIRMED = 50_000
 
 Answer = tuple[str, ...]
@@ -75,7 +76,7 @@ def staleness(state: _CanRepeat, is_changed: Callable[[str], bool]) -> Callable[
 
 
 def changed_by(paths: Iterable[str]) -> Callable[[str], bool]:
-    """Return a test of whether a file or folder holds any of these paths, or lies within one."""
+    """Return a test of whether a path is one of these, is a folder above one, or lies inside one."""
     changed = set(paths)
     around = with_parents(changed)
     return lambda path: path in around or (bool(changed) and is_under(path, changed))

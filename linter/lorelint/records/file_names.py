@@ -48,6 +48,7 @@ def id_at(record: Record, path: str) -> str | None:
     if collection.id not in SLOT.findall(template):
         return None
     with_same_id = _path_pattern(record, template, collection.id, re.escape(record.id))
+    # The new path still has the old id, or the file was not named after its id to begin with.
     if re.fullmatch(with_same_id, composed(path)) or not re.fullmatch(with_same_id, composed(record.path)):
         return None
     any_id = "[^/]+"

@@ -58,6 +58,7 @@ def matches(pattern: str, path: str) -> bool:
 
 def _fitting_names(entries: Mapping[str, Entry], step: str) -> list[str]:
     """Return the names in a folder that one step of a pattern matches."""
+    # `**` does not enter hidden folders.
     if step == "**":
         return [name for name in entries if not name.startswith(".")]
     if is_wild(step):
@@ -68,7 +69,10 @@ def _fitting_names(entries: Mapping[str, Entry], step: str) -> list[str]:
 
 
 def _may_hide_matches(name: str, entry: Entry, step: str, position: _Position) -> bool:
-    """Return whether an entry is a link or a submodule where the pattern probably means a folder."""
+    """Return whether an entry is a link or a submodule where the pattern probably means a folder.
+
+    Neither is followed, so the files behind it would go unchecked without a word.
+    """
     if entry is not Entry.LINK and entry is not Entry.SUBMODULE:
         return False
     # A link with an ending, such as `map.png`, stands for a file.

@@ -31,7 +31,7 @@ def _may_refer_into(state: State, file: File, folder_name: str) -> bool:
 
 
 def referrers(state: State, about: Unit | None) -> Iterator[File]:
-    """Yield the files that can hold references, less those that surely have none into the folder `about`."""
+    """Yield the files that can hold references, skipping those that surely have none into `about`."""
     folder_name = base_name(about.path) if about else ""
     for unit in state.units:
         for file in unit.files:
@@ -115,6 +115,7 @@ class ReferenceIndex:
         for path in sorted(self.pages):
             with suppress(Malformed), self._state.snapshot.open(path) as stream:
                 raw = stream.read()
+                # Every link has one of these, in Markdown or in HTML.
                 if b"[" in raw or b"<" in raw:
                     texts[path] = searchable(decode(raw, len(raw)))
         return texts

@@ -80,12 +80,16 @@ def searchable(text: str) -> str:
     """Return a text in lower case, without the escapes by which a link or a field can spell a name."""
     from html import unescape
 
+    # The digits after `\x` or `\u` are the character's number.
     text = _FIELD_ESCAPE.sub(lambda escape: chr(int(escape[0][2:], 16)), text)
     return _folded(unquote(unescape(text)))
 
 
 def search_word(name: str) -> str:
-    """Return a word that the `searchable` form of any text holds, if the text has this name."""
+    """Return the longest word in a name, by which to find the texts that may mention it.
+
+    `My Oven-Guide` gives `guide`, which is in the `searchable` text however a link spells the spaces.
+    """
     words: list[str] = re.findall(r"[^\W_]+", _folded(name))
     return max(words, key=len, default="")
 
@@ -184,6 +188,7 @@ class LinkTargets:
     def _tail_for(self, name: str) -> str:
         """Return the key of `_by_tail` that a link's name stands for, which may have `.md` added."""
         tail = _folded(name)
+        # A name with an ending, such as `map.png`, means that very file before `map.png.md`.
         if "." in base_name(tail) and tail in self._by_tail:
             return tail
         if f"{tail}.md" in self._by_tail:
@@ -213,6 +218,7 @@ class LinkTargets:
         return self._vaults[folder]
 
     def _by_wikilink(self, folder: str, name: str) -> str | None:
+        """Return the file that a wikilink in a folder leads to, as Obsidian would choose it, or None."""
         if name.startswith(("./", "../")):
             path = from_folder(folder, name)
             if is_outside(path):
@@ -222,6 +228,7 @@ class LinkTargets:
         paths = self._ending_in(name)
         if not paths:
             return None
+        # In a vault even a lone match must be tested, since it may lie outside that vault.
         if len(paths) == 1 and not self.vault_of(folder):
             return paths[0]
         if (folder, name) not in self._chosen:
@@ -229,7 +236,11 @@ class LinkTargets:
         return self._chosen[folder, name]
 
     def _choose(self, folder: str, name: str, paths: list[str]) -> str | None:
-        """Choose the file at that very path, or else the shortest path near the note, within its vault."""
+        """Choose among the `paths` that end in a wikilink's name, within the note's vault.
+
+        The name as a path from the vault's root wins, then the shortest path in the note's folder, and then
+        the shortest further out.
+        """
         vault = self.vault_of(folder)
         root = vault or ""
         at_very_path = self._by_tail.get("/" + join(_folded(root), self._tail_for(name)))
@@ -304,6 +315,7 @@ class LinkTargets:
         """Keep the headings of a file that has been read for its fields, so that no link reads it again."""
         if not isinstance(page.kind.format, formats.FrontMatter) or not page.name.endswith(".md"):
             return
+        # Only where the front matter was read without fault is it sure where the body starts.
         if not page.fields or page.faults or page.path in self._heading_lines:
             return
         lines = heading_lines(page.text[page.body_start :])
@@ -369,6 +381,7 @@ def names_for(path: str, source: str, like: Link) -> Iterator[str]:
         if not name.endswith(".md"):
             yield name + slash
             continue
+        # A link that leaves out `.md` goes on doing so, if that still leads to the file.
         if not like.name.lower().endswith(".md"):
             yield name.removesuffix(".md") + slash
         yield name

@@ -6,6 +6,7 @@ from lorelint.documents.recovery import salvage
 from lorelint.records.read import Reader
 from lorelint.records.record import Record
 
+# Each mend corrects one mistake, and a file may have several.
 _MOST_MENDS = 4
 
 
@@ -23,7 +24,10 @@ def _read_mended(reader: Reader, like: Record, text: str) -> Record:
 
 
 def recovered(reader: Reader, like: Record, text: str) -> Record:
-    """Return a text as a record at the path of `like`: mended, or else with whatever can be salvaged."""
+    """Return a text as a record at the path of `like`, with its front matter mended if it can be.
+
+    If its fields still cannot be parsed, pick out those that can be recognized, and take the rest as prose.
+    """
     record = _read_mended(reader, like, text)
     if record.data is not None or not reader.kind.format.has_prose:
         return record
@@ -36,7 +40,11 @@ def recovered(reader: Reader, like: Record, text: str) -> Record:
 
 
 def parts(reader: Reader, record: Record) -> list[Record]:
-    """Return each record that a file holds, with its `data` and `prose`. A readable file is its one part."""
+    """Return each record that a file holds, with its `data` and `prose`.
+
+    A readable file is one record. An unreadable one is read as a repair would leave it, and may give
+    several: a program may have written two memories into one file, each with its own front matter.
+    """
     if record.prose is not None:
         return [record]
     mended = _read_mended(reader, record, record.text)

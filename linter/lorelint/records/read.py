@@ -65,8 +65,12 @@ def _front_matter_regions(end: int) -> tuple[Region]:
 
 
 def _is_as_shipped(value: object, keys: KeyPath, own: Schema, shipped: Schema) -> bool:
-    """Return whether a project's own schema has kept a field, with the type that the rules expect."""
+    """Return whether a value has the type and format that the built-in rules expect of its field.
+
+    They were written for lorelint's `shipped` schema, and a project's `own` may drop or retype a field.
+    """
     shipped_field = shipped.at(keys)
+    # No built-in rule expects anything of these.
     if not shipped_field or not shipped_field["type"] or is_own(keys[-1]):
         return True
     if own.at(keys) is None:
@@ -81,7 +85,10 @@ def _is_as_shipped(value: object, keys: KeyPath, own: Schema, shipped: Schema) -
 
 
 def _filtered(value: object, keys: KeyPath, is_kept: Callable[[object, KeyPath], bool]) -> object:
-    """Return a value without the fields that `is_kept` refuses. A refused list item becomes None."""
+    """Return a value without the fields that `is_kept` refuses.
+
+    A refused list item becomes None, so that the items after it keep their indexes.
+    """
     if keys and not is_kept(value, keys):
         return ABSENT
     if isinstance(value, list):
@@ -121,15 +128,20 @@ class _ReachedValue(NamedTuple):
         return bool(self.keys) and isinstance(self.keys[-1], int)
 
 
-def _is_group_for_list(matches: list[_ReachedValue], path: FieldPath, file_record: Record) -> bool:
-    """Return whether a path that ends in `[]` met a group of records, as opposed to a list or one record."""
+def _has_mapping_for_list(matches: list[_ReachedValue], path: FieldPath, file_record: Record) -> bool:
+    """Return whether `records` expects a list, as `items[]` does, where the file has records by name.
+
+    Such a mapping would otherwise be taken for one record.
+    """
     if len(matches) != 1 or path.steps[-1] != "[]" or file_record.kind.format.is_lines:
         return False
     [match] = matches
     if not isinstance(match.value, dict) or match.is_list_item:
         return False
+    # In JSON or TOML, a mapping at the very top is never taken for a lone record.
     if file_record.is_strict and not match.keys:
         return True
+    # A single record would have some plain value, such as a name.
     return all(isinstance(value, dict | list) for value in match.value.values())
 
 
@@ -146,6 +158,7 @@ def _possible_records_paths(data: object, path: str = "") -> Iterator[str]:
     if all(isinstance(value, dict) for value in data.values()) and not is_wrapper:
         yield f"{path}.*".lstrip(".")
     elif "." not in path:
+        # Look no more than two names deep.
         for name, value in data.items():
             yield from _possible_records_paths(value, f"{path}.{name}".lstrip("."))
 
@@ -178,6 +191,7 @@ def _item_locator(file_record: Record) -> Callable[[KeyPath], Nodes]:
 
 
 def _schema_in_force(kind: Kind, schemas: Schemas) -> Schema | None:
+    """Return the schema that a kind's records are checked against, or None if it has none."""
     if kind.collection and kind.collection.schema:
         return schemas.own[kind.collection.schema]
     if kind.schema:
@@ -265,7 +279,10 @@ class Reader:
             return unreadable(path, self.kind, error)
 
     def _read_quickly(self, path: str, name: str, text: str) -> Record | None:
-        """Return what `text` would for a valid file with simple fields and plain prose, or else None."""
+        """Return the record that `Reader.text` would, by a shortcut for the usual valid page.
+
+        Return None for a file that needs the full parser.
+        """
         if not self._may_read_quickly or not text.startswith(_OPENING_FENCE):
             return None
         header, fence, body = text.partition("\n---\n")
@@ -297,6 +314,7 @@ class Reader:
         if data is None:
             return record
         # Only a collection's values are composed. A pack's stay as they were saved, since it may hash them.
+        # In JSON and TOML, an ASCII text can still spell an accent as `\u0301`.
         if kind.collection and record.is_strict and (not text.isascii() or "\\u" in text):
             data = in_normal_form(data, "NFC")
         if kind.records:
@@ -343,8 +361,10 @@ class Reader:
         try:
             return self.text(path, name, json.decode_line(line), number)
         except Malformed as error:
+            # The line may be huge, and a report shows only its start.
             excerpt = line[:1000].decode(errors="replace")
             rule = self.kind.format.syntax.fault
+            # A line that is too long was never parsed, so its syntax is not what is wrong.
             if len(line) > MAX_BYTES:
                 rule = "unreadable-file"
             record = Record(path, name, self.kind, excerpt, number)
@@ -380,7 +400,7 @@ class Reader:
         file_record.items = []
         matches = self._find_records(data, path)
         lacks_path = not matches and data and not path.is_in(data)
-        if lacks_path or _is_group_for_list(matches, path, file_record):
+        if lacks_path or _has_mapping_for_list(matches, path, file_record):
             file_record.faults += (_no_records_fault(data, self.kind),)
             return
         if not file_record.text.strip():
@@ -392,6 +412,7 @@ class Reader:
     def _item(
         self, file_record: Record, match: _ReachedValue, locate: Callable[[KeyPath], Nodes]
     ) -> ItemRecord:
+        """Return one record of a file that holds many. A value that is no mapping gets a fault."""
         item = ItemRecord(file_record, match.keys, locate)
         if isinstance(match.value, dict):
             self._validate(item, match.value)
@@ -411,6 +432,7 @@ class Reader:
             record.data = data
             record.fields = data
             return
+        # Only in YAML can a field be left empty.
         if not record.is_strict:
             data = schema.without_empty(data)
         faults = self._faults(schema, data)

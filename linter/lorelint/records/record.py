@@ -98,6 +98,7 @@ class Record(Document):
         if collection is None:
             return None
         is_line_with_id = self.kind.format.is_lines and collection.id and self.data
+        # A whole file goes by its path, and a line without an id by its number.
         if not self.keys and not is_line_with_id:
             return None
         noun = singular(collection.name or self._group_name())
@@ -167,6 +168,7 @@ class ItemRecord(Record):
         return self._nodes
 
     def bounds(self) -> Span:
+        """Return the span from the record's first key or value to the end of its last."""
         spans = []
         for node in self.nodes().values():
             spans.append(node.value)
@@ -175,6 +177,7 @@ class ItemRecord(Record):
         return min(start for start, _ in spans), max(end for _, end in spans)
 
     def extent(self) -> Span:
+        """Return the span of the whole lines that the record stands on."""
         start, end = self.bounds()
         first_line_start, _ = line_span(self.text, start)
         _, last_line_end = line_span(self.text, end)
@@ -199,6 +202,7 @@ class ItemRecord(Record):
         if node.key:
             return node.key
         start, end = node.value
+        # A whole record, or a whole file, may be on one line, so only its start is marked.
         opening = self.text[start : min(end, start + 80)]
         first_line = opening.partition("\n")[0]
         return start, start + len(first_line)

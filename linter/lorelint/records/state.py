@@ -190,6 +190,7 @@ class State:
     def list_folder(self, folder: str) -> Mapping[str, Entry]:
         """Return a folder's entries. A link or an unreadable folder that hides them is noted."""
         path = folder
+        # Go up to the nearest thing that exists, which is what may hide the folder.
         while entry_at(self.snapshot, path) is None:
             path = parent(path)
         entry = entry_at(self.snapshot, path)
@@ -220,6 +221,7 @@ class State:
         """All that each collection's patterns take, by its `key`. A log of amendments is in none."""
         paths = {}
         for declared, by_ending in self.config.collections:
+            # A collection's kinds differ only in format, so any ending gives its patterns and its key.
             kind = by_ending["md"]
             paths[kind.key] = [
                 (path, entry)
@@ -272,6 +274,7 @@ class State:
     def read(self, file: File) -> Record:
         """Return a file as one record."""
         reader = self.config.reader(file.kind)
+        # The memo goes by a file's bytes, so it serves only a plain file whose content is read.
         if self._memo is None or file.entry is not Entry.FILE or not file.kind.is_read:
             return reader.file(self.snapshot, file.path, file.name, file.entry)
         try:
@@ -299,6 +302,7 @@ class State:
         return [self.read(file) for file in files]
 
     def _read_records(self, file: File) -> Iterator[Record]:
+        """Yield the record of a file, or of each of its lines, and after each the records inside it."""
         if file.kind.format.is_lines:
             for record in self.config.reader(file.kind).lines(self.snapshot, file.path, file.entry):
                 yield record
@@ -333,6 +337,7 @@ class State:
                 by_path.setdefault(file.path, []).append(file)
         for path, files in by_path.items():
             readable = [file for file in files if file.kind.collection]
+            # A file whose format no collection knows is reported once, however many match it.
             yield Unit(self, path, readable or files[:1])
 
     @cached_property
@@ -368,6 +373,7 @@ class State:
 
     @cached_property
     def _units_by_file(self) -> dict[str, list[Unit]]:
+        """The units by the path of each of their files. The settings' unit has none, and is under its own."""
         by_file: dict[str, list[Unit]] = {}
         for unit in self._file_units_and_settings:
             for path in {file.path for file in unit.files} or {unit.path}:
@@ -399,6 +405,7 @@ class State:
         return None
 
     def has_content(self) -> bool:
+        """Return whether there is anything to check or to guard that is not excluded."""
         for unit in (*self.folder_units, *self.file_units):
             if any(not self.config.excludes(file.path) for file in unit.files):
                 return True
@@ -425,6 +432,7 @@ class State:
         return entry_at(self.snapshot, path)
 
     def _twins_in(self, folder: str) -> Mapping[str, str]:
+        """Do the work of `twins_in`, and cache it, without recording a lookup for each folder above."""
         if folder in self._twins:
             return self._twins[folder]
         by_path = {}
@@ -463,6 +471,7 @@ class State:
     def record(self, collection: str, record_id: str) -> Record | None:
         """Return a record of a collection, to look inside it."""
         record = self.catalogs[collection].find(record_id)
+        # A record's `repr` has only its place, so the answer alone would not show that its fields changed.
         if record and self.dependencies:
             self.dependencies.paths.add(record.path)
         return record
@@ -495,6 +504,7 @@ class State:
     def headings_in(self, path: str) -> Headings | None:
         """Return the headings of a Markdown file that can be read. Their offsets mean nothing."""
         headings = self.link_targets.outline(path)
+        # The caller's result depends on that file's content, and through `entry` on its being there.
         if self.dependencies and self.entry(path) is Entry.FILE:
             self.dependencies.paths.add(path)
         return headings

@@ -12,6 +12,7 @@ from lorelint.records.record import File, Record
 if TYPE_CHECKING:
     from lorelint.records.state import State
 
+# A long log is checked so many records at a time, and so is never in memory whole.
 _RECORDS_IN_BATCH = 256
 
 Wanted = Callable[[str], bool]
@@ -100,6 +101,7 @@ class Batch(Unit):
 
     @property
     def key(self) -> str:
+        """Each file's collection and path, joined by a NUL, which no path can hold."""
         return "\0".join(f"{file.kind.key}:{file.path}" for file in self.files)
 
     @property

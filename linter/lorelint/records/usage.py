@@ -21,6 +21,7 @@ Unused = dict[str, str | None]
 """Each pattern or field path that finds nothing, with the nearest that would, if there is one."""
 
 _WILDCARDS = ("*", "~")
+# Lists within lists are followed only this deep, since a schema may allow them without end.
 _MOST_NESTED_LISTS = 3
 
 
@@ -153,6 +154,7 @@ def _declared_at(schema: Schema, names: list[str], keys: KeyPath = (), lists: in
     if not names or (is_last and names[0] in _WILDCARDS):
         yield keys
     elif is_last and names[0] in group["required"]:
+        # A schema may require a field that it does not describe.
         yield (*keys, names[0])
     else:
         candidates = [names[0]]
@@ -201,6 +203,7 @@ def _meant_field(field: FieldPath, schema: Schema | None, all_data: Sequence[obj
 
 def _may_hold(unreadable: Record, path: str) -> bool:
     """Return whether a file that cannot be parsed may have a field, since its text has all the names."""
+    # With no text at all it may have anything, and a body has no name to look for.
     if not unreadable.text or path == "body":
         return True
     names = _names_in(FieldPath.of(path))
@@ -208,6 +211,7 @@ def _may_hold(unreadable: Record, path: str) -> bool:
 
 
 def _holds(record: Record, path: str, field: FieldPath) -> bool:
+    """Return whether a record has a field. In a page, `body` names the text below the fields."""
     if path == "body" and record.kind.format.has_prose:
         return True
     return field.is_in(record.data)
@@ -227,6 +231,7 @@ def unused_fields(paths: Iterable[str], schema: Schema | None, records: Iterable
         if record.has_unreadable_part:
             unseen = {path: field for path, field in unseen.items() if not _may_hold(record, path)}
         elif isinstance(record, ItemRecord) or not record.kind.records:
+            # A file that holds many records has no fields of its own, so only those records count.
             unseen = {path: field for path, field in unseen.items() if not _holds(record, path, field)}
             all_data.append(record.data)
         if not unseen:
@@ -260,6 +265,7 @@ def _respelling_of(text: str, candidates: Set[str]) -> str | None:
     """Return the first candidate that differs only in letter case, or by one typo in a longer word."""
     from rapidfuzz.distance import OSA
 
+    # In a short word or a code, one character makes another value, as in `v1` and `v2`.
     most_typos = 1 if len(text) > 3 and text.isalpha() else 0
     for candidate in sorted(candidates):
         if OSA.distance(text.casefold(), candidate.casefold()) <= most_typos:

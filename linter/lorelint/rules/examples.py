@@ -92,6 +92,7 @@ def _case(caption: str, parts: list[Section]) -> Case:
     command = ""
     if "remedy" in verbs:
         command = parts[report + 1].argument
+    # The section after the report is the `remedy` line, and those after that are what it does.
     return Case(caption, published, edits, parts[report].text, command, remedy=parts[report + 2 :])
 
 

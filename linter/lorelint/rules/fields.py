@@ -43,13 +43,13 @@ class FieldFaults:
         """Yield the problem for a fault that any of the `SCHEMA_RULES` reports."""
         faults = cls(record, unit)
         if fault.rule == "missing-field":
-            yield faults._missing(fault)
+            yield faults._missing_field_problem(fault)
         elif fault.rule == "invalid-field":
-            yield faults._invalid(fault)
+            yield faults._invalid_field_problem(fault)
         elif fault.rule == "invalid-date":
             yield faults._with_fix(fault, faults.dates_meant(fault.place.keys))
         else:
-            yield faults._unknown(fault)
+            yield faults._unknown_field_problem(fault)
 
     def evident_values(self, keys: KeyPath) -> list[object]:
         """Return the value that a missing field must have, if the rest of the record shows it."""
@@ -66,6 +66,7 @@ class FieldFaults:
     def _is_editable(self, keys: KeyPath) -> bool:
         """Return whether a fix may write the field at a key path."""
         record = self.record
+        # A fix needs a named field in a parsed mapping, and leaves the lines of a `.jsonl` file alone.
         if not keys or not record.regions or record.kind.format.is_lines or not isinstance(record.data, dict):
             return False
         if record.is_strict and value_at(record.data, keys) is ABSENT:
@@ -73,7 +74,11 @@ class FieldFaults:
         return len(keys) > 1 or keys[0] not in self.never_written
 
     def _with_fix(self, fault: Fault, values: Iterable[object], guesses: Iterable[object] = ()) -> Problem:
-        """Return a field's problem, with a fix that writes the first valid one of `values` or `guesses`."""
+        """Return a field's problem, with a fix if any value suits its schema.
+
+        The first choice is one of `values`, which are certain, then what the settings prescribe, and last
+        one of `guesses`, whose fix is unsafe.
+        """
         keys = fault.place.keys
         schema = self._reader.schema
         if not schema or not self._is_editable(keys) or fault.place.part == "key":
@@ -126,7 +131,7 @@ class FieldFaults:
         start, _ = record.body_span()
         return known_key(self._reader.names).match(record.text, start) is not None
 
-    def _missing(self, fault: Fault) -> Problem:
+    def _missing_field_problem(self, fault: Fault) -> Problem:
         """Return the problem for a missing field, with a hint or a fix that suits its likely cause."""
         keys = fault.place.keys
         region = self.record.region_of(keys)
@@ -147,7 +152,8 @@ class FieldFaults:
             return _without_fix(fault, hint)
         return self._with_fix(fault, self.evident_values(keys))
 
-    def _invalid(self, fault: Fault) -> Problem:
+    def _invalid_field_problem(self, fault: Fault) -> Problem:
+        """Return the problem for an invalid value, with a fix if only its spelling is wrong."""
         keys = fault.place.keys
         schema = self._reader.schema
         if not schema:
@@ -163,7 +169,7 @@ class FieldFaults:
                 guesses.append(reading)
         return self._with_fix(fault, sure, guesses)
 
-    def _unknown(self, fault: Fault) -> Problem:
+    def _unknown_field_problem(self, fault: Fault) -> Problem:
         """Return the problem for an unknown field, with a fix if it looks like a misspelt known one."""
         keys = fault.place.keys
         record = self.record
@@ -172,12 +178,14 @@ class FieldFaults:
             return _without_fix(fault)
         known_names = schema.names_at(keys[:-1])
         value = value_at(record.data, keys)
+        # Known fields stand under the unknown name, as if they were indented by mistake.
         if isinstance(value, dict) and value.keys() & known_names:
             hint = f"Move the fields under {quoted(keys[-1])} out, so that they stand beside it."
             return _without_fix(fault, hint)
         group = value_at(record.data, keys[:-1])
         if not self._is_editable(keys) or not isinstance(group, dict) or keys[-1] in record.kind.without:
             return _without_fix(fault)
+        # Never propose a name that is taken, or one that a fix may not write here.
         barred = {*group, *self.never_written, *record.kind.without, *record.kind.format.blocks}
         close_name = nearest(str(keys[-1]), [name for name in known_names if name not in barred])
         if not close_name:
@@ -257,6 +265,7 @@ def _could_hold(record: Record, unit: Unit, keys: KeyPath, text: str) -> bool:
 
 
 def _cut_value_problem(record: Record, keys: KeyPath, span: Span, whole_text: str) -> Problem:
+    """Return the problem of a text that YAML cuts short at ` #`, with the unsafe fix that quotes it."""
     written = inline(whole_text)
     replacement = ReplaceText(span, written)
     if record.kind.collection:

@@ -91,6 +91,7 @@ def unportable_name(record: Record, unit: Unit) -> Iterator[Problem]:
 
 
 def _lines_without_fences(text: str) -> list[str]:
+    """Return a text's lines without dashes and spaces at their ends, so that `---` lines drop out."""
     lines = [line.strip(_FENCE_CHARACTERS) for line in text.split("\n")]
     return [line for line in lines if line]
 
@@ -101,6 +102,7 @@ def _is_safe_mending(record: Record, mended: Mended) -> bool:
     A project's own page may start with an example in a code fence, or with a line of prose that has a
     colon in it. So there, a safe fix only mends the fences around a header that was plainly begun.
     """
+    # Text above the first `---` would be dropped or moved.
     if mended.chatter:
         return False
     if not record.kind.collection:
@@ -152,6 +154,7 @@ def invalid_json(fault: Fault, record: Record, unit: Unit) -> Iterator[Problem]:
     Correct the place that the report points at: look for a missing or extra quote, comma or bracket. Such
     a line may be mended or removed even after it is published, if no whole entry is lost.
     """
+    # The gate tells one bad line of a log from another by its text.
     whole_line = record.text if record.kind.format.is_lines else None
     yield Problem(fault.place, fault.message, fault.hint, offending=whole_line)
 

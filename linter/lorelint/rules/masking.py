@@ -15,6 +15,7 @@ def _never(lineage: "Lineage", had_finding: bool) -> bool:
 
 
 def _had_a_wrong_path(lineage: "Lineage", had_finding: bool) -> bool:
+    """Return whether the old file was misplaced, or already had this finding about its name."""
     return lineage.was_misplaced or had_finding
 
 
@@ -43,5 +44,6 @@ BYTES = Masking(was_there=_had_unchecked_bytes, makes_unreadable=True)
 JSON = Masking(is_inherited=_had_the_text, makes_unreadable=True)
 YAML = Masking(is_inherited=_had_the_text, is_once_per_file=True)
 FRONT_MATTER = Masking(is_inherited=_lacked_front_matter, is_once_per_file=True)
+# For a file into which several records were written by mistake, one after another.
 RUN_TOGETHER = Masking(is_once_per_file=True)
 CLASH = Masking(is_clash=True)

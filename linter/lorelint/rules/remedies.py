@@ -55,6 +55,7 @@ def _choice_meant(value: str, field: Outline) -> object:
                 alike.append(choice)
         if len(alike) == 1:
             return alike[0]
+        # Several choices fit, so the looser reading could only be a guess.
         if alike:
             break
     return ABSENT
@@ -95,14 +96,15 @@ def possible_meanings(value: object, field: Outline) -> Iterator[object]:
 
 
 def is_sure(value: str, reading: object, field: Outline, is_data: bool) -> bool:
-    """Return whether one of a text's `readings` cannot mean anything else than the text did.
+    """Return whether `reading`, one of the `possible_meanings` of a text, is certainly what it means.
 
-    `is_data` says that the field is a project's own. There a number may be a version or a code, and a
-    space or a lone quote may make another word.
+    `is_data` says that the field is a project's own. There a number may be a version or a code, and a space
+    or a lone quote may make another word.
     """
     choice = _choice_meant(value, field)
     if is_data and choice is not ABSENT:
         return _unquoted(value).lower() == spelled(choice).lower()
+    # More would go than the quotes around it: a lone quote, or a space inside.
     if is_data and _unquoted(value) != without_typography(value):
         return False
     if choice is not ABSENT and not _has_unit_mark(value):
@@ -117,8 +119,10 @@ def is_sure(value: str, reading: object, field: Outline, is_data: bool) -> bool:
         return False
     text = without_typography(value)
     if is_data:
+        # The number must keep its digits: `"1.10"` and `"007"` would not.
         return text == spelled(reading)
     digits = _with_point(text)
+    # A decimal such as `.5` or `0.50` is the same number, though it is written back otherwise.
     return digits == spelled(reading) or bool(_SHORT_DECIMAL.fullmatch(digits))
 
 
@@ -138,6 +142,7 @@ def dates_meant(text: str) -> list[str]:
     first, second, third = map(int, numbers.groups())
     orders = [(first, second, third)]
     if len(numbers[1]) < 4:
+        # The year may come last, after the day and the month in either order.
         orders += [(third, second, first), (third, first, second)]
     return [f"{year:04}-{month:02}-{day:02}" for year, month, day in orders]
 

@@ -64,7 +64,7 @@ class Masking(NamedTuple):
     was_there: Callable[["Lineage", bool], bool] | None = None
     """Answers both, for a rule about a file's name, place or bytes, given whether the base broke it too."""
     is_once_per_file: bool = False
-    """Whether one finding stands for all the records that have run together in a file."""
+    """Whether one finding stands for all the records that were written into one file by mistake."""
     makes_unreadable: bool = False
     """Whether nothing can be read of a line that has it."""
     is_clash: bool = False

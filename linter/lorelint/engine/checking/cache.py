@@ -55,11 +55,13 @@ def _pack(signed_paths: list[str], answers: list[Answer]) -> str:
 
 
 def _unpack(packed: str) -> Dependencies:
+    """Return the dependencies that `_pack` compressed. Each path still has its signature before it."""
     signed_paths, answers = json.loads(zlib.decompress(a2b_base64(packed)))
     return Dependencies(set(signed_paths), set(map(tuple, answers)))
 
 
 def _stored_finding(fields: list[Any]) -> Finding:
+    """Rebuild a finding from its fields as JSON kept them, where the severity is a plain value."""
     finding = Finding(*fields)
     return finding._replace(severity=Severity(finding.severity))
 
@@ -73,6 +75,7 @@ def _add_stats_below(folder: str, stats: list[_FileStat]) -> None:
     try:
         with os.scandir(folder if descriptor is None else descriptor) as items:
             for item in items:
+                # lorelint's own folder is signed too, and Python writes here whenever it runs.
                 if item.name == "__pycache__":
                     continue
                 info = item.stat(follow_symlinks=False)
@@ -87,6 +90,7 @@ def _add_stats_below(folder: str, stats: list[_FileStat]) -> None:
 def _last_change(stats: list[_FileStat]) -> int:
     """Return the latest time, in nanoseconds, at which any of some files changed."""
     if os.name == "posix":
+        # Each tuple starts with the ctime, which every change to a file sets.
         newest_ctime, *_ = max(stats)
         return newest_ctime
     # On Windows the ctime is when the file was made.
@@ -94,7 +98,7 @@ def _last_change(stats: list[_FileStat]) -> int:
 
 
 def signature(path: str, started: int) -> str | None:
-    """Return a digest of what git's index would know of a file, or of all in a folder.
+    """Return a digest of the times, size and inode of a file, or of all in a folder.
 
     Return None if any of it changed near or after `started`, when the run began, since it may have been
     read before that change.
@@ -111,6 +115,7 @@ def signature(path: str, started: int) -> str | None:
     tick = _FINE_TICK_NS if changed % 10_000_000 else _COARSE_TICK_NS
     if started - changed < tick:
         return None
+    # From version 3 on, `marshal` may write equal values as different bytes.
     return _digest(marshal.dumps(stats, 2))
 
 
@@ -154,7 +159,7 @@ class Cache:
         return _digest(self._key.encode() + content).encode()
 
     def _signed(self, path: str) -> str | None:
-        """Return a path after its signature and a space, or None if it has no signature yet."""
+        """Return `<signature> <path>`, or None if the path is missing or has only just changed."""
         if path not in self._signatures:
             self._signatures[path] = signature(os.path.join(self._disk.root, path), self._disk.opened_at)
         if self._signatures[path] is None:
@@ -186,6 +191,7 @@ class Cache:
 
     def _with_current_stamp(self, entry: CacheEntry) -> CacheEntry | None:
         """Return an entry that still holds with today's stamp, or None if it needs no new one."""
+        # An empty stamp means that the entry asked nothing about collections.
         if entry.collections_stamp == "" or self._collections_stamp in (None, entry.collections_stamp):
             return None
         return entry._replace(collections_stamp=self._collections_stamp)

@@ -17,6 +17,7 @@ _BYTES_FOR_BATCH = 2
 
 
 def usable_cores() -> int:
+    """Return how many cores this process may run on, which may be fewer than the machine has."""
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
@@ -43,6 +44,7 @@ class _Pool(Generic[T]):
             if not ticket:
                 return
             batch = int.from_bytes(ticket)
+            # The batches divide the tasks as evenly as they can.
             start = batch * self._count // self._batches
             end = (batch + 1) * self._count // self._batches
             yield from range(start, end)
@@ -76,6 +78,7 @@ class _Pool(Generic[T]):
             os._exit(status)
 
     def _do_claimed_tasks(self) -> dict[int, T] | LoreError:
+        """Return the results by task number, or else the first `LoreError`, for the parent to raise."""
         results = {}
         try:
             for index in self.claim_tasks():
@@ -120,6 +123,7 @@ def run(task: Callable[[int], T], count: int, jobs: int, progress: Callable[[int
     pool = _Pool(task, count)
     results: dict[int, T] = {}
     try:
+        # One fewer, since this process works too.
         for _ in range(min(jobs, count) - 1):
             if not pool.start_worker():
                 break

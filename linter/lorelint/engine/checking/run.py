@@ -19,8 +19,11 @@ if TYPE_CHECKING:
 Progress = Callable[[int, int], None]
 """Is told how many units are done, and of how many."""
 
+# One process is started for each so many files.
 _FILES_FOR_A_JOB = 750
+# Up to this many units, none are joined into batches.
 _FEW_UNITS = 500
+# How many files a batch has, on average.
 _UNITS_JOINED = 64
 
 
@@ -33,12 +36,19 @@ class _Outcome(NamedTuple):
 
 
 def _starts_batch(path: str) -> bool:
-    """Return whether a new batch starts at a path. The path decides, so a new file shifts no other batch."""
+    """Return whether a new batch starts at a path, as it does at about one in `_UNITS_JOINED`.
+
+    A hash of the path decides, and not a count, so that a new file leaves the other batches, and their
+    entries in the cache, as they were.
+    """
     return crc32(path.encode(errors="replace")) % _UNITS_JOINED == 0
 
 
 def _with_small_units_joined(state: State, units: Sequence[Unit]) -> Iterator[Unit]:
-    """Yield units, with runs of one-record files as batches. A unit for each costs more than its check."""
+    """Yield the units, with neighbouring files of one record each joined into batches.
+
+    To handle a unit for each such file costs more than to check it.
+    """
     files: list[File] = []
     for unit in units:
         is_small = type(unit) is Unit and unit.files[0].kind.is_one_record
@@ -57,6 +67,7 @@ def _choose_job_count(units: Sequence[Unit]) -> int:
     """Return how many processes are worth starting, going by the sizes of a few of the units."""
     if not units:
         return 1
+    # At most eight units, evenly spaced.
     sample = units[:: len(units) // 8 + 1]
     estimated_files = sum(unit.size() for unit in sample) * len(units) // len(sample)
     jobs = estimated_files // _FILES_FOR_A_JOB
@@ -122,6 +133,7 @@ def check_state(
         units = list(_with_small_units_joined(state, units))
     is_wanted = _path_filter(state, asked)
     findings_cache = None
+    # The cache holds the results of whole units, and goes by the times of files on disk.
     if cache and not asked and isinstance(state.snapshot, Disk):
         from lorelint.engine.checking.cache import Cache
 

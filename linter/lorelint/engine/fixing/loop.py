@@ -25,12 +25,16 @@ def _fix_of(hit: Hit) -> Fix:
     return hit.problem.fix
 
 
-def _place(hit: Hit) -> object:
-    """Return what a hit has in common with the same problem in a later round."""
+def _attempt_key(hit: Hit) -> object:
+    """Return a key that is equal for the same problem in a later round, by which attempts are counted.
+
+    It has the file, the record in it, the rule and the field. It has no offsets, which fixes move.
+    """
     return hit.record.path, hit.record.position, hit.rule.name, hit.problem.place.keys
 
 
 def _stage(hit: Hit) -> int:
+    """Return when a hit's fix is due. It waits until no fix of a lower stage is left."""
     return (hit.rule.repair or SAFE).stage
 
 
@@ -131,12 +135,13 @@ class FixLoop:
         self._results = results
 
     def _is_wanted(self, hit: Hit) -> bool:
+        """Return whether a hit has a fix that this run may make, and has not tried too often."""
         fix = hit.problem.fix
         return (
             fix is not None
             and (fix.safe or self._unsafe)
             and self._only(hit.rule)
-            and self._attempts[_place(hit)] < _MOST_FIXES_OF_A_PLACE
+            and self._attempts[_attempt_key(hit)] < _MOST_FIXES_OF_A_PLACE
             and self.source(hit.record.path) not in self._spared
         )
 
@@ -148,7 +153,10 @@ class FixLoop:
         return [_next_fixes(hits) for hits in grouped(due, lambda hit: hit.record.path).values()]
 
     def _apply_together(self, applier: FixApplier, hits: list[Hit]) -> bool:
-        """Try to make a file's fixes in one edit, as a file of many records needs to be quick."""
+        """Make a collection file's fixes in one edit, and return whether that worked.
+
+        One edit for each fix would parse a file of many records again each time.
+        """
         record = hits[0].record
         if not record.kind.collection:
             return False
@@ -158,24 +166,26 @@ class FixLoop:
             applier.apply_together([(hit.record, _fix_of(hit)) for hit in hits])
         except Refused:
             return False
-        # All the links of a body have one place, and together they count as one attempt.
-        self._attempts.update({_place(hit) for hit in hits})
+        # All the links of a body have one key, and together they count as one attempt.
+        self._attempts.update({_attempt_key(hit) for hit in hits})
         self.applied += hits
         self.done.setdefault(record.path, []).extend(hit.rule.name for hit in hits)
         return True
 
     def _apply(self, applier: FixApplier, hit: Hit) -> None:
         """Make one fix, and note what it did or why it was refused."""
-        self._attempts[_place(hit)] += 1
+        self._attempts[_attempt_key(hit)] += 1
         try:
             new_paths = applier.apply(hit.record, _fix_of(hit))
         except Refused as refusal:
-            self._attempts[_place(hit)] = _MOST_FIXES_OF_A_PLACE
+            # Use up its attempts, so that it is not tried again.
+            self._attempts[_attempt_key(hit)] = _MOST_FIXES_OF_A_PLACE
             self.failed[hit.record.path, hit.rule.name] = str(refusal)
             return
         self.applied.append(hit)
         self.made.update(dict.fromkeys(new_paths, hit.record.path))
         if self._paths:
+            # A file that a fix made is checked and fixed too, though nobody asked for it by name.
             self._paths.update(new_paths)
         self._note_done(hit, new_paths)
 
@@ -186,6 +196,7 @@ class FixLoop:
         if was_moved:
             self.done[new_paths[0]] = self.done.pop(path, [])
         if _fix_of(hit).reshapes:
+            # A fix that reshapes its file and makes others has split it.
             for part in new_paths:
                 self.done[part] = [SPLIT_OFF]
         elif new_paths:

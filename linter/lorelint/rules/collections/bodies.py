@@ -47,6 +47,7 @@ def _name_for(path: str, link: Link, record: Record, state: State) -> str | None
     for name in names_for(path, record.path, link):
         if _target(link._replace(name=name), record.path, state) != path:
             continue
+        # These have a meaning inside `[[…]]`, and cannot be escaped there.
         if link.is_wiki and any(mark in name for mark in "#|[]"):
             return None
         return link.spelled(name, record.text)
@@ -54,7 +55,10 @@ def _name_for(path: str, link: Link, record: Record, state: State) -> str | None
 
 
 def _is_of_another_folder(name: str, path: str) -> bool:
-    """Return whether a link names an index page, such as `api/index.md`, and a path is another folder's."""
+    """Return whether a link names an index page, such as `api/index.md`, and `path` is another folder's.
+
+    Such a page is known by its folder, so one with the same file name elsewhere is not what was meant.
+    """
     stem = base_name(name).lower().partition(".")[0]
     if stem not in ("index", "_index", "readme"):
         return False
@@ -96,6 +100,7 @@ def _no_file_hint(link: Link, record: Record, state: State) -> str:
     """Return the hint for a broken link when no file has its name."""
     if link.name.startswith("www."):
         return "If it is a web address, put `https://` before it."
+    # As in `main.py:12`.
     with_line = re.fullmatch(r"(.+):(\d+)", link.name)
     if with_line and not link.is_wiki:
         file, line = with_line.groups()
@@ -113,6 +118,7 @@ def _no_file(link: Link, record: Record, state: State) -> Problem:
     """Return the problem of a link that leads to no file, with a fix if just one file has its name."""
     place = Place(span=link.span)
     message = f"there is no file {quoted(link.name, 300)} for this link to lead to"
+    # The staged files are being checked, and the target may be only in the work tree.
     if state.disk:
         unstaged = _target(link, record.path, state.disk())
         if unstaged:
@@ -150,6 +156,7 @@ def _leads_loosely(link: Link, record: Record, state: State) -> bool:
 
 
 def _link_problem(link: Link, record: Record, state: State) -> Problem | None:
+    """Return the problem of a link that leads to no file or no heading, or None if it works."""
     if link.never_reported:
         return None
     path = _target(link, record.path, state)
@@ -200,6 +207,7 @@ def broken_link(record: Record, unit: Unit) -> Iterator[Problem]:
 
 def _heading_key(heading: str) -> str:
     """Return a heading as it is compared: a colon or an emoji makes no difference, but `C++` is not `C#`."""
+    # `slug` drops all punctuation, so `+` and `#` are first turned into letters.
     words = slug(heading.replace("+", "p").replace("#", "s")).replace("-", " ").split()
     return "-".join(words) or heading
 

@@ -43,7 +43,10 @@ def unknown_format(file: Record, unit: Unit) -> Iterator[Problem]:
 
 
 def _can_have_fields(record: Record) -> bool:
-    """Return whether a record is a group of fields, not a lone value, a bare page or a file of records."""
+    """Return whether a record has a place for fields.
+
+    A page without front matter has none, nor has a file of many records, or a plain value among those.
+    """
     if record.kind.records:
         return isinstance(record, ItemRecord) and record.lone is ABSENT
     return bool(record.regions)
@@ -72,6 +75,7 @@ def missing_id(record: Record, unit: Unit) -> Iterator[Problem]:
 
 
 def _repeat_problem(record: Record, repeat: RepeatedFields) -> Problem:
+    """Return the problem that names a record's repeated values, and where the first record has them."""
     values = []
     statements = []
     for keys in repeat.keys:
@@ -136,6 +140,7 @@ def name_mismatch(record: Record, unit: Unit) -> Iterator[Problem]:
     # The template is split before it is filled, since a `*` in a field's value is only itself.
     pieces = [SLOT.sub(lambda slot: slots[slot[1]].text, piece) for piece in collection.file_name.split("*")]
     wanted = "*".join(pieces)
+    # A `file_name` may include folders, so as many parts of the path are compared as it has.
     depth = wanted.count("/") + 1
     name = "/".join(composed(record.path).split("/")[-depth:])
     if matches_pieces([piece.casefold() for piece in pieces], name.casefold()):

@@ -51,6 +51,7 @@ class _CollectionSettings:
         yield from self._body_settings()
 
     def _patterns(self) -> Iterator[_Unused]:
+        """Yield the entries of `files` that match nothing."""
         last_resort = (
             "Write it from the root, or remove it. Pictures, and files that git ignores, do not count."
         )
@@ -60,11 +61,13 @@ class _CollectionSettings:
             yield _Unused(setting, pattern, message, _hint(meant, last_resort))
 
     def _records(self) -> Iterator[_Unused]:
+        """Yield `records` if no file has anything at that path."""
         for field, hint in self._state.unused_records(self._key).items():
             message = f"no file of {self._name} holds records at {quoted(field)}"
             yield _Unused(f"{self._path}.records", field, message, hint or "")
 
     def _fields(self) -> Iterator[_Unused]:
+        """Yield the settings that name a field which no record has."""
         unused = self._state.unused_fields(self._key)
         last_resort = "Correct it, or remove it. If records will have it later, add it to a `schema`."
         for setting, field in named_fields(self._state.settings, self._collection):
@@ -76,6 +79,7 @@ class _CollectionSettings:
             yield _Unused(setting, field, message, _hint(unused[field], last_resort))
 
     def _frozen_values(self) -> Iterator[_Unused]:
+        """Yield the values of `frozen_when` that are misspelled, or that the schema refuses."""
         unused = self._state.unused_fields(self._key)
         last_resort = "Correct it, or add it to the field's values in the schema."
         for field, values in self._collection.frozen_when.items():
@@ -88,12 +92,14 @@ class _CollectionSettings:
                 yield _Unused(f"{self._path}.frozen_when.{field}", value, message, hint)
 
     def _mutable(self) -> Iterator[_Unused]:
+        """Yield `mutable` if the collection is not append-only."""
         if self._collection.mutable and not self._collection.append_only:
             message = "`mutable` frees fields in a collection that is `append_only`, and this one is not"
             hint = "Add `append_only = true` to guard its history, or remove it."
             yield _Unused(f"{self._path}.mutable", "mutable", message, hint)
 
     def _body_settings(self) -> Iterator[_Unused]:
+        """Yield `links` and `headings` if the collection has no Markdown."""
         for name, value in (("links", self._collection.links), ("headings", self._collection.headings)):
             if value and self._state.lacks_markdown(self._key):
                 message = f"`{name}` is about the body of a Markdown file, and this collection has none"

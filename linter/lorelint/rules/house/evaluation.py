@@ -50,6 +50,7 @@ def _failure_for(error: str) -> Failure:
         return Failure(_TOO_MUCH, _SIMPLIFY)
     if "Index error" in error or "index out of" in error:
         return Failure("it asks for an item past the end of a list")
+    # Any other error is shown as it is, but for a code such as `INVALID_ARGUMENT: `, and cut short.
     without_status = re.sub(r"^[A-Z_]+: | \[[A-Z_]+\]$", "", error)
     return Failure(without_status[:200])
 
@@ -69,6 +70,7 @@ class _Worker:
         command = [sys.executable, "-P", str(Path(__file__).with_name("worker.py"))]
         pipe = subprocess.PIPE
         self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
+        # The worker's first message says that it is ready.
         if self._exchange() is None:
             raise LoreError(
                 "The library that runs `require` does not start. Install the `rules` extra again."
@@ -98,6 +100,7 @@ class _Worker:
             if verb == "answer":
                 return arguments[0]
             reply = self._exchange(find(*arguments))
+        # The worker has ended without an answer, as it does when it passes a bound on time or memory.
         raise Failure(_TOO_MUCH, _SIMPLIFY)
 
     def evaluate(self, expression: str, variables: Mapping[str, object], find: Find) -> object:

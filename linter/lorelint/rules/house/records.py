@@ -56,6 +56,7 @@ def _has_error(record: Record | None, settings: Settings) -> bool:
     """Return whether reading a record gave a fault that is reported as an error."""
     if record is None:
         return False
+    # Of the faults that reading finds, only this one is a warning unless the settings say otherwise.
     severities = {"unknown-field": Severity.WARNING, **settings.rules}
     return any(severities.get(fault.rule, Severity.ERROR) is Severity.ERROR for fault in record.faults)
 
@@ -69,6 +70,7 @@ class _Scope:
         self.saw_unreadable_record = False
 
     def _fields_of(self, other: Record | None) -> object:
+        """Return another record's fields for the expression, and note if it has a fault that is reported."""
         if other is None:
             return None
         if other.has_unreadable_part and not self._unit.state.config.excludes(other.path):
@@ -109,7 +111,10 @@ def _reported_keys(rule: HouseRule) -> KeyPath:
 
 
 def unmet(rule: HouseRule, record: Record, unit: Unit, old: Record | None = None) -> Iterator[Problem]:
-    """Yield a problem if a record does not meet a rule's `require`, or if that cannot be evaluated."""
+    """Yield a problem if a record does not meet a rule's `require`, or if that cannot be evaluated.
+
+    `old` is the record's published version, for a rule about a change.
+    """
     from lorelint.rules.house.evaluation import Failure, holds
 
     if not rule.require or not record.kind.is_called(rule.on) or not has_fields(record):

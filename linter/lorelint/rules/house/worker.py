@@ -17,6 +17,7 @@ from cel_expr_python import cel
 from cel_expr_python.ext import ext_strings
 
 _MOST_SECONDS = 2
+# 2 GiB.
 _MOST_BYTES = 2 << 30
 _LARGEST_FLOAT = 10**308
 _ARITHMETIC = {"_+_": operator.add, "_-_": operator.sub, "_*_": operator.mul, "_/_": operator.truediv}
@@ -30,6 +31,7 @@ def _send(*message: object) -> None:
 def _as_cel_value(value: Any) -> Any:
     """Return a value in a form that CEL accepts. One unacceptable value makes CEL refuse a whole record."""
     if isinstance(value, str):
+        # Lone surrogates and NUL characters are replaced.
         return value.encode(errors="replace").decode().replace("\0", "\ufffd")
     if isinstance(value, dict):
         group = {}
@@ -53,6 +55,7 @@ def _find(kind: str, name: object) -> Any:
 
 
 def _find_declaration() -> cel.FunctionDecl:
+    """Declare `find(kind, id)` to CEL, once for each type that an id may have."""
     overloads = []
     for number, id_type in enumerate((cel.Type.STRING, cel.Type.INT, cel.Type.DOUBLE, cel.Type.NULL)):
         overloads.append(cel.Overload(f"find{number}", cel.Type.DYN, [cel.Type.STRING, id_type], impl=_find))

@@ -38,6 +38,7 @@ def guarded_memories(folder: Folder) -> list[File]:
             memories.append(file)
         elif file.kind is MISPLACED:
             memory = file._replace(kind=folder.memory_kind)
+            # Its name starts with a date, or the first memory that it would hold has a valid field.
             if DATED.match(file.name) or parts_of(read_leniently(folder.state, memory), folder)[0].fields:
                 memories.append(memory)
     return memories
@@ -73,10 +74,13 @@ def path_keys(renamed: Callable[[str], str], in_place: Callable[[str], str]) -> 
 
 
 def likeness(old: Record, new: Record) -> tuple[int, int]:
-    """Rate a new memory: higher for each field that it shares with the old, then lower for each it adds."""
+    """Return a score for how like an old memory a new one is. The higher, the more alike.
+
+    It is the number of equal fields and then, to break a tie, minus the number of added fields.
+    """
     old_fields = old.data or {}
     new_fields = dict(new.data or {})
-    # A stand-in value counts as the value that it replaced, which its mark holds.
+    # A repair that replaces a bad value keeps it in `x-was-<field>`, so that one is compared.
     for name, value in (new.data or {}).items():
         if name.startswith(WAS_PREFIX) and name not in old_fields:
             new_fields[name.removeprefix(WAS_PREFIX)] = value
@@ -99,6 +103,7 @@ def _field_likeness(old: _MemoryText, new: _MemoryText) -> tuple[int, int]:
     return likeness(old.memory, new.memory)
 
 
+# From the surest: the same text, a text that contains it, and the same words in other Markdown.
 _TEXT_KEYS: tuple[Key[_MemoryText], ...] = (
     Key(attrgetter("text"), score=_field_likeness),
     Key(accepts=lambda old, new: old.text in new.text, score=_field_likeness),
@@ -115,6 +120,7 @@ class _TextFinder:
         self._unclaimed = Matcher(self._memories)
 
     def _wanted(self, old: Record) -> _MemoryText:
+        """Return an old memory with the text to look for. The empty text is found in any memory."""
         text = squeezed_prose(old)
         if old.get("generated") is True and text not in self._texts:
             # A generated text may be replaced, so any memory may stand for it.
@@ -140,7 +146,10 @@ class _TextFinder:
 
 
 def _first_part(folder: Folder, file: File) -> Record:
-    """Return the first memory in a file, cut down to its ASCII unless that leaves no letters."""
+    """Return the first memory in a file, in a form that can be compared across encodings.
+
+    That is only its ASCII, unless this leaves no letters to tell it by, as in a text in Russian.
+    """
     record = read_leniently(folder.state, file)
     # One state may have the file in another encoding, and only the ASCII is common to both.
     ascii_part = parts_of(in_ascii(folder.state, record), folder)[0]
@@ -193,10 +202,12 @@ class MemoryMatching:
         return successors
 
     def _in_new_folder(self, path: str) -> str:
+        """Return a path in the base's folder as it would be in the head's, which may be renamed."""
         return self.after.path + path[len(self.before.path) :]
 
     def _needs_new_name(self, old: File) -> bool:
         """Return whether a memory's place or name is wrong, so that moving it is a repair."""
+        # `name_dates` has only the names that start with a date.
         if old.path != f"{self.before.memory_folder}/{old.name}" or old.name not in self.before.name_dates:
             return True
         return is_misdated(_first_part(self.before, old), self.before)
@@ -237,7 +248,7 @@ class MemoryMatching:
     # The memories inside unreadable files
 
     def survivors(self, both: Versions, files: Iterable[File]) -> list[Record]:
-        """Return the memories in some files of the head, in the form in which `both` are compared."""
+        """Return the memories in some files of the head, as only their ASCII if `both` are lossy."""
         state = self.after.state
         memories = []
         for file in files:
@@ -252,6 +263,7 @@ class MemoryMatching:
         """For each unreadable file of the base that was changed, what became of the memories in it."""
         heirs = {}
         for old in self.successors:
+            # The file was readable. A record's `prose` is None when its body cannot be found.
             if not self._is_untouched(old.path) and self.before.read(old).prose is not None:
                 continue
             both = self.versions(old)
@@ -263,6 +275,7 @@ class MemoryMatching:
         """Look for each memory of an unreadable file: in that file, then in new files, then in any."""
         old_parts = parts_of(both.old, self.before)
         new_parts = parts_of(both.new, self.after)
+        # The file still holds the same texts in the same order, so nothing has to be searched for.
         if [squeezed_prose(part) for part in old_parts] == [squeezed_prose(part) for part in new_parts]:
             return [Heir(old, new) for old, new in zip(old_parts, new_parts, strict=True)]
         same_file = _TextFinder(new_parts)
@@ -277,7 +290,11 @@ class MemoryMatching:
         return heirs
 
     def _finder(self, both: Versions, only_new_files: bool) -> _TextFinder:
-        """Return a finder over the head's files. All unreadable files share it, so each claim is final."""
+        """Return a finder over the head's files, or over only its new ones.
+
+        All unreadable files share it, so that two cannot claim one memory. Those whose encoding is unknown
+        (`is_lossy`) share another, which compares only the ASCII.
+        """
         key = (both.is_lossy, only_new_files)
         if key not in self._finders:
             if only_new_files:

@@ -22,8 +22,10 @@ class FolderPolicy(Policy):
         after = self.after
         matching = WorldChange.of(self.change).matching(before)
         changed_fields = [name for name in _CLOCK_FIELDS if before.fact(name) != after.fact(name)]
+        # A valid `alive` or `last_simulated` that changes means that time has passed.
         if any(before.fact(name) is not None for name in changed_fields):
             return False
+        # So does a new memory, unless it is marked as generated.
         if any(not memory.get("generated") for memory in matching.new_memories):
             return False
         if changed_fields:

@@ -44,7 +44,10 @@ def _written_texts(folder: Folder) -> set[str | None]:
 
 
 def _has_most_memories(old: Folder, new: Folder) -> bool:
-    """Return whether `new` has more than half of `old`'s memories, both by name and by text."""
+    """Return whether `new` has more than half of `old`'s memories, both by name and by text.
+
+    One text alone is not taken as a sign, so at least two must be shared.
+    """
     # Names are compared first, since that needs no file to be read.
     old_names = old.memory_names.keys()
     shared_names = old_names & new.memory_names.keys()

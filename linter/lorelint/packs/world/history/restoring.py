@@ -29,6 +29,7 @@ class FolderRestorer(Restorer):
     """Serves any file in the folder of an NPC or a town."""
 
     def item_noun(self, loss: ItemLost) -> tuple[str, str]:
+        """Return the singular and the plural for an entry that one of a soul's two lists has lost."""
         if loss.keys[-1] == "wounds":
             return "wound", "wounds"
         return "growth", "growths"
@@ -77,6 +78,7 @@ class MemoryRestorer(FolderRestorer):
             return path
         folder = parent(path)
         stem = base_name(path).removesuffix(".md")
+        # The plain name is taken, so start at `<stem>-2.md`.
         name = free_name(stem, lambda name: is_taken(f"{folder}/{name}"), 2)
         return f"{folder}/{name}"
 
@@ -112,6 +114,7 @@ class _Newcomers:
         return likeness(read_leniently(self._base, old), read_leniently(self._today, new))
 
     def _is_copy(self, old_file: File, new_file: File) -> bool:
+        """Return whether a new file has an old memory's lines, or else its text, date and origin."""
         old_bytes = raw_bytes(self._base, old_file)
         new_bytes = raw_bytes(self._today, new_file) or b""
         if old_bytes is not None and old_bytes.splitlines() == new_bytes.splitlines():
@@ -140,6 +143,7 @@ class _Newcomers:
 def _loses_text(harm: Changed) -> bool:
     """Return whether a memory has lost any of its prose, as against only fields."""
     for loss in harm.losses:
+        # A file that has become unreadable may still hold all of its old words.
         still_has_prose = isinstance(loss, Unreadable) and squeezed_prose(loss.old) in without_white_space(
             loss.new.text
         )

@@ -45,6 +45,7 @@ class SoulPolicy(FolderPolicy):
         return [recovered(self.reader(record.kind), record, text)]
 
     def doubts(self, record: Record, unit: Unit) -> dict[KeyPath, str]:
+        """Return the places that no rule can rely on, including names of things that do not exist."""
         doubts = super().doubts(record, unit)
         for reference in references(record):
             if not reference.exists_in(unit.state):
@@ -55,6 +56,7 @@ class SoulPolicy(FolderPolicy):
         return doubts
 
     def losses(self, file: File, both: Versions) -> Iterator[Loss]:
+        """Yield the forbidden changes to a soul. A placeholder has none, since it may be rewritten."""
         old = self.parts(both.old)[0]
         if is_placeholder(old):
             return
@@ -68,6 +70,7 @@ class SoulPolicy(FolderPolicy):
             yield from self._lost_drifts(old, both.new)
 
     def _core_and_seed_losses(self, old: Record, new: Record) -> Iterator[Loss]:
+        """Yield the changes to what is written once: the `core`, and the `seed` of each trait."""
         old_core = value_at(old.data, ("core",))
         new_core = value_at(new.data, ("core",))
         if old_core is not ABSENT and new_core is ABSENT:
@@ -84,6 +87,7 @@ class SoulPolicy(FolderPolicy):
             if difference.keys[0] == "core":
                 yield FieldChanged(old, new, difference)
         changed_seeds = _changed_seeds(old, new, allowed)
+        # No trait is left at all, which is reported once and not for each seed.
         if changed_seeds and not _seeds(new):
             lost_seeds = {name: difference.old for name, difference in changed_seeds.items()}
             yield Unreadable(old, new, _TRAITS, lost_seeds)
@@ -95,16 +99,16 @@ class SoulPolicy(FolderPolicy):
         """Yield the wounds and growth that are gone, if they named a memory and a trait that existed."""
         if new.get("lived") is None or survives(_drift_texts(old), _drift_texts(new)):
             return
+        # An entry is known by its list, its memory and its trait, so its other fields may be edited.
         unpaired: Counter[tuple[object, ...]] = Counter()
-        for keys, drift in drifts(new):
-            unpaired[keys[1], drift.get("event_ref"), drift.get("trait_affected")] += 1
+        for (_, list_name, _), drift in drifts(new):
+            unpaired[list_name, drift.get("event_ref"), drift.get("trait_affected")] += 1
         deleted_causes = set()
         for reference in references(old):
             if is_deleted_by_amendment(reference, self.change):
                 deleted_causes.add(reference.value)
         traits = _seeds(old)
-        for keys, drift in drifts(old):
-            list_name = keys[1]
+        for (_, list_name, index), drift in drifts(old):
             cause = drift.get("event_ref")
             trait = drift.get("trait_affected")
             if cause not in self.before.memory_names or trait not in traits or cause in deleted_causes:
@@ -114,13 +118,14 @@ class SoulPolicy(FolderPolicy):
                     unpaired[list_name, new_cause, trait] -= 1
                     break
             else:
-                yield ItemLost(old, new, ("lived", list_name), drift, int(keys[2]))
+                yield ItemLost(old, new, ("lived", list_name), drift, int(index))
 
 
 def _becomes_placeholder(old: Record, new: Record) -> bool:
     """Return whether a soul gains the mark that would let a later change rewrite all of it."""
     if not is_placeholder(new):
         return False
+    # The mark is not new if it already stood in a part of the file that could not be parsed.
     was_mark_unreadable = not old.region_of(("generated",)) and _PLACEHOLDER_MARK.search(old.text)
     return not was_mark_unreadable
 
@@ -168,4 +173,4 @@ def _time_reversals(old: Record, new: Record) -> Iterator[FieldChanged]:
 
 def _drift_texts(soul: Record) -> list[str]:
     """Return each wound and growth as a text that starts with the name of its list."""
-    return [f"{keys[1]} {drift!r}" for keys, drift in drifts(soul)]
+    return [f"{list_name} {drift!r}" for (_, list_name, _), drift in drifts(soul)]

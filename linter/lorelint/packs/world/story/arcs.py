@@ -45,7 +45,12 @@ class Arc(NamedTuple):
         return not (self.changes_soul() or self.memories or self.faded or self.returned or self.edited)
 
     def importance(self) -> tuple[float, int]:
-        """Return a key to sort by: the heaviest new memory, plus something for each change to the soul."""
+        """Return a key by which the most eventful arcs are told first. Of equals, more memories win.
+
+        The score is the weight of the heaviest new memory, from 0 to 1. To that come 0.5 for each of up to
+        three wounds, growths or moved traits, twice the distance that the traits moved, and 0.6 if any
+        other field changed.
+        """
         heaviest = max((memory.weight or 0 for memory in self.memories), default=0)
         moves = max(len(self.drifts), len(self.traits))
         distance = 0.0

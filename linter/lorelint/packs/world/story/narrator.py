@@ -37,6 +37,7 @@ def narrators(change: Change, files: FileChanges) -> list[Narrator]:
     """Return a narrator for each NPC and town that has some of these files."""
     pairs = list(WorldChange.of(change).folders.items())
     for new in WorldChange.of(change).new_folders:
+        # A new NPC is compared with an empty folder.
         pairs.append((Folder(change.base, new.path, new.is_town, files=[]), new))
     files_by_new_path = {new.path: FileChanges() for _, new in pairs}
     files_by_old_path = {old.path: files_by_new_path[new.path] for old, new in pairs}
@@ -92,6 +93,7 @@ class FolderNarrator(Narrator):
         return changed.old.path[len(self._old.path) :] != changed.new.path[len(self._new.path) :]
 
     def rewrite(self, file: File, loss: Loss) -> Highlight | None:
+        """Return the highlight for a loss, or None if the lines on life, wounds and growth tell of it."""
         rewrite = super().rewrite(file, loss)
         if rewrite and rewrite.what == "soul":
             is_told_as_life = isinstance(loss, ItemLost) or rewrite.field in ("alive", "last_simulated")
@@ -117,9 +119,9 @@ class FolderNarrator(Narrator):
         arc = Arc(
             name=self._name,
             path=self._new.path,
-            traits=self._readable(_trait_edits(self._lived_soul, self._new_soul)),
+            traits=self._readable(_trait_edits(self._old_real_soul, self._new_soul)),
             drifts=new_drifts,
-            fields=self._readable(_other_edits(self._lived_soul, self._new_soul)) + self._notes_edits(),
+            fields=self._readable(_other_edits(self._old_real_soul, self._new_soul)) + self._notes_edits(),
             memories=sorted(self._new_memories(), key=lambda memory: -(memory.weight or 0)),
             faded=self._memories_that("faded"),
             returned=self._memories_that("returned"),
@@ -147,7 +149,7 @@ class FolderNarrator(Narrator):
         return self._soul_fields(self._new)
 
     @property
-    def _lived_soul(self) -> Fields:
+    def _old_real_soul(self) -> Fields:
         """The old soul's fields, or none if it was a placeholder, whose values were never the NPC's own."""
         if _is_placeholder(self._old_soul):
             return {}
@@ -163,6 +165,7 @@ class FolderNarrator(Narrator):
 
     @cached_property
     def _name(self) -> str:
+        """What the story calls the NPC or the town. Without a `name`, that is its id."""
         name = one_line(self._new_soul.get("name")) or one_line(self._old_soul.get("name")) or self._new.id
         if not self._new.is_town:
             return name
@@ -187,7 +190,7 @@ class FolderNarrator(Narrator):
         """Return the edit of the prose around the soul's fields, if there is one."""
         versions = self._soul_versions
         if (
-            not self._lived_soul
+            not self._old_real_soul
             or not versions
             or _is_unreadable(versions.old)
             or _is_unreadable(versions.new)
@@ -212,6 +215,7 @@ class FolderNarrator(Narrator):
             yield self._introduction("written")
             return
         names = [*_IDENTITY_FIELDS, "last_simulated"]
+        # When the folder is renamed, the new id is told as that rename.
         if self._old.id == self._new.id:
             names.append("id")
         if old and old.get("alive") is not False and new.get("alive") is False:
@@ -237,7 +241,11 @@ class FolderNarrator(Narrator):
         return introduction
 
     def _identity_highlight(self, edit: FieldEdit) -> Highlight:
-        """Return a changed field as a highlight. That of the NPC's clock has an ISO 8601 duration."""
+        """Return a changed field as a highlight.
+
+        For `last_simulated`, its `detail` is the time between the two dates: `P1Y2M` is a year and two
+        months.
+        """
         highlight = self._soul_highlight("identity")._replace(**edit._asdict())
         head = self.change.head
         dates = sorted([str(edit.before), str(edit.after)])
@@ -252,9 +260,10 @@ class FolderNarrator(Narrator):
     @cached_property
     def _drift_changes(self) -> tuple[list[Highlight], list[Drift]]:
         """The highlights for the wounds and growth that are gone or altered, and those that are new."""
-        old = Counter(self._with_memory_renamed(drift) for drift in _drifts(self._lived_soul))
+        old = Counter(self._with_memory_renamed(drift) for drift in _drifts(self._old_real_soul))
         new = Counter(_drifts(self._new_soul))
         added = list((new - old).elements())
+        # With `lived` missing or unreadable, every entry would seem to be deleted.
         if not _mapping_at(self._new_soul, "lived"):
             return [], added
         matches = match((old - new).elements(), added, [Key(accepts=_is_altered)])
@@ -306,6 +315,7 @@ def _memory_outcome(changed: Changed) -> Literal["faded", "returned", "edited"] 
         return None
     was_faded = _mapping_at(versions.old.data).get("faded") is True
     is_faded = _mapping_at(versions.new.data).get("faded") is True
+    # In a file that can no longer be read, `faded` only seems to have gone.
     is_ruined = _is_unreadable(versions.new) and bool(changed.losses)
     if was_faded != is_faded and not is_ruined:
         return "faded" if is_faded else "returned"
@@ -344,7 +354,7 @@ def _drifts(soul: Fields) -> Iterator[Drift]:
 
 
 def _is_altered(old: Drift, new: Drift) -> bool:
-    """Return whether a new drift has an old one's memory, or else all of it but the memory."""
+    """Return whether a wound or growth is an old one edited: its memory is the same, or all else is."""
     return new.kind == old.kind and (new.memory == old.memory or new._replace(memory=old.memory) == old)
 
 
@@ -374,6 +384,7 @@ def _other_edits(old: Fields, new: Fields) -> list[FieldEdit]:
 
 
 def _other_fields(fields: Fields) -> Fields:
+    """Return the fields that no highlight, trait, wound or growth tells of."""
     return {name: value for name, value in fields.items() if name not in _FIELDS_TOLD_APART}
 
 

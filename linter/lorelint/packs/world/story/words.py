@@ -12,10 +12,11 @@ from lorelint.report.story.words import MOST_LINES, StoryWords, Topic
 from lorelint.sources.snapshot import base_name, parent
 from lorelint.wording import counted
 
+# How many NPCs are told of in full. Between these two, it is as many as had something happen to them.
 _FEWEST_ARCS = 3
 _MOST_ARCS = 5
 _MOST_IN_BRIEF = 12
-"""So many more NPCs whose souls changed get a line each."""
+"""How many further NPCs with a changed soul or a heavy memory get a line each."""
 _HEAVY = 0.7
 """From this weight on, a memory is worth a second quotation, and its NPC a place among many."""
 _PLURALS = {"memory": "memories", "growth": "growth entries"}
@@ -71,6 +72,7 @@ class WorldWords(StoryWords):
         return brief_path(re.sub(r".*/npcs/", "", path).replace("/memories/", "/"))
 
     def deletions(self, highlights: list[Highlight], limits: Limits) -> Iterator[str]:
+        """Yield the deletions, after one line that names the souls if there are too many for a line each."""
         souls = [highlight for highlight in highlights if _is_soul(highlight)]
         if len(souls) > MOST_LINES and not limits.everything:
             yield f"the souls of {_names(souls, limits, 40)}"
@@ -145,6 +147,7 @@ def _is_soul(highlight: Highlight) -> bool:
 
 
 def _stem(path: str) -> str:
+    """Return a file's name without `.md`, cut short if it is long."""
     return brief(base_name(path).removesuffix(".md"), 80)
 
 
@@ -164,6 +167,7 @@ def _names(highlights: list[Highlight], limits: Limits, most: int) -> str:
 
 
 def _names_or_count(highlights: list[Highlight], limits: Limits) -> str:
+    """Return the names of up to three NPCs, or else their number, as in `7 NPCs`."""
     _, rest = limits.split(highlights, 3)
     if rest:
         return counted(len(highlights), "NPC")
@@ -209,7 +213,7 @@ def _introduction(highlight: Highlight) -> str:
 
 
 def _years_aged(highlight: Highlight) -> int:
-    """Return by how much an age has risen, or 0 if the highlight is about anything else."""
+    """Return by how much an age has changed, or 0 if the highlight is about anything else."""
     if highlight.field == "age" and isinstance(highlight.before, int) and isinstance(highlight.after, int):
         return highlight.after - highlight.before
     return 0
@@ -244,7 +248,7 @@ def _duration(highlight: Highlight) -> _Duration:
 
 
 def _longest_time(highlights: list[Highlight]) -> str:
-    """Return how far the clock that went furthest has moved."""
+    """Return how far the `last_simulated` that moved most has moved, as in `2 years passed`."""
     longest = max(map(_duration, highlights), key=lambda duration: (duration.years, duration.months))
     parts = []
     if longest.years:
@@ -291,7 +295,7 @@ def _memory_counts(arcs: Sequence[Arc]) -> list[str]:
 
 
 def _cause(drift: Drift) -> str:
-    """Return a drift as in `wound: the-flood`, without the date in its memory's name."""
+    """Return a wound or growth as in `wound: the-flood`, for the memory `2024-04-12_the-flood.md`."""
     event = re.sub(r"^[0-9-]{10}_", "", _stem(drift.memory))
     return f"{drift.kind}: {event}"
 
@@ -304,6 +308,7 @@ def _distance(trait: FieldEdit) -> float:
 
 
 def _effect(drift: Drift) -> str:
+    """Return what a wound or growth did: a town's `effect`, or a trait and amount as in `trust -0.1`."""
     if drift.effect:
         return quote(drift.effect)
     if drift.amount:
@@ -312,7 +317,7 @@ def _effect(drift: Drift) -> str:
 
 
 def _trait_phrases(arc: Arc, limits: Limits) -> list[str]:
-    """Return each trait that moved with its causes, furthest first, and then the drifts that moved none."""
+    """Return each trait that moved with its causes, furthest first, then the other wounds and growth."""
     drifts_by_trait = grouped(arc.drifts, lambda drift: drift.trait)
     phrases = []
     for trait in sorted(arc.traits, key=_distance, reverse=True):
@@ -346,7 +351,11 @@ def _is_eventful(arc: Arc) -> bool:
 
 
 def _most_quoted(arc: Arc, is_crowded: bool) -> int:
-    """Return how many memories to quote. Among many NPCs, everyday ones are a last resort."""
+    """Return how many of an NPC's new memories to quote.
+
+    Among a few NPCs, that is three. Among many, it is up to two heavy ones, or one for an NPC of whom there
+    is nothing else to tell.
+    """
     if not is_crowded:
         return 3
     if _is_eventful(arc):
@@ -355,6 +364,7 @@ def _most_quoted(arc: Arc, is_crowded: bool) -> int:
 
 
 def _memory_phrase(memory: NewMemory, limits: Limits) -> str:
+    """Return a quotation from a memory, with its date and weight in brackets."""
     facts = []
     if memory.date:
         facts.append(brief(memory.date, 20))
@@ -365,6 +375,7 @@ def _memory_phrase(memory: NewMemory, limits: Limits) -> str:
 
 
 def _arc_in_full(arc: Arc, limits: Limits, is_crowded: bool) -> Iterator[Line]:
+    """Yield a line with an NPC's name and counts, then the changes to their soul, then quotations."""
     yield Line(brief(arc.name), ", ".join(_memory_counts([arc])))
     field_phrases = [_field_phrase(edit) for edit in arc.fields]
     for phrases in (_trait_phrases(arc, limits), field_phrases):
