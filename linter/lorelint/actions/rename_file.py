@@ -14,7 +14,7 @@ from lorelint.engine.writing.write import ProjectWorkspace
 from lorelint.model import LoreError, Refused
 from lorelint.records.file_names import id_at, id_field
 from lorelint.records.record import File, Record
-from lorelint.records.references import Files, NamedFiles, target_of
+from lorelint.records.references import Files, NamedFiles, Records, Target, target_of
 from lorelint.records.state import State
 from lorelint.regex import regex
 from lorelint.sources.git.ignores import would_ignore
@@ -90,11 +90,18 @@ def _stays_in_collection(file: File, path: str, before: State, after: State) -> 
 
 
 def _is_referred_to(key: str, state: State) -> bool:
-    """Return whether any collection has references to the collection with a key."""
-    for collection in state.settings.collections:
-        if any(spec.to == key for spec in collection.references.values()):
-            return True
-    return False
+    """Return whether the settings declare any reference to the collection with a key."""
+    return any(spec.to == key for spec in state.settings.reference_specs)
+
+
+def _refuse_taken_name(key: str, name: str, state: State) -> None:
+    """Refuse a record's new name if it means something already, in a field that can name several sorts."""
+    for pack in state.packs:
+        for target in pack.reference_targets().values():
+            can_name_it = any(records.collection == key for records in target.collections_within(state))
+            if can_name_it and target.exists(name, "", state):
+                message = f"{quoted(name)} names something else already, and a reference could mean either."
+                raise Refused(message, field="new", hint="Choose another name.")
 
 
 def _refuse_shared_name(key: str, path: str, state: State) -> None:
@@ -127,9 +134,27 @@ def _refuse_misplaced(workspace: ProjectWorkspace, files: list[File], path: str)
         _refuse_shared_name(file.kind.key, path, after)
 
 
-def _may_name_by_file(files: list[File], record: Record) -> bool:
-    """Return whether a record's kind has references that go by the name of one of these files."""
+def _targets_of(record: Record, state: State) -> list[Target]:
+    """Return every sort of thing that a record's references can name."""
+    targets: list[Target] = []
     for target in map(target_of, record.kind.references.values()):
+        targets.append(target)
+        targets += target.collections_within(state)
+    return targets
+
+
+def _may_name_by_id(key: str, state: State, record: Record) -> bool:
+    """Return whether a record may hold an id from the collection with a key."""
+    if record.kind.collection:
+        return True
+    return any(
+        isinstance(target, Records) and target.collection == key for target in _targets_of(record, state)
+    )
+
+
+def _may_name_by_file(files: list[File], state: State, record: Record) -> bool:
+    """Return whether a record's kind has references that go by the name of one of these files."""
+    for target in _targets_of(record, state):
         for file in files:
             if isinstance(target, NamedFiles) and target.collection == file.kind.key:
                 return True
@@ -146,16 +171,21 @@ def plan_file_move(workspace: ProjectWorkspace, old: str, new: str) -> PlannedMo
     if path == composed(old):
         return PlannedMove(old, old)
     _refuse_misplaced(workspace, files, path)
+    state = workspace.state
     move = PlannedMove(old, path)
     stem = posixpath.splitext(base_name(path))[0]
-    move.names.append(NameChange(files[0].id, stem, partial(_may_name_by_file, files)))
+    move.names.append(NameChange(files[0].id, stem, partial(_may_name_by_file, files, state)))
     for file in files:
         if file.kind.holds_many or not file.kind.is_read:
             continue
-        record = workspace.state.read(file)
+        key = file.kind.key
+        record = state.read(file)
         new_id = id_at(record, path)
+        new_name = new_id if file.kind.id else stem
+        if new_name and new_name != record.id:
+            _refuse_taken_name(key, new_name, state)
         if new_id:
-            move.ids[file.kind.key] = new_id
+            move.ids[key] = new_id
             move.fields[record] = id_field(record, new_id)
-            move.names.append(NameChange(str(record.id), new_id, lambda other: bool(other.kind.collection)))
+            move.names.append(NameChange(str(record.id), new_id, partial(_may_name_by_id, key, state)))
     return move

@@ -261,6 +261,7 @@ class Change:
 
         The first names what the reference named before. A pack may allow others.
         """
+        target = target.narrowed(value, self.base)
         old_path = target.path_of(value, source, self.base)
         if old_path is None:
             return [value]

@@ -66,11 +66,10 @@ def dependent_units(change: Change, altered: list[Unit]) -> list[Unit]:
 
 def _targets(change: Change) -> set[Target]:
     """Return every sort of thing that a value in the project can name."""
-    targets: set[Target] = set()
+    targets = {target_of(spec) for spec in change.head.settings.reference_specs}
     for pack in change.packs_in_use:
         targets.update(pack.reference_targets().values())
     for key, catalog in change.head.catalogs.items():
-        targets.update(map(target_of, catalog.declared.references.values()))
         if catalog.declared.id:
             # Even if no reference names its records, one of them can repeat another's id.
             targets.add(Records(key))

@@ -10,7 +10,7 @@ from lorelint.model import KeyPath, Refused, dotted
 from lorelint.records.index import ReferenceIndex
 from lorelint.records.links import is_markdown
 from lorelint.records.record import Record
-from lorelint.records.references import Reference, retargeted
+from lorelint.records.references import Records, Reference, retargeted
 from lorelint.records.units import Unit
 from lorelint.sources.snapshot import Entry, entry_at, parent, walk, with_parents, within
 
@@ -50,8 +50,10 @@ class Renamer:
             incoming = [(composed(old), reference) for reference in self.index.to(old)]
         changes: dict[Record, list[tuple[Reference, str]]] = {}
         for path, reference in incoming:
-            value = reference.target.value_of(new + path[len(composed(old)) :], reference.value)
-            value = ids.get(reference.spec.to, value)
+            target = reference.target.narrowed(reference.value, self.state)
+            value = target.value_of(new + path[len(composed(old)) :], reference.value)
+            if isinstance(target, Records):
+                value = ids.get(target.collection, value)
             if value is None:
                 raise Refused(
                     f"`{dotted(reference.keys)}` in {reference.record.path} names {path}, and has no way to "

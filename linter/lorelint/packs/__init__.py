@@ -1,5 +1,6 @@
 """The list of packs, with all that is known of each before it is loaded."""
 
+from collections import ChainMap
 from collections.abc import Mapping
 from functools import cache
 from importlib import import_module
@@ -30,6 +31,10 @@ class PackEntry(NamedTuple):
     """The name under which `lorelint schema show` gives `Pack.composed_schema`."""
     targets: tuple[str, ...] = ()
     """The words for its records in a reference's `to`, and in a house rule's `find`."""
+    yielding_targets: Mapping[str, str] = {}
+    """More words for a reference's `to`, each with its target. A collection of the same name wins."""
+    referring_kinds: Mapping[str, tuple[str, ...]] = {}
+    """Those of `kinds` to which `[references]` can add, each with its fields that are references already."""
     commands: Mapping[str, Mapping[str, str]] = {}
     """By their audience in `--help` and then by their names, the module in the pack that has each command."""
     flags: Mapping[str, str] = {}
@@ -66,6 +71,12 @@ ENTRIES = (
         templates=("memory", "soul", "town", "rumors"),
         composed_schema="turn",
         targets=("npc",),
+        yielding_targets={"memory": "<origin>"},
+        referring_kinds={
+            "memory": ("subject", "witnesses", "onlookers", "origin"),
+            "soul": ("lived.wounds.event_ref", "lived.growth.event_ref"),
+            "town": ("lived.wounds.event_ref", "lived.growth.event_ref"),
+        },
         story_subjects=("arc", "soul", "town", "memory", "wound", "growth", "misplaced"),
     ),
     PackEntry(
@@ -88,6 +99,8 @@ FIXED_SCHEMAS = tuple(name for entry in ENTRIES for name in entry.fixed_schemas)
 COMPOSED_SCHEMAS = {entry.composed_schema: entry.name for entry in ENTRIES if entry.composed_schema}
 """By the name of each composed schema, the name of its pack."""
 TARGETS = tuple(target for entry in ENTRIES for target in entry.targets)
+YIELDING_TARGETS = ChainMap(*[dict(entry.yielding_targets) for entry in ENTRIES])
+REFERRING_KINDS = ChainMap(*[dict(entry.referring_kinds) for entry in ENTRIES])
 
 
 @cache

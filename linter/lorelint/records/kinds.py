@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 from lorelint.documents import formats
 from lorelint.documents.field_path import FieldPath
@@ -78,6 +78,25 @@ BLOCKED = Kind("blocked", formats.TEXT, is_read=False)
 """A link, submodule or unreadable folder that stands where content might be."""
 
 
+@cache
+def _with_references(kind: Kind, added: tuple[tuple[str, ReferenceSpec], ...]) -> Kind:
+    references = dict(kind.references)
+    for path, spec in added:
+        references[FieldPath.of(path)] = spec
+    return replace(kind, references=references)
+
+
+def in_project(kind: Kind, settings: Settings) -> Kind:
+    """Return a pack's kind with what `[references]` adds to it. Equal settings give the same object.
+
+    So a file's kind may be a copy of the pack's, and is told by its `name`.
+    """
+    added = settings.references.get(kind.name)
+    if not added:
+        return kind
+    return _with_references(kind, tuple(added.items()))
+
+
 def _optional_path(text: str | None) -> FieldPath | None:
     if text is None:
         return None
@@ -95,7 +114,7 @@ def collection_kinds(collection: Collection, number: int) -> dict[str, Kind]:
         mutable=tuple(map(FieldPath.of, collection.mutable)),
         grows=tuple(map(FieldPath.of, collection.grows)),
         collection=collection,
-        key=collection.name or f"#{number}",
+        key=collection.key(number),
         records=_optional_path(collection.records),
         id=_optional_path(collection.id),
         max_bytes=int(collection.max_size * MAX_BYTES),

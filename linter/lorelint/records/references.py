@@ -16,7 +16,7 @@ from lorelint.model import KeyPath, Place, Span
 from lorelint.records.kinds import Kind
 from lorelint.records.record import Record
 from lorelint.regex import regex
-from lorelint.settings import ReferenceSpec
+from lorelint.settings import Collection, ReferenceSpec
 from lorelint.sources.snapshot import Entry, base_name, entry_at, join, parent
 from lorelint.wording import Names, command_line, quoted, singular, suggestion
 
@@ -72,6 +72,14 @@ class Target(ABC):
     def record(self, value: str, state: "State") -> Record | None:
         """Return the record that a value names, for a house rule's `find`."""
         return None
+
+    def collections_within(self, state: "State") -> Sequence["Records"]:
+        """Return the collections whose records a value can name, if this covers several sorts of thing."""
+        return ()
+
+    def narrowed(self, value: str, state: "State") -> "Target":
+        """Return the one of the `collections_within` whose record a value names, or else this target."""
+        return self
 
 
 class Files(Target):
@@ -266,6 +274,13 @@ def target_of(spec: ReferenceSpec) -> Target:
     return _target(spec.to, spec.by_file_name)
 
 
+def collection_target(collection: Collection, number: int) -> Records:
+    """Return the target for the records of a collection, which has a number among the settings' own."""
+    if collection.is_by_file_name:
+        return NamedFiles(collection.key(number))
+    return Records(collection.key(number))
+
+
 def spec_at(kind: Kind, keys: KeyPath, is_key: bool = False) -> ReferenceSpec | None:
     """Return the declaration for the value, or the key, at a key path from the top of a kind's files."""
     steps_to_record = kind.records.steps if kind.records else ()
@@ -392,8 +407,8 @@ def references_at(record: Record, field: FieldPath, spec: ReferenceSpec, data: o
             yield Reference(record, keys, value, target, spec, value, (0, len(value)), is_key)
         elif value is not None:
             text = record.as_text(keys, value)
-            # The programs that read a pack's kinds know no wikilinks.
-            spans = names_in(text, spec) if record.kind.collection else [(0, len(text))]
+            # The programs that read a pack's own fields know no wikilinks.
+            spans = names_in(text, spec) if spec.is_from_settings else [(0, len(text))]
             for start, end in spans:
                 yield Reference(record, keys, text[start:end], target, spec, text, (start, end), is_key)
 

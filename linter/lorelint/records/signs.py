@@ -34,16 +34,15 @@ def _is_named(entry: PackEntry, settings: Settings) -> bool:
         return True
     if entry.world_patterns and settings.names_world:
         return True
-    kinds = list(settings.schemas)
-    targets = []
+    kinds = [*settings.schemas, *settings.references]
+    targets = [spec.to for spec in settings.reference_specs]
     collection_names = {collection.name for collection in settings.collections}
     for rule in settings.house_rules:
         if rule.on not in collection_names:
             kinds.append(rule.on)
         targets += rule.searched_kinds
-    for collection in settings.collections:
-        targets += [spec.to for spec in collection.references.values()]
-    return any(kind in entry.kinds for kind in kinds) or any(target in entry.targets for target in targets)
+    own_targets = (*entry.targets, *entry.yielding_targets.values())
+    return any(kind in entry.kinds for kind in kinds) or any(target in own_targets for target in targets)
 
 
 def packs_in_use(snapshot: Snapshot, settings: Settings) -> tuple[Pack, ...]:

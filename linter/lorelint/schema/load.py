@@ -33,9 +33,13 @@ def _is_timestamp(text: str) -> bool:
 
 
 @lru_cache(maxsize=64)
-def _shipped_schema(kind: str, calendar: Calendar) -> Schema:
+def _shipped_schema(kind: str, calendar: Calendar, added_fields: tuple[str, ...]) -> Schema:
     """Return a shipped schema. All projects in a process share it, so that it is compiled only once."""
     document = native(json.loads(package_text("schemas", f"{kind}.schema.json")))
+    if added_fields:
+        from lorelint.schema.added_fields import with_added_fields
+
+        document = with_added_fields(document, added_fields)
     return Schema(document, calendar, _is_timestamp)
 
 
@@ -109,9 +113,15 @@ class Schemas:
             self.own[path] = Schema(document, settings.calendar, _is_timestamp, path)
 
     def shipped(self, kind: str) -> Schema:
-        """Return the schema that lorelint ships for a kind, whether or not the project replaces it."""
+        """Return the schema that lorelint ships for a kind, whether or not the project replaces it.
+
+        Unless it does, the schema also has the fields that `[references]` names.
+        """
         if kind not in self._shipped:
-            self._shipped[kind] = _shipped_schema(kind, self._settings.calendar)
+            added_fields: tuple[str, ...] = ()
+            if kind not in self._settings.schemas:
+                added_fields = tuple(self._settings.references.get(kind, ()))
+            self._shipped[kind] = _shipped_schema(kind, self._settings.calendar, added_fields)
         return self._shipped[kind]
 
     def published(self, kind: str) -> dict[str, Any]:

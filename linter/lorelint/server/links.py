@@ -112,7 +112,7 @@ def follow(state: State, file: File, word: Word, value: str) -> Destination | No
     spec = reference_spec_of(word, file.kind)
     if spec is None:
         return None
-    target = target_of(spec)
+    target = target_of(spec).narrowed(value, state)
     if isinstance(target, Records):
         record = state.record(target.collection, value)
         if record is None:

@@ -32,6 +32,11 @@ class ReferenceSpec(NamedTuple):
     rule: str = "dangling-reference"
     """The rule that reports a value which names nothing."""
 
+    @property
+    def is_from_settings(self) -> bool:
+        """Return whether the project declares it. A pack's own references have rules of their own."""
+        return self.rule == "dangling-reference"
+
 
 class Collection(NamedTuple):
     """A kind of file of the project's own. docs/settings.md explains each key."""
@@ -55,6 +60,16 @@ class Collection(NamedTuple):
     frozen_when: Mapping[str, tuple[str, ...]] = {}
     field_links: bool = False
     loose_links: bool = False
+    as_subjects: bool = False
+
+    @property
+    def is_by_file_name(self) -> bool:
+        """Return whether its records go by their files' names."""
+        return self.id is None and self.records is None
+
+    def key(self, number: int) -> str:
+        """Return what tells it from the other collections: its name, or else its number among them."""
+        return self.name or f"#{number}"
 
     @property
     def patterns(self) -> tuple[str, ...]:
@@ -122,6 +137,8 @@ class Settings:
     rules: Mapping[str, Severity] = field(default_factory=dict)
     schemas: Mapping[str, str] = field(default_factory=dict)
     """By a pack's kind of file, the path of the schema that replaces the shipped one."""
+    references: Mapping[str, Mapping[str, ReferenceSpec]] = field(default_factory=dict)
+    """By a pack's kind of file and then by a field's path, the references that the project adds."""
     collections: tuple[Collection, ...] = ()
     house_rules: tuple[HouseRule, ...] = ()
     pack_settings: Mapping[str, PackSettings] = field(default_factory=dict)
@@ -131,6 +148,16 @@ class Settings:
     def names_world(self) -> bool:
         """Return whether `world` names a folder other than the default one."""
         return self.world != Settings.world
+
+    @property
+    def reference_specs(self) -> list[ReferenceSpec]:
+        """Every reference that the settings declare, for a collection or for a pack's kind of file."""
+        tables = [collection.references for collection in self.collections]
+        tables += self.references.values()
+        specs: list[ReferenceSpec] = []
+        for table in tables:
+            specs += table.values()
+        return specs
 
     def span(self, setting: str) -> Span | None:
         """Return where a setting such as `collections[0].files` is written, or else the table around it."""

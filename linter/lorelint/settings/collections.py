@@ -1,13 +1,13 @@
-"""Reads `[[collections]]`."""
+"""Reads `[[collections]]` and `[references]`."""
 
 import re
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from lorelint.documents.formats import BY_ENDING, BY_NAME
 from lorelint.documents.text import composed
 from lorelint.model import LoreError
-from lorelint.packs import TARGETS
+from lorelint.packs import REFERRING_KINDS, TARGETS, YIELDING_TARGETS
 from lorelint.regex import regex
 from lorelint.settings import Collection, ReferenceSpec, values
 from lorelint.settings.values import BadSetting, Reader, must
@@ -71,7 +71,7 @@ def _frozen_value(name: str, value: Any) -> str:
 
 def _is_path_or_pack_target(value: Any) -> bool:
     """Return whether a reference's `to` is anything but a collection's name."""
-    return isinstance(value, str) and (value in TARGETS or "{}" in value)
+    return isinstance(value, str) and (value in TARGETS or value in YIELDING_TARGETS or "{}" in value)
 
 
 def _target(name: str, value: Any) -> str:
@@ -150,6 +150,7 @@ def _collection(name: str, value: Any) -> Collection:
         "links": values.flag,
         "field_links": values.flag,
         "loose_links": values.flag,
+        "as_subjects": values.flag,
         "headings": values.one_or_list(values.name),
         "append_only": values.flag,
         "mutable": values.listing(field),
@@ -182,42 +183,58 @@ def _check_endings(name: str, collection: Collection) -> None:
             )
 
 
-def _check_targets(name: str, collection: Collection, collection_names: Sequence[str]) -> None:
-    """Refuse a reference to a collection that does not exist, and a `back` to anything else."""
-    for path, spec in collection.references.items():
-        if spec.to in collection_names:
-            continue
-        setting = f"{name}.references.{path}"
-        if not _is_path_or_pack_target(spec.to):
-            wanted = "a path with `{}` in it, or the `name` of a collection"
-            hint = suggestion(spec.to, (*collection_names, *TARGETS))
-            raise BadSetting(setting, f"`{setting}` must be {wanted}, not {quoted(spec.to)}. {hint}".strip())
-        if spec.back:
-            raise BadSetting(f"{setting}.back", "`back` needs `to` to be the `name` of a collection.")
+def _resolved(setting: str, spec: ReferenceSpec, declared: Sequence[Collection]) -> ReferenceSpec:
+    """Return a reference that knows what its `to` stands for. Refuse one that can name nothing."""
+    for collection in declared:
+        if collection.name == spec.to:
+            return spec._replace(by_file_name=collection.is_by_file_name)
+    if not _is_path_or_pack_target(spec.to):
+        names = [collection.name for collection in declared if collection.name]
+        wanted = "a path with `{}` in it, or the `name` of a collection"
+        hint = suggestion(spec.to, (*names, *TARGETS, *YIELDING_TARGETS))
+        raise BadSetting(setting, f"`{setting}` must be {wanted}, not {quoted(spec.to)}. {hint}".strip())
+    if spec.back:
+        raise BadSetting(f"{setting}.back", "`back` needs `to` to be the `name` of a collection.")
+    return spec._replace(to=YIELDING_TARGETS.get(spec.to, spec.to))
 
 
-def _with_file_name_targets(collection: Collection, by_file_name: Set[str | None]) -> Collection:
-    """Return a collection whose references know which of their targets go by their files' names."""
-    references = {}
-    for path, spec in collection.references.items():
-        references[path] = spec._replace(by_file_name=spec.to in by_file_name)
-    return collection._replace(references=references)
+def _resolved_table(
+    name: str, references: Mapping[str, ReferenceSpec], declared: Sequence[Collection]
+) -> dict[str, ReferenceSpec]:
+    return {path: _resolved(f"{name}.{path}", spec, declared) for path, spec in references.items()}
 
 
 def collections(name: str, value: Any) -> tuple[Collection, ...]:
     """Read all the collections, and check them against one another."""
     read_tables = values.tables(_collection)
     declared = read_tables(name, value)
-    names = [collection.name for collection in declared if collection.name]
     earlier_names = set()
-    by_file_name = set()
+    resolved = []
     for index, collection in enumerate(declared):
         setting = f"{name}[{index}]"
         if collection.name and collection.name in earlier_names:
             raise BadSetting(f"{setting}.name", f"two collections are named {quoted(collection.name)}.")
         earlier_names.add(collection.name)
         _check_endings(setting, collection)
-        _check_targets(setting, collection, names)
-        if collection.id is None and collection.records is None:
-            by_file_name.add(collection.name)
-    return tuple(_with_file_name_targets(collection, by_file_name) for collection in declared)
+        references = _resolved_table(f"{setting}.references", collection.references, declared)
+        resolved.append(collection._replace(references=references))
+    return tuple(resolved)
+
+
+def references_by_kind(value: Any, declared: Sequence[Collection]) -> dict[str, dict[str, ReferenceSpec]]:
+    """Read `[references]`, which gives a pack's kinds of file references such as a collection has."""
+    tables = values.table("references", value, dict.fromkeys(REFERRING_KINDS, _by_field(_reference)))
+    by_kind = {}
+    for kind, references in tables.items():
+        name = f"references.{kind}"
+        for path, spec in references.items():
+            if path.replace("[]", "") in REFERRING_KINDS[kind]:
+                message = f"what {quoted(path)} names is fixed. Take it out of `[references]`."
+                if path == "subject":
+                    message += " To allow more subjects, give their collection `as_subjects = true`."
+                raise BadSetting(f"{name}.{path}", message)
+            if spec.back:
+                raise BadSetting(f"{name}.{path}.back", "`back` works only in a collection's `references`.")
+        if references:
+            by_kind[kind] = _resolved_table(name, references, declared)
+    return by_kind

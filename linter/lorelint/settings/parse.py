@@ -9,7 +9,7 @@ from lorelint import packs
 from lorelint.calendar import GREGORIAN, Calendar
 from lorelint.model import LoreError, Severity
 from lorelint.settings import PackSettings, Settings, house_rules, values
-from lorelint.settings.collections import collections
+from lorelint.settings.collections import collections, references_by_kind
 from lorelint.settings.values import BadSetting, Reader, must, must_be_bare
 from lorelint.wording import quoted, suggestion
 
@@ -49,7 +49,7 @@ def _schemas(name: str, value: Any) -> dict[str, str]:
     return values.table(name, value, dict.fromkeys(packs.SCHEMA_KINDS, values.path))
 
 
-def _left_to_pack(name: str, value: Any) -> Any:
+def _read_later(name: str, value: Any) -> Any:
     return value
 
 
@@ -82,12 +82,15 @@ def _read_fields(table: object, built_in_rules: Callable[[], list[str]]) -> dict
         "branch": _branch,
         "rules": severities,
         "schemas": _schemas,
+        "references": _read_later,
         "collections": collections,
         "house_rules": house_rules.house_rules,
     }
     for entry in packs.ENTRIES:
-        readers |= dict.fromkeys(entry.settings, _left_to_pack)
+        readers |= dict.fromkeys(entry.settings, _read_later)
     fields = values.table("", table, readers)
+    if "references" in fields:
+        fields["references"] = references_by_kind(fields["references"], fields.get("collections", ()))
     fields["pack_settings"] = _read_pack_settings(fields)
     fields["names_calendar"] = "calendar" in fields
     if "world" in fields and fields["world"] is None:

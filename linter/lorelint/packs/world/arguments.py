@@ -10,7 +10,8 @@ from lorelint.engine.project import StrPath
 from lorelint.model import LoreError, Refused
 from lorelint.packs.world.fading.schedule import tag_key
 from lorelint.packs.world.folders import Folder, World
-from lorelint.packs.world.settings import WorldSettings, require_world
+from lorelint.packs.world.references import subjects_besides_npcs
+from lorelint.packs.world.settings import require_world
 from lorelint.records.record import Record
 from lorelint.records.state import State
 from lorelint.slugs import is_slug, slugified
@@ -51,7 +52,7 @@ def unused_id(state: State, text: str, field: str = "npc") -> str:
         raise Refused(
             f"There is an NPC {quoted(npc)} already, in {namesakes[0].path}.", field=field, hint=hint
         )
-    if npc == "town" or npc in WorldSettings.of(state.settings).subjects:
+    if npc == "town" or npc in subjects_besides_npcs(state):
         raise Refused(f"{quoted(npc)} already means something as a memory's subject.", field=field, hint=hint)
     return npc
 

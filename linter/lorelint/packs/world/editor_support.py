@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from lorelint.documents.field_path import FieldPath
 from lorelint.packs.world.folders import World
-from lorelint.packs.world.kinds import MEMORY, SOUL, TOWN_MEMORY
+from lorelint.packs.world.kinds import MEMORY, SOUL
 from lorelint.packs.world.references import NPC
 from lorelint.records.kinds import Kind
 from lorelint.records.record import File, Record
@@ -22,7 +22,7 @@ _MEMORY_SUMMARY = ("date", "type", "subject", "emotional_valence", "weight", "fa
 
 class WorldEditorSupport(EditorSupport):
     def key_reference(self, kind: Kind) -> KeyReference | None:
-        if kind is SOUL:
+        if kind.name == SOUL.name:
             return _AFFECTED_TRAITS
         return None
 
@@ -41,9 +41,9 @@ class WorldEditorSupport(EditorSupport):
         return [name for name in names if name != owner.id]
 
     def summary(self, record: Record) -> Sequence[object] | None:
-        if record.kind is SOUL:
+        if record.kind.name == SOUL.name:
             name = record.get("name") or record.path
             return [name, fields_line(record, _SOUL_SUMMARY), record.get("lived", "current_state")]
-        if record.kind in (MEMORY, TOWN_MEMORY) and record.prose is not None:
+        if record.kind.name == MEMORY.name and record.prose is not None:
             return [fields_line(record, _MEMORY_SUMMARY) or record.path, record.prose]
         return None

@@ -15,6 +15,7 @@ from lorelint.records import kinds
 from lorelint.records.dependencies import lookup
 from lorelint.records.kinds import Kind
 from lorelint.records.record import File, Record
+from lorelint.records.references import Records, collection_target
 from lorelint.records.state import PackContent, State
 from lorelint.records.units import Unit, Wanted
 from lorelint.sources.snapshot import Entry, base_name, entry_at, is_left_alone, join, parent, walk, within
@@ -31,13 +32,13 @@ class Folder(Unit):
         if is_town:
             self.id = base_name(parent(path))
             self.soul_path = f"{path}/town.md"
-            self.soul_kind = TOWN
-            self.memory_kind = TOWN_MEMORY
+            self.soul_kind = kinds.in_project(TOWN, state.settings)
+            self.memory_kind = kinds.in_project(TOWN_MEMORY, state.settings)
         else:
             self.id = base_name(path)
             self.soul_path = f"{path}/soul.md"
-            self.soul_kind = SOUL
-            self.memory_kind = MEMORY
+            self.soul_kind = kinds.in_project(SOUL, state.settings)
+            self.memory_kind = kinds.in_project(MEMORY, state.settings)
 
     @cached_property
     def world(self) -> "World":
@@ -253,7 +254,7 @@ class Folder(Unit):
         yield self.read(file)
 
     def owner_of(self, record: Record) -> Record | None:
-        if record.kind is MEMORY:
+        if record.kind is self.memory_kind and not self.is_town:
             return self.soul
         return None
 
@@ -398,6 +399,14 @@ class World(PackContent):
     def owner_of(self, memory_name: str) -> Folder | None:
         """Return the first NPC or town that has a memory with this file name."""
         return self._looked_into(self._owners.get(memory_name))
+
+    @cached_property
+    def subject_collections(self) -> list[Records]:
+        """The collections whose records a memory may be about."""
+        collections = enumerate(self.state.settings.collections)
+        return [
+            collection_target(declared, number) for number, declared in collections if declared.as_subjects
+        ]
 
     def has_content(self) -> bool:
         """Return whether there is an NPC to report on, even if all that is there is excluded."""

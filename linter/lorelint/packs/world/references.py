@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from lorelint.documents.text import composed
 from lorelint.packs.world import kinds
 from lorelint.packs.world.fading.schedule import tag_key
 from lorelint.packs.world.folders import Folder, World
 from lorelint.packs.world.memories.remedies import from_settings
 from lorelint.packs.world.settings import WorldSettings
 from lorelint.records.record import Record
-from lorelint.records.references import Dangling, Reference, Target, with_best_hint
+from lorelint.records.references import Dangling, Records, Reference, Target, with_best_hint
 from lorelint.records.state import State
 from lorelint.rules.remedies import without_typography
 from lorelint.sources.snapshot import base_name, parent
@@ -95,7 +96,7 @@ class Npc(Target):
 
     def explain_dangling(self, reference: Reference, state: State) -> Dangling:
         hint = "Write the name of an NPC's folder."
-        if reference.record.kind.collection:
+        if reference.spec.is_from_settings:
             return with_best_hint(reference, state, f"there is no NPC {quoted(reference.value)}", hint)
         return _explain_nobody(reference, state, "witness", (), hint)
 
@@ -104,23 +105,65 @@ def is_known_subject(subject: object, folder: Folder) -> bool:
     """Return whether a folder's memory may have a subject. A town's may have any."""
     if folder.is_town or subject in WorldSettings.of(folder.settings).subjects:
         return True
-    return folder.world.is_npc(str(subject))
+    return folder.world.is_npc(str(subject)) or _collection_having(str(subject), folder.state) is not None
+
+
+def _collection_having(subject: str, state: State) -> Records | None:
+    """Return the first collection with `as_subjects` that has a record of this name."""
+    for collection in World.of(state).subject_collections:
+        if collection.exists(composed(subject), "", state):
+            return collection
+    return None
+
+
+def subjects_besides_npcs(state: State) -> list[str]:
+    """Return the `subjects` in the settings, and then the records of the collections with `as_subjects`."""
+    subjects = list(WorldSettings.of(state.settings).subjects)
+    for collection in World.of(state).subject_collections:
+        subjects += collection.values("", state)
+    return subjects
 
 
 class Subject(Npc):
-    """An NPC, or one of the `subjects` in the settings."""
+    """One of the `subjects` in the settings, or else an NPC, or else a record with `as_subjects`."""
+
+    def _is_named_by_world(self, value: str, state: State) -> bool:
+        return value in WorldSettings.of(state.settings).subjects or World.of(state).is_npc(value)
+
+    def collections_within(self, state: State) -> Sequence[Records]:
+        return World.of(state).subject_collections
+
+    def narrowed(self, value: str, state: State) -> Target:
+        if not self.collections_within(state) or self._is_named_by_world(value, state):
+            return self
+        return _collection_having(value, state) or self
+
+    def path_of(self, value: str, source: str, state: State) -> str | None:
+        target = self.narrowed(value, state)
+        if target is self:
+            return super().path_of(value, source, state)
+        return target.path_of(composed(value), source, state)
+
+    def affected_names(self, change: "Change") -> Iterator[str]:
+        yield from super().affected_names(change)
+        for collection in self.collections_within(change.head):
+            yield from collection.affected_names(change)
 
     def exists(self, value: str, source: str, state: State) -> bool:
-        if value in WorldSettings.of(state.settings).subjects or World.of(state).is_npc(value):
+        if self._is_named_by_world(value, state) or _collection_having(value, state):
             return True
         folder = World.of(state).folder_of(source)
         return folder is not None and folder.is_town
 
     def values(self, source: str, state: State) -> Sequence[str]:
-        return [*WorldSettings.of(state.settings).subjects, *World.of(state).npc_ids()]
+        return list(dict.fromkeys([*subjects_besides_npcs(state), *World.of(state).npc_ids()]))
 
     def explain_dangling(self, reference: Reference, state: State) -> Dangling:
-        subjects = WorldSettings.of(state.settings).subjects
+        for collection in self.collections_within(state):
+            if state.disk and collection.exists(reference.value, "", state.disk()):
+                # The record is written, and only needs to be staged.
+                return collection.explain_dangling(reference, state)
+        subjects = subjects_besides_npcs(state)
         allowed = "the name of an NPC's folder"
         if subjects:
             named = ", ".join(quoted(subject) for subject in subjects[:_MOST_SUBJECTS_NAMED])
@@ -236,6 +279,8 @@ class Origin(EventTarget):
         own = self.value_of(reference.record.path)
         others = [origin for origin in similar if origin != own]
         last_resort = "Write the teller's id, `/`, and the file name of their memory."
+        if reference.spec.is_from_settings:
+            last_resort = "Write an NPC's id, `/`, and the file name of one of their memories."
         message = f"there is no memory {quoted(reference.value, 200)}"
         return Dangling(message, suggestion(reference.value, others, last_resort))
 

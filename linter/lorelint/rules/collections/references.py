@@ -34,9 +34,10 @@ def dangling_problems(record: Record, state: State, rule_name: str) -> Iterator[
 
 @rule("dangling-reference", Severity.ERROR, "record", repair=SAFE)
 def dangling_reference(record: Record, unit: Unit) -> Iterator[Problem]:
-    """A reference in one of the project's own files names a file or record that is not there.
+    """A reference in the project's files names a file or record that is not there.
 
-    The `references` of a `[[collections]]` entry say which fields must name what.
+    The settings' `[references]`, and the `references` of a `[[collections]]` entry, say
+    which fields must name what.
 
     Correct the name, or add what it names. `lorelint fix` mends a name that is wrong only in its letter
     case.

@@ -311,7 +311,7 @@ def _what_decides_validity(state: State) -> object:
     """Return all in a state's settings, apart from the packs', that decides which values are valid."""
     settings = state.settings
     schema_texts = [schema.text for schema in state.config.schemas.own.values()]
-    return settings.schemas, settings.calendar, settings.collections, schema_texts
+    return settings.schemas, settings.references, settings.calendar, settings.collections, schema_texts
 
 
 def _guarded_records(change: Change, unit: Unit, file: File) -> list[Record]:
@@ -350,7 +350,7 @@ def _invalidated_values(change: Change, before: _GuardedByPath, after: _GuardedB
     pack_settings = [name for pack in change.packs for name in pack.changed_validity_settings()]
     if not pack_settings and _what_decides_validity(change.base) == _what_decides_validity(change.head):
         return
-    setting = "|".join(["schema", "calendar", "references", *pack_settings])
+    setting = "|".join(["schema", "calendar", "references", "as_subjects", *pack_settings])
     paths_by_field: dict[str, list[str]] = {}
     for path in sorted(before.keys() & after.keys()):
         repairable = _repairable_values(change, after[path])

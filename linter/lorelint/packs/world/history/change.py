@@ -237,7 +237,7 @@ class WorldChange(PackChange):
         return None
 
     def is_placeholder(self, unit: Unit, file: File) -> bool:
-        return file.kind is SOUL and is_placeholder(unit.state.read(file))
+        return file.kind.name == SOUL.name and is_placeholder(unit.state.read(file))
 
     def is_free_value(self, record: Record, keys: KeyPath) -> bool:
         """Free all of a soul but its core and its traits' seeds, and all of a placeholder."""

@@ -33,7 +33,12 @@ def merge_rules(path: Path, settings: Settings) -> MergeRules | None:
 
 
 class WorldMergeRules(MergeRules):
-    itemized_lists = (("tags",), ("witnesses",), *(("lived", name) for name in DRIFT_LISTS))
+    itemized_lists = (
+        ("tags",),
+        ("witnesses",),
+        ("lived", "tendencies"),
+        *(("lived", name) for name in DRIFT_LISTS),
+    )
 
     def __init__(self, kind: Kind, settings: Settings) -> None:
         super().__init__(kind)

@@ -13,7 +13,7 @@ from lorelint.model import LoreError, argument
 from lorelint.packs.world.arguments import folder_named
 from lorelint.packs.world.fading.schedule import tag_key
 from lorelint.packs.world.folders import Folder
-from lorelint.packs.world.kinds import MEMORY, MISPLACED
+from lorelint.packs.world.kinds import MISPLACED
 from lorelint.packs.world.recall.ranking import (
     DEFAULT_LIMIT,
     Memory,
@@ -159,14 +159,14 @@ def _parsed_files(folder: Path, config_fingerprint: str) -> dict[str, _ParsedFil
 
 def _read_memories(project: Project, folder: Folder, on_skip: OnSkip) -> list[Memory]:
     """Return an NPC's valid memories. Every file is read, but parsed again only if a byte has changed."""
-    reader = project.config.reader(MEMORY)
+    reader = project.config.reader(folder.memory_kind)
     cache = _parsed_files(project.root / folder.path, project.config.fingerprint)
     files = [file for file in folder.files if file.path != folder.soul_path]
     # Reading them all before parsing any is quicker than taking turns.
     contents = [_read_bytes(folder.state.snapshot, file) for file in files]
     memories = []
     for file, content in zip(files, contents, strict=True):
-        if content is None or file.kind is not MEMORY:
+        if content is None or file.kind is not folder.memory_kind:
             result = _memory_or_skipped(folder.state.read(file))
         else:
             parsed = cache.get(file.name)
