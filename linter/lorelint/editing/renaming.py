@@ -66,6 +66,7 @@ class Renamer:
     def _pages_affected(self, old: str, new: str) -> list[str]:
         """List the pages that move, and those that may link to something that comes or goes."""
         workspace = self.workspace
+        # The new path, and each folder that the move makes on the way to it.
         affected = {path for path in with_parents([new]) if entry_at(workspace.overlay, path) is None}
         affected.add(old)
         if entry_at(workspace.overlay, old) is Entry.FOLDER:
@@ -95,7 +96,7 @@ class Renamer:
             try:
                 text = decode(raw, len(raw))
             except Malformed:
-                continue
+                continue  # It cannot be edited. `Leftovers` lists what it still points at.
             relinked = relinker.page(path, text, partial(self.index.is_reference, source))
             if relinked != text:
                 contents[path] = encode_like(raw, relinked)

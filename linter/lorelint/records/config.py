@@ -16,7 +16,10 @@ from lorelint.wording import quoted
 
 
 def _has_real_dates(snapshot: Snapshot, settings: Settings) -> bool:
-    """Return whether a `date` in a collection's schema is real, for lack of a `calendar` or a world."""
+    """Return whether a `date` in a collection's schema is a day of the real calendar.
+
+    It is, unless the project has a calendar of its own: by a `calendar` setting, or by having a world.
+    """
     if settings.names_calendar:
         return False
     # Without a schema the answer is never used, so the search for a world is spared.
@@ -63,6 +66,7 @@ class Config:
             return lambda _: False
         from lorelint.settings.exclude import matcher
 
+        # Each is compiled alone first, so that the error can name the bad one.
         for index, pattern in enumerate(self.settings.exclude):
             try:
                 matcher([pattern])

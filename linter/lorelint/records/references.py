@@ -96,6 +96,7 @@ class Files(Target):
         return posixpath.normpath(path)
 
     def value_of(self, path: str, was: str = "") -> str | None:
+        """Return what stands for `{}` in a path: `oak` for `trees/oak.md` and `trees/{}.md`, or else None."""
         # The pattern may have `{}` several times, and each stands for the same value.
         fixed_parts = posixpath.normpath(self.pattern).split("{}")
         slot_count = len(fixed_parts) - 1
@@ -116,6 +117,7 @@ class Files(Target):
         return state.file_values(self.pattern)
 
     def affected_names(self, change: "Change") -> Iterator[str]:
+        """Yield the last part of the value that names each touched path where the head has no file."""
         for path in change.touched or ():
             if change.head.entry(path) is not Entry.FILE:
                 value = self.value_of(composed(path))
@@ -151,6 +153,7 @@ class Files(Target):
             message = f"{value} names the file {quoted(path, 300)}, which does not exist"
             hint = "Correct the name, or add that file. One that git ignores does not count."
         prefix, _, suffix = self.pattern.partition("{}")
+        # The writer may have given the whole path, `trees/oak.md`, where only `oak` belongs.
         bare_value = reference.value.removeprefix(prefix).removesuffix(suffix)
         if self.exists(bare_value, reference.record.path, state) and not _is_unstaged(reference, state):
             hint = f"Write only {quoted(bare_value, 300)}: the settings add the rest of the path."
@@ -168,6 +171,7 @@ class Records(Target):
         return state.record_path(self.collection, value)
 
     def value_of(self, path: str, was: str = "") -> str | None:
+        """Return the value as it was, since moving a file does not change a record's id."""
         return was
 
     def exists(self, value: str, source: str, state: "State") -> bool:
@@ -200,7 +204,7 @@ class NamedFiles(Records):
 
 
 def changed_records(change: "Change", collection: str) -> list[Record]:
-    """Return the records of a collection that only the base or only the head has, in just that form."""
+    """Return a collection's records that a change adds or removes, and both versions of those it edits."""
     old = _touched_records(change, change.base, collection)
     new = _touched_records(change, change.head, collection)
     return [record for key, record in (old | new).items() if key not in old or key not in new]
@@ -227,6 +231,7 @@ def _is_unstaged(reference: "Reference", state: "State") -> bool:
 
 def _same_but_for_case(value: str, known_values: Sequence[str]) -> str | None:
     """Return the one known value that differs from a value only in letter case."""
+    # Only `Names` has an index by letter case.
     if not isinstance(known_values, Names):
         return None
     alike = known_values.folded.get(value.casefold(), [])
@@ -262,6 +267,7 @@ def pack_target(word: str) -> Target | None:
 
 @cache
 def _target(to: str, by_file_name: bool) -> Target:
+    """Return the target for a `to` in the settings: a pattern of paths, a pack's word, or a collection."""
     if "{}" in to:
         return Files(to)
     if by_file_name:
@@ -350,6 +356,7 @@ def retargeted(changes: Iterable[tuple[Reference, str]]) -> dict[KeyPath, object
     contents: dict[KeyPath, object] = {}
     for field, reference in references_by_field.items():
         text = spliced(reference.written, edits_by_field[field].items())
+        # An id that was written as a number stays one.
         was_number = not reference.is_key and type(value_at(reference.record.data, field)) is int
         if was_number and _WHOLE_NUMBER.fullmatch(text):
             contents[field] = int(text)
@@ -376,6 +383,7 @@ def _without_brackets(text: str, span: Span, by_file_name: bool) -> Span:
         return span
     start, end = link.span(1)
     if by_file_name:
+        # `[[trees/oak.md]]` names the file `oak`.
         start = max(start, text.rfind("/", start, end) + 1)
         if text.endswith(".md", start, end):
             end -= len(".md")
@@ -390,6 +398,7 @@ def names_in(text: str, spec: ReferenceSpec) -> Iterator[Span]:
     for piece in pieces:
         start, end = _without_brackets(text, piece, spec.by_file_name)
         name = text[start:end]
+        # An empty piece of a list, or an empty id, names nothing and is no mistake.
         if not name and (spec.split or isinstance(target_of(spec), Records)):
             continue
         if not any(fnmatchcase(name, pattern) for pattern in spec.skip):

@@ -17,6 +17,7 @@ def _may_match(snapshot: Snapshot, patterns: Iterable[str]) -> bool:
 
 
 def _has_world_files_of(entry: PackEntry, snapshot: Snapshot, settings: Settings) -> bool:
+    """Return whether the world folder holds any of one pack's files."""
     if not settings.allows_world:
         return False
     folder = glob.escape(settings.world)

@@ -16,10 +16,12 @@ from lorelint.wording import quoted, singular
 
 
 def _dangling_problem(reference: Reference, state: State) -> Problem:
+    """Return the problem of a reference that names nothing, with a fix if it is certain what was meant."""
     message, hint, corrections = reference.target.explain_dangling(reference, state)
     fix = fix_fields(corrections) if corrections else None
     if reference.value == reference.written:
         return Problem(reference.place, message, hint, fix)
+    # The field holds more than this name, and the rest of it is not at fault.
     return Problem(reference.place, message, hint, fix, offending=reference.value)
 
 

@@ -46,7 +46,10 @@ def _resemblance(old: Folder, new: Folder) -> int:
 
 
 def _parent_if_misnamed(folder: Folder) -> str | None:
-    """Return the folder that holds an NPC whose id is invalid, and None for any other NPC or town."""
+    """Return the `npcs` folder of an NPC whose id is invalid, and None for any other NPC or town.
+
+    As a key, it lets only such an NPC be paired with a folder beside it that has another name.
+    """
     if folder.is_town or is_id(folder.id):
         return None
     return parent(folder.path)
@@ -154,6 +157,7 @@ class WorldChange(PackChange):
         if source:
             return source.path
         old_path = old_folder.path + path[len(new_folder.path) :]
+        # The soul's path counts even without a file, since a missing soul is reported there.
         if old_path == old_folder.soul_path or self.change.base.entry(old_path):
             return old_path
         return None
@@ -166,6 +170,7 @@ class WorldChange(PackChange):
     # Renames
 
     def past_renames(self, new_paths: Sequence[str]) -> list[tuple[str, str]]:
+        """Return the old and new paths of the NPCs' folders renamed earlier, by amendments or in git."""
         renames = []
         for old_path, new_path in reversed(renamings(self.change.base)):
             if base_name(parent(old_path)) == base_name(parent(new_path)) == "npcs":
@@ -182,6 +187,7 @@ class WorldChange(PackChange):
         return base_name(npcs_folder) == "npcs" and parent(town_folder) == self.change.base.settings.world
 
     def is_valid_rename(self, old_path: str, new_path: str) -> bool:
+        """Allow a memory another name within its folder, and an NPC another id or town."""
         if base_name(parent(old_path)) == "memories" and parent(old_path) == parent(new_path):
             return True
         return self._is_npc_folder(old_path) and self._is_npc_folder(new_path)
@@ -240,9 +246,13 @@ class WorldChange(PackChange):
         return file.kind.name == SOUL.name and is_placeholder(unit.state.read(file))
 
     def is_free_value(self, record: Record, keys: KeyPath) -> bool:
-        """Free all of a soul but its core and its traits' seeds, and all of a placeholder."""
+        """Return whether a value of a soul may change: any but its core and its traits' seeds.
+
+        In a placeholder, which nobody has filled in yet, every value may.
+        """
         if record.kind.name not in ("soul", "town"):
             return False
+        # That is `lived.traits`, `lived.traits.<name>` or `lived.traits.<name>.seed`.
         is_trait_or_seed = keys[:2] == ("lived", "traits") and keys[3:] in ((), ("seed",))
         is_written_once = keys[0] == "core" or is_trait_or_seed
         return not is_written_once or is_placeholder(record)
