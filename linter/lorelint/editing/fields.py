@@ -35,7 +35,6 @@ def _edit_region(reader: Reader, record: Record, keys: KeyPath, edit: Callable[[
     """
     region = _region(record, keys)
     above = record.text[: region.start]
-    # An empty region may end before it starts, when two fences share one line break.
     below = record.text[max(region.start, region.end) :]
     text = edit(record.text[region.start : region.end])
     if below and not below.startswith("\n") and not text.endswith("\n"):
