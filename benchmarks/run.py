@@ -22,6 +22,7 @@ import worlds
 
 GROUPS = {
     "check": worlds.check,
+    "timeline": worlds.timeline,
     "hook": worlds.hook,
     "growth": worlds.growth,
     "fix": worlds.fix,

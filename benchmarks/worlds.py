@@ -11,6 +11,7 @@ from generate import memory, npc_id, text_of
 from measure import Job, Row, limited
 
 import lorelint
+from lorelint.packs.world.timeline.rules import RULES as TIMELINE_RULES
 
 NPCS = "world/town/npcs"
 
@@ -71,6 +72,31 @@ def check(bench: Bench) -> Iterator[Row]:
     yield limited("The memory that this takes", alone.pairs[0][0].megabytes, 300, "megabytes")
     cached = bench.race(bench.ours(root, "check"), Job(root, rivals.walk()))
     yield cached.row("The same from the cache, against `os.walk`", at_most=2)
+
+
+def _give_lifespans(root: Path) -> None:
+    """Give every soul a day of birth, and every fifth a day of death, that no memory goes against."""
+    for number, soul in enumerate(sorted(root.glob(f"{NPCS}/*/soul.md"))):
+        life = 'born: "0001-01-01"\nalive: true'
+        if number % 5 == 0:
+            life = 'born: "0001-01-01"\nalive: false\ndied: "0009-12-30"'
+        soul.write_text(soul.read_text().replace("alive: true", life))
+
+
+def timeline(bench: Bench) -> Iterator[Row]:
+    def checking(name: str, settings: str) -> Job:
+        def make(root: Path) -> None:
+            commit_world(root, 20_000)
+            _give_lifespans(root)
+            (root / "lorelint.toml").write_text(settings)
+
+        return bench.ours(bench.made(name, make))
+
+    switches = "".join(f'{rule.name} = "off"\n' for rule in TIMELINE_RULES)
+    race = bench.race(
+        checking("timeline-on", "[rules]\n"), checking("timeline-off", f"[rules]\n{switches}"), 3
+    )
+    yield race.row("`check` of 20,000 with the timeline's rules, against without", at_most=1.05, cost="cpu")
 
 
 def hook(bench: Bench) -> Iterator[Row]:

@@ -69,12 +69,15 @@ REACHED = {
         AFFECTED,
     ),
     "is_npc": (town(memory(subject=ADA)), {SOUL: None, MEMORY: None}, RUMOR),
+    "npc_for_soul": (town(memory(subject=ADA)), {SOUL: soul(ADA, born="0002-04-01"), MEMORY: None}, RUMOR),
     "npc": (town(memory(source="rumor", origin=f"{ADA}/{FLOOD}")), {MEMORY: None}, RUMOR),
 }
 # These only choose the hint or the fix of a finding that is there anyway.
 FOR_HINTS = {"file_values", "record_ids", "only_file", "file_names", "npc_ids", "npcs_called", "owner_of"}
 # These give findings in the settings file. The gate reports those only if it changes, and then checks all.
 FOR_SETTINGS = {"unused_patterns", "unused_records", "unused_fields", "lacks_markdown"}
+# This gives a finding only if the log of amendments loses a line, which the gate refuses in its own right.
+FOR_AMENDMENTS = {"is_amended"}
 
 
 def lookups():
@@ -92,7 +95,7 @@ def lookups():
 
 def test_every_lookup_is_accounted_for():
     """For a new lookup, extend `changes/reach.py` or the pack's `reach`, and add a case to `REACHED`."""
-    assert lookups() == REACHED.keys() | FOR_HINTS | FOR_SETTINGS
+    assert lookups() == REACHED.keys() | FOR_HINTS | FOR_SETTINGS | FOR_AMENDMENTS
 
 
 @pytest.mark.parametrize("lookup", REACHED)

@@ -3,12 +3,12 @@
 from collections.abc import Hashable, Iterable, Iterator
 from typing import NamedTuple
 
-from lorelint.changes.differences import canonical
+from lorelint.changes.differences import canonical, digest
 from lorelint.documents.text import composed
 from lorelint.records import kinds
 from lorelint.records.record import File, Record
 from lorelint.records.state import State
-from lorelint.sources.snapshot import base_name
+from lorelint.sources.snapshot import base_name, within
 
 DEFAULT_FORMAT = 2
 """The format of an amendment that names none."""
@@ -84,6 +84,39 @@ def amended_paths(state: State) -> set[str]:
 def acceptances(state: State) -> list[Amendment]:
     """Return the valid amendments in a state's log that accept a past commit's losses."""
     return [_to_amendment(entry) for entry in _valid_entries(state) if entry.get("commit")]
+
+
+def finding_digest(rule: str, field: str | None, offending: str) -> str:
+    """Return what an amendment's `covers` holds for a finding."""
+    return digest([rule, field, offending])
+
+
+class PastAmendments:
+    """All the amendments in a state's log, for a rule that judges a state and still honours them."""
+
+    def __init__(self, state: State) -> None:
+        self._renames = renamings(state)
+        self._by_path: dict[str, list[Amendment]] = {}
+        for amendment in map(_to_amendment, _valid_entries(state)):
+            if not amendment.to and not amendment.commit:
+                self._by_path.setdefault(amendment.path, []).append(amendment)
+
+    def _paths_of(self, path: str) -> Iterator[str]:
+        """Yield a file's path, and then each that it had before a recorded rename."""
+        yield path
+        for old_path, new_path in reversed(self._renames):
+            if within(path, new_path):
+                path = old_path + path.removeprefix(new_path)
+                yield path
+
+    def cover(self, rule: str, path: str, field: str, offending: str) -> bool:
+        """Return whether an amendment excuses a finding in the file that is at a path today."""
+        wanted = finding_digest(rule, field, offending)
+        for known_path in self._paths_of(composed(path)):
+            for amendment in self._by_path.get(known_path, ()):
+                if amendment.covers is None or wanted in amendment.covers:
+                    return True
+        return False
 
 
 class _LineIdentity(NamedTuple):

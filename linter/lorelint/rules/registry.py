@@ -75,7 +75,10 @@ def state_rules(packs: Packs) -> list[Rule]:
 
 
 def history_rules(packs: Packs) -> Sequence[Rule]:
-    """Return the rules about a change. They are imported only now, since a plain check needs none."""
+    """Return the rules about a change. They are imported only now, since a plain check needs none.
+
+    One that has the name of a rule about a state is that rule's other half, and has no page of its own.
+    """
     from lorelint.rules.history import history_rules as list_rules
 
     return list_rules(packs)
@@ -83,7 +86,9 @@ def history_rules(packs: Packs) -> Sequence[Rule]:
 
 def topics(packs: Packs) -> dict[str, Sequence[Rule]]:
     """Return the rules of the core and these packs under their headings, in the order of the manual."""
-    return {**state_topics(packs), "History": history_rules(packs)}
+    state_names = {rule.name for rule in state_rules(packs)}
+    history = [rule for rule in history_rules(packs) if rule.name not in state_names]
+    return {**state_topics(packs), "History": history}
 
 
 def _by_name(rules: Sequence[Rule]) -> dict[str, Rule]:
@@ -97,7 +102,7 @@ def _core_rules() -> dict[str, Rule]:
 
 @cache
 def _all_rules() -> dict[str, Rule]:
-    return _by_name([*state_rules(load_all()), *history_rules(load_all())])
+    return _by_name([*history_rules(load_all()), *state_rules(load_all())])
 
 
 class _AllRules(Mapping[str, Rule]):

@@ -37,13 +37,14 @@ class RuleSet:
     def by_name(self) -> dict[str, Rule]:
         """Every rule, even one that is off. House rules come last."""
         built_in = [rule for rule in self._rules.values() if not rule.is_own]
-        rules = [*built_in, *self._load_history_rules(), *self.own]
+        history = [rule for rule in self._load_history_rules() if rule.name not in self._rules]
+        rules = [*built_in, *history, *self.own]
         return {rule.name: rule for rule in rules}
 
     @cached_property
     def for_history(self) -> list[HistoryRule]:
         """The rules about a change that are not off."""
-        active = [rule for rule in self.by_name.values() if self._is_active(rule)]
+        active = [rule for rule in (*self._load_history_rules(), *self.own) if self._is_active(rule)]
         return [rule for rule in active if isinstance(rule, HistoryRule)]
 
     def _is_active(self, rule: Rule) -> bool:

@@ -149,7 +149,7 @@ DEAD = {"alive": "false", "died": '"0002-04-01"'}
             "0002-05-02",
             ["memory-after-death"],
         ),
-        ({}, DEAD, "0002-04-02", []),
+        ({}, DEAD, "0002-04-02", ["memory-after-death"]),
         (DEAD, {}, "0002-04-02", ["soul-rewound"]),
     ],
 )

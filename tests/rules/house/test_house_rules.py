@@ -263,9 +263,9 @@ def test_weakening_a_rule_about_history_is_refused(repo, old, new, is_loosened):
 def test_the_manual_s_examples_work(world):
     page = (CHECKOUT / "docs/house-rules.md").read_text(encoding="utf-8")
     world.write("lorelint.toml", re.search(r"```toml\n(.*?)```", page, re.DOTALL)[1])
-    world.remember(BRAM, "0002-04-01", "supper", "I had wifi. My bread was warm.", subject=ADA)
-    world.edit(SOUL, "alive: true", "alive: false")
-    assert {"no-modern-words", "no-supper-with-the-dead"} <= set(rules(lorelint.check(world.root).findings))
+    world.remember(BRAM, "0002-04-01", "supper", "I had wifi. It was warm.", subject=ADA, type="rumor")
+    world.write(SOUL, re.sub(r"\nage: \d+", "\nage: 9", world.read(SOUL)))
+    assert {"no-modern-words", "no-gossip-about-children"} <= set(rules(lorelint.check(world.root).findings))
     for expression in re.findall(r"\| `(.*)` \|\n", page.partition("| To say")[2]):
         declare(world, require=expression)
         world.check()

@@ -83,7 +83,7 @@ def _is_inside_value(offset: int, value_spans: list[Span], text: str) -> bool:
     return not is_on_block_header
 
 
-def _silenced_rules(record: Record) -> set[str]:
+def silenced_rules(record: Record) -> set[str]:
     """Return the rules that comments among a record's fields name. In a value, those words are only text."""
     comments = _ignore_comments(record)
     if not comments:
@@ -147,7 +147,7 @@ def hits_in(records: list[Record], unit: Unit, rules: RuleSet) -> list[Hit]:
     if not hits:
         return hits
     records_with_hits = {hit.record for hit in hits}
-    silenced = {record: _silenced_rules(record) for record in records_with_hits}
+    silenced = {record: silenced_rules(record) for record in records_with_hits}
     hits = [_without_impossible_fix(hit) for hit in hits if hit.rule.name not in silenced[hit.record]]
     return sorted(hits, key=lambda hit: hit.record.path)
 

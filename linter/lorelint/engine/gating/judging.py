@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import chain
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from lorelint.changes.change import Change
@@ -54,7 +55,15 @@ def judge(
     head_findings = list(dict.fromkeys(head_findings))
     if head_findings and not everything:
         head_findings = _added_findings(head_findings, change)
-    return Report(file_count, in_order(head_findings + history_findings(change)))
+    from_history = history_findings(change)
+    return Report(file_count, in_order(_without_repeats(head_findings, from_history) + from_history))
+
+
+def _without_repeats(head_findings: list[Finding], from_history: list[Finding]) -> list[Finding]:
+    """Leave out what a rule that judges both a state and a change has found in both."""
+    place_of = attrgetter("rule", "path", "field")
+    known_places = set(map(place_of, from_history))
+    return [finding for finding in head_findings if place_of(finding) not in known_places]
 
 
 # The findings that a change adds

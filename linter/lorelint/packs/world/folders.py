@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Set
 from functools import cached_property
 from operator import attrgetter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from unicodedata import normalize
 
 from lorelint.documents.prose import meaning
@@ -20,6 +20,9 @@ from lorelint.records.state import PackContent, State
 from lorelint.records.units import Unit, Wanted
 from lorelint.sources.snapshot import Entry, base_name, entry_at, is_left_alone, join, parent, walk, within
 from lorelint.wording import Names, quoted
+
+if TYPE_CHECKING:
+    from lorelint.changes.amendments import PastAmendments
 
 
 class Folder(Unit):
@@ -173,6 +176,30 @@ class Folder(Unit):
             return None
         today: str | None = self.state.today or self.fact("last_simulated")
         return today
+
+    @cached_property
+    def last_day(self) -> str | None:
+        """The NPC's today, or for the dead the day up to which their life was played out."""
+        day: str | None = self.today or self.fact("last_simulated")
+        return day
+
+    @cached_property
+    def born(self) -> str | None:
+        """The day of birth, if the soul gives a valid one."""
+        day: str | None = self.fact("born")
+        return day
+
+    @cached_property
+    def died(self) -> str | None:
+        """The day of death, if the soul gives a valid one."""
+        day: str | None = self.fact("died")
+        return day
+
+    def lives_on(self, date: str) -> bool:
+        """Return whether a date is neither before the soul's `born` nor after its `died`."""
+        if self.born and date < self.born:
+            return False
+        return self.died is None or date <= self.died
 
     # The memories
 
@@ -364,6 +391,27 @@ class World(PackContent):
         if not folders:
             return None
         return self._looked_into(folders[0])
+
+    @lookup
+    def npc_for_soul(self, npc: str) -> Folder | None:
+        """Return an NPC's folder to a rule that reads only the soul, and so need not heed new memories."""
+        for folder in self._by_id.get(npc, ()):
+            if folder.exists:
+                if self.dependencies:
+                    self.dependencies.paths.add(folder.soul_path)
+                return folder
+        return None
+
+    @cached_property
+    def _past_amendments(self) -> "PastAmendments":
+        from lorelint.changes.amendments import PastAmendments
+
+        return PastAmendments(self.state)
+
+    @lookup
+    def is_amended(self, rule: str, path: str, field: str, offending: str) -> bool:
+        """Return whether an amendment of any age was written for a finding."""
+        return self._past_amendments.cover(rule, path, field, offending)
 
     def folder_of(self, path: str) -> Folder | None:
         """Return the NPC's or town's folder that a path lies in, or is."""

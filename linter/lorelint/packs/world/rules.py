@@ -11,6 +11,7 @@ from lorelint.packs.world.memories.field_rules import MemoryFieldFaults
 from lorelint.packs.world.model_output import rules as debris
 from lorelint.packs.world.rumors import rules as rumors
 from lorelint.packs.world.souls import rules as souls
+from lorelint.packs.world.timeline import rules as timeline
 from lorelint.rules import fields, files
 from lorelint.rules.rule import Extension, PackRules
 
@@ -42,6 +43,7 @@ RULES = PackRules(
     topics={
         "Files and fields": (bad_file_name, *file_rules.RULES),
         "Memories": (*field_rules.RULES, *rumors.RULES, *body_rules.RULES, *fades.RULES),
+        "The timeline": timeline.RULES,
         "Debris": debris.RULES,
         "Souls": souls.RULES,
     },

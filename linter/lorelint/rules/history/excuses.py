@@ -5,7 +5,7 @@ from functools import cached_property
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from lorelint.changes.amendments import CURRENT_FORMAT, Amendment, added_amendments
+from lorelint.changes.amendments import CURRENT_FORMAT, Amendment, added_amendments, finding_digest
 from lorelint.changes.change import Change
 from lorelint.changes.differences import digest
 from lorelint.changes.matcher import Key, Likeness, match
@@ -20,7 +20,7 @@ _MOST_CHARACTERS_COMPARED = 2000
 
 def _finding_digest(finding: Finding) -> str:
     """Return what an amendment's `covers` holds for a finding."""
-    return digest([finding.rule, finding.field, finding.offending])
+    return finding_digest(finding.rule, finding.field, finding.offending)
 
 
 class _Entry(NamedTuple):

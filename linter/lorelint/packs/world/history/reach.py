@@ -1,7 +1,7 @@
 """Finds what a change to some NPCs can do to the findings of the others.
 
 The targets in `packs/world/references.py` give the names that come to lead elsewhere. This covers what the
-rules read inside another NPC's folder: whether they are alive, and which rumors they have heard.
+rules read inside another NPC's folder: when they lived, and which rumors they have heard.
 """
 
 from collections.abc import Iterator
@@ -26,7 +26,7 @@ def world_reach(change: Change) -> Reach:
         old = old_folders[path]
         new = new_folders[path]
         tellers = _tellers_owed_a_rumor(change, old, new)
-        if tellers is None or _comes_to_life(change, old, new):
+        if tellers is None or _changes_life(change, old, new):
             names.add(old.id)
         else:
             npc_ids.update(tellers)
@@ -54,10 +54,12 @@ def _hearers_of_newcomers(
     return hearers
 
 
-def _comes_to_life(change: Change, old: Folder, new: Folder) -> bool:
-    """Return whether an NPC is known to be alive only after the change, and so can be owed rumors."""
+def _changes_life(change: Change, old: Folder, new: Folder) -> bool:
+    """Return whether an NPC gets another day of birth or death, or comes to life and can be owed rumors."""
     if change.is_untouched(old.soul_path):
         return False
+    if (old.born, old.died) != (new.born, new.died):
+        return True
     return new.fact("alive") is True and old.fact("alive") is not True
 
 

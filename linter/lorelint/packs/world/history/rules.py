@@ -17,6 +17,7 @@ from lorelint.changes.losses import (
 from lorelint.changes.versions import read_leniently
 from lorelint.documents.prose import meaning
 from lorelint.documents.values import ABSENT, WAS_PREFIX
+from lorelint.engine.checking.lint import silenced_rules
 from lorelint.model import Place, Severity
 from lorelint.packs.world.folders import Folder
 from lorelint.packs.world.history.change import WorldChange
@@ -230,13 +231,10 @@ def _rewind_problem(name: str, loss: Loss, hint: str) -> Problem | None:
 
 @history_rule("memory-after-death", Severity.ERROR, is_guard=True, spares_returned=True)
 def memory_after_death(comparison: Comparison) -> Iterator[Breach]:
-    """A dead NPC has a new memory from after their death.
+    """Report a new memory from after the day of death, as that was published.
 
-    The day of death is the soul's `died`, or else its `last_simulated`, as they were published. A memory
-    from their lifetime may still be added.
-
-    Date it in their lifetime, or give it to someone who is alive. If the change is deliberate, record why
-    with `lorelint amend`.
+    The rule of this name in `timeline/rules.py` judges a state by its `died`. This half also holds for a soul
+    without one, and for a change that moves the day of death to make room.
     """
     change = comparison.change
     world_change = WorldChange.of(change)
@@ -247,7 +245,8 @@ def memory_after_death(comparison: Comparison) -> Iterator[Breach]:
             continue
         for memory in world_change.matching(before).new_memories:
             date = max(memory.get("date") or "", after.name_dates.get(memory.name, ""))
-            if date > died and change.is_guarded(memory.path):
+            is_late = date > died and change.is_guarded(memory.path)
+            if is_late and "memory-after-death" not in silenced_rules(memory):
                 message = f"{before.name} died on {died}, and this new memory is from {date}"
                 advice = "Give it to someone who is alive, or date it in their lifetime."
                 hint = f"{advice} {messages.amend_hint(change, memory.path)}"

@@ -10,6 +10,7 @@ from lorelint.packs.world.fading.schedule import USUAL_WEIGHTS
 from lorelint.packs.world.folders import Folder
 from lorelint.packs.world.memories.remedies import date_readings, from_settings
 from lorelint.packs.world.references import is_known_subject
+from lorelint.packs.world.timeline.rules import is_possible_date
 from lorelint.records.record import Record
 from lorelint.rules.collections.references import dangling_problems
 from lorelint.rules.fields import FieldFaults
@@ -80,11 +81,14 @@ def date_mismatch(memory: Record, folder: Folder) -> Iterator[Problem]:
     date = memory.fields["date"]
     if not memory.name.startswith(date) and memory.name in folder.name_dates:
         date_in_name = memory.name[:10]
+        fix = None
+        if is_possible_date(date_in_name, folder, memory.get("origin")):
+            fix = Fix((SetField(("date",), date_in_name),), safe=False)
         yield Problem(
             at("date"),
             f"`date` is `{date}`, but the file's name says `{date_in_name}`",
             f'Write `date: "{date_in_name}"`, or rename the file to {quoted(date + memory.name[10:], 300)}.',
-            Fix((SetField(("date",), date_in_name),), safe=False),
+            fix,
         )
 
 

@@ -1,1 +1,1 @@
-"""An NPC's memories in order, as `show` gives them."""
+"""An NPC's memories in time: the rules about their dates, and their order as `show` gives it."""
