@@ -23,6 +23,7 @@ from lorelint.wording import spelled
 _IGNORE_COMMENT = regex(r"(?<!\S)#[ \t]*lorelint:[ \t]*ignore[ \t]*\[([^\]\n]*)\]")
 # An excerpt starts at the start of its line, so a problem further in than this gets none.
 _LAST_EXCERPT_COLUMN = 4000
+# How many characters an excerpt keeps from the problem's start on.
 _EXCERPT_AFTER_START = 400
 
 
@@ -55,6 +56,7 @@ class Result(NamedTuple):
 
 @lru_cache(maxsize=1)  # The records of one file share its text.
 def _may_have_ignore_comment(text: str) -> bool:
+    """Return False for most texts, so that the slower search for comments is skipped."""
     return "lorelint:" in text
 
 
@@ -75,6 +77,7 @@ def _is_inside_value(offset: int, value_spans: list[Span], text: str) -> bool:
     earlier_count = bisect_left(value_spans, (offset, 0))
     if earlier_count == 0:
         return False
+    # Only the last value that starts before the offset can hold it.
     start, end = value_spans[earlier_count - 1]
     if offset >= end:
         return False
@@ -177,6 +180,7 @@ def check_unit(
         paths = set(filter(is_wanted, paths))
 
     def is_checked(path: str) -> bool:
+        """Return whether a path is to be checked, without matching the unit's own files again."""
         # A unit may also ask about a path that is none of its files, to report that the file is missing.
         return path in paths or is_wanted(path)
 
@@ -219,6 +223,7 @@ def finding(hit: Hit, level: Severity) -> Finding:
     rule, record, problem = hit
     span = record.span(problem.place)
     if span is None and record.kind.format.is_lines:
+        # A problem with no place is about the whole record, which here is one line.
         span = (0, len(record.text))
     start, end = span or (0, 0)
     starts = line_starts(record.text)
@@ -255,6 +260,7 @@ def _fix_safety(problem: Problem) -> Literal["safe", "unsafe"] | None:
 
 
 def _severity(hit: Hit, rules: RuleSet) -> Severity:
+    """Return a hit's severity: that of its rule, unless its problem or its kind of file only warns."""
     if hit.problem.warning_only:
         return Severity.WARNING
     if hit.record.kind.findings_are_warnings and not isinstance(hit.rule, HistoryRule):

@@ -25,7 +25,7 @@ def world_reach(change: Change) -> Reach:
     for path in old_folders.keys() & new_folders.keys():
         old = old_folders[path]
         new = new_folders[path]
-        tellers = _tellers_owed_a_rumor(change, old, new)
+        tellers = _tellers_of_lost_rumors(change, old, new)
         if tellers is None or _changes_life(change, old, new):
             names.add(old.id)
         else:
@@ -41,10 +41,11 @@ def world_reach(change: Change) -> Reach:
 def _hearers_of_newcomers(
     change: Change, old_folders: dict[str, Folder], new_folders: dict[str, Folder]
 ) -> set[str]:
-    """Return the ids of the untouched NPCs who name a new NPC.
+    """Return the ids of the untouched NPCs whose files name a new NPC.
 
-    A rumor whose origin named nobody may have passed for one of another teller's. Once it names the
-    newcomer, that teller's rumor is missing, and that teller names only the hearer.
+    Say that Bo has a rumor whose `origin` names Cy, who did not exist. It may have been counted as the
+    rumor that Ada's memory calls for. Once Cy exists it is not, and Ada gets a finding. Ada's files name
+    only Bo, so his id is what leads to her.
     """
     newcomers = {folder.id for path, folder in new_folders.items() if path not in old_folders}
     hearers = set()
@@ -63,15 +64,18 @@ def _changes_life(change: Change, old: Folder, new: Folder) -> bool:
     return new.fact("alive") is True and old.fact("alive") is not True
 
 
-def _tellers_owed_a_rumor(change: Change, old: Folder, new: Folder) -> set[str] | None:
-    """Return the ids of the NPCs whose rumors a folder has lost, or None if they may be anyone's."""
+def _tellers_of_lost_rumors(change: Change, old: Folder, new: Folder) -> set[str] | None:
+    """Return the ids of the NPCs whose rumors a folder has lost, or None if they may be anyone's.
+
+    A rumor's `origin` is `<teller>/<memory>`. That teller may now get a finding for a missing rumor.
+    """
     tellers = set()
     for file in old.files:
         if file.kind is not old.memory_kind or change.is_untouched(file.path):
             continue
         old_memory = old.read(file)
         if old_memory.prose is None:
-            return None
+            return None  # It was unreadable, so its origin is not known.
         origin = old_memory.get("origin")
         new_memory = new.memory(composed(file.name))
         if origin is None or (new_memory and new_memory.get("origin") == origin):
@@ -84,7 +88,10 @@ def _tellers_owed_a_rumor(change: Change, old: Folder, new: Folder) -> set[str] 
 
 
 def _owners_on_new_circles(change: Change, folder: Folder) -> Iterator[Folder]:
-    """Yield the owners on each circle of origins that one of a folder's new or edited memories closes."""
+    """Yield the NPCs on each circle of origins that one of a folder's new or edited memories leads to.
+
+    In a circle, Ada's memory names one of Bo's as its `origin`, and his names hers.
+    """
     world = World.of(change.head)
     visited: set[str] = set()
     for memory in folder.memories:
@@ -106,6 +113,7 @@ def _owners_on_circle(world: World, memory: Record, visited: set[str]) -> list[F
             return []
         tellers[memory.path] = teller
         memory = origin
+    # The walk has met its own trail. If it met an earlier walk's, that one has dealt with the rest.
     if memory.path in tellers:
         return list(tellers.values())
     return []

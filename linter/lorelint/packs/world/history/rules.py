@@ -103,6 +103,7 @@ def memory_rewritten(comparison: Comparison) -> Iterator[Breach]:
         assert isinstance(loss, Edit)
         was_unreadable = old.prose is None
         if was_unreadable and isinstance(loss, FieldChanged) and _is_part_of_file(loss.new, new):
+            # The field is in a memory that was split off or recovered, so there is no line to point at.
             part_lead = f"{lead}in the part of it that is now in {quoted(loss.new.name, 300)}, "
             yield Breach(new, messages.edit_problem(loss, part_lead, hint)._replace(place=Place()))
         else:
@@ -116,7 +117,7 @@ def _is_part_of_file(memory: Record, file: Record) -> bool:
 
 
 def _advice_on_marks(old: Record, new: Record, loss: Edit) -> str:
-    """Say which mark must be deleted for an edit to be allowed, or return an empty text if none would do."""
+    """Say which `generated` or `x-was-` line must go for an edit to be allowed, or return an empty text."""
     if isinstance(loss, FieldChanged):
         if old.prose is None:
             return ""
@@ -214,6 +215,7 @@ def soul_rewound(comparison: Comparison) -> Iterator[Breach]:
 def _rewind_problem(name: str, loss: Loss, hint: str) -> Problem | None:
     """Describe a loss that undoes some of an NPC's life. The others are left to `core-changed`."""
     if isinstance(loss, ItemLost):
+        # The lists are called `wounds` and `growth`.
         wound_or_growth = str(loss.keys[-1]).removesuffix("s")
         which = f"of {quoted(loss.item['trait_affected'])} from {quoted(loss.item['event_ref'], 300)}"
         message = f"{name} has lost the {wound_or_growth} {which}"
@@ -244,6 +246,7 @@ def memory_after_death(comparison: Comparison) -> Iterator[Breach]:
         if died is None or _soul_value(after, "alive") is True:
             continue
         for memory in world_change.matching(before).new_memories:
+            # The later of its field and its file's name counts, so that neither can hide it.
             date = max(memory.get("date") or "", after.name_dates.get(memory.name, ""))
             is_late = date > died and change.is_guarded(memory.path)
             if is_late and "memory-after-death" not in silenced_rules(memory):
