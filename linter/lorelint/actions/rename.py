@@ -90,7 +90,7 @@ def _as_finding(leftover: Leftover) -> Finding:
     )
 
 
-def _log_paths(state: State) -> set[str]:
+def log_paths(state: State) -> set[str]:
     """Return the paths of the built-in logs. They tell what a thing was called then, and are never edited."""
     paths = set(state.amendment_logs)
     for unit in state.file_units:
@@ -106,7 +106,7 @@ def _left_behind(
     """Return each place that still has the old name after a move. `before` has the files as they were."""
     by_place: dict[tuple[str, int, int], Leftover] = {}
     for leftover in (
-        *Leftovers(renamer, move.old, move.new, before).find(skipped=_log_paths(renamer.state)),
+        *Leftovers(renamer, move.old, move.new, before).find(skipped=log_paths(renamer.state)),
         *_in_unreadable_fields(renamer, move),
         *_in_symbolic_links(workspace, move),
     ):

@@ -1,4 +1,4 @@
-"""What a pack may add to `diff`, `audit`, `restore` and the merge driver."""
+"""What a pack may add to `diff`, `audit`, `amend`, `restore` and the merge driver."""
 
 from collections.abc import Mapping, Sequence, Set
 from pathlib import Path
@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from lorelint.changes.merging.values import MergeRules
     from lorelint.changes.restoring.restorer import Restorer
     from lorelint.changes.story.narrator import FileChanges, Narrator
+    from lorelint.editing.events import Event
     from lorelint.records.kinds import Kind
     from lorelint.report.story.words import StoryWords
     from lorelint.settings import Settings
@@ -40,6 +41,10 @@ class HistoryHooks:
 
     def addition_screen(self) -> AdditionScreen:
         return AdditionScreen()
+
+    def after_amending(self, change: "Change", paths: Set[str]) -> "Sequence[Event]":
+        """Return what a writer should know, now that a change to the files at some paths is amended."""
+        return ()
 
     def restorer(self, kind: "Kind", change: "Change") -> "Restorer | None":
         """Return a restorer for a kind of the pack's files. `change` leads to today's state."""

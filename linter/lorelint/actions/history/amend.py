@@ -1,26 +1,29 @@
 """Records deliberate exceptions to append-only."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from functools import partial
 
 from lorelint.actions.arguments import checked
 from lorelint.actions.given import require_paths
 from lorelint.actions.history.gate import open_change
+from lorelint.changes.history_hooks import hooks_of
 from lorelint.editing.events import Event
 from lorelint.editing.workspace import Workspace
+from lorelint.engine.gating.baseline import clash_key
 from lorelint.engine.gating.judging import history_findings
 from lorelint.engine.project import Project, StrPath
 from lorelint.engine.writing.write import Outcome, ProjectWorkspace, write
-from lorelint.model import LoreError, Refused, argument
+from lorelint.model import Finding, LoreError, Refused, argument
 from lorelint.rules.history.excuses import limiting_fields
 from lorelint.sources.git.ignores import would_ignore
 from lorelint.sources.git.repository import find_repository
 from lorelint.sources.snapshot import base_name, is_under, within
 
 
-def _require_reason(reason: str) -> None:
+def require_reason(reason: str) -> None:
+    """Raise `LoreError` if the reason for an amendment is blank."""
     if not reason.strip():
         raise LoreError(
             f"{argument('reason')} is empty.",
@@ -33,7 +36,7 @@ def add_amendment(
     workspace: Workspace, path: str, reason: str, to: str | None = None, **limits: object
 ) -> None:
     """Add a line to the log of amendments, with `limits` as more fields. With `to`, it records a rename."""
-    _require_reason(reason)
+    require_reason(reason)
     entry: dict[str, object] = {"path": path}
     if to:
         entry["to"] = to
@@ -63,7 +66,7 @@ def _require_tracked_log(workspace: ProjectWorkspace) -> None:
 
 def add_amendments(workspace: ProjectWorkspace, paths: Sequence[StrPath], reason: str) -> None:
     """Amend what history refuses under `paths`, counting the changes that the workspace already has."""
-    _require_reason(reason)
+    require_reason(reason)
     project = workspace.project
     log = workspace.before.amendments_path
     # A revert may have deleted the log. Writing to it makes it anew, so it has lost only its entries.
@@ -74,23 +77,51 @@ def add_amendments(workspace: ProjectWorkspace, paths: Sequence[StrPath], reason
         asked = require_paths(project, paths, change.base, change.head)
         findings = [finding for finding in history_findings(change) if is_under(finding.path, asked)]
         limits = limiting_fields(change, findings)
+        advice: list[Event] = []
+        for hooks in hooks_of(change):
+            advice += hooks.after_amending(change, limits.keys())
     if not findings:
         raise Refused(
             "There is nothing to amend: history has no objection to that as it is on disk. "
             "Make the change first. What is not yet published may change without an amendment. "
             f"To accept what a past commit lost, name it with {argument('commit')}."
         )
+    _record(workspace, limits, reason)
+    workspace.events += advice
+
+
+def _record(workspace: ProjectWorkspace, limits: Mapping[str, Mapping[str, object]], reason: str) -> None:
+    """Add an amendment for each path in `limits`, which has the fields that tie it to its change."""
     _require_tracked_log(workspace)
     for path in sorted(limits):
         add_amendment(workspace, path, reason, None, **limits[path])
         workspace.events.append(Event("amended", path))
 
 
+def amend_own_changes(workspace: ProjectWorkspace, reason: str) -> None:
+    """Amend what history refuses in a workspace's own changes, and nothing that was on disk before them.
+
+    The gate compares with what is published. `audit` will compare with the last commit, which may differ.
+    """
+    project = workspace.project
+    caused: list[Finding] = []
+    for base in (None, "HEAD"):
+        with open_change(project, base=base) as change:
+            earlier = {(finding.path, clash_key(finding)) for finding in history_findings(change)}
+        with open_change(project, base=base, unsaved=workspace.overlay) as change:
+            for finding in history_findings(change):
+                if (finding.path, clash_key(finding)) not in earlier:
+                    caused.append(finding)
+            limits = limiting_fields(change, caused)
+    if limits:
+        _record(workspace, limits, reason)
+
+
 def _add_acceptances(workspace: ProjectWorkspace, paths: Sequence[StrPath], reason: str, commit: str) -> None:
     """Accept what a past commit lost: under `paths`, or else in all its files."""
     from lorelint.actions.history.audit import open_paths
 
-    _require_reason(reason)
+    require_reason(reason)
     commit_id, lost_paths = open_paths(workspace.project, commit)
     asked = {workspace.project.relative(path) for path in paths}
     if not asked:

@@ -35,18 +35,21 @@ class HintCommands:
             self._here = git.top / os.environ["GIT_PREFIX"]
 
     def __call__(self, verb: str, path: str) -> str:
-        commands = {"amend": self._amend, "show": self._show, "add": self._add, "restore": self._restore}
-        return commands[verb](path)
+        git_commands = {"show": self._show, "add": self._add, "restore": self._restore}
+        if verb in git_commands:
+            return git_commands[verb](path)
+        return self._own_command(verb, path)
 
     def _way_to(self, folder: Path) -> str:
         """Return the relative path to a folder, with `/`, which every shell on Windows takes too."""
         return os.path.relpath(folder, self._here).replace(os.sep, "/")
 
-    def _amend(self, path: str) -> str:
+    def _own_command(self, verb: str, path: str) -> str:
+        """Return one of lorelint's commands, such as `amend`, with a path as its argument."""
         if not self._here.is_relative_to(self._root):
-            return command_line("lorelint", "-C", self._way_to(self._root), "amend", path)
+            return command_line("lorelint", "-C", self._way_to(self._root), verb, path)
         folder = self._here.relative_to(self._root).as_posix()
-        return command_line("lorelint", "amend", posixpath.relpath(path, folder))
+        return command_line("lorelint", verb, posixpath.relpath(path, folder))
 
     def _stored(self, path: str) -> _Stored:
         holder, old_path = self._base.holder(path)

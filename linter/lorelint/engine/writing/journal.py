@@ -2,7 +2,7 @@
 
 Each step first gets a numbered draft in `pending/`, within a `folder` that is one of `journal_folders`.
 The journal there records what every file holds before and after. Only then do the files change, by
-renaming or removal. A step uses up its draft, which is how `recovery` knows how far an interrupted command came.
+renaming or removal. A step uses up its draft, which tells `recovery` how far an interrupted command came.
 """
 
 import errno

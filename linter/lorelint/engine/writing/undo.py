@@ -117,7 +117,7 @@ class Undo:
                 self._left.append(path)
 
     def _is_missing(self, path: str, origin: str) -> bool:
-        """Return whether a moved or deleted file of this branch is at neither its new path nor its old one."""
+        """Return whether a moved or deleted file of this branch is at neither of its paths."""
         belongs_here = not self._switched or origin in self._uncommitted
         return belongs_here and not any(os.path.lexists(self._root / place) for place in (path, origin))
 

@@ -18,7 +18,7 @@ from lorelint.sources.snapshot import entry_at
 
 
 class Outcome(NamedTuple):
-    """The paths that were written or removed, in order, those of them that were `made` anew, and what happened.
+    """The paths that were written or removed, in order, those that were `made` anew, and what happened.
 
     With `diff`, nothing was written, and `patch` holds what would have been.
     """

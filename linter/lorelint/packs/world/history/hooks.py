@@ -1,4 +1,4 @@
-"""What the world adds to `diff`, `audit`, `restore` and the merge driver."""
+"""What the world adds to `diff`, `audit`, `amend`, `restore` and the merge driver."""
 
 from collections.abc import Mapping, Sequence, Set
 from pathlib import Path
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from lorelint.changes.merging.values import MergeRules
     from lorelint.changes.restoring.restorer import Restorer
     from lorelint.changes.story.narrator import FileChanges, Narrator
+    from lorelint.editing.events import Event
     from lorelint.records.kinds import Kind
     from lorelint.report.story.words import StoryWords
     from lorelint.settings import Settings
@@ -57,6 +58,11 @@ class WorldHooks(HistoryHooks):
 
     def addition_screen(self) -> AdditionScreen:
         return _LateMemoryScreen()
+
+    def after_amending(self, change: "Change", paths: Set[str]) -> "Sequence[Event]":
+        from lorelint.packs.world.retracting.descent import outdated_rumors
+
+        return outdated_rumors(change, paths)
 
     def restorer(self, kind: "Kind", change: "Change") -> "Restorer | None":
         from lorelint.packs.world.history.restoring import RESTORERS

@@ -1,0 +1,1 @@
+"""Taking a memory back, with all that rests on it."""
