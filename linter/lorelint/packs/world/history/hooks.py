@@ -26,6 +26,8 @@ class _LateMemoryScreen(AdditionScreen):
         """By the path of a soul. It holds for earlier commits too, back to one that touches the soul."""
 
     def suspects(self, old_files: Snapshot, added: Set[str], touched: Set[str]) -> set[str]:
+        """Return the added memories whose NPC may have been dead, for `memory-after-death` to judge."""
+        # What is known of a soul ends at a commit that touches it.
         for path in touched:
             self._may_be_dead.pop(path, None)
         suspects = set()
