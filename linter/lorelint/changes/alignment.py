@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from lorelint.documents.text import common_start
 
+# Aligning two sequences takes time in proportion to the product of their lengths.
 _MOST_COMPARISONS = 400_000_000
 
 
@@ -21,7 +22,7 @@ class Pair(NamedTuple):
 
 
 def landmarks(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Pair]:
-    """Pair the items that each version has exactly once: as many as are in the same order in both."""
+    """Pair the items that occur exactly once in each version, keeping as many as are in the same order."""
     old_counts = Counter(old)
     new_counts = Counter(new)
     new_indexes = {item: index for index, item in enumerate(new)}

@@ -56,6 +56,7 @@ def _collection_pairs(change: Change) -> Iterator[FilePair]:
 
 
 def _file_pairs(change: Change) -> Iterator[FilePair]:
+    """Yield each touched file of the base with its counterpart in the head, if it has one."""
     for pack in change.packs:
         yield from pack.file_pairs()
     yield from _pairs_by_path(change)
@@ -114,12 +115,15 @@ class Comparison:
         return [outcome for outcome in self._outcomes if outcome.old.kind.name in kinds]
 
     def _covers(self, file: File) -> bool:
+        """Return whether a file is to be compared: it is guarded or, with `everything`, is read at all."""
         is_compared = file.kind.append_only or (self._everything and file.kind.is_read)
         return is_compared and self.change.is_guarded(file.path)
 
     def _needs_comparing(self, old: File, new: File | None) -> bool:
+        """Return whether a file of the base is covered, and may have lost something."""
         if new and new.path == old.path and self.change.is_untouched(old.path):
             return False
+        # A link or a folder in place of a log had no entries to lose.
         if old.kind.format.is_lines and old.entry is not Entry.FILE:
             return False
         return self._covers(old)
@@ -139,6 +143,7 @@ class Comparison:
             policy = cached_policy_of(old.kind, change, old_unit, new_unit)
             outcome: Lost | Changed | None
             if new is None and _is_empty(change.base, old):
+                # A blank file holds nothing, so it is free to go.
                 outcome = Lost(old, old_unit, is_draft=True)
             elif has_items(old.kind) and old.entry is Entry.FILE:
                 outcome = self._compare_items(policy, old, new, items_of(old.kind.key))
@@ -151,6 +156,7 @@ class Comparison:
     def _compare_file(self, policy: Policy, old: File, new: File | None) -> Lost | Changed | None:
         """Return what became of a file that is one record, or a log. None if nothing happened to it."""
         change = self.change
+        # A file that was replaced by a link or a folder counts as deleted.
         if new is None or (old.entry is Entry.FILE and new.entry is not Entry.FILE):
             return Lost(old, policy.before, is_draft=policy.may_be_deleted(read_leniently(change.base, old)))
         is_moved = new.path != old.path
@@ -172,6 +178,7 @@ class Comparison:
     # Files that hold many records
 
     def _files_with_items(self, files: list[File], collection: str) -> list[File]:
+        """Return those of the files that are in a collection, are covered, and hold many records."""
         in_collection = [file for file in files if file.kind.key == collection]
         return [file for file in in_collection if has_items(file.kind) and self._covers(file)]
 
@@ -191,6 +198,7 @@ class Comparison:
             return text in old_stranded_entries()
 
         olds = {file.path: items_in(base, file) for file in old_files}
+        # A record on an unreadable line counts as kept only if it was on such a line before.
         news = {file.path: items_in(head, file, was_stranded) for file in new_files}
         policy = policy_of(old_files[0].kind, change, Unit(base, ""), Unit(head, ""))
         return Items(policy, olds, news)
@@ -199,6 +207,7 @@ class Comparison:
         """Return what became of a file of many records."""
         base = self.change.base
         head = self.change.head_under_base_settings
+        # A file that was replaced by a link or a folder counts as deleted.
         if new and new.entry is not Entry.FILE:
             new = None
         record_losses = items.losses.get(old.path, [])
@@ -234,4 +243,5 @@ class Comparison:
         lost_count = sum(isinstance(loss, EntryLost) for loss in losses)
         if lost_count >= record_count:
             return Lost(old, policy.before, is_draft=False)
+        # Some records live on in other files, so only the missing ones are reported.
         return Changed(old, old, policy.before, None, losses)

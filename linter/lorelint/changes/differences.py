@@ -37,7 +37,7 @@ def is_same(old: object, new: object) -> bool:
 
 
 def digest(value: object) -> str:
-    """Return a short name for what a value means. Amendments store these, so it must never change."""
+    """Return a hash of a value's meaning in 16 hex digits. Amendments store it, so it must never change."""
     from hashlib import sha256
 
     return sha256(_key_as_text(canonical(value)).encode()).hexdigest()[:16]
@@ -50,6 +50,7 @@ def _key_as_text(key: object) -> str:
     if isinstance(key, tuple):
         return "[" + ",".join(map(_key_as_text, key)) + "]"
     if isinstance(key, float) and key.is_integer():
+        # `1.0` equals `1`, so both must give the same digest.
         return ascii(int(key))
     return ascii(key)
 
@@ -70,6 +71,7 @@ def is_same_markdown(old: str, new: str) -> bool:
     if old_text == new_text:
         return True
     if meaning(old_text) == meaning(new_text):
+        # Only white space differs, which matters in code and in how lists and quotes nest.
         is_alike = fenced_code(old_text) == fenced_code(new_text) and is_nested_alike(old_text, new_text)
     else:
         is_alike = markdown_key(old) == markdown_key(new)
@@ -109,6 +111,7 @@ class AllowedEdits(NamedTuple):
 
     def is_own(self, keys: KeyPath) -> bool:
         """Return whether a field is the writer's own note, which may change freely."""
+        # In an exact comparison, only top-level `x-` fields are free.
         if self.is_exact and len(keys) > 1:
             return False
         return is_own(keys[-1]) and not self.grows(keys)
@@ -121,6 +124,7 @@ class AllowedEdits(NamedTuple):
 
 
 def _any_within(places: Set[KeyPath], keys: KeyPath) -> bool:
+    """Return whether any of the places is at `keys` or below it."""
     return any(place[: len(keys)] == keys for place in places)
 
 
@@ -129,6 +133,7 @@ def differences(old: object, new: object, allowed: AllowedEdits, keys: KeyPath =
     if keys in allowed.repairable or new in allowed.alternatives.get(keys, ()):
         return
     if keys and allowed.is_mutable(keys):
+        # A mutable field may take any value but one that makes it invalid.
         if old != new and allowed.becomes_invalid(keys):
             yield Difference(keys, old, new)
     elif isinstance(old, dict) and isinstance(new, dict):
@@ -181,9 +186,10 @@ def _undo_allowed_renames(
 
 
 def _take_misnamed(values: list[object], new_value: object, allowed: AllowedEdits, field: KeyPath) -> bool:
-    """Take from the values of some dropped unknown fields the one that a new field stands for, if any.
+    """Return whether a new field is an unknown one under its corrected name, as `titel` to `title`.
 
-    An unknown field may take an absent one's name, and its value be repaired if it is then invalid.
+    `values` are those of the unknown fields that are gone, and the one that matches is removed from them. It
+    must be unchanged, unless it would be invalid under the new name and so needs repair.
     """
     for value in values:
         if allowed.is_same(value, new_value) or not allowed.accepts(field, value):

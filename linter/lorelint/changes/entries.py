@@ -34,6 +34,7 @@ def _after_common_start(old: Iterator[Line], new: Iterator[Line]) -> tuple[list[
         _, new_text = new_line
         if new_text != text:
             return [*old_pending, old_line, *old], [*new_pending, new_line, *new]
+        # A quick test, without parsing, for a line that holds one complete object.
         is_whole = text.startswith(b'{"') and text.endswith(b"}") and text.count(b"{") == text.count(b"}")
         if is_whole:
             old_pending.clear()
@@ -87,9 +88,9 @@ def _group_continued_lines(lines: list[Record]) -> list[list[Record]]:
 
 
 def _take_repaired(fields: list[WrittenField], added_lines: list[list[WrittenField]]) -> bool:
-    """Remove the first run of added lines that holds just these fields, and tell whether there was one.
+    """Find the added lines that are the repair of an entry with these fields, and remove them.
 
-    It is a run, since a repair may split one line into several.
+    Return whether there were any. A repair may split one line into several, so runs of lines are tried.
     """
     for first in range(len(added_lines)):
         joined: list[WrittenField] = []
@@ -152,15 +153,23 @@ class Entries:
         return self._policy.immutable_key(entry), bool(entry.faults), entry.has_unreadable_part
 
     def _lookup_values(self, new_piece: Piece) -> list[Hashable]:
-        """Return the key of each old entry that a new one may stand for, with whether that was stranded."""
+        """Return the values under which an old entry may find a new one: `(key, old one was stranded)`.
+
+        A readable entry can stand for any old one. A stranded entry can stand only for one that was stranded
+        too.
+        """
         key = self._key(self._new_reader.entry(new_piece))
         if new_piece.is_stranded:
             return [(key, True)]
         return [(key, True), (key, False)]
 
     def _is_kept(self, piece: Piece, old: Record, matcher: OrderedMatcher[Piece], seeks_repair: bool) -> bool:
-        """Return whether an old entry is still in its place, was repaired, or was free to go."""
+        """Return whether an old entry is still in its place, was repaired, or was free to go.
+
+        Finding it moves the matcher's cursor past it. A repair is looked for only with `seeks_repair`.
+        """
         is_invalid = old.has_unreadable_part or bool(self._policy.repairable_places(old))
+        # An invalid entry may be deleted if another says the same.
         if is_invalid and self._has_duplicate(piece, old):
             return True
         if matcher.take((self._key(old), piece.is_stranded)):
@@ -169,13 +178,14 @@ class Entries:
         if may_be_repaired and matcher.take_any(partial(self._is_repair, piece, old)):
             return True
         # A stranded copy of another line may go.
-        return piece.is_stranded and self._has_duplicate(piece, old) and piece.text in self._repeated
+        return piece.is_stranded and self._has_duplicate(piece, old) and piece.text in self._repeated_texts
 
     def _has_duplicate(self, piece: Piece, old: Record) -> bool:
         """Return whether the new file has an entry that says the same, and is at least as easy to read."""
         key = self._policy.duplicate_key(old)
         if key is None:
             return False
+        # The second part of each pair says whether that entry is stranded.
         if (key, False) in self._duplicate_keys:
             return True
         return piece.is_stranded and (key, True) in self._duplicate_keys
@@ -191,7 +201,7 @@ class Entries:
         return keys
 
     @cached_property
-    def _repeated(self) -> set[bytes]:
+    def _repeated_texts(self) -> set[bytes]:
         """The texts that stand more than once in the old file."""
         pieces = self._new_reader.pieces(raw_lines(self._base, self._old_file))
         counts = Counter(piece.text for piece in pieces)
@@ -207,6 +217,7 @@ class Entries:
         policy = self._policy
         unreadable_fields = set()
         if old.has_unreadable_part:
+            # The first key of a fault's place is the top-level field that it lies in.
             unreadable_fields = {fault.place.keys[:1] for fault in old.faults}
         # `differences` leaves `x-` fields free, but a log keeps those too.
         for name, value in old.data.items():
@@ -221,6 +232,7 @@ class Entries:
         """Return what became of an entry that is missing at the matcher's cursor."""
         if self._key(old) in self._readable_keys:
             return EntryLost(old, RecordFate.MOVED)
+        # Its text is still further down, but on a line that can no longer be parsed.
         if not old.has_unreadable_part and self._last_stranded.get(piece.text, -1) >= matcher.cursor:
             return EntryLost(old, RecordFate.JOINED)
         upcoming = matcher.upcoming()
@@ -236,6 +248,7 @@ class Entries:
         new_letters = letters(new.text)
         count = self._old_letters[new_letters]
         if new_letters == letters(lost.text):
+            # The lost entry itself is among those counted, and is not another.
             count -= 1
         return count > 0
 

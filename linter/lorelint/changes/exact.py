@@ -41,7 +41,7 @@ def _misread(written: str, read: object) -> Misread:
 
 
 def _unrounded(written: str) -> Decimal | None:
-    """Return the number that is written, or None if a float holds all of it."""
+    """Return a written number as a `Decimal` if reading it as a float would round it, or else None."""
     try:
         number = Decimal(written)
         if number == Decimal(repr(float(written))):
@@ -57,6 +57,7 @@ def _has_inexact_number(text: str) -> bool:
     for number in _DOUBTFUL_NUMBER.findall(text):
         if _PADDED.match(number):
             return True
+        # A whole number is read exactly, however long it is.
         if not number.isdigit() and _unrounded(number) is not None:
             return True
     return False
@@ -106,6 +107,7 @@ def _with_replacements(data: object, replacements: dict[KeyPath, object]) -> obj
     """Return some data with other values at some places. The data itself is left as it is."""
     if not replacements:
         return data
+    # The empty key path is the data as a whole.
     if () in replacements:
         return replacements[()]
     data = deepcopy(data)
@@ -131,7 +133,7 @@ def leaves(value: object) -> Iterator[object]:
 
 
 def exact_key(value: object) -> Hashable:
-    """Return a key that is equal only for the same letters and the same decimals, in any order of fields."""
+    """Return a key that is equal only for exactly equal texts and numbers, in any order of fields."""
     if isinstance(value, bool):
         return str(value).encode()  # To Python, True is 1.
     if isinstance(value, float):

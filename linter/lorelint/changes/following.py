@@ -40,7 +40,7 @@ def alternative_values(change: Change, record: Record) -> dict[KeyPath, list[obj
 def _combinations(options: list[tuple[_Part, list[str]]]) -> Iterator[list[tuple[_Part, str]]]:
     """Yield every part with its first option, then every part with its second, and so on.
 
-    A part that has run out of options keeps its last.
+    A part that has run out of options keeps its last: `a: [1, 2], b: [3]` gives `a=1, b=3`, then `a=2, b=3`.
     """
     most = max((len(values) for _, values in options), default=0)
     for index in range(most):
@@ -77,9 +77,9 @@ def _new_values(change: Change, reference: Reference) -> list[str]:
         # A safe fix corrects the letter case, if only one name differs in that alone.
         names = target.values(source, change.head_under_base_settings)
         if isinstance(names, Names):
-            namesakes = names.folded.get(values[0].casefold(), [])
-            if len(namesakes) == 1:
-                values = [*namesakes, *values]
+            case_variants = names.folded.get(values[0].casefold(), [])
+            if len(case_variants) == 1:
+                values = [*case_variants, *values]
     return [value for value in values if value != reference.value]
 
 
@@ -106,18 +106,18 @@ def with_followed_renames(change: Change, old: Record, new: Record) -> Record:
     if not alternatives:
         return old
     record = copy(old)
-    record.data = _caught_up_value(old.data, (), new.data, alternatives)
+    record.data = _value_with_followed_renames(old.data, (), new.data, alternatives)
     return record
 
 
-def _caught_up_value(
+def _value_with_followed_renames(
     old_value: object, keys: KeyPath, new_data: object, alternatives: Mapping[KeyPath, list[object]]
 ) -> Any:
-    """Return the old value at `keys`, with each alternative value or name that the new data has taken."""
+    """Return the old value at `keys`, updated wherever the new data has one of its `alternatives`."""
     if isinstance(old_value, list):
         items = []
         for index, item in enumerate(old_value):
-            items.append(_caught_up_value(item, (*keys, index), new_data, alternatives))
+            items.append(_value_with_followed_renames(item, (*keys, index), new_data, alternatives))
         return items
     new_value = value_at(new_data, keys)
     if not isinstance(old_value, dict):
@@ -134,7 +134,7 @@ def _caught_up_value(
             if alternative in added_names:
                 new_name = alternative
                 break
-        fields[new_name] = _caught_up_value(item, (*keys, old_name), new_data, alternatives)
+        fields[new_name] = _value_with_followed_renames(item, (*keys, old_name), new_data, alternatives)
     return fields
 
 
@@ -142,7 +142,10 @@ def _caught_up_value(
 
 
 def relinked_body(change: Change, old: Record, new: Record) -> str:
-    """Return the old body, with the new one's name in each link that followed its file."""
+    """Return the old body, with each link that only followed a moved file spelled as in the new body.
+
+    Comparing the result with the new body then shows only the other edits.
+    """
     old_body = body(old)
     new_body = body(new)
     old_links = links_in(old_body)

@@ -89,6 +89,7 @@ def _matching_blocks(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[t
     """Return the old start, new start and length of each common stretch. An empty one ends the list."""
     from rapidfuzz.distance import Indel
 
+    # Too slow to align, so report nothing in common, which makes it all one loss.
     if len(old) * len(new) > _MOST_PAIRS:
         return [(len(old), len(new), 0)]
     # The library compares items by their hashes, which can collide, so each is given a number.
@@ -108,7 +109,10 @@ def only_grew(old: str, new: str) -> bool:
 
 
 def _only_gained_lines(old: str, new: str) -> bool:
-    """Tell, without parsing, whether lines were appended that cannot close a mark around the old text."""
+    """Return whether lines were only appended, which is quick to tell without parsing.
+
+    Lines with `%%`, `~` or `-->` do not count: they could close a comment or a strikethrough around old text.
+    """
     if not (old.endswith("\n") and new.startswith(old)):
         return False
     appended = new[len(old) :]
@@ -120,7 +124,11 @@ def _keys(text_tokens: list[Token]) -> list[str]:
 
 
 def _comparable_tokens(old: str, new: str, split: Splitter) -> tuple[list[Token], list[Token]]:
-    """Split two texts into tokens. A dash is punctuation, unless an operator may have taken its place."""
+    """Split two texts into tokens that can be compared.
+
+    A dash is usually punctuation, and so no token. But if `a - b` may have become `a + b`, it counts as a
+    minus, so that the edit is seen.
+    """
     old_tokens = split(old)
     new_tokens = split(new)
     operands = _operand_pairs(new_tokens) - _operand_pairs(old_tokens)
@@ -152,12 +160,13 @@ def _with_minus_signs(text: str, text_tokens: list[Token], operands: Counter[tup
 
 
 def _span(text_tokens: list[Token]) -> Span:
+    """Return the stretch of text that some tokens cover."""
     # The last token need not end last: code comes whole, and then word by word.
     return text_tokens[0].start, max(token.end for token in text_tokens)
 
 
 def _separate_gaps(old: list[Token], new: list[Token]) -> list[LostStretch]:
-    """Return the gaps, with those joined that lie in one piece of code or one link's target."""
+    """Return the lost stretches, joining those in one piece of code or one link's target into one."""
     separate: list[LostStretch] = []
     covered_until = 0
     for gap in gaps(_keys(old), _keys(new)):

@@ -26,8 +26,10 @@ def _without_format(kind: Kind, is_text: bool) -> Kind:
 def files_of_collections(state: State) -> Iterator[File]:
     """Yield each file of a state's collections, once for each collection that has it."""
     for _, kinds_by_ending in state.config.collections:
+        # A collection has one kind for each file ending, all with the same key, so any will do.
         kind = kinds_by_ending["md"]
         for file in state.collection_files[kind.key]:
+            # A file in no known format is guarded all the same, as plain text or as bytes.
             if file.kind.collection:
                 yield file
             else:
@@ -64,6 +66,7 @@ def moved_files(
 
     `renamed` gives a path after the recorded renames.
     """
+    # Files that stayed in place are paired first, so that a repeated id is not taken for a move.
     keys: list[Key[_IdentifiedFile]] = [
         Key(attrgetter("collection", "id", "path")),
         Key(attrgetter("collection", "id")),

@@ -38,7 +38,10 @@ def has_items(kind: Kind) -> bool:
 
 
 def items_in(state: State, file: File, counts: Callable[[bytes], bool] = lambda text: True) -> list[Record]:
-    """Return a file's records. Of those stranded on an unreadable line, just the ones whose text `counts`."""
+    """Return the records in a file that holds many.
+
+    One that was recovered from an unreadable line is included only if `counts` accepts its text.
+    """
     if file.entry is not Entry.FILE:
         return []
     if not file.kind.format.is_lines:
@@ -79,6 +82,7 @@ def held_values(record: Record) -> object:
 
 
 def _is_matched_by_id(record: Record) -> bool:
+    """Return whether a record is paired by its id, rather than by its order in a list."""
     return bool(record.kind.id) or record.id is not None
 
 
@@ -121,6 +125,7 @@ class Items:
         return len(self._old_files[path])
 
     def _all_losses(self) -> Iterator[Loss]:
+        """Yield the losses of records without ids, list by list, and then those of records with ids."""
         path_in_head = self._policy.change.path_in_head
         olds_by_new_path = {path_in_head(path): records for path, records in self._old_files.items()}
         olds_with_id = []
@@ -138,8 +143,8 @@ class Items:
 
     # Comparing two records
 
-    def _spelling(self, record: Record) -> str:
-        """Return a text that is equal for records that need no closer look."""
+    def _values_text(self, record: Record) -> str:
+        """Return a record's values as text. Records with the same text are unchanged."""
         return repr(self._policy.values(record) or held_values(record))
 
     def _immutable_key(self, record: Record) -> Hashable:
@@ -155,6 +160,7 @@ class Items:
         new_values = self._policy.values(new)
         if _is_lone_value(new):
             return key(old_values) == key(new_values)
+        # A null held nothing that could be lost.
         if old_values is None:
             return True
         return survives(map(key, leaves(old_values)), map(key, leaves(new_values)))
@@ -165,7 +171,7 @@ class Items:
             if self._keeps_lone_value(old, new):
                 return []
             return [EntryLost(old, RecordFate.REPLACED, new)]
-        if self._spelling(old) == self._spelling(new):
+        if self._values_text(old) == self._values_text(new):
             return []
         allowed_edits = self._policy.allowed_edits(old, new)
         if frees_id and old.kind.id:
@@ -186,7 +192,7 @@ class Items:
 
     def _losses_in_order(self, olds: list[Record], news: list[Record]) -> Iterator[Loss]:
         """Yield the losses of one list, whose records must all still be there and in their order."""
-        start = common_start(map(self._spelling, olds), map(self._spelling, news))
+        start = common_start(map(self._values_text, olds), map(self._values_text, news))
         if start == len(olds):
             return
         key_of = cache(self._immutable_key)
@@ -207,6 +213,7 @@ class Items:
             max_tries = _MAX_TRIES_AFTER_A_LOSS
             edited = matcher.take(key)
             upcoming = matcher.upcoming()
+            # Its key is gone, and the record in its place is no other old one, so that may be its edit.
             is_replaced = upcoming and not matcher.count(key) and key_of(upcoming) not in old_counts
             if is_replaced:
                 edited = matcher.take_any(partial(_resembles, old), max_tries=1)
@@ -219,9 +226,13 @@ class Items:
 
     # Records with an id
 
-    def _place_and_spelling(self, record: Record) -> Hashable:
+    def _unchanged_key(self, record: Record) -> Hashable:
+        """Return a key that is equal for a record that is untouched: its file, list, id and values.
+
+        A record that lacks its id is known by its position.
+        """
         name = record.position if record.id is None else record.id
-        return record.path, record.keys[:-1], name, self._spelling(record)
+        return record.path, record.keys[:-1], name, self._values_text(record)
 
     def _without_unchanged(
         self, olds: list[Record], news: list[Record]
@@ -232,11 +243,11 @@ class Items:
         """
         changed_olds: dict[Hashable, Record] = {}
         for old in olds:
-            changed_olds.setdefault(self._place_and_spelling(old), old)
+            changed_olds.setdefault(self._unchanged_key(old), old)
         changed_news = []
         unchanged_ids = set()
         for new in news:
-            if changed_olds.pop(self._place_and_spelling(new), None):
+            if changed_olds.pop(self._unchanged_key(new), None):
                 unchanged_ids.add(new.id)
             else:
                 changed_news.append(new)

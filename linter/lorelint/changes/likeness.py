@@ -24,7 +24,7 @@ class _FileWords(NamedTuple):
 
 
 def _files_missing_in(other: State, state: State) -> list[_FileWords]:
-    """Return the files of `state`'s file units at whose paths `other` has nothing."""
+    """Return the files that `state` has and `other` lacks, each with its first words."""
     by_path = {}
     for unit in state.file_units:
         for file in unit.files:

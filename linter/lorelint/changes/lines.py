@@ -52,6 +52,7 @@ def raw_lines(state: State, file: File) -> Iterator[Line]:
 def newly_unreadable(base: State, old: File, head: State, new: File) -> Unreadable | None:
     """Return the loss of a file that had lines in the base, and that cannot be read at all in the head."""
     first_new = next(head.records(new), None)
+    # A file that cannot be read at all gives a single record, with a fault and no text.
     if first_new is None or first_new.text or not first_new.has_fault("unreadable-file"):
         return None
     first_old = next(base.records(old), None)
@@ -84,6 +85,7 @@ class _MultilineEntries:
 
     def starting_at(self, index: int) -> bytes | None:
         """Return, on one line, the entry that starts on a line and ends on a later one, if there is one."""
+        # Keep only the failed attempts that enclose this line, to count how deeply they nest.
         self._failed_ends = [end for end in self._failed_ends if end > index]
         last = self.closing_index.get(index)
         if last is None or not _OBJECT_START.match(self._texts[index]):
@@ -121,17 +123,19 @@ class LineReader:
         entry.items = recovered.items
         entry.faults += recovered.faults
         for keys in unreadable_places:
+            # U+FFFD stands in for bytes that could not be decoded.
             has_unreadable_name = "\ufffd" in str(keys[-1])
             rule = "unknown-field" if has_unreadable_name else "invalid-json"
             entry.faults += (Fault(rule, Place(keys), "", ""),)
         return entry
 
     def pieces(self, all_lines: Iterable[Line]) -> Iterator[Piece]:
-        """Yield the lines, with each that is not JSON replaced by the whole entries on it, if it has any."""
+        """Yield each line, or in place of one that is not JSON, the entries that can be recovered there."""
         lines = list(all_lines)
         multiline = None
         next_index = 0
         for index, (number, text) in enumerate(lines):
+            # Skip the rest of an entry that was spread over several lines.
             if index < next_index:
                 continue
             entry = self.entry((number, text))
@@ -158,6 +162,9 @@ class LineReader:
         return entries
 
     def _is_entry_by_schema(self, line: Line) -> bool:
-        """Return whether an object is valid, under a schema that is strict enough to refuse an empty one."""
+        """Return whether an object is valid, under a schema that is strict enough to refuse an empty one.
+
+        A schema that accepts `{}` is too loose to tell an entry from an object nested in one.
+        """
         is_valid = all(fault.rule == "unknown-field" for fault in self.entry(line).faults)
         return is_valid and bool(self.entry((0, b"{}")).faults)

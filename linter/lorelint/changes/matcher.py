@@ -55,6 +55,7 @@ def _choose(key: Key[T], old: T, candidates: Mapping[int, T]) -> int | None:
 
 
 def _most_similar(likeness: Likeness, old: Any, candidates: Mapping[int, Any]) -> int | None:
+    """Return the position of the candidate most like `old`, or None if none reaches the minimum."""
     from rapidfuzz.process import extractOne
 
     best = extractOne(
@@ -202,6 +203,7 @@ class OrderedMatcher(Generic[T]):
         return self._take_first(islice(ahead, max_tries), accepts)
 
     def _take_first(self, positions: Iterable[int], accepts: Callable[[T], bool] | None) -> T | None:
+        """Take the first accepted item at these positions, and move the cursor past it."""
         for position in positions:
             new = self._news[position]
             if accepts is None or accepts(new):

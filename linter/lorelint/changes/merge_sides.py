@@ -104,9 +104,9 @@ class MergeSide(Change):
         """Keep only the losses of what the parent added, less what the merge just moved elsewhere."""
         for rewind in self._rewinds:
             if outcomes:
-                outcomes = _narrowed(outcomes, _additions(rewind))
+                outcomes = _limited_to(outcomes, _additions(rewind))
         if self._at_merge:
-            outcomes = _narrowed(outcomes, self._at_merge.dropped)
+            outcomes = _limited_to(outcomes, self._at_merge.dropped)
         return [outcome for outcome in outcomes if not self._was_only_moved(outcome.old)]
 
     def _was_only_moved(self, file: File) -> bool:
@@ -114,22 +114,22 @@ class MergeSide(Change):
 
         That is how a clash is settled, when both sides gave one name to different things.
         """
-        in_parent = _pieces(self.base, file)
-        missing = in_parent - _pieces(self.head_under_base_settings, file)
+        in_parent = _count_pieces(self.base, file)
+        missing = in_parent - _count_pieces(self.head_under_base_settings, file)
         for rewind in self._rewinds:
-            added_by_parent = in_parent - _pieces(rewind.head, file)
+            added_by_parent = in_parent - _count_pieces(rewind.head, file)
             missing &= added_by_parent
         return _without_ids(missing) <= self._placed_by_merge
 
     @cached_property
     def _placed_by_merge(self) -> Counter[Hashable]:
-        """The content that stands in a file in which no parent had it."""
+        """The records and lines that the merge put into a file in which no parent had them."""
         placed = Counter[Hashable]()
         for file in self._touched_files():
-            pieces = _pieces(self.head_under_base_settings, file)
-            inherited = _pieces(self.base, file)
+            pieces = _count_pieces(self.head_under_base_settings, file)
+            inherited = _count_pieces(self.base, file)
             for parent in self._other_parents:
-                inherited |= _pieces(parent, file)
+                inherited |= _count_pieces(parent, file)
             placed += _without_ids(pieces - inherited)
         return placed
 
@@ -158,6 +158,7 @@ def _additions(rewind: Change) -> list[Outcome]:
         if isinstance(outcome, Lost):
             additions.append(outcome)
         elif outcome.versions and not outcome.versions.new.text.strip():
+            # The file was blank at the merge base, so the parent added all of it.
             additions.append(Lost(outcome.old, outcome.unit, is_draft=False))
         else:
             losses = [loss for loss in outcome.losses if _is_removal(loss)]
@@ -167,16 +168,17 @@ def _additions(rewind: Change) -> list[Outcome]:
 
 
 def _is_removal(loss: Loss) -> bool:
-    """Tell a record or passage that is gone from one that is edited. A merge may choose between edits."""
+    """Return whether a loss is a removal rather than an edit, since a merge may choose between edits."""
     if isinstance(loss, EntryLost):
         return loss.fate is not RecordFate.MOVED
     if isinstance(loss, FieldChanged):
+        # A changed field counts only if it, or a field that holds it, may only grow.
         keys = loss.difference.keys
         return any(loss.old.kind.is_growing(keys[:depth]) for depth in range(1, len(keys) + 1))
     return isinstance(loss, ItemLost | PassageLost)
 
 
-def _narrowed(outcomes: list[Outcome], limits: list[Outcome]) -> list[Outcome]:
+def _limited_to(outcomes: list[Outcome], limits: list[Outcome]) -> list[Outcome]:
     """Keep the losses that overlap those of `limits`. Both must come from changes with the same base."""
     same_file: Key[Outcome] = Key(attrgetter("old"))
     kept: list[Outcome] = []
@@ -245,6 +247,7 @@ class _Piece(NamedTuple):
 
 
 def _record_piece(record: Record) -> _Piece:
+    """Split a record into its id and its other values, so that it is recognised under a new id."""
     values = held_values(record)
     if record.kind.id and isinstance(values, dict):
         id_keys = {keys for keys, _ in record.kind.id.values(values)}
@@ -252,7 +255,7 @@ def _record_piece(record: Record) -> _Piece:
     return _Piece(record.id, canonical(values))
 
 
-def _pieces(state: State, file: File) -> Counter[_Piece]:
+def _count_pieces(state: State, file: File) -> Counter[_Piece]:
     """Count the records and the lines of text that a state has at a file's path."""
     if state.entry(file.path) is not Entry.FILE:
         return Counter()

@@ -23,6 +23,7 @@ class PartialSnapshot:
     def __init__(self, whole: Snapshot, paths: Set[str]) -> None:
         self._whole = whole
         self._names_by_folder: dict[str, list[str]] = {}
+        # The empty path is the root, which is listed in no folder.
         for path in with_parents(paths) - {""}:
             self._names_by_folder.setdefault(parent(path), []).append(base_name(path))
 
@@ -50,7 +51,7 @@ class Outline(State):
     """
 
     def __init__(self, snapshot: Snapshot, listed: State, packs: tuple[Pack, ...], memo: Memo) -> None:
-        """`listed` is the state of just the touched files of `snapshot`."""
+        """Make the outline of `snapshot`, given the state `listed` of just its touched files."""
         super().__init__(snapshot, listed.config, memo=memo)
         self._listed = listed
         self.packs = packs

@@ -9,7 +9,7 @@ from lorelint.records.units import Unit
 def unknown_places(record: Record) -> set[KeyPath]:
     """Return the places of the fields that the record's schema does not know."""
     places = {fault.place.keys for fault in record.faults if fault.rule == "unknown-field"}
-    places.discard(())
+    places.discard(())  # The empty key path is the whole record, which is no field.
     return places
 
 
@@ -19,5 +19,5 @@ def invalid_places(record: Record, unit: Unit) -> set[KeyPath]:
     for reference in references(record):
         if not reference.exists_in(unit.state):
             places.add(reference.keys)
-    places.discard(())
+    places.discard(())  # The empty key path is the whole record, which is no field.
     return places - unknown_places(record)

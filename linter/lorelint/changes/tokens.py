@@ -155,6 +155,7 @@ def _hidden_elements(tags: list[re.Match[str]], text_length: int) -> Iterator[Sp
 
 
 def _opens_hiding_element(tag: re.Match[str]) -> bool:
+    """Return whether an HTML tag starts hidden or struck-out content, as `<del>` or `<p hidden>` does."""
     name = tag["name"].lower()
     if tag["slash"] or name in _EMPTY_ELEMENTS:
         return False
@@ -217,14 +218,18 @@ class _ShownText:
                 self._add("\n", start, end)
             elif edge == "Start":
                 self._start_element(name, detail, start, end)
+        # This adds whatever the parser passed over after its last event.
         self._add(" ", len(self._source), len(self._source))
 
     def _start_element(self, name: str, detail: dict[str, str], start: int, end: int) -> None:
+        """Note what the start of an element adds: a link's target, a struck-out span or HTML tags."""
+        # The target of `<https://…>` is its shown text, which is added anyway.
         if name in ("Link", "Image") and detail["link_type"] not in ("Autolink", "Email"):
             self._add_target(detail["dest_url"], start, end)
         elif name == "Item":
             marks = _ITEM_MARKS.match(self._source, start)
             if marks:
+                # A space stands for the bullet, number or tick box, since those are free to change.
                 self._add(" ", start, marks.end())
         elif name == "Strikethrough":
             self._struck_spans.append((start, end))
@@ -233,11 +238,13 @@ class _ShownText:
             self._tags += _TAG.finditer(self._source, start, end)
 
     def _add_code_lines(self, code: str, start: int, end: int) -> None:
+        """Add a code block's text, and each of its lines as a token that must stay whole."""
         for line in _NONBLANK_LINE.finditer(code):
             self._whole_tokens.append(Token("`" + line[0], start + line.start(), start + line.end()))
         self._add(self._source[start:end], start, end)
 
     def _add_inline_code(self, code: str, start: int, end: int) -> None:
+        """Add inline code as a token that must stay whole, and as words."""
         key = "`" + _unwrapped_code(code, self._source[start:end])
         self._whole_tokens.append(Token(key, start, end))
         self._add(f" {code} ", start, end)
@@ -253,6 +260,7 @@ class _ShownText:
         self._whole_tokens.append(Token("](" + target, start, end))
 
     def _add_html(self, start: int, end: int) -> None:
+        """Add the words of some HTML, and each `href` or `src` in it as a link's target."""
         for attribute in _HTML_TARGET.finditer(self._source, start, end):
             self._add_target(attribute[2], *attribute.span(2))
         # Spaces take the place of the brackets, so that every word keeps its offset.
@@ -261,6 +269,7 @@ class _ShownText:
 
     def _add(self, shown: str, start: int, end: int) -> None:
         """Add what is shown for a stretch of the source, after whatever the parser passed over before it."""
+        # Nothing is added twice, so skip all or part of a stretch that has been read already.
         if start < end <= self._source_read:
             return
         if start < self._source_read:
@@ -285,6 +294,7 @@ class _ShownText:
         self._append("".join(shown), start, end)
 
     def _append(self, shown: str, start: int, end: int) -> None:
+        """Append a piece of shown text, and remember which stretch of the source it stands for."""
         self._pieces.append(shown)
         self._piece_starts.append(self._shown_length)
         self._piece_sources.append((start, end))

@@ -33,7 +33,10 @@ class Versions(NamedTuple):
 
 
 def _size_limit(file: File) -> int:
-    """Return how many bytes of a file are compared. History guards one over its collection's `max_size`."""
+    """Return the size up to which a file is compared.
+
+    A collection's limit is far higher, since history still guards a file that is over its `max_size`.
+    """
     if file.kind.collection:
         return 64 * MAX_BYTES
     return MAX_BYTES
@@ -122,12 +125,13 @@ def _read(state: State, file: File) -> Record:
 
 
 def _only_ascii(text: str) -> str:
+    """Return a text without NULs and non-ASCII characters, which cannot be trusted in an unknown encoding."""
     ascii_text = composed(text).encode("ascii", "ignore").decode()
     return normalized(ascii_text.replace("\0", ""))
 
 
 def read_leniently(state: State, file: File) -> Record:
-    """Return a file's record. If the file is neither UTF-8 nor UTF-16, that of the ASCII in it."""
+    """Return a file's record. If the file is neither UTF-8 nor UTF-16, only its ASCII is read."""
     record = _read(state, file)
     if not _is_undecoded(record):
         return record
@@ -167,6 +171,7 @@ def versions(base: State, old: File, head: State, new: File) -> Versions | None:
     new_bytes = raw_bytes(head, new)
     if old_bytes is None:
         return None
+    # A change of line ends alone is no change.
     if new_bytes is not None and old_bytes.splitlines() == new_bytes.splitlines():
         return None
     old_record = _read(base, old)
@@ -199,28 +204,34 @@ def _converted_versions(
 
     `old` is the record of the ASCII in `old_bytes`.
     """
-    if old.kind.collection and _has_fewer_foreign_words(old_bytes, new.text):
+    if old.kind.collection and _has_fewer_non_ascii_words(old_bytes, new.text):
         # With a replacement character for each byte that cannot be decoded, the missing words show as lost.
         marked_text = normalized(old_bytes.decode(errors="replace").replace("\0", ""))
         return Versions(_with_text(base, old, marked_text), new, is_lossy=True)
-    if letters(visible(old.text)) == letters(visible(new.text)) or _is_double_byte_form(old_bytes, new.text):
+    if letters(visible(old.text)) == letters(visible(new.text)) or _is_same_in_double_byte_encoding(
+        old_bytes, new.text
+    ):
         return None
     return Versions(old, in_ascii(head, new), is_lossy=True)
 
 
-def _is_double_byte_form(raw: bytes, text: str) -> bool:
-    """Return whether bytes are text in an encoding where half a character may pass for an ASCII letter."""
+def _is_same_in_double_byte_encoding(raw: bytes, text: str) -> bool:
+    """Return whether `raw` is `text` in a Japanese, Chinese or Korean encoding, apart from white space.
+
+    In these, half a character may pass for an ASCII letter, so comparing the ASCII would show a false change.
+    """
     wanted = without_white_space(text)
     return any(
         without_white_space(raw.decode(encoding, "replace")) == wanted for encoding in _DOUBLE_BYTE_ENCODINGS
     )
 
 
-def _has_fewer_foreign_words(old_bytes: bytes, new_text: str) -> bool:
+def _has_fewer_non_ascii_words(old_bytes: bytes, new_text: str) -> bool:
     """Return whether words in another script are gone. They cannot be decoded, but they can be counted."""
+    # Two undecodable bytes in a row suggest another script. One alone may be just an accent.
     old_count = sum("\ufffd\ufffd" in word for word in old_bytes.decode(errors="replace").split())
     new_count = sum(not word.isascii() for word in new_text.split())
-    return new_count < old_count and not _is_double_byte_form(old_bytes, new_text)
+    return new_count < old_count and not _is_same_in_double_byte_encoding(old_bytes, new_text)
 
 
 # The prose that must survive the repair of an unreadable file
@@ -247,6 +258,7 @@ def sentences_missing(record: Record, text: str) -> list[str]:
 
 def lost_sentences(old: Record, survivors: list[Record]) -> list[str]:
     """Return the sentences of an unreadable record's prose that are in none of the records made of it."""
+    # The NUL keeps a sentence from matching across two records.
     lost = sentences_missing(old, "\0".join(squeezed_prose(survivor) for survivor in survivors))
     if lost and any(is_same_markdown(old.prose or "", survivor.prose or "") for survivor in survivors):
         # Only the way in which the Markdown is written has changed.

@@ -63,7 +63,7 @@ _WORD = regex(r"[^\s\[\]{},:：=]++")
 _YAML_MARKS = frozenset(("-", "|", "|-", ">", ">-"))
 _PYTHON_CONSTANTS = {"True": "true", "False": "false", "None": "null"}
 _CLOSING_BRACKETS = {"[": "]", "{": "}"}
-_NOT_NUMBERS = (["NaN"], ["Infinity"], ["-Infinity"])
+_NON_FINITE_NUMBERS = (["NaN"], ["Infinity"], ["-Infinity"])
 
 
 class WrittenField(NamedTuple):
@@ -109,7 +109,7 @@ class Mismatch(NamedTuple):
 
 
 def header(text: str) -> Span | None:
-    """Return where the fields stand between two fences."""
+    """Return the span of the front matter between its two fences, or None if there is none."""
     match = _HEADER.match(text)
     if match is None:
         return None
@@ -117,7 +117,7 @@ def header(text: str) -> Span | None:
 
 
 def looks_whole(line: Record) -> bool:
-    """Return whether a line that gives no record was written to its end, as against cut short."""
+    """Return whether a line that cannot be parsed was written to its end, rather than cut short."""
     return line.data is None and _WHOLE_LINE.fullmatch(line.text) is not None
 
 
@@ -151,7 +151,7 @@ def written_fields(text: str, syntax: Syntax) -> list[WrittenField]:
     return _yaml_fields(text)
 
 
-def _with_ends(names: list[_Name], uncommented: str) -> list[tuple[_Name, int]]:
+def _with_field_ends(names: list[_Name], uncommented: str) -> list[tuple[_Name, int]]:
     """Pair each name with the end of its field. Words before the first name get an empty one."""
     starts = [name.start for name in names]
     ends = [*starts, len(uncommented)]
@@ -162,6 +162,7 @@ def _with_ends(names: list[_Name], uncommented: str) -> list[tuple[_Name, int]]:
 
 
 def _field(name: _Name, end: int, uncommented: str, values: tuple[object, ...] | None) -> WrittenField:
+    """Return the field from a name up to the offset `end`, in a text whose comments are blanked out."""
     text = uncommented[name.start : end].strip()
     value_text = uncommented[name.end : end].strip()
     return WrittenField(name.path, name.group_starts, name.start, text, value_text, values)
@@ -176,7 +177,9 @@ def _parsed_values(field_text: str, syntax: Syntax) -> tuple[object, ...] | None
 
 
 def _is_readable(text: str, syntax: Syntax) -> bool:
+    """Return whether a text can be parsed."""
     if syntax is JSON_SYNTAX and not text.lstrip().startswith(("{", "[")):
+        # Bare JSON values are tried as the items of a list.
         text = f"[{text}]"
     try:
         syntax.load(text, True)
@@ -190,7 +193,7 @@ def _json_fields(text: str) -> list[WrittenField]:
     text = _JSON_COMMENT.sub(lambda match: match["text"] or _blank(match), text)
     has_paired_brackets = _has_paired_brackets(text)
     fields = []
-    for name, end in _with_ends(list(_json_names(text)), text):
+    for name, end in _with_field_ends(list(_json_names(text)), text):
         after_name = text[name.end : end]
         values = _json_values(after_name)
         nesting = None
@@ -206,6 +209,7 @@ def _json_fields(text: str) -> list[WrittenField]:
 
 
 def _json_names(text: str) -> Iterator[_Name]:
+    """Yield each field's name in a JSON text, nested as its braces say."""
     group_starts: list[int] = []
     latest_names = [""]  # One for the top level, and one for each open group.
     for part in _JSON_PART.finditer(text):
@@ -234,6 +238,7 @@ def _json_values(text: str) -> tuple[object, ...] | None:
 def _json_value(written: str) -> object:
     """Read one plain value, which may be spelled as Python prints it."""
     if written.startswith("'") and written.endswith("'"):
+        # Respell a text in single quotes with the double quotes that JSON needs.
         content = written[1:-1].replace("\\'", "'").replace('"', '\\"')
         written = f'"{content}"'
     value = json.loads(_PYTHON_CONSTANTS.get(written, written), parse_float=Decimal)
@@ -243,11 +248,12 @@ def _json_value(written: str) -> object:
 
 
 def _json_outline(text: str) -> str:
-    """Return a text's brackets, with a `v` for each name or value among them."""
+    """Return a text's brackets, with a `v` for each name or value: `[1, [2]]` gives `[v[v]]`."""
     return "".join(match["bracket"] or "v" for match in _JSON_BRACKET_OR_VALUE.finditer(text))
 
 
 def _has_paired_brackets(text: str) -> bool:
+    """Return whether every bracket outside a JSON text's strings is closed by one of its own sort."""
     awaited = []
     for bracket in _json_outline(text).replace("v", ""):
         if bracket in _CLOSING_BRACKETS:
@@ -274,9 +280,10 @@ def _yaml_fields(text: str) -> list[WrittenField]:
     if not uncommented.lstrip().startswith("-"):
         surely_nested = _names_in_readable_blocks(text, names)
     fields = []
-    for name, end in _with_ends(names, uncommented):
+    for name, end in _with_field_ends(names, uncommented):
         if end < len(text):
             end = text.rfind("\n", 0, end)  # The dashes on the next line belong to its field.
+        # The value is parsed alone, under a dummy name, so that a mistake elsewhere does not hide it.
         values = _parsed_values("name:" + text[name.end : end], YAML_SYNTAX)
         field = _field(name, end, uncommented, values)
         if field.name and name in surely_nested:
@@ -317,16 +324,20 @@ def _names_in_readable_blocks(text: str, names: list[_Name]) -> set[_Name]:
 
 
 def _toml_fields(text: str) -> list[WrittenField]:
+    """Return the fields written in a TOML text, which need not be readable."""
     uncommented = _COMMENT.sub(_blank, text)
     fields = []
-    for name, end in _with_ends(list(_toml_names(text)), uncommented):
+    for name, end in _with_field_ends(list(_toml_names(text)), uncommented):
+        # The value is parsed alone, under a dummy name, so that a mistake elsewhere does not hide it.
         values = _parsed_values("name =" + text[name.end : end], TOML_SYNTAX)
         fields.append(_field(name, end, uncommented, values))
     return fields
 
 
 def _toml_names(text: str) -> Iterator[_Name]:
+    """Yield each table's heading and each field's name in a TOML text, under the table that it is in."""
     table: tuple[str, ...] = ()
+    # The fields above the first heading are in no table.
     table_start = -1
     for match in _TOML_NAME.finditer(text):
         if match["table"]:
@@ -349,6 +360,7 @@ def repair_mismatch(old: Record, new: Record, schema: Schema | None) -> Mismatch
     kind = old.kind
     syntax = kind.format.syntax
     if kind.format.has_prose and old.text.lstrip().startswith("+++"):
+        # Front matter between `+++` fences is TOML.
         syntax = TOML_SYNTAX
     old_start, old_end = _fields_span(old)
     new_start, new_end = _fields_span(new)
@@ -358,25 +370,31 @@ def repair_mismatch(old: Record, new: Record, schema: Schema | None) -> Mismatch
     invalid_names: set[str] = set()
     if schema and not kind.records:
         invalid_names = _invalid_names(old_fields, schema)
-    old_fields = _guarded(old_fields, kind, invalid_names)
-    new_fields = _guarded(new_fields, kind, invalid_names)
+    old_fields = _guarded_fields(old_fields, kind, invalid_names)
+    new_fields = _guarded_fields(new_fields, kind, invalid_names)
     if not kind.format.has_prose and _is_readable(old_text, syntax):
         # Only the shape was wrong, which is the brackets and the names of groups.
         old_fields = [field._replace(nesting=None) for field in old_fields if field.value_text]
+        # Each new field may be an addition, as a run of one.
         addable = dict.fromkeys(range(len(new_fields)), 1)
     else:
         addable = _record_lengths(new_fields, new, new_start)
-    for reading in _readings(old_fields, kind):
+    for reading in _acceptable_versions(old_fields, kind):
         if not _first_mismatch(reading, new_fields, syntax, addable):
             return None
         # The fields of one record may also be put in another order.
-        if not kind.records and not _first_mismatch(_by_name(reading), _by_name(new_fields), syntax, addable):
+        if not kind.records and not _first_mismatch(
+            _sorted_by_name(reading), _sorted_by_name(new_fields), syntax, addable
+        ):
             return None
     return _first_mismatch(old_fields, new_fields, syntax, addable)
 
 
 def repaired_field_count(old_fields: Sequence[WrittenField], new_fields: Sequence[WrittenField]) -> int:
-    """Count the first of the new JSON fields that the old ones have become. Return 0 if any is missing."""
+    """Return how many new JSON fields, from the first on, are the repair of the old ones.
+
+    Return 0 if any old field is missing.
+    """
     length = 0
     for old in old_fields:
         count = _count_successors(old, new_fields, length, JSON_SYNTAX)
@@ -387,12 +405,14 @@ def repaired_field_count(old_fields: Sequence[WrittenField], new_fields: Sequenc
 
 
 def _fields_span(record: Record) -> Span:
+    """Return where a file's fields stand: in its front matter if it has prose, or else in all of it."""
     if record.kind.format.has_prose:
         return header(record.text) or (0, 0)
     return 0, len(record.text)
 
 
-def _by_name(fields: list[WrittenField]) -> list[WrittenField]:
+def _sorted_by_name(fields: list[WrittenField]) -> list[WrittenField]:
+    """Sort fields by their top-level names. Those within one group keep their order."""
     return sorted(fields, key=lambda field: field.path[0])
 
 
@@ -401,6 +421,7 @@ def _invalid_names(fields: list[WrittenField], schema: Schema) -> set[str]:
     names = set()
     for field in fields:
         is_top_level = len(field.path) == 1 and field.name
+        # Only a top-level field with one readable value, in no list, can be validated by itself.
         if not is_top_level or not field.values or len(field.values) > 1 or "[" in field.text:
             continue
         value = field.values[0]
@@ -411,13 +432,14 @@ def _invalid_names(fields: list[WrittenField], schema: Schema) -> set[str]:
     return names
 
 
-def _guarded(fields: list[WrittenField], kind: Kind, invalid_names: set[str]) -> list[WrittenField]:
+def _guarded_fields(fields: list[WrittenField], kind: Kind, invalid_names: set[str]) -> list[WrittenField]:
     """Return the fields that must stay: all but the writer's own, the mutable and the invalid."""
     names_above_records = 0
     if kind.records:
         names_above_records = sum(step != "[]" for step in kind.records.steps)
     guarded = []
     for field in fields:
+        # Settings name a field from its record, so drop the names of the groups above the records.
         path = field.path[names_above_records:]
         if path and (is_own(path[0]) or kind.is_mutable(path) or path[0] in invalid_names):
             continue
@@ -441,7 +463,7 @@ def _record_lengths(fields: list[WrittenField], file_record: Record, offset: int
     return lengths
 
 
-def _readings(fields: list[WrittenField], kind: Kind) -> Iterator[list[WrittenField]]:
+def _acceptable_versions(fields: list[WrittenField], kind: Kind) -> Iterator[list[WrittenField]]:
     """Yield each list of fields that a repair may keep.
 
     If a name is given twice, as by a merge, then either value may stay, or both may under new names.
@@ -461,6 +483,7 @@ def _readings(fields: list[WrittenField], kind: Kind) -> Iterator[list[WrittenFi
     renamable = []
     for field in fields:
         if (field.group_starts, field.path) in repeated_names:
+            # A field with the empty name matches a new field of any name.
             field = field._replace(path=("",))
         renamable.append(field._replace(nesting=None))
     yield renamable
@@ -474,6 +497,7 @@ def _without_repeats(fields: list[WrittenField], keep_last: bool) -> list[Writte
     dropped_path: tuple[str, ...] = ()
     for field in fields:
         depth = len(dropped_path)
+        # Skip the fields nested in one that was dropped.
         if dropped_path and len(field.path) > depth and field.path[:depth] == dropped_path:
             continue
         name = (field.group_starts, field.path)
@@ -501,6 +525,7 @@ def _first_mismatch(
             index += addable[index]
             count = _count_successors(old, new_fields, index, syntax)
         if count == 0:
+            # If the old field comes one place later, the field before it was inserted.
             if _count_successors(old, new_fields, index + 1, syntax):
                 return Mismatch(new_fields[index].text, is_added=True)
             return Mismatch(old.text, is_added=False)
@@ -543,7 +568,7 @@ def _keeps_value(old: WrittenField, new: WrittenField, syntax: Syntax) -> bool:
         return False
     old_words = written_words(old.value_text)
     has_same_words = old_words == written_words(new.value_text)
-    if syntax is JSON_SYNTAX and old_words in _NOT_NUMBERS and '"' not in old.value_text:
+    if syntax is JSON_SYNTAX and old_words in _NON_FINITE_NUMBERS and '"' not in old.value_text:
         return len(new.values or ()) == 1  # JSON has no way to write it, so any one value will do.
     if old.values is not None and new.values is not None:
         is_equal = exact_key(list(old.values)) == exact_key(list(new.values))

@@ -118,6 +118,7 @@ def _revision_arguments(git: Repository, revisions: str | None) -> list[str]:
         return [resolve(git, revisions)]
     base, _, head = revisions.rpartition("..")
     last = resolve(git, head or "HEAD")
+    # An id of all zeros stands for no commit, as on a branch's first push.
     if is_nothing(base):
         return [last]
     return [last, "^" + resolve(git, base or "HEAD")]
@@ -171,8 +172,9 @@ def _past_findings(verdict: CommitVerdict, gaps: list[Gap], commit: str) -> Iter
         yield PastFinding(finding._replace(hint=hint), still_lost)
 
 
-def _worst(change: Change, harms: list[Harm], file_findings: list[Finding]) -> Finding:
+def _worst_finding(change: Change, harms: list[Harm], file_findings: list[Finding]) -> Finding:
     """Return the one of a file's findings that tells of the largest loss among `harms`."""
+    # A file has several harms only if several collections guard it, so the first will do.
     if len(file_findings) > 1 and harms and isinstance(harms[0], Changed):
         largest = max(harms[0].losses, key=size_of_loss)
         of_largest = _findings_for(change, [harms[0]._replace(losses=[largest])])
@@ -197,7 +199,7 @@ def _audited_files(verdict: CommitVerdict, gaps: list[Gap]) -> Iterator[AuditedF
             is_deleted=any(isinstance(harm, Lost) for harm in harms),
             lost=max((size_of_harm(base, harm) for harm in harms), default=LossSize()),
             missing=max((size_of_harm(base, harm) for harm in lasting), default=LossSize()),
-            worst=_worst(verdict.change, lasting or harms, file_findings)._replace(hint=None),
+            worst=_worst_finding(verdict.change, lasting or harms, file_findings)._replace(hint=None),
         )
 
 
@@ -264,7 +266,10 @@ class _Auditor:
         return State(self._moved.view(files), self._config)
 
     def lasting(self, change: Change, gaps: Iterable[Gap]) -> list[Gap]:
-        """Return the part of a change's gaps that was lacking already before any amendment to its file."""
+        """Return a change's gaps, less what came back and was later removed with an amendment.
+
+        A file with such an amendment is compared as it was just before that, and not as it is today.
+        """
         lasting = []
         by_version: dict[_ProjectAtCommit, list[Harm]] = {}
         for gap in gaps:
@@ -277,8 +282,11 @@ class _Auditor:
             lasting += GapFinder(change, self.state(version), harms).gaps()
         return lasting
 
-    def _gate_takes(self, step: CommitStep, late: _LateAmendment) -> bool:
-        """Return whether an amendment excuses its file in the change from a step's parent up to its own."""
+    def _gate_would_accept(self, step: CommitStep, late: _LateAmendment) -> bool:
+        """Return whether the gate would have accepted a late amendment for its file.
+
+        All commits from this step up to the amendment's own are judged as one change.
+        """
         head = self.state(late.version)
         severities = set()
         for change in (step.change, *step.merge_sides):
@@ -295,7 +303,11 @@ class _Auditor:
         return severities == {Severity.NOTE}
 
     def _apply_late_amendments(self, step: CommitStep, past_findings: list[PastFinding]) -> None:
-        """Give each late amendment to the fewest commits with which the gate would have taken it."""
+        """Excuse a commit's findings by the amendments that were only written in later commits.
+
+        Each amendment waits until the walk back reaches a commit from which the gate would have accepted it.
+        It then excuses the commits since that one which lost something at its path.
+        """
         amended = set()
         objected = set()
         for finding, _ in past_findings:
@@ -304,6 +316,7 @@ class _Auditor:
             else:
                 objected.add(composed(finding.path))
         for amendment in step.change.amendments:
+            # This amendment excuses nothing in its own commit, so it may be meant for an earlier one.
             if amendment.covers and not amendment.commit and amendment.path not in amended:
                 version = _ProjectAtCommit(step.commit.id, step.after.prefix)
                 self._late_amendments.append(_LateAmendment(amendment, version, []))
@@ -311,7 +324,7 @@ class _Auditor:
             if late.amendment.path not in objected:
                 continue
             late.commits.append(step.commit.id)
-            if self._gate_takes(step, late):
+            if self._gate_would_accept(step, late):
                 self._late_amendments.remove(late)
                 for commit in late.commits:
                     self.commits[commit] = _with_amendment(self.commits[commit], late.amendment)
@@ -408,6 +421,7 @@ def audit(root: StrPath = ".", revisions: str | None = None, *, progress: Progre
     with Objects(git) as objects:
         auditor = _Auditor(objects, today, last_commit)
         for done, step in enumerate(steps(objects, today.config, auditor.last.prefix, *arguments), 1):
+            # A commit without a parent is the very first, or the place where a shallow clone ends.
             if step is None:
                 is_shallow = is_cut_off(git, last_commit)
             else:

@@ -62,6 +62,7 @@ class CommitStep:
         self._moved = moved
         self.after = Checkout.of(objects, commit.id).at(prefix).on_demand()
         self.before = Checkout.of(objects, commit.parent).at(prefix).on_demand()
+        # The whole project may have moved, and then the parent has it in another folder.
         if self._may_move_files():
             old_prefix = root_in(self.before, prefix, lambda: self.after.at(""))
             self.before = self.before.at(old_prefix).on_demand()
@@ -80,12 +81,13 @@ class CommitStep:
         return self._moved.view(self.after)
 
     @property
-    def _is_in_place(self) -> bool:
+    def _has_todays_paths(self) -> bool:
         """Return whether git's paths for this commit are today's."""
         is_relocated = self.old_files is not self.before or self.new_files is not self.after
         return self.before.prefix == self.after.prefix and not is_relocated
 
     def _touches_submodule(self) -> bool:
+        """Return whether the commit adds, updates or removes a submodule."""
         for touch in self._touches:
             if any(item and item.entry is Entry.SUBMODULE for item in (touch.old, touch.new)):
                 return True
@@ -99,14 +101,15 @@ class CommitStep:
     @cached_property
     def touched(self) -> Set[str]:
         """Today's path for each file that the commit adds, edits or deletes."""
-        if not self._is_in_place or self._touches_submodule():
+        # Git's own list would have the old paths, and names a submodule but not the files in it.
+        if not self._has_todays_paths or self._touches_submodule():
             return changed_paths(self.old_files, self.new_files)
         return self._from_root([touch.path for touch in self._touches])
 
     @property
     def added(self) -> Set[str]:
         """Today's path for each file that the commit adds."""
-        if not self._is_in_place:
+        if not self._has_todays_paths:
             return {path for path in self.touched if not entry_at(self.old_files, path)}
         return self.touched & self._from_root([touch.path for touch in self._touches if touch.old is None])
 
@@ -128,6 +131,7 @@ class CommitStep:
             file = self.change.head.file(new_path)
             if file and file.kind.append_only and not self.change.base.file(old_path):
                 old_top, new_top = _without_shared_ending(old_path, new_path)
+                # A move into a folder that existed already does not count.
                 if not self.change.base.entry(new_top):
                     return old_top, new_top
         return None
@@ -218,6 +222,7 @@ class CommitScreen:
     def passes(self, step: CommitStep) -> bool:
         """Return whether a commit is surely harmless. If not, it has to be judged in full."""
         added = step.added
+        # A new file loses nothing, so it is read only if a pack's rule could object to it.
         touched = (step.touched - added) | self._suspect_additions(step, added)
         # An amendment may record a rename, which makes a new file stand for an old one.
         if any(path.endswith("amendments.jsonl") for path in step.touched):
@@ -247,6 +252,7 @@ class CommitScreen:
         return suspects
 
     def _has_file_of(self, entry: packs.PackEntry, paths: Set[str]) -> bool:
+        """Return whether any of the paths matches a pack's file patterns, without loading the pack."""
         world = glob.escape(self._config.settings.world)
         patterns = [join(world, pattern) for pattern in entry.world_patterns]
         for pattern in (*patterns, *entry.root_patterns):

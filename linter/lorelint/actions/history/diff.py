@@ -26,6 +26,7 @@ def _has_outdated_settings(project: Project, head: str) -> bool:
     commit = resolve(git, head)
     with Objects(git) as objects:
         config = config_of(project_in(objects, commit))
+        # A commit's own settings are outdated only if it is an ancestor of what is checked out.
         if config.settings.file is not None:
             heads = current_heads(git)
             if not heads or merge_bases(git, commit, heads) != [commit]:
@@ -48,7 +49,10 @@ def _stored_base(change: Change) -> Checkout:
 
 
 def _under_todays_settings(project: Project, stored: Change, head_config: Config) -> Story:
-    """Return a change's story under today's settings and paths. It ends with `head_config`."""
+    """Return a change's story, with both of its states read under today's settings and paths.
+
+    `head_config` is the head's own configuration, so that the story can still tell which settings changed.
+    """
     config = project.config
     stored_old = _stored_base(stored)
     stored_new = stored.head.snapshot
@@ -88,6 +92,7 @@ def diff(
             return _under_todays_settings(project, change, config_of(change.head.snapshot))
     with open_change(project, base=base, head=head, exact=exact) as change:
         has_todays_settings = change.config.fingerprint == project.config.fingerprint
+        # The settings changed on the way but are published, so the base is read with them too.
         if has_todays_settings and not change.keeps_settings and _has_published_settings(project):
             return _under_todays_settings(project, change, change.config)
         require_content(project, change)

@@ -46,7 +46,11 @@ if TYPE_CHECKING:
 
 
 def permanent_branch(objects: Objects, commit: str | None) -> str:
-    """Return a commit's `branch` setting. A change could name its own, and so call everything a draft."""
+    """Return the `branch` setting of a commit, or the default if its settings are invalid.
+
+    It is not read from the change under review, which could name another branch and so call everything a
+    draft.
+    """
     try:
         return load_settings(project_in(objects, commit), RULES).branch
     except GitError:
@@ -66,10 +70,12 @@ def _published_bases(project: Project, objects: Objects, heads: list[str]) -> li
     for tip in tips:
         if has_guarded_file(own_state(project_in(objects, tip))):
             raise _orphan_refusal(branch, tip)
+    # Nothing guarded is published, so the change starts from its own last commit, if it has one.
     return heads[:1]
 
 
 def _orphan_refusal(branch: str, tip: str) -> LoreError:
+    """Return the error for a branch that shares no history with the permanent `branch`."""
     reset = command_line("git", "reset", "--soft", tip[:12])
     return LoreError(
         f"This branch has no history in common with `{branch}`, so it would leave behind all that "
@@ -172,6 +178,7 @@ class _Head:
             work_tree = cache(lambda: State(self.project.disk(), head_config))
         head = State(self.files, head_config, memo=_memo_for(edited), base=base, disk=work_tree)
         _require_submodules(base, self.files, touched)
+        # The first of the bases is `commit` itself.
         other_bases = [self.change_from(other, config) for other in bases[1:]]
         history = _BranchHistory(old_files, base.config, self, list(bases), list(heads), other_bases)
         return Change(base, head, touched, self.commands(old_files), history=history)
@@ -241,6 +248,7 @@ class _BranchHistory(GitHistory):
         from lorelint.actions.history.merges import Merge, merges_in
 
         merges = merges_in(self._git, *self._heads, "--not", *self._bases)
+        # Several heads mean that a merge is under way, which has no commit yet.
         if len(self._heads) > 1:
             merges.insert(0, Merge(None, self._heads))
         return merges
@@ -321,6 +329,7 @@ def _first(commits: Sequence[str]) -> str | None:
 
 
 def _with_texts(files: Snapshot, texts: Mapping[str, bytes] | None) -> Snapshot:
+    """Return a snapshot in which some files have other contents. Nothing is written to disk."""
     if not texts:
         return files
     overlay = Overlay(files)
@@ -365,6 +374,7 @@ def _as_moved_project(report: Report, folder: str) -> Report:
         f"Run it with {quoted(command_line('-C', folder), 300)}, and add that to the hook's `args` in "
         ".pre-commit-config.yaml."
     )
+    # Reuse an error if there is one, so that the report still fails.
     worst = max(report.findings, key=lambda finding: finding.severity is Severity.ERROR)
     return Report(report.files, (worst._replace(message=message, hint=hint, excerpt=""),))
 

@@ -29,9 +29,13 @@ def _check_draft(root: StrPath, git: Repository, start: str, end: str, branch: s
 
 
 def _unpushed_errors(root: StrPath, git: Repository, branch: str) -> list[Finding]:
-    """Return what history refuses on the local permanent branch, which a push may carry along unannounced."""
+    """Return the history errors in the unpushed commits of the local permanent branch.
+
+    pre-commit names only one ref of a push, so that branch may be pushed too without the hook being told.
+    """
     tips = revisions.tips(git, branch)
     local_tip = revisions.local_tip(git, branch)
+    # There is no such local branch, or all of it is published.
     if local_tip is None or local_tip in tips:
         return []
     bases = revisions.shared(git, tips, [local_tip, *revisions.once_held(git, branch)], branch)
@@ -60,6 +64,7 @@ def _check_push(root: StrPath, environment: Mapping[str, str]) -> Report | None:
                 start = revisions.remote_tip(git, remote_url, branch) or start
         if not start:
             return None
+        # Compare with the remote's commit itself, so that a forced push cannot drop what is there.
         return check_change(root, base=start, head=end, exact=True)
     if not has_start:
         return None

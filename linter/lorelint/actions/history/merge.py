@@ -44,6 +44,7 @@ def _config_for(path: Path) -> Config:
 
 
 def _merge_rules(path: Path, config: Config) -> MergeRules:
+    """Return a pack's rules for merging the file at a path. Raise `Refused` if no pack has any."""
     # Every pack is asked, since the merge itself may bring the first of a pack's files.
     for pack in packs.load_all():
         rules = pack.history_hooks().merge_rules(path, config.settings)
@@ -53,12 +54,13 @@ def _merge_rules(path: Path, config: Config) -> MergeRules:
 
 
 def _by_lines(base: str, ours: str, theirs: str, marker_size: int) -> str:
+    """Merge three texts line by line with git, which marks any conflicts."""
     merged, _ = merge_file(base.encode(), ours.encode(), theirs.encode(), marker_size)
     return merged.decode()
 
 
-def _encoded(text: str, contents: Sides[bytes]) -> bytes:
-    """Return a text with our BOM and line ends, unless only the other side has changed them."""
+def _with_merged_encoding(text: str, contents: Sides[bytes]) -> bytes:
+    """Encode a text with our byte order mark and line ends, unless only their side changed those."""
     has_cr = Sides(*(b"\r" in content for content in contents))
     model = contents.ours
     if has_cr.base == has_cr.ours != has_cr.theirs:
@@ -113,6 +115,7 @@ def _by_fields(contents: Sides[bytes], path: Path, marker_size: int) -> tuple[by
         _require_same_shape([ours, theirs])
     else:
         _require_same_shape([ours, theirs, *bases])
+    # There are two bases if the base held a conflict, and otherwise these are the same one.
     if bases[0].prose != bases[-1].prose and ours.prose != theirs.prose:
         raise Refused("the two branches settled an earlier conflict in its text differently")
     wanted = reduce(common_values, [rules.merged_values(Sides(base, ours, theirs)) for base in bases])
@@ -122,16 +125,16 @@ def _by_fields(contents: Sides[bytes], path: Path, marker_size: int) -> tuple[by
         if is_added_twice:
             # They may be two records with one name, whose fields must not be blended.
             raise Refused("both sides added it, and they differ")
-        return _encoded(text, contents), False
+        return _with_merged_encoding(text, contents), False
     merged = reader.text(ours.path, ours.name, text)
     new_faults = _faults(merged) - _faults(ours) - _faults(theirs)
     if new_faults or not agrees(wanted, rules.keyed(merged.data)):
         raise Refused("its fields would not be valid together")
-    return _encoded(text, contents), True
+    return _with_merged_encoding(text, contents), True
 
 
 def _replace_at_once(path: StrPath, content: bytes) -> None:
-    """Write a file whole or not at all. The driver's command lets git merge a file that is untouched."""
+    """Write a file whole or not at all, so that git's own merge can still take over after a failure."""
     temporary = Path(f"{os.fspath(path)}.{os.getpid()}")
     try:
         temporary.write_bytes(content)

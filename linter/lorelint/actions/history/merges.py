@@ -39,9 +39,10 @@ def merges_in(git: Repository, *revisions: str) -> list[Merge]:
 
 
 def project_under(objects: Objects, commit: str | None, later: Checkout | None, config: Config) -> Checkout:
-    """Return the project's files in a commit, which may be older than its settings.
+    """Return the project's files in a commit, looking for those that `config` describes.
 
-    To search for a project that has moved takes a walk through every file, so it comes second.
+    The project's folder in `later`, or else today's, is tried first. Searching for a project that has moved
+    takes a walk through every file.
     """
     prefix = later.prefix if later else objects.repository.prefix
     files = Checkout.of(objects, commit).at(prefix).on_demand()
@@ -96,7 +97,10 @@ class _MergeReader:
         return State(self._view(files), self._config)
 
     def side(self, parent: str) -> MergeSide | None:
-        """Return the change from a parent to the result, or None if the paths show no loss."""
+        """Return the change from a parent to the result, or None if the paths show no loss.
+
+        They show none if the result differs from the parent only in files that the parent had not changed.
+        """
         others = [other for other in self.parent_files if other != parent]
         state = self._state(self.parent_files[parent])
         touched = None
@@ -119,7 +123,7 @@ class _MergeReader:
         )
 
     def _forks(self, parent: str, others: list[str]) -> Sequence[str | None]:
-        """Return a parent's merge bases with the others. With no history in common, that is None."""
+        """Return a parent's merge bases with the other parents, or `[None]` if they share no history."""
         key = frozenset(others)
         if len(others) == 1:
             key |= {parent}  # Both of two parents have the same merge bases, so git is asked once.

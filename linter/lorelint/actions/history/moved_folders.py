@@ -41,6 +41,7 @@ class Relocated:
         return path
 
     def list(self, folder: str) -> Mapping[str, Entry]:
+        # A folder that has moved is shown only under its new path.
         if self.path_today(folder) != folder:
             return {}
         entries = self._under.list(self._stored_path(folder))
@@ -53,6 +54,7 @@ class Relocated:
             if parent(new) == folder:
                 shown[base_name(new)] = self._under.list(parent(old))[base_name(old)]
             elif within(parent(new), folder):
+                # Show the next folder on the way to the new path, which the commit may not have.
                 child, _, _ = new.removeprefix(folder).lstrip("/").partition("/")
                 shown[child] = Entry.FOLDER
         return shown
@@ -64,6 +66,7 @@ class Relocated:
         return self._under.open(self._stored_path(path))
 
     def identity(self, path: str) -> str | None:
+        # Git's id would describe what is stored there, which is not what is shown.
         if path in self._altered_folders or self.path_today(path) != path:
             return None
         return self._under.identity(self._stored_path(path))
@@ -86,7 +89,7 @@ def amendments_today(change: Change) -> list[Amendment]:
     return updated
 
 
-def _fixed_start(pattern: str) -> str:
+def _prefix_without_wildcards(pattern: str) -> str:
     """Return a pattern's names up to the first that has a wildcard."""
     names = []
     for name in pattern.split("/"):
@@ -103,13 +106,14 @@ def _guarded_places(config: Config) -> list[str]:
         if not collection.append_only:
             continue
         for pattern in collection.patterns:
-            places.append(_fixed_start(pattern))
+            places.append(_prefix_without_wildcards(pattern))
     return [place for place in dict.fromkeys(places) if place]
 
 
 def _source_of_file(before: Snapshot, after: Snapshot, path: str, gone: list[str]) -> str | None:
     """Return the file among `gone` that had the content of the new file at `path`."""
     content = after.read(path)
+    # Blank files are all alike, so their content shows no move.
     if not content.strip():
         return None
     _, _, ending = path.rpartition(".")
@@ -130,6 +134,7 @@ def _source_of_folder(after: Snapshot, folder: str, gone: list[str]) -> str | No
             if path.removeprefix(old_folder) in arrived:
                 shared[old_folder] += 1
     for old_folder, count in shared.most_common():
+        # More than half of the smaller folder's files must be in both.
         if entry_at(after, old_folder) is None and 2 * count > min(len(arrived), sizes[old_folder]):
             return old_folder
     return None
@@ -181,12 +186,16 @@ class MovedFolders:
         return project_in(self._objects, commit).on_demand()
 
     def _source(self, place: str, path: str, before: Checkout, after: Snapshot) -> str | None:
-        """Return the path from which a change moved `place` to `path`, if it did."""
+        """Return the path from which a change moved something to `path`, or None if it made no such move.
+
+        `place` is what today's settings call it.
+        """
         gone = [old for old, entry in walk(before, "") if entry is Entry.FILE and not entry_at(after, old)]
         if entry_at(after, path) is Entry.FILE:
             source = _source_of_file(before, after, path, gone)
         else:
             source = _source_of_folder(after, path, gone)
+        # A source that today's settings guard as well is a place of its own, and no old name of this one.
         if source is None or source in self._places:
             return None
         old_places = _guarded_places(config_of(before))
@@ -233,6 +242,7 @@ class MovedFolders:
     def _arrivals(self, path: str, later: Checkout) -> Iterator[tuple[Checkout, Checkout]]:
         """Yield the project before and after each commit that made `path`, newest first."""
         stored_path = later.prefix + path
+        # `-t` makes git list folders too.
         options = ("--first-parent", "-t", "--diff-filter=A", str(later.stored.commit))
         for commit in log(self._objects.repository, *options, paths=[stored_path]):
             if commit.parent and any(touch.path == stored_path for touch in commit.touches):

@@ -34,7 +34,7 @@ class GitHistory(History):
         project: Checkout | None = self._base
         while project:
             yield from self._versions_at_one_root(project, paths)
-            project = _before_its_move(project, paths)
+            project = _project_before_move(project, paths)
 
     def _versions_at_one_root(self, project: Checkout, paths: Set[str]) -> Iterator[tuple[State, str]]:
         """Yield the earlier versions from the time when the project was where this commit has it.
@@ -43,6 +43,7 @@ class GitHistory(History):
         """
         objects = project.stored.objects
         prefix = project.prefix
+        # Git is asked about each file's folder, or about the file itself if it is in the root.
         folders = _pathspecs(prefix, {prefix + (parent(path) or path) for path in paths})
         # Every ancestor counts, since after a `git pull` what was published is a merge's second parent.
         options = ("--full-history", "--diff-filter=DMT", str(project.stored.commit))
@@ -59,9 +60,10 @@ class GitHistory(History):
                         yield state, path
 
     def past_folder_renames(self, paths: Set[str]) -> Iterator[tuple[str, str]]:
-        """Yield the old and the new folder wherever a commit made one of these files and deleted a namesake.
+        """Yield the old and the new folder of each likely rename that brought one of these files.
 
-        Each deleted file is then followed further back in the same way.
+        That is a commit which added the file, and deleted one with the same name. Each deleted file is then
+        followed further back in the same way.
         """
         base_commit = self._base.stored.commit
         if not base_commit:
@@ -76,7 +78,7 @@ class GitHistory(History):
             options = ("--full-history", "--diff-filter=A", base_commit)
             for commit in log(git, *options, paths=_pathspecs(prefix, pending)):
                 added = [touch.path for touch in commit.touches if touch.path in followed]
-                for old_path, new_path in _replaced_namesakes(git, commit, added):
+                for old_path, new_path in _deleted_with_same_name(git, commit, added):
                     if old_path.startswith(prefix):
                         deleted.add(old_path)
                         yield parent(old_path.removeprefix(prefix)), parent(new_path.removeprefix(prefix))
@@ -99,7 +101,7 @@ def _files_changed_by(commit: Commit, prefix: str) -> list[str]:
     return paths
 
 
-def _replaced_namesakes(git: Repository, commit: Commit, added: list[str]) -> Iterator[tuple[str, str]]:
+def _deleted_with_same_name(git: Repository, commit: Commit, added: list[str]) -> Iterator[tuple[str, str]]:
     """Yield each path that a commit deleted, with each of the `added` paths that has the same file name."""
     if not added:
         return
@@ -112,8 +114,8 @@ def _replaced_namesakes(git: Repository, commit: Commit, added: list[str]) -> It
                     yield old_path, new_path
 
 
-def _before_its_move(project: Checkout, paths: Set[str]) -> Checkout | None:
-    """Return the project just before it came to the folder where a commit has it, if it was elsewhere."""
+def _project_before_move(project: Checkout, paths: Set[str]) -> Checkout | None:
+    """Return the project as it was just before it moved to its folder, or None if it never moved."""
     objects = project.stored.objects
     git = objects.repository
     top_folders = {project.prefix + path.partition("/")[0] for path in paths}
@@ -123,6 +125,7 @@ def _before_its_move(project: Checkout, paths: Set[str]) -> Checkout | None:
         return None
     oldest_id = commit_ids.split()[-1]
     for oldest in log(git, "-1", oldest_id):
+        # The commit that first had these paths can be a move only if it also deleted something.
         if oldest.parent and any(touch.new is None for touch in oldest.touches):
             earlier = Checkout.of(objects, oldest.parent)
             prefix = root_in(earlier, project.prefix, lambda: Checkout.of(objects, oldest_id))

@@ -102,7 +102,10 @@ class _GapFiller:
         self._workspace.events += dict.fromkeys(events)
 
     def _add_what_fits(self, losses: list[Loss]) -> dict[int, str]:
-        """Put back what can be added. Return why each other loss cannot, by its `id`, as it has no hash."""
+        """Put back what can be added, and return the reason why each other loss cannot.
+
+        The reasons are keyed by `id(loss)`, since a loss may not be hashable.
+        """
         file_exists = entry_at(self._workspace.overlay, self._path) is Entry.FILE
         usual_obstacle = _OVERWRITES if file_exists else _GONE
         obstacles = {id(loss): usual_obstacle for loss in losses}
@@ -176,7 +179,11 @@ class _GapFiller:
         self._workspace.put(self._path, with_lost_passages(old_content, self._content(), passages))
 
     def _add_values(self, losses: list[EntryLost | ItemLost]) -> None:
-        """Put records and items back among a file's fields. If that undoes all, its old layout returns."""
+        """Put records and items back among a file's fields.
+
+        If that undoes all that the commit did, and nobody has edited the file since, it gets its old bytes
+        back.
+        """
         first = losses[0]
         if isinstance(first, ItemLost) and not first.old.keys:
             old = first.old  # Of an unreadable file, this is the part that could be read.
@@ -192,6 +199,7 @@ class _GapFiller:
             self._workspace.put(self._path, old_content)
 
     def _is_as_the_commit_left_it(self) -> bool:
+        """Return whether the file has not been edited since the commit that caused the loss."""
         harm = self._gap.harm
         return isinstance(harm, Changed) and self._content() == raw_bytes(self._finder.after, harm.new)
 
@@ -207,10 +215,11 @@ class _GapFiller:
         return survives(without_white_space(new.text), without_white_space(old.text))
 
 
-def _own_text(record: Record) -> str:
+def _record_text(record: Record) -> str:
     """Return the text of a record, without that of the other records in its file."""
     if not record.keys:
         return record.text
+    # The empty key path is the record itself.
     node = record.nodes()[()]
     start, end = record.extent() if node.block else node.value
     return record.text[start:end]
@@ -227,5 +236,5 @@ def _not_restored(path: str, loss: Loss, obstacle: str) -> Event:
         case PassageLost() if not loss.old.has_unreadable_part:
             text = loss.text
         case _:
-            text = _own_text(loss.old)
+            text = _record_text(loss.old)
     return Event("not-restored", path, loss.old.label or "", dotted(keys), before=text, detail=obstacle)

@@ -47,9 +47,9 @@ def gate_errors(workspace: ProjectWorkspace, within: Collection[str] = ()) -> li
 
 
 def require_gate(workspace: ProjectWorkspace) -> None:
-    """Refuse a transaction that adds an error for the gate. It must write only in folder units.
+    """Refuse to write a workspace's edits if they would add an error for the gate.
 
-    Only the folders that it writes in are read, however many others there are.
+    The edits must all lie in folder units. Only those folders are read, however many others there are.
     """
     state = workspace.state
     within = set(state.amendment_logs)

@@ -27,7 +27,11 @@ from lorelint.sources.snapshot import is_under
 def _harms_to_undo(
     workspace: ProjectWorkspace, objects: Objects, commit: str, verdict: CommitVerdict, asked: Set[str]
 ) -> list[Harm]:
-    """Return the harms under the `asked` paths, old or new. An amended one counts only if it is named."""
+    """Return a commit's losses to put back: those under the `asked` paths, or all if none is given.
+
+    A file matches by any path that it has had. A loss with an amendment was deliberate, so it is put back
+    only if its file is named exactly. Otherwise it gets a `meant` event.
+    """
     objected = {finding.path for finding in verdict.findings if finding.severity is not Severity.NOTE}
     amended = {finding.path for finding in verdict.findings} - objected
     finder = GapFinder(verdict.change, workspace.state, verdict.harms)
@@ -44,11 +48,11 @@ def _harms_to_undo(
             unnamed.append(harm)
         elif path in amended:
             workspace.events.append(Event("meant", path))
-    harms = named + _still_wanted(workspace, objects, commit, verdict.change, unnamed)
+    harms = named + _without_amended_removals(workspace, objects, commit, verdict.change, unnamed)
     return harms + _companions(finder, harms)
 
 
-def _still_wanted(
+def _without_amended_removals(
     workspace: ProjectWorkspace, objects: Objects, commit: str, change: Change, harms: list[Harm]
 ) -> list[Harm]:
     """Leave out the losses that came back, and that a later commit removed with an amendment."""

@@ -66,18 +66,18 @@ def _possible_roots(paths: set[str]) -> set[str]:
     return roots
 
 
-def _tail(path: str) -> str:
+def _last_two_names(path: str) -> str:
     """Return a path's last two names, which survive even if a folder within the project was renamed too."""
     return "/".join(path.split("/")[-2:])
 
 
-def _gains_by_root(added: set[str], roots: set[str]) -> dict[str, set[str]]:
-    """Return the tails of the added paths, each under the innermost root that holds it."""
+def _added_by_root(added: set[str], roots: set[str]) -> dict[str, set[str]]:
+    """Group the added paths, each cut to its last two names, under the innermost root that holds them."""
     gains: dict[str, set[str]] = {root: set() for root in roots}
     for path in added:
         holders = [root for root in roots if path.startswith(root)]
         innermost = max(holders, key=len)
-        gains[innermost].add(_tail(path.removeprefix(innermost)))
+        gains[innermost].add(_last_two_names(path.removeprefix(innermost)))
     return gains
 
 
@@ -94,14 +94,15 @@ def root_in(commit: Checkout, prefix: str, later: Callable[[], Snapshot]) -> str
     old_paths = _all_paths(commit.at(""))
     new_paths = _all_paths(later())
     deleted = old_paths - new_paths
-    gains = _gains_by_root(new_paths - old_paths, _possible_roots(new_paths) | {prefix})
+    gains = _added_by_root(new_paths - old_paths, _possible_roots(new_paths) | {prefix})
     best_root = prefix
     most_moved = 0
     for old_root in sorted(_possible_roots(old_paths)):
+        # A folder that lost no file cannot be where the project moved from.
         if not any(path.startswith(old_root) for path in deleted):
             continue
         own_paths = [OWN_FILE, *content_paths(own_state(commit.at(old_root)))]
-        lost = {_tail(path) for path in own_paths if old_root + path in deleted}
+        lost = {_last_two_names(path) for path in own_paths if old_root + path in deleted}
         moved_here = len(lost & gains[prefix])
         moved_more_elsewhere = any(len(lost & gained) > moved_here for gained in gains.values())
         if moved_here > most_moved and not moved_more_elsewhere:
@@ -132,6 +133,7 @@ def moved_into(base: State, head: State) -> str | None:
             if folder and path.removeprefix(f"{folder}/") in old_paths:
                 arrivals[folder] += 1
     for folder, count in arrivals.most_common(1):
+        # It is a move only if more than half of the files went there.
         if 2 * count > len(old_paths):
             return folder
     return None

@@ -63,8 +63,9 @@ class TextMerge:
     def file(self, records: Sides[Record], wanted: dict[str, Any]) -> str:
         """Return the merged file. The records have the same regions of fields, but the base may be empty."""
         regions = records.ours.regions
-        pieces = _for_sides(records, lambda record: _pieces(record, len(regions)))
+        pieces = _for_sides(records, lambda record: _split_prose_and_fields(record, len(regions)))
         prose_and_fields = [Sides(*texts) for texts in zip(*pieces, strict=True)]
+        # Prose and fields alternate, starting with prose.
         proses = prose_and_fields[0::2]
         fields = prose_and_fields[1::2]
         merged = [self._lines(proses[0])]
@@ -75,7 +76,9 @@ class TextMerge:
 
     def _region(self, texts: Sides[str], all_wanted: dict[str, Any], keys: KeyPath) -> str:
         """Merge one region of fields, such as front matter, given the wanted values of the whole file."""
+        # A region with a key holds just that top-level field. One without holds them all.
         wanted = all_wanted[str(keys[0])] if keys else all_wanted
+        # At least one side writes the region in brackets, as `{a: 1}`.
         if any(_as_block(text) for text in texts):
             return self._bracketed(texts, wanted, keys) or self._lines(texts)
         return self._block(texts, wanted, keys)
@@ -183,7 +186,7 @@ class TextMerge:
         yield self._lines(texts)
 
     def _rebuilt(self, texts: Sides[str], wanted: Any, keys: KeyPath) -> Iterator[str]:
-        """Yield the ways to write a member from its parts, with the rest of its first line merged apart."""
+        """Yield the ways to write a member by merging its value and its trailing comment separately."""
         members = _for_sides(texts, _split_member)
         ours = members.ours
         if isinstance(wanted, dict) and (ours.block or members.theirs.block):
@@ -195,6 +198,7 @@ class TextMerge:
         for member, text in sides:
             if is_same(wanted, self._value(text, keys)):
                 yield self._first_line(member.name + member.value, members) + member.block
+        # A pack's rules may work out a number that neither side has written.
         if isinstance(wanted, float):
             yield self._first_line(ours.name + inline(wanted), members)
         elif isinstance(wanted, dict):
@@ -224,9 +228,10 @@ def _for_sides(sides: Sides[_T], function: Callable[[_T], _R]) -> Sides[_R]:
     return Sides(function(sides.base), function(sides.ours), function(sides.theirs))
 
 
-def _pieces(record: Record, region_count: int) -> list[str]:
+def _split_prose_and_fields(record: Record, region_count: int) -> list[str]:
     """Split a file into prose and fields by turns, in whole lines. It starts and ends with prose."""
     if not record.text:
+        # Each region has prose above it, and the last has prose below it too.
         return [""] * (2 * region_count + 1)
     pieces = []
     start = 0
@@ -245,6 +250,7 @@ def _pieces(record: Record, region_count: int) -> list[str]:
 
 
 def _member_nodes(text: str) -> list[Node]:
+    """Return the nodes of a YAML text's top-level fields or items."""
     return [node for keys, node in field_nodes(text).items() if len(keys) == 1]
 
 
@@ -268,7 +274,10 @@ def _split_member(text: str) -> _Member:
 
 
 def _as_block(text: str) -> str:
-    """Return a list or a mapping in brackets with a line for each member. Any other value gives no lines."""
+    """Rewrite a list or a mapping in brackets with a line for each member: `[a]` becomes `- a`.
+
+    Any other value gives an empty text.
+    """
     if not text.lstrip().startswith(("[", "{")):
         return ""
     lines = []
@@ -285,6 +294,7 @@ def _in_brackets_of(model: str, block: str) -> str:
     separator = ", "
     if len(starts) > 1:
         between_first_two = model[ends[0] : starts[1]]
+        # A comment between those two must not be repeated between all the others.
         separator = re.sub(r" *#.*", "", between_first_two)
     members = [block[slice(*node.span)] for node in _member_nodes(block)]
     return model[: starts[0]] + separator.join(members) + model[ends[-1] :]
@@ -305,6 +315,7 @@ def _merged_order(labels: Sides[list[str]]) -> list[str]:
     their_runs = _own_runs(labels.theirs, shared)
     order = []
     for index in range(len(shared) + 1):
+        # Where both sides add at one place, the labels decide the order, and not which side is ours.
         for run in sorted([our_runs.get(index, []), their_runs.get(index, [])], key=new_members):
             order += run
         if index < len(shared):
@@ -356,6 +367,7 @@ def _notes_at(text: str, start: int) -> str:
 
 
 def _note_rows(notes: str) -> list[_Row]:
+    """Return a row for each comment or blank line, labelled with its own text."""
     return [_Row(_NOTE_MARK + line.strip(), line) for line in _LINE.findall(notes)]
 
 

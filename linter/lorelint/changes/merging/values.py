@@ -27,7 +27,7 @@ class Sides(NamedTuple, Generic[_T]):
 
 
 def changed_one(base: _T, ours: _T, theirs: _T) -> _T | None:
-    """Return what a side has changed something to, or None if both have changed it, and differently."""
+    """Merge three versions of a value: return the side that changed it, or None for a conflict."""
     if ours == base:
         return theirs
     if theirs in (base, ours):
@@ -49,7 +49,10 @@ class MergeRules:
         return repr(item)
 
     def labels(self, holder: dict[str, Any] | list[Any]) -> list[str]:
-        """Return a label for each member of a mapping or a list. Items with one name are numbered."""
+        """Return a label for each member of a mapping or a list. Items with one name are numbered.
+
+        For example, two items named `a` get the labels `a 1` and `a 2`.
+        """
         if isinstance(holder, dict):
             return list(holder)
         counts: Counter[str] = Counter()
@@ -101,7 +104,7 @@ def _merged(base: Any, ours: Any, theirs: Any) -> Any:
 
 
 def agrees(wanted: Any, value: Any) -> bool:
-    """Return whether a keyed value is the wanted one, wherever that has no conflict."""
+    """Return whether a value equals the `wanted` one. Anything is accepted where that is `CONFLICT`."""
     if isinstance(wanted, dict) and isinstance(value, dict):
         return all(agrees(wanted.get(key, ABSENT), value.get(key, ABSENT)) for key in wanted | value)
     return wanted is CONFLICT or is_same(wanted, value)

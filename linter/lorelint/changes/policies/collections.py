@@ -50,6 +50,7 @@ class CollectionPolicy(Policy):
         """Return a record's fields exactly as they are written."""
 
         def may_hold(keys: KeyPath, text: str) -> bool:
+            """Return whether a field can hold a text with ` #` in it. If not, that part is a comment."""
             if any(path.names(keys) for path in record.kind.references):
                 return False
             schema = self.reader(record.kind).schema
@@ -61,7 +62,10 @@ class CollectionPolicy(Policy):
         return exact_key(value)
 
     def is_unreadable(self, old: Record) -> bool:
-        """Count a file as unreadable too if its records stand in a group, since none can be paired."""
+        """Count a file as unreadable too if it has a mapping where `records` expects a list.
+
+        None of its records can then be paired with a new one.
+        """
         if super().is_unreadable(old):
             return True
         if not old.kind.records or old.keys or old.items:
@@ -75,7 +79,10 @@ class CollectionPolicy(Policy):
     # What may be deleted
 
     def is_draft(self, old: Record) -> bool:
-        """Return whether a record has none of the values in `frozen_when`. So must all in a file of many."""
+        """Return whether a record has none of the values in `frozen_when`.
+
+        A file of many records is a draft only if all of them are.
+        """
         collection = old.kind.collection
         if collection is None or not collection.frozen_when or old.kind.format is formats.TEXT:
             return False
@@ -91,10 +98,13 @@ class CollectionPolicy(Policy):
         return bool(text)
 
     def may_be_deleted(self, old: Record) -> bool:
-        return self.is_draft(old) or self._has_richer_twin(old)
+        return self.is_draft(old) or self._is_redundant_duplicate(old)
 
-    def _has_richer_twin(self, old: Record) -> bool:
-        """Return whether another published record has the same id and all that this one holds, and stays."""
+    def _is_redundant_duplicate(self, old: Record) -> bool:
+        """Return whether deleting a record loses nothing, because a duplicate of it stays.
+
+        The duplicate must be published, have the same id, and hold all that this record holds.
+        """
         if not old.kind.id or old.id is None or old.has_unreadable_part:
             return False
         kept = self.change.head_under_base_settings.catalogs[old.kind.key].find(old.id)
@@ -126,11 +136,13 @@ class CollectionPolicy(Policy):
         is_body_guarded = poorer.kind.format.has_prose and _BODY not in poorer.kind.mutable
         if poorer.keys or not is_body_guarded or not poorer.prose:
             return True
+        # The line breaks make only whole lines match.
         return f"\n{poorer.prose}\n" in f"\n{richer.prose}\n"
 
     # What may change in the fields
 
     def allowed_edits(self, old: Record, new: Record) -> AllowedEdits:
+        """Add what a collection allows, such as growth, and keep a repair from dropping valid values."""
         allowed = super().allowed_edits(old, new)
         repairable = set(allowed.repairable)
         unknown = set(allowed.unknown)
@@ -145,7 +157,7 @@ class CollectionPolicy(Policy):
         if old.kind.id and old.id != new.id and self._may_take_new_id(old):
             repairable.update(keys for keys, _ in old.kind.id.values(new.data))
         alternatives = {keys: list(values) for keys, values in allowed.alternatives.items()}
-        for keys in _ends_made_comments(old, new):
+        for keys in _cut_off_ends_made_comments(old, new):
             alternatives.setdefault(keys, []).append(value_at(old.data, keys))
         return allowed._replace(
             repairable=repairable,
@@ -165,7 +177,10 @@ class CollectionPolicy(Policy):
         return dangling
 
     def _drops_valid_items(self, old: Record, new: Record, keys: KeyPath, allowed: AllowedEdits) -> bool:
-        """Return whether the repair of an invalid list loses a valid item. Only one that is too long may."""
+        """Return whether the repair of an invalid list loses an item that was valid.
+
+        A list that is longer than its schema's `maxItems` may lose any.
+        """
         old_items = value_at(self.values(old), keys)
         new_items = value_at(self.values(new), keys)
         schema = self.reader(old.kind).schema
@@ -175,6 +190,7 @@ class CollectionPolicy(Policy):
         if len(old_items) > outline.get("maxItems", len(old_items)):
             return False
         editable_places = [*allowed.repairable, *allowed.unknown, *allowed.alternatives]
+        # Cut each place down to the list's item that it lies in.
         editable_items = {place[: len(keys) + 1] for place in editable_places}
         kept = set(map(exact_key, new_items))
         for index, item in enumerate(old_items):
@@ -183,7 +199,7 @@ class CollectionPolicy(Policy):
         return False
 
     def _may_take_new_id(self, old: Record) -> bool:
-        """Return whether a record had no id, or repeated that of another file, which keeps it."""
+        """Return whether a record may get a new id: it had none, or shared it with a file that keeps it."""
         if old.id is None:
             return True
         if old.kind.holds_many:
@@ -203,6 +219,10 @@ class CollectionPolicy(Policy):
     def fields(
         self, old: Record, new: Record, allowed: AllowedEdits, is_rebuilt: bool = False
     ) -> Iterator[Loss]:
+        """Yield the forbidden edits, with each item lost from a growing list as a loss of its own.
+
+        Changing the id, or making a frozen record a draft again, is reported too.
+        """
         # Markdown that is all text may gain front matter.
         is_all_text = old.kind.format.has_prose and not old.regions
         reported: list[KeyPath] = []
@@ -214,7 +234,7 @@ class CollectionPolicy(Policy):
                 yield from lost_items
             else:
                 yield loss
-        for difference in [*_changed_id(old, new, allowed), *_thawed_fields(old, new)]:
+        for difference in [*_changed_id(old, new, allowed), *_unfreezing_edits(old, new)]:
             is_reported = any(difference.keys[: len(keys)] == keys for keys in reported)
             if not is_reported:
                 yield FieldChanged(old, new, difference)
@@ -267,6 +287,7 @@ class CollectionPolicy(Policy):
         new_checksum = head.snapshot.identity(new.path)
         if old_checksum is not None and old_checksum == new_checksum:
             return []
+        # Git's ids will do for a link. A file gets a checksum, to which CRLF in text is the same as LF.
         if old.entry is Entry.FILE:
             if self._is_compared_as_text(old) or is_blank(base.snapshot, old.path):
                 return []
@@ -287,6 +308,7 @@ class CollectionPolicy(Policy):
         return raw_bytes(self.change.base, old) is not None
 
     def body_losses(self, old: Record, new: Record) -> Iterator[Loss]:
+        """Yield what a body has lost: nothing if it is mutable, passages if it grows, or else any edit."""
         kind = old.kind
         if body(old) == body(new) or _BODY in kind.mutable:
             return
@@ -304,6 +326,7 @@ class CollectionPolicy(Policy):
         return is_same_markdown(relinked_body(self.change, old, new), body(new))
 
     def _growing_body_losses(self, old: Record, new: Record) -> Iterator[PassageLost]:
+        """Yield the passages that are gone from a Markdown body. Comments and renamed links are no loss."""
         new_text = with_comments_as_blank_lines(body(new))
         if only_grew(with_comments_as_blank_lines(body(old)), new_text):
             return
@@ -369,6 +392,7 @@ class CollectionPolicy(Policy):
         if has_links(kind):
             text = old.text[: old.body_start] + relinked_body(self.change, old, new)
             old = self.reader(kind).text(old.path, old.name, text)
+        # `+++` opens front matter in TOML.
         if kind.records or old.text.lstrip().startswith("+++"):
             # Only one record's YAML can be salvaged. Of anything else, every word must stay.
             yield from passages(old, new, old.text, new.text)
@@ -399,7 +423,10 @@ def _only_adds(difference: Difference) -> bool:
 
 
 def _texts_that_lose_valid_names(dangling: Iterable[Reference], new: Record) -> set[KeyPath]:
-    """Return the places of the texts such as `a, b, c` that lose more than their dangling names."""
+    """Return the places of the texts that list names, such as `a, b, c`, and have lost a valid one.
+
+    A repair may drop only the names that lead nowhere, which are the `dangling` references.
+    """
     references_by_place: dict[KeyPath, list[Reference]] = {}
     for reference in dangling:
         if reference.spec.split and not reference.is_key:
@@ -414,10 +441,10 @@ def _texts_that_lose_valid_names(dangling: Iterable[Reference], new: Record) -> 
     return places
 
 
-def _ends_made_comments(old: Record, new: Record) -> Iterator[KeyPath]:
-    """Yield the places where what YAML cut off has become a comment, by a space after its `#`.
+def _cut_off_ends_made_comments(old: Record, new: Record) -> Iterator[KeyPath]:
+    """Yield the places where an edit such as `a #note` to `a # note` made an ending a plain comment.
 
-    A `#12` is no comment. If it could be made one, the next commit could delete it.
+    An ending such as `#12` does not count. If it could be made a comment, the next commit could delete it.
     """
     for keys, cut in cut_off_ends(old, old.data).items():
         node = new.nodes().get(keys)
@@ -440,7 +467,7 @@ def _changed_id(old: Record, new: Record, allowed: AllowedEdits) -> Iterator[Dif
         yield Difference(keys, old.id, ABSENT if new.id is None else new.id)
 
 
-def _thawed_fields(old: Record, new: Record) -> Iterator[Difference]:
+def _unfreezing_edits(old: Record, new: Record) -> Iterator[Difference]:
     """Yield the edits that would make a frozen record a draft again, even in a field that is `mutable`."""
     still_frozen = {name for name, _ in freezing_fields(new)}
     for name, keys in freezing_fields(old):
@@ -496,6 +523,7 @@ def passages(
 
 
 def _plain_text_losses(old: Record, new: Record) -> Iterator[Loss]:
+    """Yield the passages that a plain text lost if it may grow, or else any change to it."""
     if _BODY in old.kind.grows:
         yield from passages(old, new, body(old), body(new), tokens)
     elif not is_same(body(old), body(new)):
@@ -513,7 +541,7 @@ def _is_free_body_edit(loss: Loss, kind: Kind) -> bool:
 
 
 def _has_group_for_list(file_record: Record) -> bool:
-    """Return whether a file has a group of records where `records` wants a list of them."""
+    """Return whether a file has a mapping of records where the `records` setting expects a list."""
     if not (file_record.kind.records and file_record.regions):
         return False
     region = file_record.regions[0]
@@ -531,7 +559,7 @@ def _has_fenced_fields(record: Record) -> bool:
 
 
 def _with_body_start(record: Record) -> Record:
-    """Return fenced Markdown with its body told from its fields, even if those cannot be read."""
+    """Return a copy of a record whose body starts after the closing fence, even if it is unreadable."""
     _, fields_end = header(record.text) or (0, 0)
     record = copy(record)
     record.body_start = fields_end + len("---")
@@ -545,4 +573,5 @@ def _is_written_in(text: str, added_field: Difference) -> bool:
         field_text += " " + spelled(added_field.new)
     field_words = " ".join(written_words(field_text))
     all_words = " ".join(written_words(text))
+    # The spaces make only whole words match.
     return f" {field_words} " in f" {all_words} "

@@ -103,7 +103,7 @@ class Policy:
             return allowed._replace(accepts=schema.accepts)
         return allowed
 
-    def _amended_references(self, old: Record) -> set[KeyPath]:
+    def _references_to_amended_deletions(self, old: Record) -> set[KeyPath]:
         """Return the places of the references to what this change deletes with an amendment."""
         places: set[KeyPath] = set()
         if old.kind.references and self.change.amendments:
@@ -113,15 +113,19 @@ class Policy:
         return places
 
     def _removed_references(self, old: Record, new: Record) -> set[KeyPath]:
-        """Return those of the amended references that were taken out, and not led elsewhere."""
+        """Return the places of the references that were removed because their targets are deleted.
+
+        Only deletions with an amendment count. A reference that was pointed at something else is not removed.
+        """
         removed = set()
-        for keys in self._amended_references(old):
+        for keys in self._references_to_amended_deletions(old):
             old_parent = value_at(old.data, keys[:-1])
             new_parent = value_at(new.data, keys[:-1])
             if value_at(new.data, keys) in (ABSENT, None):
                 removed.add(keys)
             if not isinstance(old_parent, list):
                 continue
+            # Later items move up into a removed one's place, so only the length shows the removal.
             if isinstance(new_parent, list) and len(new_parent) < len(old_parent):
                 removed.add(keys)
             if new_parent in (ABSENT, None):
@@ -173,7 +177,10 @@ class Policy:
         yield from new_cut_off_ends(old, new, allowed)
 
     def allows(self, edit: FieldChanged, allowed: AllowedEdits, is_rebuilt: bool) -> bool:
-        """Return whether one of the `field_differences` may stand. A rebuilding may uncover a field."""
+        """Return whether one of the `field_differences` is allowed after all.
+
+        Repairing an unreadable file (`is_rebuilt`) may reveal a field that could not be read before.
+        """
         return is_rebuilt and edit.difference.old is ABSENT
 
     # Rebuilding an unreadable file
@@ -188,6 +195,7 @@ class Policy:
                 if not is_text_kept:
                     yield from self.body_losses(old, new)
                 return
+            # The first part is the file's own record, as far as it can be salvaged.
             old = self.parts(both.old)[0]
             new = self.parts(both.new)[0]
             if not is_text_kept:
@@ -196,7 +204,7 @@ class Policy:
             yield from self.fields(old, new, self.allowed_edits(old, new), is_rebuilt=True)
 
     def is_all_body(self, record: Record) -> bool:
-        """Return whether Markdown has no front matter at all, as against an unreadable one."""
+        """Return whether Markdown has no front matter at all, rather than unreadable front matter."""
         if not record.has_fault("broken-front-matter") or not visible(record.text):
             return False
         if record.text.lstrip().startswith("---") or self.reader(record.kind).mended(record.text):
@@ -227,9 +235,9 @@ class Policy:
     # A file of many records
 
     def immutable_fields(self, entry: Record, but: KeyPath = ()) -> object:
-        """Return what must stay of one of a file's many records, by which it is found again.
+        """Return the fields of an entry that may not change, by which it is recognised after a change.
 
-        The fields that grow are left out, `but` for one.
+        Fields that may grow are left out, except for the one at the key path `but`.
         """
         return _immutable_part(
             self.values(entry), (), entry.kind, alternative_values(self.change, entry), but
@@ -241,7 +249,7 @@ class Policy:
 
     def repairable_places(self, entry: Record) -> set[KeyPath]:
         """Return the places at which one of a file's many records may be repaired."""
-        return self.invalid_places(entry, self.before) | self._amended_references(entry)
+        return self.invalid_places(entry, self.before) | self._references_to_amended_deletions(entry)
 
     def duplicate_key(self, entry: Record) -> Hashable | None:
         """Return a key for what an entry says, or None if no other entry can stand for it.
@@ -257,13 +265,13 @@ class Policy:
         return file
 
     def doubts(self, record: Record, unit: Unit) -> dict[KeyPath, str]:
-        """Return the places that no rule can rely on, each with a word for what is wrong there."""
+        """Return the place of each invalid or unknown field, with the word `invalid` or `unknown`."""
         doubts = dict.fromkeys(self.invalid_places(record, unit), "invalid")
         doubts.update(dict.fromkeys(unknown_places(record), "unknown"))
         return doubts
 
     def repaired_places(self, old: Record, new: Record) -> set[KeyPath]:
-        """Return the places whose doubts an edit or a new file name has settled."""
+        """Return the places that were invalid or unknown, and that an edit or a rename has repaired."""
         if old.name == new.name and old.data == new.data:
             return set()  # To add what a field names is no repair of that field.
         settled = self.doubts(old, self.before).items() - self.doubts(new, self.after).items()
@@ -300,7 +308,11 @@ class LogPolicy(Policy):
 
 
 def new_cut_off_ends(old: Record, new: Record, allowed: AllowedEdits) -> Iterator[Difference]:
-    """Yield the texts that gained an end which YAML drops. To quote one would later pass as a repair."""
+    """Yield an edit for each unquoted text that gained an ending which YAML reads as a comment.
+
+    `bug` and `bug #12` are read alike. If that edit passed, a later commit could add quotes as a repair, and
+    so change the value.
+    """
     for keys, cut in cut_values(new).items():
         old_value = value_at(old.data, keys)
         if old_value != value_at(new.data, keys) or _lies_in_free_field(keys, allowed):
@@ -346,11 +358,13 @@ def _immutable_part(
     """Return the value at `keys` without its free fields, and with its references following renames."""
     if isinstance(value, list):
         items = []
+        # The first item stands for all: if the items are mutable, none of them must stay.
         if not kind.is_mutable((*keys, 0)):
             for index, item in enumerate(value):
                 items.append(_immutable_part(item, (*keys, index), kind, alternatives, kept_field))
         return items
     if not isinstance(value, dict):
+        # The first alternative is the likeliest, such as a reference's value after a rename.
         return alternatives.get(keys, [value])[0]
     fields = {}
     for name, item in value.items():

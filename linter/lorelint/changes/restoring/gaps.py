@@ -74,6 +74,7 @@ class Gap(NamedTuple):
         for loss in self.losses:
             if isinstance(loss, EntryLost | ItemLost):
                 return False
+            # The file is blank, so writing the old one overwrites nothing.
             if self.was_emptied and isinstance(loss, Unreadable) and not loss.new.text.strip():
                 return False
         return True
@@ -131,10 +132,14 @@ class GapFinder:
                 yield gap
 
     def _gap(self, harm: Harm, harm_today: Harm) -> Gap | None:
-        """Return what is left of a change's harm to a file, given all the harm that the file shows today."""
+        """Return what is still lacking of a past `harm` to a file, or None if it has all come back.
+
+        `harm_today` is what the file has lost from before that change until today.
+        """
         restorer = self.restorer(harm.old.kind)
         path = self.change.path_in_head(harm.old.path)
         seen_today = restorer.losses_today(harm_today)
+        # The file is gone today. A gap whose losses are None asks for the whole file back.
         if seen_today is None:
             if isinstance(harm, Lost) or restorer.needs_whole_file(harm):
                 return Gap(harm, path, None)
@@ -147,7 +152,7 @@ class GapFinder:
 
     def _gap_in_successor(self, harm: Harm, path: str, seen_today: list[Loss]) -> Gap | None:
         """Return what a deleted or ruined file held, and the file that stands at its path today lacks."""
-        journal = _in_journal(seen_today)
+        journal = _lost_body_passages(seen_today)
         journal_ids = {id(loss) for loss in journal}
         losses: list[Loss] = [*_as_missing_entries(seen_today)]
         for loss in seen_today:
@@ -156,6 +161,7 @@ class GapFinder:
                 losses.append(loss)
         passages = None
         if journal:
+            # The change left none of the file's lines, hence the empty list.
             passages = self._missing_passages(journal, [], journal[0].new)
         if passages:
             losses += passages.losses
@@ -181,9 +187,12 @@ class GapFinder:
         return Gap(harm._replace(losses=own_losses), path, values_today + entries + texts, passages)
 
     def _missing_text(self, harm: Changed, seen_today: list[Loss]) -> tuple[Passages | None, list[Loss]]:
-        """Return how to put back a change's passages, and all that are lacking, even if they cannot be."""
-        journal = _in_journal(harm.losses)
-        journal_today = _in_journal(seen_today)
+        """Return how to put back the passages that a change cut, and the losses that are still lacking.
+
+        The second may hold passages that the first cannot put back, such as those hidden in a comment.
+        """
+        journal = _lost_body_passages(harm.losses)
+        journal_today = _lost_body_passages(seen_today)
         if not journal or not journal_today:
             own_passages = [loss for loss in harm.losses if isinstance(loss, PassageLost)]
             return None, _among(own_passages, seen_today)
@@ -216,11 +225,12 @@ class GapFinder:
 
     def _missing_entries(self, harm: Changed, path: str, seen_today: list[Loss]) -> list[Loss]:
         """Return the records that a change removed, and that today's file still lacks."""
-        lacking = {_subject(loss) for loss in _as_missing_entries(seen_today)}
+        lacking = {_loss_key(loss) for loss in _as_missing_entries(seen_today)}
         entries: list[Loss] = []
         for loss in harm.losses:
-            if isinstance(loss, EntryLost) and _subject(loss) in lacking:
+            if isinstance(loss, EntryLost) and _loss_key(loss) in lacking:
                 entries.append(loss)
+        # Records with ids cannot be mistaken for each other.
         if not entries or harm.old.kind.id:
             return entries
         return self._with_right_copies(entries, harm, path)
@@ -233,6 +243,7 @@ class GapFinder:
         policy = self.restorer(harm.old.kind).policy(harm.old)
 
         def content(entry: Record) -> Hashable:
+            # Equal records are in the same list, have the same name if any, and the same guarded fields.
             name = entry.id if entry.keys else None
             return entry.keys[:-1], name, canonical(policy.immutable_fields(entry))
 
@@ -262,6 +273,7 @@ class GapFinder:
 
 
 def _new_restorer(kind: Kind, change: Change) -> Restorer:
+    """Return the first restorer that a pack offers for a kind, or else the general one."""
     for hooks in hooks_of(change):
         restorer = hooks.restorer(kind, change)
         if restorer:
@@ -276,14 +288,15 @@ def _paths_to_compare(base: State, today: State, harms: list[Harm]) -> set[str]:
     # A folder that only one of the two states has may have been renamed.
     paths |= {unit.path for unit in base.folder_units} ^ {unit.path for unit in today.folder_units}
     for collection in {harm.old.kind.key for harm in harms if harm.old.kind.collection}:
-        paths |= _possible_homes(base, today, collection)
+        paths |= _files_records_may_move_between(base, today, collection)
     return paths
 
 
-def _possible_homes(base: State, today: State, collection: str) -> set[str]:
+def _files_records_may_move_between(base: State, today: State, collection: str) -> set[str]:
     """Return the files of a collection between which a record may have moved."""
     old_files = {file.path: file for file in base.collection_files[collection]}
     new_paths = {file.path for file in today.collection_files[collection]}
+    # These are the files that only one state has. Edited files whose records can move are added.
     homes = old_files.keys() ^ new_paths
     for path in old_files.keys() & new_paths:
         kind = old_files[path].kind
@@ -304,6 +317,7 @@ def _first_body_row(record: Record) -> int:
 
 
 def _body_lines(record: Record) -> list[str]:
+    """Return the lines below a record's front matter, without their line ends."""
     if not record.text:
         return []
     lines = record.text.removesuffix("\n").split("\n")
@@ -316,8 +330,8 @@ def _body_rows(passage: PassageLost) -> range:
     return range(passage.line - first_line, passage.last_line - first_line + 1)
 
 
-def _in_journal(losses: list[Loss]) -> list[PassageLost]:
-    """Return those of the losses that are passages of a journal."""
+def _lost_body_passages(losses: list[Loss]) -> list[PassageLost]:
+    """Return the losses that are passages of a body that may only grow, such as a journal's."""
     passages = []
     for loss in losses:
         if not isinstance(loss, PassageLost) or not loss.old.kind.is_growing(("body",)):
@@ -350,8 +364,11 @@ def _commented_out(lost: list[PassageLost], today: Record) -> list[PassageLost]:
 # Telling whether two comparisons found the same loss
 
 
-def _subject(loss: Loss) -> Hashable:
-    """Return a key for what was lost, whatever stands in its place."""
+def _loss_key(loss: Loss) -> Hashable:
+    """Return a key that is equal when two comparisons from one base found the same thing lost.
+
+    It leaves out what stands in its place, since that may differ between them.
+    """
     match loss:
         case EntryLost() if loss.old.keys:
             return "entry", loss.old.id, canonical(loss.old.data)
@@ -368,7 +385,7 @@ def _subject(loss: Loss) -> Hashable:
     return "text"
 
 
-def _keys(loss: Loss) -> KeyPath:
+def _key_path(loss: Loss) -> KeyPath:
     """Return the key path that a loss is about, which is empty for a whole record or its text."""
     if isinstance(loss, FieldChanged):
         return loss.difference.keys
@@ -378,35 +395,35 @@ def _keys(loss: Loss) -> KeyPath:
 
 
 def _word_range(passage: PassageLost) -> range:
+    """Return the positions of a passage's words among all the words of the old text."""
     return range(passage.words_before, passage.words_before + len(words(passage.text)))
 
 
 def _overlap(one: Loss, other: Loss) -> bool:
     """Return whether one of two losses is a part of the other, or they have words in common."""
     if isinstance(one, Unreadable) or isinstance(other, Unreadable):
-        depth = min(len(_keys(one)), len(_keys(other)))
-        return _keys(one)[:depth] == _keys(other)[:depth]
+        depth = min(len(_key_path(one)), len(_key_path(other)))
+        return _key_path(one)[:depth] == _key_path(other)[:depth]
     if isinstance(one, PassageLost) and isinstance(other, PassageLost):
         first = _word_range(one)
         second = _word_range(other)
         return max(first.start, second.start) < min(first.stop, second.stop)
     if one.old.position != other.old.position:
         return False
-    is_item_and_its_list = isinstance(one, ItemLost) != isinstance(other, ItemLost) and _keys(one) == _keys(
-        other
-    )
+    is_only_one_an_item = isinstance(one, ItemLost) != isinstance(other, ItemLost)
+    is_item_and_its_list = is_only_one_an_item and _key_path(one) == _key_path(other)
     is_part_and_its_record = isinstance(one, EntryLost) != isinstance(other, EntryLost)
     return is_item_and_its_list or is_part_and_its_record
 
 
 def _among(losses: Sequence[Loss], others: Sequence[Loss]) -> list[Loss]:
     """Return those of the losses that are one of the others, or overlap with one."""
-    subjects = {_subject(other) for other in others}
+    subjects = {_loss_key(other) for other in others}
     of_whole_file: list[Loss] = [other for other in others if isinstance(other, Unreadable)]
     by_record = grouped(others, lambda other: other.old.position)
 
     def is_among(loss: Loss) -> bool:
-        if _subject(loss) in subjects:
+        if _loss_key(loss) in subjects:
             return True
         candidates = others
         if not isinstance(loss, Unreadable):
@@ -425,7 +442,10 @@ def _is_entry(record: Record) -> bool:
 
 
 def _as_missing_entries(losses: list[Loss]) -> list[EntryLost]:
-    """Return each entry that has lost anything as gone. What the gate took for its edit may be a newcomer."""
+    """Return the lost entries, counting an entry that lost a field or an item as gone altogether.
+
+    What the gate took for an edit of an old entry may be an unrelated new one.
+    """
     gone = []
     edited = {}
     for loss in losses:
@@ -438,6 +458,7 @@ def _as_missing_entries(losses: list[Loss]) -> list[EntryLost]:
 
 def _missing_copies(before: list[Hashable], after: list[Hashable], today: list[Hashable]) -> list[int]:
     """Return the indexes of the items that a change removed, and whose places are still empty today."""
+    # For each value: how many copies the change removed, but no more than are missing today.
     shortage = (Counter(before) - Counter(after)) & (Counter(before) - Counter(today))
     indexes = []
     for index in sorted(unpaired(before, after) & unpaired(before, today)):
@@ -463,7 +484,10 @@ def _list_of(loss: Loss) -> Hashable | None:
 
 
 def _without_later_cuts(own: Sequence[Loss], seen_today: list[Loss]) -> list[Loss]:
-    """Return the losses seen today, but of equal items only those that the change's `own` losses removed."""
+    """Return the losses seen today, less the list items that a later change removed.
+
+    `own` are the past change's losses. Where a list has equal items, a later cut looks just like one of them.
+    """
     own_by_list = {_list_of(loss): loss for loss in own if isinstance(loss, ItemLost)}
     kept: list[Loss] = []
     for list_key, losses in grouped(seen_today, _list_of).items():
@@ -481,6 +505,7 @@ def _own_items(seen_today: list[ItemLost], after: Record) -> list[ItemLost]:
     before = list_items(first.old, first.keys)
     counts = Counter(before)
     by_value = {canonical(loss.item): loss for loss in seen_today}
+    # A value that was in the list once is unambiguous. For a repeated one, find which copy is gone.
     own = [loss for value, loss in by_value.items() if counts[value] <= 1]
     for index in _missing_copies(before, list_items(after, first.keys), list_items(first.new, first.keys)):
         value = before[index]

@@ -19,7 +19,9 @@ from lorelint.documents.text import composed
 from lorelint.regex import regex
 
 _LIST_ITEM = regex(r"\s*(?:[-*+]|\d+[.)])\s")
+# A line with this many words is unlikely to be written twice by chance.
 _DISTINCTIVE_WORDS = 5
+# How many new pieces with the same first or last word an old piece is compared with.
 _MOST_CANDIDATES = 20
 
 
@@ -46,10 +48,10 @@ def _slice(lines: list[str], rows: range) -> list[str]:
 
 def _word_count(lines: list[str]) -> int:
     """Count the words that have a letter or a digit."""
-    return sum(_has_letters(word) for word in " ".join(lines).split())
+    return sum(_has_letter_or_digit(word) for word in " ".join(lines).split())
 
 
-def _has_letters(text: str) -> bool:
+def _has_letter_or_digit(text: str) -> bool:
     """Return whether a text has a letter or a digit."""
     return any(character.isalnum() for character in text)
 
@@ -60,7 +62,7 @@ def _is_fence(line: str) -> bool:
 
 def _is_only_markup(line: str) -> bool:
     """Return whether a line is blank, a fence or only punctuation, which texts may share by chance."""
-    return _is_fence(line) or not _has_letters(line)
+    return _is_fence(line) or not _has_letter_or_digit(line)
 
 
 def _tokens_by_row(lines: list[str]) -> list[list[str]]:
@@ -106,8 +108,9 @@ def _rows_in_code(lines: list[str]) -> set[int]:
     return rows
 
 
-def _run_count(run: list[str], lines: list[str]) -> int:
+def _count_occurrences(run: list[str], lines: list[str]) -> int:
     """Count how often some lines stand together in a text, whatever blank lines lie between them."""
+    # With a line break on both sides of each line, only whole lines can match.
     wanted = "".join(f"\n{line}\n" for line in _non_blank(run))
     return "".join(f"\n{line}\n" for line in _non_blank(lines)).count(wanted)
 
@@ -155,11 +158,12 @@ class _Diff:
 
     def _shared_rows(self) -> list[Pair]:
         """Pair the rows that both versions have, starting from the paragraphs that are still whole."""
+        # If lines were only removed or only added, they are aligned directly.
         if survives(self.new, self.old) or survives(self.old, self.new):
             return aligned(self.old, self.new)
-        old_names = _in_paragraphs(self.old, self.old_code)
-        new_names = _in_paragraphs(self.new, self.new_code)
-        return aligned_around(landmarks(old_names, new_names), self.old, self.new, aligned)
+        old_keys = _paragraph_keys(self.old, self.old_code)
+        new_keys = _paragraph_keys(self.new, self.new_code)
+        return aligned_around(landmarks(old_keys, new_keys), self.old, self.new, aligned)
 
     def _plain_hunks(self) -> Iterator[Hunk]:
         """Yield each stretch between two shared rows."""
@@ -173,12 +177,14 @@ class _Diff:
 
     @staticmethod
     def _spanning(first: Hunk, last: Hunk) -> Hunk:
+        """Return one hunk from the start of `first` to the end of `last`."""
         return Hunk(range(first.old.start, last.old.stop), range(first.new.start, last.new.stop))
 
     def _is_chance_match(self, first: Hunk, second: Hunk) -> bool:
         """Return whether two hunks are one rewrite, whose sides only share blank lines, braces or fences."""
         whole = self._spanning(first, second)
         shared = self.old[first.old.stop : second.old.start]
+        # Two plain insertions, or two plain deletions, rewrite nothing.
         if len(whole.old) == len(shared) or len(whole.new) == len(shared):
             return False
         return all(_is_only_markup(line) for line in shared)
@@ -215,7 +221,11 @@ def _moved(hunk: Hunk, start_by: int, stop_by: int) -> Hunk:
 
 
 def _best_shift(lines: list[str], code: Set[int], rows: range, room_above: int, room_below: int) -> int:
-    """Choose among the places that repeated lines leave open for a cut: the one most like a whole block."""
+    """Return how many rows to slide a cut, so that it looks most like a whole block.
+
+    Repeated lines leave a choice: cutting `A B` or `B A` from `A B A` gives the same text. Prefer a start
+    outside code, then one beside a blank line, then a heading.
+    """
     shifts = [0]
     for shift in range(1, room_above + 1):
         if lines[rows.start - shift] != lines[rows.stop - shift]:
@@ -235,7 +245,7 @@ def _best_shift(lines: list[str], code: Set[int], rows: range, room_above: int, 
 
 
 def _is_part_of(part: list[str], whole: list[str]) -> bool:
-    """Return whether some words are others with a few left out, and with the same start or end."""
+    """Return whether `part` is `whole` with some words left out, and has its first or its last word."""
     return bool(part) and survives(part, whole) and (part[0] == whole[0] or part[-1] == whole[-1])
 
 
@@ -251,8 +261,8 @@ def _paragraphs(lines: list[str], rows: range, code: Set[int]) -> list[range]:
     return paragraphs
 
 
-def _in_paragraphs(lines: list[str], code: Set[int]) -> list[tuple[str, int]]:
-    """Name each row by its paragraph's text and its place in that. Blank rows are all alike."""
+def _paragraph_keys(lines: list[str], code: Set[int]) -> list[tuple[str, int]]:
+    """Return a key for each row: its paragraph's text and its index in that. Blank rows share one key."""
     names = [("", 0)] * len(lines)
     for rows in _paragraphs(lines, range(len(lines)), code):
         text = "\n".join(_slice(lines, rows))
@@ -268,7 +278,7 @@ def _edge_words(words: list[str]) -> set[str]:
     return {words[0], words[-1]}
 
 
-def _related(diff: _Diff, olds: list[range], news: list[range]) -> Iterator[Hunk]:
+def _related_pairs(diff: _Diff, olds: list[range], news: list[range]) -> Iterator[Hunk]:
     """Pair each old piece of text with a new one that is the same but for words added, or words left out."""
     new_words = [diff.new_words(rows) for rows in news]
     by_edge_word: dict[str, list[int]] = {}
@@ -304,7 +314,8 @@ def _split_at(hunk: Hunk, pairs: list[Hunk]) -> Iterator[Hunk]:
     yield Hunk(range(old_start, hunk.old.stop), range(new_start, hunk.new.stop))
 
 
-def _whole(lines: list[str], rows: range, code: Set[int]) -> list[range]:
+def _unsplit(lines: list[str], rows: range, code: Set[int]) -> list[range]:
+    """Return the rows as one piece. It takes the same arguments as the other ways to split a hunk."""
     return [rows]
 
 
@@ -313,6 +324,7 @@ def _single_lines(lines: list[str], rows: range, code: Set[int]) -> list[range]:
     is_in_one_block = all(row in code for row in rows)
     singles = []
     for row in rows:
+        # An opening fence is not in `code` itself, but the row after it is.
         if lines[row].strip() and (is_in_one_block or not (row in code or row + 1 in code)):
             singles.append(range(row, row + 1))
     return singles
@@ -331,14 +343,14 @@ def _edits(diff: _Diff) -> list[_Edit]:
     related: list[Hunk] = []
     rest = diff.hunks()
     # Whole hunks are paired first, then the paragraphs in those that are left, and then single lines.
-    for split in (_whole, _paragraphs, _single_lines):
+    for split in (_unsplit, _paragraphs, _single_lines):
         unpaired: list[Hunk] = []
         for hunk in rest:
             pairs = []
             if hunk.old and hunk.new:
                 olds = split(diff.old, hunk.old, diff.old_code)
                 news = split(diff.new, hunk.new, diff.new_code)
-                pairs = list(_related(diff, olds, news))
+                pairs = list(_related_pairs(diff, olds, news))
             related += pairs
             unpaired += _split_at(hunk, pairs)
         rest = unpaired
@@ -375,6 +387,7 @@ def _cuts(before: list[str], after: list[str], lost_rows: Set[int]) -> Iterator[
     for edit in _edits(diff):
         removed = _slice(before, edit.old)
         added = _slice(after, edit.new)
+        # An insertion cuts nothing, and neither does a rewrite in which the gate misses no word.
         if not removed or (added and lost_rows.isdisjoint(edit.old)):
             continue
         if edit.is_related:
@@ -383,6 +396,7 @@ def _cuts(before: list[str], after: list[str], lost_rows: Set[int]) -> Iterator[
         elif not _non_blank(added):
             yield _Cut(edit.old, edit.new)
         elif _non_blank(removed):
+            # The new lines stay, so the old ones get an empty place just above them.
             yield _Cut(edit.old, range(edit.new.start, edit.new.start), is_replaced=True)
 
 
@@ -398,6 +412,7 @@ class _Restoration:
         self._after_counts = Counter(after)
         self._later_diff = _Diff(after, today)
         self._later_edits = _edits(self._later_diff)
+        # With a landmark before the first row and one after the last, every row lies between two.
         self._landmarks = [Pair(-1, -1)]
         for landmark in landmarks(after, today):
             line = after[landmark.old]
@@ -423,31 +438,39 @@ class _Restoration:
 
     def _windows(self, rows: range) -> tuple[range, range]:
         """Return the rows between the landmarks around some rows, after the commit and today."""
+        # `(row, -1)` sorts just before any landmark at that row.
         above = self._landmarks[bisect_left(self._landmarks, (rows.start, -1)) - 1]
         below = self._landmarks[bisect_left(self._landmarks, (rows.stop, -1))]
         return range(above.old + 1, below.old), range(above.new + 1, below.new)
 
     def _is_elsewhere(self, lines: list[str]) -> bool:
         """Return whether the commit only moved a passage, or somebody has put it back in another place."""
-        if not all(self._later_diff.new_line_counts[line] for line in _non_blank(lines)) or not _run_count(
-            lines, self._today
-        ):
+        if not all(
+            self._later_diff.new_line_counts[line] for line in _non_blank(lines)
+        ) or not _count_occurrences(lines, self._today):
             return False
-        times = _run_count(lines, self._before)
-        if _run_count(lines, self._after) >= times and _word_count(lines):
+        times = _count_occurrences(lines, self._before)
+        # The commit left as many copies as there were, so it only moved the passage.
+        if _count_occurrences(lines, self._after) >= times and _word_count(lines):
             return True
         # A short line may well have been written again, on another day.
         is_distinctive = _word_count(lines) >= _DISTINCTIVE_WORDS or len(_non_blank(lines)) > 1
         return times == 1 and is_distinctive
 
     def _is_in_place(self, cut: _Cut, after_window: range, today_window: range) -> bool:
-        """Return whether a cut's lines are back between the same landmarks, and are not their twins."""
+        """Return whether a cut's lines are back between the same landmarks.
+
+        The commit may have left equal lines there, so today must have more copies than it left.
+        """
         lines = _slice(self._before, cut.rows)
-        times_today = _run_count(lines, _slice(self._today, today_window))
-        return times_today > _run_count(lines, _slice(self._after, after_window))
+        times_today = _count_occurrences(lines, _slice(self._today, today_window))
+        return times_today > _count_occurrences(lines, _slice(self._after, after_window))
 
     def _row_today(self, row: int) -> int:
-        """Return where the place above a row of the text after the commit is today. Newer lines go below."""
+        """Translate a row of the text after the commit into the row above which to insert today.
+
+        Lines that were added at that place since then end up below the insertion.
+        """
         shift = 0
         for edit in self._later_edits:
             if row <= edit.old.start:
@@ -463,6 +486,7 @@ class _Restoration:
         """Return whether later lines are an edit of those that they replaced, and not something new."""
         old_words = Counter(self._later_diff.old_words(edit.old))
         kept_words = old_words & Counter(self._later_diff.new_words(edit.new))
+        # It counts as an edit if more than half of the old words are kept.
         return edit.is_related or 2 * kept_words.total() > old_words.total()
 
     def _place(self, cut: _Cut) -> range:
@@ -475,11 +499,13 @@ class _Restoration:
             if place.start >= start and _slice(self._today, place) == remnant:
                 return place
         was_in_code = cut.rows.start in self._before_code or cut.remnant.start in self._later_diff.old_code
+        # Prose must not land inside a fenced block, so it goes below the block.
         while start in self._later_diff.new_code and not was_in_code:
             start += 1
         return range(start, start)
 
     def _was_only_in_a_cut(self, line: str) -> bool:
+        """Return whether a line occurred exactly once before the commit, and not at all after it."""
         return self._before_counts[line] == 1 and not self._after_counts[line]
 
     def _is_partly_back(self, lines: list[str], start: int, window: range) -> bool:
@@ -509,7 +535,10 @@ class _Restoration:
         return splices
 
     def _with_blanks_fitted(self, cut: _Cut, place: range) -> list[int | None]:
-        """Return a cut's rows, still set apart from their neighbours if those have changed."""
+        """Return a cut's rows, with blank lines added or dropped at its ends to suit today's neighbours.
+
+        A None stands for an added blank line.
+        """
         before = self._before
         rows = list(cut.rows)
         if place or not _non_blank(_slice(before, cut.rows)):
@@ -557,6 +586,7 @@ def missing_passages(
     restoration = _Restoration(before, after, today)
     splices: list[Splice] = []
     for cut in _cuts(before, after, lost_rows):
+        # A cut without words, such as a blank line, is put back even if it is not selected.
         if is_selection and lost_rows.isdisjoint(cut.rows) and _word_count(_slice(before, cut.rows)):
             continue
         splices += restoration.splices(cut)

@@ -23,7 +23,7 @@ from lorelint.sources.snapshot import Entry
 UNREADABLE = "The file cannot be read. Mend it first."
 
 
-def _places(
+def _insertion_places(
     old: Sequence[Hashable],
     today: Sequence[Hashable],
     lost: set[int],
@@ -82,6 +82,7 @@ class _Lines:
         self.today = content.removeprefix(codecs.BOM_UTF8).splitlines(keepends=True)
         self.old = old_content.removeprefix(codecs.BOM_UTF8).splitlines(keepends=True)
         ends = _line_ends(self.today) or _line_ends(self.old) or {b"\n"}
+        # If the file mixes line ends, LF is chosen, since it sorts first.
         self.end = min(ends)
         if ends.isdisjoint(_line_ends(self.old)):
             # The whole file was converted since, perhaps by git as it checked the file out.
@@ -104,6 +105,7 @@ def _without_end(line: bytes) -> bytes:
 
 
 def _line_ends(lines: list[bytes]) -> set[bytes]:
+    """Return the distinct line ends, such as LF and CRLF, that some lines have."""
     ends = {line.removeprefix(_without_end(line)) for line in lines}
     return ends - {b""}
 
@@ -116,6 +118,7 @@ def with_lost_lines(finder: GapFinder, file: File, content: bytes, lost: list[Re
         lines = _Lines(content, stream.read())
 
     def line_key(line: bytes) -> Hashable:
+        # The line's number is no part of its key, so any will do.
         entry = reader.line(file.path, file.name, 1, _without_end(line))
         if entry.data is None:
             return line.strip()
@@ -140,7 +143,8 @@ def with_lost_lines(finder: GapFinder, file: File, content: bytes, lost: list[Re
         lost_by_row.setdefault(row, []).append(line)
     old_keys = [line_key(line) for line in lines.old]
     today_keys = [line_key(line) for line in lines.today]
-    for place in reversed(_places(old_keys, today_keys, set(lost_by_row), is_older)):
+    # Inserting from the bottom up keeps the rows above valid.
+    for place in reversed(_insertion_places(old_keys, today_keys, set(lost_by_row), is_older)):
         lines.today[place.new : place.new] = lost_by_row[place.old]
     return lines.content()
 
@@ -158,6 +162,7 @@ def with_lost_passages(old_content: bytes, content: bytes, passages: Passages) -
     lines = _Lines(content, old_content)
     old_body = lines.old[_first_row_of_body(lines.old, passages.before) :]
     first = _first_row_of_body(lines.today, passages.today)
+    # Splicing from the bottom up keeps the rows above valid.
     for place, rows in reversed(passages.splices):
         added = [lines.end if row is None else old_body[row] for row in rows]
         lines.today[first + place.start : first + place.stop] = added
@@ -184,7 +189,7 @@ def _record_insertions(
     def insertions_into(holder: KeyPath) -> list[Insertion]:
         old_records = [record for record in old.items if record.keys[:-1] == holder]
         new_records = [record for record in new.items if record.keys[:-1] == holder]
-        places = _places(
+        places = _insertion_places(
             old=[entry_key(record) for record in old_records],
             today=[entry_key(record) for record in new_records],
             lost={index for index, record in enumerate(old_records) if record.keys in lost},
@@ -192,6 +197,7 @@ def _record_insertions(
         )
         return [Insertion(old_records[place.old].keys, holder, place.new) for place in places]
 
+    # A record's key path, less its last key, is that of the list or group that holds it.
     for holder in dict.fromkeys(keys[:-1] for keys in sorted(lost)):
         yield from insertions_into(holder)
 
@@ -202,18 +208,21 @@ def _item_insertions(losses: list[ItemLost]) -> Iterator[Insertion]:
         first = same_list[0]
         new_holder = (*first.new.keys, *first.keys)
         lost = {loss.position or 0 for loss in same_list}
-        for place in _places(list_items(first.old, first.keys), list_items(first.new, first.keys), lost):
+        for place in _insertion_places(
+            list_items(first.old, first.keys), list_items(first.new, first.keys), lost
+        ):
             yield Insertion((*old_holder, place.old), new_holder, place.new)
 
 
 def _with_references_followed(finder: GapFinder, old: Record, items: list[ItemLost]) -> Record:
-    """Return the old file with the lost items' references led to what their targets are called today."""
+    """Return the old file, with the references in its lists that lost items updated for renames."""
     lists = {loss.keys for loss in items if not loss.old.keys}
     if not lists:
         return old
     values = {}
     for keys, names in alternative_values(finder.change, old).items():
         if any(keys[: len(holder)] == holder for holder in lists):
+            # The first alternative is the likeliest.
             values[keys] = names[0]
     if not values:
         return old
@@ -234,6 +243,7 @@ def with_lost_values(
     new_region = new.region_of(insertions[0].keys)
     if old_region is None or new_region is None:
         raise Refused(UNREADABLE)
+    # Only the region's text is edited, so the key paths are made relative to it.
     depth = len(new_region.keys)
     within_region = [Insertion(keys[depth:], holder[depth:], before) for keys, holder, before in insertions]
     old_fields = old.text[old_region.start : old_region.end]

@@ -67,7 +67,7 @@ class Restorer:
         return bool(harm.old.kind.records and harm.versions and not harm.versions.new.items)
 
     def unique_name(self, entry: Record) -> object:
-        """Return what no two entries of a file may share, or None if there is no such thing."""
+        """Return an entry's id, which no other in its file may share, or None if its kind has no ids."""
         if entry.kind.id or entry.kind.records:
             return entry.id
         return None

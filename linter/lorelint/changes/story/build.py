@@ -26,6 +26,7 @@ def _typed_settings(settings: Settings) -> dict[str, Any]:
     """Return the settings as they were typed, with each collection under its name or its first pattern."""
     table: dict[str, Any] = tomllib.loads(settings.text)
     if settings.file == SHARED_FILE:
+        # In pyproject.toml, the settings are under `[tool.lorelint]`.
         table = table["tool"]["lorelint"]
     typed_collections = table.pop("collections", ())
     for collection, typed in zip(settings.collections, typed_collections, strict=True):
@@ -81,7 +82,7 @@ class _StoryDraft:
                 self.records += narrator.record_edits()
 
     def _claim(self, path: str) -> bool:
-        """Mark a path as told, and return whether it was not before."""
+        """Mark a path as told. Return False if it was told already."""
         if path in self._told_paths:
             return False
         self._told_paths.add(path)
@@ -120,6 +121,7 @@ class _StoryDraft:
         """Add the change's amendments, and mark each rename that no amendment records."""
         unrecorded_paths = set()
         for amendment in change.amendments:
+            # An amendment with `to` records a rename, which has a highlight already.
             if not amendment.to:
                 self.highlights.append(Highlight("amended", amendment.path, detail=amendment.reason))
             elif amendment.is_inferred:

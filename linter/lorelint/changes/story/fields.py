@@ -8,6 +8,7 @@ from lorelint.documents.values import ABSENT
 from lorelint.model import dotted
 from lorelint.records.record import Record
 
+# Nothing counts as repairable or mutable, so that those edits are told too.
 _NO_EDITS = AllowedEdits(frozenset(), frozenset(), frozenset(), {}, lambda _: False, lambda *_: True)
 _SYNTAX_RULES = (
     "unreadable-file",

@@ -128,7 +128,7 @@ class Narrator:
         for file in self._new_files:
             if not file.kind.holds_many and self._is_unreadable_addition(file):
                 yield self.highlight("broken", file)
-        for file in self._entries.unreadable_files:
+        for file in self._touched_entries.unreadable_files:
             yield self.highlight("broken", file)
         yield from self._deleted_entries()
 
@@ -173,6 +173,7 @@ class Narrator:
         return is_unreadable(record)
 
     def _is_unreadable_addition(self, file: File) -> bool:
+        """Return whether a new file is of a kind that is never read, or cannot be parsed."""
         return not file.kind.is_read or self.is_unreadable_file(
             self.change.head_under_base_settings.read(file)
         )
@@ -188,6 +189,7 @@ class Narrator:
             summary = self.summary(self.change.base.read(old))
             yield deleted._replace(before=summary, detail=_draft_detail(lost.is_draft))
         elif not lost.is_draft:
+            # A file of many records is summed up by their number.
             yield deleted._replace(before=len(_entries_in(self.change.base, old)))
 
     def _changed_file_highlights(self, changed: Changed) -> Iterator[Highlight]:
@@ -279,14 +281,15 @@ class Narrator:
     # Entries, which are the records of files that hold many
 
     @cached_property
-    def _entries(self) -> "_Entries":
+    def _touched_entries(self) -> "_TouchedEntries":
         """The old and new entries of all this narrator's files that hold many."""
-        entries = _Entries(self.change)
+        entries = _TouchedEntries(self.change)
         for lost in self.files.lost:
             # Such a file was free to go if its entries were drafts, or stand in other files.
             if lost.old.kind.holds_many and lost.is_draft and lost.old not in self.moves:
                 entries.add_file(lost.old, None)
         for changed in self.files.changed:
+            # New amendments and unreadable files are told as highlights, and not entry by entry.
             if not changed.new.kind.holds_many or _is_amendments(changed.new):
                 continue
             if changed.versions and is_unreadable(changed.versions.new):
@@ -303,7 +306,7 @@ class Narrator:
 
     def _entry_edits(self) -> Iterator[RecordEdit]:
         """Yield the new and the edited entries. One that stands in a lost entry's place is a highlight."""
-        entries = self._entries
+        entries = self._touched_entries
         for new in entries.new:
             old = entries.old_versions.get(new)
             losses = entries.losses_at(new)
@@ -315,17 +318,17 @@ class Narrator:
 
     def _deleted_entries(self) -> Iterator[Highlight]:
         """Yield the entries that are gone and were free to go. Any other is among the losses."""
-        kept = set(self._entries.old_versions.values())
-        for old in self._entries.old:
+        kept = set(self._touched_entries.old_versions.values())
+        for old in self._touched_entries.old:
             if old in kept:
                 continue
-            is_draft = self._entries.policy(old).is_draft(old)
+            is_draft = self._touched_entries.policy(old).is_draft(old)
             if is_draft or not old.kind.append_only:
                 deleted = Highlight("deleted", old.path, self.group_name(old), "entry", _entry_id(old))
                 yield deleted._replace(before=self.summary(old), detail=_draft_detail(is_draft))
 
 
-class _Entries:
+class _TouchedEntries:
     """The old and new entries of the touched files that hold many."""
 
     def __init__(self, change: Change) -> None:
@@ -359,6 +362,7 @@ class _Entries:
         return self._losses_by_place.get((new.path, new.position), [])
 
     def policy(self, entry: Record) -> Policy:
+        """Return the policy for an entry's kind, with the project's root as its unit."""
         change = self._change
         return policy_of(entry.kind, change, Unit(change.base, ""), Unit(change.head_under_base_settings, ""))
 
@@ -366,6 +370,7 @@ class _Entries:
     def old_versions(self) -> dict[Record, Record]:
         """For each new entry that is no addition, the old entry that it was."""
         keys = [
+            # Pair the entries within each file first, and then those that moved to another.
             Key(partial(self._identity, in_any_file=False)),
             Key(partial(self._identity, in_any_file=True)),
         ]

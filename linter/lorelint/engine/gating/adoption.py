@@ -20,6 +20,7 @@ def _check_of(kind: Kind) -> str:
     if kind.collection is None:
         return kind.name
     has_schema = kind.collection.schema is not None
+    # The patterns are left out, since they say which files are checked and not how.
     return repr((has_schema, kind.collection._replace(files=(), schema=None)))
 
 

@@ -98,6 +98,7 @@ class _Baseline:
         return likely_sources(self._change.base, self._change.head)
 
     def new_findings(self, findings: list[Finding]) -> list[Finding]:
+        """Return the findings that are new, comparing each file with the base's file that it came from."""
         by_source: dict[str, list[Finding]] = {}
         for finding in findings:
             source = self._change.path_in_base(finding.path)
@@ -117,6 +118,7 @@ class _Baseline:
         surely_new = []
         others = []
         for finding in findings:
+            # Such a rule reports a file only once, so its old finding would excuse a further stray record.
             is_once_per_file = self._rules[finding.rule].masking.is_once_per_file
             if is_once_per_file and _gained_a_record(change, source, finding.path):
                 surely_new.append(finding)
@@ -158,7 +160,7 @@ def _file_at(state: State, path: str) -> File | None:
     return state.file(path)
 
 
-# Records that have run together
+# Several records written into one file by mistake
 
 
 class _Size(NamedTuple):
@@ -167,10 +169,10 @@ class _Size(NamedTuple):
 
 
 def _record_and_letter_counts(state: State, path: str) -> _Size:
-    """Count the records and the letters in a file.
+    """Count the records and the letters in a file that should hold one record.
 
-    Programs sometimes write several records into one file by mistake. A file whose format is not prone
-    to that counts as empty.
+    The letters show whether a further record is new text, or was only uncovered by a repair. Both counts are
+    0 for a missing file, and for a format in which several records cannot end up in one file.
     """
     file = _file_at(state, path)
     if file is None or not file.kind.format.may_run_together:
@@ -181,7 +183,7 @@ def _record_and_letter_counts(state: State, path: str) -> _Size:
 
 
 def _gained_a_record(change: Change, old_path: str, new_path: str) -> bool:
-    """Return whether one more record was glued onto a file, as against brought to light by a repair."""
+    """Return whether a further record was written into a file, and not just uncovered by a repair."""
     old = _record_and_letter_counts(change.base, old_path)
     new = _record_and_letter_counts(change.head, new_path)
     # A repair can uncover a record, but it adds no letters.
@@ -227,11 +229,12 @@ def _spellings_after_renames(change: Change, old_file: File | None, old_finding:
     if old_file:
         target = target_at(old_file.kind, parse_key_path(old_finding.field))
         if target:
+            # The first value is the one that names the same thing as before.
             yield change.values_after_renames(target, text, old_finding.path)[0]
 
 
 def _link_keys(state: State, other_state: State, file: File | None) -> dict[str, Hashable]:
-    """Return a key for what each link of a file means, by how it is written. A rename respells links."""
+    """Return a key for each link in a file, by the link's text, that stays equal if a rename respells it."""
     if file is None or not has_links(file.kind):
         return {}
     record = state.read(file)
@@ -247,6 +250,7 @@ def _link_keys(state: State, other_state: State, file: File | None) -> dict[str,
         elif other_state.entry(target):
             keys[written] = ("kept", target, link.fragment)
         else:
+            # The target's path differs between the states, so it cannot be part of the key.
             keys[written] = ("moved", link.fragment)
     return keys
 
@@ -254,10 +258,10 @@ def _link_keys(state: State, other_state: State, file: File | None) -> dict[str,
 def _unpaired(
     findings: list[Finding], old_findings: list[Finding], new_keys: _Keys, old_keys: _Keys
 ) -> list[Finding]:
-    """Return the findings left over, once each old one has answered for one that is like it.
+    """Return the findings that match no old finding. Each old one can match only once.
 
-    Two are alike if they have the same rule and field, and a key in common. Those on a line that reads
-    the same are paired first.
+    Two match if they have the same rule and field, and a key in common. Those whose lines have the same text
+    are paired first.
     """
     old_indexes: dict[Hashable, list[int]] = {}
     for index, old in enumerate(old_findings):
@@ -283,6 +287,9 @@ def _unpaired(
 
 
 def _identities(finding: Finding, keys_of: _Keys) -> list[Hashable]:
-    """Return each of a finding's keys, with its rule and its field. Positions in lists may shift."""
+    """Return each of a finding's keys, together with its rule and its field.
+
+    Indexes are dropped, so that `tags[2]` is `tags`, since the items of a list may shift.
+    """
     field = re.sub(r"\[\d+\]", "", finding.field or "")
     return [(finding.rule, field, key) for key in dict.fromkeys(keys_of(finding))]

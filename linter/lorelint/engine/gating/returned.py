@@ -38,6 +38,7 @@ def without_returned(findings: list[Finding], change: Change) -> list[Finding]:
     for state, path in change.history.earlier_versions(arrivals_by_path.keys()):
         for arrival in arrivals_by_path[path]:
             excused.update(arrival.excused_by(state, path))
+        # Nothing is left to excuse, so the rest of history need not be read.
         if excused >= excusable:
             break
     return [finding for finding in findings if finding not in excused]
@@ -55,7 +56,7 @@ class _Arrival:
         before = unit_around(change.base, self._base_path)
         self._policy = policy_of(file.kind, change, before, unit_around(change.head, file.path))
         self.is_new = not source or not change.base.entry(source) or is_blank(change.base.snapshot, source)
-        self._lines = _lines(change.head, file.path) if self.is_new else None
+        self._file_lines = _file_lines(change.head, file.path) if self.is_new else None
         self._head_pieces: Counter[Hashable] = Counter()
         self._new_pieces: dict[Finding, Hashable] = {}
         if file.kind.holds_many or self._policy.returning_lists:
@@ -93,13 +94,14 @@ class _Arrival:
 
     def _findings_in_content_of(self, state: State, path: str) -> list[Finding]:
         """Return the findings in the whole file, or in the new pieces, if an earlier state had those."""
-        if self.is_new and self._lines == _lines(state, path):
+        if self.is_new and self._file_lines == _file_lines(state, path):
             return [finding for finding in self.findings if self._was_true_in(state, path, finding)]
         if not self._new_pieces:
             return []
         old_pieces = self._pieces(state, path)
         findings = []
         for finding, piece in self._new_pieces.items():
+            # More copies than the earlier state had are new content, and no return.
             if old_pieces[piece] >= self._head_pieces[piece]:
                 findings.append(finding)
         return findings
@@ -154,7 +156,7 @@ class _Arrival:
         return pieces
 
 
-def _lines(state: State, path: str) -> list[bytes]:
+def _file_lines(state: State, path: str) -> list[bytes]:
     """Return all of a file, but for the line ends that git may convert."""
     with state.snapshot.open(path) as stream:
         return stream.read().splitlines()
@@ -177,6 +179,7 @@ def _records_with_findings(file_record: Record, findings: list[Finding]) -> dict
     for finding in findings:
         line = min(finding.line, len(starts))
         offset = starts[line - 1] + finding.column - 1
+        # Find the last record that starts at or before the finding.
         index = bisect_right(spans, offset, key=itemgetter(0)) - 1
         if index < 0:
             continue
@@ -187,7 +190,7 @@ def _records_with_findings(file_record: Record, findings: list[Finding]) -> dict
 
 
 def _arrivals(findings: list[Finding], change: Change) -> list[_Arrival]:
-    """Return the head's files that have the findings."""
+    """Return an `_Arrival` for each regular file whose return could excuse some of the findings."""
     arrivals = []
     for path, path_findings in by_path(findings).items():
         for file in _files_to_look_for(change, path):

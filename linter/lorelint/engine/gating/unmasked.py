@@ -72,15 +72,16 @@ class Unmasking:
             return self._is_on_repaired_line(finding, new_file)
         rule = self._rules[finding.rule]
         lineage = Lineage(self._change, self._old_file, new_file)
+        # A rule may replace the usual test with its own.
         if rule.masking.was_there:
             had_finding = any(old.rule == rule.name for old in self._old_findings)
             return rule.masking.was_there(lineage, had_finding)
         if not lineage.file.kind.is_read:
             return False
-        return self._was_hidden(lineage, rule, finding) and _is_inherited(lineage, rule, finding)
+        return self._was_hidden(lineage, rule, finding) and _rests_on_old_values(lineage, rule, finding)
 
     def _was_hidden(self, lineage: Lineage, rule: Rule, finding: Finding) -> bool:
-        """Answer the first question."""
+        """Return whether a fault of the base kept a rule silent, and the change repairs that fault."""
         if lineage.was_misplaced or _can_read_further(lineage, rule):
             return True
         needed_fields = _fields_read_by(rule)
@@ -94,6 +95,7 @@ class Unmasking:
 
     @cached_property
     def _is_unit_only_repaired(self) -> bool:
+        """Whether the change only repaired or renamed files in the old file's folder unit."""
         before = unit_around(self._change.base, self._old_file.path)
         after = self._change.unit_pairs.get(before)
         if after is None:
@@ -103,7 +105,10 @@ class Unmasking:
     # A file of lines
 
     def _is_on_repaired_line(self, finding: Finding, new_file: File) -> bool:
-        """Answer both questions: tell whether a finding's line is like one that had a finding and is gone."""
+        """Return whether a finding is on a line that repairs an old line with a finding.
+
+        The old line must be gone, resemble the new one, and hold the text at fault already.
+        """
         if new_file not in self._changed_lines:
             self._changed_lines[new_file] = self._compare_lines(new_file)
         changed = self._changed_lines[new_file]
@@ -129,6 +134,8 @@ class Unmasking:
             return _ChangedLines([], {})
         base = self._change.base
         first_record = next(base.records(self._old_file), None)
+        # A file that cannot be read at all gives one record without text. Each of its lines was then at
+        # fault.
         was_file_unreadable = (
             first_record is not None and first_record.has_unreadable_part and not first_record.text
         )
@@ -172,6 +179,7 @@ def _overlaps(place: KeyPath, others: Iterable[KeyPath]) -> bool:
 
 
 def _fields_read_by(rule: Rule) -> list[KeyPath]:
+    """Return the key path of each top-level field that a rule declares that it reads."""
     if not isinstance(rule, RecordRule):
         return []
     return [(name,) for name in (*rule.reads, *rule.also_reads)]
@@ -215,8 +223,8 @@ def _repairs_any(lineage: Lineage, fields: list[KeyPath]) -> bool:
 # 2. Is it inherited?
 
 
-def _is_inherited(lineage: Lineage, rule: Rule, finding: Finding) -> bool:
-    """Answer the second question."""
+def _rests_on_old_values(lineage: Lineage, rule: Rule, finding: Finding) -> bool:
+    """Return whether the values behind a finding were in the base, at most respelled as `fix` would."""
     own_answer = rule.masking.is_inherited(lineage, finding)
     if own_answer is not None:
         return own_answer
@@ -233,13 +241,14 @@ def _is_inherited(lineage: Lineage, rule: Rule, finding: Finding) -> bool:
     return False
 
 
-def _was_in_doubt(lineage: Lineage, old: Record, place: KeyPath) -> bool:
+def _was_invalid_or_unknown(lineage: Lineage, old: Record, place: KeyPath) -> bool:
+    """Return whether a place overlaps a field that was invalid, or unknown to the schema, in the base."""
     return _overlaps(place, lineage.policy.doubts(old, lineage.policy.before))
 
 
 def _is_kept(lineage: Lineage, old: Record, place: KeyPath) -> bool:
     """Return whether another field that the rule reads is as it was, unless it needed repair."""
-    if value_at(old.data, place) is ABSENT or _was_in_doubt(lineage, old, place):
+    if value_at(old.data, place) is ABSENT or _was_invalid_or_unknown(lineage, old, place):
         return True
     return _comes_from(lineage, old, place)
 
@@ -258,6 +267,7 @@ def _comes_from(lineage: Lineage, old: Record, place: KeyPath) -> bool:
     new_value = value_at(lineage.new.data, place)
     if new_value is ABSENT:
         return old_value is ABSENT and not _stood_in_unreadable_block(lineage, old, place)
+    # Only the ASCII of the old file could be read, so only that is compared.
     if lineage.was_unreadable and old_value is not ABSENT:
         old_letters = _letters(str(old_value), only_ascii=True)
         if old_letters == _letters(str(new_value), only_ascii=True):
@@ -287,6 +297,7 @@ def _stood_in_unreadable_block(lineage: Lineage, old: Record, place: KeyPath) ->
 def _field_was_written(lineage: Lineage, place: KeyPath) -> bool:
     """Return whether the old file's text has a new field's name and value, and the name of its group."""
     start, end = lineage.new.span(Place(place)) or (0, 0)
+    # The last two keys are the group and the field. An index in a list is not written.
     texts = [key for key in place[-2:] if isinstance(key, str)]
     texts.append(_field_name(place) + lineage.new.text[start:end])
     return all(_was_written(lineage, text) for text in texts)
@@ -297,13 +308,14 @@ def _possible_values(lineage: Lineage, old: Record, place: KeyPath) -> Iterator[
     old_values = _values_at(old.data, place)
     if not old_values:
         for unknown in unknown_places(old):
+            # Try the same place, with the unknown name in place of its first keys.
             old_values += _values_at(old.data, (*unknown, *place[len(unknown) :]))
     for value in old_values:
         yield value
         if isinstance(value, str):
             yield from respellings(value, old, place, lineage.change.head)
             yield from lineage.policy.respellings(value, old, place)
-    if _was_in_doubt(lineage, old, place):
+    if _was_invalid_or_unknown(lineage, old, place):
         yield from lineage.policy.stand_ins(lineage.new, place)
 
 

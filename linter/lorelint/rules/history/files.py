@@ -73,6 +73,7 @@ def _breaches(comparison: Comparison, kind: str, lead: str) -> Iterator[Breach]:
 
 
 def _deleted_file(change: Change, old: File, lead: str) -> Breach:
+    """Report a file that is gone, with what it held and how to bring it back."""
     if old.kind.format.is_lines:
         line_count = sum(1 for _ in raw_lines(change.base, old))
         what = f"this file, with its {counted(line_count, 'entry', 'entries')}, was deleted or moved"
@@ -88,6 +89,7 @@ def _deleted_file(change: Change, old: File, lead: str) -> Breach:
 
 
 def _edited_file(change: Change, file: Changed, lead: str) -> Iterator[Breach]:
+    """Report all that a file has lost: records, bytes, passages and fields."""
     hint = messages.undo_hint(change, file.old.path, file.new.path)
     yield from _lost_entries(change, file, lead, hint)
     for loss in file.losses:
@@ -173,6 +175,7 @@ def _edits(change: Change, file: Changed, lead: str, hint: str) -> Iterator[Brea
 
 
 def _problem_for(loss: Edit | ItemLost, lead: str, hint: str) -> Problem:
+    """Describe an edit to a record, or an item that is gone from a list that may only grow."""
     if not isinstance(loss, ItemLost):
         return messages.edit_problem(loss, _lead_for(loss.old, lead), hint)
     field = quoted(dotted(loss.keys))
@@ -181,7 +184,10 @@ def _problem_for(loss: Edit | ItemLost, lead: str, hint: str) -> Problem:
 
 
 def _tied_to_record(problem: Problem, old: Record) -> Problem:
-    """Put a record into a problem's digest, so that its amendment excuses no like edit to another record."""
+    """Add a record's id, or else its values, to a problem's digest.
+
+    An amendment for that problem then cannot excuse the same edit to another record.
+    """
     if not has_items(old.kind):
         return problem
     if old.id and (old.kind.id or old.keys):
@@ -227,6 +233,7 @@ def _whole_lines(run: list[PassageLost]) -> str:
 
 
 def _run_digest(run: list[PassageLost]) -> str:
+    """Return the digest by which an amendment names some lost passages: their words and their lines."""
     return digest([_lost_text(run), _whole_lines(run)])
 
 
@@ -253,6 +260,7 @@ def _lost_passages(run: list[PassageLost], lead: str, hint: str) -> Breach:
     where = f"line {first.line}"
     if last_line != first.line:
         where = f"lines {first.line}-{last_line}"
+    # If the lines lost all their letters and digits, quoting the lost words too would say it twice.
     if _letter_count(lost) == _letter_count(lines):
         what = f"what was on {where} is gone"
     else:

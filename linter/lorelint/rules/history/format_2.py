@@ -108,11 +108,12 @@ class Format2Covers:
         self._passages_by_path: dict[str, _LostPassages] = {}
 
     def covers(self, amendment: Amendment, finding: Finding) -> bool:
-        """Accept a repaired file, a rewritten body, or lost passages all of whose words are covered."""
+        """Return whether an amendment of format 2 was written for a finding."""
         file = self._files.get(finding.path)
         if finding.rule != _RULE or file is None or file.versions is None or not amendment.covers:
             return False
         policy = policy_of(file.old.kind, self._change, file.unit, file.unit)
+        # Its digests for the repair of an unreadable file match no finding, so it covers them all.
         if policy.is_unreadable(file.versions.old):
             return True
         if finding.field is None and any(isinstance(loss, BodyChanged) for loss in file.losses):
@@ -123,6 +124,7 @@ class Format2Covers:
         return finding.offending in lost.offending and bool(lost.covers) and lost.covers <= amendment.covers
 
     def _lost_passages(self, file: Changed, both: Versions) -> _LostPassages:
+        """Return the digests of the passages that a file lost, in the current format and in format 2."""
         lost = [loss for loss in file.losses if isinstance(loss, PassageLost)]
         if not lost:
             return _LostPassages(set(), set())

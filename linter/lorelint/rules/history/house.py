@@ -50,15 +50,18 @@ class _RecordVersion(NamedTuple):
 
 
 def _content(record: Record) -> list[object]:
+    """Return what decides whether a record was edited: its fields, and its prose however it is wrapped."""
     return [record.data, meaning(record.prose or "")]
 
 
 def _by_content(version: _RecordVersion) -> Hashable:
+    """Key a record by its file, id and content, so that unchanged records are paired first."""
     record = version.record
     return version.path, record.id, canonical(record.data), meaning(record.prose or "")
 
 
 def _by_path_and_id(version: _RecordVersion) -> Hashable:
+    """Key a record by its file and id, so that an edited one is paired. Without ids, the file will do."""
     kind = version.record.kind
     if kind.id or kind.records:
         return version.path, version.record.id
@@ -83,6 +86,7 @@ _KEYS = (Key(_by_content), Key(_by_path_and_id), Key(_by_id), Key(_by_path))
 
 
 def _versions_in(unit: Unit, file: File, path: str) -> list[_RecordVersion]:
+    """Return those of a file's records that have fields for a house rule to judge."""
     return [_RecordVersion(record, unit, path) for record in unit.state.records(file) if has_fields(record)]
 
 

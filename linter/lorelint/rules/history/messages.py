@@ -92,7 +92,10 @@ def restore_hint(change: Change, path: str) -> str:
 
 
 def why_guarded(comparison: Comparison, subject: str) -> str:
-    """Return the lead for a guarded file. What one side of a merge added need not be published."""
+    """Return the start of a message, which says why a file is guarded: "… is published, but ".
+
+    What one side of a merge added need not be published, so there it says "was committed".
+    """
     if isinstance(comparison.change, MergeSide):
         return f"{subject} was committed, but "
     return f"{subject} is published, but "
@@ -112,7 +115,10 @@ def quoted_content(record: Record) -> str:
 
 
 def _excerpt(text: str, start: int, common_end_length: int) -> str:
-    """Cut a text from `start` to a space a little way into the end that it shares with the other."""
+    """Return the changed part of a text with a little context, and `…` where it is cut.
+
+    It begins at `start`. The last `common_end_length` characters are unchanged, and are cut at a space.
+    """
     end_of_change = len(text) - common_end_length
     end = text.find(" ", end_of_change + _CONTEXT, end_of_change + 2 * _CONTEXT)
     excerpt = text[start:]
@@ -130,6 +136,7 @@ def _quote_both(old: str, new: str) -> tuple[str, str]:
     if max(len(old), len(new)) <= LONGEST_QUOTE // 2:
         return quoted(old, LONGEST_QUOTE), quoted(new, LONGEST_QUOTE)
     start_length, end_length = common_ends(old, new)
+    # Start at a word a little before the first difference, but not too far back if there is no space.
     word_start = old.rfind(" ", 0, max(start_length - _CONTEXT, 0)) + 1
     start = max(word_start, start_length - 2 * _CONTEXT)
     old_excerpt = _excerpt(old, start, end_length)
@@ -176,6 +183,7 @@ def _as_list(value: object) -> list[object]:
 
 
 def _difference_digest(difference: Difference) -> str:
+    """Return the digest by which an amendment names an edit to a field: its place and both values."""
     keys, old, new = difference
     if isinstance(new, Misread) and old == new.read:
         # All that has changed is what YAML cuts off, so the digest needs the text as it is written.
@@ -184,6 +192,7 @@ def _difference_digest(difference: Difference) -> str:
 
 
 def _field_problem(difference: Difference, lead: str, hint: str) -> Problem:
+    """Describe a field that was added, removed or changed."""
     keys, old, new = difference
     name = quoted(dotted(keys)) if keys else "it"
     if old is ABSENT:
@@ -196,6 +205,7 @@ def _field_problem(difference: Difference, lead: str, hint: str) -> Problem:
         place = Place(keys)
         old_quote, new_quote = _quote_both(spelled(old), spelled(new))
         if old_quote == new_quote:
+            # The values read alike, as `1` and `"1"` do, so show their types.
             old_quote = _quote_with_type(old)
             new_quote = _quote_with_type(new)
         what = f"was {old_quote}, and is now {new_quote}"
@@ -203,6 +213,7 @@ def _field_problem(difference: Difference, lead: str, hint: str) -> Problem:
 
 
 def _describe_body_change(old_body: str, new_body: str) -> str:
+    """Say how a body changed: quote both texts, or name the sort of white space that differs."""
     old_quote, new_quote = _quote_both(old_body, new_body)
     if old_quote != new_quote:
         return f"its text was {old_quote}, and is now {new_quote if new_body else 'gone'}"
@@ -232,10 +243,12 @@ def _changed_span(old_body: str, new_body: str, new: Record) -> tuple[int, int]:
 
 
 def _body_problem(old: Record, new: Record, lead: str, hint: str) -> Problem:
+    """Describe an edit to a body, at the first word that differs."""
     old_body = without_comments(body(old)).strip()
     new_body = without_comments(body(new)).strip()
     start, end = _changed_span(old_body, new_body, new)
     place = Place(span=(start, end)) if start < end else Place()
+    # As bytes, the parts keep their white space in the digest, which matters in code.
     offending = digest([part.encode() for part in markdown_key(new_body)])
     return Problem(place, lead + _describe_body_change(old_body, new_body), hint, offending=offending)
 
