@@ -20,6 +20,7 @@ def turn(**fields):
         "weight": 0.8,
         "tags": ["barn"],
         "witnesses": [BRAM],
+        "onlookers": [],
         "wounds": [{"trait": "trust", "drift": -0.05}],
         "growth": [],
     }

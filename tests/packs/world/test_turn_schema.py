@@ -126,7 +126,7 @@ def test_a_bounded_schema_lets_no_list_run_on(world):
     jsonschema.validate(turn(), schema)
     bounds = [node.pop("maxItems") for node, _ in nodes(schema) if "items" in node]
     patterns = [node.pop("pattern") for node, _ in nodes(schema) if "pattern" in node]
-    assert bounds == [2, 5, 2, 1, 1, 5] and schema == lorelint.turn_schema(world.root, ADA)
+    assert bounds == [2, 5, 2, 2, 1, 1, 5] and schema == lorelint.turn_schema(world.root, ADA)
     samples = (
         "It fell",
         "It fell.",

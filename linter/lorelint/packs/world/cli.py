@@ -64,6 +64,7 @@ def new() -> None:
 @click.option("--source", metavar="SOURCE", help="How the NPC came to know. By default, as the type implies.")
 @click.option("--tag", "tags", multiple=True, metavar="WORD", help="What brings it to mind. Repeatable.")
 @click.option("--witness", "witnesses", multiple=True, metavar="NPC", help="Who gets a rumor. Repeatable.")
+@click.option("--onlooker", "onlookers", multiple=True, metavar="NPC", help="Who saw it happen. Repeatable.")
 @click.option("--gist", metavar="TEXT", help="The event in a few words, in the third person, for rumors.")
 @click.option(
     "--body", metavar="TEXT|-", help="The NPC's own thought, in 2 to 5 sentences; - is standard input."
@@ -77,7 +78,7 @@ def new() -> None:
 def memory(
     npc: str, slug: str, body: str | None, reply_file: str | None, **options: str | tuple[str, ...]
 ) -> int:
-    """Write a memory, and its witnesses' rumors.
+    """Write a memory, and those of its witnesses and onlookers.
 
     Faded memories that it echoes come back.
 

@@ -34,7 +34,7 @@ class WorldEditorSupport(EditorSupport):
         return path
 
     def names_to_offer(self, names: Sequence[str], target: Target, file: File, state: State) -> Sequence[str]:
-        """Leave a memory's owner out of its witnesses."""
+        """Leave a memory's owner out of its witnesses and onlookers."""
         owner = World.of(state).folder_of(file.path)
         if owner is None or target is not NPC or file.kind.collection:
             return names

@@ -81,6 +81,7 @@ WORDINGS: Mapping[str, EventWording] = {
     "blank-body": "Open the file and write the memory in place of the comment.",
     "blank-field": _blank_fields,
     "blank-soul": "Fill in the soul, then delete its line `generated: true`.",
+    "dead-onlooker": "{name} is dead, and gets no memory of seeing it.",
     "dead-witness": "{name} is dead, and gets no rumor.",
     "drifted": _drifted,
     "dropped": _dropped,

@@ -14,6 +14,9 @@ SUBJECT = "<subject>"
 ORIGIN = "<origin>"
 EVENT = "<event>"
 
+AUDIENCE_FIELDS = ("witnesses", "onlookers")
+"""A memory's lists of the NPCs who are owed one of their own: those who hear of it, and those who saw it."""
+
 _EVENT = ReferenceSpec(EVENT, rule="dangling-event-ref")
 _SOUL_REFERENCES = {
     FieldPath.of("lived.wounds[].event_ref"): _EVENT,
@@ -22,6 +25,7 @@ _SOUL_REFERENCES = {
 _MEMORY_REFERENCES = {
     FieldPath.of("subject"): ReferenceSpec(SUBJECT, rule="unknown-npc"),
     FieldPath.of("witnesses"): ReferenceSpec("npc", rule="unknown-npc"),
+    FieldPath.of("onlookers"): ReferenceSpec("npc", rule="unknown-npc"),
     FieldPath.of("origin"): ReferenceSpec(ORIGIN, rule="dangling-origin"),
 }
 
@@ -33,7 +37,7 @@ MEMORY = Kind(
     append_only=True,
     mutable=tuple(map(FieldPath.of, ("faded", "fade_date", "recalled", "tags"))),
 )
-TOWN_MEMORY = replace(MEMORY, without={"witnesses": "a town's memory has no `witnesses`"})
+TOWN_MEMORY = replace(MEMORY, without={name: f"a town's memory has no `{name}`" for name in AUDIENCE_FIELDS})
 SOUL = Kind(
     "soul",
     BLOCKS_UNDER_FIELDS,

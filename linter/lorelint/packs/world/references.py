@@ -43,7 +43,7 @@ def _folder_holding(reference: Reference, state: State) -> Folder:
 def _explain_nobody(
     reference: Reference, state: State, role: str, other_names: Sequence[str], last_resort: str
 ) -> Dangling:
-    """Explain a memory's subject or witness who is neither an NPC nor among `other_names`."""
+    """Explain a memory's subject, witness or onlooker who is neither an NPC nor among `other_names`."""
     world = World.of(state)
     message = f"the {role} {quoted(reference.value)} is nobody in this world"
     name = without_typography(reference.value)
@@ -98,7 +98,8 @@ class Npc(Target):
         hint = "Write the name of an NPC's folder."
         if reference.spec.is_from_settings:
             return with_best_hint(reference, state, f"there is no NPC {quoted(reference.value)}", hint)
-        return _explain_nobody(reference, state, "witness", (), hint)
+        role = "onlooker" if reference.keys[0] == "onlookers" else "witness"
+        return _explain_nobody(reference, state, role, (), hint)
 
 
 def is_known_subject(subject: object, folder: Folder) -> bool:

@@ -38,6 +38,7 @@ class WorldSettings(PackSettings):
     subjects: tuple[str, ...] = ("player", "town")
     fade: Fade = field(default_factory=Fade)
     rumor_factor: float = 0.4
+    rumor_onlooker_factor: float = 0.6
     rumor_wordings: str | None = None
     aliases: Mapping[str, Mapping[str, object]] = field(default_factory=dict)
     defaults: Mapping[str, object] = field(default_factory=dict)
@@ -116,7 +117,12 @@ def read(table: dict[str, Any]) -> WorldSettings:
         return Fade(**values.table(name, value, readers))
 
     def rumor(name: str, value: Any) -> dict[str, Any]:
-        return values.table(name, value, {"factor": values.fraction, "wordings": values.path})
+        readers: dict[str, values.Reader[Any]] = {
+            "factor": values.fraction,
+            "onlooker_factor": values.fraction,
+            "wordings": values.path,
+        }
+        return values.table(name, value, readers)
 
     readers: dict[str, values.Reader[Any]] = {
         "subjects": values.listing(values.name),

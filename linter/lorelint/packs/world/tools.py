@@ -99,7 +99,8 @@ def apply(call: Call, npc: Owner, turn: Turn) -> Answer:
     """Record all that one scene did to one NPC: memories, rumors, wounds, growth and present state.
 
     Call it once for each NPC when a scene ends. Only a memory's `body` is needed, and its date is the NPC's
-    today. Witnesses get their rumors from this call, so write none for them. No tool takes a memory back.
+    today. Witnesses, who hear of it, and onlookers, who saw it, get their memories from this call, so write
+    none for them. No tool takes a memory back.
 
     Everything is written, or nothing. An error names each field at fault: mend those, and send the whole
     turn again. A repeat is harmless, since a memory that the NPC has on that day is not written twice.

@@ -63,6 +63,11 @@ class MemoryView:
     def url(self) -> str:
         return f"{self.owner.url}#{self.fragment}"
 
+    @property
+    def is_seen(self) -> bool:
+        """Whether it came from another's memory at first hand, as an onlooker's does."""
+        return "origin" in self.fields and self.fields.get("source") == "direct"
+
     def _subject_name(self) -> str:
         """Return the name of the NPC whom the memory is about, or nothing if it is about no NPC."""
         if "subject" not in self.fields:

@@ -23,7 +23,9 @@ from lorelint.packs.world.arguments import folder_named, slug_given, town_today
 from lorelint.packs.world.fading.actions import returns_caused_by
 from lorelint.packs.world.fading.schedule import USUAL_WEIGHTS
 from lorelint.packs.world.folders import Folder, World
+from lorelint.packs.world.kinds import AUDIENCE_FIELDS
 from lorelint.packs.world.rumors.rules import missing_rumor
+from lorelint.packs.world.rumors.telling import audience_of
 from lorelint.packs.world.settings import WorldSettings
 from lorelint.records.config import Config
 from lorelint.records.record import Record
@@ -50,7 +52,8 @@ def add_memory(
     """Write a memory and all that follows from it, and return its path."""
     given = normalized_fields(fields)
     folder = folder_named(workspace.state, npc, towns=True)
-    _require_witnesses(folder, cast(list[str], given.get("witnesses", [])))
+    for field in AUDIENCE_FIELDS:
+        _require_audience(folder, field, cast(list[str], given.get(field, [])))
     date = str(given["date"]) if "date" in given else today_of(folder)
     path = new_memory_path(workspace, folder, date, slug_given(slug))
 
@@ -74,7 +77,7 @@ def normalized_fields(fields: Mapping[str, object]) -> dict[str, object]:
         if value is None:
             continue
         require_type("fields", name, str)
-        if name in ("tags", "witnesses"):
+        if name in ("tags", *AUDIENCE_FIELDS):
             require_type(name, value, Sequence[str])
         else:
             require_type(name, value, str | float | bool | Sequence[str] | Mapping)
@@ -87,15 +90,18 @@ def normalized_fields(fields: Mapping[str, object]) -> dict[str, object]:
     return given
 
 
-def _require_witnesses(folder: Folder, witnesses: list[str]) -> None:
-    """Raise an error unless the memory may have witnesses, and each is an NPC."""
-    if witnesses and folder.is_town:
+def _require_audience(folder: Folder, field: str, npcs: list[str]) -> None:
+    """Raise an error unless the memory may have these witnesses or onlookers, and each is an NPC."""
+    if npcs and folder.is_town:
         raise Refused(
-            "A town's memory has no witnesses. Give an NPC a memory of the event, and name them in that.",
-            field="witnesses",
+            f"A town's memory has no {field}. Give an NPC a memory of the event, and name them in that.",
+            field=field,
         )
-    for witness in witnesses:
-        folder_named(folder.state, witness, field="witnesses")
+    if npcs and field == "onlookers" and field not in folder.state.config.schemas["memory"].names:
+        source = folder.state.config.schemas["memory"].source
+        raise Refused(f"{source} has no `onlookers`. Add the field there, or name witnesses.", field=field)
+    for npc in npcs:
+        folder_named(folder.state, npc, field=field)
 
 
 def today_of(folder: Folder) -> str:
@@ -199,7 +205,7 @@ def memory_text(workspace: Workspace, fields: Mapping[str, object], body: str) -
 
 
 def apply_consequences(workspace: Workspace, owner: Folder, paths: Set[str]) -> None:
-    """Give the witnesses of the new memories at `paths` their rumors, and bring back what is echoed."""
+    """Write what others are owed of the new memories at `paths`, and bring back what is echoed."""
     applier = FixApplier(workspace)
     # `owner` is from before the memories were written.
     folder = World.of(applier.state).folder_of(owner.path) or owner
@@ -207,7 +213,7 @@ def apply_consequences(workspace: Workspace, owner: Folder, paths: Set[str]) -> 
     for memory in folder.memories:
         if memory.path in paths:
             _refuse_after_death(memory, folder)
-            rumor_paths += _tell_witnesses(workspace, applier, memory, folder)
+            rumor_paths += _tell_audience(workspace, applier, memory, folder)
     for hit in returns_caused_by(World.of(workspace.state), {*paths, *rumor_paths}):
         assert hit.problem.fix is not None
         applier.apply(hit.record, hit.problem.fix)
@@ -227,16 +233,15 @@ def _refuse_after_death(memory: Record, folder: Folder) -> None:
         raise Refused(f"{folder.name} died on {died}, and can have no memory from after that.", field="date")
 
 
-def _tell_witnesses(workspace: Workspace, applier: FixApplier, memory: Record, folder: Folder) -> list[str]:
-    """Write a rumor for each living witness of a memory, note the dead ones, and return the new paths."""
-    if "witnesses" not in memory.fields:
-        return []
-    rumor_paths: list[str] = []
+def _tell_audience(workspace: Workspace, applier: FixApplier, memory: Record, folder: Folder) -> list[str]:
+    """Write what a memory's living witnesses and onlookers are owed, note the dead, and return the paths."""
+    new_paths: list[str] = []
     for problem in missing_rumor.check(memory, folder):
         if problem.fix:
-            rumor_paths += applier.apply(memory, problem.fix)
-    for npc in memory.fields["witnesses"]:
-        witness = folder.world.npc(npc)
-        if witness and witness.is_dead:
-            workspace.events.append(Event("dead-witness", witness.soul_path, witness.name))
-    return rumor_paths
+            new_paths += applier.apply(memory, problem.fix)
+    for npc, field in audience_of(memory).items():
+        listed = folder.world.npc(npc)
+        if listed and listed.is_dead:
+            kind = "dead-onlooker" if field == "onlookers" else "dead-witness"
+            workspace.events.append(Event(kind, listed.soul_path, listed.name))
+    return new_paths

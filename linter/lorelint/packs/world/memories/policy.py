@@ -26,6 +26,7 @@ from lorelint.packs.world.fading.schedule import clamped_sum
 from lorelint.packs.world.folders import World
 from lorelint.packs.world.history.change import WorldChange
 from lorelint.packs.world.history.policy import FolderPolicy
+from lorelint.packs.world.kinds import AUDIENCE_FIELDS
 from lorelint.packs.world.memories.remedies import date_readings
 from lorelint.packs.world.model_output.debris import bodies_without_debris, find_debris, strip_debris
 from lorelint.packs.world.names import is_misdated
@@ -44,7 +45,7 @@ _FIELD_TYPES: dict[str, tuple[type, ...]] = {"weight": (int, float), "faded": (b
 
 
 class MemoryPolicy(FolderPolicy):
-    """A memory may also grow heavier, gain witnesses, a gist and an origin, lose stand-ins, and be split."""
+    """A memory may also grow heavier, gain listed NPCs, a gist or an origin, lose stand-ins, and be split."""
 
     # Reading
 
@@ -102,26 +103,28 @@ class MemoryPolicy(FolderPolicy):
             return False
         if keys == ("weight",):
             return self._allows_weight(edit.old, edit.new, allowed)
-        if keys in (("witnesses",), ("origin",)) and old_value is ABSENT:
+        if keys in (("witnesses",), ("onlookers",), ("origin",)) and old_value is ABSENT:
             return True
-        if keys == ("witnesses",):
-            return self._keeps_witnesses(old_value, new_value, allowed)
+        if keys in (("witnesses",), ("onlookers",)):
+            return self._keeps_audience(keys, old_value, new_value, allowed)
         if keys == ("gist",) and _is_absent_or_blank(old_value):
             return is_rebuilt or "gist" in self.change.head.config.schemas["memory"].names
         if keys == ("generated",):
             return True  # It may go, and `_forbidden_marks` sees that it is not gained.
         return super().allows(edit, allowed, is_rebuilt)
 
-    def _keeps_witnesses(self, old_value: object, new_value: object, allowed: AllowedEdits) -> bool:
-        """Return whether every valid witness is still listed, under their old id or their new one."""
+    def _keeps_audience(
+        self, keys: KeyPath, old_value: object, new_value: object, allowed: AllowedEdits
+    ) -> bool:
+        """Return whether every valid witness or onlooker is still listed, under their old id or a new one."""
         if not isinstance(old_value, list):
             return False
-        new_witnesses = new_value if isinstance(new_value, list) else []
-        for index, witness in enumerate(old_value):
-            if witness in new_witnesses or ("witnesses", index) in allowed.repairable:
+        new_npcs = new_value if isinstance(new_value, list) else []
+        for index, npc in enumerate(old_value):
+            if npc in new_npcs or (*keys, index) in allowed.repairable:
                 continue
-            new_id = WorldChange.of(self.change).new_ids.get(str(witness), witness)
-            if new_id not in new_witnesses:
+            new_id = WorldChange.of(self.change).new_ids.get(str(npc), npc)
+            if new_id not in new_npcs:
                 return False
         return True
 
@@ -219,7 +222,7 @@ class MemoryPolicy(FolderPolicy):
 
     def respellings(self, text: str, old: Record, keys: KeyPath) -> Iterator[object]:
         """Yield the ids of the NPCs with a name, or the file name's date if the text can mean that."""
-        if keys[0] in ("subject", "witnesses"):
+        if keys[0] in ("subject", *AUDIENCE_FIELDS):
             yield from World.of(self.change.head).npcs_called(without_typography(text))
         yield from date_readings(text, old, keys)
 

@@ -13,7 +13,7 @@ from lorelint.model import Refused, argument
 from lorelint.packs.world.arguments import folder_named, memory_at
 from lorelint.packs.world.fading.actions import returns_caused_by
 from lorelint.packs.world.folders import Folder, World
-from lorelint.packs.world.rumors.telling import can_be_told, has_heard, origin_of, tell_rumor
+from lorelint.packs.world.rumors.telling import can_be_told, has_heard, is_onlooker, origin_of, tell_rumor
 from lorelint.records.record import Record
 from lorelint.sources.git.deleted import DeletedFiles
 from lorelint.wording import quoted
@@ -46,6 +46,12 @@ def _require_tellable(memory: Record, teller: Folder, hearers: Sequence[Folder],
             )
         if hearer.is_dead:
             raise Refused(f"{hearer.name} is dead, and hears no rumors.", field="hearers")
+        if is_onlooker(hearer.id, memory) and not has_heard(hearer, memory, origin_of(memory, teller)):
+            raise Refused(
+                f"{hearer.name} is an onlooker of this memory, and needs no rumor of it.",
+                field="hearers",
+                hint="`lorelint fix` writes the memory of what they saw.",
+            )
 
 
 def add_rumors(

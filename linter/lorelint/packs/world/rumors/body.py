@@ -1,4 +1,4 @@
-"""Write the body of a generated rumor: the hearer's own thought about what they were told."""
+"""Write the body of a generated memory: the NPC's own thought about what they heard or saw."""
 
 import hashlib
 import re
@@ -9,9 +9,22 @@ from lorelint.documents.phrases import one_line
 from lorelint.documents.text import composed
 from lorelint.packs.world.memories.prose import count_sentences
 from lorelint.packs.world.names import TITLES
-from lorelint.packs.world.rumors.event_text import EventText, event_from_gist, event_from_slug, names_in
+from lorelint.packs.world.rumors.event_text import (
+    EventText,
+    event_from_gist,
+    event_from_slug,
+    in_first_person,
+    is_deed_of,
+    names_in,
+)
 from lorelint.packs.world.rumors.passing_on import rumor_slug
-from lorelint.packs.world.rumors.wordings import MARKUP, PLACEHOLDER, Wordings
+from lorelint.packs.world.rumors.wordings import (
+    GENERAL_TABLES,
+    MARKUP,
+    PLACEHOLDER,
+    Wordings,
+    shipped_wordings,
+)
 
 # A word that is denied, as in "not very kind".
 _DENIED_WORD = r"\b(?:not|never)\s+(?:(?:very|so|at all)\s+)?\w+"
@@ -19,6 +32,17 @@ _DENIED_WORD = r"\b(?:not|never)\s+(?:(?:very|so|at all)\s+)?\w+"
 _WITHOUT_LINKS = str.maketrans("[]", "()", "\ufeff\ufffe\uffff")
 _EVENT_IN_QUOTES = r"[\"“«„]\s?\{event\}"
 _INNER_PUNCTUATION = "'’\"“”-,;:()"
+# For each table of first sentences, the lists of second sentences that can follow, the best first.
+_THOUGHT_LISTS = {
+    "firsthand": ("doubt",),
+    "retold": ("doubt",),
+    "talked_of": ("reply", "doubt"),
+    "seen": ("watched",),
+    "own_account": ("confided", "doubt"),
+    "own_rumor": ("doubt",),
+    "took_part": ("involved", "reply", "doubt"),
+    "lived": ("involved", "watched"),
+}
 
 
 class Person(NamedTuple):
@@ -38,6 +62,10 @@ class News(NamedTuple):
     """Whoever else the slug may name."""
     is_retold: bool = False
     is_english: bool = True
+    is_interaction: bool = False
+    """Whether the teller dealt with the subject in person."""
+    is_seen: bool = False
+    """Whether the hearer was an onlooker, and so needed no telling."""
 
 
 def rumor_body(news: News, hearer: Person, temperament: str, wordings: Wordings) -> str:
@@ -46,14 +74,17 @@ def rumor_body(news: News, hearer: Person, temperament: str, wordings: Wordings)
     The same input always gives the same sentences.
     """
     event = _describe_event(news, hearer, wordings)
-    is_about_hearer = hearer.id == news.subject.id
-    if event and _names_hearer(event.text, hearer, news):
-        is_about_hearer = True
+    table_name = _table_for(news, event, hearer)
+    if table_name not in wordings:
+        table_name = GENERAL_TABLES[table_name]
+    hearer_pattern = _name_pattern(hearer, news, hearer)
+    if table_name in ("took_part", "lived") and event and re.search(hearer_pattern, event.text):
+        event = in_first_person(event, hearer_pattern)
 
     # The hash stands in for dice, so that hearers differ but no run does.
     dice = hashlib.sha256(f"{hearer.id}/{news.slug}/{news.gist}".encode(errors="replace")).digest()
-    arrivals = _arrival_wordings(news, event, is_about_hearer, wordings)
-    thoughts = _thought_wordings(temperament, is_about_hearer, wordings)
+    arrivals = _arrival_wordings(news, event, hearer, wordings[table_name], wordings)
+    thoughts = _thought_wordings(temperament, table_name, wordings)
     arrival = arrivals[dice[0] % len(arrivals)]
     thought = thoughts[dice[1] % len(thoughts)]
 
@@ -66,30 +97,50 @@ def rumor_body(news: News, hearer: Person, temperament: str, wordings: Wordings)
     return f"{_fill_in(arrival, values)} {_fill_in(thought, values)}"
 
 
+def _table_for(news: News, event: EventText | None, hearer: Person) -> str:
+    """Return the name of the table of first sentences that fits the parts that teller and hearer played."""
+    text = event.text if event else ""
+    hearer_pattern = _name_pattern(hearer, news, hearer)
+    is_subject = hearer.id == news.subject.id
+    is_about_hearer = is_subject or re.search(hearer_pattern, text)
+    if news.is_seen:
+        return "lived" if is_about_hearer else "seen"
+    if is_about_hearer:
+        # Someone may be spoken of, or have their barn burned, while they are away.
+        is_spoken_of = re.search(rf"\b(?:about|of) {hearer_pattern}", text)
+        is_only_owner = not is_subject and re.search(rf"{hearer_pattern}['’]s", text)
+        was_there = news.is_interaction and not (news.is_retold or is_spoken_of or is_only_owner)
+        return "took_part" if was_there else "talked_of"
+    if re.search(_name_pattern(news.teller, news, hearer), text):
+        return "own_rumor" if news.is_retold else "own_account"
+    return "retold" if news.is_retold else "firsthand"
+
+
 def _arrival_wordings(
-    news: News, event: EventText | None, is_about_hearer: bool, wordings: Wordings
+    news: News, event: EventText | None, hearer: Person, table: dict[str, list[str]], wordings: Wordings
 ) -> list[str]:
-    """Return the wordings that fit the first sentence, which says who told the hearer what."""
-    table_name = "firsthand"
-    if is_about_hearer:
-        table_name = "talked_of"
-    elif news.is_retold:
-        table_name = "retold"
-    table: dict[str, list[str]] = wordings[table_name]
+    """Return those of a table's wordings that fit the first sentence, which says how the hearer knows."""
     # A project's own table is only required to have `event` and `vague`.
-    if event:
-        return table.get(event.shape) or table["event"]
-    if news.subject.id == news.teller.id or not _subject_name(news, wordings):
-        return table.get("private") or table["vague"]
-    return table["vague"]
+    if event is None:
+        if news.subject.id == news.teller.id or not _subject_name(news, wordings):
+            return table.get("private") or table["vague"]
+        return table["vague"]
+    if event.is_quotation and "quote" in table:
+        return table["quote"]
+    if "deed" in table and is_deed_of(event, _name_pattern(news.teller, news, hearer)):
+        return table["deed"]
+    return table.get(event.shape) or table["event"]
 
 
-def _thought_wordings(temperament: str, is_about_hearer: bool, wordings: Wordings) -> list[str]:
-    """Return the wordings that fit the second sentence: a doubt, or a reply to talk about oneself."""
-    voice = _voice_for(temperament, wordings)
-    if is_about_hearer:
-        return voice.get("reply") or wordings["temperament"]["other"].get("reply") or voice["doubt"]
-    return voice["doubt"]
+def _thought_wordings(temperament: str, table_name: str, wordings: Wordings) -> list[str]:
+    """Return the wordings of the second sentence that suit a temperament, and can follow a table's first."""
+    voices = (_voice_for(temperament, wordings), wordings["temperament"]["other"])
+    for list_name in _THOUGHT_LISTS[table_name]:
+        for voice in voices:
+            if list_name in voice:
+                return voice[list_name]
+    # The project's temperaments have only words for hearsay, and nobody doubts what they saw.
+    return _thought_wordings(temperament, table_name, shipped_wordings())
 
 
 def _voice_for(temperament: str, wordings: Wordings) -> dict[str, list[str]]:
@@ -140,16 +191,18 @@ def _subject_name(news: News, wordings: Wordings) -> str:
     return _plain_text(news.subject.name or wordings["subjects"].get(news.subject.id, ""))
 
 
-def _names_hearer(text: str, hearer: Person, news: News) -> bool:
-    """Return whether a text names the hearer. A first name will do, unless teller or subject shares it."""
-    name = _plain_text(hearer.name)
-    first_name = name.partition(" ")[0]
-    others_names = f"{news.teller.name} {news.subject.name}".split()
-    if first_name not in others_names and first_name.lower() not in TITLES:
-        name = first_name
+def _name_pattern(person: Person, news: News, hearer: Person) -> str:
+    """Return a regex for a person's name. A first name will do, unless someone else in the news shares it."""
+    name = _plain_text(person.name)
     if not name:
-        return False
-    return re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text) is not None
+        return "(?!)"  # This matches nothing.
+    others = [other for other in (news.teller, news.subject, hearer) if other.id != person.id]
+    others_names = " ".join(other.name for other in others).split()
+    spellings = re.escape(name)
+    first_name = name.partition(" ")[0]
+    if first_name not in others_names and first_name.lower() not in TITLES:
+        spellings += "|" + re.escape(first_name)
+    return rf"(?<!\w)(?:{spellings})(?!\w)"
 
 
 def _kept_in_one_sentence(wording: str, placeholder: str, value: str) -> str:

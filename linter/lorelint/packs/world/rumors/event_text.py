@@ -58,6 +58,7 @@ _QUOTATION = r"[\"“][^\"“”]*[\"”]"
 # A stop and a space. After a word as short as `Dr`, a stop may end no sentence.
 _SENTENCE_BREAK = r"(?:(?<=[a-z]{2}[^\W_])|(?<= [a-z]{2}))[.!?]+ "
 _WORD_INSIDE_A_SENTENCE = r"(?<=[^\W\d_] |, )[^\W\d_]{2,}"
+_THIRD_PERSON = r"\b(?:he|she|they|him|her|them|his|hers|theirs?|(?:him|her|them)sel(?:f|ves))\b"
 _MAX_GIST_LENGTH = 300
 _MAX_TOPIC_WORDS = 4
 _MAX_NUMBER_DIGITS = 4
@@ -73,7 +74,7 @@ class EventText(NamedTuple):
     shape: Literal["event", "phrase", "topic"]
     text: str
     is_quotation: bool = False
-    """Whether it says `I`, which in the hearer's own sentence would be the hearer."""
+    """Whether it needs quotation marks, as when it says `I` and does not mean the hearer."""
 
 
 def names_in(text: str) -> dict[str, str]:
@@ -118,6 +119,56 @@ def _without_leading_capital(sentence: str, body: str, names: Collection[str]) -
     if word in _DETERMINERS or word in _PRONOUNS or is_lower_case_in_body:
         return sentence[0].lower() + sentence[1:]
     return sentence
+
+
+def is_deed_of(event: EventText, name_pattern: str) -> bool:
+    """Return whether an event is a clause with one person alone as its subject: "Mira struck the miller"."""
+    name = re.match(name_pattern, event.text)
+    if name is None or event.shape != "event":
+        return False
+    return _find_verb(event.text.split()) == len(name[0].split())
+
+
+def in_first_person(event: EventText, name_pattern: str) -> EventText:
+    """Return an event as someone who is named in it would say it: "Mira fined me".
+
+    Where the grammar is in doubt, the words stay as they are, and become a quotation.
+    """
+    quotation = event._replace(is_quotation=True)
+    pieces = re.split(name_pattern, event.text)
+    if event.is_quotation or len(pieces) != 2 or re.search(_QUOTATION, event.text):
+        return quotation
+    before, after = pieces
+    words_before = before.split()
+    # In "Tomas lost his temper", `his` may be Tomas or someone else. And "old Tomas" is no "old me".
+    if re.search(_THIRD_PERSON, after) or (words_before and not _may_precede_pronoun(words_before[-1])):
+        return quotation
+    if after.startswith(("'s ", "’s ")):
+        return event._replace(text=f"{before}my{after[2:]}")
+    pronoun = _pronoun_between(words_before, after.split())
+    if pronoun is None or event.shape != "event":
+        return quotation
+    return event._replace(text=f"{before}{pronoun}{after}")
+
+
+def _may_precede_pronoun(word: str) -> bool:
+    return word == "and" or word in _PREPOSITIONS or word in _PRESENT_VERBS or _is_past_tense(word)
+
+
+def _pronoun_between(before: list[str], after: list[str]) -> str | None:
+    """Return "I" or "me" for a name that stands between these words of a clause, or None if in doubt."""
+    next_word = after[0] if after else ""
+    if _find_verb(before) is None:
+        is_subject = not before or before[-1] == "and"
+        # A verb in the present would have to change too.
+        if is_subject and _is_past_tense(next_word):
+            return "I"
+        return None
+    starts_a_clause = _is_past_tense(next_word) or next_word in _PRESENT_VERBS
+    # A capital may be the rest of a name, and a comma may bring a description.
+    if starts_a_clause or (next_word and not next_word[0].islower() and not next_word[0].isdigit()):
+        return None
+    return "me"
 
 
 def event_from_slug(slug: str, names: Mapping[str, str]) -> EventText | None:

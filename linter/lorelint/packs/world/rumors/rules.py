@@ -7,7 +7,8 @@ from zlib import crc32
 from lorelint.editing.steps import Fix
 from lorelint.model import Finding, Severity
 from lorelint.packs.world.folders import Folder, World
-from lorelint.packs.world.rumors.telling import TellRumor, can_be_told, has_heard, origin_of
+from lorelint.packs.world.kinds import AUDIENCE_FIELDS
+from lorelint.packs.world.rumors.telling import TellRumor, audience_of, can_be_told, has_heard, origin_of
 from lorelint.records.record import Record
 from lorelint.rules.collections.references import dangling_problems
 from lorelint.rules.rule import Masking, Problem, Repair, at, rule
@@ -117,33 +118,39 @@ def _has_unstaged_rumor(hearer: Folder, memory: Record, origin: str) -> bool:
     return on_disk is not None and has_heard(on_disk, memory, origin)
 
 
-@rule("missing-rumor", Severity.ERROR, "memory", reads=("witnesses",), repair=_TELL, masking=_WITNESS)
+@rule("missing-rumor", Severity.ERROR, "memory", also_reads=AUDIENCE_FIELDS, repair=_TELL, masking=_WITNESS)
 def missing_rumor(memory: Record, folder: Folder) -> Iterator[Problem]:
-    """A witness has no memory of the event.
+    """A witness or an onlooker has no memory of the event.
 
-    Each living NPC under `witnesses` is owed a memory whose `origin` names this one.
+    Each living NPC under `witnesses` or `onlookers` is owed a memory whose `origin` names this one. An
+    onlooker saw it, so theirs cannot have `source: rumor`.
 
-    Write the witness's memory, or take them off the list. `lorelint fix` writes it as a rumor, in wording
+    Write their memory, or take them off the list. `lorelint fix` writes it as heard or as seen, in wording
     that suits their temperament and that you may replace. If theirs was committed and then deleted, it
     brings that one back.
     """
+    if "witnesses" not in memory.fields and "onlookers" not in memory.fields:
+        return
     origin = origin_of(memory, folder)
-    witnesses = memory.fields["witnesses"]
-    for witness in dict.fromkeys(witnesses):
-        if witness is None or witness == folder.id:
+    for npc, field in audience_of(memory).items():
+        if npc == folder.id:
             continue
-        hearer = folder.world.npc(witness)
+        hearer = folder.world.npc(npc)
         if hearer is None or not _is_owed_a_rumor(hearer, memory, origin):
             continue
+        is_seen = field == "onlookers"
+        if is_seen:
+            message = f"{hearer.name} is an onlooker, but has no memory of seeing this"
+            hint = f'Give them a memory with `source: direct` and `origin: "{origin}"`.'
+        else:
+            message = f"{hearer.name} is a witness, but has no memory that came from this one"
+            hint = f'Give them a memory with `origin: "{origin}"`.'
         fix = None
         if _has_unstaged_rumor(hearer, memory, origin):
             hint = f"It is written, but not staged. Run `git add {hearer.memory_folder}`."
-        else:
-            hint = f'Give them a memory with `origin: "{origin}"`.'
-            if can_be_told(memory, folder):
-                fix = Fix((TellRumor(witness),))
-        message = f"{hearer.name} is a witness, but has no memory that came from this one"
-        yield Problem(at("witnesses", witnesses.index(witness)), message, hint, fix)
+        elif can_be_told(memory, folder):
+            fix = Fix((TellRumor(npc, is_seen),))
+        yield Problem(at(field, memory.fields[field].index(npc)), message, hint, fix)
 
 
 RULES = (dangling_origin, circular_origin, missing_rumor)

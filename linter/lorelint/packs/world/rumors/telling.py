@@ -1,4 +1,4 @@
-"""Writes the rumor that a witness has of a memory, and tells whether they have one."""
+"""Writes the memory that a witness or an onlooker is owed, and tells whether they have one."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -8,9 +8,10 @@ from lorelint.editing.events import Event
 from lorelint.editing.steps import FileStep
 from lorelint.model import Refused
 from lorelint.packs.world.folders import Folder, World
+from lorelint.packs.world.kinds import AUDIENCE_FIELDS
 from lorelint.packs.world.names import TITLES, slug_of
 from lorelint.packs.world.references import ORIGIN, is_known_subject
-from lorelint.packs.world.rumors.passing_on import rumor_slug, rumor_weight
+from lorelint.packs.world.rumors.passing_on import rumor_slug, rumor_weight, sighting_slug
 from lorelint.packs.world.settings import WorldSettings, project_wordings
 from lorelint.records.record import Record
 from lorelint.records.state import State
@@ -35,7 +36,45 @@ def can_be_told(memory: Record, folder: Folder) -> bool:
     """Return whether all the fields that a rumor takes from a memory are valid."""
     if not memory.fields.keys() >= _FIELDS_PASSED_ON or memory.is_invalid_at("tags"):
         return False
+    # Until this is mended, a witness may turn out to be an onlooker.
+    if memory.is_invalid_at("onlookers"):
+        return False
     return is_known_subject(memory.fields["subject"], folder)
+
+
+def audience_of(memory: Record) -> dict[str, str]:
+    """Return the field that lists each witness and onlooker, by their id. One in both is an onlooker."""
+    audience = {}
+    for field in AUDIENCE_FIELDS:
+        for npc in memory.fields.get(field, ()):
+            if npc is not None:
+                audience[npc] = field
+    return audience
+
+
+def is_onlooker(npc: str, memory: Record) -> bool:
+    """Return whether a memory lists the NPC with this id among those who saw it."""
+    return npc in memory.fields.get("onlookers", ())
+
+
+def _event_slug(memory: Record) -> str:
+    """Return a memory's slug, less the `saw-` that marks it as an onlooker's."""
+    slug = slug_of(memory.name)
+    if memory.get("origin") and memory.get("source") == "direct":
+        return slug.removeprefix("saw-")
+    return slug
+
+
+def _slug_for(hearer: Folder, memory: Record) -> str:
+    """Return the slug of the memory that an NPC gets from this one."""
+    if is_onlooker(hearer.id, memory):
+        return sighting_slug(_event_slug(memory))
+    return rumor_slug(_event_slug(memory))
+
+
+def _is_enough(received: Record, hearer: Folder, memory: Record) -> bool:
+    """Return whether `received` is all that an NPC is owed of a memory. Hearsay is not, for an onlooker."""
+    return received.get("source") != "rumor" or not is_onlooker(hearer.id, memory)
 
 
 def _seems_meant_to_name(rumor: Record, origin: str, hearer: Folder) -> bool:
@@ -53,13 +92,20 @@ def _seems_meant_to_name(rumor: Record, origin: str, hearer: Folder) -> bool:
 def has_heard(hearer: Folder, memory: Record, origin: str) -> bool:
     """Return whether an NPC has a memory that came from this one, or an invalid one that seems meant to."""
     date = memory.name[:10]
-    slug = memory.name[11:].removesuffix(".md")
     # Looking under the usual name first spares reading all of the hearer's memories.
-    usual = hearer.memory(f"{date}_{rumor_slug(slug)}.md")
-    if usual and "origin" in usual.fields and _seems_meant_to_name(usual, origin, hearer):
+    usual = hearer.memory(f"{date}_{_slug_for(hearer, memory)}.md")
+    is_candidate = usual and "origin" in usual.fields and _is_enough(usual, hearer, memory)
+    if usual and is_candidate and _seems_meant_to_name(usual, origin, hearer):
         return True
     named_origins, unreadable_text = hearer.origins
-    return origin in named_origins or origin in unreadable_text
+    if origin in unreadable_text:
+        return True
+    if origin not in named_origins:
+        return False
+    if not is_onlooker(hearer.id, memory):
+        return True
+    received = [own for own in hearer.memories if own.get("origin") == origin]
+    return any(_is_enough(own, hearer, memory) for own in received)
 
 
 def _npcs_named_in(slug: str, world: World) -> list[Folder]:
@@ -77,14 +123,14 @@ def _npcs_named_in(slug: str, world: World) -> list[Folder]:
 
 
 def _generate_body(memory: Record, gist: str, teller: Folder, hearer: Folder) -> str:
-    """Return the text of a rumor, in wording that suits the hearer's temperament."""
+    """Return the text of what was heard or seen, in wording that suits the hearer's temperament."""
     from lorelint.packs.world.rumors.body import News, Person, rumor_body
     from lorelint.packs.world.rumors.wordings import shipped_wordings
 
     config = teller.state.config
     subject_id = memory.fields["subject"]
     subject = teller.world.npc(subject_id)
-    slug = slug_of(memory.name)
+    slug = _event_slug(memory)
     others = []
     if not gist:
         others = [Person(npc.id, npc.name) for npc in _npcs_named_in(slug, teller.world)]
@@ -97,6 +143,8 @@ def _generate_body(memory: Record, gist: str, teller: Folder, hearer: Folder) ->
         others=tuple(others),
         is_retold=memory.get("source") == "rumor",
         is_english=config.settings.language == "en",
+        is_interaction=memory.get("type") == "interaction",
+        is_seen=is_onlooker(hearer.id, memory),
     )
     temperament = ""
     if hearer.soul:
@@ -116,13 +164,14 @@ def _is_amended(state: State, path: str) -> bool:
 
 
 def _restore_rumor(
-    workspace: "Workspace", origin: str, hearer: Folder, deleted: dict[str, bytes]
+    workspace: "Workspace", memory: Record, origin: str, hearer: Folder, deleted: dict[str, bytes]
 ) -> str | None:
     """Bring back a hearer's deleted rumor of a memory, unless the deletion was meant. Return its path."""
     reader = workspace.config.reader(hearer.memory_kind)
     for path, content in deleted.items():
         rumor = reader.content(path, base_name(path), content)
-        is_lost = rumor.get("origin") == origin and not _is_amended(workspace.before, path)
+        is_owed = rumor.get("origin") == origin and _is_enough(rumor, hearer, memory)
+        is_lost = is_owed and not _is_amended(workspace.before, path)
         if is_lost and path.endswith(".md") and not workspace.is_taken_in_any_case(path):
             workspace.put(path, content)
             workspace.events.append(Event("restored", path))
@@ -152,6 +201,16 @@ def _rumor_fields(memory: Record, teller: Folder, date: str) -> dict[str, object
     return fields
 
 
+def _sighting_fields(memory: Record, teller: Folder) -> dict[str, object]:
+    """Return the fields in which an onlooker's memory differs from a rumor."""
+    factor = WorldSettings.of(teller.settings).rumor_onlooker_factor
+    return {
+        "type": Bare("observation"),
+        "weight": rumor_weight(memory.fields["weight"], factor),
+        "source": Bare("direct"),
+    }
+
+
 def _add_required_fields(fields: dict[str, object], memory: Record, hearer: Folder) -> None:
     """Give a rumor whatever else a project's own schema requires, from the memory that it is of."""
     schema = hearer.state.config.reader(hearer.memory_kind).schema
@@ -159,7 +218,7 @@ def _add_required_fields(fields: dict[str, object], memory: Record, hearer: Fold
     if not outline or not memory.data:
         return
     for name in outline.get("required", ()):
-        if name not in fields and name != "witnesses" and name in memory.data:
+        if name not in fields and name not in AUDIENCE_FIELDS and name in memory.data:
             fields[name] = memory.data[name]
 
 
@@ -172,23 +231,25 @@ def tell_rumor(
     date: str | None = None,
     body: str | None = None,
 ) -> str:
-    """Write a rumor of a memory that `can_be_told`, and return its path.
+    """Write a rumor of a memory that `can_be_told`, or an onlooker's memory of it, and return its path.
 
     A committed rumor that was deleted comes back in place of a generated one. Its name is never reused.
     """
     deleted = dict(workspace.deleted_files(hearer.memory_folder, workspace.config.settings.world))
     if body is None and date is None:
-        restored = _restore_rumor(workspace, origin_of(memory, teller), hearer, deleted)
+        restored = _restore_rumor(workspace, memory, origin_of(memory, teller), hearer, deleted)
         if restored:
             return restored
     fields = _rumor_fields(memory, teller, date or memory.fields["date"])
+    if is_onlooker(hearer.id, memory):
+        fields |= _sighting_fields(memory, teller)
     if body is None:
         fields["generated"] = True
         body = _generate_body(memory, str(fields.get("gist", "")), teller, hearer)
     _add_required_fields(fields, memory, hearer)
     text = document(fields, body)
 
-    slug = rumor_slug(slug_of(memory.name))[:_LONGEST_SLUG].rstrip("-")
+    slug = _slug_for(hearer, memory)[:_LONGEST_SLUG].rstrip("-")
     deleted_names = {base_name(path) for path in deleted}
     name = workspace.free_name(hearer.memory_folder, f"{fields['date']}_{slug}", barred=deleted_names)
     path = f"{hearer.memory_folder}/{name}"
@@ -201,9 +262,10 @@ def tell_rumor(
 
 @dataclass(frozen=True)
 class TellRumor(FileStep):
-    """Writes the rumor that the NPC with the id `hearer` has of a memory."""
+    """Writes what the NPC with the id `hearer` heard or saw of a memory."""
 
     hearer: str
+    is_seen: bool = False
 
     def take(self, renamer: "Renamer", record: Record) -> list[str]:
         world = World.of(renamer.state)
@@ -213,4 +275,6 @@ class TellRumor(FileStep):
         return [tell_rumor(renamer.workspace, record, teller, hearer)]
 
     def title(self, made: list[str]) -> str:
+        if self.is_seen:
+            return f"Write the memory of what {quoted(self.hearer)} saw"
         return f"Write the rumor that {quoted(self.hearer)} hears"

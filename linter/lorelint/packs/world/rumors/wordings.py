@@ -19,16 +19,32 @@ PLACEHOLDER = r"\{([^{}]*)\}"
 MARKUP = r"<!--|-{2,}>|-{3,}|~{3,}|[<>`\\]"
 """What would open a comment, a tag, code or a front matter."""
 
-_ARRIVAL_TABLES = ("firsthand", "retold", "talked_of")
+# The tables for someone who took part, and the general table that each is a special case of.
+GENERAL_TABLES = {
+    "own_account": "firsthand",
+    "own_rumor": "retold",
+    "took_part": "talked_of",
+    "lived": "seen",
+}
+_ARRIVAL_TABLES = (*GENERAL_TABLES.values(), *GENERAL_TABLES)
 # The lists that each table may have, and the placeholders that their sentences may use.
 _ARRIVAL_LISTS = {
     "event": ("teller", "subject", "event"),
     "phrase": ("teller", "subject", "event"),
     "topic": ("teller", "subject", "event"),
+    "deed": ("teller", "subject", "event"),
+    "quote": ("teller", "subject", "event"),
     "vague": ("teller", "subject"),
     "private": ("teller",),
 }
-_TEMPERAMENT_LISTS = {"also": (), "doubt": ("teller",), "reply": ("teller",)}
+_TEMPERAMENT_LISTS = {
+    "also": (),
+    "doubt": ("teller",),
+    "reply": ("teller",),
+    "confided": ("teller",),
+    "involved": ("teller",),
+    "watched": ("teller",),
+}
 
 
 class _InvalidWordings(Exception):
@@ -66,7 +82,12 @@ def parse_wordings(path: str, text: str) -> Wordings:
     if "firsthand" in own:
         # The shipped `retold` would clash with the project's style, or its language.
         own.setdefault("retold", own["firsthand"])
-    return shipped_wordings() | own
+    wordings = shipped_wordings() | own
+    for special, general in GENERAL_TABLES.items():
+        # So would a shipped special case of one of the project's tables.
+        if general in own and special not in own:
+            del wordings[special]
+    return wordings
 
 
 def _error_at(path: str, text: str, span: Span | None, message: str) -> LoreError:

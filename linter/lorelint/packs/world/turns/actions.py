@@ -119,7 +119,7 @@ class _TurnWriter:
     ) -> str:
         """Write one of the turn's memories under a free name, with its fixed `fields`. Return its path."""
         stem = f"{fields['date']}_{_slug_for(memory)}"
-        cited = _cited_names(folder, fields.get("witnesses", ()))
+        cited = _cited_names(folder, [*fields.get("witnesses", ()), *fields.get("onlookers", ())])
         name = workspace.free_name(folder.memory_folder, stem, barred=cited)
         try:
             path = add_memory(workspace, self._npc, slug_part(name), fields, memory["body"])
@@ -196,8 +196,8 @@ def _slug_for(memory: dict[str, Any]) -> str:
     return "memory"
 
 
-def _cited_names(folder: Folder, witnesses: Iterable[str]) -> set[str]:
-    """Return the memory names that the owner's drifts and the witnesses' rumors cite.
+def _cited_names(folder: Folder, audience: Iterable[str]) -> set[str]:
+    """Return the memory names that the owner's drifts and the audience's memories cite.
 
     A new memory that took a deleted one's name would inherit those.
     """
@@ -205,11 +205,11 @@ def _cited_names(folder: Folder, witnesses: Iterable[str]) -> set[str]:
     if folder.soul:
         for _, entry in drifts(folder.soul):
             names.add(entry.get("event_ref", ""))
-    for npc in witnesses:
-        witness = folder.world.npc(npc)
-        if witness is None:
+    for npc in audience:
+        hearer = folder.world.npc(npc)
+        if hearer is None:
             continue
-        origins, _ = witness.origins
+        origins, _ = hearer.origins
         for origin in origins:
             teller, _, name = origin.rpartition("/")
             if teller == folder.id:

@@ -60,7 +60,7 @@ _MAX_NUMBER_RANGE = 2
 _MAX_INTEGER_RANGE = 20
 
 _SET_BY_LORELINT = ("date", "faded", "fade_date", "origin", "generated", "recalled")
-_MAIN_FIELDS = ("gist", "type", "subject", "emotional_valence", "weight", "tags", "witnesses")
+_MAIN_FIELDS = ("gist", "type", "subject", "emotional_valence", "weight", "tags", "witnesses", "onlookers")
 """These come first, in this order, and are never null."""
 _BODY_HELP = (
     "What {who} remembers of it: 2 to 5 whole sentences of plain prose, with no heading, markup or notes."
@@ -69,6 +69,10 @@ _TYPE_HELP = (
     "interaction: took part. observation: saw it. secondhand: was told by one who was there. "
     "rumor: heard talk of it, and the body admits doubt."
 )
+_AUDIENCE_HELP = {
+    "witnesses": "The other NPCs who were not there, but get to hear of it, each as a rumor. Often empty.",
+    "onlookers": "The other NPCs who were there and saw it. Each gets a memory of that. Often empty.",
+}
 _DRIFT_HELP = {"wounds": "The harm that it did", "growth": "The good that it did"}
 _STATE_HELP = {
     "current_state": "How {who} is doing after the scene, in a sentence or two, or null if unchanged.",
@@ -193,8 +197,9 @@ class _SchemaBuilder:
         people = {}
         if "subject" in names and not self._is_town:
             people["subject"] = self._subject_node()
-        if "witnesses" in names:
-            people["witnesses"] = self._witnesses_node()
+        for name in _AUDIENCE_HELP:
+            if name in names:
+                people[name] = self._audience_node(name)
         drifts = {}
         for list_name in _DRIFT_HELP:
             if not self._is_town and self._is_lived_valid(list_name):
@@ -231,8 +236,8 @@ class _SchemaBuilder:
             return node
         return _described(node, f"One of {choices(subjects)}, or an NPC's id. {self._example_of_id()}")
 
-    def _witnesses_node(self) -> Node:
-        """Return the node of `witnesses`, or an empty one if there is nobody to tell."""
+    def _audience_node(self, name: str) -> Node:
+        """Return the node of `witnesses` or `onlookers`, or an empty one if there is nobody to list."""
         npcs = self._npcs()
         if self._folder and len(npcs) > _MAX_CHOICES:
             npcs = [npc for npc in npcs if town_of(npc) == town_of(self._folder)]
@@ -242,11 +247,9 @@ class _SchemaBuilder:
             others = [npc for npc in others if not npc.is_dead]
         if not others:
             return {}
-        witness = self._id_node(("witnesses", 0), [npc.id for npc in others])
-        node = _described(
-            _array_of(witness), "The other NPCs who get to hear of it, each as a rumor. Often empty."
-        )
-        if "enum" in witness:
+        item = self._id_node((name, 0), [npc.id for npc in others])
+        node = _described(_array_of(item), _AUDIENCE_HELP[name])
+        if "enum" in item:
             return node
         return _described(node, self._example_of_id())
 
