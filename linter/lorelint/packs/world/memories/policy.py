@@ -53,14 +53,17 @@ class MemoryPolicy(FolderPolicy):
         return old.prose is None
 
     def became_unreadable(self, old: Record, new: Record) -> bool:
+        """Return whether a memory's fields, or the start of its unchanged body, can no longer be found."""
         if new.data is None:
             return True
-        # Front matter inside a comment changes no word, but would open the file to rebuilding.
+        # Front matter added inside a comment changes no word. But it makes the file unreadable, and a
+        # later commit may rewrite an unreadable file more freely, as a repair.
         return new.prose is None and is_same_markdown(body(old), body(new))
 
     # The body
 
     def body_losses(self, old: Record, new: Record) -> Iterator[Loss]:
+        """Yield a loss if a memory's words changed, other than in links that follow a rename."""
         if not old.prose or _replaces_generated_text(old, new) or _keeps_words(body(old), body(new)):
             return
         if not _keeps_words(relinked_body(self.change, old, new), body(new)):
@@ -75,11 +78,15 @@ class MemoryPolicy(FolderPolicy):
         return places
 
     def allowed_edits(self, old: Record, new: Record, is_first: bool = True) -> AllowedEdits:
-        """Return what may differ. Only the first memory in a file is held to the date in the file's name."""
+        """Return what may differ between two versions of a memory.
+
+        A `date` that contradicts the file's name may be repaired. If several memories were written into one
+        file, the name speaks only for the one that `is_first`.
+        """
         free_fields = {path.steps for path in old.kind.mutable}
         for name in (old.data or {}).keys() - (new.data or {}).keys():
             if name.startswith(WAS_PREFIX):
-                # A stand-in may give way to a real value, if its `x-was-` mark goes too.
+                # `x-was-<field>` marks a value that a fix put in. It may be replaced if the mark goes too.
                 free_fields.add((name.removeprefix(WAS_PREFIX),))
         if _has_nothing_to_repair_or_follow(old, new):
             allowed = AllowedEdits()
@@ -93,11 +100,13 @@ class MemoryPolicy(FolderPolicy):
     def fields(
         self, old: Record, new: Record, allowed: AllowedEdits, is_rebuilt: bool = False
     ) -> Iterator[Loss]:
+        """Yield the forbidden edits of fields, including `generated` and `x-was-` marks that were gained."""
         yield from super().fields(old, new, allowed, is_rebuilt)
         for difference in _forbidden_marks(old.data or {}, new.data or {}, allowed):
             yield FieldChanged(old, new, difference)
 
     def allows(self, edit: FieldChanged, allowed: AllowedEdits, is_rebuilt: bool) -> bool:
+        """Return whether an edit of a field is one that a published memory may have."""
         keys, old_value, new_value = edit.difference
         if _becomes_invalid(keys[0], edit.old, edit.new):
             return False
@@ -107,6 +116,7 @@ class MemoryPolicy(FolderPolicy):
             return True
         if keys in (("witnesses",), ("onlookers",)):
             return self._keeps_audience(keys, old_value, new_value, allowed)
+        # A memory may gain a gist if the schema has that field, or while an unreadable file is repaired.
         if keys == ("gist",) and _is_absent_or_blank(old_value):
             return is_rebuilt or "gist" in self.change.head.config.schemas["memory"].names
         if keys == ("generated",):
@@ -131,7 +141,11 @@ class MemoryPolicy(FolderPolicy):
     # The weight
 
     def _allows_weight(self, old: Record, new: Record, allowed: AllowedEdits) -> bool:
-        """Return whether a weight rose by no more than one bump for each echo and return in the change."""
+        """Return whether a weight has not fallen, and has risen by no more than the change explains.
+
+        It may rise by `fade.bump` for each new memory of its subject, and once more if it came back from
+        being faded.
+        """
         old_weight = _valid_value(old, "weight")
         new_weight = _valid_value(new, "weight")
         if old_weight is None or new_weight is None:
@@ -155,7 +169,10 @@ class MemoryPolicy(FolderPolicy):
         return counts
 
     def _returned_and_faded_again(self, old: Record, new: Record) -> bool:
-        """Return whether a faded memory has a later fade, with a memory of its subject between the two."""
+        """Return whether a memory that is faded in both versions may have come back in between.
+
+        For that it needs a later `fade_date`, and another memory of its subject between the two dates.
+        """
         first_fade = _valid_value(old, "fade_date") or ""
         second_fade = _valid_value(new, "fade_date") or ""
         if second_fade <= first_fade:
@@ -173,16 +190,19 @@ class MemoryPolicy(FolderPolicy):
         """Return whether a memory can have faded within the change and come back through `reactivate`."""
         if "date" not in new.fields or "subject" not in new.fields:
             return False
+        # A memory this heavy never fades.
         if _valid_value(old, "weight") > WorldSettings.of(self.before.settings).fade.never_above:
             return False
         timeline = self.after.timeline
         old_recall = _valid_value(old, "recalled")
         new_recall = _valid_value(new, "recalled")
         earliest_fade = max(new.fields["date"], old_recall or "")
+        # `reactivate` leaves the date of the newer memory that brought this one back in `recalled`.
         reminder = timeline.same_subject_since(new, earliest_fade)
         if reminder and reminder.date == new_recall and new_recall != old_recall:
             return True
-        # A return by an echo leaves no mark, so the echo must be as late as a fade in this change would be.
+        # An echo, a newer memory that brings this one back by itself, leaves no such mark. So it must be
+        # no older than the NPC's clock in the base, the earliest that a fade in this change can be.
         earliest_fade = max(earliest_fade, self.before.fact("last_simulated") or "")
         return timeline.echo_since(new, earliest_fade) is not None
 
@@ -205,6 +225,7 @@ class MemoryPolicy(FolderPolicy):
                 if lost:
                     yield TextChanged(old, [heir], lost)
                     continue
+            # A generated text may be replaced only if its `generated` mark goes too.
             if old.get("generated") and heir.get("generated"):
                 replaced = _lost_sentences(old, [heir])
                 if replaced:
@@ -237,7 +258,10 @@ class MemoryPolicy(FolderPolicy):
     # Whether a memory has come back
 
     def earlier_paths(self, file: File) -> list[str]:
-        """Add the path without its number: a memory that was overwritten comes back as `name-2.md`."""
+        """Return the paths at which a memory may have been published before.
+
+        One that was overwritten at `name.md` comes back as `name-2.md`, so that gives both.
+        """
         plain_path = _NUMBERED_ENDING.sub(".md", file.path)
         if plain_path == file.path or not self.change.head.entry(plain_path):
             return [file.path]
@@ -273,9 +297,10 @@ def _replaces_generated_text(old: Record, new: Record) -> bool:
 
 
 def _keeps_words(old_body: str, new_body: str) -> bool:
-    """Return whether a body is the same but for its spelling and any model debris that was removed.
+    """Return whether a body is the same but for its Markdown spelling and any debris that was removed.
 
-    Text must not be turned into debris, as by respelling a `<`, or a second commit could delete it.
+    Debris is what a language model leaves around its answer, such as tags and chatter. Text must not be
+    turned into debris, as by respelling a `<`, or a second commit could delete it.
     """
     if old_body == new_body:
         return True
@@ -288,7 +313,11 @@ def _keeps_words(old_body: str, new_body: str) -> bool:
 
 
 def _lost_sentences(old: Record, survivors: list[Record]) -> list[str]:
-    """Return the sentences that a rebuilding lost, apart from model debris, which it may remove."""
+    """Return the sentences of an old memory that none of the `survivors` has.
+
+    A repair may remove a language model's tags and chatter. So the old text is also tried without those,
+    and the shortest list counts.
+    """
     fewest = lost_sentences(old, survivors)
     if not fewest:
         return []
@@ -351,9 +380,10 @@ def _has_nothing_to_repair_or_follow(old: Record, new: Record) -> bool:
 
 
 def _forbidden_marks(old: dict[str, Any], new: dict[str, Any], allowed: AllowedEdits) -> Iterator[Difference]:
-    """Yield the `generated` and `x-was-` marks that were gained or edited, since each frees something.
+    """Yield the `generated` and `x-was-` marks that were gained or edited.
 
-    An `x-was-` mark may only come with the repair of its field.
+    Each would let a later commit replace a text or a value. So an `x-was-` mark may only come with the
+    repair of its field.
     """
     if new.get("generated") is True and old.get("generated") is not True:
         yield Difference(("generated",), old.get("generated", ABSENT), True)
@@ -374,4 +404,5 @@ def _is_repaired(name: str, old: dict[str, Any], new: dict[str, Any], allowed: A
         return False
     if any(place[0] == name for place in allowed.repairable):
         return True
+    # The field is new, and an unknown one has gone, which may be its misspelling.
     return name not in old and any(place[0] not in new for place in allowed.unknown)
