@@ -42,6 +42,7 @@ def _log_entries(state: State, log_paths: Iterable[str]) -> Iterator[Record]:
 
 
 def _is_valid(entry: Record) -> bool:
+    """Return whether a line of the log has no fault, other than fields that the schema does not know."""
     return all(fault.rule == "unknown-field" for fault in entry.faults)
 
 
@@ -140,6 +141,7 @@ def added_amendments(base: State, head: State, log_paths: Iterable[str]) -> list
     new_entries = list(_log_entries(head, log_paths))
     old_identities = {_identity(entry) for entry in _log_entries(base, log_paths)}
     removed = old_identities - {_identity(entry) for entry in new_entries}
+    # A line without a valid timestamp that is gone may be back with one, and is then not new.
     repaired = {identity.content for identity in removed if identity.timestamp is None}
     amendments = []
     for entry in new_entries:

@@ -33,7 +33,10 @@ _MOST_WORDS = 200
 
 
 def altered_units(change: Change) -> list[Unit]:
-    """Return the head's units that differ from the base's, or that the base lacks."""
+    """Return the head's units that differ from the base's, or that the base lacks.
+
+    That is all of them if the settings changed, or if the touched paths are unknown.
+    """
     if change.touched is None or not change.keeps_settings:
         return change.head.units
     old_keys = {unit.key for unit in change.base.file_units}
@@ -45,7 +48,11 @@ def altered_units(change: Change) -> list[Unit]:
 
 
 def dependent_units(change: Change, altered: list[Unit]) -> list[Unit]:
-    """Return the other units whose findings may depend on something that was altered."""
+    """Return the other units whose findings may depend on something that was altered.
+
+    There are none if the settings changed or the touched paths are unknown, since all units are then
+    `altered`.
+    """
     if change.touched is None or not change.keeps_settings:
         return []
     reaches = [pack.reach() for pack in change.packs]
@@ -59,7 +66,7 @@ def dependent_units(change: Change, altered: list[Unit]) -> list[Unit]:
     units += units_naming(change, names)
     units += _units_with_affected_links(change)
     units += _units_that_use_find(change, reaches)
-    units += _units_with_new_twins(change)
+    units += _units_with_new_case_clashes(change)
     already_checked = set(altered)
     return [unit for unit in dict.fromkeys(units) if unit not in already_checked]
 
@@ -105,6 +112,7 @@ def units_naming(change: Change, names: Set[str], escape: str = _FIELD_ESCAPE) -
     words = set(map(_longest_plain_part, names))
     if "" in words or len(words) > _MOST_WORDS:
         return head.units
+    # The Kelvin sign is one more disguise: it reads as a K, but a search for `k` may miss it.
     pattern = "|".join([escape, _KELVIN, *sorted(words)])
     paths = change.history.search(pattern, _top_folders(head))
     if paths is None:
@@ -116,7 +124,10 @@ def units_naming(change: Change, names: Set[str], escape: str = _FIELD_ESCAPE) -
 
 
 def _longest_plain_part(name: str) -> str:
-    """Return a part of a name that quoting, folding and Unicode's normal forms all leave as it is."""
+    """Return the longest run of ASCII letters, digits, `_` and `-` in a name, in lower case.
+
+    Quoting, line wrapping and Unicode's normal forms leave such a run as it is, so it is safe to search for.
+    """
     parts = re.split(_NOT_PLAIN, composed(name).lower())
     return max(parts, key=len)
 
@@ -176,6 +187,7 @@ def _units_that_use_find(change: Change, reaches: list[Reach]) -> list[Unit]:
 
 
 def _touches_named_collection(change: Change) -> bool:
+    """Return whether a change touches a file of a collection that has a name, which `find` can look in."""
     for state in (change.base, change.head):
         for catalog in state.catalogs.values():
             if catalog.declared.name and not all(map(change.is_untouched, catalog.files)):
@@ -183,7 +195,7 @@ def _touches_named_collection(change: Change) -> bool:
     return False
 
 
-def _units_with_new_twins(change: Change) -> list[Unit]:
+def _units_with_new_case_clashes(change: Change) -> list[Unit]:
     """Return the units at a path that differs from a new one only in letter case."""
     folders = {parent(path) for path in change.touched or () if change.base.entry(path) is None}
     paths: list[str] = []

@@ -47,7 +47,7 @@ def add_amendment(
 
 
 def is_published(project: Project, path: str) -> bool:
-    """Return whether a file or folder on disk stands for one that is published."""
+    """Return whether a file or folder on disk is published, even if under an earlier path."""
     if find_repository(project.root) is None:
         return False
     with open_change(project) as change:
@@ -65,7 +65,10 @@ def _require_tracked_log(workspace: ProjectWorkspace) -> None:
 
 
 def add_amendments(workspace: ProjectWorkspace, paths: Sequence[StrPath], reason: str) -> None:
-    """Amend what history refuses under `paths`, counting the changes that the workspace already has."""
+    """Add an amendment for each file under `paths` that a history rule objects to.
+
+    The files are judged as the workspace has them, with its unsaved edits.
+    """
     require_reason(reason)
     project = workspace.project
     log = workspace.before.amendments_path

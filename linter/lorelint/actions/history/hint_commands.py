@@ -40,23 +40,24 @@ class HintCommands:
             return git_commands[verb](path)
         return self._own_command(verb, path)
 
-    def _way_to(self, folder: Path) -> str:
+    def _relative_path(self, folder: Path) -> str:
         """Return the relative path to a folder, with `/`, which every shell on Windows takes too."""
         return os.path.relpath(folder, self._here).replace(os.sep, "/")
 
     def _own_command(self, verb: str, path: str) -> str:
         """Return one of lorelint's commands, such as `amend`, with a path as its argument."""
         if not self._here.is_relative_to(self._root):
-            return command_line("lorelint", "-C", self._way_to(self._root), verb, path)
+            return command_line("lorelint", "-C", self._relative_path(self._root), verb, path)
         folder = self._here.relative_to(self._root).as_posix()
         return command_line("lorelint", verb, posixpath.relpath(path, folder))
 
-    def _stored(self, path: str) -> _Stored:
+    def _locate(self, path: str) -> _Stored:
+        """Return how git reaches a file: in this repository, or in the submodule that holds it."""
         holder, old_path = self._base.holder(path)
         repository = holder.stored.objects.repository
         if not repository.is_submodule:
             return _Stored("git", holder, self._revision, old_path, self._git.prefix + path)
-        git_command = command_line("git", "-C", self._way_to(repository.top))
+        git_command = command_line("git", "-C", self._relative_path(repository.top))
         return _Stored(git_command, holder, str(holder.stored.commit)[:12], old_path, old_path)
 
     def _pathspec(self, path: str) -> str:
@@ -68,7 +69,8 @@ class HintCommands:
         return command_line(f":/{path}")
 
     def _show(self, path: str) -> str:
-        stored = self._stored(path)
+        """Return the command that prints a file as the base has it."""
+        stored = self._locate(path)
         old_version = command_line(f"{stored.revision}:{stored.old_path}")
         if stored.checkout.filter(stored.old_path):
             # `git show` would print only the pointer of Git LFS, or the cipher text of git-crypt.
@@ -76,14 +78,15 @@ class HintCommands:
         return f"{stored.git_command} show {old_version}"
 
     def _add(self, path: str) -> str:
-        stored = self._stored(path)
+        stored = self._locate(path)
         return f"{stored.git_command} add {self._pathspec(stored.new_path)}"
 
     def _restore(self, path: str) -> str:
         """Return the command that brings a file back, or none if that would overwrite anything."""
-        stored = self._stored(path)
+        stored = self._locate(path)
         if not _is_free(self._root / path):
             return ""
+        # Restoring would overwrite what is staged at that path too.
         if stored.new_path in stored.checkout.stored.objects.repository.staged_paths:
             return ""
         pathspec = self._pathspec(stored.new_path)
@@ -91,7 +94,7 @@ class HintCommands:
         if stored.old_path == stored.new_path:
             return f"{stored.git_command} restore {source} --staged --worktree -- {pathspec}"
         # The root has moved, and git restores a file only to the path that it has in its source.
-        # The way is absolute: pasted in another folder, a relative one would write the file there.
+        # The root's path is absolute: pasted in another folder, a relative one would write the file there.
         git_in_root = ("git", "-C", self._root.as_posix(), "--work-tree=.")
         if _is_pattern(stored.new_path):
             path = f":(literal){path}"

@@ -76,7 +76,7 @@ def _added_findings(head_findings: list[Finding], change: Change) -> list[Findin
         if added:
             added &= set(_not_in_base(head_findings, from_base))
         if added and not from_base.keeps_settings:
-            added -= _older_than_their_check(head_findings, from_base)
+            added -= _found_only_by_new_checks(head_findings, from_base)
     return [finding for finding in head_findings if finding in added]
 
 
@@ -96,7 +96,7 @@ def _not_in_base(head_findings: list[Finding], change: Change) -> list[Finding]:
     return new_findings(others + not_returned, change)
 
 
-def _older_than_their_check(head_findings: list[Finding], change: Change) -> set[Finding]:
+def _found_only_by_new_checks(head_findings: list[Finding], change: Change) -> set[Finding]:
     """Return the findings that were in the files already when the check for them was turned on."""
     from lorelint.engine.gating.adoption import newly_checked, under_new_settings
     from lorelint.engine.gating.baseline import new_findings
@@ -139,10 +139,12 @@ def _findings_against_base(change: Change, only_guards: bool) -> list[Finding]:
     rule_set = rules_of(change.base, change.packs_in_use)
     rules = [rule for rule in rule_set.for_history if rule.is_guard or not only_guards]
     if isinstance(change, MergeSide):
+        # A merge answers to each parent only for what it dropped.
         rules = [rule for rule in rules if rule.reports_losses]
     reported = findings(breaches(change, rules), rule_set)
     if isinstance(change, MergeSide):
         reported = [_as_dropped_by_merge(finding, change) for finding in reported]
+    # These rules do not object to content that was published once and now comes back.
     sparing_rules = {rule.name for rule in rules if rule.spares_returned}
     excusable = [finding for finding in reported if finding.rule in sparing_rules]
     if excusable:
@@ -156,7 +158,7 @@ def _findings_against_base(change: Change, only_guards: bool) -> list[Finding]:
 
 
 def _as_dropped_by_merge(finding: Finding, side: MergeSide) -> Finding:
-    """Return a finding whose message says which merge caused the loss."""
+    """Return a finding whose message says which merge caused the loss, by its shortened commit id."""
     merge = f"the merge {side.merge[:12]}" if side.merge else "this merge"
     lead = f"{merge} drops what was added on one of its sides ({side.parent[:12]})"
     return finding._replace(message=f"{lead}: {finding.message}")
@@ -197,6 +199,7 @@ def changed_paths(old: Snapshot, new: Snapshot) -> set[str]:
             entries = {old_entries.get(name), new_entries.get(name)}
             if Entry.FOLDER in entries:
                 folders_to_compare.append(path)
+            # A folder that both have is not listed itself, only what differs in it.
             if entries != {Entry.FOLDER}:
                 changed.add(path)
     return changed

@@ -48,15 +48,16 @@ def _entries(state: State, path: str) -> list[_Entry]:
 
 
 def _replacements(change: Change, path: str) -> list[str]:
-    """Return the digests of the new entries that stand for lost ones.
+    """Return the digests of the new entries that replace lost ones, for an amendment's `keeps`.
 
-    The base lacks these entries, so nothing but the amendment keeps them until they are published.
+    The base lacks these entries, so nothing but the amendment guards them until they are published.
     """
     from rapidfuzz.fuzz import ratio
 
     olds = _entries(change.base, change.path_in_base(path) or path)
     news = _entries(change.head_under_base_settings, path)
     _, removed, added = match(olds, news, [Key(attrgetter("digest"))])
+    # Some are plain additions, so keep only the one most like each lost entry.
     if len(added) > len(removed):
         most_similar: Key[_Entry] = Key(likeness=Likeness(attrgetter("start_of_text"), ratio))
         added = [new for _, new in match(removed, added, [most_similar]).pairs]
@@ -64,7 +65,10 @@ def _replacements(change: Change, path: str) -> list[str]:
 
 
 def limiting_fields(change: Change, findings: Iterable[Finding]) -> dict[str, dict[str, Any]]:
-    """Return, for each path with findings not yet excused, the fields that limit an amendment to those."""
+    """Return, by path, the fields that make a new amendment excuse these findings and no others.
+
+    Findings that are notes are excused already, and are left out.
+    """
     digests_by_path: dict[str, set[str]] = {}
     collection_paths = set()
     for finding in findings:
@@ -129,7 +133,10 @@ class _Excuses:
 
     @cached_property
     def _on_disk(self) -> dict[str, list[Amendment]]:
-        """The work tree's new amendments, if the head is the index. To open it, git must walk all of it."""
+        """The new amendments in the work tree, by path, if the change is what is staged.
+
+        They are read only when needed, since git must walk the whole work tree to open it.
+        """
         head = self._change.head
         if head.disk is None:
             return {}
@@ -140,6 +147,7 @@ class _Excuses:
         change = self._change
         by_path: dict[str, list[Amendment]] = {}
         for amendment in amendments:
+            # The record of a rename, or of a past commit's loss, excuses nothing in this change.
             if amendment.to or amendment.commit:
                 continue
             old_path = amendment.path
@@ -148,9 +156,11 @@ class _Excuses:
         return by_path
 
     def _excuses(self, amendment: Amendment, finding: Finding) -> bool:
+        """Return whether an amendment covers a finding, and the file has the entries that it `keeps`."""
         return self._covers(amendment, finding) and self._has_entries(finding.path, amendment.keeps)
 
     def _covers(self, amendment: Amendment, finding: Finding) -> bool:
+        """Return whether an amendment was written for a finding. One without `covers` is for any."""
         if amendment.covers is None or _finding_digest(finding) in amendment.covers:
             return True
         return amendment.format < CURRENT_FORMAT and self._format_2.covers(amendment, finding)

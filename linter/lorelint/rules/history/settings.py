@@ -76,6 +76,7 @@ def _settings_record(change: Change) -> Record:
 
 
 def _place_of(setting: str, text: str) -> Place:
+    """Return where the settings file first names a setting, which is given as a regular expression."""
     # Finds the setting's name, to the end of its word, where no `#` comes before it on the line.
     name = re.search(rf"^[^#\n]*?((?:{setting})\w*)", text, re.MULTILINE)
     if name is None:
@@ -101,12 +102,14 @@ def _loosenings(change: Change) -> Iterator[Loosening]:
 # Rules
 
 
-def _lowering(rule_name: str, old: Severity, new: Severity) -> Iterator[Loosening]:
+def _lowered_severity(rule_name: str, old: Severity, new: Severity) -> Iterator[Loosening]:
+    """Yield a loosening if a rule's new severity is lower than its old one."""
     if _STRICTNESS.index(new) < _STRICTNESS.index(old):
         yield Loosening(re.escape(rule_name), f"lowers `{rule_name}` from `{old}` to `{new}`")
 
 
 def _lowered_history_rules(change: Change) -> Iterator[Loosening]:
+    """Yield a loosening for each history rule whose severity the change lowers."""
     differences = change.base.settings.rules.items() ^ change.head.settings.rules.items()
     changed_names = {name for name, _ in differences}
     if not changed_names:
@@ -119,7 +122,7 @@ def _lowered_history_rules(change: Change) -> Iterator[Loosening]:
     for rule in (*pack_rules, ledger_rewritten, record_rewritten, gate_loosened):
         old_severity = change.base.settings.rules.get(rule.name, rule.severity)
         new_severity = change.head.settings.rules.get(rule.name, rule.severity)
-        yield from _lowering(rule.name, old_severity, new_severity)
+        yield from _lowered_severity(rule.name, old_severity, new_severity)
 
 
 def _judged_files(state: State, on: str) -> set[tuple[str, object]]:
@@ -144,8 +147,12 @@ def _loosened_house_rules(old_state: State, new_state: State) -> Iterator[Loosen
         if new is None:
             yield Loosening(setting, f"removes {subject}")
             continue
-        yield from _lowering(old.name, old_severity, new_state.settings.rules.get(new.name, new.severity))
+        yield from _lowered_severity(
+            old.name, old_severity, new_state.settings.rules.get(new.name, new.severity)
+        )
         if new.require != old.require:
+            # The limit is generous, since an amendment is tied to this text and should cover no other
+            # expression.
             requirement = quoted(new.require or "nothing", 4000)
             yield Loosening(setting, f"alters what {subject} requires, to {requirement}")
         if new.on != old.on:
@@ -163,6 +170,7 @@ def _loosened_house_rules(old_state: State, new_state: State) -> Iterator[Loosen
 
 
 def _guarded_in_unit(change: Change, unit: Unit) -> list[File]:
+    """Return the files of a unit that history guards: those a pack names, or else the append-only ones."""
     for pack in change.packs:
         files = pack.guarded_files(unit)
         if files is not None:
@@ -187,6 +195,7 @@ def _guarded_files(change: Change, state: State) -> _GuardedByPath:
 
 
 def _unguarded_files(change: Change, before: _GuardedByPath, after: _GuardedByPath) -> Iterator[Loosening]:
+    """Yield one loosening for all the files that are no longer guarded, but for empty placeholders."""
     paths = []
     for path in sorted(before.keys() - after.keys()):
         unit, file = before[path][0]
@@ -201,7 +210,7 @@ def _unguarded_files(change: Change, before: _GuardedByPath, after: _GuardedByPa
 # What a collection guards in its files
 
 
-def _is_within(field: str, paths: tuple[str, ...]) -> bool:
+def _is_covered_by(field: str, paths: tuple[str, ...]) -> bool:
     """Return whether one of a setting's field paths covers a field."""
     if field == "body":
         # The body is no field, so `*` leaves it out.
@@ -210,13 +219,15 @@ def _is_within(field: str, paths: tuple[str, ...]) -> bool:
 
 
 def _freed_fields(old: Collection, new: Collection) -> Iterator[Loosening]:
+    """Yield a loosening for each field that `mutable` or `grows` lets change more than before."""
     for field in new.mutable:
-        if not _is_within(field, old.mutable):
+        if not _is_covered_by(field, old.mutable):
             yield Loosening("mutable", f"adds {quoted(field)} to `mutable`")
+    # `tags` and `tags[]` name the same growing list.
     old_growing = {field.removesuffix("[]") for field in old.grows}
     new_growing = {field.removesuffix("[]") for field in new.grows}
     for field in new.grows:
-        if field.removesuffix("[]") not in old_growing and not _is_within(field, old.mutable):
+        if field.removesuffix("[]") not in old_growing and not _is_covered_by(field, old.mutable):
             yield Loosening("grows", f"adds {quoted(field)} to `grows`")
     for field in sorted(old_growing - new_growing):
         # An `x-` field is free unless `grows` lists it.
@@ -225,6 +236,8 @@ def _freed_fields(old: Collection, new: Collection) -> Iterator[Loosening]:
 
 
 def _unfrozen_records(old: Collection, new: Collection) -> Iterator[Loosening]:
+    """Yield each way in which a new `frozen_when` makes drafts of records that were guarded."""
+    # Without `frozen_when` there are no drafts, so every record is guarded.
     if not new.frozen_when:
         return
     if not old.frozen_when:
@@ -278,6 +291,7 @@ def _weaker_by_file(olds: list[_GuardedFile], news: list[_GuardedFile]) -> Itera
         # A pack guards the file, in a way that no collection's settings can weaken.
         return
     for old in olds:
+        # A file that a pack guarded is compared as if a collection had allowed no edit to it.
         old_declaration = old.file.kind.collection or Collection((), append_only=True)
         alternatives = []
         for new in news:
@@ -315,6 +329,7 @@ def _what_decides_validity(state: State) -> object:
 
 
 def _guarded_records(change: Change, unit: Unit, file: File) -> list[Record]:
+    """Return the records of a file, read in the way in which history reads them."""
     if has_items(file.kind):
         return items_in(unit.state, file)
     if file.kind.format.is_lines:
@@ -327,13 +342,17 @@ def _guarded_records(change: Change, unit: Unit, file: File) -> list[Record]:
 
 
 def _is_guarded_value(change: Change, record: Record, keys: KeyPath) -> bool:
+    """Return whether a record has a value at `keys` that neither `mutable` nor a pack leaves free."""
     if value_at(record.data, keys) is ABSENT or record.kind.is_mutable(keys):
         return False
     return not any(pack.is_free_value(record, keys) for pack in change.packs)
 
 
 def _repairable_values(change: Change, guards: list[_GuardedFile]) -> set[tuple[int, KeyPath]]:
-    """Return the record index and keys of each guarded value that all of a file's guards find invalid."""
+    """Return the record's index and the key path of each guarded value in a file that is open to repair.
+
+    Several collections may guard one file. A value is open only if it is invalid or unknown in all of them.
+    """
     places_by_guard = []
     for unit, file in guards:
         places = set()
