@@ -269,28 +269,34 @@ class Collections:
 
     def _add_references(self) -> None:
         index = ReferenceIndex(self._state)
-        for path, reference in index.into(""):
-            self._add_reference(reference, path)
+        for _, reference in index.into(""):
+            self._add_reference(reference)
         for reference in index.pathless:
-            self._add_reference(reference, "")
+            self._add_reference(reference)
 
     def _url_of_record_named(self, reference: Reference) -> str | None:
         """Return the address of the record that a reference names by its id, if the atlas shows one."""
-        if not isinstance(reference.target, Records):
+        target = reference.target.narrowed(reference.value, self._state)
+        if not isinstance(target, Records):
             return None
-        record = self._state.record(reference.target.collection, reference.value)
+        record = self._state.record(target.collection, reference.value)
         if record is None or _key_of(record) not in self._by_key:
             return None
         return self._by_key[_key_of(record)].url
 
-    def _add_reference(self, reference: Reference, target_path: str) -> None:
+    def url_named_by(self, reference: Reference) -> str | None:
+        """Return the address of what a reference names, if that exists and the atlas shows it."""
+        url = self._url_of_record_named(reference)
+        if url is None and reference.exists_in(self._state):
+            return self.url_of(reference.path_in(self._state) or "")
+        return url
+
+    def _add_reference(self, reference: Reference) -> None:
         view = self._by_key.get(_key_of(reference.record))
         if view is None:
             return
         exists = reference.exists_in(self._state)
-        url = self._url_of_record_named(reference)
-        if url is None and exists:
-            url = self.url_of(target_path)
+        url = self.url_named_by(reference)
         keys = reference.keys
         if reference.is_key:
             keys = (*keys, KEY)

@@ -13,6 +13,7 @@ from lorelint.packs.world.rumors import rules as rumors
 from lorelint.packs.world.souls import rules as souls
 from lorelint.packs.world.timeline import rules as timeline
 from lorelint.rules import fields, files
+from lorelint.rules.collections.references import dangling_reference
 from lorelint.rules.rule import Extension, PackRules
 
 if TYPE_CHECKING:
@@ -53,6 +54,7 @@ RULES = PackRules(
         Extension(files.unportable_name, _NPC_KINDS, souls.check_portable_name),
         Extension(files.unportable_name, ("town",)),
         Extension(fields.cut_value, ("memory", "soul", "town")),
+        Extension(dangling_reference, ("memory", "soul", "town"), field_rules.check_added_references),
         Extension(fields.missing_field, ("memory",), MemoryFieldFaults.check, _MISSING_FIELD_NOTE),
         Extension(fields.invalid_field, ("memory",), MemoryFieldFaults.check, _INVALID_FIELD_NOTE),
         Extension(fields.invalid_date, ("memory",), MemoryFieldFaults.check, _INVALID_DATE_NOTE),

@@ -10,6 +10,7 @@ from lorelint.model import KeyPath
 from lorelint.packs.world.atlas.views import MemoryView, OwnerView
 from lorelint.packs.world.souls.blocks import BLOCKS, blocks
 from lorelint.records.record import Record
+from lorelint.records.references import Reference, references
 from lorelint.site.text import label, paragraphs
 
 # A soul's title, and the headings above its blocks.
@@ -26,6 +27,29 @@ class Fact(NamedTuple):
     label: str
     value: object
     is_invalid: bool
+    references: list[Reference]
+    """The names in it, if `[references]` says what they name."""
+
+
+def _added_references(record: Record, keys: KeyPath) -> list[Reference]:
+    """Return the references that the settings declare in a field, if they are all that it holds."""
+    names = []
+    for reference in references(record):
+        if reference.spec.is_from_settings and reference.keys[: len(keys)] == keys:
+            names.append(reference)
+    value = value_at(record.data, keys)
+    items = value if isinstance(value, list) else [value]
+    if [reference.value for reference in names] != [str(item) for item in items]:
+        return []
+    return names
+
+
+def subject_reference(memory: Record) -> Reference | None:
+    """Return a memory's `subject` as a reference, if it has a valid one."""
+    for reference in references(memory):
+        if reference.keys == ("subject",):
+            return reference
+    return None
 
 
 def facts(record: Record | None, under: KeyPath = (), shown: Collection[str] = ()) -> list[Fact]:
@@ -43,7 +67,8 @@ def facts(record: Record | None, under: KeyPath = (), shown: Collection[str] = (
         if isinstance(value, dict) and value:
             rows += facts(record, (*under, key))
         else:
-            rows.append(Fact(label(key), value, record.is_invalid_at(*under, key)))
+            keys = (*under, key)
+            rows.append(Fact(label(key), value, record.is_invalid_at(*keys), _added_references(record, keys)))
     return rows
 
 

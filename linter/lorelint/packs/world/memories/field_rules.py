@@ -1,6 +1,6 @@
 """The rules about a memory's fields."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from lorelint.documents.values import ABSENT, value_at
@@ -96,7 +96,8 @@ def date_mismatch(memory: Record, folder: Folder) -> Iterator[Problem]:
 def unknown_npc(memory: Record, folder: Folder) -> Iterator[Problem]:
     """A memory's subject or witness is nobody in this world.
 
-    A `subject` is an NPC's id, or one of the `subjects` in the settings: `player` and `town`, unless
+    A `subject` is an NPC's id, a record of a collection with `as_subjects`, or one of the `subjects`
+    in the settings: `player` and `town`, unless
     changed. A witness is always an NPC's id. What the memory is about in other ways belongs in `tags`.
 
     Correct the id. For someone new, run `lorelint new npc`, or add them to `subjects`. `lorelint fix`
@@ -105,6 +106,13 @@ def unknown_npc(memory: Record, folder: Folder) -> Iterator[Problem]:
     # Most memories name only a subject who exists. Passing over them saves a tenth of a check's time.
     if "witnesses" in memory.fields or not is_known_subject(memory.fields.get("subject"), folder):
         yield from dangling_problems(memory, folder.state, "unknown-npc")
+
+
+def check_added_references(record: Record, folder: Folder) -> Iterable[Problem]:
+    """Return the problems in the fields that `[references]` names. Most projects have none."""
+    if not folder.state.settings.references:
+        return ()
+    return dangling_problems(record, folder.state, "dangling-reference")
 
 
 def _is_usual_weight(weight: float, memory_type: str) -> bool:
