@@ -1,4 +1,6 @@
+import itertools
 import os
+import re
 import subprocess
 import sys
 
@@ -205,3 +207,58 @@ def test_a_bad_file_of_wordings_is_refused_at_its_line(text, error):
     with pytest.raises(LoreError) as refusal:
         parse_wordings("own.toml", text)
     assert str(refusal.value).startswith(f"own.toml:{error}")
+
+
+@pytest.mark.parametrize("temperament", TEMPERAMENTS)
+def test_every_wording_is_fit_whoever_took_part(temperament):
+    gists = (
+        "Mira struck the miller",
+        "a dog bit Mira",
+        "Mira's luck",
+        "Mira fined Bo",
+        "Bo lost his hat",
+        "Bo's luck",
+    )
+    kinds = [{"gist": gist} for gist in (*gists, "a dog bit me", "")] + [{"slug": "mira-wedding"}]
+    for number in range(12):
+        hearer = Person(f"npc-{number}", "Bo")
+        for kind, subject in itertools.product(kinds, (PLAYER, MIRA, hearer)):
+            assert_fit(body(hearer, temperament, subject=subject, is_interaction=True, **kind))
+            assert_fit(body(hearer, temperament, subject=subject, is_retold=True, **kind))
+            seen = body(hearer, temperament, subject=subject, is_seen=True, **kind)
+            assert count_sentences(seen) == 2 and is_first_person(seen)
+            assert re.search(r"\b(saw|see)\b", seen) and not re.search(r"\b(heard?|told)\b", seen)
+
+
+def test_a_teller_who_did_it_is_named_once():
+    text = body(gist="Mira struck the miller")
+    assert text.startswith("Mira struck the miller, and told me") and text.count("Mira") == 1
+    assert ", and told me" not in body(gist="Mira and Wren fought")
+
+
+@pytest.mark.parametrize(
+    ("gist", "told"),
+    [
+        ("Mira fined Tomas two shillings", " Mira fined me two shillings"),
+        ("Tomas Reed was fined", " I was fined"),
+        ("Mira and Tomas fought", " Mira and I fought"),
+        ("Mira took Tomas's hat", " Mira took my hat"),
+        ("Tomas lost his temper", "“Tomas lost his temper”"),
+        ("Tomas owes Mira a penny", "“Tomas owes Mira a penny”"),
+        ("Mira fined old Tomas", "“Mira fined old Tomas”"),
+        ("Mira said Tomas cheated", "“Mira said Tomas cheated”"),
+        ("Mira fined Tomas the baker", "“Mira fined Tomas the baker”"),
+    ],
+)
+def test_a_hearer_who_took_part_says_so(gist, told):
+    text = body(temperament="suspicious", gist=gist, subject=TOMAS, is_interaction=True)
+    assert told in text and "about me" not in text
+
+
+def test_one_who_was_only_spoken_of_took_no_part():
+    assert "talk" in body(gist="Mira asked the stranger about Tomas", is_interaction=True)
+
+
+def test_own_wordings_stand_in_for_their_special_cases_but_not_for_what_was_seen():
+    assert body(gist="Mira struck the miller", wordings=BARE) == "that Mira struck the miller. Hm."
+    assert body(gist=GIST, is_seen=True, wordings=BARE) == body(gist=GIST, is_seen=True)

@@ -78,7 +78,10 @@ def _tellers_of_lost_rumors(change: Change, old: Folder, new: Folder) -> set[str
             return None  # It was unreadable, so its origin is not known.
         origin = old_memory.get("origin")
         new_memory = new.memory(composed(file.name))
-        if origin is None or (new_memory and new_memory.get("origin") == origin):
+        if origin is None:
+            continue
+        # The source counts too, since hearsay is not what an onlooker is owed.
+        if new_memory and all(new_memory.get(name) == old_memory.get(name) for name in ("origin", "source")):
             continue
         teller = origin.partition("/")[0]
         if not World.of(change.base).is_npc(teller):

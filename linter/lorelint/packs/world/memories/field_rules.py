@@ -94,17 +94,18 @@ def date_mismatch(memory: Record, folder: Folder) -> Iterator[Problem]:
 
 @rule("unknown-npc", Severity.ERROR, "memory", repair=SAFE)
 def unknown_npc(memory: Record, folder: Folder) -> Iterator[Problem]:
-    """A memory's subject or witness is nobody in this world.
+    """A memory's subject, witness or onlooker is nobody in this world.
 
     A `subject` is an NPC's id, a record of a collection with `as_subjects`, or one of the `subjects`
-    in the settings: `player` and `town`, unless
-    changed. A witness is always an NPC's id. What the memory is about in other ways belongs in `tags`.
+    in the settings: `player` and `town`, unless changed. A witness or an onlooker is always an NPC's id.
+    What the memory is about in other ways belongs in `tags`.
 
     Correct the id. For someone new, run `lorelint new npc`, or add them to `subjects`. `lorelint fix`
     mends an id in the wrong letter case, an NPC's full name, and what `[aliases]` names.
     """
     # Most memories name only a subject who exists. Passing over them saves a tenth of a check's time.
-    if "witnesses" in memory.fields or not is_known_subject(memory.fields.get("subject"), folder):
+    lists_others = "witnesses" in memory.fields or "onlookers" in memory.fields
+    if lists_others or not is_known_subject(memory.fields.get("subject"), folder):
         yield from dangling_problems(memory, folder.state, "unknown-npc")
 
 
@@ -125,7 +126,7 @@ def unusual_weight(memory: Record, folder: Folder) -> Iterator[Problem]:
     """A memory's weight is outside the usual range for its type.
 
     The ranges are only a guide, so this rule is off until the settings turn it on. A memory with
-    `source: rumor` may also use the range of a rumor.
+    `source: rumor`, or an onlooker's, may also use the range of a rumor.
 
     Change the weight or the type. If both are what you mean, add the line
     `# lorelint: ignore[unusual-weight]` among the fields.
@@ -134,7 +135,8 @@ def unusual_weight(memory: Record, folder: Folder) -> Iterator[Problem]:
     weight = memory.fields["weight"]
     if memory_type not in USUAL_WEIGHTS or _is_usual_weight(weight, memory_type):
         return
-    if memory.fields["source"] == "rumor" and _is_usual_weight(weight, "rumor"):
+    is_onlookers = memory_type == "observation" and "origin" in memory.fields
+    if (memory.fields["source"] == "rumor" or is_onlookers) and _is_usual_weight(weight, "rumor"):
         return
     lowest, highest = USUAL_WEIGHTS[memory_type]
     usual = f"{lowest} to {highest}"

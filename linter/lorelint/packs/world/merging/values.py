@@ -36,6 +36,7 @@ class WorldMergeRules(MergeRules):
     itemized_lists = (
         ("tags",),
         ("witnesses",),
+        ("onlookers",),
         ("lived", "tendencies"),
         *(("lived", name) for name in DRIFT_LISTS),
     )

@@ -165,8 +165,9 @@ def _pronoun_between(before: list[str], after: list[str]) -> str | None:
             return "I"
         return None
     starts_a_clause = _is_past_tense(next_word) or next_word in _PRESENT_VERBS
-    # A capital may be the rest of a name, and a comma may bring a description.
-    if starts_a_clause or (next_word and not next_word[0].islower() and not next_word[0].isdigit()):
+    # A capital may be the rest of a name, and a comma or a `the` may bring a description.
+    goes_on_naming = next_word == "the" or re.match(r"[^a-z0-9]", next_word)
+    if starts_a_clause or goes_on_naming:
         return None
     return "me"
 
