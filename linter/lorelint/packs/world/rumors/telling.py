@@ -9,6 +9,7 @@ from lorelint.editing.steps import FileStep
 from lorelint.model import Refused
 from lorelint.packs.world.folders import Folder, World
 from lorelint.packs.world.kinds import AUDIENCE_FIELDS
+from lorelint.packs.world.memories.field_rules import check_added_references
 from lorelint.packs.world.names import TITLES, slug_of
 from lorelint.packs.world.references import ORIGIN, is_known_subject
 from lorelint.packs.world.rumors.passing_on import rumor_slug, rumor_weight, sighting_slug
@@ -39,7 +40,21 @@ def can_be_told(memory: Record, folder: Folder) -> bool:
     # Until this is mended, a witness may turn out to be an onlooker.
     if memory.is_invalid_at("onlookers"):
         return False
+    for name in _referring_fields(memory):
+        if memory.is_invalid_at(name):
+            return False
+    if any(check_added_references(memory, folder)):
+        return False
     return is_known_subject(memory.fields["subject"], folder)
+
+
+def _referring_fields(memory: Record) -> list[str]:
+    """Return the top-level fields of a memory that `[references]` names, or names something in."""
+    names = []
+    for path, spec in memory.kind.references.items():
+        if spec.is_from_settings:
+            names.append(path.steps[0])
+    return names
 
 
 def audience_of(memory: Record) -> dict[str, str]:
@@ -197,6 +212,9 @@ def _rumor_fields(memory: Record, teller: Folder, date: str) -> dict[str, object
     # A project's own schema may have no `gist`.
     if memory.get("gist") and "gist" in teller.state.config.schemas["memory"].names:
         fields["gist"] = memory.get("gist")
+    for name in _referring_fields(memory):
+        if memory.get(name) is not None:
+            fields.setdefault(name, memory.get(name))
     fields["origin"] = origin_of(memory, teller)
     return fields
 

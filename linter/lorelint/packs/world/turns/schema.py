@@ -17,11 +17,14 @@ from lorelint.model import KeyPath
 from lorelint.packs.world.arguments import folder_named, require_world_in, town_of
 from lorelint.packs.world.fading.schedule import USUAL_WEIGHTS
 from lorelint.packs.world.folders import Folder, World
-from lorelint.packs.world.settings import WorldSettings
+from lorelint.packs.world.kinds import MEMORY
+from lorelint.packs.world.references import subjects_besides_npcs
 from lorelint.packs.world.souls.actions import LARGEST_DRIFT
 from lorelint.packs.world.souls.fields import traits
 from lorelint.records.config import Config
+from lorelint.records.kinds import in_project
 from lorelint.records.record import Record
+from lorelint.records.references import spec_at, target_of
 from lorelint.schema.expected import allowed_values, expected
 from lorelint.schema.validate import Schema
 from lorelint.wording import choices
@@ -229,12 +232,13 @@ class _SchemaBuilder:
         return f"An NPC's id looks like {npcs[0].id}."
 
     def _subject_node(self) -> Node:
-        subjects = WorldSettings.of(self._config.settings).subjects
+        subjects = subjects_besides_npcs(self._world.state)
         ids = [*subjects, *(npc.id for npc in self._npcs())]
-        node = _described(self._id_node(("subject",), ids), "Who it is about.")
+        node = _described(self._id_node(("subject",), ids), "Who or what it is about.")
         if "enum" in node:
             return node
-        return _described(node, f"One of {choices(subjects)}, or an NPC's id. {self._example_of_id()}")
+        named = choices(subjects[:_MAX_CHOICES])
+        return _described(node, f"One of {named}, or an NPC's id. {self._example_of_id()}")
 
     def _audience_node(self, name: str) -> Node:
         """Return the node of `witnesses` or `onlookers`, or an empty one if there is nobody to list."""
@@ -261,6 +265,13 @@ class _SchemaBuilder:
         if schema.source and may_be_offered:
             ids = [npc for npc in ids if schema.accepts(keys, npc)]
         return self._choice_node("string", list(dict.fromkeys(ids)))
+
+    def _names_for(self, keys: KeyPath) -> list[str]:
+        """Return what a memory's field can name, if `[references]` says so and it holds just one name."""
+        spec = spec_at(in_project(MEMORY, self._config.settings), keys)
+        if spec is None or not spec.is_from_settings or spec.split or spec.skip:
+            return []
+        return list(target_of(spec).values("", self._world.state))
 
     def _drifts_node(self, list_name: str) -> Node:
         """Return the node of a memory's `wounds` or `growth`."""
@@ -343,6 +354,10 @@ class _SchemaBuilder:
             if field.get("minItems"):
                 node["minItems"] = 1
             return node
+        if schema is self._memory_schema and json_type == "string":
+            names = self._names_for(keys)
+            if names:
+                return self._id_node(keys, names)
         values = _listed_values(field) or _round_numbers(schema, keys, json_type)
         wants_text = json_type == "string"
         return self._choice_node(
