@@ -226,11 +226,12 @@ def test_a_sites_output_and_settings_are_no_collections(repo):
 
 
 @pytest.mark.slow
-def test_old_faults_stop_only_the_change_that_adds_the_settings(repo):
+def test_old_faults_stop_neither_the_change_that_adds_the_settings_nor_the_next(repo):
     filled(repo, repositories.database()).commit()
     repo.run("infer", "--write")
     repo.execute("git", "add", ".")
-    assert "duplicate-value" in repo.run("check", "--staged", code=1).stdout
+    assert "duplicate-value" in repo.run("check", code=1).stdout
+    repo.run("check", "--staged", code=0)
     repo.commit()
     repo.write("data/items.json", repo.read("data/items.json").replace("cider", "perry"))
     repo.execute("git", "add", ".")
