@@ -17,6 +17,7 @@ nav:
           - guides/append-only.md
           - guides/branches.md
           - guides/review.md
+          - guides/asking.md
           - guides/atlas.md
           - guides/editor.md
       - Setting up:

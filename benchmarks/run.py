@@ -26,6 +26,7 @@ GROUPS = {
     "hook": worlds.hook,
     "growth": worlds.growth,
     "fix": worlds.fix,
+    "query": worlds.query,
     "notes": notes.rows,
     "databases": databases.rows,
     "audit": history.rows,

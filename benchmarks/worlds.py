@@ -1,4 +1,4 @@
-"""`check`, the hook and `fix`, on generated worlds."""
+"""`check`, `query`, the hook and `fix`, on generated worlds."""
 
 import json
 import os
@@ -97,6 +97,14 @@ def timeline(bench: Bench) -> Iterator[Row]:
         checking("timeline-on", "[rules]\n"), checking("timeline-off", f"[rules]\n{switches}"), 3
     )
     yield race.row("`check` of 20,000 with the timeline's rules, against without", at_most=1.05, cost="cpu")
+
+
+def query(bench: Bench) -> Iterator[Row]:
+    root = bench.world(100_000)
+    sql = "select owner, count(*), sum(weight) from memories where body like '%the%' group by owner"
+    race = bench.race(bench.ours(root, "query", sql), bench.ours(root, "check", "--no-cache", "--jobs", 1))
+    yield race.row("A `query` of the bodies of 100,000 memories, against `check --jobs 1`", at_most=2)
+    yield limited("The memory that this takes", race.pairs[0][0].megabytes, 500, "megabytes")
 
 
 def hook(bench: Bench) -> Iterator[Row]:

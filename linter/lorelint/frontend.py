@@ -1,4 +1,4 @@
-"""What a pack may add to the ways in which lorelint is used: `init`, `template`, MCP, the atlas and editors.
+"""What a pack may add to the ways of using lorelint: `init`, `template`, `query`, MCP, the atlas and editors.
 
 A pack's commands are listed in its entry in `packs/__init__.py`, so that `--help` needs no pack to list them.
 """
@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
+    from lorelint.actions.query.tables import TableSource
     from lorelint.editing.workspace import Workspace
     from lorelint.engine.project import Project, StrPath
     from lorelint.mcp.tool import Toolset
@@ -41,6 +42,10 @@ class Frontend:
     def template(self, root: "StrPath", name: str) -> str:
         """Return one of the `templates` that the pack's entry lists."""
         raise NotImplementedError
+
+    def tables(self, state: "State") -> "Sequence[TableSource]":
+        """Return the pack's tables for `query`."""
+        return ()
 
     def toolsets(self) -> "Sequence[Toolset]":
         """Return the pack's MCP tools."""

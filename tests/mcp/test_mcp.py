@@ -62,7 +62,7 @@ def test_the_tools_are_named_as_in_python_and_explain_themselves(agent, reader, 
     lorelint.anchor_ingest(world.root, "cook", **COOK)
     tools = agent.tools()
     kept = {name for name in lorelint.__all__ if name.startswith(("ledger_", "anchor_"))}
-    assert set(tools) == {"recall", "prompt", "show", "check", "apply", *kept}
+    assert set(tools) == {"recall", "prompt", "show", "check", "query", "apply", *kept}
     assert set(tools) - set(reader.tools()) == WRITERS
     assert all(tool.annotations.read_only_hint for tool in reader.tools().values())
     assert not any(tools[name].annotations.read_only_hint for name in WRITERS)
@@ -75,7 +75,7 @@ def test_the_tools_are_named_as_in_python_and_explain_themselves(agent, reader, 
 
 
 def test_only_the_tools_that_a_project_has_a_use_for_are_offered(agent, world):
-    always = {"check", "ledger_load", "ledger_checklist", "ledger_verify", "ledger_save"}
+    always = {"check", "query", "ledger_load", "ledger_checklist", "ledger_verify", "ledger_save"}
     assert set(agent.tools()) == always | {"recall", "prompt", "show", "apply"}
     shutil.rmtree(world.root / "world")
     assert set(agent.tools()) == always
@@ -135,6 +135,9 @@ def test_read_only_writes_nothing_at_all(reader, world):
     assert reader.ask("anchor_recall", text="Bo")["anchors"]
     assert reader.ask("ledger_verify", action="retcon")["decision"] == "revise"
     assert reader.ask("check")["passed"]
+    assert "memories" in [table["name"] for table in reader.ask("query")["tables"]]
+    assert reader.ask("query", sql="select count(*) as n from npcs")["rows"] == [{"n": 3}]
+    assert "only read" in reader.refusal("query", sql="delete from npcs")
     assert world.files() == before and not (world.root / ".lorelint").exists()
 
 

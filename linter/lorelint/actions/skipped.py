@@ -44,6 +44,18 @@ def reason_to_distrust(record: Record) -> str | None:
     return None
 
 
+def is_readable(record: Record, on_skip: OnSkip) -> bool:
+    """Return whether a record could be parsed, and tell `on_skip` if not. An invalid one could be."""
+    if record.data is not None and not (record.faults and record.has_unreadable_part):
+        return True
+    reason = "it cannot be read"
+    if record.faults:
+        reason = described(record.faults[0])
+    line = record.line if record.kind.format.is_lines else None
+    on_skip(Skipped(record.path, line, reason))
+    return False
+
+
 def why_not_written(error: Exception) -> str:
     """Return why something could not be written, without Python's error number."""
     if isinstance(error, OSError):

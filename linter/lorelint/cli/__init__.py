@@ -30,6 +30,7 @@ _CORE_COMMANDS = {
         "rules": "cli.reference",
         "rename": "cli.fix",
         "amend": "cli.check",
+        "query": "cli.query",
         "site": "cli.reference",
     },
     "writers": {"template": "cli.reference"},

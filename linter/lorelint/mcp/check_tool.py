@@ -1,4 +1,4 @@
-"""The one tool that every project has. Its docstring is read by a model."""
+"""The tool that judges files. Its docstring is read by a model."""
 
 import os
 from pathlib import Path

@@ -16,6 +16,7 @@ from lorelint import packs
 from lorelint.engine.project import Project
 from lorelint.mcp.answers import answer_result, error_result
 from lorelint.mcp.check_tool import CheckTools
+from lorelint.mcp.query_tool import QueryTools
 from lorelint.mcp.tool import Call, JsonSchema, Tool, Toolset
 from lorelint.model import VERSION, LoreError
 from lorelint.records.state import State
@@ -26,6 +27,7 @@ from lorelint.wording import choices, quoted
 def _all_toolsets() -> Iterator[Toolset]:
     """Yield every toolset. A pack is loaded only when the caller gets as far as that pack."""
     yield CheckTools()
+    yield QueryTools()
     for entry in packs.ENTRIES:
         yield from packs.load(entry.name).frontend().toolsets()
 
@@ -41,7 +43,7 @@ def _offered_toolsets(state: State | None) -> list[Toolset]:
     toolsets: list[Toolset] = []
     for pack in offering_packs:
         toolsets += [toolset for toolset in pack.frontend().toolsets() if toolset.is_offered(state)]
-    return [*toolsets, CheckTools()]
+    return [*toolsets, QueryTools(), CheckTools()]
 
 
 class Toolbox:

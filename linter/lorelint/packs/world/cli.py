@@ -155,17 +155,43 @@ def growth(npc: str, memory: str, trait: str, drift: str) -> int:
 
 
 @click.command()
-@click.argument("npc")
+@click.argument("npc", required=False)
+@click.option("--about", metavar="SUBJECT", help="Instead, show who remembers this, and their opinions.")
 @click.option("--format", "format_", type=click.Choice(("text", "json")), default="text", help="For whom.")
-def show(npc: str, format_: str) -> None:
+def show(npc: str | None, about: str | None, format_: str) -> None:
     """Show an NPC's memories, what cites them and when they fade.
 
-    NPC is an id, or `town`, or `town:NAME`.
+    NPC is an id, or `town`, or `town:NAME`. An opinion is the sum of the weights of an NPC's unfaded
+    memories of the subject, with negative ones below zero and neutral ones left out.
 
     \b
-    Example:
+    Examples:
       lorelint show mira-holt
+      lorelint show --about player
     """
+    if npc is not None and about is None:
+        _show_life(npc, format_)
+    elif about is not None and npc is None:
+        _show_opinions(about, format_)
+    else:
+        raise click.UsageError("Give either an NPC or --about SUBJECT.")
+
+
+def _show_opinions(subject: str, format_: str) -> None:
+    from lorelint.cli.query import warn_of_unreadable
+    from lorelint.packs.world.asking.report import as_json, as_lines
+
+    skipped: list[lorelint.Skipped] = []
+    opinions = lorelint.show_about(".", subject, on_skip=skipped.append)
+    if format_ == "json":
+        emit(as_json(subject, opinions))
+    else:
+        for line in as_lines(subject, opinions):
+            say(line)
+    warn_of_unreadable(skipped)
+
+
+def _show_life(npc: str, format_: str) -> None:
     from lorelint.packs.world.timeline.report import as_json, as_lines
 
     life = lorelint.show(".", npc)

@@ -1,4 +1,4 @@
-"""What a world adds to `init`, `template`, MCP, the atlas and editors."""
+"""What a world adds to `init`, `template`, `query`, MCP, the atlas and editors."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from lorelint.frontend import Frontend, Setup
 
 if TYPE_CHECKING:
+    from lorelint.actions.query.tables import TableSource
     from lorelint.editing.workspace import Workspace
     from lorelint.engine.project import Project, StrPath
     from lorelint.mcp.tool import Toolset
@@ -31,6 +32,11 @@ class WorldFrontend(Frontend):
         from lorelint.packs.world.templates import template
 
         return template(root, name)
+
+    def tables(self, state: "State") -> "Sequence[TableSource]":
+        from lorelint.packs.world.asking.tables import world_tables
+
+        return world_tables(state)
 
     def toolsets(self) -> "Sequence[Toolset]":
         from lorelint.packs.world.tools import WorldTools

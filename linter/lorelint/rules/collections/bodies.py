@@ -146,13 +146,29 @@ def _no_heading(link: Link, path: str, headings: Headings) -> Problem:
     return Problem(Place(span=link.span), message, hint)
 
 
+def _loose_target(link: Link, record: Record, state: State) -> str | None:
+    """Return the file that a link leads to by a record's id, or by the end of its path as in Obsidian."""
+    if not link.is_wiki:
+        return state.wikilink_target("", _LEADING_FOLDERS.sub("", link.name))
+    if record.kind.id is None:
+        return None
+    return state.record_path(record.kind.key, link.name)
+
+
 def _leads_loosely(link: Link, record: Record, state: State) -> bool:
     """Return whether a link that names no file from its folder may work in a site, in Obsidian or by id."""
-    if link.is_wiki:
-        return record.kind.id is not None and state.record_path(record.kind.key, link.name) is not None
-    if not _FILE_ENDING.search(link.name):
+    if not link.is_wiki and not _FILE_ENDING.search(link.name):
         return True  # It is a route, which only the site can follow.
-    return state.wikilink_target("", _LEADING_FOLDERS.sub("", link.name)) is not None
+    return _loose_target(link, record, state) is not None
+
+
+def destination(link: Link, record: Record, state: State) -> str | None:
+    """Return the path that a link in a record leads to, allowing for its collection's `loose_links`."""
+    path = _target(link, record.path, state)
+    collection = record.kind.collection
+    if path is None and collection and collection.loose_links:
+        return _loose_target(link, record, state)
+    return path
 
 
 def _link_problem(link: Link, record: Record, state: State) -> Problem | None:

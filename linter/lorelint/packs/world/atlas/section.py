@@ -1,11 +1,12 @@
-"""The world's part of the atlas: a page for each NPC and town, the rumors, and their search entries."""
+"""The world's part of the atlas: a page for each NPC, town and subject, the rumors, and search entries."""
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from lorelint.engine.project import Project
 from lorelint.model import Refused, argument
-from lorelint.packs.world.atlas import facts, filters, plots, rumors
+from lorelint.packs.world.asking.report import signed
+from lorelint.packs.world.atlas import facts, filters, plots, rumors, subjects
 from lorelint.packs.world.atlas.views import OwnerView, WorldView
 from lorelint.packs.world.settings import WorldSettings
 from lorelint.site.search import SearchEntry
@@ -48,6 +49,7 @@ class WorldSection(AtlasSection):
         self._world = world
         self._settings = settings
         self._rumor_trees = rumors.trees(world)
+        self._subjects = subjects.subjects(world)
 
     def template_globals(self) -> Mapping[str, object]:
         return {
@@ -61,7 +63,10 @@ class WorldSection(AtlasSection):
             "is_readable": facts.is_readable,
             "notes": facts.notes,
             "percent": plots.percent,
+            "remembered": {view.npc: view.page for view in self._subjects if view.npc},
+            "signed": signed,
             "split_at_memories": facts.split_at_memories,
+            "subject_page": subjects.subject_page,
             "traits": plots.traits,
         }
 
@@ -96,7 +101,18 @@ class WorldSection(AtlasSection):
             yield _owner_page(town, town_group, render)
         for npc in self._world.npcs:
             yield _owner_page(npc, "NPCs", render)
+        yield from self._subject_pages(render)
         yield from self._rumor_pages(render)
+
+    def _subject_pages(self, render: Render) -> Iterator[AtlasPage]:
+        """Yield the list of subjects, which is in the menu, and then a page for each."""
+        views = self._subjects
+        if views:
+            entry = SearchEntry("subjects.html", "Subjects", "Atlas", "Opinions of each subject.")
+            yield AtlasPage("subjects", "Subjects", render("subjects", subjects=views), entries=[entry])
+        for view in views:
+            html = render("subject", subject=view)
+            yield AtlasPage(view.page, f"About {view.name}", html, is_in_menu=False)
 
     def _rumor_pages(self, render: Render) -> Iterator[AtlasPage]:
         """Yield at least one page. Only the first is in the menu, and the last lists the untraced rumors."""
