@@ -255,6 +255,11 @@ def test_a_hearer_who_took_part_says_so(gist, told):
     assert told in text and "about me" not in text
 
 
+def test_a_name_is_known_without_its_accents():
+    hearer = Person("tomas", "Tomás Reed")
+    assert "Mira fined me" in body(hearer, gist="Mira fined Tomas Reed", is_interaction=True)
+
+
 def test_one_who_was_only_spoken_of_took_no_part():
     assert "talk" in body(gist="Mira asked the stranger about Tomas", is_interaction=True)
 

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from typing import NamedTuple
-from unicodedata import category
+from unicodedata import category, normalize
 
 from lorelint.documents.phrases import one_line
 from lorelint.documents.text import composed
@@ -30,6 +30,7 @@ from lorelint.packs.world.rumors.wordings import (
 _DENIED_WORD = r"\b(?:not|never)\s+(?:(?:very|so|at all)\s+)?\w+"
 # Square brackets could start a link, and the three others are no text.
 _WITHOUT_LINKS = str.maketrans("[]", "()", "\ufeff\ufffe\uffff")
+_ACCENT = r"[\u0300-\u036f]"
 _EVENT_IN_QUOTES = r"[\"“«„]\s?\{event\}"
 _INNER_PUNCTUATION = "'’\"“”-,;:()"
 # For each table of first sentences, the lists of second sentences that can follow, the best first.
@@ -198,11 +199,15 @@ def _name_pattern(person: Person, news: News, hearer: Person) -> str:
         return "(?!)"  # This matches nothing.
     others = [other for other in (news.teller, news.subject, hearer) if other.id != person.id]
     others_names = " ".join(other.name for other in others).split()
-    spellings = re.escape(name)
+    spellings = [name]
     first_name = name.partition(" ")[0]
     if first_name not in others_names and first_name.lower() not in TITLES:
-        spellings += "|" + re.escape(first_name)
-    return rf"(?<!\w)(?:{spellings})(?!\w)"
+        spellings.append(first_name)
+    # A gist often has Tomas for Tomás.
+    spellings += [re.sub(_ACCENT, "", normalize("NFD", spelling)) for spelling in spellings]
+    longest_first = sorted(spellings, key=len, reverse=True)
+    alternatives = "|".join(re.escape(spelling) for spelling in longest_first if spelling)
+    return rf"(?<!\w)(?:{alternatives})(?!\w)"
 
 
 def _kept_in_one_sentence(wording: str, placeholder: str, value: str) -> str:

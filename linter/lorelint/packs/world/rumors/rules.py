@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 _MOST_STEPS_NAMED = 5
 # A rumor is made of a memory that is valid, and has its final name.
-_TELL = Repair(stage=2, past_tense_label="new rumor", leaves_file=True, tells_story=True)
+_TELL = Repair(stage=2, past_tense_label="new memory", leaves_file=True, tells_story=True)
 
 
 def _teller_was_blocked(lineage: "Lineage", finding: Finding) -> bool:
