@@ -31,7 +31,7 @@ _MODULES = {
     "actions.infer.proposal": ("Inferred", "infer"),
     "packs.agents.ledger.actions": ("ledger_checklist", "ledger_load", "ledger_verify"),
     "packs.agents.ledger.save": ("Saved", "ledger_save"),
-    "packs.world.recall.actions": ("prompt", "recall"),
+    "packs.world.recall.actions": ("prompt", "prompt_data", "recall"),
     "packs.world.timeline.actions": ("Citation", "Fate", "Life", "Moment", "show"),
     "actions.schemas": ("schema_derive", "schema_show"),
     "actions.setup.init": ("init",),
@@ -113,6 +113,7 @@ if TYPE_CHECKING:
     from lorelint.packs.world.memories.actions import new_memory as new_memory
     from lorelint.packs.world.model_output.actions import memory_from_reply as memory_from_reply
     from lorelint.packs.world.recall.actions import prompt as prompt
+    from lorelint.packs.world.recall.actions import prompt_data as prompt_data
     from lorelint.packs.world.recall.actions import recall as recall
     from lorelint.packs.world.recall.ranking import Recalled as Recalled
     from lorelint.packs.world.recall.sections import memory_section as memory_section

@@ -166,7 +166,7 @@ def test_the_section_fits_its_budget_with_a_line_for_each_memory(bodies, budget)
 @given(hostile)
 def test_no_text_opens_or_swallows_a_section(text):
     said = f"{text}\nend"
-    fields = {"name": said, "core": {text: said}, "lived": {"current_state": said}}
+    fields = {"name": said, text: said, "current_state": said}
     assert headings(build_prompt(fields, {text: [said]}, [recalled(said)], said, said)) == TITLES
 
 
@@ -186,11 +186,82 @@ def test_the_prompt_tells_who_the_npc_has_become(world):
         "Born on a barge",
         "spring orders",
         "trust has risen from 0.5 to 0.55",
-        "fought the flood (trust",
+        "(trust +0.05 since",
     ):
         assert part in prompt.partition("## Current")[0]
     assert "hope" not in prompt
     assert headings(lorelint.prompt(world.root, ADA, rules=" \n")) == ["Personality"]
+
+
+def test_the_prompt_tells_the_traits_that_stand_out_and_a_death(world):
+    world.edit(SOUL, "greed: {seed: 0.5, current: 0.5}", "greed: {seed: 0.7, current: 0.7}")
+    world.edit(SOUL, "courage: {seed: 0.5, current: 0.5}", "courage: {seed: 0.2, current: 0.1}")
+    world.edit(SOUL, "hope: {seed: 0.5, current: 0.5}", "hope: {seed: 0.6, current: 0.6}")
+    assert "dead" not in lorelint.prompt(world.root, ADA)
+    world.edit(SOUL, "alive: true", 'alive: false\ndied: "0002-04-01"')
+    prompt = lorelint.prompt(world.root, ADA)
+    assert "greed is high (0.7); courage has fallen from 0.2 to 0.1, which is very low\n" in prompt
+    assert "hope" not in prompt
+    for part in ("died on 0002-04-01", "- Today's date: 0002-05-01", "- Tendencies: rises early", "- Age: "):
+        assert part in prompt
+
+
+def test_the_prompt_tells_a_projects_own_fields(world):
+    schema = json.loads((CHECKOUT / "schemas/soul.schema.json").read_text(encoding="utf-8"))
+    schema["properties"]["today"] = {"type": "string"}
+    schema["properties"]["lived"]["properties"]["debts"] = {"type": "integer"}
+    world.write("soul.json", json.dumps(schema))
+    world.write("lorelint.toml", '[schemas]\nsoul = "soul.json"\n')
+    world.edit(SOUL, "alive:", "today: baking\nx-accent: broad\nx-was-age: ancient\nalive:")
+    world.edit(SOUL, "wounds:", "debts: 13\nwounds:")
+    prompt = lorelint.prompt(world.root, ADA)
+    assert all(part in prompt for part in ("baking", "- Accent: broad", "- Debts: 13", "0002-05-01"))
+    assert "ancient" not in prompt
+
+
+def test_growth_is_told_by_its_gist_or_words_and_never_by_a_name(world):
+    def cause():
+        [growth] = lorelint.prompt_data(world.root, ADA)["personality"]["growth"]
+        assert FLOOD[11:-3] not in lorelint.prompt(world.root, ADA).replace(" ", "-")
+        return growth["cause"]
+
+    assert "dry" in cause()
+    world.edit(MEMORY, "weight:", 'gist: "Ada held the door"\nweight:')
+    assert cause() == "Ada held the door"
+    (world.root / MEMORY).unlink()
+    assert cause() is None
+
+
+def test_only_the_deepest_of_many_wounds_are_told(world):
+    wound = f'{{event_ref: "{FLOOD}", trait_affected: hope, since_date: "0002-05-01", drift_amount: '
+    wounds = [f"{wound}{amount}}}" for amount in (-0.1, *[0.01] * 20, 0.02)]
+    world.edit(SOUL, "wounds: []", f"wounds: [{', '.join(wounds)}]")
+    told = lorelint.prompt_data(world.root, ADA)["personality"]["wounds"]
+    assert [wound["drift"] for wound in told] == [-0.1, *[0.01] * 10, 0.02]
+
+
+def test_the_prompt_as_json_keeps_the_limit_and_the_budget(world):
+    for day in range(1, 6):
+        world.remember(BRAM, f"0001-01-0{day}", "mill", f"I saw {day}. " + "It turned. " * 50)
+    data = json.loads(world.run("prompt", BRAM, "--query", "turned", "--format", "json").stdout)
+    assert list(data) == ["version", "personality", "perception", "memories", "conversation", "rules"]
+    lines = lorelint.prompt(world.root, BRAM, query="turned").partition("## Your Memories\n")[2].splitlines()
+    assert [f"- (relevance 1) {memory['text']}" for memory in data["memories"]] == lines
+    assert len(lines) == 3
+
+
+def test_a_towns_memories_come_to_its_people_up_to_their_today(world):
+    own = world.remember(BRAM, "0001-01-01", "bell", "I rang the bell.")
+    text = world.read(own).replace("I rang the bell.", "The bell cracked.")
+    town = NPCS.replace("npcs", "environment/memories")
+    world.write(f"{town}/0001-01-01_bell.md", text)
+    world.write(f"{town}/0009-01-01_bell.md", text.replace("0001-01-01", "0009-01-01"))
+    world.write("world/port/environment/memories/0001-01-01_bell.md", text)
+    memories = lorelint.recall(world.root, BRAM, ["bell"])
+    assert [memory.text for memory in memories] == ["I rang the bell.", "The bell cracked."]
+    [memory] = lorelint.recall(world.root, BRAM, query="cracked")
+    assert memory.town == NPCS.split("/")[1]
+    assert "known in town) The bell cracked." in lorelint.prompt(world.root, ADA, query="cracked")
 
 
 def test_a_broken_soul_still_gives_what_is_sound(world):

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import lorelint
 from lorelint.mcp.tool import Answer, Call, JsonSchema, Tool, Toolset, about
@@ -60,14 +60,18 @@ def prompt(
     perception: Perception = None,
     conversation: Annotated[str, about("What has been said lately.", max_length=20_000)] = "",
     rules: Annotated[str, about("How the NPC must answer.", max_length=10_000)] = "",
+    format: Annotated[
+        Literal["prompt", "json"], about("`json` gives data, with a key for each section.")
+    ] = "prompt",
 ) -> Answer:
     """Get what you need to play an NPC, as Markdown.
 
-    It has their personality, present state and wounds, the few memories that `query` and `perception`
+    It has their whole character and present state, the few memories that `query` and `perception`
     bring to mind, and the conversation and rules that you give. Without `query`, the last lines of
     `conversation` bring memories to mind. With `npc` alone, it tells who they are.
     """
-    return lorelint.prompt(
+    build = lorelint.prompt_data if format == "json" else lorelint.prompt
+    return build(
         call.root,
         npc,
         perception=perception,

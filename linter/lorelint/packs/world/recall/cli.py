@@ -30,6 +30,8 @@ def _read_optional(source: str | None) -> str:
 def _as_json(memory: "lorelint.Recalled") -> dict[str, Any]:
     data = asdict(memory)
     del data["hearsay"]  # Only the prompt's section shows it.
+    if memory.town is None:
+        del data["town"]
     return data
 
 
@@ -88,7 +90,16 @@ def recall(
 @_query
 @click.option("--conversation", metavar="FILE", help="What has been said so far.")
 @click.option("--rules", metavar="FILE", help="How the model must answer.")
-def prompt(npc: str, perception: str | None, query: str, conversation: str | None, rules: str | None) -> None:
+@click.option(
+    "--format",
+    "format_",
+    type=click.Choice(("prompt", "json")),
+    default="prompt",
+    help="Text for a model, or the same as JSON, with a key for each section.",
+)
+def prompt(
+    npc: str, perception: str | None, query: str, conversation: str | None, rules: str | None, format_: str
+) -> None:
     """Print the whole prompt for an NPC.
 
     It has the personality, perception, memories, conversation and rules, less the empty ones.
@@ -102,8 +113,9 @@ def prompt(npc: str, perception: str | None, query: str, conversation: str | Non
         raise click.UsageError("Only one of the files can be `-`, standard input.")
     conversation_text = _read_optional(conversation)
     rules_text = _read_optional(rules)
+    build = lorelint.prompt_data if format_ == "json" else lorelint.prompt
     with warnings() as on_skip:
-        text = lorelint.prompt(
+        answer = build(
             ".",
             npc,
             perception=_read_perception(perception),
@@ -112,4 +124,7 @@ def prompt(npc: str, perception: str | None, query: str, conversation: str | Non
             rules=rules_text,
             on_skip=on_skip,
         )
-        emit(text)
+    if isinstance(answer, str):
+        emit(answer)
+    else:
+        emit_json({"version": 1, **answer})

@@ -28,6 +28,7 @@ class Recalled:
 
     One that only a query's words found has a `relevance` of 1.
     `type`, `date` and `weight` are None only where a project's own schema does without them.
+    `town` is None for the NPC's own memory, and otherwise names the town whose memory it is.
     """
 
     id: str
@@ -37,14 +38,23 @@ class Recalled:
     date: str | None
     weight: float | None
     hearsay: bool
+    town: str | None = None
 
 
 class Memory(NamedTuple):
-    """A valid memory: its file name, its fields and its body."""
+    """A valid memory: its file name, its fields, its body, and the town if it is a town's."""
 
     name: str
     fields: Fields
     body: str
+    town: str | None = None
+
+    @property
+    def key(self) -> str:
+        """What tells it from the others, since an NPC and their town may each have a file of one name."""
+        if self.town:
+            return f"{self.town}/{self.name}"
+        return self.name
 
 
 class _MemoryMatch(NamedTuple):
@@ -106,7 +116,7 @@ def rank_memories(
 ) -> list[Recalled]:
     """Return the best `limit` of the unfaded memories that share a tag or have a score for their words.
 
-    The order is by shared tags, then score, then defining memories, then the newest, then the heaviest.
+    The order is by shared tags, then score. Then come the NPC's own, the defining, the newest, the heaviest.
     """
     tags = tags - {""}
     matches = []
@@ -114,14 +124,15 @@ def rank_memories(
         if memory.fields.get("faded"):
             continue
         shared_tags = len(tags & _memory_tags(memory))
-        if shared_tags or memory.name in scores:
+        if shared_tags or memory.key in scores:
             matches.append(_MemoryMatch(memory, shared_tags))
 
-    def rank(match: _MemoryMatch) -> tuple[int, float, bool, str, float]:
+    def rank(match: _MemoryMatch) -> tuple[int, float, bool, bool, str, float]:
         fields = match.memory.fields
-        score = scores.get(match.memory.name, 0)
+        score = scores.get(match.memory.key, 0)
+        is_own = match.memory.town is None
         defining = "weight" in fields and is_defining(fields, settings)
-        return match.shared_tags, score, defining, fields.get("date", ""), fields.get("weight", 0)
+        return match.shared_tags, score, is_own, defining, fields.get("date", ""), fields.get("weight", 0)
 
     # Sorting is stable, so ties stay in the order of their names.
     matches.sort(key=lambda match: match.memory.name)
@@ -139,4 +150,5 @@ def _as_recalled(match: _MemoryMatch) -> Recalled:
         date=fields.get("date"),
         weight=fields.get("weight"),
         hearsay=is_hearsay(fields) or fields.get("type") == "rumor",
+        town=match.memory.town,
     )

@@ -143,11 +143,11 @@ class WordIndex:
         self._database.execute(
             "CREATE VIRTUAL TABLE memories USING fts5(name UNINDEXED, words, tokenize = 'porter ascii')"
         )
-        # The body and the gist of each memory in the index, by its file name.
+        # The body and the gist of each memory in the index, by its `key`.
         self._indexed: dict[str, tuple[str, object]] = {}
 
     def scores(self, memories: Iterable[Memory], query: str) -> dict[str, float]:
-        """Return, by file name, the BM25 score of each memory with a word of the query. Higher is better."""
+        """Return, by its `key`, the BM25 score of each memory with a word of the query. Higher is better."""
         # A phrase holds only letters, digits and spaces, so between quotes none of it is syntax.
         expression = " OR ".join(f'"{phrase}"' for phrase in _search_phrases(query))
         if not expression:
@@ -162,9 +162,9 @@ class WordIndex:
     def _update(self, memories: Iterable[Memory]) -> None:
         """Make the index hold exactly those of the memories that have not faded."""
         wanted = {}
-        for name, fields, body in memories:
-            if not fields.get("faded"):
-                wanted[name] = (body, fields.get("gist"))
+        for memory in memories:
+            if not memory.fields.get("faded"):
+                wanted[memory.key] = (memory.body, memory.fields.get("gist"))
         if wanted == self._indexed:
             return
         stale_rows = []

@@ -1,12 +1,12 @@
 """The sections of an NPC's prompt. No text that goes into one can open another."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from lorelint.documents.phrases import cut, one_line
 from lorelint.documents.text import composed
-from lorelint.packs.world.fading.schedule import Fields
-from lorelint.packs.world.names import slug_of
+from lorelint.packs.world.recall.personality import Personality, personality_in_words
 from lorelint.packs.world.recall.ranking import Recalled
 from lorelint.regex import regex
 from lorelint.wording import spelled
@@ -23,11 +23,15 @@ _STRUCTURE = regex(
 
 
 def build_prompt(
-    soul: Fields, perception: Mapping[str, Any], memories: Sequence[Recalled], conversation: str, rules: str
+    personality: Personality,
+    perception: Mapping[str, Any],
+    memories: Sequence[Recalled],
+    conversation: str,
+    rules: str,
 ) -> str:
     """Join the sections of a prompt, leaving out those that are empty."""
     sections = (
-        _section("Personality", _personality(soul)),
+        _section("Personality", _bullet_list(personality_in_words(personality))),
         _section("Current Perception", _bullet_list(perception)),
         memory_section(memories),
         _section("Recent Conversation", conversation),
@@ -54,40 +58,50 @@ def memory_section(memories: Sequence[Recalled], budget: int = DEFAULT_BUDGET) -
 
     Bodies are cut at a word. If even so they do not all fit, the last are left out. Empty if none is left.
     """
-    if not memories:
+    lines = [f"{_label(memory)}{memory.text}\n" for memory in within_budget(memories, budget)]
+    if not lines:
         return ""
+    return _MEMORIES_HEADING + "".join(lines)
+
+
+def within_budget(memories: Sequence[Recalled], budget: int = DEFAULT_BUDGET) -> list[Recalled]:
+    """Return the memories that a section of `budget` tokens has room for, with their texts cut to fit."""
+    if not memories:
+        return []
     room = budget * _CHARACTERS_PER_TOKEN - len(_MEMORIES_HEADING)
-    labels = [_label(memory) for memory in memories]
-    bodies = [one_line(memory.text) for memory in memories]
-    shortest_label = min(len(label) for label in labels)
+    shortest_label = min(len(_label(memory)) for memory in memories)
     most_that_may_fit = min(len(memories), room // shortest_label)
     for count in range(most_that_may_fit, 0, -1):
-        lines = _fit_lines(labels[:count], bodies[:count], room)
-        if lines:
-            return _MEMORIES_HEADING + "".join(lines)
-    return ""
+        fitted = _cut_to_fit(memories[:count], room)
+        if fitted:
+            return fitted
+    return []
 
 
 def _label(memory: Recalled) -> str:
+    notes = [f"relevance {memory.relevance}"]
+    if memory.town:
+        notes.append("known in town")
     if memory.hearsay:
-        return f"- (relevance {memory.relevance}, hearsay) "
-    return f"- (relevance {memory.relevance}) "
+        notes.append("hearsay")
+    return f"- ({', '.join(notes)}) "
 
 
-def _fit_lines(labels: list[str], bodies: list[str], room: int) -> list[str] | None:
-    """Return a line for each memory, in `room` characters in all, or None if one would keep no word."""
-    room_for_bodies = room - sum(len(label) + len("\n") for label in labels)
+def _cut_to_fit(memories: Sequence[Recalled], room: int) -> list[Recalled] | None:
+    """Cut the memories so that their lines take `room` characters. Return None if one would keep no word."""
+    bodies = [one_line(memory.text) for memory in memories]
+    room_for_bodies = room - sum(len(_label(memory)) + len("\n") for memory in memories)
     shares = _share_room([len(body) for body in bodies], room_for_bodies)
-    lines = []
-    for label, body, share in zip(labels, bodies, shares, strict=True):
+    fitted = []
+    for memory, body, share in zip(memories, bodies, shares, strict=True):
         text = cut(body, share)
         if not text and share > _LONGEST_WORD:
             # What is too long to be a word has no better place to be cut.
             text = body[: share - 1] + "…"
         if not text:
             return None
-        lines.append(f"{label}{text}\n")
-    return lines
+        fitted.append(replace(memory, text=text))
+    return fitted
 
 
 def _share_room(lengths: Sequence[int], room: int) -> list[int]:
@@ -99,38 +113,6 @@ def _share_room(lengths: Sequence[int], room: int) -> list[int]:
         room -= shares[index]
         texts_left -= 1
     return shares
-
-
-def _personality(soul: Fields) -> str:
-    """Describe an NPC from the valid fields of its soul."""
-    facts = {"name": soul.get("name"), "occupation": soul.get("occupation")}
-    for name, value in soul.get("core", {}).items():
-        if not name.startswith("x-"):
-            facts[name] = value
-    lived = soul.get("lived", {})
-    facts["present state"] = lived.get("current_state")
-    facts["drifted traits"] = list(_describe_drifts(lived.get("traits", {})))
-    facts["wounds"] = [_describe_wound(wound) for wound in lived.get("wounds", ()) if wound]
-    return _bullet_list(facts)
-
-
-def _describe_drifts(traits: Mapping[str, Any]) -> Iterator[str]:
-    """Yield a few words on each trait that has moved from its seed."""
-    for name, trait in traits.items():
-        if not isinstance(trait, dict):
-            continue
-        seed = trait.get("seed")
-        current = trait.get("current")
-        if isinstance(seed, int | float) and isinstance(current, int | float) and seed != current:
-            direction = "risen" if current > seed else "fallen"
-            yield f"{name} has {direction} from {seed:g} to {current:g}"
-
-
-def _describe_wound(wound: Fields) -> str:
-    event = slug_of(wound.get("event_ref", "")).replace("-", " ")
-    if all(field in wound for field in ("trait_affected", "drift_amount", "since_date")):
-        return f"{event} ({wound['trait_affected']} {wound['drift_amount']:+g} since {wound['since_date']})"
-    return event
 
 
 def _bullet_list(fields: Mapping[str, Any]) -> str:
