@@ -36,16 +36,35 @@ def slugified(text: str) -> str | None:
 
 
 def slug_from(text: str) -> str:
-    """Return a short slug from the first words of any text. It is empty if none is in Latin letters."""
+    """Return a short slug from the first words of a text in any script. It is empty if there are none."""
     # A full stop after a short word, as in `Mr.`, may not end the sentence.
-    first_sentence = re.split(r"(?<=\w{4})[.!?]\s", text[:300], maxsplit=1)[0]
-    words = re.findall(r"[\w'’]+", unicodedata.normalize("NFC", first_sentence))
-    word_slugs = [slugified(word) for word in words]
-    slug = "-".join(word for word in word_slugs if word)
+    first_sentence = re.split(r"(?<=\w{4})[.!?]\s|(?<=\w)[。！？।]", text[:300], maxsplit=1)[0]
+    slug = slugified(_romanized(first_sentence)) or ""
     if len(slug) <= _LONGEST_SLUG:
         return slug
     whole_words, _, _ = slug[: _LONGEST_SLUG + 1].rpartition("-")
     return whole_words or slug[:_LONGEST_SLUG]
+
+
+def _romanized(text: str) -> str:
+    """Spell a text's letters and digits in ASCII. Apostrophes go, and other signs become spaces."""
+    from anyascii import anyascii
+
+    pieces = []
+    for character in unicodedata.normalize("NFKC", text):
+        category = unicodedata.category(character)
+        # An apostrophe or an invisible joiner stands inside a word.
+        if character in "'’" or category == "Cf":
+            continue
+        if category[0] not in "LMN":
+            pieces.append(" ")
+            continue
+        letters = re.sub("[^A-Za-z0-9]", "", anyascii(character))
+        # Chinese has no spaces, and its syllables would run together.
+        if unicodedata.name(character, "").startswith("CJK"):
+            letters = f" {letters} "
+        pieces.append(letters)
+    return "".join(pieces)
 
 
 def numbered(name: str, number: int) -> str:

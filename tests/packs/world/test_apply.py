@@ -59,9 +59,13 @@ def test_a_faded_memory_comes_back(world):
     [
         ({"slug": "Barn Fire!"}, "barn-fire"),
         ({"slug": "../../../etc/x"}, "etc-x"),
-        ({"slug": "火事", "gist": "Zoë’s café burned"}, "zoes-cafe-burned"),
+        ({"slug": "🔥!", "gist": "Zoë’s café burned"}, "zoes-cafe-burned"),
+        ({"slug": "Пожар в мельнице"}, "pozhar-v-melnitse"),
+        ({"slug": "Η φωτιά"}, "i-fotia"),
+        ({"slug": "방앗간 화재"}, "bangasgan-hwajae"),
+        ({"slug": "गाँव में आग"}, "gamv-mem-ag"),
         ({"gist": None}, "i-lent-the-stranger-my-lantern"),
-        ({"gist": "", "body": "納屋が燃えた。私は動けなかった。"}, "memory"),
+        ({"gist": "", "body": "磨坊着火了。我跑了。"}, "mo-fang-zhe-huo-le"),
         ({"slug": "a" * 400}, "a" * 60),
     ],
 )
@@ -287,15 +291,19 @@ def test_the_dead(world):
     for npc in (ADA, BRAM):
         world.edit(f"{NPCS}/{npc}/soul.md", "alive: true", 'alive: false\ndied: "0002-05-01"')
     world.commit()
-    assert [error.rule for error in refused(world, turn(), date="0002-05-02")] == ["memory-after-death"]
-    assert apply(world, turn()).written == (OWN, SOUL) and world.staged() == ()
+    assert [error.rule for error in refused(world, {"memories": turn()["memories"]}, date="0002-05-02")] == [
+        "memory-after-death"
+    ]
+    assert apply(world, turn() | {"current_state": None}).written == (OWN, SOUL) and world.staged() == ()
 
 
 def test_the_gate_judges_against_what_is_published(world):
     world.edit(SOUL, "alive: true", "alive: false")
     world.commit()
     world.edit(SOUL, 'last_simulated: "0002-05-01"', 'last_simulated: "0002-06-01"')
-    assert [error.rule for error in refused(world, turn())] == ["memory-after-death"]
+    assert [error.rule for error in refused(world, {"memories": turn()["memories"]})] == [
+        "memory-after-death"
+    ]
 
 
 def test_faults_that_the_world_had_do_not_stop_a_turn(world):

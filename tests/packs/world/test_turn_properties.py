@@ -37,7 +37,7 @@ JUNK = (
 
 def _memory(dice, npc, mark):
     drifts = [
-        {"trait": trait, "drift": dice.choice((-0.05, 0.1))} for trait in dice.sample(TRAITS.split(), 2)
+        {"trait": trait, "drift": dice.choice((-0.05, 0.05))} for trait in dice.sample(TRAITS.split(), 2)
     ]
     return {
         "body": f"I will not forget {mark}. Maybe it mattered.",

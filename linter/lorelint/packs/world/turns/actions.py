@@ -26,7 +26,7 @@ from lorelint.packs.world.turns.replies import (
     parse_turn,
     turn_refusal,
 )
-from lorelint.packs.world.turns.validation import Memories, try_memories, validate_turn
+from lorelint.packs.world.turns.validation import Memories, total_drift_errors, try_memories, validate_turn
 from lorelint.records.record import Record
 from lorelint.slugs import slug_from
 from lorelint.sources.git.ignores import would_ignore
@@ -93,8 +93,9 @@ class _TurnWriter:
         turn = validate_turn(self._data, folder)
         memories = _without_known_memories(turn.memories, folder, date)
         tried = try_memories(workspace, folder, date, memories)
-        if turn.errors or tried.errors:
-            raise turn_refusal(turn.errors + tried.errors)
+        errors = turn.errors + tried.errors + total_drift_errors(memories)
+        if errors:
+            raise turn_refusal(errors)
         self.fixed_rules |= turn.fixed_rules | tried.fixed_rules
 
         for index, memory in memories.items():

@@ -172,7 +172,8 @@ class _SchemaBuilder:
 
     def _state_nodes(self) -> dict[str, Node]:
         """Return the nodes of `current_state` and `tendencies`, where the soul can take them."""
-        if not self._is_lived_valid():
+        is_dead = self._folder is not None and self._folder.is_dead
+        if is_dead or not self._is_lived_valid():
             return {}
         schema = _soul_schema(self._config, self._folder)
         nodes = {}
@@ -181,7 +182,7 @@ class _SchemaBuilder:
             node["description"] = _STATE_HELP[name].format(who=self._who)
             nodes[name] = _or_null(node)
         if "tendencies" in nodes and self._tendencies():
-            # A prompt does not list them, and a model can keep only what it has seen.
+            # An engine's own prompt may not list them, and a model can keep only what it has seen.
             present = json.dumps(self._tendencies(), ensure_ascii=False)
             nodes["tendencies"] = _described(
                 nodes["tendencies"], f"Keep those that still hold, of {present}."

@@ -5,6 +5,7 @@ project's schema and aliases: each memory is tried out as a file that is then th
 """
 
 from collections.abc import Iterator
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 from lorelint.documents.field_path import parse_key_path
@@ -19,6 +20,7 @@ from lorelint.packs.world.folders import Folder
 from lorelint.packs.world.memories.actions import has_default, usual_fields
 from lorelint.packs.world.memories.prose import is_unfinished
 from lorelint.packs.world.model_output.debris import without_debris
+from lorelint.packs.world.model_output.junk import find_assistant_voice, find_placeholder
 from lorelint.packs.world.settings import WorldSettings
 from lorelint.packs.world.souls.actions import LARGEST_DRIFT
 from lorelint.packs.world.souls.fields import DRIFT_LISTS
@@ -92,7 +94,9 @@ class _TurnValidator:
             }
             self._drop_repeated_drifts(valid, index)
             valid_memories[index] = valid
-        return ValidatedTurn(valid_memories, self._soul_fields(), self._errors, self._fixed_rules)
+        soul_fields = self._soul_fields()
+        self._check_state_of_dead(soul_fields)
+        return ValidatedTurn(valid_memories, soul_fields, self._errors, self._fixed_rules)
 
     def _listed_memories(self) -> Memories:
         """Return the items of `memories` that are objects. `_check_shape` reports anything else."""
@@ -110,9 +114,15 @@ class _TurnValidator:
 
     def _check_texts(self) -> None:
         for keys, value in list(_walk(self._turn)):
-            # A slug is only raw material for a file's name.
-            if isinstance(value, str) and keys[-1] != "slug":
+            if not isinstance(value, str):
+                continue
+            if keys[-1] != "slug":
                 self._check_text(keys, value)
+                continue
+            # A slug is only raw material for a file's name, so it may hold any character.
+            error = _junk_error(keys, value)
+            if error:
+                self._errors.append(error)
 
     def _check_text(self, keys: KeyPath, written: str) -> None:
         """Replace one text of the turn with its clean form, or report why it cannot be saved."""
@@ -132,7 +142,7 @@ class _TurnValidator:
         is_list_item = isinstance(keys[-1], int)
         if is_list_item or keys[-1] == "gist":
             text = " ".join(text.split())
-        error = _prose_error(keys, text, was_changed=text != given)
+        error = _junk_error(keys, text) or _prose_error(keys, text, was_changed=text != given)
         if error:
             self._errors.append(error)
         else:
@@ -210,6 +220,57 @@ class _TurnValidator:
                 fields["tendencies"] = distinct
                 self._fixed_rules.add("duplicate-entry")
         return fields
+
+    def _check_state_of_dead(self, soul_fields: dict[str, object]) -> None:
+        """Report a new state or new tendencies for an NPC who is dead. To repeat the old is harmless."""
+        soul = self._folder.soul
+        if soul is None or not self._folder.is_dead:
+            return
+        for name, value in soul_fields.items():
+            # A block in YAML ends with a line break, which a turn's text has lost.
+            if str(value).split() != str(soul.get("lived", name)).split():
+                message = f"{self._folder.name} is dead, and the dead do not change"
+                self._report((name,), "state-after-death", message, f"Set {quoted(name)} to null.")
+
+
+def total_drift_errors(memories: Memories) -> list[TurnError]:
+    """Return an error for each trait that a turn's memories, taken together, move by more than one step."""
+    totals: dict[str, Decimal] = {}
+    last_keys: dict[str, KeyPath] = {}
+    for index, memory in memories.items():
+        for list_name in DRIFT_LISTS:
+            for position, entry in enumerate(memory.get(list_name, ())):
+                trait = entry["trait"]
+                totals[trait] = totals.get(trait, 0) + Decimal(repr(entry["drift"]))
+                last_keys[trait] = ("memories", index, list_name, position, "drift")
+    errors = []
+    for trait, total in totals.items():
+        if float(abs(total)) > LARGEST_DRIFT:
+            message = (
+                f"the drifts of {quoted(trait)} add up to {float(total):+g}, "
+                f"but one turn moves a trait by {LARGEST_DRIFT} at most"
+            )
+            hint = "Make them smaller, or keep only the one that matters most."
+            errors.append(error_at(last_keys[trait], "too-much-drift", message, hint))
+    return errors
+
+
+def _junk_error(keys: KeyPath, text: str) -> TurnError | None:
+    """Return the error of a text in which a model speaks for itself, or has left a template's blank."""
+    voice = find_assistant_voice(text)
+    if voice:
+        message = f"this speaks as an assistant, and not from within the story: {quoted(voice)}"
+        hint = (
+            "Write only what the character remembers or feels. "
+            'If there is nothing that you can write, answer `{"memories": []}`.'
+        )
+        return error_at(keys, "out-of-character", message, hint)
+    placeholder = find_placeholder(text)
+    if placeholder:
+        message = f"this holds {quoted(placeholder)}, a placeholder that was never filled in"
+        hint = "Write what it stands for. If you do not know a name, use words such as `the stranger`."
+        return error_at(keys, "unfilled-placeholder", message, hint)
+    return None
 
 
 def _prose_error(keys: KeyPath, text: str, was_changed: bool) -> TurnError | None:
