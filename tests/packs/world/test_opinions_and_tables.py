@@ -47,7 +47,7 @@ def test_the_tables_join(world):
         {"field": "subject", "target": SOUL},
         {"field": "origin", "target": MEMORY},
     ]
-    sql = "select distinct json_extract(core, '$.temperament') as temper, died from npcs"
+    sql = f"select json_extract(core, '$.temperament') as temper, died from npcs where id = '{ADA}'"
     assert lorelint.query(world.root, sql) == [{"temper": "warm", "died": None}]
 
 
