@@ -33,6 +33,8 @@ _MODULES = {
     "packs.agents.ledger.save": ("Saved", "ledger_save"),
     "packs.world.recall.actions": ("prompt", "prompt_data", "recall"),
     "packs.world.timeline.actions": ("Citation", "Fate", "Life", "Moment", "show"),
+    "actions.query.query": ("Table", "query", "query_tables"),
+    "packs.world.asking.opinions": ("Impression", "Opinion", "show_about"),
     "actions.schemas": ("schema_derive", "schema_show"),
     "actions.setup.init": ("init",),
     "actions.skipped": ("Skipped",),
@@ -73,6 +75,9 @@ if TYPE_CHECKING:
     from lorelint.actions.history.restore import restore as restore
     from lorelint.actions.infer.proposal import Inferred as Inferred
     from lorelint.actions.infer.proposal import infer as infer
+    from lorelint.actions.query.query import Table as Table
+    from lorelint.actions.query.query import query as query
+    from lorelint.actions.query.query import query_tables as query_tables
     from lorelint.actions.rename import rename as rename
     from lorelint.actions.schemas import schema_derive as schema_derive
     from lorelint.actions.schemas import schema_show as schema_show
@@ -107,6 +112,9 @@ if TYPE_CHECKING:
     from lorelint.packs.agents.ledger.constraints import Violation as Violation
     from lorelint.packs.agents.ledger.save import Saved as Saved
     from lorelint.packs.agents.ledger.save import ledger_save as ledger_save
+    from lorelint.packs.world.asking.opinions import Impression as Impression
+    from lorelint.packs.world.asking.opinions import Opinion as Opinion
+    from lorelint.packs.world.asking.opinions import show_about as show_about
     from lorelint.packs.world.fading.actions import advance as advance
     from lorelint.packs.world.fading.actions import fade as fade
     from lorelint.packs.world.fading.actions import reactivate as reactivate
