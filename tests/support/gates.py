@@ -7,15 +7,15 @@ import shutil
 from pathspec import GitIgnoreSpec
 
 from lorelint.changes.change import Change, History
+from lorelint.packs import load_all
 from lorelint.packs.agents.ledger.entries import content_hash
 from lorelint.records.config import Config
 from lorelint.records.state import State
-from lorelint.rules.registry import RULES
-from lorelint.rules.rule import HistoryRule
+from lorelint.rules.registry import RULES, history_rules
 from lorelint.sources.overlay import Overlay
 from worlds import CHECKOUT, Scratch
 
-HISTORY = {name for name, rule in RULES.items() if isinstance(rule, HistoryRule)}
+HISTORY = {rule.name for rule in history_rules(load_all())}
 LEDGER = "world/memory/ledger/scribe_memory.jsonl"
 AMENDMENTS = "world/amendments.jsonl"
 SETTINGS = "lorelint.toml"

@@ -9,6 +9,7 @@ from lorelint.model import Finding, Severity
 from lorelint.packs.world.folders import Folder, World
 from lorelint.packs.world.kinds import AUDIENCE_FIELDS
 from lorelint.packs.world.rumors.telling import TellRumor, audience_of, can_be_told, has_heard, origin_of
+from lorelint.packs.world.timeline.rules import is_possible_date
 from lorelint.records.record import Record
 from lorelint.rules.collections.references import dangling_problems
 from lorelint.rules.rule import Masking, Problem, Repair, at, rule
@@ -105,7 +106,11 @@ def circular_origin(memory: Record, folder: Folder) -> Iterator[Problem]:
 
 
 def _is_owed_a_rumor(hearer: Folder, memory: Record, origin: str) -> bool:
+    """Return whether a living NPC lacks a memory of an event that they could have learned of on its day."""
     if hearer.fact("alive") is not True or hearer.is_blocked:
+        return False
+    date = memory.get("date")
+    if date and not is_possible_date(date, hearer, origin):
         return False
     return not has_heard(hearer, memory, origin)
 
@@ -123,7 +128,8 @@ def missing_rumor(memory: Record, folder: Folder) -> Iterator[Problem]:
     """A witness or an onlooker has no memory of the event.
 
     Each living NPC under `witnesses` or `onlookers` is owed a memory whose `origin` names this one. An
-    onlooker saw it, so theirs cannot have `source: rumor`.
+    onlooker saw it, so theirs cannot have `source: rumor`. Nobody is owed one from before they were born,
+    or from after the teller died.
 
     Write their memory, or take them off the list. `lorelint fix` writes it as heard or as seen, in wording
     that suits their temperament and that you may replace. If theirs was committed and then deleted, it

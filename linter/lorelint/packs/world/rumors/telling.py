@@ -14,6 +14,7 @@ from lorelint.packs.world.names import TITLES, slug_of
 from lorelint.packs.world.references import ORIGIN, is_known_subject
 from lorelint.packs.world.rumors.passing_on import rumor_slug, rumor_weight, sighting_slug
 from lorelint.packs.world.settings import WorldSettings, project_wordings
+from lorelint.packs.world.timeline.rules import keeps_to_timeline
 from lorelint.records.record import Record
 from lorelint.records.state import State
 from lorelint.sources.snapshot import base_name
@@ -187,7 +188,9 @@ def _restore_rumor(
         rumor = reader.content(path, base_name(path), content)
         is_owed = rumor.get("origin") == origin and _is_enough(rumor, hearer, memory)
         is_lost = is_owed and not _is_amended(workspace.before, path)
-        if is_lost and path.endswith(".md") and not workspace.is_taken_in_any_case(path):
+        if not is_lost or not keeps_to_timeline(rumor, hearer):
+            continue
+        if path.endswith(".md") and not workspace.is_taken_in_any_case(path):
             workspace.put(path, content)
             workspace.events.append(Event("restored", path))
             return path

@@ -203,4 +203,13 @@ def distant_memory(memory: Record, folder: Folder) -> Iterator[Problem]:
         )
 
 
+def keeps_to_timeline(memory: Record, folder: Folder) -> bool:
+    """Return whether a memory could stand in a folder without one of these errors, comments considered."""
+    from lorelint.engine.checking.lint import hits_in
+    from lorelint.rules.ruleset import RuleSet
+
+    errors = RuleSet([memory_after_death, memory_before_birth, impossible_rumor], {})
+    return not hits_in([memory], folder, errors)
+
+
 RULES = (memory_after_death, memory_before_birth, impossible_rumor, absent_subject, distant_memory)
