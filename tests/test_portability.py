@@ -37,12 +37,14 @@ def notes(world):
     return world
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("body", ["I paid $$ of %PATH% and $PATH.", "~", "*", "Ёж 🐔 saw 5 €."])
 def test_an_argument_is_saved_as_typed(world, body):
     path = world.spawn("new", "memory", ADA, "paid", "--body", body).stdout.strip()
     assert world.read(path).endswith(f"\n{body}\n")
 
 
+@pytest.mark.slow
 def test_what_is_piped_out_is_utf8_with_plain_line_ends(world):
     world.edit(MEMORY, '"player"', '"Ёж"')
     command = [sys.executable, "-m", "lorelint", "check"]

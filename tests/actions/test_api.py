@@ -34,6 +34,7 @@ def test_a_guide_works_in_an_empty_repository(tmp_path, guide):
     follow(f"docs/guides/{guide}.md", scratch)
 
 
+@pytest.mark.slow
 def test_the_recall_guide_works_on_the_example_world(example):
     follow("docs/guides/recall.md", example)
 

@@ -96,6 +96,7 @@ def test_a_renaming_cannot_fold_two_files_into_one(vault):
     assert objections(vault.staged()) == ["record-rewritten"]
 
 
+@pytest.mark.slow
 def test_it_may_be_renamed_twice_and_keeps_its_amendment(vault):
     vault.git("switch", "-qc", "topic")
     vault.edit("places/Hill.md", "# Hill", "# The hill")

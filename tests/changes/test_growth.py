@@ -161,6 +161,7 @@ BLOCKS = [
 ]
 
 
+@pytest.mark.slow
 @settings(derandomize=True, deadline=None, database=None, max_examples=100)
 @given(st.lists(st.tuples(st.sampled_from(BLOCKS), st.booleans()), max_size=8))
 def test_blocks_may_be_added_anywhere(blocks):

@@ -9,6 +9,7 @@ from transcripts import follow
 from worlds import CHECKOUT, Scratch
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", ["README.md", "docs/guides/refused.md"])
 def test_a_page_on_the_example_world(tmp_path, page):
     shutil.copytree(CHECKOUT / "world", tmp_path / "world")

@@ -92,6 +92,7 @@ def test_one_slip_in_a_file_is_not_reported_again_at_what_refers_to_it(repo):
     assert [found.offending for found in repo.check() if found.path == "b.yaml"] == ["note"]
 
 
+@pytest.mark.slow
 def test_a_file_over_a_mebibyte_is_read_and_mended_whole_if_the_settings_allow(repo):
     items = [
         {"key": f"k{number}", "lays": f"K{number}" if number % 5000 == 0 else "k0"}
@@ -191,6 +192,7 @@ VALUES = st.recursive(
 )
 
 
+@pytest.mark.slow
 @given(st.dictionaries(TEXT, VALUES, max_size=4))
 def test_each_toml_value_is_found_where_it_is_written(data):
     text = tomlkit.dumps(data)
@@ -204,6 +206,7 @@ def test_each_toml_value_is_found_where_it_is_written(data):
         ) == {keys[-1]: 0}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_the_gate_finds_what_a_change_adds_anywhere_in_a_collection(repo, seed):
     dice, seen = random.Random(seed), set()

@@ -2,6 +2,8 @@
 
 import random
 
+import pytest
+
 from lorelint.engine.project import Project
 from lorelint.packs.world import kinds as world_kinds
 from worlds import MEMORY, memory
@@ -10,6 +12,7 @@ EXTRA = ("tags: [a, b]", "tags:", "- a", "  - b", "x-a: 1", "x-a:", "  x-b: 2", 
 WRONG = ("weight: 7", "type: dream", 'date: "0002-02-31"', "wieght: 0.5", "tags: a", "faded: null")
 
 
+@pytest.mark.slow
 def test_the_quick_reading_changes_no_record(world):
     reader, dice = Project(world.root).config.reader(world_kinds.MEMORY), random.Random(1)
     _, header, body = memory().split("---\n")

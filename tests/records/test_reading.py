@@ -236,6 +236,7 @@ def test_names_and_places(world, path, expected):
     assert (rules(report.findings), report.files) == (expected, 4 + len(expected))
 
 
+@pytest.mark.slow
 def test_a_submodule_is_checked_or_reported(world, tmp_path):
     vale = Scratch(tmp_path / "vale")
     vale.write(f"npcs/{BRAM}-jr/soul.md", soul(f"{BRAM}-jr", age="old"))

@@ -62,6 +62,7 @@ def test_yaml_reads_json_and_finds_each_value_after_wide_characters(tree):
         assert not keys or json.loads(text[slice(*node.value)]) == value_at(tree, keys[1:])
 
 
+@pytest.mark.slow
 @settings(max_examples=400)
 @given(
     joined(*"a1 \t\n:#,\"'\\[]{}&*!|>%?-\ufeff", ": ", "- ", "---", "...", "\\U", "\\ud800", "%YAML ", most=9)
@@ -260,6 +261,7 @@ def test_any_damage_gives_findings_that_lie_in_the_file(root, path, data):
         assert "\x1b" not in render(report, name, Context({n: rule.doc for n, rule in RULES.items()}))
 
 
+@pytest.mark.slow
 @given(st.sampled_from(list(SAMPLES)), st.binary(min_size=1, max_size=40))
 def test_stray_bytes_never_pass(root, path, raw):
     assert not lorelint.check_text(root, path, b"\xff" + raw).passed()
@@ -281,6 +283,7 @@ TOML_VALUE = st.recursive(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(SETTING, TOML_VALUE)
 def test_any_setting_is_taken_or_refused_in_words(root, name, value):

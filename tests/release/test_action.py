@@ -21,6 +21,7 @@ def shown(title):
     return re.search(rf'```yaml title="{re.escape(title)}"\n(.*?)```', GUIDE.read_text("utf-8"), re.DOTALL)[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("schema", "pattern"),
     [("github-actions", "action.yml"), ("github-workflows", ".github/workflows/*"), ("gitlab-ci", None)],
@@ -34,6 +35,7 @@ def test_files_match_their_published_schemas(tmp_path, schema, pattern):
     scratch.execute("check-jsonschema", "--builtin-schema", f"vendor.{schema}", *files)
 
 
+@pytest.mark.slow
 def test_pre_commit_accepts_its_files(tmp_path):
     scratch, home = Scratch(tmp_path), {"PRE_COMMIT_HOME": str(tmp_path)}
     scratch.execute("pre-commit", "validate-manifest", CHECKOUT / ".pre-commit-hooks.yaml", env=home)
@@ -135,6 +137,7 @@ def test_the_extra_rules_is_installed_where_it_can_be_and_left_out_elsewhere(tmp
     assert ("[rules]" in installed) == has_wheel
 
 
+@pytest.mark.slow
 def test_sarif_holds_the_old_findings_which_fail_nothing(world):
     world.write(MEMORY, memory(type="dream"))
     runner = proposal(world, {"notes.txt": "Unrelated."}, sarif_file="lore.sarif")
@@ -143,6 +146,7 @@ def test_sarif_holds_the_old_findings_which_fail_nothing(world):
     assert result["ruleId"] == "invalid-field"
 
 
+@pytest.mark.slow
 def test_a_run_that_stops_early_leaves_no_sarif_to_upload(world):
     runner = proposal(world, {"lore.sarif": "{}"}, clone=["--depth=1"], sarif_file="lore.sarif")
     runner.run(2)
@@ -172,12 +176,14 @@ def test_the_nightly_job_judges_pushes_that_started_no_run(world):
     assert world.git("rev-parse", "lorelint-passed") == mended
 
 
+@pytest.mark.slow
 def test_an_amendment_is_a_notice_with_its_reason(world):
     runner = proposal(world, {MEMORY: WET, AMENDMENTS: amendment(MEMORY)}, strict="true")
     assert re.search(r"^::notice .*A real name slipped in", runner.run(0), re.MULTILINE)
     assert "A real name slipped in" in runner.temp.read("summary.md")
 
 
+@pytest.mark.slow
 def test_the_summary_tells_the_story_below_the_findings(world):
     runner = proposal(world, {MEMORY: None})
     runner.run(1)
@@ -186,6 +192,7 @@ def test_the_summary_tells_the_story_below_the_findings(world):
     assert "**Deleted:** 1 memory of Ada" in story
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("room", [20, 300])
 def test_the_story_takes_only_the_room_that_is_left(world, room):
     runner = proposal(world, {f"world/town/npcs/new-{n}/soul.md": soul(f"new-{n}") for n in range(20)})
@@ -198,10 +205,12 @@ def test_the_story_takes_only_the_room_that_is_left(world, room):
     assert ("The rest does not fit" in summary) == (room == 300)
 
 
+@pytest.mark.slow
 def test_a_pull_request_is_judged_though_its_target_is_checked_out(world):
     assert "memory-deleted" in proposal(world, {MEMORY: None}, name="pull_request_target", ref="main").run(1)
 
 
+@pytest.mark.slow
 def test_a_pull_request_is_judged_as_merged(world):
     world.commit()
     new = world.remember(ADA, "0002-04-01", "rain")
@@ -241,6 +250,7 @@ def test_a_first_push_a_push_and_a_force_push(world):
     assert "could not be fetched" in push(world, "f" * 40).run(2)
 
 
+@pytest.mark.slow
 def test_a_push_to_another_branch_may_rewrite_its_drafts_only(world):
     world.commit()
     world.git("switch", "-qc", "topic")
@@ -254,6 +264,7 @@ def test_a_push_to_another_branch_may_rewrite_its_drafts_only(world):
     assert "memory-rewritten" in push(world, ZEROS, "topic").run(1)
 
 
+@pytest.mark.slow
 def test_a_merge_queue(world):
     base = world.commit()
     world.git("switch", "-qc", "queue")
@@ -262,16 +273,19 @@ def test_a_merge_queue(world):
     assert "memory-rewritten" in Runner(world, "merge_group", {"merge_group": group}, "queue").run(1)
 
 
+@pytest.mark.slow
 def test_any_other_event_checks_the_whole_world(world):
     world.write(MEMORY, memory(type="dream"))
     world.commit()
     assert "invalid-field" in Runner(world, "schedule", {}).run(1)
 
 
+@pytest.mark.slow
 def test_a_shallow_checkout_fails_and_says_why(world):
     assert "fetch-depth: 0" in proposal(world, {MEMORY: WET}, clone=["--depth=1"]).run(2)
 
 
+@pytest.mark.slow
 def test_a_root_in_a_subfolder(tmp_path):
     top = Scratch(tmp_path / "origin")
     Scratch(top.root / "game").populate().write(SETTINGS, "")
@@ -281,6 +295,7 @@ def test_a_root_in_a_subfolder(tmp_path):
     assert "not a project's root" in runner.run(2)
 
 
+@pytest.mark.slow
 def test_the_permanent_branch_is_read_from_where_the_root_was(tmp_path):
     top = Scratch(tmp_path / "origin")
     game = Scratch(top.root / "game").populate()
@@ -310,6 +325,7 @@ def pipeline(origin, source, code, branch="main", before=ZEROS, **variables):
     return None if code == 2 else [found["check_name"] for found in json.loads(clone.read(report))]
 
 
+@pytest.mark.slow
 def test_gitlab_judges_a_first_push_and_a_force_push(world):
     first = world.commit()
     assert pipeline(world, "push", 0) == []
@@ -319,6 +335,7 @@ def test_gitlab_judges_a_first_push_and_a_force_push(world):
     assert pipeline(world, "push", 1, before=second) == ["memory-deleted"]
 
 
+@pytest.mark.slow
 def test_gitlab_refuses_a_rewrite_that_is_on_a_fork_s_own_main(world):
     base = world.commit()
     world.write(MEMORY, WET)
@@ -327,6 +344,7 @@ def test_gitlab_refuses_a_rewrite_that_is_on_a_fork_s_own_main(world):
     pipeline(world, "merge_request_event", 2)
 
 
+@pytest.mark.slow
 def test_gitlab_judges_a_merged_result_against_the_target_s_tip(world):
     base = world.commit()
     rain = world.remember(ADA, "0002-04-01", "rain")

@@ -49,6 +49,7 @@ def graph():
     return grimp.build_graph("lorelint", exclude_type_checking_imports=True, cache_dir=None)
 
 
+@pytest.mark.slow
 def test_a_clean_check_imports_only_what_it_needs(world, graph):
     world.commit()
     loaded = set(world.execute(sys.executable, "-c", CHECK, "check").stderr.split())
@@ -62,6 +63,7 @@ def test_a_clean_check_imports_only_what_it_needs(world, graph):
     assert within(loaded, "lorelint.cli") == {"lorelint.cli", "lorelint.cli.check", "lorelint.cli.console"}
 
 
+@pytest.mark.slow
 def test_no_module_imports_itself_by_way_of_others(graph):
     """An import inside a function counts too. The sorter's error names the circle."""
     imports = {}

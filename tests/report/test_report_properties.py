@@ -70,6 +70,7 @@ def test_printable(text):
     assert printable(printable(text)) == printable(text)
 
 
+@pytest.mark.slow
 @seeded
 @given(FINDINGS)
 def test_text(finding):
@@ -81,6 +82,7 @@ def test_text(finding):
     assert (hint, blank) == (f"  = {printable(finding.hint)}", "")
 
 
+@pytest.mark.slow
 @seeded
 @given(FINDINGS)
 def test_colour_adds_only_colour(finding):
@@ -88,6 +90,7 @@ def test_colour_adds_only_colour(finding):
     assert re.sub(r"\x1b\[[\d;]+m", "", coloured) == show("text", finding) != coloured
 
 
+@pytest.mark.slow
 @seeded
 @given(FINDINGS)
 def test_concise(finding):
@@ -96,6 +99,7 @@ def test_concise(finding):
     assert not line.lstrip().startswith("::")
 
 
+@pytest.mark.slow
 @seeded
 @given(FINDINGS)
 def test_github(finding):
@@ -137,6 +141,7 @@ def test_gitlab(finding):
     assert issue["location"]["path"] == encodable(finding.path)
 
 
+@pytest.mark.slow
 @seeded
 @given(FINDINGS)
 def test_junit(finding):

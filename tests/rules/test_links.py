@@ -205,6 +205,7 @@ def test_after_any_moves_every_link_leads_where_it_did(repo, seed):
             assert was is None or now == workspace.path_in_head(was)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_the_gate_the_cache_and_the_fix_loop_agree_with_a_plain_check(repo, seed, monkeypatch):
     monkeypatch.setattr(cache, "_FINE_TICK_NS", 0)

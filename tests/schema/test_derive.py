@@ -191,6 +191,7 @@ ROWS = st.tuples(
 ).map(lambda cells: f"| {' | '.join(cells)} |\n")
 
 
+@pytest.mark.slow
 @settings(derandomize=True, max_examples=300, deadline=None, database=None)
 @given(st.lists(ROWS, min_size=1, max_size=3))
 def test_any_table_gives_a_valid_schema_or_a_refusal(rows):

@@ -139,6 +139,7 @@ def test_a_pattern_that_backtracks(world, schema, code, words):
     assert words in output
 
 
+@pytest.mark.slow
 def test_closed_schemas_within_one_another(world):
     schema = {"properties": {"a": {}}}
     for _ in range(30):
@@ -155,6 +156,7 @@ def test_a_long_list_of_unique_items(world):
     assert "has an item twice" in judged(world, schema, {"a": [*items, {"n": 1.0}]})[1]
 
 
+@pytest.mark.slow
 def test_aliases_that_double_are_refused(world):
     world.write("lorelint.toml", '[schemas]\nmemory = "s.yaml"\n')
     world.write(
@@ -164,6 +166,7 @@ def test_aliases_that_double_are_refused(world):
     assert (code, "its aliases come to more than" in output) == (2, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stars", ["*a" * 20 + "*b", "*" * 40 + "b", "**/a*/" * 20 + "b", "**/*/" * 20 + "b"])
 def test_file_patterns_with_many_stars(world, stars):
     world.write("a/" * 40 + "a" * 60 + ".json", "{")
@@ -174,6 +177,7 @@ def test_file_patterns_with_many_stars(world, stars):
     assert not globs.matches(stars, "a/" * 40 + "a" * 60)
 
 
+@pytest.mark.slow
 def test_exclude_means_what_pathspec_means():
     chance = random.Random(1)
 

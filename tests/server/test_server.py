@@ -81,6 +81,7 @@ def test_positions_are_in_the_negotiated_units(world, encoding):
         assert editor.edited(MEMORY, offers[BRAM].text_edit) == text.replace("‸", BRAM)
 
 
+@pytest.mark.slow
 def test_a_broken_file_is_reported_and_spares_the_others(editor):
     editor.type(SOUL, soul(ADA, growth="0002-03-10_nothing.md"))
     for text, rule in [
@@ -286,6 +287,7 @@ def test_it_ends_when_the_editor_s_process_does():
             assert (server.wait(30), server.stderr.read()) == (1, b"")
 
 
+@pytest.mark.slow
 def test_it_outlives_messages_that_make_no_sense_and_ends_with_its_input(world):
     hover = {
         "textDocument": {"uri": (world.root / MEMORY).as_uri()},

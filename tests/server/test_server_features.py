@@ -193,6 +193,7 @@ def test_references_to_a_memory(editor):
     assert editor.references(SOUL, at(CITING, FLOOD), declaration=True) == [(MEMORY, ""), *wanted]
 
 
+@pytest.mark.slow
 def test_references_to_an_npc_and_to_a_trait(editor):
     editor.type(MEMORY, memory(subject=BRAM, witnesses=f"[{CORA}, '{BRAM}']", tags=f"[{BRAM}]"))
     editor.type("quests/a.jsonl", f'{{}}\n{{"steps": [{{"goal": "😀", "giver": "{BRAM}"}}]}}\n')

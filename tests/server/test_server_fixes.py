@@ -103,12 +103,14 @@ def test_a_file_that_was_never_saved_is_not_renamed_and_a_ledger_is_never_edited
     assert editor.actions("g/memory/ledger/a_memory.jsonl", at(line, "Success")) == []
 
 
+@pytest.mark.slow
 def test_neovim_gets_the_fixes_that_make_files(world):
     with Editor(world.root, "neovim") as editor:
         editor.apply(editor.actions(MEMORY, at(memory(witnesses=f"[{BRAM}]"), "witnesses"))[0])
         assert "generated: true" in editor.text(RUMOR)
 
 
+@pytest.mark.slow
 def test_an_editor_that_cannot_make_files_gets_only_edits(world):
     with Editor(world.root, capabilities=lsp.ClientCapabilities()) as editor:
         assert editor.actions(MEMORY, at(memory(witnesses=f"[{BRAM}]"), "witnesses")) == []

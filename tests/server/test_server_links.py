@@ -91,6 +91,7 @@ def test_a_reference_is_followed_to_its_record_and_found_from_there(editor):
     assert "How big." in editor.hover(ITEMS, FARM + 'si‸ze = "small"\n').value
 
 
+@pytest.mark.slow
 def test_a_heading_that_is_being_changed_breaks_the_link_to_it(editor):
     editor.type(NOTE, "---\nsells: hen\nprices: {egg: 1}\n---\n[[Old Mire#The Ford]]\n")
     editor.type(MIRE, "## The Bridge\n")

@@ -86,6 +86,7 @@ DATA = st.dictionaries(
 )
 
 
+@pytest.mark.slow
 @example({"a": [{"b": "c"}, {"d": ["e"]}, "f"]}, True)
 @example({"a :-": "b :c"}, False)
 @given(DATA, st.sampled_from([True, False, None, "json"]))
@@ -109,6 +110,7 @@ def test_words_agree_with_the_parser_on_sound_text(data, style):
 PIECES = st.sampled_from([*"\n\n  :-[]{},\"'#|\\a😀", "---\n", "```lived\n", ": ", "- "])
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(
     st.lists(PIECES).map("".join),

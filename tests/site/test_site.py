@@ -100,6 +100,7 @@ def test_a_memory_that_is_not_utf8_shows_what_can_be_made_out(world, encoding, s
     assert "secret" not in page
 
 
+@pytest.mark.slow
 def test_the_health_page_says_what_fix_can_mend(world):
     assert "lorelint fix" not in words(pages(world)["health"])
     world.edit(MEMORY, "positive", "Positive")
@@ -166,6 +167,7 @@ def test_an_agents_page_has_the_constraints_in_force_and_marks_a_bad_line(world)
     assert "unreadable-file" in page
 
 
+@pytest.mark.slow
 def test_what_a_mangled_file_holds_is_recovered_and_marked(world):
     world.write(MEMORY, memory().replace("\n", "") + "\n" + memory("Then I slept. I woke at noon."))
     found = pages(world)
@@ -213,6 +215,7 @@ def test_namesakes_in_two_towns_each_have_a_page(world):
     assert "NPCs of Hill fort" in words(found["index"])
 
 
+@pytest.mark.slow
 def test_a_file_saved_on_windows_gives_the_same_pages(world):
     before = pages(world)
     for path in (SOUL, MEMORY):

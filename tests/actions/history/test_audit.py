@@ -107,6 +107,7 @@ def test_a_merge_answers_for_its_branch(world):
     assert [each.finding.path for each in commit.findings] == [path]
 
 
+@pytest.mark.slow
 def test_ranges_and_progress(world, loss):
     world.commit()
     seen = []
@@ -131,6 +132,7 @@ def test_no_commit_a_root_commit_and_commits_from_before_the_world(world, tmp_pa
     assert lorelint.restore(world.root, root).paths == ()
 
 
+@pytest.mark.slow
 def test_a_project_that_moved(tmp_path):
     repository, game = Scratch(tmp_path), Scratch(tmp_path / "old").populate()
     game.write(SETTINGS, "")
@@ -306,6 +308,7 @@ def test_deleting_an_empty_file_is_no_loss(world):
 # Moved folders
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("places", [["realm"], ["game/lore", "realm"], ["realm", "world"]])
 def test_it_follows_a_moved_world(world, loss, places):
     path, commit = loss
@@ -350,6 +353,7 @@ def test_drafts_that_were_published_by_a_move_were_free_to_change(logs):
 # Accepted losses
 
 
+@pytest.mark.slow
 def test_accepting_a_commit_accepts_no_other(logs):
     first = committed(logs, {"log.jsonl": entries(1, 2)})
     second = committed(logs, {"log.jsonl": entries(1)})
@@ -374,6 +378,7 @@ def test_an_acceptance_excuses_no_new_loss(logs):
     assert not lorelint.audit(logs.root).passed()
 
 
+@pytest.mark.slow
 def test_paths_accept_a_part_of_a_commit(logs):
     start = committed(logs, {"notes/a.md": "Fed the goat.\n"})
     loss = committed(logs, {"log.jsonl": None, "notes/a.md": None})
@@ -402,6 +407,7 @@ def test_a_revert_is_covered_by_the_amendment_that_follows_it(logs, reverts):
     assert [commit.commit for commit in audit.commits if commit.findings[0].is_open] == [old_loss]
 
 
+@pytest.mark.slow
 def test_an_amended_commit_can_be_reverted(logs):
     apply(logs, {"log.jsonl": entries(1, 2, 4)})
     lorelint.amend(logs.root, ["log.jsonl"], "It was four.")
@@ -433,6 +439,7 @@ def merged_into_main(scratch, branch):
     return scratch.git("rev-parse", "HEAD")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("branch", ["main", "topic"])
 def test_a_merge_that_dropped_an_addition_is_reported_where_it_reached_the_main_line(logs, branch):
     merge = dropping_merge(logs, branch, "laptop")
@@ -458,6 +465,7 @@ def test_a_drop_that_its_branch_made_good_is_not_reported(logs):
     assert summary(logs) == []
 
 
+@pytest.mark.slow
 def test_a_drop_is_covered_by_the_amendment_that_follows_it(logs):
     logs.git("switch", "-qc", "topic")
     dropping_merge(logs, "topic", "laptop")
@@ -510,6 +518,7 @@ def test_diff_tells_the_loss_in_a_collection_that_todays_settings_lack(tmp_path)
     assert ("deleted", "log.jsonl") in told
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_accepted_later", [False, True])
 def test_restore_leaves_out_what_came_back_and_was_then_amended(tmp_path, is_accepted_later):
     scratch = Scratch(tmp_path)

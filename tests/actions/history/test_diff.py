@@ -322,6 +322,7 @@ def test_a_writers_text_stays_text(world):
     assert words.partition(" \x1b")[0] in "".join(each.content for each in inline)
 
 
+@pytest.mark.slow
 def test_the_size_of_a_page_does_not_follow_the_size_of_the_change():
     def story(count):
         wide = "\u202e" * 3000

@@ -298,6 +298,7 @@ def test_checking_changes_nothing_in_the_repository(published):
     assert everything() == before
 
 
+@pytest.mark.slow
 def test_the_number_of_git_processes_does_not_grow_with_the_files(published, monkeypatch):
     started, start = [], subprocess.Popen.__init__
 

@@ -39,6 +39,7 @@ def test_commit_all_and_commit_path_use_an_index_of_their_own(published):
     assert "memory-rewritten" in refusal(published)
 
 
+@pytest.mark.slow
 def test_a_linked_work_tree_with_the_root_in_a_subfolder(tmp_path):
     top = Scratch(tmp_path / "top")
     Scratch(top.root / "game").populate().write(SETTINGS, "")
@@ -53,6 +54,7 @@ def test_a_linked_work_tree_with_the_root_in_a_subfolder(tmp_path):
     assert top.git("status", "--porcelain") == ""
 
 
+@pytest.mark.slow
 def test_amending_a_commit_may_rewrite_a_draft_and_nothing_published(published):
     hooked(published).git("switch", "-qc", "topic")
     draft = published.remember(ADA, "0002-04-01", "rain")
@@ -63,6 +65,7 @@ def test_amending_a_commit_may_rewrite_a_draft_and_nothing_published(published):
     assert "memory-rewritten" in refusal(published, "-a", "--amend")
 
 
+@pytest.mark.slow
 def test_a_clean_merge_of_main_is_not_blamed_for_main_s_faults(world):
     diverged(world, {MEMORY: WET, LEDGER: "torn\n"}, {"notes": ""})
     hooked(world).git("merge", "--no-edit", "main")

@@ -130,6 +130,7 @@ def test_a_merge_that_keeps_both_sides_passes(notes, ours, theirs, result):
     assert errors(notes.staged()) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("into", ["main", "topic"])
 @pytest.mark.parametrize("path", [LOG, JOURNAL])
 def test_additions_may_follow_a_file_that_the_other_side_renamed(notes, into, path):
@@ -196,6 +197,7 @@ def test_a_draft_that_a_merge_kept_may_go_afterwards(notes):
     assert notes.staged() == ()
 
 
+@pytest.mark.slow
 def test_a_deliberate_drop_can_be_amended(notes):
     merging(notes, {LOG: FIRST + line(at="main")}, {LOG: FIRST + line(at="topic")})
     base = notes.git("rev-parse", "HEAD")
@@ -205,6 +207,7 @@ def test_a_deliberate_drop_can_be_amended(notes):
     assert [finding.severity for finding in report.findings] == ["note"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("holder", ["main", "topic"])
 def test_each_merge_base_guards_its_files_and_owns_its_faults(world, holder):
     kept = f"{NPCS}/{ADA}/memories/0002-04-01_rain.md"
@@ -250,6 +253,7 @@ def test_an_orphan_branch_passes_where_the_permanent_one_guards_nothing(tmp_path
     assert scratch.populate().staged() == ()
 
 
+@pytest.mark.slow
 def test_a_merge_is_judged_by_a_collection_that_is_not_yet_published(tmp_path):
     notes = Scratch(tmp_path / "notes")
     apply(notes, {LOG: FIRST})

@@ -35,6 +35,7 @@ def lessons(numbers):
     return "".join(lesson(int(number)) for number in numbers)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("versions", "expected"),
     [
@@ -48,6 +49,7 @@ def test_lines_come_back_in_their_old_order(world, versions, expected):
     assert restored(world, LEDGER, *map(lessons, versions)) == lessons(expected)
 
 
+@pytest.mark.slow
 def test_line_ends_and_a_byte_order_mark_are_todays(world):
     today = "\ufeff" + lessons("23").replace("\n", "\r\n").rstrip()
     assert (
@@ -56,6 +58,7 @@ def test_line_ends_and_a_byte_order_mark_are_todays(world):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", [1, -1])
 def test_a_log_that_was_emptied_again_and_again(world, way):
     commits = [(world.write(LEDGER, lessons(each)), world.commit())[1] for each in ("12", "34", "56", "7")]
@@ -64,6 +67,7 @@ def test_a_log_that_was_emptied_again_and_again(world, way):
     assert world.read(LEDGER) == lessons("1234567")
 
 
+@pytest.mark.slow
 def test_equal_lines_come_back_as_often_as_they_were_there(tmp_path):
     ping = '{"event": "ping"}\n'
     assert restored(collection(tmp_path, "log.jsonl"), "log.jsonl", ping * 3, "", ping) == ping * 3
@@ -125,6 +129,7 @@ def test_a_changed_core_is_shown_and_audit_promises_no_more(world):
     assert "    warm\n" in world.run("restore", commit, code=1).stderr and world.files() == before
 
 
+@pytest.mark.slow
 def test_paths_a_patch_and_amendments(world):
     kept, meant, other = (world.remember(BRAM, "0002-04-01", slug) for slug in ("a", "b", "c"))
     world.commit()
@@ -160,6 +165,7 @@ LAYOUTS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("keys", ["", 'id = "id"'])
 @pytest.mark.parametrize("ending", LAYOUTS)
 @pytest.mark.parametrize("versions", [("abcd", "b", "be"), ("abcde", "")])
@@ -168,6 +174,7 @@ def test_records_come_back_as_they_were_written(tmp_path, ending, keys, versions
     assert restored(scratch, path, *map(LAYOUTS[ending], versions)) == LAYOUTS[ending]("abcde")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("path", "old", "new"),
     [
@@ -188,6 +195,7 @@ def test_a_file_of_records_that_was_emptied_and_then_removed(tmp_path):
     assert scratch.read("a.json") == versions[0]
 
 
+@pytest.mark.slow
 def test_a_faulty_record_comes_back_and_can_be_committed(tmp_path):
     scratch = collection(tmp_path, "a.json", 'records = "[]"', 'id = "id"', 'schema = "item.json"')
     scratch.write("item.json", '{"properties": {"n": {"type": "number"}}}')
@@ -197,6 +205,7 @@ def test_a_faulty_record_comes_back_and_can_be_committed(tmp_path):
     assert len(errors(scratch.staged())) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("path", "layout"),
     [("a.md", "---\nseen: [{}]\n---\n\nText.\n"), ("a.jsonl", '{{"id": 1, "seen": [{}]}}\n')],
@@ -208,6 +217,7 @@ def test_items_of_a_list_that_grows(tmp_path, path, layout):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "versions", [("123", "13", "134"), ("123", "23", "234"), ("123", "12", "124"), ("1234", "")]
 )
@@ -224,6 +234,7 @@ def test_passages_of_a_journal(tmp_path, versions):
 JOURNAL = 'grows = ["body"]', 'front_matter = "optional"'
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("versions", "expected"),
     [
@@ -247,6 +258,7 @@ def test_a_journal_gets_back_just_what_was_removed(tmp_path, versions, expected)
     assert restored(collection(tmp_path, "a.md", *JOURNAL), "a.md", *versions) == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("path", "setting", "old", "cut"),
     [
@@ -301,6 +313,7 @@ def test_a_record_whose_id_was_reused_is_printed_whole(tmp_path):
     assert (event.kind, event.before) == ("not-restored", lost)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_on_main", [True, False])
 @pytest.mark.parametrize(
     ("path", "settings", "form"), [("a.jsonl", (), '{{"at": "{}"}}\n'), ("a.md", JOURNAL, "We were at {}.\n")]

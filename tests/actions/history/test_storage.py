@@ -103,6 +103,7 @@ def test_a_submodule_s_history_is_guarded(world, vale):
     assert vale.read(FAR) == memory()
 
 
+@pytest.mark.slow
 def test_a_submodule_whose_past_is_not_at_hand_cannot_be_judged_unless_it_is_excluded(world, vale):
     def replace(digit):
         world.git("update-index", "--cacheinfo", f"160000,{digit * 40},world/vale")
@@ -124,6 +125,7 @@ def test_a_submodule_that_is_not_checked_out_stops_no_other_change(world, vale):
     assert world.staged() == ()
 
 
+@pytest.mark.slow
 def test_a_submodule_that_holds_no_content_may_go(world, vale):
     world.git("mv", "world/vale", "engine")
     world.commit()

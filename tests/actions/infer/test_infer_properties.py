@@ -3,6 +3,7 @@
 import json
 import tempfile
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -51,6 +52,7 @@ LAYOUTS = {
 }
 
 
+@pytest.mark.slow
 @settings(max_examples=150)
 @given(RECORDS, st.sampled_from([1, 5]), st.sampled_from(sorted(LAYOUTS)))
 def test_the_files_that_were_read_pass(records, times, layout):

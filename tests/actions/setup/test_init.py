@@ -57,6 +57,7 @@ def test_pre_commit_installs_the_hook_and_it_guards_real_commits(empty, source, 
     assert empty.git("rev-list", "--count", "HEAD") == "1"
 
 
+@pytest.mark.slow
 def test_the_workflow_is_valid_and_its_script_judges_pushes_and_pull_requests(world):
     init(world.root, PINNED)
     world.execute(sys.executable, "-m", "check_jsonschema", "--builtin-schema", "github-workflows", WORKFLOW)
@@ -160,6 +161,7 @@ def test_by_default_the_source_is_where_this_copy_came_from(empty, monkeypatch):
     assert not any(b"token" in content for content in empty.files().values())
 
 
+@pytest.mark.slow
 def test_a_wheel_is_installed_by_a_local_hook(empty, tmp_path):
     (wheel := tmp_path / "lorelint-0.1.0-py3-none-any.whl").touch()
     init(empty.root, str(wheel))

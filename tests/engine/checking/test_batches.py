@@ -68,6 +68,7 @@ def test_it_equals_checking_each_file_alone(world, monkeypatch, seed):
     assert len({each.rule for each in report.findings}) > 4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2))
 def test_batches_in_the_cache_equal_a_plain_check_over_random_edits(world, monkeypatch, seed):
     monkeypatch.setattr(cache, "_FINE_TICK_NS", 11_000_000)

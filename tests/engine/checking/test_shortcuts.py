@@ -157,6 +157,7 @@ def test_a_committed_cache_is_no_use_in_a_clone(world, no_waiting, tmp_path):
     assert rules(lorelint.check(tmp_path / "clone", cache=True).findings) == ["invalid-field"]
 
 
+@pytest.mark.slow
 def test_runs_may_share_a_cache(world):
     world.write(f"{NPCS}/{BRAM}/memories/{FLOOD}", memory(weight="7"))
     command = (sys.executable, "-m", "lorelint", "check", "--format", "json")
@@ -211,6 +212,7 @@ PIECES = (
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=500)
 @given(
     st.lists(

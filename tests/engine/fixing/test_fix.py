@@ -143,6 +143,7 @@ def test_a_fix_that_cannot_be_made_stops_no_other(world):
     assert rules(world.check()) == ["missing-rumor"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("root", ["", "game data/é"])
 def test_the_patch_gives_what_fixing_would(tmp_path, root):
     top = Scratch(tmp_path)

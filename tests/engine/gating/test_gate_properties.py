@@ -39,6 +39,7 @@ def test_looking_only_at_touched_folders_equals_checking_both_states_whole():
     assert min(shortened, found) > SEEDS // 2
 
 
+@pytest.mark.slow
 def test_no_text_leaves_a_folder_unnoticed_however_broken_its_file_was():
     tried = 0
     for seed in range(SEEDS * 2):

@@ -43,6 +43,7 @@ def next_command(world):
     return " ".join(describe(write(Project(world.root), lambda _: None)))
 
 
+@pytest.mark.slow
 def test_ctrl_c_and_commands_that_only_read_tell_of_pending_work(world):
     assert "only part of its change" in stop(world, f"{CORA}/soul", deed=CTRL_C).stderr
     for command in (["check"], ["show", ADA], ["fade", "--diff"]):
@@ -112,6 +113,7 @@ def test_an_edit_while_the_files_are_written_takes_all_of_it_back(world, monkeyp
     assert "Idle" in world.read(SOULS[2])
 
 
+@pytest.mark.slow
 def test_work_that_was_interrupted_in_another_folder_stops_its_command_once(world):
     stop(world, f"{CORA}/soul")
     moved = copy(world, "moved")
@@ -120,6 +122,7 @@ def test_work_that_was_interrupted_in_another_folder_stops_its_command_once(worl
     assert "moved or copied" in next_command(copy(world, "again"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("deed", ["stash", "stash -u", "reset --hard"])
 def test_half_that_was_stashed_is_told_of(world, deed):
     world.commit()
@@ -128,6 +131,7 @@ def test_half_that_was_stashed_is_told_of(world, deed):
     assert ("git stash" in next_command(world)) == deed.startswith("stash")
 
 
+@pytest.mark.slow
 def test_what_another_branch_has_committed_is_not_undone(world):
     world.commit()
     world.git("switch", "-c", "later")
@@ -140,6 +144,7 @@ def test_what_another_branch_has_committed_is_not_undone(world):
     assert world.git("status", "--porcelain") == ""
 
 
+@pytest.mark.slow
 def test_moved_files_that_were_cleaned_away_come_back_on_a_branch_that_has_them(world):
     world.commit()
     before = world.files()
@@ -150,6 +155,7 @@ def test_moved_files_that_were_cleaned_away_come_back_on_a_branch_that_has_them(
     assert world.files() == before
 
 
+@pytest.mark.slow
 def test_half_that_was_committed_is_finished_on_a_branch_that_has_it(world):
     world.commit()
     stop(world, f"{CORA}/soul")
@@ -159,6 +165,7 @@ def test_half_that_was_committed_is_finished_on_a_branch_that_has_it(world):
     assert days(world) == [JUNE] * 3
 
 
+@pytest.mark.slow
 def test_no_rumor_lands_on_another_branch_and_the_memory_is_kept_as_a_copy(world):
     world.commit()
     world.write(".git/reply", memory(HEN, witnesses=f"[{BRAM}]"))
@@ -173,6 +180,7 @@ def test_no_rumor_lands_on_another_branch_and_the_memory_is_kept_as_a_copy(world
     assert len(memory_from_reply(world.root, ADA, "hen", world.read(".git/reply").encode()).paths) == 2
 
 
+@pytest.mark.slow
 def test_split_off_parts_stay_if_the_shortened_file_cannot_be_restored(world):
     world.write(MEMORY, memory() + memory(HEN))
     world.edit(SOULS[2], "modest", "Modest")
@@ -182,6 +190,7 @@ def test_split_off_parts_stay_if_the_shortened_file_cannot_be_restored(world):
     assert (world.read(MEMORY), HEN in world.read(MEMORY.replace(".md", "-2.md"))) == ("All new.", True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("word", [f"{CORA}/soul", "receipt"])
 @pytest.mark.parametrize(
     "deeds",
@@ -209,6 +218,7 @@ def test_no_npc_moves_twice_after_a_clean_or_a_stash(world, word, deeds):
     assert days(world) == [JULY] * 3
 
 
+@pytest.mark.slow
 def test_undone_work_that_another_command_has_done_since_is_left_alone(world):
     world.commit()
     stop(world, f"{CORA}/soul")
@@ -218,6 +228,7 @@ def test_undone_work_that_another_command_has_done_since_is_left_alone(world):
     assert days(world) == [JULY] * 3
 
 
+@pytest.mark.slow
 def test_each_root_of_each_work_tree_has_its_own_journal(world):
     for name in ("one", "two"):
         Scratch(world.root / name).populate().write("lorelint.toml", "")
@@ -235,6 +246,7 @@ def test_each_root_of_each_work_tree_has_its_own_journal(world):
     assert days(stopped) == [JUNE] * 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("word", [f"{CORA}/soul", "receipt"])
 def test_a_journal_outside_gits_directory_is_recovered_too(world, word):
     stop(world, word)
@@ -245,6 +257,7 @@ def test_a_journal_outside_gits_directory_is_recovered_too(world, word):
     assert days(world) == [JUNE] * 3
 
 
+@pytest.mark.slow
 def test_a_git_directory_that_cannot_take_the_journal_stops_no_write(world):
     world.commit()
     world.write(".git/lorelint", "In the way.")
@@ -270,6 +283,7 @@ def test_a_killed_ledger_save_leaves_no_stray_file(world):
     assert at > 5
 
 
+@pytest.mark.slow
 def test_a_root_that_was_moved_within_its_repository_tells_of_its_journal(world):
     for name in ("one", "other"):
         Scratch(world.root / name).populate().write("lorelint.toml", "")
@@ -282,6 +296,7 @@ def test_a_root_that_was_moved_within_its_repository_tells_of_its_journal(world)
     assert days(Scratch(world.root / "two")) == [JUNE, JUNE, MAY]
 
 
+@pytest.mark.slow
 def test_another_advance_after_a_popped_stash_moves_everyone_alike(world):
     world.commit()
     stop(world, f"{CORA}/soul")

@@ -52,6 +52,7 @@ def test_ingest_writes_the_one_layout(store):
     assert found == [lorelint.Anchor("cook", "Bo cooks.", "is cook, containing (stew)")]
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(
     st.lists(st.sampled_from([*"\"'#:{}[]\\\n\x85\u2028\x1b é🍲", "\n---\n", "archived: true"])).map("".join)

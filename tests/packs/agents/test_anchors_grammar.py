@@ -99,6 +99,7 @@ def outcome(dense):
     return decode(parsed), parsed.length, parsed.watchers, [fault.message for fault in parsed.faults]
 
 
+@pytest.mark.slow
 @seeded
 @given(anything)
 def test_normal_form_and_variation_selectors_change_nothing(dense):
@@ -106,6 +107,7 @@ def test_normal_form_and_variation_selectors_change_nothing(dense):
     assert outcome("\ufe0f".join(dense)) == outcome(dense)
 
 
+@pytest.mark.slow
 @seeded
 @given(anything)
 def test_no_word_holds_an_operator_and_spans_lie_in_the_string(dense):
@@ -122,6 +124,7 @@ sound = st.recursive(
 )
 
 
+@pytest.mark.slow
 @seeded
 @given(sound)
 def test_sound_strings_pass_spaced_or_not_and_a_lost_brace_is_one_fault(pieces):

@@ -99,6 +99,7 @@ def test_where_the_protocol_goes(marked):
 LINES = ["---", "```", "````", "~~~", "<!--", "-->", "a <!-- b", "# A", "## B", "### C", "text", ""]
 
 
+@pytest.mark.slow
 @settings(derandomize=True, deadline=None, database=None, max_examples=300)
 @given(st.lists(st.sampled_from(LINES), max_size=8))
 def test_a_protocol_put_at_the_offset_is_held(lines):

@@ -246,6 +246,7 @@ def cut_short(world, kept, handler, code):
     )
 
 
+@pytest.mark.slow
 @posix
 @pytest.mark.parametrize(("lost", "survives"), [(150, ()), (6, ()), (1, ("Déjà",))])
 def test_a_kill_in_mid_save_harms_no_other_entry(world, lost, survives):
@@ -290,6 +291,7 @@ def test_a_file_given_as_the_payload_is_told_how(world):
     assert "--payload - <" in world.run("ledger", "save", "scribe", "--payload", path, code=2).stderr
 
 
+@pytest.mark.slow
 @posix
 def test_a_full_disk_leaves_no_half_line(world):
     old, done = cut_short(world, 40, "SIG_IGN", 2)
@@ -348,6 +350,7 @@ MARKUP = [
 hostile = st.lists(st.sampled_from(MARKUP), min_size=1, max_size=8).map("".join).filter(str.strip)
 
 
+@pytest.mark.slow
 @settings(max_examples=150)
 @given(hostile)
 def test_saved_text_cannot_restructure_a_report(text):

@@ -42,6 +42,7 @@ def edited(lines, dice):
     return dice.choice(([*lines, any_line(dice)], [*lines[:at], *middle, *lines[at + 1 :]]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_a_ledger_that_was_read_before_gives_what_reading_all_of_it_gives(world, monkeypatch, seed):
     monkeypatch.setattr(standing, "_LINES_PER_BLOCK", 4)

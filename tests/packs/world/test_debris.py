@@ -195,6 +195,7 @@ PIECES = [
 ]
 
 
+@pytest.mark.slow
 @settings(max_examples=300, derandomize=True, deadline=None)
 @given(st.lists(st.sampled_from([*PIECES, ONE, TWO, "Let me know!", "The user wants it."]), max_size=9))
 def test_what_is_given_back_has_no_debris_and_no_new_word(parts):

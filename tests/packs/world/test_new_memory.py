@@ -134,6 +134,7 @@ def test_a_projects_own_schema_decides_the_fields(world):
     assert "# place - " in world.run("template", "memory").stdout
 
 
+@pytest.mark.slow
 @settings(max_examples=20)
 @given(
     st.text(min_size=1).filter(str.strip), st.sampled_from(["no", "1e3", "null", "0003-04-12", "a: b", "é"])
@@ -151,6 +152,7 @@ def test_any_text_reads_back_in_another_parser(tmp_path_factory, subject, tag):
     assert world.read(path).count("\n") == 13
 
 
+@pytest.mark.slow
 def test_commands_at_once_lose_nothing(world):
     def remember(day):
         options = ("--date", "0002-04-01", "--witness", CORA, "--body", f"I saw it {day} times. I did.")

@@ -60,6 +60,7 @@ def test_a_refused_npc_is_not_written(world, npc, options):
     assert world.files() == before
 
 
+@pytest.mark.slow
 def test_a_soul_and_its_template_follow_a_projects_own_schema(world):
     schema = json.loads((CHECKOUT / "schemas/soul.schema.json").read_text(encoding="utf-8"))
     schema["properties"]["guild"] = {"enum": ["coopers", "smiths"], "description": "Who trained them."}

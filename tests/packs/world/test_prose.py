@@ -60,6 +60,7 @@ TOKENS = "I the mill. Mira. Mr. mrs. dr. st. vs. viz. Capt. Messrs. Prof. Gen. e
 prose = st.lists(st.sampled_from(TOKENS.split()), min_size=1, max_size=8).map(" ".join)
 
 
+@pytest.mark.slow
 @seeded
 @given(prose, st.integers(8, 30))
 def test_wrapping_changes_neither_the_count_nor_the_meaning(text, width):
@@ -130,6 +131,7 @@ def test_different_meaning(one, other):
     assert meaning(one) != meaning(other)
 
 
+@pytest.mark.slow
 @seeded
 @given(st.text("\u0301\u0323\u0344\u0f73\u0f71≠", min_size=1))
 def test_a_heap_of_marks_is_composed_as_the_library_does_it(marks):

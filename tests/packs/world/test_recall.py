@@ -152,6 +152,7 @@ PIECES = [
 hostile = st.lists(st.sampled_from(PIECES), max_size=12).map("".join)
 
 
+@pytest.mark.slow
 @settings(max_examples=200)
 @given(st.lists(hostile, max_size=5), st.integers(0, 60))
 def test_the_section_fits_its_budget_with_a_line_for_each_memory(bodies, budget):
@@ -162,6 +163,7 @@ def test_the_section_fits_its_budget_with_a_line_for_each_memory(bodies, budget)
     assert "\x1b" not in section
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(hostile)
 def test_no_text_opens_or_swallows_a_section(text):

@@ -136,6 +136,7 @@ def test_a_gist_is_searched(world):
 _TEXTS = st.lists(st.sampled_from(["mill", "weir", "otter", "桥"]), max_size=4).map(" ".join)
 
 
+@pytest.mark.slow
 @settings(max_examples=40)
 @given(st.lists(st.dictionaries(st.sampled_from("abc\udcff"), st.tuples(_TEXTS, _TEXTS)), max_size=5))
 def test_a_kept_index_scores_as_a_new_one_does(states):

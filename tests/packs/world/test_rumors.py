@@ -170,6 +170,7 @@ pieces = st.sampled_from([*".!?。\n <>-#`A\\n", "<!--", "Bo", "\ud800", "[INST]
 anything = st.text() | st.lists(pieces).map("".join)
 
 
+@pytest.mark.slow
 @settings(derandomize=True, deadline=None, database=None, max_examples=300)
 @given(anything, anything, anything, anything, anything, st.booleans())
 def test_any_input_gives_a_fit_body(teller, slug, gist, subject, hearer, is_retold):

@@ -85,6 +85,7 @@ def test_a_broken_soul_is_offered_only_memories(world):
     assert list(schema["properties"]) == ["memories"] and "wounds" not in accepted(schema)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("count", [115, pytest.param(5000, marks=pytest.mark.slow)])
 def test_a_crowded_world(world, count):
     for number in range(count):

@@ -183,6 +183,7 @@ def _nested(chance, depth, number):
     return inner if chance.random() < 0.5 else {f"k{next(number)}": each for each in inner}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["json", "jsonl", "yaml", "toml", "md"])
 def test_mending_a_typo_passes_exactly_when_every_value_survives(ending):
     def toml(value):

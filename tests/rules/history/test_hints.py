@@ -16,6 +16,7 @@ def paste(scratch, text, start, cwd="."):
     scratch.execute("sh", "-c", re.search(rf"`({start}[^`]*)`", text)[1], cwd=cwd)
 
 
+@pytest.mark.slow
 def test_amending_from_a_subfolder(world):
     change(world, {}, {MEMORY: WET})
     (found,) = check_change(world.root / NPCS, staged=True).findings

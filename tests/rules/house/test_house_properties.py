@@ -57,6 +57,7 @@ def started(dice):
     return files
 
 
+@pytest.mark.slow
 def test_the_gate_s_reach_equals_checking_both_states_whole():
     afar = set()
     for seed in range(150):
@@ -69,6 +70,7 @@ def test_the_gate_s_reach_equals_checking_both_states_whole():
     assert afar >= {"friend", "owned", "holds", "lies", "kept"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_the_cache_equals_checking_afresh(tmp_path, monkeypatch, seed):
     monkeypatch.setattr(cache, "_FINE_TICK_NS", 11_000_000)

@@ -116,6 +116,7 @@ def test_what_an_expression_sees(world, truth):
     assert [found.message for found in world.check()] == ["Not here."]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("expression", "said"),
     [
@@ -260,6 +261,7 @@ def test_weakening_a_rule_about_history_is_refused(repo, old, new, is_loosened):
     assert rules(repo.staged()) == ["gate-loosened"] * is_loosened
 
 
+@pytest.mark.slow
 def test_the_manual_s_examples_work(world):
     page = (CHECKOUT / "docs/house-rules.md").read_text(encoding="utf-8")
     world.write("lorelint.toml", re.search(r"```toml\n(.*?)```", page, re.DOTALL)[1])
