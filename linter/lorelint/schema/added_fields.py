@@ -17,7 +17,7 @@ def _new_node(steps: tuple[str, ...]) -> _Node:
     if not steps:
         return {"type": ["string", "integer", "array", "null"], "items": {"type": ["string", "integer"]}}
     if steps == ("[]",):
-        return {"type": ["array", "null"], "items": {"type": ["string", "integer"]}}
+        return {"type": ["array", "string", "null"], "items": {"type": ["string", "integer"]}}
     # Only the names are known here, so whatever stands around them is the project's own affair.
     return {"type": ["object", "array", "null"]}
 

@@ -41,6 +41,17 @@ def rumor(path: str, hearers: tuple[str, ...], date: str | None, body: str | Non
     return print_outcome(lorelint.rumor(".", path, hearers, date=date, body=_read_body(body), diff=diff))
 
 
+def _named_texts(pairs: tuple[str, ...]) -> dict[str, object]:
+    """Return the fields that `--field` gives. One that is given several times is a list."""
+    texts_by_name: dict[str, list[str]] = {}
+    for pair in pairs:
+        name, _, text = pair.partition("=")
+        if not name or not text:
+            raise click.UsageError("--field needs a name and a text, as in --field place=mill.")
+        texts_by_name.setdefault(name, []).append(text)
+    return {name: texts if len(texts) > 1 else texts[0] for name, texts in texts_by_name.items()}
+
+
 @click.group()
 def new() -> None:
     """Write a new memory, NPC, wound or growth.
@@ -56,7 +67,7 @@ def new() -> None:
 @click.argument("slug")
 @click.option("--date", metavar="DATE", help="When it happened. By default, the NPC's today.")
 @click.option("--type", metavar="TYPE", help="How close the NPC was to it. By default, interaction.")
-@click.option("--subject", metavar="WHO", help="Who it is about: an NPC's id, town or, by default, player.")
+@click.option("--subject", metavar="WHO", help="Who or what it is about. By default, player.")
 @click.option("--valence", "emotional_valence", metavar="FEELING", help="How it felt. By default, neutral.")
 @click.option(
     "--weight", metavar="NUMBER", help="How much it matters, 0 to 1. By default, usual for the type."
@@ -65,6 +76,9 @@ def new() -> None:
 @click.option("--tag", "tags", multiple=True, metavar="WORD", help="What brings it to mind. Repeatable.")
 @click.option("--witness", "witnesses", multiple=True, metavar="NPC", help="Who gets a rumor. Repeatable.")
 @click.option("--onlooker", "onlookers", multiple=True, metavar="NPC", help="Who saw it happen. Repeatable.")
+@click.option(
+    "--field", "other_fields", multiple=True, metavar="NAME=TEXT", help="Another field, such as place=mill."
+)
 @click.option("--gist", metavar="TEXT", help="The event in a few words, in the third person, for rumors.")
 @click.option(
     "--body", metavar="TEXT|-", help="The NPC's own thought, in 2 to 5 sentences; - is standard input."
@@ -76,7 +90,12 @@ def new() -> None:
     help="Take it from a model's output. The other options win over that.",
 )
 def memory(
-    npc: str, slug: str, body: str | None, reply_file: str | None, **options: str | tuple[str, ...]
+    npc: str,
+    slug: str,
+    body: str | None,
+    reply_file: str | None,
+    other_fields: tuple[str, ...],
+    **options: str | tuple[str, ...],
 ) -> int:
     """Write a memory, and those of its witnesses and onlookers.
 
@@ -90,7 +109,8 @@ def memory(
       lorelint new memory mira-holt barn-fire --valence negative --witness tomas-reed
       lorelint new memory mira-holt barn-fire --from reply.txt --subject player
     """
-    fields = {name: value for name, value in options.items() if value not in (None, ())}
+    fields = _named_texts(other_fields)
+    fields |= {name: value for name, value in options.items() if value not in (None, ())}
     if reply_file is not None and body is not None:
         raise click.UsageError("--from and --body both give the memory's words. Leave one out.")
     if reply_file is not None:

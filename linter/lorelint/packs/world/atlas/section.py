@@ -66,6 +66,7 @@ class WorldSection(AtlasSection):
             "remembered": {view.npc: view.page for view in self._subjects if view.npc},
             "signed": signed,
             "split_at_memories": facts.split_at_memories,
+            "subject_reference": facts.subject_reference,
             "subject_page": subjects.subject_page,
             "traits": plots.traits,
         }

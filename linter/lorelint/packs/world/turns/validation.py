@@ -21,12 +21,13 @@ from lorelint.packs.world.memories.actions import has_default, usual_fields
 from lorelint.packs.world.memories.prose import is_unfinished
 from lorelint.packs.world.model_output.debris import without_debris
 from lorelint.packs.world.model_output.junk import find_assistant_voice, find_placeholder
-from lorelint.packs.world.settings import WorldSettings
+from lorelint.packs.world.references import subjects_besides_npcs
 from lorelint.packs.world.souls.actions import LARGEST_DRIFT
 from lorelint.packs.world.souls.fields import DRIFT_LISTS
 from lorelint.packs.world.turns.replies import TurnError, error_at, memory_error
 from lorelint.packs.world.turns.schema import MAX_ITEMS, memory_fields, movable_traits, state_fields
 from lorelint.records.config import Config
+from lorelint.records.references import target_at
 from lorelint.regex import regex
 from lorelint.rules.remedies import possible_meanings, without_typography
 from lorelint.schema.validate import Schema
@@ -43,7 +44,7 @@ _MARKUP = regex(
     r"""(?mx) --- | ``` | ~~~ | <!-- | ^[ \t]*+(?:\+\+\+|<{7}|>{7})
     | ^[-+*>0-9.) \t]*+\#{1,6}(?!\S) | ^[> \t]*+(?:=++|-++)[ \t]*+$"""
 )
-_RULES_FIXED = ("invalid-field", "invalid-date", "unknown-npc")
+_RULES_FIXED = ("invalid-field", "invalid-date", "unknown-npc", "dangling-reference")
 # What the rest of the turn may yet change, such as a house rule's verdict, is judged at its end.
 _RULES_JUDGED_EARLY = (*_RULES_FIXED, "missing-field", "multiple-memories")
 
@@ -385,6 +386,8 @@ def try_memories(workspace: Workspace, folder: Folder, date: str, memories: Memo
         error = memory_error(index, finding)
         if finding.rule == "unknown-npc":
             error = _with_ids_to_choose(error, finding, tried.fields[index], folder)
+        elif finding.rule == "dangling-reference":
+            error = _with_names_to_choose(error, finding, folder)
         tried.errors.append(error)
     return tried
 
@@ -409,6 +412,20 @@ def _is_certain_error(finding: Finding, config: Config) -> bool:
     return not (finding.rule == "missing-field" and has_default(config, finding.field or ""))
 
 
+def _with_names_to_choose(error: TurnError, finding: Finding, folder: Folder) -> TurnError:
+    """Give a `dangling-reference` error a hint that lists the names, since a model cannot add a file."""
+    target = target_at(folder.memory_kind, parse_key_path(finding.field))
+    assert target
+    names = list(target.values(finding.path, folder.state))
+    if not names:
+        return error._replace(hint="Leave it out.")
+    if len(names) <= _MAX_IDS_LISTED:
+        return error._replace(hint=f"Write {choices(names)}.")
+    if nearest(finding.offending or "", names):
+        return error  # The rule's own hint suggests that one.
+    return error._replace(hint=f"Write a name such as {choices(names[:_MAX_IDS_LISTED])}.")
+
+
 def _with_ids_to_choose(
     error: TurnError, finding: Finding, fields: dict[str, Any], folder: Folder
 ) -> TurnError:
@@ -418,7 +435,7 @@ def _with_ids_to_choose(
     """
     npcs = folder.world.npc_ids()
     if finding.field == "subject":
-        subjects = WorldSettings.of(folder.settings).subjects
+        subjects = tuple(subjects_besides_npcs(folder.state))
         allowed = [*subjects, *npcs]
     else:
         subjects = ()
