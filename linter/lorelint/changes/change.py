@@ -21,8 +21,9 @@ if TYPE_CHECKING:
     from lorelint.changes.losses import Changed, Lost
 
 Command = Callable[[str, str], str]
-"""Makes a shell command for a hint, from a verb (`show`, `restore`, `add` or `amend`) and a path.
+"""Makes a shell command for a hint, from a verb and a path.
 
+The verb is git's `show`, `restore` or `add`, or one of lorelint's commands, such as `amend`.
 For `restore` it gives an empty text if restoring would overwrite anything.
 """
 

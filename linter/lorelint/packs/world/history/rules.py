@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from lorelint.changes.change import Change
+from lorelint.changes.change import Change, no_command
 from lorelint.changes.comparison import Comparison
 from lorelint.changes.losses import (
     BodyChanged,
@@ -16,6 +16,7 @@ from lorelint.changes.losses import (
 )
 from lorelint.changes.versions import read_leniently
 from lorelint.documents.prose import meaning
+from lorelint.documents.text import composed
 from lorelint.documents.values import ABSENT, WAS_PREFIX
 from lorelint.engine.checking.lint import silenced_rules
 from lorelint.model import Place, Severity
@@ -61,28 +62,45 @@ def memory_deleted(comparison: Comparison) -> Iterator[Breach]:
 
     Put it back with the command that the report gives. If the change is deliberate, record why with
     `lorelint amend`. To make them forget, set `faded: true` and a `fade_date`. To give a memory another
-    name, use `lorelint rename`.
+    name, use `lorelint rename`. To cut one that rumors or wounds rest on, put it back and use
+    `lorelint retract`.
     """
     change = comparison.change
     lead = why_guarded(comparison, "this memory")
-    for file, folder, is_draft in comparison.lost("memory"):
-        if is_draft:
-            continue
+    deleted = [(file, folder) for file, folder, is_draft in comparison.lost("memory") if not is_draft]
+    cited = _cited_paths(change, {file.path for file, _ in deleted})
+    for file, folder in deleted:
         assert isinstance(folder, Folder)
         memory = read_leniently(change.base, file)
         message = f"{lead}it was deleted, moved or renamed"
         if memory.text:
             message += f". It said {messages.quoted_content(memory)}"
-        yield messages.deletion(file, message, _deleted_memory_hint(change, folder, memory))
+        hint = _deleted_memory_hint(change, folder, memory, is_cited=composed(file.path) in cited)
+        yield messages.deletion(file, message, hint)
 
 
-def _deleted_memory_hint(change: Change, folder: Folder, memory: Record) -> str:
-    """Say how to restore a memory, or how to rename it properly if a new file has its text."""
+def _cited_paths(change: Change, deleted_paths: set[str]) -> set[str]:
+    """Return the deleted memories that are still cited. The search is spared if nobody reads the hints."""
+    if not deleted_paths or change.command is no_command:
+        return set()
+    from lorelint.packs.world.retracting.descent import cited_paths
+
+    return cited_paths(change, deleted_paths)
+
+
+def _deleted_memory_hint(change: Change, folder: Folder, memory: Record, is_cited: bool) -> str:
+    """Say how to restore or retract a memory, or how to rename it properly if a new file has its text."""
     new_name = None
     if memory.prose:
         new_name = WorldChange.of(change).matching(folder).new_by_prose.get(meaning(memory.prose))
     if new_name is None:
-        return messages.restore_hint(change, memory.path)
+        hint = messages.restore_hint(change, memory.path)
+        if is_cited:
+            command = change.command("retract", memory.path)
+            hint += (
+                f' Other files cite it: to cut all that too, put it back and run `{command} --reason "…"`.'
+            )
+        return hint
     advice = f"To rename it, give {quoted(new_name, 300)} its old name back, and use `lorelint rename`."
     return f"{advice} {messages.amend_hint(change, memory.path)}"
 
