@@ -64,6 +64,7 @@ ENTRIES = (
                 "advance": "fading.cli",
                 "fade": "fading.cli",
                 "reactivate": "fading.cli",
+                "retract": "retracting.cli",
             },
             "programs": {"apply": "turns.cli", "recall": "recall.cli", "prompt": "recall.cli"},
         },

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from lorelint.documents.layout import inline
 from lorelint.editing.events import Event
 from lorelint.pack import EventWording
+from lorelint.sources.snapshot import base_name
 from lorelint.wording import choices, counted, listed, quoted
 
 _MOST_NPCS_NAMED = 5
@@ -59,6 +60,18 @@ def _new_towns(events: list[Event]) -> Iterator[str]:
         yield f"{quoted(event.name)} is a new town. {event.detail}".strip()
 
 
+def _outdated_rumors(events: list[Event]) -> Iterator[str]:
+    yield "These came from what you changed, and still tell the old story. Reword them, or let them be wrong:"
+    for event in events:
+        yield f"  {event.path}"
+
+
+def _retracted(events: list[Event]) -> Iterator[str]:
+    yield f"Removed {counted(len(events), 'memory', 'memories')}:"
+    for event in events:
+        yield f"  {event.name}'s {base_name(event.path)}"
+
+
 def _returned(events: list[Event]) -> Iterator[str]:
     yield f"{counted(len(events), 'memory', 'memories')} came back."
 
@@ -87,13 +100,17 @@ WORDINGS: Mapping[str, EventWording] = {
     "dropped": _dropped,
     "echoed": "This brings back the faded memory {path}.",
     "faded": _faded,
+    "growth-retracted": "Removed {name}'s growth of {field} from {detail}.",
     "left": "{path} is left as it was: {detail}",
     "left-out": "{name} is left out: {path} needs a valid `alive` and `last_simulated`.",
     "mended": _mended,
     "new-id": "{name}'s id is now `{after}`. The soul's `name` is as it was.",
     "new-town": _new_towns,
+    "outdated-rumor": _outdated_rumors,
     "reactivated": None,
+    "retracted": _retracted,
     "returned": _returned,
     "stand-in": _stand_ins,
     "stirred": "It echoes {path}, which `lorelint fade` will bring back.",
+    "wound-retracted": "Removed {name}'s wound of {field} from {detail}.",
 }
