@@ -16,6 +16,7 @@ _MODULES = {
     "packs.world.memories.actions": ("new_memory",),
     "actions.rename": ("rename",),
     "packs.world.model_output.actions": ("memory_from_reply",),
+    "packs.world.retracting.actions": ("retract",),
     "packs.world.rumors.actions": ("rumor",),
     "packs.world.souls.actions": ("new_growth", "new_npc", "new_wound"),
     "actions.templates": ("template",),
@@ -125,6 +126,7 @@ if TYPE_CHECKING:
     from lorelint.packs.world.recall.actions import recall as recall
     from lorelint.packs.world.recall.ranking import Recalled as Recalled
     from lorelint.packs.world.recall.sections import memory_section as memory_section
+    from lorelint.packs.world.retracting.actions import retract as retract
     from lorelint.packs.world.rumors.actions import rumor as rumor
     from lorelint.packs.world.souls.actions import new_growth as new_growth
     from lorelint.packs.world.souls.actions import new_npc as new_npc
