@@ -91,6 +91,7 @@ def test_a_turn_is_refused_mended_written_and_recalled(agent, world):
     assert agent.ask("apply", npc=BRAM, turn=json.dumps(TURN))["written"] == []
     assert agent.ask("recall", npc=BRAM, query="leaking roofs", tags=None)["memories"][0]["text"] == ROOF
     assert all(part in agent.ask("prompt", npc=BRAM, query="roof") for part in ("Damp.", ROOF))
+    assert agent.ask("prompt", npc=BRAM, query="roof", format="json")["memories"][0]["text"] == ROOF
     assert agent.ask("check", base="HEAD")["passed"]
     assert "Name a branch" in agent.refusal("check", base="a\0b")
 

@@ -14,7 +14,7 @@ from lorelint.packs.world.references import subjects_besides_npcs
 from lorelint.packs.world.settings import require_world
 from lorelint.records.record import Record
 from lorelint.records.state import State
-from lorelint.slugs import is_slug, slugified
+from lorelint.slugs import is_slug, slug_from
 from lorelint.sources.snapshot import base_name, join, parent
 from lorelint.wording import choices, first_few, quoted, suggestion
 
@@ -37,7 +37,7 @@ def _listed(names: Sequence[str], joiner: str = "or") -> str:
 def slug_given(text: str, field: str = "slug") -> str:
     """Return a text that can be a memory's slug, and raise `Refused` for any other."""
     if not is_slug(text):
-        example = quoted(slugified(text) or "barn-fire")
+        example = quoted(slug_from(text) or "barn-fire")
         hint = f"Use lower-case letters a to z and digits, joined by `-`, such as {example}."
         raise Refused(f"{quoted(text)} cannot name a memory.", field=field, hint=hint)
     return text
