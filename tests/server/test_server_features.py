@@ -56,7 +56,7 @@ QUEST = {
         (
             MEMORY,
             memory(weight=None).replace("type", "w‸\ntype"),
-            ["weight", "tags", "witnesses", "gist", "origin", "generated", "recalled"],
+            ["weight", "tags", "witnesses", "onlookers", "gist", "origin", "generated", "recalled"],
             "weight",
             "weight: ",
         ),

@@ -110,7 +110,7 @@ def memory_rewritten(comparison: Comparison) -> Iterator[Breach]:
     """A published memory's text or one of its fields was changed.
 
     The past stays as it was: if the NPC has changed their mind, write a new memory. A memory may still
-    fade and return, gain tags, witnesses and an origin, grow heavier when something stirs it, and be
+    fade and return, gain tags, witnesses, onlookers and an origin, grow heavier when stirred, and be
     repaired. A `generated` text or a stand-in value may be replaced once, if its mark goes with it.
 
     Put the old text back: the report gives a command that prints it. If the change is deliberate, record

@@ -104,17 +104,25 @@ def _table_for(news: News, event: EventText | None, hearer: Person) -> str:
     hearer_pattern = _name_pattern(hearer, news, hearer)
     is_subject = hearer.id == news.subject.id
     is_about_hearer = is_subject or re.search(hearer_pattern, text)
+    if news.is_seen and is_about_hearer:
+        return "lived"
     if news.is_seen:
-        return "lived" if is_about_hearer else "seen"
+        return "seen"
     if is_about_hearer:
         # Someone may be spoken of, or have their barn burned, while they are away.
         is_spoken_of = re.search(rf"\b(?:about|of) {hearer_pattern}", text)
         is_only_owner = not is_subject and re.search(rf"{hearer_pattern}['’]s", text)
-        was_there = news.is_interaction and not (news.is_retold or is_spoken_of or is_only_owner)
-        return "took_part" if was_there else "talked_of"
-    if re.search(_name_pattern(news.teller, news, hearer), text):
-        return "own_rumor" if news.is_retold else "own_account"
-    return "retold" if news.is_retold else "firsthand"
+        if news.is_interaction and not (news.is_retold or is_spoken_of or is_only_owner):
+            return "took_part"
+        return "talked_of"
+    names_teller = re.search(_name_pattern(news.teller, news, hearer), text)
+    if news.is_retold and names_teller:
+        return "own_rumor"
+    if news.is_retold:
+        return "retold"
+    if names_teller:
+        return "own_account"
+    return "firsthand"
 
 
 def _arrival_wordings(

@@ -444,7 +444,7 @@ def _with_ids_to_choose(
     if nearest(written, (*npcs.around(written), *subjects)):
         return error
     if not allowed:
-        hint = "Leave `witnesses` empty."
+        hint = f"Leave `{parse_key_path(finding.field)[0]}` empty."
     elif len(allowed) > _MAX_IDS_LISTED:
         hint = f"Write an id such as {choices(allowed[:_MAX_IDS_LISTED])}."
     else:
