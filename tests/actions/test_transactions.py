@@ -127,3 +127,13 @@ def test_a_command_tells_of_the_interrupted_work_that_it_finishes(world, command
         if trial.read(SOUL) != world.read(SOUL):
             break
     assert "Finished the work of a command that was interrupted." in trial.run(*command.split()).stderr
+
+
+def test_a_step_sees_that_an_earlier_one_emptied_a_file(world):
+    def empty_and_append(workspace):
+        workspace.put("log.txt", b"")
+        workspace.append_line("log.txt", "new")
+
+    world.write("log.txt", "old\n")
+    write(Project(world.root), empty_and_append)
+    assert world.read("log.txt") == "new\n"

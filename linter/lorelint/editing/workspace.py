@@ -122,7 +122,9 @@ class Workspace:
         """Return a file's bytes, however many, or none if there is no such plain file."""
         if entry_at(self.overlay, path) is not Entry.FILE:
             return b""
-        return self.overlay.written.get(path) or self.original(path) or b""
+        if path in self.overlay.written:
+            return self.overlay.written[path]
+        return self.original(path) or b""
 
     def written(self) -> dict[str, bytes]:
         """Return the bytes of the files that are new, or differ from what they were."""

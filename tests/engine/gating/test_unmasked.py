@@ -72,6 +72,11 @@ OLD = {
         {"a.list.json": "[1, true]"},
         "invalid-field",
     ),
+    "in another script, on a mended line": (
+        {LEDGER: lesson(1, outcome="удача")[:-2] + "\n"},
+        {LEDGER: lesson(1, outcome="удача")},
+        "invalid-field",
+    ),
     "on a mended line": (
         {LEDGER: lesson(1, outcome="great")[:-2] + "\n"},
         {LEDGER: lesson(1, outcome="great")},
@@ -150,6 +155,11 @@ NEW = {
         RAINY | {LEXICON: "symbols: {☂: rain}\n"},
         {LEXICON: "symbols: {}\n"},
         "invalid-anchor",
+    ),
+    "another wrong word in another script": (
+        {LEDGER: lesson(1, outcome="удача")},
+        {LEDGER: lesson(1, outcome="провал")},
+        "invalid-field",
     ),
     "a line in a torn one's place": (
         {LEDGER: '{"timest\n'},

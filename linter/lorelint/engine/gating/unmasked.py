@@ -41,10 +41,19 @@ _BLOCK_DEPTH = 3
 
 
 class _OldLine(NamedTuple):
-    """A line of the base that had a finding and is gone, as its ASCII letters and digits."""
+    """A line of the base that had a finding and is gone. `letters` are its ASCII letters and digits."""
 
+    raw: bytes
     letters: str
     was_unreadable: bool
+
+    def holds(self, text: str) -> bool:
+        """Return whether the line has a text's letters and digits, in their order."""
+        line = self.raw.decode(errors="replace")
+        # In another encoding, or under escapes, only the ASCII can be compared.
+        if "\N{REPLACEMENT CHARACTER}" in line or "\\u" in line:
+            return _letters(text, only_ascii=True) in self.letters
+        return _letters(text, only_ascii=False) in _letters(line, only_ascii=False)
 
 
 class _ChangedLines(NamedTuple):
@@ -115,12 +124,11 @@ class Unmasking:
         new_line = changed.added.get(finding.line)
         if not new_line:
             return False
-        offending = _letters(finding.offending, only_ascii=True)
         is_unreadable = self._makes_line_unreadable(finding)
         for old_line in changed.removed:
             if is_unreadable and not old_line.was_unreadable:
                 continue  # That is no repair, whatever else was wrong with the line.
-            if offending in old_line.letters and _resembles(old_line.letters, new_line):
+            if old_line.holds(finding.offending) and _resembles(old_line.letters, new_line):
                 return True
         return False
 
@@ -149,7 +157,8 @@ class Unmasking:
         removed = []
         for number, line in old_lines.items():
             if line not in kept_lines and (was_file_unreadable or number in with_findings):
-                removed.append(_OldLine(_line_letters(line), was_file_unreadable or number in unreadable))
+                was_unreadable = was_file_unreadable or number in unreadable
+                removed.append(_OldLine(line, _line_letters(line), was_unreadable))
         added = {number: _line_letters(line) for number, line in new_lines.items() if line not in kept_lines}
         return _ChangedLines(removed, added)
 

@@ -223,8 +223,8 @@ def broken_link(record: Record, unit: Unit) -> Iterator[Problem]:
 
 def _heading_key(heading: str) -> str:
     """Return a heading as it is compared: a colon or an emoji makes no difference, but `C++` is not `C#`."""
-    # `slug` drops all punctuation, so `+` and `#` are first turned into letters.
-    words = slug(heading.replace("+", "p").replace("#", "s")).replace("-", " ").split()
+    # `slug` drops all punctuation, so `+` and `#` are first spelled out.
+    words = slug(heading.replace("+", "plussign").replace("#", "sharpsign")).replace("-", " ").split()
     return "-".join(words) or heading
 
 
