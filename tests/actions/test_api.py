@@ -84,7 +84,7 @@ def test_the_page_the_public_names_and_the_commands_agree():
     table = PAGE.partition("| Command | Function |")[2].partition("\n\n")[0]
     named = {row: re.findall(r"`(\w+)`", rest) for row, rest in re.findall(r"\| `([\w ]+)` \|(.*)", table)}
     behind = {name for each in commands(command_line) for name in named.get(each, [each.replace(" ", "_")])}
-    assert behind == functions - {"describe", "memory_section", "prompt_data"}
+    assert behind == functions - {"describe", "memory_section"}
     assert [command for command, names in named.items() if not names] == ["server", "mcp"]
 
 
