@@ -87,7 +87,7 @@ QUEST = {
         (
             SOUL,
             CITING.replace("---\n\n", "‸\n---\n\n"),
-            ["recruitable", "died", "generated"],
+            ["recruitable", "born", "died", "generated"],
             "died",
             "died: ",
         ),
