@@ -22,7 +22,7 @@ TERSE = "It rained."
 def test_the_page_gives_every_default():
     rows = re.findall(r"^\| `([\w.]+)` \| `(.+?)` \|", PAGE.partition("## Rules")[0], re.MULTILINE)
     assert parse(tomllib.loads("\n".join(map(" = ".join, rows))), "", RULES) == Settings()
-    tables = {"file", "text", "fade", "rules", "schemas", "aliases", "defaults", "collections"}
+    tables = {"file", "text", "references", "fade", "rules", "schemas", "aliases", "defaults", "collections"}
     tables |= {"house_rules", "names_calendar", "rumor_wordings", "allows_world", "pack_settings"}
     names = vars(Settings()) | vars(WorldSettings()) | vars(AgentSettings())
     names = names.keys() - tables | {f"fade_{name}" for name in Fade._fields}

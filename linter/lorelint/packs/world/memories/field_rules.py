@@ -1,6 +1,6 @@
 """The rules about a memory's fields."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from lorelint.documents.values import ABSENT, value_at
@@ -109,10 +109,10 @@ def unknown_npc(memory: Record, folder: Folder) -> Iterator[Problem]:
         yield from dangling_problems(memory, folder.state, "unknown-npc")
 
 
-def check_added_references(record: Record, folder: Folder) -> Iterable[Problem]:
+def check_added_references(record: Record, folder: Folder) -> Iterator[Problem]:
     """Return the problems in the fields that `[references]` names. Most projects have none."""
     if not folder.state.settings.references:
-        return ()
+        return iter(())
     return dangling_problems(record, folder.state, "dangling-reference")
 
 
