@@ -87,7 +87,7 @@ def _retract(workspace: ProjectWorkspace, path: StrPath, reason: str) -> None:
     amend_own_changes(workspace, reason)
     for finding in findings:
         if finding.severity is Severity.WARNING:
-            workspace.events.append(Event("warning", finding.path, finding=finding))
+            workspace.events.append(Event("warning", finding.path, rule=finding.rule, finding=finding))
 
 
 def _owner(state: State, record: Record) -> Folder:
