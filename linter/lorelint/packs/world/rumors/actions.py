@@ -37,7 +37,16 @@ def _require_tellable(memory: Record, teller: Folder, hearers: Sequence[Folder],
             field="date",
             hint=f"Give a later {argument('date')}.",
         )
+    day = date or memory.fields["date"]
+    if teller.died and day > teller.died:
+        raise Refused(f"{teller.name} died on {teller.died}, and can tell nobody on {day}.", field="date")
     for hearer in hearers:
+        if hearer.born and day < hearer.born:
+            raise Refused(
+                f"{hearer.name} was not born until {hearer.born}, and can hear nothing on {day}.",
+                field="date",
+                hint=f"Give a later {argument('date')}.",
+            )
         if hearer.path == teller.path:
             raise Refused(
                 f"This memory is {hearer.name}'s own.",
