@@ -111,7 +111,7 @@ class Rule:
 
 
 _Unit = TypeVar("_Unit", bound=Unit)
-RecordCheck = Callable[[Record, _Unit], Iterator[Problem]]
+RecordCheck = Callable[[Record, _Unit], Iterable[Problem]]
 FaultCheck = Callable[[Fault, Record, _Unit], Iterator[Problem]]
 HistoryCheck = Callable[["Comparison"], Iterator[Breach]]
 

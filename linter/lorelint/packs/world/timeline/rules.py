@@ -1,11 +1,12 @@
 """The rules that hold a memory's date to the lives of those whom it involves."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from lorelint.model import Finding, Severity
 from lorelint.packs.world.folders import Folder, World
 from lorelint.packs.world.references import ORIGIN
+from lorelint.packs.world.settings import WorldSettings
 from lorelint.records.record import Record
 from lorelint.rules.rule import Masking, Problem, at, rule
 from lorelint.wording import quoted
@@ -75,7 +76,7 @@ _SUBJECT = Masking(was_hidden=_subject_was_unknown)
 _TELLER = Masking(was_hidden=_teller_was_unknown)
 
 
-# The rules
+# The rules. They run for every memory, and to return nothing is quicker than to start a generator.
 
 
 def _if_meant(rule_name: str) -> str:
@@ -84,7 +85,7 @@ def _if_meant(rule_name: str) -> str:
 
 
 @rule("memory-after-death", Severity.ERROR, "memory", reads=("date",), masking=_OWNER)
-def memory_after_death(memory: Record, folder: Folder) -> Iterator[Problem]:
+def memory_after_death(memory: Record, folder: Folder) -> Iterable[Problem]:
     """A memory is dated after its owner's death.
 
     The day of death is the soul's `died`, so moving that back past a memory is an error too. A change is
@@ -97,22 +98,23 @@ def memory_after_death(memory: Record, folder: Folder) -> Iterator[Problem]:
     """
     died = folder.died
     if died is None:
-        return
+        return ()
     date = memory.fields["date"]
     if date <= died or folder.world.is_amended("memory-after-death", memory.path, "date", date):
-        return
+        return ()
     advice = "Date it in their lifetime, or correct `died` in their soul."
     if folder.fact("alive"):
         advice = "Their soul also says `alive: true`. If they came back to life, remove its `died`."
-    yield Problem(
+    problem = Problem(
         at("date"),
         f"{folder.name} died on {died}, and this memory is from {date}",
         f"{advice} {_if_meant('memory-after-death')}",
     )
+    return [problem]
 
 
 @rule("memory-before-birth", Severity.ERROR, "memory", reads=("date",), masking=_OWNER)
-def memory_before_birth(memory: Record, folder: Folder) -> Iterator[Problem]:
+def memory_before_birth(memory: Record, folder: Folder) -> Iterable[Problem]:
     """A memory is dated before its owner was born.
 
     A memory's `date` is the day on which its owner saw it or heard of it, and that cannot be before the
@@ -123,16 +125,18 @@ def memory_before_birth(memory: Record, folder: Folder) -> Iterator[Problem]:
     """
     born = folder.born
     if born and memory.fields["date"] < born:
-        yield Problem(
+        problem = Problem(
             at("date"),
             f"{folder.name} was born on {born}, and this memory is from {memory.fields['date']}",
             "Date it on the day when they learned of it, or correct `born` in their soul. "
             + _if_meant("memory-before-birth"),
         )
+        return [problem]
+    return ()
 
 
 @rule("impossible-rumor", Severity.ERROR, "memory", reads=("date", "origin"), masking=_TELLER)
-def impossible_rumor(memory: Record, folder: Folder) -> Iterator[Problem]:
+def impossible_rumor(memory: Record, folder: Folder) -> Iterable[Problem]:
     """A memory is dated before its `origin`, or after the death of the NPC who told it.
 
     Nobody hears of a thing before the teller knows of it, or from a teller whose `died` has passed.
@@ -144,15 +148,17 @@ def impossible_rumor(memory: Record, folder: Folder) -> Iterator[Problem]:
     origin = memory.fields["origin"]
     reason = _why_not_told(date, origin, folder.world)
     if reason and ORIGIN.exists(origin, memory.path, folder.state):
-        yield Problem(
+        problem = Problem(
             at("date"),
             f"this memory is from {date}, but {reason}",
             f"Date it on a day when it could be told, or correct `origin`. {_if_meant('impossible-rumor')}",
         )
+        return [problem]
+    return ()
 
 
 @rule("absent-subject", Severity.WARNING, "memory", reads=("date", "type", "subject"), masking=_SUBJECT)
-def absent_subject(memory: Record, folder: Folder) -> Iterator[Problem]:
+def absent_subject(memory: Record, folder: Folder) -> Iterable[Problem]:
     """An `interaction` is about an NPC who was dead, or not yet born, on its date.
 
     An interaction is something that the two did together. Memories of other types may be about anyone, at
@@ -162,24 +168,28 @@ def absent_subject(memory: Record, folder: Folder) -> Iterator[Problem]:
     a ghost story, add the line `# lorelint: ignore[absent-subject]` among the memory's fields.
     """
     fields = memory.fields
-    if fields["type"] != "interaction" or fields["subject"] == folder.id:
-        return
-    subject = folder.world.npc_for_soul(fields["subject"])
+    if fields["type"] != "interaction":
+        return ()
+    subject_id = fields["subject"]
+    if subject_id in WorldSettings.of(folder.settings).subjects or subject_id == folder.id:
+        return ()
+    subject = folder.world.npc_for_soul(subject_id)
     date = fields["date"]
     if subject is None or subject.lives_on(date):
-        return
+        return ()
     absence = f"was not born until {subject.born}"
     if subject.died and date > subject.died:
         absence = f"died on {subject.died}"
-    yield Problem(
+    problem = Problem(
         at("subject"),
         f"this interaction is from {date}, but {subject.name} {absence}",
         f"Correct the date, or choose another `type` if they did not meet. {_if_meant('absent-subject')}",
     )
+    return [problem]
 
 
 @rule("distant-memory", Severity.WARNING, "memory", reads=("date",), masking=_OWNER)
-def distant_memory(memory: Record, folder: Folder) -> Iterator[Problem]:
+def distant_memory(memory: Record, folder: Folder) -> Iterable[Problem]:
     """A memory is dated over ten years after its owner's today.
 
     An NPC's today is their `last_simulated`. A date so far beyond it is most often the real year, which a
@@ -191,16 +201,18 @@ def distant_memory(memory: Record, folder: Folder) -> Iterator[Problem]:
     today = folder.last_day
     date = memory.fields["date"]
     if today is None or date <= today:
-        return
+        return ()
     last_year = min(int(today[:4]) + _MOST_YEARS_AHEAD, _LAST_YEAR)
     # One from after its owner's death is left to `memory-after-death`.
     if date > f"{last_year:04}{today[4:]}" and folder.lives_on(date):
-        yield Problem(
+        problem = Problem(
             at("date"),
             f"{quoted(date)} is over ten years after {folder.name}'s today, which is {today}",
             "Write the date by the world's calendar, or bring `last_simulated` up to date. "
             f"{_if_meant('distant-memory')}",
         )
+        return [problem]
+    return ()
 
 
 def keeps_to_timeline(memory: Record, folder: Folder) -> bool:
