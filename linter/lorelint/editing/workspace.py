@@ -4,6 +4,7 @@ import os
 from collections import ChainMap
 from collections.abc import Callable, Container, Iterable, Mapping, Set
 from contextlib import suppress
+from functools import cached_property
 from typing import IO
 
 from lorelint.documents.text import MAX_BYTES, Malformed, encode_like
@@ -12,8 +13,8 @@ from lorelint.editing.fields import UneditableFile, with_entry, with_values
 from lorelint.groups import grouped
 from lorelint.model import KeyPath, Refused
 from lorelint.records.config import Config
-from lorelint.records.kinds import Kind
-from lorelint.records.record import Record
+from lorelint.records.kinds import AMENDMENTS, Kind
+from lorelint.records.record import File, Record
 from lorelint.records.state import Memo, State
 from lorelint.slugs import free_name
 from lorelint.sources.disk import Disk
@@ -200,11 +201,25 @@ class Workspace:
         if reason:
             raise Refused(f"{reason}.", hint="Choose another name.")
 
+    @cached_property
+    def _amended_paths(self) -> frozenset[str]:
+        """The paths of the files whose change or deletion is in the log of amendments."""
+        state = self.before
+        paths = []
+        for log_path in state.amendment_logs:
+            entry = state.entry(log_path)
+            if entry:
+                amendments = state.records(File(log_path, base_name(log_path), AMENDMENTS, entry))
+                paths += [amendment.get("path") for amendment in amendments if not amendment.get("to")]
+        return frozenset(paths)
+
     def free_name(self, folder: str, stem: str, first: int = 1, barred: Container[str] = ()) -> str:
         """Return `<stem>.md`, with `-2`, `-3`… if that is `barred`, or in the folder in any letter case."""
 
         def is_unavailable(name: str) -> bool:
-            return name in barred or self.is_taken_in_any_case(join(folder, name))
+            path = join(folder, name)
+            # Under the name of a file that was deleted on purpose, a new one would pass for its rewriting.
+            return name in barred or self.is_taken_in_any_case(path) or path in self._amended_paths
 
         return free_name(stem, is_unavailable, first)
 

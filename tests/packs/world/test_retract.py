@@ -6,6 +6,7 @@ from lorelint import (
     LoreError,
     Refused,
     amend,
+    apply,
     audit,
     describe,
     fix,
@@ -151,6 +152,16 @@ def test_a_draft_is_amended_for_the_audit(world):
     burn(world)
     world.commit()
     retract(world.root, FIRE, "Cut")
+    assert_passes(world)
+
+
+def test_a_later_turn_does_not_take_its_name(world):
+    burn(world)
+    world.commit()
+    retract(world.root, FIRE, "Cut")
+    memory = {"body": "I put the fire out. I was quick.", "slug": "fire", "witnesses": [BRAM]}
+    apply(world.root, ADA, {"memories": [memory]}, date="0002-04-01")
+    assert FIRE.replace("fire", "fire-2") in world.files()
     assert_passes(world)
 
 

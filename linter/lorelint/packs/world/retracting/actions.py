@@ -117,7 +117,7 @@ def _take_back_drifts(workspace: ProjectWorkspace, soul: Record, drifts: list[Re
     for list_name in DRIFT_LISTS:
         entries = value_at(soul.data, ("lived", list_name))
         indexes = {keys[-1] for keys in removed_keys if list_name in keys}
-        if indexes:
+        if indexes and isinstance(entries, list):
             values["lived", list_name] = [
                 entry for index, entry in enumerate(entries) if index not in indexes
             ]

@@ -35,7 +35,7 @@ def cited_paths(change: Change, memory_paths: Set[str]) -> set[str]:
     head = change.head
     units = units_naming(change, {base_name(path) for path in memory_paths})
     units += [unit for unit in change.unit_pairs.values() if unit.state is head]
-    cited = set()
+    cited: set[str] = set()
     for unit in dict.fromkeys(units):
         for file in unit.files:
             if not file.kind.references:
