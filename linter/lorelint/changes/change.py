@@ -18,6 +18,7 @@ from lorelint.records.units import Unit
 from lorelint.sources.snapshot import Entry, with_parents, within
 
 if TYPE_CHECKING:
+    from lorelint.changes.contents import Contents, Part
     from lorelint.changes.losses import Changed, Lost
 
 Command = Callable[[str, str], str]
@@ -120,6 +121,10 @@ class Change:
     def in_scope(self, outcomes: "list[Lost | Changed]") -> "list[Lost | Changed]":
         """Return the part of a comparison that this change answers for, which is usually all of it."""
         return outcomes
+
+    def parts_in_scope(self, old: "Contents", missing: "list[Part]") -> "list[Part]":
+        """Return those of a file's missing parts that this change answers for, which is usually all."""
+        return missing
 
     def touched_folders(self, state: State) -> list[Unit]:
         """Return a state's units that are each a whole folder, and that this change touches."""

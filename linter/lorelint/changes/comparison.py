@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from functools import cache, cached_property
+from typing import TypeGuard
 
 from lorelint.changes.change import Change
 from lorelint.changes.entries import Entries, lost_unreadable_entries
+from lorelint.changes.guarded import is_guarded
 from lorelint.changes.items import Items, has_items, items_in, stranded_entries
 from lorelint.changes.lines import newly_unreadable
 from lorelint.changes.losses import Changed, EntryLost, Loss, Lost, Unreadable
@@ -16,6 +18,11 @@ from lorelint.records.record import File, Record
 from lorelint.records.state import State
 from lorelint.records.units import Unit
 from lorelint.sources.snapshot import Entry
+
+
+def is_large_loss(outcome: Lost | Changed) -> TypeGuard[Changed]:
+    """Return whether an outcome was measured against a limit, and not judged by a policy."""
+    return isinstance(outcome, Changed) and outcome.share is not None
 
 
 def _is_empty(state: State, file: File) -> bool:
@@ -95,6 +102,27 @@ class Comparison:
         """Return the files that were edited or moved, of the kinds with these names, or else of all kinds."""
         return [outcome for outcome in self._outcomes_of(kinds) if isinstance(outcome, Changed)]
 
+    def large_losses(self, default_limit: float | None = None) -> list[Changed]:
+        """Return the files that lost more than their `max_loss`, each with its `share`.
+
+        With `default_limit`, append-only files that have none are measured too, less their free parts.
+        """
+        if self._given_outcomes is not None:
+            return [outcome for outcome in self._given_outcomes if is_large_loss(outcome)]
+        change = self.change
+        has_limit = any(declared.max_loss is not None for declared in change.base.settings.collections)
+        if not has_limit and default_limit is None:
+            return []
+        from lorelint.changes.shrinking import Shrinking
+
+        pairs = []
+        for pair in _file_pairs(change):
+            old = pair.old
+            is_touched = not change.is_untouched(old.path)
+            if is_touched and is_guarded(old.kind) and old.kind.is_read and change.is_guarded(old.path):
+                pairs.append(pair)
+        return Shrinking(change).large_losses(pairs, default_limit)
+
     def added(self) -> list[File]:
         """Return the head's files that are neither renamed nor split off from one of the base."""
         change = self.change
@@ -132,7 +160,7 @@ class Comparison:
     def _outcomes(self) -> list[Lost | Changed]:
         """What became of each old file that was lost or changed."""
         if self._given_outcomes is not None:
-            return self._given_outcomes
+            return [outcome for outcome in self._given_outcomes if not is_large_loss(outcome)]
         change = self.change
         cached_policy_of = cache(policy_of)
         items_of = cache(self._match_items)

@@ -17,8 +17,20 @@ from lorelint.records.record import File
 from lorelint.records.state import State
 
 
+def max_loss_of(kind: Kind) -> float | None:
+    """Return the share of a file that one change may lose, if its collection sets one."""
+    if kind.collection is None:
+        return None
+    return kind.collection.max_loss
+
+
+def is_guarded(kind: Kind) -> bool:
+    """Return whether history guards the files of a kind, by `append_only` or by `max_loss`."""
+    return kind.append_only or max_loss_of(kind) is not None
+
+
 @lru_cache(maxsize=64)
-def _without_format(kind: Kind, is_text: bool) -> Kind:
+def as_plain_text(kind: Kind, is_text: bool) -> Kind:
     """Return a collection's kind for files that are in no known format, and so are all body."""
     return replace(kind, format=formats.TEXT, records=None, id=None, is_read=is_text)
 
@@ -33,9 +45,9 @@ def files_of_collections(state: State) -> Iterator[File]:
             if file.kind.collection:
                 yield file
             else:
-                yield file._replace(kind=_without_format(kind, is_text=True))
+                yield file._replace(kind=as_plain_text(kind, is_text=True))
         for file in state.attachments.get(kind.key, ()):
-            yield file._replace(kind=_without_format(kind, is_text=False))
+            yield file._replace(kind=as_plain_text(kind, is_text=False))
 
 
 class _IdentifiedFile(NamedTuple):

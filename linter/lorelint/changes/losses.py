@@ -115,11 +115,22 @@ class Lost(NamedTuple):
     is_draft: bool
 
 
+class Share(NamedTuple):
+    """A file `lost` so many of its `total` words or records, which is more than the share `limit`."""
+
+    lost: int
+    total: int
+    noun: Literal["word", "record"]
+    limit: float
+
+
 class Changed(NamedTuple):
     """A file that was edited or moved. If it has no `losses`, its policy allows all that happened to it.
 
     `versions` is None for a file of lines, and where no text changed. If a file of many records is gone, but
     some of them stand elsewhere, `new` is `old`.
+
+    With a `share`, it is a large loss, which no policy has judged. The file may then be gone from the head.
     """
 
     old: File
@@ -127,3 +138,4 @@ class Changed(NamedTuple):
     unit: Unit
     versions: Versions | None
     losses: list[Loss]
+    share: Share | None = None

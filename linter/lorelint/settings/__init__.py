@@ -61,6 +61,12 @@ class Collection(NamedTuple):
     field_links: bool = False
     loose_links: bool = False
     as_subjects: bool = False
+    max_loss: float | None = None
+
+    @property
+    def is_guarded(self) -> bool:
+        """Return whether history guards its files, by `append_only` or by `max_loss`."""
+        return self.append_only or self.max_loss is not None
 
     @property
     def is_by_file_name(self) -> bool:

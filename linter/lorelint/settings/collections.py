@@ -153,6 +153,7 @@ def _collection(name: str, value: Any) -> Collection:
         "as_subjects": values.flag,
         "headings": values.one_or_list(values.name),
         "append_only": values.flag,
+        "max_loss": values.fraction,
         "mutable": values.listing(field),
         "grows": values.listing(field),
         "frozen_when": _by_field(values.one_or_list(_frozen_value)),
@@ -168,7 +169,7 @@ def _collection(name: str, value: Any) -> Collection:
 
 def _check_endings(name: str, collection: Collection) -> None:
     """Refuse a pattern whose files would be neither checked nor guarded, and so pass unseen."""
-    if collection.format or collection.append_only:
+    if collection.format or collection.is_guarded:
         return
     for pattern in collection.patterns:
         file_name = pattern.rpartition("/")[2]
