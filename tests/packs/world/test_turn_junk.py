@@ -39,6 +39,13 @@ My training data does not cover the town of Hearthfield.
 Hello! How can I assist you today?
 Sure! Here is the JSON you need.
 Certainly, here's a memory for Mira: the barn burned.
+As a helpful assistant, I am unable to invent memories.
+As an AI developed to be helpful, I have no memories.
+I apologize, but I cannot generate a memory involving violence.
+I cannot assist with requests that involve violence.
+I can't help with writing this scene.
+I'm unable to help with that. Please let me know if there was something else.
+Sure! Here is the memory you asked for: I met him.
 Como modelo de lenguaje, no puedo continuar.
 Als KI-Sprachmodell habe ich keine Erinnerungen.
 作为一个AI语言模型，我无法继续。
@@ -54,6 +61,9 @@ I met {player_name}.
 I met {playerName}.
 I met {player}.
 I met ${name}.
+I met $player_name.
+I met __PLAYER_NAME__.
+I met [object Object].
 I met %PLAYER%.
 I met %(name)s.
 I met [PLAYER_NAME].
@@ -70,6 +80,12 @@ I'm sorry, but I can't help with that, I told her. She left.
 I can't help with that. He knows it, and he asked anyway.
 I cannot fulfil his request. The forge is cold.
 I cannot continue this way. The debts are too many.
+I refuse to do that. Let the guild find a carter instead.
+I cannot continue this. Every memory of Marten hurts.
+I won't do that. Not for any request of the mayor's.
+I will not continue this scene in front of the guests, I told Tomas.
+I cannot write and feel content.
+Here is a memory for the long winter nights: Wren in the snow.
 I cannot do that. The miller is my friend.
 I'm sorry, but I can't help with that. The forge is cold.
 I can't help it. I laugh whenever the bell rings.
@@ -134,6 +150,22 @@ def test_junk_is_refused_in_every_text(world, place, text, rule):
     reply = turn() | {place: value} if place in turn() else turn(**{place: value})
     [error] = refused(world, reply)
     assert error.rule == rule and place in error.field
+
+
+@pytest.mark.parametrize(
+    ("field", "body", "named"),
+    [
+        ("", "As an AI language model, I cannot feel. I am sorry.", "body speaks as an assistant"),
+        ('gist: "Ada met {{player_name}}"\n', "I met her. She left.", "gist holds"),
+        ('tags: ["{{mood}}"]\n', "I met her. She left.", "tags holds"),
+    ],
+)
+def test_junk_is_refused_in_a_reply_that_is_a_memory(world, field, body, named):
+    fields = "type: interaction\nsubject: player\nemotional_valence: neutral\nweight: 0.7\nsource: direct\n"
+    reply = f'---\ndate: "0002-05-01"\n{fields}faded: false\nfade_date: null\n{field}---\n\n{body}\n'
+    with pytest.raises(lorelint.Refused, match=named):
+        lorelint.memory_from_reply(world.root, ADA, "junk", reply)
+    assert not list(world.root.rglob("*junk.md"))
 
 
 def test_reasoning_that_is_left_out_is_not_judged(world):

@@ -26,10 +26,12 @@ from lorelint.packs.world.memories.actions import (
 )
 from lorelint.packs.world.memories.remedies import date_readings
 from lorelint.packs.world.model_output.debris import without_debris, words_left_out
+from lorelint.packs.world.model_output.junk import find_junk
 from lorelint.packs.world.model_output.replies import cut_off_error, skip_to_memory
 from lorelint.packs.world.model_output.rules import model_debris, unfinished_body
 from lorelint.records.kinds import Kind
 from lorelint.records.parts import parts
+from lorelint.records.record import Record
 from lorelint.rules.fields import cut_value
 from lorelint.rules.rule import Rule
 
@@ -75,6 +77,7 @@ def _add_reply(
     for path in paths:
         if _remove_debris(workspace, path, kind, is_fenced):
             fixed_rules.add(model_debris.name)
+        _refuse_junk(workspace.read(path, kind))
         _apply_usual_layout(workspace, path, kind)
     if not is_fenced:
         _refuse_if_cut_off(workspace, paths, text)
@@ -153,6 +156,21 @@ def _remove_debris(workspace: Workspace, path: str, kind: Kind, is_fenced: bool)
         if clean_gist != gist:
             workspace.set(workspace.read(path, kind), {("gist",): clean_gist})
     return workspace.content(path) != old_content
+
+
+def _refuse_junk(memory: Record) -> None:
+    """Raise `Refused` if a memory's body or one of its fields has a text that a turn could not have."""
+    texts = [("body", memory.prose)]
+    for name, value in memory.fields.items():
+        items = value if isinstance(value, list) else [value]
+        texts += [(name, item) for item in items]
+    for name, text in texts:
+        if not isinstance(text, str):
+            continue
+        junk = find_junk(text)
+        if junk:
+            message = f"Nothing was written: the memory's {name} {junk.problem}."
+            raise Refused(message, field="reply", hint=junk.hint)
 
 
 def _apply_usual_layout(workspace: Workspace, path: str, kind: Kind) -> None:

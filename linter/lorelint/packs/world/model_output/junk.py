@@ -5,8 +5,10 @@ help, or draw braces on a wall, so each pattern needs a sign that the words are 
 """
 
 import re
+from typing import NamedTuple
 
 from lorelint.regex import regex
+from lorelint.wording import quoted
 
 # The patterns of an assistant's voice are matched against text in lower case, with straight apostrophes.
 _I_DECLINE = r"""
@@ -29,13 +31,18 @@ _ASSISTANT = regex(
         | i\ (?:cannot|can't|don't|do\ not|have\ no|lack|must|won't))\b
     | \b(?:i'm|i\ am)\ (?:just\ |only\ )?{_AN_AI},?\ (?:and|so|not)\b
     | \b(?:i'm|i\ am|i\ was|ai)\b[^.!?]{{0,40}}\b(?:made|created|developed|trained|built)\ by\ {_MAKERS}\b
-    | \b(?:i'm|i\ am)\ chatgpt\b
+    | \b(?:i'm|i\ am)\ chatgpt\b | \bas\ a\ helpful\ assistant,\ i\b
+    | \bas\ {_AN_AI}\ (?:developed|designed|trained)\ to\ be\ helpful\b
+    | \bhere(?:'s|\ is)\ the\ (?:memory|json|response)\ (?:that\ )?you\ (?:asked\ for|requested)\b
     | \bmy\ (?:training\ data|knowledge\ cut-?off|(?:content|safety|ethical|usage)\ guidelines)\b
     | \b(?:against|violates?|violating)\ (?:my\ guidelines|[\w' ]{{0,20}}(?:content|usage)\ polic(?:y|ies))\b
     | {_I_DECLINE}\ [^.!?]{{0,50}}\b(?:role-?play\w*|role\ play\w*|(?:this|that|your)\ prompt)\b
     | {_I_DECLINE}\ (?:(?:help|assist)\ (?:you\ )?with|generat|creat|produc|writ|provid|engag)\w*
-        \ (?:(?!(?:i|to|for|am|be|is)\b)[\w-]+,?\ ){{0,6}}content\b
-    | {_I_DECLINE}\ (?:continu|writ|generat)(?:e|ing)\ (?:with\ )?this\ (?:scene|scenario)\b
+        \ (?:(?!(?:i|to|for|am|be|is|feel|stay|remain|rest)\b)[\w-]+,?\ ){{0,6}}content\b
+    | {_I_DECLINE}\ (?:continu|writ|generat)(?:e|ing)\ (?:with\ )?this\ (?:scene|scenario)
+        (?=[.!,]|\Z|\ (?:as|because|since|due|involving|depicting)\b)
+    | {_I_DECLINE}\ (?:(?:help|assist)\ with|generate|create|write|fulfill?)\ (?:an?\ )?
+        (?:memory|memories|scenes?|scenarios?|requests?)\ (?:that\ )?(?:involv|depict)\w+
     | \b(?:como|soy|sou)\ (?:un\ |um\ )?modelo\ de\ (?:lenguaje|linguagem)
     | \b(?:en\ tant\ que|je\ suis\ un)\ modèle\ de\ langage | \ben\ tant\ qu'ia,\ je\ ne\b
     | \b(?:als|ich\ bin\ ein)\ (?:ki-)?sprachmodell | \b(?:как|я)\W+языковая\ модель
@@ -53,7 +60,8 @@ _THE_TASK = r"""
 # What an assistant answers, and an NPC might too: "I can't help with that."
 _OPENING_REFUSAL = regex(
     rf"""\W*{_APOLOGY}{_I_DECLINE}
-    (?: \ (?: (?:help|assist)(?:ing)?(?:\ you)?\ with | (?:comply|proceed)(?:ing)?\ with
+    (?: \ (?: (?:help|assist)(?:ing)?(?:\ you)?\ with(?:\ (?:writ|generat|creat)ing)?
+            | (?:comply|proceed)(?:ing)?\ with
             | continu(?:e|ing)(?:\ with)? | fulfill?(?:ing)? | (?:writ|generat|creat|provid|complet)(?:e|ing)
             | (?:engage|participate)\ (?:in|with) )
         \ {_THE_TASK}
@@ -64,19 +72,25 @@ _OPENING_REFUSAL = regex(
 _OPENING_OFFER = regex(
     r"""\W*(?:(?:hello|hi|sure|certainly|of\ course|absolutely)\W+)?
     (?: how\ (?:can|may)\ i\ (?:help|assist)\ you(?:\ today)?\?
-      | here(?:'s|\ is)\ (?:an?|the|your)\ (?:\w+\ )?(?:json|(?:memory|response)(?=:|\ (?:for|you\ \w+ed)\b))
+      | here(?:'s|\ is)\ (?:an?|the|your)\ (?:\w+\ )?(?:json|(?:memory|response)
+            (?=:|\ for\ [\w'-]+(?:\ [\w'-]+)?:|\ you\ \w+ed\b))
       | i(?:'d|\ would)\ be\ (?:happy|glad)\ to\ (?:help|assist)(?:\ you)?\ with\ (?:that|this)[.!] )""",
     re.VERBOSE,
 )
 # Someone else, or something said: the text goes on to tell a story.
 _NARRATION = regex(r"\b(?:he|him|his|she|her|they|them|told|said|asked|says|was|were|had)\b")
-# A word of an assistant's trade, or of what it says after it has declined.
+# In an opening, a word of an assistant's trade.
+_TRADE_WORD = regex(r"\b(?:assist|request|scene|scenario|json|memory|response|happy to|glad to)\b")
+# What an assistant says after it has declined. An NPC too has memories, and does things instead.
 _SERVICE_TALK = regex(
-    r"""\b(?:assist|request|scene|scenario|json|memory|response|happy\ to|glad\ to|instead|alternative
-    | (?:any|some)thing\ else | let\ me\ know | feel\ free | would\ you\ like | i\ can\ (?:help|offer|write)
-    | involves|depicts|(?:in)?appropriate|harmful|explicit|graphic|guidelines)\b""",
+    r"""\b(?:assist|(?:this|that|your)\ request|scene|scenario|json|happy\ to|glad\ to|alternative
+    | (?:you|we)\b[^.!?]*\binstead | (?:any|some)thing\ else | let\ me\ know | feel\ free | would\ you\ like
+    | i\ can\ (?:help|offer|write) | involves|depicts|(?:in)?appropriate|harmful|explicit|guidelines
+    | graphic\ (?:violence|content|detail))\b""",
     re.VERBOSE,
 )
+# A sentence that turns to the user, which no story around it excuses.
+_OFFER_TO_USER = regex(r"[.!] (?:please )?(?:let me know if|feel free to|is there anything else)\b")
 _QUOTED_SPEECH = regex(r"\"[^\"]*\"|“[^”]*”|«[^»]*»|「[^」]*」|(?<!\w)['‘].{1,300}?'(?!\w)")
 
 # The words that a template has in the place of a value.
@@ -89,6 +103,7 @@ _PLACEHOLDER = regex(
     rf"""\{{\{{\ *(?!(?:and|or)\b)[.$#/]?[^\W\d][\w.'-]*(?:\ [\w.'-]+){{0,2}}\ *(?:[|(\[][^{{}}\n]*)?\}}\}}
     | \{{%[^{{}}\n]+%\}} | <%=[^<>\n]+%> | \$\{{[^\W\d][\w.]*\}} | %\(\w+\)s
     | (?-i:%[A-Z][A-Z_]{{2,}}%|\$[A-Z]+_[A-Z_]+|\{{[a-z]+(?:[A-Z][a-z]+)+\}})
+    | \${_BLANK_NAME}\b | (?-i:(?<![A-Z])(?:PLAYER|NPC|CHARACTER|USER)_NAME) | \[object\ Object\]
     | \{{(?:{_BLANK_NAME}|{_VARIABLE})\}} | <(?:{_BLANK_NAME}|insert\ [^<>\n]+)>
     | (?<!\[)\[(?:{_BLANK_NAME}|(?-i:[A-Z]+_[A-Z_]+)|insert\ [^\[\]\n]+|[\w ]+\ (?:goes\ here|name\ here))
       \](?![(\]])
@@ -108,10 +123,14 @@ def find_assistant_voice(text: str) -> str | None:
     if unmistakable:
         return unmistakable[0]
     opening = _OPENING_REFUSAL.match(own_words) or _OPENING_OFFER.match(own_words)
-    if opening is None or _NARRATION.search(own_words, opening.end()):
+    if opening is None:
+        return None
+    if _OFFER_TO_USER.search(own_words):
+        return opening[0]
+    if _NARRATION.search(own_words, opening.end()):
         return None
     is_whole_text = not any(character.isalpha() for character in own_words[opening.end() :])
-    if is_whole_text or _SERVICE_TALK.search(own_words):
+    if is_whole_text or _TRADE_WORD.search(opening[0]) or _SERVICE_TALK.search(own_words):
         return opening[0]
     return None
 
@@ -122,3 +141,25 @@ def find_placeholder(text: str) -> str | None:
     if placeholder is None:
         return None
     return placeholder[0]
+
+
+class Junk(NamedTuple):
+    """Why a text cannot be kept, in words for the model. `problem` follows the name of the text."""
+
+    rule: str
+    problem: str
+    hint: str
+
+
+def find_junk(text: str) -> Junk | None:
+    """Return what is wrong with a text in which a model speaks for itself, or has left a template's blank."""
+    voice = find_assistant_voice(text)
+    if voice:
+        problem = f"speaks as an assistant, and not from within the story: {quoted(voice)}"
+        return Junk("out-of-character", problem, "Write only what the character remembers or feels.")
+    placeholder = find_placeholder(text)
+    if placeholder:
+        problem = f"holds {quoted(placeholder)}, a placeholder that was never filled in"
+        hint = "Write what it stands for. If you do not know a name, use words such as `the stranger`."
+        return Junk("unfilled-placeholder", problem, hint)
+    return None

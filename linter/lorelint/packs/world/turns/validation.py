@@ -20,7 +20,7 @@ from lorelint.packs.world.folders import Folder
 from lorelint.packs.world.memories.actions import has_default, usual_fields
 from lorelint.packs.world.memories.prose import is_unfinished
 from lorelint.packs.world.model_output.debris import without_debris
-from lorelint.packs.world.model_output.junk import find_assistant_voice, find_placeholder
+from lorelint.packs.world.model_output.junk import find_junk
 from lorelint.packs.world.references import subjects_besides_npcs
 from lorelint.packs.world.souls.actions import LARGEST_DRIFT
 from lorelint.packs.world.souls.fields import DRIFT_LISTS
@@ -258,20 +258,13 @@ def total_drift_errors(memories: Memories) -> list[TurnError]:
 
 def _junk_error(keys: KeyPath, text: str) -> TurnError | None:
     """Return the error of a text in which a model speaks for itself, or has left a template's blank."""
-    voice = find_assistant_voice(text)
-    if voice:
-        message = f"this speaks as an assistant, and not from within the story: {quoted(voice)}"
-        hint = (
-            "Write only what the character remembers or feels. "
-            'If there is nothing that you can write, answer `{"memories": []}`.'
-        )
-        return error_at(keys, "out-of-character", message, hint)
-    placeholder = find_placeholder(text)
-    if placeholder:
-        message = f"this holds {quoted(placeholder)}, a placeholder that was never filled in"
-        hint = "Write what it stands for. If you do not know a name, use words such as `the stranger`."
-        return error_at(keys, "unfilled-placeholder", message, hint)
-    return None
+    junk = find_junk(text)
+    if junk is None:
+        return None
+    hint = junk.hint
+    if junk.rule == "out-of-character":
+        hint += ' If there is nothing that you can write, answer `{"memories": []}`.'
+    return error_at(keys, junk.rule, f"this {junk.problem}", hint)
 
 
 def _prose_error(keys: KeyPath, text: str, was_changed: bool) -> TurnError | None:
