@@ -279,3 +279,9 @@ def test_a_broken_soul_still_gives_what_is_sound(world):
 def test_a_bad_perception_is_a_usage_error(world, seen, says):
     done = world.run("recall", ADA, "--perception", "-", stdin=seen, code=2)
     assert (done.stdout, says in done.stderr) == ("", True)
+
+
+def test_a_comment_within_a_souls_text_stays_private(world):
+    world.edit(SOUL, "alive: true", 'alive: true\nx-habits: [{at_dusk: "hums <!-- a spy -->"}]')
+    for told in (lorelint.prompt(world.root, ADA), str(lorelint.prompt_data(world.root, ADA))):
+        assert "hums" in told and "a spy" not in told

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from lorelint.documents.phrases import cut, one_line
+from lorelint.documents.rendering import without_comments
 from lorelint.documents.text import composed
 from lorelint.documents.values import WAS_PREFIX
 from lorelint.packs.world.fading.schedule import Fields
@@ -60,7 +61,18 @@ def _copied_fields(soul: Record) -> Iterator[tuple[str, str, object]]:
     for block, fields in blocks.items():
         for name, value in fields.items():
             if name not in _NOT_COPIED[block] and not str(name).startswith(WAS_PREFIX):
-                yield block, str(name), value
+                yield block, str(name), _without_notes(value)
+
+
+def _without_notes(value: object) -> object:
+    """Return a value without the HTML comments in its texts, which are a writer's private notes."""
+    if isinstance(value, str):
+        return without_comments(value)
+    if isinstance(value, list):
+        return [_without_notes(item) for item in value]
+    if isinstance(value, dict):
+        return {name: _without_notes(item) for name, item in value.items()}
+    return value
 
 
 def _distance_from_middle(value: float) -> float:
