@@ -101,3 +101,10 @@ def test_a_schema_without_onlookers_owes_them_nothing(world):
     assert rules(world.check()) == ["unknown-field"]
     with pytest.raises(Refused, match="has no `onlookers`"):
         lorelint.new_memory(world.root, ADA, "other", {"onlookers": [BRAM]}, BODY)
+
+
+def test_what_was_seen_is_told_from_its_slug(world):
+    world.remember(ADA, DATE, "saw-wolf", witnesses=f"[{CORA}]")
+    lorelint.fix(world.root)
+    [rumor] = [path for path in world.files() if f"{CORA}/memories" in path]
+    assert "the wolf" in world.read(rumor)

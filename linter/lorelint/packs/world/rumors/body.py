@@ -17,7 +17,7 @@ from lorelint.packs.world.rumors.event_text import (
     is_deed_of,
     names_in,
 )
-from lorelint.packs.world.rumors.passing_on import rumor_slug
+from lorelint.packs.world.rumors.passing_on import sighting_slug
 from lorelint.packs.world.rumors.wordings import (
     GENERAL_TABLES,
     MARKUP,
@@ -179,7 +179,8 @@ def _describe_event(news: News, hearer: Person, wordings: Wordings) -> EventText
     if event or not news.is_english:
         return event
     names["player"] = wordings["subjects"].get("player", "player")
-    return event_from_slug(rumor_slug(news.slug).removeprefix("heard-"), names)
+    # That the teller heard or saw it is no part of the event.
+    return event_from_slug(sighting_slug(news.slug).removeprefix("saw-"), names)
 
 
 def _gist_with_names(news: News, hearer: Person, wordings: Wordings) -> str:
