@@ -130,3 +130,11 @@ def test_any_value_is_safe_to_print(project):
     assert "\x1b" not in text and r"\x1b[2J x" in text
     answer = json.loads(project.run("query", sql, "--format", "json").stdout)
     assert answer == {"version": 1, "rows": [{"\x1b": "\x1b[2J\nx", "bytes": "ff", "huge": "inf"}]}
+
+
+def test_the_listing_quotes_names_that_are_keywords(project):
+    project.write("lorelint.toml", NOTES.replace("notes", "order"))
+    project.write("b.md", "---\ngroup: 1\ncurrent_date: 2\ndate: 3\n---\nB.\n")
+    assert "[group], [current_date], date" in project.run("query").stdout
+    table, _ = lorelint.query_tables(project.root)
+    assert rows(project, table.examples[0]) == [("a.md",)]

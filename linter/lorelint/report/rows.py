@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
 
+from lorelint.actions.query.tables import as_typed
 from lorelint.report.plain import printable
 from lorelint.wording import counted, quoted
 
@@ -47,18 +48,11 @@ def row_lines(rows: Sequence[Mapping[str, object]]) -> Iterator[str]:
     yield f"({counted(len(rows), 'row')})"
 
 
-def _as_typed(name: str) -> str:
-    """Return a name with the quotes that it needs in SQL. A misspelling in `"` would pass as a text."""
-    if name.isidentifier():
-        return name
-    return f"[{name}]"
-
-
 def table_lines(tables: Sequence["Table"]) -> Iterator[str]:
     """Yield each table with its columns, and then the examples."""
     for table in tables:
-        yield _as_typed(table.name)
-        columns = ", ".join(map(_as_typed, table.columns))
+        yield as_typed(table.name)
+        columns = ", ".join(map(as_typed, table.columns))
         yield from textwrap.wrap(
             columns, _WIDTH, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False
         )

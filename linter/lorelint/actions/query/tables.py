@@ -1,6 +1,8 @@
 """A project's files as tables: one for each named collection, those of the packs, and `links`."""
 
+import sqlite3
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing
 from functools import partial
 from typing import NamedTuple
 
@@ -62,6 +64,23 @@ def declared_fields(state: State, kind: Kind) -> Sequence[str]:
 def quoted_name(name: str) -> str:
     """Return a table's or a column's name as SQL must have it, whatever characters it holds."""
     return '"' + name.replace('"', '""') + '"'
+
+
+def as_typed(name: str) -> str:
+    """Return a name with the quotes that it needs in SQL. A misspelling in `"` would pass as a text."""
+    if name.isidentifier() and not _is_keyword(name):
+        return name
+    return f"[{name}]"
+
+
+def _is_keyword(word: str) -> bool:
+    """Return whether SQLite reads a bare word, such as `order` or `null`, as something other than a name."""
+    with closing(sqlite3.connect(":memory:")) as connection:
+        try:
+            row = connection.execute(f"select {word} from (select 'a name' as [{word}])").fetchone()
+        except sqlite3.Error:
+            return True
+    return bool(row != ("a name",))
 
 
 def _collection_rows(state: State, catalog: Catalog, on_skip: OnSkip) -> Iterator[Row]:
@@ -150,13 +169,12 @@ def table_sources(state: State) -> list[TableSource]:
             name = f"collection_{name}"
         taken.add(name.lower())
         kind = by_ending["md"]
-        in_sql = name if name.isidentifier() else f"[{name}]"
         source = TableSource(
             name,
             RECORD_COLUMNS,
             partial(_collection_rows, state, state.catalogs[kind.key]),
             declared_fields(state, kind),
-            examples=[f"select path from {in_sql} where path not in (select target from links)"],
+            examples=[f"select path from {as_typed(name)} where path not in (select target from links)"],
             collection=declared.name,
         )
         sources.append(source)
