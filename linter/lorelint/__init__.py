@@ -3,10 +3,6 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from lorelint.model import VERSION
-
-__version__ = VERSION
-
 # Loaded on first use, so that each command imports only what it needs.
 _MODULES = {
     "packs.agents.anchors.recall": ("Anchor", "anchor_recall", "anchor_recent"),
@@ -22,6 +18,8 @@ _MODULES = {
     "actions.templates": ("template",),
     "actions.check": ("check", "check_text"),
     "actions.fix": ("Fixed", "fix"),
+    "actions.guard.answering": ("HookAnswer",),
+    "actions.guard.api": ("guard",),
     "actions.history.amend": ("amend",),
     "actions.history.audit": ("Audit", "AuditedCommit", "AuditedFile", "Move", "PastFinding", "audit"),
     "actions.history.diff": ("diff",),
@@ -61,6 +59,8 @@ if TYPE_CHECKING:
     from lorelint.actions.check import check_text as check_text
     from lorelint.actions.fix import Fixed as Fixed
     from lorelint.actions.fix import fix as fix
+    from lorelint.actions.guard.answering import HookAnswer as HookAnswer
+    from lorelint.actions.guard.api import guard as guard
     from lorelint.actions.history.amend import amend as amend
     from lorelint.actions.history.audit import Audit as Audit
     from lorelint.actions.history.audit import AuditedCommit as AuditedCommit
@@ -147,6 +147,8 @@ if TYPE_CHECKING:
     from lorelint.report.notes import describe as describe
     from lorelint.report.rule_pages import rules_text as rules_text
     from lorelint.site.command import build_site as build_site
+
+    __version__: str
 else:
     # Hidden from type checkers, which would otherwise accept any misspelled name.
     __all__ = sorted(["__version__", *(name for names in _MODULES.values() for name in names)])
@@ -155,6 +157,8 @@ else:
         return __all__
 
     def __getattr__(name: str) -> object:
+        if name == "__version__":
+            return import_module("lorelint.model").VERSION
         for module, names in _MODULES.items():
             if name in names:
                 return getattr(import_module(f"lorelint.{module}"), name)

@@ -6,6 +6,7 @@ import os
 import sys
 from contextlib import ExitStack, suppress
 from importlib import import_module
+from itertools import pairwise
 from pathlib import Path
 
 import click
@@ -42,7 +43,7 @@ _CORE_COMMANDS = {
         "audit": "cli.history",
         "restore": "cli.history",
     },
-    "programs": {"mcp": "cli.servers"},
+    "programs": {"guard": "cli.guard", "mcp": "cli.servers"},
     "tools": {"hook": "cli.check", "merge": "cli.history", "server": "cli.servers"},
 }
 # These report each piece of work as they go, and not by exiting.
@@ -168,14 +169,25 @@ def _print_os_error(error: OSError) -> None:
     warn(f"lorelint: {message}")
 
 
+def _is_guard(arguments: list[str]) -> bool:
+    """Return whether a command line asks for `guard`, even if its options are wrong."""
+    for previous, argument in pairwise(["", *arguments]):
+        if previous != "-C" and not argument.startswith("-"):
+            return argument == "guard"
+    return False
+
+
 def main() -> None:
     """Run the command line, and turn each sort of failure into a message and an exit code."""
     _prepare_process()
+    failure_code = 2
+    if _is_guard(sys.argv[1:]):
+        failure_code = 1  # An agent takes 2 for a refusal, which would stop all its work.
     try:
         sys.exit(_run())
     except click.ClickException as error:
         error.show()
-        sys.exit(2)
+        sys.exit(failure_code)
     except (click.Abort, KeyboardInterrupt):
         _warn_of_pending_work()
         sys.exit(130)
@@ -184,7 +196,7 @@ def main() -> None:
         sys.exit(error.exit_code)
     except OSError as error:
         _print_os_error(error)
-        sys.exit(2)
+        sys.exit(failure_code)
     except MemoryError:
         warn("lorelint: There is not enough memory. Raise the limit on it, or close other programs.")
         _warn_of_pending_work()

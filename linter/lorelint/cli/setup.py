@@ -9,7 +9,8 @@ from lorelint.cli.fix import print_outcome
 
 @click.command()
 @click.option("--source", metavar="URL", help="The git URL that the hook and workflow install lorelint from.")
-def init(source: str | None) -> int:
+@click.option("--agent", metavar="NAME", help="Guard the writes of a coding agent: claude, codex or gemini.")
+def init(source: str | None, agent: str | None) -> int:
     """Set up a repository to check its commits.
 
     It adds settings, the commit hook and a workflow. A game's world also gets the merge driver, and a
@@ -17,10 +18,11 @@ def init(source: str | None) -> int:
     In another clone, it adds just the driver.
 
     \b
-    Example:
+    Examples:
       lorelint init
+      lorelint init --agent claude
     """
-    return print_outcome(lorelint.init(".", source))
+    return print_outcome(lorelint.init(".", source, agent=agent))
 
 
 def _print_proposal(proposal: "lorelint.Inferred") -> None:

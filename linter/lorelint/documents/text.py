@@ -5,10 +5,14 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import groupby
+from typing import TYPE_CHECKING
 from unicodedata import combining, normalize
 
-from lorelint.model import Span
 from lorelint.regex import regex
+
+if TYPE_CHECKING:
+    # The quick pass of `guard` needs this module, and cannot wait for `model`.
+    from lorelint.model import Span
 
 MAX_BYTES = 1024 * 1024
 MAX_DEPTH = 64
@@ -22,7 +26,7 @@ _SAVE_AS_UTF8 = "Open it in your editor and save it again with the encoding UTF-
 class Malformed(Exception):
     """Says why a file, or a part of one, is unreadable, in a writer's words."""
 
-    def __init__(self, message: str, hint: str, span: Span | None = None) -> None:
+    def __init__(self, message: str, hint: str, span: "Span | None" = None) -> None:
         super().__init__(message)
         self.message = message
         self.hint = hint
@@ -33,7 +37,7 @@ class RepeatedKey(Malformed):
     """A mapping in YAML or JSON has one key twice."""
 
 
-def too_deep(span: Span | None) -> Malformed:
+def too_deep(span: "Span | None") -> Malformed:
     """Return the error for values that are nested more than `MAX_DEPTH` levels deep."""
     return Malformed(
         f"lists and fields are nested more than {MAX_DEPTH} levels deep here",
@@ -165,7 +169,7 @@ def common_ends(one: Sequence[Hashable], other: Sequence[Hashable]) -> tuple[int
     return at_start, at_end
 
 
-def spliced(text: str, edits: Iterable[tuple[Span, str]]) -> str:
+def spliced(text: str, edits: Iterable[tuple["Span", str]]) -> str:
     """Return a text with each edit's span replaced by its text. The spans must not overlap."""
     pieces = []
     position = 0
@@ -177,7 +181,7 @@ def spliced(text: str, edits: Iterable[tuple[Span, str]]) -> str:
     return "".join(pieces)
 
 
-def shift_span(span: Span, distance: int) -> Span:
+def shift_span(span: "Span", distance: int) -> "Span":
     start, end = span
     return start + distance, end + distance
 
@@ -195,11 +199,11 @@ def line_end(text: str, offset: int) -> int:
     return end
 
 
-def line_span(text: str, offset: int) -> Span:
+def line_span(text: str, offset: int) -> "Span":
     """Return the span of the line that holds an offset, without its line break."""
     return line_start(text, offset), line_end(text, offset)
 
 
-def first_line_span(text: str) -> Span:
+def first_line_span(text: str) -> "Span":
     """Return the span of the first line that is not blank."""
     return line_span(text, len(text) - len(text.lstrip()))

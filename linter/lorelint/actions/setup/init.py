@@ -7,6 +7,7 @@ from pathlib import Path
 from lorelint import packs
 from lorelint.actions.arguments import checked
 from lorelint.actions.infer.content import has_unchecked_content
+from lorelint.actions.setup.agent_hooks import AgentSettings, agent_settings, guard_advice, with_guard
 from lorelint.actions.setup.hook_config import CONFIG, with_hook
 from lorelint.actions.setup.merging import add_driver, missing_attributes
 from lorelint.actions.setup.provenance import UNPINNED, Provenance, is_on_this_machine, provenance
@@ -132,7 +133,8 @@ def _source_advice(source: Provenance | None) -> list[str]:
 class _Initializer:
     """One run of `init`. `chosen_source` is what the user gave as `--source`."""
 
-    def __init__(self, project: Project, chosen_source: str | None) -> None:
+    def __init__(self, project: Project, chosen_source: str | None, agent: AgentSettings | None) -> None:
+        self._agent = agent
         self.source = provenance(chosen_source)
         self.git = find_repository(project.root)
         self._is_source_chosen = chosen_source is not None
@@ -150,7 +152,8 @@ class _Initializer:
         """Add whatever is missing to a workspace, with advice on what to do next."""
         is_described = bool(self._settings.collections) or workspace.state.has_content()
         needs_collections = not is_described and has_unchecked_content(workspace.state)
-        is_empty = not is_described and not needs_collections
+        # Whoever guards an agent wants no first content: the agent will write it.
+        is_empty = not is_described and not needs_collections and not self._agent
         state = workspace.state
         if is_empty:
             # The setup must suit the first content, which is listed last among the files that were written.
@@ -169,7 +172,19 @@ class _Initializer:
         advice = self._advice(list(workspace.written()))
         if needs_collections:
             advice.append("Nothing is checked yet. To describe your files, run `lorelint infer --write`.")
+        if self._agent:
+            advice += self._add_guard(workspace, self._agent)
         workspace.events += [Event("advice", detail=line) for line in advice]
+
+    def _add_guard(self, workspace: Workspace, agent: AgentSettings) -> list[str]:
+        """Add `guard` to an agent's hooks, and return what the user should know of it."""
+        old_text = _read_text(workspace, agent.path)
+        new_text = with_guard(agent, old_text)
+        advice = guard_advice(self._root, workspace.state)
+        if new_text != old_text:
+            _write_text(workspace, agent.path, new_text)
+            advice.append(agent.next_step)
+        return advice
 
     def _is_hooked_at_top(self) -> bool:
         """Return whether the project is in a subfolder that the repository's own hook checks already."""
@@ -259,11 +274,17 @@ def _add_driver_if_needed(git: Repository, state: State) -> str | None:
 
 
 @checked
-def init(root: StrPath, source: str | None = None) -> Outcome:
-    """Add whatever a project's setup lacks. `source` is where others are to install lorelint from."""
+def init(root: StrPath, source: str | None = None, *, agent: str | None = None) -> Outcome:
+    """Add whatever a project's setup lacks. `source` is where others are to install lorelint from.
+
+    `agent` is a coding agent whose writes `guard` is to judge: `claude`, `codex` or `gemini`.
+    """
+    hooked_agent = None
+    if agent is not None:
+        hooked_agent = agent_settings(agent)
     project = Project(root)
-    initializer = _Initializer(project, source)
-    outcome = write(project, initializer.plan, purpose=repr(("init", initializer.source)))
+    initializer = _Initializer(project, source, hooked_agent)
+    outcome = write(project, initializer.plan, purpose=repr(("init", initializer.source, agent)))
     last_advice = None
     if initializer.git:
         last_advice = _add_driver_if_needed(initializer.git, project.state())
