@@ -162,15 +162,19 @@ def nearest(word: str, names: Iterable[str], likeness: int = 70) -> str | None:
     close = process.extract(
         word, sorted(names), scorer=fuzz.ratio, processor=str.casefold, score_cutoff=likeness, limit=None
     )
-    ranked = []
-    for name, score, position in close:
+    best_score = 0.0
+    tied = []
+    for name, score, position in close:  # The highest score comes first.
+        if score < best_score:
+            break
         if not numbers_differ(word, name):
+            best_score = score
             # Two swapped letters are one slip, so `opne` is nearer to `open` than to `done`.
             slips = distance.OSA.distance(word, name.casefold())
-            ranked.append((-score, slips, position, name))
-    if not ranked:
+            tied.append((slips, position, name))
+    if not tied:
         return None
-    *_, best_name = min(ranked)
+    *_, best_name = min(tied)
     return best_name
 
 
