@@ -15,8 +15,9 @@ from lorelint import (
     rename,
     retract,
     rumor,
+    template,
 )
-from worlds import ADA, BRAM, CORA, MEMORY, NPCS, SOUL, rules
+from worlds import ADA, BRAM, CORA, MEMORY, NPCS, SOUL, memory, rules
 
 pytestmark = pytest.mark.slow
 
@@ -207,3 +208,20 @@ def test_the_gate_offers_it_for_a_memory_that_others_cite(world):
     assert "retract" not in hints[alone]
     assert f"lorelint retract {told} " in hints[told]
     assert f"lorelint retract {MEMORY} " in hints[MEMORY]
+
+
+def test_a_towns_wound_goes_with_its_memory_once_its_words_are_committed(world):
+    town = "world/town/environment/town.md"
+    flood = "world/town/environment/memories/0002-04-01_flood.md"
+    unharmed = template(world.root, "town")
+    wound = 'wounds:\n  - event_ref: "0002-04-01_flood.md"\n    effect: "Low Street was lost."'
+    world.write(town, unharmed)
+    world.write(flood, memory(date='"0002-04-01"'))
+    world.commit()
+    world.edit(town, "wounds: []", wound)
+    assert "in no commit" in refusal(world, flood)
+    world.commit()
+    done = world.run("retract", flood, "--reason", "Cut")
+    assert "wound from 0002-04-01_flood.md" in done.stderr
+    assert world.read(town) == unharmed
+    assert {finding.severity.value for finding in world.staged()} <= {"note"}

@@ -41,6 +41,14 @@ def _drifted(events: list[Event]) -> Iterator[str]:
         yield f"{event.name}'s {event.field} was {inline(event.before)}, and is now {inline(event.after)}."
 
 
+def _drifts_retracted(events: list[Event]) -> Iterator[str]:
+    for event in events:
+        drift = event.kind.removesuffix("-retracted")
+        if event.field:
+            drift += f" of {event.field}"
+        yield f"Removed {event.name}'s {drift} from {event.detail}."
+
+
 def _dropped(events: list[Event]) -> Iterator[str]:
     for event in events:
         on_one_line = " ".join(event.detail.strip("`").split())
@@ -100,7 +108,7 @@ WORDINGS: Mapping[str, EventWording] = {
     "dropped": _dropped,
     "echoed": "This brings back the faded memory {path}.",
     "faded": _faded,
-    "growth-retracted": "Removed {name}'s growth of {field} from {detail}.",
+    "growth-retracted": _drifts_retracted,
     "left": "{path} is left as it was: {detail}",
     "left-out": "{name} is left out: {path} needs a valid `alive` and `last_simulated`.",
     "mended": _mended,
@@ -112,5 +120,5 @@ WORDINGS: Mapping[str, EventWording] = {
     "returned": _returned,
     "stand-in": _stand_ins,
     "stirred": "It echoes {path}, which `lorelint fade` will bring back.",
-    "wound-retracted": "Removed {name}'s wound of {field} from {detail}.",
+    "wound-retracted": _drifts_retracted,
 }

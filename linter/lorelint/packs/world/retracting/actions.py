@@ -101,16 +101,21 @@ def _owner(state: State, record: Record) -> Folder:
 
 def _take_back_drifts(workspace: ProjectWorkspace, soul: Record, drifts: list[Reference]) -> None:
     """Remove the wounds and growth in which some references stand, and move their traits back."""
-    name = _owner(workspace.before, soul).name
+    owner = _owner(workspace.before, soul)
+    name = owner.name
     removed_keys = [drift.keys[:-1] for drift in drifts]
     totals: dict[str, Decimal] = {}
     for drift, keys in zip(drifts, removed_keys, strict=True):
+        kind = "wound-retracted" if "wounds" in keys else "growth-retracted"
+        if owner.is_town:
+            # A town has no traits. What else its wound says is the game's own affair.
+            workspace.events.append(Event(kind, soul.path, name, detail=drift.value))
+            continue
         trait = soul.get(*keys, "trait_affected")
         amount = soul.get(*keys, "drift_amount")
         if trait is None or amount is None or soul.get("lived", "traits", trait, "current") is None:
             raise Refused(f"{soul.path} has errors to mend first. `lorelint check` lists them.")
         totals[trait] = totals.get(trait, 0) + Decimal(repr(amount))
-        kind = "wound-retracted" if "wounds" in keys else "growth-retracted"
         workspace.events.append(Event(kind, soul.path, name, trait, detail=drift.value))
 
     values: dict[KeyPath, object] = {}
