@@ -75,7 +75,7 @@ REACHED = {
 # These only choose the hint or the fix of a finding that is there anyway.
 FOR_HINTS = {"file_values", "record_ids", "only_file", "file_names", "npc_ids", "npcs_called", "owner_of"}
 # These give findings in the settings file. The gate reports those only if it changes, and then checks all.
-FOR_SETTINGS = {"unused_patterns", "unused_records", "unused_fields", "lacks_markdown"}
+FOR_SETTINGS = {"unused_patterns", "unused_records", "unused_fields", "unused_added_fields", "lacks_markdown"}
 # This gives a finding only if the log of amendments loses a line, which the gate refuses in its own right.
 FOR_AMENDMENTS = {"is_amended"}
 

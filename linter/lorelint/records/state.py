@@ -538,6 +538,25 @@ class State:
         unused_values = usage.unused_frozen_values(catalog.declared, schema, catalog.all())
         return usage.unused_fields(paths, schema, catalog.all()) | unused_values
 
+    def _records_of_kind(self, kind_name: str) -> Iterator[Record]:
+        for unit in self.units:
+            for file in unit.files:
+                if file.kind.name == kind_name:
+                    yield self.read(file)
+
+    @lookup
+    def unused_added_fields(self, kind_name: str) -> usage.Unused:
+        """Return the fields that `[references]` names for a pack's kind of file, and that check nothing.
+
+        A shipped schema gains any field that is named, which files may come to have later. So there, only
+        one that looks like a slip for a shipped field counts.
+        """
+        schema = self.config.schemas.without_added_fields(kind_name)
+        paths = [path for path in self.settings.references[kind_name] if not usage.is_writers_own(path)]
+        if kind_name not in self.settings.schemas:
+            paths = usage.misspelled_fields(paths, schema)
+        return usage.unused_fields(paths, schema, self._records_of_kind(kind_name))
+
     @lookup
     def lacks_markdown(self, collection: str) -> bool:
         """Return whether a collection has files, and none of them has a body."""

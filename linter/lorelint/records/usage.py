@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 
 from lorelint.documents.field_path import FieldPath
 from lorelint.documents.text import Malformed
+from lorelint.documents.values import is_own
 from lorelint.model import KeyPath
 from lorelint.records import globs
 from lorelint.records.collections import is_taken_out
@@ -137,6 +138,11 @@ def named_fields(settings: Settings, declared: Collection) -> Iterator[tuple[str
                 yield f"collections[{number}].{setting}", path
 
 
+def is_writers_own(path: str) -> bool:
+    """Return whether a field's path leads through an `x-` field, which no schema has."""
+    return any(is_own(step) for step in path.split("."))
+
+
 def _names_in(field: FieldPath) -> list[str]:
     """Return a field path's steps without its `[]`s."""
     return [step for step in field.steps if step != "[]"]
@@ -239,6 +245,17 @@ def unused_fields(paths: Iterable[str], schema: Schema | None, records: Iterable
     if not all_data and not schema:
         return {}
     return {path: _meant_field(field, schema, all_data) for path, field in unseen.items()}
+
+
+def misspelled_fields(paths: Iterable[str], schema: Schema) -> list[str]:
+    """Return the field paths that a schema lacks, and that are one typo away from one that it has."""
+    from rapidfuzz.distance import OSA
+
+    misspelled = []
+    for path, meant in unused_fields(paths, schema, ()).items():
+        if meant and OSA.distance(path.casefold(), meant.casefold()) <= 1:
+            misspelled.append(path)
+    return misspelled
 
 
 # Values of `frozen_when`

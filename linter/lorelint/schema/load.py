@@ -124,6 +124,12 @@ class Schemas:
             self._shipped[kind] = _shipped_schema(kind, self._settings.calendar, added_fields)
         return self._shipped[kind]
 
+    def without_added_fields(self, kind: str) -> Schema:
+        """Return the schema that would be in force for a kind if there were no `[references]`."""
+        if kind in self._settings.schemas:
+            return self[kind]
+        return _shipped_schema(kind, self._settings.calendar, ())
+
     def published(self, kind: str) -> dict[str, Any]:
         """Return the schema in force, for other tools. A project's own JSON Schema stays as written."""
         path = self._settings.schemas.get(kind)

@@ -1,6 +1,8 @@
 """Places, factions and quests: `[references]`, `as_subjects` and the target `"memory"`."""
 
 import json
+import re
+from pathlib import Path
 
 import pytest
 
@@ -152,6 +154,35 @@ def test_a_projects_own_schema_must_have_the_field(town):
     assert problems(town.check()) == [("dangling-reference", HUM, "place")]
     town.write("memory.json", schema.replace('"place"', '"spot"'))
     assert problems(town.check()) == [("unknown-field", HUM, "place")]
+
+
+def test_a_misspelled_field_is_reported_until_a_file_has_it(town):
+    town.edit(SETTINGS, "faction =", "factoin =")
+    (finding,) = town.check()
+    assert (finding.rule, finding.line, finding.hint) == ("unused-setting", 3, "Did you mean `faction`?")
+    town.edit(f"{NPCS}/{BRAM}/soul.md", "faction:", 'factoin: "mill"\nfaction:')
+    assert town.check() == ()
+
+
+def test_a_new_field_may_wait_for_its_first_use(town):
+    town.edit(SETTINGS, "faction =", "location =")
+    assert town.check() == ()
+
+
+def test_a_field_that_the_projects_own_schema_and_its_files_lack_is_reported(town):
+    town.write("memory.json", town.run("schema", "show", "memory").stdout)
+    settings = FILES[SETTINGS].replace("{ place =", '{ x-near = "places", inn =')
+    town.write(SETTINGS, '[schemas]\nmemory = "memory.json"\n' + settings)
+    (finding,) = town.check()
+    assert finding.message == "`[references]` names `inn`, which no memory has"
+
+
+def test_no_code_tells_a_kind_by_a_constant_that_references_replace():
+    """Under `[references]`, a file's kind is a copy. Compare its `name`, or ask its folder."""
+    kind = r"(kinds\.)?(SOUL|TOWN|MEMORY|TOWN_MEMORY)\b(?!\.)"
+    comparison = re.compile(rf"(\bis|\bis not|==|!=) {kind}")
+    sources = Path(lorelint.__file__).parent.rglob("*.py")
+    assert [path.name for path in sources if comparison.search(path.read_text("utf-8"))] == []
 
 
 def test_a_collection_may_still_be_named_memory(world):

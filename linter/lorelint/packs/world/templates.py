@@ -14,7 +14,7 @@ _KINDS = {kind.name: kind for kind in (MEMORY, SOUL, TOWN)}
 
 class _WorldTemplate(Template):
     def blank_field_lines(self, name: str, value: object) -> list[str]:
-        if self.kind is SOUL and isinstance(value, list) and value:
+        if self.kind.name == SOUL.name and isinstance(value, list) and value:
             # A game's own loader of souls may read no list in brackets but the empty one.
             lines = [f"{inline(Bare(name))}:"]
             for item in value:

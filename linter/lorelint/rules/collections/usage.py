@@ -4,12 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from lorelint.documents.values import is_own
 from lorelint.model import Place, Severity
 from lorelint.records.record import Record
 from lorelint.records.state import State
 from lorelint.records.units import Unit
-from lorelint.records.usage import named_fields, unused_fields
+from lorelint.records.usage import is_writers_own, named_fields, unused_fields
 from lorelint.rules.rule import Problem, rule
 from lorelint.settings import Collection
 from lorelint.wording import quoted
@@ -121,8 +120,8 @@ def _unused_house_rule_fields(state: State) -> Iterator[_Unused]:
     for index, house_rule in enumerate(state.settings.house_rules):
         if not house_rule.field or house_rule.on in collection_names:
             continue
-        if any(is_own(step) for step in house_rule.field.split(".")):
-            continue  # An `x-` field is the writer's own, and no schema has it.
+        if is_writers_own(house_rule.field):
+            continue
         schema = state.config.schemas[house_rule.on]
         for field, meant in unused_fields([house_rule.field], schema, ()).items():
             message = f"`field` names {quoted(field)}, which no {house_rule.on} has"
@@ -130,11 +129,21 @@ def _unused_house_rule_fields(state: State) -> Iterator[_Unused]:
             yield _Unused(f"house_rules[{index}].field", field, message, hint)
 
 
+def _unused_added_fields(state: State) -> Iterator[_Unused]:
+    """Yield each field under `[references]` that checks nothing."""
+    for kind_name in state.settings.references:
+        for field, meant in state.unused_added_fields(kind_name).items():
+            message = f"`[references]` names {quoted(field)}, which no {kind_name} has"
+            hint = _hint(meant, "Correct it, remove it, or add it to your schema.")
+            yield _Unused(f"references.{kind_name}.{field}", field, message, hint)
+
+
 def _unused_settings(state: State) -> Iterator[_Unused]:
     # The catalogs are in the order of the settings.
     for index, (key, catalog) in enumerate(state.catalogs.items()):
         yield from _CollectionSettings(state, index, catalog.declared, key).unused()
     yield from _unused_house_rule_fields(state)
+    yield from _unused_added_fields(state)
 
 
 @rule("unused-setting", Severity.WARNING, "settings")
