@@ -29,8 +29,8 @@ nav:
           - recipes/vault.md
           - recipes/decisions.md
           - recipes/database.md
-          - recipes/agent-notes.md
       - Engines and agents:
+          - guides/agent-memory.md
           - guides/engine.md
           - guides/engine-commands.md
           - guides/mcp.md

@@ -44,13 +44,16 @@ class Job(NamedTuple):
     code: int = 0
     says: str = ""
     before: Callable[[], object] = lambda: None
+    stdin: bytes = b""
 
     def __call__(self) -> Cost:
         self.before()
-        with tempfile.TemporaryFile() as output:
+        with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as given:
+            given.write(self.stdin)
+            given.seek(0)
             start = time.perf_counter()
             command = list(map(str, self.command))
-            process = subprocess.Popen(command, cwd=self.folder, stdout=output, stderr=output)
+            process = subprocess.Popen(command, cwd=self.folder, stdin=given, stdout=output, stderr=output)
             _, status, usage = os.wait4(process.pid, 0)
             seconds, process.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
             output.seek(0)

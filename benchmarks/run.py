@@ -14,6 +14,7 @@ import agents
 import atlas
 import databases
 import editor
+import guarding
 import history
 import notes
 from bench import Bench, apart
@@ -28,6 +29,7 @@ GROUPS = {
     "fix": worlds.fix,
     "query": worlds.query,
     "notes": notes.rows,
+    "guard": guarding.rows,
     "databases": databases.rows,
     "audit": history.rows,
     "ledger": agents.ledger,

@@ -15,7 +15,6 @@ from worlds import Scratch
         ("recipes/vault.md", repositories.vault),
         ("recipes/decisions.md", repositories.proposals),
         ("recipes/database.md", repositories.database),
-        ("recipes/agent-notes.md", repositories.agent_notes),
     ],
 )
 def test_a_page(tmp_path, page, files):
@@ -23,3 +22,11 @@ def test_a_page(tmp_path, page, files):
     for path, content in files().items():
         scratch.write(path, content)
     follow(f"docs/{page}", scratch)
+
+
+@pytest.mark.slow
+def test_the_guide_to_an_agents_notes(tmp_path):
+    scratch = Scratch(tmp_path)
+    scratch.commit()
+    scratch.write("MEMORY.md", "- The mill opens on Monday at dawn.\n- Ann owes us nine sacks of flour.\n")
+    follow("docs/guides/agent-memory.md", scratch)
