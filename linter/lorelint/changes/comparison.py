@@ -113,7 +113,7 @@ class Comparison:
         has_limit = any(declared.max_loss is not None for declared in change.base.settings.collections)
         if not has_limit and default_limit is None:
             return []
-        from lorelint.changes.shrinking import Shrinking
+        from lorelint.changes.shrinking import large_losses
 
         pairs = []
         for pair in _file_pairs(change):
@@ -121,7 +121,7 @@ class Comparison:
             is_touched = not change.is_untouched(old.path)
             if is_touched and is_guarded(old.kind) and old.kind.is_read and change.is_guarded(old.path):
                 pairs.append(pair)
-        return Shrinking(change).large_losses(pairs, default_limit)
+        return large_losses(change, pairs, default_limit)
 
     def added(self) -> list[File]:
         """Return the head's files that are neither renamed nor split off from one of the base."""

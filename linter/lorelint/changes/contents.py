@@ -51,6 +51,13 @@ class Part(NamedTuple):
     keys: KeyPath = ()
     record: Record | None = None
 
+    @property
+    def place(self) -> Hashable:
+        """What tells it from the other parts of its file, even from its copies."""
+        if self.record:
+            return self.record.position
+        return self.rows, self.keys
+
 
 def first_body_row(text: str) -> int:
     """Return how many lines a text's front matter takes, whether or not its fields can be read."""

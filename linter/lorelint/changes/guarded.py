@@ -8,13 +8,17 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from lorelint.changes.freezing import is_unfrozen
-from lorelint.changes.matcher import Key, match
-from lorelint.changes.versions import read_leniently
+from lorelint.changes.matcher import Key, Likeness, match
+from lorelint.changes.versions import raw_bytes, read_leniently
 from lorelint.documents import formats
 from lorelint.documents.text import composed
 from lorelint.records.kinds import Kind
 from lorelint.records.record import File
 from lorelint.records.state import State
+from lorelint.sources.snapshot import Entry
+
+_MAX_WORDS = 5000
+"""By how many of their first words files of one name are told apart."""
 
 
 def max_loss_of(kind: Kind) -> float | None:
@@ -71,10 +75,38 @@ def _identified_files(state: State, files: list[File]) -> list[_IdentifiedFile]:
     return sorted(identified)
 
 
+def _namesake_moves(olds: list[File], news: list[File], base: State, head: State) -> dict[str, str]:
+    """Return the new path of each guarded file that went to another folder of its collection, by its name."""
+    arrivals = [file for file in news if is_guarded(file.kind) and not base.entry(file.path)]
+    names = {file.name for file in arrivals}
+    namesakes = [file for file in olds if file.name in names]
+    if not namesakes:
+        return {}
+    from rapidfuzz.distance import LCSseq
+
+    # An arrival's path is not in the base, so a file's path tells which state it is of.
+    contents = {file.path: raw_bytes(base, file) or b"" for file in namesakes}
+    contents |= {file.path: raw_bytes(head, file) or b"" for file in arrivals}
+    same_name = attrgetter("kind.key", "name")
+    unchanged: Key[File] = Key(lambda file: (same_name(file), contents[file.path]))
+    likeness = Likeness(lambda file: contents[file.path].split()[:_MAX_WORDS], LCSseq.normalized_similarity)
+    gone = [file for file in namesakes if not head.entry(file.path)]
+    # It is the arrivals that choose, so that of several that are gone, each is paired with the likest.
+    moves = match(arrivals, gone, [unchanged, Key(same_name, likeness=likeness)])
+    # A log may be archived as it is, and begun afresh at its old path.
+    begun_afresh = []
+    for file in namesakes:
+        content = contents[file.path]
+        if head.entry(file.path) is Entry.FILE and content not in (raw_bytes(head, file) or b""):
+            begun_afresh.append(file)
+    rotations = match(moves.removed, begun_afresh, [unchanged])
+    return {old.path: new.path for new, old in (*moves.pairs, *rotations.pairs)}
+
+
 def moved_files(
     olds: list[File], news: list[File], base: State, head: State, renamed: Callable[[str], str]
 ) -> dict[str, str]:
-    """Return, by its old path, the new path of each file whose id moved or whose rename is recorded.
+    """Return, by its old path, the new path of each file whose id or name moved, or that was renamed.
 
     `renamed` gives a path after the recorded renames.
     """
@@ -91,6 +123,11 @@ def moved_files(
         recorded_path = composed(renamed(file.path))
         if recorded_path != composed(file.path) and recorded_path in new_paths:
             moves[file.path] = new_paths[recorded_path]
+    paired_olds = {old.path for old, _ in matches.pairs} | moves.keys()
+    paired_news = set(moves.values())
+    other_olds = [file for file in olds if file.path not in paired_olds]
+    other_news = [file for file in news if file.path not in paired_news]
+    moves |= _namesake_moves(other_olds, other_news, base, head)
     return _without_collisions(moves, olds, base)
 
 

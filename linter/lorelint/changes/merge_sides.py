@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence, Set
 from functools import cached_property
 from operator import attrgetter
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from lorelint.changes.amendments import Amendment
 from lorelint.changes.change import NO_HISTORY, Change, Command, History
-from lorelint.changes.comparison import Comparison
+from lorelint.changes.comparison import Comparison, is_large_loss
 from lorelint.changes.differences import canonical
 from lorelint.changes.items import held_values, items_in
 from lorelint.changes.losses import (
@@ -28,6 +28,9 @@ from lorelint.model import KeyPath
 from lorelint.records.record import File, Record
 from lorelint.records.state import State
 from lorelint.sources.snapshot import Entry
+
+if TYPE_CHECKING:
+    from lorelint.changes.contents import Contents, Part
 
 Outcome = Lost | Changed
 
@@ -98,7 +101,20 @@ class MergeSide(Change):
     @cached_property
     def dropped(self) -> list[Outcome]:
         """The files that lost some of the parent's additions, each with only those losses."""
-        return _outcomes_with_losses(Comparison(self))
+        comparison = Comparison(self)
+        return [*_outcomes_with_losses(comparison), *comparison.large_losses()]
+
+    def parts_in_scope(self, old: "Contents", missing: "list[Part]") -> "list[Part]":
+        """Keep only the parts that the parent added, and that the merge itself lacks."""
+        from lorelint.changes.shrinking import contents_in_head, missing_parts
+
+        changes = list(self._rewinds)
+        if self._at_merge:
+            changes.append(self._at_merge)
+        for change in changes:
+            places = {part.place for part in missing_parts(old, contents_in_head(change, old.file))}
+            missing = [part for part in missing if part.place in places]
+        return missing
 
     def in_scope(self, outcomes: list[Outcome]) -> list[Outcome]:
         """Keep only the losses of what the parent added, less what the merge just moved elsewhere."""
@@ -106,7 +122,8 @@ class MergeSide(Change):
             if outcomes:
                 outcomes = _limited_to(outcomes, _additions(rewind))
         if self._at_merge:
-            outcomes = _limited_to(outcomes, self._at_merge.dropped)
+            dropped = [outcome for outcome in self._at_merge.dropped if not is_large_loss(outcome)]
+            outcomes = _limited_to(outcomes, dropped)
         return [outcome for outcome in outcomes if not self._was_only_moved(outcome.old)]
 
     def _was_only_moved(self, file: File) -> bool:

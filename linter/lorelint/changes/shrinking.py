@@ -1,7 +1,7 @@
 """Measures how much of a file a change lost, where corrections and moves are no loss."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -131,13 +131,6 @@ def as_loss(part: Part, old: Contents, new: Contents) -> Loss:
     )
 
 
-def place_of(part: Part) -> Hashable:
-    """Return what tells a part from the others of its file, even from its copies."""
-    if part.record:
-        return part.record.position
-    return part.rows, part.keys
-
-
 def contents_in_head(change: Change, old: File) -> Contents:
     """Return what has become of a file of the base."""
     path = change.path_in_head(old.path)
@@ -183,47 +176,36 @@ def _guarded_parts(change: Change, pair: FilePair, old: Contents) -> list[Part]:
     return parts
 
 
-class Shrinking:
-    """Finds the files that lose more than their limits in one change."""
+def large_losses(change: Change, pairs: Iterable[FilePair], default_limit: float | None) -> list[Changed]:
+    """Return an outcome for each file that lost too much, even if several collections have it."""
+    by_path: dict[str, Changed] = {}
+    for pair in pairs:
+        if pair.old.path not in by_path:
+            outcome = _large_loss(change, pair, default_limit)
+            if outcome:
+                by_path[pair.old.path] = outcome
+    return list(by_path.values())
 
-    def __init__(self, change: Change) -> None:
-        self._change = change
 
-    @cached_property
-    def _additions(self) -> Additions:
-        """What the change adds. It is read only once some file lacks too much."""
-        return Additions(self._change)
-
-    def large_losses(self, pairs: Iterable[FilePair], default_limit: float | None) -> list[Changed]:
-        """Return an outcome for each file that lost too much, even if several collections have it."""
-        by_path: dict[str, Changed] = {}
-        for pair in pairs:
-            if pair.old.path not in by_path:
-                outcome = self._large_loss(pair, default_limit)
-                if outcome:
-                    by_path[pair.old.path] = outcome
-        return list(by_path.values())
-
-    def _large_loss(self, pair: FilePair, default_limit: float | None) -> Changed | None:
-        """Return what one file lost, if that is more than its `max_loss`, or else than the default."""
-        change = self._change
-        old = Contents(change.base, pair.old)
-        limit = max_loss_of(pair.old.kind)
-        if limit is not None:
-            measure = _Measure(old.parts, limit)
-        elif default_limit is not None:
-            measure = _Measure(_guarded_parts(change, pair, old), default_limit)
-        else:
-            return None
-        new = contents_in_head(change, pair.old)
-        counted = set(map(place_of, measure.parts))
-        missing = [part for part in missing_parts(old, new) if place_of(part) in counted]
-        if not measure.excess(missing):
-            return None
-        missing = change.parts_in_scope(old, missing)
-        lost = [part for part in missing if not self._additions.keeps(part)]
-        share = measure.excess(lost)
-        if share is None:
-            return None
-        losses = [as_loss(part, old, new) for part in lost]
-        return Changed(pair.old, new.file, pair.old_unit, Versions(old.whole, new.whole), losses, share)
+def _large_loss(change: Change, pair: FilePair, default_limit: float | None) -> Changed | None:
+    """Return what one file lost, if that is more than its `max_loss`, or else than the default."""
+    old = Contents(change.base, pair.old)
+    limit = max_loss_of(pair.old.kind)
+    if limit is not None:
+        measure = _Measure(old.parts, limit)
+    elif default_limit is not None:
+        measure = _Measure(_guarded_parts(change, pair, old), default_limit)
+    else:
+        return None
+    new = contents_in_head(change, pair.old)
+    counted = {part.place for part in measure.parts}
+    missing = [part for part in missing_parts(old, new) if part.place in counted]
+    if not measure.excess(missing):
+        return None
+    missing = change.parts_in_scope(old, missing)
+    lost = [part for part in missing if not change.additions.keeps(part)]
+    share = measure.excess(lost)
+    if share is None:
+        return None
+    losses = [as_loss(part, old, new) for part in lost]
+    return Changed(pair.old, new.file, pair.old_unit, Versions(old.whole, new.whole), losses, share)

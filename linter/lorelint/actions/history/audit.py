@@ -9,7 +9,7 @@ from lorelint.actions.history.moved_folders import MovedFolders
 from lorelint.actions.history.roots import has_guarded_file, project_in
 from lorelint.changes.amendments import Amendment, acceptances, amended_paths
 from lorelint.changes.change import Change
-from lorelint.changes.comparison import Comparison
+from lorelint.changes.comparison import Comparison, is_large_loss
 from lorelint.changes.losses import Changed, Lost
 from lorelint.changes.merge_sides import MergeSide
 from lorelint.changes.restoring.gaps import Gap, GapFinder, reported_path
@@ -36,7 +36,7 @@ from lorelint.sources.git.revisions import current_heads, is_nothing, resolve
 _BRING_BACK = "To bring it back, run `lorelint restore {}`."
 _SHOW = "Only overwriting could bring it back. To see the old text, run `lorelint restore {}`."
 _UNGUARDED = "No file here is append-only, so there is no loss to look for."
-_GUARD = "Give a collection `append_only = true` in the settings."
+_GUARD = "Give a collection `append_only = true` or `max_loss` in the settings."
 _TEXT_ENDINGS = (".md", ".markdown", ".jsonl", ".ndjson", ".json", ".yaml", ".yml", ".toml")
 
 
@@ -185,6 +185,12 @@ def _worst_finding(change: Change, harms: list[Harm], file_findings: list[Findin
     return file_findings[0]
 
 
+def _is_deletion(change: Change, harm: Harm) -> bool:
+    if is_large_loss(harm):
+        return not change.head.entry(harm.new.path)
+    return isinstance(harm, Lost)
+
+
 def _audited_files(verdict: CommitVerdict, gaps: list[Gap]) -> Iterator[AuditedFile]:
     """Yield how much each file with a finding has lost, and how much of that is still missing."""
     base = verdict.change.base
@@ -196,7 +202,7 @@ def _audited_files(verdict: CommitVerdict, gaps: list[Gap]) -> Iterator[AuditedF
         lasting = lasting_by_path.get(path, [])
         yield AuditedFile(
             path,
-            is_deleted=any(isinstance(harm, Lost) for harm in harms),
+            is_deleted=any(_is_deletion(verdict.change, harm) for harm in harms),
             lost=max((size_of_harm(base, harm) for harm in harms), default=LossSize()),
             missing=max((size_of_harm(base, harm) for harm in lasting), default=LossSize()),
             worst=_worst_finding(verdict.change, lasting or harms, file_findings)._replace(hint=None),

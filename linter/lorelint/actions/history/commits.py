@@ -14,6 +14,7 @@ from lorelint.actions.history.past import GitHistory
 from lorelint.actions.history.roots import project_in, root_in
 from lorelint.changes.amendments import Amendment
 from lorelint.changes.change import Change
+from lorelint.changes.guarded import is_guarded
 from lorelint.changes.history_hooks import AdditionScreen
 from lorelint.changes.merge_sides import MergeSide
 from lorelint.changes.outline import outline_change
@@ -129,7 +130,7 @@ class CommitStep:
         """Return the old and new path of a folder or file that the commit moved to where it is guarded."""
         for old_path, new_path in self._exact_moves():
             file = self.change.head.file(new_path)
-            if file and file.kind.append_only and not self.change.base.file(old_path):
+            if file and is_guarded(file.kind) and not self.change.base.file(old_path):
                 old_top, new_top = _without_shared_ending(old_path, new_path)
                 # A move into a folder that existed already does not count.
                 if not self.change.base.entry(new_top):

@@ -100,10 +100,10 @@ def _prefix_without_wildcards(pattern: str) -> str:
 
 
 def _guarded_places(config: Config) -> list[str]:
-    """Return the `world` setting, and the start of each append-only pattern up to its first wildcard."""
+    """Return the `world` setting, and the start of each guarded pattern up to its first wildcard."""
     places = [config.settings.world]
     for collection in config.settings.collections:
-        if not collection.append_only:
+        if not collection.is_guarded:
             continue
         for pattern in collection.patterns:
             places.append(_prefix_without_wildcards(pattern))

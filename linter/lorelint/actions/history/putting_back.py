@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from lorelint.changes.growth import survives
 from lorelint.changes.losses import Changed, EntryLost, FieldChanged, ItemLost, Loss, PassageLost, Unreadable
-from lorelint.changes.restoring.gaps import Gap, GapFinder, Passages
+from lorelint.changes.restoring.gaps import Gap, GapFinder
+from lorelint.changes.restoring.passages import Passages
 from lorelint.changes.restoring.reinserting import (
     UNREADABLE,
     with_lost_lines,

@@ -6,6 +6,7 @@ A root is a project's folder as a prefix of paths: empty for the top of the repo
 from collections import Counter
 from collections.abc import Callable
 
+from lorelint.changes.guarded import is_guarded
 from lorelint.model import LoreError
 from lorelint.records.config import Config
 from lorelint.records.state import State
@@ -44,10 +45,10 @@ def content_paths(state: State) -> list[str]:
 
 
 def has_guarded_file(state: State) -> bool:
-    """Return whether a state has a file that its settings make append-only."""
+    """Return whether a state has a file that history guards."""
     for unit in (*state.folder_units, *state.file_units):
         for file in unit.files:
-            if file.kind.append_only and not state.config.excludes(file.path):
+            if is_guarded(file.kind) and not state.config.excludes(file.path):
                 return True
     return False
 

@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 from lorelint.changes.alignment import unpaired
 from lorelint.changes.change import Change
-from lorelint.changes.comparison import Comparison
+from lorelint.changes.comparison import Comparison, is_large_loss
 from lorelint.changes.differences import canonical
 from lorelint.changes.growth import survives, words
+from lorelint.changes.guarded import files_of_collections, is_guarded
 from lorelint.changes.history_hooks import hooks_of
 from lorelint.changes.items import items_in
 from lorelint.changes.losses import (
@@ -27,24 +28,16 @@ from lorelint.changes.losses import (
     Unreadable,
 )
 from lorelint.changes.merge_sides import MergeSide
-from lorelint.changes.restoring.passages import Splice, missing_passages
+from lorelint.changes.restoring.large_losses import LastingLoss
+from lorelint.changes.restoring.passages import Passages, missing_passages
 from lorelint.changes.restoring.restorer import Harm, Restorer
-from lorelint.changes.versions import body
+from lorelint.changes.versions import body, raw_bytes
 from lorelint.documents.values import value_at
 from lorelint.groups import grouped
 from lorelint.model import KeyPath
 from lorelint.records.kinds import Kind
 from lorelint.records.record import File, Record
 from lorelint.records.state import State
-
-
-class Passages(NamedTuple):
-    """The `splices` from the lines of the old body into those of today's that make good these `losses`."""
-
-    losses: list[PassageLost]
-    before: list[str]
-    today: list[str]
-    splices: list[Splice]
 
 
 class Gap(NamedTuple):
@@ -80,11 +73,23 @@ class Gap(NamedTuple):
         return True
 
 
-def harms(change: Change) -> list[Harm]:
-    """Return each guarded file that a change deleted, or took something from."""
+def harms(change: Change, default_limit: float | None = None) -> list[Harm]:
+    """Return each guarded file that a change deleted, or took something from.
+
+    `default_limit` stands in for `max_loss` where an append-only file has none.
+    """
     comparison = Comparison(change)
     deleted = [lost for lost in comparison.lost() if not lost.is_draft]
-    return [*deleted, *_changed_with_losses(comparison)]
+    refused: list[Harm] = [*deleted, *_changed_with_losses(comparison)]
+    # What `append_only` brings back must not be put back a second time.
+    covered_paths = {harm.old.path for harm in refused if _loses_content(harm)}
+    large = [harm for harm in comparison.large_losses(default_limit) if harm.old.path not in covered_paths]
+    return [*refused, *large]
+
+
+def _loses_content(harm: Harm) -> bool:
+    """Return whether a harm is the loss of a file, of records or of passages, and not just an edit."""
+    return isinstance(harm, Lost) or any(isinstance(loss, EntryLost | PassageLost) for loss in harm.losses)
 
 
 def _changed_with_losses(comparison: Comparison) -> list[Changed]:
@@ -108,7 +113,7 @@ class GapFinder:
         self.past = past
         self.after = past.head_under_base_settings
         self._harms = list(harms)
-        touched = _paths_to_compare(past.base, today, self._harms)
+        touched = _paths_to_compare(past, today, self._harms)
         self.change = Change(past.base, today, touched).with_inferred_renames(files_too=False)
         self._restorers: dict[Kind, Restorer] = {}
 
@@ -125,11 +130,25 @@ class GapFinder:
         by_file = {(harm.old.path, harm.old.kind): harm for harm in harms_today}
         for harm in self._harms:
             harm_today = by_file.get((harm.old.path, harm.old.kind))
-            if harm_today is None:
-                continue
-            gap = self._gap(harm, harm_today)
+            gap = None
+            if is_large_loss(harm):
+                gap = self._large_gap(harm)
+            elif harm_today:
+                gap = self._gap(harm, harm_today)
             if gap:
                 yield gap
+
+    def _large_gap(self, harm: Changed) -> Gap | None:
+        """Return what is still lacking of a large loss, or None if all that was reported has come back."""
+        lasting = LastingLoss(harm, self.past, self.change)
+        reported = lasting.reported_losses()
+        if not reported:
+            return None
+        harm = harm._replace(losses=reported)
+        path = lasting.today.file.path
+        if not lasting.today.exists:
+            return Gap(harm, path, None)
+        return Gap(harm, path, lasting.losses, lasting.passages())
 
     def _gap(self, harm: Harm, harm_today: Harm) -> Gap | None:
         """Return what is still lacking of a past `harm` to a file, or None if it has all come back.
@@ -281,14 +300,46 @@ def _new_restorer(kind: Kind, change: Change) -> Restorer:
     return Restorer(change)
 
 
-def _paths_to_compare(base: State, today: State, harms: list[Harm]) -> set[str]:
+def _paths_to_compare(past: Change, today: State, harms: list[Harm]) -> set[str]:
     """Return the harmed files' paths, and every path to which they or their records may have moved."""
+    base = past.base
     paths = {harm.old.path for harm in harms}
     paths.update(base.amendment_logs)
     # A folder that only one of the two states has may have been renamed.
     paths |= {unit.path for unit in base.folder_units} ^ {unit.path for unit in today.folder_units}
     for collection in {harm.old.kind.key for harm in harms if harm.old.kind.collection}:
         paths |= _files_records_may_move_between(base, today, collection)
+    if any(map(is_large_loss, harms)):
+        paths |= _edited_guarded_files(base, today)
+    return paths - _unrelated_namesakes(past, today, harms)
+
+
+def _edited_guarded_files(base: State, today: State) -> set[str]:
+    """Return today's guarded files that may differ from the base's, since passages may move to any."""
+    paths = set()
+    for file in files_of_collections(today):
+        if is_guarded(file.kind):
+            identity = today.snapshot.identity(file.path)
+            if identity is None or identity != base.snapshot.identity(file.path):
+                paths.add(file.path)
+    return paths
+
+
+def _unrelated_namesakes(past: Change, today: State, harms: list[Harm]) -> set[str]:
+    """Return the later files that have a deleted one's name, but less than half of its words.
+
+    Many folders have an `index.md`, and what one of them held must not be put back into another.
+    """
+    deleted = [harm.old for harm in harms if not past.head.entry(reported_path(harm))]
+    deleted_by_name = grouped(deleted, lambda file: file.name)
+    paths = set()
+    for file in files_of_collections(today):
+        if file.name not in deleted_by_name or past.base.entry(file.path):
+            continue
+        new_words = Counter((raw_bytes(today, file) or b"").split())
+        olds = [Counter((raw_bytes(past.base, old) or b"").split()) for old in deleted_by_name[file.name]]
+        if all(2 * (old_words & new_words).total() < old_words.total() for old_words in olds):
+            paths.add(file.path)
     return paths
 
 

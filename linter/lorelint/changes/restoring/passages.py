@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from lorelint.changes.alignment import Pair, aligned, aligned_around, landmarks
 from lorelint.changes.growth import survives
+from lorelint.changes.losses import PassageLost
 from lorelint.changes.tokens import tokens
 from lorelint.documents.fences import FENCE_LINE
 from lorelint.documents.text import composed
@@ -40,6 +41,15 @@ class Splice(NamedTuple):
 
     place: range
     lines: list[int | None]
+
+
+class Passages(NamedTuple):
+    """The `splices` from the lines of the old body into those of today's that make good these `losses`."""
+
+    losses: list[PassageLost]
+    before: list[str]
+    today: list[str]
+    splices: list[Splice]
 
 
 def _slice(lines: list[str], rows: range) -> list[str]:

@@ -11,7 +11,8 @@ from lorelint.changes.following import alternative_values
 from lorelint.changes.items import items_in
 from lorelint.changes.lines import raw_lines
 from lorelint.changes.losses import EntryLost, ItemLost
-from lorelint.changes.restoring.gaps import GapFinder, Passages, list_items
+from lorelint.changes.restoring.gaps import GapFinder, list_items
+from lorelint.changes.restoring.passages import Passages
 from lorelint.changes.versions import is_utf16
 from lorelint.documents.insertion import Insertion, with_items
 from lorelint.editing.fields import with_values

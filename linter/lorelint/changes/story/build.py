@@ -75,6 +75,7 @@ class _StoryDraft:
 
     def tell(self, change: Change) -> None:
         """Add all that a change does to the files that are not told yet."""
+        self._add_large_losses(change)
         for narrator in self._narrators(change):
             if narrator.folder is None or self._claim(narrator.folder):
                 self.highlights += narrator.highlights()
@@ -103,6 +104,13 @@ class _StoryDraft:
             if self._claim(added.path):
                 files.added.append(added)
         return files
+
+    def _add_large_losses(self, change: Change) -> None:
+        """Add a highlight for each file that is still there, and lost more than its `max_loss`."""
+        for file in Comparison(change).large_losses():
+            if file.new.path not in self._told_paths and change.head.entry(file.new.path):
+                narrator = Narrator(change, FileChanges())
+                self.highlights.append(narrator.large_loss_highlight(file))
 
     def _narrators(self, change: Change) -> list[Narrator]:
         """Return the packs' narrators for their own files, and a general one for the rest."""

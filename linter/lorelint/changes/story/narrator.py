@@ -41,7 +41,7 @@ from lorelint.records.record import File, Record
 from lorelint.records.state import State
 from lorelint.records.units import Unit
 from lorelint.sources.snapshot import Entry
-from lorelint.wording import spelled
+from lorelint.wording import counted, spelled
 
 if TYPE_CHECKING:
     from lorelint import Arc
@@ -209,6 +209,15 @@ class Narrator:
         return changed.old.path != changed.new.path
 
     # Losses
+
+    def large_loss_highlight(self, changed: Changed) -> Highlight:
+        """Return one highlight for all that a file lost, which says how much that is and how it starts."""
+        share = changed.share
+        assert share
+        highlight = self.highlight("rewritten", changed.new)
+        first = self._with_values(highlight, changed.losses[0]).before
+        amount = f"{share.lost} of its {counted(share.total, share.noun)}"
+        return highlight._replace(before=f"{amount}, starting with: {spelled(first)}")
 
     def rewrite(self, file: File, loss: Loss) -> Highlight | None:
         """Return the highlight for one loss of a guarded file. A subclass may leave one out."""

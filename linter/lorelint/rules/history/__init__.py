@@ -6,13 +6,14 @@ from lorelint.changes.change import Change
 from lorelint.pack import Pack
 from lorelint.rules.history.files import ledger_rewritten, record_rewritten
 from lorelint.rules.history.settings import gate_loosened
+from lorelint.rules.history.shrinking import large_loss
 from lorelint.rules.rule import HistoryRule
 
 
 def history_rules(packs: Iterable[Pack]) -> list[HistoryRule]:
     """Return the history rules of some packs, followed by those that every project has."""
     rules = [rule for pack in packs for rule in pack.history_rules()]
-    return [*rules, ledger_rewritten, record_rewritten, gate_loosened]
+    return [*rules, ledger_rewritten, record_rewritten, large_loss, gate_loosened]
 
 
 def guards(change: Change) -> list[HistoryRule]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from lorelint import packs
 from lorelint.changes.change import Change
 from lorelint.changes.comparison import Comparison
-from lorelint.changes.guarded import files_of_collections
+from lorelint.changes.guarded import files_of_collections, max_loss_of
 from lorelint.changes.items import has_items, items_in
 from lorelint.changes.pack_change import Loosening
 from lorelint.changes.repairs import invalid_places, unknown_places
@@ -15,6 +15,7 @@ from lorelint.changes.versions import read_leniently
 from lorelint.documents import formats
 from lorelint.documents.field_path import FieldPath
 from lorelint.documents.values import ABSENT, is_own, value_at
+from lorelint.groups import grouped
 from lorelint.model import KeyPath, Place, Severity, dotted
 from lorelint.records import kinds
 from lorelint.records.record import File, Record
@@ -23,6 +24,7 @@ from lorelint.records.units import Unit
 from lorelint.rules.examples import rule_names_of
 from lorelint.rules.history import house, messages
 from lorelint.rules.history.files import ledger_rewritten, record_rewritten
+from lorelint.rules.history.shrinking import large_loss
 from lorelint.rules.rule import Breach, HistoryRule, Problem, history_rule
 from lorelint.settings import OWN_FILE, Collection, Settings
 from lorelint.settings.find import read_text
@@ -48,8 +50,8 @@ def gate_loosened(comparison: Comparison) -> Iterator[Breach]:
 
     A change is always judged by the settings that came before it, so it cannot excuse itself. This rule
     stops it from excusing the next one: by leaving a published file unguarded, lowering a history rule,
-    adding to `mutable` or `grows`, freezing less, or making a published value invalid and so open to
-    repair. In a game's world, raising `fade.bump` counts too.
+    raising or removing `max_loss`, adding to `mutable` or `grows`, freezing less, or making a published
+    value invalid and so open to repair. In a game's world, raising `fade.bump` counts too.
 
     Undo that change to the settings. If it is deliberate, record why with `lorelint amend` on the
     settings file.
@@ -97,6 +99,7 @@ def _loosenings(change: Change) -> Iterator[Loosening]:
     yield from _unguarded_files(change, before, after)
     yield from _weakened_collections(old_state.settings, new_state.settings, before, after)
     yield from _invalidated_values(change, before, after)
+    yield from _raised_limits(old_state, new_state)
 
 
 # Rules
@@ -119,7 +122,7 @@ def _lowered_history_rules(change: Change) -> Iterator[Loosening]:
     for entry in packs.ENTRIES:
         if changed_names & rule_names_of(entry.name):
             pack_rules += packs.load(entry.name).history_rules()
-    for rule in (*pack_rules, ledger_rewritten, record_rewritten, gate_loosened):
+    for rule in (*pack_rules, ledger_rewritten, record_rewritten, large_loss, gate_loosened):
         old_severity = change.base.settings.rules.get(rule.name, rule.severity)
         new_severity = change.head.settings.rules.get(rule.name, rule.severity)
         yield from _lowered_severity(rule.name, old_severity, new_severity)
@@ -316,6 +319,43 @@ def _weakened_collections(
         else:
             distinct.setdefault(loosening.effect, loosening)
     return sorted(distinct.values())
+
+
+# How much a file may lose
+
+
+def _limits_by_file(state: State) -> dict[str, float]:
+    """Return the lowest `max_loss` of each file that has one."""
+    limits: dict[str, float] = {}
+    for file in files_of_collections(state):
+        limit = max_loss_of(file.kind)
+        if limit is not None and not state.config.excludes(file.path):
+            limits[file.path] = min(limit, limits.get(file.path, limit))
+    return limits
+
+
+def _limit_loosening(old: float, new: float | None, subject: str) -> Iterator[Loosening]:
+    """Yield a loosening if a `max_loss` is raised or removed."""
+    if new is None:
+        yield Loosening("max_loss|exclude|files", f"leaves {subject} without `max_loss`")
+    elif new > old:
+        yield Loosening("max_loss", f"raises `max_loss` from {old:g} to {new:g} for {subject}")
+
+
+def _raised_limits(old_state: State, new_state: State) -> Iterator[Loosening]:
+    """Yield each way in which `max_loss` lets more go than before, from files or from an empty collection."""
+    old_limits = _limits_by_file(old_state)
+    new_limits = _limits_by_file(new_state)
+    paths_by_limits = grouped(sorted(old_limits), lambda path: (old_limits[path], new_limits.get(path)))
+    for (old_limit, new_limit), paths in paths_by_limits.items():
+        yield from _limit_loosening(old_limit, new_limit, messages.first_path_and_count(paths))
+    for old, kinds_by_ending in old_state.config.collections:
+        if old.max_loss is None or old_state.collection_files[kinds_by_ending["md"].key]:
+            continue
+        successors = [new for new in new_state.settings.collections if new.files == old.files]
+        limits = [new.max_loss for new in successors if new.max_loss is not None]
+        if successors:
+            yield from _limit_loosening(old.max_loss, min(limits, default=None), quoted(old.files[0]))
 
 
 # Values that become invalid, and so may be "repaired"
