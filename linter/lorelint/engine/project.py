@@ -17,7 +17,7 @@ from lorelint.sources.snapshot import join
 StrPath = str | os.PathLike[str]
 
 
-def _rule_names() -> Iterator[str]:
+def rule_names() -> Iterator[str]:
     """Yield the built-in rules' names. The import waits until the settings need them, as many never do."""
     from lorelint.rules.registry import RULES
 
@@ -28,20 +28,23 @@ class Project:
     """A root and its configuration. `start` is the folder that relative paths are counted from.
 
     With `sees_ignored`, the files that git ignores are not left out, which spares git a walk of the tree.
+    `config` takes the place of the configuration on disk.
     """
 
-    def __init__(self, start: StrPath = ".", *, sees_ignored: bool = False) -> None:
+    def __init__(
+        self, start: StrPath = ".", *, sees_ignored: bool = False, config: Config | None = None
+    ) -> None:
         self._sees_ignored = sees_ignored
         self.root = find_root(Path(start))
         self.start = Path(start).resolve()
-        self._config: Config | None = None
+        self._config = config
         self._names_by_folder: dict[str, dict[str, list[str]]] = {}
 
     @property
     def config(self) -> Config:
         """The configuration on disk, which is read when it is first asked for."""
         if self._config is None:
-            self._config = Config.of(Disk(self.root), _rule_names())
+            self._config = Config.of(Disk(self.root), rule_names())
         return self._config
 
     def disk(self) -> Disk:

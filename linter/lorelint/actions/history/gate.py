@@ -59,7 +59,7 @@ def permanent_branch(objects: Objects, commit: str | None) -> str:
         return Settings().branch
 
 
-def _published_bases(project: Project, objects: Objects, heads: list[str]) -> list[str]:
+def published_bases(project: Project, objects: Objects, heads: list[str]) -> list[str]:
     """Return the published commits that a change builds on. Refuse a branch that leaves them all behind."""
     git = objects.repository
     branch = permanent_branch(objects, heads[0]) if heads else config_of(project.disk()).settings.branch
@@ -297,7 +297,7 @@ def open_change(
     with Objects(git) as objects:
         if not bases:
             if base is None:
-                bases = _published_bases(project, objects, heads)
+                bases = published_bases(project, objects, heads)
             else:
                 bases = revisions.bases_of(git, base, heads, exact)
         read_index = cache(lambda: Checkout(index(objects, _first(bases)), git.prefix))

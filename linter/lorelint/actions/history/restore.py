@@ -5,13 +5,17 @@ from functools import partial
 
 from lorelint.actions.arguments import checked
 from lorelint.actions.given import require_paths
+from lorelint.actions.guard.notes import is_kept_loss
+from lorelint.actions.guard.scope import USUAL_MAX_LOSS, guarding_config
 from lorelint.actions.history.audit import without_amended_cuts
 from lorelint.actions.history.commits import CommitStep, CommitVerdict, open_step
 from lorelint.actions.history.putting_back import put_back
 from lorelint.actions.history.require_gate import gate_errors
 from lorelint.changes.amendments import acceptances, amended_paths
 from lorelint.changes.change import Change
+from lorelint.changes.comparison import is_large_loss
 from lorelint.changes.restoring.gaps import GapFinder, reported_path
+from lorelint.changes.restoring.gaps import harms as harms_of
 from lorelint.changes.restoring.restorer import Harm
 from lorelint.editing.events import Event
 from lorelint.engine.gating.baseline import new_errors
@@ -97,7 +101,32 @@ def add_restored(workspace: ProjectWorkspace, commit: str, paths: Sequence[StrPa
         workspace.events.append(Event("objection", error.path, rule=error.rule, finding=error))
 
 
+def _add_noted(workspace: ProjectWorkspace, commit: str, paths: Sequence[StrPath]) -> None:
+    """Add what a loss that `guard` kept as a commit took from the work tree, and the workspace lacks."""
+    git = repository(workspace.project.root)
+    with Objects(git) as objects, open_step(objects, workspace.config, commit) as step:
+        assert step
+        change = step.change
+        asked = require_paths(workspace.project, paths, change.base, change.head)
+        wanted = [
+            harm for harm in harms_of(change, USUAL_MAX_LOSS) if not asked or is_under(harm.old.path, asked)
+        ]
+        # A text that may not change at all gets its passages back too, as it may never have been committed.
+        shrunk_paths = {harm.old.path for harm in wanted if is_large_loss(harm)}
+        wanted = [harm for harm in wanted if is_large_loss(harm) or harm.old.path not in shrunk_paths]
+        wanted += _companions(GapFinder(change, workspace.state, wanted), wanted)
+        put_back(workspace, GapFinder(change, workspace.state, wanted))
+    workspace.tolerated |= {(error.path, error.rule) for error in new_errors(workspace)}
+
+
 @checked
 def restore(root: StrPath, commit: str, paths: Sequence[StrPath] = (), *, diff: bool = False) -> Outcome:
     """Bring back into the work tree what `commit` lost under `paths`. Remove and overwrite nothing."""
-    return write(Project(root), partial(add_restored, commit=commit, paths=paths), diff=diff)
+    project = Project(root)
+    git = repository(project.root)
+    if not is_kept_loss(git, commit):
+        return write(project, partial(add_restored, commit=commit, paths=paths), diff=diff)
+    # The command that caused the loss may have harmed the settings too.
+    with Objects(git) as objects:
+        project = Project(root, config=guarding_config(objects, project.disk()))
+    return write(project, partial(_add_noted, commit=commit, paths=paths), diff=diff)

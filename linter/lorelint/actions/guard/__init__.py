@@ -1,0 +1,1 @@
+"""Guards the files of a project while a coding agent works on them."""

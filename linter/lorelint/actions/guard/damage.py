@@ -1,0 +1,145 @@
+"""Reports the losses and the new errors that a tool call has left."""
+
+import os
+from collections.abc import Sequence, Set
+
+from lorelint.actions.guard.notes import Note, keep_loss, position_of, tree_with
+from lorelint.actions.guard.scope import (
+    SETTINGS_FILES,
+    errors_among,
+    guarding_config,
+    loosenings,
+    read_config,
+)
+from lorelint.actions.guard.travel import corrections
+from lorelint.actions.guard.wording import amend_command, listing
+from lorelint.changes.amendments import added_amendments
+from lorelint.changes.change import Change
+from lorelint.changes.outline import outline_change
+from lorelint.engine.checking.run import check_state
+from lorelint.model import LoreError
+from lorelint.records.config import Config
+from lorelint.records.state import State
+from lorelint.sources.disk import Disk
+from lorelint.sources.git.checkout import Checkout
+from lorelint.sources.git.objects import Objects
+from lorelint.sources.git.repository import Repository, ignored_paths
+from lorelint.sources.snapshot import Snapshot, entry_at
+
+
+def report_on_written(git: Repository, note: Note | None, written: Sequence[str]) -> str | None:
+    """Report the errors in some files that they did not have in a note, or else in the last commit."""
+    commit = note.commit if note else position_of(git).head
+    with Objects(git) as objects:
+        config = guarding_config(objects, Disk(git.top / git.prefix))
+        return _report_on_errors(git, config, _files_of(objects, commit), set(written))
+
+
+def report_since(git: Repository, note: Note, tree: str, written: Sequence[str]) -> str | None:
+    """Report what was lost between a note and the `tree` of the files as they are, and any new errors."""
+    with Objects(git) as objects:
+        config = guarding_config(objects, Disk(git.top / git.prefix))
+        corrected = corrections(objects, note, tree, _changed_paths(git, note.tree, tree))
+        old_tree = tree_with(git, note.tree, corrected.before)
+        new_tree = tree_with(git, tree, corrected.after)
+        paths = {path.removeprefix(git.prefix) for path in _changed_paths(git, old_tree, new_tree)}
+        reports = [
+            _report_on_losses(objects, config, old_tree, new_tree, paths),
+            _report_on_errors(git, config, _files_of(objects, old_tree), paths.union(written)),
+        ]
+    return "\n\n".join(report for report in reports if report) or None
+
+
+def _files_of(objects: Objects, revision: str | None) -> Checkout:
+    return Checkout.of(objects, revision).at(objects.repository.prefix)
+
+
+def _changed_paths(git: Repository, old_tree: str, new_tree: str) -> list[str]:
+    """Return the project's files that differ between two trees, as paths from the top of the repository."""
+    options = ("-rz", "--name-only", "--no-renames", "--ignore-submodules")
+    return git.fields("diff-tree", *options, old_tree, new_tree, "--", git.prefix or ".")
+
+
+def _report_on_losses(
+    objects: Objects, config: Config, old_tree: str, new_tree: str, paths: Set[str]
+) -> str | None:
+    """Report what is lost between two trees, and keep them so that `restore` can bring it back."""
+    git = objects.repository
+    before = _files_of(objects, old_tree)
+    after = _files_of(objects, new_tree)
+    if not any(entry_at(before, path) for path in paths):
+        return None
+    from lorelint.actions.guard.losses import Step
+
+    excused = _amended_paths(config, before, after, paths)
+    for path in paths:
+        # A file that git has come to ignore is in no tree, and yet is not lost.
+        if not entry_at(after, path) and os.path.isfile(git.top / git.prefix / path):
+            excused.add(path)
+    losses = [
+        loss for loss in Step(objects, config, before, after, paths).losses() if loss.path not in excused
+    ]
+    if not losses:
+        return None
+    # The excused files are given their old text, so that `restore` leaves them alone.
+    unchanged = {}
+    for path in excused & paths:
+        item = before.stored.item(git.prefix + path)
+        unchanged[git.prefix + path] = item.oid if item else None
+    commit = keep_loss(git, old_tree, tree_with(git, new_tree, unchanged))
+    return (
+        "lorelint: guarded text was lost while this tool ran:\n"
+        f"{listing(losses)}\n"
+        f"To bring it back, run `lorelint restore {commit[:12]}` in {git.top / git.prefix}. That keeps what "
+        "is new, and works for words that were never committed.\n"
+        f"If the loss is deliberate and the text was committed, record why with {amend_command(losses)}."
+    )
+
+
+def _amended_paths(config: Config, before: Snapshot, after: Snapshot, paths: Set[str]) -> set[str]:
+    """Return the files whose change was amended between two snapshots. A rename excuses nothing."""
+    base = State(before, config)
+    if paths.isdisjoint(base.amendment_logs):
+        return set()
+    amendments = added_amendments(base, State(after, config), base.amendment_logs)
+    return {amendment.path for amendment in amendments if not amendment.to}
+
+
+def _report_on_errors(git: Repository, config: Config, before: Snapshot, paths: Set[str]) -> str | None:
+    """Report the errors that the files at some paths have on disk, and did not have `before`."""
+    root = git.top / git.prefix
+    disk = Disk(root)
+    if not SETTINGS_FILES.isdisjoint(paths):
+        report = _report_on_settings(config, disk)
+        if report:
+            return report
+    present = sorted(path for path in paths if entry_at(disk, path))
+    if not present:
+        return None
+    # Among many notes, an outline tells quickly that these have no error. A pack's rules need whole units.
+    outline = outline_change(disk, disk, config, paths, {}, {}).head
+    if not outline.packs and not errors_among(check_state(outline, present).findings):
+        return None
+    from lorelint.engine.gating.baseline import new_findings
+
+    head = State(Disk(root, ignored_paths(root)), config)
+    errors = errors_among(check_state(head, present).findings)
+    errors = new_findings(errors, Change(State(before, config), head, paths))
+    if not errors:
+        return None
+    return f"lorelint found new errors in what was written. Mend them:\n{listing(errors, with_hints=True)}"
+
+
+def _report_on_settings(config: Config, disk: Snapshot) -> str | None:
+    """Report settings on disk that are invalid, or looser than those that the guard goes by."""
+    try:
+        on_disk = read_config(disk)
+    except LoreError as error:
+        return f"lorelint cannot use its settings any more. Mend them: {error}"
+    looser = loosenings(disk, config, disk, on_disk)
+    if not looser:
+        return None
+    return (
+        f"lorelint: the settings were loosened, so the committed ones still hold:\n{listing(looser)}\n"
+        f"Undo that. If the user asked for it, record why with {amend_command(looser)}."
+    )

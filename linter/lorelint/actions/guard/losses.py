@@ -1,0 +1,158 @@
+"""Finds what one step of an agent's work loses: a write that it asks for, or a command that it has run."""
+
+from collections import Counter
+from collections.abc import Hashable, Set
+from functools import cached_property
+
+from lorelint.actions.guard.scope import USUAL_MAX_LOSS, errors_among, guarded_files
+from lorelint.actions.history.gate import published_bases
+from lorelint.actions.history.past import GitHistory
+from lorelint.changes.change import Change
+from lorelint.changes.comparison import Comparison
+from lorelint.changes.growth import words
+from lorelint.changes.outline import outline_change
+from lorelint.engine.gating.judging import history_findings
+from lorelint.engine.project import Project
+from lorelint.model import Finding, LoreError, Severity
+from lorelint.records.config import Config
+from lorelint.records.state import State
+from lorelint.rules.history.shrinking import describe_loss, large_loss
+from lorelint.sources.git.checkout import Checkout
+from lorelint.sources.git.objects import Objects
+from lorelint.sources.git.repository import GitError
+from lorelint.sources.git.revisions import current_heads
+from lorelint.sources.overlay import Overlay
+from lorelint.sources.snapshot import Entry, Snapshot, entry_at
+
+
+class Step:
+    """The files before and after one step, which differ at `paths`."""
+
+    def __init__(
+        self, objects: Objects, config: Config, before: Snapshot, after: Snapshot, paths: Set[str]
+    ) -> None:
+        self._objects = objects
+        self._git = objects.repository
+        self._config = config
+        self._before = before
+        self._after = after
+        self._paths = paths
+
+    def losses(self) -> list[Finding]:
+        """Return what the step loses of the files as they were, and else of what is published."""
+        losses = self._losses_of_drafts()
+        reported = {loss.path for loss in losses}
+        return losses + [loss for loss in self._losses_of_published() if loss.path not in reported]
+
+    # Against the files as they were, committed or not
+
+    def _losses_of_drafts(self) -> list[Finding]:
+        """Return a finding for each file of which more goes than a correction would take."""
+        outline = self._outline(self._before, self._after)
+        suspects = {file.old.path for file in Comparison(outline).large_losses(USUAL_MAX_LOSS)}
+        if not suspects:
+            return []
+        # Text is moved by adding it elsewhere first, so what other files have gained lately counts too.
+        others = self._unpublished_paths - suspects
+        base = State(self._as_published(self._before, others), self._config)
+        change = Change(base, State(self._after, self._config, base=base), self._paths | others)
+        # What the history rules would allow if the file were published is allowed to a draft as well.
+        objected = {finding.path for finding in _objections(change)}
+        losses = []
+        for file in Comparison(change).large_losses(USUAL_MAX_LOSS):
+            if file.old.path in suspects and objected & {file.old.path, file.new.path}:
+                message = describe_loss(file)
+                losses.append(Finding(file.new.path, 1, 1, 1, 1, large_loss.name, Severity.ERROR, message))
+        return losses
+
+    def _as_published(self, files: Snapshot, paths: Set[str]) -> Snapshot:
+        """Return some files, with the guarded ones at `paths` as they are published. Amendments stay."""
+        overlay = Overlay(files)
+        for file in guarded_files(self._config, files, paths):
+            if file.kind.name == "amendment":
+                continue
+            if entry_at(self._published, file.path) is Entry.FILE:
+                overlay.write(file.path, self._published.read(file.path))
+            else:
+                overlay.delete(file.path)
+        return overlay
+
+    # Against what is published
+
+    def _losses_of_published(self) -> list[Finding]:
+        """Return what the gate would refuse in the step's files, if it is this step that causes it."""
+        if not _objections(self._outline(self._published, self._after)):
+            return []
+        objections = self._gate_objections(self._after)
+        if not objections:
+            return []
+        earlier = self._gate_objections(self._before)
+        known = set(map(_identity, earlier))
+        already_harmed = {finding.path for finding in earlier}
+        losses = []
+        for finding in objections:
+            if _identity(finding) in known:
+                continue
+            # To put back a part of what was lost earlier changes the finding, and is no loss.
+            if finding.path not in already_harmed or self._drops_published_words(finding.path):
+                losses.append(finding)
+        return losses
+
+    def _gate_objections(self, files: Snapshot) -> list[Finding]:
+        """Return the history rules' errors at the step's paths, if `files` were committed."""
+        base = State(self._published, self._config)
+        head = State(files, self._config, base=base)
+        history = GitHistory(self._published, self._config)
+        change = Change(base, head, self._paths | self._unpublished_paths, history=history)
+        return [finding for finding in _objections(change) if finding.path in self._paths]
+
+    def _drops_published_words(self, path: str) -> bool:
+        """Return whether a file had words of its published version before the step, and lacks them after."""
+        remaining = _word_counts(self._published, path) & _word_counts(self._before, path)
+        return bool(remaining - _word_counts(self._after, path))
+
+    @cached_property
+    def _published(self) -> Checkout:
+        """The project's files in the newest published commit that the work builds on."""
+        heads = current_heads(self._git)
+        try:
+            bases = published_bases(Project(self._git.top / self._git.prefix), self._objects, heads)
+        except GitError:
+            raise
+        except LoreError:
+            # The gate refuses a branch that shares no history, but its files are worth guarding.
+            bases = heads
+        commit = bases[0] if bases else None
+        return Checkout.of(self._objects, commit).at(self._git.prefix)
+
+    @cached_property
+    def _unpublished_paths(self) -> set[str]:
+        """The paths at which the work tree may differ from what is published."""
+        prefix = self._git.prefix
+        folder = prefix or "."
+        commit = self._published.stored.commit
+        paths = self._git.fields("ls-files", "-z", "--others", "--exclude-standard", "--", folder)
+        if commit:
+            paths += self._git.fields("diff-index", "-z", "--name-only", "--no-renames", commit, "--", folder)
+        else:
+            paths += self._git.fields("ls-files", "-z", "--", folder)
+        return {path.removeprefix(prefix) for path in paths}
+
+    def _outline(self, old: Snapshot, new: Snapshot) -> Change:
+        """Return the change at the step's paths alone. It is quick, and other files can only excuse it."""
+        return outline_change(old, new, self._config, self._paths, {}, {})
+
+
+def _objections(change: Change) -> list[Finding]:
+    return errors_among(history_findings(change, only_guards=True))
+
+
+def _identity(finding: Finding) -> Hashable:
+    """Return what a finding is known by, whatever line it is on."""
+    return finding.rule, finding.path, finding.field, finding.offending
+
+
+def _word_counts(files: Snapshot, path: str) -> Counter[str]:
+    if entry_at(files, path) is not Entry.FILE:
+        return Counter()
+    return Counter(words(files.read(path).decode(errors="replace")))

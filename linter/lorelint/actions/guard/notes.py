@@ -1,0 +1,194 @@
+"""Notes the guarded files as they are, in git's objects. No branch, index or stash is touched.
+
+A note is a commit without a parent. Its tree is the index's, with the guarded files as they are on disk, so
+only those that differ from the index are hashed. Its message says where git stood.
+"""
+
+import hashlib
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from lorelint.sources.git.repository import GitError, Repository, repository
+
+_NAMESPACE = "refs/lorelint/"
+_LOSSES = f"{_NAMESPACE}losses/"
+_SECONDS_KEPT = 7 * 24 * 60 * 60
+# The user's hooks are not for notes, a split index would leave files behind, and any line ends will do.
+_OPTIONS = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.splitIndex=false", "-c", "core.safecrlf=false")
+_IDENTITY = {
+    "GIT_AUTHOR_NAME": "lorelint",
+    "GIT_AUTHOR_EMAIL": "lorelint@invalid",
+    "GIT_COMMITTER_NAME": "lorelint",
+    "GIT_COMMITTER_EMAIL": "lorelint@invalid",
+}
+_UNMERGED = frozenset(("DD", "AU", "UD", "UA", "DU", "AA", "UU"))
+_ABSENT = "-"
+
+
+class Position(NamedTuple):
+    """Where git stands: the commits of HEAD, of the newest stash, and of a merge that is under way."""
+
+    head: str | None
+    stash: str | None
+    merging: str | None
+
+
+class Note(NamedTuple):
+    commit: str
+    tree: str
+    position: Position
+
+
+def take_note(root: Path, key: str) -> None:
+    """Note the guarded files for the tool call that `key` stands for, and drop the notes of a week ago."""
+    git = repository(root)
+    position = " ".join(commit or _ABSENT for commit in position_of(git))
+    commit = _commit(git, current_tree(git), position)
+    _run(git, "update-ref", _ref_of(key), commit)
+    _drop_old_notes(git, commit)
+
+
+def find_note(git: Repository, key: str) -> Note | None:
+    """Return the note that was taken for a tool call, if there is one."""
+    fields = _run(git, "for-each-ref", "--format=%(objectname) %(tree) %(subject)", _ref_of(key)).split()
+    if not fields:
+        return None
+    commit, tree, *position = fields
+    commits = [None if name == _ABSENT else name for name in position]
+    return Note(commit, tree, Position(*commits))
+
+
+def drop_note(git: Repository, key: str) -> None:
+    """Forget a tool call's note, so that no later call with the same key is compared with it."""
+    with suppress(GitError):  # Another agent may hold git's lock. The note then goes after its week.
+        _run(git, "update-ref", "-d", _ref_of(key))
+
+
+def keep_loss(git: Repository, old_tree: str, new_tree: str) -> str:
+    """Keep a change as a commit that `restore` can undo, and return that commit."""
+    parent = _commit(git, old_tree, "The guarded files before a loss")
+    commit = _commit(git, new_tree, "The guarded files after a loss", "-p", parent)
+    _run(git, "update-ref", _LOSSES + commit, commit)
+    return commit
+
+
+def is_kept_loss(git: Repository, revision: str) -> bool:
+    """Return whether a revision is the id of a commit from `keep_loss`, or the start of one."""
+    commits = _run(git, "for-each-ref", "--format=%(objectname)", _LOSSES).split()
+    return len(revision) >= 7 and any(commit.startswith(revision) for commit in commits)
+
+
+def position_of(git: Repository) -> Position:
+    names = "HEAD\nrefs/stash\nMERGE_HEAD\n"
+    rows = _run(git, "cat-file", "--batch-check=%(objectname)", stdin=names).splitlines()
+    return Position(*[None if row.endswith(" missing") else row for row in rows])
+
+
+def current_tree(git: Repository) -> str:
+    """Store the guarded files as they are on disk, and return the id of a tree that has them."""
+    options = ("--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules")
+    changed = set()
+    removed = set()
+    # Each row is a letter for the index, one for the work tree, a space and the path.
+    for row in git.fields("status", *options):
+        status = row[:2]
+        path = row[3:]
+        # No tree can hold a conflict, so one in a file that is not guarded is left out.
+        if status in _UNMERGED or status.endswith("D"):
+            removed.add(path)
+        if not status.endswith(" ") and path.startswith(git.prefix) and not path.endswith("/"):
+            changed.add(path)
+    guarded = _guarded_among(git, changed)
+    index = git.top / _run(git, "rev-parse", "--git-path", "index")
+    with _own_index() as own_index:
+        with suppress(FileNotFoundError):  # A new repository has no index.
+            shutil.copy2(index, own_index)
+        if removed:
+            paths = "\0".join(removed) + "\0"
+            _run(git, "update-index", "--force-remove", "-z", "--stdin", stdin=paths, index=own_index)
+        if guarded:
+            paths = "\0".join(guarded) + "\0"
+            adding = ("--add", "--remove", "--replace", "-z", "--stdin")
+            _run(git, "update-index", *adding, stdin=paths, index=own_index)
+        return _run(git, "write-tree", "--missing-ok", index=own_index)
+
+
+def tree_with(git: Repository, tree: str, blobs: Mapping[str, str | None]) -> str:
+    """Return the id of a tree like another, with these blobs at their paths. None removes a file."""
+    if not blobs:
+        return tree
+    rows = []
+    for path, blob in blobs.items():
+        if blob:
+            rows.append(f"100644 {blob}\t{path}\0")
+        else:
+            rows.append(f"0 {'0' * len(tree)}\t{path}\0")
+    with _own_index() as index:
+        _run(git, "read-tree", tree, index=index)
+        _run(git, "update-index", "-z", "--index-info", stdin="".join(rows), index=index)
+        return _run(git, "write-tree", "--missing-ok", index=index)
+
+
+def _guarded_among(git: Repository, paths: set[str]) -> list[str]:
+    """Return those of the repository's paths that hold a guarded file or the settings."""
+    if not paths:
+        return []
+    from lorelint.actions.guard.scope import SETTINGS_FILES, guarded_files, guarding_config
+    from lorelint.sources.disk import Disk
+    from lorelint.sources.git.objects import Objects
+
+    disk = Disk(git.top / git.prefix)
+    with Objects(git) as objects:
+        config = guarding_config(objects, disk)
+    from_root = {path.removeprefix(git.prefix) for path in paths}
+    guarded = {file.path for file in guarded_files(config, disk, from_root)} | SETTINGS_FILES
+    return [git.prefix + path for path in from_root & guarded]
+
+
+@contextmanager
+def _own_index() -> Iterator[str]:
+    """Give the path for an index that nobody else uses."""
+    with tempfile.TemporaryDirectory() as folder:
+        yield os.path.join(folder, "index")
+
+
+def _ref_of(key: str) -> str:
+    name = hashlib.sha256(key.encode(errors="replace")).hexdigest()[:24]
+    return f"{_NAMESPACE}notes/{name}"
+
+
+def _commit(git: Repository, tree: str, message: str, *options: str) -> str:
+    return _run(git, "commit-tree", "--no-gpg-sign", "-m", message, *options, tree)
+
+
+def _drop_old_notes(git: Repository, newest: str) -> None:
+    """Delete the refs of the notes and losses that are a week older than the commit `newest`."""
+    columns = "--format=%(refname) %(objectname) %(committerdate:unix)"
+    times = {}
+    now = 0
+    for row in _run(git, "for-each-ref", columns, f"{_NAMESPACE}notes/", _LOSSES).splitlines():
+        ref, commit, time = row.split()
+        times[ref] = int(time)
+        if commit == newest:
+            now = int(time)
+    deletions = [f"delete {ref}\n" for ref, time in times.items() if now - time > _SECONDS_KEPT]
+    if deletions:
+        with suppress(GitError):  # Another agent is deleting them.
+            _run(git, "update-ref", "--stdin", stdin="".join(deletions))
+
+
+def _run(git: Repository, *arguments: str, stdin: str = "", index: str | None = None) -> str:
+    """Run a git command for a note, and return its output. `index` takes the place of the user's."""
+    environment = dict(_IDENTITY)
+    if index:
+        environment["GIT_INDEX_FILE"] = index
+    process = git.start(*_OPTIONS, *arguments, env=environment)
+    output, complaint = process.communicate(os.fsencode(stdin))
+    if process.returncode:
+        raise git.failure(complaint)
+    return os.fsdecode(output).strip()

@@ -1,0 +1,131 @@
+"""Tells what git did to the files since a note, by a switch, a pull or a stash, from what a command did."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from lorelint.actions.guard.notes import Note, Position, position_of
+from lorelint.sources.git.objects import Objects, Stored
+from lorelint.sources.git.repository import Repository
+
+# How the reflog's entries start when HEAD goes to other work. A reset or a commit can lose words.
+_TRAVELS = ("checkout", "pull", "merge", "rebase")
+_MOST_ENTRIES = "-n1000"
+
+
+class Corrections(NamedTuple):
+    """By path, the blobs that stand for a file before and after a command. None stands for no file."""
+
+    before: dict[str, str | None]
+    after: dict[str, str | None]
+
+
+class _Journey(NamedTuple):
+    """The commit that HEAD left for other work, and the one at which it arrived. They may be the same."""
+
+    departure: str | None
+    arrival: str | None
+
+
+def corrections(objects: Objects, note: Note, tree: str, paths: Iterable[str]) -> Corrections:
+    """Return the versions to compare in place of the note's and the `tree`'s, so that git's work is no loss.
+
+    What git put away, on a branch or in a stash, stands for the file after the command. What git brought
+    stands for the file before it. Paths are from the top of the repository.
+    """
+    git = objects.repository
+    then = note.position
+    now = position_of(git)
+    result = Corrections({}, {})
+    if then == now and not now.stash:
+        return result
+    journey = _journey(git, then.head, now.head)
+    blobs = _Blobs(objects)
+    stashed = _newly_stashed(blobs, git, then, now)
+    incoming = _stashes(git)
+    incoming += [commit for commit in (then.stash, now.merging) if commit]
+    is_merge_aborted = then.merging and not now.merging and then.head == now.head
+    for path in paths:
+        old = blobs.at(note.tree, path)
+        new = blobs.at(tree, path)
+        left = blobs.at(journey.departure, path)
+        reached = blobs.at(journey.arrival, path)
+        if new == reached and path in stashed:
+            result.after[path] = stashed[path]
+        elif new == reached and left != reached:
+            result.after[path] = left
+        elif (new == reached and is_merge_aborted) or (old == left and any(blobs.brings(commit, path, new) for commit in incoming)):
+            result.after[path] = old
+        elif old == left and left != reached:
+            result.before[path] = reached
+    return result
+
+
+class _Blobs:
+    """Looks up files in commits and trees."""
+
+    def __init__(self, objects: Objects) -> None:
+        self._objects = objects
+        self._stored: dict[str | None, Stored] = {}
+
+    def at(self, revision: str | None, path: str) -> str | None:
+        """Return the id of what a commit or a tree has at a path."""
+        if revision not in self._stored:
+            self._stored[revision] = Stored(self._objects, revision, prefix="")
+        item = self._stored[revision].item(path)
+        return item.oid if item else None
+
+    def brings(self, commit: str, path: str, blob: str | None) -> bool:
+        """Return whether applying a stash, or merging a commit, would leave this blob at a path."""
+        if self.at(commit, path) != blob:
+            return False
+        if blob:
+            return True
+        # A commit that never had the file does not delete it.
+        base = self._objects.repository.ask("merge-base", "HEAD", commit)
+        return bool(base and self.at(base.strip(), path))
+
+
+def _journey(git: Repository, old_head: str | None, new_head: str | None) -> _Journey:
+    """Return where HEAD went between two commits, leaving out its own commits before and after."""
+    if old_head == new_head or not old_head or not new_head:
+        return _Journey(old_head, new_head)
+    log = git.ask(
+        "log", "--walk-reflogs", _MOST_ENTRIES, "--no-show-signature", "--format=%H %gs", "HEAD", "--"
+    )
+    departure = None
+    arrival = None
+    is_departure = False
+    # The newest entry comes first, so the one that follows a travel has the commit that it left.
+    for row in (log or "").splitlines():
+        commit, _, action = row.partition(" ")
+        if is_departure:
+            departure = commit
+        if commit == old_head:
+            return _Journey(departure or new_head, arrival or new_head)
+        is_departure = action.startswith(_TRAVELS)
+        if is_departure and not arrival:
+            arrival = commit
+    return _Journey(old_head, new_head)
+
+
+def _stashes(git: Repository) -> list[str]:
+    """Return the commits of the stashes, newest first."""
+    return (git.ask("rev-list", "--walk-reflogs", "--ignore-missing", "refs/stash", "--") or "").split()
+
+
+def _newly_stashed(blobs: _Blobs, git: Repository, then: Position, now: Position) -> dict[str, str | None]:
+    """Return, by path, the blobs that were stashed between two positions."""
+    stashed: dict[str, str | None] = {}
+    if then.stash == now.stash:
+        return stashed
+    for stash in _stashes(git):
+        if stash == then.stash:
+            break
+        for path in git.fields("diff-tree", "-rz", "--name-only", "--no-renames", f"{stash}^", stash):
+            stashed[path] = blobs.at(stash, path)
+        # A stash's third parent, if it has one, holds the untracked files.
+        untracked = f"{stash}^3"
+        if git.ask("rev-parse", "-q", "--verify", untracked):
+            for path in git.fields("ls-tree", "-rz", "--name-only", untracked):
+                stashed[path] = blobs.at(untracked, path)
+    return stashed
