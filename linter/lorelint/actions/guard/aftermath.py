@@ -1,4 +1,4 @@
-"""Looks at what a tool call has done. Most change no guarded file, so the rules are loaded only if one did."""
+"""Looks at what a tool call has done. The rules are loaded only if it changed a guarded file."""
 
 from collections.abc import Sequence
 from pathlib import Path

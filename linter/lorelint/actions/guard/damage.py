@@ -56,7 +56,7 @@ def _files_of(objects: Objects, revision: str | None) -> Checkout:
 
 def _changed_paths(git: Repository, old_tree: str, new_tree: str) -> list[str]:
     """Return the project's files that differ between two trees, as paths from the top of the repository."""
-    options = ("-rz", "--name-only", "--no-renames", "--ignore-submodules")
+    options = ("-r", "-z", "--name-only", "--no-renames", "--ignore-submodules")
     return git.fields("diff-tree", *options, old_tree, new_tree, "--", git.prefix or ".")
 
 

@@ -49,13 +49,13 @@ def take_note(root: Path, key: str) -> None:
     git = repository(root)
     position = " ".join(commit or _ABSENT for commit in position_of(git))
     commit = _commit(git, current_tree(git), position)
-    _run(git, "update-ref", _ref_of(key), commit)
+    _run(git, "update-ref", _ref_of(git, key), commit)
     _drop_old_notes(git, commit)
 
 
 def find_note(git: Repository, key: str) -> Note | None:
     """Return the note that was taken for a tool call, if there is one."""
-    fields = _run(git, "for-each-ref", "--format=%(objectname) %(tree) %(subject)", _ref_of(key)).split()
+    fields = _run(git, "for-each-ref", "--format=%(objectname) %(tree) %(subject)", _ref_of(git, key)).split()
     if not fields:
         return None
     commit, tree, *position = fields
@@ -66,7 +66,7 @@ def find_note(git: Repository, key: str) -> Note | None:
 def drop_note(git: Repository, key: str) -> None:
     """Forget a tool call's note, so that no later call with the same key is compared with it."""
     with suppress(GitError):  # Another agent may hold git's lock. The note then goes after its week.
-        _run(git, "update-ref", "-d", _ref_of(key))
+        _run(git, "update-ref", "-d", _ref_of(git, key))
 
 
 def keep_loss(git: Repository, old_tree: str, new_tree: str) -> str:
@@ -157,8 +157,9 @@ def _own_index() -> Iterator[str]:
         yield os.path.join(folder, "index")
 
 
-def _ref_of(key: str) -> str:
-    name = hashlib.sha256(key.encode(errors="replace")).hexdigest()[:24]
+def _ref_of(git: Repository, key: str) -> str:
+    """Return the ref for a tool call's note. Several projects and work trees may share their refs."""
+    name = hashlib.sha256(f"{git.top / git.prefix} {key}".encode(errors="replace")).hexdigest()[:24]
     return f"{_NAMESPACE}notes/{name}"
 
 

@@ -41,7 +41,7 @@ def corrections(objects: Objects, note: Note, tree: str, paths: Iterable[str]) -
     journey = _journey(git, then.head, now.head)
     blobs = _Blobs(objects)
     stashed = _newly_stashed(blobs, git, then, now)
-    incoming = _stashes(git)
+    incoming = [commit for commit in _stashes(git) if commit != now.stash]
     incoming += [commit for commit in (then.stash, now.merging) if commit]
     is_merge_aborted = then.merging and not now.merging and then.head == now.head
     for path in paths:
@@ -49,11 +49,13 @@ def corrections(objects: Objects, note: Note, tree: str, paths: Iterable[str]) -
         new = blobs.at(tree, path)
         left = blobs.at(journey.departure, path)
         reached = blobs.at(journey.arrival, path)
+        is_taken_back = is_merge_aborted and new == reached
+        is_brought = old == left and any(blobs.brings(commit, path, new) for commit in incoming)
         if new == reached and path in stashed:
             result.after[path] = stashed[path]
         elif new == reached and left != reached:
             result.after[path] = left
-        elif (new == reached and is_merge_aborted) or (old == left and any(blobs.brings(commit, path, new) for commit in incoming)):
+        elif is_taken_back or is_brought:
             result.after[path] = old
         elif old == left and left != reached:
             result.before[path] = reached
@@ -121,11 +123,11 @@ def _newly_stashed(blobs: _Blobs, git: Repository, then: Position, now: Position
     for stash in _stashes(git):
         if stash == then.stash:
             break
-        for path in git.fields("diff-tree", "-rz", "--name-only", "--no-renames", f"{stash}^", stash):
+        for path in git.fields("diff-tree", "-r", "-z", "--name-only", "--no-renames", f"{stash}^", stash):
             stashed[path] = blobs.at(stash, path)
         # A stash's third parent, if it has one, holds the untracked files.
         untracked = f"{stash}^3"
         if git.ask("rev-parse", "-q", "--verify", untracked):
-            for path in git.fields("ls-tree", "-rz", "--name-only", untracked):
+            for path in git.fields("ls-tree", "-r", "-z", "--name-only", untracked):
                 stashed[path] = blobs.at(untracked, path)
     return stashed
