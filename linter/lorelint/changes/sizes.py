@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
+from lorelint.changes.contents import words_of
 from lorelint.changes.items import held_values, items_in
 from lorelint.changes.losses import (
     BodyChanged,
@@ -65,6 +66,14 @@ def size_of_loss(loss: Loss) -> LossSize:
     return _size_of_text(loss.old.text, loss.new.text)
 
 
+def _size_as_measured(loss: Loss) -> LossSize:
+    """Measure a part of a large loss, counting words as its finding does."""
+    size = size_of_loss(loss)
+    if isinstance(loss, PassageLost):
+        return size._replace(words=len(words_of(loss.text)))
+    return size
+
+
 def total_size(sizes: list[LossSize]) -> LossSize:
     return LossSize(
         characters=sum(size.characters for size in sizes),
@@ -77,6 +86,8 @@ def total_size(sizes: list[LossSize]) -> LossSize:
 
 def size_of_harm(base: State, harm: Lost | Changed) -> LossSize:
     """Measure all that one file of `base` lost."""
+    if isinstance(harm, Changed) and harm.share:
+        return total_size([_size_as_measured(loss) for loss in harm.losses])
     if isinstance(harm, Changed):
         return total_size([size_of_loss(loss) for loss in harm.losses])
     if harm.old.kind.holds_many:

@@ -160,7 +160,7 @@ def test_a_wipe_comes_back_but_not_what_was_moved_or_corrected(notes):
     [file] = lorelint.audit(notes.root).commits[0].files
     assert file.lost.words == file.missing.words == 26
     [highlight] = lorelint.diff(notes.root, base=wipe + "^").highlights
-    assert "26 of its 40 words" in highlight.before
+    assert (highlight.before, highlight.after) == (FACTS[0], "26 of its 40 words")
     restore(notes, wipe)
     assert notes.read(NOTE) == header + listed([FACTS[0], *FACTS[2:5], corrected])
 

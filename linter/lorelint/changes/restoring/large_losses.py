@@ -93,6 +93,10 @@ class LastingLoss:
                 splices.append(_without_rows(splice, all_rows - lost_rows, before))
         if not splices:
             return None
+        restored_lines: set[int] = set()
+        for splice in splices:
+            restored_lines.update(first_row + row + 1 for row in splice.lines if row is not None)
+        losses = [loss for loss in losses if restored_lines & set(range(loss.line, loss.last_line + 1))]
         return Passages(losses, before, today, splices)
 
 

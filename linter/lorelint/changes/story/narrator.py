@@ -217,7 +217,7 @@ class Narrator:
         highlight = self.highlight("rewritten", changed.new)
         first = self._with_values(highlight, changed.losses[0]).before
         amount = f"{share.lost} of its {counted(share.total, share.noun)}"
-        return highlight._replace(before=f"{amount}, starting with: {spelled(first)}")
+        return highlight._replace(before=first, after=amount, detail="large-loss")
 
     def rewrite(self, file: File, loss: Loss) -> Highlight | None:
         """Return the highlight for one loss of a guarded file. A subclass may leave one out."""

@@ -183,6 +183,8 @@ def _owner(highlight: Highlight) -> str:
 def _rewrite_phrase(highlight: Highlight) -> str:
     """Return what happened to one field or passage."""
     old = highlight.before
+    if highlight.detail == "large-loss":
+        return f"lost {highlight.after}, starting with {quote(old)}"
     subject = brief(highlight.field) if highlight.field else quote(old)
     if highlight.detail in _DETAILS:
         return f"{subject} {_DETAILS[highlight.detail]}"
