@@ -10,12 +10,17 @@ from typing import NamedTuple
 from lorelint import packs
 from lorelint.actions.arguments import checked
 from lorelint.actions.history.roots import config_of
-from lorelint.changes.merging.text import TextMerge
+from lorelint.changes.merging.collections import AddedTwice, CollectionMerge
+from lorelint.changes.merging.text import TextMerge, for_sides
 from lorelint.changes.merging.values import MergeRules, Sides, agrees, changed_one, common_values
-from lorelint.documents.text import encode_like
-from lorelint.engine.project import StrPath
+from lorelint.documents.text import Malformed, decode, encode_like
+from lorelint.engine.project import Project, StrPath
 from lorelint.model import LoreError, Refused
+from lorelint.records import globs
+from lorelint.records.collections import is_taken_out
 from lorelint.records.config import Config
+from lorelint.records.kinds import Kind
+from lorelint.records.read import Reader
 from lorelint.records.record import Record
 from lorelint.settings.find import find_root
 from lorelint.sources.disk import Disk
@@ -26,6 +31,9 @@ _MARKED_CONFLICT = re.compile(
     rb"^<+ ours\r?\n(?P<ours>.*?)(?:^\|+ base\r?\n.*?)?^=+\r?\n(?P<theirs>.*?)^>+ theirs\r?\n",
     re.MULTILINE | re.DOTALL,
 )
+_LONE_CARRIAGE_RETURN = re.compile(rb"\r(?!\n)")
+_UNREADABLE = "one of its versions cannot be read"
+_INVALID = "its fields would not be valid together"
 
 
 class Merged(NamedTuple):
@@ -35,12 +43,37 @@ class Merged(NamedTuple):
     fallback: str | None = None
 
 
-def _config_for(path: Path) -> Config:
-    """Return the configuration of the project that a path lies in. Its folder need not exist yet."""
+def _root_for(path: Path) -> Path:
+    """Return the root of the project that a path lies in. Its folder need not exist yet."""
     folder = path.parent
     while not os.path.isdir(folder):
         folder = folder.parent
-    return config_of(Disk(find_root(folder)))
+    return find_root(folder)
+
+
+def _collection_kind(relative_path: str, config: Config) -> Kind | None:
+    """Return the kind of a file in the first collection that takes it. Only the path tells."""
+    ending = relative_path.rpartition(".")[2].lower()
+    for collection, by_ending in config.collections:
+        kind = by_ending.get(ending) or by_ending.get("")
+        is_matched = any(globs.matches(pattern, relative_path) for pattern in collection.patterns)
+        if kind and is_matched and not is_taken_out(collection, relative_path):
+            return kind
+    return None
+
+
+def _is_merged_by_pack(root: Path, relative_path: str) -> bool:
+    """Return whether a pack has this driver merge a file. It knows more of it than a collection does."""
+    state = Project(root).state()
+    if not state.packs:
+        return False
+    for pack in packs.load_all():
+        setup = pack.frontend().setup(state)
+        if not setup or not setup.merged_by_field:
+            continue
+        if any(globs.matches(pattern, relative_path) for pattern in setup.merge_drivers):
+            return True
+    return False
 
 
 def _merge_rules(path: Path, config: Config) -> MergeRules:
@@ -77,6 +110,8 @@ def _faults(record: Record) -> set[object]:
     for fault in record.faults:
         names = [key for key in fault.place.keys if isinstance(key, str)]
         faults.add((fault.rule, *names))
+    for item in record.items:
+        faults |= _faults(item)
     return faults
 
 
@@ -93,7 +128,7 @@ def _possible_bases(base: bytes) -> list[bytes]:
 def _require_same_shape(records: list[Record]) -> None:
     """Refuse versions that are unreadable, or that do not have their fields in the same blocks."""
     if any(record.data is None or record.has_unreadable_part for record in records):
-        raise Refused("one of its versions cannot be read")
+        raise Refused(_UNREADABLE)
     shapes = set()
     for record in records:
         shapes.add(tuple(region.keys for region in record.regions))
@@ -101,9 +136,74 @@ def _require_same_shape(records: list[Record]) -> None:
         raise Refused("its blocks were rearranged")
 
 
+def _clean_by_lines(texts: Sides[str]) -> str | None:
+    """Merge three texts line by line with git, or return None if they conflict."""
+    base, ours, theirs = for_sides(texts, str.encode)
+    merged, is_clean = merge_file(base, ours, theirs, marker_size=7)
+    if not is_clean:
+        return None
+    return merged.decode()
+
+
+def _merged_lines(texts: Sides[str], path: Path, reader: Reader) -> str:
+    """Return a collection's merged JSONL file. A line that neither side has written must be as valid."""
+    text = CollectionMerge(reader.kind, _clean_by_lines).lines(texts)
+    written = {*texts.ours.split("\n"), *texts.theirs.split("\n")}
+
+    def faults_in(lines: set[str]) -> set[object]:
+        faults: set[object] = set()
+        for line in filter(str.strip, lines):
+            faults |= _faults(reader.text(path.as_posix(), path.name, line))
+        return faults
+
+    faults = faults_in(set(text.split("\n")) - written)
+    if faults and faults - faults_in(written):
+        raise Refused(_INVALID)
+    return text
+
+
+def _merged_document(texts: Sides[str], path: Path, reader: Reader) -> str:
+    """Return a collection's merged file in any format but JSONL. It must be as valid as the two sides."""
+    read = partial(reader.text, path.as_posix(), path.name)
+    records = for_sides(texts, read)
+    if any(record.text and record.has_unreadable_part for record in records):
+        raise Refused(_UNREADABLE)
+    text = CollectionMerge(reader.kind, _clean_by_lines).file(records)
+    if _faults(read(text)) - _faults(records.ours) - _faults(records.theirs):
+        raise Refused(_INVALID)
+    return text
+
+
+def _by_collection(contents: Sides[bytes], path: Path, reader: Reader) -> bytes:
+    """Return the merged content of a collection's file. Raise `Refused` for all but a clean merge."""
+    if any(_LONE_CARRIAGE_RETURN.search(content) for content in contents):
+        raise Refused("lorelint cannot keep its line ends")
+    try:
+        if reader.kind.format.is_lines:
+            # Its limit is on each line, and not on the file.
+            texts = for_sides(contents, lambda content: decode(content, len(content)))
+            text = _merged_lines(texts, path, reader)
+        else:
+            texts = for_sides(contents, lambda content: decode(content, reader.kind.max_bytes))
+            text = _merged_document(texts, path, reader)
+    except Malformed:
+        raise Refused(_UNREADABLE) from None
+    return _with_merged_encoding(text, contents)
+
+
 def _by_fields(contents: Sides[bytes], path: Path, marker_size: int) -> tuple[bytes, bool]:
     """Return the merged content, and whether it has no conflict. Raise `Refused` to leave it to git."""
-    config = _config_for(path)
+    root = _root_for(path)
+    config = config_of(Disk(root))
+    relative_path = Path(os.path.relpath(path.resolve(), root.resolve())).as_posix()
+    kind = _collection_kind(relative_path, config)
+    if kind and not _is_merged_by_pack(root, relative_path):
+        return _by_collection(contents, path, config.reader(kind)), True
+    return _by_pack(contents, path, config, marker_size)
+
+
+def _by_pack(contents: Sides[bytes], path: Path, config: Config, marker_size: int) -> tuple[bytes, bool]:
+    """Return the content that a pack's rules give, and whether it has no conflict."""
     rules = _merge_rules(path, config)
     reader = config.reader(rules.kind)
     read = partial(reader.content, path.as_posix(), path.name)
@@ -129,7 +229,7 @@ def _by_fields(contents: Sides[bytes], path: Path, marker_size: int) -> tuple[by
     merged = reader.text(ours.path, ours.name, text)
     new_faults = _faults(merged) - _faults(ours) - _faults(theirs)
     if new_faults or not agrees(wanted, rules.keyed(merged.data)):
-        raise Refused("its fields would not be valid together")
+        raise Refused(_INVALID)
     return _with_merged_encoding(text, contents), True
 
 
@@ -150,13 +250,18 @@ def merge(base: StrPath, ours: StrPath, theirs: StrPath, path: StrPath, *, marke
         raise LoreError("A conflict's marks must be at least 1 character long.", field="marker_size")
     contents = Sides(Path(base).read_bytes(), Path(ours).read_bytes(), Path(theirs).read_bytes())
     fallback = None
+    is_added_twice = False
     try:
         content, is_clean = _by_fields(contents, Path(path).absolute(), marker_size)
     except Refused as refusal:
         fallback = str(refusal)
+        is_added_twice = isinstance(refusal, AddedTwice)
     except Exception as error:  # Whatever went wrong, git's own merge is still to be had.
         fallback = f"its fields could not be merged ({error})"
     if fallback is not None:
         content, is_clean = merge_file(*contents, marker_size)
+    if is_added_twice and is_clean:
+        # Git has kept both, since they stand apart. With no base, it marks wherever the sides differ.
+        content, is_clean = merge_file(b"", contents.ours, contents.theirs, marker_size)
     _replace_at_once(ours, content)
     return Merged(is_clean, fallback)

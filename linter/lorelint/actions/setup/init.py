@@ -9,7 +9,7 @@ from lorelint.actions.arguments import checked
 from lorelint.actions.infer.content import has_unchecked_content
 from lorelint.actions.setup.agent_hooks import AgentSettings, agent_settings, guard_advice, with_guard
 from lorelint.actions.setup.hook_config import CONFIG, with_hook
-from lorelint.actions.setup.merging import add_driver, missing_attributes
+from lorelint.actions.setup.merging import add_driver, missing_attributes, with_collection_attributes
 from lorelint.actions.setup.provenance import UNPINNED, Provenance, is_on_this_machine, provenance
 from lorelint.documents.text import Malformed, decode
 from lorelint.editing.events import Event
@@ -99,11 +99,15 @@ def _settings_template(setups: list[Setup]) -> str:
 
 
 def _add_attributes(workspace: Workspace, state: State, setups: list[Setup]) -> None:
-    """Tell `.gitattributes` how to merge the amendments and the packs' files."""
+    """Tell `.gitattributes` how to merge the collections, the amendments and the packs' files."""
+    old_text = _read_text(workspace, _ATTRIBUTES)
+    new_text = with_collection_attributes(old_text, state.settings.collections)
+    if new_text != old_text:
+        _write_text(workspace, _ATTRIBUTES, new_text)
     drivers = {state.amendments_path: "union"}
     for setup in setups:
         drivers.update(setup.merge_drivers)
-    for line in missing_attributes(_read_text(workspace, _ATTRIBUTES), drivers):
+    for line in missing_attributes(new_text, drivers):
         workspace.append_line(_ATTRIBUTES, line)
 
 
@@ -266,8 +270,10 @@ class _Initializer:
 
 
 def _add_driver_if_needed(git: Repository, state: State) -> str | None:
-    """Give the clone lorelint's merge driver if a pack's files use it, and return a message that says so."""
+    """Give the clone lorelint's merge driver if any files use it, and return a message that says so."""
     labels = [setup.merged_by_field for setup in _pack_setups(state) if setup.merged_by_field]
+    if state.settings.collections:
+        labels.append("your collections")
     if not labels:
         return None
     return add_driver(git, " and ".join(labels))

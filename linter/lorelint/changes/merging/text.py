@@ -63,7 +63,7 @@ class TextMerge:
     def file(self, records: Sides[Record], wanted: dict[str, Any]) -> str:
         """Return the merged file. The records have the same regions of fields, but the base may be empty."""
         regions = records.ours.regions
-        pieces = _for_sides(records, lambda record: _split_prose_and_fields(record, len(regions)))
+        pieces = for_sides(records, lambda record: _split_prose_and_fields(record, len(regions)))
         prose_and_fields = [Sides(*texts) for texts in zip(*pieces, strict=True)]
         # Prose and fields alternate, starting with prose.
         proses = prose_and_fields[0::2]
@@ -93,10 +93,10 @@ class TextMerge:
     def _block(self, texts: Sides[str], wanted: dict[str, Any], keys: KeyPath) -> str:
         """Merge a list or a mapping that has each member on lines of its own."""
         column = _merged_column(texts)
-        rows = _for_sides(texts, lambda text: self._rows(_indented(text, column)))
-        versions = _for_sides(rows, lambda side_rows: _by_label(side_rows, rows.base))
+        rows = for_sides(texts, lambda text: self._rows(_indented(text, column)))
+        versions = for_sides(rows, lambda side_rows: _by_label(side_rows, rows.base))
         merged = []
-        for label in _merged_order(_for_sides(versions, list)):
+        for label in merged_order(for_sides(versions, list)):
             row_texts = Sides(*(version.get(label, "") for version in versions))
             if _is_note(label):
                 merged.append(_merged_note(row_texts))
@@ -124,12 +124,12 @@ class TextMerge:
 
         It is merged as a block, and put back between the brackets of the side that has more members.
         """
-        block = self._block(_for_sides(texts, _as_block), wanted, keys)
+        block = self._block(for_sides(texts, _as_block), wanted, keys)
         model = max(texts.ours, texts.theirs, key=lambda text: _as_block(text).count("\n"))
         if self.has_conflict(block) or not _as_block(model):
             return None
         merged = _in_brackets_of(model, block)
-        bracketed_texts = _for_sides(texts, lambda text: text if _as_block(text) else "")
+        bracketed_texts = for_sides(texts, lambda text: text if _as_block(text) else "")
         if not _keeps_comments(bracketed_texts, merged):
             return None
         return merged
@@ -179,7 +179,7 @@ class TextMerge:
             yield ""
         elif wanted is not CONFLICT and texts.ours and texts.theirs:
             yield from self._rebuilt(texts, wanted, keys)
-            lines = _for_sides(texts, _LINE.findall)
+            lines = for_sides(texts, _LINE.findall)
             if len(lines.base) == len(lines.ours) == len(lines.theirs):
                 # Git takes changes to neighbouring lines for a conflict, so each line is merged by itself.
                 yield "".join(self._lines(Sides(*row)) for row in zip(*lines, strict=True))
@@ -187,7 +187,7 @@ class TextMerge:
 
     def _rebuilt(self, texts: Sides[str], wanted: Any, keys: KeyPath) -> Iterator[str]:
         """Yield the ways to write a member by merging its value and its trailing comment separately."""
-        members = _for_sides(texts, _split_member)
+        members = for_sides(texts, _split_member)
         ours = members.ours
         if isinstance(wanted, dict) and (ours.block or members.theirs.block):
             yield self._with_merged_block(members, wanted, keys)
@@ -202,7 +202,7 @@ class TextMerge:
         if isinstance(wanted, float):
             yield self._first_line(ours.name + inline(wanted), members)
         elif isinstance(wanted, dict):
-            value = self._bracketed(_for_sides(members, lambda member: member.value), wanted, keys)
+            value = self._bracketed(for_sides(members, lambda member: member.value), wanted, keys)
             if value:
                 yield self._first_line(ours.name + value, members)
 
@@ -210,9 +210,7 @@ class TextMerge:
         """Return a member whose value is a block on at least one side, with that block merged."""
         model = members.ours if members.ours.block else members.theirs
         column = _column(model.block)
-        blocks = _for_sides(
-            members, lambda member: member.block or _indented(_as_block(member.value), column)
-        )
+        blocks = for_sides(members, lambda member: member.block or _indented(_as_block(member.value), column))
         block = self._block(blocks, wanted, keys)
         if not block:
             return self._first_line(f"{model.name} []", members)
@@ -220,10 +218,10 @@ class TextMerge:
 
     def _first_line(self, start: str, members: Sides[_Member]) -> str:
         """Return a member's first line, given its start. What follows that, such as a comment, is merged."""
-        return self._lines(_for_sides(members, lambda member: start + member.rest))
+        return self._lines(for_sides(members, lambda member: start + member.rest))
 
 
-def _for_sides(sides: Sides[_T], function: Callable[[_T], _R]) -> Sides[_R]:
+def for_sides(sides: Sides[_T], function: Callable[[_T], _R]) -> Sides[_R]:
     """Return the results of a function for the base, ours and theirs."""
     return Sides(function(sides.base), function(sides.ours), function(sides.theirs))
 
@@ -300,7 +298,7 @@ def _in_brackets_of(model: str, block: str) -> str:
     return model[: starts[0]] + separator.join(members) + model[ends[-1] :]
 
 
-def _merged_order(labels: Sides[list[str]]) -> list[str]:
+def merged_order(labels: Sides[list[str]]) -> list[str]:
     """Return the order of the rows. It comes to the same with the sides swapped.
 
     A row that only one side has stays behind the row that it followed there.
@@ -327,7 +325,7 @@ def _shared_order(labels: Sides[list[str]]) -> list[str]:
     """Return the rows that both sides have, in the order of a side that has rearranged them, if one has."""
     shared = set(labels.ours) & set(labels.theirs)
     in_base = set(labels.base)
-    base, ours, theirs = _for_sides(labels, lambda side: [label for label in side if label in shared])
+    base, ours, theirs = for_sides(labels, lambda side: [label for label in side if label in shared])
     rearranged = []
     for order in (ours, theirs):
         if [label for label in order if label in in_base] != base:
@@ -419,7 +417,7 @@ def _comments_in(text: str) -> set[str]:
 
 def _keeps_comments(texts: Sides[str], merged: str) -> bool:
     """Return whether a merged text has each comment that both sides have kept, or that either has added."""
-    base, ours, theirs = _for_sides(texts, _comments_in)
+    base, ours, theirs = for_sides(texts, _comments_in)
     required = (ours & theirs) | ((ours | theirs) - base)
     return required <= _comments_in(merged)
 
@@ -436,7 +434,7 @@ def _column(block: str) -> int:
 def _merged_column(blocks: Sides[str]) -> int:
     """Return how far to indent a merged block: as the one side that has changed that, or else as ours."""
     if all(blocks):
-        column = changed_one(*_for_sides(blocks, _column))
+        column = changed_one(*for_sides(blocks, _column))
         if column is not None:
             return column
     return _column(blocks.ours or blocks.theirs)
