@@ -122,7 +122,10 @@ def _patterns(table: dict[str, Any]) -> list[str]:
     if isinstance(collections, list):
         for collection in collections:
             if isinstance(collection, dict):
-                patterns += _texts(collection.get("files"))
+                patterns += _texts(collection.get("files")) + _texts(collection.get("schema"))
+    schemas = table.get("schemas")
+    if isinstance(schemas, dict):
+        patterns += _texts(list(schemas.values()))
     return [_normalized(pattern) for pattern in patterns]
 
 
