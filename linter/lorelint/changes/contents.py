@@ -169,7 +169,9 @@ class Contents:
             return _markdown_passages(whole.text) or list(field_parts(whole.data))
         if whole.data is not None and kind.format is not formats.TEXT and not kind.format.is_lines:
             # A list that has no records left is empty, whatever fields stand around it.
-            return [] if kind.holds_many else list(field_parts(whole.data))
+            if kind.holds_many:
+                return []
+            return list(field_parts(whole.data))
         lines = whole.text.split("\n")
         return _passages(lines, set(range(len(lines))))
 

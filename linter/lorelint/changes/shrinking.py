@@ -134,6 +134,8 @@ def as_loss(part: Part, old: Contents, new: Contents) -> Loss:
 def contents_in_head(change: Change, old: File) -> Contents:
     """Return what has become of a file of the base."""
     path = change.path_in_head(old.path)
+    if not change.is_guarded(path):
+        path = old.path  # To move a file to where nothing guards it is to delete it.
     return Contents(change.head_under_base_settings, old._replace(path=path, name=base_name(path)))
 
 

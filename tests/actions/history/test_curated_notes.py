@@ -104,6 +104,13 @@ def test_a_looser_limit_needs_an_amendment(tmp_path, settings, is_looser):
     assert rules(tmp_path, old, old | {SETTINGS: settings}) == ["gate-loosened"] * is_looser
 
 
+@pytest.mark.parametrize(("folder", "rule"), [("notes", "large-loss"), ("days", "record-rewritten")])
+def test_an_excluded_folder_is_no_archive(tmp_path, folder, rule):
+    settings = {SETTINGS: f'exclude = ["{folder}/old"]\n{ALL}'}
+    old = settings | {f"{folder}/a.md": "Hens.\n"}
+    assert rules(tmp_path, old, settings | {f"{folder}/old/a.md": "Hens.\n"}) == [rule]
+
+
 def test_a_default_limit_spares_what_is_mutable(tmp_path):
     free = DAYS.replace("days", "free").replace("grows", "mutable")
     old = {SETTINGS: DAYS + free, "days/a.md": listed(FACTS), "free/a.md": listed(FACTS)}
