@@ -1,6 +1,7 @@
 """`guard` reads each agent's events, works out what they write, and answers in that agent's form."""
 
 import json
+import re
 import sys
 
 import pytest
@@ -209,3 +210,19 @@ def test_init_names_the_guarded_files_that_git_ignores(notes):
     notes.write("run.log", "Started\n")
     said = "\n".join(lorelint.describe(lorelint.init(notes.root, agent="codex")))
     assert "not guarded: topics/private.md." in said
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("folder", [".", "agent"])
+def test_a_command_is_watched_in_a_project_below_the_top(tmp_path, folder):
+    scratch = Scratch(tmp_path)
+    scratch.write("agent/lorelint.toml", SETTINGS)
+    scratch.commit()
+    scratch.write("agent/MEMORY.md", NOTES)
+    lorelint.guard(tmp_path / folder, event("Bash", command="./tidy"))
+    scratch.write("agent/MEMORY.md", "")
+    reply = lorelint.guard(tmp_path / folder, event("Bash", "PostToolUseFailure", command="./tidy")).reply
+    report = reply["hookSpecificOutput"]["additionalContext"]
+    assert ("These paths are from" in report) == (folder == ".")
+    scratch.run("restore", re.search(r"lorelint restore (\w+)", report)[1], cwd="agent")
+    assert scratch.read("agent/MEMORY.md") == NOTES

@@ -42,11 +42,18 @@ def _are_nested(folder: str, other_folder: str) -> bool:
     return screening.is_inside(folder, other_folder) or screening.is_inside(other_folder, folder)
 
 
-def _key(call: ToolCall) -> str:
-    """Return a short name for a call, by which its note is found after it."""
+def _located(message: str, root: str, folder: str) -> str:
+    """Return a message about a project, which says where that is unless the agent stands at its root."""
+    if root == folder:
+        return message
+    return f"{message}\nThese paths are from {root}, so run any such command there."
+
+
+def _key(call: ToolCall, root: str) -> str:
+    """Return a short name for a call's note. The projects in one repository each have their own."""
     import hashlib
 
-    return hashlib.sha256(call.identity.encode()).hexdigest()[:24]
+    return hashlib.sha256(os.fsencode(root + call.identity)).hexdigest()[:24]
 
 
 def _note(call: ToolCall, targets: _Targets) -> HookAnswer:
@@ -56,7 +63,7 @@ def _note(call: ToolCall, targets: _Targets) -> HookAnswer:
     from lorelint.actions.guard.notes import take_note
 
     for root in targets:
-        take_note(Path(root), _key(call))
+        take_note(Path(root), _key(call, root))
     return HookAnswer()
 
 
@@ -74,11 +81,12 @@ def _judge(call: ToolCall, folder: str, targets: _Targets) -> HookAnswer:
         guarded_writes = {path: writes[full_path] for path, full_path in files.items() if full_path in writes}
         refusal = refusal_of(Path(root), guarded_writes)
         if refusal:
+            refusal = _located(refusal, root, folder)
             return HookAnswer(refusal, refusal_reply(call, refusal))
     return HookAnswer()
 
 
-def _report(call: ToolCall, targets: _Targets) -> HookAnswer:
+def _report(call: ToolCall, folder: str, targets: _Targets) -> HookAnswer:
     """Tell the model what a call has lost, and which errors it has made."""
     from pathlib import Path
 
@@ -86,9 +94,9 @@ def _report(call: ToolCall, targets: _Targets) -> HookAnswer:
 
     reports = []
     for root, files in targets.items():
-        report = report_after(Path(root), _key(call), list(files))
+        report = report_after(Path(root), _key(call, root), list(files))
         if report:
-            reports.append(report)
+            reports.append(_located(report, root, folder))
     if not reports:
         return HookAnswer()
     return HookAnswer(reply=report_reply(call, "\n\n".join(reports)))
@@ -102,13 +110,14 @@ def answer_event(start: str, event: Mapping[str, Any]) -> HookAnswer:
     folder = os.path.realpath(os.path.join(start, call.folder))
     roots = screening.agents_roots(folder)
     full_paths = written_paths(call, folder)
-    targets: _Targets = {root: {} for root in roots}
     if full_paths:
         targets = _targets(full_paths, roots)
+    else:
+        targets = {root: {} for root in screening.with_projects_below(roots)}
     if not targets:
         return HookAnswer()
     if call.is_after:
-        return _report(call, targets)
+        return _report(call, folder, targets)
     if full_paths:
         return _judge(call, folder, targets)
     return _note(call, targets)

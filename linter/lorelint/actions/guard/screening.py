@@ -34,13 +34,15 @@ def _read(root: str, name: str) -> bytes:
         return b""
 
 
+def _has_settings(folder: str) -> bool:
+    return os.path.lexists(os.path.join(folder, _OWN_FILE)) or b"tool.lorelint" in _read(folder, _SHARED_FILE)
+
+
 def roots_around(folder: str) -> list[str]:
     """Return each folder with settings from a folder upward, and its repository's top. Without one, none."""
     roots = []
     while not os.path.lexists(os.path.join(folder, ".git")):
-        if os.path.lexists(os.path.join(folder, _OWN_FILE)) or b"tool.lorelint" in _read(
-            folder, _SHARED_FILE
-        ):
+        if _has_settings(folder):
             roots.append(folder)
         parent = os.path.dirname(folder)
         if parent == folder:
@@ -56,6 +58,21 @@ def agents_roots(folder: str) -> list[str]:
         if os.environ.get(variable):
             roots += roots_around(os.path.realpath(os.environ[variable]))
     return list(dict.fromkeys(roots))
+
+
+def with_projects_below(roots: list[str]) -> list[str]:
+    """Return some roots, and the projects in the subfolders of any repository's top that has no settings."""
+    all_roots = list(roots)
+    command = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", f"*/{_OWN_FILE}"]
+    for root in roots:
+        if _has_settings(root):
+            continue
+        output = subprocess.run(command, cwd=root, capture_output=True, check=False).stdout
+        for path in os.fsdecode(output).split("\0")[:-1]:
+            folder = os.path.dirname(os.path.normpath(os.path.join(root, path)))
+            if os.path.isdir(folder):
+                all_roots.append(folder)
+    return list(dict.fromkeys(all_roots))
 
 
 def _tables(name: str, raw: bytes) -> list[dict[str, Any]]:
@@ -136,7 +153,10 @@ def possibly_guarded(root: str, paths: list[str]) -> list[str]:
     for table in tables:
         for branch in _texts(table.get("branch", "main")):
             revisions += [branch, f"origin/{branch}"]
-    tables += _committed_tables(root, dict.fromkeys(revisions))
+    try:
+        tables += _committed_tables(root, dict.fromkeys(revisions))
+    except (OSError, subprocess.CalledProcessError):
+        return paths  # The gate will say what is wrong with git.
     patterns = set()
     for table in tables or [{}]:
         patterns.update(_patterns(table))
