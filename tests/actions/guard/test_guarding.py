@@ -123,12 +123,13 @@ def test_looser_settings_give_way_until_they_are_amended(notes):
 def test_worlds_and_ledgers_are_guarded(tmp_path):
     world = Scratch(tmp_path).populate()
     world.commit()
-    world.write(LEDGER, lesson(1) + lesson(2))
+    lessons = "".join(map(lesson, range(6)))
+    world.write(LEDGER, lessons)
     assert refusal(world, MEMORY, memory("Nothing happened."))
-    assert refusal(world, LEDGER, lesson(3))
-    assert refusal(world, LEDGER, lesson(1) + lesson(2) + lesson(3)) is None
+    assert refusal(world, LEDGER, lesson(6))
+    assert refusal(world, LEDGER, lessons + lesson(6)) is None
     restore(world, after(world, f": > {LEDGER}"))
-    assert world.read(LEDGER) == lesson(1) + lesson(2)
+    assert world.read(LEDGER) == lessons
 
 
 @pytest.mark.parametrize(
