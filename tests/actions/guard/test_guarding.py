@@ -7,11 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import lorelint
-from gates import LEDGER, apply, lesson
+from gates import LEDGER, apply, diverged, lesson
 from lorelint.actions.guard.aftermath import report_after
 from lorelint.actions.guard.judging import refusal_of
 from lorelint.actions.guard.notes import take_note
-from worlds import MEMORY, Scratch, memory
+from worlds import ADA, MEMORY, Scratch, memory
 
 pytestmark = pytest.mark.slow
 
@@ -161,6 +161,31 @@ def test_a_pruning_that_comes_back_from_a_stash_is_no_loss(notes):
     notes.write("MEMORY.md", facts("m", 1))
     notes.git("stash")
     assert after(notes, "git stash pop") is None
+
+
+def test_an_aborted_merge_is_no_loss_but_taking_one_side_is(notes):
+    diverged(notes, {"MEMORY.md": facts("m") + facts("ours")}, {"MEMORY.md": facts("m") + facts("theirs")})
+    assert "lorelint restore" not in (after(notes, "git merge main || true") or "")
+    assert after(notes, "git merge --abort") is None
+    notes.git("merge", "main", code=1)
+    restore(notes, after(notes, "git checkout HEAD~ -- MEMORY.md"))
+    assert facts("ours") in notes.read("MEMORY.md")
+
+
+def test_uncommitted_words_that_ride_through_a_pull_are_no_loss(notes):
+    diverged(notes, {"MEMORY.md": facts("m", start=4)}, {})
+    notes.write("MEMORY.md", facts("m") + facts("new", 1))
+    assert after(notes, "git pull --rebase --autostash . main") is None
+    assert notes.read("MEMORY.md") == facts("m", start=4) + facts("new", 1)
+
+
+def test_lorelints_own_commands_lose_nothing(tmp_path):
+    world = Scratch(tmp_path).populate()
+    world.commit()
+    world.remember(ADA, "0002-04-01", "saw-the-fair")
+    take_note(world.root, "call")
+    world.run("rename", ADA, "ada-miller")
+    assert report_after(world.root, "call", []) is None
 
 
 def test_an_amended_change_is_no_loss(notes):

@@ -5,8 +5,6 @@ from collections.abc import Hashable, Set
 from functools import cached_property
 
 from lorelint.actions.guard.scope import USUAL_MAX_LOSS, errors_among, guarded_files
-from lorelint.actions.history.gate import published_bases
-from lorelint.actions.history.past import GitHistory
 from lorelint.changes.change import Change
 from lorelint.changes.comparison import Comparison
 from lorelint.changes.growth import words
@@ -40,22 +38,36 @@ class Step:
 
     def losses(self) -> list[Finding]:
         """Return what the step loses of the files as they were, and else of what is published."""
-        losses = self._losses_of_drafts()
+        outline = self._outline(self._before, self._after, self._paths)
+        if self._keeps_every_word() and not _objections(outline):
+            return []
+        losses = self._losses_of_drafts(outline)
         reported = {loss.path for loss in losses}
+        if reported >= self._paths:
+            return losses
         return losses + [loss for loss in self._losses_of_published() if loss.path not in reported]
+
+    def _keeps_every_word(self) -> bool:
+        """Return whether the step only adds, as most do. What is published then need not be read."""
+        return all(
+            _word_counts(self._before, path) <= _word_counts(self._after, path) for path in self._paths
+        )
 
     # Against the files as they were, committed or not
 
-    def _losses_of_drafts(self) -> list[Finding]:
+    def _losses_of_drafts(self, outline: Change) -> list[Finding]:
         """Return a finding for each file of which more goes than a correction would take."""
-        outline = self._outline(self._before, self._after)
         suspects = {file.old.path for file in Comparison(outline).large_losses(USUAL_MAX_LOSS)}
         if not suspects:
             return []
         # Text is moved by adding it elsewhere first, so what other files have gained lately counts too.
         others = self._unpublished_paths - suspects
-        base = State(self._as_published(self._before, others), self._config)
-        change = Change(base, State(self._after, self._config, base=base), self._paths | others)
+        before = self._as_published(self._before, others)
+        change = self._outline(before, self._after, self._paths | others)
+        if change.packs_in_use:
+            # A pack's rules may be answered by a file that is untouched, which an outline lacks.
+            base = State(before, self._config)
+            change = Change(base, State(self._after, self._config, base=base), self._paths | others)
         # What the history rules would allow if the file were published is allowed to a draft as well.
         objected = {finding.path for finding in _objections(change)}
         losses = []
@@ -81,7 +93,7 @@ class Step:
 
     def _losses_of_published(self) -> list[Finding]:
         """Return what the gate would refuse in the step's files, if it is this step that causes it."""
-        if not _objections(self._outline(self._published, self._after)):
+        if not _objections(self._outline(self._published, self._after, self._paths)):
             return []
         objections = self._gate_objections(self._after)
         if not objections:
@@ -100,6 +112,8 @@ class Step:
 
     def _gate_objections(self, files: Snapshot) -> list[Finding]:
         """Return the history rules' errors at the step's paths, if `files` were committed."""
+        from lorelint.actions.history.past import GitHistory
+
         base = State(self._published, self._config)
         head = State(files, self._config, base=base)
         history = GitHistory(self._published, self._config)
@@ -114,6 +128,8 @@ class Step:
     @cached_property
     def _published(self) -> Checkout:
         """The project's files in the newest published commit that the work builds on."""
+        from lorelint.actions.history.gate import published_bases
+
         heads = current_heads(self._git)
         try:
             bases = published_bases(Project(self._git.top / self._git.prefix), self._objects, heads)
@@ -138,9 +154,9 @@ class Step:
             paths += self._git.fields("ls-files", "-z", "--", folder)
         return {path.removeprefix(prefix) for path in paths}
 
-    def _outline(self, old: Snapshot, new: Snapshot) -> Change:
-        """Return the change at the step's paths alone. It is quick, and other files can only excuse it."""
-        return outline_change(old, new, self._config, self._paths, {}, {})
+    def _outline(self, old: Snapshot, new: Snapshot, paths: Set[str]) -> Change:
+        """Return the change at some paths alone. It is quick, and other files can only excuse it."""
+        return outline_change(old, new, self._config, paths, {}, {})
 
 
 def _objections(change: Change) -> list[Finding]:

@@ -13,6 +13,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from lorelint.actions.guard.screening import possibly_guarded
 from lorelint.sources.git.repository import GitError, Repository, repository
 
 _NAMESPACE = "refs/lorelint/"
@@ -135,19 +136,14 @@ def tree_with(git: Repository, tree: str, blobs: Mapping[str, str | None]) -> st
 
 
 def _guarded_among(git: Repository, paths: set[str]) -> list[str]:
-    """Return those of the repository's paths that hold a guarded file or the settings."""
+    """Return those of the repository's paths that may hold a guarded file or the settings.
+
+    A few too many do no harm, and to know exactly would double the time of every command's two events.
+    """
     if not paths:
         return []
-    from lorelint.actions.guard.scope import SETTINGS_FILES, guarded_files, guarding_config
-    from lorelint.sources.disk import Disk
-    from lorelint.sources.git.objects import Objects
-
-    disk = Disk(git.top / git.prefix)
-    with Objects(git) as objects:
-        config = guarding_config(objects, disk)
-    from_root = {path.removeprefix(git.prefix) for path in paths}
-    guarded = {file.path for file in guarded_files(config, disk, from_root)} | SETTINGS_FILES
-    return [git.prefix + path for path in from_root & guarded]
+    from_root = [path.removeprefix(git.prefix) for path in paths]
+    return [git.prefix + path for path in possibly_guarded(str(git.top / git.prefix), from_root)]
 
 
 @contextmanager

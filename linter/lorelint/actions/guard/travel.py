@@ -4,12 +4,14 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from lorelint.actions.guard.notes import Note, Position, position_of
+from lorelint.sources.git.merge_file import merge_file
 from lorelint.sources.git.objects import Objects, Stored
 from lorelint.sources.git.repository import Repository
 
 # How the reflog's entries start when HEAD goes to other work. A reset or a commit can lose words.
 _TRAVELS = ("checkout", "pull", "merge", "rebase")
 _MOST_ENTRIES = "-n1000"
+_MARKER_SIZE = 7
 
 
 class Corrections(NamedTuple):
@@ -59,7 +61,24 @@ def corrections(objects: Objects, note: Note, tree: str, paths: Iterable[str]) -
             result.after[path] = old
         elif old == left and left != reached:
             result.before[path] = reached
+        elif old and left and reached and left != reached:
+            result.before[path] = _carried_over(objects, old, left, reached)
     return result
+
+
+def _carried_over(objects: Objects, edited: str, left: str, reached: str) -> str:
+    """Return the blob that git makes in taking uncommitted edits from one version of a file to another."""
+    merged, _ = merge_file(
+        _read(objects, left), _read(objects, edited), _read(objects, reached), _MARKER_SIZE
+    )
+    git = objects.repository
+    return (git.answer(git.start("hash-object", "-w", "--stdin"), merged) or "").strip()
+
+
+def _read(objects: Objects, blob: str) -> bytes:
+    _, stream = objects.stream(blob)
+    with stream:
+        return stream.read()
 
 
 class _Blobs:
