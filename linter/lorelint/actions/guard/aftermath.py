@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from lorelint.actions.guard.notes import current_tree, drop_note, find_note
-from lorelint.sources.git.repository import repository
+from lorelint.actions.guard.notes import current_tree, drop_note, find_note, position_of
+from lorelint.sources.git.repository import Repository, repository
 
 
 def report_after(root: Path, key: str, written: Sequence[str]) -> str | None:
@@ -15,16 +15,22 @@ def report_after(root: Path, key: str, written: Sequence[str]) -> str | None:
     """
     git = repository(root)
     note = find_note(git, key)
-    report = None
-    tree = current_tree(git) if note else None
-    if note and tree and tree != note.tree:
+    if note is None:
+        return _report_on_written(git, position_of(git).head, written)
+    tree = current_tree(git)
+    if tree == note.tree:
+        report = _report_on_written(git, note.commit, written)
+    else:
         from lorelint.actions.guard.damage import report_since
 
         report = report_since(git, note, tree, written)
-    elif written:
-        from lorelint.actions.guard.damage import report_on_written
-
-        report = report_on_written(git, note, written)
-    if note:
-        drop_note(git, key)
+    drop_note(git, key)
     return report
+
+
+def _report_on_written(git: Repository, commit: str | None, written: Sequence[str]) -> str | None:
+    if not written:
+        return None
+    from lorelint.actions.guard.damage import report_on_written
+
+    return report_on_written(git, commit, written)

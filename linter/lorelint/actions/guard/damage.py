@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence, Set
 
-from lorelint.actions.guard.notes import Note, keep_loss, position_of, tree_with
+from lorelint.actions.guard.notes import Note, keep_loss, tree_with
 from lorelint.actions.guard.scope import (
     SETTINGS_FILES,
     errors_among,
@@ -27,9 +27,8 @@ from lorelint.sources.git.repository import Repository, ignored_paths
 from lorelint.sources.snapshot import Snapshot, entry_at
 
 
-def report_on_written(git: Repository, note: Note | None, written: Sequence[str]) -> str | None:
-    """Report the errors in some files that they did not have in a note, or else in the last commit."""
-    commit = note.commit if note else position_of(git).head
+def report_on_written(git: Repository, commit: str | None, written: Sequence[str]) -> str | None:
+    """Report the errors in some files that they did not have in a commit."""
     with Objects(git) as objects:
         config = guarding_config(objects, Disk(git.top / git.prefix))
         return _report_on_errors(git, config, _files_of(objects, commit), set(written))

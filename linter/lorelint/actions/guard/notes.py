@@ -60,8 +60,7 @@ def find_note(git: Repository, key: str) -> Note | None:
     if not fields:
         return None
     commit, tree, *position = fields
-    commits = [None if name == _ABSENT else name for name in position]
-    return Note(commit, tree, Position(*commits))
+    return Note(commit, tree, Position(*map(_commit_in, position)))
 
 
 def drop_note(git: Repository, key: str) -> None:
@@ -87,7 +86,14 @@ def is_kept_loss(git: Repository, revision: str) -> bool:
 def position_of(git: Repository) -> Position:
     names = "HEAD\nrefs/stash\nMERGE_HEAD\n"
     rows = _run(git, "cat-file", "--batch-check=%(objectname)", stdin=names).splitlines()
-    return Position(*[None if row.endswith(" missing") else row for row in rows])
+    return Position(*map(_commit_in, rows))
+
+
+def _commit_in(text: str) -> str | None:
+    """Return a commit's id, or None for what git or a note has in place of one that is absent."""
+    if text == _ABSENT or text.endswith(" missing"):
+        return None
+    return text
 
 
 def current_tree(git: Repository) -> str:

@@ -34,40 +34,55 @@ def corrections(objects: Objects, note: Note, tree: str, paths: Iterable[str]) -
     What git put away, on a branch or in a stash, stands for the file after the command. What git brought
     stands for the file before it. Paths are from the top of the repository.
     """
-    git = objects.repository
-    then = note.position
-    now = position_of(git)
-    result = Corrections({}, {})
-    if then == now and not now.stash:
-        return result
-    journey = _journey(git, then.head, now.head)
-    blobs = _Blobs(objects)
-    stashed = _newly_stashed(blobs, git, then, now)
-    incoming = [commit for commit in _stashes(git) if commit != now.stash]
-    incoming += [commit for commit in (then.stash, now.merging) if commit]
-    is_merge_aborted = then.merging and not now.merging and then.head == now.head
+    now = position_of(objects.repository)
+    corrected = Corrections({}, {})
+    if note.position == now and not now.stash:
+        return corrected
+    work = _GitWork(objects, note.position, now)
     for path in paths:
-        old = blobs.at(note.tree, path)
-        new = blobs.at(tree, path)
-        left = blobs.at(journey.departure, path)
-        reached = blobs.at(journey.arrival, path)
-        is_taken_back = is_merge_aborted and new == reached
-        is_brought = old == left and any(blobs.brings(commit, path, new) for commit in incoming)
-        if new == reached and path in stashed:
-            result.after[path] = stashed[path]
-        elif new == reached and left != reached:
-            result.after[path] = left
-        elif is_taken_back or is_brought:
-            result.after[path] = old
-        elif old == left and left != reached:
-            result.before[path] = reached
-        elif old and left and reached and left != reached:
-            result.before[path] = _carried_over(objects, old, left, reached)
-    return result
+        work.correct(corrected, path, work.blobs.at(note.tree, path), work.blobs.at(tree, path))
+    return corrected
 
 
-def _carried_over(objects: Objects, edited: str, left: str, reached: str) -> str:
+class _GitWork:
+    """What git has put away and brought between two positions."""
+
+    def __init__(self, objects: Objects, start: Position, end: Position) -> None:
+        git = objects.repository
+        self._objects = objects
+        self.blobs = _Blobs(objects)
+        self._journey = _journey(git, start.head, end.head)
+        self._stashed = _newly_stashed(self.blobs, git, start, end)
+        self._incoming = [commit for commit in _stashes(git) if commit != end.stash]
+        self._incoming += [commit for commit in (start.stash, end.merging) if commit]
+        self._is_merge_aborted = bool(start.merging) and not end.merging and start.head == end.head
+
+    def correct(self, corrected: Corrections, path: str, old: str | None, new: str | None) -> None:
+        """Add the correction, if one is needed, for a file that went from one blob to another."""
+        left = self.blobs.at(self._journey.departure, path)
+        reached = self.blobs.at(self._journey.arrival, path)
+        was_clean = old == left
+        is_clean = new == reached
+        if is_clean and path in self._stashed:
+            corrected.after[path] = self._stashed[path]
+        elif is_clean and left != reached:
+            corrected.after[path] = left
+        elif (is_clean and self._is_merge_aborted) or (was_clean and self._is_brought(path, new)):
+            corrected.after[path] = old
+        elif left != reached:
+            corrected.before[path] = _carried_over(self._objects, old, left, reached)
+
+    def _is_brought(self, path: str, blob: str | None) -> bool:
+        """Return whether a file is as a stash has it, or the commit that is being merged."""
+        return any(self.blobs.brings(commit, path, blob) for commit in self._incoming)
+
+
+def _carried_over(objects: Objects, edited: str | None, left: str | None, reached: str | None) -> str | None:
     """Return the blob that git makes in taking uncommitted edits from one version of a file to another."""
+    if edited == left:
+        return reached
+    if not (edited and left and reached):
+        return edited
     merged, _ = merge_file(
         _read(objects, left), _read(objects, edited), _read(objects, reached), _MARKER_SIZE
     )
@@ -93,7 +108,9 @@ class _Blobs:
         if revision not in self._stored:
             self._stored[revision] = Stored(self._objects, revision, prefix="")
         item = self._stored[revision].item(path)
-        return item.oid if item else None
+        if item is None:
+            return None
+        return item.oid
 
     def brings(self, commit: str, path: str, blob: str | None) -> bool:
         """Return whether applying a stash, or merging a commit, would leave this blob at a path."""
@@ -134,13 +151,13 @@ def _stashes(git: Repository) -> list[str]:
     return (git.ask("rev-list", "--walk-reflogs", "--ignore-missing", "refs/stash", "--") or "").split()
 
 
-def _newly_stashed(blobs: _Blobs, git: Repository, then: Position, now: Position) -> dict[str, str | None]:
+def _newly_stashed(blobs: _Blobs, git: Repository, start: Position, end: Position) -> dict[str, str | None]:
     """Return, by path, the blobs that were stashed between two positions."""
     stashed: dict[str, str | None] = {}
-    if then.stash == now.stash:
+    if start.stash == end.stash:
         return stashed
     for stash in _stashes(git):
-        if stash == then.stash:
+        if stash == start.stash:
             break
         for path in git.fields("diff-tree", "-r", "-z", "--name-only", "--no-renames", f"{stash}^", stash):
             stashed[path] = blobs.at(stash, path)
