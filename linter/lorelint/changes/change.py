@@ -20,7 +20,6 @@ from lorelint.sources.snapshot import Entry, with_parents, within
 if TYPE_CHECKING:
     from lorelint.changes.contents import Contents, Part
     from lorelint.changes.losses import Changed, Lost
-    from lorelint.changes.shrinking import Additions
 
 Command = Callable[[str, str], str]
 """Makes a shell command for a hint, from a verb and a path.
@@ -152,13 +151,6 @@ class Change:
             for file in files_of_collections(self.head_under_base_settings)
             if not self.is_untouched(file.path)
         ]
-
-    @cached_property
-    def additions(self) -> "Additions":
-        """The passages and records that the guarded files gain."""
-        from lorelint.changes.shrinking import Additions
-
-        return Additions(self)
 
     # Amendments and the renames that they record
 

@@ -1,7 +1,7 @@
 """Measures how much of a file a change lost, where corrections and moves are no loss."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -38,11 +38,18 @@ def _has_half_of(new: Part, old: Part) -> bool:
 
 
 class Additions:
-    """The parts that a change adds to the guarded files."""
+    """The parts that a change adds to the guarded files. They are read only once they are asked for."""
 
     def __init__(self, change: Change) -> None:
-        self._parts = list(_added_parts(change))
-        self.keys = {part.key for part in self._parts}
+        self.change = change
+
+    @cached_property
+    def _parts(self) -> list[Part]:
+        return list(_added_parts(self.change))
+
+    @cached_property
+    def keys(self) -> set[Hashable]:
+        return {part.key for part in self._parts}
 
     @cached_property
     def _by_word(self) -> dict[str, list[Part]]:
@@ -180,16 +187,19 @@ def _guarded_parts(change: Change, pair: FilePair, old: Contents) -> list[Part]:
 
 def large_losses(change: Change, pairs: Iterable[FilePair], default_limit: float | None) -> list[Changed]:
     """Return an outcome for each file that lost too much, even if several collections have it."""
+    additions = Additions(change)
     by_path: dict[str, Changed] = {}
     for pair in pairs:
         if pair.old.path not in by_path:
-            outcome = _large_loss(change, pair, default_limit)
+            outcome = _large_loss(change, pair, additions, default_limit)
             if outcome:
                 by_path[pair.old.path] = outcome
     return list(by_path.values())
 
 
-def _large_loss(change: Change, pair: FilePair, default_limit: float | None) -> Changed | None:
+def _large_loss(
+    change: Change, pair: FilePair, additions: Additions, default_limit: float | None
+) -> Changed | None:
     """Return what one file lost, if that is more than its `max_loss`, or else than the default."""
     old = Contents(change.base, pair.old)
     limit = max_loss_of(pair.old.kind)
@@ -205,7 +215,7 @@ def _large_loss(change: Change, pair: FilePair, default_limit: float | None) -> 
     if not measure.excess(missing):
         return None
     missing = change.parts_in_scope(old, missing)
-    lost = [part for part in missing if not change.additions.keeps(part)]
+    lost = [part for part in missing if not additions.keeps(part)]
     share = measure.excess(lost)
     if share is None:
         return None

@@ -31,6 +31,7 @@ from lorelint.changes.merge_sides import MergeSide
 from lorelint.changes.restoring.large_losses import LastingLoss
 from lorelint.changes.restoring.passages import Passages, missing_passages
 from lorelint.changes.restoring.restorer import Harm, Restorer
+from lorelint.changes.shrinking import Additions
 from lorelint.changes.versions import body, raw_bytes
 from lorelint.documents.values import value_at
 from lorelint.groups import grouped
@@ -115,6 +116,8 @@ class GapFinder:
         self._harms = list(harms)
         touched = _paths_to_compare(past, today, self._harms)
         self.change = Change(past.base, today, touched).with_inferred_renames(files_too=False)
+        self._past_additions = Additions(past)
+        self._additions_since = Additions(self.change)
         self._restorers: dict[Kind, Restorer] = {}
 
     def restorer(self, kind: Kind) -> Restorer:
@@ -140,7 +143,7 @@ class GapFinder:
 
     def _large_gap(self, harm: Changed) -> Gap | None:
         """Return what is still lacking of a large loss, or None if all that was reported has come back."""
-        lasting = LastingLoss(harm, self.past, self.change)
+        lasting = LastingLoss(harm, self._past_additions, self._additions_since)
         reported = lasting.reported_losses()
         if not reported:
             return None

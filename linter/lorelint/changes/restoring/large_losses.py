@@ -6,7 +6,6 @@ a passage is there only if it stands word for word in a guarded file, or closely
 
 from functools import cached_property
 
-from lorelint.changes.change import Change
 from lorelint.changes.contents import Contents, Part, first_body_row
 from lorelint.changes.losses import Changed, EntryLost, Loss, PassageLost
 from lorelint.changes.matcher import Key, match
@@ -38,22 +37,25 @@ def _lines(text: str) -> list[str]:
 
 
 class LastingLoss:
-    """Compares a file that a `past` change shrank with today's. `since` leads from its base to today."""
+    """Compares a file that a past change shrank with today's.
 
-    def __init__(self, harm: Changed, past: Change, since: Change) -> None:
+    `past` is what that change added, and `since` is all that was added from its base until today.
+    """
+
+    def __init__(self, harm: Changed, past: Additions, since: Additions) -> None:
         self._harm = harm
         self._past = past
         self._since = since
-        self._before = Contents(past.base, harm.old)
-        self._after = Contents(past.head_under_base_settings, harm.new)
-        self.today = contents_in_head(since, harm.old)
+        self._before = Contents(past.change.base, harm.old)
+        self._after = Contents(past.change.head_under_base_settings, harm.new)
+        self.today = contents_in_head(since.change, harm.old)
 
     @cached_property
     def _parts(self) -> list[Part]:
         """The parts that the change took, and that have not come back."""
-        taken = _lacking_parts(self._before, self._after, self._past.additions)
-        taken = self._past.parts_in_scope(self._before, taken)
-        lacking_today = _lacking_parts(self._before, self.today, self._since.additions)
+        taken = _lacking_parts(self._before, self._after, self._past)
+        taken = self._past.change.parts_in_scope(self._before, taken)
+        lacking_today = _lacking_parts(self._before, self.today, self._since)
         places = {part.place for part in lacking_today}
         return [part for part in taken if part.place in places]
 
