@@ -218,6 +218,18 @@ def test_only_new_errors_are_reported(notes):
     assert report_after(notes.root, "call", [path]) is None
 
 
+def test_errors_that_involve_other_notes_are_reported(notes):
+    notes.write("lorelint.toml", '[[collections]]\nfiles = "cards/*.md"\nid = "id"\nlinks = true\n')
+    apply(notes, {f"cards/{name}.md": f"---\nid: {name}\n---\n\nText.\n" for name in "ab"})
+    notes.commit()
+    path = notes.edit("cards/b.md", "Text.", "See [[a]].")
+    assert report_after(notes.root, "call", [path]) is None
+    notes.edit(path, "[[a]]", "[[nowhere]]")
+    assert "nowhere" in report_after(notes.root, "call", [path])
+    notes.write(path, notes.read("cards/a.md"))
+    assert "duplicate-value" in report_after(notes.root, "call", [path])
+
+
 def test_a_note_goes_after_a_week(notes, monkeypatch):
     for day in (1, 5, 9):
         monkeypatch.setenv("GIT_COMMITTER_DATE", f"2026-03-0{day}T09:00:00Z")

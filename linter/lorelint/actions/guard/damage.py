@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence, Set
+from dataclasses import replace
 
 from lorelint.actions.guard.notes import Note, keep_loss, tree_with
 from lorelint.actions.guard.scope import (
@@ -115,9 +116,7 @@ def _report_on_errors(git: Repository, config: Config, before: Snapshot, paths: 
     present = sorted(path for path in paths if entry_at(disk, path))
     if not present:
         return None
-    # Among many notes, an outline tells quickly that these have no error. A pack's rules need whole units.
-    outline = outline_change(disk, disk, config, paths, {}, {}).head
-    if not outline.packs and not errors_among(check_state(outline, present).findings):
+    if _is_surely_sound(config, before, disk, paths):
         return None
     from lorelint.engine.gating.baseline import new_findings
 
@@ -127,6 +126,34 @@ def _report_on_errors(git: Repository, config: Config, before: Snapshot, paths: 
     if not errors:
         return None
     return f"lorelint found new errors in what was written. Mend them:\n{listing(errors, with_hints=True)}"
+
+
+def _is_surely_sound(config: Config, before: Snapshot, disk: Snapshot, paths: Set[str]) -> bool:
+    """Return whether an outline shows that some files have no new error. Among many notes, that is quick."""
+    change = outline_change(before, disk, config, paths, {}, {})
+    if change.packs_in_use:
+        return False  # A pack's rules need whole units.
+    outline = change.head
+    settings = config.settings
+    if not settings.house_rules and all(_keeps_fields(change, path) for path in paths):
+        # To check ids and references is to read every file, and no body can add an error of theirs.
+        collections = []
+        for collection in settings.collections:
+            collections.append(collection._replace(id=None, unique=(), references={}))
+        lighter = Config(disk, replace(settings, collections=tuple(collections)))
+        outline = outline_change(disk, disk, lighter, paths, {}, {}).head
+    return not errors_among(check_state(outline, sorted(paths)).findings)
+
+
+def _keeps_fields(change: Change, path: str) -> bool:
+    """Return whether a file is Markdown of which only the body has changed."""
+    old_file = change.base.file(path)
+    new_file = change.head.file(path)
+    if not (old_file and new_file and new_file.kind.format.has_prose):
+        return False
+    old = change.base.read(old_file)
+    new = change.head.read(new_file)
+    return not old.has_unreadable_part and old.text[: old.body_start] == new.text[: new.body_start]
 
 
 def _report_on_settings(config: Config, disk: Snapshot) -> str | None:

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Set
 from functools import cached_property
 
 from lorelint.actions.guard.scope import USUAL_MAX_LOSS, errors_among, guarded_files
-from lorelint.changes.change import Change
+from lorelint.changes.change import NO_HISTORY, Change, History
 from lorelint.changes.comparison import Comparison
 from lorelint.changes.growth import words
 from lorelint.changes.outline import outline_change
@@ -62,12 +62,7 @@ class Step:
             return []
         # Text is moved by adding it elsewhere first, so what other files have gained lately counts too.
         others = self._unpublished_paths - suspects
-        before = self._as_published(self._before, others)
-        change = self._outline(before, self._after, self._paths | others)
-        if change.packs_in_use:
-            # A pack's rules may be answered by a file that is untouched, which an outline lacks.
-            base = State(before, self._config)
-            change = Change(base, State(self._after, self._config, base=base), self._paths | others)
+        change = self._exact_change(self._as_published(self._before, others), self._after)
         # What the history rules would allow if the file were published is allowed to a draft as well.
         objected = {finding.path for finding in _objections(change)}
         losses = []
@@ -114,10 +109,7 @@ class Step:
         """Return the history rules' errors at the step's paths, if `files` were committed."""
         from lorelint.actions.history.past import GitHistory
 
-        base = State(self._published, self._config)
-        head = State(files, self._config, base=base)
-        history = GitHistory(self._published, self._config)
-        change = Change(base, head, self._paths | self._unpublished_paths, history=history)
+        change = self._exact_change(self._published, files, GitHistory(self._published, self._config))
         return [finding for finding in _objections(change) if finding.path in self._paths]
 
     def _drops_published_words(self, path: str) -> bool:
@@ -153,6 +145,16 @@ class Step:
         else:
             paths += self._git.fields("ls-files", "-z", "--", folder)
         return {path.removeprefix(prefix) for path in paths}
+
+    def _exact_change(self, old: Snapshot, new: Snapshot, history: History = NO_HISTORY) -> Change:
+        """Return the change at the step's paths and at all that are unpublished."""
+        paths = self._paths | self._unpublished_paths
+        outline = self._outline(old, new, paths)
+        if not outline.packs_in_use:
+            return Change(outline.base, outline.head, paths, history=history)
+        # A pack's rules may be answered by a file that is untouched, which an outline lacks.
+        base = State(old, self._config)
+        return Change(base, State(new, self._config, base=base), paths, history=history)
 
     def _outline(self, old: Snapshot, new: Snapshot, paths: Set[str]) -> Change:
         """Return the change at some paths alone. It is quick, and other files can only excuse it."""
