@@ -111,6 +111,16 @@ CLEAN = [
     (DAY, "", "# Day\n\n- B\n", "# Day\n\n- C\n", "# Day\n\n- B\n- C\n"),
     (DAY, "A\n", "A\n\n```\nb\n```\n", "A\n\n```\nc\n```\n", "A\n\n```\nb\n```\n\n```\nc\n```\n"),
     ("MEMORY.md", "- A\n- B", "- A\n- Bee\n- C", "- A\n- B\n- D", "- A\n- Bee\n- C\n- D"),
+    ("MEMORY.md", "Egs\n", "Eggs\nA\n", "Eggs\nB\n", "Eggs\nA\nB\n"),
+    (DAY, "Hens.", "Hens. Rain.", "Hens. Hail.", "Hens. Rain. Hail."),
+    (DAY, "Fed hens.\n", "Fed red hens.\nA\n", "Fed hens. Hail.\nB\n", "Fed red hens. Hail.\nA\nB\n"),
+    (DAY, "A\n", "A\n- x\n- y\n", "A\n- y\n- z\n", "A\n- x\n- y\n- z\n"),
+    (DAY, "- a\n", "- a\n- x\n\n## S\n- y\n", "- a\n- z\n", "- a\n- x\n- z\n\n## S\n- y\n"),
+    (DAY, "- a\n", "- a\n- b\n", "- a\n  - of a\n", "- a\n  - of a\n- b\n"),
+    (DAY, "|a|\n|-|\n", "|a|\n|-|\n\nB\n", "|a|\n|-|\n|c|\n", "|a|\n|-|\n|c|\n\nB\n"),
+    (DAY, "A\n", "A\n\n## X\n- ok\n", "A\n\n## Y\n- ok\n", "A\n\n## X\n- ok\n\n## Y\n- ok\n"),
+    (DAY, *(f"---\nlog: [{items}]\n---\n" for items in ("a", "a, b, c", "a, c, d", "a, b, c, d"))),
+    (DAY, *(f"---\nabout: a: b\n---\nA\n{added}" for added in ("", "B\n", "C\n", "B\nC\n"))),
 ]
 
 
@@ -133,6 +143,15 @@ LEFT_TO_GIT = [
     ("plain/a.md", "A\n", "A\nB\n", "A\nC\n"),
     ("MEMORY.md", "- Monday\n", "- Tuesday\n", "- Friday\n"),
     ("MEMORY.md", "- A\n- Monday\n", "- A\n", "- A\n- Friday\n"),
+    ("MEMORY.md", "a\nb\nc\nd\ne\n", "b\nc\nd\ne\na\nx\n", "b\nc\nd\na\ne\ny\n"),
+    (
+        "MEMORY.md",
+        "\n```\na\n```\n\n```\nb\n```\n\nC.\n- D.\n",
+        "\n```\na\n```\n\nC.\n\n```\nb\n```\n- D. E.\n",
+        "\n```\nb\n```\n\nC.\n- D.\n\n```\na\n```\n",
+    ),
+    ("MEMORY.md", "Fed hens.\n", "Fed red hens.\n", "Fed brown hens.\n"),
+    ("MEMORY.md", "It costs 5\n", "It costs 5 coins.\n", "It costs 5 sacks.\n"),
     (DAY, "A\n", "A\n\n<!-- B\n", "A\n\nC -->\n"),
 ]
 

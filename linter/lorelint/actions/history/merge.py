@@ -166,7 +166,11 @@ def _merged_document(texts: Sides[str], path: Path, reader: Reader) -> str:
     """Return a collection's merged file in any format but JSONL. It must be as valid as the two sides."""
     read = partial(reader.text, path.as_posix(), path.name)
     records = for_sides(texts, read)
-    if any(record.text and record.has_unreadable_part for record in records):
+    unreadable = [record for record in records if record.text and record.has_unreadable_part]
+    headers = for_sides(records, lambda record: record.text[: record.body_start])
+    # Front matter need not be read if at most one side has changed it.
+    is_body_enough = all(record.body_start for record in unreadable) and changed_one(*headers) is not None
+    if unreadable and not (reader.kind.format.has_prose and is_body_enough):
         raise Refused(_UNREADABLE)
     text = CollectionMerge(reader.kind, _clean_by_lines).file(records)
     if _faults(read(text)) - _faults(records.ours) - _faults(records.theirs):

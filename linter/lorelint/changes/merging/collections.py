@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from lorelint.changes.growth import only_grew
 from lorelint.changes.merging.parts import Layout, Part, Source, layout_of, lines_layout
-from lorelint.changes.merging.sequences import joined_items, joined_lines, merged_sequence
+from lorelint.changes.merging.sequences import joined_items, merged_sequence, merged_text
 from lorelint.changes.merging.text import for_sides, merged_order
 from lorelint.changes.merging.values import Sides, changed_one
 from lorelint.documents.text import Malformed, without_white_space
@@ -157,7 +157,7 @@ class CollectionMerge:
             return merged
         if not self._is_curated and not self._kind.is_growing(("body",)):
             raise Refused("both sides changed the same part of its text")
-        merged = "".join(merged_sequence(for_sides(texts, _LINE.findall), joined_lines, "its text"))
+        merged = merged_text(for_sides(texts, _LINE.findall))
         for side, other in ((texts.ours, texts.theirs), (texts.theirs, texts.ours)):
             # An addition may hide the words below it, as a comment that is never closed does.
             if only_grew(texts.base, other) and not only_grew(side, merged):
