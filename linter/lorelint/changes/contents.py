@@ -12,7 +12,7 @@ from lorelint.changes.tokens import UNSPACED_SCRIPTS
 from lorelint.changes.versions import read_leniently
 from lorelint.documents import formats
 from lorelint.documents.fences import FENCE_LINE, front_matter
-from lorelint.documents.rendering import character_events
+from lorelint.documents.rendering import character_events, comment_spans, obsidian_comment_spans
 from lorelint.documents.text import composed
 from lorelint.model import KeyPath
 from lorelint.records.record import File, Record
@@ -28,9 +28,10 @@ _MARKS = r"\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
 _WORD = regex(rf"(?=\w)[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]|[{_MARKS}]|(?<=\w)['’](?=[a-z]))++")
 # What opens a quote, a list's item or a heading.
 _LEADING_MARKS = regex(r"\A[\s>]*+(?:(?:[-*+]|\d{1,3}[.)]|#{1,6})\s++)?")
-_PASSAGE_BLOCKS = ("Paragraph", "Item", "Heading", "TableHead", "TableRow")
+_NOT_LINE_BREAK = regex(r".")
+_PASSAGE_BLOCKS = ("Paragraph", "Item", "Heading", "TableHead", "TableRow", "HtmlBlock")
 # So many words are unlikely to stand in the same order by chance.
-_DISTINCTIVE_WORDS = 6
+DISTINCTIVE_WORDS = 6
 
 
 def words_of(text: str) -> tuple[str, ...]:
@@ -41,7 +42,7 @@ def words_of(text: str) -> tuple[str, ...]:
 class Part(NamedTuple):
     """A passage on some `rows` of its file, a field's value at `keys`, or one `record` of many.
 
-    Parts with the same `key` say the same.
+    Parts with the same `key` say the same. One that `is_hidden` lies in a comment, and keeps no other.
     """
 
     key: Hashable
@@ -50,6 +51,7 @@ class Part(NamedTuple):
     rows: range = range(0)
     keys: KeyPath = ()
     record: Record | None = None
+    is_hidden: bool = False
 
     @property
     def place(self) -> Hashable:
@@ -84,8 +86,23 @@ def _rows_that_start_passages(markdown: str) -> set[int]:
     return rows
 
 
-def _passages(lines: list[str], starts: set[int]) -> list[Part]:
-    """Return the passages that have words. Each runs from one of `starts`, or a blank line, to the next."""
+def _with_comments_blanked(markdown: str) -> str:
+    """Return a text with spaces in place of its comments, so that its rows stay where they are."""
+    characters = list(markdown)
+    for start, end in (*comment_spans(markdown), *obsidian_comment_spans(markdown)):
+        characters[start:end] = _NOT_LINE_BREAK.sub(" ", markdown[start:end])
+    return "".join(characters)
+
+
+def _text_on(rows: range, lines: list[str]) -> str:
+    return _LEADING_MARKS.sub("", "\n".join(lines[rows.start : rows.stop]))
+
+
+def _passages(lines: list[str], starts: set[int], shown_lines: list[str]) -> list[Part]:
+    """Return the passages that have words. Each runs from one of `starts`, or a blank line, to the next.
+
+    `shown_lines` are the same lines without their comments.
+    """
     runs: list[range] = []
     for row, line in enumerate(lines):
         if not line.strip() or FENCE_LINE.match(line.lstrip()):
@@ -96,10 +113,14 @@ def _passages(lines: list[str], starts: set[int]) -> list[Part]:
             runs.append(range(row, row + 1))
     passages = []
     for rows in runs:
-        text = _LEADING_MARKS.sub("", "\n".join(lines[rows.start : rows.stop]))
-        words = words_of(text)
+        text = _text_on(rows, lines)
+        words = words_of(_text_on(rows, shown_lines))
         if words:
             passages.append(Part(words, words, text, rows))
+            continue
+        words = words_of(text)
+        if words:
+            passages.append(Part(("comment", words), words, text, rows, is_hidden=True))
     return passages
 
 
@@ -108,7 +129,8 @@ def _markdown_passages(text: str) -> list[Part]:
     lines = text.split("\n")
     first_row = first_body_row(text)
     lines[:first_row] = [""] * first_row
-    return _passages(lines, _rows_that_start_passages("\n".join(lines)))
+    body = "\n".join(lines)
+    return _passages(lines, _rows_that_start_passages(body), _with_comments_blanked(body).split("\n"))
 
 
 def field_parts(value: object, keys: KeyPath = ()) -> Iterator[Part]:
@@ -173,7 +195,7 @@ class Contents:
                 return []
             return list(field_parts(whole.data))
         lines = whole.text.split("\n")
-        return _passages(lines, set(range(len(lines))))
+        return _passages(lines, set(range(len(lines))), lines)
 
     @cached_property
     def counts(self) -> Counter[Hashable]:
@@ -182,8 +204,11 @@ class Contents:
 
     @cached_property
     def _running_text(self) -> str:
-        """All its words, each between two spaces."""
-        words = [word for part in self.parts for word in part.words]
+        """All its words outside comments, each between two spaces."""
+        words = []
+        for part in self.parts:
+            if not part.is_hidden:
+                words += part.words
         return f" {' '.join(words)} "
 
     def has(self, part: Part) -> bool:
@@ -193,7 +218,7 @@ class Contents:
         # A record's words are looked for only in a file whose own records cannot be read.
         if part.record and self.parts and self.parts[0].record:
             return False
-        if len(part.words) < _DISTINCTIVE_WORDS and not part.record:
+        if len(part.words) < DISTINCTIVE_WORDS and not part.record:
             return False
         return f" {' '.join(part.words)} " in self._running_text
 

@@ -28,8 +28,11 @@ _MAX_TRIES = 50
 _BODY = FieldPath(("body",))
 
 
-def shared_word_count(one: Part, other: Part) -> int:
-    return (Counter(one.words) & Counter(other.words)).total()
+def shared_word_count(old: Part, new: Part) -> int:
+    """Return how many of an old part's words a new one has. What a comment has come to hide is not there."""
+    if new.is_hidden and not old.is_hidden:
+        return 0
+    return (Counter(old.words) & Counter(new.words)).total()
 
 
 def _has_half_of(new: Part, old: Part) -> bool:

@@ -64,6 +64,11 @@ def rules(folder, old, new):
         (NOTE, listed(FACTS), ". ".join(FACTS), False),
         (NOTE, ". ".join(FACTS), listed(FACTS), False),
         (NOTE, listed(FACTS[:2]), listed(FACTS[:1]), False),
+        (NOTE, listed(FACTS), f"<!--\n{listed(FACTS)}-->\n", True),
+        (NOTE, listed(FACTS), f"%%\n\n{listed(FACTS)}\n%%\n", True),
+        (NOTE, f"<!--\n{listed(FACTS)}-->\n", listed(FACTS), False),
+        (NOTE, f"Hens.\n\n<!--\n{listed(FACTS)}-->\n", "Hens.\n", True),
+        (NOTE, listed(FACTS), listed(f"{fact} <!-- {'seen ' * 9}-->" for fact in FACTS), False),
         (NOTE, "---\ntitle: Farm\n---\nHens.\n", "---\ntitle: Farm\n---\n", True),
         (NOTE, "```\n" + "\n".join(FACTS) + "\n```\n", "```\n" + "\n".join(FACTS[:3]) + "\n```\n", True),
         (NOTE, "|a|\n|-|\n|" + "|\n|".join(FACTS) + "|\n", "|a|\n|-|\n|" + "|\n|".join(FACTS[:3]), True),
@@ -102,6 +107,38 @@ def test_text_may_move_only_to_a_guarded_file(tmp_path, home, is_large):
 def test_a_looser_limit_needs_an_amendment(tmp_path, settings, is_looser):
     old = {SETTINGS: NOTES, NOTE: "Hens.\n"}
     assert rules(tmp_path, old, old | {SETTINGS: settings}) == ["gate-loosened"] * is_looser
+
+
+@pytest.mark.parametrize("settings", [LISTS.replace("[]", "x[]"), LISTS + 'id = "lesson"\n'])
+def test_counting_other_records_needs_an_amendment(tmp_path, settings):
+    old = {SETTINGS: LISTS, "a.json": window(range(9))}
+    assert rules(tmp_path, old, old | {SETTINGS: settings}) == ["gate-loosened"]
+
+
+@pytest.mark.parametrize(("settings", "is_looser"), [("", True), (NOTES.replace("notes/", ""), False)])
+def test_an_empty_collection_keeps_its_limit(tmp_path, settings, is_looser):
+    assert (
+        rules(tmp_path, {SETTINGS: NOTES + DAYS}, {SETTINGS: DAYS + settings})
+        == ["gate-loosened"] * is_looser
+    )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("left", [None, ""])
+def test_a_file_comes_back_without_what_was_moved(notes, left):
+    commit(notes, {NOTE: "# Farm\n\n" + listed(FACTS)})
+    restore(notes, commit(notes, {NOTE: left, "notes/b.md": "# Farm\n\n" + listed(FACTS[:2])}))
+    assert notes.read(NOTE) == "# Farm\n\n" + listed(FACTS[2:])
+
+
+@pytest.mark.slow
+def test_a_wipe_into_a_comment_is_audited_until_it_is_undone(notes):
+    commit(notes, {NOTE: listed(FACTS)})
+    wipe = commit(notes, {NOTE: f"<!--\n{listed(FACTS)}-->\n"})
+    lorelint.restore(notes.root, wipe)
+    assert not lorelint.audit(notes.root).passed()
+    commit(notes, {NOTE: listed(FACTS)})
+    assert lorelint.audit(notes.root).passed()
 
 
 @pytest.mark.parametrize(("folder", "rule"), [("notes", "large-loss"), ("days", "record-rewritten")])

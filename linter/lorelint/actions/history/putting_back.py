@@ -16,7 +16,7 @@ from lorelint.changes.restoring.reinserting import (
     with_lost_values,
     with_taken_ids,
 )
-from lorelint.changes.versions import body, is_blank, raw_bytes, read_leniently
+from lorelint.changes.versions import body, is_blank, is_utf16, raw_bytes, read_leniently
 from lorelint.documents.text import without_white_space
 from lorelint.documents.values import ABSENT
 from lorelint.editing.events import Event
@@ -41,6 +41,19 @@ def put_back(workspace: Workspace, finder: GapFinder) -> None:
             filler.put_back_file()
         else:
             filler.put_back_parts(gap.losses)
+
+
+def _without_rows(content: bytes, rows: frozenset[int]) -> bytes:
+    """Return a file's content without some of its lines, and without the blank lines that this doubles."""
+    if not rows or is_utf16(content):
+        return content
+    kept: list[bytes] = []
+    for row, line in enumerate(content.splitlines(keepends=True)):
+        is_after_break = not kept or not kept[-1].strip()
+        is_spare_blank = row - 1 in rows and not line.strip() and is_after_break
+        if row not in rows and not is_spare_blank:
+            kept.append(line)
+    return b"".join(kept)
 
 
 class _Addition(NamedTuple):
@@ -85,7 +98,7 @@ class _GapFiller:
             path = self._restorer.free_path(path, self._workspace.is_taken)
             self._workspace.claim(path)
         with self._base.snapshot.open(self._old.path) as stream:
-            self._workspace.put(path, stream.read())
+            self._workspace.put(path, _without_rows(stream.read(), self._gap.moved_rows))
         return path
 
     # Its parts

@@ -45,13 +45,14 @@ class Gap(NamedTuple):
     """What one file still lacks. `harm` is the change's, with only the losses that last.
 
     Today, the file belongs at `path`. `losses` are the same ones as seen from today, or None if the whole
-    file is lacking.
+    file is lacking. If the file comes back whole, its `moved_rows` stay out, since other files have them.
     """
 
     harm: Harm
     path: str
     losses: list[Loss] | None
     passages: Passages | None = None
+    moved_rows: frozenset[int] = frozenset()
 
     @property
     def was_emptied(self) -> bool:
@@ -150,8 +151,8 @@ class GapFinder:
         harm = harm._replace(losses=reported)
         path = lasting.today.file.path
         if not lasting.today.exists:
-            return Gap(harm, path, None)
-        return Gap(harm, path, lasting.losses, lasting.passages())
+            return Gap(harm, path, None, moved_rows=lasting.moved_rows())
+        return Gap(harm, path, lasting.losses, lasting.passages(), lasting.moved_rows())
 
     def _gap(self, harm: Harm, harm_today: Harm) -> Gap | None:
         """Return what is still lacking of a past `harm` to a file, or None if it has all come back.

@@ -6,12 +6,16 @@ a passage is there only if it stands word for word in a guarded file, or closely
 
 from functools import cached_property
 
-from lorelint.changes.contents import Contents, Part, first_body_row
+from lorelint.changes.contents import DISTINCTIVE_WORDS, Contents, Part, first_body_row
 from lorelint.changes.losses import Changed, EntryLost, Loss, PassageLost
 from lorelint.changes.matcher import Key, match
 from lorelint.changes.restoring.passages import Passages, Splice, missing_passages
 from lorelint.changes.shrinking import Additions, as_loss, contents_in_head, missing_parts, shared_word_count
+from lorelint.regex import regex
 
+_LIST_ITEM = regex(r"\s*+(?:[-*+]|\d++[.)]) ")
+# A heading, or the head of a table.
+_TITLE = regex(r"#|.*\n[ |:]*+-[-|: ]*+\Z")
 _MAX_TRIES = 200
 """How many new passages an old one is compared with."""
 
@@ -68,6 +72,20 @@ class LastingLoss:
         """Return those of the losses that the gate reported, and that last."""
         places = {_place_of(loss) for loss in self.losses}
         return [loss for loss in self._harm.losses if _place_of(loss) in places]
+
+    def moved_rows(self) -> frozenset[int]:
+        """Return the old file's rows that stand word for word in another file today.
+
+        Headings are left out, since they explain what stays. So are short lines, which recur by chance.
+        """
+        lines = self._before.whole.text.split("\n")
+        rows: set[int] = set()
+        for part in self._before.parts:
+            text = "\n".join(lines[part.rows.start : part.rows.stop])
+            is_distinctive = len(part.words) >= DISTINCTIVE_WORDS or _LIST_ITEM.match(text)
+            if part.key in self._since.keys and is_distinctive and not _TITLE.match(text):
+                rows.update(part.rows)
+        return frozenset(rows)
 
     def passages(self) -> Passages | None:
         """Return how to put the lost passages back into today's text, or None if there is no way."""

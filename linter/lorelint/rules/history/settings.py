@@ -342,6 +342,29 @@ def _limit_loosening(old: float, new: float | None, subject: str) -> Iterator[Lo
         yield Loosening("max_loss", f"raises `max_loss` from {old:g} to {new:g} for {subject}")
 
 
+def _counted_records(state: State) -> dict[str, set[tuple[object, object]]]:
+    """Return the `records` and the `id` by which each file with a `max_loss` is measured."""
+    by_path: dict[str, set[tuple[object, object]]] = {}
+    for file in files_of_collections(state):
+        if max_loss_of(file.kind) is not None:
+            by_path.setdefault(file.path, set()).add((file.kind.records, file.kind.id))
+    return by_path
+
+
+def _recounted_files(old_state: State, new_state: State) -> Iterator[Loosening]:
+    """Yield a loosening if `max_loss` would count other records, or know them by another field."""
+    after = _counted_records(new_state)
+    paths = []
+    for path, old_ways in _counted_records(old_state).items():
+        new_ways = after.get(path, old_ways)
+        # Without `records` and `id`, all that a file holds is counted.
+        if not old_ways <= new_ways and (None, None) not in new_ways:
+            paths.append(path)
+    if paths:
+        subject = messages.first_path_and_count(sorted(paths))
+        yield Loosening(r"records|\bid\b", f"changes which records `max_loss` counts in {subject}")
+
+
 def _raised_limits(old_state: State, new_state: State) -> Iterator[Loosening]:
     """Yield each way in which `max_loss` lets more go than before, from files or from an empty collection."""
     old_limits = _limits_by_file(old_state)
@@ -349,13 +372,15 @@ def _raised_limits(old_state: State, new_state: State) -> Iterator[Loosening]:
     paths_by_limits = grouped(sorted(old_limits), lambda path: (old_limits[path], new_limits.get(path)))
     for (old_limit, new_limit), paths in paths_by_limits.items():
         yield from _limit_loosening(old_limit, new_limit, messages.first_path_and_count(paths))
+    yield from _recounted_files(old_state, new_state)
+    old_patterns = {old.files for old in old_state.settings.collections}
+    rewritten = [new for new in new_state.settings.collections if new.files not in old_patterns]
     for old, kinds_by_ending in old_state.config.collections:
         if old.max_loss is None or old_state.collection_files[kinds_by_ending["md"].key]:
             continue
         successors = [new for new in new_state.settings.collections if new.files == old.files]
-        limits = [new.max_loss for new in successors if new.max_loss is not None]
-        if successors:
-            yield from _limit_loosening(old.max_loss, min(limits, default=None), quoted(old.files[0]))
+        limits = [new.max_loss for new in successors or rewritten if new.max_loss is not None]
+        yield from _limit_loosening(old.max_loss, min(limits, default=None), quoted(old.files[0]))
 
 
 # Values that become invalid, and so may be "repaired"
