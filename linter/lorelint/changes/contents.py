@@ -205,7 +205,7 @@ class Contents:
     @cached_property
     def _running_text(self) -> str:
         """All its words outside comments, each between two spaces."""
-        words = []
+        words: list[str] = []
         for part in self.parts:
             if not part.is_hidden:
                 words += part.words
