@@ -142,7 +142,8 @@ def test_settings_that_are_broken_from_the_start(running, world, file):
     editor = running.switch_to(world.root)
     editor.type(MEMORY, HEAVY)
     editor.expect({file: [None]})
-    assert "nothing is checked" in editor.client.messages[0].message
+    # The server is shared, so its last word on the previous project may come first.
+    assert any("nothing is checked" in shown.message for shown in editor.client.messages)
     assert editor.complete(MEMORY, memory(type="‸")) is None
     editor.type(MEMORY, HEAVY)
     editor.report_change(world.write(file, ""))
