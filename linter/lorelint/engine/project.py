@@ -32,10 +32,15 @@ class Project:
     """
 
     def __init__(
-        self, start: StrPath = ".", *, sees_ignored: bool = False, config: Config | None = None
+        self,
+        start: StrPath = ".",
+        *,
+        sees_ignored: bool = False,
+        config: Config | None = None,
+        root: Path | None = None,
     ) -> None:
         self._sees_ignored = sees_ignored
-        self.root = find_root(Path(start))
+        self.root = root or find_root(Path(start))
         self.start = Path(start).resolve()
         self._config = config
         self._names_by_folder: dict[str, dict[str, list[str]]] = {}

@@ -138,6 +138,10 @@ def test_worlds_and_ledgers_are_guarded(tmp_path):
         ("git stash -u", False),
         ("git stash -u && git switch pruned", False),
         ("git add -A && git commit -m Save && git switch pruned", False),
+        ("git switch -c work && git add -A && git commit -m Save && git switch main", False),
+        ("git add -A && git commit -m Save && git switch -c older HEAD~", False),
+        ("git add -A && git commit -m Save && git reset --hard HEAD~", True),
+        ("git switch pruned && git clean -fd && git switch main", True),
         ("git pull --ff-only . pruned", False),
         ("git merge --no-ff --no-commit pruned", False),
         ("mkdir days/old && mv days/*.md days/old", False),
@@ -172,6 +176,19 @@ def test_an_aborted_merge_is_no_loss_but_taking_one_side_is(notes):
     assert facts("ours") in notes.read("MEMORY.md")
 
 
+@pytest.mark.parametrize(("pull", "undo"), [("--rebase", "rebase"), ("--no-rebase", "merge")])
+def test_a_pull_that_stops_at_a_conflict_is_no_loss(notes, pull, undo):
+    notes.git("branch", "laptop")
+    for branch in ("laptop", "main"):
+        notes.git("switch", branch)
+        notes.write(DAY, facts("d") + facts(branch))
+        notes.commit()
+    assert after(notes, f"! git pull {pull} . laptop") is None
+    notes.write(TODAY, facts("t"))
+    report = after(notes, f"git {undo} --abort && git clean -fd")
+    assert TODAY in report and DAY not in report
+
+
 def test_uncommitted_words_that_ride_through_a_pull_are_no_loss(notes):
     diverged(notes, {"MEMORY.md": facts("m", start=4)}, {})
     notes.write("MEMORY.md", facts("m") + facts("new", 1))
@@ -199,6 +216,38 @@ def test_an_amended_change_is_no_loss(notes):
 def test_words_come_back_though_the_settings_broke_too(notes):
     restore(notes, after(notes, "echo [[ > lorelint.toml; rm MEMORY.md"))
     assert notes.read("MEMORY.md") == facts("m")
+
+
+@pytest.mark.parametrize("command", ["rm -r *", "git clean -fd", "rm lorelint.toml && : > MEMORY.md"])
+@pytest.mark.parametrize("committed", [["main.py"], ["main.py", "lorelint.toml", "MEMORY.md"]])
+def test_words_come_back_though_the_settings_went_too(tmp_path, command, committed):
+    scratch = Scratch(tmp_path)
+    files = {"main.py": "", "lorelint.toml": SETTINGS, "MEMORY.md": facts("m"), TODAY: facts("t")}
+    apply(scratch, {path: files[path] for path in committed})
+    scratch.commit()
+    apply(scratch, files)
+    restore(scratch, after(scratch, command))
+    for path in ("lorelint.toml", "MEMORY.md", TODAY):
+        assert (scratch.root / path).read_text() == files[path]
+
+
+def test_a_project_below_the_top_comes_back_whole(tmp_path):
+    scratch = Scratch(tmp_path)
+    apply(scratch, {"notes/lorelint.toml": SETTINGS})
+    scratch.commit()
+    scratch.write("notes/MEMORY.md", facts("m"))
+    event = {"tool_name": "Bash", "tool_input": {"command": "rm -r notes"}}
+    lorelint.guard(scratch.root, event | {"hook_event_name": "PreToolUse"})
+    scratch.execute("rm", "-r", "notes")
+    restore(scratch, str(lorelint.guard(scratch.root, event | {"hook_event_name": "PostToolUse"}).reply))
+    assert (scratch.root / "notes/MEMORY.md").read_text() == facts("m")
+    assert (scratch.root / "notes/lorelint.toml").read_text() == SETTINGS
+
+
+def test_a_doubt_about_an_unguarded_file_hides_no_loss_in_a_patch(notes):
+    patch = "*** Begin Patch\n*** Update File: main.py\n@@\n-a\n+b\n*** Delete File: MEMORY.md\n*** End Patch"
+    event = {"hook_event_name": "PreToolUse", "tool_name": "apply_patch", "tool_input": {"command": patch}}
+    assert "MEMORY.md" in lorelint.guard(notes.root, event).refusal
 
 
 def test_a_repository_without_a_commit_is_guarded(tmp_path):

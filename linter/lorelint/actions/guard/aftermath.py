@@ -17,7 +17,7 @@ def report_after(root: Path, key: str, written: Sequence[str]) -> str | None:
     note = find_note(git, key)
     if note is None:
         return _report_on_written(git, position_of(git).head, written)
-    tree = current_tree(git)
+    tree = current_tree(git, note.commit)
     if tree == note.tree:
         report = _report_on_written(git, note.commit, written)
     else:

@@ -69,8 +69,11 @@ def _note(call: ToolCall, targets: _Targets) -> HookAnswer:
 
 def _judge(call: ToolCall, folder: str, targets: _Targets) -> HookAnswer:
     """Judge what a call will write, or take a note if that cannot be worked out."""
+    unguarded = set(written_paths(call, folder))
+    for files in targets.values():
+        unguarded.difference_update(files.values())
     try:
-        writes = predict_writes(call, folder)
+        writes = predict_writes(call, folder, unguarded)
     except Unpredictable:
         return _note(call, targets)
     from pathlib import Path

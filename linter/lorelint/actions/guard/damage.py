@@ -10,6 +10,7 @@ from lorelint.actions.guard.scope import (
     errors_among,
     guarding_config,
     loosenings,
+    noted_config,
     read_config,
 )
 from lorelint.actions.guard.travel import corrections
@@ -44,7 +45,7 @@ def report_since(git: Repository, note: Note, tree: str, written: Sequence[str])
         new_tree = tree_with(git, tree, corrected.after)
         paths = {path.removeprefix(git.prefix) for path in _changed_paths(git, old_tree, new_tree)}
         reports = [
-            _report_on_losses(objects, config, old_tree, new_tree, paths),
+            _report_on_losses(objects, old_tree, new_tree, paths),
             _report_on_errors(git, config, _files_of(objects, old_tree), paths.union(written)),
         ]
     return "\n\n".join(report for report in reports if report) or None
@@ -60,9 +61,7 @@ def _changed_paths(git: Repository, old_tree: str, new_tree: str) -> list[str]:
     return git.fields("diff-tree", *options, old_tree, new_tree, "--", git.prefix or ".")
 
 
-def _report_on_losses(
-    objects: Objects, config: Config, old_tree: str, new_tree: str, paths: Set[str]
-) -> str | None:
+def _report_on_losses(objects: Objects, old_tree: str, new_tree: str, paths: Set[str]) -> str | None:
     """Report what is lost between two trees, and keep them so that `restore` can bring it back."""
     git = objects.repository
     before = _files_of(objects, old_tree)
@@ -71,6 +70,7 @@ def _report_on_losses(
         return None
     from lorelint.actions.guard.losses import Step
 
+    config = noted_config(objects, before)
     excused = _amended_paths(config, before, after, paths)
     for path in paths:
         # A file that git has come to ignore is in no tree, and yet is not lost.
@@ -90,7 +90,7 @@ def _report_on_losses(
     return (
         "lorelint: guarded text was lost while this tool ran:\n"
         f"{listing(losses)}\n"
-        f"To bring it back, run `lorelint restore {commit[:12]}` in {git.top / git.prefix}. That keeps what "
+        f"To bring it back, run `lorelint restore {commit[:12]}` in {git.top}. That keeps what "
         "is new, and works for words that were never committed.\n"
         f"If the loss is deliberate and the text was committed, record why with {amend_command(losses)}."
     )

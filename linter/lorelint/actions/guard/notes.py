@@ -29,6 +29,7 @@ _IDENTITY = {
 }
 _UNMERGED = frozenset(("DD", "AU", "UD", "UA", "DU", "AA", "UU"))
 _ABSENT = "-"
+_LOSS_SUBJECT = "The guarded files after a loss in ./"
 
 
 class Position(NamedTuple):
@@ -43,13 +44,22 @@ class Note(NamedTuple):
     commit: str
     tree: str
     position: Position
+    move_count: int
+    """How many entries HEAD's reflog had."""
+
+
+class KeptLoss(NamedTuple):
+    """A loss that can be undone: its commit, and the root of the project that suffered it."""
+
+    commit: str
+    root: Path
 
 
 def take_note(root: Path, key: str) -> None:
     """Note the guarded files for the tool call that `key` stands for, and drop the notes of a week ago."""
     git = repository(root)
     position = " ".join(commit or _ABSENT for commit in position_of(git))
-    commit = _commit(git, current_tree(git), position)
+    commit = _commit(git, current_tree(git), f"{position} {count_moves(git)}")
     _run(git, "update-ref", _ref_of(git, key), commit)
     _drop_old_notes(git, commit)
 
@@ -59,8 +69,8 @@ def find_note(git: Repository, key: str) -> Note | None:
     fields = _run(git, "for-each-ref", "--format=%(objectname) %(tree) %(subject)", _ref_of(git, key)).split()
     if not fields:
         return None
-    commit, tree, *position = fields
-    return Note(commit, tree, Position(*map(_commit_in, position)))
+    commit, tree, *position, move_count = fields
+    return Note(commit, tree, Position(*map(_commit_in, position)), int(move_count))
 
 
 def drop_note(git: Repository, key: str) -> None:
@@ -72,15 +82,25 @@ def drop_note(git: Repository, key: str) -> None:
 def keep_loss(git: Repository, old_tree: str, new_tree: str) -> str:
     """Keep a change as a commit that `restore` can undo, and return that commit."""
     parent = _commit(git, old_tree, "The guarded files before a loss")
-    commit = _commit(git, new_tree, "The guarded files after a loss", "-p", parent)
+    commit = _commit(git, new_tree, f"{_LOSS_SUBJECT}{git.prefix}", "-p", parent)
     _run(git, "update-ref", _LOSSES + commit, commit)
     return commit
 
 
-def is_kept_loss(git: Repository, revision: str) -> bool:
-    """Return whether a revision is the id of a commit from `keep_loss`, or the start of one."""
-    commits = _run(git, "for-each-ref", "--format=%(objectname)", _LOSSES).split()
-    return len(revision) >= 7 and any(commit.startswith(revision) for commit in commits)
+def find_loss(git: Repository, revision: str) -> KeptLoss | None:
+    """Return the loss from `keep_loss` of whose id a revision is all or the start, if there is one."""
+    if len(revision) < 7:
+        return None
+    for row in _run(git, "for-each-ref", "--format=%(objectname) %(subject)", _LOSSES).splitlines():
+        commit, _, subject = row.partition(" ")
+        if commit.startswith(revision):
+            return KeptLoss(commit, git.top / subject.removeprefix(_LOSS_SUBJECT))
+    return None
+
+
+def count_moves(git: Repository) -> int:
+    """Return how many entries HEAD's reflog has. HEAD may move and come back, so its commit cannot tell."""
+    return int(_run(git, "rev-list", "--walk-reflogs", "--count", "--ignore-missing", "HEAD", "--"))
 
 
 def position_of(git: Repository) -> Position:
@@ -96,8 +116,11 @@ def _commit_in(text: str) -> str | None:
     return text
 
 
-def current_tree(git: Repository) -> str:
-    """Store the guarded files as they are on disk, and return the id of a tree that has them."""
+def current_tree(git: Repository, noted: str | None = None) -> str:
+    """Store the guarded files as they are on disk, and return the id of a tree that has them.
+
+    What was guarded in the commit `noted` is stored too, since a command may have changed the settings.
+    """
     options = ("--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules")
     changed = set()
     removed = set()
@@ -110,7 +133,7 @@ def current_tree(git: Repository) -> str:
             removed.add(path)
         if not status.endswith(" ") and path.startswith(git.prefix) and not path.endswith("/"):
             changed.add(path)
-    guarded = _guarded_among(git, changed)
+    guarded = _guarded_among(git, changed, noted)
     index = git.top / _run(git, "rev-parse", "--git-path", "index")
     with _own_index() as own_index:
         with suppress(FileNotFoundError):  # A new repository has no index.
@@ -141,7 +164,7 @@ def tree_with(git: Repository, tree: str, blobs: Mapping[str, str | None]) -> st
         return _run(git, "write-tree", "--missing-ok", index=index)
 
 
-def _guarded_among(git: Repository, paths: set[str]) -> list[str]:
+def _guarded_among(git: Repository, paths: set[str], noted: str | None) -> list[str]:
     """Return those of the repository's paths that may hold a guarded file or the settings.
 
     A few too many do no harm, and to know exactly would double the time of every command's two events.
@@ -149,7 +172,7 @@ def _guarded_among(git: Repository, paths: set[str]) -> list[str]:
     if not paths:
         return []
     from_root = [path.removeprefix(git.prefix) for path in paths]
-    return [git.prefix + path for path in possibly_guarded(str(git.top / git.prefix), from_root)]
+    return [git.prefix + path for path in possibly_guarded(str(git.top / git.prefix), from_root, noted)]
 
 
 @contextmanager

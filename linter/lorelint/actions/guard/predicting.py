@@ -1,7 +1,7 @@
 """Works out which files a call of a tool writes, and what they will hold."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any
 
 from lorelint.actions.guard import patches
@@ -104,11 +104,13 @@ def _edited(path: str, arguments: Mapping[str, Any]) -> bytes:
     return _encoded(original, text)
 
 
-def _patched(call: ToolCall, folder: str) -> Writes:
+def _patched(call: ToolCall, folder: str, unguarded: Container[str]) -> Writes:
     """Return what a patch writes. Each section starts from what the earlier ones left."""
     writes: Writes = {}
     for section in _sections(call):
         path = _full_path(folder, section.path)
+        if path in unguarded and section.new_path == section.path:
+            continue
         if section.deletes_file:
             writes[_deleted_path(folder, section.path)] = None
         elif section.adds_file:
@@ -122,10 +124,13 @@ def _patched(call: ToolCall, folder: str) -> Writes:
     return writes
 
 
-def predict_writes(call: ToolCall, folder: str) -> Writes:
-    """Return what a call that names its files will write, or raise `Unpredictable`."""
+def predict_writes(call: ToolCall, folder: str, unguarded: Container[str] = ()) -> Writes:
+    """Return what a call that names its files will write, or raise `Unpredictable`.
+
+    A patch's edits of the `unguarded` files are left out, so that a doubt about them hides no loss.
+    """
     if call.tool is Tool.PATCH:
-        return _patched(call, folder)
+        return _patched(call, folder, unguarded)
     [path] = written_paths(call, folder)
     if call.tool is Tool.DELETE:
         return {path: None}

@@ -10,10 +10,11 @@ from lorelint.records.config import Config
 from lorelint.records.record import File
 from lorelint.records.state import State
 from lorelint.settings import OWN_FILE, SHARED_FILE, Settings
+from lorelint.sources.disk import Disk
 from lorelint.sources.git.checkout import Checkout
 from lorelint.sources.git.objects import Objects
 from lorelint.sources.git.repository import GitError
-from lorelint.sources.snapshot import Snapshot
+from lorelint.sources.snapshot import Snapshot, entry_at
 
 SETTINGS_FILES = frozenset((OWN_FILE, SHARED_FILE))
 USUAL_MAX_LOSS = 0.33
@@ -57,6 +58,16 @@ def guarding_config(objects: Objects, disk: Snapshot) -> Config:
     if any(amendment.path in SETTINGS_FILES for amendment in amendments):
         return on_disk
     return committed
+
+
+def noted_config(objects: Objects, noted: Snapshot) -> Config:
+    """Return the configuration that guarded the files of a note. A command may have deleted it with them."""
+    git = objects.repository
+    disk = Disk(git.top / git.prefix)
+    # No note holds settings that git ignores.
+    if entry_at(disk, OWN_FILE) and not entry_at(noted, OWN_FILE):
+        return guarding_config(objects, disk)
+    return guarding_config(objects, noted)
 
 
 def loosenings(old_files: Snapshot, old: Config, new_files: Snapshot, new: Config) -> list[Finding]:

@@ -69,9 +69,7 @@ def with_projects_below(roots: list[str]) -> list[str]:
             continue
         output = subprocess.run(command, cwd=root, capture_output=True, check=False).stdout
         for path in os.fsdecode(output).split("\0")[:-1]:
-            folder = os.path.dirname(os.path.normpath(os.path.join(root, path)))
-            if os.path.isdir(folder):
-                all_roots.append(folder)
+            all_roots.append(os.path.dirname(os.path.normpath(os.path.join(root, path))))
     return list(dict.fromkeys(all_roots))
 
 
@@ -146,10 +144,15 @@ def _patterns(table: dict[str, Any]) -> list[str]:
     return [_normalized(pattern) for pattern in patterns]
 
 
-def possibly_guarded(root: str, paths: list[str]) -> list[str]:
-    """Return those of some paths from a root that the settings on disk, committed or published may guard."""
+def possibly_guarded(root: str, paths: list[str], noted: str | None = None) -> list[str]:
+    """Return those of some paths from a root that the settings on disk, committed or published may guard.
+
+    The settings in the commit `noted` count too.
+    """
     tables = _tables(_OWN_FILE, _read(root, _OWN_FILE)) + _tables(_SHARED_FILE, _read(root, _SHARED_FILE))
     revisions = ["HEAD"]
+    if noted:
+        revisions.append(noted)
     for table in tables:
         for branch in _texts(table.get("branch", "main")):
             revisions += [branch, f"origin/{branch}"]

@@ -3,14 +3,13 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from lorelint.actions.guard.notes import Note, Position, position_of
+from lorelint.actions.guard.notes import Note, Position, count_moves, position_of
 from lorelint.sources.git.merge_file import merge_file
 from lorelint.sources.git.objects import Objects, Stored
 from lorelint.sources.git.repository import Repository
 
 # How the reflog's entries start when HEAD goes to other work. A reset or a commit can lose words.
 _TRAVELS = ("checkout", "pull", "merge", "rebase")
-_MOST_ENTRIES = "-n1000"
 _MARKER_SIZE = 7
 
 
@@ -22,10 +21,11 @@ class Corrections(NamedTuple):
 
 
 class _Journey(NamedTuple):
-    """The commit that HEAD left for other work, and the one at which it arrived. They may be the same."""
+    """The commits that HEAD left for other work, in order, and the one at which it last arrived."""
 
-    departure: str | None
+    departures: list[str | None]
     arrival: str | None
+    is_rebase_aborted: bool = False
 
 
 def corrections(objects: Objects, note: Note, tree: str, paths: Iterable[str]) -> Corrections:
@@ -36,9 +36,10 @@ def corrections(objects: Objects, note: Note, tree: str, paths: Iterable[str]) -
     """
     now = position_of(objects.repository)
     corrected = Corrections({}, {})
-    if note.position == now and not now.stash:
+    move_count = count_moves(objects.repository) - note.move_count
+    if note.position == now and not now.stash and not move_count:
         return corrected
-    work = _GitWork(objects, note.position, now)
+    work = _GitWork(objects, note.position, now, move_count)
     for path in paths:
         work.correct(corrected, path, work.blobs.at(note.tree, path), work.blobs.at(tree, path))
     return corrected
@@ -47,30 +48,59 @@ def corrections(objects: Objects, note: Note, tree: str, paths: Iterable[str]) -
 class _GitWork:
     """What git has put away and brought between two positions."""
 
-    def __init__(self, objects: Objects, start: Position, end: Position) -> None:
+    def __init__(self, objects: Objects, start: Position, end: Position, move_count: int) -> None:
         git = objects.repository
         self._objects = objects
         self.blobs = _Blobs(objects)
-        self._journey = _journey(git, start.head, end.head)
+        self._journey = _journey(git, start.head, end.head, move_count)
+        self._old_head = start.head
+        self._old_merging = start.merging
         self._stashed = _newly_stashed(self.blobs, git, start, end)
         self._incoming = [commit for commit in _stashes(git) if commit != end.stash]
         self._incoming += [commit for commit in (start.stash, end.merging) if commit]
         self._is_merge_aborted = bool(start.merging) and not end.merging and start.head == end.head
+        self._conflicted = {row.partition("\t")[2] for row in git.fields("ls-files", "-z", "--unmerged")}
 
     def correct(self, corrected: Corrections, path: str, old: str | None, new: str | None) -> None:
         """Add the correction, if one is needed, for a file that went from one blob to another."""
-        left = self.blobs.at(self._journey.departure, path)
+        left = self._left_behind(path, old)
         reached = self.blobs.at(self._journey.arrival, path)
         was_clean = old == left
         is_clean = new == reached
-        if is_clean and path in self._stashed:
+        if self._is_new_conflict(path, old) or (is_clean and self._is_aborted(path)):
+            corrected.after[path] = old
+        elif is_clean and path in self._stashed:
             corrected.after[path] = self._stashed[path]
         elif is_clean and left != reached:
             corrected.after[path] = left
-        elif (is_clean and self._is_merge_aborted) or (was_clean and self._is_brought(path, new)):
+        elif was_clean and self._is_brought(path, new):
             corrected.after[path] = old
         elif left != reached:
             corrected.before[path] = _carried_over(self._objects, old, left, reached)
+
+    def _is_aborted(self, path: str) -> bool:
+        """Return whether a file was part of a merge or a rebase that was given up. No untracked one was."""
+        if not (self._is_merge_aborted or self._journey.is_rebase_aborted):
+            return False
+        commits = (self._old_head, self._old_merging, self._journey.arrival)
+        return any(self.blobs.at(commit, path) for commit in commits)
+
+    def _is_new_conflict(self, path: str, old: str | None) -> bool:
+        """Return whether git has left a conflict in a file whose old text it has in a commit or a stash."""
+        if path not in self._conflicted:
+            return False
+        return old in (self.blobs.at(self._old_head, path), self._stashed.get(path))
+
+    def _left_behind(self, path: str, old: str | None) -> str | None:
+        """Return a file's blob in the commit that HEAD left. Edits may be committed further on the way."""
+        committed = self.blobs.at(self._old_head, path)
+        if old == committed:
+            return self.blobs.at(self._journey.departures[0], path)
+        for departure in self._journey.departures:
+            left = self.blobs.at(departure, path)
+            if left != committed:
+                return left
+        return committed
 
     def _is_brought(self, path: str, blob: str | None) -> bool:
         """Return whether a file is as a stash has it, or the commit that is being merged."""
@@ -123,27 +153,28 @@ class _Blobs:
         return bool(base and self.at(base.strip(), path))
 
 
-def _journey(git: Repository, old_head: str | None, new_head: str | None) -> _Journey:
-    """Return where HEAD went between two commits, leaving out its own commits before and after."""
-    if old_head == new_head or not old_head or not new_head:
-        return _Journey(old_head, new_head)
-    log = git.ask(
-        "log", "--walk-reflogs", _MOST_ENTRIES, "--no-show-signature", "--format=%H %gs", "HEAD", "--"
-    )
-    departure = None
-    arrival = None
-    is_departure = False
-    # The newest entry comes first, so the one that follows a travel has the commit that it left.
-    for row in (log or "").splitlines():
+def _journey(git: Repository, old_head: str | None, new_head: str | None, move_count: int) -> _Journey:
+    """Return where HEAD went in its last moves, leaving out its own commits before and after."""
+    if not old_head or not new_head or move_count <= 0:
+        return _Journey([old_head], new_head)
+    options = ("--walk-reflogs", f"-n{move_count}", "--no-show-signature", "--format=%H %gs")
+    departures: list[str | None] = []
+    arrival = new_head
+    previous = old_head
+    is_travelling = False
+    is_rebase_aborted = False
+    for row in reversed(git.lines("log", *options, "HEAD", "--")):
         commit, _, action = row.partition(" ")
-        if is_departure:
-            departure = commit
-        if commit == old_head:
-            return _Journey(departure or new_head, arrival or new_head)
-        is_departure = action.startswith(_TRAVELS)
-        if is_departure and not arrival:
+        is_travel = action.startswith(_TRAVELS)
+        if is_travel and not is_travelling:
+            departures.append(previous)
+        if is_travel:
             arrival = commit
-    return _Journey(old_head, new_head)
+        is_travelling = is_travel
+        if action.startswith("rebase (abort)"):
+            is_rebase_aborted = True
+        previous = commit
+    return _Journey(departures or [new_head], arrival, is_rebase_aborted)
 
 
 def _stashes(git: Repository) -> list[str]:

@@ -5,8 +5,8 @@ from functools import partial
 
 from lorelint.actions.arguments import checked
 from lorelint.actions.given import require_paths
-from lorelint.actions.guard.notes import is_kept_loss
-from lorelint.actions.guard.scope import USUAL_MAX_LOSS, guarding_config
+from lorelint.actions.guard.notes import find_loss
+from lorelint.actions.guard.scope import USUAL_MAX_LOSS, noted_config
 from lorelint.actions.history.audit import without_amended_cuts
 from lorelint.actions.history.commits import CommitStep, CommitVerdict, open_step
 from lorelint.actions.history.putting_back import put_back
@@ -23,9 +23,11 @@ from lorelint.engine.project import Project, StrPath
 from lorelint.engine.writing.write import Outcome, ProjectWorkspace, write
 from lorelint.groups import grouped
 from lorelint.model import Severity
+from lorelint.settings import OWN_FILE
+from lorelint.sources.git.checkout import Checkout
 from lorelint.sources.git.objects import Objects
 from lorelint.sources.git.repository import repository
-from lorelint.sources.snapshot import is_under
+from lorelint.sources.snapshot import entry_at, is_under
 
 
 def _harms_to_undo(
@@ -101,6 +103,14 @@ def add_restored(workspace: ProjectWorkspace, commit: str, paths: Sequence[StrPa
         workspace.events.append(Event("objection", error.path, rule=error.rule, finding=error))
 
 
+def _put_back_settings(workspace: ProjectWorkspace, change: Change) -> None:
+    """Put back the file of settings if a change deleted it, since nothing is guarded without it."""
+    is_deleted = entry_at(change.base.snapshot, OWN_FILE) and not entry_at(change.head.snapshot, OWN_FILE)
+    if is_deleted and not workspace.is_taken(OWN_FILE):
+        workspace.put(OWN_FILE, change.base.snapshot.read(OWN_FILE))
+        workspace.events.append(Event("restored", OWN_FILE, before=OWN_FILE))
+
+
 def _add_noted(workspace: ProjectWorkspace, commit: str, paths: Sequence[StrPath]) -> None:
     """Add what a loss that `guard` kept as a commit took from the work tree, and the workspace lacks."""
     git = repository(workspace.project.root)
@@ -116,6 +126,8 @@ def _add_noted(workspace: ProjectWorkspace, commit: str, paths: Sequence[StrPath
         wanted = [harm for harm in wanted if is_large_loss(harm) or harm.old.path not in shrunk_paths]
         wanted += _companions(GapFinder(change, workspace.state, wanted), wanted)
         put_back(workspace, GapFinder(change, workspace.state, wanted))
+        if not asked:
+            _put_back_settings(workspace, change)
     workspace.tolerated |= {(error.path, error.rule) for error in new_errors(workspace)}
 
 
@@ -124,9 +136,13 @@ def restore(root: StrPath, commit: str, paths: Sequence[StrPath] = (), *, diff: 
     """Bring back into the work tree what `commit` lost under `paths`. Remove and overwrite nothing."""
     project = Project(root)
     git = repository(project.root)
-    if not is_kept_loss(git, commit):
+    loss = find_loss(git, commit)
+    if loss is None:
         return write(project, partial(add_restored, commit=commit, paths=paths), diff=diff)
-    # The command that caused the loss may have harmed the settings too.
+    # The command that caused the loss may have harmed the settings too, or deleted the project's folder.
+    loss.root.mkdir(parents=True, exist_ok=True)
+    git = repository(loss.root)
     with Objects(git) as objects:
-        project = Project(root, config=guarding_config(objects, project.disk()))
+        noted = Checkout.of(objects, f"{loss.commit}^").at(git.prefix)
+        project = Project(root, config=noted_config(objects, noted), root=loss.root)
     return write(project, partial(_add_noted, commit=commit, paths=paths), diff=diff)

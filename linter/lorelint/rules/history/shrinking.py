@@ -54,7 +54,7 @@ def describe_loss(file: Changed) -> str:
     share = file.share
     assert share
     verb = "is" if share.lost == 1 else "are"
-    amount = f"{share.lost} of its {counted(share.total, share.noun)} ({share.lost / share.total:.0%})"
+    amount = f"{share.lost:,} of its {counted(share.total, share.noun)} ({share.lost / share.total:.0%})"
     quotes = [quoted(_lost_text(loss), _LONGEST_QUOTE) for loss in file.losses[:_MOST_QUOTES]]
     if len(file.losses) > _MOST_QUOTES:
         quotes.append(f"{len(file.losses) - _MOST_QUOTES} more")
