@@ -23,4 +23,5 @@ def bad_file_name(record: Record, unit: Unit) -> Iterator[Problem]:
     Rename it with `lorelint rename`, or by hand if nothing refers to it yet. `lorelint fix` renames a
     memory whose `date` agrees with its name, and updates every reference to it.
     """
+    # The packs' extensions of this rule find the problems.
     return iter(())

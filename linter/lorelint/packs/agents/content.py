@@ -65,6 +65,7 @@ class AgentFiles(PackContent):
                     yield File(f"{folder}/{agent}/{_PERSONA_NAME}", _PERSONA_NAME, PERSONA, entry)
 
     def file_units(self) -> list[Unit]:
+        """Return a unit for each ledger and each persona, and one for all the anchors with their lexicon."""
         units: list[Unit] = [Ledger(self.state, file.path, [file]) for file in self.ledgers]
         for persona in self._personas():
             units.append(Unit(self.state, persona.path, [persona]))

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 class AgentsFrontend(Frontend):
     def setup(self, state: State) -> Setup | None:
+        """Have git merge ledgers by keeping both sides' lines, if the project has or may get a ledger."""
         patterns = AgentSettings.of(state.settings).ledgers
         # In a world, the first ledger may be started long after `init` was run.
         if AgentFiles.of(state).ledgers or patterns != AgentSettings.ledgers or state.has_world():

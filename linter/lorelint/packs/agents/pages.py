@@ -33,6 +33,7 @@ def _agent_view(survey: Survey, ledger: File) -> AgentView:
 
 
 def _search_entry(agent: AgentView, number: int) -> SearchEntry:
+    """Return what the site's search knows of an agent, who is the `number`th on the page."""
     text = ""
     loaded = agent.loaded
     if loaded:

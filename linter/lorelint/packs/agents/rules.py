@@ -15,6 +15,7 @@ from lorelint.slugs import is_id
 
 
 def _check_anchor_name(anchor: Record, unit: Unit) -> Iterator[Problem]:
+    """Yield the `bad-file-name` problem of an anchor whose name is not an id followed by `.md`."""
     if not is_id(anchor.name.removesuffix(".md")):
         message = f"an anchor's name is {ID_FORM}, then `.md`, and this one is not"
         yield Problem(Place(), message, "Rename it.")

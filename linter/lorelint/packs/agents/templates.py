@@ -21,6 +21,7 @@ def _with_every_field(schema: Schema, keys: KeyPath, sample: object, notes: list
         fields[name] = _with_every_field(schema, (*keys, name), value_at(sample, (name,)), notes)
     if fields:
         return fields
+    # A list whose items have fields gets one item, to show them.
     if inner_field_names(schema, (*keys, 0)):
         return [_with_every_field(schema, (*keys, 0), ABSENT, notes)]
     return blank_value(schema, keys, sample)
@@ -39,6 +40,7 @@ def _with_required_fields(schema: Schema, entry: dict[str, Any], donor: dict[str
 def _ledger_template(schema: Schema) -> str:
     """Return a full entry, and a short one too if the schema has fields that only short entries use."""
     text = package_text("templates", "ledger.jsonl")
+    # The project has no schema of its own, so the shipped template fits.
     if schema.source is None:
         return text
     full_sample, short_sample = map(json.loads, text.splitlines())

@@ -198,6 +198,7 @@ def show(npc: str | None, about: str | None, format_: str) -> None:
 
 
 def _show_opinions(subject: str, format_: str) -> None:
+    """Print what the NPCs think of a subject, and warn of the files that could not be read."""
     from lorelint.cli.query import warn_of_unreadable
     from lorelint.packs.world.asking.report import as_json, as_lines
 
@@ -212,6 +213,7 @@ def _show_opinions(subject: str, format_: str) -> None:
 
 
 def _show_life(npc: str, format_: str) -> None:
+    """Print the memories of one NPC or town."""
     from lorelint.packs.world.timeline.report import as_json, as_lines
 
     life = lorelint.show(".", npc)

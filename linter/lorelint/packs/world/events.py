@@ -12,6 +12,7 @@ _MOST_NPCS_NAMED = 5
 
 
 def _advanced(events: list[Event]) -> Iterator[str]:
+    """Say what day it has become, or between which days if the NPCs' todays differ."""
     days = sorted({str(event.after) for event in events})
     when = days[0]
     if len(days) > 1:
@@ -24,6 +25,7 @@ def _aged(events: list[Event]) -> Iterator[str]:
 
 
 def _ahead(events: list[Event]) -> Iterator[str]:
+    """Say which NPCs were past the date already, or only how many if they are more than a few."""
     if len(events) > _MOST_NPCS_NAMED:
         npcs = counted(len(events), "NPC")
     else:
@@ -42,6 +44,7 @@ def _drifted(events: list[Event]) -> Iterator[str]:
 
 
 def _drifts_retracted(events: list[Event]) -> Iterator[str]:
+    """Say which wounds or growths were removed."""
     for event in events:
         drift = event.kind.removesuffix("-retracted")
         if event.field:
@@ -50,6 +53,7 @@ def _drifts_retracted(events: list[Event]) -> Iterator[str]:
 
 
 def _dropped(events: list[Event]) -> Iterator[str]:
+    """Quote each piece of a reply that was left out as the model's own words."""
     for event in events:
         on_one_line = " ".join(event.detail.strip("`").split())
         yield f"Left out as the model's own: {quoted(on_one_line, 300)}"
@@ -85,6 +89,7 @@ def _returned(events: list[Event]) -> Iterator[str]:
 
 
 def _stand_ins(events: list[Event]) -> Iterator[str]:
+    """Say how many guessed values were written, and how to list them."""
     paths = {event.path for event in events}
     yield (
         f"Wrote {counted(len(events), 'stand-in')} in {counted(len(paths), 'memory', 'memories')}. "

@@ -55,6 +55,7 @@ class Folder(Unit):
         return f"folder:{self.path}"
 
     def size(self) -> int:
+        """Estimate the work of checking this folder from its number of memories, without reading any."""
         try:
             return len(self.state.snapshot.list(self.memory_folder)) + 10
         except Malformed:
@@ -68,6 +69,7 @@ class Folder(Unit):
         return sorted(self._find_files(), key=attrgetter("path"))
 
     def _find_files(self) -> Iterator[File]:
+        """Yield the soul, the memories, the misplaced files, and the links or folders that cannot be read."""
         try:
             entries = self.state.snapshot.list(self.path)
         except Malformed:
@@ -104,6 +106,7 @@ class Folder(Unit):
                 yield File(inner_path, name, MISPLACED, inner_entry)
 
     def _files_in_memory_folder(self) -> Iterator[File]:
+        """Yield each `.md` file directly in `memories/` as a memory, and the rest as misplaced or blocked."""
         folder = self.memory_folder
         try:
             entries = self.state.snapshot.list(folder)
@@ -233,6 +236,7 @@ class Folder(Unit):
         is_date = self.state.is_date
         dates = {}
         for name in self.memory_names:
+            # A well-formed name starts with `YYYY-MM-DD`.
             date = name[:10]
             if MEMORY_NAME.fullmatch(name) and is_date(date):
                 dates[name] = date
@@ -281,6 +285,7 @@ class Folder(Unit):
         yield self.read(file)
 
     def owner_of(self, record: Record) -> Record | None:
+        """Return the soul for an NPC's memory, and None for any other record."""
         if record.kind is self.memory_kind and not self.is_town:
             return self.soul
         return None
@@ -295,11 +300,13 @@ class Folder(Unit):
         return not is_hidden and not is_excluded
 
     def batches(self, is_wanted: Wanted) -> Iterator[list[Record]]:
+        """Yield the wanted records: the memories together, and then each other file alone."""
         yield [memory for memory in self.memories if is_wanted(memory.path)]
         memory_kind = self.memory_kind
         for file in self.files:
             if file.kind is not memory_kind and is_wanted(file.path):
                 yield [self.read(file)]
+        # An empty record stands for a missing soul, so that a rule can report it.
         if is_wanted(self.soul_path) and self._lacks_soul():
             yield [Record(self.soul_path, "soul.md", ABSENT_SOUL)]
 
@@ -333,6 +340,7 @@ class World(PackContent):
                 folders.append(Folder(self.state, f"{town}/environment", is_town=True))
             for path, entry in self._subfolders(f"{town}/npcs"):
                 folder = Folder(self.state, path, is_town=False)
+                # A link or a submodule is not looked into, and counts as an NPC whose files are hidden.
                 if entry is not Entry.FOLDER:
                     folder.files = [File(path, folder.id, kinds.BLOCKED, entry)]
                     folder.exists = True
@@ -469,6 +477,7 @@ class World(PackContent):
         return {"npc": self.npc_ids()}
 
     def mistaken_folder_note(self) -> str | None:
+        """Return advice if the world's folders have no soul at all, and so may be someone's own notes."""
         if not self.state.settings.world or not self.folders:
             return None
         if any(self.state.entry(folder.soul_path) for folder in self.folders):

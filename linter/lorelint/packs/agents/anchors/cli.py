@@ -58,6 +58,7 @@ def _field_options(required: bool) -> Callable[[_Command], _Command]:
     )
 
     def decorate(command: _Command) -> _Command:
+        # click lists the last one added first.
         for option in reversed(options):
             command = option(command)
         return command

@@ -83,6 +83,7 @@ def _gap(previous: DenseToken, token: DenseToken, is_after_separator: bool, is_i
         return ""
     if is_after_separator:
         return "; "
+    # A lone comma or full stop is read as a word, and takes no space before it.
     if token.kind == "word" and not token.text.strip(".,"):
         return ""
     # Words that no operator governs are the subject of an "is" that follows them.
@@ -131,6 +132,7 @@ class _StructureCheck:
         self._content_end = 0
 
     def run(self, tokens: Sequence[DenseToken]) -> list[GrammarFault]:
+        """Return the faults in a dense string's tokens. Stop at a brace that is nested too deep."""
         for token in tokens:
             if token.kind in _TERMS:
                 self._pending = None
@@ -157,6 +159,7 @@ class _StructureCheck:
         return self._faults
 
     def _close_group(self, brace: DenseToken) -> None:
+        """End the innermost group. Report a `}` with no group, and an operator whose group is empty."""
         if not self._groups:
             self._report(brace, "this `}` closes nothing", "Remove it, or add `{` where its group starts.")
             return
@@ -177,6 +180,7 @@ class _StructureCheck:
         self._pending = None
 
     def _report_dangling(self, operator: DenseToken, next_operator: DenseToken | None = None) -> None:
+        """Report an operator that applies to nothing. `next_operator` is one that directly follows it."""
         hint = "Write what it applies to straight after it, or remove it."
         if next_operator:
             hint = (
@@ -202,6 +206,7 @@ def _watchers(tokens: Sequence[DenseToken], lexicon: Lexicon) -> dict[str, tuple
 
 def _affirmed_terms(tokens: Sequence[DenseToken]) -> Iterator[str]:
     """Yield the words and symbols that no "not" applies to."""
+    # One item for the string as a whole, and one for each brace that is open.
     is_group_negated = [False]
     is_after_not = False
     for token in tokens:

@@ -111,6 +111,7 @@ def _find_matches(
             continue
         watcher_count = _count_watchers(circumstances, anchor, parsed, lexicon)
         matches.append(_AnchorMatch(anchor, decode(parsed), watcher_count))
+    # Sorting is stable, so this order settles the ties of the next.
     matches.sort(key=lambda match: anchor_key(match.record))
     matches.sort(
         key=lambda match: (match.watcher_count, match.record.fields.get("updated", "")), reverse=True

@@ -137,6 +137,7 @@ def _normalize_with_offsets(dense: str) -> tuple[str, Sequence[int]]:
     """Return the normalized string, and for each offset in it the matching offset in `dense`."""
     if _normalize(dense) == dense:
         return dense, range(len(dense) + 1)
+    # Each character is normalized together with those that join it, so that its offset stays known.
     starts = [index for index, char in enumerate(dense) if index == 0 or not _combines_backwards(char)]
     pieces = []
     offsets = []
@@ -151,6 +152,7 @@ def _normalize_with_offsets(dense: str) -> tuple[str, Sequence[int]]:
 
 
 def _is_mark(char: str) -> bool:
+    """Return whether a character is a combining mark, such as an accent."""
     return category(char).startswith("M")
 
 
@@ -173,6 +175,7 @@ def _is_modifier(char: str) -> bool:
 def _token_at(text: str, start: int, lexicon: Lexicon) -> tuple[TokenKind, int]:
     """Return the kind and the end of the token at `start`. The longest reading wins."""
     symbol_end = _symbol_end(text, start, lexicon)
+    # A brace, separator or operator gives way only to a longer symbol that starts with it.
     if text[start] in _SYNTAX and symbol_end <= start + 1:
         return _SYNTAX[text[start]], start + 1
     word_end = _word_end(text, start, lexicon)
@@ -189,6 +192,7 @@ def _symbol_end(text: str, start: int, lexicon: Lexicon) -> int:
         end = start + length
         if end > len(text) or text[start:end] not in lexicon.meanings:
             continue
+        # A known emoji with a skin tone or a joiner after it is the start of another emoji.
         is_part_of_emoji = end < len(text) and _is_modifier(text[end]) and text[end] not in lexicon.meanings
         if not is_part_of_emoji:
             return end
@@ -220,9 +224,11 @@ def _continues_word(text: str, index: int, lexicon: Lexicon) -> bool:
 def _emoji_end(text: str, start: int) -> int:
     """Return the end of what a reader sees as one sign: a flag, or an emoji with its joined parts."""
     end = start + 1
+    # A flag is written as two characters.
     if _FLAG.match(text, start):
         end += 1
     while end < len(text):
+        # "So" is Unicode's category of other symbols, which has the emoji.
         is_joined = text[end - 1] == _JOINER and category(text[end]) == "So"
         if not is_joined and not _is_modifier(text[end]):
             break

@@ -164,6 +164,7 @@ def archive_anchors(workspace: Workspace, date: str, older_than: int, on_skip: O
     calendar = workspace.config.settings.calendar
     archived = []
     for anchor in list(live_anchors(workspace.state, on_skip)):
+        # Dates sort as text, and a missing one sorts first.
         last_active = max(anchor.fields.get("updated", ""), anchor.fields.get("last_used", ""))
         is_idle = last_active and calendar.steps(last_active, date) > older_than
         if is_idle and try_to_set(workspace, anchor, "archived", True, on_skip):
@@ -258,6 +259,7 @@ def _with_dense(anchor: Record, dense: str) -> str:
     blocks = [header.removesuffix("\n"), dense]
     for start, end in comment_spans(body):
         comment = body[start:end].rstrip()
+        # The new string may bring the comment with it.
         if comment not in dense:
             blocks.append(comment)
     return "\n\n".join(blocks) + "\n"

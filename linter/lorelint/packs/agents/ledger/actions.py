@@ -114,6 +114,7 @@ def ledger_verify(
 
 def _lines_that_may_state(keys: Collection[str], lines: Iterable[NumberedLine]) -> Iterator[NumberedLine]:
     """Yield the lines whose bytes may hold one of some constraints. That spares parsing the others."""
+    # With this many constraints, no search is made and every line is parsed.
     if len(keys) > _MAX_KEYS_SEARCHED:
         yield from lines
         return

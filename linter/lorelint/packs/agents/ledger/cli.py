@@ -71,6 +71,7 @@ def load(agent: str | None, last: int, mode: str | None) -> None:
     """
     if mode is not None:
         named = mode.removesuffix("-session")
+        # Either the ending `-session` is missing, or AGENT names someone else.
         if named == mode or agent not in (None, named):
             raise click.UsageError(f"Name one agent, as in `--mode={agent or named}-session`.")
         agent = named

@@ -98,6 +98,7 @@ def in_force(entries: Iterable[LedgerEntry], last: int = ENTRIES_IN_FORCE) -> Lo
     short = [entry for entry in newest_first if entry.is_short][:last]
 
     preferences: dict[str, Any] = {}
+    # Oldest first, so that a newer preference replaces an older one.
     for entry in reversed(full):
         preferences |= entry.learnings.get("boss_preferences", {})
     failure_patterns: list[str] = []
@@ -153,6 +154,7 @@ def checklist_violations(items: Sequence[Item], answers: Sequence[Mapping[str, A
         if answer_id not in item_ids and answer.get("compliant") is False:
             yield Violation(str(answer.get("text") or answer_id), _ANSWERED_FALSE)
     for item in items:
+        # An item that was left out counts as unanswered.
         values = values_by_id.get(item.id, [None])
         if any(value is False for value in values):
             yield Violation(item.text, _ANSWERED_FALSE)
@@ -188,6 +190,7 @@ def _states_ban(folded_action: str, ban: str) -> bool:
     if " " not in ban:
         first_word = folded_action.strip().partition(" ")[0]
         return first_word.startswith(ban) and mentions(first_word, ban)
+    # The full stop keeps the words on either side from joining into the ban.
     without_denials = re.sub(_DENIAL + re.escape(ban), ".", folded_action)
     return mentions(without_denials, ban)
 

@@ -33,6 +33,7 @@ class LedgerEntry(NamedTuple):
 
     @property
     def is_short(self) -> bool:
+        """Whether the entry has a single text under `learning`, in place of the lists under `learnings`."""
         return "learning" in self.data and "learnings" not in self.data
 
     @property
@@ -86,6 +87,7 @@ def session_id(timestamp: str, digest: str) -> str:
         if " " in timestamp:
             message += ". It may have no space in it: a `T` joins the date and the time."
         raise LoreError(message)
+    # The timestamp starts with `YYYY-MM-DDTHH:MM:SS`.
     day = timestamp[:10].replace("-", "")
     time = timestamp[11:19].replace(":", "")
     return f"{day}_{time}_{digest[:HASH_DIGITS_IN_ID]}"

@@ -74,6 +74,7 @@ def find_ledger(project: Project, state: State, agent: str | None, on_skip: OnSk
 
 
 def _require_agent_name(agent: str) -> None:
+    """Raise `LoreError` unless a name can be the start of a ledger's file name."""
     if _AGENT_NAME.fullmatch(agent) and agent.isprintable() and len(agent.encode()) <= _MAX_NAME_BYTES:
         return
     raise LoreError(
@@ -92,6 +93,7 @@ def _warn_of_near_misses(state: State, agent: str | None, on_skip: OnSkip) -> No
     ledger_by_agent = {agent_of(file): file for file in AgentFiles.of(state).ledgers}
     if not agent or not ledger_by_agent:
         return
+    # The ledger's file name may have been given in place of the agent's.
     similar_agent = nearest(agent.removesuffix(".jsonl").removesuffix("_memory"), ledger_by_agent, 75)
     if similar_agent:
         reason = f"not read, since it is not named {quoted(agent + LEDGER_SUFFIX)}. Is the name misspelled?"
@@ -101,6 +103,7 @@ def _warn_of_near_misses(state: State, agent: str | None, on_skip: OnSkip) -> No
 def read_lines(state: State, ledger: File) -> Iterator[NumberedLine]:
     """Yield each line that is not blank, with its number. Raise `LoreError` if the file cannot be read."""
     first = next(state.records(ledger), None)
+    # A fault that comes with no line's text is about the file as a whole.
     if first and first.faults and not first.text:
         fault = first.faults[0]
         raise LoreError(f"{ledger.path}: {fault.message}. {fault.hint}")
@@ -208,6 +211,7 @@ def append_line(file: Path, line: bytes) -> None:
             if stream.seek(0, os.SEEK_END) == old_size + written:
                 stream.truncate(old_size)
             raise
+    # The file may be new, and then its name must reach the disk too.
     if old_size == 0:
         sync(file.parent)
 

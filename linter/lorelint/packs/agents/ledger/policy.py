@@ -24,6 +24,7 @@ class LedgerPolicy(LogPolicy):
         self._relearned_lines: dict[File, set[int]] = {}
 
     def repairable_places(self, entry: Record) -> set[KeyPath]:
+        """Add an entry's contradicting constraints, and the field that shows it to be a repeat."""
         places = super().repairable_places(entry) | _contradictions(entry)
         repeat = self.before.repeats.get(entry.line)
         if repeat:
@@ -31,6 +32,7 @@ class LedgerPolicy(LogPolicy):
         return places
 
     def allowed_edits(self, old: Record, new: Record) -> AllowedEdits:
+        """Let `content_hash` change too where the outcome or the learnings may be repaired."""
         allowed = super().allowed_edits(old, new)
         places = self.repairable_places(old)
         fields_at_fault = {keys[0] for keys in (*places, *allowed.unknown)}

@@ -64,6 +64,7 @@ def _bullets(value: object) -> list[str]:
 
 
 def _escaped_items(value: object) -> list[str]:
+    """Return each item of a list, or else the one value, escaped for Markdown."""
     if isinstance(value, list):
         return [_escaped(item) for item in value]
     return [_escaped(value)]

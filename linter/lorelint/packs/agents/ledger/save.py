@@ -222,6 +222,7 @@ def _build_entry(
 def _rule_errors(state: State, ledger: File, record: Record) -> list[Fault]:
     """Return the errors that the rules find in one entry, without regard to the ledger's others."""
     unit = Ledger(state, ledger.path, [ledger])
+    # With this cached property set, the file is not read and no entry counts as a repeat.
     unit.repeats = {}
     # Before its first ledger is written, a project may not use this pack yet.
     rules = rules_of(state, [packs.load("agents")])

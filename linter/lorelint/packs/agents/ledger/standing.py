@@ -20,6 +20,7 @@ from lorelint.packs.agents.ledger.files import NumberedLine, parse_entries, read
 from lorelint.records.record import File
 from lorelint.records.state import State
 
+# At most 256, since `_BlockSummary.phrase_indexes` keeps a line's index in one byte.
 _LINES_PER_BLOCK = 128
 _MAX_CACHED_BLOCKS = 8192
 
@@ -58,8 +59,10 @@ class _NewestLines:
         self._kept: list[tuple[datetime, NumberedLine]] = []
 
     def add(self, block: list[NumberedLine], times_and_indexes: list[tuple[datetime, int]]) -> None:
+        """Take some of a block's lines, each given by its entry's time and its index in the block."""
         for time, index in times_and_indexes:
             self._kept.append((time, block[index]))
+        # Letting the list grow to twice its size spares a sort after every block.
         if len(self._kept) > 2 * self._count:
             self._drop_oldest()
 

@@ -36,6 +36,7 @@ def has_valid_content(entry: Record) -> bool:
     """Return whether an entry has learnings, and no fault in them or in its outcome."""
     for fault in entry.faults:
         keys = fault.place.keys
+        # A fault with no keys is about the whole entry.
         is_in_content = not keys or keys[0] in _CONTENT_FIELDS
         if is_in_content and fault.rule != "unknown-field":
             return False
@@ -92,6 +93,7 @@ def _identities(state: State, file: File) -> Iterator[tuple[int, _EntryIdentity]
 def _line_within_a_day(time: datetime, earlier: list[tuple[datetime, int]]) -> int | None:
     """Return the line of an entry less than a day from `time`, given sorted pairs of time and line."""
     position = bisect_left(earlier, (time, 0))
+    # Only the entries just before and just after that time can be the nearest.
     neighbours = earlier[max(position - 1, 0) : position + 1]
     for other_time, line in reversed(neighbours):
         if abs(time - other_time) < REPEAT_WINDOW:

@@ -68,6 +68,7 @@ def _impression(memory: Record) -> Impression:
 
 
 def _unknown_subject(subject: str, world: World, remembered: Sequence[str]) -> LoreError:
+    """Return the error for a subject that does not exist, with a guess at which was meant."""
     hint = suggestion(subject, [*SUBJECT.values("", world.state), *remembered])
     called = sorted(world.npcs_called(subject))
     if called:
@@ -91,6 +92,7 @@ def show_about(root: StrPath, subject: str, *, on_skip: OnSkip = ignore) -> list
                 remembered.add(memory_subject)
                 if memory_subject == subject:
                     about_it.append(memory)
+        # This also skips an NPC with no memory of the subject.
         if folder.is_town or all(memory.fields.get("faded") for memory in about_it):
             continue
         opinion = opinion_from(memory.fields for memory in about_it)

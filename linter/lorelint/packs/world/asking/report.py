@@ -21,6 +21,7 @@ def signed(opinion: float) -> str:
 
 
 def _memory_lines(memory: "Impression") -> Iterator[str]:
+    """Yield a line that sums up a memory's fields, and one with the start of its text."""
     fields = memory.fields
     summary = [str(fields[name]) for name in ("type", "emotional_valence", "weight") if name in fields]
     if "origin" in fields:

@@ -74,6 +74,7 @@ def facts(record: Record | None, under: KeyPath = (), shown: Collection[str] = (
 
 def is_readable(soul: Record) -> bool:
     """Return whether every part of a soul could be parsed into fields."""
+    # A fault with no keys is about more than one field's value.
     return all(fault.place.keys and fault.rule != "broken-soul" for fault in soul.faults)
 
 

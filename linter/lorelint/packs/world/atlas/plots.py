@@ -70,6 +70,7 @@ class _TimeAxis(NamedTuple):
     last: int
 
     def x(self, month: float) -> float:
+        """Return where a month lies on the axis, as per cent of the width."""
         return round(100 * (month - self.first) / (self.last - self.first), 2)
 
 
@@ -80,6 +81,7 @@ def _in_months(calendar: Calendar, date: str) -> float:
 
 
 def _marks(months: dict[MemoryView, float], axis: _TimeAxis) -> list[Mark]:
+    """Return a mark on the axis for each memory, given its date in months."""
     marks = []
     marks_at: Counter[tuple[float, object]] = Counter()
     for memory, month in months.items():

@@ -151,6 +151,7 @@ def require_outside_world(project: Project, out: Path) -> None:
     if world_folder == project.root:
         # A world at the root has no folder beside it, so only the insides of its towns are refused.
         steps = target.relative_to(world_folder).parts
+        # The steps into a town are `<town>/npcs` or `<town>/environment`.
         if len(steps) < 2 or steps[1] not in ("npcs", "environment"):
             return
     hint = f"Give {argument('out')} a folder beside it, such as `site`."

@@ -108,6 +108,7 @@ class MemoryView:
 
 def by_date(memory: MemoryView) -> str:
     """Return a key that sorts memories oldest first, and those with no date last."""
+    # `~` sorts after every digit.
     return memory.date or "~"
 
 
@@ -126,6 +127,7 @@ class OwnerView:
         return f"{self.page}.html"
 
     def _town_name(self) -> str:
+        """Return the title that `town.md` opens with, or else a name made from the town's id."""
         if self.soul:
             heading = _OPENING_HEADING.match(self.soul.text)
             if heading:
@@ -203,6 +205,7 @@ class WorldView:
         return f"npc-{name}"
 
     def _owner_view(self, folder: Folder, findings: list[Finding]) -> OwnerView:
+        """Return an NPC or a town with the soul and the memories that the atlas may show."""
         survey = self._survey
         soul = None
         if folder.soul and not survey.hides(folder.soul_path):

@@ -61,6 +61,7 @@ def fade(root: StrPath, npcs: Sequence[str] = (), *, date: str | None = None, di
 
 
 def _fade_memories(workspace: Workspace, npcs: Sequence[str]) -> None:
+    """Do the work of `fade` for some NPCs, or for all if none is named."""
     world = require_world_in(workspace.state)
     named = [folder_named(workspace.state, npc, field="npcs") for npc in npcs]
     _apply_what_is_due(workspace, _living(workspace, named or world.folders))
@@ -80,6 +81,7 @@ def _living(workspace: Workspace, folders: Sequence[Folder]) -> list[Folder]:
 
 
 def _apply_what_is_due(workspace: Workspace, folders: Sequence[Folder]) -> None:
+    """Bring back and then fade the memories that are due in some folders."""
     # Returns come first: what came back long ago may since have faded again.
     _apply_fixes(workspace, folders, reactivation_due, "returned")
     _apply_fixes(workspace, folders, fade_due, "faded")
@@ -135,9 +137,11 @@ def advance_time(workspace: Workspace, *, to: str | None = None, steps: int = 0,
         workspace.events.append(
             Event("advanced", folder.soul_path, folder.name, before=old_today, after=new_today)
         )
+        # A date starts with its year, in four digits.
         years = int(new_today[:4]) - int(old_today[:4])
         if age and years:
             aging_events.append(_grow_older(workspace, folder, years))
+    # This puts all the `aged` events together, before the `ageless` ones.
     workspace.events += sorted(aging_events, key=lambda event: event.kind)
     for folder in already_past:
         workspace.events.append(Event("ahead", folder.soul_path, folder.name))
@@ -176,6 +180,7 @@ def reactivate(root: StrPath, paths: Sequence[StrPath], *, diff: bool = False) -
 
 
 def _reactivate_memories(workspace: ProjectWorkspace, paths: Sequence[StrPath]) -> None:
+    """Do the work of `reactivate` in a workspace."""
     # All are judged before any is changed, so one that is named twice gains weight once.
     named = [memory_at(workspace, path, "paths") for path in paths]
     new_fields = {memory: _fields_to_reactivate(memory, folder) for memory, folder in named}

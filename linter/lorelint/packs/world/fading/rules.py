@@ -173,6 +173,7 @@ def future_fade(memory: Record, folder: Folder) -> Iterator[Problem]:
 
 
 def _a_year_before(date: str) -> str:
+    """Return a date with its year one lower. It is only for comparing, and need not be a real day."""
     year, _, month_and_day = date.partition("-")
     return f"{int(year) - 1:04}-{month_and_day}"
 

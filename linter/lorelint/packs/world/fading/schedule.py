@@ -118,6 +118,7 @@ class Timeline:
         return date
 
     def is_due_to_fade(self, memory: Record, today: str) -> bool:
+        """Return whether an unfaded memory is light enough, and has been quiet for long enough, to fade."""
         if memory.fields["faded"]:
             return False
         steps = steps_to_fade(memory.fields, self._settings)
@@ -174,6 +175,7 @@ def _newest_other(memory: Record, sorted_lists: Iterable[list[DatedName]]) -> Da
 
 
 def _unless_before(date: str, memory: DatedName | None) -> DatedName | None:
+    """Return a memory if it is from a date or later, and otherwise None."""
     if memory is None or memory.date < date:
         return None
     return memory

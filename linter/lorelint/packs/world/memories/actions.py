@@ -115,6 +115,7 @@ def today_of(folder: Folder) -> str:
 
 
 def _day_of_death(folder: Folder) -> str | None:
+    """Return a dead NPC's `died`, or else their `last_simulated`. Return None for anyone else."""
     if not folder.is_dead:
         return None
     day: str | None = folder.fact("died") or folder.fact("last_simulated")

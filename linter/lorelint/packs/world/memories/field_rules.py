@@ -33,6 +33,7 @@ class MemoryFieldFaults(FieldFaults):
         self._folder = unit
 
     def evident_values(self, keys: KeyPath) -> list[object]:
+        """Return the value that the rest of a memory implies for `faded`, `fade_date` or `date`, if any."""
         memory = self.record
         if keys == ("faded",) and value_at(memory.data, ("fade_date",)) in (ABSENT, None):
             return [False]
@@ -40,6 +41,7 @@ class MemoryFieldFaults(FieldFaults):
         if keys == ("fade_date",) and (faded is ABSENT or faded is False):
             return [None]
         date_in_name = memory.name[:10]
+        # The name starts with `YYYY-MM-DD`. With another digit straight after it, the day is in doubt.
         if keys == ("date",) and self.state.is_date(date_in_name) and not memory.name[10:11].isdigit():
             return [date_in_name]
         return []
@@ -48,6 +50,8 @@ class MemoryFieldFaults(FieldFaults):
         return date_readings(str(value_at(self.record.data, keys)), self.record, keys)
 
     def fix_from_settings(self, keys: KeyPath, schema: Schema) -> Fix | None:
+        """Return a fix that puts in the value which the settings give for a field, if that is valid."""
+
         def is_valid(value: object) -> bool:
             if keys == ("subject",) and not is_known_subject(value, self._folder):
                 return False
@@ -61,6 +65,7 @@ class MemoryFieldFaults(FieldFaults):
 
 def _name_keeps_its_date(lineage: "Lineage", finding: Finding) -> bool | None:
     """Count a mismatch as new if the date in the file's name changed. If not, the values decide."""
+    # The first ten characters are `YYYY-MM-DD`.
     if lineage.old.name[:10] == lineage.new.name[:10]:
         return None
     return False

@@ -65,6 +65,7 @@ class RenameMemory(FileStep):
     name: str
 
     def take(self, renamer: "Renamer", record: Record) -> list[str]:
+        """Move the memory within its folder, and return its new path in a list."""
         workspace = renamer.workspace
         folder = parent(record.path)
         path = f"{folder}/{self.name}"
@@ -93,6 +94,7 @@ def _agrees_with_date(stem: str, date: str) -> bool:
 
 
 def _why_name_is_bad(memory: Record, folder: Folder) -> str:
+    """Return the message for a memory's bad name: its date is no real day, or its form is wrong."""
     if MEMORY_NAME.fullmatch(memory.name):
         date = memory.name[:10]
         return (
@@ -103,12 +105,15 @@ def _why_name_is_bad(memory: Record, folder: Folder) -> str:
 
 def check_memory_name(memory: Record, folder: Folder) -> Iterator[Problem]:
     """Yield the `bad-file-name` problem of a memory, with a fix if its `date` and its words give a name."""
+    # Only the well-formed names are in `name_dates`.
     if memory.name in folder.name_dates:
         return
+    # The ending may be doubled, as in `barn-fire.md.md`.
     stem = re.sub(r"(?:\.md)+\Z", "", memory.name)
     _, words = date_in(stem)
     slug = slugified(words) if words.strip(" _-") else "memory"
     date = memory.fields.get("date")
+    # The made-up date and slug serve only as an example in the hint.
     better_stem = f"{date or '0003-04-12'}_{slug or 'what-happened'}"
     better_name = free_name(better_stem, lambda name: name in folder.memory_names)
     message = _why_name_is_bad(memory, folder)
@@ -178,6 +183,7 @@ class SplitUp(FileStep):
     reshapes = True
 
     def take(self, renamer: "Renamer", record: Record) -> list[str]:
+        """Write the other memories' files and cut the record's down to the first. Return the new paths."""
         workspace = renamer.workspace
         folder = parent(record.path)
         siblings = _siblings(renamer, folder)
@@ -229,6 +235,7 @@ def multiple_memories(fault: Fault, memory: Record, folder: Folder) -> Iterator[
     if len(others) < _MOST_PARTS:
         parts = tuple(_as_part(text, memory, folder) for text in others)
         fix = Fix((SplitUp(first, parts),))
+    # If the memory that stays is not at the top of the file, a false start stands above it.
     if memory.text.startswith(first.rstrip()):
         yield Problem(fault.place, fault.message, fault.hint, fix)
         return

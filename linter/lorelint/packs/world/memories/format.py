@@ -21,6 +21,7 @@ class MemoryFormat(FrontMatter):
     wordless_fields = ("faded", "fade_date", "generated")
 
     def parse(self, document: Document, shape: Shape) -> None:
+        """Parse a memory, and add a fault if another memory's front matter follows in its body."""
         super().parse(document, shape)
         if document.data is None:
             return
@@ -76,6 +77,7 @@ def _cut_into_memories(text: str, body_start: int, names: FieldNames) -> list[st
 
 def _opening_fence_of_next(memory: str) -> str:
     """Return the last line of a memory if it opens a code fence around the next memory, or else nothing."""
+    # A fence's line is short, so only the end is searched.
     fence = _CODE_FENCE_AT_END.search(memory[-30:])
     if not fence:
         return ""
@@ -88,6 +90,7 @@ def _opening_fence_of_next(memory: str) -> str:
 def _without_separator(memory: str) -> str:
     """Remove the dashes at a memory's end that only part it from the next memory."""
     memory = memory.removesuffix("\ufeff").rstrip()
+    # The first two runs of dashes enclose the memory's own fields.
     while memory.endswith("---") and len(DASHES.findall(memory)) > 2:
         before_dashes = memory.rstrip("-")
         if before_dashes[-1:].isalnum():
@@ -106,6 +109,7 @@ def _first_with_prose(memories: list[str], names: FieldNames) -> int:
 
 
 def _date_of(memory: str, names: FieldNames) -> list[int]:
+    """Return the numbers in the `date` of a memory's text, even if its front matter is broken."""
     fields, _ = salvage(memory, names)
     return _date_numbers(str(fields.get("date")))
 

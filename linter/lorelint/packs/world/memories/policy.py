@@ -161,6 +161,7 @@ class MemoryPolicy(FolderPolicy):
 
     @cached_property
     def _new_memories_by_subject(self) -> Counter[str]:
+        """How many memories of each subject the change adds to this folder."""
         counts: Counter[str] = Counter()
         for memory in WorldChange.of(self.change).matching(self.before).new_memories:
             subject = _valid_value(memory, "subject")
