@@ -11,8 +11,9 @@ from lorelint import packs
 from lorelint.actions.arguments import checked
 from lorelint.actions.history.roots import config_of
 from lorelint.changes.merging.collections import AddedTwice, CollectionMerge
-from lorelint.changes.merging.text import TextMerge, for_sides
-from lorelint.changes.merging.values import MergeRules, Sides, agrees, changed_one, common_values
+from lorelint.changes.merging.sides import Sides, changed_one, for_sides
+from lorelint.changes.merging.text import TextMerge
+from lorelint.changes.merging.values import MergeRules, agrees, common_values
 from lorelint.documents.text import Malformed, decode, encode_like
 from lorelint.engine.project import Project, StrPath
 from lorelint.model import LoreError, Refused
@@ -86,12 +87,6 @@ def _merge_rules(path: Path, config: Config) -> MergeRules:
     raise Refused("lorelint has no rules for merging this kind of file")
 
 
-def _by_lines(base: str, ours: str, theirs: str, marker_size: int) -> str:
-    """Merge three texts line by line with git, which marks any conflicts."""
-    merged, _ = merge_file(base.encode(), ours.encode(), theirs.encode(), marker_size)
-    return merged.decode()
-
-
 def _with_merged_encoding(text: str, contents: Sides[bytes]) -> bytes:
     """Encode a text with our byte order mark and line ends, unless only their side changed those."""
     has_cr = Sides(*(b"\r" in content for content in contents))
@@ -115,6 +110,12 @@ def _faults(record: Record) -> set[object]:
     return faults
 
 
+def _require_no_new_faults(merged: Record, ours: Record, theirs: Record) -> None:
+    """Refuse a merged file that has a fault which neither side has."""
+    if _faults(merged) - _faults(ours) - _faults(theirs):
+        raise Refused(_INVALID)
+
+
 def _possible_bases(base: bytes) -> list[bytes]:
     """Return the base, or both of its readings if it holds conflicts.
 
@@ -136,18 +137,9 @@ def _require_same_shape(records: list[Record]) -> None:
         raise Refused("its blocks were rearranged")
 
 
-def _clean_by_lines(texts: Sides[str]) -> str | None:
-    """Merge three texts line by line with git, or return None if they conflict."""
-    base, ours, theirs = for_sides(texts, str.encode)
-    merged, is_clean = merge_file(base, ours, theirs, marker_size=7)
-    if not is_clean:
-        return None
-    return merged.decode()
-
-
 def _merged_lines(texts: Sides[str], path: Path, reader: Reader) -> str:
     """Return a collection's merged JSONL file. A line that neither side has written must be as valid."""
-    text = CollectionMerge(reader.kind, _clean_by_lines).lines(texts)
+    text = CollectionMerge(reader.kind).lines(texts)
     written = {*texts.ours.split("\n"), *texts.theirs.split("\n")}
 
     def faults_in(lines: set[str]) -> set[object]:
@@ -172,9 +164,8 @@ def _merged_document(texts: Sides[str], path: Path, reader: Reader) -> str:
     is_body_enough = all(record.body_start for record in unreadable) and changed_one(*headers) is not None
     if unreadable and not (reader.kind.format.has_prose and is_body_enough):
         raise Refused(_UNREADABLE)
-    text = CollectionMerge(reader.kind, _clean_by_lines).file(records)
-    if _faults(read(text)) - _faults(records.ours) - _faults(records.theirs):
-        raise Refused(_INVALID)
+    text = CollectionMerge(reader.kind).file(records)
+    _require_no_new_faults(read(text), records.ours, records.theirs)
     return text
 
 
@@ -223,7 +214,7 @@ def _by_pack(contents: Sides[bytes], path: Path, config: Config, marker_size: in
     if bases[0].prose != bases[-1].prose and ours.prose != theirs.prose:
         raise Refused("the two branches settled an earlier conflict in its text differently")
     wanted = reduce(common_values, [rules.merged_values(Sides(base, ours, theirs)) for base in bases])
-    text_merge = TextMerge(rules, partial(_by_lines, marker_size=marker_size), marker_size)
+    text_merge = TextMerge(rules, marker_size)
     text = text_merge.file(Sides(bases[0], ours, theirs), wanted)
     if text_merge.has_conflict(text):
         if is_added_twice:
@@ -231,8 +222,8 @@ def _by_pack(contents: Sides[bytes], path: Path, config: Config, marker_size: in
             raise Refused("both sides added it, and they differ")
         return _with_merged_encoding(text, contents), False
     merged = reader.text(ours.path, ours.name, text)
-    new_faults = _faults(merged) - _faults(ours) - _faults(theirs)
-    if new_faults or not agrees(wanted, rules.keyed(merged.data)):
+    _require_no_new_faults(merged, ours, theirs)
+    if not agrees(wanted, rules.keyed(merged.data)):
         raise Refused(_INVALID)
     return _with_merged_encoding(text, contents), True
 

@@ -11,15 +11,20 @@ from typing import Any, NamedTuple
 from lorelint.changes.growth import only_grew
 from lorelint.changes.merging.parts import Layout, Part, Source, layout_of, lines_layout
 from lorelint.changes.merging.sequences import joined_items, merged_sequence, merged_text
-from lorelint.changes.merging.text import for_sides, merged_order
-from lorelint.changes.merging.values import Sides, changed_one
+from lorelint.changes.merging.sides import (
+    Sides,
+    changed_one,
+    for_sides,
+    matched_rows,
+    merged_by_lines,
+    whole_lines,
+)
 from lorelint.documents.text import Malformed, without_white_space
 from lorelint.model import KeyPath, Refused
 from lorelint.records.kinds import Kind
 from lorelint.records.record import Record
 from lorelint.wording import quoted, spelled
 
-_LINE = re.compile(r".*\n")
 _NO_LAYOUT = Layout("", [], "")
 
 
@@ -110,11 +115,10 @@ def _place(keys: KeyPath) -> str:
 
 
 class CollectionMerge:
-    """Merges the files of one kind of a collection. `by_lines` is git's merge, or None for a conflict."""
+    """Merges the files of one kind of a collection."""
 
-    def __init__(self, kind: Kind, by_lines: Callable[[Sides[str]], str | None]) -> None:
+    def __init__(self, kind: Kind) -> None:
         self._kind = kind
-        self._by_lines = by_lines
         self._is_curated = kind.collection is not None and kind.collection.max_loss is not None
 
     def lines(self, texts: Sides[str]) -> str:
@@ -150,14 +154,12 @@ class CollectionMerge:
 
     def _body(self, texts: Sides[str]) -> str:
         """Merge three bodies as git does. If additions are to be kept, try again where git cannot."""
-        merged = changed_one(*texts)
-        if merged is None:
-            merged = self._by_lines(texts)
-        if merged is not None:
-            return merged
+        by_lines = merged_by_lines(texts)
+        if by_lines.is_clean:
+            return by_lines.text
         if not self._is_curated and not self._kind.is_growing(("body",)):
             raise Refused("both sides changed the same part of its text")
-        merged = merged_text(for_sides(texts, _LINE.findall))
+        merged = merged_text(for_sides(texts, whole_lines))
         for side, other in ((texts.ours, texts.theirs), (texts.theirs, texts.ours)):
             # An addition may hide the words below it, as a comment that is never closed does.
             if only_grew(texts.base, other) and not only_grew(side, merged):
@@ -258,12 +260,11 @@ class CollectionMerge:
 
     def _labelled_members(self, layouts: Sides[Layout], labels: Sides[list[str]]) -> list[tuple[str, _Piece]]:
         """Merge the members that have the same label, and return those that stay, in order."""
-        versions = []
+        versions: list[dict[str, Part | None]] = []
         for layout, side_labels in zip(layouts, labels, strict=True):
             versions.append(dict(zip(side_labels, layout.members, strict=True)))
         members = []
-        for label in merged_order(labels):
-            parts = Sides(*(version.get(label) for version in versions))
+        for label, parts in matched_rows(Sides(*versions), absent=None):
             try:
                 piece = self._member(parts)
             except Refused:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from lorelint.changes.alignment import Pair, aligned
 from lorelint.changes.growth import survives
-from lorelint.changes.merging.values import Sides
+from lorelint.changes.merging.sides import Sides
 from lorelint.documents.fences import FENCE_LINE
 from lorelint.documents.text import common_ends, common_start
 from lorelint.model import Refused

@@ -6,13 +6,22 @@ alone, and is read back before it is accepted. A note is a comment on a line of 
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
-from lorelint.changes.alignment import Pair, insertion_points
 from lorelint.changes.differences import is_same
-from lorelint.changes.merging.values import CONFLICT, MergeRules, Sides, agrees, changed_one
+from lorelint.changes.merging.sides import (
+    NOTE_MARK,
+    Sides,
+    changed_one,
+    for_sides,
+    is_note,
+    matched_rows,
+    merged_by_lines,
+    whole_lines,
+)
+from lorelint.changes.merging.values import CONFLICT, MergeRules, agrees
 from lorelint.documents.edits import comments
 from lorelint.documents.fields import field_nodes, load_fields_or_list
 from lorelint.documents.layout import inline
@@ -21,12 +30,7 @@ from lorelint.documents.values import ABSENT, Node
 from lorelint.model import KeyPath
 from lorelint.records.record import Record
 
-_T = TypeVar("_T")
-_R = TypeVar("_R")
-_LINE = re.compile(r".*\n")
 _NOTE_LINES = re.compile(r"(?:[ \t]*(?:#.*)?\n)*")
-_NOTE_MARK = "\0"
-"""Starts the label of a note, and of nothing else."""
 
 
 class _Row(NamedTuple):
@@ -46,18 +50,18 @@ class _Member(NamedTuple):
 
 
 class TextMerge:
-    """Merges the texts of a file. `by_lines` merges any three texts as git does, and marks conflicts.
+    """Merges the texts of a file, with conflict marks of `marker_size` around each member in dispute.
 
     Throughout, `wanted` is the keyed value that a text should have, and `keys` is where it stands.
     """
 
-    def __init__(self, rules: MergeRules, by_lines: Callable[[str, str, str], str], marker_size: int) -> None:
+    def __init__(self, rules: MergeRules, marker_size: int) -> None:
         self._rules = rules
-        self._by_lines = by_lines
+        self._marker_size = marker_size
         self._conflict_mark = "<" * marker_size + " ours"
 
     def has_conflict(self, text: str) -> bool:
-        """Return whether `by_lines` has marked a conflict in a text."""
+        """Return whether git has marked a conflict in a text."""
         return self._conflict_mark in text.split("\n")
 
     def file(self, records: Sides[Record], wanted: dict[str, Any]) -> str:
@@ -84,11 +88,8 @@ class TextMerge:
         return self._block(texts, wanted, keys)
 
     def _lines(self, texts: Sides[str]) -> str:
-        """Merge three texts line by line. Git is run only if both sides have changed the text."""
-        text = changed_one(*texts)
-        if text is None:
-            return self._by_lines(*texts)
-        return text
+        """Merge three texts line by line, with any conflicts marked."""
+        return merged_by_lines(texts, self._marker_size).text
 
     def _block(self, texts: Sides[str], wanted: dict[str, Any], keys: KeyPath) -> str:
         """Merge a list or a mapping that has each member on lines of its own."""
@@ -96,9 +97,8 @@ class TextMerge:
         rows = for_sides(texts, lambda text: self._rows(_indented(text, column)))
         versions = for_sides(rows, lambda side_rows: _by_label(side_rows, rows.base))
         merged = []
-        for label in merged_order(for_sides(versions, list)):
-            row_texts = Sides(*(version.get(label, "") for version in versions))
-            if _is_note(label):
+        for label, row_texts in matched_rows(versions, absent=""):
+            if is_note(label):
                 merged.append(_merged_note(row_texts))
             else:
                 merged.append(self._member(row_texts, wanted.get(label, ABSENT), (*keys, label)))
@@ -143,7 +143,7 @@ class TextMerge:
                 return text
         # With a base that neither side has, git marks the two sides as one conflict.
         unrelated_base = "" if texts.ours and texts.theirs else "…\n"
-        return self._by_lines(unrelated_base, texts.ours, texts.theirs)
+        return self._lines(texts._replace(base=unrelated_base))
 
     def _has_wanted_value(self, attempt: str, texts: Sides[str], wanted: Any, keys: KeyPath) -> bool:
         """Return whether an attempt to merge a member reads back as it should."""
@@ -179,7 +179,7 @@ class TextMerge:
             yield ""
         elif wanted is not CONFLICT and texts.ours and texts.theirs:
             yield from self._rebuilt(texts, wanted, keys)
-            lines = for_sides(texts, _LINE.findall)
+            lines = for_sides(texts, whole_lines)
             if len(lines.base) == len(lines.ours) == len(lines.theirs):
                 # Git takes changes to neighbouring lines for a conflict, so each line is merged by itself.
                 yield "".join(self._lines(Sides(*row)) for row in zip(*lines, strict=True))
@@ -219,11 +219,6 @@ class TextMerge:
     def _first_line(self, start: str, members: Sides[_Member]) -> str:
         """Return a member's first line, given its start. What follows that, such as a comment, is merged."""
         return self._lines(for_sides(members, lambda member: start + member.rest))
-
-
-def for_sides(sides: Sides[_T], function: Callable[[_T], _R]) -> Sides[_R]:
-    """Return the results of a function for the base, ours and theirs."""
-    return Sides(function(sides.base), function(sides.ours), function(sides.theirs))
 
 
 def _split_prose_and_fields(record: Record, region_count: int) -> list[str]:
@@ -298,63 +293,7 @@ def _in_brackets_of(model: str, block: str) -> str:
     return model[: starts[0]] + separator.join(members) + model[ends[-1] :]
 
 
-def merged_order(labels: Sides[list[str]]) -> list[str]:
-    """Return the order of the rows. It comes to the same with the sides swapped.
-
-    A row that only one side has stays behind the row that it followed there.
-    """
-    in_base = set(labels.base)
-
-    def new_members(run: list[str]) -> list[str]:
-        return [label for label in run if not _is_note(label) and label not in in_base]
-
-    shared = _shared_order(labels)
-    our_runs = _own_runs(labels.ours, shared)
-    their_runs = _own_runs(labels.theirs, shared)
-    order = []
-    for index in range(len(shared) + 1):
-        # Where both sides add at one place, the labels decide the order, and not which side is ours.
-        for run in sorted([our_runs.get(index, []), their_runs.get(index, [])], key=new_members):
-            order += run
-        if index < len(shared):
-            order.append(shared[index])
-    return order
-
-
-def _shared_order(labels: Sides[list[str]]) -> list[str]:
-    """Return the rows that both sides have, in the order of a side that has rearranged them, if one has."""
-    shared = set(labels.ours) & set(labels.theirs)
-    in_base = set(labels.base)
-    base, ours, theirs = for_sides(labels, lambda side: [label for label in side if label in shared])
-    rearranged = []
-    for order in (ours, theirs):
-        if [label for label in order if label in in_base] != base:
-            rearranged.append(order)
-    # Any choice between two orders will do, if it does not depend on which side is ours.
-    return min(rearranged or [ours, theirs])
-
-
-def _own_runs(side: list[str], shared: list[str]) -> dict[int, list[str]]:
-    """Return the rows that only one side has, by the index of the shared row before which they go."""
-    shared_indexes = {label: index for index, label in enumerate(shared)}
-    pairs = []
-    own = set()
-    for index, label in enumerate(side):
-        if label in shared_indexes:
-            pairs.append(Pair(index, shared_indexes[label]))
-        else:
-            own.add(index)
-    runs = {}
-    for point, indexes in insertion_points(pairs, own).items():
-        runs[point] = [side[index] for index in indexes]
-    return runs
-
-
 # Notes
-
-
-def _is_note(label: str) -> bool:
-    return label.startswith(_NOTE_MARK)
 
 
 def _notes_at(text: str, start: int) -> str:
@@ -366,7 +305,7 @@ def _notes_at(text: str, start: int) -> str:
 
 def _note_rows(notes: str) -> list[_Row]:
     """Return a row for each comment or blank line, labelled with its own text."""
-    return [_Row(_NOTE_MARK + line.strip(), line) for line in _LINE.findall(notes)]
+    return [_Row(NOTE_MARK + line.strip(), line) for line in whole_lines(notes)]
 
 
 def _by_label(rows: Sequence[_Row], base_rows: Sequence[_Row]) -> dict[str, str]:
@@ -380,7 +319,7 @@ def _by_label(rows: Sequence[_Row], base_rows: Sequence[_Row]) -> dict[str, str]
     bottom_up = []
     for index in reversed(range(len(rows))):
         label, text = rows[index]
-        if not _is_note(label):
+        if not is_note(label):
             member_below = label
         elif index in base_indexes:
             label = f"{label} {base_indexes[index]}"

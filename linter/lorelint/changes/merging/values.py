@@ -4,35 +4,17 @@ Values are merged in their `keyed` form, in which a list that merges item by ite
 """
 
 from collections import Counter
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any
 
 from lorelint.changes.differences import is_same
+from lorelint.changes.merging.sides import Sides
 from lorelint.documents.values import ABSENT
 from lorelint.model import KeyPath
 from lorelint.records.kinds import Kind
 from lorelint.records.record import Record
 
-_T = TypeVar("_T")
-
 CONFLICT = object()
 """Stands where a person must choose."""
-
-
-class Sides(NamedTuple, Generic[_T]):
-    """The three versions of anything that is merged."""
-
-    base: _T
-    ours: _T
-    theirs: _T
-
-
-def changed_one(base: _T, ours: _T, theirs: _T) -> _T | None:
-    """Merge three versions of a value: return the side that changed it, or None for a conflict."""
-    if ours == base:
-        return theirs
-    if theirs in (base, ours):
-        return ours
-    return None
 
 
 class MergeRules:

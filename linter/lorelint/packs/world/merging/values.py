@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from lorelint.changes.differences import is_same
-from lorelint.changes.merging.values import CONFLICT, MergeRules, Sides
+from lorelint.changes.merging.sides import Sides
+from lorelint.changes.merging.values import CONFLICT, MergeRules
 from lorelint.documents.values import value_at
 from lorelint.packs.world.fading.schedule import clamped_sum, is_defining
 from lorelint.packs.world.kinds import MEMORY, SOUL, TOWN, TOWN_MEMORY
