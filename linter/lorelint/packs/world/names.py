@@ -42,5 +42,6 @@ def is_misdated(memory: "Record", unit: "Unit") -> bool:
     """Return whether a memory's `date` contradicts the date that its file's name starts with."""
     if not DATED.match(memory.name):
         return False
+    # The first ten characters are `YYYY-MM-DD`.
     date_in_name = memory.name[:10]
     return unit.state.is_date(date_in_name) and memory.get("date") not in (None, date_in_name)

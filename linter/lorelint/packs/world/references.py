@@ -135,6 +135,7 @@ class Subject(Npc):
         return World.of(state).subject_collections
 
     def narrowed(self, value: str, state: State) -> Target:
+        """Return the collection that has this subject, or else this target. The settings and the NPCs win."""
         if not self.collections_within(state) or self._is_named_by_world(value, state):
             return self
         return _collection_having(value, state) or self
@@ -151,6 +152,7 @@ class Subject(Npc):
             yield from collection.affected_names(change)
 
     def exists(self, value: str, source: str, state: State) -> bool:
+        """Return whether a subject is known. A town's memory may have any."""
         if self._is_named_by_world(value, state) or _collection_having(value, state):
             return True
         folder = World.of(state).folder_of(source)
@@ -204,6 +206,7 @@ class EventTarget(Target):
         return base_name(path)
 
     def exists(self, value: str, source: str, state: State) -> bool:
+        """Return whether the owner has such a memory. If their memories are hidden, any name passes."""
         owner, name = self._owner_and_name(value, source, state)
         return owner is not None and (name in owner.memory_names or owner.is_blocked)
 
@@ -218,6 +221,7 @@ class EventTarget(Target):
         yield from ()
 
     def explain_dangling(self, reference: Reference, state: State) -> Dangling:
+        """Say that the owner has no such memory, and which was meant or whose it is."""
         folder = _folder_holding(reference, state)
         message = f"{folder.name} has no memory named {quoted(reference.value, 200)}"
         meant = _memory_meant(reference.value, folder)
@@ -240,11 +244,13 @@ class Origin(EventTarget):
         return World.of(state).npc(npc), name
 
     def value_of(self, path: str, was: str = "") -> str | None:
+        """Turn a path that ends in `<npc>/memories/<name>` into the origin `<npc>/<name>`."""
         return f"{base_name(parent(parent(path)))}/{base_name(path)}"
 
     def values(self, source: str, state: State) -> Sequence[str]:
         """Return every other memory of an NPC: those of the source's own day first, then the newest."""
         world = World.of(state)
+        # A memory's name starts with `YYYY-MM-DD`.
         day = base_name(source)[:10]
         ranked = []
         for npc in world.npc_ids():
@@ -270,6 +276,7 @@ class Origin(EventTarget):
                 yield from removed
 
     def explain_dangling(self, reference: Reference, state: State) -> Dangling:
+        """Say that there is no such memory, and suggest a similar origin other than the memory itself."""
         world = World.of(state)
         npc = reference.value.partition("/")[0]
         name = base_name(reference.value)

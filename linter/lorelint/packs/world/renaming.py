@@ -38,6 +38,7 @@ def _is_worlds_own(workspace: ProjectWorkspace, argument: str) -> bool:
 def _npc_meant(workspace: ProjectWorkspace, argument: str) -> Folder | None:
     """Find the NPC that an id, or the path of their folder, names. Return None for any other path."""
     state = workspace.state
+    # It has a slash, ends in `.md`, or is only dots.
     looks_like_path = re.search(r"[/\\]|\.md$|^\.+$", argument)
     if World.of(state).is_npc(argument) or not looks_like_path:
         return folder_named(state, argument, field="old")
@@ -45,6 +46,7 @@ def _npc_meant(workspace: ProjectWorkspace, argument: str) -> Folder | None:
     folder = World.of(state).folder_of(path)
     if folder and folder.path == path and folder.exists and not folder.is_town:
         return folder
+    # An id with a `/` after it still means that NPC.
     if argument.endswith("/") and World.of(state).is_npc(argument[:-1]):
         return folder_named(state, argument[:-1])
     return None
@@ -65,6 +67,7 @@ def _npc_path(state: State, folder: Folder, name: str) -> str:
 
 
 def _plan_npc(state: State, folder: Folder, name: str) -> PlannedMove:
+    """Plan the move of an NPC's folder. If their id changes, so does the soul's `id`."""
     move = PlannedMove(folder.path, _npc_path(state, folder, name), is_guarded=True)
     new_id = base_name(move.new)
     if new_id != folder.id:
@@ -95,6 +98,7 @@ def _memory_name(memory: Record, folder: Folder, name: str) -> str:
 
 
 def _plan_memory(memory: Record, folder: Folder, name: str) -> PlannedMove:
+    """Plan a memory's rename, and note its old and new names, both bare and with the owner's id."""
     name = _memory_name(memory, folder, name)
     if name == memory.name:
         return PlannedMove(memory.path, memory.path)

@@ -54,6 +54,7 @@ class WorldSettings(PackSettings):
         return wordings
 
     def _load_wordings(self, settings: Settings, snapshot: Snapshot) -> "Wordings | None":
+        """Read the file that `rumor.wordings` names, or return None if that is not set."""
         path = self.rumor_wordings
         if path is None:
             return None
@@ -132,6 +133,7 @@ def read(table: dict[str, Any]) -> WorldSettings:
         "defaults": values.mapping(values.plain),
     }
     fields = values.table("", table, readers)
+    # The keys of `[rumor]` become the fields `rumor_factor` and so on.
     for name, value in fields.pop("rumor", {}).items():
         fields[f"rumor_{name}"] = value
     return WorldSettings(**fields)

@@ -14,6 +14,7 @@ _KINDS = {kind.name: kind for kind in (MEMORY, SOUL, TOWN)}
 
 class _WorldTemplate(Template):
     def blank_field_lines(self, name: str, value: object) -> list[str]:
+        """Return a field's lines. A soul's list gets a line for each item, and a trait's name no quotes."""
         if self.kind.name == SOUL.name and isinstance(value, list) and value:
             # A game's own loader of souls may read no list in brackets but the empty one.
             lines = [f"{inline(Bare(name))}:"]

@@ -47,6 +47,7 @@ _SHORTENED = _TITLES | _ABBREVIATIONS | _TRAILING_ABBREVIATIONS
 
 def _not_after_abbreviation() -> str:
     """Return a pattern that fails after an abbreviation's stop, or after a short word with a capital."""
+    # A capital with two, three or five characters after it, as in `Col.`, `Capt.` and `Messrs.`.
     pattern = r"(?<![A-Z]..\.)(?<![A-Z]...\.)(?<![A-Z].....\.)"
     # A look-behind has one width, so there is one for each length of abbreviation.
     for length in sorted({len(word) for word in _SHORTENED}):
@@ -118,6 +119,7 @@ _HEDGE = regex(
 
 def count_sentences(text: str) -> int:
     """Count sentences as a writer would. Headings and rule lines are none."""
+    # In plain prose with no doubtful stop, each ". " parts two sentences.
     if text[:1].isalpha() and not _DOUBTFUL_STOP.search(text) and is_plain_latin(text):
         return text.count(". ") + 1
     return sum(_count_in_paragraph(paragraph) for paragraph in _paragraphs(composed(text)))
@@ -168,16 +170,19 @@ def _ends_sentence(text: str, start: int, stop: re.Match[str]) -> bool:
     if marks[-1] in _FIRM_STOPS:
         return _firm_stop_ends(stop, before, after)
     following = _NEXT_WORD.match(after)
+    # No word follows closely, so there is nothing to carry the sentence on.
     if following is None:
         return True
     word = _last_word(before)
     is_ellipsis = "…" in marks or marks.count(".") > 1
     if not after.startswith(" ") and (is_ellipsis or not _needs_no_space(word, after, following["word"])):
         return False
+    # The sentence goes on, as in "bread, ale, etc., and salt".
     if after.lstrip()[0] in ",;:":
         return False
     if marks == ".":
         return _full_stop_ends(stop, before, word, following)
+    # From here on the stop is a `!`, a `?` or an ellipsis, which may stand in mid-sentence.
     if following["word"][0].islower():
         return False
     if is_ellipsis:
@@ -211,6 +216,7 @@ def _needs_no_space(word: str, after: str, next_word: str) -> bool:
 
 def _full_stop_ends(stop: re.Match[str], before: str, word: str, following: re.Match[str]) -> bool:
     """Return whether a single `.` after `word` ends a sentence."""
+    # The number of a list's item, such as "12.", is no sentence.
     is_item_number = word.isdigit() and len(word) < 3 and before.strip() == word
     is_quoted_midway = bool(stop["closers"]) and following["word"][0].islower()
     return not is_item_number and not is_quoted_midway and not _is_shortened(word, following)
@@ -227,6 +233,7 @@ def _is_shortened(word: str, following: re.Match[str]) -> bool:
         return next_word[0].isdigit()
     if lower in _TRAILING_ABBREVIATIONS:
         return not next_word[0].isupper()
+    # This is the pronoun, unless another initial follows, as in "I. M. Reed".
     if word == "I":
         return is_before_initial
     is_initials = _INITIALS.fullmatch(word) and (word.isupper() or "." in word)
@@ -240,8 +247,10 @@ def _closes_an_insertion(stop: re.Match[str], before: str) -> bool:
     closers = stop["closers"]
     if not closers:
         return False
+    # A bracket that opened after the sentence began holds an aside, and not the whole sentence.
     if closers.endswith(")") and "(" in before.lstrip()[1:]:
         return True
+    # If a verb such as "said" came before the quotation, the next speaker starts a new sentence.
     is_speaker_next = _SPEAKER.match(stop.string, stop.end()) is not None
     return is_speaker_next and not _SPEECH_VERB.search(before)
 
@@ -250,6 +259,7 @@ def is_unfinished(text: str) -> bool:
     """Return whether a text stops in mid-sentence. Verse, lists and captions need no full stop."""
     if not text[-1:].isalnum() and not text.endswith(_COMMAS):
         return False
+    # Only the last paragraph matters.
     lines = text.rpartition("\n\n")[2].split("\n")
     if _NO_SENTENCE.match(lines[0]) or _NO_SENTENCE.match(lines[-1]):
         return False
@@ -271,6 +281,7 @@ def is_unfinished(text: str) -> bool:
 
 def _is_verse(lines: list[str]) -> bool:
     """Return whether a paragraph's lines were broken on purpose, and not just wrapped."""
+    # Verse on one line has slashes for its line breaks.
     if " / " in lines[-1]:
         return True
     return len(lines) > 1 and all(len(line) < _SHORTEST_WRAPPED_LINE for line in lines[:-1])

@@ -86,6 +86,7 @@ def from_settings(
         return None
     if not is_valid(replacement):
         return None
+    # An exact alias says what was meant. A `*` or a default only guesses, so the old value is kept.
     if alias is not None and "*" not in alias:
         return {keys: replacement}
     return _stand_in(memory, keys, replacement)

@@ -86,6 +86,7 @@ def _subjects_by_name(state: State) -> dict[str, str]:
             ids_by_part.setdefault(part, set()).add(folder.id)
     subjects = {}
     for name, ids in (ids_by_name | ids_by_part).items():
+        # In an alias, a `*` would stand for any text.
         if len(ids) == 1 and "*" not in name:
             subjects[name] = min(ids)
     if "player" in WorldSettings.of(state.settings).subjects:
@@ -136,6 +137,7 @@ def _alias_line(field: str, counts: Counter[str], state: State) -> str | None:
         aliases[word] = f'"{close}"' if close else blank
     for text, subject in mentioned.items():
         aliases[f"*{text}*"] = _as_toml(subject)
+    # If more than one wrong value is still without an alias, suggest one that matches any.
     if others.total() - sum(others[word] for word in words) > 1:
         aliases["*"] = blank
     if not aliases:

@@ -148,6 +148,7 @@ def _remove_debris(workspace: Workspace, path: str, kind: Kind, is_fenced: bool)
         clean_body = without_debris(body, field="reply", is_fenced=is_fenced)
         if clean_body != body:
             workspace.rewrite(path, f"{header}\n{clean_body}\n")
+            # Tell the user of any words that went with the tags.
             for words in words_left_out(body, is_fenced=is_fenced):
                 workspace.events.append(Event("dropped", path, detail=words))
     gist = memory.fields.get("gist")
@@ -183,6 +184,7 @@ def _apply_usual_layout(workspace: Workspace, path: str, kind: Kind) -> None:
     comment_lines = ""
     for _, comment in comments(memory.text[header.start : header.end]):
         comment_lines += f"{comment}\n"
+    # The comments go at the end of the front matter, above its closing `---`.
     text = text.replace("\n---\n", f"\n{comment_lines}---\n", 1)
     if workspace.config.reader(kind).text(path, memory.name, text).data == memory.data:
         workspace.rewrite(path, text)
@@ -191,6 +193,7 @@ def _apply_usual_layout(workspace: Workspace, path: str, kind: Kind) -> None:
 def _refuse_if_cut_off(workspace: Workspace, paths: list[str], reply: str) -> None:
     """Raise `Refused` if a reply ends with a memory's last word, in the middle of a sentence."""
     reply = reply.rstrip()
+    # A full stop or the end of a tag shows that the reply is whole, which spares the check.
     if reply.endswith((".", ">")):
         return
     for finding in check_state(workspace.state, paths).findings:

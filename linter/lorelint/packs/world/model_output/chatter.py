@@ -1,4 +1,4 @@
-"""Return whether English words read as a model's own talk about the memory that it was asked for.
+"""Tell whether English words read as a model's own talk about the memory that it was asked for.
 
 Such words may be deleted, so nothing counts that an NPC or an agent might say as well.
 """
@@ -86,6 +86,7 @@ def is_chatter(text: str) -> bool:
 def find_sign_off(text: str) -> Span | None:
     """Return the span of the last paragraph's first sentence, if only a model would write that."""
     above, _, last_paragraph = text.rstrip().rpartition("\n\n")
+    # A lone paragraph is the memory itself, and a quotation is what someone in it said.
     if not above.strip() or last_paragraph.lstrip()[0] in _QUOTATION_MARKS:
         return None
     sentence = _SENTENCE.search(text, len(above))
@@ -100,5 +101,6 @@ def _first_sentence_matches(pattern: re.Pattern[str], text: str) -> bool:
 
 
 def _matches(pattern: re.Pattern[str], sentence: str) -> bool:
+    """Return whether a pattern is in the start of a sentence, in lower case and with straight apostrophes."""
     simplified = sentence[:_MAX_SENTENCE_LENGTH].lower().replace("’", "'")
     return pattern.search(simplified) is not None

@@ -122,9 +122,11 @@ def find_debris(body: str, *, is_fenced: bool = False) -> list[Debris]:
 
 def _may_hold_debris(body: str) -> bool:
     """Rule out most bodies at once. This runs on every memory, and is several times quicker than a regex."""
+    # Every tag, escape, fence and piece of JSON has one of these.
     for char in "<◁\\`[{}":
         if char in body:
             return True
+    # A sign-off has no mark, but is a paragraph of its own.
     return "\n\n" in body
 
 
@@ -132,6 +134,7 @@ def _outermost(pieces: list[Debris]) -> list[Debris]:
     """Sort pieces by position, and drop each that starts inside an earlier one."""
     outermost = []
     covered_to = 0
+    # Of two that start together, the longer comes first.
     for piece in sorted(pieces, key=lambda piece: (piece.span[0], -piece.span[1])):
         start, end = piece.span
         if start >= covered_to:
@@ -205,6 +208,7 @@ def _find_escapes(text: str) -> list[Debris]:
         after = text[run.end() : run.end() + 1]
         if _is_escape_mentioned(run, before, after) or _is_escape_in_code(before, after):
             continue
+        # Before a small letter or a digit, the `n` may be a name's first letter, as in `old\news`.
         is_in_word = (after.islower() or after.isdigit()) and not _COMMON_FIRST_WORD.match(text, run.end())
         if not is_in_word or before.endswith(_PAUSES) or run[0].count("n") > 1:
             certain.append(run.span())
@@ -236,10 +240,13 @@ def _is_escape_in_code(before: str, after: str) -> bool:
 
 
 def _sentence_leads_to(text: str, offset: int) -> bool:
+    """Return whether a word and a space stand just before an offset, as in the middle of a sentence."""
+    # The pattern matches at most four characters.
     return _SENTENCE_BEFORE.search(text, max(offset - 4, 0), offset) is not None
 
 
 def _sentence_goes_on(text: str, offset: int) -> bool:
+    """Return whether punctuation, or a space and a word in lower case, follows an offset."""
     after = _SENTENCE_AFTER.match(text, offset)
     if after is None:
         return False
@@ -254,6 +261,7 @@ def _outside_sentences(pattern: re.Pattern[str], text: str) -> Iterator[re.Match
 
 
 def _is_between_sentences(text: str, offset: int) -> bool:
+    """Return whether the line's text before an offset ends in no word, comma or colon."""
     before = text[max(offset - _CONTEXT, 0) : offset].rstrip(" \t")
     return not before[-1:].isalnum() and not before.endswith((",", ":"))
 
@@ -297,6 +305,7 @@ def _lone_marks(text: str) -> list[_Mark]:
     marks = []
     has_strikethrough = "<s>" in text
     for tag in _outside_sentences(_TAG, text):
+        # Here `</s>` closes HTML's strikethrough, and is not a model's end of text.
         if tag["struck"] and has_strikethrough:
             continue
         is_closing = bool(tag["closes"])
@@ -331,6 +340,7 @@ def _find_lone_marks(text: str, is_fenced: bool) -> Iterator[Debris]:
         has_words_before = first_letter < start
         has_words_after = last_letter >= end
         extent = None
+        # A mark that may be a word of its sentence is reported with no extent, and so is not deleted.
         if _may_be_a_word(text, mark, has_words_after):
             pass
         elif _ends_reasoning(mark, words[first_letter:start]):
@@ -341,6 +351,7 @@ def _find_lone_marks(text: str, is_fenced: bool) -> Iterator[Debris]:
         elif not has_words_after or not (has_words_before or mark.hides_what_follows):
             extent = mark.span  # It stands at the edge of the body.
         elif has_words_before and (mark == reply_end or is_chatter(words[end:])):
+            # The memory ends at this mark, and all that follows goes with it.
             yield Debris(mark.kind, (mark.span,), (start, len(text.rstrip())))
             return
         yield Debris(mark.kind, (mark.span,), extent)
@@ -381,6 +392,7 @@ def _find_unmarked(body: str, text: str) -> Iterator[Debris]:
     if edge["opens"]:
         yield Debris("json", (edge.span("opens"),), None)
     elif "{" not in body:
+        # The body ends with a `}` that nothing in it opened.
         span = (edge.start(), len(body.rstrip()))
         yield Debris("json", (span,), span)
 
@@ -458,6 +470,7 @@ def _delete_spans(body: str, spans: Iterable[Span]) -> str:
         trailing_space = between[len(between.rstrip()) :]
         gap = _widest(gap, trailing_space)
         if _ESCAPES.fullmatch(body, start, end):
+            # A literal `\n` becomes a real line break, and two or more become one blank line.
             line_breaks = min(body.count("n", start, end), 2)
             gap = _widest(gap, "\n" * line_breaks)
         position = end

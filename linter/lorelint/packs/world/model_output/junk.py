@@ -125,6 +125,7 @@ def find_assistant_voice(text: str) -> str | None:
     opening = _OPENING_REFUSAL.match(own_words) or _OPENING_OFFER.match(own_words)
     if opening is None:
         return None
+    # An NPC might open in the same way, so the rest of the text decides.
     if _OFFER_TO_USER.search(own_words):
         return opening[0]
     if _NARRATION.search(own_words, opening.end()):

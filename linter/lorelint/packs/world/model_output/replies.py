@@ -48,6 +48,7 @@ def skip_reasoning(text: str) -> str:
         if _is_memory_below(text, first):
             return text[first.end() :].lstrip()
         return text
+    # There is text above the opening tag, so the reply does not start with reasoning.
     if text[: first.start()].strip():
         return text
     for tag in tags:
@@ -102,10 +103,12 @@ def _fences_like_the_first(text: str) -> list[re.Match[str]]:
     fences = list(_FENCE.finditer(text))
     if not fences:
         return []
+    # The first fence's last character, since spaces may stand before tildes.
     char = fences[0][0][-1]
     return [fence for fence in fences if fence[0].endswith(char)]
 
 
 def _opens_a_memory(text: str, fence: re.Match[str]) -> bool:
+    """Return whether a memory's fields come straight after a fence and its language."""
     opening = _OPENING_FENCE.match(text, fence.start())
     return opening is not None and _FIELDS.match(text, opening.end()) is not None

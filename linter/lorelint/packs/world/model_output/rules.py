@@ -43,6 +43,7 @@ def model_debris(memory: Record, folder: Folder) -> Iterator[Problem]:
     """
     if not memory.prose or not find_debris(memory.prose):
         return
+    # The search is made again in the body as it is written, whose offsets lead to places in the file.
     body_start, body_end = memory.body_span()
     body = memory.text[body_start:body_end]
     pieces = find_debris(body)
@@ -68,6 +69,7 @@ def model_debris(memory: Record, folder: Folder) -> Iterator[Problem]:
 
 
 def _debris_hint(piece: Debris, is_fixable: bool) -> str:
+    """Return the advice on a piece of debris, by its kind and by how much must be deleted with it."""
     if piece.kind == "escape":
         return "Start a new line in its place. If it is part of a path, put that in backticks."
     if not is_fixable:

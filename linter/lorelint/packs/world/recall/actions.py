@@ -124,6 +124,7 @@ def _personality_and_memories(
 
 
 def _checked_perception(perception: object) -> Mapping[str, Any]:
+    """Return a perception, or an empty one for None. Raise `LoreError` if it is not a mapping."""
     if perception is None:
         return {}
     if not isinstance(perception, Mapping):
@@ -161,7 +162,7 @@ def _queries(query: str, conversation: str = "") -> list[str]:
 def _best_memories(
     project: Project, folder: Folder, tags: Set[str], queries: Sequence[str], limit: int, on_skip: OnSkip
 ) -> list[Recalled]:
-    """Return the best memories for some tags and queries. Each query counts half as much as the last."""
+    """Return the best memories for some tags and queries. Each query counts half as much as the one before."""
     memories = _read_memories(project, folder, on_skip) + _town_memories(project, folder, on_skip)
     scores: dict[str, float] = {}
     for position, query in enumerate(queries):

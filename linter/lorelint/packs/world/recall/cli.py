@@ -28,6 +28,7 @@ def _read_optional(source: str | None) -> str:
 
 
 def _as_json(memory: "lorelint.Recalled") -> dict[str, Any]:
+    """Return a memory as `recall --format json` prints it. Only a town's memory has `town`."""
     data = asdict(memory)
     del data["hearsay"]  # Only the prompt's section shows it.
     if memory.town is None:

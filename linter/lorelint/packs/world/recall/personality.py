@@ -103,6 +103,7 @@ def _deepest_drifts(folder: Folder, soul: Record, list_name: str) -> list[dict[s
 
 
 def _drift_data(folder: Folder, entry: Fields) -> dict[str, Any]:
+    """Return a wound or a growth as a prompt gives it, with its cause in words in place of a file's name."""
     return {
         "cause": _cause(folder, entry.get("event_ref", "")),
         "trait": entry.get("trait_affected"),
@@ -132,6 +133,7 @@ def personality_in_words(personality: Mapping[str, Any]) -> dict[str, Any]:
             worded[name] = [_describe_drift(drift) for drift in value]
         elif name != "died":
             label = _LABELS.get(name, name.removeprefix("x-"))
+            # Where the label is taken, the field keeps its own name.
             if label in personality or label in worded:
                 label = name
             worded[label] = value
@@ -139,6 +141,7 @@ def personality_in_words(personality: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _describe_death(personality: Mapping[str, Any]) -> str:
+    """Say that an NPC is dead, and since when if that is known. Return the empty text for the living."""
     if personality["alive"]:
         return ""
     if personality.get("died"):
@@ -173,6 +176,7 @@ def _level(value: float) -> str:
 
 
 def _describe_drift(drift: Mapping[str, Any]) -> str:
+    """Return words such as `the barn burned (trust -0.05 since 0003-04-12)`, or only the cause."""
     cause = drift["cause"] or "something that is not remembered"
     if None in (drift["trait"], drift["drift"], drift["since"]):
         return cause

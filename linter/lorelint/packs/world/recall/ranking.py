@@ -141,6 +141,7 @@ def rank_memories(
 
 
 def _as_recalled(match: _MemoryMatch) -> Recalled:
+    """Return a match as `recall` gives it. One that shares no tag still has a relevance of 1."""
     fields = match.memory.fields
     return Recalled(
         id=match.memory.name,

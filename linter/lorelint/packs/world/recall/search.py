@@ -127,6 +127,7 @@ def _phrases_in_run(letters: str, script: str | None, is_alone: bool) -> Iterato
         if len(letters) < shortest:
             return
     for length in _PHRASE_LENGTHS[script]:
+        # A run that is shorter than the phrase is searched for whole.
         last_start = max(len(letters) - length, 0)
         for start in range(last_start + 1):
             yield " ".join(letters[start : start + length])
@@ -154,6 +155,7 @@ class WordIndex:
             return {}
         with self._lock:
             self._update(memories)
+            # SQLite's `bm25` is lower for a better match, so its sign is turned.
             rows = self._database.execute(
                 "SELECT name, -bm25(memories) FROM memories WHERE memories MATCH ?", (expression,)
             )

@@ -46,6 +46,7 @@ def _section(title: str, text: str) -> str:
     for line in composed(text).splitlines():
         indentation = len(line) - len(line.lstrip())
         clean_line = " " * indentation + one_line(line)
+        # A backslash goes before any mark that would start a heading, a fence or HTML.
         lines.append(_STRUCTURE.sub(r"\1\\", clean_line.rstrip()))
     body = "\n".join(lines).strip("\n")
     if not body:
@@ -79,6 +80,7 @@ def within_budget(memories: Sequence[Recalled], budget: int = DEFAULT_BUDGET) ->
 
 
 def _label(memory: Recalled) -> str:
+    """Return the start of a memory's line, such as `- (relevance 2, hearsay) `."""
     notes = [f"relevance {memory.relevance}"]
     if memory.town:
         notes.append("known in town")

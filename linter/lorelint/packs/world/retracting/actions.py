@@ -103,6 +103,7 @@ def _take_back_drifts(workspace: ProjectWorkspace, soul: Record, drifts: list[Re
     """Remove the wounds and growth in which some references stand, and move their traits back."""
     owner = _owner(workspace.before, soul)
     name = owner.name
+    # Without the last key, `event_ref`, these lead to the whole wound or growth.
     removed_keys = [drift.keys[:-1] for drift in drifts]
     totals: dict[str, Decimal] = {}
     for drift, keys in zip(drifts, removed_keys, strict=True):
@@ -143,6 +144,7 @@ def _take_back_drifts(workspace: ProjectWorkspace, soul: Record, drifts: list[Re
 
 
 def _place_of(reference: Reference) -> str:
+    """Return a reference's file, line and field, for a message."""
     record = reference.record
     return f"{record.path}:{record.line_of(reference.place)} (`{dotted(reference.keys)}`)"
 
@@ -156,6 +158,7 @@ def _in_unreadable_records(renamer: Renamer, memories: list[Record]) -> Iterator
         text, _ = read_leniently(state.snapshot, record.path)
         for memory in memories:
             owner = _owner(state, memory)
+            # The owner's soul cites a memory by its file name, and any other file as an origin does.
             name = memory.name if record.path == owner.soul_path else origin_of(memory, owner)
             if composed(name) in composed(text or ""):
                 yield f"{record.path} (which cannot be read)"
@@ -183,6 +186,7 @@ def _in_links(renamer: Renamer, memories: list[Record]) -> Iterator[str]:
 
 
 def _refuse_mentions(places: list[str]) -> None:
+    """Raise `Refused` if there is any place that still refers to the memories, and name the first few."""
     if places:
         raise Refused(
             "Nothing was written, because something else refers to this memory, or to one that came from it: "

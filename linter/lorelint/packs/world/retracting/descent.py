@@ -46,6 +46,7 @@ def cited_paths(change: Change, memory_paths: Set[str]) -> set[str]:
 
 
 def _memory_at(state: State, path: str | None) -> Record | None:
+    """Return the memory with a path's file name, of the NPC or town whose folder the path lies in."""
     folder = World.of(state).folder_of(path or "")
     if path is None or folder is None:
         return None

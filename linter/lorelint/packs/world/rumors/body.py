@@ -76,6 +76,7 @@ def rumor_body(news: News, hearer: Person, temperament: str, wordings: Wordings)
     """
     event = _describe_event(news, hearer, wordings)
     table_name = _table_for(news, event, hearer)
+    # A special table is dropped when the project has its own version of only the general one.
     if table_name not in wordings:
         table_name = GENERAL_TABLES[table_name]
     hearer_pattern = _name_pattern(hearer, news, hearer)
@@ -157,6 +158,7 @@ def _voice_for(temperament: str, wordings: Wordings) -> dict[str, list[str]]:
     voices: dict[str, dict[str, list[str]]] = {}
     for name, voice in wordings["temperament"].items():
         voices[name.casefold()] = voice
+    # "Not very kind" must not count as kind.
     affirmed = re.sub(_DENIED_WORD, "", temperament.casefold())
     words = re.findall(r"[^\W_]+", affirmed)
     for word in words:
@@ -242,6 +244,7 @@ def _kept_in_one_sentence(wording: str, placeholder: str, value: str) -> str:
 def _fill_in(wording: str, values: dict[str, str]) -> str:
     """Replace each placeholder in a wording with its value, or with "someone" if it has none."""
     text = one_line(re.sub(PLACEHOLDER, lambda match: values.get(match[1]) or "someone", wording))
+    # A value that starts the sentence may lack its capital.
     if wording.startswith("{"):
         return text[0].upper() + text[1:]
     return text

@@ -126,6 +126,7 @@ def is_deed_of(event: EventText, name_pattern: str) -> bool:
     name = re.match(name_pattern, event.text)
     if name is None or event.shape != "event":
         return False
+    # The verb must come straight after the name.
     return _find_verb(event.text.split()) == len(name[0].split())
 
 
@@ -136,6 +137,7 @@ def in_first_person(event: EventText, name_pattern: str) -> EventText:
     """
     quotation = event._replace(is_quotation=True)
     pieces = re.split(name_pattern, event.text)
+    # Two pieces mean that the name stands in the text exactly once.
     if event.is_quotation or len(pieces) != 2 or re.search(_QUOTATION, event.text):
         return quotation
     before, after = pieces
@@ -152,6 +154,7 @@ def in_first_person(event: EventText, name_pattern: str) -> EventText:
 
 
 def _may_precede_pronoun(word: str) -> bool:
+    """Return whether "I" or "me" can follow a word: "and", a preposition or a verb."""
     return word == "and" or word in _PREPOSITIONS or word in _PRESENT_VERBS or _is_past_tense(word)
 
 
@@ -194,6 +197,7 @@ def event_from_slug(slug: str, names: Mapping[str, str]) -> EventText | None:
 
 
 def _ends_with_serial_number(words: list[str]) -> bool:
+    """Return whether a slug's last word is a counter or a clock reading, unlike the 3 of `day-3`."""
     if len(words) < 2 or words[-2] in _BEFORE_A_REAL_NUMBER:
         return False
     return re.fullmatch(_SERIAL_NUMBER, words[-1]) is not None
@@ -214,6 +218,7 @@ def _topic(words: list[str], names: Mapping[str, str]) -> EventText | None:
     """Turn words without a verb into a topic, such as "the barn fire" or "Mira's wedding"."""
     owner = []
     if words[0] in names:
+        # A first name may have a surname after it.
         owner = [names[word] for word in words[:2] if word in names]
     thing = words[len(owner) :]
     if not _is_noun_phrase(thing, names):
@@ -244,8 +249,10 @@ def _is_noun_phrase(words: list[str], names: Mapping[str, str]) -> bool:
 
 
 def _is_past_tense(word: str) -> bool:
+    """Guess whether a word is a verb in the past tense: an irregular one, or most that end in `ed`."""
     if word in _IRREGULAR_PAST or word in ("agreed", "freed"):
         return True
+    # `red` and `need` are not verbs in the past.
     has_ending = len(word) > 3 and word.endswith("ed") and not word.endswith("eed")
     return has_ending and word.islower() and word not in _NON_VERBS_IN_ED
 

@@ -1,4 +1,4 @@
-"""Return the slug and the weight of what is heard or seen, from those of the original memory."""
+"""Work out the slug and the weight of what is heard or seen, from those of the original memory."""
 
 import re
 from decimal import ROUND_HALF_UP, Decimal

@@ -86,6 +86,7 @@ def circular_origin(memory: Record, folder: Folder) -> Iterator[Problem]:
     start = origin_of(memory, folder)
     start_rank = _rank(start)
     origin = memory.fields["origin"]
+    # A dict serves as a set that keeps its order, which the message follows.
     visited: dict[str, None] = {}
     # Only the memory of the lowest rank gets all the way round. The walks from the others end soon.
     while origin and origin not in visited and _rank(origin) > start_rank:

@@ -107,6 +107,7 @@ def _seems_meant_to_name(rumor: Record, origin: str, hearer: Folder) -> bool:
 
 def has_heard(hearer: Folder, memory: Record, origin: str) -> bool:
     """Return whether an NPC has a memory that came from this one, or an invalid one that seems meant to."""
+    # A memory's name starts with `YYYY-MM-DD`.
     date = memory.name[:10]
     # Looking under the usual name first spares reading all of the hearer's memories.
     usual = hearer.memory(f"{date}_{_slug_for(hearer, memory)}.md")
@@ -114,6 +115,7 @@ def has_heard(hearer: Folder, memory: Record, origin: str) -> bool:
     if usual and is_candidate and _seems_meant_to_name(usual, origin, hearer):
         return True
     named_origins, unreadable_text = hearer.origins
+    # An unreadable memory that holds the origin anywhere is taken to be the rumor.
     if origin in unreadable_text:
         return True
     if origin not in named_origins:
@@ -289,6 +291,7 @@ class TellRumor(FileStep):
     is_seen: bool = False
 
     def take(self, renamer: "Renamer", record: Record) -> list[str]:
+        """Write the hearer's memory of a record, and return its path in a list."""
         world = World.of(renamer.state)
         teller = world.folder_of(record.path)
         hearer = world.npc(self.hearer)

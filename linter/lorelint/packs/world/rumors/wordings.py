@@ -91,6 +91,7 @@ def parse_wordings(path: str, text: str) -> Wordings:
 
 
 def _error_at(path: str, text: str, span: Span | None, message: str) -> LoreError:
+    """Return an error that names the file and the line on which a span starts, or else line 1."""
     line = 1
     if span:
         line += text.count("\n", 0, span[0])
@@ -98,6 +99,7 @@ def _error_at(path: str, text: str, span: Span | None, message: str) -> LoreErro
 
 
 def _check_wordings(wordings: Wordings) -> None:
+    """Raise `_InvalidWordings` for the first fault in a project's own wordings."""
     _check_table((), wordings, known=("subjects", *_ARRIVAL_TABLES, "temperament"))
     for name, table in wordings.items():
         if name == "subjects":

@@ -106,6 +106,7 @@ def new_growth(root: StrPath, npc: str, memory: str, trait: str, drift: str | fl
 def _new_drift(
     root: StrPath, list_name: str, npc: str, memory: str, trait: str, drift: str | float
 ) -> Outcome:
+    """Write an entry into a soul's `wounds` or `growth`, whichever `list_name` is."""
     plan = partial(add_drift, list_name=list_name, npc=npc, name_part=memory, trait=trait, drift=drift)
     purpose = (f"new {list_name}", npc, memory, composed(trait), drift)
     return write(open_project(root), plan, purpose=repr(purpose))
@@ -191,6 +192,7 @@ def _drift_date(memory: Record, folder: Folder) -> str:
 
 
 def _refuse_second_drift(soul: Record, memory: Record, trait: str) -> None:
+    """Raise `Refused` if a wound or a growth says that this memory has moved this trait already."""
     for keys, entry in drifts(soul):
         if entry.get("event_ref") == composed(memory.name) and entry.get("trait_affected") == trait:
             _, list_name, _ = keys

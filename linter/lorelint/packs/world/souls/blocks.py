@@ -46,6 +46,7 @@ def _fenced_blocks(text: str, start: int) -> Iterator[SoulBlock]:
         if opening is None:
             opening = line
             continue
+        # Group 1 of a match is the fence, and group 2 is what follows it on the line.
         name = line[2].strip()
         is_long_enough = line[1].startswith(opening[1])
         if is_long_enough and not name:
@@ -75,6 +76,7 @@ class BlocksFormat(Format):
     wordless_fields = ("generated", "alive", "recruitable")
 
     def parse(self, document: Document, shape: Shape) -> None:
+        """Read the front matter and each block. Add a fault for a block that is missing, open or repeated."""
         if self._note_conflict(document):
             return
         text = document.text
@@ -112,6 +114,7 @@ class BlocksFormat(Format):
         return self.header is not None and document.region_of(()) is None
 
     def draft_regions(self, text: str) -> Iterator[Region]:
+        """Yield where the front matter and each block stand in a text, without parsing their fields."""
         body_start = 0
         if self.header:
             yield from self.header.draft_regions(text)
@@ -134,6 +137,7 @@ BLOCKS_UNDER_FIELDS = BlocksFormat("front matter and blocks", header=MARKDOWN)
 
 
 def _block_fault(name: str, span: Span | None, message: str, hint: str) -> Fault:
+    """Return a `broken-soul` fault about a block, at a span or else for the whole file."""
     place = Place()
     if span:
         place = Place((name,), span=span)
@@ -141,6 +145,7 @@ def _block_fault(name: str, span: Span | None, message: str, hint: str) -> Fault
 
 
 def _missing_block_fault(name: str, text: str) -> Fault:
+    """Return the fault of a missing block, at a fence that nearly opens it or else at its heading."""
     # A fence with the name somewhere on its line was probably meant to open the block.
     near_miss = re.search(rf"(?im)^ {{0,3}}(`{{3,}}+|~{{3,}}+)[^\n]{{0,20}}?\b{name}\b.{{0,20}}$", text)
     if near_miss:
@@ -230,6 +235,7 @@ def _with_set_aside(text: str, name: str, contents: list[str]) -> str:
     if contents and f"\n{_SET_ASIDE_HEADING}\n" not in text:
         text += f"\n{_SET_ASIDE_HEADING}\n\nText from other `{name}` blocks. Nothing reads it.\n"
     for content in contents:
+        # The fence must be longer than any run of backticks inside it.
         longest_run = max(map(len, _BACKTICKS.findall(content)), default=0)
         fence = "`" * max(3, longest_run + 1)
         text += f"\n{fence}text\n{content}\n{fence}\n"

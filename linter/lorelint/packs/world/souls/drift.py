@@ -46,6 +46,7 @@ def _can_reach(start: float, end: float, steps: list[Decimal]) -> bool:
     """Return whether some order of the steps leads from `start` to `end`. Each step stops at 0 or 1."""
     up = float(sum(step for step in steps if step > 0))
     down = float(sum(step for step in steps if step < 0))
+    # Rising first loses the most at 1, and so ends lowest. Falling first ends highest.
     lowest = clamped_sum(clamped_sum(start, up), down)
     highest = clamped_sum(clamped_sum(start, down), up)
     return lowest - _ROUNDING <= end <= highest + _ROUNDING
@@ -73,10 +74,12 @@ def _mismatch(old: Record, new: Record, name: str) -> Problem | None:
         return None
     old_amounts = drift_amounts(old, name)
     new_amounts = drift_amounts(new, name)
+    # A trait that no wound or growth names is left to `unexplained-drift`.
     if not new_amounts:
         return None
 
     steps = _steps_by_amount(old_amounts.values(), new_amounts.values())
+    # Counted by their memories, the steps leave out any edit to an old entry's amount.
     steps_by_cause = [amount for cause, amount in new_amounts.items() if cause not in old_amounts]
     if _can_reach(old_value, new_value, steps) or _can_reach(old_value, new_value, steps_by_cause):
         return None
@@ -89,6 +92,7 @@ def _mismatch(old: Record, new: Record, name: str) -> Problem | None:
 
 
 def _mismatch_problem(name: str, old_value: float, new_value: float, steps: list[Decimal]) -> Problem:
+    """Return the problem of a trait whose move is not the sum of its steps, with the value that would be."""
     total = float(sum(steps))
     move = f"moves from {inline(old_value)} to {inline(new_value)}"
     if new_value == old_value:

@@ -113,6 +113,7 @@ class SoulPolicy(FolderPolicy):
             trait = drift.get("trait_affected")
             if cause not in self.before.memory_names or trait not in traits or cause in deleted_causes:
                 continue
+            # The entry survives if the new soul has it under its memory's new name, or its old one.
             for new_cause in [*self.change.values_after_renames(EVENT, cause, old.path), cause]:
                 if unpaired[list_name, new_cause, trait]:
                     unpaired[list_name, new_cause, trait] -= 1

@@ -50,6 +50,7 @@ class SoulFieldFaults(FieldFaults):
 
 
 def _rename_npc_hint(folder: Folder) -> str:
+    """Return advice to rename an NPC, to their id made into a slug if that gives a usable new one."""
     better_id = slugified(folder.id)
     if not better_id or better_id == folder.id or objection(better_id):
         better_id = "new-id"
@@ -108,6 +109,7 @@ def _newest_block(soul: Record, lived_blocks: list[SoulBlock], reader: Reader) -
     field = re.compile(rf"""\b(?:{"|".join(map(re.escape, names))})["']?\s*:""")
     ordered = newest_first(soul.text, lived_blocks)
     with_fields = [block for block in ordered or lived_blocks if field.search(soul.text, *block.content)]
+    # Where the layout does not show their ages, the only block with fields still wins.
     if not with_fields or (ordered is None and len(with_fields) > 1):
         return None
     return with_fields[0]

@@ -91,6 +91,7 @@ def show(root: StrPath, npc: str) -> Life:
 
 
 def _date_and_name(memory: Record) -> tuple[str, str]:
+    """Return a key that sorts memories by their `date`, or else by the date in their names."""
     date_in_name = memory.name[: len("YYYY-MM-DD")]
     return memory.fields.get("date", date_in_name), memory.name
 

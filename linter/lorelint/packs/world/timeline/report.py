@@ -37,6 +37,7 @@ def as_lines(life: "Life") -> Iterator[str]:
 
 
 def _memory_lines(moment: "Moment") -> Iterator[str]:
+    """Yield a memory's name, its main fields, the start of its body, what cites it, and its fate."""
     yield moment.name
     summary = []
     for field, template in _SUMMARY_FORMATS.items():

@@ -202,6 +202,7 @@ def distant_memory(memory: Record, folder: Folder) -> Iterable[Problem]:
     date = memory.fields["date"]
     if today is None or date <= today:
         return ()
+    # A date starts with its year, in four digits. A fifth would not compare rightly as text.
     last_year = min(int(today[:4]) + _MOST_YEARS_AHEAD, _LAST_YEAR)
     # One from after its owner's death is left to `memory-after-death`.
     if date > f"{last_year:04}{today[4:]}" and folder.lives_on(date):

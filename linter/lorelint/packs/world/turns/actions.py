@@ -190,6 +190,7 @@ def _memories_of_day(folder: Folder, date: str) -> Iterator[Record]:
 
 
 def _slug_for(memory: dict[str, Any]) -> str:
+    """Return a slug from the first of a memory's `slug`, `gist` and `body` that gives one."""
     for field in ("slug", "gist", "body"):
         slug = slug_from(memory.get(field, ""))
         if slug:
@@ -219,6 +220,7 @@ def _cited_names(folder: Folder, audience: Iterable[str]) -> set[str]:
 
 
 def _set_lived_field(workspace: ProjectWorkspace, folder: Folder, name: str, value: object) -> None:
+    """Set a field in a soul's `lived` block. Raise `Refused` if that block cannot be read."""
     soul = folder.soul
     if soul is None or soul.get("lived") is None:
         raise Refused(

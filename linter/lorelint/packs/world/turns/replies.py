@@ -115,6 +115,7 @@ def _as_text(turn: object) -> str:
         except (TypeError, ValueError, RecursionError):
             raise _unreadable("it holds something that JSON cannot") from None
     if isinstance(turn, str):
+        # One character beyond the limit is enough to be refused, so the rest is not encoded.
         turn = turn[: _MAX_TURN_BYTES + 1].encode(errors="surrogatepass")
     if len(turn) > _MAX_TURN_BYTES:
         message = f"it is larger than the limit of {_MAX_TURN_BYTES // 1024} KiB"
@@ -143,6 +144,7 @@ def _extract_json(reply: str) -> str:
 
 
 def _without_reasoning(text: str) -> str:
+    """Return a reply from the end of its reasoning. Raise `TurnRefused` if it is cut off inside that."""
     try:
         text = skip_reasoning(text)
     except Refused:
