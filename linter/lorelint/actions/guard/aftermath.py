@@ -15,6 +15,7 @@ def report_after(root: Path, key: str, written: Sequence[str]) -> str | None:
     """
     git = repository(root)
     note = find_note(git, key)
+    # A write that was judged beforehand has no note, so its errors are compared with HEAD's.
     if note is None:
         return _report_on_written(git, position_of(git).head, written)
     tree = current_tree(git, note.commit)
@@ -29,6 +30,7 @@ def report_after(root: Path, key: str, written: Sequence[str]) -> str | None:
 
 
 def _report_on_written(git: Repository, commit: str | None, written: Sequence[str]) -> str | None:
+    """Report the new errors in the files that a call wrote. If it names none, the rules are not loaded."""
     if not written:
         return None
     from lorelint.actions.guard.damage import report_on_written

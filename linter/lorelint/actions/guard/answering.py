@@ -76,6 +76,7 @@ def _judge(call: ToolCall, folder: str, targets: _Targets) -> HookAnswer:
         writes = predict_writes(call, folder, unguarded)
     except Unpredictable:
         return _note(call, targets)
+    # Every write is known, so it can be refused before it is made.
     from pathlib import Path
 
     from lorelint.actions.guard.judging import refusal_of
@@ -116,6 +117,7 @@ def answer_event(start: str, event: Mapping[str, Any]) -> HookAnswer:
     if full_paths:
         targets = _targets(full_paths, roots)
     else:
+        # A call that names no file, such as a shell command, may write in any of the projects.
         targets = {root: {} for root in screening.with_projects_below(roots)}
     if not targets:
         return HookAnswer()

@@ -52,6 +52,7 @@ def report_since(git: Repository, note: Note, tree: str, written: Sequence[str])
 
 
 def _files_of(objects: Objects, revision: str | None) -> Checkout:
+    """Return the project's files in a commit or a tree."""
     return Checkout.of(objects, revision).at(objects.repository.prefix)
 
 
@@ -66,6 +67,7 @@ def _report_on_losses(objects: Objects, old_tree: str, new_tree: str, paths: Set
     git = objects.repository
     before = _files_of(objects, old_tree)
     after = _files_of(objects, new_tree)
+    # If every changed file is new, nothing can have been lost.
     if not any(entry_at(before, path) for path in paths):
         return None
     from lorelint.actions.guard.losses import Step

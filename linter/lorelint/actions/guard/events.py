@@ -111,6 +111,7 @@ def _arguments(event: Mapping[str, Any]) -> Mapping[str, Any]:
         try:
             arguments = json.loads(arguments)
         except ValueError:
+            # The name is of no account, since `patch_in` looks at every argument.
             return {"input": arguments}
     if isinstance(arguments, str):
         return {"input": arguments}
@@ -136,6 +137,7 @@ def _tool(name: str, arguments: Mapping[str, Any]) -> Tool | None:
 
 
 def _folder(event: Mapping[str, Any]) -> str:
+    """Return the folder that the agent works in, or the empty text if the event names none."""
     folder = text_at(event, "cwd")
     if folder:
         return folder

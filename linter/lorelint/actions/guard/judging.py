@@ -45,6 +45,7 @@ def refusal_of(root: Path, writes: Mapping[str, bytes | None]) -> str | None:
         from lorelint.actions.guard.losses import Step
 
         losses = Step(objects, config, disk, written, set(writes)).losses()
+    # A file that git ignores is not guarded.
     ignored = would_ignore(root, {loss.path for loss in losses})
     losses = [loss for loss in losses if loss.path not in ignored]
     if not losses:
@@ -53,6 +54,7 @@ def refusal_of(root: Path, writes: Mapping[str, bytes | None]) -> str | None:
 
 
 def _refusal_of_losses(losses: list[Finding]) -> str:
+    """Return the words that tell the model what its write would lose, and what to do instead."""
     return (
         "lorelint refused this write, and nothing was changed. It would lose text that is guarded:\n"
         f"{listing(losses)}\n"
@@ -73,6 +75,7 @@ def _refusal_of_settings(config: Config, disk: Snapshot, written: Snapshot) -> s
             return None  # It may take several edits to mend them.
         return f"lorelint refused this write, since it would leave settings that guard nothing: {error}"
     looser = loosenings(disk, config, written, new_config)
+    # What is already loosened on disk is not this write's doing.
     if looser and on_disk:
         known = {finding.offending for finding in loosenings(disk, config, disk, on_disk)}
         looser = [finding for finding in looser if finding.offending not in known]

@@ -43,6 +43,7 @@ class Step:
             return []
         losses = self._losses_of_drafts(outline)
         reported = {loss.path for loss in losses}
+        # Each file is reported once, so if all have been, what is published need not be read.
         if reported >= self._paths:
             return losses
         return losses + [loss for loss in self._losses_of_published() if loss.path not in reported]
@@ -125,6 +126,7 @@ class Step:
         heads = current_heads(self._git)
         try:
             bases = published_bases(Project(self._git.top / self._git.prefix), self._objects, heads)
+        # A `GitError` is a `LoreError` too, and must not be taken for the case below.
         except GitError:
             raise
         except LoreError:
@@ -162,6 +164,7 @@ class Step:
 
 
 def _objections(change: Change) -> list[Finding]:
+    """Return the errors that the guarding history rules find in a change."""
     return errors_among(history_findings(change, only_guards=True))
 
 
@@ -171,6 +174,7 @@ def _identity(finding: Finding) -> Hashable:
 
 
 def _word_counts(files: Snapshot, path: str) -> Counter[str]:
+    """Return how often each word occurs in a file. What is absent, or is no file, has no words."""
     if entry_at(files, path) is not Entry.FILE:
         return Counter()
     return Counter(words(files.read(path).decode(errors="replace")))

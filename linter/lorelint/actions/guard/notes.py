@@ -88,7 +88,8 @@ def keep_loss(git: Repository, old_tree: str, new_tree: str) -> str:
 
 
 def find_loss(git: Repository, revision: str) -> KeptLoss | None:
-    """Return the loss from `keep_loss` of whose id a revision is all or the start, if there is one."""
+    """Return the loss from `keep_loss` whose commit id starts with `revision`, if there is one."""
+    # A shorter text, such as a branch's name, could match the start of an id by chance.
     if len(revision) < 7:
         return None
     for row in _run(git, "for-each-ref", "--format=%(objectname) %(subject)", _LOSSES).splitlines():
@@ -104,6 +105,7 @@ def count_moves(git: Repository) -> int:
 
 
 def position_of(git: Repository) -> Position:
+    """Return the commits of HEAD, of the newest stash and of a merge under way, with one run of git."""
     names = "HEAD\nrefs/stash\nMERGE_HEAD\n"
     rows = _run(git, "cat-file", "--batch-check=%(objectname)", stdin=names).splitlines()
     return Position(*map(_commit_in, rows))
@@ -131,6 +133,7 @@ def current_tree(git: Repository, noted: str | None = None) -> str:
         # No tree can hold a conflict, so one in a file that is not guarded is left out.
         if status in _UNMERGED or status.endswith("D"):
             removed.add(path)
+        # A space means that the index has the file as it is. A final `/` marks a nested repository.
         if not status.endswith(" ") and path.startswith(git.prefix) and not path.endswith("/"):
             changed.add(path)
     guarded = _guarded_among(git, changed, noted)
@@ -138,6 +141,7 @@ def current_tree(git: Repository, noted: str | None = None) -> str:
     with _own_index() as own_index:
         with suppress(FileNotFoundError):  # A new repository has no index.
             shutil.copy2(index, own_index)
+        # The copy is edited, so that what the user has staged stays as it is.
         if removed:
             paths = "\0".join(removed) + "\0"
             _run(git, "update-index", "--force-remove", "-z", "--stdin", stdin=paths, index=own_index)
@@ -155,8 +159,10 @@ def tree_with(git: Repository, tree: str, blobs: Mapping[str, str | None]) -> st
     rows = []
     for path, blob in blobs.items():
         if blob:
+            # That is git's mode for an ordinary file.
             rows.append(f"100644 {blob}\t{path}\0")
         else:
+            # Mode 0 removes the path. The id of zeros must be as long as this repository's ids.
             rows.append(f"0 {'0' * len(tree)}\t{path}\0")
     with _own_index() as index:
         _run(git, "read-tree", tree, index=index)
@@ -189,6 +195,7 @@ def _ref_of(git: Repository, key: str) -> str:
 
 
 def _commit(git: Repository, tree: str, message: str, *options: str) -> str:
+    """Store a commit of a tree, on no branch, and return its id."""
     return _run(git, "commit-tree", "--no-gpg-sign", "-m", message, *options, tree)
 
 

@@ -64,6 +64,7 @@ def added_text(section: Section) -> str:
 
 
 def _read_hunks(section: Section) -> list[_Hunk]:
+    """Split a section's lines at each `@@`. Raise `Unpredictable` for a line that no hunk may hold."""
     hunks = [_Hunk("", [])]
     for line in section.lines:
         if line.startswith("@@"):
@@ -100,8 +101,10 @@ def updated_text(section: Section, text: str) -> str:
     for hunk in _read_hunks(section):
         if hunk.landmark:
             position = _find(lines, [hunk.landmark], position) + 1
+        # A line's first character says whether it stays (a space), goes (`-`) or comes (`+`).
         old_lines = [line[1:] for line in hunk.lines if line[:1] in ("", " ", "-")]
         new_lines = [line[1:] for line in hunk.lines if line[:1] in ("", " ", "+")]
+        # A hunk that only adds has no lines to be found by, and goes at the end of the file.
         if not old_lines:
             appended += new_lines
             continue

@@ -64,6 +64,7 @@ def _decoded(raw: bytes) -> str:
 
 
 def _encoded(original: bytes, text: str) -> bytes:
+    """Return an edited text as bytes, with the original's BOM and line ends, or raise `Unpredictable`."""
     from lorelint.documents.text import encode_like
 
     try:
@@ -73,7 +74,10 @@ def _encoded(original: bytes, text: str) -> bytes:
 
 
 def _replaced(text: str, edit: Mapping[str, Any]) -> str:
-    """Return a text after one edit. If the old words are not there just so, an agent may match loosely."""
+    """Return a text after one edit.
+
+    Raise `Unpredictable` unless the old words are there exactly, since an agent may then match them loosely.
+    """
     old = text_at(edit, "old_string", "old_str")
     new = text_at(edit, "new_string", "new_str")
     if old is None or new is None:

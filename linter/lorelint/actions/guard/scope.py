@@ -32,6 +32,7 @@ def valid_config(files: Snapshot) -> Config | None:
     """Return the configuration that some files hold, or None if it is invalid."""
     try:
         return read_config(files)
+    # A `GitError` is a `LoreError` too, but does not mean that the settings are invalid.
     except GitError:
         raise
     except LoreError:
@@ -51,6 +52,7 @@ def guarding_config(objects: Objects, disk: Snapshot) -> Config:
         return on_disk
     if not loosenings(disk, committed, disk, on_disk):
         return on_disk
+    # Looser settings hold all the same once an amendment records the reason.
     from lorelint.changes.amendments import added_amendments
 
     state = State(disk, committed)

@@ -23,10 +23,12 @@ _START_VARIABLES = ("CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR")
 
 def is_inside(path: str, folder: str) -> bool:
     """Return whether a full path is a folder, or lies in it."""
+    # Joining with "" adds a final slash, so that `notes-old` is not taken to lie in `notes`.
     return os.path.normcase(os.path.join(path, "")).startswith(os.path.normcase(os.path.join(folder, "")))
 
 
 def _read(root: str, name: str) -> bytes:
+    """Return the bytes of a file in a folder, or none if it cannot be read."""
     try:
         with open(os.path.join(root, name), "rb") as stream:
             return stream.read()
@@ -39,7 +41,10 @@ def _has_settings(folder: str) -> bool:
 
 
 def roots_around(folder: str) -> list[str]:
-    """Return each folder with settings from a folder upward, and its repository's top. Without one, none."""
+    """Return each folder with settings from a folder up to its repository's top, and then that top.
+
+    Outside a repository, the list is empty.
+    """
     roots = []
     while not os.path.lexists(os.path.join(folder, ".git")):
         if _has_settings(folder):
@@ -161,6 +166,7 @@ def possibly_guarded(root: str, paths: list[str], noted: str | None = None) -> l
     except (OSError, subprocess.CalledProcessError):
         return paths  # The gate will say what is wrong with git.
     patterns = set()
+    # A project with no settings has the defaults, which the empty table stands for.
     for table in tables or [{}]:
         patterns.update(_patterns(table))
     return [path for path in paths if any(matches(pattern, path) for pattern in patterns)]

@@ -37,6 +37,7 @@ def corrections(objects: Objects, note: Note, tree: str, paths: Iterable[str]) -
     now = position_of(objects.repository)
     corrected = Corrections({}, {})
     move_count = count_moves(objects.repository) - note.move_count
+    # Git has not moved, and there is no stash that could have been applied.
     if note.position == now and not now.stash and not move_count:
         return corrected
     work = _GitWork(objects, note.position, now, move_count)
@@ -62,7 +63,11 @@ class _GitWork:
         self._conflicted = {row.partition("\t")[2] for row in git.fields("ls-files", "-z", "--unmerged")}
 
     def correct(self, corrected: Corrections, path: str, old: str | None, new: str | None) -> None:
-        """Add the correction, if one is needed, for a file that went from one blob to another."""
+        """Add the correction, if one is needed, for a file that went from one blob to another.
+
+        `left` and `reached` are its blobs in the commits that HEAD left and arrived at. A file is clean if it
+        has no uncommitted edits.
+        """
         left = self._left_behind(path, old)
         reached = self.blobs.at(self._journey.arrival, path)
         was_clean = old == left
@@ -70,16 +75,19 @@ class _GitWork:
         if self._is_new_conflict(path, old) or (is_clean and self._is_aborted(path)):
             corrected.after[path] = old
         elif is_clean and path in self._stashed:
+            # Its edits are safe in a new stash.
             corrected.after[path] = self._stashed[path]
         elif is_clean and left != reached:
+            # HEAD went to other work, and the commit that it left still has the file.
             corrected.after[path] = left
         elif was_clean and self._is_brought(path, new):
             corrected.after[path] = old
         elif left != reached:
+            # HEAD moved and the file has edits, so it is compared with what git alone would have made.
             corrected.before[path] = _carried_over(self._objects, old, left, reached)
 
     def _is_aborted(self, path: str) -> bool:
-        """Return whether a file was part of a merge or a rebase that was given up. No untracked one was."""
+        """Return whether a merge or a rebase was given up, and one of its commits has the file."""
         if not (self._is_merge_aborted or self._journey.is_rebase_aborted):
             return False
         commits = (self._old_head, self._old_merging, self._journey.arrival)
@@ -163,6 +171,7 @@ def _journey(git: Repository, old_head: str | None, new_head: str | None, move_c
     previous = old_head
     is_travelling = False
     is_rebase_aborted = False
+    # Oldest first. Several travels in a row, such as a rebase's steps, count as one departure.
     for row in reversed(git.lines("log", *options, "HEAD", "--")):
         commit, _, action = row.partition(" ")
         is_travel = action.startswith(_TRAVELS)
