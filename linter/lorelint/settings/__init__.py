@@ -173,6 +173,7 @@ class Settings:
         name = setting
         if self.file == SHARED_FILE:
             name = f"tool.lorelint.{setting}"
+        # Drop the last `.key` or `[index]` until what is left is written in the file.
         while name and name not in spans:
             last_step = max(name.rfind("."), name.rfind("["), 0)
             name = name[:last_step]

@@ -33,12 +33,14 @@ def field(name: str, value: Any) -> str:
 
 
 def _records(name: str, value: Any) -> str:
+    """Read `records`: the path of a field, or `[]` for a file that is itself the list of records."""
     if value == "[]":
         return "[]"
     return field(name, value)
 
 
 def _collection_name(name: str, value: Any) -> str:
+    """Read a collection's name. It may not be one by which references already name a pack's files."""
     text = values.text(name, value)
     must(re.fullmatch(r"\w[\w .-]*", text), name, "a plain name, such as `quests`", value)
     must(text not in TARGETS, name, "a name of your own", value)
@@ -46,12 +48,14 @@ def _collection_name(name: str, value: Any) -> str:
 
 
 def _files_pattern(name: str, value: Any) -> str:
+    """Read one pattern of `files`, and keep the `!` that makes it leave files out."""
     if isinstance(value, str) and value.startswith("!"):
         return "!" + values.pattern(name, value.removeprefix("!"))
     return values.pattern(name, value)
 
 
 def _file_name(name: str, value: Any) -> str:
+    """Read the template for a file's name, in which each field stands between braces."""
     has_paired_braces = re.fullmatch(r"(?:[^{}]|\{[^{}]+\})*+", values.text(name, value))
     wanted = "a name with each field between `{` and `}`, such as `adr-{number}.md`"
     must(has_paired_braces, name, wanted, value)
@@ -75,6 +79,7 @@ def _is_path_or_pack_target(value: Any) -> bool:
 
 
 def _target(name: str, value: Any) -> str:
+    """Read what a reference points to: a path with `{}` in it, a pack's target or a collection's name."""
     if _is_path_or_pack_target(value):
         return values.path(name, value)
     return values.name(name, value)
@@ -169,6 +174,7 @@ def _collection(name: str, value: Any) -> Collection:
 
 def _check_endings(name: str, collection: Collection) -> None:
     """Refuse a pattern whose files would be neither checked nor guarded, and so pass unseen."""
+    # With `format` any ending can be read, and a guarded file is guarded even if it is not read.
     if collection.format or collection.is_guarded:
         return
     for pattern in collection.patterns:

@@ -16,6 +16,7 @@ _DOUBLE_STAR = re.compile(r"\(\?:(?P<folders>\.\+/|/\.\+)\)\?(?P<between>.*?)(?=
 
 
 def _atomic_double_star(match: re.Match[str]) -> str:
+    """Respell a `**` and the text after it, so that it takes the fewest folders and never tries more."""
     fewest_folders = match["folders"].replace("+", "+?")
     return f"(?>(?:{fewest_folders})??{match['between']}(?=/))"
 
@@ -30,6 +31,7 @@ def matcher(lines: Iterable[str]) -> Callable[[str], bool]:
     """Return a test of whether .gitignore lines match a path. A bad line raises ValueError or re.error."""
     patterns = []
     for pattern in GitIgnoreSpec.from_lines(lines, backend="simple").patterns:
+        # A blank line or a comment has no expression.
         if pattern.regex:
             expression = _without_backtracking(pattern.regex.pattern)
             patterns.append(RegexPattern(re.compile(expression), pattern.include))

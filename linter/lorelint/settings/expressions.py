@@ -46,6 +46,7 @@ class _Issue(NamedTuple):
 def _issues_in(error: RuntimeError) -> list[_Issue]:
     """Return the issues that the checker's error lists, apart from those that it is wrong about."""
     issues = [_Issue(int(line), int(column), text) for line, column, text in _ISSUE.findall(str(error))]
+    # An error that gives no line and column is taken to be about the expression's size.
     if not issues:
         return [_Issue(1, 1, "it is too long, or too deeply nested")]
     return [issue for issue in issues if not _MIXED_NUMBERS.search(issue.text)]
@@ -76,12 +77,14 @@ def _issues(expression: str, without: str = "") -> list[_Issue]:
 
 
 def _unknown_name_fault(name: str) -> str:
+    """Return sentences that say that an expression uses an unknown name, and what it can use instead."""
     advice = f"It can use {choices((*NAMES, 'find'), 'and')}. A field is written `self.{name}`."
     hint = suggestion(name, (*NAMES, *_FUNCTIONS.split()), advice)
     return f"there is no {quoted(name)}. {hint}"
 
 
 def _syntax_fault(expression: str, issue: _Issue) -> str:
+    """Return sentences that quote an expression from the place where the checker gave up."""
     lines = expression.split("\n")[issue.line - 1 :]
     rest = "\n".join(lines)[issue.column - 1 :].strip()
     if not rest:
@@ -118,4 +121,5 @@ def misused(function: str, types: str) -> str:
 
 def uses(expression: str, name: str) -> bool:
     """Return whether an expression that compiles needs one of `NAMES`."""
+    # The name may be only part of a text or a field, so see whether it still compiles without it.
     return name in expression and bool(_issues(expression, without=name))

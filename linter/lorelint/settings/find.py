@@ -48,6 +48,7 @@ def _toml_error(path: str, cause: Exception) -> LoreError:
 
 
 def _parse_toml(path: str, text: str) -> dict[str, Any]:
+    """Return the table in a settings file's text, or raise a `LoreError` that names the file."""
     import tomllib
 
     from lorelint.documents.toml import refuse_long_keys

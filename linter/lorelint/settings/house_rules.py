@@ -21,6 +21,7 @@ _REQUIRED_KEYS = {
 
 
 def _rule_name(name: str, value: Any) -> str:
+    """Read a house rule's name: up to 64 letters, digits, `-` and `_`, the first a letter or a digit."""
     rule_name = values.name(name, value)
     is_word = re.fullmatch(r"[^\W_][\w-]{0,63}", rule_name)
     # Each rule gets a page under its name, and `index` is the page that lists them.
@@ -34,6 +35,7 @@ def _one_line(name: str, value: Any) -> str:
 
 
 def _expression(name: str, value: Any) -> str:
+    """Read `require`, and refuse an expression that does not compile."""
     from lorelint.sources.installation import has_extra
 
     expression = values.text(name, value).strip()

@@ -23,18 +23,21 @@ def _world(name: str, value: Any) -> str | None:
 
 
 def _branch(name: str, value: Any) -> str:
+    """Read a branch's name. It has no spaces, and no `-` at its start, which git would take for an option."""
     branch = values.text(name, value)
     must(re.fullmatch(r"[^-\s]\S*", branch), name, "the name of a branch", value)
     return branch
 
 
 def _calendar(name: str, value: Any) -> Calendar:
+    """Read `calendar`, which is "gregorian" or a list of the months' lengths."""
     if value == "gregorian":
         return GREGORIAN
     if isinstance(value, str):
         hint = suggestion(value, ["gregorian"])
         if hint:
             raise LoreError(f"there is no calendar {quoted(value)}. {hint}")
+    # A date has two digits for its month, and two for its day.
     is_list_of_months = isinstance(value, list) and 0 < len(value) < 100
     must_be_bare(
         is_list_of_months, name, '"gregorian", or a list of up to 99 month lengths from 1 to 99', value
@@ -46,10 +49,12 @@ def _calendar(name: str, value: Any) -> Calendar:
 
 
 def _schemas(name: str, value: Any) -> dict[str, str]:
+    """Read `[schemas]`, which gives the path of a project's own schema for a pack's kind of file."""
     return values.table(name, value, dict.fromkeys(packs.SCHEMA_KINDS, values.path))
 
 
 def _read_later(name: str, value: Any) -> Any:
+    """Accept a setting as it is. `_read_fields` has it checked once the others have been read."""
     return value
 
 
@@ -93,6 +98,7 @@ def _read_fields(table: object, built_in_rules: Callable[[], list[str]]) -> dict
         fields["references"] = references_by_kind(fields["references"], fields.get("collections", ()))
     fields["pack_settings"] = _read_pack_settings(fields)
     fields["names_calendar"] = "calendar" in fields
+    # After `world = false` the folder's name keeps its default, and only the flag changes.
     if "world" in fields and fields["world"] is None:
         del fields["world"]
         fields["allows_world"] = False

@@ -66,6 +66,7 @@ def must_be_bare(is_valid: object, name: str, wanted: str, value: object) -> Non
 
 
 def text(name: str, value: Any) -> str:
+    """Read a text that is not blank and holds no NUL."""
     must(isinstance(value, str), name, "one piece of text in quotes", value)
     must(value.strip() and "\0" not in value, name, "some text", value)
     return str(value)
@@ -101,6 +102,7 @@ def path(name: str, value: Any) -> str:
     normalised = posixpath.normpath(text(name, value).replace("\\", "/"))
     has_drive = normalised[1:2] == ":"
     first_name = normalised.split("/")[0]
+    # The first name is empty in a path that starts with `/`.
     is_inside = not has_drive and first_name not in ("", "..", ".git")
     must(is_inside, name, "a path inside the project, from its root", value)
     if normalised == ".":
@@ -109,6 +111,7 @@ def path(name: str, value: Any) -> str:
 
 
 def pattern(name: str, value: Any) -> str:
+    """Read a pattern for paths inside the project, and refuse a `{a,b}` choice in it."""
     normalised = path(name, value)
     has_choice = re.search(r"\{[^{}]*,", normalised)
     must(not has_choice, name, "one pattern, with no `{a,b}` choice in it", value)
@@ -116,6 +119,7 @@ def pattern(name: str, value: Any) -> str:
 
 
 def _is_plain(value: object) -> bool:
+    """Return whether a value is a text, a flag or a number other than NaN. To Python a flag is an `int`."""
     if isinstance(value, float):
         return not math.isnan(value)
     return isinstance(value, str | int)
@@ -194,6 +198,8 @@ def _is_top_level(key: str) -> bool:
 
 
 def _unknown_key_hint(name: str, key: str, value: object, known: Collection[str], noun: str) -> str:
+    """Return the advice for a key that the table `name` may not have. `known` are those that it may."""
+    # In TOML, a line that is added at the end of the file falls into the last table.
     if name and _is_top_level(key) and not isinstance(value, dict):
         return "Move it above the first heading in square brackets, where it belongs to no table."
     if not name and key == "tool":
