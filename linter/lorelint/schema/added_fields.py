@@ -28,6 +28,7 @@ def _add_field(group: _Node, steps: tuple[str, ...]) -> None:
         group = group["items"]
     if steps[:1] == ("[]",):
         steps = steps[1:]
+    # A wildcard names no one field, and an `x-` field or a group with no `properties` needs no entry.
     if not steps or steps[0] in _ANY_KEY or is_own(steps[0]) or "properties" not in group:
         return
     name = steps[0]

@@ -40,6 +40,7 @@ class _AliasExpander:
         self._count = 0
 
     def load(self, text: str) -> Any:
+        """Return a text's value with each alias written out, or raise `Malformed`."""
         from ruamel.yaml import YAML
         from ruamel.yaml.error import YAMLError
 
@@ -52,6 +53,7 @@ class _AliasExpander:
             raise Malformed("this cannot be read as YAML", hint, (start, start)) from None
 
     def _value(self, node: Any) -> Any:
+        """Return the plain value of one of the parser's nodes, and count it against the limit."""
         # Aliases within aliases can make a few lines stand for billions of values.
         if self._count > _MOST_VALUES:
             raise file_error(
@@ -67,6 +69,7 @@ class _AliasExpander:
         return resolve(node.value)
 
     def _mapping(self, node: Any) -> dict[str, Any]:
+        """Return a mapping's fields with those that its `<<` brings in. Its own win, and then the earlier."""
         fields: dict[str, Any] = {}
         for key, item in node.value:
             if key.value in fields:
@@ -82,6 +85,7 @@ class _AliasExpander:
 
 
 def _load_yaml(path: str, text: str) -> Any:
+    """Return the value of a schema in YAML. Only one that has an `&name` goes to the reader of aliases."""
     from lorelint.documents.yaml import load
 
     try:
@@ -93,6 +97,7 @@ def _load_yaml(path: str, text: str) -> Any:
 
 
 def _load_page(path: str, text: str) -> Any:
+    """Return the schema that a page's field tables give."""
     from lorelint.schema.derive import derive
 
     try:
@@ -117,6 +122,7 @@ def _parse(path: str, text: str) -> Any:
         line = text.count("\n", 0, start) + 1
         raise file_error(path, f"{error.message}. {error.hint}", line) from None
     try:
+        # `.inf` and `.nan` are read as `NonFinite`, which JSON cannot write.
         json.dumps(document)
     except TypeError:
         raise file_error(path, "a schema cannot hold an endless number, such as `.inf`.") from None
@@ -149,6 +155,7 @@ class _SchemaFile:
 
     @property
     def is_draft_7_or_older(self) -> bool:
+        # Their addresses have `draft-07` or the like, and the later ones `draft/2019-09`.
         return "draft-" in self.draft
 
     def _note_names(self, pointer: str, schema: dict[str, Any]) -> None:
@@ -247,6 +254,7 @@ class _Bundle:
         """The dynamic anchors that were resolved as if only one schema had that name."""
 
     def _add_file(self, path: str, load: Callable[[], Any]) -> _SchemaFile:
+        """Return the file at a path. The first time, load it and queue its references to be followed."""
         if path not in self._files:
             self._files[path] = _SchemaFile(path, load(), self.top.draft)
             self._pending.append(_Location(self._files[path], ""))
@@ -341,6 +349,7 @@ class _Bundle:
                 schema["$ref"] = reference
 
     def _follow_references(self) -> None:
+        """Rewrite the references in every queued schema, which queues the schemas that they lead to."""
         while self._pending:
             file, start = self._pending.pop()
             outermost = pointed_at(file.document, start)
@@ -352,6 +361,7 @@ class _Bundle:
                     self._rewrite_references(_Location(file, pointer), schema)
 
     def _refuse_ambiguous_anchors(self) -> None:
+        """Refuse a dynamic reference that was resolved to one schema, if several have its anchor's name."""
         names = []
         for file in self._files.values():
             names += [name for _, name in file.dynamic_anchors]
@@ -363,6 +373,7 @@ class _Bundle:
             )
 
     def _check_used_schemas(self) -> None:
+        """Check the top schema, and each that a reference leads to, against its own file's draft."""
         for file, pointer in self._used:
             # Checking a whole file checks its definitions, but older drafts know no `$defs`.
             keywords = "definitions" if file.is_draft_7_or_older else r"definitions|\$defs"

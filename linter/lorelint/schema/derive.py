@@ -127,6 +127,7 @@ def _add_row(root: _Node, row: TableRow) -> None:
 
 
 def _check_required_cell(row: TableRow) -> None:
+    """Refuse a Required cell that is not yes or no. It may be empty if the field ends in `[]` or `*`."""
     if row.required.casefold() in ("yes", "no"):
         return
     may_be_empty = row.field.endswith((_ITEM, _ANY))
@@ -173,6 +174,7 @@ def _check_children(name: str, node: _Node, schema: Schema) -> None:
 
 
 def _description(name: str, node: _Node) -> str:
+    """Return the description in a field's row, or else a stand-in. A list's item gets no stand-in."""
     if node.row and node.row.description:
         return node.row.description
     if name == _ITEM:

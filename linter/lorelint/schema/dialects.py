@@ -21,6 +21,7 @@ DIALECTS: dict[str, Any] = {
 
 
 def _only_for_text(check: Callable[[str], bool]) -> Callable[[object], bool]:
+    """Return a format's check that passes whatever is no text, since that is for `type` to judge."""
     return lambda value: not isinstance(value, str) or check(value)
 
 

@@ -51,6 +51,7 @@ def _number_limits(schema: Outline) -> dict[str, float]:
 
 
 def _expected_number(noun: str, schema: Outline) -> str:
+    """Return words such as `a number from 0 to 1`. `noun` is `a number` or `a whole number`."""
     limits = _number_limits(schema)
     if limits.keys() == {"minimum", "maximum"} and "multipleOf" not in schema:
         return f"{noun} from {limits['minimum']} to {limits['maximum']}"
@@ -73,6 +74,7 @@ def _size(schema: Outline, measure: str, unit: str) -> str:
 
 
 def _expected_list(schema: Outline) -> str:
+    """Return words such as `a list of at least 2 items, with no repeats`."""
     words = _TYPES["array"]
     size = _size(schema, "Items", "item")
     if size:
@@ -83,6 +85,7 @@ def _expected_list(schema: Outline) -> str:
 
 
 def _expected_group(schema: Outline) -> str:
+    """Return words for a group of fields, with its size, or else its required fields if they are few."""
     noun = _TYPES["object"]
     size = _size(schema, "Properties", "field")
     if size:
@@ -94,6 +97,7 @@ def _expected_group(schema: Outline) -> str:
 
 
 def _expected_text(schema: Outline) -> str:
+    """Return words for a text: its format, the schema's own words, its pattern or else its length."""
     if schema.get("format") in _FORMATS:
         return _FORMATS[schema["format"]]
     if "x-expected" in schema:

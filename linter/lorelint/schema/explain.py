@@ -47,6 +47,7 @@ def _schema_of(error: ValidationError) -> Outline:
 
 
 def _branches_of(error: ValidationError) -> list[Branch]:
+    """Return the errors inside an `anyOf` or a `oneOf` error, grouped by the branch that gave them."""
     branches: dict[object, Branch] = {}
     for inner in error.context or ():
         # A branch that is `false` has no path.
@@ -94,6 +95,7 @@ def _retyping_hint(value: object, schema: Outline, wanted: str) -> str | None:
         return f"Write {wanted or 'it'}, without quotation marks."
     if types == ["string"] and isinstance(value, dict):
         return "Write it as one piece of text. If it holds a colon, put it in double quotes."
+    # The hint repeats the whole value, so it is given only for a short one.
     if types == ["array"] and isinstance(value, str) and 0 < len(value.strip()) < 60:
         items = [item.strip() for item in value.split(",") if item.strip()]
         return f"Put it in square brackets: `{json.dumps(items, ensure_ascii=False)}`."
@@ -103,6 +105,7 @@ def _retyping_hint(value: object, schema: Outline, wanted: str) -> str | None:
 
 
 def _wrong_value_hint(value: object, schema: Outline, wanted: str, description: str) -> str:
+    """Return the most exact advice for a refused value: a choice, another spelling, or what is `wanted`."""
     allowed = allowed_values(schema)
     if len(allowed) == 1:
         return f"Write {quoted(allowed[0])}."
@@ -215,6 +218,7 @@ class Explainer:
             if len(candidates) == 1 or (candidates and keywords):
                 yield from self._explain_likeliest(candidates, keys)
                 return
+        # No branch stands out. If all object to the same field, one fault can list what they would take.
         objections = [self._objections(branch, ("const", "enum"))[0] for branch in candidates or branches]
         places = {tuple(objection.relative_path) for objection in objections}
         if len(places) == 1:
@@ -266,10 +270,12 @@ class Explainer:
                 return f"Add {quoted(name)}. {description}".strip()
         if wanted == "a list":
             wanted += ", which may be empty: `[]`"
+        # That avoids "with a group of fields with …".
         joiner = "as" if " with " in wanted else "with"
         return f"Add {quoted(name)}, {joiner} {wanted}."
 
     def _missing_fields(self, error: ValidationError, keys: KeyPath) -> Iterator[Fault]:
+        """Yield a fault for each required field that is absent, and point out a likely misspelling."""
         group: Any = error.instance
         outline = self._at(keys) or {}
         undeclared = set(group).difference(outline.get("properties", ()))
@@ -284,8 +290,10 @@ class Explainer:
             yield Fault("missing-field", Place((*keys, name), "parent"), message, hint)
 
     def _unknown_fields(self, error: ValidationError, keys: KeyPath) -> list[Fault]:
+        """Return a fault for each field that the schema does not declare, with the likeliest name."""
         group: Any = error.instance
         schema = _schema_of(error)
+        # That keyword also allows the fields of `allOf`, `$ref` and the like, which the outline gathers.
         if error.validator == "unevaluatedProperties":
             schema = self._at(keys) or {}
         absent = [name for name in schema.get("properties", {}) if name not in group]
@@ -304,6 +312,7 @@ class Explainer:
     # Invalid values
 
     def _invalid_value(self, error: ValidationError, keys: KeyPath) -> Fault:
+        """Return the fault for a refused value. Times, dates and repeated items have words of their own."""
         value = error.instance
         schema = _schema_of(error)
         fault = None

@@ -68,6 +68,7 @@ def _require_file(snapshot: Snapshot, settings: Settings, setting: str, path: st
 
 
 def _read_bundled(snapshot: Snapshot, path: str) -> dict[str, Any]:
+    """Return a project's schema as one document, joined with the files that it refers to."""
     from lorelint.schema.bundle import bundle
 
     try:

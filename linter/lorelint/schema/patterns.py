@@ -39,6 +39,7 @@ def _standard_spelling(match: re.Match[str]) -> str:
     is_shorthand_with_dash = len(token) == 3 and "-" in token
     if is_shorthand_with_dash:
         return token.replace("-", r"\-")
+    # A character beyond ASCII needs no backslash, and the standard allows it none.
     if token.startswith("\\") and not token[1].isascii():
         return token[1]
     if token in _STANDARD_SPELLINGS:
@@ -72,6 +73,7 @@ def search(pattern: str, text: str) -> bool:
     error = next(_compiled(pattern).iter_errors(encodable), None)
     if error is None:
         return True
+    # This kind of error is a plain mismatch. Any other means that the engine gave up.
     if type(error.kind).__name__ == "Pattern":
         return False
     raise Undecided(

@@ -38,6 +38,7 @@ def _allows_null(field: Schema) -> bool:
 
 
 def _allow_null(field: Schema) -> None:
+    """Change a derived field's schema, in place, so that it takes `null` too."""
     if "anyOf" in field:
         field["anyOf"].append({"type": "null"})
         return
@@ -99,6 +100,7 @@ def portable(derived: Schema) -> Schema:
 
 
 def _notes_in(schema: Schema) -> re.Match[str] | None:
+    """Return the parts of the `$comment` that `portable` wrote in a schema, or None if it has none."""
     return _COMMENT.fullmatch(str(schema.get("$comment")))
 
 

@@ -80,11 +80,13 @@ def _field_table(tokens: list[Token], start: int, lines: list[str]) -> Table | N
     rows = tuple(_row(parsed, columns, lines[parsed.line - 1]) for parsed in body)
     lead_in = ""
     if start > 0 and tokens[start - 1].type == "paragraph_close":
+        # A paragraph is three tokens, and the middle one holds its text.
         lead_in = _plain_text(tokens[start - 2], code_mark="`")
     return Table(header.line, lead_in, rows)
 
 
 def _parsed_rows(tokens: list[Token], start: int) -> list[_ParsedRow]:
+    """Return the rows of the table that opens at the token `start`, the header first."""
     rows: list[_ParsedRow] = []
     for index in range(start, len(tokens)):
         token = tokens[index]
@@ -112,6 +114,7 @@ def _field_columns(header: _ParsedRow) -> list[str]:
 
 
 def _count_cells(line: str) -> int:
+    """Count the cells that are written on a table's line, which may stand in a quotation."""
     cells = _UNESCAPED_BAR.split(line.strip().lstrip("> "))
     count = len(cells)
     # The bars at the two ends are optional.
@@ -156,6 +159,7 @@ def _plain_text(inline: Token, code_mark: str = "") -> str:
 
 
 def _is_unclosed_fence(token: Token) -> bool:
+    """Return whether a token is a code block with no closing fence, which may have swallowed a table."""
     if token.type != "fence" or token.map is None:
         return False
     start, end = token.map
@@ -185,6 +189,7 @@ def _refuse_stray_rows(token: Token) -> None:
 
 
 def _line_of(token: Token) -> int:
+    """Return the line on which a token starts, counted from 1."""
     if token.map is None:
         return 1
     return token.map[0] + 1

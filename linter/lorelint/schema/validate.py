@@ -42,6 +42,7 @@ def _may_pass_wrongly(document: dict[str, Any], text: str) -> bool:
 
 
 def _never_fetch(address: str) -> NoReturn:
+    """Refuse the quick validator's request for a schema at an address, so that it never uses the network."""
     raise ValueError(address)
 
 
@@ -111,6 +112,7 @@ class Schema:
 
     @contextmanager
     def _errors_name_the_file(self) -> Iterator[None]:
+        """Turn a failure to apply the schema into an error that names the schema's file."""
         try:
             yield
         except Undecided as error:
@@ -120,6 +122,7 @@ class Schema:
 
     @cached_property
     def _quick_check(self) -> Callable[[Any], bool]:
+        """The quick validator's test. It passes nothing if it cannot be trusted or built for this schema."""
         if self.source and _may_pass_wrongly(self.document, self.text):
             return lambda _: False
         import jsonschema_rs

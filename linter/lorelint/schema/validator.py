@@ -46,6 +46,7 @@ def _without_false(schema: Any) -> Any:
 
 
 def _pattern(_: Any, pattern: str, instance: object, schema: Any) -> Errors:
+    """Apply `pattern` with the engine whose work is bounded, in place of Python's `re`."""
     if isinstance(instance, str) and not search(pattern, instance):
         yield ValidationError("pattern")
 
@@ -69,6 +70,7 @@ def _refusing_non_finite(original: Keyword) -> Keyword:
 
 
 def _pattern_properties(validator: Any, patterns: Any, instance: object, schema: Any) -> Errors:
+    """Apply `patternProperties` with the engine whose work is bounded, in place of Python's `re`."""
     if not isinstance(instance, dict):
         return
     for pattern, inner in patterns.items():
@@ -80,6 +82,7 @@ def _pattern_properties(validator: Any, patterns: Any, instance: object, schema:
 
 
 def _additional_properties(validator: Any, inner: Any, instance: object, schema: Any) -> Errors:
+    """Apply `additionalProperties`, with the bounded engine for telling which fields a pattern declares."""
     if inner is True or not isinstance(instance, dict):
         return
     undeclared = [name for name in instance if not is_declared(name, schema)]
@@ -172,6 +175,7 @@ class _Unevaluated:
                 return
 
     def _passes(self, validator: Any, value: object, schema: Any) -> bool:
+        """Return whether a value is valid against a schema, and remember the answer."""
         key = (id(value), id(schema))
         if key not in self.verdicts:
             first_error = next(validator.descend(value, schema), None)
@@ -220,6 +224,7 @@ class _Unevaluated:
             fallbacks = ["additionalProperties", "unevaluatedProperties"]
         else:
             items = schema.get("items", [])
+            # One schema under `items` covers every item. A list, there or in `prefixItems`, the first few.
             if not isinstance(items, list) or key < len(schema.get("prefixItems", items)):
                 return True
             fallbacks = ["additionalItems" if items else "contains", "unevaluatedItems"]
@@ -251,10 +256,12 @@ class Validator:
         """By a reference and a value's id. It is None while that is being worked out."""
 
     def errors(self, data: object) -> list[ValidationError]:
+        """Return all of jsonschema's errors for some data."""
         validator, schema = self._resolve("#")
         try:
             return list(validator.descend(data, schema))
         finally:
+            # Both go by the ids of values, which Python reuses once the data is freed.
             self._ref_errors.clear()
             self._unevaluated.verdicts.clear()
 
@@ -262,6 +269,7 @@ class Validator:
         """Return the draft of the bundled file that a reference leads into."""
         draft = self._document.get("$schema")
         if reference.startswith("#/$defs/file:"):
+            # The first three parts, `#/$defs/file:N`, name the file.
             file_reference = "/".join(reference.split("/")[:3])
             file = referred_to(self._document, file_reference)
             if isinstance(file, dict):
@@ -269,6 +277,7 @@ class Validator:
         return draft or LATEST_DRAFT
 
     def _resolve(self, reference: str) -> _Bound:
+        """Return the schema that a reference names, with the validator for its file's draft."""
         if reference not in self._resolved:
             schema = referred_to(self._document, reference)
             if isinstance(schema, dict):
@@ -299,6 +308,7 @@ class Validator:
         return {name: keyword for name, keyword in keywords.items() if name in originals}
 
     def _validator_for(self, draft: str) -> Any:
+        """Return jsonschema's validator for a draft, with our keywords in place of its own."""
         if draft not in self._validators:
             dialect = DIALECTS[draft]
             keywords = self._replacements(dialect.VALIDATORS)
@@ -316,6 +326,7 @@ class Validator:
         return list(distinct.values())
 
     def _ref(self, _: Any, reference: str, instance: object, schema: Any) -> Errors:
+        """Apply `$ref`, once for each value. Raise `Undecided` if it comes back to itself on that value."""
         key = (reference, id(instance))
         if key not in self._ref_errors:
             self._ref_errors[key] = None

@@ -144,6 +144,7 @@ def _choice_value(text: str, json_type: str) -> object:
 
 
 def _is_special_text(schema: Schema) -> bool:
+    """Return whether a schema is for a date, a time or an address."""
     return "format" in schema or schema.get("pattern") == TYPES["url"]["pattern"]
 
 
@@ -174,6 +175,7 @@ class _Clause:
         without_unit = re.sub(r" items?$", "", words)
         limits = self._range(without_unit)
         described_pattern = re.fullmatch(_WORDS_AND_PATTERN, self.text)
+        # "1 to 3" limits a number, and "1 to 3 items" the length of a list.
         if limits and without_unit == words:
             self._set(items, {"number", "integer"}, {"minimum": limits.low, "maximum": limits.high})
         elif limits:
@@ -195,6 +197,7 @@ class _Clause:
         return TableFault(self.row.line, message)
 
     def _backticked(self) -> list[str]:
+        """Return the words that the clause has in backticks, in order and without repeats."""
         return list(dict.fromkeys(re.findall(r"`([^`]+)`", self.text)))
 
     def _range(self, words: str) -> _Range | None:
@@ -225,6 +228,7 @@ class _Clause:
             schema.update(given)
 
     def _limit_count(self, schemas: list[Schema], limits: _Range) -> None:
+        """Limit how many items a list may have, and refuse a limit that is no count."""
         for limit in limits:
             if limit is not None and (not isinstance(limit, int) or limit < 0):
                 raise self._fault(f'"{self.text}" must count in whole numbers, from 0')
@@ -248,6 +252,7 @@ class _Clause:
             self._set([schema], _SCALARS, {"enum": choices})
 
     def _require_pattern(self, schemas: list[Schema], pattern: str, words: str) -> None:
+        """Hold the texts to a pattern, and keep the `words` by which messages describe it."""
         if not is_pattern(pattern):
             raise self._fault(f"`{pattern}` is not a regular expression. Check its brackets and backslashes.")
         keywords = {"pattern": pattern, "x-expected": words.replace("`", "")}
