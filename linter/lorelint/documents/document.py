@@ -113,6 +113,7 @@ class Document:
             return None
         node = self.nodes()[keys]
         start, end = node.value
+        # An empty value has nothing to point at, so its key is shown instead.
         if node.key is None or (place.part == "value" and start < end):
             return node.value
         return node.key

@@ -18,6 +18,7 @@ from lorelint.model import KeyPath, Refused, Span, dotted
 
 
 def _as_yaml(data: Any) -> str:
+    """Return fields or a list as YAML in lorelint's own layout, to compare with an edited text."""
     if isinstance(data, list):
         return inline(data)
     return "\n".join(field_line(key, value) for key, value in data.items())
@@ -71,6 +72,7 @@ def comments(text: str) -> list[tuple[int, str]]:
 
 
 def _blank_out(characters: list[str], start: int, end: int) -> None:
+    """Replace the characters in a range with spaces, but keep the line breaks."""
     for index in range(start, min(end, len(characters))):
         if characters[index] != "\n":
             characters[index] = " "
@@ -79,6 +81,7 @@ def _blank_out(characters: list[str], start: int, end: int) -> None:
 def _inline_replacement(text: str, node: Node, written: str) -> tuple[Span, str]:
     """Return the edit that puts a value beside its key. Comments within the old value move behind it."""
     start, end = node.value
+    # A block stands below its key, so all from the colon on is replaced.
     if node.block and node.key:
         _, key_end = node.key
         start = text.index(":", key_end) + 1
@@ -128,10 +131,12 @@ def _block_replacement(
             pieces += [f"\n{indent}{line}" for line in item_lines(_as_item(item, is_quoted))]
             continue
         item_start, item_end = spans.pop(0)
+        # The old first item starts at its dash, without the line break that the others start with.
         if item_start == start:
             pieces.append(f"\n{indent}")
         pieces.append(text[item_start:item_end])
 
+    # The comments of the items that go are kept, at the end of the list.
     dropped = list(chain.from_iterable(unused.values()))
     for offset, comment in comments(text):
         if any(item_start <= offset < item_end for item_start, item_end in dropped):
@@ -228,6 +233,7 @@ def set_values(text: str, values: Mapping[KeyPath, object], order: Callable[[Key
         parent = _parent_of(data, keys)
         if keys not in old_nodes:
             text = _add_field(text, keys, value, order(keys[:-1]))
+        # A list that had items keeps its layout. Only a new or empty one is made a block.
         had_style = (*keys, 0) in old_nodes
         if isinstance(value, BlockList) and value and not had_style:
             nodes = field_nodes(text)

@@ -22,4 +22,5 @@ def front_matter(text: str) -> tuple[int, int, int] | None:
     if not closing:
         return None
     start = opening.end() + 1
+    # With no fields, the two lines share one line break, and `end` would come before `start`.
     return start, max(end, start), closing.end()

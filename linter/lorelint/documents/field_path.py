@@ -27,6 +27,7 @@ def _values(data: object, steps: tuple[str, ...], keys: KeyPath) -> Iterator[tup
     elif not steps:
         yield keys, data
     elif steps[0] == _EVERY_ITEM:
+        # A lone value, where a list was expected, counts as that list's one item.
         yield from _values(data, steps[1:], keys)
     elif not isinstance(data, dict):
         return
@@ -100,6 +101,7 @@ class FieldPath(NamedTuple):
         """Return whether some data has this field, though it may be an empty list or mapping."""
         for _ in self.values(data):
             return True
+        # An empty list or mapping gives no values, so look for the last name in the path itself.
         steps = self._steps_without_lists()
         while steps and steps[-1] in _WILDCARDS:
             steps.pop()
@@ -146,5 +148,6 @@ class FieldPath(NamedTuple):
 
     def covers(self, other: "FieldPath") -> bool:
         """Return whether this holds all that another field path holds."""
+        # Item 0 stands for every item, which makes the other path a key path that `holds` can test.
         example = tuple(0 if step == _EVERY_ITEM else step for step in other.steps)
         return self.holds(example)

@@ -143,6 +143,7 @@ class DataFile(Format):
         document.data = self._load(document, whole_file, shape, shape.may_be_list)
 
     def _read(self, syntax: Syntax, text: str, shape: Shape, may_be_list: bool) -> tuple[Any, Syntax]:
+        """Read as any format does, but tell a collection whose file is a list that it may need `records`."""
         is_one_record = shape.is_collection and not may_be_list and not self.is_lines
         data, syntax = super()._read(syntax, text, shape, may_be_list or is_one_record)
         if is_one_record and isinstance(data, list):
@@ -189,6 +190,7 @@ class FrontMatter(Format):
         return _empty_or_unreadable_fields(document, region, data, shape)
 
     def _toml_fields(self, document: Document, shape: Shape) -> Any:
+        """Return the fields between two `+++` lines, or add a fault and return None if unreadable."""
         match = _TOML_FRONT_MATTER.match(document.text)
         if match:
             document.body_start = match.end()
@@ -226,6 +228,7 @@ def _empty_or_unreadable_fields(document: Document, region: Region, data: Any, s
     mended = mend(text, shape.names)
     if mended is None:
         return data
+    # Empty front matter is sound, unless its second `---` really opens the fields below it.
     if data is not None and mended.cause != "doubled":
         return data
     if mended.cause != "unclosed" or not _is_really_closed(document, region, shape.names):

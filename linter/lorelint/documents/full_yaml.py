@@ -22,6 +22,7 @@ class FullBuilder(Builder):
     def __init__(self, text: str, events: Iterator[Any], nodes: Nodes | None) -> None:
         super().__init__(text, events, nodes)
         self._anchors: dict[str, tuple[Any, KeyPath]] = {}
+        # A longer text may repeat more: one more value for every four characters.
         self._copies_left = _FREE_COPIES + len(text) // 4
         self._first_anchor: Span | None = None
         self._has_aliases = False
@@ -49,6 +50,7 @@ class FullBuilder(Builder):
         return documents[0]
 
     def value(self, event: Any, keys: KeyPath, key_event: Any) -> Any:
+        """Read a value as the plain builder does, but follow `*name`, merge `<<` and remember `&name`."""
         if type(event) is event_types.AliasEvent:
             return self._alias(event, keys, key_event)
         anchor = event.anchor

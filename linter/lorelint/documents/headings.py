@@ -47,6 +47,7 @@ def slug(heading: str) -> str:
 def _is_kept_in_slug(character: str) -> bool:
     """Keep letters, accents and digits, but not other numerals such as `²`, `½` and `①`."""
     kind = category(character)
+    # Unicode's letters and marks, decimal digits, letter-like numerals, and connectors such as `_`.
     return character in " -" or kind[0] in "LM" or kind in ("Nd", "Nl", "Pc")
 
 
@@ -83,6 +84,7 @@ class Headings:
         visible_pieces: list[str] = []
         open_images = 0
         for edge, name, detail, start, end in events(body):
+            # The parser counts bytes, so keep a running offset in characters beside it.
             if name in ("Heading", "HtmlBlock", "InlineHtml") and edge != "End" and start >= byte_offset:
                 offset += len(source[byte_offset:start].decode())
                 byte_offset = start
@@ -95,6 +97,7 @@ class Headings:
                 written = without_underline.strip("# \t\n")
                 self._add_heading(level, "".join(visible_pieces), written, heading_offset)
             elif name == "Image":
+                # An image's description is left out of a heading's text.
                 open_images += 1 if edge == "Start" else -1
             elif name in ("Text", "Code", "InlineMath", "SoftBreak") and not open_images:
                 visible_pieces.append(detail or " ")
@@ -108,6 +111,7 @@ class Headings:
         self._ids.setdefault(composed(name).lower(), offset)
 
     def _add_html(self, html: str, offset: int) -> None:
+        """Add the ids and the `<h1>` to `<h6>` headings in some HTML, all at the offset where it starts."""
         for match in _HTML_ID.finditer(html):
             self._add_id(match[match.lastindex or 0], offset)
         for match in _HTML_HEADING.finditer(html):
@@ -130,6 +134,7 @@ class Headings:
 
     @cached_property
     def _by_obsidian_key(self) -> dict[str, list[Heading]]:
+        """The headings, in order, under each spelling by which a wikilink may name them."""
         headings: dict[str, list[Heading]] = {}
         for heading in self.all:
             spellings = (heading.written, heading.text, title(heading))
@@ -176,6 +181,7 @@ class Headings:
             if _ON_EVERY_PAGE.fullmatch(name):
                 return 0
         last_part = name.rpartition("#")[2]
+        # That is Obsidian's link to a block, `#^id`.
         if last_part.startswith("^"):
             return self._ids.get(last_part)
         # Told to write ordinary links, Obsidian still puts a heading's own words in them.
@@ -215,6 +221,7 @@ def heading_lines(body: str) -> str | None:
     if has_any(body, _UNUSUAL):
         return None
     lines = _HEADING_LINE.findall(f"\n{body}")
+    # An empty match is a line that may be a heading of another sort, such as an underlined one.
     if not all(lines):
         return None
     return "\n".join(lines)

@@ -92,6 +92,7 @@ class _ParsedText:
 
     @cached_property
     def _string_spans(self) -> list[Span]:
+        """The spans of all the values that are text, in order."""
         spans = []
         for keys, node in self.nodes.items():
             if isinstance(value_at(self.data, keys), str):
@@ -99,6 +100,7 @@ class _ParsedText:
         return sorted(spans)
 
     def _is_in_a_string(self, offset: int) -> bool:
+        """Return whether an offset lies inside a text value, where a blank line or a `#` is part of it."""
         index = bisect_left(self._string_spans, (offset, 0))
         if index == 0:
             return False
@@ -111,6 +113,7 @@ class _ParsedText:
         return Counter(line.strip() for line in self.text.split("\n"))
 
     def is_bracketed(self, holder: KeyPath) -> bool:
+        """Return whether a list or mapping is written between `[ ]` or `{ }`."""
         node = self.nodes.get(holder)
         if node is None or node.block:
             return False
@@ -191,6 +194,7 @@ class _Run(NamedTuple):
     # Between brackets
 
     def _edit_in_brackets(self) -> _Edit:
+        """Put the items into a bracketed list or mapping, with commas, spaced as their neighbour is."""
         texts = [self._item_text(keys) for keys in self.lost]
         if not self.new_items:
             return self._edit_in_empty_brackets(texts)
@@ -203,6 +207,7 @@ class _Run(NamedTuple):
         return _insert_at(self.new.end(last), "".join(f",{gap}{text}" for text in texts))
 
     def _edit_in_empty_brackets(self, texts: list[str]) -> _Edit:
+        """Put the items into `[]` or `{}`, spaced as they were in the old text."""
         bracket, _ = self.new.nodes[self.holder].value
         old_start = self.old.start(self.lost[0])
         gap = self._gap_like(self.old, old_start)
@@ -215,6 +220,7 @@ class _Run(NamedTuple):
         """Return the white space to put after a comma, going by the item at an offset in an example."""
         if example.starts_line(item_start):
             return f"\n{example.indent(item_start)}"
+        # The old text had no space after its commas.
         if len(self.old_items) > 1 and self.old.text.endswith(",", 0, self.old.start(self.old_items[1])):
             return ""
         return " "
@@ -253,6 +259,7 @@ class _Run(NamedTuple):
         start, _ = self.new.lines(self.new_items[0])
         on_the_holder = self.old.lines_above(self.old_items[0])
         above = self.new.lines_above(self.new_items[0])
+        # Move up past the comments that belong to the present first item.
         while above and above[-1].strip() and above[-1] not in on_the_holder:
             start -= len(above.pop()) + 1
 
@@ -265,6 +272,7 @@ class _Run(NamedTuple):
         return _insert_at(start, "\n".join(lines) + "\n" + "\n" * blank_lines)
 
     def _edit_below_an_item(self, lines: list[str]) -> _Edit:
+        """Put lines below the item that is to come before them."""
         text = "\n".join(lines)
         if self.lost[0] == self.old_items[0] and not self.old.is_bracketed(self.old_holder):
             # It had no item above it then, so it takes the spacing that the others have.
@@ -294,7 +302,10 @@ class _Run(NamedTuple):
 
 
 def _ensure_holder(root: dict[str, Any], insertion: Insertion) -> Any:
-    """Return an insertion's holder in `root[""]`. Make it, and what holds it, if absent or null."""
+    """Return the list or mapping that an item goes into. Make it, and what holds it, if absent or null.
+
+    The data is in `root[""]`, so that even the whole of it can be replaced.
+    """
     keys = ("", *insertion.holder)
     inner_keys = (*insertion.holder, insertion.keys[-1])
     holder: Any = root
@@ -345,6 +356,7 @@ def with_items(syntax: Syntax, old: str, new: str, insertions: list[Insertion]) 
         old_text = _ParsedText(syntax, old)
         new_text = _ParsedText(syntax, new)
         expected = _expected_data(old_text, new_text, insertions)
+        # First copy the items as they were written. If that reads back wrongly, spell them as JSON.
         for as_json in (False, True):
             edits = [run.edit() for run in _runs(old_text, new_text, insertions, as_json)]
             edited = spliced(new, edits)

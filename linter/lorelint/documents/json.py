@@ -56,6 +56,7 @@ _COMMON_SLIPS = (
 
 
 def _object_with_unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Return an object's fields, and refuse a repeated key, of which Python would keep only the last."""
     fields = dict(pairs)
     if len(fields) < len(pairs):
         seen: set[str] = set()
@@ -68,6 +69,7 @@ def _object_with_unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _refuse_constant(word: str) -> None:
+    """Refuse `NaN` and `Infinity`, which Python's decoder takes though JSON has neither."""
     raise Malformed(f"`{word}` is not a number that JSON allows", "Write an ordinary number.")
 
 
@@ -83,6 +85,7 @@ _SKIPPING_DECODER = json.JSONDecoder(parse_int=str, parse_float=str)
 
 def load_json(text: str) -> Any:
     """Return the value of a JSON text, or raise `Malformed`."""
+    # A text with fewer brackets than that cannot be nested too deeply.
     if text.count("[") + text.count("{") > MAX_DEPTH:
         _refuse_deep_nesting(text)
     try:
@@ -163,6 +166,7 @@ def _explain(error: json.JSONDecodeError, text: str) -> Malformed:
 
 def _common_slip(text: str, offset: int) -> Malformed | None:
     """Return the error for a mistake that people often make, and that the decoder has no name for."""
+    # In a file of lines, an entry that is spread over several comes here one line at a time.
     if "\n" not in text and text.strip() and _FRAGMENT.fullmatch(text):
         hint = "Write each entry whole on one line, from its `{` to its `}`, with no list around them."
         return Malformed("this line is only a part of an entry", hint, (0, len(text)))
@@ -220,7 +224,10 @@ def json_nodes(text: str, start: int = 0, depth: int = MAX_DEPTH) -> Nodes:
 
 
 def lines(stream: IO[bytes]) -> Iterator[tuple[int, bytes]]:
-    """Yield each line that is not blank, with its number. Of one past the limit, only enough to refuse it."""
+    """Yield each line that is not blank, with its number.
+
+    A line past the size limit is cut short, but stays long enough for `decode_line` to refuse it.
+    """
     longest = MAX_BYTES + 8  # That leaves room for a BOM and a line end.
     number = 0
     while True:
@@ -234,6 +241,7 @@ def lines(stream: IO[bytes]) -> Iterator[tuple[int, bytes]]:
             if not line or line.isspace():
                 continue
         else:
+            # Read past the rest of the line, a piece at a time, so that it never fills the memory.
             skipped = line
             while len(skipped) == longest and not skipped.endswith(b"\n"):
                 skipped = stream.readline(longest)
@@ -261,6 +269,7 @@ def objects_in(line: bytes) -> Iterator[tuple[bytes, bool]]:
     is_inner = False
     for opening in _OBJECT_START.finditer(text):
         start = opening.start()
+        # This one lies inside the object that was just yielded.
         if start < previous_end:
             continue
         try:
@@ -270,6 +279,7 @@ def objects_in(line: bytes) -> Iterator[tuple[bytes, bool]]:
             if torn_objects > _MOST_TORN_OBJECTS:
                 return
             continue
+        # After a torn object's text, one that follows `:`, `[` or `,` may be a value inside it.
         between = text[previous_end:start].rstrip()
         follows_torn_object = is_inner or '"' in between
         is_inner = follows_torn_object and between.endswith((":", "[", ","))

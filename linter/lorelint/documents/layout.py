@@ -23,6 +23,7 @@ class BlockList(list[object]):
 
 
 def _in_quotes(text: str) -> str:
+    """Return a text in double quotes on one line. The YAML library is loaded only if it may need escapes."""
     if _NEEDS_NO_ESCAPE.fullmatch(text):
         return f'"{text}"'
     from ruamel.yaml import YAML
@@ -57,6 +58,7 @@ def inline(value: object) -> str:
 
 
 def bare_if_text(value: object) -> object:
+    """Mark a text to be written without quotes where that is safe. Return any other value as it is."""
     if isinstance(value, str):
         return Bare(value)
     return value

@@ -89,6 +89,7 @@ class Link(NamedTuple):
         if self.is_wiki:
             return name
         unsafe = r"%#?<>:|\\\"\x00-\x1f"
+        # What ends a destination depends on what opens it: a quote, `<`, or neither.
         opening = text[self.start - 1]
         if opening == "'":
             unsafe += " '"
@@ -172,6 +173,7 @@ def _usual_links(text: str, body_start: int) -> list[Link] | None:
     for match in _USUAL_LINK.finditer(without_code, body_start):
         path, fragment, other, wiki = match.groups()
         link: Link | None
+        # That is a placeholder, which `link_at` marks as never reported.
         if path == "...":
             link = link_at(text, (match.start("path"), match.end() - 1), False)
         elif path:
@@ -201,7 +203,9 @@ def _parsed_links(text: str, body_start: int) -> list[Link]:
     previous_byte_end = 0
     end = body_start
     for (byte_start, byte_end), is_wiki, never_reported in sorted(_DestinationFinder(source).find()):
+        # The borders open and close code in turn, so an odd number of them lies before any code.
         is_in_code = bisect_right(code_borders, byte_start) % 2 == 1
+        # An empty destination is skipped too, and so is one that overlaps the last.
         if is_in_code or not previous_byte_end <= byte_start < byte_end:
             continue
         start = end + len(source[previous_byte_end:byte_start].decode())
@@ -229,11 +233,13 @@ def prepared_for_parser(body: str) -> str:
     The parser takes the text between two prices for math, and an admonition's text for code.
     """
     body = _WIKILINK.sub(_prepared_wikilink, body)
+    # An admonition's mark becomes a list item of the same length, under which indented text is no code.
     body = _CONTAINER.sub(r"\1- x", body)
     return body.replace("$", ",")
 
 
 def _prepared_wikilink(wikilink: re.Match[str]) -> str:
+    """Return a wikilink, at the same length, spelled so that the parser reads it as it is meant."""
     if wikilink["destination"]:
         return f"[({wikilink['text']})]"  # `[[1]](a.md)` is an ordinary link.
     return wikilink[0].replace("|", "!")  # Its `|` does not end a table's cell.
@@ -268,6 +274,7 @@ def _label_key(written: str) -> str:
 
 
 def _last_group_span(match: re.Match[bytes]) -> Span:
+    """Return the span of whichever of a pattern's alternative groups matched."""
     return match.span(match.lastindex or 0)
 
 
@@ -296,6 +303,7 @@ class _DestinationFinder:
         self._used_labels: set[str] = set()
 
     def find(self) -> Iterator[_Destination]:
+        """Yield the destination of each link, image, HTML attribute and definition, in no set order."""
         open_links: list[tuple[object, bool]] = []
         text_spans: list[Span] = []
         reached = 0
@@ -313,6 +321,7 @@ class _DestinationFinder:
                     yield from self._in_inline_link(reached, end, is_hidden)
             elif name == "InlineHtml" or (name == "HtmlBlock" and edge == "Start"):
                 yield from self._in_html(start, end)
+            # At a link's end this is where its text ended, which is where to look for its destination.
             reached = start if edge == "Start" else end
             if not edge:
                 text_spans.append((start, end))
@@ -323,6 +332,7 @@ class _DestinationFinder:
         return _is_within(self._obsidian_comments, start, end) or _is_within(self._formulas, start, end)
 
     def _in_wikilink(self, start: int, end: int, is_hidden: bool) -> Iterator[_Destination]:
+        """Yield the target of the wikilink in a range, unless it runs over a line break."""
         target = _WIKI_TARGET.match(self._source, start, end)
         if not target or b"\n" in self._source[start:end]:
             return
@@ -334,11 +344,13 @@ class _DestinationFinder:
         yield _Destination(target.span(1), True, is_hidden or label in self._defined_labels)
 
     def _in_inline_link(self, text_end: int, end: int, is_hidden: bool) -> Iterator[_Destination]:
+        """Yield the destination of a `[text](destination)` whose text ends at `text_end`."""
         match = _INLINE.search(self._source, text_end, end - len(")"))
         if match:
             yield _Destination(_last_group_span(match), False, is_hidden)
 
     def _in_html(self, start: int, end: int) -> Iterator[_Destination]:
+        """Yield each `href` and `src` in some HTML, outside its comments. They are never reported."""
         for attribute in _ATTRIBUTE.finditer(self._source, start, end):
             span = _last_group_span(attribute)
             if not _is_within(self._html_comments, *span):

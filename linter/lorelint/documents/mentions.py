@@ -116,6 +116,7 @@ def _without_code(body: str, has_indented_code: bool) -> str:
     prepared = prepared_for_parser(body)
     hidden = in_bytes(prepared, comment_spans(prepared))
     for edge, name, detail, start, end in events(prepared):
+        # After Sphinx's `{doc}`, the backticks hold a page's name.
         is_inline_code = name == "Code" and not source.endswith(b"{doc}", 0, start)
         is_block = name == "CodeBlock" and edge == "Start" and _is_sample(detail, has_indented_code)
         if is_inline_code or is_block:
@@ -135,6 +136,7 @@ def mentions_in_page(text: str, body_start: int, is_mdx: bool) -> Iterator[Menti
     fields = text[:body_start]
     yield from _link_like(fields)
     yield from mentions_in_data(_OWN_FIELDS.sub(_blanked, fields))
+    # Line breaks take the place of the fields, so that offsets still count from the file's start.
     shown = "\n" * body_start + _without_code(text[body_start:], has_indented_code=not is_mdx)
     yield from _link_like(shown)
     yield from _matches(_INCLUDES, text)

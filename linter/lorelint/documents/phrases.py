@@ -38,10 +38,12 @@ def _is_unspaced(character: str) -> bool:
 
 
 def _is_mark(character: str) -> bool:
+    """Return whether a character combines with the one before it, as an accent does."""
     return category(character).startswith("M")
 
 
 def _is_word_character(character: str) -> bool:
+    """Return whether a character can be part of a word, in a script that puts spaces between words."""
     if character.isalnum() or character == "_" or _is_mark(character):
         return not _is_unspaced(character)
     return False
@@ -77,6 +79,7 @@ def _fold_letter(character: str) -> str:
 
 
 def _fold_letters(text: str) -> str:
+    """Return a text with each character folded as `_fold_letter` does. ASCII takes a quicker way."""
     if text.isascii():
         return text.lower().replace("_", "*")
     return "".join(map(_fold_letter, text))
@@ -105,6 +108,7 @@ def _phrase_patterns(phrases: tuple[str, ...]) -> list[tuple[str, re.Pattern[str
         if not words:
             continue
         prefix = words[0]
+        # A line break may split this word, so only its first character is sure to stand there.
         if any(map(_may_wrap_after, prefix)):
             prefix = prefix[0]
         patterns.append((prefix, re.compile(_GAP.join(map(_word_pattern, words)))))
@@ -119,6 +123,7 @@ def _whole_word_matches(text: str, prefix: str, pattern: re.Pattern[str]) -> Ite
     match = pattern.search(text, position)
     while match:
         start, end = match.span()
+        # A mark right after the match belongs to its last letter, and makes that another letter.
         has_accent = end < len(text) and _is_mark(text[end]) and text[end] != _EMOJI_SELECTOR
         if not has_accent and not _is_inside_word(text, start) and not _is_inside_word(text, end):
             yield start, end
@@ -162,4 +167,5 @@ def cut(line: str, room: int) -> str:
 
 
 def _may_break_before(character: str) -> bool:
+    """Return whether a line may be cut before a character: a space, or a letter of an unspaced script."""
     return character == " " or (_is_unspaced(character) and category(character).startswith("L"))

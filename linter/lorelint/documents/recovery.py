@@ -132,6 +132,7 @@ def _find_opening(text: str, names: FieldNames) -> _Opening | None:
 
     dashes = DASHES.search(text)
     first_field = known.search(text)
+    # A known field comes before any dashes, so the opening line may be missing.
     if first_field and not (dashes and dashes.start() < first_field.start()):
         lead = text[: first_field.start()]
         if not lead.strip() or _OPENING_CODE_FENCE.fullmatch(lead.lstrip()):
@@ -149,6 +150,7 @@ def _without_leading_invisibles(text: str) -> str:
     """Replace the white space and zero-width characters at the start of a text with one line break."""
     if not _LEADING_INVISIBLES.match(text):
         return text
+    # The whole file is indented.
     if all(line[:1] in ("", " ", "\t") for line in text.split("\n")):
         text = dedented(text)
     return "\n" + _LEADING_INVISIBLES.sub("", text)
@@ -156,12 +158,14 @@ def _without_leading_invisibles(text: str) -> str:
 
 def _opening_after(lead: str, rest: str, cause: str, names: FieldNames) -> _Opening | None:
     """Return the opening of a text that is cut above its fields, with the cause that its `lead` shows."""
+    # The fence must end the lead, so only the end of a long one is searched.
     code_fence = _OPENING_CODE_FENCE.search(lead[-200:])
     if code_fence:
         lead = lead.removesuffix(code_fence[0])
         rest = _without_closing_code_fence(rest, code_fence[1], names)
         cause = "wrapped"
     if lead.strip():
+        # Text above the dashes is chatter only if a known field follows them.
         if not known_key(names).search(rest[:_LOOKAHEAD]):
             return None
         return _Opening(rest, "chatter", lead)
@@ -178,6 +182,7 @@ def _without_closing_code_fence(text: str, fence: str, names: FieldNames) -> str
         return text.rstrip().removesuffix(fence) + "\n"
     last = fence_lines[-1]
     language = last[2].strip()
+    # Fences that pair up are the body's own, and one that names a language opens a block.
     if len(fence_lines) % 2 == 0 or language:
         return text
 
@@ -198,12 +203,15 @@ def _possible_closings(rest: str) -> list[re.Match[str]]:
     for dashes in islice(DASHES.finditer(rest), _MOST_CLOSINGS_TRIED):
         line_start = rest.rfind("\n", 0, dashes.start()) + 1
         before = rest[line_start : dashes.start()]
+        # These dashes are part of a comment.
         if before.lstrip().startswith("#"):
             continue
+        # Where line breaks have survived, dashes after words and a space are likelier part of a value.
         if before.strip() and before.endswith(" ") and rest.startswith("\n"):
             within_values.append(dashes)
         else:
             likely.append(dashes)
+        # The fields cannot go on past dashes at the start of a line.
         if not before:
             break
     return likely + within_values
@@ -370,6 +378,7 @@ def _rebuild_closed(opening: _Opening, names: FieldNames) -> Mended | None:
             continue
         if known_key(names).match(body.lstrip(" \t\n")) and not body.startswith("\n\n"):
             return None  # These dashes open another front matter.
+        # The header could be read only once its line breaks were put back.
         if header != _trimmed(written):
             return Mended(_laid_out_anew(header, body), opening.cause or "squashed", opening.chatter)
         if _is_alone_on_its_line(dashes):
@@ -392,9 +401,11 @@ def _rebuild_unclosed(opening: _Opening, names: FieldNames) -> Mended | None:
         body_lines[0] = ""  # That is YAML's own way to end the fields.
     body = "\n".join(body_lines)
     above_any_dashes = DASHES.split(body, 1)[0]
+    # A known field in what would be the body leaves it unclear where the fields end.
     if any(known_key(names).match(line) for line in above_any_dashes.split("\n")):
         return None
 
+    # Without a blank line above the body, only a value with a certain end shows where the fields stop.
     ends_surely = _ends_with_delimited_value(header)
     if body.strip() and not body_lines[0].strip():
         last_line_is_unchanged = header.endswith(lines[count - 1].rstrip())
@@ -421,6 +432,7 @@ def _count_header_lines(lines: list[str], names: FieldNames) -> int:
 
 
 def _ends_with_delimited_value(header: str) -> bool:
+    """Return whether a header's last value has a certain end, so that no prose can have run into it."""
     last_line = header.rpartition("\n")[2]
     key = _KEY.match(last_line)
     return bool(key and _DELIMITED_VALUE.fullmatch(last_line[key.end() :].rstrip()))
@@ -433,6 +445,7 @@ def _rebuild_dashes_only(opening: _Opening, names: FieldNames) -> Mended | None:
         return None
     header = opening.rest[: closings[0].start()]
     body = opening.rest[closings[0].end() :]
+    # More fields follow, so these dashes may not be the closing ones.
     if known_key(names).match(body.lstrip()):
         return None
     lines = header.strip().split("\n")
@@ -540,6 +553,7 @@ def _salvage_unclosed(text: str, names: FieldNames, has_opening: bool) -> tuple[
 
 
 def _continues_field(line: str) -> bool:
+    """Return whether a line is indented or is a list's item, and so belongs to the field above it."""
     return bool(line.strip()) and line.startswith((" ", "\t", "- "))
 
 
@@ -554,6 +568,7 @@ def _cut_at_prose(field: str) -> tuple[str, str]:
         if run_on.lstrip().startswith("#"):
             run_on = ""
         return field[: value.end()], run_on
+    # What ends like a sentence is kept as prose, and its first word is taken for the value.
     after_first_word = field[key.end() :].partition(" ")[2]
     if after_first_word.rstrip().endswith((".", "!", "?")):
         return "", after_first_word

@@ -109,6 +109,7 @@ def comment_spans(text: str) -> list[Span]:
 
 
 def _comments_in_html(text: str, start: int, end: int) -> Iterator[Span]:
+    """Yield the span of each comment in a range of HTML, but none inside a tag or a script."""
     for match in _IN_HTML.finditer(text, start, end):
         if match["comment"]:
             yield match.span()
@@ -168,6 +169,7 @@ def in_bytes(text: str, spans: Iterable[Span]) -> list[Span]:
 
 
 def _replace_comments(text: str, replacement: Callable[[str], str]) -> str:
+    """Return a text with each HTML comment replaced by what a function makes of it."""
     spans = comment_spans(text)
     if not spans:
         return text

@@ -29,6 +29,7 @@ def resolve(text: str) -> object:
 
 @lru_cache(maxsize=4096)
 def _number_or_text(text: str) -> object:
+    """Return the number that a text spells, `NonFinite` for `.inf` or `.nan`, or else the text itself."""
     number = _NUMBER.fullmatch(text)
     if not number:
         return text

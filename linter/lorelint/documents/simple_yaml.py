@@ -47,6 +47,7 @@ _BELOW = object()
 
 
 def _word_value(text: str) -> object:
+    """Return the value of one item in brackets: the text between its quotes, or what it means without any."""
     if text[0] == '"':
         return text[1:-1]
     return resolve(text)
@@ -64,6 +65,7 @@ def _bracketed_value(text: str) -> object:
     parts = _MAPPING_ITEM.split(inside)
     keys = parts[1::3]
     mapping = dict(zip(keys, map(_word_value, parts[2::3]), strict=True))
+    # A repeated key is left to the parser too, which reports it.
     if any(parts[::3]) or len(mapping) < len(keys):
         return None
     return mapping
@@ -97,6 +99,7 @@ def _entries_on(line: str) -> tuple[_Entry, ...] | None:
         value = _BlockSign(block_sign)
 
     level = 2 * len(indent)
+    # `- key: x` is an item, and the first field of the mapping that this item is.
     if dash and key:
         return (level + 1, None, _BELOW), (level + 2 * len(dash), key, value)
     if dash:
@@ -131,6 +134,7 @@ def _take_block_text(sign: str, level: int, remaining: list[str]) -> str | None:
     if not remaining:
         return None
     depth = len(remaining[-1]) - len(remaining[-1].lstrip(" "))
+    # Half the level is the indentation of the text's key or dash, and the text must lie deeper.
     if depth <= level // 2:
         return None
     indent = " " * depth
@@ -146,6 +150,7 @@ def _take_block_text(sign: str, level: int, remaining: list[str]) -> str | None:
         if line.strip(" "):
             break
 
+    # `|` keeps the line breaks and `>` makes them spaces. A `-` after either drops the last one.
     separator = "\n" if sign.startswith("|") else " "
     text = separator.join(lines)
     if not sign.endswith("-"):
@@ -170,6 +175,7 @@ def _load_nested(lines: list[str]) -> Any:
         if entries is None:
             return None
         for level, key, value in entries:
+            # A deeper entry opens a list or mapping, which is the value of the entry above it.
             if level > holder_level and awaits_value and len(outer_holders) < MAX_DEPTH:
                 outer_holders.append((holder_level, holder))
                 holder[last_key] = [] if key is None else {}
@@ -198,6 +204,7 @@ def _load_nested(lines: list[str]) -> Any:
             else:
                 holder[key] = value
                 last_key = key
+    # The outermost list or mapping was stored under the first `last_key`, the empty text.
     return root.get("")
 
 

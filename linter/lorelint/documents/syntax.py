@@ -151,6 +151,7 @@ class _FullYaml(Syntax):
         return nodes
 
     def set_values(self, text: str, values: Mapping[KeyPath, object], order: Order) -> str:
+        """Replace values where they stand, but refuse one that is empty or that an alias repeats."""
         obstacles = _obstacles_in_full_yaml(text)
         for keys in values:
             if obstacles.get(keys):

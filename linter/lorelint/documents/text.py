@@ -101,6 +101,7 @@ def _with_line_ends_of(original: str, text: str) -> str:
             ending = endings_by_line[line].popleft()
         elif index < len(old_lines):
             old_line, old_ending = old_lines[index]
+            # The old line at this place is gone, so this one is taken to be its edited form.
             if old_ending and old_line not in kept_lines:
                 ending = old_ending
         pieces.append(line + ending)

@@ -35,6 +35,7 @@ def instant(timestamp: str) -> datetime | None:
 
 
 def _is_last_minute_of_utc_day(moment: datetime) -> bool:
+    """Return whether a moment is at 23:59 in UTC, the only minute that can have a leap second."""
     next_minute = timedelta(hours=moment.hour, minutes=moment.minute + 1)
     offset = moment.utcoffset() or timedelta()
     return (next_minute - offset) % timedelta(days=1) == timedelta()

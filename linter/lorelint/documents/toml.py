@@ -137,6 +137,7 @@ class _Walk:
         """For each `[[list of tables]]`, how many it has so far."""
 
     def run(self) -> Nodes:
+        """Read the whole text, and return where each value stands."""
         table: KeyPath = ()
         while self._peek():
             if self._peek() == "[":
@@ -172,6 +173,7 @@ class _Walk:
         self._read_value(keys, key_span)
 
     def _read_value(self, keys: KeyPath, key_span: Span | None) -> None:
+        """Read past the value that starts here, and note where it and all the values inside it stand."""
         start = self._position
         opening = self._text[start]
         if opening in "[{":

@@ -47,6 +47,7 @@ Nodes = dict[KeyPath, Node]
 
 
 def parse_float(text: str) -> float | NonFinite:
+    """Return the number that a text spells, or `NonFinite` if it is infinite, NaN or too large."""
     number = float(text)
     if not math.isfinite(number):
         return NonFinite(text)
@@ -54,6 +55,7 @@ def parse_float(text: str) -> float | NonFinite:
 
 
 def parse_int(text: str, base: int = 10) -> int | NonFinite:
+    """Return the whole number that a text spells, or `NonFinite` if it is absurdly long."""
     if len(text) >= _MOST_DIGITS:
         return NonFinite(text)
     return int(text, base)

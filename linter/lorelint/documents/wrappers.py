@@ -28,6 +28,7 @@ def find_wrapper(text: str, fields: dict[str, Any], required: Collection[str]) -
         return None
     start, name_end = field_nodes(text)[(name,)].key or (0, 0)
     end = text.find(":", name_end) + 1
+    # It is a wrapper only if the text after its colon reads, alone, as the same fields.
     if not _parses_to(text[end:], inner):
         return None
     return start, end
@@ -51,6 +52,7 @@ def unwrapped(text: str, wrapper: Span, end: int) -> str | None:
     beside, _, below = inner.partition("\n")
     indent = _INDENT.search(below)
     if indent:
+        # Take from each line as many spaces as the first field has, or all that it has if they are fewer.
         below = re.sub(rf"(?m)^ {{0,{len(indent[0])}}}", "", below)
     moved = "\n".join(part for part in (beside.strip(), below) if part)
     if not _parses_to(moved, load_fields(inner)):

@@ -132,6 +132,7 @@ def load(text: str, nodes: Nodes | None = None, builder: "type[Builder] | None" 
 
 
 def _explanation_of(error: Exception) -> _Explanation:
+    """Return our words for a parser's error, chosen by a phrase in its complaint."""
     complaint = " ".join(str(getattr(error, part, "")) for part in ("context", "problem", "reason"))
     for words, explanation in _EXPLANATIONS.items():
         if words in complaint:
@@ -190,6 +191,7 @@ def key_span(key_event: Any) -> Span | None:
 
 
 def _anchor_or_tag_error(event: Any) -> Malformed:
+    """Return the error for a value that starts with `&`, `*` or `!`, which YAML does not read as text."""
     if event.anchor is None:
         return Malformed("a value cannot start with `!`", _QUOTE_IT, span_of(event))
     return Malformed("a value cannot start with `&` or `*`", _QUOTE_IT, span_of(event))
@@ -231,6 +233,7 @@ class Builder:
         return resolve(text)
 
     def _list_or_mapping(self, opening: Any, keys: KeyPath, key_event: Any) -> Any:
+        """Read the list or mapping that an event opens, up to the event that closes it."""
         if len(keys) >= MAX_DEPTH:
             raise too_deep(span_of(opening))
         value: Any
@@ -281,6 +284,7 @@ class Builder:
         return composed(text)
 
     def _scalar_node(self, event: Any, key_event: Any) -> Node:
+        """Return where a single value and its key stand. White space after a block of text is left out."""
         start, end = span_of(event)
         if event.style in _BLOCK_STYLES:
             end = start + len(self.text[start:end].rstrip())
