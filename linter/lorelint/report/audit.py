@@ -45,6 +45,7 @@ def _amounts(size: LossSize) -> str:
 
 
 def _what_happened(file: AuditedFile) -> str:
+    """Say that a file was deleted, or else what it lost and what changed in it."""
     amounts = _amounts(file.lost)
     if file.is_deleted and amounts:
         return f"deleted, with {amounts}"
@@ -74,6 +75,7 @@ def _status(file: AuditedFile, findings: list[PastFinding]) -> str:
 def _commit_lines(commit: AuditedCommit) -> Iterator[str]:
     """Yield a commit's heading, a line for each file, the worst finding of the first few, and the hints."""
     subject = shortened(commit.subject, _LONGEST_SUBJECT)
+    # The commit's id is shortened, and its date is cut to `YYYY-MM-DD`.
     yield f"{commit.commit[:12]}  {commit.date[:10]}  {commit.author}: {subject}"
     by_path = grouped(commit.findings, lambda past: past.finding.path)
     for rank, file in enumerate(commit.files):
@@ -91,6 +93,7 @@ def _commit_lines(commit: AuditedCommit) -> Iterator[str]:
 
 
 def _summary(audit: Audit) -> str:
+    """Return the sentence that says how many commits were examined, lost something, and are left to undo."""
     examined = f"Examined {counted(audit.examined, 'commit')}"
     if not audit.commits:
         return f"{examined}: nothing was lost or rewritten."
@@ -121,6 +124,7 @@ def blind_spots(audit: Audit) -> Iterator[str]:
 
 
 def as_text(audit: Audit) -> str:
+    """Return an audit for a terminal: the commits that lost something, a summary, and the blind spots."""
     lines: list[str] = []
     for commit in audit.commits:
         lines += _commit_lines(commit)

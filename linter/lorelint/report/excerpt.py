@@ -29,6 +29,7 @@ def excerpt(finding: Finding) -> Excerpt:
     line = finding.excerpt
     start = min(max(finding.column - 1, 0), len(line))
     end = max(finding.end_column - 1, start)
+    # A span that goes on below is underlined to the end of its first line.
     if finding.end_line > finding.line:
         end = len(line)
     left, right = _visible_range(line, start, end)
@@ -51,6 +52,7 @@ def _visible_range(line: str, start: int, end: int) -> Span:
     while True:
         left = 0
         if end >= size:
+            # Centre the span, but keep a fifth of the room for what comes before it.
             margin = max(size // 5, (size - (end - start)) // 2)
             left = max(0, min(start - margin, len(line) - size))
         width = _width(_shown(line[left : left + size]))

@@ -15,6 +15,7 @@ def fingerprinted(report: Report, prefix: str) -> Iterator[tuple[Finding, str]]:
     """Yield each finding with its fingerprint. Hosts merge equal ones, so repeats are numbered."""
     seen: Counter[str] = Counter()
     for finding in report.findings:
+        # An index would change whenever an earlier item of the list is added or removed.
         field = _LIST_INDEX.sub("[]", finding.field or "")
         identity = dumps([finding.rule, prefix + finding.path, field, finding.offending])
         seen[identity] += 1

@@ -27,6 +27,7 @@ def _past_tense_label(rule: str) -> str:
 
 
 def _fixed(events: list[Event]) -> Iterator[str]:
+    """Say what was mended in each of the first few files, and then sum up by rule."""
     file_lines = []
     for path, fixes in groupby(events, lambda event: event.path):
         labels = [_past_tense_label(fix.rule) for fix in fixes]
@@ -40,6 +41,7 @@ def _fixed(events: list[Event]) -> Iterator[str]:
 
 
 def _restored(events: list[Event]) -> Iterator[str]:
+    """Count the files that came back, and name each that had to take another path."""
     for event in events:
         if event.after:
             yield f"Another text stands at {event.before} now, so the old one is back as {event.path}."
@@ -47,6 +49,7 @@ def _restored(events: list[Event]) -> Iterator[str]:
 
 
 def _not_restored(events: list[Event]) -> Iterator[str]:
+    """Say what could not be put back and why, and show its old text."""
     for event in events:
         words = []
         if event.name:
@@ -67,6 +70,7 @@ def _amended_losses(events: list[Event]) -> Iterator[str]:
 
 
 def _objections(events: list[Event]) -> Iterator[str]:
+    """List what the gate would refuse once the lost content is back."""
     yield "With that back, the gate would refuse this. Restore what later commits lost too, or mend it:"
     for event in events:
         finding = event.finding

@@ -28,6 +28,7 @@ def printable(text: str) -> str:
 
 
 def _escape(match: re.Match[str]) -> str:
+    """Return the escape for an unsafe character. `unicode_escape` would leave a `[` as it is."""
     if match[0] == "[":
         return r"\x5b"
     return match[0].encode("unicode_escape").decode()

@@ -29,6 +29,7 @@ def _cell_text(value: object) -> str:
 
 
 def _aligned(cells: Sequence[str], widths: Sequence[int]) -> str:
+    """Return cells on one line, each padded to its column's width in a terminal's cells."""
     padded = [cell + " " * (width - cell_len(cell)) for cell, width in zip(cells, widths, strict=True)]
     return "  ".join(padded).rstrip()
 

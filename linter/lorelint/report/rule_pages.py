@@ -62,6 +62,7 @@ def _find_rule(name: str, own: Sequence[Rule], packs: registry.Packs | None = No
 
 
 def _describe_edits(edits: list[Section]) -> Iterator[Block]:
+    """Yield the paragraphs and code that show each file edit in a rule's example."""
     for verb, path, text in edits:
         if verb == "delete":
             yield f"`{path}` is deleted."
@@ -79,6 +80,7 @@ def _describe_edits(edits: list[Section]) -> Iterator[Block]:
 
 
 def _describe_case(case: Case) -> Iterator[Block]:
+    """Yield a rule's example: what the files hold, what is reported, and how to mend it."""
     yield case.caption
     if case.published:
         yield from _describe_edits(case.published)
@@ -123,6 +125,7 @@ def _topics_not_in_use(in_use: Topics) -> Topics:
 
 
 def _topic_lines(listed: Topics, name_width: int) -> Iterator[str]:
+    """Yield each heading, and below it a line for each rule: its name, severity, fix and summary."""
     for heading, rules in listed.items():
         yield heading
         for rule in rules:
@@ -212,6 +215,7 @@ def page(name: str, own: Sequence[Rule] = (), packs: registry.Packs | None = Non
     if rule.is_own:
         blocks += [_escape_if_own(rule, rule.doc), severity]
     else:
+        # The last paragraph of a built-in rule's docstring says what to do.
         reason, _, remedy = rule.doc.rpartition("\n\n")
         blocks += [reason, severity, "## What to do", remedy, "## Example"]
         blocks += _describe_case(cases(name)[0])

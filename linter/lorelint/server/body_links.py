@@ -93,9 +93,11 @@ def _file_names(document: OpenFile, link: Link) -> Iterator[str]:
     for path in targets.paths:
         if path == source or typed not in path.lower():
             continue
+        # Files and folders that start with a dot are offered only once something is typed.
         is_hidden = path.startswith(".") or "/." in path
         if is_hidden and not typed:
             continue
+        # Offer the first spelling that leads to this very file, and not to another of its name.
         for name in names_for(path, source, style):
             if targets.find(parent(source), name, link.is_wiki) == path:
                 yield link.spelled(name, document.text)

@@ -150,6 +150,7 @@ class _Speller:
             self._key_separator = ": "
 
     def _scalar(self, value: object, is_key: bool) -> str:
+        """Return a key or a value as the file's syntax writes it, in quotes if the word has them."""
         if self._is_toml:
             if is_key and not self._quote and _TOML_BARE_KEY.fullmatch(str(value)):
                 return str(value)
@@ -161,6 +162,7 @@ class _Speller:
         return inline(value)
 
     def spell(self, offer: _Offer) -> str:
+        """Return the text to insert: the offer, with any separator, brackets or space that it needs."""
         is_key = offer.kind is lsp.CompletionItemKind.Field
         text = self._scalar(offer.value, is_key)
         if is_key:
@@ -220,6 +222,7 @@ def complete(document: OpenFile, offset: int) -> lsp.CompletionList:
             kind=offer.kind,
             detail=offer.detail,
             documentation=offer.documentation,
+            # The editor sorts by this text, so the number keeps the offers in their order.
             sort_text=f"{index:04}",
             filter_text=filter_text,
             text_edit=lsp.TextEdit(replaced_range, new_text),

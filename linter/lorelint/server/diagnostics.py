@@ -29,6 +29,7 @@ def _offset(content: EditorText, line: int, column: int) -> int:
 
 
 def _span(finding: Finding, content: EditorText) -> Span:
+    """Return the offsets to underline for a finding. An empty span becomes its whole line."""
     start = _offset(content, finding.line, finding.column)
     end = _offset(content, finding.end_line, finding.end_column)
     if start >= end:
@@ -79,6 +80,7 @@ def _diagnostics(project: EditorProject, path: str, error: _ConfigError | None) 
         return []
     content = project.content(path)
     diagnostics = [diagnostic(finding, content) for finding in findings[:_MAX_IN_A_FILE]]
+    # Beyond the limit, one more finding is shown, and it says how many are left.
     rest = findings[_MAX_IN_A_FILE:]
     if rest:
         last = diagnostic(rest[0], content)

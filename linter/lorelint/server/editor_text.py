@@ -61,6 +61,7 @@ class EditorText:
         return self._line_starts[number], self._line_starts[number + 1] - 1
 
     def position(self, offset: int) -> lsp.Position:
+        """Return the editor's line and column for an offset in `text`."""
         line_number = bisect_right(self._line_starts, offset) - 1
         before = self.text[self._line_starts[line_number] : offset]
         return lsp.Position(line_number, self._first_column(line_number) + self._width(before))
@@ -73,6 +74,7 @@ class EditorText:
         """Return the offset of a position. One past its line's end, or inside a character, is moved back."""
         start, end = self.line(position.line)
         width = position.character - self._first_column(position.line)
+        # Count the characters that fit wholly within that width. One may take several code units.
         character_ends = range(start + 1, end + 1)
         characters = bisect_right(character_ends, width, key=lambda stop: self._width(self.text[start:stop]))
         return start + characters

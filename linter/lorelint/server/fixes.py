@@ -49,6 +49,7 @@ class _ActionWorkspace(Workspace):
         return os.path.lexists(self.project.root / path)
 
     def is_taken(self, path: str) -> bool:
+        """Count a path as taken also if any file is there on disk, or is open in the editor."""
         return super().is_taken(path) or self.is_on_disk(path) or path in self.project.buffers
 
     def is_new(self, path: str) -> bool:
@@ -178,6 +179,7 @@ def _fix_all(document: OpenFile, hits: list[Hit], capabilities: EditCapabilities
 
 
 def _fixable_hits(document: OpenFile) -> list[Hit]:
+    """Check an open file, and return what was found in it that has a fix."""
     path = document.file.path
     hits = []
     for unit in document.state.units_at([path]):

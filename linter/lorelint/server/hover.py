@@ -33,6 +33,7 @@ def schema_at(document: OpenFile, keys: KeyPath) -> tuple[Schema | None, KeyPath
     if not kind.records:
         return schema, keys
     depth = len(kind.records.steps)
+    # The key path is not inside any of the file's records.
     if not kind.records.names(keys[:depth]):
         return None, ()
     return schema, keys[depth:]

@@ -50,6 +50,7 @@ class Name(NamedTuple):
 
 
 def _key_reference(state: State, kind: Kind) -> KeyReference | None:
+    """Return which fields of a kind name keys in their own file, from the first pack that knows of any."""
     for support in editor_supports(state):
         reference = support.key_reference(kind)
         if reference:
@@ -307,6 +308,7 @@ def references(document: OpenFile, offset: int, with_declaration: bool) -> list[
         locations += _locations(document, destination)
     files_with_references = _referring_files(document, destination)
     files_with_links = {}
+    # A link can lead only to a file or a heading.
     if not destination.keys and not destination.record:
         files_with_links = linking_files(state)
     for path in sorted(files_with_references.keys() | files_with_links.keys()):

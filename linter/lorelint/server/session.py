@@ -166,6 +166,7 @@ class Session:
         if root:
             return root
         for outer in _self_and_parents(folder):
+            # This is the world folder's default name, and the root is the folder that holds it.
             if outer.name == Settings.world:
                 return outer.parent
         workspace_folders = {_resolved(path) for path in self._workspace_folders()}

@@ -30,6 +30,7 @@ def _differing_paths(folder: str, old: Listing | None, new: Listing | None) -> s
         return set()
     if old is None or new is None:
         return {folder}
+    # `^` gives the entries that were added or removed, or whose type has changed.
     return {join(folder, name) for name, _ in old.items() ^ new.items()}
 
 
@@ -51,10 +52,12 @@ class WatchedDisk:
         return signature(os.path.join(self.root, path), time.time_ns())
 
     def _watch(self, path: str) -> None:
+        """Note a file's signature when it is first looked at, for `changes` to compare with."""
         if path not in self._signatures:
             self._signatures[path] = self._signature(path)
 
     def list(self, folder: str) -> Listing:
+        """Return a folder's entries, which are read once. Watch the folder and its `.gitignore`."""
         # Noted first, so that a folder which cannot be listed is watched too.
         listing = self._listings.setdefault(folder, None)
         if listing is None:

@@ -147,11 +147,13 @@ class _FlowScanner:
         return indent <= owner_indent and first_character not in ("]", "}", "\n", "")
 
     def _close(self, mark: str) -> None:
+        """Close the innermost bracket. A `]` ends the implied mapping of `[a: b]` with its list."""
         if mark == "]" and self._brackets[-1].is_implied:
             self._brackets.pop()
         self._brackets.pop()
 
     def _next_item(self) -> None:
+        """Move past a comma, to a list's next index or to a mapping's next key."""
         if self._brackets[-1].is_implied:
             self._brackets.pop()
         bracket = self._brackets[-1]
@@ -161,6 +163,8 @@ class _FlowScanner:
             bracket.step = None
 
     def _add_word(self, token: re.Match[str], end: int) -> None:
+        """Note a word as a key if a mapping awaits one, and otherwise as a value."""
+        # In a list, a word with a colon after it starts a mapping that has no braces.
         if isinstance(self._brackets[-1].step, int) and _COLON.match(self._text, token.end(), end):
             self._brackets.append(_Bracket(None, is_implied=True))
         steps = [bracket.step for bracket in self._brackets if bracket.step is not None]
@@ -203,6 +207,7 @@ class _BlockScanner:
         return (*self._top_keys, *steps)
 
     def _leave_levels_from(self, column: int) -> None:
+        """Close the keys and items that start at a column or further right."""
         while self._levels and self._levels[-1].column >= column:
             self._levels.pop()
 
@@ -248,6 +253,7 @@ class _BlockScanner:
             position = dash.end()
 
     def _enter_item(self, column: int) -> None:
+        """Start the next item of the list whose dashes are in a column, or else the first of a new list."""
         if self._levels:
             level = self._levels[-1]
             if level.column == column and isinstance(level.step, int):
@@ -263,6 +269,7 @@ class _BlockScanner:
         match = _BLOCK_WORD.match(self._text, position, line_end)
         if match:
             self.words.append(_word(self._keys(), role, match))
+            # A value, or a block that starts with `|` or `>`, may go on in the deeper lines below.
             if role == "value" or match[0].startswith(("|", ">")):
                 self._text_column = owner_column
         elif self._text.startswith(("[", "{"), position, line_end):
@@ -295,6 +302,7 @@ class _TomlScanner:
         self._last_indexes: dict[KeyPath, int] = {}
 
     def scan(self, text: str, start: int, end: int) -> None:
+        """Collect the words between two offsets in `words`. Stop if the keys are nested too deep."""
         for token in _TOML_TOKEN.finditer(text, start, end):
             if len(self._keys) > MAX_DEPTH:
                 return
@@ -308,6 +316,7 @@ class _TomlScanner:
                 self._read_mark(token[0])
 
     def _read_mark(self, mark: str) -> None:
+        """Follow a mark outside brackets: a line's end, a header's `[`, or the bracket that opens a value."""
         if mark == "\n":
             self._end_line()
         elif mark == "[" and self._role == "key":
@@ -317,6 +326,7 @@ class _TomlScanner:
             self._open(mark)
 
     def _read_mark_in_brackets(self, mark: str) -> None:
+        """Follow a mark inside an array or an inline table: an inner bracket, a comma, or its end."""
         if mark in ("[", "{"):
             self._open(mark)
         elif mark == ",":
@@ -348,6 +358,7 @@ class _TomlScanner:
         return keys
 
     def _add_word(self, token: re.Match[str]) -> None:
+        """Note a key or a value. A key lengthens the key path for what follows it."""
         if self._header_depth:
             self._keys = self._into_last_item(self._keys)
         self.words.append(_word(self._keys, self._role, token))
@@ -355,6 +366,7 @@ class _TomlScanner:
             self._keys = (*self._keys, token[0].strip("\"'"))
 
     def _end_line(self) -> None:
+        """Expect a key of the current table next. After a header, that is the table which it names."""
         if self._header_depth > 1:
             self._last_indexes[self._keys] = self._last_indexes.get(self._keys, -1) + 1
         if self._header_depth:

@@ -57,6 +57,7 @@ def as_typed(text: str, mentions: Sequence[Hyperlink], start: int = 0, end: int 
     position = start
     for mention in mentions:
         mention_start, mention_end = mention.span
+        # A mention that overlaps the one before it is skipped.
         if position <= mention_start:
             pieces.append(as_html(text[position:mention_start]))
             pieces.append(_mention_html(text[mention_start:mention_end], mention))
@@ -82,6 +83,7 @@ class _ParserEvent(NamedTuple):
 
 
 def _parse(body: str) -> Iterator[_ParserEvent]:
+    """Yield the Markdown parser's events for a body, with offsets in characters."""
     text = _WIKILINK.sub(lambda wikilink: wikilink[0].replace("|", _PIPE), body)
     # The parser counts bytes of UTF-8, in which every byte but a continuation starts a character.
     character_at = [0, *accumulate(byte & 0xC0 != 0x80 for byte in text.encode())]
@@ -119,6 +121,7 @@ class _NoteRenderer:
             self._title_offset = view.outline[0].offset
 
     def _mentions_in(self, event: _ParserEvent) -> Sequence[Hyperlink]:
+        """Return the mentions that start within an element."""
         first = bisect_left(self._mentions, event.start, key=_start_of)
         last = bisect_left(self._mentions, event.end, key=_start_of)
         return self._mentions[first:last]
@@ -153,6 +156,7 @@ class _NoteRenderer:
             level = int(event.detail["level"].removeprefix("H"))
             level = min(max(level, 2), 4)
             return f'<h{level} id="at-{event.start}" dir="auto">', f"</h{level}>\n"
+        # A numbered list has its first number as its `detail`.
         if event.name == "List" and event.detail is None:
             return "<ul>", "</ul>"
         if event.name == "List":
@@ -165,10 +169,12 @@ class _NoteRenderer:
         return _TAGS.get(event.name, ("", ""))
 
     def _leaf_html(self, event: _ParserEvent) -> str:
+        """Return the HTML of an element that holds no others. An unknown one is shown as typed."""
         if event.name == "Text":
             return as_html(event.detail.replace(_PIPE, "|"))
         if event.name == "Code":
             return f"<code>{as_html(event.detail.replace(_PIPE, '|'))}</code>"
+        # A line break that only wrapped a long line becomes a space.
         if event.name == "SoftBreak" and "\n" not in self._unwrapped[event.start : event.end]:
             return " "
         if event.name == "TaskListMarker":
@@ -185,6 +191,7 @@ class _NoteRenderer:
         return f"<td>{as_html(rest)}</td>\n"
 
     def html(self) -> str:
+        """Return the whole note as HTML. A wikilink is made from its source, and the title is left out."""
         pieces: list[str] = []
         closers = []
         previous_end = 0

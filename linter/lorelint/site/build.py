@@ -24,6 +24,7 @@ def survey_of(project: Project) -> Survey:
     state = State(project.disk(), project.config, memo={})
     report = check_state(state)
     only_settings_at_fault = all(finding.path == state.settings.file for finding in report.findings)
+    # No file was checked, so there is nothing to make an atlas of.
     if not report.files and only_settings_at_fault:
         raise project.no_content(state)
     return Survey(state, report)

@@ -268,6 +268,7 @@ class Collections:
             fields.append(name)
 
     def _add_references(self) -> None:
+        """Note every reference in the records, whether or not it leads to a path."""
         index = ReferenceIndex(self._state)
         for _, reference in index.into(""):
             self._add_reference(reference)
@@ -292,6 +293,7 @@ class Collections:
         return url
 
     def _add_reference(self, reference: Reference) -> None:
+        """Note a reference as a mention in its field, if the atlas shows its record."""
         view = self._by_key.get(_key_of(reference.record))
         if view is None:
             return
@@ -303,6 +305,7 @@ class Collections:
         self._add_mention(view, keys, Hyperlink(reference.part, url, is_broken=not exists), url)
 
     def _add_links(self, view: RecordView) -> None:
+        """Note the links in a record's fields and in its body."""
         for keys, _, link in links_in_fields(view.record.data):
             # In a field that is declared as a reference, a wikilink is that reference.
             if (view.key, keys) not in self._mentions:
@@ -311,6 +314,7 @@ class Collections:
             self._add_link(view, None, link)
 
     def _add_link(self, view: RecordView, keys: KeyPath | None, link: Link) -> None:
+        """Note a link as a mention, with the address of the heading or the file that it leads to."""
         path = self._state.link_targets.of(link, view.record.path)
         if not path:
             is_broken = path is None and not link.never_reported

@@ -48,6 +48,7 @@ def _command_blocks(context: click.Context) -> Iterator[str]:
     """Yield the blocks of Markdown that describe a command, and then its subcommands."""
     command = context.command
     _, *names = context.command_path.split()
+    # A command's heading is `###`, below its group's `##`. A subcommand's is one deeper.
     heading_marks = "#" * (len(names) + 2)
     yield f"{heading_marks} {' '.join(names)}"
     usage = " ".join([context.command_path, *command.collect_usage_pieces(context)])

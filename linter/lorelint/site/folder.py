@@ -75,6 +75,7 @@ def _obstacle(out: Path, path: str, old_paths: set[str]) -> Path | None:
 
 
 def _require_no_obstacle(out: Path, old_paths: set[str], new_paths: set[str]) -> None:
+    """Raise `Refused` if any of the new files would replace something that lorelint did not make."""
     for path in sorted(new_paths):
         obstacle = _obstacle(out, path, old_paths)
         if obstacle:

@@ -81,6 +81,7 @@ def _with_masked_comments(raw: bytes) -> bytes:
 
 
 def _is_marked_as_draft(page: Document) -> bool:
+    """Return whether a page has a field such as `draft: true` or `publish: false`."""
     fields = list((page.data or {}).items())
     if page.faults:
         # A slip in the front matter must not publish the note.
@@ -125,6 +126,7 @@ class PublicFiles:
         return self._listings[folder]
 
     def read(self, path: str) -> bytes:
+        """Return a file's bytes, with the comments masked if it is Markdown."""
         raw = self._files.read(path)
         if not _is_markdown(path):
             return raw

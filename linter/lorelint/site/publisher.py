@@ -45,6 +45,7 @@ def _with_sections(nav: Nav, sections: dict[str, Nav]) -> Nav:
 
 
 def _search_boost(folder: str) -> float:
+    """Return how much the pages in a folder of the site count in search. The top folder's count fully."""
     if folder:
         return _SUBFOLDER_BOOST
     return 1
@@ -100,6 +101,7 @@ class Publisher(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
         """Return the menu of one group of pages, which is folded into parts if it is long."""
         if len(paths) <= _MAX_UNFOLDED_PAGES:
             return list(paths)
+        # With the square root, there are about as many folds as there are pages in each.
         size = max(_MIN_PAGES_IN_A_FOLD, isqrt(len(paths)))
         nav: Nav = []
         for start in range(0, len(paths), size):
@@ -108,6 +110,7 @@ class Publisher(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
         return nav
 
     def _atlas_nav(self) -> Nav:
+        """Return the atlas's menu: the overview, and then the pages, under their groups' headings."""
         paths = [path for path, page in self._pages.items() if page.is_in_menu and path != self._home_path]
         nav: Nav = [{"Overview": self._home_path}]
         for group, paths_in_group in groupby(paths, lambda path: self._pages[path].group):
@@ -137,6 +140,7 @@ class Publisher(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
         return files
 
     def _index_markdown_page(self, html: str, page: Page) -> None:
+        """Add a page's sections to the search, under the title of its outermost part of the menu."""
         menu_title = ""
         ancestors = list(page.ancestors)
         if ancestors:

@@ -94,6 +94,8 @@ def shipped_pages(state: State) -> dict[str, str]:
 
 
 def _page_without_dead_links(path: str, text: str, existing_paths: Container[str]) -> str:
+    """Return a page's text, with only the words of each link to a page that does not exist."""
+
     def replacement(link: re.Match[str]) -> str:
         target = posixpath.normpath(posixpath.join(posixpath.dirname(path), link["page"]))
         if target in existing_paths:

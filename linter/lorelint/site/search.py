@@ -109,6 +109,7 @@ class _SectionParser(HTMLParser):
                 fragment = f"#{dict(attrs).get('id') or ''}"
             self.sections.append(_PageSection(fragment))
             self._in_heading = True
+        # mkdocs ends a heading with a link to itself, whose sign is no part of the text.
         self._in_permalink = ("class", "headerlink") in attrs
 
     def handle_endtag(self, tag: str) -> None:

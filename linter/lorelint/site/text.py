@@ -60,6 +60,7 @@ def in_words(value: object) -> str:
 
 
 def _searchable_values(data: object) -> Iterator[str]:
+    """Yield each text and whole number in some data, but no key, fraction, true or false."""
     if isinstance(data, dict):
         yield from _searchable_values(list(data.values()))
     elif isinstance(data, list | tuple):

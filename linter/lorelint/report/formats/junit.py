@@ -27,6 +27,7 @@ def render(report: Report, context: Context) -> str:
 
 
 def _suite_lines(report: Report, context: Context) -> Iterator[str]:
+    """Yield the lines of the `testsuites` element, for a report that has findings."""
     yield f'<testsuites name="lorelint" {_count_attributes(report.findings, context)}>'
     for path, group in groupby(report.findings, key=lambda finding: finding.path):
         findings = tuple(group)

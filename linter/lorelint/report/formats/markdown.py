@@ -19,10 +19,12 @@ _PROBLEM_LENGTHS = (1_000,)
 
 # The two forms that `quoted` writes. A backtick within a word, as in a name, opens nothing.
 _QUOTED = regex(r"(?<![`\w])(?:`(?P<plain>[^`]+)`|(?P<fence>``++) (?P<fenced>.+?) (?P=fence))(?!`)")
+# Every punctuation mark of ASCII.
 _PUNCTUATION = regex(r"[!-/:-@\[-`{-~]")
 
 
 def render(report: Report, context: Context) -> str:
+    """Return the page: the counts by rule, the notes for reviewers, and then the problems, gravest first."""
     blocks = ["## lorelint", headline(report)]
     if report.findings:
         tallies = by_rule(report)
@@ -63,6 +65,7 @@ def _findings_table(
 
 
 def _rows_that_fit(findings: list[Finding], context: Context, room: int, length: int) -> list[str]:
+    """Return the first findings' rows that fit in `room` bytes, with messages cut to `length`."""
     rows = []
     for finding in findings:
         row = _finding_row(finding, context, length)

@@ -21,6 +21,7 @@ _MOST_PACKED_BYTES = 9_000_000
 
 
 def render(report: Report, context: Context) -> str:
+    """Return the log, with a notice if some findings did not fit in it."""
     names = sorted({finding.rule for finding in report.findings})
     driver = {"name": "lorelint", "version": VERSION, "rules": [_rule(name, context) for name in names]}
     results = _results(report, context.prefix)
@@ -86,6 +87,7 @@ def _escaped(text: str) -> str:
 
 
 def _uri(path: str) -> str:
+    """Return a path as a relative URI, even if its name is not valid Unicode."""
     try:
         # A name that is not UTF-8 gets its own bytes back.
         return quote(path, errors="surrogateescape")

@@ -69,6 +69,7 @@ def _finding_lines(findings: list[Finding], paint: Paint) -> Iterator[str]:
         yield f"{bar} {' ' * source.indent}{underline}"
 
     advice_lines = advice(first)
+    # With several findings, the advice on each takes one line.
     if others:
         advice_lines = [" ".join(advice(finding)) for finding in findings]
     for line in dict.fromkeys(advice_lines):

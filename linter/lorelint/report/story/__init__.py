@@ -72,6 +72,7 @@ class _Outline:
         return sections
 
     def _words_for(self, item: Highlight | RecordEdit) -> StoryWords:
+        """Return the wording of the pack that owns an item, or else the general wording."""
         for words in self._pack_words:
             if words.owns(item):
                 return words
@@ -81,6 +82,7 @@ class _Outline:
         return self._words_for(highlight).topics()[highlight.kind]
 
     def _first_line(self) -> str:
+        """Return the sentence that sums the story up, such as `Since 1a2b3c4: 2 deletions.`"""
         story = self._story
         since = f"Since {story.base[:7]}" if story.base else "From the very start"
         if not (story.highlights or story.arcs or story.records):

@@ -58,6 +58,7 @@ def brief(value: object, longest: int = 60) -> str:
     if len(text) <= longest:
         return text
     sentence_end = max(text.rfind(mark, 0, longest) for mark in (". ", "! ", "? "))
+    # A cut that would leave half of the room unused is passed over, here and for a word below.
     if sentence_end > longest // 2:
         return f"{text[: sentence_end + 1]} …"
     end = text.rfind(" ", 0, longest)

@@ -153,6 +153,7 @@ class StoryWords:
         return brief_path(highlight.path)
 
     def renames(self, highlights: list[Highlight], limits: Limits) -> Iterator[str]:
+        """Yield a text for each rename. One with a `detail` has no record of being made by lorelint."""
         for highlight in highlights:
             text = self.rename_phrase(highlight)
             if highlight.detail:
@@ -163,11 +164,13 @@ class StoryWords:
         return f"{brief_path(str(highlight.before))} → {brief_path(str(highlight.after))}"
 
     def _amendments(self, highlights: list[Highlight], limits: Limits) -> Iterator[str]:
+        """Yield a text for each reason that was given, with the files that it was given for."""
         for reason, same_reason in grouped(highlights, lambda highlight: highlight.detail).items():
             paths = [self.short_path(highlight.path) for highlight in same_reason]
             yield f"{limits.listed(paths, 2)}, because {quote(reason, 300)}"
 
     def _unreadable_files(self, highlights: list[Highlight], limits: Limits) -> Iterator[str]:
+        """Yield one text that names the files which cannot be read."""
         paths = dict.fromkeys(highlight.path for highlight in highlights)
         names = limits.listed([self.short_path(path) for path in paths], 2)
         yield f"{names}. Only what can be read is told; lorelint check says what is wrong"
@@ -198,6 +201,7 @@ def _rewrite_phrase(highlight: Highlight) -> str:
 
 
 def _settings(highlights: list[Highlight], limits: Limits) -> Iterator[str]:
+    """Yield a text for each schema that was edited, and each setting that was added, removed or changed."""
     for highlight in highlights:
         name = brief(highlight.field)
         if highlight.what == "schema":

@@ -94,6 +94,7 @@ def _warn_of_near_misses(state: State, agent: str | None, on_skip: OnSkip) -> No
     if not agent or not ledger_by_agent:
         return
     # The ledger's file name may have been given in place of the agent's.
+    # The number is how alike the two names must be, in per cent.
     similar_agent = nearest(agent.removesuffix(".jsonl").removesuffix("_memory"), ledger_by_agent, 75)
     if similar_agent:
         reason = f"not read, since it is not named {quoted(agent + LEDGER_SUFFIX)}. Is the name misspelled?"

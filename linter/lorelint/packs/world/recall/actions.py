@@ -162,7 +162,7 @@ def _queries(query: str, conversation: str = "") -> list[str]:
 def _best_memories(
     project: Project, folder: Folder, tags: Set[str], queries: Sequence[str], limit: int, on_skip: OnSkip
 ) -> list[Recalled]:
-    """Return the best memories for some tags and queries. Each query counts half as much as the one before."""
+    """Return the best memories for some tags and queries. Each further query counts half as much."""
     memories = _read_memories(project, folder, on_skip) + _town_memories(project, folder, on_skip)
     scores: dict[str, float] = {}
     for position, query in enumerate(queries):

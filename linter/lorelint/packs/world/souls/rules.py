@@ -82,6 +82,7 @@ def missing_soul(absent: Record, folder: Folder) -> Iterator[Problem]:
     Run `lorelint new npc` with the folder's name to start one. If the soul is there under another name,
     rename it to `soul.md`.
     """
+    # A name that is at least 75 per cent alike is taken for a misspelling.
     close = nearest("soul.md", folder.state.snapshot.list(folder.path), 75)
     if close:
         hint = f"Rename {quoted(close)} to `soul.md`."

@@ -147,6 +147,7 @@ class _SchemaBuilder:
         self._optional_fields_left = _MAX_OPTIONAL_FIELDS
 
     def build(self, bounded: bool) -> Node:
+        """Return the schema of a whole turn. `bounded` adds limits on the lengths of lists and texts."""
         memories = _described(
             _array_of(_object_of(self._memory_nodes())),
             f"What {self._who} will remember of the scene: usually one memory, and none if nothing mattered.",
@@ -233,6 +234,7 @@ class _SchemaBuilder:
         return f"An NPC's id looks like {npcs[0].id}."
 
     def _subject_node(self) -> Node:
+        """Return the node of `subject`: a choice of ids, or if they are too many, a text with advice."""
         subjects = subjects_besides_npcs(self._world.state)
         ids = [*subjects, *(npc.id for npc in self._npcs())]
         node = _described(self._id_node(("subject",), ids), "Who or what it is about.")
@@ -244,6 +246,7 @@ class _SchemaBuilder:
     def _audience_node(self, name: str) -> Node:
         """Return the node of `witnesses` or `onlookers`, or an empty one if there is nobody to list."""
         npcs = self._npcs()
+        # Where the whole world is too many to offer, the owner's own town may be few enough.
         if self._folder and len(npcs) > _MAX_CHOICES:
             npcs = [npc for npc in npcs if town_of(npc) == town_of(self._folder)]
         others = [npc for npc in npcs if npc is not self._folder]
@@ -281,6 +284,7 @@ class _SchemaBuilder:
         else:
             traits_schema = self._config.schemas["soul"].at(("lived", "traits")) or {}
             trait_names = list(traits_schema.get("required", ()))
+        # The choices are every hundredth up to the largest drift, both up and down.
         largest = round(LARGEST_DRIFT * 100)
         amounts = [hundredths / 100 for hundredths in range(-largest, largest + 1) if hundredths != 0]
         trait = _described(self._choice_node("string", trait_names), "The trait that moves.")
@@ -360,6 +364,7 @@ class _SchemaBuilder:
             if names:
                 return self._id_node(keys, names)
         values = _listed_values(field) or _round_numbers(schema, keys, json_type)
+        # A list of choices has one type, so texts and numbers are not mixed.
         wants_text = json_type == "string"
         return self._choice_node(
             json_type, [value for value in values if isinstance(value, str) == wants_text]
@@ -401,6 +406,7 @@ def _round_numbers(schema: Schema, keys: KeyPath, json_type: str) -> list[object
 
 
 def _object_of(fields: dict[str, Node]) -> Node:
+    """Return the node of an object that requires every field and allows no other, as providers ask."""
     return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
 
 

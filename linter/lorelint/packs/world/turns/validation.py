@@ -77,6 +77,7 @@ class _TurnValidator:
         self._fixed_rules: set[str] = set()
 
     def run(self) -> ValidatedTurn:
+        """Check the whole turn, and return its memories without the fields that have errors."""
         memories = self._listed_memories()
         for fields in (self._turn, *memories.values()):
             # The caller sets the date.
@@ -114,6 +115,7 @@ class _TurnValidator:
         self._errors.append(error_at(keys, rule, message, hint))
 
     def _check_texts(self) -> None:
+        """Clean or report every text in the turn, however deep it lies."""
         for keys, value in list(_walk(self._turn)):
             if not isinstance(value, str):
                 continue
@@ -141,6 +143,7 @@ class _TurnValidator:
         if text != given:
             self._fixed_rules.add("model-debris")
         is_list_item = isinstance(keys[-1], int)
+        # A gist and each item of a list are kept on one line.
         if is_list_item or keys[-1] == "gist":
             text = " ".join(text.split())
         error = _junk_error(keys, text) or _prose_error(keys, text, was_changed=text != given)
@@ -159,6 +162,7 @@ class _TurnValidator:
                 self._report_unknown_field(keys)
 
     def _check_shape(self) -> None:
+        """Fix or report each place where the turn goes against the schema of a turn."""
         if self._shape.surely_valid(self._turn):
             return
         for fault in self._shape.faults(self._turn):
@@ -179,6 +183,7 @@ class _TurnValidator:
         return False
 
     def _report_unknown_field(self, keys: KeyPath) -> None:
+        """Report a field that has no place here, with a hint on where it belongs or which was meant."""
         name = str(keys[-1])
         is_at_top = len(keys) == 1
         if is_at_top and name in self._shape.names_at(("memories", 0)):
@@ -300,6 +305,7 @@ def _turn_shape(folder: Folder) -> Schema:
 
 
 def _drift_shape(folder: Folder) -> dict[str, Any]:
+    """Return the schema of one wound or growth. Where the soul's traits are known, it must name one."""
     trait: dict[str, Any] = {"type": "string"}
     if folder.soul and movable_traits(folder.soul):
         trait["enum"] = movable_traits(folder.soul)
