@@ -120,10 +120,14 @@ def read_state(root: Path, name: str) -> bytes | None:
 
 @contextmanager
 def locked(root: Path, name: str) -> Iterator[None]:
-    """Hold a lock, which the system releases if its holder dies."""
+    """Wait until no other process holds a project's lock of this name, and hold it within the block.
+
+    The system releases it if its holder dies.
+    """
     from filelock import FileLock
 
     file = state_folder(root) / f"{name}.lock"
+    # Opening a link would create or empty the file that it leads to, which may be anywhere.
     if file.is_symlink():
         raise OSError(0, "it is a symbolic link", str(file))
     with FileLock(file):

@@ -37,7 +37,11 @@ def _read(root: str, name: str) -> bytes:
 
 
 def _has_settings(folder: str) -> bool:
-    return os.path.lexists(os.path.join(folder, _OWN_FILE)) or b"tool.lorelint" in _read(folder, _SHARED_FILE)
+    """Return whether a folder has lorelint's settings, even ones that cannot be read."""
+    if os.path.lexists(os.path.join(folder, _OWN_FILE)):
+        return True
+    shared = _read(folder, _SHARED_FILE)
+    return b"tool.lorelint" in shared or bool(_tables(_SHARED_FILE, shared))
 
 
 def roots_around(folder: str) -> list[str]:
@@ -68,13 +72,17 @@ def agents_roots(folder: str) -> list[str]:
 def with_projects_below(roots: list[str]) -> list[str]:
     """Return some roots, and the projects in the subfolders of any repository's top that has no settings."""
     all_roots = list(roots)
-    command = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", f"*/{_OWN_FILE}"]
+    patterns = [f"*/{_OWN_FILE}", f"*/{_SHARED_FILE}"]
+    command = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", *patterns]
     for root in roots:
         if _has_settings(root):
             continue
         output = subprocess.run(command, cwd=root, capture_output=True, check=False).stdout
         for path in os.fsdecode(output).split("\0")[:-1]:
-            all_roots.append(os.path.dirname(os.path.normpath(os.path.join(root, path))))
+            folder, name = os.path.split(os.path.normpath(os.path.join(root, path)))
+            # A `lorelint.toml` counts even if it is gone from the disk, since a command may have deleted it.
+            if name == _OWN_FILE or _has_settings(folder):
+                all_roots.append(folder)
     return list(dict.fromkeys(all_roots))
 
 
