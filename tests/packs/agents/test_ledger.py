@@ -189,6 +189,12 @@ def test_without_a_ledger_load_is_empty_and_verify_cannot_run(world):
     assert "nothing was verified" in world.run("ledger", "verify", "scribe", "--action", "x", code=2).stderr
 
 
+def test_a_ledger_without_the_usual_ending_is_found_by_its_agents_name(world):
+    world.write(LEDGER, full(MUST_DO=["Write"]))
+    world.write(LEDGER.replace("scribe_memory", "cook"), full(MUST_DO=["Stir"]))
+    assert lorelint.ledger_load(world.root, "cook").must_do == ("Stir",)
+
+
 def test_among_several_ledgers_the_agent_must_be_named(world):
     world.write(LEDGER, full(MUST_DO=["Write"]))
     world.write("crew/memory/ledger/cook_memory.jsonl", full(MUST_DO=["Stir"]))

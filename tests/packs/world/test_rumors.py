@@ -268,3 +268,10 @@ def test_one_who_was_only_spoken_of_took_no_part():
 def test_own_wordings_stand_in_for_their_special_cases_but_not_for_what_was_seen():
     assert body(gist="Mira struck the miller", wordings=BARE) == "that Mira struck the miller. Hm."
     assert body(gist=GIST, is_seen=True, wordings=BARE) == body(gist=GIST, is_seen=True)
+
+
+@pytest.mark.parametrize("npc", ["mira-holt", "mira_holt"])
+def test_an_id_in_a_gist_is_told_as_a_name(npc):
+    news = USUAL._replace(subject=Person(npc, "Mira Holt"), gist=f"{npc} lost the boat")
+    body = rumor_body(news, TOMAS, "warm", shipped_wordings())
+    assert "Mira Holt lost the boat" in body

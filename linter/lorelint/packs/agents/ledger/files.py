@@ -54,7 +54,9 @@ def find_ledger(project: Project, state: State, agent: str | None, on_skip: OnSk
     ledgers = AgentFiles.of(state).ledgers
     if agent is not None:
         _require_agent_name(agent)
-        ledgers = [file for file in ledgers if composed(file.name) == composed(agent + LEDGER_SUFFIX)]
+        own = [file for file in ledgers if composed(agent_of(file)) == composed(agent)]
+        # `a_memory.jsonl` is the usual name, so it wins over `a.jsonl`.
+        ledgers = [file for file in own if file.name.endswith(LEDGER_SUFFIX)] or own
     if len(ledgers) > 1:
         # Prefer those that git does not ignore.
         not_ignored = [file for file in AgentFiles.of(project.state()).ledgers if file in ledgers]

@@ -188,9 +188,8 @@ def _describe_event(news: News, hearer: Person, wordings: Wordings) -> EventText
 def _gist_with_names(news: News, hearer: Person, wordings: Wordings) -> str:
     """Return the gist with a name in place of each id, and of "the player". No NPC would say those."""
     # An id of one word could be an ordinary word.
-    name_by_id = {
-        person.id: person.name for person in (news.teller, news.subject, hearer) if "-" in person.id
-    }
+    people = (news.teller, news.subject, hearer)
+    name_by_id = {person.id: person.name for person in people if "-" in person.id or "_" in person.id}
     gist = re.sub(r"[\w-]+", lambda word: name_by_id.get(word[0]) or word[0], news.gist)
     player_name = wordings["subjects"].get("player")
     if news.is_english and news.subject.id == "player" and player_name:
