@@ -19,10 +19,15 @@ class GitHistory(History):
 
     def __init__(self, base: Checkout, config: Config) -> None:
         self._base = base
+        self._searches: dict[tuple[str, frozenset[str]], Set[str] | None] = {}
         self._config = config
 
     def search(self, pattern: str, top_folders: Set[str]) -> Set[str] | None:
-        return self._base.search(pattern, top_folders)
+        # Git reads every file for a search, and the gate may ask for the same names twice.
+        key = (pattern, frozenset(top_folders))
+        if key not in self._searches:
+            self._searches[key] = self._base.search(pattern, top_folders)
+        return self._searches[key]
 
     def earlier_versions(self, paths: Set[str]) -> Iterator[tuple[State, str]]:
         """Yield each state that held a version of these files which was later changed, newest first.
