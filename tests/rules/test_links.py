@@ -198,11 +198,11 @@ def test_after_any_moves_every_link_leads_where_it_did(repo, seed):
 
     before = {path: targets(path) for path in paths}
     for new in dice.sample(sorted(set(PATHS) - set(paths)), 3):
-        renamer.move(workspace.path_in_head(dice.choice(paths)), new)
+        renamer.move(workspace.current_path(dice.choice(paths)), new)
     renamer.move("d", "g/h")
     for path, old in before.items():
-        for was, now in zip(old, targets(workspace.path_in_head(path)), strict=True):
-            assert was is None or now == workspace.path_in_head(was)
+        for was, now in zip(old, targets(workspace.current_path(path)), strict=True):
+            assert was is None or now == workspace.current_path(was)
 
 
 @pytest.mark.slow

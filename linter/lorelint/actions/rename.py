@@ -39,7 +39,7 @@ def _offsets_as_value(name: NameChange, text: str) -> list[int]:
 
 def _in_unreadable_record(renamer: Renamer, record: Record, names: list[NameChange]) -> Iterator[Leftover]:
     workspace = renamer.workspace
-    text, fault = read_leniently(workspace.overlay, workspace.path_in_head(record.path))
+    text, fault = read_leniently(workspace.overlay, workspace.current_path(record.path))
     if text is None:
         yield Leftover(record.path, 1, 1, "", fault or "this file is not plain text")
         return
@@ -131,7 +131,7 @@ def _carry_out(workspace: ProjectWorkspace, move: PlannedMove, force: bool) -> N
             hint=f"Correct each by hand first, or go ahead with {argument('force')} and do so afterwards.",
         )
     for leftover in leftovers:
-        path = workspace.path_in_head(leftover.path)
+        path = workspace.current_path(leftover.path)
         workspace.tolerated.add((path, "broken-link"))
         finding = _as_finding(leftover._replace(path=path))
         workspace.events.append(Event("not-carried", path, before=leftover.name, finding=finding))

@@ -38,7 +38,7 @@ class Renamer:
         contents.update(self._relinked_pages(old, new, contents))
         workspace.move(old, new)
         for path, content in contents.items():
-            workspace.put(workspace.path_in_head(path), content)
+            workspace.put(workspace.current_path(path), content)
 
     def _reference_edits(
         self, old: str, new: str, ids: Mapping[str, str]
@@ -78,7 +78,7 @@ class Renamer:
             folder = parent(folder)
         pages = set(self.index.linking(affected))
         pages.update(
-            page for page in self.index.pages_with_links if within(workspace.path_in_head(page), old)
+            page for page in self.index.pages_with_links if within(workspace.current_path(page), old)
         )
         if is_markdown(old) and workspace.config.excludes(old):
             pages.add(old)  # Even an excluded page takes its own links along.
@@ -91,7 +91,7 @@ class Renamer:
         contents = {}
         texts = {}
         for source in self._pages_affected(old, new):
-            path = workspace.path_in_head(source)
+            path = workspace.current_path(source)
             raw = edited.get(path) or workspace.content(path)
             try:
                 text = decode(raw, len(raw))

@@ -100,7 +100,7 @@ class Workspace:
             self._log_length_of_state = len(self.log)
         return self._state
 
-    def path_in_head(self, path: str) -> str:
+    def current_path(self, path: str) -> str:
         """Return where a path leads after the moves."""
         if not self._moved_to:
             return path
@@ -108,7 +108,7 @@ class Workspace:
         while outer:
             if outer in self._moved_to:
                 # The path, or a folder around it, was moved, and may have been moved again since.
-                return self.path_in_head(self._moved_to[outer] + path.removeprefix(outer))
+                return self.current_path(self._moved_to[outer] + path.removeprefix(outer))
             outer = parent(outer)
         return path
 
@@ -133,7 +133,7 @@ class Workspace:
 
     def now(self, record: Record) -> Record:
         """Return the whole file that a record is, or is in, as it is now. It is not for a file of lines."""
-        path = self.path_in_head(record.path)
+        path = self.current_path(record.path)
         # A record without keys is its whole file, so it still serves if that file is unchanged.
         if path == record.path and path not in self.overlay.written and not record.keys:
             return record
@@ -307,7 +307,7 @@ class Workspace:
         With `names_files`, a refusal says which file it is about.
         """
         contents = {}
-        for path, records in grouped(edits, lambda record: self.path_in_head(record.path)).items():
+        for path, records in grouped(edits, lambda record: self.current_path(record.path)).items():
             try:
                 contents[path] = self._edited_file(path, records, edits)
             except Refused as refusal:

@@ -35,7 +35,7 @@ def gate_errors(workspace: ProjectWorkspace, within: Collection[str] = ()) -> li
     if not errors:
         return []
     old_errors = _errors_in(project, workspace.held, within)
-    known = Counter(_identity(error, workspace.path_in_head(error.path)) for error in old_errors)
+    known = Counter(_identity(error, workspace.current_path(error.path)) for error in old_errors)
     added = []
     for error in errors:
         identity = _identity(error, error.path)

@@ -25,7 +25,7 @@ class FixApplier:
         if isinstance(first_step, FileStep):
             return first_step.take(self._renamer, record)
         if isinstance(first_step, Rewrite):
-            self.workspace.rewrite(self.workspace.path_in_head(record.path), first_step.text)
+            self.workspace.rewrite(self.workspace.current_path(record.path), first_step.text)
         else:
             self.apply_together([(record, fix)])
         return []
@@ -47,6 +47,6 @@ class FixApplier:
             if field_edits or self.workspace.now(record).text != record.text:
                 raise Refused(f"{record.path} has changed since it was checked.")
             text = spliced(record.text, text_edits.items())
-            self.workspace.rewrite(self.workspace.path_in_head(record.path), text)
+            self.workspace.rewrite(self.workspace.current_path(record.path), text)
         for path, content in self.workspace.edited(field_edits).items():
             self.workspace.put(path, content)

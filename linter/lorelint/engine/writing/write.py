@@ -113,7 +113,7 @@ def write(
         workspace = ProjectWorkspace(project, today)
         workspace.events += recovered(recovery)
         plan(workspace)
-        tolerated = {(workspace.path_in_head(path), rule) for path, rule in workspace.tolerated}
+        tolerated = {(workspace.current_path(path), rule) for path, rule in workspace.tolerated}
         errors = tuple(error for error in new_errors(workspace) if (error.path, error.rule) not in tolerated)
         if errors:
             raise Refused("Nothing was written, because the result would have errors.", errors)

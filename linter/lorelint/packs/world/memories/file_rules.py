@@ -200,7 +200,7 @@ class SplitUp(FileStep):
             texts[path] = part.text
         for path, text in texts.items():
             workspace.create(path, text)
-        workspace.rewrite(workspace.path_in_head(record.path), self.first)
+        workspace.rewrite(workspace.current_path(record.path), self.first)
         return list(texts)
 
     def title(self, made: list[str]) -> str:

@@ -184,7 +184,7 @@ def events_after_fix(loop: FixLoop) -> Iterator[Event]:
     stand_ins = []
     for hit in loop.applied:
         for field in _guessed_fields(hit):
-            stand_ins.append(Event("stand-in", loop.workspace.path_in_head(hit.record.path), field=field))
+            stand_ins.append(Event("stand-in", loop.workspace.current_path(hit.record.path), field=field))
     yield from dict.fromkeys(stand_ins)
     for line in settings_to_add(loop.hits(), loop.workspace.state):
         yield Event("advice", detail=line)

@@ -82,7 +82,7 @@ def _add_reply(
     if not is_fenced:
         _refuse_if_cut_off(workspace, paths, text)
     for rule_name in sorted(fixed_rules):
-        workspace.events.append(Event("mended", workspace.path_in_head(first_path), rule=rule_name))
+        workspace.events.append(Event("mended", workspace.current_path(first_path), rule=rule_name))
     apply_consequences(workspace, folder, set(paths))
 
 
@@ -117,7 +117,7 @@ def _apply_fixes(workspace: Workspace, path: str, text: str) -> tuple[list[str],
     for rule_names in loop.done.values():
         fixed_rules.update(rule_names)
     fixed_rules.discard(SPLIT_OFF)
-    paths = [workspace.path_in_head(created) for created in (path, *loop.made)]
+    paths = [workspace.current_path(created) for created in (path, *loop.made)]
     if " #" in text:
         # A model writes no comments, so a `#` after a value belongs to it. Elsewhere that fix is unsafe.
         loop = FixLoop(workspace, paths, only=lambda rule: rule.name == cut_value.name, unsafe=True).run()
@@ -135,7 +135,7 @@ def _override_fields(workspace: Workspace, path: str, kind: Kind, overrides: Map
     if "date" in overrides and not name.startswith(f"{overrides['date']}_"):
         _, _, name_without_date = name.partition("_")
         workspace.move(path, f"{folder}/{overrides['date']}_{name_without_date}")
-    return workspace.path_in_head(path)
+    return workspace.current_path(path)
 
 
 def _remove_debris(workspace: Workspace, path: str, kind: Kind, is_fenced: bool) -> bool:
