@@ -44,6 +44,8 @@ files = "chat/*"
 records = "[]"
 """
 DAY = "memories/day.md"
+PARAGRAPH = "The miller came by at noon and asked for his sacks.\n"
+HEADING = "## What the hens and the geese were fed on this day\n"
 
 
 @pytest.fixture
@@ -119,6 +121,15 @@ CLEAN = [
     (DAY, "- a\n", "- a\n- b\n", "- a\n  - of a\n", "- a\n  - of a\n- b\n"),
     (DAY, "|a|\n|-|\n", "|a|\n|-|\n\nB\n", "|a|\n|-|\n|c|\n", "|a|\n|-|\n|c|\n\nB\n"),
     (DAY, "A\n", "A\n\n## X\n- ok\n", "A\n\n## Y\n- ok\n", "A\n\n## X\n- ok\n\n## Y\n- ok\n"),
+    (
+        DAY,
+        *(
+            f"A\n{added}"
+            for added in ("", "\nB\nAll well.\n", "\nC\nAll well.\n", "\nB\nAll well.\n\nC\nAll well.\n")
+        ),
+    ),
+    (DAY, "A\n", f"A\n# B\n{HEADING}", f"A\n# C\n{HEADING}", f"A\n# B\n{HEADING}# C\n{HEADING}"),
+    (DAY, "A\n", f"A\n\n{PARAGRAPH}\nB\n", f"A\n\n{PARAGRAPH}\nC\n", f"A\n\n{PARAGRAPH}\nB\n\nC\n"),
     (DAY, *(f"---\nlog: [{items}]\n---\n" for items in ("a", "a, b, c", "a, c, d", "a, b, c, d"))),
     (DAY, *(f"---\nabout: a: b\n---\nA\n{added}" for added in ("", "B\n", "C\n", "B\nC\n"))),
 ]
@@ -152,6 +163,9 @@ LEFT_TO_GIT = [
     ),
     ("MEMORY.md", "Fed hens.\n", "Fed red hens.\n", "Fed brown hens.\n"),
     ("MEMORY.md", "It costs 5\n", "It costs 5 coins.\n", "It costs 5 sacks.\n"),
+    ("MEMORY.md", "Hens.\nb\nc\nd\n", "b\nc\nd\nHens.\n", "b\nc\nd\nRed hens.\n"),
+    ("MEMORY.md", "Hens.\nb\nc\nd\n", "b\nc\nRed hens.\nd\nx\n", "b\nc\nd\nHens.\n"),
+    (DAY, "A\n", f"A\n\nB\n\n{PARAGRAPH}", f"A\n\nC\n\n{PARAGRAPH}"),
     (DAY, "A\n", "A\n\n<!-- B\n", "A\n\nC -->\n"),
 ]
 

@@ -22,6 +22,8 @@ _WORD = re.compile(r"[^\S\n]*+[^\s。！？]++[。！？]?|\s|.")
 _SENTENCE_END = re.compile(r"[.!?。！？]\Z")
 # What may open a block of code, a formula or HTML, which each side's text must then close for itself.
 _OPENING = re.compile(r"```|~~~|\$\$|%%|<")
+# A line as short as "All well." may rightly be in the new text of both sides.
+_MOST_LETTERS_OF_A_STOCK_LINE = 24
 
 
 class _Edit(NamedTuple):
@@ -84,15 +86,27 @@ def merged_sequence(sides: Sides[list[str]], join: Join, name: str) -> list[str]
         position = edit.end
     merged += sides.base[position:]
     if _doubles_a_moved_item(sides, merged):
-        raise Refused(f"the two sides moved a part of {name} to different places")
+        raise Refused(f"one side moved a part of {name} that the other moved or changed")
     return merged
 
 
 def _doubles_a_moved_item(sides: Sides[list[str]], merged: list[str]) -> bool:
-    """Return whether something that all three versions have once has come into the merge twice."""
-    counts = [Counter(side) for side in sides]
+    """Return whether an item of the base has come into the merge twice, or after a side has changed it."""
+    base, ours, theirs = (Counter(side) for side in sides)
     for item, count in Counter(merged).items():
-        if count > 1 and item.strip() and all(side_counts[item] == 1 for side_counts in counts):
+        is_single = base[item] == 1 and ours[item] <= 1 and theirs[item] <= 1
+        if is_single and item.strip() and count > min(ours[item], theirs[item]):
+            return True
+    return False
+
+
+def _doubles_new_prose(sides: Sides[list[str]], merged: list[str]) -> bool:
+    """Return whether a long new line, other than a heading, is in the merge more often than in any side."""
+    base, ours, theirs = (Counter(side) for side in sides)
+    for line, count in Counter(merged).items():
+        if line in base or count <= max(ours[line], theirs[line]) or _HEADING.match(line):
+            continue
+        if sum(character.isalnum() for character in line) > _MOST_LETTERS_OF_A_STOCK_LINE:
             return True
     return False
 
@@ -217,7 +231,10 @@ def merged_text(lines: Sides[list[str]]) -> str:
         if line:
             ours[our_row] = line
             theirs[their_row] = line
-    merged = merged_sequence(Sides(lines.base, ours, theirs), _joined_lines, "its text")
+    sides = Sides(lines.base, ours, theirs)
+    merged = merged_sequence(sides, _joined_lines, "its text")
+    if _doubles_new_prose(sides, merged):
+        raise Refused("both sides added the same passage among different text")
     if _leaves_code_open(merged) and not _leaves_code_open(ours) and not _leaves_code_open(theirs):
         raise Refused("both sides changed the same block of code")
     return "".join(merged)
