@@ -110,6 +110,18 @@ def test_an_ignored_file_is_neither_guarded_nor_noted(notes):
     assert set(notes.git("diff", "--name-only", "HEAD", ref).split()) == {TODAY}
 
 
+def test_the_deletion_of_uncommitted_settings_is_reported(tmp_path):
+    scratch = Scratch(tmp_path)
+    apply(scratch, {"MEMORY.md": facts("m"), DAY: facts("d")})
+    scratch.commit()
+    scratch.write("lorelint.toml", SETTINGS)
+    report = after(scratch, "rm lorelint.toml")
+    assert "lorelint.toml was deleted" in report
+    scratch.execute("sh", "-c", re.search(r"`(git restore .*?)`", report)[1])
+    assert scratch.read("lorelint.toml") == SETTINGS
+    assert after(scratch, "git stash -u") is None
+
+
 def test_looser_settings_give_way_until_they_are_amended(notes):
     looser = SETTINGS.replace("0.33", "0.9")
     assert "loosen" in refusal(notes, "lorelint.toml", looser)

@@ -22,6 +22,7 @@ from lorelint.engine.checking.run import check_state
 from lorelint.model import LoreError
 from lorelint.records.config import Config
 from lorelint.records.state import State
+from lorelint.settings import OWN_FILE
 from lorelint.sources.disk import Disk
 from lorelint.sources.git.checkout import Checkout
 from lorelint.sources.git.objects import Objects
@@ -46,6 +47,7 @@ def report_since(git: Repository, note: Note, tree: str, written: Sequence[str])
         paths = {path.removeprefix(git.prefix) for path in _changed_paths(git, old_tree, new_tree)}
         reports = [
             _report_on_losses(objects, old_tree, new_tree, paths),
+            _report_on_deleted_settings(objects, config, old_tree, paths),
             _report_on_errors(git, config, _files_of(objects, old_tree), paths.union(written)),
         ]
     return "\n\n".join(report for report in reports if report) or None
@@ -95,6 +97,22 @@ def _report_on_losses(objects: Objects, old_tree: str, new_tree: str, paths: Set
         f"To bring it back, run `lorelint restore {commit[:12]}` in {git.top}. That keeps what "
         "is new, and works for words that were never committed.\n"
         f"If the loss is deliberate and the text was committed, record why with {amend_command(losses)}."
+    )
+
+
+def _report_on_deleted_settings(objects: Objects, config: Config, tree: str, paths: Set[str]) -> str | None:
+    """Report that the settings in a note's `tree` are deleted, if `config` now guards less than they did."""
+    git = objects.repository
+    disk = Disk(git.top / git.prefix)
+    if OWN_FILE not in paths or entry_at(disk, OWN_FILE):
+        return None
+    before = _files_of(objects, tree)
+    if not loosenings(before, noted_config(objects, before), disk, config):
+        return None
+    return (
+        f"lorelint: {OWN_FILE} was deleted while this tool ran, so its settings guard nothing any more.\n"
+        f"Unless the user asked for that, run `git restore --source={tree[:12]} {OWN_FILE}` "
+        f"in {git.top / git.prefix}."
     )
 
 
