@@ -75,6 +75,11 @@ class Finding(NamedTuple):
     offending: str = ""
 
 
+def identity_of(finding: Finding) -> tuple[str, str, str | None, str]:
+    """Return what a finding is known by, whatever its line and its wording."""
+    return finding.rule, finding.path, finding.field, finding.offending
+
+
 @dataclass(frozen=True)
 class Report:
     """The findings, sorted by path, line, column and rule, and how many files were read."""

@@ -107,6 +107,11 @@ Edit = Unreadable | BodyChanged | FieldChanged | TextChanged
 Loss = Edit | BytesChanged | ItemLost | PassageLost | EntryLost
 
 
+def is_reordering(loss: Loss) -> bool:
+    """Return whether a loss is only a record that is still there, but out of its order."""
+    return isinstance(loss, EntryLost) and loss.fate is RecordFate.MOVED
+
+
 class Lost(NamedTuple):
     """A file of the base that is gone, or was replaced by a link. If it `is_draft`, it was free to go."""
 

@@ -21,6 +21,7 @@ from lorelint.changes.losses import (
     PassageLost,
     RecordFate,
     Unreadable,
+    is_reordering,
 )
 from lorelint.changes.matcher import Key, match
 from lorelint.changes.versions import body, raw_bytes, read_leniently
@@ -203,16 +204,12 @@ def _limited_to(outcomes: list[Outcome], limits: list[Outcome]) -> list[Outcome]
         if isinstance(outcome, Lost):
             kept.append(outcome)
             continue
-        losses = [loss for loss in outcome.losses if not _is_reordering(loss)]
+        losses = [loss for loss in outcome.losses if not is_reordering(loss)]
         if isinstance(limit, Changed):
             losses = _overlapping(losses, limit.losses)
         if losses:
             kept.append(outcome._replace(losses=losses))
     return kept
-
-
-def _is_reordering(loss: Loss) -> bool:
-    return isinstance(loss, EntryLost) and loss.fate is RecordFate.MOVED
 
 
 def _overlapping(losses: list[Loss], others: list[Loss]) -> list[Loss]:

@@ -1,7 +1,7 @@
 """Finds what one step of an agent's work loses: a write that it asks for, or a command that it has run."""
 
 from collections import Counter
-from collections.abc import Hashable, Set
+from collections.abc import Set
 from functools import cached_property
 
 from lorelint.actions.guard.scope import USUAL_MAX_LOSS, errors_among, guarded_files
@@ -11,7 +11,7 @@ from lorelint.changes.growth import words
 from lorelint.changes.outline import outline_change
 from lorelint.engine.gating.judging import history_findings
 from lorelint.engine.project import Project
-from lorelint.model import Finding, LoreError, Severity
+from lorelint.model import Finding, LoreError, Severity, identity_of
 from lorelint.records.config import Config
 from lorelint.records.state import State
 from lorelint.rules.history.shrinking import describe_loss, large_loss
@@ -95,11 +95,11 @@ class Step:
         if not objections:
             return []
         earlier = self._gate_objections(self._before)
-        known = set(map(_identity, earlier))
+        known = set(map(identity_of, earlier))
         already_harmed = {finding.path for finding in earlier}
         losses = []
         for finding in objections:
-            if _identity(finding) in known:
+            if identity_of(finding) in known:
                 continue
             # To put back a part of what was lost earlier changes the finding, and is no loss.
             if finding.path not in already_harmed or self._drops_published_words(finding.path):
@@ -166,11 +166,6 @@ class Step:
 def _objections(change: Change) -> list[Finding]:
     """Return the errors that the guarding history rules find in a change."""
     return errors_among(history_findings(change, only_guards=True))
-
-
-def _identity(finding: Finding) -> Hashable:
-    """Return what a finding is known by, whatever line it is on."""
-    return finding.rule, finding.path, finding.field, finding.offending
 
 
 def _word_counts(files: Snapshot, path: str) -> Counter[str]:

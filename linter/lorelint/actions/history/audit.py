@@ -21,7 +21,7 @@ from lorelint.engine.checking.run import Progress
 from lorelint.engine.gating.judging import changed_paths, history_findings
 from lorelint.engine.project import Project, StrPath
 from lorelint.groups import grouped
-from lorelint.model import Finding, LoreError, Severity, in_order
+from lorelint.model import Finding, LoreError, Severity, identity_of, in_order
 from lorelint.records.state import State
 from lorelint.rules.history import guards
 from lorelint.rules.history.excuses import excused
@@ -136,11 +136,6 @@ def _fetch_ahead(git: Repository, revisions: list[str]) -> None:
     Missing(git, None, "").fetch_among(object_ids, revisions[0])
 
 
-def _identity(finding: Finding) -> object:
-    """Return what a finding is known by, whatever its line and its wording."""
-    return finding.rule, finding.path, finding.field, finding.offending
-
-
 def _findings_for(change: Change, harms: list[Harm]) -> list[Finding]:
     """Return what the rules would find if a change had done nothing but these harms."""
     comparison = Comparison(change).only(harms)
@@ -155,14 +150,14 @@ def _findings_for(change: Change, harms: list[Harm]) -> list[Finding]:
 def _past_findings(verdict: CommitVerdict, gaps: list[Gap], commit: str) -> Iterator[PastFinding]:
     """Yield a commit's findings, marking those that the lasting losses alone would give, with a hint."""
     lasting = _findings_for(verdict.change, [gap.harm for gap in gaps])
-    original_identities = {_identity(finding) for finding in verdict.findings}
-    lasting_identities = {_identity(finding) for finding in lasting}
+    original_identities = {identity_of(finding) for finding in verdict.findings}
+    lasting_identities = {identity_of(finding) for finding in lasting}
     # One finding tells of all the entries that a file lost, and reads otherwise once some are back.
-    reworded = [finding for finding in lasting if _identity(finding) not in original_identities]
+    reworded = [finding for finding in lasting if identity_of(finding) not in original_identities]
     partly_back = {(finding.rule, finding.path) for finding in reworded}
     addable_paths = {reported_path(gap.harm) for gap in gaps if not gap.needs_overwriting}
     for finding in in_order(verdict.findings):
-        still_lost = _identity(finding) in lasting_identities or (finding.rule, finding.path) in partly_back
+        still_lost = identity_of(finding) in lasting_identities or (finding.rule, finding.path) in partly_back
         if not still_lost or finding.severity is Severity.NOTE:
             hint = None
         elif finding.path in addable_paths:
@@ -178,9 +173,9 @@ def _worst_finding(change: Change, harms: list[Harm], file_findings: list[Findin
     if len(file_findings) > 1 and harms and isinstance(harms[0], Changed):
         largest = max(harms[0].losses, key=size_of_loss)
         of_largest = _findings_for(change, [harms[0]._replace(losses=[largest])])
-        identities = {_identity(finding) for finding in of_largest}
+        identities = {identity_of(finding) for finding in of_largest}
         for finding in file_findings:
-            if _identity(finding) in identities:
+            if identity_of(finding) in identities:
                 return finding
     return file_findings[0]
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Sequence
 from lorelint.changes.change import Change
 from lorelint.changes.differences import canonical
 from lorelint.changes.items import items_in
-from lorelint.changes.losses import Changed, EntryLost, ItemLost, Loss, Lost, RecordFate
+from lorelint.changes.losses import Changed, ItemLost, Loss, Lost, is_reordering
 from lorelint.changes.policies import policy_of
 from lorelint.changes.policies.policy import Policy
 from lorelint.records.record import File, Record
@@ -43,7 +43,7 @@ class Restorer:
         """
         if isinstance(harm_today, Lost):
             return None
-        if not any(_is_out_of_order(loss) for loss in harm_today.losses):
+        if not any(is_reordering(loss) for loss in harm_today.losses):
             return harm_today.losses
         policy = self.policy(harm_today.old)
 
@@ -54,7 +54,7 @@ class Restorer:
         shortage.subtract(content(entry) for entry in items_in(self.change.head, harm_today.new))
         losses = []
         for loss in harm_today.losses:
-            if not _is_out_of_order(loss):
+            if not is_reordering(loss):
                 losses.append(loss)
             elif shortage[content(loss.old)] > 0:
                 shortage[content(loss.old)] -= 1
@@ -83,7 +83,3 @@ class Restorer:
     def companions(self, past: Change, harms: Sequence[Harm]) -> list[Lost]:
         """Return the files that a past change was free to delete, but that these cannot come back without."""
         return []
-
-
-def _is_out_of_order(loss: Loss) -> bool:
-    return isinstance(loss, EntryLost) and loss.fate is RecordFate.MOVED

@@ -11,7 +11,7 @@ from lorelint.changes.merge_sides import MergeSide
 from lorelint.changes.reach import altered_units, dependent_units
 from lorelint.documents.text import Malformed
 from lorelint.engine.checking.lint import Hit, findings, lint
-from lorelint.model import Finding, Report, in_order
+from lorelint.model import Finding, Report, identity_of, in_order
 from lorelint.records.dependencies import staleness
 from lorelint.records.units import SettingsUnit
 from lorelint.rules.history import guards
@@ -131,7 +131,7 @@ def history_findings(change: Change, only_guards: bool = False) -> list[Finding]
 
 def _breach_key(finding: Finding) -> Hashable:
     """Return a key that is equal for one breach, from whichever base it was seen."""
-    return finding.rule, finding.path, finding.field, finding.offending, finding.severity
+    return identity_of(finding), finding.severity
 
 
 def _findings_against_base(change: Change, only_guards: bool) -> list[Finding]:
