@@ -1,7 +1,7 @@
 """Splits Markdown into the tokens that must survive when it may only grow.
 
-A token is a word, a whole number with its sign, a symbol, a web address, a link's target, a piece of
-inline code or a line of a code block. Punctuation and Markdown's own marks are not tokens.
+A token is a word, a whole number with its sign, a symbol, a web or e-mail address, a link's target, a
+piece of inline code or a line of a code block. Punctuation and Markdown's own marks are not tokens.
 """
 
 import re
@@ -38,10 +38,16 @@ _AMOUNT = rf"""
     (?: (?: [-–−.,:/'’_^*×+\u00a0\u2009\u202f] | (?<=\de)[-+] | {_THOUSANDS} ) \d {_LETTERS}*+ )*+
     [%‰°+{_CURRENCY}]?
 """
+# The name's parts are limited, so that a long run such as `a-b-c-…` is not read again from each of its words.
+_EMAIL_ADDRESS = rf"""
+    {_LETTERS}++ (?: [-._+'’] {_LETTERS}++ ){{0,9}}+ @
+    (?: {_LETTERS}++ (?: -++ {_LETTERS}++ )*+ \. )+ (?!\d) {_LETTERS}++
+"""
 _TOKEN = regex(
     rf"""
     # A web address, less the punctuation after it.
     https?:// [^\s<>"`\[\]|\u3000-\u303f\uff00-\uff20]* [^\s<>"`\[\]|.,;:!?'’”)*_~\u3000-\u303f\uff00-\uff20]
+    | {_EMAIL_ADDRESS}
     # A number. The look ahead spares every word and space the many tests for a sign.
     | (?![A-Za-z\s]) (?P<sign> {_SIGN} )? (?P<amount> {_AMOUNT} )
     | (?: (?<![^\s(]) --? )? {_LETTERS}++ (?: \.\d {_LETTERS}*+ )*+   # a word, `--force` or `v1.2`
