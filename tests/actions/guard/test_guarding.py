@@ -122,6 +122,16 @@ def test_the_deletion_of_uncommitted_settings_is_reported(tmp_path):
     assert after(scratch, "git stash -u") is None
 
 
+def test_a_loss_is_reported_though_the_command_also_ignores_the_file(notes):
+    path = notes.write("topics/farm.md", facts("f"))
+    report = after(notes, f"echo {path} > .gitignore && echo Hail. > {path}")
+    assert f"stop git from ignoring {path}" in report
+    notes.write(".gitignore", "")
+    restore(notes, report)
+    assert facts("f") in notes.read(path)
+    assert after(notes, f"echo {path} > .gitignore") is None
+
+
 def test_looser_settings_give_way_until_they_are_amended(notes):
     looser = SETTINGS.replace("0.33", "0.9")
     assert "loosen" in refusal(notes, "lorelint.toml", looser)

@@ -25,6 +25,7 @@ from lorelint.records.state import State
 from lorelint.settings import OWN_FILE
 from lorelint.sources.disk import Disk
 from lorelint.sources.git.checkout import Checkout
+from lorelint.sources.git.ignores import would_ignore
 from lorelint.sources.git.objects import Objects
 from lorelint.sources.git.repository import Repository, ignored_paths
 from lorelint.sources.snapshot import Snapshot, entry_at
@@ -77,7 +78,7 @@ def _report_on_losses(objects: Objects, old_tree: str, new_tree: str, paths: Set
     config = noted_config(objects, before)
     excused = _amended_paths(config, before, after, paths)
     for path in paths:
-        # A file that git has come to ignore is in no tree, and yet is not lost.
+        # A file that is now behind a symbolic link is in no tree, and yet is not lost.
         if not entry_at(after, path) and os.path.isfile(git.top / git.prefix / path):
             excused.add(path)
     losses = [
@@ -91,9 +92,14 @@ def _report_on_losses(objects: Objects, old_tree: str, new_tree: str, paths: Set
         item = before.stored.item(git.prefix + path)
         unchanged[git.prefix + path] = item.oid if item else None
     commit = keep_loss(git, old_tree, tree_with(git, new_tree, unchanged))
+    first_step = ""
+    ignored = sorted(would_ignore(git.top / git.prefix, {loss.path for loss in losses}))
+    if ignored:
+        first_step = f"First stop git from ignoring {', '.join(ignored)}, or it cannot be restored.\n"
     return (
         "lorelint: guarded text was lost while this tool ran:\n"
         f"{listing(losses)}\n"
+        f"{first_step}"
         f"To bring it back, run `lorelint restore {commit[:12]}` in {git.top}. That keeps what "
         "is new, and works for words that were never committed.\n"
         f"If the loss is deliberate and the text was committed, record why with {amend_command(losses)}."

@@ -136,6 +136,8 @@ def current_tree(git: Repository, noted: str | None = None) -> str:
         # A space means that the index has the file as it is. A final `/` marks a nested repository.
         if not status.endswith(" ") and path.startswith(git.prefix) and not path.endswith("/"):
             changed.add(path)
+    if noted:
+        changed.update(_untracked_since(git, noted))
     guarded = _guarded_among(git, changed, noted)
     index = git.top / _run(git, "rev-parse", "--git-path", "index")
     with _own_index() as own_index:
@@ -168,6 +170,18 @@ def tree_with(git: Repository, tree: str, blobs: Mapping[str, str | None]) -> st
         _run(git, "read-tree", tree, index=index)
         _run(git, "update-index", "-z", "--index-info", stdin="".join(rows), index=index)
         return _run(git, "write-tree", "--missing-ok", index=index)
+
+
+def _untracked_since(git: Repository, noted: str) -> list[str]:
+    """Return the files of a note that are on disk but not in the index. Git may have come to ignore them."""
+    options = ("--cached", "-z", "--name-only", "--no-renames", "--diff-filter=D")
+    paths = git.fields("diff-index", *options, noted, "--", git.prefix or ".")
+    return [path for path in paths if os.path.isfile(git.top / path) and not _is_behind_link(git, path)]
+
+
+def _is_behind_link(git: Repository, path: str) -> bool:
+    """Return whether one of a path's folders is a symbolic link, which makes git refuse to store it."""
+    return any(os.path.islink(git.top / folder) for folder in Path(path).parents[:-1])
 
 
 def _guarded_among(git: Repository, paths: set[str], noted: str | None) -> list[str]:
