@@ -132,6 +132,15 @@ def test_a_loss_is_reported_though_the_command_also_ignores_the_file(notes):
     assert after(notes, f"echo {path} > .gitignore") is None
 
 
+@pytest.mark.parametrize("command", ["echo Hail. > MEMORY.md", "rm MEMORY.md"])
+def test_a_loss_is_reported_in_a_file_that_git_assumes_unchanged(notes, command):
+    notes.git("update-index", "--assume-unchanged", "MEMORY.md")
+    notes.write("MEMORY.md", facts("m", 9))
+    restore(notes, after(notes, command))
+    assert facts("m", 9) in notes.read("MEMORY.md")
+    assert notes.git("ls-files", "-v", "MEMORY.md").startswith("h ")
+
+
 def test_looser_settings_give_way_until_they_are_amended(notes):
     looser = SETTINGS.replace("0.33", "0.9")
     assert "loosen" in refusal(notes, "lorelint.toml", looser)

@@ -138,12 +138,16 @@ def current_tree(git: Repository, noted: str | None = None) -> str:
             changed.add(path)
     if noted:
         changed.update(_untracked_since(git, noted))
-    guarded = _guarded_among(git, changed, noted)
+    assumed = _assumed_unchanged(git)
+    guarded = _guarded_among(git, changed | assumed, noted)
     index = git.top / _run(git, "rev-parse", "--git-path", "index")
     with _own_index() as own_index:
         with suppress(FileNotFoundError):  # A new repository has no index.
             shutil.copy2(index, own_index)
         # The copy is edited, so that what the user has staged stays as it is.
+        if assumed:
+            paths = "\0".join(assumed) + "\0"
+            _run(git, "update-index", "--no-assume-unchanged", "-z", "--stdin", stdin=paths, index=own_index)
         if removed:
             paths = "\0".join(removed) + "\0"
             _run(git, "update-index", "--force-remove", "-z", "--stdin", stdin=paths, index=own_index)
@@ -182,6 +186,13 @@ def _untracked_since(git: Repository, noted: str) -> list[str]:
 def _is_behind_link(git: Repository, path: str) -> bool:
     """Return whether one of a path's folders is a symbolic link, which makes git refuse to store it."""
     return any(os.path.islink(git.top / folder) for folder in Path(path).parents[:-1])
+
+
+def _assumed_unchanged(git: Repository) -> set[str]:
+    """Return the project's files that are marked assume-unchanged, whose changes `git status` leaves out."""
+    rows = git.fields("ls-files", "-v", "-z", "--", git.prefix or ".")
+    paths = [row.removeprefix("h ") for row in rows if row.startswith("h ")]
+    return {path for path in paths if not _is_behind_link(git, path)}
 
 
 def _guarded_among(git: Repository, paths: set[str], noted: str | None) -> list[str]:
