@@ -55,6 +55,24 @@ def test_renaming_a_committed_draft_is_no_loss_to_audit(world):
     assert audit(world.root).commits == ()
 
 
+def test_a_draft_may_give_way_to_a_published_memory_of_its_name(world):
+    world.commit()
+    world.git("switch", "-qc", "topic")
+    draft = world.remember(BRAM, "0002-04-01", "roof")
+    world.commit()
+    rename(world.root, draft, "thatch")
+    world.commit()
+    world.git("switch", "-q", "main")
+    published = world.remember(BRAM, "0002-04-01", "roof", subject=ADA)
+    world.write(published, world.read(published) + "\nThe rafters held.\n")
+    rumor(world.root, published, [CORA])
+    world.commit()
+    world.git("merge", "-q", "--no-commit", "topic")
+    assert errors(world) == []
+    world.commit()
+    assert audit(world.root).commits == ()
+
+
 @pytest.mark.parametrize("argument", [ADA, f"{NPCS}/{ADA}/"])
 def test_an_npc_moves_whole_and_is_renamed_wherever_they_are_named(world, argument):
     world.write(".gitignore", "*.psd\n")
