@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from lorelint import audit, rename, rumor
+from lorelint import rename, rumor
 from lorelint.model import LoreError, Refused
 from worlds import ADA, BRAM, CORA, FLOOD, MEMORY, NPCS, SOUL, memory, rules, soul
 
@@ -35,42 +35,6 @@ def test_a_draft_needs_no_amendment(world, has_git):
     rename(world.root, world.remember(BRAM, "0002-04-01", "roof"), "0002-04-01_thatch.md")
     assert f"{NPCS}/{BRAM}/memories/0002-04-01_thatch.md" in world.files()
     assert LOG not in world.files()
-
-
-def test_a_draft_can_be_renamed_before_the_first_commit(world):
-    world.git("init", "-q", "-b", "main")
-    rename(world.root, MEMORY, "sandbags")
-    assert RENAMED in world.files() and LOG not in world.files()
-
-
-def test_renaming_a_committed_draft_is_no_loss_to_audit(world):
-    world.commit()
-    world.git("switch", "-qc", "topic")
-    draft = world.remember(BRAM, "0002-04-01", "roof")
-    rumor(world.root, draft, [CORA])
-    world.commit()
-    rename(world.root, draft, "thatch")
-    assert errors(world) == []
-    world.commit()
-    assert audit(world.root).commits == ()
-
-
-def test_a_draft_may_give_way_to_a_published_memory_of_its_name(world):
-    world.commit()
-    world.git("switch", "-qc", "topic")
-    draft = world.remember(BRAM, "0002-04-01", "roof")
-    world.commit()
-    rename(world.root, draft, "thatch")
-    world.commit()
-    world.git("switch", "-q", "main")
-    published = world.remember(BRAM, "0002-04-01", "roof", subject=ADA)
-    world.write(published, world.read(published) + "\nThe rafters held.\n")
-    rumor(world.root, published, [CORA])
-    world.commit()
-    world.git("merge", "-q", "--no-commit", "topic")
-    assert errors(world) == []
-    world.commit()
-    assert audit(world.root).commits == ()
 
 
 @pytest.mark.parametrize("argument", [ADA, f"{NPCS}/{ADA}/"])

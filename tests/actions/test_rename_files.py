@@ -109,17 +109,6 @@ def test_it_may_be_renamed_twice_and_keeps_its_amendment(vault):
     assert objections(vault.staged()) == ["record-rewritten"]
 
 
-def test_renaming_a_committed_draft_is_no_loss_to_audit(vault):
-    vault.git("switch", "-qc", "topic")
-    vault.write("places/Ford.md", "# Ford\n\n## Mire\n")
-    vault.write("log/two.md", ENTRY.format("Ford", "Ford"))
-    vault.commit()
-    lorelint.rename(vault.root, "places/Ford.md", "Bridge")
-    assert errors(vault.staged()) == []
-    vault.commit()
-    assert lorelint.audit(vault.root).commits == ()
-
-
 def test_a_memory_keeps_its_amendment_too(world):
     world.commit()
     world.write(MEMORY, world.read(MEMORY) + "\nI was wrong.\n")

@@ -7,7 +7,7 @@ from functools import partial
 
 from lorelint.actions.arguments import checked
 from lorelint.actions.given import open_project
-from lorelint.actions.history.amend import add_amendment, is_in_history
+from lorelint.actions.history.amend import add_amendment, is_published
 from lorelint.actions.rename_file import plan_file_move
 from lorelint.changes.guarded import files_of_collections
 from lorelint.editing.events import Event
@@ -170,7 +170,7 @@ def give_name(
     _carry_out(workspace, move, force)
     workspace.events.append(Event("renamed", move.new, before=move.old, after=move.new))
     is_guarded = move.is_guarded or _bears_on_history(workspace.state, set(workspace.log[earlier_steps:]))
-    if is_guarded and is_in_history(workspace.project, path_on_disk):
+    if is_guarded and is_published(workspace.project, path_on_disk):
         if reason is None:
             reason = "Renamed with `lorelint rename`."
         add_amendment(workspace, move.old, reason, move.new)

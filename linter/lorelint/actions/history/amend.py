@@ -19,7 +19,6 @@ from lorelint.model import Finding, LoreError, Refused, argument
 from lorelint.rules.history.excuses import limiting_fields
 from lorelint.sources.git.ignores import would_ignore
 from lorelint.sources.git.repository import find_repository
-from lorelint.sources.git.revisions import current_heads
 from lorelint.sources.snapshot import base_name, is_under, within
 
 
@@ -47,16 +46,12 @@ def add_amendment(
     workspace.append_line(workspace.before.amendments_path, json.dumps(entry, ensure_ascii=False))
 
 
-def is_in_history(project: Project, path: str) -> bool:
-    """Return whether a file or folder on disk is published or in the last commit, even by an earlier path."""
-    git = find_repository(project.root)
-    if git is None:
+def is_published(project: Project, path: str) -> bool:
+    """Return whether a file or folder on disk is published, even if under an earlier path."""
+    if find_repository(project.root) is None:
         return False
-    for base in (None, *current_heads(git)):
-        with open_change(project, base=base) as change:
-            if change.path_in_base(path) is not None:
-                return True
-    return False
+    with open_change(project) as change:
+        return change.path_in_base(path) is not None
 
 
 def _require_tracked_log(workspace: ProjectWorkspace) -> None:

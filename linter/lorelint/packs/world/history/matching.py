@@ -193,22 +193,13 @@ class MemoryMatching:
     def successors(self) -> dict[File, File | None]:
         """For each memory of the base, the head's file that stands for it, or None if it is gone."""
         olds = guarded_memories(self.before)
-        by_path = match(olds, self._new_files, path_keys(self._recorded_path, self._in_new_folder))
+        by_path = match(olds, self._new_files, path_keys(self._moved, self._in_new_folder))
         successors: dict[File, File | None] = dict.fromkeys(olds)
         successors.update(by_path.pairs)
         misnamed = [old for old in by_path.removed if self._needs_new_name(old)]
         if misnamed:
             successors.update(self._pair_by_text(misnamed, by_path.added))
         return successors
-
-    def _recorded_path(self, path: str) -> str:
-        """Return a memory's path after the recorded renames, unless it is still there untouched.
-
-        The rename was then of a draft that had the same name on another branch.
-        """
-        if self.before.path == self.after.path and self._is_untouched(path):
-            return path
-        return self._moved(path)
 
     def _in_new_folder(self, path: str) -> str:
         """Return a path in the base's folder as it would be in the head's, which may be renamed."""
